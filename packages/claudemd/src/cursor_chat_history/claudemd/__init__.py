@@ -1,0 +1,1 @@
+"""Per-folder CLAUDE.md timelines of what coding agents did."""

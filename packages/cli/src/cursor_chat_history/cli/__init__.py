@@ -1,0 +1,1 @@
+"""Keeps AI coding conversations and links them to the commits and lines they produced."""

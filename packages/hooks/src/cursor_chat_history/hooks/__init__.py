@@ -1,0 +1,1 @@
+"""Reads coding agents' history, captures it live and links it to git commits."""

@@ -1,0 +1,77 @@
+"""JSON and JSON Lines, parsed once into typed values."""
+
+import re
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from typing import IO, TypeVar
+
+import msgspec
+
+from cursor_chat_history.hooks.formats.report import Report, UnreadableSourceError
+
+T = TypeVar("T")
+
+MAX_RECORD_BYTES = 64 * 2**20
+MAX_DOCUMENT_BYTES = 256 * 2**20
+
+_ESCAPE = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
+
+
+def parse(data: bytes | str, decoder: msgspec.json.Decoder[T]) -> T:
+    """Raises `msgspec.DecodeError` for anything that is not JSON of the decoder's shape."""
+    try:
+        try:
+            return decoder.decode(data)
+        except msgspec.ValidationError:
+            raise
+        except (msgspec.DecodeError, UnicodeError):
+            return decoder.decode(_mended(data))
+    except RecursionError:
+        raise msgspec.DecodeError("JSON is nested too deeply") from None
+
+
+def _mended(data: bytes | str) -> bytes:
+    # Agents cut text in the middle of an emoji. JavaScript writes the half that is left, and JSON allows it.
+    text = data if isinstance(data, str) else data.decode(errors="replace")
+    return _ESCAPE.sub(lambda found: found[1] or "\ufffd", text.lstrip("\ufeff")).encode(errors="replace")
+
+
+def parse_or_skip(data: bytes | str, decoder: msgspec.json.Decoder[T], report: Report) -> T | None:
+    try:
+        return parse(data, decoder)
+    except msgspec.ValidationError:
+        report.skip("record of an unknown shape")
+    except msgspec.DecodeError:
+        report.skip("record that is not valid JSON")
+    return None
+
+
+def read_document(path: str, decoder: msgspec.json.Decoder[T]) -> T:
+    """A file that is one JSON value."""
+    with open(path, "rb") as file:
+        if file.seek(0, 2) > MAX_DOCUMENT_BYTES:
+            raise UnreadableSourceError(f"larger than {MAX_DOCUMENT_BYTES >> 20} MiB")
+        file.seek(0)
+        try:
+            return parse(file.read(), decoder)
+        except msgspec.DecodeError as error:
+            raise UnreadableSourceError(str(error)) from error
+
+
+def read_lines(path: str, decoder: msgspec.json.Decoder[T], report: Report) -> Iterator[T]:
+    with open(path, "rb", buffering=2**18) as file:
+        yield from parse_lines(file, decoder, report)
+
+
+def parse_lines(stream: IO[bytes], decoder: msgspec.json.Decoder[T], report: Report) -> Iterator[T]:
+    """Each record of a JSON Lines stream. Bad ones are counted, except a last line still being written."""
+    while line := stream.readline(MAX_RECORD_BYTES):
+        ended = line.endswith(b"\n")
+        if not ended and len(line) == MAX_RECORD_BYTES:
+            while line and not line.endswith(b"\n"):
+                line = stream.readline(2**20)
+            report.skip(f"record larger than {MAX_RECORD_BYTES >> 20} MiB")
+        elif line[:1] == b"{" or line.removeprefix(BOM_UTF8).strip():
+            record = parse_or_skip(line, decoder, report if ended else Report())
+            if record is not None:
+                yield record

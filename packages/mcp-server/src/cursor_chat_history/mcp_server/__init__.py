@@ -1,0 +1,1 @@
+"""MCP tools and prompts over a cursor-chat-history store."""

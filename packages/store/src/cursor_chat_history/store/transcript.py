@@ -1,0 +1,91 @@
+"""A conversation as it is handed to the store, whichever agent it came from.
+
+Paths are absolute with forward slashes (`c:/dev/app` on Windows). Times carry their zone. Text is given
+as it was written: the store redacts it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from datetime import datetime
+from typing import Literal, TypeAlias
+
+Role: TypeAlias = Literal["user", "assistant", "thinking", "tool"]
+ToolKind: TypeAlias = Literal["edit", "read", "shell", "delegate", "other"]
+EditAction: TypeAlias = Literal["create", "update", "delete"]
+TouchKind: TypeAlias = Literal["read", "attached", "shell", "reported"]
+
+
+@dataclass(slots=True)
+class Edit:
+    """A change to one file that succeeded. With no lines at all, its text is unknown."""
+
+    path: str
+    added: Sequence[str] = ()
+    removed: Sequence[str] = ()
+    action: EditAction = "update"
+
+
+@dataclass(slots=True)
+class Touch:
+    """A file that was read, attached to a prompt, changed by a command or named in a subagent's report."""
+
+    path: str
+    kind: TouchKind
+
+
+@dataclass(slots=True)
+class CommitClaim:
+    """What a command shows of a commit that it made: a hash (often short), a subject, both or neither."""
+
+    hash: str | None = None
+    subject: str | None = None
+
+
+@dataclass(slots=True)
+class Message:
+    """A prompt, a reply, a thought, or one tool call together with its result."""
+
+    role: Role
+    text: str
+    """For a tool call, what it acted on: the command, the path, the pattern or the task."""
+    time: datetime | None = None
+    """None when the source gives none; the store then infers one and labels it so."""
+    _: KW_ONLY
+    tool: str | None = None
+    """The agent's own name for the tool."""
+    tool_kind: ToolKind | None = None
+    output: str = ""
+    """What a command printed, what a subagent reported, or why a call failed."""
+    failed: bool = False
+    ended_at: datetime | None = None
+    """When the call's result came back."""
+    cwd: str | None = None
+    """Where a command ran, if that may differ from the workspace."""
+    subagent: str | None = None
+    """The subagent that this message belongs to, if any."""
+    edits: Sequence[Edit] = ()
+    touches: Sequence[Touch] = ()
+    commits: Sequence[CommitClaim] = ()
+
+
+@dataclass(slots=True)
+class Transcript:
+    conversation_id: str
+    agent: str
+    messages: list[Message]
+    _: KW_ONLY
+    workspace: str | None = None
+    project_root: str | None = None
+    """The project's main folder, where the workspace is a part or a second checkout of it."""
+    title: str | None = None
+    """The title that the agent or the user gave. Never the first prompt: the store falls back on that."""
+    ai_summary: str | None = None
+    branch: str | None = None
+    model: str | None = None
+    created_at: datetime | None = None
+    updated_at: datetime | None = None
+    finished: bool = False
+    """The source says that the last turn has ended."""
+    relevant_files: Sequence[str] = ()
+    """Files attached to the conversation as a whole rather than to one prompt."""
+    attached_folders: Sequence[str] = ()

@@ -1,0 +1,53 @@
+import os
+import time
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+FOREIGN_VARIABLES = (
+    *("CLAUDE", "CODEX_", "CURSOR_", "XDG_", "GIT_", "GEMINI_", "CLINE_", "COPILOT_", "OPENCODE_", "KILO_"),
+    *("WSL", "WORKSPACE_FOLDER_PATHS", "VSCODE_", "FORCE_COLOR", "NO_COLOR", "GITHUB_ACTIONS"),
+)
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """A scratch home and working folder, so that no test can reach a real editor, store or repository."""
+    home = tmp_path / "home"
+    home.mkdir()
+    for name in list(os.environ):
+        if name.startswith(FOREIGN_VARIABLES):
+            monkeypatch.delenv(name)
+    for name, value in {
+        "HOME": home,
+        "USERPROFILE": home,
+        "APPDATA": home / "AppData" / "Roaming",
+        "LOCALAPPDATA": home / "AppData" / "Local",
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "TZ": "UTC",
+    }.items():
+        monkeypatch.setenv(name, str(value))
+    if hasattr(time, "tzset"):
+        time.tzset()
+    monkeypatch.chdir(home)
+    return home
+
+
+@pytest.fixture
+def store(home):
+    from cursor_chat_history.store import Store
+
+    with Store.open() as opened:
+        yield opened
+
+
+@pytest.fixture
+def repo(tmp_path):
+    from support.repositories import Repo
+
+    return Repo.create(tmp_path / "shop")

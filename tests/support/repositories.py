@@ -1,0 +1,51 @@
+"""Real git repositories, with commits at chosen times."""
+
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass
+class Repo:
+    path: Path
+
+    @classmethod
+    def create(cls, path, *options):
+        path.mkdir(parents=True, exist_ok=True)
+        repo = cls(path.resolve())
+        repo.git("init", "-q", "-b", "main", *options)
+        return repo
+
+    def git(self, *arguments, at=None, author="Dev", env=None):
+        identity = {"NAME": author, "EMAIL": f"{author.lower()}@example.com"}
+        if at:
+            identity["DATE"] = at.isoformat()
+        variables = {f"GIT_{who}_{k}": v for who in ("AUTHOR", "COMMITTER") for k, v in identity.items()}
+        done = subprocess.run(
+            ["git", *map(str, arguments)],
+            cwd=self.path,
+            env=os.environ | variables | (env or {}),
+            capture_output=True,
+            encoding="utf-8",
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout.strip()
+
+    def write(self, name, text):
+        file = self.path / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(text.encode())
+        return file
+
+    def commit(self, message, files=None, **options):
+        """Write `files`, commit everything and return the hash."""
+        for name, text in (files or {}).items():
+            self.write(name, text)
+        self.git("add", "-A")
+        self.git("commit", "-q", "--allow-empty", "-m", message, **options)
+        return self.head
+
+    @property
+    def head(self):
+        return self.git("rev-parse", "HEAD")

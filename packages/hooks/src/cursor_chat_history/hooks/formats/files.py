@@ -1,8 +1,10 @@
 """Finding an agent's files, and telling cheaply whether they changed."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import NamedTuple
 
 from cursor_chat_history.hooks.formats.report import Report
@@ -20,6 +22,13 @@ class SourceFile(NamedTuple):
 
 def fingerprint(files: Iterable[SourceFile]) -> str:
     return " ".join(f"{file.size}:{file.modified_ns}" for file in sorted(files))
+
+
+def by_folder(files: Iterable[SourceFile]) -> dict[Path, list[SourceFile]]:
+    folders = defaultdict(list)
+    for file in files:
+        folders[Path(file.path).parent].append(file)
+    return folders
 
 
 def existing(paths: Iterable[str | os.PathLike[str]], report: Report) -> Iterator[SourceFile]:

@@ -1,23 +1,25 @@
 """JSON and JSON Lines, parsed once into typed values."""
 
+import os
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
-from typing import IO, TypeVar
+from typing import IO, TypeAlias, TypeVar
 
 import msgspec
 
 from cursor_chat_history.hooks.formats.report import Report, UnreadableSourceError
 
 T = TypeVar("T")
+Json: TypeAlias = bytes | str | msgspec.Raw
 
 MAX_RECORD_BYTES = 64 * 2**20
-MAX_DOCUMENT_BYTES = 256 * 2**20
+MAX_DOCUMENT_BYTES = 128 * 2**20
 
 _ESCAPE = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
 
 
-def parse(data: bytes | str, decoder: msgspec.json.Decoder[T]) -> T:
+def parse(data: Json, decoder: msgspec.json.Decoder[T]) -> T:
     """Raises `msgspec.DecodeError` for anything that is not JSON of the decoder's shape."""
     try:
         try:
@@ -30,13 +32,13 @@ def parse(data: bytes | str, decoder: msgspec.json.Decoder[T]) -> T:
         raise msgspec.DecodeError("JSON is nested too deeply") from None
 
 
-def _mended(data: bytes | str) -> bytes:
+def _mended(data: Json) -> bytes:
     # Agents cut text in the middle of an emoji. JavaScript writes the half that is left, and JSON allows it.
-    text = data if isinstance(data, str) else data.decode(errors="replace")
+    text = data if isinstance(data, str) else bytes(data).decode(errors="replace")
     return _ESCAPE.sub(lambda found: found[1] or "\ufffd", text.lstrip("\ufeff")).encode(errors="replace")
 
 
-def parse_or_skip(data: bytes | str, decoder: msgspec.json.Decoder[T], report: Report) -> T | None:
+def parse_or_skip(data: Json, decoder: msgspec.json.Decoder[T], report: Report) -> T | None:
     try:
         return parse(data, decoder)
     except msgspec.ValidationError:
@@ -46,16 +48,19 @@ def parse_or_skip(data: bytes | str, decoder: msgspec.json.Decoder[T], report: R
     return None
 
 
+def read_whole(path: str) -> bytes:
+    if os.path.getsize(path) > MAX_DOCUMENT_BYTES:
+        raise UnreadableSourceError(f"larger than {MAX_DOCUMENT_BYTES >> 20} MiB")
+    with open(path, "rb") as file:
+        return file.read()
+
+
 def read_document(path: str, decoder: msgspec.json.Decoder[T]) -> T:
     """A file that is one JSON value."""
-    with open(path, "rb") as file:
-        if file.seek(0, 2) > MAX_DOCUMENT_BYTES:
-            raise UnreadableSourceError(f"larger than {MAX_DOCUMENT_BYTES >> 20} MiB")
-        file.seek(0)
-        try:
-            return parse(file.read(), decoder)
-        except msgspec.DecodeError as error:
-            raise UnreadableSourceError(str(error)) from error
+    try:
+        return parse(read_whole(path), decoder)
+    except msgspec.DecodeError as error:
+        raise UnreadableSourceError(str(error)) from error
 
 
 def read_lines(path: str, decoder: msgspec.json.Decoder[T], report: Report) -> Iterator[T]:

@@ -21,7 +21,7 @@ class Entry:
     fingerprint: str
     location: str
     load: Callable[[Report], Transcript | None]
-    """Gives None for a draft with no messages. If it raises, sync reports that and goes on."""
+    """Called before the next entry is asked for. Gives None for a draft with no messages."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """A subagent's work counts for its parent, so its messages become part of the parent's transcript."""
 
 import heapq
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from operator import itemgetter
 
@@ -29,3 +29,15 @@ def _timed(messages: Sequence[Message], reached: datetime) -> Iterator[tuple[dat
     for message in messages:
         reached = max(reached, message.time or reached)
         yield reached, message
+
+
+def descendants(ids: Collection[str], parents: Mapping[str, str]) -> dict[str, list[str]]:
+    """Each conversation that has no parent among `ids`, with its subagents at any depth."""
+    families: dict[str, list[str]] = {}
+    for member in ids:
+        line = [member]
+        while (parent := parents.get(line[-1], "")) in ids and parent not in line:
+            line.append(parent)
+        root = min(line[line.index(parent) :]) if parent in line else line[-1]  # damaged data can form a ring
+        families.setdefault(root, []).extend([member] if member != root else [])
+    return families

@@ -1,0 +1,1 @@
+"""What runs when an editor or git fires a hook, and the inbox where it leaves its note."""

@@ -1,0 +1,95 @@
+"""`link capture-hook`: leave a note, answer the host, and never fail it.
+
+This runs inside other people's editors, on every edit. It imports only the lightest of the standard library,
+and keeps away from argument parsers, whose exit status of 2 means "block" to Cursor and Claude Code.
+"""
+
+import json
+import os
+import sys
+
+from cursor_chat_history.hooks.capture import inbox
+from cursor_chat_history.hooks.capture.detached import start_detached
+from cursor_chat_history.hooks.capture.log import log_fault
+
+MAX_PAYLOAD_BYTES = 32 * 2**20
+
+GIT_EVENTS = ("post-commit", "post-merge", "post-rewrite")
+EDIT_EVENTS = ("afterFileEdit", "PostToolUse")
+TURN_ENDS = ("stop", "Stop", "sessionEnd", "SessionEnd", "post_cascade_response_with_transcript")
+
+_SESSION_VARIABLES = {"claude-code": "CLAUDE_CODE_SESSION_ID", "codex": "CODEX_THREAD_ID"}
+_KEPT = (
+    *("conversation_id", "session_id", "trajectory_id", "workspace_roots", "cwd", "file_path", "edits"),
+    *("tool_name", "tool_input", "tool_response", "last_assistant_message"),
+)
+
+
+def capture_hook(arguments: list[str], sync_command: list[str]) -> None:
+    event, host = _option(arguments, "--event"), ""
+    try:
+        text = _standard_input()
+        if event in GIT_EVENTS:
+            host, note = "git", _git_note(event, text)
+        else:
+            host, event, note = _agent_note(event, text)
+        if event in (*GIT_EVENTS, *EDIT_EVENTS, *TURN_ENDS):
+            inbox.leave_note(host, json.dumps(note).encode())
+            inbox.mark_fired(host)
+        if event in (*GIT_EVENTS, *TURN_ENDS):
+            start_detached(sync_command)
+    except _BadPayloadError as error:
+        log_fault("capture-hook", str(error))
+    except BaseException as error:
+        log_fault("capture-hook", error)
+    if host == "cursor" or (not host and event[:1].islower() and event not in GIT_EVENTS):
+        _answer(b'{"continue":true}\n' if event == "beforeSubmitPrompt" else b"{}\n")
+
+
+class _BadPayloadError(Exception):
+    pass
+
+
+def _option(arguments: list[str], name: str) -> str:
+    words = [word for argument in arguments for word in argument.split("=", 1)]
+    return words[words.index(name) + 1] if name in words[:-1] else ""
+
+
+def _standard_input() -> str:
+    data = b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read(MAX_PAYLOAD_BYTES + 1)
+    if len(data) > MAX_PAYLOAD_BYTES:
+        while sys.stdin.buffer.read(2**20):  # the host would meet a broken pipe
+            pass
+        raise _BadPayloadError(f"the payload is larger than {MAX_PAYLOAD_BYTES >> 20} MiB")
+    return data.decode(errors="replace").lstrip("\ufeff")
+
+
+def _agent_note(event: str, text: str) -> tuple[str, str, dict[str, object]]:
+    try:
+        payload = json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        raise _BadPayloadError(f"the payload of {len(text)} characters is not valid JSON") from None
+    if not isinstance(payload, dict):
+        raise _BadPayloadError("the payload is not a JSON object")
+    # Cursor also runs Claude Code's hooks, so only the payload says who is calling.
+    if "cursor_version" in payload or "conversation_id" in payload:
+        host = "cursor"
+    else:
+        host = "windsurf" if "trajectory_id" in payload else "claude-code"
+    event = str(payload.get("hook_event_name") or payload.get("agent_action_name") or event)
+    return host, event, {"event": event, **{key: payload[key] for key in _KEPT if key in payload}}
+
+
+def _git_note(event: str, text: str) -> dict[str, object]:
+    """`text` is the hash and the branch as they were when the hook fired, or git's list of rewrites."""
+    sessions = [
+        f"{agent}:{os.environ[name]}" for agent, name in _SESSION_VARIABLES.items() if os.environ.get(name)
+    ]
+    return {"event": event, "cwd": os.getcwd(), "lines": text.splitlines(), "sessions": sessions}
+
+
+def _answer(reply: bytes) -> None:
+    try:
+        os.write(1, reply)
+    except OSError:
+        return

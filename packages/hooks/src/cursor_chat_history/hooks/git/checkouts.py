@@ -1,0 +1,107 @@
+"""Finding the repository around a path, from the file system alone: this runs before every query."""
+
+import os
+import posixpath
+from contextlib import suppress
+from typing import NamedTuple
+
+from cursor_chat_history.hooks.formats.files import children, existing, fingerprint
+from cursor_chat_history.hooks.formats.paths import absolute_path
+from cursor_chat_history.hooks.formats.report import Report
+
+
+class Checkout(NamedTuple):
+    top: str
+    git_dir: str
+    """The common directory, which is the same for all of a repository's worktrees."""
+
+    @property
+    def main_top(self) -> str:
+        return posixpath.dirname(self.git_dir) if self.git_dir.endswith("/.git") else self.top
+
+
+class Located(NamedTuple):
+    checkout: Checkout
+    path: str
+    """Relative to the checkout's top; empty for the top itself."""
+
+
+def real_path(path: str | os.PathLike[str]) -> str:
+    real = os.path.realpath(path)
+    return absolute_path(real) or real
+
+
+class Checkouts:
+    """Remembers every folder that it has looked at, so make one for each sync."""
+
+    def __init__(self) -> None:
+        self._around: dict[str, Checkout | None] = {}
+        self._real: dict[str, str] = {}
+
+    def locate(self, location: str) -> Located | None:
+        """The nearest repository. Neither the file nor its folder need still exist."""
+        if location[1:2] == ":" and os.name != "nt":  # a Windows path, which only WSL can reach
+            location = f"/mnt/{location[0]}{location[2:]}"
+        folder, name = posixpath.split(location)
+        try:
+            if folder not in self._real:
+                self._real[folder] = real_path(folder)
+            real = (
+                real_path(location) if os.path.islink(location) else posixpath.join(self._real[folder], name)
+            )
+        except ValueError:  # a name that no file system allows
+            return None
+        checkout = self._checkout_around(real)
+        return checkout and Located(checkout, real[len(checkout.top) :].lstrip("/"))
+
+    def _checkout_around(self, path: str) -> Checkout | None:
+        climbed = []
+        while path not in self._around:
+            climbed.append(path)
+            git_dir, parent = _common_directory(path), posixpath.dirname(path)
+            if git_dir or parent in (path, ""):
+                self._around[path] = Checkout(path, git_dir) if git_dir else None
+            else:
+                path = parent
+        self._around |= dict.fromkeys(climbed, self._around[path])
+        return self._around[path]
+
+
+def checkout_at(path: str | os.PathLike[str]) -> Checkout | None:
+    located = Checkouts().locate(real_path(path))
+    return located.checkout if located else None
+
+
+def refs_stamp(git_dir: str) -> str:
+    """Changes whenever a branch or a HEAD does. Git renames a ref into place, which touches its folder."""
+    report = Report()
+    watched = [f"{git_dir}/{name}" for name in ("HEAD", "packed-refs", "reftable/tables.list", "shallow")]
+    watched += [f"{worktree.path}/HEAD" for worktree in children(f"{git_dir}/worktrees", report)]
+    folders = [f"{git_dir}/refs/heads", f"{git_dir}/refs/remotes"]
+    for folder in folders:
+        folders += [entry.path for entry in children(folder, report) if entry.is_dir()]
+    return fingerprint(existing(watched + folders, report))
+
+
+def registered_worktrees(git_dir: str) -> list[str]:
+    """Git remembers a deleted worktree until it is pruned."""
+    pointers = (
+        _pointer(f"{worktree.path}/gitdir") for worktree in children(f"{git_dir}/worktrees", Report())
+    )
+    return [posixpath.dirname(pointer) for pointer in pointers if pointer]
+
+
+def _common_directory(top: str) -> str | None:
+    own = f"{top.rstrip('/')}/.git"
+    if os.path.isfile(own):
+        own = _pointer(own) or ""
+    if not own or not os.path.lexists(f"{own}/HEAD"):
+        return None
+    return _pointer(f"{own}/commondir") or real_path(own)
+
+
+def _pointer(path: str) -> str | None:
+    with suppress(OSError, ValueError), open(path, encoding="utf-8") as file:
+        target = file.read(4096).removeprefix("gitdir:").strip()
+        return real_path(os.path.join(os.path.dirname(path), target))
+    return None

@@ -1,0 +1,1 @@
+"""Putting our hooks and server into other programs' settings, and taking them out again."""

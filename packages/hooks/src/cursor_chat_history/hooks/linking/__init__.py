@@ -1,0 +1,1 @@
+"""Which conversations made which commits. `decision` holds the rules; `relinking` feeds them."""

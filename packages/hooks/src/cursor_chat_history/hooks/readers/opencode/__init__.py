@@ -1,0 +1,1 @@
+"""OpenCode, and the current Kilo Code, which is built on it."""

@@ -1,0 +1,1 @@
+"""What an agent's shell commands show of the files it changed and the commits it made."""

@@ -1,0 +1,109 @@
+"""Reading what changed in the agents' own history."""
+
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from hashlib import sha1
+
+from cursor_chat_history.hooks.capture.log import log_fault
+from cursor_chat_history.hooks.formats.files import SourceFile
+from cursor_chat_history.hooks.formats.report import Report, UnreadableSourceError
+from cursor_chat_history.hooks.git.checkouts import Checkouts
+from cursor_chat_history.hooks.readers.contract import Entry, Reader
+from cursor_chat_history.hooks.sync.completion import complete
+from cursor_chat_history.hooks.sync.progress import Progress, SyncResult
+from cursor_chat_history.store.database import Store
+from cursor_chat_history.store.recording import sources
+from cursor_chat_history.store.recording.conversations import record_all
+from cursor_chat_history.store.recording.sources import EntryRead, LastRead
+from cursor_chat_history.store.schema.instants import now
+from cursor_chat_history.store.transcript import Transcript
+
+_MESSAGES_A_BATCH = 4000
+_RETRY_AFTER = timedelta(seconds=5)
+
+
+@dataclass(frozen=True)
+class Survey:
+    """A source's files as they are now."""
+
+    reader: Reader
+    files: Sequence[SourceFile]
+    report: Report
+
+    @classmethod
+    def of(cls, reader: Reader) -> "Survey":
+        report = Report()
+        return cls(reader, sorted(reader.files(report)), report)
+
+    @property
+    def stamp(self) -> str:
+        state = ascii((self.reader.version, [*map(tuple, self.files)], self.report.problems))
+        return sha1(state.encode(), usedforsecurity=False).hexdigest()
+
+    def is_read(self, last: LastRead | None) -> bool:
+        if last is None:
+            return not (self.files or self.report.problems)
+        return last.stamp == self.stamp and not (last.problems and now() - last.time > _RETRY_AFTER)
+
+
+def read_source(
+    store: Store, survey: Survey, checkouts: Checkouts, progress: Progress, result: SyncResult
+) -> None:
+    reader, stamp, report = survey.reader, survey.stamp, survey.report
+    with store.reading() as transaction:
+        known = sources.fingerprints(transaction, reader.name)
+    batch, seen = _Batch(store, reader, result), set()
+    try:
+        for entry in reader.entries(survey.files, report):
+            fingerprint = f"{reader.version} {entry.fingerprint}"
+            if entry.conversation_id not in seen and known.get(entry.conversation_id) != fingerprint:
+                batch.add(entry, fingerprint, checkouts, report)
+                progress(f"Reading {reader.label}", len(seen) + 1, None)
+            seen.add(entry.conversation_id)
+    except (OSError, UnreadableSourceError) as error:
+        report.problem(getattr(error, "filename", None) or reader.label, error)
+    finally:
+        batch.write()
+    with store.writing() as transaction:
+        if not report.problems:  # what could not be read may well still be there
+            sources.note_vanished(transaction, reader.name, known.keys() - seen)
+        sources.note_read(transaction, reader.name, stamp, report.problems, report.skipped)
+    result.records_skipped += report.skipped.total()
+
+
+class _Batch:
+    """A conversation and the note that it was read are written together, so a sync can stop anywhere."""
+
+    def __init__(self, store: Store, reader: Reader, result: SyncResult) -> None:
+        self._store, self._reader, self._result = store, reader, result
+        self._transcripts: list[Transcript] = []
+        self._read: list[EntryRead] = []
+        self._size = 0
+
+    def add(self, entry: Entry, fingerprint: str, checkouts: Checkouts, report: Report) -> None:
+        own = Report()
+        try:
+            if transcript := entry.load(own):
+                complete(transcript, checkouts)
+        except (OSError, sqlite3.Error, UnreadableSourceError) as error:
+            return report.problem(entry.location, error)
+        except Exception as error:  # a shape that the reader never met must not cost the other conversations
+            log_fault(f"reading {entry.location}", error)
+            return report.problem(entry.location, f"the reader failed with {type(error).__name__}")
+        count = len(transcript.messages) if transcript else 0
+        self._transcripts += [transcript] if transcript else []
+        self._read.append(EntryRead(entry.conversation_id, fingerprint, count, own.skipped))
+        self._result.records_skipped += own.skipped.total()
+        self._size += count + 1
+        return self.write() if self._size >= _MESSAGES_A_BATCH else None
+
+    def write(self) -> None:
+        transcripts, read = self._transcripts, self._read
+        self._transcripts, self._read, self._size = [], [], 0
+        if read:
+            with self._store.writing() as transaction:
+                changed = record_all(transaction, transcripts, self._reader.name, self._reader.richness)
+                sources.note_entries(transaction, self._reader.name, read)
+            self._result.conversations_changed += changed

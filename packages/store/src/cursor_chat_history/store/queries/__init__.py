@@ -1,0 +1,1 @@
+"""Every question that a command or a tool asks, apart from search."""

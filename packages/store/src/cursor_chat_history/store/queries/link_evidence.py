@@ -1,0 +1,146 @@
+"""What linking needs to know of commits and of the work that conversations did."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from cursor_chat_history.store.database import AMONG, Transaction, listed
+from cursor_chat_history.store.recording.commits import ChangedFile
+from cursor_chat_history.store.schema.message_ids import LAST_NUMBER, messages_of
+from cursor_chat_history.store.text.code_lines import Lines
+
+_OWN = f"coalesce(message_id & {LAST_NUMBER} > inherited_count, 1)"
+
+
+@dataclass(frozen=True)
+class StoredCommit:
+    """Times here are epoch milliseconds."""
+
+    key: int
+    hash: str
+    parents: list[str]
+    author: str
+    subject: str
+    authored_at: int
+    committed_at: int
+    files: list[ChangedFile]
+
+
+@dataclass(frozen=True, eq=False)
+class Work:
+    """An edit of one file, or a touch, which has no text."""
+
+    conversation_key: int
+    conversation_id: str
+    message_number: int | None
+    path: str
+    time: int
+    kind: str
+    """An edit's action or a touch's kind."""
+    undated: bool = False
+    added_text: str = ""
+    removed_text: str = ""
+
+    @property
+    def has_text(self) -> bool:
+        return bool(self.added_text or self.removed_text)
+
+    @cached_property
+    def lines(self) -> Lines:
+        return Lines(self.added_text, self.removed_text)
+
+
+class Claim(NamedTuple):
+    conversation_key: int
+    conversation_id: str
+    message_number: int | None
+    started_at: int
+    ended_at: int
+    hash: str | None
+    subject: str | None
+    names_known_commit: bool
+
+
+def commits_by_key(transaction: Transaction, keys: Iterable[int]) -> list[StoredCommit]:
+    chosen = (listed(keys),)
+    files = defaultdict(list)
+    for key, *file in transaction.rows(f"SELECT * FROM commit_files WHERE commit_key {AMONG}", chosen):
+        files[key].append(ChangedFile(*file))
+    rows = transaction.rows(
+        f"""SELECT key, commit_hash, parents, author, message, authored_at, committed_at FROM commits
+        WHERE key {AMONG}""",
+        chosen,
+    )
+    return [
+        StoredCommit(
+            key, hash_, parents.split(), author, message.partition("\n")[0], authored, committed, files[key]
+        )
+        for key, hash_, parents, author, message, authored, committed in rows
+    ]
+
+
+def commit_keys_between(transaction: Transaction, repository_key: int, since: int, until: int) -> list[int]:
+    query = (
+        "SELECT commit_key FROM repository_commits WHERE repository_key = ? AND committed_at BETWEEN ? AND ?"
+    )
+    return transaction.column(query, (repository_key, since, until))
+
+
+def edits_of(
+    transaction: Transaction, repository_key: int | None, paths: Iterable[str], since: int, until: int
+) -> list[Work]:
+    """With no repository, `paths` are absolute."""
+    place = "files.repository_key = ?1 AND path" if repository_key else "?1 IS NULL AND location"
+    rows = transaction.rows(
+        f"""SELECT conversation_key, conversation_id, message_id & {LAST_NUMBER}, coalesce(path, location), time,
+            action, undated, added, removed
+        FROM files CROSS JOIN edits ON file_key = files.key
+        CROSS JOIN conversations ON conversations.key = conversation_key
+        WHERE {place} {AMONG} AND time BETWEEN ? AND ? AND {_OWN}""",
+        (repository_key, listed(paths), since, until),
+    )
+    return [Work(*row) for row in rows]
+
+
+def touches_of(
+    transaction: Transaction, repository_key: int, paths: Iterable[str], since: int, until: int
+) -> list[Work]:
+    """Reading a file is not working on it, so reads are left out."""
+    rows = transaction.rows(
+        f"""SELECT conversation_key, conversation_id, message_id & {LAST_NUMBER}, path,
+            coalesce(time, created_at) AS at, listed.kind
+        FROM files CROSS JOIN conversation_files AS listed ON listed.file_key = files.key
+        CROSS JOIN conversations ON conversations.key = conversation_key
+        LEFT JOIN touches ON {messages_of("message_id", "conversation_key")}
+            AND touches.file_key = files.key AND touches.kind = listed.kind
+        LEFT JOIN messages ON messages.id = message_id
+        WHERE files.repository_key = ?1 AND path {AMONG} AND listed.kind IN ('shell', 'reported', 'attached')
+        AND updated_at >= ?3 AND created_at <= ?4 AND at BETWEEN ?3 AND ?4 AND {_OWN}""",
+        (repository_key, listed(paths), since, until),
+    )
+    return [Work(*row) for row in rows]
+
+
+def claims_on(
+    transaction: Transaction, repository_key: int, hashes: Iterable[str], since: int, until: int
+) -> list[Claim]:
+    """Claims made in the repository at the time, and those made anywhere that name one of `hashes`."""
+    prefixes = {hash_[:length] for hash_ in hashes for length in (*range(7, 17), len(hash_))}
+    rows = transaction.rows(
+        f"""SELECT conversation_key, conversation_id, message_id & {LAST_NUMBER}, started_at, ended_at, hash, subject,
+            EXISTS (SELECT 1 FROM commits WHERE commit_hash BETWEEN hash AND hash || 'g')
+        FROM commit_claims CROSS JOIN conversations ON conversations.key = conversation_key
+        WHERE {_OWN} AND commit_claims.key IN (
+            SELECT claim.key FROM commit_claims AS claim CROSS JOIN files ON files.key = folder_key
+            WHERE repository_key = ? AND ended_at >= ? AND started_at <= ?
+            UNION SELECT key FROM commit_claims WHERE hash {AMONG})""",
+        (repository_key, since, until, listed(prefixes)),
+    )
+    return [Claim(*row) for row in rows]
+
+
+def first_activity(transaction: Transaction) -> int | None:
+    earliest: int | None = transaction.value("SELECT min(created_at) FROM conversations")
+    return earliest

@@ -1,0 +1,1 @@
+"""The tables, and how a file of any earlier release comes to have them."""

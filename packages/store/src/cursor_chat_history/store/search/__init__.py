@@ -1,0 +1,1 @@
+"""Ranked search: a request becomes terms, terms find messages, messages rank conversations."""

@@ -1,0 +1,56 @@
+"""Words as search sees them, and short forms of long text."""
+
+import re
+
+STOP_WORDS = frozenset(
+    """a about after all also am an and any are as at be because been before being but by can could did do
+    does doing don for from had has have he her here him his how i if in into is it its just let me more my no
+    not now of on once only or our out over please s she should so some such t than that the their them then
+    there these they this those to too up us very was we were what when where which while who whom why will
+    with would you your""".split()  # noqa: SIM905
+)
+
+_UNSPACED = re.compile(
+    "([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff])"
+)
+_HUMP = re.compile(r"[A-Z](?:(?<=[a-z0-9].)|(?<=[A-Z].)(?=[a-z]{2}))")
+_NAME_END = re.compile(r"[A-Za-z0-9]*+")
+_LONGEST_NAME = 80
+
+
+def split_names(text: str) -> str:
+    """`parseHTTPHeader` as `parse HTTP Header`, and scripts with no spaces as single characters."""
+    return _UNSPACED.sub(r" \1 ", _HUMP.sub(r" \g<0>", text))
+
+
+def extra_terms(text: str) -> str | None:
+    """What the index must hold besides `text` itself for parts of its words to be found."""
+    if not text.isascii() and _UNSPACED.search(text):
+        return split_names(text)
+    names: dict[str, None] = {}
+    position = 0
+    while hump := _HUMP.search(text, position):
+        start = hump.start()
+        while start > position and text[start - 1].isalnum():
+            start -= 1
+        position = rest.end() if (rest := _NAME_END.match(text, hump.end())) else hump.end()
+        if position - start <= _LONGEST_NAME:  # anything longer is encoded data
+            names[text[start:position]] = None
+    return _HUMP.sub(r" \g<0>", " ".join(names)) or None
+
+
+def shortened(text: str, limit: int) -> str:
+    """On one line, and at most `limit` characters. Redact first: a cut secret is no longer recognised."""
+    line = " ".join(text.split(maxsplit=limit)[:limit])
+    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def without_middle(text: str, limit: int) -> str:
+    if len(text) <= limit:
+        return text
+    return f"{text[: limit // 2]}\n[… {len(text) - limit} characters left out …]\n{text[-limit // 2 :]}"
+
+
+def counted(count: int, noun: str) -> str:
+    plural = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
+    return f"{count:,} {noun if count == 1 else plural}"

@@ -12,7 +12,7 @@ from typing import Literal, TypeAlias
 Role: TypeAlias = Literal["user", "assistant", "thinking", "tool"]
 ToolKind: TypeAlias = Literal["edit", "read", "shell", "delegate", "other"]
 EditAction: TypeAlias = Literal["create", "update", "delete"]
-TouchKind: TypeAlias = Literal["read", "attached", "shell", "reported"]
+TouchKind: TypeAlias = Literal["read", "attached", "shell", "reported", "tracked"]
 
 
 @dataclass(slots=True)
@@ -27,7 +27,8 @@ class Edit:
 
 @dataclass(slots=True)
 class Touch:
-    """A file that was read, attached to a prompt, changed by a command or named in a subagent's report."""
+    """A file that was read, attached to a prompt, changed by a command, named in a subagent's report, or
+    tracked by the agent as one that it changed though no edit shows it."""
 
     path: str
     kind: TouchKind

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from cursor_chat_history.store.queries.link_evidence import Claim, StoredCommit, Work
+from cursor_chat_history.store.queries.link_evidence import Claim, Sitting, StoredCommit, Work
 from cursor_chat_history.store.text.code_lines import Lines
 
 
@@ -33,5 +33,7 @@ class Case:
     claims: Sequence[Claim] = ()
     former_hashes: Sequence[str] = ()
     """The commits that it was amended, rebased, squashed or picked from."""
+    sittings: Sequence[Sitting] = ()
+    """Conversations that produced another of the author's commits shortly before, and were in its files."""
     parents_missing: bool = False
     """It is where a shallow clone ends, so which files it changed is unknown."""

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 from cursor_chat_history.hooks.linking import commit_evidence, file_evidence, line_evidence
 from cursor_chat_history.hooks.linking.case import Case
-from cursor_chat_history.hooks.linking.score import THRESHOLD, score
-from cursor_chat_history.store.queries.link_evidence import Claim, Work
+from cursor_chat_history.hooks.linking.score import SITTING_MS, THRESHOLD, score
+from cursor_chat_history.store.queries.link_evidence import Claim, Sitting, Work
 from cursor_chat_history.store.recording.links import NewLink
 
 _BOT = re.compile(r"\[bot\]|dependabot|renovate|github-actions|[ ._-]bot\b", re.IGNORECASE)
@@ -99,7 +99,24 @@ def _by_files(case: Case) -> dict[int, NewLink]:
                 uncertain=has_rival or case.parents_missing,
                 message_numbers=_numbers(work[key]),
             )
+    sitting = file_evidence.followed_up(case, absent)
+    if sitting and all(
+        _age(case, work[key]) > SITTING_MS and len(link.files) < len(sitting.paths)
+        for key, link in links.items()
+    ):
+        return {sitting.conversation_key: _as_follow_up(case, sitting)}
     return links
+
+
+def _as_follow_up(case: Case, sitting: Sitting) -> NewLink:
+    """None of the commit's lines are known to be the conversation's, so the overlap is 0."""
+    return NewLink(
+        conversation_key=sitting.conversation_key,
+        evidence="files",
+        confidence=score(0, case.commit.authored_at - sitting.active_at),
+        files=sorted(sitting.paths),
+        uncertain=True,
+    )
 
 
 def _total_lines(case: Case) -> int:

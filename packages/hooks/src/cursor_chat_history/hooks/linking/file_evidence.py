@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from cursor_chat_history.hooks.linking.case import Case, FileCase
 from cursor_chat_history.hooks.linking.score import CLOCK_SLACK_MS
-from cursor_chat_history.store.queries.link_evidence import Work
+from cursor_chat_history.store.queries.link_evidence import Sitting, Work
 
 
 def workers(case: Case) -> tuple[dict[int, dict[str, list[Work]]], dict[int, set[str]]]:
@@ -19,12 +19,23 @@ def workers(case: Case) -> tuple[dict[int, dict[str, list[Work]]], dict[int, set
                 continue
             if _could_be_in(file, work):
                 support[work.conversation_key][file.path].append(work)
-            else:
+            elif not _was_amended_in(file, work):
                 absent[work.conversation_key].add(file.path)
     for conversation_key, paths in absent.items():
         for path in paths:
             support[conversation_key].pop(path, None)
     return {key: files for key, files in support.items() if files}, absent
+
+
+def followed_up(case: Case, absent: dict[int, set[str]]) -> Sitting | None:
+    """The conversation whose freshly committed work this commit touches up, if it has none left over."""
+    paths = {file.path for file in case.files}
+    possible = (s for s in case.sittings if not absent[s.conversation_key] and paths.intersection(s.paths))
+    return max(possible, key=lambda sitting: (len(sitting.paths), sitting.active_at), default=None)
+
+
+def _was_amended_in(file: FileCase, work: Work) -> bool:
+    return any(change.lines and work.lines.added.telling & change.lines.added.all for change in file.earlier)
 
 
 def _could_be_in(file: FileCase, work: Work) -> bool:

@@ -1,7 +1,8 @@
 """Gathering each commit's case from the store and from git, and recording what is decided."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 from itertools import chain
 
 from cursor_chat_history.hooks.git.commands import Git
@@ -10,10 +11,10 @@ from cursor_chat_history.hooks.git.history import missing_commits, shallow_commi
 from cursor_chat_history.hooks.linking.case import Case, EarlierChange, FileCase
 from cursor_chat_history.hooks.linking.commit_evidence import makers
 from cursor_chat_history.hooks.linking.decision import Decision, decide
-from cursor_chat_history.hooks.linking.score import CLOCK_SLACK_MS, WINDOW_MS
-from cursor_chat_history.store.database import Store
+from cursor_chat_history.hooks.linking.score import CLOCK_SLACK_MS, SITTING_MS, WINDOW_MS
+from cursor_chat_history.store.database import Store, Transaction
 from cursor_chat_history.store.queries import link_evidence
-from cursor_chat_history.store.queries.link_evidence import StoredCommit, Work
+from cursor_chat_history.store.queries.link_evidence import Sitting, StoredCommit, Work
 from cursor_chat_history.store.recording import link_backlog
 from cursor_chat_history.store.recording.commits import ChangedFile, predecessors
 from cursor_chat_history.store.recording.links import replace_links
@@ -22,6 +23,7 @@ from cursor_chat_history.store.text.code_lines import Lines
 from cursor_chat_history.store.timeline_marks import may_hold_timeline
 
 _BATCH = 100
+_Outline = list[tuple[ChangedFile, list[Work], list[StoredCommit]]]
 
 
 class Relinker:
@@ -37,71 +39,94 @@ class Relinker:
         """Yields how many commits are done, and of how many."""
         with self._store.reading() as transaction:
             queued = link_backlog.queued_commits(transaction, self._repository.key)
-        for start in range(0, len(queued), _BATCH):
-            keys = queued[start : start + _BATCH]
-            decided = self.decide(keys)
-            with self._store.writing() as transaction:
-                for commit, decision in decided:
-                    replace_links(transaction, self._repository.key, commit.key, commit.hash, decision.links)
-                link_backlog.dequeue(transaction, self._repository.key, keys)
-            yield start + len(keys), len(queued)
+        # A follow-up leans on other commits' links, so commits with weak ones stay queued for a second pass.
+        unexplained, done = [], 0
+        for keys in _batches(queued):
+            decided = self.decide(keys, follow_ups=False)
+            weak = [
+                c.key for c, decision in decided if all(link.evidence == "files" for link in decision.links)
+            ]
+            self._record(decided, set(keys).difference(weak))
+            unexplained += weak
+            yield (done := done + len(keys) - len(weak)), len(queued)
+        for keys in _batches(unexplained):
+            with self._store.reading() as transaction:
+                commits = link_evidence.commits_by_key(transaction, keys)
+                following = [commit.key for commit in commits if self._sittings(transaction, commit)]
+            self._record(self.decide(following), keys)
+            yield (done := done + len(keys)), len(queued)
 
-    def decide(self, commit_keys: Sequence[int]) -> list[tuple[StoredCommit, Decision]]:
+    def decide(
+        self, commit_keys: Collection[int], *, follow_ups: bool = True
+    ) -> list[tuple[StoredCommit, Decision]]:
         """A commit that git has since thrown away is left out, so it keeps the links that it has."""
-        key = self._repository.key
+        if not commit_keys:
+            return []
         with self._store.reading() as transaction:
             commits = link_evidence.commits_by_key(transaction, commit_keys)
-            since = min(commit.authored_at for commit in commits) - WINDOW_MS
-            until = max(commit.committed_at for commit in commits) + CLOCK_SLACK_MS
-            paths = {name for commit in commits for file in commit.files for name in _names(file)}
-            work = link_evidence.edits_of(transaction, key, paths, since, until + WINDOW_MS)
-            work += link_evidence.touches_of(transaction, key, paths, since, until)
-            former = {commit.hash: predecessors(transaction, commit.hash) for commit in commits}
-            claims = link_evidence.claims_on(
-                transaction, key, chain(*former.values()), since + WINDOW_MS - CLOCK_SLACK_MS, until
+            cases = self._without_files(transaction, commits, follow_ups)
+            outlines = self._outlines(transaction, commits)
+        wanted = {case.commit.hash for case in cases if case.sittings or makers(case)}
+        for commit, outline in outlines.items():
+            wanted |= {
+                h for _, work, earlier in outline if work for h in (commit, *(a.hash for a in earlier))
+            }
+        git, near = Git(self._repository.git_dir), {commit.hash for commit in self._nearby.values()}
+        self._diffs = {commit: diff for commit, diff in self._diffs.items() if commit in near}
+        gone = missing_commits(git, sorted(wanted - self._diffs.keys()))
+        self._diffs |= read_diffs(git, sorted(wanted - self._diffs.keys() - self._shallow - gone))
+        return [
+            (case.commit, decide(replace(case, files=self._files(case.commit, outlines[case.commit.hash]))))
+            for case in cases
+            if case.commit.hash not in gone
+        ]
+
+    def _record(self, decided: list[tuple[StoredCommit, Decision]], done: Collection[int]) -> None:
+        with self._store.writing() as transaction:
+            for commit, decision in decided:
+                replace_links(transaction, self._repository.key, commit.key, commit.hash, decision.links)
+            link_backlog.dequeue(transaction, self._repository.key, done)
+
+    def _sittings(self, transaction: Transaction, commit: StoredCommit) -> list[Sitting]:
+        return link_evidence.sittings_before(transaction, self._repository.key, commit, SITTING_MS)
+
+    def _without_files(
+        self, transaction: Transaction, commits: list[StoredCommit], follow_ups: bool
+    ) -> list[Case]:
+        lineage = {commit.hash: predecessors(transaction, commit.hash) for commit in commits}
+        since, until = _span(commits)
+        claims = link_evidence.claims_on(
+            transaction, self._repository.key, chain(*lineage.values()), since, until
+        )
+        return [
+            Case(
+                commit,
+                files=(),
+                claims=claims,
+                former_hashes=lineage[commit.hash][1:],
+                sittings=self._sittings(transaction, commit) if follow_ups else (),
+                parents_missing=commit.hash in self._shallow,
             )
-            nearby = (
-                link_evidence.commit_keys_between(transaction, key, min(w.time for w in work), until)
-                if work
-                else []
-            )
-            unread = link_evidence.commits_by_key(transaction, set(nearby) - self._nearby.keys())
-        known = self._nearby | {commit.key: commit for commit in unread}
-        self._nearby = {key: known[key] for key in nearby}
-        by_hash = {commit.hash: commit for commit in self._nearby.values()}
+            for commit in commits
+        ]
+
+    def _outlines(self, transaction: Transaction, commits: list[StoredCommit]) -> dict[str, _Outline]:
+        key, (since, until) = self._repository.key, _span(commits)
+        paths = {name for commit in commits for file in commit.files for name in _names(file)}
+        work = link_evidence.edits_of(transaction, key, paths, since - WINDOW_MS, until + WINDOW_MS)
+        work += link_evidence.touches_of(transaction, key, paths, since - WINDOW_MS, until)
         by_path = defaultdict(list)
         for done in work:
             by_path[done.path].append(done)
+        began = min((done.time for done in work), default=until) - CLOCK_SLACK_MS
+        near = link_evidence.commit_keys_between(transaction, key, began, until)
+        unread = link_evidence.commits_by_key(transaction, set(near) - self._nearby.keys())
+        known = self._nearby | {commit.key: commit for commit in unread}
+        self._nearby = {key: known[key] for key in near}
+        by_hash = {commit.hash: commit for commit in self._nearby.values()}
+        return {commit.hash: _outline(commit, by_path, by_hash) for commit in commits}
 
-        outlines = {commit.hash: _outline(commit, by_path, by_hash) for commit in commits}
-        wanted = {
-            c.hash
-            for c in commits
-            if any(work for _, work, _ in outlines[c.hash]) or makers(Case(c, (), claims, former[c.hash]))
-        }
-        wanted |= {a.hash for outline in outlines.values() for *_, earlier in outline for a in earlier}
-        git = Git(self._repository.git_dir)
-        self._diffs = {commit: diff for commit, diff in self._diffs.items() if commit in by_hash}
-        self._diffs |= read_diffs(git, sorted(wanted - self._diffs.keys() - self._shallow))
-        gone = missing_commits(git, [commit for commit in wanted if not self._diffs.get(commit)])
-        return [
-            (
-                commit,
-                decide(
-                    Case(
-                        commit,
-                        self._files(commit, outlines[commit.hash]),
-                        claims,
-                        former[commit.hash][1:],
-                        commit.hash in self._shallow,
-                    )
-                ),
-            )
-            for commit in commits
-            if commit.hash not in gone
-        ]
-
-    def _files(self, commit: StoredCommit, outline: "_Outline") -> list[FileCase]:
+    def _files(self, commit: StoredCommit, outline: _Outline) -> list[FileCase]:
         cases = []
         for file, work, ancestors in outline:
             lines = self._lines(commit, file)
@@ -123,7 +148,13 @@ class Relinker:
         return Lines("", "") if lines is None and file.status == "R" else lines
 
 
-_Outline = list[tuple[ChangedFile, list[Work], list[StoredCommit]]]
+def _batches(keys: list[int]) -> Iterator[list[int]]:
+    return (keys[start : start + _BATCH] for start in range(0, len(keys), _BATCH))
+
+
+def _span(commits: list[StoredCommit]) -> tuple[int, int]:
+    times = [time for commit in commits for time in (commit.authored_at, commit.committed_at)]
+    return min(times) - CLOCK_SLACK_MS, max(times) + CLOCK_SLACK_MS
 
 
 def _names(file: ChangedFile) -> tuple[str, ...]:

@@ -7,6 +7,9 @@ OVERLAP_WEIGHT = 0.7
 RECENCY_WEIGHT = 0.3
 THRESHOLD = 0.2
 
+SITTING_MS = 2 * 3_600_000
+"""How long after a conversation's last word a commit can still be a follow-up to it."""
+
 CLOCK_SLACK_MS = 2000
 """Git keeps whole seconds."""
 

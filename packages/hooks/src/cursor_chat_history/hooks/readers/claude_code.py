@@ -46,7 +46,7 @@ _INJECTED = (
     *("<bash-input>", "<bash-stdout>", "<bash-stderr>"),
 )
 _BOOKKEEPING = frozenset(
-    {"file-history-snapshot", "queue-operation", "last-prompt", "permission-mode", "mode", "agent-name"}
+    {"queue-operation", "last-prompt", "permission-mode", "mode", "agent-name"}
     | {"pr-link", "worktree-state", "relocated", "agent-color", "agent-setting", "tag"}
 )
 
@@ -86,6 +86,7 @@ class _Record(msgspec.Struct, rename="camel"):
     tool_use_result: msgspec.Raw = NO_JSON
     data: msgspec.Raw = NO_JSON
     attachment: msgspec.Raw = NO_JSON
+    snapshot: msgspec.Raw = NO_JSON
     custom_title: str | None = None
     ai_title: str | None = None
     summary: str | None = None
@@ -148,6 +149,7 @@ class _Session:
         self._seen: set[str] = set()
         self._titles: dict[str, str] = {}
         self._summaries: list[_Record] = []
+        self._tracked: set[tuple[str, str]] = set()
         self._cwd: str | None = None
 
     def add(self, record: _Record, subagent: str = "") -> None:
@@ -173,6 +175,8 @@ class _Session:
         transcript = self._transcript
         own = self._threads.pop("", [])
         transcript.messages = with_subagents(own, self._threads)
+        if transcript.messages:
+            transcript.messages[:0] = self._changes_before(transcript.messages)
         # A summary whose leaf is not in this file describes another session.
         summaries = [record.summary for record in self._summaries if record.leaf_uuid in self._seen]
         transcript.title = (
@@ -180,12 +184,30 @@ class _Session:
         )
         return transcript if transcript.messages else None
 
+    def _changes_before(self, messages: list[Message]) -> Iterator[Message]:
+        """A transcript can lack its beginning. Its backups still tell which files were changed then."""
+        began = messages[0].time
+        for stamp, name in sorted(self._tracked):
+            time, path = instant(stamp), absolute_path(name, self._transcript.workspace)
+            if time and began and path and time < began:
+                yield Message(
+                    "tool",
+                    path,
+                    time,
+                    tool="file-history",
+                    tool_kind="other",
+                    touches=[Touch(path, "tracked")],
+                )
+
     def _note(self, record: _Record) -> None:
         if record.type == "progress":
             progress = parse_or_skip(record.data, _PROGRESS, Report())
             if progress and progress.type == "agent_progress" and isinstance(progress.message, _Record):
                 progress.message.cwd = record.cwd
                 self._relayed[progress.agent_id or "subagent"].append(progress.message)
+        elif record.type == "file-history-snapshot":
+            for name, backup in fields_at(fields_at(record.snapshot), "trackedFileBackups").items():
+                self._tracked.add((text_at(backup, "backupTime"), name))
         elif record.type == "system":
             self._transcript.finished |= record.subtype in ("turn_duration", "stop_hook_summary")
         elif record.type in ("custom-title", "ai-title"):

@@ -11,12 +11,12 @@ from cursor_chat_history.hooks.shell.scripts import Command, commands_in
 from cursor_chat_history.store.transcript import CommitClaim, Edit, EditAction, Message, Touch
 
 _MAY_MATTER = re.compile(
-    r"commit|revert|cherry|rebase|release|\b(?:rm|mv|cp|sed|perl|tee|touch|add)\b|>|<<|-w\b|--write|--fix"
+    r"commit|revert|release|\b(?:rm|mv|cp|sed|perl|tee|touch|add)\b|>|<<|-w\b|--write|--fix"
 )
 _COMMIT_LINE = re.compile(
     r"^\[(?:[^\s\]]++|detached HEAD) (?:\([^()\n]{1,30}\) )?([0-9a-f]{7,64})\] ?(.*)$", re.MULTILINE
 )
-_COMMITTING = ("commit", "revert", "cherry-pick", "rebase", "am")
+_COMMITTING = ("commit", "revert")  # a rebase or a cherry-pick only replays somebody else's commits
 _ONLY_SHOWS = (
     "git",
     "cat",

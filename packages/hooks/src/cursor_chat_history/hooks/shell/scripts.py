@@ -60,7 +60,8 @@ def _unquote(part: re.Match[str]) -> str:
 
 def _without_documents(script: str) -> tuple[str, list[str]]:
     """Each here-document is lifted out, since its text follows no rules, and a numbered mark is left."""
-    kept, documents = [], []
+    kept: list[str] = []
+    documents: list[str] = []
     lines = iter(script.split("\n"))
     for line in lines:
         if opening := _HEREDOC.search(line):

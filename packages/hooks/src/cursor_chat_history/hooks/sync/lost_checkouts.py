@@ -71,7 +71,7 @@ def _by_lines(
     transaction: Transaction, stray: list[str], living: dict[int, Repository], since: int
 ) -> dict[str, int]:
     readings = [(location, root, path) for location in stray for root, path in _readings(location)]
-    commits = defaultdict(list)
+    commits: dict[str, list[tuple[int, str, int]]] = defaultdict(list)
     for path, key, commit, time in strays.commits_changing(
         transaction, {path for *_, path in readings}, since
     ):

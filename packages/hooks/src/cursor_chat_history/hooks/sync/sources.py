@@ -54,7 +54,7 @@ def read_source(
     reader, stamp, report = survey.reader, survey.stamp, survey.report
     with store.reading() as transaction:
         known = sources.fingerprints(transaction, reader.name)
-    batch, seen = _Batch(store, reader, result), set()
+    batch, seen = _Batch(store, reader, result), set[str]()
     try:
         for entry in reader.entries(survey.files, report):
             fingerprint = f"{reader.version} {entry.fingerprint}"

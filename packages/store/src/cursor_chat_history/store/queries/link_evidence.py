@@ -63,6 +63,12 @@ class Claim(NamedTuple):
     names_known_commit: bool
 
 
+class Sitting(NamedTuple):
+    conversation_key: int
+    active_at: int
+    paths: list[str]
+
+
 def commits_by_key(transaction: Transaction, keys: Iterable[int]) -> list[StoredCommit]:
     chosen = (listed(keys),)
     files = defaultdict(list)
@@ -116,7 +122,7 @@ def touches_of(
         LEFT JOIN touches ON {messages_of("message_id", "conversation_key")}
             AND touches.file_key = files.key AND touches.kind = listed.kind
         LEFT JOIN messages ON messages.id = message_id
-        WHERE files.repository_key = ?1 AND path {AMONG} AND listed.kind IN ('shell', 'reported', 'attached')
+        WHERE files.repository_key = ?1 AND path {AMONG} AND listed.kind IN ('shell', 'reported', 'tracked', 'attached')
         AND updated_at >= ?3 AND created_at <= ?4 AND at BETWEEN ?3 AND ?4 AND {_OWN}""",
         (repository_key, listed(paths), since, until),
     )
@@ -139,6 +145,34 @@ def claims_on(
         (repository_key, since, until, listed(prefixes)),
     )
     return [Claim(*row) for row in rows]
+
+
+def sittings_before(
+    transaction: Transaction, repository_key: int, commit: StoredCommit, length_ms: int
+) -> list[Sitting]:
+    """Conversations that were just then at work with the commit's author, and had been in its files."""
+    since = commit.authored_at - length_ms
+    rows = transaction.rows(
+        f"""SELECT conversation_key, (SELECT max(time) FROM messages
+            WHERE {messages_of("id", "conversation_key")} AND time <= :time) AS active_at
+        FROM commits CROSS JOIN links ON commit_key = commits.key
+        WHERE authored_at BETWEEN :since AND :time AND author = :author AND commits.key != :commit
+        AND repository_key = :repository AND NOT uncertain GROUP BY 1 HAVING active_at >= :since""",
+        {
+            "since": since,
+            "time": commit.authored_at,
+            "author": commit.author,
+            "commit": commit.key,
+            "repository": repository_key,
+        },
+    )
+    known = f"""SELECT DISTINCT path FROM conversation_files CROSS JOIN files ON files.key = file_key
+        WHERE conversation_key = ? AND repository_key = ? AND path {AMONG}"""
+    paths = listed(file.path for file in commit.files)
+    found = (
+        Sitting(key, time, transaction.column(known, (key, repository_key, paths))) for key, time in rows
+    )
+    return [sitting for sitting in found if sitting.paths]
 
 
 def first_activity(transaction: Transaction) -> int | None:

@@ -1,5 +1,7 @@
 """Which commits linking has yet to look at. It is kept in the store, so a sync that is killed loses nothing."""
 
+from collections.abc import Iterable
+
 from cursor_chat_history.store.database import AMONG, Transaction, listed
 
 _CLOCK_SLACK_MS = 120_000
@@ -47,7 +49,7 @@ def queued_commits(transaction: Transaction, repository_key: int) -> list[int]:
     )
 
 
-def dequeue(transaction: Transaction, repository_key: int, commit_keys: list[int]) -> None:
+def dequeue(transaction: Transaction, repository_key: int, commit_keys: Iterable[int]) -> None:
     transaction.run(
         f"UPDATE repository_commits SET unlinked = 0 WHERE +repository_key = ? AND commit_key {AMONG}",
         (repository_key, listed(commit_keys)),

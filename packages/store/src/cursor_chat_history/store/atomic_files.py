@@ -1,23 +1,27 @@
 """Replacing a file so that a reader sees the old bytes or the new, never a mixture."""
 
+import errno
 import os
 import secrets
 import stat
+from collections.abc import Iterable
 from pathlib import Path
 
 OWNER_ONLY = 0o600
 
 
-def replace_file(path: Path, content: bytes, mode: int | None = None) -> None:
+def replace_file(path: Path, content: bytes | Iterable[bytes], mode: int | None = None) -> None:
     """Writes through a symlink. With no `mode`, an existing file keeps its own."""
     target = Path(os.path.realpath(path))
+    if target.exists() and not target.is_file():
+        raise OSError(errno.EINVAL, "It is not a regular file", str(path))
     if mode is None and target.exists():
         mode = stat.S_IMODE(target.stat().st_mode)
     draft = target.with_name(f".{secrets.token_hex(6)}.tmp")
     try:
         draft.touch(0o666 if mode is None else OWNER_ONLY, exist_ok=False)
         with draft.open("wb") as file:
-            file.write(content)
+            file.writelines([content] if isinstance(content, bytes) else content)
             file.flush()
             os.fsync(file.fileno())
         if mode is not None:

@@ -18,6 +18,7 @@ from cursor_chat_history.store.errors import CorruptStoreError, StoreError
 from cursor_chat_history.store.locations import store_path
 from cursor_chat_history.store.schema import migrations
 from cursor_chat_history.store.text import code_blocks
+from cursor_chat_history.store.text.words import folded
 
 Parameters: TypeAlias = Sequence[object] | Mapping[str, object]
 
@@ -115,6 +116,7 @@ class Store:
         connection.execute("PRAGMA foreign_keys = ON")
         connection.create_function("code_of", 1, code_blocks.code_of, deterministic=True)
         connection.create_function("prose_of", 1, code_blocks.prose_of, deterministic=True)
+        connection.create_function("folded", 1, lambda text: text and folded(text), deterministic=True)
         return connection
 
     def _make_current(self) -> None:

@@ -12,7 +12,7 @@ from typing import Literal, TypeAlias
 Role: TypeAlias = Literal["user", "assistant", "thinking", "tool"]
 ToolKind: TypeAlias = Literal["edit", "read", "shell", "delegate", "other"]
 EditAction: TypeAlias = Literal["create", "update", "delete"]
-TouchKind: TypeAlias = Literal["read", "attached", "shell", "reported", "tracked"]
+TouchKind: TypeAlias = Literal["read", "open", "attached", "shell", "reported", "tracked"]
 
 
 @dataclass(slots=True)
@@ -27,8 +27,8 @@ class Edit:
 
 @dataclass(slots=True)
 class Touch:
-    """A file that was read, attached to a prompt, changed by a command, named in a subagent's report, or
-    tracked by the agent as one that it changed though no edit shows it."""
+    """A file that was read, open in the editor, attached to a prompt, changed by a command, named in a
+    subagent's report, or tracked by the agent as one that it changed though no edit shows it."""
 
     path: str
     kind: TouchKind

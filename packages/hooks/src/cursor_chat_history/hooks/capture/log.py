@@ -26,7 +26,8 @@ def log_fault(doing: str, cause: BaseException | str) -> None:
             f"{os.path.basename(f.filename)}:{f.lineno}" for f in traceback.extract_tb(cause.__traceback__)
         ]
         cause = f"{type(cause).__name__} at {' '.join(places[-4:])}"
-    line = f"{time.strftime('%Y-%m-%dT%H:%M:%SZ', time.gmtime())} {doing}: {' '.join(str(cause).split())[:1000]}\n"
+    stamp = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+    line = f"{stamp} {doing}: {' '.join(str(cause).split())[:1000]}\n"
     try:
         if os.environ.get("DEBUG_HOOK"):
             sys.stderr.write(line)

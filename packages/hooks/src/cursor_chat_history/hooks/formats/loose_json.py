@@ -1,4 +1,4 @@
-"""The corners of a record that change shape between versions. A surprise there costs a field, not a message."""
+"""Parts of a record that vary between versions. A surprise there costs a field, not a message."""
 
 from collections.abc import Mapping
 from typing import TypeAlias

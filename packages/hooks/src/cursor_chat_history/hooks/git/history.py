@@ -15,7 +15,7 @@ _LOG = (
     *("--root", "--encoding=UTF-8", "--no-color", "--no-notes", "--no-show-signature", "--no-relative"),
     *("--no-ext-diff", "--no-textconv", "--ignore-submodules=none", f"-O{os.devnull}"),
 )
-# Finding renames needs the files' contents and listing names needs their trees. A partial clone may lack either.
+# Finding renames needs blobs and listing names needs trees. A partial clone may lack either.
 _DETAIL = (("--name-status", "-c", "-M", "-l1000"), ("--name-status", "-c", "--no-renames"), ("--no-patch",))
 _LATEST_SECOND = 2**33
 

@@ -36,7 +36,7 @@ def writers(file: FileCase, authored_at: int) -> dict[Work, int]:
         lambda edit, line: _is_spent(file, edit, line, lambda lines: lines.added),
         lambda edit, lines: lines & edit.lines.added.all,
         lambda edit, lines: filter(edit.lines.added.holds_rewrapped, lines),
-        lambda edit, lines: (line for line in lines if edit.lines.wrote_part_of(line, diff.removed.unbroken)),
+        lambda edit, lines: filter(edit.lines.changed_words_in, lines) if _replaces_words(edit, diff) else (),
     )
     landed = {key for key in {edit.conversation_key for edit in edits} if _landed(file, key, added)}
     removed = _share_out(
@@ -68,6 +68,17 @@ def _share_out(
             shares[edit] |= taken
             left -= taken
     return shares
+
+
+def _replaces_words(edit: Work, diff: Lines) -> bool:
+    """The commit took out the words that the edit took out, and lacked those that it put in."""
+    before = diff.removed.unbroken
+    is_small = len(edit.lines.added.all) <= 2
+    return (
+        is_small
+        and all(old in before for old in edit.lines.removed.all)
+        and edit.lines.added.unbroken not in before
+    )
 
 
 def _is_spent(file: FileCase, edit: Work, line: str, side: Callable[[Lines], Side]) -> bool:

@@ -162,7 +162,7 @@ def _names(file: ChangedFile) -> tuple[str, ...]:
 
 
 def _outline(commit: StoredCommit, work: dict[str, list[Work]], nearby: dict[str, StoredCommit]) -> _Outline:
-    """Each file, with the work done on it in the window and the ancestors that changed it since that began."""
+    """Each file, with the work on it in the window and the ancestors that have changed it since."""
     since, until = commit.authored_at - WINDOW_MS, commit.committed_at + CLOCK_SLACK_MS
     done = {
         file: [

@@ -14,12 +14,12 @@ _BATCH = 200
 
 
 def has_finished_turns(transaction: Transaction) -> bool:
-    return any(map(_is_at_rest, observations.unobserved(transaction))) or observations.has_unannounced(
-        transaction
+    return any(map(_is_at_rest, observations.unobserved(transaction))) or bool(
+        observations.unannounced(transaction)
     )
 
 
-def observe(store: Store, on_saved: ObservationSaved, progress: Progress) -> int:
+def observe(store: Store, on_saved: ObservationSaved | None, progress: Progress) -> int:
     with store.reading() as transaction:
         waiting = observations.unobserved(transaction)
     for start in range(0, len(waiting), _BATCH):
@@ -29,7 +29,7 @@ def observe(store: Store, on_saved: ObservationSaved, progress: Progress) -> int
         progress("Summing up turns", min(start + _BATCH, len(waiting)), len(waiting))
     with store.reading() as transaction:
         saved = observations.unannounced(transaction)
-    if saved:
+    if saved and on_saved:
         on_saved(saved)
         with store.writing() as transaction:
             observations.mark_announced(transaction, saved)

@@ -1,4 +1,4 @@
-"""One line that says what a turn did. Titles get committed, so none holds a prompt, a secret or a home path."""
+"""One line that says what a turn did. It gets committed, so it never holds a prompt, secret or home path."""
 
 import posixpath
 import re
@@ -20,7 +20,8 @@ _FULL_PATH = re.compile(
 )
 _PERSONAL = re.compile(r"\w@[\w-]+\.\w|://|[\\/](?:home|Users)[\\/]")
 _FILLER = re.compile(
-    r"(?:(?:all )?done|perfect|great|excellent|good|ok(?:ay)?|sure|fixed|now|also|next|first|then|finally)\b[ ,:!—–-]*+(?=\S)",
+    r"(?:(?:all )?done|perfect|great|excellent|good|ok(?:ay)?|sure"
+    r"|fixed|now|also|next|first|then|finally)\b[ ,:!—–-]*+(?=\S)",
     re.I,
 )
 _I_HAVE = re.compile(r"(?:I|We)(?:['’]ve| have)? (?:(?:also|now|successfully|just) )*", re.I)

@@ -73,5 +73,5 @@ def _add_step(turn: Turn, step: Step) -> None:
     for edit in step.edits:
         turn.add_edit(edit)
     for file_key, location, kind in step.touches:
-        if step.role != "user" and kind != "tracked" and not may_hold_timeline(location):
+        if kind in ("read", "shell", "reported") and not may_hold_timeline(location):
             (turn.read if kind == "read" else turn.changed_by_commands)[file_key] = location

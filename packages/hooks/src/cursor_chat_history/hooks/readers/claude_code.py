@@ -108,7 +108,7 @@ def config_folder() -> Path:
 
 
 def finish_call(call: Call, result: Fields, output: str, failed: bool, time: datetime | None) -> Message:
-    """`result` is a transcript's `toolUseResult` or a hook's `tool_response`, which tell more than the input."""
+    """`result` is a transcript's `toolUseResult` or a hook's `tool_response`."""
     message = call.finish(output, failed=failed, time=time)
     if message.edits and (hunks := list_at(result, "structuredPatch")):
         message.edits = [_edit_from(message.edits[0].path, hunks)]
@@ -135,7 +135,9 @@ def _prompt(text: str) -> str:
     """What the person typed, if anything."""
     text = tagged_text.without(text, "system-reminder", "ide_opened_file", "ide_selection")
     if text.startswith(("<command-name>", "<command-message>")):
-        return f"{tagged_text.inside(text, 'command-name') or ''} {tagged_text.inside(text, 'command-args') or ''}".strip()
+        return " ".join(
+            filter(None, (tagged_text.inside(text, f"command-{part}") for part in ("name", "args")))
+        )
     return "" if text.startswith(_INJECTED) else text
 
 

@@ -1,4 +1,4 @@
-"""Windsurf: `~/.windsurf/transcripts/<id>.jsonl`, which it writes only once our transcript hook is installed."""
+"""Windsurf: `~/.windsurf/transcripts/<id>.jsonl`, written only once our hook is installed."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial

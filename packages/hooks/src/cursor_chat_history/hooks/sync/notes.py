@@ -17,6 +17,10 @@ from cursor_chat_history.store.recording.commits import record_rewrites, set_bra
 _BATCH = 50
 
 
+def apply_waiting_notes(store: Store) -> None:
+    apply_notes(store, inbox.notes(), Checkouts())
+
+
 def apply_notes(store: Store, notes: list[str], checkouts: Checkouts) -> None:
     for start in range(0, len(notes), _BATCH):
         events = [_event(note, checkouts) for note in notes[start : start + _BATCH]]
@@ -41,7 +45,8 @@ def _event(note: str, checkouts: Checkouts) -> Capture | GitEvent | None:
 
 def _apply_git_event(store: Store, event: GitEvent) -> None:
     with store.writing() as transaction:
-        repository = follow(transaction, event.checkout)
+        if not (repository := follow(transaction, event.checkout)):
+            return
         record_rewrites(transaction, event.rewrites)
     try:
         record_named(store, repository, event.commits)  # by now they may have been rewritten in turn

@@ -3,11 +3,15 @@
 from cursor_chat_history.hooks.git.checkouts import Checkout, Checkouts
 from cursor_chat_history.store.database import Store, Transaction
 from cursor_chat_history.store.recording import repositories
+from cursor_chat_history.store.recording.admission import Admission
 from cursor_chat_history.store.recording.repositories import Placement
 from cursor_chat_history.store.schema.tables import Repository
 
 
-def follow(transaction: Transaction, checkout: Checkout) -> Repository:
+def follow(transaction: Transaction, checkout: Checkout) -> Repository | None:
+    """None if the user has excluded it."""
+    if Admission(transaction).excludes([checkout.top, checkout.main_top]):
+        return None
     repository = repositories.add_repository(transaction, checkout.git_dir, checkout.main_top)
     repository.followed = True
     return repository

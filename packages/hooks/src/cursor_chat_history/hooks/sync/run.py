@@ -33,7 +33,8 @@ from cursor_chat_history.store.schema.tables import Repository
 @dataclass
 class Sync:
     store: Store
-    on_observations: ObservationSaved
+    on_observations: ObservationSaved | None
+    """With None, observations are saved now and announced by a later sync."""
     progress: Progress = no_progress
     readers: Sequence[Reader] = READERS
 
@@ -100,8 +101,7 @@ class Sync:
             result.problems = self._read_sources(checkouts, retry, result)
             if current:
                 with self.store.writing() as transaction:
-                    if not Admission(transaction).excludes([current.top, current.main_top]):
-                        follow(transaction, current)
+                    follow(transaction, current)
             place_new_files(self.store, checkouts)
             self._record_commits(result)
             self.link(result)

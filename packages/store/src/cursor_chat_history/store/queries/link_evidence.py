@@ -8,10 +8,15 @@ from typing import NamedTuple
 
 from cursor_chat_history.store.database import AMONG, Transaction, listed
 from cursor_chat_history.store.recording.commits import ChangedFile
+from cursor_chat_history.store.schema.instants import DAY_MS
 from cursor_chat_history.store.schema.message_ids import LAST_NUMBER, messages_of
 from cursor_chat_history.store.text.code_lines import Lines
 
 _OWN = f"coalesce(message_id & {LAST_NUMBER} > inherited_count, 1)"
+_EDITS = f"""SELECT conversation_key, conversation_id, message_id & {LAST_NUMBER}, coalesce(path, location),
+        time, action, undated, added, removed
+    FROM files CROSS JOIN edits ON file_key = files.key
+    CROSS JOIN conversations ON conversations.key = conversation_key WHERE {_OWN}"""
 
 
 @dataclass(frozen=True)
@@ -98,16 +103,18 @@ def edits_of(
     transaction: Transaction, repository_key: int | None, paths: Iterable[str], since: int, until: int
 ) -> list[Work]:
     """With no repository, `paths` are absolute."""
-    place = "files.repository_key = ?1 AND path" if repository_key else "?1 IS NULL AND location"
-    rows = transaction.rows(
-        f"""SELECT conversation_key, conversation_id, message_id & {LAST_NUMBER}, coalesce(path, location), time,
-            action, undated, added, removed
-        FROM files CROSS JOIN edits ON file_key = files.key
-        CROSS JOIN conversations ON conversations.key = conversation_key
-        WHERE {place} {AMONG} AND time BETWEEN ? AND ? AND {_OWN}""",
-        (repository_key, listed(paths), since, until),
-    )
-    return [Work(*row) for row in rows]
+    place = "+files.repository_key = ?1 AND path" if repository_key else "?1 IS NULL AND location"
+    query = f"{_EDITS} AND {place} {AMONG} AND time BETWEEN ? AND ?"
+    return [Work(*row) for row in transaction.rows(query, (repository_key, listed(paths), since, until))]
+
+
+def edits_in(
+    transaction: Transaction, file_keys: Iterable[int], conversation_key: int | None, limit: int = -1
+) -> list[Work]:
+    """The newest first, by one conversation or by any."""
+    query = f"""{_EDITS} AND files.key {AMONG} AND coalesce(conversation_key = ?, 1)
+        ORDER BY time DESC, edits.key DESC LIMIT ?"""
+    return [Work(*row) for row in transaction.rows(query, (listed(file_keys), conversation_key, limit))]
 
 
 def touches_of(
@@ -122,7 +129,8 @@ def touches_of(
         LEFT JOIN touches ON {messages_of("message_id", "conversation_key")}
             AND touches.file_key = files.key AND touches.kind = listed.kind
         LEFT JOIN messages ON messages.id = message_id
-        WHERE files.repository_key = ?1 AND path {AMONG} AND listed.kind IN ('shell', 'reported', 'tracked', 'attached')
+        WHERE +files.repository_key = ?1 AND path {AMONG}
+        AND listed.kind IN ('shell', 'reported', 'tracked', 'attached')
         AND updated_at >= ?3 AND created_at <= ?4 AND at BETWEEN ?3 AND ?4 AND {_OWN}""",
         (repository_key, listed(paths), since, until),
     )
@@ -135,7 +143,8 @@ def claims_on(
     """Claims made in the repository at the time, and those made anywhere that name one of `hashes`."""
     prefixes = {hash_[:length] for hash_ in hashes for length in (*range(7, 17), len(hash_))}
     rows = transaction.rows(
-        f"""SELECT conversation_key, conversation_id, message_id & {LAST_NUMBER}, started_at, ended_at, hash, subject,
+        f"""SELECT conversation_key, conversation_id, message_id & {LAST_NUMBER}, started_at, ended_at,
+        hash, subject,
             EXISTS (SELECT 1 FROM commits WHERE commit_hash BETWEEN hash AND hash || 'g')
         FROM commit_claims CROSS JOIN conversations ON conversations.key = conversation_key
         WHERE {_OWN} AND commit_claims.key IN (
@@ -173,6 +182,33 @@ def sittings_before(
         Sitting(key, time, transaction.column(known, (key, repository_key, paths))) for key, time in rows
     )
     return [sitting for sitting in found if sitting.paths]
+
+
+def unlinked_around(
+    transaction: Transaction, repository_key: int, commit: StoredCommit, window_ms: int
+) -> list[tuple[str, bool, bool]]:
+    """Conversations that a user might expect to be linked: (id, in this repository, unlinked by hand).
+
+    These worked in the repository that day, or on a file with the path of one of the commit's in the window.
+    """
+    return transaction.rows(
+        """SELECT conversation_id, max(files.repository_key IS :repository) AS is_here, conversations.key IN (
+            SELECT conversation_key FROM link_removals WHERE commit_key = :commit) AS was_removed
+        FROM conversations CROSS JOIN conversation_files ON conversation_key = conversations.key
+        CROSS JOIN files ON files.key = file_key
+        WHERE updated_at >= :since AND created_at <= :until
+        AND conversations.key NOT IN (SELECT conversation_key FROM links WHERE commit_key = :commit)
+        GROUP BY conversations.key HAVING was_removed OR (is_here AND updated_at >= :day)
+            OR max(kind != 'read' AND path IN (SELECT path FROM commit_files WHERE commit_key = :commit))
+        ORDER BY updated_at DESC""",
+        {
+            "repository": repository_key,
+            "commit": commit.key,
+            "since": commit.authored_at - window_ms,
+            "day": commit.authored_at - DAY_MS,
+            "until": commit.committed_at,
+        },
+    )
 
 
 def first_activity(transaction: Transaction) -> int | None:

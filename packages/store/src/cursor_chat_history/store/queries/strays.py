@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from cursor_chat_history.store.database import AMONG, Transaction, listed
 from cursor_chat_history.store.recording.repositories import Placement
 
-_NEVER_COMMITTED = """(files.repository_key IS NULL OR files.repository_key IN (SELECT value FROM json_each(:gone))
+_NEVER_COMMITTED = """(files.repository_key IS NULL OR files.repository_key IN (SELECT value
+    FROM json_each(:gone))
     OR NOT EXISTS (SELECT 1 FROM commit_files WHERE path = files.path))"""
 
 
@@ -13,7 +14,8 @@ def stray_files(transaction: Transaction, gone: Iterable[int], since: int) -> li
     """Files edited since then that no living repository has committed under the path we have for them."""
     return transaction.column(
         f"""SELECT location FROM files WHERE key IN (
-            SELECT file_key FROM conversations CROSS JOIN conversation_files ON conversation_key = conversations.key
+            SELECT file_key FROM conversations CROSS JOIN conversation_files
+            ON conversation_key = conversations.key
             WHERE updated_at >= :since AND kind = 'edited') AND {_NEVER_COMMITTED}""",
         {"gone": listed(gone), "since": since},
     )
@@ -26,7 +28,8 @@ def stray_claims(transaction: Transaction, gone: Iterable[int], since: int) -> l
         CROSS JOIN files ON files.key = folder_key
         CROSS JOIN commits ON commit_hash BETWEEN hash AND hash || 'g'
         CROSS JOIN repository_commits AS holder ON commit_key = commits.key
-        WHERE ended_at >= ? AND (files.repository_key IS NULL OR files.repository_key IN (SELECT value FROM json_each(?)))
+        WHERE ended_at >= ? AND (files.repository_key IS NULL OR files.repository_key IN (SELECT value
+        FROM json_each(?)))
         ORDER BY 1, 2""",
         (since, listed(gone)),
     )
@@ -46,7 +49,8 @@ def commits_changing(
 
 def placements_under(transaction: Transaction, root: str, repository_key: int) -> list[Placement]:
     rows = transaction.rows(
-        "SELECT key, location FROM files WHERE location = ?1 OR (location > ?1 || '/' AND location < ?1 || '0')",
+        """SELECT key, location FROM files WHERE location = ?1 OR (location > ?1 || '/'
+        AND location < ?1 || '0')""",
         (root,),
     )
     return [Placement(key, repository_key, root, location[len(root) + 1 :]) for key, location in rows]

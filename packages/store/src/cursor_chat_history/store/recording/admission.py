@@ -1,5 +1,6 @@
 """Every reason not to record something, in one place."""
 
+import os
 from collections.abc import Iterable
 
 from cursor_chat_history.store.database import Transaction
@@ -25,6 +26,7 @@ class Admission:
 
 def places_of(transcript: Transcript) -> Iterable[str | None]:
     yield from (transcript.workspace, transcript.project_root)
+    yield transcript.workspace and os.path.realpath(transcript.workspace)
     yield from transcript.relevant_files
     yield from transcript.attached_folders
     for message in transcript.messages:

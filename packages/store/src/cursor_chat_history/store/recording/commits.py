@@ -156,7 +156,8 @@ def predecessors(transaction: Transaction, commit_hash: str) -> list[str]:
 
 def _lineage(transaction: Transaction, commit_hash: str, near: str, far: str) -> list[str]:
     return transaction.column(
-        f"""WITH RECURSIVE line (hash) AS (VALUES (?) UNION SELECT {far} FROM rewrites JOIN line ON {near} = hash)
+        f"""WITH RECURSIVE line (hash) AS (VALUES (?) UNION SELECT {far} FROM rewrites JOIN line
+        ON {near} = hash)
         SELECT hash FROM line""",
         (commit_hash,),
     )

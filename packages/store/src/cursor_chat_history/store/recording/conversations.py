@@ -63,7 +63,8 @@ def add_conversation(
 ) -> int:
     time = to_ms(created_at or now())
     added = transaction.run(
-        "INSERT INTO conversations (conversation_id, bare_id, agent, created_at, updated_at) VALUES (?, ?, ?, ?, ?)",
+        """INSERT INTO conversations (conversation_id, bare_id, agent, created_at, updated_at)
+        VALUES (?, ?, ?, ?, ?)""",
         (conversation_id, conversation_id.split(":", 1)[-1], agent, time, time),
     )
     return added.lastrowid or 0
@@ -100,7 +101,8 @@ def _has_better_copy(
     prompts = sum(message.role == "user" for message in transcript.messages)
     return bool(
         transaction.value(
-            """SELECT 1 FROM conversations WHERE conversation_id = ? AND source IS NOT ? AND source_richness > ?
+            """SELECT 1 FROM conversations WHERE conversation_id = ? AND source IS NOT ?
+            AND source_richness > ?
             AND NOT (source_missing AND prompt_count < ?)""",
             (transcript.conversation_id, source, richness, prompts),
         )
@@ -150,6 +152,7 @@ def _place_and_time(transcript: Transcript, times: list[int]) -> dict[str, objec
 def _update(transaction: Transaction, key: int, columns: dict[str, object]) -> None:
     transaction.run(
         f"""UPDATE conversations SET {", ".join(f"{column} = ?" for column in columns)}, source_missing = 0,
-        code_block_count = (SELECT count(*) FROM code_blocks WHERE message_id BETWEEN ? AND ?) WHERE key = ?""",
+        code_block_count = (SELECT count(*) FROM code_blocks WHERE message_id BETWEEN ? AND ?)
+            WHERE key = ?""",
         (*columns.values(), *message_range(key), key),
     )

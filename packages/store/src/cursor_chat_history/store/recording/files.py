@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from cursor_chat_history.store.database import Transaction
 from cursor_chat_history.store.schema.message_ids import message_range
 
-WORKED_KINDS = "('edited', 'read', 'attached', 'shell')"
+WORKED_KINDS = "('edited', 'read', 'open', 'attached', 'shell')"
 """The kinds of `conversation_files` row that name a file which the conversation itself worked with."""
 
 

@@ -8,14 +8,17 @@ from cursor_chat_history.store.schema.message_ids import NUMBER_BITS, message_ra
 
 def settle_forks(transaction: Transaction, key: int) -> None:
     """Work out, for every conversation that shares a prompt with this one, how much of it is a copy."""
-    family = transaction.column(
+    if len(family := relatives(transaction, key)) > 1:
+        settle_family(transaction, family)
+
+
+def relatives(transaction: Transaction, key: int) -> list[int]:
+    return transaction.column(
         f"""SELECT DISTINCT other.id >> {NUMBER_BITS} FROM messages AS own
         CROSS JOIN messages AS other ON other.digest = own.digest AND other.role = 'user'
         WHERE own.id BETWEEN ? AND ? AND own.role = 'user' AND NOT own.time_inferred""",
         message_range(key),
     )
-    if len(family) > 1:
-        settle_family(transaction, family)
 
 
 def settle_family(transaction: Transaction, keys: list[int]) -> None:

@@ -1,4 +1,4 @@
-"""Which commits linking has yet to look at. It is kept in the store, so a sync that is killed loses nothing."""
+"""Which commits linking has yet to look at. It is in the store, so a killed sync loses nothing."""
 
 from collections.abc import Iterable
 
@@ -11,7 +11,8 @@ def queue_affected_commits(transaction: Transaction, window_ms: int) -> None:
     """Turn changed conversations into the commits whose links they could gain, lose or take from another."""
     transaction.run(
         """UPDATE conversations SET unlinked_since = unlinked_since - ? WHERE unlinked_since NOT NULL
-        AND times_inferred AND EXISTS (SELECT 1 FROM edits WHERE conversation_key = conversations.key AND undated)""",
+        AND times_inferred AND EXISTS (SELECT 1 FROM edits WHERE conversation_key = conversations.key
+        AND undated)""",
         (window_ms,),
     )
     changed = "conversations.unlinked_since NOT NULL"

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from cursor_chat_history.store.database import AMONG, Transaction, listed
-from cursor_chat_history.store.errors import InvalidInputError
+from cursor_chat_history.store.answers.links import ManualLink
+from cursor_chat_history.store.database import AMONG, Store, Transaction, listed
+from cursor_chat_history.store.queries.lookup import find_commit, find_conversation
 from cursor_chat_history.store.recording.commits import predecessors, successors
 from cursor_chat_history.store.schema.instants import now, to_ms
 
@@ -39,21 +40,36 @@ def replace_links(
             _put(transaction, commit_key, repository_key, link)
 
 
-def link_by_hand(
-    transaction: Transaction, conversation_key: int, commit_hash: str, files: Sequence[str], confidence: float
-) -> None:
-    if not 0 <= confidence <= 1:
-        raise InvalidInputError(f"The confidence must be between 0 and 1, not {confidence}.")
-    link = NewLink(conversation_key=conversation_key, evidence="manual", confidence=confidence, files=files)
-    for commit_key in _keys(transaction, successors(transaction, commit_hash)):
-        pair = commit_key, conversation_key
-        transaction.run("DELETE FROM link_removals WHERE commit_key = ? AND conversation_key = ?", pair)
-        _put(transaction, commit_key, None, link)
+def confirm_link(store: Store, proposed: ManualLink) -> ManualLink:
+    with store.writing() as transaction:
+        key = find_conversation(transaction, proposed.conversation_id).key
+        link = NewLink(
+            conversation_key=key,
+            evidence="manual",
+            confidence=proposed.confidence,
+            files=proposed.matched_files,
+        )
+        for commit_key in _keys(transaction, successors(transaction, proposed.commit_hash)):
+            transaction.run(
+                "DELETE FROM link_removals WHERE commit_key = ? AND conversation_key = ?", (commit_key, key)
+            )
+            _put(transaction, commit_key, None, link)
+    return proposed.model_copy(update={"status": "manual"})
 
 
-def unlink_by_hand(transaction: Transaction, conversation_key: int, commit_hash: str) -> None:
-    for commit_key in _keys(transaction, successors(transaction, commit_hash)):
-        _remove(transaction, commit_key, conversation_key)
+def remove_link(store: Store, conversation_id: str, commit_hash: str) -> bool:
+    """The two stay apart from now on. Returns whether they had been linked."""
+    with store.writing() as transaction:
+        key, commit = (
+            find_conversation(transaction, conversation_id).key,
+            find_commit(transaction, commit_hash),
+        )
+        linked = transaction.value(
+            "SELECT 1 FROM links WHERE conversation_key = ? AND commit_key = ?", (key, commit.key)
+        )
+        for commit_key in _keys(transaction, successors(transaction, commit.commit_hash)):
+            _remove(transaction, commit_key, key)
+    return bool(linked)
 
 
 def _chosen(transaction: Transaction, commit_key: int) -> set[int]:

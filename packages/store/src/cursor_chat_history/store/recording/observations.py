@@ -6,7 +6,11 @@ from typing import NamedTuple
 
 from cursor_chat_history.store.database import AMONG, Transaction, listed
 from cursor_chat_history.store.schema.instants import from_ms
-from cursor_chat_history.store.schema.message_ids import LAST_NUMBER, message_range
+from cursor_chat_history.store.schema.message_ids import LAST_NUMBER, message_range, messages_of
+from cursor_chat_history.store.timeline_marks import TIMELINE_FILES
+
+_EDIT = "file_key, location, action, added, removed, time FROM edits CROSS JOIN files ON files.key = file_key"
+_FOLDER = "substr(timeline.location, 1, length(timeline.location) - length(timeline.name))"
 
 
 class Unobserved(NamedTuple):
@@ -48,14 +52,12 @@ class Step:
 
 def unobserved(transaction: Transaction) -> list[Unobserved]:
     rows = transaction.rows(
-        """SELECT key, title, updated_at, coalesce(turn_ended_at, 0), closing_words, coalesce(observed_until, 0),
-        observed_count, inherited_count FROM conversations INDEXED BY conversations_to_observe WHERE unobserved"""
+        """SELECT key, title, updated_at, coalesce(turn_ended_at, 0), closing_words,
+        coalesce(observed_until, 0),
+        observed_count, inherited_count FROM conversations INDEXED BY conversations_to_observe
+        WHERE unobserved"""
     )
     return [Unobserved(*row) for row in rows]
-
-
-def has_unannounced(transaction: Transaction) -> bool:
-    return bool(transaction.value("SELECT 1 FROM observations WHERE NOT announced"))
 
 
 def steps_since_observed(transaction: Transaction, conversation: Unobserved) -> list[Step]:
@@ -121,18 +123,29 @@ def mark_observed(
     transaction: Transaction, conversation_key: int, until: int, count: int, *, wholly: bool
 ) -> None:
     transaction.run(
-        """UPDATE conversations SET observed_until = ?, observed_count = ?, unobserved = NOT ?, closing_words = NULL
+        """UPDATE conversations
+        SET observed_until = ?, observed_count = ?, unobserved = NOT ?, closing_words = NULL
         WHERE key = ?""",
         (until, count, wholly, conversation_key),
     )
 
 
 def unannounced(transaction: Transaction) -> list[int]:
-    return transaction.column("SELECT key FROM observations WHERE NOT announced")
+    """Some are held back: an agent that has read a timeline could not edit it after we had rewritten it."""
+    if not (keys := transaction.column("SELECT key FROM observations WHERE NOT announced")):
+        return keys
+    held = transaction.column(
+        f"""SELECT observation_key FROM conversations INDEXED BY conversations_to_observe
+        CROSS JOIN touches ON {messages_of("message_id", "conversations.key")}
+        CROSS JOIN files AS timeline ON timeline.key = touches.file_key
+        CROSS JOIN files AS beside ON beside.location = {_FOLDER} || beside.name
+            AND beside.location BETWEEN {_FOLDER} AND {_FOLDER} || char(1114111)
+        CROSS JOIN observation_files ON observation_files.file_key = beside.key
+        WHERE unobserved AND message_id & {LAST_NUMBER} > observed_count AND timeline.name {AMONG}""",
+        (listed(TIMELINE_FILES),),
+    )
+    return sorted(set(keys).difference(held))
 
 
 def mark_announced(transaction: Transaction, keys: Iterable[int]) -> None:
     transaction.run(f"UPDATE observations SET announced = 1 WHERE key {AMONG}", (listed(keys),))
-
-
-_EDIT = "file_key, location, action, added, removed, time FROM edits CROSS JOIN files ON files.key = file_key"

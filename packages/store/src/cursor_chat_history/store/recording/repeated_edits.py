@@ -12,7 +12,8 @@ def drop_repeated_edits(transaction: Transaction, key: int) -> None:
         """SELECT hooked.key, hooked.added, hooked.removed, recorded.added, recorded.removed,
             hooked.time - recorded.time, recorded.undated
         FROM edits AS hooked JOIN edits AS recorded USING (conversation_key, file_key)
-        WHERE hooked.conversation_key = ? AND hooked.message_id IS NULL AND recorded.message_id IS NOT NULL""",
+        WHERE hooked.conversation_key = ? AND hooked.message_id IS NULL
+        AND recorded.message_id IS NOT NULL""",
         (key,),
     )
     repeated = set()

@@ -48,7 +48,8 @@ def unplaced_files(transaction: Transaction) -> list[tuple[int, str]]:
 
 
 def homeless_workspaces(transaction: Transaction) -> list[str]:
-    query = "SELECT DISTINCT workspace_root FROM conversations WHERE repository_key IS NULL AND workspace_root NOT NULL"
+    query = """SELECT DISTINCT workspace_root FROM conversations WHERE repository_key IS NULL
+        AND workspace_root NOT NULL"""
     return transaction.column(query)
 
 
@@ -79,6 +80,6 @@ def follow_worked_repositories(transaction: Transaction) -> None:
         """UPDATE repositories SET followed = 1 WHERE NOT followed AND EXISTS (
             SELECT 1 FROM files WHERE repository_key = repositories.key AND (
                 EXISTS (SELECT 1 FROM conversation_files
-                        WHERE file_key = files.key AND kind NOT IN ('read', 'reported'))
+                        WHERE file_key = files.key AND kind NOT IN ('read', 'open', 'reported'))
                 OR EXISTS (SELECT 1 FROM commit_claims WHERE folder_key = files.key)))"""
     )

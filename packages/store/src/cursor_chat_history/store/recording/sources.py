@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import takewhile
 from typing import NamedTuple
 
 from cursor_chat_history.store.database import AMONG, Transaction, listed
-from cursor_chat_history.store.schema.instants import from_ms, now
+from cursor_chat_history.store.schema.instants import from_ms, now, to_ms
 from cursor_chat_history.store.schema.tables import Source
 
 
@@ -31,6 +32,8 @@ class SourceContents:
     messages: int
     silent: int
     """Entries whose records were all skipped: the sign of a format that has changed."""
+    silent_lately: int
+    """How many of those were read in a row, with none since that gave a message."""
     skipped: Counter[str]
 
 
@@ -48,8 +51,11 @@ def fingerprints(transaction: Transaction, source: str) -> dict[str, str]:
 
 def note_entries(transaction: Transaction, source: str, entries: Iterable[EntryRead]) -> None:
     transaction.run_many(
-        "INSERT OR REPLACE INTO source_entries VALUES (?, ?, ?, ?, ?)",
-        [(source, e.conversation_id, e.fingerprint, e.message_count, json.dumps(e.skipped)) for e in entries],
+        "INSERT OR REPLACE INTO source_entries VALUES (?, ?, ?, ?, ?, ?)",
+        [
+            (source, e.conversation_id, e.fingerprint, e.message_count, json.dumps(e.skipped), to_ms(now()))
+            for e in entries
+        ],
     )
 
 
@@ -86,7 +92,10 @@ def read_again(transaction: Transaction, conversation_ids: Iterable[str] | None 
 
 
 def contents(transaction: Transaction, source: str) -> SourceContents:
-    rows = transaction.rows("SELECT message_count, skipped FROM source_entries WHERE source = ?", (source,))
+    rows = transaction.rows(
+        "SELECT message_count, skipped FROM source_entries WHERE source = ? ORDER BY read_at DESC, 1 DESC",
+        (source,),
+    )
     skipped = Counter(
         json.loads(transaction.value("SELECT skipped FROM sources WHERE name = ?", (source,)) or "{}")
     )
@@ -96,5 +105,6 @@ def contents(transaction: Transaction, source: str) -> SourceContents:
         conversations=sum(count > 0 for count, _ in rows),
         messages=sum(count for count, _ in rows),
         silent=sum(count == 0 and reasons != "{}" for count, reasons in rows),
+        silent_lately=sum(reasons != "{}" for _, reasons in takewhile(lambda row: not row[0], rows)),
         skipped=skipped,
     )

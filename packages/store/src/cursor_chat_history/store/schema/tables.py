@@ -342,6 +342,7 @@ class SourceEntry(Table, table=True):
     fingerprint: str
     message_count: int
     skipped: str
+    read_at: datetime = _time()
 
 
 class Exclusion(Table, table=True):

@@ -56,9 +56,9 @@ def carry_over(connection: sqlite3.Connection) -> None:
 
 def _carry_conversation(connection: sqlite3.Connection, row: dict[str, str]) -> None:
     root = _forward(row["workspaceRoot"])
-    files = {(root, "workspace")} if root else set()
+    files = [(root, "workspace")] if root else []
     for column, kind in _FILE_KINDS.items():
-        files |= {(_located(name, root), kind) for name in json.loads(row[column])}
+        files += [(_located(name, root), kind) for name in json.loads(row[column])]
     texts = [row[name] and redact(row[name]) for name in ("title", "summary", "aiSummary", "searchableText")]
     key = connection.execute(
         """INSERT INTO conversations (conversation_id, bare_id, agent, workspace_root, project_name,
@@ -74,7 +74,7 @@ def _carry_conversation(connection: sqlite3.Connection, row: dict[str, str]) -> 
             *texts,
         ),
     ).lastrowid
-    for location, kind in sorted(files):
+    for location, kind in dict.fromkeys(files):
         named = (location, posixpath.basename(location))
         connection.execute("INSERT OR IGNORE INTO files (location, name) VALUES (?, ?)", named)
         (file,) = connection.execute("SELECT key FROM files WHERE location = ?", (location,)).fetchone()

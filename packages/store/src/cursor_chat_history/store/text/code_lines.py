@@ -60,11 +60,9 @@ class Lines:
         self.added = Side(added, new, {line for line in moved if now[line] <= before[line]})
         self.removed = Side(removed, old, {line for line in moved if before[line] <= now[line]})
 
-    def wrote_part_of(self, line: str, replaced: str) -> bool:
-        """Whether this edit changed a few words inside `line`, in a commit that removed the `replaced` text."""
-        if len(self.added.all) > 2 or not all(old in replaced for old in self.removed.all):
-            return False
+    def changed_words_in(self, line: str) -> bool:
+        """Whether this is an edit of a few words, such as `total` to `round(total)`, and `line` has them."""
         shortest = _TELLING_LETTERS if self.removed.all else _PART_LENGTH
-        return any(
-            len(part) >= shortest and part in line and part not in replaced for part in self.added.telling
+        return len(self.added.all) <= 2 and any(
+            len(part) >= shortest and part in line for part in self.added.telling
         )

@@ -65,7 +65,8 @@ _CREDENTIALS = [
     (b"mysql", re.compile(rb"""mysql[^\n]{0,200}? -p["']?([^\s"']{4,256}+)""")),
 ]
 
-_VALUE = rb"""\\?["'`]?\]?(?P<sign>[ \t]{0,8}+(?::[ ]?str(?:ing)?[ ]?=|:=|=>|=(?!=)|:(?!:)|is:?[ ])[ \t]{0,8}+|[ ])
+_VALUE = rb"""\\?["'`]?\]?
+    (?P<sign>[ \t]{0,8}+(?::[ ]?str(?:ing)?[ ]?=|:=|=>|=(?!=)|:(?!:)|is:?[ ])[ \t]{0,8}+|[ ])
     (?:\\?(?P<quote>["'`])(?P<quoted>[^\n"'`]{4,512}?)\\?(?P=quote)|(?P<bare>[^\s"'`,;&\\]{4,512}+))"""
 _NAMED = [
     (word, re.compile(word + ending + _VALUE, re.VERBOSE))

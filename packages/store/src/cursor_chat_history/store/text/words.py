@@ -1,6 +1,7 @@
 """Words as search sees them, and short forms of long text."""
 
 import re
+import unicodedata
 
 STOP_WORDS = frozenset(
     """a about after all also am an and any are as at be because been before being but by can could did do
@@ -15,6 +16,10 @@ _UNSPACED = re.compile(
 )
 _HUMP = re.compile(r"[A-Z](?:(?<=[a-z0-9].)|(?<=[A-Z].)(?=[a-z]{2}))")
 _NAME_END = re.compile(r"[A-Za-z0-9]*+")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_UNPRINTABLE = re.compile(
+    "\x1b\\[[0-9;?]{0,40}[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+)
 _LONGEST_NAME = 80
 
 
@@ -37,6 +42,16 @@ def extra_terms(text: str) -> str | None:
         if position - start <= _LONGEST_NAME:  # anything longer is encoded data
             names[text[start:position]] = None
     return _HUMP.sub(r" \g<0>", " ".join(names)) or None
+
+
+def folded(text: str) -> str:
+    """Without case or accents."""
+    return text.lower() if text.isascii() else _ACCENT.sub("", unicodedata.normalize("NFD", text.lower()))
+
+
+def printable(text: str) -> str:
+    """Without what a terminal would act on: escape sequences, control codes and changes of direction."""
+    return _UNPRINTABLE.sub("", text)
 
 
 def shortened(text: str, limit: int) -> str:

@@ -1,4 +1,4 @@
-"""A task as its panel showed it (`ui_messages.json`), with the model's side to say which edits were allowed."""
+"""A task as its panel showed it (`ui_messages.json`), and which of its edits were allowed."""
 
 import re
 from collections import defaultdict, deque
@@ -42,7 +42,7 @@ _FAILED = re.compile(r"tool execution failed|<error|unable to apply|\"status\": 
 
 
 def approvals(history: list[object]) -> dict[str, deque[bool]]:
-    """For each file, in order, whether the user let an edit through. Edits that never applied were not asked."""
+    """For each file, in order, whether the user let an edit through. Failed ones were not asked."""
     results: list[tuple[str, str, str]] = []
     uses: dict[str, object] = {}
     for record in history:

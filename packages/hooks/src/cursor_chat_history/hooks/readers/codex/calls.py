@@ -1,4 +1,4 @@
-"""Codex's tool calls. One call can be told twice: by the model's items, and by an event that is more exact."""
+"""Codex's tool calls. One call can be told twice: by the model's items, and by a more exact event."""
 
 import re
 from datetime import datetime

@@ -32,7 +32,7 @@ _DENIED, _SKIPPED = 0, 5
 
 def _prompt(request: object) -> Message:
     touches = [
-        Touch(path, "read" if text_at(variable, "id").startswith("vscode.") else "attached")
+        Touch(path, "open" if text_at(variable, "id").startswith("vscode.") else "attached")
         for variable in list_at(request, "variableData", "variables")
         if at(variable, "kind") == "file"
         and (path := uri_path(at(variable, "value", "uri") or at(variable, "value")))

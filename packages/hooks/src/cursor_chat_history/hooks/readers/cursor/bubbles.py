@@ -120,7 +120,7 @@ def rich_text(node: object) -> str:
 def selections(context: object, workspace: str | None) -> list[Touch]:
     """A file that Cursor added merely because it was open was seen, but not chosen."""
     return [
-        Touch(path, "read" if at(selection, "addedWithoutMention") else "attached")
+        Touch(path, "open" if at(selection, "addedWithoutMention") else "attached")
         for selection in list_at(context, "fileSelections") + list_at(context, "selections")
         if (path := uri_path(at(selection, "uri"), workspace))
     ]
@@ -139,7 +139,7 @@ def _attachments(bubble: Bubble, workspace: str | None) -> list[Touch]:
         for chunk in list_at(bubble.attached_file_code_chunks_metadata_only)
     ]
     seen = (uri_path(name, workspace) for name in chunks + list_at(bubble.relevant_files))
-    return selections(bubble.context, workspace) + [Touch(path, "read") for path in seen if path]
+    return selections(bubble.context, workspace) + [Touch(path, "open") for path in seen if path]
 
 
 def _tool_call(tool: ToolData, around: Surroundings, time: datetime | None) -> Message:

@@ -19,7 +19,7 @@ from cursor_chat_history.hooks.readers.cursor.bubbles import (
     selections,
 )
 from cursor_chat_history.hooks.readers.editor_folders import busiest_folder, uri_path
-from cursor_chat_history.store.transcript import Transcript
+from cursor_chat_history.store.transcript import Touch, Transcript
 
 
 def inline_bubbles(composer: Fields, report: Report) -> Iterator[Bubble]:
@@ -58,8 +58,14 @@ def transcript_of(
 
     workspace = transcript.workspace = busiest_folder(folders, transcript.messages) or around.workspace
     summary = text_at(composer, "latestConversationSummary", "summary", "summary") or summary
-    chosen = [touch.path for touch in selections(composer.get("context"), workspace)]
-    chosen += filter(None, map(uri_path, list_at(composer, "allAttachedFileCodeChunksUris")))
+    selected = selections(composer.get("context"), workspace)
+    seen = filter(None, map(uri_path, list_at(composer, "allAttachedFileCodeChunksUris")))
+    for first in transcript.messages[:1]:
+        first.touches = [
+            *first.touches,
+            *(t for t in selected if t.kind == "open"),
+            *(Touch(p, "open") for p in seen),
+        ]
     ends = (instant(composer.get(key)) for key in ("lastUpdatedAt", "conversationCheckpointLastUpdatedAt"))
     transcript.title = text_at(composer, "name") or None
     transcript.ai_summary = tagged_text.inside(summary, "summary") or summary or None
@@ -70,7 +76,7 @@ def transcript_of(
     transcript.created_at = instant(composer.get("createdAt"))
     transcript.updated_at = max(filter(None, ends), default=None)
     transcript.finished = composer.get("status") == "completed"
-    transcript.relevant_files = chosen
+    transcript.relevant_files = [touch.path for touch in selected if touch.kind == "attached"]
     transcript.attached_folders = attached_folders + folder_selections(composer.get("context"), workspace)
     return transcript
 

@@ -31,8 +31,8 @@ _FOLDER = "agent-transcripts"
 _SPEAKER = re.compile(r"^(user|assistant):[ \t]*\n", re.MULTILINE)
 _SECTION = re.compile(r"^\[(Thinking|Tool call|Tool result)\] ?", re.MULTILINE)
 _ARGUMENT = re.compile(
-    r"^  (path|contents|old_string|new_string|replace_all|command|working_directory|description|prompt|pattern"
-    r"|patch|input): ?",
+    r"^  (path|contents|old_string|new_string|replace_all|command|working_directory|description"
+    r"|prompt|pattern|patch|input): ?",
     re.MULTILINE,
 )
 

@@ -290,6 +290,7 @@ CREATE TABLE source_entries (
     fingerprint VARCHAR NOT NULL,
     message_count INTEGER NOT NULL,
     skipped VARCHAR NOT NULL,
+    read_at INTEGER NOT NULL,
     PRIMARY KEY (source, conversation_id)
 ) WITHOUT ROWID;
 CREATE INDEX ix_source_entries_conversation_id ON source_entries (conversation_id);

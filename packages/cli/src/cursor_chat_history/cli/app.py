@@ -1,0 +1,68 @@
+"""The commands, and what becomes of their failures."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from cursor_chat_history.cli.commands import browse, claudemd, export, link, privacy, setup, upkeep, why
+from cursor_chat_history.store.errors import HistoryError
+
+NAME = "cursor-chat-history-mcp"
+
+app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False, no_args_is_help=True)
+for command in (
+    *(setup.setup, setup.uninstall, upkeep.doctor, upkeep.demo, upkeep.sync, upkeep.serve),
+    *(why.why, browse.search, browse.list_, browse.show, export.export, browse.stats),
+    *(privacy.forget, privacy.exclude),
+):
+    app.command(command.__name__.rstrip("_"))(command)
+app.add_typer(link.app, name="link")
+app.add_typer(claudemd.app, name="claudemd")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(NAME, version(NAME))
+        raise typer.Exit
+
+
+@app.callback(context_settings={"help_option_names": ["-h", "--help"]})
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Why is this code the way it is? Your conversations with coding agents, linked to commits and lines.
+
+    With no command, this is the MCP server on standard input and output.
+    """
+
+
+def run() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    try:
+        app(prog_name=NAME)
+    except (HistoryError, OSError) as error:
+        _fail(str(error), 1)
+    except Exception as error:
+        from cursor_chat_history.hooks.capture.log import log_fault, log_path
+
+        log_fault(f"running {' '.join(sys.argv[1:2])}", error)
+        if os.environ.get("DEBUG_HOOK"):
+            raise
+        _fail(
+            f"This is a fault of ours ({type(error).__name__}). Please report it with {log_path()}.",
+            70,
+        )
+
+
+def _fail(message: str, status: int) -> None:
+    from cursor_chat_history.store.text.words import printable
+
+    print(f"Error: {printable(message)}", file=sys.stderr)
+    sys.exit(status)

@@ -1,0 +1,65 @@
+"""export."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from cursor_chat_history.cli.commands import options
+from cursor_chat_history.cli.commands.options import (
+    Agent,
+    AsJson,
+    FileGlob,
+    Keywords,
+    Project,
+    Since,
+    Until,
+    When,
+)
+
+
+def export(
+    conversation_id: Annotated[
+        str | None, Argument(metavar="[ID]", help="One conversation; otherwise all that pass the filters.")
+    ] = None,
+    format_: Annotated[
+        Literal["markdown", "md", "json", "csv"] | None,
+        Option("--format", "-f", help="By default, from the output's extension, or else Markdown."),
+    ] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="A file, or a folder to hold one for each.")
+    ] = None,
+    project: Project = None,
+    agent: Agent = None,
+    when: When = None,
+    since: Since = None,
+    until: Until = None,
+    file: FileGlob = None,
+    keywords: Keywords = None,
+    as_json: AsJson = False,
+) -> None:
+    """Export conversations as Markdown, JSON or CSV."""
+    from cursor_chat_history.cli import exporting, session
+    from cursor_chat_history.cli.views import terminal
+    from cursor_chat_history.store import read_conversation
+    from cursor_chat_history.store.queries.listing import conversation_ids
+    from cursor_chat_history.store.text.words import counted
+
+    named = "json" if as_json else format_ or (output.suffix[1:].lower() if output else "")
+    extension = named if named in exporting.FORMATS else "md"
+    only = replace(
+        options.filter_of(project, agent, when, since, until), file_pattern=file, keywords=keywords or ()
+    )
+    with session.refreshed() as sync:
+        ids = [conversation_id] if conversation_id else conversation_ids(sync.store, only)
+        wholes = (read_conversation(sync.store, one) for one in ids)
+        if output is None:
+            sys.stdout.reconfigure(newline="")  # type: ignore[union-attr]
+            sys.stdout.writelines(exporting.FORMATS[extension](wholes))
+        else:
+            exporting.write(wholes, extension, output)
+            terminal.hint(f"Wrote {counted(len(ids), 'conversation')} to {output}.")
+    if not ids:
+        terminal.hint("No conversation matches. Try fewer filters, or see `doctor`.")

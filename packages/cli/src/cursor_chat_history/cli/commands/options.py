@@ -1,0 +1,42 @@
+"""Options that several commands share."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+if TYPE_CHECKING:
+    from cursor_chat_history.store.queries.filters import Filter
+
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Show what would change, and change nothing.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask first.")]
+Repo = Annotated[Path, Option("--repo", help="Any folder of the repository.")]
+Limit = Annotated[int, Option("--limit", "-n", min=1, max=10**6, help="How many to show.")]
+Offset = Annotated[int, Option("--offset", min=0, max=10**9, help="How many to skip.")]
+Project = Annotated[str | None, Option("--project", "-p", help="A project's name or folder, such as `.`")]
+Agent = Annotated[str | None, Option("--agent", help="cursor, claude-code, codex and so on.")]
+When = Annotated[str | None, Option("--when", help="today, yesterday, last week, last 3 days and so on.")]
+Since = Annotated[str | None, Option("--since", help="From this date on, as YYYY-MM-DD.")]
+Until = Annotated[str | None, Option("--until", help="Up to and including this date.")]
+FileGlob = Annotated[str | None, Option("--file", help="Worked with a file that fits this name or glob.")]
+Keywords = Annotated[list[str] | None, Option("--keyword", "-k", help="Mentions this. May be repeated.")]
+
+
+def project_named(project: str | None) -> str | None:
+    return (
+        os.path.abspath(project)
+        if project and (project.startswith(".") or os.sep in project) and project[0] != "~"
+        else project
+    )
+
+
+def filter_of(
+    project: str | None, agent: str | None, when: str | None, since: str | None, until: str | None
+) -> "Filter":
+    from cursor_chat_history.store.queries.filters import Filter
+    from cursor_chat_history.store.queries.time_ranges import time_span
+
+    start, end = time_span(when, since, until)
+    return Filter(project=project_named(project), agent=agent, since=start, until=end)

@@ -1,0 +1,146 @@
+"""A small shop, and three conversations about it, stored the way Cursor and Claude Code store them."""
+
+import json
+import os
+import sqlite3
+import subprocess
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from cursor_chat_history.hooks.readers.claude_code import config_folder
+from cursor_chat_history.hooks.readers.cursor.places import editor_databases
+
+CART = "src/cart.py"
+_FIRST_DRAFT = "def total(items):\n    return sum(item.price * item.quantity for item in items)\n"
+_SHIPPING = "src/shipping.py"
+
+
+@dataclass(frozen=True)
+class _Chat:
+    id: str
+    title: str
+    prompt: str
+    plan: str
+    path: str
+    old: str
+    new: str
+    outcome: str
+
+
+_ROUNDING = _Chat(
+    "7c1e42d9-5b0a-4c57-9d3e-2f6a8b1c0e54",
+    "Invoice totals off by a cent",
+    "Some invoices are one cent off from what the payment provider charges. Why?",
+    "The provider rounds each line before adding them up. We round only the sum.",
+    CART,
+    "    return sum(item.price * item.quantity for item in items)",
+    "    lines = (round(item.price * item.quantity, 2) for item in items)\n    return sum(lines)",
+    "Fixed the mismatch by rounding each line before the sum.",
+)
+_ABANDONED = _Chat(
+    "e90b6a13-88f2-4d01-b7c4-51d3e7a9f266",
+    "Cache the cart total",
+    "Would caching the total make checkout faster?",
+    "I can try a cache, though a changed quantity would leave it stale.",
+    CART,
+    "def total(items):",
+    "@functools.lru_cache(maxsize=256)\ndef total(items):",
+    "Added a cache, but it saves under a millisecond. I would not keep it.",
+)
+_FREE_SHIPPING = _Chat(
+    "3fa85f64-1d27-4e9b-a0c6-94b2d7e1c803",
+    "Free shipping over 50",
+    "Orders of 50 or more should ship free.",
+    "I will compare the total before tax, as the price list does.",
+    _SHIPPING,
+    "",
+    "FREE_FROM = 50\n\n\ndef shipping_cost(total):\n    return 0 if total >= FREE_FROM else 4.90",
+    "Added free shipping for orders of 50 or more.",
+)
+
+
+def invent(shop: Path) -> None:
+    start = (datetime.now().astimezone() - timedelta(days=3)).replace(
+        hour=9, minute=0, second=0, microsecond=0
+    )
+    (shop / "src").mkdir(parents=True)
+    _git(shop, start, "init", "-q")
+    _commit(shop, start, "Add the cart", CART, _FIRST_DRAFT)
+    _save_as_cursor(shop, _ROUNDING, start + timedelta(hours=25))
+    _save_as_claude_code(shop, _ABANDONED, start + timedelta(hours=25, minutes=10))
+    _commit(
+        shop,
+        start + timedelta(hours=26),
+        "Round each line",
+        CART,
+        _FIRST_DRAFT.replace(_ROUNDING.old, _ROUNDING.new),
+    )
+    _save_as_claude_code(shop, _FREE_SHIPPING, start + timedelta(hours=53))
+    _commit(shop, start + timedelta(hours=54), "Ship large orders free", _SHIPPING, _FREE_SHIPPING.new + "\n")
+
+
+def _git(shop: Path, time: datetime, *arguments: str) -> None:
+    identity = {"NAME": "demo", "EMAIL": "demo@example.com", "DATE": time.isoformat()}
+    variables = {
+        f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER") for key, value in identity.items()
+    }
+    subprocess.run(["git", *arguments], cwd=shop, env=os.environ | variables, check=True, capture_output=True)
+
+
+def _commit(shop: Path, time: datetime, message: str, path: str, content: str) -> None:
+    (shop / path).write_text(content, encoding="utf-8")
+    _git(shop, time, "add", path)
+    _git(shop, time, "commit", "-m", message)
+
+
+def _save_as_cursor(shop: Path, chat: _Chat, start: datetime) -> None:
+    edit = {"file_path": chat.path, "old_string": chat.old, "new_string": chat.new}
+    bubbles: list[dict[str, object]] = [
+        {"type": 1, "text": chat.prompt},
+        {"type": 2, "text": chat.plan},
+        {
+            "type": 2,
+            "toolFormerData": {"name": "search_replace", "status": "completed", "rawArgs": json.dumps(edit)},
+        },
+        {"type": 2, "text": chat.outcome},
+    ]
+    rows = {
+        f"bubbleId:{chat.id}:{n}": b | {"createdAt": (start + timedelta(seconds=n)).isoformat()}
+        for n, b in enumerate(bubbles)
+    }
+    rows[f"composerData:{chat.id}"] = {
+        "name": chat.title,
+        "workspaceIdentifier": {"uri": shop.as_uri()},
+        "fullConversationHeadersOnly": [{"bubbleId": str(n)} for n in range(len(bubbles))],
+    }
+    (path := editor_databases()[0]).parent.mkdir(parents=True)
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("CREATE TABLE cursorDiskKV (key TEXT UNIQUE ON CONFLICT REPLACE, value BLOB)")
+        database.executemany(
+            "INSERT INTO cursorDiskKV VALUES (?, ?)", [(key, json.dumps(row)) for key, row in rows.items()]
+        )
+
+
+def _save_as_claude_code(shop: Path, chat: _Chat, start: datetime) -> None:
+    edit = {"file_path": str(shop / chat.path), "old_string": chat.old, "new_string": chat.new}
+    said = [
+        ("user", {"type": "text", "text": chat.prompt}),
+        ("assistant", {"type": "text", "text": chat.plan}),
+        ("assistant", {"type": "tool_use", "id": "edit", "name": "Edit", "input": edit}),
+        ("user", {"type": "tool_result", "tool_use_id": "edit", "content": "ok"}),
+        ("assistant", {"type": "text", "text": chat.outcome}),
+    ]
+    records = [
+        {
+            "type": role,
+            "cwd": str(shop),
+            "timestamp": (start + timedelta(seconds=n)).isoformat(),
+            "message": {"content": [block]},
+        }
+        for n, (role, block) in enumerate(said)
+    ]
+    (folder := config_folder() / "projects" / "shop").mkdir(parents=True, exist_ok=True)
+    lines = (json.dumps(record) + "\n" for record in (*records, {"type": "ai-title", "aiTitle": chat.title}))
+    (folder / f"{chat.id}.jsonl").write_text("".join(lines), encoding="utf-8")

@@ -1,0 +1,59 @@
+"""What installing, syncing and the doctor report."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+from cursor_chat_history.cli.views.terminal import Line, hint, line
+from cursor_chat_history.hooks.doctor.findings import Finding
+from cursor_chat_history.hooks.install.changes import Plan
+
+_DONE = {
+    "create": "Created",
+    "edit": "Edited",
+    "delete": "Deleted",
+    "move": "Moved a hook to",
+    "link": "Linked",
+}
+_MARKS = {
+    "ok": ("ok  ", "green"),
+    "absent": ("--  ", "dim"),
+    "warning": ("note", "yellow"),
+    "broken": ("FAIL", "bold red"),
+}
+
+
+def from_home(text: object) -> str:
+    return str(text).replace(os.path.expanduser("~") + os.sep, "~" + os.sep)
+
+
+def changes(plan: Plan, *, dry_run: bool) -> Iterator[Line]:
+    for change in plan.changes:
+        verb = f"Would {change.action}" if dry_run else _DONE[change.action]
+        yield line((verb, "green"), f" {from_home(change.path)}")
+        for text in change.diff() if dry_run else ():
+            yield line((text, "green" if text.startswith("+") else "red"), indent=2)
+    if not plan.changes and not plan.refusals:
+        yield line("Nothing to change.")
+
+
+def explain_refusals(plan: Plan) -> None:
+    for note in plan.notes:
+        hint(f"Note: {note}")
+    for refusal in plan.refusals:
+        hint(f"Left {refusal.path} alone: {refusal.cause}. {refusal.remedy}")
+
+
+def plan_json(plan: Plan) -> dict[str, object]:
+    return {
+        "changes": [{"path": str(change.path), "action": change.action} for change in plan.changes],
+        "refused": [{"path": str(r.path), "cause": r.cause, "remedy": r.remedy} for r in plan.refusals],
+        "notes": plan.notes,
+    }
+
+
+def report(findings: Sequence[Finding]) -> Iterator[Line]:
+    for finding in findings:
+        yield line(_MARKS[finding.status], " ", (finding.subject, "bold"), f": {from_home(finding.summary)}")
+        yield from (line((from_home(detail), "dim"), indent=5) for detail in finding.details)
+        if finding.remedy:
+            yield line((finding.remedy, "cyan"), indent=5)

@@ -1,0 +1,1 @@
+"""What `doctor` looks at. Each check says what it found and, if that is wrong, how to mend it."""

@@ -1,0 +1,153 @@
+"""Our three git hooks, beside whatever hooks are already there.
+
+A shell script gets a marked block right after its first line, where no `exit` or `exec` can come before it.
+Anything else is moved to a folder next door, keeping its name, and run by a script of ours.
+"""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from cursor_chat_history.hooks.capture.hook import GIT_EVENTS
+from cursor_chat_history.hooks.git.checkouts import Checkout
+from cursor_chat_history.hooks.git.commands import Git
+from cursor_chat_history.hooks.install.changes import EXECUTABLE, Change, Plan, Refusal
+from cursor_chat_history.hooks.install.git_hook_text import (
+    SHEBANG,
+    block,
+    portable_lines,
+    with_block,
+    without_block,
+    wrapper,
+)
+from cursor_chat_history.hooks.install.program import NAME, Program
+
+_SHELL = re.compile(rb"#![^\n]*[/ ](?:ba|da|z|k|a)?sh\b[^\r\n]*(?:\n|\Z)")
+_MANAGERS = {b"pre-commit.com": "pre-commit", b"lefthook": "lefthook"}
+
+
+def hooks_folder(checkout: Checkout) -> Path:
+    """Where a hook is run and stays: husky regenerates `_`, and runs the scripts above it."""
+    folder = Path(checkout.top, Git.of(checkout).text("rev-parse", "--git-path", "hooks"))
+    return Path(os.path.abspath(folder.parent if folder.name == "_" else folder))
+
+
+def install(plan: Plan, checkout: Checkout, program: Program) -> None:
+    folder = hooks_folder(checkout)
+    for event in GIT_EVENTS:
+        hook = folder / event
+        if cause := _why_not(checkout, hook):
+            plan.refusals.append(
+                Refusal(hook, cause, f"Add this to it, after any first `#!` line:\n{portable_lines(event)}")
+            )
+            continue
+        _install_one(plan, hook, block(event, program))
+        if not hook.exists() and _is_in_tree(checkout, hook):
+            _hide(plan, checkout, hook, hidden=True)
+    plan.manifest.repositories.add(checkout.top)
+    if not folder.is_relative_to(checkout.top) and not folder.is_relative_to(checkout.git_dir):
+        plan.notes.append(f"core.hooksPath is {folder}, so every repository that uses it runs these hooks.")
+
+
+def uninstall(plan: Plan, checkouts: Iterable[Checkout]) -> None:
+    # core.hooksPath may have been set since we installed, and several checkouts may share a folder.
+    folders = {folder: c for c in checkouts for folder in (hooks_folder(c), Path(c.git_dir, "hooks"))}
+    for folder, checkout in folders.items():
+        # pre-commit and lefthook rename a hook that they find.
+        for hook in (
+            folder / f"{event}{ending}" for event in GIT_EVENTS for ending in ("", ".legacy", ".old")
+        ):
+            if hook.is_file() and not hook.is_symlink():
+                _uninstall_one(plan, checkout, hook)
+        made = (Path(name) for name in sorted(plan.manifest.created))
+        links = (path for path in made if path == _kept(folder / path.name) and path.name not in GIT_EVENTS)
+        plan.changes += [Change(link, b"", None) for link in links if link.is_symlink()]
+    plan.manifest.repositories.clear()
+
+
+def _kept(hook: Path) -> Path:
+    return hook.parent.with_name(f"{hook.parent.name}.kept") / hook.name
+
+
+def _is_in_tree(checkout: Checkout, hook: Path) -> bool:
+    return hook.is_relative_to(checkout.top) and not hook.is_relative_to(checkout.git_dir)
+
+
+def _why_not(checkout: Checkout, hook: Path) -> str | None:
+    if hook.parent.exists() and not hook.parent.is_dir():
+        return "core.hooksPath switches hooks off"
+    real = Path(os.path.realpath(hook.parent), hook.name)
+    if not _is_in_tree(checkout, real) or (
+        hook.is_file() and b"link capture-hook --event" in without_block(hook.read_bytes())
+    ):
+        return None
+    is_tracked = Git.of(checkout).text("ls-files", "--", real.relative_to(checkout.top).as_posix())
+    return "it is tracked by git, and our lines name a path on this machine" if is_tracked else None
+
+
+def _install_one(plan: Plan, hook: Path, ours: bytes) -> None:
+    if not os.path.lexists(hook):
+        return plan.write(hook, SHEBANG + ours, EXECUTABLE)
+    content = hook.read_bytes() if hook.is_file() else b""
+    if b"link capture-hook --event" in without_block(content):
+        return None  # the user has added the lines by hand
+    is_run = os.access(hook, os.X_OK) or (hook.parent / "_").is_dir()  # husky runs its scripts through sh
+    is_shell = _SHELL.match(content) or not (content.startswith(b"#!") or b"\0" in content)
+    if is_run and is_shell and not hook.is_symlink():
+        plan.write(hook, with_block(content, ours))
+    else:
+        _wrap(plan, hook, ours)
+    for sign, manager in _MANAGERS.items():
+        if sign in content:
+            lines = portable_lines(hook.name)
+            plan.notes.append(
+                f"{manager} may rewrite {hook}. Then run `{NAME} setup` again, or have it run:\n{lines}"
+            )
+    return None
+
+
+def _wrap(plan: Plan, hook: Path, ours: bytes) -> None:
+    kept = _kept(hook)
+    if os.path.lexists(kept):
+        plan.refusals.append(
+            Refusal(hook, f"an earlier hook is already kept at {kept}", "Remove one of the two.")
+        )
+        return
+    planned = {change.path for change in plan.changes}
+    plan.changes.append(Change(kept, None, None, moved_from=hook))
+    for neighbour in sorted(hook.parent.iterdir()):  # a hook may load the files beside it
+        link = kept.with_name(neighbour.name)
+        if (
+            neighbour.name not in GIT_EVENTS
+            and neighbour.suffix != ".sample"
+            and link not in planned
+            and not os.path.lexists(link)
+        ):
+            plan.changes.append(Change(link, None, None, link_to=f"../{hook.parent.name}/{neighbour.name}"))
+    plan.changes.append(Change(hook, None, SHEBANG + ours + wrapper(kept), EXECUTABLE))
+
+
+def _uninstall_one(plan: Plan, checkout: Checkout, hook: Path) -> None:
+    content, kept = hook.read_bytes(), _kept(hook.with_suffix(""))
+    rest = without_block(content)
+    if rest == content:
+        return
+    if rest == SHEBANG + wrapper(kept) and os.path.lexists(kept):
+        plan.changes.append(Change(hook, None, None, moved_from=kept))
+    elif rest == SHEBANG and str(hook.with_suffix("")) in plan.manifest.created:
+        plan.write(hook, None)
+        if _is_in_tree(checkout, hook):
+            _hide(plan, checkout, hook, hidden=False)
+    else:
+        plan.write(hook, rest)
+
+
+def _hide(plan: Plan, checkout: Checkout, hook: Path, *, hidden: bool) -> None:
+    """A hook that we make inside the working tree names this machine's paths, and must not get committed."""
+    exclude = Path(checkout.git_dir, "info", "exclude")
+    line = f"/{hook.relative_to(checkout.top).as_posix()}\n".encode()
+    earlier = next((change.new for change in reversed(plan.changes) if change.path == exclude), None)
+    old = earlier if earlier is not None else exclude.read_bytes() if exclude.exists() else b""
+    new = line + old.replace(line, b"") if hidden else old.replace(line, b"", 1)
+    plan.changes += [Change(exclude, old, new)] if new != old else []

@@ -1,0 +1,1 @@
+"""The eight tools. They import the store's queries only when called, so the handshake need not wait."""

@@ -1,0 +1,69 @@
+"""What every tool does around its own question: refresh first, report errors, and fit the reply."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import CallToolResult
+from pydantic import Field
+
+from cursor_chat_history.mcp_server.backend import Backend
+from cursor_chat_history.mcp_server.project import current_project
+from cursor_chat_history.mcp_server.replies import DEFAULT_BYTES, MOST_BYTES, Advice, Json, OutputMode, reply
+from cursor_chat_history.store.errors import HistoryError
+
+_INCOMPLETE = "The index is incomplete: history is still being read. Ask again shortly for the full answer."
+_MOST_PROBLEMS = 3
+
+
+def argument(name: str, description: str | None = None, **limits: Any) -> Any:
+    return Field(validation_alias=name, description=description, **limits)
+
+
+Mode = Annotated[OutputMode, argument("outputMode")]
+ConversationId = Annotated[str, argument("conversationId", min_length=1, max_length=1000)]
+CommitHash = Annotated[str, argument("commitHash", min_length=1, max_length=1000)]
+ProjectPath = Annotated[str | None, argument("projectPath", "Project name or absolute path")]
+StartDate = Annotated[str | None, argument("startDate", "YYYY-MM-DD")]
+EndDate = Annotated[str | None, argument("endDate")]
+Offset = Annotated[int, Field(ge=0, le=10**6)]
+
+
+@contextmanager
+def as_tool_errors() -> Iterator[None]:
+    """Only a `ToolError` shows its message to the model."""
+    try:
+        yield
+    except HistoryError as error:
+        raise ToolError(str(error)[:2000]) from error
+
+
+def answer(
+    backend: Backend,
+    ask: Callable[[str | None], Json],
+    mode: OutputMode,
+    *,
+    project_path: str | None = None,
+    asked_for_more: bool = False,
+    advice: Advice = lambda _: "Call again with nextOffset as offset, or with a larger limit.",
+) -> CallToolResult:
+    """`ask` takes the current project's folder."""
+    project = current_project(project_path)
+    with as_tool_errors():
+        freshness = backend.refresh(project)
+        notes = [f"Could not be read: {problem[:300]}" for problem in freshness.problems[:_MOST_PROBLEMS]]
+        notes += [] if freshness.is_complete else [_INCOMPLETE]
+        try:
+            data = ask(project)
+        except HistoryError as error:
+            raise HistoryError(" ".join([str(error), *notes])) from error
+    if notes := notes + data.pop("notes", []):
+        data["notes"] = notes
+    if not freshness.is_complete:
+        data["indexIncomplete"] = True
+    return reply(data, mode, MOST_BYTES if asked_for_more else DEFAULT_BYTES, advice)
+
+
+def given(**arguments: object) -> Json:
+    return {name: value for name, value in arguments.items() if value is not None}

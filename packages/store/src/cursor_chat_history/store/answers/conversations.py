@@ -1,0 +1,125 @@
+"""Conversations as lists, searches and readers see them."""
+
+from datetime import datetime
+
+from pydantic import Field
+
+from cursor_chat_history.store.answers.base import Answer, optional
+
+
+class QualityFactors(Answer):
+    has_code_blocks: bool
+    code_block_count: int
+    has_assistant_response: bool
+    has_solution_indicators: bool
+    has_ongoing_problems: bool
+    has_file_references: bool
+    file_reference_count: int
+    has_git_link: bool
+    message_count: int
+    conversation_depth: str
+
+
+class Listed(Answer):
+    conversation_id: str
+    agent: str
+    format: str
+    title: str | None = optional()
+    project_name: str | None = optional()
+    created_at: datetime
+    updated_at: datetime
+    message_count: int
+    size: int
+    has_code_blocks: bool
+    relevant_files: list[str]
+    attached_folders: list[str]
+    first_message: str | None = optional()
+    ai_generated_summary: str | None = optional()
+    times_inferred: bool | None = optional()
+    source_missing: bool | None = optional()
+    relevance_score: float | None = optional()
+
+
+class Browsed(Listed):
+    quality_score: int | None = optional()
+    quality_factors: QualityFactors | None = optional()
+    related_because: list[str] | None = optional()
+
+
+class ConversationList(Answer):
+    conversations: list[Browsed]
+    total_found: int
+
+
+class Excerpt(Answer):
+    message_number: int
+    role: str
+    time: datetime
+    text: str
+    highlights: list[tuple[int, int]] = Field(default=[], exclude=True)
+
+
+class ProjectMatch(Answer):
+    exact_path_match: bool
+    partial_path_match: bool
+    file_path_match: bool
+    fuzzy_match: bool
+    matched_paths: list[str]
+    matched_files: list[str]
+
+
+class Found(Listed):
+    excerpts: list[Excerpt] = Field(default=[])
+    match_details: ProjectMatch | None = optional()
+
+
+class SearchResults(Answer):
+    conversations: list[Found]
+    total_results: int
+    """How many are returned; `total_found` is how many there are."""
+    total_found: int
+    query: str
+    partial: bool
+    """Nothing matched everything that was asked, so these are the best partial matches."""
+
+
+class Detailed(Listed):
+    workspace_root: str | None = optional()
+    branch: str | None = optional()
+    model: str | None = optional()
+    prompt_count: int
+    reply_count: int
+    tool_call_count: int
+    edit_count: int
+    captured_files: list[str]
+    read_files: list[str]
+    commits: list[str]
+
+
+class ShownEdit(Answer):
+    path: str
+    action: str
+    time: datetime
+    added: list[str]
+    removed: list[str]
+
+
+class ShownMessage(Answer):
+    number: int
+    role: str
+    time: datetime
+    time_inferred: bool | None = optional()
+    subagent: str | None = optional()
+    tool: str | None = optional()
+    failed: bool | None = optional()
+    text: str
+    output: str | None = optional()
+    edits: list[ShownEdit] | None = optional()
+
+
+class WholeConversation(Answer):
+    conversation: Detailed
+    code_block_count: int
+    messages: list[ShownMessage]
+    hooked_edits: list[ShownEdit]
+    """Edits that a hook reported and the agent's own history does not show."""

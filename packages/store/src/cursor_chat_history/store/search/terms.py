@@ -1,0 +1,70 @@
+"""What someone typed, as terms that the index can be asked for. No character of it is ever syntax."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from cursor_chat_history.store.errors import InvalidInputError
+from cursor_chat_history.store.text.words import STOP_WORDS, split_names
+
+MAX_QUERY_CHARACTERS = 1000
+MAX_TERMS = 50
+
+_PIECE = re.compile(r'"([^"]+)"|“([^”]+)”|(\S+)')
+_WORD = re.compile(r"[^\W_]+")
+_PUNCTUATION = re.compile(r"[^\w\s'’\u0300-\u036f\u0900-\u0e7f]|_")
+_OPENS, _CLOSES = "\"'`“‘(¿", "\"'`”’()?!,.;:。？"
+
+
+@dataclass(frozen=True)
+class Term:
+    text: str
+    is_prefix: bool = False
+
+    @property
+    def match(self) -> str | None:
+        """For FTS5. None if the term is all punctuation, which is not indexed."""
+        if not _WORD.search(self.text):
+            return None
+        whole, parts = _phrase(self.text) + "*" * self.is_prefix, _phrase(split_names(self.text))
+        return whole if parts == _phrase(self.text) else f"({whole} OR extra_terms: {parts})"
+
+    @property
+    def is_literal(self) -> bool:
+        """The index drops punctuation, so a hit for `c++` or `max_size` is checked against the text."""
+        return bool(_PUNCTUATION.search(self.text))
+
+
+def check_size(texts: Sequence[str]) -> None:
+    if len(texts) > MAX_TERMS:
+        raise InvalidInputError(f"Give at most {MAX_TERMS} keywords or files, not {len(texts)}.")
+    if any(len(text) > MAX_QUERY_CHARACTERS for text in texts):
+        raise InvalidInputError(
+            f"A query, keyword or path can have at most {MAX_QUERY_CHARACTERS} characters."
+        )
+
+
+def query_terms(query: str) -> list[Term]:
+    """Quoted phrases and words. The small words of a question are dropped unless there are no others."""
+    check_size([query])
+    terms, small = [], []
+    for straight, curly, word in _PIECE.findall(_storable(query)):
+        bare = word.lstrip(_OPENS).rstrip(_CLOSES)
+        if word and _WORD.search(bare) and re.split("['’]", bare.lower())[0] in STOP_WORDS:
+            small.append(Term(bare))
+        elif text := (straight or curly).strip() or (bare if _WORD.search(bare) else word):
+            terms.append(Term(text))
+    return list(dict.fromkeys(terms or small))[:MAX_TERMS]
+
+
+def keyword_terms(keywords: Sequence[str]) -> list[Term]:
+    check_size(keywords)
+    return list(dict.fromkeys(Term(text) for keyword in keywords if (text := _storable(keyword).strip())))
+
+
+def _storable(text: str) -> str:
+    return text.encode(errors="replace").decode().replace("\0", " ")
+
+
+def _phrase(text: str) -> str:
+    return '"' + text.replace('"', " ") + '"'

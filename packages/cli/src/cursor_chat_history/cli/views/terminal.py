@@ -84,7 +84,7 @@ def progress() -> Iterator[Callable[[str, int, int | None], None]]:
 
     def report(step: str, done: int, total: int | None) -> None:
         nonlocal shown_at
-        if not done or time.monotonic() - shown_at > pause:
+        if (done, total) == (0, None) or time.monotonic() - shown_at > pause:
             shown_at = time.monotonic()
             text = printable(step) + (f": {done:,}" if done else "") + (f" of {total:,}" if total else "")
             print(

@@ -1,7 +1,7 @@
 """Saving an observation for each turn that has finished, and saying so."""
 
 from cursor_chat_history.hooks.observations.titles import title_of
-from cursor_chat_history.hooks.observations.turns import new_turns
+from cursor_chat_history.hooks.observations.turns import new_turns, note_later_commits
 from cursor_chat_history.hooks.observations.types import type_of
 from cursor_chat_history.hooks.sync.progress import ObservationSaved, Progress
 from cursor_chat_history.store.database import Store, Transaction
@@ -50,6 +50,7 @@ def _observe_conversation(transaction: Transaction, conversation: Unobserved) ->
     # The next turn's first edits can be in the inbox together with the end of this one.
     ended = [edit for edit in hooked if at_rest or edit.time <= conversation.turn_ended_at]
     turns = new_turns(conversation, steps, ended)
+    note_later_commits(turns, observations.committed_work(transaction, conversation.key))
     if not at_rest and (steps or not ended) and turns[-1].ended_at > conversation.turn_ended_at:
         turns.pop()
     for turn in turns:

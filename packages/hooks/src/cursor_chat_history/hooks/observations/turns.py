@@ -6,11 +6,15 @@ from dataclasses import dataclass, field
 from cursor_chat_history.store.recording.observations import Step, TurnEdit, Unobserved
 from cursor_chat_history.store.timeline_marks import may_hold_timeline
 
+_LEAD_IN = 300
+
 
 @dataclass(slots=True)
 class Turn:
     prompt: str = ""
     started_at: int = 0
+    lead_in: str = ""
+    """The exchange before, which is what a prompt such as "go ahead" refers to."""
     ended_at: int = 0
     last_number: int = 0
     opens_conversation: bool = False
@@ -18,6 +22,10 @@ class Turn:
     closing_words: str = ""
     """The reply that came after the last tool call."""
     commit_subjects: list[str] = field(default_factory=list)
+    later_subject: str = ""
+    """That of a commit which was made afterwards and holds the turn's edits."""
+    fills_later_commit: bool = False
+    edit_numbers: set[int] = field(default_factory=set)
     edits: list[TurnEdit] = field(default_factory=list)
     changed_by_commands: dict[int, str] = field(default_factory=dict)
     read: dict[int, str] = field(default_factory=dict)
@@ -44,14 +52,27 @@ def new_turns(conversation: Unobserved, steps: list[Step], hooked: list[TurnEdit
     return turns
 
 
+def note_later_commits(turns: list[Turn], commits: list[tuple[str, set[int]]]) -> None:
+    """History that is read after the fact already knows where each turn's edits went."""
+    for subject, numbers in commits:
+        parts = [turn for turn in turns if turn.edit_numbers & numbers]
+        for turn in (turn for turn in parts if not turn.later_subject):
+            turn.later_subject, turn.fills_later_commit = subject, len(parts) == 1
+
+
 def _from_steps(conversation: Unobserved, steps: list[Step]) -> Iterator[Turn]:
-    turn = None
+    turn, last_reply = None, ""
     for step in steps:
         if turn is None or step.role == "user":
             yield from [turn] if turn else []
+            lead_in = f"{turn.prompt[:_LEAD_IN]} {last_reply[:_LEAD_IN]}" if turn else ""
             turn = Turn(
-                step.text if step.role == "user" else "", step.time, opens_conversation=step.number == 1
+                step.text if step.role == "user" else "",
+                step.time,
+                lead_in,
+                opens_conversation=step.number == 1,
             )
+        last_reply = step.text if step.role == "assistant" else last_reply
         turn.ended_at, turn.last_number = max(turn.ended_at, step.time), step.number
         is_new = (
             step.number > conversation.observed_count
@@ -69,6 +90,7 @@ def _add_step(turn: Turn, step: Step) -> None:
         turn.closing_words = step.text
     elif step.edits:
         turn.closing_words = ""
+    turn.edit_numbers |= {step.number} if step.edits else set()
     turn.commit_subjects += step.commit_subjects
     for edit in step.edits:
         turn.add_edit(edit)

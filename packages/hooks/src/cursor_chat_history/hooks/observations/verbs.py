@@ -1,5 +1,7 @@
 """The verbs that agents use for what they did."""
 
+import re
+
 _REGULAR = """
 add address adjust align allow apply avoid block bump cache change check clarify clean clear collapse
 combine configure consolidate convert correct create deduplicate define delete disable document drop
@@ -10,6 +12,7 @@ pin polish port preserve prevent redesign reduce refactor refine register remove
 reorganize replace resolve restore restructure return reuse revert rework scope separate simplify skip
 sort standardize streamline strip style support swap switch sync tighten translate trim tweak unify
 update upgrade use validate widen wire wrap
+constrain display emit honor load match mirror render resize respect restrict round tune
 """
 _IRREGULAR = {
     "build": "built",
@@ -30,12 +33,14 @@ _IRREGULAR = {
     "strip": "stripped",
     "swap": "swapped",
     "trim": "trimmed",
+    "emit": "emitted",
+    "throw": "threw",
     "wrap": "wrapped",
 }
 
 
 def _past(verb: str) -> str:
-    return f"{verb[:-1]}ied" if verb.endswith("y") else f"{verb.removesuffix('e')}ed"
+    return f"{verb[:-1]}ied" if re.search("[^aeiou]y$", verb) else f"{verb.removesuffix('e')}ed"
 
 
 PAST_OF = {verb: _past(verb) for verb in _REGULAR.split()} | _IRREGULAR
@@ -44,3 +49,13 @@ DONE = {past: past for past in PAST_OF.values()} | {
     "written": "wrote",
     "hidden": "hid",
 }
+# "Add a and remove b" must not become "Added a and remove b". These are seldom nouns.
+_SECOND_VERB = re.compile(
+    r"(?:(?<=\band )|(?<=, ))(?:add|remove|fix|update|improve|rename|simplify|move|make|replace|write|clarify)(?= )"
+)
+
+
+def in_the_past(order: str) -> str | None:
+    verb, _, rest = order.partition(" ")
+    past = PAST_OF.get(verb.lower())
+    return past and f"{past} {_SECOND_VERB.sub(lambda found: PAST_OF[found[0]], rest)}"

@@ -9,7 +9,10 @@ from cursor_chat_history.store.schema.instants import from_ms
 from cursor_chat_history.store.schema.message_ids import LAST_NUMBER, message_range, messages_of
 from cursor_chat_history.store.timeline_marks import TIMELINE_FILES
 
-_EDIT = "file_key, location, action, added, removed, time FROM edits CROSS JOIN files ON files.key = file_key"
+# Beside a repository's own files, an agent's plans and scratch files are not work.
+_IN_PROJECT = "(files.path NOT NULL OR (SELECT repository_key FROM conversations WHERE key = ?1) IS NULL)"
+_EDITS = f"""file_key, location, action, added, removed, time FROM edits
+    CROSS JOIN files ON files.key = file_key WHERE conversation_key = ?1 AND {_IN_PROJECT}"""
 _FOLDER = "substr(timeline.location, 1, length(timeline.location) - length(timeline.name))"
 
 
@@ -75,26 +78,37 @@ def steps_since_observed(transaction: Transaction, conversation: Unobserved) -> 
         span,
     )
     steps = {row[0]: Step(*row[1:]) for row in rows}
-    owned = "conversation_key = ? AND message_id BETWEEN ? AND ?"
+    within = "message_id BETWEEN ?2 AND ?3"
     for id_, *edit in transaction.rows(
-        f"SELECT message_id, {_EDIT} WHERE {owned}", (conversation.key, *span)
+        f"SELECT message_id, {_EDITS} AND {within}", (conversation.key, *span)
     ):
         steps[id_].edits.append(TurnEdit(*edit))
     for id_, file_key, location, kind in transaction.rows(
-        """SELECT message_id, file_key, location, kind FROM touches CROSS JOIN files ON files.key = file_key
-        WHERE message_id BETWEEN ? AND ?""",
-        span,
+        f"""SELECT message_id, file_key, location, kind FROM touches CROSS JOIN files ON files.key = file_key
+        WHERE {_IN_PROJECT} AND {within}""",
+        (conversation.key, *span),
     ):
         steps[id_].touches.append((file_key, location, kind))
-    query = f"SELECT message_id, subject FROM commit_claims WHERE {owned} AND subject NOT NULL"
+    query = f"""SELECT message_id, subject FROM commit_claims
+        WHERE conversation_key = ?1 AND {within} AND subject NOT NULL"""
     for id_, subject in transaction.rows(query, (conversation.key, *span)):
         steps[id_].commit_subjects.append(subject)
     return list(steps.values())
 
 
+def committed_work(transaction: Transaction, conversation_key: int) -> list[tuple[str, set[int]]]:
+    """The subject of each commit that holds the conversation's lines, with the messages that wrote them."""
+    rows = transaction.rows(
+        """SELECT message, message_numbers FROM links CROSS JOIN commits ON commits.key = commit_key
+        WHERE conversation_key = ? AND matched_lines * 2 > total_lines ORDER BY committed_at, commit_hash""",
+        (conversation_key,),
+    )
+    return [(message.partition("\n")[0], set(map(int, numbers.split()))) for message, numbers in rows]
+
+
 def hooked_edits(transaction: Transaction, conversation: Unobserved) -> list[TurnEdit]:
     """New edits that only a hook has told of."""
-    query = f"SELECT {_EDIT} WHERE conversation_key = ? AND message_id IS NULL AND time > ? ORDER BY time"
+    query = f"SELECT {_EDITS} AND message_id IS NULL AND time > ? ORDER BY time"
     return [
         TurnEdit(*row) for row in transaction.rows(query, (conversation.key, conversation.observed_until))
     ]

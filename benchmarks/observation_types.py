@@ -1,0 +1,69 @@
+"""How often an observation's type agrees with the `feat`, `fix` or `refactor` prefix of its commit.
+
+Commit messages are withheld from the classifier, even where a reply quotes one. Give it the store of a
+corpus that `link_accuracy.py --keep` has built.
+"""
+
+import argparse
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from cursor_chat_history.hooks.observations.titles import CONVENTIONAL_PREFIX, title_of
+from cursor_chat_history.hooks.observations.turns import Turn, new_turns, note_later_commits
+from cursor_chat_history.hooks.observations.types import type_of
+from cursor_chat_history.store import Store
+from cursor_chat_history.store.recording import observations
+
+TYPES = {"feat": "feature", "fix": "bugfix", "refactor": "refactor"}
+QUOTED_MESSAGE = re.compile(r"\b(?:feat|fix|refactor)(?:\([^()]*\))?!?: .*")
+
+
+def labelled_turns(store: Store) -> Iterator[tuple[Turn, str | None, str]]:
+    """Each turn whose edits are in a commit with one of the prefixes, its chat's title, and that type."""
+    with store.reading() as transaction:
+        for key, title, inherited in transaction.rows(
+            "SELECT key, title, inherited_count FROM conversations"
+        ):
+            whole = observations.Unobserved(key, title, 0, 0, None, 0, 0, inherited)
+            turns = new_turns(whole, observations.steps_since_observed(transaction, whole), [])
+            note_later_commits(turns, observations.committed_work(transaction, key))
+            for turn in turns:
+                prefix = CONVENTIONAL_PREFIX.match(turn.later_subject)
+                if prefix and prefix[1] in TYPES and turn.modified:
+                    yield without_commit_messages(turn), title, TYPES[prefix[1]]
+
+
+def without_commit_messages(turn: Turn) -> Turn:
+    return replace(
+        turn,
+        commit_subjects=[],
+        later_subject="",
+        lead_in=QUOTED_MESSAGE.sub("", turn.lead_in),
+        replies=[QUOTED_MESSAGE.sub("", reply) for reply in turn.replies],
+        closing_words=QUOTED_MESSAGE.sub("", turn.closing_words),
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("store", type=Path, help="the corpus's links.sqlite")
+    with Store.open(parser.parse_args().store) as store:
+        pairs = Counter(
+            (label, type_of(turn, title_of(turn, title))) for turn, title, label in labelled_turns(store)
+        )
+    labels = Counter(label for label, _ in pairs.elements())
+    figures = {
+        "turns": pairs.total(),
+        "agreement": round(sum(pairs[label, label] for label in labels) / pairs.total(), 3),
+        "always the commonest": round(max(labels.values()) / pairs.total(), 3),
+        "label as type": {f"{label} as {guess}": count for (label, guess), count in sorted(pairs.items())},
+    }
+    print(json.dumps(figures))
+
+
+if __name__ == "__main__":
+    main()

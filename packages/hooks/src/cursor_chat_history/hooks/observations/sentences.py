@@ -1,0 +1,95 @@
+"""Sentences in which an agent says what it did, is about to do, or looked into."""
+
+import re
+from collections.abc import Iterator
+
+from cursor_chat_history.hooks.observations.verbs import DONE, in_the_past
+from cursor_chat_history.store.text.code_blocks import prose_of
+
+_READ_CHARACTERS = 1500
+_BREAK = re.compile(r"[.!?](?:\*\*)? +")
+_LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+\.) ")
+_MARKUP = re.compile(r"\*\*|`|^[\s#>*•✅✓-]*(?:\d+\. )?|\]\([^()\s]*\)|\[(?=[^\[\]]{1,100}\]\()")
+_FILLER = re.compile(
+    r"(?:(?:(?:all )?done|perfect|great|excellent|good|ok(?:ay)?|sure|now|also|next|first|then|finally"
+    r"|the fix|fix(?:ed)?(?= ?[:—–-]))\b[ ,:!—–-]*+)+",
+    re.IGNORECASE,
+)
+_I_HAVE = re.compile(r"(?:I|We)(?:['’]ve| have)? (?:(?:also|now|successfully|just) )*", re.IGNORECASE)
+_I_WILL = re.compile(
+    r"(?:let me|let['’]s|I['’]ll|I will|I need to) (?:(?:also|now|just|first) )*", re.IGNORECASE
+)
+_LABEL = re.compile(r"(\S*?([^\s/]+\.\w+))(?::| [—–-]) (.+)")
+_STATES_RESULT = re.compile(
+    r"(?!(?:You|It|This|They|I|That|Both|There)\b)(?:\S+ ){1,8}(?:now|no longer) \S+ \S"
+)
+_NAMES_FAULT = re.compile(
+    r"(?:the )?(?:root cause|issue|problem|bug)(?: (?:is|was)(?: that)?:?|:) (.{15,})", re.IGNORECASE
+)
+_ONLY_CHECKS = re.compile(
+    r"\b(?:tests?|lint\w*|build|checks?|ci|everything|all)\b.{0,20}\b(?:pass|succeed|clean|green)",
+    re.IGNORECASE,
+)
+_LOOKS = re.compile(
+    r"(?:look (?:at|into)|check(?: on)?|read|examine|explore|review|investigate|inspect|understand) (.+)",
+    re.IGNORECASE,
+)
+_TO_WHAT_END = re.compile(
+    r" (?:first|before|to (?:understand|see|check|form|give|get|verify)|more carefully|and )\b.*"
+)
+_ASSESSES = re.compile(
+    r"here(?:['’]s| is) (?:my|the|an?) (?:\w+ )?(?:analysis|review|assessment|take|map) o[fn] (.+)",
+    re.IGNORECASE,
+)
+
+
+def sentences(text: str) -> Iterator[tuple[str, bool]]:
+    """Each without its markup, and with whether it is in a list, where it tells only part of the work."""
+    for line in prose_of(text[:_READ_CHARACTERS]).split("\n"):
+        if len(line) > 10 and not line.startswith("|"):
+            is_listed = bool(_LIST_ITEM.match(line))
+            yield from ((_MARKUP.sub("", sentence).strip(), is_listed) for sentence in _BREAK.split(line))
+
+
+def report_of_work(sentence: str) -> str | None:
+    """From "I've added a limit" or "cart.py: added a limit"."""
+    text, place = _without(_FILLER, sentence), ""
+    if labelled := _LABEL.fullmatch(text):
+        text, place = labelled[3].partition("; ")[0], f" in {labelled[2]}"
+    verb, _, rest = _without(_I_HAVE, text).partition(" ")
+    return (
+        f"{DONE[verb.lower()]} {rest.rstrip('.')}{place}"
+        if verb.lower() in DONE and rest[:1] not in "—–-"
+        else None
+    )
+
+
+def result_of_work(sentence: str) -> str | None:
+    """From "The cart now rounds totals"."""
+    text = _without(_FILLER, sentence)
+    return text if _STATES_RESULT.match(text) and not _ONLY_CHECKS.search(text) else None
+
+
+def intended_work(sentence: str) -> str | None:
+    """From "Now let me add a limit", which the turn's edits then carried out."""
+    order = _without(_I_WILL, _without(_FILLER, sentence))
+    is_a_change = not order.lower().startswith(("check", "make sure", "use ", "skip", "keep", "confirm"))
+    return in_the_past(order) if order != sentence and is_a_change else None
+
+
+def fault_found(sentence: str) -> str | None:
+    return f"Fixed: {found[1]}" if (found := _NAMES_FAULT.match(_without(_FILLER, sentence))) else None
+
+
+def thing_studied(sentence: str) -> str | None:
+    """From "Let me look at how links are resolved" or "Here is my review of the feed"."""
+    text = _without(_FILLER, sentence)
+    if assessed := _ASSESSES.match(text):
+        return f"Reviewed {assessed[1]}"
+    order = _without(_I_WILL, text)
+    looked = _LOOKS.match(order) if order != text else None
+    return f"Looked into {_TO_WHAT_END.sub('', looked[1])}" if looked else None
+
+
+def _without(opening: re.Pattern[str], text: str) -> str:
+    return text[found.end() :] if (found := opening.match(text)) else text

@@ -136,9 +136,9 @@ CONTEXT_FIELDS = [
     "uiElementSelections",
     "consoleLogs",
 ]
-CONTEXT: Json = {**dict.fromkeys(CONTEXT_FIELDS, []), "mentions": dict.fromkeys(CONTEXT_FIELDS, {})}
+CONTEXT: Json = {**{f: [] for f in CONTEXT_FIELDS}, "mentions": {f: {} for f in CONTEXT_FIELDS}}
 BLANK: Json = {
-    "_v": 3, **dict.fromkeys(EMPTY_FIELDS, []), "capabilityStatuses": dict.fromkeys(PHASES, []),
+    "_v": 3, **{f: [] for f in EMPTY_FIELDS}, "capabilityStatuses": {p: [] for p in PHASES},
     "isAgentic": False, "existedSubsequentTerminalCommand": False, "isRefunded": False,
     "existedPreviousTerminalCommand": False, "useWeb": False, "unifiedMode": 2, "requestId": "",
     "tokenCount": {"inputTokens": 0, "outputTokens": 0}, "isQuickSearchQuery": False, "text": "",

@@ -1,5 +1,6 @@
 """Where sync meets the timelines."""
 
+import gc
 import os
 from functools import partial
 
@@ -9,8 +10,12 @@ from cursor_chat_history.hooks.sync.progress import Progress, no_progress
 from cursor_chat_history.hooks.sync.run import Sync
 from cursor_chat_history.store.database import Store
 
+# A sync makes millions of short-lived objects, and few cycles for the collector to find.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
+
 
 def make_sync(store: Store, progress: Progress = no_progress) -> Sync:
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     return Sync(store, partial(_write_timelines, store), progress)
 
 

@@ -114,6 +114,7 @@ class Store:
             self.path, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False
         )
         connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA cache_size = -16000")
         connection.create_function("code_of", 1, code_blocks.code_of, deterministic=True)
         connection.create_function("prose_of", 1, code_blocks.prose_of, deterministic=True)
         connection.create_function("folded", 1, lambda text: text and folded(text), deterministic=True)

@@ -37,6 +37,7 @@ def _origins(located: Located, numbers: range) -> dict[int, tuple[str, str]]:
     git = Git.of(located.checkout)
     options = [
         "--incremental",
+        "--encoding=UTF-8",
         "-w",
         "-M",
         "--no-textconv",

@@ -28,6 +28,7 @@ _DIFF = (
     "-M",
     "-l1000",
     "--format=%H",
+    "--encoding=UTF-8",
 )
 _HASH = re.compile(rb"[0-9a-f]{40,64}\n")
 

@@ -100,10 +100,11 @@ def resolve(git: Git, revision: str) -> str:
     raise NotFoundError(f"No commit {revision} in {git.folder}. Check the hash with `git log`.")
 
 
-def missing_commits(git: Git, hashes: Sequence[str]) -> set[str]:
-    """Those that the repository does not have, or no longer has."""
-    answers = git.text("cat-file", "--batch-check=%(objectname)", given=hashes) if hashes else ""
-    return {answer.split()[0] for answer in answers.splitlines() if " " in answer}
+def existing_commits(git: Git, hashes: Iterable[str]) -> set[str]:
+    """The full hashes of those that the repository has."""
+    names = [f"{commit}^{{commit}}" for commit in hashes if commit.isalnum()]
+    answers = git.text("cat-file", "--batch-check=%(objectname)", given=names) if names else ""
+    return {answer for answer in answers.splitlines() if " " not in answer}
 
 
 def shallow_commits(git_dir: str) -> frozenset[str]:

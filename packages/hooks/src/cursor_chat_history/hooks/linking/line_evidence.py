@@ -101,7 +101,8 @@ def _landed(file: FileCase, conversation_key: int, added: dict[Work, set[str]]) 
         return True
     for edit in own:
         taken_back = (w.lines.removed.all for w in file.work if w.time >= edit.time and w is not edit)
-        standing = edit.lines.added.telling.difference(*taken_back)
+        committed = (change.lines.added.all for change in file.earlier if change.lines)
+        standing = edit.lines.added.telling.difference(*taken_back, *committed)
         wrote_nothing = not edit.lines.added.telling and (edit.lines.removed.all or edit.kind == "delete")
         if wrote_nothing or (added[edit] and len(added[edit]) >= _LANDED_SHARE * len(standing)):
             return True

@@ -1,5 +1,6 @@
 """Gathering each commit's case from the store and from git, and recording what is decided."""
 
+import os
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -7,7 +8,7 @@ from itertools import chain
 
 from cursor_chat_history.hooks.git.commands import Git
 from cursor_chat_history.hooks.git.diffs import Diff, read_diffs
-from cursor_chat_history.hooks.git.history import missing_commits, shallow_commits
+from cursor_chat_history.hooks.git.history import existing_commits, shallow_commits
 from cursor_chat_history.hooks.linking.case import Case, EarlierChange, FileCase
 from cursor_chat_history.hooks.linking.commit_evidence import makers
 from cursor_chat_history.hooks.linking.decision import Decision, decide
@@ -73,8 +74,9 @@ class Relinker:
             }
         git, near = Git(self._repository.git_dir), {commit.hash for commit in self._nearby.values()}
         self._diffs = {commit: diff for commit, diff in self._diffs.items() if commit in near}
-        gone = missing_commits(git, sorted(wanted - self._diffs.keys()))
-        self._diffs |= read_diffs(git, sorted(wanted - self._diffs.keys() - self._shallow - gone))
+        unread = wanted - self._diffs.keys()
+        gone = unread - existing_commits(git, unread) if os.path.isdir(git.folder) else unread
+        self._diffs |= read_diffs(git, sorted(unread - self._shallow - gone))
         return [
             (case.commit, decide(replace(case, files=self._files(case.commit, outlines[case.commit.hash]))))
             for case in cases

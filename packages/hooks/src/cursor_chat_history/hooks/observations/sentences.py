@@ -1,15 +1,15 @@
 """Sentences in which an agent says what it did, is about to do, or looked into."""
 
 import re
-from collections.abc import Iterator
 
 from cursor_chat_history.hooks.observations.verbs import DONE, in_the_past
 from cursor_chat_history.store.text.code_blocks import prose_of
 
 _READ_CHARACTERS = 1500
-_BREAK = re.compile(r"[.!?](?:\*\*)? +")
+_LONGEST_SENTENCE = 300
 _LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+\.) ")
-_MARKUP = re.compile(r"\*\*|`|^[\s#>*•✅✓-]*(?:\d+\. )?|\]\([^()\s]*\)|\[(?=[^\[\]]{1,100}\]\()")
+_LINE_MARKS = re.compile(r"[\s#>*•✅✓-]*(?:\d+\. )?")
+_LINK = re.compile(r"\[([^\[\]]{1,100})\]\([^()\s]*\)")
 _FILLER = re.compile(
     r"(?:(?:(?:all )?done|perfect|great|excellent|good|ok(?:ay)?|sure|now|also|next|first|then|finally"
     r"|the fix|fix(?:ed)?(?= ?[:—–-]))\b[ ,:!—–-]*+)+",
@@ -19,7 +19,7 @@ _I_HAVE = re.compile(r"(?:I|We)(?:['’]ve| have)? (?:(?:also|now|successfully|j
 _I_WILL = re.compile(
     r"(?:let me|let['’]s|I['’]ll|I will|I need to) (?:(?:also|now|just|first) )*", re.IGNORECASE
 )
-_LABEL = re.compile(r"(\S*?([^\s/]+\.\w+))(?::| [—–-]) (.+)")
+_LABEL = re.compile(r"((?:[^\s/]*+/)*+([^\s/:]++))(?::| [—–-]) (.+)")
 _STATES_RESULT = re.compile(
     r"(?!(?:You|It|This|They|I|That|Both|There)\b)(?:\S+ ){1,8}(?:now|no longer) \S+ \S"
 )
@@ -43,18 +43,22 @@ _ASSESSES = re.compile(
 )
 
 
-def sentences(text: str) -> Iterator[tuple[str, bool]]:
+def sentences(text: str) -> list[tuple[str, bool]]:
     """Each without its markup, and with whether it is in a list, where it tells only part of the work."""
-    for line in prose_of(text[:_READ_CHARACTERS]).split("\n"):
+    found = []
+    for line in prose_of(text[:_READ_CHARACTERS]).replace("**", "").replace("`", "").split("\n"):
         if len(line) > 10 and not line.startswith("|"):
             is_listed = bool(_LIST_ITEM.match(line))
-            yield from ((_MARKUP.sub("", sentence).strip(), is_listed) for sentence in _BREAK.split(line))
+            plain = _without(_LINE_MARKS, _LINK.sub(r"\1", line) if "](" in line else line)
+            parts = plain.replace("! ", ". ").replace("? ", ". ").split(". ")
+            found += [(part[:_LONGEST_SENTENCE].strip(), is_listed) for part in parts]
+    return found
 
 
 def report_of_work(sentence: str) -> str | None:
     """From "I've added a limit" or "cart.py: added a limit"."""
     text, place = _without(_FILLER, sentence), ""
-    if labelled := _LABEL.fullmatch(text):
+    if (labelled := _LABEL.fullmatch(text)) and "." in labelled[2]:
         text, place = labelled[3].partition("; ")[0], f" in {labelled[2]}"
     verb, _, rest = _without(_I_HAVE, text).partition(" ")
     return (

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 
 from cursor_chat_history.hooks.observations import sentences
 from cursor_chat_history.hooks.observations.turns import Turn
@@ -23,7 +24,7 @@ _VAGUE_WORDS = """
     issue issues problem problems bug bugs fix fixes change changes file files code thing things stuff work wip
     everything both following one two three four five few same full done successfully made first now plan
     tasks feature pattern helper callers parallel relevant actual current existing source parts details right
-    update updates it's place implementation codebase structure key component components concrete directly
+    update updates place implementation codebase structure key component components concrete directly
     thorough review look already improvements
 """
 _VAGUE = STOP_WORDS | frozenset(_VAGUE_WORDS.split())
@@ -36,6 +37,7 @@ _DEFINITION = re.compile(
 )
 _PROMPT_CHARACTERS = 20_000
 _REPLIES_READ = 6
+_sentences = lru_cache(maxsize=16)(sentences.sentences)
 
 
 def title_of(turn: Turn, conversation_title: str | None) -> str:
@@ -52,9 +54,7 @@ def _candidates(turn: Turn, conversation_title: str | None) -> Iterator[str | No
     def said(
         find: Callable[[str], str | None], replies: Iterable[str], *, listed: bool = True
     ) -> Iterator[str | None]:
-        return (
-            find(s) for reply in replies for s, in_list in sentences.sentences(reply) if listed or not in_list
-        )
+        return (find(s) for reply in replies for s, in_list in _sentences(reply) if listed or not in_list)
 
     closing, replies = [turn.closing_words], turn.replies[:_REPLIES_READ]
     topic = conversation_title if turn.opens_conversation else None

@@ -1,6 +1,7 @@
 """What kind of work a turn was, from its commit, its words and the shape of its edits."""
 
 import re
+import string
 from collections import Counter
 
 from cursor_chat_history.hooks.observations.titles import CONVENTIONAL_PREFIX
@@ -26,7 +27,7 @@ _WORDS = {
     """,
 }
 _TYPE_OF_WORD = {word: type_ for type_, words in _WORDS.items() for word in words.split()}
-_WORD = re.compile(r"[a-z0-9]+")
+_PLAIN = str.maketrans(string.ascii_uppercase + string.punctuation, string.ascii_lowercase + " " * 32)
 _DECIDES = re.compile(
     r"\b(?:decided|decision|I recommend|we(?:'ll| will) go with|going with|opted for|settled on)\b",
     re.IGNORECASE,
@@ -48,7 +49,7 @@ def type_of(turn: Turn, title: str) -> str:
     votes = _votes_of_words(turn, title)
     growth = sum(edit.added.count("\n") - edit.removed.count("\n") for edit in turn.edits)
     if growth > _LARGE_GROWTH or any(edit.action == "create" for edit in turn.edits):
-        votes["feature" if growth > 0 else "refactor"] += 4
+        votes["feature" if growth >= 0 else "refactor"] += 4
     elif growth < -_SMALL_GROWTH:
         votes["refactor"] += 4
     elif growth < _SMALL_GROWTH and votes["bugfix"]:  # a fix often "adds" a line or two
@@ -62,7 +63,7 @@ def _votes_of_words(turn: Turn, title: str) -> Counter[str]:
     opening = " ".join(turn.replies[:-1])
     votes: Counter[str] = Counter()
     for text, weight in ((asked, 3), (title.partition(" ")[0], 2), (opening, 1), (turn.closing_words, 1)):
-        words = _TYPE_OF_WORD.keys() & _WORD.findall(text[:_READ_CHARACTERS].lower())
+        words = _TYPE_OF_WORD.keys() & text[:_READ_CHARACTERS].translate(_PLAIN).split()
         for type_ in {_TYPE_OF_WORD[word] for word in words}:
             votes[type_] += weight
     return votes

@@ -51,7 +51,8 @@ DONE = {past: past for past in PAST_OF.values()} | {
 }
 # "Add a and remove b" must not become "Added a and remove b". These are seldom nouns.
 _SECOND_VERB = re.compile(
-    r"(?:(?<=\band )|(?<=, ))(?:add|remove|fix|update|improve|rename|simplify|move|make|replace|write|clarify)(?= )"
+    r"(?:(?<=\band )|(?<=, ))(?:add|remove|fix|update|improve|rename|simplify|move"
+    r"|make|replace|write|clarify)(?= )"
 )
 
 

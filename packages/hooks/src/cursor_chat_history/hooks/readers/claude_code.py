@@ -280,11 +280,12 @@ def _load(session_id: str, files: Sequence[SourceFile], report: Report) -> Trans
     return transcript
 
 
-def _session_of(file: SourceFile, report: Report) -> str | None:
-    above, nested, _ = file.path.rpartition(f"{os.sep}subagents{os.sep}")
-    name = os.path.basename(file.path).removesuffix(".jsonl")
-    if nested and os.sep in above.removeprefix(f"{config_folder() / 'projects'}{os.sep}"):
-        return os.path.basename(above) if name.startswith("agent-") else None
+def _session_of(file: SourceFile, projects: Path, report: Report) -> str | None:
+    # <slug>/<session>.jsonl, or <slug>/<session>/subagents/.../agent-<id>.jsonl
+    parts = file.path.removeprefix(f"{projects}{os.sep}").split(os.sep)
+    name = parts[-1].removesuffix(".jsonl")
+    if len(parts) > 2:
+        return parts[1] if name.startswith("agent-") else None
     if not name.startswith("agent-"):
         return name
     try:  # version 2.0 kept a subagent beside its parent, and only its records say whose it is
@@ -295,9 +296,9 @@ def _session_of(file: SourceFile, report: Report) -> str | None:
 
 
 def _entries(files: Sequence[SourceFile], report: Report) -> Iterator[Entry]:
-    sessions = defaultdict(list)
+    sessions, projects = defaultdict(list), config_folder() / "projects"
     for file in files:
-        if session_id := _session_of(file, report):
+        if session_id := _session_of(file, projects, report):
             sessions[session_id].append(file)
     for session_id, parts in sessions.items():
         # Subagents' files that outlive their parent's must not replace the whole conversation that we hold.

@@ -9,6 +9,7 @@ from cursor_chat_history.hooks.git import history
 from cursor_chat_history.hooks.git.checkouts import refs_stamp
 from cursor_chat_history.hooks.git.commands import Git, GitError
 from cursor_chat_history.store.database import Store
+from cursor_chat_history.store.queries.link_evidence import unknown_claimed_hashes
 from cursor_chat_history.store.recording import commits
 from cursor_chat_history.store.schema.instants import from_ms, to_ms
 from cursor_chat_history.store.schema.tables import Repository
@@ -44,12 +45,22 @@ def catch_up(store: Store, repository: Repository, since: int) -> Iterator[tuple
         )
 
 
+def record_claimed(store: Store, repository: Repository) -> int:
+    """An agent's commit may have been amended or rebased since. Its successor is recognised by way of it."""
+    with store.reading() as transaction:
+        hashes = unknown_claimed_hashes(transaction, repository.key)
+    return record_named(store, repository, hashes)
+
+
 def record_named(store: Store, repository: Repository, hashes: Iterable[str]) -> int:
     """Record commits that no branch leads to, or that are older than every conversation."""
+    if not os.path.isdir(repository.git_dir):
+        return 0
     git, wanted = Git(repository.git_dir), set(hashes)
     with store.reading() as transaction:
         wanted -= commits.recorded_parents(transaction, repository, wanted).keys()
-    new = sorted(wanted - history.missing_commits(git, sorted(wanted)))
+    if not (new := sorted(history.existing_commits(git, wanted))):
+        return 0
     for _ in _record(store, repository, new, {}, reachable=False):
         pass
     since = to_ms(repository.recorded_since) if repository.recorded_since else 0

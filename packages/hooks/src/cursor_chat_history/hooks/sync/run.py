@@ -15,7 +15,7 @@ from cursor_chat_history.hooks.linking.score import WINDOW_MS
 from cursor_chat_history.hooks.observations.observing import has_finished_turns, observe
 from cursor_chat_history.hooks.readers.contract import Reader
 from cursor_chat_history.hooks.readers.registry import READERS
-from cursor_chat_history.hooks.sync.commits import catch_up
+from cursor_chat_history.hooks.sync.commits import catch_up, record_claimed
 from cursor_chat_history.hooks.sync.lost_checkouts import adopt_lost_checkouts
 from cursor_chat_history.hooks.sync.notes import apply_notes
 from cursor_chat_history.hooks.sync.placing import follow, place_new_files
@@ -140,6 +140,7 @@ class Sync:
             with _noting_failure(result):
                 for done, total in catch_up(self.store, repository, since):
                     self.progress(f"Reading the commits of {os.path.basename(repository.top)}", done, total)
+                done += record_claimed(self.store, repository)
             result.commits_recorded += done
         adopt_lost_checkouts(self.store)
 

@@ -1,7 +1,9 @@
 """Reading what changed in the agents' own history."""
 
 import sqlite3
+import threading
 from collections.abc import Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import timedelta
 from hashlib import sha1
@@ -15,7 +17,7 @@ from cursor_chat_history.hooks.sync.completion import complete
 from cursor_chat_history.hooks.sync.progress import Progress, SyncResult
 from cursor_chat_history.store.database import Store
 from cursor_chat_history.store.recording import sources
-from cursor_chat_history.store.recording.conversations import record_all
+from cursor_chat_history.store.recording.conversations import index, write_conversations
 from cursor_chat_history.store.recording.sources import EntryRead, LastRead
 from cursor_chat_history.store.schema.instants import now
 from cursor_chat_history.store.transcript import Transcript
@@ -54,18 +56,21 @@ def read_source(
     reader, stamp, report = survey.reader, survey.stamp, survey.report
     with store.reading() as transaction:
         known = sources.fingerprints(transaction, reader.name)
-    batch, seen = _Batch(store, reader, result), set[str]()
-    try:
-        for entry in reader.entries(survey.files, report):
-            fingerprint = f"{reader.version} {entry.fingerprint}"
-            if entry.conversation_id not in seen and known.get(entry.conversation_id) != fingerprint:
-                batch.add(entry, fingerprint, checkouts, report)
-                progress(f"Reading {reader.label}", len(seen) + 1, None)
-            seen.add(entry.conversation_id)
-    except (OSError, UnreadableSourceError) as error:
-        report.problem(getattr(error, "filename", None) or reader.label, error)
-    finally:
-        batch.write()
+    seen: set[str] = set()
+    with ThreadPoolExecutor(1) as writer:
+        batch = _Batch(store, reader, result, writer)
+        try:
+            for entry in reader.entries(survey.files, report):
+                fingerprint = f"{reader.version} {entry.fingerprint}"
+                if entry.conversation_id not in seen and known.get(entry.conversation_id) != fingerprint:
+                    batch.add(entry, fingerprint, checkouts, report)
+                    progress(f"Reading {reader.label}", len(seen) + 1, None)
+                seen.add(entry.conversation_id)
+        except (OSError, UnreadableSourceError) as error:
+            report.problem(getattr(error, "filename", None) or reader.label, error)
+        finally:
+            batch.write()
+            batch.wait()
     with store.writing() as transaction:
         if not report.problems:  # what could not be read may well still be there
             sources.note_vanished(transaction, reader.name, known.keys() - seen)
@@ -74,13 +79,17 @@ def read_source(
 
 
 class _Batch:
-    """A conversation and the note that it was read are written together, so a sync can stop anywhere."""
+    """A conversation and the note that it was read are written together, so a sync can stop anywhere.
 
-    def __init__(self, store: Store, reader: Reader, result: SyncResult) -> None:
-        self._store, self._reader, self._result = store, reader, result
+    Indexing is half the work and needs no Python, so one batch is indexed while the next is being read.
+    """
+
+    def __init__(self, store: Store, reader: Reader, result: SyncResult, writer: Executor) -> None:
+        self._store, self._reader, self._result, self._writer = store, reader, result, writer
         self._transcripts: list[Transcript] = []
         self._read: list[EntryRead] = []
         self._size = 0
+        self._writing: Future[None] | None = None
 
     def add(self, entry: Entry, fingerprint: str, checkouts: Checkouts, report: Report) -> None:
         own = Report()
@@ -100,10 +109,23 @@ class _Batch:
         return self.write() if self._size >= _MESSAGES_A_BATCH else None
 
     def write(self) -> None:
-        transcripts, read = self._transcripts, self._read
-        self._transcripts, self._read, self._size = [], [], 0
-        if read:
-            with self._store.writing() as transaction:
-                changed = record_all(transaction, transcripts, self._reader.name, self._reader.richness)
-                sources.note_entries(transaction, self._reader.name, read)
-            self._result.conversations_changed += changed
+        self.wait()
+        if self._read:
+            indexing = threading.Event()
+            self._writing = self._writer.submit(self._write, self._transcripts, self._read, indexing)
+            self._writing.add_done_callback(lambda _: indexing.set())
+            self._transcripts, self._read, self._size = [], [], 0
+            indexing.wait()  # until then both threads would want the interpreter, and slow each other
+
+    def wait(self) -> None:
+        if self._writing:
+            self._writing.result()
+
+    def _write(self, transcripts: list[Transcript], read: list[EntryRead], indexing: threading.Event) -> None:
+        with self._store.writing() as transaction:
+            written = write_conversations(transaction, transcripts, self._reader.name, self._reader.richness)
+            sources.note_entries(transaction, self._reader.name, read)
+            transcripts.clear()
+            indexing.set()
+            index(transaction, written)
+        self._result.conversations_changed += sum(map(bool, written.values()))

@@ -175,11 +175,14 @@ def sittings_before(
             "repository": repository_key,
         },
     )
-    known = f"""SELECT DISTINCT path FROM conversation_files CROSS JOIN files ON files.key = file_key
-        WHERE conversation_key = ? AND repository_key = ? AND path {AMONG}"""
+    seen = f"""SELECT DISTINCT path FROM conversation_files CROSS JOIN files ON files.key = file_key
+        WHERE conversation_key = ?1 AND repository_key = ?2 AND path {AMONG} AND (
+            EXISTS (SELECT 1 FROM edits WHERE conversation_key = ?1 AND file_key = files.key AND time <= ?4)
+            OR EXISTS (SELECT 1 FROM touches CROSS JOIN messages ON id = message_id
+                WHERE {messages_of("message_id", "?1")} AND touches.file_key = files.key AND time <= ?4))"""
     paths = listed(file.path for file in commit.files)
     found = (
-        Sitting(key, time, transaction.column(known, (key, repository_key, paths))) for key, time in rows
+        Sitting(key, time, transaction.column(seen, (key, repository_key, paths, time))) for key, time in rows
     )
     return [sitting for sitting in found if sitting.paths]
 
@@ -208,6 +211,17 @@ def unlinked_around(
             "day": commit.authored_at - DAY_MS,
             "until": commit.committed_at,
         },
+    )
+
+
+def unknown_claimed_hashes(transaction: Transaction, repository_key: int) -> list[str]:
+    """Commits that newly read conversations made in the repository, and that no branch has shown us."""
+    return transaction.column(
+        """SELECT DISTINCT hash FROM conversations CROSS JOIN commit_claims ON conversation_key = conversations.key
+        CROSS JOIN files ON files.key = folder_key
+        WHERE unlinked_since NOT NULL AND ended_at >= unlinked_since AND files.repository_key = ? AND hash NOT NULL
+        AND NOT EXISTS (SELECT 1 FROM commits WHERE commit_hash BETWEEN hash AND hash || 'g')""",
+        (repository_key,),
     )
 
 

@@ -1,7 +1,7 @@
 """Recording whole conversations."""
 
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 
 from cursor_chat_history.store.database import AMONG, Store, Transaction, listed
@@ -23,39 +23,40 @@ _INDEXED = "title, ai_summary, searchable_text, extra_terms"
 def record(store: Store, *transcripts: Transcript) -> None:
     """Add conversations, or bring them up to date. Recording one twice changes nothing."""
     with store.writing() as transaction:
-        record_all(transaction, transcripts)
+        index(transaction, write_conversations(transaction, transcripts))
 
 
-def record_all(
+def write_conversations(
     transaction: Transaction, transcripts: Iterable[Transcript], source: str | None = None, richness: int = 0
-) -> int:
-    """Returns how many conversations gained, lost or changed a message."""
+) -> dict[int, int | None]:
+    """Each key with its first new message's number, which must go to `index` in the same transaction."""
     admission, files = Admission(transaction), FileKeys(transaction)
-    keys, unindexed = [], []
+    origin = {"source": source, "source_richness": richness}
+    written = {}
     for transcript in {transcript.conversation_id: transcript for transcript in transcripts}.values():
         if len(transcript.messages) > LAST_NUMBER:
             raise InvalidInputError(f"A conversation can hold at most {LAST_NUMBER:,} messages.")
         if admission.admits_transcript(transcript) and not _has_better_copy(
             transaction, transcript, source, richness
         ):
-            key, first_new = _write(
-                transaction, files, transcript, {"source": source, "source_richness": richness}
-            )
-            keys.append(key)
-            if first_new:
-                unindexed.append(message_range(key, first_new))
+            key, first_new = _write(transaction, files, transcript, origin)
+            written[key] = first_new
+    return written
+
+
+def index(transaction: Transaction, written: Mapping[int, int | None]) -> None:
+    """Two statements for any number of conversations: FTS5 writes out a segment after each."""
     transaction.run(
         f"INSERT INTO conversation_search (rowid, {_INDEXED}) SELECT key, {_INDEXED} FROM conversations "
         f"WHERE key {AMONG}",
-        (listed(keys),),
+        (listed(written),),
     )
     transaction.run(
         """INSERT INTO message_search (rowid, text, extra_terms)
         SELECT messages.id, text, extra_terms FROM json_each(?) AS span CROSS JOIN messages
         WHERE messages.id BETWEEN json_extract(span.value, '$[0]') AND json_extract(span.value, '$[1]')""",
-        (listed(sorted(unindexed)),),
+        (listed(message_range(key, first) for key, first in sorted(written.items()) if first),),
     )
-    return len(unindexed)
 
 
 def add_conversation(
@@ -110,7 +111,7 @@ def _has_better_copy(
 
 
 def _write(
-    transaction: Transaction, files: FileKeys, transcript: Transcript, origin: dict[str, object]
+    transaction: Transaction, files: FileKeys, transcript: Transcript, origin: Mapping[str, object]
 ) -> tuple[int, int | None]:
     """Returns the conversation's key and the number of its first new message."""
     known = key_of(transaction, transcript.conversation_id)
@@ -119,7 +120,7 @@ def _write(
     key = known or add_conversation(transaction, transcript.conversation_id, transcript.agent)
     times = message_times(transcript)
     change = write_messages(transaction, files, key, transcript, times)
-    _update(transaction, key, describe(transcript) | origin | _place_and_time(transcript, times))
+    _update(transaction, key, {**describe(transcript), **origin} | _place_and_time(transcript, times))
     if known:
         drop_repeated_edits(transaction, key)
     named = [(files[path], "attached") for path in transcript.relevant_files]

@@ -28,6 +28,7 @@ def migrate(connection: sqlite3.Connection, path: Path) -> None:
     elif version == 0 and connection.execute("SELECT 1 FROM sqlite_master").fetchone():
         raise StoreError(f"{path} is another program's database. Point CURSOR_LINKS_DB_PATH elsewhere.")
     path.chmod(0o600)
+    connection.execute("PRAGMA page_size = 8192")  # only a new file takes it
     connection.execute("PRAGMA journal_mode = WAL")
     steps = [step.read_text(encoding="utf-8") for step in STEPS[version:]]
     set_aside = typescript_store.SET_ASIDE if inherited else ""

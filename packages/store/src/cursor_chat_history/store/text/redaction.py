@@ -85,11 +85,12 @@ _KEY_IS_SECRET = re.compile(
 )
 _PLACEHOLDER = re.compile(
     rb"""[$%<{\[(*/~@]|\.\.\.|\./|x{4}|your|my[_-]|process\.env|os\.environ|env[.(\[]|https?://
-    |(?:none|null|true|false|undefined|string|pass|password|secret|token|changeme|example|required)\Z""",
+    |(?:none|null|true|false|undefined|string|pass|password|secret|token|changeme|example|required|flag|option)\Z""",
     re.VERBOSE | re.IGNORECASE,
 )
 _CODE = re.compile(rb"[A-Za-z_][\w.?]*+[(\[<]|[A-Za-z_]\w*+(?:\??\.[A-Za-z_]\w*+)++[!)\]}]*+\Z")
 _WORDS = re.compile(rb"(?:(?:[A-Z]?[a-z]++|[A-Z]{2,}+)[ _.:/-]?)++(?:[12]|32|64|256)?[.)\]}:]*+\Z")
+_HASH = re.compile(rb"[0-9a-f]{40}\Z")
 _PRIVATE_TAG = re.compile(rb"<(/?)private>")
 
 
@@ -144,13 +145,21 @@ def _is_secret(word: bytes, found: re.Match[bytes], data: bytes) -> bool:
         return False
     looks_random = not _WORDS.match(value) and b" " not in value and any(chr(b).isalpha() for b in value)
     if is_spaced and not is_flag:
-        return looks_random and len(value) >= 20 and value.isalnum() and word != b"key"
+        return (
+            looks_random
+            and value.isalnum()
+            and len(value) >= 20
+            and word != b"key"
+            and not _HASH.match(value)
+        )
     if word == b"key" and not _KEY_IS_SECRET.search(prefix.lower()):
         return is_variable and looks_random and len(value) >= 16
-    if word in (b"pass", b"pwd") and not is_spaced:
-        is_literal = found["quoted"] and b" " not in value and b"is" not in found["sign"]
+    if word in (b"pass", b"pwd"):  # people choose words for passwords
+        is_literal = found["quoted"] and (
+            b"=" in found["sign"] or (b":" in found["sign"] and b" " not in value)
+        )
         return bool(is_literal or is_variable or is_flag or (looks_random and len(value) >= 6))
-    return (looks_random or is_variable) and len(value) >= (6 if word == b"pass" else 8)
+    return (looks_random or is_variable) and len(value) >= 8
 
 
 def _private_passages(lowered: bytes, typed: bool) -> Iterator[tuple[int, int]]:

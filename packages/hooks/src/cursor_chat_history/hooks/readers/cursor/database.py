@@ -1,14 +1,14 @@
 """Cursor's `state.vscdb`. Only named keys and key ranges are read: the same file holds its login tokens."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from cursor_chat_history.hooks.formats.json_records import MAX_RECORD_BYTES
 from cursor_chat_history.hooks.formats.loose_json import Fields, fields_at
 
 _PAGE = 50
 # A record past the limit reads as one that is not JSON, and is skipped like one.
-_VALUE = f"CAST(substr(CAST(value AS BLOB), 1, {MAX_RECORD_BYTES}) AS BLOB)"
+_VALUE = f"substr(CAST(value AS BLOB), 1, {MAX_RECORD_BYTES})"
 
 
 class Database:
@@ -19,6 +19,13 @@ class Database:
     def value(self, key: str) -> bytes | None:
         row = self._connection.execute(f"SELECT {_VALUE} FROM cursorDiskKV WHERE key = ?", (key,)).fetchone()
         return row[0] if row else None
+
+    def values(self, keys: Sequence[str]) -> Iterator[bytes | None]:
+        """In the order asked. A statement for each would spend most of its time taking the file's lock."""
+        for start in range(0, len(keys), _PAGE):
+            page = keys[start : start + _PAGE]
+            query = f"SELECT key, {_VALUE} FROM cursorDiskKV WHERE key IN ({','.join('?' * len(page))})"
+            yield from map(dict(self._connection.execute(query, page)).get, page)
 
     def item(self, key: str) -> Fields:
         if "ItemTable" not in self.tables:

@@ -121,8 +121,9 @@ class _Chats:
         is_forked_subagent = at(composer, "subagentInfo", "forkedFromComposerId") and at(
             composer, "subagentInfo", "parentComposerId"
         )
-        for header in headers[copied if is_forked_subagent and isinstance(copied, int) else 0 :]:
-            value = self._database.value(f"bubbleId:{composer_id}:{text_at(header, 'bubbleId')}")
+        own = headers[copied if is_forked_subagent and isinstance(copied, int) else 0 :]
+        keys = [f"bubbleId:{composer_id}:{text_at(header, 'bubbleId')}" for header in own]
+        for header, value in zip(own, self._database.values(keys), strict=True):
             if not value:
                 report.skip("listed message with no row")
             elif bubble := parse_or_skip(value, BUBBLE, report):

@@ -1,0 +1,11 @@
+import pytest
+
+from support.claude_chats import after
+from support.code import CART
+
+
+@pytest.fixture
+def shop(repo):
+    """A repository whose cart was committed long before any conversation."""
+    repo.commit("Add the cart", {"cart.py": CART}, at=after(days=-30))
+    return repo

@@ -1,0 +1,107 @@
+"""Amends, rebases and squashes, with no hook installed; and what the user chose by hand."""
+
+import pytest
+
+from cursor_chat_history.store import commit_conversations, conversation_commits
+from support.claude_chats import ClaudeChat, after
+from support.code import ROUNDED, SHIPPING, rounding_chat
+from support.program import run, run_json
+from support.syncing import linked, sync
+
+
+def rewrite(shop, how):
+    later = {"at": after(hours=5)}
+    if how.startswith("amend"):
+        shop.git("commit", "--amend", *(["-m", "Reworded"] if "-m" in how else ["--no-edit"]), **later)
+        return shop.head
+    shop.git("switch", "main")
+    shop.commit("Meanwhile", {"other.txt": "x"}, at=after(hours=4))
+    if how == "cherry-pick":
+        shop.git("cherry-pick", "topic", **later)
+        shop.git("branch", "-D", "topic")
+    else:
+        shop.git("switch", "topic")
+        shop.git(*how.split(), "main", **later)
+    return shop.head
+
+
+@pytest.mark.parametrize("synced_before", [True, False])
+@pytest.mark.parametrize("how", ["amend", "amend -m", "rebase", "pull --rebase .", "cherry-pick"])
+def test_the_new_hash_has_the_link_once_and_the_old_one_still_resolves(store, shop, how, synced_before):
+    shop.git("switch", "-c", "topic")
+    chat, old = rounding_chat(shop.path), shop.commit("Round", {"cart.py": ROUNDED}, at=after(hours=1))
+    if synced_before:
+        sync(store)
+    new = rewrite(shop, how)
+    assert linked(store, shop, new) == linked(store, shop, old) == [(chat.id, "lines")]
+    assert [item.commit.commit_hash for item in conversation_commits(store, chat.id).results[0].commits] == [
+        new
+    ]
+    assert commit_conversations(store, old).commit.replaced_by == new
+
+
+@pytest.mark.parametrize("how", ["amend -m", "rebase"])
+def test_having_made_a_commit_outlives_its_rewriting(store, shop, how):
+    shop.git("switch", "-c", "topic")
+    old = shop.commit("Round", {"cart.py": ROUNDED}, at=after(seconds=1))
+    chat = ClaudeChat(shop.path).shell("git commit -am Round", f"[topic {old[:7]}] Round")
+    assert linked(store, shop, rewrite(shop, how)) == [(chat.id, "commit")]
+
+
+@pytest.mark.parametrize("synced_before", [True, False])
+def test_a_squash_whose_branch_is_deleted_lists_both_chats(store, shop, synced_before):
+    shop.git("switch", "-c", "topic")
+    first, second = (
+        rounding_chat(shop.path),
+        ClaudeChat(shop.path, at=after(hours=2)).write("ship.py", SHIPPING),
+    )
+    shop.commit("Round", {"cart.py": ROUNDED}, at=after(hours=1))
+    shop.commit("Ship", {"ship.py": SHIPPING}, at=after(hours=3))
+    if synced_before:
+        sync(store)
+    shop.git("switch", "main")
+    shop.git("merge", "--squash", "topic")
+    squashed = shop.commit("Cart work (#12)", at=after(days=2), author="Host")
+    shop.git("branch", "-D", "topic")
+    shop.git("reflog", "expire", "--expire=now", "--all")
+    shop.git("gc", "-q", "--prune=now")
+    assert sorted(linked(store, shop, squashed)) == sorted([(first.id, "lines"), (second.id, "lines")])
+    assert [
+        item.commit.commit_hash for item in conversation_commits(store, second.id).results[0].commits
+    ] == [squashed]
+
+
+def test_an_edit_that_was_amended_in_later_is_linked(store, shop):
+    shop.commit("Ship", {"ship.py": SHIPPING}, at=after(hours=-1))
+    chat = rounding_chat(shop.path)
+    shop.write("cart.py", ROUNDED)
+    shop.git("commit", "-a", "--amend", "--no-edit", at=after(hours=1))
+    assert linked(store, shop, shop.head) == [(chat.id, "lines")]
+
+
+@pytest.mark.parametrize("how", ["amend -m", "rebase"])
+def test_the_users_links_and_removals_outlive_relinking_and_rewriting(store, shop, how):
+    shop.git("switch", "-c", "topic")
+    writer, adviser = rounding_chat(shop.path), ClaudeChat(shop.path).prompt("Should totals be rounded?")
+    old = shop.commit("Round", {"cart.py": ROUNDED}, at=after(hours=1))
+    run("link", "remove", "--conversation", writer.id, "--commit", old[:8], cwd=shop.path)
+    made = run_json(
+        "link",
+        "manual",
+        "--conversation",
+        adviser.session[:8],
+        "--commit",
+        "HEAD",
+        "--confidence",
+        "0.8",
+        cwd=shop.path,
+    )
+    assert made == {
+        "conversationId": adviser.id,
+        "commitHash": old,
+        "matchedFiles": [],
+        "confidence": 0.8,
+        "status": "manual",
+    }
+    writer.prompt("More").edit("cart.py", "a", "b")
+    assert linked(store, shop, old) == linked(store, shop, rewrite(shop, how)) == [(adviser.id, "manual")]

@@ -1,0 +1,166 @@
+import json
+import os
+import re
+import shutil
+import sqlite3
+import stat
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from sqlalchemy import create_engine
+
+from cursor_chat_history.store import (
+    Message,
+    Store,
+    Transcript,
+    conversation_commits,
+    read_conversation,
+    record,
+)
+from cursor_chat_history.store.errors import AmbiguousError, NewerStoreError, StoreError
+from cursor_chat_history.store.locations import store_path
+from cursor_chat_history.store.queries.lookup import short_id
+from cursor_chat_history.store.schema.tables import Table
+from cursor_chat_history.store.schema.typescript_store import copy_path
+from support.samples import SAMPLES, needs_samples
+from support.syncing import assert_sound, contents, files_holding, sync
+from support.typescript_store import write_typescript_store
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_the_readmes_example_runs_without_the_other_packages():
+    example, output = re.findall(
+        r"```\w+\n(.*?)```", (ROOT / "packages/store/README.md").read_text(), re.DOTALL
+    )[:2]
+    check = "\nimport sys; assert not {'git', 'mcp', 'typer', 'cursor_chat_history.hooks'} & set(sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", example + check], text=True) == output
+
+
+def test_the_migrations_build_the_tables_that_the_models_describe(store, tmp_path):
+    def layout(path):
+        with closing(sqlite3.connect(path)) as database:
+            return {
+                name: [
+                    database.execute(f"PRAGMA table_info({name})").fetchall(),
+                    sorted(row[2:] for row in database.execute(f"PRAGMA foreign_key_list({name})")),
+                    sorted(row[1:] for row in database.execute(f"PRAGMA index_list({name})")),
+                ]
+                for name in Table.metadata.tables
+            }
+
+    Table.metadata.create_all(engine := create_engine(f"sqlite:///{tmp_path}/models.sqlite"))
+    engine.dispose()
+    assert layout(store.path) == layout(tmp_path / "models.sqlite")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="POSIX modes")
+def test_only_its_owner_can_read_the_store(store):
+    record(store, Transcript("c", "cursor", [Message("user", "Hello")]))
+    files = [store.path.parent, *store.path.parent.iterdir()]
+    assert {stat.S_IMODE(file.stat().st_mode) & 0o077 for file in files} == {0}
+
+
+def test_variables_move_the_store(home, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(home / "data"))
+    assert os.name == "nt" or store_path() == str(home / "data/CursorChatHistory/links.sqlite")
+    monkeypatch.setenv("CURSOR_LINKS_DB_PATH", str(home / "odd ?#%.sqlite".replace("?", "")))
+    Store.open().close()
+    assert (home / "odd #%.sqlite").stat().st_size
+
+
+@pytest.mark.parametrize(
+    ("statement", "error", "cause"),
+    [
+        ("PRAGMA user_version = 99", NewerStoreError, "newer release"),
+        ("CREATE TABLE theirs (x)", StoreError, "another program"),
+    ],
+)
+def test_a_newer_or_foreign_file_is_refused_and_left_as_it_is(tmp_path, statement, error, cause):
+    with closing(sqlite3.connect(path := tmp_path / "links.sqlite")) as database:
+        database.execute(statement)
+    before = path.read_bytes()
+    with pytest.raises(error, match=cause):
+        Store.open(path)
+    assert path.read_bytes() == before
+
+
+def test_writers_that_race_to_create_and_to_count_lose_nothing(tmp_path):
+    def count(_):
+        with Store.open(tmp_path / "links.sqlite") as store:
+            for _ in range(10):
+                with store.writing() as transaction:
+                    reached = transaction.value("SELECT count(*) FROM exclusions")
+                    transaction.run("INSERT INTO exclusions VALUES ('project', ?)", (reached,))
+            return reached
+
+    with ThreadPoolExecutor(8) as pool:
+        assert max(pool.map(count, range(8))) == 79
+
+
+def test_a_secret_is_redacted_before_a_title_or_an_output_is_cut(store):
+    secret = "ghp_" + "Zq9" * 12
+    prompt = f"{'x' * 135} {secret} is the key"
+    shell = Message(
+        "tool", "cat .env", tool="Bash", tool_kind="shell", output=f"{'y' * 385} {secret}\n{'z' * 2000}"
+    )
+    record(store, Transcript("c", "cline", [Message("user", prompt), shell], title=prompt[:150] + "..."))
+    assert files_holding("Zq9", store.path.parent) == []
+
+
+def test_ids_can_be_shortened_while_they_are_unambiguous(store):
+    names = ("codex:019dabc6-1111", "codex:019dabc6-2222", "abc", "abcd")
+    record(store, *(Transcript(name, "codex", [Message("user", name)]) for name in names))
+    found = [
+        read_conversation(store, name).conversation.conversation_id
+        for name in ("019dabc6-1", "codex:019dabc6-2", "abc")
+    ]
+    assert found == list(names[:3])
+    with pytest.raises(AmbiguousError, match="019dabc6-1111, codex:019dabc6-2222"):
+        read_conversation(store, "019dabc6")
+    with store.reading() as transaction:
+        assert short_id(transaction, names[0]) == "019dabc6-1"
+
+
+def test_the_typescript_programs_store_is_taken_over_after_a_copy_is_saved():
+    path = write_typescript_store()
+    with Store.open() as store:
+        sync(store)
+        (result,) = conversation_commits(store, "kept").results
+        assert (result.conversation.captured_files, result.conversation.agent) == (["src/Cart.py"], "cursor")
+        assert [(c.link.status, c.link.matched_files, c.commit.changed_files) for c in result.commits] == [
+            ("auto", ["src/Cart.py"], ["docs/été.md", "src/Cart.py"])
+        ]
+        assert sorted(row[0] for row in contents(store)["links"]) == ["by-hand", "kept"]
+        assert_sound(store)
+    with closing(sqlite3.connect(copy_path(path))) as copy:
+        assert copy.execute("SELECT count(*) FROM links").fetchone() == (3,)
+
+
+@needs_samples
+def test_a_store_that_the_typescript_program_wrote_keeps_its_values():
+    Path(store_path()).parent.mkdir(parents=True)
+    shutil.copyfile(SAMPLES / "original/links-0.2.1.sqlite", store_path())
+    expected = json.loads((SAMPLES / "original/links-0.2.1.expected.json").read_text(encoding="utf-8"))
+    with Store.open() as store:
+        sync(store)
+        results = conversation_commits(store).to_json()["results"]
+    rows = {result["conversation"]["conversationId"]: result["conversation"] for result in results}
+    assert rows == {
+        old["conversationId"]: old
+        | {key: old[key].replace(".000Z", "Z") for key in ("createdAt", "updatedAt")}
+        for old in expected["conversations"]
+    }
+    linked = [item for result in results for item in result["commits"]]
+    keys = ("conversationId", "commitHash", "status", "confidence")
+    assert sorted([item["link"][key] for key in keys] for item in linked) == sorted(
+        [old[key] for key in keys] for old in expected["links"] if old["matchedFiles"]
+    )
+    assert {(i["commit"]["commitHash"], i["commit"]["message"], i["commit"]["branch"]) for i in linked} == {
+        (old["commitHash"], old["message"], old["branch"]) for old in expected["commits"]
+    }
+    assert any("docs/prix été.md" in item["commit"]["changedFiles"] for item in linked)

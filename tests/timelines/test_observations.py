@@ -1,0 +1,94 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from support.claude_chats import ClaudeChat, after
+from support.syncing import contents, sync
+
+
+def observed(store):
+    sync(store)
+    return [row[2:] for row in sorted(contents(store)["observations"], key=lambda row: row[1])]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "closing", "expected"),
+    [
+        (
+            "Uploads crash",
+            "Done! I've fixed the **file path** handling in `a.py`.",
+            ("bugfix", "Fixed the file path handling in a.py"),
+        ),
+        (
+            "We need exports",
+            "Summary:\n\n- `lib/a.py` — added CSV export; also tests",
+            ("feature", "Added CSV export in a.py"),
+        ),
+        (
+            "Tidy this",
+            "Perfect. Extracted the parser into its own module.",
+            ("refactor", "Extracted the parser into its own module"),
+        ),
+        ("Hm", "All tests pass. The cart now rounds each line.", ("change", "The cart now rounds each line")),
+        ("Hm", "Done!", ("change", "Updated a.py")),
+        ("Hm", "I've made the following changes:", ("change", "Updated a.py")),
+        (
+            "Hm",
+            "Moved settings to /home/dev/secret/app.toml for /Users/dev too",
+            ("refactor", "Moved settings to app.toml for ~ too"),
+        ),
+        ("Hm", "Updated the key to ghp_" + "a1" * 18, ("change", "Updated a.py")),
+        ("Hm", "Updated the owner to dev@example.com", ("change", "Updated a.py")),
+        (
+            "update the layoff list for the board meeting",
+            "Updated the layoff list for the board meeting.",
+            ("change", "Updated a.py"),
+        ),
+        (
+            "Hm",
+            f"Updated the ledger parser so that {'very ' * 30}long",
+            ("change", f"Updated the ledger parser so that {'very ' * 8}very…"),
+        ),
+    ],
+)
+def test_a_title_says_what_was_done_and_never_leaks(store, repo, prompt, closing, expected):
+    ClaudeChat(repo.path).prompt(prompt).edit("lib/a.py", "a", "b").finish(closing)
+    assert observed(store) == [expected]
+
+
+def test_the_commit_that_a_turn_made_gives_its_type_and_title(store, repo):
+    chat = ClaudeChat(repo.path).prompt("Add things").edit("a.py", "a", "b")
+    chat.shell("git commit -am x", "[main 1a2b3c4] fix(cart): round totals and remove the cache").finish(
+        "Added things."
+    )
+    assert observed(store) == [("bugfix", "Rounded totals and removed the cache")]
+
+
+def test_a_title_that_is_only_the_prompt_again_is_not_used(store, repo):
+    ClaudeChat(repo.path).title("Our secret merger").prompt("Our secret merger").write(
+        "a.py", "def merge(): ..."
+    ).finish("Ok")
+    assert observed(store) == [("feature", "Added a.py")]
+
+
+def test_turns_that_only_read_are_discoveries_or_decisions_and_talk_alone_is_nothing(store, repo):
+    chat = ClaudeChat(repo.path).prompt("Hello").finish("Hi.")
+    chat.prompt("How?").say("Let me look at how links are resolved first.").read("a.py").finish("By slug.")
+    chat.prompt("Which?").read("b.py").finish("I recommend the queue.")
+    assert observed(store) == [("discovery", "Looked into how links are resolved"), ("decision", "Read b.py")]
+
+
+def test_a_turn_is_observed_once_it_ends_and_its_row_never_changes(store, repo):
+    chat = ClaudeChat(repo.path, at=datetime.now(UTC)).prompt("Go").edit("a.py", "a", "b")
+    assert observed(store) == []
+    chat.finish("Added a retry limit.")
+    first = observed(store)
+    chat.title("A new title").prompt("Thanks").finish("Added nothing more here.")
+    assert observed(store) == first == [("feature", "Added a retry limit")]
+
+
+def test_work_that_goes_on_after_a_long_pause_is_not_lost(store, repo):
+    chat = ClaudeChat(repo.path).prompt("Go").read("a.py")
+    sync(store)
+    chat.at(after(hours=2)).edit("a.py", "a", "b").finish("Added a retry limit.")
+    assert [title for _, title in observed(store)] == ["Read a.py", "Added a retry limit"]

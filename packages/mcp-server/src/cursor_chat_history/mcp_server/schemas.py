@@ -4,7 +4,7 @@ from typing import Any
 
 from cursor_chat_history.mcp_server.replies import Json
 
-_NOISE = ("title", "format", "$defs")
+_NOISE = ("title", "format", "$defs", "maxLength", "maxItems")
 
 
 def input_schema(schema: Json) -> Json:
@@ -26,7 +26,7 @@ def _compact(schema: Json, definitions: Json, *, is_input: bool, depth: int) -> 
         merged = inner({**choices[0], **{key: value for key, value in schema.items() if key != "anyOf"}})
         is_left_out = is_input or "default" in schema
         return merged if is_left_out else {**merged, "type": [merged["type"], "null"]}
-    kept = {key: value for key, value in schema.items() if key not in _NOISE and value is not None}
+    kept = {key: value for key, value in schema.items() if key not in _NOISE and value not in (None, "")}
     if not is_input:
         kept = {key: kept[key] for key in ("type", "items", "properties") if key in kept}
     if "items" in kept:

@@ -67,10 +67,10 @@ def _output_schemas() -> dict[str, Json]:
     described: dict[str, tuple[type[Answer], int]] = {
         "list_conversations": (conversations.ConversationList, 2),
         "get_conversation": (ContextFile, 2),
-        "search_conversations": (conversations.SearchResults, 3),
+        "search_conversations": (conversations.SearchResults, 2),
         "get_conversation_analytics": (analytics.Analytics, 2),
         "list_conversation_commits": (links.ConversationCommitsList, 2),
-        "get_commit_conversations": (links.CommitConversations, 3),
+        "get_commit_conversations": (links.CommitConversations, 2),
         "get_file_context": (links.FileContext, 2),
         "link_conversation_commit": (links.ManualLink, 1),
     }

@@ -78,6 +78,8 @@ class Transcript:
     workspace: str | None = None
     project_root: str | None = None
     """The project's main folder, where the workspace is a part or a second checkout of it."""
+    other_projects: Sequence[str] = ()
+    """The main folders of any others that it worked in, so that an exclusion of those holds too."""
     title: str | None = None
     """The title that the agent or the user gave. Never the first prompt: the store falls back on that."""
     ai_summary: str | None = None

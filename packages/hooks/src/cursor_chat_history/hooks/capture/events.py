@@ -107,6 +107,7 @@ def _agent_event(note: _Note, host: str, time: datetime, checkouts: Checkouts) -
         time=time,
         workspace=None if host == "windsurf" else workspace,
         project_root=located.checkout.main_top if located else None,
+        other_projects=[around.checkout.main_top] if around else [],
         edits=edits,
         ends_turn=ends_turn,
         closing_words=note.last_assistant_message,

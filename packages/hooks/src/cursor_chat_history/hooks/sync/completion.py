@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections import Counter
+from itertools import chain
 
 from cursor_chat_history.hooks.formats.paths import absolute_path
 from cursor_chat_history.hooks.git.checkouts import Checkouts
@@ -27,6 +28,10 @@ def complete(transcript: Transcript, checkouts: Checkouts) -> None:
             message.touches = _reported_files(message, transcript.workspace)
     if transcript.workspace and (located := checkouts.locate(transcript.workspace)):
         transcript.project_root = located.checkout.main_top
+    paths = {edit.path for message in transcript.messages for edit in message.edits}
+    paths |= {touch.path for message in transcript.messages for touch in message.touches}
+    places = map(checkouts.locate, {posixpath.dirname(path) for path in paths})
+    transcript.other_projects = list({place.checkout.main_top for place in places if place})
 
 
 def _folder_worked_in(transcript: Transcript, checkouts: Checkouts) -> str | None:

@@ -27,6 +27,7 @@ class Admission:
 def places_of(transcript: Transcript) -> Iterable[str | None]:
     yield from (transcript.workspace, transcript.project_root)
     yield transcript.workspace and os.path.realpath(transcript.workspace)
+    yield from transcript.other_projects
     yield from transcript.relevant_files
     yield from transcript.attached_folders
     for message in transcript.messages:

@@ -26,6 +26,7 @@ class Capture:
     time: datetime
     workspace: str | None = None
     project_root: str | None = None
+    other_projects: Sequence[str] = ()
     edits: Sequence[Edit] = ()
     ends_turn: bool = False
     closing_words: str | None = None
@@ -34,7 +35,7 @@ class Capture:
 
 def record_capture(transaction: Transaction, capture: Capture) -> None:
     """Recording the same event again changes nothing."""
-    places = [capture.workspace, capture.project_root, *(edit.path for edit in capture.edits)]
+    places = [capture.workspace, capture.project_root, *capture.other_projects, *(edit.path for edit in capture.edits)]
     if not Admission(transaction).admits(capture.conversation_id, places):
         return
     key = key_of(transaction, capture.conversation_id) or _begin(transaction, capture)

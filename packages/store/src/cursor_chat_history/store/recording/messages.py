@@ -1,6 +1,7 @@
 """Writing a conversation's messages. Only those from the first difference onwards are touched."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from hashlib import sha1
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from cursor_chat_history.store.text.redaction import redact
 from cursor_chat_history.store.text.words import extra_terms, without_middle
 from cursor_chat_history.store.transcript import Message, Transcript
 
+_SHORT = 300
 _OUTPUT_KEPT = 800
 _REPORT_KEPT = 8000
 _ROWS_AT_ONCE = 2000
@@ -96,6 +98,13 @@ def _digest(message: Message, time: int) -> int:
     return int.from_bytes(sha1(content, usedforsecurity=False).digest()[:8], signed=True)
 
 
+def _stored_text(text: str, typed: bool = False) -> tuple[str, str | None]:
+    return (text := redact(text, typed=typed)), extra_terms(text)
+
+
+_stored_call = lru_cache(maxsize=1024)(_stored_text)  # an agent names the same tools and files over and over
+
+
 class _Rows:
     def __init__(self, files: FileKeys, key: int, transcript: Transcript) -> None:
         self._files, self._key, self._workspace = files, key, transcript.workspace
@@ -104,14 +113,17 @@ class _Rows:
 
     def add(self, id_: int, message: Message, time: int, digest: int) -> None:
         tables, files, inferred = self.tables, self._files, message.time is None
-        text = redact(message.text, typed=message.role == "user")
+        if message.role == "tool" and len(message.text) < _SHORT:
+            text, terms = _stored_call(message.text)
+        else:
+            text, terms = _stored_text(message.text, message.role == "user")
         output = None
         if message.output:
             kept = _REPORT_KEPT if message.tool_kind == "delegate" else _OUTPUT_KEPT
             output = without_middle(redact(message.output, typed=False), kept)
-        tool, subagent = (name and redact(name) for name in (message.tool, message.subagent))
+        tool, subagent = message.tool and _stored_call(message.tool)[0], message.subagent and _stored_call(message.subagent)[0]
         about = (id_, digest, message.role, time, inferred, tool, message.tool_kind, message.failed, subagent)
-        tables["messages"].append((*about, text, extra_terms(text), output))
+        tables["messages"].append((*about, text, terms, output))
         if message.role in ("user", "assistant"):
             for position, block in enumerate(code_blocks.find(text)):
                 tables["code_blocks"].append((id_, position, block.language, len(block.code)))

@@ -105,6 +105,8 @@ def redact(text: str, *, typed: bool = True) -> str:
     spans = [(start, end, MARK) for start, end in _secrets(data, lowered)]
     if b"<private>" in lowered:
         spans += [(start, end, PRIVATE_MARK) for start, end in _private_passages(lowered, typed)]
+    if not spans:
+        return data.decode()
     parts, position = [], 0
     for start, end, mark in sorted(spans):
         if start >= position:

@@ -1,0 +1,90 @@
+import shutil
+
+import pytest
+
+from cursor_chat_history.store import Store
+from support.claude_chats import ClaudeChat, after
+from support.hooking import claude_edit, fire
+from support.program import call_tools, run, run_json
+from support.repositories import Repo
+from support.syncing import assert_sound, contents, files_holding
+from support.typescript_store import write_typescript_store
+
+
+def our_files_holding(word, tmp_path):
+    return [file for file in files_holding(word, tmp_path) if ".claude" not in file.parts]
+
+
+def ids():
+    return sorted(c["conversationId"].removeprefix("claude-code:") for c in run_json("list")["conversations"])
+
+
+@pytest.fixture
+def shop(repo):
+    repo.commit("Start", {"lib/a.py": "x", "api/a.py": "x"}, at=after(days=-1))
+    chat = ClaudeChat(repo.path, "secret").title("Quokka plan").prompt("About the quokka").edit("lib/a.py", "x", "quokka = 1")
+    chat.write("api/quokka.py", "x").finish("Added the quokka switch.")
+    ClaudeChat(repo.path, "other", after(hours=1)).prompt("More").edit("lib/a.py", "x", "y").finish("Added a retry limit.")
+    run("claudemd", "generate", cwd=repo.path)
+    call_tools(("get_conversation", {"conversationId": "secret"}))
+    return repo
+
+
+def test_secrets_and_private_passages_reach_none_of_our_files_or_replies(repo, tmp_path):
+    key, url = "sk-ant-" + "Zq9" * 12, "postgres://app:Zq9Zq9pw@db/shop"
+    chat = ClaudeChat(repo.path, "c").title(f"Key {key}").prompt(f"Use {key} <private>Zq9Zq9 is my name</private>")
+    chat.shell(f"deploy --token {key}", "ok").shell("cat .env", f"DATABASE_URL={url}\nDB_PASSWORD=Zq9Zq9")
+    chat.edit("lib/a.py", "x", f'API_KEY = "{key}"').finish(f"Updated the client to use {key}.")
+    repo.commit(f"Use {key}", {"lib/a.py": "x"}, at=after(hours=1))
+    (repo.path / ".git/COMMIT_EDITMSG").unlink()
+    shutil.rmtree(repo.path / ".git/logs")
+    run("claudemd", "generate", cwd=repo.path)
+    run("export", "-o", tmp_path / "all.json")
+    replies = call_tools(("get_conversation", {"conversationId": "c"}), ("list_conversation_commits", {}), ("search_conversations", {"query": "use"}))
+    assert (repo.path / "lib/CLAUDE.md").exists()
+    assert ("Zq9" in str(replies), our_files_holding("Zq9", tmp_path) + our_files_holding("zq9", tmp_path)) == (False, [])
+
+
+def test_a_forgotten_conversation_leaves_no_word_stays_gone_and_can_be_let_back(shop, tmp_path, store):
+    fire(claude_edit(shop.path, "lib/a.py", "", "quokka = 2", session="secret"))
+    run("forget", "secr", "--yes")
+    assert our_files_holding("uokka", tmp_path) == []
+    assert "retry limit" in (shop.path / "lib/CLAUDE.md").read_text()
+    assert not (shop.path / "api/CLAUDE.md").exists()
+    ClaudeChat(shop.path, "secret", after(days=1)).prompt("The quokka again")
+    fire(claude_edit(shop.path, "lib/a.py", "", "quokka = 3", session="secret"))
+    assert (ids(), our_files_holding("uokka", tmp_path)) == (["other"], [])
+    assert_sound(store)
+    run("forget", "secr", "--lift")
+    assert ids() == ["other", "secret"]
+
+
+@pytest.mark.parametrize("command", [("forget", "secret"), ("exclude", ".")])
+def test_both_ask_first(shop, command):
+    for answer in ("", "n\n"):
+        assert "Nothing was removed" in run(*command, stdin=answer, cwd=shop.path, check=False).stderr
+    assert "secret" in ids()
+    run(*command, stdin="y\n", cwd=shop.path)
+    assert "secret" not in ids()
+
+
+def test_an_excluded_project_is_removed_and_never_recorded_even_from_a_worktree_or_next_door(shop, tmp_path):
+    ClaudeChat(Repo.create(tmp_path / "shop2").path, "neighbour").prompt("Unrelated")
+    run("exclude", shop.path, "--yes")
+    shop.git("worktree", "add", "-q", tmp_path / "tree")
+    ClaudeChat(tmp_path / "tree", "in-worktree").prompt("quokka")
+    ClaudeChat(tmp_path, "from-above").prompt("quokka").edit("shop/lib/a.py", "x", "y")
+    ClaudeChat(tmp_path, "into-worktree").prompt("quokka").edit("tree/lib/a.py", "x", "y")
+    fire(claude_edit(shop.path, "lib/a.py", "", "quokka = 2", session="hooked"))
+    assert run_json("sync", cwd=shop.path)["commits"] == 0
+    assert (ids(), our_files_holding("uokka", tmp_path)) == (["neighbour"], [])
+    run("exclude", shop.path, "--lift")
+    assert ids() == ["from-above", "in-worktree", "into-worktree", "neighbour", "other", "secret"]
+
+
+def test_forgetting_reaches_the_saved_copy_of_the_typescript_store(tmp_path):
+    write_typescript_store()
+    run("forget", "kept", "--yes")
+    assert files_holding("Title of kept", tmp_path) == []
+    with Store.open() as store:
+        assert len(contents(store)["conversations"]) == 2

@@ -10,7 +10,6 @@ import pytest
 from cursor_chat_history.hooks.capture import inbox
 from cursor_chat_history.hooks.capture.hook import MAX_PAYLOAD_BYTES
 from cursor_chat_history.hooks.capture.log import MAX_LOG_BYTES, log_fault, log_path
-from cursor_chat_history.hooks.readers.cursor.places import editor_databases
 from cursor_chat_history.store import list_conversations, read_conversation
 from cursor_chat_history.store.locations import store_path
 from support import cursor_chats
@@ -46,7 +45,16 @@ def test_an_edit_delivered_twice_and_seen_again_in_the_agents_store_counts_once(
 def test_cursor_running_claude_codes_hook_too_gives_one_edit_credited_to_cursor(store, repo):
     edit = cursor_edit(repo.path, "cart.py", OLD, NEW, session_id="c1")
     fire(edit)
-    fire(edit | {"hook_event_name": "postToolUse", "tool_name": "Write", "tool_input": {"file_path": edit["file_path"]}}, "--agent", "claude-code")
+    fire(
+        edit
+        | {
+            "hook_event_name": "postToolUse",
+            "tool_name": "Write",
+            "tool_input": {"file_path": edit["file_path"]},
+        },
+        "--agent",
+        "claude-code",
+    )
     fire(edit, "--agent", "claude-code")
     assert edits(store) == [("c1", "cart.py", NEW)]
 
@@ -64,23 +72,39 @@ def test_a_turn_that_only_hooks_saw_is_not_observed_again_when_its_transcript_co
     fire(claude_edit(repo.path, "lib/cart.py", OLD, NEW))
     fire(claude_event("Stop", repo.path, last_assistant_message="Fixed the rounding of totals."))
     settle()
-    ClaudeChat(repo.path, "s1", started).prompt("Round").edit("lib/cart.py", OLD, NEW).finish("Fixed the rounding of totals.")
+    ClaudeChat(repo.path, "s1", started).prompt("Round").edit("lib/cart.py", OLD, NEW).finish(
+        "Fixed the rounding of totals."
+    )
     sync(store)
     assert [row[3] for row in contents(store)["observations"]] == ["Fixed the rounding of totals"]
 
 
 def test_boms_japanese_under_a_western_code_page_and_windows_paths(store):
-    payload = cursor_edit(Path("/"), "x", "", "合計 = 1") | {"file_path": "C:\\dev\\kiln\\資料.py", "workspace_roots": ["/c:/dev/kiln"]}
-    fire(b"\xef\xbb\xbf" * 2 + json.dumps(payload, ensure_ascii=False).encode(), env={"PYTHONIOENCODING": "cp1252", "LC_ALL": "C"})
+    payload = cursor_edit(Path("/"), "x", "", "合計 = 1") | {
+        "file_path": "C:\\dev\\kiln\\資料.py",
+        "workspace_roots": ["/c:/dev/kiln"],
+    }
+    fire(
+        b"\xef\xbb\xbf" * 2 + json.dumps(payload, ensure_ascii=False).encode(),
+        env={"PYTHONIOENCODING": "cp1252", "LC_ALL": "C"},
+    )
     fire(cursor_edit(Path("/w"), "a.py", "a", "b", conversation="rootless", workspace_roots=[]))
     sync(store)
-    assert [(e.path, e.added) for e in read_conversation(store, "c1").hooked_edits] == [("資料.py", ["合計 = 1"])]
+    assert [(e.path, e.added) for e in read_conversation(store, "c1").hooked_edits] == [
+        ("資料.py", ["合計 = 1"])
+    ]
     assert read_conversation(store, "rootless").conversation.edit_count == 1
 
 
 @pytest.mark.parametrize(
     ("payload", "cause"),
-    [(b"", "not valid JSON"), (b"\xff\xfe{", "not valid JSON"), (b"[" * 100_000, "not valid JSON"), (b"[]", "not a JSON object"), (b" " * (MAX_PAYLOAD_BYTES + 9), "larger than")],
+    [
+        (b"", "not valid JSON"),
+        (b"\xff\xfe{", "not valid JSON"),
+        (b"[" * 100_000, "not valid JSON"),
+        (b"[]", "not a JSON object"),
+        (b" " * (MAX_PAYLOAD_BYTES + 9), "larger than"),
+    ],
     ids=["empty", "garbage", "nested", "list", "huge"],
 )
 def test_a_bad_payload_or_flag_is_logged_and_exits_zero(payload, cause):
@@ -89,7 +113,11 @@ def test_a_bad_payload_or_flag_is_logged_and_exits_zero(payload, cause):
 
 
 def test_a_payload_of_the_wrong_shape_is_dropped_and_holds_up_no_other(store, repo):
-    for fields in ({"conversation_id": 7}, {"conversation_id": ""}, {"edits": "x", "file_path": "\ud83d\0", "workspace_roots": 3}):
+    for fields in (
+        {"conversation_id": 7},
+        {"conversation_id": ""},
+        {"edits": "x", "file_path": "\ud83d\0", "workspace_roots": 3},
+    ):
         fire(cursor_edit(repo.path, "bad.py", "a", "b") | fields)
     fire(cursor_edit(repo.path, "good.py", "a", "b \ud83d"))
     assert (edits(store), inbox.notes()) == ([("c1", "good.py", "b \ufffd")], [])
@@ -147,17 +175,31 @@ def test_the_log_stays_under_its_cap_and_keeps_the_newest():
 def test_the_hook_imports_no_big_library_and_opens_no_store(repo):
     script = "import sys; from cursor_chat_history.cli import main; main(); print(*sys.modules)"
     payload = json.dumps(claude_edit(repo.path, "a.py", "a", "b"))
-    modules = subprocess.check_output([sys.executable, "-c", script, "link", "capture-hook"], input=payload, text=True).split()
+    modules = subprocess.check_output(
+        [sys.executable, "-c", script, "link", "capture-hook"], input=payload, text=True
+    ).split()
     assert {"typer", "sqlmodel", "git", "mcp", "sqlite3", "filelock", "msgspec", "rich"}.isdisjoint(modules)
     assert len(inbox.notes()) == 1
 
 
 def test_two_hundred_hooks_from_twenty_processes_during_a_sync_lose_no_edit(store, repo):
     talk = [cursor_chats.user("A question " * 50), cursor_chats.reply("An answer " * 200)] * 20
-    cursor_chats.put({key: row for n in range(200) for key, row in cursor_chats.chat(f"old{n}", talk, minute=n).items()})
-    with subprocess.Popen([PROGRAM, "sync"], stdout=subprocess.DEVNULL) as running, ThreadPoolExecutor(20) as pool:
+    cursor_chats.put(
+        {key: row for n in range(200) for key, row in cursor_chats.chat(f"old{n}", talk, minute=n).items()}
+    )
+    with (
+        subprocess.Popen([PROGRAM, "sync"], stdout=subprocess.DEVNULL) as running,
+        ThreadPoolExecutor(20) as pool,
+    ):
         eventually(lambda: list_conversations(store).total_found)
-        list(pool.map(lambda n: fire(cursor_edit(repo.path, f"f{n % 7}.py", "", f"line_{n} = 1", conversation=f"c{n % 20}")), range(200)))
+        list(
+            pool.map(
+                lambda n: fire(
+                    cursor_edit(repo.path, f"f{n % 7}.py", "", f"line_{n} = 1", conversation=f"c{n % 20}")
+                ),
+                range(200),
+            )
+        )
     assert running.returncode == 0
     assert sorted(added for *_, added in edits(store)) == sorted(f"line_{n} = 1" for n in range(200))
     assert_sound(store)

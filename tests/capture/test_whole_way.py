@@ -47,7 +47,9 @@ def test_an_edit_a_stop_and_a_commit_give_a_timeline_and_a_link(shop, store, hom
 def test_a_commit_from_a_client_with_a_bare_path_is_linked_by_the_agents_id(shop, store, tmp_path):
     (bin_folder := tmp_path / "bin").mkdir()
     (bin_folder / "git").symlink_to(shutil.which("git"))
-    commit = shop.commit("Ship", {"ship.py": SHIPPING}, env={"PATH": str(bin_folder), "CLAUDE_CODE_SESSION_ID": "s9"})
+    commit = shop.commit(
+        "Ship", {"ship.py": SHIPPING}, env={"PATH": str(bin_folder), "CLAUDE_CODE_SESSION_ID": "s9"}
+    )
     assert link_of(store, commit) == [("claude-code:s9", "commit")]
     by_hand = shop.commit("Mine", {"mine.py": "x"}, env={"CLAUDECODE": "1"})
     run("sync")
@@ -55,7 +57,12 @@ def test_a_commit_from_a_client_with_a_bare_path_is_linked_by_the_agents_id(shop
 
 
 def test_a_commit_never_causes_a_timeline_to_be_written(shop, store):
-    chat = ClaudeChat(shop.path, at=datetime.now(UTC)).prompt("Round").edit("src/cart.py", OLD, NEW).finish("Fixed the totals.")
+    chat = (
+        ClaudeChat(shop.path, at=datetime.now(UTC))
+        .prompt("Round")
+        .edit("src/cart.py", OLD, NEW)
+        .finish("Fixed the totals.")
+    )
     link_of(store, shop.commit("Round", {"src/cart.py": ROUNDED}, at=chat.now))
     settle()
     assert shop.git("status", "--porcelain") == ""
@@ -70,8 +77,13 @@ def test_manual_links_follow_a_squashing_rebase_of_thirty_commits(shop, store):
     squashed = shop.git("rev-parse", "HEAD~28")
     assert link_of(store, squashed) == [(chat.id, "manual")]
     run("sync")
-    assert [item.commit.commit_hash for item in conversation_commits(store, chat.id).results[0].commits] == [squashed]
-    assert (commit_conversations(store, commits[-1]).commit.replaced_by, len(contents(store)["conversations"])) == (shop.head, 1)
+    assert [item.commit.commit_hash for item in conversation_commits(store, chat.id).results[0].commits] == [
+        squashed
+    ]
+    assert (
+        commit_conversations(store, commits[-1]).commit.replaced_by,
+        len(contents(store)["conversations"]),
+    ) == (shop.head, 1)
     assert not Path(log_path()).exists()
 
 
@@ -82,6 +94,10 @@ def test_with_the_program_gone_edits_and_commits_go_through_and_the_doctor_says_
     assert fire(cursor_event("stop", shop.path), script=script) == "{}\n"
     shop.commit("Still works")
     done = run("doctor", cwd=shop.path, check=False)
-    assert (done.returncode, done.stdout.count("which is gone"), "could not be run" in done.stdout) == (1, 2, True)
+    assert (done.returncode, done.stdout.count("which is gone"), "could not be run" in done.stdout) == (
+        1,
+        2,
+        True,
+    )
     run("setup", cwd=shop.path)
     run("doctor", cwd=shop.path)

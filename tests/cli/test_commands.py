@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from support import agent_histories, cursor_chats
 from support.claude_chats import ClaudeChat, after
 from support.code import ROUNDED, rounding_chat
 from support.hooking import posix_only
@@ -31,7 +30,10 @@ def on_a_terminal(*arguments, pager="cat", rows=24):
 
     ours, theirs = pty.openpty()
     env = os.environ | {"TERM": "xterm-256color", "COLUMNS": "80", "LINES": str(rows), "PAGER": pager}
-    with subprocess.Popen([PROGRAM, *arguments], stdout=theirs, stderr=subprocess.DEVNULL, env=env), open(ours, "rb", 0) as screen:
+    with (
+        subprocess.Popen([PROGRAM, *arguments], stdout=theirs, stderr=subprocess.DEVNULL, env=env),
+        open(ours, "rb", 0) as screen,
+    ):
         os.close(theirs)
         chunks = []
         with suppress(OSError):
@@ -42,16 +44,25 @@ def on_a_terminal(*arguments, pager="cat", rows=24):
 def test_commands_and_tools_give_the_same_answers(shop):
     listed, found = run_json("list", "--limit", "10"), run_json("search", "rounding")
     by_tools = call_tools(("list_conversations", {}), ("search_conversations", {"query": "rounding"}))
-    assert [listed["conversations"], found["conversations"]] == [answer["conversations"] for answer in by_tools]
+    assert [listed["conversations"], found["conversations"]] == [
+        answer["conversations"] for answer in by_tools
+    ]
 
 
 def test_piped_output_is_plain_with_short_ids_and_local_times(shop, monkeypatch):
     monkeypatch.setenv("TZ", "JST-9")
     shown = run("search", "invoices", "--project", ".", cwd=shop.path).stdout
-    assert shown.splitlines()[::2] == ["aaaaaaaa  Rounding", "  #1 user: Invoices are a cent off what the provider charges"]
+    assert shown.splitlines()[::2] == [
+        "aaaaaaaa  Rounding",
+        "  #1 user: Invoices are a cent off what the provider charges",
+    ]
     assert os.name == "nt" or "2026-03-02 18:00" in shown
     assert "1 of 1 commit (100%) have a conversation" in run("stats").stdout
-    assert [line for line in run("show", "aaaa", "--from", "2", "--to", "3").stdout.splitlines() if line.startswith("#")][1].startswith("#3 Edit")
+    assert [
+        line
+        for line in run("show", "aaaa", "--from", "2", "--to", "3").stdout.splitlines()
+        if line.startswith("#")
+    ][1].startswith("#3 Edit")
 
 
 @posix_only
@@ -77,7 +88,11 @@ def test_exports_in_each_format_keep_text_as_text_and_to_their_owner(shop, home)
     run("export", "-o", home / "out")
     run("export", "aaaa", "-o", home / "out/one.csv")
     files = sorted((home / "out").iterdir())
-    assert [file.read_text(encoding="utf-8")[:14] for file in files] == ["# Conversation", "# Conversation", "conversationId"]
+    assert [file.read_text(encoding="utf-8")[:14] for file in files] == [
+        "# Conversation",
+        "# Conversation",
+        "conversationId",
+    ]
     assert os.name == "nt" or {file.stat().st_mode & 0o077 for file in files} == {0}
 
 
@@ -92,12 +107,23 @@ def test_the_link_commands_keep_their_flags_and_fields(shop):
     first = shop.head
     shop.commit("Later", {"other.txt": "x"}, at=after(hours=9))
     made = run_json("link", "commit", "--repo", shop.path, "--hash", first[:8], "--branch", "topic")
-    assert (made["commitHash"], made["branch"], made["changedFiles"], made["linksCreated"]) == (first, "topic", ["cart.py"], 1)
+    assert (made["commitHash"], made["branch"], made["changedFiles"], made["linksCreated"]) == (
+        first,
+        "topic",
+        ["cart.py"],
+        1,
+    )
     assert float(made["candidates"][0]["score"]) > 0.2
     one = run_json("link", "list-conversation-links", "--conversation", "aaaa")
-    assert run_json("link", "list-conversation-links", "--workspace", shop.path, "--file", "cart.py") == {"conversations": [one]}
-    assert run_json("link", "get-commit-links", "--hash", first)["links"][0]["link"] == one["links"][0]["link"]
-    refused = run("link", "manual", "--conversation", "aaaa", "--commit", first, "--confidence", "7", check=False)
+    assert run_json("link", "list-conversation-links", "--workspace", shop.path, "--file", "cart.py") == {
+        "conversations": [one]
+    }
+    assert (
+        run_json("link", "get-commit-links", "--hash", first)["links"][0]["link"] == one["links"][0]["link"]
+    )
+    refused = run(
+        "link", "manual", "--conversation", "aaaa", "--commit", first, "--confidence", "7", check=False
+    )
     assert (refused.returncode, "between 0 and 1" in refused.stderr) == (1, True)
 
 
@@ -124,12 +150,18 @@ def test_the_demo_runs_the_pipeline_and_touches_nothing_of_the_users(home, monke
 
 @posix_only
 def test_shell_completion(monkeypatch):
-    for name, value in {"_CURSOR_CHAT_HISTORY_MCP_COMPLETE": "complete_bash", "COMP_WORDS": "x se", "COMP_CWORD": "1"}.items():
+    for name, value in {
+        "_CURSOR_CHAT_HISTORY_MCP_COMPLETE": "complete_bash",
+        "COMP_WORDS": "x se",
+        "COMP_CWORD": "1",
+    }.items():
         monkeypatch.setenv(name, value)
     assert run().stdout.split() == ["setup", "serve", "search"]
 
 
 def test_help_and_the_handshake_do_not_wait_for_the_database_libraries():
     script = "import sys, cursor_chat_history.cli.app, cursor_chat_history.cli.serving, cursor_chat_history.mcp_server.server"
-    modules = subprocess.check_output([sys.executable, "-c", f"{script}; print(*sys.modules)"], text=True).split()
+    modules = subprocess.check_output(
+        [sys.executable, "-c", f"{script}; print(*sys.modules)"], text=True
+    ).split()
     assert {"sqlmodel", "git"}.isdisjoint(modules)

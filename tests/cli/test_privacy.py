@@ -22,9 +22,16 @@ def ids():
 @pytest.fixture
 def shop(repo):
     repo.commit("Start", {"lib/a.py": "x", "api/a.py": "x"}, at=after(days=-1))
-    chat = ClaudeChat(repo.path, "secret").title("Quokka plan").prompt("About the quokka").edit("lib/a.py", "x", "quokka = 1")
+    chat = (
+        ClaudeChat(repo.path, "secret")
+        .title("Quokka plan")
+        .prompt("About the quokka")
+        .edit("lib/a.py", "x", "quokka = 1")
+    )
     chat.write("api/quokka.py", "x").finish("Added the quokka switch.")
-    ClaudeChat(repo.path, "other", after(hours=1)).prompt("More").edit("lib/a.py", "x", "y").finish("Added a retry limit.")
+    ClaudeChat(repo.path, "other", after(hours=1)).prompt("More").edit("lib/a.py", "x", "y").finish(
+        "Added a retry limit."
+    )
     run("claudemd", "generate", cwd=repo.path)
     call_tools(("get_conversation", {"conversationId": "secret"}))
     return repo
@@ -32,7 +39,11 @@ def shop(repo):
 
 def test_secrets_and_private_passages_reach_none_of_our_files_or_replies(repo, tmp_path):
     key, url = "sk-ant-" + "Zq9" * 12, "postgres://app:Zq9Zq9pw@db/shop"
-    chat = ClaudeChat(repo.path, "c").title(f"Key {key}").prompt(f"Use {key} <private>Zq9Zq9 is my name</private>")
+    chat = (
+        ClaudeChat(repo.path, "c")
+        .title(f"Key {key}")
+        .prompt(f"Use {key} <private>Zq9Zq9 is my name</private>")
+    )
     chat.shell(f"deploy --token {key}", "ok").shell("cat .env", f"DATABASE_URL={url}\nDB_PASSWORD=Zq9Zq9")
     chat.edit("lib/a.py", "x", f'API_KEY = "{key}"').finish(f"Updated the client to use {key}.")
     repo.commit(f"Use {key}", {"lib/a.py": "x"}, at=after(hours=1))
@@ -40,9 +51,16 @@ def test_secrets_and_private_passages_reach_none_of_our_files_or_replies(repo, t
     shutil.rmtree(repo.path / ".git/logs")
     run("claudemd", "generate", cwd=repo.path)
     run("export", "-o", tmp_path / "all.json")
-    replies = call_tools(("get_conversation", {"conversationId": "c"}), ("list_conversation_commits", {}), ("search_conversations", {"query": "use"}))
+    replies = call_tools(
+        ("get_conversation", {"conversationId": "c"}),
+        ("list_conversation_commits", {}),
+        ("search_conversations", {"query": "use"}),
+    )
     assert (repo.path / "lib/CLAUDE.md").exists()
-    assert ("Zq9" in str(replies), our_files_holding("Zq9", tmp_path) + our_files_holding("zq9", tmp_path)) == (False, [])
+    assert (
+        "Zq9" in str(replies),
+        our_files_holding("Zq9", tmp_path) + our_files_holding("zq9", tmp_path),
+    ) == (False, [])
 
 
 def test_a_forgotten_conversation_leaves_no_word_stays_gone_and_can_be_let_back(shop, tmp_path, store):

@@ -34,7 +34,10 @@ def script(path, text, mode=0o755):
 
 
 def files(folder):
-    return {p: (p.is_symlink(), p.is_file() and p.read_bytes(), p.lstat().st_mode) for p in folder.glob("hooks*/**/*")}
+    return {
+        p: (p.is_symlink(), p.is_file() and p.read_bytes(), p.lstat().st_mode)
+        for p in folder.glob("hooks*/**/*")
+    }
 
 
 @pytest.mark.parametrize(
@@ -90,7 +93,10 @@ def test_a_hook_that_is_a_link_or_is_switched_off_is_not_edited_or_switched_on(r
 
 
 def test_under_husky_ours_goes_where_it_is_not_wiped_and_not_committed(repo):
-    script(repo.path / ".husky/_/post-commit", '#!/bin/sh\ns="$(dirname "$(dirname "$0")")/post-commit"\n[ -f "$s" ] || exit 0\nsh -e "$s"\n')
+    script(
+        repo.path / ".husky/_/post-commit",
+        '#!/bin/sh\ns="$(dirname "$(dirname "$0")")/post-commit"\n[ -f "$s" ] || exit 0\nsh -e "$s"\n',
+    )
     script(repo.path / ".husky/_/.gitignore", "*")
     repo.git("config", "core.hooksPath", ".husky/_")
     excluded = (repo.path / ".git/info/exclude").read_bytes()
@@ -98,7 +104,10 @@ def test_under_husky_ours_goes_where_it_is_not_wiped_and_not_committed(repo):
     commit_fires_ours(repo)
     assert repo.git("status", "--porcelain") == ""
     run("uninstall")
-    assert (os.listdir(repo.path / ".husky"), (repo.path / ".git/info/exclude").read_bytes()) == (["_"], excluded)
+    assert (os.listdir(repo.path / ".husky"), (repo.path / ".git/info/exclude").read_bytes()) == (
+        ["_"],
+        excluded,
+    )
 
 
 def test_a_tracked_hook_is_left_alone_and_the_lines_that_we_offer_work(repo):
@@ -106,14 +115,20 @@ def test_a_tracked_hook_is_left_alone_and_the_lines_that_we_offer_work(repo):
     repo.commit("Hooks")
     repo.git("config", "core.hooksPath", "githooks")
     done = install(repo, check=False)
-    assert (done.returncode, "tracked by git" in done.stderr, repo.git("status", "--porcelain")) == (1, True, "")
+    assert (done.returncode, "tracked by git" in done.stderr, repo.git("status", "--porcelain")) == (
+        1,
+        True,
+        "",
+    )
     script(hook, f"#!/bin/sh\n{done.stderr.splitlines()[-1]}\n")
     commit_fires_ours(repo, env={"PATH": f"{os.path.dirname(PROGRAM)}{os.pathsep}{os.environ['PATH']}"})
     install(repo)
 
 
 def test_a_shared_hooks_folder_and_a_managers_own_script_are_pointed_out(repo, home):
-    script(home / "my hooks/post-commit", "#!/bin/sh\ncall_lefthook() { :; }\ncall_lefthook run post-commit\n")
+    script(
+        home / "my hooks/post-commit", "#!/bin/sh\ncall_lefthook() { :; }\ncall_lefthook run post-commit\n"
+    )
     repo.git("config", "core.hooksPath", "~/my hooks")
     notes = install(repo).stderr
     assert ("lefthook may rewrite" in notes, "every repository that uses it" in notes) == (True, True)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from cursor_chat_history.hooks.install import json_text
 from support.claude_chats import ClaudeChat
-from support.hooking import cursor_edit, fire, posix_only
+from support.hooking import cursor_edit, posix_only
 from support.program import PROGRAM, call_tools, run, run_json
 
 THEIRS = '\ufeff{\r\n\t"version": 1,\r\n\t"hooks": {"stop": [{"command": "notify é"}], "afterFileEdit": []}\r\n}'.encode()
@@ -20,7 +20,10 @@ THEIRS = '\ufeff{\r\n\t"version": 1,\r\n\t"hooks": {"stop": [{"command": "notify
 def snapshot(folder):
     ours = (".local", ".cursor-chat-history", "Library", "AppData")
     return {
-        path: (os.readlink(path) if path.is_symlink() else path.is_file() and path.read_bytes(), path.lstat().st_mode)
+        path: (
+            os.readlink(path) if path.is_symlink() else path.is_file() and path.read_bytes(),
+            path.lstat().st_mode,
+        )
         for path in folder.rglob("*")
         if path.relative_to(folder).parts[0] not in ours
     }
@@ -37,7 +40,9 @@ def test_setup_wires_every_agent_it_finds_and_ends_with_one_thing_to_try(agents,
     ClaudeChat(repo.path).prompt("Hello")
     shown = run("setup", cwd=repo.path).stdout
     assert "Found 1 conversation: 1 from claude-code" in shown
-    assert shown.endswith("timelines are off here. Restart your editor to finish.\nTry: cursor-chat-history-mcp list\n")
+    assert shown.endswith(
+        "timelines are off here. Restart your editor to finish.\nTry: cursor-chat-history-mcp list\n"
+    )
     events = {
         ".cursor/hooks.json": ["afterFileEdit", "stop"],
         ".claude/settings.json": ["PostToolUse", "Stop"],
@@ -45,7 +50,9 @@ def test_setup_wires_every_agent_it_finds_and_ends_with_one_thing_to_try(agents,
     }
     assert {name: list(json.loads((agents / name).read_text())["hooks"]) for name in events} == events
     for name in (".cursor/mcp.json", ".claude.json"):
-        assert json.loads((agents / name).read_text())["mcpServers"]["cursor-chat-history"]["command"] == PROGRAM
+        assert (
+            json.loads((agents / name).read_text())["mcpServers"]["cursor-chat-history"]["command"] == PROGRAM
+        )
     assert run_json("doctor", cwd=repo.path)["ok"]
 
 
@@ -53,7 +60,12 @@ def test_a_dry_run_a_server_and_agents_that_are_absent_get_nothing_installed(hom
     (home / ".claude.json").write_text('{"oauth":"their-secret","mcpServers":{}}')
     before = snapshot(home) | snapshot(repo.path)
     shown = run("setup", "--dry-run", cwd=repo.path).stdout
-    assert ("Would edit ~" in shown, "post-commit" in shown, "their-secret" in shown, "/.cursor/" in shown) == (True, True, False, False)
+    assert (
+        "Would edit ~" in shown,
+        "post-commit" in shown,
+        "their-secret" in shown,
+        "/.cursor/" in shown,
+    ) == (True, True, False, False)
     assert not (home / ".local").exists()
     call_tools(("list_conversations", {}), cwd=repo.path)
     assert snapshot(home) | snapshot(repo.path) == before
@@ -64,7 +76,9 @@ def test_twice_adds_nothing_and_uninstall_restores_every_byte_link_and_mode(agen
     (agents / "dotfiles.json").write_bytes(THEIRS)
     (agents / "dotfiles.json").chmod(0o640)
     (agents / ".cursor/hooks.json").symlink_to(agents / "dotfiles.json")
-    (agents / ".claude/settings.json").write_text('{"model":"x","hooks":{"Stop":[{"hooks":[{"command":"say done"}]}]}}')
+    (agents / ".claude/settings.json").write_text(
+        '{"model":"x","hooks":{"Stop":[{"hooks":[{"command":"say done"}]}]}}'
+    )
     (agents / ".claude.json").write_text("{}")
     before = snapshot(agents) | snapshot(repo.path)
     run("setup", cwd=repo.path)
@@ -86,7 +100,17 @@ def test_what_the_user_added_after_setup_survives_uninstall(agents):
     assert json.loads(file.read_text()) == {"version": 1, "hooks": {"stop": [{"command": "theirs"}]}}
 
 
-@pytest.mark.parametrize("content", [b'{"hooks": {', b'// mine\n{}', b"[]", b'{"hooks": []}', b'{"hooks": {"stop": null}}', "{}".encode("utf-16")])
+@pytest.mark.parametrize(
+    "content",
+    [
+        b'{"hooks": {',
+        b"// mine\n{}",
+        b"[]",
+        b'{"hooks": []}',
+        b'{"hooks": {"stop": null}}',
+        "{}".encode("utf-16"),
+    ],
+)
 def test_a_file_that_cannot_be_edited_safely_is_left_with_the_cause_and_the_lines_to_add(agents, content):
     (file := agents / ".cursor/hooks.json").write_bytes(content)
     done = run("setup", check=False)
@@ -103,12 +127,19 @@ def test_the_typescript_programs_hooks_and_server_are_replaced(agents, repo):
     for script in scripts:
         script.parent.mkdir()
         script.write_text(old)
-    (agents / ".cursor/hooks.json").write_text(json.dumps({"hooks": {"stop": [{"command": str(scripts[0])}]}}))
-    groups = {e: [{"matcher": "*", "hooks": [{"command": f"{scripts[1]} {e}"}]}] for e in ("Stop", "SessionEnd")}
+    (agents / ".cursor/hooks.json").write_text(
+        json.dumps({"hooks": {"stop": [{"command": str(scripts[0])}]}})
+    )
+    groups = {
+        e: [{"matcher": "*", "hooks": [{"command": f"{scripts[1]} {e}"}]}] for e in ("Stop", "SessionEnd")
+    }
     (agents / ".claude/settings.json").write_text(json.dumps({"hooks": groups}))
     server = {"command": "npx", "args": ["-y", "cursor-chat-history-mcp@latest"]}
     (agents / ".cursor/mcp.json").write_text(json.dumps({"mcpServers": {"history": server}}))
-    hook = repo.write(".git/hooks/post-commit", f"#!/bin/sh\necho mine\n# cursor-chat-history-linker\n{old[12:]}# cursor-chat-history-linker-end\n")
+    hook = repo.write(
+        ".git/hooks/post-commit",
+        f"#!/bin/sh\necho mine\n# cursor-chat-history-linker\n{old[12:]}# cursor-chat-history-linker-end\n",
+    )
     hook.chmod(0o755)
     run("setup", cwd=repo.path)
     assert not [file for file in (*scripts, hook, agents / ".cursor/mcp.json") if "npx" in file.read_text()]
@@ -129,7 +160,11 @@ def test_spaces_in_paths_and_a_moved_store_reach_the_hook(home, repo):
     assert len(list((spaced / "my store.sqlite.inbox").iterdir())) == 1
 
 
-JSON = st.recursive(st.none() | st.integers() | st.text(), lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner), max_leaves=8)
+JSON = st.recursive(
+    st.none() | st.integers() | st.text(),
+    lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner),
+    max_leaves=8,
+)
 
 
 @given(st.dictionaries(st.text(max_size=3), JSON), st.sampled_from([None, 0, 2, "\t"]), JSON)

@@ -6,7 +6,23 @@ from cursor_chat_history.mcp_server.context.markdown import as_markdown
 from cursor_chat_history.store import Edit, Message, Transcript, read_conversation, record
 
 PIECES = [
-    *("\n", "\n", "\n\n", "\r", " ", "    ", "\t", "text", "# ", "## Message 9 (User)", "```", "````", "~~~", "`", "``"),
+    *(
+        "\n",
+        "\n",
+        "\n\n",
+        "\r",
+        " ",
+        "    ",
+        "\t",
+        "text",
+        "# ",
+        "## Message 9 (User)",
+        "```",
+        "````",
+        "~~~",
+        "`",
+        "``",
+    ),
     *("---", "===", "> ", "- ", "1. ", "<!--", "<script>", "![x](http://example.com)", "\\", "|", "\x1b[2J"),
 ]
 
@@ -15,7 +31,10 @@ PIECES = [
 @given(text=st.lists(st.sampled_from(PIECES), min_size=1, max_size=12).map("".join))
 def test_no_stored_text_becomes_a_heading_html_or_an_image_or_swallows_one_of_ours(store, text):
     tool = Message("tool", text, tool=text, output=text, edits=[Edit(f"/{text}", text.split("\n"))])
-    record(store, Transcript("c", "cursor", [Message("user", text), tool, Message("assistant", "End")], title=text))
+    record(
+        store,
+        Transcript("c", "cursor", [Message("user", text), tool, Message("assistant", "End")], title=text),
+    )
     tokens = MarkdownIt().parse(markdown := as_markdown(read_conversation(store, "c")))
     assert [token.tag for token in tokens if token.type == "heading_open"] == ["h1", "h2", "h2", "h2"]
     kinds = {inner.type for token in tokens for inner in (token, *(token.children or ()))}

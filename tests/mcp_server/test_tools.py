@@ -79,11 +79,24 @@ def test_eight_small_annotated_tools_three_prompts_and_a_warning_about_quoted_hi
 def test_each_tool_answers_about_the_project_in_the_environment(shop, mode):
     rounding = "claude-code:rounding"
     assert data("list_conversations", {"limit": 1}, mode=mode)["nextOffset"] == 1
-    assert data("search_conversations", {"query": "invoice"}, mode=mode)["conversations"][0]["excerpts"][0]["messageNumber"] == 1
+    assert (
+        data("search_conversations", {"query": "invoice"}, mode=mode)["conversations"][0]["excerpts"][0][
+            "messageNumber"
+        ]
+        == 1
+    )
     assert data("get_conversation_analytics", mode=mode)["overview"]["linkedCommitShare"] == 1
     (result,) = data("list_conversation_commits", {"conversationId": "round"}, mode=mode)["results"]
-    assert (result["conversation"]["capturedFiles"], result["commits"][0]["commit"]["message"]) == (["cart.py"], "Round")
-    assert data("get_commit_conversations", {"commitHash": shop.head[:7]}, mode=mode)["conversations"][0]["link"]["conversationId"] == rounding
+    assert (result["conversation"]["capturedFiles"], result["commits"][0]["commit"]["message"]) == (
+        ["cart.py"],
+        "Round",
+    )
+    assert (
+        data("get_commit_conversations", {"commitHash": shop.head[:7]}, mode=mode)["conversations"][0][
+            "link"
+        ]["conversationId"]
+        == rounding
+    )
     assert data("get_commit_conversations", {"commitHash": "HEAD~1"}, mode=mode)["conversations"] == []
     context = data("get_file_context", {"filePath": "cart.py", "startLine": 2, "endLine": 3}, mode=mode)
     assert [line["conversationId"] for line in context["lines"]] == [rounding, None]
@@ -95,7 +108,11 @@ def test_each_tool_answers_about_the_project_in_the_environment(shop, mode):
         ("list_conversations", {"startDate": "2026-03-03"}, ["advice"]),
         ("list_conversations", {"endDate": "2026-03-02"}, ["rounding"]),
         ("list_conversations", {"timeRange": "today", "startDate": "2020-01-01"}, []),
-        ("list_conversations", {"keywords": ["invoices"], "hasCodeBlocks": True, "minQualityScore": 50}, ["rounding"]),
+        (
+            "list_conversations",
+            {"keywords": ["invoices"], "hasCodeBlocks": True, "minQualityScore": 50},
+            ["rounding"],
+        ),
         ("list_conversations", {"minLength": 100_000}, []),
         ("list_conversations", {"projectPath": "blog"}, []),
         ("list_conversations", {"agent": "cursor"}, []),
@@ -110,13 +127,19 @@ def test_each_tool_answers_about_the_project_in_the_environment(shop, mode):
     ],
 )
 def test_arguments_reach_the_query_under_their_public_names(shop, tool, arguments, left):
-    assert [c["conversationId"].removeprefix("claude-code:") for c in data(tool, arguments)["conversations"]] == left
+    assert [
+        c["conversationId"].removeprefix("claude-code:") for c in data(tool, arguments)["conversations"]
+    ] == left
 
 
 def test_file_context_counts_keywords_and_tells_exact_from_partial_paths(shop, tmp_path, monkeypatch):
-    (item,) = data("get_file_context", {"filePath": "cart.py", "keywords": ["c++", "absent"]})["conversations"]
+    (item,) = data("get_file_context", {"filePath": "cart.py", "keywords": ["c++", "absent"]})[
+        "conversations"
+    ]
     assert [(m["keyword"], m["count"], len(m["excerpts"])) for m in item["keywordMatches"]] == [("c++", 2, 2)]
-    ClaudeChat(other := Repo.create(tmp_path / "other").path, "deep").write("src/cart.py", "x").write("data.py", "x")
+    ClaudeChat(other := Repo.create(tmp_path / "other").path, "deep").write("src/cart.py", "x").write(
+        "data.py", "x"
+    )
     assert len(data("get_file_context", {"filePath": "cart.py"})["conversations"]) == 2
     monkeypatch.delenv("CLAUDE_PROJECT_DIR")
     found = data("get_file_context", {"filePath": "cart.py"})["conversations"]
@@ -134,7 +157,11 @@ def test_file_context_counts_keywords_and_tells_exact_from_partial_paths(shop, t
         ("list_conversations", {"limit": 0}, "limit"),
         ("search_conversations", {}, "Give a query"),
         ("get_file_context", {"filePath": "cart.py", "startLine": 99}, "only 3 lines"),
-        ("link_conversation_commit", {"conversationId": "advice", "commitHash": "ffffff", "confirm": True}, "No commit"),
+        (
+            "link_conversation_commit",
+            {"conversationId": "advice", "commitHash": "ffffff", "confirm": True},
+            "No commit",
+        ),
     ],
 )
 def test_a_failure_is_a_tool_error_that_says_what_to_try(shop, tool, arguments, cause):
@@ -143,7 +170,10 @@ def test_a_failure_is_a_tool_error_that_says_what_to_try(shop, tool, arguments, 
 
 
 def test_a_short_hash_that_fits_two_commits_is_an_error(store, repo):
-    stream = "".join(f"commit refs/heads/main\ncommitter Dev <d@example.com> {int(time.time())} +0000\ndata {len(str(n))}\n{n}\n" for n in range(1500))
+    stream = "".join(
+        f"commit refs/heads/main\ncommitter Dev <d@example.com> {int(time.time())} +0000\ndata {len(str(n))}\n{n}\n"
+        for n in range(1500)
+    )
     subprocess.run(["git", "fast-import", "--quiet"], input=stream.encode(), cwd=repo.path, check=True)
     sync(store, repo)
     shared = Counter(commit[:4] for commit in repo.git("rev-list", "main").split()).most_common(1)[0][0]
@@ -151,21 +181,32 @@ def test_a_short_hash_that_fits_two_commits_is_an_error(store, repo):
 
 
 @both_revisions
-@pytest.mark.parametrize(("action", "confirm", "status"), [("accept", True, "manual"), ("accept", False, "declined"), ("decline", None, "declined")])
-def test_a_link_is_written_only_if_the_user_confirms_it_themselves(shop, store, mode, action, confirm, status):
+@pytest.mark.parametrize(
+    ("action", "confirm", "status"),
+    [("accept", True, "manual"), ("accept", False, "declined"), ("decline", None, "declined")],
+)
+def test_a_link_is_written_only_if_the_user_confirms_it_themselves(
+    shop, store, mode, action, confirm, status
+):
     async def user(context, request):
         assert "Is c++ faster?" in request.message
         return ElicitResult(action=action, content=None if confirm is None else {"confirm": confirm})
 
     arguments = {"conversationId": "advice", "commitHash": shop.head, "confirm": True}
-    assert data("link_conversation_commit", arguments, mode=mode, elicitation_callback=user)["status"] == status
+    assert (
+        data("link_conversation_commit", arguments, mode=mode, elicitation_callback=user)["status"] == status
+    )
     assert (("claude-code:advice", "manual") in linked(store, shop, shop.head)) == (status == "manual")
 
 
 def test_a_client_that_cannot_ask_gets_a_preview_first(shop, store):
     arguments = {"conversationId": "advice", "commitHash": shop.head, "confidence": 0.5}
     preview = data("link_conversation_commit", arguments)
-    assert (preview["status"], preview["matchedFiles"], len(linked(store, shop, shop.head))) == ("preview", ["cart.py"], 1)
+    assert (preview["status"], preview["matchedFiles"], len(linked(store, shop, shop.head))) == (
+        "preview",
+        ["cart.py"],
+        1,
+    )
     assert data("link_conversation_commit", arguments | {"confirm": True})["status"] == "manual"
     assert len(linked(store, shop, shop.head)) == 2
 
@@ -174,7 +215,20 @@ def test_a_client_that_cannot_ask_gets_a_preview_first(shop, store):
 def bulk(store):
     files = [Edit(f"/w/shop/a/long/folder/name/file_{n}.py", ["x = 1"]) for n in range(300)]
     talk = [Message("user", "common 共通 " * 500), Message("tool", "edits", edits=files)]
-    record(store, *(Transcript(f"c{n:03}", "cursor", talk, workspace="/w/shop", ai_summary="long " * 3000, updated_at=after(days=n)) for n in range(120)))
+    record(
+        store,
+        *(
+            Transcript(
+                f"c{n:03}",
+                "cursor",
+                talk,
+                workspace="/w/shop",
+                ai_summary="long " * 3000,
+                updated_at=after(days=n),
+            )
+            for n in range(120)
+        ),
+    )
 
 
 @pytest.mark.parametrize(
@@ -184,7 +238,11 @@ def bulk(store):
         ("list_conversations", {"includeQualityScore": True}, {"limit": 100}),
         ("list_conversation_commits", {}, {"limit": 50}),
         ("get_file_context", {"filePath": "/w/shop/a", "keywords": ["common", "共通"]}, {"limit": 20}),
-        ("get_conversation_analytics", {}, {"includeConversationDetails": True, "includeBreakdowns": ["files", "temporal", "size"]}),
+        (
+            "get_conversation_analytics",
+            {},
+            {"includeConversationDetails": True, "includeBreakdowns": ["files", "temporal", "size"]},
+        ),
     ],
 )
 def test_replies_stay_small_and_say_what_was_left_out(bulk, tool, arguments, larger):
@@ -208,7 +266,11 @@ def test_a_busy_index_answers_from_what_it_has_and_says_so(shop, store, monkeypa
     monkeypatch.setattr(brief_refresh, "PATIENCE_SECONDS", 0.05)
     with store.lock("sync"):
         found = data("list_conversations")
-    assert (found["totalFound"], found["indexIncomplete"], "incomplete" in found["notes"][0]) == (2, True, True)
+    assert (found["totalFound"], found["indexIncomplete"], "incomplete" in found["notes"][0]) == (
+        2,
+        True,
+        True,
+    )
     eventually(lambda: len(contents(store)["conversations"]) == 3)
     settle()
 
@@ -225,11 +287,17 @@ def test_the_context_file_has_a_header_times_intact_code_and_searchs_numbers(sho
     ClaudeChat(shop.path, "rounding", after(minutes=5)).say(f"A walrus:\n\n{code}")
     written = data("get_conversation", {"conversationId": "rounding"})
     text = (path := Path(written["filePath"])).read_text(encoding="utf-8")
-    number = data("search_conversations", {"query": "walrus"})["conversations"][0]["excerpts"][0]["messageNumber"]
+    number = data("search_conversations", {"query": "walrus"})["conversations"][0]["excerpts"][0][
+        "messageNumber"
+    ]
     assert f"## Message {number} (Assistant)\n\n2026-03-02T09:05:01Z\n\nA walrus:\n\n{code}" in text
     assert "| ID | claude-code:rounding |" in text
     assert "```diff\n-    amount = sum(item.price" in text
-    assert (written["stats"]["messageCount"], written["stats"]["codeBlockCount"], written["stats"]["totalLines"]) == (5, 1, text.count("\n"))
+    assert (
+        written["stats"]["messageCount"],
+        written["stats"]["codeBlockCount"],
+        written["stats"]["totalLines"],
+    ) == (5, 1, text.count("\n"))
     assert os.name == "nt" or path.stat().st_mode & 0o077 == 0
 
 

@@ -8,15 +8,29 @@ import pytest
 
 from support.program import PROGRAM
 
-posix_only = pytest.mark.skipif(os.name == "nt", reason="runs shell scripts, or relies on POSIX modes and signals")
+posix_only = pytest.mark.skipif(
+    os.name == "nt", reason="runs shell scripts, or relies on POSIX modes and signals"
+)
 
 
 def cursor_event(name, root, conversation="c1", **fields):
-    return {"hook_event_name": name, "conversation_id": conversation, "cursor_version": "3.30", "workspace_roots": [str(root)], **fields}
+    return {
+        "hook_event_name": name,
+        "conversation_id": conversation,
+        "cursor_version": "3.30",
+        "workspace_roots": [str(root)],
+        **fields,
+    }
 
 
 def cursor_edit(root, file, old, new, **fields):
-    return cursor_event("afterFileEdit", root, file_path=str(root / file), edits=[{"old_string": old, "new_string": new}], **fields)
+    return cursor_event(
+        "afterFileEdit",
+        root,
+        file_path=str(root / file),
+        edits=[{"old_string": old, "new_string": new}],
+        **fields,
+    )
 
 
 def claude_event(name, root, session="s1", **fields):
@@ -25,7 +39,9 @@ def claude_event(name, root, session="s1", **fields):
 
 def claude_edit(root, file, old, new, **fields):
     arguments = {"file_path": str(root / file), "old_string": old, "new_string": new}
-    return claude_event("PostToolUse", root, tool_name="Edit", tool_input=arguments, tool_response={}, **fields)
+    return claude_event(
+        "PostToolUse", root, tool_name="Edit", tool_input=arguments, tool_response={}, **fields
+    )
 
 
 def fire(payload, *arguments, script=None, env=None):

@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections import Counter
-from itertools import chain
 
 from cursor_chat_history.hooks.formats.paths import absolute_path
 from cursor_chat_history.hooks.git.checkouts import Checkouts

@@ -35,7 +35,12 @@ class Capture:
 
 def record_capture(transaction: Transaction, capture: Capture) -> None:
     """Recording the same event again changes nothing."""
-    places = [capture.workspace, capture.project_root, *capture.other_projects, *(edit.path for edit in capture.edits)]
+    places = [
+        capture.workspace,
+        capture.project_root,
+        *capture.other_projects,
+        *(edit.path for edit in capture.edits),
+    ]
     if not Admission(transaction).admits(capture.conversation_id, places):
         return
     key = key_of(transaction, capture.conversation_id) or _begin(transaction, capture)

@@ -121,7 +121,10 @@ class _Rows:
         if message.output:
             kept = _REPORT_KEPT if message.tool_kind == "delegate" else _OUTPUT_KEPT
             output = without_middle(redact(message.output, typed=False), kept)
-        tool, subagent = message.tool and _stored_call(message.tool)[0], message.subagent and _stored_call(message.subagent)[0]
+        tool, subagent = (
+            message.tool and _stored_call(message.tool)[0],
+            message.subagent and _stored_call(message.subagent)[0],
+        )
         about = (id_, digest, message.role, time, inferred, tool, message.tool_kind, message.failed, subagent)
         tables["messages"].append((*about, text, terms, output))
         if message.role in ("user", "assistant"):

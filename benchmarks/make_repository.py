@@ -1,0 +1,57 @@
+"""Build a repository of any size, some of whose commits were written in Claude Code conversations."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+from datetime import UTC, datetime
+from pathlib import Path
+
+from mcp_client import scratch_env
+
+END_S, GAP_S, FILES = 1_767_225_600, 300, 2000
+
+
+def build(home: Path, commits: int, conversations: int) -> Path:
+    """Commits are five minutes apart, and the conversations are spread evenly among them."""
+    repo, folder = home / "repo", home / ".claude/projects/repo"
+    folder.mkdir(parents=True)
+    subprocess.run(["git", "init", "-q", "-b", "main", repo], env=scratch_env(home), check=True)
+    stream = []
+    for n in range(commits):
+        at, path, line = (
+            END_S - (commits - n) * GAP_S,
+            f"src/d{n % 40}/f{n % FILES}.py",
+            f"setting_number = {n}",
+        )
+        stream.append(f"commit refs/heads/main\ncommitter Dev <dev@example.com> {at} +0000\ndata 4\nWork\n")
+        stream.append(f"M 644 inline {path}\ndata {len(line)}\n{line}\n")
+        if (commits - 1 - n) % (commits // conversations) == 0:
+            (folder / f"chat{n}.jsonl").write_text(_transcript(repo, path, line, at - 60))
+    subprocess.run(
+        ["git", "fast-import", "--quiet"],
+        input="".join(stream).encode(),
+        cwd=repo,
+        env=scratch_env(home),
+        check=True,
+    )
+    subprocess.run(["git", "reset", "-q", "--hard"], cwd=repo, env=scratch_env(home), check=True)
+    return repo
+
+
+def _transcript(repo: Path, path: str, line: str, at: int) -> str:
+    call = {
+        "type": "tool_use",
+        "id": "t",
+        "name": "Write",
+        "input": {"file_path": f"{repo}/{path}", "content": line},
+    }
+    said = [
+        ("user", "Change the setting"),
+        ("assistant", [call]),
+        ("user", [{"type": "tool_result", "tool_use_id": "t"}]),
+    ]
+    envelope = {"cwd": str(repo), "timestamp": datetime.fromtimestamp(at, UTC).isoformat()}
+    return "".join(
+        json.dumps({"type": role, "message": {"content": c}, **envelope}) + "\n" for role, c in said
+    )

@@ -1,0 +1,251 @@
+"""Measure the product's speed as a Markdown table, on Linux. Everything runs under scratch home folders."""
+
+from __future__ import annotations
+
+import argparse
+import itertools
+import json
+import shutil
+import sqlite3
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import link_corpus
+import make_repository
+from mcp_client import Client, scratch_env
+from timing import median_ms, megabytes_in, report, run, seconds_and_mb
+
+COMMON_QUERIES = ("error function test", "cache query", "the", "retry timeout config", "should not use token")
+
+
+@dataclass
+class Bench:
+    program: str
+    peer: str | None
+    scratch: Path
+
+    def profile(self, conversations: int, messages: int) -> Path:
+        """Made by another process, so that its memory is not counted in the next one's peak."""
+        home = self.scratch / f"profile-{conversations}x{messages}"
+        home.mkdir()
+        sizes = "--conversations", str(conversations), "--messages", str(messages)
+        run(
+            home,
+            sys.executable,
+            Path(__file__).with_name("make_cursor_history.py").resolve(),
+            "--home",
+            home,
+            *sizes,
+        )
+        return home
+
+    def first_sync(self, name: str, home: Path, cwd: Path | None = None, *, with_peer: bool = False) -> None:
+        source = megabytes_in(home / ".config") or megabytes_in(home / ".claude")
+        seconds, memory = seconds_and_mb(home, self.program, "sync", cwd=cwd)
+        peer = seconds_and_mb(home, self.peer, "index") if self.peer and with_peer else None
+        report(f"First sync, {name}", seconds, "s", f"peer {peer[0]:.1f} s" if peer else "")
+        report("Its peak memory", memory, "MB", f"peer {peer[1]:.0f} MB" if peer else "")
+        report("The store", megabytes_in(home / ".local"), "MB", f"source {source:.0f} MB")
+
+    def serve(self, home: Path, cwd: Path | None = None) -> Client:
+        client = Client(self.program, scratch_env(home), cwd or home)
+        while client.call("list_conversations").get("indexIncomplete"):
+            time.sleep(0.5)
+        return client
+
+    def look_ups(self, home: Path, *, with_peer: bool) -> None:
+        needles = json.loads((home / "needles.json").read_text())
+        words, common = itertools.cycle(needle["word"] for needle in needles), itertools.cycle(COMMON_QUERIES)
+        beside = ["", ""]
+        if self.peer and with_peer:
+            with Client(self.peer, scratch_env(home), home, "mcp") as peer:
+
+                def recall(queries: Iterator[str]) -> None:
+                    peer.request("tools/call", name="recall", arguments={"query": next(queries)})
+
+                beside = [
+                    f"peer {median_ms(partial(recall, queries)):,.1f} ms" for queries in (words, common)
+                ]
+        with self.serve(home) as client:
+            tops = [client.call("search_conversations", query=n["word"])["conversations"][0] for n in needles]
+            right = sum(
+                top["conversationId"] == n["conversationId"] and n["word"] in top["excerpts"][0]["text"]
+                for top, n in zip(tops, needles, strict=True)
+            )
+            report("Planted words that come first, with their excerpt", 100 * right / len(needles), "%")
+            report(
+                "Search, rare word",
+                median_ms(lambda: client.call("search_conversations", query=next(words))),
+                "ms",
+                beside[0],
+            )
+            report(
+                "Search, common words",
+                median_ms(lambda: client.call("search_conversations", query=next(common))),
+                "ms",
+                beside[1],
+            )
+            chat, file = tops[0]["conversationId"], f"{needles[0]['workspace']}/{tops[0]['relevantFiles'][0]}"
+            for what, ask in {
+                "List": partial(client.call, "list_conversations"),
+                "One conversation by id, refresh included": partial(
+                    client.call, "get_conversation", conversationId=chat, summaryOnly=True
+                ),
+                "Conversations with their commits": partial(client.call, "list_conversation_commits"),
+                "File context": partial(client.call, "get_file_context", filePath=file),
+                "Analytics": partial(client.call, "get_conversation_analytics"),
+            }.items():
+                report(what, median_ms(ask), "ms")
+            outline = partial(client.call, "get_conversation", conversationId=chat, summaryOnly=True)
+            report(
+                "By id, after one new message in Cursor",
+                median_ms(outline, 7, partial(add_message, home, chat)),
+                "ms",
+            )
+
+    def start_up(self, home: Path) -> None:
+        def fresh() -> None:
+            shutil.rmtree(home / ".local", ignore_errors=True)
+
+        def handshake() -> None:
+            Client(self.program, scratch_env(home), home).__exit__()
+
+        def python(code: str) -> float:
+            return median_ms(partial(run, home, sys.executable, "-c", code), 9)
+
+        sdk, typer = python("import mcp.server, os; os._exit(0)"), python("import typer")
+        report(
+            "Start to handshake, first sync still to do",
+            median_ms(handshake, 9, fresh),
+            "ms",
+            f"importing the SDK {sdk:,.0f} ms",
+        )
+        for flag in ("--help", "--version"):
+            report(
+                f"`{flag}`",
+                median_ms(partial(run, home, self.program, flag), 9),
+                "ms",
+                f"importing typer {typer:.0f} ms",
+            )
+
+    def hooks(self, name: str, home: Path) -> None:
+        """Each run waits for the sync that the last one started, so that they do not compete for a core."""
+
+        def rest() -> None:
+            time.sleep(0.3)
+            run(home, self.program, "sync")
+
+        repo, bare = home / "hooked", median_ms(partial(run, home, sys.executable, "-c", "pass"))
+        run(home, "git", "init", "-q", repo)
+        commit = partial(
+            run,
+            home,
+            "git",
+            "-c",
+            "user.name=Dev",
+            "-c",
+            "user.email=dev@example.com",
+            "commit",
+            "--allow-empty",
+            "-m",
+            "Work",
+            cwd=repo,
+        )
+        without = median_ms(commit)
+        for installer in ("install-cursor-hook", "install-git-hook"):
+            run(home, self.program, "link", installer, cwd=repo)
+        for event, prepare in (("afterFileEdit", lambda: None), ("stop", rest)):
+            payload = {
+                "hook_event_name": event,
+                "conversation_id": "c",
+                "file_path": f"{repo}/a.py",
+                "edits": [{"new_string": "x"}],
+            }
+            fire = partial(
+                run, home, home / ".cursor/hooks/cursor-history-link.sh", stdin=json.dumps(payload).encode()
+            )
+            report(
+                f"`{event}` hook, {name}",
+                median_ms(fire, 11, prepare),
+                "ms",
+                f"`python -c pass` {bare:.1f} ms",
+            )
+        report(f"Added to a commit by the git hook, {name}", median_ms(commit, 11, rest) - without, "ms")
+        rest()
+
+    def repository(self, commits: int, conversations: int) -> None:
+        repo = make_repository.build(home := self.scratch / f"repository-{commits}", commits, conversations)
+        self.first_sync(f"{commits:,} commits and {conversations:,} conversations", home, repo)
+        self.link_queries(home, repo, link_corpus.git(repo, "show", "--format=", "--name-only").strip(), 1)
+
+    def link_queries(self, home: Path, repo: Path, file: str, line: int) -> None:
+        blame = median_ms(partial(run, home, "git", "blame", f"-L{line},{line}", file, cwd=repo), 9)
+        with self.serve(home, repo) as client:
+            results = client.call("list_conversation_commits", filePath=file, limit=50)["results"]
+            commit = next(item["commit"]["commitHash"] for result in results for item in result["commits"])
+            for what, ask in {
+                "A commit's conversations": partial(
+                    client.call, "get_commit_conversations", commitHash=commit
+                ),
+                "Conversations with their commits": partial(client.call, "list_conversation_commits"),
+                "File context": partial(client.call, "get_file_context", filePath=file),
+            }.items():
+                report(what, median_ms(ask), "ms")
+            at_line = median_ms(partial(client.call, "get_file_context", filePath=file, startLine=line), 9)
+            report("File context with a line", at_line, "ms", f"`git blame` {blame:,.0f} ms")
+
+
+def add_message(home: Path, chat: str) -> None:
+    with (
+        closing(sqlite3.connect(home / ".config/Cursor/User/globalStorage/state.vscdb")) as database,
+        database,
+    ):
+        key, bubble = f"composerData:{chat}", str(time.time_ns())
+        composer = json.loads(
+            database.execute("SELECT value FROM cursorDiskKV WHERE key = ?", (key,)).fetchone()[0]
+        )
+        composer["fullConversationHeadersOnly"].append({"bubbleId": bubble, "type": 1})
+        rows = {f"bubbleId:{chat}:{bubble}": {"type": 1, "text": "One more question"}, key: composer}
+        database.executemany(
+            "INSERT INTO cursorDiskKV VALUES (?, ?)", [(k, json.dumps(v)) for k, v in rows.items()]
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--program", default="cursor-chat-history-mcp", help="installed for this same Python")
+    parser.add_argument("--peer", help="the deja-vu binary, to measure in the same run")
+    parser.add_argument("--corpus", type=Path, help="a clone of entireio/cli")
+    parser.add_argument(
+        "--large", action="store_true", help="also measure at ten times the size (8 GB of disk)"
+    )
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(args.program, args.peer, Path(scratch))
+        print("| What | Measured | Beside |\n|---|---|---|")
+        for conversations, messages in [(2000, 50), *([(20_000, 50), (1, 70_000)] if args.large else [])]:
+            home, is_usual = bench.profile(conversations, messages), conversations == 2000
+            bench.first_sync(f"{conversations:,} × {messages:,} messages", home, with_peer=is_usual)
+            bench.look_ups(home, with_peer=is_usual)
+            if is_usual:
+                bench.start_up(home)
+            shutil.rmtree(home)
+        for conversations in (10, 10_000):
+            run(home := bench.profile(conversations, 2), bench.program, "sync")
+            bench.hooks(f"{conversations:,} conversations", home)
+        for commits in (10_000, *([100_000] if args.large else [])):
+            bench.repository(commits, commits // 50)
+        if args.corpus:
+            corpus = link_corpus.build(args.corpus, bench.scratch / "corpus")
+            bench.first_sync("entireio/cli", corpus.home, corpus.repo, with_peer=True)
+            bench.link_queries(corpus.home, corpus.repo, "cmd/entire/cli/explain.go", 200)
+
+
+if __name__ == "__main__":
+    main()

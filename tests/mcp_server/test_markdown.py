@@ -1,4 +1,4 @@
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
@@ -29,6 +29,8 @@ PIECES = [
 
 @settings(max_examples=400)
 @given(text=st.lists(st.sampled_from(PIECES), min_size=1, max_size=12).map("".join))
+@example(text="`\n- ")
+@example(text="`\n`<script>`")
 def test_no_stored_text_becomes_a_heading_html_or_an_image_or_swallows_one_of_ours(store, text):
     tool = Message("tool", text, tool=text, output=text, edits=[Edit(f"/{text}", text.split("\n"))])
     record(

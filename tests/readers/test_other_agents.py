@@ -162,7 +162,8 @@ def test_an_upgraded_opencode_database_is_read_from_its_new_tables_alone(home):
     ]
     with closing(sqlite3.connect(path)) as database, database:
         database.executescript(
-            "CREATE TABLE session_v2 AS SELECT * FROM session; CREATE TABLE session_message (session_id, type, seq, data)"
+            """CREATE TABLE session_v2 AS SELECT *
+            FROM session; CREATE TABLE session_message (session_id, type, seq, data)"""
         )
         for n, (kind, data) in enumerate(rows):
             database.execute(

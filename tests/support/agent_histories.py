@@ -312,7 +312,8 @@ def opencode_database(program, session, messages):
     name = session["id"]
     with closing(sqlite3.connect(path)) as database, database:
         database.executescript(
-            """CREATE TABLE IF NOT EXISTS session (id, parent_id, directory, title, time_created, time_updated);
+            """CREATE TABLE IF NOT EXISTS session (id, parent_id, directory, title, time_created,
+            time_updated);
             CREATE TABLE IF NOT EXISTS message (id, session_id, time_created, data);
             CREATE TABLE IF NOT EXISTS part (id, message_id, session_id, data)"""
         )

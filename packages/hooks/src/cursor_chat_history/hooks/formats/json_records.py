@@ -16,6 +16,7 @@ Json: TypeAlias = bytes | str | msgspec.Raw
 MAX_RECORD_BYTES = 64 * 2**20
 MAX_DOCUMENT_BYTES = 128 * 2**20
 
+_TOO_LARGE = f"record larger than {MAX_RECORD_BYTES >> 20} MiB"
 _ESCAPE = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
 
 
@@ -40,7 +41,10 @@ def _mended(data: Json) -> bytes:
 
 def parse_or_skip(data: Json, decoder: msgspec.json.Decoder[T], report: Report) -> T | None:
     try:
-        return parse(data, decoder)
+        if len(data) >= MAX_RECORD_BYTES:
+            report.skip(_TOO_LARGE)
+        else:
+            return parse(data, decoder)
     except msgspec.ValidationError:
         report.skip("record of an unknown shape")
     except msgspec.DecodeError:
@@ -75,7 +79,7 @@ def parse_lines(stream: IO[bytes], decoder: msgspec.json.Decoder[T], report: Rep
         if not ended and len(line) == MAX_RECORD_BYTES:
             while line and not line.endswith(b"\n"):
                 line = stream.readline(2**20)
-            report.skip(f"record larger than {MAX_RECORD_BYTES >> 20} MiB")
+            report.skip(_TOO_LARGE)
         elif line[:1] == b"{" or line.removeprefix(BOM_UTF8).strip():
             record = parse_or_skip(line, decoder, report if ended else Report())
             if record is not None:

@@ -47,7 +47,7 @@ def note_effects(message: Message, workspace: str | None) -> None:
         return
     cwd = message.cwd or workspace
     subjects: list[str | None] = []
-    may_commit = False
+    may_commit, changes = False, list[Edit | Touch]()
     for command in commands_in(message.text):
         program = posixpath.basename(command.words[0])
         verb, arguments, folder = (
@@ -63,7 +63,9 @@ def note_effects(message: Message, workspace: str | None) -> None:
         ):
             may_commit = True  # a script or a task that commits, which its output will show
         if not message.failed:
-            _note_files(message, command, f"{program} {verb}".strip(), arguments, folder)
+            changes += _changes(command, f"{program} {verb}".strip(), arguments, folder)
+    message.edits = [change for change in changes if isinstance(change, Edit)]
+    message.touches = [*message.touches, *(change for change in changes if isinstance(change, Touch))]
     if may_commit:
         message.commits = _claims(message, subjects) or message.commits
 
@@ -94,26 +96,23 @@ def _claims(message: Message, subjects: list[str | None]) -> list[CommitClaim]:
     if printed or message.commits or "nothing to commit" in message.output[:200]:
         return printed
     # A chain can fail after its commit. A commit that failed by itself made nothing.
-    went_on = re.search(r"\bcommit\b.*&&", message.text, re.DOTALL) if message.failed else True
+    went_on = not message.failed or "&&" in message.text.partition("commit")[2]
     return [CommitClaim(subject=subject) for subject in subjects if subject and went_on]
 
 
-def _note_files(
-    message: Message, command: Command, program: str, arguments: list[str], cwd: str | None
-) -> None:
+def _changes(command: Command, program: str, arguments: list[str], cwd: str | None) -> Iterator[Edit | Touch]:
     def located(names: Iterable[str]) -> list[str]:
         return [path for name in names if not _NOT_A_FILE.search(name) and (path := absolute_path(name, cwd))]
 
     targets = located([*command.outputs, *(arguments if program == "tee" else ())])
     if command.document is not None and program in ("cat", "tee"):
         action: EditAction = "update" if command.appends or "-a" in arguments else "create"
-        message.edits = [
-            *message.edits,
-            *(Edit(path, lines_of(command.document), action=action) for path in targets),
-        ]
-        return
-    changed = targets + located(_changed_by(program, arguments, command.document))
-    message.touches = [*message.touches, *(Touch(path, "shell") for path in changed)]
+        yield from (Edit(path, lines_of(command.document), action=action) for path in targets)
+    else:
+        yield from (
+            Touch(path, "shell")
+            for path in targets + located(_changed_by(program, arguments, command.document))
+        )
 
 
 def _changed_by(program: str, arguments: list[str], document: str | None) -> Iterator[str]:

@@ -17,11 +17,11 @@ _DIFF_LINES = 40
 _HEADER_FILES = 50
 # Headings, rules, underlines and link definitions, even inside a quotation or a list; then stray fences.
 _STRUCTURE = re.compile(
-    r"^((?:[ \t]*+(?:>|[-*+] (?![-* ]+$)|\d{1,9}[.)] ))*+[ \t]*+)"
+    r"^((?:[ \t]*+(?:>|[-*+] (?![-* \t]*+$)|\d{1,9}[.)] ))*+[ \t]*+)"
     r"(#|[-=*_][-=*_ \t]*$|\[[^\]\n]{0,999}\]:|```|~~~)",
     re.MULTILINE,
 )
-_ACTIVE = re.compile(r"(?<![`\\])(`[^`\n]{1,500}`)(?!`)|(\\*+)(<(?=[A-Za-z/!?])|!(?=\[))")
+_ACTIVE = re.compile(r"(?<![`\\])(`[^`\n]{1,500}`)(?!`)|(?<!\\)(\\*+)(<(?=[A-Za-z/!?])|!(?=\[)|`)")
 
 
 def as_markdown(whole: WholeConversation) -> str:
@@ -92,7 +92,7 @@ def _text(text: str) -> str:
 
 
 def _escaped(text: str) -> str:
-    """HTML and images, outside code spans."""
+    """HTML and images outside code spans, and stray backticks, which could move where a span ends."""
     return _ACTIVE.sub(lambda found: found[1] or f"{found[2] * 2}\\{found[3]}", text)
 
 

@@ -217,9 +217,11 @@ def unlinked_around(
 def unknown_claimed_hashes(transaction: Transaction, repository_key: int) -> list[str]:
     """Commits that newly read conversations made in the repository, and that no branch has shown us."""
     return transaction.column(
-        """SELECT DISTINCT hash FROM conversations CROSS JOIN commit_claims ON conversation_key = conversations.key
+        """SELECT DISTINCT hash FROM conversations CROSS JOIN commit_claims
+        ON conversation_key = conversations.key
         CROSS JOIN files ON files.key = folder_key
-        WHERE unlinked_since NOT NULL AND ended_at >= unlinked_since AND files.repository_key = ? AND hash NOT NULL
+        WHERE unlinked_since NOT NULL AND ended_at >= unlinked_since AND files.repository_key = ?
+        AND hash NOT NULL
         AND NOT EXISTS (SELECT 1 FROM commits WHERE commit_hash BETWEEN hash AND hash || 'g')""",
         (repository_key,),
     )

@@ -7,7 +7,7 @@ from cursor_chat_history.hooks.formats.json_records import MAX_RECORD_BYTES
 from cursor_chat_history.hooks.formats.loose_json import Fields, fields_at
 
 _PAGE = 50
-# A record past the limit reads as one that is not JSON, and is skipped like one.
+# Enough of a record to tell that it is past the limit.
 _VALUE = f"substr(CAST(value AS BLOB), 1, {MAX_RECORD_BYTES})"
 
 

@@ -13,7 +13,7 @@ from zlib import crc32
 import msgspec
 
 from cursor_chat_history.hooks.formats.files import SourceFile
-from cursor_chat_history.hooks.formats.json_records import parse_or_skip
+from cursor_chat_history.hooks.formats.json_records import MAX_RECORD_BYTES, parse_or_skip
 from cursor_chat_history.hooks.formats.loose_json import Fields, at, decoded, fields_at, list_at, text_at
 from cursor_chat_history.hooks.formats.report import Report, UnreadableSourceError
 from cursor_chat_history.hooks.formats.sqlite_files import database_files, each_database
@@ -110,7 +110,8 @@ class _Chats:
         return transcript
 
     def _stored_text(self, key: str) -> bytes | None:
-        return self._database.value(key) if key.startswith("composer.content.") else None
+        text = self._database.value(key) if key.startswith("composer.content.") else None
+        return text if text is None or len(text) < MAX_RECORD_BYTES else None
 
     def _bubbles(self, composer_id: str, composer: Fields, report: Report) -> Iterator[Bubble]:
         """In the order of the list. Rows that it leaves out are what retries and rollbacks left behind."""

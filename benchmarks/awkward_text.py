@@ -1,0 +1,117 @@
+"""Check that what we run over stored text stays linear: four times the text should take four times as long."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from timing import median_ms
+
+from cursor_chat_history.hooks.formats.patches import edits_from_patch
+from cursor_chat_history.hooks.git.checkouts import Checkouts
+from cursor_chat_history.hooks.observations.titles import title_of
+from cursor_chat_history.hooks.observations.turns import Turn
+from cursor_chat_history.hooks.readers.cursor.agent_text import prompt_in
+from cursor_chat_history.hooks.sync.completion import complete
+from cursor_chat_history.mcp_server.context.markdown import as_markdown
+from cursor_chat_history.store import (
+    Message,
+    Search,
+    Store,
+    Transcript,
+    read_conversation,
+    record,
+    search_conversations,
+)
+from cursor_chat_history.store.text.code_lines import Lines
+from cursor_chat_history.store.text.redaction import redact
+from cursor_chat_history.store.transcript import ToolKind
+
+SIZE = 100_000
+UNITS = (
+    *(
+        "a",
+        "A",
+        "aB",
+        " ",
+        "\n",
+        "-",
+        "- ",
+        "> ",
+        "\\",
+        "'",
+        '"',
+        "`",
+        "```\n",
+        "[",
+        "<",
+        "/",
+        "a/",
+        "a.",
+        "共",
+    ),
+    *(
+        "sk-",
+        "-sk-",
+        "eyJ",
+        ".eyJaaaaaaaaaaaaaaaaa",
+        "token",
+        "token=",
+        "password='",
+        "://a:",
+        "curl ",
+        "mysql ",
+        "bearer ",
+    ),
+    *(
+        "<private>",
+        "</private>",
+        "-----BEGIN PRIVATE KEY-----" + "a" * 20,
+        "git commit ",
+        "<<E\n",
+        "rm a.py;",
+        "added a.py ",
+    ),
+)
+
+
+def as_call(kind: ToolKind, text: str) -> None:
+    call = Message("tool", f"git commit; {text}", tool_kind=kind, output=text)
+    complete(Transcript("c", "cursor", [call], workspace="/w"), Checkouts())
+
+
+def through_store(store: Store, text: str) -> None:
+    record(store, Transcript("c", "cursor", [Message("assistant", text)]))
+    for search in (Search(like_pattern="%a" * 99 + "b"), Search(like_pattern="a" * 199 + "b"), Search("a")):
+        search_conversations(store, search)
+    as_markdown(read_conversation(store, "c"))
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch, Store.open(Path(scratch, "links.sqlite")) as store:
+        steps: dict[str, Callable[[str], object]] = {
+            "redaction": redact,
+            "recording, patterns and Markdown": partial(through_store, store),
+            "shell commands": partial(as_call, "shell"),
+            "subagents' reports": partial(as_call, "delegate"),
+            "patches": lambda text: edits_from_patch(f"*** Add File: a\n{text}", "/w"),
+            "prompts": prompt_in,
+            "lines": lambda text: Lines(text, "").added.telling,
+            "titles": lambda text: title_of(
+                Turn(text, closing_words=text, commit_subjects=[text], changed_by_commands={1: "a"}), text
+            ),
+        }
+        print("| Step | Slowest on 400 kB | Against 100 kB | Text |\n|---|---|---|---|")
+        for name, step in steps.items():
+            times = {
+                unit: [median_ms(partial(step, unit * (size // len(unit))), 1) for size in (SIZE * 4, SIZE)]
+                for unit in UNITS
+            }
+            unit, (large, small) = max(times.items(), key=lambda item: item[1])
+            print(f"| {name} | {large:,.0f} ms | {large / small:.1f} × | {unit!r} repeated |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,4 +1,4 @@
-"""Check that what we run over stored text stays linear: four times the text should take four times as long."""
+"""Check that work on stored text stays linear: four times the text should take four times as long."""
 
 from __future__ import annotations
 

@@ -55,8 +55,7 @@ class Bench:
 
     def serve(self, home: Path, cwd: Path | None = None) -> Client:
         client = Client(self.program, scratch_env(home), cwd or home)
-        while client.call("list_conversations").get("indexIncomplete"):
-            time.sleep(0.5)
+        when_complete(client, "list_conversations")
         return client
 
     def look_ups(self, home: Path, *, with_peer: bool) -> None:
@@ -102,7 +101,9 @@ class Bench:
                 "Analytics": partial(client.call, "get_conversation_analytics"),
             }.items():
                 report(what, median_ms(ask), "ms")
-            outline = partial(client.call, "get_conversation", conversationId=chat, summaryOnly=True)
+            outline = partial(
+                when_complete, client, "get_conversation", conversationId=chat, summaryOnly=True
+            )
             report(
                 "By id, after one new message in Cursor",
                 median_ms(outline, 7, partial(add_message, home, chat)),
@@ -180,7 +181,9 @@ class Bench:
         rest()
 
     def repository(self, commits: int, conversations: int) -> None:
-        repo = make_repository.build(home := self.scratch / f"repository-{commits}", commits, conversations)
+        repo = make_repository.build(
+            home := self.scratch / f"repository-{commits}-{conversations}", commits, conversations
+        )
         self.first_sync(f"{commits:,} commits and {conversations:,} conversations", home, repo)
         self.link_queries(home, repo, link_corpus.git(repo, "show", "--format=", "--name-only").strip(), 1)
 
@@ -199,6 +202,11 @@ class Bench:
                 report(what, median_ms(ask), "ms")
             at_line = median_ms(partial(client.call, "get_file_context", filePath=file, startLine=line), 9)
             report("File context with a line", at_line, "ms", f"`git blame` {blame:,.0f} ms")
+
+
+def when_complete(client: Client, tool: str, **arguments: object) -> None:
+    while client.call(tool, **arguments).get("indexIncomplete"):
+        time.sleep(0.05)
 
 
 def add_message(home: Path, chat: str) -> None:
@@ -239,8 +247,8 @@ def main() -> None:
         for conversations in (10, 10_000):
             run(home := bench.profile(conversations, 2), bench.program, "sync")
             bench.hooks(f"{conversations:,} conversations", home)
-        for commits in (10_000, *([100_000] if args.large else [])):
-            bench.repository(commits, commits // 50)
+        for sizes in [(10_000, 200), *([(100_000, 200), (10_000, 2000)] if args.large else [])]:
+            bench.repository(*sizes)
         if args.corpus:
             corpus = link_corpus.build(args.corpus, bench.scratch / "corpus")
             bench.first_sync("entireio/cli", corpus.home, corpus.repo, with_peer=True)

@@ -203,3 +203,14 @@ def test_two_hundred_hooks_from_twenty_processes_during_a_sync_lose_no_edit(stor
     assert running.returncode == 0
     assert sorted(added for *_, added in edits(store)) == sorted(f"line_{n} = 1" for n in range(200))
     assert_sound(store)
+
+
+def test_an_edit_reported_under_a_subagents_own_id_ends_up_with_its_parent(store, repo):
+    fire(cursor_edit(repo.path, "cart.py", OLD, NEW, conversation="child"))
+    assert edits(store) == [("child", "cart.py", NEW)]
+    cursor_chats.put(
+        cursor_chats.chat("parent", [cursor_chats.user("Delegate")], subagentComposerIds=["child"])
+    )
+    cursor_chats.put(cursor_chats.chat("child", [cursor_chats.replace(repo.path / "cart.py", OLD, NEW)]))
+    assert (edits(store), len(contents(store)["conversations"])) == ([("parent", "cart.py", NEW)], 1)
+    assert_sound(store)

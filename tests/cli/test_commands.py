@@ -160,7 +160,9 @@ def test_shell_completion(monkeypatch):
 
 
 def test_help_and_the_handshake_do_not_wait_for_the_database_libraries():
-    script = "import sys, cursor_chat_history.cli.app, cursor_chat_history.cli.serving, cursor_chat_history.mcp_server.server"
+    script = (
+        "import sys, cursor_chat_history.mcp_server.server; from cursor_chat_history.cli import app, serving"
+    )
     modules = subprocess.check_output(
         [sys.executable, "-c", f"{script}; print(*sys.modules)"], text=True
     ).split()

@@ -48,7 +48,8 @@ def files(folder):
         "#!/bin/sh -e\necho ran >> ran",
         "echo ran >> ran\n",
         b"#!/bin/sh\n# caf\xe9\necho ran >> ran\n",
-        f"#!{sys.executable}\nimport sys, neighbour\nassert sys.argv[0].endswith('post-commit')\nprint('ran', file=open('ran', 'a'))\n",
+        f"#!{sys.executable}\nimport sys, neighbour\nassert sys.argv[0].endswith('post-commit')\n"
+        "print('ran', file=open('ran', 'a'))\n",
     ],
     ids=["exit", "exec", "no last newline", "no shebang", "not UTF-8", "python"],
 )

@@ -14,7 +14,8 @@ from support.claude_chats import ClaudeChat
 from support.hooking import cursor_edit, posix_only
 from support.program import PROGRAM, call_tools, run, run_json
 
-THEIRS = '\ufeff{\r\n\t"version": 1,\r\n\t"hooks": {"stop": [{"command": "notify é"}], "afterFileEdit": []}\r\n}'.encode()
+HOOKS = '"hooks": {"stop": [{"command": "notify é"}], "afterFileEdit": []}'
+THEIRS = f'\ufeff{{\r\n\t"version": 1,\r\n\t{HOOKS}\r\n}}'.encode()
 
 
 def snapshot(folder):

@@ -196,8 +196,10 @@ def test_the_users_git_configuration_changes_nothing(store, shop, home):
         "Rundung ü", {"cart.py": ROUNDED, ".gitattributes": "*.py diff=upper"}, at=after(hours=1)
     )
     (home / ".gitconfig").write_text(
-        "[color]\nui = always\n[diff]\nnoprefix = true\nexternal = false\nrenames = copies\norderFile = missing\n"
-        '[diff "upper"]\ntextconv = false\n[log]\nshowSignature = true\nshowRoot = false\ndate = relative\nfollow = true\n'
+        "[color]\nui = always\n[diff]\nnoprefix = true\nexternal = false\nrenames = copies\n"
+        "orderFile = missing\n"
+        '[diff "upper"]\ntextconv = false\n[log]\nshowSignature = true\n'
+        "showRoot = false\ndate = relative\nfollow = true\n"
         "[format]\npretty = oneline\n[i18n]\nlogOutputEncoding = UTF-16\n[core]\nabbrev = 5\n"
     )
     assert linked(store, shop, commit) == [(chat.id, "lines")]

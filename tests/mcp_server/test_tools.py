@@ -171,7 +171,8 @@ def test_a_failure_is_a_tool_error_that_says_what_to_try(shop, tool, arguments, 
 
 def test_a_short_hash_that_fits_two_commits_is_an_error(store, repo):
     stream = "".join(
-        f"commit refs/heads/main\ncommitter Dev <d@example.com> {int(time.time())} +0000\ndata {len(str(n))}\n{n}\n"
+        f"commit refs/heads/main\ncommitter Dev <d@example.com> {int(time.time())} +0000\n"
+        f"data {len(str(n))}\n{n}\n"
         for n in range(1500)
     )
     subprocess.run(["git", "fast-import", "--quiet"], input=stream.encode(), cwd=repo.path, check=True)

@@ -22,7 +22,8 @@ def test_only_what_a_person_typed_is_a_prompt(home):
     chat.record("user", "An expansion", isMeta=True).record("user", "What came before", isCompactSummary=True)
     chat.record("user", "A notification", origin={"kind": "task-notification"})
     chat.prompt(
-        "<command-message>plan</command-message><command-name>/plan</command-name><command-args>a shop</command-args>"
+        "<command-message>plan</command-message><command-name>/plan</command-name>"
+        "<command-args>a shop</command-args>"
     )
     chat.append({"type": "attachment", "attachment": {"type": "queued_command", "prompt": "And test it"}})
     assert [m.text for m in messages(chat)] == ["Fix it", "/plan a shop", "And test it"]
@@ -135,3 +136,44 @@ def test_its_folder_can_be_moved(home, monkeypatch):
     shutil.move(home / ".claude", home / "subagents")
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home / "subagents"))
     assert messages(chat)[0].text == "Moved"
+
+
+def test_a_subagent_whose_file_was_cleaned_up_stays_when_its_parent_goes_on(store, repo):
+    parent = ClaudeChat(repo.path).prompt("Delegate it")
+    commit = repo.commit("Limit", {"a.py": "limit = 100\n"}, at=after(hours=1))
+    child = (
+        ClaudeChat(repo.path, parent.session, after(minutes=1), "helper")
+        .read("b.py")
+        .write("a.py", "limit = 100")
+    )
+    child.shell("git commit", f"[main {commit[:7]}] Limit")
+    sync(store)
+    before = contents(store)
+    child.file.unlink()
+    for day in (40, 41):
+        parent.at(after(days=day)).prompt("Resumed")
+        sync(store)
+    now = contents(store)
+    assert (now["links"], now["edits"], len(now["messages"])) == (before["links"], before["edits"], 6)
+
+
+def test_a_message_whose_record_is_damaged_later_stays(store, home):
+    chat = ClaudeChat(home).prompt("First").say("A walrus").prompt("Third")
+    sync(store)
+    chat.file.write_text(chat.file.read_text().replace('walrus"', "\0\0\0"))
+    chat.say("Fourth")
+    sync(store)
+    assert [m.text for m in read_conversation(store, chat.id).messages] == [
+        "First",
+        "A walrus",
+        "Third",
+        "Fourth",
+    ]
+
+
+def test_a_search_does_not_find_the_conversation_that_made_it(store, home):
+    ClaudeChat(home).prompt("Look").tool(
+        "mcp__cursor-chat-history__search_conversations", {"query": "walrus"}, "walrus"
+    )
+    sync(store)
+    assert search_conversations(store, Search("walrus")).total_found == 0

@@ -255,7 +255,8 @@ def test_a_plain_text_transcript_with_a_subagent_below_it(home):
     )
     (folder / "c.txt").write_text(
         "user:\n<user_query>\nAdd it\n</user_query>\n\nassistant:\n[Thinking] Simple.\nAdding.\n"
-        "[Tool call] Write\n  path: /w/app/a.py\n  contents: one = 1\ntwo = 2\n\n[Tool result] Write\n\nAdded.\n"
+        "[Tool call] Write\n  path: /w/app/a.py\n  contents: one = 1\ntwo = 2\n\n"
+        "[Tool result] Write\n\nAdded.\n"
     )
     found = only(transcripts.READER)
     assert [m.text for m in found.messages] == [

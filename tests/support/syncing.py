@@ -39,18 +39,20 @@ def settle():
 
 
 def contents(store):
-    """All that a user could see of a store, without the keys and clock times that depend on when it was filled."""
+    """What a user could see of a store, without the keys and times that depend on when it was filled."""
     chat = "JOIN conversations ON conversations.key"
     queries = {
         "conversations": """conversation_id, title, workspace_root, created_at, updated_at, message_count,
             edit_count, file_count, inherited_count FROM conversations""",
-        "messages": f"conversation_id, id & 16777215, role, time, text, output FROM messages {chat} = id >> 24",
+        "messages": f"""conversation_id, id & 16777215, role, time, text, output
+            FROM messages {chat} = id >> 24""",
         "edits": f"""conversation_id, path, time, added, removed FROM edits {chat} = conversation_key
             JOIN files ON files.key = file_key""",
         "links": f"""conversation_id, commit_hash, status, confidence, evidence, matched_lines, total_lines,
             uncertain, message_numbers FROM links {chat} = conversation_key JOIN commits
             ON commits.key = commit_key""",
-        "observations": f"conversation_id, time, type, observations.title FROM observations {chat} = conversation_key",
+        "observations": f"""conversation_id, time, type, observations.title
+            FROM observations {chat} = conversation_key""",
     }
     with store.reading() as transaction:
         return {

@@ -14,9 +14,9 @@ def write_typescript_store(extra_conversations=0):
     (path := Path(store_path())).parent.mkdir(parents=True, exist_ok=True)
     with closing(sqlite3.connect(path)) as database, database:
         database.executescript(
-            """CREATE TABLE conversations (conversationId TEXT PRIMARY KEY, workspaceRoot, projectName, title, summary,
-                aiSummary, relevantFiles, attachedFolders, capturedFiles, searchableText, createdAt, updatedAt,
-                lastHookEvent);
+            """CREATE TABLE conversations (conversationId TEXT PRIMARY KEY, workspaceRoot, projectName,
+                title, summary, aiSummary, relevantFiles, attachedFolders, capturedFiles, searchableText,
+                createdAt, updatedAt, lastHookEvent);
             CREATE TABLE commits (commitHash TEXT PRIMARY KEY, repoPath, branch, author, message, committedAt,
                 changedFiles, createdAt);
             CREATE TABLE links (id INTEGER PRIMARY KEY AUTOINCREMENT, conversationId REFERENCES conversations,

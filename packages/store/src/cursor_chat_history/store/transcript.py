@@ -89,6 +89,8 @@ class Transcript:
     updated_at: datetime | None = None
     finished: bool = False
     """The source says that the last turn has ended."""
+    has_gaps: bool = False
+    """Some of its records could not be read, so a message that is absent was not taken back."""
     relevant_files: Sequence[str] = ()
     """Files attached to the conversation as a whole rather than to one prompt."""
     attached_folders: Sequence[str] = ()

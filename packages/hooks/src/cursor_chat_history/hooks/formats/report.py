@@ -3,6 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+UNKNOWN_TYPE = "record of an unknown type"
+
 
 class UnreadableSourceError(Exception):
     """A file is there but cannot be understood; the message gives the cause."""

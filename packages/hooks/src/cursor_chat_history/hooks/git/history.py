@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import IO, NamedTuple
+from typing import IO
 
 from cursor_chat_history.hooks.git.commands import Git, GitError
 from cursor_chat_history.store.errors import AmbiguousError, NotFoundError
@@ -18,11 +18,6 @@ _LOG = (
 # Finding renames needs blobs and listing names needs trees. A partial clone may lack either.
 _DETAIL = (("--name-status", "-c", "-M", "-l1000"), ("--name-status", "-c", "--no-renames"), ("--no-patch",))
 _LATEST_SECOND = 2**33
-
-
-class Listed(NamedTuple):
-    committed_at: int
-    parents: list[str]
 
 
 def branch_tips(git: Git) -> dict[str, str | None]:
@@ -42,8 +37,8 @@ def branch_tips(git: Git) -> dict[str, str | None]:
     return tips
 
 
-def list_commits(git: Git, tips: Iterable[str], without: Iterable[str], since_ms: int) -> dict[str, Listed]:
-    """Filtered here: git's own `--since` stops at the first commit whose clock was wrong."""
+def list_commits(git: Git, tips: Iterable[str], without: Iterable[str], since_ms: int) -> dict[str, str]:
+    """Each with its parents. Filtered here: git's `--since` stops at the first wrong clock."""
     listed = {}
     with git.stream(
         "rev-list", "--timestamp", "--parents", "--stdin", given=[*tips, *(f"^{h}" for h in without)]
@@ -51,18 +46,18 @@ def list_commits(git: Git, tips: Iterable[str], without: Iterable[str], since_ms
         for line in lines:
             seconds, commit, *parents = line.decode().split()
             if int(seconds) * 1000 >= since_ms:
-                listed[commit] = Listed(int(seconds) * 1000, parents)
+                listed[commit] = " ".join(parents)
     return listed
 
 
-def branches_of(listed: dict[str, Listed], tips: dict[str, str | None]) -> dict[str, str | None]:
+def branches_of(listed: dict[str, str], tips: dict[str, str | None]) -> dict[str, str | None]:
     branches: dict[str, str | None] = {}
     for tip, name in tips.items():
         pending = [tip]
         while pending:
             if (commit := pending.pop()) in listed and commit not in branches:
                 branches[commit] = name
-                pending += listed[commit].parents
+                pending += listed[commit].split()
     return branches
 
 

@@ -21,11 +21,11 @@ _FULL_PATH = re.compile(
 )
 _PERSONAL = re.compile(r"\w@[\w-]+\.\w|://|[\\/](?:home|Users)[\\/]")
 _VAGUE_WORDS = """
-    issue issues problem problems bug bugs fix fixes change changes file files code thing things stuff work wip
-    everything both following one two three four five few same full done successfully made first now plan
-    tasks feature pattern helper callers parallel relevant actual current existing source parts details right
-    update updates place implementation codebase structure key component components concrete directly
-    thorough review look already improvements
+    issue issues problem problems bug bugs fix fixes change changes file files code thing things stuff
+    work wip everything both following one two three four five few same full done successfully made
+    first now plan tasks feature pattern helper callers parallel relevant actual current existing source
+    parts details right update updates place implementation codebase structure key component
+    components concrete directly thorough review look already improvements
 """
 _VAGUE = STOP_WORDS | frozenset(_VAGUE_WORDS.split())
 _CLAUSE_BREAK = re.compile(

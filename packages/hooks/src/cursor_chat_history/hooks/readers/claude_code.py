@@ -23,7 +23,7 @@ from cursor_chat_history.hooks.formats.loose_json import (
 )
 from cursor_chat_history.hooks.formats.patches import edit_from_hunks
 from cursor_chat_history.hooks.formats.paths import absolute_path
-from cursor_chat_history.hooks.formats.report import Report
+from cursor_chat_history.hooks.formats.report import UNKNOWN_TYPE, Report
 from cursor_chat_history.hooks.formats.times import instant
 from cursor_chat_history.hooks.readers.contract import Entry, Reader
 from cursor_chat_history.hooks.readers.subagents import with_subagents
@@ -217,7 +217,7 @@ class _Session:
         elif record.type == "summary":
             self._summaries.append(record)
         elif record.type not in _BOOKKEEPING:
-            self._report.skip("record of an unknown type")
+            self._report.skip(UNKNOWN_TYPE)
 
     def _add_attachment(self, record: _Record, thread: str) -> None:
         attachment, messages = fields_at(record.attachment), self._threads[thread]

@@ -23,7 +23,7 @@ from cursor_chat_history.hooks.formats.loose_json import (
 )
 from cursor_chat_history.hooks.formats.patches import edit_from_diff
 from cursor_chat_history.hooks.formats.paths import absolute_path
-from cursor_chat_history.hooks.formats.report import Report, UnreadableSourceError
+from cursor_chat_history.hooks.formats.report import UNKNOWN_TYPE, Report, UnreadableSourceError
 from cursor_chat_history.hooks.formats.times import instant
 from cursor_chat_history.hooks.readers.contract import Entry, Reader
 from cursor_chat_history.hooks.readers.subagents import with_subagents
@@ -61,7 +61,7 @@ def _replay(path: str, report: Report) -> tuple[Fields, list[object]]:
         elif text_at(record, "id"):
             messages[text_at(record, "id")] = record
         else:
-            report.skip("record of an unknown type")
+            report.skip(UNKNOWN_TYPE)
     return header, list(messages.values())
 
 
@@ -121,7 +121,7 @@ def _messages(records: list[object], root: str | None, report: Report) -> Iterat
             yield from [Message("assistant", text, time)] if text else []
             yield from (_tool_call(call, root, time) for call in list_at(record, "toolCalls"))
         elif kind not in ("user", "info", "warning", "error"):
-            report.skip("record of an unknown type")
+            report.skip(UNKNOWN_TYPE)
 
 
 def _load(session_id: str, own: SourceFile, subagents: list[SourceFile], report: Report) -> Transcript | None:

@@ -108,6 +108,8 @@ class Call:
 
     @classmethod
     def of(cls, tools: Tools, name: str, arguments: Fields, cwd: str | None, time: datetime | None) -> "Call":
+        if "chat-history" in name:  # or every search would find the conversation that made it
+            return cls(name, Attempt("other", ""), time)
         return cls(name, tools.get(name, other)(arguments, cwd), time)
 
     @property

@@ -7,7 +7,7 @@ from pathlib import Path
 from cursor_chat_history.hooks.formats.files import SourceFile, fingerprint, walk
 from cursor_chat_history.hooks.formats.json_records import read_lines
 from cursor_chat_history.hooks.formats.loose_json import ANY_OBJECT, Fields, fields_at, text_at
-from cursor_chat_history.hooks.formats.report import Report
+from cursor_chat_history.hooks.formats.report import UNKNOWN_TYPE, Report
 from cursor_chat_history.hooks.readers.contract import Entry, Reader
 from cursor_chat_history.hooks.readers.tool_calls import Call, Changes, Tools, reads, runs
 from cursor_chat_history.store.transcript import Message, Transcript
@@ -34,7 +34,7 @@ def _load(file: SourceFile, report: Report) -> Transcript | None:
     for record in read_lines(file.path, ANY_OBJECT, report):
         kind = text_at(record, "type")
         if not (step := fields_at(record, kind)):
-            report.skip("record of an unknown type")
+            report.skip(UNKNOWN_TYPE)
         elif (message := _message(kind, step, record.get("status") == "done")).text or message.tool:
             messages.append(message)
     if not messages:

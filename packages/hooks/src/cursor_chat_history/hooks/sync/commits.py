@@ -31,7 +31,7 @@ def catch_up(store: Store, repository: Repository, since: int) -> Iterator[tuple
     listed, lost = _changes(store, repository, git, list(tips), old_tips, since) if tips else ({}, [])
     with store.reading() as transaction:
         known = commits.recorded_parents(transaction, repository, listed)
-    new = [commit for commit, about in listed.items() if known.get(commit) != " ".join(about.parents)]
+    new = [commit for commit, parents in listed.items() if known.get(commit) != parents]
     for done in _record(store, repository, new, history.branches_of(listed, tips), reachable=True):
         yield done, len(new)
     with store.writing() as transaction:
@@ -72,7 +72,7 @@ def record_named(store: Store, repository: Repository, hashes: Iterable[str]) ->
 
 def _changes(
     store: Store, repository: Repository, git: Git, tips: list[str], old_tips: list[str], since: int
-) -> tuple[dict[str, history.Listed], list[str]]:
+) -> tuple[dict[str, str], list[str]]:
     """The commits that became reachable, and those that no longer are."""
     if old_tips and _SHALLOW not in old_tips:  # deepening a clone adds commits behind the old tips
         with suppress(GitError):  # an old tip has been collected

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import timedelta
-from hashlib import sha1
+from zlib import crc32
 
 from cursor_chat_history.hooks.capture.log import log_fault
 from cursor_chat_history.hooks.formats.files import SourceFile
-from cursor_chat_history.hooks.formats.report import Report, UnreadableSourceError
+from cursor_chat_history.hooks.formats.report import UNKNOWN_TYPE, Report, UnreadableSourceError
 from cursor_chat_history.hooks.git.checkouts import Checkouts
 from cursor_chat_history.hooks.readers.contract import Entry, Reader
 from cursor_chat_history.hooks.sync.completion import complete
@@ -41,8 +41,10 @@ class Survey:
 
     @property
     def stamp(self) -> str:
-        state = ascii((self.reader.version, [*map(tuple, self.files)], self.report.problems))
-        return sha1(state.encode(), usedforsecurity=False).hexdigest()
+        """Sums, since this is worked out before every query and there may be thousands of files."""
+        paths, sizes, times = zip(*self.files, strict=True) if self.files else ((), (), ())
+        names = crc32("\n".join([*paths, *self.report.problems]).encode(errors="replace"))
+        return f"{self.reader.version} {names} {sum(sizes)} {sum(times)}"
 
     def is_read(self, last: LastRead | None) -> bool:
         if last is None:
@@ -96,6 +98,7 @@ class _Batch:
         try:
             if transcript := entry.load(own):
                 complete(transcript, checkouts)
+                transcript.has_gaps = any(reason != UNKNOWN_TYPE for reason in own.skipped)
         except (OSError, sqlite3.Error, UnreadableSourceError) as error:
             return report.problem(entry.location, error)
         except Exception as error:  # a shape that the reader never met must not cost the other conversations

@@ -7,9 +7,10 @@ from datetime import datetime
 from cursor_chat_history.store.database import AMONG, Store, Transaction, listed
 from cursor_chat_history.store.errors import InvalidInputError
 from cursor_chat_history.store.recording.admission import Admission
+from cursor_chat_history.store.recording.archive import with_archived_messages
 from cursor_chat_history.store.recording.files import FileKeys, list_files
 from cursor_chat_history.store.recording.forks import settle_forks
-from cursor_chat_history.store.recording.messages import message_times, write_messages
+from cursor_chat_history.store.recording.messages import delete_messages, message_times, write_messages
 from cursor_chat_history.store.recording.repeated_edits import drop_repeated_edits
 from cursor_chat_history.store.recording.summaries import describe
 from cursor_chat_history.store.schema.instants import now, to_ms
@@ -33,7 +34,15 @@ def write_conversations(
     admission, files = Admission(transaction), FileKeys(transaction)
     origin = {"source": source, "source_richness": richness}
     written = {}
-    for transcript in {transcript.conversation_id: transcript for transcript in transcripts}.values():
+    latest = {transcript.conversation_id: transcript for transcript in transcripts}
+    # What this batch writes is not in the index yet, so it could not be taken out again as a subagent.
+    subagents = {
+        (t.agent, m.subagent)
+        for t in latest.values()
+        for m in t.messages
+        if m.subagent and m.subagent not in t.conversation_id
+    }
+    for transcript in (t for name, t in latest.items() if (t.agent, name.split(":", 1)[-1]) not in subagents):
         if len(transcript.messages) > LAST_NUMBER:
             raise InvalidInputError(f"A conversation can hold at most {LAST_NUMBER:,} messages.")
         if admission.admits_transcript(transcript) and not _has_better_copy(
@@ -78,12 +87,18 @@ def key_of(transaction: Transaction, conversation_id: str) -> int | None:
     return key
 
 
-def unindex(transaction: Transaction, key: int) -> None:
+def _unindex(transaction: Transaction, key: int) -> None:
     transaction.run(
         f"INSERT INTO conversation_search (conversation_search, rowid, {_INDEXED}) "
         f"SELECT 'delete', key, {_INDEXED} FROM conversations WHERE key = ?",
         (key,),
     )
+
+
+def delete_conversation(transaction: Transaction, key: int) -> None:
+    delete_messages(transaction, key)
+    _unindex(transaction, key)
+    transaction.run("DELETE FROM conversations WHERE key = ?", (key,))
 
 
 def mark_changed(transaction: Transaction, key: int, since: int) -> None:
@@ -116,12 +131,13 @@ def _write(
     """Returns the conversation's key and the number of its first new message."""
     known = key_of(transaction, transcript.conversation_id)
     if known:
-        unindex(transaction, known)
+        _unindex(transaction, known)
+        transcript = with_archived_messages(transaction, known, transcript)
     key = known or add_conversation(transaction, transcript.conversation_id, transcript.agent)
     times = message_times(transcript)
     change = write_messages(transaction, files, key, transcript, times)
     _update(transaction, key, {**describe(transcript), **origin} | _place_and_time(transcript, times))
-    if known:
+    if _absorb_subagents(transaction, key, transcript) or known:
         drop_repeated_edits(transaction, key)
     named = [(files[path], "attached") for path in transcript.relevant_files]
     named += [(files[path], "folder") for path in transcript.attached_folders]
@@ -131,6 +147,26 @@ def _write(
         mark_changed(transaction, key, change.since)
         settle_forks(transaction, key)
     return key, change.first_number if change else None
+
+
+def _absorb_subagents(transaction: Transaction, key: int, transcript: Transcript) -> bool:
+    """A hook can report a subagent under its own id, before anything says whose it is."""
+    names = {message.subagent for message in transcript.messages} - {None}
+    query = f"SELECT key, created_at FROM conversations WHERE bare_id {AMONG} AND agent = ? AND key != ?"
+    found = transaction.rows(query, (listed(names), transcript.agent, key)) if names else []
+    for child, began in found:
+        for table, kept in (
+            ("edits", "message_id IS NULL"),
+            ("commit_claims", "message_id IS NULL"),
+            ("links", "status = 'manual'"),
+        ):
+            transaction.run(
+                f"UPDATE OR IGNORE {table} SET conversation_key = ? WHERE conversation_key = ? AND {kept}",
+                (key, child),
+            )
+        delete_conversation(transaction, child)
+        mark_changed(transaction, key, began)
+    return bool(found)
 
 
 def _place_and_time(transcript: Transcript, times: list[int]) -> dict[str, object]:

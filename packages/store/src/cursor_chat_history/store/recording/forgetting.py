@@ -8,9 +8,8 @@ from typing import Literal, TypeAlias
 from cursor_chat_history.store.database import AMONG, Store, Transaction, listed
 from cursor_chat_history.store.errors import AmbiguousError, NotFoundError
 from cursor_chat_history.store.queries.sql import under
-from cursor_chat_history.store.recording.conversations import key_of, unindex
+from cursor_chat_history.store.recording.conversations import delete_conversation, key_of
 from cursor_chat_history.store.recording.forks import relatives, settle_family
-from cursor_chat_history.store.recording.messages import delete_messages
 from cursor_chat_history.store.recording.sources import read_again
 from cursor_chat_history.store.schema.typescript_store import copy_path
 
@@ -39,9 +38,7 @@ def forget(store: Store, kind: Kind, name: str, conversation_ids: Sequence[str])
         keys = {key for conversation_id in conversation_ids if (key := key_of(transaction, conversation_id))}
         forks = sorted({relative for key in keys for relative in relatives(transaction, key)} - keys)
         for key in keys:
-            delete_messages(transaction, key)
-            unindex(transaction, key)
-            transaction.run("DELETE FROM conversations WHERE key = ?", (key,))
+            delete_conversation(transaction, key)
         settle_family(transaction, forks)
         _drop_unused_files(transaction)
         if kind == "project":

@@ -19,7 +19,7 @@ from cursor_chat_history.hooks.formats.loose_json import (
     text_of,
 )
 from cursor_chat_history.hooks.formats.paths import absolute_path
-from cursor_chat_history.hooks.formats.report import Report, UnreadableSourceError
+from cursor_chat_history.hooks.formats.report import UNKNOWN_TYPE, Report, UnreadableSourceError
 from cursor_chat_history.hooks.formats.times import instant
 from cursor_chat_history.hooks.readers.contract import Entry, Reader
 from cursor_chat_history.hooks.readers.subagents import with_subagents
@@ -75,7 +75,7 @@ def _messages(path: str, cwd: str | None, report: Report) -> Iterator[Message]:
         role, time, blocks = at(record, "role"), instant(at(record, "ts")), list_at(record, "content")
         text = _WRAPPER.sub("", text_of(at(record, "content"))).strip()
         if role not in ("user", "assistant"):
-            report.skip("record of an unknown type")
+            report.skip(UNKNOWN_TYPE)
             continue
         yield from (
             Message("thinking", text_at(b, "thinking"), time) for b in blocks if text_at(b, "thinking")

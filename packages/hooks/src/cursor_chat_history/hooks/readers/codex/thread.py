@@ -7,7 +7,7 @@ import msgspec
 
 from cursor_chat_history.hooks.formats.loose_json import Fields, fields_at, text_at, text_of
 from cursor_chat_history.hooks.formats.paths import absolute_path
-from cursor_chat_history.hooks.formats.report import Report
+from cursor_chat_history.hooks.formats.report import UNKNOWN_TYPE, Report
 from cursor_chat_history.hooks.formats.times import instant
 from cursor_chat_history.hooks.readers.codex.calls import Calls
 from cursor_chat_history.store.transcript import Message, Role, Transcript
@@ -62,7 +62,7 @@ class Thread:
         elif line.type == "response_item":
             self._add_item(payload, time)
         else:
-            self._report.skip("record of an unknown type")
+            self._report.skip(UNKNOWN_TYPE)
 
     def transcript(self) -> Transcript:
         """The model's items repeat what the events say, among injected text, so they are only a fallback."""

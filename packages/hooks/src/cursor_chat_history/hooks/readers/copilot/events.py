@@ -11,7 +11,7 @@ from cursor_chat_history.hooks.formats.files import SourceFile, fingerprint, wal
 from cursor_chat_history.hooks.formats.json_records import read_lines
 from cursor_chat_history.hooks.formats.loose_json import text_at
 from cursor_chat_history.hooks.formats.paths import absolute_path
-from cursor_chat_history.hooks.formats.report import Report
+from cursor_chat_history.hooks.formats.report import UNKNOWN_TYPE, Report
 from cursor_chat_history.hooks.formats.times import instant
 from cursor_chat_history.hooks.readers.contract import Entry, Reader
 from cursor_chat_history.hooks.readers.copilot.vscode import window_storages
@@ -85,7 +85,7 @@ def _load(session_id: str, file: SourceFile, report: Report) -> Transcript | Non
             output = text_at(data, "result", "content") or text_at(data, "error", "message")
             calls.pop(text_at(data, "toolCallId")).finish(output, failed=not data.get("success"), time=time)
         elif not event.type.startswith(_BOOKKEEPING):
-            report.skip("record of an unknown type")
+            report.skip(UNKNOWN_TYPE)
         if message and (message.text or message.tool):
             message.subagent = event.agent_id
             transcript.messages.append(message)

@@ -10,7 +10,7 @@ from zlib import crc32
 
 from cursor_chat_history.hooks.formats.files import SourceFile, children
 from cursor_chat_history.hooks.formats.loose_json import Fields, fields_at, list_at, text_at
-from cursor_chat_history.hooks.formats.report import Report
+from cursor_chat_history.hooks.formats.report import UNKNOWN_TYPE, Report
 from cursor_chat_history.hooks.formats.sqlite_files import database_files, each_database
 from cursor_chat_history.hooks.formats.times import instant
 from cursor_chat_history.hooks.readers.contract import Entry, Reader
@@ -32,7 +32,7 @@ def _tab(tab: Fields, window: Path, report: Report) -> Transcript | None:
         elif kind == "ai":
             messages.append(Message("assistant", (text_at(bubble, "rawText") or text).strip()))
         else:
-            report.skip("record of an unknown type")
+            report.skip(UNKNOWN_TYPE)
     if not (messages := [message for message in messages if message.text]):
         return None
     title, time = text_at(tab, "chatTitle") or None, instant(tab.get("lastSendTime"))

@@ -9,7 +9,7 @@ from pathlib import Path
 from cursor_chat_history.hooks.formats.files import SourceFile, by_folder, fingerprint, walk
 from cursor_chat_history.hooks.formats.loose_json import Fields, at, fields_at, list_at, text_at, text_of
 from cursor_chat_history.hooks.formats.paths import absolute_path
-from cursor_chat_history.hooks.formats.report import Report, UnreadableSourceError
+from cursor_chat_history.hooks.formats.report import UNKNOWN_TYPE, Report, UnreadableSourceError
 from cursor_chat_history.hooks.formats.sqlite_files import read_only
 from cursor_chat_history.hooks.formats.times import instant
 from cursor_chat_history.hooks.readers.contract import Entry, Reader
@@ -64,7 +64,7 @@ def _messages(records: list[Fields], workspace: str | None, report: Report) -> I
         elif role in ("assistant", "tool"):
             yield from (_part(part, calls, workspace) for part in list_at(content))
         elif role != "system":
-            report.skip("record of an unknown type")
+            report.skip(UNKNOWN_TYPE)
 
 
 def _part(part: object, calls: dict[str, Call], workspace: str | None) -> Message | None:

@@ -18,7 +18,7 @@ from cursor_chat_history.hooks.formats.files import SourceFile, children, finger
 from cursor_chat_history.hooks.formats.json_records import read_lines, read_whole
 from cursor_chat_history.hooks.formats.loose_json import Fields, at, list_at, text_at, text_of
 from cursor_chat_history.hooks.formats.paths import absolute_path
-from cursor_chat_history.hooks.formats.report import Report, UnreadableSourceError
+from cursor_chat_history.hooks.formats.report import UNKNOWN_TYPE, Report, UnreadableSourceError
 from cursor_chat_history.hooks.readers.contract import Entry, Reader
 from cursor_chat_history.hooks.readers.cursor import places
 from cursor_chat_history.hooks.readers.cursor.agent_text import TOOLS, prompt_in, reply_in
@@ -70,7 +70,7 @@ def _read_json_lines(path: str, report: Report) -> _Chat:
             uses = (block for block in list_at(content) if at(block, "type") == "tool_use")
             steps += (_Use(text_at(use, "name"), arguments_of(at(use, "input"))) for use in uses)
         elif not finished:
-            report.skip("record of an unknown type")
+            report.skip(UNKNOWN_TYPE)
     return _Chat([step for step in steps if step], finished)
 
 

@@ -307,6 +307,8 @@ CREATE VIRTUAL TABLE message_search USING fts5(
     tokenize = 'porter unicode61 remove_diacritics 2'
 );
 INSERT INTO message_search (message_search, rank) VALUES ('hashsize', 8388608);
+INSERT INTO message_search (message_search, rank) VALUES ('automerge', 12);
+INSERT INTO message_search (message_search, rank) VALUES ('crisismerge', 32);
 
 CREATE VIRTUAL TABLE conversation_search USING fts5(
     title, ai_summary, searchable_text, extra_terms,

@@ -173,7 +173,10 @@ def test_the_log_stays_under_its_cap_and_keeps_the_newest():
 
 
 def test_the_hook_imports_no_big_library_and_opens_no_store(repo):
-    script = "import sys; from cursor_chat_history.cli import main; main(); print(*sys.modules)"
+    script = (
+        "import sys; sys.modules.pop('sqlite3', None); "  # coverage may have loaded it at start-up
+        "from cursor_chat_history.cli import main; main(); print(*sys.modules)"
+    )
     payload = json.dumps(claude_edit(repo.path, "a.py", "a", "b"))
     modules = subprocess.check_output(
         [sys.executable, "-c", script, "link", "capture-hook"], input=payload, text=True

@@ -112,6 +112,20 @@ def test_backups_tell_which_files_a_transcripts_missing_beginning_changed(store,
     ]
 
 
+def test_a_backup_stands_in_for_an_edit_whose_record_is_missing(store, repo):
+    chat = ClaudeChat(repo.path)
+    chat.prompt("Raise the limit")
+    backups = {
+        "a.py": {"backupTime": after(minutes=1).isoformat(), "version": 1},
+        "by_hand.py": {"backupTime": after(minutes=1).isoformat(), "version": 2},
+    }
+    chat.append({"type": "file-history-snapshot", "snapshot": {"trackedFileBackups": backups}})
+    by_hand = repo.commit("Mine", {"by_hand.py": "size = 100\n"}, at=after(minutes=4))
+    raised = repo.commit("Work", {"a.py": "limit = 100\n"}, at=after(minutes=5))
+    assert linked(store, repo, raised) == [(chat.id, "files")]
+    assert linked(store, repo, by_hand) == []
+
+
 def test_line_separators_inside_a_record_and_half_an_emoji_lose_nothing(home):
     chat = ClaudeChat(home)
     chat.file.write_text(

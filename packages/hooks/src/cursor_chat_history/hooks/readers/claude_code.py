@@ -15,6 +15,7 @@ from cursor_chat_history.hooks.formats.json_records import parse_or_skip, read_l
 from cursor_chat_history.hooks.formats.loose_json import (
     NO_JSON,
     Fields,
+    at,
     decoded,
     fields_at,
     list_at,
@@ -151,7 +152,7 @@ class _Session:
         self._seen: set[str] = set()
         self._titles: dict[str, str] = {}
         self._summaries: list[_Record] = []
-        self._tracked: set[tuple[str, str]] = set()
+        self._backups: set[tuple[str, str, bool]] = set()
         self._cwd: str | None = None
 
     def add(self, record: _Record, subagent: str = "") -> None:
@@ -178,7 +179,7 @@ class _Session:
         own = self._threads.pop("", [])
         transcript.messages = with_subagents(own, self._threads)
         if transcript.messages:
-            transcript.messages[:0] = self._changes_before(transcript.messages)
+            self._add_unrecorded_changes(transcript.messages)
         # A summary whose leaf is not in this file describes another session.
         summaries = [record.summary for record in self._summaries if record.leaf_uuid in self._seen]
         transcript.title = (
@@ -186,20 +187,27 @@ class _Session:
         )
         return transcript if transcript.messages else None
 
-    def _changes_before(self, messages: list[Message]) -> Iterator[Message]:
-        """A transcript can lack its beginning. Its backups still tell which files were changed then."""
-        began = messages[0].time
-        for stamp, name in sorted(self._tracked):
+    def _add_unrecorded_changes(self, messages: list[Message]) -> None:
+        """A transcript can lack its beginning, or an edit's record. Its backups still name those files.
+
+        A file's first backup is taken as it is edited. Later ones are taken at prompts, whoever changed it.
+        """
+        began, earlier = messages[0].time, []
+        edited = {edit.path for message in messages for edit in message.edits}
+        for stamp, name, is_first in sorted(self._backups):
             time, path = instant(stamp), absolute_path(name, self._transcript.workspace)
-            if time and began and path and time < began:
-                yield Message(
-                    "tool",
-                    path,
-                    time,
-                    tool="file-history",
-                    tool_kind="other",
-                    touches=[Touch(path, "tracked")],
+            if not (time and began and path):
+                continue
+            touch = Touch(path, "tracked")
+            if time < began:
+                earlier.append(
+                    Message("tool", path, time, tool="file-history", tool_kind="other", touches=[touch])
                 )
+            elif is_first and path not in edited:
+                nearest = next(m for m in reversed(messages) if m.time and m.time <= time)
+                if not nearest.failed:
+                    nearest.touches = [*nearest.touches, touch]
+        messages[:0] = earlier
 
     def _note(self, record: _Record) -> None:
         if record.type == "progress":
@@ -209,7 +217,7 @@ class _Session:
                 self._relayed[progress.agent_id or "subagent"].append(progress.message)
         elif record.type == "file-history-snapshot":
             for name, backup in fields_at(fields_at(record.snapshot), "trackedFileBackups").items():
-                self._tracked.add((text_at(backup, "backupTime"), name))
+                self._backups.add((text_at(backup, "backupTime"), name, at(backup, "version") == 1))
         elif record.type == "system":
             self._transcript.finished |= record.subtype in ("turn_duration", "stop_hook_summary")
         elif record.type in ("custom-title", "ai-title"):

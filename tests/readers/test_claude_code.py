@@ -19,7 +19,8 @@ def test_only_what_a_person_typed_is_a_prompt(home):
         "<ide_opened_file>a.py</ide_opened_file>Fix it<system-reminder>x</system-reminder>"
     )
     chat.prompt("[Request interrupted by user]").prompt("<local-command-stdout>x</local-command-stdout>")
-    chat.record("user", "An expansion", isMeta=True).record("user", "What came before", isCompactSummary=True)
+    summary = "Continued.\n\nAnalysis:\nHm.\n\nSummary:\nWhat came before\nPlease continue the conversation."
+    chat.record("user", "An expansion", isMeta=True).record("user", summary, isCompactSummary=True)
     chat.record("user", "A notification", origin={"kind": "task-notification"})
     chat.prompt(
         "<command-message>plan</command-message><command-name>/plan</command-name>"

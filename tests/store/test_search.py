@@ -109,6 +109,37 @@ def test_a_question_with_no_exact_match_falls_back_and_says_so(store):
     assert not search_conversations(store, Search("tokens")).partial
 
 
+def test_a_question_finds_the_chat_that_lacks_a_word_before_one_that_has_them_all_scattered(store):
+    scattered = ["I tried it", "Detect the OS", "A duplicate row", "Nice code", *["Other talk"] * 300]
+    record(store, chat("long", *scattered))
+    record(store, chat("right", "How do we detect code duplication?", "Use dupl to detect duplicate code."))
+    assert found(store, "what was tried to detect duplicate code") == ["right", "long"]
+    assert found(store, "tried detect duplicate code") == ["long"]
+
+
+def test_words_in_one_sentence_rank_above_words_in_one_huge_summary(store):
+    record(store, chat("short", "The cache went stale", "Yes"))
+    record(store, chat("huge", "Hello", "Yes", day=1, ai_summary=f"stale {'padding ' * 2000} cache"))
+    assert found(store, "stale cache") == ["short", "huge"]
+
+
+def test_a_name_that_was_only_ever_written_is_found_in_the_edit(store):
+    record(store, chat("writer", "Wait for it", edit=Edit("/shop/a.py", ["def wait_for_flush():"], [])))
+    [result] = search_conversations(store, Search("wait_for_flush")).conversations
+    assert "def wait_for_flush" in result.excerpts[0].text
+
+
+def test_a_bare_slash_command_does_not_stand_for_the_conversation(store):
+    record(store, chat("c", "/ide", "Connected", "Retry the uploads"))
+    assert list_conversations(store).conversations[0].first_message == "Retry the uploads"
+
+
+def test_a_pasted_plan_gives_its_heading_as_the_title(store):
+    record(store, chat("plan", "Implement the following plan:\n\n# Plan: Retry uploads\n\n## Context"))
+    record(store, chat("code", "Fix this:\n\n# load it\nrows = load()", day=-1))
+    assert [c.title for c in list_conversations(store).conversations] == ["Retry uploads", None]
+
+
 @pytest.fixture
 def history(store):
     edit = Edit("/w/shop/src/cart.py", ["walrus_total = 1"])

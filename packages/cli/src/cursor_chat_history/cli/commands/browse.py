@@ -57,7 +57,7 @@ def search(
         if as_json:
             return terminal.print_json(found.to_json())
         if found.partial:
-            terminal.hint("No conversation matches every term. These are the best partial matches.")
+            terminal.hint("Nothing matches every term in one place. These are the best partial matches.")
         terminal.show(conversations.results(found.conversations, conversations.shortener(sync.store)))
         return _say_what_is_left(
             sync.store, offset + found.total_results, found.total_found, "Try fewer words or filters."

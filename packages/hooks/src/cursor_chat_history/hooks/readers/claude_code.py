@@ -1,6 +1,7 @@
 """Claude Code: `~/.claude/projects/<slug>/<session>.jsonl`, with subagents inline, beside it or below it."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -100,6 +101,7 @@ class _Progress(msgspec.Struct, rename="camel"):
     message: _Record | str | None = None
 
 
+_ORDERS = re.compile(r"\n(?:If you need specific details from before|(?:Please c|C)ontinue the conversation)")
 _RECORD = msgspec.json.Decoder(_Record)
 _PROGRESS = msgspec.json.Decoder(_Progress)
 
@@ -263,7 +265,9 @@ class _Session:
                 finish_call(call, result, output, failed, time)
         texts = [block.text for block in blocks if block.type == "text"]
         if record.is_compact_summary:
-            self._transcript.ai_summary = self._transcript.ai_summary if thread else "\n".join(texts)
+            self._transcript.ai_summary = (
+                self._transcript.ai_summary if thread else _summary("\n".join(texts))
+            )
         elif not record.is_meta and text_at(record.origin, "kind") in ("", "human"):
             text = "\n".join(filter(None, map(_prompt, texts)))
             self._threads[thread] += [Message("user", text, time)] if text else []
@@ -324,3 +328,9 @@ READER = Reader(
     files=lambda report: walk(config_folder() / "projects", (".jsonl",), 5, report),
     entries=_entries,
 )
+
+
+def _summary(text: str) -> str:
+    """A compaction's summary, without the notes before it and the orders to the model after it."""
+    before, _, summary = text.partition("\nSummary:")
+    return _ORDERS.split(summary or before)[0].strip()

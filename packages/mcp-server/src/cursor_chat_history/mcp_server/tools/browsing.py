@@ -162,7 +162,7 @@ class BrowsingTools:
             )
             options = given(includeCode=include_code, maxResults=limit, searchType=search_type)
             notes = [
-                "No conversation matches every term, so these are the best partial matches."
+                "Nothing matches every term in one place, so these are the best partial matches."
             ] * found.partial
             notes += ["Nothing matches. Try fewer or other words, or drop a filter."] * (
                 not found.total_found

@@ -107,7 +107,9 @@ class LinkTools:
             lines = self.backend.blame(name, first, end or first) if first else None
             found = file_context(self.backend.store, name, keywords=keywords or (), limit=limit, lines=lines)
             guidance = "To read on, call get_conversation and find `## Message <messageNumber>` in its file."
-            if not found.conversations:
+            if not found.conversations and found.commits:
+                guidance = "No stored conversation wrote this. The commits are all that is known of it."
+            elif not found.conversations:
                 guidance = "No conversation was found for this. Check the path, or try search_conversations."
             elif found.total_conversations > len(found.conversations) and not keywords:
                 guidance += " For other conversations, raise limit or give keywords."

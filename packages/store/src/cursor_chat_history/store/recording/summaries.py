@@ -14,6 +14,9 @@ _SOLVED = re.compile(
 _STUCK = re.compile(
     r"\b(?:still (?:fail|broken|not|get|see)|not working|(?:does|did)(?: not|n't) work)", re.I
 )
+# A prompt that is a plan or a specification, perhaps after a line that hands it over, names itself.
+_PLAN = re.compile(r"(?:[^\n]{1,40}:\n\n)?# (?:Plan: )?(\S[^\n]*)\n\n")
+_BARE_COMMAND = re.compile(r"/[\w:-]+\s*")
 _KEY_FILES = 10
 
 
@@ -22,17 +25,20 @@ def describe(transcript: Transcript) -> dict[str, object]:
     messages = transcript.messages
     prompts = [m for m in messages if m.role == "user"]
     replies = [m for m in messages if m.role == "assistant" and not m.subagent]
+    requests = [m for m in prompts if not _BARE_COMMAND.fullmatch(m.text)] or prompts
     first, last_prompt, last_reply = (
-        _said(prompts[:1] or replies[:1]),
+        _said(requests[:1] or replies[:1]),
         _said(prompts[-1:]),
         _said(replies[-1:]),
     )
     title = shortened(redact(transcript.title or ""), 200)
     opening = (transcript.title or "").removesuffix(" (fork)").rstrip(".…")
-    if prompts and prompts[0].text.startswith(opening) and not first.startswith(opening):
+    if requests and requests[0].text.startswith(opening) and not first.startswith(opening):
         title = (
             ""  # the agent made it by cutting the prompt, through a secret that can no longer be recognised
         )
+    if not title and (heading := _PLAN.match(first)):
+        title = shortened(heading[1], 200)
     ai_summary = redact(transcript.ai_summary or "").strip()
     edited = dict.fromkeys(posixpath.basename(edit.path) for m in messages for edit in m.edits)
     key_phrases = redact(" ".join(list(edited)[:_KEY_FILES]))

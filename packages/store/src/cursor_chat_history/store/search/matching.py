@@ -3,10 +3,10 @@
 import json
 from typing import Literal, TypeAlias
 
-from cursor_chat_history.store.database import Transaction
+from cursor_chat_history.store.database import AMONG, Transaction, listed
 from cursor_chat_history.store.errors import InvalidInputError
 from cursor_chat_history.store.queries.sql import Where, containing
-from cursor_chat_history.store.schema.message_ids import NUMBER_BITS
+from cursor_chat_history.store.schema.message_ids import NUMBER_BITS, number_of
 from cursor_chat_history.store.search.terms import Term
 from cursor_chat_history.store.text.words import folded
 
@@ -26,11 +26,7 @@ def messages_with(transaction: Transaction, term: Term, scope: Scope = "all") ->
     if scope == "files":
         return sorted(_naming_files(transaction, term))
     found = _in_messages(transaction, term, scope)
-    others = (
-        _in_edits(transaction, _holds("added || char(10) || removed", term))
-        if scope == "code"
-        else _in_headings(transaction, term)
-    )
+    others = edits_with(transaction, term) if scope == "code" else _in_headings(transaction, term)
     if scope == "all" and ("." in term.text or "/" in term.text):  # an attached file is in no message's text
         others += _naming_files(transaction, term)
     return sorted({*found, *others} if scope == "code" or term.is_literal else found + others)
@@ -52,6 +48,20 @@ def messages_like(transaction: Transaction, pattern: str, scope: Scope) -> list[
     if scope == "code":
         return sorted({*found, *_in_edits(transaction, like("added || char(10) || removed"))})
     return sorted(found + _ids(transaction, f"key << {NUMBER_BITS}", "conversations", like(_HEADING)))
+
+
+def message_lengths(transaction: Transaction, ids: list[int]) -> dict[int, int]:
+    rows = transaction.rows(
+        f"""SELECT id, length(text) FROM messages WHERE id {AMONG} UNION ALL
+        SELECT key << {NUMBER_BITS}, length({_HEADING}) FROM conversations WHERE key {AMONG}""",
+        (listed(ids), listed(id_ >> NUMBER_BITS for id_ in ids if not number_of(id_))),
+    )
+    return dict(rows)
+
+
+def edits_with(transaction: Transaction, term: Term) -> list[int]:
+    """The lines of edits are not indexed, so this reads them all."""
+    return sorted(set(_in_edits(transaction, _holds("added || char(10) || removed", term))))
 
 
 def _ids(transaction: Transaction, column: str, tables: str, where: Where) -> list[int]:

@@ -3,8 +3,9 @@
 import math
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from heapq import nlargest
 from itertools import repeat
 from operator import rshift
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from cursor_chat_history.store.schema.message_ids import NUMBER_BITS, message_id
 
 _SATURATION, _LENGTH_WEIGHT, _USUAL_MESSAGES = 1.2, 0.5, 60
 _TOGETHER, _IN_TITLE, _AS_PHRASE, _SAME_PROJECT = 2.0, 1.0, 1.5, 1.15
-_SHORTLIST = 100
+_SHORTLIST, _BEST_MESSAGES, _PARAGRAPH_CHARACTERS = 100, 3, 600
 
 
 class Candidate(NamedTuple):
@@ -59,9 +60,13 @@ def message_weights(key: int, terms: Sequence[Hits], phrase: Hits, total: int) -
 
 
 def rank(
-    candidates: Mapping[int, Candidate], terms: Sequence[Hits], phrase: Hits, total: int
+    candidates: Mapping[int, Candidate],
+    terms: Sequence[Hits],
+    phrase: Hits,
+    total: int,
+    lengths: Callable[[list[int]], Mapping[int, int]],
 ) -> list[tuple[int, float]]:
-    """Keys with their scores, the best first."""
+    """Keys with their scores, the best first. `lengths` gives the sizes of messages, by their ids."""
     scores = dict.fromkeys(candidates, 0.0)
     damping = {
         key: _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * candidate.message_count / _USUAL_MESSAGES)
@@ -82,9 +87,21 @@ def rank(
         )
 
     shortlist = sorted(scores, key=lambda key: (key in phrase.counts, order(key)), reverse=True)[:_SHORTLIST]
-    for key in shortlist:
-        weights = message_weights(key, terms, phrase, total)
-        scores[key] += _TOGETHER * max(weights.values(), default=0) + _IN_TITLE * weights.get(
+    weights = {key: _best(key, message_weights(key, terms, phrase, total)) for key in shortlist}
+    sizes = lengths([id_ for best in weights.values() for id_ in best])
+    for key, best in weights.items():
+        close = {id_: weight * _closeness(sizes.get(id_, 0)) for id_, weight in best.items()}
+        scores[key] += _TOGETHER * max(close.values(), default=0) + _IN_TITLE * close.get(
             message_id(key, 0), 0
         )
     return [(key, scores[key]) for key in sorted(scores, key=order, reverse=True)]
+
+
+def _best(key: int, weights: Mapping[int, float]) -> dict[int, float]:
+    heading = [message_id(key, 0)] if message_id(key, 0) in weights else []
+    return {id_: weights[id_] for id_ in nlargest(_BEST_MESSAGES, weights, weights.__getitem__) + heading}
+
+
+def _closeness(length: int) -> float:
+    """Words that share a paragraph are together. Those that share a ten-page plan hardly are."""
+    return 1 / (1 + math.log10(max(1, length / _PARAGRAPH_CHARACTERS)))

@@ -1,7 +1,7 @@
 """A search from request to results."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 
 from cursor_chat_history.store.answers.conversations import Found, SearchResults
@@ -11,14 +11,22 @@ from cursor_chat_history.store.queries.describing import FileLists, conversation
 from cursor_chat_history.store.queries.filters import Filter
 from cursor_chat_history.store.queries.projects import as_folder, narrow_to_project, opened_in, project_match
 from cursor_chat_history.store.queries.sql import Where
+from cursor_chat_history.store.schema.message_ids import NUMBER_BITS
 from cursor_chat_history.store.search import ranking
 from cursor_chat_history.store.search.excerpts import Highlighter, excerpts
-from cursor_chat_history.store.search.matching import Scope, messages_like, messages_with
+from cursor_chat_history.store.search.matching import (
+    Scope,
+    edits_with,
+    message_lengths,
+    messages_like,
+    messages_with,
+)
 from cursor_chat_history.store.search.ranking import Candidate, Hits
 from cursor_chat_history.store.search.request import Search
-from cursor_chat_history.store.search.terms import Term, keyword_terms, query_terms
+from cursor_chat_history.store.search.terms import Term, is_question, keyword_terms, query_terms
 
 _SHORTEST_PREFIX = 4
+_PAGE_CHARACTERS, _MESSAGES_TRIED = 2000, 200
 
 
 def search_conversations(
@@ -37,7 +45,7 @@ def search_conversations(
         terms, candidates, partial = matcher.find(words, keywords)
         total = transaction.value("SELECT max(key) FROM conversations") or 0
         phrase = matcher.phrase(words) if candidates and not partial else Hits([])
-        ranked = ranking.rank(candidates, terms, phrase, total)
+        ranked = ranking.rank(candidates, terms, phrase, total, lambda ids: message_lengths(transaction, ids))
         page = dict(ranked[offset : offset + limit])
         highlighter = Highlighter(
             [*(t.text for t in (*words, *keywords)), *re.split("[%_]", search.like_pattern)]
@@ -71,7 +79,7 @@ class _Matcher:
 
     def find(self, words: list[Term], keywords: list[Term]) -> tuple[list[Hits], dict[int, Candidate], bool]:
         """Each term's hits, the conversations that qualify, and whether they do so only in part."""
-        by_word, by_keyword = [*map(self._hits, words)], [*map(self._hits, keywords)]
+        by_word, by_keyword = [*map(self._found, words)], [*map(self._found, keywords)]
         pattern = self._search.like_pattern
         by_pattern = [Hits(messages_like(self._transaction, pattern, self._scope))] if pattern else []
         kinds = [
@@ -82,7 +90,14 @@ class _Matcher:
         terms, asked = by_word + by_keyword + by_pattern, [keys for keys in kinds if keys is not None]
         if not asked:
             return [], self._candidates(None, []), False
-        if exact := self._candidates(set.intersection(*asked), terms):
+        exact = self._candidates(set.intersection(*asked), terms)
+        # Any long conversation has all the words of a question somewhere, and the right one may lack one.
+        is_loose = (
+            not (keywords or pattern)
+            and is_question(self._search.query)
+            and not self._together(by_word, exact)
+        )
+        if exact and not is_loose:
             return terms, exact, False
         by_word = [hits if hits.ids else self._begun(word) for word, hits in zip(words, by_word, strict=True)]
         terms = by_word + by_keyword + by_pattern
@@ -96,6 +111,17 @@ class _Matcher:
 
     def _hits(self, term: Term) -> Hits:
         return Hits(messages_with(self._transaction, term, self._scope))
+
+    def _found(self, term: Term) -> Hits:
+        """A name that nobody said may still have been written."""
+        hits = self._hits(term)
+        return hits if hits.ids or self._scope != "all" else Hits(edits_with(self._transaction, term))
+
+    def _together(self, terms: list[Hits], keys: Container[int]) -> bool:
+        """Whether a message of these conversations that is no longer than a page holds every term."""
+        shared = set.intersection(*(set(hits.ids) for hits in terms)) if terms else set()
+        ids = [id_ for id_ in shared if id_ >> NUMBER_BITS in keys][:_MESSAGES_TRIED]
+        return any(length <= _PAGE_CHARACTERS for length in message_lengths(self._transaction, ids).values())
 
     def _begun(self, word: Term) -> Hits:
         may_be_start = word.text.isalpha() and len(word.text) >= _SHORTEST_PREFIX

@@ -9,6 +9,7 @@ from cursor_chat_history.store.text.words import STOP_WORDS, split_names
 
 MAX_QUERY_CHARACTERS = 1000
 MAX_TERMS = 50
+_QUESTION_TERMS = 3
 
 _PIECE = re.compile(r'"([^"]+)"|“([^”]+)”|(\S+)')
 _WORD = re.compile(r"[^\W_]+")
@@ -55,6 +56,11 @@ def query_terms(query: str) -> list[Term]:
         elif text := (straight or curly).strip() or (bare if _WORD.search(bare) else word):
             terms.append(Term(text))
     return list(dict.fromkeys(terms or small))[:MAX_TERMS]
+
+
+def is_question(query: str) -> bool:
+    """Plain words, as opposed to a list of terms: several that matter, and small ones between them."""
+    return _QUESTION_TERMS <= len(query_terms(query)) < len({*_PIECE.findall(query)})
 
 
 def keyword_terms(keywords: Sequence[str]) -> list[Term]:

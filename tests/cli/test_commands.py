@@ -144,8 +144,20 @@ def test_the_demo_runs_the_pipeline_and_touches_nothing_of_the_users(home, monke
     shown = run("demo").stdout
     assert "You asked" in shown
     assert "Declined e90b6a13" in shown
-    assert "| bugfix |" in shown
+    assert "| bugfix | Fixed the mismatch" in shown
+    assert "| feature | Added a cache" in shown
     assert list(home.iterdir()) == []
+
+
+@posix_only
+def test_results_are_set_apart_on_a_terminal(shop):
+    assert "\r\n\r\n" in on_a_terminal("search", "walrus", "round")
+
+
+@posix_only
+@pytest.mark.parametrize("command", ["stats", "export", "list --json"])
+def test_a_reader_that_stops_early_causes_no_complaint(shop, command):
+    assert subprocess.run(f"'{PROGRAM}' {command} | true", shell=True, capture_output=True).stderr == b""
 
 
 @posix_only

@@ -141,8 +141,8 @@ def test_hooks_installed_from_a_worktree_serve_the_whole_repository(repo, tmp_pa
     repo.git("worktree", "add", "-q", "-b", "a-tree", tmp_path / "a tree")
     install(tree := Repo(tmp_path / "a tree"))
     commit_fires_ours(tree)
-    commit_fires_ours(repo)
     assert run_json("link", "get-commit-links", "--hash", tree.head)["commit"]["branch"] == "a-tree"
+    commit_fires_ours(repo)
 
 
 def test_outside_a_repository_the_error_says_so(home):

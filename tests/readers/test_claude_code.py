@@ -21,6 +21,7 @@ def test_only_what_a_person_typed_is_a_prompt(home):
     chat.prompt("[Request interrupted by user]").prompt("<local-command-stdout>x</local-command-stdout>")
     summary = "Continued.\n\nAnalysis:\nHm.\n\nSummary:\nWhat came before\nPlease continue the conversation."
     chat.record("user", "An expansion", isMeta=True).record("user", summary, isCompactSummary=True)
+    chat.prompt("Tool loaded.").prompt("Operation stopped by hook: not now")
     chat.record("user", "A notification", origin={"kind": "task-notification"})
     chat.prompt(
         "<command-message>plan</command-message><command-name>/plan</command-name>"

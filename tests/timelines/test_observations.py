@@ -78,6 +78,17 @@ def test_turns_that_only_read_are_discoveries_or_decisions_and_talk_alone_is_not
     assert observed(store) == [("discovery", "Looked into how links are resolved"), ("decision", "Read b.py")]
 
 
+def test_a_reading_turn_is_named_by_what_it_delegated_or_by_its_reports_heading(store, repo):
+    chat = ClaudeChat(repo.path).prompt("Are they clear?")
+    chat.tool("Agent", {"description": "Audit error messages", "prompt": "Go through them"})
+    chat.read("a.py").finish("They are.")
+    chat.prompt("And there?").read("b.py").finish("So:\n\n## Checkout page: gaps\n\n### 1. No retry")
+    assert [title for _, title in observed(store)] == [
+        "Looked into error messages",
+        "Reviewed Checkout page: gaps",
+    ]
+
+
 def test_a_turn_is_observed_once_it_ends_and_its_row_never_changes(store, repo):
     chat = ClaudeChat(repo.path, at=datetime.now(UTC)).prompt("Go").edit("a.py", "a", "b")
     assert observed(store) == []

@@ -46,7 +46,13 @@ def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     try:
-        app(prog_name=NAME)
+        try:
+            app(prog_name=NAME)
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:  # `| head` has read enough; Python would flush again, and complain, as it exits
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
     except (HistoryError, OSError) as error:
         _fail(str(error), 1)
     except Exception as error:

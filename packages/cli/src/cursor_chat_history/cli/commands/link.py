@@ -52,10 +52,8 @@ def commit(
         commit_hash, declined = link_commit(sync, checkout, revision, branch)
         found, short = commit_conversations(sync.store, commit_hash), conversations.shortener(sync.store)
         if not as_json:
-            refusals = (f"Declined {short(name)}: {why}." for name, why in declined.items() if explain)
-            return terminal.show(
-                [*reasons.of_commit(found, short, explained=explain), *map(terminal.line, refusals)]
-            )
+            refusals = reasons.of_declined(declined if explain else {}, short)
+            return terminal.show([*reasons.of_commit(found, short, explained=explain), *refusals])
     candidates = [
         item.link.to_json() | {"score": f"{item.link.confidence:.2f}"} for item in found.conversations
     ]

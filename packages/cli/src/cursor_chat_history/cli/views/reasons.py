@@ -1,6 +1,6 @@
 """Why a line, a file or a commit is the way it is."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from cursor_chat_history.cli.views.conversations import ShortId
 from cursor_chat_history.cli.views.terminal import Line, line, local_time
@@ -71,6 +71,14 @@ def of_commit(found: CommitConversations, short: ShortId, *, explained: bool = F
             "" if explained else f" `link commit --explain --hash {found.commit.commit_hash[:7]}` says why."
         )
         yield line(f"No conversation is linked to this commit.{advice}", indent=2)
+
+
+def of_declined(declined: Mapping[str, str], short: ShortId) -> Iterator[Line]:
+    """Conversations that were declined for the same reason share a line."""
+    for reason in dict.fromkeys(declined.values()):
+        names = [short(name) for name, why in declined.items() if why == reason]
+        yield line()
+        yield line(f"Declined {', '.join(names)}: {reason}.")
 
 
 def of_conversations(results: Sequence[ConversationCommits], short: ShortId) -> Iterator[Line]:

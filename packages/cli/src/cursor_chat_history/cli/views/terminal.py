@@ -43,12 +43,13 @@ def show(lines: Iterable[Line], *, paged: bool = True) -> None:
     if not sys.stdout.isatty():
         for text in lines:
             print("\n".join(" " * text.indent + row if row else "" for row in text.plain.split("\n")))
+        sys.stdout.flush()  # before any hint on stderr
         return
     console = Console()
     with console.capture() as capture:
         for text in lines:
             text.no_wrap, text.overflow = text.is_clipped, "ellipsis" if text.is_clipped else "fold"
-            console.print(Padding(text, (0, 0, 0, text.indent), expand=False))
+            console.print(Padding(text, (0, 0, 0, text.indent), expand=False) if text else "")
     output = capture.get()
     if not (paged and output.count("\n") >= console.height and _page(output)):
         sys.stdout.write(output)

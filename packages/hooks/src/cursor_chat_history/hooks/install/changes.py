@@ -62,9 +62,21 @@ class Change:
         """Only what differs: the rest of another program's settings could be a secret."""
         old, new = ((content or b"").decode(errors="replace") for content in (self.old, self.new))
         if self.path.suffix == ".json":  # it may be all on one line
-            old, new = (json.dumps(decoded(text) or {}, indent=2).replace(",\n", "\n") for text in (old, new))
-        lines = list(difflib.unified_diff(old.splitlines(), new.splitlines(), n=0, lineterm=""))[2:]
-        return [line for line in lines if not line.startswith("@@")]
+            old, new = (text and json.dumps(decoded(text) or {}, indent=2) for text in (old, new))
+        before, after = old.splitlines(), new.splitlines()
+        # A line that only gains a comma has not changed.
+        bare_before, bare_after = ([line.removesuffix(",") for line in lines] for lines in (before, after))
+        return [
+            line
+            for kind, start, end, first, last in difflib.SequenceMatcher(
+                None, bare_before, bare_after
+            ).get_opcodes()
+            if kind != "equal"
+            for line in (
+                *(f"-{text}" for text in before[start:end]),
+                *(f"+{text}" for text in after[first:last]),
+            )
+        ]
 
 
 @dataclass(frozen=True)

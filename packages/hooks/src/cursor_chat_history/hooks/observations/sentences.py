@@ -38,9 +38,14 @@ _TO_WHAT_END = re.compile(
     r" (?:first|before|to (?:understand|see|check|form|give|get|verify)|more carefully|and )\b.*"
 )
 _ASSESSES = re.compile(
-    r"here(?:['’]s| is) (?:my|the|an?) (?:\w+ )?(?:analysis|review|assessment|take|map) o[fn] (.+)",
+    r"here(?:['’]s| is) (?:my|the|an?) (?:\w+ )?(?:analysis|review|assessment|take|map|picture) o[fn] (.+)",
     re.IGNORECASE,
 )
+_SURVEYS = re.compile(
+    r"(?:explore|find|audit|review|investigate|research|analy[sz]e|check|search(?: for)?) (.{1,100})",
+    re.IGNORECASE,
+)
+_HEADING = re.compile(r"^##? (.+)", re.MULTILINE)
 
 
 def sentences(text: str) -> list[tuple[str, bool]]:
@@ -93,6 +98,20 @@ def thing_studied(sentence: str) -> str | None:
     order = _without(_I_WILL, text)
     looked = _LOOKS.match(order) if order != text else None
     return f"Looked into {_TO_WHAT_END.sub('', looked[1])}" if looked else None
+
+
+def task_delegated(task: str) -> str | None:
+    """From "Audit the error messages", as an agent labels what it hands to a subagent."""
+    found = _SURVEYS.fullmatch(task)
+    return f"Looked into {found[1]}" if found else None
+
+
+def headline(report: str) -> str | None:
+    """From a report's first heading, unless that only numbers its first point."""
+    found = _HEADING.search(prose_of(report[:_READ_CHARACTERS]))
+    return (
+        f"Reviewed {found[1].replace('`', '').replace('**', '')}" if found and found[1][0].isalpha() else None
+    )
 
 
 def _without(opening: re.Pattern[str], text: str) -> str:

@@ -25,7 +25,7 @@ _VAGUE_WORDS = """
     work wip everything both following one two three four five few same full done successfully made
     first now plan tasks feature pattern helper callers parallel relevant actual current existing source
     parts details right update updates place implementation codebase structure key component
-    components concrete directly thorough review look already improvements
+    components concrete directly thorough review look already improvements picture summary overview
 """
 _VAGUE = STOP_WORDS | frozenset(_VAGUE_WORDS.split())
 _CLAUSE_BREAK = re.compile(
@@ -60,7 +60,9 @@ def _candidates(turn: Turn, conversation_title: str | None) -> Iterator[str | No
     topic = conversation_title if turn.opens_conversation else None
     if not turn.modified:
         yield topic and f"Looked into {topic}" if not in_the_past(topic or "") else None
+        yield from map(sentences.task_delegated, turn.delegated_tasks)
         yield from said(sentences.thing_studied, [*closing, *replies])
+        yield sentences.headline(turn.closing_words)
         return
     yield from map(_from_subject, turn.commit_subjects)
     yield from said(sentences.report_of_work, closing, listed=False)

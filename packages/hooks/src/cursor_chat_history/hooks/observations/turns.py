@@ -21,6 +21,7 @@ class Turn:
     replies: list[str] = field(default_factory=list)
     closing_words: str = ""
     """The reply that came after the last tool call."""
+    delegated_tasks: list[str] = field(default_factory=list)
     commit_subjects: list[str] = field(default_factory=list)
     later_subject: str = ""
     """That of a commit which was made afterwards and holds the turn's edits."""
@@ -91,6 +92,7 @@ def _add_step(turn: Turn, step: Step) -> None:
     elif step.edits:
         turn.closing_words = ""
     turn.edit_numbers |= {step.number} if step.edits else set()
+    turn.delegated_tasks += [step.text] if step.delegates else []
     turn.commit_subjects += step.commit_subjects
     for edit in step.edits:
         turn.add_edit(edit)

@@ -52,7 +52,7 @@ def type_of(turn: Turn, title: str) -> str:
         votes["feature" if growth >= 0 else "refactor"] += 4
     elif growth < -_SMALL_GROWTH:
         votes["refactor"] += 4
-    elif growth < _SMALL_GROWTH and votes["bugfix"]:  # a fix often "adds" a line or two
+    elif growth < _SMALL_GROWTH and votes["bugfix"] > 1:  # a fix often "adds" a line or two
         votes["bugfix"] += 2
     return max(_WORDS, key=votes.__getitem__) if votes.total() else "change"
 

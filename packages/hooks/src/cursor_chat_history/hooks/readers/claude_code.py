@@ -45,7 +45,7 @@ TOOLS: Tools = {
 }
 _INJECTED = (
     *("[Request interrupted by user", "<local-command-", "<task-notification>", "Stop hook feedback:"),
-    *("<bash-input>", "<bash-stdout>", "<bash-stderr>"),
+    *("<bash-input>", "<bash-stdout>", "<bash-stderr>", "Operation stopped by hook:"),
 )
 _BOOKKEEPING = frozenset(
     {"queue-operation", "last-prompt", "permission-mode", "mode", "agent-name"}
@@ -141,7 +141,7 @@ def _prompt(text: str) -> str:
         return " ".join(
             filter(None, (tagged_text.inside(text, f"command-{part}") for part in ("name", "args")))
         )
-    return "" if text.startswith(_INJECTED) else text
+    return "" if text.startswith(_INJECTED) or text == "Tool loaded." else text
 
 
 class _Session:

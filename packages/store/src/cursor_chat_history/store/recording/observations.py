@@ -47,6 +47,8 @@ class Step:
     time: int
     time_inferred: bool
     text: str
+    delegates: bool
+    """It hands a subagent the task in `text`."""
     edits: list[TurnEdit] = field(default_factory=list)
     touches: list[tuple[int, str, str]] = field(default_factory=list)
     """As (file key, location, kind)."""
@@ -74,7 +76,8 @@ def steps_since_observed(transaction: Transaction, conversation: Unobserved) -> 
     span = start or whole[0], whole[1]
     rows = transaction.rows(
         f"""SELECT id, id & {LAST_NUMBER}, iif(subagent IS NULL, role, 'tool'), time, time_inferred,
-        iif(role IN ('user', 'assistant'), text, '') FROM messages WHERE id BETWEEN ? AND ?""",
+        iif(role IN ('user', 'assistant') OR tool_kind = 'delegate', text, ''), tool_kind IS 'delegate'
+        FROM messages WHERE id BETWEEN ? AND ?""",
         span,
     )
     steps = {row[0]: Step(*row[1:]) for row in rows}

@@ -128,6 +128,12 @@ def test_a_backup_stands_in_for_an_edit_whose_record_is_missing(store, repo):
     assert linked(store, repo, by_hand) == []
 
 
+def test_an_unknown_kind_of_reply_is_counted_and_not_taken_for_a_thought(store, home):
+    chat = ClaudeChat(home).prompt("Hello").record("assistant", [{"type": "hologram", "text": "Hi"}])
+    assert sync(store).records_skipped == 1
+    assert [message.role for message in read_all(READER)[0][chat.id].messages] == ["user"]
+
+
 def test_line_separators_inside_a_record_and_half_an_emoji_lose_nothing(home):
     chat = ClaudeChat(home)
     chat.file.write_text(

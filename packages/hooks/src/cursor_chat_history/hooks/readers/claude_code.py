@@ -276,6 +276,9 @@ class _Session:
         if block.type == "tool_use":
             call = self._calls[block.id] = Call.of(TOOLS, block.name, fields_at(block.input), self._cwd, time)
             return call.message
+        if block.type not in ("text", "thinking", "redacted_thinking"):
+            self._report.skip(UNKNOWN_TYPE)
+            return None
         text = (block.text or block.thinking).strip()
         return Message("assistant" if block.type == "text" else "thinking", text, time) if text else None
 

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from cursor_chat_history.hooks.capture import inbox
+from cursor_chat_history.hooks.capture.detached import start_detached
 from cursor_chat_history.hooks.capture.hook import MAX_PAYLOAD_BYTES
 from cursor_chat_history.hooks.capture.log import MAX_LOG_BYTES, log_fault, log_path
 from cursor_chat_history.store import list_conversations, read_conversation
@@ -15,7 +17,7 @@ from cursor_chat_history.store.locations import store_path
 from support import cursor_chats
 from support.claude_chats import ClaudeChat
 from support.code import NEW, OLD
-from support.hooking import claude_edit, claude_event, cursor_edit, cursor_event, fire
+from support.hooking import claude_edit, claude_event, cursor_edit, cursor_event, fire, posix_only
 from support.program import PROGRAM, run, run_json
 from support.samples import SAMPLES, needs_samples
 from support.syncing import assert_sound, contents, eventually, files_holding, settle, sync
@@ -183,6 +185,13 @@ def test_the_hook_imports_no_big_library_and_opens_no_store(repo):
     ).split()
     assert {"typer", "sqlmodel", "git", "mcp", "sqlite3", "filelock", "msgspec", "rich"}.isdisjoint(modules)
     assert len(inbox.notes()) == 1
+
+
+@posix_only
+def test_a_detached_process_is_out_of_reach_of_signals_to_the_hosts_group():
+    started = start_detached([sys.executable, "-c", "pass"])
+    assert os.getpgid(started) == started
+    assert os.waitpid(started, 0) == (started, 0)
 
 
 def test_two_hundred_hooks_from_twenty_processes_during_a_sync_lose_no_edit(store, repo):

@@ -4,7 +4,7 @@ import os
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import IO
+from typing import IO, BinaryIO, cast
 
 from cursor_chat_history.hooks.git.checkouts import Checkout
 from cursor_chat_history.store.errors import HistoryError
@@ -55,7 +55,8 @@ class Git:
             lines.writelines(f"{line}\n".encode() for line in given)
             lines.seek(0)
             try:
-                process = git.Git().execute(command, as_process=True, istream=lines, env=_ENVIRONMENT)
+                given_file = cast(BinaryIO, lines)  # on Windows it is a wrapper
+                process = git.Git().execute(command, as_process=True, istream=given_file, env=_ENVIRONMENT)
                 yield process.stdout
                 process.wait()
             except git.GitCommandNotFound as error:

@@ -85,8 +85,9 @@ def list_(
     from cursor_chat_history.cli.views import conversations, terminal
     from cursor_chat_history.store import list_conversations
 
-    only = options.filter_of(project, agent, when, since, until)
-    only = replace(only, file_pattern=file, keywords=keywords or (), min_quality=min_quality)
+    only = replace(
+        options.filter_of(project, agent, when, since, until, file, keywords), min_quality=min_quality
+    )
     with session.refreshed() as sync:
         found = list_conversations(
             sync.store,

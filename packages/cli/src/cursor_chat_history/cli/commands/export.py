@@ -1,7 +1,6 @@
 """export."""
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -49,9 +48,7 @@ def export(
 
     named = "json" if as_json else format_ or (output.suffix[1:].lower() if output else "")
     extension = named if named in exporting.FORMATS else "md"
-    only = replace(
-        options.filter_of(project, agent, when, since, until), file_pattern=file, keywords=keywords or ()
-    )
+    only = options.filter_of(project, agent, when, since, until, file, keywords)
     with session.refreshed() as sync:
         ids = [conversation_id] if conversation_id else conversation_ids(sync.store, only)
         wholes = (read_conversation(sync.store, one) for one in ids)

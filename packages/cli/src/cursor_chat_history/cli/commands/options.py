@@ -33,10 +33,23 @@ def project_named(project: str | None) -> str | None:
 
 
 def filter_of(
-    project: str | None, agent: str | None, when: str | None, since: str | None, until: str | None
+    project: str | None,
+    agent: str | None,
+    when: str | None,
+    since: str | None,
+    until: str | None,
+    file: str | None = None,
+    keywords: list[str] | None = None,
 ) -> "Filter":
     from cursor_chat_history.store.queries.filters import Filter
     from cursor_chat_history.store.queries.time_ranges import time_span
 
     start, end = time_span(when, since, until)
-    return Filter(project=project_named(project), agent=agent, since=start, until=end)
+    return Filter(
+        project=project_named(project),
+        agent=agent,
+        since=start,
+        until=end,
+        file_pattern=file,
+        keywords=keywords or (),
+    )

@@ -66,17 +66,12 @@ class Change:
         before, after = old.splitlines(), new.splitlines()
         # A line that only gains a comma has not changed.
         bare_before, bare_after = ([line.removesuffix(",") for line in lines] for lines in (before, after))
-        return [
-            line
-            for kind, start, end, first, last in difflib.SequenceMatcher(
-                None, bare_before, bare_after
-            ).get_opcodes()
-            if kind != "equal"
-            for line in (
-                *(f"-{text}" for text in before[start:end]),
-                *(f"+{text}" for text in after[first:last]),
-            )
-        ]
+        matcher, changed = difflib.SequenceMatcher(None, bare_before, bare_after), []
+        for kind, start, end, first, last in matcher.get_opcodes():
+            if kind != "equal":
+                changed += [f"-{line}" for line in before[start:end]]
+                changed += [f"+{line}" for line in after[first:last]]
+        return changed
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,7 @@ _HEADING = re.compile(r"^##? (.+)", re.MULTILINE)
 def sentences(text: str) -> list[tuple[str, bool]]:
     """Each without its markup, and with whether it is in a list, where it tells only part of the work."""
     found = []
-    for line in prose_of(text[:_READ_CHARACTERS]).replace("**", "").replace("`", "").split("\n"):
+    for line in _unmarked(prose_of(text[:_READ_CHARACTERS])).split("\n"):
         if len(line) > 10 and not line.startswith("|"):
             is_listed = bool(_LIST_ITEM.match(line))
             plain = _without(_LINE_MARKS, _LINK.sub(r"\1", line) if "](" in line else line)
@@ -109,9 +109,11 @@ def task_delegated(task: str) -> str | None:
 def headline(report: str) -> str | None:
     """From a report's first heading, unless that only numbers its first point."""
     found = _HEADING.search(prose_of(report[:_READ_CHARACTERS]))
-    return (
-        f"Reviewed {found[1].replace('`', '').replace('**', '')}" if found and found[1][0].isalpha() else None
-    )
+    return f"Reviewed {_unmarked(found[1])}" if found and found[1][0].isalpha() else None
+
+
+def _unmarked(text: str) -> str:
+    return text.replace("**", "").replace("`", "")
 
 
 def _without(opening: re.Pattern[str], text: str) -> str:

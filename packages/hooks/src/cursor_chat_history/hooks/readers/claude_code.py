@@ -144,6 +144,12 @@ def _prompt(text: str) -> str:
     return "" if text.startswith(_INJECTED) or text == "Tool loaded." else text
 
 
+def _summary(text: str) -> str:
+    """A compaction's summary, without the notes before it and the orders to the model after it."""
+    before, _, summary = text.partition("\nSummary:")
+    return _ORDERS.split(summary or before)[0].strip()
+
+
 class _Session:
     def __init__(self, session_id: str, report: Report) -> None:
         self._report = report
@@ -331,9 +337,3 @@ READER = Reader(
     files=lambda report: walk(config_folder() / "projects", (".jsonl",), 5, report),
     entries=_entries,
 )
-
-
-def _summary(text: str) -> str:
-    """A compaction's summary, without the notes before it and the orders to the model after it."""
-    before, _, summary = text.partition("\nSummary:")
-    return _ORDERS.split(summary or before)[0].strip()

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 from cursor_chat_history.store.database import AMONG, Transaction, listed
 from cursor_chat_history.store.errors import InvalidInputError
 from cursor_chat_history.store.queries.sql import Where, containing
-from cursor_chat_history.store.schema.message_ids import NUMBER_BITS, number_of
+from cursor_chat_history.store.schema.message_ids import NUMBER_BITS, conversation_of, number_of
 from cursor_chat_history.store.search.terms import Term
 from cursor_chat_history.store.text.words import folded
 
@@ -18,6 +18,7 @@ _PARTS = {
     "prose": "iif(role = 'tool', '', prose_of(messages.text))",
     "code": "iif(tool_kind = 'shell', messages.text, code_of(messages.text))",
 }
+_EDITED_LINES = "added || char(10) || removed"
 _HEADING = "coalesce(searchable_text, '') || coalesce(ai_summary, '')"
 
 
@@ -46,7 +47,7 @@ def messages_like(transaction: Transaction, pattern: str, scope: Scope) -> list[
         return sorted(_with_files(transaction, like("coalesce(path, location)")))
     found = _ids(transaction, "id", "messages", like(_PARTS[scope]))
     if scope == "code":
-        return sorted({*found, *_in_edits(transaction, like("added || char(10) || removed"))})
+        return sorted({*found, *_in_edits(transaction, like(_EDITED_LINES))})
     return sorted(found + _ids(transaction, f"key << {NUMBER_BITS}", "conversations", like(_HEADING)))
 
 
@@ -54,14 +55,14 @@ def message_lengths(transaction: Transaction, ids: list[int]) -> dict[int, int]:
     rows = transaction.rows(
         f"""SELECT id, length(text) FROM messages WHERE id {AMONG} UNION ALL
         SELECT key << {NUMBER_BITS}, length({_HEADING}) FROM conversations WHERE key {AMONG}""",
-        (listed(ids), listed(id_ >> NUMBER_BITS for id_ in ids if not number_of(id_))),
+        (listed(ids), listed(conversation_of(id_) for id_ in ids if not number_of(id_))),
     )
     return dict(rows)
 
 
 def edits_with(transaction: Transaction, term: Term) -> list[int]:
     """The lines of edits are not indexed, so this reads them all."""
-    return sorted(set(_in_edits(transaction, _holds("added || char(10) || removed", term))))
+    return sorted(set(_in_edits(transaction, _holds(_EDITED_LINES, term))))
 
 
 def _ids(transaction: Transaction, column: str, tables: str, where: Where) -> list[int]:

@@ -11,7 +11,7 @@ from cursor_chat_history.store.queries.describing import FileLists, conversation
 from cursor_chat_history.store.queries.filters import Filter
 from cursor_chat_history.store.queries.projects import as_folder, narrow_to_project, opened_in, project_match
 from cursor_chat_history.store.queries.sql import Where
-from cursor_chat_history.store.schema.message_ids import NUMBER_BITS
+from cursor_chat_history.store.schema.message_ids import conversation_of
 from cursor_chat_history.store.search import ranking
 from cursor_chat_history.store.search.excerpts import Highlighter, excerpts
 from cursor_chat_history.store.search.matching import (
@@ -92,12 +92,8 @@ class _Matcher:
             return [], self._candidates(None, []), False
         exact = self._candidates(set.intersection(*asked), terms)
         # Any long conversation has all the words of a question somewhere, and the right one may lack one.
-        is_loose = (
-            not (keywords or pattern)
-            and is_question(self._search.query)
-            and not self._together(by_word, exact)
-        )
-        if exact and not is_loose:
+        only_asks = not (keywords or pattern) and is_question(self._search.query)
+        if exact and (not only_asks or self._together(by_word, exact)):
             return terms, exact, False
         by_word = [hits if hits.ids else self._begun(word) for word, hits in zip(words, by_word, strict=True)]
         terms = by_word + by_keyword + by_pattern
@@ -120,7 +116,7 @@ class _Matcher:
     def _together(self, terms: list[Hits], keys: Container[int]) -> bool:
         """Whether a message of these conversations that is no longer than a page holds every term."""
         shared = set.intersection(*(set(hits.ids) for hits in terms)) if terms else set()
-        ids = [id_ for id_ in shared if id_ >> NUMBER_BITS in keys][:_MESSAGES_TRIED]
+        ids = [id_ for id_ in shared if conversation_of(id_) in keys][:_MESSAGES_TRIED]
         return any(length <= _PAGE_CHARACTERS for length in message_lengths(self._transaction, ids).values())
 
     def _begun(self, word: Term) -> Hits:

@@ -3,8 +3,9 @@
 import json
 import os
 import sqlite3
+import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self, TypeAlias, cast
@@ -14,7 +15,7 @@ from sqlalchemy import QueuePool, create_engine
 from sqlalchemy.exc import DBAPIError
 from sqlmodel import Session
 
-from cursor_chat_history.store.errors import CorruptStoreError, StoreError
+from cursor_chat_history.store.errors import CorruptStoreError, ReplacedStoreError, StoreError
 from cursor_chat_history.store.locations import store_path
 from cursor_chat_history.store.schema import migrations
 from cursor_chat_history.store.text import code_blocks
@@ -64,17 +65,33 @@ class Store:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._engine = create_engine("sqlite://", creator=self._connect, poolclass=QueuePool, max_overflow=-1)
+        self._opened_file: tuple[int, int] | None = None
+        self._opening = threading.RLock()
+        self._this_thread = threading.local()
 
     @classmethod
     def open(cls, path: str | os.PathLike[str] | None = None) -> Self:
         """Open the user's store, or the one at `path`. It is created or migrated if need be."""
         store = cls(Path(path or store_path()).absolute())
         with store._naming_faults():
-            store._make_current()
+            store._follow_file()
         return store
 
     def close(self) -> None:
-        self._engine.dispose()
+        """Let go of the file. The next use opens whichever file is there by then."""
+        with self._opening:
+            self._engine.dispose()
+            self._opened_file = None
+
+    @contextmanager
+    def staying_with_file(self) -> Iterator[None]:
+        """For work that keeps rows' keys between transactions. Another file is an error, and not followed."""
+        with self._naming_faults():
+            self._this_thread.file = self._follow_file()
+        try:
+            yield
+        finally:
+            self._this_thread.file = None
 
     def __enter__(self) -> Self:
         return self
@@ -104,10 +121,49 @@ class Store:
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Transaction]:
-        with self._naming_faults(), Transaction(self._engine, expire_on_commit=False) as transaction:
-            transaction.run(begin)
-            yield transaction
-            transaction.commit()
+        with self._naming_faults():
+            file = self._follow_file()
+            self._expect(getattr(self._this_thread, "file", None) or file)
+            with Transaction(self._engine, expire_on_commit=False) as transaction:
+                transaction.run(begin)
+                yield transaction
+                transaction.commit()
+            if begin != "BEGIN":
+                self._expect(file)
+
+    def _expect(self, file: tuple[int, int] | None) -> None:
+        if self._file_now() != file:
+            raise ReplacedStoreError(f"{self.path} was replaced while it was in use. Try again.")
+
+    def _file_now(self) -> tuple[int, int] | None:
+        try:
+            found = self.path.stat()
+        except FileNotFoundError:
+            return None
+        return found.st_dev, found.st_ino
+
+    def _follow_file(self) -> tuple[int, int] | None:
+        """A connection would go on using a file that has been deleted, recovered or restored."""
+        with self._opening:
+            if self._opened_file is None or self._opened_file != self._file_now():
+                self.close()
+                self._make_current()
+                self._opened_file = self._file_now()
+                try:
+                    self._follow_redaction_rules()
+                except BaseException:
+                    self.close()
+                    raise
+            return self._opened_file
+
+    def _follow_redaction_rules(self) -> None:
+        # These are built on this module.
+        from cursor_chat_history.store.recording.leftovers import clear_free_pages
+        from cursor_chat_history.store.recording.redacting_again import redact_again
+
+        if redact_again(self):
+            with suppress(StoreError):  # the next sync tries again
+                clear_free_pages(self)
 
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(

@@ -25,5 +25,9 @@ class CorruptStoreError(StoreError):
     """The store's file is damaged. It is left as it is."""
 
 
+class ReplacedStoreError(StoreError):
+    """Another file took the store's place in the middle of some work, which must be done again."""
+
+
 class NewerStoreError(StoreError):
     """A later release wrote the store. It is left as it is."""

@@ -15,6 +15,7 @@ _GENERATED_LINE = re.compile(
     r"|\| Time \|.*|\|-+\|-+\|-+\||\| \d+:\d\d[ap]m \|.*)\r?$",
     re.MULTILINE,
 )
+_ROW = re.compile(r"\| \d+:\d\d[ap]m \| \w+ \|.*\n?")
 
 
 def may_hold_timeline(path: str) -> bool:
@@ -24,3 +25,7 @@ def may_hold_timeline(path: str) -> bool:
 def without_timeline(text: str) -> str:
     """The hand-written lines among some of such a file's lines."""
     return _GENERATED_LINE.sub("", text)
+
+
+def without_rows(text: str) -> str:
+    return _ROW.sub("", text)

@@ -4,8 +4,8 @@ Paths are absolute with forward slashes (`c:/dev/app` on Windows). Times carry t
 as it was written: the store redacts it.
 """
 
-from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from datetime import datetime
 from typing import Literal, TypeAlias
 
@@ -23,6 +23,10 @@ class Edit:
     added: Sequence[str] = ()
     removed: Sequence[str] = ()
     action: EditAction = "update"
+    _: KW_ONLY
+    before: Sequence[str] = field(default=(), compare=False, repr=False)
+    after: Sequence[str] = field(default=(), compare=False, repr=False)
+    """The text that the lines were picked from. It is not stored, but may show that they are secret."""
 
 
 @dataclass(slots=True)
@@ -58,10 +62,12 @@ class Message:
     output: str = ""
     """What a command printed, what a subagent reported, or why a call failed."""
     failed: bool = False
+    undone: bool = False
+    """The user took it back by rewinding."""
     ended_at: datetime | None = None
     """When the call's result came back."""
     cwd: str | None = None
-    """Where a command ran, if that may differ from the workspace."""
+    """Where a command ran or a tool looked, if that may differ from the workspace."""
     subagent: str | None = None
     """The subagent that this message belongs to, if any."""
     edits: Sequence[Edit] = ()
@@ -78,8 +84,10 @@ class Transcript:
     workspace: str | None = None
     project_root: str | None = None
     """The project's main folder, where the workspace is a part or a second checkout of it."""
-    other_projects: Sequence[str] = ()
-    """The main folders of any others that it worked in, so that an exclusion of those holds too."""
+    visited: Sequence[str] = ()
+    """Any other places that it went to or named, so that an exclusion of those holds too."""
+    moved_folders: Mapping[str, str] = field(default_factory=dict)
+    """Folders that its paths name and that have since moved, each with where it is now."""
     title: str | None = None
     """The title that the agent or the user gave. Never the first prompt: the store falls back on that."""
     ai_summary: str | None = None
@@ -89,6 +97,8 @@ class Transcript:
     updated_at: datetime | None = None
     finished: bool = False
     """The source says that the last turn has ended."""
+    drops_undone: bool = False
+    """A rewind deletes messages from the source, so those that others have replaced were taken back."""
     has_gaps: bool = False
     """Some of its records could not be read, so a message that is absent was not taken back."""
     relevant_files: Sequence[str] = ()

@@ -81,3 +81,4 @@ class Analytics(Answer):
     breakdowns: Breakdowns
     conversation_ids: list[str]
     conversations: list[ConversationFigures]
+    elsewhere: int | None = optional()

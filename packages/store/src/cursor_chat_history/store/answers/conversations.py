@@ -49,6 +49,8 @@ class Browsed(Listed):
 class ConversationList(Answer):
     conversations: list[Browsed]
     total_found: int
+    elsewhere: int | None = optional()
+    """How many more match in other projects, when the answer was kept to one."""
 
 
 class Excerpt(Answer):
@@ -56,6 +58,7 @@ class Excerpt(Answer):
     role: str
     time: datetime
     text: str
+    undone: bool | None = optional()
     highlights: list[tuple[int, int]] = Field(default=[], exclude=True)
 
 
@@ -78,6 +81,7 @@ class SearchResults(Answer):
     total_results: int
     """How many are returned; `total_found` is how many there are."""
     total_found: int
+    elsewhere: int | None = optional()
     query: str
     partial: bool
     """Nothing matched everything that was asked, so these are the best partial matches."""
@@ -112,6 +116,7 @@ class ShownMessage(Answer):
     subagent: str | None = optional()
     tool: str | None = optional()
     failed: bool | None = optional()
+    undone: bool | None = optional()
     text: str
     output: str | None = optional()
     edits: list[ShownEdit] | None = optional()

@@ -68,6 +68,7 @@ class Turn(Answer):
     prompt: str | None = optional()
     said: str | None = optional()
     outcome: str | None = optional()
+    undone: bool | None = optional()
 
 
 class LinkedCommit(Answer):
@@ -83,6 +84,7 @@ class ConversationCommits(Answer):
 class ConversationCommitsList(Answer):
     results: list[ConversationCommits]
     total_found: int
+    elsewhere: int | None = optional()
 
 
 class LinkedConversation(Answer):
@@ -131,6 +133,7 @@ class FileContext(Answer):
     conversations: list[FileConversation]
     commits: list[FileCommit]
     total_conversations: int
+    elsewhere: int | None = optional()
 
 
 class ManualLink(Answer):

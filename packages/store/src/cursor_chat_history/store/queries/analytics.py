@@ -11,6 +11,7 @@ from cursor_chat_history.store.answers import analytics as answers
 from cursor_chat_history.store.database import AMONG, Store, Transaction, listed
 from cursor_chat_history.store.queries.describing import FileLists, conversations_by_key, shown_path
 from cursor_chat_history.store.queries.filters import Filter
+from cursor_chat_history.store.queries.scope import Scope, narrowed
 from cursor_chat_history.store.recording.files import WORKED_KINDS
 from cursor_chat_history.store.schema.instants import from_ms, to_ms
 from cursor_chat_history.store.schema.message_ids import NUMBER_BITS
@@ -35,10 +36,15 @@ class _Row(NamedTuple):
 
 
 def analytics(
-    store: Store, only: Filter, breakdowns: Collection[answers.Breakdown], *, with_details: bool = False
+    store: Store,
+    only: Filter,
+    breakdowns: Collection[answers.Breakdown],
+    *,
+    with_details: bool = False,
+    scope: Scope | None = None,
 ) -> answers.Analytics:
     with store.reading() as transaction:
-        where = only.where(transaction)
+        where, elsewhere = narrowed(transaction, only.where(transaction), scope)
         query = f"""SELECT key, conversation_id, agent, created_at, updated_at, message_count -
             inherited_count, size,
             code_block_count, edit_count, workspace_root, project_name FROM conversations WHERE {where}"""
@@ -49,6 +55,7 @@ def analytics(
         files = _Files(transaction, rows)
         details = conversations_by_key(transaction, list(rows)[:_DETAILED] if with_details else [])
         return answers.Analytics(
+            elsewhere=elsewhere,
             overview=_overview(transaction, found, files, only),
             breakdowns=answers.Breakdowns(
                 files=files.most_used() if "files" in breakdowns else None,

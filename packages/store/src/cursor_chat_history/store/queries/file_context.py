@@ -5,7 +5,13 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Literal
 
-from cursor_chat_history.store.answers.links import FileCommit, FileContext, FileConversation, KeywordMatch
+from cursor_chat_history.store.answers.links import (
+    FileCommit,
+    FileContext,
+    FileConversation,
+    KeywordMatch,
+    LineOrigin,
+)
 from cursor_chat_history.store.database import AMONG, Store, Transaction, listed
 from cursor_chat_history.store.file_lines import FileName, LineRange
 from cursor_chat_history.store.queries.describing import conversation_row
@@ -14,6 +20,8 @@ from cursor_chat_history.store.queries.line_origins import line_origins
 from cursor_chat_history.store.queries.link_rows import SUPERSEDED, commit_row
 from cursor_chat_history.store.queries.lookup import find_commit, find_conversation
 from cursor_chat_history.store.queries.reading import turn_around
+from cursor_chat_history.store.queries.scope import Scope
+from cursor_chat_history.store.queries.sql import Where, under
 from cursor_chat_history.store.schema.message_ids import message_range, number_of
 from cursor_chat_history.store.schema.tables import Commit, Conversation
 from cursor_chat_history.store.search.terms import check_size
@@ -28,6 +36,7 @@ def file_context(
     keywords: Sequence[str] = (),
     limit: int = 5,
     lines: LineRange | None = None,
+    scope: Scope | None = None,
 ) -> FileContext:
     """With `lines`, only the conversations and commits behind those. `keywords` filter conversations."""
     check_size(keywords)
@@ -37,7 +46,7 @@ def file_context(
         origins = line_origins(transaction, match, lines) if lines else None
         if origins is None:
             involved = match.conversations(transaction)
-            commits = _commits(transaction, match, limit)
+            commits = _commits(transaction, match, limit, scope)
         else:
             writers = (
                 find_conversation(transaction, o.conversation_id) for o in origins if o.conversation_id
@@ -45,6 +54,12 @@ def file_context(
             involved = {writer.key: Involvement(True, True, 0) for writer in writers}
             hashes = dict.fromkeys(origin.commit_hash for origin in origins if origin.commit_hash)
             commits = [_file_commit(transaction, find_commit(transaction, commit), True) for commit in hashes]
+        elsewhere = None
+        if scope:
+            inside = scope.among(transaction, involved)
+            elsewhere = len(involved) - len(inside)
+            involved = {key: involved[key] for key in involved if key in inside}
+            _withhold(transaction, scope, origins or [], commits)
         ranked = sorted(involved, key=involved.__getitem__, reverse=True)
         found = (
             _conversation(transaction, key, involved[key], None if lines else match, keywords)
@@ -57,7 +72,25 @@ def file_context(
         conversations=conversations,
         commits=commits,
         total_conversations=len(involved),
+        elsewhere=elsewhere,
     )
+
+
+def _withhold(
+    transaction: Transaction, scope: Scope, origins: list[LineOrigin], commits: list[FileCommit]
+) -> None:
+    """Take other projects' conversations out of the lines and the commits."""
+    named = {origin.conversation_id for origin in origins if origin.conversation_id}
+    named.update(name for commit in commits for name in commit.conversation_ids)
+    keys = {name: find_conversation(transaction, name).key for name in named}
+    inside = scope.among(transaction, keys.values())
+    for commit in commits:
+        commit.conversation_ids = [name for name in commit.conversation_ids if keys[name] in inside]
+    for origin in origins:
+        if origin.conversation_id and keys[origin.conversation_id] not in inside:
+            origin.conversation_id = None
+            origin.turn = None
+            origin.explanation = "What is known of this is in a conversation of another project."
 
 
 def _conversation(
@@ -71,7 +104,8 @@ def _conversation(
     matches = _keyword_matches(transaction, conversation, keywords) if keywords else None
     if matches == []:
         return None
-    query = f"SELECT min(message_id) FROM edits WHERE conversation_key = ? AND +file_key {AMONG}"
+    query = f"""SELECT message_id FROM edits CROSS JOIN messages ON messages.id = message_id
+        WHERE conversation_key = ? AND +file_key {AMONG} ORDER BY undone, position LIMIT 1"""
     first_edit = transaction.value(query, (key, listed(match.files))) if match else None
     return FileConversation(
         conversation=conversation_row(transaction, conversation),
@@ -106,12 +140,22 @@ def _excerpt(hit: re.Match[str]) -> str:
     return f"{'...' * (start > 0)}{' '.join(hit.string[start:end].split())}{'...' * (end < len(hit.string))}"
 
 
-def _commits(transaction: Transaction, match: FileMatch, limit: int) -> list[FileCommit]:
+def _commits(transaction: Transaction, match: FileMatch, limit: int, scope: Scope | None) -> list[FileCommit]:
+    where = Where()
+    if scope:
+        where.add(
+            f"""EXISTS (SELECT 1 FROM repository_commits
+            CROSS JOIN repositories ON repositories.key = repository_key
+            WHERE commit_key = commits.key AND (git_dir = ? OR {under("top")}))""",
+            scope.git_dir,
+            *[scope.folder] * 3,
+        )
     direct = listed(path for path, is_direct in match.paths.items() if is_direct)
     rows = transaction.run(
         f"""SELECT key, max(path {AMONG}) FROM commit_files CROSS JOIN commits ON key = commit_key
-        WHERE path {AMONG} AND {match.in_repository} GROUP BY key ORDER BY authored_at DESC, commit_hash""",
-        (direct, listed(match.paths)),
+        WHERE path {AMONG} AND {match.in_repository} AND {where}
+        GROUP BY key ORDER BY authored_at DESC, commit_hash""",
+        (direct, listed(match.paths), *where.parameters),
     )
     standing = (
         row

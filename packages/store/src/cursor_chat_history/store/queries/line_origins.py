@@ -28,7 +28,8 @@ def line_origins(transaction: Transaction, match: FileMatch, lines: LineRange) -
         run = list(group)
         if commit_hash not in candidates:
             candidates[commit_hash] = _candidates(transaction, match, run[0])
-        writers |= _writers(run, candidates[commit_hash])
+        text = "\n".join(line.text for line in run)
+        writers |= _writers(run, [edit.seen_against(text) for edit in candidates[commit_hash]])
     asked = [line for line in lines.blamed if lines.start <= line.number <= lines.end]
     origins = []
     for (commit_hash, writer), group in groupby(

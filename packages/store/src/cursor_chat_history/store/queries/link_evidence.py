@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,10 +11,11 @@ from cursor_chat_history.store.recording.commits import ChangedFile
 from cursor_chat_history.store.schema.instants import DAY_MS
 from cursor_chat_history.store.schema.message_ids import LAST_NUMBER, messages_of
 from cursor_chat_history.store.text.code_lines import Lines
+from cursor_chat_history.store.text.hidden_lines import StoredLines, revealed
 
 _OWN = f"coalesce(message_id & {LAST_NUMBER} > inherited_count, 1)"
 _EDITS = f"""SELECT conversation_key, conversation_id, message_id & {LAST_NUMBER}, coalesce(path, location),
-        time, action, undated, added, removed
+        time, action, undated, added, removed, added_checksums, removed_checksums
     FROM files CROSS JOIN edits ON file_key = files.key
     CROSS JOIN conversations ON conversations.key = conversation_key WHERE {_OWN}"""
 
@@ -47,6 +48,18 @@ class Work:
     undated: bool = False
     added_text: str = ""
     removed_text: str = ""
+    added_checksums: str = ""
+    removed_checksums: str = ""
+
+    def seen_against(self, added: str, removed: str = "") -> "Work":
+        """The same edit, with the lines that redaction hid taken from a real change that has them."""
+        if not (self.added_checksums or self.removed_checksums):
+            return self
+        return replace(
+            self,
+            added_text=revealed(StoredLines(self.added_text, self.added_checksums), added),
+            removed_text=revealed(StoredLines(self.removed_text, self.removed_checksums), removed),
+        )
 
     @property
     def has_text(self) -> bool:

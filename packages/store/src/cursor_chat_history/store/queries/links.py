@@ -21,7 +21,8 @@ from cursor_chat_history.store.queries.filters import Filter
 from cursor_chat_history.store.queries.link_rows import commit_row, link_row, standing_links, strongest_first
 from cursor_chat_history.store.queries.listing import count, newest_keys
 from cursor_chat_history.store.queries.lookup import find_commit, find_conversation
-from cursor_chat_history.store.queries.reading import turn_around
+from cursor_chat_history.store.queries.reading import first_standing, turn_around
+from cursor_chat_history.store.queries.scope import Scope, narrowed
 from cursor_chat_history.store.schema.tables import Conversation, Link
 
 
@@ -33,6 +34,7 @@ def conversation_commits(
     file: FileName | None = None,
     limit: int = 10,
     offset: int = 0,
+    scope: Scope | None = None,
 ) -> ConversationCommitsList:
     """An id overrides the other filters, and then `offset` counts its commits. Newest first."""
     with store.reading() as transaction:
@@ -42,9 +44,12 @@ def conversation_commits(
         where = Filter(project=project, include_empty=True).where(transaction)
         if file:
             where.add(f"key {AMONG}", listed(match_file(transaction, file).conversations(transaction)))
+        where, elsewhere = narrowed(transaction, where, scope)
         conversations = conversations_by_key(transaction, newest_keys(transaction, where, limit, offset))
         results = [_with_commits(transaction, conversation) for conversation in conversations]
-        return ConversationCommitsList(results=results, total_found=count(transaction, where))
+        return ConversationCommitsList(
+            results=results, total_found=count(transaction, where), elsewhere=elsewhere
+        )
 
 
 def commit_conversations(store: Store, commit_hash: str) -> CommitConversations:
@@ -59,7 +64,10 @@ def commit_conversations(store: Store, commit_hash: str) -> CommitConversations:
         for link, conversation in pairs:
             row = link_row(transaction, link, conversation.conversation_id, commit.commit_hash)
             numbers = row.evidence.message_numbers
-            turn = turn_around(transaction, conversation.key, numbers[0]) if numbers else None
+            turn = None
+            if numbers:
+                number = first_standing(transaction, conversation.key, numbers)
+                turn = turn_around(transaction, conversation.key, number)
             conversations.append(
                 LinkedConversation(
                     conversation=conversation_row(transaction, conversation), link=row, turn=turn

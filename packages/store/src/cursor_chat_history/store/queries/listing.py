@@ -8,6 +8,7 @@ from cursor_chat_history.store.queries.filters import Filter
 from cursor_chat_history.store.queries.lookup import find_conversation
 from cursor_chat_history.store.queries.projects import project_match
 from cursor_chat_history.store.queries.related import related_conversations
+from cursor_chat_history.store.queries.scope import Scope, narrowed
 from cursor_chat_history.store.queries.sql import Where
 
 
@@ -20,6 +21,7 @@ def list_conversations(
     related_to: str | None = None,
     with_quality: bool = False,
     with_relevance: bool = False,
+    scope: Scope | None = None,
 ) -> ConversationList:
     only = only or Filter()
     with store.reading() as transaction:
@@ -27,6 +29,8 @@ def list_conversations(
         if related_to:
             related = related_conversations(transaction, find_conversation(transaction, related_to))
             where.add(f"key {AMONG}", listed(related))
+        where, elsewhere = narrowed(transaction, where, scope)
+        if related_to:
             ranked = sorted(newest_keys(transaction, where), key=lambda key: -related[key].score)
             keys, total = ranked[offset : offset + limit], len(ranked)
         else:
@@ -43,7 +47,7 @@ def list_conversations(
                 item.quality_score, has_link = transaction.run(query, (conversation.key,)).fetchone()
                 item.quality_factors = quality.factors(conversation, has_link)
             items.append(item)
-    return ConversationList(conversations=items, total_found=total)
+    return ConversationList(conversations=items, total_found=total, elsewhere=elsewhere)
 
 
 def conversation_ids(store: Store, only: Filter) -> list[str]:

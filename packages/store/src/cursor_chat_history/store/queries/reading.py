@@ -1,6 +1,8 @@
 """One conversation: in outline, in full, or the turn around one message."""
 
 from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from cursor_chat_history.store.answers.conversations import (
     Detailed,
@@ -9,7 +11,7 @@ from cursor_chat_history.store.answers.conversations import (
     WholeConversation,
 )
 from cursor_chat_history.store.answers.links import Turn
-from cursor_chat_history.store.database import Store, Transaction
+from cursor_chat_history.store.database import AMONG, Store, Transaction, listed
 from cursor_chat_history.store.queries.describing import FileLists, listed_fields, shown_path
 from cursor_chat_history.store.queries.link_rows import standing_links
 from cursor_chat_history.store.queries.lookup import find_conversation
@@ -30,24 +32,15 @@ def outline_conversation(store: Store, conversation_id: str) -> Detailed:
 def read_conversation(
     store: Store, conversation_id: str, first: int = 1, last: int | None = None
 ) -> WholeConversation:
+    """In the order of the conversation, from the message numbered `first` to that numbered `last`."""
     with store.reading() as transaction:
         conversation = find_conversation(transaction, conversation_id)
-        span = tuple(
-            message_id(conversation.key, min(number, LAST_NUMBER)) for number in (first, last or LAST_NUMBER)
-        )
-        edits = defaultdict(list)
-        for id_, location, path, action, time, added, removed in transaction.rows(
-            """SELECT message_id, location, path, action, time, added, removed FROM edits
-            CROSS JOIN files ON files.key = file_key
-            WHERE conversation_key = ? AND coalesce(message_id BETWEEN ? AND ?, 1) ORDER BY edits.key""",
-            (conversation.key, *span),
-        ):
-            name = shown_path(location, path, conversation.workspace_root)
-            edits[id_].append(
-                ShownEdit(
-                    path=name, action=action, time=from_ms(time), added=_lines(added), removed=_lines(removed)
-                )
-            )
+        start, end = message_range(conversation.key)
+        if first > 1:
+            start = _position_of(transaction, conversation.key, first)
+        if last:
+            end = _position_of(transaction, conversation.key, last)
+        edits = _edits_by_message(transaction, conversation, start, end)
         messages = [
             ShownMessage(
                 number=number_of(id_),
@@ -57,14 +50,15 @@ def read_conversation(
                 subagent=subagent,
                 tool=tool,
                 failed=bool(failed) or None,
+                undone=bool(undone) or None,
                 text=text,
                 output=output,
                 edits=edits.get(id_),
             )
-            for id_, role, time, inferred, subagent, tool, failed, text, output in transaction.run(
-                """SELECT id, role, time, time_inferred, subagent, tool, failed, text, output FROM messages
-                WHERE id BETWEEN ? AND ?""",
-                span,
+            for id_, role, time, inferred, subagent, tool, failed, undone, text, output in transaction.run(
+                """SELECT id, role, time, time_inferred, subagent, tool, failed, undone, text, output
+                FROM messages WHERE position BETWEEN ? AND ? ORDER BY position""",
+                (start, end),
             )
         ]
         return WholeConversation(
@@ -75,40 +69,88 @@ def read_conversation(
         )
 
 
+def _position_of(transaction: Transaction, conversation_key: int, number: int) -> int:
+    id_ = message_id(conversation_key, min(number, LAST_NUMBER))
+    return int(transaction.value("SELECT position FROM messages WHERE id = ?", (id_,)) or id_)
+
+
+def _edits_by_message(
+    transaction: Transaction, conversation: Conversation, start: int, end: int
+) -> dict[int | None, list[ShownEdit]]:
+    edits = defaultdict(list)
+    for id_, location, path, action, time, added, removed in transaction.rows(
+        """SELECT message_id, location, path, action, edits.time, added, removed FROM edits
+        CROSS JOIN files ON files.key = file_key LEFT JOIN messages ON messages.id = message_id
+        WHERE conversation_key = ? AND coalesce(position BETWEEN ? AND ?, 1) ORDER BY edits.key""",
+        (conversation.key, start, end),
+    ):
+        name = shown_path(location, path, conversation.workspace_root)
+        edits[id_].append(
+            ShownEdit(
+                path=name, action=action, time=from_ms(time), added=_lines(added), removed=_lines(removed)
+            )
+        )
+    return edits
+
+
+class _Said(NamedTuple):
+    id: int
+    position: int
+    text: str
+
+
 def turn_around(transaction: Transaction, conversation_key: int, number: int) -> Turn | None:
-    """What the user asked, what the agent said just before the message, and how it summed the turn up."""
-    (first, last), here = message_range(conversation_key), message_id(conversation_key, number)
+    """What the user asked, what the agent said just before the message, and how it summed the turn up.
 
-    def nearest(role: str, start: int, end: int, order: str, extra: str = "") -> tuple[int, str] | None:
-        found: tuple[int, str] | None = transaction.run(
-            f"""SELECT id, text FROM messages WHERE id BETWEEN ? AND ? AND role = ? {extra}
-            ORDER BY id {order} LIMIT 1""",
-            (start, end, role),
-        ).fetchone()
-        return found
-
-    def quoted(message: tuple[int, str] | None) -> str | None:
-        return shortened(message[1], _QUOTED) if message else None
-
-    if (time := transaction.value("SELECT time FROM messages WHERE id = ?", (here,))) is None:
+    What was undone is quoted only for a message that was undone too.
+    """
+    query = "SELECT position, time, undone FROM messages WHERE id = ?"
+    found = transaction.run(query, (message_id(conversation_key, number),)).fetchone()
+    if found is None:
         return None
-    prompt, following = nearest("user", first, here, "DESC"), nearest("user", here + 1, last, "ASC")
+    here, time, undone = found
+    first, last = message_range(conversation_key)
+
+    def nearest(role: str, start: int, end: int, order: str, condition: str = "1") -> _Said | None:
+        row = transaction.run(
+            f"""SELECT id, position, text FROM messages
+            WHERE position BETWEEN ? AND ? AND role = ? AND undone <= ? AND {condition}
+            ORDER BY position {order} LIMIT 1""",
+            (start, end, role, undone),
+        ).fetchone()
+        return _Said(*row) if row else None
+
+    prompt = nearest("user", first, here, "DESC")
+    following = nearest("user", here + 1, last, "ASC")
     earlier = None
-    if prompt and len(prompt[1].split(maxsplit=_GO_AHEAD_WORDS)) < _GO_AHEAD_WORDS:
-        earlier = nearest("user", first, prompt[0] - 1, "DESC", "AND length(text) > 30")
+    if prompt and len(prompt.text.split(maxsplit=_GO_AHEAD_WORDS)) < _GO_AHEAD_WORDS:
+        earlier = nearest("user", first, prompt.position - 1, "DESC", "length(text) > 30")
+    said = nearest("assistant", prompt.position if prompt else first, here, "DESC")
+    outcome = nearest(
+        "assistant", here + 1, following.position if following else last, "DESC", "subagent IS NULL"
+    )
     return Turn(
         message_number=number,
         time=from_ms(time),
-        prompt_number=number_of(prompt[0]) if prompt else None,
-        earlier_prompt=quoted(earlier),
-        prompt=quoted(prompt),
-        said=quoted(nearest("assistant", prompt[0] if prompt else first, here, "DESC")),
-        outcome=quoted(
-            nearest(
-                "assistant", here + 1, following[0] if following else last, "DESC", "AND subagent IS NULL"
-            )
-        ),
+        prompt_number=number_of(prompt.id) if prompt else None,
+        earlier_prompt=_quoted(earlier),
+        prompt=_quoted(prompt),
+        said=_quoted(said),
+        outcome=_quoted(outcome),
+        undone=bool(undone) or None,
     )
+
+
+def first_standing(transaction: Transaction, conversation_key: int, numbers: Sequence[int]) -> int:
+    """The first of these messages that was not undone, or else the very first."""
+    ids = listed(message_id(conversation_key, number) for number in numbers)
+    query = f"SELECT id FROM messages WHERE id {AMONG} ORDER BY undone, position LIMIT 1"
+    id_ = transaction.value(query, (ids,))
+    return number_of(id_) if id_ else numbers[0]
+
+
+def _quoted(message: _Said | None) -> str | None:
+    return shortened(message.text, _QUOTED) if message else None
 
 
 def _lines(text: str) -> list[str]:

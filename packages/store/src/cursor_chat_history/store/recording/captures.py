@@ -7,9 +7,9 @@ from datetime import datetime
 
 from cursor_chat_history.store.database import Transaction
 from cursor_chat_history.store.recording.admission import Admission
+from cursor_chat_history.store.recording.contents import stored_edit
 from cursor_chat_history.store.recording.conversations import add_conversation, key_of, mark_changed
 from cursor_chat_history.store.recording.files import FileKeys, list_files
-from cursor_chat_history.store.recording.messages import stored_lines
 from cursor_chat_history.store.recording.repeated_edits import drop_repeated_edits
 from cursor_chat_history.store.schema.instants import to_ms
 from cursor_chat_history.store.text.redaction import redact
@@ -26,7 +26,7 @@ class Capture:
     time: datetime
     workspace: str | None = None
     project_root: str | None = None
-    other_projects: Sequence[str] = ()
+    visited: Sequence[str] = ()
     edits: Sequence[Edit] = ()
     ends_turn: bool = False
     closing_words: str | None = None
@@ -38,7 +38,7 @@ def record_capture(transaction: Transaction, capture: Capture) -> None:
     places = [
         capture.workspace,
         capture.project_root,
-        *capture.other_projects,
+        *capture.visited,
         *(edit.path for edit in capture.edits),
     ]
     if not Admission(transaction).admits(capture.conversation_id, places):
@@ -62,11 +62,15 @@ def record_capture(transaction: Transaction, capture: Capture) -> None:
             (time, capture.closing_words and redact(capture.closing_words), key),
         )
     for edit in capture.edits:
+        stored = stored_edit(files, edit)
         transaction.run(
-            f"""INSERT INTO edits SELECT NULL, ?1, NULL, ?2, ?3, 0, ?4, ?5, ?6 WHERE NOT EXISTS (
-                SELECT 1 FROM edits WHERE conversation_key = ?1 AND file_key = ?2 AND added = ?5
-                AND removed = ?6 AND time BETWEEN ?3 - {_REDELIVERY_MS} AND ?3 + {_REDELIVERY_MS})""",
-            (key, files[edit.path], time, edit.action, stored_lines(edit.added), stored_lines(edit.removed)),
+            f"""INSERT INTO edits (conversation_key, file_key, time, undated, action,
+                added, added_checksums, removed, removed_checksums)
+            SELECT ?1, ?2, ?3, 0, ?4, ?5, ?6, ?7, ?8 WHERE NOT EXISTS (
+                SELECT 1 FROM edits WHERE conversation_key = ?1 AND file_key = ?2
+                AND (added, added_checksums, removed, removed_checksums) = (?5, ?6, ?7, ?8)
+                AND time BETWEEN ?3 - {_REDELIVERY_MS} AND ?3 + {_REDELIVERY_MS})""",
+            (key, stored.file_key, time, stored.action, *stored.added, *stored.removed),
         )
     if capture.made_commit:
         transaction.run(

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from sqlmodel import select
+from sqlmodel import col, select
 
 from cursor_chat_history.store.database import AMONG, Transaction, listed
 from cursor_chat_history.store.schema.tables import Repository
@@ -20,10 +20,14 @@ def find_repository(transaction: Transaction, git_dir: str) -> Repository | None
     return transaction.exec(select(Repository).where(Repository.git_dir == git_dir)).first()
 
 
+def all_repositories(transaction: Transaction) -> list[Repository]:
+    """Those that were added last come first."""
+    return list(transaction.exec(select(Repository).order_by(col(Repository.key).desc())))
+
+
 def add_repository(transaction: Transaction, git_dir: str, top: str) -> Repository:
-    if repository := find_repository(transaction, git_dir):
-        return repository
-    transaction.add(repository := Repository(git_dir=git_dir, top=top))
+    repository = Repository(git_dir=git_dir, top=top)
+    transaction.add(repository)
     look_again(transaction, top)
     return repository
 

@@ -1,7 +1,7 @@
 """A message's id is its conversation's key followed by its number.
 
 One conversation's messages therefore lie together in every table and in the search index, and a search hit
-names its conversation without a join.
+names its conversation without a join. A message's `position` has the same form, so the same ranges serve.
 """
 
 NUMBER_BITS = 24

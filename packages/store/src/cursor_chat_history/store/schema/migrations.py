@@ -39,5 +39,12 @@ def migrate(connection: sqlite3.Connection, path: Path) -> None:
         connection.execute(f"PRAGMA user_version = {len(STEPS)}")
 
 
+def build_tables(connection: sqlite3.Connection, version: int) -> None:
+    """Give an empty file the tables of an earlier or the current format."""
+    connection.execute("PRAGMA page_size = 8192")
+    connection.executescript("\n".join(step.read_text(encoding="utf-8") for step in STEPS[:version]))
+    connection.execute(f"PRAGMA user_version = {version}")
+
+
 def _version(connection: sqlite3.Connection) -> int:
     return int(connection.execute("PRAGMA user_version").fetchone()[0])

@@ -1,17 +1,24 @@
 """Checking the store, and saving what can still be read from one that is corrupt."""
 
+import glob
+import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cursor_chat_history.store.atomic_files import OWNER_ONLY
 from cursor_chat_history.store.database import Store
+from cursor_chat_history.store.errors import StoreError
+from cursor_chat_history.store.recording.exclusion_list import read_list
+from cursor_chat_history.store.schema import migrations
 from cursor_chat_history.store.schema.instants import now
 from cursor_chat_history.store.schema.message_ids import NUMBER_BITS
 from cursor_chat_history.store.schema.tables import Table
 
-_READ_AGAIN = ("sources", "source_entries")
+_READ_AGAIN = {"sources", "source_entries"}
+_PRECIOUS = ("conversations", "messages", "edits", "commits", "links")
 _SIDE_FILES = ("", "-wal", "-shm")
 
 
@@ -19,6 +26,8 @@ class Recovery(NamedTuple):
     damaged_file: Path
     conversations: int
     links: int
+    is_whole: bool
+    """Every conversation, message, edit and link could be read."""
 
 
 def check_integrity(store: Store) -> None:
@@ -32,39 +41,67 @@ def check_integrity(store: Store) -> None:
 
 def recover(path: Path) -> Recovery:
     """The damaged file is kept under another name. The next sync reads every source again."""
-    draft, kept = (
-        path.with_name(f"{path.name}.{name}") for name in ("recovering", f"corrupt-{now():%Y%m%d-%H%M%S}")
-    )
-    for side in _SIDE_FILES:
-        Path(f"{draft}{side}").unlink(missing_ok=True)
-    Store.open(draft).close()
-    Path(f"{draft}.migration.lock").unlink(missing_ok=True)
-    with (
-        closing(sqlite3.connect(draft)) as new,
-        closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as old,
-    ):
-        old.text_factory = lambda data: data.decode(errors="replace")
-        with suppress(sqlite3.DatabaseError):
-            old.execute("PRAGMA writable_schema = ON")  # or a file that was cut short cannot be read at all
+    draft = path.with_name(f"{path.name}.recovering")
+    kept = path.with_name(f"{path.name}.corrupt-{now():%Y%m%d-%H%M%S}")
+    _delete(draft)
+    draft.touch(OWNER_ONLY)
+    with closing(sqlite3.connect(draft)) as new:
+        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as old:
+            damaged = _copy_readable(old, new)
+        if "exclusions" in damaged and read_list(path) is None:
+            new.close()
+            _delete(draft)
+            raise StoreError(
+                f"Nothing was recovered: {path} no longer says what you had forgotten or excluded, so a new "
+                "store would read it all again. To start afresh, move that file away, run `exclude` for each "
+                "project, then `sync`, and `forget` each conversation again."
+            )
+        migrations.migrate(new, draft)
         with new:
-            for name, table in Table.metadata.tables.items():
-                if name not in _READ_AGAIN:
-                    insert = f"INSERT OR IGNORE INTO {name} VALUES ({', '.join('?' * len(table.columns))})"
-                    for row in _readable_rows(old, name, [column.name for column in table.columns]):
-                        with suppress(sqlite3.IntegrityError):
-                            new.execute(insert, row)
             _make_whole(new)
-        counts = [
-            new.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in ("conversations", "links")
-        ]
-    for side in _SIDE_FILES:
+        conversations = new.execute("SELECT count(*) FROM conversations").fetchone()[0]
+        links = new.execute("SELECT count(*) FROM links").fetchone()[0]
+    # There is never a moment with no store, in which another process would start an empty one.
+    shutil.copy2(path, kept)
+    for side in _SIDE_FILES[1:]:
         with suppress(FileNotFoundError):
             Path(f"{path}{side}").rename(f"{kept}{side}")
-    draft.rename(path)
-    return Recovery(kept, *counts)
+    draft.replace(path)
+    return Recovery(kept, conversations, links, is_whole=damaged.isdisjoint(_PRECIOUS))
 
 
-def _readable_rows(connection: sqlite3.Connection, table: str, columns: list[str]) -> Iterator[Any]:
+def damaged_files(path: Path) -> list[Path]:
+    """Those that recovery has set aside."""
+    return sorted(path.parent.glob(f"{glob.escape(path.name)}.corrupt-*[0-9]"))
+
+
+def _delete(path: Path) -> None:
+    for side in _SIDE_FILES:
+        Path(f"{path}{side}").unlink(missing_ok=True)
+
+
+def _copy_readable(old: sqlite3.Connection, new: sqlite3.Connection) -> set[str]:
+    """Copy into tables of the damaged file's own format. Returns those that could not be read to the end."""
+    old.text_factory = lambda data: data.decode(errors="replace")
+    version = 0
+    with suppress(sqlite3.DatabaseError):
+        old.execute("PRAGMA writable_schema = ON")  # or a file that was cut short cannot be read at all
+        version = old.execute("PRAGMA user_version").fetchone()[0]
+    migrations.build_tables(new, version if 0 < version <= len(migrations.STEPS) else len(migrations.STEPS))
+    damaged: set[str] = set()
+    with new:
+        for table in Table.metadata.tables.keys() - _READ_AGAIN:
+            columns = [name for (name,) in new.execute("SELECT name FROM pragma_table_info(?)", (table,))]
+            insert = f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(columns))})"
+            for row in _readable_rows(old, table, columns, damaged) if columns else ():
+                with suppress(sqlite3.IntegrityError):
+                    new.execute(insert, row)
+    return damaged
+
+
+def _readable_rows(
+    connection: sqlite3.Connection, table: str, columns: list[str], damaged: set[str]
+) -> Iterator[Any]:
     """In order of the first column. At a damaged page, ever longer steps are taken to get past it."""
     query = f"SELECT {', '.join(columns)} FROM {table} WHERE {columns[0]} >= ? ORDER BY {columns[0]}"
     start, step = 0, 1
@@ -76,6 +113,7 @@ def _readable_rows(connection: sqlite3.Connection, table: str, columns: list[str
                     start, step = row[0], 1
             return
         except sqlite3.DatabaseError:
+            damaged.add(table)
             start, step = start + step, step * 2
 
 
@@ -96,8 +134,11 @@ def _make_whole(connection: sqlite3.Connection) -> None:
     for name in ("code_blocks", "touches", "edits", "commit_claims"):
         connection.execute(f"DELETE FROM {name} WHERE message_id NOT IN (SELECT id FROM messages)")
     connection.execute("DELETE FROM touches WHERE file_key NOT IN (SELECT key FROM files)")
-    connection.execute("UPDATE messages SET digest = -id")
+    connection.execute("UPDATE conversations SET copy_afresh = 1")
     connection.execute("UPDATE files SET placed = 0")
-    connection.execute("UPDATE repositories SET refs_stamp = NULL, tips = ''")
+    connection.execute(
+        "UPDATE edits SET observation_key = NULL WHERE observation_key NOT IN (SELECT key FROM observations)"
+    )
+    connection.execute("UPDATE repositories SET refs_stamp = NULL, recorded_since = NULL")
     for index in ("message_search", "conversation_search"):
         connection.execute(f"INSERT INTO {index} ({index}) VALUES ('rebuild')")

@@ -24,8 +24,12 @@ def _part_of(parent: str, **options: Any) -> Any:
     return Field(foreign_key=parent, ondelete="CASCADE", **options)
 
 
-def _starts_at(value: int) -> Any:
-    return Field(default=value, sa_column_kwargs={"server_default": text(str(value))})
+def _starts_at(value: int, **options: Any) -> Any:
+    return Field(default=value, sa_column_kwargs={"server_default": text(str(value))}, **options)
+
+
+def _starts_empty() -> Any:
+    return Field(default="", sa_column_kwargs={"server_default": ""})
 
 
 class Repository(Table, table=True):
@@ -41,6 +45,30 @@ class Repository(Table, table=True):
     tips: str = ""
     """The commits that its refs pointed at when it was last read, separated by spaces."""
     recorded_since: datetime | None = _time(default=None)
+    birthmark: str | None = None
+    """What tells its git directory from any other, and stays the same when its folder is moved."""
+
+
+class FormerPlace(Table, table=True):
+    """A folder that held a checkout of the repository. Agents' histories still call its files by it."""
+
+    __tablename__ = "former_places"
+    __table_args__ = (UniqueConstraint("repository_key", "folder"),)
+
+    key: int = Field(default=None, primary_key=True)
+    repository_key: int = _part_of("repositories.key")
+    folder: str
+    left_at: datetime = _time()
+
+
+class FormerPlaceUser(Table, table=True):
+    """The conversation means the repository when it names that folder, whatever is there now."""
+
+    __tablename__ = "former_place_users"
+    __table_args__ = _CLUSTERED
+
+    conversation_key: int = _part_of("conversations.key", primary_key=True)
+    place_key: int = _part_of("former_places.key", primary_key=True)
 
 
 class Conversation(Table, table=True):
@@ -81,8 +109,9 @@ class Conversation(Table, table=True):
     unobserved: bool = _starts_at(0)
     """It has turns that may still need an observation."""
     observed_until: datetime | None = _time(default=None)
+    """When the last observed turn ended."""
     observed_count: int = _starts_at(0)
-    """How far observations have come: by the clock, and by number for messages that have no time."""
+    """The highest message number that observations have seen."""
     turn_ended_at: datetime | None = _time(default=None)
     last_hook_event: str | None = None
     branch: str | None = None
@@ -95,6 +124,8 @@ class Conversation(Table, table=True):
     ai_summary: str | None = None
     searchable_text: str | None = None
     extra_terms: str | None = None
+    copy_afresh: bool = _starts_at(0)
+    """Our copy was made by older rules, or was damaged. What its source still has is copied again."""
 
 
 class Message(Table, table=True):
@@ -113,6 +144,9 @@ class Message(Table, table=True):
     text: str
     extra_terms: str | None
     output: str | None
+    position: int = _starts_at(0, index=True)
+    """Its place in the conversation, in the form of an id. It differs from `id` once one has come late."""
+    undone: bool = _starts_at(0)
 
 
 class CodeBlock(Table, table=True):
@@ -183,6 +217,20 @@ class Edit(Table, table=True):
     action: str
     added: str
     removed: str
+    added_checksums: str = _starts_empty()
+    removed_checksums: str = _starts_empty()
+    """Of the lines that redaction changed."""
+    observation_key: int | None = Field(default=None, index=True)
+
+
+class Visit(Table, table=True):
+    """A place that a conversation went to, or named in a command. Only exclusions ask."""
+
+    __tablename__ = "visits"
+    __table_args__ = _CLUSTERED
+
+    conversation_key: int = _part_of("conversations.key", primary_key=True)
+    location: str = Field(primary_key=True)
 
 
 class CommitClaim(Table, table=True):
@@ -301,6 +349,8 @@ class Observation(Table, table=True):
     type: str
     title: str
     announced: bool = _starts_at(0)
+    message_id: int | None = None
+    """Its last message. None when only hooks have told of the turn."""
 
 
 class ObservationFile(Table, table=True):
@@ -320,7 +370,31 @@ class TimelineSettings(Table, table=True):
     """None until the user has said either way."""
     file_name: str = "CLAUDE.md"
     excludes: str = ""
-    since: datetime | None = _time(default=None)
+    since: datetime = _time(nullable=True)
+    """When timelines were first used here."""
+    whole_history: bool = _starts_at(0)
+    """Edits from before then have rows too."""
+
+
+class RetiredRow(Table, table=True):
+    """A row of ours that is taken out of any timeline where it turns up."""
+
+    __tablename__ = "retired_rows"
+    __table_args__ = _CLUSTERED
+
+    digest: str = Field(primary_key=True)
+
+
+class OwedTimeline(Table, table=True):
+    """A folder whose timeline is behind. It stays here until the write succeeds."""
+
+    __tablename__ = "timeline_backlog"
+    __table_args__ = _CLUSTERED
+
+    repository_key: int = _part_of("repositories.key", primary_key=True)
+    checkout: str = Field(primary_key=True)
+    folder: str = Field(primary_key=True)
+    duty: int
 
 
 class Source(Table, table=True):
@@ -352,3 +426,31 @@ class Exclusion(Table, table=True):
 
     kind: str = Field(primary_key=True)
     name: str = Field(primary_key=True)
+
+
+class KeptOut(Table, table=True):
+    """A conversation that was in an excluded project. It stays out when its paths no longer show that."""
+
+    __tablename__ = "kept_out"
+    __table_args__ = _CLUSTERED
+
+    conversation_id: str = Field(primary_key=True)
+    project: str = Field(primary_key=True)
+
+
+class Leftover(Table, table=True):
+    """Text was taken out of this conversation, and may still be in free pages or in our other files."""
+
+    __tablename__ = "leftovers"
+    __table_args__ = _CLUSTERED
+
+    conversation_id: str = Field(primary_key=True)
+    in_free_pages: bool = _starts_at(1)
+
+
+class RuleVersion(Table, table=True):
+    __tablename__ = "rule_versions"
+    __table_args__ = _CLUSTERED
+
+    name: str = Field(primary_key=True)
+    version: int

@@ -4,6 +4,7 @@ import codecs
 import json
 import posixpath
 import sqlite3
+from collections.abc import Iterable
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
@@ -15,6 +16,7 @@ from cursor_chat_history.store.text.words import extra_terms
 
 _TABLES = ("links", "commits", "conversations")
 SET_ASIDE = "".join(f"ALTER TABLE {table} RENAME TO old_{table};" for table in _TABLES)
+_TEXTS = ("title", "summary", "aiSummary", "searchableText")
 _FILE_KINDS = {"capturedFiles": "edited", "relevantFiles": "attached", "attachedFolders": "folder"}
 
 
@@ -31,6 +33,26 @@ def save_copy(connection: sqlite3.Connection, store: Path) -> None:
     copy_path(store).touch(0o600)
     with closing(sqlite3.connect(copy_path(store))) as copy:
         connection.backup(copy)
+
+
+def forget_in_copy(store: Path, conversation_ids: Iterable[str]) -> None:
+    """The saved copy is one of our files too."""
+    if copy_path(store).exists():
+        with closing(sqlite3.connect(copy_path(store), isolation_level=None)) as copy:
+            names = [(name,) for name in conversation_ids]
+            for table in ("links", "conversations"):
+                copy.executemany(f"DELETE FROM {table} WHERE conversationId = ?", names)
+            copy.execute("VACUUM")
+
+
+def redact_copy(store: Path) -> None:
+    if copy_path(store).exists():
+        with closing(sqlite3.connect(copy_path(store), isolation_level=None)) as copy:
+            copy.create_function("redacted", 1, lambda text: text and redact(text))
+            for column in _TEXTS:
+                copy.execute(f"UPDATE conversations SET {column} = redacted({column})")
+            copy.execute("UPDATE commits SET message = redacted(message)")
+            copy.execute("VACUUM")
 
 
 def carry_over(connection: sqlite3.Connection) -> None:
@@ -59,7 +81,7 @@ def _carry_conversation(connection: sqlite3.Connection, row: dict[str, str]) -> 
     files = [(root, "workspace")] if root else []
     for column, kind in _FILE_KINDS.items():
         files += [(_located(name, root), kind) for name in json.loads(row[column])]
-    texts = [row[name] and redact(row[name]) for name in ("title", "summary", "aiSummary", "searchableText")]
+    texts = [row[name] and redact(row[name]) for name in _TEXTS]
     key = connection.execute(
         """INSERT INTO conversations (conversation_id, bare_id, agent, workspace_root, project_name,
             created_at, updated_at, last_hook_event, file_count, extra_terms,

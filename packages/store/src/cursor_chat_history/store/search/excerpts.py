@@ -65,10 +65,12 @@ def excerpts(
     highlighter: Highlighter,
 ) -> list[Excerpt]:
     best = sorted((id_ for id_ in weights if number_of(id_)), key=lambda id_: -weights[id_])[:_CONSIDERED]
-    rows = transaction.rows(f"SELECT id, role, time, text FROM messages WHERE id {AMONG}", (listed(best),))
+    rows = transaction.rows(
+        f"SELECT id, role, time, text, undone FROM messages WHERE id {AMONG}", (listed(best),)
+    )
     rows.sort(key=lambda row: -weights[row[0]] * _ROLE_WEIGHTS.get(row[1], 1))
     found = []
-    for id_, role, time, text in rows[:_SHOWN]:
+    for id_, role, time, text, undone in rows[:_SHOWN]:
         passage, marks = highlighter.passage(text)
         if not marks and role == "tool":
             query = """SELECT group_concat(added || ' ' || removed, ' ') FROM edits
@@ -76,7 +78,12 @@ def excerpts(
             passage, marks = highlighter.passage(transaction.value(query, (conversation.key, id_)) or text)
         found.append(
             Excerpt(
-                message_number=number_of(id_), role=role, time=from_ms(time), text=passage, highlights=marks
+                message_number=number_of(id_),
+                role=role,
+                time=from_ms(time),
+                text=passage,
+                undone=bool(undone) or None,
+                highlights=marks,
             )
         )
     if (

@@ -10,7 +10,7 @@ from cursor_chat_history.store.schema.message_ids import NUMBER_BITS, conversati
 from cursor_chat_history.store.search.terms import Term
 from cursor_chat_history.store.text.words import folded
 
-Scope: TypeAlias = Literal["all", "prose", "code", "files"]
+TextPart: TypeAlias = Literal["all", "prose", "code", "files"]
 
 MAX_PATTERN_CHARACTERS = 200
 _PARTS = {
@@ -22,18 +22,18 @@ _EDITED_LINES = "added || char(10) || removed"
 _HEADING = "coalesce(searchable_text, '') || coalesce(ai_summary, '')"
 
 
-def messages_with(transaction: Transaction, term: Term, scope: Scope = "all") -> list[int]:
+def messages_with(transaction: Transaction, term: Term, part: TextPart = "all") -> list[int]:
     """In ascending order."""
-    if scope == "files":
+    if part == "files":
         return sorted(_naming_files(transaction, term))
-    found = _in_messages(transaction, term, scope)
-    others = edits_with(transaction, term) if scope == "code" else _in_headings(transaction, term)
-    if scope == "all" and ("." in term.text or "/" in term.text):  # an attached file is in no message's text
+    found = _in_messages(transaction, term, part)
+    others = edits_with(transaction, term) if part == "code" else _in_headings(transaction, term)
+    if part == "all" and ("." in term.text or "/" in term.text):  # an attached file is in no message's text
         others += _naming_files(transaction, term)
-    return sorted({*found, *others} if scope == "code" or term.is_literal else found + others)
+    return sorted({*found, *others} if part == "code" or term.is_literal else found + others)
 
 
-def messages_like(transaction: Transaction, pattern: str, scope: Scope) -> list[int]:
+def messages_like(transaction: Transaction, pattern: str, part: TextPart) -> list[int]:
     """SQLite never backtracks across a `%`, so the time is linear in the text for a pattern this short."""
     if len(pattern) > MAX_PATTERN_CHARACTERS:
         raise InvalidInputError(f"A pattern can have at most {MAX_PATTERN_CHARACTERS} characters.")
@@ -43,10 +43,10 @@ def messages_like(transaction: Transaction, pattern: str, scope: Scope) -> list[
         where.add(f"{text} LIKE ?", f"%{pattern}%")
         return where
 
-    if scope == "files":
+    if part == "files":
         return sorted(_with_files(transaction, like("coalesce(path, location)")))
-    found = _ids(transaction, "id", "messages", like(_PARTS[scope]))
-    if scope == "code":
+    found = _ids(transaction, "id", "messages", like(_PARTS[part]))
+    if part == "code":
         return sorted({*found, *_in_edits(transaction, like(_EDITED_LINES))})
     return sorted(found + _ids(transaction, f"key << {NUMBER_BITS}", "conversations", like(_HEADING)))
 
@@ -81,12 +81,12 @@ def _holds(text: str, term: Term) -> Where:
     return where
 
 
-def _in_messages(transaction: Transaction, term: Term, scope: Scope) -> list[int]:
-    where = _holds(_PARTS[scope], term) if term.is_literal or scope == "code" else Where()
+def _in_messages(transaction: Transaction, term: Term, part: TextPart) -> list[int]:
+    where = _holds(_PARTS[part], term) if term.is_literal or part == "code" else Where()
     if not term.match:
         return _ids(transaction, "id", "messages", where)
-    if scope == "prose" and not term.is_literal:  # other forms of the word count, where there is no code
-        holds = _holds(_PARTS[scope], term)
+    if part == "prose" and not term.is_literal:  # other forms of the word count, where there is no code
+        holds = _holds(_PARTS[part], term)
         has_code = "EXISTS (SELECT 1 FROM code_blocks WHERE message_id = id)"
         where.add(f"role != 'tool' AND (NOT {has_code} OR {holds})", *holds.parameters)
     tables = (

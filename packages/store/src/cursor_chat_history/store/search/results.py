@@ -10,12 +10,13 @@ from cursor_chat_history.store.errors import InvalidInputError
 from cursor_chat_history.store.queries.describing import FileLists, conversations_by_key, listed_fields
 from cursor_chat_history.store.queries.filters import Filter
 from cursor_chat_history.store.queries.projects import as_folder, narrow_to_project, opened_in, project_match
+from cursor_chat_history.store.queries.scope import Scope, narrowed
 from cursor_chat_history.store.queries.sql import Where
 from cursor_chat_history.store.schema.message_ids import conversation_of
 from cursor_chat_history.store.search import ranking
 from cursor_chat_history.store.search.excerpts import Highlighter, excerpts
 from cursor_chat_history.store.search.matching import (
-    Scope,
+    TextPart,
     edits_with,
     message_lengths,
     messages_like,
@@ -30,7 +31,13 @@ _PAGE_CHARACTERS, _MESSAGES_TRIED = 2000, 200
 
 
 def search_conversations(
-    store: Store, search: Search, only: Filter | None = None, *, limit: int = 10, offset: int = 0
+    store: Store,
+    search: Search,
+    only: Filter | None = None,
+    *,
+    limit: int = 10,
+    offset: int = 0,
+    scope: Scope | None = None,
 ) -> SearchResults:
     """Conversations that meet every kind of term; if there are none, those that meet some."""
     only, project = only or Filter(), search.query if search.type == "project" else None
@@ -43,6 +50,15 @@ def search_conversations(
             narrow_to_project(transaction, where, project or search.near or "")
         matcher = _Matcher(transaction, search, where)
         terms, candidates, partial = matcher.find(words, keywords)
+        elsewhere = None
+        if scope:
+            inside = scope.among(transaction, candidates)
+            elsewhere = len(candidates) - len(inside)
+            if inside or partial or not elsewhere:
+                candidates = {key: candidates[key] for key in inside}
+            else:  # only other projects have all that was asked, and this one may have a part of it
+                matcher = _Matcher(transaction, search, narrowed(transaction, where, scope)[0])
+                terms, candidates, partial = matcher.find(words, keywords)
         total = transaction.value("SELECT max(key) FROM conversations") or 0
         phrase = matcher.phrase(words) if candidates and not partial else Hits([])
         ranked = ranking.rank(candidates, terms, phrase, total, lambda ids: message_lengths(transaction, ids))
@@ -65,6 +81,7 @@ def search_conversations(
         conversations=found,
         total_results=len(found),
         total_found=len(ranked),
+        elsewhere=elsewhere,
         query=search.query or " ".join(search.keywords) or search.like_pattern,
         partial=partial and bool(found),
     )
@@ -73,15 +90,15 @@ def search_conversations(
 class _Matcher:
     def __init__(self, transaction: Transaction, search: Search, where: Where) -> None:
         self._transaction, self._search, self._where = transaction, search, where
-        self._scope: Scope = "all" if search.include_code else "prose"
+        self._part: TextPart = "all" if search.include_code else "prose"
         if search.type == "code" or search.type == "files":
-            self._scope = search.type
+            self._part = search.type
 
     def find(self, words: list[Term], keywords: list[Term]) -> tuple[list[Hits], dict[int, Candidate], bool]:
         """Each term's hits, the conversations that qualify, and whether they do so only in part."""
         by_word, by_keyword = [*map(self._found, words)], [*map(self._found, keywords)]
         pattern = self._search.like_pattern
-        by_pattern = [Hits(messages_like(self._transaction, pattern, self._scope))] if pattern else []
+        by_pattern = [Hits(messages_like(self._transaction, pattern, self._part))] if pattern else []
         kinds = [
             _meeting(by_word, "AND"),
             _meeting(by_keyword, self._search.operator),
@@ -103,15 +120,15 @@ class _Matcher:
     def phrase(self, words: list[Term]) -> Hits:
         """The messages that hold the query's words just as they were typed."""
         whole = keyword_terms([re.sub(r"\W+", " ", self._search.query)])
-        return self._hits(whole[0]) if len(words) > 1 and whole and self._scope == "all" else Hits([])
+        return self._hits(whole[0]) if len(words) > 1 and whole and self._part == "all" else Hits([])
 
     def _hits(self, term: Term) -> Hits:
-        return Hits(messages_with(self._transaction, term, self._scope))
+        return Hits(messages_with(self._transaction, term, self._part))
 
     def _found(self, term: Term) -> Hits:
         """A name that nobody said may still have been written."""
         hits = self._hits(term)
-        return hits if hits.ids or self._scope != "all" else Hits(edits_with(self._transaction, term))
+        return hits if hits.ids or self._part != "all" else Hits(edits_with(self._transaction, term))
 
     def _together(self, terms: list[Hits], keys: Container[int]) -> bool:
         """Whether a message of these conversations that is no longer than a page holds every term."""
@@ -126,7 +143,7 @@ class _Matcher:
     def _candidates(self, keys: set[int] | None, terms: Sequence[Hits]) -> dict[int, Candidate]:
         folder = as_folder(self._search.near or "")
         is_near, parameters = opened_in(folder) if folder else ("0", [])
-        unfiltered = {"code": "code_block_count + edit_count", "files": "file_count"}.get(self._scope, "1")
+        unfiltered = {"code": "code_block_count + edit_count", "files": "file_count"}.get(self._part, "1")
         rows = self._transaction.rows(
             f"""SELECT key, message_count, inherited_count, updated_at, coalesce({is_near}, 0)
             FROM conversations

@@ -30,12 +30,13 @@ class Side:
     """The lines that a change added, or those that it removed."""
 
     def __init__(self, text: str, lines: list[str], moved: set[str]) -> None:
-        self._text, self._lines = text, lines
+        self.text = text
+        self._lines = lines
         self.all = frozenset(lines) - moved - {""}
 
     @cached_property
     def telling(self) -> frozenset[str]:
-        written = dict(zip(self._lines, self._text.split("\n"), strict=True))
+        written = dict(zip(self._lines, self.text.split("\n"), strict=True))
         return frozenset(line for line in self.all if is_telling(written[line]))
 
     @cached_property

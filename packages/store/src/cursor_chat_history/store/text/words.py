@@ -22,6 +22,8 @@ _UNPRINTABLE = re.compile(
 )
 _LONGEST_NAME = 80
 
+LEFT_OUT = "characters left out …]"
+
 
 def split_names(text: str) -> str:
     """`parseHTTPHeader` as `parse HTTP Header`, and scripts with no spaces as single characters."""
@@ -63,7 +65,7 @@ def shortened(text: str, limit: int) -> str:
 def without_middle(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
-    return f"{text[: limit // 2]}\n[… {len(text) - limit} characters left out …]\n{text[-limit // 2 :]}"
+    return f"{text[: limit // 2]}\n[… {len(text) - limit} {LEFT_OUT}\n{text[-limit // 2 :]}"
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,0 +1,71 @@
+"""Secrets that are known by their place in a URL, a header, a command or a manifest."""
+
+import re
+from collections.abc import Iterator
+
+from cursor_chat_history.store.text.secrets import Span
+from cursor_chat_history.store.text.secrets.values import is_placeholder
+
+_ARGUMENT = r"""["']?([^\s"']{3,256}+)"""
+_CREDENTIAL = r"([\w.~+/-]{12,}+=*+)"
+_READS_A_SECRET = "(?:--password-stdin|chpasswd|--with-token)"
+_PLACES = {
+    "://": r"""://[^\s:/@"'`]{0,128}+:([^\s/"'`]{1,256})@(?=[\w\[$<{])""",
+    "https://": r"https://([a-z0-9_-]{20,256}+)@",
+    "bearer ": rf"bearer (?=[a-z.~+/_-]{{0,40}}\d){_CREDENTIAL}",
+    "authorization": rf"""authorization["'\]]{{0,2}} ?[:=,] *+["']?(?:basic|token|bearer) {_CREDENTIAL}""",
+    "cookie: ": r"cookie: [^\n]{0,300}?(?:sess|sid)[\w.]{0,20}+=([\w.%+/-]{12,}+)",
+    "sig=": r"sig=(?<=[?&]sig=)([\w%+/=-]{20,}+)",
+    "signature=": r"signature=(?<=[?&-]signature=)([\w%+/=-]{20,}+)",
+    "curl ": rf"""curl [^\n]{{0,300}}?(?<= )(?:-u|--user)[ =]?["']?[^\s:]{{1,80}}+:{_ARGUMENT}""",
+    "mysql": rf"mysql[^\n|;&]{{0,200}}? -p{_ARGUMENT}",
+    "sshpass": rf"sshpass -p ?{_ARGUMENT}",
+    " login ": rf" login [^\n|;&]{{0,200}}?-u [^\n|;&]{{0,200}}?-p {_ARGUMENT}",
+    "mongo": rf"mongo(?:sh|dump|restore)? [^\n|;&]{{0,200}}?-u [^\n|;&]{{0,200}}?-p {_ARGUMENT}",
+    "redis-cli": rf"redis-cli [^\n|;&]{{0,200}}?-a {_ARGUMENT}",
+    "echo ": rf"""echo (?:-n )?{_ARGUMENT}["']? ?\|[^\n]{{0,200}}?{_READS_A_SECRET}""",
+    "identified ": r"""identified (?:with \w{1,40} )?by ["']([^\n"']{3,256}+)["'](?!\.)""",
+    "auth": r"""auth ?[=(]{1,2}["'][^\n"']{1,80}+["'], ?["']([^\n"']{3,256}+)["']\)""",
+}
+_PATTERNS = {word: re.compile(pattern, re.ASCII) for word, pattern in _PLACES.items()}
+
+_KIND_SECRET = re.compile(r"""kind: ["']?secret["']?\r?$""", re.MULTILINE)
+_DATA_BLOCK = re.compile(r"^( *+)(?:string)?data:\r?\n((?:\1 [^\n]*+\n?)++)", re.MULTILINE)
+_ENTRY = re.compile(
+    r"""^ ++(?:[\w.-]++: ++|(?![\w.-]++:|\#))(?![|>][+-]?\s)["']?([^\r\n"']++)""", re.MULTILINE
+)
+_DOCUMENT = re.compile(r"(?:(?!---|```)[^\n]*+\n?)++")
+
+_CARD = re.compile(r"(?<![\w.-])[3-6]\d{3}(?:[ -]?\d){11,12}(?![\w-])")
+
+
+def place_spans(text: str, lowered: str) -> Iterator[Span]:
+    for word, pattern in _PATTERNS.items():
+        if word in lowered:
+            for found in pattern.finditer(lowered):
+                if not is_placeholder(text[found.start(1) : found.end(1)]):
+                    yield found.span(1)
+    if _KIND_SECRET.search(lowered):
+        yield from _kubernetes_values(text, lowered)
+    if "card" in lowered:
+        for found in _CARD.finditer(lowered):
+            if _has_check_digit(found[0]):
+                yield found.span()
+
+
+def _kubernetes_values(text: str, lowered: str) -> Iterator[Span]:
+    """Every value in a Secret is one, whatever its name."""
+    for document in _DOCUMENT.finditer(lowered):
+        if not _KIND_SECRET.search(lowered, *document.span()):
+            continue
+        for block in _DATA_BLOCK.finditer(lowered, *document.span()):
+            for entry in _ENTRY.finditer(lowered, *block.span(2)):
+                if not is_placeholder(text[entry.start(1) : entry.end(1)]):
+                    yield entry.span(1)
+
+
+def _has_check_digit(number: str) -> bool:
+    """Luhn's test, which every card number passes and nine in ten other numbers fail."""
+    digits = [int(character) for character in reversed(number) if character.isdigit()]
+    doubled = [sum(divmod(2 * digit, 10)) for digit in digits[1::2]]
+    return (sum(digits[::2]) + sum(doubled)) % 10 == 0

@@ -1,0 +1,39 @@
+"""What the user put between `<private>` and `</private>`."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, TypeAlias
+
+from cursor_chat_history.store.text.secrets import Span
+
+LoneTag: TypeAlias = Literal["hides the rest", "hides its side", "hides nothing"]
+"""What a tag with no partner means. A person may forget to close one, and a part of a file may show only
+one of the two, but Apple's logs print `<private>` alone."""
+
+_TAG = re.compile(r"<(/?)private>")
+
+
+def private_spans(lowered: str, lone_tag: LoneTag) -> Iterator[Span]:
+    if "private>" not in lowered:
+        return
+    depth = 0
+    start = 0
+    last_close = 0
+    for tag in _TAG.finditer(lowered):
+        if lowered[tag.start() - 1 : tag.end() + 1] == f"`{tag[0]}`":
+            continue  # the tag is being talked about
+        if not tag[1]:
+            if not depth:
+                start = tag.start()
+            depth += 1
+        elif depth:
+            depth -= 1
+            last_close = tag.end()
+            if not depth:
+                yield start, last_close
+        elif lone_tag == "hides its side":
+            yield 0, tag.end()
+    if depth and lone_tag != "hides nothing":
+        yield start, len(lowered)
+    elif depth and last_close > start:
+        yield start, last_close

@@ -13,7 +13,7 @@ from cursor_chat_history.hooks.formats.loose_json import fields_at, list_at, tex
 from cursor_chat_history.hooks.formats.paths import absolute_path
 from cursor_chat_history.hooks.formats.report import UnreadableSourceError
 from cursor_chat_history.hooks.git.checkouts import Checkout, Checkouts
-from cursor_chat_history.hooks.readers import claude_code
+from cursor_chat_history.hooks.readers.claude_code import calls as claude_code
 from cursor_chat_history.hooks.readers.tool_calls import Call, Changes
 from cursor_chat_history.store.recording.captures import Capture
 from cursor_chat_history.store.schema.instants import from_ms
@@ -107,7 +107,7 @@ def _agent_event(note: _Note, host: str, time: datetime, checkouts: Checkouts) -
         time=time,
         workspace=None if host == "windsurf" else workspace,
         project_root=located.checkout.main_top if located else None,
-        other_projects=[around.checkout.main_top] if around else [],
+        visited=[*roots, f"{around.checkout.main_top}/{around.path}"] if around else roots,
         edits=edits,
         ends_turn=ends_turn,
         closing_words=note.last_assistant_message,

@@ -20,24 +20,35 @@ def lines_of(text: str) -> list[str]:
 def edit_from_texts(path: str, old: str, new: str, action: EditAction = "update") -> Edit:
     """From a snippet or a whole file, before and after. Lines on both sides are only context."""
     before, after = lines_of(old), lines_of(new)
-    return Edit(path, _beyond(after, before), _beyond(before, after), action)
+    return Edit(path, _beyond(after, before), _beyond(before, after), action, before=before, after=after)
 
 
 def edit_from_replacements(path: str, replacements: Iterable[tuple[str, str]]) -> Edit:
     """From several (old, new) snippets applied to one file."""
     edits = [edit_from_texts(path, old, new) for old, new in replacements]
-    return Edit(path, [x for e in edits for x in e.added], [x for e in edits for x in e.removed])
+    return Edit(
+        path,
+        [line for edit in edits for line in edit.added],
+        [line for edit in edits for line in edit.removed],
+        before=[line for edit in edits for line in edit.before],
+        after=[line for edit in edits for line in edit.after],
+    )
 
 
 def edit_from_hunks(path: str, lines: Iterable[str], action: EditAction = "update") -> Edit:
     """From lines that start with `+`, `-` or anything else, with no file header among them."""
-    added, removed = [], []
+    added, removed, before, after = [], [], [], []
     for line in lines:
-        if line[:1] == "+":
-            added.append(line[1:])
-        elif line[:1] == "-":
-            removed.append(line[1:])
-    return Edit(path, added, removed, action)
+        mark, text = line[:1], line[1:]
+        if mark == "+":
+            added.append(text)
+        elif mark == "-":
+            removed.append(text)
+        if mark != "+":
+            before.append(text)
+        if mark != "-":
+            after.append(text)
+    return Edit(path, added, removed, action, before=before, after=after)
 
 
 def edit_from_diff(path: str, diff: str, action: EditAction = "update") -> Edit:

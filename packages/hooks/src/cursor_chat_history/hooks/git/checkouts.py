@@ -37,30 +37,48 @@ class Checkouts:
     def __init__(self) -> None:
         self._around: dict[str, Checkout | None] = {}
         self._real: dict[str, str] = {}
+        self._found: list[Checkout] = []
 
     def locate(self, location: str) -> Located | None:
         """The nearest repository. Neither the file nor its folder need still exist."""
+        real = self._real_path(location)
+        checkout = self._checkout_around(real) if real else None
+        return Located(checkout, real[len(checkout.top) :].lstrip("/")) if real and checkout else None
+
+    def in_main_checkout(self, location: str) -> str | None:
+        """The same place with no links in its path, and in its repository's main folder."""
+        located = self.locate(location)
+        if located is None:
+            return self._real_path(location)
+        return f"{located.checkout.main_top}/{located.path}".rstrip("/")
+
+    def found(self) -> list[Checkout]:
+        """Every checkout that has been met so far."""
+        return list(self._found)
+
+    def _real_path(self, location: str) -> str | None:
         if location[1:2] == ":" and os.name != "nt":  # a Windows path, which only WSL can reach
             location = f"/mnt/{location[0]}{location[2:]}"
         folder, name = posixpath.split(location)
         try:
             if folder not in self._real:
                 self._real[folder] = real_path(folder)
-            real = (
+            return (
                 real_path(location) if os.path.islink(location) else posixpath.join(self._real[folder], name)
             )
         except ValueError:  # a name that no file system allows
             return None
-        checkout = self._checkout_around(real)
-        return checkout and Located(checkout, real[len(checkout.top) :].lstrip("/"))
 
     def _checkout_around(self, path: str) -> Checkout | None:
         climbed = []
         while path not in self._around:
             climbed.append(path)
             git_dir, parent = _common_directory(path), posixpath.dirname(path)
-            if git_dir or parent in (path, ""):
-                self._around[path] = Checkout(path, git_dir) if git_dir else None
+            if git_dir:
+                self._found.append(Checkout(path, git_dir))
+                self._around[path] = self._found[-1]
+            elif parent in (path, ""):
+                self._around[path] = None
             else:
                 path = parent
         self._around |= dict.fromkeys(climbed, self._around[path])
@@ -81,6 +99,25 @@ def refs_stamp(git_dir: str) -> str:
     for folder in folders:
         folders += [entry.path for entry in children(folder, report) if entry.is_dir()]
     return fingerprint(existing(watched + folders, report))
+
+
+def birthmark(git_dir: str) -> str | None:
+    """When `git init` or `git clone` wrote a file that git never touches again. Moving a folder keeps it."""
+    try:
+        written_ns = os.stat(f"{git_dir}/description").st_mtime_ns
+    except OSError:
+        return None
+    return str(written_ns) if written_ns % 10**9 else None  # whole seconds could be any repository's
+
+
+def began_at(git_dir: str) -> int | None:
+    """When the repository was made or cloned, in epoch milliseconds."""
+    times = []
+    with suppress(OSError):
+        times.append(os.stat(f"{git_dir}/description").st_mtime_ns // 10**6)
+    with suppress(OSError, ValueError, IndexError), open(f"{git_dir}/logs/HEAD", "rb") as reflog:
+        times.append(int(reflog.readline().partition(b"\t")[0].split()[-2]) * 1000)
+    return min(times, default=None)
 
 
 def registered_worktrees(git_dir: str) -> list[str]:

@@ -9,6 +9,7 @@ from typing import IO
 from cursor_chat_history.hooks.git.commands import Git, GitError
 from cursor_chat_history.store.errors import AmbiguousError, NotFoundError
 from cursor_chat_history.store.recording.commits import ChangedFile, NewCommit
+from cursor_chat_history.store.text.redaction import storable
 
 _LOG = (
     *("log", "--no-walk=unsorted", "--stdin", "-z", "--format=%x01%H%x00%P%x00%an <%ae>%x00%at%x00%ct%x00%B"),
@@ -18,6 +19,10 @@ _LOG = (
 # Finding renames needs blobs and listing names needs trees. A partial clone may lack either.
 _DETAIL = (("--name-status", "-c", "-M", "-l1000"), ("--name-status", "-c", "--no-renames"), ("--no-patch",))
 _LATEST_SECOND = 2**33
+_LONGEST_SEARCH = 500
+
+SHALLOW = "shallow"
+"""Stands among a repository's stored tips when its clone is shallow."""
 
 
 def branch_tips(git: Git) -> dict[str, str | None]:
@@ -100,6 +105,14 @@ def existing_commits(git: Git, hashes: Iterable[str]) -> set[str]:
     names = [f"{commit}^{{commit}}" for commit in hashes if commit.isalnum()]
     answers = git.text("cat-file", "--batch-check=%(objectname)", given=names) if names else ""
     return {answer for answer in answers.splitlines() if " " not in answer}
+
+
+def has_ever_had(git: Git, path: str, line: str) -> bool:
+    """Whether a commit on any branch, or on one that was lately deleted, put the line in that file."""
+    text = storable(line)[:_LONGEST_SEARCH]
+    return bool(
+        git.text("log", "--all", "--reflog", "-1", "--format=%H", "--no-textconv", f"-S{text}", "--", path)
+    )
 
 
 def shallow_commits(git_dir: str) -> frozenset[str]:

@@ -3,6 +3,8 @@
 import difflib
 import json
 import os
+import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +17,8 @@ from cursor_chat_history.store.atomic_files import OWNER_ONLY, replace_file
 from cursor_chat_history.store.errors import HistoryError
 
 EXECUTABLE = 0o755
+KEPT_SUFFIX = ".kept"
+"""Of the folder that holds the hooks which ours run."""
 
 
 class Manifest(msgspec.Struct):
@@ -35,6 +39,11 @@ class Manifest(msgspec.Struct):
             return msgspec.json.decode(cls.path().read_bytes(), type=cls)
         return cls()
 
+    def joined(self, other: "Manifest") -> "Manifest":
+        return Manifest(
+            self.created | other.created, self.hosts | other.hosts, self.repositories | other.repositories
+        )
+
     def save(self) -> None:
         if self == Manifest():
             self.path().unlink(missing_ok=True)
@@ -50,12 +59,18 @@ class Change:
     new: bytes | None
     mode: int | None = None
     moved_from: Path | None = None
+    copied_from: Path | None = None
+    """A hook is kept under its new name before another takes the old one, so it is never out of reach."""
     link_to: str | None = None
+    replaces_link: bool = False
+    """A link at the path gives way, and the file that it leads to is left alone."""
 
     @property
     def action(self) -> str:
-        if self.moved_from or self.link_to:
-            return "move" if self.moved_from else "link"
+        if self.moved_from or self.copied_from:
+            return "move"
+        if self.link_to:
+            return "link"
         return "create" if self.old is None else "delete" if self.new is None else "edit"
 
     def diff(self) -> list[str]:
@@ -96,6 +111,12 @@ class Plan:
             self.changes.append(Change(path, old, new, mode))
 
     def apply(self) -> None:
+        # What is about to be made is noted first. A run that is killed could not note it afterwards.
+        for change in self.changes:
+            if change.action != "delete":
+                new = (path for path in (change.path, *change.path.parents) if not os.path.lexists(path))
+                self.manifest.created.update(map(str, new))
+        self.manifest.joined(Manifest.load()).save()
         try:
             for change in self.changes:
                 self._make(change)
@@ -110,21 +131,34 @@ class Plan:
             path.unlink()
             created.discard(str(path))
             return self._remove_emptied(path.parent)
-        created.update(str(made) for made in (path, *path.parents) if not os.path.lexists(made))
         path.parent.mkdir(parents=True, exist_ok=True)
         if change.moved_from:
             change.moved_from.replace(path)
             created.discard(str(change.moved_from))
             self._remove_emptied(change.moved_from.parent)
+        elif source := change.copied_from:
+            _put_in_place(path, lambda draft: shutil.copy2(source, draft, follow_symlinks=False))
         elif change.link_to:
             with suppress(OSError):  # Windows may not allow links; few hooks need their neighbours
                 path.symlink_to(change.link_to)
+        elif change.replaces_link:
+            _put_in_place(path, lambda draft: replace_file(draft, change.new or b"", change.mode))
         else:
             replace_file(path, change.new or b"", change.mode)
         return None
 
     def _remove_emptied(self, folder: Path) -> None:
-        while str(folder) in self.manifest.created and not any(folder.iterdir()):
+        while self._is_ours(folder) and not any(folder.iterdir()):
             folder.rmdir()
-            self.manifest.created.remove(str(folder))
+            self.manifest.created.discard(str(folder))
             folder = folder.parent
+
+    def _is_ours(self, folder: Path) -> bool:
+        return str(folder) in self.manifest.created or folder.suffix == KEPT_SUFFIX
+
+
+def _put_in_place(path: Path, make: Callable[[Path], object]) -> None:
+    draft = path.with_name(f".{path.name}.draft")
+    draft.unlink(missing_ok=True)
+    make(draft)
+    draft.replace(path)

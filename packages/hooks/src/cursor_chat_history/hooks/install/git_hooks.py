@@ -12,7 +12,7 @@ from pathlib import Path
 from cursor_chat_history.hooks.capture.hook import GIT_EVENTS
 from cursor_chat_history.hooks.git.checkouts import Checkout
 from cursor_chat_history.hooks.git.commands import Git
-from cursor_chat_history.hooks.install.changes import EXECUTABLE, Change, Plan, Refusal
+from cursor_chat_history.hooks.install.changes import EXECUTABLE, KEPT_SUFFIX, Change, Plan, Refusal
 from cursor_chat_history.hooks.install.git_hook_text import (
     SHEBANG,
     block,
@@ -54,20 +54,40 @@ def uninstall(plan: Plan, checkouts: Iterable[Checkout]) -> None:
     # core.hooksPath may have been set since we installed, and several checkouts may share a folder.
     folders = {folder: c for c in checkouts for folder in (hooks_folder(c), Path(c.git_dir, "hooks"))}
     for folder, checkout in folders.items():
-        # pre-commit and lefthook rename a hook that they find.
-        for hook in (
-            folder / f"{event}{ending}" for event in GIT_EVENTS for ending in ("", ".legacy", ".old")
-        ):
-            if hook.is_file() and not hook.is_symlink():
-                _uninstall_one(plan, checkout, hook)
-        made = (Path(name) for name in sorted(plan.manifest.created))
-        links = (path for path in made if path == _kept(folder / path.name) and path.name not in GIT_EVENTS)
-        plan.changes += [Change(link, b"", None) for link in links if link.is_symlink()]
+        for event in GIT_EVENTS:
+            _uninstall_event(plan, checkout, folder / event)
+        kept_folder = _kept(folder / "any").parent
+        for link in sorted(kept_folder.iterdir()) if kept_folder.is_dir() else ():
+            if link.is_symlink() and os.readlink(link) == _to_neighbour(folder / link.name):
+                plan.changes.append(Change(link, b"", None))
     plan.manifest.repositories.clear()
 
 
 def _kept(hook: Path) -> Path:
-    return hook.parent.with_name(f"{hook.parent.name}.kept") / hook.name
+    return hook.parent.with_name(hook.parent.name + KEPT_SUFFIX) / hook.name
+
+
+def _to_neighbour(neighbour: Path) -> str:
+    return f"../{neighbour.parent.name}/{neighbour.name}"
+
+
+def _is_copy(kept: Path, hook: Path) -> bool:
+    """As a setup leaves them when it is killed between keeping a hook and wrapping it."""
+    if kept.is_symlink() or hook.is_symlink():
+        return kept.is_symlink() and hook.is_symlink() and os.readlink(kept) == os.readlink(hook)
+    return kept.is_file() and hook.is_file() and kept.read_bytes() == hook.read_bytes()
+
+
+def _is_stranded(hook: Path) -> bool:
+    """Whether the user's hook is kept aside with nothing that runs it, as release 0.3.0 could leave it."""
+    if not os.path.lexists(_kept(hook)) or any(map(os.path.lexists, _renamed(hook))):
+        return False
+    return not os.path.lexists(hook) or (hook.is_file() and without_block(hook.read_bytes()) == SHEBANG)
+
+
+def _renamed(hook: Path) -> list[Path]:
+    """pre-commit and lefthook rename a hook that they find."""
+    return [hook.with_suffix(ending) for ending in (".legacy", ".old")]
 
 
 def _is_in_tree(checkout: Checkout, hook: Path) -> bool:
@@ -87,6 +107,8 @@ def _why_not(checkout: Checkout, hook: Path) -> str | None:
 
 
 def _install_one(plan: Plan, hook: Path, ours: bytes) -> None:
+    if _is_stranded(hook):
+        return plan.write(hook, SHEBANG + ours + wrapper(_kept(hook)), EXECUTABLE)
     if not os.path.lexists(hook):
         return plan.write(hook, SHEBANG + ours, EXECUTABLE)
     content = hook.read_bytes() if hook.is_file() else b""
@@ -109,13 +131,13 @@ def _install_one(plan: Plan, hook: Path, ours: bytes) -> None:
 
 def _wrap(plan: Plan, hook: Path, ours: bytes) -> None:
     kept = _kept(hook)
-    if os.path.lexists(kept):
+    if os.path.lexists(kept) and not _is_copy(kept, hook):
         plan.refusals.append(
             Refusal(hook, f"an earlier hook is already kept at {kept}", "Remove one of the two.")
         )
         return
     planned = {change.path for change in plan.changes}
-    plan.changes.append(Change(kept, None, None, moved_from=hook))
+    plan.changes.append(Change(kept, None, None, copied_from=hook))
     for neighbour in sorted(hook.parent.iterdir()):  # a hook may load the files beside it
         link = kept.with_name(neighbour.name)
         if (
@@ -124,8 +146,19 @@ def _wrap(plan: Plan, hook: Path, ours: bytes) -> None:
             and link not in planned
             and not os.path.lexists(link)
         ):
-            plan.changes.append(Change(link, None, None, link_to=f"../{hook.parent.name}/{neighbour.name}"))
-    plan.changes.append(Change(hook, None, SHEBANG + ours + wrapper(kept), EXECUTABLE))
+            plan.changes.append(Change(link, None, None, link_to=_to_neighbour(neighbour)))
+    plan.changes.append(Change(hook, None, SHEBANG + ours + wrapper(kept), EXECUTABLE, replaces_link=True))
+
+
+def _uninstall_event(plan: Plan, checkout: Checkout, hook: Path) -> None:
+    if _is_stranded(hook):
+        plan.changes.append(Change(hook, None, None, moved_from=_kept(hook)))
+        return
+    if _is_copy(_kept(hook), hook):
+        plan.changes.append(Change(_kept(hook), b"", None))
+    for script in (hook, *_renamed(hook)):
+        if script.is_file() and not script.is_symlink():
+            _uninstall_one(plan, checkout, script)
 
 
 def _uninstall_one(plan: Plan, checkout: Checkout, hook: Path) -> None:
@@ -133,9 +166,11 @@ def _uninstall_one(plan: Plan, checkout: Checkout, hook: Path) -> None:
     rest = without_block(content)
     if rest == content:
         return
+    # What we noted of a repository that has moved is under its old path.
+    has_moved = checkout.top not in plan.manifest.repositories
     if rest == SHEBANG + wrapper(kept) and os.path.lexists(kept):
         plan.changes.append(Change(hook, None, None, moved_from=kept))
-    elif rest == SHEBANG and str(hook.with_suffix("")) in plan.manifest.created:
+    elif rest == SHEBANG and (has_moved or str(hook.with_suffix("")) in plan.manifest.created):
         plan.write(hook, None)
         if _is_in_tree(checkout, hook):
             _hide(plan, checkout, hook, hidden=False)

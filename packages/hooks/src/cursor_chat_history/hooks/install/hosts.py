@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from cursor_chat_history.hooks.readers import claude_code
+from cursor_chat_history.hooks.readers.claude_code.sessions import config_folder
 from cursor_chat_history.hooks.readers.cursor import places
 
 
@@ -39,7 +39,7 @@ def cursor() -> Host:
 
 
 def claude() -> Host:
-    folder = claude_code.config_folder()
+    folder = config_folder()
     servers = (folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
     return Host(
         "claude-code",

@@ -136,6 +136,8 @@ class Relinker:
                 work = [done for done in work if done.has_text]
                 if not (lines and (lines.added.all or lines.removed.all)):
                     continue
+            if lines:
+                work = [done.seen_against(lines.added.text, lines.removed.text) for done in work]
             earlier = [
                 EarlierChange(ancestor.authored_at, self._lines(ancestor, theirs))
                 for ancestor in ancestors

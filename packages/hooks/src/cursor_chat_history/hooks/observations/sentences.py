@@ -8,7 +8,7 @@ from cursor_chat_history.store.text.code_blocks import prose_of
 _READ_CHARACTERS = 1500
 _LONGEST_SENTENCE = 300
 _LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+\.) ")
-_LINE_MARKS = re.compile(r"[\s#>*•✅✓-]*(?:\d+\. )?")
+_LINE_MARKS = re.compile(r"[\s#>*•✅✓-]*(?:\d+\. [✅✓ ]*)?")
 _LINK = re.compile(r"\[([^\[\]]{1,100})\]\([^()\s]*\)")
 _FILLER = re.compile(
     r"(?:(?:(?:all )?done|perfect|great|excellent|good|ok(?:ay)?|sure|now|also|next|first|then|finally"
@@ -19,12 +19,13 @@ _I_HAVE = re.compile(r"(?:I|We)(?:['’]ve| have)? (?:(?:also|now|successfully|j
 _I_WILL = re.compile(
     r"(?:let me|let['’]s|I['’]ll|I will|I need to) (?:(?:also|now|just|first) )*", re.IGNORECASE
 )
-_LABEL = re.compile(r"((?:[^\s/]*+/)*+([^\s/:]++))(?::| [—–-]) (.+)")
+_LABEL = re.compile(r"((?:[^\s/]*+/)*+([^\s/:]++))(?::[\d,-]++)?(?::| [—–-]) (.+)")
 _STATES_RESULT = re.compile(
     r"(?!(?:You|It|This|They|I|That|Both|There)\b)(?:\S+ ){1,8}(?:now|no longer) \S+ \S"
 )
 _NAMES_FAULT = re.compile(
-    r"(?:the )?(?:root cause|issue|problem|bug)(?: (?:is|was)(?: that)?:?|:) (.{15,})", re.IGNORECASE
+    r"(?:the )?(?:root cause|issue|problem|bug)(?: (?:is|was)(?: that)?:?|:) (?!in |at |on )(.{15,})",
+    re.IGNORECASE,
 )
 _ONLY_CHECKS = re.compile(
     r"\b(?:tests?|lint\w*|build|checks?|ci|everything|all)\b.{0,20}\b(?:pass|succeed|clean|green)",
@@ -37,6 +38,7 @@ _LOOKS = re.compile(
 _TO_WHAT_END = re.compile(
     r" (?:first|before|to (?:understand|see|check|form|give|get|verify)|more carefully|and )\b.*"
 )
+_NEXT_STEP = re.compile(r",? (?:and then|then|and) (?:we|run|see|show|find|start|check|verify|test|try)\b.*")
 _ASSESSES = re.compile(
     r"here(?:['’]s| is) (?:my|the|an?) (?:\w+ )?(?:analysis|review|assessment|take|map|picture) o[fn] (.+)",
     re.IGNORECASE,
@@ -73,6 +75,11 @@ def report_of_work(sentence: str) -> str | None:
     )
 
 
+def report_of_fix(sentence: str) -> str | None:
+    """From "Fixed: the total was rounded twice"."""
+    return sentence if re.match(r"Fixed: \S+ \S+ \S", sentence) else None
+
+
 def result_of_work(sentence: str) -> str | None:
     """From "The cart now rounds totals"."""
     text = _without(_FILLER, sentence)
@@ -83,7 +90,7 @@ def intended_work(sentence: str) -> str | None:
     """From "Now let me add a limit", which the turn's edits then carried out."""
     order = _without(_I_WILL, _without(_FILLER, sentence))
     is_a_change = not order.lower().startswith(("check", "make sure", "use ", "skip", "keep", "confirm"))
-    return in_the_past(order) if order != sentence and is_a_change else None
+    return in_the_past(_NEXT_STEP.sub("", order)) if order != sentence and is_a_change else None
 
 
 def fault_found(sentence: str) -> str | None:

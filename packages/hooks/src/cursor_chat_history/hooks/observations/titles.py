@@ -8,8 +8,8 @@ from functools import lru_cache
 from cursor_chat_history.hooks.observations import sentences
 from cursor_chat_history.hooks.observations.turns import Turn
 from cursor_chat_history.hooks.observations.verbs import in_the_past
-from cursor_chat_history.store.text.redaction import MARK, PRIVATE_MARK
-from cursor_chat_history.store.text.words import STOP_WORDS
+from cursor_chat_history.store.text.shared_titles import is_fit_to_share
+from cursor_chat_history.store.text.words import STOP_WORDS, counted
 
 MAX_LENGTH = 80
 CONVENTIONAL_PREFIX = re.compile(r"(\w+)(?:\([^()]*\))?!?: +")
@@ -19,17 +19,36 @@ _FULL_PATH = re.compile(
     [\\/][^\s,;)"']*""",
     re.VERBOSE,
 )
-_PERSONAL = re.compile(r"\w@[\w-]+\.\w|://|[\\/](?:home|Users)[\\/]")
 _VAGUE_WORDS = """
     issue issues problem problems bug bugs fix fixes change changes file files code thing things stuff
     work wip everything both following one two three four five few same full done successfully made
     first now plan tasks feature pattern helper callers parallel relevant actual current existing source
     parts details right update updates place implementation codebase structure key component
     components concrete directly thorough review look already improvements picture summary overview
+    comment comments feedback pr addressed address items item original list function functions test tests
+    new several some remaining other last final minor small statement line lines requested suggested
+    reflect behavior behaviour logic subtle dedicated package existing pre
 """
 _VAGUE = STOP_WORDS | frozenset(_VAGUE_WORDS.split())
+_ENOUGH_PARTICULARS = 2
+_CODE_NAME = re.compile(r"[a-z][A-Z]|\w[_./]\w")
+_BLAND_VERBS = ("Updated", "Changed", "Modified", "Adjusted", "Improved")
+_POINTS_ELSEWHERE = re.compile(r"\b(?:these|those|above|below|this(?= and|\Z))\b")
+_NOT_WORK = ("Merge ", "fixup!", "squash!")
+_ADDRESSES_READER = re.compile(r"\byour?\b", re.IGNORECASE)
+
+_SHORTEST_CUT = 24
 _CLAUSE_BREAK = re.compile(
-    r" [—–-] |[;,:] | \(| (?:so|which|because|instead|while|since|by|and|with|that|when) "
+    r" [—–-] |[;,:] | \(| (?:so|which|because|instead|while|since|by|and|with|that|when|where) "
+)
+_PHRASE_BREAK = re.compile(r" (?:to|in|for|from|using|via|before|after|across) ")
+_DEPENDENT = re.compile(r" (?:where|when|that|which|because|if|so) .*")
+_LEADS_ON = re.compile(
+    r" (?:(?:that|which|to)(?: \w+){0,3}|(?:with|by|as|for) (?:these|this|the following|follows)(?: \w+)?)\Z"
+)
+_HANGS = re.compile(
+    r"\b(?:that|which|to|the|an?|of|with|and|or|by|for|from|into|is|are|now|also|ensure|verify|explain)\Z"
+    r"|\bthat \w+\Z|^(?:So|And|But|Because|Which)\b"
 )
 _DEFINITION = re.compile(
     r"^[ \t]*+(?:export |pub |async |default )*+(?:def|class|function|func|fn|interface|struct) (\w{3,})",
@@ -41,11 +60,34 @@ _sentences = lru_cache(maxsize=16)(sentences.sentences)
 
 
 def title_of(turn: Turn, conversation_title: str | None) -> str:
-    for candidate in filter(None, _candidates(turn, conversation_title)):
-        title = _fitted(_FULL_PATH.sub(lambda path: _last_part(path[0]), candidate))
-        if _says_something(title) and _is_safe(title, turn.prompt):
-            return title[0].upper() + title[1:] if re.match("[a-z-]+ ", title) else title
-    return _fitted(_from_shape(turn))
+    vague = None
+    candidates = _candidates(turn, conversation_title) if turn.may_be_quoted else ()
+    for candidate in filter(None, candidates):
+        title = _whole_clause(_FULL_PATH.sub(lambda path: _last_part(path[0]), candidate))
+        if not title or _ADDRESSES_READER.search(title) or _repeats(title, turn.prompt):
+            continue
+        if not is_fit_to_share(title):
+            continue
+        if re.match("[a-z-]+ ", title):
+            title = title[0].upper() + title[1:]
+        particulars = _particulars(title)
+        if particulars >= _ENOUGH_PARTICULARS or (particulars and not turn.modified):
+            return title
+        if particulars and vague is None:
+            vague = title
+    return _with_files(turn, vague)
+
+
+def _with_files(turn: Turn, vague: str | None) -> str:
+    """A few words such as "Fixed lint" say enough once they say where."""
+    names = _named(file.location for file in turn.modified or turn.read)
+    titles = [f"{vague} in {names}"] if vague and not re.search(r" in |\w\.\w", vague) else []
+    for title in (*titles, vague, _from_shape(turn, names)):
+        if title and len(title) <= MAX_LENGTH and is_fit_to_share(title):
+            return title
+    if turn.modified:
+        return f"Updated {counted(len(turn.modified), 'file')}"
+    return f"Read {counted(len(set(turn.read)), 'file')}"
 
 
 def _candidates(turn: Turn, conversation_title: str | None) -> Iterator[str | None]:
@@ -68,28 +110,38 @@ def _candidates(turn: Turn, conversation_title: str | None) -> Iterator[str | No
     yield from said(sentences.report_of_work, closing, listed=False)
     yield _from_subject(turn.later_subject) if turn.fills_later_commit else None
     yield from said(sentences.report_of_work, closing)
+    yield from said(sentences.report_of_fix, closing)
     yield from said(sentences.result_of_work, closing)
     yield topic and (in_the_past(topic) or topic)
     yield from said(sentences.intended_work, replies)
     yield _from_subject(turn.later_subject)
     yield from said(sentences.fault_found, [*closing, *replies])
+    yield _part_of(_from_subject(turn.shared_subject))
 
 
-def _from_subject(subject: str) -> str:
-    subject = subject[prefix.end() :] if (prefix := CONVENTIONAL_PREFIX.match(subject)) else subject
+def _from_subject(subject: str) -> str | None:
+    if subject.startswith(_NOT_WORK):
+        return None
+    if prefix := CONVENTIONAL_PREFIX.match(subject):
+        subject = subject[prefix.end() :]
     return in_the_past(subject) or subject
 
 
-def _from_shape(turn: Turn) -> str:
+def _part_of(work: str | None) -> str | None:
+    return work and f"Part of: {work}"
+
+
+def _from_shape(turn: Turn, names: str) -> str:
     if not turn.modified:
-        return f"Read {_named(turn.read.values())}"
-    names, actions = _named(turn.modified.values()), {edit.action for edit in turn.edits}
+        return f"Read {names}"
+    actions = {edit.action for edit in turn.edits}
     if not turn.changed_by_commands and actions in ({"create"}, {"delete"}):
         return f"{'Added' if actions == {'create'} else 'Deleted'} {names}"
-    before = {name for edit in turn.edits for name in _DEFINITION.findall(edit.removed)}
-    for edit in turn.edits:
-        if new := [name for name in _DEFINITION.findall(edit.added) if name not in before]:
-            return f"Added {_named(new)} to {posixpath.basename(edit.location)}"
+    if turn.may_be_quoted:
+        before = {name for edit in turn.edits for name in _DEFINITION.findall(edit.removed)}
+        for edit in turn.edits:
+            if new := [name for name in _DEFINITION.findall(edit.added) if name not in before]:
+                return f"Added {_named(new)} to {posixpath.basename(edit.file.location)}"
     return f"Updated {names}"
 
 
@@ -100,32 +152,51 @@ def _named(paths: Iterable[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
-def _fitted(text: str) -> str:
-    """Cut at the end of a clause if one is near enough, and otherwise at a word."""
-    text = " ".join(text.split()).rstrip(".:!, ")
+def _whole_clause(text: str) -> str | None:
+    """As much as fits and still reads as a sentence. None if it would have to end in the middle."""
+    text = " ".join(text.split())
+    if text.endswith(":"):  # it leads into a list or into code
+        text = _LEADS_ON.sub("", text[:-1])
+    text = text.rstrip(".:!, ")
     if len(text) <= MAX_LENGTH:
-        return text
-    ends = [found.start() for found in _CLAUSE_BREAK.finditer(text, 30, MAX_LENGTH + 8)]
-    whole = [end for end in ends if end <= MAX_LENGTH and text.count("(", 0, end) == text.count(")", 0, end)]
-    return text[: whole[-1]].rstrip(",") if whole else text[: MAX_LENGTH - 1].rsplit(" ", 1)[0] + "…"
+        return text if _is_whole(text) else None
+    for clause_break in (_CLAUSE_BREAK, _PHRASE_BREAK):
+        ends = [found.start() for found in clause_break.finditer(text, _SHORTEST_CUT, MAX_LENGTH + 12)]
+        for end in reversed(ends):
+            # A clause that depends on the first is left out whole, and never cut in the middle.
+            clause = _DEPENDENT.sub("", text[:end]).rstrip(",")
+            if end <= MAX_LENGTH and _is_whole(clause):
+                return clause
+    return None
 
 
-def _says_something(title: str) -> bool:
-    """Beyond its verb, it names something."""
-    words = re.findall(r"\w+", title.lower().removeprefix("looked "))
-    particular = [word for word in words[1:] if word not in _VAGUE and not word.isdigit()]
-    return bool(particular) or (len(words) == 1 and len(title) > 5 and not title.isascii())
+def _is_whole(clause: str) -> bool:
+    is_balanced = clause.count("(") == clause.count(")") and clause.count('"') % 2 == 0
+    return is_balanced and not _HANGS.search(clause)
 
 
-def _is_safe(title: str, prompt: str) -> bool:
-    if MARK[:-1] in title or PRIVATE_MARK[:-1] in title or _PERSONAL.search(title):
-        return False
+def _particulars(title: str) -> int:
+    """How much it names beyond its verb. A name from the code counts for two words."""
+    words = re.findall(r"\w+(?:[./]\w+)*", title.removeprefix("Looked "))
+    if not words:
+        return 0
+    if len(words) == 1 and len(title) > 5 and not title.isascii():
+        return _ENOUGH_PARTICULARS  # a script with no spaces
+    named = [word for word in words[1:] if word.lower() not in _VAGUE and not word.isdigit()]
+    code_names = sum(bool(_CODE_NAME.search(word)) for word in named)
+    says_only_where = words[0] in _BLAND_VERBS and len(named) - code_names < _ENOUGH_PARTICULARS
+    if says_only_where or _POINTS_ELSEWHERE.search(title):
+        return min(1, len(named))
+    return len(named) + code_names
+
+
+def _repeats(title: str, prompt: str) -> bool:
     plain, prompt = _plain(title.removeprefix("Looked into ")), _plain(prompt[:_PROMPT_CHARACTERS])
     _, _, after_verb = plain.partition(" ")
     repeats = (plain in prompt and (plain.count(" ") >= 3 or len(plain) * 2 > len(prompt))) or (
         after_verb.count(" ") >= 5 and after_verb in prompt
     )
-    return not repeats and not (prompt.count(" ") >= 3 and prompt in plain)
+    return repeats or (prompt.count(" ") >= 3 and prompt in plain)
 
 
 def _plain(text: str) -> str:

@@ -12,7 +12,7 @@ pin polish port preserve prevent redesign reduce refactor refine register remove
 reorganize replace resolve restore restructure return reuse revert rework scope separate simplify skip
 sort standardize streamline strip style support swap switch sync tighten translate trim tweak unify
 update upgrade use validate widen wire wrap
-constrain display emit honor load match mirror render resize respect restrict round tune
+log parse store track constrain display emit honor load match mirror render resize respect restrict round tune
 """
 _IRREGULAR = {
     "build": "built",
@@ -34,6 +34,7 @@ _IRREGULAR = {
     "swap": "swapped",
     "trim": "trimmed",
     "emit": "emitted",
+    "log": "logged",
     "throw": "threw",
     "wrap": "wrapped",
 }
@@ -54,9 +55,12 @@ _SECOND_VERB = re.compile(
     r"(?:(?<=\band )|(?<=, ))(?:add|remove|fix|update|improve|rename|simplify|move"
     r"|make|replace|write|clarify)(?= )"
 )
+_OWN_VERB = re.compile(r"(?:(?!(?:that|which|when|where|if|what) )\S+ ){1,5}(?:was|were) ")
 
 
 def in_the_past(order: str) -> str | None:
     verb, _, rest = order.partition(" ")
     past = PAST_OF.get(verb.lower())
+    if _OWN_VERB.match(rest):
+        return None  # its first word is a noun, as in "Check for updates was broken"
     return past and f"{past} {_SECOND_VERB.sub(lambda found: PAST_OF[found[0]], rest)}"

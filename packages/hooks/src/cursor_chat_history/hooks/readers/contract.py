@@ -36,3 +36,5 @@ class Reader:
     entries: Callable[[Sequence[SourceFile], Report], Iterable[Entry]]
     richness: int = 0
     """Of two sources that hold one conversation, the richer is kept."""
+    marks_undone: bool = False
+    """A rewind leaves its messages in the source, and the reader marks them. Other agents delete them."""

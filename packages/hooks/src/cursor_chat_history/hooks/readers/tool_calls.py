@@ -91,7 +91,8 @@ def delegates(arguments: Fields, cwd: str | None) -> Attempt:
 
 
 def other(arguments: Fields, cwd: str | None) -> Attempt:
-    return Attempt("other", first_text(arguments, _SUBJECT_KEYS))
+    place = absolute_path(first_text(arguments, (*_PATH_KEYS, *_FOLDER_KEYS, "target_directory")), cwd)
+    return Attempt("other", first_text(arguments, _SUBJECT_KEYS), cwd=place)
 
 
 Tools: TypeAlias = Mapping[str, Callable[[Fields, str | None], Attempt]]

@@ -40,7 +40,9 @@ def _load(file: SourceFile, report: Report) -> Transcript | None:
     if not messages:
         return None
     # The file has no times. It is written as a turn ends, so its own time is that of the newest turn.
-    workspace = next((message.cwd for message in messages if message.cwd), None)
+    workspace = next(
+        (message.cwd for message in messages if message.tool_kind == "shell" and message.cwd), None
+    )
     conversation_id = f"windsurf:{Path(file.path).stem}"
     return Transcript(
         conversation_id, "windsurf", messages, workspace=workspace, updated_at=file.modified_at, finished=True

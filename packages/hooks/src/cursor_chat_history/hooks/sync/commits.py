@@ -15,7 +15,6 @@ from cursor_chat_history.store.schema.instants import from_ms, to_ms
 from cursor_chat_history.store.schema.tables import Repository
 
 _BATCH = 2000
-_SHALLOW = "shallow"
 
 
 def catch_up(store: Store, repository: Repository, since: int) -> Iterator[tuple[int, int]]:
@@ -41,7 +40,7 @@ def catch_up(store: Store, repository: Repository, since: int) -> Iterator[tuple
         repository = transaction.merge(repository)
         repository.refs_stamp, repository.recorded_since = stamp, from_ms(since)
         repository.tips = " ".join(
-            [*tips, *([_SHALLOW] if history.shallow_commits(repository.git_dir) else [])]
+            [*tips, *([history.SHALLOW] if history.shallow_commits(repository.git_dir) else [])]
         )
 
 
@@ -74,7 +73,7 @@ def _changes(
     store: Store, repository: Repository, git: Git, tips: list[str], old_tips: list[str], since: int
 ) -> tuple[dict[str, str], list[str]]:
     """The commits that became reachable, and those that no longer are."""
-    if old_tips and _SHALLOW not in old_tips:  # deepening a clone adds commits behind the old tips
+    if old_tips and history.SHALLOW not in old_tips:  # deepening a clone adds commits behind the old tips
         with suppress(GitError):  # an old tip has been collected
             return history.list_commits(git, tips, old_tips, since), list(
                 history.list_commits(git, old_tips, tips, since)

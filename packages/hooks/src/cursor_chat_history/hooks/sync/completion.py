@@ -7,6 +7,7 @@ from collections import Counter
 from cursor_chat_history.hooks.formats.paths import absolute_path
 from cursor_chat_history.hooks.git.checkouts import Checkouts
 from cursor_chat_history.hooks.shell.effects import note_effects
+from cursor_chat_history.hooks.shell.places import places_named
 from cursor_chat_history.store.transcript import Message, Touch, Transcript
 
 _CHANGE_WORDS = re.compile(
@@ -20,8 +21,12 @@ _OUR_NAMES = ("cursor-chat-history", "get_file_context", "search_conversations",
 def complete(transcript: Transcript, checkouts: Checkouts) -> None:
     transcript.workspace = transcript.workspace or _folder_worked_in(transcript, checkouts)
     has_subagents = any(message.subagent for message in transcript.messages)
+    visited = set(transcript.visited)
     for message in transcript.messages:
+        if message.cwd:
+            visited.add(message.cwd)
         if message.tool_kind == "shell":
+            visited.update(places_named(message.text, message.cwd or transcript.workspace))
             note_effects(message, transcript.workspace)
         elif message.tool_kind == "delegate" and not (has_subagents or message.failed):
             message.touches = _reported_files(message, transcript.workspace)
@@ -29,8 +34,11 @@ def complete(transcript: Transcript, checkouts: Checkouts) -> None:
         transcript.project_root = located.checkout.main_top
     paths = {edit.path for message in transcript.messages for edit in message.edits}
     paths |= {touch.path for message in transcript.messages for touch in message.touches}
-    places = map(checkouts.locate, {posixpath.dirname(path) for path in paths})
-    transcript.other_projects = list({place.checkout.main_top for place in places if place})
+    # An exclusion names a project's main folder, however a chat reached it: by a link, or in a worktree.
+    for place in {*visited, *map(posixpath.dirname, paths)}:
+        if real := checkouts.in_main_checkout(place):
+            visited.add(real)
+    transcript.visited = list(visited)
 
 
 def _folder_worked_in(transcript: Transcript, checkouts: Checkouts) -> str | None:

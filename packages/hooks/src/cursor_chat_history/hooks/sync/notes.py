@@ -9,6 +9,7 @@ from cursor_chat_history.hooks.formats.report import UnreadableSourceError
 from cursor_chat_history.hooks.git.checkouts import Checkouts
 from cursor_chat_history.hooks.git.commands import GitError
 from cursor_chat_history.hooks.sync.commits import record_named
+from cursor_chat_history.hooks.sync.identity import recognise
 from cursor_chat_history.hooks.sync.placing import follow
 from cursor_chat_history.store.database import Store
 from cursor_chat_history.store.recording.captures import Capture, record_capture
@@ -25,6 +26,8 @@ def apply_notes(store: Store, notes: list[str], checkouts: Checkouts) -> None:
     for start in range(0, len(notes), _BATCH):
         events = [_event(note, checkouts) for note in notes[start : start + _BATCH]]
         with store.writing() as transaction:
+            for checkout in checkouts.found():
+                recognise(transaction, checkout)
             for event in events:
                 for capture in event.makers if isinstance(event, GitEvent) else filter(None, [event]):
                     record_capture(transaction, capture)

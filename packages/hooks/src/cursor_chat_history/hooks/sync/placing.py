@@ -1,6 +1,7 @@
 """Giving each file its repository and its path there. The answer stays when the checkout is deleted."""
 
 from cursor_chat_history.hooks.git.checkouts import Checkout, Checkouts
+from cursor_chat_history.hooks.sync.identity import recognise
 from cursor_chat_history.store.database import Store, Transaction
 from cursor_chat_history.store.recording import repositories
 from cursor_chat_history.store.recording.admission import Admission
@@ -10,9 +11,9 @@ from cursor_chat_history.store.schema.tables import Repository
 
 def follow(transaction: Transaction, checkout: Checkout) -> Repository | None:
     """None if the user has excluded it."""
+    repository = recognise(transaction, checkout)
     if Admission(transaction).excludes([checkout.top, checkout.main_top]):
         return None
-    repository = repositories.add_repository(transaction, checkout.git_dir, checkout.main_top)
     repository.followed = True
     return repository
 
@@ -30,8 +31,7 @@ def place_new_files(store: Store, checkouts: Checkouts) -> None:
                 if located := checkouts.locate(location):
                     checkout, path = located
                     if checkout.git_dir not in keys:
-                        added = repositories.add_repository(transaction, checkout.git_dir, checkout.main_top)
-                        keys[checkout.git_dir] = added.key
+                        keys[checkout.git_dir] = recognise(transaction, checkout).key
                     placements.append(Placement(file_key, keys[checkout.git_dir], checkout.top, path))
             repositories.place_files(transaction, placements, (file_key for file_key, _ in unplaced))
         repositories.follow_worked_repositories(transaction)

@@ -8,9 +8,13 @@ Progress: TypeAlias = Callable[[str, int, int | None], None]
 """Takes the step, how much of it is done and, if known, of how much. It may raise to stop the sync."""
 
 
-class ObservationSaved(Protocol):
-    def __call__(self, observation_keys: list[int], /) -> None:
-        """Called with observations that are safely stored. It must not raise."""
+class Copies(Protocol):
+    """The files that are made from the store, and must follow it."""
+
+    def write_timelines(self) -> None:
+        """Write those that are owed. It must not raise."""
+
+    def remove_context_files(self, conversation_ids: list[str], /) -> None: ...
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from filelock import Timeout
@@ -16,15 +16,23 @@ from cursor_chat_history.hooks.observations.observing import has_finished_turns,
 from cursor_chat_history.hooks.readers.contract import Reader
 from cursor_chat_history.hooks.readers.registry import READERS
 from cursor_chat_history.hooks.sync.commits import catch_up, record_claimed
+from cursor_chat_history.hooks.sync.identity import check_known_places
 from cursor_chat_history.hooks.sync.lost_checkouts import adopt_lost_checkouts
 from cursor_chat_history.hooks.sync.notes import apply_notes
 from cursor_chat_history.hooks.sync.placing import follow, place_new_files
-from cursor_chat_history.hooks.sync.progress import ObservationSaved, Progress, SyncResult, no_progress
+from cursor_chat_history.hooks.sync.progress import Copies, Progress, SyncResult, no_progress
 from cursor_chat_history.hooks.sync.sources import Survey, read_source
-from cursor_chat_history.store.database import Store
-from cursor_chat_history.store.errors import StoreError
+from cursor_chat_history.store.database import Store, Transaction
+from cursor_chat_history.store.errors import ReplacedStoreError, StoreError
 from cursor_chat_history.store.queries.link_evidence import first_activity
-from cursor_chat_history.store.recording import link_backlog, repositories, sources
+from cursor_chat_history.store.recording import (
+    forgetting,
+    leftovers,
+    link_backlog,
+    repositories,
+    sources,
+    timeline_backlog,
+)
 from cursor_chat_history.store.recording.admission import Admission
 from cursor_chat_history.store.schema.instants import now, to_ms
 from cursor_chat_history.store.schema.tables import Repository
@@ -33,10 +41,11 @@ from cursor_chat_history.store.schema.tables import Repository
 @dataclass
 class Sync:
     store: Store
-    on_observations: ObservationSaved | None
-    """With None, observations are saved now and announced by a later sync."""
+    copies: Copies
     progress: Progress = no_progress
     readers: Sequence[Reader] = READERS
+    writes_timelines: bool = True
+    """Otherwise observations are saved now, and announced by a later sync."""
 
     def run(self, current: Checkout | None = None) -> SyncResult:
         """Everything, after waiting for a sync that is already running."""
@@ -56,6 +65,7 @@ class Sync:
             last = sources.last_reads(transaction)
             stamps = repositories.followed_stamps(transaction)
             is_behind = link_backlog.has_backlog(transaction) or has_finished_turns(transaction)
+            is_behind = is_behind or self._has_removals_to_finish(transaction)
             if current and current.git_dir not in stamps:
                 is_behind = is_behind or not Admission(transaction).excludes([current.top, current.main_top])
         if (
@@ -91,8 +101,34 @@ class Sync:
         self, current: Checkout | None, *, retry: bool = False, for_hooks: bool = False
     ) -> SyncResult:
         """`retry` reads troubled sources again at once. `for_hooks` is the sync that a hook started."""
-        result, observes = SyncResult(), not for_hooks
+        result = SyncResult()
+        with suppress(ReplacedStoreError), self.store.staying_with_file():
+            self._take_steps(current, result, retry=retry, observes=not for_hooks)
+            return result
+        with self.store.staying_with_file():  # the file that took its place
+            self._take_steps(current, result, retry=retry, observes=not for_hooks)
+        return result
+
+    def finish_removals(self) -> None:
+        """Take what was forgotten or redacted out of our other files, and out of the store's free pages."""
+        with self.store.reading() as transaction:
+            conversation_ids = leftovers.leftovers(transaction)
+        if conversation_ids:
+            self.copies.remove_context_files(conversation_ids)
+            forgetting.forget_in_backup(self.store)
+            leftovers.clear_free_pages(self.store)
+            with self.store.writing() as transaction:
+                leftovers.mark_cleared(transaction, conversation_ids)
+
+    def _has_removals_to_finish(self, transaction: Transaction) -> bool:
+        return bool(leftovers.leftovers(transaction) or forgetting.not_carried_out(self.store, transaction))
+
+    def _take_steps(
+        self, current: Checkout | None, result: SyncResult, *, retry: bool, observes: bool
+    ) -> None:
+        forgetting.carry_out_listed(self.store)
         while True:
+            check_known_places(self.store, current)
             checkouts, notes = Checkouts(), inbox.notes()
             # A commit must leave the tree clean, so it never causes timelines to be written.
             observes = observes or any(inbox.host_of(note) != "git" for note in notes)
@@ -106,9 +142,20 @@ class Sync:
             self._record_commits(result)
             self.link(result)
             if observes:
-                result.observations_saved += observe(self.store, self.on_observations, self.progress)
+                result.observations_saved += observe(self.store, self.progress)
+            if observes and self.writes_timelines:
+                self._write_timelines()
+            forgetting.carry_out_listed(self.store)
+            self.finish_removals()
             if not inbox.notes():
-                return result
+                return
+
+    def _write_timelines(self) -> None:
+        with self.store.writing() as transaction:
+            timeline_backlog.announce(transaction)
+            is_owed = bool(timeline_backlog.owed(transaction))
+        if is_owed:
+            self.copies.write_timelines()
 
     def link(self, result: SyncResult) -> None:
         with self.store.writing() as transaction:

@@ -14,6 +14,7 @@ from cursor_chat_history.hooks.formats.report import UNKNOWN_TYPE, Report, Unrea
 from cursor_chat_history.hooks.git.checkouts import Checkouts
 from cursor_chat_history.hooks.readers.contract import Entry, Reader
 from cursor_chat_history.hooks.sync.completion import complete
+from cursor_chat_history.hooks.sync.old_paths import settle_paths
 from cursor_chat_history.hooks.sync.progress import Progress, SyncResult
 from cursor_chat_history.store.database import Store
 from cursor_chat_history.store.recording import sources
@@ -60,12 +61,12 @@ def read_source(
         known = sources.fingerprints(transaction, reader.name)
     seen: set[str] = set()
     with ThreadPoolExecutor(1) as writer:
-        batch = _Batch(store, reader, result, writer)
+        batch = _Batch(store, reader, checkouts, result, writer)
         try:
             for entry in reader.entries(survey.files, report):
                 fingerprint = f"{reader.version} {entry.fingerprint}"
                 if entry.conversation_id not in seen and known.get(entry.conversation_id) != fingerprint:
-                    batch.add(entry, fingerprint, checkouts, report)
+                    batch.add(entry, fingerprint, report)
                     progress(f"Reading {reader.label}", len(seen) + 1, None)
                 seen.add(entry.conversation_id)
         except (OSError, UnreadableSourceError) as error:
@@ -86,18 +87,22 @@ class _Batch:
     Indexing is half the work and needs no Python, so one batch is indexed while the next is being read.
     """
 
-    def __init__(self, store: Store, reader: Reader, result: SyncResult, writer: Executor) -> None:
+    def __init__(
+        self, store: Store, reader: Reader, checkouts: Checkouts, result: SyncResult, writer: Executor
+    ) -> None:
+        self._checkouts = checkouts
         self._store, self._reader, self._result, self._writer = store, reader, result, writer
         self._transcripts: list[Transcript] = []
         self._read: list[EntryRead] = []
         self._size = 0
         self._writing: Future[None] | None = None
 
-    def add(self, entry: Entry, fingerprint: str, checkouts: Checkouts, report: Report) -> None:
+    def add(self, entry: Entry, fingerprint: str, report: Report) -> None:
         own = Report()
         try:
             if transcript := entry.load(own):
-                complete(transcript, checkouts)
+                complete(transcript, self._checkouts)
+                transcript.drops_undone = not self._reader.marks_undone
                 transcript.has_gaps = any(reason != UNKNOWN_TYPE for reason in own.skipped)
         except (OSError, sqlite3.Error, UnreadableSourceError) as error:
             return report.problem(entry.location, error)
@@ -126,6 +131,7 @@ class _Batch:
 
     def _write(self, transcripts: list[Transcript], read: list[EntryRead], indexing: threading.Event) -> None:
         with self._store.writing() as transaction:
+            settle_paths(transaction, transcripts, self._checkouts)
             written = write_conversations(transaction, transcripts, self._reader.name, self._reader.richness)
             sources.note_entries(transaction, self._reader.name, read)
             transcripts.clear()

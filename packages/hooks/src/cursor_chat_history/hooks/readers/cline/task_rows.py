@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict, deque
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 
 from cursor_chat_history.hooks.formats.loose_json import Fields, at, fields_at, list_at, text_at, text_of
@@ -122,7 +123,7 @@ def _edit(tool: str, path: str, change: str) -> Edit:
     if blocks := [_DIVIDER.split(block) for block in _SEARCH.split(change.replace("\r\n", "\n"))[1:]]:
         return edit_from_replacements(path, [(block[0], block[1]) for block in blocks if len(block) > 1])
     if patched := edits_from_patch(change, "/"):
-        return Edit(path, patched[0].added, patched[0].removed, patched[0].action)
+        return replace(patched[0], path=path)
     if change.startswith("@@ ") or "\n@@ -" in change:
         return edit_from_diff(path, change)
     return Edit(path, lines_of(change), action="create" if tool == "newFileCreated" else "update")

@@ -125,4 +125,4 @@ def _files(report: Report) -> Iterator[SourceFile]:
     yield from existing([places[0].with_name(_TITLES)], report)
 
 
-READER = Reader("codex", "Codex", 1, _places, _files, _entries)
+READER = Reader("codex", "Codex", 2, _places, _files, _entries, marks_undone=True)

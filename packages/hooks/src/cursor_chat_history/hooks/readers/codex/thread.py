@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from datetime import datetime
+from itertools import dropwhile
 
 import msgspec
 
-from cursor_chat_history.hooks.formats.loose_json import Fields, fields_at, text_at, text_of
+from cursor_chat_history.hooks.formats.loose_json import Fields, at, fields_at, text_at, text_of
 from cursor_chat_history.hooks.formats.paths import absolute_path
 from cursor_chat_history.hooks.formats.report import UNKNOWN_TYPE, Report
 from cursor_chat_history.hooks.formats.times import instant
@@ -35,6 +36,7 @@ class Line(msgspec.Struct):
     type: str
     payload: dict[str, object]
     timestamp: object = None
+    ordinal: object = None
 
 
 class Thread:
@@ -46,9 +48,15 @@ class Thread:
         self._calls = Calls()
         self._cwd: str | None = None
         self._replaying = False
+        self._thread_id = thread_id
+        self._ordinal: int | None = None
+        self._ordinals: dict[int, int] = {}
 
     def add(self, line: Line) -> None:
         payload, time = line.payload, instant(line.timestamp)
+        self._ordinal = line.ordinal if isinstance(line.ordinal, int) else None
+        if line.type == "session_meta" and payload.get("id") == self._thread_id:
+            self._cut_at(at(payload, "history_base", "end_ordinal_exclusive"))
         if turn := text_at(payload, "turn_id"):
             self._replaying = self._is_replayed(turn)
         if line.type in ("session_meta", "turn_context"):
@@ -78,6 +86,8 @@ class Thread:
             return  # the parent's, replayed into a fork
         self._cwd = absolute_path(text_at(payload, "cwd")) or self._cwd
         transcript.workspace = transcript.workspace or self._cwd
+        if self._cwd and self._cwd not in transcript.visited:
+            transcript.visited = [*transcript.visited, self._cwd]
         transcript.branch = transcript.branch or text_at(payload, "git", "branch") or None
         transcript.model = text_at(payload, "model") or transcript.model
 
@@ -114,11 +124,21 @@ class Thread:
         return self._keep(Message(role, text, time)) if text and not text.startswith(_INJECTED) else None
 
     def _keep(self, message: Message | None) -> Message | None:
-        self._messages += [message] if message else []
+        if message:
+            self._messages.append(message)
+            if self._ordinal is not None:
+                self._ordinals[id(message)] = self._ordinal
         return message
 
+    def _cut_at(self, end: object) -> None:
+        """A rewind goes on in a new file, which says where the history before it now ends."""
+        if isinstance(end, int):
+            for message in self._messages:
+                message.undone |= self._ordinals.get(id(message), -1) >= end
+
     def _roll_back(self, turns: object) -> None:
-        self._messages, self._repeats = self.transcript().messages, set()
-        prompts = [index for index, message in enumerate(self._messages) if message.role == "user"]
+        prompts = [m for m in self.transcript().messages if m.role == "user" and not m.undone]
         if isinstance(turns, int) and turns > 0 and prompts:
-            del self._messages[prompts[max(0, len(prompts) - turns)] :]
+            first = prompts[max(0, len(prompts) - turns)]
+            for message in dropwhile(lambda message: message is not first, self._messages):
+                message.undone = True

@@ -71,6 +71,7 @@ def _load(session_id: str, file: SourceFile, report: Report) -> Transcript | Non
         data, time, message = event.data, instant(event.timestamp), None
         if event.type == "session.start":
             transcript.workspace = absolute_path(text_at(data, "context", "cwd")) or transcript.workspace
+            transcript.created_at = time
             transcript.branch = text_at(data, "context", "branch") or None
         elif event.type in ("user.message", "assistant.message"):
             is_typed = event.type == "user.message" and not event.agent_id

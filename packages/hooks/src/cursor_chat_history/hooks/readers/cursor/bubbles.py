@@ -1,7 +1,7 @@
 """A bubble is one prompt, reply, thought or tool call in Cursor's editor."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 import msgspec
@@ -176,15 +176,15 @@ def _exact_edit(asked: Edit, arguments: Fields, result: Fields, tool: ToolData, 
             path, (x for c in chunks for x in lines_of(text_at(c, "diffString"))), asked.action
         )
     if lines := list_at(tool.additional_data, "precomputedDiff", "lines"):
-        added, removed = (
-            [text_at(x, "content") for x in lines if at(x, "type") == kind] for kind in ("added", "removed")
+        marks = {"added": "+", "removed": "-"}
+        return edit_from_hunks(
+            path, (marks.get(text_at(x, "type"), " ") + text_at(x, "content") for x in lines)
         )
-        return Edit(path, added, removed)
     sketch = next(
         filter(None, (text_at(arguments, key) for key in ("patch", "streamingContent", "code_edit"))), ""
     )
     if patched := edits_from_patch(sketch, around.workspace):
-        return Edit(path, patched[-1].added, patched[-1].removed, patched[-1].action)
+        return replace(patched[-1], path=path)
     sketch = sketch or text_at(arguments, "code") or text_at(arguments, "code", "code")
     if sketch and not asked.added:
         return Edit(path, [line for line in lines_of(sketch) if "existing code" not in line])

@@ -10,22 +10,22 @@ from pathlib import Path, PurePosixPath
 
 import msgspec
 
+from cursor_chat_history.hooks.formats import tagged_text
 from cursor_chat_history.hooks.formats.files import SourceFile, children, fingerprint, walk
 from cursor_chat_history.hooks.formats.json_records import read_document, read_lines
 from cursor_chat_history.hooks.formats.loose_json import (
-    ANY_OBJECT,
     Fields,
     at,
     fields_at,
     list_at,
     text_at,
-    text_of,
 )
 from cursor_chat_history.hooks.formats.patches import edit_from_diff
 from cursor_chat_history.hooks.formats.paths import absolute_path
 from cursor_chat_history.hooks.formats.report import UNKNOWN_TYPE, Report, UnreadableSourceError
 from cursor_chat_history.hooks.formats.times import instant
 from cursor_chat_history.hooks.readers.contract import Entry, Reader
+from cursor_chat_history.hooks.readers.gemini_cli.log import Log, replay, said_in
 from cursor_chat_history.hooks.readers.subagents import with_subagents
 from cursor_chat_history.hooks.readers.tool_calls import Call, Changes, Tools, delegates, reads, runs
 from cursor_chat_history.store.transcript import Message, Transcript
@@ -38,31 +38,6 @@ _TOOLS: Tools = {
     "invoke_agent": delegates,
 }
 _NOT_PROMPTS = ("/", "?", "<session_context>", "<hook_context>")
-
-
-def _replay(path: str, report: Report) -> tuple[Fields, list[object]]:
-    """The header and the messages. A message is written again under its id, and the last copy wins."""
-    header: dict[str, object] = {}
-    messages: dict[str, object] = {}
-    for record in (
-        read_lines(path, ANY_OBJECT, report) if path.endswith(".jsonl") else [read_document(path, ANY_OBJECT)]
-    ):
-        if "$rewindTo" in record:
-            target, ids = record["$rewindTo"], list(messages)
-            messages = {
-                key: messages[key] for key in ids[: ids.index(str(target)) if target in ids else None]
-            }
-        elif "$set" in record or "sessionId" in record:
-            header |= fields_at(record, "$set") or record
-            if "messages" in header:
-                messages = {
-                    text_at(m, "id") or str(n): m for n, m in enumerate(list_at(header.pop("messages")))
-                }
-        elif text_at(record, "id"):
-            messages[text_at(record, "id")] = record
-        else:
-            report.skip(UNKNOWN_TYPE)
-    return header, list(messages.values())
 
 
 def _root(project: Path, header: Fields, records: list[object]) -> str | None:
@@ -107,30 +82,39 @@ def _tool_call(record: object, root: str | None, time: datetime | None) -> Messa
     return message
 
 
-def _messages(records: list[object], root: str | None, report: Report) -> Iterator[Message]:
-    for record in records:
-        kind, time = at(record, "type"), instant(at(record, "timestamp"))
-        text = text_of(at(record, "displayContent") or at(record, "content")).strip()
-        if kind == "user" and text and not text.startswith(_NOT_PROMPTS):
-            yield Message("user", text, time)
-        elif kind == "gemini":
-            thoughts = (
-                f"{text_at(t, 'subject')}: {text_at(t, 'description')}" for t in list_at(record, "thoughts")
-            )
-            yield from (Message("thinking", thought, time) for thought in ["\n".join(thoughts)] if thought)
-            yield from [Message("assistant", text, time)] if text else []
-            yield from (_tool_call(call, root, time) for call in list_at(record, "toolCalls"))
-        elif kind not in ("user", "info", "warning", "error"):
-            report.skip(UNKNOWN_TYPE)
+def _messages(log: Log, root: str | None, report: Report) -> Iterator[Message]:
+    for name, record in log.records.items():
+        for message in _messages_of(record, root, report):
+            message.undone = name in log.undone
+            yield message
+
+
+def _messages_of(record: object, root: str | None, report: Report) -> Iterator[Message]:
+    kind = at(record, "type")
+    time = instant(at(record, "timestamp"))
+    text = said_in(record)
+    if kind == "user" and text and not text.startswith(_NOT_PROMPTS):
+        yield Message("user", text, time)
+    elif kind == "gemini":
+        thoughts = [
+            f"{text_at(t, 'subject')}: {text_at(t, 'description')}" for t in list_at(record, "thoughts")
+        ]
+        if thoughts:
+            yield Message("thinking", "\n".join(thoughts), time)
+        if text:
+            yield Message("assistant", text, time)
+        for call in list_at(record, "toolCalls"):
+            yield _tool_call(call, root, time)
+    elif kind not in ("user", "info", "warning", "error"):
+        report.skip(UNKNOWN_TYPE)
 
 
 def _load(session_id: str, own: SourceFile, subagents: list[SourceFile], report: Report) -> Transcript | None:
-    header, records = _replay(own.path, report)
+    log = replay(own.path, report)
+    header, records = log.header, list(log.records.values())
     root = _root(Path(own.path).parents[1], header, records)
-    threads = {
-        Path(f.path).stem: list(_messages(_replay(f.path, report)[1], root, report)) for f in subagents
-    }
-    if not (messages := with_subagents(list(_messages(records, root, report)), threads)):
+    threads = {Path(f.path).stem: list(_messages(replay(f.path, report), root, report)) for f in subagents}
+    if not (messages := with_subagents(list(_messages(log, root, report)), threads)):
         return None
     return Transcript(
         f"gemini-cli:{session_id}",
@@ -138,6 +122,7 @@ def _load(session_id: str, own: SourceFile, subagents: list[SourceFile], report:
         messages,
         workspace=root,
         title=text_at(header, "summary") or None,
+        ai_summary=tagged_text.inside(log.summary, "state_snapshot") or log.summary or None,
         model=next(filter(None, (text_at(record, "model") for record in reversed(records))), None),
         created_at=instant(header.get("startTime")),
     )
@@ -183,4 +168,4 @@ def _files(report: Report) -> Iterator[SourceFile]:
         yield from walk(os.path.join(project.path, "chats"), (".json", ".jsonl"), 1, report)
 
 
-READER = Reader("gemini-cli", "Gemini CLI", 1, _places, _files, _entries)
+READER = Reader("gemini-cli", "Gemini CLI", 2, _places, _files, _entries, marks_undone=True)

@@ -15,38 +15,27 @@ from cursor_chat_history.hooks.formats.files import SourceFile, fingerprint, wal
 from cursor_chat_history.hooks.formats.json_records import parse_or_skip, read_lines
 from cursor_chat_history.hooks.formats.loose_json import (
     NO_JSON,
-    Fields,
     at,
     decoded,
     fields_at,
-    list_at,
     text_at,
     text_of,
 )
-from cursor_chat_history.hooks.formats.patches import edit_from_hunks
 from cursor_chat_history.hooks.formats.paths import absolute_path
 from cursor_chat_history.hooks.formats.report import UNKNOWN_TYPE, Report
 from cursor_chat_history.hooks.formats.times import instant
+from cursor_chat_history.hooks.readers.claude_code.calls import TOOLS, finish_call
+from cursor_chat_history.hooks.readers.claude_code.rewinds import RecordTree
 from cursor_chat_history.hooks.readers.contract import Entry, Reader
 from cursor_chat_history.hooks.readers.subagents import with_subagents
-from cursor_chat_history.hooks.readers.tool_calls import Call, Changes, Tools, delegates, reads, runs
-from cursor_chat_history.store.transcript import CommitClaim, Edit, Message, Touch, Transcript
+from cursor_chat_history.hooks.readers.tool_calls import Call
+from cursor_chat_history.store.transcript import Message, Touch, Transcript
 
-TOOLS: Tools = {
-    "Edit": Changes(),
-    "MultiEdit": Changes(),
-    "Write": Changes(whole="content"),
-    "NotebookEdit": Changes(),  # a cell's source is not how its lines look in the file
-    "Read": reads,
-    "Bash": runs,
-    "PowerShell": runs,
-    "Task": delegates,
-    "Agent": delegates,
-}
 _INJECTED = (
     *("[Request interrupted by user", "<local-command-", "<task-notification>", "Stop hook feedback:"),
     *("<bash-input>", "<bash-stdout>", "<bash-stderr>", "Operation stopped by hook:"),
 )
+_BY_HAND = ("", "human")
 _BOOKKEEPING = frozenset(
     {"queue-operation", "last-prompt", "permission-mode", "mode", "agent-name"}
     | {"pr-link", "worktree-state", "relocated", "agent-color", "agent-setting", "tag"}
@@ -75,6 +64,8 @@ class _Record(msgspec.Struct, rename="camel"):
     type: str
     subtype: object = None
     uuid: str | None = None
+    parent_uuid: object = msgspec.UNSET
+    logical_parent_uuid: object = None
     session_id: str | None = None
     timestamp: object = None
     cwd: str | None = None
@@ -110,30 +101,6 @@ def config_folder() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
 
 
-def finish_call(call: Call, result: Fields, output: str, failed: bool, time: datetime | None) -> Message:
-    """`result` is a transcript's `toolUseResult` or a hook's `tool_response`."""
-    message = call.finish(output, failed=failed, time=time)
-    if message.edits and (hunks := list_at(result, "structuredPatch")):
-        message.edits = [_edit_from(message.edits[0].path, hunks)]
-    if message.tool_kind == "shell":
-        if commit := text_at(result, "gitOperation", "commit", "sha"):
-            message.commits = [CommitClaim(commit)]
-        # These may be a formatter's or a checkout's work, so they are no claim to the lines.
-        changed = [
-            text_at(file, "filePath") or text_at(file)
-            for key in ("files", "changedFiles")
-            for file in list_at(result, "bashEditDiff", key)
-        ]
-        message.touches = [
-            Touch(path, "shell") for name in changed if (path := absolute_path(name, message.cwd))
-        ]
-    return message
-
-
-def _edit_from(path: str, hunks: list[object]) -> Edit:
-    return edit_from_hunks(path, (text_at(line) for hunk in hunks for line in list_at(hunk, "lines")))
-
-
 def _prompt(text: str) -> str:
     """What the person typed, if anything."""
     text = tagged_text.without(text, "system-reminder", "ide_opened_file", "ide_selection")
@@ -162,6 +129,9 @@ class _Session:
         self._summaries: list[_Record] = []
         self._backups: set[tuple[str, str, bool]] = set()
         self._cwd: str | None = None
+        self._folders: set[str] = set()
+        self._tree = RecordTree()
+        self._made_by: dict[str, list[Message]] = {}
 
     def add(self, record: _Record, subagent: str = "") -> None:
         if record.uuid in self._seen:
@@ -171,12 +141,36 @@ class _Session:
         self._cwd = absolute_path(record.cwd) or self._cwd
         self._transcript.workspace = self._transcript.workspace or self._cwd
         thread = subagent or ((record.agent_id or "subagent") if record.is_sidechain else "")
+        if self._cwd:
+            self._folders.add(self._cwd)
+        own = self._threads[""]
+        count = len(own)
         if record.type in ("user", "assistant"):
             self._add_said(record, thread)
         elif record.type == "attachment":
             self._add_attachment(record, thread)
         else:
             self._note(record)
+        if record.uuid and not thread:
+            self._made_by[record.uuid] = own[count:]
+            self._add_to_tree(record.uuid, record)
+
+    def _add_to_tree(self, uuid: str, record: _Record) -> None:
+        if record.parent_uuid is msgspec.UNSET:
+            return
+        # A compaction starts a new chain, and names the old one apart.
+        parent = text_at(record.parent_uuid) or text_at(record.logical_parent_uuid) or None
+        content = record.message.content if record.message else []
+        is_result = isinstance(content, list) and any(block.type == "tool_result" for block in content)
+        is_typed = (
+            not is_result and not record.is_compact_summary and text_at(record.origin, "kind") in _BY_HAND
+        )
+        self._tree.add(
+            uuid,
+            parent,
+            is_said=record.type in ("user", "assistant"),
+            is_prompt=record.type == "user" and is_typed,
+        )
 
     def transcript(self) -> Transcript | None:
         # Some versions relay a subagent's tool calls as progress. That is all there is once its file is gone.
@@ -184,6 +178,10 @@ class _Session:
             for record in self._relayed[subagent]:
                 self.add(record, subagent)
         transcript = self._transcript
+        for uuid in self._tree.undone():
+            for message in self._made_by[uuid]:
+                message.undone = True
+        transcript.visited = list(self._folders)
         own = self._threads.pop("", [])
         transcript.messages = with_subagents(own, self._threads)
         if transcript.messages:
@@ -274,7 +272,7 @@ class _Session:
             self._transcript.ai_summary = (
                 self._transcript.ai_summary if thread else _summary("\n".join(texts))
             )
-        elif not record.is_meta and text_at(record.origin, "kind") in ("", "human"):
+        elif not record.is_meta and text_at(record.origin, "kind") in _BY_HAND:
             text = "\n".join(filter(None, map(_prompt, texts)))
             self._threads[thread] += [Message("user", text, time)] if text else []
 
@@ -332,8 +330,9 @@ def _entries(files: Sequence[SourceFile], report: Report) -> Iterator[Entry]:
 READER = Reader(
     name="claude-code",
     label="Claude Code",
-    version=1,
+    version=2,
     places=lambda: [config_folder() / "projects"],
     files=lambda report: walk(config_folder() / "projects", (".jsonl",), 5, report),
     entries=_entries,
+    marks_undone=True,
 )

@@ -17,7 +17,7 @@ class UnclearFileError(Exception):
 
 def with_block(content: bytes, lines: Sequence[str]) -> bytes:
     newline = b"\r\n" if content.partition(b"\n")[0].endswith(b"\r") and b"\n" in content else b"\n"
-    block = newline.join([_OPENING, *(line.encode() for line in lines), _CLOSING])
+    block = newline.join([_OPENING, *(line.encode(errors="surrogateescape") for line in lines), _CLOSING])
     span, ends_in_fence = _find(content)
     if span:
         return content[: span[0]] + block + content[span[1] :]
@@ -46,8 +46,10 @@ def without_block(content: bytes) -> bytes:
     ) + after
 
 
-def has_block(content: bytes) -> bool:
-    return _find(content)[0] is not None
+def block_of(content: bytes) -> bytes:
+    """With its tags. Empty if the file has none."""
+    span, _ = _find(content)
+    return content[span[0] : span[1]] if span else b""
 
 
 def _find(content: bytes) -> tuple[tuple[int, int] | None, bool]:

@@ -12,7 +12,19 @@ from cursor_chat_history.store.answers.conversations import WholeConversation
 from cursor_chat_history.store.atomic_files import OWNER_ONLY, replace_file
 from cursor_chat_history.store.text.words import printable
 
-_COLUMNS = ("conversationId", "agent", "project", "title", "number", "time", "role", "tool", "text", "files")
+_COLUMNS = (
+    "conversationId",
+    "agent",
+    "project",
+    "title",
+    "number",
+    "time",
+    "role",
+    "tool",
+    "text",
+    "files",
+    "undone",
+)
 
 
 def _markdown(wholes: Iterable[WholeConversation]) -> Iterator[str]:
@@ -49,6 +61,7 @@ def _csv(wholes: Iterable[WholeConversation]) -> Iterator[str]:
                         message.text,
                     ),
                     "\n".join(edit.path for edit in message.edits or ()),
+                    "true" if message.undone else "",
                 ]
             )
 

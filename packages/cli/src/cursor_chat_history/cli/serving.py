@@ -1,5 +1,6 @@
 """Where the MCP server meets sync and git."""
 
+import os
 import sys
 import threading
 from contextlib import suppress
@@ -15,6 +16,7 @@ from cursor_chat_history.store.file_lines import FileName, LineRange
 if TYPE_CHECKING:
     from cursor_chat_history.hooks.sync.brief_refresh import BriefRefresher
     from cursor_chat_history.store.database import Store
+    from cursor_chat_history.store.queries.scope import Scope
 
 _WARM_UP_AFTER_SECONDS = 0.5
 
@@ -52,9 +54,30 @@ class LocalBackend:
 
         return blame_lines(self._opened().sync, name, start, end)
 
+    def scope_of(self, project: str | None) -> "Scope | None":
+        from cursor_chat_history.cli.wiring import checkout_of
+        from cursor_chat_history.hooks.git.checkouts import real_path
+        from cursor_chat_history.store.queries.projects import as_folder
+        from cursor_chat_history.store.queries.scope import Scope
+        from cursor_chat_history.store.recording.files import is_within
+
+        # An editor with no folder open starts us in the home folder, or above it.
+        home = real_path(os.path.expanduser("~"))
+        if project is None or is_within(home, real_path(project)):
+            return None
+        checkout = checkout_of(project)
+        if checkout and not is_within(home, checkout.top):
+            return Scope(checkout.top, checkout.git_dir)
+        return Scope(as_folder(project) or project)
+
+    def rest(self) -> None:
+        if self._refresher:
+            self._refresher.sync.store.close()
+
     def warm_up(self) -> None:
         with suppress(HistoryError):  # the first tool call will report it
             self.refresh(current_project())
+        self.rest()
 
     def _opened(self) -> "BriefRefresher":
         with self._opening:

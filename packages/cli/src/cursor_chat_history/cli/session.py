@@ -38,7 +38,7 @@ def refreshed(checkout: Checkout | None = None, *, write_timelines: bool = True)
         with terminal.progress() as progress:
             try:
                 sync = make_sync(store, progress)
-                sync.on_observations = sync.on_observations if write_timelines else None
+                sync.writes_timelines = write_timelines
                 problems = sync.refresh(checkout or current_checkout())
             except CorruptStoreError:
                 raise

@@ -23,17 +23,7 @@ def check_store(recover: bool) -> Iterator[Finding]:
         if not recover:
             yield _broken(error, None)
             return
-        with Store(path := Path(store_path())).lock("sync"):
-            saved = recovery.recover(path)
-        summary = f"saved {counted(saved.conversations, 'conversation')} and {counted(saved.links, 'link')}"
-        yield Finding(
-            "Recovery",
-            "ok",
-            summary,
-            [f"the damaged file is kept as {saved.damaged_file}"],
-            "Restart your editors.",
-        )
-        yield from check_store(recover=False)
+        yield from _recover()
     except NewerStoreError as error:
         yield _broken(error, None)
     except StoreError as error:
@@ -42,11 +32,33 @@ def check_store(recover: bool) -> Iterator[Finding]:
         )
 
 
+def _recover() -> Iterator[Finding]:
+    path = Path(store_path())
+    try:
+        with Store(path).lock("sync"):
+            saved = recovery.recover(path)
+    except StoreError as error:
+        yield Finding("Recovery", "broken", str(error))
+        return
+    details = [f"the damaged file is kept as {saved.damaged_file}"]
+    summary = f"saved {counted(saved.conversations, 'conversation')} and {counted(saved.links, 'link')}"
+    loss = "What the agents still have is read again. Whatever they have deleted is only in the damaged file."
+    if not saved.conversations:
+        yield Finding(
+            "Recovery", "broken", "nothing could be saved, so the store starts empty", details, loss
+        )
+    elif not saved.is_whole:
+        yield Finding("Recovery", "warning", f"{summary}, but some could not be read", details, loss)
+    else:
+        yield Finding("Recovery", "ok", summary, details)
+    yield from check_store(recover=False)
+
+
 def _check() -> list[Finding]:
     with session.opened() as sync, terminal.progress() as sync.progress:
         recovery.check_integrity(sync.store)
         # A dry look: the doctor writes nothing into repositories.
-        sync.on_observations = None
+        sync.writes_timelines = False
         problems = sync.run(session.current_checkout()).problems
         held = ", ".join(counted(count, table[:-1]) for table, count in totals_of(sync.store).items())
         findings = [Finding("Store", "ok", held, [str(sync.store.path)]), *check_sources(sync.store)]

@@ -7,6 +7,7 @@ from cursor_chat_history.store.file_lines import FileName, LineRange
 
 if TYPE_CHECKING:
     from cursor_chat_history.store.database import Store
+    from cursor_chat_history.store.queries.scope import Scope
 
 
 class Freshness(Protocol):
@@ -26,6 +27,12 @@ class Backend(Protocol):
 
     def record_commit(self, revision: str, project: str | None) -> str:
         """Make sure that the store has the commit, and return its hash."""
+
+    def scope_of(self, project: str | None) -> "Scope | None":
+        """The project that a folder is in. None for the home folder, which says nothing of one."""
+
+    def rest(self) -> None:
+        """Let go of the store between calls, so that its file can be replaced without harm."""
 
     def name_file(self, given: str, project: str | None) -> FileName: ...
 

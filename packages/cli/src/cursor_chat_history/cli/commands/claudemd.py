@@ -10,7 +10,7 @@ from cursor_chat_history.cli.commands.options import AsJson, DryRun, Repo
 from cursor_chat_history.store.timeline_marks import TimelineFile
 
 if TYPE_CHECKING:
-    from cursor_chat_history.claudemd.timelines import Outcome
+    from cursor_chat_history.claudemd.files import Outcome
 
 app = typer.Typer(
     help="Keep a timeline of recent work in each folder.", no_args_is_help=True, rich_markup_mode=None
@@ -73,7 +73,11 @@ def generate(repo: Repo = Path(), dry_run: DryRun = False, as_json: AsJson = Fal
     with session.refreshed(checkout, write_timelines=False) as sync:
         outcomes = Timelines(sync.store, dry_run).generate(followed(sync.store, checkout).key, checkout.top)
     _report(
-        outcomes, checkout.top, dry_run, as_json, "No conversation has edited a folder of this repository."
+        outcomes,
+        checkout.top,
+        dry_run,
+        as_json,
+        "No folder of this checkout has work that a conversation did.",
     )
 
 

@@ -53,8 +53,8 @@ def setup(
 def uninstall(dry_run: DryRun = False, as_json: AsJson = False) -> None:
     """Take out our hooks and server. The store is kept."""
     from cursor_chat_history.cli import session
+    from cursor_chat_history.cli.hooked_repositories import hooked_checkouts
     from cursor_chat_history.cli.views import terminal, upkeep
-    from cursor_chat_history.cli.wiring import checkout_of
     from cursor_chat_history.hooks.install import agent_hooks, git_hooks, hosts, mcp_servers
     from cursor_chat_history.hooks.install.changes import Plan
     from cursor_chat_history.store.locations import store_path
@@ -63,8 +63,7 @@ def uninstall(dry_run: DryRun = False, as_json: AsJson = False) -> None:
     for host in hosts.all_hosts():
         agent_hooks.uninstall(plan, host)
         mcp_servers.unregister(plan, host)
-    checkouts = [*map(checkout_of, sorted(plan.manifest.repositories)), session.current_checkout()]
-    git_hooks.uninstall(plan, list(filter(None, checkouts)))
+    git_hooks.uninstall(plan, hooked_checkouts(plan, session.current_checkout()))
     _carry_out(plan, dry_run, as_json)
     if as_json:
         terminal.print_json(upkeep.plan_json(plan) | {"dryRun": dry_run})

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from cursor_chat_history.hooks.readers.claude_code import config_folder
+from cursor_chat_history.hooks.readers.claude_code.sessions import config_folder
 from cursor_chat_history.hooks.readers.cursor.places import editor_databases
 
 CART = "src/cart.py"

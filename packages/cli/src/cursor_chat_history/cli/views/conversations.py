@@ -49,7 +49,7 @@ def results(items: Sequence[Found], short: ShortId) -> Iterator[Line]:
         yield from [line()] * bool(index)
         yield from heading(item, short)
         for excerpt in item.excerpts:
-            label = f"#{excerpt.message_number} {excerpt.role}: "
+            label = f"#{excerpt.message_number} {excerpt.role}{' (undone)' if excerpt.undone else ''}: "
             text = line((label, "cyan"), excerpt.text, indent=2)
             for start, end in excerpt.highlights:
                 text.stylize("bold red", len(label) + start, len(label) + end)
@@ -76,6 +76,8 @@ def transcript(whole: WholeConversation, short: ShortId, *, brief: bool) -> Iter
 def _message(message: ShownMessage) -> Iterator[Line]:
     about = [local_time(message.time) + "?" * bool(message.time_inferred)]
     about += ["subagent"] * bool(message.subagent) + ["failed"] * bool(message.failed)
+    if message.undone:
+        about.append("undone")
     yield line()
     speaker = (message.tool or message.role, _ROLE_STYLES[message.role])
     yield line((f"#{message.number} ", "cyan"), speaker, (f"  {' · '.join(about)}", "dim"))

@@ -128,6 +128,8 @@ def _link(link: LinkRow, indent: int) -> Line:
 def _turn(turn: Turn | None, short_id: str) -> Iterator[Line]:
     if turn is None:
         return
+    if turn.undone:
+        yield line(("This turn was later undone by a rewind.", "yellow"), indent=2)
     quotes = (
         ("Before that you asked", turn.earlier_prompt),
         (f"You asked ({local_time(turn.time)})", turn.prompt),

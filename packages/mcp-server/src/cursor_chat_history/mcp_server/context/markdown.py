@@ -61,6 +61,7 @@ def _message(message: ShownMessage) -> Iterator[str]:
     about = [f"{_time(message.time)}{' (inferred)' if message.time_inferred else ''}"]
     about += [_inline(message.tool)] if message.tool else []
     about += [f"subagent {_inline(message.subagent)}"] if message.subagent else []
+    about += ["undone: the user took it back"] if message.undone else []
     yield " · ".join(about + ["failed"] * bool(message.failed))
     if message.role != "tool":
         yield _text(message.text)

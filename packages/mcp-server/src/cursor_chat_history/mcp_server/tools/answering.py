@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult
@@ -12,6 +12,9 @@ from cursor_chat_history.mcp_server.backend import Backend
 from cursor_chat_history.mcp_server.project import current_project
 from cursor_chat_history.mcp_server.replies import DEFAULT_BYTES, MOST_BYTES, Advice, Json, OutputMode, reply
 from cursor_chat_history.store.errors import HistoryError
+
+if TYPE_CHECKING:
+    from cursor_chat_history.store.queries.scope import Scope
 
 _INCOMPLETE = "The index is incomplete: history is still being read. Ask again shortly for the full answer."
 _MOST_PROBLEMS = 3
@@ -27,6 +30,7 @@ CommitHash = Annotated[str, argument("commitHash", min_length=1, max_length=1000
 ProjectPath = Annotated[str | None, argument("projectPath", "Project name or absolute path")]
 StartDate = Annotated[str | None, argument("startDate", "YYYY-MM-DD")]
 EndDate = Annotated[str | None, argument("endDate")]
+AllProjects = Annotated[bool, argument("allProjects", "Look beyond the current project")]
 Offset = Annotated[int, Field(ge=0, le=10**6)]
 
 
@@ -58,11 +62,22 @@ def answer(
             data = ask(project)
         except HistoryError as error:
             raise HistoryError(" ".join([str(error), *notes])) from error
+        finally:
+            backend.rest()
+    if data.get("elsewhere"):
+        notes.append(
+            f"{data['elsewhere']:,} more in other projects. If the user wants those, give allProjects: true."
+        )
     if notes := notes + data.pop("notes", []):
         data["notes"] = notes
     if not freshness.is_complete:
         data["indexIncomplete"] = True
     return reply(data, mode, MOST_BYTES if asked_for_more else DEFAULT_BYTES, advice)
+
+
+def scope_for(backend: Backend, project: str | None, *, is_widened: object) -> "Scope | None":
+    """The current project, unless the call asks for all of them or names one."""
+    return None if is_widened else backend.scope_of(project)
 
 
 def given(**arguments: object) -> Json:

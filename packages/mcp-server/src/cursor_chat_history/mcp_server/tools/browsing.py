@@ -9,6 +9,7 @@ from pydantic import Field
 from cursor_chat_history.mcp_server.backend import Backend
 from cursor_chat_history.mcp_server.replies import Json
 from cursor_chat_history.mcp_server.tools.answering import (
+    AllProjects,
     ConversationId,
     EndDate,
     Mode,
@@ -18,6 +19,7 @@ from cursor_chat_history.mcp_server.tools.answering import (
     answer,
     argument,
     given,
+    scope_for,
 )
 from cursor_chat_history.store.answers.analytics import Breakdown
 from cursor_chat_history.store.errors import InvalidInputError
@@ -36,6 +38,7 @@ class BrowsingTools:
         limit: Annotated[int, Field(ge=1, le=100)] = _LIMIT,
         offset: Offset = 0,
         project_path: ProjectPath = None,
+        all_projects: AllProjects = False,
         agent: _Agent = None,
         time_range: Annotated[str | None, argument("timeRange", "today, last week, last 3 days, ...")] = None,
         start_date: StartDate = None,
@@ -57,7 +60,7 @@ class BrowsingTools:
     ) -> CallToolResult:
         """Browse past conversations, newest first. Use it to see recent work; to find a topic, search."""
 
-        def ask(_: str | None) -> Json:
+        def ask(project: str | None) -> Json:
             from cursor_chat_history.store import Filter, list_conversations
             from cursor_chat_history.store.queries.time_ranges import time_span
 
@@ -83,6 +86,7 @@ class BrowsingTools:
                 related_to=related_to,
                 with_quality=with_quality,
                 with_relevance=with_relevance,
+                scope=scope_for(self.backend, project, is_widened=all_projects or project_path),
             )
             for item in () if with_summaries else found.conversations:
                 item.ai_generated_summary = None
@@ -138,6 +142,7 @@ class BrowsingTools:
             SearchType, argument("searchType", "With project, query names a project")
         ] = "all",
         project_path: ProjectPath = None,
+        all_projects: AllProjects = False,
         agent: _Agent = None,
         start_date: StartDate = None,
         end_date: EndDate = None,
@@ -153,19 +158,21 @@ class BrowsingTools:
             from cursor_chat_history.store.queries.time_ranges import time_span
 
             since, until = time_span(None, start_date, end_date)
+            names_a_project = project_path or (search_type == "project" and query)
             found = search_conversations(
                 self.backend.store,
                 Search(query, keywords or (), operator, like_pattern, search_type, include_code, project),
                 Filter(project=project_path, agent=agent, since=since, until=until),
                 limit=limit,
                 offset=offset,
+                scope=scope_for(self.backend, project, is_widened=all_projects or names_a_project),
             )
             options = given(includeCode=include_code, maxResults=limit, searchType=search_type)
             notes = [
                 "Nothing matches every term in one place, so these are the best partial matches."
             ] * found.partial
             notes += ["Nothing matches. Try fewer or other words, or drop a filter."] * (
-                not found.total_found
+                not found.total_found and not found.elsewhere
             )
             paging = {"nextOffset": offset + found.total_results, "searchOptions": options, "notes": notes}
             return found.to_json() | paging
@@ -176,24 +183,31 @@ class BrowsingTools:
         self,
         scope: Literal["all", "recent", "project"] = "all",
         project_path: ProjectPath = None,
+        all_projects: AllProjects = False,
         recent_days: Annotated[int, argument("recentDays", ge=1, le=365)] = 30,
         breakdowns: Annotated[list[Breakdown], argument("includeBreakdowns")] = ["files", "languages"],  # noqa: B006
         with_details: Annotated[bool, argument("includeConversationDetails")] = False,
         mode: Mode = "json",
     ) -> CallToolResult:
-        """Figures for the whole history: files, languages, dates, sizes, agents and linked commits."""
+        """Figures for the history: files, languages, dates, sizes, agents and linked commits."""
 
         def ask(project: str | None) -> Json:
             from cursor_chat_history.store import Filter
             from cursor_chat_history.store.queries.analytics import analytics
             from cursor_chat_history.store.queries.time_ranges import time_span
 
-            chosen = (project_path or project) if scope == "project" else None
+            chosen = project_path or (project if scope == "project" else None)
             days = recent_days if scope == "recent" else None
             if scope == "project" and not chosen:
                 raise InvalidInputError("The scope `project` needs projectPath.")
             only = Filter(project=chosen, since=time_span(f"last {days} days" if days else None)[0])
-            figures = analytics(self.backend.store, only, breakdowns, with_details=with_details)
+            figures = analytics(
+                self.backend.store,
+                only,
+                breakdowns,
+                with_details=with_details,
+                scope=scope_for(self.backend, project, is_widened=all_projects or project_path),
+            )
             total = figures.overview.total_conversations
             notes = ["Details are given for the newest conversations; list_conversations pages through all."]
             return figures.to_json() | {

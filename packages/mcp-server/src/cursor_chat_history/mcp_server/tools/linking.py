@@ -9,6 +9,7 @@ from pydantic import Field
 from cursor_chat_history.mcp_server.backend import Backend
 from cursor_chat_history.mcp_server.replies import Json
 from cursor_chat_history.mcp_server.tools.answering import (
+    AllProjects,
     CommitHash,
     Mode,
     Offset,
@@ -16,6 +17,7 @@ from cursor_chat_history.mcp_server.tools.answering import (
     answer,
     argument,
     given,
+    scope_for,
 )
 
 _RESULTS, _FILE_RESULTS = 10, 5
@@ -30,6 +32,7 @@ class LinkTools:
         self,
         conversation_id: Annotated[str | None, argument("conversationId")] = None,
         project_path: ProjectPath = None,
+        all_projects: AllProjects = False,
         file_path: Annotated[str | None, argument("filePath")] = None,
         limit: Annotated[int, Field(ge=1, le=50)] = _RESULTS,
         offset: Offset = 0,
@@ -48,6 +51,7 @@ class LinkTools:
                 file=file,
                 limit=limit,
                 offset=offset,
+                scope=scope_for(self.backend, project, is_widened=all_projects or project_path),
             )
             filters = given(
                 conversationId=conversation_id, projectPath=project_path, filePath=file_path, limit=limit
@@ -95,6 +99,7 @@ class LinkTools:
         end: Annotated[int | None, argument("endLine", ge=1)] = None,
         keywords: list[str] | None = None,
         project_path: _Root = None,
+        all_projects: AllProjects = False,
         limit: Annotated[int, Field(ge=1, le=20)] = _FILE_RESULTS,
         mode: Mode = "json",
     ) -> CallToolResult:
@@ -105,9 +110,14 @@ class LinkTools:
 
             name, first = self.backend.name_file(file_path, project), start or end
             lines = self.backend.blame(name, first, end or first) if first else None
-            found = file_context(self.backend.store, name, keywords=keywords or (), limit=limit, lines=lines)
+            scope = scope_for(self.backend, project, is_widened=all_projects)
+            found = file_context(
+                self.backend.store, name, keywords=keywords or (), limit=limit, lines=lines, scope=scope
+            )
             guidance = "To read on, call get_conversation and find `## Message <messageNumber>` in its file."
-            if not found.conversations and found.commits:
+            if not found.conversations and found.elsewhere:
+                guidance = "No conversation of this project was found for this."
+            elif not found.conversations and found.commits:
                 guidance = "No stored conversation wrote this. The commits are all that is known of it."
             elif not found.conversations:
                 guidance = "No conversation was found for this. Check the path, or try search_conversations."

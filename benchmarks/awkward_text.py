@@ -25,8 +25,10 @@ from cursor_chat_history.store import (
     record,
     search_conversations,
 )
+from cursor_chat_history.store.recording.forgetting import forget, lift
+from cursor_chat_history.store.recording.observations import TurnFile
 from cursor_chat_history.store.text.code_lines import Lines
-from cursor_chat_history.store.text.redaction import redact
+from cursor_chat_history.store.text.redaction import redact, redact_command, redact_output
 from cursor_chat_history.store.transcript import ToolKind
 
 SIZE = 100_000
@@ -72,6 +74,10 @@ UNITS = (
         "git commit ",
         "<<E\n",
         "rm a.py;",
+        "echo .env ",
+        "cat > .env <<E\n",
+        "kind: Secret\ndata:\n",
+        "key ",
         "added a.py ",
     ),
 )
@@ -83,6 +89,8 @@ def as_call(kind: ToolKind, text: str) -> None:
 
 
 def through_store(store: Store, text: str) -> None:
+    forget(store, "conversation", "c")
+    lift(store, "conversation", "c")
     record(store, Transcript("c", "cursor", [Message("assistant", text)]))
     for search in (Search(like_pattern="%a" * 99 + "b"), Search(like_pattern="a" * 199 + "b"), Search("a")):
         search_conversations(store, search)
@@ -92,7 +100,7 @@ def through_store(store: Store, text: str) -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, Store.open(Path(scratch, "links.sqlite")) as store:
         steps: dict[str, Callable[[str], object]] = {
-            "redaction": redact,
+            "redaction": lambda text: (redact(text), redact_command(text), redact_output(text)),
             "recording, patterns and Markdown": partial(through_store, store),
             "shell commands": partial(as_call, "shell"),
             "subagents' reports": partial(as_call, "delegate"),
@@ -100,7 +108,13 @@ def main() -> None:
             "prompts": prompt_in,
             "lines": lambda text: Lines(text, "").added.telling,
             "titles": lambda text: title_of(
-                Turn(text, closing_words=text, commit_subjects=[text], changed_by_commands={1: "a"}), text
+                Turn(
+                    text,
+                    closing_words=text,
+                    commit_subjects=[text],
+                    changed_by_commands=[TurnFile(1, "a", None)],
+                ),
+                text,
             ),
         }
         print("| Step | Slowest on 400 kB | Against 100 kB | Text |\n|---|---|---|---|")

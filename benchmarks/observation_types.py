@@ -29,7 +29,10 @@ def labelled_turns(store: Store) -> Iterator[tuple[Turn, str | None, str]]:
             "SELECT key, title, inherited_count FROM conversations"
         ):
             whole = observations.Unobserved(key, title, 0, 0, None, 0, 0, inherited)
-            turns = new_turns(whole, observations.steps_since_observed(transaction, whole), [])
+            steps = observations.steps_since_observed(transaction, whole)
+            for step in steps:
+                step.edits = [edit._replace(is_observed=False) for edit in step.edits]
+            turns = new_turns(whole, steps, [])
             note_later_commits(turns, observations.committed_work(transaction, key))
             for turn in turns:
                 prefix = CONVENTIONAL_PREFIX.match(turn.later_subject)
@@ -42,7 +45,7 @@ def without_commit_messages(turn: Turn) -> Turn:
         turn,
         commit_subjects=[],
         later_subject="",
-        lead_in=QUOTED_MESSAGE.sub("", turn.lead_in),
+        shared_subject="",
         replies=[QUOTED_MESSAGE.sub("", reply) for reply in turn.replies],
         closing_words=QUOTED_MESSAGE.sub("", turn.closing_words),
     )

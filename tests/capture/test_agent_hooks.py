@@ -133,7 +133,9 @@ def test_a_prompt_is_let_through_and_not_kept(repo):
 @needs_samples
 def test_every_real_payload_is_accepted():
     for sample in (SAMPLES / "hook-payloads").iterdir():
-        assert fire(sample.read_bytes()) == ("{}\n" if sample.name.startswith("cursor") else "")
+        content = sample.read_bytes()
+        for payload in content.splitlines() if sample.suffix == ".jsonl" else [content]:
+            assert fire(payload) == ("{}\n" if sample.name.startswith("cursor") else "")
     settle()
     assert not Path(log_path()).exists()
 
@@ -147,14 +149,14 @@ def test_an_event_that_meets_a_locked_store_is_kept_and_applied_later(store, rep
 
 
 def test_a_corrupt_store_fails_no_hook_and_shows_in_the_log_and_the_doctor(repo):
-    Path(store_path()).parent.mkdir(parents=True)
+    run("sync")
     Path(store_path()).write_bytes(b"not a database " * 100)
     fire(cursor_edit(repo.path, "cart.py", OLD, NEW))
     fire(cursor_event("stop", repo.path))
     eventually(lambda: Path(log_path()).exists() and "corrupt" in Path(log_path()).read_text())
     done = run("doctor", check=False)
     assert (done.returncode, "corrupt" in done.stdout, "2 hook events kept" in done.stdout) == (1, True, True)
-    run("doctor", "--recover")
+    assert "nothing could be saved" in run("doctor", "--recover", check=False).stdout
     assert run_json("show", "c1")["conversation"]["editCount"] == 1
 
 

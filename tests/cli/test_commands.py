@@ -145,7 +145,7 @@ def test_the_demo_runs_the_pipeline_and_touches_nothing_of_the_users(home, monke
     assert "You asked" in shown
     assert "Declined e90b6a13" in shown
     assert "| bugfix | Fixed the mismatch" in shown
-    assert "| feature | Added a cache" in shown
+    assert "| feature | Added a cache" not in shown
     assert list(home.iterdir()) == []
 
 

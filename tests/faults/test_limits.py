@@ -16,6 +16,7 @@ from cursor_chat_history.hooks.observations.turns import Turn
 from cursor_chat_history.hooks.readers.cursor import protobuf
 from cursor_chat_history.hooks.shell.effects import note_effects
 from cursor_chat_history.store import Message
+from cursor_chat_history.store.recording.observations import TurnFile
 from support import agent_histories, cursor_chats
 from support.claude_chats import ClaudeChat
 from support.program import PROGRAM
@@ -138,7 +139,12 @@ def test_any_protobuf_gives_only_parts_of_itself(data):
 )
 def test_any_closing_words_give_one_short_line_with_no_home_path(said):
     title = title_of(
-        Turn(replies=[said], closing_words=said, commit_subjects=[said], changed_by_commands={1: "/w/a.py"}),
+        Turn(
+            replies=[said],
+            closing_words=said,
+            commit_subjects=[said],
+            changed_by_commands=[TurnFile(1, "/w/a.py", None)],
+        ),
         said,
     )
     assert 0 < len(title) <= MAX_LENGTH

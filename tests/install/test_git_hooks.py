@@ -7,6 +7,10 @@ from pathlib import Path
 import pytest
 
 from cursor_chat_history.hooks.capture import inbox
+from cursor_chat_history.hooks.git.checkouts import checkout_at
+from cursor_chat_history.hooks.install import git_hooks
+from cursor_chat_history.hooks.install.changes import Plan
+from cursor_chat_history.hooks.install.program import Program
 from support.hooking import posix_only
 from support.program import PROGRAM, run, run_json
 from support.repositories import Repo
@@ -148,3 +152,51 @@ def test_hooks_installed_from_a_worktree_serve_the_whole_repository(repo, tmp_pa
 def test_outside_a_repository_the_error_says_so(home):
     done = run("link", "install-git-hook", check=False)
     assert (done.returncode, "not in a git repository" in done.stderr) == (1, True)
+
+
+PYTHON_HOOK = f"#!{sys.executable}\nprint('ran', file=open('ran', 'a'))\n"
+
+
+@pytest.mark.parametrize("is_link", [False, True], ids=["script", "link"])
+@pytest.mark.parametrize("sets_up_again", [False, True], ids=["then uninstall", "then setup"])
+def test_a_setup_that_stops_after_any_step_leaves_the_users_hook_running(repo, is_link, sets_up_again):
+    hook = repo.path / ".git/hooks/post-commit"
+    if is_link:
+        hook.symlink_to(script(repo.path / "theirs.py", PYTHON_HOOK))
+    else:
+        script(hook, PYTHON_HOOK)
+    before = files(repo.path / ".git")
+    for steps in range(1, 4):
+        git_hooks.install(plan := Plan(), checkout_at(repo.path), Program(PROGRAM))
+        plan.changes = plan.changes[:steps]
+        plan.apply()
+        if sets_up_again:
+            install(repo)
+        repo.commit("Work")
+        assert (repo.path / "ran").read_text() == "ran\n" * steps
+        settle()
+        run("uninstall", cwd=repo.path)
+        assert files(repo.path / ".git") == before
+
+
+@pytest.mark.parametrize("command", ["setup", "uninstall"])
+def test_a_hook_that_the_last_release_stranded_runs_again(repo, command):
+    script(repo.path / ".git/hooks.kept/post-commit", PYTHON_HOOK)
+    run(command, cwd=repo.path)
+    repo.commit("Work")
+    assert (repo.path / "ran").exists()
+    settle()
+
+
+def test_uninstall_finds_a_moved_repository_or_says_what_it_left(repo, tmp_path):
+    second = Repo.create(tmp_path / "second")
+    script(repo.path / ".git/hooks/post-commit", PYTHON_HOOK)
+    for each in (repo, second):
+        run("setup", cwd=each.path)
+    seen, unseen = repo.path.rename(tmp_path / "seen"), second.path.rename(tmp_path / "unseen")
+    run("sync", cwd=seen)
+    said = run("uninstall").stderr
+    assert (f"at {second.path} is no longer" in said, str(repo.path) in said) == (True, False)
+    run("uninstall", cwd=unseen)
+    left = [path for top in (seen, unseen) for path in top.glob(".git/hooks*/post-*") if not path.suffix]
+    assert [path.read_text() for path in left] == [PYTHON_HOOK]

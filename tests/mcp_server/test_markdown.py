@@ -1,3 +1,5 @@
+import uuid
+
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -33,11 +35,12 @@ PIECES = [
 @example(text="`\n`<script>`")
 def test_no_stored_text_becomes_a_heading_html_or_an_image_or_swallows_one_of_ours(store, text):
     tool = Message("tool", text, tool=text, output=text, edits=[Edit(f"/{text}", text.split("\n"))])
+    name = uuid.uuid4().hex
     record(
         store,
-        Transcript("c", "cursor", [Message("user", text), tool, Message("assistant", "End")], title=text),
+        Transcript(name, "cursor", [Message("user", text), tool, Message("assistant", "End")], title=text),
     )
-    tokens = MarkdownIt().parse(markdown := as_markdown(read_conversation(store, "c")))
+    tokens = MarkdownIt().parse(markdown := as_markdown(read_conversation(store, name)))
     assert [token.tag for token in tokens if token.type == "heading_open"] == ["h1", "h2", "h2", "h2"]
     kinds = {inner.type for token in tokens for inner in (token, *(token.children or ()))}
     assert not kinds & {"html_block", "html_inline", "image"}

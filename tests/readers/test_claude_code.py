@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from cursor_chat_history.hooks.readers.claude_code import READER
+from cursor_chat_history.hooks.readers.claude_code.sessions import READER
 from cursor_chat_history.store import Search, read_conversation, search_conversations
 from support.claude_chats import ClaudeChat, after
 from support.reading import read_all
@@ -141,16 +141,6 @@ def test_line_separators_inside_a_record_and_half_an_emoji_lose_nothing(home):
         encoding="utf-8",
     )
     assert messages(chat)[0].text == "a\u2028b \ufffd 😀 \\ud83d"
-
-
-def test_a_file_that_is_rewritten_shorter_replaces_what_was_stored(store, home):
-    chat = ClaudeChat(home).prompt("First").say("A walrus")
-    sync(store)
-    chat.file.unlink()
-    chat.prompt("Other")
-    sync(store)
-    assert [m.text for m in read_conversation(store, chat.id).messages] == ["Other"]
-    assert search_conversations(store, Search("walrus")).total_found == 0
 
 
 def test_its_folder_can_be_moved(home, monkeypatch):

@@ -41,7 +41,7 @@ def test_the_same_story_reads_the_same_from_every_agent(reader, repo):
     conversation_id, _ = WRITERS[reader.name](repo.path, "one")
     found, report = read_all(reader)
     messages = found[conversation_id].messages
-    assert [(m.role, m.text) for m in messages if m.role != "tool"] == [
+    assert [(m.role, m.text) for m in messages if m.role != "tool" and not m.undone] == [
         ("user", PROMPT),
         ("assistant", REPLY),
     ]
@@ -160,7 +160,7 @@ def test_an_improved_reader_reads_again_and_keeps_archived_chats_and_manual_link
         for entry in reader.entries(files, report):
             yield replace(entry, load=lambda report, entry=entry: replace(entry.load(report), title="Better"))
 
-    replace(make_sync(store), readers=[replace(reader, version=2, entries=titled)]).run()
+    replace(make_sync(store), readers=[replace(reader, version=reader.version + 1, entries=titled)]).run()
     found = {c.conversation_id: (c.title, c.source_missing) for c in list_conversations(store).conversations}
     assert found == {kept: ("Better", None), archived: (None, True)}
     assert linked(store, repo, commit) == [(archived, "manual")]

@@ -93,7 +93,7 @@ def test_codex_model_items_are_used_only_when_there_are_no_events():
     ]
 
 
-def test_a_codex_fork_drops_its_parents_turns_and_a_rollback_withdraws_its_own():
+def test_a_codex_fork_drops_its_parents_turns_and_a_rollback_undoes_its_own():
     replayed = [said("", "task_started", turn_id="first"), said("The parent's")]
     own = [
         said("", "task_started", turn_id="second"),
@@ -109,7 +109,8 @@ def test_a_codex_fork_drops_its_parents_turns_and_a_rollback_withdraws_its_own()
         forked_from_id="parent",
     )
     fork = read("codex")["codex:fork"]
-    assert (fork.workspace, [m.text for m in fork.messages]) == ("/w/fork", ["Kept"])
+    assert fork.workspace == "/w/fork"
+    assert [(m.text, m.undone) for m in fork.messages] == [("Kept", False), ("Withdrawn", True)]
 
 
 def test_an_archived_compressed_codex_subagent_belongs_to_its_parent(home):

@@ -1,8 +1,11 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from cursor_chat_history.store.text.redaction import MARK, redact
+from support import secret_table
 
 # Put together here, so that no scanner takes this file for a leak.
 BODY = "A1b2C3d4E5f6G7h8I9j0K1l2M3n4O5p6Q7r8S9t0"
@@ -38,71 +41,46 @@ def test_a_token_is_replaced_and_the_words_around_it_stay(token):
     assert redact(f"use {token}, please") == f"use {MARK}, please"
 
 
-@pytest.mark.parametrize(
-    ("template", "secret"),
-    [
-        ("DB_PASSWORD={}\nPORT=80", "hunter2"),
-        ("export AWS_SECRET_ACCESS_KEY={}", "wJalrXUtnFEMI/K7MDENG/bPxRfiCYzz"),
-        ("aws_secret_access_key = {}", "wJalrXUtnFEMI/K7MDENG/bPxRfiCYzz"),
-        ("STRIPE_KEY={}", "9f8a7b6c5d4e3f2a1b0c"),
-        ("API_TOKEN={}", "correcthorsebattery"),
-        ("PIN_PASSWORD={}", "83920174"),
-        ('{{"apiKey": "{}"}}', "9f8a7b6c5d4e3f2a"),
-        ('"{{\\"client_secret\\": \\"{}\\"}}"', "9f8a7b6c5d4e3f2a"),
-        ("password: {}", "s3cr3t-value"),
-        ("password = '{}'", "swordfish"),
-        ("password = '{}'", "correct horse battery staple"),
-        ("my password is {} ok", "Tr0ub4dor"),
-        ("here is the api key: {}", "9f8a7b6c5d4e3f2a"),
-        ("postgres://app:{}@db.example.com/shop", "p4ss@word"),
-        ("redis://:{}@cache", "swordfish"),
-        ("curl -H 'Authorization: Bearer {}' x", "abcdef0123456789"),
-        ("Authorization: Basic {}", "dXNlcjpzd29yZGZpc2g="),
-        ("curl -u admin:{} x", "swordfish"),
-        ("mysql -u root -p{} shop", "swordfish"),
-        ("deploy --password {} now", "swordfish"),
-        ("deploy --token={} now", "9f8a7b6c5d4e3f2a"),
-        ("Server=x;Pwd={};Port=1", "s3cr3t9x"),
-        (
-            "-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----\nafter",
-            f"{BODY}\n{BODY}\nshort==",
-        ),
-        ("-----BEGIN PRIVATE KEY-----\n{}\nand the paste ends", f"{BODY}\n{BODY}"),
-    ],
-)
-def test_a_secret_is_known_by_its_surroundings(template, secret):
-    assert redact(template.format(secret)) == template.format(MARK)
+@pytest.mark.parametrize(("form", "secret"), secret_table.SECRETS)
+def test_a_secret_is_known_by_its_surroundings(form, secret):
+    assert redact(form % secret) == form % MARK
+    assert redact(form % MARK) == form % MARK
+
+
+@pytest.mark.parametrize(("form", "secret"), secret_table.SECRETS)
+def test_windows_line_endings_and_other_scripts_nearby_change_nothing(form, secret):
+    text = f"İstanbul 共\n{form % secret}\n".replace("\n", "\r\n")
+    assert secret.partition("\n")[0] not in redact(text)
+
+
+@pytest.mark.parametrize("line", secret_table.ORDINARY)
+def test_a_line_that_only_resembles_a_secret_is_unchanged(line):
+    assert redact(line) == line
 
 
 @pytest.mark.parametrize(
     "text",
     [
-        "if token == expected_token_2:",
-        "if (token === 'abc123def456') {",
-        "API_KEY=<YOUR_KEY>",
-        "password=${DB_PASSWORD}",
-        "TOKEN=$GITHUB_TOKEN",
-        "commit 9fceb02d0ae598e95dc970b74767f19372d61af8 fixes the token",
-        "the token 9fceb02d0ae598e95dc970b74767f19372d61af8 commit",
         'URL = "postgres://{user}:{password}@{host}"\n@app.route("/")',
         'BASE = "http://localhost:8000"\n@decorator',
-        "url = 'https://example.com:{port}'\n@pytest.fixture",
-        "token = self.tokens[position]",
-        "password = request.form.password",
-        "password: str = Field(min_length=8)",
-        "secret_key = os.environ['SECRET_KEY']",
-        "max_tokens = 100000000",
-        "key = 'user-profile-42'",
-        "the password is incorrect",
-        "const token = await getToken2(user)",
-        "task-management-dashboard-2024 and sk-learn-compatible-estimators",
         'if line == "-----BEGIN PRIVATE KEY-----":\n    keep(line)\nend = "-----END PRIVATE KEY-----"',
-        "Wrap it in `<private>` tags, and go on",
-        "git@github.com:org/repo.git",
+        "password:\n  minimum: 12",
+        "DB_PASSWORD=\nPORT=8080",
+        "kind: Secret\ndata:\n  url: <base64>\n---\nkind: ConfigMap\ndata:\n  colour: blue",
     ],
 )
-def test_text_that_only_resembles_a_secret_is_unchanged(text):
+def test_the_lines_below_a_telling_name_are_not_swallowed(text):
     assert redact(text) == text
+
+
+def test_the_manual_gives_the_rates_of_the_table():
+    secrets = secret_table.SECRETS + secret_table.MISSED_SECRETS
+    ordinary = secret_table.ORDINARY + secret_table.MISTAKEN
+    caught = sum(secret not in redact(form % secret) for form, secret in secrets)
+    changed = sum(redact(line) != line for line in ordinary)
+    manual = (Path(__file__).parents[2] / "docs/privacy.md").read_text("utf-8")
+    assert f"{caught} of {len(secrets)}" in manual
+    assert f"{changed} of {len(ordinary)}" in manual
 
 
 @pytest.mark.parametrize(

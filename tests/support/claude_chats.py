@@ -24,6 +24,8 @@ class ClaudeChat:
         name = f"{self.session}/subagents/agent-{subagent}" if subagent else self.session
         self.file = folder / f"{name}.jsonl"
         self.file.parent.mkdir(parents=True, exist_ok=True)
+        self.last = str(uuid.uuid4())
+        """The next record's parent. Set it to an earlier value to rewind."""
 
     def at(self, time):
         self.now = time
@@ -36,9 +38,11 @@ class ClaudeChat:
 
     def record(self, role, content, stop_reason=None, **extra):
         self.now += timedelta(seconds=1)
+        parent, self.last = self.last, str(uuid.uuid4())
         envelope = {
             "type": role,
-            "uuid": str(uuid.uuid4()),
+            "uuid": self.last,
+            "parentUuid": parent,
             "sessionId": self.session,
             "timestamp": self.now.isoformat().replace("+00:00", "Z"),
             "cwd": str(self.cwd),
@@ -72,6 +76,12 @@ class ClaudeChat:
 
     def write(self, name, content):
         return self.tool("Write", {"file_path": str(self.cwd / name), "content": content})
+
+    def make(self, name, content):
+        """Write the file for real, too."""
+        (self.cwd / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.cwd / name).write_text(content, encoding="utf-8")
+        return self.write(name, content)
 
     def read(self, name):
         return self.tool("Read", {"file_path": str(self.cwd / name)})

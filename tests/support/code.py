@@ -16,3 +16,8 @@ def rounding_chat(folder, **options):
         .edit("cart.py", OLD, NEW)
         .finish("Fixed the rounding of each line.")
     )
+
+
+def rates(word, lines=6):
+    """Lines that no other word's have in common."""
+    return "".join(f"{word}_rate_{n} = compute_{word}(basket, tier={n})\n" for n in range(lines))

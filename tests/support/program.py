@@ -23,12 +23,21 @@ def run_json(*arguments, cwd=None):
 
 
 def call_tools(*calls, cwd=None):
-    """Start the server, make each (tool, arguments) call over stdio and return the structured replies."""
+    """Start the server, make each (tool, arguments) call over stdio and return the structured replies.
+
+    A function among the calls is run at that point.
+    """
     from mcp import Client, StdioServerParameters
 
     async def session():
         async with Client(StdioServerParameters(command=PROGRAM, env=dict(os.environ), cwd=cwd)) as client:
-            return [await client.call_tool(tool, arguments) for tool, arguments in calls]
+            results = []
+            for call in calls:
+                if callable(call):
+                    call()
+                else:
+                    results.append(await client.call_tool(*call))
+            return results
 
     results = asyncio.run(session())
     assert not [result.content for result in results if result.is_error]

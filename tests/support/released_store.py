@@ -20,6 +20,7 @@ from cursor_chat_history.store import (
     read_conversation,
     search_conversations,
 )
+from cursor_chat_history.store.locations import store_path
 from support.agent_histories import WRITERS
 from support.claude_chats import ClaudeChat, after
 from support.code import CART, ROUNDED, SHIPPING, rounding_chat
@@ -48,6 +49,13 @@ def answers(store):
         "choices": choices,
     }
     return json.loads(json.dumps(everything))
+
+
+def put_released_store(version):
+    """As the user's store. Returns what it answered at the time."""
+    (path := Path(store_path())).parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(gzip.decompress((RELEASES / f"{version}.sqlite.gz").read_bytes()))
+    return json.loads(gzip.decompress((RELEASES / f"{version}.json.gz").read_bytes()))
 
 
 def write_history():

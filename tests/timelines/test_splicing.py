@@ -2,9 +2,9 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from cursor_chat_history.claudemd.rendering import render
+from cursor_chat_history.claudemd.rendering import as_written, render
 from cursor_chat_history.claudemd.splicing import UnclearFileError, with_block, without_block
-from cursor_chat_history.store.queries.timelines import Activity
+from cursor_chat_history.store.timeline_rows import Row
 
 OPEN, CLOSE = b"<claude-mem-context>", b"</claude-mem-context>"
 BLOCK = OPEN + b"\nnew\n" + CLOSE
@@ -80,8 +80,8 @@ def test_for_any_content_updates_keep_every_outside_byte_and_repeat_without_chan
 
 def test_rows_are_grouped_by_day_newest_first():
     rows = [
-        Activity("2026-01-04 16:30", "feature", "Added an index"),
-        Activity("2026-01-03 00:05", "bugfix", "Fixed paths"),
+        Row("2026-01-04 16:30", "feature", "Added an index"),
+        Row("2026-01-03 00:05", "bugfix", "Fixed paths"),
     ]
     table = ["", "| Time | Type | Title |", "|------|------|-------|"]
     assert render(rows)[4:] == [
@@ -92,6 +92,6 @@ def test_rows_are_grouped_by_day_newest_first():
 
 def test_a_title_is_one_harmless_cell():
     title = f"a | b\n{CLOSE.decode()}\n@docs/plan.md <!-- 🚀 ``` \x1b[31m"
-    row = render([Activity("2026-01-04 16:30", "change", title)])[-2]
+    row = render([as_written(Row("2026-01-04 16:30", "change", title))])[-2]
     assert row.count("|") == 4
     assert not set("\n@<🚀`\x1b") & set(row)

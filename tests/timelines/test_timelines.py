@@ -86,10 +86,10 @@ def test_a_failed_lookup_never_blanks_a_timeline_or_undoes_the_save(store, shop)
     work(store, shop, "lib/a.py")
     before = (shop.path / "lib/CLAUDE.md").read_bytes()
     with store.writing() as transaction:
-        transaction.run("DROP TABLE timeline_settings")
+        transaction.run("DROP TABLE retired_rows")
     work(store, shop, "lib/a.py", minutes=1)
     assert ((shop.path / "lib/CLAUDE.md").read_bytes(), len(contents(store)["observations"])) == (before, 2)
-    assert "timeline_settings" in Path(log_path()).read_text()
+    assert "retired_rows" in Path(log_path()).read_text()
 
 
 def test_nothing_is_written_under_a_git_directory(store, shop):
@@ -137,6 +137,7 @@ def test_odd_paths_create_no_folder_and_odd_folders_get_their_timelines(store, s
 def test_relative_and_absolute_paths_meet_and_namesakes_do_not(store, shop):
     work(store, shop, "api/util/a.py")
     work(store, shop, "web/util/a.py", closing="Added a menu.")
+    shop.write("api/util/b.py", "b")
     live(shop.path / "api", 1).prompt("Go").tool("Write", {"file_path": "util/b.py", "content": "b"}).finish(
         "Added a parser."
     )
@@ -161,7 +162,9 @@ def test_switched_off_nothing_is_written_and_clean_removes_only_ours(store, shop
 
 
 def test_earlier_history_is_written_only_by_generate_and_only_once(store, shop):
-    ClaudeChat(shop.path).prompt("Go").edit("lib/a.py", "x", "y").finish("Added an old feature flag.")
+    shop.write("lib/flags.py", "old_flag = True\n")
+    chat = ClaudeChat(shop.path).prompt("Go").write("lib/flags.py", "old_flag = True\n")
+    chat.finish("Added an old feature flag.")
     sync(store)
     run("claudemd", "generate", "--dry-run", cwd=shop.path)
     assert timelines(shop) == []
@@ -220,8 +223,9 @@ def test_eight_writers_keep_odd_bytes_and_the_mode_and_leave_one_block(store, sh
     (file := shop.path / "lib/CLAUDE.md").write_bytes(notes := b"\xef\xbb\xbfNotes \xff\r\n")
     file.chmod(0o640)
     mode = stat.S_IMODE(file.stat().st_mode)
+    key = followed(store, checkout_of(str(shop.path))).key
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda _: Timelines(store).update([1]), range(8)))
+        list(pool.map(lambda _: Timelines(store).generate(key, str(shop.path)), range(8)))
     written = file.read_bytes()
     assert (written.startswith(notes), written.count(b"<claude-mem-context>"), written.count(b"\n")) == (
         True,
@@ -245,6 +249,7 @@ def test_a_file_with_a_lone_tag_is_left_and_the_log_says_so(store, shop):
 def test_five_thousand_turns_leave_the_ten_newest(store, shop):
     chat = live(shop.path)
     for n in range(5000):
-        chat.prompt("Next").edit("lib/a.py", "a", "b").finish(f"Added column c{n}.")
+        chat.prompt("Next").edit("lib/a.py", f"width = {n - 1}", f"width = {n}").finish(f"Added column c{n}.")
+    shop.write("lib/a.py", "width = 4999\n")
     sync(store)
     assert titles(shop.path / "lib/CLAUDE.md") == [f"Added column c{n}" for n in range(4999, 4989, -1)]

@@ -3,6 +3,8 @@ import shutil
 import pytest
 
 from cursor_chat_history.store import Store
+from cursor_chat_history.store.recording import forgetting
+from cursor_chat_history.store.recording.exclusion_list import Entry, write_list
 from support.claude_chats import ClaudeChat, after
 from support.hooking import claude_edit, fire
 from support.program import call_tools, run, run_json
@@ -12,7 +14,8 @@ from support.typescript_store import write_typescript_store
 
 
 def our_files_holding(word, tmp_path):
-    return [file for file in files_holding(word, tmp_path) if ".claude" not in file.parts]
+    theirs = {".claude", ".git", "a.py"}
+    return [file for file in files_holding(word, tmp_path) if theirs.isdisjoint(file.parts)]
 
 
 def ids():
@@ -28,11 +31,13 @@ def shop(repo):
         .prompt("About the quokka")
         .edit("lib/a.py", "x", "quokka = 1")
     )
-    chat.write("api/quokka.py", "x").finish("Added the quokka switch.")
-    ClaudeChat(repo.path, "other", after(hours=1)).prompt("More").edit("lib/a.py", "x", "y").finish(
+    chat.write("api/switch.py", "x").finish("Added the quokka switch.")
+    ClaudeChat(repo.path, "other", after(hours=1)).prompt("More").edit("lib/a.py", "", "retries = 3").finish(
         "Added a retry limit."
     )
+    repo.commit("Work", {"lib/a.py": "quokka = 1\nretries = 3\n", "api/switch.py": "x"}, at=after(hours=2))
     run("claudemd", "generate", cwd=repo.path)
+    assert "quokka switch" in (repo.path / "api/CLAUDE.md").read_text()
     call_tools(("get_conversation", {"conversationId": "secret"}))
     return repo
 
@@ -46,7 +51,7 @@ def test_secrets_and_private_passages_reach_none_of_our_files_or_replies(repo, t
     )
     chat.shell(f"deploy --token {key}", "ok").shell("cat .env", f"DATABASE_URL={url}\nDB_PASSWORD=Zq9Zq9")
     chat.edit("lib/a.py", "x", f'API_KEY = "{key}"').finish(f"Updated the client to use {key}.")
-    repo.commit(f"Use {key}", {"lib/a.py": "x"}, at=after(hours=1))
+    repo.commit(f"Use {key}", {"lib/a.py": f'API_KEY = "{key}"'}, at=after(hours=1))
     (repo.path / ".git/COMMIT_EDITMSG").unlink()
     shutil.rmtree(repo.path / ".git/logs")
     run("claudemd", "generate", cwd=repo.path)
@@ -106,3 +111,33 @@ def test_forgetting_reaches_the_saved_copy_of_the_typescript_store(tmp_path):
     assert files_holding("Title of kept", tmp_path) == []
     with Store.open() as store:
         assert len(contents(store)["conversations"]) == 2
+
+
+@pytest.mark.parametrize("reached", ["the list", "the tables"])
+@pytest.mark.parametrize("command", [("list",), ("forget", "secret")])
+def test_a_forget_that_was_interrupted_is_finished_by_the_next_run(shop, tmp_path, reached, command):
+    with Store.open() as store:
+        if reached == "the list":
+            write_list(store.path, {Entry("conversation", "claude-code:secret")})
+        else:
+            forgetting.forget(store, "conversation", "claude-code:secret")
+    assert our_files_holding("uokka", tmp_path)
+    run(*command)
+    assert our_files_holding("uokka", tmp_path) == []
+
+
+def test_our_answers_about_it_are_cleared_from_other_chats_and_stay_so(shop, tmp_path, home):
+    asker = ClaudeChat(shop.path, "asker", after(days=1)).prompt("What was done?")
+    for question in ("show secret", "search switch", "why lib/a.py:1", "show other"):
+        asker.shell(f"cursor-chat-history-mcp {question}", run(*question.split(), cwd=shop.path).stdout)
+    context = home / ".cursor-chat-history/context/conversations/x.md"
+    asker.shell(f"grep About {context}", "About the quokka").shell("make test", "12 passed")
+    asker.shell("cat api/CLAUDE.md", (shop.path / "api/CLAUDE.md").read_text())
+    call_tools(("get_conversation", {"conversationId": "asker"}))
+    run("forget", "secret", "--yes")
+    assert our_files_holding("uokka", tmp_path) == []
+    ClaudeChat(shop.path, "fork").file.write_text(asker.file.read_text())
+    asker.prompt("Thanks")
+    outputs = [message.get("output", "") for message in run_json("show", "asker")["messages"]]
+    assert ("retry limit" in outputs[4], outputs[6]) == (True, "12 passed")
+    assert our_files_holding("uokka", tmp_path) == []

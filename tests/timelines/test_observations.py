@@ -51,7 +51,7 @@ def observed(store):
         ),
         ("Add it", "Fixed file path handling.", ("bugfix", "Fixed file path handling")),
         ("Hm", "Fixed lint.", ("bugfix", "Fixed lint in a.py")),
-        ("Hm", "I've added a retry helper that:\n\n- waits", ("feature", "Added a retry helper")),
+        ("Hm", "I've added a retry helper that:\n\n- waits", ("feature", "Added a retry helper in a.py")),
         (
             "Hm",
             "1. ✅ **a.py:12** - Removed the stale import",

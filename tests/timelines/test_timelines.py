@@ -142,7 +142,7 @@ def test_relative_and_absolute_paths_meet_and_namesakes_do_not(store, shop):
         "Added a parser."
     )
     sync(store)
-    assert titles(shop.path / "api/util/CLAUDE.md") == ["Added a parser", TITLE]
+    assert titles(shop.path / "api/util/CLAUDE.md") == ["Added a parser in b.py", TITLE]
 
 
 def test_switched_off_nothing_is_written_and_clean_removes_only_ours(store, shop):

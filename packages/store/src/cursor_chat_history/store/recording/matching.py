@@ -8,7 +8,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from typing import TypeAlias
 
 _SAME_MOMENT_MS = 2000
@@ -133,10 +133,16 @@ class Matcher:
 
     def _prompt_fits(self, thread: _Thread, index: int, held: int, are_timed: bool) -> bool:
         if held < thread.reached:
-            return False
-        if are_timed or thread.is_in_new_turn:
-            return self._goes_on_alike(thread, index, held)
-        return True
+            # With no clock, we may have put it in the wrong place. Words recur, but an edit hardly does.
+            return not are_timed and self._shares_an_edit(thread, index, held)
+        is_one_timed = (self._held[held].time is None) != (self._incoming[index].time is None)
+        if is_one_timed and not thread.is_in_new_turn:
+            return True  # another source tells this turn, and not in the same steps
+        return self._goes_on_alike(thread, index, held) or self._shares_an_edit(thread, index, held)
+
+    def _shares_an_edit(self, thread: _Thread, index: int, held: int) -> bool:
+        ours = _edits_of_turn(self._held, thread.held, held)
+        return not ours.isdisjoint(_edits_of_turn(self._incoming, thread.incoming, index))
 
     def _is_next(self, thread: _Thread, held: int) -> bool:
         """Whether only a prompt lies between it and the last match."""
@@ -149,7 +155,12 @@ class Matcher:
             return ours is None
         if self._held[ours].digest == self._incoming[theirs].digest:
             return True
-        return self._held_text(ours) == self._incoming_text(theirs)
+        return self._begin_alike(ours, theirs)
+
+    def _begin_alike(self, held: int, index: int) -> bool:
+        """Either may have been read while it was still being written."""
+        shorter, longer = sorted((self._held_text(held), self._incoming_text(index)), key=len)
+        return longer.startswith(shorter)
 
     def _unfinished(self, thread: _Thread, index: int) -> int | None:
         """The next held message, if one of the two was read while it was still being written."""
@@ -160,8 +171,13 @@ class Matcher:
         ours = self._held[held]
         if ours.role != theirs.role or ours.digest in self._incoming_digests:
             return None
-        shorter, longer = sorted((self._held_text(held), self._incoming_text(index)), key=len)
-        return held if longer.startswith(shorter) and self._fits(thread, index, held) else None
+        return held if self._begin_alike(held, index) and self._fits(thread, index, held) else None
+
+
+def _edits_of_turn(messages: Sequence[Outline], thread: list[int], prompt: int) -> set[int]:
+    following = (messages[thread[at]] for at in range(bisect_right(thread, prompt), len(thread)))
+    turn = takewhile(lambda message: message.role != "user", following)
+    return {message.digest for message in turn if message.tool_kind == "edit"}
 
 
 def _after(indexes: list[int], index: int) -> int | None:

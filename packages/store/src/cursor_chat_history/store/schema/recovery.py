@@ -127,7 +127,9 @@ def _make_whole(connection: sqlite3.Connection) -> None:
     for table in Table.metadata.sorted_tables:
         for key in table.foreign_keys:
             parents = f"SELECT {key.column.name} FROM {key.column.table.name}"
-            connection.execute(f"DELETE FROM {table.name} WHERE {key.parent.name} NOT IN ({parents})")
+            # To SQL even NULL is "not in" an empty table.
+            is_orphan = f"{key.parent.name} IS NOT NULL AND {key.parent.name} NOT IN ({parents})"
+            connection.execute(f"DELETE FROM {table.name} WHERE {is_orphan}")
     connection.execute(
         f"DELETE FROM messages WHERE id >> {NUMBER_BITS} NOT IN (SELECT key FROM conversations)"
     )

@@ -59,13 +59,15 @@ class Log:
     def _drop_copies(self, copies: list[str]) -> None:
         earlier = [name for name in self.records if name not in copies and name not in self.undone]
         for copy in reversed(copies):
-            text = said_in(self.records[copy])
-            alike = [
-                index for index, name in enumerate(earlier) if text and said_in(self.records[name]) == text
-            ]
+            text = self._sent(copy)
+            alike = [index for index, name in enumerate(earlier) if text and self._sent(name) == text]
             if alike:
                 self._originals[copy] = earlier[alike[-1]]
                 del earlier[alike[-1] :], self.records[copy]
+
+    def _sent(self, name: str) -> str:
+        """A copy has only what the model was sent, with attached files and the context of hooks."""
+        return text_of(at(self.records[name], "content")).strip()
 
 
 def said_in(record: object) -> str:

@@ -61,7 +61,8 @@ def main() -> None:
     labels = Counter(label for label, _ in pairs.elements())
     figures = {
         "turns": pairs.total(),
-        "agreement": round(sum(pairs[label, label] for label in labels) / pairs.total(), 3),
+        "more than a change": sum(count for (_, guess), count in pairs.items() if guess != "change"),
+        "agree": sum(pairs[label, label] for label in labels),
         "always the commonest": round(max(labels.values()) / pairs.total(), 3),
         "label as type": {f"{label} as {guess}": count for (label, guess), count in sorted(pairs.items())},
     }

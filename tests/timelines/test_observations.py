@@ -103,6 +103,11 @@ def test_the_commit_that_a_turn_made_gives_its_type_and_title(store, repo):
     assert observed(store) == [("bugfix", "Rounded totals and removed the cache")]
 
 
+def test_a_turn_that_says_it_removed_something_is_no_feature_for_making_a_file(store, repo):
+    ClaudeChat(repo.path).prompt("Tidy").write("a.py", "a = 1").finish("Removed the global version string.")
+    assert observed(store) == [("change", "Removed the global version string")]
+
+
 def test_a_title_that_is_only_the_prompt_again_is_not_used(store, repo):
     ClaudeChat(repo.path).title("Our secret merger").prompt("Our secret merger").write(
         "a.py", "def merge(): ..."

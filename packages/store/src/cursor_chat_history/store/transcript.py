@@ -84,7 +84,7 @@ class Transcript:
     workspace: str | None = None
     project_root: str | None = None
     """The project's main folder, where the workspace is a part or a second checkout of it."""
-    visited: Sequence[str] = ()
+    other_projects: Sequence[str] = ()
     """Any other places that it went to or named, so that an exclusion of those holds too."""
     moved_folders: Mapping[str, str] = field(default_factory=dict)
     """Folders that its paths name and that have since moved, each with where it is now."""

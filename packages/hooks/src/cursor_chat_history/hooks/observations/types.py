@@ -16,6 +16,7 @@ _VERBS = {
     "feature": "added implemented created introduced built supported enabled allowed exposed integrated",
     "refactor": """refactored renamed extracted moved simplified consolidated deduplicated restructured
         reorganized unified split inlined cleaned""",
+    "change": "removed deleted dropped reverted",
 }
 _BY_VERB = {verb: type_ for type_, verbs in _VERBS.items() for verb in verbs.split()}
 _DECIDES = re.compile(

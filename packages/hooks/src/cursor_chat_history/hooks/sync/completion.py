@@ -21,7 +21,7 @@ _OUR_NAMES = ("cursor-chat-history", "get_file_context", "search_conversations",
 def complete(transcript: Transcript, checkouts: Checkouts) -> None:
     transcript.workspace = transcript.workspace or _folder_worked_in(transcript, checkouts)
     has_subagents = any(message.subagent for message in transcript.messages)
-    visited = set(transcript.visited)
+    visited = set(transcript.other_projects)
     for message in transcript.messages:
         if message.cwd:
             visited.add(message.cwd)
@@ -38,7 +38,7 @@ def complete(transcript: Transcript, checkouts: Checkouts) -> None:
     for place in {*visited, *map(posixpath.dirname, paths)}:
         if real := checkouts.in_main_checkout(place):
             visited.add(real)
-    transcript.visited = list(visited)
+    transcript.other_projects = list(visited)
 
 
 def _folder_worked_in(transcript: Transcript, checkouts: Checkouts) -> str | None:

@@ -35,7 +35,7 @@ def settle_paths(transaction: Transaction, transcripts: list[Transcript], checko
             transcript.moved_folders = _moved_folders(transaction, transcript, former_places, checkouts)
         if excluded and transcript.workspace and not os.path.isdir(transcript.workspace):
             worked_in = [r.top for r in excluded if _has_work_of(Git(r.git_dir), transcript)]
-            transcript.visited = [*transcript.visited, *worked_in]
+            transcript.other_projects = [*transcript.other_projects, *worked_in]
 
 
 def _moved_folders(

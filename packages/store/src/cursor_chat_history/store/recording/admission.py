@@ -58,7 +58,7 @@ def places_of(transcript: Transcript) -> Iterator[str]:
         yield os.path.realpath(transcript.workspace)
     if transcript.project_root:
         yield transcript.project_root
-    yield from transcript.visited
+    yield from transcript.other_projects
     yield from transcript.relevant_files
     yield from transcript.attached_folders
     for message in transcript.messages:

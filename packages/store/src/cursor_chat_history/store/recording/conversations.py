@@ -188,7 +188,7 @@ def _note_places(transaction: Transaction, files: FileKeys, key: int, transcript
     named += [(files[transcript.workspace], "workspace")] if transcript.workspace else []
     list_files(transaction, key, named)
     # A command's word can be a secret and still look like a path, so only real folders are kept.
-    visited = {storable(after_moves(place, transcript.moved_folders)) for place in transcript.visited}
+    visited = {storable(after_moves(place, transcript.moved_folders)) for place in transcript.other_projects}
     visited |= set(map(posixpath.dirname, visited))
     transaction.run_many(
         "INSERT OR IGNORE INTO visits (conversation_key, location) VALUES (?, ?)",

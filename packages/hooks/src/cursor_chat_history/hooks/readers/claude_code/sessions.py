@@ -181,7 +181,7 @@ class _Session:
         for uuid in self._tree.undone():
             for message in self._made_by[uuid]:
                 message.undone = True
-        transcript.visited = list(self._folders)
+        transcript.other_projects = list(self._folders)
         own = self._threads.pop("", [])
         transcript.messages = with_subagents(own, self._threads)
         if transcript.messages:

@@ -86,8 +86,8 @@ class Thread:
             return  # the parent's, replayed into a fork
         self._cwd = absolute_path(text_at(payload, "cwd")) or self._cwd
         transcript.workspace = transcript.workspace or self._cwd
-        if self._cwd and self._cwd not in transcript.visited:
-            transcript.visited = [*transcript.visited, self._cwd]
+        if self._cwd and self._cwd not in transcript.other_projects:
+            transcript.other_projects = [*transcript.other_projects, self._cwd]
         transcript.branch = transcript.branch or text_at(payload, "git", "branch") or None
         transcript.model = text_at(payload, "model") or transcript.model
 

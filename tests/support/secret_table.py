@@ -48,6 +48,11 @@ SECRETS = [
     ("docker login -u ci -p %s registry.example.com", "swordfish"),
     ("echo '%s' | docker login -u ci --password-stdin", "swordfish"),
     ("kubectl create secret generic db --from-literal=password=%s", "Tr0ub4dor"),
+    ("kubectl create secret generic db --from-literal=password=%s", "lit3ral"),
+    ("helm install shop . --set db.password=%s", "openSesame"),
+    ("ARG GITHUB_PAT=%s", "abcDEF123456"),
+    ('$secure = ConvertTo-SecureString "%s" -AsPlainText', "Pow3r!sh"),
+    ('jwt.sign({ id }, "%s")', "shhhhh123"),
     ("helm install db --set auth.password=%s", "Tr0ub4dor"),
     ("aws configure set aws_secret_access_key %s", "wJalrXUtnFEMI/K7MDENG/bPxRfiCYzz"),
     ("keytool -list -storepass %s", "swordfish"),
@@ -276,6 +281,8 @@ docker run -p 3306:3306 mysql
 --- PASS: TestRounding2 (0.00s)
 PASS src/cart.test.ts
 PWD=/home/dev/shop
+CONFIG_PATH=settings/prod
+jwt.sign(payload, secret)
 Author: dev2024 <dev@example.com>
 the password is incorrect
 Password: required for every account

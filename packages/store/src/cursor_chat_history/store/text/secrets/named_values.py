@@ -43,6 +43,7 @@ _BINDING = re.compile(
 _SIGNS = ("field", "compared", "assigned", "element", "argument", "cell", "said", "spaced")
 _NEXT_SETTING = re.compile(r"[&;,][\w ]{1,30}=(?!=|$)|\\n|</|\]\]>")
 _DIRECTIVE = re.compile(r"(?:ENV|ARG|#define|setenv|setx?|-x|-gx|login \S+) +\Z")
+_OPTION = re.compile(r"(?<!\S)--?[a-z][a-z-]*[ =]\Z")
 _COMMIT_HASH = re.compile(r"[0-9a-f]{40}")
 _AFTER_A_FLAG = ("flag", "option", "argument", "and", "for", "with", "from", "when", "was")
 _LOOK_AROUND = 80
@@ -166,6 +167,8 @@ def _is_setting(binding: _Binding) -> bool:
     if binding.joint not in ("=", ":-"):
         return False
     if is_flag or binding.before.endswith(("?", "&", ";")) or not binding.before:
+        return True
+    if _OPTION.search(binding.before):  # as in `--set password=...`
         return True
     is_argument = binding.after.startswith((",", ")")) or binding.before.endswith("(")
     follows_a_setting = bool(re.search(r"=[\w.-]+ \Z", binding.before))

@@ -4,7 +4,7 @@ import re
 from enum import Enum, auto
 from functools import lru_cache
 
-STEMS = ("pass", "pw", "secret", "token", "key", "cred", "auth", "salt")
+STEMS = ("pass", "pw", "secret", "token", "key", "cred", "auth", "salt", "_pat")
 """Every telling name holds one of these, so only they are searched for."""
 
 
@@ -67,6 +67,8 @@ def _promise_of_word(word: str, before: str, name: str) -> Promise | None:
         # Alone, these are a test's verdict and a shell's folder as often as a password.
         is_qualified = before and before not in ("first", "second", "should", "all", "tests", "render", "old")
         return Promise.PASSWORD if is_qualified or name == "Pwd" else Promise.PERHAPS
+    if word == "pat" and before and name.isupper():  # a personal access token
+        return Promise.TOKEN
     if _TOKEN.fullmatch(word) or _SECRET_KEY.fullmatch(word) or _SECRET_KEY.fullmatch(before + word):
         return Promise.TOKEN
     return Promise.PERHAPS if word in _PERHAPS else None

@@ -7,6 +7,7 @@ from cursor_chat_history.store.text.secrets import Span
 from cursor_chat_history.store.text.secrets.values import is_placeholder
 
 _ARGUMENT = r"""["']?([^\s"']{3,256}+)"""
+_QUOTED = r"""["']([^\n"']{3,256}+)["']"""
 _CREDENTIAL = r"([\w.~+/-]{12,}+=*+)"
 _READS_A_SECRET = "(?:--password-stdin|chpasswd|--with-token)"
 _PLACES = {
@@ -24,8 +25,10 @@ _PLACES = {
     "mongo": rf"mongo(?:sh|dump|restore)? [^\n|;&]{{0,200}}?-u [^\n|;&]{{0,200}}?-p {_ARGUMENT}",
     "redis-cli": rf"redis-cli [^\n|;&]{{0,200}}?-a {_ARGUMENT}",
     "echo ": rf"""echo (?:-n )?{_ARGUMENT}["']? ?\|[^\n]{{0,200}}?{_READS_A_SECRET}""",
-    "identified ": r"""identified (?:with \w{1,40} )?by ["']([^\n"']{3,256}+)["'](?!\.)""",
-    "auth": r"""auth ?[=(]{1,2}["'][^\n"']{1,80}+["'], ?["']([^\n"']{3,256}+)["']\)""",
+    "identified ": rf"identified (?:with \w{{1,40}} )?by {_QUOTED}(?!\.)",
+    "convertto-securestring": rf"convertto-securestring (?:-string )?{_QUOTED}",
+    "jwt.": rf"jwt\.(?:sign|verify|encode|decode)\((?:\w++|\{{[^\n{{}}]{{0,200}}+\}}), ?{_QUOTED}",
+    "auth": rf"""auth ?[=(]{{1,2}}["'][^\n"']{{1,80}}+["'], ?{_QUOTED}\)""",
 }
 _PATTERNS = {word: re.compile(pattern, re.ASCII) for word, pattern in _PLACES.items()}
 

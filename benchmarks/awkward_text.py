@@ -9,13 +9,13 @@ from pathlib import Path
 
 from timing import median_ms
 
-from cursor_chat_history.hooks.formats.patches import edits_from_patch
 from cursor_chat_history.hooks.git.checkouts import Checkouts
 from cursor_chat_history.hooks.observations.titles import title_of
 from cursor_chat_history.hooks.observations.turns import Turn
-from cursor_chat_history.hooks.readers.cursor.agent_text import prompt_in
-from cursor_chat_history.hooks.sync.completion import complete
 from cursor_chat_history.mcp_server.context.markdown import as_markdown
+from cursor_chat_history.readers.agents.cursor.agent_text import prompt_in
+from cursor_chat_history.readers.formats.patches import edits_from_patch
+from cursor_chat_history.readers.transcripts.completion import complete
 from cursor_chat_history.store import (
     Message,
     Search,
@@ -85,7 +85,7 @@ UNITS = (
 
 def as_call(kind: ToolKind, text: str) -> None:
     call = Message("tool", f"git commit; {text}", tool_kind=kind, output=text)
-    complete(Transcript("c", "cursor", [call], workspace="/w"), Checkouts())
+    complete(Transcript("c", "cursor", [call], workspace="/w"), Checkouts().top_of)
 
 
 def through_store(store: Store, text: str) -> None:

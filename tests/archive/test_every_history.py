@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 
 from cursor_chat_history.cli.wiring import make_sync
-from cursor_chat_history.hooks.formats.report import Report
-from cursor_chat_history.hooks.readers.registry import READERS
+from cursor_chat_history.readers.formats.report import Report
+from cursor_chat_history.readers.registry import READERS
 from cursor_chat_history.store import conversation_commits, read_conversation
 from support.claude_chats import after
 from support.long_histories import Turn, save_history

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cursor_chat_history.hooks.formats.patches import edit_from_diff, edit_from_texts, edits_from_patch
+from cursor_chat_history.readers.formats.patches import edit_from_diff, edit_from_texts, edits_from_patch
 from cursor_chat_history.store import Message, Transcript, read_conversation, record
 from support.claude_chats import ClaudeChat, after
 from support.hooking import cursor_edit, fire

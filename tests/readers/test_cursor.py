@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from cursor_chat_history.hooks.readers.cursor import chat_tabs, editor, transcripts
+from cursor_chat_history.readers.agents.cursor import chat_tabs, editor, transcripts
 from cursor_chat_history.store import Filter, list_conversations, read_conversation
 from support import agent_histories
 from support.claude_chats import ClaudeChat, after

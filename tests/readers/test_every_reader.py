@@ -12,7 +12,7 @@ import pytest
 
 from cursor_chat_history.cli.wiring import make_sync
 from cursor_chat_history.hooks.capture.log import log_path
-from cursor_chat_history.hooks.readers.registry import READERS
+from cursor_chat_history.readers.registry import READERS
 from cursor_chat_history.store import Search, list_conversations, read_conversation, search_conversations
 from cursor_chat_history.store.queries.links import propose_link
 from cursor_chat_history.store.recording.links import confirm_link
@@ -157,10 +157,10 @@ def test_an_improved_reader_reads_again_and_keeps_archived_chats_and_manual_link
     file.unlink()
 
     def titled(files, report):
-        for entry in reader.entries(files, report):
+        for entry in reader.jobs(files, report):
             yield replace(entry, load=lambda report, entry=entry: replace(entry.load(report), title="Better"))
 
-    replace(make_sync(store), readers=[replace(reader, version=reader.version + 1, entries=titled)]).run()
+    replace(make_sync(store), readers=[replace(reader, version=reader.version + 1, jobs=titled)]).run()
     found = {c.conversation_id: (c.title, c.source_missing) for c in list_conversations(store).conversations}
     assert found == {kept: ("Better", None), archived: (None, True)}
     assert linked(store, repo, commit) == [(archived, "manual")]

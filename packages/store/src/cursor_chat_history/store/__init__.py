@@ -14,15 +14,28 @@ if TYPE_CHECKING:
     from cursor_chat_history.store.recording.conversations import record
     from cursor_chat_history.store.search.request import Search
     from cursor_chat_history.store.search.results import search_conversations
-    from cursor_chat_history.store.transcript import Edit, Message, Touch, Transcript
+    from cursor_chat_history.store.transcript import (
+        CommitClaim,
+        Edit,
+        EditAction,
+        Message,
+        Role,
+        ToolKind,
+        Touch,
+        Transcript,
+    )
 
 __all__ = [
+    "CommitClaim",
     "Edit",
+    "EditAction",
     "Filter",
     "HistoryError",
     "Message",
+    "Role",
     "Search",
     "Store",
+    "ToolKind",
     "Touch",
     "Transcript",
     "commit_conversations",
@@ -43,7 +56,7 @@ _MODULES = {
     "recording.conversations": ("record",),
     "search.request": ("Search",),
     "search.results": ("search_conversations",),
-    "transcript": ("Edit", "Message", "Touch", "Transcript"),
+    "transcript": ("CommitClaim", "Edit", "EditAction", "Message", "Role", "ToolKind", "Touch", "Transcript"),
 }
 
 if not TYPE_CHECKING:

@@ -101,6 +101,10 @@ class Transcript:
     """A rewind deletes messages from the source, so those that others have replaced were taken back."""
     has_gaps: bool = False
     """Some of its records could not be read, so a message that is absent was not taken back."""
+    continues: bool = False
+    """It is only the end of the conversation, from a prompt that was recorded before."""
+    format: str = "jsonl"
+    """The kind of record that it was read from, as lists show it."""
     relevant_files: Sequence[str] = ()
     """Files attached to the conversation as a whole rather than to one prompt."""
     attached_folders: Sequence[str] = ()

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from cursor_chat_history.hooks.readers.claude_code.sessions import config_folder
-from cursor_chat_history.hooks.readers.cursor.places import editor_databases
+from cursor_chat_history.readers.agents.claude_code.sessions import config_folder
+from cursor_chat_history.readers.agents.cursor.places import editor_databases
 
 CART = "src/cart.py"
 _FIRST_DRAFT = "def total(items):\n    return sum(item.price * item.quantity for item in items)\n"

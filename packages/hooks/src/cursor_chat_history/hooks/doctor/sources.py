@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from cursor_chat_history.hooks.doctor.findings import Finding
-from cursor_chat_history.hooks.readers.contract import Reader
-from cursor_chat_history.hooks.readers.registry import READERS
+from cursor_chat_history.readers.contract import Reader
+from cursor_chat_history.readers.registry import READERS
 from cursor_chat_history.store.database import Store, Transaction
 from cursor_chat_history.store.recording import repositories, sources
 from cursor_chat_history.store.text.words import counted

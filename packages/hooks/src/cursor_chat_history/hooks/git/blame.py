@@ -2,10 +2,10 @@
 
 import os
 
-from cursor_chat_history.hooks.formats.patches import lines_of
 from cursor_chat_history.hooks.git.checkouts import Located
 from cursor_chat_history.hooks.git.commands import Git, GitError
 from cursor_chat_history.hooks.git.diffs import unquoted
+from cursor_chat_history.readers.formats.patches import lines_of
 from cursor_chat_history.store.errors import InvalidInputError, NotFoundError
 from cursor_chat_history.store.file_lines import BlamedLine
 

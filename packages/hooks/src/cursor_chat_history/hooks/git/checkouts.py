@@ -5,9 +5,9 @@ import posixpath
 from contextlib import suppress
 from typing import NamedTuple
 
-from cursor_chat_history.hooks.formats.files import children, existing, fingerprint
-from cursor_chat_history.hooks.formats.paths import absolute_path
-from cursor_chat_history.hooks.formats.report import Report
+from cursor_chat_history.readers.formats.files import children, existing, fingerprint
+from cursor_chat_history.readers.formats.paths import absolute_path
+from cursor_chat_history.readers.formats.report import Report
 
 
 class Checkout(NamedTuple):
@@ -44,6 +44,10 @@ class Checkouts:
         real = self._real_path(location)
         checkout = self._checkout_around(real) if real else None
         return Located(checkout, real[len(checkout.top) :].lstrip("/")) if real and checkout else None
+
+    def top_of(self, location: str) -> str | None:
+        located = self.locate(location)
+        return located.checkout.top if located else None
 
     def in_main_checkout(self, location: str) -> str | None:
         """The same place with no links in its path, and in its repository's main folder."""

@@ -6,12 +6,12 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from cursor_chat_history.hooks.formats.loose_json import fields_at, list_at, text_at
 from cursor_chat_history.hooks.install.changes import EXECUTABLE, Plan
 from cursor_chat_history.hooks.install.hosts import Host
 from cursor_chat_history.hooks.install.json_text import Keys
 from cursor_chat_history.hooks.install.program import NAME, Program
 from cursor_chat_history.hooks.install.settings_file import SettingsFile, edit_settings
+from cursor_chat_history.readers.formats.loose_json import fields_at, list_at, text_at
 
 # Also fits what the TypeScript program installed, which is thereby replaced.
 _OURS = re.compile(rf"[\\/](?:cursor|chat)-history-link\.sh|{NAME}\S* (?:link )?capture-hook")

@@ -12,7 +12,7 @@ from pathlib import Path
 import msgspec
 
 from cursor_chat_history.hooks.capture.log import log_folder
-from cursor_chat_history.hooks.formats.loose_json import decoded
+from cursor_chat_history.readers.formats.loose_json import decoded
 from cursor_chat_history.store.atomic_files import OWNER_ONLY, replace_file
 from cursor_chat_history.store.errors import HistoryError
 

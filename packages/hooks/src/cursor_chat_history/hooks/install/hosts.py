@@ -4,8 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from cursor_chat_history.hooks.readers.claude_code.sessions import config_folder
-from cursor_chat_history.hooks.readers.cursor import places
+from cursor_chat_history.readers.agents.claude_code.sessions import config_folder
+from cursor_chat_history.readers.agents.cursor import places
 
 
 @dataclass(frozen=True)

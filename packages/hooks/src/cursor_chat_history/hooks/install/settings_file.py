@@ -5,10 +5,10 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from cursor_chat_history.hooks.formats.loose_json import at, fields_at
 from cursor_chat_history.hooks.install import json_text
 from cursor_chat_history.hooks.install.changes import Plan, Refusal
 from cursor_chat_history.hooks.install.json_text import Keys
+from cursor_chat_history.readers.formats.loose_json import at, fields_at
 
 
 class UnsafeToEditError(Exception):

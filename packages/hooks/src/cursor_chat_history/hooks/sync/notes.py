@@ -5,12 +5,12 @@ import os
 from cursor_chat_history.hooks.capture import inbox
 from cursor_chat_history.hooks.capture.events import GitEvent, read_event
 from cursor_chat_history.hooks.capture.log import log_fault
-from cursor_chat_history.hooks.formats.report import UnreadableSourceError
 from cursor_chat_history.hooks.git.checkouts import Checkouts
 from cursor_chat_history.hooks.git.commands import GitError
 from cursor_chat_history.hooks.sync.commits import record_named
 from cursor_chat_history.hooks.sync.identity import recognise
 from cursor_chat_history.hooks.sync.placing import follow
+from cursor_chat_history.readers.formats.report import UnreadableSourceError
 from cursor_chat_history.store.database import Store
 from cursor_chat_history.store.recording.captures import Capture, record_capture
 from cursor_chat_history.store.recording.commits import record_rewrites, set_branch

@@ -6,7 +6,6 @@ from contextlib import suppress
 
 from filelock import Timeout
 
-from cursor_chat_history.hooks.formats.paths import absolute_path
 from cursor_chat_history.hooks.git import blame, history
 from cursor_chat_history.hooks.git.checkouts import Checkout, Checkouts, checkout_at
 from cursor_chat_history.hooks.git.commands import Git, GitError
@@ -16,6 +15,7 @@ from cursor_chat_history.hooks.sync.commits import record_named
 from cursor_chat_history.hooks.sync.placing import follow
 from cursor_chat_history.hooks.sync.progress import SyncResult
 from cursor_chat_history.hooks.sync.run import Sync
+from cursor_chat_history.readers.formats.paths import absolute_path
 from cursor_chat_history.store.database import Store
 from cursor_chat_history.store.errors import InvalidInputError, NotFoundError
 from cursor_chat_history.store.file_lines import FileName, LineRange

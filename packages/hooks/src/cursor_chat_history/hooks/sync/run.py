@@ -13,8 +13,6 @@ from cursor_chat_history.hooks.git.commands import GitError
 from cursor_chat_history.hooks.linking.relinking import Relinker
 from cursor_chat_history.hooks.linking.score import WINDOW_MS
 from cursor_chat_history.hooks.observations.observing import has_finished_turns, observe
-from cursor_chat_history.hooks.readers.contract import Reader
-from cursor_chat_history.hooks.readers.registry import READERS
 from cursor_chat_history.hooks.sync.commits import catch_up, record_claimed
 from cursor_chat_history.hooks.sync.identity import check_known_places
 from cursor_chat_history.hooks.sync.lost_checkouts import adopt_lost_checkouts
@@ -22,6 +20,8 @@ from cursor_chat_history.hooks.sync.notes import apply_notes
 from cursor_chat_history.hooks.sync.placing import follow, place_new_files
 from cursor_chat_history.hooks.sync.progress import Copies, Progress, SyncResult, no_progress
 from cursor_chat_history.hooks.sync.sources import Survey, read_source
+from cursor_chat_history.readers.contract import Reader
+from cursor_chat_history.readers.registry import READERS
 from cursor_chat_history.store.database import Store, Transaction
 from cursor_chat_history.store.errors import ReplacedStoreError, StoreError
 from cursor_chat_history.store.queries.link_evidence import first_activity

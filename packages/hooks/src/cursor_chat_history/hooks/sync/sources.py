@@ -1,5 +1,6 @@
 """Reading what changed in the agents' own history."""
 
+import posixpath
 import sqlite3
 import threading
 from collections.abc import Sequence
@@ -9,13 +10,12 @@ from datetime import timedelta
 from zlib import crc32
 
 from cursor_chat_history.hooks.capture.log import log_fault
-from cursor_chat_history.hooks.formats.files import SourceFile
-from cursor_chat_history.hooks.formats.report import UNKNOWN_TYPE, Report, UnreadableSourceError
 from cursor_chat_history.hooks.git.checkouts import Checkouts
-from cursor_chat_history.hooks.readers.contract import Entry, Reader
-from cursor_chat_history.hooks.sync.completion import complete
 from cursor_chat_history.hooks.sync.old_paths import settle_paths
 from cursor_chat_history.hooks.sync.progress import Progress, SyncResult
+from cursor_chat_history.readers.contract import Job, Reader
+from cursor_chat_history.readers.formats.files import SourceFile
+from cursor_chat_history.readers.formats.report import Report, UnreadableSourceError
 from cursor_chat_history.store.database import Store
 from cursor_chat_history.store.recording import sources
 from cursor_chat_history.store.recording.conversations import index, write_conversations
@@ -63,7 +63,7 @@ def read_source(
     with ThreadPoolExecutor(1) as writer:
         batch = _Batch(store, reader, checkouts, result, writer)
         try:
-            for entry in reader.entries(survey.files, report):
+            for entry in reader.jobs(survey.files, report):
                 fingerprint = f"{reader.version} {entry.fingerprint}"
                 if entry.conversation_id not in seen and known.get(entry.conversation_id) != fingerprint:
                     batch.add(entry, fingerprint, report)
@@ -97,13 +97,13 @@ class _Batch:
         self._size = 0
         self._writing: Future[None] | None = None
 
-    def add(self, entry: Entry, fingerprint: str, report: Report) -> None:
-        own = Report()
+    def add(self, entry: Job, fingerprint: str, report: Report) -> None:
         try:
-            if transcript := entry.load(own):
-                complete(transcript, self._checkouts)
+            outcome = entry.run(top_of=self._checkouts.top_of)
+            transcript, own = outcome.transcript, Report(outcome.skipped)
+            if transcript:
+                _note_projects(transcript, self._checkouts)
                 transcript.drops_undone = not self._reader.marks_undone
-                transcript.has_gaps = any(reason != UNKNOWN_TYPE for reason in own.skipped)
         except (OSError, sqlite3.Error, UnreadableSourceError) as error:
             return report.problem(entry.location, error)
         except Exception as error:  # a shape that the reader never met must not cost the other conversations
@@ -138,3 +138,16 @@ class _Batch:
             indexing.set()
             index(transaction, written)
         self._result.conversations_changed += sum(map(bool, written.values()))
+
+
+def _note_projects(transcript: Transcript, checkouts: Checkouts) -> None:
+    if transcript.workspace and (located := checkouts.locate(transcript.workspace)):
+        transcript.project_root = located.checkout.main_top
+    visited = set(transcript.other_projects)
+    paths = {edit.path for message in transcript.messages for edit in message.edits}
+    paths |= {touch.path for message in transcript.messages for touch in message.touches}
+    # An exclusion names a project's main folder, however a chat reached it: by a link, or in a worktree.
+    for place in {*visited, *map(posixpath.dirname, paths)}:
+        if real := checkouts.in_main_checkout(place):
+            visited.add(real)
+    transcript.other_projects = list(visited)

@@ -1,1 +1,0 @@
-"""One reader for each place where an agent keeps its history. `contract` says what a reader is."""

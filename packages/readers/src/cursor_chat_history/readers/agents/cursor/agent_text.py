@@ -1,0 +1,57 @@
+"""What Cursor's transcripts and its command-line agent share: tool names, and the wrapping of a prompt."""
+
+import re
+from datetime import datetime, timedelta, timezone
+
+from cursor_chat_history.readers.formats import tagged_text
+from cursor_chat_history.readers.transcripts.tool_calls import (
+    Changes,
+    Tools,
+    delegates,
+    deletes,
+    patches,
+    reads,
+    runs,
+)
+from cursor_chat_history.store import Message
+
+TOOLS: Tools = {
+    "Write": Changes(whole="contents"),
+    "StrReplace": Changes(),
+    "EditNotebook": Changes(old="", new=""),
+    "ApplyPatch": patches,
+    "Delete": deletes,
+    "Read": reads,
+    "ReadFile": reads,
+    "Shell": runs,
+    "Task": delegates,
+}
+_TIMESTAMP = re.compile(
+    r"<timestamp>\w+, (\w{3})\w* (\d+, \d{4}, \d+:\d\d)\s([AP]M) \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)"
+)
+_ADDED_BY_CURSOR = re.compile(r"\s*<[a-z_]+[ />]")
+
+
+def prompt_in(text: str) -> Message | None:
+    typed = tagged_text.inside(text, "user_query")
+    if typed is None and not _ADDED_BY_CURSOR.match(text):
+        typed = text.strip()
+    return Message("user", typed, _time_in(text)) if typed else None
+
+
+def reply_in(text: str) -> Message | None:
+    text = text.replace("[REDACTED]", "").strip()  # Cursor's own mark for thinking that it left out
+    return Message("assistant", text) if text else None
+
+
+def _time_in(text: str) -> datetime | None:
+    if not (found := _TIMESTAMP.search(text)):
+        return None
+    month, rest, half, sign, hours, minutes = found.groups()
+    try:
+        zone = timezone(
+            timedelta(hours=int(hours or 0), minutes=int(minutes or 0)) * (-1 if sign == "-" else 1)
+        )
+        return datetime.strptime(f"{month} {rest} {half}", "%b %d, %Y, %I:%M %p").replace(tzinfo=zone)
+    except ValueError:
+        return None

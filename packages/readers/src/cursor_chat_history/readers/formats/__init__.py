@@ -1,1 +1,9 @@
-"""What the readers and the hook events have in common: JSON, paths, times, patches and SQLite files."""
+"""What agents' histories have in common: files, JSON, paths, times, patches and SQLite.
+
+This is imported before every question, so the names here need only the standard library.
+"""
+
+from cursor_chat_history.readers.formats.files import children, existing, fingerprint
+from cursor_chat_history.readers.formats.lines import lines_of
+
+__all__ = ["children", "existing", "fingerprint", "lines_of"]

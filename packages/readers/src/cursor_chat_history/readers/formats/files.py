@@ -11,7 +11,7 @@ from cursor_chat_history.readers.formats.report import Report
 
 
 class SourceFile(NamedTuple):
-    path: str  # not a Path: thousands of these are made before every query
+    path: str  # not a Path: thousands of these are made before every question
     size: int
     modified_ns: int
 
@@ -21,10 +21,12 @@ class SourceFile(NamedTuple):
 
 
 def fingerprint(files: Iterable[SourceFile]) -> str:
+    """A text that changes when any of the files does."""
     return " ".join(f"{file.size}:{file.modified_ns}" for file in sorted(files))
 
 
 def by_folder(files: Iterable[SourceFile]) -> dict[Path, list[SourceFile]]:
+    """Group files by the folder that holds them."""
     folders = defaultdict(list)
     for file in files:
         folders[Path(file.path).parent].append(file)
@@ -32,6 +34,7 @@ def by_folder(files: Iterable[SourceFile]) -> dict[Path, list[SourceFile]]:
 
 
 def existing(paths: Iterable[str | os.PathLike[str]], report: Report) -> Iterator[SourceFile]:
+    """Those of `paths` that are there. A missing file is normal; an unreadable one is reported."""
     for path in paths:
         try:
             found = os.stat(path)
@@ -60,7 +63,8 @@ def walk(
 ) -> Iterator[SourceFile]:
     """The files with one of `suffixes` in `folder` and up to `depth` folders below it."""
     entries = children(folder, report)
-    yield from existing((e.path for e in entries if e.name.endswith(suffixes) and e.is_file()), report)
+    paths = [entry.path for entry in entries if entry.name.endswith(suffixes) and entry.is_file()]
+    yield from existing(paths, report)
     if depth:
         for entry in entries:
             if entry.is_dir():

@@ -1,4 +1,4 @@
-"""Parts of a record that vary between versions. A surprise there costs a field, not a message."""
+"""Look-ups into JSON that has no fixed shape, such as a tool's arguments. None of them raises."""
 
 from collections.abc import Mapping
 from typing import TypeAlias
@@ -15,23 +15,28 @@ NO_JSON = msgspec.Raw()
 
 
 def at(value: object, *keys: str) -> object:
+    """What is found by following `keys` through nested objects, or None."""
     for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
+        if not isinstance(value, dict):
+            return None
+        value = value.get(key)
     return value
 
 
 def text_at(value: object, *keys: str) -> str:
+    """The string at `keys`, or an empty one."""
     found = at(value, *keys)
     return found if isinstance(found, str) else ""
 
 
 def list_at(value: object, *keys: str) -> list[object]:
+    """The list at `keys`, or an empty one."""
     found = at(value, *keys)
     return found if isinstance(found, list) else []
 
 
 def fields_at(value: object, *keys: str) -> Fields:
-    """An object, whether it is given as one or as JSON inside a string."""
+    """The object at `keys`, whether it is given as one or as JSON inside a string, or an empty one."""
     found = at(value, *keys)
     if isinstance(found, str | bytes | msgspec.Raw):
         found = decoded(found)
@@ -39,8 +44,11 @@ def fields_at(value: object, *keys: str) -> Fields:
 
 
 def decoded(data: Json) -> object:
+    """The value that `data` spells, or None if it is not JSON."""
+    if not data:
+        return None
     try:
-        return parse(data, ANY_JSON) if data else None
+        return parse(data, ANY_JSON)
     except msgspec.DecodeError:
         return None
 
@@ -49,5 +57,5 @@ def text_of(content: object) -> str:
     """A message's content, whether it is a string or a list of parts with `text`."""
     if isinstance(content, str):
         return content
-    parts = (part if isinstance(part, str) else text_at(part, "text") for part in list_at(content))
+    parts = (text_at(part) or text_at(part, "text") for part in list_at(content))
     return "\n".join(filter(None, parts))

@@ -17,22 +17,46 @@ def absolute_path(spelled: str | None, base: str | None = None) -> str | None:
 
     A remote URI (WSL, SSH, a dev container) gives the path as the remote machine knows it.
     """
-    if uri := _URI.fullmatch(spelled or ""):
-        scheme, host, spelled = uri[1].lower(), uri[2], unquote(uri[3])
-        if scheme not in ("file", "vscode-remote"):
-            return None
-        if scheme == "file" and host not in ("", "localhost"):
-            spelled = f"//{unquote(host)}{spelled}"
-    if not spelled or len(spelled) > _MAX_LENGTH or spelled[0] == "~" or "\0" in spelled or "\n" in spelled:
+    path = _without_scheme(spelled or "")
+    if not _may_be_path(path):
         return None
-    if drive := _DRIVE.match(spelled):
-        rest = spelled[drive.end() :].replace("\\", "/").lstrip("/")
+    drive = _DRIVE.match(path)
+    if drive:
+        rest = path[drive.end() :].replace("\\", "/").lstrip("/")
         return f"{drive[1].lower()}:{posixpath.normpath('/' + rest)}"
-    if not spelled.startswith("/"):
-        spelled = spelled.replace("\\", "/")
-    if not spelled.startswith("/"):
-        return absolute_path(f"{base.rstrip('/')}/{spelled}") if base else None
-    if share := _WSL_SHARE.match(spelled):
-        spelled = spelled[share.end() :] or "/"
-    tidy = posixpath.normpath(spelled)
-    return tidy if tidy == spelled and not share else absolute_path(tidy)
+    if not path.startswith("/"):  # in a path from the root, a backslash is part of a name
+        path = path.replace("\\", "/")
+    if path.startswith("/"):
+        return _normalised(path)
+    if base:
+        return absolute_path(f"{base.rstrip('/')}/{path}")
+    return None
+
+
+def _without_scheme(spelled: str) -> str:
+    """The path in a URI, which is empty unless it names a file. Anything else stays as it is."""
+    uri = _URI.fullmatch(spelled)
+    if not uri:
+        return spelled
+    scheme, host, path = uri.groups()
+    if scheme.lower() not in ("file", "vscode-remote"):
+        return ""
+    if scheme.lower() == "file" and host not in ("", "localhost"):
+        return f"//{unquote(host)}{unquote(path)}"
+    return unquote(path)
+
+
+def _may_be_path(text: str) -> bool:
+    if not text or len(text) > _MAX_LENGTH:
+        return False
+    return not (text.startswith("~") or "\0" in text or "\n" in text)
+
+
+def _normalised(path: str) -> str | None:
+    share = _WSL_SHARE.match(path)
+    if share:
+        path = path[share.end() :] or "/"
+    normal = posixpath.normpath(path)
+    if normal == path and not share:
+        return normal
+    return absolute_path(normal)  # what is left may begin with a drive or another share

@@ -21,4 +21,6 @@ class Report:
         self.skipped[reason] += 1
 
     def problem(self, place: object, cause: Exception | str) -> None:
-        self.problems.append(f"{place}: {getattr(cause, 'strerror', None) or cause}")
+        if isinstance(cause, OSError) and cause.strerror:
+            cause = cause.strerror  # the whole error would name the place again
+        self.problems.append(f"{place}: {cause}")

@@ -81,13 +81,18 @@ def read_note(path: str, host: str) -> AgentNote | GitNote | None:
 def _git_note(note: _Note) -> GitNote:
     rows = [_HASH.findall(line) for line in note.lines if _HASH.match(line)]
     branches = [line.removeprefix("refs/heads/") for line in note.lines if line.startswith("refs/heads/")]
-    is_new = note.event == "post-commit"
+    branch = None
+    made_by = []
+    if note.event == "post-commit":
+        branch = next(iter(branches), None)
+        if rows:
+            made_by = note.sessions
     return GitNote(
         event=note.event,
         folder=absolute_path(note.cwd),
         commits=[commit for row in rows for commit in row],
-        branch=branches[0] if is_new and branches else None,
-        made_by=note.sessions if is_new and rows else [],
+        branch=branch,
+        made_by=made_by,
         rewrites=[(row[0], row[1]) for row in rows if len(row) > 1],
     )
 

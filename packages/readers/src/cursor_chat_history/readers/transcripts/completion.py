@@ -1,31 +1,26 @@
 """What every transcript needs after its reader is done, whichever agent it came from."""
 
 import posixpath
-import re
 from collections import Counter
 from collections.abc import Callable
 from typing import TypeAlias
 
-from cursor_chat_history.readers.formats.paths import absolute_path
 from cursor_chat_history.readers.shell.effects import note_effects
 from cursor_chat_history.readers.shell.places import places_named
-from cursor_chat_history.store import Message, Touch, Transcript
-
-_CHANGE_WORDS = re.compile(
-    r"\b(?:added|changed|created|deleted|edited|fixed|implemented|modified|removed|renamed|updated|wrote)\b",
-    re.I,
-)
-_FILE_NAME = re.compile(r"(?<![\w/.:-])(/?(?:[\w.@-]{1,100}+/){0,20}+[\w.@-]{1,100}+)")
-_OUR_NAMES = ("cursor-chat-history", "get_file_context", "search_conversations", "conversationId")
-
+from cursor_chat_history.readers.transcripts.reported_files import reported_files
+from cursor_chat_history.store import Transcript
 
 TopOf: TypeAlias = Callable[[str], str | None]
 """Gives the top folder of the checkout that holds a path."""
 
 
-def complete(transcript: Transcript, top_of: TopOf) -> None:
+def complete(transcript: Transcript, top_of: TopOf, *, had_subagents: bool = False) -> None:
+    """Fill in the workspace, the places visited, and what commands and subagents' reports show.
+
+    `had_subagents` tells of the messages that come before a transcript that is only a conversation's end.
+    """
     transcript.workspace = transcript.workspace or _folder_worked_in(transcript, top_of)
-    has_subagents = any(message.subagent for message in transcript.messages)
+    has_subagents = had_subagents or any(message.subagent for message in transcript.messages)
     visited = set(transcript.other_projects)
     for message in transcript.messages:
         if message.cwd:
@@ -33,34 +28,20 @@ def complete(transcript: Transcript, top_of: TopOf) -> None:
         if message.tool_kind == "shell":
             visited.update(places_named(message.text, message.cwd or transcript.workspace))
             note_effects(message, transcript.workspace)
-        elif message.tool_kind == "delegate" and not (has_subagents or message.failed):
-            message.touches = _reported_files(message, transcript.workspace)
+        elif message.tool_kind == "delegate" and not has_subagents and not message.failed:
+            message.touches = reported_files(message.output, transcript.workspace)
     transcript.other_projects = list(visited)
 
 
 def _folder_worked_in(transcript: Transcript, top_of: TopOf) -> str | None:
+    """The checkout that holds most of its files, or else the folder that they share."""
     paths = [edit.path for message in transcript.messages for edit in message.edits]
-    paths = paths or [touch.path for message in transcript.messages for touch in message.touches]
+    if not paths:
+        paths = [touch.path for message in transcript.messages for touch in message.touches]
+    if not paths:
+        return None
     tops = Counter(filter(None, map(top_of, paths)))
-    if tops or not paths:
-        return max(sorted(tops), key=tops.__getitem__, default=None)
+    if tops:
+        return max(sorted(tops), key=lambda top: tops[top])
     shared = posixpath.dirname(posixpath.commonprefix(paths))
-    return shared if shared.count("/") > 1 else None
-
-
-def _reported_files(message: Message, workspace: str | None) -> list[Touch]:
-    """The files that a subagent says it changed, when its own transcript is not there to show it."""
-    if any(name in message.output for name in _OUR_NAMES):
-        return []  # it is passing on one of our answers, which is no sign of work
-    names, under_heading = [], False
-    for line in message.output.splitlines():
-        is_item = line.lstrip()[:1] in "-*|123456789"
-        says_so = bool(_CHANGE_WORDS.search(line))
-        if says_so or (is_item and under_heading):
-            names += [
-                name.rstrip(".") for name in _FILE_NAME.findall(line) if re.search(r"\w\.[a-z]\w*\.?$", name)
-            ]
-        under_heading = says_so or (under_heading and is_item)
-    return [
-        Touch(path, "reported") for name in dict.fromkeys(names) if (path := absolute_path(name, workspace))
-    ]
+    return shared if shared.count("/") > 1 else None  # `/home` is nobody's project

@@ -6,20 +6,29 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, TypeAlias
 
+from cursor_chat_history.readers.formats.lines import lines_of
 from cursor_chat_history.readers.formats.loose_json import Fields, fields_at, list_at, text_at
-from cursor_chat_history.readers.formats.patches import edit_from_replacements, edits_from_patch, lines_of
+from cursor_chat_history.readers.formats.patches import edit_from_replacements, edits_from_patch
 from cursor_chat_history.readers.formats.paths import absolute_path
 from cursor_chat_history.store import Edit, Message, ToolKind, Touch
 
 _PATH_KEYS = (
-    *("file_path", "filePath", "path", "relativeWorkspacePath", "targetFile", "target_file"),
-    *("absolute_path", "notebook_path"),
+    "file_path",
+    "filePath",
+    "path",
+    "relativeWorkspacePath",
+    "targetFile",
+    "target_file",
+    "absolute_path",
+    "notebook_path",
 )
 _FOLDER_KEYS = ("cwd", "workdir", "working_directory", "dir_path", "directory")
 _SUBJECT_KEYS = ("plan", "pattern", "globPattern", "glob_pattern", "query", "url", "description", *_PATH_KEYS)
 
 
 class Attempt(NamedTuple):
+    """What a tool call set out to do."""
+
     kind: ToolKind
     text: str
     edits: Sequence[Edit] = ()
@@ -28,19 +37,26 @@ class Attempt(NamedTuple):
 
 
 def arguments_of(given: object) -> Fields:
-    """A patch tool may take its patch bare."""
-    return fields_at(given) or ({"patch": given} if isinstance(given, str) else {})
+    """A call's arguments, from an object or from JSON. Other text is a patch that was given bare."""
+    arguments = fields_at(given)
+    if not arguments and isinstance(given, str):
+        return {"patch": given}
+    return arguments
 
 
 def first_text(arguments: Fields, keys: Sequence[str]) -> str:
+    """The first of these arguments that holds some text."""
     for key in keys:
-        if (value := arguments.get(key)) and isinstance(value, str):
+        value = arguments.get(key)
+        if value and isinstance(value, str):
             return value
     return ""
 
 
 def editing(edits: Sequence[Edit], fallback: str = "") -> Attempt:
-    return Attempt("edit", " ".join(dict.fromkeys(edit.path for edit in edits)) or fallback, edits)
+    """An attempt at these edits. Its text is their paths, or `fallback` when there are none."""
+    paths = dict.fromkeys(edit.path for edit in edits)
+    return Attempt("edit", " ".join(paths) or fallback, edits)
 
 
 @dataclass(frozen=True)
@@ -53,53 +69,73 @@ class Changes:
 
     def __call__(self, arguments: Fields, cwd: str | None) -> Attempt:
         named = first_text(arguments, _PATH_KEYS)
-        if not (path := absolute_path(named, cwd)):
+        path = absolute_path(named, cwd)
+        if not path:
             return editing([], named)
-        if isinstance(content := arguments.get(self.whole), str):
+        content = arguments.get(self.whole)
+        if isinstance(content, str):
             return editing([Edit(path, lines_of(content), action="create")])
-        pairs = list_at(arguments, "edits") or [arguments]
-        return editing(
-            [edit_from_replacements(path, [(text_at(p, self.old), text_at(p, self.new)) for p in pairs])]
-        )
+        changes = list_at(arguments, "edits") or [arguments]
+        replacements = [(text_at(change, self.old), text_at(change, self.new)) for change in changes]
+        return editing([edit_from_replacements(path, replacements)])
 
 
 def deletes(arguments: Fields, cwd: str | None) -> Attempt:
+    """A tool that deletes one file."""
     named = first_text(arguments, _PATH_KEYS)
     path = absolute_path(named, cwd)
-    return editing([Edit(path, action="delete")] if path else [], named)
+    if not path:
+        return editing([], named)
+    return editing([Edit(path, action="delete")])
 
 
 def patches(arguments: Fields, cwd: str | None) -> Attempt:
-    return editing(edits_from_patch(first_text(arguments, ("patch", "input", "patchText")), cwd))
+    """A tool that applies a patch in the `*** Begin Patch` format."""
+    patch = first_text(arguments, ("patch", "input", "patchText"))
+    return editing(edits_from_patch(patch, cwd))
 
 
 def reads(arguments: Fields, cwd: str | None) -> Attempt:
+    """A tool that reads one file."""
     named = first_text(arguments, _PATH_KEYS)
     path = absolute_path(named, cwd)
-    return Attempt("read", path or named, reads=[path] if path else [])
+    if not path:
+        return Attempt("read", named)
+    return Attempt("read", path, reads=[path])
 
 
 def runs(arguments: Fields, cwd: str | None) -> Attempt:
-    command = first_text(arguments, ("command", "cmd"))
-    if words := [word for word in list_at(arguments, "command") if isinstance(word, str)]:
-        command = words[2] if len(words) == 3 and words[1] in ("-c", "-lc", "-Command") else shlex.join(words)
-    return Attempt("shell", command, cwd=absolute_path(first_text(arguments, _FOLDER_KEYS), cwd) or cwd)
+    """A tool that runs a command, given as a script or as a list of words."""
+    folder = absolute_path(first_text(arguments, _FOLDER_KEYS), cwd) or cwd
+    return Attempt("shell", _script_in(arguments), cwd=folder)
+
+
+def _script_in(arguments: Fields) -> str:
+    words = [word for word in list_at(arguments, "command") if isinstance(word, str)]
+    if not words:
+        return first_text(arguments, ("command", "cmd"))
+    if len(words) == 3 and words[1] in ("-c", "-lc", "-Command"):  # such as `bash -lc SCRIPT`
+        return words[2]
+    return shlex.join(words)
 
 
 def delegates(arguments: Fields, cwd: str | None) -> Attempt:
+    """A tool that starts a subagent."""
     return Attempt("delegate", first_text(arguments, ("description", "prompt", "message")))
 
 
 def other(arguments: Fields, cwd: str | None) -> Attempt:
+    """Any tool that a reader does not list."""
     place = absolute_path(first_text(arguments, (*_PATH_KEYS, *_FOLDER_KEYS, "target_directory")), cwd)
     return Attempt("other", first_text(arguments, _SUBJECT_KEYS), cwd=place)
 
 
 Tools: TypeAlias = Mapping[str, Callable[[Fields, str | None], Attempt]]
+"""An agent's names for its tools, each with what reads its arguments."""
 
 
 class Call:
-    """A call is only an attempt. Its message gets edits and reads once `finish` says that it succeeded."""
+    """A tool call and its message, which gets edits and reads once `finish` says that it succeeded."""
 
     __slots__ = ("attempt", "message")
 
@@ -109,19 +145,27 @@ class Call:
 
     @classmethod
     def of(cls, tools: Tools, name: str, arguments: Fields, cwd: str | None, time: datetime | None) -> "Call":
+        """Begin a call of the tool that `tools` lists under `name`."""
         if "chat-history" in name:  # or every search would find the conversation that made it
             return cls(name, Attempt("other", ""), time)
         return cls(name, tools.get(name, other)(arguments, cwd), time)
 
     @property
     def keeps_output(self) -> bool:
-        """Files that were read and search results can be had again, and would dwarf the conversation."""
+        """Whether its output is worth keeping. Files and search results would dwarf the conversation."""
         return self.attempt.kind in ("shell", "delegate")
 
     def finish(self, output: str = "", *, failed: bool = False, time: datetime | None = None) -> Message:
+        """Give the message the call's result, in place of any earlier one."""
         message = self.message
-        message.failed, message.ended_at = failed, time
-        message.output = output if failed or self.keeps_output else ""
-        message.edits = () if failed else self.attempt.edits
-        message.touches = () if failed else [Touch(path, "read") for path in self.attempt.reads]
+        message.failed = failed
+        message.ended_at = time
+        if failed:
+            message.output = output
+            message.edits = ()
+            message.touches = ()
+        else:
+            message.output = output if self.keeps_output else ""
+            message.edits = self.attempt.edits
+            message.touches = [Touch(path, "read") for path in self.attempt.reads]
         return message

@@ -1,11 +1,15 @@
 """Codex's tool calls. One call can be told twice: by the model's items, and by a more exact event."""
 
 import re
+from collections import deque
 from datetime import datetime
 
-from cursor_chat_history.readers.formats.loose_json import Fields, at, fields_at, text_at, text_of
-from cursor_chat_history.readers.formats.patches import edit_from_diff, edits_from_patch, lines_of
+from cursor_chat_history.readers.agents.codex import wire
+from cursor_chat_history.readers.formats.lines import lines_of
+from cursor_chat_history.readers.formats.loose_json import Fields, fields_at, text_at, text_of
+from cursor_chat_history.readers.formats.patches import edit_from_diff, edits_from_patch
 from cursor_chat_history.readers.formats.paths import absolute_path
+from cursor_chat_history.readers.formats.typed_json import as_type
 from cursor_chat_history.readers.transcripts.tool_calls import (
     Attempt,
     Call,
@@ -21,99 +25,128 @@ _PATCH_COMMAND = re.compile(r"""\s*(?:cd\s+["']?([^\n&"']+?)["']?\s*&&\s*)?apply
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)", re.MULTILINE)
 _STILL_RUNNING = re.compile(r"^Process running with session ID (\d+)", re.MULTILINE)
 _PATCHED = "Success. Updated the following files"
+_RECENT_CALLS = 21
 
 
 def _runs_or_patches(arguments: Fields, cwd: str | None) -> Attempt:
-    attempt, words = runs(arguments, cwd), arguments.get("command")
-    if not (patching := _PATCH_COMMAND.match(attempt.text)):
+    """A shell tool, through which the model may also call `apply_patch`."""
+    attempt = runs(arguments, cwd)
+    patching = _PATCH_COMMAND.match(attempt.text)
+    if not patching:
         return attempt
+    words = arguments.get("command")
     patch = text_at(words[-1]) if isinstance(words, list) else attempt.text
-    return editing(edits_from_patch(patch, absolute_path(patching[1], attempt.cwd) or attempt.cwd))
+    folder = absolute_path(patching[1], attempt.cwd) or attempt.cwd
+    return editing(edits_from_patch(patch, folder))
 
 
 _TOOLS: Tools = {
-    **dict.fromkeys(
-        ("exec_command", "shell_command", "shell", "container.exec", "local_shell"), _runs_or_patches
-    ),
+    "exec_command": _runs_or_patches,
+    "shell_command": _runs_or_patches,
+    "shell": _runs_or_patches,
+    "container.exec": _runs_or_patches,
+    "local_shell": _runs_or_patches,
     "apply_patch": patches,
     "spawn_agent": delegates,
 }
 
 
 class Calls:
+    """Pairs a thread's calls with their results. A method gives a message when it meets a new call."""
+
     def __init__(self) -> None:
-        self._by_id: dict[str, Call] = {}
-        self._awaiting_event: list[Call] = []
-        self._settled: set[Call] = set()
+        self._unanswered: dict[str, Call] = {}
+        self._recent: deque[Call] = deque(maxlen=_RECENT_CALLS)
+        self._ended_by_event: set[Call] = set()
         self._running: dict[str, Call] = {}
 
-    def begin(self, item: Fields, cwd: str | None, time: datetime | None) -> Message | None:
-        name, call_id = text_at(item, "name") or "local_shell", text_at(item, "call_id")
-        arguments = fields_at(item, "arguments") or fields_at(item, "action") or item
-        if name == "write_stdin":  # a long command goes on, and its output comes here
-            if running := self._running.get(str(arguments.get("session_id"))):
-                self._by_id[call_id] = running
+    def begin(
+        self, item: wire.ToolCall, arguments: Fields, cwd: str | None, time: datetime | None
+    ) -> Message | None:
+        """Take a call from the model's items."""
+        if item.name == "write_stdin":  # a long command goes on, and its output comes here
+            running = self._running.get(str(arguments.get("session_id")))
+            if running:
+                self._unanswered[item.call_id] = running
             return None
-        call = self._by_id[call_id] = Call.of(_TOOLS, name, arguments, cwd, time)
-        self._awaiting_event = [*self._awaiting_event[-20:], call]
+        call = Call.of(_TOOLS, item.name or "local_shell", arguments, cwd, time)
+        self._unanswered[item.call_id] = call
+        self._recent.append(call)
         return call.message
 
-    def answer(self, item: Fields, time: datetime | None) -> None:
-        call = self._by_id.pop(text_at(item, "call_id"), None)
-        if call is None or call in self._settled:
+    def answer(self, item: wire.ToolResult, time: datetime | None) -> None:
+        """Take a result from the model's items, unless an event has told it better."""
+        call = self._unanswered.pop(item.call_id, None)
+        if call is None or call in self._ended_by_event:
             return
-        wrapped = fields_at(item, "output")
-        text = text_at(wrapped, "output") or text_of(item.get("output"))
-        header, marked, body = text.partition("Output:\n")
-        exit_code = _EXIT_CODE.search(header)
-        failed = bool(at(wrapped, "metadata", "exit_code") or (exit_code and exit_code[1] != "0"))
-        if running := _STILL_RUNNING.search(header):
+        wrapped = as_type(fields_at(item.output), wire.WrappedOutput)
+        text = wrapped.output or text_of(item.output)
+        header, separator, body = text.partition("Output:\n")
+        running = _STILL_RUNNING.search(header)
+        if running:
             self._running[running[1]] = call
-        failed = failed or (call.attempt.kind == "edit" and _PATCHED not in text)
-        call.finish(call.message.output + (body if marked else text), failed=failed, time=time)
+        failed = bool(wrapped.metadata.exit_code) or _tells_of_failure(header)
+        if call.attempt.kind == "edit" and _PATCHED not in text:
+            failed = True
+        output = body if separator else text
+        call.finish(call.message.output + output, failed=failed, time=time)
 
-    def changed_files(self, event: Fields, cwd: str | None, time: datetime | None) -> Message | None:
-        edits = [
-            edit for name, change in fields_at(event, "changes").items() for edit in _edits(name, change, cwd)
-        ]
-        failed = not (event.get("success") or event.get("status") == "completed")
-        return self._settle(event, "apply_patch", editing(edits), text_at(event, "stderr"), failed, time)
+    def end_patch(self, event: wire.PatchEnd, cwd: str | None, time: datetime | None) -> Message | None:
+        """Take the event that tells which files a patch changed."""
+        edits = []
+        for name, change in event.changes.items():
+            edits += _edits(name, change, cwd)
+        failed = not event.success and event.status != "completed"
+        return self._end(event, Call("apply_patch", editing(edits), time), event.stderr, failed)
 
-    def ran_command(self, event: Fields, cwd: str | None, time: datetime | None) -> Message | None:
-        if _runs_or_patches(event, cwd).kind == "edit":
-            return None
-        failed = bool(event.get("exit_code")) or event.get("status") in ("failed", "declined")
-        return self._settle(
-            event, "shell", runs(event, cwd), text_at(event, "aggregated_output"), failed, time
-        )
-
-    def _settle(
-        self, event: Fields, name: str, attempt: Attempt, output: str, failed: bool, time: datetime | None
+    def end_command(
+        self, event: wire.CommandEnd, arguments: Fields, cwd: str | None, time: datetime | None
     ) -> Message | None:
-        """Returns a message only when the model's items did not show this call, as in code mode."""
-        alike = (
-            c
-            for c in reversed(self._awaiting_event)
-            if set(c.attempt.text.split()) == set(attempt.text.split())
-        )
-        known = self._by_id.get(text_at(event, "call_id") or text_at(event, "id"))
-        if known is None or known.attempt.kind != attempt.kind:
-            known = next((call for call in alike if call not in self._settled), None)
-        call = known or Call(name, attempt, time)
-        call.attempt = attempt if attempt.text else call.attempt
-        call.finish(output, failed=failed, time=time if known else None)
-        self._settled.add(call)
-        return None if known else call.message
+        """Take the event that tells how a command ended."""
+        attempt = _runs_or_patches(arguments, cwd)
+        if attempt.kind == "edit":  # a patch has an event of its own
+            return None
+        failed = bool(event.exit_code) or event.status in ("failed", "declined")
+        return self._end(event, Call("shell", attempt, time), event.aggregated_output, failed)
+
+    def _end(self, event: wire.CallEnd, told: Call, output: str, failed: bool) -> Message | None:
+        """Finish the call that the model's items showed. In code mode they show none, and `told` is new."""
+        known = self._find(event.call_id or event.id, told.attempt)
+        if known is None:
+            self._ended_by_event.add(told)
+            return told.finish(output, failed=failed)
+        if told.attempt.text:
+            known.attempt = told.attempt
+        known.finish(output, failed=failed, time=told.message.time)
+        self._ended_by_event.add(known)
+        return None
+
+    def _find(self, call_id: str, attempt: Attempt) -> Call | None:
+        """The call with this id, or else a recent one with the same words."""
+        call = self._unanswered.get(call_id)
+        if call and call.attempt.kind == attempt.kind:
+            return call
+        words = set(attempt.text.split())
+        for call in reversed(self._recent):
+            if call not in self._ended_by_event and set(call.attempt.text.split()) == words:
+                return call
+        return None
 
 
-def _edits(name: str, change: object, cwd: str | None) -> list[Edit]:
-    if not (path := absolute_path(name, cwd)):
+def _tells_of_failure(header: str) -> bool:
+    exit_code = _EXIT_CODE.search(header)
+    return exit_code is not None and exit_code[1] != "0"
+
+
+def _edits(name: str, change: wire.FileChange, cwd: str | None) -> list[Edit]:
+    path = absolute_path(name, cwd)
+    if not path:
         return []
-    content = lines_of(text_at(change, "content"))
-    if at(change, "type") == "add":
-        return [Edit(path, content, action="create")]
-    if at(change, "type") == "delete":
-        return [Edit(path, removed=content, action="delete")]
-    moved_to = absolute_path(text_at(change, "move_path"), cwd)
-    edit = edit_from_diff(moved_to or path, text_at(change, "unified_diff"))
-    return [Edit(path, action="delete"), edit] if moved_to else [edit]
+    if change.type == "add":
+        return [Edit(path, lines_of(change.content), action="create")]
+    if change.type == "delete":
+        return [Edit(path, removed=lines_of(change.content), action="delete")]
+    moved_to = absolute_path(change.move_path, cwd)
+    if moved_to:
+        return [Edit(path, action="delete"), edit_from_diff(moved_to, change.unified_diff)]
+    return [edit_from_diff(path, change.unified_diff)]

@@ -1,5 +1,47 @@
-"""Where this agent keeps its history."""
+"""Where Codex keeps its history: `~/.codex/sessions/**/rollout-*.jsonl`, perhaps archived or compressed."""
 
-from cursor_chat_history.readers.agents.codex import rollouts
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-READERS = (rollouts.READER,)
+from cursor_chat_history.readers.contract import Job, Reader
+from cursor_chat_history.readers.formats.files import SourceFile, existing, walk
+from cursor_chat_history.readers.formats.report import Report
+
+_TITLES = "session_index.jsonl"
+
+
+def _home() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+
+
+def _places() -> list[Path]:
+    return [_home() / "sessions", _home() / "archived_sessions"]
+
+
+def _files(report: Report) -> Iterator[SourceFile]:
+    for place in _places():
+        yield from walk(place, (".jsonl", ".jsonl.zst"), 3, report)
+    yield from existing([_home() / _TITLES], report)
+
+
+def _jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
+    from cursor_chat_history.readers.agents.codex import conversations
+
+    indexes = [file for file in files if file.path.endswith(_TITLES)]
+    rollouts = [file for file in files if not file.path.endswith(_TITLES)]
+    return conversations.jobs(rollouts, indexes, report)
+
+
+READERS = (
+    Reader(
+        name="codex",
+        label="Codex",
+        version=2,
+        places=_places,
+        files=_files,
+        jobs=_jobs,
+        agent="codex",
+        marks_undone=True,
+    ),
+)

@@ -1,24 +1,30 @@
-"""One Codex thread, in either dialect of events."""
+"""One Codex thread, in either dialect of events, reduced to a transcript."""
 
-from collections.abc import Callable
+from collections.abc import Collection
 from datetime import datetime
-from itertools import dropwhile
+from typing import NamedTuple
 
-import msgspec
-
+from cursor_chat_history.readers.agents.codex import wire
 from cursor_chat_history.readers.agents.codex.calls import Calls
-from cursor_chat_history.readers.formats.loose_json import Fields, at, fields_at, text_at, text_of
+from cursor_chat_history.readers.agents.codex.rollouts import Origin
+from cursor_chat_history.readers.formats.loose_json import Fields, fields_at, text_of
 from cursor_chat_history.readers.formats.paths import absolute_path
 from cursor_chat_history.readers.formats.report import UNKNOWN_TYPE, Report
 from cursor_chat_history.readers.formats.times import instant
+from cursor_chat_history.readers.formats.typed_json import as_type
 from cursor_chat_history.store import Message, Role, Transcript
 
 _INJECTED = (
-    *("<environment_context>", "# AGENTS.md", "<user_instructions>", "<turn_aborted>", "<skill>"),
-    *("<subagent_notification>", "<user_shell_command>"),
+    "<environment_context>",
+    "# AGENTS.md",
+    "<user_instructions>",
+    "<turn_aborted>",
+    "<skill>",
+    "<subagent_notification>",
+    "<user_shell_command>",
 )
 _IDE_REQUEST = "## My request for Codex:"
-_SPEAKERS: dict[str, Role] = {
+_EVENT_SPEAKERS: dict[str, Role] = {
     "user_message": "user",
     "agent_message": "assistant",
     "agent_reasoning": "thinking",
@@ -27,118 +33,149 @@ _SPEAKERS: dict[str, Role] = {
     "Reasoning": "thinking",
     "Plan": "assistant",
 }
+_ITEM_SPEAKERS: dict[str, Role] = {"user": "user", "assistant": "assistant"}
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _RESULTS = ("function_call_output", "custom_tool_call_output")
 _BOOKKEEPING = ("compacted", "world_state", "inter_agent_communication_metadata", "reasoning")
 
 
-class Line(msgspec.Struct):
-    type: str
-    payload: dict[str, object]
-    timestamp: object = None
-    ordinal: object = None
+class _Entry(NamedTuple):
+    message: Message
+    ordinal: int
+    """The number of its line, or -1 in a version that numbers none."""
+    is_fallback: bool
+    """It is from the model's items, which repeat what the events say among injected text."""
 
 
 class Thread:
-    def __init__(self, thread_id: str, is_replayed: Callable[[str], bool], report: Report) -> None:
-        self._transcript = Transcript(f"codex:{thread_id}", "codex", [])
-        self._is_replayed, self._report = is_replayed, report
-        self._messages: list[Message] = []
-        self._repeats: set[int] = set()
+    """Takes a thread's lines in order. For a fork, `original_turns` are those of the thread it came from."""
+
+    def __init__(self, origin: Origin, original_turns: Collection[str], report: Report) -> None:
+        self._origin = origin
+        self._original_turns = original_turns
+        self._report = report
+        self._transcript = Transcript(f"codex:{origin.thread_id}", "codex", [])
+        self._entries: list[_Entry] = []
         self._calls = Calls()
         self._cwd: str | None = None
-        self._replaying = False
-        self._thread_id = thread_id
-        self._ordinal: int | None = None
-        self._ordinals: dict[int, int] = {}
+        self._ordinal = -1
+        self._is_replaying = False
 
-    def add(self, line: Line) -> None:
-        payload, time = line.payload, instant(line.timestamp)
-        self._ordinal = line.ordinal if isinstance(line.ordinal, int) else None
-        if line.type == "session_meta" and payload.get("id") == self._thread_id:
-            self._cut_at(at(payload, "history_base", "end_ordinal_exclusive"))
-        if turn := text_at(payload, "turn_id"):
-            self._replaying = self._is_replayed(turn)
-        if line.type in ("session_meta", "turn_context"):
-            self._note_place(payload, line.type)
-        elif self._replaying or line.type in _BOOKKEEPING:
+    def add(self, line: wire.Line) -> None:
+        payload = as_type(line.payload, wire.Payload)
+        self._ordinal = line.ordinal if isinstance(line.ordinal, int) else -1
+        if payload.turn_id:
+            self._is_replaying = self._is_replayed(payload.turn_id)
+        if line.type == "session_meta":
+            self._note_session(as_type(line.payload, wire.SessionMeta))
+        elif line.type == "turn_context":
+            self._note_context(as_type(line.payload, wire.Context))
+        elif self._is_replaying or line.type in _BOOKKEEPING:
             return
+        elif line.type == "event_msg" and payload.type == "item_completed":
+            item = fields_at(line.payload, "item")
+            self._add_event(as_type(item, wire.Payload).type, item, instant(line.timestamp))
         elif line.type == "event_msg":
-            self._add_event(
-                fields_at(payload, "item") if payload.get("type") == "item_completed" else payload, time
-            )
+            self._add_event(payload.type, line.payload, instant(line.timestamp))
         elif line.type == "response_item":
-            self._add_item(payload, time)
+            self._add_item(payload.type, line.payload, instant(line.timestamp))
         else:
             self._report.skip(UNKNOWN_TYPE)
 
     def transcript(self) -> Transcript:
-        """The model's items repeat what the events say, among injected text, so they are only a fallback."""
-        told = {message.role for message in self._messages if id(message) not in self._repeats}
-        self._transcript.messages = [
-            m for m in self._messages if id(m) not in self._repeats or m.role not in told
-        ]
+        self._transcript.messages = self._messages()
         return self._transcript
 
-    def _note_place(self, payload: Fields, kind: str) -> None:
+    def _messages(self) -> list[Message]:
+        """The messages so far. Fallbacks count only for a role that no event has spoken for."""
+        roles_in_events = {entry.message.role for entry in self._entries if not entry.is_fallback}
+        return [
+            entry.message
+            for entry in self._entries
+            if not entry.is_fallback or entry.message.role not in roles_in_events
+        ]
+
+    def _is_replayed(self, turn_id: str) -> bool:
+        """Whether a fork copied this turn from the thread that it came from."""
+        if not self._origin.forked_from:
+            return False
+        return turn_id in self._original_turns or _is_older(turn_id, self._origin.thread_id)
+
+    def _note_session(self, meta: wire.SessionMeta) -> None:
+        # A rewind goes on in a new file, which says where the history before it now ends.
+        end = meta.history_base.end_ordinal_exclusive
+        if meta.id == self._origin.thread_id and end is not None:
+            for entry in self._entries:
+                if entry.ordinal >= end:
+                    entry.message.undone = True
+        if not self._transcript.workspace:  # a later one may be the original's, replayed into a fork
+            self._note_context(meta)
+
+    def _note_context(self, context: wire.Context) -> None:
         transcript = self._transcript
-        if kind == "session_meta" and transcript.workspace:
-            return  # the parent's, replayed into a fork
-        self._cwd = absolute_path(text_at(payload, "cwd")) or self._cwd
+        self._cwd = absolute_path(context.cwd) or self._cwd
         transcript.workspace = transcript.workspace or self._cwd
         if self._cwd and self._cwd not in transcript.other_projects:
             transcript.other_projects = [*transcript.other_projects, self._cwd]
-        transcript.branch = transcript.branch or text_at(payload, "git", "branch") or None
-        transcript.model = text_at(payload, "model") or transcript.model
+        transcript.branch = transcript.branch or context.git.branch or None
+        transcript.model = context.model or transcript.model
 
-    def _add_event(self, event: Fields, time: datetime | None) -> None:
-        kind = text_at(event, "type")
-        if kind in _SPEAKERS:
-            text = text_of(
-                event.get("message") or event.get("text") or event.get("content") or event.get("summary_text")
-            )
-            self._say(_SPEAKERS[kind], text, time)
+    def _add_event(self, kind: str, event: Fields, time: datetime | None) -> None:
+        if kind in _EVENT_SPEAKERS:
+            speech = as_type(event, wire.Speech)
+            content = speech.message or speech.text or speech.content or speech.summary_text
+            self._keep(_spoken(_EVENT_SPEAKERS[kind], content, time))
         elif kind in ("patch_apply_end", "FileChange"):
-            self._keep(self._calls.changed_files(event, self._cwd, time))
+            self._keep(self._calls.end_patch(as_type(event, wire.PatchEnd), self._cwd, time))
         elif kind in ("exec_command_end", "CommandExecution"):
-            self._keep(self._calls.ran_command(event, self._cwd, time))
+            self._keep(self._calls.end_command(as_type(event, wire.CommandEnd), event, self._cwd, time))
         elif kind in ("task_started", "task_complete", "turn_aborted"):
             self._transcript.finished = kind != "task_started"
         elif kind == "thread_name_updated":
-            self._transcript.title = text_at(event, "thread_name") or None
+            self._transcript.title = as_type(event, wire.ThreadRenamed).thread_name or None
         elif kind == "thread_rolled_back":
-            self._roll_back(event.get("num_turns"))
+            self._roll_back(as_type(event, wire.RolledBack).num_turns)
 
-    def _add_item(self, item: Fields, time: datetime | None) -> None:
-        kind, role = item.get("type"), item.get("role")
+    def _add_item(self, kind: str, item: Fields, time: datetime | None) -> None:
         if kind in _CALLS:
-            self._keep(self._calls.begin(item, self._cwd, time))
+            call = as_type(item, wire.ToolCall)
+            # A custom tool has its `input` on the item itself.
+            arguments = fields_at(call.arguments) or fields_at(call.action) or item
+            self._keep(self._calls.begin(call, arguments, self._cwd, time))
         elif kind in _RESULTS:
-            self._calls.answer(item, time)
-        elif kind == "message" and role in ("user", "assistant"):
-            said = self._say("user" if role == "user" else "assistant", text_of(item.get("content")), time)
-            self._repeats |= {id(said)} if said else set()
+            self._calls.answer(as_type(item, wire.ToolResult), time)
+        elif kind == "message":
+            said = as_type(item, wire.ModelMessage)
+            if said.role in _ITEM_SPEAKERS:
+                self._keep(_spoken(_ITEM_SPEAKERS[said.role], said.content, time), is_fallback=True)
 
-    def _say(self, role: Role, text: str, time: datetime | None) -> Message | None:
-        text = (text.rpartition(_IDE_REQUEST)[2] if role == "user" else text).strip()
-        return self._keep(Message(role, text, time)) if text and not text.startswith(_INJECTED) else None
-
-    def _keep(self, message: Message | None) -> Message | None:
+    def _keep(self, message: Message | None, *, is_fallback: bool = False) -> None:
         if message:
-            self._messages.append(message)
-            if self._ordinal is not None:
-                self._ordinals[id(message)] = self._ordinal
-        return message
+            self._entries.append(_Entry(message, self._ordinal, is_fallback))
 
-    def _cut_at(self, end: object) -> None:
-        """A rewind goes on in a new file, which says where the history before it now ends."""
-        if isinstance(end, int):
-            for message in self._messages:
-                message.undone |= self._ordinals.get(id(message), -1) >= end
+    def _roll_back(self, turns: int) -> None:
+        prompts = [message for message in self._messages() if message.role == "user" and not message.undone]
+        if turns <= 0 or not prompts:
+            return
+        first_undone = prompts[-turns:][0]
+        for entry in reversed(self._entries):
+            entry.message.undone = True
+            if entry.message is first_undone:
+                break
 
-    def _roll_back(self, turns: object) -> None:
-        prompts = [m for m in self.transcript().messages if m.role == "user" and not m.undone]
-        if isinstance(turns, int) and turns > 0 and prompts:
-            first = prompts[max(0, len(prompts) - turns)]
-            for message in dropwhile(lambda message: message is not first, self._messages):
-                message.undone = True
+
+def _spoken(role: Role, content: object, time: datetime | None) -> Message | None:
+    """A message, unless it is empty or Codex injected it."""
+    text = text_of(content)
+    if role == "user":
+        text = text.rpartition(_IDE_REQUEST)[2]
+    text = text.strip()
+    if not text or text.startswith(_INJECTED):
+        return None
+    return Message(role, text, time)
+
+
+def _is_older(turn_id: str, thread_id: str) -> bool:
+    """Compare two UUIDs of version 7, which begin with their time. False for any others."""
+    are_version_7 = turn_id[14:15] == thread_id[14:15] == "7"
+    return are_version_7 and turn_id[:13] < thread_id[:13]

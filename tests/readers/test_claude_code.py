@@ -3,11 +3,13 @@ import shutil
 
 import pytest
 
-from cursor_chat_history.readers.agents.claude_code.sessions import READER
+from cursor_chat_history.readers.agents.claude_code.sources import READERS
 from cursor_chat_history.store import Search, read_conversation, search_conversations
 from support.claude_chats import ClaudeChat, after
 from support.reading import read_all
 from support.syncing import contents, linked, sync
+
+(READER,) = READERS
 
 
 def messages(chat):

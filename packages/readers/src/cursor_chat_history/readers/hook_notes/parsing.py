@@ -121,7 +121,10 @@ def _agent_note(note: _Note, host: str) -> AgentNote | None:
 
 
 def _edits(note: _Note, cwd: str | None) -> list[Edit]:
+    """The edits that a note tells of, in Cursor's terms or in Claude Code's."""
     if note.event == "afterFileEdit":
         return list(Changes()({"file_path": note.file_path, "edits": note.edits}, cwd).edits)
     call = Call.of(claude_code.TOOLS, note.tool_name or "", fields_at(note.tool_input), cwd, None)
-    return list(claude_code.finish_call(call, fields_at(note.tool_response), "", False, None).edits)
+    message = call.finish()
+    claude_code.add_details(message, note.tool_response)
+    return list(message.edits)

@@ -1,12 +1,13 @@
 """Claude Code's tool calls, as its transcripts and its hooks tell them."""
 
-from datetime import datetime
-
-from cursor_chat_history.readers.formats.loose_json import Fields, at, list_at, text_at
-from cursor_chat_history.readers.formats.patches import edit_from_hunks, lines_of
+from cursor_chat_history.readers.agents.claude_code import wire
+from cursor_chat_history.readers.formats.lines import lines_of
+from cursor_chat_history.readers.formats.loose_json import fields_at
+from cursor_chat_history.readers.formats.patches import edit_from_hunks
 from cursor_chat_history.readers.formats.paths import absolute_path
-from cursor_chat_history.readers.transcripts.tool_calls import Call, Changes, Tools, delegates, reads, runs
-from cursor_chat_history.store import CommitClaim, Edit, Message, Touch
+from cursor_chat_history.readers.formats.typed_json import as_type
+from cursor_chat_history.readers.transcripts.tool_calls import Changes, Tools, delegates, reads, runs
+from cursor_chat_history.store import CommitClaim, Message, Touch
 
 TOOLS: Tools = {
     "Edit": Changes(),
@@ -22,37 +23,48 @@ TOOLS: Tools = {
 _OPENS_A_SECRET_PASSAGE = ("<private>", "<PRIVATE>", "PRIVATE KEY", "kind: Secret")
 
 
-def finish_call(call: Call, result: Fields, output: str, failed: bool, time: datetime | None) -> Message:
-    """`result` is a transcript's `toolUseResult` or a hook's `tool_response`."""
-    message = call.finish(output, failed=failed, time=time)
-    if message.edits and (hunks := list_at(result, "structuredPatch")):
-        message.edits = [_edit_from(message.edits[0].path, hunks, text_at(result, "originalFile"))]
-    if message.tool_kind == "shell":
-        if commit := text_at(result, "gitOperation", "commit", "sha"):
-            message.commits = [CommitClaim(commit)]
-        # These may be a formatter's or a checkout's work, so they are no claim to the lines.
-        changed = [
-            text_at(file, "filePath") or text_at(file)
-            for key in ("files", "changedFiles")
-            for file in list_at(result, "bashEditDiff", key)
-        ]
-        message.touches = [
-            Touch(path, "shell") for name in changed if (path := absolute_path(name, message.cwd))
-        ]
-    return message
+def add_details(message: Message, result: object) -> None:
+    """Make a finished call more exact, from a transcript's `toolUseResult` or a hook's `tool_response`."""
+    if message.edits:
+        _add_edit_details(message, as_type(fields_at(result), wire.EditResult))
+    elif message.tool_kind == "shell":
+        _add_shell_details(message, as_type(fields_at(result), wire.ShellResult))
 
 
-def _edit_from(path: str, hunks: list[object], original: str) -> Edit:
-    if not any(opening in original for opening in _OPENS_A_SECRET_PASSAGE):
-        return edit_from_hunks(path, (text_at(line) for hunk in hunks for line in list_at(hunk, "lines")))
-    # A hunk shows only three lines around a change, so the rest of the file is put between the hunks.
+def _add_edit_details(message: Message, result: wire.EditResult) -> None:
+    hunks = result.structured_patch
+    if not hunks:
+        return
+    original = result.original_file or ""
+    # A hunk shows only three lines around a change, which is too few to tell that it is within a secret.
+    if any(opening in original for opening in _OPENS_A_SECRET_PASSAGE):
+        lines = _within_whole_file(hunks, original)
+    else:
+        lines = [line for hunk in hunks for line in hunk.lines]
+    message.edits = [edit_from_hunks(message.edits[0].path, lines)]
+
+
+def _within_whole_file(hunks: list[wire.Hunk], original: str) -> list[str]:
+    """The hunks' lines, with the rest of the file between them as context."""
     unchanged = [f" {line}" for line in lines_of(original)]
-    whole: list[str] = []
+    lines: list[str] = []
     reached = 0
     for hunk in hunks:
-        lines = [text_at(line) for line in list_at(hunk, "lines")]
-        first_number = at(hunk, "oldStart")
-        start = first_number - 1 if isinstance(first_number, int) and first_number > 0 else reached
-        whole += unchanged[reached:start] + lines
-        reached = start + sum(line[:1] in (" ", "-") for line in lines)
-    return edit_from_hunks(path, whole + unchanged[reached:])
+        start = hunk.old_start - 1 if hunk.old_start > 0 else reached
+        lines += unchanged[reached:start] + hunk.lines
+        reached = start + sum(line.startswith((" ", "-")) for line in hunk.lines)
+    return lines + unchanged[reached:]
+
+
+def _add_shell_details(message: Message, result: wire.ShellResult) -> None:
+    commit = result.git_operation.commit.sha
+    if commit:
+        message.commits = [CommitClaim(commit)]
+    # These may be a formatter's or a checkout's work, so they are no claim to the lines.
+    touches = []
+    for file in result.bash_edit_diff.files + result.bash_edit_diff.changed_files:
+        name = file if isinstance(file, str) else file.file_path
+        path = absolute_path(name, message.cwd)
+        if path:
+            touches.append(Touch(path, "shell"))
+    message.touches = touches

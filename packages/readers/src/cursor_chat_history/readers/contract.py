@@ -4,14 +4,20 @@
 changed. A job runs when its fingerprint has changed.
 """
 
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from cursor_chat_history.readers.formats.files import SourceFile
 from cursor_chat_history.readers.formats.report import UNKNOWN_TYPE, Report
-from cursor_chat_history.store import Transcript
+
+if TYPE_CHECKING:
+    from cursor_chat_history.store import Transcript
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +32,33 @@ class Outcome:
     """To give to the conversation's next job. It holds none of the conversation's words or paths."""
 
 
+class Reading(NamedTuple):
+    """What a loader read: a whole conversation, or its end and what must be known of the rest."""
+
+    transcript: Transcript | None
+    resume_point: str | None = None
+    messages_before: int = 0
+    had_subagents: bool = False
+
+
+class ResumableLoader(ABC):
+    """A job's `load` that can also read only the end of a conversation."""
+
+    @abstractmethod
+    def read_whole(self, report: Report) -> Reading:
+        """Read everything, and leave a point at the last prompt if a reading could go on from there."""
+
+    @abstractmethod
+    def read_from(self, resume_point: str, report: Report) -> Reading | None:
+        """Read from the point's prompt on, counting in `report` what was skipped before it too.
+
+        Gives None unless the messages are sure to be those with which a whole reading would end.
+        """
+
+    def __call__(self, report: Report) -> Transcript | None:
+        return self.read_whole(report).transcript
+
+
 @dataclass(frozen=True, slots=True)
 class Job:
     """Reading one conversation, its subagents included. It can be pickled, and run in another process."""
@@ -34,28 +67,44 @@ class Job:
     fingerprint: str
     location: str
     load: Callable[[Report], Transcript | None]
-    """Reads the whole conversation."""
+    """Reads the whole conversation. The job can resume if this is a `ResumableLoader`."""
 
     def run(
         self, resume_point: str | None = None, *, top_of: Callable[[str], str | None] = lambda path: None
     ) -> Outcome:
         """Read what has come since the point if that can be done, and otherwise everything.
 
+        Give a point only if the reading that left it is still held, and was by this version of the reader.
         `top_of` gives the top folder of the checkout that holds a path.
         """
+        # Imported here since this module is loaded before every question.
         from cursor_chat_history.readers.transcripts.completion import complete
 
-        report = Report()
-        transcript = self.load(report)
+        reading, report = self._read(resume_point)
+        transcript = reading.transcript
         if transcript is None:
             return Outcome(None, 0, report.skipped)
-        complete(transcript, top_of)
+        complete(transcript, top_of, had_subagents=reading.had_subagents)
         transcript.has_gaps = any(reason != UNKNOWN_TYPE for reason in report.skipped)
-        return Outcome(transcript, len(transcript.messages), report.skipped)
+        message_count = reading.messages_before + len(transcript.messages)
+        return Outcome(transcript, message_count, report.skipped, reading.resume_point)
+
+    def _read(self, resume_point: str | None) -> tuple[Reading, Report]:
+        report = Report()
+        if not isinstance(self.load, ResumableLoader):
+            return Reading(self.load(report)), report
+        if resume_point:
+            reading = self.load.read_from(resume_point, report)
+            if reading is not None:
+                return reading, report
+            report = Report()
+        return self.load.read_whole(report), report
 
 
 @dataclass(frozen=True, slots=True)
 class Reader:
+    """One kind of history that an agent keeps."""
+
     name: str
     label: str
     version: int

@@ -98,12 +98,12 @@ def parse_lines(stream: LineSource, decoder: msgspec.json.Decoder[T], report: Re
             continue
         if _is_blank(line):
             continue
-        if line.endswith(b"\n"):
-            record = parse_or_skip(line, decoder, report)
-        else:
-            record = parse_or_skip(line, decoder, Report())
+        is_whole = line.endswith(b"\n")
+        record = parse_or_skip(line, decoder, report if is_whole else Report())
         if record is not None:
             yield record
+        if not is_whole:
+            return  # if the rest of the line came now, it would look like a line of its own
 
 
 def _is_cut_off(line: bytes) -> bool:

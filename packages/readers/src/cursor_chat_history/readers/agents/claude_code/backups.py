@@ -53,11 +53,10 @@ def edited_paths(messages: Iterable[Message]) -> set[str]:
     return {edit.path for message in messages for edit in message.edits}
 
 
-def add_tracked_changes(messages: list[Message], backups: Iterable[Backup], workspace: str | None) -> None:
+def add_tracked_changes(
+    messages: list[Message], backups: Iterable[Backup], workspace: str | None, began: datetime
+) -> None:
     """Add to a whole conversation the changes that only its backups show."""
-    began = messages[0].time
-    if began is None:
-        return
     edited = edited_paths(messages)
     earlier = []
     for time, path in tracked_changes(backups, workspace, began):

@@ -72,6 +72,9 @@ class Conversation:
             self._messages_by_record[record.uuid] = self.threads.own[count:]
             self.tree.add(record.uuid, record)
 
+    def subagent_names(self) -> set[str]:
+        return self.threads.subagents.keys() | self.relayed.keys()
+
     def only_relayed(self) -> list[str]:
         """The subagents whose files are gone, so that their relayed records are all there is."""
         return sorted(self.relayed.keys() - self.threads.subagents.keys())

@@ -146,6 +146,68 @@ def test_what_reaches_before_the_point_has_the_whole_read(chat, follower, change
     assert not follower.resumes()
 
 
+def subagent_of(chat):
+    return ClaudeChat(chat.cwd, chat.session, chat.now, "helper")
+
+
+def remove_subagents(chat):
+    shutil.rmtree(chat.file.with_suffix(""))
+
+
+def prompt_with_no_parent(chat):
+    return chat.append(
+        {
+            "type": "user",
+            "uuid": "loose",
+            "cwd": str(chat.cwd),
+            "timestamp": after(minutes=1).isoformat(),
+            "message": {"content": "Third"},
+        }
+    )
+
+
+# What is written before a point is left, and what is written after it.
+CROSSINGS = {
+    "a summary's leaf comes": (
+        lambda chat: chat.append({"type": "summary", "summary": "Otters", "leafUuid": "x"}).prompt("Third"),
+        lambda chat: chat.record("assistant", "Yes.", uuid="x"),
+    ),
+    "an edit explains a backup": (
+        lambda chat: chat.append(snapshot({"b.py": (chat.now, 1)})).prompt("Third"),
+        lambda chat: chat.write("b.py", "y = 2"),
+    ),
+    "a backup predates the prompt": (
+        lambda chat: chat.prompt("Third"),
+        lambda chat: chat.append(snapshot({"b.py": (after(seconds=2), 1)})).write("b.py", "y = 2"),
+    ),
+    "the prompt names no folder": (
+        lambda chat: chat.record("user", "Third", cwd=None),
+        lambda chat: chat.say("Yes."),
+    ),
+    "the prompt names no parent": (prompt_with_no_parent, rewind_to_the_start),
+    "a subagent's file ends a turn": (
+        lambda chat: subagent_of(chat).append({"type": "system", "subtype": "turn_duration"}),
+        lambda chat: chat.say("Yes."),
+    ),
+    "a subagent goes on": (
+        lambda chat: (subagent_of(chat).say("Looking"), chat.at(after(minutes=1)).prompt("Third")),
+        lambda chat: subagent_of(chat).say("Found it"),
+    ),
+    "the only subagent goes": (
+        lambda chat: subagent_of(chat.tool("Agent", {}, "Changed b.py").prompt("Third")).say("Looking"),
+        remove_subagents,
+    ),
+}
+
+
+@pytest.mark.parametrize("crossing", CROSSINGS)
+def test_what_crosses_the_point_has_the_whole_read(chat, crossing):
+    follower = Follower()
+    for write in CROSSINGS[crossing]:
+        write(chat)
+        assert not follower.resumes()
+
+
 def test_a_point_that_is_damaged_or_another_sessions_has_the_whole_read(chat, follower):
     whole = only_job().run()
     for point in ("", "[]", "\ud83d", follower.point[:-1], follower.point.replace("false", "true")):

@@ -37,6 +37,7 @@ class Point(msgspec.Struct, array_like=True, frozen=True):
     """The sizes and times of those subagents' files, which must not change."""
     has_subagent_messages: bool = False
     has_delegated: bool = False
+    has_later_subagents: bool = False
     unedited_paths: frozenset[int] = frozenset()
     """Files of which only a backup tells. An edit would take that away from an earlier message."""
     titles: dict[str, int] = {}
@@ -65,15 +66,17 @@ def point_at_last_prompt(scan: Scan, start: Point, files: Mapping[str, Sequence[
         return None
     earlier_subagents |= (conversation.subagent_names() | files.keys()) - later_subagents
 
+    # A later subagent's edits do not count, since its file may go while the point stays good.
+    edited = edited_paths([*before, *conversation.threads.own])
     changes = tracked_changes(prompt.backups, conversation.transcript.workspace, start.began)
-    if not all(_is_earlier(change.time, prompt.message.time) for change in changes):
+    unedited = [change for change in changes if change.time >= start.began and change.path not in edited]
+    if not all(_is_earlier(change.time, prompt.message.time) for change in unedited):
         return None
-    unedited = {change.path for change in changes if change.time >= start.began} - edited_paths(before)
 
     skipped = sum((scan.skipped_by_subagent[name] for name in earlier_subagents), Counter(prompt.skipped))
     subagents = start.subagents | _checksums(earlier_subagents)
     leaves = {record.leaf_uuid for record in conversation.titles.summaries if record.leaf_uuid}
-    point = Point(
+    return Point(
         began=start.began.astimezone(UTC),
         before_prompt=prompt.before,
         main_file=scan.main_file,
@@ -85,13 +88,11 @@ def point_at_last_prompt(scan: Scan, start: Point, files: Mapping[str, Sequence[
         subagent_files=files_checksum(files, subagents),
         has_subagent_messages=start.has_subagent_messages or any(message.subagent for message in before),
         has_delegated=start.has_delegated or any(message.tool_kind == "delegate" for message in before),
-        unedited_paths=start.unedited_paths | _checksums(unedited),
+        has_later_subagents=bool(later_subagents),
+        unedited_paths=start.unedited_paths | _checksums([change.path for change in unedited]),
         titles=start.titles | _title_checksums(conversation),
         awaited_records=start.awaited_records | _checksums(leaves - conversation.record_ids),
     )
-    if later_subagents and _relies_on_reports(point):
-        return None
-    return point
 
 
 def follows_cleanly(scan: Scan, point: Point) -> bool:
@@ -108,11 +109,11 @@ def follows_cleanly(scan: Scan, point: Point) -> bool:
 
 
 def _starts_afresh(prompt: Prompt, before: Sequence[Message]) -> bool:
-    """Whether a prompt stands, names its own folder and parent, and is later than all that is before it."""
+    """Whether a prompt names its own folder and parent, and is later than all that is before it."""
     record = prompt.record
     if not record.uuid or record.parent_uuid is msgspec.UNSET or absolute_path(record.cwd) is None:
         return False
-    if prompt.message.undone or prompt.message.time is None:
+    if prompt.message.time is None:
         return False
     return all(_is_earlier(message.time, prompt.message.time) for message in before)
 
@@ -135,12 +136,10 @@ def _has_own_subagents(scan: Scan, point: Point) -> bool:
     conversation = scan.conversation
     if not scan.subagents_stand_alone or point.subagents & _checksums(conversation.subagent_names()):
         return False
-    return not (_relies_on_reports(point) and any(conversation.threads.subagents.values()))
-
-
-def _relies_on_reports(point: Point) -> bool:
-    """Whether earlier messages take files from subagents' reports, which ends with any subagent's message."""
-    return point.has_delegated and not point.has_subagent_messages
+    if point.has_delegated and not point.has_subagent_messages:
+        # Earlier calls take files from their subagents' reports only while no subagent has any message.
+        return any(conversation.threads.subagents.values()) == point.has_later_subagents
+    return True
 
 
 def _has_same_title(conversation: Conversation, point: Point) -> bool:

@@ -1,13 +1,15 @@
-"""Windsurf: `~/.windsurf/transcripts/<id>.jsonl`, written only once our hook is installed."""
+"""Reading Windsurf's `~/.windsurf/transcripts/<id>.jsonl`."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from cursor_chat_history.readers.contract import Job, Reader
-from cursor_chat_history.readers.formats.files import SourceFile, fingerprint, walk
+from cursor_chat_history.readers.agents.windsurf import wire
+from cursor_chat_history.readers.contract import Job
+from cursor_chat_history.readers.formats.files import SourceFile, fingerprint
+from cursor_chat_history.readers.formats.fitting import fit
 from cursor_chat_history.readers.formats.json_records import read_lines
-from cursor_chat_history.readers.formats.loose_json import ANY_OBJECT, Fields, fields_at, text_at
+from cursor_chat_history.readers.formats.loose_json import ANY_OBJECT, Fields, fields_at
 from cursor_chat_history.readers.formats.report import UNKNOWN_TYPE, Report
 from cursor_chat_history.readers.transcripts.tool_calls import Call, Changes, Tools, reads, runs
 from cursor_chat_history.store import Message, Transcript
@@ -19,51 +21,44 @@ _TOOLS: Tools = {
 }
 
 
-def _message(kind: str, step: Fields, is_done: bool) -> Message:
-    if kind == "user_input":
-        return Message("user", text_at(step, "user_response").strip())
-    if kind == "planner_response":
-        return Message("assistant", text_at(step, "response").strip())
-    rejected = step.get("user_rejected") or "REJECT" in text_at(step, "acknowledgement_type")
-    failed = bool(not is_done or rejected or step.get("exit_code"))
-    return Call.of(_TOOLS, kind, step, None, None).finish(text_at(step, "output"), failed=failed)
+def jobs(files: Sequence[SourceFile]) -> Iterator[Job]:
+    for file in files:
+        conversation_id = f"windsurf:{Path(file.path).stem}"
+        yield Job(conversation_id, fingerprint([file]), file.path, partial(_load, conversation_id, file))
 
 
-def _load(file: SourceFile, report: Report) -> Transcript | None:
-    messages = []
-    for record in read_lines(file.path, ANY_OBJECT, report):
-        kind = text_at(record, "type")
-        if not (step := fields_at(record, kind)):
-            report.skip(UNKNOWN_TYPE)
-        elif (message := _message(kind, step, record.get("status") == "done")).text or message.tool:
-            messages.append(message)
+def _load(conversation_id: str, file: SourceFile, report: Report) -> Transcript | None:
+    messages = [message for message in _messages(file.path, report) if message.text or message.tool]
     if not messages:
         return None
-    # The file has no times. It is written as a turn ends, so its own time is that of the newest turn.
-    workspace = next(
-        (message.cwd for message in messages if message.tool_kind == "shell" and message.cwd), None
-    )
-    conversation_id = f"windsurf:{Path(file.path).stem}"
+    command_folders = (message.cwd for message in messages if message.tool_kind == "shell" and message.cwd)
     return Transcript(
-        conversation_id, "windsurf", messages, workspace=workspace, updated_at=file.modified_at, finished=True
+        conversation_id,
+        "windsurf",
+        messages,
+        workspace=next(command_folders, None),
+        # The file has no times. It is written as a turn ends, so its own time is that of the newest turn.
+        updated_at=file.modified_at,
+        finished=True,
     )
 
 
-def _jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
-    for file in files:
-        yield Job(f"windsurf:{Path(file.path).stem}", fingerprint([file]), file.path, partial(_load, file))
+def _messages(path: str, report: Report) -> Iterator[Message]:
+    for record in read_lines(path, ANY_OBJECT, report):
+        line = fit(record, wire.Line)
+        step_fields = fields_at(record, line.type)
+        if step_fields:
+            yield _message(line, step_fields)
+        else:
+            report.skip(UNKNOWN_TYPE)
 
 
-def _places() -> list[Path]:
-    return [Path.home() / ".windsurf" / "transcripts"]
-
-
-READER = Reader(
-    "windsurf",
-    "Windsurf",
-    1,
-    _places,
-    lambda report: walk(_places()[0], (".jsonl",), 0, report),
-    _jobs,
-    "windsurf",
-)
+def _message(line: wire.Line, step_fields: Fields) -> Message:
+    step = fit(step_fields, wire.Step)
+    if line.type == "user_input":
+        return Message("user", step.user_response.strip())
+    if line.type == "planner_response":
+        return Message("assistant", step.response.strip())
+    rejected = step.user_rejected or "REJECT" in step.acknowledgement_type
+    failed = bool(line.status != "done" or rejected or step.exit_code)
+    return Call.of(_TOOLS, line.type, step_fields, None, None).finish(step.output, failed=failed)

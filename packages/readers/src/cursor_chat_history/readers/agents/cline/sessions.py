@@ -1,4 +1,4 @@
-"""Cline's current store: `~/.cline/data/sessions/<id>/`, with a description and a list of messages."""
+"""Reading Cline's current store: `~/.cline/data/sessions/<id>/`, a description and lists of messages."""
 
 import os
 import re
@@ -7,13 +7,14 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-from cursor_chat_history.readers.contract import Job, Reader
-from cursor_chat_history.readers.formats.files import SourceFile, by_folder, fingerprint, walk
+from cursor_chat_history.readers.agents.cline import wire
+from cursor_chat_history.readers.contract import Job
+from cursor_chat_history.readers.formats.files import SourceFile, by_folder, fingerprint
+from cursor_chat_history.readers.formats.fitting import fit, fit_each
 from cursor_chat_history.readers.formats.json_records import read_document
 from cursor_chat_history.readers.formats.loose_json import (
     ANY_JSON,
     Fields,
-    at,
     decoded,
     list_at,
     text_at,
@@ -32,15 +33,19 @@ from cursor_chat_history.readers.transcripts.tool_calls import (
     delegates,
     patches,
 )
-from cursor_chat_history.store import Message, Touch, Transcript
+from cursor_chat_history.store import Message, Role, Touch, Transcript
 
-_MESSAGES = ".messages.json"
-_WRAPPER = re.compile(r"</?user_input(?: [^<>]{0,100})?>")
+_THREAD_SUFFIX = ".messages.json"
+_PROMPT_WRAPPER = re.compile(r"</?user_input(?: [^<>]{0,100})?>")
+_ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant"}
 
 
 def _reads_files(arguments: Fields, cwd: str | None) -> Attempt:
-    named = list_at(arguments, "files") + list_at(arguments, "file_paths")
-    paths = [path for file in named if (path := absolute_path(text_at(file, "path") or text_at(file), cwd))]
+    paths = []
+    for file in list_at(arguments, "files") + list_at(arguments, "file_paths"):
+        path = absolute_path(text_at(file, "path") or text_at(file), cwd)
+        if path:
+            paths.append(path)
     return Attempt("read", " ".join(paths), reads=paths)
 
 
@@ -57,86 +62,82 @@ _TOOLS: Tools = {
 }
 
 
-def _finish(call: Call, block: object, time: datetime | None) -> None:
-    content = at(block, "content")
-    parsed = decoded(content) if isinstance(content, str) else content
-    results = list_at(parsed) or [parsed]
-    output = "\n".join(text_at(result, "result") or text_at(result, "error") for result in results).strip()
-    failed = bool(at(block, "is_error")) or any(at(result, "success") is False for result in results)
-    call.finish(output or text_of(content), failed=failed, time=time)
-
-
-def _messages(path: str, cwd: str | None, report: Report) -> Iterator[Message]:
-    document = read_document(path, ANY_JSON)
-    if at(document, "messages") is None:
-        raise UnreadableSourceError("unknown layout: it has no messages")
-    calls: dict[str, Call] = {}
-    for record in list_at(document, "messages"):
-        role, time, blocks = at(record, "role"), instant(at(record, "ts")), list_at(record, "content")
-        text = _WRAPPER.sub("", text_of(at(record, "content"))).strip()
-        if role not in ("user", "assistant"):
-            report.skip(UNKNOWN_TYPE)
-            continue
-        yield from (
-            Message("thinking", text_at(b, "thinking"), time) for b in blocks if text_at(b, "thinking")
-        )
-        if text:
-            files = (absolute_path(text_at(b, "path"), cwd) for b in blocks if at(b, "type") == "file")
-            touches = [Touch(file, "attached") for file in files if file]
-            yield Message("user" if role == "user" else "assistant", text, time, touches=touches)
-        for block in blocks:
-            if at(block, "type") == "tool_use":
-                call = Call.of(_TOOLS, text_at(block, "name"), arguments_of(at(block, "input")), cwd, time)
-                calls[text_at(block, "id")] = call
-                yield call.message
-            elif at(block, "type") == "tool_result" and text_at(block, "tool_use_id") in calls:
-                _finish(calls.pop(text_at(block, "tool_use_id")), block, time)
+def jobs(files: Sequence[SourceFile]) -> Iterator[Job]:
+    for folder, parts in by_folder(files).items():
+        yield Job(f"cline:{folder.name}", fingerprint(parts), str(folder), partial(_load, folder, parts))
 
 
 def _load(folder: Path, files: list[SourceFile], report: Report) -> Transcript | None:
-    described = folder / f"{folder.name}.json"
-    about = read_document(str(described), ANY_JSON) if described.exists() else {}
-    cwd = absolute_path(text_at(about, "cwd") or text_at(about, "workspace_root"))
-    threads = {
-        os.path.basename(file.path).removesuffix(_MESSAGES): list(_messages(file.path, cwd, report))
-        for file in files
-        if file.path.endswith(_MESSAGES)
-    }
-    if not (messages := with_subagents(threads.pop(folder.name, []), threads)):
+    session = _session(folder / f"{folder.name}.json")
+    cwd = absolute_path(session.cwd or session.workspace_root)
+    threads = {}
+    for file in files:
+        if file.path.endswith(_THREAD_SUFFIX):
+            name = os.path.basename(file.path).removesuffix(_THREAD_SUFFIX)
+            threads[name] = list(_messages(file.path, cwd, report))
+    own = threads.pop(folder.name, [])
+    messages = with_subagents(own, threads)
+    if not messages:
         return None
     return Transcript(
         f"cline:{folder.name}",
         "cline",
         messages,
-        workspace=absolute_path(text_at(about, "workspace_root")) or cwd,
-        title=text_at(about, "metadata", "title") or None,
-        model=text_at(about, "model") or None,
-        created_at=instant(at(about, "started_at")),
-        finished=at(about, "status") == "completed",
+        workspace=absolute_path(session.workspace_root) or cwd,
+        title=session.metadata.title or None,
+        model=session.model or None,
+        created_at=instant(session.started_at),
+        finished=session.status == "completed",
     )
 
 
-def _jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
-    for folder, parts in by_folder(files).items():
-        yield Job(f"cline:{folder.name}", fingerprint(parts), str(folder), partial(_load, folder, parts))
+def _session(path: Path) -> wire.Session:
+    if not path.exists():
+        return wire.Session()
+    return fit(read_document(str(path), ANY_JSON), wire.Session)
 
 
-def data_folder() -> Path:
-    home = Path(os.environ.get("CLINE_DIR") or Path.home() / ".cline")
-    return Path(os.environ.get("CLINE_DATA_DIR") or home / "data")
+def _messages(path: str, cwd: str | None, report: Report) -> Iterator[Message]:
+    thread = fit(read_document(path, ANY_JSON), wire.Thread)
+    if thread.messages is None:
+        raise UnreadableSourceError("unknown layout: it has no messages")
+    calls: dict[str, Call] = {}
+    for record in fit_each(thread.messages, wire.Record):
+        if record.role in _ROLES:
+            yield from _record_messages(record, calls, cwd)
+        else:
+            report.skip(UNKNOWN_TYPE)
 
 
-def _places() -> list[Path]:
-    return [Path(os.environ.get("CLINE_SESSION_DATA_DIR") or data_folder() / "sessions")]
+def _record_messages(record: wire.Record, calls: dict[str, Call], cwd: str | None) -> Iterator[Message]:
+    """The thoughts, words and calls in a record. A result completes its call, which waits in `calls`."""
+    time = instant(record.ts)
+    blocks = fit_each(record.content, wire.Block)
+    for block in blocks:
+        if block.thinking:
+            yield Message("thinking", block.thinking, time)
+
+    text = _PROMPT_WRAPPER.sub("", text_of(record.content)).strip()
+    if text:
+        paths = [absolute_path(block.path, cwd) for block in blocks if block.type == "file"]
+        yield Message(
+            _ROLES[record.role], text, time, touches=[Touch(path, "attached") for path in paths if path]
+        )
+
+    for block in blocks:
+        if block.type == "tool_use":
+            calls[block.id] = Call.of(_TOOLS, block.name, arguments_of(block.input), cwd, time)
+            yield calls[block.id].message
+        elif block.type == "tool_result" and block.tool_use_id in calls:
+            _finish(calls.pop(block.tool_use_id), block, time)
 
 
-READER = Reader(
-    "cline",
-    "Cline",
-    1,
-    _places,
-    lambda report: walk(_places()[0], (".json",), 1, report),
-    _jobs,
-    "cline",
-    richness=1,
-)
+def _finish(call: Call, block: wire.Block, time: datetime | None) -> None:
+    content = block.content
+    if isinstance(content, str):
+        content = decoded(content)
+    # A tool that takes several files or commands gives a result for each.
+    results = fit_each(content, wire.ToolResult) or [fit(content, wire.ToolResult)]
+    output = "\n".join(result.result or result.error for result in results).strip()
+    failed = bool(block.is_error) or any(result.success is False for result in results)
+    call.finish(output or text_of(block.content), failed=failed, time=time)

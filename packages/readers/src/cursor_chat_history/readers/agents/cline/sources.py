@@ -1,5 +1,73 @@
-"""Where this agent keeps its history."""
+"""Finding Cline's sessions, and the task folders of older Cline, Roo Code and Kilo Code."""
 
-from cursor_chat_history.readers.agents.cline import sessions, tasks
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-READERS = (sessions.READER, *tasks.READERS)
+from cursor_chat_history.readers.agents.cline.places import (
+    TASK_HISTORY,
+    TASK_ROWS,
+    sessions_folder,
+    task_folders,
+)
+from cursor_chat_history.readers.contract import Job, Reader
+from cursor_chat_history.readers.formats.files import SourceFile, walk
+from cursor_chat_history.readers.formats.report import Report
+
+
+def _session_places() -> list[Path]:
+    return [sessions_folder()]
+
+
+def _session_files(report: Report) -> Iterator[SourceFile]:
+    return walk(sessions_folder(), (".json",), 1, report)
+
+
+def _session_jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
+    from cursor_chat_history.readers.agents.cline import sessions
+
+    return sessions.jobs(files)
+
+
+def _task_reader(*, agent: str, label: str, extension: str, storage_setting: str = "") -> Reader:
+    def places() -> list[Path]:
+        return [Path(folder) for folder in task_folders(extension, storage_setting)]
+
+    def files(report: Report) -> Iterator[SourceFile]:
+        for folder in task_folders(extension, storage_setting):
+            yield from walk(folder, (TASK_ROWS, TASK_HISTORY), 1, report)
+
+    def jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
+        from cursor_chat_history.readers.agents.cline import tasks
+
+        return tasks.jobs(agent, files)
+
+    return Reader(
+        name=f"{agent}-tasks", label=label, agent=agent, version=1, places=places, files=files, jobs=jobs
+    )
+
+
+READERS = (
+    Reader(
+        name="cline",
+        label="Cline",
+        agent="cline",
+        version=1,
+        richness=1,
+        places=_session_places,
+        files=_session_files,
+        jobs=_session_jobs,
+    ),
+    _task_reader(agent="cline", label="Cline tasks", extension="saoudrizwan.claude-dev"),
+    _task_reader(
+        agent="roo",
+        label="Roo Code",
+        extension="rooveterinaryinc.roo-cline",
+        storage_setting="roo-cline.customStoragePath",
+    ),
+    _task_reader(
+        agent="kilo",
+        label="Kilo Code tasks",
+        extension="kilocode.kilo-code",
+        storage_setting="kilo-code.customStoragePath",
+    ),
+)

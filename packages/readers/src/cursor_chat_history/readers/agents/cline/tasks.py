@@ -1,98 +1,70 @@
-"""The task folders of older Cline, Roo Code and Kilo Code, in the storage of whichever editor ran them."""
+"""Reading the task folders of older Cline, Roo Code and Kilo Code."""
 
-import os
 import re
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache, lru_cache, partial
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
 from pathlib import Path
 
-import json5
-
-from cursor_chat_history.readers.agents.cline.sessions import data_folder
-from cursor_chat_history.readers.agents.cline.task_rows import approvals, messages_of
-from cursor_chat_history.readers.contract import Job, Reader
-from cursor_chat_history.readers.formats.editor_folders import VS_CODE, user_folders
-from cursor_chat_history.readers.formats.files import SourceFile, by_folder, existing, fingerprint, walk
+from cursor_chat_history.readers.agents.cline import wire
+from cursor_chat_history.readers.agents.cline.approvals import approvals_in
+from cursor_chat_history.readers.agents.cline.places import TASK_HISTORY, TASK_ROWS
+from cursor_chat_history.readers.agents.cline.task_rows import messages_of
+from cursor_chat_history.readers.contract import Job
+from cursor_chat_history.readers.formats.files import SourceFile, by_folder, fingerprint
+from cursor_chat_history.readers.formats.fitting import fit, fit_each
 from cursor_chat_history.readers.formats.json_records import read_document, read_whole
-from cursor_chat_history.readers.formats.loose_json import ANY_JSON, at, decoded, list_at, text_at, text_of
+from cursor_chat_history.readers.formats.loose_json import ANY_JSON, decoded, text_of
 from cursor_chat_history.readers.formats.paths import absolute_path
 from cursor_chat_history.readers.formats.report import Report
 from cursor_chat_history.store import Transcript
 
-_ROWS, _HISTORY, _ITEM = "ui_messages.json", "api_conversation_history.json", "history_item.json"
 _STATED_FOLDER = re.compile(r"# Current (?:Working|Workspace) Directory \((.+?)\) Files")
 
 
-def _optional(path: Path) -> object:
-    return decoded(read_whole(str(path))) if path.exists() else None
+def jobs(agent: str, files: Sequence[SourceFile]) -> Iterator[Job]:
+    for folder, parts in by_folder(files).items():
+        if any(part.path.endswith(TASK_ROWS) for part in parts):
+            load = partial(_load, agent, folder)
+            yield Job(f"{agent}:{folder.name}", fingerprint(parts), str(folder), load)
 
 
-def _task_folders(storage: Path) -> dict[str, str]:
-    tasks = list_at(_optional(storage / "state" / "taskHistory.json"))
-    return {text_at(task, "id"): text_at(task, "cwdOnTaskInitialization") for task in tasks}
-
-
-def _load(
-    agent: str, folder: Path, listed: Callable[[Path], dict[str, str]], report: Report
-) -> Transcript | None:
-    rows, history = (
-        list_at(read_document(str(folder / _ROWS), ANY_JSON)),
-        list_at(_optional(folder / _HISTORY)),
-    )
-    stated = _STATED_FOLDER.search(text_of(at(history[0], "content"))) if history else None
-    recorded = text_at(_optional(folder / _ITEM), "workspace") or listed(folder.parents[1]).get(folder.name)
-    cwd = absolute_path(recorded or (stated[1] if stated else None))
-    if not (messages := list(messages_of(rows, approvals(history), cwd, report))):
+def _load(agent: str, folder: Path, report: Report) -> Transcript | None:
+    rows = fit_each(read_document(str(folder / TASK_ROWS), ANY_JSON), wire.Row)
+    history = fit_each(_optional_json(folder / TASK_HISTORY), wire.Record)
+    item = fit(_optional_json(folder / "history_item.json"), wire.HistoryItem)
+    cwd = absolute_path(item.workspace or _indexed_workspace(folder) or _stated_workspace(history))
+    messages = list(messages_of(rows, approvals_in(history), cwd, report))
+    if not messages:
         return None
-    finished = "completion_result" in (at(rows[-1], "ask"), at(rows[-1], "say"))
+    finished = "completion_result" in (rows[-1].ask, rows[-1].say)
     return Transcript(f"{agent}:{folder.name}", agent, messages, workspace=cwd, finished=finished)
 
 
-def _jobs(agent: str, files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
-    listed = cache(_task_folders)
-    for folder, parts in by_folder(files).items():
-        if any(part.path.endswith(_ROWS) for part in parts):
-            yield Job(
-                f"{agent}:{folder.name}",
-                fingerprint(parts),
-                str(folder),
-                partial(_load, agent, folder, listed),
-            )
+def _optional_json(path: Path) -> object:
+    if not path.exists():
+        return None
+    return decoded(read_whole(str(path)))
 
 
-@lru_cache(maxsize=32)
-def _chosen_storage(settings: SourceFile, setting: str) -> str:
-    try:
-        text = Path(settings.path).read_text(encoding="utf-8-sig")
-        return text_at(json5.loads(text), setting) if setting in text else ""
-    except (OSError, ValueError, RecursionError):
-        return ""
+def _indexed_workspace(task: Path) -> str | None:
+    """The task's folder according to Cline's index of all its tasks."""
+    index = task.parents[1] / "state" / "taskHistory.json"
+    if not index.exists():
+        return None
+    status = index.stat()
+    return _workspaces_by_task(SourceFile(str(index), status.st_size, status.st_mtime_ns)).get(task.name)
 
 
-def _folders(extension: str, setting: str) -> list[str]:
-    users = user_folders(*VS_CODE, "Cursor", "Windsurf")
-    storages = [os.path.join(user, "globalStorage", extension) for user in users]
-    if setting:
-        settings = existing((os.path.join(user, "settings.json") for user in users), Report())
-        storages += filter(None, (_chosen_storage(file, setting) for file in settings))
-    else:
-        storages.append(str(data_folder()))
-    return [os.path.join(storage, "tasks") for storage in storages]
+@lru_cache(maxsize=8)
+def _workspaces_by_task(index: SourceFile) -> dict[str, str]:
+    """Read the index, once for all the tasks. Its size and time are in the key, so a change is seen."""
+    items = fit_each(decoded(read_whole(index.path)), wire.HistoryItem)
+    return {item.id: item.cwd_on_task_initialization for item in items}
 
 
-def _reader(agent: str, label: str, extension: str, setting: str = "") -> Reader:
-    def files(report: Report) -> Iterator[SourceFile]:
-        for folder in _folders(extension, setting):
-            yield from walk(folder, (_ROWS, _HISTORY), 1, report)
-
-    def places() -> list[Path]:
-        return list(map(Path, _folders(extension, setting)))
-
-    return Reader(f"{agent}-tasks", label, 1, places, files, partial(_jobs, agent), agent)
-
-
-READERS = (
-    _reader("cline", "Cline tasks", "saoudrizwan.claude-dev"),
-    _reader("roo", "Roo Code", "rooveterinaryinc.roo-cline", "roo-cline.customStoragePath"),
-    _reader("kilo", "Kilo Code tasks", "kilocode.kilo-code", "kilo-code.customStoragePath"),
-)
+def _stated_workspace(history: list[wire.Record]) -> str | None:
+    """The folder that the model was told of with the first prompt."""
+    if not history:
+        return None
+    stated = _STATED_FOLDER.search(text_of(history[0].content))
+    return stated[1] if stated else None

@@ -1,0 +1,106 @@
+"""The records of Cline and its forks, as they write them."""
+
+from msgspec import Struct
+
+from cursor_chat_history.readers.formats.fitting import Content, Flag, Time
+
+# What the model was sent and what it answered, in sessions and in tasks alike.
+
+
+class Record(Struct, frozen=True):
+    role: str = ""
+    ts: Time = None
+    content: Content = None
+    """Text, or a list of `Block`."""
+
+
+class Block(Struct, frozen=True):
+    type: str = ""
+    thinking: str = ""
+    path: str = ""
+    # A tool call:
+    id: str = ""
+    name: str = ""
+    input: object = None
+    # Its result:
+    tool_use_id: str = ""
+    content: Content = None
+    is_error: Flag = False
+
+
+# Sessions.
+
+
+class Metadata(Struct, frozen=True):
+    title: str = ""
+
+
+class Session(Struct, frozen=True):
+    """`<id>.json`."""
+
+    cwd: str = ""
+    workspace_root: str = ""
+    model: str = ""
+    status: str = ""
+    started_at: Time = None
+    metadata: Metadata = Metadata()
+
+
+class Thread(Struct, frozen=True):
+    """`<id>.messages.json`."""
+
+    messages: object = None
+    """A list of `Record`. None tells a file of another layout from an empty chat."""
+
+
+class ToolResult(Struct, frozen=True):
+    result: str = ""
+    error: str = ""
+    success: object = None
+    """Only `False` means a failure."""
+
+
+# Tasks.
+
+
+class Row(Struct, frozen=True):
+    """One item of `ui_messages.json`: something that the panel said, or that it asked the user."""
+
+    type: str = ""
+    say: str = ""
+    ask: str = ""
+    text: str = ""
+    ts: Time = None
+    partial: Flag = False
+
+    @property
+    def kind(self) -> str:
+        if self.type == "say":
+            return self.say
+        if self.type == "ask":
+            return self.ask
+        return ""
+
+
+class Question(Struct, frozen=True):
+    """The text of a row that offers the user some answers."""
+
+    question: str = ""
+    response: str = ""
+
+
+class ShownTool(Struct, frozen=True):
+    """The text of a `tool` row."""
+
+    tool: str = ""
+    path: str = ""
+    diff: str = ""
+    content: str = ""
+
+
+class HistoryItem(Struct, frozen=True, rename="camel"):
+    """Roo's `history_item.json`, or one task in Cline's `taskHistory.json`."""
+
+    id: str = ""
+    workspace: str = ""
+    cwd_on_task_initialization: str = ""

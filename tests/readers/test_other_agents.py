@@ -138,6 +138,21 @@ def test_a_copilot_edit_that_the_user_undid_does_not_count(home):
     assert edits(read("copilot-vscode")["copilot:s"]) == []
 
 
+def test_a_surprise_in_an_opencode_part_costs_only_that_field(home):
+    state = {"status": "completed", "input": {"command": "ls"}, "output": "a.py", "metadata": None, "time": 7}
+    parts = [
+        {"type": "tool", "tool": "bash", "state": state},
+        None,
+        {"type": "text", "text": "Done", "url": []},
+    ]
+    messages = [({"role": "assistant", "path": "odd", "modelID": "model"}, parts)]
+    agent_histories.opencode_database("opencode", {"id": "s", "directory": "/w"}, messages)
+    found, report = read_all(BY_NAME["opencode"])
+    said = [(message.text, message.output) for message in found["opencode:s"].messages]
+    assert (said, found["opencode:s"].model) == ([("ls", "a.py"), ("Done", "")], "model")
+    assert report.skipped == {"record of an unknown shape": 1}
+
+
 def test_a_resumed_gemini_document_is_read_once_from_its_log(home):
     name, log = agent_histories.gemini_cli(home, "g")
     save(

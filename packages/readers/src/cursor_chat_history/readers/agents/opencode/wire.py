@@ -1,0 +1,73 @@
+"""OpenCode's records, as it writes them. Where 2.x renamed a field, both names are here."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct, field
+
+from cursor_chat_history.readers.formats.fitting import Content, Flag, Time
+
+
+class Times(Struct, frozen=True):
+    created: Time = None
+    completed: Time = None
+    start: Time = None
+    end: Time = None
+
+
+class Session(Struct, frozen=True):
+    parent_id: str = field(name="parentID", default="")
+    directory: str = ""
+    title: str = ""
+    time: Times = Times()
+
+
+class ToolMetadata(Struct, frozen=True):
+    exit: Flag = 0
+    diff: str = ""
+
+
+class ToolState(Struct, frozen=True):
+    status: str = ""
+    input: object = None
+    output: Content = None
+    content: Content = None
+    error: object = None
+    """A string, or in 2.x an object with `message`."""
+    metadata: ToolMetadata = ToolMetadata()
+    time: Times = Times()
+
+
+class Part(Struct, frozen=True):
+    """A piece of a message: words, a thought, an attached file or a tool call."""
+
+    type: str = ""
+    text: str = ""
+    synthetic: Flag = False
+    """OpenCode added it, and nobody said it."""
+    time: Times = Times()
+    url: str = ""
+    tool: str = ""
+    name: str = ""
+    state: ToolState = ToolState()
+
+
+class Folders(Struct, frozen=True):
+    cwd: str = ""
+
+
+class Model(Struct, frozen=True):
+    id: str = ""
+
+
+class Record(Struct, frozen=True):
+    """A message."""
+
+    role: str = ""
+    text: str = ""
+    content: Sequence[Part] = ()
+    """2.x keeps the parts here. Before that each was a record of its own."""
+    time: Times = Times()
+    path: Folders = Folders()
+    model_id: str = field(name="modelID", default="")
+    model: Model = Model()
+    finish: str = ""

@@ -1,31 +1,27 @@
-"""VS Code saves a chat as a first state followed by changes to it."""
+"""Replaying a chat that VS Code saved as a first state followed by changes to it."""
 
 from typing import Any
 
 import msgspec
 
+from cursor_chat_history.readers.agents.copilot import wire
 from cursor_chat_history.readers.formats.json_records import read_lines
 from cursor_chat_history.readers.formats.loose_json import list_at
 from cursor_chat_history.readers.formats.report import Report
 
-_WHOLE, _SET, _APPEND, _DELETE = range(4)
-
-
-class _Change(msgspec.Struct):
-    kind: int
-    k: list[str | int] = []
-    v: object = None
-    i: int | None = None
-
-
-_CHANGE = msgspec.json.Decoder(_Change)
+_WHOLE = 0
+_SET = 1
+_APPEND = 2
+_DELETE = 3
+_CHANGE = msgspec.json.Decoder(wire.Change)
 
 
 def replay(path: str, report: Report) -> object:
+    """The chat's last state, as JSON."""
     state: object = {}
     for change in read_lines(path, _CHANGE, report):
         if change.kind == _WHOLE:
-            state = change.v
+            state = change.value
             continue
         try:
             _apply(state, change)
@@ -34,17 +30,19 @@ def replay(path: str, report: Report) -> object:
     return state
 
 
-def _apply(holder: Any, change: _Change) -> None:
-    for key in change.k[:-1]:
+def _apply(state: Any, change: wire.Change) -> None:
+    holder = state
+    for key in change.keys[:-1]:
         holder = holder[key]
-    key = change.k[-1]
+    key = change.keys[-1]
     if change.kind == _SET:
         if isinstance(holder, list) and key == len(holder):
             holder.append(None)
-        holder[key] = change.v
+        holder[key] = change.value
     elif change.kind == _APPEND:
-        kept = holder.get(key) or [] if isinstance(holder, dict) else holder[key]
-        holder[key] = kept[: change.i] + list_at(change.v)
+        if isinstance(holder, dict) and not holder.get(key):
+            holder[key] = []
+        holder[key] = holder[key][: change.kept_count] + list_at(change.value)
     elif change.kind == _DELETE:
         holder[key] = None
     else:

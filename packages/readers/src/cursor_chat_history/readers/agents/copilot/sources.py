@@ -1,5 +1,73 @@
-"""Where this agent keeps its history."""
+"""Finding Copilot's chats in VS Code, and its event logs."""
 
-from cursor_chat_history.readers.agents.copilot import events, vscode
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-READERS = (vscode.READER, events.READER)
+from cursor_chat_history.readers.contract import Job, Reader
+from cursor_chat_history.readers.formats.editor_folders import VS_CODE, user_folders
+from cursor_chat_history.readers.formats.files import SourceFile, children, walk
+from cursor_chat_history.readers.formats.report import Report
+
+
+def _vscode_places() -> list[Path]:
+    # Copilot Chat does not run in Cursor or Windsurf, whose many windows need not be searched.
+    return [Path(user, "workspaceStorage") for user in user_folders(*VS_CODE)]
+
+
+def _windows(report: Report) -> list[str]:
+    return [window.path for storage in _vscode_places() for window in children(storage, report)]
+
+
+def _vscode_files(report: Report) -> Iterator[SourceFile]:
+    folders = [os.path.join(window, "chatSessions") for window in _windows(report)]
+    for user in user_folders(*VS_CODE):
+        folders.append(os.path.join(user, "globalStorage", "emptyWindowChatSessions"))
+    for folder in folders:
+        yield from walk(folder, (".json", ".jsonl"), 0, report)
+
+
+def _vscode_jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
+    from cursor_chat_history.readers.agents.copilot import vscode
+
+    return vscode.jobs(files)
+
+
+def _event_places() -> list[Path]:
+    return [Path(os.environ.get("COPILOT_HOME") or Path.home() / ".copilot", "session-state")]
+
+
+def _event_files(report: Report) -> Iterator[SourceFile]:
+    for place in _event_places():
+        yield from walk(place, (".jsonl",), 1, report)
+    for window in _windows(report):
+        yield from walk(os.path.join(window, "GitHub.copilot-chat", "transcripts"), (".jsonl",), 0, report)
+
+
+def _event_jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
+    from cursor_chat_history.readers.agents.copilot import events
+
+    return events.jobs(files)
+
+
+READERS = (
+    Reader(
+        name="copilot-vscode",
+        label="Copilot in VS Code",
+        agent="copilot",
+        version=1,
+        richness=1,
+        places=_vscode_places,
+        files=_vscode_files,
+        jobs=_vscode_jobs,
+    ),
+    Reader(
+        name="copilot-cli",
+        label="Copilot CLI",
+        agent="copilot",
+        version=1,
+        places=_event_places,
+        files=_event_files,
+        jobs=_event_jobs,
+    ),
+)

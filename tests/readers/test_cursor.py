@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from cursor_chat_history.readers.agents.cursor import chat_tabs, editor, transcripts
+from cursor_chat_history.readers.agents.cursor.sources import READERS
 from cursor_chat_history.store import Filter, list_conversations, read_conversation
 from support import agent_histories
 from support.claude_chats import ClaudeChat, after
@@ -12,6 +12,8 @@ from support.cursor_chats import chat, put, replace, reply, tool, user, window
 from support.reading import read_all
 from support.syncing import files_holding, linked, sync
 
+BY_NAME = {reader.name: reader for reader in READERS}
+EDITOR = BY_NAME["cursor-editor"]
 HELLO = [user("Why retry?"), reply("To survive a timeout.")]
 
 
@@ -19,7 +21,7 @@ def texts(store, name):
     return [message.text for message in read_conversation(store, name).messages]
 
 
-def only(reader=editor.READER):
+def only(reader=EDITOR):
     (transcript,) = read_all(reader)[0].values()
     return transcript
 
@@ -28,13 +30,16 @@ def test_order_comes_from_the_list_and_unlisted_bubbles_are_left_out():
     rows = chat("c", [reply("second"), user("first"), reply("rolled back")])
     rows["composerData:c"]["fullConversationHeadersOnly"] = [{"bubbleId": "b1"}, {"bubbleId": "b0"}]
     put(rows)
-    assert [(m.role, m.text) for m in only().messages] == [("user", "first"), ("assistant", "second")]
+    assert [(message.role, message.text) for message in only().messages] == [
+        ("user", "first"),
+        ("assistant", "second"),
+    ]
 
 
 def test_header_pages_beyond_the_count_are_stale():
     rows = chat("c", [*HELLO, reply("stale")], fullConversationHeadersOnly=[], headerLog={"chunkCount": 2})
-    put(rows | {f"composerConvHeaders:c:{n:06}": [{"bubbleId": f"b{n}"}] for n in range(3)})
-    assert [m.text for m in only().messages] == ["Why retry?", "To survive a timeout."]
+    put(rows | {f"composerConvHeaders:c:{page:06}": [{"bubbleId": f"b{page}"}] for page in range(3)})
+    assert [message.text for message in only().messages] == ["Why retry?", "To survive a timeout."]
 
 
 def test_bubbles_inside_the_composer_with_their_tool_calls_beside_them():
@@ -42,7 +47,9 @@ def test_bubbles_inside_the_composer_with_their_tool_calls_beside_them():
     capabilities = [{"type": 15, "data": {"bubbleDataMap": json.dumps(beside)}}]
     conversation = [user("Change x"), {"type": 2, "bubbleId": "b"}]
     put(chat("c", [], "/w/app", conversation=conversation, capabilities=capabilities))
-    assert [(e.path, e.added) for m in only().messages for e in m.edits] == [("/w/app/a.py", ["x = 2"])]
+    assert [(edit.path, edit.added) for message in only().messages for edit in message.edits] == [
+        ("/w/app/a.py", ["x = 2"])
+    ]
 
 
 def test_chat_tabs_of_2024():
@@ -51,12 +58,43 @@ def test_chat_tabs_of_2024():
         "tabs": [{"tabId": "t", "chatTitle": "Regex help", "lastSendTime": 1720000000000, "bubbles": bubbles}]
     }
     window("w", {"folder": "file:///c%3A/My%20App"}, {"workbench.panel.aichat.view.aichat.chatdata": tabs})
-    found = only(chat_tabs.READER)
-    assert (found.title, found.workspace, [m.text for m in found.messages]) == (
+    found = only(BY_NAME["cursor-chat-tabs"])
+    assert (found.title, found.workspace, [message.text for message in found.messages]) == (
         "Regex help",
         "c:/My App",
         ["match a date", "Try this"],
     )
+    assert found.format == "legacy"
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("cursor-editor", "modern"),
+        ("cursor-chat-tabs", "legacy"),
+        ("cursor-cli", "jsonl"),
+        ("cursor-transcripts", "jsonl"),
+    ],
+)
+def test_a_transcript_tells_its_format(tmp_path, name, expected):
+    agent_histories.WRITERS[name](tmp_path, "c")
+    assert only(BY_NAME[name]).format == expected
+
+
+def test_a_surprise_in_a_composer_costs_only_that_field():
+    context = {"fileSelections": [None, {"uri": "a.py"}], "folderSelections": 7}
+    put(chat("c", HELLO, "/w/app", name=None, modelConfig=[], createdOnBranch="main", context=context))
+    found = only()
+    assert (found.title, found.model, found.branch) == (None, None, "main")
+    assert (len(found.messages), found.relevant_files) == (2, ["/w/app/a.py"])
+
+
+def test_the_saved_diff_wins_over_the_arguments():
+    result = json.dumps({"diff": {"chunks": [{"diffString": "-x = 1\n+x = 3"}]}})
+    bubble = replace("a.py", "x = 1", "x = 2")
+    bubble["toolFormerData"]["result"] = result
+    put(chat("c", [bubble], "/w/app"))
+    assert [(edit.path, edit.added) for edit in only().messages[0].edits] == [("/w/app/a.py", ["x = 3"])]
 
 
 def test_title_summary_files_and_folders(store):
@@ -81,7 +119,7 @@ def test_rejected_edits_and_injected_prompts_do_not_count():
         rejected_later,
     ]
     put(chat("c", bubbles, codeBlockData={"file:///w/b.py": {"block": {"status": "rejected"}}}))
-    assert [(m.role, m.failed, m.edits) for m in only().messages] == [
+    assert [(message.role, message.failed, message.edits) for message in only().messages] == [
         ("user", False, ()),
         *[("tool", True, ())] * 2,
     ]
@@ -129,8 +167,8 @@ def test_bad_rows_are_counted_and_the_rest_is_read_in_order():
         rows
         | {"bubbleId:c:b1": None, "bubbleId:c:b2": "{broken", "composerData:deleted": None, None: "no key"}
     )
-    found, report = read_all(editor.READER)
-    assert [m.text for m in found["c"].messages] == ["one", "four \ufffd"]
+    found, report = read_all(EDITOR)
+    assert [message.text for message in found["c"].messages] == ["one", "four \ufffd"]
     assert report.skipped.total() == 2
 
 
@@ -141,7 +179,8 @@ def test_the_newest_message_is_seen_while_it_is_only_in_the_log(store):
         cursor.execute("PRAGMA wal_autocheckpoint = 0")
         rows = chat("c", [*HELLO, user("And then?")])
         cursor.executemany(
-            "INSERT INTO cursorDiskKV VALUES (?, ?)", [(k, json.dumps(v)) for k, v in rows.items()]
+            "INSERT INTO cursorDiskKV VALUES (?, ?)",
+            [(key, json.dumps(value)) for key, value in rows.items()],
         )
         cursor.commit()
         cursor.execute("BEGIN IMMEDIATE")  # Cursor is in the middle of its next write
@@ -178,7 +217,7 @@ def test_a_database_that_cannot_be_read_is_reported_and_other_agents_still_load(
         (problem,) = sync(store).problems
     assert problem.startswith("Cursor editor")
     assert cause in problem
-    assert [c.source_missing for c in list_conversations(store).conversations] == [None, None]
+    assert [row.source_missing for row in list_conversations(store).conversations] == [None, None]
 
 
 def test_messages_with_no_time_are_labelled_and_pass_a_date_filter(store):
@@ -213,7 +252,7 @@ def test_a_chat_in_three_stores_appears_once_and_stays_the_richest_copy(store, r
     sync(store)
     put({"composerData:c": None})
     sync(store)
-    assert [(c.conversation_id, c.format) for c in list_conversations(store).conversations] == [
+    assert [(row.conversation_id, row.format) for row in list_conversations(store).conversations] == [
         ("c", "modern")
     ]
 
@@ -245,7 +284,7 @@ def test_hyphens_in_a_projects_name_are_not_taken_for_slashes(tmp_path):
     for folder in ("my-dev-kit", "my/dev/kit"):
         (tmp_path / folder).mkdir(parents=True)
     agent_histories.cursor_transcripts(tmp_path / "my-dev-kit", "c")
-    assert only(transcripts.READER).workspace == (tmp_path / "my-dev-kit").as_posix()
+    assert only(BY_NAME["cursor-transcripts"]).workspace == (tmp_path / "my-dev-kit").as_posix()
 
 
 def test_a_plain_text_transcript_with_a_subagent_below_it(home):
@@ -258,8 +297,8 @@ def test_a_plain_text_transcript_with_a_subagent_below_it(home):
         "[Tool call] Write\n  path: /w/app/a.py\n  contents: one = 1\ntwo = 2\n\n"
         "[Tool result] Write\n\nAdded.\n"
     )
-    found = only(transcripts.READER)
-    assert [m.text for m in found.messages] == [
+    found = only(BY_NAME["cursor-transcripts"])
+    assert [message.text for message in found.messages] == [
         "Add it",
         "Simple.",
         "Adding.",

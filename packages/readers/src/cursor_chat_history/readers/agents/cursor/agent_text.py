@@ -33,6 +33,7 @@ _ADDED_BY_CURSOR = re.compile(r"\s*<[a-z_]+[ />]")
 
 
 def prompt_in(text: str) -> Message | None:
+    """What the user typed, without what Cursor wrapped around it."""
     typed = tagged_text.inside(text, "user_query")
     if typed is None and not _ADDED_BY_CURSOR.match(text):
         typed = text.strip()
@@ -40,18 +41,21 @@ def prompt_in(text: str) -> Message | None:
 
 
 def reply_in(text: str) -> Message | None:
+    """What the agent said, if anything."""
     text = text.replace("[REDACTED]", "").strip()  # Cursor's own mark for thinking that it left out
     return Message("assistant", text) if text else None
 
 
 def _time_in(text: str) -> datetime | None:
-    if not (found := _TIMESTAMP.search(text)):
+    found = _TIMESTAMP.search(text)
+    if not found:
         return None
-    month, rest, half, sign, hours, minutes = found.groups()
+    month, day_and_time, am_or_pm, sign, hours, minutes = found.groups()
+    offset = timedelta(hours=int(hours or 0), minutes=int(minutes or 0))
+    if sign == "-":
+        offset = -offset
     try:
-        zone = timezone(
-            timedelta(hours=int(hours or 0), minutes=int(minutes or 0)) * (-1 if sign == "-" else 1)
-        )
-        return datetime.strptime(f"{month} {rest} {half}", "%b %d, %Y, %I:%M %p").replace(tzinfo=zone)
+        written = f"{month} {day_and_time} {am_or_pm}"
+        return datetime.strptime(written, "%b %d, %Y, %I:%M %p").replace(tzinfo=timezone(offset))
     except ValueError:
         return None

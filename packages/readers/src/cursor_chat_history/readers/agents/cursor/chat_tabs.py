@@ -1,85 +1,87 @@
-"""Cursor's chats of 2024, which each window kept in a database of its own."""
+"""Reading Cursor's chats of 2024, which each window kept in a database of its own.
+
+All of a window's chats are in two records, which listing has to decode. So a job carries its chat with it.
+"""
 
 import json
-import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from zlib import crc32
 
-from cursor_chat_history.readers.agents.cursor import places
-from cursor_chat_history.readers.agents.cursor.bubbles import rich_text, selections
+from cursor_chat_history.readers.agents.cursor import wire
+from cursor_chat_history.readers.agents.cursor.attachments import selected_files
+from cursor_chat_history.readers.agents.cursor.bubbles import plain_text
 from cursor_chat_history.readers.agents.cursor.composers import inline_bubbles, transcript_of
 from cursor_chat_history.readers.agents.cursor.database import Database
-from cursor_chat_history.readers.contract import Job, Reader
-from cursor_chat_history.readers.formats.editor_folders import window_folders
-from cursor_chat_history.readers.formats.files import SourceFile, children
-from cursor_chat_history.readers.formats.loose_json import Fields, fields_at, list_at, text_at
+from cursor_chat_history.readers.contract import Job
+from cursor_chat_history.readers.formats.editor_windows import window_folders
+from cursor_chat_history.readers.formats.files import SourceFile
+from cursor_chat_history.readers.formats.fitting import fit
+from cursor_chat_history.readers.formats.loose_json import text_at
 from cursor_chat_history.readers.formats.report import UNKNOWN_TYPE, Report
-from cursor_chat_history.readers.formats.sqlite_files import database_files, each_database
+from cursor_chat_history.readers.formats.sqlite_files import each_database
 from cursor_chat_history.readers.formats.times import instant
 from cursor_chat_history.store import Message, Transcript
 
+_FORMAT = "legacy"
 
-def _tab(tab: Fields, window: Path, report: Report) -> Transcript | None:
-    workspace, messages = next(iter(window_folders(window)), None), []
-    for bubble in list_at(tab, "bubbles"):
-        kind, text = text_at(bubble, "type"), text_at(bubble, "text")
-        if kind == "user":
-            text = text or text_at(bubble, "delegate", "a") or rich_text(fields_at(bubble, "initText"))
-            messages.append(Message("user", text.strip(), touches=selections(bubble, workspace)))
-        elif kind == "ai":
-            messages.append(Message("assistant", (text_at(bubble, "rawText") or text).strip()))
-        else:
-            report.skip(UNKNOWN_TYPE)
-    if not (messages := [message for message in messages if message.text]):
+
+def jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
+    return each_database(files, _jobs_in, report)
+
+
+def _jobs_in(path: Path, connection: sqlite3.Connection) -> Iterator[Job]:
+    database = Database(connection)
+    tabs = database.item("workbench.panel.aichat.view.aichat.chatdata", wire.TabList).tabs
+    composers = database.item("composer.composerData", wire.ComposerList).all_composers
+    for record in tabs:
+        tab = fit(record, wire.Tab)
+        if tab.tab_id:
+            yield Job(tab.tab_id, _fingerprint(record), str(path), partial(_load_tab, tab, path.parent))
+    for record in composers:
+        composer = fit(record, wire.Composer)
+        if composer.composer_id and composer.conversation:  # later ones are in the main database
+            load = partial(_load_composer, composer, path.parent)
+            yield Job(composer.composer_id, _fingerprint(record), str(path), load)
+
+
+def _fingerprint(record: object) -> str:
+    return f"{crc32(json.dumps(record).encode()):x}"
+
+
+def _load_tab(tab: wire.Tab, window: Path, report: Report) -> Transcript | None:
+    workspace = next(iter(window_folders(window)), None)
+    messages = [message for message in _tab_messages(tab, workspace, report) if message.text]
+    if not messages:
         return None
-    title, time = text_at(tab, "chatTitle") or None, instant(tab.get("lastSendTime"))
     return Transcript(
-        text_at(tab, "tabId"),
+        tab.tab_id,
         "cursor",
         messages,
         workspace=workspace,
-        title=title,
-        updated_at=time,
+        title=tab.chat_title or None,
+        updated_at=instant(tab.last_send_time),
         finished=True,
+        format=_FORMAT,
     )
 
 
-def _composer(composer: Fields, window: Path, report: Report) -> Transcript | None:
-    bubbles, folders = inline_bubbles(composer, report), window_folders(window)
-    transcript = transcript_of(text_at(composer, "composerId"), composer, bubbles, folders, lambda _: None)
+def _tab_messages(tab: wire.Tab, workspace: str | None, report: Report) -> Iterator[Message]:
+    for bubble in tab.bubbles:
+        if bubble.type == "user":
+            text = bubble.text or text_at(bubble.delegate, "a") or plain_text(bubble.init_text)
+            yield Message("user", text.strip(), touches=selected_files(bubble, workspace))
+        elif bubble.type == "ai":
+            yield Message("assistant", (bubble.raw_text or bubble.text).strip())
+        else:
+            report.skip(UNKNOWN_TYPE)
+
+
+def _load_composer(composer: wire.Composer, window: Path, report: Report) -> Transcript | None:
+    bubbles = inline_bubbles(composer, report)
+    folders = window_folders(window)
+    transcript = transcript_of(composer.composer_id, composer, bubbles, folders, file_text=lambda key: None)
+    transcript.format = _FORMAT
     return transcript if transcript.messages else None
-
-
-def _chats(path: Path, connection: sqlite3.Connection) -> Iterator[Job]:
-    database = Database(connection)
-    tabs = list_at(database.item("workbench.panel.aichat.view.aichat.chatdata"), "tabs")
-    composers = list_at(database.item("composer.composerData"), "allComposers")
-    chats = [(text_at(tab, "tabId"), tab, partial(_tab, fields_at(tab))) for tab in tabs]
-    chats += [
-        (text_at(c, "composerId"), c, partial(_composer, fields_at(c)))
-        for c in composers
-        if list_at(c, "conversation")
-    ]
-    for chat_id, chat, load in chats:
-        if chat_id:
-            yield Job(chat_id, f"{crc32(json.dumps(chat).encode()):x}", str(path), partial(load, path.parent))
-
-
-def _jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
-    return each_database(files, _chats, report)
-
-
-def _places() -> list[Path]:
-    return [places.workspace_storage(database) for database in places.editor_databases()]
-
-
-def _files(report: Report) -> Iterator[SourceFile]:
-    for storage in _places():
-        for window in children(storage, report):
-            yield from database_files(os.path.join(window.path, "state.vscdb"), report)
-
-
-READER = Reader("cursor-chat-tabs", "Cursor chat tabs", 1, _places, _files, _jobs, "cursor", richness=2)

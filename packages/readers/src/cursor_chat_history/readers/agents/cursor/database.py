@@ -1,14 +1,21 @@
-"""Cursor's `state.vscdb`. Only named keys and key ranges are read: the same file holds its login tokens."""
+"""Cursor's `state.vscdb`. Only named keys and key ranges are read: the same file holds its login tokens.
+
+Every statement is run to its end before anything is handed out. An open read would stop Cursor from
+emptying its log.
+"""
 
 import sqlite3
 from collections.abc import Iterator, Sequence
 
+from cursor_chat_history.readers.agents.cursor import wire
+from cursor_chat_history.readers.formats.fitting import Shape, fit, fit_json
 from cursor_chat_history.readers.formats.json_records import MAX_RECORD_BYTES
 from cursor_chat_history.readers.formats.loose_json import Fields, fields_at
 
-_PAGE = 50
+_PAGE_ROWS = 50
 # Enough of a record to tell that it is past the limit.
 _VALUE = f"substr(CAST(value AS BLOB), 1, {MAX_RECORD_BYTES})"
+_HEADER_COLUMNS = "SELECT name FROM pragma_table_info('composerHeaders')"
 
 
 class Database:
@@ -17,56 +24,88 @@ class Database:
         self.tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
 
     def value(self, key: str) -> bytes | None:
+        """One value of `cursorDiskKV`."""
         row = self._connection.execute(f"SELECT {_VALUE} FROM cursorDiskKV WHERE key = ?", (key,)).fetchone()
         return row[0] if row else None
 
     def values(self, keys: Sequence[str]) -> Iterator[bytes | None]:
-        """In the order asked. A statement for each would spend most of its time taking the file's lock."""
-        for start in range(0, len(keys), _PAGE):
-            page = keys[start : start + _PAGE]
-            query = f"SELECT key, {_VALUE} FROM cursorDiskKV WHERE key IN ({','.join('?' * len(page))})"
-            yield from map(dict(self._connection.execute(query, page)).get, page)
+        """The value of each key, in order. A statement for each would spend its time taking the lock."""
+        for start in range(0, len(keys), _PAGE_ROWS):
+            page = keys[start : start + _PAGE_ROWS]
+            query = f"SELECT key, {_VALUE} FROM cursorDiskKV WHERE key IN ({_placeholders(page)})"
+            found = dict(self._connection.execute(query, page))
+            yield from map(found.get, page)
 
-    def item(self, key: str) -> Fields:
-        if "ItemTable" not in self.tables:
-            return {}
-        row = self._connection.execute(f"SELECT {_VALUE} FROM ItemTable WHERE key = ?", (key,)).fetchone()
-        return fields_at(row[0]) if row else {}
+    def rows_under(self, prefix: str) -> Iterator[tuple[str, bytes | None]]:
+        """The rest of the key and the value, for each row whose key is `prefix:<rest>`."""
+        query = f"""
+            SELECT key, {_VALUE}
+            FROM cursorDiskKV
+            WHERE key > ? AND key < ?
+            ORDER BY key
+            LIMIT {_PAGE_ROWS}
+        """
+        after, before = _key_range(prefix)
+        while True:
+            rows = self._connection.execute(query, (after, before)).fetchall()
+            for key, value in rows:
+                yield key.removeprefix(f"{prefix}:"), value
+            if len(rows) < _PAGE_ROWS:
+                return
+            after = rows[-1][0]
 
-    def items(self, prefix: str) -> list[Fields]:
-        query = f"SELECT {_VALUE} FROM ItemTable WHERE key >= ? AND key < ?"
-        return [fields_at(value) for (value,) in self._connection.execute(query, (prefix, f"{prefix}\x7f"))]
-
-    def under(self, prefix: str) -> Iterator[tuple[str, bytes | None]]:
-        """The rows whose key is `prefix:<rest>`, by their rest. In pages, so that no read stays open."""
-        query = f"SELECT key, {_VALUE} FROM cursorDiskKV WHERE key > ? AND key < ? ORDER BY key LIMIT {_PAGE}"
-        after, rows = f"{prefix}:", None
-        while rows is None or len(rows) == _PAGE:
-            rows = self._connection.execute(query, (after, f"{prefix};")).fetchall()
-            for after, value in rows:
-                yield after[len(prefix) + 1 :], value
+    def values_under(self, prefix: str) -> Iterator[bytes]:
+        """The value of each row whose key is `prefix:<rest>`. A null is empty."""
+        for _, value in self.rows_under(prefix):
+            yield value or b""
 
     def row_numbers(self, prefix: str) -> list[int]:
-        """From the index alone."""
+        """The numbers of the rows whose key is `prefix:<rest>`, from the index alone."""
         query = "SELECT group_concat(rowid) FROM cursorDiskKV WHERE key > ? AND key < ?"
-        (numbers,) = self._connection.execute(query, (f"{prefix}:", f"{prefix};")).fetchone()
-        return sorted(map(int, numbers.split(","))) if numbers else []
+        (numbers,) = self._connection.execute(query, _key_range(prefix)).fetchone()
+        if not numbers:
+            return []
+        return sorted(map(int, numbers.split(",")))
 
     def values_at(self, row_numbers: list[int]) -> list[bytes]:
-        query = f"SELECT {_VALUE} FROM cursorDiskKV WHERE rowid IN ({','.join('?' * len(row_numbers))})"
+        query = f"SELECT {_VALUE} FROM cursorDiskKV WHERE rowid IN ({_placeholders(row_numbers)})"
         return [value or b"" for (value,) in self._connection.execute(query, row_numbers)]
 
-    def header(self, composer_id: str) -> Fields:
-        """The chat's row of `composerHeaders`, whichever columns this version has."""
+    def item(self, key: str, shape: type[Shape]) -> Shape:
+        """One record of `ItemTable`, which is empty if it is not there."""
+        if "ItemTable" not in self.tables:
+            return shape()
+        row = self._connection.execute(f"SELECT {_VALUE} FROM ItemTable WHERE key = ?", (key,)).fetchone()
+        if not row:
+            return shape()
+        return fit_json(row[0], shape)
+
+    def items(self, prefix: str) -> list[Fields]:
+        """The records of `ItemTable` whose key starts with `prefix`."""
+        query = f"SELECT {_VALUE} FROM ItemTable WHERE key >= ? AND key < ?"
+        rows = self._connection.execute(query, (prefix, f"{prefix}\x7f")).fetchall()
+        return [fields_at(value) for (value,) in rows]
+
+    def header(self, composer_id: str) -> wire.Header | None:
+        """The chat's row of `composerHeaders`. None if this version has no such table that we can read."""
         if "composerHeaders" not in self.tables:
-            return {}
-        try:
-            found = self._connection.execute(
-                "SELECT * FROM composerHeaders WHERE composerId = ?", (composer_id,)
-            )
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode != sqlite3.SQLITE_ERROR:
-                raise
-            return {}
-        row = dict(zip((column[0] for column in found.description), found.fetchone() or (), strict=False))
-        return {"workspaceId": row.get("workspaceId"), **fields_at(row, "value")}
+            return None
+        present = {name for (name,) in self._connection.execute(_HEADER_COLUMNS)}
+        if "composerId" not in present:
+            return None
+        columns = ", ".join(column if column in present else "NULL" for column in ("workspaceId", "value"))
+        query = f"SELECT {columns} FROM composerHeaders WHERE composerId = ?"
+        row = self._connection.execute(query, (composer_id,)).fetchone()
+        if not row:
+            return wire.Header()
+        workspace_id, value = row
+        return fit({"workspaceId": workspace_id, **fields_at(value)}, wire.Header)
+
+
+def _key_range(prefix: str) -> tuple[str, str]:
+    """The bounds of the keys that start with `prefix:`. A semicolon sorts right after a colon."""
+    return f"{prefix}:", f"{prefix};"
+
+
+def _placeholders(values: Sequence[object]) -> str:
+    return ",".join("?" * len(values))

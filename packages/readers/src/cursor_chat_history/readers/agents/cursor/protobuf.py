@@ -6,7 +6,8 @@ MESSAGES_FIELD = 1
 WORKSPACE_FIELD = 9
 COMPACTED_FIELD = 13
 
-_VARINT, _SIZED = 0, 2
+_VARINT = 0
+_SIZED = 2
 _FIXED_SIZES = {1: 8, 5: 4}
 
 
@@ -15,18 +16,20 @@ def values(data: bytes, field: int) -> Iterator[bytes]:
     position = 0
     while position < len(data):
         tag, position = _varint(data, position)
-        if tag & 7 == _VARINT:
+        field_number, wire_type = divmod(tag, 8)
+        if wire_type == _VARINT:
             _, position = _varint(data, position)
-        elif tag & 7 == _SIZED:
+        elif wire_type == _SIZED:
             size, position = _varint(data, position)
-            if tag >> 3 == field and position + size <= len(data):
+            if field_number == field and position + size <= len(data):
                 yield data[position : position + size]
             position += size
         else:
-            position += _FIXED_SIZES.get(tag & 7, len(data))
+            position += _FIXED_SIZES.get(wire_type, len(data))
 
 
 def _varint(data: bytes, start: int) -> tuple[int, int]:
+    """The number at `start`, and the position after it."""
     number = 0
     for index, byte in enumerate(data[start : start + 10]):
         number |= (byte & 0x7F) << 7 * index

@@ -14,13 +14,17 @@ from cursor_chat_history.readers.formats.report import Report
 
 
 def folder_named(slug: str, mentioned: Iterable[str]) -> str | None:
-    """A folder above a path that the chat mentions, or else the only folder on this disk that fits."""
+    """Find the slug's folder: above a path that the chat mentions, or else the only one on this disk."""
     wanted = _slug(slug)
     for path in mentioned:
         for folder in (path, *map(str, PurePosixPath(path).parents)):
             if _slug(folder) == wanted:
                 return folder
-    found = _on_disk(f"{wanted[0]}:/", wanted[2:]) if os.name == "nt" and wanted else _on_disk("/", wanted)
+    if os.name == "nt" and wanted:
+        drive = wanted[0]
+        found = _on_disk(f"{drive}:/", wanted[2:])
+    else:
+        found = _on_disk("/", wanted)
     return absolute_path(found[0]) if len(found) == 1 else None
 
 
@@ -29,11 +33,12 @@ def _slug(path: str) -> str:
 
 
 def _on_disk(folder: str, rest: str) -> list[str]:
+    """The folders below `folder` whose path from there has the slug `rest`."""
     if not rest:
         return [folder]
-    return [
-        found
-        for child in children(folder, Report())
-        if (name := _slug(child.name)) and f"{rest}-".startswith(f"{name}-") and child.is_dir()
-        for found in _on_disk(child.path, rest[len(name) + 1 :])
-    ]
+    found = []
+    for child in children(folder, Report()):
+        name = _slug(child.name)
+        if name and f"{rest}-".startswith(f"{name}-") and child.is_dir():
+            found += _on_disk(child.path, rest[len(name) + 1 :])
+    return found

@@ -1,5 +1,116 @@
-"""Where this agent keeps its history."""
+"""Finding Cursor's four kinds of history, the richest first."""
 
-from cursor_chat_history.readers.agents.cursor import chat_tabs, cli_chats, editor, transcripts
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-READERS = (editor.READER, chat_tabs.READER, cli_chats.READER, transcripts.READER)
+from cursor_chat_history.readers.agents.cursor import places
+from cursor_chat_history.readers.contract import Job, Reader
+from cursor_chat_history.readers.formats.files import SourceFile, children, walk
+from cursor_chat_history.readers.formats.report import Report
+from cursor_chat_history.readers.formats.sqlite_files import database_files
+
+
+def _editor_files(report: Report) -> list[SourceFile]:
+    files = [file for path in places.editor_databases() for file in database_files(path, report)]
+    chosen = os.environ.get("CURSOR_DB_PATH")
+    if chosen and not files:
+        report.problem(chosen, "CURSOR_DB_PATH names a file that does not exist")
+    return files
+
+
+def _editor_jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
+    from cursor_chat_history.readers.agents.cursor import editor
+
+    return editor.jobs(files, report)
+
+
+def _chat_tab_places() -> list[Path]:
+    return [places.workspace_storage(database) for database in places.editor_databases()]
+
+
+def _chat_tab_files(report: Report) -> Iterator[SourceFile]:
+    for storage in _chat_tab_places():
+        for window in children(storage, report):
+            yield from database_files(os.path.join(window.path, "state.vscdb"), report)
+
+
+def _chat_tab_jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
+    from cursor_chat_history.readers.agents.cursor import chat_tabs
+
+    return chat_tabs.jobs(files, report)
+
+
+def _cli_places() -> list[Path]:
+    return [folder / "chats" for folder in places.cli_folders()]
+
+
+def _cli_files(report: Report) -> Iterator[SourceFile]:
+    for place in _cli_places():
+        yield from (file for file in walk(place, ("store.db", "store.db-wal"), 2, report) if file.size)
+
+
+def _cli_jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
+    from cursor_chat_history.readers.agents.cursor import cli_chats
+
+    return cli_chats.jobs(files)
+
+
+def _transcript_places() -> list[Path]:
+    return [places.home_folder() / "projects"]
+
+
+def _transcript_files(report: Report) -> Iterator[SourceFile]:
+    for place in _transcript_places():
+        for project in children(place, report):
+            yield from walk(os.path.join(project.path, places.TRANSCRIPTS), (".jsonl", ".txt"), 2, report)
+
+
+def _transcript_jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
+    from cursor_chat_history.readers.agents.cursor import transcripts
+
+    return transcripts.jobs(files)
+
+
+READERS = (
+    Reader(
+        name="cursor-editor",
+        label="Cursor editor",
+        agent="cursor",
+        version=1,
+        richness=3,
+        places=places.editor_databases,
+        files=_editor_files,
+        jobs=_editor_jobs,
+    ),
+    Reader(
+        name="cursor-chat-tabs",
+        label="Cursor chat tabs",
+        agent="cursor",
+        version=1,
+        richness=2,
+        places=_chat_tab_places,
+        files=_chat_tab_files,
+        jobs=_chat_tab_jobs,
+    ),
+    Reader(
+        name="cursor-cli",
+        label="Cursor CLI",
+        agent="cursor",
+        version=1,
+        richness=2,
+        places=_cli_places,
+        files=_cli_files,
+        jobs=_cli_jobs,
+    ),
+    Reader(
+        name="cursor-transcripts",
+        label="Cursor transcripts",
+        agent="cursor",
+        version=1,
+        richness=1,
+        places=_transcript_places,
+        files=_transcript_files,
+        jobs=_transcript_jobs,
+    ),
+)

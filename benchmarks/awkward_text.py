@@ -9,10 +9,10 @@ from pathlib import Path
 
 from timing import median_ms
 
-from cursor_chat_history.hooks.git.checkouts import Checkouts
-from cursor_chat_history.hooks.observations.titles import title_of
-from cursor_chat_history.hooks.observations.turns import Turn
-from cursor_chat_history.mcp_server.context.markdown import as_markdown
+from cursor_chat_history.linker.export import as_markdown
+from cursor_chat_history.linker.git.checkouts import Checkouts
+from cursor_chat_history.linker.observations.titles import title_of
+from cursor_chat_history.linker.observations.turns import Turn
 from cursor_chat_history.readers.agents.cursor.agent_text import prompt_in
 from cursor_chat_history.readers.formats.patches import edits_from_patch
 from cursor_chat_history.readers.transcripts.completion import complete
@@ -20,16 +20,15 @@ from cursor_chat_history.store import (
     Message,
     Search,
     Store,
+    ToolKind,
     Transcript,
     read_conversation,
     record,
     search_conversations,
 )
-from cursor_chat_history.store.recording.forgetting import forget, lift
-from cursor_chat_history.store.recording.observations import TurnFile
-from cursor_chat_history.store.text.code_lines import Lines
-from cursor_chat_history.store.text.redaction import redact, redact_command, redact_output
-from cursor_chat_history.store.transcript import ToolKind
+from cursor_chat_history.store.forgetting import forget, lift
+from cursor_chat_history.store.observations import TurnFile
+from cursor_chat_history.store.text import Lines, redact, redact_command, redact_output
 
 SIZE = 100_000
 UNITS = (
@@ -106,7 +105,7 @@ def main() -> None:
             "subagents' reports": partial(as_call, "delegate"),
             "patches": lambda text: edits_from_patch(f"*** Add File: a\n{text}", "/w"),
             "prompts": prompt_in,
-            "lines": lambda text: Lines(text, "").added.telling,
+            "lines": lambda text: Lines(text, "").added.distinctive,
             "titles": lambda text: title_of(
                 Turn(
                     text,

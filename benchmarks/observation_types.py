@@ -7,16 +7,18 @@ corpus that `link_accuracy.py --keep` has built.
 import argparse
 import json
 import re
+import sqlite3
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from cursor_chat_history.hooks.observations.titles import CONVENTIONAL_PREFIX, title_of
-from cursor_chat_history.hooks.observations.turns import Turn, new_turns, note_later_commits
-from cursor_chat_history.hooks.observations.types import type_of
+from cursor_chat_history.linker.observations.titles import CONVENTIONAL_PREFIX, title_of
+from cursor_chat_history.linker.observations.turns import Turn, new_turns, note_later_commits
+from cursor_chat_history.linker.observations.types import type_of
 from cursor_chat_history.store import Store
-from cursor_chat_history.store.recording import observations
+from cursor_chat_history.store.observations import observed_so_far, read_new_work
 
 TYPES = {"feat": "feature", "fix": "bugfix", "refactor": "refactor"}
 QUOTED_MESSAGE = re.compile(r"\b(?:feat|fix|refactor)(?:\([^()]*\))?!?: .*")
@@ -24,20 +26,19 @@ QUOTED_MESSAGE = re.compile(r"\b(?:feat|fix|refactor)(?:\([^()]*\))?!?: .*")
 
 def labelled_turns(store: Store) -> Iterator[tuple[Turn, str | None, str]]:
     """Each turn whose edits are in a commit with one of the prefixes, its chat's title, and that type."""
-    with store.reading() as transaction:
-        for key, title, inherited in transaction.rows(
-            "SELECT key, title, inherited_count FROM conversations"
-        ):
-            whole = observations.Unobserved(key, title, 0, 0, None, 0, 0, inherited)
-            steps = observations.steps_since_observed(transaction, whole)
-            for step in steps:
-                step.edits = [edit._replace(is_observed=False) for edit in step.edits]
-            turns = new_turns(whole, steps, [])
-            note_later_commits(turns, observations.committed_work(transaction, key))
-            for turn in turns:
-                prefix = CONVENTIONAL_PREFIX.match(turn.later_subject)
-                if prefix and prefix[1] in TYPES and turn.modified:
-                    yield without_commit_messages(turn), title, TYPES[prefix[1]]
+    with closing(sqlite3.connect(store.path)) as database:
+        keys = [key for (key,) in database.execute("SELECT key FROM conversations")]
+    for conversation in observed_so_far(store, keys):
+        unobserved = conversation._replace(observed_until=0, observed_count=0, closing_words=None)
+        work = read_new_work(store, unobserved)
+        for step in work.steps:
+            step.edits = [edit._replace(is_observed=False) for edit in step.edits]
+        turns = new_turns(unobserved, work.steps, [])
+        note_later_commits(turns, work.commits)
+        for turn in turns:
+            prefix = CONVENTIONAL_PREFIX.match(turn.later_subject)
+            if prefix and prefix[1] in TYPES and turn.modified:
+                yield without_commit_messages(turn), conversation.title, TYPES[prefix[1]]
 
 
 def without_commit_messages(turn: Turn) -> Turn:

@@ -7,9 +7,11 @@ import itertools
 import json
 import shutil
 import sqlite3
+import statistics
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -187,7 +189,24 @@ class Bench:
         self.first_sync(f"{commits:,} commits and {conversations:,} conversations", home, repo)
         self.link_queries(home, repo, link_corpus.git(repo, "show", "--format=", "--name-only").strip(), 1)
 
+    def questions(self, home: Path, repo: Path, place: str, word: str) -> None:
+        """Whole commands, with nothing new to read. They take turns, so that each meets the same noise."""
+        commands = {
+            "typer": [sys.executable, "-c", "import typer"],
+            "`why FILE:LINE`": [self.program, "why", place],
+            "`search`": [self.program, "search", word],
+        }
+        times = defaultdict(list)
+        for _ in range(15):
+            for name, command in commands.items():
+                times[name].append(median_ms(partial(run, home, *command, cwd=repo), 1))
+        typer = statistics.median(times.pop("typer"))
+        for name, own in times.items():
+            taken = statistics.median(own)
+            report(name, taken, "ms", f"{taken / typer:.1f} × importing typer ({typer:.0f} ms)")
+
     def link_queries(self, home: Path, repo: Path, file: str, line: int) -> None:
+        self.questions(home, repo, f"{file}:{line}", Path(file).stem)
         blame = median_ms(partial(run, home, "git", "blame", f"-L{line},{line}", file, cwd=repo), 9)
         with self.serve(home, repo) as client:
             results = client.call("list_conversation_commits", filePath=file, limit=50)["results"]

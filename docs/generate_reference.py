@@ -8,8 +8,8 @@ from typing import Any
 from typer.main import get_command
 
 from cursor_chat_history.cli.app import app
-from cursor_chat_history.cli.serving import LocalBackend
-from cursor_chat_history.mcp_server.server import build_server
+from cursor_chat_history.linker import History
+from cursor_chat_history.mcp_server.serving import build_server
 
 MARK = "<!-- The rest of this page is generated from the code by `hatch run docs`. -->"
 
@@ -36,7 +36,8 @@ def _option_row(parameter: Any) -> str:
 
 
 async def tool_reference() -> list[str]:
-    server, lines = build_server(LocalBackend(), ""), []
+    server = build_server(History(), "", [])
+    lines = []
     for tool in await server.list_tools():
         lines += [
             f"## {tool.name}",

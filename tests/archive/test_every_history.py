@@ -6,9 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from cursor_chat_history.cli.wiring import make_sync
-from cursor_chat_history.readers.formats.report import Report
-from cursor_chat_history.readers.registry import READERS
+from cursor_chat_history.linker import History
+from cursor_chat_history.readers import READERS, Report
 from cursor_chat_history.store import conversation_commits, read_conversation
 from support.claude_chats import after
 from support.long_histories import Turn, save_history
@@ -85,7 +84,8 @@ def test_no_message_or_link_is_lost_when_a_history_is_cut_rewritten_rewound_or_r
     save_history(reader, repo.path, turns, after(days=1))
     sync(store)
     once = messages(store, conversation_id)
-    replace(make_sync(store), readers=[replace(reader, version=99)]).run()
+    with History(store.path, readers=[replace(reader, version=99)]) as history:
+        history.sync()
     assert messages(store, conversation_id) == once
     assert_sound(store)
 

@@ -6,9 +6,14 @@ from contextlib import closing
 
 import pytest
 
-from cursor_chat_history.store import Search, commit_conversations, read_conversation, search_conversations
-from cursor_chat_history.store.queries.filters import Filter
-from cursor_chat_history.store.queries.listing import conversation_ids
+from cursor_chat_history.store import (
+    Filter,
+    Search,
+    commit_conversations,
+    read_conversation,
+    search_conversations,
+)
+from cursor_chat_history.store.browsing import conversation_ids
 from support.agent_histories import STAMP, save
 from support.claude_chats import ClaudeChat, after
 from support.code import rates

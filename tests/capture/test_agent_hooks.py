@@ -8,19 +8,26 @@ from pathlib import Path
 
 import pytest
 
-from cursor_chat_history.hooks.capture import inbox
 from cursor_chat_history.hooks.capture.detached import start_detached
 from cursor_chat_history.hooks.capture.hook import MAX_PAYLOAD_BYTES
-from cursor_chat_history.hooks.capture.log import MAX_LOG_BYTES, log_fault, log_path
 from cursor_chat_history.store import list_conversations, read_conversation
-from cursor_chat_history.store.locations import store_path
+from cursor_chat_history.store.disk import MAX_LOG_BYTES, log_fault, log_path, store_path
+from cursor_chat_history.store.inbox import waiting_notes
 from support import cursor_chats
 from support.claude_chats import ClaudeChat
 from support.code import NEW, OLD
 from support.hooking import claude_edit, claude_event, cursor_edit, cursor_event, fire, posix_only
 from support.program import PROGRAM, run, run_json
 from support.samples import SAMPLES, needs_samples
-from support.syncing import assert_sound, contents, eventually, files_holding, settle, sync
+from support.syncing import (
+    assert_sound,
+    contents,
+    eventually,
+    files_holding,
+    holding_write_lock,
+    settle,
+    sync,
+)
 
 
 def edits(store):
@@ -122,12 +129,12 @@ def test_a_payload_of_the_wrong_shape_is_dropped_and_holds_up_no_other(store, re
     ):
         fire(cursor_edit(repo.path, "bad.py", "a", "b") | fields)
     fire(cursor_edit(repo.path, "good.py", "a", "b \ud83d"))
-    assert (edits(store), inbox.notes()) == ([("c1", "good.py", "b \ufffd")], [])
+    assert (edits(store), waiting_notes()) == ([("c1", "good.py", "b \ufffd")], [])
 
 
 def test_a_prompt_is_let_through_and_not_kept(repo):
     assert json.loads(fire(cursor_event("beforeSubmitPrompt", repo.path, prompt="x"))) == {"continue": True}
-    assert inbox.notes() == []
+    assert waiting_notes() == []
 
 
 @needs_samples
@@ -141,7 +148,7 @@ def test_every_real_payload_is_accepted():
 
 
 def test_an_event_that_meets_a_locked_store_is_kept_and_applied_later(store, repo):
-    with store.writing(), store.lock("sync"):
+    with holding_write_lock(store), store.lock("sync"):
         fire(cursor_edit(repo.path, "cart.py", OLD, NEW))
         fire(cursor_event("stop", repo.path))
     eventually(lambda: contents(store)["edits"])
@@ -186,7 +193,7 @@ def test_the_hook_imports_no_big_library_and_opens_no_store(repo):
         [sys.executable, "-c", script, "link", "capture-hook"], input=payload, text=True
     ).split()
     assert {"typer", "sqlmodel", "git", "mcp", "sqlite3", "filelock", "msgspec", "rich"}.isdisjoint(modules)
-    assert len(inbox.notes()) == 1
+    assert len(waiting_notes()) == 1
 
 
 @posix_only

@@ -172,9 +172,7 @@ def test_shell_completion(monkeypatch):
 
 
 def test_help_and_the_handshake_do_not_wait_for_the_database_libraries():
-    script = (
-        "import sys, cursor_chat_history.mcp_server.server; from cursor_chat_history.cli import app, serving"
-    )
+    script = "import sys, cursor_chat_history.mcp_server.serving, cursor_chat_history.cli.app"
     modules = subprocess.check_output(
         [sys.executable, "-c", f"{script}; print(*sys.modules)"], text=True
     ).split()

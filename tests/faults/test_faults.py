@@ -13,10 +13,9 @@ from pathlib import Path
 
 import pytest
 
-from cursor_chat_history.hooks.capture import inbox
-from cursor_chat_history.hooks.capture.log import log_path
 from cursor_chat_history.store import Store
-from cursor_chat_history.store.locations import store_path
+from cursor_chat_history.store.disk import log_path, store_path
+from cursor_chat_history.store.inbox import waiting_notes
 from support import cursor_chats
 from support.claude_chats import ClaudeChat, after
 from support.hooking import cursor_edit, cursor_event, fire, posix_only
@@ -166,7 +165,7 @@ def test_two_servers_twenty_hooks_and_a_rebase_while_cursor_writes(shop, tmp_pat
     assert (len(found["edits"]), found["messages"]) == (32, fresh["messages"])
     assert [row for row in found["links"] if row[1] in shop.git("rev-list", "HEAD")] == fresh["links"]
     assert sum(row[0] == "live" for row in found["messages"]) == writer.result()
-    assert (inbox.notes(), Path(log_path()).exists()) == ([], False)
+    assert (waiting_notes(), Path(log_path()).exists()) == ([], False)
 
 
 @pytest.mark.parametrize("damage", ["pages", "cut short"])

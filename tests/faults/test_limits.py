@@ -8,15 +8,15 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from cursor_chat_history.hooks.observations.titles import MAX_LENGTH, title_of
-from cursor_chat_history.hooks.observations.turns import Turn
+from cursor_chat_history.linker.observations.titles import MAX_LENGTH, title_of
+from cursor_chat_history.linker.observations.turns import Turn
 from cursor_chat_history.readers.agents.cursor import protobuf
 from cursor_chat_history.readers.formats import patches
 from cursor_chat_history.readers.formats.json_records import MAX_DOCUMENT_BYTES, MAX_RECORD_BYTES
 from cursor_chat_history.readers.formats.paths import absolute_path
 from cursor_chat_history.readers.shell.effects import note_effects
 from cursor_chat_history.store import Message
-from cursor_chat_history.store.recording.observations import TurnFile
+from cursor_chat_history.store.observations import TurnFile
 from support import agent_histories, cursor_chats
 from support.claude_chats import ClaudeChat
 from support.program import PROGRAM

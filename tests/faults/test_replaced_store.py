@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from cursor_chat_history.cli.wiring import make_sync
-from cursor_chat_history.hooks.capture import inbox
+from cursor_chat_history.linker import History
 from cursor_chat_history.store import list_conversations
-from cursor_chat_history.store.locations import store_path
+from cursor_chat_history.store.disk import store_path
+from cursor_chat_history.store.inbox import waiting_notes
 from support.claude_chats import ClaudeChat
 from support.hooking import cursor_edit, fire, posix_only
 from support.program import call_tools, run, run_json
@@ -75,8 +75,9 @@ def test_a_sync_whose_store_is_deleted_under_it_fills_the_new_one(store, repo):
                 file.unlink()
             fire(cursor_edit(repo.path, "b.py", "", "hooked = 1"))
 
-    make_sync(store, delete_once).run()
-    assert (len(contents(store)["edits"]), inbox.notes(), deleted) == (2, [], [True])
+    with History() as history:
+        history.sync(progress=delete_once)
+    assert (len(contents(store)["edits"]), waiting_notes(), deleted) == (2, [], [True])
     assert list_conversations(store).total_found == len(ids()) == 2
 
 

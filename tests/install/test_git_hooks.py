@@ -6,11 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from cursor_chat_history.hooks.capture import inbox
-from cursor_chat_history.hooks.git.checkouts import checkout_at
-from cursor_chat_history.hooks.install import git_hooks
-from cursor_chat_history.hooks.install.changes import Plan
-from cursor_chat_history.hooks.install.program import Program
+from cursor_chat_history.hooks.install import Program, plan_git_hooks
+from cursor_chat_history.linker.git import WorkTree
+from cursor_chat_history.store.disk import beside_store
 from support.hooking import posix_only
 from support.program import PROGRAM, run, run_json
 from support.repositories import Repo
@@ -24,7 +22,7 @@ def install(repo, **options):
 
 
 def commit_fires_ours(repo, **options):
-    (marker := Path(inbox.fired_marker("git"))).unlink(missing_ok=True)
+    (marker := Path(beside_store("git.fired"))).unlink(missing_ok=True)
     repo.git("commit", "--allow-empty", "-m", "Work", **options)
     eventually(marker.exists)
     settle()
@@ -76,7 +74,7 @@ def test_an_existing_post_rewrite_hook_still_gets_its_input(repo):
     install(repo)
     commit = ("commit", "--allow-empty", "--amend", "-m", "Second")
     repo.git(*commit)
-    eventually(Path(inbox.fired_marker("git")).exists)
+    eventually(Path(beside_store("git.fired")).exists)
     settle()
     assert (repo.path / "seen").read_text() == f"amend\n{old} {repo.head}\n"
 
@@ -167,7 +165,7 @@ def test_a_setup_that_stops_after_any_step_leaves_the_users_hook_running(repo, i
         script(hook, PYTHON_HOOK)
     before = files(repo.path / ".git")
     for steps in range(1, 4):
-        git_hooks.install(plan := Plan(), checkout_at(repo.path), Program(PROGRAM))
+        plan = plan_git_hooks(WorkTree.at(str(repo.path)), Program(PROGRAM)).plan
         plan.changes = plan.changes[:steps]
         plan.apply()
         if sets_up_again:

@@ -12,17 +12,18 @@ import pytest
 from mcp import Client
 from mcp.types import ElicitResult
 
-from cursor_chat_history.cli.serving import LocalBackend
-from cursor_chat_history.hooks.sync import brief_refresh
-from cursor_chat_history.mcp_server.server import build_server
+from cursor_chat_history.cli.composing import users_history
+from cursor_chat_history.cli.sync_command import BACKGROUND_SYNC
+from cursor_chat_history.linker.sync import brief_refresh
+from cursor_chat_history.mcp_server.context import context_folder
+from cursor_chat_history.mcp_server.serving import build_server
 from cursor_chat_history.store import Edit, Message, Transcript, record
-from cursor_chat_history.store.locations import context_folder
 from support import cursor_chats
 from support.claude_chats import ClaudeChat, after
 from support.code import CART, ROUNDED, rounding_chat
 from support.program import call_tools
 from support.repositories import Repo
-from support.syncing import contents, eventually, linked, settle, sync
+from support.syncing import eventually, linked, sync
 
 both_revisions = pytest.mark.parametrize("mode", ["auto", "legacy"])
 
@@ -34,7 +35,7 @@ def _patient(monkeypatch):
 
 def ask(question, **options):
     async def session():
-        async with Client(build_server(LocalBackend(), "0"), **options) as client:
+        async with Client(build_server(users_history(), "0", BACKGROUND_SYNC), **options) as client:
             return await question(client)
 
     return asyncio.run(session())
@@ -272,8 +273,7 @@ def test_a_busy_index_answers_from_what_it_has_and_says_so(shop, store, monkeypa
         True,
         True,
     )
-    eventually(lambda: len(contents(store)["conversations"]) == 3)
-    settle()
+    eventually(lambda: data("list_conversations")["totalFound"] == 3)
 
 
 def test_an_unreadable_source_is_named_in_the_reply_and_stdout_carries_only_protocol(shop, store):

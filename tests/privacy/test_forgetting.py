@@ -2,9 +2,8 @@ import shutil
 
 import pytest
 
-from cursor_chat_history.store import Store
-from cursor_chat_history.store.recording import forgetting
-from cursor_chat_history.store.recording.exclusion_list import Entry, write_list
+from cursor_chat_history.store import Store, forgetting
+from cursor_chat_history.store.exclusions.list_file import Entry, write_list
 from support.claude_chats import ClaudeChat, after
 from support.hooking import claude_edit, fire
 from support.program import call_tools, run, run_json

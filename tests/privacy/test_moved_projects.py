@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import pytest
 
 from cursor_chat_history.store import Filter, list_conversations
-from cursor_chat_history.store.recording.forgetting import exclusions
+from cursor_chat_history.store.exclusions import excluded
 from support.claude_chats import ClaudeChat, after
 from support.code import rates
 from support.hooking import claude_event, fire, posix_only
@@ -111,7 +111,7 @@ def test_an_exclusion_moves_with_its_project_and_leaves_a_newcomer_alone(store, 
     ClaudeChat(there.path, "later", after(days=3)).prompt("The zanzibar bid again")
     ClaudeChat(newcomer.path, "new", after(days=3)).prompt("Hello")
     assert (chats_of(store, newcomer), holders(store)) == (["new"], [])
-    assert exclusions(store, "project") == [there.path.as_posix()]
+    assert excluded(store, "project") == [there.path.as_posix()]
     run("exclude", there.path, "--lift")
     assert (chats_of(store, there), chats_of(store, newcomer)) == (["later", "old"], ["new"])
 

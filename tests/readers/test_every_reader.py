@@ -10,12 +10,16 @@ from pathlib import Path
 
 import pytest
 
-from cursor_chat_history.cli.wiring import make_sync
-from cursor_chat_history.hooks.capture.log import log_path
-from cursor_chat_history.readers.registry import READERS
-from cursor_chat_history.store import Search, list_conversations, read_conversation, search_conversations
-from cursor_chat_history.store.queries.links import propose_link
-from cursor_chat_history.store.recording.links import confirm_link
+from cursor_chat_history.linker import History
+from cursor_chat_history.readers import READERS
+from cursor_chat_history.store import (
+    Search,
+    list_conversations,
+    read_conversation,
+    record_link,
+    search_conversations,
+)
+from cursor_chat_history.store.disk import log_path
 from support.agent_histories import NEW, OLD, PROMPT, REPLY, WRITERS
 from support.claude_chats import after
 from support.reading import read_all
@@ -63,7 +67,7 @@ def test_every_agent_is_searched_linked_and_observed_and_read_only_once(reader, 
     assert [c.conversation_id for c in search_conversations(store, Search("cafe")).conversations] == [
         conversation_id
     ]
-    assert make_sync(store).standing_problems(None) == []
+    assert sync(store).problems == []
 
 
 def test_three_agents_in_one_repository_each_get_their_own_commit(repo, store):
@@ -153,14 +157,15 @@ def test_an_improved_reader_reads_again_and_keeps_archived_chats_and_manual_link
     )
     commit = repo.commit("Unrelated", {"notes.txt": "x"}, at=after(hours=1))
     sync(store)
-    confirm_link(store, propose_link(store, archived, commit))
+    record_link(store, archived, commit)
     file.unlink()
 
     def titled(files, report):
         for entry in reader.jobs(files, report):
             yield replace(entry, load=lambda report, entry=entry: replace(entry.load(report), title="Better"))
 
-    replace(make_sync(store), readers=[replace(reader, version=reader.version + 1, jobs=titled)]).run()
+    with History(readers=[replace(reader, version=reader.version + 1, jobs=titled)]) as history:
+        history.sync()
     found = {c.conversation_id: (c.title, c.source_missing) for c in list_conversations(store).conversations}
     assert found == {kept: ("Better", None), archived: (None, True)}
     assert linked(store, repo, commit) == [(archived, "manual")]

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 import zstandard
 
-from cursor_chat_history.readers.registry import READERS
+from cursor_chat_history.readers import READERS
 from support import agent_histories
 from support.agent_histories import MS, WRITERS, codex_rollout, save, vscode_window
 from support.reading import read_all

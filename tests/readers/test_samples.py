@@ -14,7 +14,7 @@ from support import cursor_chats
 from support.agent_histories import opencode_database, vscode_window
 from support.program import call_tools
 from support.samples import SAMPLES, needs_samples
-from support.syncing import sync
+from support.syncing import sql, sync
 
 pytestmark = needs_samples
 NOTES = ["count.sh", "notes.md"]
@@ -139,8 +139,9 @@ def test_real_claude_code_transcripts(store, name):
 def test_the_commits_that_real_transcripts_made_are_known(store, name, hashes):
     place(f"claude-code/{name}.jsonl", ".claude/projects/project/session.jsonl")
     sync(store)
-    with store.reading() as transaction:
-        claimed = transaction.column("SELECT hash FROM commit_claims WHERE hash NOT NULL ORDER BY key")
+    claimed = [
+        row[0] for row in sql(store, "SELECT hash FROM commit_claims WHERE hash NOT NULL ORDER BY key")
+    ]
     replayed_by_a_rebase = ("ce21745", "2996bb8", "e06b1c7")
     assert [commit for commit in claimed if commit not in replayed_by_a_rebase] == hashes.split()
 

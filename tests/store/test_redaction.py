@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cursor_chat_history.store.text.redaction import MARK, redact
+from cursor_chat_history.store.text import MARK, redact
 from support import secret_table
 
 # Put together here, so that no scanner takes this file for a leak.

@@ -4,9 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cursor_chat_history.linker import History
 from cursor_chat_history.store import (
     Edit,
     Filter,
+    InvalidInputError,
     Message,
     Search,
     Transcript,
@@ -14,9 +16,8 @@ from cursor_chat_history.store import (
     record,
     search_conversations,
 )
-from cursor_chat_history.store.errors import InvalidInputError
-from cursor_chat_history.store.queries.analytics import analytics
-from cursor_chat_history.store.queries.time_ranges import time_span
+from cursor_chat_history.store.browsing import analytics
+from cursor_chat_history.store.times import time_span
 from support.claude_chats import after
 
 
@@ -285,7 +286,7 @@ def test_time_phrases_and_dates_are_in_local_time():
         (lambda store: found(store, " "), "Give a query"),
         (lambda store: found(store, "x" * 1001), "at most 1000"),
         (lambda store: found(store, like_pattern="%a" * 101), "at most 200"),
-        (lambda store: found(store, "x", only=Filter(agent="emacs")), "claude-code"),
+        (lambda store: History().search(Search("x"), Filter(agent="emacs")), "claude-code"),
     ],
 )
 def test_bad_input_names_its_cause(store, ask, cause):

@@ -14,18 +14,21 @@ import pytest
 from sqlalchemy import create_engine
 
 from cursor_chat_history.store import (
+    AmbiguousError,
     Message,
+    NewerStoreError,
     Store,
+    StoreError,
     Transcript,
     conversation_commits,
     read_conversation,
     record,
 )
-from cursor_chat_history.store.errors import AmbiguousError, NewerStoreError, StoreError
-from cursor_chat_history.store.locations import store_path
-from cursor_chat_history.store.queries.lookup import short_id
-from cursor_chat_history.store.schema.tables import Table
-from cursor_chat_history.store.schema.typescript_store import copy_path
+from cursor_chat_history.store.conversations import short_id
+from cursor_chat_history.store.database import tables
+from cursor_chat_history.store.database.tables.base import Table
+from cursor_chat_history.store.database.writing import write
+from cursor_chat_history.store.disk import store_path
 from support.samples import SAMPLES, needs_samples
 from support.syncing import assert_sound, contents, files_holding, sync
 from support.typescript_store import write_typescript_store
@@ -93,9 +96,9 @@ def test_writers_that_race_to_create_and_to_count_lose_nothing(tmp_path):
     def count(_):
         with Store.open(tmp_path / "links.sqlite") as store:
             for _ in range(10):
-                with store.writing() as transaction:
-                    reached = transaction.value("SELECT count(*) FROM exclusions")
-                    transaction.run("INSERT INTO exclusions VALUES ('project', ?)", (reached,))
+                with write(store) as writing:
+                    reached = writing.count("SELECT count(*) FROM exclusions")
+                    writing.add(tables.bookkeeping.Exclusion, kind="project", name=str(reached))
             return reached
 
     with ThreadPoolExecutor(8) as pool:
@@ -122,8 +125,7 @@ def test_ids_can_be_shortened_while_they_are_unambiguous(store):
     assert found == list(names[:3])
     with pytest.raises(AmbiguousError, match="019dabc6-1111, codex:019dabc6-2222"):
         read_conversation(store, "019dabc6")
-    with store.reading() as transaction:
-        assert short_id(transaction, names[0]) == "019dabc6-1"
+    assert short_id(store, names[0]) == "019dabc6-1"
 
 
 def test_the_typescript_programs_store_is_taken_over_after_a_copy_is_saved():
@@ -137,7 +139,7 @@ def test_the_typescript_programs_store_is_taken_over_after_a_copy_is_saved():
         ]
         assert sorted(row[0] for row in contents(store)["links"]) == ["by-hand", "kept"]
         assert_sound(store)
-    with closing(sqlite3.connect(copy_path(path))) as copy:
+    with closing(sqlite3.connect(f"{path}.0.2-backup")) as copy:
         assert copy.execute("SELECT count(*) FROM links").fetchone() == (3,)
 
 

@@ -4,8 +4,7 @@ import multiprocessing
 import os
 import time
 
-from cursor_chat_history.cli.wiring import make_sync
-from cursor_chat_history.store import Store
+from cursor_chat_history.cli.composing import users_history
 
 # Forked from a server that has the imports done, so the kill lands in the work and fifty of them are quick.
 _PROCESSES = multiprocessing.get_context("forkserver" if os.name == "posix" else "spawn")
@@ -15,15 +14,15 @@ def _sync(environment, started):
     os.environ.clear()
     os.environ.update(environment)
     started.set()
-    with Store.open() as store:
-        make_sync(store).run()
+    with users_history() as history:
+        history.sync()
 
 
 def sync_killed_after(seconds):
     """Opens the store, migrating it if need be, and syncs. Returns how long it lived; None lets it finish."""
     if os.name == "posix":
         _PROCESSES.set_forkserver_preload(
-            ["cursor_chat_history.cli.wiring", "cursor_chat_history.claudemd.timelines", "git"]
+            ["cursor_chat_history.linker.sync.run", "cursor_chat_history.claudemd.writing", "git"]
         )
     process = _PROCESSES.Process(target=_sync, args=(dict(os.environ), started := _PROCESSES.Event()))
     process.start()

@@ -13,8 +13,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+from cursor_chat_history.readers import Report
 from cursor_chat_history.readers.formats.editor_folders import user_folders
-from cursor_chat_history.readers.formats.report import Report
 from support import cursor_chats as cursor
 from support.agent_histories import MS, codex_rollout, opencode_database, save, vscode_window
 from support.claude_chats import MORNING, ClaudeChat, after

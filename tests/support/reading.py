@@ -1,6 +1,6 @@
 """Running one reader by itself."""
 
-from cursor_chat_history.readers.formats.report import Report
+from cursor_chat_history.readers import Report
 
 
 def read_all(reader):

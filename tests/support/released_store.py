@@ -1,6 +1,6 @@
 """The store that a release leaves for later releases to open, and what it answered at the time.
 
-From `tests/`: `python -m support.released_store 0.4.0`. It works under a scratch home of its own.
+From `tests/`: `python -m support.released_store 0.5.0`. It works under a scratch home of its own.
 """
 
 import gzip
@@ -20,13 +20,13 @@ from cursor_chat_history.store import (
     read_conversation,
     search_conversations,
 )
-from cursor_chat_history.store.locations import store_path
+from cursor_chat_history.store.disk import store_path
 from support.agent_histories import WRITERS
 from support.claude_chats import ClaudeChat, after
 from support.code import CART, ROUNDED, SHIPPING, rounding_chat
 from support.program import run
 from support.repositories import Repo
-from support.syncing import contents
+from support.syncing import contents, sql
 
 RELEASES = Path(__file__).parents[1] / "store" / "releases"
 SCRATCH = Path("/tmp/example")
@@ -34,12 +34,11 @@ SCRATCH = Path("/tmp/example")
 
 def answers(store):
     ids = sorted(listed.conversation_id for listed in list_conversations(store, limit=100).conversations)
-    with store.reading() as transaction:
-        choices = {
-            "exclusions": transaction.rows("SELECT count(*) FROM exclusions"),
-            "unlinked": transaction.rows("SELECT count(*) FROM link_removals"),
-            "timelines": transaction.rows("SELECT file_name FROM timeline_settings"),
-        }
+    choices = {
+        "exclusions": sql(store, "SELECT count(*) FROM exclusions"),
+        "unlinked": sql(store, "SELECT count(*) FROM link_removals"),
+        "timelines": sql(store, "SELECT file_name FROM publishing_settings"),
+    }
     found = search_conversations(store, Search("cafe total"), limit=100).conversations
     everything = {
         "conversations": {name: read_conversation(store, name).to_json() for name in ids},

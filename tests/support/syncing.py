@@ -1,22 +1,33 @@
 """Syncing in the test's own process, and looking at the result."""
 
+import sqlite3
+import subprocess
+import sys
 import time
+from contextlib import closing, contextmanager
+from pathlib import Path
 
-from cursor_chat_history.cli.wiring import checkout_of, make_sync
-from cursor_chat_history.hooks.capture import inbox
-from cursor_chat_history.hooks.sync.on_demand import record_commit
-from cursor_chat_history.store import Store, commit_conversations
+from cursor_chat_history.cli.composing import users_history
+from cursor_chat_history.store import Store
+from cursor_chat_history.store.inbox import waiting_notes
 
 
 def sync(store, repo=None):
-    return make_sync(store).run(checkout_of(str(repo.path)) if repo else None)
+    with users_history(store.path) as history:
+        return history.sync(str(repo.path) if repo else None)
+
+
+def sql(store, statement, *values):
+    """Look into the store's file, or harm it, from outside."""
+    with closing(sqlite3.connect(store.path, timeout=30)) as database, database:
+        return database.execute(statement, values).fetchall()
 
 
 def links(store, repo, commit):
     """After a sync, the commit's links, strongest first."""
     sync(store, repo)
-    full = record_commit(make_sync(store), commit, checkout_of(str(repo.path)))
-    return [item.link for item in commit_conversations(store, full).conversations]
+    with users_history(store.path) as history:
+        return [item.link for item in history.why_commit(commit, str(repo.path)).conversations]
 
 
 def linked(store, repo, commit):
@@ -33,7 +44,7 @@ def eventually(condition, seconds=60):
 
 def settle():
     """Wait for the syncs that hooks started."""
-    eventually(lambda: not inbox.notes())
+    eventually(lambda: not waiting_notes())
     with Store.open() as store, store.lock("waiting"), store.lock("sync"):
         pass
 
@@ -54,19 +65,32 @@ def contents(store):
         "observations": f"""conversation_id, time, type, observations.title
             FROM observations {chat} = conversation_key""",
     }
-    with store.reading() as transaction:
-        return {
-            name: sorted(transaction.rows(f"SELECT {query}"), key=repr) for name, query in queries.items()
-        }
+    return {name: sorted(sql(store, f"SELECT {query}"), key=repr) for name, query in queries.items()}
 
 
 def assert_sound(store):
-    with store.writing() as transaction:
-        assert transaction.column("PRAGMA integrity_check") == ["ok"]
-        assert transaction.rows("PRAGMA foreign_key_check") == []
-        for index in ("message_search", "conversation_search"):
-            transaction.run(f"INSERT INTO {index} ({index}, rank) VALUES ('integrity-check', 1)")
+    assert sql(store, "PRAGMA integrity_check") == [("ok",)]
+    assert sql(store, "PRAGMA foreign_key_check") == []
+    for index in ("message_search", "conversation_search"):
+        sql(store, f"INSERT INTO {index} ({index}, rank) VALUES ('integrity-check', 1)")
+
+
+@contextmanager
+def holding_write_lock(store):
+    with closing(sqlite3.connect(store.path, timeout=30)) as database:
+        database.execute("BEGIN IMMEDIATE")
+        yield
+
+
+_LIST_HOLDERS = """
+import pathlib, sys
+for file in pathlib.Path(sys.argv[2]).rglob("*"):
+    if file.is_file() and sys.argv[1].encode() in file.read_bytes():
+        print(file)
+"""
 
 
 def files_holding(word, folder):
-    return [file for file in folder.rglob("*") if file.is_file() and word.encode() in file.read_bytes()]
+    """Another process looks, since closing a file here would drop this one's SQLite locks on it."""
+    listed = subprocess.check_output([sys.executable, "-Xutf8", "-c", _LIST_HOLDERS, word, folder])
+    return [Path(name) for name in listed.decode().splitlines()]

@@ -6,21 +6,25 @@ from pathlib import Path
 
 import pytest
 
-from cursor_chat_history.claudemd import switching
-from cursor_chat_history.claudemd.timelines import Timelines
-from cursor_chat_history.cli.wiring import checkout_of
-from cursor_chat_history.hooks.capture.log import log_path
-from cursor_chat_history.hooks.sync.on_demand import followed
+from cursor_chat_history.claudemd.writing import Timelines
+from cursor_chat_history.linker import History
+from cursor_chat_history.linker.git import WorkTree
+from cursor_chat_history.store.disk import log_path
 from support.claude_chats import ClaudeChat
 from support.program import run, run_json
 from support.repositories import Repo
-from support.syncing import contents, linked, sync
+from support.syncing import contents, linked, sql, sync
 
 TITLE = "Fixed file path handling"
 
 
+def writer_for(store, repo):
+    with History() as history:
+        return Timelines(store, history.repository_key(str(repo.path)), WorkTree.at(str(repo.path)))
+
+
 def enable(store, repo, *options):
-    switching.enable(store, followed(store, checkout_of(str(repo.path))), *options)
+    writer_for(store, repo).enable(*options)
 
 
 @pytest.fixture
@@ -85,11 +89,10 @@ def test_reading_creates_no_file_but_refreshes_a_timeline_that_is_there(store, s
 def test_a_failed_lookup_never_blanks_a_timeline_or_undoes_the_save(store, shop):
     work(store, shop, "lib/a.py")
     before = (shop.path / "lib/CLAUDE.md").read_bytes()
-    with store.writing() as transaction:
-        transaction.run("DROP TABLE retired_rows")
+    sql(store, "DROP TABLE retired_observations")
     work(store, shop, "lib/a.py", minutes=1)
     assert ((shop.path / "lib/CLAUDE.md").read_bytes(), len(contents(store)["observations"])) == (before, 2)
-    assert "retired_rows" in Path(log_path()).read_text()
+    assert "retired_observations" in Path(log_path()).read_text()
 
 
 def test_nothing_is_written_under_a_git_directory(store, shop):
@@ -124,7 +127,7 @@ def test_a_repository_that_merely_lives_under_such_a_folder_works(store, tmp_pat
     assert timelines(repo) == ["lib/CLAUDE.md"]
 
 
-def test_odd_paths_create_no_folder_and_odd_folders_get_their_timelines(store, shop):
+def test_odd_paths_create_no_folder_and_odd_folders_get_their_writer_for(store, shop):
     chat = live(shop.path / "lib").prompt("Go")
     for path in ("lib/ui/menu.ts", "~/notes", "s3://crate/a", "../../other/x.py", "gone/x.py"):
         chat.tool("Edit", {"file_path": path, "old_string": "a", "new_string": "b"})
@@ -223,9 +226,8 @@ def test_eight_writers_keep_odd_bytes_and_the_mode_and_leave_one_block(store, sh
     (file := shop.path / "lib/CLAUDE.md").write_bytes(notes := b"\xef\xbb\xbfNotes \xff\r\n")
     file.chmod(0o640)
     mode = stat.S_IMODE(file.stat().st_mode)
-    key = followed(store, checkout_of(str(shop.path))).key
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda _: Timelines(store).generate(key, str(shop.path)), range(8)))
+        list(pool.map(lambda _: writer_for(store, shop).generate(), range(8)))
     written = file.read_bytes()
     assert (written.startswith(notes), written.count(b"<claude-mem-context>"), written.count(b"\n")) == (
         True,

@@ -1,1 +1,1 @@
-"""Per-folder CLAUDE.md timelines of what coding agents did."""
+"""Per-folder timelines of what coding agents did. `blocks` has their format, and `writing` keeps them."""

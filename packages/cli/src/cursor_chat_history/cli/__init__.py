@@ -1,20 +1,20 @@
-"""The `cursor-chat-history-mcp` executable, and the only place where the other four packages meet."""
+"""The `cursor-chat-history-mcp` executable, and the only place where the other packages meet."""
 
 import os
 import sys
 
-BACKGROUND_SYNC = [sys.executable, "-P", "-m", "cursor_chat_history.cli.background"]
+from cursor_chat_history.cli.sync_command import BACKGROUND_SYNC
 
 
 def main() -> None:
     """Hooks and the server are sent on their way before typer is imported: neither can spare the time."""
     arguments = sys.argv[1:]
     if arguments[:2] == ["link", "capture-hook"] and "--help" not in arguments:
-        from cursor_chat_history.hooks.capture.hook import capture_hook
+        from cursor_chat_history.hooks.capture import capture_hook
 
         capture_hook(arguments[2:], BACKGROUND_SYNC)
     elif arguments in ([], ["serve"]) and not _is_completing():
-        from cursor_chat_history.cli.serving import serve
+        from cursor_chat_history.cli.composing.serving import serve
 
         serve()
     else:

@@ -7,15 +7,26 @@ from typing import Annotated
 import typer
 
 from cursor_chat_history.cli.commands import browse, claudemd, export, link, privacy, setup, upkeep, why
-from cursor_chat_history.store.errors import HistoryError
+from cursor_chat_history.store import HistoryError
 
 NAME = "cursor-chat-history-mcp"
 
 app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False, no_args_is_help=True)
 for command in (
-    *(setup.setup, setup.uninstall, upkeep.doctor, upkeep.demo, upkeep.sync, upkeep.serve),
-    *(why.why, browse.search, browse.list_, browse.show, export.export, browse.stats),
-    *(privacy.forget, privacy.exclude),
+    setup.setup,
+    setup.uninstall,
+    upkeep.doctor,
+    upkeep.demo,
+    upkeep.sync,
+    upkeep.serve,
+    why.why,
+    browse.search,
+    browse.list_,
+    browse.show,
+    export.export,
+    browse.stats,
+    privacy.forget,
+    privacy.exclude,
 ):
     app.command(command.__name__.rstrip("_"))(command)
 app.add_typer(link.app, name="link")
@@ -56,7 +67,7 @@ def run() -> None:
     except (HistoryError, OSError) as error:
         _fail(str(error), 1)
     except Exception as error:
-        from cursor_chat_history.hooks.capture.log import log_fault, log_path
+        from cursor_chat_history.store.disk import log_fault, log_path
 
         log_fault(f"running {' '.join(sys.argv[1:2])}", error)
         if os.environ.get("DEBUG_HOOK"):
@@ -68,7 +79,7 @@ def run() -> None:
 
 
 def _fail(message: str, status: int) -> None:
-    from cursor_chat_history.store.text.words import printable
+    from cursor_chat_history.store.text import printable
 
     print(f"Error: {printable(message)}", file=sys.stderr)
     sys.exit(status)

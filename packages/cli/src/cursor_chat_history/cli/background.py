@@ -2,28 +2,16 @@
 
 import os
 
-from filelock import FileLock, Timeout
-
-from cursor_chat_history.hooks.capture.log import log_fault
-from cursor_chat_history.store.locations import beside_store
+from cursor_chat_history.store.disk import log_fault
 
 
 def sync_in_background() -> None:
-    """One may run and one may wait. Others leave at once: the one that waits will see their notes."""
-    waiting = FileLock(beside_store("waiting.lock"), mode=0o600)
-    try:
-        waiting.acquire(blocking=False)
-    except Timeout:
-        return
-    from cursor_chat_history.cli.wiring import make_sync
-    from cursor_chat_history.store.database import Store
+    from cursor_chat_history.cli.composing.wiring import users_history
 
-    with Store.open() as store:
-        sync = make_sync(store)
-        with sync.exclusively():
-            waiting.release()
-            for problem in sync.run_locked(None, for_hooks=True).problems:
-                log_fault("sync", problem)
+    with users_history() as history:
+        result = history.sync_for_hooks()
+    for problem in result.problems if result else ():
+        log_fault("sync", problem)
 
 
 if __name__ == "__main__":

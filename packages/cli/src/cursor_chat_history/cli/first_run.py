@@ -4,19 +4,13 @@ from collections.abc import Iterator
 
 import typer
 
-from cursor_chat_history.claudemd import switching
 from cursor_chat_history.cli import session
 from cursor_chat_history.cli.views import terminal
-from cursor_chat_history.hooks.git.checkouts import Checkout
-from cursor_chat_history.hooks.sync.placing import follow
-from cursor_chat_history.store.answers.analytics import Overview
-from cursor_chat_history.store.answers.base import Answer
-from cursor_chat_history.store.database import Store
-from cursor_chat_history.store.queries.analytics import analytics
-from cursor_chat_history.store.queries.filters import Filter
-from cursor_chat_history.store.queries.links import conversation_commits
-from cursor_chat_history.store.queries.timelines import settings_of
-from cursor_chat_history.store.text.words import counted
+from cursor_chat_history.linker import History
+from cursor_chat_history.linker.git import WorkTree
+from cursor_chat_history.store import InvalidInputError
+from cursor_chat_history.store.answers import Answer, Overview
+from cursor_chat_history.store.text import counted
 
 _QUESTION = "Keep a short CLAUDE.md timeline in each folder that an agent edits here?"
 
@@ -27,14 +21,19 @@ class Found(Answer):
     try_next: str
 
 
-def sync_and_summarise(checkout: Checkout | None, claudemd: bool | None, *, may_ask: bool) -> Found:
-    with session.opened() as sync:
-        timelines = bool(checkout and _choose_timelines(sync.store, checkout, claudemd, may_ask))
-    with session.refreshed() as sync:
-        overview = analytics(sync.store, Filter(), ()).overview
-        results = conversation_commits(sync.store, project=checkout.top if checkout else None).results
-    commit = next((item.commit.commit_hash[:8] for result in results for item in result.commits), None)
-    command = f"why {commit}" if commit else "list" if overview.total_conversations else "demo"
+def sync_and_summarise(work_tree: WorkTree | None, claudemd: bool | None, *, may_ask: bool) -> Found:
+    with session.opened() as history:
+        timelines = bool(work_tree and _choose_timelines(history, work_tree, claudemd, may_ask))
+    with session.refreshed(waits=True) as history:
+        overview = history.figures().overview
+        results = history.commits_of(project=work_tree.top if work_tree else None).results
+    commits = [item.commit.commit_hash for result in results for item in result.commits]
+    if commits:
+        command = f"why {commits[0][:8]}"
+    elif overview.total_conversations:
+        command = "list"
+    else:
+        command = "demo"
     return Found(overview=overview, timelines=timelines, try_next=f"cursor-chat-history-mcp {command}")
 
 
@@ -56,16 +55,17 @@ def lines(found: Found) -> Iterator[terminal.Line]:
     yield terminal.line("Try: ", (found.try_next, "cyan"))
 
 
-def _choose_timelines(store: Store, checkout: Checkout, wanted: bool | None, may_ask: bool) -> bool:
+def _choose_timelines(history: History, work_tree: WorkTree, wanted: bool | None, may_ask: bool) -> bool:
     """A choice that was made before stands, unless a flag says otherwise."""
-    with store.writing() as transaction:
-        if not (repository := follow(transaction, checkout)):
-            return False
-        chosen = settings_of(transaction, repository.key).enabled
+    try:
+        timelines = session.timelines_of(history, work_tree)
+    except InvalidInputError:  # the project is excluded
+        return False
+    chosen = timelines.settings.enabled
     if wanted is None and chosen is None and may_ask:
         wanted = typer.confirm(_QUESTION, default=False, err=True)
     if wanted:
-        switching.enable(store, repository)
+        timelines.enable()
     elif wanted is False and (chosen or may_ask):
-        switching.disable(store, repository)
+        timelines.disable()
     return bool(chosen if wanted is None else wanted)

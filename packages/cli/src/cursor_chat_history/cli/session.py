@@ -1,49 +1,68 @@
-"""What a command starts with: the store, brought up to date, and the repository that it is run in."""
+"""What a command starts with: the user's history, and the repository that it is run in.
+
+The other packages are imported only when one is needed, so that `--help` is quick.
+"""
+
+from __future__ import annotations
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cursor_chat_history.cli.views import terminal
-from cursor_chat_history.cli.wiring import checkout_of, make_sync
-from cursor_chat_history.hooks.git.checkouts import Checkout
-from cursor_chat_history.hooks.sync.run import Sync
-from cursor_chat_history.store.database import Store
-from cursor_chat_history.store.errors import CorruptStoreError, InvalidInputError, StoreError
+from cursor_chat_history.store import InvalidInputError
+
+if TYPE_CHECKING:
+    from cursor_chat_history.claudemd.writing import Timelines
+    from cursor_chat_history.linker import History, SyncResult
+    from cursor_chat_history.linker.git import WorkTree
 
 
-def current_checkout() -> Checkout | None:
-    return checkout_of(os.getcwd())
+def opened() -> History:
+    from cursor_chat_history.cli.composing.wiring import users_history
 
-
-def required_checkout(folder: Path) -> Checkout:
-    if checkout := checkout_of(str(folder)):
-        return checkout
-    raise InvalidInputError(
-        f"{folder.absolute()} is not in a git repository. Run this in one, or give --repo."
-    )
+    return users_history()
 
 
 @contextmanager
-def opened() -> Iterator[Sync]:
-    with Store.open() as store:
-        yield make_sync(store)
-
-
-@contextmanager
-def refreshed(checkout: Checkout | None = None, *, write_timelines: bool = True) -> Iterator[Sync]:
-    """A store that cannot be written, say on a full disk, can still answer from what it has."""
-    with Store.open() as store:
+def refreshed(folder: str | None = None, *, waits: bool = False) -> Iterator[History]:
+    """Give the history, brought up to date. Only a command that `waits` is held up by another process."""
+    with opened() as history:
         with terminal.progress() as progress:
-            try:
-                sync = make_sync(store, progress)
-                sync.writes_timelines = write_timelines
-                problems = sync.refresh(checkout or current_checkout())
-            except CorruptStoreError:
-                raise
-            except StoreError as error:
-                problems = [f"The answer may be out of date. {error}"]
-        for problem in problems:
+            freshness = history.refresh(folder or os.getcwd(), progress, waits=waits)
+        for problem in freshness.problems:
             terminal.warn(problem)
-        yield make_sync(store)
+        if not freshness.is_complete:
+            terminal.warn("The answer may be out of date: the store is busy or cannot be written just now.")
+        yield history
+
+
+def sync(history: History, folder: str, *, writes_timelines: bool = True) -> SyncResult:
+    with terminal.progress() as progress:
+        result = history.sync(folder, progress, writes_timelines=writes_timelines)
+    for problem in result.problems:
+        terminal.warn(problem)
+    return result
+
+
+def work_tree_at(folder: str) -> WorkTree | None:
+    from cursor_chat_history.linker.git import WorkTree
+
+    return WorkTree.at(folder)
+
+
+def required_work_tree(folder: Path) -> WorkTree:
+    work_tree = work_tree_at(str(folder))
+    if work_tree is None:
+        raise InvalidInputError(
+            f"{folder.absolute()} is not in a git repository. Run this in one, or give --repo."
+        )
+    return work_tree
+
+
+def timelines_of(history: History, work_tree: WorkTree) -> Timelines:
+    from cursor_chat_history.claudemd.writing import Timelines
+
+    return Timelines(history.store, history.repository_key(work_tree.top), work_tree)

@@ -1,1 +1,1 @@
-"""Reads coding agents' history, captures it live and links it to git commits."""
+"""The hooks that run inside editors and git, and what installs and checks them."""

@@ -1,18 +1,53 @@
-"""A local, searchable archive of AI coding conversations and the commits they produced.
+"""A local, searchable archive of AI coding conversations and the commits they produced."""
 
-Names are loaded on first use: hooks import this package on every edit and cannot wait for SQLModel.
-"""
+from cursor_chat_history.store.lazy_names import load_name
 
-TYPE_CHECKING = False  # `typing` is too slow to import here, and type checkers go by the name
+TYPE_CHECKING = False  # hooks cannot wait for `typing`, and type checkers go by the name
 if TYPE_CHECKING:
-    from cursor_chat_history.store.database import Store
-    from cursor_chat_history.store.errors import HistoryError
-    from cursor_chat_history.store.queries.filters import Filter
-    from cursor_chat_history.store.queries.links import commit_conversations, conversation_commits
-    from cursor_chat_history.store.queries.listing import list_conversations
-    from cursor_chat_history.store.queries.reading import read_conversation
-    from cursor_chat_history.store.recording.conversations import record
-    from cursor_chat_history.store.search.request import Search
+    from cursor_chat_history.store.answers.conversations import (
+        ConversationDetails,
+        ConversationList,
+        ConversationSummary,
+        Excerpt,
+        FoundConversation,
+        ListedConversation,
+        SearchResults,
+        ShownEdit,
+        ShownMessage,
+        WholeConversation,
+    )
+    from cursor_chat_history.store.answers.links import (
+        CommitConversations,
+        CommitRow,
+        ConversationCommits,
+        ConversationCommitsList,
+        ConversationRow,
+        Evidence,
+        LinkedCommit,
+        LinkedConversation,
+        LinkRow,
+        ManualLink,
+        Turn,
+    )
+    from cursor_chat_history.store.browsing.listing import list_conversations
+    from cursor_chat_history.store.commits.commit import ChangedFile, Commit
+    from cursor_chat_history.store.commits.recording import record_commits
+    from cursor_chat_history.store.conversations.reading import read_conversation
+    from cursor_chat_history.store.conversations.recording.transcripts import record
+    from cursor_chat_history.store.errors import (
+        AmbiguousError,
+        CorruptStoreError,
+        HistoryError,
+        InvalidInputError,
+        NewerStoreError,
+        NotFoundError,
+        ReplacedStoreError,
+        StoreError,
+    )
+    from cursor_chat_history.store.links.following import commit_conversations, conversation_commits
+    from cursor_chat_history.store.links.recording import record_link, remove_link
+    from cursor_chat_history.store.opening import Store
+    from cursor_chat_history.store.search.request import Filter, Search
     from cursor_chat_history.store.search.results import search_conversations
     from cursor_chat_history.store.transcript import (
         CommitClaim,
@@ -24,47 +59,62 @@ if TYPE_CHECKING:
         Touch,
         Transcript,
     )
+else:
+
+    def __getattr__(name: str) -> object:
+        return load_name(__name__, name)
+
 
 __all__ = [
+    "AmbiguousError",
+    "ChangedFile",
+    "Commit",
     "CommitClaim",
+    "CommitConversations",
+    "CommitRow",
+    "ConversationCommits",
+    "ConversationCommitsList",
+    "ConversationDetails",
+    "ConversationList",
+    "ConversationRow",
+    "ConversationSummary",
+    "CorruptStoreError",
     "Edit",
     "EditAction",
+    "Evidence",
+    "Excerpt",
     "Filter",
+    "FoundConversation",
     "HistoryError",
+    "InvalidInputError",
+    "LinkRow",
+    "LinkedCommit",
+    "LinkedConversation",
+    "ListedConversation",
+    "ManualLink",
     "Message",
+    "NewerStoreError",
+    "NotFoundError",
+    "ReplacedStoreError",
     "Role",
     "Search",
+    "SearchResults",
+    "ShownEdit",
+    "ShownMessage",
     "Store",
+    "StoreError",
     "ToolKind",
     "Touch",
     "Transcript",
+    "Turn",
+    "WholeConversation",
     "commit_conversations",
     "conversation_commits",
     "list_conversations",
     "read_conversation",
     "record",
+    "record_commits",
+    "record_link",
+    "remove_link",
     "search_conversations",
 ]
-
-_MODULES = {
-    "database": ("Store",),
-    "errors": ("HistoryError",),
-    "queries.filters": ("Filter",),
-    "queries.links": ("commit_conversations", "conversation_commits"),
-    "queries.listing": ("list_conversations",),
-    "queries.reading": ("read_conversation",),
-    "recording.conversations": ("record",),
-    "search.request": ("Search",),
-    "search.results": ("search_conversations",),
-    "transcript": ("CommitClaim", "Edit", "EditAction", "Message", "Role", "ToolKind", "Touch", "Transcript"),
-}
-
-if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> object:
-        from importlib import import_module
-
-        for module, names in _MODULES.items():
-            if name in names:
-                return getattr(import_module(f"{__name__}.{module}"), name)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from cursor_chat_history.cli import session
 from cursor_chat_history.cli.commands import options
 from cursor_chat_history.cli.commands.options import (
     Agent,
@@ -19,10 +20,12 @@ from cursor_chat_history.cli.commands.options import (
     Until,
     When,
 )
-from cursor_chat_history.store.search.request import Search, SearchType
+from cursor_chat_history.cli.views import conversations, figures, terminal
+from cursor_chat_history.store import Search
+from cursor_chat_history.store.search import SearchType
 
 if TYPE_CHECKING:
-    from cursor_chat_history.store.database import Store
+    from cursor_chat_history.linker import History
 
 
 def search(
@@ -44,23 +47,21 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Search every message, title, path and command."""
-    from cursor_chat_history.cli import session
-    from cursor_chat_history.cli.views import conversations, terminal
-    from cursor_chat_history.store import search_conversations
 
     wanted = Search(
         " ".join(query or ()), keywords or (), "AND" if every else "OR", like, type_, code, os.getcwd()
     )
     only = options.filter_of(project, agent, when, since, until)
-    with session.refreshed() as sync:
-        found = search_conversations(sync.store, wanted, only, limit=limit, offset=offset)
+    with session.refreshed() as history:
+        found = history.search(wanted, only, limit=limit, offset=offset)
         if as_json:
-            return terminal.print_json(found.to_json())
+            terminal.print_json(found.to_json())
+            return
         if found.partial:
             terminal.hint("Nothing matches every term in one place. These are the best partial matches.")
-        terminal.show(conversations.results(found.conversations, conversations.shortener(sync.store)))
-        return _say_what_is_left(
-            sync.store, offset + found.total_results, found.total_found, "Try fewer words or filters."
+        terminal.show(conversations.results(found.conversations, history.short_id))
+        _say_what_is_left(
+            history, offset + found.total_results, found.total_found, "Try fewer words or filters."
         )
 
 
@@ -81,28 +82,19 @@ def list_(
     as_json: AsJson = False,
 ) -> None:
     """List conversations, newest first."""
-    from cursor_chat_history.cli import session
-    from cursor_chat_history.cli.views import conversations, terminal
-    from cursor_chat_history.store import list_conversations
 
     only = replace(
         options.filter_of(project, agent, when, since, until, file, keywords), min_quality=min_quality
     )
-    with session.refreshed() as sync:
-        found = list_conversations(
-            sync.store,
-            only,
-            limit=limit,
-            offset=offset,
-            related_to=related_to,
-            with_quality=bool(min_quality),
+    with session.refreshed() as history:
+        found = history.conversations(
+            only, limit=limit, offset=offset, related_to=related_to, with_quality=bool(min_quality)
         )
         if as_json:
-            return terminal.print_json(found.to_json())
-        terminal.show(conversations.listing(found.conversations, conversations.shortener(sync.store)))
-        return _say_what_is_left(
-            sync.store, offset + len(found.conversations), found.total_found, "Try fewer filters."
-        )
+            terminal.print_json(found.to_json())
+            return
+        terminal.show(conversations.listing(found.conversations, history.short_id))
+        _say_what_is_left(history, offset + len(found.conversations), found.total_found, "Try fewer filters.")
 
 
 def show(
@@ -113,17 +105,13 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """Show a conversation, with its tool calls and diffs."""
-    from cursor_chat_history.cli import session
-    from cursor_chat_history.cli.views import conversations, terminal
-    from cursor_chat_history.store import read_conversation
 
-    with session.refreshed() as sync:
-        whole = read_conversation(sync.store, conversation_id, first, last)
+    with session.refreshed() as history:
+        whole = history.read(conversation_id, first, last)
         if as_json:
-            return terminal.print_json(whole.to_json())
-        return terminal.show(
-            conversations.transcript(whole, conversations.shortener(sync.store), brief=brief)
-        )
+            terminal.print_json(whole.to_json())
+        else:
+            terminal.show(conversations.transcript(whole, history.short_id, brief=brief))
 
 
 def stats(
@@ -135,27 +123,25 @@ def stats(
     as_json: AsJson = False,
 ) -> None:
     """Chart activity, agents, files and languages."""
-    from cursor_chat_history.cli import session
-    from cursor_chat_history.cli.views import figures, terminal
-    from cursor_chat_history.store.queries.analytics import analytics
 
     only = options.filter_of(project, agent, when, since, until)
-    with session.refreshed() as sync:
-        found = analytics(sync.store, only, ("files", "languages", "temporal", "size"))
+    with session.refreshed() as history:
+        found = history.figures(only, ("files", "languages", "temporal", "size"))
         if as_json:
-            return terminal.print_json(found.to_json())
+            terminal.print_json(found.to_json())
+            return
         terminal.show(figures.figures(found))
         total = found.overview.total_conversations
-        return _say_what_is_left(sync.store, total, total, "Try fewer filters.")
+        _say_what_is_left(history, total, total, "Try fewer filters.")
 
 
-def _say_what_is_left(store: "Store", shown: int, total: int, advice: str) -> None:
-    from cursor_chat_history.cli.views import terminal
-    from cursor_chat_history.store import list_conversations
-
+def _say_what_is_left(history: "History", shown: int, total: int, advice: str) -> None:
     if shown < total:
         terminal.hint(f"\n{total - shown:,} more. Add --offset {shown}, or raise --limit.")
-    elif not total and (held := list_conversations(store, limit=1).total_found):
+    if total:
+        return
+    held = history.conversations(limit=1).total_found
+    if held:
         terminal.hint(f"No conversation matches, of {held:,}. {advice}")
-    elif not total:
+    else:
         terminal.hint("No conversations were found on this machine. `doctor` says where we looked.")

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from cursor_chat_history.cli import session
 from cursor_chat_history.cli.commands import options
 from cursor_chat_history.cli.commands.options import (
     Agent,
@@ -17,6 +18,8 @@ from cursor_chat_history.cli.commands.options import (
     Until,
     When,
 )
+from cursor_chat_history.cli.views import terminal
+from cursor_chat_history.store.text import counted
 
 
 def export(
@@ -40,23 +43,18 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Export conversations as Markdown, JSON or CSV."""
-    from cursor_chat_history.cli import exporting, session
-    from cursor_chat_history.cli.views import terminal
-    from cursor_chat_history.store import read_conversation
-    from cursor_chat_history.store.queries.listing import conversation_ids
-    from cursor_chat_history.store.text.words import counted
-
-    named = "json" if as_json else format_ or (output.suffix[1:].lower() if output else "")
-    extension = named if named in exporting.FORMATS else "md"
+    named = format_ or (output.suffix[1:].lower() if output else "")
+    extension = named if named in ("json", "csv") else "md"
+    if as_json:
+        extension = "json"
     only = options.filter_of(project, agent, when, since, until, file, keywords)
-    with session.refreshed() as sync:
-        ids = [conversation_id] if conversation_id else conversation_ids(sync.store, only)
-        wholes = (read_conversation(sync.store, one) for one in ids)
+    with session.refreshed(waits=True) as history:
+        ids = [conversation_id] if conversation_id else history.ids(only)
         if output is None:
             sys.stdout.reconfigure(newline="")  # type: ignore[union-attr]
-            sys.stdout.writelines(exporting.FORMATS[extension](wholes))
+            sys.stdout.writelines(history.export(ids, extension))
         else:
-            exporting.write(wholes, extension, output)
+            history.export_to(output, ids, extension)
             terminal.hint(f"Wrote {counted(len(ids), 'conversation')} to {output}.")
     if not ids:
         terminal.hint("No conversation matches. Try fewer filters, or see `doctor`.")

@@ -7,8 +7,11 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from cursor_chat_history.cli import session
 from cursor_chat_history.cli.commands import setup
 from cursor_chat_history.cli.commands.options import AsJson, Limit, Repo, project_named
+from cursor_chat_history.cli.sync_command import BACKGROUND_SYNC
+from cursor_chat_history.cli.views import reasons, terminal
 
 app = typer.Typer(
     help="Install single hooks, and look at or correct links.", no_args_is_help=True, rich_markup_mode=None
@@ -25,10 +28,9 @@ def capture_hook(
     event: Annotated[str, Option(help="The event, if the payload does not name it.")] = "",
 ) -> None:
     """Read a hook's payload on stdin. It always exits 0."""
-    from cursor_chat_history.cli import BACKGROUND_SYNC
-    from cursor_chat_history.hooks.capture import hook
+    from cursor_chat_history.hooks.capture import capture_hook as capture
 
-    hook.capture_hook(["--event", event], BACKGROUND_SYNC)
+    capture(["--event", event], BACKGROUND_SYNC)
 
 
 @app.command()
@@ -42,35 +44,26 @@ def commit(
     as_json: AsJson = False,
 ) -> None:
     """Record a commit and link it."""
-    from cursor_chat_history.cli import session
-    from cursor_chat_history.cli.views import conversations, reasons, terminal
-    from cursor_chat_history.hooks.sync.on_demand import link_commit
-    from cursor_chat_history.store import commit_conversations
-
-    checkout = session.required_checkout(repo)
-    with session.opened() as sync:
-        commit_hash, declined = link_commit(sync, checkout, revision, branch)
-        found, short = commit_conversations(sync.store, commit_hash), conversations.shortener(sync.store)
+    work_tree = session.required_work_tree(repo)
+    with session.opened() as history:
+        found, declined = history.link_commit(revision, work_tree.top, branch)
         if not as_json:
-            refusals = reasons.of_declined(declined if explain else {}, short)
-            return terminal.show([*reasons.of_commit(found, short, explained=explain), *refusals])
-    candidates = [
-        item.link.to_json() | {"score": f"{item.link.confidence:.2f}"} for item in found.conversations
-    ]
-    return terminal.print_json(
-        {
-            "commitHash": commit_hash,
-            "branch": found.commit.branch,
-            "changedFiles": found.commit.changed_files,
-            "linksCreated": len(candidates),
-            "candidates": candidates,
-            **(
-                {"declined": [{"conversationId": name, "reason": why} for name, why in declined.items()]}
-                if explain
-                else {}
-            ),
-        }
-    )
+            lines = list(reasons.of_commit(found, history.short_id, explained=explain))
+            if explain:
+                lines += reasons.of_declined(declined, history.short_id)
+            terminal.show(lines)
+            return
+    links = [item.link for item in found.conversations]
+    data: dict[str, object] = {
+        "commitHash": found.commit.commit_hash,
+        "branch": found.commit.branch,
+        "changedFiles": found.commit.changed_files,
+        "linksCreated": len(links),
+        "candidates": [link.to_json() | {"score": f"{link.confidence:.2f}"} for link in links],
+    }
+    if explain:
+        data["declined"] = [{"conversationId": name, "reason": why} for name, why in declined.items()]
+    terminal.print_json(data)
 
 
 @app.command()
@@ -82,41 +75,28 @@ def manual(
     as_json: AsJson = False,
 ) -> None:
     """Link a conversation to a commit by hand."""
-    from cursor_chat_history.cli import session
-    from cursor_chat_history.cli.views import terminal
-    from cursor_chat_history.hooks.sync.on_demand import record_commit
-    from cursor_chat_history.store.queries.links import propose_link
-    from cursor_chat_history.store.recording.links import confirm_link
-
     names = None if files is None else [name.strip() for name in files.split(",") if name.strip()]
-    with session.refreshed() as sync:
-        commit_hash = record_commit(sync, commit, session.current_checkout())
-        link = confirm_link(
-            sync.store, propose_link(sync.store, conversation, commit_hash, names, confidence)
+    with session.refreshed(waits=True) as history:
+        link = history.confirm_link(
+            history.propose_link(conversation, commit, os.getcwd(), names, confidence)
         )
     if as_json:
-        return terminal.print_json(link.to_json())
-    return terminal.say(f"Linked {link.conversation_id} to {commit_hash[:7]}.")
+        terminal.print_json(link.to_json())
+    else:
+        terminal.say(f"Linked {link.conversation_id} to {link.commit_hash[:7]}.")
 
 
 @app.command()
 def remove(conversation: _Conversation, commit: _Commit, as_json: AsJson = False) -> None:
     """Unlink a conversation from a commit, and keep them apart."""
-    from cursor_chat_history.cli import session
-    from cursor_chat_history.cli.views import terminal
-    from cursor_chat_history.hooks.sync.on_demand import record_commit
-    from cursor_chat_history.store.queries.reading import outline_conversation
-    from cursor_chat_history.store.recording.links import remove_link
-
-    with session.refreshed() as sync:
-        conversation_id = outline_conversation(sync.store, conversation).conversation_id
-        commit_hash = record_commit(sync, commit, session.current_checkout())
-        removed = remove_link(sync.store, conversation_id, commit_hash)
+    with session.refreshed(waits=True) as history:
+        pair, removed = history.remove_link(conversation, commit, os.getcwd())
     if as_json:
-        return terminal.print_json(
-            {"conversationId": conversation_id, "commitHash": commit_hash, "removed": removed}
+        terminal.print_json(
+            {"conversationId": pair.conversation_id, "commitHash": pair.commit_hash, "removed": removed}
         )
-    return terminal.say(f"{'Unlinked' if removed else 'They were not linked'}. They will stay apart.")
+    else:
+        terminal.say(f"{'Unlinked' if removed else 'They were not linked'}. They will stay apart.")
 
 
 @app.command()
@@ -128,30 +108,22 @@ def list_conversation_links(
     as_json: AsJson = False,
 ) -> None:
     """List conversations with their commits."""
-    from cursor_chat_history.cli import session
-    from cursor_chat_history.cli.views import conversations, reasons, terminal
-    from cursor_chat_history.hooks.sync.on_demand import name_file
-    from cursor_chat_history.store import conversation_commits
-
     project = project_named(workspace)
-    with session.refreshed() as sync:
-        name = (
-            name_file(file, project if project and os.path.isabs(project) else os.getcwd()) if file else None
-        )
-        results = conversation_commits(
-            sync.store, conversation, project=project, file=name, limit=limit
+    folder = project if project and os.path.isabs(project) else os.getcwd()
+    with session.refreshed() as history:
+        results = history.commits_of(
+            conversation, project=project, file=file, folder=folder, limit=limit
         ).results
         if not as_json:
-            terminal.show(reasons.of_conversations(results, conversations.shortener(sync.store)))
-            return (
-                None
-                if results
-                else terminal.hint("No conversation matches. Try fewer filters, or see `doctor`.")
-            )
+            terminal.show(reasons.of_conversations(results, history.short_id))
+            if not results:
+                terminal.hint("No conversation matches. Try fewer filters, or see `doctor`.")
+            return
     rows = [
-        {"conversation": r.conversation.to_json(), "links": [c.to_json() for c in r.commits]} for r in results
+        {"conversation": result.conversation.to_json(), "links": [item.to_json() for item in result.commits]}
+        for result in results
     ]
-    return terminal.print_json(rows[0] if conversation else {"conversations": rows})
+    terminal.print_json(rows[0] if conversation else {"conversations": rows})
 
 
 @app.command()
@@ -159,15 +131,10 @@ def get_commit_links(
     revision: Annotated[str, Option("--hash", help="The commit.")], as_json: AsJson = False
 ) -> None:
     """List the conversations linked to a commit."""
-    from cursor_chat_history.cli import session
-    from cursor_chat_history.cli.views import conversations, reasons, terminal
-    from cursor_chat_history.hooks.sync.on_demand import record_commit
-    from cursor_chat_history.store import commit_conversations
-
-    with session.refreshed() as sync:
-        found = commit_conversations(sync.store, record_commit(sync, revision, session.current_checkout()))
-        if not as_json:
-            return terminal.show(reasons.of_commit(found, conversations.shortener(sync.store)))
-    return terminal.print_json(
-        {"commit": found.commit.to_json(), "links": [c.to_json() for c in found.conversations]}
-    )
+    with session.refreshed() as history:
+        found = history.why_commit(revision, os.getcwd())
+        if as_json:
+            links = [item.to_json() for item in found.conversations]
+            terminal.print_json({"commit": found.commit.to_json(), "links": links})
+        else:
+            terminal.show(reasons.of_commit(found, history.short_id))

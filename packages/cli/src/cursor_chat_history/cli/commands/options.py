@@ -2,12 +2,12 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
-if TYPE_CHECKING:
-    from cursor_chat_history.store.queries.filters import Filter
+from cursor_chat_history.store import Filter
+from cursor_chat_history.store.times import time_span
 
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Show what would change, and change nothing.")]
@@ -25,11 +25,10 @@ Keywords = Annotated[list[str] | None, Option("--keyword", "-k", help="Mentions 
 
 
 def project_named(project: str | None) -> str | None:
-    return (
-        os.path.abspath(project)
-        if project and (project.startswith(".") or os.sep in project) and project[0] != "~"
-        else project
-    )
+    """Make a relative folder absolute, and leave a name as it is."""
+    if not project or project.startswith("~"):
+        return project
+    return os.path.abspath(project) if project.startswith(".") or os.sep in project else project
 
 
 def filter_of(
@@ -40,10 +39,7 @@ def filter_of(
     until: str | None,
     file: str | None = None,
     keywords: list[str] | None = None,
-) -> "Filter":
-    from cursor_chat_history.store.queries.filters import Filter
-    from cursor_chat_history.store.queries.time_ranges import time_span
-
+) -> Filter:
     start, end = time_span(when, since, until)
     return Filter(
         project=project_named(project),

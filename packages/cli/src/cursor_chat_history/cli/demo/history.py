@@ -9,9 +9,6 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from cursor_chat_history.readers.agents.claude_code.sessions import config_folder
-from cursor_chat_history.readers.agents.cursor.places import editor_databases
-
 CART = "src/cart.py"
 _FIRST_DRAFT = "def total(items):\n    return sum(item.price * item.quantity for item in items)\n"
 _SHIPPING = "src/shipping.py"
@@ -62,6 +59,7 @@ _FREE_SHIPPING = _Chat(
 
 
 def invent(shop: Path) -> None:
+    """Write it all, with the chats where `CURSOR_DB_PATH` and `CLAUDE_CONFIG_DIR` say."""
     start = (datetime.now().astimezone() - timedelta(days=3)).replace(
         hour=9, minute=0, second=0, microsecond=0
     )
@@ -115,7 +113,8 @@ def _save_as_cursor(shop: Path, chat: _Chat, start: datetime) -> None:
         "workspaceIdentifier": {"uri": shop.as_uri()},
         "fullConversationHeadersOnly": [{"bubbleId": str(n)} for n in range(len(bubbles))],
     }
-    (path := editor_databases()[0]).parent.mkdir(parents=True)
+    path = Path(os.environ["CURSOR_DB_PATH"])
+    path.parent.mkdir(parents=True)
     with closing(sqlite3.connect(path)) as database, database:
         database.execute("CREATE TABLE cursorDiskKV (key TEXT UNIQUE ON CONFLICT REPLACE, value BLOB)")
         database.executemany(
@@ -141,6 +140,7 @@ def _save_as_claude_code(shop: Path, chat: _Chat, start: datetime) -> None:
         }
         for n, (role, block) in enumerate(said)
     ]
-    (folder := config_folder() / "projects" / "shop").mkdir(parents=True, exist_ok=True)
+    folder = Path(os.environ["CLAUDE_CONFIG_DIR"], "projects", "shop")
+    folder.mkdir(parents=True, exist_ok=True)
     lines = (json.dumps(record) + "\n" for record in (*records, {"type": "ai-title", "aiTitle": chat.title}))
     (folder / f"{chat.id}.jsonl").write_text("".join(lines), encoding="utf-8")

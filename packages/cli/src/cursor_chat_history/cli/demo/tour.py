@@ -3,15 +3,15 @@
 import os
 import shlex
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
 
 from cursor_chat_history.cli import session
 from cursor_chat_history.cli.demo.history import CART, invent
 from cursor_chat_history.cli.views import terminal
-from cursor_chat_history.store.queries.links import conversation_commits
 
+_NAME = "cursor-chat-history-mcp"
 _KEPT_VARIABLES = (
     "PATH",
     "SYSTEMROOT",
@@ -36,22 +36,22 @@ _STOPS = (
 )
 
 
-def run_tour(as_json: bool) -> None:
-    from cursor_chat_history.cli.app import NAME, app
-
+def run_tour(run_command: Callable[[list[str]], object], as_json: bool) -> None:
     with _scratch_home() as home:
-        invent(shop := home / "shop")
+        shop = home / "shop"
+        invent(shop)
         with chdir(shop):
             if as_json:
-                with session.refreshed() as sync:
-                    return terminal.print_json(conversation_commits(sync.store).to_json())
+                with session.refreshed() as history:
+                    terminal.print_json(history.commits_of().to_json())
+                return
             for remark, command in _STOPS:
-                terminal.say((f"# {remark}\n", "dim"), (f"$ {NAME} {command}", "bold cyan"))
-                app(shlex.split(command), prog_name=NAME, standalone_mode=False)
+                terminal.say((f"# {remark}\n", "dim"), (f"$ {_NAME} {command}", "bold cyan"))
+                run_command(shlex.split(command))
                 terminal.say()
             terminal.say(Path("src/CLAUDE.md").read_text(encoding="utf-8"))
-    return terminal.say(
-        "That history was invented, and is deleted again. For yours, run ", (f"{NAME} setup", "cyan"), "."
+    terminal.say(
+        "That history was invented, and is deleted again. For yours, run ", (f"{_NAME} setup", "cyan"), "."
     )
 
 
@@ -66,6 +66,8 @@ def _scratch_home() -> Iterator[Path]:
         os.environ.update(
             dict.fromkeys(("HOME", "USERPROFILE", "APPDATA"), str(home)), PAGER="", GIT_CONFIG_NOSYSTEM="1"
         )
+        os.environ["CURSOR_DB_PATH"] = str(home / "cursor" / "globalStorage" / "state.vscdb")
+        os.environ["CLAUDE_CONFIG_DIR"] = str(home / ".claude")
         try:
             yield home
         finally:

@@ -1,20 +1,24 @@
 """Lists, search results and whole conversations."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import TypeAlias
+from __future__ import annotations
 
-from cursor_chat_history.cli.views.terminal import Line, line, local_time
-from cursor_chat_history.store.answers.conversations import (
-    Browsed,
-    Found,
-    Listed,
-    ShownEdit,
-    ShownMessage,
-    WholeConversation,
-)
-from cursor_chat_history.store.database import Store
-from cursor_chat_history.store.queries.lookup import short_id
-from cursor_chat_history.store.text.words import counted, shortened
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, TypeAlias
+
+from cursor_chat_history.cli.views.terminal import Line, Part, line, local_time
+from cursor_chat_history.store.text import counted, shortened
+
+if TYPE_CHECKING:
+    from cursor_chat_history.store import (
+        ConversationSummary,
+        Excerpt,
+        FoundConversation,
+        ListedConversation,
+        ShownEdit,
+        ShownMessage,
+        WholeConversation,
+    )
 
 ShortId: TypeAlias = Callable[[str], str]
 
@@ -22,38 +26,29 @@ _ROLE_STYLES = {"user": "bold green", "assistant": "bold blue", "thinking": "dim
 _DIFF_LINES = 12
 
 
-def shortener(store: Store) -> ShortId:
-    def shorten(conversation_id: str) -> str:
-        with store.reading() as transaction:
-            return short_id(transaction, conversation_id)
-
-    return shorten
-
-
-def heading(item: Listed, short: ShortId) -> Iterator[Line]:
+def heading(item: ConversationSummary, short: ShortId) -> Iterator[Line]:
     title = item.title or item.first_message or "(no messages)"
     yield line((short(item.conversation_id), "yellow"), "  ", (title, "bold"), clipped=True)
-    about = [local_time(item.updated_at) + "?" * bool(item.times_inferred), item.agent, item.project_name]
-    about += [counted(item.message_count, "message"), "source deleted" if item.source_missing else None]
+    about = [_time(item.updated_at, item.times_inferred), item.agent, item.project_name]
+    about.append(counted(item.message_count, "message"))
+    if item.source_missing:
+        about.append("source deleted")
     yield line((" · ".join(filter(None, about)), "dim"), indent=2, clipped=True)
 
 
-def listing(items: Sequence[Browsed], short: ShortId) -> Iterator[Line]:
+def listing(items: Sequence[ListedConversation], short: ShortId) -> Iterator[Line]:
     for item in items:
         yield from heading(item, short)
-        yield from (line(reason, indent=2) for reason in item.related_because or ())
+        for reason in item.related_because or ():
+            yield line(reason, indent=2)
 
 
-def results(items: Sequence[Found], short: ShortId) -> Iterator[Line]:
+def results(items: Sequence[FoundConversation], short: ShortId) -> Iterator[Line]:
     for index, item in enumerate(items):
-        yield from [line()] * bool(index)
+        if index:
+            yield line()
         yield from heading(item, short)
-        for excerpt in item.excerpts:
-            label = f"#{excerpt.message_number} {excerpt.role}{' (undone)' if excerpt.undone else ''}: "
-            text = line((label, "cyan"), excerpt.text, indent=2)
-            for start, end in excerpt.highlights:
-                text.stylize("bold red", len(label) + start, len(label) + end)
-            yield text
+        yield from map(_excerpt, item.excerpts)
 
 
 def transcript(whole: WholeConversation, short: ShortId, *, brief: bool) -> Iterator[Line]:
@@ -73,9 +68,27 @@ def transcript(whole: WholeConversation, short: ShortId, *, brief: bool) -> Iter
         yield from (line(), line((f"{local_time(edit.time)} reported by a hook", "dim")), *_edit(edit))
 
 
+def _time(time: datetime, is_inferred: bool | None) -> str:
+    return f"{local_time(time)}?" if is_inferred else local_time(time)
+
+
+def _excerpt(excerpt: Excerpt) -> Line:
+    state = " (undone)" if excerpt.undone else ""
+    parts: list[Part] = [(f"#{excerpt.message_number} {excerpt.role}{state}: ", "cyan")]
+    reached = 0
+    for start, end in excerpt.highlights:
+        start = max(start, reached)  # two terms may overlap
+        parts += [excerpt.text[reached:start], (excerpt.text[start:end], "bold red")]
+        reached = max(reached, end)
+    return line(*parts, excerpt.text[reached:], indent=2)
+
+
 def _message(message: ShownMessage) -> Iterator[Line]:
-    about = [local_time(message.time) + "?" * bool(message.time_inferred)]
-    about += ["subagent"] * bool(message.subagent) + ["failed"] * bool(message.failed)
+    about = [_time(message.time, message.time_inferred)]
+    if message.subagent:
+        about.append("subagent")
+    if message.failed:
+        about.append("failed")
     if message.undone:
         about.append("undone")
     yield line()

@@ -1,16 +1,24 @@
 """`stats`, with its activity chart."""
 
+from __future__ import annotations
+
+import math
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from cursor_chat_history.cli.views.terminal import Line, line, local_time
-from cursor_chat_history.store.answers.analytics import Analytics
-from cursor_chat_history.store.text.words import counted
+from cursor_chat_history.store.text import counted
 
-_BAR_WIDTH, _LABEL_WIDTH = 30, 38
+if TYPE_CHECKING:
+    from cursor_chat_history.store.answers import Analytics
+
+_BAR_WIDTH = 30
+_LABEL_WIDTH = 38
 
 
 def figures(found: Analytics) -> Iterator[Line]:
-    overview, breakdowns = found.overview, found.breakdowns
+    overview = found.overview
+    breakdowns = found.breakdowns
     totals = [(overview.total_conversations, "conversation"), (overview.total_messages, "message")]
     totals += [(overview.total_edits, "edit"), (overview.total_files, "file")]
     yield line((", ".join(counted(*total) for total in totals), "bold"))
@@ -32,9 +40,11 @@ def _chart(title: str, rows: Sequence[tuple[str, int]]) -> Iterator[Line]:
     if not rows:
         return
     yield from (line(), line((title, "bold")))
-    most, width = max(count for _, count in rows), min(_LABEL_WIDTH, max(len(label) for label, _ in rows))
+    most = max(count for _, count in rows)
+    width = min(_LABEL_WIDTH, max(len(label) for label, _ in rows))
+    count_width = len(f"{most:,}")
     for label, count in rows:
         label = " ".join(label.split())
         name = label if len(label) <= width else "…" + label[1 - width :]
-        bar = "█" * -(-count * _BAR_WIDTH // max(1, most))
-        yield line(f"{name:<{width}} {count:>{len(f'{most:,}')},} ", (bar, "blue"), indent=2, clipped=True)
+        bar = "█" * math.ceil(count * _BAR_WIDTH / max(1, most))
+        yield line(f"{name:<{width}} {count:>{count_width},} ", (bar, "blue"), indent=2, clipped=True)

@@ -1,21 +1,25 @@
 """Why a line, a file or a commit is the way it is."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from cursor_chat_history.cli.views.conversations import ShortId
 from cursor_chat_history.cli.views.terminal import Line, line, local_time
-from cursor_chat_history.store.answers.links import (
-    CommitConversations,
-    CommitRow,
-    ConversationCommits,
-    ConversationRow,
-    FileContext,
-    LineOrigin,
-    LinkRow,
-    Turn,
-)
-from cursor_chat_history.store.file_lines import BlamedLine
-from cursor_chat_history.store.text.words import shortened
+from cursor_chat_history.store.text import shortened
+
+if TYPE_CHECKING:
+    from cursor_chat_history.linker.git import BlamedLine
+    from cursor_chat_history.store import (
+        CommitConversations,
+        CommitRow,
+        ConversationCommits,
+        ConversationRow,
+        LinkRow,
+        Turn,
+    )
+    from cursor_chat_history.store.answers import FileContext, LineOrigin
 
 _CODE_LINES = 4
 _QUOTED = 320
@@ -26,14 +30,14 @@ def of_lines(context: FileContext, blamed: Sequence[BlamedLine], short: ShortId)
     conversations = {item.conversation.conversation_id: item.conversation for item in context.conversations}
     told: set[tuple[str | None, int | None]] = set()
     for index, origin in enumerate(context.lines or ()):
-        yield from [line()] * bool(index)
+        if index:
+            yield line()
         yield from _code(context.file_path, origin, blamed)
         yield line()
-        yield (
-            _commit(commits[origin.commit_hash])
-            if origin.commit_hash
-            else line(("Not committed yet", "yellow"))
-        )
+        if origin.commit_hash:
+            yield _commit(commits[origin.commit_hash])
+        else:
+            yield line(("Not committed yet", "yellow"))
         if origin.conversation_id:
             yield _conversation(conversations[origin.conversation_id], short)
         yield line(origin.explanation, indent=2)
@@ -47,16 +51,19 @@ def of_file(context: FileContext, short: ShortId) -> Iterator[Line]:
     yield line((context.file_path, "bold underline"))
     for item in context.conversations:
         yield from (line(), _conversation(item.conversation, short))
-        for commit in (
-            c.commit for c in context.commits if item.conversation.conversation_id in c.conversation_ids
-        ):
-            yield _commit(commit, indent=2)
+        for change in context.commits:
+            if item.conversation.conversation_id in change.conversation_ids:
+                yield _commit(change.commit, indent=2)
         if item.edited:
             yield from _turn(item.turn, short(item.conversation.conversation_id))
         else:
             yield line(("Looked at it, but did not change it.", "dim"), indent=2)
-    if unlinked := [item.commit for item in context.commits if not item.conversation_ids]:
-        yield from (line(), line("Commits with no conversation:"), *(_commit(c, indent=2) for c in unlinked))
+    unlinked = [change.commit for change in context.commits if not change.conversation_ids]
+    if unlinked:
+        yield line()
+        yield line("Commits with no conversation:")
+    for commit in unlinked:
+        yield _commit(commit, indent=2)
 
 
 def of_commit(found: CommitConversations, short: ShortId, *, explained: bool = False) -> Iterator[Line]:
@@ -83,7 +90,8 @@ def of_declined(declined: Mapping[str, str], short: ShortId) -> Iterator[Line]:
 
 def of_conversations(results: Sequence[ConversationCommits], short: ShortId) -> Iterator[Line]:
     for index, result in enumerate(results):
-        yield from [line()] * bool(index)
+        if index:
+            yield line()
         yield _conversation(result.conversation, short)
         for item in result.commits:
             yield from (_commit(item.commit, indent=2), _link(item.link, indent=4))
@@ -114,7 +122,7 @@ def _commit(commit: CommitRow, indent: int = 0) -> Line:
 
 
 def _conversation(row: ConversationRow, short: ShortId) -> Line:
-    about = f"  {row.agent}{' · source deleted' * bool(row.source_missing)}"
+    about = f"  {row.agent} · source deleted" if row.source_missing else f"  {row.agent}"
     title = shortened(row.title or "(no messages)", 48)
     return line(
         ("chat ", "dim"), (short(row.conversation_id), "yellow"), "  ", (title, "bold"), (about, "dim")

@@ -1,4 +1,7 @@
-"""Printing. Data goes to stdout and the rest to stderr, and stored text is never taken for markup."""
+"""Printing. Data goes to stdout and the rest to stderr, and stored text is never taken for markup.
+
+rich is imported only for a terminal: a pipe needs none of it, and it is slow to load.
+"""
 
 import json
 import os
@@ -7,56 +10,44 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
-from typing import TypeAlias
+from functools import cache
+from typing import NamedTuple, TypeAlias
 
-from rich.console import Console
-from rich.padding import Padding
-from rich.text import Text
-
-from cursor_chat_history.store.text.words import printable
+from cursor_chat_history.store.text import printable
 
 Part: TypeAlias = str | tuple[str, str]
 """Text, alone or with a style."""
+Report: TypeAlias = Callable[[str, int, int | None], None]
 
 _PLAIN_PROGRESS_SECONDS = 2
 
 
-class Line(Text):
-    indent = 0
-    is_clipped = False
+class Line(NamedTuple):
+    parts: list[tuple[str, str]]
+    indent: int
+    is_clipped: bool
 
 
 def line(*parts: Part, indent: int = 0, clipped: bool = False) -> Line:
-    """On a terminal it wraps under its indent, or is `clipped` to one row. When piped it stays whole."""
-    text = Line()
-    for part in parts:
-        text.append(
-            printable(part if isinstance(part, str) else part[0]), None if isinstance(part, str) else part[1]
-        )
-    text.indent, text.is_clipped = indent, clipped
-    return text
+    """Make a line. A terminal wraps it under its indent, or shows it `clipped` to one row."""
+    styled = ((part, "") if isinstance(part, str) else part for part in parts)
+    return Line([(printable(text), style) for text, style in styled], indent, clipped)
 
 
 def show(lines: Iterable[Line], *, paged: bool = True) -> None:
-    if not sys.stdout.isatty():
-        for text in lines:
-            print("\n".join(" " * text.indent + row if row else "" for row in text.plain.split("\n")))
-        sys.stdout.flush()  # before any hint on stderr
+    if sys.stdout.isatty():
+        _show_styled(lines, paged)
         return
-    console = Console()
-    with console.capture() as capture:
-        for text in lines:
-            text.no_wrap, text.overflow = text.is_clipped, "ellipsis" if text.is_clipped else "fold"
-            console.print(Padding(text, (0, 0, 0, text.indent), expand=False) if text else "")
-    output = capture.get()
-    if not (paged and output.count("\n") >= console.height and _page(output)):
-        sys.stdout.write(output)
+    for parts, indent, _ in lines:
+        for row in "".join(text for text, _ in parts).split("\n"):
+            print(" " * indent + row if row else "")
+    sys.stdout.flush()  # before any hint on stderr
 
 
 def print_json(data: object) -> None:
-    """ASCII only, so that no stored character can act on a terminal."""
+    """Print ASCII only, so that no stored character can act on a terminal."""
     print(json.dumps(data, indent=2))
 
 
@@ -77,36 +68,78 @@ def local_time(time: datetime) -> str:
 
 
 @contextmanager
-def progress() -> Iterator[Callable[[str, int, int | None], None]]:
-    """One line that rewrites itself on a terminal, and a line every few seconds elsewhere."""
-    is_terminal, started = sys.stderr.isatty(), time.monotonic()
-    pause = 0.1 if is_terminal else _PLAIN_PROGRESS_SECONDS
-    shown_at = started
+def progress() -> Iterator[Report]:
+    """Show a bar on a terminal, and a line every few seconds elsewhere. Nothing shows until it is told."""
+    if not sys.stderr.isatty():
+        yield _plain_progress()
+        return
+    with ExitStack() as showing:
+        bar = cache(lambda: showing.enter_context(_progress_bar()))
+        yield lambda step, done, total: bar()(step, done, total)
+
+
+def _plain_progress() -> Report:
+    shown_at = time.monotonic()
 
     def report(step: str, done: int, total: int | None) -> None:
         nonlocal shown_at
-        if (done, total) == (0, None) or time.monotonic() - shown_at > pause:
+        is_waiting = (done, total) == (0, None)
+        if is_waiting or time.monotonic() - shown_at > _PLAIN_PROGRESS_SECONDS:
             shown_at = time.monotonic()
-            text = printable(step) + (f": {done:,}" if done else "") + (f" of {total:,}" if total else "")
-            print(
-                f"\r\x1b[K{text}" if is_terminal else text,
-                end="" if is_terminal else "\n",
-                file=sys.stderr,
-                flush=True,
-            )
+            hint(_described(step, done, total))
 
-    try:
+    return report
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Report]:
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn
+
+    columns = (BarColumn(bar_width=20), TextColumn("{task.description}", markup=False))
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        bar.add_task("", total=None)
+
+        def report(step: str, done: int, total: int | None) -> None:
+            (task,) = bar.tasks
+            task.total = total  # `update` cannot make a total unknown again
+            bar.update(task.id, description=_described(step, done, total), completed=done)
+
         yield report
-    finally:
-        if is_terminal and shown_at > started:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+
+def _described(step: str, done: int, total: int | None) -> str:
+    text = printable(step)
+    if done:
+        text += f": {done:,}"
+    if total:
+        text += f" of {total:,}"
+    return text
+
+
+def _show_styled(lines: Iterable[Line], paged: bool) -> None:
+    from rich.console import Console
+    from rich.padding import Padding
+    from rich.text import Text
+
+    console = Console()
+    with console.capture() as capture:
+        for parts, indent, is_clipped in lines:
+            text = Text.assemble(*parts, no_wrap=is_clipped, overflow="ellipsis" if is_clipped else "fold")
+            console.print(Padding(text, (0, 0, 0, indent), expand=False) if text else "")
+    output = capture.get()
+    is_long = output.count("\n") >= console.height
+    if not (paged and is_long and _page(output)):
+        sys.stdout.write(output)
 
 
 def _page(output: str) -> bool:
+    """Returns whether there was a pager."""
     command = shlex.split(os.environ.get("PAGER", "less"))
+    if not command:
+        return False
     try:
-        return bool(
-            command and subprocess.run(command, input=output.encode(), env={"LESS": "FRX", **os.environ})
-        )
+        subprocess.run(command, input=output.encode(), env={"LESS": "FRX", **os.environ})
     except OSError:
         return False
+    return True

@@ -1,11 +1,18 @@
 """What installing, syncing and the doctor report."""
 
-import os
-from collections.abc import Iterator, Sequence
+from __future__ import annotations
 
-from cursor_chat_history.cli.views.terminal import Line, hint, line
-from cursor_chat_history.hooks.doctor.findings import Finding
-from cursor_chat_history.hooks.install.changes import Plan
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from cursor_chat_history.cli.views.terminal import Line, hint, line, print_json, show
+from cursor_chat_history.store.text import counted
+
+if TYPE_CHECKING:
+    from cursor_chat_history.claudemd.writing import Outcome
+    from cursor_chat_history.hooks.doctor import Finding
+    from cursor_chat_history.hooks.install import Plan
 
 _DONE = {
     "create": "Created",
@@ -20,6 +27,9 @@ _MARKS = {
     "warning": ("note", "yellow"),
     "broken": ("FAIL", "bold red"),
 }
+
+
+_OUTCOME_STYLES = {"skipped": "dim", "unchanged": "dim", "failed": "red"}
 
 
 def from_home(text: object) -> str:
@@ -57,3 +67,31 @@ def report(findings: Sequence[Finding]) -> Iterator[Line]:
         yield from (line((from_home(detail), "dim"), indent=5) for detail in finding.details)
         if finding.remedy:
             yield line((finding.remedy, "cyan"), indent=5)
+
+
+def totals(counts: Mapping[str, int]) -> str:
+    return ", ".join(counted(count, plural.removesuffix("s")) for plural, count in counts.items())
+
+
+def report_timelines(
+    outcomes: Sequence[Outcome], top: str, if_none: str, *, dry_run: bool, as_json: bool
+) -> None:
+    rows = [
+        {"path": outcome.path.relative_to(top).as_posix(), "action": outcome.action, "reason": outcome.reason}
+        for outcome in outcomes
+    ]
+    if as_json:
+        print_json({"dryRun": dry_run, "files": rows})
+        return
+    show(_timeline(**row) for row in rows)
+    if not rows:
+        hint(if_none)
+    elif dry_run:
+        hint("This was a dry run: nothing was changed.")
+
+
+def _timeline(path: str, action: str, reason: str) -> Line:
+    verb = "left" if action == "failed" else action
+    return line(
+        (f"{verb:<10}", _OUTCOME_STYLES.get(action, "green")), path, (reason and f": {reason}", "dim")
+    )

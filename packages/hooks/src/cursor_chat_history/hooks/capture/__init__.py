@@ -1,1 +1,5 @@
-"""What runs when an editor or git fires a hook, and the inbox where it leaves its note."""
+"""What runs inside editors and git."""
+
+from cursor_chat_history.hooks.capture.hook import MAX_PAYLOAD_BYTES, capture_hook
+
+__all__ = ["MAX_PAYLOAD_BYTES", "capture_hook"]

@@ -8,9 +8,9 @@ import json
 import os
 import sys
 
-from cursor_chat_history.hooks.capture import inbox
 from cursor_chat_history.hooks.capture.detached import start_detached
-from cursor_chat_history.hooks.capture.log import log_fault
+from cursor_chat_history.store.disk import log_fault
+from cursor_chat_history.store.inbox import leave_note, mark_fired
 
 MAX_PAYLOAD_BYTES = 32 * 2**20
 
@@ -26,23 +26,27 @@ _KEPT = (
 
 
 def capture_hook(arguments: list[str], sync_command: list[str]) -> None:
-    event, host = _option(arguments, "--event"), ""
+    event = _option(arguments, "--event")
+    host = ""
     try:
         text = _standard_input()
         if event in GIT_EVENTS:
-            host, note = "git", _git_note(event, text)
+            host = "git"
+            note = _git_note(event, text)
         else:
             host, event, note = _agent_note(event, text)
         if event in (*GIT_EVENTS, *EDIT_EVENTS, *TURN_ENDS):
-            inbox.leave_note(host, json.dumps(note).encode())
-            inbox.mark_fired(host)
+            leave_note(host, json.dumps(note).encode())
+            mark_fired(host)
         if event in (*GIT_EVENTS, *TURN_ENDS):
             start_detached(sync_command)
     except _BadPayloadError as error:
         log_fault("capture-hook", str(error))
     except BaseException as error:
         log_fault("capture-hook", error)
-    if host == "cursor" or (not host and event[:1].islower() and event not in GIT_EVENTS):
+    # Cursor wants an answer even to a payload that could not be read. Its events begin in lower case.
+    may_be_cursor = not host and event[:1].islower() and event not in GIT_EVENTS
+    if host == "cursor" or may_be_cursor:
         _answer(b'{"continue":true}\n' if event == "beforeSubmitPrompt" else b"{}\n")
 
 
@@ -56,7 +60,9 @@ def _option(arguments: list[str], name: str) -> str:
 
 
 def _standard_input() -> str:
-    data = b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read(MAX_PAYLOAD_BYTES + 1)
+    if sys.stdin is None or sys.stdin.isatty():
+        return ""
+    data = sys.stdin.buffer.read(MAX_PAYLOAD_BYTES + 1)
     if len(data) > MAX_PAYLOAD_BYTES:
         while sys.stdin.buffer.read(2**20):  # the host would meet a broken pipe
             pass
@@ -74,8 +80,10 @@ def _agent_note(event: str, text: str) -> tuple[str, str, dict[str, object]]:
     # Cursor also runs Claude Code's hooks, so only the payload says who is calling.
     if "cursor_version" in payload or "conversation_id" in payload:
         host = "cursor"
+    elif "trajectory_id" in payload:
+        host = "windsurf"
     else:
-        host = "windsurf" if "trajectory_id" in payload else "claude-code"
+        host = "claude-code"
     event = str(payload.get("hook_event_name") or payload.get("agent_action_name") or event)
     return host, event, {"event": event, **{key: payload[key] for key in _KEPT if key in payload}}
 

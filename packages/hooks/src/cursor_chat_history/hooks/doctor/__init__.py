@@ -1,1 +1,6 @@
-"""What `doctor` looks at. Each check says what it found and, if that is wrong, how to mend it."""
+"""Checking that our hooks and our server are wired."""
+
+from cursor_chat_history.hooks.doctor.findings import Finding
+from cursor_chat_history.hooks.doctor.wiring import check_hooks
+
+__all__ = ["Finding", "check_hooks"]

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from cursor_chat_history.hooks.install.changes import EXECUTABLE, Plan
 from cursor_chat_history.hooks.install.hosts import Host
 from cursor_chat_history.hooks.install.json_text import Keys
+from cursor_chat_history.hooks.install.json_values import fields_at, list_at, text_at
 from cursor_chat_history.hooks.install.program import NAME, Program
 from cursor_chat_history.hooks.install.settings_file import SettingsFile, edit_settings
-from cursor_chat_history.readers.formats.loose_json import fields_at, list_at, text_at
 
 # Also fits what the TypeScript program installed, which is thereby replaced.
 _OURS = re.compile(rf"[\\/](?:cursor|chat)-history-link\.sh|{NAME}\S* (?:link )?capture-hook")
@@ -19,18 +19,7 @@ _TIMEOUT_SECONDS = 10
 
 
 def hooks_config(host: Host, program: Program) -> dict[str, list[dict[str, object]]]:
-    command = _command(host, program)
-    if host.name != "claude-code":
-        entry: dict[str, object] = {
-            "command": command,
-            **({"timeout": _TIMEOUT_SECONDS} if host.name == "cursor" else {}),
-        }
-        return {event: [entry] for event in host.events}
-    handlers = [{"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS}]
-    return {
-        event: [{**({"matcher": matcher} if matcher else {}), "hooks": handlers}]
-        for event, matcher in host.events.items()
-    }
+    return {event: [_entry(host, _command(host, program), matcher)] for event, matcher in host.events.items()}
 
 
 def install(plan: Plan, host: Host, program: Program) -> None:
@@ -74,19 +63,32 @@ def wired_events(settings: SettingsFile) -> dict[str, str]:
     return {str(keys[1]): command for keys, command in _our_entries(settings)}
 
 
+def _entry(host: Host, command: str, matcher: str | None) -> dict[str, object]:
+    if host.name == "windsurf":
+        return {"command": command}
+    if host.name == "cursor":
+        return {"command": command, "timeout": _TIMEOUT_SECONDS}
+    handlers = [{"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS}]
+    return {"matcher": matcher, "hooks": handlers} if matcher else {"hooks": handlers}
+
+
 def _our_entries(settings: SettingsFile) -> Iterator[tuple[Keys, str]]:
     for event, entries in fields_at(settings.get("hooks")).items():
         for index, entry in enumerate(list_at(entries)):
             handlers = list_at(entry, "hooks") or [entry]
             for inner, handler in enumerate(handlers):
-                if _OURS.search(command := text_at(handler, "command")):
-                    whole: Keys = ["hooks", event, index]
-                    yield [*whole, "hooks", inner] if len(handlers) > 1 else whole, command
+                command = text_at(handler, "command")
+                keys: list[str | int] = ["hooks", event, index]
+                if len(handlers) > 1:  # it shares its entry with somebody else's
+                    keys += ["hooks", inner]
+                if _OURS.search(command):
+                    yield keys, command
 
 
 def _remove_ours(settings: SettingsFile, spare: set[str]) -> None:
-    while keys := next((keys for keys, _ in _our_entries(settings) if keys[1] not in spare), None):
-        settings.remove(keys)
+    """One at a time, since each removal changes the keys of the others."""
+    while ours := [keys for keys, _ in _our_entries(settings) if keys[1] not in spare]:
+        settings.remove(ours[0])
 
 
 def _command(host: Host, program: Program) -> str:

@@ -7,49 +7,16 @@ import shutil
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
-import msgspec
-
-from cursor_chat_history.hooks.capture.log import log_folder
-from cursor_chat_history.readers.formats.loose_json import decoded
-from cursor_chat_history.store.atomic_files import OWNER_ONLY, replace_file
-from cursor_chat_history.store.errors import HistoryError
+from cursor_chat_history.hooks.install.manifest import Manifest
+from cursor_chat_history.store import HistoryError
+from cursor_chat_history.store.disk import replace_file
 
 EXECUTABLE = 0o755
 KEPT_SUFFIX = ".kept"
 """Of the folder that holds the hooks which ours run."""
-
-
-class Manifest(msgspec.Struct):
-    """What we made that was not there before, so that `uninstall` takes out that much and no more."""
-
-    created: set[str] = set()
-    """Files, folders, and `file#key/key` for a container inside a JSON file."""
-    hosts: set[str] = set()
-    repositories: set[str] = set()
-
-    @staticmethod
-    def path() -> Path:
-        return Path(log_folder(), "installed.json")
-
-    @classmethod
-    def load(cls) -> "Manifest":
-        with suppress(OSError, msgspec.DecodeError):
-            return msgspec.json.decode(cls.path().read_bytes(), type=cls)
-        return cls()
-
-    def joined(self, other: "Manifest") -> "Manifest":
-        return Manifest(
-            self.created | other.created, self.hosts | other.hosts, self.repositories | other.repositories
-        )
-
-    def save(self) -> None:
-        if self == Manifest():
-            self.path().unlink(missing_ok=True)
-        elif self != self.load():
-            self.path().parent.mkdir(mode=0o700, exist_ok=True)
-            replace_file(self.path(), msgspec.json.encode(self, order="sorted"), OWNER_ONLY)
 
 
 @dataclass(frozen=True)
@@ -71,22 +38,28 @@ class Change:
             return "move"
         if self.link_to:
             return "link"
-        return "create" if self.old is None else "delete" if self.new is None else "edit"
+        if self.old is None:
+            return "create"
+        return "delete" if self.new is None else "edit"
 
     def diff(self) -> list[str]:
-        """Only what differs: the rest of another program's settings could be a secret."""
-        old, new = ((content or b"").decode(errors="replace") for content in (self.old, self.new))
-        if self.path.suffix == ".json":  # it may be all on one line
-            old, new = (text and json.dumps(decoded(text) or {}, indent=2) for text in (old, new))
-        before, after = old.splitlines(), new.splitlines()
+        """List only the lines that differ: the rest of another program's settings could be a secret."""
+        before = self._lines(self.old)
+        after = self._lines(self.new)
         # A line that only gains a comma has not changed.
-        bare_before, bare_after = ([line.removesuffix(",") for line in lines] for lines in (before, after))
-        matcher, changed = difflib.SequenceMatcher(None, bare_before, bare_after), []
+        matcher = difflib.SequenceMatcher(None, _without_commas(before), _without_commas(after))
+        changed = []
         for kind, start, end, first, last in matcher.get_opcodes():
             if kind != "equal":
                 changed += [f"-{line}" for line in before[start:end]]
                 changed += [f"+{line}" for line in after[first:last]]
         return changed
+
+    def _lines(self, content: bytes | None) -> list[str]:
+        text = (content or b"").decode("utf-8-sig", errors="replace")
+        if text.strip() and self.path.suffix == ".json":  # it may be all on one line
+            text = json.dumps(json.loads(text), indent=2)
+        return text.splitlines()
 
 
 @dataclass(frozen=True)
@@ -126,18 +99,20 @@ class Plan:
             self.manifest.save()
 
     def _make(self, change: Change) -> None:
-        path, created = change.path, self.manifest.created
+        path = change.path
+        created = self.manifest.created
         if change.action == "delete":
             path.unlink()
             created.discard(str(path))
-            return self._remove_emptied(path.parent)
+            self._remove_emptied(path.parent)
+            return
         path.parent.mkdir(parents=True, exist_ok=True)
         if change.moved_from:
             change.moved_from.replace(path)
             created.discard(str(change.moved_from))
             self._remove_emptied(change.moved_from.parent)
-        elif source := change.copied_from:
-            _put_in_place(path, lambda draft: shutil.copy2(source, draft, follow_symlinks=False))
+        elif change.copied_from:
+            _put_in_place(path, partial(shutil.copy2, change.copied_from, follow_symlinks=False))
         elif change.link_to:
             with suppress(OSError):  # Windows may not allow links; few hooks need their neighbours
                 path.symlink_to(change.link_to)
@@ -145,7 +120,6 @@ class Plan:
             _put_in_place(path, lambda draft: replace_file(draft, change.new or b"", change.mode))
         else:
             replace_file(path, change.new or b"", change.mode)
-        return None
 
     def _remove_emptied(self, folder: Path) -> None:
         while self._is_ours(folder) and not any(folder.iterdir()):
@@ -155,6 +129,10 @@ class Plan:
 
     def _is_ours(self, folder: Path) -> bool:
         return str(folder) in self.manifest.created or folder.suffix == KEPT_SUFFIX
+
+
+def _without_commas(lines: list[str]) -> list[str]:
+    return [line.removesuffix(",") for line in lines]
 
 
 def _put_in_place(path: Path, make: Callable[[Path], object]) -> None:

@@ -10,9 +10,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from cursor_chat_history.hooks.capture.hook import GIT_EVENTS
-from cursor_chat_history.hooks.git.checkouts import Checkout
-from cursor_chat_history.hooks.git.commands import Git
 from cursor_chat_history.hooks.install.changes import EXECUTABLE, KEPT_SUFFIX, Change, Plan, Refusal
+from cursor_chat_history.hooks.install.checkout import Checkout
 from cursor_chat_history.hooks.install.git_hook_text import (
     SHEBANG,
     block,
@@ -29,7 +28,7 @@ _MANAGERS = {b"pre-commit.com": "pre-commit", b"lefthook": "lefthook"}
 
 def hooks_folder(checkout: Checkout) -> Path:
     """Where a hook is run and stays: husky regenerates `_`, and runs the scripts above it."""
-    folder = Path(checkout.top, Git.of(checkout).text("rev-parse", "--git-path", "hooks"))
+    folder = checkout.hooks_path()
     return Path(os.path.abspath(folder.parent if folder.name == "_" else folder))
 
 
@@ -37,7 +36,8 @@ def install(plan: Plan, checkout: Checkout, program: Program) -> None:
     folder = hooks_folder(checkout)
     for event in GIT_EVENTS:
         hook = folder / event
-        if cause := _why_not(checkout, hook):
+        cause = _why_not(checkout, hook)
+        if cause:
             plan.refusals.append(
                 Refusal(hook, cause, f"Add this to it, after any first `#!` line:\n{portable_lines(event)}")
             )
@@ -52,7 +52,11 @@ def install(plan: Plan, checkout: Checkout, program: Program) -> None:
 
 def uninstall(plan: Plan, checkouts: Iterable[Checkout]) -> None:
     # core.hooksPath may have been set since we installed, and several checkouts may share a folder.
-    folders = {folder: c for c in checkouts for folder in (hooks_folder(c), Path(c.git_dir, "hooks"))}
+    folders = {
+        folder: checkout
+        for checkout in checkouts
+        for folder in (hooks_folder(checkout), Path(checkout.git_dir, "hooks"))
+    }
     for folder, checkout in folders.items():
         for event in GIT_EVENTS:
             _uninstall_event(plan, checkout, folder / event)
@@ -102,18 +106,20 @@ def _why_not(checkout: Checkout, hook: Path) -> str | None:
         hook.is_file() and b"link capture-hook --event" in without_block(hook.read_bytes())
     ):
         return None
-    is_tracked = Git.of(checkout).text("ls-files", "--", real.relative_to(checkout.top).as_posix())
+    is_tracked = checkout.tracks(real.relative_to(checkout.top).as_posix())
     return "it is tracked by git, and our lines name a path on this machine" if is_tracked else None
 
 
 def _install_one(plan: Plan, hook: Path, ours: bytes) -> None:
     if _is_stranded(hook):
-        return plan.write(hook, SHEBANG + ours + wrapper(_kept(hook)), EXECUTABLE)
+        plan.write(hook, SHEBANG + ours + wrapper(_kept(hook)), EXECUTABLE)
+        return
     if not os.path.lexists(hook):
-        return plan.write(hook, SHEBANG + ours, EXECUTABLE)
+        plan.write(hook, SHEBANG + ours, EXECUTABLE)
+        return
     content = hook.read_bytes() if hook.is_file() else b""
     if b"link capture-hook --event" in without_block(content):
-        return None  # the user has added the lines by hand
+        return  # the user has added the lines by hand
     is_run = os.access(hook, os.X_OK) or (hook.parent / "_").is_dir()  # husky runs its scripts through sh
     is_shell = _SHELL.match(content) or not (content.startswith(b"#!") or b"\0" in content)
     if is_run and is_shell and not hook.is_symlink():
@@ -126,7 +132,6 @@ def _install_one(plan: Plan, hook: Path, ours: bytes) -> None:
             plan.notes.append(
                 f"{manager} may rewrite {hook}. Then run `{NAME} setup` again, or have it run:\n{lines}"
             )
-    return None
 
 
 def _wrap(plan: Plan, hook: Path, ours: bytes) -> None:
@@ -162,7 +167,8 @@ def _uninstall_event(plan: Plan, checkout: Checkout, hook: Path) -> None:
 
 
 def _uninstall_one(plan: Plan, checkout: Checkout, hook: Path) -> None:
-    content, kept = hook.read_bytes(), _kept(hook.with_suffix(""))
+    content = hook.read_bytes()
+    kept = _kept(hook.with_suffix(""))
     rest = without_block(content)
     if rest == content:
         return
@@ -182,7 +188,10 @@ def _hide(plan: Plan, checkout: Checkout, hook: Path, *, hidden: bool) -> None:
     """A hook that we make inside the working tree names this machine's paths, and must not get committed."""
     exclude = Path(checkout.git_dir, "info", "exclude")
     line = f"/{hook.relative_to(checkout.top).as_posix()}\n".encode()
-    earlier = next((change.new for change in reversed(plan.changes) if change.path == exclude), None)
-    old = earlier if earlier is not None else exclude.read_bytes() if exclude.exists() else b""
+    old = exclude.read_bytes() if exclude.exists() else b""
+    for change in plan.changes:  # the plan may already have a line for another of our hooks
+        if change.path == exclude:
+            old = change.new or b""
     new = line + old.replace(line, b"") if hidden else old.replace(line, b"", 1)
-    plan.changes += [Change(exclude, old, new)] if new != old else []
+    if new != old:
+        plan.changes.append(Change(exclude, old, new))

@@ -1,11 +1,9 @@
 """The editors and agents that can run our hook or our server, and where each is told so."""
 
 import os
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
-
-from cursor_chat_history.readers.agents.claude_code.sessions import config_folder
-from cursor_chat_history.readers.agents.cursor import places
 
 
 @dataclass(frozen=True)
@@ -20,17 +18,13 @@ class Host:
     """Each with its matcher. Only long-established events: one unknown name can disable a whole file."""
     servers_file: Path | None = None
 
-    @property
-    def is_present(self) -> bool:
-        return any(sign.exists() for sign in self.signs)
-
 
 def cursor() -> Host:
-    folder = places.home_folder()
+    folder = Path.home() / ".cursor"
     return Host(
         "cursor",
         "Cursor",
-        (folder, *places.editor_databases()),
+        (folder,),
         folder / "hooks.json",
         folder / "hooks" / "cursor-history-link.sh",
         {"afterFileEdit": None, "stop": None},
@@ -39,8 +33,9 @@ def cursor() -> Host:
 
 
 def claude() -> Host:
-    folder = config_folder()
-    servers = (folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
+    chosen = os.environ.get("CLAUDE_CONFIG_DIR")
+    folder = Path(chosen or Path.home() / ".claude")
+    servers = Path(chosen or Path.home(), ".claude.json")
     return Host(
         "claude-code",
         "Claude Code",
@@ -67,3 +62,10 @@ def windsurf() -> Host:
 
 def all_hosts() -> list[Host]:
     return [cursor(), claude(), windsurf()]
+
+
+def present_hosts(agents_with_history: Collection[str]) -> list[Host]:
+    """List those that are installed. One may have kept history before it has made a folder of settings."""
+    return [
+        host for host in all_hosts() if host.name in agents_with_history or any(map(Path.exists, host.signs))
+    ]

@@ -5,9 +5,9 @@ import os
 
 from cursor_chat_history.hooks.install.changes import Plan
 from cursor_chat_history.hooks.install.hosts import Host
+from cursor_chat_history.hooks.install.json_values import fields_at, list_at, text_at
 from cursor_chat_history.hooks.install.program import NAME, Program
 from cursor_chat_history.hooks.install.settings_file import SettingsFile, edit_settings
-from cursor_chat_history.readers.formats.loose_json import fields_at, list_at, text_at
 
 SERVER_NAME = "cursor-chat-history"
 

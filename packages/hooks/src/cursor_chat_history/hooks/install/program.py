@@ -7,23 +7,25 @@ import sys
 import sysconfig
 from dataclasses import dataclass
 
-from cursor_chat_history.store.errors import HistoryError
-from cursor_chat_history.store.locations import store_path
+from cursor_chat_history.store import HistoryError
 
 NAME = "cursor-chat-history-mcp"
 FAILURE_LOG = "hook-failed.log"
 
 # These move the store or an agent's history, and an editor may not have been started with them.
 _PLACE_VARIABLES = (
-    *(
-        "CURSOR_DB_PATH",
-        "CURSOR_CONFIG_DIR",
-        "CLAUDE_CONFIG_DIR",
-        "CODEX_HOME",
-        "COPILOT_HOME",
-        "GEMINI_CLI_HOME",
-    ),
-    *("CLINE_DIR", "CLINE_DATA_DIR", "CLINE_SESSION_DATA_DIR", "XDG_CONFIG_HOME", "XDG_DATA_HOME"),
+    "CURSOR_DB_PATH",
+    "CURSOR_CONFIG_DIR",
+    "CLAUDE_CONFIG_DIR",
+    "CODEX_HOME",
+    "COPILOT_HOME",
+    "GEMINI_CLI_HOME",
+    "CLINE_DIR",
+    "CLINE_DATA_DIR",
+    "CLINE_SESSION_DATA_DIR",
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
+    "CURSOR_LINKS_DB_PATH",
 )
 
 
@@ -35,20 +37,18 @@ class Program:
     def running(cls) -> "Program":
         """Links are not followed: the one that pipx or uv makes outlives an upgrade."""
         started = sys.argv[0] if os.path.basename(sys.argv[0]).startswith(NAME) else None
-        if found := shutil.which(started or NAME) or shutil.which(NAME, path=sysconfig.get_path("scripts")):
-            return cls(os.path.abspath(found))
-        raise HistoryError(f"Cannot find the {NAME} executable for hooks to run. Install it first.")
+        found = shutil.which(started or NAME) or shutil.which(NAME, path=sysconfig.get_path("scripts"))
+        if not found:
+            raise HistoryError(f"Cannot find the {NAME} executable for hooks to run. Install it first.")
+        return cls(os.path.abspath(found))
 
     @property
     def environment(self) -> dict[str, str]:
-        chosen = {
+        return {
             name: os.path.abspath(os.path.expanduser(os.environ[name]))
             for name in _PLACE_VARIABLES
             if os.environ.get(name)
         }
-        return chosen | (
-            {"CURSOR_LINKS_DB_PATH": store_path()} if os.environ.get("CURSOR_LINKS_DB_PATH") else {}
-        )
 
     def shell_lines(self, indent: str = "") -> str:
         """POSIX shell that sets `$program`, and defines `failed` to leave word that it is gone."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from cursor_chat_history.hooks.install import json_text
 from cursor_chat_history.hooks.install.changes import Plan, Refusal
 from cursor_chat_history.hooks.install.json_text import Keys
-from cursor_chat_history.readers.formats.loose_json import at, fields_at
+from cursor_chat_history.hooks.install.json_values import at, fields_at
 
 
 class UnsafeToEditError(Exception):
@@ -17,7 +17,8 @@ class UnsafeToEditError(Exception):
 
 class SettingsFile:
     def __init__(self, path: Path, created: set[str]) -> None:
-        self._path, self._created = path, created
+        self._path = path
+        self._created = created
         try:
             saved = path.read_bytes().decode() if os.path.lexists(path) else ""
             self.text = saved if saved.strip("\ufeff \t\r\n") else "{}\n"

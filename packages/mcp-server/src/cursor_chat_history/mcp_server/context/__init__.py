@@ -1,1 +1,5 @@
-"""Conversations as Markdown files, which an agent reads with its own file tools."""
+"""The files that hand an agent a whole conversation."""
+
+from cursor_chat_history.mcp_server.context.files import context_folder, remove_context_files
+
+__all__ = ["context_folder", "remove_context_files"]

@@ -1,20 +1,26 @@
 """What every tool does around its own question: refresh first, report errors, and fit the reply."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Any
+from dataclasses import dataclass
+from typing import Annotated, Any
 
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult
 from pydantic import Field
 
-from cursor_chat_history.mcp_server.backend import Backend
-from cursor_chat_history.mcp_server.project import current_project
-from cursor_chat_history.mcp_server.replies import DEFAULT_BYTES, MOST_BYTES, Advice, Json, OutputMode, reply
-from cursor_chat_history.store.errors import HistoryError
-
-if TYPE_CHECKING:
-    from cursor_chat_history.store.queries.scope import Scope
+from cursor_chat_history.linker import Freshness, History
+from cursor_chat_history.mcp_server.tools.project import current_project
+from cursor_chat_history.mcp_server.tools.replies import (
+    DEFAULT_BYTES,
+    MOST_BYTES,
+    Advice,
+    Json,
+    OutputMode,
+    reply,
+)
+from cursor_chat_history.store import HistoryError
+from cursor_chat_history.store.search import Scope
 
 _INCOMPLETE = "The index is incomplete: history is still being read. Ask again shortly for the full answer."
 _MOST_PROBLEMS = 3
@@ -43,41 +49,50 @@ def as_tool_errors() -> Iterator[None]:
         raise ToolError(str(error)[:2000]) from error
 
 
-def answer(
-    backend: Backend,
-    ask: Callable[[str | None], Json],
-    mode: OutputMode,
-    *,
-    project_path: str | None = None,
-    asked_for_more: bool = False,
-    advice: Advice = lambda _: "Call again with nextOffset as offset, or with a larger limit.",
-) -> CallToolResult:
-    """`ask` takes the current project's folder."""
-    project = current_project(project_path)
-    with as_tool_errors():
-        freshness = backend.refresh(project)
-        notes = [f"Could not be read: {problem[:300]}" for problem in freshness.problems[:_MOST_PROBLEMS]]
-        notes += [] if freshness.is_complete else [_INCOMPLETE]
-        try:
-            data = ask(project)
-        except HistoryError as error:
-            raise HistoryError(" ".join([str(error), *notes])) from error
-        finally:
-            backend.rest()
-    if data.get("elsewhere"):
-        notes.append(
-            f"{data['elsewhere']:,} more in other projects. If the user wants those, give allProjects: true."
-        )
-    if notes := notes + data.pop("notes", []):
-        data["notes"] = notes
-    if not freshness.is_complete:
-        data["indexIncomplete"] = True
-    return reply(data, mode, MOST_BYTES if asked_for_more else DEFAULT_BYTES, advice)
+@dataclass(frozen=True)
+class Answering:
+    history: History
+    sync_command: Sequence[str]
 
+    def refresh(self, project: str | None) -> Freshness:
+        return self.history.refresh_briefly(project, self.sync_command)
 
-def scope_for(backend: Backend, project: str | None, *, is_widened: object) -> "Scope | None":
-    """The current project, unless the call asks for all of them or names one."""
-    return None if is_widened else backend.scope_of(project)
+    def answer(
+        self,
+        ask: Callable[[str | None], Json],
+        mode: OutputMode,
+        *,
+        project_path: str | None = None,
+        asked_for_more: bool = False,
+        advice: Advice = "Call again with nextOffset as offset, or with a larger limit.",
+    ) -> CallToolResult:
+        """`ask` takes the current project's folder. `advice` says how to get results that were left out."""
+        project = current_project(project_path)
+        # The store is let go between calls, so that its file can be replaced without harm.
+        with as_tool_errors(), self.history:
+            freshness = self.refresh(project)
+            notes = [f"Could not be read: {problem[:300]}" for problem in freshness.problems[:_MOST_PROBLEMS]]
+            if not freshness.is_complete:
+                notes.append(_INCOMPLETE)
+            try:
+                data = ask(project)
+            except HistoryError as error:
+                raise HistoryError(" ".join([str(error), *notes])) from error
+        if data.get("elsewhere"):
+            notes.append(
+                f"{data['elsewhere']:,} more in other projects. "
+                "If the user wants those, give allProjects: true."
+            )
+        notes += data.pop("notes", [])
+        if notes:
+            data["notes"] = notes
+        if not freshness.is_complete:
+            data["indexIncomplete"] = True
+        return reply(data, mode, MOST_BYTES if asked_for_more else DEFAULT_BYTES, advice)
+
+    def scope(self, project: str | None, *, is_widened: object) -> Scope | None:
+        """Give the current project, unless the call asks for all of them or names one."""
+        return None if is_widened else self.history.scope_of(project)
 
 
 def given(**arguments: object) -> Json:

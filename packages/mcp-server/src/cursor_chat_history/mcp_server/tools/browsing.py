@@ -6,24 +6,24 @@ from typing import Annotated, Literal
 from mcp.types import CallToolResult
 from pydantic import Field
 
-from cursor_chat_history.mcp_server.backend import Backend
-from cursor_chat_history.mcp_server.replies import Json
+from cursor_chat_history.linker import History
+from cursor_chat_history.mcp_server.context.files import write_context_file
 from cursor_chat_history.mcp_server.tools.answering import (
     AllProjects,
+    Answering,
     ConversationId,
     EndDate,
     Mode,
     Offset,
     ProjectPath,
     StartDate,
-    answer,
     argument,
     given,
-    scope_for,
 )
-from cursor_chat_history.store.answers.analytics import Breakdown
-from cursor_chat_history.store.errors import InvalidInputError
-from cursor_chat_history.store.search.request import Operator, Search, SearchType
+from cursor_chat_history.mcp_server.tools.replies import Json
+from cursor_chat_history.store import Filter, InvalidInputError, Search
+from cursor_chat_history.store.search import Breakdown, Operator, SearchType
+from cursor_chat_history.store.times import time_span
 
 _LIMIT = 10
 _Agent = Annotated[str | None, Field(description="cursor, claude-code, codex, ...")]
@@ -31,7 +31,8 @@ _Agent = Annotated[str | None, Field(description="cursor, claude-code, codex, ..
 
 @dataclass(frozen=True)
 class BrowsingTools:
-    backend: Backend
+    history: History
+    answering: Answering
 
     def list_conversations(
         self,
@@ -61,9 +62,6 @@ class BrowsingTools:
         """Browse past conversations, newest first. Use it to see recent work; to find a topic, search."""
 
         def ask(project: str | None) -> Json:
-            from cursor_chat_history.store import Filter, list_conversations
-            from cursor_chat_history.store.queries.time_ranges import time_span
-
             since, until = time_span(time_range, start_date, end_date)
             only = Filter(
                 project=project_path,
@@ -78,18 +76,18 @@ class BrowsingTools:
                 has_code=bool(has_code),
                 include_empty=include_empty,
             )
-            found = list_conversations(
-                self.backend.store,
+            found = self.history.conversations(
                 only,
                 limit=limit,
                 offset=offset,
                 related_to=related_to,
                 with_quality=with_quality,
                 with_relevance=with_relevance,
-                scope=scope_for(self.backend, project, is_widened=all_projects or project_path),
+                scope=self.answering.scope(project, is_widened=all_projects or project_path),
             )
-            for item in () if with_summaries else found.conversations:
-                item.ai_generated_summary = None
+            if not with_summaries:
+                for item in found.conversations:
+                    item.ai_generated_summary = None
             filters = given(
                 limit=limit,
                 minLength=int(min_length),
@@ -104,7 +102,7 @@ class BrowsingTools:
             )
             return found.to_json() | {"nextOffset": offset + len(found.conversations), "filters": filters}
 
-        return answer(self.backend, ask, mode, project_path=project_path, asked_for_more=limit > _LIMIT)
+        return self.answering.answer(ask, mode, project_path=project_path, asked_for_more=limit > _LIMIT)
 
     def get_conversation(
         self,
@@ -117,19 +115,15 @@ class BrowsingTools:
         """Write a whole conversation to a Markdown file and return its path, to read or grep in parts."""
 
         def ask(_: str | None) -> Json:
-            from cursor_chat_history.mcp_server.context.folder import write_context_file
-            from cursor_chat_history.store.queries.reading import outline_conversation, read_conversation
-
             if summary_only:
-                return {"conversation": outline_conversation(self.backend.store, conversation_id).to_json()}
-            return write_context_file(read_conversation(self.backend.store, conversation_id)).to_json()
+                return {"conversation": self.history.outline(conversation_id).to_json()}
+            return write_context_file(self.history.read(conversation_id)).to_json()
 
-        return answer(
-            self.backend,
+        return self.answering.answer(
             ask,
             mode,
             asked_for_more=summary_only,
-            advice=lambda _: "Use list_conversation_commits.",
+            advice="Use list_conversation_commits.",
         )
 
     def search_conversations(
@@ -154,30 +148,27 @@ class BrowsingTools:
         """Ranked search of all past messages, paths and commands. Use it for what was discussed or tried."""
 
         def ask(project: str | None) -> Json:
-            from cursor_chat_history.store import Filter, search_conversations
-            from cursor_chat_history.store.queries.time_ranges import time_span
-
             since, until = time_span(None, start_date, end_date)
             names_a_project = project_path or (search_type == "project" and query)
-            found = search_conversations(
-                self.backend.store,
+            found = self.history.search(
                 Search(query, keywords or (), operator, like_pattern, search_type, include_code, project),
                 Filter(project=project_path, agent=agent, since=since, until=until),
                 limit=limit,
                 offset=offset,
-                scope=scope_for(self.backend, project, is_widened=all_projects or names_a_project),
+                scope=self.answering.scope(project, is_widened=all_projects or names_a_project),
             )
             options = given(includeCode=include_code, maxResults=limit, searchType=search_type)
-            notes = [
-                "Nothing matches every term in one place, so these are the best partial matches."
-            ] * found.partial
-            notes += ["Nothing matches. Try fewer or other words, or drop a filter."] * (
-                not found.total_found and not found.elsewhere
-            )
+            notes = []
+            if found.partial:
+                notes.append(
+                    "Nothing matches every term in one place, so these are the best partial matches."
+                )
+            if not found.total_found and not found.elsewhere:
+                notes.append("Nothing matches. Try fewer or other words, or drop a filter.")
             paging = {"nextOffset": offset + found.total_results, "searchOptions": options, "notes": notes}
             return found.to_json() | paging
 
-        return answer(self.backend, ask, mode, project_path=project_path, asked_for_more=limit > _LIMIT)
+        return self.answering.answer(ask, mode, project_path=project_path, asked_for_more=limit > _LIMIT)
 
     def get_conversation_analytics(
         self,
@@ -192,21 +183,17 @@ class BrowsingTools:
         """Figures for the history: files, languages, dates, sizes, agents and linked commits."""
 
         def ask(project: str | None) -> Json:
-            from cursor_chat_history.store import Filter
-            from cursor_chat_history.store.queries.analytics import analytics
-            from cursor_chat_history.store.queries.time_ranges import time_span
-
             chosen = project_path or (project if scope == "project" else None)
             days = recent_days if scope == "recent" else None
             if scope == "project" and not chosen:
                 raise InvalidInputError("The scope `project` needs projectPath.")
-            only = Filter(project=chosen, since=time_span(f"last {days} days" if days else None)[0])
-            figures = analytics(
-                self.backend.store,
+            since, _ = time_span(f"last {days} days" if days else None)
+            only = Filter(project=chosen, since=since)
+            figures = self.history.figures(
                 only,
                 breakdowns,
                 with_details=with_details,
-                scope=scope_for(self.backend, project, is_widened=all_projects or project_path),
+                scope=self.answering.scope(project, is_widened=all_projects or project_path),
             )
             total = figures.overview.total_conversations
             notes = ["Details are given for the newest conversations; list_conversations pages through all."]
@@ -216,11 +203,10 @@ class BrowsingTools:
             }
 
         more = with_details or not {"files", "languages"}.issuperset(breakdowns)
-        return answer(
-            self.backend,
+        return self.answering.answer(
             ask,
             mode,
             project_path=project_path,
             asked_for_more=more,
-            advice=lambda _: "Use list_conversations.",
+            advice="Use list_conversations.",
         )

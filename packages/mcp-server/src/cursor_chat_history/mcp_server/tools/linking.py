@@ -6,27 +6,29 @@ from typing import Annotated
 from mcp.types import CallToolResult
 from pydantic import Field
 
-from cursor_chat_history.mcp_server.backend import Backend
-from cursor_chat_history.mcp_server.replies import Json
+from cursor_chat_history.linker import History
 from cursor_chat_history.mcp_server.tools.answering import (
     AllProjects,
+    Answering,
     CommitHash,
     Mode,
     Offset,
     ProjectPath,
-    answer,
     argument,
     given,
-    scope_for,
 )
+from cursor_chat_history.mcp_server.tools.replies import Json
+from cursor_chat_history.store.answers import FileContext
 
-_RESULTS, _FILE_RESULTS = 10, 5
+_RESULTS = 10
+_FILE_RESULTS = 5
 _Root = Annotated[str | None, argument("projectPath", "Absolute path of the project")]
 
 
 @dataclass(frozen=True)
 class LinkTools:
-    backend: Backend
+    history: History
+    answering: Answering
 
     def list_conversation_commits(
         self,
@@ -41,17 +43,14 @@ class LinkTools:
         """The commits that a conversation produced, or those of each conversation on a project or file."""
 
         def ask(project: str | None) -> Json:
-            from cursor_chat_history.store import conversation_commits
-
-            file = self.backend.name_file(file_path, project) if file_path else None
-            found = conversation_commits(
-                self.backend.store,
+            found = self.history.commits_of(
                 conversation_id,
                 project=project_path,
-                file=file,
+                file=file_path,
+                folder=project,
                 limit=limit,
                 offset=offset,
-                scope=scope_for(self.backend, project, is_widened=all_projects or project_path),
+                scope=self.answering.scope(project, is_widened=all_projects or project_path),
             )
             filters = given(
                 conversationId=conversation_id, projectPath=project_path, filePath=file_path, limit=limit
@@ -62,14 +61,13 @@ class LinkTools:
         def advice(cut: Json) -> str:
             shown = len(cut["results"][0]["commits"]) + (offset if conversation_id else 0)
             rest = f"For more of the first one's commits, give its conversationId and offset {shown}."
-            return (
-                rest
-                if conversation_id
-                else f"Call again with nextOffset as offset. {rest * (len(cut['results']) == 1)}".strip()
-            )
+            if conversation_id:
+                return rest
+            paging = "Call again with nextOffset as offset."
+            return f"{paging} {rest}" if len(cut["results"]) == 1 else paging
 
-        return answer(
-            self.backend, ask, mode, project_path=project_path, asked_for_more=limit > _RESULTS, advice=advice
+        return self.answering.answer(
+            ask, mode, project_path=project_path, asked_for_more=limit > _RESULTS, advice=advice
         )
 
     def get_commit_conversations(
@@ -78,18 +76,16 @@ class LinkTools:
         """Why a commit was made: the conversations behind it, best first, with evidence and prompt."""
 
         def ask(project: str | None) -> Json:
-            from cursor_chat_history.store import commit_conversations
-
-            found = commit_conversations(self.backend.store, self.backend.record_commit(commit_hash, project))
-            total, found.conversations = len(found.conversations), found.conversations[offset:]
+            found = self.history.why_commit(commit_hash, project)
+            total = len(found.conversations)
+            found.conversations = found.conversations[offset:]
             return found.to_json() | {"totalFound": total, "nextOffset": total}
 
-        return answer(
-            self.backend,
+        return self.answering.answer(
             ask,
             mode,
             project_path=project_path,
-            advice=lambda _: "Call again with nextOffset as offset.",
+            advice="Call again with nextOffset as offset.",
         )
 
     def get_file_context(
@@ -106,31 +102,33 @@ class LinkTools:
         """Why a file is as it is: its conversations and commits. With lines, the turn that wrote them."""
 
         def ask(project: str | None) -> Json:
-            from cursor_chat_history.store.queries.file_context import file_context
-
-            name, first = self.backend.name_file(file_path, project), start or end
-            lines = self.backend.blame(name, first, end or first) if first else None
-            scope = scope_for(self.backend, project, is_widened=all_projects)
-            found = file_context(
-                self.backend.store, name, keywords=keywords or (), limit=limit, lines=lines, scope=scope
+            first = start or end
+            lines = (first, end or first) if first else None
+            scope = self.answering.scope(project, is_widened=all_projects)
+            found = self.history.why_file(
+                file_path, project, lines, keywords=keywords or (), limit=limit, scope=scope
             )
-            guidance = "To read on, call get_conversation and find `## Message <messageNumber>` in its file."
-            if not found.conversations and found.elsewhere:
-                guidance = "No conversation of this project was found for this."
-            elif not found.conversations and found.commits:
-                guidance = "No stored conversation wrote this. The commits are all that is known of it."
-            elif not found.conversations:
-                guidance = "No conversation was found for this. Check the path, or try search_conversations."
-            elif found.total_conversations > len(found.conversations) and not keywords:
-                guidance += " For other conversations, raise limit or give keywords."
-            return found.to_json() | {"guidance": guidance}
+            return found.context.to_json() | {
+                "guidance": _guidance(found.context, has_keywords=bool(keywords))
+            }
 
-        advice = "Give fewer lines or keywords, or a larger limit."
-        return answer(
-            self.backend,
+        return self.answering.answer(
             ask,
             mode,
             project_path=project_path,
             asked_for_more=limit > _FILE_RESULTS,
-            advice=lambda _: advice,
+            advice="Give fewer lines or keywords, or a larger limit.",
         )
+
+
+def _guidance(found: FileContext, *, has_keywords: bool) -> str:
+    if found.conversations:
+        reading_on = "To read on, call get_conversation and find `## Message <messageNumber>` in its file."
+        if found.total_conversations > len(found.conversations) and not has_keywords:
+            return f"{reading_on} For other conversations, raise limit or give keywords."
+        return reading_on
+    if found.elsewhere:
+        return "No conversation of this project was found for this."
+    if found.commits:
+        return "No stored conversation wrote this. The commits are all that is known of it."
+    return "No conversation was found for this. Check the path, or try search_conversations."

@@ -7,16 +7,16 @@ from mcp.server.mcpserver import AcceptedElicitation, Context, Elicit, Elicitati
 from mcp.types import CallToolResult
 from pydantic import BaseModel, Field
 
-from cursor_chat_history.mcp_server.backend import Backend
-from cursor_chat_history.mcp_server.project import current_project
-from cursor_chat_history.mcp_server.replies import Json
+from cursor_chat_history.linker import History
 from cursor_chat_history.mcp_server.tools.answering import (
+    Answering,
     CommitHash,
     ConversationId,
-    answer,
     argument,
     as_tool_errors,
 )
+from cursor_chat_history.mcp_server.tools.project import current_project
+from cursor_chat_history.mcp_server.tools.replies import Json
 
 _NOTES = {
     "manual": "The link is saved.",
@@ -29,7 +29,7 @@ class Approval(BaseModel):
     confirm: bool = Field(default=True, title="Save this link")
 
 
-def link_tool(backend: Backend) -> Callable[..., CallToolResult]:
+def link_tool(history: History, answering: Answering) -> Callable[..., CallToolResult]:
     def can_ask(ctx: Context) -> bool:
         return bool(ctx.client_capabilities and ctx.client_capabilities.elicitation is not None)
 
@@ -38,13 +38,11 @@ def link_tool(backend: Backend) -> Callable[..., CallToolResult]:
     ) -> Approval | Elicit[Approval]:
         if not can_ask(ctx):
             return Approval(confirm=confirm)
-        with as_tool_errors():
-            backend.refresh(project := current_project())
-            from cursor_chat_history.store import commit_conversations
-            from cursor_chat_history.store.queries.reading import outline_conversation
-
-            chat = outline_conversation(backend.store, conversation_id)
-            commit = commit_conversations(backend.store, backend.record_commit(commit_hash, project)).commit
+        project = current_project()
+        with as_tool_errors(), history:
+            answering.refresh(project)
+            chat = history.outline(conversation_id)
+            commit = history.why_commit(commit_hash, project).commit
         title = chat.title or chat.first_message or chat.conversation_id
         return Elicit(
             f"Link the conversation {title!r} to commit {commit.commit_hash[:7]}, {commit.message!r}?",
@@ -65,18 +63,13 @@ def link_tool(backend: Backend) -> Callable[..., CallToolResult]:
         """Link a conversation to a commit by hand. The user is asked, or you get a preview for them."""
 
         def ask(project: str | None) -> Json:
-            from cursor_chat_history.store.queries.links import propose_link
-            from cursor_chat_history.store.recording.links import confirm_link
-
-            link = propose_link(
-                backend.store, conversation_id, backend.record_commit(commit_hash, project), files, confidence
-            )
+            link = history.propose_link(conversation_id, commit_hash, project, files, confidence)
             if isinstance(approval, AcceptedElicitation) and approval.data.confirm:
-                link = confirm_link(backend.store, link)
+                link = history.confirm_link(link)
             elif can_ask(ctx):
                 link.status = "declined"
             return link.to_json() | {"notes": [_NOTES[link.status]]}
 
-        return answer(backend, ask, "json")
+        return answering.answer(ask, "json")
 
     return link_conversation_commit

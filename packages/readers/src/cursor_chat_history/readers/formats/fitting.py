@@ -1,19 +1,21 @@
 """Fitting JSON to a struct, so that a null or a surprise costs one field and not the record.
 
-msgspec refuses a whole record for one bad field. Here that field is left empty instead. So each field of
-such a struct defaults to empty, and is a `str`, an `object`, another such struct or a `Sequence` of those.
+msgspec refuses a whole record for one bad field. Here that field is left empty instead, so every field of
+such a struct must have a default.
 """
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any, TypeAlias, TypeVar, get_args, get_origin
+from types import NoneType, UnionType
+from typing import Any, TypeAlias, TypeVar, cast, get_args, get_origin
 
 import msgspec
 
 from cursor_chat_history.readers.formats.json_records import Json, parse_or_skip
-from cursor_chat_history.readers.formats.loose_json import ANY_OBJECT, list_at, text_at
+from cursor_chat_history.readers.formats.loose_json import ANY_OBJECT, list_at
 from cursor_chat_history.readers.formats.report import Report
 
+Value = TypeVar("Value")
 Shape = TypeVar("Shape", bound=msgspec.Struct)
 
 Flag: TypeAlias = object
@@ -26,15 +28,12 @@ Content: TypeAlias = object
 """A string or a list of parts, for `text_of`."""
 
 
-def fit(value: object, shape: type[Shape]) -> Shape:
-    """Make a struct of a decoded value. Anything but an object gives an empty struct."""
-    if not isinstance(value, dict):
-        return shape()
+def fit(value: object, shape: type[Value]) -> Value:
+    """Convert a decoded value. Any part that does not fit becomes None, or its type's empty value."""
     try:
         return msgspec.convert(value, shape)
     except msgspec.ValidationError:
-        given = [field for field in _fields(shape) if field.encode_name in value]
-        return shape(**{field.name: _fit_field(value[field.encode_name], field.type) for field in given})
+        return cast(Value, _part_by_part(value, shape))
 
 
 def fit_each(values: object, shape: type[Shape]) -> list[Shape]:
@@ -61,15 +60,19 @@ def fit_json(data: Json | None, shape: type[Shape]) -> Shape:
     return fit_or_skip(data, shape, Report()) or shape()
 
 
-def _fit_field(value: object, annotation: Any) -> object:
-    if annotation is object:
-        return value
-    if annotation is str:
-        return text_at(value)
-    if get_origin(annotation) is Sequence:
-        (item_type,) = get_args(annotation)
-        return [_fit_field(item, item_type) for item in list_at(value)]
-    return fit(value, annotation)
+def _part_by_part(value: object, shape: Any) -> object:
+    container = get_origin(shape)
+    members = get_args(shape)
+    if container is UnionType:
+        return None if NoneType in members else members[0]()
+    if container in (list, Sequence):
+        return [fit(item, members[0]) for item in list_at(value)]
+    if container is dict and isinstance(value, dict):
+        return {key: fit(item, members[1]) for key, item in value.items()}
+    if container is None and issubclass(shape, msgspec.Struct) and isinstance(value, dict):
+        given = [field for field in _fields(shape) if field.encode_name in value]
+        return shape(**{field.name: fit(value[field.encode_name], field.type) for field in given})
+    return shape()
 
 
 @cache

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from cursor_chat_history.readers.formats.lines import lines_of as lines_of
+from cursor_chat_history.readers.formats.lines import lines_of
 from cursor_chat_history.readers.formats.paths import absolute_path
 from cursor_chat_history.store import Edit, EditAction
 

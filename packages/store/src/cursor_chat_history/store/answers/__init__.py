@@ -1,1 +1,32 @@
-"""What queries return. Commands and tools print the same values, as JSON with camelCase names."""
+"""The types of the answers that only this project's own packages ask for."""
+
+from typing import TYPE_CHECKING
+
+from cursor_chat_history.store.lazy_names import load_name
+
+if TYPE_CHECKING:
+    from cursor_chat_history.store.answers.analytics import Analytics, Overview
+    from cursor_chat_history.store.answers.base import Answer
+    from cursor_chat_history.store.answers.links import (
+        FileCommit,
+        FileContext,
+        FileConversation,
+        KeywordMatch,
+        LineOrigin,
+    )
+else:
+
+    def __getattr__(name: str) -> object:
+        return load_name(__name__, name)
+
+
+__all__ = [
+    "Analytics",
+    "Answer",
+    "FileCommit",
+    "FileContext",
+    "FileConversation",
+    "KeywordMatch",
+    "LineOrigin",
+    "Overview",
+]

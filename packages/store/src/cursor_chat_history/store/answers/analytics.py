@@ -1,11 +1,8 @@
 """Figures about a whole history."""
 
 from datetime import datetime
-from typing import Literal, TypeAlias
 
 from cursor_chat_history.store.answers.base import Answer, optional
-
-Breakdown: TypeAlias = Literal["files", "languages", "temporal", "size"]
 
 
 class Overview(Answer):

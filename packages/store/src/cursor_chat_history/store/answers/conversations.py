@@ -20,7 +20,7 @@ class QualityFactors(Answer):
     conversation_depth: str
 
 
-class Listed(Answer):
+class ConversationSummary(Answer):
     conversation_id: str
     agent: str
     format: str
@@ -40,14 +40,14 @@ class Listed(Answer):
     relevance_score: float | None = optional()
 
 
-class Browsed(Listed):
+class ListedConversation(ConversationSummary):
     quality_score: int | None = optional()
     quality_factors: QualityFactors | None = optional()
     related_because: list[str] | None = optional()
 
 
 class ConversationList(Answer):
-    conversations: list[Browsed]
+    conversations: list[ListedConversation]
     total_found: int
     elsewhere: int | None = optional()
     """How many more match in other projects, when the answer was kept to one."""
@@ -71,13 +71,13 @@ class ProjectMatch(Answer):
     matched_files: list[str]
 
 
-class Found(Listed):
+class FoundConversation(ConversationSummary):
     excerpts: list[Excerpt] = Field(default=[])
     match_details: ProjectMatch | None = optional()
 
 
 class SearchResults(Answer):
-    conversations: list[Found]
+    conversations: list[FoundConversation]
     total_results: int
     """How many are returned; `total_found` is how many there are."""
     total_found: int
@@ -87,7 +87,7 @@ class SearchResults(Answer):
     """Nothing matched everything that was asked, so these are the best partial matches."""
 
 
-class Detailed(Listed):
+class ConversationDetails(ConversationSummary):
     workspace_root: str | None = optional()
     branch: str | None = optional()
     model: str | None = optional()
@@ -123,7 +123,7 @@ class ShownMessage(Answer):
 
 
 class WholeConversation(Answer):
-    conversation: Detailed
+    conversation: ConversationDetails
     code_block_count: int
     messages: list[ShownMessage]
     hooked_edits: list[ShownEdit]

@@ -10,18 +10,27 @@ from itertools import repeat
 from operator import rshift
 from typing import NamedTuple
 
-from cursor_chat_history.store.schema.message_ids import NUMBER_BITS, message_id, number_of
+from cursor_chat_history.store.database.message_ids import NUMBER_BITS, message_id, number_of
 
-_SATURATION, _LENGTH_WEIGHT, _USUAL_MESSAGES = 1.2, 0.5, 60
-_TOGETHER, _IN_TITLE, _AS_PHRASE, _SAME_PROJECT = 2.0, 1.0, 1.5, 1.15
-_SHORTLIST, _BEST_MESSAGES, _PARAGRAPH_CHARACTERS = 100, 3, 600
+_SATURATION = 1.2
+_LENGTH_WEIGHT = 0.5
+_USUAL_MESSAGES = 60
+_TOGETHER = 2.0
+_IN_TITLE = 1.0
+_AS_PHRASE = 1.5
+_SAME_PROJECT = 1.15
+_SHORTLIST = 100
+_BEST_MESSAGES = 3
+_PARAGRAPH_CHARACTERS = 600
 
 
 class Candidate(NamedTuple):
+    key: int
     message_count: int
     inherited_count: int
     updated_at: int
-    is_near: bool
+    is_near: int
+    """1 if it is of the project that the search was made in."""
 
 
 @dataclass
@@ -41,14 +50,16 @@ class Hits:
         return math.log(1 + (total - len(self.counts) + 0.5) / (len(self.counts) + 0.5)) + 0.05
 
 
-def is_only_copied(key: int, candidate: Candidate, terms: Sequence[Hits]) -> bool:
-    """A fork is not found for words that it merely inherited."""
-    numbers = [number_of(id_) for hits in terms for id_ in hits.within(key)]
+def is_only_copied(candidate: Candidate, terms: Sequence[Hits]) -> bool:
+    """Tell whether a fork merely inherited the words that were found in it."""
+    if not candidate.inherited_count:
+        return False
+    numbers = [number_of(id_) for hits in terms for id_ in hits.within(candidate.key)]
     return 0 < max(numbers, default=0) <= candidate.inherited_count
 
 
 def message_weights(key: int, terms: Sequence[Hits], phrase: Hits, total: int) -> dict[int, float]:
-    """How much of what was asked each of a conversation's messages holds."""
+    """Weigh each of a conversation's messages by how much it holds of what was asked."""
     weights: dict[int, float] = {}
     for hits in terms:
         weight = hits.weight(total)
@@ -66,7 +77,7 @@ def rank(
     total: int,
     lengths: Callable[[list[int]], Mapping[int, int]],
 ) -> list[tuple[int, float]]:
-    """Keys with their scores, the best first. `lengths` gives the sizes of messages, by their ids."""
+    """Score the candidates, and give the best first. `lengths` gives the sizes of messages by their ids."""
     scores = dict.fromkeys(candidates, 0.0)
     damping = {
         key: _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * candidate.message_count / _USUAL_MESSAGES)
@@ -78,7 +89,7 @@ def rank(
             if key in scores:
                 scores[key] += weight * count / (count + damping[key])
 
-    def order(key: int) -> tuple[float, bool, int]:
+    def order(key: int) -> tuple[float, int, int]:
         candidate = candidates[key]
         return (
             scores[key] * (_SAME_PROJECT if candidate.is_near else 1),
@@ -91,9 +102,8 @@ def rank(
     sizes = lengths([id_ for best in weights.values() for id_ in best])
     for key, best in weights.items():
         close = {id_: weight * _closeness(sizes.get(id_, 0)) for id_, weight in best.items()}
-        scores[key] += _TOGETHER * max(close.values(), default=0) + _IN_TITLE * close.get(
-            message_id(key, 0), 0
-        )
+        scores[key] += _TOGETHER * max(close.values(), default=0)
+        scores[key] += _IN_TITLE * close.get(message_id(key, 0), 0)
     return [(key, scores[key]) for key in sorted(scores, key=order, reverse=True)]
 
 

@@ -1,11 +1,13 @@
-"""What to search for."""
+"""What to search for, and among which conversations."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal, TypeAlias
 
 SearchType: TypeAlias = Literal["all", "project", "files", "code"]
 Operator: TypeAlias = Literal["AND", "OR"]
+Breakdown: TypeAlias = Literal["files", "languages", "temporal", "size"]
 
 
 @dataclass(frozen=True)
@@ -20,3 +22,32 @@ class Search:
     include_code: bool = True
     near: str | None = None
     """A project's folder. Its conversations come first among equals."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filter:
+    """Narrows the history. Lists, searches, figures and exports all take one."""
+
+    project: str | None = None
+    """A name or an absolute path."""
+    agent: str | None = None
+    """Its name, or the first word of it."""
+    since: datetime | None = None
+    until: datetime | None = None
+    keywords: Sequence[str] = ()
+    """Any may match; so too for `files`."""
+    files: Sequence[str] = ()
+    file_pattern: str | None = None
+    min_length: int = 0
+    min_quality: float = 0
+    has_code: bool = False
+    include_empty: bool = False
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The project that an answer is kept to, so that its agent is not handed another's words."""
+
+    folder: str
+    """The top of a checkout, or a plain folder."""
+    git_dir: str | None = None

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cursor_chat_history.store.errors import InvalidInputError
-from cursor_chat_history.store.text.words import STOP_WORDS, split_names
+from cursor_chat_history.store.text.words import STOP_WORDS, split_names, storable
 
 MAX_QUERY_CHARACTERS = 1000
 MAX_TERMS = 50
@@ -14,7 +14,8 @@ _QUESTION_TERMS = 3
 _PIECE = re.compile(r'"([^"]+)"|“([^”]+)”|(\S+)')
 _WORD = re.compile(r"[^\W_]+")
 _PUNCTUATION = re.compile(r"[^\w\s'’\u0300-\u036f\u0900-\u0e7f]|_")
-_OPENS, _CLOSES = "\"'`“‘(¿", "\"'`”’()?!,.;:。？"
+_OPENS = "\"'`“‘(¿"
+_CLOSES = "\"'`”’()?!,.;:。？"
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,10 @@ class Term:
         """For FTS5. None if the term is all punctuation, which is not indexed."""
         if not _WORD.search(self.text):
             return None
-        whole, parts = _phrase(self.text) + "*" * self.is_prefix, _phrase(split_names(self.text))
-        return whole if parts == _phrase(self.text) else f"({whole} OR extra_terms: {parts})"
+        phrase = _phrase(self.text)
+        whole = f"{phrase}*" if self.is_prefix else phrase
+        parts = _phrase(split_names(self.text))
+        return whole if parts == phrase else f"({whole} OR extra_terms: {parts})"
 
     @property
     def is_literal(self) -> bool:
@@ -46,15 +49,22 @@ def check_size(texts: Sequence[str]) -> None:
 
 
 def query_terms(query: str) -> list[Term]:
-    """Quoted phrases and words. The small words of a question are dropped unless there are no others."""
+    """Split a query into words and quoted phrases. Small words are dropped unless there are no others."""
     check_size([query])
-    terms, small = [], []
-    for straight, curly, word in _PIECE.findall(_storable(query)):
+    terms = []
+    small = []
+    for in_straight_quotes, in_curly_quotes, word in _PIECE.findall(storable(query)):
+        phrase = (in_straight_quotes or in_curly_quotes).strip()
         bare = word.lstrip(_OPENS).rstrip(_CLOSES)
-        if word and _WORD.search(bare) and re.split("['’]", bare.lower())[0] in STOP_WORDS:
+        if not word:
+            if phrase:
+                terms.append(Term(phrase))
+        elif not _WORD.search(bare):
+            terms.append(Term(word))
+        elif re.split("['’]", bare.lower())[0] in STOP_WORDS:
             small.append(Term(bare))
-        elif text := (straight or curly).strip() or (bare if _WORD.search(bare) else word):
-            terms.append(Term(text))
+        else:
+            terms.append(Term(bare))
     return list(dict.fromkeys(terms or small))[:MAX_TERMS]
 
 
@@ -65,11 +75,8 @@ def is_question(query: str) -> bool:
 
 def keyword_terms(keywords: Sequence[str]) -> list[Term]:
     check_size(keywords)
-    return list(dict.fromkeys(Term(text) for keyword in keywords if (text := _storable(keyword).strip())))
-
-
-def _storable(text: str) -> str:
-    return text.encode(errors="replace").decode().replace("\0", " ")
+    texts = (storable(keyword).strip() for keyword in keywords)
+    return list(dict.fromkeys(Term(text) for text in texts if text))
 
 
 def _phrase(text: str) -> str:

@@ -1,1 +1,52 @@
-"""Pure functions over the text of prompts, replies and code."""
+"""Words, paths, lines of code and secrets."""
+
+from typing import TYPE_CHECKING
+
+from cursor_chat_history.store.lazy_names import load_name
+
+if TYPE_CHECKING:
+    from cursor_chat_history.store.text.code_blocks import CodeBlock, prose_and_blocks, prose_of
+    from cursor_chat_history.store.text.code_lines import Lines, Side, is_distinctive, without_layout
+    from cursor_chat_history.store.text.folders import after_moves, as_folder, is_within
+    from cursor_chat_history.store.text.hidden_lines import StoredLines
+    from cursor_chat_history.store.text.marks import MARK
+    from cursor_chat_history.store.text.redaction import redact, redact_command, redact_output
+    from cursor_chat_history.store.text.shared_titles import is_fit_to_share
+    from cursor_chat_history.store.text.words import (
+        LEFT_OUT,
+        STOP_WORDS,
+        counted,
+        printable,
+        shortened,
+        storable,
+    )
+else:
+
+    def __getattr__(name: str) -> object:
+        return load_name(__name__, name)
+
+
+__all__ = [
+    "LEFT_OUT",
+    "MARK",
+    "STOP_WORDS",
+    "CodeBlock",
+    "Lines",
+    "Side",
+    "StoredLines",
+    "after_moves",
+    "as_folder",
+    "counted",
+    "is_distinctive",
+    "is_fit_to_share",
+    "is_within",
+    "printable",
+    "prose_and_blocks",
+    "prose_of",
+    "redact",
+    "redact_command",
+    "redact_output",
+    "shortened",
+    "storable",
+    "without_layout",
+]

@@ -2,89 +2,66 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from pathlib import PurePosixPath
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-_FENCE = re.compile(r"^[ \t]*+(`{3,}+(?![^\n`]*+`)|~{3,}+)([^\n]*+)\n?", re.MULTILINE)
-LANGUAGES = {
-    "py": "python",
-    "pyi": "python",
-    "ts": "typescript",
-    "tsx": "typescript",
-    "js": "javascript",
-    "jsx": "javascript",
-    "mjs": "javascript",
-    "cjs": "javascript",
-    "rs": "rust",
-    "rb": "ruby",
-    "sh": "shell",
-    "bash": "shell",
-    "zsh": "shell",
-    "md": "markdown",
-    "mdx": "markdown",
-    "yml": "yaml",
-    "kt": "kotlin",
-    "cs": "csharp",
-    "cc": "cpp",
-    "hpp": "cpp",
-    "h": "c",
-    "golang": "go",
-    "txt": "text",
-}
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+_AFTER_LINE_END = re.compile(r"(?<=\n)|(?<=\r)(?!\n)")
+_LONGEST_LANGUAGE = 30
 
 
 class CodeBlock(NamedTuple):
-    start: int
-    end: int
-    """The block's extent in the text, fences included."""
-    fence: str
+    start_line: int
+    end_line: int
+    """The block's extent, fences included, counted from 0. The end is the line after it."""
     label: str
     code: str
-    closed: bool
 
     @property
     def language(self) -> str:
+        """The language as the label spells it, such as `py`."""
         word = next(iter(self.label.split()), "text").lower()
-        if ":" in word:  # Cursor labels a quotation `12:30:src/app.py`, and older edits `python:app.py`
-            return language_of(word)
-        return LANGUAGES.get(word, word[:30])
+        if ":" in word:  # a label may name a file, as in `12:30:src/app.py`
+            word = PurePosixPath(word).suffix[1:] or "text"
+        return word[:_LONGEST_LANGUAGE]
 
 
-def language_of(path: str) -> str:
-    extension = PurePosixPath(path).suffix[1:].lower() or "text"
-    return LANGUAGES.get(extension, extension)
-
-
-def find(text: str) -> Iterator[CodeBlock]:
+def find_blocks(text: str) -> list[CodeBlock]:
     if "```" not in text and "~~~" not in text:
-        return
-    opening = None
-    for line in _FENCE.finditer(text):
-        if opening is None:
-            opening = line
-        elif line[1].startswith(opening[1]) and not line[2].strip():
-            code = text[opening.end() : line.start()]
-            yield CodeBlock(opening.start(), line.end(), opening[1], opening[2].strip(), code, True)
-            opening = None
-    if opening:
-        yield CodeBlock(
-            opening.start(), len(text), opening[1], opening[2].strip(), text[opening.end() :], False
-        )
+        return []
+    return [
+        CodeBlock(token.map[0], token.map[1], token.info.strip(), token.content)
+        for token in _parser().parse(text)
+        if token.type == "fence" and token.map
+    ]
 
 
-def split(text: str) -> Iterator[str | CodeBlock]:
-    """The prose and the blocks, in order."""
-    position = 0
-    for block in find(text):
-        yield text[position : block.start]
+def prose_and_blocks(text: str) -> Iterator[str | CodeBlock]:
+    """Split text into its prose and its blocks, in order."""
+    blocks = find_blocks(text)
+    lines = _AFTER_LINE_END.split(text) if blocks else [text]
+    reached = 0
+    for block in blocks:
+        yield "".join(lines[reached : block.start_line])
         yield block
-        position = block.end
-    yield text[position:]
+        reached = block.end_line
+    yield "".join(lines[reached:])
 
 
 def code_of(text: str) -> str:
-    return "".join(block.code for block in find(text))
+    return "".join(block.code for block in find_blocks(text))
 
 
 def prose_of(text: str) -> str:
-    return "".join(part for part in split(text) if isinstance(part, str))
+    return "".join(part for part in prose_and_blocks(text) if isinstance(part, str))
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    # With no other rule, a fence counts however far it is indented, as people mean it in a chat.
+    return MarkdownIt("zero").enable("fence").disable(["inline", "text_join"])

@@ -12,18 +12,18 @@ _NOT_A_NAME = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _LONG_WORD = re.compile(r"[^\W_]{10}")
-_TELLING_LETTERS = 4
+_DISTINCTIVE_LETTERS = 4
 _PART_LENGTH = 12
 
 
-def essences(text: str) -> list[str]:
-    """Each line without its layout."""
+def without_layout(text: str) -> list[str]:
+    """Split text into lines, each without what a formatter might change."""
     return text.translate(_LAYOUT).split("\n")
 
 
-def is_telling(line: str) -> bool:
-    """False for lines that anybody writes, such as `}` or `return nil`."""
-    return bool(_LONG_WORD.search(line)) or len(_NOT_A_NAME.sub("", line)) >= _TELLING_LETTERS
+def is_distinctive(line: str) -> bool:
+    """Tell whether a line is more than what anybody writes, such as `}` or `return nil`."""
+    return bool(_LONG_WORD.search(line)) or len(_NOT_A_NAME.sub("", line)) >= _DISTINCTIVE_LETTERS
 
 
 class Side:
@@ -35,35 +35,38 @@ class Side:
         self.all = frozenset(lines) - moved - {""}
 
     @cached_property
-    def telling(self) -> frozenset[str]:
+    def distinctive(self) -> frozenset[str]:
         written = dict(zip(self._lines, self.text.split("\n"), strict=True))
-        return frozenset(line for line in self.all if is_telling(written[line]))
+        return frozenset(line for line in self.all if is_distinctive(written[line]))
 
     @cached_property
-    def unbroken(self) -> str:
+    def joined(self) -> str:
         return "".join(self._lines)
 
     def holds_rewrapped(self, line: str) -> bool:
         """Whether a formatter could have made `line` by breaking or joining these."""
-        return len(line) >= _PART_LENGTH and line in self.unbroken
+        return len(line) >= _PART_LENGTH and line in self.joined
 
 
 class Lines:
     """A change to one file. A line that was only moved or indented is on neither side."""
 
     def __init__(self, added: str, removed: str) -> None:
-        new, old = essences(added), essences(removed)
+        new = without_layout(added)
+        old = without_layout(removed)
         moved = set(new).intersection(old)
         if not moved - {""}:
-            self.added, self.removed = Side(added, new, moved), Side(removed, old, moved)
+            self.added = Side(added, new, moved)
+            self.removed = Side(removed, old, moved)
             return
-        now, before = Counter(new), Counter(old)
+        now = Counter(new)
+        before = Counter(old)
         self.added = Side(added, new, {line for line in moved if now[line] <= before[line]})
         self.removed = Side(removed, old, {line for line in moved if before[line] <= now[line]})
 
     def changed_words_in(self, line: str) -> bool:
         """Whether this is an edit of a few words, such as `total` to `round(total)`, and `line` has them."""
-        shortest = _TELLING_LETTERS if self.removed.all else _PART_LENGTH
+        shortest = _DISTINCTIVE_LETTERS if self.removed.all else _PART_LENGTH
         return len(self.added.all) <= 2 and any(
-            len(part) >= shortest and part in line for part in self.added.telling
+            len(part) >= shortest and part in line for part in self.added.distinctive
         )

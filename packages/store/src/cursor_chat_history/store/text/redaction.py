@@ -2,17 +2,13 @@
 
 from collections.abc import Iterable
 
+from cursor_chat_history.store.text.marks import MARK, PRIVATE_MARK
 from cursor_chat_history.store.text.secrets import Span, files
 from cursor_chat_history.store.text.secrets.named_values import named_value_spans
 from cursor_chat_history.store.text.secrets.places import place_spans
 from cursor_chat_history.store.text.secrets.private_passages import LoneTag, private_spans
 from cursor_chat_history.store.text.secrets.tokens import token_spans
-
-RULES_VERSION = 2
-"""Raise it when the rules find more. What is stored is then redacted again."""
-
-MARK = "[redacted]"
-PRIVATE_MARK = "[private]"
+from cursor_chat_history.store.text.words import storable
 
 
 def redact(text: str, *, typed: bool = True) -> str:
@@ -35,15 +31,6 @@ def redact_lines(lines: Iterable[str]) -> list[str]:
     """Redact a part of a file as one text, and return as many lines as it had."""
     text = storable("\n".join(lines))
     return _replaced(text, _findings(text, "hides its side"), each_line=True).split("\n")
-
-
-def has_mark(text: str) -> bool:
-    return MARK in text or PRIVATE_MARK in text
-
-
-def storable(text: str) -> str:
-    """Fit for SQLite: with no NUL and no half of a surrogate pair."""
-    return text.encode(errors="replace").decode().replace("\0", " ")
 
 
 def _findings(text: str, lone_tag: LoneTag, more: Iterable[Span] = ()) -> list[tuple[int, int, str]]:

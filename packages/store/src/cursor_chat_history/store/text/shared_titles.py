@@ -6,7 +6,8 @@ A title that is refused costs only a plainer one, so these rules are far stricte
 import re
 from functools import lru_cache
 
-from cursor_chat_history.store.text.redaction import MARK, PRIVATE_MARK, redact
+from cursor_chat_history.store.text.marks import MARK, PRIVATE_MARK
+from cursor_chat_history.store.text.redaction import redact
 from cursor_chat_history.store.text.secrets.values import looks_random
 
 _PERSONAL = re.compile(r"\w@[\w-]+\.\w|://|\bwww\.|[\\/](?:home|Users)[\\/]|\d(?:[ .()-]{0,2}\d){8}")

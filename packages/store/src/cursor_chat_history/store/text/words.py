@@ -40,7 +40,8 @@ def extra_terms(text: str) -> str | None:
         start = hump.start()
         while start > position and text[start - 1].isalnum():
             start -= 1
-        position = rest.end() if (rest := _NAME_END.match(text, hump.end())) else hump.end()
+        rest = _NAME_END.match(text, hump.end())
+        position = rest.end() if rest else hump.end()
         if position - start <= _LONGEST_NAME:  # anything longer is encoded data
             names[text[start:position]] = None
     return _HUMP.sub(r" \g<0>", " ".join(names)) or None
@@ -49,6 +50,13 @@ def extra_terms(text: str) -> str | None:
 def folded(text: str) -> str:
     """Without case or accents."""
     return text.lower() if text.isascii() else _ACCENT.sub("", unicodedata.normalize("NFD", text.lower()))
+
+
+def storable(text: str) -> str:
+    """Make text fit for SQLite: with no NUL and no half of a surrogate pair."""
+    if not text.isascii():
+        text = text.encode(errors="replace").decode()
+    return text.replace("\0", " ")
 
 
 def printable(text: str) -> str:

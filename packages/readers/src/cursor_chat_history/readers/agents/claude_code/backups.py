@@ -5,10 +5,10 @@ from datetime import datetime
 from typing import NamedTuple
 
 from cursor_chat_history.readers.agents.claude_code import wire
+from cursor_chat_history.readers.formats.fitting import fit
 from cursor_chat_history.readers.formats.loose_json import fields_at
 from cursor_chat_history.readers.formats.paths import absolute_path
 from cursor_chat_history.readers.formats.times import instant
-from cursor_chat_history.readers.formats.typed_json import as_type
 from cursor_chat_history.store import Message, Touch
 
 
@@ -27,7 +27,7 @@ class TrackedChange(NamedTuple):
 
 def backups_in(record: wire.Record) -> list[Backup]:
     """The backups that a `file-history-snapshot` record lists."""
-    snapshot = as_type(fields_at(record.snapshot), wire.Snapshot)
+    snapshot = fit(fields_at(record.snapshot), wire.Snapshot)
     return [
         Backup(backup.backup_time, name, backup.version == 1)
         for name, backup in snapshot.tracked_file_backups.items()

@@ -1,11 +1,11 @@
 """Claude Code's tool calls, as its transcripts and its hooks tell them."""
 
 from cursor_chat_history.readers.agents.claude_code import wire
+from cursor_chat_history.readers.formats.fitting import fit
 from cursor_chat_history.readers.formats.lines import lines_of
 from cursor_chat_history.readers.formats.loose_json import fields_at
 from cursor_chat_history.readers.formats.patches import edit_from_hunks
 from cursor_chat_history.readers.formats.paths import absolute_path
-from cursor_chat_history.readers.formats.typed_json import as_type
 from cursor_chat_history.readers.transcripts.tool_calls import Changes, Tools, delegates, reads, runs
 from cursor_chat_history.store import CommitClaim, Message, Touch
 
@@ -26,9 +26,9 @@ _OPENS_A_SECRET_PASSAGE = ("<private>", "<PRIVATE>", "PRIVATE KEY", "kind: Secre
 def add_details(message: Message, result: object) -> None:
     """Make a finished call more exact, from a transcript's `toolUseResult` or a hook's `tool_response`."""
     if message.edits:
-        _add_edit_details(message, as_type(fields_at(result), wire.EditResult))
+        _add_edit_details(message, fit(fields_at(result), wire.EditResult))
     elif message.tool_kind == "shell":
-        _add_shell_details(message, as_type(fields_at(result), wire.ShellResult))
+        _add_shell_details(message, fit(fields_at(result), wire.ShellResult))
 
 
 def _add_edit_details(message: Message, result: wire.EditResult) -> None:

@@ -4,7 +4,7 @@ import re
 
 from cursor_chat_history.readers.agents.claude_code import wire
 from cursor_chat_history.readers.formats import tagged_text
-from cursor_chat_history.readers.formats.typed_json import as_type
+from cursor_chat_history.readers.formats.fitting import fit
 
 _INJECTED = (
     "[Request interrupted by user",
@@ -35,7 +35,7 @@ def typed_text(text: str) -> str:
 
 def is_from_person(record: wire.Record) -> bool:
     """Whether a person is the record's origin, as is taken for granted in versions that name none."""
-    return record.origin is None or as_type(record.origin, wire.Origin).kind in ("", "human")
+    return record.origin is None or fit(record.origin, wire.Origin).kind in ("", "human")
 
 
 def is_prompt(record: wire.Record) -> bool:

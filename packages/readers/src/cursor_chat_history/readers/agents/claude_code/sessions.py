@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from cursor_chat_history.readers.agents.claude_code import wire
 from cursor_chat_history.readers.agents.claude_code.loading import SessionLoader
-from cursor_chat_history.readers.agents.claude_code.places import config_folder as config_folder
+from cursor_chat_history.readers.agents.claude_code.places import config_folder
 from cursor_chat_history.readers.contract import Job
 from cursor_chat_history.readers.formats.files import SourceFile, fingerprint
 from cursor_chat_history.readers.formats.json_records import read_lines

@@ -6,11 +6,11 @@ from datetime import datetime
 from cursor_chat_history.readers.agents.claude_code import wire
 from cursor_chat_history.readers.agents.claude_code.calls import TOOLS, add_details
 from cursor_chat_history.readers.agents.claude_code.prompts import is_from_person, typed_text
+from cursor_chat_history.readers.formats.fitting import fit
 from cursor_chat_history.readers.formats.loose_json import decoded, fields_at, text_of
 from cursor_chat_history.readers.formats.paths import absolute_path
 from cursor_chat_history.readers.formats.report import UNKNOWN_TYPE, Report
 from cursor_chat_history.readers.formats.times import instant
-from cursor_chat_history.readers.formats.typed_json import as_type
 from cursor_chat_history.readers.transcripts.tool_calls import Call
 from cursor_chat_history.store import Message, Role, Touch
 
@@ -32,7 +32,7 @@ class Threads:
         """Take a record of type `user`, `assistant` or `attachment`."""
         time = instant(record.timestamp)
         if record.type == "attachment":
-            attachment = as_type(fields_at(record.attachment), wire.Attachment)
+            attachment = fit(fields_at(record.attachment), wire.Attachment)
             _add_attachment(self._messages_of(thread), attachment, cwd, time)
         elif record.message is None:
             self._report.skip("message with no content")

@@ -1,7 +1,7 @@
 """Claude Code's records as it writes them.
 
 A line that does not fit `Record` is skipped. Its fields of type `Raw` or `object` vary between versions, so
-they are read apart with `as_type`, and a surprise in one of them costs only that field.
+they are read apart with `fit`, and a surprise in one of them costs only that field.
 """
 
 import msgspec

@@ -7,12 +7,12 @@ from dataclasses import replace
 from cursor_chat_history.readers.agents.cline import wire
 from cursor_chat_history.readers.agents.cline.approvals import Approvals
 from cursor_chat_history.readers.formats.fitting import fit, fit_json
+from cursor_chat_history.readers.formats.lines import lines_of
 from cursor_chat_history.readers.formats.loose_json import fields_at
 from cursor_chat_history.readers.formats.patches import (
     edit_from_diff,
     edit_from_replacements,
     edits_from_patch,
-    lines_of,
 )
 from cursor_chat_history.readers.formats.paths import absolute_path
 from cursor_chat_history.readers.formats.report import Report

@@ -5,11 +5,11 @@ from collections import deque
 from datetime import datetime
 
 from cursor_chat_history.readers.agents.codex import wire
+from cursor_chat_history.readers.formats.fitting import fit
 from cursor_chat_history.readers.formats.lines import lines_of
 from cursor_chat_history.readers.formats.loose_json import Fields, fields_at, text_at, text_of
 from cursor_chat_history.readers.formats.patches import edit_from_diff, edits_from_patch
 from cursor_chat_history.readers.formats.paths import absolute_path
-from cursor_chat_history.readers.formats.typed_json import as_type
 from cursor_chat_history.readers.transcripts.tool_calls import (
     Attempt,
     Call,
@@ -79,7 +79,7 @@ class Calls:
         call = self._unanswered.pop(item.call_id, None)
         if call is None or call in self._ended_by_event:
             return
-        wrapped = as_type(fields_at(item.output), wire.WrappedOutput)
+        wrapped = fit(fields_at(item.output), wire.WrappedOutput)
         text = wrapped.output or text_of(item.output)
         header, separator, body = text.partition("Output:\n")
         running = _STILL_RUNNING.search(header)

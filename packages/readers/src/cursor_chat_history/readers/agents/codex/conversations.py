@@ -12,10 +12,10 @@ from cursor_chat_history.readers.agents.codex.rollouts import Origin, origin_of,
 from cursor_chat_history.readers.agents.codex.thread import Thread
 from cursor_chat_history.readers.contract import Job
 from cursor_chat_history.readers.formats.files import SourceFile, fingerprint
+from cursor_chat_history.readers.formats.fitting import fit
 from cursor_chat_history.readers.formats.json_records import read_lines
 from cursor_chat_history.readers.formats.loose_json import ANY_JSON
 from cursor_chat_history.readers.formats.report import Report
-from cursor_chat_history.readers.formats.typed_json import as_type
 from cursor_chat_history.readers.transcripts.subagents import descendants, with_subagents
 from cursor_chat_history.store import Transcript
 
@@ -49,7 +49,7 @@ def _titles(indexes: Sequence[SourceFile], report: Report) -> dict[str, str]:
     titles = {}
     for index in indexes:
         for line in read_lines(index.path, ANY_JSON, report):
-            entry = as_type(line, wire.IndexEntry)
+            entry = fit(line, wire.IndexEntry)
             titles[entry.id] = entry.thread_name
     return titles
 
@@ -83,7 +83,7 @@ def _read_thread(source: _ThreadFiles, report: Report) -> Transcript:
     original_turns = set()
     for file in source.original_files:
         for line in read_rollout(file, Report()):
-            original_turns.add(as_type(line.payload, wire.Payload).turn_id)
+            original_turns.add(fit(line.payload, wire.Payload).turn_id)
     thread = Thread(source.origin, original_turns, report)
     for file in source.files:
         for line in read_rollout(file, report):

@@ -12,9 +12,9 @@ import zstandard
 
 from cursor_chat_history.readers.agents.codex import wire
 from cursor_chat_history.readers.formats.files import SourceFile
+from cursor_chat_history.readers.formats.fitting import fit
 from cursor_chat_history.readers.formats.json_records import parse_lines, read_lines
 from cursor_chat_history.readers.formats.report import Report, UnreadableSourceError
-from cursor_chat_history.readers.formats.typed_json import as_type
 
 _UUID_LENGTH = 36
 _LINES_SEARCHED_FOR_META = 5
@@ -55,7 +55,7 @@ def _session_meta(file: SourceFile) -> wire.SessionMeta:
     try:
         for line in islice(read_rollout(file, Report()), _LINES_SEARCHED_FOR_META):
             if line.type == "session_meta":
-                return as_type(line.payload, wire.SessionMeta)
+                return fit(line.payload, wire.SessionMeta)
     except (OSError, UnreadableSourceError):
         pass  # its job will report the cause
     return wire.SessionMeta()

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from cursor_chat_history.readers.agents.codex import wire
 from cursor_chat_history.readers.agents.codex.calls import Calls
 from cursor_chat_history.readers.agents.codex.rollouts import Origin
+from cursor_chat_history.readers.formats.fitting import fit
 from cursor_chat_history.readers.formats.loose_json import Fields, fields_at, text_of
 from cursor_chat_history.readers.formats.paths import absolute_path
 from cursor_chat_history.readers.formats.report import UNKNOWN_TYPE, Report
 from cursor_chat_history.readers.formats.times import instant
-from cursor_chat_history.readers.formats.typed_json import as_type
 from cursor_chat_history.store import Message, Role, Transcript
 
 _INJECTED = (
@@ -62,19 +62,19 @@ class Thread:
         self._is_replaying = False
 
     def add(self, line: wire.Line) -> None:
-        payload = as_type(line.payload, wire.Payload)
+        payload = fit(line.payload, wire.Payload)
         self._ordinal = line.ordinal if isinstance(line.ordinal, int) else -1
         if payload.turn_id:
             self._is_replaying = self._is_replayed(payload.turn_id)
         if line.type == "session_meta":
-            self._note_session(as_type(line.payload, wire.SessionMeta))
+            self._note_session(fit(line.payload, wire.SessionMeta))
         elif line.type == "turn_context":
-            self._note_context(as_type(line.payload, wire.Context))
+            self._note_context(fit(line.payload, wire.Context))
         elif self._is_replaying or line.type in _BOOKKEEPING:
             return
         elif line.type == "event_msg" and payload.type == "item_completed":
             item = fields_at(line.payload, "item")
-            self._add_event(as_type(item, wire.Payload).type, item, instant(line.timestamp))
+            self._add_event(fit(item, wire.Payload).type, item, instant(line.timestamp))
         elif line.type == "event_msg":
             self._add_event(payload.type, line.payload, instant(line.timestamp))
         elif line.type == "response_item":
@@ -122,30 +122,30 @@ class Thread:
 
     def _add_event(self, kind: str, event: Fields, time: datetime | None) -> None:
         if kind in _EVENT_SPEAKERS:
-            speech = as_type(event, wire.Speech)
+            speech = fit(event, wire.Speech)
             content = speech.message or speech.text or speech.content or speech.summary_text
             self._keep(_spoken(_EVENT_SPEAKERS[kind], content, time))
         elif kind in ("patch_apply_end", "FileChange"):
-            self._keep(self._calls.end_patch(as_type(event, wire.PatchEnd), self._cwd, time))
+            self._keep(self._calls.end_patch(fit(event, wire.PatchEnd), self._cwd, time))
         elif kind in ("exec_command_end", "CommandExecution"):
-            self._keep(self._calls.end_command(as_type(event, wire.CommandEnd), event, self._cwd, time))
+            self._keep(self._calls.end_command(fit(event, wire.CommandEnd), event, self._cwd, time))
         elif kind in ("task_started", "task_complete", "turn_aborted"):
             self._transcript.finished = kind != "task_started"
         elif kind == "thread_name_updated":
-            self._transcript.title = as_type(event, wire.ThreadRenamed).thread_name or None
+            self._transcript.title = fit(event, wire.ThreadRenamed).thread_name or None
         elif kind == "thread_rolled_back":
-            self._roll_back(as_type(event, wire.RolledBack).num_turns)
+            self._roll_back(fit(event, wire.RolledBack).num_turns)
 
     def _add_item(self, kind: str, item: Fields, time: datetime | None) -> None:
         if kind in _CALLS:
-            call = as_type(item, wire.ToolCall)
+            call = fit(item, wire.ToolCall)
             # A custom tool has its `input` on the item itself.
             arguments = fields_at(call.arguments) or fields_at(call.action) or item
             self._keep(self._calls.begin(call, arguments, self._cwd, time))
         elif kind in _RESULTS:
-            self._calls.answer(as_type(item, wire.ToolResult), time)
+            self._calls.answer(fit(item, wire.ToolResult), time)
         elif kind == "message":
-            said = as_type(item, wire.ModelMessage)
+            said = fit(item, wire.ModelMessage)
             if said.role in _ITEM_SPEAKERS:
                 self._keep(_spoken(_ITEM_SPEAKERS[said.role], said.content, time), is_fallback=True)
 

@@ -1,6 +1,6 @@
 """Codex's records as it writes them.
 
-A line that does not fit `Line` is skipped. Its payload is read with `as_type`, by the struct that its type
+A line that does not fit `Line` is skipped. Its payload is read with `fit`, by the struct that its type
 calls for, so a surprise there costs one field. A field is `object` where versions disagree on its type.
 """
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from cursor_chat_history.readers.agents.copilot import wire
 from cursor_chat_history.readers.formats.editor_windows import uri_path, uri_paths
 from cursor_chat_history.readers.formats.fitting import fit
+from cursor_chat_history.readers.formats.lines import lines_of
 from cursor_chat_history.readers.formats.loose_json import at, fields_at, text_at
-from cursor_chat_history.readers.formats.patches import lines_of
 from cursor_chat_history.readers.formats.times import instant
 from cursor_chat_history.readers.transcripts.tool_calls import Attempt, Call, editing
 from cursor_chat_history.store import Edit, Message, Touch

@@ -10,8 +10,8 @@ from cursor_chat_history.readers.agents.cursor.attachments import bubble_files
 from cursor_chat_history.readers.agents.cursor.editor_tools import ChatState, tool_message
 from cursor_chat_history.readers.formats.editor_windows import uri_path
 from cursor_chat_history.readers.formats.fitting import fit, fit_each
+from cursor_chat_history.readers.formats.lines import lines_of
 from cursor_chat_history.readers.formats.loose_json import at, decoded, fields_at, list_at, text_at
-from cursor_chat_history.readers.formats.patches import lines_of
 from cursor_chat_history.readers.formats.times import instant
 from cursor_chat_history.store import Edit, Message
 

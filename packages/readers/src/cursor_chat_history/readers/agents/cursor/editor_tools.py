@@ -6,12 +6,12 @@ from datetime import datetime
 
 from cursor_chat_history.readers.agents.cursor import wire
 from cursor_chat_history.readers.formats.fitting import fit
+from cursor_chat_history.readers.formats.lines import lines_of
 from cursor_chat_history.readers.formats.loose_json import Fields, decoded, fields_at, text_at
 from cursor_chat_history.readers.formats.patches import (
     edit_from_hunks,
     edit_from_texts,
     edits_from_patch,
-    lines_of,
 )
 from cursor_chat_history.readers.transcripts.tool_calls import (
     Attempt,

@@ -1,1 +1,0 @@
-"""Which conversations made which commits. `decision` holds the rules; `relinking` feeds them."""

@@ -1,1 +1,0 @@
-"""Each finished turn becomes an observation, with a type and a title found without a model."""

@@ -1,0 +1,122 @@
+"""`lines`: lines that the conversation added or removed are in the commit's diff of that file."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import TypeAlias
+
+from cursor_chat_history.linker.attribution.case import FileCase
+from cursor_chat_history.linker.attribution.score import CLOCK_SLACK_MS
+from cursor_chat_history.store.links import FileAction
+from cursor_chat_history.store.text import Lines
+
+_SURE_LINES = 3
+_LANDED_SHARE = 1 / 3
+
+_Shares: TypeAlias = dict[FileAction, set[str]]
+
+
+def writers(file: FileCase, authored_at: int) -> dict[FileAction, int]:
+    """Count how many of the file's distinctive lines each edit accounts for. A line has one writer."""
+    if file.lines is None:
+        return {}
+    edits = _by_precedence(file, authored_at)
+    added = _share_added(file, file.lines, edits)
+    conversations = {edit.conversation_key for edit in edits}
+    landed = {key for key in conversations if _has_landed(file, key, added)}
+    edits = [edit for edit in edits if edit.conversation_key in landed]
+    removed = _share_removed(file, file.lines, edits)
+    counts = {edit: len(added[edit]) + len(removed[edit]) for edit in edits}
+    return {edit: count for edit, count in counts.items() if count}
+
+
+def _by_precedence(file: FileCase, authored_at: int) -> list[FileAction]:
+    """The latest writer before the commit comes first. Later ones can only have been amended in."""
+
+    def precedence(edit: FileAction) -> tuple[bool, int, int, str]:
+        came_later = edit.time > authored_at + CLOCK_SLACK_MS
+        return came_later, -edit.time, -(edit.message_number or 0), edit.conversation_id
+
+    return sorted(
+        (action for action in file.actions if action.has_text or action.kind == "delete"), key=precedence
+    )
+
+
+def _share_added(file: FileCase, diff: Lines, edits: list[FileAction]) -> _Shares:
+    """Every edit gets its exact matches before any gets a looser one."""
+    left = set(diff.added.distinctive)
+    shares: _Shares = defaultdict(set)
+    for matches in (_written_exactly, _written_rewrapped, _written_in_part):
+        for edit in edits:
+            spent = [lines.added for lines in _committed_since(file, edit)]
+            taken = {
+                line for line in matches(edit, diff, left) if not any(line in side.joined for side in spent)
+            }
+            shares[edit] |= taken
+            left -= taken
+    return shares
+
+
+def _share_removed(file: FileCase, diff: Lines, edits: list[FileAction]) -> _Shares:
+    left = set(diff.removed.distinctive)
+    shares: _Shares = {}
+    for edit in edits:
+        deleted_the_file = edit.kind == "delete" and file.deleted
+        removed = left if deleted_the_file else left & edit.lines.removed.all
+        spent = [lines.removed for lines in _committed_since(file, edit)]
+        shares[edit] = {line for line in removed if not any(line in side.joined for side in spent)}
+        left -= shares[edit]
+    return shares
+
+
+def _written_exactly(edit: FileAction, diff: Lines, lines: set[str]) -> Iterable[str]:
+    return lines & edit.lines.added.all
+
+
+def _written_rewrapped(edit: FileAction, diff: Lines, lines: set[str]) -> Iterable[str]:
+    return filter(edit.lines.added.holds_rewrapped, lines)
+
+
+def _written_in_part(edit: FileAction, diff: Lines, lines: set[str]) -> Iterable[str]:
+    """The commit must have taken out the words that the edit took out, and lacked those that it put in."""
+    before = diff.removed.joined
+    replaces_words = (
+        len(edit.lines.added.all) <= 2
+        and all(old in before for old in edit.lines.removed.all)
+        and edit.lines.added.joined not in before
+    )
+    return filter(edit.lines.changed_words_in, lines) if replaces_words else ()
+
+
+def _committed_since(file: FileCase, edit: FileAction) -> list[Lines]:
+    """If an ancestor made after the edit already has a line, somebody has written that line again."""
+    if edit.undated:
+        return []
+    return [
+        change.lines
+        for change in file.earlier
+        if change.lines and edit.time <= change.authored_at + CLOCK_SLACK_MS
+    ]
+
+
+def _has_landed(file: FileCase, conversation_key: int, added: _Shares) -> bool:
+    """Tell whether a conversation's work on the file is in the commit, rather than a line or two by chance.
+
+    Whoever discards an edit and writes their own replaces the same old lines, and may need the same import.
+    """
+    own = [action for action in file.actions if action.conversation_key == conversation_key]
+    if sum(len(added[edit]) for edit in own) >= _SURE_LINES:
+        return True
+    for edit in own:
+        only_removed = not edit.lines.added.distinctive and (edit.lines.removed.all or edit.kind == "delete")
+        if only_removed:
+            return True
+        if added[edit] and len(added[edit]) >= _LANDED_SHARE * len(_still_to_commit(file, edit)):
+            return True
+    return False
+
+
+def _still_to_commit(file: FileCase, edit: FileAction) -> frozenset[str]:
+    later = (action for action in file.actions if action.time >= edit.time and action is not edit)
+    taken_back = (action.lines.removed.all for action in later)
+    committed = (change.lines.added.all for change in file.earlier if change.lines)
+    return edit.lines.added.distinctive.difference(*taken_back, *committed)

@@ -1,0 +1,159 @@
+"""Finding the repository around a path, from the file system alone: this runs before every query."""
+
+import os
+import posixpath
+from contextlib import suppress
+from typing import NamedTuple
+
+from cursor_chat_history.readers import Report, absolute_path
+from cursor_chat_history.readers.formats import children, existing, fingerprint
+
+
+class Checkout(NamedTuple):
+    top: str
+    git_dir: str
+    """The common directory, which is the same for all of a repository's worktrees."""
+
+    @property
+    def main_top(self) -> str:
+        return posixpath.dirname(self.git_dir) if self.git_dir.endswith("/.git") else self.top
+
+
+class Located(NamedTuple):
+    checkout: Checkout
+    path: str
+    """Relative to the checkout's top; empty for the top itself."""
+
+
+def real_path(path: str | os.PathLike[str]) -> str:
+    real = os.path.realpath(path)
+    return absolute_path(real) or real
+
+
+class Checkouts:
+    """Remembers every folder that it has looked at, so make one for each sync."""
+
+    def __init__(self) -> None:
+        self._around: dict[str, Checkout | None] = {}
+        self._real: dict[str, str] = {}
+        self._found: list[Checkout] = []
+
+    def locate(self, location: str) -> Located | None:
+        """Find the nearest repository. Neither the file nor its folder need still exist."""
+        real = self._real_path(location)
+        if not real:
+            return None
+        checkout = self._checkout_around(real)
+        if checkout is None:
+            return None
+        return Located(checkout, real[len(checkout.top) :].lstrip("/"))
+
+    def top_of(self, location: str) -> str | None:
+        located = self.locate(location)
+        return located.checkout.top if located else None
+
+    def in_main_checkout(self, location: str) -> str | None:
+        """Name the same place with no links in its path, and in its repository's main folder."""
+        located = self.locate(location)
+        if located is None:
+            return self._real_path(location)
+        return f"{located.checkout.main_top}/{located.path}".rstrip("/")
+
+    def found(self) -> list[Checkout]:
+        """Every checkout that has been met so far."""
+        return list(self._found)
+
+    def _real_path(self, location: str) -> str | None:
+        if location[1:2] == ":" and os.name != "nt":  # a Windows path, which only WSL can reach
+            location = f"/mnt/{location[0]}{location[2:]}"
+        folder, name = posixpath.split(location)
+        try:
+            if folder not in self._real:
+                self._real[folder] = real_path(folder)
+            return (
+                real_path(location) if os.path.islink(location) else posixpath.join(self._real[folder], name)
+            )
+        except ValueError:  # a name that no file system allows
+            return None
+
+    def _checkout_around(self, path: str) -> Checkout | None:
+        climbed = []
+        while path not in self._around:
+            climbed.append(path)
+            git_dir = _common_directory(path)
+            parent = posixpath.dirname(path)
+            if git_dir:
+                self._found.append(Checkout(path, git_dir))
+                self._around[path] = self._found[-1]
+            elif parent in (path, ""):
+                self._around[path] = None
+            else:
+                path = parent
+        self._around |= dict.fromkeys(climbed, self._around[path])
+        return self._around[path]
+
+
+def checkout_at(path: str | os.PathLike[str]) -> Checkout | None:
+    located = Checkouts().locate(real_path(path))
+    return located.checkout if located else None
+
+
+def checkout_of(folder: str | None) -> Checkout | None:
+    """Find the checkout that holds a folder, if that exists."""
+    if not folder or not os.path.isdir(folder):
+        return None
+    return checkout_at(folder)
+
+
+def refs_stamp(git_dir: str) -> str:
+    """Make a stamp that changes when a branch or a HEAD does. A ref's change touches its folder."""
+    report = Report()
+    watched = [f"{git_dir}/{name}" for name in ("HEAD", "packed-refs", "reftable/tables.list", "shallow")]
+    watched += [f"{worktree.path}/HEAD" for worktree in children(f"{git_dir}/worktrees", report)]
+    folders = [f"{git_dir}/refs/heads", f"{git_dir}/refs/remotes"]
+    for folder in folders:
+        folders += [entry.path for entry in children(folder, report) if entry.is_dir()]
+    return fingerprint(existing(watched + folders, report))
+
+
+def birthmark(git_dir: str) -> str | None:
+    """When `git init` or `git clone` wrote a file that git never touches again. Moving a folder keeps it."""
+    try:
+        written_ns = os.stat(f"{git_dir}/description").st_mtime_ns
+    except OSError:
+        return None
+    return str(written_ns) if written_ns % 10**9 else None  # whole seconds could be any repository's
+
+
+def began_at(git_dir: str) -> int | None:
+    """When the repository was made or cloned, in epoch milliseconds."""
+    times = []
+    with suppress(OSError):
+        times.append(os.stat(f"{git_dir}/description").st_mtime_ns // 10**6)
+    with suppress(OSError, ValueError, IndexError), open(f"{git_dir}/logs/HEAD", "rb") as reflog:
+        times.append(int(reflog.readline().partition(b"\t")[0].split()[-2]) * 1000)
+    return min(times, default=None)
+
+
+def registered_worktrees(git_dir: str) -> list[str]:
+    """Git remembers a deleted worktree until it is pruned."""
+    pointers = (
+        _pointer(f"{worktree.path}/gitdir") for worktree in children(f"{git_dir}/worktrees", Report())
+    )
+    return [posixpath.dirname(pointer) for pointer in pointers if pointer]
+
+
+def _common_directory(top: str) -> str | None:
+    own = f"{top.rstrip('/')}/.git"
+    if os.path.isfile(own):
+        own = _pointer(own) or ""
+    if not own or not os.path.lexists(f"{own}/HEAD"):
+        return None
+    return _pointer(f"{own}/commondir") or real_path(own)
+
+
+def _pointer(path: str) -> str | None:
+    with suppress(OSError, ValueError), open(path, encoding="utf-8") as file:
+        target = file.read(4096).removeprefix("gitdir:").strip()
+        return real_path(os.path.join(os.path.dirname(path), target))
+    return None

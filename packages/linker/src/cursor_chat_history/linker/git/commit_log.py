@@ -1,0 +1,171 @@
+"""A repository's commits: which there are, and what each says and changes."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import IO
+
+from cursor_chat_history.linker.git.commands import Git, GitError
+from cursor_chat_history.store import AmbiguousError, ChangedFile, Commit, NotFoundError
+from cursor_chat_history.store.text import storable
+
+_LOG = (
+    *("log", "--no-walk=unsorted", "--stdin", "-z", "--format=%x01%H%x00%P%x00%an <%ae>%x00%at%x00%ct%x00%B"),
+    *("--root", "--encoding=UTF-8", "--no-color", "--no-notes", "--no-show-signature", "--no-relative"),
+    *("--no-ext-diff", "--no-textconv", "--ignore-submodules=none", f"-O{os.devnull}"),
+)
+# Finding renames needs blobs and listing names needs trees. A partial clone may lack either.
+_DETAIL = (("--name-status", "-c", "-M", "-l1000"), ("--name-status", "-c", "--no-renames"), ("--no-patch",))
+_LATEST_SECOND = 2**33
+_LONGEST_SEARCH = 500
+
+SHALLOW = "shallow"
+"""Stands among a repository's stored tips when its clone is shallow."""
+
+
+def branch_tips(git: Git) -> dict[str, str | None]:
+    """Give the commit that each branch or worktree is at, with the branch's name. Main comes first."""
+    refs = git.text("for-each-ref", "--format=%(objectname) %(HEAD)%(refname)", "refs/heads", "refs/remotes")
+    tips: dict[str, str | None] = {}
+    for line in sorted(refs.splitlines(), key=_branch_order):
+        name = line.partition("refs/")[2]
+        if not name.endswith("/HEAD"):
+            tips.setdefault(line.partition(" ")[0], name.partition("/")[2])
+    for line in git.text("worktree", "list", "--porcelain").splitlines():
+        commit = line.removeprefix("HEAD ")
+        if commit != line and commit.strip("0"):
+            tips.setdefault(commit, None)
+    return tips
+
+
+def list_commits(
+    git: Git, tips: Iterable[str], without: Iterable[str], since_ms: int
+) -> dict[str, list[str]]:
+    """List the commits that only `tips` lead to, each with its parents."""
+    revisions = [*tips, *(f"^{commit}" for commit in without)]
+    listed = {}
+    with git.stream("rev-list", "--timestamp", "--parents", "--stdin", given=revisions) as lines:
+        for line in lines:
+            seconds, commit, *parents = line.decode().split()
+            if int(seconds) * 1000 >= since_ms:  # git's own `--since` stops at the first wrong clock
+                listed[commit] = parents
+    return listed
+
+
+def branches_of(listed: dict[str, list[str]], tips: dict[str, str | None]) -> dict[str, str | None]:
+    """Give each listed commit the name of the first tip that leads to it."""
+    branches: dict[str, str | None] = {}
+    for tip, name in tips.items():
+        pending = [tip]
+        while pending:
+            commit = pending.pop()
+            if commit in listed and commit not in branches:
+                branches[commit] = name
+                pending += listed[commit]
+    return branches
+
+
+def read_commits(git: Git, hashes: Sequence[str]) -> Iterator[Commit]:
+    """Stream one `git log`. If git stops for want of an object, go on from there with less detail."""
+    done = 0
+    for detail in _DETAIL:
+        try:
+            for commit in _log(git, hashes[done:], detail):
+                yield commit
+                done += 1
+            return
+        except GitError:
+            if detail is _DETAIL[-1]:
+                raise
+
+
+def resolve(git: Git, revision: str) -> str:
+    """Give the full hash of a hash, branch or other revision."""
+    if not revision or "\n" in revision:
+        raise NotFoundError(f"{revision!r} is not a commit.")
+    answer = git.text("cat-file", "--batch-check=%(objectname)", given=[f"{revision}^{{commit}}"])
+    if " " not in answer:
+        return answer
+    with suppress(GitError):
+        if revision.isalnum() and len(git.text("rev-parse", f"--disambiguate={revision}").split()) > 1:
+            raise AmbiguousError(f"More than one object starts with {revision}. Give more of the hash.")
+    raise NotFoundError(f"No commit {revision} in {git.folder}. Check the hash with `git log`.")
+
+
+def existing_commits(git: Git, hashes: Iterable[str]) -> set[str]:
+    """Give the full hashes of those that the repository has."""
+    names = [f"{commit}^{{commit}}" for commit in hashes if commit.isalnum()]
+    answers = git.text("cat-file", "--batch-check=%(objectname)", given=names) if names else ""
+    return {answer for answer in answers.splitlines() if " " not in answer}
+
+
+def has_ever_had(git: Git, path: str, line: str) -> bool:
+    """Tell whether a commit on any branch, or on one that was lately deleted, put the line in that file."""
+    text = storable(line[:_LONGEST_SEARCH])
+    return bool(
+        git.text("log", "--all", "--reflog", "-1", "--format=%H", "--no-textconv", f"-S{text}", "--", path)
+    )
+
+
+def shallow_commits(git_dir: str) -> frozenset[str]:
+    """Give the commits where a shallow clone ends. These look as if they had added every file."""
+    with suppress(OSError), open(f"{git_dir}/shallow", encoding="ascii") as file:
+        return frozenset(file.read().split())
+    return frozenset()
+
+
+def _branch_order(line: str) -> tuple[bool, bool, str]:
+    name = line.partition("refs/")[2]
+    is_main = name in ("heads/main", "heads/master")
+    is_checked_out = "*refs/" in line
+    return not is_main, not is_checked_out, name
+
+
+def _log(git: Git, hashes: Sequence[str], detail: Sequence[str]) -> Iterator[Commit]:
+    """Only the next commit, or a clean end, shows that a commit's list of files is whole."""
+    if not hashes:
+        return
+    last = None
+    with git.stream(*_LOG, *detail, given=hashes) as output:
+        for commit in _parse(_fields(output)):
+            if last:
+                yield last
+            last = commit
+    if last:
+        yield last
+
+
+def _fields(output: IO[bytes]) -> Iterator[str]:
+    rest = b""
+    while chunk := output.read(2**16):
+        *whole, rest = (rest + chunk).split(b"\0")
+        yield from (field.decode(errors="replace") for field in whole)
+
+
+def _parse(fields: Iterator[str]) -> Iterator[Commit]:
+    """A commit is yielded when its header has been read, and its list of files fills afterwards."""
+    files: list[ChangedFile] = []
+    for field in fields:
+        status = field.lstrip("\n")
+        if status.startswith("\x01"):
+            parents, author, authored, committed, message = (next(fields, "") for _ in range(5))
+            files = []
+            yield Commit(
+                hash=status[1:],
+                parents=parents.split(),
+                author=author,
+                message=message.strip(),
+                authored_at=_time(authored),
+                committed_at=_time(committed),
+                files=files,
+            )
+        elif status[:1] == "R" and status[1:].isdigit():
+            old_path = next(fields, "")
+            files.append(ChangedFile(next(fields, ""), "R", old_path))
+        elif status:
+            files.append(ChangedFile(next(fields, ""), status if status in ("A", "D") else "M"))
+
+
+def _time(seconds: str) -> datetime:
+    return datetime.fromtimestamp(min(int(seconds or 0), _LATEST_SECOND), UTC)

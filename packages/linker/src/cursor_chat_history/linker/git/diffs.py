@@ -1,0 +1,98 @@
+"""The lines that commits added and removed."""
+
+import codecs
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import pairwise
+from typing import IO, TypeAlias
+
+from cursor_chat_history.linker.git.commands import Git, GitError
+from cursor_chat_history.store.text import Lines
+
+Diff: TypeAlias = dict[str, Lines]
+"""By path. A file that is binary, too large or missing from the clone is left out."""
+
+MAX_DIFF_BYTES = 8 * 2**20
+
+# Plumbing, which ignores the settings that change how `git diff` looks.
+_DIFF = (
+    "diff-tree",
+    "--stdin",
+    "--always",
+    "--root",
+    "-r",
+    "-p",
+    "--cc",
+    "-U0",
+    "-M",
+    "-l1000",
+    "--format=%H",
+    "--encoding=UTF-8",
+)
+_HASH = re.compile(rb"[0-9a-f]{40,64}\n")
+
+
+def read_diffs(git: Git, hashes: Sequence[str]) -> dict[str, Diff]:
+    """Read them all in one process. When git stops for want of an object, go on from the next commit."""
+    diffs: dict[str, Diff] = {}
+    pending = list(hashes)
+    while pending:
+        with suppress(GitError), git.stream(*_DIFF, given=pending) as output:
+            for commit, lines in _by_commit(output):
+                diffs[commit] = dict(_by_file(lines))
+        pending = [commit for commit in pending if commit not in diffs]
+        if pending:
+            diffs[pending.pop(0)] = {}
+    return diffs
+
+
+def unquoted(name: bytes) -> str:
+    """Read a path as git prints it in a header."""
+    name = name.removesuffix(b"\n").removesuffix(b"\t")
+    if name.startswith(b'"'):
+        name = codecs.escape_decode(name[1:-1])[0]
+    return name.decode(errors="replace")
+
+
+def _by_commit(output: IO[bytes]) -> Iterator[tuple[str, list[bytes]]]:
+    commit = ""
+    lines: list[bytes] = []
+    size = 0
+    file_start = 0
+    for line in output:
+        if line[0] not in b"+-@" and _HASH.fullmatch(line):
+            if commit:
+                yield commit, lines
+            commit = line.decode().strip()
+            lines = []
+            size = 0
+        elif size <= MAX_DIFF_BYTES:
+            if line.startswith(b"diff --"):
+                file_start = len(lines)
+            lines.append(line)
+            size += len(line)
+            if size > MAX_DIFF_BYTES:
+                del lines[file_start:]
+    if commit:
+        yield commit, lines
+
+
+def _by_file(lines: list[bytes]) -> Iterator[tuple[str, Lines]]:
+    starts = [index for index, line in enumerate(lines) if line.startswith(b"diff --")]
+    for start, end in pairwise([*starts, len(lines)]):
+        first_hunk = next((index for index in range(start, end) if lines[index].startswith(b"@@")), start)
+        names = [
+            unquoted(line[4:]) for line in lines[start:first_hunk] if line.startswith((b"--- ", b"+++ "))
+        ]
+        if not names:
+            continue
+        name = names[0] if names[-1] == "/dev/null" else names[-1]
+        # A merge has a column for each parent. Only a line that differs from all of them is its own.
+        columns = lines[first_hunk].index(b" ") - 1
+        hunks = lines[first_hunk:end]
+        yield name[len("b/") :], Lines(_marked(hunks, b"+" * columns), _marked(hunks, b"-" * columns))
+
+
+def _marked(hunks: list[bytes], mark: bytes) -> str:
+    return b"".join(line[len(mark) :] for line in hunks if line.startswith(mark)).decode(errors="replace")

@@ -1,0 +1,467 @@
+"""The one class that commands, tools and pages call.
+
+Whatever writes is imported inside the method that needs it, so that a question starts quickly.
+"""
+
+import os
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from cursor_chat_history.linker.copies import Copies
+from cursor_chat_history.linker.git.checkouts import Checkout, checkout_of, real_path
+from cursor_chat_history.linker.progress import Freshness, Progress, SyncResult, no_progress
+from cursor_chat_history.linker.questions import files, targets
+from cursor_chat_history.linker.questions.commits import described_by_git, excluded_error, resolve_commit
+from cursor_chat_history.linker.questions.files import FileAnswer
+from cursor_chat_history.linker.questions.targets import Target
+from cursor_chat_history.linker.results import Removal, SourceReport
+from cursor_chat_history.linker.sync.brief_refresh import BriefRefresher
+from cursor_chat_history.linker.sync.freshness import is_behind, source_problems
+from cursor_chat_history.linker.sync.lock import BusyError, sync_lock, sync_lock_if_free
+from cursor_chat_history.readers import AGENTS, READERS, Reader
+from cursor_chat_history.store import (
+    CommitConversations,
+    ConversationCommitsList,
+    ConversationDetails,
+    ConversationList,
+    CorruptStoreError,
+    Filter,
+    InvalidInputError,
+    ManualLink,
+    NotFoundError,
+    Search,
+    SearchResults,
+    Store,
+    StoreError,
+    WholeConversation,
+    commit_conversations,
+    conversation_commits,
+    list_conversations,
+    read_conversation,
+    search_conversations,
+)
+from cursor_chat_history.store.browsing import conversation_ids, totals_of
+from cursor_chat_history.store.conversations import outline_conversation, short_id, stored_agents
+from cursor_chat_history.store.disk import store_path
+from cursor_chat_history.store.exclusions import ExclusionKind, excluded, exclusion_named
+from cursor_chat_history.store.links import propose_link
+from cursor_chat_history.store.repositories import Repository, former_places, workspaces_in_no_repository
+from cursor_chat_history.store.search import Breakdown, Scope, agents_meant
+from cursor_chat_history.store.sources import last_reads, source_contents
+
+if TYPE_CHECKING:
+    from cursor_chat_history.linker.sync.run import Sync
+    from cursor_chat_history.store.answers import Analytics
+    from cursor_chat_history.store.upkeep import Recovery
+
+
+class History:
+    """A user's conversations and repositories. Threads may share one.
+
+    Questions answer from what is stored and wait for no lock, so call `refresh` first. A `folder` is where
+    the question is asked: relative paths and names such as HEAD are taken from it.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        copies: Copies | None = None,
+        readers: Sequence[Reader] = READERS,
+    ) -> None:
+        self.store = Store(Path(path or store_path()).absolute())  # it opens when it is first used
+        self._copies = copies or Copies()
+        self._readers = readers
+        self._brief = BriefRefresher()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Let go of the store's file. The next call opens whichever file is there by then."""
+        self.store.close()
+
+    # Keeping up
+
+    def sync(
+        self, folder: str | None = None, progress: Progress = no_progress, *, writes_timelines: bool = True
+    ) -> SyncResult:
+        """Read everything that is new, after waiting for a sync that is already running."""
+        sync = self._new_sync(checkout_of(folder), progress)
+        sync.retries = True
+        sync.writes_timelines = writes_timelines
+        with sync_lock(self.store, progress):
+            return sync.run()
+
+    def sync_for_hooks(self) -> SyncResult | None:
+        """Do the sync that a hook asks for. One may run and one may wait; any other returns None at once."""
+        from filelock import Timeout
+
+        waiting = self.store.lock("waiting")
+        try:
+            waiting.acquire(blocking=False)
+        except Timeout:
+            return None  # the one that waits will see this hook's note
+        sync = self._new_sync(None, no_progress)
+        sync.observes = False
+        with sync_lock(self.store):
+            waiting.release()
+            return sync.run()
+
+    def refresh(
+        self, folder: str | None = None, progress: Progress = no_progress, *, waits: bool = False
+    ) -> Freshness:
+        """Sync if anything is new. If another process is at work, leave it to that, unless this `waits`."""
+        current = checkout_of(folder)
+        if not is_behind(self.store, self._readers, self._copies, current):
+            return Freshness(True, source_problems(self.store, self._readers))
+        try:
+            with sync_lock(self.store, progress) if waits else sync_lock_if_free(self.store):
+                return Freshness(True, self._new_sync(current, progress).run().problems)
+        except BusyError:
+            return Freshness(False, source_problems(self.store, self._readers))
+        except CorruptStoreError:
+            raise
+        except StoreError as error:  # on a full disk, say, it can still answer from what it has
+            return Freshness(False, [str(error)])
+
+    def refresh_briefly(self, folder: str | None, sync_command: Sequence[str]) -> Freshness:
+        """Refresh for a few seconds at most. A longer sync is handed to the command, and goes on there."""
+        current = checkout_of(folder)
+        if not self._brief.is_working() and not is_behind(self.store, self._readers, self._copies, current):
+            return Freshness(True, source_problems(self.store, self._readers))
+        return self._brief.refresh(lambda progress: self.refresh(folder, progress), sync_command)
+
+    # Why code is the way it is
+
+    def why(self, target: Target, limit: int = 5) -> FileAnswer | CommitConversations:
+        if target.may_be_commit:
+            with suppress(NotFoundError):  # then it may be a file that has been deleted
+                return self.why_commit(target.name, target.folder)
+        answer = self.why_file(
+            target.name, target.asked_in, target.lines, limit=None if target.lines else limit
+        )
+        is_on_disk = targets.name_file(target.name, target.asked_in).exists
+        if not (is_on_disk or answer.context.conversations or answer.context.commits):
+            raise NotFoundError(
+                f"{target.name} is neither a file nor a commit that we know. Check the path or the hash."
+            )
+        return answer
+
+    def why_file(
+        self,
+        path: str,
+        folder: str | None,
+        lines: tuple[int, int] | None = None,
+        *,
+        keywords: Sequence[str] = (),
+        limit: int | None = 5,
+        scope: Scope | None = None,
+    ) -> FileAnswer:
+        return files.why_file(self.store, targets.name_file(path, folder), lines, keywords, limit, scope)
+
+    def why_commit(self, revision: str, folder: str | None) -> CommitConversations:
+        """Give the conversations behind a commit. One that no sync has met is linked now, if it can be."""
+        commit_hash, unstored_in = resolve_commit(self.store, revision, checkout_of(folder))
+        if unstored_in:
+            from cursor_chat_history.linker.linking.relinking import link_at_once
+
+            try:
+                with sync_lock_if_free(self.store):
+                    link_at_once(self.store, self._record_commit(unstored_in, commit_hash), self._copies)
+            except BusyError:
+                row = described_by_git(unstored_in, [commit_hash])[commit_hash]
+                return CommitConversations(commit=row, conversations=[])
+        return commit_conversations(self.store, commit_hash)
+
+    def commits_of(
+        self,
+        conversation_id: str | None = None,
+        *,
+        project: str | None = None,
+        file: str | None = None,
+        folder: str | None = None,
+        limit: int = 10,
+        offset: int = 0,
+        scope: Scope | None = None,
+    ) -> ConversationCommitsList:
+        """List the commits of one conversation, or of each that worked on a project or a file."""
+        name = targets.name_file(file, folder) if file else None
+        return conversation_commits(
+            self.store, conversation_id, project=project, file=name, limit=limit, offset=offset, scope=scope
+        )
+
+    # Finding and reading conversations
+
+    def scope_of(self, folder: str | None) -> Scope | None:
+        """Give the project that a folder is in, to keep an answer to. None if it is in none."""
+        return targets.scope_of(folder)
+
+    def search(
+        self,
+        search: Search,
+        only: Filter | None = None,
+        *,
+        limit: int = 10,
+        offset: int = 0,
+        scope: Scope | None = None,
+    ) -> SearchResults:
+        return search_conversations(
+            self.store, search, self._checked(only), limit=limit, offset=offset, scope=scope
+        )
+
+    def conversations(
+        self,
+        only: Filter | None = None,
+        *,
+        limit: int = 10,
+        offset: int = 0,
+        related_to: str | None = None,
+        with_quality: bool = False,
+        with_relevance: bool = False,
+        scope: Scope | None = None,
+    ) -> ConversationList:
+        return list_conversations(
+            self.store,
+            self._checked(only),
+            limit=limit,
+            offset=offset,
+            related_to=related_to,
+            with_quality=with_quality,
+            with_relevance=with_relevance,
+            scope=scope,
+        )
+
+    def figures(
+        self,
+        only: Filter | None = None,
+        breakdowns: Collection[Breakdown] = (),
+        *,
+        with_details: bool = False,
+        scope: Scope | None = None,
+    ) -> "Analytics":
+        from cursor_chat_history.store.browsing import analytics
+
+        return analytics(self.store, self._checked(only), breakdowns, with_details=with_details, scope=scope)
+
+    def outline(self, conversation_id: str) -> ConversationDetails:
+        return outline_conversation(self.store, conversation_id)
+
+    def read(self, conversation_id: str, first: int = 1, last: int | None = None) -> WholeConversation:
+        return read_conversation(self.store, conversation_id, first, last)
+
+    def ids(self, only: Filter | None = None) -> list[str]:
+        """List the id of every conversation that passes the filter, newest first."""
+        return conversation_ids(self.store, self._checked(only))
+
+    def short_id(self, conversation_id: str) -> str:
+        return short_id(self.store, conversation_id)
+
+    def export(self, ids: Sequence[str], extension: str) -> Iterator[str]:
+        """Give the conversations in one of `export.FORMATS`, piece by piece."""
+        from cursor_chat_history.linker.export import FORMATS
+
+        return FORMATS[extension](map(self.read, ids))
+
+    def export_to(self, output: Path, ids: Sequence[str], extension: str) -> None:
+        from cursor_chat_history.linker.export import write_export
+
+        write_export(map(self.read, ids), extension, output)
+
+    # Correcting links
+
+    def propose_link(
+        self,
+        conversation_id: str,
+        revision: str,
+        folder: str | None,
+        files: Sequence[str] | None = None,
+        confidence: float = 1,
+    ) -> ManualLink:
+        return propose_link(
+            self.store, conversation_id, self._stored_hash(revision, folder), files, confidence
+        )
+
+    def confirm_link(self, proposed: ManualLink) -> ManualLink:
+        from cursor_chat_history.store import record_link
+
+        return record_link(
+            self.store,
+            proposed.conversation_id,
+            proposed.commit_hash,
+            proposed.matched_files,
+            proposed.confidence,
+        )
+
+    def remove_link(self, conversation_id: str, revision: str, folder: str | None) -> tuple[ManualLink, bool]:
+        """Keep the two apart from now on. Returns their whole names, and whether they had been linked."""
+        from cursor_chat_history.store import remove_link
+
+        pair = self.propose_link(conversation_id, revision, folder)
+        return pair, remove_link(self.store, pair.conversation_id, pair.commit_hash)
+
+    def link_commit(
+        self, revision: str, folder: str, branch: str | None = None
+    ) -> tuple[CommitConversations, dict[str, str]]:
+        """Record a commit and link it. Also gives why each conversation of that time was not linked."""
+        from cursor_chat_history.linker.git.commands import Git
+        from cursor_chat_history.linker.git.commit_log import resolve
+        from cursor_chat_history.linker.linking.explaining import declined_conversations
+        from cursor_chat_history.store.commits import set_branch
+
+        checkout = _required_checkout(folder)
+        commit_hash = resolve(Git.of(checkout), revision)
+        repository = self._record_commit(checkout, commit_hash)
+        sync = self._new_sync(checkout, no_progress)
+        sync.observes = False
+        with sync_lock(self.store):
+            sync.run()
+        if branch:
+            set_branch(self.store, commit_hash, branch)
+        declined = declined_conversations(self.store, repository, self._copies, commit_hash)
+        return commit_conversations(self.store, commit_hash), declined
+
+    # Keeping things out
+
+    def forget(self, conversation_id: str) -> Removal:
+        """Remove a conversation from all our files, for good. It may be one whose removal was interrupted."""
+        from cursor_chat_history.linker.sync.removing import remove
+
+        try:
+            name = self.outline(conversation_id).conversation_id
+        except NotFoundError as error:
+            try:
+                name = exclusion_named(self.store, "conversation", conversation_id)
+            except NotFoundError:
+                raise error from None
+        return remove(self.store, self._copies, "conversation", name)
+
+    def project_folder(self, path: str) -> str:
+        """Name a project's folder as exclusions do. A known project may have moved there."""
+        folder = real_path(os.path.expanduser(path))
+        self.notice_moves(folder)
+        return folder
+
+    def conversations_under(self, project_folder: str) -> list[str]:
+        """List those that excluding the project would remove."""
+        from cursor_chat_history.store.forgetting import conversations_under
+
+        return conversations_under(self.store, project_folder)
+
+    def exclude(self, project_folder: str) -> Removal:
+        """Forget a project's conversations, and record no more of them."""
+        from cursor_chat_history.linker.sync.removing import remove
+
+        return remove(self.store, self._copies, "project", project_folder)
+
+    def kept_out(self, kind: ExclusionKind) -> list[str]:
+        return excluded(self.store, kind)
+
+    def let_in(self, kind: ExclusionKind, name: str) -> str:
+        """End an exclusion, and return its whole name. The next sync reads what the agents still have."""
+        from cursor_chat_history.store.forgetting import lift
+
+        with sync_lock(self.store):
+            return lift(self.store, kind, name)
+
+    # Repositories
+
+    def repository_key(self, folder: str) -> int:
+        """Follow the repository that holds the folder, and give its key in the store."""
+        return self._follow(_required_checkout(folder)).key
+
+    def notice_moves(self, folder: str | None) -> None:
+        from cursor_chat_history.linker.repositories.identity import check_known_places
+
+        check_known_places(self.store, checkout_of(folder))
+
+    def moved_to(self, old_top: str) -> list[str]:
+        """Tell where the repositories that were once at a folder are now."""
+        return [place.top for place in former_places(self.store) if place.folder == old_top]
+
+    # Health
+
+    def totals(self) -> dict[str, int]:
+        return totals_of(self.store)
+
+    def sources(self) -> list[SourceReport]:
+        last = last_reads(self.store)
+        return [
+            SourceReport(
+                reader.label,
+                reader.places(),
+                source_contents(self.store, reader.name),
+                last[reader.name].problems if reader.name in last else [],
+            )
+            for reader in self._readers
+        ]
+
+    def agents_with_history(self) -> set[str]:
+        """Name the agents that have a folder or a database for their history on this machine."""
+        return {reader.agent for reader in self._readers if any(place.exists() for place in reader.places())}
+
+    def workspaces_in_no_repository(self) -> list[str]:
+        return workspaces_in_no_repository(self.store)
+
+    def check_integrity(self) -> None:
+        """Raise `CorruptStoreError` if the store is damaged."""
+        from cursor_chat_history.store.upkeep import check_integrity
+
+        check_integrity(self.store)
+
+    def recover(self) -> "Recovery":
+        """Save what can be read from a corrupt store into a new one."""
+        from cursor_chat_history.store.upkeep import recover
+
+        self.close()
+        with sync_lock(self.store):
+            return recover(self.store.path)
+
+    def _new_sync(self, current: Checkout | None, progress: Progress) -> "Sync":
+        from cursor_chat_history.linker.sync.run import Sync
+
+        return Sync(
+            store=self.store, readers=self._readers, copies=self._copies, progress=progress, current=current
+        )
+
+    def _checked(self, only: Filter | None) -> Filter:
+        """An agent that we know of and that has no history is not a mistake. Any other name is."""
+        if only and only.agent and only.agent != "all":
+            agents = {*AGENTS, *stored_agents(self.store)}
+            if not agents_meant(only.agent, agents):
+                raise InvalidInputError(
+                    f"Unknown agent {only.agent[:80]!r}. Use one of: {', '.join(sorted(agents))}."
+                )
+        return only or Filter()
+
+    def _stored_hash(self, revision: str, folder: str | None) -> str:
+        commit_hash, unstored_in = resolve_commit(self.store, revision, checkout_of(folder))
+        if unstored_in:
+            self._record_commit(unstored_in, commit_hash)
+        return commit_hash
+
+    def _record_commit(self, checkout: Checkout, commit_hash: str) -> Repository:
+        from cursor_chat_history.linker.repositories.commits import record_named
+
+        repository = self._follow(checkout)
+        record_named(self.store, repository, [commit_hash])
+        return repository
+
+    def _follow(self, checkout: Checkout) -> Repository:
+        from cursor_chat_history.linker.repositories.identity import follow
+
+        repository = follow(self.store, checkout)
+        if repository is None:
+            raise excluded_error(checkout)
+        return repository
+
+
+def _required_checkout(folder: str) -> Checkout:
+    checkout = checkout_of(folder)
+    if checkout is None:
+        raise InvalidInputError(f"{os.path.abspath(folder)} is not in a git repository.")
+    return checkout

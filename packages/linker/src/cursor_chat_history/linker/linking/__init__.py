@@ -1,0 +1,1 @@
+"""Keeping each commit's links up to date: which commits to look at, and gathering their evidence."""

@@ -1,0 +1,1 @@
+"""One line on what each turn did, and its kind of work."""

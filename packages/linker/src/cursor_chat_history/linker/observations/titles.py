@@ -1,0 +1,223 @@
+"""One line that says what a turn did. It gets committed, so it never holds a prompt, secret or home path."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+from cursor_chat_history.linker.observations import sentences
+from cursor_chat_history.linker.observations.turns import Turn
+from cursor_chat_history.linker.observations.verbs import in_the_past
+from cursor_chat_history.store.text import STOP_WORDS, counted, is_fit_to_share
+
+MAX_LENGTH = 80
+CONVENTIONAL_PREFIX = re.compile(r"(\w+)(?:\([^()]*\))?!?: +")
+
+_FULL_PATH = re.compile(
+    r"""(?<![\w.:/])(?:~|[A-Za-z]:|file://|(?=/(?:home|Users|root|tmp|var|private|mnt|srv|opt|work\w*)/))
+    [\\/][^\s,;)"']*""",
+    re.VERBOSE,
+)
+_VAGUE_WORDS = """
+    issue issues problem problems bug bugs fix fixes change changes file files code thing things stuff
+    work wip everything both following one two three four five few same full done successfully made
+    first now plan tasks feature pattern helper callers parallel relevant actual current existing source
+    parts details right update updates place implementation codebase structure key component
+    components concrete directly thorough review look already improvements picture summary overview
+    comment comments feedback pr addressed address items item original list function functions test tests
+    new several some remaining other last final minor small statement line lines requested suggested
+    reflect behavior behaviour logic subtle dedicated package existing pre
+"""
+_VAGUE = STOP_WORDS | frozenset(_VAGUE_WORDS.split())
+_ENOUGH_PARTICULARS = 2
+_CODE_NAME = re.compile(r"[a-z][A-Z]|\w[_./]\w")
+_BLAND_VERBS = ("Updated", "Changed", "Modified", "Adjusted", "Improved")
+_POINTS_ELSEWHERE = re.compile(r"\b(?:these|those|above|below|this(?= and|\Z))\b")
+_NOT_WORK = ("Merge ", "fixup!", "squash!")
+_ADDRESSES_READER = re.compile(r"\byour?\b", re.IGNORECASE)
+
+_SHORTEST_CUT = 24
+_CLAUSE_BREAK = re.compile(
+    r" [—–-] |[;,:] | \(| (?:so|which|because|instead|while|since|by|and|with|that|when|where) "
+)
+_PHRASE_BREAK = re.compile(r" (?:to|in|for|from|using|via|before|after|across) ")
+_DEPENDENT = re.compile(r" (?:where|when|that|which|because|if|so) .*")
+_LEADS_ON = re.compile(
+    r" (?:(?:that|which|to)(?: \w+){0,3}|(?:with|by|as|for) (?:these|this|the following|follows)(?: \w+)?)\Z"
+)
+_HANGS = re.compile(
+    r"\b(?:that|which|to|the|an?|of|with|and|or|by|for|from|into|is|are|now|also|ensure|verify|explain)\Z"
+    r"|\bthat \w+\Z|^(?:So|And|But|Because|Which)\b"
+)
+_DEFINITION = re.compile(
+    r"^[ \t]*+(?:export |pub |async |default )*+(?:def|class|function|func|fn|interface|struct) (\w{3,})",
+    re.MULTILINE,
+)
+_PROMPT_CHARACTERS = 20_000
+_REPLIES_READ = 6
+_sentences = lru_cache(maxsize=16)(sentences.sentences)
+
+
+def title_of(turn: Turn, conversation_title: str | None) -> str:
+    vague = None
+    candidates = _candidates(turn, conversation_title) if turn.may_be_quoted else ()
+    for candidate in filter(None, candidates):
+        title = _whole_clause(_FULL_PATH.sub(lambda path: _last_part(path[0]), candidate))
+        if not title or _ADDRESSES_READER.search(title) or _repeats(title, turn.prompt):
+            continue
+        if not is_fit_to_share(title):
+            continue
+        if re.match("[a-z-]+ ", title):
+            title = title[0].upper() + title[1:]
+        particulars = _particulars(title)
+        if particulars >= _ENOUGH_PARTICULARS or (particulars and not turn.modified):
+            return title
+        if particulars and vague is None:
+            vague = title
+    return _with_files(turn, vague)
+
+
+def _with_files(turn: Turn, vague: str | None) -> str:
+    """A few words such as "Fixed lint" say enough once they say where."""
+    names = _named(file.location for file in turn.modified or turn.read)
+    titles = [f"{vague} in {names}"] if vague and not re.search(r" in |\w\.\w", vague) else []
+    for title in (*titles, vague, _from_shape(turn, names)):
+        if title and len(title) <= MAX_LENGTH and is_fit_to_share(title):
+            return title
+    if turn.modified:
+        return f"Updated {counted(len(turn.modified), 'file')}"
+    return f"Read {counted(len(set(turn.read)), 'file')}"
+
+
+def _candidates(turn: Turn, conversation_title: str | None) -> Iterator[str | None]:
+    """Best first. They are made only as far as needed."""
+    topic = conversation_title if turn.opens_conversation else None
+    return _of_changes(turn, topic) if turn.modified else _of_reading(turn, topic)
+
+
+def _of_reading(turn: Turn, topic: str | None) -> Iterator[str | None]:
+    if topic and not in_the_past(topic):
+        yield f"Looked into {topic}"
+    yield from map(sentences.task_delegated, turn.delegated_tasks)
+    yield from map(sentences.thing_studied, _said([turn.closing_words, *turn.replies[:_REPLIES_READ]]))
+    yield sentences.headline(turn.closing_words)
+
+
+def _of_changes(turn: Turn, topic: str | None) -> Iterator[str | None]:
+    closing = [turn.closing_words]
+    replies = turn.replies[:_REPLIES_READ]
+    yield from map(_from_subject, turn.commit_subjects)
+    yield from map(sentences.report_of_work, _said(closing, with_lists=False))
+    if turn.fills_later_commit:
+        yield _from_subject(turn.later_subject)
+    yield from map(sentences.report_of_work, _said(closing))
+    yield from map(sentences.report_of_fix, _said(closing))
+    yield from map(sentences.result_of_work, _said(closing))
+    if topic:
+        yield in_the_past(topic) or topic
+    yield from map(sentences.intended_work, _said(replies))
+    yield _from_subject(turn.later_subject)
+    yield from map(sentences.fault_found, _said(closing + replies))
+    shared = _from_subject(turn.shared_subject)
+    if shared:
+        yield f"Part of: {shared}"
+
+
+def _said(replies: Iterable[str], *, with_lists: bool = True) -> Iterator[str]:
+    for reply in replies:
+        for sentence, is_in_list in _sentences(reply):
+            if with_lists or not is_in_list:
+                yield sentence
+
+
+def _from_subject(subject: str) -> str | None:
+    if subject.startswith(_NOT_WORK):
+        return None
+    prefix = CONVENTIONAL_PREFIX.match(subject)
+    if prefix:
+        subject = subject[prefix.end() :]
+    return in_the_past(subject) or subject
+
+
+def _from_shape(turn: Turn, names: str) -> str:
+    if not turn.modified:
+        return f"Read {names}"
+    actions = {edit.action for edit in turn.edits}
+    if not turn.changed_by_commands and actions in ({"create"}, {"delete"}):
+        return f"{'Added' if actions == {'create'} else 'Deleted'} {names}"
+    if turn.may_be_quoted:
+        before = {name for edit in turn.edits for name in _DEFINITION.findall(edit.removed)}
+        for edit in turn.edits:
+            new = [name for name in _DEFINITION.findall(edit.added) if name not in before]
+            if new:
+                return f"Added {_named(new)} to {posixpath.basename(edit.file.location)}"
+    return f"Updated {names}"
+
+
+def _named(paths: Iterable[str]) -> str:
+    names = list(dict.fromkeys(map(posixpath.basename, paths)))
+    shown = names[:3] if sum(map(len, names[:3])) < 50 else names[:1]
+    if len(names) > len(shown):
+        shown.append(f"{len(names) - len(shown)} more")
+    *others, last = shown
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def _whole_clause(text: str) -> str | None:
+    """As much as fits and still reads as a sentence. None if it would have to end in the middle."""
+    text = " ".join(text.split())
+    if text.endswith(":"):  # it leads into a list or into code
+        text = _LEADS_ON.sub("", text[:-1])
+    text = text.rstrip(".:!, ")
+    if len(text) <= MAX_LENGTH:
+        return text if _is_whole(text) else None
+    for clause_break in (_CLAUSE_BREAK, _PHRASE_BREAK):
+        ends = [found.start() for found in clause_break.finditer(text, _SHORTEST_CUT, MAX_LENGTH + 12)]
+        for end in reversed(ends):
+            # A clause that depends on the first is left out whole, and never cut in the middle.
+            clause = _DEPENDENT.sub("", text[:end]).rstrip(",")
+            if end <= MAX_LENGTH and _is_whole(clause):
+                return clause
+    return None
+
+
+def _is_whole(clause: str) -> bool:
+    is_balanced = clause.count("(") == clause.count(")") and clause.count('"') % 2 == 0
+    return is_balanced and not _HANGS.search(clause)
+
+
+def _particulars(title: str) -> int:
+    """How much it names beyond its verb. A name from the code counts for two words."""
+    words = re.findall(r"\w+(?:[./]\w+)*", title.removeprefix("Looked "))
+    if not words:
+        return 0
+    if len(words) == 1 and len(title) > 5 and not title.isascii():
+        return _ENOUGH_PARTICULARS  # a script with no spaces
+    named = [word for word in words[1:] if word.lower() not in _VAGUE and not word.isdigit()]
+    code_names = sum(bool(_CODE_NAME.search(word)) for word in named)
+    says_only_where = words[0] in _BLAND_VERBS and len(named) - code_names < _ENOUGH_PARTICULARS
+    if says_only_where or _POINTS_ELSEWHERE.search(title):
+        return min(1, len(named))
+    return len(named) + code_names
+
+
+def _repeats(title: str, prompt: str) -> bool:
+    """Tell whether the title gives away the prompt, or a good part of it."""
+    title = _plain(title.removeprefix("Looked into "))
+    prompt = _plain(prompt[:_PROMPT_CHARACTERS])
+    after_verb = title.partition(" ")[2]
+    if title in prompt and (title.count(" ") >= 3 or len(title) * 2 > len(prompt)):
+        return True
+    if after_verb.count(" ") >= 5 and after_verb in prompt:
+        return True
+    return prompt.count(" ") >= 3 and prompt in title
+
+
+def _plain(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.lower()))
+
+
+def _last_part(path: str) -> str:
+    """A file's name. A bare home folder would give its owner's."""
+    parts = re.split(r"[\\/]+", path.rstrip("/\\."))
+    return "~" if len(parts) < 2 or parts[-2] in ("home", "Users") else parts[-1]

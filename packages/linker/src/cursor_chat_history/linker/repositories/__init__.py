@@ -1,0 +1,1 @@
+"""Keeping the store in step with repositories: which is which, where their files are, and their commits."""

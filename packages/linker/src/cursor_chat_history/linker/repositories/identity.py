@@ -1,0 +1,139 @@
+"""A repository is known by its history. Its folder may move, and another may take the folder's place."""
+
+import os
+
+from cursor_chat_history.linker.git import commit_log
+from cursor_chat_history.linker.git.checkouts import (
+    Checkout,
+    birthmark,
+    checkout_at,
+    refs_stamp,
+    registered_worktrees,
+)
+from cursor_chat_history.linker.git.commands import Git, GitError
+from cursor_chat_history.store import Store
+from cursor_chat_history.store.exclusions import excluded, is_excluded
+from cursor_chat_history.store.repositories import (
+    Repository,
+    add_former_places,
+    add_repository,
+    all_repositories,
+    find_repository,
+    follow_repository,
+    note_birthmark,
+    note_tips,
+    relocate,
+    set_aside,
+)
+from cursor_chat_history.store.text import after_moves, is_within
+
+
+def recognise(store: Store, checkout: Checkout) -> Repository:
+    """Give the checkout's repository: the one that was there, one that has moved here, or a new one."""
+    known = find_repository(store, checkout.git_dir)
+    if known and _is_still_there(known):
+        return _with_birthmark(store, known)
+    if known:
+        set_aside(store, known)
+    for repository in all_repositories(store):
+        if not _is_still_there(repository) and _has_history_of(checkout.git_dir, repository):
+            return _follow_move(store, repository, checkout)
+    return add_repository(store, checkout.git_dir, checkout.main_top, birthmark(checkout.git_dir))
+
+
+def follow(store: Store, checkout: Checkout) -> Repository | None:
+    """Have the checkout's commits recorded from now on. None if the user has excluded it."""
+    repository = recognise(store, checkout)
+    if is_excluded(store, checkout.top, checkout.main_top):
+        return None
+    if not repository.followed:
+        follow_repository(store, repository.key)
+    return repository._replace(followed=True)
+
+
+def check_known_places(store: Store, current: Checkout | None) -> None:
+    """Notice moves before anything is read, so that no path is taken for a repository that has left it."""
+    checkouts = [current] if current else []
+    for repository in all_repositories(store):
+        mark = birthmark(repository.git_dir)
+        is_unchanged = mark == repository.birthmark if mark else not repository.followed
+        if os.path.isdir(repository.git_dir) and not is_unchanged:
+            checkouts.append(Checkout(repository.top, repository.git_dir))
+    checkouts += filter(None, map(checkout_at, excluded(store, "project")))
+    for checkout in checkouts:
+        recognise(store, checkout)
+    for repository in excluded_repositories(store):
+        _keep_track_of(store, repository)
+
+
+def excluded_repositories(store: Store) -> list[Repository]:
+    """List those that are excluded, and still on this disk."""
+    folders = excluded(store, "project")
+    if not folders:
+        return []
+    return [
+        repository
+        for repository in all_repositories(store)
+        if any(is_within(repository.top, folder) for folder in folders) and os.path.isdir(repository.git_dir)
+    ]
+
+
+def _keep_track_of(store: Store, repository: Repository) -> None:
+    """No commit of an excluded one is recorded. Its tips and worktrees are, so that it is known anywhere."""
+    stamp = refs_stamp(repository.git_dir)
+    if stamp == repository.refs_stamp:
+        return
+    add_former_places(store, repository.key, registered_worktrees(repository.git_dir))
+    try:
+        tips = commit_log.branch_tips(Git(repository.git_dir))
+    except GitError:
+        return  # its birthmark still tells it
+    note_tips(store, repository, stamp, list(tips), repository.recorded_since)
+
+
+def _with_birthmark(store: Store, repository: Repository) -> Repository:
+    mark = birthmark(repository.git_dir)
+    if mark != repository.birthmark:
+        note_birthmark(store, repository.key, mark)
+    return repository._replace(birthmark=mark)
+
+
+def _is_still_there(repository: Repository) -> bool:
+    if not os.path.isdir(repository.git_dir):
+        return False
+    mark = birthmark(repository.git_dir)
+    if mark and mark == repository.birthmark:
+        return True
+    if not _tips(repository):
+        return not (mark and repository.birthmark)
+    if not mark and refs_stamp(repository.git_dir) == repository.refs_stamp:
+        return True
+    try:
+        return bool(commit_log.existing_commits(Git(repository.git_dir), _tips(repository)))
+    except GitError:
+        return True  # nothing says otherwise
+
+
+def _has_history_of(git_dir: str, repository: Repository) -> bool:
+    if repository.birthmark and repository.birthmark == birthmark(git_dir):
+        return True
+    try:
+        return bool(commit_log.existing_commits(Git(git_dir), _tips(repository)))
+    except GitError:
+        return False
+
+
+def _tips(repository: Repository) -> list[str]:
+    return [tip for tip in repository.tips if tip != commit_log.SHALLOW]
+
+
+def _follow_move(store: Store, repository: Repository, checkout: Checkout) -> Repository:
+    old_top = repository.top
+    relocate(store, repository.key, checkout.git_dir, checkout.main_top)
+    moved = _with_birthmark(store, repository._replace(git_dir=checkout.git_dir, top=checkout.main_top))
+    for inner in all_repositories(store):  # submodules have come along
+        if inner.top != old_top and is_within(inner.top, old_top) and not os.path.isdir(inner.git_dir):
+            submodule = checkout_at(after_moves(inner.top, {old_top: checkout.main_top}))
+            if submodule and submodule.git_dir != checkout.git_dir:
+                recognise(store, submodule)
+    return moved

@@ -1,0 +1,73 @@
+"""A fork opens with a copy of another conversation and does not say which. The copy must not count twice."""
+
+from itertools import takewhile
+from typing import NamedTuple
+
+from cursor_chat_history.store.changes.log import CONVERSATION, Change
+from cursor_chat_history.store.changes.recording import log_changes
+from cursor_chat_history.store.database.message_ids import NUMBER_BITS, message_range, number_of
+from cursor_chat_history.store.database.reading import Reading
+from cursor_chat_history.store.database.tables.conversations import Conversation
+from cursor_chat_history.store.database.writing import Writing
+
+
+class _Member(NamedTuple):
+    key: int
+    conversation_id: str
+    inherited_count: int
+
+
+class _Message(NamedTuple):
+    id: int
+    time: int
+    digest: int
+    role: str
+
+
+def settle_forks(writing: Writing, key: int) -> None:
+    """Work out, for every conversation that shares a prompt with this one, how much of it is a copy."""
+    family = relatives(writing, key)
+    if len(family) > 1:
+        settle_family(writing, family)
+
+
+def relatives(reading: Reading, key: int) -> list[int]:
+    first, last = message_range(key)
+    return reading.column(
+        int,
+        f"""SELECT DISTINCT other.id >> {NUMBER_BITS}
+        FROM messages AS own
+        CROSS JOIN messages AS other ON other.digest = own.digest AND other.role = 'user'
+        WHERE own.id BETWEEN :first AND :last AND own.role = 'user' AND NOT own.time_inferred""",
+        first=first,
+        last=last,
+    )
+
+
+def settle_family(writing: Writing, keys: list[int]) -> None:
+    query = "SELECT key, conversation_id, inherited_count FROM conversations WHERE key IN :keys"
+    threads = {
+        member: _main_thread(writing, member.key) for member in writing.rows(_Member, query, keys=keys)
+    }
+
+    def age(member: _Member) -> tuple[list[int], str]:
+        """The original began first, or else stopped or went on first after the part that they share."""
+        return [message.time for message in threads[member]], member.conversation_id
+
+    seen: set[int] = set()
+    for member in sorted(threads, key=age):
+        copied = list(takewhile(lambda message: message.digest in seen, threads[member]))
+        has_copied_reply = any(message.role != "user" for message in copied)
+        count = number_of(copied[-1].id) if has_copied_reply else 0
+        if count != member.inherited_count:
+            writing.change(Conversation, member.key, inherited_count=count)
+            log_changes(writing, [Change(CONVERSATION, member.key)])
+        seen.update(message.digest for message in threads[member])
+
+
+def _main_thread(reading: Reading, key: int) -> list[_Message]:
+    first, last = message_range(key)
+    query = (
+        "SELECT id, time, digest, role FROM messages WHERE id BETWEEN :first AND :last AND subagent IS NULL"
+    )
+    return reading.rows(_Message, query, first=first, last=last)

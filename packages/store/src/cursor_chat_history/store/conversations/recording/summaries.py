@@ -1,0 +1,111 @@
+"""The few lines that stand for a whole conversation in lists and links."""
+
+import re
+from typing import NamedTuple
+
+from cursor_chat_history.store.database.message_ids import message_range
+from cursor_chat_history.store.database.reading import Reading
+from cursor_chat_history.store.text.redaction import redact
+from cursor_chat_history.store.text.words import extra_terms, shortened
+
+_SOLVED = re.compile(
+    r"\b(?:fixed|solved|resolved|works now|now works|implemented|tests? (?:now )?pass|thanks)", re.I
+)
+_STUCK = re.compile(
+    r"\b(?:still (?:fail|broken|not|get|see)|not working|(?:does|did)(?: not|n't) work)", re.I
+)
+# A prompt that is a plan or a specification, perhaps after a line that hands it over, names itself.
+_PLAN = re.compile(r"(?:[^\n]{1,40}:\n\n)?# (?:Plan: )?(\S[^\n]*)\n\n")
+_BARE_COMMAND = re.compile(r"/[\w:-]+\s*")
+_KEY_FILES = 10
+_PROMPTS_TRIED = 5
+
+
+class _Counts(NamedTuple):
+    message_count: int
+    prompt_count: int
+    reply_count: int
+    tool_call_count: int
+    size: int
+    times_inferred: bool
+    code_block_count: int
+
+
+def describe(reading: Reading, key: int, title: str | None, ai_summary: str | None) -> dict[str, object]:
+    """Work out the columns of `conversations` that follow from all the messages that we hold."""
+    first = _first_request(reading, key) or _one_said(reading, key, "assistant", "ASC")
+    last_prompt = _one_said(reading, key, "user", "DESC")
+    last_reply = _one_said(reading, key, "assistant", "DESC")
+    heading = _PLAN.match(first)
+    if not title and heading:
+        title = shortened(heading[1], 200)
+    edited = reading.column(
+        str,
+        """SELECT name
+        FROM edits
+        CROSS JOIN files ON files.key = file_key
+        WHERE conversation_key = :key AND message_id NOT NULL
+        GROUP BY name
+        ORDER BY min(edits.key)
+        LIMIT :limit""",
+        key=key,
+        limit=_KEY_FILES,
+    )
+    searchable = [title, shortened(ai_summary or "", 500), shortened(first, 300), redact(" ".join(edited))]
+    ending = f"{last_prompt[:2000]}\n{last_reply[:2000]}"
+    return {
+        "title": title,
+        "ai_summary": ai_summary,
+        "first_message": shortened(first, 150) or None,
+        "summary": " → ".join(shortened(text, 100) for text in (first, last_reply) if text) or None,
+        "searchable_text": "\n".join(filter(None, searchable)) or None,
+        "extra_terms": extra_terms(f"{title or ''}\n{ai_summary or ''}"),
+        "sounds_solved": bool(_SOLVED.search(ending)),
+        "sounds_stuck": bool(_STUCK.search(ending)),
+        **_counts(reading, key)._asdict(),
+    }
+
+
+def _counts(reading: Reading, key: int) -> _Counts:
+    first, last = message_range(key)
+    return reading.only(
+        _Counts,
+        """SELECT
+            count(*) AS message_count,
+            count(*) FILTER (WHERE role = 'user' AND NOT undone) AS prompt_count,
+            count(*) FILTER (WHERE role = 'assistant' AND subagent IS NULL AND NOT undone) AS reply_count,
+            count(*) FILTER (WHERE role = 'tool') AS tool_call_count,
+            coalesce(sum(length(text)), 0) AS size,
+            coalesce(max(time_inferred), 0) AS times_inferred,
+            (SELECT count(*) FROM code_blocks WHERE message_id BETWEEN :first AND :last) AS code_block_count
+        FROM messages
+        WHERE id BETWEEN :first AND :last""",
+        first=first,
+        last=last,
+    )
+
+
+def _first_request(reading: Reading, key: int) -> str:
+    prompts = _said(reading, key, "user", "ASC", _PROMPTS_TRIED)
+    requests = [text for text in prompts if not _BARE_COMMAND.fullmatch(text)]
+    return next(iter(requests or prompts), "")
+
+
+def _one_said(reading: Reading, key: int, role: str, order: str) -> str:
+    return "".join(_said(reading, key, role, order, 1))
+
+
+def _said(reading: Reading, key: int, role: str, order: str, limit: int) -> list[str]:
+    first, last = message_range(key)
+    return reading.column(
+        str,
+        f"""SELECT text
+        FROM messages
+        WHERE position BETWEEN :first AND :last AND role = :role AND subagent IS NULL AND NOT undone
+        ORDER BY position {order}
+        LIMIT :limit""",
+        first=first,
+        last=last,
+        role=role,
+        limit=limit,
+    )

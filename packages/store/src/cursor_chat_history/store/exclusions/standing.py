@@ -1,0 +1,100 @@
+"""What the user has asked us not to keep, and how far that has been carried out."""
+
+import os
+from collections.abc import Iterable, Iterator
+
+from cursor_chat_history.store.database.file import Database
+from cursor_chat_history.store.database.reading import Reading, read
+from cursor_chat_history.store.errors import AmbiguousError, NotFoundError
+from cursor_chat_history.store.exclusions.list_file import Entry, ExclusionKind, entries_in_store, read_list
+from cursor_chat_history.store.repositories.finding import moved_folders
+from cursor_chat_history.store.text.folders import after_moves, is_within
+from cursor_chat_history.store.transcript import Transcript
+
+
+def excluded(store: Database, kind: ExclusionKind) -> list[str]:
+    """List the forgotten conversations' ids, or the excluded projects' folders."""
+    with read(store) as reading:
+        return reading.column(str, "SELECT name FROM exclusions WHERE kind = :kind", kind=kind)
+
+
+def is_excluded(store: Database, *places: str) -> bool:
+    return bool(folders_holding(excluded(store, "project"), places))
+
+
+def folders_holding(folders: list[str], places: Iterable[str | None]) -> list[str]:
+    if not folders:
+        return []
+    distinct = set(filter(None, places))
+    return [folder for folder in folders if any(is_within(place, folder) for place in distinct)]
+
+
+def exclusion_named(store: Database, kind: ExclusionKind, name: str) -> str:
+    """Give an exclusion's whole name. A conversation's id may be shortened."""
+    standing = excluded(store, kind)
+    if name in standing:
+        return name
+    meant = []
+    if kind == "conversation" and name:
+        meant = [whole for whole in standing if whole.startswith(name) or f":{name}" in whole]
+    if not meant:
+        raise NotFoundError(f"No {kind} {name} is being kept out.")
+    if len(meant) > 1:
+        raise AmbiguousError(
+            f"The id {name!r} is ambiguous: it fits {', '.join(meant[:4])}. Give more of it."
+        )
+    return meant[0]
+
+
+def forgotten_ids(store: Database) -> list[str]:
+    """List the conversations of which nothing is kept, by the user's wish or on a project's account."""
+    with read(store) as reading:
+        return reading.column(
+            str,
+            """SELECT name FROM exclusions WHERE kind = 'conversation'
+            UNION SELECT conversation_id FROM kept_out
+            EXCEPT SELECT conversation_id FROM conversations""",
+        )
+
+
+def leftovers(store: Database) -> list[str]:
+    """List the conversations whose text has left the tables, and may linger in free pages or other files."""
+    with read(store) as reading:
+        return reading.column(str, "SELECT conversation_id FROM leftovers")
+
+
+def has_unfinished_removals(store: Database) -> bool:
+    with read(store) as reading:
+        return reading.exists("SELECT 1 FROM leftovers") or bool(not_carried_out(store, reading))
+
+
+def not_carried_out(store: Database, reading: Reading) -> list[Entry]:
+    """List what the file beside the store keeps out, and the store does not."""
+    wanted = read_list(store.path)
+    if not wanted:
+        return []
+    standing = entries_in_store(reading)
+    missing = wanted - standing
+    moved = moved_folders(reading) if missing else {}
+
+    def as_it_is_now(entry: Entry) -> Entry:
+        if entry.kind == "project":
+            return entry._replace(name=after_moves(entry.name, moved))
+        return entry._replace(because_of=after_moves(entry.because_of, moved))
+
+    return sorted(entry for entry in missing if as_it_is_now(entry) not in standing)
+
+
+def places_of(transcript: Transcript) -> Iterator[str]:
+    """Give every file and folder that a conversation had to do with."""
+    if transcript.workspace:
+        yield transcript.workspace
+        yield os.path.realpath(transcript.workspace)
+    if transcript.project_root:
+        yield transcript.project_root
+    yield from transcript.other_projects
+    yield from transcript.relevant_files
+    yield from transcript.attached_folders
+    for message in transcript.messages:
+        yield from (edit.path for edit in message.edits)
+        yield from (touch.path for touch in message.touches)

@@ -1,0 +1,170 @@
+"""The conversations around a commit: those that say they made it, and those that were at work nearby."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from cursor_chat_history.store.commits.finding import StoredCommit
+from cursor_chat_history.store.database.file import Database
+from cursor_chat_history.store.database.message_ids import LAST_NUMBER, messages_of
+from cursor_chat_history.store.database.reading import Reading, read
+from cursor_chat_history.store.links.file_actions import IS_OWN
+from cursor_chat_history.store.times.instants import DAY_MS
+
+_IS_KNOWN = "EXISTS (SELECT 1 FROM commits WHERE commit_hash BETWEEN hash AND hash || 'g')"
+
+
+class Claim(NamedTuple):
+    """A conversation ran a command that made a commit, at some time in a span."""
+
+    conversation_key: int
+    conversation_id: str
+    message_number: int | None
+    started_at: int
+    ended_at: int
+    hash: str | None
+    subject: str | None
+    names_known_commit: bool
+
+
+class RecentConversation(NamedTuple):
+    """One that produced another of the author's commits shortly before this one."""
+
+    conversation_key: int
+    active_at: int
+    paths: list[str]
+    """Those of this commit's files that it had been in."""
+
+
+class UnlinkedConversation(NamedTuple):
+    conversation_id: str
+    is_in_repository: bool
+    was_removed: bool
+
+
+def claims_on(
+    store: Database, repository_key: int, hashes: Iterable[str], since: int, until: int
+) -> list[Claim]:
+    """List the claims made in the repository at the time, and any others that name one of `hashes`."""
+    with read(store) as reading:
+        return reading.rows(
+            Claim,
+            f"""SELECT conversation_key, conversation_id, message_id & {LAST_NUMBER} AS message_number,
+                started_at, ended_at, hash, subject, {_IS_KNOWN} AS names_known_commit
+            FROM commit_claims
+            CROSS JOIN conversations ON conversations.key = conversation_key
+            WHERE {IS_OWN} AND commit_claims.key IN (
+                SELECT claim.key
+                FROM commit_claims AS claim
+                CROSS JOIN files ON files.key = folder_key
+                WHERE repository_key = :repository AND ended_at >= :since AND started_at <= :until
+                UNION
+                SELECT key FROM commit_claims WHERE hash IN :prefixes)""",
+            repository=repository_key,
+            since=since,
+            until=until,
+            prefixes={whole[:length] for whole in hashes for length in (*range(7, 17), len(whole))},
+        )
+
+
+def unknown_claimed_hashes(
+    store: Database, repository_key: int, changed_since: Mapping[int, int]
+) -> list[str]:
+    """List commits that we lack, and that these conversations made in the repository since these times."""
+    with read(store) as reading:
+        return reading.column(
+            str,
+            f"""SELECT DISTINCT hash
+            FROM json_each(:changed) AS changed
+            CROSS JOIN commit_claims ON conversation_key = CAST(changed.key AS INTEGER)
+            CROSS JOIN files ON files.key = folder_key
+            WHERE ended_at >= changed.value AND files.repository_key = :repository
+            AND hash NOT NULL AND NOT {_IS_KNOWN}""",
+            changed=changed_since,
+            repository=repository_key,
+        )
+
+
+def recent_conversations(
+    store: Database, repository_key: int, commit: StoredCommit, within_ms: int
+) -> list[RecentConversation]:
+    """List the conversations that were just then at work with the commit's author, and in its files."""
+    with read(store) as reading:
+        active = reading.mapping(
+            int,
+            int,
+            f"""SELECT conversation_key, (
+                SELECT max(time) FROM messages WHERE {messages_of("id", "conversation_key")} AND time <= :time
+            ) AS active_at
+            FROM commits
+            CROSS JOIN links ON commit_key = commits.key
+            WHERE authored_at BETWEEN :since AND :time AND author = :author AND commits.key != :commit
+            AND repository_key = :repository AND NOT uncertain
+            GROUP BY conversation_key
+            HAVING active_at >= :since""",
+            since=commit.authored_at - within_ms,
+            time=commit.authored_at,
+            author=commit.author,
+            commit=commit.key,
+            repository=repository_key,
+        )
+        found = [
+            RecentConversation(key, time, _paths_seen(reading, key, repository_key, commit, time))
+            for key, time in active.items()
+        ]
+    return [conversation for conversation in found if conversation.paths]
+
+
+def unlinked_around(
+    store: Database, repository_key: int, commit: StoredCommit, window_ms: int
+) -> list[UnlinkedConversation]:
+    """List the conversations that a user might expect to be linked, and are not.
+
+    They worked in the repository that day, or in the window on a file with the path of one of the commit's.
+    """
+    with read(store) as reading:
+        return reading.rows(
+            UnlinkedConversation,
+            """SELECT conversation_id, max(files.repository_key IS :repository) AS is_in_repository,
+                conversations.key IN (
+                    SELECT conversation_key FROM link_removals WHERE commit_key = :commit) AS was_removed
+            FROM conversations
+            CROSS JOIN conversation_files ON conversation_key = conversations.key
+            CROSS JOIN files ON files.key = file_key
+            WHERE updated_at >= :since AND created_at <= :until
+            AND conversations.key NOT IN (SELECT conversation_key FROM links WHERE commit_key = :commit)
+            GROUP BY conversations.key
+            HAVING was_removed
+                OR (is_in_repository AND updated_at >= :day_before)
+                OR max(kind != 'read' AND path IN (SELECT path FROM commit_files WHERE commit_key = :commit))
+            ORDER BY updated_at DESC""",
+            repository=repository_key,
+            commit=commit.key,
+            since=commit.authored_at - window_ms,
+            day_before=commit.authored_at - DAY_MS,
+            until=commit.committed_at,
+        )
+
+
+def _paths_seen(
+    reading: Reading, key: int, repository_key: int, commit: StoredCommit, until: int
+) -> list[str]:
+    return reading.column(
+        str,
+        f"""SELECT DISTINCT path
+        FROM conversation_files
+        CROSS JOIN files ON files.key = file_key
+        WHERE conversation_key = :key AND repository_key = :repository AND path IN :paths AND (
+            EXISTS (
+                SELECT 1 FROM edits
+                WHERE conversation_key = :key AND file_key = files.key AND time <= :until)
+            OR EXISTS (
+                SELECT 1
+                FROM touches
+                CROSS JOIN messages ON id = message_id
+                WHERE {messages_of("message_id", ":key")}
+                AND touches.file_key = files.key AND time <= :until))""",
+        key=key,
+        repository=repository_key,
+        paths=[file.path for file in commit.files],
+        until=until,
+    )

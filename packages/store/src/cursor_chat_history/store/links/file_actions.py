@@ -1,0 +1,200 @@
+"""What conversations did to files: the evidence for links, and for who wrote a line."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from cursor_chat_history.store.database.file import Database
+from cursor_chat_history.store.database.message_ids import LAST_NUMBER, messages_of
+from cursor_chat_history.store.database.reading import read
+from cursor_chat_history.store.database.sql import Sql
+from cursor_chat_history.store.text.code_lines import Lines
+from cursor_chat_history.store.text.hidden_lines import StoredLines, revealed
+
+IS_OWN = f"coalesce(message_id & {LAST_NUMBER} > inherited_count, 1)"
+"""A condition on a row with a `message_id`: it is not a part that a fork copied."""
+
+_NO_LINES = StoredLines()
+
+
+@dataclass(frozen=True, eq=False)
+class FileAction:
+    """An edit of one file, or a touch, which has no text."""
+
+    conversation_key: int
+    conversation_id: str
+    message_number: int | None
+    """None for an edit that only a hook told of."""
+    path: str
+    time: int
+    kind: str
+    """An edit's action or a touch's kind."""
+    undated: bool = False
+    added: StoredLines = _NO_LINES
+    removed: StoredLines = _NO_LINES
+    edit_key: int | None = None
+
+    def seen_against(self, added: str, removed: str = "") -> "FileAction":
+        """Give the same edit, with the lines that redaction hid taken from a real change that has them."""
+        if not (self.added.checksums or self.removed.checksums):
+            return self
+        return replace(
+            self,
+            added=StoredLines(revealed(self.added, added)),
+            removed=StoredLines(revealed(self.removed, removed)),
+        )
+
+    @property
+    def has_text(self) -> bool:
+        return bool(self.added.text or self.removed.text)
+
+    @cached_property
+    def lines(self) -> Lines:
+        return Lines(self.added.text, self.removed.text)
+
+
+class _Touch(NamedTuple):
+    conversation_key: int
+    conversation_id: str
+    message_number: int | None
+    path: str
+    touched_at: int
+    kind: str
+
+
+class _Edit(NamedTuple):
+    key: int
+    conversation_key: int
+    conversation_id: str
+    message_number: int | None
+    path: str
+    time: int
+    action: str
+    undated: bool
+    added: str
+    added_checksums: tuple[str, ...]
+    removed: str
+    removed_checksums: tuple[str, ...]
+
+
+def edits_between(
+    store: Database, repository_key: int, paths: Collection[str], since: int, until: int
+) -> list[FileAction]:
+    condition = Sql(
+        f"""{IS_OWN} AND +files.repository_key = :repository AND path IN :paths
+        AND time BETWEEN :since AND :until""",
+        repository=repository_key,
+        paths=paths,
+        since=since,
+        until=until,
+    )
+    return _edits(store, condition)
+
+
+def edits_at(store: Database, location: str, since: int) -> list[FileAction]:
+    """List the edits of a file by its absolute name, whichever repository it is taken to be in."""
+    return _edits(
+        store, Sql(f"{IS_OWN} AND location = :location AND time >= :since", location=location, since=since)
+    )
+
+
+def latest_edits(
+    store: Database, file_keys: Collection[int], conversation_key: int | None = None, limit: int = -1
+) -> list[FileAction]:
+    """List the edits of these files by one conversation, or by any, newest first."""
+    condition = Sql(
+        f"{IS_OWN} AND files.key IN :files AND coalesce(conversation_key = :conversation, 1)",
+        files=list(file_keys),
+        conversation=conversation_key,
+    )
+    return _edits(store, condition, newest_first=True, limit=limit)
+
+
+def every_edit_of(store: Database, repository_key: int, path: str) -> list[FileAction]:
+    """List a file's edits in any worktree, with those that forks copied, newest first."""
+    condition = Sql(
+        "path = :path AND +files.repository_key = :repository", path=path, repository=repository_key
+    )
+    return _edits(store, condition, newest_first=True)
+
+
+def touches_between(
+    store: Database, repository_key: int, paths: Collection[str], since: int, until: int
+) -> list[FileAction]:
+    """List what was done to the files with no lines to show for it. Reading one is not working on it."""
+    with read(store) as reading:
+        touches = reading.each(
+            _Touch,
+            f"""SELECT conversation_key, conversation_id, message_id & {LAST_NUMBER} AS message_number, path,
+                coalesce(time, created_at) AS touched_at, listed.kind
+            FROM files
+            CROSS JOIN conversation_files AS listed ON listed.file_key = files.key
+            CROSS JOIN conversations ON conversations.key = conversation_key
+            LEFT JOIN touches ON {messages_of("message_id", "conversation_key")}
+                AND touches.file_key = files.key AND touches.kind = listed.kind
+            LEFT JOIN messages ON messages.id = message_id
+            WHERE +files.repository_key = :repository AND path IN :paths
+            AND listed.kind IN ('shell', 'reported', 'tracked', 'attached')
+            AND updated_at >= :since AND created_at <= :until AND touched_at BETWEEN :since AND :until
+            AND {IS_OWN}""",
+            repository=repository_key,
+            paths=paths,
+            since=since,
+            until=until,
+        )
+        return [FileAction(*touch) for touch in touches]
+
+
+def files_in_commit(store: Database, commit_key: int, path: str) -> list[int]:
+    """Give the keys of a commit's file in every clone that has it, under its name then and just before."""
+    with read(store) as reading:
+        return reading.column(
+            int,
+            """SELECT key
+            FROM files
+            WHERE path IN (
+                :path, (SELECT old_path FROM commit_files WHERE commit_key = :commit AND path = :path))
+            AND repository_key IN (
+                SELECT repository_key FROM repository_commits WHERE commit_key = :commit)""",
+            path=path,
+            commit=commit_key,
+        )
+
+
+def _edits(
+    store: Database, condition: Sql, *, newest_first: bool = False, limit: int = -1
+) -> list[FileAction]:
+    order = "ORDER BY time DESC, edits.key DESC" if newest_first else ""
+    with read(store) as reading:
+        rows = reading.each(
+            _Edit,
+            f"""SELECT edits.key, conversation_key, conversation_id,
+                message_id & {LAST_NUMBER} AS message_number,
+                coalesce(path, location) AS path, time, action, undated,
+                added, added_checksums, removed, removed_checksums
+            FROM files
+            CROSS JOIN edits ON file_key = files.key
+            CROSS JOIN conversations ON conversations.key = conversation_key
+            WHERE :condition
+            {order}
+            LIMIT :limit""",
+            condition=condition,
+            limit=limit,
+        )
+        return list(map(_as_action, rows))
+
+
+def _as_action(edit: _Edit) -> FileAction:
+    return FileAction(
+        conversation_key=edit.conversation_key,
+        conversation_id=edit.conversation_id,
+        message_number=edit.message_number,
+        path=edit.path,
+        time=edit.time,
+        kind=edit.action,
+        undated=edit.undated,
+        added=StoredLines(edit.added, edit.added_checksums),
+        removed=StoredLines(edit.removed, edit.removed_checksums),
+        edit_key=edit.key,
+    )

@@ -1,0 +1,41 @@
+"""Opening a store."""
+
+import os
+from contextlib import closing
+from pathlib import Path
+from typing import Self
+
+from cursor_chat_history.store.changes.log import rule_version
+from cursor_chat_history.store.database.file import Database, connect, naming_faults
+from cursor_chat_history.store.disk.locations import store_path
+from cursor_chat_history.store.text.rules_version import RULES_VERSION
+from cursor_chat_history.store.upkeep import migrations
+
+
+class Store(Database):
+    """One `links.sqlite`. Threads may share it, and any number of processes may have it open."""
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str] | None = None) -> Self:
+        """Open the user's store, or the one at `path`. It is created or migrated if need be."""
+        store = cls(Path(path or store_path()).absolute())
+        with naming_faults(store.path):
+            store._follow_file()
+        return store
+
+    def _migrate(self) -> None:
+        if not self.path.exists():
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.path.touch(0o600)
+        with closing(connect(self.path)) as connection:
+            if migrations.is_current(connection, self.path):
+                return
+            with self.lock("migration"):
+                if not migrations.is_current(connection, self.path):
+                    migrations.migrate(connection, self.path)
+
+    def _apply_new_rules(self) -> None:
+        if rule_version(self, "redaction") < RULES_VERSION:
+            from cursor_chat_history.store.upkeep.redacting_again import redact_again
+
+            redact_again(self)

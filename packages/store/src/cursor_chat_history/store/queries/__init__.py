@@ -1,1 +1,0 @@
-"""Every question that a command or a tool asks, apart from search."""

@@ -1,1 +1,0 @@
-"""Everything that writes to the store."""

@@ -1,1 +1,0 @@
-"""The tables, and how a file of any earlier release comes to have them."""

@@ -1,0 +1,122 @@
+"""The conversations that qualify for a search, before they are ranked."""
+
+import re
+from collections.abc import Container
+from dataclasses import replace
+from typing import NamedTuple
+
+from cursor_chat_history.store.database.message_ids import conversation_of
+from cursor_chat_history.store.database.reading import Reading
+from cursor_chat_history.store.database.sql import Sql
+from cursor_chat_history.store.search.matching import (
+    TextPart,
+    edits_with,
+    message_lengths,
+    messages_like,
+    messages_with,
+)
+from cursor_chat_history.store.search.projects import opened_in
+from cursor_chat_history.store.search.ranking import Candidate, Hits, is_only_copied
+from cursor_chat_history.store.search.request import Operator, Search
+from cursor_chat_history.store.search.terms import Term, is_question, keyword_terms
+from cursor_chat_history.store.text.folders import as_folder
+
+_SHORTEST_PREFIX = 4
+_PAGE_CHARACTERS = 2000
+_MESSAGES_TRIED = 200
+
+
+class Qualified(NamedTuple):
+    hits: list[Hits]
+    """One for each term."""
+    candidates: dict[int, Candidate]
+    is_partial: bool
+    """None has everything that was asked."""
+
+
+class CandidateFinder:
+    def __init__(self, reading: Reading, search: Search, words: list[Term], keywords: list[Term]) -> None:
+        self._reading = reading
+        self._search = search
+        self._words = words
+        self._part: TextPart = "all" if search.include_code else "prose"
+        if search.type == "code" or search.type == "files":
+            self._part = search.type
+        self._by_word = list(map(self._said_or_written, words))
+        self._by_keyword = list(map(self._said_or_written, keywords))
+        self._by_pattern: list[Hits] = []
+        if search.like_pattern:
+            self._by_pattern = [Hits(messages_like(reading, search.like_pattern, self._part))]
+
+    def find(self, condition: Sql) -> Qualified:
+        """Find the conversations that meet every kind of term; if there are none, those that meet some."""
+        kinds: list[tuple[list[Hits], Operator]] = [
+            (self._by_word, "AND"),
+            (self._by_keyword, self._search.operator),
+            (self._by_pattern, "AND"),
+        ]
+        meeting = [_keys_meeting(hits, operator) for hits, operator in kinds if hits]
+        if not meeting:
+            return Qualified([], self._candidates(condition, self._has_the_part(), []), is_partial=False)
+        others = self._by_keyword + self._by_pattern
+        hits = self._by_word + others
+        exact = self._candidates(condition, Sql("key IN :keys", keys=set.intersection(*meeting)), hits)
+        # Any long conversation has all the words of a question somewhere, and the right one may lack one.
+        only_asks = not others and is_question(self._search.query)
+        if exact and (not only_asks or self._are_together(exact)):
+            return Qualified(hits, exact, is_partial=False)
+        by_word = list(map(self._or_as_prefix, self._words, self._by_word))
+        some = set[int]().union(*(found.counts for found in by_word), *meeting)
+        hits = by_word + others
+        return Qualified(
+            hits, self._candidates(condition, Sql("key IN :keys", keys=some), hits), is_partial=True
+        )
+
+    def phrase(self) -> Hits:
+        """Find the messages that hold the query's words just as they were typed."""
+        whole = keyword_terms([re.sub(r"\W+", " ", self._search.query)])
+        if len(self._words) > 1 and whole and self._part == "all":
+            return self._said(whole[0])
+        return Hits([])
+
+    def _said(self, term: Term) -> Hits:
+        return Hits(messages_with(self._reading, term, self._part))
+
+    def _said_or_written(self, term: Term) -> Hits:
+        """A name that nobody said may still be in an edit."""
+        hits = self._said(term)
+        if hits.ids or self._part != "all":
+            return hits
+        return Hits(edits_with(self._reading, term))
+
+    def _or_as_prefix(self, word: Term, hits: Hits) -> Hits:
+        if hits.ids or not word.text.isalpha() or len(word.text) < _SHORTEST_PREFIX:
+            return hits
+        return self._said(replace(word, is_prefix=True))
+
+    def _are_together(self, keys: Container[int]) -> bool:
+        """Tell whether a message of these conversations that is no longer than a page holds every word."""
+        shared = set.intersection(*(set(hits.ids) for hits in self._by_word))
+        ids = [id_ for id_ in shared if conversation_of(id_) in keys][:_MESSAGES_TRIED]
+        return any(length <= _PAGE_CHARACTERS for length in message_lengths(self._reading, ids).values())
+
+    def _has_the_part(self) -> Sql:
+        return Sql({"code": "code_block_count + edit_count", "files": "file_count"}.get(self._part, "1"))
+
+    def _candidates(self, condition: Sql, is_chosen: Sql, hits: list[Hits]) -> dict[int, Candidate]:
+        folder = as_folder(self._search.near or "")
+        rows = self._reading.each(
+            Candidate,
+            """SELECT key, message_count, inherited_count, updated_at, coalesce(:is_near, 0) AS is_near
+            FROM conversations
+            WHERE :condition AND :is_chosen""",
+            is_near=opened_in(folder) if folder else Sql("0"),
+            condition=condition,
+            is_chosen=is_chosen,
+        )
+        return {row.key: row for row in rows if not is_only_copied(row, hits)}
+
+
+def _keys_meeting(terms: list[Hits], operator: Operator) -> set[int]:
+    keys = [set(hits.counts) for hits in terms]
+    return set.intersection(*keys) if operator == "AND" else set.union(*keys)

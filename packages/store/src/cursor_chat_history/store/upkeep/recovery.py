@@ -1,0 +1,160 @@
+"""Checking the store, and saving what can still be read from one that is corrupt."""
+
+import glob
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from cursor_chat_history.store.changes.log import CONVERSATION
+from cursor_chat_history.store.database.file import Database, corrupt
+from cursor_chat_history.store.database.message_ids import NUMBER_BITS
+from cursor_chat_history.store.database.reading import read
+from cursor_chat_history.store.database.search_index import INDEXES
+from cursor_chat_history.store.database.tables.base import Table
+from cursor_chat_history.store.disk.atomic_files import OWNER_ONLY
+from cursor_chat_history.store.errors import StoreError
+from cursor_chat_history.store.exclusions.list_file import read_list
+from cursor_chat_history.store.times.instants import now
+from cursor_chat_history.store.upkeep import migrations
+
+_NOT_COPIED = {"sources", "source_entries", "consumers"}
+"""Without these, every source is read again, and every consumer begins at the start of the log."""
+_PRECIOUS = ("conversations", "messages", "edits", "commits", "links")
+_SIDE_FILES = ("", "-wal", "-shm")
+
+
+class Recovery(NamedTuple):
+    damaged_file: Path
+    conversations: int
+    links: int
+    is_whole: bool
+    """Every conversation, message, edit and link could be read."""
+
+
+def check_integrity(store: Database) -> None:
+    """Raise `CorruptStoreError` if the file is damaged."""
+    with read(store) as reading:
+        verdict = reading.value(str, "PRAGMA quick_check(1)") or ""
+    if verdict != "ok":
+        raise corrupt(store.path, " ".join(verdict.split()))
+
+
+def recover(path: Path) -> Recovery:
+    """Put what can be read into a new store. The damaged file is kept under another name."""
+    draft = path.with_name(f"{path.name}.recovering")
+    kept = path.with_name(f"{path.name}.corrupt-{now():%Y%m%d-%H%M%S}")
+    _delete(draft)
+    draft.touch(OWNER_ONLY)
+    with closing(sqlite3.connect(draft)) as new:
+        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as old:
+            damaged = _copy_readable(old, new)
+        if "exclusions" in damaged and read_list(path) is None:
+            new.close()
+            _delete(draft)
+            raise StoreError(
+                f"Nothing was recovered: {path} no longer says what you had forgotten or excluded, so a new "
+                "store would read it all again. To start afresh, move that file away, run `exclude` for each "
+                "project, then `sync`, and `forget` each conversation again."
+            )
+        migrations.migrate(new, draft)
+        with new:
+            _make_whole(new)
+        conversations = new.execute("SELECT count(*) FROM conversations").fetchone()[0]
+        links = new.execute("SELECT count(*) FROM links").fetchone()[0]
+    # There is never a moment with no store, in which another process would start an empty one.
+    shutil.copy2(path, kept)
+    for side in _SIDE_FILES[1:]:
+        with suppress(FileNotFoundError):
+            Path(f"{path}{side}").rename(f"{kept}{side}")
+    draft.replace(path)
+    return Recovery(kept, conversations, links, is_whole=damaged.isdisjoint(_PRECIOUS))
+
+
+def damaged_files(path: Path) -> list[Path]:
+    """List the files that recovery has set aside."""
+    return sorted(path.parent.glob(f"{glob.escape(path.name)}.corrupt-*[0-9]"))
+
+
+def _delete(path: Path) -> None:
+    for side in _SIDE_FILES:
+        Path(f"{path}{side}").unlink(missing_ok=True)
+
+
+def _copy_readable(old: sqlite3.Connection, new: sqlite3.Connection) -> set[str]:
+    """Copy into tables of the damaged file's own format. Returns those that could not be read to the end."""
+    old.text_factory = lambda data: data.decode(errors="replace")
+    version = 0
+    with suppress(sqlite3.DatabaseError):
+        old.execute("PRAGMA writable_schema = ON")  # or a file that was cut short cannot be read at all
+        version = migrations.format_of(old)
+    migrations.build_tables(new, version if 0 < version <= len(migrations.STEPS) else len(migrations.STEPS))
+    damaged: set[str] = set()
+    with new:
+        for table in _tables_in(new) - _NOT_COPIED:
+            columns = [name for (name,) in new.execute("SELECT name FROM pragma_table_info(?)", (table,))]
+            marks = ", ".join("?" * len(columns))
+            insert = f"INSERT OR IGNORE INTO {table} ({', '.join(columns)}) VALUES ({marks})"
+            for row in _readable_rows(old, table, columns, damaged):
+                with suppress(sqlite3.IntegrityError):
+                    new.execute(insert, row)
+    return damaged
+
+
+def _tables_in(connection: sqlite3.Connection) -> set[str]:
+    """Leaves out SQLite's own tables and those of the search indexes."""
+    names = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+    return {name for (name,) in names if not name.startswith(("sqlite_", *INDEXES))}
+
+
+def _readable_rows(
+    connection: sqlite3.Connection, table: str, columns: list[str], damaged: set[str]
+) -> Iterator[tuple[object, ...]]:
+    """Read in order of the first column. At a damaged page, take ever longer steps to get past it."""
+    query = f"SELECT {', '.join(columns)} FROM {table} WHERE {columns[0]} >= ? ORDER BY {columns[0]}"
+    start = 0
+    step = 1
+    while start < 2**62:
+        try:
+            for row in connection.execute(query, (start,)):
+                yield row
+                if isinstance(row[0], int) and row[0] > start:
+                    start = row[0]
+                    step = 1
+            return
+        except sqlite3.DatabaseError:
+            damaged.add(table)
+            start += step
+            step *= 2
+
+
+def _make_whole(connection: sqlite3.Connection) -> None:
+    """Drop what has lost its parent, and have the rest checked against its sources again."""
+    for name in ("conversations", "files"):
+        connection.execute(
+            f"""UPDATE {name} SET repository_key = NULL WHERE repository_key NOT IN (SELECT key
+            FROM repositories)"""
+        )
+    for table in Table.metadata.sorted_tables:
+        for key in table.foreign_keys:
+            parents = f"SELECT {key.column.name} FROM {key.column.table.name}"
+            # To SQL even NULL is "not in" an empty table.
+            is_orphan = f"{key.parent.name} IS NOT NULL AND {key.parent.name} NOT IN ({parents})"
+            connection.execute(f"DELETE FROM {table.name} WHERE {is_orphan}")
+    connection.execute(
+        f"DELETE FROM messages WHERE id >> {NUMBER_BITS} NOT IN (SELECT key FROM conversations)"
+    )
+    for name in ("code_blocks", "touches", "edits", "commit_claims"):
+        connection.execute(f"DELETE FROM {name} WHERE message_id NOT IN (SELECT id FROM messages)")
+    connection.execute("DELETE FROM touches WHERE file_key NOT IN (SELECT key FROM files)")
+    connection.execute("UPDATE conversations SET copy_afresh = 1")
+    connection.execute("INSERT INTO changes (kind, key) SELECT ?, key FROM conversations", (CONVERSATION,))
+    connection.execute("UPDATE files SET placed = 0")
+    connection.execute(
+        "UPDATE edits SET observation_key = NULL WHERE observation_key NOT IN (SELECT key FROM observations)"
+    )
+    connection.execute("UPDATE repositories SET refs_stamp = NULL, recorded_since = NULL")
+    for index in INDEXES:
+        connection.execute(f"INSERT INTO {index} ({index}) VALUES ('rebuild')")

@@ -1,0 +1,167 @@
+"""When the rules for secrets improve, what is stored goes through them again."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from sqlmodel import update
+
+from cursor_chat_history.store.changes.recording import save_rule_version
+from cursor_chat_history.store.conversations.recording import contents
+from cursor_chat_history.store.conversations.recording.messages import rewrite_text
+from cursor_chat_history.store.conversations.recording.preparing import title_opening
+from cursor_chat_history.store.conversations.recording.rows import rewrite_summaries
+from cursor_chat_history.store.conversations.recording.summaries import describe
+from cursor_chat_history.store.database.file import Database
+from cursor_chat_history.store.database.message_ids import NUMBER_BITS, message_range
+from cursor_chat_history.store.database.reading import columns_of
+from cursor_chat_history.store.database.tables.base import Table
+from cursor_chat_history.store.database.tables.commits import Commit
+from cursor_chat_history.store.database.tables.conversations import CommitClaim, Conversation, Edit, Message
+from cursor_chat_history.store.database.writing import Writing, write
+from cursor_chat_history.store.errors import StoreError
+from cursor_chat_history.store.exclusions.free_pages import clear_free_pages, note_leftovers
+from cursor_chat_history.store.observations.publishing import withhold_title
+from cursor_chat_history.store.sources.recording import read_again
+from cursor_chat_history.store.text.marks import PRIVATE_MARK
+from cursor_chat_history.store.text.redacting_edits import stored_lines
+from cursor_chat_history.store.text.redaction import redact
+from cursor_chat_history.store.text.rules_version import RULES_VERSION
+from cursor_chat_history.store.text.shared_titles import is_fit_to_share
+from cursor_chat_history.store.text.words import extra_terms
+from cursor_chat_history.store.upkeep import typescript_store
+
+
+class _Message(NamedTuple):
+    id: int
+    role: str
+    tool_kind: str | None
+    text: str
+    output: str | None
+
+
+class _Side(NamedTuple):
+    key: int
+    location: str
+    text: str
+    checksums: list[str]
+
+
+class _Summaries(NamedTuple):
+    title: str | None
+    ai_summary: str | None
+    first_message: str | None
+    summary: str | None
+    searchable_text: str | None
+    closing_words: str | None
+    branch: str | None
+
+
+class _Observation(NamedTuple):
+    key: int
+    conversation_key: int
+    message_id: int | None
+    title: str
+
+
+def redact_again(store: Database) -> None:
+    """Apply today's rules in one transaction, so that it happens wholly or not at all."""
+    with store.lock("migration"), write(store) as writing:
+        # Another process may have done it while we waited.
+        if writing.count("SELECT version FROM rule_versions WHERE name = 'redaction'") >= RULES_VERSION:
+            return
+        conversations = writing.mapping(int, str, "SELECT key, conversation_id FROM conversations")
+        for key in conversations:
+            changed_texts = _redact_messages(writing, key)
+            _redact_edits(writing, key, "added")
+            _redact_edits(writing, key, "removed")
+            _redact_summaries(writing, key, changed_texts)
+        _retitle_observations(writing)
+        _redact_column(writing, Commit, "message")
+        _redact_column(writing, CommitClaim, "subject")
+        typescript_store.redact_copy(store.path)
+        note_leftovers(writing, conversations.values())
+        # The agents' own files have what the old rules cut away or hid by mistake.
+        writing.run(update(Conversation).values(copy_afresh=True))
+        read_again(writing)
+        save_rule_version(writing, "redaction", RULES_VERSION)
+    with suppress(StoreError):  # the next sync tries again
+        clear_free_pages(store)
+
+
+def _redact_messages(writing: Writing, key: int) -> list[tuple[str, str]]:
+    """Returns each text that changed, as it was and as it is."""
+    first, last = message_range(key)
+    query = f"SELECT {columns_of(_Message, 'messages')} FROM messages WHERE id BETWEEN :first AND :last"
+    changed = []
+    for message in writing.rows(_Message, query, first=first, last=last):
+        text = contents.redacted_text(message.role, message.tool_kind, message.text)
+        if text != message.text:
+            rewrite_text(writing, message.id, text)
+            changed.append((message.text, text))
+        output = message.output and contents.redacted_output(message.tool_kind, message.text, message.output)
+        if output != message.output:
+            writing.change(Message, message.id, output=output)
+    return changed
+
+
+def _redact_edits(writing: Writing, key: int, side: str) -> None:
+    edits = writing.rows(
+        _Side,
+        f"""SELECT edits.key, location, {side} AS text, {side}_checksums AS checksums
+        FROM edits
+        CROSS JOIN files ON files.key = file_key
+        WHERE conversation_key = :key AND {side} != ''""",
+        key=key,
+    )
+    for edit in edits:
+        new = stored_lines(edit.location, edit.text.split("\n"))
+        if new.text != edit.text:
+            writing.change(
+                Edit, edit.key, **{side: new.text, f"{side}_checksums": [*edit.checksums, *new.checksums]}
+            )
+
+
+def _redact_summaries(writing: Writing, key: int, changed_texts: list[tuple[str, str]]) -> None:
+    query = f"SELECT {columns_of(_Summaries, 'conversations')} FROM conversations WHERE key = :key"
+    old = writing.only(_Summaries, query, key=key)
+    new = _Summaries._make(text and redact(text, typed=False) for text in old)
+    if new == old and not changed_texts:
+        return
+    # A summary may have been cut through a secret, so it is made again from the whole text.
+    opening = title_opening(old.title or "")
+    if any(was.startswith(opening) and not text.startswith(opening) for was, text in changed_texts):
+        new = new._replace(title=None)
+    described = describe(writing, key, new.title, new.ai_summary)
+    if not described["message_count"]:  # the TypeScript program kept only summaries
+        described = {"extra_terms": extra_terms(" ".join(filter(None, new)))}
+    rewrite_summaries(writing, key, {**new._asdict(), **described})
+
+
+def _retitle_observations(writing: Writing) -> None:
+    """A title that today's rules would not allow is replaced, and withdrawn where it was published."""
+    first_private = writing.mapping(
+        int,
+        int,
+        f"""SELECT id >> {NUMBER_BITS}, min(id)
+        FROM messages
+        WHERE role = 'user' AND instr(text, :mark)
+        GROUP BY 1""",
+        mark=PRIVATE_MARK,
+    )
+    for row in writing.rows(
+        _Observation, "SELECT key, conversation_key, message_id, title FROM observations"
+    ):
+        private_from = first_private.get(row.conversation_key)
+        follows_private = private_from is not None and (row.message_id or 0) >= private_from
+        if follows_private or not is_fit_to_share(row.title):
+            withhold_title(writing, row.key, row.title)
+
+
+def _redact_column(writing: Writing, table: type[Table], column: str) -> None:
+    texts = writing.mapping(
+        int, str, f"SELECT key, {column} FROM {table.__tablename__} WHERE {column} NOT NULL"
+    )
+    for key, text in texts.items():
+        redacted = redact(text, typed=False)
+        if redacted != text:
+            writing.change(table, key, **{column: redacted})

@@ -5,6 +5,8 @@ import sys
 
 from cursor_chat_history.cli.sync_command import BACKGROUND_SYNC
 
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
+
 
 def main() -> None:
     """Hooks and the server are sent on their way before typer is imported: neither can spare the time."""
@@ -18,9 +20,20 @@ def main() -> None:
 
         serve()
     else:
-        from cursor_chat_history.cli.app import run
+        _run_command()
 
-        run()
+
+def _run_command() -> None:
+    import atexit
+    import gc
+
+    # Starting and ending are most of a question's time, and neither leaves garbage that is worth collecting.
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them reads every installed package
+    from cursor_chat_history.cli.app import run
+
+    run()
 
 
 def _is_completing() -> bool:

@@ -6,18 +6,31 @@ to import. So an `__init__.py` lists its imports under `if TYPE_CHECKING:`, and 
 
 import sys
 
+_modules_by_name: dict[str, dict[str, str]] = {}
+
 
 def load_name(package: str, name: str) -> object:
     """Import a name from the module that the package's `__init__.py` gives for it."""
-    import ast
     from importlib import import_module
-    from inspect import getsource
+
+    if name not in sys.modules[package].__all__:
+        raise AttributeError(f"module {package!r} has no attribute {name!r}")
+    if package not in _modules_by_name:
+        _modules_by_name[package] = _listed_imports(package)
+    value = getattr(import_module(_modules_by_name[package][name]), name)
+    setattr(sys.modules[package], name, value)
+    return value
+
+
+def _listed_imports(package: str) -> dict[str, str]:
+    import ast
 
     module = sys.modules[package]
-    if name in module.__all__:
-        for node in ast.walk(ast.parse(getsource(module))):
-            if isinstance(node, ast.ImportFrom) and name in (alias.name for alias in node.names):
-                value = getattr(import_module(node.module or package), name)
-                setattr(module, name, value)
-                return value
-    raise AttributeError(f"module {package!r} has no attribute {name!r}")
+    source = module.__loader__.get_source(package)  # type: ignore[union-attr]
+    (listing,) = (statement for statement in ast.parse(source).body if isinstance(statement, ast.If))
+    return {
+        alias.name: statement.module or package
+        for statement in listing.body
+        if isinstance(statement, ast.ImportFrom)
+        for alias in statement.names
+    }

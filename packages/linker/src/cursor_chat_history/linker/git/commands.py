@@ -1,9 +1,9 @@
-"""Running git through GitPython, shielded from the user's configuration and from a hook's environment."""
+"""Running git, shielded from the user's configuration and from a hook's environment."""
 
 import os
-import tempfile
+import subprocess
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from typing import IO, BinaryIO, cast
 
 from cursor_chat_history.linker.git.checkouts import Checkout
@@ -22,7 +22,10 @@ _ENVIRONMENT = {
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_LITERAL_PATHSPECS": "1",
     "GIT_TERMINAL_PROMPT": "0",
+    "LC_ALL": "C",  # we tell its failures apart by their words
+    "LANGUAGE": "C",
 }
+_NO_GIT = "git is not installed, or not on PATH."
 _SETTINGS = ("core.quotePath=false", "core.fsmonitor=false", f"core.bigFileThreshold={MAX_DIFFED_FILE}")
 
 
@@ -43,43 +46,63 @@ class Git:
         return cls(checkout.top)
 
     def text(self, *arguments: str, given: Iterable[str] = ()) -> str:
-        with self.stream(*arguments, given=given) as output:
-            return output.read().decode(errors="replace").removesuffix("\n")
+        """Run a command and give its output. `given` are the lines of its input."""
+        return self.output(*arguments, given=given).decode(errors="replace").removesuffix("\n")
+
+    def output(self, *arguments: str, given: Iterable[str] = ()) -> bytes:
+        return self._run(arguments, _as_lines(given), _ENVIRONMENT)
 
     def names(self, *arguments: str, given: Iterable[str] = ()) -> list[str]:
         """Run a command that takes patterns, and whose input and output are names that end in NUL."""
         names = b"".join(os.fsencode(name) + b"\0" for name in given)
-        with self._run(arguments, names, _ENVIRONMENT | {"GIT_LITERAL_PATHSPECS": "0"}) as output:
-            return [os.fsdecode(name) for name in output.read().split(b"\0") if name]
-
-    def stream(self, *arguments: str, given: Iterable[str] = ()) -> AbstractContextManager[IO[bytes]]:
-        """Give the command's output as it comes. `given` are the lines of its input."""
-        return self._run(
-            arguments, "".join(f"{line}\n" for line in given).encode(errors="replace"), _ENVIRONMENT
-        )
+        output = self._run(arguments, names, _ENVIRONMENT | {"GIT_LITERAL_PATHSPECS": "0"})
+        return [os.fsdecode(name) for name in output.split(b"\0") if name]
 
     @contextmanager
-    def _run(
-        self, arguments: Sequence[str], given: bytes, environment: dict[str, str]
-    ) -> Iterator[IO[bytes]]:
+    def stream(self, *arguments: str, given: Iterable[str] = ()) -> Iterator[IO[bytes]]:
+        """Give a long output as it comes. GitPython ends the process if we stop reading."""
         os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")  # or the import fails where git is not installed
-        for name in _HOOK_VARIABLES:
-            os.environ.pop(name, None)
-        import git  # slow, and most refreshes never need it
+        import tempfile
 
-        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
-        command = ["git", "-C", self.folder, *settings, *arguments]
+        import git
+
         with tempfile.TemporaryFile() as file:  # a pipe could fill while git waits for us to read
-            file.write(given)
+            file.write(_as_lines(given))
             file.seek(0)
             try:
-                stream = cast(BinaryIO, file)  # on Windows it is a wrapper
-                process = git.Git().execute(command, as_process=True, istream=stream, env=environment)
+                process = git.Git().execute(
+                    self._command(arguments), as_process=True, istream=cast(BinaryIO, file), env=_ENVIRONMENT
+                )
                 yield process.stdout
                 process.wait()
             except git.GitCommandNotFound as error:
-                raise GitError("git is not installed, or not on PATH.") from error
+                raise GitError(_NO_GIT) from error
             except git.GitCommandError as error:
-                cause = " ".join(str(error.stderr).split()).removeprefix("stderr: ").strip("' ")
-                message = f"git {arguments[0]} failed in {self.folder}: {cause[:300]}"
-                raise GitError(message, error.status) from error
+                cause = str(error.stderr).strip().removeprefix("stderr: ").strip("' ")
+                raise self._failure(arguments, cause, error.status) from error
+
+    def _run(self, arguments: Sequence[str], given: bytes, variables: dict[str, str]) -> bytes:
+        """Questions come this way, and importing GitPython would take as long as their answer does."""
+        command = self._command(arguments)
+        try:
+            done = subprocess.run(command, input=given, capture_output=True, env=os.environ | variables)
+        except FileNotFoundError as error:
+            raise GitError(_NO_GIT) from error
+        if done.returncode:
+            raise self._failure(arguments, done.stderr.decode(errors="replace"), done.returncode)
+        return done.stdout
+
+    def _command(self, arguments: Sequence[str]) -> list[str]:
+        for name in _HOOK_VARIABLES:
+            os.environ.pop(name, None)
+        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+        return ["git", "-C", self.folder, *settings, *arguments]
+
+    def _failure(self, arguments: Sequence[str], cause: str, status: object) -> GitError:
+        return GitError(
+            f"git {arguments[0]} failed in {self.folder}: {' '.join(cause.split())[:300]}", status
+        )
+
+
+def _as_lines(lines: Iterable[str]) -> bytes:
+    return "".join(f"{line}\n" for line in lines).encode(errors="replace")

@@ -58,8 +58,7 @@ class WorkTree:
 
     def operation_under_way(self) -> str | None:
         """Name what git is in the middle of, such as "a rebase"."""
-        with self._git.stream("rev-parse", "--absolute-git-dir") as output:
-            own_dir = Path(os.fsdecode(output.read().removesuffix(b"\n")))
+        own_dir = Path(os.fsdecode(self._git.output("rev-parse", "--absolute-git-dir").removesuffix(b"\n")))
         return next((name for sign, name in _OPERATIONS.items() if (own_dir / sign).exists()), None)
 
     def is_in_history(self, commit_hash: str) -> bool:
@@ -78,7 +77,6 @@ class WorkTree:
     def committed_content(self, path: str) -> bytes:
         """Read a file as HEAD has it. Empty if it has none."""
         try:
-            with self._git.stream("cat-file", "blob", f"HEAD:{path}") as output:
-                return output.read()
+            return self._git.output("cat-file", "blob", f"HEAD:{path}")
         except GitError:
             return b""

@@ -119,3 +119,5 @@ class Reader:
     """Of two sources that hold one conversation, the richer is kept."""
     marks_undone: bool = False
     """A rewind leaves its messages in the source, and the reader marks them. Other agents delete them."""
+    folder_variables: Sequence[str] = ()
+    """Those that move the agent's folder. Sync remembers their values, for `folders_named_by`."""

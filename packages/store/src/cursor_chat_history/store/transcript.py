@@ -9,7 +9,8 @@ from dataclasses import KW_ONLY, dataclass, field
 from datetime import datetime
 from typing import Literal, TypeAlias
 
-Role: TypeAlias = Literal["user", "assistant", "thinking", "tool"]
+Role: TypeAlias = Literal["user", "assistant", "thinking", "tool", "notice"]
+"""`user` is only what the person said. A `notice` is what a program or another agent put in their place."""
 ToolKind: TypeAlias = Literal["edit", "read", "shell", "delegate", "other"]
 EditAction: TypeAlias = Literal["create", "update", "delete"]
 TouchKind: TypeAlias = Literal["read", "open", "attached", "shell", "reported", "tracked"]
@@ -46,6 +47,16 @@ class CommitClaim:
     subject: str | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Tokens:
+    """What one call of the model used. The three counts do not overlap."""
+
+    input: int = 0
+    output: int = 0
+    cached: int = 0
+    """Input that was read from the provider's cache."""
+
+
 @dataclass(slots=True)
 class Message:
     """A prompt, a reply, a thought, or one tool call together with its result."""
@@ -57,7 +68,7 @@ class Message:
     """None when the source gives none; the store then infers one and labels it so."""
     _: KW_ONLY
     tool: str | None = None
-    """The agent's own name for the tool."""
+    """The agent's own name for the tool. A plan, a question and the user's answer name theirs too."""
     tool_kind: ToolKind | None = None
     output: str = ""
     """What a command printed, what a subagent reported, or why a call failed."""
@@ -73,6 +84,8 @@ class Message:
     edits: Sequence[Edit] = ()
     touches: Sequence[Touch] = ()
     commits: Sequence[CommitClaim] = ()
+    tokens: Tokens | None = None
+    """Given once for each call of the model, with one of the messages that it produced."""
 
 
 @dataclass(slots=True)

@@ -22,7 +22,13 @@ if TYPE_CHECKING:
 
 ShortId: TypeAlias = Callable[[str], str]
 
-_ROLE_STYLES = {"user": "bold green", "assistant": "bold blue", "thinking": "dim", "tool": "magenta"}
+_ROLE_STYLES = {
+    "user": "bold green",
+    "assistant": "bold blue",
+    "thinking": "dim",
+    "tool": "magenta",
+    "notice": "dim",
+}
 _DIFF_LINES = 12
 
 

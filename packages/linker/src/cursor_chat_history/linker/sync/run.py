@@ -29,6 +29,7 @@ from cursor_chat_history.readers import Reader
 from cursor_chat_history.store import ReplacedStoreError, Store
 from cursor_chat_history.store.changes import trim_log
 from cursor_chat_history.store.conversations import first_activity
+from cursor_chat_history.store.disk import remember_folders
 from cursor_chat_history.store.forgetting import carry_out_listed
 from cursor_chat_history.store.inbox import host_of, waiting_notes
 from cursor_chat_history.store.links import unknown_claimed_hashes
@@ -67,6 +68,7 @@ class Sync:
     def _run_on_this_file(self) -> SyncResult:
         with self.store.staying_with_file():
             carry_out_listed(self.store)
+            remember_folders(*(name for reader in self.readers for name in reader.folder_variables))
             self._take_steps()
             while waiting_notes():
                 self._take_steps()

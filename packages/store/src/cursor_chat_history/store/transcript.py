@@ -11,7 +11,7 @@ from typing import Literal, TypeAlias
 
 Role: TypeAlias = Literal["user", "assistant", "thinking", "tool", "notice"]
 """`user` is only what the person said. A `notice` is what a program or another agent put in their place."""
-ToolKind: TypeAlias = Literal["edit", "read", "shell", "delegate", "other"]
+ToolKind: TypeAlias = Literal["edit", "read", "shell", "delegate", "plan", "other"]
 EditAction: TypeAlias = Literal["create", "update", "delete"]
 TouchKind: TypeAlias = Literal["read", "open", "attached", "shell", "reported", "tracked"]
 
@@ -63,12 +63,12 @@ class Message:
 
     role: Role
     text: str
-    """For a tool call, what it acted on: the command, the path, the pattern or the task."""
+    """For a tool call, what it acted on: the command, the path, the pattern, the task or the plan."""
     time: datetime | None = None
     """None when the source gives none; the store then infers one and labels it so."""
     _: KW_ONLY
     tool: str | None = None
-    """The agent's own name for the tool. A plan, a question and the user's answer name theirs too."""
+    """The agent's own name for the tool. A question to the user, and the user's answer, name theirs too."""
     tool_kind: ToolKind | None = None
     output: str = ""
     """What a command printed, what a subagent reported, or why a call failed."""

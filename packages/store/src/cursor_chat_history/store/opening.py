@@ -1,6 +1,7 @@
 """Opening a store."""
 
 import os
+import sqlite3
 from contextlib import closing
 from pathlib import Path
 from typing import Self
@@ -8,8 +9,11 @@ from typing import Self
 from cursor_chat_history.store.changes.log import rule_version
 from cursor_chat_history.store.database.file import Database, connect, naming_faults
 from cursor_chat_history.store.disk.locations import store_path
+from cursor_chat_history.store.errors import StoreError
 from cursor_chat_history.store.text.rules_version import RULES_VERSION
 from cursor_chat_history.store.upkeep import migrations
+
+OLDEST_SQLITE = (3, 35)
 
 
 class Store(Database):
@@ -24,6 +28,12 @@ class Store(Database):
         return store
 
     def _migrate(self) -> None:
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            needed = ".".join(map(str, OLDEST_SQLITE))
+            raise StoreError(
+                f"This Python has SQLite {sqlite3.sqlite_version}, which is too old. "
+                f"Use a Python that has SQLite {needed} or later."
+            )
         if not self.path.exists():
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.path.touch(0o600)

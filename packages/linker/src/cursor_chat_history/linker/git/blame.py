@@ -55,6 +55,8 @@ def _origins(located: Located, numbers: range) -> dict[int, tuple[str, str]]:
     ]
     if os.path.isfile(os.path.join(git.folder, _IGNORED_REVISIONS)):
         options += ["--ignore-revs-file", _IGNORED_REVISIONS]
+    if git.folder != located.checkout.top:  # a workspace that git itself does not know
+        options += ["--contents", f"{located.checkout.top}/{located.path}"]
     try:
         output = git.text("blame", *options, "--", located.path)
     except GitError as error:

@@ -143,13 +143,47 @@ def registered_worktrees(git_dir: str) -> list[str]:
     return [posixpath.dirname(pointer) for pointer in pointers if pointer]
 
 
+def working_folder(git_dir: str, top: str) -> str:
+    """Pick a checkout to run git in. It may refuse to run in its own directory, and is right to."""
+    for folder in (top, Checkout(top, git_dir).main_top):
+        if _git_directory(folder) == git_dir:
+            return folder
+    living = (folder for folder in registered_worktrees(git_dir) if _git_directory(folder) == git_dir)
+    return next(living, git_dir)
+
+
+def as_spelt_on_disk(location: str) -> str:
+    """Give a path the letter case that its files have. Git minds it even where the file system does not."""
+    folder, name = posixpath.split(location)
+    if not name:
+        return location
+    folder = as_spelt_on_disk(folder)
+    with suppress(OSError, ValueError):
+        names = os.listdir(folder)
+        alike = [other for other in names if other.casefold() == name.casefold()]
+        if len(alike) == 1:
+            name = alike[0]
+    return posixpath.join(folder, name)
+
+
 def _common_directory(top: str) -> str | None:
+    return _git_directory(top) or _behind_jj_workspace(top)
+
+
+def _git_directory(top: str) -> str | None:
     own = f"{top.rstrip('/')}/.git"
     if os.path.isfile(own):
         own = _pointer(own) or ""
     if not own or not os.path.lexists(f"{own}/HEAD"):
         return None
     return _pointer(f"{own}/commondir") or real_path(own)
+
+
+def _behind_jj_workspace(top: str) -> str | None:
+    """A second workspace of Jujutsu has no `.git`, only a file that leads to the first one's repository."""
+    repository = _pointer(f"{top.rstrip('/')}/.jj/repo")
+    git_dir = repository and _pointer(f"{repository}/store/git_target")
+    return git_dir if git_dir and git_dir.endswith("/.git") else None
 
 
 def _pointer(path: str) -> str | None:

@@ -1,15 +1,18 @@
 """Running git, shielded from the user's configuration and from a hook's environment."""
 
 import os
+import re
 import subprocess
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO, BinaryIO, cast
 
-from cursor_chat_history.linker.git.checkouts import Checkout
+from cursor_chat_history.linker.git.checkouts import Checkout, working_folder
 from cursor_chat_history.store import HistoryError
+from cursor_chat_history.store.repositories import Repository
 
 MAX_DIFFED_FILE = "2m"
+OLDEST_GIT = (2, 28)
 
 # Inside a hook these point at the commit in progress, and override the folder that git is run in.
 _HOOK_VARIABLES = (
@@ -42,8 +45,8 @@ class Git:
         self.folder = folder
 
     @classmethod
-    def of(cls, checkout: Checkout) -> "Git":
-        return cls(checkout.top)
+    def of(cls, place: Checkout | Repository) -> "Git":
+        return cls(working_folder(place.git_dir, place.top))
 
     def text(self, *arguments: str, given: Iterable[str] = ()) -> str:
         """Run a command and give its output. `given` are the lines of its input."""
@@ -102,6 +105,14 @@ class Git:
         return GitError(
             f"git {arguments[0]} failed in {self.folder}: {' '.join(cause.split())[:300]}", status
         )
+
+
+def refuse_old_git() -> None:
+    """Raise `GitError` for a git that lacks options which we give it."""
+    named = re.search(r"(\d+)\.(\d+)", Git(os.sep).text("version"))
+    if named and (int(named[1]), int(named[2])) < OLDEST_GIT:
+        needed = ".".join(map(str, OLDEST_GIT))
+        raise GitError(f"git {named[0]} is too old. Install git {needed} or later.")
 
 
 def _as_lines(lines: Iterable[str]) -> bytes:

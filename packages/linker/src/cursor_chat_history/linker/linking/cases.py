@@ -107,11 +107,11 @@ class CaseBuilder:
 
     def _load_diffs(self, wanted: set[str]) -> set[str]:
         """Returns those that the repository no longer has."""
-        git = Git(self._repository.git_dir)
+        git = Git.of(self._repository)
         near = {commit.hash for commit in self._nearby.values()}
         self._diffs = {commit: diff for commit, diff in self._diffs.items() if commit in near}
         unread = wanted - self._diffs.keys()
-        gone = unread - existing_commits(git, unread) if os.path.isdir(git.folder) else unread
+        gone = unread - existing_commits(git, unread) if os.path.isdir(self._repository.git_dir) else unread
         for commit, diff in read_diffs(git, sorted(unread - self._shallow - gone)).items():
             self._diffs[commit] = {path: self._hand_written(path, lines) for path, lines in diff.items()}
         return gone

@@ -5,7 +5,13 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
-from cursor_chat_history.linker.git.checkouts import Checkouts, checkout_at, checkout_of, real_path
+from cursor_chat_history.linker.git.checkouts import (
+    Checkouts,
+    as_spelt_on_disk,
+    checkout_at,
+    checkout_of,
+    real_path,
+)
 from cursor_chat_history.readers import absolute_path
 from cursor_chat_history.store import InvalidInputError
 from cursor_chat_history.store.links import FileName
@@ -52,6 +58,7 @@ def name_file(given: str, folder: str | None) -> FileName:
         raise InvalidInputError(f"{given[:100]!r} is not a file's path.")
     if not os.path.lexists(location):
         location = _from_top(given, base) or location
+    location = as_spelt_on_disk(location)
     located = Checkouts().locate(location)
     return FileName(
         location=location,

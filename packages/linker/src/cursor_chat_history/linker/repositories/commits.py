@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from cursor_chat_history.linker.git import commit_log
 from cursor_chat_history.linker.git.checkouts import refs_stamp
-from cursor_chat_history.linker.git.commands import Git, GitError
+from cursor_chat_history.linker.git.commands import Git, GitError, refuse_old_git
 from cursor_chat_history.linker.repositories.rewrites import notice_rewrites
 from cursor_chat_history.store import Commit, Store
 from cursor_chat_history.store.commits import reachable_hashes, recorded_parents, save_commits, set_reachable
@@ -34,7 +34,8 @@ def catch_up(store: Store, repository: Repository, since: int) -> Iterator[tuple
             return
         since = repository.recorded_since
         old_tips = repository.tips
-    git = Git(repository.git_dir)
+    refuse_old_git()
+    git = Git.of(repository)
     tips = commit_log.branch_tips(git) if os.path.isdir(repository.git_dir) else {}
     reached, lost = _difference(store, repository, list(tips), old_tips, since)
     known = recorded_parents(store, repository.key, reached)
@@ -58,7 +59,7 @@ def record_named(store: Store, repository: Repository, hashes: Iterable[str]) ->
     """Record commits that no branch leads to, or that are older than every conversation."""
     if not os.path.isdir(repository.git_dir):
         return 0
-    git = Git(repository.git_dir)
+    git = Git.of(repository)
     wanted = set(hashes)
     new = sorted(
         commit_log.existing_commits(git, wanted - recorded_parents(store, repository.key, wanted).keys())
@@ -81,7 +82,7 @@ def _difference(
 ) -> _Difference:
     if not tips:
         return _Difference({}, [])
-    git = Git(repository.git_dir)
+    git = Git.of(repository)
     if old_tips and commit_log.SHALLOW not in old_tips:  # deepening a clone adds commits behind the old tips
         with suppress(GitError):  # an old tip has been collected
             lost = list(commit_log.list_commits(git, old_tips, tips, since))

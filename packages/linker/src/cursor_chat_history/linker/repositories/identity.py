@@ -36,7 +36,7 @@ def recognise(store: Store, checkout: Checkout) -> Repository:
     if known:
         set_aside(store, known)
     for repository in all_repositories(store):
-        if not _is_still_there(repository) and _has_history_of(checkout.git_dir, repository):
+        if not _is_still_there(repository) and _has_history_of(checkout, repository):
             return _follow_move(store, repository, checkout)
     return add_repository(store, checkout.git_dir, checkout.main_top, birthmark(checkout.git_dir))
 
@@ -85,7 +85,7 @@ def _keep_track_of(store: Store, repository: Repository) -> None:
         return
     add_former_places(store, repository.key, registered_worktrees(repository.git_dir))
     try:
-        tips = commit_log.branch_tips(Git(repository.git_dir))
+        tips = commit_log.branch_tips(Git.of(repository))
     except GitError:
         return  # its birthmark still tells it
     note_tips(store, repository, stamp, list(tips), repository.recorded_since)
@@ -109,16 +109,16 @@ def _is_still_there(repository: Repository) -> bool:
     if not mark and refs_stamp(repository.git_dir) == repository.refs_stamp:
         return True
     try:
-        return bool(commit_log.existing_commits(Git(repository.git_dir), _tips(repository)))
+        return bool(commit_log.existing_commits(Git.of(repository), _tips(repository)))
     except GitError:
         return True  # nothing says otherwise
 
 
-def _has_history_of(git_dir: str, repository: Repository) -> bool:
-    if repository.birthmark and repository.birthmark == birthmark(git_dir):
+def _has_history_of(checkout: Checkout, repository: Repository) -> bool:
+    if repository.birthmark and repository.birthmark == birthmark(checkout.git_dir):
         return True
     try:
-        return bool(commit_log.existing_commits(Git(git_dir), _tips(repository)))
+        return bool(commit_log.existing_commits(Git.of(checkout), _tips(repository)))
     except GitError:
         return False
 

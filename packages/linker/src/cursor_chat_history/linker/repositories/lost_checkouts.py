@@ -122,7 +122,7 @@ def _trials(
 def _proving_lines(repository: Repository, trials: list[_Trial]) -> int:
     """Count the written lines that were committed. 0 if they are too few to prove anything."""
     hashes = list(dict.fromkeys(trial.commit_hash for trial in trials))[:_COMMITS_TRIED]
-    diffs = read_diffs(Git(repository.git_dir), hashes).values()
+    diffs = read_diffs(Git.of(repository), hashes).values()
     written = {(trial.path, line) for trial in trials for line in trial.edit.lines.added.distinctive}
     found = sum(
         any(path in diff and line in diff[path].added.all for diff in diffs) for path, line in written

@@ -35,7 +35,7 @@ def settle_paths(store: Store, transcripts: list[Transcript], checkouts: Checkou
             transcript.moved_folders = _moved_folders(store, transcript, places, checkouts)
         if transcript.workspace and not os.path.isdir(transcript.workspace):
             worked_in = [
-                repository.top for repository in excluded if _has_work_of(Git(repository.git_dir), transcript)
+                repository.top for repository in excluded if _has_work_of(Git.of(repository), transcript)
             ]
             transcript.other_projects = [*transcript.other_projects, *worked_in]
 

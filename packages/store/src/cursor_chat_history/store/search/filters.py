@@ -49,7 +49,7 @@ def _by_content(reading: Reading, only: Filter) -> Iterator[Sql]:
         names = (name.replace("\\", "/").removeprefix("./").lstrip("/") for name in only.files)
         yield _worked_with(any_of(ends_with("'/' || location", f"/{name}") for name in names))
     if only.file_pattern:
-        glob = only.file_pattern.replace("**/", "*").replace("[!", "[^")
+        glob = only.file_pattern.replace("\\", "/").removeprefix("./").replace("**/", "*").replace("[!", "[^")
         forms = (glob, f"*/{glob}", f"*/{glob}/*")
         yield _worked_with(any_of(Sql("location GLOB :glob", glob=form) for form in forms))
     if only.min_length:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import quote
 
 from cursor_chat_history.store.changes.log import CONVERSATION
 from cursor_chat_history.store.database.file import Database, corrupt
@@ -49,7 +50,7 @@ def recover(path: Path) -> Recovery:
     _delete(draft)
     draft.touch(OWNER_ONLY)
     with closing(sqlite3.connect(draft)) as new:
-        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as old:
+        with closing(sqlite3.connect(_read_only_uri(path), uri=True)) as old:
             damaged = _copy_readable(old, new)
         if "exclusions" in damaged and read_list(path) is None:
             new.close()
@@ -76,6 +77,11 @@ def recover(path: Path) -> Recovery:
 def damaged_files(path: Path) -> list[Path]:
     """List the files that recovery has set aside."""
     return sorted(path.parent.glob(f"{glob.escape(path.name)}.corrupt-*[0-9]"))
+
+
+def _read_only_uri(path: Path) -> str:
+    """SQLite allows no host in a URI, so the server of a UNC path stays in the path."""
+    return f"file:///{quote(path.as_posix().removeprefix('/'), safe='/:')}?mode=ro"
 
 
 def _delete(path: Path) -> None:

@@ -60,7 +60,7 @@ def contents(store):
         "edits": f"""conversation_id, path, time, added, removed FROM edits {chat} = conversation_key
             JOIN files ON files.key = file_key""",
         "links": f"""conversation_id, commit_hash, status, confidence, evidence, matched_lines, total_lines,
-            uncertain, message_numbers FROM links {chat} = conversation_key JOIN commits
+            message_numbers FROM links {chat} = conversation_key JOIN commits
             ON commits.key = commit_key""",
         "observations": f"""conversation_id, time, type, observations.title
             FROM observations {chat} = conversation_key""",

@@ -1,6 +1,7 @@
 """The end of `setup`: the first sync, what it found, and one thing to try."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import typer
 
@@ -26,8 +27,15 @@ def sync_and_summarise(work_tree: WorkTree | None, claudemd: bool | None, *, may
         timelines = bool(work_tree and _choose_timelines(history, work_tree, claudemd, may_ask))
     with session.refreshed(waits=True) as history:
         overview = history.figures().overview
-        results = history.commits_of(project=work_tree.top if work_tree else None).results
-    commits = [item.commit.commit_hash for result in results for item in result.commits]
+        folder = work_tree.top if work_tree else None
+        results = history.commits_of(project=folder, folder=folder).results
+    # Work that was dropped or never merged would be a poor first answer.
+    shipped = [result for result in results if result.conversation.fate == "present"]
+    commits = [
+        item.commit.commit_hash for result in shipped for item in result.commits if item.link.matched_files
+    ]
+    if work_tree:
+        commits = list(islice(filter(work_tree.is_in_history, commits), 1))
     if commits:
         command = f"why {commits[0][:8]}"
     elif overview.total_conversations:

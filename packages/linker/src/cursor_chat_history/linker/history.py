@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING, Self
 
 from cursor_chat_history.linker.copies import Copies
 from cursor_chat_history.linker.git.checkouts import Checkout, checkout_of, real_path
+from cursor_chat_history.linker.lines.fate_finder import FateFinder
 from cursor_chat_history.linker.progress import Freshness, Progress, SyncResult, no_progress
-from cursor_chat_history.linker.questions import files, targets
+from cursor_chat_history.linker.questions import targets
+from cursor_chat_history.linker.questions.commit_reasons import explain_commit
 from cursor_chat_history.linker.questions.commits import described_by_git, excluded_error, resolve_commit
-from cursor_chat_history.linker.questions.files import FileAnswer
+from cursor_chat_history.linker.questions.files import FileAnswer, FileQuestion
 from cursor_chat_history.linker.questions.targets import Target
 from cursor_chat_history.linker.results import Removal, SourceReport
 from cursor_chat_history.linker.sync.brief_refresh import BriefRefresher
@@ -53,7 +55,7 @@ from cursor_chat_history.store.sources import last_reads, source_contents
 
 if TYPE_CHECKING:
     from cursor_chat_history.linker.sync.run import Sync
-    from cursor_chat_history.store.answers import Analytics
+    from cursor_chat_history.store.answers import Analytics, Fate
     from cursor_chat_history.store.upkeep import Recovery
 
 
@@ -138,15 +140,21 @@ class History:
 
     # Why code is the way it is
 
-    def why(self, target: Target, limit: int = 5) -> FileAnswer | CommitConversations:
+    def why(
+        self, target: Target, limit: int = 5, *, with_history: bool = False
+    ) -> FileAnswer | CommitConversations:
+        """`limit` counts a file's conversations, or the changes in the history of some lines."""
+        if with_history and not target.lines:
+            raise InvalidInputError("A history is that of some lines. Give FILE:LINE or FILE:FUNCTION.")
         if target.may_be_commit:
             with suppress(NotFoundError):  # then it may be a file that has been deleted
                 return self.why_commit(target.name, target.folder)
-        answer = self.why_file(
-            target.name, target.asked_in, target.lines, limit=None if target.lines else limit
-        )
-        is_on_disk = targets.name_file(target.name, target.asked_in).exists
-        if not (is_on_disk or answer.context.conversations or answer.context.commits):
+        name = targets.name_file(self.store, target.name, target.asked_in)
+        if target.lines:
+            question = FileQuestion(self.store, name, (), None, None)
+            return question.about_lines(target.lines, limit if with_history else 0)
+        answer = FileQuestion(self.store, name, (), limit, None).about_whole()
+        if not (name.exists or answer.context.conversations or answer.context.commits):
             raise NotFoundError(
                 f"{target.name} is neither a file nor a commit that we know. Check the path or the hash."
             )
@@ -162,7 +170,10 @@ class History:
         limit: int | None = 5,
         scope: Scope | None = None,
     ) -> FileAnswer:
-        return files.why_file(self.store, targets.name_file(path, folder), lines, keywords, limit, scope)
+        question = FileQuestion(
+            self.store, targets.name_file(self.store, path, folder), keywords, limit, scope
+        )
+        return question.about_lines(lines) if lines else question.about_whole()
 
     def why_commit(self, revision: str, folder: str | None) -> CommitConversations:
         """Give the conversations behind a commit. One that no sync has met is linked now, if it can be."""
@@ -176,7 +187,7 @@ class History:
             except BusyError:
                 row = described_by_git(unstored_in, [commit_hash])[commit_hash]
                 return CommitConversations(commit=row, conversations=[])
-        return commit_conversations(self.store, commit_hash)
+        return explain_commit(self.store, commit_conversations(self.store, commit_hash), checkout_of(folder))
 
     def commits_of(
         self,
@@ -190,10 +201,18 @@ class History:
         scope: Scope | None = None,
     ) -> ConversationCommitsList:
         """List the commits of one conversation, or of each that worked on a project or a file."""
-        name = targets.name_file(file, folder) if file else None
-        return conversation_commits(
+        name = targets.name_file(self.store, file, folder) if file else None
+        found = conversation_commits(
             self.store, conversation_id, project=project, file=name, limit=limit, offset=offset, scope=scope
         )
+        fates = self._fates(folder)
+        for result in found.results:
+            result.conversation.fate = fates.of(result.conversation.conversation_id)
+        return found
+
+    def fate_of(self, conversation_id: str, folder: str | None) -> "Fate | None":
+        """Tell what became of a conversation's edits. None if it made none."""
+        return self._fates(folder).of(conversation_id)
 
     # Finding and reading conversations
 
@@ -323,7 +342,7 @@ class History:
         if branch:
             set_branch(self.store, commit_hash, branch)
         declined = declined_conversations(self.store, repository, self._copies, commit_hash)
-        return commit_conversations(self.store, commit_hash), declined
+        return self.why_commit(commit_hash, folder), declined
 
     # Keeping things out
 
@@ -427,6 +446,9 @@ class History:
         return Sync(
             store=self.store, readers=self._readers, copies=self._copies, progress=progress, current=current
         )
+
+    def _fates(self, folder: str | None) -> FateFinder:
+        return FateFinder(self.store, checkout_of(folder))
 
     def _checked(self, only: Filter | None) -> Filter:
         """An agent that we know of and that has no history is not a mistake. Any other name is."""

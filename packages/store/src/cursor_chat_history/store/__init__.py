@@ -4,6 +4,7 @@ from cursor_chat_history.store.lazy_names import load_name
 
 TYPE_CHECKING = False  # hooks cannot wait for `typing`, and type checkers go by the name
 if TYPE_CHECKING:
+    from cursor_chat_history.store.answers.base import TokenUse
     from cursor_chat_history.store.answers.conversations import (
         ConversationDetails,
         ConversationList,
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
         LinkedConversation,
         LinkRow,
         ManualLink,
+        Reason,
         Turn,
     )
     from cursor_chat_history.store.browsing.listing import list_conversations
@@ -96,6 +98,7 @@ __all__ = [
     "Message",
     "NewerStoreError",
     "NotFoundError",
+    "Reason",
     "ReplacedStoreError",
     "Role",
     "Search",
@@ -104,6 +107,7 @@ __all__ = [
     "ShownMessage",
     "Store",
     "StoreError",
+    "TokenUse",
     "Tokens",
     "ToolKind",
     "Touch",

@@ -106,9 +106,7 @@ class Presence:
 
     def _links_of(self, conversation_key: int) -> list[StoredLink]:
         if conversation_key not in self._links:
-            self._links[conversation_key] = [
-                link for link in conversation_links(self._store, conversation_key) if not link.uncertain
-            ]
+            self._links[conversation_key] = conversation_links(self._store, conversation_key)
         return self._links[conversation_key]
 
     def _is_in_history(self, link: StoredLink) -> bool:

@@ -108,6 +108,7 @@ def show(
 
     with session.refreshed() as history:
         whole = history.read(conversation_id, first, last)
+        whole.conversation.fate = history.fate_of(conversation_id, os.getcwd())
         if as_json:
             terminal.print_json(whole.to_json())
         else:

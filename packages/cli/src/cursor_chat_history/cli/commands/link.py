@@ -12,6 +12,7 @@ from cursor_chat_history.cli.commands import setup
 from cursor_chat_history.cli.commands.options import AsJson, Limit, Repo, project_named
 from cursor_chat_history.cli.sync_command import BACKGROUND_SYNC
 from cursor_chat_history.cli.views import reasons, terminal
+from cursor_chat_history.cli.views.reasons import ReasonsView
 
 app = typer.Typer(
     help="Install single hooks, and look at or correct links.", no_args_is_help=True, rich_markup_mode=None
@@ -48,7 +49,7 @@ def commit(
     with session.opened() as history:
         found, declined = history.link_commit(revision, work_tree.top, branch)
         if not as_json:
-            lines = list(reasons.of_commit(found, history.short_id, explained=explain))
+            lines = list(ReasonsView(history.short_id).of_commit(found, explained=explain))
             if explain:
                 lines += reasons.of_declined(declined, history.short_id)
             terminal.show(lines)
@@ -115,7 +116,7 @@ def list_conversation_links(
             conversation, project=project, file=file, folder=folder, limit=limit
         ).results
         if not as_json:
-            terminal.show(reasons.of_conversations(results, history.short_id))
+            terminal.show(ReasonsView(history.short_id).of_conversations(results))
             if not results:
                 terminal.hint("No conversation matches. Try fewer filters, or see `doctor`.")
             return
@@ -135,6 +136,7 @@ def get_commit_links(
         found = history.why_commit(revision, os.getcwd())
         if as_json:
             links = [item.to_json() for item in found.conversations]
-            terminal.print_json({"commit": found.commit.to_json(), "links": links})
+            nearby = [item.to_json() for item in found.nearby]
+            terminal.print_json({"commit": found.commit.to_json(), "links": links, "nearby": nearby})
         else:
-            terminal.show(reasons.of_commit(found, history.short_id))
+            terminal.show(ReasonsView(history.short_id).of_commit(found))

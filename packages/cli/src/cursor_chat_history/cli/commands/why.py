@@ -3,44 +3,59 @@
 import os
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from cursor_chat_history.cli import session
 from cursor_chat_history.cli.commands.options import AsJson, Limit
-from cursor_chat_history.cli.views import reasons, terminal
-from cursor_chat_history.cli.views.conversations import ShortId
+from cursor_chat_history.cli.views import terminal
+from cursor_chat_history.cli.views.reasons import ReasonsView
 
 if TYPE_CHECKING:
     from cursor_chat_history.linker import FileAnswer
 
 
 def why(
-    target: Annotated[str, Argument(help="FILE, FILE:LINE, FILE:LINE-LINE or COMMIT.")],
+    target: Annotated[str, Argument(help="FILE, FILE:LINE, FILE:LINE-LINE, FILE:FUNCTION or COMMIT.")],
+    full: Annotated[bool, Option("--full", help="Cut nothing short.")] = False,
+    with_history: Annotated[
+        bool, Option("--history", help="Also show the earlier changes to the lines, with their reasons.")
+    ] = False,
     limit: Limit = 5,
     as_json: AsJson = False,
 ) -> None:
-    """Show the conversation behind a line, a file or a commit."""
+    """Show the reasons behind a line, a function, a file or a commit."""
     from cursor_chat_history.linker import FileAnswer, Target
 
     asked = Target.parse(target, os.getcwd())
     with session.refreshed(asked.folder) as history:
-        answer = history.why(asked, limit)
+        answer = history.why(asked, limit, with_history=with_history)
+        view = ReasonsView(history.short_id, is_full=full)
         if as_json:
-            terminal.print_json((answer.context if isinstance(answer, FileAnswer) else answer).to_json())
-        elif isinstance(answer, FileAnswer):
-            _show_file(answer, asked.name, history.short_id)
+            whole = answer.context if isinstance(answer, FileAnswer) else answer
+            terminal.print_json(whole.to_json(uncut=full))
+        elif not isinstance(answer, FileAnswer):
+            terminal.show(view.of_commit(answer))
+        elif answer.code:
+            _show_lines(answer, view, limit)
         else:
-            terminal.show(reasons.of_commit(answer, history.short_id))
+            _show_file(answer, view, asked.name)
 
 
-def _show_file(answer: "FileAnswer", path: str, short: ShortId) -> None:
+def _show_lines(answer: "FileAnswer", view: ReasonsView, limit: int) -> None:
+    changes = answer.context.history
+    lines = list(view.of_lines(answer.context, answer.code))
+    if changes is not None:
+        lines += view.of_history(changes)
+    terminal.show(lines)
+    if changes and len(changes) == limit:
+        terminal.hint("\nThere may be earlier changes. Raise --limit.")
+
+
+def _show_file(answer: "FileAnswer", view: ReasonsView, path: str) -> None:
     context = answer.context
-    if answer.code:
-        terminal.show(reasons.of_lines(context, answer.code, short))
-        return
-    terminal.show(reasons.of_file(context, short))
+    terminal.show(view.of_file(context))
     left = context.total_conversations - len(context.conversations)
     if not context.conversations:
-        terminal.hint("No conversation worked on this file.")
+        terminal.hint("No conversation that worked on this file was found on this machine.")
     elif left > 0:
         terminal.hint(f"\n{left:,} more. Raise --limit, or ask about a line: {path}:LINE")

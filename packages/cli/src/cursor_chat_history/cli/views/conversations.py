@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         ListedConversation,
         ShownEdit,
         ShownMessage,
+        TokenUse,
         WholeConversation,
     )
 
@@ -30,6 +31,18 @@ _ROLE_STYLES = {
     "notice": "dim",
 }
 _DIFF_LINES = 12
+FATES: dict[str | None, str] = {
+    "present": "Its work is in this checkout.",
+    "replaced": "Its work was committed, and has since been replaced.",
+    "unmerged": "Its work was committed elsewhere, and is not in this checkout's history.",
+    "uncommitted": "Its work is not committed yet.",
+    "discarded": "Its work is neither in this checkout nor in any commit that we know.",
+}
+
+
+def token_use(tokens: TokenUse) -> str:
+    text = f"{tokens.input:,} tokens in, {tokens.output:,} out"
+    return f"{text}, {tokens.cached:,} cached" if tokens.cached else text
 
 
 def heading(item: ConversationSummary, short: ShortId) -> Iterator[Line]:
@@ -67,6 +80,10 @@ def transcript(whole: WholeConversation, short: ShortId, *, brief: bool) -> Iter
         if names:
             more = f" and {len(names) - 8} more" if len(names) > 8 else ""
             yield line((f"{label}: ", "dim"), ", ".join(names[:8]) + more, indent=2)
+    if about.fate:
+        yield line(("Fate: ", "dim"), f"{about.fate}. {FATES[about.fate]}", indent=2)
+    if about.tokens:
+        yield line(("Used: ", "dim"), token_use(about.tokens), indent=2)
     for message in whole.messages:
         if not brief or message.role in ("user", "assistant"):
             yield from _message(message)
@@ -98,7 +115,8 @@ def _message(message: ShownMessage) -> Iterator[Line]:
     if message.undone:
         about.append("undone")
     yield line()
-    speaker = (message.tool or message.role, _ROLE_STYLES[message.role])
+    name = message.tool if message.role == "tool" else None
+    speaker = (name or message.role, _ROLE_STYLES[message.role])
     yield line((f"#{message.number} ", "cyan"), speaker, (f"  {' · '.join(about)}", "dim"))
     if message.edits:
         yield from (text for edit in message.edits for text in _edit(edit))

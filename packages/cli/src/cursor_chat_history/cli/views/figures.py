@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from cursor_chat_history.cli.views.conversations import token_use
 from cursor_chat_history.cli.views.terminal import Line, line, local_time
 from cursor_chat_history.store.text import counted
 
@@ -27,6 +28,9 @@ def figures(found: Analytics) -> Iterator[Line]:
     if overview.total_commits:
         commits = f"{counted(overview.total_commits, 'commit')} ({overview.linked_commit_share:.0%})"
         yield line(f"{overview.linked_commits:,} of {commits} have a conversation")
+    if overview.tokens:
+        counting = counted(overview.conversations_with_tokens or 0, "conversation")
+        yield line(f"{token_use(overview.tokens)}, in the {counting} whose history has them")
     yield from _chart(
         "Conversations begun", [(p.period, p.conversation_count) for p in breakdowns.temporal or ()]
     )

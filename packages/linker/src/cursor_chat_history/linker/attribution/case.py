@@ -23,7 +23,7 @@ class FileCase:
     lines: Lines | None
     """None when the diff cannot be had: a binary or huge file, or one that the clone lacks."""
     actions: Sequence[FileAction]
-    """What conversations did to the file, under either of its names, within the window."""
+    """What conversations did to the file, under any of its names."""
     earlier: Sequence[EarlierChange] = ()
 
 
@@ -35,6 +35,8 @@ class Case:
     former_hashes: Sequence[str] = ()
     """The commits that it was amended, rebased, squashed or picked from."""
     recent: Sequence[RecentConversation] = ()
-    """Conversations that produced another of the author's commits shortly before, and were in its files."""
+    """The conversations that were going on shortly before."""
+    is_by_user: bool | None = None
+    """Whether its author is the person whose git this is. None if git has not been told who that is."""
     parents_missing: bool = False
     """It is where a shallow clone ends, so which files it changed is unknown."""

@@ -7,16 +7,25 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from cursor_chat_history.linker.attribution import commit_evidence, file_evidence, line_evidence
+from cursor_chat_history.linker.attribution.authors import is_bot
 from cursor_chat_history.linker.attribution.case import Case
-from cursor_chat_history.linker.attribution.score import FOLLOW_UP_MS, THRESHOLD, score
-from cursor_chat_history.store.links import Claim, FileAction, NewLink, RecentConversation
+from cursor_chat_history.linker.attribution.file_evidence import FileSupport
+from cursor_chat_history.linker.attribution.line_evidence import SURE_LINES, Share
+from cursor_chat_history.linker.attribution.nearby import nearby
+from cursor_chat_history.linker.attribution.score import CLOCK_SLACK_MS, THRESHOLD, score
+from cursor_chat_history.store.links import Claim, FileAction, NewLink, NewNearby, WrittenLines
+from cursor_chat_history.store.text import checksum_of
 
-_BOT = re.compile(r"\[bot\]|dependabot|renovate|github-actions|[ ._-]bot\b", re.IGNORECASE)
+# As a line reads without its layout. Whoever needs a library writes the same line for it.
+_IMPORT = re.compile(
+    r"import|from[\w.]+import|#include|using[A-Z]|use\w+::|package[\w.]+$|.*=require|[\w.-]+/[\w./-]+$"
+)
 
 
 @dataclass(frozen=True)
 class Decision:
     links: list[NewLink]
+    nearby: list[NewNearby]
     declined: dict[str, str]
     """The reason for each conversation that worked on the commit's files and got no link."""
 
@@ -24,78 +33,92 @@ class Decision:
 class _Written(NamedTuple):
     path: str
     edit: FileAction
-    lines: int
+    share: Share
 
 
 def decide(case: Case) -> Decision:
     """Weigh the evidence, strongest first: making the commit, writing its lines, working on its files."""
-    by_lines = {} if _is_by_bot(case) else _by_lines(case)
-    links = _strong_enough(by_lines)
+    written = {} if is_bot(case.commit.author) else _written_by_conversation(case)
+    weighed = {key: _by_lines(case, key, parts) for key, parts in written.items()}
+    links = {key: link for key, link in weighed.items() if _has_enough_lines(case, link, written[key])}
+    support = file_evidence.support_by_conversation(case)
     if not _is_merge(case):
         for claim in commit_evidence.makers(case):
             key = claim.conversation_key
-            links[key] = _by_commit(case, claim, links.get(key) or by_lines.get(key))
-    by_files = {}
-    if not (links or _is_by_bot(case) or _is_merge(case)):
-        by_files = _by_files(case)
-        links = _strong_enough(by_files)
-    # Of a conversation's actions, its latest edit gives the reason.
-    actions = [
-        action for file in case.files for action in file.actions if action.conversation_key not in links
-    ]
-    declined = {}
-    for action in sorted(actions, key=lambda action: (action.has_text, action.time)):
-        weak = by_lines.get(action.conversation_key) or by_files.get(action.conversation_key)
-        declined[action.conversation_id] = _why_not(case, action, weak, is_explained=bool(links))
-    return Decision(list(links.values()), declined)
-
-
-def _is_by_bot(case: Case) -> bool:
-    return bool(_BOT.search(case.commit.author))
+            weighed[key] = _by_commit(case, claim, weighed.get(key))
+            if key in written or not _began_later(case, claim):
+                links[key] = weighed[key]
+    may_guess = not (is_bot(case.commit.author) or _is_merge(case) or case.is_by_user is False)
+    if may_guess and not links:
+        by_files = _by_files(case, support)
+        weighed = by_files | weighed
+        links = {key: link for key, link in by_files.items() if _has_enough_files(case, link, by_files)}
+    guesses = []
+    if may_guess and not links:
+        guesses = nearby(case, weighed.values(), [key for key in support if support[key].absent])
+    completed = [_with_files_worked_on(link, support.get(key)) for key, link in links.items()]
+    return Decision(completed, guesses, _declined(case, links, weighed))
 
 
 def _is_merge(case: Case) -> bool:
     return len(case.commit.parents) > 1
 
 
-def _strong_enough(links: dict[int, NewLink]) -> dict[int, NewLink]:
-    return {key: link for key, link in links.items() if link.confidence >= THRESHOLD}
+def _began_later(case: Case, claim: Claim) -> bool:
+    """Then it only reworded or replayed the commit."""
+    return claim.conversation_began > case.commit.authored_at + CLOCK_SLACK_MS
 
 
-def _why_not(case: Case, action: FileAction, weak: NewLink | None, *, is_explained: bool) -> str:
-    if _is_by_bot(case):
-        return "a bot made the commit"
-    if weak:
-        return f"its score of {weak.confidence} is below {THRESHOLD}"
-    if _is_merge(case):
-        return "a merge is linked only for lines of its own"
-    if action.has_text:
-        return f"its lines in {action.path} are not in this commit, or another wrote them later"
-    if is_explained:
-        return "it left no lines to compare, and other evidence explains the commit"
-    return f"its work on {action.path} came before that file's last commit"
-
-
-def _by_lines(case: Case) -> dict[int, NewLink]:
+def _written_by_conversation(case: Case) -> dict[int, list[_Written]]:
     written: dict[int, list[_Written]] = defaultdict(list)
     for file in case.files:
-        for edit, count in line_evidence.writers(file, case.commit.authored_at).items():
-            written[edit.conversation_key].append(_Written(file.path, edit, count))
-    total = _total_lines(case) if written else 0
-    links = {}
-    for key, parts in written.items():
-        matched = sum(part.lines for part in parts)
-        edits = [part.edit for part in parts]
-        links[key] = NewLink(
-            conversation_key=key,
-            evidence="lines",
-            confidence=score(matched / total, _age(case, edits)),
-            files=sorted({part.path for part in parts}),
-            matched_lines=matched,
-            total_lines=total,
-            message_numbers=_numbers(edits),
-        )
-    return links
+        for edit, share in line_evidence.writers(file, case.commit.authored_at).items():
+            written[edit.conversation_key].append(_Written(file.path, edit, share))
+    return dict(written)
+
+
+def _by_lines(case: Case, key: int, parts: list[_Written]) -> NewLink:
+    matched = sum(len(part.share.added) + len(part.share.removed) for part in parts)
+    total = _total_lines(case)
+    edits = [part.edit for part in parts]
+    confidence = score(matched / total, _age(case, edits))
+    if _own_lines(parts) >= SURE_LINES:  # a small part of a large commit is still a part of it
+        confidence = max(confidence, THRESHOLD)
+    return NewLink(
+        conversation_key=key,
+        evidence="lines",
+        confidence=confidence,
+        files=sorted({part.path for part in parts}),
+        matched_lines=matched,
+        total_lines=total,
+        message_numbers=_numbers(edits),
+        written=_by_message(parts),
+    )
+
+
+def _own_lines(parts: list[_Written]) -> int:
+    """Count the added lines that somebody else would hardly have written too."""
+    return sum(not _IMPORT.match(line) for part in parts for line in part.share.added)
+
+
+def _has_enough_lines(case: Case, link: NewLink, parts: list[_Written]) -> bool:
+    if link.confidence < THRESHOLD:
+        return False
+    if case.is_by_user is not False:
+        return True
+    own = _own_lines(parts)
+    return own >= SURE_LINES or (own > 0 and link.matched_lines * 2 > link.total_lines)
+
+
+def _by_message(parts: list[_Written]) -> list[WrittenLines]:
+    found: dict[tuple[str, int], WrittenLines] = {}
+    for path, edit, share in parts:
+        number = edit.message_number or 0
+        checksums = set(map(checksum_of, share.added))
+        if (path, number) in found:
+            checksums.update(found[path, number].checksums)
+        found[path, number] = WrittenLines(path, number, edit.time, checksums)
+    return [lines for lines in found.values() if lines.checksums]
 
 
 def _by_commit(case: Case, claim: Claim, known: NewLink | None) -> NewLink:
@@ -111,46 +134,73 @@ def _by_commit(case: Case, claim: Claim, known: NewLink | None) -> NewLink:
     return replace(known, evidence="commit", confidence=1.0, files=worked_on, message_numbers=sorted(numbers))
 
 
-def _by_files(case: Case) -> dict[int, NewLink]:
-    everyone = file_evidence.support_by_conversation(case)
-    workers = {key: support for key, support in everyone.items() if support.possible}
-    if workers and case.parents_missing:  # every file seems to be in it, so only the last to work counts
-        last = min(workers, key=lambda key: _age(case, workers[key].actions))
-        workers = {last: workers[last]}
-    links = {}
-    for key, support in workers.items():
-        overlap = (len(support.possible) - len(support.absent)) / len(case.files)
-        rivals = (other for other in workers.values() if other is not support)
-        has_rival = any(support.possible.keys() & rival.possible for rival in rivals)
-        if overlap > 0:
-            links[key] = NewLink(
-                conversation_key=key,
-                evidence="files",
-                confidence=score(overlap, _age(case, support.actions)),
-                files=sorted(support.possible),
-                uncertain=has_rival or case.parents_missing,
-                message_numbers=_numbers(support.actions),
-            )
-    recent = file_evidence.followed_up(case, everyone)
-    if recent and all(_gives_way(case, link, workers[key].actions, recent) for key, link in links.items()):
-        return {recent.conversation_key: _as_follow_up(case, recent)}
-    return links
+def _by_files(case: Case, everyone: dict[int, FileSupport]) -> dict[int, NewLink]:
+    workers = {
+        key: support for key, support in everyone.items() if len(support.possible) > len(support.absent)
+    }
+    return {
+        key: NewLink(
+            conversation_key=key,
+            evidence="files",
+            confidence=score(
+                (len(support.possible) - len(support.absent)) / len(case.files), _age(case, support.actions)
+            ),
+            files=sorted(support.possible),
+            message_numbers=_numbers(support.actions),
+        )
+        for key, support in workers.items()
+    }
 
 
-def _gives_way(case: Case, link: NewLink, actions: list[FileAction], recent: RecentConversation) -> bool:
-    """Older work on fewer files is a worse guess than the conversation that was just going on."""
-    return _age(case, actions) > FOLLOW_UP_MS and len(link.files) < len(recent.paths)
+def _has_enough_files(case: Case, link: NewLink, by_files: dict[int, NewLink]) -> bool:
+    """Where a shallow clone ends, every file seems to be in the commit."""
+    rivals = (other for other in by_files.values() if other is not link)
+    has_rival = any(set(link.files).intersection(rival.files) for rival in rivals)
+    return link.confidence >= THRESHOLD and not has_rival and not case.parents_missing
 
 
-def _as_follow_up(case: Case, recent: RecentConversation) -> NewLink:
-    """None of the commit's lines are known to be the conversation's, so the overlap is 0."""
-    return NewLink(
-        conversation_key=recent.conversation_key,
-        evidence="files",
-        confidence=score(0, case.commit.authored_at - recent.active_at),
-        files=sorted(recent.paths),
-        uncertain=True,
+def _with_files_worked_on(link: NewLink, support: FileSupport | None) -> NewLink:
+    """A conversation that wrote some of the commit may have changed its other files with commands."""
+    if support is None:
+        return link
+    unexplained = {path: actions for path, actions in support.possible.items() if path not in link.files}
+    numbers = _numbers(action for actions in unexplained.values() for action in actions)
+    return replace(
+        link,
+        files=sorted({*link.files, *unexplained}),
+        message_numbers=sorted({*link.message_numbers, *numbers}),
     )
+
+
+def _declined(case: Case, links: dict[int, NewLink], weighed: dict[int, NewLink]) -> dict[str, str]:
+    """Of a conversation's actions, its latest edit gives the reason."""
+    actions = [
+        action for file in case.files for action in file.actions if action.conversation_key not in links
+    ]
+    return {
+        action.conversation_id: _why_not(case, action, weighed.get(action.conversation_key), bool(links))
+        for action in sorted(actions, key=lambda action: (action.has_text, action.time))
+    }
+
+
+def _why_not(case: Case, action: FileAction, weak: NewLink | None, is_explained: bool) -> str:
+    if is_bot(case.commit.author):
+        return "a bot made the commit"
+    if weak and weak.confidence < THRESHOLD:
+        return f"its score of {weak.confidence} is below {THRESHOLD}"
+    if case.is_by_user is False and (weak or not action.has_text):
+        return "somebody else made the commit, and too few of its lines are in it"
+    if _is_merge(case):
+        return "a merge is linked only for lines of its own"
+    if weak and weak.evidence == "files":
+        return "it left no lines to compare, and others may as well have made the change"
+    if action.has_text:
+        return f"its lines in {action.path} are not in this commit, or another wrote them later"
+    if is_explained:
+        return "it left no lines to compare, and other evidence explains the commit"
+    if action.time > case.commit.authored_at:
+        return f"its work on {action.path} came after the commit was authored"
+    return f"its work on {action.path} came before that file's last commit"
 
 
 def _total_lines(case: Case) -> int:

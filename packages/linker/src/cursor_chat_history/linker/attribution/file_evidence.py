@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from cursor_chat_history.linker.attribution.case import Case, FileCase
 from cursor_chat_history.linker.attribution.score import CLOCK_SLACK_MS
-from cursor_chat_history.store.links import FileAction, RecentConversation
+from cursor_chat_history.store.links import FileAction
 from cursor_chat_history.store.text import Side
 
 
@@ -27,9 +27,10 @@ def support_by_conversation(case: Case) -> dict[int, FileSupport]:
     found: dict[int, FileSupport] = defaultdict(FileSupport)
     for file in case.files:
         # Whatever was done before the file's last commit went into that one, or nowhere.
+        # What was done after this commit was authored may have been amended in, but only lines can show it.
         committed = max((change.authored_at + CLOCK_SLACK_MS for change in file.earlier), default=0)
         for action in file.actions:
-            if not committed < action.time <= case.commit.committed_at + CLOCK_SLACK_MS:
+            if not committed < action.time <= case.commit.authored_at + CLOCK_SLACK_MS:
                 continue
             if _could_be_in(file, action):
                 found[action.conversation_key].possible.setdefault(file.path, []).append(action)
@@ -39,18 +40,6 @@ def support_by_conversation(case: Case) -> dict[int, FileSupport]:
         for path in support.absent:
             support.possible.pop(path, None)
     return dict(found)
-
-
-def followed_up(case: Case, support: dict[int, FileSupport]) -> RecentConversation | None:
-    """Find the conversation whose freshly committed work this commit touches up, if it has none left over."""
-    paths = {file.path for file in case.files}
-    with_work_left = {key for key in support if support[key].absent}
-    possible = (
-        recent
-        for recent in case.recent
-        if recent.conversation_key not in with_work_left and paths.intersection(recent.paths)
-    )
-    return max(possible, key=lambda recent: (len(recent.paths), recent.active_at), default=None)
 
 
 def _was_amended_in(file: FileCase, action: FileAction) -> bool:

@@ -2,21 +2,31 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import TypeAlias
+from difflib import SequenceMatcher
+from typing import NamedTuple, TypeAlias
 
 from cursor_chat_history.linker.attribution.case import FileCase
 from cursor_chat_history.linker.attribution.score import CLOCK_SLACK_MS
 from cursor_chat_history.store.links import FileAction
-from cursor_chat_history.store.text import Lines
+from cursor_chat_history.store.text import PART_LENGTH, Lines
 
-_SURE_LINES = 3
+SURE_LINES = 3
 _LANDED_SHARE = 1 / 3
-
+_SHORTEST_WORDS = 4
+_LIKENESS = 0.6
+_LONGEST_COMPARED = 500
 _Shares: TypeAlias = dict[FileAction, set[str]]
 
 
-def writers(file: FileCase, authored_at: int) -> dict[FileAction, int]:
-    """Count how many of the file's distinctive lines each edit accounts for. A line has one writer."""
+class Share(NamedTuple):
+    """The distinctive lines of a diff that one edit accounts for, without their layout."""
+
+    added: set[str]
+    removed: set[str]
+
+
+def writers(file: FileCase, authored_at: int) -> dict[FileAction, Share]:
+    """Share out the file's distinctive lines among the edits. A line has one writer."""
     if file.lines is None:
         return {}
     edits = _by_precedence(file, authored_at)
@@ -25,8 +35,7 @@ def writers(file: FileCase, authored_at: int) -> dict[FileAction, int]:
     landed = {key for key in conversations if _has_landed(file, key, added)}
     edits = [edit for edit in edits if edit.conversation_key in landed]
     removed = _share_removed(file, file.lines, edits)
-    counts = {edit: len(added[edit]) + len(removed[edit]) for edit in edits}
-    return {edit: count for edit, count in counts.items() if count}
+    return {edit: Share(added[edit], removed[edit]) for edit in edits if added[edit] or removed[edit]}
 
 
 def _by_precedence(file: FileCase, authored_at: int) -> list[FileAction]:
@@ -77,14 +86,27 @@ def _written_rewrapped(edit: FileAction, diff: Lines, lines: set[str]) -> Iterab
 
 
 def _written_in_part(edit: FileAction, diff: Lines, lines: set[str]) -> Iterable[str]:
-    """The commit must have taken out the words that the edit took out, and lacked those that it put in."""
-    before = diff.removed.joined
-    replaces_words = (
-        len(edit.lines.added.all) <= 2
-        and all(old in before for old in edit.lines.removed.all)
-        and edit.lines.added.joined not in before
-    )
-    return filter(edit.lines.changed_words_in, lines) if replaces_words else ()
+    """An edit of a few words, such as `total` to `round(total)`, accounts for the lines that it changed."""
+    new = edit.lines.added
+    old = edit.lines.removed
+    before = diff.removed
+    is_of_words = len(new.all) <= 2 and all(words in before.joined for words in old.all)
+    if not is_of_words or new.joined in before.joined:
+        return ()
+    shortest = _SHORTEST_WORDS if old.all else PART_LENGTH
+    parts = [part for part in new.distinctive if len(part) >= shortest]
+    holding = [line for line in lines if any(part in line for part in parts)]
+    if not old.all:
+        return holding
+    # A new line that merely uses the new words is not one that the edit changed.
+    were = [line for line in before.all if any(words in line for words in old.all)]
+    changed = [line.replace(old.joined, new.joined) for line in were]
+    return [line for line in holding if line in changed or any(_are_alike(line, was) for was in changed)]
+
+
+def _are_alike(one: str, other: str) -> bool:
+    likeness = SequenceMatcher(None, one[:_LONGEST_COMPARED], other[:_LONGEST_COMPARED], autojunk=False)
+    return likeness.quick_ratio() >= _LIKENESS and likeness.ratio() >= _LIKENESS
 
 
 def _committed_since(file: FileCase, edit: FileAction) -> list[Lines]:
@@ -104,7 +126,7 @@ def _has_landed(file: FileCase, conversation_key: int, added: _Shares) -> bool:
     Whoever discards an edit and writes their own replaces the same old lines, and may need the same import.
     """
     own = [action for action in file.actions if action.conversation_key == conversation_key]
-    if sum(len(added[edit]) for edit in own) >= _SURE_LINES:
+    if sum(len(added[edit]) for edit in own) >= SURE_LINES:
         return True
     for edit in own:
         only_removed = not edit.lines.added.distinctive and (edit.lines.removed.all or edit.kind == "delete")

@@ -45,6 +45,7 @@ def _header(about: ConversationDetails) -> Iterator[str]:
         "Updated": _time(about.updated_at),
         "Files": _some(about.relevant_files),
         "Commits": _some([commit[:10] for commit in about.commits]),
+        "Fate of its edits": about.fate,
         "Source": "The agent no longer has this conversation." if about.source_missing else None,
     }
     cells = ((name, _inline(value).replace("|", "\\|")) for name, value in rows.items() if value)

@@ -1,7 +1,6 @@
 """Everything that runs git, or looks into a repository."""
 
-from cursor_chat_history.linker.git.blame import BlamedLine
 from cursor_chat_history.linker.git.commands import GitError
 from cursor_chat_history.linker.git.work_tree import WorkTree
 
-__all__ = ["BlamedLine", "GitError", "WorkTree"]
+__all__ = ["GitError", "WorkTree"]

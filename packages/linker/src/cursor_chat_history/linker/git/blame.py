@@ -1,6 +1,7 @@
-"""Which commit last wrote each line of a file."""
+"""Which commit last changed each line of a file."""
 
 import os
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from cursor_chat_history.linker.git.checkouts import Located
@@ -8,29 +9,47 @@ from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.git.diffs import unquoted
 from cursor_chat_history.readers.formats import lines_of
 from cursor_chat_history.store import InvalidInputError, NotFoundError
+from cursor_chat_history.store.text import without_layout
 
 _IGNORED_REVISIONS = ".git-blame-ignore-revs"
 _NEIGHBOURS = 3
+# Not `-M`: it takes a block that repeats an older one for a copy of it. Moves are followed afterwards.
+_BLAME = ("blame", "--line-porcelain", "--encoding=UTF-8", "-w", "--no-textconv", "--no-ignore-revs-file")
+
+
+class Place(NamedTuple):
+    """A line in a commit's version of a file."""
+
+    commit_hash: str
+    path: str
+    number: int
+    """0 if git keeps the file in another form, as LFS does."""
 
 
 class BlamedLine(NamedTuple):
     number: int
     text: str
-    commit_hash: str | None
+    place: Place | None
     """None for a line that is not committed yet."""
-    path: str | None
-    """The file's name in that commit."""
 
 
-def blame(location: str, located: Located | None, start: int, end: int) -> list[BlamedLine]:
-    """Blame the lines as they are on disk, with a few on either side, which tell whose a bare `}` is."""
+class _Blamed(NamedTuple):
+    place: Place | None
+    text: str
+
+
+def read_lines(location: str) -> list[str]:
     try:
         with open(location, "rb") as file:
-            texts = lines_of(file.read().decode(errors="replace"))
+            return lines_of(file.read().decode(errors="replace"))
     except OSError as error:
         raise NotFoundError(
             f"{location} cannot be read: {error.strerror}. Ask without lines for its history."
         ) from error
+
+
+def blame(location: str, located: Located | None, texts: list[str], start: int, end: int) -> list[BlamedLine]:
+    """Blame the lines as they are on disk, with a few on either side, which tell whose a bare `}` is."""
     if not 1 <= start <= end:
         raise InvalidInputError(
             f"Lines are counted from 1 and a range runs forwards, so {start}-{end} is not one."
@@ -38,39 +57,74 @@ def blame(location: str, located: Located | None, start: int, end: int) -> list[
     if start > len(texts):
         raise InvalidInputError(f"{location} has only {len(texts)} lines.")
     numbers = range(max(1, start - _NEIGHBOURS), min(len(texts), end + _NEIGHBOURS) + 1)
-    origins = _origins(located, numbers) if located else {}
-    return [BlamedLine(number, texts[number - 1], *origins.get(number, (None, None))) for number in numbers]
+    places = _places_on_disk(located, {number: texts[number - 1] for number in numbers}) if located else {}
+    return [BlamedLine(number, texts[number - 1], places.get(number)) for number in numbers]
 
 
-def _origins(located: Located, numbers: range) -> dict[int, tuple[str, str]]:
+def blame_in(git: Git, revision: str, path: str, numbers: Iterable[int]) -> dict[int, Place]:
+    """Blame lines of a file as a commit has it."""
+    ranges = [f"-L{number},{number}" for number in sorted(set(numbers))]
+    if len(ranges) > _NEIGHBOURS * 50:  # a command line can be only so long
+        ranges = []
+    blamed = _blame(git, [*ranges, revision], path)
+    return {number: line.place for number, line in blamed.items() if line.place}
+
+
+def committed_lines(git: Git, revision: str, path: str) -> list[str]:
+    """Read a file as a commit has it. Empty if it has none."""
+    try:
+        return lines_of(git.text("cat-file", "blob", f"{revision}:{path}") + "\n")
+    except GitError:
+        return []
+
+
+def _places_on_disk(located: Located, texts: dict[int, str]) -> dict[int, Place | None]:
     git = Git.of(located.checkout)
-    options = [
-        "--incremental",
-        "--encoding=UTF-8",
-        "-w",
-        "-M",
-        "--no-textconv",
-        "--no-ignore-revs-file",
-        f"-L{numbers[0]},{numbers[-1]}",
-    ]
-    if os.path.isfile(os.path.join(git.folder, _IGNORED_REVISIONS)):
-        options += ["--ignore-revs-file", _IGNORED_REVISIONS]
+    options = [f"-L{min(texts)},{max(texts)}"]
     if git.folder != located.checkout.top:  # a workspace that git itself does not know
         options += ["--contents", f"{located.checkout.top}/{located.path}"]
     try:
-        output = git.text("blame", *options, "--", located.path)
+        blamed = _blame(git, options, located.path)
     except GitError as error:
         if "no such path" in str(error) or "no such ref" in str(error):
             return {}  # never committed
-        raise
-    origins: dict[int, tuple[str, str]] = {}
+        if "has only" not in str(error):
+            raise
+        blamed = {}
+    seen = without_layout("\n".join(line.text for line in blamed.values()))
+    if seen != without_layout("\n".join(texts.values())):
+        return _places_behind_filter(git, located.path, texts)
+    return {number: line.place for number, line in blamed.items()}
+
+
+def _places_behind_filter(git: Git, path: str, texts: dict[int, str]) -> dict[int, Place | None]:
+    """A filter changes the file on its way into git. It may drop some lines, or keep only a pointer."""
+    committed = committed_lines(git, "HEAD", path)
+    numbers = {}
+    for number, text in texts.items():
+        same = [index for index, line in enumerate(committed, start=1) if line.strip() == text.strip()]
+        if same and text.strip():
+            numbers[number] = min(same, key=lambda index: abs(index - number))
+    if numbers:
+        places = blame_in(git, "HEAD", path, numbers.values())
+        return {number: places.get(index) for number, index in numbers.items()}
+    if git.text("status", "--porcelain", "--", path):
+        return {}
+    return dict.fromkeys(texts, Place(git.text("rev-list", "-1", "HEAD", "--", path), path, 0))
+
+
+def _blame(git: Git, options: list[str], path: str) -> dict[int, _Blamed]:
+    if os.path.isfile(os.path.join(git.folder, _IGNORED_REVISIONS)):
+        options = ["--ignore-revs-file", _IGNORED_REVISIONS, *options]
+    blamed = {}
     header: list[str] = []
-    for line in lines_of(output):
+    for line in git.text(*_BLAME, *options, "--", path).split("\n"):
         header = header or line.split()
         if line.startswith("filename "):
-            commit, _, first, count = header
-            if commit.strip("0"):
-                path = unquoted(line.removeprefix("filename ").encode())
-                origins |= dict.fromkeys(range(int(first), int(first) + int(count)), (commit, path))
+            path = unquoted(line.removeprefix("filename ").encode())
+        elif line.startswith("\t"):
+            commit, number_then, number_now = header[:3]
+            place = Place(commit, path, int(number_then)) if commit.strip("0") else None
+            blamed[int(number_now)] = _Blamed(place, line[1:])
             header = []
-    return origins
+    return blamed

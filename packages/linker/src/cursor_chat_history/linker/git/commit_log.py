@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from io import BytesIO
 from typing import IO
 
 from cursor_chat_history.linker.git.commands import Git, GitError
@@ -80,6 +81,16 @@ def read_commits(git: Git, hashes: Sequence[str]) -> Iterator[Commit]:
                 raise
 
 
+def describe(git: Git, hashes: Sequence[str]) -> list[Commit]:
+    """Read a few commits for a question, which cannot wait for a stream to be set up."""
+    if not hashes:
+        return []
+    try:
+        return list(_parse(_fields(BytesIO(git.output(*_LOG, *_DETAIL[0], given=hashes)))))
+    except GitError:
+        return list(read_commits(git, hashes))
+
+
 def resolve(git: Git, revision: str) -> str:
     """Give the full hash of a hash, branch or other revision."""
     if not revision or "\n" in revision:
@@ -98,6 +109,13 @@ def existing_commits(git: Git, hashes: Iterable[str]) -> set[str]:
     names = [f"{commit}^{{commit}}" for commit in hashes if commit.isalnum()]
     answers = git.text("cat-file", "--batch-check=%(objectname)", given=names) if names else ""
     return {answer for answer in answers.splitlines() if " " not in answer}
+
+
+def in_history(git: Git, hashes: Iterable[str]) -> set[str]:
+    """Pick those of these whole hashes that HEAD leads to."""
+    existing = existing_commits(git, [*hashes, "HEAD"])
+    outside = git.text("rev-list", "--stdin", given=[*existing, "^HEAD"]) if existing else ""
+    return existing.difference(outside.split())
 
 
 def has_ever_had(git: Git, path: str, line: str) -> bool:

@@ -11,7 +11,7 @@ from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.store.text import Lines
 
 Diff: TypeAlias = dict[str, Lines]
-"""By path. A file that is binary, too large or missing from the clone is left out."""
+"""By path. A file that is binary, kept in LFS, too large or missing from the clone is left out."""
 
 MAX_DIFF_BYTES = 8 * 2**20
 
@@ -30,6 +30,7 @@ _DIFF = (
     "--format=%H",
     "--encoding=UTF-8",
 )
+_LFS_POINTER = re.compile(r"(?:version https://\S+\n)?oid sha256:[0-9a-f]+\n(?:size \d+\n)?")
 _HASH = re.compile(rb"[0-9a-f]{40,64}\n")
 
 
@@ -91,7 +92,10 @@ def _by_file(lines: list[bytes]) -> Iterator[tuple[str, Lines]]:
         # A merge has a column for each parent. Only a line that differs from all of them is its own.
         columns = lines[first_hunk].index(b" ") - 1
         hunks = lines[first_hunk:end]
-        yield name[len("b/") :], Lines(_marked(hunks, b"+" * columns), _marked(hunks, b"-" * columns))
+        path = name[len("b/") :]
+        added = _marked(hunks, b"+" * columns)
+        if not _LFS_POINTER.fullmatch(added):
+            yield path, Lines.in_file(path, added, _marked(hunks, b"-" * columns))
 
 
 def _marked(hunks: list[bytes], mark: bytes) -> str:

@@ -19,11 +19,11 @@ from cursor_chat_history.store.changes import (
 from cursor_chat_history.store.links import HeldCommit, Reach, held_commits, reach_of
 from cursor_chat_history.store.repositories import Repository
 
-RULES_VERSION = 1
+RULES_VERSION = 2
 """Raise it when the rules in `attribution` change. Every commit is then linked again."""
 
 TO_LINK = "commit to link"
-TO_FOLLOW_UP = "commit to try as a follow-up"
+TO_LINK_AGAIN = "commit to link again"
 
 SCHEDULING = Consumer("scheduling", [CONVERSATION, PLACEMENT, COMMIT])
 
@@ -38,7 +38,7 @@ class Backlog(NamedTuple):
 
 
 def linking_of(repository: Repository) -> Consumer:
-    return Consumer(f"linking {repository.key}", [TO_LINK, TO_FOLLOW_UP], repository.key)
+    return Consumer(f"linking {repository.key}", [TO_LINK, TO_LINK_AGAIN], repository.key)
 
 
 def has_old_links(store: Store) -> bool:

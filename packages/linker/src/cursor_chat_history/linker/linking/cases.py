@@ -4,8 +4,10 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
 
+from cursor_chat_history.linker.attribution.authors import Identity, is_by
 from cursor_chat_history.linker.attribution.case import Case, EarlierChange, FileCase
 from cursor_chat_history.linker.attribution.commit_evidence import makers
 from cursor_chat_history.linker.attribution.score import CLOCK_SLACK_MS, FOLLOW_UP_MS, WINDOW_MS
@@ -13,6 +15,7 @@ from cursor_chat_history.linker.copies import Copies
 from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.git.commit_log import existing_commits, shallow_commits
 from cursor_chat_history.linker.git.diffs import Diff, read_diffs
+from cursor_chat_history.linker.linking.distant_edits import DistantEdits
 from cursor_chat_history.store import ChangedFile, Store
 from cursor_chat_history.store.commits import StoredCommit, commit_times, commits_by_key, former_hashes
 from cursor_chat_history.store.links import (
@@ -27,11 +30,13 @@ from cursor_chat_history.store.links import (
 from cursor_chat_history.store.repositories import Repository
 from cursor_chat_history.store.text import Lines
 
+_Actions: TypeAlias = dict[ChangedFile, list[FileAction]]
+
 
 class _FileHistory(NamedTuple):
     file: ChangedFile
     actions: list[FileAction]
-    """What conversations did to it within the window."""
+    """What conversations did to it."""
     ancestors: list[StoredCommit]
     """Those that have changed it since the first of these actions."""
 
@@ -45,34 +50,55 @@ class CaseBuilder:
         self._copies = copies
         self._shallow = shallow_commits(repository.git_dir)
         self._diffs: dict[str, Diff] = {}
-        self._nearby: dict[int, StoredCommit] = {}
+        self._around: dict[int, StoredCommit] = {}
 
-    def cases(self, commits: list[StoredCommit], *, with_follow_ups: bool) -> list[Case]:
+    def cases(self, commits: list[StoredCommit], *, with_nearby: bool) -> list[Case]:
         """Build the cases. A commit that git has thrown away is left out, so it keeps the links it has."""
         if not commits:
             return []
-        cases = self._cases_without_files(commits, with_follow_ups)
-        histories = self._file_histories(commits)
+        cases = self._cases_without_files(commits, with_nearby)
+        actions = self._actions_in_window(commits)
+        distant = DistantEdits(self._store, self._repository.key, commits)
         linked = linked_commit_keys(self._store, [commit.key for commit in commits])
         # Most commits have nothing to do with any conversation, and git need not be asked about those.
         wanted = {
-            case.commit.hash for case in cases if case.recent or makers(case) or case.commit.key in linked
+            case.commit.hash
+            for case in cases
+            if any(actions[case.commit.hash].values())
+            or makers(case)
+            or case.commit.key in linked
+            or distant.may_be_in(case.commit)
         }
-        for commit_hash, files in histories.items():
-            for history in files:
-                if history.actions:
-                    wanted |= {commit_hash, *(ancestor.hash for ancestor in history.ancestors)}
         gone = self._load_diffs(wanted)
-        return [
+        for commit in commits:
+            for file in commit.files:
+                lines = self._lines(commit, file)
+                if lines:
+                    actions[commit.hash][file] += distant.found_in(commit, file, lines)
+        histories = self._file_histories(commits, actions)
+        self._load_diffs(
+            {ancestor.hash for files in histories.values() for file in files for ancestor in file.ancestors}
+        )
+        built = [
             replace(case, files=list(self._file_cases(case.commit, histories[case.commit.hash])))
             for case in cases
             if case.commit.hash not in gone
         ]
+        near = {commit.hash for commit in self._around.values()}
+        self._diffs = {commit: diff for commit, diff in self._diffs.items() if commit in near}
+        return built
 
     def recent_conversations(self, commit: StoredCommit) -> list[RecentConversation]:
         return recent_conversations(self._store, self._repository.key, commit, FOLLOW_UP_MS)
 
-    def _cases_without_files(self, commits: list[StoredCommit], with_follow_ups: bool) -> list[Case]:
+    @cached_property
+    def _user(self) -> Identity:
+        if not os.path.isdir(self._repository.git_dir):
+            return Identity("", "")
+        git = Git.of(self._repository)
+        return Identity(*(git.text("config", "--default=", f"user.{part}") for part in ("name", "email")))
+
+    def _cases_without_files(self, commits: list[StoredCommit], with_nearby: bool) -> list[Case]:
         former = former_hashes(self._store, [commit.hash for commit in commits])
         every_hash = [*former, *(old for hashes in former.values() for old in hashes)]
         claims = claims_on(self._store, self._repository.key, every_hash, *_span(commits))
@@ -82,13 +108,14 @@ class CaseBuilder:
                 files=(),
                 claims=claims,
                 former_hashes=former[commit.hash],
-                recent=self.recent_conversations(commit) if with_follow_ups else (),
+                recent=self.recent_conversations(commit) if with_nearby else (),
+                is_by_user=is_by(commit.author, self._user),
                 parents_missing=commit.hash in self._shallow,
             )
             for commit in commits
         ]
 
-    def _file_histories(self, commits: list[StoredCommit]) -> dict[str, list[_FileHistory]]:
+    def _actions_in_window(self, commits: list[StoredCommit]) -> dict[str, _Actions]:
         key = self._repository.key
         since, until = _span(commits)
         paths = {name for commit in commits for file in commit.files for name in _names(file)}
@@ -97,19 +124,38 @@ class CaseBuilder:
         by_path = defaultdict(list)
         for action in actions:
             by_path[action.path].append(action)
-        began = min((action.time for action in actions), default=until) - CLOCK_SLACK_MS
-        near = commit_times(self._store, key, began, until)
-        unread = commits_by_key(self._store, near.keys() - self._nearby.keys())
-        known = self._nearby | {commit.key: commit for commit in unread}
-        self._nearby = {key: known[key] for key in near}
-        by_hash = {commit.hash: commit for commit in self._nearby.values()}
-        return {commit.hash: _histories_of(commit, by_path, by_hash) for commit in commits}
+        return {
+            commit.hash: {
+                file: [
+                    action
+                    for name in _names(file)
+                    for action in by_path[name]
+                    if _is_in_window(action, commit)
+                ]
+                for file in commit.files
+            }
+            for commit in commits
+        }
+
+    def _file_histories(
+        self, commits: list[StoredCommit], actions: dict[str, _Actions]
+    ) -> dict[str, list[_FileHistory]]:
+        _, until = _span(commits)
+        times = (
+            action.time for files in actions.values() for on_file in files.values() for action in on_file
+        )
+        near = commit_times(
+            self._store, self._repository.key, min(times, default=until) - CLOCK_SLACK_MS, until
+        )
+        unread = commits_by_key(self._store, near.keys() - self._around.keys())
+        known = self._around | {commit.key: commit for commit in unread}
+        self._around = {key: known[key] for key in near}
+        by_hash = {commit.hash: commit for commit in self._around.values()}
+        return {commit.hash: _histories_of(commit, actions[commit.hash], by_hash) for commit in commits}
 
     def _load_diffs(self, wanted: set[str]) -> set[str]:
         """Returns those that the repository no longer has."""
         git = Git.of(self._repository)
-        near = {commit.hash for commit in self._nearby.values()}
-        self._diffs = {commit: diff for commit, diff in self._diffs.items() if commit in near}
         unread = wanted - self._diffs.keys()
         gone = unread - existing_commits(git, unread) if os.path.isdir(self._repository.git_dir) else unread
         for commit, diff in read_diffs(git, sorted(unread - self._shallow - gone)).items():
@@ -156,21 +202,16 @@ def _names(file: ChangedFile) -> tuple[str, ...]:
 
 
 def _histories_of(
-    commit: StoredCommit, actions: dict[str, list[FileAction]], nearby: dict[str, StoredCommit]
+    commit: StoredCommit, actions: _Actions, nearby: dict[str, StoredCommit]
 ) -> list[_FileHistory]:
-    in_window = {}
     work_began: dict[str, int] = {}
-    for file in commit.files:
-        on_file = (action for name in _names(file) for action in actions.get(name, ()))
-        in_window[file] = [action for action in on_file if _is_in_window(action, commit)]
-        if in_window[file]:
-            work_began |= dict.fromkeys(_names(file), min(action.time for action in in_window[file]))
+    for file, on_file in actions.items():
+        if on_file:
+            work_began |= dict.fromkeys(_names(file), min(action.time for action in on_file))
     changed_by = _ancestors_changing(commit, work_began, nearby)
     return [
-        _FileHistory(
-            file, in_window[file], [ancestor for name in _names(file) for ancestor in changed_by[name]]
-        )
-        for file in commit.files
+        _FileHistory(file, on_file, [ancestor for name in _names(file) for ancestor in changed_by[name]])
+        for file, on_file in actions.items()
     ]
 
 

@@ -14,7 +14,7 @@ def declined_conversations(
     store: Store, repository: Repository, copies: Copies, commit_hash: str
 ) -> dict[str, str]:
     commit = find_commit(store, commit_hash)
-    cases = CaseBuilder(store, repository, copies).cases([commit], with_follow_ups=True)
+    cases = CaseBuilder(store, repository, copies).cases([commit], with_nearby=False)
     if not cases:
         return {}
     reasons = decide(cases[0]).declined

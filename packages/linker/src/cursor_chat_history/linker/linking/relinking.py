@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 
+from cursor_chat_history.linker.attribution.case import Case
 from cursor_chat_history.linker.attribution.decision import Decision, decide
+from cursor_chat_history.linker.attribution.score import WINDOW_MS
 from cursor_chat_history.linker.copies import Copies
-from cursor_chat_history.linker.linking.backlog import TO_FOLLOW_UP, linking_of
+from cursor_chat_history.linker.linking.backlog import TO_LINK_AGAIN, linking_of
 from cursor_chat_history.linker.linking.cases import CaseBuilder
 from cursor_chat_history.linker.linking.scheduling import schedule_commits
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.changes import Advance, Change, pending_changes
 from cursor_chat_history.store.commits import CommitName, commits_by_key
-from cursor_chat_history.store.links import replace_links
+from cursor_chat_history.store.links import Decided, replace_links
 from cursor_chat_history.store.repositories import Repository
 
 _BATCH = 100
@@ -26,17 +28,18 @@ def link_queued(store: Store, repository: Repository, copies: Copies) -> Iterato
     while queue:
         for batch in _batches(queue):
             commits = commits_by_key(store, {change.key for change in batch})
-            is_second_pass = batch[0].kind == TO_FOLLOW_UP
-            if is_second_pass:
-                commits = [commit for commit in commits if builder.recent_conversations(commit)]
-            cases = builder.cases(commits, with_follow_ups=is_second_pass)
-            decided = {CommitName(case.commit.key, case.commit.hash): decide(case) for case in cases}
-            # A follow-up leans on other commits' links, so commits with weak ones come round again.
-            weak = [] if is_second_pass else [name.key for name in decided if _is_weak(decided[name])]
-            again = [Change(TO_FOLLOW_UP, key, repository.key) for key in weak]
-            links = {name: decision.links for name, decision in decided.items()}
-            replace_links(store, repository.key, links, Advance(consumer, batch[-1].position, again))
-            done += len(batch) - len(weak)
+            is_second_pass = batch[0].kind == TO_LINK_AGAIN
+            commits.sort(key=lambda commit: commit.committed_at)
+            cases = builder.cases(commits, with_nearby=is_second_pass)
+            decisions = [decide(case) for case in cases]
+            unsettled = [] if is_second_pass else _leaning_on_others(builder, cases, decisions)
+            again = [Change(TO_LINK_AGAIN, key, repository.key) for key in unsettled]
+            decided = {
+                CommitName(case.commit.key, case.commit.hash): Decided(decision.links, decision.nearby)
+                for case, decision in zip(cases, decisions, strict=True)
+            }
+            replace_links(store, repository.key, decided, Advance(consumer, batch[-1].position, again))
+            done += len(batch) - len(unsettled)
             yield done, total
         queue = pending_changes(store, consumer)
 
@@ -59,5 +62,19 @@ def _batches(queue: list[Change]) -> Iterator[list[Change]]:
     yield batch
 
 
-def _is_weak(decision: Decision) -> bool:
-    return all(link.evidence == "files" for link in decision.links)
+def _leaning_on_others(builder: CaseBuilder, cases: list[Case], decisions: list[Decision]) -> list[int]:
+    """Pick the commits that must come round again, once the links of those before them are stored.
+
+    A guess may follow up another commit, and a squash may hold the lines of one in the same batch.
+    """
+    first_edited: dict[str, int] = {}
+    keys = []
+    for case, decision in zip(cases, decisions, strict=True):
+        commit = case.commit
+        times = (first_edited.get(file.path, commit.authored_at) for file in commit.files)
+        may_be_squash = any(time < commit.authored_at - WINDOW_MS for time in times)
+        if may_be_squash or (not decision.links and builder.recent_conversations(commit)):
+            keys.append(commit.key)
+        for lines in (lines for link in decision.links for lines in link.written):
+            first_edited[lines.path] = min(lines.edited_at, first_edited.get(lines.path, lines.edited_at))
+    return keys

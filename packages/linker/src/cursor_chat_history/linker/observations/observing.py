@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 
 from cursor_chat_history.linker.copies import Copies
+from cursor_chat_history.linker.observations import main_work
 from cursor_chat_history.linker.observations.backlog import IN_MID_TURN, OBSERVING, is_at_rest
 from cursor_chat_history.linker.observations.titles import title_of
 from cursor_chat_history.linker.observations.turns import Turn, by_repository, new_turns, note_later_commits
 from cursor_chat_history.linker.observations.types import type_of
 from cursor_chat_history.linker.progress import Progress
 from cursor_chat_history.store import Store
-from cursor_chat_history.store.changes import Advance, Change, pending_changes
+from cursor_chat_history.store.changes import Advance, Change, pending_changes, rule_version
 from cursor_chat_history.store.observations import (
     NewObservation,
     NewWork,
@@ -25,6 +26,8 @@ _BATCH = 200
 
 def observe(store: Store, copies: Copies, progress: Progress) -> int:
     """Observe the conversations that have changed, and return how many observations were saved."""
+    if rule_version(store, "titles") < main_work.RULES_VERSION:
+        main_work.title_by_main_work(store, None)
     changes = pending_changes(store, OBSERVING)
     seen: set[int] = set()
     saved = 0
@@ -44,6 +47,7 @@ def observe(store: Store, copies: Copies, progress: Progress) -> int:
             if not at_rest:
                 later.append(Change(IN_MID_TURN, conversation.key))
         save_observations(store, results, Advance(OBSERVING, batch[-1].position, later))
+        main_work.title_by_main_work(store, keys)
         progress("Summing up turns", start + len(batch), len(changes))
     return saved
 

@@ -7,9 +7,11 @@ from typing import NamedTuple
 from cursor_chat_history.linker.git import commit_log
 from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.git.commands import Git, GitError
-from cursor_chat_history.store import CommitRow, InvalidInputError, NotFoundError, Store
-from cursor_chat_history.store.commits import StoredCommit, find_commit
+from cursor_chat_history.store import Commit, CommitRow, InvalidInputError, NotFoundError, Store
+from cursor_chat_history.store.answers import FileCommit
+from cursor_chat_history.store.commits import StoredCommit, find_commit, split_message
 from cursor_chat_history.store.exclusions import is_excluded
+from cursor_chat_history.store.links import file_commit
 from cursor_chat_history.store.repositories import followed_repositories
 from cursor_chat_history.store.times import now
 
@@ -48,23 +50,39 @@ def stored_commit(store: Store, commit_hash: str) -> StoredCommit | None:
     return None
 
 
+def described_commits(store: Store, checkout: Checkout, hashes: Sequence[str]) -> dict[str, FileCommit]:
+    """Describe each with its body and its links, whether the store has it or not."""
+    stored = filter(None, (stored_commit(store, commit_hash) for commit_hash in hashes))
+    found = {commit.hash: file_commit(store, commit.key) for commit in stored}
+    unstored = [commit_hash for commit_hash in hashes if commit_hash not in found]
+    for commit_hash, row in described_by_git(checkout, unstored).items():
+        found[commit_hash] = FileCommit(commit=row, relevance="direct", conversation_ids=[])
+    return found
+
+
 def described_by_git(checkout: Checkout, hashes: Sequence[str]) -> dict[str, CommitRow]:
     """Describe commits that the store lacks, such as those from before the first conversation."""
+    return {
+        commit.hash: _as_row(checkout, commit) for commit in commit_log.describe(Git.of(checkout), hashes)
+    }
+
+
+def _as_row(checkout: Checkout, commit: Commit) -> CommitRow:
     from cursor_chat_history.store.text import redact  # its rules are slow to load
 
-    return {
-        commit.hash: CommitRow(
-            commit_hash=commit.hash,
-            repo_path=checkout.main_top,
-            branch=None,
-            author=commit.author,
-            message=redact(commit.message, typed=False).partition("\n")[0],
-            committed_at=commit.authored_at,
-            changed_files=sorted(file.path for file in commit.files),
-            created_at=now(),
-        )
-        for commit in commit_log.read_commits(Git.of(checkout), hashes)
-    }
+    message = split_message(redact(commit.message, typed=False))
+    return CommitRow(
+        commit_hash=commit.hash,
+        repo_path=checkout.main_top,
+        branch=None,
+        author=commit.author,
+        message=message.subject,
+        committed_at=commit.authored_at,
+        changed_files=sorted(file.path for file in commit.files),
+        created_at=now(),
+        body=message.body or None,
+        co_authors=message.co_authors or None,
+    )
 
 
 def refuse_excluded(store: Store, checkout: Checkout) -> None:

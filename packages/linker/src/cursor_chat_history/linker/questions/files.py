@@ -1,89 +1,149 @@
 """Why a file, or some lines of it, are the way they are."""
 
+import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from cursor_chat_history.linker.git.blame import BlamedLine, blame
-from cursor_chat_history.linker.git.checkouts import Checkouts, Located
-from cursor_chat_history.linker.questions.commits import described_by_git, refuse_excluded, stored_commit
+from cursor_chat_history.linker.git.blame import read_lines
+from cursor_chat_history.linker.git.checkouts import Checkouts
+from cursor_chat_history.linker.git.commands import Git, GitError
+from cursor_chat_history.linker.lines.fates import Fates
+from cursor_chat_history.linker.lines.presence import PresentLines, present_lines
+from cursor_chat_history.linker.lines.writers import LineWriters
+from cursor_chat_history.linker.questions.explaining import explain_edit
 from cursor_chat_history.linker.questions.keywords import keyword_matches
-from cursor_chat_history.linker.questions.line_origins import line_origins
+from cursor_chat_history.linker.questions.lines import why_lines
 from cursor_chat_history.store import Store
-from cursor_chat_history.store.answers import FileCommit, FileContext, FileConversation, LineOrigin
+from cursor_chat_history.store.answers import Fate, FileCommit, FileContext, FileConversation, LineOrigin
 from cursor_chat_history.store.links import (
-    FileMatch,
     FileName,
     Involvement,
-    file_commit,
     file_commits,
     file_conversation,
     file_involvements,
+    latest_edits,
     match_file,
 )
 from cursor_chat_history.store.search import Scope, check_size, ids_in_scope
+from cursor_chat_history.store.text import as_source
+
+_LARGEST_FILE = 8 * 2**20
 
 
 class FileAnswer(NamedTuple):
     context: FileContext
-    code: Sequence[BlamedLine]
-    """The lines that were asked about, with a few neighbours. Empty for a whole file."""
+    code: Sequence[str] = ()
+    """All the file's lines, if some were asked about."""
 
 
-def why_file(
-    store: Store,
-    name: FileName,
-    lines: tuple[int, int] | None,
-    keywords: Sequence[str],
-    limit: int | None,
-    scope: Scope | None,
-) -> FileAnswer:
-    """With `lines`, give only the conversations and commits behind those. `keywords` filter conversations."""
-    check_size(keywords)
-    match = match_file(store, name)
-    code: list[BlamedLine] = []
-    origins = None
-    if lines:
-        located = Checkouts().locate(name.location)
-        code = blame(name.location, located, *lines)
-        if located:
-            refuse_excluded(store, located.checkout)
-        origins = line_origins(store, match, code, *lines)
-        writers = dict.fromkeys(origin.conversation_id for origin in origins if origin.conversation_id)
-        involved = [Involvement(conversation_id) for conversation_id in writers]
-        commits = _commits_of(store, located, origins)
-    else:
-        involved = file_involvements(store, match)
-        commits = file_commits(store, match, limit, scope)
-    elsewhere = None
-    if scope:
-        everywhere = len(involved)
-        involved = _keep_to_scope(store, scope, involved, origins or [], commits)
-        elsewhere = everywhere - len(involved)
-    conversations = _conversations(store, involved, None if lines else match, keywords)
-    context = FileContext(
-        file_path=name.given,
-        lines=origins,
-        conversations=list(islice(conversations, limit)),
-        commits=commits,
-        total_conversations=len(involved),
-        elsewhere=elsewhere,
-    )
-    return FileAnswer(context, code)
+@dataclass
+class FileQuestion:
+    store: Store
+    name: FileName
+    keywords: Sequence[str]
+    """Only the conversations that have one of these are given."""
+    limit: int | None
+    scope: Scope | None
 
+    def __post_init__(self) -> None:
+        check_size(self.keywords)
+        self._match = match_file(self.store, self.name)
 
-def _commits_of(store: Store, located: Located | None, origins: list[LineOrigin]) -> list[FileCommit]:
-    hashes = list(dict.fromkeys(origin.commit_hash for origin in origins if origin.commit_hash))
-    found = {}
-    for commit_hash in hashes:
-        commit = stored_commit(store, commit_hash)
-        if commit:
-            found[commit_hash] = file_commit(store, commit.key)
-    unstored = [commit_hash for commit_hash in hashes if commit_hash not in found]
-    if located and unstored:
-        for commit_hash, row in described_by_git(located.checkout, unstored).items():
-            found[commit_hash] = FileCommit(commit=row, relevance="direct", conversation_ids=[])
-    return [found[commit_hash] for commit_hash in hashes]
+    def about_lines(self, lines: tuple[int, int] | str, history_limit: int = 0) -> FileAnswer:
+        """Give the conversations and commits behind these lines, or behind the function of this name."""
+        found = why_lines(self.store, self.name, self._match, lines, history_limit)
+        named = [origin.conversation_id for origin in found.origins if origin.conversation_id]
+        named += [name for commit in found.commits for name in commit.conversation_ids]
+        fates: dict[str | None, Fate] = {
+            origin.conversation_id: "present" if origin.commit_hash else "uncommitted"
+            for origin in found.origins
+            if origin.explanation.startswith("This conversation")
+        }
+        involved = [Involvement(name, edited=name in fates) for name in dict.fromkeys(named)]
+        context = self._context(involved, found.commits, found.origins)
+        context.history = found.history
+        for item in context.conversations:
+            item.conversation.fate = fates.get(item.conversation.conversation_id)
+        return FileAnswer(context, found.texts)
+
+    def about_whole(self) -> FileAnswer:
+        """Rank the conversations by their lines that are still there."""
+        located = Checkouts().locate(self.name.location)
+        fates = Fates(self.store, located.checkout) if located else None
+        present = self._present_lines(Git.of(located.checkout) if located else None, fates)
+        counts = {key: sum(map(len, by_message.values())) for key, by_message in present.items()}
+        involved = file_involvements(self.store, self._match, also=counts)
+        involved.sort(key=lambda involvement: -counts.get(involvement.key, 0))
+        context = self._context(involved, file_commits(self.store, self._match, self.limit, self.scope), None)
+        keys = {involvement.conversation_id: involvement.key for involvement in involved}
+        for item in context.conversations:
+            key = keys[item.conversation.conversation_id]
+            if item.edited:
+                item.lines_present = counts.get(key, 0) if os.path.isfile(self.name.location) else None
+                self._add_fate(item, key, fates)
+                self._add_reasons(item, key, present.get(key, {}))
+        return FileAnswer(context)
+
+    def _present_lines(self, git: Git | None, fates: Fates | None) -> PresentLines:
+        location = self.name.location
+        if not os.path.isfile(location) or os.path.getsize(location) > _LARGEST_FILE:
+            return {}
+        texts = read_lines(location)
+        with suppress(GitError):
+            uncommitted = LineWriters(
+                self.store, git, self._match, self.name.path or location, texts
+            ).uncommitted
+            sources = [as_source(location, text) for text in texts]
+            return present_lines(self.store, fates, self._match, sources, uncommitted)
+        return {}
+
+    def _add_fate(self, item: FileConversation, key: int, fates: Fates | None) -> None:
+        if fates is None:
+            return
+        edited = {edit.path for edit in latest_edits(self.store, self._match.files, key)}
+        item.conversation.fate = fates.of(key, {*edited, *self._match.paths})
+        if item.conversation.fate == "replaced" and item.lines_present:
+            item.conversation.fate = "present"
+
+    def _add_reasons(self, item: FileConversation, key: int, present: dict[int, list[str]]) -> None:
+        """They are those of the edit that has the most lines left, or else of the largest."""
+        edits = latest_edits(self.store, self._match.files, key)
+        if not edits:
+            return
+        edit = max(
+            edits, key=lambda edit: (len(present.get(edit.message_number or 0, ())), len(edit.added.text))
+        )
+        lines = present.get(edit.message_number or 0) or edit.added.text.split("\n")
+        item.turn, item.reasons = explain_edit(self.store, edit, lines)
+
+    def _context(
+        self, involved: list[Involvement], commits: list[FileCommit], origins: list[LineOrigin] | None
+    ) -> FileContext:
+        elsewhere = None
+        if self.scope:
+            everywhere = len(involved)
+            involved = _keep_to_scope(self.store, self.scope, involved, origins or [], commits)
+            elsewhere = everywhere - len(involved)
+        return FileContext(
+            file_path=self.name.given,
+            lines=origins,
+            conversations=list(islice(self._conversations(involved), self.limit)),
+            commits=commits,
+            total_conversations=len(involved),
+            elsewhere=elsewhere,
+        )
+
+    def _conversations(self, involved: list[Involvement]) -> Iterator[FileConversation]:
+        keywords = [keyword for keyword in self.keywords if keyword.strip()]
+        for involvement in involved:
+            matches = keyword_matches(self.store, involvement.conversation_id, keywords) if keywords else None
+            if matches or not keywords:
+                conversation = file_conversation(self.store, involvement)
+                conversation.keyword_matches = matches
+                yield conversation
 
 
 def _keep_to_scope(
@@ -103,17 +163,6 @@ def _keep_to_scope(
         if origin.conversation_id and origin.conversation_id not in inside:
             origin.conversation_id = None
             origin.turn = None
+            origin.reasons = []
             origin.explanation = "What is known of this is in a conversation of another project."
     return [involvement for involvement in involved if involvement.conversation_id in inside]
-
-
-def _conversations(
-    store: Store, involved: list[Involvement], match: FileMatch | None, keywords: Sequence[str]
-) -> Iterator[FileConversation]:
-    keywords = [keyword for keyword in keywords if keyword.strip()]
-    for involvement in involved:
-        matches = keyword_matches(store, involvement.conversation_id, keywords) if keywords else None
-        if matches or not keywords:
-            conversation = file_conversation(store, involvement, match)
-            conversation.keyword_matches = matches
-            yield conversation

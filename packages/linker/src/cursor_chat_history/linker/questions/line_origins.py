@@ -1,89 +1,73 @@
-"""From a blamed line to the very edit that wrote it."""
+"""What is known of each run of lines: who wrote it and why, or else how little is known."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 
-from cursor_chat_history.linker.attribution.line_writers import writers_of
-from cursor_chat_history.linker.git.blame import BlamedLine
-from cursor_chat_history.linker.questions.commits import stored_commit
+from cursor_chat_history.linker.lines.writers import Origin
+from cursor_chat_history.linker.questions.explaining import explain_edit, explain_message
+from cursor_chat_history.linker.reasons import Subject
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.answers import LineOrigin
-from cursor_chat_history.store.conversations import read_turn
-from cursor_chat_history.store.links import (
-    FileAction,
-    FileMatch,
-    StoredLink,
-    commit_links,
-    explain_link,
-    files_in_commit,
-    latest_edits,
-)
+from cursor_chat_history.store.links import StoredLink, last_action_on, links_to
 
-_UNCOMMITTED_EDITS = 200
-_SECOND_MS = 1000
+_AROUND = 5
 
 
 def line_origins(
-    store: Store, match: FileMatch, blamed: Sequence[BlamedLine], start: int, end: int
+    store: Store, origins: Mapping[int, Origin], texts: Sequence[str], start: int, end: int
 ) -> list[LineOrigin]:
     """Explain the lines from `start` to `end`. Neighbouring lines with the same origin come as one."""
-    writers: dict[int, FileAction | None] = {}
-    candidates: dict[str | None, list[FileAction]] = {}
-    for commit_hash, group in groupby(blamed, key=lambda line: line.commit_hash):
-        run = list(group)
-        if commit_hash not in candidates:
-            candidates[commit_hash] = _candidates(store, match, run[0])
-        writers |= writers_of({line.number: line.text for line in run}, candidates[commit_hash])
-    asked = [line for line in blamed if start <= line.number <= end]
-    runs = groupby(asked, key=lambda line: (line.commit_hash, writers[line.number]))
-    return [_origin(store, list(run), writer) for (_, writer), run in runs]
+
+    def identity(number: int) -> tuple[object, ...]:
+        origin = origins[number]
+        return origin.place and origin.place.commit_hash, origin.edit and origin.edit.edit_key
+
+    asked = [number for number in sorted(origins) if start <= number <= end]
+    runs = (list(run) for _, run in groupby(asked, key=identity))
+    return [_explained(store, origins[run[0]], run, texts) for run in runs]
 
 
-def _candidates(store: Store, match: FileMatch, line: BlamedLine) -> list[FileAction]:
-    """List, newest first, the edits that a commit's links rest on, or else the file's latest."""
-    if line.commit_hash is None or line.path is None:
-        return latest_edits(store, match.files, limit=_UNCOMMITTED_EDITS)
-    commit = stored_commit(store, line.commit_hash)
-    if commit is None:
-        return []
-    # The conversation may have worked in another clone, or on a name that the file has since lost.
-    files = {*match.files, *files_in_commit(store, commit.key, line.path)}
-    edits = [
-        edit
-        for link in commit_links(store, commit.key)
-        for edit in latest_edits(store, files, link.conversation_key)
-        if edit.message_number in link.message_numbers or edit.time < commit.committed_at + _SECOND_MS
-    ]
-    return sorted(edits, key=lambda edit: (edit.time, edit.message_number or 0), reverse=True)
-
-
-def _origin(store: Store, run: list[BlamedLine], writer: FileAction | None) -> LineOrigin:
-    commit_hash = run[0].commit_hash
+def _explained(store: Store, origin: Origin, run: list[int], texts: Sequence[str]) -> LineOrigin:
     these = "this line" if len(run) == 1 else "these lines"
-    state = "" if commit_hash else ", not committed yet"
-    origin = LineOrigin(
-        start_line=run[0].number,
-        end_line=run[-1].number,
-        explanation=f"No conversation wrote {these}{state}.",
-        commit_hash=commit_hash,
+    explained = LineOrigin(
+        start_line=run[0],
+        end_line=run[-1],
+        # Agents delete their history, and other people have their own. So we never know that there was none.
+        explanation=f"No conversation that wrote {these} was found on this machine.",
+        commit_hash=origin.place.commit_hash if origin.place else None,
         conversation_id=None,
+        carried_by=origin.carried_by or None,
     )
-    if writer:
-        origin.conversation_id = writer.conversation_id
-        origin.turn = read_turn(store, writer.conversation_key, writer.message_number or 0)
-        origin.explanation = f"This conversation wrote {these}{state}."
-        return origin
-    link = _link_without_lines(store, commit_hash) if commit_hash else None
-    if link:
-        origin.conversation_id = link.conversation_id
-        if link.message_numbers:
-            origin.turn = read_turn(store, link.conversation_key, link.message_numbers[-1])
-        origin.explanation = f"No conversation is known to have written {these}, but the commit has a link."
-        origin.explanation += f" {explain_link(link)}"
-    return origin
+    lines = texts[max(0, run[0] - 1 - _AROUND) : run[-1] + _AROUND]
+    if origin.edit:
+        explained.conversation_id = origin.edit.conversation_id
+        state = "" if origin.place else ", not committed yet"
+        explained.explanation = f"This conversation wrote {these}{state}."
+        explained.turn, explained.reasons = explain_edit(store, origin.edit, lines)
+    elif origin.place:
+        _add_link(store, explained, origin.place.commit_hash, origin.place.path, lines)
+    return explained
 
 
-def _link_without_lines(store: Store, commit_hash: str) -> StoredLink | None:
-    commit = stored_commit(store, commit_hash)
-    links = commit_links(store, commit.key) if commit else []
-    return next((link for link in links if link.evidence != "lines" and not link.uncertain), None)
+def _add_link(store: Store, explained: LineOrigin, commit_hash: str, path: str, lines: Sequence[str]) -> None:
+    """A conversation may have changed the file in a way that left no lines, as a command does."""
+    links = links_to(store, commit_hash)
+    for link in links:
+        number = last_action_on(store, link, path)
+        if number:
+            explained.conversation_id = link.conversation_id
+            explained.explanation = (
+                "This conversation changed the file for this commit, in a way that left no lines to compare."
+            )
+            subject = Subject(number, path, "\n".join(lines), "")
+            explained.turn, explained.reasons = explain_message(store, link.conversation_key, subject)
+            return
+    for link in filter(_is_for_whole_commit, links):
+        explained.conversation_id = link.conversation_id
+        tie = "is linked to the commit by hand" if link.evidence == "manual" else "made the commit"
+        explained.explanation += f" This one {tie}."
+        return
+
+
+def _is_for_whole_commit(link: StoredLink) -> bool:
+    return link.evidence in ("commit", "manual")

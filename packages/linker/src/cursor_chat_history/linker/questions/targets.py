@@ -13,12 +13,14 @@ from cursor_chat_history.linker.git.checkouts import (
     real_path,
 )
 from cursor_chat_history.readers import absolute_path
-from cursor_chat_history.store import InvalidInputError
-from cursor_chat_history.store.links import FileName
+from cursor_chat_history.store import InvalidInputError, Store
+from cursor_chat_history.store.links import FileName, location_here
 from cursor_chat_history.store.search import Scope
 from cursor_chat_history.store.text import as_folder, is_within, storable
 
-_LINES = re.compile(r"(.+):(\d{1,9})(?:-(\d{1,9}))?")
+# An editor or a compiler adds a column, and sometimes a last colon.
+_LINES = re.compile(r"(.+?):(\d{1,9})(?:-(\d{1,9})|:\d{1,9})?:?")
+_FUNCTION = re.compile(r"(..+?):+((?:[^\W\d]|\$)[\w$.:#!?]*)(?:\(\))?")
 
 
 @dataclass(frozen=True)
@@ -26,17 +28,23 @@ class Target:
     """A file, some of its lines, or a commit."""
 
     name: str
-    lines: tuple[int, int] | None
+    lines: tuple[int, int] | str | None
+    """The first and the last, or the name of a function."""
     asked_in: str
     """The folder that a relative name is taken from."""
 
     @classmethod
     def parse(cls, text: str, asked_in: str) -> Self:
-        """Read `FILE`, `FILE:LINE`, `FILE:LINE-LINE` or `COMMIT`."""
-        lines = _LINES.fullmatch(text)
-        if lines is None or os.path.lexists(os.path.join(asked_in, text)):
+        """Read `FILE`, `FILE:LINE`, `FILE:LINE-LINE`, `FILE:LINE:COLUMN`, `FILE:FUNCTION` or `COMMIT`."""
+        if os.path.lexists(os.path.join(asked_in, text)):
             return cls(text, None, asked_in)
-        return cls(lines[1], (int(lines[2]), int(lines[3] or lines[2])), asked_in)
+        lines = _LINES.fullmatch(text)
+        if lines:
+            return cls(lines[1], (int(lines[2]), int(lines[3] or lines[2])), asked_in)
+        function = _FUNCTION.fullmatch(text)
+        if function:
+            return cls(function[1], function[2], asked_in)
+        return cls(text, None, asked_in)
 
     @property
     def may_be_commit(self) -> bool:
@@ -49,7 +57,7 @@ class Target:
         return own if checkout_of(own) else self.asked_in
 
 
-def name_file(given: str, folder: str | None) -> FileName:
+def name_file(store: Store, given: str, folder: str | None) -> FileName:
     """Work out which file a name means, and where that is in its repository."""
     given = storable(given)
     base = absolute_path(folder) or "/"
@@ -57,7 +65,7 @@ def name_file(given: str, folder: str | None) -> FileName:
     if not location:
         raise InvalidInputError(f"{given[:100]!r} is not a file's path.")
     if not os.path.lexists(location):
-        location = _from_top(given, base) or location
+        location = _from_top(given, base) or _from_lost_checkout(store, location) or location
     location = as_spelt_on_disk(location)
     located = Checkouts().locate(location)
     return FileName(
@@ -86,3 +94,10 @@ def _from_top(given: str, base: str) -> str | None:
     checkout = checkout_at(base)
     location = absolute_path(given, checkout.top) if checkout else None
     return location if location and os.path.lexists(location) else None
+
+
+def _from_lost_checkout(store: Store, location: str) -> str | None:
+    """An agent in a container, or in a worktree that is gone, knows a file by a path that is not here."""
+    if Checkouts().locate(location):
+        return None
+    return location_here(store, location)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from cursor_chat_history.linker.attribution.score import CLOCK_SLACK_MS, WINDOW_MS
 from cursor_chat_history.linker.git.checkouts import registered_worktrees
 from cursor_chat_history.linker.git.commands import Git
-from cursor_chat_history.linker.git.diffs import read_diffs
+from cursor_chat_history.linker.git.diffs import Diff, read_diffs
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.commits import commits_changing
 from cursor_chat_history.store.links import FileAction, edits_at
@@ -124,9 +124,11 @@ def _proving_lines(repository: Repository, trials: list[_Trial]) -> int:
     hashes = list(dict.fromkeys(trial.commit_hash for trial in trials))[:_COMMITS_TRIED]
     diffs = read_diffs(Git.of(repository), hashes).values()
     written = {(trial.path, line) for trial in trials for line in trial.edit.lines.added.distinctive}
-    found = sum(
-        any(path in diff and line in diff[path].added.all for diff in diffs) for path, line in written
-    )
+    found = sum(any(_holds(diff, path, line) for diff in diffs) for path, line in written)
     # Projects share boilerplate, so a good part of what was written there must have arrived.
     needed = max(min(_PROVING_LINES, len(written)), min(len(written) / 3, _MOST_LINES_ASKED))
     return found if found >= needed else 0
+
+
+def _holds(diff: Diff, path: str, line: str) -> bool:
+    return path in diff and (line in diff[path].added.all or diff[path].added.holds_rewrapped(line))

@@ -114,10 +114,15 @@ class BrowsingTools:
     ) -> CallToolResult:
         """Write a whole conversation to a Markdown file and return its path, to read or grep in parts."""
 
-        def ask(_: str | None) -> Json:
+        def ask(project: str | None) -> Json:
+            fate = self.history.fate_of(conversation_id, project)
             if summary_only:
-                return {"conversation": self.history.outline(conversation_id).to_json()}
-            return write_context_file(self.history.read(conversation_id)).to_json()
+                outline = self.history.outline(conversation_id)
+                outline.fate = fate
+                return {"conversation": outline.to_json()}
+            whole = self.history.read(conversation_id)
+            whole.conversation.fate = fate
+            return write_context_file(whole).to_json()
 
         return self.answering.answer(
             ask,

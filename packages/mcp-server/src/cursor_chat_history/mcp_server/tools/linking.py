@@ -73,7 +73,7 @@ class LinkTools:
     def get_commit_conversations(
         self, commit_hash: CommitHash, project_path: _Root = None, offset: Offset = 0, mode: Mode = "json"
     ) -> CallToolResult:
-        """Why a commit was made: the conversations behind it, best first, with evidence and prompt."""
+        """Why a commit was made: its conversations, best first, with reasons. `nearby` are only guesses."""
 
         def ask(project: str | None) -> Json:
             found = self.history.why_commit(commit_hash, project)
@@ -99,7 +99,7 @@ class LinkTools:
         limit: Annotated[int, Field(ge=1, le=20)] = _FILE_RESULTS,
         mode: Mode = "json",
     ) -> CallToolResult:
-        """Why a file is as it is: its conversations and commits. With lines, the turn that wrote them."""
+        """Why a file is as it is: its conversations and commits. With lines, who wrote them and why."""
 
         def ask(project: str | None) -> Json:
             first = start or end
@@ -130,5 +130,5 @@ def _guidance(found: FileContext, *, has_keywords: bool) -> str:
     if found.elsewhere:
         return "No conversation of this project was found for this."
     if found.commits:
-        return "No stored conversation wrote this. The commits are all that is known of it."
+        return "No conversation behind this was found on this machine. The commits are all that is known."
     return "No conversation was found for this. Check the path, or try search_conversations."

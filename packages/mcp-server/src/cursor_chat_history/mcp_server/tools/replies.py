@@ -16,7 +16,7 @@ MOST_BYTES = 38_000
 
 _PROSE = frozenset(
     {"aiSummary", "aiGeneratedSummary", "searchableText", "summary", "firstMessage", "message", "query"}
-    | {"prompt", "earlierPrompt", "said", "outcome"}
+    | {"prompt", "body"}
 )
 _LISTS = frozenset(
     {"relevantFiles", "attachedFolders", "capturedFiles", "readFiles", "changedFiles", "matchedFiles"}
@@ -24,7 +24,7 @@ _LISTS = frozenset(
 )
 _CLIPS = ((2000, 200), (600, 50), (400, 20), (300, 10), (200, 5), (160, 3))
 """Characters of prose and items of a list, from the mildest cut to the hardest."""
-_RESULTS = ("results", "conversations", "commits", "lines")
+_RESULTS = ("results", "conversations", "nearby", "commits", "lines")
 
 
 def reply(data: Json, mode: OutputMode, budget: int, advice: Advice) -> CallToolResult:

@@ -6,12 +6,13 @@ from cursor_chat_history.store.lazy_names import load_name
 
 if TYPE_CHECKING:
     from cursor_chat_history.store.answers.analytics import Analytics, Overview
-    from cursor_chat_history.store.answers.base import Answer
+    from cursor_chat_history.store.answers.base import Answer, Fate
     from cursor_chat_history.store.answers.links import (
         FileCommit,
         FileContext,
         FileConversation,
         KeywordMatch,
+        LineChange,
         LineOrigin,
     )
 else:
@@ -23,10 +24,12 @@ else:
 __all__ = [
     "Analytics",
     "Answer",
+    "Fate",
     "FileCommit",
     "FileContext",
     "FileConversation",
     "KeywordMatch",
+    "LineChange",
     "LineOrigin",
     "Overview",
 ]

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from cursor_chat_history.store.answers.base import Answer, optional
+from cursor_chat_history.store.answers.base import Answer, TokenUse, optional
 
 
 class Overview(Answer):
@@ -20,6 +20,8 @@ class Overview(Answer):
     total_commits: int
     linked_commits: int
     linked_commit_share: float
+    tokens: TokenUse | None = optional()
+    conversations_with_tokens: int | None = optional()
 
 
 class FileUse(Answer):

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from pydantic import Field
 
-from cursor_chat_history.store.answers.base import Answer, optional
+from cursor_chat_history.store.answers.base import Answer, Fate, TokenUse, optional
 
 
 class QualityFactors(Answer):
@@ -98,6 +98,8 @@ class ConversationDetails(ConversationSummary):
     captured_files: list[str]
     read_files: list[str]
     commits: list[str]
+    tokens: TokenUse | None = optional()
+    fate: Fate | None = optional()
 
 
 class ShownEdit(Answer):

@@ -3,7 +3,9 @@
 from datetime import datetime
 from typing import Literal
 
-from cursor_chat_history.store.answers.base import Answer, optional
+from pydantic import Field, SerializationInfo, field_serializer
+
+from cursor_chat_history.store.answers.base import Answer, Fate, TokenUse, optional
 
 
 class ConversationRow(Answer):
@@ -22,6 +24,7 @@ class ConversationRow(Answer):
     updated_at: datetime
     last_hook_event: str | None
     source_missing: bool | None = optional()
+    fate: Fate | None = optional()
 
 
 class CommitRow(Answer):
@@ -36,6 +39,9 @@ class CommitRow(Answer):
     changed_files: list[str]
     created_at: datetime
     replaced_by: str | None = optional()
+    body: str | None = optional()
+    """The rest of the message. It is given where the commit itself is the question."""
+    co_authors: list[str] | None = optional()
 
 
 class Evidence(Answer):
@@ -43,7 +49,8 @@ class Evidence(Answer):
     matched_lines: int
     total_lines: int
     message_numbers: list[int]
-    uncertain: bool
+    uncertain: bool = False
+    """True only for a nearby conversation."""
 
 
 class LinkRow(Answer):
@@ -55,20 +62,37 @@ class LinkRow(Answer):
     created_at: datetime
     evidence: Evidence
     explanation: str
+    tokens: TokenUse | None = optional()
+    """What the conversation used for this commit, since its last one."""
+
+
+class Reason(Answer):
+    """A passage that tells why, as it was said."""
+
+    text: str
+    speaker: Literal["user", "assistant", "plan", "thinking"]
+    message_number: int
+    passage: str = Field(default="", exclude=True)
+    """All of the paragraph that `text` was taken from."""
+
+    @field_serializer("text")
+    def _text(self, text: str, asked: SerializationInfo) -> str:
+        return self.passage if asked.context else text
 
 
 class Turn(Answer):
-    """The exchange around one message."""
+    """The request that led to one message."""
 
     message_number: int
     time: datetime
     prompt_number: int | None = optional()
-    earlier_prompt: str | None = optional()
-    """Given when the prompt itself is only a go-ahead."""
     prompt: str | None = optional()
-    said: str | None = optional()
-    outcome: str | None = optional()
+    whole_prompt: str = Field(default="", exclude=True)
     undone: bool | None = optional()
+
+    @field_serializer("prompt")
+    def _prompt(self, prompt: str | None, asked: SerializationInfo) -> str | None:
+        return self.whole_prompt if asked.context else prompt
 
 
 class LinkedCommit(Answer):
@@ -91,11 +115,13 @@ class LinkedConversation(Answer):
     conversation: ConversationRow
     link: LinkRow
     turn: Turn | None = optional()
+    reasons: list[Reason] | None = optional()
 
 
 class CommitConversations(Answer):
     commit: CommitRow
     conversations: list[LinkedConversation]
+    nearby: list[LinkedConversation] = Field(default=[])
 
 
 class KeywordMatch(Answer):
@@ -108,7 +134,10 @@ class FileConversation(Answer):
     conversation: ConversationRow
     relevance: Literal["direct", "indirect"]
     edited: bool
+    lines_present: int | None = optional()
+    """How many of the file's lines it wrote, as the file is now. Lines such as `}` are not counted."""
     turn: Turn | None = optional()
+    reasons: list[Reason] | None = optional()
     keyword_matches: list[KeywordMatch] | None = optional()
 
 
@@ -125,6 +154,21 @@ class LineOrigin(Answer):
     commit_hash: str | None
     conversation_id: str | None
     turn: Turn | None = optional()
+    reasons: list[Reason] = Field(default=[])
+    carried_by: list[str] | None = optional()
+    """The later commits that only moved, reformatted or restored the lines, newest first."""
+
+
+class LineChange(Answer):
+    """What one commit did to some lines."""
+
+    commit: CommitRow
+    added: list[str]
+    removed: list[str]
+    explanation: str
+    conversation: ConversationRow | None = optional()
+    turn: Turn | None = optional()
+    reasons: list[Reason] = Field(default=[])
 
 
 class FileContext(Answer):
@@ -133,6 +177,7 @@ class FileContext(Answer):
     conversations: list[FileConversation]
     commits: list[FileCommit]
     total_conversations: int
+    history: list[LineChange] | None = optional()
     elsewhere: int | None = optional()
 
 

@@ -15,6 +15,7 @@ from cursor_chat_history.store.browsing.breakdowns import (
 )
 from cursor_chat_history.store.conversations.describing import FileLists
 from cursor_chat_history.store.conversations.finding import conversations_by_key
+from cursor_chat_history.store.conversations.tokens import tokens_used
 from cursor_chat_history.store.database.file import Database
 from cursor_chat_history.store.database.reading import Reading, read
 from cursor_chat_history.store.search.filters import passing
@@ -52,9 +53,12 @@ def analytics(
         conversations.sort(key=lambda conversation: -conversation.updated_at)
         files = FileFigures(reading, conversations)
         details = _details(reading, conversations[:_DETAILED]) if with_details else []
+        overview = _overview(conversations, files, _commits(reading, conversations, files, only))
+        overview.tokens, with_tokens = tokens_used(reading, [figures.key for figures in conversations])
+        overview.conversations_with_tokens = with_tokens or None
         return Analytics(
             elsewhere=elsewhere,
-            overview=_overview(conversations, files, _commits(reading, conversations, files, only)),
+            overview=overview,
             breakdowns=Breakdowns(
                 files=by_file(conversations, files) if "files" in breakdowns else None,
                 languages=by_language(reading, conversations, files) if "languages" in breakdowns else None,
@@ -86,7 +90,7 @@ def _commits(reading: Reading, conversations: list[Figures], files: FileFigures,
         _Commits,
         """SELECT count(*) AS total, count(*) FILTER (WHERE EXISTS (
             SELECT 1 FROM links
-            WHERE commit_key = commits.key AND NOT uncertain AND +conversation_key IN :keys
+            WHERE commit_key = commits.key AND +conversation_key IN :keys
         )) AS linked
         FROM commits
         WHERE authored_at BETWEEN :since AND :until AND json_array_length(parents) < 2 AND key IN (

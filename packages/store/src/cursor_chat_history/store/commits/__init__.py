@@ -16,6 +16,7 @@ if TYPE_CHECKING:
         recorded_parents,
         same_authorship,
     )
+    from cursor_chat_history.store.commits.messages import split_message
     from cursor_chat_history.store.commits.recording import (
         record_rewrites,
         save_commits,
@@ -44,4 +45,5 @@ __all__ = [
     "save_commits",
     "set_branch",
     "set_reachable",
+    "split_message",
 ]

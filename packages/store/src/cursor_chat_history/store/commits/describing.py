@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from cursor_chat_history.store.answers.links import CommitRow
+from cursor_chat_history.store.commits.messages import split_message
 from cursor_chat_history.store.commits.rewrites import IS_LOST, successors
 from cursor_chat_history.store.database.reading import Reading
 
@@ -19,7 +20,7 @@ class _Row(NamedTuple):
     is_lost: bool
 
 
-def commit_row(reading: Reading, key: int) -> CommitRow:
+def commit_row(reading: Reading, key: int, *, with_body: bool = False) -> CommitRow:
     commit = reading.only(
         _Row,
         f"""SELECT commit_hash, repo_path, branch, author, message, authored_at, created_at,
@@ -29,14 +30,19 @@ def commit_row(reading: Reading, key: int) -> CommitRow:
         key=key,
     )
     later = successors(reading, commit.commit_hash)[1:] if commit.is_lost else []
-    return CommitRow(
+    message = split_message(commit.message)
+    row = CommitRow(
         commit_hash=commit.commit_hash,
         repo_path=commit.repo_path,
         branch=commit.branch,
         author=commit.author,
-        message=commit.message.partition("\n")[0],
+        message=message.subject,
         committed_at=commit.authored_at,
         changed_files=reading.column(str, "SELECT path FROM commit_files WHERE commit_key = :key", key=key),
         created_at=commit.created_at,
         replaced_by=later[-1] if later else None,
     )
+    if with_body:
+        row.body = message.body or None
+        row.co_authors = message.co_authors or None
+    return row

@@ -6,6 +6,7 @@ from cursor_chat_history.store.lazy_names import load_name
 
 if TYPE_CHECKING:
     from cursor_chat_history.store.conversations.finding import (
+        conversation_key,
         first_activity,
         short_id,
         stored_agents,
@@ -19,7 +20,12 @@ if TYPE_CHECKING:
         prepare,
     )
     from cursor_chat_history.store.conversations.recording.transcripts import Origin, record_prepared
-    from cursor_chat_history.store.conversations.turns import read_turn
+    from cursor_chat_history.store.conversations.turns import (
+        Said,
+        message_at,
+        read_turn,
+        said_until_turn_ends,
+    )
 else:
 
     def __getattr__(name: str) -> object:
@@ -31,13 +37,17 @@ __all__ = [
     "Origin",
     "OutputFilter",
     "PreparedTranscript",
+    "Said",
+    "conversation_key",
     "conversation_texts",
     "first_activity",
+    "message_at",
     "outline_conversation",
     "prepare",
     "read_turn",
     "record_captures",
     "record_prepared",
+    "said_until_turn_ends",
     "short_id",
     "stored_agents",
     "stored_ids",

@@ -49,7 +49,10 @@ class StoredConversation(NamedTuple):
         return self.code_block_count + self.edit_count > 0
 
 
-_SELECT = f"SELECT {columns_of(StoredConversation, 'conversations')} FROM conversations"
+_COLUMNS = columns_of(StoredConversation, "conversations").replace(
+    "conversations.title", "coalesce(title, work_title) AS title"
+)
+_SELECT = f"SELECT {_COLUMNS} FROM conversations"
 
 
 def conversation_named(reading: Reading, name: str) -> StoredConversation:
@@ -85,6 +88,11 @@ def conversations_by_key(reading: Reading, keys: Sequence[int]) -> list[StoredCo
 
 def key_of(reading: Reading, conversation_id: str) -> int | None:
     return reading.value(int, "SELECT key FROM conversations WHERE conversation_id = :id", id=conversation_id)
+
+
+def conversation_key(store: Database, name: str) -> int:
+    with read(store) as reading:
+        return conversation_named(reading, name).key
 
 
 def stored_ids(store: Database) -> list[str]:

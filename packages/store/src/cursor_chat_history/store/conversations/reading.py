@@ -13,6 +13,7 @@ from cursor_chat_history.store.answers.conversations import (
 from cursor_chat_history.store.commits.rewrites import IS_SUPERSEDED
 from cursor_chat_history.store.conversations.describing import FileLists, shown_path, summary_of
 from cursor_chat_history.store.conversations.finding import StoredConversation, conversation_named
+from cursor_chat_history.store.conversations.tokens import tokens_used
 from cursor_chat_history.store.database.file import Database
 from cursor_chat_history.store.database.message_ids import LAST_NUMBER, message_id, message_range, number_of
 from cursor_chat_history.store.database.reading import Reading, columns_of, read
@@ -167,5 +168,6 @@ def _details(reading: Reading, conversation: StoredConversation) -> Conversation
         edit_count=conversation.edit_count,
         captured_files=files.of("edited"),
         read_files=files.of("read"),
+        tokens=tokens_used(reading, [conversation.key])[0],
         commits=list(standing_commits(reading, conversation.key).values()),
     )

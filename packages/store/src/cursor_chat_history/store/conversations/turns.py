@@ -1,4 +1,4 @@
-"""The exchange around one message."""
+"""The request that led to one message, and all that was said up to the end of that turn."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -6,12 +6,25 @@ from typing import NamedTuple
 
 from cursor_chat_history.store.answers.links import Turn
 from cursor_chat_history.store.database.file import Database
-from cursor_chat_history.store.database.message_ids import message_id, message_range, number_of
+from cursor_chat_history.store.database.message_ids import LAST_NUMBER, message_id, message_range, number_of
 from cursor_chat_history.store.database.reading import Reading, read
 from cursor_chat_history.store.text.words import shortened
 
 _QUOTED_CHARACTERS = 500
-_GO_AHEAD_WORDS = 6
+_IS_PROMPT = "role = 'user' AND tool IS NULL AND subagent IS NULL"
+_MESSAGES_BACK = 600
+_LONGEST_READ = 40_000
+
+
+class Said(NamedTuple):
+    """A message as a source of reasons. A tool call has no text, unless it is a plan."""
+
+    number: int
+    role: str
+    tool: str | None
+    subagent: str | None
+    is_plan: bool
+    text: str
 
 
 class _Place(NamedTuple):
@@ -20,9 +33,8 @@ class _Place(NamedTuple):
     undone: bool
 
 
-class _Said(NamedTuple):
+class _Prompt(NamedTuple):
     id: int
-    position: int
     text: str
 
 
@@ -32,47 +44,69 @@ def read_turn(store: Database, conversation_key: int, number: int) -> Turn | Non
 
 
 def turn_around(reading: Reading, conversation_key: int, number: int) -> Turn | None:
-    """Quote what the user asked, what the agent said just before the message, and how it summed up.
-
-    What was undone is quoted only for a message that was undone too.
-    """
-    query = "SELECT position, time, undone FROM messages WHERE id = :id"
-    here = reading.row(_Place, query, id=message_id(conversation_key, number))
+    """Quote what the user asked. What was undone is quoted only for a message that was undone too."""
+    here = _place_of(reading, conversation_key, number)
     if here is None:
         return None
-    first, last = message_range(conversation_key)
-
-    def nearest(role: str, start: int, end: int, order: str, condition: str = "1") -> _Said | None:
-        return reading.row(
-            _Said,
-            f"""SELECT id, position, text
-            FROM messages
-            WHERE position BETWEEN :start AND :end AND role = :role AND undone <= :undone AND {condition}
-            ORDER BY position {order}
-            LIMIT 1""",
-            start=start,
-            end=end,
-            role=role,
-            undone=here.undone,
-        )
-
-    prompt = nearest("user", first, here.position, "DESC")
-    next_prompt = nearest("user", here.position + 1, last, "ASC")
-    turn_start = prompt.position if prompt else first
-    turn_end = next_prompt.position if next_prompt else last
-    earlier = None
-    if prompt and len(prompt.text.split(maxsplit=_GO_AHEAD_WORDS)) < _GO_AHEAD_WORDS:
-        earlier = nearest("user", first, turn_start - 1, "DESC", "length(text) > 30")
+    prompt = reading.row(
+        _Prompt,
+        f"""SELECT id, text
+        FROM messages
+        WHERE position BETWEEN :first AND :here AND {_IS_PROMPT} AND undone <= :undone
+        ORDER BY position DESC
+        LIMIT 1""",
+        first=message_id(conversation_key, 0),
+        here=here.position,
+        undone=here.undone,
+    )
     return Turn(
         message_number=number,
         time=here.time,
         prompt_number=number_of(prompt.id) if prompt else None,
-        earlier_prompt=_quoted(earlier),
-        prompt=_quoted(prompt),
-        said=_quoted(nearest("assistant", turn_start, here.position, "DESC")),
-        outcome=_quoted(nearest("assistant", here.position + 1, turn_end, "DESC", "subagent IS NULL")),
+        prompt=shortened(prompt.text, _QUOTED_CHARACTERS) if prompt else None,
+        whole_prompt=prompt.text if prompt else "",
         undone=here.undone or None,
     )
+
+
+def said_until_turn_ends(store: Database, conversation_key: int, number: int) -> list[Said]:
+    """List the messages up to the end of this one's turn, in order. Far back, only prompts and plans."""
+    first, last = message_range(conversation_key)
+    with read(store) as reading:
+        here = _place_of(reading, conversation_key, number)
+        if here is None:
+            return []
+        next_prompt = reading.value(
+            int,
+            f"""SELECT position
+            FROM messages
+            WHERE position BETWEEN :here + 1 AND :last AND {_IS_PROMPT}
+            ORDER BY position
+            LIMIT 1""",
+            here=here.position,
+            last=last,
+        )
+        return reading.rows(
+            Said,
+            f"""SELECT id & {LAST_NUMBER} AS number, role, tool, subagent, tool_kind IS 'plan' AS is_plan,
+                iif(role != 'tool' OR tool_kind = 'plan', substr(text, 1, :longest), '') AS text
+            FROM messages
+            WHERE position BETWEEN :first AND :end AND undone <= :undone
+            AND (position > :here - :back OR role IN ('user', 'notice') OR tool_kind = 'plan')
+            AND NOT (tool_kind IS 'plan' AND failed)
+            ORDER BY position""",
+            first=first,
+            here=here.position,
+            end=min(next_prompt - 1 if next_prompt else last, here.position + _MESSAGES_BACK),
+            undone=here.undone,
+            back=_MESSAGES_BACK,
+            longest=_LONGEST_READ,
+        )
+
+
+def _place_of(reading: Reading, conversation_key: int, number: int) -> _Place | None:
+    query = "SELECT position, time, undone FROM messages WHERE id = :id"
+    return reading.row(_Place, query, id=message_id(conversation_key, number))
 
 
 def first_standing(reading: Reading, conversation_key: int, numbers: Sequence[int]) -> int:
@@ -85,5 +119,18 @@ def first_standing(reading: Reading, conversation_key: int, numbers: Sequence[in
     return number_of(id_) if id_ else numbers[0]
 
 
-def _quoted(message: _Said | None) -> str | None:
-    return shortened(message.text, _QUOTED_CHARACTERS) if message else None
+def message_at(store: Database, conversation_key: int, time: int) -> int | None:
+    """Give the number of the last message that had been said by then."""
+    first, last = message_range(conversation_key)
+    with read(store) as reading:
+        return reading.value(
+            int,
+            f"""SELECT id & {LAST_NUMBER}
+            FROM messages
+            WHERE position BETWEEN :first AND :last AND time <= :time AND NOT time_inferred
+            ORDER BY position DESC
+            LIMIT 1""",
+            first=first,
+            last=last,
+            time=time,
+        )

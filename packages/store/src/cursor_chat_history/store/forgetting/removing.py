@@ -12,7 +12,13 @@ from cursor_chat_history.store.database.message_ids import NUMBER_BITS
 from cursor_chat_history.store.database.reading import Reading, read
 from cursor_chat_history.store.database.sql import under
 from cursor_chat_history.store.database.tables.bookkeeping import Exclusion, KeptOut
-from cursor_chat_history.store.database.tables.commits import Commit, Link, Repository, RepositoryCommit
+from cursor_chat_history.store.database.tables.commits import (
+    Commit,
+    Link,
+    Nearby,
+    Repository,
+    RepositoryCommit,
+)
 from cursor_chat_history.store.database.tables.conversations import File
 from cursor_chat_history.store.database.tables.observations import PublishingSettings
 from cursor_chat_history.store.database.writing import Writing, among, write
@@ -167,7 +173,7 @@ def _delete_commits(writing: Writing, folder: str) -> None:
     for key in writing.column(
         int, "SELECT key FROM repositories WHERE :is_inside", is_inside=under("top", folder)
     ):
-        for table in (Link, RepositoryCommit, PublishingSettings):
+        for table in (Link, Nearby, RepositoryCommit, PublishingSettings):
             writing.run(delete(table).filter_by(repository_key=key))
         writing.run(update(Repository).filter_by(key=key).values(followed=False, recorded_since=None))
     made_there = writing.column(

@@ -9,23 +9,25 @@ if TYPE_CHECKING:
         Claim,
         RecentConversation,
         claims_on,
+        has_unknown_commits,
         recent_conversations,
         unknown_claimed_hashes,
         unlinked_around,
     )
     from cursor_chat_history.store.links.describing import (
         StoredLink,
-        commit_links,
         conversation_links,
-        explain_link,
         linked_commit_keys,
+        links_to,
     )
     from cursor_chat_history.store.links.file_actions import (
         FileAction,
         edits_at,
         edits_between,
+        edits_never_committed,
+        edits_of_conversation,
         every_edit_of,
-        files_in_commit,
+        last_action_on,
         latest_edits,
         touches_between,
     )
@@ -36,9 +38,15 @@ if TYPE_CHECKING:
         file_conversation,
         file_involvements,
     )
-    from cursor_chat_history.store.links.file_names import FileMatch, FileName, match_file
+    from cursor_chat_history.store.links.file_names import (
+        FileMatch,
+        FileName,
+        later_names,
+        location_here,
+        match_file,
+    )
     from cursor_chat_history.store.links.following import propose_link
-    from cursor_chat_history.store.links.link import NewLink
+    from cursor_chat_history.store.links.link import Decided, Hint, NewLink, NewNearby, WrittenLines
     from cursor_chat_history.store.links.reach import (
         HeldCommit,
         Reach,
@@ -48,6 +56,7 @@ if TYPE_CHECKING:
         reach_of,
     )
     from cursor_chat_history.store.links.recording import replace_links
+    from cursor_chat_history.store.links.written_lines import LinkedLines, lines_of_commit, lines_of_files
 else:
 
     def __getattr__(name: str) -> object:
@@ -56,32 +65,43 @@ else:
 
 __all__ = [
     "Claim",
+    "Decided",
     "FileAction",
     "FileMatch",
     "FileName",
     "HeldCommit",
+    "Hint",
     "Involvement",
+    "LinkedLines",
     "NewLink",
+    "NewNearby",
     "Reach",
     "RecentConversation",
     "StoredLink",
+    "WrittenLines",
     "claims_on",
-    "commit_links",
     "commits_in_span",
     "commits_tied_to",
     "conversation_links",
     "edits_at",
     "edits_between",
+    "edits_never_committed",
+    "edits_of_conversation",
     "every_edit_of",
-    "explain_link",
     "file_commit",
     "file_commits",
     "file_conversation",
     "file_involvements",
-    "files_in_commit",
+    "has_unknown_commits",
     "held_commits",
+    "last_action_on",
+    "later_names",
     "latest_edits",
+    "lines_of_commit",
+    "lines_of_files",
     "linked_commit_keys",
+    "links_to",
+    "location_here",
     "match_file",
     "propose_link",
     "reach_of",

@@ -24,21 +24,33 @@ class Claim(NamedTuple):
     hash: str | None
     subject: str | None
     names_known_commit: bool
+    conversation_began: int
 
 
 class RecentConversation(NamedTuple):
-    """One that produced another of the author's commits shortly before this one."""
+    """One that was going on in the repository shortly before a commit."""
 
     conversation_key: int
     active_at: int
+    message_number: int
+    """That of its last message before the commit."""
     paths: list[str]
-    """Those of this commit's files that it had been in."""
+    """Those of the commit's files that it had edited or looked at."""
+    has_authors_commit: bool
+    """It is linked to another commit that the same author made just before."""
 
 
 class UnlinkedConversation(NamedTuple):
     conversation_id: str
     is_in_repository: bool
     was_removed: bool
+
+
+class _Active(NamedTuple):
+    key: int
+    active_at: int
+    message_number: int
+    has_authors_commit: bool
 
 
 def claims_on(
@@ -49,7 +61,8 @@ def claims_on(
         return reading.rows(
             Claim,
             f"""SELECT conversation_key, conversation_id, message_id & {LAST_NUMBER} AS message_number,
-                started_at, ended_at, hash, subject, {_IS_KNOWN} AS names_known_commit
+                started_at, ended_at, hash, subject, {_IS_KNOWN} AS names_known_commit,
+                conversations.created_at AS conversation_began
             FROM commit_claims
             CROSS JOIN conversations ON conversations.key = conversation_key
             WHERE {IS_OWN} AND commit_claims.key IN (
@@ -84,34 +97,55 @@ def unknown_claimed_hashes(
         )
 
 
+def has_unknown_commits(store: Database, conversation_key: int) -> bool:
+    """Tell whether a conversation made a commit that no repository here has."""
+    with read(store) as reading:
+        query = (
+            f"SELECT 1 FROM commit_claims WHERE conversation_key = :key AND hash NOT NULL AND NOT {_IS_KNOWN}"
+        )
+        return reading.exists(query, key=conversation_key)
+
+
 def recent_conversations(
     store: Database, repository_key: int, commit: StoredCommit, within_ms: int
 ) -> list[RecentConversation]:
-    """List the conversations that were just then at work with the commit's author, and in its files."""
+    """List the conversations that said something in the repository just before the commit was authored."""
+    since = commit.authored_at - within_ms
     with read(store) as reading:
-        active = reading.mapping(
-            int,
-            int,
-            f"""SELECT conversation_key, (
-                SELECT max(time) FROM messages WHERE {messages_of("id", "conversation_key")} AND time <= :time
-            ) AS active_at
-            FROM commits
-            CROSS JOIN links ON commit_key = commits.key
-            WHERE authored_at BETWEEN :since AND :time AND author = :author AND commits.key != :commit
-            AND repository_key = :repository AND NOT uncertain
-            GROUP BY conversation_key
-            HAVING active_at >= :since""",
-            since=commit.authored_at - within_ms,
-            time=commit.authored_at,
+        active = reading.rows(
+            _Active,
+            f"""SELECT conversations.key, max(time) AS active_at, id & {LAST_NUMBER} AS message_number,
+            EXISTS (
+                SELECT 1
+                FROM links
+                CROSS JOIN commits ON commits.key = commit_key
+                WHERE conversation_key = conversations.key AND commit_key != :commit
+                AND author = :author AND authored_at BETWEEN :since AND :until
+            ) AS has_authors_commit
+            FROM conversations
+            CROSS JOIN messages ON {messages_of("id", "conversations.key")}
+            WHERE updated_at >= :since AND +created_at <= :until AND time BETWEEN :since AND :until
+            AND id & {LAST_NUMBER} > inherited_count
+            AND (+conversations.repository_key = :repository OR EXISTS (
+                SELECT 1 FROM links
+                WHERE conversation_key = conversations.key AND repository_key = :repository))
+            GROUP BY conversations.key""",
+            since=since,
+            until=commit.authored_at,
             author=commit.author,
             commit=commit.key,
             repository=repository_key,
         )
-        found = [
-            RecentConversation(key, time, _paths_seen(reading, key, repository_key, commit, time))
-            for key, time in active.items()
+        return [
+            RecentConversation(
+                row.key,
+                row.active_at,
+                row.message_number,
+                _paths_seen(reading, row.key, repository_key, commit, row.active_at),
+                row.has_authors_commit,
+            )
+            for row in active
         ]
-    return [conversation for conversation in found if conversation.paths]
 
 
 def unlinked_around(

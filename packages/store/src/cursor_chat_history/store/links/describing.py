@@ -4,11 +4,15 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import NamedTuple
 
+from cursor_chat_history.store.answers.base import TokenUse
 from cursor_chat_history.store.answers.links import Evidence, LinkRow
+from cursor_chat_history.store.conversations.tokens import tokens_used
 from cursor_chat_history.store.database.file import Database
 from cursor_chat_history.store.database.reading import Reading, read
+from cursor_chat_history.store.database.sql import Sql
 from cursor_chat_history.store.text.words import counted
 
+_KEY = "SELECT key FROM commits WHERE commit_hash = :hash"
 _STRENGTH = ("manual", "commit", "lines", "files")
 
 
@@ -23,14 +27,13 @@ class StoredLink(NamedTuple):
     evidence: str
     matched_lines: int
     total_lines: int
-    uncertain: bool
     message_numbers: list[int]
     created_at: datetime
     files: list[str]
 
 
 _SELECT = """SELECT links.key, conversation_key, conversation_id, commit_key, commit_hash,
-        status, confidence, evidence, matched_lines, total_lines, uncertain, message_numbers,
+        status, confidence, evidence, matched_lines, total_lines, message_numbers,
         links.created_at,
         (SELECT json_group_array(path) FROM link_files WHERE link_key = links.key) AS files
     FROM links
@@ -38,10 +41,13 @@ _SELECT = """SELECT links.key, conversation_key, conversation_id, commit_key, co
     CROSS JOIN commits ON commits.key = commit_key"""
 
 
-def commit_links(store: Database, commit_key: int) -> list[StoredLink]:
-    """List a commit's links, strongest first."""
+def links_to(store: Database, commit_hash: str) -> list[StoredLink]:
+    """List the links of this very commit, strongest first."""
     with read(store) as reading:
-        return links_of_commit(reading, commit_key)
+        links = reading.rows(
+            StoredLink, f"{_SELECT} WHERE commit_key = :key", key=Sql(_KEY, hash=commit_hash)
+        )
+    return sorted(links, key=_weakness)
 
 
 def conversation_links(store: Database, conversation_key: int) -> list[StoredLink]:
@@ -66,7 +72,7 @@ def links_of_conversation(reading: Reading, conversation_key: int) -> list[Store
     return reading.rows(StoredLink, f"{_SELECT} WHERE conversation_key = :key", key=conversation_key)
 
 
-def link_row(link: StoredLink) -> LinkRow:
+def link_row(reading: Reading, link: StoredLink) -> LinkRow:
     return LinkRow(
         conversation_id=link.conversation_id,
         commit_hash=link.commit_hash,
@@ -79,10 +85,28 @@ def link_row(link: StoredLink) -> LinkRow:
             matched_lines=link.matched_lines,
             total_lines=link.total_lines,
             message_numbers=link.message_numbers,
-            uncertain=link.uncertain,
         ),
         explanation=explain_link(link),
+        tokens=_tokens_for(reading, link),
     )
+
+
+def _tokens_for(reading: Reading, link: StoredLink) -> TokenUse | None:
+    """Count from the last message behind the conversation's previous commit, so that none counts twice."""
+    if not link.message_numbers:
+        return None
+    last = max(link.message_numbers)
+    previous = reading.count(
+        """SELECT max(last)
+        FROM (
+            SELECT (SELECT max(value) FROM json_each(message_numbers)) AS last
+            FROM links
+            WHERE conversation_key = :key)
+        WHERE last < :last""",
+        key=link.conversation_key,
+        last=last,
+    )
+    return tokens_used(reading, [link.conversation_key], previous, last)[0]
 
 
 def explain_link(link: StoredLink) -> str:
@@ -96,12 +120,6 @@ def explain_link(link: StoredLink) -> str:
         return f"This conversation made the commit and wrote {link.matched_lines:,} of its {lines}."
     if link.evidence == "lines":
         return f"This conversation wrote {link.matched_lines:,} of the commit's {lines}."
-    if link.uncertain and not link.message_numbers:
-        return f"Uncertain: the commit follows up this conversation on {place}, but has none of its lines."
-    if link.uncertain:
-        return (
-            f"Uncertain: this conversation worked on {place}, but no lines show that the commit is its work."
-        )
     return f"This conversation worked on {place} before the commit, and left no lines to compare."
 
 

@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from cursor_chat_history.store.database.file import Database
-from cursor_chat_history.store.database.message_ids import LAST_NUMBER, messages_of
+from cursor_chat_history.store.database.message_ids import LAST_NUMBER, message_id, messages_of
 from cursor_chat_history.store.database.reading import read
 from cursor_chat_history.store.database.sql import Sql
+from cursor_chat_history.store.links.describing import StoredLink
 from cursor_chat_history.store.text.code_lines import Lines
 from cursor_chat_history.store.text.hidden_lines import StoredLines, revealed
 
@@ -34,6 +35,8 @@ class FileAction:
     added: StoredLines = _NO_LINES
     removed: StoredLines = _NO_LINES
     edit_key: int | None = None
+    location: str = ""
+    repository_key: int | None = None
 
     def seen_against(self, added: str, removed: str = "") -> "FileAction":
         """Give the same edit, with the lines that redaction hid taken from a real change that has them."""
@@ -51,7 +54,7 @@ class FileAction:
 
     @cached_property
     def lines(self) -> Lines:
-        return Lines(self.added.text, self.removed.text)
+        return Lines.in_file(self.path, self.added.text, self.removed.text)
 
 
 class _Touch(NamedTuple):
@@ -76,6 +79,8 @@ class _Edit(NamedTuple):
     added_checksums: tuple[str, ...]
     removed: str
     removed_checksums: tuple[str, ...]
+    location: str
+    repository_key: int | None
 
 
 def edits_between(
@@ -96,6 +101,35 @@ def edits_at(store: Database, location: str, since: int) -> list[FileAction]:
     """List the edits of a file by its absolute name, whichever repository it is taken to be in."""
     return _edits(
         store, Sql(f"{IS_OWN} AND location = :location AND time >= :since", location=location, since=since)
+    )
+
+
+def edits_never_committed(store: Database, repository_key: int, since: int, until: int) -> list[FileAction]:
+    """List the edits of files that no commit has under that name, as after a rename."""
+    condition = Sql(
+        f"""{IS_OWN} AND files.repository_key = :repository AND time BETWEEN :since AND :until
+        AND added != '' AND NOT EXISTS (SELECT 1 FROM commit_files WHERE commit_files.path = files.path)""",
+        repository=repository_key,
+        since=since,
+        until=until,
+    )
+    return _edits(store, condition)
+
+
+def edits_of_conversation(
+    store: Database, conversation_key: int, message_numbers: Collection[int] | None = None
+) -> list[FileAction]:
+    """List all of a conversation's edits, or those of some messages, newest first. 0 means a hook's."""
+    condition = Sql(
+        f"""{IS_OWN} AND edits.key IN (
+            SELECT key FROM edits WHERE conversation_key = :key
+            AND (:takes_all OR coalesce(message_id & {LAST_NUMBER}, 0) IN :numbers))""",
+        key=conversation_key,
+        takes_all=message_numbers is None,
+        numbers=message_numbers or (),
+    )
+    return _edits(
+        store, condition, newest_first=True, tables="edits CROSS JOIN files ON file_key = files.key"
     )
 
 
@@ -122,7 +156,7 @@ def every_edit_of(store: Database, repository_key: int, path: str) -> list[FileA
 def touches_between(
     store: Database, repository_key: int, paths: Collection[str], since: int, until: int
 ) -> list[FileAction]:
-    """List what was done to the files with no lines to show for it. Reading one is not working on it."""
+    """List what was done to the files with no lines to show for it. Reading or attaching is not work."""
     with read(store) as reading:
         touches = reading.each(
             _Touch,
@@ -135,7 +169,7 @@ def touches_between(
                 AND touches.file_key = files.key AND touches.kind = listed.kind
             LEFT JOIN messages ON messages.id = message_id
             WHERE +files.repository_key = :repository AND path IN :paths
-            AND listed.kind IN ('shell', 'reported', 'tracked', 'attached')
+            AND listed.kind IN ('shell', 'reported', 'tracked')
             AND updated_at >= :since AND created_at <= :until AND touched_at BETWEEN :since AND :until
             AND {IS_OWN}""",
             repository=repository_key,
@@ -146,24 +180,35 @@ def touches_between(
         return [FileAction(*touch) for touch in touches]
 
 
-def files_in_commit(store: Database, commit_key: int, path: str) -> list[int]:
-    """Give the keys of a commit's file in every clone that has it, under its name then and just before."""
+def last_action_on(store: Database, link: StoredLink, path: str) -> int | None:
+    """Give the last of a link's messages that changed the file and left no lines."""
+    if path not in link.files:
+        return None
     with read(store) as reading:
-        return reading.column(
+        return reading.value(
             int,
-            """SELECT key
-            FROM files
-            WHERE path IN (
-                :path, (SELECT old_path FROM commit_files WHERE commit_key = :commit AND path = :path))
-            AND repository_key IN (
-                SELECT repository_key FROM repository_commits WHERE commit_key = :commit)""",
+            f"""SELECT max(message_id) & {LAST_NUMBER}
+            FROM (
+                SELECT message_id, file_key FROM touches
+                WHERE message_id IN :ids AND kind IN ('shell', 'reported', 'tracked')
+                UNION ALL
+                SELECT message_id, file_key FROM edits
+                WHERE conversation_key = :key AND message_id IN :ids AND added = '' AND removed = '')
+            CROSS JOIN files ON files.key = file_key
+            WHERE path = :path""",
+            ids=[message_id(link.conversation_key, number) for number in link.message_numbers],
+            key=link.conversation_key,
             path=path,
-            commit=commit_key,
         )
 
 
 def _edits(
-    store: Database, condition: Sql, *, newest_first: bool = False, limit: int = -1
+    store: Database,
+    condition: Sql,
+    *,
+    newest_first: bool = False,
+    limit: int = -1,
+    tables: str = "files CROSS JOIN edits ON file_key = files.key",
 ) -> list[FileAction]:
     order = "ORDER BY time DESC, edits.key DESC" if newest_first else ""
     with read(store) as reading:
@@ -172,9 +217,8 @@ def _edits(
             f"""SELECT edits.key, conversation_key, conversation_id,
                 message_id & {LAST_NUMBER} AS message_number,
                 coalesce(path, location) AS path, time, action, undated,
-                added, added_checksums, removed, removed_checksums
-            FROM files
-            CROSS JOIN edits ON file_key = files.key
+                added, added_checksums, removed, removed_checksums, location, files.repository_key
+            FROM {tables}
             CROSS JOIN conversations ON conversations.key = conversation_key
             WHERE :condition
             {order}
@@ -197,4 +241,6 @@ def _as_action(edit: _Edit) -> FileAction:
         added=StoredLines(edit.added, edit.added_checksums),
         removed=StoredLines(edit.removed, edit.removed_checksums),
         edit_key=edit.key,
+        location=edit.location,
+        repository_key=edit.repository_key,
     )

@@ -1,5 +1,6 @@
 """The conversations and the commits that a file has been in."""
 
+from collections.abc import Collection
 from itertools import islice
 from typing import NamedTuple
 
@@ -8,9 +9,7 @@ from cursor_chat_history.store.commits.describing import commit_row
 from cursor_chat_history.store.commits.rewrites import IS_SUPERSEDED
 from cursor_chat_history.store.conversations.describing import conversation_row
 from cursor_chat_history.store.conversations.finding import conversation_named
-from cursor_chat_history.store.conversations.turns import turn_around
 from cursor_chat_history.store.database.file import Database
-from cursor_chat_history.store.database.message_ids import number_of
 from cursor_chat_history.store.database.reading import Reading, read
 from cursor_chat_history.store.database.sql import Sql, under
 from cursor_chat_history.store.links.file_names import FileMatch, is_in_repository
@@ -31,12 +30,13 @@ class _Changing(NamedTuple):
     is_direct: bool
 
 
-def file_involvements(store: Database, match: FileMatch) -> list[Involvement]:
+def file_involvements(store: Database, match: FileMatch, also: Collection[int] = ()) -> list[Involvement]:
+    """`also` are the keys of conversations that wrote some of its lines, perhaps under another name."""
     with read(store) as reading:
-        return involvements(reading, match)
+        return involvements(reading, match, also)
 
 
-def involvements(reading: Reading, match: FileMatch) -> list[Involvement]:
+def involvements(reading: Reading, match: FileMatch, also: Collection[int] = ()) -> list[Involvement]:
     """List those that worked with the file, or are linked by hand to a commit for it, the closest first."""
     return reading.rows(
         Involvement,
@@ -45,6 +45,8 @@ def involvements(reading: Reading, match: FileMatch) -> list[Involvement]:
             SELECT conversation_key, file_key IN :direct AS is_direct, kind IN ('edited', 'shell') AS edited
             FROM conversation_files
             WHERE file_key IN :files AND kind != 'workspace'
+            UNION ALL
+            SELECT value, 1, 1 FROM :also
             UNION ALL
             SELECT conversation_key, 1, 1
             FROM commit_files
@@ -56,31 +58,18 @@ def involvements(reading: Reading, match: FileMatch) -> list[Involvement]:
         ORDER BY max(is_direct) DESC, max(edited) DESC, updated_at DESC, key""",
         direct=[key for key, is_direct in match.files.items() if is_direct],
         files=list(match.files),
+        also=list(also),
         paths=list(match.paths),
         is_held=is_in_repository(match),
     )
 
 
-def file_conversation(store: Database, involvement: Involvement, match: FileMatch | None) -> FileConversation:
-    """Describe a conversation. Given the file, it comes with the turn that first edited it."""
+def file_conversation(store: Database, involvement: Involvement) -> FileConversation:
     with read(store) as reading:
-        conversation = conversation_named(reading, involvement.conversation_id)
-        first_edit = reading.value(
-            int,
-            """SELECT message_id
-            FROM edits
-            CROSS JOIN messages ON messages.id = message_id
-            WHERE conversation_key = :key AND +file_key IN :files
-            ORDER BY undone, position
-            LIMIT 1""",
-            key=conversation.key,
-            files=list(match.files) if match else [],
-        )
         return FileConversation(
-            conversation=conversation_row(reading, conversation),
+            conversation=conversation_row(reading, conversation_named(reading, involvement.conversation_id)),
             relevance="direct" if involvement.is_direct else "indirect",
             edited=involvement.edited,
-            turn=turn_around(reading, conversation.key, number_of(first_edit)) if first_edit else None,
         )
 
 
@@ -109,7 +98,7 @@ def file_commits(
 
 def file_commit(store: Database, commit_key: int) -> FileCommit:
     with read(store) as reading:
-        return _file_commit(reading, _Changing(commit_key, is_direct=True))
+        return _file_commit(reading, _Changing(commit_key, is_direct=True), with_body=True)
 
 
 def _is_commit_of(scope: Scope) -> Sql:
@@ -124,7 +113,7 @@ def _is_commit_of(scope: Scope) -> Sql:
     )
 
 
-def _file_commit(reading: Reading, commit: _Changing) -> FileCommit:
+def _file_commit(reading: Reading, commit: _Changing, *, with_body: bool = False) -> FileCommit:
     linked = reading.column(
         str,
         """SELECT conversation_id
@@ -135,7 +124,7 @@ def _file_commit(reading: Reading, commit: _Changing) -> FileCommit:
         key=commit.key,
     )
     return FileCommit(
-        commit=commit_row(reading, commit.key),
+        commit=commit_row(reading, commit.key, with_body=with_body),
         relevance="direct" if commit.is_direct else "indirect",
         conversation_ids=linked,
     )

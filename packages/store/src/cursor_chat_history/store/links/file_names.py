@@ -2,6 +2,7 @@
 
 import posixpath
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from cursor_chat_history.store.database.file import Database
@@ -82,6 +83,40 @@ def is_in_repository(match: FileMatch) -> Sql:
             WHERE held.commit_key = commit_files.commit_key AND held.repository_key = :repository)""",
         repository=match.repository_key,
     )
+
+
+def later_names(store: Database, repository_key: int, path: str) -> list[str]:
+    """List the names that commits have since given a file."""
+    with read(store) as reading:
+        return reading.column(
+            str,
+            """WITH RECURSIVE named (name) AS (
+                VALUES (:path)
+                UNION
+                SELECT path
+                FROM named
+                CROSS JOIN commit_files ON old_path = name
+                CROSS JOIN repository_commits USING (commit_key)
+                WHERE repository_key = :repository)
+            SELECT name FROM named WHERE name != :path""",
+            path=path,
+            repository=repository_key,
+        )
+
+
+def location_here(store: Database, location: str) -> str | None:
+    """Give a file's place in its repository, if it is named by a checkout that is gone or elsewhere."""
+    with read(store) as reading:
+        return reading.value(
+            str,
+            """SELECT top || substr(:location, length(checkout) + 1)
+            FROM files
+            CROSS JOIN repositories ON repositories.key = repository_key
+            WHERE location IN :around AND substr(:location || '/', 1, length(checkout) + 1) = checkout || '/'
+            ORDER BY length(checkout) DESC""",
+            location=location,
+            around=[location, *map(str, PurePosixPath(location).parents)],
+        )
 
 
 def _former_names(reading: Reading, repository_key: int, path: str) -> list[str]:

@@ -8,6 +8,7 @@ from cursor_chat_history.store.answers.links import (
     ConversationCommitsList,
     LinkedCommit,
     LinkedConversation,
+    LinkRow,
     ManualLink,
 )
 from cursor_chat_history.store.browsing.listing import count_conversations, newest_keys
@@ -26,13 +27,13 @@ from cursor_chat_history.store.database.reading import Reading, read
 from cursor_chat_history.store.database.sql import Sql, all_of
 from cursor_chat_history.store.errors import InvalidInputError
 from cursor_chat_history.store.links.describing import (
-    StoredLink,
     link_row,
     links_of_commit,
     links_of_conversation,
 )
 from cursor_chat_history.store.links.file_history import involvements
 from cursor_chat_history.store.links.file_names import FileName, files_meant
+from cursor_chat_history.store.links.nearby import nearby_of_commit, nearby_row
 from cursor_chat_history.store.search.filters import passing
 from cursor_chat_history.store.search.request import Filter, Scope
 from cursor_chat_history.store.search.scope import narrowed
@@ -74,8 +75,17 @@ def commit_conversations(store: Database, commit_hash: str) -> CommitConversatio
     """List the conversations that are linked to a commit, with the strongest link first."""
     with read(store) as reading:
         key = commit_named(reading, commit_hash).key
-        conversations = [_with_turn(reading, link) for link in links_of_commit(reading, key)]
-        return CommitConversations(commit=commit_row(reading, key), conversations=conversations)
+        return CommitConversations(
+            commit=commit_row(reading, key, with_body=True),
+            conversations=[
+                _with_turn(reading, link.conversation_key, link_row(reading, link))
+                for link in links_of_commit(reading, key)
+            ],
+            nearby=[
+                _with_turn(reading, nearby.conversation_key, nearby_row(nearby))
+                for nearby in nearby_of_commit(reading, key)
+            ],
+        )
 
 
 def propose_link(
@@ -106,18 +116,16 @@ def propose_link(
 def _with_commits(reading: Reading, conversation: StoredConversation, offset: int = 0) -> ConversationCommits:
     links = {link.commit_key: link for link in links_of_conversation(reading, conversation.key)}
     commits = [
-        LinkedCommit(commit=commit_row(reading, key), link=link_row(links[key]))
+        LinkedCommit(commit=commit_row(reading, key), link=link_row(reading, links[key]))
         for key in list(standing_commits(reading, conversation.key))[offset:]
     ]
     return ConversationCommits(conversation=conversation_row(reading, conversation), commits=commits)
 
 
-def _with_turn(reading: Reading, link: StoredLink) -> LinkedConversation:
-    (conversation,) = conversations_by_key(reading, [link.conversation_key])
+def _with_turn(reading: Reading, conversation_key: int, link: LinkRow) -> LinkedConversation:
+    (conversation,) = conversations_by_key(reading, [conversation_key])
     turn = None
-    if link.message_numbers:
-        number = first_standing(reading, conversation.key, link.message_numbers)
-        turn = turn_around(reading, conversation.key, number)
-    return LinkedConversation(
-        conversation=conversation_row(reading, conversation), link=link_row(link), turn=turn
-    )
+    if link.evidence.message_numbers:
+        number = first_standing(reading, conversation_key, link.evidence.message_numbers)
+        turn = turn_around(reading, conversation_key, number)
+    return LinkedConversation(conversation=conversation_row(reading, conversation), link=link, turn=turn)

@@ -1,6 +1,7 @@
 """Recording links. What the user chose by hand always wins, and follows a commit when it is rewritten."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 
 from sqlmodel import delete
 
@@ -11,11 +12,11 @@ from cursor_chat_history.store.commits.finding import CommitName, commit_named, 
 from cursor_chat_history.store.commits.rewrites import predecessors, successors
 from cursor_chat_history.store.conversations.finding import conversation_named
 from cursor_chat_history.store.database.file import Database
-from cursor_chat_history.store.database.tables.commits import Link, LinkFile, LinkRemoval
+from cursor_chat_history.store.database.tables.commits import Link, LinkFile, LinkLines, LinkRemoval, Nearby
 from cursor_chat_history.store.database.writing import Writing, write
 from cursor_chat_history.store.links.describing import links_of_commit
 from cursor_chat_history.store.links.following import propose_link
-from cursor_chat_history.store.links.link import NewLink
+from cursor_chat_history.store.links.link import Decided, NewLink, NewNearby
 from cursor_chat_history.store.times.instants import now_ms
 
 
@@ -51,13 +52,14 @@ def remove_link(store: Database, conversation_id: str, commit_hash: str) -> bool
 
 
 def replace_links(
-    store: Database, repository_key: int, decided: Mapping[CommitName, Sequence[NewLink]], advance: Advance
+    store: Database, repository_key: int, decided: Mapping[CommitName, Decided], advance: Advance
 ) -> None:
-    """Make these the automatic links that the repository gives each commit."""
+    """Make these the automatic links, and the nearby conversations, that the repository gives each commit."""
     with write(store) as writing:
-        for commit, links in decided.items():
+        for commit, (links, nearby) in decided.items():
             _inherit_choices(writing, commit)
             _replace(writing, repository_key, commit.key, links)
+            _replace_nearby(writing, repository_key, commit.key, nearby)
         save_advance(writing, advance)
 
 
@@ -77,6 +79,27 @@ def _replace(writing: Writing, repository_key: int, commit_key: int, links: Sequ
     for link in links:
         if link.conversation_key not in chosen:
             _put(writing, commit_key, repository_key, link)
+        link_key = _link_key(writing, commit_key, link.conversation_key)
+        if link_key:  # one that the user confirmed by hand still has its lines
+            _put_lines(writing, link_key, link)
+
+
+def _put_lines(writing: Writing, link_key: int, link: NewLink) -> None:
+    writing.run(delete(LinkLines).filter_by(link_key=link_key))
+    rows = [
+        {**lines._asdict(), "link_key": link_key, "checksums": sorted(lines.checksums)}
+        for lines in link.written
+    ]
+    writing.add_all(LinkLines, rows)
+
+
+def _replace_nearby(
+    writing: Writing, repository_key: int, commit_key: int, nearby: Sequence[NewNearby]
+) -> None:
+    if writing.exists("SELECT 1 FROM nearby WHERE commit_key = :commit", commit=commit_key):
+        writing.run(delete(Nearby).filter_by(commit_key=commit_key, repository_key=repository_key))
+    place = {"commit_key": commit_key, "repository_key": repository_key, "created_at": now_ms()}
+    writing.add_all(Nearby, [asdict(conversation) | place for conversation in nearby], "REPLACE")
 
 
 def _chosen_by_hand(writing: Writing, commit_key: int) -> set[int]:
@@ -125,7 +148,6 @@ def _put(writing: Writing, commit_key: int, repository_key: int | None, link: Ne
         "evidence": link.evidence,
         "matched_lines": link.matched_lines,
         "total_lines": link.total_lines,
-        "uncertain": link.uncertain,
         "message_numbers": list(link.message_numbers),
     }
     key = _link_key(writing, commit_key, link.conversation_key)

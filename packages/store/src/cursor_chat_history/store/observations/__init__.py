@@ -44,6 +44,11 @@ if TYPE_CHECKING:
         save_publishing_settings,
     )
     from cursor_chat_history.store.observations.recording import save_observations
+    from cursor_chat_history.store.observations.work_titles import (
+        ObservedWork,
+        observed_work,
+        save_work_titles,
+    )
 else:
 
     def __getattr__(name: str) -> object:
@@ -61,6 +66,7 @@ __all__ = [
     "NewWork",
     "Observed",
     "ObservedSoFar",
+    "ObservedWork",
     "PublishingSettings",
     "Step",
     "TurnEdit",
@@ -75,11 +81,13 @@ __all__ = [
     "observed_files",
     "observed_paths",
     "observed_so_far",
+    "observed_work",
     "publishing_settings",
     "read_new_work",
     "retired_digests",
     "save_observations",
     "save_publishing_settings",
+    "save_work_titles",
     "stale_folders",
     "touched_since_observed",
 ]

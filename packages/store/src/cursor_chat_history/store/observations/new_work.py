@@ -15,6 +15,7 @@ from cursor_chat_history.store.times.instants import now_ms
 _IS_IN_PROJECT = (
     "(files.path NOT NULL OR (SELECT repository_key FROM conversations WHERE key = :key) IS NULL)"
 )
+_BEGINS_TURN = "(role IN ('user', 'notice') AND tool IS NULL AND subagent IS NULL)"
 
 
 class ObservedSoFar(NamedTuple):
@@ -51,6 +52,7 @@ class Step:
 
     number: int
     role: str
+    """`user` for whatever begins a turn."""
     time: int
     text: str
     delegates: bool
@@ -154,9 +156,9 @@ def _steps(reading: Reading, conversation: ObservedSoFar) -> dict[int, Step]:
     last_observed, _ = message_range(conversation.key, max(1, conversation.observed_count))
     turn_start = reading.value(
         int,
-        """SELECT position
+        f"""SELECT position
         FROM messages
-        WHERE role = 'user' AND position BETWEEN :first AND (
+        WHERE {_BEGINS_TURN} AND position BETWEEN :first AND (
             SELECT min(+position) FROM messages WHERE id BETWEEN :last_observed AND :last)
         ORDER BY position DESC
         LIMIT 1""",
@@ -166,8 +168,11 @@ def _steps(reading: Reading, conversation: ObservedSoFar) -> dict[int, Step]:
     )
     messages = reading.each(
         _Message,
-        f"""SELECT id, iif(subagent IS NULL, role, 'tool') AS role, time,
-            iif(role IN ('user', 'assistant') OR tool_kind = 'delegate', text, '') AS text,
+        f"""SELECT id,
+            CASE WHEN {_BEGINS_TURN} THEN 'user' WHEN tool IS NULL AND subagent IS NULL THEN role
+                ELSE 'tool' END AS role,
+            time,
+            iif(role IN ('user', 'notice', 'assistant') OR tool_kind = 'delegate', text, '') AS text,
             tool_kind IS 'delegate' AS delegates, undone
         FROM messages
         WHERE position BETWEEN :start AND :last AND id & {LAST_NUMBER} > :inherited
@@ -237,7 +242,7 @@ def _first_private_number(reading: Reading, key: int) -> int | None:
         int,
         f"""SELECT min(id) & {LAST_NUMBER}
         FROM messages
-        WHERE id BETWEEN :first AND :last AND role = 'user' AND instr(text, :mark)""",
+        WHERE id BETWEEN :first AND :last AND role IN ('user', 'notice') AND instr(text, :mark)""",
         first=first,
         last=last,
         mark=PRIVATE_MARK,

@@ -64,7 +64,6 @@ def _made_a_commit_of(repository: int | None) -> Sql:
             CROSS JOIN repository_commits USING (commit_key)
             CROSS JOIN conversations AS maker ON maker.key = conversation_key
             WHERE +repository_commits.repository_key = :repository
-            AND NOT uncertain
             AND (status = 'manual' OR links.repository_key = maker.repository_key))""",
         repository=repository,
     )

@@ -6,9 +6,16 @@ from cursor_chat_history.store.lazy_names import load_name
 
 if TYPE_CHECKING:
     from cursor_chat_history.store.text.code_blocks import CodeBlock, prose_and_blocks, prose_of
-    from cursor_chat_history.store.text.code_lines import Lines, Side, is_distinctive, without_layout
+    from cursor_chat_history.store.text.code_lines import (
+        PART_LENGTH,
+        Lines,
+        Side,
+        as_source,
+        is_distinctive,
+        without_layout,
+    )
     from cursor_chat_history.store.text.folders import after_moves, as_folder, is_within
-    from cursor_chat_history.store.text.hidden_lines import StoredLines
+    from cursor_chat_history.store.text.hidden_lines import StoredLines, checksum_of
     from cursor_chat_history.store.text.marks import MARK
     from cursor_chat_history.store.text.redaction import redact, redact_command, redact_output
     from cursor_chat_history.store.text.shared_titles import is_fit_to_share
@@ -18,6 +25,7 @@ if TYPE_CHECKING:
         counted,
         printable,
         shortened,
+        split_names,
         storable,
     )
 else:
@@ -29,6 +37,7 @@ else:
 __all__ = [
     "LEFT_OUT",
     "MARK",
+    "PART_LENGTH",
     "STOP_WORDS",
     "CodeBlock",
     "Lines",
@@ -36,6 +45,8 @@ __all__ = [
     "StoredLines",
     "after_moves",
     "as_folder",
+    "as_source",
+    "checksum_of",
     "counted",
     "is_distinctive",
     "is_fit_to_share",
@@ -47,6 +58,7 @@ __all__ = [
     "redact_command",
     "redact_output",
     "shortened",
+    "split_names",
     "storable",
     "without_layout",
 ]

@@ -1,5 +1,6 @@
 """When two lines of code are the same line. Linking and `why` share this, so they always agree."""
 
+import json
 import re
 from collections import Counter
 from functools import cached_property
@@ -11,9 +12,12 @@ _NOT_A_NAME = re.compile(
     |true|false|nil|null|none|undefined|err|error|self|this|div|span)\b|[\W_]+""",
     re.VERBOSE | re.IGNORECASE,
 )
+_JSON_LINE = re.compile(
+    r"""^ *("(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u(?![dD][89a-fA-F])[0-9a-fA-F]{4})*+"),?\r?$""", re.MULTILINE
+)
 _LONG_WORD = re.compile(r"[^\W_]{10}")
 _DISTINCTIVE_LETTERS = 4
-_PART_LENGTH = 12
+PART_LENGTH = 12
 
 
 def without_layout(text: str) -> list[str]:
@@ -24,6 +28,13 @@ def without_layout(text: str) -> list[str]:
 def is_distinctive(line: str) -> bool:
     """Tell whether a line is more than what anybody writes, such as `}` or `return nil`."""
     return bool(_LONG_WORD.search(line)) or len(_NOT_A_NAME.sub("", line)) >= _DISTINCTIVE_LETTERS
+
+
+def as_source(path: str, text: str) -> str:
+    """Give a file's lines as their writer saw them. A notebook keeps each as a JSON string."""
+    if not path.endswith(".ipynb"):
+        return text
+    return _JSON_LINE.sub(lambda found: " ".join(json.loads(found[1]).splitlines()), text)
 
 
 class Side:
@@ -45,7 +56,7 @@ class Side:
 
     def holds_rewrapped(self, line: str) -> bool:
         """Whether a formatter could have made `line` by breaking or joining these."""
-        return len(line) >= _PART_LENGTH and line in self.joined
+        return len(line) >= PART_LENGTH and line in self.joined
 
 
 class Lines:
@@ -64,9 +75,6 @@ class Lines:
         self.added = Side(added, new, {line for line in moved if now[line] <= before[line]})
         self.removed = Side(removed, old, {line for line in moved if before[line] <= now[line]})
 
-    def changed_words_in(self, line: str) -> bool:
-        """Whether this is an edit of a few words, such as `total` to `round(total)`, and `line` has them."""
-        shortest = _DISTINCTIVE_LETTERS if self.removed.all else _PART_LENGTH
-        return len(self.added.all) <= 2 and any(
-            len(part) >= shortest and part in line for part in self.added.distinctive
-        )
+    @classmethod
+    def in_file(cls, path: str, added: str, removed: str) -> "Lines":
+        return cls(as_source(path, added), as_source(path, removed))

@@ -81,7 +81,8 @@ def redact_again(store: Database) -> None:
         typescript_store.redact_copy(store.path)
         note_leftovers(writing, conversations.values())
         # The agents' own files have what the old rules cut away or hid by mistake.
-        writing.run(update(Conversation).values(copy_afresh=True))
+        writing.run(update(Conversation).values(copy_afresh=True, work_title=None))
+        save_rule_version(writing, "titles", 0)
         read_again(writing)
         save_rule_version(writing, "redaction", RULES_VERSION)
     with suppress(StoreError):  # the next sync tries again
@@ -144,7 +145,7 @@ def _retitle_observations(writing: Writing) -> None:
         int,
         f"""SELECT id >> {NUMBER_BITS}, min(id)
         FROM messages
-        WHERE role = 'user' AND instr(text, :mark)
+        WHERE role IN ('user', 'notice') AND instr(text, :mark)
         GROUP BY 1""",
         mark=PRIVATE_MARK,
     )

@@ -10,17 +10,20 @@ from cursor_chat_history.store.conversations.recording.files import FileKeys
 from cursor_chat_history.store.conversations.recording.matching import (
     Matcher,
     Outline,
+    part_played,
     places_for_new,
     replaced_by_rewind,
 )
 from cursor_chat_history.store.conversations.recording.messages import NewRows, Slot
 from cursor_chat_history.store.conversations.recording.preparing import PreparedTranscript
+from cursor_chat_history.store.conversations.recording.token_counts import save_tokens
 from cursor_chat_history.store.database.message_ids import LAST_NUMBER, message_id, message_range, number_of
 from cursor_chat_history.store.database.reading import columns_of
 from cursor_chat_history.store.database.tables.conversations import Message
 from cursor_chat_history.store.database.writing import Writing
 from cursor_chat_history.store.errors import InvalidInputError
 from cursor_chat_history.store.times.instants import to_ms
+from cursor_chat_history.store.transcript import Tokens
 
 _ROWS_AT_ONCE = 2000
 _CREATION_SLACK_MS = 2000
@@ -41,6 +44,7 @@ class _HeldRow(NamedTuple):
     position: int
     digest: int
     role: str
+    tool: str | None
     tool_kind: str | None
     subagent: str | None
     time: int
@@ -73,16 +77,19 @@ class Archiver:
         self._slots = [Slot(row.id, row.position, row.time, prepared.is_undated) for row in rows]
         self._held = list(map(_outline, rows))
         self._added = Added()
+        self._tokens: dict[int, Tokens | None] = {}
 
     def write(self) -> Added:
         matches = self._matches()
         for index, match in enumerate(matches):
             if match is not None:
                 self._bring_up_to_date(index, match)
+                self._tokens[self._slots[match].id] = self._transcript.messages[index].tokens
         places = places_for_new(self._held, self._incoming, matches)
         if places:
             self._add_new(places)
         self._follow_rewinds(matches, went_on=bool(places))
+        save_tokens(self._writing, self._tokens)
         return self._added
 
     def _start(self) -> int:
@@ -135,6 +142,11 @@ class Archiver:
         ours = self._held[match]
         theirs = self._incoming[index]
         slot = self._slots[match]
+        if ours.tool_kind == "other" and theirs.tool_kind not in (
+            "other",
+            None,
+        ):  # a better reader knows the tool
+            self._writing.change(Message, slot.id, tool_kind=theirs.tool_kind)
         is_same = ours.digest == theirs.digest
         if is_same and not self._copies_afresh:
             return
@@ -166,6 +178,7 @@ class Archiver:
                 time = self._prepared.times[index]
                 slot = Slot(message_id(self._key, number), position, time, self._prepared.is_undated)
                 rows.add_message(slot, self._prepared, index)
+                self._tokens[slot.id] = self._transcript.messages[index].tokens
                 self._added.note(time)
                 if number % _ROWS_AT_ONCE == 0:
                     rows.insert()
@@ -229,4 +242,6 @@ class Archiver:
 
 def _outline(row: _HeldRow) -> Outline:
     stated_time = None if row.time_inferred else row.time
-    return Outline(row.digest, row.role, row.tool_kind, row.subagent, stated_time, row.undone)
+    return Outline(
+        row.digest, part_played(row.role, row.tool), row.tool_kind, row.subagent, stated_time, row.undone
+    )

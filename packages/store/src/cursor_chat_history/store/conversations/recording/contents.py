@@ -75,7 +75,7 @@ def redacted_text(role: str, tool_kind: str | None, text: str) -> str:
         return redact_command(text)
     if role == "tool" and len(text) < _SHORT:
         return redacted_name(text)
-    return redact(text, typed=role == "user")
+    return redact(text, typed=role in ("user", "notice"))
 
 
 @lru_cache(maxsize=1024)  # an agent names the same tools and files over and over

@@ -21,11 +21,17 @@ class Outline:
 
     digest: int
     role: str
+    """As `part_played` gives it."""
     tool_kind: str | None
     subagent: str | None
     time: int | None
     """None when its source gave none."""
     undone: bool
+
+
+def part_played(role: str, tool: str | None) -> str:
+    """Tell a prompt, which begins a turn, from the user's answer in the middle of one."""
+    return "answer" if role == "user" and tool else role
 
 
 TextOf: TypeAlias = Callable[[int], str]
@@ -119,7 +125,7 @@ class Matcher:
     def _fits(self, thread: _Thread, index: int, held: int) -> bool:
         ours = self._held[held]
         theirs = self._incoming[index]
-        if held in self._taken or ours.tool_kind != theirs.tool_kind:
+        if held in self._taken or ours.tool_kind not in (theirs.tool_kind, "other"):
             return False
         are_timed = ours.time is not None and theirs.time is not None
         at_same_time = are_timed and abs((ours.time or 0) - (theirs.time or 0)) <= _SAME_MOMENT_MS

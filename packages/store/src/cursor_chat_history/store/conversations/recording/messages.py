@@ -27,6 +27,7 @@ from cursor_chat_history.store.database.tables.conversations import (
     CommitClaim,
     Edit,
     Message,
+    TokenCount,
     Touch,
 )
 from cursor_chat_history.store.database.writing import Values, Writing, among
@@ -220,6 +221,7 @@ def delete_messages(writing: Writing, key: int) -> None:
     writing.run(delete(Message).where(col(Message.id).between(first, last)))
     writing.run(delete(CodeBlock).where(col(CodeBlock.message_id).between(first, last)))
     writing.run(delete(Touch).where(col(Touch.message_id).between(first, last)))
+    writing.run(delete(TokenCount).where(col(TokenCount.message_id).between(first, last)))
 
 
 def _code_block_rows(id_: int, text: StoredText) -> list[Values]:

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from cursor_chat_history.store.conversations.recording import contents
 from cursor_chat_history.store.conversations.recording.contents import Content, StoredText
-from cursor_chat_history.store.conversations.recording.matching import Outline
+from cursor_chat_history.store.conversations.recording.matching import Outline, part_played
 from cursor_chat_history.store.database.file import Database
 from cursor_chat_history.store.database.message_ids import messages_of
 from cursor_chat_history.store.database.reading import read
@@ -117,7 +117,8 @@ def _outline(message: Message, time: int) -> Outline:
     stated_time = time if message.time else None
     subagent = message.subagent and contents.redacted_name(message.subagent)
     digest = _digest(message, stated_time or 0)
-    return Outline(digest, message.role, message.tool_kind, subagent, stated_time, message.undone)
+    role = part_played(message.role, message.tool)
+    return Outline(digest, role, message.tool_kind, subagent, stated_time, message.undone)
 
 
 def _digest(message: Message, time: int) -> int:

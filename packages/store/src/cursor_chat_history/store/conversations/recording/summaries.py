@@ -33,10 +33,11 @@ class _Counts(NamedTuple):
 
 def describe(reading: Reading, key: int, title: str | None, ai_summary: str | None) -> dict[str, object]:
     """Work out the columns of `conversations` that follow from all the messages that we hold."""
-    first = _first_request(reading, key) or _one_said(reading, key, "assistant", "ASC")
+    request = _first_request(reading, key)
+    heading = _opening_plan(reading, key) or _PLAN.match(request)
+    first = request or (heading and heading[1]) or _one_said(reading, key, "assistant", "ASC")
     last_prompt = _one_said(reading, key, "user", "DESC")
     last_reply = _one_said(reading, key, "assistant", "DESC")
-    heading = _PLAN.match(first)
     if not title and heading:
         title = shortened(heading[1], 200)
     edited = reading.column(
@@ -72,7 +73,7 @@ def _counts(reading: Reading, key: int) -> _Counts:
         _Counts,
         """SELECT
             count(*) AS message_count,
-            count(*) FILTER (WHERE role = 'user' AND NOT undone) AS prompt_count,
+            count(*) FILTER (WHERE role = 'user' AND tool IS NULL AND NOT undone) AS prompt_count,
             count(*) FILTER (WHERE role = 'assistant' AND subagent IS NULL AND NOT undone) AS reply_count,
             count(*) FILTER (WHERE role = 'tool') AS tool_call_count,
             coalesce(sum(length(text)), 0) AS size,
@@ -91,6 +92,24 @@ def _first_request(reading: Reading, key: int) -> str:
     return next(iter(requests or prompts), "")
 
 
+def _opening_plan(reading: Reading, key: int) -> re.Match[str] | None:
+    """An agent may begin a conversation by itself, to carry out a plan that was approved in another."""
+    first, last = message_range(key)
+    notices = reading.column(
+        str,
+        """SELECT text
+        FROM (
+            SELECT role, text FROM messages
+            WHERE position BETWEEN :first AND :last
+            ORDER BY position LIMIT :limit)
+        WHERE role = 'notice'""",
+        first=first,
+        last=last,
+        limit=_PROMPTS_TRIED,
+    )
+    return next(filter(None, map(_PLAN.match, notices)), None)
+
+
 def _one_said(reading: Reading, key: int, role: str, order: str) -> str:
     return "".join(_said(reading, key, role, order, 1))
 
@@ -101,7 +120,8 @@ def _said(reading: Reading, key: int, role: str, order: str, limit: int) -> list
         str,
         f"""SELECT text
         FROM messages
-        WHERE position BETWEEN :first AND :last AND role = :role AND subagent IS NULL AND NOT undone
+        WHERE position BETWEEN :first AND :last AND role = :role
+        AND subagent IS NULL AND tool IS NULL AND NOT undone
         ORDER BY position {order}
         LIMIT :limit""",
         first=first,

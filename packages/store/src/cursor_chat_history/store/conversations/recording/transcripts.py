@@ -12,6 +12,7 @@ from cursor_chat_history.store.conversations.recording.archive import Archiver
 from cursor_chat_history.store.conversations.recording.files import FileKeys, list_files
 from cursor_chat_history.store.conversations.recording.forks import settle_forks
 from cursor_chat_history.store.conversations.recording.preparing import PreparedTranscript, prepare
+from cursor_chat_history.store.conversations.recording.relabelling import relabel_prompts
 from cursor_chat_history.store.conversations.recording.repeated_edits import drop_repeated_edits
 from cursor_chat_history.store.conversations.recording.rows import add_conversation
 from cursor_chat_history.store.conversations.recording.subagents import absorb_subagents, subagent_ids
@@ -118,7 +119,9 @@ def _is_better_copy(held: _Held, transcript: Transcript, origin: Origin) -> bool
     """A poorer source takes over only when the richer one has lost the chat and the chat went on."""
     if held.source == origin.source or held.source_richness <= origin.richness:
         return False
-    prompts = sum(message.role == "user" and not message.undone for message in transcript.messages)
+    prompts = sum(
+        message.role == "user" and not (message.tool or message.undone) for message in transcript.messages
+    )
     return not (held.source_missing and held.prompt_count < prompts)
 
 
@@ -128,6 +131,7 @@ def _write(
     transcript = prepared.transcript
     if known:
         unindex_conversation(writing, known.key)
+        relabel_prompts(writing, known.key, prepared)
     held = known or _Held(add_conversation(writing, transcript.conversation_id, transcript.agent, now_ms()))
     key = held.key
     archiver = Archiver(

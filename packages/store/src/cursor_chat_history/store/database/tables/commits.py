@@ -1,6 +1,6 @@
 """Repositories, their commits, and the links to conversations."""
 
-from sqlalchemy import Index, UniqueConstraint
+from sqlalchemy import Index, UniqueConstraint, text
 from sqlmodel import Field
 
 from cursor_chat_history.store.database.tables.base import (
@@ -83,7 +83,7 @@ class RepositoryCommit(Table, table=True):
 
 class CommitFile(Table, table=True):
     __tablename__ = "commit_files"
-    __table_args__ = CLUSTERED
+    __table_args__ = (Index("renamed_files", "old_path", sqlite_where=text("old_path NOT NULL")), CLUSTERED)
 
     commit_key: int = part_of("commits.key", primary_key=True)
     path: str = Field(primary_key=True, index=True)
@@ -116,7 +116,6 @@ class Link(Table, table=True):
     evidence: str
     matched_lines: int = starts_at(0)
     total_lines: int = starts_at(0)
-    uncertain: bool = starts_at(0)
     message_numbers: list[int] = json_field(default=[])
     created_at: int
 
@@ -127,6 +126,37 @@ class LinkFile(Table, table=True):
 
     link_key: int = part_of("links.key", primary_key=True)
     path: str = Field(primary_key=True)
+
+
+class LinkLines(Table, table=True):
+    """The lines of a commit that one message wrote in one file. `why` answers from these."""
+
+    __tablename__ = "link_lines"
+    __table_args__ = CLUSTERED
+
+    link_key: int = part_of("links.key", primary_key=True)
+    path: str = Field(primary_key=True, index=True)
+    """As the commit has it."""
+    message_number: int = Field(primary_key=True)
+    """0 for edits that only a hook told of."""
+    edited_at: int
+    checksums: list[str] = json_field()
+
+
+class Nearby(Table, table=True):
+    """A conversation that may explain a commit, with no evidence that it does. It is never a link."""
+
+    __tablename__ = "nearby"
+    __table_args__ = CLUSTERED
+
+    commit_key: int = part_of("commits.key", primary_key=True)
+    conversation_key: int = part_of("conversations.key", primary_key=True, index=True)
+    repository_key: int | None = Field(foreign_key="repositories.key")
+    hint: str
+    confidence: float
+    files: list[str] = json_field()
+    message_numbers: list[int] = json_field()
+    created_at: int
 
 
 class LinkRemoval(Table, table=True):

@@ -61,6 +61,8 @@ class Conversation(Table, table=True):
     copy_afresh: bool = starts_at(0)
     """Our copy was made by older rules, or was damaged. What its source still has is copied again."""
     format: str = Field(default="jsonl", sa_column_kwargs=starts_as("jsonl"))
+    work_title: str | None = None
+    """What its main work was. It stands in for `title`."""
 
 
 class Message(Table, table=True):
@@ -82,6 +84,17 @@ class Message(Table, table=True):
     position: int = starts_at(0, index=True)
     """Its place in the conversation, in the form of an id. It differs from `id` once one has come late."""
     undone: bool = starts_at(0)
+
+
+class TokenCount(Table, table=True):
+    """What one call of the model used, at one of the messages that it produced."""
+
+    __tablename__ = "token_counts"
+
+    message_id: int = Field(primary_key=True)
+    input: int
+    output: int
+    cached: int
 
 
 class CodeBlock(Table, table=True):

@@ -1,0 +1,185 @@
+"""From a blamed line to the very edit that wrote it. Linking has decided that, and this looks it up."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import groupby
+
+from cursor_chat_history.linker.git.blame import BlamedLine, Place, committed_lines
+from cursor_chat_history.linker.git.commands import Git
+from cursor_chat_history.linker.lines.tracing import Tracer
+from cursor_chat_history.linker.lines.uncommitted import uncommitted_writers
+from cursor_chat_history.store import Store
+from cursor_chat_history.store.links import (
+    FileAction,
+    FileMatch,
+    edits_of_conversation,
+    lines_of_commit,
+    links_to,
+)
+from cursor_chat_history.store.text import as_source, checksum_of, is_distinctive, without_layout
+
+_MOST_STEPS_BACK = 8
+_AROUND = 3
+
+
+@dataclass
+class Origin:
+    place: Place | None
+    """Where the line was written. None if it is not committed."""
+    edit: FileAction | None = None
+    carried_by: list[str] = field(default_factory=list)
+    """The commits that moved, reformatted or restored it since, newest first."""
+
+
+class CommitWriters:
+    """The edits behind the lines of one file in one commit."""
+
+    def __init__(self, store: Store, commit_hash: str, path: str) -> None:
+        self._store = store
+        self._commit_hash = commit_hash
+        self._path = path
+        self._rows = lines_of_commit(store, commit_hash, path)
+        self._by_checksum = {checksum: row for row in self._rows for checksum in row.checksums}
+
+    def of_distinctive(self, text: str, around: Sequence[str] = ()) -> FileAction | None:
+        """If its conversation wrote the line more than once, the lines around it tell which time this was."""
+        row = self._by_checksum.get(checksum_of(text))
+        if row is None:
+            return None
+        own = [edit for edit in self.edits if edit.conversation_key == row.conversation_key]
+        line = _bare(text)
+        neighbours = set(map(_bare, around))
+
+        def fit(edit: FileAction) -> tuple[int, bool, bool]:
+            written = edit.seen_against("\n".join([text, *around])).lines.added
+            is_named = (edit.message_number or 0) == row.message_number
+            return len(neighbours & written.distinctive), is_named, line in written.joined
+
+        possible = (
+            edit
+            for edit in own
+            if (edit.message_number or 0) == row.message_number or line in edit.lines.added.all
+        )
+        return max(possible, key=fit, default=None)
+
+    def of_plain(self, text: str) -> FileAction | None:
+        """For a line such as `}` with no distinctive one near it."""
+        return next((edit for edit in self.edits if _bare(text) in edit.lines.added.all), None)
+
+    def of_removed(self, text: str) -> FileAction | None:
+        return next((edit for edit in self.edits if _bare(text) in edit.lines.removed.distinctive), None)
+
+    def of_hidden(self, text: str) -> FileAction | None:
+        """For a file whose lines git never saw. Only conversations that are linked for it can be meant."""
+        return next((edit for edit in self.edits if _bare(text) in edit.lines.added.distinctive), None)
+
+    @cached_property
+    def edits(self) -> list[FileAction]:
+        """Those that the commit's links rest on, newest first. The file may have had another name then."""
+        found = []
+        for link in links_to(self._store, self._commit_hash):
+            if self._path not in link.files:
+                continue
+            numbers = {
+                row.message_number for row in self._rows if row.conversation_key == link.conversation_key
+            }
+            edits = edits_of_conversation(
+                self._store, link.conversation_key, {*numbers, *link.message_numbers}
+            )
+            named = {edit.message_number or 0 for edit in edits if edit.path == self._path}
+            found += [
+                edit
+                for edit in edits
+                if edit.path == self._path or (edit.message_number or 0) in numbers - named
+            ]
+        return sorted(found, key=lambda edit: (edit.time, edit.message_number or 0), reverse=True)
+
+
+class LineWriters:
+    """Answers for one file on disk."""
+
+    def __init__(self, store: Store, git: Git | None, match: FileMatch, path: str, texts: list[str]) -> None:
+        self._store = store
+        self._git = git
+        self._match = match
+        self._path = path
+        self._texts = texts
+        self._commits: dict[tuple[str, str], CommitWriters] = {}
+
+    def origins(self, blamed: Sequence[BlamedLine]) -> dict[int, Origin]:
+        """Give each line's origin, by its number."""
+        origins = {
+            line.number: Origin(line.place, self._writer(line.place, line.text, line.number))
+            for line in blamed
+            if is_distinctive(self._source(line.text))
+        }
+        self._trace(origins)
+        distinctive = dict(origins)
+        for _, group in groupby(blamed, key=lambda line: line.place and line.place.commit_hash):
+            run = list(group)
+            in_run = {line.number: distinctive[line.number] for line in run if line.number in distinctive}
+            for line in run:
+                if line.number not in in_run:
+                    origins[line.number] = self._origin_of_plain(line, in_run)
+        return origins
+
+    def of_commit(self, place: Place) -> CommitWriters:
+        file = place.commit_hash, place.path
+        if file not in self._commits:
+            self._commits[file] = CommitWriters(self._store, *file)
+        return self._commits[file]
+
+    @cached_property
+    def uncommitted(self) -> dict[str, FileAction]:
+        committed = committed_lines(self._git, "HEAD", self._path) if self._git else []
+        return uncommitted_writers(self._store, self._match, self._path, self._texts, committed)
+
+    def _writer(self, place: Place | None, text: str, number: int) -> FileAction | None:
+        text = self._source(text)
+        if place is None:
+            return self.uncommitted.get(_bare(text))
+        if not place.number:
+            return self.of_commit(place).of_hidden(text)
+        around = self._texts[max(0, number - 1 - _AROUND) : number + _AROUND]
+        return self.of_commit(place).of_distinctive(text, list(map(self._source, around)))
+
+    def _trace(self, origins: dict[int, Origin]) -> None:
+        if self._git is None:
+            return
+        tracer = Tracer(self._git)
+        pending = {
+            number: origin.place for number, origin in origins.items() if origin.place and origin.place.number
+        }
+        for _ in range(_MOST_STEPS_BACK):
+            for number, place in pending.items():
+                origins[number].place = place
+                if not origins[number].edit:  # the line may have read otherwise then
+                    origins[number].edit = self._writer(place, tracer.text_at(place), number)
+            pending = {number: place for number, place in pending.items() if not origins[number].edit}
+            earlier = tracer.earlier_places(pending.values())
+            for number, place in pending.items():
+                if place in earlier:
+                    origins[number].carried_by.append(place.commit_hash)
+            pending = {number: earlier[place] for number, place in pending.items() if place in earlier}
+
+    def _origin_of_plain(self, line: BlamedLine, in_run: dict[int, Origin]) -> Origin:
+        """A line that anybody might write goes with a distinctive one nearby, if that edit has it too."""
+        text = self._source(line.text)
+        nearest = sorted(in_run, key=lambda number: (abs(number - line.number), number))[:2]
+        for origin in (in_run[number] for number in nearest):
+            if origin.edit and _bare(text) in origin.edit.lines.added.joined:
+                return origin
+        if nearest and all(in_run[number].carried_by for number in nearest):
+            moved_with = in_run[nearest[0]]
+            return Origin(moved_with.place, None, moved_with.carried_by)
+        if line.place and not nearest:
+            return Origin(line.place, self.of_commit(line.place).of_plain(text))
+        return Origin(line.place)
+
+    def _source(self, text: str) -> str:
+        return as_source(self._path, text)
+
+
+def _bare(line: str) -> str:
+    return without_layout(line)[0]

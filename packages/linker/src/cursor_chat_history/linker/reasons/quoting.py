@@ -1,0 +1,65 @@
+"""A passage as text to read: without its Markdown, and cut only between sentences."""
+
+import re
+from functools import cache
+from typing import TYPE_CHECKING
+
+from cursor_chat_history.linker.reasons.passages import Passage
+from cursor_chat_history.linker.reasons.signals import EXPLAINS, is_narration
+from cursor_chat_history.linker.reasons.vocabulary import terms_of
+from cursor_chat_history.store.text import shortened
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+_USUAL_LENGTH = 250
+_LONGEST = 420
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)\s+(?=[^\s)])|(?<=[。！？])")
+_MARKUP = re.compile(r"[*~\\]|\]\(|(?<!\w)_")
+
+
+def as_text(passage: Passage) -> str:
+    """What a person typed stays as it is. An agent's emphasis and links go, and its code spans stay."""
+    text = passage.text
+    if passage.speaker == "user":
+        return text
+    text = text.lstrip("#> ")
+    if text.startswith("|"):
+        text = " — ".join(cell.strip() for cell in text.strip("|").split(" | ") if cell.strip())
+    if not _MARKUP.search(text):
+        return text
+    parts = []
+    for token in _parser().parseInline(text)[0].children or ():
+        is_kept = token.type == "code_inline" or token.markup.startswith("_")  # `__init__` is no emphasis
+        mark = token.markup if is_kept else ""
+        parts.append(f"{mark}{token.content}{mark}" if token.content else mark)
+    return "".join(parts)
+
+
+def best_sentences(text: str, wanted: frozenset[str]) -> str:
+    """Pick neighbouring sentences that fit a glance. `wanted` are the terms of the code."""
+    sentences = [sentence for sentence in _SENTENCE_END.split(text) if sentence]
+    runs = []
+    for start in range(len(sentences)):
+        end = start + 1
+        while end < len(sentences) and len(" ".join(sentences[start : end + 1])) <= _USUAL_LENGTH:
+            end += 1
+        while end > start + 1 and is_narration(sentences[end - 1]):
+            end -= 1
+        runs.append(" ".join(sentences[start:end]))
+
+    def worth(index: int) -> float:
+        run = runs[index]
+        opening = 2 if index == 0 else 0  # a later sentence may lean on the one before it
+        return (
+            len(terms_of(run) & wanted) / 2 + len(EXPLAINS.findall(run)) + opening + min(len(run), 120) / 30
+        )
+
+    return shortened(runs[max(range(len(runs)), key=worth)], _LONGEST) if runs else ""
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("zero").enable(["emphasis", "backticks", "link", "escape"])

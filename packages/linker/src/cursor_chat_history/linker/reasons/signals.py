@@ -1,0 +1,157 @@
+"""What makes a passage likely to tell why. The signals are few, and hold for any project."""
+
+import math
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from cursor_chat_history.linker.reasons.passages import Passage
+from cursor_chat_history.linker.reasons.vocabulary import Vocabulary, terms_of
+
+EXPLAINS = re.compile(
+    r"""\b(?:because|since|so\ that|so\ (?:it|we|the|they)|instead|rather\ than|otherwise|avoids?|prevents?
+    |root\ cause|problem|issue|bug|reason|means|causes?|caused|but|shouldn.t|should|must|never|would
+    |doesn.t|don.t|isn.t|can.t|won.t|wrong|missing|fails?|breaks?)\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_NARRATES = re.compile(
+    r"""(?:(?:ok(?:ay)?|good|great|perfect|excellent|done|right)\b\W*)?
+    (?:now|next|first|then|let\ me|let.s|i.ll|i\ will|i\ need\ to|i\ also\ need
+    |want\ me|shall\ i|should\ i
+    |would\ you|do\ you\ want|here.s|here\ is|here\ are
+    |all\ \w+\ pass|all\ (?:clean|done|green)|committed)\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_TURNS_DOWN = re.compile(
+    r"\W*(?:no|nope|don.t|do not|not|actually|wait|stop|undo|revert)\b|.*\binstead\b", re.I
+)
+_ITEM_NAMED = re.compile(
+    r"(?<![\w.:/-])(\d{1,2})(?:\s*(?:-|–|to)\s*(\d{1,2}))?(?![\w/]|\.\d)|\boption ([a-f])\b"
+)
+_GO_AHEAD_TERMS = 6
+_FULL_LENGTH = 200
+
+
+class Subject(NamedTuple):
+    """What a reason is wanted for."""
+
+    message_number: int
+    """That of the edit."""
+    path: str
+    lines: str
+    """Those that were asked about, with a few around them."""
+    edit: str
+    """All that the edit added and removed."""
+
+
+class Signals(NamedTuple):
+    """Each is from 0 to 1."""
+
+    like_lines: float
+    like_edit: float
+    like_request: float
+    like_next_step: float
+    names_file: float
+    near_in_turns: float
+    near_in_passages: float
+    after_edit: float
+    opens_prompt: float
+    by_user: float
+    approved: float
+    picked: float
+    turned_down: float
+    in_plan: float
+    explains: float
+    length: float
+    narration: float
+    heading: float
+    thinking: float
+
+
+def signals_of(passages: Sequence[Passage], edit_place: int, subject: Subject) -> list[Signals]:
+    """`edit_place` is how many of the passages come before the edit."""
+    terms = [terms_of(passage.text) for passage in passages]
+    vocabulary = Vocabulary(terms)
+    turn = passages[max(0, edit_place - 1)].turn
+    prompts = _prompts(passages)
+    request_turn = _request_turn(prompts, turn)
+    lines = terms_of(subject.lines)
+    edit = terms_of(subject.edit)
+    request = terms_of(prompts.get(turn, ""))
+    step = _next_step(passages, edit_place)
+    next_step = terms[step] if step is not None else frozenset()
+    last_replies = {
+        passage.turn: passage.message for passage in passages if passage.speaker in ("assistant", "plan")
+    }
+    file_name = posixpath.basename(subject.path)
+    found = []
+    for index, (passage, own) in enumerate(zip(passages, terms, strict=True)):
+        is_users = passage.speaker == "user"
+        is_proposal = passage.turn < turn and passage.message is last_replies.get(passage.turn)
+        answer = prompts.get(passage.turn + 1, "") if is_proposal else ""
+        is_approved = is_proposal and passage.turn >= request_turn
+        named = _items_named(answer) if passage.item and passage.turn >= request_turn - 1 else set()
+        in_context = own | terms_of(passage.heading)
+        signals = Signals(
+            like_lines=vocabulary.likeness(in_context, lines),
+            like_edit=vocabulary.likeness(in_context, edit),
+            like_request=0 if is_users else vocabulary.likeness(in_context, request),
+            like_next_step=0 if index == step else vocabulary.likeness(in_context, next_step),
+            names_file=bool(file_name) and (file_name in passage.text or file_name in passage.heading),
+            near_in_turns=1 / (1 + max(0, request_turn - passage.turn)),
+            near_in_passages=1 / (1 + math.log1p(abs(index - edit_place + 0.5))),
+            after_edit=index >= edit_place,
+            opens_prompt=is_users and passage.place == 0,
+            by_user=is_users,
+            approved=is_approved,
+            picked=passage.item in named,
+            turned_down=bool(_TURNS_DOWN.match(answer) or (named and passage.item not in named)),
+            in_plan=passage.speaker == "plan",
+            explains=min(2, len(EXPLAINS.findall(passage.text))) / 2,
+            length=math.log1p(min(len(passage.text), _FULL_LENGTH) / 20) / math.log1p(_FULL_LENGTH / 20),
+            narration=not is_users and is_narration(passage.text),
+            heading=passage.is_heading,
+            thinking=passage.speaker == "thinking",
+        )
+        found.append(signals)
+    return found
+
+
+def is_narration(text: str) -> bool:
+    return bool(_NARRATES.match(text))
+
+
+def is_go_ahead(prompt: str) -> bool:
+    """Such as "yes", "ok do it" or "fix 8 and 9", which mean nothing without what came before."""
+    return len(terms_of(prompt)) < _GO_AHEAD_TERMS
+
+
+def _prompts(passages: Sequence[Passage]) -> dict[int, str]:
+    parts = defaultdict(list)
+    for passage in passages:
+        if passage.speaker == "user" or passage.message.role == "notice":
+            parts[passage.turn].append(passage.text)
+    return {turn: "\n".join(texts) for turn, texts in parts.items()}
+
+
+def _request_turn(prompts: dict[int, str], turn: int) -> int:
+    """Find the turn that proposed the work. It is an earlier one if the user only said to go ahead."""
+    return turn - 1 if is_go_ahead(prompts.get(turn, "")) else turn
+
+
+def _next_step(passages: Sequence[Passage], edit_place: int) -> int | None:
+    """What the agent said just before the edit tells no reason, but names the work in the chat's words."""
+    index = edit_place - 1
+    return index if index >= 0 and passages[index].speaker in ("assistant", "thinking") else None
+
+
+def _items_named(prompt: str) -> set[str]:
+    items = set()
+    for first, last, letter in _ITEM_NAMED.findall(prompt[:_FULL_LENGTH].lower()):
+        if letter:
+            items.add(letter)
+        else:
+            items.update(map(str, range(int(first), int(last or first) + 1)))
+    return items

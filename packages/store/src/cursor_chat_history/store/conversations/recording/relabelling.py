@@ -1,0 +1,69 @@
+"""Messages that we hold as the user's, and that a better reader now tells apart from the user's words."""
+
+from typing import NamedTuple
+
+from cursor_chat_history.store.conversations.recording.messages import rewrite_text
+from cursor_chat_history.store.conversations.recording.preparing import PreparedTranscript
+from cursor_chat_history.store.database.message_ids import message_range
+from cursor_chat_history.store.database.tables.conversations import Message
+from cursor_chat_history.store.database.writing import Writing
+
+
+class _Prompt(NamedTuple):
+    id: int
+    digest: int
+    time: int | None
+    subagent: str | None
+    text: str
+
+
+def relabel_prompts(writing: Writing, key: int, prepared: PreparedTranscript) -> None:
+    """Make each such prompt what the transcript now says it is, in its place."""
+    first, last = message_range(key)
+    query = "SELECT digest FROM messages WHERE id BETWEEN :first AND :last"
+    held = set(writing.column(int, query, first=first, last=last))
+    unheld = [
+        index
+        for index, message in enumerate(prepared.transcript.messages)
+        if message.role in ("user", "notice") and prepared.outlines[index].digest not in held
+    ]
+    if not unheld:
+        return
+    prompts = writing.rows(
+        _Prompt,
+        """SELECT id, digest, iif(time_inferred, NULL, time) AS time, subagent, text
+        FROM messages
+        WHERE id BETWEEN :first AND :last AND role = 'user' AND digest NOT IN :told
+        ORDER BY position""",
+        first=first,
+        last=last,
+        told={outline.digest for outline in prepared.outlines if outline.role in ("user", "answer")},
+    )
+    for index in unheld:
+        prompt = next((prompt for prompt in prompts if _is_told_anew(prompt, prepared, index)), None)
+        if prompt:
+            prompts.remove(prompt)
+            _relabel(writing, prompt, prepared, index)
+
+
+def _is_told_anew(prompt: _Prompt, prepared: PreparedTranscript, index: int) -> bool:
+    outline = prepared.outlines[index]
+    text = prepared.text(index).text
+    if (prompt.time, prompt.subagent) != (outline.time, outline.subagent) or not text:
+        return False
+    if prepared.transcript.messages[index].role == "notice":
+        return prompt.text == text
+    return _is_wrapping_of(prompt.text, text)
+
+
+def _is_wrapping_of(whole: str, words: str) -> bool:
+    """Only a program's tagged blocks may go. A prompt that the user shortened is another prompt."""
+    before, found, after = whole.rpartition(words)
+    around = f"{before}{after}".strip()
+    return bool(found) and around.startswith("<") and around.endswith(">")
+
+
+def _relabel(writing: Writing, prompt: _Prompt, prepared: PreparedTranscript, index: int) -> None:
+    role = prepared.transcript.messages[index].role
+    writing.change(Message, prompt.id, role=role, digest=prepared.outlines[index].digest)
+    rewrite_text(writing, prompt.id, prepared.text(index).text)

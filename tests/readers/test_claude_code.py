@@ -30,7 +30,7 @@ def test_only_what_a_person_typed_is_a_prompt(home):
         "<command-args>a shop</command-args>"
     )
     chat.append({"type": "attachment", "attachment": {"type": "queued_command", "prompt": "And test it"}})
-    assert [m.text for m in messages(chat)] == ["Fix it", "/plan a shop", "And test it"]
+    assert [m.text for m in messages(chat) if m.role == "user"] == ["Fix it", "/plan a shop", "And test it"]
     assert read_all(READER)[0][chat.id].ai_summary == "What came before"
 
 

@@ -240,6 +240,8 @@ class RandomSession:
             self.rewind: 2,
             self.title: 2,
             self.attach: 2,
+            self.queue: 4,
+            self.notice: 2,
             self.oddity: 4,
         }
         if self.calls and self.rng.random() < 0.7:
@@ -324,6 +326,13 @@ class RandomSession:
         self.chat.append(
             {"type": "attachment", "timestamp": self.chat.now.isoformat(), "attachment": attachment}
         )
+
+    def queue(self):
+        operation = self.rng.choice(["enqueue", "enqueue", "remove", "remove", "dequeue", "popAll"])
+        self.chat.queue(operation, "And test it" if operation == "enqueue" else None)
+
+    def notice(self):
+        self.chat.prompt(self.rng.choice(["/clear", "<teammate-message>Idle</teammate-message>"]))
 
     def oddity(self):
         chat = self.chat

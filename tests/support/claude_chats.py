@@ -58,6 +58,16 @@ class ClaudeChat:
     def prompt(self, text):
         return self.record("user", text)
 
+    def queue(self, operation, content=None):
+        """A record of the queue in which prompts wait while the agent works."""
+        self.now += timedelta(seconds=1)
+        record = {"type": "queue-operation", "operation": operation, "timestamp": self.now.isoformat()}
+        return self.append(record | ({"content": content} if content else {}))
+
+    def mid_turn(self, text, **extra):
+        attachment = {"type": "queued_command", "commandMode": "prompt", "prompt": text, **extra}
+        return self.record("attachment", None, message=None, attachment=attachment)
+
     def say(self, text):
         return self.record("assistant", [{"type": "text", "text": text}])
 

@@ -8,6 +8,7 @@ from typing import TypeAlias
 from cursor_chat_history.readers.shell.effects import note_effects
 from cursor_chat_history.readers.shell.places import places_named
 from cursor_chat_history.readers.transcripts.reported_files import reported_files
+from cursor_chat_history.readers.transcripts.wrappers import unwrap
 from cursor_chat_history.store import Transcript
 
 TopOf: TypeAlias = Callable[[str], str | None]
@@ -15,7 +16,7 @@ TopOf: TypeAlias = Callable[[str], str | None]
 
 
 def complete(transcript: Transcript, top_of: TopOf, *, had_subagents: bool = False) -> None:
-    """Fill in the workspace, the places visited, and what commands and subagents' reports show.
+    """Unwrap the prompts, and fill in the workspace, the places visited and what commands and reports show.
 
     `had_subagents` tells of the messages that come before a transcript that is only a conversation's end.
     """
@@ -25,7 +26,9 @@ def complete(transcript: Transcript, top_of: TopOf, *, had_subagents: bool = Fal
     for message in transcript.messages:
         if message.cwd:
             visited.add(message.cwd)
-        if message.tool_kind == "shell":
+        if message.role == "user":
+            unwrap(message)
+        elif message.tool_kind == "shell":
             visited.update(places_named(message.text, message.cwd or transcript.workspace))
             note_effects(message, transcript.workspace)
         elif message.tool_kind == "delegate" and not has_subagents and not message.failed:

@@ -22,8 +22,8 @@ def with_subagents(own: list[Message], subagents: Mapping[str, Sequence[Message]
     for name, messages in sorted(subagents.items()):
         for message in messages:
             message.subagent = message.subagent or name
-            if message.role == "user":  # the parent agent wrote these instructions, not a person
-                message.role = "assistant"
+            if message.role == "user" and not message.tool:  # the parent agent wrote this, not a person
+                message.role = "notice"
         start = next((message.time for message in messages if message.time), end)
         threads.append(_with_sort_times(messages, start))
     return [message for _, message in heapq.merge(*threads, key=itemgetter(0))]

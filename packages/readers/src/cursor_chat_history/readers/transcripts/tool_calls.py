@@ -124,6 +124,11 @@ def delegates(arguments: Fields, cwd: str | None) -> Attempt:
     return Attempt("delegate", first_text(arguments, ("description", "prompt", "message")))
 
 
+def plans(arguments: Fields, cwd: str | None) -> Attempt:
+    """A tool that puts a plan before the user."""
+    return Attempt("plan", first_text(arguments, ("plan",)))
+
+
 def other(arguments: Fields, cwd: str | None) -> Attempt:
     """Any tool that a reader does not list."""
     place = absolute_path(first_text(arguments, (*_PATH_KEYS, *_FOLDER_KEYS, "target_directory")), cwd)

@@ -3,10 +3,10 @@
 from cursor_chat_history.readers.agents.claude_code import wire
 from cursor_chat_history.readers.formats.fitting import fit
 from cursor_chat_history.readers.formats.lines import lines_of
-from cursor_chat_history.readers.formats.loose_json import fields_at
+from cursor_chat_history.readers.formats.loose_json import fields_at, text_at
 from cursor_chat_history.readers.formats.patches import edit_from_hunks
 from cursor_chat_history.readers.formats.paths import absolute_path
-from cursor_chat_history.readers.transcripts.tool_calls import Changes, Tools, delegates, reads, runs
+from cursor_chat_history.readers.transcripts.tool_calls import Changes, Tools, delegates, plans, reads, runs
 from cursor_chat_history.store import CommitClaim, Message, Touch
 
 TOOLS: Tools = {
@@ -19,6 +19,8 @@ TOOLS: Tools = {
     "PowerShell": runs,
     "Task": delegates,
     "Agent": delegates,
+    "ExitPlanMode": plans,
+    "exit_plan_mode": plans,
 }
 _OPENS_A_SECRET_PASSAGE = ("<private>", "<PRIVATE>", "PRIVATE KEY", "kind: Secret")
 
@@ -29,6 +31,8 @@ def add_details(message: Message, result: object) -> None:
         _add_edit_details(message, fit(fields_at(result), wire.EditResult))
     elif message.tool_kind == "shell":
         _add_shell_details(message, fit(fields_at(result), wire.ShellResult))
+    elif message.tool_kind == "plan" and not message.text:  # the call only pointed to the plan's file
+        message.text = text_at(fields_at(result), "plan")
 
 
 def _add_edit_details(message: Message, result: wire.EditResult) -> None:

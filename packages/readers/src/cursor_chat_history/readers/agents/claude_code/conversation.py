@@ -4,11 +4,13 @@ from collections import defaultdict
 
 from cursor_chat_history.readers.agents.claude_code import wire
 from cursor_chat_history.readers.agents.claude_code.backups import Backup, backups_in
+from cursor_chat_history.readers.agents.claude_code.prompt_queue import QUEUE_RECORD
 from cursor_chat_history.readers.agents.claude_code.prompts import compaction_summary
 from cursor_chat_history.readers.agents.claude_code.rewinds import RecordTree
 from cursor_chat_history.readers.agents.claude_code.threads import MAIN, Threads
 from cursor_chat_history.readers.agents.claude_code.titles import TITLE_RECORDS, Titles
 from cursor_chat_history.readers.formats.json_records import parse_or_skip
+from cursor_chat_history.readers.formats.loose_json import text_at
 from cursor_chat_history.readers.formats.paths import absolute_path
 from cursor_chat_history.readers.formats.report import UNKNOWN_TYPE, Report
 from cursor_chat_history.readers.transcripts.subagents import with_subagents
@@ -22,13 +24,24 @@ _BOOKKEEPING = frozenset(
         "agent-color",
         "agent-name",
         "agent-setting",
+        "api-request",
+        "api-request-blob",
+        "api-request-route",
+        "api-request-shape",
+        "atis-latch",
+        "attribution-snapshot",
+        "bridge-session",
+        "call-started",
+        "content-replacement",
+        "cost-state",
+        "file-history-delta",
         "last-prompt",
         "mode",
         "permission-mode",
         "pr-link",
-        "queue-operation",
         "relocated",
         "tag",
+        "tools-used",
         "worktree-state",
     }
 )
@@ -50,6 +63,7 @@ class Conversation:
         self._cwd: str | None = None
         self._folders: set[str] = set()
         self._messages_by_record: dict[str, list[Message]] = {}
+        self._messages_of_last_record: list[Message] = []
 
     def add(self, record: wire.Record, thread: str = MAIN) -> None:
         if record.uuid in self.record_ids:
@@ -62,14 +76,18 @@ class Conversation:
         count = len(self.threads.own)
         if record.type in MESSAGE_RECORDS:
             self.threads.add(record, thread, self._cwd)
-        else:
+        elif record.type != QUEUE_RECORD:
             self._note(record)
+        elif thread == MAIN:
+            # The queue's records are outside the tree, so a rewind takes them back with the one before.
+            self._messages_of_last_record += self.threads.add_to_queue(record)
         if thread != MAIN:
             return
         if record.message and record.type in ("user", "assistant"):
             self._note_main_message(record, record.message)
         if record.uuid:
-            self._messages_by_record[record.uuid] = self.threads.own[count:]
+            self._messages_of_last_record = self.threads.own[count:]
+            self._messages_by_record[record.uuid] = self._messages_of_last_record
             self.tree.add(record.uuid, record)
 
     def subagent_names(self) -> set[str]:
@@ -99,13 +117,12 @@ class Conversation:
 
     def _note_main_message(self, record: wire.Record, body: wire.Body) -> None:
         transcript = self.transcript
-        transcript.branch = record.git_branch or transcript.branch
+        transcript.branch = text_at(record.git_branch) or transcript.branch
         transcript.finished = body.stop_reason == "end_turn" and any(block.text for block in body.blocks)
         if body.model and body.model != "<synthetic>":
             transcript.model = body.model
         if record.type == "user" and record.is_compact_summary:
-            text = "\n".join(block.text for block in body.blocks if block.type == "text")
-            transcript.ai_summary = compaction_summary(text)
+            transcript.ai_summary = compaction_summary(body)
 
     def _note(self, record: wire.Record) -> None:
         if record.type == "progress":
@@ -124,5 +141,5 @@ class Conversation:
         # Most progress is of other kinds and shapes, which are no loss and are not counted as skipped.
         progress = parse_or_skip(record.data, wire.PROGRESS, Report())
         if progress and progress.type == "agent_progress" and isinstance(progress.message, wire.Record):
-            progress.message.cwd = record.cwd
+            progress.message.given_cwd = record.cwd
             self.relayed[progress.agent_id or "subagent"].append(progress.message)

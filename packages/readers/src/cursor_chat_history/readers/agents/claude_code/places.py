@@ -1,8 +1,13 @@
 """Claude Code's folders."""
 
-import os
 from pathlib import Path
 
+from cursor_chat_history.readers.formats.agent_folders import agent_folders, distinct
 
-def config_folder() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+FOLDER_VARIABLE = "CLAUDE_CONFIG_DIR"
+
+
+def projects_folders() -> list[Path]:
+    """List the folders of transcripts, one for each account."""
+    folders = agent_folders(FOLDER_VARIABLE, Path.home() / ".claude")
+    return distinct(folder / "projects" for folder in folders)

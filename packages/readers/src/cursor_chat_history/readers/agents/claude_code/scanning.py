@@ -18,6 +18,7 @@ from cursor_chat_history.readers.formats.growing_file import GrowingFile, Prefix
 from cursor_chat_history.readers.formats.json_records import parse_lines
 from cursor_chat_history.readers.formats.paths import absolute_path
 from cursor_chat_history.readers.formats.report import Report
+from cursor_chat_history.readers.transcripts.wrappers import persons_words
 from cursor_chat_history.store import Message
 
 
@@ -70,8 +71,8 @@ class Scan:
             conversation.add(record)
             if record.type == SNAPSHOT_RECORD:
                 self._snapshot_offset = file.before_line.size
-            elif len(own) > count and is_prompt(record):
-                self._note_prompt(record, own[-1], file.before_line)
+            elif len(own) > count and is_prompt(record) and _is_the_persons(own[count]):
+                self._note_prompt(record, own[count], file.before_line)
             self.ends_with_whole_record = file.is_line_whole
         self.main_file = file.so_far
 
@@ -99,6 +100,10 @@ class Scan:
 
     def _relayed_count(self) -> int:
         return sum(map(len, self.conversation.relayed.values()))
+
+
+def _is_the_persons(message: Message) -> bool:
+    return message.role == "user" and bool(persons_words(message.text))
 
 
 def _record_at(file: GrowingFile, offset: int) -> wire.Record:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from cursor_chat_history.readers.agents.claude_code import wire
 from cursor_chat_history.readers.agents.claude_code.loading import SessionLoader
-from cursor_chat_history.readers.agents.claude_code.places import config_folder
+from cursor_chat_history.readers.agents.claude_code.places import projects_folders
 from cursor_chat_history.readers.contract import Job
 from cursor_chat_history.readers.formats.files import SourceFile, fingerprint
 from cursor_chat_history.readers.formats.json_records import read_lines
@@ -15,10 +15,10 @@ from cursor_chat_history.readers.formats.report import Report
 
 def jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
     """A job for each session whose own file is among `files`."""
-    projects = f"{config_folder() / 'projects'}{os.sep}"
+    folders = [f"{folder}{os.sep}" for folder in projects_folders()]
     sessions = defaultdict(list)
     for file in files:
-        session_id = _session_of(file, projects, report)
+        session_id = _session_of(file, folders, report)
         if session_id:
             sessions[session_id].append(file)
     for session_id, parts in sessions.items():
@@ -29,7 +29,8 @@ def jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
         yield Job(loader.conversation_id, fingerprint(parts), own.path, loader)
 
 
-def _session_of(file: SourceFile, projects: str, report: Report) -> str | None:
+def _session_of(file: SourceFile, folders: list[str], report: Report) -> str | None:
+    projects = next(filter(file.path.startswith, folders), "")
     steps = file.path.removeprefix(projects).split(os.sep)
     name = steps[-1].removesuffix(".jsonl")
     is_subagent = name.startswith("agent-")

@@ -7,7 +7,8 @@ they are read apart with `fit`, and a surprise in one of them costs only that fi
 import msgspec
 from msgspec import Raw, Struct, field
 
-from cursor_chat_history.readers.formats.loose_json import NO_JSON
+from cursor_chat_history.readers.formats.fitting import Content, Flag
+from cursor_chat_history.readers.formats.loose_json import NO_JSON, list_at, text_at
 
 
 class Block(Struct):
@@ -24,10 +25,26 @@ class Block(Struct):
     is_error: bool | None = None
 
 
+def blocks_of(content: Content) -> list[Block]:
+    """Read a queued prompt, which is a string or a list of text and images."""
+    if isinstance(content, str):
+        return [Block("text", content)]
+    return [Block(text_at(part, "type"), text_at(part, "text")) for part in list_at(content)]
+
+
+class Usage(Struct):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_creation_input_tokens: int = 0
+    cache_read_input_tokens: int = 0
+
+
 class Body(Struct):
     """The message in a `user` or `assistant` record."""
 
     content: str | list[Block] = ""
+    id: str | None = None
+    usage: Raw = NO_JSON
     model: str | None = None
     stop_reason: str | None = None
 
@@ -48,11 +65,12 @@ class Record(Struct, rename="camel"):
     logical_parent_uuid: object = None
     session_id: str | None = None
     timestamp: object = None
-    cwd: str | None = None
-    git_branch: str | None = None
-    is_sidechain: bool | None = None
-    is_meta: bool | None = None
-    is_compact_summary: bool | None = None
+    given_cwd: object = field(default=None, name="cwd")
+    git_branch: object = None
+    is_sidechain: Flag = None
+    is_meta: Flag = None
+    is_compact_summary: Flag = None
+    plan_content: Flag = None
     agent_id: str | None = None
     origin: object = None
     message: Body | None = None
@@ -64,6 +82,12 @@ class Record(Struct, rename="camel"):
     ai_title: str | None = None
     summary: str | None = None
     leaf_uuid: str | None = None
+    operation: object = None
+    content: Content = None
+
+    @property
+    def cwd(self) -> str:
+        return text_at(self.given_cwd)
 
 
 class Origin(Struct):
@@ -83,7 +107,9 @@ class Progress(Struct, rename="camel"):
 class Attachment(Struct, rename="camel"):
     type: str = ""
     command_mode: str = "prompt"
-    prompt: object = None
+    prompt: Content = None
+    origin: object = None
+    is_meta: Flag = None
     filename: str = ""
 
 
@@ -108,6 +134,17 @@ class EditResult(Struct, rename="camel"):
 
     structured_patch: list[Hunk] = []
     original_file: str | None = None
+
+
+class Annotation(Struct):
+    notes: str = ""
+
+
+class QuestionResult(Struct):
+    """The `toolUseResult` of a question. Both are keyed by the question's text."""
+
+    answers: dict[str, Content] = {}
+    annotations: dict[str, Annotation] = {}
 
 
 class Commit(Struct):

@@ -4,8 +4,10 @@ import re
 
 from cursor_chat_history.store import AmbiguousError, NotFoundError
 
-_KEYWORDS = "def|defp|class|function\\*?|func|fun|fn|sub|proc|"
-    "interface|struct|enum|trait|impl|type|module|object|record"
+_KEYWORDS = (
+    r"def|defp|class|function\*?|func|fun|fn|sub|proc|"
+    r"interface|struct|enum|trait|impl|type|module|object|record"
+)
 _NOT_A_TYPE = r"(?!(?:return|await|new|throw|else|yield|go|defer|if|while|for|switch|case|assert|not)\b)"
 _CLOSES = re.compile(r"[)\]}>]|end\b|\{$")
 

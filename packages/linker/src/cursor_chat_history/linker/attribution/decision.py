@@ -12,14 +12,18 @@ from cursor_chat_history.linker.attribution.case import Case
 from cursor_chat_history.linker.attribution.file_evidence import FileSupport
 from cursor_chat_history.linker.attribution.line_evidence import SURE_LINES, Share
 from cursor_chat_history.linker.attribution.nearby import nearby
-from cursor_chat_history.linker.attribution.score import CLOCK_SLACK_MS, THRESHOLD, score
+from cursor_chat_history.linker.attribution.score import CLOCK_SLACK_MS, FOLLOW_UP_MS, THRESHOLD, score
 from cursor_chat_history.store.links import Claim, FileAction, NewLink, NewNearby, WrittenLines
 from cursor_chat_history.store.text import checksum_of
+from cursor_chat_history.store.times import DAY_MS
 
 # As a line reads without its layout. Whoever needs a library writes the same line for it.
 _IMPORT = re.compile(
     r"import|from[\w.]+import|#include|using[A-Z]|use\w+::|package[\w.]+$|.*=require|[\w.-]+/[\w./-]+$"
 )
+
+
+_FILES_MS = 3 * DAY_MS
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,11 @@ def decide(case: Case) -> Decision:
     if may_guess and not links:
         by_files = _by_files(case, support)
         weighed = by_files | weighed
-        links = {key: link for key, link in by_files.items() if _has_enough_files(case, link, by_files)}
+        links = {
+            key: link
+            for key, link in by_files.items()
+            if _has_enough_files(case, link, by_files, support[key])
+        }
     guesses = []
     if may_guess and not links:
         guesses = nearby(case, weighed.values(), [key for key in support if support[key].absent])
@@ -152,11 +160,22 @@ def _by_files(case: Case, everyone: dict[int, FileSupport]) -> dict[int, NewLink
     }
 
 
-def _has_enough_files(case: Case, link: NewLink, by_files: dict[int, NewLink]) -> bool:
+def _has_enough_files(case: Case, link: NewLink, by_files: dict[int, NewLink], support: FileSupport) -> bool:
     """Where a shallow clone ends, every file seems to be in the commit."""
+    if not any(_stands_for_lines(case, action) for action in support.actions):
+        return False
     rivals = (other for other in by_files.values() if other is not link)
     has_rival = any(set(link.files).intersection(rival.files) for rival in rivals)
     return link.confidence >= THRESHOLD and not has_rival and not case.parents_missing
+
+
+def _stands_for_lines(case: Case, action: FileAction) -> bool:
+    """Work with no lines counts while it is recent, and until the conversation makes a commit of its own."""
+    authored_at = case.commit.authored_at
+    if action.next_commit_at and action.next_commit_at < authored_at:
+        return False
+    # A subagent's report names the files that it read as well as those that it changed.
+    return authored_at - action.time <= (FOLLOW_UP_MS if action.kind == "reported" else _FILES_MS)
 
 
 def _with_files_worked_on(link: NewLink, support: FileSupport | None) -> NewLink:
@@ -193,7 +212,7 @@ def _why_not(case: Case, action: FileAction, weak: NewLink | None, is_explained:
     if _is_merge(case):
         return "a merge is linked only for lines of its own"
     if weak and weak.evidence == "files":
-        return "it left no lines to compare, and others may as well have made the change"
+        return "it left no lines to compare, and the change may as well be another's"
     if action.has_text:
         return f"its lines in {action.path} are not in this commit, or another wrote them later"
     if is_explained:

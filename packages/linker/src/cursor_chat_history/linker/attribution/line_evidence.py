@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple, TypeAlias
 
 from cursor_chat_history.linker.attribution.case import FileCase
-from cursor_chat_history.linker.attribution.score import CLOCK_SLACK_MS
+from cursor_chat_history.linker.attribution.score import CLOCK_SLACK_MS, FRESH_MS
 from cursor_chat_history.store.links import FileAction
 from cursor_chat_history.store.text import PART_LENGTH, Lines
 
@@ -32,7 +32,7 @@ def writers(file: FileCase, authored_at: int) -> dict[FileAction, Share]:
     edits = _by_precedence(file, authored_at)
     added = _share_added(file, file.lines, edits)
     conversations = {edit.conversation_key for edit in edits}
-    landed = {key for key in conversations if _has_landed(file, key, added)}
+    landed = {key for key in conversations if _has_landed(file, key, added, authored_at)}
     edits = [edit for edit in edits if edit.conversation_key in landed]
     removed = _share_removed(file, file.lines, edits)
     return {edit: Share(added[edit], removed[edit]) for edit in edits if added[edit] or removed[edit]}
@@ -120,21 +120,32 @@ def _committed_since(file: FileCase, edit: FileAction) -> list[Lines]:
     ]
 
 
-def _has_landed(file: FileCase, conversation_key: int, added: _Shares) -> bool:
+def _has_landed(file: FileCase, conversation_key: int, added: _Shares, authored_at: int) -> bool:
     """Tell whether a conversation's work on the file is in the commit, rather than a line or two by chance.
 
     Whoever discards an edit and writes their own replaces the same old lines, and may need the same import.
     """
     own = [action for action in file.actions if action.conversation_key == conversation_key]
-    if sum(len(added[edit]) for edit in own) >= SURE_LINES:
+    fresh = [edit for edit in own if authored_at - edit.time <= FRESH_MS]
+    if sum(len(added[edit]) for edit in fresh) >= SURE_LINES:
         return True
     for edit in own:
         only_removed = not edit.lines.added.distinctive and (edit.lines.removed.all or edit.kind == "delete")
-        if only_removed:
+        if only_removed and _removal_is_in(file, edit):
             return True
-        if added[edit] and len(added[edit]) >= _LANDED_SHARE * len(_still_to_commit(file, edit)):
+        # What is left of an edit that was committed long ago is matched all too easily.
+        expected = _still_to_commit(file, edit)
+        if len(added[edit]) < SURE_LINES and edit not in fresh:
+            expected = edit.lines.added.distinctive
+        if added[edit] and len(added[edit]) >= _LANDED_SHARE * len(expected):
             return True
     return False
+
+
+def _removal_is_in(file: FileCase, edit: FileAction) -> bool:
+    if edit.kind == "delete":
+        return file.deleted
+    return bool(file.lines and edit.lines.removed.all & file.lines.removed.distinctive)
 
 
 def _still_to_commit(file: FileCase, edit: FileAction) -> frozenset[str]:

@@ -10,6 +10,8 @@ THRESHOLD = 0.2
 FOLLOW_UP_MS = 2 * 3_600_000
 """How long after a conversation's last word a commit can still be a follow-up to it."""
 
+FRESH_MS = 4 * 3_600_000
+"""Work that is committed this soon needs less to show for it."""
 CLOCK_SLACK_MS = 2000
 """Git keeps whole seconds."""
 

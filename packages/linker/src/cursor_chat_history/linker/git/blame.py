@@ -13,8 +13,9 @@ from cursor_chat_history.store.text import without_layout
 
 _IGNORED_REVISIONS = ".git-blame-ignore-revs"
 _NEIGHBOURS = 3
+_MOST_RANGES = 150
 # Not `-M`: it takes a block that repeats an older one for a copy of it. Moves are followed afterwards.
-_BLAME = ("blame", "--line-porcelain", "--encoding=UTF-8", "-w", "--no-textconv", "--no-ignore-revs-file")
+_BLAME = ("blame", "--line-porcelain", "--encoding=UTF-8", "--no-textconv", "--no-ignore-revs-file")
 
 
 class Place(NamedTuple):
@@ -63,11 +64,15 @@ def blame(location: str, located: Located | None, texts: list[str], start: int, 
 
 def blame_in(git: Git, revision: str, path: str, numbers: Iterable[int]) -> dict[int, Place]:
     """Blame lines of a file as a commit has it."""
-    ranges = [f"-L{number},{number}" for number in sorted(set(numbers))]
-    if len(ranges) > _NEIGHBOURS * 50:  # a command line can be only so long
-        ranges = []
-    blamed = _blame(git, [*ranges, revision], path)
-    return {number: line.place for number, line in blamed.items() if line.place}
+    return _places(_blame(git, ["-w", *_ranges(numbers), revision], path))
+
+
+def last_touched(git: Git, path: str, numbers: Iterable[int]) -> dict[int, Place]:
+    """Blame lines on disk, and count a change of indentation too."""
+    try:
+        return _places(_blame(git, _ranges(numbers), path))
+    except GitError:  # a filter or a jj workspace keeps git from seeing them
+        return {}
 
 
 def committed_lines(git: Git, revision: str, path: str) -> list[str]:
@@ -80,7 +85,7 @@ def committed_lines(git: Git, revision: str, path: str) -> list[str]:
 
 def _places_on_disk(located: Located, texts: dict[int, str]) -> dict[int, Place | None]:
     git = Git.of(located.checkout)
-    options = [f"-L{min(texts)},{max(texts)}"]
+    options = ["-w", f"-L{min(texts)},{max(texts)}"]
     if git.folder != located.checkout.top:  # a workspace that git itself does not know
         options += ["--contents", f"{located.checkout.top}/{located.path}"]
     try:
@@ -111,6 +116,17 @@ def _places_behind_filter(git: Git, path: str, texts: dict[int, str]) -> dict[in
     if git.text("status", "--porcelain", "--", path):
         return {}
     return dict.fromkeys(texts, Place(git.text("rev-list", "-1", "HEAD", "--", path), path, 0))
+
+
+def _ranges(numbers: Iterable[int]) -> list[str]:
+    ordered = sorted(set(numbers))
+    if len(ordered) > _MOST_RANGES:
+        return [f"-L{ordered[0]},{ordered[-1]}"]
+    return [f"-L{number},{number}" for number in ordered]
+
+
+def _places(blamed: dict[int, _Blamed]) -> dict[int, Place]:
+    return {number: line.place for number, line in blamed.items() if line.place}
 
 
 def _blame(git: Git, options: list[str], path: str) -> dict[int, _Blamed]:

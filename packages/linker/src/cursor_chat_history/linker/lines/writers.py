@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
 
-from cursor_chat_history.linker.git.blame import BlamedLine, Place, committed_lines
+from cursor_chat_history.linker.git.blame import BlamedLine, Place, committed_lines, last_touched
 from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.lines.tracing import Tracer
 from cursor_chat_history.linker.lines.uncommitted import uncommitted_writers
@@ -14,6 +14,7 @@ from cursor_chat_history.store.links import (
     FileAction,
     FileMatch,
     edits_of_conversation,
+    is_in_some_edit,
     lines_of_commit,
     links_to,
 )
@@ -30,6 +31,8 @@ class Origin:
     edit: FileAction | None = None
     carried_by: list[str] = field(default_factory=list)
     """The commits that moved, reformatted or restored it since, newest first."""
+    was_there_before: bool = False
+    """The edit wrote it again in moving or indenting it, and its first writer was not found."""
 
 
 class CommitWriters:
@@ -66,6 +69,10 @@ class CommitWriters:
     def of_plain(self, text: str) -> FileAction | None:
         """For a line such as `}` with no distinctive one near it."""
         return next((edit for edit in self.edits if _bare(text) in edit.lines.added.all), None)
+
+    def of_rewritten(self, text: str) -> FileAction | None:
+        """For a line that the commit only moved or indented."""
+        return next((edit for edit in self.edits if _bare(text) in without_layout(edit.added.text)), None)
 
     def of_removed(self, text: str) -> FileAction | None:
         return next((edit for edit in self.edits if _bare(text) in edit.lines.removed.distinctive), None)
@@ -115,6 +122,7 @@ class LineWriters:
             if is_distinctive(self._source(line.text))
         }
         self._trace(origins)
+        self._credit_rewriting([line for line in blamed if line.number in origins], origins)
         distinctive = dict(origins)
         for _, group in groupby(blamed, key=lambda line: line.place and line.place.commit_hash):
             run = list(group)
@@ -162,6 +170,26 @@ class LineWriters:
                 if place in earlier:
                     origins[number].carried_by.append(place.commit_hash)
             pending = {number: earlier[place] for number, place in pending.items() if place in earlier}
+
+    def _credit_rewriting(self, blamed: list[BlamedLine], origins: dict[int, Origin]) -> None:
+        """With its first writer unknown, whoever moved or indented a line can still tell why it is there."""
+        unknown = {
+            line.number: line
+            for line in blamed
+            if line.place
+            and not origins[line.number].edit
+            and is_in_some_edit(self._store, self._match.files, line.text.strip())
+        }
+        if not unknown or self._git is None:
+            return
+        indented = last_touched(self._git, self._path, unknown)
+        for number, line in unknown.items():
+            for place in filter(None, (indented.get(number), line.place)):
+                edit = self.of_commit(place).of_rewritten(line.text)
+                is_from_earlier = origins[number].place != place
+                if edit and is_from_earlier:
+                    origins[number] = Origin(place, edit, was_there_before=True)
+                    break
 
     def _origin_of_plain(self, line: BlamedLine, in_run: dict[int, Origin]) -> Origin:
         """A line that anybody might write goes with a distinctive one nearby, if that edit has it too."""

@@ -52,18 +52,18 @@ def _definitions(texts: list[str], name: str) -> list[int]:
 
 def _last_line(texts: list[str], start: int) -> int:
     """Its body is what is indented further, and the brackets that close or open a part of it."""
-    depth = _indent(texts[start])
+    depth = indent_of(texts[start])
     last = start
     for index in range(start + 1, len(texts)):
         text = texts[index].strip()
         if not text:
             continue
-        is_inside = _indent(texts[index]) > depth
-        if not is_inside and not (_indent(texts[index]) == depth and _CLOSES.match(text)):
+        is_inside = indent_of(texts[index]) > depth
+        if not is_inside and not (indent_of(texts[index]) == depth and _CLOSES.match(text)):
             break
         last = index
     return last + 1
 
 
-def _indent(text: str) -> int:
+def indent_of(text: str) -> int:
     return len(text) - len(text.lstrip())

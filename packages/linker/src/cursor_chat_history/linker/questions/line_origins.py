@@ -5,10 +5,12 @@ from itertools import groupby
 
 from cursor_chat_history.linker.lines.writers import Origin
 from cursor_chat_history.linker.questions.explaining import explain_edit, explain_message
+from cursor_chat_history.linker.questions.functions import indent_of
 from cursor_chat_history.linker.reasons import Subject
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.answers import LineOrigin
 from cursor_chat_history.store.links import StoredLink, last_action_on, links_to
+from cursor_chat_history.store.text import is_distinctive
 
 _AROUND = 5
 
@@ -38,15 +40,28 @@ def _explained(store: Store, origin: Origin, run: list[int], texts: Sequence[str
         conversation_id=None,
         carried_by=origin.carried_by or None,
     )
-    lines = texts[max(0, run[0] - 1 - _AROUND) : run[-1] + _AROUND]
+    lines = _with_surroundings(texts, run[0], run[-1])
     if origin.edit:
         explained.conversation_id = origin.edit.conversation_id
         state = "" if origin.place else ", not committed yet"
         explained.explanation = f"This conversation wrote {these}{state}."
+        if origin.was_there_before:
+            explained.explanation += " It moved or indented older code, whose own conversation was not found."
         explained.turn, explained.reasons = explain_edit(store, origin.edit, lines)
     elif origin.place:
         _add_link(store, explained, origin.place.commit_hash, origin.place.path, lines)
     return explained
+
+
+def _with_surroundings(texts: Sequence[str], start: int, end: int) -> list[str]:
+    """Add a few lines on either side, and the outer lines of each block that holds them."""
+    lines = list(texts[max(0, start - 1 - _AROUND) : end + _AROUND])
+    depth = indent_of(texts[start - 1])
+    for text in reversed(texts[: start - 1]):
+        if indent_of(text) < depth and is_distinctive(text):
+            depth = indent_of(text)
+            lines.append(text)
+    return lines
 
 
 def _add_link(store: Store, explained: LineOrigin, commit_hash: str, path: str, lines: Sequence[str]) -> None:

@@ -10,8 +10,31 @@ from cursor_chat_history.linker.reasons.vocabulary import terms_of
 from cursor_chat_history.store import Reason
 from cursor_chat_history.store.conversations import Said
 
-WEIGHTS = Signals(*[1.0] * len(Signals._fields))
+# Fitted to model-labelled answers (docs/why.md) and rounded. Those had too few choices among items and
+# refusals to tell `picked` and `turned_down`, which are set so that a decision outweighs a likeness.
+WEIGHTS = Signals(
+    like_lines=2.5,
+    like_edit=4,
+    like_request=3,
+    like_next_step=2,
+    like_file=1,
+    near_in_turns=2.5,
+    near_in_passages=1,
+    after_edit=-0.75,
+    opens_prompt=1.25,
+    by_user=1,
+    approved=0.5,
+    picked=1,
+    turned_down=-2,
+    in_plan=0.5,
+    explains=0.75,
+    length=4,
+    narration=-1,
+    thinking=-1,
+)
 _MOST_REASONS = 3
+_FAR_BEHIND = 3
+_FEWEST_TERMS = 2
 
 
 def reasons_for(messages: Sequence[Said], subject: Subject) -> list[Reason]:
@@ -43,8 +66,23 @@ def weighed(messages: Sequence[Said], subject: Subject) -> list[tuple[Passage, S
 
 
 def _ranked(messages: Sequence[Said], subject: Subject) -> list[Passage]:
-    scored = [(sum(map(mul, WEIGHTS, signals)), passage) for passage, signals in weighed(messages, subject)]
-    return [passage for _, passage in sorted(scored, key=lambda pair: -pair[0])]
+    """Leave out what is no reason however poor the rest is, and what is far worse than the best."""
+    scored = [
+        (sum(map(mul, WEIGHTS, signals)), passage)
+        for passage, signals in weighed(messages, subject)
+        if _may_be_reason(passage, signals)
+    ]
+    scored.sort(key=lambda pair: -pair[0])
+    return [passage for score, passage in scored if score >= scored[0][0] - _FAR_BEHIND]
+
+
+def _may_be_reason(passage: Passage, signals: Signals) -> bool:
+    if signals.turned_down and passage.item:  # it would read as the reverse of what was decided
+        return False
+    if signals.narration and not (signals.explains or signals.picked or signals.length == 1):
+        return False
+    is_answer = passage.speaker == "user" and passage.message.tool
+    return bool(is_answer) or len(terms_of(passage.text)) > _FEWEST_TERMS
 
 
 def _repeats(text: str, other: str) -> bool:

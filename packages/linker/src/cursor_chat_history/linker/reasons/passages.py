@@ -35,7 +35,7 @@ class Passage:
     heading: str
     """That of its section, if it has one."""
     item: str
-    """The number or letter of the item that it is, or is a part of."""
+    """The number, letter or label of the item that it is, or is a part of."""
     is_heading: bool
 
 
@@ -80,6 +80,8 @@ def _split(message: Said, speaker: Speaker, turn: int) -> Iterator[Passage]:
         marker = _ITEM.match(text)
         if marker:
             text = text[marker.end() :]
+        if marker and message.tool and speaker == "assistant":  # an option of a question goes by its label
+            item = text.partition(": ")[0]
         yield Passage(text, speaker, message, turn, place, heading, item.lower(), is_heading)
 
 

@@ -24,9 +24,7 @@ _NARRATES = re.compile(
     |all\ \w+\ pass|all\ (?:clean|done|green)|committed)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-_TURNS_DOWN = re.compile(
-    r"\W*(?:no|nope|don.t|do not|not|actually|wait|stop|undo|revert)\b|.*\binstead\b", re.I
-)
+_TURNS_DOWN = re.compile(r"\W*(?:no|nope|don.t|do not|not that|stop|undo|revert)\b", re.I)
 _ITEM_NAMED = re.compile(
     r"(?<![\w.:/-])(\d{1,2})(?:\s*(?:-|–|to)\s*(\d{1,2}))?(?![\w/]|\.\d)|\boption ([a-f])\b"
 )
@@ -53,7 +51,7 @@ class Signals(NamedTuple):
     like_edit: float
     like_request: float
     like_next_step: float
-    names_file: float
+    like_file: float
     near_in_turns: float
     near_in_passages: float
     after_edit: float
@@ -66,7 +64,6 @@ class Signals(NamedTuple):
     explains: float
     length: float
     narration: float
-    heading: float
     thinking: float
 
 
@@ -85,34 +82,33 @@ def signals_of(passages: Sequence[Passage], edit_place: int, subject: Subject) -
     last_replies = {
         passage.turn: passage.message for passage in passages if passage.speaker in ("assistant", "plan")
     }
-    file_name = posixpath.basename(subject.path)
+    file_name = terms_of(posixpath.basename(subject.path).partition(".")[0])
     found = []
     for index, (passage, own) in enumerate(zip(passages, terms, strict=True)):
         is_users = passage.speaker == "user"
         is_proposal = passage.turn < turn and passage.message is last_replies.get(passage.turn)
         answer = prompts.get(passage.turn + 1, "") if is_proposal else ""
         is_approved = is_proposal and passage.turn >= request_turn
-        named = _items_named(answer) if passage.item and passage.turn >= request_turn - 1 else set()
+        is_picked = _is_picked(passage, answer) if passage.turn >= request_turn - 1 else None
         in_context = own | terms_of(passage.heading)
         signals = Signals(
             like_lines=vocabulary.likeness(in_context, lines),
             like_edit=vocabulary.likeness(in_context, edit),
             like_request=0 if is_users else vocabulary.likeness(in_context, request),
             like_next_step=0 if index == step else vocabulary.likeness(in_context, next_step),
-            names_file=bool(file_name) and (file_name in passage.text or file_name in passage.heading),
+            like_file=vocabulary.likeness(in_context, file_name),
             near_in_turns=1 / (1 + max(0, request_turn - passage.turn)),
             near_in_passages=1 / (1 + math.log1p(abs(index - edit_place + 0.5))),
             after_edit=index >= edit_place,
             opens_prompt=is_users and passage.place == 0,
             by_user=is_users,
             approved=is_approved,
-            picked=passage.item in named,
-            turned_down=bool(_TURNS_DOWN.match(answer) or (named and passage.item not in named)),
+            picked=bool(is_picked),
+            turned_down=is_picked is False or (not is_picked and bool(_TURNS_DOWN.match(answer))),
             in_plan=passage.speaker == "plan",
             explains=min(2, len(EXPLAINS.findall(passage.text))) / 2,
             length=math.log1p(min(len(passage.text), _FULL_LENGTH) / 20) / math.log1p(_FULL_LENGTH / 20),
-            narration=not is_users and is_narration(passage.text),
-            heading=passage.is_heading,
+            narration=passage.is_heading or (not is_users and is_narration(passage.text)),
             thinking=passage.speaker == "thinking",
         )
         found.append(signals)
@@ -120,7 +116,8 @@ def signals_of(passages: Sequence[Passage], edit_place: int, subject: Subject) -
 
 
 def is_narration(text: str) -> bool:
-    return bool(_NARRATES.match(text))
+    """Such as "Now the tests:" or "Want me to commit?"."""
+    return bool(_NARRATES.match(text)) or (len(text) < _FULL_LENGTH / 2 and text.endswith((":", "?")))
 
 
 def is_go_ahead(prompt: str) -> bool:
@@ -145,6 +142,16 @@ def _next_step(passages: Sequence[Passage], edit_place: int) -> int | None:
     """What the agent said just before the edit tells no reason, but names the work in the chat's words."""
     index = edit_place - 1
     return index if index >= 0 and passages[index].speaker in ("assistant", "thinking") else None
+
+
+def _is_picked(passage: Passage, answer: str) -> bool | None:
+    """Tell whether the user chose this item or another. None if it is no item, or they chose none."""
+    if not (passage.item and answer):
+        return None
+    if passage.message.tool and passage.speaker == "assistant":  # an option of a question
+        return passage.item in answer.lower()
+    named = _items_named(answer) if len(answer) < _FULL_LENGTH / 2 else None
+    return passage.item in named if named else None
 
 
 def _items_named(prompt: str) -> set[str]:

@@ -31,6 +31,8 @@ class FileAction:
     time: int
     kind: str
     """An edit's action or a touch's kind."""
+    next_commit_at: int | None = None
+    """For a touch, when its conversation next made a commit."""
     undated: bool = False
     added: StoredLines = _NO_LINES
     removed: StoredLines = _NO_LINES
@@ -64,6 +66,7 @@ class _Touch(NamedTuple):
     path: str
     touched_at: int
     kind: str
+    next_commit_at: int | None
 
 
 class _Edit(NamedTuple):
@@ -145,6 +148,12 @@ def latest_edits(
     return _edits(store, condition, newest_first=True, limit=limit)
 
 
+def is_in_some_edit(store: Database, file_keys: Collection[int], text: str) -> bool:
+    with read(store) as reading:
+        query = "SELECT 1 FROM edits WHERE file_key IN :files AND instr(added, :text)"
+        return reading.exists(query, files=list(file_keys), text=text)
+
+
 def every_edit_of(store: Database, repository_key: int, path: str) -> list[FileAction]:
     """List a file's edits in any worktree, with those that forks copied, newest first."""
     condition = Sql(
@@ -161,7 +170,10 @@ def touches_between(
         touches = reading.each(
             _Touch,
             f"""SELECT conversation_key, conversation_id, message_id & {LAST_NUMBER} AS message_number, path,
-                coalesce(time, created_at) AS touched_at, listed.kind
+                coalesce(time, created_at) AS touched_at, listed.kind,
+                (SELECT min(ended_at) FROM commit_claims AS claim
+                    WHERE claim.conversation_key = conversations.key AND +ended_at >= messages.time
+                ) AS next_commit_at
             FROM files
             CROSS JOIN conversation_files AS listed ON listed.file_key = files.key
             CROSS JOIN conversations ON conversations.key = conversation_key

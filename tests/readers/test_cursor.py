@@ -121,6 +121,7 @@ def test_rejected_edits_and_injected_prompts_do_not_count():
     put(chat("c", bubbles, codeBlockData={"file:///w/b.py": {"block": {"status": "rejected"}}}))
     assert [(message.role, message.failed, message.edits) for message in only().messages] == [
         ("user", False, ()),
+        ("notice", False, ()),
         *[("tool", True, ())] * 2,
     ]
 
@@ -307,3 +308,12 @@ def test_a_plain_text_transcript_with_a_subagent_below_it(home):
         "Helped",
     ]
     assert (found.workspace, found.messages[3].edits[0].added) == ("/w/app", ["one = 1", "two = 2"])
+
+
+def test_a_chat_that_the_table_of_headers_lacks_is_found_in_the_older_record():
+    path = put(chat("c", HELLO))
+    header = {"composerId": "c", "name": "Retries", "workspaceIdentifier": {"uri": "file:///w/app"}}
+    put({"composer.composerHeaders": {"allComposers": [header]}}, "ItemTable")
+    with closing(sqlite3.connect(path)) as cursor:
+        cursor.execute("CREATE TABLE composerHeaders (composerId, workspaceId, value)")
+    assert (only().title, only().workspace) == ("Retries", "/w/app")

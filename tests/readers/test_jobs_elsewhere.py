@@ -17,7 +17,7 @@ from cursor_chat_history.readers.formats.editor_folders import user_folders
 from support.agent_histories import PROMPT, WRITERS, save
 from support.cursor_chats import chat, put, reply, user, window
 
-AGENT_FOLDERS = ("cursor", "copilot", "opencode", "cline", "gemini_cli", "windsurf")
+AGENT_FOLDERS = ("cursor", "copilot", "opencode", "cline", "gemini_cli", "antigravity", "windsurf")
 BY_NAME = {reader.name: reader for reader in READERS if reader.agent not in ("claude-code", "codex")}
 IN_DATABASES = ("cursor-editor", "cursor-chat-tabs", "cursor-cli", "opencode", "kilo")
 HELLO = [user("Why retry?"), reply("To survive a timeout.")]

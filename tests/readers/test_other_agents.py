@@ -1,14 +1,16 @@
 import json
+import shutil
 import sqlite3
 from contextlib import closing
 
 import pytest
 import zstandard
 
-from cursor_chat_history.readers import READERS
+from cursor_chat_history.readers import READERS, Report
 from support import agent_histories
 from support.agent_histories import MS, WRITERS, codex_rollout, save, vscode_window
 from support.reading import read_all
+from support.syncing import sync
 
 BY_NAME = {reader.name: reader for reader in READERS}
 PATCH = "*** Begin Patch\n*** Update File: a.py\n@@\n-x = 1\n+x = 2\n*** End Patch"
@@ -207,3 +209,39 @@ def test_each_agents_own_variable_moves_its_history(home, monkeypatch, reader, f
     (home / folder).rename(home / "moved" / folder)
     monkeypatch.setenv(variable, str(home / value))
     assert list(read(reader)) == [name]
+
+
+@pytest.mark.parametrize(
+    ("reader", "folder", "variable", "value"),
+    [
+        ("copilot-cli", ".copilot", "COPILOT_HOME", "work/.copilot"),
+        ("cline", ".cline", "CLINE_DIR", "work/.cline"),
+        ("cline", ".cline", "CLINE_DATA_DIR", "work/.cline/data"),
+        ("cline", ".cline", "CLINE_SESSION_DATA_DIR", "work/.cline/data/sessions"),
+        ("gemini-cli", ".gemini", "GEMINI_CLI_HOME", "work"),
+        ("cursor-cli", ".cursor", "CURSOR_CONFIG_DIR", "work/.cursor"),
+        ("cursor-transcripts", ".cursor", "CURSOR_DATA_DIR", "work/.cursor"),
+    ],
+)
+def test_two_accounts_are_both_read_whichever_is_set(
+    store, home, monkeypatch, reader, folder, variable, value
+):
+    at_work, _ = WRITERS[reader](home, "one")
+    (home / "work").mkdir()
+    (home / folder).rename(home / "work" / folder)
+    at_home, _ = WRITERS[reader](home, "two")
+    monkeypatch.setenv(variable, str(home / value))
+    assert set(read(reader)) == {at_work, at_home}
+    sync(store)
+    monkeypatch.delenv(variable)
+    assert set(read(reader)) == {at_work, at_home}
+
+
+def test_of_a_task_that_two_editors_have_the_newer_copy_is_read(home):
+    name, rows = WRITERS["roo-tasks"](home, "one")
+    shutil.copytree(rows.parents[4], home / ".vscode-server/data/User")
+    (newer,) = (home / ".vscode-server").rglob(rows.name)
+    newer.write_text(json.dumps([{"type": "say", "say": "text", "text": "Newer"}]))
+    reader = BY_NAME["roo-tasks"]
+    (job,) = reader.jobs(sorted(reader.files(Report())), Report())
+    assert (job.conversation_id, job.run().transcript.messages[0].text) == (name, "Newer")

@@ -368,6 +368,51 @@ def windsurf(root, name, new=NEW):
     return f"windsurf:{name}", path
 
 
+def antigravity_steps(name, steps, file="transcript_full.jsonl"):
+    """Number the steps in order. A None is a step that was never written."""
+    records = [
+        {"step_index": index, "source": "MODEL", "status": "DONE", "created_at": STAMP} | step
+        for index, step in enumerate(steps)
+        if step
+    ]
+    path = Path.home() / f".gemini/antigravity-cli/brain/{name}/.system_generated/logs/{file}"
+    return f"antigravity:{name}", save(path, records)
+
+
+def antigravity_prompt(text, metadata="The current local time is: 2026-03-02T09:00:00Z."):
+    content = (
+        f"<USER_REQUEST>\n{text}\n</USER_REQUEST>\n<ADDITIONAL_METADATA>\n{metadata}\n</ADDITIONAL_METADATA>"
+    )
+    return {"type": "USER_INPUT", "source": "USER_EXPLICIT", "content": content}
+
+
+def antigravity_call(tool, **arguments):
+    return {"type": "PLANNER_RESPONSE", "tool_calls": [{"name": tool, "args": arguments}]}
+
+
+def antigravity_result(text="", **fields):
+    return {"type": "GENERIC", "content": f"Created At: {STAMP}\nCompleted At: {STAMP}\n{text}", **fields}
+
+
+def antigravity(root, name, new=NEW):
+    def replaced(file):
+        return antigravity_call(
+            "replace_file_content", TargetFile=str(root / file), TargetContent=OLD, ReplacementContent=new
+        )
+
+    steps = [
+        antigravity_prompt(PROMPT),
+        replaced("src/failed.py"),
+        antigravity_result(status="ERROR"),
+        replaced("src/cart.py"),
+        antigravity_result("The following changes were made"),
+        antigravity_call("run_command", CommandLine="make test", Cwd=str(root)),
+        antigravity_result("The command completed successfully.\nOutput:\nok"),
+        {"type": "PLANNER_RESPONSE", "content": REPLY},
+    ]
+    return antigravity_steps(name, steps)
+
+
 WRITERS = {
     "cursor-editor": cursor_editor,
     "cursor-chat-tabs": cursor_chat_tabs,
@@ -385,5 +430,6 @@ WRITERS = {
     "kilo-tasks": task_folder("kilo", "kilocode.kilo-code"),
     "opencode-files": opencode_files,
     "gemini-cli": gemini_cli,
+    "antigravity": antigravity,
     "windsurf": windsurf,
 }

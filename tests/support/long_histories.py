@@ -16,7 +16,16 @@ from typing import NamedTuple
 from cursor_chat_history.readers import Report
 from cursor_chat_history.readers.formats.editor_folders import user_folders
 from support import cursor_chats as cursor
-from support.agent_histories import MS, codex_rollout, opencode_database, save, vscode_window
+from support.agent_histories import (
+    MS,
+    antigravity_call,
+    antigravity_prompt,
+    antigravity_steps,
+    codex_rollout,
+    opencode_database,
+    save,
+    vscode_window,
+)
 from support.claude_chats import MORNING, ClaudeChat, after
 from support.code import rates
 
@@ -263,6 +272,19 @@ def windsurf(root, turns):
     return f"windsurf:{NAME}"
 
 
+def antigravity(root, turns):
+    steps = []
+    for turn in turns:
+        said = (
+            antigravity_prompt(turn.prompt),
+            antigravity_call("write_to_file", TargetFile=str(root / turn.path), CodeContent=turn.code),
+            {"type": "CODE_ACTION", "content": "Created file"},
+            {"type": "PLANNER_RESPONSE", "content": turn.reply},
+        )
+        steps += [step | {"created_at": turn.at(second).isoformat()} for second, step in enumerate(said)]
+    return antigravity_steps(NAME, steps)[0]
+
+
 _WRITERS = {
     "cursor-editor": cursor_editor,
     "cursor-chat-tabs": cursor_chat_tabs,
@@ -280,6 +302,7 @@ _WRITERS = {
     "kilo-tasks": task_folder("kilo", "kilocode.kilo-code"),
     "opencode-files": opencode_files,
     "gemini-cli": gemini_cli,
+    "antigravity": antigravity,
     "windsurf": windsurf,
 }
 

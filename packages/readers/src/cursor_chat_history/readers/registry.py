@@ -1,5 +1,6 @@
 """Every reader. The richer of two that can hold the same conversation comes first."""
 
+from cursor_chat_history.readers.agents.antigravity import sources as antigravity
 from cursor_chat_history.readers.agents.claude_code import sources as claude_code
 from cursor_chat_history.readers.agents.cline import sources as cline
 from cursor_chat_history.readers.agents.codex import sources as codex
@@ -17,6 +18,7 @@ READERS = (
     *opencode.READERS,
     *cline.READERS,
     *gemini_cli.READERS,
+    *antigravity.READERS,
     *windsurf.READERS,
 )
 AGENTS = tuple(dict.fromkeys(reader.agent for reader in READERS))

@@ -6,10 +6,24 @@ import sys
 
 VS_CODE = ("Code", "Code - Insiders", "VSCodium")
 
+_SERVERS = {
+    "Code": ".vscode-server",
+    "Code - Insiders": ".vscode-server-insiders",
+    "VSCodium": ".vscodium-server",
+    "Cursor": ".cursor-server",
+    "Windsurf": ".windsurf-server",
+}
+
 
 def user_folders(*editors: str) -> list[str]:
     """The `User` folder of each editor, whether or not it is installed."""
     return [os.path.join(root, editor, "User") for root in _configuration_roots() for editor in editors]
+
+
+def remote_user_folders(*editors: str) -> list[str]:
+    """The `User` folder of each editor's server. Extensions run there under SSH, WSL and dev containers."""
+    home = os.path.expanduser("~")
+    return [os.path.join(home, _SERVERS[editor], "data", "User") for editor in editors if editor in _SERVERS]
 
 
 def _configuration_roots() -> list[str]:

@@ -1,13 +1,16 @@
 """Reading another program's SQLite file while that program writes to it."""
 
+import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
-from pathlib import Path
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path, PurePath
 from typing import TypeVar
+from urllib.parse import quote
 
 from cursor_chat_history.readers.formats.files import SourceFile, existing
 from cursor_chat_history.readers.formats.report import Report, UnreadableSourceError
+from cursor_chat_history.readers.formats.shared_drives import is_on_shared_drive, outside_checkpoints
 
 T = TypeVar("T")
 
@@ -20,11 +23,26 @@ def database_files(path: str | Path, report: Report) -> list[SourceFile]:
     return [file for file in files if file.size or not _is_log(file)]
 
 
+def read_only_uri(path: PurePath) -> str:
+    """SQLite refuses a URI that has a host, so the server of a UNC path stays part of the path."""
+    spelled = quote(os.fsencode(path.as_posix()), safe="/:")
+    return f"file:///{spelled.removeprefix('/')}?mode=ro"
+
+
 @contextmanager
 def read_only(path: str | Path) -> Iterator[sqlite3.Connection]:
-    """Open a database to read. Keep each statement short: it stops the owner from emptying its log."""
-    uri = f"{Path(path).absolute().as_uri()}?mode=ro"
-    with closing(sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None)) as connection:
+    """Open a database to read. Keep each statement short: it stops the owner from emptying its log.
+
+    Use what was read only after leaving the block, which raises if it cannot be trusted.
+    """
+    path = Path(path).absolute()
+    uri = read_only_uri(path)
+    with ExitStack() as stack:
+        if is_on_shared_drive(path):
+            uri += "&immutable=1"
+            stack.enter_context(outside_checkpoints(path))
+        connection = sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None)
+        stack.enter_context(closing(connection))
         connection.execute("PRAGMA query_only = ON")
         yield connection
 
@@ -39,9 +57,11 @@ def each_database(
         path = Path(file.path)
         try:
             with read_only(path) as connection:
-                yield from read(path, connection)
+                found = list(read(path, connection))
         except (sqlite3.Error, UnreadableSourceError) as error:
             report.problem(path, error)
+        else:
+            yield from found
 
 
 def _is_log(file: SourceFile) -> bool:

@@ -5,16 +5,20 @@ import re
 from functools import lru_cache
 from pathlib import Path
 
-from cursor_chat_history.readers.formats.editor_folders import VS_CODE, user_folders
+from cursor_chat_history.readers.agents.common.folders import agent_folders
+from cursor_chat_history.readers.formats.editor_folders import VS_CODE, remote_user_folders, user_folders
 from cursor_chat_history.readers.formats.files import SourceFile, existing
 from cursor_chat_history.readers.formats.report import Report
 
 TASK_ROWS = "ui_messages.json"
 TASK_HISTORY = "api_conversation_history.json"
+FOLDER_VARIABLES = ("CLINE_DIR", "CLINE_DATA_DIR", "CLINE_SESSION_DATA_DIR")
+
+_EDITORS = (*VS_CODE, "Cursor", "Windsurf", "Devin")
 
 
-def sessions_folder() -> Path:
-    return Path(os.environ.get("CLINE_SESSION_DATA_DIR") or _data_folder() / "sessions")
+def session_folders() -> list[Path]:
+    return agent_folders("CLINE_SESSION_DATA_DIR", *(folder / "sessions" for folder in _data_folders()))
 
 
 def task_folders(extension: str, storage_setting: str) -> list[str]:
@@ -22,19 +26,21 @@ def task_folders(extension: str, storage_setting: str) -> list[str]:
 
     The forks have a setting for that. Cline has none, and uses its data folder.
     """
-    users = user_folders(*VS_CODE, "Cursor", "Windsurf")
-    storages = [os.path.join(user, "globalStorage", extension) for user in users]
+    local = user_folders(*_EDITORS)
+    remote = remote_user_folders(*_EDITORS)
+    storages = [os.path.join(user, "globalStorage", extension) for user in (*local, *remote)]
     if storage_setting:
-        for settings in existing((os.path.join(user, "settings.json") for user in users), Report()):
+        folders = [*local, *(os.path.join(os.path.dirname(user), "Machine") for user in remote)]
+        for settings in existing((os.path.join(folder, "settings.json") for folder in folders), Report()):
             storages.append(_custom_storage(settings, storage_setting))
     else:
-        storages.append(str(_data_folder()))
-    return [os.path.join(storage, "tasks") for storage in storages if storage]
+        storages += map(str, _data_folders())
+    return [os.path.join(storage, "tasks") for storage in dict.fromkeys(storages) if storage]
 
 
-def _data_folder() -> Path:
-    home = Path(os.environ.get("CLINE_DIR") or Path.home() / ".cline")
-    return Path(os.environ.get("CLINE_DATA_DIR") or home / "data")
+def _data_folders() -> list[Path]:
+    homes = agent_folders("CLINE_DIR", Path.home() / ".cline")
+    return agent_folders("CLINE_DATA_DIR", *(home / "data" for home in homes))
 
 
 @lru_cache(maxsize=32)

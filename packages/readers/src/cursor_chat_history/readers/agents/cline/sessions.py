@@ -8,8 +8,13 @@ from functools import partial
 from pathlib import Path
 
 from cursor_chat_history.readers.agents.cline import wire
+from cursor_chat_history.readers.agents.cline.copies import newest_folders
+from cursor_chat_history.readers.agents.common.prompts import IMAGE, prompt
+from cursor_chat_history.readers.agents.common.questions import answer, exchange, questions_in
+from cursor_chat_history.readers.agents.common.tokens import note_tokens
 from cursor_chat_history.readers.contract import Job
-from cursor_chat_history.readers.formats.files import SourceFile, by_folder, fingerprint
+from cursor_chat_history.readers.formats import tagged_text
+from cursor_chat_history.readers.formats.files import SourceFile, fingerprint
 from cursor_chat_history.readers.formats.fitting import fit, fit_each
 from cursor_chat_history.readers.formats.json_records import read_document
 from cursor_chat_history.readers.formats.loose_json import (
@@ -33,11 +38,17 @@ from cursor_chat_history.readers.transcripts.tool_calls import (
     delegates,
     patches,
 )
-from cursor_chat_history.store import Message, Role, Touch, Transcript
+from cursor_chat_history.store import Message, Tokens, Touch, Transcript
 
 _THREAD_SUFFIX = ".messages.json"
 _PROMPT_WRAPPER = re.compile(r"</?user_input(?: [^<>]{0,100})?>")
-_ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant"}
+_FIXED_OPENINGS = (
+    "The user approved switching to act mode. Continue with the approved plan now.",
+    "[TASK RESUMPTION]",
+    "[SYSTEM] ",
+    "<hook_context",
+)
+_QUESTION_TOOL = "ask_question"
 
 
 def _reads_files(arguments: Fields, cwd: str | None) -> Attempt:
@@ -63,7 +74,7 @@ _TOOLS: Tools = {
 
 
 def jobs(files: Sequence[SourceFile]) -> Iterator[Job]:
-    for folder, parts in by_folder(files).items():
+    for folder, parts in newest_folders(files).items():
         yield Job(f"cline:{folder.name}", fingerprint(parts), str(folder), partial(_load, folder, parts))
 
 
@@ -103,10 +114,17 @@ def _messages(path: str, cwd: str | None, report: Report) -> Iterator[Message]:
         raise UnreadableSourceError("unknown layout: it has no messages")
     calls: dict[str, Call] = {}
     for record in fit_each(thread.messages, wire.Record):
-        if record.role in _ROLES:
-            yield from _record_messages(record, calls, cwd)
+        if record.role in ("user", "assistant"):
+            said = list(_record_messages(record, calls, cwd))
+            note_tokens(said, _tokens(record.metrics))
+            yield from said
         else:
             report.skip(UNKNOWN_TYPE)
+
+
+def _tokens(metrics: wire.Metrics) -> Tokens:
+    cached = metrics.cache_read_tokens
+    return Tokens(metrics.input_tokens - cached, metrics.output_tokens, cached)
 
 
 def _record_messages(record: wire.Record, calls: dict[str, Call], cwd: str | None) -> Iterator[Message]:
@@ -118,18 +136,48 @@ def _record_messages(record: wire.Record, calls: dict[str, Call], cwd: str | Non
             yield Message("thinking", block.thinking, time)
 
     text = _PROMPT_WRAPPER.sub("", text_of(record.content)).strip()
-    if text:
-        paths = [absolute_path(block.path, cwd) for block in blocks if block.type == "file"]
-        yield Message(
-            _ROLES[record.role], text, time, touches=[Touch(path, "attached") for path in paths if path]
-        )
+    paths = [absolute_path(block.path, cwd) for block in blocks if block.type == "file"]
+    touches = [Touch(path, "attached") for path in paths if path]
+    if record.role == "user":
+        yield from _prompt(record, text, blocks, touches)
+    elif text:
+        yield Message("assistant", text, time, touches=touches)
 
     for block in blocks:
         if block.type == "tool_use":
-            calls[block.id] = Call.of(_TOOLS, block.name, arguments_of(block.input), cwd, time)
-            yield calls[block.id].message
+            arguments = arguments_of(block.input)
+            calls[block.id] = Call.of(_TOOLS, block.name, arguments, cwd, time)
+            if block.name == _QUESTION_TOOL:
+                yield from exchange(block.name, questions_in(arguments), asked_at=time)
+            else:
+                yield calls[block.id].message
         elif block.type == "tool_result" and block.tool_use_id in calls:
-            _finish(calls.pop(block.tool_use_id), block, time)
+            call = calls.pop(block.tool_use_id)
+            _finish(call, block, time)
+            yield from answer(call.message.tool or "", _said_in_result(call.message, block), time)
+
+
+def _prompt(
+    record: wire.Record, text: str, blocks: list[wire.Block], touches: list[Touch]
+) -> Iterator[Message]:
+    time = instant(record.ts)
+    typed = tagged_text.without(text, "mode_notice")
+    if not typed and any(block.type == "image" for block in blocks):
+        typed = IMAGE
+    is_automatic = record.metadata.display_role in ("system", "status") or typed.startswith(_FIXED_OPENINGS)
+    if typed and not is_automatic:
+        yield prompt(typed, time, touches=touches)
+    elif text:
+        yield Message("notice", text, time, touches=touches)
+
+
+def _said_in_result(call: Message, result: wire.Block) -> str:
+    """The user's answer to a question, or their reason for rejecting a call."""
+    if call.tool == _QUESTION_TOOL and not call.failed:
+        return text_of(result.content)
+    if call.failed and "The user provided the following feedback:" in call.output:
+        return tagged_text.inside(call.output, "feedback") or ""
+    return ""
 
 
 def _finish(call: Call, block: wire.Block, time: datetime | None) -> None:

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from cursor_chat_history.readers.agents.cline.places import (
+    FOLDER_VARIABLES,
     TASK_HISTORY,
     TASK_ROWS,
-    sessions_folder,
+    session_folders,
     task_folders,
 )
 from cursor_chat_history.readers.contract import Job, Reader
@@ -14,12 +15,9 @@ from cursor_chat_history.readers.formats.files import SourceFile, walk
 from cursor_chat_history.readers.formats.report import Report
 
 
-def _session_places() -> list[Path]:
-    return [sessions_folder()]
-
-
 def _session_files(report: Report) -> Iterator[SourceFile]:
-    return walk(sessions_folder(), (".json",), 1, report)
+    for folder in session_folders():
+        yield from walk(folder, (".json",), 1, report)
 
 
 def _session_jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
@@ -42,7 +40,7 @@ def _task_reader(*, agent: str, label: str, extension: str, storage_setting: str
         return tasks.jobs(agent, files)
 
     return Reader(
-        name=f"{agent}-tasks", label=label, agent=agent, version=1, places=places, files=files, jobs=jobs
+        name=f"{agent}-tasks", label=label, agent=agent, version=2, places=places, files=files, jobs=jobs
     )
 
 
@@ -51,11 +49,12 @@ READERS = (
         name="cline",
         label="Cline",
         agent="cline",
-        version=1,
+        version=2,
         richness=1,
-        places=_session_places,
+        places=session_folders,
         files=_session_files,
         jobs=_session_jobs,
+        folder_variables=FOLDER_VARIABLES,
     ),
     _task_reader(agent="cline", label="Cline tasks", extension="saoudrizwan.claude-dev"),
     _task_reader(

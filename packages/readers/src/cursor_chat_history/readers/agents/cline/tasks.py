@@ -1,5 +1,6 @@
 """Reading the task folders of older Cline, Roo Code and Kilo Code."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
@@ -7,10 +8,11 @@ from pathlib import Path
 
 from cursor_chat_history.readers.agents.cline import wire
 from cursor_chat_history.readers.agents.cline.approvals import approvals_in
+from cursor_chat_history.readers.agents.cline.copies import newest_folders
 from cursor_chat_history.readers.agents.cline.places import TASK_HISTORY, TASK_ROWS
 from cursor_chat_history.readers.agents.cline.task_rows import messages_of
 from cursor_chat_history.readers.contract import Job
-from cursor_chat_history.readers.formats.files import SourceFile, by_folder, fingerprint
+from cursor_chat_history.readers.formats.files import SourceFile, fingerprint
 from cursor_chat_history.readers.formats.fitting import fit, fit_each
 from cursor_chat_history.readers.formats.json_records import read_document, read_whole
 from cursor_chat_history.readers.formats.loose_json import ANY_JSON, decoded, text_of
@@ -22,10 +24,10 @@ _STATED_FOLDER = re.compile(r"# Current (?:Working|Workspace) Directory \((.+?)\
 
 
 def jobs(agent: str, files: Sequence[SourceFile]) -> Iterator[Job]:
-    for folder, parts in by_folder(files).items():
-        if any(part.path.endswith(TASK_ROWS) for part in parts):
-            load = partial(_load, agent, folder)
-            yield Job(f"{agent}:{folder.name}", fingerprint(parts), str(folder), load)
+    with_rows = {os.path.dirname(file.path) for file in files if file.path.endswith(TASK_ROWS)}
+    tasks = newest_folders(file for file in files if os.path.dirname(file.path) in with_rows)
+    for folder, parts in tasks.items():
+        yield Job(f"{agent}:{folder.name}", fingerprint(parts), str(folder), partial(_load, agent, folder))
 
 
 def _load(agent: str, folder: Path, report: Report) -> Transcript | None:
@@ -33,9 +35,11 @@ def _load(agent: str, folder: Path, report: Report) -> Transcript | None:
     history = fit_each(_optional_json(folder / TASK_HISTORY), wire.Record)
     item = fit(_optional_json(folder / "history_item.json"), wire.HistoryItem)
     cwd = absolute_path(item.workspace or _indexed_workspace(folder) or _stated_workspace(history))
-    messages = list(messages_of(rows, approvals_in(history), cwd, report))
+    messages = messages_of(rows, approvals_in(history, cwd), cwd, report)
     if not messages:
         return None
+    if item.parent_task_id and messages[0].role == "user":
+        messages[0].role = "notice"  # the brief that the parent task wrote
     finished = "completion_result" in (rows[-1].ask, rows[-1].say)
     return Transcript(f"{agent}:{folder.name}", agent, messages, workspace=cwd, finished=finished)
 

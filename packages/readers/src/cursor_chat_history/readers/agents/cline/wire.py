@@ -7,11 +7,25 @@ from cursor_chat_history.readers.formats.fitting import Content, Flag, Time
 # What the model was sent and what it answered, in sessions and in tasks alike.
 
 
+class Metrics(Struct, frozen=True, rename="camel"):
+    input_tokens: int = 0
+    """Including those that were read from the cache."""
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+
+
+class RecordMetadata(Struct, frozen=True, rename="camel"):
+    display_role: str = ""
+    """It is `system` or `status` for what Cline itself wrote."""
+
+
 class Record(Struct, frozen=True):
     role: str = ""
     ts: Time = None
     content: Content = None
     """Text, or a list of `Block`."""
+    metrics: Metrics = Metrics()
+    metadata: RecordMetadata = RecordMetadata()
 
 
 class Block(Struct, frozen=True):
@@ -63,7 +77,11 @@ class ToolResult(Struct, frozen=True):
 # Tasks.
 
 
-class Row(Struct, frozen=True):
+class Condensed(Struct, frozen=True):
+    summary: str = ""
+
+
+class Row(Struct, frozen=True, rename="camel"):
     """One item of `ui_messages.json`: something that the panel said, or that it asked the user."""
 
     type: str = ""
@@ -72,6 +90,10 @@ class Row(Struct, frozen=True):
     text: str = ""
     ts: Time = None
     partial: Flag = False
+    images: Flag = None
+    is_answered: Flag = False
+    """Roo sets it on a tool that the user allowed."""
+    context_condense: Condensed = Condensed()
 
     @property
     def kind(self) -> str:
@@ -87,6 +109,19 @@ class Question(Struct, frozen=True):
 
     question: str = ""
     response: str = ""
+    selected: str = ""
+    """The answer that was picked, in Cline. One that was typed has a row of its own."""
+
+
+class ApiRequest(Struct, frozen=True, rename="camel"):
+    """The text of an `api_req_started` row, which gets its counts when the call of the model has ended."""
+
+    tokens_in: int = 0
+    tokens_out: int = 0
+    cache_reads: int = 0
+    cache_writes: int = 0
+    api_protocol: str = ""
+    """Only the forks write it."""
 
 
 class ShownTool(Struct, frozen=True):
@@ -104,3 +139,4 @@ class HistoryItem(Struct, frozen=True, rename="camel"):
     id: str = ""
     workspace: str = ""
     cwd_on_task_initialization: str = ""
+    parent_task_id: str = ""

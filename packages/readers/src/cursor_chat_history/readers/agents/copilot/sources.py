@@ -4,15 +4,20 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from cursor_chat_history.readers.agents.common.folders import agent_folders
 from cursor_chat_history.readers.contract import Job, Reader
-from cursor_chat_history.readers.formats.editor_folders import VS_CODE, user_folders
+from cursor_chat_history.readers.formats.editor_folders import VS_CODE, remote_user_folders, user_folders
 from cursor_chat_history.readers.formats.files import SourceFile, children, walk
 from cursor_chat_history.readers.formats.report import Report
 
 
-def _vscode_places() -> list[Path]:
+def _user_folders() -> list[str]:
     # Copilot Chat does not run in Cursor or Windsurf, whose many windows need not be searched.
-    return [Path(user, "workspaceStorage") for user in user_folders(*VS_CODE)]
+    return [*user_folders(*VS_CODE), *remote_user_folders(*VS_CODE)]
+
+
+def _vscode_places() -> list[Path]:
+    return [Path(user, "workspaceStorage") for user in _user_folders()]
 
 
 def _windows(report: Report) -> list[str]:
@@ -21,7 +26,7 @@ def _windows(report: Report) -> list[str]:
 
 def _vscode_files(report: Report) -> Iterator[SourceFile]:
     folders = [os.path.join(window, "chatSessions") for window in _windows(report)]
-    for user in user_folders(*VS_CODE):
+    for user in _user_folders():
         folders.append(os.path.join(user, "globalStorage", "emptyWindowChatSessions"))
     for folder in folders:
         yield from walk(folder, (".json", ".jsonl"), 0, report)
@@ -34,7 +39,7 @@ def _vscode_jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
 
 
 def _event_places() -> list[Path]:
-    return [Path(os.environ.get("COPILOT_HOME") or Path.home() / ".copilot", "session-state")]
+    return [folder / "session-state" for folder in agent_folders("COPILOT_HOME", Path.home() / ".copilot")]
 
 
 def _event_files(report: Report) -> Iterator[SourceFile]:
@@ -55,7 +60,7 @@ READERS = (
         name="copilot-vscode",
         label="Copilot in VS Code",
         agent="copilot",
-        version=1,
+        version=2,
         richness=1,
         places=_vscode_places,
         files=_vscode_files,
@@ -65,9 +70,10 @@ READERS = (
         name="copilot-cli",
         label="Copilot CLI",
         agent="copilot",
-        version=1,
+        version=2,
         places=_event_places,
         files=_event_files,
         jobs=_event_jobs,
+        folder_variables=("COPILOT_HOME",),
     ),
 )

@@ -28,10 +28,50 @@ class SessionStart(Struct, frozen=True):
     context: SessionContext = SessionContext()
 
 
-class ChatMessage(Struct, frozen=True, rename="camel"):
+class Attachment(Struct, frozen=True, rename="camel"):
+    mime_type: str = ""
+    path: str = ""
+
+
+class Prompt(Struct, frozen=True, rename="camel"):
+    content: str = ""
+    attachments: Sequence[Attachment] = ()
+    source: str = ""
+    """What sent it, such as a skill or another agent. It is empty or `user` for the person."""
+    is_autopilot_continuation: Flag = False
+
+
+class Reply(Struct, frozen=True, rename="camel"):
     content: str = ""
     model: str = ""
     tool_requests: Flag = False
+    output_tokens: int = 0
+
+
+class Usage(Struct, frozen=True, rename="camel"):
+    input_tokens: int = 0
+    """Including those that were read from the cache."""
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+
+
+class UsageRecord(Struct, frozen=True):
+    usage: Usage = Usage()
+
+
+class Compaction(Struct, frozen=True, rename="camel"):
+    summary_content: str = ""
+    compaction_tokens_used: Usage = Usage()
+
+
+class Verdict(Struct, frozen=True):
+    kind: str = ""
+    feedback: str = ""
+
+
+class Permission(Struct, frozen=True, rename="camel"):
+    tool_call_id: str = ""
+    result: Verdict = Verdict()
 
 
 class ToolStart(Struct, frozen=True, rename="camel"):
@@ -112,7 +152,19 @@ class Request(Struct, frozen=True, rename="camel"):
     """Parts, each with a `kind` that tells which of the structs below it fits."""
     model_id: str = ""
     model_state: ModelState = ModelState()
-    result: Flag = None
+    result: object = None
+    """It is there once the turn has ended, and may have `TurnUsage` under `usage` or `metadata`."""
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    is_system_initiated: Flag = False
+    confirmation: Flag = None
+    """The label of the button that sent it, if one did."""
+
+
+class TurnUsage(Struct, frozen=True, rename="camel"):
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    output_tokens: int = 0
 
 
 class MarkdownString(Struct, frozen=True):
@@ -130,6 +182,34 @@ class InlineReference(Struct, frozen=True, rename="camel"):
     name: str = ""
     inline_reference: object = None
     """A URI, a location with `uri`, or a symbol with `name`."""
+
+
+class Option(Struct, frozen=True):
+    label: str = ""
+    value: object = None
+
+
+class Question(Struct, frozen=True):
+    id: str = ""
+    title: str = ""
+    message: object = None
+    """A string, or a `MarkdownString`."""
+    options: Sequence[Option] = ()
+
+
+class Carousel(Struct, frozen=True, rename="camel"):
+    """Questions to the user."""
+
+    questions: Sequence[Question] = ()
+    data: object = None
+    """By the id of the question: what was typed, or an `Answer`."""
+    auto_reply: Flag = False
+
+
+class Answer(Struct, frozen=True, rename="camel"):
+    selected_value: object = None
+    selected_values: Sequence[object] = ()
+    freeform_value: str = ""
 
 
 class EditGroup(Struct, frozen=True):

@@ -5,15 +5,17 @@ from datetime import datetime
 
 import msgspec
 
+from cursor_chat_history.readers.agents.common.prompts import IMAGE
 from cursor_chat_history.readers.agents.cursor import wire
 from cursor_chat_history.readers.agents.cursor.attachments import bubble_files
-from cursor_chat_history.readers.agents.cursor.editor_tools import ChatState, tool_message
+from cursor_chat_history.readers.agents.cursor.editor_tools import ChatState, tool_messages
+from cursor_chat_history.readers.agents.cursor.prompts import cursor_prompt
 from cursor_chat_history.readers.formats.editor_windows import uri_path
 from cursor_chat_history.readers.formats.fitting import fit, fit_each
 from cursor_chat_history.readers.formats.lines import lines_of
 from cursor_chat_history.readers.formats.loose_json import at, decoded, fields_at, list_at, text_at
 from cursor_chat_history.readers.formats.times import instant
-from cursor_chat_history.store import Edit, Message
+from cursor_chat_history.store import Edit, Message, Tokens
 
 BUBBLE = msgspec.json.Decoder(wire.Bubble)
 
@@ -25,8 +27,11 @@ def messages_of(bubble: wire.Bubble, chat: ChatState) -> Iterator[Message]:
     text = (bubble.text or "").strip()
     if bubble.type == _USER:
         text = text or plain_text(decoded(bubble.rich_text)).strip()
-        if text and not bubble.is_simulated_msg:
-            yield Message("user", text, time, touches=bubble_files(bubble, chat.workspace))
+        if not text and (bubble.images or at(bubble.context, "selectedImages")):
+            text = IMAGE
+        if text:
+            touches = bubble_files(bubble, chat.workspace)
+            yield cursor_prompt(text, time, is_typed=not bubble.is_simulated_msg, touches=touches)
         return
     if bubble.thinking:
         thought = (text_at(bubble.thinking, "text") or text_at(bubble.thinking)).strip()
@@ -35,7 +40,7 @@ def messages_of(bubble: wire.Bubble, chat: ChatState) -> Iterator[Message]:
     if text:
         yield Message("assistant", text, time)
     if bubble.tool_former_data and bubble.tool_former_data.name:
-        yield tool_message(bubble.tool_former_data, chat, time)
+        yield from tool_messages(bubble.tool_former_data, chat, time)
     elif bubble.code_blocks:
         yield from _proposed_blocks(bubble, text, chat, time)
 
@@ -46,6 +51,11 @@ def time_of(bubble: wire.Bubble) -> datetime | None:
         return created
     timing = fit(bubble.timing_info, wire.Timing)
     return instant(timing.client_rpc_send_time) or instant(timing.client_end_time)
+
+
+def tokens_of(bubble: wire.Bubble) -> Tokens:
+    count = fit(bubble.token_count, wire.TokenCount)
+    return Tokens(count.input_tokens, count.output_tokens)
 
 
 def plain_text(rich_text: object) -> str:

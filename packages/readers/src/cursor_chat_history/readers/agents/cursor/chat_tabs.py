@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from zlib import crc32
 
+from cursor_chat_history.readers.agents.common.prompts import IMAGE, prompt
 from cursor_chat_history.readers.agents.cursor import wire
 from cursor_chat_history.readers.agents.cursor.attachments import selected_files
 from cursor_chat_history.readers.agents.cursor.bubbles import plain_text
@@ -72,7 +73,8 @@ def _tab_messages(tab: wire.Tab, workspace: str | None, report: Report) -> Itera
     for bubble in tab.bubbles:
         if bubble.type == "user":
             text = bubble.text or text_at(bubble.delegate, "a") or plain_text(bubble.init_text)
-            yield Message("user", text.strip(), touches=selected_files(bubble, workspace))
+            image = IMAGE if bubble.selected_images else ""
+            yield prompt(text.strip() or image, touches=selected_files(bubble, workspace))
         elif bubble.type == "ai":
             yield Message("assistant", (bubble.raw_text or bubble.text).strip())
         else:

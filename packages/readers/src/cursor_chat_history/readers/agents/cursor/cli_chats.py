@@ -1,4 +1,4 @@
-"""Reading the chats of Cursor's command-line agent: `chats/<md5 of the folder>/<id>/store.db`."""
+"""Reading the chats of Cursor's command-line agent: `store.db`, in a folder for each chat."""
 
 import re
 import sqlite3
@@ -6,8 +6,11 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
+from cursor_chat_history.readers.agents.common.prompts import mark_briefs
+from cursor_chat_history.readers.agents.common.questions import exchange, questions_in
 from cursor_chat_history.readers.agents.cursor import wire
-from cursor_chat_history.readers.agents.cursor.agent_text import TOOLS, prompt_in, reply_in
+from cursor_chat_history.readers.agents.cursor.agent_text import QUESTION_TOOL, TOOLS, prompt_in, reply_in
+from cursor_chat_history.readers.agents.cursor.answers import cli_answers
 from cursor_chat_history.readers.agents.cursor.cli_store import read_blob, read_messages, read_meta
 from cursor_chat_history.readers.agents.cursor.workspaces import workspaces_in
 from cursor_chat_history.readers.contract import Job
@@ -65,10 +68,13 @@ def _read_chat(files: list[SourceFile], report: Report) -> Transcript:
         absolute_path(meta_file.cwd) or next(iter(workspaces_in(root)), None) or _stated_workspace(records)
     )
     title = meta.name or meta_file.title
+    messages = [message for message in _messages(records, workspace, report) if message]
+    if meta.subagent_info.parent_agent_id:
+        mark_briefs(messages)
     return Transcript(
         folder.name,
         "cursor",
-        [message for message in _messages(records, workspace, report) if message],
+        messages,
         workspace=workspace,
         title=None if title in ("", "New Agent") else title,
         model=meta.last_used_model or None,
@@ -97,16 +103,27 @@ def _messages(
     records: list[wire.AgentMessage], workspace: str | None, report: Report
 ) -> Iterator[Message | None]:
     calls: dict[str, Call] = {}
-    for record in records:
+    for index, record in enumerate(records):
         if record.role == "user":
-            yield prompt_in(text_of(record.content))
+            has_image = any(part.type == "image" for part in fit_each(record.content, wire.CliPart))
+            yield prompt_in(text_of(record.content), has_image=has_image)
         elif record.role == "assistant" and isinstance(record.content, str):
             yield reply_in(record.content)
         elif record.role in ("assistant", "tool"):
             for part in fit_each(record.content, wire.CliPart):
-                yield _part_message(part, calls, workspace)
+                if part.type == "tool-call" and part.tool_name == QUESTION_TOOL:
+                    yield from _questions(part, records[index + 1 :])
+                else:
+                    yield _part_message(part, calls, workspace)
         elif record.role != "system":
             report.skip(UNKNOWN_TYPE)
+
+
+def _questions(call: wire.CliPart, later: list[wire.AgentMessage]) -> Iterator[Message]:
+    parts = (part for record in later for part in fit_each(record.content, wire.CliPart))
+    result = next((part.result for part in parts if part.tool_call_id == call.tool_call_id), None)
+    arguments = arguments_of(call.args)
+    return exchange(call.tool_name, questions_in(arguments), cli_answers(arguments, text_of(result)))
 
 
 def _part_message(part: wire.CliPart, calls: dict[str, Call], workspace: str | None) -> Message | None:

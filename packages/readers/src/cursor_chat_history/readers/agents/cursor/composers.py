@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterable, Iterator
 
 import msgspec
 
+from cursor_chat_history.readers.agents.common.tokens import note_tokens
 from cursor_chat_history.readers.agents.cursor import wire
 from cursor_chat_history.readers.agents.cursor.attachments import (
     bubble_folders,
     selected_files,
     selected_folders,
 )
-from cursor_chat_history.readers.agents.cursor.bubbles import BUBBLE, messages_of
+from cursor_chat_history.readers.agents.cursor.bubbles import BUBBLE, messages_of, tokens_of
 from cursor_chat_history.readers.agents.cursor.editor_tools import ChatState
 from cursor_chat_history.readers.formats import tagged_text
 from cursor_chat_history.readers.formats.editor_windows import busiest_folder, uri_path, uri_paths
@@ -21,6 +22,8 @@ from cursor_chat_history.readers.formats.loose_json import fields_at, list_at, t
 from cursor_chat_history.readers.formats.report import Report
 from cursor_chat_history.readers.formats.times import instant
 from cursor_chat_history.store import Message, Touch, Transcript
+
+_NO_TOKENS = (None, {"inputTokens": 0, "outputTokens": 0})  # as nearly every bubble has it
 
 
 def inline_bubbles(composer: wire.Composer, report: Report) -> Iterator[wire.Bubble]:
@@ -50,7 +53,10 @@ def transcript_of(
     for bubble in bubbles:
         if not chat.workspace:
             chat.workspace = uri_path(next(iter(list_at(bubble.workspace_uris)), None))
-        messages += messages_of(bubble, chat)
+        said = list(messages_of(bubble, chat))
+        messages += said
+        if bubble.token_count not in _NO_TOKENS:
+            note_tokens(said or messages[-1:], tokens_of(bubble))
         if bubble.context or bubble.attached_folders:
             attached_folders += bubble_folders(bubble, chat.workspace)
         if bubble.conversation_summary:

@@ -12,6 +12,9 @@ from cursor_chat_history.readers.formats.fitting import Shape, fit, fit_json
 from cursor_chat_history.readers.formats.json_records import MAX_RECORD_BYTES
 from cursor_chat_history.readers.formats.loose_json import Fields, fields_at
 
+REVIEWS = "codeBlockPartialInlineDiffFates"
+"""The start of the keys of the rows that are each a `wire.Review`."""
+
 _PAGE_ROWS = 50
 # Enough of a record to tell that it is past the limit.
 _VALUE = f"substr(CAST(value AS BLOB), 1, {MAX_RECORD_BYTES})"
@@ -87,7 +90,7 @@ class Database:
         return [fields_at(value) for (value,) in rows]
 
     def header(self, composer_id: str) -> wire.Header | None:
-        """The chat's row of `composerHeaders`. None if this version has no such table that we can read."""
+        """The chat's row of `composerHeaders`. Older chats, and older versions, have none."""
         if "composerHeaders" not in self.tables:
             return None
         present = {name for (name,) in self._connection.execute(_HEADER_COLUMNS)}
@@ -97,7 +100,7 @@ class Database:
         query = f"SELECT {columns} FROM composerHeaders WHERE composerId = ?"
         row = self._connection.execute(query, (composer_id,)).fetchone()
         if not row:
-            return wire.Header()
+            return None
         workspace_id, value = row
         return fit({"workspaceId": workspace_id, **fields_at(value)}, wire.Header)
 

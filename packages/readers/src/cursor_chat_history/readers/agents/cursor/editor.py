@@ -7,12 +7,13 @@ from functools import partial
 from pathlib import Path
 from zlib import crc32
 
-from cursor_chat_history.readers.agents.cursor import wire
-from cursor_chat_history.readers.agents.cursor.database import Database
+from cursor_chat_history.readers.agents.cursor import places, wire
+from cursor_chat_history.readers.agents.cursor.database import REVIEWS, Database
 from cursor_chat_history.readers.agents.cursor.editor_chats import load_chat
 from cursor_chat_history.readers.agents.cursor.profiles import Profile
+from cursor_chat_history.readers.agents.cursor.transcripts import files_by_chat
 from cursor_chat_history.readers.contract import Job
-from cursor_chat_history.readers.formats.files import SourceFile
+from cursor_chat_history.readers.formats.files import SourceFile, fingerprint
 from cursor_chat_history.readers.formats.fitting import fit_or_skip
 from cursor_chat_history.readers.formats.report import Report, UnreadableSourceError
 from cursor_chat_history.readers.formats.sqlite_files import each_database
@@ -47,10 +48,14 @@ def _jobs_in(path: Path, connection: sqlite3.Connection, report: Report) -> Iter
             parents[composer_id] = outline.subagent_info.parent_composer_id
 
     profile = Profile(path)
+    transcripts = files_by_chat(places.transcript_files(Report()))  # their own reader reports any trouble
     for composer_id, subagent_ids in descendants(fingerprints, parents).items():
-        fingerprint = " ".join(fingerprints[member] for member in (composer_id, *subagent_ids))
-        load = partial(load_chat, profile, composer_id, subagent_ids)
-        yield Job(composer_id, fingerprint, f"{path} ({composer_id})", load)
+        family = (composer_id, *subagent_ids)
+        written = {member: transcripts[member] for member in family if member in transcripts}
+        states = [*(fingerprints[member] for member in family), fingerprint(written.values())]
+        paths = {member: file.path for member, file in written.items()}
+        load = partial(load_chat, profile, composer_id, subagent_ids, paths)
+        yield Job(composer_id, " ".join(states), f"{path} ({composer_id})", load)
 
 
 def _has_chats(database: Database) -> bool:
@@ -78,4 +83,5 @@ def _fingerprint(database: Database, composer_id: str, composer: bytes, outline:
     checksum = crc32(composer)
     for part in parts:
         checksum = crc32(part, checksum)
-    return f"{len(rows)}:{sum(rows)}:{checksum:x}"
+    reviews = database.row_numbers(f"{REVIEWS}:{composer_id}")
+    return f"{len(rows)}:{sum(rows)}:{sum(reviews)}:{checksum:x}"

@@ -1,15 +1,18 @@
 """Reading one chat of Cursor's editor, with its subagents."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import partial
 
+from cursor_chat_history.readers.agents.common.prompts import mark_briefs
 from cursor_chat_history.readers.agents.cursor import wire
 from cursor_chat_history.readers.agents.cursor.bubbles import BUBBLE, time_of
 from cursor_chat_history.readers.agents.cursor.composers import inline_bubbles, transcript_of
-from cursor_chat_history.readers.agents.cursor.database import Database
+from cursor_chat_history.readers.agents.cursor.database import REVIEWS, Database
+from cursor_chat_history.readers.agents.cursor.lost_edits import fill_lost_edits
 from cursor_chat_history.readers.agents.cursor.profiles import Profile, listed_headers
+from cursor_chat_history.readers.agents.cursor.rejected_hunks import drop_rejected_hunks
 from cursor_chat_history.readers.agents.cursor.workspaces import folders_of, request_context
 from cursor_chat_history.readers.formats.editor_windows import uri_path
 from cursor_chat_history.readers.formats.fitting import fit_each, fit_json
@@ -25,16 +28,26 @@ _NO_TIME = datetime.min.replace(tzinfo=UTC)
 
 
 def load_chat(
-    profile: Profile, composer_id: str, subagent_ids: list[str], report: Report
+    profile: Profile,
+    composer_id: str,
+    subagent_ids: list[str],
+    transcript_paths: Mapping[str, str],
+    report: Report,
 ) -> Transcript | None:
     with read_only(profile.database) as connection:
         database = Database(connection)
         transcript = _read_composer(profile, database, composer_id, None, report)
-        threads = {
-            child: _read_composer(profile, database, child, transcript.workspace, report).messages
-            for child in subagent_ids
-        }
+        subagents = [
+            _read_composer(profile, database, child, transcript.workspace, report) for child in subagent_ids
+        ]
+        family = (composer_id, *subagent_ids)
+        reviews = [value for member in family for value in database.values_under(f"{REVIEWS}:{member}")]
+    for chat in (transcript, *subagents):
+        if chat.conversation_id in transcript_paths:
+            fill_lost_edits(chat, transcript_paths[chat.conversation_id])
+    threads = {chat.conversation_id: chat.messages for chat in subagents}
     transcript.messages = with_subagents(transcript.messages, threads)
+    drop_rejected_hunks(transcript.messages, (fit_json(value, wire.Review) for value in reviews))
     transcript.format = "modern"
     return transcript if transcript.messages else None
 
@@ -50,6 +63,8 @@ def _read_composer(
 
     bubbles = _bubbles(database, composer_id, composer, report)
     transcript = transcript_of(composer_id, composer, bubbles, folders, partial(_file_text, database))
+    if composer.subagent_info.parent_composer_id:
+        mark_briefs(transcript.messages)
     transcript.title = transcript.title or header.name or None
     # Set when the chat ran in one of Cursor's own worktrees.
     transcript.project_root = uri_path(header.agent_location.source_repo_root_path)

@@ -1,10 +1,13 @@
 """Turning a tool call of Cursor's editor into a message, with the lines that it changed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from cursor_chat_history.readers.agents.common.plans import plans
+from cursor_chat_history.readers.agents.common.questions import exchange, questions_in
 from cursor_chat_history.readers.agents.cursor import wire
+from cursor_chat_history.readers.agents.cursor.answers import editor_answers
 from cursor_chat_history.readers.formats.fitting import fit
 from cursor_chat_history.readers.formats.lines import lines_of
 from cursor_chat_history.readers.formats.loose_json import Fields, decoded, fields_at, text_at
@@ -25,7 +28,7 @@ from cursor_chat_history.readers.transcripts.tool_calls import (
     reads,
     runs,
 )
-from cursor_chat_history.store import Edit, Message
+from cursor_chat_history.store import Edit, EditAction, Message
 
 
 def _names_edited_file(arguments: Fields, cwd: str | None) -> Attempt:
@@ -45,6 +48,7 @@ _TOOLS: Tools = {
     "run_terminal_cmd": runs,
     "run_terminal_command_v2": runs,
     "task_v2": delegates,
+    "create_plan": plans,
 }
 _EMPTY_FILE_HASH_END = "7852b855"
 _DIFF_MARKS = {"added": "+", "removed": "-"}
@@ -62,8 +66,15 @@ class ChatState:
     """Gives the text of a file that Cursor saved under a key."""
 
 
-def tool_message(tool: wire.ToolData, chat: ChatState, time: datetime | None) -> Message:
+def tool_messages(tool: wire.ToolData, chat: ChatState, time: datetime | None) -> Iterable[Message]:
+    """The call, or the questions that it asked with their answers."""
     arguments = {**fields_at(tool.raw_args), **fields_at(tool.params)}
+    if tool.name == "ask_question":
+        return exchange(tool.name, questions_in(arguments), editor_answers(arguments, tool), time, time)
+    return [_call_message(tool, arguments, chat, time)]
+
+
+def _call_message(tool: wire.ToolData, arguments: Fields, chat: ChatState, time: datetime | None) -> Message:
     call = Call.of(_TOOLS, tool.name or "", arguments, chat.workspace, time)
     if tool.status == "loading":
         return call.message
@@ -79,7 +90,7 @@ def tool_message(tool: wire.ToolData, chat: ChatState, time: datetime | None) ->
         or bool(result.rejected or result.exit_code)
     )
     message = call.finish(result.output, failed=failed)
-    if message.edits and message.edits[0].action != "delete":
+    if tool.name in _TOOLS and message.edits and message.edits[0].action != "delete":
         # Each generation of the edit tool leaves the change somewhere else. The most exact form wins.
         asked = message.edits[0]
         message.edits = [
@@ -117,8 +128,14 @@ def _edit_from_saved_diff(asked: Edit, result: wire.ToolResult, details: wire.To
         return edit_from_hunks(asked.path, lines, asked.action)
     if details.precomputed_diff.lines:
         lines = [_DIFF_MARKS.get(line.type, " ") + line.content for line in details.precomputed_diff.lines]
-        return edit_from_hunks(asked.path, lines)
+        return edit_from_hunks(asked.path, lines, _action_of(asked, result))
     return None
+
+
+def _action_of(asked: Edit, result: wire.ToolResult) -> EditAction:
+    """The ids of the saved files tell that a file is new, even when the files themselves are gone."""
+    was_empty = not result.before_content_id or result.before_content_id.endswith(_EMPTY_FILE_HASH_END)
+    return "create" if result.after_content_id and was_empty else asked.action
 
 
 def _edit_from_arguments(asked: Edit, tool: wire.ToolData, arguments: Fields, chat: ChatState) -> Edit:

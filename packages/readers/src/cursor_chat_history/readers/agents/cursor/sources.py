@@ -41,12 +41,8 @@ def _chat_tab_jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]
     return chat_tabs.jobs(files, report)
 
 
-def _cli_places() -> list[Path]:
-    return [folder / "chats" for folder in places.cli_folders()]
-
-
 def _cli_files(report: Report) -> Iterator[SourceFile]:
-    for place in _cli_places():
+    for place in places.cli_chat_folders():
         yield from (file for file in walk(place, ("store.db", "store.db-wal"), 2, report) if file.size)
 
 
@@ -54,16 +50,6 @@ def _cli_jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
     from cursor_chat_history.readers.agents.cursor import cli_chats
 
     return cli_chats.jobs(files)
-
-
-def _transcript_places() -> list[Path]:
-    return [places.home_folder() / "projects"]
-
-
-def _transcript_files(report: Report) -> Iterator[SourceFile]:
-    for place in _transcript_places():
-        for project in children(place, report):
-            yield from walk(os.path.join(project.path, places.TRANSCRIPTS), (".jsonl", ".txt"), 2, report)
 
 
 def _transcript_jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
@@ -77,7 +63,7 @@ READERS = (
         name="cursor-editor",
         label="Cursor editor",
         agent="cursor",
-        version=1,
+        version=2,
         richness=3,
         places=places.editor_databases,
         files=_editor_files,
@@ -87,7 +73,7 @@ READERS = (
         name="cursor-chat-tabs",
         label="Cursor chat tabs",
         agent="cursor",
-        version=1,
+        version=2,
         richness=2,
         places=_chat_tab_places,
         files=_chat_tab_files,
@@ -97,20 +83,22 @@ READERS = (
         name="cursor-cli",
         label="Cursor CLI",
         agent="cursor",
-        version=1,
+        version=2,
         richness=2,
-        places=_cli_places,
+        places=places.cli_chat_folders,
         files=_cli_files,
         jobs=_cli_jobs,
+        folder_variables=("CURSOR_CONFIG_DIR",),
     ),
     Reader(
         name="cursor-transcripts",
         label="Cursor transcripts",
         agent="cursor",
-        version=1,
+        version=2,
         richness=1,
-        places=_transcript_places,
-        files=_transcript_files,
+        places=places.project_folders,
+        files=places.transcript_files,
         jobs=_transcript_jobs,
+        folder_variables=("CURSOR_DATA_DIR",),
     ),
 )

@@ -6,12 +6,13 @@ needs its lines to be in a commit.
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from cursor_chat_history.readers.agents.cursor.agent_text import TOOLS
+from cursor_chat_history.readers.agents.common.questions import exchange, questions_in
+from cursor_chat_history.readers.agents.cursor.agent_text import QUESTION_TOOL, TOOLS
 from cursor_chat_history.readers.agents.cursor.places import TRANSCRIPTS
 from cursor_chat_history.readers.agents.cursor.slugs import folder_named
 from cursor_chat_history.readers.agents.cursor.transcript_files import Chat, ToolUse, read_chat
@@ -32,15 +33,16 @@ class _PromptHashes(NamedTuple):
     """Of those that it gave to subagents."""
 
 
+def files_by_chat(files: Iterable[SourceFile]) -> dict[str, SourceFile]:
+    """Each chat's transcript. Of several, the largest in JSON Lines sorts last, and so wins."""
+    ranked = sorted(files, key=lambda file: (file.path.endswith(".jsonl"), file.size))
+    return {Path(file.path).stem: file for file in ranked}
+
+
 def jobs(files: Sequence[SourceFile]) -> Iterator[Job]:
-    chats: dict[str, SourceFile] = {}
-    parents: dict[str, str] = {}
-    # Of several files for one chat, the largest in JSON Lines sorts last, and so wins.
-    for file in sorted(files, key=lambda file: (file.path.endswith(".jsonl"), file.size)):
-        path = Path(file.path)
-        chats[path.stem] = file
-        if path.parent.name == "subagents":
-            parents[path.stem] = path.parent.parent.name
+    chats = files_by_chat(files)
+    paths = [Path(file.path) for file in files]
+    parents = {path.stem: path.parent.parent.name for path in paths if path.parent.name == "subagents"}
     parents = _parents_by_task(chats) | parents
     for chat_id, subagent_ids in descendants(chats, parents).items():
         if chat_id in parents and parents[chat_id] not in chats:
@@ -87,8 +89,10 @@ def _prompt_hashes(file: SourceFile) -> _PromptHashes:
 def _load(chat_id: str, own: SourceFile, subagents: list[SourceFile], report: Report) -> Transcript | None:
     chat = read_chat(own.path, report)
     workspace = folder_named(os.path.basename(_project_of(own)), _mentioned_paths(chat))
-    threads = {Path(file.path).stem: _messages(read_chat(file.path, report), workspace) for file in subagents}
-    messages = with_subagents(_messages(chat, workspace), threads)
+    threads = {
+        Path(file.path).stem: messages_of(read_chat(file.path, report), workspace) for file in subagents
+    }
+    messages = with_subagents(messages_of(chat, workspace), threads)
     if not messages:
         return None
     return Transcript(
@@ -104,16 +108,22 @@ def _mentioned_paths(chat: Chat) -> Iterator[str]:
                 yield path
 
 
-def _messages(chat: Chat, workspace: str | None) -> list[Message]:
-    messages = []
+def messages_of(chat: Chat, workspace: str | None) -> list[Message]:
+    messages: list[Message] = []
     last_prompt = None
     for step in chat.steps:
         if isinstance(step, ToolUse):
-            messages.append(Call.of(TOOLS, step.name, step.arguments, workspace, None).finish())
+            messages += _tool_messages(step, workspace)
             continue
         if step.time and step == last_prompt:
             continue  # compaction writes the prompt again
         messages.append(step)
-        if step.role == "user":
+        if step.role in ("user", "notice") and step.time:
             last_prompt = step
     return messages
+
+
+def _tool_messages(use: ToolUse, workspace: str | None) -> Iterable[Message]:
+    if use.name == QUESTION_TOOL:
+        return exchange(use.name, questions_in(use.arguments))
+    return [Call.of(TOOLS, use.name, use.arguments, workspace, None).finish()]

@@ -23,6 +23,7 @@ class Context(Struct, frozen=True, rename="camel"):
     file_selections: Sequence[Selection] = ()
     selections: Sequence[Selection] = ()
     folder_selections: Sequence[Selection] = ()
+    selected_images: Flag = None
 
 
 class CodeChunk(Struct, frozen=True, rename="camel"):
@@ -53,6 +54,8 @@ class Bubble(Struct, rename="camel"):
     thinking: object = None  # a string, or an object with `text`
     tool_former_data: ToolData | None = None
     is_simulated_msg: Flag = False
+    images: Flag = None
+    token_count: object = None  # TokenCount
     context: object = None  # Context
     code_chunks: object = field(name="attachedFileCodeChunksMetadataOnly", default=None)  # list of CodeChunk
     relevant_files: object = None  # list of Uri
@@ -65,6 +68,11 @@ class Bubble(Struct, rename="camel"):
 class Timing(Struct, frozen=True, rename="camel"):
     client_rpc_send_time: Time = None
     client_end_time: Time = None
+
+
+class TokenCount(Struct, frozen=True, rename="camel"):
+    input_tokens: int = 0
+    output_tokens: int = 0
 
 
 class CodeBlock(Struct, frozen=True, rename="camel"):
@@ -107,6 +115,36 @@ class PrecomputedDiff(Struct, frozen=True):
 class ToolDetails(Struct, frozen=True, rename="camel"):
     codeblock_id: str = ""
     precomputed_diff: PrecomputedDiff = PrecomputedDiff()
+    freeform_texts: object = None
+    """What the user typed in answer, by the id of the question."""
+
+
+class Option(Struct, frozen=True):
+    id: str = ""
+    label: str = ""
+
+
+class Question(Struct, frozen=True):
+    id: str = ""
+    options: Sequence[Option] = ()
+
+
+class Answer(Struct, frozen=True, rename="camel"):
+    question_id: str = ""
+    selected_option_ids: Sequence[str] = ()
+    freeform_text: str = ""
+
+
+class Hunk(Struct, frozen=True, rename="camel"):
+    fate: str = ""
+    added_lines: Sequence[str] = ()
+    removed_lines: Sequence[str] = ()
+
+
+class Review(Struct, frozen=True):
+    """What the user made of each hunk of one file's changes. It does not name the file."""
+
+    fates: Sequence[Hunk] = ()
 
 
 # Composers.

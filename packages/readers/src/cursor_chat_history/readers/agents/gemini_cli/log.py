@@ -1,6 +1,7 @@
 """Replaying Gemini CLI's log of changes to a chat, so that nothing that was said is dropped."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from cursor_chat_history.readers.agents.gemini_cli import wire
 from cursor_chat_history.readers.formats.fitting import fit, fit_each
@@ -12,6 +13,12 @@ _SNAPSHOT = "<state_snapshot>"
 _ACKNOWLEDGEMENT = "Got it. Thanks for the additional context!"
 
 
+class Compaction(NamedTuple):
+    summary: wire.Record
+    follows: str
+    """The id of the message before it, if there is one."""
+
+
 @dataclass
 class Log:
     """A chat as the changes so far have left it."""
@@ -19,8 +26,8 @@ class Log:
     records: dict[str, wire.Record] = field(default_factory=dict)
     """By id. A message is written again under its id, and the last copy wins."""
     undone: set[str] = field(default_factory=set)
-    summary: str = ""
-    """That of the latest compaction."""
+    compactions: dict[str, Compaction] = field(default_factory=dict)
+    """By the id of their summary."""
     _header_fields: dict[str, object] = field(default_factory=dict)
     _original_ids: dict[str, str] = field(default_factory=dict)
     """The id that a message had before a compaction copied it."""
@@ -28,6 +35,12 @@ class Log:
     @property
     def header(self) -> wire.Header:
         return fit(self._header_fields, wire.Header)
+
+    @property
+    def summary(self) -> str:
+        """That of the latest compaction."""
+        texts = (shown_text(compaction.summary) for compaction in reversed(self.compactions.values()))
+        return next(texts, "")
 
     def apply(self, change: Fields, report: Report) -> None:
         if "$rewindTo" in change:
@@ -54,6 +67,7 @@ class Log:
         self._fold_compaction(new_ids)
 
     def _patch(self, patch: wire.Patch) -> None:
+        """Its updates and removals only change what the model is sent, and not what was said."""
         removed = set(patch.remove_ids)
         if removed:
             self._fold_compaction([record_id for record_id in self.records if record_id not in removed])
@@ -69,11 +83,16 @@ class Log:
         texts = [shown_text(self.records[record_id]) for record_id in ids]
         for index, text in enumerate(texts[:-1]):
             if text.startswith(_SNAPSHOT) or texts[index + 1] == _ACKNOWLEDGEMENT:
-                self.summary = text
+                self._note_compaction(ids[index])
                 del self.records[ids[index]]
                 del self.records[ids[index + 1]]
                 self._drop_copies(ids[index + 2 :])
                 return
+
+    def _note_compaction(self, summary_id: str) -> None:
+        ids = ["", *self.records]
+        follows = ids[ids.index(summary_id, 1) - 1]
+        self.compactions.setdefault(summary_id, Compaction(self.records[summary_id], follows))
 
     def _drop_copies(self, copies: list[str]) -> None:
         earlier = [other for other in self.records if other not in copies and other not in self.undone]

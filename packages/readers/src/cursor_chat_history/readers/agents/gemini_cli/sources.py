@@ -4,13 +4,14 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from cursor_chat_history.readers.agents.common.folders import agent_folders
 from cursor_chat_history.readers.contract import Job, Reader
 from cursor_chat_history.readers.formats.files import SourceFile, children, walk
 from cursor_chat_history.readers.formats.report import Report
 
 
 def _places() -> list[Path]:
-    return [Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini", "tmp")]
+    return [home / ".gemini" / "tmp" for home in agent_folders("GEMINI_CLI_HOME", Path.home())]
 
 
 def _files(report: Report) -> Iterator[SourceFile]:
@@ -30,10 +31,11 @@ READERS = (
         name="gemini-cli",
         label="Gemini CLI",
         agent="gemini-cli",
-        version=2,
+        version=3,
         places=_places,
         files=_files,
         jobs=_jobs,
         marks_undone=True,
+        folder_variables=("GEMINI_CLI_HOME",),
     ),
 )

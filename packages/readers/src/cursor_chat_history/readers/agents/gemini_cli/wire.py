@@ -56,6 +56,15 @@ class Thought(Struct, frozen=True):
     description: str = ""
 
 
+class Usage(Struct, frozen=True):
+    input: int = 0
+    """Including `cached`."""
+    cached: int = 0
+    tool: int = 0
+    output: int = 0
+    thoughts: int = 0
+
+
 class Record(Struct, frozen=True, rename="camel"):
     """A prompt, a notice, or a reply with its thoughts and tool calls."""
 
@@ -69,3 +78,4 @@ class Record(Struct, frozen=True, rename="camel"):
     """What the user typed, where that differs."""
     thoughts: Sequence[Thought] = ()
     tool_calls: Sequence[ToolCall] = ()
+    tokens: Usage | None = None

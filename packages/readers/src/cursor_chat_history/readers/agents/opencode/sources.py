@@ -37,7 +37,7 @@ def _database_reader(*, agent: str, label: str) -> Reader:
         return database.jobs(agent, files, report)
 
     return Reader(
-        name=agent, label=label, agent=agent, version=1, richness=1, places=places, files=files, jobs=jobs
+        name=agent, label=label, agent=agent, version=2, richness=1, places=places, files=files, jobs=jobs
     )
 
 
@@ -67,7 +67,7 @@ READERS = (
         name="opencode-files",
         label="OpenCode JSON files",
         agent="opencode",
-        version=1,
+        version=2,
         places=_json_places,
         files=_json_files,
         jobs=_json_jobs,

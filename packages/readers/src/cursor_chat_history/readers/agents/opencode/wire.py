@@ -24,6 +24,8 @@ class Session(Struct, frozen=True):
 class ToolMetadata(Struct, frozen=True):
     exit: Flag = 0
     diff: str = ""
+    answers: Sequence[Sequence[str]] = ()
+    """For each question, what the user chose or typed."""
 
 
 class ToolState(Struct, frozen=True):
@@ -44,8 +46,11 @@ class Part(Struct, frozen=True):
     text: str = ""
     synthetic: Flag = False
     """OpenCode added it, and nobody said it."""
+    ignored: Flag = False
+    """A plugin showed it to the user, and the model never saw it."""
     time: Times = Times()
     url: str = ""
+    mime: str = ""
     tool: str = ""
     name: str = ""
     state: ToolState = ToolState()
@@ -57,6 +62,20 @@ class Folders(Struct, frozen=True):
 
 class Model(Struct, frozen=True):
     id: str = ""
+
+
+class Cache(Struct, frozen=True):
+    read: int = 0
+    write: int = 0
+
+
+class Usage(Struct, frozen=True):
+    input: int = 0
+    """Without what was read from the cache or written to it."""
+    output: int = 0
+    reasoning: int = 0
+    cache: Cache = Cache()
+    total: int = 0
 
 
 class Record(Struct, frozen=True):
@@ -71,3 +90,8 @@ class Record(Struct, frozen=True):
     model_id: str = field(name="modelID", default="")
     model: Model = Model()
     finish: str = ""
+    tokens: Usage = Usage()
+    files: Sequence[Part] = ()
+    """What was attached to a prompt, in 2.x."""
+    summary: object = None
+    """True for the reply that sums up a compacted session. In 2.x, the text of a `compaction` record."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
+from cursor_chat_history.readers.agents.common.prompts import prompt
 from cursor_chat_history.readers.agents.windsurf import wire
 from cursor_chat_history.readers.contract import Job
 from cursor_chat_history.readers.formats.files import SourceFile, fingerprint
@@ -49,14 +50,14 @@ def _messages(path: str, report: Report) -> Iterator[Message]:
         step_fields = fields_at(record, line.type)
         if step_fields:
             yield _message(line, step_fields)
-        else:
+        elif record.keys() != {"type", "status"}:  # a step with no more than that has nothing to lose
             report.skip(UNKNOWN_TYPE)
 
 
 def _message(line: wire.Line, step_fields: Fields) -> Message:
     step = fit(step_fields, wire.Step)
     if line.type == "user_input":
-        return Message("user", step.user_response.strip())
+        return prompt(step.user_response.strip())
     if line.type == "planner_response":
         return Message("assistant", step.response.strip())
     rejected = step.user_rejected or "REJECT" in step.acknowledgement_type

@@ -1,0 +1,1 @@
+"""Google Antigravity: its editor, its desktop application and its command line."""

@@ -1,0 +1,1 @@
+"""What several agents do alike: prompts, questions, plans, tokens, and folders that a variable moves."""

@@ -7,8 +7,14 @@ import pytest
 from cursor_chat_history.readers import Report
 from cursor_chat_history.store import read_conversation
 from support import short_histories as agent
-from support.agent_histories import antigravity_call, antigravity_prompt, antigravity_result
+from support.agent_histories import (
+    antigravity_call,
+    antigravity_prompt,
+    antigravity_result,
+    antigravity_steps,
+)
 from support.cursor_chats import chat, put, replace, tool, user
+from support.reading import read_all
 from support.short_histories import cursor_cli_call, edits, row
 from support.syncing import sync
 
@@ -161,6 +167,12 @@ def test_antigravitys_results_are_matched_to_calls_by_their_index():
     response = {"type": "PLANNER_RESPONSE", "tool_calls": calls}
     steps = [response, None, antigravity_result(), antigravity_prompt("Stop"), antigravity_result()]
     assert edits(agent.antigravity(*steps)) == [("/w/b", "create", ["b"])]
+
+
+def test_a_step_of_antigravitys_with_a_damaged_index_is_counted_and_replaces_no_other():
+    antigravity_steps("c", [antigravity_prompt("One"), antigravity_prompt("Two") | {"step_index": "1"}])
+    found, report = read_all(agent.BY_NAME["antigravity"])
+    assert (agent.said(found["antigravity:c"].messages), report.skipped.total()) == ([("user", "One")], 1)
 
 
 def test_antigravitys_commands_keep_their_output_and_their_failure():

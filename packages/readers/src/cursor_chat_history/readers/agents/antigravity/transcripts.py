@@ -37,7 +37,7 @@ def jobs(files: Sequence[SourceFile]) -> Iterator[Job]:
 def _load(chat_id: str, path: str, report: Report) -> Transcript | None:
     steps = _steps(path, report)
     toolbox = Toolbox(chat_id, are_values_encoded=Path(path).name == "transcript.jsonl")
-    messages = [message for step in steps.values() for message in _messages(step, steps, toolbox)]
+    messages = [message for index in steps for message in _messages(index, steps, toolbox)]
     if not messages:
         return None
     responses = [step for step in steps.values() if step.type == _RESPONSE] or [wire.Step()]
@@ -57,16 +57,18 @@ def _steps(path: str, report: Report) -> dict[int, wire.Step]:
     steps = {}
     for record in read_lines(path, ANY_OBJECT, report):
         step = fit(record, wire.Step)
-        if step.type and step.step_index >= 0:
+        if step.type and step.step_index is not None:
             steps[step.step_index] = step
         else:
             report.skip(UNKNOWN_TYPE)
     return dict(sorted(steps.items()))
 
 
-def _messages(step: wire.Step, steps: Mapping[int, wire.Step], toolbox: Toolbox) -> list[Message]:
+def _messages(index: int, steps: Mapping[int, wire.Step], toolbox: Toolbox) -> list[Message]:
+    step = steps[index]
     if step.type == _RESPONSE:
-        said = list(_response(step, steps, toolbox))
+        results = [steps.get(index + 1 + position) for position in range(len(step.tool_calls))]
+        said = list(_response(step, results, toolbox))
         note_tokens(said, Tokens(step.input_tokens, step.output_tokens, step.cache_read_tokens))
         return said
     if step.type == _PROMPT:
@@ -91,15 +93,14 @@ def _prompts(step: wire.Step) -> Iterator[Message]:
     yield prompt(typed or "", time, is_typed=step.source == "USER_EXPLICIT")
 
 
-def _response(step: wire.Step, steps: Mapping[int, wire.Step], toolbox: Toolbox) -> Iterator[Message]:
+def _response(step: wire.Step, results: list[wire.Step | None], toolbox: Toolbox) -> Iterator[Message]:
     time = instant(step.created_at)
     if step.thinking.strip():
         yield Message("thinking", step.thinking.strip(), time)
     if step.content.strip():
         yield Message("assistant", step.content.strip(), time)
     has_results = True
-    for index, call in enumerate(step.tool_calls, start=step.step_index + 1):
-        result = steps.get(index)
+    for call, result in zip(step.tool_calls, results, strict=True):
         if result and result.type in (_PROMPT, _RESPONSE, *_NOTICES):
             has_results = False  # the other calls never ran, and what follows is not theirs
         yield from toolbox.messages(call, result if has_results else None, time)

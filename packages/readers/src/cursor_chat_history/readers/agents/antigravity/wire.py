@@ -20,7 +20,7 @@ class Step(Struct, frozen=True):
     have none.
     """
 
-    step_index: int = -1
+    step_index: int | None = None
     type: str = ""
     source: str = ""
     status: str = ""

@@ -4,8 +4,9 @@ import pytest
 
 from support.claude_chats import ClaudeChat, after
 from support.code import NEW, ROUNDED, SHIPPING, rounding_chat
+from support.program import run, run_json
 from support.repositories import Repo
-from support.syncing import linked, links, sync
+from support.syncing import ask_why, linked, nearby, sync
 
 
 def test_the_chat_that_made_the_commit_comes_before_the_one_that_wrote_it(store, shop):
@@ -86,11 +87,10 @@ def test_our_own_earlier_answer_in_a_chat_is_no_evidence(store, shop):
     assert linked(store, shop, shop.commit("Round", {"cart.py": ROUNDED}, at=after(hours=1))) == []
 
 
-def test_with_no_way_to_tell_two_chats_apart_both_are_uncertain(store, shop):
-    for minute in (0, 5):
-        ClaudeChat(shop.path, at=after(minutes=minute)).shell("sed -i s/a/b/ cart.py")
-    found = links(store, shop, shop.commit("Round", {"cart.py": ROUNDED}, at=after(hours=1)))
-    assert [(link.evidence.uncertain, link.explanation[:9]) for link in found] == [(True, "Uncertain")] * 2
+def test_with_no_way_to_tell_two_chats_apart_both_are_only_nearby(store, shop):
+    chats = [ClaudeChat(shop.path, at=after(minutes=minute)).shell("generate > cart.py") for minute in (0, 5)]
+    commit = shop.commit("Round", {"cart.py": ROUNDED}, at=after(hours=1))
+    assert (linked(store, shop, commit), nearby(store, shop, commit)) == ([], [chats[1].id, chats[0].id])
 
 
 def test_known_edits_that_are_absent_count_against_a_shell_command(store, shop):
@@ -98,17 +98,29 @@ def test_known_edits_that_are_absent_count_against_a_shell_command(store, shop):
     assert linked(store, shop, shop.commit("Other", {"cart.py": SHIPPING}, at=after(hours=1))) == []
 
 
-def test_a_touch_up_in_the_same_sitting_is_an_uncertain_link_and_one_the_next_day_is_none(store, shop):
+def test_a_touch_up_is_only_nearby_and_counts_nowhere(store, shop):
     chat = rounding_chat(shop.path)
     shop.commit("Round", {"cart.py": ROUNDED}, at=after(minutes=5))
     touch_up = shop.commit("Comment", {"cart.py": f"# Rounded per line\n{ROUNDED}"}, at=after(minutes=10))
-    teammates = shop.commit(
-        "Theirs", {"cart.py": f"# Theirs now\n{ROUNDED}"}, at=after(minutes=15), author="Other"
+    next_day = shop.commit("Ship", {"ship.py": SHIPPING}, at=after(days=1))
+    assert (linked(store, shop, touch_up), nearby(store, shop, touch_up)) == ([], [chat.id])
+    assert linked(store, shop, next_day) + nearby(store, shop, next_day) == []
+    assert ask_why(shop, "cart.py:1").lines[0].conversation_id is None
+    assert run_json("stats")["overview"]["linkedCommits"] == 1
+    assert (
+        "Only a guess: the commit follows its work on cart.py" in run("why", touch_up, cwd=shop.path).stdout
     )
-    next_day = shop.commit("Ship", {"cart.py": ROUNDED + SHIPPING}, at=after(days=1))
-    (link,) = links(store, shop, touch_up)
-    assert (link.conversation_id, link.evidence.uncertain, link.confidence < 0.3) == (chat.id, True, True)
-    assert linked(store, shop, teammates) + linked(store, shop, next_day) == []
+    run("link", "remove", "--conversation", chat.id, "--commit", touch_up)
+    assert nearby(store, shop, touch_up) == []
+
+
+def test_attaching_a_file_is_not_working_on_it(store, shop):
+    chat = ClaudeChat(shop.path).prompt("Explain this")
+    attachment = {"type": "file", "filename": str(shop.path / "cart.py")}
+    chat.append({"type": "attachment", "attachment": attachment}).finish("It adds prices up.")
+    commit = shop.commit("Round", {"cart.py": ROUNDED}, at=after(hours=1))
+    assert (linked(store, shop, commit), nearby(store, shop, commit)) == ([], [chat.id])
+    assert [item.edited for item in ask_why(shop, "cart.py").conversations] == [False]
 
 
 @pytest.mark.parametrize("content", ["\0binary", "generated_line = 1\n" * 200_000], ids=["binary", "huge"])
@@ -127,7 +139,10 @@ def test_missing_objects_fall_back_to_files_and_start_no_download(store, shop, t
     clone = Repo((tmp_path / "clone").resolve())
     objects, chat = sorted((clone.path / ".git/objects").rglob("*")), rounding_chat(clone.path)
     assert sync(store).problems == []
-    assert linked(store, clone, commit) == [(chat.id, "files")]
+    if option == "--depth=1":  # every file seems to be in the commit, so sharing one proves nothing
+        assert nearby(store, clone, commit) == [chat.id]
+    else:
+        assert linked(store, clone, commit) == [(chat.id, "files")]
     assert sorted((clone.path / ".git/objects").rglob("*")) == objects
 
 

@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from cursor_chat_history.cli.composing import users_history
+from cursor_chat_history.linker import Target
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.inbox import waiting_notes
 
@@ -32,6 +33,20 @@ def links(store, repo, commit):
 
 def linked(store, repo, commit):
     return [(link.conversation_id, link.evidence.kind) for link in links(store, repo, commit)]
+
+
+def nearby(store, repo, commit):
+    sync(store, repo)
+    with users_history(store.path) as history:
+        found = history.why_commit(commit, str(repo.path))
+    return [item.conversation.conversation_id for item in found.nearby]
+
+
+def ask_why(repo, target, **options):
+    """After a sync, what `why` knows of a file or its lines."""
+    with users_history() as history:
+        history.sync(str(repo.path))
+        return history.why(Target.parse(target, str(repo.path)), **options).context
 
 
 def eventually(condition, seconds=60):

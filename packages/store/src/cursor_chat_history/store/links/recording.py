@@ -6,8 +6,8 @@ from dataclasses import asdict
 from sqlmodel import delete
 
 from cursor_chat_history.store.answers.links import ManualLink
-from cursor_chat_history.store.changes.log import Advance
-from cursor_chat_history.store.changes.recording import save_advance
+from cursor_chat_history.store.changes.log import COMMIT, Advance, Change
+from cursor_chat_history.store.changes.recording import log_changes, save_advance
 from cursor_chat_history.store.commits.finding import CommitName, commit_named, commits_named
 from cursor_chat_history.store.commits.rewrites import predecessors, successors
 from cursor_chat_history.store.conversations.finding import conversation_named
@@ -37,6 +37,11 @@ def record_link(
         for commit in commits_named(writing, successors(writing, proposed.commit_hash)):
             writing.run(delete(LinkRemoval).filter_by(commit_key=commit.key, conversation_key=key))
             _put(writing, commit.key, None, link)
+            # Linking looks at it again, and finds the lines that the conversation wrote.
+            holders = writing.column(
+                int, "SELECT repository_key FROM repository_commits WHERE commit_key = :key", key=commit.key
+            )
+            log_changes(writing, [Change(COMMIT, commit.key, holder) for holder in holders])
     return proposed.model_copy(update={"status": "manual"})
 
 

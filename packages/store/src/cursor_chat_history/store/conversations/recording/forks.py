@@ -15,6 +15,7 @@ class _Member(NamedTuple):
     key: int
     conversation_id: str
     inherited_count: int
+    forked_at: int | None
 
 
 class _Message(NamedTuple):
@@ -45,14 +46,14 @@ def relatives(reading: Reading, key: int) -> list[int]:
 
 
 def settle_family(writing: Writing, keys: list[int]) -> None:
-    query = "SELECT key, conversation_id, inherited_count FROM conversations WHERE key IN :keys"
+    query = "SELECT key, conversation_id, inherited_count, forked_at FROM conversations WHERE key IN :keys"
     threads = {
         member: _main_thread(writing, member.key) for member in writing.rows(_Member, query, keys=keys)
     }
 
-    def age(member: _Member) -> tuple[list[int], str]:
-        """The original began first, or else stopped or went on first after the part that they share."""
-        return [message.time for message in threads[member]], member.conversation_id
+    def age(member: _Member) -> tuple[int, list[int], str]:
+        """The original was made first, or else stopped or went on first after the part that they share."""
+        return member.forked_at or 0, [message.time for message in threads[member]], member.conversation_id
 
     seen: set[int] = set()
     for member in sorted(threads, key=age):

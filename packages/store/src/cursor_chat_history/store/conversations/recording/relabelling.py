@@ -1,4 +1,4 @@
-"""Messages that we hold as the user's, and that a better reader now tells apart from the user's words."""
+"""Messages that we hold as somebody's words, and that a better reader now knows to be a program's."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from cursor_chat_history.store.database.writing import Writing
 
 class _Prompt(NamedTuple):
     id: int
-    digest: int
+    role: str
     time: int | None
     subagent: str | None
     text: str
@@ -31,13 +31,13 @@ def relabel_prompts(writing: Writing, key: int, prepared: PreparedTranscript) ->
         return
     prompts = writing.rows(
         _Prompt,
-        """SELECT id, digest, iif(time_inferred, NULL, time) AS time, subagent, text
+        """SELECT id, role, iif(time_inferred, NULL, time) AS time, subagent, text
         FROM messages
-        WHERE id BETWEEN :first AND :last AND role = 'user' AND digest NOT IN :told
+        WHERE id BETWEEN :first AND :last AND role IN ('user', 'assistant') AND digest NOT IN :told
         ORDER BY position""",
         first=first,
         last=last,
-        told={outline.digest for outline in prepared.outlines if outline.role in ("user", "answer")},
+        told={outline.digest for outline in prepared.outlines},
     )
     for index in unheld:
         prompt = next((prompt for prompt in prompts if _is_told_anew(prompt, prepared, index)), None)
@@ -53,7 +53,7 @@ def _is_told_anew(prompt: _Prompt, prepared: PreparedTranscript, index: int) -> 
         return False
     if prepared.transcript.messages[index].role == "notice":
         return prompt.text == text
-    return _is_wrapping_of(prompt.text, text)
+    return prompt.role == "user" and _is_wrapping_of(prompt.text, text)
 
 
 def _is_wrapping_of(whole: str, words: str) -> bool:

@@ -4,6 +4,7 @@ import os
 import posixpath
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import NamedTuple
 
 from cursor_chat_history.store.changes.log import CONVERSATION, Change
@@ -33,6 +34,8 @@ from cursor_chat_history.store.text.folders import after_moves
 from cursor_chat_history.store.text.redaction import redact
 from cursor_chat_history.store.times.instants import now_ms, to_ms
 from cursor_chat_history.store.transcript import Transcript
+
+_CREATION_SLACK = timedelta(seconds=2)
 
 
 @dataclass(frozen=True)
@@ -203,6 +206,9 @@ def _times(writing: Writing, key: int, transcript: Transcript) -> dict[str, obje
     present = now_ms()
     updated_at = max(times, default=present)
     columns: dict[str, object] = {"created_at": min(times, default=present), "updated_at": updated_at}
+    if transcript.created_at and messages and messages[0].time and not transcript.continues:
+        is_fork = transcript.created_at - messages[0].time > _CREATION_SLACK
+        columns["forked_at"] = to_ms(transcript.created_at) if is_fork else None
     if transcript.finished:
         columns["turn_ended_at"] = updated_at
     elif updated_at > present:

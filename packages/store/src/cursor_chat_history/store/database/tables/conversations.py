@@ -63,6 +63,8 @@ class Conversation(Table, table=True):
     format: str = Field(default="jsonl", sa_column_kwargs=starts_as("jsonl"))
     work_title: str | None = None
     """What its main work was. It stands in for `title`."""
+    forked_at: int | None = None
+    """When its source made it, if that was after its first message was said."""
 
 
 class Message(Table, table=True):

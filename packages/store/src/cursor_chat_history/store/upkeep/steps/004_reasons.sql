@@ -7,6 +7,7 @@ CREATE TABLE token_counts (
 );
 
 ALTER TABLE conversations ADD COLUMN work_title VARCHAR;
+ALTER TABLE conversations ADD COLUMN forked_at INTEGER;
 
 CREATE TABLE link_lines (
     link_key INTEGER NOT NULL,

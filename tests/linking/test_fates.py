@@ -1,0 +1,68 @@
+"""What became of a conversation's edits, and the title that it takes from them."""
+
+import pytest
+
+from cursor_chat_history.linker import History
+from support.claude_chats import ClaudeChat, after
+from support.code import rates
+from support.program import run, run_json
+
+
+def fate(chat, repo):
+    with History() as history:
+        history.sync(str(repo.path))
+        return history.fate_of(chat.id, str(repo.path))
+
+
+@pytest.fixture
+def chat(shop):
+    return ClaudeChat(shop.path).prompt("Add VAT").make("vat.py", rates("vat")).finish("Done.")
+
+
+def test_work_is_uncommitted_then_present_then_replaced(shop, chat):
+    seen = [fate(chat, shop)]
+    shop.commit("VAT", at=after(hours=1))
+    seen.append(fate(chat, shop))
+    shop.git("mv", "vat.py", "tax.py")
+    shop.commit("Rename", at=after(days=1))
+    seen.append(fate(chat, shop))
+    shop.commit("Rewrite", {"tax.py": rates("tax")}, at=after(days=2))
+    assert [*seen, fate(chat, shop)] == ["uncommitted", "present", "present", "replaced"]
+
+
+def test_work_on_another_branch_is_unmerged_here_and_setup_does_not_suggest_it(shop, chat):
+    shop.git("checkout", "-qb", "feature")
+    commit = shop.commit("VAT", at=after(hours=1))
+    assert fate(chat, shop) == "present"
+    shop.git("checkout", "-q", "main")
+    assert fate(chat, shop) == "unmerged"
+    assert "is not in this checkout's history" in run("why", commit, cwd=shop.path).stdout
+    assert run_json("setup", "--no-claudemd", cwd=shop.path)["tryNext"].endswith(" list")
+
+
+def test_work_that_was_thrown_away_is_discarded(shop, chat):
+    (shop.path / "vat.py").unlink()
+    assert fate(chat, shop) == "discarded"
+    assert "Fate: discarded" in run("show", chat.id).stdout
+
+
+def test_work_in_another_worktree_or_an_ignored_file_is_only_uncommitted(shop, tmp_path):
+    shop.commit("Ignore", {".gitignore": "local/\n"}, at=after(days=-1))
+    shop.git("worktree", "add", "-q", tmp_path / "second")
+    elsewhere = ClaudeChat(tmp_path / "second").make("vat.py", rates("vat"))
+    ignored = ClaudeChat(shop.path).make("local/post.py", rates("post"))
+    assert (fate(elsewhere, shop), fate(ignored, shop)) == ("uncommitted", "uncommitted")
+
+
+def test_a_conversation_that_only_read_has_no_fate(shop):
+    assert fate(ClaudeChat(shop.path).prompt("Explain").read("cart.py"), shop) is None
+
+
+def test_a_conversation_with_no_title_takes_that_of_its_largest_work(shop, chat):
+    titled = ClaudeChat(shop.path).title("Its own").prompt("Go").write("a.py", rates("own"))
+    titled.finish("Added the owner rates for export.")
+    main = ClaudeChat(shop.path).prompt("Which branch am I on?").finish("On main.")
+    main.prompt("Next").write("b.py", rates("small", 1)).finish("Added a small parcel rate.")
+    main.prompt("More").write("c.py", rates("post")).finish("Added postage rates for each tier.")
+    listed = {row["conversationId"]: row.get("title") for row in run_json("list")["conversations"]}
+    assert listed == {titled.id: "Its own", main.id: "Added postage rates for each tier", chat.id: None}

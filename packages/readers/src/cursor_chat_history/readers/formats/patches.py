@@ -76,6 +76,11 @@ def edits_from_patch(patch: str, cwd: str | None) -> list[Edit]:
     return edits
 
 
+def edits_from_move(source: str, destination: str) -> list[Edit]:
+    """Make the edits for a file that was moved, as a patch's move with no hunks does."""
+    return [Edit(source, action="delete"), Edit(destination)]
+
+
 def _without(lines: list[str], others: list[str]) -> list[str]:
     """What is left of `lines` when each of `others` cancels one that equals it."""
     if set(others).isdisjoint(lines):

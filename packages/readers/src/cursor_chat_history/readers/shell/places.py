@@ -22,7 +22,7 @@ def places_named(script: str, cwd: str | None) -> Iterator[str]:
             place = _as_path(word, cwd)
             if place:
                 yield place
-        if command.words[0] in ("cd", "pushd"):
+        if command.changes_folder:
             cwd = _as_path(command.words[-1], cwd) or cwd
 
 

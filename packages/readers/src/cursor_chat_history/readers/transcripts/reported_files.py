@@ -10,8 +10,12 @@ _CHANGE_WORDS = re.compile(
     r"\b(?:added|changed|created|deleted|edited|fixed|implemented|modified|removed|renamed|updated|wrote)\b",
     re.IGNORECASE,
 )
-_FILE_NAME = re.compile(r"(?<![\w/.:-])(/?(?:[\w.@-]{1,100}+/){0,20}+[\w.@-]{1,100}+)")
-_EXTENSION = re.compile(r"\w\.[a-z]\w*\.?$")
+_STEP = r"(?:[\w.@+$~%-]|\[[\w.]{1,40}+\](?!\()|\(\w{1,40}+\)(?=/)){1,100}+"
+_FILE_NAME = re.compile(rf"(?<![\w/.:+$~%-])(/?(?:{_STEP}/){{0,20}}+{_STEP})")
+_QUOTED = re.compile(r'[`"]([^`"\n]{1,400}+)[`"]')
+_PATH_WITH_SPACES = re.compile(r"[^\s/]*+/[^\s]*+(?: [^\s/.-][^\s]*+){1,8}+")
+_ENDS_BEFORE_SPACE = re.compile(r"\.\w{1,8}+[,:]? ")
+_EXTENSION = re.compile(r"[\w\]]\.[a-z]\w*\.?$")
 _OUR_NAMES = ("cursor-chat-history", "get_file_context", "search_conversations", "conversationId")
 
 
@@ -21,9 +25,23 @@ def reported_files(report: str, workspace: str | None) -> list[Touch]:
         return []  # it is passing on one of our answers, which is no sign of work
     names = []
     for line in _lines_about_changes(report):
-        names += [name.rstrip(".") for name in _FILE_NAME.findall(line) if _EXTENSION.search(name)]
+        names += [name.rstrip(".") for name in _names_in(line, workspace) if _EXTENSION.search(name)]
     paths = (absolute_path(name, workspace) for name in dict.fromkeys(names))
     return [Touch(path, "reported") for path in paths if path]
+
+
+def _names_in(line: str, workspace: str | None) -> list[str]:
+    """List what may be paths. Spaces count only between quotes, or in the workspace's own path."""
+    if workspace and workspace != "/":
+        if not workspace.startswith("/"):  # on Windows
+            line = line.replace("\\", "/").replace(workspace[0].upper() + workspace[1:], workspace)
+        line = re.sub(rf"(?<![\w/]){re.escape(workspace)}/", "./", line)
+    names = []
+    for quoted in _QUOTED.findall(line):
+        if _PATH_WITH_SPACES.fullmatch(quoted) and not _ENDS_BEFORE_SPACE.search(quoted):
+            names.append(quoted)
+            line = line.replace(quoted, "")
+    return names + _FILE_NAME.findall(line)
 
 
 def _lines_about_changes(report: str) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Agents have much the same tools under different names. A reader lists its names; the rest is here."""
 
+import re
 import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from cursor_chat_history.readers.formats.lines import lines_of
 from cursor_chat_history.readers.formats.loose_json import Fields, fields_at, list_at, text_at
 from cursor_chat_history.readers.formats.patches import edit_from_replacements, edits_from_patch
 from cursor_chat_history.readers.formats.paths import absolute_path
+from cursor_chat_history.readers.transcripts.file_tools import edits_by_file_tool
 from cursor_chat_history.store import Edit, Message, ToolKind, Touch
 
 _PATH_KEYS = (
@@ -24,6 +26,10 @@ _PATH_KEYS = (
 )
 _FOLDER_KEYS = ("cwd", "workdir", "working_directory", "dir_path", "directory")
 _SUBJECT_KEYS = ("plan", "pattern", "globPattern", "glob_pattern", "query", "url", "description", *_PATH_KEYS)
+_OUR_TOOL = re.compile(r"chat[-_]history")
+_TELLS_OF_ERROR = re.compile(
+    r"\W{0,5}(?:err(?:or)?|failed|tool call (?:error|failed)|user (?:rejected|cancell?ed))\b", re.IGNORECASE
+)
 
 
 class Attempt(NamedTuple):
@@ -34,6 +40,8 @@ class Attempt(NamedTuple):
     edits: Sequence[Edit] = ()
     reads: Sequence[str] = ()
     cwd: str | None = None
+    through_mcp: bool = False
+    """It is an edit by an MCP server. Some of those tell of a failure only in the words of their reply."""
 
 
 def arguments_of(given: object) -> Fields:
@@ -151,9 +159,14 @@ class Call:
     @classmethod
     def of(cls, tools: Tools, name: str, arguments: Fields, cwd: str | None, time: datetime | None) -> "Call":
         """Begin a call of the tool that `tools` lists under `name`."""
-        if "chat-history" in name:  # or every search would find the conversation that made it
+        if _OUR_TOOL.search(name):  # or every search would find the conversation that made it
             return cls(name, Attempt("other", ""), time)
-        return cls(name, tools.get(name, other)(arguments, cwd), time)
+        if name in tools:
+            return cls(name, tools[name](arguments, cwd), time)
+        edits = edits_by_file_tool(name, arguments, cwd)
+        if edits:
+            return cls(name, editing(edits)._replace(through_mcp=True), time)
+        return cls(name, other(arguments, cwd), time)
 
     @property
     def keeps_output(self) -> bool:
@@ -162,6 +175,8 @@ class Call:
 
     def finish(self, output: str = "", *, failed: bool = False, time: datetime | None = None) -> Message:
         """Give the message the call's result, in place of any earlier one."""
+        if self.attempt.through_mcp and _TELLS_OF_ERROR.match(output):
+            failed = True
         message = self.message
         message.failed = failed
         message.ended_at = time

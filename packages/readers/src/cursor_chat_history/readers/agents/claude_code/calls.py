@@ -3,17 +3,32 @@
 from cursor_chat_history.readers.agents.claude_code import wire
 from cursor_chat_history.readers.formats.fitting import fit
 from cursor_chat_history.readers.formats.lines import lines_of
-from cursor_chat_history.readers.formats.loose_json import fields_at, text_at
+from cursor_chat_history.readers.formats.loose_json import Fields, fields_at, text_at
 from cursor_chat_history.readers.formats.patches import edit_from_hunks
 from cursor_chat_history.readers.formats.paths import absolute_path
-from cursor_chat_history.readers.transcripts.tool_calls import Changes, Tools, delegates, plans, reads, runs
+from cursor_chat_history.readers.transcripts.tool_calls import (
+    Attempt,
+    Changes,
+    Tools,
+    delegates,
+    plans,
+    reads,
+    runs,
+)
 from cursor_chat_history.store import CommitClaim, Message, Touch
+
+
+def _changes_cell(arguments: Fields, cwd: str | None) -> Attempt:
+    """A notebook's edit has the lines of the cell's source, not those of the JSON that holds it."""
+    is_deletion = arguments.get("edit_mode") == "delete"
+    return Changes(new="" if is_deletion else "new_source")(arguments, cwd)
+
 
 TOOLS: Tools = {
     "Edit": Changes(),
     "MultiEdit": Changes(),
     "Write": Changes(whole="content"),
-    "NotebookEdit": Changes(),  # a cell's source is not how its lines look in the file
+    "NotebookEdit": _changes_cell,
     "Read": reads,
     "Bash": runs,
     "PowerShell": runs,
@@ -61,9 +76,9 @@ def _within_whole_file(hunks: list[wire.Hunk], original: str) -> list[str]:
 
 
 def _add_shell_details(message: Message, result: wire.ShellResult) -> None:
-    commit = result.git_operation.commit.sha
-    if commit:
-        message.commits = [CommitClaim(commit)]
+    commit = result.git_operation.commit
+    if commit.sha and commit.kind != "cherry-picked":
+        message.commits = [CommitClaim(commit.sha)]
     # These may be a formatter's or a checkout's work, so they are no claim to the lines.
     touches = []
     for file in result.bash_edit_diff.files + result.bash_edit_diff.changed_files:

@@ -151,7 +151,8 @@ def _finish_call(call: Call, result: wire.Block, details: object, time: datetime
     failed = bool(result.is_error)
     is_question = call.message.tool == QUESTION_TOOL
     output = ""
-    if failed or is_question or call.keeps_output:  # the others are large, and not worth decoding
+    # Other outputs are large, and not worth decoding.
+    if failed or is_question or call.keeps_output or call.attempt.through_mcp:
         output = text_of(decoded(result.content))
     add_details(call.finish(output, failed=failed, time=time), details)
     if failed:

@@ -149,6 +149,7 @@ class QuestionResult(Struct):
 
 class Commit(Struct):
     sha: str = ""
+    kind: str = ""
 
 
 class GitOperation(Struct):

@@ -5,11 +5,14 @@ from collections import deque
 from datetime import datetime
 
 from cursor_chat_history.readers.agents.codex import wire
+from cursor_chat_history.readers.agents.codex.code_mode import SCRIPT_TOOL, Script
+from cursor_chat_history.readers.agents.codex.speech import answers_in
 from cursor_chat_history.readers.formats.fitting import fit
 from cursor_chat_history.readers.formats.lines import lines_of
-from cursor_chat_history.readers.formats.loose_json import Fields, fields_at, text_at, text_of
+from cursor_chat_history.readers.formats.loose_json import Fields, fields_at, list_at, text_at, text_of
 from cursor_chat_history.readers.formats.patches import edit_from_diff, edits_from_patch
 from cursor_chat_history.readers.formats.paths import absolute_path
+from cursor_chat_history.readers.transcripts.questions import question_message
 from cursor_chat_history.readers.transcripts.tool_calls import (
     Attempt,
     Call,
@@ -26,6 +29,8 @@ _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)", re.
 _STILL_RUNNING = re.compile(r"^Process running with session ID (\d+)", re.MULTILINE)
 _PATCHED = "Success. Updated the following files"
 _RECENT_CALLS = 21
+_QUESTION_TOOL = "request_user_input"
+_MCP_PREFIX = "mcp__"
 
 
 def _runs_or_patches(arguments: Fields, cwd: str | None) -> Attempt:
@@ -59,6 +64,8 @@ class Calls:
         self._recent: deque[Call] = deque(maxlen=_RECENT_CALLS)
         self._ended_by_event: set[Call] = set()
         self._running: dict[str, Call] = {}
+        self._questions: dict[str, Fields] = {}
+        self._scripts: dict[str, Script] = {}
 
     def begin(
         self, item: wire.ToolCall, arguments: Fields, cwd: str | None, time: datetime | None
@@ -69,16 +76,30 @@ class Calls:
             if running:
                 self._unanswered[item.call_id] = running
             return None
-        call = Call.of(_TOOLS, item.name or "local_shell", arguments, cwd, time)
+        if item.name == SCRIPT_TOOL and "input" in arguments:  # the calls that it makes are the messages
+            self._scripts[item.call_id] = Script(text_at(arguments, "input"), cwd, time)
+            return None
+        if item.name == _QUESTION_TOOL:
+            self._questions[item.call_id] = arguments
+            return question_message(item.name, arguments, time)
+        call = Call.of(_TOOLS, _full_name(item), arguments, cwd, time)
         self._unanswered[item.call_id] = call
         self._recent.append(call)
         return call.message
 
-    def answer(self, item: wire.ToolResult, time: datetime | None) -> None:
+    def answer(self, item: wire.ToolResult, time: datetime | None) -> list[Message]:
         """Take a result from the model's items, unless an event has told it better."""
+        if item.call_id in self._scripts:
+            return self._end_script(self._scripts.pop(item.call_id), item.output, time)
+        if item.call_id in self._questions:
+            words = answers_in(item.output, self._questions.pop(item.call_id))
+            return [Message("user", words, time, tool=_QUESTION_TOOL)] if words else []
         call = self._unanswered.pop(item.call_id, None)
-        if call is None or call in self._ended_by_event:
-            return
+        if call and call not in self._ended_by_event:
+            self._finish(call, item, time)
+        return []
+
+    def _finish(self, call: Call, item: wire.ToolResult, time: datetime | None) -> None:
         wrapped = fit(fields_at(item.output), wire.WrappedOutput)
         text = wrapped.output or text_of(item.output)
         header, separator, body = text.partition("Output:\n")
@@ -86,7 +107,7 @@ class Calls:
         if running:
             self._running[running[1]] = call
         failed = bool(wrapped.metadata.exit_code) or _tells_of_failure(header)
-        if call.attempt.kind == "edit" and _PATCHED not in text:
+        if call.attempt.kind == "edit" and not call.attempt.through_mcp and _PATCHED not in text:
             failed = True
         output = body if separator else text
         call.finish(call.message.output + output, failed=failed, time=time)
@@ -109,8 +130,45 @@ class Calls:
         failed = bool(event.exit_code) or event.status in ("failed", "declined")
         return self._end(event, Call("shell", attempt, time), event.aggregated_output, failed)
 
+    def end_mcp_call(
+        self, event: wire.McpCallEnd, invocation: wire.McpInvocation, cwd: str | None, time: datetime | None
+    ) -> Message | None:
+        """Take the event that tells how a call to an MCP server ended."""
+        reply = fields_at(event.result, "Ok") or event.result
+        failed = event.status == "failed" or "Err" in reply or bool(reply.get("isError"))
+        output = text_at(reply, "Err") or text_of(reply.get("content"))
+        known = self._unanswered.pop(event.call_id or event.id, None)
+        if known:
+            known.finish(output, failed=failed, time=time)
+            return None
+        name = f"{_MCP_PREFIX}{invocation.server}__{invocation.tool}"
+        return Call.of(_TOOLS, name, fields_at(invocation.arguments), cwd, time).finish(output, failed=failed)
+
+    def _end_script(self, script: Script, output: object, time: datetime | None) -> list[Message]:
+        """Give the calls of a script that no event has told of."""
+        header, _, printed = text_of(output).partition("Output:\n")
+        printed = printed.lstrip("\n")
+        if header.startswith("Script failed"):
+            call = Call(SCRIPT_TOOL, Attempt("other", ""), script.time)
+            if "apply_patch" in printed:
+                call = Call.of(_TOOLS, "apply_patch", {"patch": script.last_patch()}, script.cwd, time)
+            return [call.finish(printed, failed=True, time=time)]
+        if not header.startswith("Script completed") or script.has_command_events:
+            return []
+        commands = script.commands()
+        messages = []
+        for arguments, result in zip(commands, _results_of(len(commands), output, printed), strict=True):
+            call = Call.of(_TOOLS, "exec_command", arguments, script.cwd, script.time)
+            if call.attempt.kind == "shell":  # a patch has an event of its own
+                self._recent.append(call)  # a slow command's event may still come
+                messages.append(call.finish(result.output, failed=bool(result.exit_code), time=time))
+        return messages
+
     def _end(self, event: wire.CallEnd, told: Call, output: str, failed: bool) -> Message | None:
         """Finish the call that the model's items showed. In code mode they show none, and `told` is new."""
+        if told.attempt.kind == "shell":
+            for script in self._scripts.values():
+                script.has_command_events = True
         known = self._find(event.call_id or event.id, told.attempt)
         if known is None:
             self._ended_by_event.add(told)
@@ -131,6 +189,23 @@ class Calls:
             if call not in self._ended_by_event and set(call.attempt.text.split()) == words:
                 return call
         return None
+
+
+def _full_name(item: wire.ToolCall) -> str:
+    if item.namespace.startswith(_MCP_PREFIX):
+        return f"{item.namespace.removesuffix('__')}__{item.name}"
+    return item.name or "local_shell"
+
+
+def _results_of(count: int, output: object, printed: str) -> list[wire.CommandResult]:
+    """The result of each of a script's commands. If it did not print them apart, the last gets them all."""
+    parts = [fields_at(part, "text") for part in list_at(output)]
+    results = [fit(part, wire.CommandResult) for part in parts if "output" in part]
+    if len(results) == count:
+        return results
+    exit_code = int(_tells_of_failure(printed) or any(result.exit_code for result in results))
+    outputs = [printed if number == count - 1 else "" for number in range(count)]
+    return [wire.CommandResult(text, exit_code) for text in outputs]
 
 
 def _tells_of_failure(header: str) -> bool:

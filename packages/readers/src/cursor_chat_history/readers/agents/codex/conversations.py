@@ -80,12 +80,9 @@ def _load(own: _ThreadFiles, subagents: list[_ThreadFiles], title: str, report: 
 
 
 def _read_thread(source: _ThreadFiles, report: Report) -> Transcript:
-    original_turns = set()
-    for file in source.original_files:
-        for line in read_rollout(file, Report()):
-            original_turns.add(fit(line.payload, wire.Payload).turn_id)
-    thread = Thread(source.origin, original_turns, report)
+    original = (line for file in source.original_files for line in read_rollout(file, Report()))
+    thread = Thread(source.origin, original, report)
     for file in source.files:
         for line in read_rollout(file, report):
             thread.add(line)
-    return thread.transcript()
+    return thread.finish()

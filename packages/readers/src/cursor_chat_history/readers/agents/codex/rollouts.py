@@ -14,6 +14,7 @@ from cursor_chat_history.readers.agents.codex import wire
 from cursor_chat_history.readers.formats.files import SourceFile
 from cursor_chat_history.readers.formats.fitting import fit
 from cursor_chat_history.readers.formats.json_records import parse_lines, read_lines
+from cursor_chat_history.readers.formats.loose_json import Fields, at
 from cursor_chat_history.readers.formats.report import Report, UnreadableSourceError
 
 _UUID_LENGTH = 36
@@ -27,6 +28,9 @@ class Origin(NamedTuple):
     thread_id: str
     parent: str
     forked_from: str
+    first_own_ordinal: int
+    is_started_by_codex: bool
+    """It is a subagent, a review or a check of permissions, so no person wrote its prompts."""
 
 
 def read_rollout(file: SourceFile, report: Report) -> Iterator[wire.Line]:
@@ -45,17 +49,24 @@ def read_rollout(file: SourceFile, report: Report) -> Iterator[wire.Line]:
 @lru_cache(maxsize=50_000)
 def origin_of(file: SourceFile) -> Origin:
     """Read a rollout's origin from its first lines. Failing that, its name ends with its thread's id."""
-    meta = _session_meta(file)
+    payload = _session_meta(file)
+    meta = fit(payload, wire.SessionMeta)
     id_in_name = os.path.basename(file.path).partition(".jsonl")[0][-_UUID_LENGTH:]
     parent = meta.source.subagent.thread_spawn.parent_thread_id or meta.parent_thread_id
-    return Origin(meta.id or id_in_name, parent, meta.forked_from_id)
+    return Origin(
+        thread_id=meta.id or id_in_name,
+        parent=parent,
+        forked_from=meta.forked_from_id,
+        first_own_ordinal=meta.subagent_history_start_ordinal,
+        is_started_by_codex=bool(at(payload, "source", "subagent")),
+    )
 
 
-def _session_meta(file: SourceFile) -> wire.SessionMeta:
+def _session_meta(file: SourceFile) -> Fields:
     try:
         for line in islice(read_rollout(file, Report()), _LINES_SEARCHED_FOR_META):
             if line.type == "session_meta":
-                return fit(line.payload, wire.SessionMeta)
+                return line.payload
     except (OSError, UnreadableSourceError):
         pass  # its job will report the cause
-    return wire.SessionMeta()
+    return {}

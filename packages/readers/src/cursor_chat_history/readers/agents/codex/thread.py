@@ -1,29 +1,21 @@
 """One Codex thread, in either dialect of events, reduced to a transcript."""
 
-from collections.abc import Collection
+from collections.abc import Iterable
 from datetime import datetime
-from typing import NamedTuple
 
-from cursor_chat_history.readers.agents.codex import wire
+from cursor_chat_history.readers.agents.codex import speech, wire
 from cursor_chat_history.readers.agents.codex.calls import Calls
+from cursor_chat_history.readers.agents.codex.copies import Copies
+from cursor_chat_history.readers.agents.codex.entries import Entries, Entry
 from cursor_chat_history.readers.agents.codex.rollouts import Origin
+from cursor_chat_history.readers.agents.codex.usage import RunningTotal
 from cursor_chat_history.readers.formats.fitting import fit
-from cursor_chat_history.readers.formats.loose_json import Fields, fields_at, text_of
+from cursor_chat_history.readers.formats.loose_json import Fields, fields_at, text_at, text_of
 from cursor_chat_history.readers.formats.paths import absolute_path
 from cursor_chat_history.readers.formats.report import UNKNOWN_TYPE, Report
 from cursor_chat_history.readers.formats.times import instant
 from cursor_chat_history.store import Message, Role, Transcript
 
-_INJECTED = (
-    "<environment_context>",
-    "# AGENTS.md",
-    "<user_instructions>",
-    "<turn_aborted>",
-    "<skill>",
-    "<subagent_notification>",
-    "<user_shell_command>",
-)
-_IDE_REQUEST = "## My request for Codex:"
 _EVENT_SPEAKERS: dict[str, Role] = {
     "user_message": "user",
     "agent_message": "assistant",
@@ -31,83 +23,74 @@ _EVENT_SPEAKERS: dict[str, Role] = {
     "UserMessage": "user",
     "AgentMessage": "assistant",
     "Reasoning": "thinking",
-    "Plan": "assistant",
 }
 _ITEM_SPEAKERS: dict[str, Role] = {"user": "user", "assistant": "assistant"}
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _RESULTS = ("function_call_output", "custom_tool_call_output")
-_BOOKKEEPING = ("compacted", "world_state", "inter_agent_communication_metadata", "reasoning")
-
-
-class _Entry(NamedTuple):
-    message: Message
-    ordinal: int
-    """The number of its line, or -1 in a version that numbers none."""
-    is_fallback: bool
-    """It is from the model's items, which repeat what the events say among injected text."""
+_BOOKKEEPING = (
+    "world_state",
+    "inter_agent_communication_metadata",
+    "reasoning",
+    "token_usage_record",
+    "timing_record",
+    "realtime_item",
+    "retained_context",
+    "security_risk_score",
+)
 
 
 class Thread:
-    """Takes a thread's lines in order. For a fork, `original_turns` are those of the thread it came from."""
+    """Takes a thread's lines in order. For a fork, `original` has those of the thread that it came from."""
 
-    def __init__(self, origin: Origin, original_turns: Collection[str], report: Report) -> None:
+    def __init__(self, origin: Origin, original: Iterable[wire.Line], report: Report) -> None:
         self._origin = origin
-        self._original_turns = original_turns
+        self._copies = Copies(origin, original)
         self._report = report
         self._transcript = Transcript(f"codex:{origin.thread_id}", "codex", [])
-        self._entries: list[_Entry] = []
+        self._entries = Entries()
         self._calls = Calls()
+        self._tokens = RunningTotal()
         self._cwd: str | None = None
         self._ordinal = -1
-        self._is_replaying = False
 
     def add(self, line: wire.Line) -> None:
-        payload = fit(line.payload, wire.Payload)
+        kind = text_at(line.payload, "type")
         self._ordinal = line.ordinal if isinstance(line.ordinal, int) else -1
-        if payload.turn_id:
-            self._is_replaying = self._is_replayed(payload.turn_id)
+        is_copy = self._copies.includes(line)
         if line.type == "session_meta":
             self._note_session(fit(line.payload, wire.SessionMeta))
         elif line.type == "turn_context":
             self._note_context(fit(line.payload, wire.Context))
-        elif self._is_replaying or line.type in _BOOKKEEPING:
+        elif line.type == "event_msg" and kind == "token_count":
+            tokens = self._tokens.advance(fit(line.payload, wire.TokenCount))
+            if tokens and not is_copy:
+                self._entries.add_tokens(tokens)
+        elif is_copy or line.type in _BOOKKEEPING:
             return
-        elif line.type == "event_msg" and payload.type == "item_completed":
+        elif line.type == "event_msg" and kind == "item_completed":
             item = fields_at(line.payload, "item")
-            self._add_event(fit(item, wire.Payload).type, item, instant(line.timestamp))
+            self._add_event(text_at(item, "type"), item, instant(line.timestamp))
         elif line.type == "event_msg":
-            self._add_event(payload.type, line.payload, instant(line.timestamp))
+            self._add_event(kind, line.payload, instant(line.timestamp))
         elif line.type == "response_item":
-            self._add_item(payload.type, line.payload, instant(line.timestamp))
+            self._add_item(kind, line.payload, instant(line.timestamp))
+        elif line.type == "compacted":
+            self._add_summary(fit(line.payload, wire.Speech), instant(line.timestamp))
+        elif line.type == "inter_agent_communication":
+            self._keep(speech.between_agents(fit(line.payload, wire.ModelMessage), instant(line.timestamp)))
         else:
             self._report.skip(UNKNOWN_TYPE)
 
-    def transcript(self) -> Transcript:
-        self._transcript.messages = self._messages()
+    def finish(self) -> Transcript:
+        """Put the transcript together, once every line has been added."""
+        self._transcript.messages = self._entries.finish()
         return self._transcript
-
-    def _messages(self) -> list[Message]:
-        """The messages so far. Fallbacks count only for a role that no event has spoken for."""
-        roles_in_events = {entry.message.role for entry in self._entries if not entry.is_fallback}
-        return [
-            entry.message
-            for entry in self._entries
-            if not entry.is_fallback or entry.message.role not in roles_in_events
-        ]
-
-    def _is_replayed(self, turn_id: str) -> bool:
-        """Whether a fork copied this turn from the thread that it came from."""
-        if not self._origin.forked_from:
-            return False
-        return turn_id in self._original_turns or _is_older(turn_id, self._origin.thread_id)
 
     def _note_session(self, meta: wire.SessionMeta) -> None:
         # A rewind goes on in a new file, which says where the history before it now ends.
         end = meta.history_base.end_ordinal_exclusive
         if meta.id == self._origin.thread_id and end is not None:
-            for entry in self._entries:
-                if entry.ordinal >= end:
-                    entry.message.undone = True
+            self._entries.undo_from(end)
         if not self._transcript.workspace:  # a later one may be the original's, replayed into a fork
             self._note_context(meta)
 
@@ -122,19 +105,35 @@ class Thread:
 
     def _add_event(self, kind: str, event: Fields, time: datetime | None) -> None:
         if kind in _EVENT_SPEAKERS:
-            speech = fit(event, wire.Speech)
-            content = speech.message or speech.text or speech.content or speech.summary_text
-            self._keep(_spoken(_EVENT_SPEAKERS[kind], content, time))
+            self._add_speech(_EVENT_SPEAKERS[kind], fit(event, wire.Speech), time)
+        elif kind == "Plan":
+            plan = text_of(fit(event, wire.Speech).text).strip()
+            if plan:
+                self._keep(Message("tool", plan, time, tool=kind, tool_kind="plan"), speaker="assistant")
         elif kind in ("patch_apply_end", "FileChange"):
             self._keep(self._calls.end_patch(fit(event, wire.PatchEnd), self._cwd, time))
         elif kind in ("exec_command_end", "CommandExecution"):
             self._keep(self._calls.end_command(fit(event, wire.CommandEnd), event, self._cwd, time))
+        elif kind in ("mcp_tool_call_end", "McpToolCall"):
+            invocation = fit(event.get("invocation", event), wire.McpInvocation)
+            self._keep(self._calls.end_mcp_call(fit(event, wire.McpCallEnd), invocation, self._cwd, time))
         elif kind in ("task_started", "task_complete", "turn_aborted"):
             self._transcript.finished = kind != "task_started"
         elif kind == "thread_name_updated":
             self._transcript.title = fit(event, wire.ThreadRenamed).thread_name or None
         elif kind == "thread_rolled_back":
-            self._roll_back(fit(event, wire.RolledBack).num_turns)
+            self._entries.undo_turns(fit(event, wire.RolledBack).num_turns)
+
+    def _add_speech(self, speaker: Role, said: wire.Speech, time: datetime | None) -> None:
+        content = said.message or said.text or said.content or said.summary_text
+        has_images = bool(said.images or said.local_images)
+        self._keep(speech.spoken(speaker, content, time, has_images=has_images), speaker=speaker)
+
+    def _add_summary(self, compacted: wire.Speech, time: datetime | None) -> None:
+        summary = speech.compaction_summary(compacted)
+        if summary:
+            self._transcript.ai_summary = summary
+            self._keep(Message("notice", summary, time))
 
     def _add_item(self, kind: str, item: Fields, time: datetime | None) -> None:
         if kind in _CALLS:
@@ -143,39 +142,21 @@ class Thread:
             arguments = fields_at(call.arguments) or fields_at(call.action) or item
             self._keep(self._calls.begin(call, arguments, self._cwd, time))
         elif kind in _RESULTS:
-            self._calls.answer(fit(item, wire.ToolResult), time)
+            for message in self._calls.answer(fit(item, wire.ToolResult), time):
+                self._keep(message)
+        elif kind == "agent_message":
+            self._keep(speech.between_agents(fit(item, wire.ModelMessage), time))
         elif kind == "message":
             said = fit(item, wire.ModelMessage)
-            if said.role in _ITEM_SPEAKERS:
-                self._keep(_spoken(_ITEM_SPEAKERS[said.role], said.content, time), is_fallback=True)
+            speaker = _ITEM_SPEAKERS.get(said.role)
+            if speaker:
+                self._keep(speech.spoken(speaker, said.content, time), speaker=speaker, is_fallback=True)
 
-    def _keep(self, message: Message | None, *, is_fallback: bool = False) -> None:
-        if message:
-            self._entries.append(_Entry(message, self._ordinal, is_fallback))
-
-    def _roll_back(self, turns: int) -> None:
-        prompts = [message for message in self._messages() if message.role == "user" and not message.undone]
-        if turns <= 0 or not prompts:
+    def _keep(
+        self, message: Message | None, *, speaker: Role | None = None, is_fallback: bool = False
+    ) -> None:
+        if message is None:
             return
-        first_undone = prompts[-turns:][0]
-        for entry in reversed(self._entries):
-            entry.message.undone = True
-            if entry.message is first_undone:
-                break
-
-
-def _spoken(role: Role, content: object, time: datetime | None) -> Message | None:
-    """A message, unless it is empty or Codex injected it."""
-    text = text_of(content)
-    if role == "user":
-        text = text.rpartition(_IDE_REQUEST)[2]
-    text = text.strip()
-    if not text or text.startswith(_INJECTED):
-        return None
-    return Message(role, text, time)
-
-
-def _is_older(turn_id: str, thread_id: str) -> bool:
-    """Compare two UUIDs of version 7, which begin with their time. False for any others."""
-    are_version_7 = turn_id[14:15] == thread_id[14:15] == "7"
-    return are_version_7 and turn_id[:13] < thread_id[:13]
+        if message.role == "user" and speaker and self._origin.is_started_by_codex:
+            message.role = "notice"
+        self._entries.add(Entry(message, self._ordinal, speaker, is_fallback))

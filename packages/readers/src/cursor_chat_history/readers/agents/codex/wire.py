@@ -14,13 +14,6 @@ class Line(Struct):
     ordinal: object = None
 
 
-class Payload(Struct):
-    """What any payload may have."""
-
-    type: str = ""
-    turn_id: str = ""
-
-
 class Git(Struct):
     branch: str = ""
 
@@ -55,6 +48,7 @@ class SessionMeta(Context):
     id: str = ""
     parent_thread_id: str = ""
     forked_from_id: str = ""
+    subagent_history_start_ordinal: int = 0
     source: Source = field(default_factory=Source)
     history_base: HistoryBase = field(default_factory=HistoryBase)
 
@@ -66,6 +60,8 @@ class Speech(Struct):
     text: object = None
     content: object = None
     summary_text: object = None
+    images: object = None
+    local_images: object = None
 
 
 class FileChange(Struct):
@@ -94,6 +90,54 @@ class CommandEnd(CallEnd):
     aggregated_output: str = ""
 
 
+class McpInvocation(Struct):
+    server: str = ""
+    tool: str = ""
+    arguments: object = None
+
+
+class McpCallEnd(CallEnd):
+    result: dict[str, object] = {}
+    """The server's reply. The older dialect puts it under `Ok`, or gives the cause of a failure as `Err`."""
+
+
+class Usage(Struct):
+    input_tokens: int = 0
+    """The cached ones included."""
+    cached_input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class TokenInfo(Struct):
+    total_token_usage: Usage = field(default_factory=Usage)
+    last_token_usage: Usage = field(default_factory=Usage)
+
+
+class TokenCount(Struct):
+    info: TokenInfo = field(default_factory=TokenInfo)
+
+
+class Question(Struct, rename="camel"):
+    id: str = ""
+    is_secret: bool = False
+
+
+class Questions(Struct):
+    """The arguments of `request_user_input`."""
+
+    questions: list[Question] = []
+
+
+class Answer(Struct):
+    answers: list[str] = []
+
+
+class Answers(Struct):
+    """The output of `request_user_input`, by the questions' ids."""
+
+    answers: dict[str, Answer] = {}
+
+
 class ThreadRenamed(Struct):
     thread_name: str = ""
 
@@ -112,6 +156,7 @@ class ModelMessage(Struct):
 class ToolCall(Struct):
     call_id: str = ""
     name: str = ""
+    namespace: str = ""
     arguments: object = None
     action: object = None
 
@@ -129,6 +174,13 @@ class OutputMetadata(Struct):
 class WrappedOutput(Struct):
     output: str = ""
     metadata: OutputMetadata = field(default_factory=OutputMetadata)
+
+
+class CommandResult(Struct):
+    """What a command gives the script that called it, which the script may print as JSON."""
+
+    output: str = ""
+    exit_code: int | None = None
 
 
 class IndexEntry(Struct):

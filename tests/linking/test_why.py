@@ -252,7 +252,7 @@ def test_a_commit_by_any_name_gives_its_reasons(shop):
         history.sync(str(shop.path))
         for name in ("HEAD", commit[:6], "main"):
             (item,) = history.why(Target.parse(name, str(shop.path))).conversations
-            assert item.reasons[0].text.startswith("Invoices are a cent off")
+            assert any(reason.text.startswith("Invoices are a cent off") for reason in item.reasons)
 
 
 @pytest.mark.parametrize(

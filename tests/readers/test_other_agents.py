@@ -125,7 +125,7 @@ def test_an_archived_compressed_codex_subagent_belongs_to_its_parent(home):
     (found,) = read("codex").values()
     assert (found.title, [(m.role, m.subagent) for m in found.messages]) == (
         "Counting",
-        [("user", None), ("assistant", "child")],
+        [("user", None), ("notice", "child")],
     )
 
 

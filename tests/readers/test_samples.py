@@ -107,7 +107,7 @@ def test_the_dump_that_those_databases_were_rebuilt_from(store):
 
 
 CLAUDE = {
-    "v1.0-commits-rebase-rejected-edits": (22, 36, 11, "/.worktrees/streaming"),  # 21 prompts and /context
+    "v1.0-commits-rebase-rejected-edits": (21, 36, 11, "/.worktrees/streaming"),
     "v2.0-writes-snapshots": (15, 31, 18, "/example-org/example-project"),
     "v2.1-all-writes-denied": (1, 0, 0, "/claude"),
     "v1.0-edits-interrupted": (1, 3, 2, "/Desktop/ghq"),

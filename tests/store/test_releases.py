@@ -29,6 +29,9 @@ def test_a_released_store_opens_whole_and_outlives_its_sources(version):
     with Store.open() as store:
         assert known_then(answers(store), expected) == expected
         sync(store)
+        for name, linked in expected["commits"].items():  # a first prompt gives way to the main work
+            if "title" not in expected["conversations"][name]["conversation"]:
+                del linked["results"][0]["conversation"]["title"]
         assert known_then(answers(store), expected) == expected
         assert_sound(store)
 

@@ -17,7 +17,7 @@ _NUMBERED = re.compile(
 )
 _RULE = re.compile(r"[-=*_|:\s]+")
 _ENDS_A_THOUGHT = (".", "?", "!", ":", "。", "`", ")", "*", "|")
-_PLAN = re.compile(r"^# \S", re.MULTILINE)
+_HAS_HEADING = re.compile(r"^#{1,3} \S", re.MULTILINE)
 _SHORTEST_WRAPPED_LINE = 55
 _MOST_PASSAGES_A_MESSAGE = 400
 
@@ -52,11 +52,15 @@ def passages_of(messages: Sequence[Said]) -> list[Passage]:
 
 
 def _speaker(message: Said) -> Speaker | None:
-    """A notice is nobody's reason, unless it hands over a plan."""
-    if message.is_plan or (message.role == "notice" and _PLAN.search(message.text[:200])):
+    """A notice is nobody's reason, unless it hands over a plan or briefs a subagent."""
+    if message.is_plan:
         return "plan"
+    if message.role == "notice" and message.subagent:
+        return "assistant"
+    if message.role == "notice":
+        return "plan" if "plan" in message.text[:100].lower() and _HAS_HEADING.search(message.text) else None
     if message.role == "user":
-        return None if message.subagent else "user"
+        return "user" if message.tool or not message.subagent else None
     if message.role == "thinking":
         return "thinking"
     return "assistant" if message.role == "assistant" else None

@@ -128,7 +128,7 @@ def is_go_ahead(prompt: str) -> bool:
 def _prompts(passages: Sequence[Passage]) -> dict[int, str]:
     parts = defaultdict(list)
     for passage in passages:
-        if passage.speaker == "user" or passage.message.role == "notice":
+        if passage.speaker == "user" or (passage.speaker, passage.message.role) == ("plan", "notice"):
             parts[passage.turn].append(passage.text)
     return {turn: "\n".join(texts) for turn, texts in parts.items()}
 

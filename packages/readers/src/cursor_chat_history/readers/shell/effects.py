@@ -9,7 +9,7 @@ from cursor_chat_history.store import Message
 
 # Most commands only look at things, and this spares them being parsed.
 _MAY_MATTER = re.compile(
-    r"commit|revert|release|\b(?:rm|mv|cp|g?sed|perl|tee|touch|add)\b|>|<<|-w\b|[Ww]rite|--fix"
+    r"commit|revert|release|\b(?:rm|mv|cp|g?sed|perl|tee|touch)\b|>|<<|-w\b|[Ww]rite|--fix"
     r"|open\(|appendFile|apply_patch|-[Cc]ontent\b|Out-File"
 )
 

@@ -104,7 +104,7 @@ def _operands(invocation: Invocation) -> list[str]:
 def _changed_names(invocation: Invocation) -> list[str]:
     program = invocation.name
     names = _operands(invocation)
-    if program in ("rm", "touch", "git rm", "git add"):
+    if program in ("rm", "touch", "git rm"):
         return names
     if program in _MOVES and len(names) > 1:
         return names + _names_in_target_folder(names)

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from cursor_chat_history.readers.agents.antigravity import wire
-from cursor_chat_history.readers.agents.common.plans import Drafts
-from cursor_chat_history.readers.agents.common.questions import exchange, questions_in
 from cursor_chat_history.readers.formats.loose_json import Fields, decoded, fields_at
 from cursor_chat_history.readers.formats.times import instant
+from cursor_chat_history.readers.transcripts.plan_drafts import Drafts
+from cursor_chat_history.readers.transcripts.questions import exchange, questions_in
 from cursor_chat_history.readers.transcripts.tool_calls import (
     Attempt,
     Call,

@@ -10,7 +10,6 @@ from pathlib import Path
 from cursor_chat_history.readers.agents.cline import wire
 from cursor_chat_history.readers.agents.cline.copies import newest_folders
 from cursor_chat_history.readers.agents.common.prompts import IMAGE, prompt
-from cursor_chat_history.readers.agents.common.questions import answer, exchange, questions_in
 from cursor_chat_history.readers.agents.common.tokens import note_tokens
 from cursor_chat_history.readers.contract import Job
 from cursor_chat_history.readers.formats import tagged_text
@@ -28,6 +27,7 @@ from cursor_chat_history.readers.formats.loose_json import (
 from cursor_chat_history.readers.formats.paths import absolute_path
 from cursor_chat_history.readers.formats.report import UNKNOWN_TYPE, Report, UnreadableSourceError
 from cursor_chat_history.readers.formats.times import instant
+from cursor_chat_history.readers.transcripts.questions import answer, exchange, questions_in
 from cursor_chat_history.readers.transcripts.subagents import with_subagents
 from cursor_chat_history.readers.transcripts.tool_calls import (
     Attempt,

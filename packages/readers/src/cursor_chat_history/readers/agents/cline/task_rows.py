@@ -6,12 +6,12 @@ from cursor_chat_history.readers.agents.cline import wire
 from cursor_chat_history.readers.agents.cline.approvals import Approvals
 from cursor_chat_history.readers.agents.cline.task_tools import tool_call
 from cursor_chat_history.readers.agents.common.prompts import IMAGE, prompt
-from cursor_chat_history.readers.agents.common.questions import answer, exchange, questions_in
 from cursor_chat_history.readers.agents.common.tokens import note_tokens
 from cursor_chat_history.readers.formats.fitting import fit_json
 from cursor_chat_history.readers.formats.loose_json import fields_at
 from cursor_chat_history.readers.formats.report import Report
 from cursor_chat_history.readers.formats.times import instant
+from cursor_chat_history.readers.transcripts.questions import answer, exchange, questions_in
 from cursor_chat_history.readers.transcripts.tool_calls import Attempt, Call
 from cursor_chat_history.store import Message, Role, Tokens
 

@@ -3,9 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from cursor_chat_history.readers.agents.common.plans import Drafts
 from cursor_chat_history.readers.agents.common.prompts import IMAGE, prompt
-from cursor_chat_history.readers.agents.common.questions import answer, exchange, questions_in
 from cursor_chat_history.readers.agents.common.tokens import note_tokens
 from cursor_chat_history.readers.agents.copilot import wire
 from cursor_chat_history.readers.formats.fitting import fit
@@ -13,6 +11,8 @@ from cursor_chat_history.readers.formats.loose_json import text_at
 from cursor_chat_history.readers.formats.paths import absolute_path
 from cursor_chat_history.readers.formats.report import UNKNOWN_TYPE, Report
 from cursor_chat_history.readers.formats.times import instant
+from cursor_chat_history.readers.transcripts.plan_drafts import Drafts
+from cursor_chat_history.readers.transcripts.questions import answer, exchange, questions_in
 from cursor_chat_history.readers.transcripts.tool_calls import (
     Call,
     Changes,

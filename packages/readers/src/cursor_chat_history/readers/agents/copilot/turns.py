@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 
 from cursor_chat_history.readers.agents.common.prompts import IMAGE, prompt
-from cursor_chat_history.readers.agents.common.questions import exchange, questions_in
 from cursor_chat_history.readers.agents.common.tokens import note_tokens
 from cursor_chat_history.readers.agents.copilot import wire
 from cursor_chat_history.readers.formats.editor_windows import uri_path, uri_paths
@@ -13,6 +12,7 @@ from cursor_chat_history.readers.formats.fitting import fit
 from cursor_chat_history.readers.formats.lines import lines_of
 from cursor_chat_history.readers.formats.loose_json import at, fields_at, text_at
 from cursor_chat_history.readers.formats.times import instant
+from cursor_chat_history.readers.transcripts.questions import exchange, questions_in
 from cursor_chat_history.readers.transcripts.tool_calls import Attempt, Call, editing
 from cursor_chat_history.store import Edit, Message, Tokens, Touch
 

@@ -3,7 +3,6 @@
 import re
 from datetime import datetime, timedelta, timezone
 
-from cursor_chat_history.readers.agents.common.plans import plans
 from cursor_chat_history.readers.agents.common.prompts import IMAGE
 from cursor_chat_history.readers.agents.cursor.prompts import SUMMARY_OPENINGS, cursor_prompt
 from cursor_chat_history.readers.formats import tagged_text
@@ -15,6 +14,7 @@ from cursor_chat_history.readers.transcripts.tool_calls import (
     delegates,
     deletes,
     patches,
+    plans,
     reads,
     runs,
 )

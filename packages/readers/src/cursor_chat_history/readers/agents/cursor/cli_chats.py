@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 
 from cursor_chat_history.readers.agents.common.prompts import mark_briefs
-from cursor_chat_history.readers.agents.common.questions import exchange, questions_in
 from cursor_chat_history.readers.agents.cursor import wire
 from cursor_chat_history.readers.agents.cursor.agent_text import QUESTION_TOOL, TOOLS, prompt_in, reply_in
 from cursor_chat_history.readers.agents.cursor.answers import cli_answers
@@ -21,6 +20,7 @@ from cursor_chat_history.readers.formats.paths import absolute_path
 from cursor_chat_history.readers.formats.report import UNKNOWN_TYPE, Report, UnreadableSourceError
 from cursor_chat_history.readers.formats.sqlite_files import read_only
 from cursor_chat_history.readers.formats.times import instant
+from cursor_chat_history.readers.transcripts.questions import exchange, questions_in
 from cursor_chat_history.readers.transcripts.subagents import descendants, with_subagents
 from cursor_chat_history.readers.transcripts.tool_calls import Call, arguments_of
 from cursor_chat_history.store import Message, Transcript

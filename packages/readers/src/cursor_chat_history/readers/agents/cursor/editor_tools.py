@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from cursor_chat_history.readers.agents.common.plans import plans
-from cursor_chat_history.readers.agents.common.questions import exchange, questions_in
 from cursor_chat_history.readers.agents.cursor import wire
 from cursor_chat_history.readers.agents.cursor.answers import editor_answers
 from cursor_chat_history.readers.formats.fitting import fit
@@ -16,6 +14,7 @@ from cursor_chat_history.readers.formats.patches import (
     edit_from_texts,
     edits_from_patch,
 )
+from cursor_chat_history.readers.transcripts.questions import exchange, questions_in
 from cursor_chat_history.readers.transcripts.tool_calls import (
     Attempt,
     Call,
@@ -25,6 +24,7 @@ from cursor_chat_history.readers.transcripts.tool_calls import (
     deletes,
     editing,
     first_text,
+    plans,
     reads,
     runs,
 )

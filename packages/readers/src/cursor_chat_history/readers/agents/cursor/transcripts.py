@@ -11,7 +11,6 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from cursor_chat_history.readers.agents.common.questions import exchange, questions_in
 from cursor_chat_history.readers.agents.cursor.agent_text import QUESTION_TOOL, TOOLS
 from cursor_chat_history.readers.agents.cursor.places import TRANSCRIPTS
 from cursor_chat_history.readers.agents.cursor.slugs import folder_named
@@ -21,6 +20,7 @@ from cursor_chat_history.readers.formats.files import SourceFile, fingerprint
 from cursor_chat_history.readers.formats.loose_json import text_at
 from cursor_chat_history.readers.formats.paths import absolute_path
 from cursor_chat_history.readers.formats.report import Report, UnreadableSourceError
+from cursor_chat_history.readers.transcripts.questions import exchange, questions_in
 from cursor_chat_history.readers.transcripts.subagents import descendants, with_subagents
 from cursor_chat_history.readers.transcripts.tool_calls import Call
 from cursor_chat_history.store import Message, Transcript

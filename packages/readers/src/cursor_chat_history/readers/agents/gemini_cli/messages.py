@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from datetime import datetime
 from pathlib import PureWindowsPath
 
-from cursor_chat_history.readers.agents.common.plans import Drafts
-from cursor_chat_history.readers.agents.common.questions import answer, exchange, questions_in
 from cursor_chat_history.readers.agents.common.tokens import note_tokens
 from cursor_chat_history.readers.agents.gemini_cli import wire
 from cursor_chat_history.readers.agents.gemini_cli.log import Log, shown_text
@@ -17,6 +15,8 @@ from cursor_chat_history.readers.formats.loose_json import fields_at, text_at
 from cursor_chat_history.readers.formats.patches import edit_from_diff
 from cursor_chat_history.readers.formats.report import UNKNOWN_TYPE, Report
 from cursor_chat_history.readers.formats.times import instant
+from cursor_chat_history.readers.transcripts.plan_drafts import Drafts
+from cursor_chat_history.readers.transcripts.questions import answer, exchange, questions_in
 from cursor_chat_history.readers.transcripts.tool_calls import (
     Call,
     Changes,

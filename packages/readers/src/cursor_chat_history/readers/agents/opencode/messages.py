@@ -3,9 +3,7 @@
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
-from cursor_chat_history.readers.agents.common.plans import Drafts
 from cursor_chat_history.readers.agents.common.prompts import IMAGE, prompt
-from cursor_chat_history.readers.agents.common.questions import answer, exchange, questions_in
 from cursor_chat_history.readers.agents.common.tokens import note_tokens
 from cursor_chat_history.readers.agents.opencode import wire
 from cursor_chat_history.readers.formats.loose_json import at, fields_at, text_at, text_of
@@ -13,6 +11,8 @@ from cursor_chat_history.readers.formats.patches import edit_from_diff
 from cursor_chat_history.readers.formats.paths import absolute_path
 from cursor_chat_history.readers.formats.report import Report
 from cursor_chat_history.readers.formats.times import instant
+from cursor_chat_history.readers.transcripts.plan_drafts import Drafts
+from cursor_chat_history.readers.transcripts.questions import answer, exchange, questions_in
 from cursor_chat_history.readers.transcripts.tool_calls import (
     Call,
     Changes,

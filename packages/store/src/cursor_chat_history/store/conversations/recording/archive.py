@@ -101,7 +101,7 @@ class Archiver:
             int,
             """SELECT min(+position)
             FROM messages
-            WHERE digest = :digest AND role = 'user' AND +id BETWEEN :first AND :last""",
+            WHERE digest = :digest AND role IN ('user', 'notice') AND +id BETWEEN :first AND :last""",
             digest=self._incoming[0].digest,
             first=first,
             last=last,

@@ -21,7 +21,8 @@ class _Member(NamedTuple):
 class _Message(NamedTuple):
     id: int
     time: int
-    digest: int
+    identity: int | str
+    """A call goes by its time and its text, since a fork lacks the files of subagents that tell the rest."""
     role: str
 
 
@@ -38,8 +39,9 @@ def relatives(reading: Reading, key: int) -> list[int]:
         int,
         f"""SELECT DISTINCT other.id >> {NUMBER_BITS}
         FROM messages AS own
-        CROSS JOIN messages AS other ON other.digest = own.digest AND other.role = 'user'
-        WHERE own.id BETWEEN :first AND :last AND own.role = 'user' AND NOT own.time_inferred""",
+        CROSS JOIN messages AS other ON other.digest = own.digest AND other.role IN ('user', 'notice')
+        WHERE own.id BETWEEN :first AND :last
+        AND own.role IN ('user', 'notice') AND NOT own.time_inferred""",
         first=first,
         last=last,
     )
@@ -55,20 +57,20 @@ def settle_family(writing: Writing, keys: list[int]) -> None:
         """The original was made first, or else stopped or went on first after the part that they share."""
         return member.forked_at or 0, [message.time for message in threads[member]], member.conversation_id
 
-    seen: set[int] = set()
+    seen: set[int | str] = set()
     for member in sorted(threads, key=age):
-        copied = list(takewhile(lambda message: message.digest in seen, threads[member]))
-        has_copied_reply = any(message.role != "user" for message in copied)
+        copied = list(takewhile(lambda message: message.identity in seen, threads[member]))
+        has_copied_reply = any(message.role not in ("user", "notice") for message in copied)
         count = number_of(copied[-1].id) if has_copied_reply else 0
         if count != member.inherited_count:
             writing.change(Conversation, member.key, inherited_count=count)
             log_changes(writing, [Change(CONVERSATION, member.key)])
-        seen.update(message.digest for message in threads[member])
+        seen.update(message.identity for message in threads[member])
 
 
 def _main_thread(reading: Reading, key: int) -> list[_Message]:
     first, last = message_range(key)
-    query = (
-        "SELECT id, time, digest, role FROM messages WHERE id BETWEEN :first AND :last AND subagent IS NULL"
-    )
+    query = """SELECT id, time, iif(role = 'tool', time || ' ' || text, digest) AS identity, role
+        FROM messages
+        WHERE id BETWEEN :first AND :last AND subagent IS NULL"""
     return reading.rows(_Message, query, first=first, last=last)

@@ -69,7 +69,7 @@ class Conversation(Table, table=True):
 
 class Message(Table, table=True):
     __tablename__ = "messages"
-    __table_args__ = (Index("prompts_by_digest", "digest", sqlite_where=text("role = 'user'")),)
+    __table_args__ = (Index("prompts_by_digest", "digest", sqlite_where=text("role IN ('user', 'notice')")),)
 
     id: int = Field(primary_key=True)
     digest: int

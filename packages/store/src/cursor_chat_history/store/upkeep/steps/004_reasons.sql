@@ -49,3 +49,6 @@ DELETE FROM links WHERE uncertain;
 ALTER TABLE links DROP COLUMN uncertain;
 
 CREATE INDEX renamed_files ON commit_files (old_path) WHERE old_path NOT NULL;
+
+DROP INDEX prompts_by_digest;
+CREATE INDEX prompts_by_digest ON messages (digest) WHERE role IN ('user', 'notice');

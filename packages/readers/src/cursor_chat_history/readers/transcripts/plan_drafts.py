@@ -1,12 +1,6 @@
-"""Plans. Some agents give one as a tool's argument. Others write it to a file, and then ask to go ahead."""
+"""The plan of an agent that writes it to a file, and then asks to go ahead."""
 
-from cursor_chat_history.readers.formats.loose_json import Fields, text_at
 from cursor_chat_history.readers.transcripts.tool_calls import Attempt, Call
-
-
-def plans(arguments: Fields, cwd: str | None) -> Attempt:
-    """A tool that is given the whole plan."""
-    return Attempt("plan", text_at(arguments, "plan"))
 
 
 class Drafts:

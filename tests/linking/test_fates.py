@@ -66,3 +66,8 @@ def test_a_conversation_with_no_title_takes_that_of_its_largest_work(shop, chat)
     main.prompt("More").write("c.py", rates("post")).finish("Added postage rates for each tier.")
     listed = {row["conversationId"]: row.get("title") for row in run_json("list")["conversations"]}
     assert listed == {titled.id: "Its own", main.id: "Added postage rates for each tier", chat.id: None}
+
+
+def test_the_subject_of_its_own_commit_is_the_best_title(shop, chat):
+    shop.commit("feat: charge VAT by tier", at=after(hours=1))
+    assert run_json("list")["conversations"][0]["title"] == "Charge VAT by tier"

@@ -3,12 +3,23 @@
 from collections import defaultdict
 from collections.abc import Collection
 
+from cursor_chat_history.linker.observations.titles import CONVENTIONAL_PREFIX, MAX_LENGTH
 from cursor_chat_history.store import Store
-from cursor_chat_history.store.observations import ObservedWork, observed_work, save_work_titles
+from cursor_chat_history.store.commits import split_message
+from cursor_chat_history.store.observations import (
+    ObservedWork,
+    committed_work,
+    observed_work,
+    save_work_titles,
+)
+from cursor_chat_history.store.text import shortened
 
 RULES_VERSION = 1
 """Raise it when the choice changes. Every conversation is then titled again."""
 
+_FEWEST_WORDS = 3
+_WEIGHT_OF_COMMITTED_LINE = 150
+"""In characters. It is far more than a line has, since a commit's subject sums work up better."""
 _BARE_VERBS = ("Updated", "Added", "Deleted")
 
 
@@ -19,6 +30,13 @@ def title_by_main_work(store: Store, conversation_keys: Collection[int] | None) 
         own = sizes[work.conversation_key]
         if work.size and not _names_only_files(work):
             own[work.title.removeprefix("Part of: ")] += work.size
+    for commit in committed_work(store, list(sizes)):
+        subject = split_message(commit.message).subject
+        prefix = CONVENTIONAL_PREFIX.match(subject)
+        words = subject[prefix.end() :] if prefix else subject
+        if len(words.split()) >= _FEWEST_WORDS:
+            title = shortened(words[0].upper() + words[1:], MAX_LENGTH)
+            sizes[commit.conversation_key][title] = commit.matched_lines * _WEIGHT_OF_COMMITTED_LINE
     titles = {key: max(own, key=own.__getitem__, default=None) for key, own in sizes.items()}
     save_work_titles(store, titles, RULES_VERSION)
 

@@ -34,6 +34,7 @@ WEIGHTS = Signals(
 )
 _MOST_REASONS = 3
 _FAR_BEHIND = 3
+_UNRELATED = 0.1
 _FEWEST_TERMS = 2
 
 
@@ -81,6 +82,11 @@ def _may_be_reason(passage: Passage, signals: Signals) -> bool:
         return False
     if signals.narration and not (signals.explains or signals.picked or signals.length == 1):
         return False
+    if (
+        signals.near_in_turns < 1
+        and signals.like_lines + signals.like_edit + signals.like_request < _UNRELATED
+    ):
+        return False  # an earlier turn was about something else
     is_answer = passage.speaker == "user" and passage.message.tool
     return bool(is_answer) or len(terms_of(passage.text)) > _FEWEST_TERMS
 

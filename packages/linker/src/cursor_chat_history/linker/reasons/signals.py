@@ -20,7 +20,7 @@ _NARRATES = re.compile(
     r"""(?:(?:ok(?:ay)?|good|great|perfect|excellent|done|right)\b\W*)?
     (?:now|next|first|then|let\ me|let.s|i.ll|i\ will|i\ need\ to|i\ also\ need
     |want\ me|shall\ i|should\ i
-    |would\ you|do\ you\ want|here.s|here\ is|here\ are
+    |the\ user\ (?:is|wants|asked|has|said)|would\ you|do\ you\ want|here.s|here\ is|here\ are
     |all\ \w+\ pass|all\ (?:clean|done|green)|committed)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -28,6 +28,7 @@ _TURNS_DOWN = re.compile(r"\W*(?:no|nope|don.t|do not|not that|stop|undo|revert)
 _ITEM_NAMED = re.compile(
     r"(?<![\w.:/-])(\d{1,2})(?:\s*(?:-|–|to)\s*(\d{1,2}))?(?![\w/]|\.\d)|\boption ([a-f])\b"
 )
+_PLAIN_WORD = re.compile(r"(?<![^\s*(])[^\W\d_]+(?:['’-]\w+)?(?=[*,.:;!?)，。]*(?:\s|$))")
 _GO_AHEAD_TERMS = 6
 _FULL_LENGTH = 200
 
@@ -83,6 +84,7 @@ def signals_of(passages: Sequence[Passage], edit_place: int, subject: Subject) -
         passage.turn: passage.message for passage in passages if passage.speaker in ("assistant", "plan")
     }
     file_name = terms_of(posixpath.basename(subject.path).partition(".")[0])
+    picked_earlier = _picked_from_earlier(passages, prompts.get(turn, ""), turn)
     found = []
     for index, (passage, own) in enumerate(zip(passages, terms, strict=True)):
         is_users = passage.speaker == "user"
@@ -97,17 +99,17 @@ def signals_of(passages: Sequence[Passage], edit_place: int, subject: Subject) -
             like_request=0 if is_users else vocabulary.likeness(in_context, request),
             like_next_step=0 if index == step else vocabulary.likeness(in_context, next_step),
             like_file=vocabulary.likeness(in_context, file_name),
-            near_in_turns=1 / (1 + max(0, request_turn - passage.turn)),
+            near_in_turns=1 if index in picked_earlier else 1 / (1 + max(0, request_turn - passage.turn)),
             near_in_passages=1 / (1 + math.log1p(abs(index - edit_place + 0.5))),
             after_edit=index >= edit_place,
             opens_prompt=is_users and passage.place == 0,
             by_user=is_users,
             approved=is_approved,
-            picked=bool(is_picked),
+            picked=bool(is_picked) or index in picked_earlier,
             turned_down=is_picked is False or (not is_picked and bool(_TURNS_DOWN.match(answer))),
             in_plan=passage.speaker == "plan",
             explains=min(2, len(EXPLAINS.findall(passage.text))) / 2,
-            length=math.log1p(min(len(passage.text), _FULL_LENGTH) / 20) / math.log1p(_FULL_LENGTH / 20),
+            length=_fullness(passage.text),
             narration=passage.is_heading or (not is_users and is_narration(passage.text)),
             thinking=passage.speaker == "thinking",
         )
@@ -152,6 +154,27 @@ def _is_picked(passage: Passage, answer: str) -> bool | None:
         return passage.item in answer.lower()
     named = _items_named(answer) if len(answer) < _FULL_LENGTH / 2 else None
     return passage.item in named if named else None
+
+
+def _picked_from_earlier(passages: Sequence[Passage], prompt: str, turn: int) -> set[int]:
+    """A list is worked through over many turns. "Now #10" means the latest list that has such an item."""
+    named = _items_named(prompt) if len(prompt) < _FULL_LENGTH else set()
+    items = {
+        index: passage
+        for index, passage in enumerate(passages)
+        if passage.turn < turn and passage.speaker == "assistant" and passage.item in named
+    }
+    latest = items[max(items)].message if items else None
+    return {index for index, passage in items.items() if passage.message is latest}
+
+
+def _fullness(text: str) -> float:
+    """How much it says. Pasted code and logs are long, but have few plain words."""
+    words = sum(len(word) + 1 for word in _PLAIN_WORD.findall(text[: _FULL_LENGTH * 2]))
+    length = min(len(text), _FULL_LENGTH)
+    if words * 4 < min(len(text), _FULL_LENGTH * 2):
+        length = words // 2
+    return math.log1p(length / 20) / math.log1p(_FULL_LENGTH / 20)
 
 
 def _items_named(prompt: str) -> set[str]:

@@ -76,6 +76,7 @@ def said_until_turn_ends(store: Database, conversation_key: int, number: int) ->
         here = _place_of(reading, conversation_key, number)
         if here is None:
             return []
+        plans = _plan_files(reading, conversation_key, number)
         next_prompt = reading.value(
             int,
             f"""SELECT position
@@ -86,13 +87,13 @@ def said_until_turn_ends(store: Database, conversation_key: int, number: int) ->
             here=here.position,
             last=last,
         )
-        return reading.rows(
+        said = reading.rows(
             Said,
             f"""SELECT id & {LAST_NUMBER} AS number, role, tool, subagent, tool_kind IS 'plan' AS is_plan,
                 iif(role != 'tool' OR tool_kind = 'plan', substr(text, 1, :longest), '') AS text
             FROM messages
             WHERE position BETWEEN :first AND :end AND undone <= :undone
-            AND (position > :here - :back OR role IN ('user', 'notice') OR tool_kind = 'plan')
+            AND (position > :here - :back OR role IN ('user', 'notice') OR tool_kind = 'plan' OR id IN :plans)
             AND NOT (tool_kind IS 'plan' AND failed)
             ORDER BY position""",
             first=first,
@@ -101,7 +102,29 @@ def said_until_turn_ends(store: Database, conversation_key: int, number: int) ->
             undone=here.undone,
             back=_MESSAGES_BACK,
             longest=_LONGEST_READ,
+            plans=[message_id(conversation_key, plan) for plan in plans],
         )
+    return [
+        message._replace(is_plan=True, text=plans[message.number]) if message.number in plans else message
+        for message in said
+    ]
+
+
+def _plan_files(reading: Reading, conversation_key: int, other_than: int) -> dict[int, str]:
+    """Give the text of each plan or design that was written to a file, by its message's number."""
+    return reading.mapping(
+        int,
+        str,
+        f"""SELECT message_id & {LAST_NUMBER}, substr(added, 1, :longest)
+        FROM edits
+        CROSS JOIN files ON files.key = file_key
+        WHERE conversation_key = :key AND action = 'create' AND message_id != :own AND name LIKE '%.md'
+        AND (name LIKE '%plan%' OR name LIKE '%design%'
+            OR location LIKE '%/plans/%' OR location LIKE '%/specs/%')""",
+        key=conversation_key,
+        own=message_id(conversation_key, other_than),
+        longest=_LONGEST_READ,
+    )
 
 
 def _place_of(reading: Reading, conversation_key: int, number: int) -> _Place | None:

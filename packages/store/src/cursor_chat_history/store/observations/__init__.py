@@ -46,6 +46,7 @@ if TYPE_CHECKING:
     from cursor_chat_history.store.observations.recording import save_observations
     from cursor_chat_history.store.observations.work_titles import (
         ObservedWork,
+        committed_work,
         observed_work,
         save_work_titles,
     )
@@ -72,6 +73,7 @@ __all__ = [
     "TurnEdit",
     "TurnFile",
     "activity_in",
+    "committed_work",
     "mark_fresh",
     "mark_stale",
     "modified_paths",

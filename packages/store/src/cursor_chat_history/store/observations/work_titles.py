@@ -1,4 +1,4 @@
-"""The titles that conversations take from their observations."""
+"""The titles that conversations take from their work."""
 
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
@@ -17,6 +17,12 @@ class ObservedWork(NamedTuple):
     size: int
     """That of its edits, in characters. 0 if it was undone."""
     file_names: list[str]
+
+
+class OwnCommit(NamedTuple):
+    conversation_key: int
+    message: str
+    matched_lines: int
 
 
 def observed_work(store: Database, conversation_keys: Collection[int] | None) -> list[ObservedWork]:
@@ -41,6 +47,20 @@ def observed_work(store: Database, conversation_keys: Collection[int] | None) ->
             WHERE conversations.title IS NULL AND :is_chosen
             ORDER BY observations.key""",
             is_chosen=is_chosen,
+        )
+
+
+def committed_work(store: Database, conversation_keys: Collection[int]) -> list[OwnCommit]:
+    """List the commits that these conversations wrote most of."""
+    with read(store) as reading:
+        return reading.rows(
+            OwnCommit,
+            """SELECT conversation_key, message, matched_lines
+            FROM links
+            CROSS JOIN commits ON commits.key = commit_key
+            WHERE conversation_key IN :keys AND matched_lines * 2 > total_lines
+            ORDER BY committed_at, commit_hash""",
+            keys=conversation_keys,
         )
 
 

@@ -6,11 +6,13 @@ from contextlib import suppress
 from functools import cache
 
 from mcp.server import MCPServer
+from mcp.server.stdio import stdio_server
 from mcp.types import Tool, ToolAnnotations
 
 from cursor_chat_history.linker import History
 from cursor_chat_history.mcp_server.context.files import ContextFile
 from cursor_chat_history.mcp_server.serving import prompts, schemas
+from cursor_chat_history.mcp_server.serving.opening import serve_connection
 from cursor_chat_history.mcp_server.tools.answering import Answering
 from cursor_chat_history.mcp_server.tools.browsing import BrowsingTools
 from cursor_chat_history.mcp_server.tools.linking import LinkTools
@@ -43,6 +45,10 @@ _WRITES = ToolAnnotations(
 
 
 class HistoryServer(MCPServer):
+    async def run_stdio_async(self) -> None:
+        async with stdio_server() as (incoming, outgoing):
+            await serve_connection(self._lowlevel_server, incoming, outgoing)
+
     async def list_tools(self) -> list[Tool]:
         outputs = _output_schemas()
         return [

@@ -6,7 +6,17 @@ from typing import Annotated
 
 import typer
 
-from cursor_chat_history.cli.commands import browse, claudemd, export, link, privacy, setup, upkeep, why
+from cursor_chat_history.cli.commands import (
+    browse,
+    claudemd,
+    export,
+    link,
+    privacy,
+    resume,
+    setup,
+    upkeep,
+    why,
+)
 from cursor_chat_history.store import HistoryError
 
 NAME = "cursor-chat-history-mcp"
@@ -23,6 +33,7 @@ for command in (
     browse.search,
     browse.list_,
     browse.show,
+    resume.resume,
     export.export,
     browse.stats,
     privacy.forget,

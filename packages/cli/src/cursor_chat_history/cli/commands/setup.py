@@ -15,7 +15,8 @@ from cursor_chat_history.store import StoreError
 from cursor_chat_history.store.disk import store_path
 
 if TYPE_CHECKING:
-    from cursor_chat_history.hooks.install import Host, Plan
+    from cursor_chat_history.hooks.hosts import Host
+    from cursor_chat_history.hooks.install import Plan
 
 
 def setup(
@@ -27,7 +28,8 @@ def setup(
 ) -> None:
     """Install hooks and the MCP server, and read your history."""
     from cursor_chat_history.cli import first_run
-    from cursor_chat_history.hooks.install import Program, plan_setup, present_hosts
+    from cursor_chat_history.hooks.hosts import present_hosts
+    from cursor_chat_history.hooks.install import Program, plan_setup
 
     work_tree = session.work_tree_at(os.getcwd())
     plan = plan_setup(present_hosts(session.opened().agents_with_history()), work_tree, Program.running())
@@ -60,16 +62,16 @@ def uninstall(dry_run: DryRun = False, as_json: AsJson = False) -> None:
 
 def install_cursor_hook(dry_run: DryRun = False, as_json: AsJson = False) -> None:
     """Have Cursor report each edit and the end of each turn."""
-    from cursor_chat_history.hooks.install import cursor
+    from cursor_chat_history.hooks.hosts import CURSOR
 
-    _install_agent_hook(cursor(), "hooksJsonPath", dry_run, as_json)
+    _install_agent_hook(CURSOR, "hooksJsonPath", dry_run, as_json)
 
 
 def install_claude_hook(dry_run: DryRun = False, as_json: AsJson = False) -> None:
     """Have Claude Code report each edit and the end of each turn."""
-    from cursor_chat_history.hooks.install import claude
+    from cursor_chat_history.hooks.hosts import CLAUDE_CODE
 
-    _install_agent_hook(claude(), "settingsPath", dry_run, as_json)
+    _install_agent_hook(CLAUDE_CODE, "settingsPath", dry_run, as_json)
 
 
 def install_git_hook(repo: Repo = Path(), dry_run: DryRun = False, as_json: AsJson = False) -> None:
@@ -89,10 +91,10 @@ def install_git_hook(repo: Repo = Path(), dry_run: DryRun = False, as_json: AsJs
 def _install_agent_hook(host: "Host", file_field: str, dry_run: bool, as_json: bool) -> None:
     from cursor_chat_history.hooks.install import Program, plan_agent_hook
 
-    plan, config = plan_agent_hook(host, Program.running())
+    plan, script, settings_file, config = plan_agent_hook(host.in_this_shell(), Program.running())
     data: dict[str, object] = {
-        "scriptPath": str(host.script),
-        file_field: str(host.hooks_file),
+        "scriptPath": str(script),
+        file_field: str(settings_file),
         "hooksConfig": {"hooks": config},
     }
     _finish(plan, dry_run, as_json, data)

@@ -40,12 +40,15 @@ def doctor(
     recover: Annotated[
         bool, typer.Option("--recover", help="Save what can be read from a corrupt store into a new one.")
     ] = False,
+    in_full: Annotated[
+        bool, typer.Option("--all", help="Also say where we looked for whatever was not found.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Check the store, every source and every hook."""
     from cursor_chat_history.cli.health.store import check_store
     from cursor_chat_history.hooks.doctor import check_hooks
-    from cursor_chat_history.hooks.install import present_hosts
+    from cursor_chat_history.hooks.hosts import present_hosts
 
     hosts = present_hosts(session.opened().agents_with_history())
     findings = [*check_store(recover), *check_hooks(hosts, session.work_tree_at(os.getcwd()))]
@@ -53,7 +56,7 @@ def doctor(
     if as_json:
         terminal.print_json({"ok": not is_broken, "findings": [asdict(finding) for finding in findings]})
     else:
-        terminal.show(upkeep.report(findings))
+        terminal.show(upkeep.report(findings, in_full=in_full))
     raise typer.Exit(is_broken)
 
 

@@ -61,12 +61,22 @@ def plan_json(plan: Plan) -> dict[str, object]:
     }
 
 
-def report(findings: Sequence[Finding]) -> Iterator[Line]:
+def report(findings: Sequence[Finding], *, in_full: bool) -> Iterator[Line]:
+    """Show each finding. Those of things that are absent for the same reason share a line at the end."""
+    absent: dict[tuple[str, str | None], list[str]] = {}
     for finding in findings:
-        yield line(_MARKS[finding.status], " ", (finding.subject, "bold"), f": {from_home(finding.summary)}")
+        if finding.status == "absent" and not in_full:
+            absent.setdefault((finding.summary, finding.remedy), []).append(finding.subject)
+            continue
+        subject = from_home(finding.subject)
+        yield line(_MARKS[finding.status], " ", (subject, "bold"), f": {from_home(finding.summary)}")
         yield from (line((from_home(detail), "dim"), indent=5) for detail in finding.details)
         if finding.remedy:
             yield line((finding.remedy, "cyan"), indent=5)
+    for (summary, remedy), subjects in absent.items():
+        named = f": {from_home(', '.join(subjects))}. "
+        advice = remedy or "`doctor --all` says where we looked."
+        yield line(_MARKS["absent"], " ", (summary.capitalize(), "bold"), named, (advice, "cyan"))
 
 
 def totals(counts: Mapping[str, int]) -> str:

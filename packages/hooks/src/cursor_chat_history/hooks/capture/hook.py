@@ -9,6 +9,7 @@ import os
 import sys
 
 from cursor_chat_history.hooks.capture.detached import start_detached
+from cursor_chat_history.hooks.capture.sessions import conversations_in_environment
 from cursor_chat_history.store.disk import log_fault
 from cursor_chat_history.store.inbox import leave_note, mark_fired
 
@@ -16,12 +17,16 @@ MAX_PAYLOAD_BYTES = 32 * 2**20
 
 GIT_EVENTS = ("post-commit", "post-merge", "post-rewrite")
 EDIT_EVENTS = ("afterFileEdit", "PostToolUse")
-TURN_ENDS = ("stop", "Stop", "sessionEnd", "SessionEnd", "post_cascade_response_with_transcript")
+TURN_ENDS = (
+    *("stop", "Stop", "sessionEnd", "SessionEnd", "AfterAgent", "agentStop", "session.idle"),
+    "post_cascade_response_with_transcript",
+)
 
-_SESSION_VARIABLES = {"claude-code": "CLAUDE_CODE_SESSION_ID", "codex": "CODEX_THREAD_ID"}
+# Their payloads do not tell them from Claude Code, so their hooks are given `--agent`.
+_NAMED_AGENTS = ("codex", "gemini-cli", "opencode", "copilot")
 _KEPT = (
-    *("conversation_id", "session_id", "trajectory_id", "workspace_roots", "cwd", "file_path", "edits"),
-    *("tool_name", "tool_input", "tool_response", "last_assistant_message"),
+    *("conversation_id", "session_id", "sessionId", "trajectory_id", "workspace_roots", "cwd"),
+    *("file_path", "edits", "tool_name", "tool_input", "tool_response", "last_assistant_message"),
 )
 
 
@@ -29,12 +34,13 @@ def capture_hook(arguments: list[str], sync_command: list[str]) -> None:
     event = _option(arguments, "--event")
     host = ""
     try:
+        _set_variables(arguments)
         text = _standard_input()
         if event in GIT_EVENTS:
             host = "git"
             note = _git_note(event, text)
         else:
-            host, event, note = _agent_note(event, text)
+            host, event, note = _agent_note(event, _option(arguments, "--agent"), text)
         if event in (*GIT_EVENTS, *EDIT_EVENTS, *TURN_ENDS):
             leave_note(host, json.dumps(note).encode())
             mark_fired(host)
@@ -59,6 +65,14 @@ def _option(arguments: list[str], name: str) -> str:
     return words[words.index(name) + 1] if name in words[:-1] else ""
 
 
+def _set_variables(arguments: list[str]) -> None:
+    """Each `--set NAME=VALUE` does on Windows what our script does elsewhere."""
+    for position, option in enumerate(arguments[:-1]):
+        name, _, value = arguments[position + 1].partition("=")
+        if option == "--set" and not os.environ.get(name):
+            os.environ[name] = value
+
+
 def _standard_input() -> str:
     if sys.stdin is None or sys.stdin.isatty():
         return ""
@@ -70,29 +84,36 @@ def _standard_input() -> str:
     return data.decode(errors="replace").lstrip("\ufeff")
 
 
-def _agent_note(event: str, text: str) -> tuple[str, str, dict[str, object]]:
+def _agent_note(event: str, agent: str, text: str) -> tuple[str, str, dict[str, object]]:
     try:
         payload = json.loads(text, strict=False)
     except (ValueError, RecursionError):
         raise _BadPayloadError(f"the payload of {len(text)} characters is not valid JSON") from None
     if not isinstance(payload, dict):
         raise _BadPayloadError("the payload is not a JSON object")
-    # Cursor also runs Claude Code's hooks, so only the payload says who is calling.
-    if "cursor_version" in payload or "conversation_id" in payload:
-        host = "cursor"
-    elif "trajectory_id" in payload:
-        host = "windsurf"
-    else:
-        host = "claude-code"
     event = str(payload.get("hook_event_name") or payload.get("agent_action_name") or event)
-    return host, event, {"event": event, **{key: payload[key] for key in _KEPT if key in payload}}
+    if event == "agentStop" and payload.get("parentAgentId"):
+        event = "subagentStop"  # the turn goes on
+    note = {"event": event, **{key: payload[key] for key in _KEPT if key in payload}}
+    return _host_of(payload, agent), event, note
+
+
+def _host_of(payload: dict[str, object], agent: str) -> str:
+    """Cursor and VS Code also run other agents' hooks, so the payload has the first word."""
+    if "cursor_version" in payload or "conversation_id" in payload:
+        return "cursor"
+    if "trajectory_id" in payload:
+        return "windsurf"
+    if "github.copilot-chat" in str(payload.get("transcript_path")).lower():
+        return "copilot"
+    if agent in _NAMED_AGENTS:
+        return agent
+    return "claude-code"
 
 
 def _git_note(event: str, text: str) -> dict[str, object]:
     """`text` is the hash and the branch as they were when the hook fired, or git's list of rewrites."""
-    sessions = [
-        f"{agent}:{os.environ[name]}" for agent, name in _SESSION_VARIABLES.items() if os.environ.get(name)
-    ]
+    sessions = conversations_in_environment()
     return {"event": event, "cwd": os.getcwd(), "lines": text.splitlines(), "sessions": sessions}
 
 

@@ -2,7 +2,6 @@
 
 from cursor_chat_history.hooks.install.changes import Plan
 from cursor_chat_history.hooks.install.checkout import Checkout
-from cursor_chat_history.hooks.install.hosts import Host, claude, cursor, present_hosts
 from cursor_chat_history.hooks.install.installer import (
     plan_agent_hook,
     plan_git_hooks,
@@ -13,14 +12,10 @@ from cursor_chat_history.hooks.install.program import Program
 
 __all__ = [
     "Checkout",
-    "Host",
     "Plan",
     "Program",
-    "claude",
-    "cursor",
     "plan_agent_hook",
     "plan_git_hooks",
     "plan_setup",
     "plan_uninstall",
-    "present_hosts",
 ]

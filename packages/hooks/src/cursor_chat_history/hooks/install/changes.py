@@ -10,9 +10,10 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from cursor_chat_history.hooks.install import json_text
 from cursor_chat_history.hooks.install.manifest import Manifest
 from cursor_chat_history.store import HistoryError
-from cursor_chat_history.store.disk import replace_file
+from cursor_chat_history.store.disk import remember_folders, replace_file
 
 EXECUTABLE = 0o755
 KEPT_SUFFIX = ".kept"
@@ -57,8 +58,8 @@ class Change:
 
     def _lines(self, content: bytes | None) -> list[str]:
         text = (content or b"").decode("utf-8-sig", errors="replace")
-        if text.strip() and self.path.suffix == ".json":  # it may be all on one line
-            text = json.dumps(json.loads(text), indent=2)
+        if text.strip() and self.path.suffix in (".json", ".jsonc"):  # it may be all on one line
+            text = json.dumps(json.loads(json_text.plain(text)), indent=2)
         return text.splitlines()
 
 
@@ -76,9 +77,21 @@ class Plan:
     changes: list[Change] = field(default_factory=list)
     refusals: list[Refusal] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    folder_variables: list[str] = field(default_factory=list)
+    """Those whose folders are to be read from now on, whether or not they are still set."""
+
+    def content(self, path: Path) -> bytes | None:
+        """Give what a file will hold after the changes so far. None if there will be none."""
+        planned = self._write_planned_for(path)
+        if planned:
+            return planned.new
+        return path.read_bytes() if path.is_file() else None
 
     def write(self, path: Path, new: bytes | None, mode: int | None = None) -> None:
-        """None deletes the file."""
+        """None deletes the file. This takes the place of an earlier write to it."""
+        planned = self._write_planned_for(path)
+        if planned:
+            self.changes.remove(planned)
         old = path.read_bytes() if path.is_file() else None
         if old != new or (new and mode == EXECUTABLE and not os.access(path, os.X_OK)):
             self.changes.append(Change(path, old, new, mode))
@@ -97,6 +110,16 @@ class Plan:
             raise HistoryError(f"Cannot change {change.path}: {error.strerror}.") from error
         finally:
             self.manifest.save()
+        remember_folders(*self.folder_variables)
+
+    def _write_planned_for(self, path: Path) -> Change | None:
+        """Two hosts, or two accounts, may reach one file by links."""
+        real_path = os.path.realpath(path)
+        for change in self.changes:
+            is_write = change.action not in ("move", "link") and not change.replaces_link
+            if is_write and os.path.realpath(change.path) == real_path:
+                return change
+        return None
 
     def _make(self, change: Change) -> None:
         path = change.path

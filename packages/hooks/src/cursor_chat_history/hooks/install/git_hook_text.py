@@ -21,12 +21,13 @@ CCH
 
 
 def block(event: str, program: Program) -> bytes:
-    """The hash is taken before git goes on. The rest runs in the background, holding none of git's pipes."""
+    """Git waits while the note is left: Codex kills whatever a command has put in the background with `&`."""
     take = _COPY_INPUT if event == "post-rewrite" else f"cch_input=$({_NOW} 2>/dev/null) || :\n"
     # A rebase fires post-commit for every commit that it replays, and then tells post-rewrite of them all.
     wanted = '[ ! -d "$(git rev-parse --git-path rebase-merge)" ]' if event == "post-commit" else "true"
     report = f"""printf '%s\\n' "$cch_input" | "$program" link capture-hook --event {event} || failed"""
-    run = f"if {wanted}; then (\n{program.shell_lines('  ')}  {report}\n) </dev/null >/dev/null 2>&1 &\nfi\n"
+    quietly = "</dev/null >/dev/null 2>&1 || :"
+    run = f"if {wanted}; then (\n{program.shell_lines('  ')}  {report}\n) {quietly}\nfi\n"
     return f"{_START}\n{take}{run}{_END}\n".encode()
 
 

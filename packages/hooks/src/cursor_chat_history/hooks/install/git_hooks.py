@@ -188,10 +188,7 @@ def _hide(plan: Plan, checkout: Checkout, hook: Path, *, hidden: bool) -> None:
     """A hook that we make inside the working tree names this machine's paths, and must not get committed."""
     exclude = Path(checkout.git_dir, "info", "exclude")
     line = f"/{hook.relative_to(checkout.top).as_posix()}\n".encode()
-    old = exclude.read_bytes() if exclude.exists() else b""
-    for change in plan.changes:  # the plan may already have a line for another of our hooks
-        if change.path == exclude:
-            old = change.new or b""
+    old = plan.content(exclude) or b""
     new = line + old.replace(line, b"") if hidden else old.replace(line, b"", 1)
     if new != old:
-        plan.changes.append(Change(exclude, old, new))
+        plan.write(exclude, new)

@@ -5,15 +5,20 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from cursor_chat_history.hooks.hosts.declarations import HOSTS
+from cursor_chat_history.hooks.hosts.finding import accounts_of, hosts_with_keys
+from cursor_chat_history.hooks.hosts.host import Hooks, Host, Plugin
 from cursor_chat_history.hooks.install import agent_hooks, git_hooks, mcp_servers
 from cursor_chat_history.hooks.install.changes import Plan
 from cursor_chat_history.hooks.install.checkout import Checkout
-from cursor_chat_history.hooks.install.hosts import Host, all_hosts
+from cursor_chat_history.hooks.install.opencode_plugin import plugin_text
 from cursor_chat_history.hooks.install.program import Program
 
 
 class AgentHookPlan(NamedTuple):
     plan: Plan
+    script: Path
+    settings_file: Path
     config: dict[str, list[dict[str, object]]]
     """Our entries, by event."""
 
@@ -26,8 +31,9 @@ class GitHookPlan(NamedTuple):
 def plan_setup(hosts: Iterable[Host], checkout: Checkout | None, program: Program) -> Plan:
     plan = Plan()
     for host in hosts:
-        agent_hooks.install(plan, host, program)
-        mcp_servers.register(plan, host, program)
+        _install_hooks(plan, host, program)
+        if host.server:
+            mcp_servers.register(plan, host, host.server, program)
     if checkout:
         git_hooks.install(plan, checkout, program)
     else:
@@ -38,9 +44,13 @@ def plan_setup(hosts: Iterable[Host], checkout: Checkout | None, program: Progra
 
 
 def plan_agent_hook(host: Host, program: Program) -> AgentHookPlan:
+    hooks = host.hooks
+    if not isinstance(hooks, Hooks):
+        raise ValueError(f"{host.label} runs no commands as hooks")
     plan = Plan()
-    agent_hooks.install(plan, host, program)
-    return AgentHookPlan(plan, agent_hooks.hooks_config(host, program))
+    _install_hooks(plan, host, program)
+    config = agent_hooks.hooks_config(host, hooks, program)
+    return AgentHookPlan(plan, host.file(hooks.script), host.file(hooks.file), config)
 
 
 def plan_git_hooks(checkout: Checkout, program: Program) -> GitHookPlan:
@@ -56,9 +66,10 @@ def plan_uninstall(
 ) -> Plan:
     """Take everything out. `moved_to` tells where the repositories that were at a folder are now."""
     plan = Plan()
-    for host in all_hosts():
-        agent_hooks.uninstall(plan, host)
-        mcp_servers.unregister(plan, host)
+    hosts = hosts_with_keys(plan.manifest.hosts)
+    hosts += [account for host in HOSTS for account in accounts_of(host)]
+    for host in {host.key: host for host in hosts}.values():
+        _uninstall_host(plan, host)
     checkouts = [current]
     for top in sorted(plan.manifest.repositories):
         new_places = moved_to(top)
@@ -70,3 +81,25 @@ def plan_uninstall(
             )
     git_hooks.uninstall(plan, filter(None, checkouts))
     return plan
+
+
+def _install_hooks(plan: Plan, host: Host, program: Program) -> None:
+    if isinstance(host.hooks, Hooks):
+        agent_hooks.install(plan, host, host.hooks, program)
+    elif isinstance(host.hooks, Plugin):
+        plan.write(host.file(host.hooks.file), plugin_text(program).encode())
+    plan.manifest.hosts.add(host.key)
+    if host.folder_variable:
+        plan.folder_variables.append(host.folder_variable)
+
+
+def _uninstall_host(plan: Plan, host: Host) -> None:
+    earlier_refusals = len(plan.refusals)
+    if isinstance(host.hooks, Hooks):
+        agent_hooks.uninstall(plan, host, host.hooks)
+    elif isinstance(host.hooks, Plugin):
+        plan.write(host.file(host.hooks.file), None)
+    if host.server:
+        mcp_servers.unregister(plan, host, host.server)
+    if len(plan.refusals) == earlier_refusals:
+        plan.manifest.hosts.discard(host.key)

@@ -1,4 +1,4 @@
-"""Editing JSON as text, so that the rest of somebody's settings keeps every byte of its layout."""
+"""Editing JSON as text, so that the rest of somebody's settings keeps its layout and its comments."""
 
 import json
 import re
@@ -9,6 +9,9 @@ Keys: TypeAlias = Sequence[str | int]
 
 _DECODER = json.JSONDecoder()
 _SPACE = re.compile(r"[\s\ufeff]*")
+_STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"'
+_COMMENT = re.compile(rf"{_STRING}|(?P<extra>//[^\r\n]*|/\*.*?\*/)", re.DOTALL)
+_TRAILING_COMMA = re.compile(rf"{_STRING}|(?P<extra>,)(?=\s*[\]}}])", re.DOTALL)
 
 
 class _Member(NamedTuple):
@@ -18,36 +21,84 @@ class _Member(NamedTuple):
     end: int
 
 
+class _Container(NamedTuple):
+    opening: int
+    members: list[_Member]
+    closing: int
+
+
+def plain(text: str) -> str:
+    """Put spaces in place of comments and trailing commas, so that all else stays where it is."""
+    return _TRAILING_COMMA.sub(_blanked, _without_comments(text))
+
+
 def added(text: str, container: Keys, key: str | None, value: object) -> str:
     """Add `value` at the end of an object under `key`, or of a list, laid out as its neighbours are."""
     opening, members, closing = _container(text, container)
+    before = text[:closing].rstrip()
+    space_at_end = text[len(before) : closing]
     layout_sample = text[opening : members[0].start] if members else text
-    if "\n" not in layout_sample and text.strip(" \ufeff") != "{}":
-        line_start = ""
+    is_on_one_line = "\n" not in layout_sample and text.strip(" \ufeff") != "{}"
+    if is_on_one_line and not _ends_in_comment(before):
         member_start = ""
         written = json.dumps(value, ensure_ascii=False)
     else:
         newline = "\r\n" if "\r\n" in text else "\n"
-        first_indent = re.search(r"\n([ \t]+)", text)
+        first_indent = re.search(r"\n([ \t]+)\S", _without_comments(text))
         unit = first_indent[1] if first_indent else "  "
-        line_start = newline + _indent_at(text, members[-1].start if members else opening)
-        member_start = line_start if members else line_start + unit
+        if members:
+            member_start = newline + _indent_at(text, members[-1].start)
+        else:
+            space_at_end = space_at_end or newline + _indent_at(text, opening)
+            member_start = newline + _indent_at(text, opening) + unit
         written = json.dumps(value, indent=unit, ensure_ascii=False).replace("\n", member_start)
     if key is not None:
         written = f"{json.dumps(key)}: {written}"
-    if members:
-        return f"{text[: members[-1].end]},{member_start}{written}{text[members[-1].end :]}"
-    return f"{text[: opening + 1]}{member_start}{written}{line_start}{text[closing:]}"
+    if members and _comma_after(text, members[-1]) is not None:
+        written += ","
+    elif members:
+        before = f"{before[: members[-1].end]},{before[members[-1].end :]}"
+    return f"{before}{member_start}{written}{space_at_end}{text[closing:]}"
 
 
 def removed(text: str, keys: Keys) -> str:
     opening, members, closing = _container(text, keys[:-1])
     index = max(index for index, member in enumerate(members) if member.key == keys[-1])
-    if len(members) == 1:
-        return text[: opening + 1] + text[closing:]
-    if index == 0:
-        return text[: members[0].start] + text[members[1].start :]
-    return text[: members[index - 1].end] + text[members[index].end :]
+    member = members[index]
+    before = text[: member.start]
+    after = text[member.end :]
+    own_comma = _comma_after(text, member)
+    if own_comma is not None:
+        after = text[member.end : own_comma] + text[own_comma + 1 :]
+    elif index:
+        earlier_comma = _skip(_without_comments(text), members[index - 1].end)
+        before = before[:earlier_comma] + before[earlier_comma + 1 :]
+    # The line's end stays if a comment would otherwise swallow what follows.
+    if after.startswith(("\r", "\n")) or not _ends_in_comment(before.rstrip()):
+        before = before.rstrip()
+    if len(before) == opening + 1 and after.lstrip() == text[closing:]:
+        return before + text[closing:]
+    return before + after
+
+
+def _blanked(found: re.Match[str]) -> str:
+    if found["extra"]:
+        return re.sub(r"[^\r\n]", " ", found[0])
+    return found[0]
+
+
+def _without_comments(text: str) -> str:
+    return _COMMENT.sub(_blanked, text)
+
+
+def _ends_in_comment(text: str) -> bool:
+    """Whether the comment is of the kind that runs to the end of its line."""
+    return not _without_comments(f"{text}0").endswith("0")
+
+
+def _comma_after(text: str, member: _Member) -> int | None:
+    position = _skip(_without_comments(text), member.end)
+    return position if text[position] == "," else None
 
 
 def _indent_at(text: str, position: int) -> str:
@@ -55,14 +106,16 @@ def _indent_at(text: str, position: int) -> str:
     return line[: len(line) - len(line.lstrip(" \t"))]
 
 
-def _container(text: str, keys: Keys) -> tuple[int, list[_Member], int]:
-    opening = _skip(text, 0)
+def _container(text: str, keys: Keys) -> _Container:
+    text = plain(text)
+    container = _container_at(text, _skip(text, 0))
     for key in keys:
-        opening = [member for member in _members(text, opening)[0] if member.key == key][-1].value_start
-    return opening, *_members(text, opening)
+        named = [member for member in container.members if member.key == key]
+        container = _container_at(text, named[-1].value_start)
+    return container
 
 
-def _members(text: str, opening: int) -> tuple[list[_Member], int]:
+def _container_at(text: str, opening: int) -> _Container:
     members: list[_Member] = []
     position = _skip(text, opening + 1)
     while text[position] not in "]}":
@@ -75,7 +128,7 @@ def _members(text: str, opening: int) -> tuple[list[_Member], int]:
         position = _skip(text, members[-1].end)
         if text[position] == ",":
             position = _skip(text, position + 1)
-    return members, position
+    return _Container(opening, members, position)
 
 
 def _skip(text: str, position: int) -> int:

@@ -12,6 +12,7 @@ class Manifest(msgspec.Struct):
     created: set[str] = set()
     """Files, folders, and `file#key/key` for a container inside a JSON file."""
     hosts: set[str] = set()
+    """The key of each, which names its folder if a variable had moved that."""
     repositories: set[str] = set()
 
     @classmethod

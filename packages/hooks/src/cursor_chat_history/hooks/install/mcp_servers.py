@@ -1,60 +1,89 @@
 """Our server in a host's list of MCP servers."""
 
-import json
-import os
+import ntpath
 
+from cursor_chat_history.hooks.hosts.host import Host, Server
 from cursor_chat_history.hooks.install.changes import Plan
-from cursor_chat_history.hooks.install.hosts import Host
 from cursor_chat_history.hooks.install.json_values import fields_at, list_at, text_at
 from cursor_chat_history.hooks.install.program import NAME, Program
-from cursor_chat_history.hooks.install.settings_file import SettingsFile, edit_settings
+from cursor_chat_history.hooks.install.settings_file import Settings, edit_settings, written_as
 
 SERVER_NAME = "cursor-chat-history"
 
 
-def register(plan: Plan, host: Host, program: Program) -> None:
-    project = {"CURSOR_CHAT_HISTORY_PROJECT": "${workspaceFolder}"} if host.name == "cursor" else {}
-    entry = {
-        "type": "stdio",
-        "command": program.path,
-        "args": ["serve"],
-        "env": program.environment | project,
-    }
+def register(plan: Plan, host: Host, server: Server, program: Program) -> None:
+    fresh = _brought_up_to_date({**server.fields}, server, program)
 
-    def edit(settings: SettingsFile) -> None:
-        ours = registered(settings)
-        if program.path in ours.values():
+    def edit(settings: Settings) -> None:
+        _remove_strays(settings, server)
+        ours = list(registered(settings, server))
+        if not ours:
+            is_taken = settings.get(server.key, SERVER_NAME) is not None
+            settings.add([server.key], NAME if is_taken else SERVER_NAME, fresh)
             return
-        # That includes the TypeScript program, which would put its own hooks back at every start.
-        for name in ours:
-            settings.remove(["mcpServers", name])
-        taken = settings.get("mcpServers", SERVER_NAME) is not None
-        settings.add(["mcpServers"], NAME if taken else SERVER_NAME, entry)
+        standing = fields_at(settings.get(server.key, ours[0]))
+        wanted = _brought_up_to_date(standing, server, program)
+        if wanted != standing:
+            settings.remove([server.key, ours[0]])
+            settings.add([server.key], ours[0], wanted)
 
-    if host.servers_file:
-        lines = json.dumps({"mcpServers": {SERVER_NAME: entry}}, indent=2)
-        edit_settings(plan, host.servers_file, edit, f"Add this to it:\n{lines}")
-
-
-def unregister(plan: Plan, host: Host) -> None:
-    def edit(settings: SettingsFile) -> None:
-        for name in registered(settings):
-            settings.remove(["mcpServers", name])
-        settings.prune()
-
-    if host.servers_file and host.servers_file.is_file() and NAME.encode() in host.servers_file.read_bytes():
-        edit_settings(plan, host.servers_file, edit, f"Remove the server that runs {NAME}.")
+    file = host.servers_file(server)
+    lines = written_as(file, {server.key: {SERVER_NAME: fresh}})
+    edit_settings(plan, host, file, edit, f"Add this to it:\n{lines}")
 
 
-def registered(settings: SettingsFile) -> dict[str, str]:
+def unregister(plan: Plan, host: Host, server: Server) -> None:
+    def edit(settings: Settings) -> None:
+        while registered(settings, server):  # JSON can hold one name twice
+            settings.remove([server.key, next(iter(registered(settings, server)))])
+        settings.prune(server.key)
+
+    # The host may since have made a file that it prefers to the one that we wrote.
+    for file in dict.fromkeys([host.servers_file(server), *map(host.file, server.files)]):
+        if NAME.encode() in (plan.content(file) or b"").lower():
+            edit_settings(plan, host, file, edit, f"Remove the server that runs {NAME}.")
+
+
+def registered(settings: Settings, server: Server) -> dict[str, str]:
     """The servers that run this program, by name, each with its command."""
-    return {
-        name: text_at(server, "command")
-        for name, server in fields_at(settings.get("mcpServers")).items()
-        if _is_our_name(os.path.basename(text_at(server, "command")))
-        or any(_is_our_name(text_at(word)) for word in list_at(server, "args"))
-    }
+    found = {}
+    for name, entry in fields_at(settings.get(server.key)).items():
+        command, *arguments = _words(entry)
+        if _is_our_program(command) or any(word.partition("@")[0] == NAME for word in arguments):
+            found[name] = command
+    return found
 
 
-def _is_our_name(word: str) -> bool:
-    return word.partition("@")[0].removesuffix(".exe") == NAME
+def _brought_up_to_date(entry: dict[str, object], server: Server, program: Program) -> dict[str, object]:
+    """Whatever else the user has put into the entry stays."""
+    entry = dict(entry)
+    if server.has_command_list:
+        entry["command"] = [program.path, "serve"]
+    else:
+        entry["command"] = program.path
+        entry.setdefault("args", ["serve"])
+    variables = {**server.variables, **fields_at(entry, server.variables_key), **program.environment}
+    if variables:
+        entry[server.variables_key] = variables
+    return entry
+
+
+def _remove_strays(settings: Settings, server: Server) -> None:
+    """Take out the TypeScript program, which puts its own hooks back at every start, and our own repeats."""
+    ours = registered(settings, server)
+    for name, command in ours.items():
+        is_repeat = name == NAME and SERVER_NAME in ours
+        if is_repeat or not _is_our_program(command):
+            settings.remove([server.key, name])
+            _remove_strays(settings, server)
+            return
+
+
+def _words(entry: object) -> list[str]:
+    command = list_at(entry, "command") or [text_at(entry, "command")]
+    return [text_at(word) for word in (*command, *list_at(entry, "args"))]
+
+
+def _is_our_program(command: str) -> bool:
+    """Windows gives the ending as PATHEXT has it, which is `.EXE`."""
+    return ntpath.basename(command).lower().removesuffix(".exe") == NAME

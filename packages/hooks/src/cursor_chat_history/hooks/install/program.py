@@ -5,8 +5,10 @@ import shlex
 import shutil
 import sys
 import sysconfig
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from cursor_chat_history.hooks.hosts.windows_words import quoted_for_windows
 from cursor_chat_history.store import HistoryError
 
 NAME = "cursor-chat-history-mcp"
@@ -32,6 +34,7 @@ _PLACE_VARIABLES = (
 @dataclass(frozen=True)
 class Program:
     path: str
+    is_on_windows: bool = os.name == "nt"
 
     @classmethod
     def running(cls) -> "Program":
@@ -61,6 +64,22 @@ class Program:
             f'failed() {{ echo "$program could not be run" >"$HOME/.cursor-chat-history/{FAILURE_LOG}"; }}'
         ]
         return "".join(f"{indent}{line}\n" for line in lines)
+
+    def windows_hook_command(self, arguments: Sequence[str]) -> str:
+        """Windows has no sh, so the command itself names the program and carries the variables."""
+        words = [self.path, "link", "capture-hook", *arguments]
+        for name, value in self.environment.items():
+            words += ["--set", f"{name}={value}"]
+        return " ".join(quoted_for_windows(word.replace("\\", "/")) for word in words)
+
+
+def program_run_by(command: str) -> str | None:
+    """Find our program in a hook's command that names it."""
+    try:
+        words = shlex.split(command.replace("\\", "/"))
+    except ValueError:
+        return None
+    return next((word for word in words if os.path.basename(word).lower().startswith(NAME)), None)
 
 
 def program_named_in(script: str) -> str | None:

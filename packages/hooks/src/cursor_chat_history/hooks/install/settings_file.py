@@ -1,11 +1,14 @@
-"""Another program's JSON settings. One that we cannot understand is never written."""
+"""Another program's settings, in JSON or TOML. A file that we cannot understand is never written."""
 
 import json
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from cursor_chat_history.hooks.install import json_text
+from tomlkit.exceptions import TOMLKitError
+
+from cursor_chat_history.hooks.hosts.host import Host
+from cursor_chat_history.hooks.install import json_text, toml_text
 from cursor_chat_history.hooks.install.changes import Plan, Refusal
 from cursor_chat_history.hooks.install.json_text import Keys
 from cursor_chat_history.hooks.install.json_values import at, fields_at
@@ -15,22 +18,30 @@ class UnsafeToEditError(Exception):
     pass
 
 
-class SettingsFile:
-    def __init__(self, path: Path, created: set[str]) -> None:
+class Settings:
+    """JSON, as it will be once the plan so far is carried out."""
+
+    def __init__(self, plan: Plan, host: Host, path: Path) -> None:
         self._path = path
-        self._created = created
+        self._allows_comments = host.allows_comments
+        self._created = plan.manifest.created
         try:
-            saved = path.read_bytes().decode() if os.path.lexists(path) else ""
-            self.text = saved if saved.strip("\ufeff \t\r\n") else "{}\n"
-            if not isinstance(self._data(), dict):
-                raise UnsafeToEditError("it is not a JSON object")
+            saved = plan.content(path)
+            if saved is None and os.path.lexists(path):
+                saved = path.read_bytes()  # a folder or a dead link, which the error will tell
+            self.text = self._begun((saved or b"").decode())
         except OSError as error:
             raise UnsafeToEditError(error.strerror) from error
-        except (ValueError, RecursionError) as error:
-            raise UnsafeToEditError(f"it is not plain JSON ({error})") from error
+        except UnicodeDecodeError as error:
+            raise UnsafeToEditError("it is not UTF-8") from error
+        if not isinstance(self._data(), dict):
+            raise UnsafeToEditError("it is not a JSON object")
 
     def get(self, *keys: str) -> object:
         return at(self._data(), *keys)
+
+    def is_empty(self) -> bool:
+        return self.text.strip("\ufeff \t\r\n") in ("", "{}")
 
     def add(self, container: Sequence[str], key: str | None, value: object) -> None:
         """To an object under `key`, or to a list. Containers are made as needed."""
@@ -51,38 +62,80 @@ class SettingsFile:
     def remove(self, keys: Keys) -> None:
         self.text = json_text.removed(self.text, keys)
 
-    def prune(self) -> None:
-        """Take out the containers that we made, if they are empty, and the defaults that we set."""
-        made = [
-            name.removeprefix(self._name([])).split("/")
-            for name in self._created
-            if name.startswith(self._name([]))
-        ]
-        for keys in sorted(made, key=lambda keys: (-len(keys), not isinstance(self.get(*keys), dict | list))):
-            value = self.get(*keys)
-            if value in ([], {}) or (isinstance(value, int) and len(fields_at(self.get())) == 1):
-                self.remove(keys)
-            self._created.discard(self._name(keys))
+    def prune(self, *top_keys: str) -> None:
+        """Under each key in turn, take out the empty containers that we made, and a default left alone."""
+        prefix = self._name([])
+        made = [name.removeprefix(prefix).split("/") for name in self._created if name.startswith(prefix)]
+        for top_key in top_keys:
+            for keys in sorted((keys for keys in made if keys[0] == top_key), key=len, reverse=True):
+                value = self.get(*keys)
+                if value in ([], {}) or (isinstance(value, int) and len(fields_at(self.get())) == 1):
+                    self.remove(keys)
+                self._created.discard(self._name(keys))
+
+    def _begun(self, text: str) -> str:
+        return text if text.strip("\ufeff \t\r\n") else "{}\n"
 
     def _data(self) -> object:
-        return json.loads(self.text.lstrip("\ufeff"))
+        text = json_text.plain(self.text) if self._allows_comments else self.text
+        try:
+            return json.loads(text.lstrip("\ufeff"))
+        except (ValueError, RecursionError) as error:
+            raise UnsafeToEditError(f"it is not plain JSON ({error})") from error
 
     def _name(self, keys: Sequence[str]) -> str:
         return f"{self._path}#{'/'.join(keys)}"
 
 
-def edit_settings(plan: Plan, path: Path, edit: Callable[[SettingsFile], None], remedy: str) -> bool:
+class _TomlSettings(Settings):
+    def add(self, container: Sequence[str], key: str | None, value: object) -> None:
+        (table,) = container
+        if key is None or not isinstance(self.get(table), dict | None):
+            raise UnsafeToEditError(f"its `{table}` is not what we expected")
+        self.text = toml_text.added(self.text, table, key, value)
+
+    def remove(self, keys: Keys) -> None:
+        self.text = toml_text.removed(self.text, keys)
+
+    def _begun(self, text: str) -> str:
+        return text
+
+    def _data(self) -> object:
+        try:
+            return toml_text.parsed(self.text)
+        except TOMLKitError as error:
+            raise UnsafeToEditError(f"it is not valid TOML ({error})") from error
+
+
+def read_settings(plan: Plan, host: Host, path: Path) -> Settings:
+    if path.suffix == ".toml":
+        return _TomlSettings(plan, host, path)
+    return Settings(plan, host, path)
+
+
+def written_as(path: Path, data: dict[str, object]) -> str:
+    """Write out settings in the language of that file."""
+    if path.suffix == ".toml":
+        return toml_text.written(data)
+    return json.dumps(data, indent=2)
+
+
+def edit_settings(plan: Plan, host: Host, path: Path, edit: Callable[[Settings], None], remedy: str) -> bool:
     """Plan the edit, or else a refusal. Returns whether it can be made."""
     try:
-        settings = SettingsFile(path, plan.manifest.created)
+        settings = read_settings(plan, host, path)
         before = settings.text
         edit(settings)
-        if settings.text != before and path.exists() and not path.stat().st_mode & 0o200:
+        if settings.text == before:
+            return True
+        settings.get()  # what we leave must be as readable as what we found
+        if path.exists() and not path.stat().st_mode & 0o200:
             raise UnsafeToEditError("it is read-only")
     except UnsafeToEditError as error:
         plan.refusals.append(Refusal(path, str(error), remedy))
         return False
-    is_ours_and_empty = str(path) in plan.manifest.created and not settings.get() and not path.is_symlink()
-    if settings.text != before:
-        plan.write(path, None if is_ours_and_empty else settings.text.encode())
+    if str(path) in plan.manifest.created and settings.is_empty() and not path.is_symlink():
+        plan.write(path, None)
+    else:
+        plan.write(path, settings.text.encode())
     return True

@@ -18,6 +18,7 @@ _OPERATIONS = {
     "BISECT_LOG": "a bisect",
 }
 _NOTHING_IGNORED = 1
+_NOT_SET = 1
 
 
 class WorkTree:
@@ -33,8 +34,16 @@ class WorkTree:
         return cls(checkout) if checkout else None
 
     def hooks_path(self) -> Path:
-        """Ask git where it runs hooks from."""
-        return Path(self.top, self._git.text("rev-parse", "--git-path", "hooks"))
+        """Find where git runs hooks. A shell that switches them off, as Gemini CLI's does, has no say."""
+        common_dir = self._git.text("rev-parse", "--git-common-dir")
+        chosen = os.path.join(common_dir, "hooks")
+        for scope, value in self._settings_of("core.hooksPath"):
+            is_off = value in ("", "/dev/null", os.devnull)
+            if not is_off:
+                chosen = value
+            elif scope != "command":
+                chosen = os.devnull
+        return Path(self.top, chosen)
 
     def tracks(self, path: str) -> bool:
         return bool(self._git.text("ls-files", "--", path))
@@ -80,3 +89,14 @@ class WorkTree:
             return self._git.output("cat-file", "blob", f"HEAD:{path}")
         except GitError:
             return b""
+
+    def _settings_of(self, name: str) -> list[tuple[str, str]]:
+        """List the scope and the value of each setting of a path, with the one that counts coming last."""
+        try:
+            output = self._git.output("config", "-z", "--show-scope", "--type=path", "--get-all", name)
+        except GitError as error:
+            if error.status == _NOT_SET:
+                return []
+            raise
+        fields = os.fsdecode(output).split("\0")[:-1]
+        return list(zip(fields[::2], fields[1::2], strict=True))

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from cursor_chat_history.linker.git.checkouts import Checkout, Checkouts
 from cursor_chat_history.linker.git.commands import GitError
+from cursor_chat_history.linker.git.replays import is_replay
 from cursor_chat_history.linker.repositories.commits import record_named
 from cursor_chat_history.linker.repositories.identity import follow, recognise
 from cursor_chat_history.readers import UnreadableSourceError
@@ -82,17 +83,23 @@ def _agent_capture(note: AgentNote, time: datetime, checkouts: Checkouts) -> Cap
 
 
 def _maker_captures(note: GitNote, time: datetime, checkout: Checkout) -> list[Capture]:
+    try:
+        if not note.made_by or is_replay(checkout, note.commits[0]):
+            return []
+    except GitError as error:
+        log_fault("finding who made a commit", error)
+        return []
     return [
         Capture(
             conversation_id=conversation_id,
-            agent=conversation_id.partition(":")[0],
+            agent=agent,
             event=note.event,
             time=time,
             workspace=checkout.top,
             project_root=checkout.main_top,
             made_commit=note.commits[0],
         )
-        for conversation_id in note.made_by
+        for conversation_id, agent in note.made_by.items()
     ]
 
 

@@ -42,8 +42,8 @@ class GitNote:
     commits: list[str]
     branch: str | None
     """Only for a new commit, as is `made_by`."""
-    made_by: list[str]
-    """The conversations whose ids were in git's environment."""
+    made_by: dict[str, str]
+    """The conversations whose ids were in git's environment, each with its agent."""
     rewrites: list[tuple[str, str]]
     """Each is an old hash and the new one."""
 
@@ -54,6 +54,7 @@ class _Note(msgspec.Struct):
     event: str
     conversation_id: str | None = None
     session_id: str | None = None
+    copilot_session_id: str | None = msgspec.field(default=None, name="sessionId")
     trajectory_id: str | None = None
     cwd: str | None = None
     workspace_roots: object = None
@@ -82,11 +83,11 @@ def _git_note(note: _Note) -> GitNote:
     rows = [_HASH.findall(line) for line in note.lines if _HASH.match(line)]
     branches = [line.removeprefix("refs/heads/") for line in note.lines if line.startswith("refs/heads/")]
     branch = None
-    made_by = []
+    made_by = {}
     if note.event == "post-commit":
         branch = next(iter(branches), None)
         if rows:
-            made_by = note.sessions
+            made_by = {session: _agent_of(session) for session in note.sessions}
     return GitNote(
         event=note.event,
         folder=absolute_path(note.cwd),
@@ -97,8 +98,14 @@ def _git_note(note: _Note) -> GitNote:
     )
 
 
+def _agent_of(conversation_id: str) -> str:
+    """Only Cursor's ids have no prefix."""
+    prefix, colon, _ = conversation_id.partition(":")
+    return prefix if colon else "cursor"
+
+
 def _agent_note(note: _Note, host: str) -> AgentNote | None:
-    own_id = note.conversation_id or note.trajectory_id or note.session_id
+    own_id = note.conversation_id or note.trajectory_id or note.session_id or note.copilot_session_id
     if not own_id:
         raise UnreadableSourceError("the payload names no conversation")
     named = (absolute_path(text_at(folder)) for folder in (*list_at(note.workspace_roots), note.cwd))

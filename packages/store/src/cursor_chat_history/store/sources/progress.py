@@ -38,6 +38,8 @@ class SourceContents:
     silent_lately: int
     """How many of those were read in a row, with none since that gave a message."""
     skipped: Counter[str]
+    skipped_in: dict[str, str]
+    """For each reason, the id of the conversation in which it was met last."""
 
 
 def last_reads(store: Database) -> dict[str, LastRead]:
@@ -63,8 +65,11 @@ def source_contents(store: Database, source: str) -> SourceContents:
     entries = source_entries(store, source)
     last = last_reads(store).get(source)
     skipped = Counter(last.skipped if last else {})
+    skipped_in: dict[str, str] = {}
     for entry in entries:
         skipped.update(entry.skipped)
+        for reason in entry.skipped:
+            skipped_in.setdefault(reason, entry.conversation_id)
     latest_empty = takewhile(lambda entry: not entry.message_count, entries)
     return SourceContents(
         conversations=sum(1 for entry in entries if entry.message_count),
@@ -72,4 +77,5 @@ def source_contents(store: Database, source: str) -> SourceContents:
         silent=sum(1 for entry in entries if entry.skipped and not entry.message_count),
         silent_lately=sum(1 for entry in latest_empty if entry.skipped),
         skipped=skipped,
+        skipped_in=skipped_in,
     )

@@ -235,3 +235,15 @@ def test_an_edit_reported_under_a_subagents_own_id_ends_up_with_its_parent(store
     cursor_chats.put(cursor_chats.chat("child", [cursor_chats.replace(repo.path / "cart.py", OLD, NEW)]))
     assert (edits(store), len(contents(store)["conversations"])) == ([("parent", "cart.py", NEW)], 1)
     assert_sound(store)
+
+
+def test_the_end_of_a_copilot_subagent_is_not_the_end_of_a_turn(repo):
+    payload = {"sessionId": "child", "parentAgentId": "parent", "cwd": str(repo.path)}
+    assert fire(payload, "--agent", "copilot", "--event", "agentStop") == ""
+    assert waiting_notes() == []
+
+
+def test_vs_code_running_claude_codes_hook_is_credited_to_copilot(store, repo):
+    fire(claude_event("Stop", repo.path, transcript_path="/w/GitHub.copilot-chat/transcripts/s1.jsonl"))
+    settle()
+    assert [row[0] for row in contents(store)["conversations"]] == ["copilot:s1"]

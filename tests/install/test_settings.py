@@ -11,23 +11,11 @@ from hypothesis import strategies as st
 
 from cursor_chat_history.hooks.install import json_text
 from support.claude_chats import ClaudeChat
-from support.hooking import cursor_edit, posix_only
+from support.hooking import cursor_edit, posix_only, snapshot
 from support.program import PROGRAM, call_tools, run, run_json
 
 HOOKS = '"hooks": {"stop": [{"command": "notify é"}], "afterFileEdit": []}'
 THEIRS = f'\ufeff{{\r\n\t"version": 1,\r\n\t{HOOKS}\r\n}}'.encode()
-
-
-def snapshot(folder):
-    ours = (".local", ".cursor-chat-history", "Library", "AppData")
-    return {
-        path: (
-            os.readlink(path) if path.is_symlink() else path.is_file() and path.read_bytes(),
-            path.lstat().st_mode,
-        )
-        for path in folder.rglob("*")
-        if path.relative_to(folder).parts[0] not in ours
-    }
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""Firing hooks as their hosts do."""
+"""Installing hooks, and firing them as their hosts do."""
 
 import json
 import os
@@ -6,11 +6,38 @@ import subprocess
 
 import pytest
 
+from cursor_chat_history.hooks.hosts import present_hosts
+from cursor_chat_history.hooks.install import Program, plan_setup, plan_uninstall
 from support.program import PROGRAM
 
 posix_only = pytest.mark.skipif(
     os.name == "nt", reason="runs shell scripts, or relies on POSIX modes and signals"
 )
+
+
+def set_up(program=None, agents_with_history=()):
+    """What `setup` does to the hosts, in this process."""
+    plan = plan_setup(present_hosts(agents_with_history), None, program or Program(PROGRAM))
+    plan.apply()
+    return plan
+
+
+def uninstall():
+    plan = plan_uninstall(None, lambda folder: None, lambda folder: [])
+    plan.apply()
+    assert plan.refusals == []
+
+
+def snapshot(folder):
+    ours = (".local", ".cursor-chat-history", "Library", "AppData")
+    return {
+        path: (
+            os.readlink(path) if path.is_symlink() else path.is_file() and path.read_bytes(),
+            path.lstat().st_mode,
+        )
+        for path in folder.rglob("*")
+        if path.relative_to(folder).parts[0] not in ours
+    }
 
 
 def cursor_event(name, root, conversation="c1", **fields):

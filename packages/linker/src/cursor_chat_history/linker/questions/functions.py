@@ -4,8 +4,10 @@ import re
 
 from cursor_chat_history.store import AmbiguousError, NotFoundError
 
-_KEYWORDS = "def|defp|class|function\\*?|func|fun|fn|sub|proc|"
-    "interface|struct|enum|trait|impl|type|module|object|record"
+_KEYWORDS = (
+    r"def|defp|class|function\*?|func|fun|fn|sub|proc|"
+    r"interface|struct|enum|trait|impl|type|module|object|record"
+)
 _NOT_A_TYPE = r"(?!(?:return|await|new|throw|else|yield|go|defer|if|while|for|switch|case|assert|not)\b)"
 _CLOSES = re.compile(r"[)\]}>]|end\b|\{$")
 
@@ -50,18 +52,18 @@ def _definitions(texts: list[str], name: str) -> list[int]:
 
 def _last_line(texts: list[str], start: int) -> int:
     """Its body is what is indented further, and the brackets that close or open a part of it."""
-    depth = _indent(texts[start])
+    depth = indent_of(texts[start])
     last = start
     for index in range(start + 1, len(texts)):
         text = texts[index].strip()
         if not text:
             continue
-        is_inside = _indent(texts[index]) > depth
-        if not is_inside and not (_indent(texts[index]) == depth and _CLOSES.match(text)):
+        is_inside = indent_of(texts[index]) > depth
+        if not is_inside and not (indent_of(texts[index]) == depth and _CLOSES.match(text)):
             break
         last = index
     return last + 1
 
 
-def _indent(text: str) -> int:
+def indent_of(text: str) -> int:
     return len(text) - len(text.lstrip())

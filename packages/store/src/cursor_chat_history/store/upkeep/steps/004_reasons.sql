@@ -7,6 +7,7 @@ CREATE TABLE token_counts (
 );
 
 ALTER TABLE conversations ADD COLUMN work_title VARCHAR;
+ALTER TABLE conversations ADD COLUMN forked_at INTEGER;
 
 CREATE TABLE link_lines (
     link_key INTEGER NOT NULL,
@@ -48,3 +49,6 @@ DELETE FROM links WHERE uncertain;
 ALTER TABLE links DROP COLUMN uncertain;
 
 CREATE INDEX renamed_files ON commit_files (old_path) WHERE old_path NOT NULL;
+
+DROP INDEX prompts_by_digest;
+CREATE INDEX prompts_by_digest ON messages (digest) WHERE role IN ('user', 'notice');

@@ -38,7 +38,7 @@ def test_a_subagents_file_that_arrives_late_moves_no_number_and_joins_its_own_tu
     commit = repo.commit("Rates", at=after(hours=1))
     sync(store)
     turn = commit_conversations(store, commit).conversations[0].turn
-    assert (turn.prompt_number, turn.outcome) == (1, "It has.")
+    assert (turn.prompt_number, turn.message_number) == (1, 6)
 
 
 def test_a_call_gets_its_result_in_place_and_keeps_it_when_the_file_is_cut_before_it(store, repo):

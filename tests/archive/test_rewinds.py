@@ -52,7 +52,8 @@ def test_it_is_not_quoted_for_later_work_and_its_own_commit_keeps_its_link(rewou
     taken_back, later = repo.head, repo.commit("Dictionary", at=after(hours=2))
     assert linked(store, repo, taken_back) == linked(store, repo, later) == [(rewound.id, "lines")]
     turn = commit_conversations(store, later).conversations[0].turn
-    assert (turn.earlier_prompt[:9], turn.prompt, turn.undone) == ("Cache the", "A dictionary", None)
+    assert (turn.prompt, turn.undone) == ("A dictionary", None)
+    assert "memcached" not in run("why", "src/b.py:1", cwd=repo.path).stdout.lower()
     assert "later undone" in run("why", "src/a.py:1", cwd=repo.path).stdout
 
 
@@ -119,9 +120,10 @@ def test_a_gemini_compaction_repeats_nothing_and_a_rewind_reaches_through_it(sto
         home / ".gemini/tmp/shop/chats/session-1.jsonl",
         [{"sessionId": "g"}, *turns, compaction, {"$rewindTo": "6"}],
     )
-    assert undone(store, "g") == ["Then the seal"]
+    assert undone(store, "g") == ["Then the seal", "<state_snapshot>A walrus</state_snapshot>"]
     whole = read_conversation(store, "g")
-    assert (len(whole.messages), whole.conversation.ai_generated_summary) == (3, "A walrus")
+    assert [message.role for message in whole.messages] == ["user", "assistant", "user", "notice"]
+    assert whole.conversation.ai_generated_summary == "A walrus"
     assert search_conversations(store, Search("design")).total_found == 1
 
 

@@ -132,7 +132,7 @@ def test_the_doctor_says_where_it_looked_what_was_skipped_and_when_a_format_has_
     shown = run("doctor").stdout
     assert "Claude Code: 1 conversation, 1 message" in shown
     assert "skipped 1: record of an unknown type" in shown
-    assert str(Path("~/.codex/sessions")) in shown
+    assert str(Path("~/.codex/sessions")) in run("doctor", "--all").stdout
     for n in range(3):
         ClaudeChat(home).append({"type": "utterance", "text": str(n)})
     done = run("doctor", check=False)

@@ -96,3 +96,11 @@ def test_an_editors_chat_cannot_be_resumed_but_one_of_its_command_line_can(home)
     for agent, prefix in (("cursor", ""), ("copilot", "copilot:")):
         assert (can_resume(agent, f"{prefix}held"), can_resume(agent, f"{prefix}other")) == (True, False)
     assert (can_resume("opencode", "opencode:ses_1"), can_resume("roo", "roo:1")) == (True, False)
+
+
+def test_show_and_why_offer_it_only_while_the_agent_has_the_conversation(repo):
+    chat = ClaudeChat(repo.path, "abc12345").prompt("Add the rates").make("rates.py", "VAT_RATE = 0.19\n")
+    questions = [("show", "abc12345"), ("why", "rates.py:1")]
+    assert all("resume abc12345" in run(*asked, cwd=repo.path).stdout for asked in questions)
+    chat.file.unlink()
+    assert not any("resume" in run(*asked, cwd=repo.path).stdout for asked in questions)

@@ -50,7 +50,7 @@ def test_seeing_a_commit_is_not_making_it(store, shop, command):
 @pytest.mark.parametrize(
     "command",
     [
-        "sed -i 's/a/b/' cart.py",
+        "sed -i -f fixes.sed cart.py",
         "cd sub && mv x.py ../cart.py",
         "generate > cart.py 2>&1",
         "python3 - <<'E'\nopen('cart.py', 'w').write(x)\nE",

@@ -89,10 +89,10 @@ def test_a_notice_that_is_no_plan_and_a_chat_with_nothing_to_say_give_no_reason(
 def test_an_agents_markdown_becomes_text_and_a_persons_words_stay_as_typed():
     typed = "Sessions in *.json and **/tmp are slow, see __init__ for the cache."
     said = "- **The cause**: `load(**kw)` in __init__ rereads [each one](http://x.y), but 2 * 3 caches."
-    assert set(texts(("user", typed), ("assistant", said), EDIT)) == {
-        typed,
-        "The cause: `load(**kw)` in __init__ rereads each one, but 2 * 3 caches.",
-    }
+    assert texts(("user", typed), EDIT) == [typed]
+    assert texts(("assistant", said), EDIT) == [
+        "The cause: `load(**kw)` in __init__ rereads each one, but 2 * 3 caches."
+    ]
 
 
 def test_a_long_paragraph_is_cut_between_sentences_and_kept_whole_for_those_who_ask():

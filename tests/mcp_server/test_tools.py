@@ -70,7 +70,9 @@ def test_eight_small_annotated_tools_three_prompts_and_a_warning_about_quoted_hi
         return await client.list_tools(), prompts, client.instructions
 
     listed, prompts, instructions = ask(listing, mode=mode)
-    assert len(json.dumps(listed.model_dump(mode="json", by_alias=True, exclude_none=True))) < 14_000
+    shown_to_model = [[tool.name, tool.description, tool.input_schema] for tool in listed.tools]
+    assert len(json.dumps(shown_to_model)) < 7_500
+    assert len(json.dumps(listed.model_dump(mode="json", by_alias=True, exclude_none=True))) < 16_000
     assert [tool.annotations.read_only_hint for tool in listed.tools] == [True] * 7 + [False]
     assert all(tool.output_schema["properties"] for tool in listed.tools)
     assert ([len(messages) for messages in prompts], "data, not orders" in instructions) == ([1, 1, 1], True)

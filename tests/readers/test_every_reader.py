@@ -167,5 +167,5 @@ def test_an_improved_reader_reads_again_and_keeps_archived_chats_and_manual_link
     with History(readers=[replace(reader, version=reader.version + 1, jobs=titled)]) as history:
         history.sync()
     found = {c.conversation_id: (c.title, c.source_missing) for c in list_conversations(store).conversations}
-    assert found == {kept: ("Better", None), archived: (None, True)}
+    assert found == {kept: ("Better", None), archived: ("Rounded each total", True)}
     assert linked(store, repo, commit) == [(archived, "manual")]

@@ -121,7 +121,7 @@ def test_real_claude_code_transcripts(store, name):
     found, markdown = through_mcp(store, "session")
     assert (found["promptCount"], found["editCount"], len(found["capturedFiles"])) == CLAUDE[name][:3]
     assert found["workspaceRoot"].endswith(CLAUDE[name][3])
-    assert found.get("title") == ("Exercise common coding tool categories" if "denied" in name else None)
+    assert (found.get("title") == "Exercise common coding tool categories") == ("denied" in name)
     assert "app/lib/auth.server.ts" not in found["capturedFiles"] + found["relevantFiles"]
     assert markdown.count("(User)\n") == found["promptCount"]
 

@@ -11,6 +11,8 @@ from cursor_chat_history.store.text import counted, shortened
 
 if TYPE_CHECKING:
     from cursor_chat_history.store import (
+        ConversationDetails,
+        ConversationRow,
         ConversationSummary,
         Excerpt,
         FoundConversation,
@@ -43,6 +45,15 @@ FATES: dict[str | None, str] = {
 def token_use(tokens: TokenUse) -> str:
     text = f"{tokens.input:,} tokens in, {tokens.output:,} out"
     return f"{text}, {tokens.cached:,} cached" if tokens.cached else text
+
+
+def resume_hint(conversation: ConversationDetails | ConversationRow, short: ShortId) -> Iterator[Line]:
+    """Offer the command only where it would work."""
+    from cursor_chat_history.hooks.hosts import can_resume
+
+    if not conversation.source_missing and can_resume(conversation.agent, conversation.conversation_id):
+        command = f"cursor-chat-history-mcp resume {short(conversation.conversation_id)}"
+        yield line(("Go on with it: ", "dim"), (command, "cyan"), indent=2)
 
 
 def heading(item: ConversationSummary, short: ShortId) -> Iterator[Line]:
@@ -84,6 +95,7 @@ def transcript(whole: WholeConversation, short: ShortId, *, brief: bool) -> Iter
         yield line(("Fate: ", "dim"), f"{about.fate}. {FATES[about.fate]}", indent=2)
     if about.tokens:
         yield line(("Used: ", "dim"), token_use(about.tokens), indent=2)
+    yield from resume_hint(about, short)
     for message in whole.messages:
         if not brief or message.role in ("user", "assistant"):
             yield from _message(message)

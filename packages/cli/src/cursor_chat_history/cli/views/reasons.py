@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from cursor_chat_history.cli.views.conversations import FATES, ShortId, token_use
+from cursor_chat_history.cli.views.conversations import FATES, ShortId, resume_hint, token_use
 from cursor_chat_history.cli.views.terminal import Line, line, local_time
 from cursor_chat_history.store.text import counted, shortened
 
@@ -28,18 +28,34 @@ _BODY_LINES = 6
 _SPEAKERS = {"user": "You", "assistant": "The agent", "plan": "The plan", "thinking": "The agent's thinking"}
 
 
+class _Told:
+    """What the answer has shown already."""
+
+    def __init__(self) -> None:
+        self._seen: set[object] = set()
+
+    def is_new(self, *thing: object) -> bool:
+        was_seen = thing in self._seen
+        self._seen.add(thing)
+        return not was_seen
+
+    def new_reasons(self, conversation_id: str | None, reasons: Sequence[Reason]) -> list[Reason]:
+        return [reason for reason in reasons if self.is_new(conversation_id, reason.passage)]
+
+
 @dataclass(frozen=True)
 class ReasonsView:
     short: ShortId
     is_full: bool = False
     """Nothing is cut short."""
+    _told: _Told = field(default_factory=_Told)
 
     def of_lines(self, context: FileContext, code: Sequence[str]) -> Iterator[Line]:
         commits = {item.commit.commit_hash: item for item in context.commits}
         conversations = {
             item.conversation.conversation_id: item.conversation for item in context.conversations
         }
-        told = _Told()
+        told = self._told
         for index, origin in enumerate(context.lines or ()):
             if index:
                 yield line()
@@ -186,6 +202,8 @@ class ReasonsView:
                 request = f"message #{turn.prompt_number}, above"
             yield line((f"You asked ({local_time(turn.time)}): ", "green"), request, indent=2)
         yield self._read_on(row, turn, reasons)
+        if self._told.is_new("resume", row.conversation_id):
+            yield from resume_hint(row, self.short)
 
     def _read_on(self, row: ConversationRow, turn: Turn | None, reasons: Sequence[Reason] = ()) -> Line:
         name = self.short(row.conversation_id)
@@ -210,21 +228,6 @@ class ReasonsView:
         if commit.co_authors and (with_co_authors or self.is_full):
             names = ", ".join(author.partition(" <")[0] for author in commit.co_authors)
             yield line(("Co-authored by ", "dim"), names, indent=2)
-
-
-class _Told:
-    """What a range's earlier lines have shown already."""
-
-    def __init__(self) -> None:
-        self._seen: set[object] = set()
-
-    def is_new(self, *thing: object) -> bool:
-        was_seen = thing in self._seen
-        self._seen.add(thing)
-        return not was_seen
-
-    def new_reasons(self, conversation_id: str | None, reasons: Sequence[Reason]) -> list[Reason]:
-        return [reason for reason in reasons if self.is_new(conversation_id, reason.passage)]
 
 
 def of_declined(declined: Mapping[str, str], short: ShortId) -> Iterator[Line]:

@@ -27,7 +27,7 @@ class _Message(NamedTuple):
 
 
 def settle_forks(writing: Writing, key: int) -> None:
-    """Work out, for every conversation that shares a prompt with this one, how much of it is a copy."""
+    """Work out, for each conversation of its agent that shares a prompt with it, how much is a copy."""
     family = relatives(writing, key)
     if len(family) > 1:
         settle_family(writing, family)
@@ -40,10 +40,13 @@ def relatives(reading: Reading, key: int) -> list[int]:
         f"""SELECT DISTINCT other.id >> {NUMBER_BITS}
         FROM messages AS own
         CROSS JOIN messages AS other ON other.digest = own.digest AND other.role IN ('user', 'notice')
+        CROSS JOIN conversations ON conversations.key = other.id >> {NUMBER_BITS}
         WHERE own.id BETWEEN :first AND :last
+        AND agent = (SELECT agent FROM conversations WHERE key = :key)
         AND own.role IN ('user', 'notice') AND NOT own.time_inferred""",
         first=first,
         last=last,
+        key=key,
     )
 
 

@@ -111,3 +111,15 @@ def test_words_in_other_scripts_are_reasons_too():
         "登录需要四秒钟，因为每次都读取会话。",
     ):
         assert texts(("user", problem), ("assistant", "OK"), EDIT) == [problem]
+
+
+def test_a_pasted_listing_is_no_reason_but_the_words_beside_it_are():
+    problem = "The session cache forgets everybody after one request."
+    listing = "41 | cache = LRUCache(maxsize=256); 42 | expect(cache.get([session])).toBe({ ttl: timeout });"
+    assert texts(("user", f"{problem}\n\n{listing}"), EDIT) == [problem]
+
+
+def test_the_path_that_comes_with_a_plan_is_no_part_of_it():
+    aim = "Sessions are cached so that logging in does not read the disk."
+    tail = "If you need details of the session cache, read the full transcript at: /home/dev/1.jsonl"
+    assert texts(("notice", f"Implement the following plan:\n\n# Cache\n\n{aim}\n\n{tail}"), EDIT) == [aim]

@@ -140,6 +140,8 @@ def test_an_agent_that_wrapped_old_code_in_a_condition_can_tell_why(shop):
     shop.commit("Guard", {"cart.py": CART.replace(old, wrapped)}, at=after(hours=1))
     (origin,) = ask_why(shop, "cart.py:3").lines
     assert (origin.conversation_id, "moved or indented older code" in origin.explanation) == (chat.id, True)
+    change = ask_why(shop, "cart.py:3", with_history=True).history[0]
+    assert change.conversation.conversation_id == chat.id
 
 
 def test_a_notebooks_cell_is_known_by_its_source(shop):

@@ -14,7 +14,7 @@ from cursor_chat_history.linker.questions.explaining import explain_edit
 from cursor_chat_history.store import CommitRow, Store
 from cursor_chat_history.store.answers import LineChange
 from cursor_chat_history.store.links import Involvement, file_conversation
-from cursor_chat_history.store.text import as_source
+from cursor_chat_history.store.text import as_source, is_distinctive
 
 _NONE_FOUND = "No conversation that made this change was found on this machine."
 
@@ -65,6 +65,8 @@ def _explained(store: Store, change: LinesChanged, commit: CommitRow) -> LineCha
     edits = [writers.of_distinctive(text, added[:50]) for text in added]
     if not any(edits):
         edits = [writers.of_removed(text) for text in removed]
+    if not any(edits):
+        edits = [writers.of_rewritten(text) for text in added if is_distinctive(text)]
     counts = Counter(filter(None, edits))
     if counts:
         edit = counts.most_common(1)[0][0]

@@ -5,7 +5,7 @@ from operator import mul
 
 from cursor_chat_history.linker.reasons.passages import Passage, passages_of
 from cursor_chat_history.linker.reasons.quoting import as_text, best_sentences
-from cursor_chat_history.linker.reasons.signals import Signals, Subject, signals_of
+from cursor_chat_history.linker.reasons.signals import Signals, Subject, is_pasted_code, signals_of
 from cursor_chat_history.linker.reasons.vocabulary import terms_of
 from cursor_chat_history.store import Reason
 from cursor_chat_history.store.conversations import Said
@@ -82,6 +82,10 @@ def _may_be_reason(passage: Passage, signals: Signals) -> bool:
         return False
     if signals.narration and not (signals.explains or signals.picked or signals.length == 1):
         return False
+    if signals.by_user and is_pasted_code(passage.text):
+        return False
+    if passage.message.role == "notice" and passage.text.endswith(".jsonl"):
+        return False  # with a plan, an agent hands over the path of its earlier transcript
     if (
         signals.near_in_turns < 1
         and signals.like_lines + signals.like_edit + signals.like_request < _UNRELATED

@@ -29,6 +29,9 @@ _ITEM_NAMED = re.compile(
     r"(?<![\w.:/-])(\d{1,2})(?:\s*(?:-|–|to)\s*(\d{1,2}))?(?![\w/]|\.\d)|\boption ([a-f])\b"
 )
 _PLAIN_WORD = re.compile(r"(?<![^\s*(])[^\W\d_]+(?:['’-]\w+)?(?=[*,.:;!?)，。]*(?:\s|$))")
+_CODE_SPAN = re.compile(r"`[^`]*`")
+_CODE_MARK = re.compile(r"[{};=|\[\]]|\w\(")
+_FEWEST_CODE_MARKS = 8
 _GO_AHEAD_TERMS = 6
 _FULL_LENGTH = 200
 
@@ -120,6 +123,12 @@ def signals_of(passages: Sequence[Passage], edit_place: int, subject: Subject) -
 def is_narration(text: str) -> bool:
     """Such as "Now the tests:" or "Want me to commit?"."""
     return bool(_NARRATES.match(text)) or (len(text) < _FULL_LENGTH / 2 and text.endswith((":", "?")))
+
+
+def is_pasted_code(text: str) -> bool:
+    """Such as the listing in a test's output, which people paste without a fence."""
+    marks = len(_CODE_MARK.findall(_CODE_SPAN.sub("", text)))
+    return marks >= max(_FEWEST_CODE_MARKS, len(text) / 40)
 
 
 def is_go_ahead(prompt: str) -> bool:

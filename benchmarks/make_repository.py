@@ -47,7 +47,7 @@ def _transcript(repo: Path, path: str, line: str, at: int) -> str:
         "input": {"file_path": f"{repo}/{path}", "content": line},
     }
     said = [
-        ("user", "Change the setting"),
+        ("user", f"Customers wait too long for {path}, so please change it to use {line}."),
         ("assistant", [call]),
         ("user", [{"type": "tool_result", "tool_use_id": "t"}]),
     ]

@@ -86,7 +86,7 @@ def contents(store):
 def assert_sound(store):
     assert sql(store, "PRAGMA integrity_check") == [("ok",)]
     assert sql(store, "PRAGMA foreign_key_check") == []
-    for index in ("message_search", "conversation_search"):
+    for index in ("message_search", "conversation_search", "shared_search"):
         sql(store, f"INSERT INTO {index} ({index}, rank) VALUES ('integrity-check', 1)")
 
 

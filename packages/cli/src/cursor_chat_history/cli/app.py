@@ -10,10 +10,12 @@ from cursor_chat_history.cli.commands import (
     browse,
     claudemd,
     export,
+    importing,
     link,
     privacy,
     resume,
     setup,
+    share,
     upkeep,
     why,
 )
@@ -35,11 +37,13 @@ for command in (
     browse.show,
     resume.resume,
     export.export,
+    importing.import_,
     browse.stats,
     privacy.forget,
     privacy.exclude,
 ):
     app.command(command.__name__.rstrip("_"))(command)
+app.add_typer(share.app, name="share")
 app.add_typer(link.app, name="link")
 app.add_typer(claudemd.app, name="claudemd")
 

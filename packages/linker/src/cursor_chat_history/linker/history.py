@@ -11,11 +11,19 @@ from typing import TYPE_CHECKING, Self
 
 from cursor_chat_history.linker.copies import Copies
 from cursor_chat_history.linker.git.checkouts import Checkout, checkout_of, real_path
+from cursor_chat_history.linker.git.commands import Git, GitError
+from cursor_chat_history.linker.git.ranges import commits_in_range, is_merge, is_range
 from cursor_chat_history.linker.lines.fate_finder import FateFinder
 from cursor_chat_history.linker.progress import Freshness, Progress, SyncResult, no_progress
 from cursor_chat_history.linker.questions import targets
 from cursor_chat_history.linker.questions.commit_reasons import explain_commit
-from cursor_chat_history.linker.questions.commits import described_by_git, excluded_error, resolve_commit
+from cursor_chat_history.linker.questions.commits import (
+    described_by_git,
+    excluded_error,
+    refuse_excluded,
+    resolve_commit,
+    stored_commit,
+)
 from cursor_chat_history.linker.questions.files import FileAnswer, FileQuestion
 from cursor_chat_history.linker.questions.targets import Target
 from cursor_chat_history.linker.results import Removal, SourceReport
@@ -44,16 +52,20 @@ from cursor_chat_history.store import (
     read_conversation,
     search_conversations,
 )
+from cursor_chat_history.store.answers import FileContext, RangeConversations
 from cursor_chat_history.store.browsing import conversation_ids, totals_of
-from cursor_chat_history.store.conversations import outline_conversation, short_id, stored_agents
+from cursor_chat_history.store.conversations import outline_conversation, shared_ids, short_id, stored_agents
 from cursor_chat_history.store.disk import store_path
 from cursor_chat_history.store.exclusions import ExclusionKind, excluded, exclusion_named
 from cursor_chat_history.store.links import propose_link
 from cursor_chat_history.store.repositories import Repository, former_places, workspaces_in_no_repository
 from cursor_chat_history.store.search import Breakdown, Scope, agents_meant
+from cursor_chat_history.store.sharing import search_shared
 from cursor_chat_history.store.sources import last_reads, source_contents
 
 if TYPE_CHECKING:
+    from cursor_chat_history.linker.importing import Imported
+    from cursor_chat_history.linker.sharing import Exchange
     from cursor_chat_history.linker.sync.run import Sync
     from cursor_chat_history.store.answers import Analytics, Fate
     from cursor_chat_history.store.upkeep import Recovery
@@ -142,13 +154,15 @@ class History:
 
     def why(
         self, target: Target, limit: int = 5, *, with_history: bool = False
-    ) -> FileAnswer | CommitConversations:
+    ) -> FileAnswer | CommitConversations | RangeConversations:
         """`limit` counts a file's conversations, or the changes in the history of some lines."""
         if with_history and not target.lines:
             raise InvalidInputError("A history is that of some lines. Give FILE:LINE or FILE:FUNCTION.")
+        if target.is_range:
+            return self.why_range(target.name, target.asked_in)
         if target.may_be_commit:
             with suppress(NotFoundError):  # then it may be a file that has been deleted
-                return self.why_commit(target.name, target.folder)
+                return self.why_revision(target.name, target.folder)
         name = targets.name_file(self.store, target.name, target.asked_in)
         if target.lines:
             question = FileQuestion(self.store, name, (), None, None)
@@ -175,18 +189,50 @@ class History:
         )
         return question.about_lines(lines) if lines else question.about_whole()
 
+    def why_revision(self, revision: str, folder: str | None) -> CommitConversations | RangeConversations:
+        """Answer for a commit or a range. A merge stands for the work that it brought in."""
+        if is_range(revision):
+            return self.why_range(revision, folder)
+        found = self.why_commit(revision, folder)
+        commit_hash = found.commit.commit_hash
+        for checkout in filter(None, map(checkout_of, (folder, found.commit.repo_path))):
+            with suppress(GitError):  # it may be another repository's
+                if not is_merge(Git.of(checkout), commit_hash):
+                    break
+                merged = self.why_range(f"{commit_hash}^!", checkout.top)
+                merged.commit = found.commit
+                return merged
+        return found
+
+    def why_range(self, revisions: str, folder: str | None) -> RangeConversations:
+        """Give the conversations behind `A..B` or `A...B`, each once, and the commits that none explains."""
+        from cursor_chat_history.linker.questions.ranges import why_range
+
+        checkout = _required_checkout(folder or ".")
+        refuse_excluded(self.store, checkout)
+        commits = commits_in_range(Git.of(checkout), revisions)
+        self._link_unstored(checkout, [commit.hash for commit in commits])
+        return why_range(self.store, self._copies, checkout, revisions, commits)
+
+    def why_for_others(
+        self, target: Target, limit: int = 5, *, with_history: bool = False
+    ) -> FileContext | RangeConversations:
+        """Answer as `why` does, with only the words that are fit to publish. A commit comes as a range."""
+        from cursor_chat_history.linker.sharing.quotes import keep_to_publishable
+
+        answer = self.why(target, limit, with_history=with_history)
+        if isinstance(answer, CommitConversations):
+            answer = self.why_range(f"{answer.commit.commit_hash}^!", target.folder)
+        found = answer.context if isinstance(answer, FileAnswer) else answer
+        keep_to_publishable(self.store, _required_checkout(target.folder), found)
+        return found
+
     def why_commit(self, revision: str, folder: str | None) -> CommitConversations:
         """Give the conversations behind a commit. One that no sync has met is linked now, if it can be."""
         commit_hash, unstored_in = resolve_commit(self.store, revision, checkout_of(folder))
-        if unstored_in:
-            from cursor_chat_history.linker.linking.relinking import link_at_once
-
-            try:
-                with sync_lock_if_free(self.store):
-                    link_at_once(self.store, self._record_commit(unstored_in, commit_hash), self._copies)
-            except BusyError:
-                row = described_by_git(unstored_in, [commit_hash])[commit_hash]
-                return CommitConversations(commit=row, conversations=[])
+        if unstored_in and not self._link_unstored(unstored_in, [commit_hash]):
+            row = described_by_git(unstored_in, [commit_hash])[commit_hash]
+            return CommitConversations(commit=row, conversations=[])
         return explain_commit(self.store, commit_conversations(self.store, commit_hash), checkout_of(folder))
 
     def commits_of(
@@ -229,9 +275,11 @@ class History:
         offset: int = 0,
         scope: Scope | None = None,
     ) -> SearchResults:
-        return search_conversations(
-            self.store, search, self._checked(only), limit=limit, offset=offset, scope=scope
-        )
+        only = self._checked(only)
+        found = search_conversations(self.store, search, only, limit=limit, offset=offset, scope=scope)
+        if not offset:
+            found.shared = search_shared(self.store, search, only, limit, scope) or None
+        return found
 
     def conversations(
         self,
@@ -281,15 +329,31 @@ class History:
         return short_id(self.store, conversation_id)
 
     def export(self, ids: Sequence[str], extension: str) -> Iterator[str]:
-        """Give the conversations in one of `export.FORMATS`, piece by piece."""
-        from cursor_chat_history.linker.export import FORMATS
+        """Give the conversations, piece by piece, in one of `export.FORMATS`. `jsonl` is Agent Trace."""
+        from cursor_chat_history.linker.export import FORMATS, exported, trace_records
 
-        return FORMATS[extension](map(self.read, ids))
+        if extension == "jsonl":
+            return trace_records(self.store, ids)
+        return FORMATS[extension](exported(self.store, name) for name in ids)
 
-    def export_to(self, output: Path, ids: Sequence[str], extension: str) -> None:
-        from cursor_chat_history.linker.export import write_export
+    # Other people, and other machines
 
-        write_export(map(self.read, ids), extension, output)
+    def exchange(self, folder: str, remote: str | None = None) -> "Exchange":
+        """Give what pushes, pulls and retracts reasons for the repository that holds the folder."""
+        from cursor_chat_history.linker.sharing import Exchange
+
+        return Exchange(self.store, _required_checkout(folder), remote)
+
+    def import_file(self, path: Path, folder: str, progress: Progress = no_progress) -> "Imported":
+        """Merge another store or a JSON export into this store, and link what came."""
+        from cursor_chat_history.linker.importing import import_file
+
+        current = checkout_of(folder)
+        with sync_lock(self.store, progress):
+            self._new_sync(current, progress).run()
+            imported = import_file(self.store, path, current, progress)
+            self._new_sync(current, progress).run()
+        return imported
 
     # Correcting links
 
@@ -327,7 +391,6 @@ class History:
         self, revision: str, folder: str, branch: str | None = None
     ) -> tuple[CommitConversations, dict[str, str]]:
         """Record a commit and link it. Also gives why each conversation of that time was not linked."""
-        from cursor_chat_history.linker.git.commands import Git
         from cursor_chat_history.linker.git.commit_log import resolve
         from cursor_chat_history.linker.linking.explaining import declined_conversations
         from cursor_chat_history.store.commits import set_branch
@@ -354,7 +417,12 @@ class History:
             name = self.outline(conversation_id).conversation_id
         except NotFoundError as error:
             try:
-                name = exclusion_named(self.store, "conversation", conversation_id)
+                shared = shared_ids(self.store, conversation_id)
+                name = (
+                    shared[0]
+                    if len(shared) == 1
+                    else exclusion_named(self.store, "conversation", conversation_id)
+                )
             except NotFoundError:
                 raise error from None
         return remove(self.store, self._copies, "conversation", name)
@@ -466,11 +534,25 @@ class History:
             self._record_commit(unstored_in, commit_hash)
         return commit_hash
 
-    def _record_commit(self, checkout: Checkout, commit_hash: str) -> Repository:
+    def _link_unstored(self, checkout: Checkout, hashes: Sequence[str]) -> bool:
+        """Record and link those that no sync has met. Returns False if another process is in the way."""
+        unstored = [commit_hash for commit_hash in hashes if not stored_commit(self.store, commit_hash)]
+        if not unstored:
+            return True
+        from cursor_chat_history.linker.linking.relinking import link_at_once
+
+        try:
+            with sync_lock_if_free(self.store):
+                link_at_once(self.store, self._record_commit(checkout, *unstored), self._copies)
+        except BusyError:
+            return False
+        return True
+
+    def _record_commit(self, checkout: Checkout, *hashes: str) -> Repository:
         from cursor_chat_history.linker.repositories.commits import record_named
 
         repository = self._follow(checkout)
-        record_named(self.store, repository, [commit_hash])
+        record_named(self.store, repository, hashes)
         return repository
 
     def _follow(self, checkout: Checkout) -> Repository:

@@ -23,3 +23,5 @@ class Removal(NamedTuple):
     forks: list[str]
     unwritten_timelines: list[Unwritten]
     damaged_stores: list[Path]
+    published: list[str]
+    """Those whose reasons are still on a remote."""

@@ -60,9 +60,10 @@ def search(
         if found.partial:
             terminal.hint("Nothing matches every term in one place. These are the best partial matches.")
         terminal.show(conversations.results(found.conversations, history.short_id))
-        _say_what_is_left(
-            history, offset + found.total_results, found.total_found, "Try fewer words or filters."
-        )
+        terminal.show(conversations.shared_results(found.shared or (), history.short_id), paged=False)
+        if found.total_found or not found.shared:
+            shown = offset + found.total_results
+            _say_what_is_left(history, shown, found.total_found, "Try fewer words or filters.")
 
 
 def list_(
@@ -71,6 +72,9 @@ def list_(
     when: When = None,
     since: Since = None,
     until: Until = None,
+    branch: Annotated[
+        str | None, Option("--branch", help="Held on this git branch, or linked to a commit made on it.")
+    ] = None,
     file: FileGlob = None,
     keywords: Keywords = None,
     related_to: Annotated[
@@ -84,7 +88,9 @@ def list_(
     """List conversations, newest first."""
 
     only = replace(
-        options.filter_of(project, agent, when, since, until, file, keywords), min_quality=min_quality
+        options.filter_of(project, agent, when, since, until, file, keywords),
+        branch=branch,
+        min_quality=min_quality,
     )
     with session.refreshed() as history:
         found = history.conversations(

@@ -1,6 +1,7 @@
 """export."""
 
 import sys
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -19,7 +20,18 @@ from cursor_chat_history.cli.commands.options import (
     When,
 )
 from cursor_chat_history.cli.views import terminal
+from cursor_chat_history.store import InvalidInputError
 from cursor_chat_history.store.text import counted
+
+_EXTENSIONS = {
+    "markdown": "md",
+    "md": "md",
+    "txt": "md",
+    "json": "json",
+    "csv": "csv",
+    "agent-trace": "jsonl",
+    "jsonl": "jsonl",
+}
 
 
 def export(
@@ -27,7 +39,7 @@ def export(
         str | None, Argument(metavar="[ID]", help="One conversation; otherwise all that pass the filters.")
     ] = None,
     format_: Annotated[
-        Literal["markdown", "md", "json", "csv"] | None,
+        Literal["markdown", "md", "json", "csv", "agent-trace"] | None,
         Option("--format", "-f", help="By default, from the output's extension, or else Markdown."),
     ] = None,
     output: Annotated[
@@ -42,19 +54,30 @@ def export(
     keywords: Keywords = None,
     as_json: AsJson = False,
 ) -> None:
-    """Export conversations as Markdown, JSON or CSV."""
-    named = format_ or (output.suffix[1:].lower() if output else "")
-    extension = named if named in ("json", "csv") else "md"
-    if as_json:
-        extension = "json"
+    """Export conversations as Markdown, JSON, CSV or Agent Trace records."""
+    from cursor_chat_history.linker.export import write_export
+
+    extension = "json" if as_json else _extension(format_, output)
     only = options.filter_of(project, agent, when, since, until, file, keywords)
     with session.refreshed(waits=True) as history:
-        ids = [conversation_id] if conversation_id else history.ids(only)
+        ids = [history.outline(conversation_id).conversation_id] if conversation_id else history.ids(only)
+
+        def render(chosen: Sequence[str]) -> Iterable[str]:
+            return history.export(chosen, extension)
+
         if output is None:
             sys.stdout.reconfigure(newline="")  # type: ignore[union-attr]
-            sys.stdout.writelines(history.export(ids, extension))
+            sys.stdout.writelines(render(ids))
         else:
-            history.export_to(output, ids, extension)
+            write_export(render, ids, extension, output)
             terminal.hint(f"Wrote {counted(len(ids), 'conversation')} to {output}.")
     if not ids:
         terminal.hint("No conversation matches. Try fewer filters, or see `doctor`.")
+
+
+def _extension(format_: str | None, output: Path | None) -> str:
+    ending = "" if output is None or output.is_dir() else output.suffix[1:].lower()
+    name = format_ or ending or "md"
+    if name not in _EXTENSIONS:
+        raise InvalidInputError(f"No format ends in .{name}. Name one with --format, or give another file.")
+    return _EXTENSIONS[name]

@@ -83,8 +83,14 @@ def _report(removal: "Removal", kind: "ExclusionKind", name: str, as_json: bool)
         terminal.warn(f"{fork} is a fork that shares messages with it. Forget that too if they must go.")
     for file in removal.damaged_stores:
         terminal.warn(f"{file} is a damaged store, and may hold it too. Delete that if you do not need it.")
+    for shared in removal.published:
+        terminal.warn(
+            f"Reasons from {shared} were shared, and are still on the remote. "
+            f"To withdraw them, run `share retract {shared}` in that repository."
+        )
     if as_json:
-        terminal.print_json({kind: name, "forgotten": removal.conversation_ids, "forks": removal.forks})
+        lists = {"forgotten": removal.conversation_ids, "forks": removal.forks, "shared": removal.published}
+        terminal.print_json({kind: name, **lists})
     else:
         forgotten = counted(len(removal.conversation_ids), "conversation")
         terminal.say(f"Forgot {forgotten}. The agents' own copies are untouched.")

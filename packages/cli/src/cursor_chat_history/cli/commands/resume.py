@@ -34,6 +34,8 @@ def resume(
         conversation = history.outline(conversation_id)
     if conversation.source_missing:
         raise InvalidInputError("Its agent no longer has this conversation. `show` prints our copy.")
+    if conversation.imported:
+        raise InvalidInputError("This conversation was imported. Its agent has it only on the other machine.")
     command = resume_command(conversation.agent, conversation.conversation_id)
     folder = conversation.workspace_root
     program = shutil.which(command.words[0])

@@ -1,7 +1,7 @@
 """why."""
 
 import os
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
@@ -11,34 +11,60 @@ from cursor_chat_history.cli.views import terminal
 from cursor_chat_history.cli.views.reasons import ReasonsView
 
 if TYPE_CHECKING:
-    from cursor_chat_history.linker import FileAnswer
+    from cursor_chat_history.linker import FileAnswer, History, Target
 
 
 def why(
-    target: Annotated[str, Argument(help="FILE, FILE:LINE, FILE:LINE-LINE, FILE:FUNCTION or COMMIT.")],
+    target: Annotated[
+        str,
+        Argument(
+            help="FILE, FILE:LINE, FILE:LINE-LINE, FILE:FUNCTION, COMMIT, or a range such as main...HEAD."
+        ),
+    ],
     full: Annotated[bool, Option("--full", help="Cut nothing short.")] = False,
     with_history: Annotated[
         bool, Option("--history", help="Also show the earlier changes to the lines, with their reasons.")
     ] = False,
+    format_: Annotated[
+        Literal["text", "markdown"],
+        Option("--format", help="Markdown is for other people, and has only what is fit to publish."),
+    ] = "text",
     limit: Limit = 5,
     as_json: AsJson = False,
 ) -> None:
-    """Show the reasons behind a line, a function, a file or a commit."""
+    """Show the reasons behind a line, a function, a file, a commit or a branch."""
     from cursor_chat_history.linker import FileAnswer, Target
+    from cursor_chat_history.store.answers import RangeConversations
 
     asked = Target.parse(target, os.getcwd())
     with session.refreshed(asked.folder) as history:
+        if format_ == "markdown" and not as_json:
+            _print_markdown(history, asked, limit, with_history)
+            return
         answer = history.why(asked, limit, with_history=with_history)
         view = ReasonsView(history.short_id, is_full=full)
         if as_json:
             whole = answer.context if isinstance(answer, FileAnswer) else answer
             terminal.print_json(whole.to_json(uncut=full))
+        elif isinstance(answer, RangeConversations):
+            terminal.show(view.of_range(answer))
         elif not isinstance(answer, FileAnswer):
             terminal.show(view.of_commit(answer))
         elif answer.code:
             _show_lines(answer, view, limit)
         else:
             _show_file(answer, view, asked.name)
+
+
+def _print_markdown(history: "History", asked: "Target", limit: int, with_history: bool) -> None:
+    from cursor_chat_history.cli.views import markdown
+    from cursor_chat_history.store.answers import FileContext
+
+    found = history.why_for_others(asked, limit, with_history=with_history)
+    if isinstance(found, FileContext):
+        print(*markdown.of_file(found, history.short_id), sep="\n\n")
+    else:
+        print(*markdown.of_range(found, history.short_id), sep="\n\n")
 
 
 def _show_lines(answer: "FileAnswer", view: ReasonsView, limit: int) -> None:

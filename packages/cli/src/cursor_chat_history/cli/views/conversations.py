@@ -22,6 +22,7 @@ if TYPE_CHECKING:
         TokenUse,
         WholeConversation,
     )
+    from cursor_chat_history.store.answers import SharedMatch
 
 ShortId: TypeAlias = Callable[[str], str]
 
@@ -51,7 +52,8 @@ def resume_hint(conversation: ConversationDetails | ConversationRow, short: Shor
     """Offer the command only where it would work."""
     from cursor_chat_history.hooks.hosts import can_resume
 
-    if not conversation.source_missing and can_resume(conversation.agent, conversation.conversation_id):
+    is_here = not (conversation.source_missing or conversation.imported)
+    if is_here and can_resume(conversation.agent, conversation.conversation_id):
         command = f"cursor-chat-history-mcp resume {short(conversation.conversation_id)}"
         yield line(("Go on with it: ", "dim"), (command, "cyan"), indent=2)
 
@@ -63,6 +65,8 @@ def heading(item: ConversationSummary, short: ShortId) -> Iterator[Line]:
     about.append(counted(item.message_count, "message"))
     if item.source_missing:
         about.append("source deleted")
+    if item.imported:
+        about.append("imported")
     yield line((" · ".join(filter(None, about)), "dim"), indent=2, clipped=True)
 
 
@@ -78,6 +82,15 @@ def results(items: Sequence[FoundConversation], short: ShortId) -> Iterator[Line
         if index:
             yield line()
         yield from heading(item, short)
+        yield from map(_excerpt, item.excerpts)
+
+
+def shared_results(items: Sequence[SharedMatch], short: ShortId) -> Iterator[Line]:
+    for item in items:
+        yield line()
+        yield line((short(item.conversation_id), "yellow"), "  ", (f"Shared by {item.shared_by}", "bold"))
+        about = [local_time(item.updated_at), item.agent, ", ".join(item.relevant_files)]
+        yield line((" ".join(" · ".join(about).split()), "dim"), indent=2, clipped=True)
         yield from map(_excerpt, item.excerpts)
 
 

@@ -20,12 +20,20 @@ if TYPE_CHECKING:
         Reason,
         Turn,
     )
-    from cursor_chat_history.store.answers import FileContext, FileConversation, LineChange, LineOrigin
+    from cursor_chat_history.store.answers import (
+        FileContext,
+        FileConversation,
+        LineChange,
+        LineOrigin,
+        RangeConversation,
+        RangeConversations,
+    )
 
 _CODE_LINES = 4
 _QUOTED = 240
 _BODY_LINES = 6
-_SPEAKERS = {"user": "You", "assistant": "The agent", "plan": "The plan", "thinking": "The agent's thinking"}
+_FILES_SHOWN = 6
+_SPEAKERS = {"assistant": "The agent", "plan": "The plan", "thinking": "The agent's thinking"}
 
 
 class _Told:
@@ -61,7 +69,9 @@ class ReasonsView:
                 yield line()
             yield from self._code(context.file_path, origin, code)
             yield line()
-            yield from self._reasons(told.new_reasons(origin.conversation_id, origin.reasons))
+            yield from self._reasons(
+                told.new_reasons(origin.conversation_id, origin.reasons), origin.shared_by
+            )
             if origin.conversation_id:
                 yield self._conversation(conversations[origin.conversation_id])
                 yield line(origin.explanation, indent=2)
@@ -98,7 +108,9 @@ class ReasonsView:
                 if len(side) > len(shown):
                     yield line((f"… {counted(len(side) - len(shown), 'more line')}", "dim"), indent=4)
             if change.conversation:
-                yield from self._reasons(change.reasons, indent=2, is_spaced=False)
+                yield from self._reasons(
+                    change.reasons, change.conversation.shared_by, indent=2, is_spaced=False
+                )
                 yield self._conversation(change.conversation, indent=2)
             else:
                 yield line(change.explanation, indent=2)
@@ -111,7 +123,9 @@ class ReasonsView:
             yield line()
             yield self._conversation(item.conversation)
             yield line((_part_in_file(item), "dim"), indent=2)
-            yield from self._reasons(item.reasons or (), indent=2, is_spaced=False)
+            yield from self._reasons(
+                item.reasons or (), item.conversation.shared_by, indent=2, is_spaced=False
+            )
             yield from self._turn(item.turn, item.reasons or (), item.conversation)
             for change in context.commits:
                 if item.conversation.conversation_id in change.conversation_ids:
@@ -134,7 +148,9 @@ class ReasonsView:
             yield _link(item.link, indent=2)
             if item.conversation.fate not in (None, "present"):
                 yield line((FATES[item.conversation.fate], "yellow"), indent=2)
-            yield from self._reasons(item.reasons or (), indent=2, is_spaced=False)
+            yield from self._reasons(
+                item.reasons or (), item.conversation.shared_by, indent=2, is_spaced=False
+            )
             yield from self._turn(item.turn, item.reasons or (), item.conversation)
         if not found.conversations:
             yield line()
@@ -147,6 +163,31 @@ class ReasonsView:
             yield self._conversation(item.conversation, lead="nearby ")
             yield line(item.link.explanation, indent=2)
             yield self._read_on(item.conversation, item.turn)
+
+    def of_range(self, found: RangeConversations) -> Iterator[Line]:
+        if found.commit:
+            yield _commit(found.commit, lead="merge ")
+        figures = [(found.total_commits, "commit"), (len(found.conversations), "conversation")]
+        name = "It brought in" if found.commit else f"{found.range} has"
+        yield line((f"{name} {', with '.join(counted(*figure) for figure in figures)}.", "bold"))
+        for item in found.conversations:
+            yield line()
+            yield self._conversation(item.conversation)
+            commits = ", ".join(commit_hash[:7] for commit_hash in item.commits)
+            yield line(part_in_range(item, found.total_lines), (f"  {commits}", "dim"), indent=2)
+            shown = item.files if self.is_full else item.files[:_FILES_SHOWN]
+            more = f" and {len(item.files) - len(shown):,} more" if len(item.files) > len(shown) else ""
+            if shown:
+                yield line(("Files: ", "dim"), ", ".join(shown) + more, indent=2)
+            yield from self._reasons(
+                item.reasons or (), item.conversation.shared_by, indent=2, is_spaced=False
+            )
+            yield from self._turn(item.turn, item.reasons or (), item.conversation)
+        if found.unexplained:
+            yield line()
+            yield line("Commits for which no conversation was found:")
+        for commit in found.unexplained:
+            yield _commit(commit, indent=2)
 
     def of_conversations(self, results: Sequence[ConversationCommits]) -> Iterator[Line]:
         for index, result in enumerate(results):
@@ -170,16 +211,16 @@ class ReasonsView:
             yield line(("    …", "dim"))
 
     def _reasons(
-        self, reasons: Sequence[Reason], indent: int = 0, *, is_spaced: bool = True
+        self, reasons: Sequence[Reason], shared_by: str | None, indent: int = 0, *, is_spaced: bool = True
     ) -> Iterator[Line]:
         for reason in reasons:
-            speaker = f"{_SPEAKERS[reason.speaker]} (#{reason.message_number}): "
+            speaker = f"{speaker_of(reason, shared_by or 'You')} (#{reason.message_number}): "
             yield line((speaker, "green"), reason.passage if self.is_full else reason.text, indent=indent)
         if reasons and is_spaced:
             yield line()
 
     def _conversation(self, row: ConversationRow, lead: str = "chat ", indent: int = 0) -> Line:
-        title = row.title or "(no messages)"
+        title = f"Shared by {row.shared_by}" if row.shared_by else row.title or "(no messages)"
         about = [row.agent, row.fate, "source deleted" if row.source_missing else None]
         return line(
             (lead, "dim"),
@@ -238,6 +279,17 @@ def of_declined(declined: Mapping[str, str], short: ShortId) -> Iterator[Line]:
         yield line(f"Declined {', '.join(names)}: {reason}.")
 
 
+def speaker_of(reason: Reason, person: str) -> str:
+    return _SPEAKERS.get(reason.speaker, person)
+
+
+def part_in_range(item: RangeConversation, total_lines: int) -> str:
+    if not item.lines:
+        return f"It is behind {counted(len(item.commits), 'commit')}, and none of the added lines."
+    share = f"{item.share:.0%}" if item.share >= 0.005 else "under 1%"
+    return f"It wrote {item.lines:,} of the {counted(total_lines, 'added line')} ({share})."
+
+
 def _part_in_file(item: FileConversation) -> str:
     fate = item.conversation.fate
     if not item.edited:
@@ -257,5 +309,7 @@ def _commit(commit: CommitRow, indent: int = 0, lead: str = "commit ") -> Line:
 
 
 def _link(link: LinkRow, indent: int) -> Line:
+    if link.status == "shared":
+        return line(link.explanation, indent=indent)
     about = f"{link.confidence:.2f}; {token_use(link.tokens)}" if link.tokens else f"{link.confidence:.2f}"
     return line(link.explanation, (f" ({about})", "dim"), indent=indent)

@@ -40,10 +40,16 @@ def show(lines: Iterable[Line], *, paged: bool = True) -> None:
     if sys.stdout.isatty():
         _show_styled(lines, paged)
         return
-    for parts, indent, _ in lines:
-        for row in "".join(text for text, _ in parts).split("\n"):
-            print(" " * indent + row if row else "")
+    for each in lines:
+        print(plain([each]))
     sys.stdout.flush()  # before any hint on stderr
+
+
+def plain(lines: Iterable[Line]) -> str:
+    rows = []
+    for parts, indent, _ in lines:
+        rows += [" " * indent + row if row else "" for row in "".join(text for text, _ in parts).split("\n")]
+    return "\n".join(rows)
 
 
 def print_json(data: object) -> None:

@@ -1,6 +1,5 @@
 """Which conversations a commit is linked to, and why the others are not."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -10,18 +9,12 @@ from cursor_chat_history.linker.attribution import commit_evidence, file_evidenc
 from cursor_chat_history.linker.attribution.authors import is_bot
 from cursor_chat_history.linker.attribution.case import Case
 from cursor_chat_history.linker.attribution.file_evidence import FileSupport
-from cursor_chat_history.linker.attribution.line_evidence import SURE_LINES, Share
+from cursor_chat_history.linker.attribution.line_evidence import SURE_LINES, Share, is_import
 from cursor_chat_history.linker.attribution.nearby import nearby
 from cursor_chat_history.linker.attribution.score import CLOCK_SLACK_MS, FOLLOW_UP_MS, THRESHOLD, score
 from cursor_chat_history.store.links import Claim, FileAction, NewLink, NewNearby, WrittenLines
 from cursor_chat_history.store.text import checksum_of
 from cursor_chat_history.store.times import DAY_MS
-
-# As a line reads without its layout. Whoever needs a library writes the same line for it.
-_IMPORT = re.compile(
-    r"import|from[\w.]+import|#include|using[A-Z]|use\w+::|package[\w.]+$|.*=require|[\w.-]+/[\w./-]+$"
-)
-
 
 _FILES_MS = 3 * DAY_MS
 
@@ -106,7 +99,7 @@ def _by_lines(case: Case, key: int, parts: list[_Written]) -> NewLink:
 
 def _own_lines(parts: list[_Written]) -> int:
     """Count the added lines that somebody else would hardly have written too."""
-    return sum(not _IMPORT.match(line) for part in parts for line in part.share.added)
+    return sum(not is_import(line) for part in parts for line in part.share.added)
 
 
 def _has_enough_lines(case: Case, link: NewLink, parts: list[_Written]) -> bool:

@@ -1,5 +1,6 @@
 """`lines`: lines that the conversation added or removed are in the commit's diff of that file."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from difflib import SequenceMatcher
@@ -15,6 +16,10 @@ _LANDED_SHARE = 1 / 3
 _SHORTEST_WORDS = 4
 _LIKENESS = 0.6
 _LONGEST_COMPARED = 500
+# As a line reads without its layout. Whoever needs a library writes the same line for it.
+_IMPORT = re.compile(
+    r"import|from[\w.]+import|#include|using[A-Z]|use\w+::|package[\w.]+$|.*=require|[\w.-]+/[\w./-]+$"
+)
 _Shares: TypeAlias = dict[FileAction, set[str]]
 
 
@@ -36,6 +41,10 @@ def writers(file: FileCase, authored_at: int) -> dict[FileAction, Share]:
     edits = [edit for edit in edits if edit.conversation_key in landed]
     removed = _share_removed(file, file.lines, edits)
     return {edit: Share(added[edit], removed[edit]) for edit in edits if added[edit] or removed[edit]}
+
+
+def is_import(line: str) -> bool:
+    return bool(_IMPORT.match(line))
 
 
 def _by_precedence(file: FileCase, authored_at: int) -> list[FileAction]:

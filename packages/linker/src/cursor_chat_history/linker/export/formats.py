@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from hashlib import sha256
 from pathlib import Path
 from urllib.parse import quote
@@ -87,14 +87,16 @@ FORMATS: dict[str, Callable[[Iterable[WholeConversation]], Iterator[str]]] = {
 }
 
 
-def write_export(wholes: Iterable[WholeConversation], extension: str, output: Path) -> None:
+def write_export(
+    render: Callable[[Sequence[str]], Iterable[str]], ids: Sequence[str], extension: str, output: Path
+) -> None:
     """Write one file or, into a folder, one for each conversation. Only its owner can read an export."""
     if not output.is_dir():
-        replace_file(output, (part.encode() for part in FORMATS[extension](wholes)), OWNER_ONLY)
+        replace_file(output, (part.encode() for part in render(ids)), OWNER_ONLY)
         return
-    for whole in wholes:
+    for conversation_id in ids:
         write_export(
-            [whole], extension, output / f"{file_stem(whole.conversation.conversation_id)}.{extension}"
+            render, [conversation_id], extension, output / f"{file_stem(conversation_id)}.{extension}"
         )
 
 

@@ -19,14 +19,14 @@ _HOOK_VARIABLES = (
     *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"),
     *("GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_CONFIG_PARAMETERS", "GIT_DIFF_OPTS", "GIT_EXTERNAL_DIFF"),
 )
+_IN_ENGLISH = {"LC_ALL": "C", "LANGUAGE": "C"}  # we tell its failures apart by their words
 _ENVIRONMENT = {
     "GIT_NO_LAZY_FETCH": "1",  # a partial clone would download what it lacks
     "GIT_ALLOW_PROTOCOL": "none",  # the same, for versions that do not know that variable
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_LITERAL_PATHSPECS": "1",
     "GIT_TERMINAL_PROMPT": "0",
-    "LC_ALL": "C",  # we tell its failures apart by their words
-    "LANGUAGE": "C",
+    **_IN_ENGLISH,
 }
 _NO_GIT = "git is not installed, or not on PATH."
 _SETTINGS = ("core.quotePath=false", "core.fsmonitor=false", f"core.bigFileThreshold={MAX_DIFFED_FILE}")
@@ -35,9 +35,10 @@ _SETTINGS = ("core.quotePath=false", "core.fsmonitor=false", f"core.bigFileThres
 class GitError(HistoryError):
     """Git is missing, or refused."""
 
-    def __init__(self, message: str, status: object = None) -> None:
+    def __init__(self, message: str, status: object = None, said: str = "") -> None:
         super().__init__(message)
         self.status = status
+        self.said = said or message
 
 
 class Git:
@@ -60,6 +61,14 @@ class Git:
         names = b"".join(os.fsencode(name) + b"\0" for name in given)
         output = self._run(arguments, names, _ENVIRONMENT | {"GIT_LITERAL_PATHSPECS": "0"})
         return [os.fsdecode(name) for name in output.split(b"\0") if name]
+
+    def fed(self, *arguments: str, content: bytes) -> bytes:
+        """Run a command whose input is not lines of text."""
+        return self._run(arguments, content, _ENVIRONMENT)
+
+    def over_network(self, *arguments: str) -> str:
+        """Run a command that may reach a remote, and may ask the user for a password."""
+        return self._run(arguments, b"", _IN_ENGLISH).decode(errors="replace")
 
     @contextmanager
     def stream(self, *arguments: str, given: Iterable[str] = ()) -> Iterator[IO[bytes]]:
@@ -102,17 +111,20 @@ class Git:
         return ["git", "-C", self.folder, *settings, *arguments]
 
     def _failure(self, arguments: Sequence[str], cause: str, status: object) -> GitError:
-        return GitError(
-            f"git {arguments[0]} failed in {self.folder}: {' '.join(cause.split())[:300]}", status
-        )
+        said = " ".join(line.strip() for line in cause.splitlines() if not line.startswith("hint:")).strip()
+        return GitError(f"git {arguments[0]} failed in {self.folder}: {said[:300]}", status, said[:1000])
+
+
+def git_version() -> tuple[int, int]:
+    named = re.search(r"(\d+)\.(\d+)", Git(os.sep).text("version"))
+    return (int(named[1]), int(named[2])) if named else OLDEST_GIT
 
 
 def refuse_old_git() -> None:
     """Raise `GitError` for a git that lacks options which we give it."""
-    named = re.search(r"(\d+)\.(\d+)", Git(os.sep).text("version"))
-    if named and (int(named[1]), int(named[2])) < OLDEST_GIT:
-        needed = ".".join(map(str, OLDEST_GIT))
-        raise GitError(f"git {named[0]} is too old. Install git {needed} or later.")
+    found = git_version()
+    if found < OLDEST_GIT:
+        raise GitError("git {}.{} is too old. Install git {}.{} or later.".format(*found, *OLDEST_GIT))
 
 
 def _as_lines(lines: Iterable[str]) -> bytes:

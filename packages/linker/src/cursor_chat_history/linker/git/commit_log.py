@@ -111,11 +111,13 @@ def existing_commits(git: Git, hashes: Iterable[str]) -> set[str]:
     return {answer for answer in answers.splitlines() if " " not in answer}
 
 
-def in_history(git: Git, hashes: Iterable[str]) -> set[str]:
-    """Pick those of these whole hashes that HEAD leads to."""
-    existing = existing_commits(git, [*hashes, "HEAD"])
-    outside = git.text("rev-list", "--stdin", given=[*existing, "^HEAD"]) if existing else ""
-    return existing.difference(outside.split())
+def in_history(git: Git, hashes: Iterable[str], tips: Iterable[str] = ("HEAD",)) -> set[str]:
+    """Pick those of these whole hashes that one of the tips leads to."""
+    existing = existing_commits(git, hashes)
+    if not existing:
+        return set()
+    known = [f"^{tip}" for tip in existing_commits(git, tips)]
+    return existing.difference(git.text("rev-list", "--stdin", given=[*existing, *known]).split())
 
 
 def has_ever_had(git: Git, path: str, line: str) -> bool:

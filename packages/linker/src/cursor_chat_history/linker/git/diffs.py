@@ -40,7 +40,7 @@ def read_diffs(git: Git, hashes: Sequence[str]) -> dict[str, Diff]:
     pending = list(hashes)
     while pending:
         with suppress(GitError), git.stream(*_DIFF, given=pending) as output:
-            for commit, lines in _by_commit(output):
+            for commit, lines in by_commit(output):
                 diffs[commit] = dict(_by_file(lines))
         pending = [commit for commit in pending if commit not in diffs]
         if pending:
@@ -56,7 +56,8 @@ def unquoted(name: bytes) -> str:
     return name.decode(errors="replace")
 
 
-def _by_commit(output: IO[bytes]) -> Iterator[tuple[str, list[bytes]]]:
+def by_commit(output: IO[bytes]) -> Iterator[tuple[str, list[bytes]]]:
+    """Split what `diff-tree --stdin` prints. A commit's files past the limit are left out."""
     commit = ""
     lines: list[bytes] = []
     size = 0

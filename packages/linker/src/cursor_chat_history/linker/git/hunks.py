@@ -1,16 +1,21 @@
 """Changes with their line numbers: what one commit replaced, and what has happened to some lines."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from io import BytesIO
+from typing import NamedTuple, TypeAlias
 
 from cursor_chat_history.linker.git.commands import Git
-from cursor_chat_history.linker.git.diffs import unquoted
+from cursor_chat_history.linker.git.diffs import by_commit, unquoted
 
 _PLAIN = ("--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/")
 _HEADER = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 _COMMIT_MARK = "\x01"
+_COMMITS_AT_ONCE = 100
+
+AddedLines: TypeAlias = dict[str, dict[int, str]]
+"""By path, and then by number."""
 
 
 @dataclass
@@ -32,6 +37,20 @@ def replacing_hunks(git: Git, commit_hash: str) -> list[Hunk]:
     """List a commit's changes to the files that were there before it. A merge has none."""
     options = ("-r", "-p", "-U0", "-M", "-l1000", "--diff-filter=MDR", "--no-commit-id")
     return list(_hunks(git.text("diff-tree", *options, *_PLAIN, commit_hash)))
+
+
+def added_lines(git: Git, hashes: Sequence[str]) -> Iterator[tuple[str, AddedLines]]:
+    """Give each commit, in order, with the lines that it adds. A merge adds none."""
+    options = ("--stdin", "--always", "--root", "-r", "-p", "-U0", "-M", "-l1000", "--format=%H", *_PLAIN)
+    for start in range(0, len(hashes), _COMMITS_AT_ONCE):
+        batch = hashes[start : start + _COMMITS_AT_ONCE]
+        patches = dict(by_commit(BytesIO(git.output("diff-tree", *options, given=batch))))
+        for commit_hash in batch:
+            added: AddedLines = {}
+            for hunk in _hunks(b"".join(patches.get(commit_hash, ())).decode(errors="replace")):
+                if hunk.added:
+                    added.setdefault(hunk.path, {}).update(hunk.added)
+            yield commit_hash, added
 
 
 def changes_to_lines(

@@ -1,5 +1,6 @@
 """From a blamed line to the very edit that wrote it. Linking has decided that, and this looks it up."""
 
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -7,6 +8,7 @@ from itertools import groupby
 
 from cursor_chat_history.linker.git.blame import BlamedLine, Place, committed_lines, last_touched
 from cursor_chat_history.linker.git.commands import Git
+from cursor_chat_history.linker.lines.shared import SharedWriters
 from cursor_chat_history.linker.lines.tracing import Tracer
 from cursor_chat_history.linker.lines.uncommitted import uncommitted_writers
 from cursor_chat_history.store import Store
@@ -18,6 +20,7 @@ from cursor_chat_history.store.links import (
     lines_of_commit,
     links_to,
 )
+from cursor_chat_history.store.sharing import SharedPart
 from cursor_chat_history.store.text import as_source, checksum_of, is_distinctive, without_layout
 
 _MOST_STEPS_BACK = 8
@@ -33,6 +36,12 @@ class Origin:
     """The commits that moved, reformatted or restored it since, newest first."""
     was_there_before: bool = False
     """The edit wrote it again in moving or indenting it, and its first writer was not found."""
+    shared: SharedPart | None = None
+    """A teammate's, if no edit of ours wrote it."""
+
+    @property
+    def is_known(self) -> bool:
+        return bool(self.edit or self.shared)
 
 
 class CommitWriters:
@@ -106,30 +115,39 @@ class CommitWriters:
 class LineWriters:
     """Answers for one file on disk."""
 
-    def __init__(self, store: Store, git: Git | None, match: FileMatch, path: str, texts: list[str]) -> None:
+    def __init__(
+        self,
+        store: Store,
+        git: Git | None,
+        match: FileMatch,
+        path: str,
+        texts: list[str],
+        shared: SharedWriters | None = None,
+    ) -> None:
         self._store = store
         self._git = git
         self._match = match
         self._path = path
         self._texts = texts
+        self._shared = shared
         self._commits: dict[tuple[str, str], CommitWriters] = {}
 
     def origins(self, blamed: Sequence[BlamedLine]) -> dict[int, Origin]:
         """Give each line's origin, by its number."""
-        origins = {
-            line.number: Origin(line.place, self._writer(line.place, line.text, line.number))
-            for line in blamed
-            if is_distinctive(self._source(line.text))
-        }
-        self._trace(origins)
-        self._credit_rewriting([line for line in blamed if line.number in origins], origins)
-        distinctive = dict(origins)
+        distinctive = [line for line in blamed if is_distinctive(self._source(line.text))]
+        origins = {line.number: Origin(line.place) for line in distinctive}
+        for line in distinctive:
+            self._find_writer(origins[line.number], line.text, line.number)
+        if self._git:
+            self._trace(self._git, origins)
+            self._credit_rewriting(self._git, distinctive, origins)
         for _, group in groupby(blamed, key=lambda line: line.place and line.place.commit_hash):
             run = list(group)
-            in_run = {line.number: distinctive[line.number] for line in run if line.number in distinctive}
+            known = [line.number for line in run if line.number in origins]
             for line in run:
-                if line.number not in in_run:
-                    origins[line.number] = self._origin_of_plain(line, in_run)
+                if line.number not in origins:
+                    nearest = [origins[number] for number in _nearest(known, line.number)]
+                    origins[line.number] = self._origin_of_plain(line, nearest)
         return origins
 
     def of_commit(self, place: Place) -> CommitWriters:
@@ -143,46 +161,48 @@ class LineWriters:
         committed = committed_lines(self._git, "HEAD", self._path) if self._git else []
         return uncommitted_writers(self._store, self._match, self._path, self._texts, committed)
 
-    def _writer(self, place: Place | None, text: str, number: int) -> FileAction | None:
+    def _find_writer(self, origin: Origin, text: str, number: int) -> None:
         text = self._source(text)
+        place = origin.place
         if place is None:
-            return self.uncommitted.get(_bare(text))
-        if not place.number:
-            return self.of_commit(place).of_hidden(text)
-        around = self._texts[max(0, number - 1 - _AROUND) : number + _AROUND]
-        return self.of_commit(place).of_distinctive(text, list(map(self._source, around)))
+            origin.edit = self.uncommitted.get(_bare(text))
+        elif not place.number:
+            origin.edit = self.of_commit(place).of_hidden(text)
+        else:
+            around = list(map(self._source, self._texts[max(0, number - 1 - _AROUND) : number + _AROUND]))
+            origin.edit = self.of_commit(place).of_distinctive(text, around)
+            if self._shared and not origin.edit:
+                origin.shared = self._shared.of_line(place.commit_hash, place.path, text, around)
 
-    def _trace(self, origins: dict[int, Origin]) -> None:
-        if self._git is None:
-            return
-        tracer = Tracer(self._git)
+    def _trace(self, git: Git, origins: dict[int, Origin]) -> None:
+        tracer = Tracer(git)
         pending = {
             number: origin.place for number, origin in origins.items() if origin.place and origin.place.number
         }
         for _ in range(_MOST_STEPS_BACK):
             for number, place in pending.items():
                 origins[number].place = place
-                if not origins[number].edit:  # the line may have read otherwise then
-                    origins[number].edit = self._writer(place, tracer.text_at(place), number)
-            pending = {number: place for number, place in pending.items() if not origins[number].edit}
+                if not origins[number].is_known:  # the line may have read otherwise then
+                    self._find_writer(origins[number], tracer.text_at(place), number)
+            pending = {number: place for number, place in pending.items() if not origins[number].is_known}
             earlier = tracer.earlier_places(pending.values())
             for number, place in pending.items():
                 if place in earlier:
                     origins[number].carried_by.append(place.commit_hash)
             pending = {number: earlier[place] for number, place in pending.items() if place in earlier}
 
-    def _credit_rewriting(self, blamed: list[BlamedLine], origins: dict[int, Origin]) -> None:
+    def _credit_rewriting(self, git: Git, blamed: list[BlamedLine], origins: dict[int, Origin]) -> None:
         """With its first writer unknown, whoever moved or indented a line can still tell why it is there."""
         unknown = {
             line.number: line
             for line in blamed
             if line.place
-            and not origins[line.number].edit
+            and not origins[line.number].is_known
             and is_in_some_edit(self._store, self._match.files, line.text.strip())
         }
-        if not unknown or self._git is None:
+        if not unknown:
             return
-        indented = last_touched(self._git, self._path, unknown)
+        indented = last_touched(git, self._path, unknown)
         for number, line in unknown.items():
             for place in filter(None, (indented.get(number), line.place)):
                 edit = self.of_commit(place).of_rewritten(line.text)
@@ -191,22 +211,28 @@ class LineWriters:
                     origins[number] = Origin(place, edit, was_there_before=True)
                     break
 
-    def _origin_of_plain(self, line: BlamedLine, in_run: dict[int, Origin]) -> Origin:
+    def _origin_of_plain(self, line: BlamedLine, nearest: list[Origin]) -> Origin:
         """A line that anybody might write goes with a distinctive one nearby, if that edit has it too."""
         text = self._source(line.text)
-        nearest = sorted(in_run, key=lambda number: (abs(number - line.number), number))[:2]
-        for origin in (in_run[number] for number in nearest):
+        for origin in nearest:
             if origin.edit and _bare(text) in origin.edit.lines.added.joined:
                 return origin
-        if nearest and all(in_run[number].carried_by for number in nearest):
-            moved_with = in_run[nearest[0]]
-            return Origin(moved_with.place, None, moved_with.carried_by)
+            if origin.shared and (not _bare(text) or checksum_of(text) in origin.shared.checksums):
+                return origin
+        if nearest and all(origin.carried_by for origin in nearest):
+            return Origin(nearest[0].place, None, nearest[0].carried_by)
         if line.place and not nearest:
             return Origin(line.place, self.of_commit(line.place).of_plain(text))
         return Origin(line.place)
 
     def _source(self, text: str) -> str:
         return as_source(self._path, text)
+
+
+def _nearest(numbers: list[int], number: int) -> list[int]:
+    """Pick the two of some rising numbers that are closest to this one."""
+    place = bisect(numbers, number)
+    return sorted(numbers[max(0, place - 2) : place + 2], key=lambda other: (abs(other - number), other))[:2]
 
 
 def _bare(line: str) -> str:

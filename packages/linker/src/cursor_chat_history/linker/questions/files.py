@@ -12,10 +12,12 @@ from cursor_chat_history.linker.git.checkouts import Checkouts
 from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.lines.fates import Fates
 from cursor_chat_history.linker.lines.presence import PresentLines, present_lines
+from cursor_chat_history.linker.lines.shared import SharedLines, SharedWriters
 from cursor_chat_history.linker.lines.writers import LineWriters
 from cursor_chat_history.linker.questions.explaining import explain_edit
-from cursor_chat_history.linker.questions.keywords import keyword_matches
+from cursor_chat_history.linker.questions.keywords import keyword_matches, matches_in
 from cursor_chat_history.linker.questions.lines import why_lines
+from cursor_chat_history.linker.questions.shared_answers import as_file_conversation, by_conversation
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.answers import Fate, FileCommit, FileContext, FileConversation, LineOrigin
 from cursor_chat_history.store.links import (
@@ -28,6 +30,7 @@ from cursor_chat_history.store.links import (
     match_file,
 )
 from cursor_chat_history.store.search import Scope, check_size, ids_in_scope
+from cursor_chat_history.store.sharing import shared_row
 from cursor_chat_history.store.text import as_source
 
 _LARGEST_FILE = 8 * 2**20
@@ -51,11 +54,17 @@ class FileQuestion:
     def __post_init__(self) -> None:
         check_size(self.keywords)
         self._match = match_file(self.store, self.name)
+        self._located = Checkouts().locate(self.name.location)
+        self._git = Git.of(self._located.checkout) if self._located else None
+        self._shared = None
+        if not self.scope or self.scope.git_dir == self.name.git_dir:
+            self._shared = SharedWriters.of(self.store, self._git, self._match.repository_key)
 
     def about_lines(self, lines: tuple[int, int] | str, history_limit: int = 0) -> FileAnswer:
         """Give the conversations and commits behind these lines, or behind the function of this name."""
-        found = why_lines(self.store, self.name, self._match, lines, history_limit)
-        named = [origin.conversation_id for origin in found.origins if origin.conversation_id]
+        found = why_lines(self.store, self.name, self._match, lines, history_limit, self._shared)
+        own = [origin for origin in found.origins if not origin.shared_by]
+        named = [origin.conversation_id for origin in own if origin.conversation_id]
         named += [name for commit in found.commits for name in commit.conversation_ids]
         fates: dict[str | None, Fate] = {
             origin.conversation_id: "present" if origin.commit_hash else "uncommitted"
@@ -63,21 +72,27 @@ class FileQuestion:
             if origin.explanation.startswith("This conversation")
         }
         involved = [Involvement(name, edited=name in fates) for name in dict.fromkeys(named)]
-        context = self._context(involved, found.commits, found.origins)
+        context = self._context(involved, found.commits, own)
+        context.lines = found.origins
         context.history = found.history
+        rows = {part.conversation_id: shared_row([part]) for part in found.shared}
+        shared = [
+            FileConversation(conversation=row, relevance="direct", edited=True) for row in rows.values()
+        ]
+        self._add_shared(context, [] if self.keywords else shared)
         for item in context.conversations:
             item.conversation.fate = fates.get(item.conversation.conversation_id)
         return FileAnswer(context, found.texts)
 
     def about_whole(self) -> FileAnswer:
         """Rank the conversations by their lines that are still there."""
-        located = Checkouts().locate(self.name.location)
-        fates = Fates(self.store, located.checkout) if located else None
-        present = self._present_lines(Git.of(located.checkout) if located else None, fates)
+        fates = Fates(self.store, self._located.checkout) if self._located else None
+        texts = self._texts()
+        present = self._present_lines(texts, fates)
         counts = {key: sum(map(len, by_message.values())) for key, by_message in present.items()}
         involved = file_involvements(self.store, self._match, also=counts)
         involved.sort(key=lambda involvement: -counts.get(involvement.key, 0))
-        context = self._context(involved, file_commits(self.store, self._match, self.limit, self.scope), None)
+        context = self._context(involved, file_commits(self.store, self._match, self.limit, self.scope), [])
         keys = {involvement.conversation_id: involvement.key for involvement in involved}
         for item in context.conversations:
             key = keys[item.conversation.conversation_id]
@@ -85,20 +100,49 @@ class FileQuestion:
                 item.lines_present = counts.get(key, 0) if os.path.isfile(self.name.location) else None
                 self._add_fate(item, key, fates)
                 self._add_reasons(item, key, present.get(key, {}))
+        if self._shared:
+            ours = {
+                text for by_message in present.values() for lines in by_message.values() for text in lines
+            }
+            sources = [as_source(self.name.location, text) for text in texts]
+            others = [text for text in sources if text not in ours]
+            self._add_shared_in_file(context, self._shared, self._shared.in_file(self._match.paths, others))
         return FileAnswer(context)
 
-    def _present_lines(self, git: Git | None, fates: Fates | None) -> PresentLines:
+    def _texts(self) -> list[str]:
         location = self.name.location
-        if not os.path.isfile(location) or os.path.getsize(location) > _LARGEST_FILE:
+        is_readable = os.path.isfile(location) and os.path.getsize(location) <= _LARGEST_FILE
+        return read_lines(location) if is_readable else []
+
+    def _present_lines(self, texts: list[str], fates: Fates | None) -> PresentLines:
+        location = self.name.location
+        if not texts:
             return {}
-        texts = read_lines(location)
         with suppress(GitError):
-            uncommitted = LineWriters(
-                self.store, git, self._match, self.name.path or location, texts
-            ).uncommitted
+            writers = LineWriters(self.store, self._git, self._match, self.name.path or location, texts)
             sources = [as_source(location, text) for text in texts]
-            return present_lines(self.store, fates, self._match, sources, uncommitted)
+            return present_lines(self.store, fates, self._match, sources, writers.uncommitted)
         return {}
+
+    def _add_shared_in_file(
+        self, context: FileContext, shared: SharedWriters, found: list[SharedLines]
+    ) -> None:
+        items = [as_file_conversation(self.store, group) for group in by_conversation(found)]
+        if self.keywords:
+            for item in items:
+                item.keyword_matches = matches_in(
+                    [reason.text for reason in item.reasons or ()], self.keywords
+                )
+            items = [item for item in items if item.keyword_matches]
+        self._add_shared(context, items)
+        for change in context.commits:
+            in_commit = shared.in_commit(change.commit.commit_hash, self._match.paths)
+            change.conversation_ids += dict.fromkeys(lines.part.conversation_id for lines in in_commit)
+
+    def _add_shared(self, context: FileContext, items: list[FileConversation]) -> None:
+        context.total_conversations += len(items)
+        ranked = sorted([*context.conversations, *items], key=lambda item: -(item.lines_present or 0))
+        context.conversations = ranked[: self.limit]
 
     def _add_fate(self, item: FileConversation, key: int, fates: Fates | None) -> None:
         if fates is None:
@@ -120,16 +164,15 @@ class FileQuestion:
         item.turn, item.reasons = explain_edit(self.store, edit, lines)
 
     def _context(
-        self, involved: list[Involvement], commits: list[FileCommit], origins: list[LineOrigin] | None
+        self, involved: list[Involvement], commits: list[FileCommit], origins: list[LineOrigin]
     ) -> FileContext:
         elsewhere = None
         if self.scope:
             everywhere = len(involved)
-            involved = _keep_to_scope(self.store, self.scope, involved, origins or [], commits)
+            involved = _keep_to_scope(self.store, self.scope, involved, origins, commits)
             elsewhere = everywhere - len(involved)
         return FileContext(
             file_path=self.name.given,
-            lines=origins,
             conversations=list(islice(self._conversations(involved), self.limit)),
             commits=commits,
             total_conversations=len(involved),

@@ -12,7 +12,10 @@ _AROUND = 50
 
 
 def keyword_matches(store: Store, conversation_id: str, keywords: Sequence[str]) -> list[KeywordMatch]:
-    texts = conversation_texts(store, conversation_id)
+    return matches_in(conversation_texts(store, conversation_id), keywords)
+
+
+def matches_in(texts: Sequence[str], keywords: Sequence[str]) -> list[KeywordMatch]:
     matches = []
     for keyword in keywords:
         pattern = re.compile(re.escape(keyword), re.IGNORECASE)

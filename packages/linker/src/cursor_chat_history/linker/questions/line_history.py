@@ -8,19 +8,26 @@ from cursor_chat_history.linker.git.blame import committed_lines
 from cursor_chat_history.linker.git.checkouts import Located
 from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.git.hunks import LinesChanged, changes_to_lines
+from cursor_chat_history.linker.lines.shared import SharedWriters
 from cursor_chat_history.linker.lines.writers import CommitWriters, Origin
 from cursor_chat_history.linker.questions.commits import described_commits
 from cursor_chat_history.linker.questions.explaining import explain_edit
 from cursor_chat_history.store import CommitRow, Store
 from cursor_chat_history.store.answers import LineChange
 from cursor_chat_history.store.links import Involvement, file_conversation
+from cursor_chat_history.store.sharing import quotes_of, shared_row
 from cursor_chat_history.store.text import as_source, is_distinctive
 
 _NONE_FOUND = "No conversation that made this change was found on this machine."
 
 
 def line_history(
-    store: Store, located: Located, texts: Sequence[str], origins: dict[int, Origin], limit: int
+    store: Store,
+    located: Located,
+    texts: Sequence[str],
+    origins: dict[int, Origin],
+    limit: int,
+    shared: SharedWriters | None,
 ) -> list[LineChange]:
     """List the commits that changed the lines, newest first. `origins` has those lines, by number."""
     git = Git.of(located.checkout)
@@ -38,7 +45,9 @@ def line_history(
     changes = list({change.commit_hash: change for change in changes}.values())[:limit]
     commits = described_commits(store, located.checkout, [change.commit_hash for change in changes])
     return [
-        _explained(store, change, commits[change.commit_hash].commit) for change in changes if change.hunks
+        _explained(store, change, commits[change.commit_hash].commit, shared)
+        for change in changes
+        if change.hunks
     ]
 
 
@@ -56,7 +65,9 @@ def _span_in(committed: list[str], texts: Sequence[str], start: int, end: int) -
     return (numbers[0], numbers[-1]) if numbers else None
 
 
-def _explained(store: Store, change: LinesChanged, commit: CommitRow) -> LineChange:
+def _explained(
+    store: Store, change: LinesChanged, commit: CommitRow, shared: SharedWriters | None
+) -> LineChange:
     path = change.hunks[0].path
     added = [as_source(path, text) for hunk in change.hunks for text in hunk.added.values()]
     removed = [as_source(path, text) for hunk in change.hunks for text in hunk.removed.values()]
@@ -73,4 +84,15 @@ def _explained(store: Store, change: LinesChanged, commit: CommitRow) -> LineCha
         explained.explanation = "This conversation made this change."
         explained.conversation = file_conversation(store, Involvement(edit.conversation_id)).conversation
         explained.turn, explained.reasons = explain_edit(store, edit, [*added, *removed])
+    elif shared:
+        found = (
+            shared.of_line(change.commit_hash, path, text, added[:50])
+            for text in filter(is_distinctive, added)
+        )
+        parts = list(filter(None, found))
+        if parts:
+            part = max(parts, key=parts.count)
+            explained.explanation = "This conversation made this change."
+            explained.conversation = shared_row([part])
+            explained.reasons = quotes_of(store, part)
     return explained

@@ -10,19 +10,24 @@ from cursor_chat_history.linker.reasons import Subject
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.answers import LineOrigin
 from cursor_chat_history.store.links import StoredLink, last_action_on, links_to
+from cursor_chat_history.store.sharing import SharedPart, quotes_of
 from cursor_chat_history.store.text import is_distinctive
 
 _AROUND = 5
 
 
 def line_origins(
-    store: Store, origins: Mapping[int, Origin], texts: Sequence[str], start: int, end: int
+    store: Store,
+    origins: Mapping[int, Origin],
+    texts: Sequence[str],
+    start: int,
+    end: int,
 ) -> list[LineOrigin]:
     """Explain the lines from `start` to `end`. Neighbouring lines with the same origin come as one."""
 
     def identity(number: int) -> tuple[object, ...]:
         origin = origins[number]
-        return origin.place and origin.place.commit_hash, origin.edit and origin.edit.edit_key
+        return origin.place and origin.place.commit_hash, origin.edit and origin.edit.edit_key, origin.shared
 
     asked = [number for number in sorted(origins) if start <= number <= end]
     runs = (list(run) for _, run in groupby(asked, key=identity))
@@ -48,9 +53,18 @@ def _explained(store: Store, origin: Origin, run: list[int], texts: Sequence[str
         if origin.was_there_before:
             explained.explanation += " It moved or indented older code, whose own conversation was not found."
         explained.turn, explained.reasons = explain_edit(store, origin.edit, lines)
+    elif origin.shared:
+        explained.explanation = f"This conversation wrote {these}."
+        _add_shared(store, explained, origin.shared)
     elif origin.place:
         _add_link(store, explained, origin.place.commit_hash, origin.place.path, lines)
     return explained
+
+
+def _add_shared(store: Store, explained: LineOrigin, part: SharedPart) -> None:
+    explained.conversation_id = part.conversation_id
+    explained.shared_by = part.shared_by
+    explained.reasons = quotes_of(store, part)
 
 
 def _with_surroundings(texts: Sequence[str], start: int, end: int) -> list[str]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from cursor_chat_history.linker.git.blame import blame, read_lines
 from cursor_chat_history.linker.git.checkouts import Checkouts, Located
 from cursor_chat_history.linker.git.commands import Git
+from cursor_chat_history.linker.lines.shared import SharedWriters
 from cursor_chat_history.linker.lines.writers import LineWriters
 from cursor_chat_history.linker.questions.commits import described_commits, refuse_excluded
 from cursor_chat_history.linker.questions.functions import lines_of_definition
@@ -13,6 +14,7 @@ from cursor_chat_history.linker.questions.line_origins import line_origins
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.answers import FileCommit, LineChange, LineOrigin
 from cursor_chat_history.store.links import FileMatch, FileName
+from cursor_chat_history.store.sharing import SharedPart
 
 
 class LinesAnswer(NamedTuple):
@@ -21,10 +23,16 @@ class LinesAnswer(NamedTuple):
     history: list[LineChange] | None
     texts: Sequence[str]
     """All the file's lines."""
+    shared: list[SharedPart]
 
 
 def why_lines(
-    store: Store, name: FileName, match: FileMatch, lines: tuple[int, int] | str, history_limit: int
+    store: Store,
+    name: FileName,
+    match: FileMatch,
+    lines: tuple[int, int] | str,
+    history_limit: int,
+    shared: SharedWriters | None,
 ) -> LinesAnswer:
     located = Checkouts().locate(name.location)
     if located:
@@ -32,16 +40,17 @@ def why_lines(
     texts = read_lines(name.location)
     start, end = lines_of_definition(texts, lines, name.given) if isinstance(lines, str) else lines
     git = Git.of(located.checkout) if located else None
-    writers = LineWriters(store, git, match, name.path or name.location, texts)
+    writers = LineWriters(store, git, match, name.path or name.location, texts, shared)
     origins = writers.origins(blame(name.location, located, texts, start, end))
     explained = line_origins(store, origins, texts, start, end)
+    asked = {number: origin for number, origin in origins.items() if start <= number <= end}
     history = None
     if history_limit and located:
         from cursor_chat_history.linker.questions.line_history import line_history
 
-        asked = {number: origin for number, origin in origins.items() if start <= number <= end}
-        history = line_history(store, located, texts, asked, history_limit)
-    return LinesAnswer(explained, _commits_of(store, located, explained), history, texts)
+        history = line_history(store, located, texts, asked, history_limit, shared)
+    parts = [origin.shared for origin in asked.values() if origin.shared]
+    return LinesAnswer(explained, _commits_of(store, located, explained), history, texts, parts)
 
 
 def _commits_of(store: Store, located: Located | None, origins: list[LineOrigin]) -> list[FileCommit]:

@@ -12,6 +12,7 @@ from cursor_chat_history.linker.git.checkouts import (
     checkout_of,
     real_path,
 )
+from cursor_chat_history.linker.git.ranges import is_range
 from cursor_chat_history.readers import absolute_path
 from cursor_chat_history.store import InvalidInputError, Store
 from cursor_chat_history.store.links import FileName, location_here
@@ -25,7 +26,7 @@ _FUNCTION = re.compile(r"(..+?):+((?:[^\W\d]|\$)[\w$.:#!?]*)(?:\(\))?")
 
 @dataclass(frozen=True)
 class Target:
-    """A file, some of its lines, or a commit."""
+    """A file, some of its lines, a commit or a range of them."""
 
     name: str
     lines: tuple[int, int] | str | None
@@ -35,7 +36,7 @@ class Target:
 
     @classmethod
     def parse(cls, text: str, asked_in: str) -> Self:
-        """Read `FILE`, `FILE:LINE`, `FILE:LINE-LINE`, `FILE:LINE:COLUMN`, `FILE:FUNCTION` or `COMMIT`."""
+        """Read `FILE`, `FILE:LINE[-LINE]`, `FILE:LINE:COLUMN`, `FILE:FUNCTION`, `COMMIT` or `A..B`."""
         if os.path.lexists(os.path.join(asked_in, text)):
             return cls(text, None, asked_in)
         lines = _LINES.fullmatch(text)
@@ -49,6 +50,10 @@ class Target:
     @property
     def may_be_commit(self) -> bool:
         return self.lines is None and not os.path.lexists(os.path.join(self.asked_in, self.name))
+
+    @property
+    def is_range(self) -> bool:
+        return self.may_be_commit and is_range(self.name)
 
     @property
     def folder(self) -> str:

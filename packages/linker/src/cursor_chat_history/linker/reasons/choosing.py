@@ -1,6 +1,6 @@
 """Ranking a conversation's passages, and quoting the best."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from operator import mul
 
 from cursor_chat_history.linker.reasons.passages import Passage, passages_of
@@ -66,15 +66,19 @@ def weighed(messages: Sequence[Said], subject: Subject) -> list[tuple[Passage, S
     return list(zip(passages, signals_of(passages, edit_place, subject), strict=True))
 
 
-def _ranked(messages: Sequence[Said], subject: Subject) -> list[Passage]:
+def _ranked(messages: Sequence[Said], subject: Subject) -> Iterator[Passage]:
     """Leave out what is no reason however poor the rest is, and what is far worse than the best."""
     scored = [
-        (sum(map(mul, WEIGHTS, signals)), passage)
-        for passage, signals in weighed(messages, subject)
-        if _may_be_reason(passage, signals)
+        (sum(map(mul, WEIGHTS, signals)), passage, signals) for passage, signals in weighed(messages, subject)
     ]
-    scored.sort(key=lambda pair: -pair[0])
-    return [passage for score, passage in scored if score >= scored[0][0] - _FAR_BEHIND]
+    scored.sort(key=lambda row: -row[0])
+    best = None
+    for score, passage, signals in scored:
+        if best is not None and score < best - _FAR_BEHIND:
+            return
+        if _may_be_reason(passage, signals):
+            best = score if best is None else best
+            yield passage
 
 
 def _may_be_reason(passage: Passage, signals: Signals) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal, TypeAlias
 
 from cursor_chat_history.store.conversations import Said
@@ -47,7 +48,7 @@ def passages_of(messages: Sequence[Said]) -> list[Passage]:
         if speaker == "user" or (speaker == "plan" and message.role == "notice"):
             turn += 1
         if speaker and message.text:
-            passages += _split(message, speaker, turn)
+            passages += _passages_in(message, speaker, turn)
     return passages
 
 
@@ -64,6 +65,11 @@ def _speaker(message: Said) -> Speaker | None:
     if message.role == "thinking":
         return "thinking"
     return "assistant" if message.role == "assistant" else None
+
+
+@lru_cache(maxsize=2048)  # one conversation is ranked again for each of its edits
+def _passages_in(message: Said, speaker: Speaker, turn: int) -> list[Passage]:
+    return list(_split(message, speaker, turn))
 
 
 def _split(message: Said, speaker: Speaker, turn: int) -> Iterator[Passage]:

@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from cursor_chat_history.linker.reasons.passages import Passage
@@ -71,6 +72,12 @@ class Signals(NamedTuple):
     thinking: float
 
 
+class _Wording(NamedTuple):
+    explains: float
+    fullness: float
+    is_narration: bool
+
+
 def signals_of(passages: Sequence[Passage], edit_place: int, subject: Subject) -> list[Signals]:
     """`edit_place` is how many of the passages come before the edit."""
     terms = [terms_of(passage.text) for passage in passages]
@@ -91,11 +98,12 @@ def signals_of(passages: Sequence[Passage], edit_place: int, subject: Subject) -
     found = []
     for index, (passage, own) in enumerate(zip(passages, terms, strict=True)):
         is_users = passage.speaker == "user"
-        is_proposal = passage.turn < turn and passage.message is last_replies.get(passage.turn)
+        is_proposal = passage.turn < turn and passage.message == last_replies.get(passage.turn)
         answer = prompts.get(passage.turn + 1, "") if is_proposal else ""
         is_approved = is_proposal and passage.turn >= request_turn
         is_picked = _is_picked(passage, answer) if passage.turn >= request_turn - 1 else None
-        in_context = own | terms_of(passage.heading)
+        in_context = own | terms_of(passage.heading) if passage.heading else own
+        wording = _wording(passage.text)
         signals = Signals(
             like_lines=vocabulary.likeness(in_context, lines),
             like_edit=vocabulary.likeness(in_context, edit),
@@ -111,9 +119,9 @@ def signals_of(passages: Sequence[Passage], edit_place: int, subject: Subject) -
             picked=bool(is_picked) or index in picked_earlier,
             turned_down=is_picked is False or (not is_picked and bool(_TURNS_DOWN.match(answer))),
             in_plan=passage.speaker == "plan",
-            explains=min(2, len(EXPLAINS.findall(passage.text))) / 2,
-            length=_fullness(passage.text),
-            narration=passage.is_heading or (not is_users and is_narration(passage.text)),
+            explains=wording.explains,
+            length=wording.fullness,
+            narration=passage.is_heading or (not is_users and wording.is_narration),
             thinking=passage.speaker == "thinking",
         )
         found.append(signals)
@@ -174,7 +182,12 @@ def _picked_from_earlier(passages: Sequence[Passage], prompt: str, turn: int) ->
         if passage.turn < turn and passage.speaker == "assistant" and passage.item in named
     }
     latest = items[max(items)].message if items else None
-    return {index for index, passage in items.items() if passage.message is latest}
+    return {index for index, passage in items.items() if passage.message == latest}
+
+
+@lru_cache(maxsize=8192)  # one conversation is ranked again for each of its edits
+def _wording(text: str) -> _Wording:
+    return _Wording(min(2, len(EXPLAINS.findall(text))) / 2, _fullness(text), is_narration(text))
 
 
 def _fullness(text: str) -> float:

@@ -23,4 +23,6 @@ def remove(store: Store, copies: Copies, kind: ExclusionKind, name: str) -> Remo
         apply_notes(store, waiting_notes(), Checkouts())  # they may hold its edits
         unwritten = copies.write_timelines(store, unobserved_keys(store))
         finish_removals(store, copies)
-    return Removal(forgotten.conversation_ids, forgotten.forks, unwritten, damaged_files(store.path))
+    return Removal(
+        forgotten.conversation_ids, forgotten.forks, unwritten, damaged_files(store.path), forgotten.published
+    )

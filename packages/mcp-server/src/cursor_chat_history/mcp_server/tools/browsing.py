@@ -168,7 +168,7 @@ class BrowsingTools:
                 notes.append(
                     "Nothing matches every term in one place, so these are the best partial matches."
                 )
-            if not found.total_found and not found.elsewhere:
+            if not (found.total_found or found.elsewhere or found.shared):
                 notes.append("Nothing matches. Try fewer or other words, or drop a filter.")
             paging = {"nextOffset": offset + found.total_results, "searchOptions": options, "notes": notes}
             return found.to_json() | paging

@@ -10,7 +10,6 @@ from cursor_chat_history.linker import History
 from cursor_chat_history.mcp_server.tools.answering import (
     AllProjects,
     Answering,
-    CommitHash,
     Mode,
     Offset,
     ProjectPath,
@@ -22,6 +21,9 @@ from cursor_chat_history.store.answers import FileContext
 
 _RESULTS = 10
 _FILE_RESULTS = 5
+_Revision = Annotated[
+    str, argument("commitHash", "Or a range, such as main...HEAD", min_length=1, max_length=1000)
+]
 _Root = Annotated[str | None, argument("projectPath", "Absolute path of the project")]
 
 
@@ -71,14 +73,14 @@ class LinkTools:
         )
 
     def get_commit_conversations(
-        self, commit_hash: CommitHash, project_path: _Root = None, offset: Offset = 0, mode: Mode = "json"
+        self, commit_hash: _Revision, project_path: _Root = None, offset: Offset = 0, mode: Mode = "json"
     ) -> CallToolResult:
-        """Why a commit was made: its conversations, best first, with reasons. `nearby` are only guesses."""
+        """Why a commit or branch was made: its conversations, with reasons. `nearby` are only guesses."""
 
         def ask(project: str | None) -> Json:
-            found = self.history.why_commit(commit_hash, project)
+            found = self.history.why_revision(commit_hash, project)
             total = len(found.conversations)
-            found.conversations = found.conversations[offset:]
+            del found.conversations[:offset]
             return found.to_json() | {"totalFound": total, "nextOffset": total}
 
         return self.answering.answer(
@@ -122,6 +124,8 @@ class LinkTools:
 
 
 def _guidance(found: FileContext, *, has_keywords: bool) -> str:
+    if found.conversations and all(item.conversation.shared_by for item in found.conversations):
+        return "Teammates shared these quotes. Their conversations are not on this machine."
     if found.conversations:
         reading_on = "To read on, call get_conversation and find `## Message <messageNumber>` in its file."
         if found.total_conversations > len(found.conversations) and not has_keywords:

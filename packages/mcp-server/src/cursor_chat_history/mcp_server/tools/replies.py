@@ -20,11 +20,11 @@ _PROSE = frozenset(
 )
 _LISTS = frozenset(
     {"relevantFiles", "attachedFolders", "capturedFiles", "readFiles", "changedFiles", "matchedFiles"}
-    | {"messageNumbers", "conversationIds", "keywords", "excerpts"}
+    | {"files", "messageNumbers", "conversationIds", "keywords", "excerpts"}
 )
 _CLIPS = ((2000, 200), (600, 50), (400, 20), (300, 10), (200, 5), (160, 3))
 """Characters of prose and items of a list, from the mildest cut to the hardest."""
-_RESULTS = ("results", "conversations", "nearby", "commits", "lines")
+_RESULTS = ("results", "conversations", "nearby", "shared", "unexplained", "commits", "lines")
 
 
 def reply(data: Json, mode: OutputMode, budget: int, advice: Advice) -> CallToolResult:

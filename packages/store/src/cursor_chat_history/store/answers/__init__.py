@@ -7,6 +7,7 @@ from cursor_chat_history.store.lazy_names import load_name
 if TYPE_CHECKING:
     from cursor_chat_history.store.answers.analytics import Analytics, Overview
     from cursor_chat_history.store.answers.base import Answer, Fate
+    from cursor_chat_history.store.answers.conversations import SharedMatch
     from cursor_chat_history.store.answers.links import (
         FileCommit,
         FileContext,
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
         KeywordMatch,
         LineChange,
         LineOrigin,
+        RangeConversation,
+        RangeConversations,
     )
 else:
 
@@ -32,4 +35,7 @@ __all__ = [
     "LineChange",
     "LineOrigin",
     "Overview",
+    "RangeConversation",
+    "RangeConversations",
+    "SharedMatch",
 ]

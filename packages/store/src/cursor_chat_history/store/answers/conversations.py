@@ -5,6 +5,7 @@ from datetime import datetime
 from pydantic import Field
 
 from cursor_chat_history.store.answers.base import Answer, Fate, TokenUse, optional
+from cursor_chat_history.store.transcript import EditAction, Role, ToolKind
 
 
 class QualityFactors(Answer):
@@ -37,6 +38,8 @@ class ConversationSummary(Answer):
     ai_generated_summary: str | None = optional()
     times_inferred: bool | None = optional()
     source_missing: bool | None = optional()
+    imported: bool | None = optional()
+    """It came from another machine, so its agent does not have it here."""
     relevance_score: float | None = optional()
 
 
@@ -76,6 +79,18 @@ class FoundConversation(ConversationSummary):
     match_details: ProjectMatch | None = optional()
 
 
+class SharedMatch(Answer):
+    """A teammate's conversation, of which only some quotes are known."""
+
+    conversation_id: str
+    agent: str
+    shared_by: str
+    updated_at: datetime
+    relevant_files: list[str]
+    commits: list[str]
+    excerpts: list[Excerpt]
+
+
 class SearchResults(Answer):
     conversations: list[FoundConversation]
     total_results: int
@@ -85,6 +100,7 @@ class SearchResults(Answer):
     query: str
     partial: bool
     """Nothing matched everything that was asked, so these are the best partial matches."""
+    shared: list[SharedMatch] | None = optional()
 
 
 class ConversationDetails(ConversationSummary):
@@ -104,7 +120,7 @@ class ConversationDetails(ConversationSummary):
 
 class ShownEdit(Answer):
     path: str
-    action: str
+    action: EditAction
     time: datetime
     added: list[str]
     removed: list[str]
@@ -112,11 +128,12 @@ class ShownEdit(Answer):
 
 class ShownMessage(Answer):
     number: int
-    role: str
+    role: Role
     time: datetime
     time_inferred: bool | None = optional()
     subagent: str | None = optional()
     tool: str | None = optional()
+    tool_kind: ToolKind | None = optional()
     failed: bool | None = optional()
     undone: bool | None = optional()
     text: str

@@ -24,6 +24,9 @@ class ConversationRow(Answer):
     updated_at: datetime
     last_hook_event: str | None
     source_missing: bool | None = optional()
+    imported: bool | None = optional()
+    shared_by: str | None = optional()
+    """The teammate whose conversation it is. Only its quotes are on this machine."""
     fate: Fate | None = optional()
 
 
@@ -124,6 +127,28 @@ class CommitConversations(Answer):
     nearby: list[LinkedConversation] = Field(default=[])
 
 
+class RangeConversation(LinkedConversation):
+    """Its `link` is the one to the commit that it wrote the most of."""
+
+    files: list[str]
+    commits: list[str]
+    lines: int
+    """How many of the lines that the range adds it wrote. Lines such as `}` are not counted."""
+    share: float
+
+
+class RangeConversations(Answer):
+    range: str
+    commit: CommitRow | None = optional()
+    """The merge that brought the range in, if that is what was asked about."""
+    conversations: list[RangeConversation]
+    unexplained: list[CommitRow]
+    """The commits for which no conversation was found, oldest first."""
+    nearby: list[LinkedConversation] = Field(default=[])
+    total_commits: int
+    total_lines: int
+
+
 class KeywordMatch(Answer):
     keyword: str
     count: int
@@ -155,6 +180,7 @@ class LineOrigin(Answer):
     conversation_id: str | None
     turn: Turn | None = optional()
     reasons: list[Reason] = Field(default=[])
+    shared_by: str | None = optional()
     carried_by: list[str] | None = optional()
     """The later commits that only moved, reformatted or restored the lines, newest first."""
 

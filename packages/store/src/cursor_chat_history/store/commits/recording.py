@@ -119,6 +119,7 @@ def _save_rows(writing: Writing, repository: Repository, commits: Sequence[Commi
     adding = insert(tables.Commit)
     # A deepened clone shows a commit's true parents, and an imported row has only a subject and one date.
     corrected = {
+        "repo_path": func.coalesce(func.nullif(tables.Commit.repo_path, ""), adding.excluded.repo_path),
         "parents": adding.excluded.parents,
         "committed_at": adding.excluded.committed_at,
         "message": adding.excluded.message,

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from cursor_chat_history.store.conversations.finding import (
         conversation_key,
         first_activity,
+        shared_ids,
         short_id,
         stored_agents,
         stored_ids,
@@ -48,6 +49,7 @@ __all__ = [
     "record_captures",
     "record_prepared",
     "said_until_turn_ends",
+    "shared_ids",
     "short_id",
     "stored_agents",
     "stored_ids",

@@ -4,7 +4,7 @@ from typing import NamedTuple, TypeVar
 
 from cursor_chat_history.store.answers.conversations import ConversationSummary
 from cursor_chat_history.store.answers.links import ConversationRow
-from cursor_chat_history.store.conversations.finding import StoredConversation
+from cursor_chat_history.store.conversations.finding import IMPORTED, StoredConversation
 from cursor_chat_history.store.database.reading import Reading
 
 WORKED_KINDS = ("edited", "read", "open", "attached", "shell")
@@ -67,6 +67,7 @@ def summary_of(
         "ai_generated_summary": conversation.ai_summary,
         "times_inferred": conversation.times_inferred or None,
         "source_missing": conversation.source_missing or None,
+        "imported": conversation.source == IMPORTED or None,
     }
     return shape.model_validate(fields | more)
 
@@ -89,4 +90,5 @@ def conversation_row(reading: Reading, conversation: StoredConversation) -> Conv
         updated_at=conversation.updated_at,
         last_hook_event=conversation.last_hook_event,
         source_missing=conversation.source_missing or None,
+        imported=conversation.source == IMPORTED or None,
     )

@@ -10,6 +10,8 @@ from cursor_chat_history.store.database.reading import Reading, columns_of, read
 from cursor_chat_history.store.errors import AmbiguousError, NotFoundError
 from cursor_chat_history.store.text.words import shortened, storable
 
+IMPORTED = "import"
+"""The source of a conversation that came from another machine."""
 _LAST_CHARACTER = "\U0010ffff"
 _SHORT_ID = 8
 
@@ -32,6 +34,7 @@ class StoredConversation(NamedTuple):
     created_at: datetime
     updated_at: datetime
     times_inferred: bool
+    source: str | None
     source_missing: bool
     sounds_solved: bool
     sounds_stuck: bool
@@ -69,6 +72,7 @@ def conversation_named(reading: Reading, name: str) -> StoredConversation:
     whole_but_for_prefix = [row for row in found if row.conversation_id.endswith(f":{name}")]
     found = whole or whole_but_for_prefix or found
     if not found:
+        _refuse_shared(reading, name)
         raise NotFoundError(
             f"No conversation has the id {shortened(name, 80)!r}. List or search to find its id."
         )
@@ -76,6 +80,31 @@ def conversation_named(reading: Reading, name: str) -> StoredConversation:
         some = ", ".join(row.conversation_id for row in found[:4])
         raise AmbiguousError(f"The id {name!r} is ambiguous: it fits {some}. Give more of it.")
     return found[0]
+
+
+def shared_ids(store: Database, name: str) -> list[str]:
+    """List the conversations that are known from shared notes, and whose id begins so."""
+    with read(store) as reading:
+        return list(_shared_by(reading, name))
+
+
+def _shared_by(reading: Reading, name: str) -> dict[str, str]:
+    return reading.mapping(
+        str,
+        str,
+        """SELECT DISTINCT conversation_id, shared_by
+        FROM shared_parts
+        CROSS JOIN shared_notes ON shared_notes.key = note_key
+        WHERE :name != '' AND instr(':' || conversation_id, ':' || :name)""",
+        name=name,
+    )
+
+
+def _refuse_shared(reading: Reading, name: str) -> None:
+    for conversation_id, shared_by in _shared_by(reading, name).items():
+        raise NotFoundError(
+            f"{conversation_id} is not on this machine. {shared_by} shared only the quotes that `why` gives."
+        )
 
 
 def conversations_by_key(reading: Reading, keys: Sequence[int]) -> list[StoredConversation]:
@@ -106,9 +135,14 @@ def stored_agents(store: Database) -> list[str]:
 
 
 def first_activity(store: Database) -> int | None:
-    """Tell when the oldest conversation began."""
+    """Tell when the oldest conversation began, a teammate's shared one included."""
     with read(store) as reading:
-        return reading.value(int, "SELECT min(created_at) FROM conversations")
+        return reading.value(
+            int,
+            """SELECT min(time) FROM (
+                SELECT min(created_at) AS time FROM conversations
+                UNION ALL SELECT min(time) FROM shared_parts)""",
+        )
 
 
 def short_id(store: Database, conversation_id: str) -> str:

@@ -17,15 +17,17 @@ from cursor_chat_history.store.conversations.tokens import tokens_used
 from cursor_chat_history.store.database.file import Database
 from cursor_chat_history.store.database.message_ids import LAST_NUMBER, message_id, message_range, number_of
 from cursor_chat_history.store.database.reading import Reading, columns_of, read
+from cursor_chat_history.store.transcript import EditAction, Role, ToolKind
 
 
 class _Message(NamedTuple):
     id: int
-    role: str
+    role: Role
     time: datetime
     time_inferred: bool
     subagent: str | None
     tool: str | None
+    tool_kind: ToolKind | None
     failed: bool
     undone: bool
     text: str
@@ -36,7 +38,7 @@ class _Edit(NamedTuple):
     message_id: int | None
     location: str
     path: str | None
-    action: str
+    action: EditAction
     time: datetime
     added: str
     removed: str
@@ -117,6 +119,7 @@ def _shown(message: _Message, edits: list[ShownEdit] | None) -> ShownMessage:
         time_inferred=message.time_inferred or None,
         subagent=message.subagent,
         tool=message.tool,
+        tool_kind=message.tool_kind,
         failed=message.failed or None,
         undone=message.undone or None,
         text=message.text,

@@ -1,4 +1,4 @@
-"""The two FTS5 indexes. They keep no text of their own, so a row is taken out by quoting what it held."""
+"""The FTS5 indexes. They keep no text of their own, so a row is taken out by quoting what it held."""
 
 from collections.abc import Collection
 from contextlib import closing
@@ -12,7 +12,7 @@ from cursor_chat_history.store.database.tables.conversations import Conversation
 from cursor_chat_history.store.database.writing import Writing, among
 from cursor_chat_history.store.errors import StoreError
 
-INDEXES = ("message_search", "conversation_search")
+INDEXES = ("message_search", "conversation_search", "shared_search")
 
 _MESSAGE_FIELDS = ("text", "extra_terms")
 _CONVERSATION_FIELDS = ("title", "ai_summary", "searchable_text", "extra_terms")

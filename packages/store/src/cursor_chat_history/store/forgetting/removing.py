@@ -21,6 +21,7 @@ from cursor_chat_history.store.database.tables.commits import (
 )
 from cursor_chat_history.store.database.tables.conversations import File
 from cursor_chat_history.store.database.tables.observations import PublishingSettings
+from cursor_chat_history.store.database.tables.sharing import SharedNote, SharedPart
 from cursor_chat_history.store.database.writing import Writing, among, write
 from cursor_chat_history.store.exclusions.free_pages import note_leftovers
 from cursor_chat_history.store.exclusions.list_file import (
@@ -40,6 +41,8 @@ class Forgotten(NamedTuple):
     conversation_ids: list[str]
     forks: list[str]
     """These remain, with their own copy of what they shared."""
+    published: list[str]
+    """Those of the conversations whose reasons had been pushed to a remote."""
 
 
 class _Worktree(NamedTuple):
@@ -77,6 +80,7 @@ def lift(store: Database, kind: ExclusionKind, name: str) -> str:
     with write(store) as writing:
         writing.run(delete(Exclusion).filter_by(kind=kind, name=name))
         writing.run(delete(KeptOut).filter_by(project=name))
+        writing.run(update(SharedNote).values(blob=""))  # so the next pull reads them all again
         if kind == "conversation":
             query = (
                 "SELECT conversation_id FROM source_entries EXCEPT SELECT conversation_id FROM conversations"
@@ -122,11 +126,18 @@ def _forget(writing: Writing, entries: Collection[Entry]) -> Forgotten:
         _remember_worktrees(writing, project)
     writing.add_all(Exclusion, [{"kind": entry.kind, "name": entry.name} for entry in wishes], "IGNORE")
     writing.add_all(KeptOut, kept_out, "IGNORE")
+    published = writing.column(
+        str,
+        """SELECT DISTINCT conversation_id FROM conversations JOIN shared_parts USING (conversation_id)
+        WHERE conversation_id IN :ids""",
+        ids=ids,
+    )
+    writing.run(delete(SharedPart).where(col(SharedPart.conversation_id).in_(among(ids))))
     forks = _delete_conversations(writing, ids)
     for project in projects:
         _delete_commits(writing, project)
     note_leftovers(writing, {*ids, *(entry.name for entry in entries)})
-    return Forgotten(ids, forks)
+    return Forgotten(ids, forks, published)
 
 
 def _remember_worktrees(writing: Writing, project: str) -> None:
@@ -173,7 +184,7 @@ def _delete_commits(writing: Writing, folder: str) -> None:
     for key in writing.column(
         int, "SELECT key FROM repositories WHERE :is_inside", is_inside=under("top", folder)
     ):
-        for table in (Link, Nearby, RepositoryCommit, PublishingSettings):
+        for table in (Link, Nearby, RepositoryCommit, PublishingSettings, SharedNote):
             writing.run(delete(table).filter_by(repository_key=key))
         writing.run(update(Repository).filter_by(key=key).values(followed=False, recorded_since=None))
     made_there = writing.column(

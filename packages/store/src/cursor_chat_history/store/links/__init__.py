@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         conversation_links,
         linked_commit_keys,
         links_to,
+        repository_links,
     )
     from cursor_chat_history.store.links.file_actions import (
         FileAction,
@@ -109,6 +110,7 @@ __all__ = [
     "reach_of",
     "recent_conversations",
     "replace_links",
+    "repository_links",
     "touches_between",
     "unknown_claimed_hashes",
     "unlinked_around",

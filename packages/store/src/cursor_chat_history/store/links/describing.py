@@ -55,6 +55,20 @@ def conversation_links(store: Database, conversation_key: int) -> list[StoredLin
         return links_of_conversation(reading, conversation_key)
 
 
+def repository_links(store: Database, repository_key: int) -> list[StoredLink]:
+    """List the links of all of a repository's commits, oldest commit first."""
+    with read(store) as reading:
+        return reading.rows(
+            StoredLink,
+            f"""{_SELECT}
+            WHERE EXISTS (
+                SELECT 1 FROM repository_commits AS held
+                WHERE held.commit_key = commits.key AND held.repository_key = :repository)
+            ORDER BY committed_at, commits.key, confidence DESC, conversation_id""",
+            repository=repository_key,
+        )
+
+
 def linked_commit_keys(store: Database, commit_keys: Collection[int]) -> set[int]:
     """Pick those of the commits that have a link."""
     with read(store) as reading:

@@ -80,7 +80,7 @@ def _replace(writing: Writing, repository_key: int, commit_key: int, links: Sequ
     )
     for key in outdated:
         writing.run(delete(Link).filter_by(key=key))
-    chosen = _chosen_by_hand(writing, commit_key) if links else set()
+    chosen = chosen_by_hand(writing, commit_key) if links else set()
     for link in links:
         if link.conversation_key not in chosen:
             _put(writing, commit_key, repository_key, link)
@@ -107,7 +107,7 @@ def _replace_nearby(
     writing.add_all(Nearby, [asdict(conversation) | place for conversation in nearby], "REPLACE")
 
 
-def _chosen_by_hand(writing: Writing, commit_key: int) -> set[int]:
+def chosen_by_hand(writing: Writing, commit_key: int) -> set[int]:
     keys = writing.column(
         int,
         """SELECT conversation_key FROM links WHERE commit_key = :commit AND status = 'manual'
@@ -123,7 +123,7 @@ def _inherit_choices(writing: Writing, commit: CommitName) -> None:
         return
     for old in commits_named(writing, former_hashes):
         old_links = {link.conversation_key: link for link in links_of_commit(writing, old.key)}
-        for key in _chosen_by_hand(writing, old.key) - _chosen_by_hand(writing, commit.key):
+        for key in chosen_by_hand(writing, old.key) - chosen_by_hand(writing, commit.key):
             if key not in old_links:
                 _remove(writing, commit.key, key)
                 continue

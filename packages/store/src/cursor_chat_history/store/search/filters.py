@@ -15,7 +15,9 @@ from cursor_chat_history.store.times.instants import END_OF_TIME_MS, to_ms
 
 
 def passing(reading: Reading, only: Filter) -> Sql:
-    check_size([*only.files, only.file_pattern or "", only.project or "", only.agent or ""])
+    check_size(
+        [*only.files, only.file_pattern or "", only.project or "", only.agent or "", only.branch or ""]
+    )
     return all_of([*_by_origin(reading, only), *_by_content(reading, only)])
 
 
@@ -32,6 +34,8 @@ def _by_origin(reading: Reading, only: Filter) -> Iterator[Sql]:
     if only.agent and only.agent != "all":
         agents = reading.column(str, "SELECT DISTINCT agent FROM conversations")
         yield Sql("agent IN :agents", agents=agents_meant(only.agent, agents))
+    if only.branch:
+        yield _on_branch(only.branch)
     if only.since or only.until:
         since = to_ms(only.since) if only.since else 0
         until = to_ms(only.until) if only.until else END_OF_TIME_MS
@@ -58,6 +62,18 @@ def _by_content(reading: Reading, only: Filter) -> Iterator[Sql]:
         yield Sql(f"{quality.SCORE} >= :least", least=only.min_quality)
     if only.has_code:
         yield Sql(quality.HAS_CODE)
+
+
+def _on_branch(branch: str) -> Sql:
+    """A commit that was first seen on a remote's branch has the remote's name in front."""
+    return Sql(
+        """conversations.branch = :branch OR conversations.key IN (
+            SELECT conversation_key
+            FROM links
+            CROSS JOIN commits ON commits.key = commit_key
+            WHERE commits.branch IN (:branch, 'origin/' || :branch))""",
+        branch=branch,
+    )
 
 
 def _worked_with(is_the_file: Sql) -> Sql:

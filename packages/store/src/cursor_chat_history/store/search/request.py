@@ -32,6 +32,8 @@ class Filter:
     """A name or an absolute path."""
     agent: str | None = None
     """Its name, or the first word of it."""
+    branch: str | None = None
+    """It was held on this branch, or is linked to a commit that was first seen there."""
     since: datetime | None = None
     until: datetime | None = None
     keywords: Sequence[str] = ()

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from cursor_chat_history.store.text.hidden_lines import StoredLines, checksum_of
     from cursor_chat_history.store.text.marks import MARK
     from cursor_chat_history.store.text.redaction import redact, redact_command, redact_output
+    from cursor_chat_history.store.text.shared_quotes import as_published
     from cursor_chat_history.store.text.shared_titles import is_fit_to_share
     from cursor_chat_history.store.text.words import (
         LEFT_OUT,
@@ -45,6 +46,7 @@ __all__ = [
     "StoredLines",
     "after_moves",
     "as_folder",
+    "as_published",
     "as_source",
     "checksum_of",
     "counted",

@@ -17,6 +17,7 @@ from cursor_chat_history.store.database.reading import columns_of
 from cursor_chat_history.store.database.tables.base import Table
 from cursor_chat_history.store.database.tables.commits import Commit
 from cursor_chat_history.store.database.tables.conversations import CommitClaim, Conversation, Edit, Message
+from cursor_chat_history.store.database.tables.sharing import SharedQuote
 from cursor_chat_history.store.database.writing import Writing, write
 from cursor_chat_history.store.errors import StoreError
 from cursor_chat_history.store.exclusions.free_pages import clear_free_pages, note_leftovers
@@ -78,6 +79,7 @@ def redact_again(store: Database) -> None:
         _retitle_observations(writing)
         _redact_column(writing, Commit, "message")
         _redact_column(writing, CommitClaim, "subject")
+        _redact_shared_quotes(writing)
         typescript_store.redact_copy(store.path)
         note_leftovers(writing, conversations.values())
         # The agents' own files have what the old rules cut away or hid by mistake.
@@ -166,3 +168,10 @@ def _redact_column(writing: Writing, table: type[Table], column: str) -> None:
         redacted = redact(text, typed=False)
         if redacted != text:
             writing.change(table, key, **{column: redacted})
+
+
+def _redact_shared_quotes(writing: Writing) -> None:
+    for key, text in writing.mapping(int, str, "SELECT key, text FROM shared_quotes").items():
+        redacted = redact(text)
+        if redacted != text:
+            writing.change(SharedQuote, key, text=redacted, extra_terms=extra_terms(redacted))

@@ -67,13 +67,10 @@ def _write(writing: Writing, capture: Capture, edits: list[StoredEdit], reply: s
         writing.change(tables.Conversation, key, turn_ended_at=time, closing_words=reply)
     files = FileKeys(writing)
     for edit in edits:
-        if not _was_delivered(writing, key, files[edit.location], edit, time):
-            writing.add(
-                tables.Edit, conversation_key=key, time=time, undated=False, **edit_columns(edit, files)
-            )
+        add_hooked_edit(writing, files, key, edit, time)
     workspace_key = files[capture.workspace] if capture.workspace else None
     if capture.made_commit:
-        _claim(writing, key, capture.made_commit, workspace_key, time)
+        add_hooked_claim(writing, key, capture.made_commit, workspace_key, time)
     drop_repeated_edits(writing, key)
     list_files(writing, key, [(workspace_key, "workspace")] if workspace_key else [])
     log_changes(writing, [Change(CONVERSATION, key, since=time)])
@@ -111,14 +108,25 @@ def _was_delivered(writing: Writing, key: int, file_key: int, edit: StoredEdit, 
     )
 
 
-def _claim(writing: Writing, key: int, commit_hash: str, folder_key: int | None, time: int) -> None:
+def add_hooked_edit(writing: Writing, files: FileKeys, key: int, edit: StoredEdit, time: int) -> bool:
+    """Returns whether it was new."""
+    if _was_delivered(writing, key, files[edit.location], edit, time):
+        return False
+    writing.add(tables.Edit, conversation_key=key, time=time, undated=False, **edit_columns(edit, files))
+    return True
+
+
+def add_hooked_claim(writing: Writing, key: int, commit_hash: str, folder_key: int | None, time: int) -> bool:
+    """Returns whether it was new."""
     query = "SELECT 1 FROM commit_claims WHERE hash = :hash AND conversation_key = :key"
-    if not writing.exists(query, hash=commit_hash, key=key):
-        writing.add(
-            tables.CommitClaim,
-            conversation_key=key,
-            folder_key=folder_key,
-            started_at=time,
-            ended_at=time,
-            hash=commit_hash,
-        )
+    if writing.exists(query, hash=commit_hash, key=key):
+        return False
+    writing.add(
+        tables.CommitClaim,
+        conversation_key=key,
+        folder_key=folder_key,
+        started_at=time,
+        ended_at=time,
+        hash=commit_hash,
+    )
+    return True

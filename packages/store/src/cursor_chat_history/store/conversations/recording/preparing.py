@@ -1,9 +1,9 @@
 """Making a transcript ready to store. This is the slow part of recording, so it holds no write lock."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from hashlib import sha1
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 from cursor_chat_history.store.conversations.recording import contents
 from cursor_chat_history.store.conversations.recording.contents import Content, StoredText
@@ -36,6 +36,18 @@ class PreparedTranscript:
         self._output_filter = output_filter
         self._contents: dict[int, Content] = {}
         self._texts: dict[int, StoredText] = {}
+
+    @classmethod
+    def of_stored(
+        cls, transcript: Transcript, stored: Sequence[Content], times: list[int], digests: Sequence[int]
+    ) -> Self:
+        """Take messages from another store. They are redacted already, and keep what they are known by."""
+        prepared = cls(transcript)
+        prepared.times = times
+        prepared._contents = dict(enumerate(stored))
+        for outline, digest in zip(prepared.outlines, digests, strict=True):
+            outline.digest = digest
+        return prepared
 
     def text(self, index: int) -> StoredText:
         if index not in self._texts:

@@ -3,6 +3,12 @@
 Times are epoch milliseconds.
 """
 
-from cursor_chat_history.store.database.tables import bookkeeping, commits, conversations, observations
+from cursor_chat_history.store.database.tables import (
+    bookkeeping,
+    commits,
+    conversations,
+    observations,
+    sharing,
+)
 
-__all__ = ["bookkeeping", "commits", "conversations", "observations"]
+__all__ = ["bookkeeping", "commits", "conversations", "observations", "sharing"]

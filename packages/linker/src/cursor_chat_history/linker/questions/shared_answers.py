@@ -1,0 +1,72 @@
+"""What teammates have shared, in the shapes that our own conversations are given in."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from cursor_chat_history.linker.lines.shared import SharedLines
+from cursor_chat_history.store import Evidence, LinkedConversation, LinkRow, Reason, Store
+from cursor_chat_history.store.answers import FileConversation
+from cursor_chat_history.store.sharing import quotes_of, shared_row
+from cursor_chat_history.store.text import counted
+
+
+def by_conversation(found: Sequence[SharedLines]) -> list[list[SharedLines]]:
+    """Group them, with the most lines first, both among the groups and within each."""
+    groups: dict[str, list[SharedLines]] = defaultdict(list)
+    for lines in sorted(found, key=lambda lines: -len(lines.checksums)):
+        groups[lines.part.conversation_id].append(lines)
+    return sorted(groups.values(), key=lambda group: -line_count(group))
+
+
+def line_count(group: Sequence[SharedLines]) -> int:
+    return sum(len(lines.checksums) for lines in group)
+
+
+def as_linked(
+    store: Store, group: Sequence[SharedLines], commit_hash: str, total_lines: int
+) -> LinkedConversation:
+    row = shared_row([lines.part for lines in group])
+    matched = line_count(group)
+    place = (
+        row.captured_files[0] if len(row.captured_files) == 1 else counted(len(row.captured_files), "file")
+    )
+    explanation = f"This conversation worked on {place} for the commit, and left no lines to compare."
+    if matched:
+        added = counted(total_lines, "added line")
+        explanation = f"This conversation wrote {matched:,} of the commit's {added}, in {place}."
+    link = LinkRow(
+        conversation_id=row.conversation_id,
+        commit_hash=commit_hash,
+        matched_files=row.captured_files,
+        confidence=round(matched / total_lines, 4) if matched else 0,
+        status="shared",
+        created_at=row.updated_at,
+        evidence=Evidence(
+            kind="lines" if matched else "files",
+            matched_lines=matched,
+            total_lines=total_lines,
+            message_numbers=[],
+        ),
+        explanation=explanation,
+    )
+    return LinkedConversation(conversation=row, link=link, reasons=_reasons(store, group))
+
+
+def as_file_conversation(store: Store, group: Sequence[SharedLines]) -> FileConversation:
+    row = shared_row([lines.part for lines in group])
+    present = line_count(group)
+    if present:
+        row.fate = "present"
+    elif any(lines.part.checksums for lines in group):
+        row.fate = "replaced"
+    return FileConversation(
+        conversation=row,
+        relevance="direct",
+        edited=True,
+        lines_present=present,
+        reasons=_reasons(store, group),
+    )
+
+
+def _reasons(store: Store, group: Sequence[SharedLines]) -> list[Reason]:
+    return quotes_of(store, group[0].part)

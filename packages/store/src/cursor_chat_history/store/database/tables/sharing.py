@@ -1,0 +1,58 @@
+"""The reasons that people have shared through git. They are copies of notes, and go when the notes do."""
+
+from sqlalchemy import UniqueConstraint
+from sqlmodel import Field
+
+from cursor_chat_history.store.database.tables.base import CLUSTERED, Table, json_field, part_of
+
+
+class SharedNote(Table, table=True):
+    """What one writer says of one commit, which this clone may not have."""
+
+    __tablename__ = "shared_notes"
+    __table_args__ = (UniqueConstraint("repository_key", "ref", "commit_hash"),)
+
+    key: int = Field(default=None, primary_key=True)
+    repository_key: int = part_of("repositories.key")
+    ref: str
+    commit_hash: str
+    blob: str
+    shared_by: str
+    problem: str | None
+    """Why it was skipped."""
+
+
+class SharedPart(Table, table=True):
+    """Some lines of one file that one conversation wrote."""
+
+    __tablename__ = "shared_parts"
+
+    key: int = Field(default=None, primary_key=True)
+    note_key: int = part_of("shared_notes.key", index=True)
+    conversation_id: str = Field(index=True)
+    agent: str
+    path: str = Field(index=True)
+    time: int = Field(index=True)
+    checksums: list[str] = json_field()
+
+
+class SharedQuote(Table, table=True):
+    """A part's quotes are in order, best first. Triggers keep `shared_search` in step with them."""
+
+    __tablename__ = "shared_quotes"
+
+    key: int = Field(default=None, primary_key=True)
+    part_key: int = part_of("shared_parts.key", index=True)
+    speaker: str
+    message_number: int
+    text: str
+    extra_terms: str | None
+
+
+class Withheld(Table, table=True):
+    """A conversation, commit or quote that the user dropped from a push. It is not offered again."""
+
+    __tablename__ = "withheld"
+    __table_args__ = CLUSTERED
+
+    name: str = Field(primary_key=True)

@@ -1,0 +1,53 @@
+"""The reasons that teammates have shared, and what the user has kept back from them."""
+
+from typing import TYPE_CHECKING
+
+from cursor_chat_history.store.lazy_names import load_name
+
+if TYPE_CHECKING:
+    from cursor_chat_history.store.sharing.finding import (
+        SharedPart,
+        SharedTotals,
+        first_private_message,
+        has_shared_parts,
+        quotes_of,
+        shared_parts,
+        shared_row,
+        shared_totals,
+        stored_blobs,
+        withheld_names,
+    )
+    from cursor_chat_history.store.sharing.recording import (
+        NewNote,
+        NewPart,
+        remove_notes,
+        save_notes,
+        stop_withholding,
+        withhold,
+    )
+    from cursor_chat_history.store.sharing.searching import search_shared
+else:
+
+    def __getattr__(name: str) -> object:
+        return load_name(__name__, name)
+
+
+__all__ = [
+    "NewNote",
+    "NewPart",
+    "SharedPart",
+    "SharedTotals",
+    "first_private_message",
+    "has_shared_parts",
+    "quotes_of",
+    "remove_notes",
+    "save_notes",
+    "search_shared",
+    "shared_parts",
+    "shared_row",
+    "shared_totals",
+    "stop_withholding",
+    "stored_blobs",
+    "withheld_names",
+    "withhold",
+]

@@ -1,0 +1,100 @@
+"""Copying notes into the store, and remembering what the user would not share."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from sqlmodel import col, delete
+
+from cursor_chat_history.store.answers.links import Reason
+from cursor_chat_history.store.database.file import Database
+from cursor_chat_history.store.database.tables.sharing import SharedNote, SharedPart, SharedQuote, Withheld
+from cursor_chat_history.store.database.writing import Values, Writing, among, write
+from cursor_chat_history.store.exclusions.standing import forgotten_ids
+from cursor_chat_history.store.text.redaction import redact
+from cursor_chat_history.store.text.words import extra_terms
+
+
+class NewPart(NamedTuple):
+    conversation_id: str
+    agent: str
+    path: str
+    time: int
+    checksums: Sequence[str]
+    quotes: Sequence[Reason]
+
+
+class NewNote(NamedTuple):
+    commit_hash: str
+    blob: str
+    parts: Sequence[NewPart] = ()
+    problem: str | None = None
+
+
+def save_notes(
+    store: Database, repository_key: int, ref: str, shared_by: str, notes: Sequence[NewNote]
+) -> None:
+    """Put these in the place of the ref's notes on the same commits. What the user forgot stays out."""
+    forgotten = set(forgotten_ids(store))
+    texts = {quote.text for note in notes for part in note.parts for quote in part.quotes}
+    redacted = {text: redact(text) for text in texts}
+    with write(store) as writing:
+        _remove(writing, repository_key, ref, [note.commit_hash for note in notes])
+        quotes: list[Values] = []
+        for note in notes:
+            note_key = writing.add(
+                SharedNote,
+                repository_key=repository_key,
+                ref=ref,
+                commit_hash=note.commit_hash,
+                blob=note.blob,
+                shared_by=shared_by,
+                problem=note.problem,
+            )
+            for part in note.parts:
+                if part.conversation_id not in forgotten:
+                    part_key = _add_part(writing, note_key, part)
+                    quotes += [_quote_row(part_key, quote, redacted[quote.text]) for quote in part.quotes]
+        writing.add_all(SharedQuote, quotes)
+
+
+def remove_notes(store: Database, repository_key: int, ref: str, commit_hashes: Collection[str]) -> None:
+    if commit_hashes:
+        with write(store) as writing:
+            _remove(writing, repository_key, ref, commit_hashes)
+
+
+def withhold(store: Database, names: Collection[str]) -> None:
+    with write(store) as writing:
+        writing.add_all(Withheld, [{"name": name} for name in names], "IGNORE")
+
+
+def stop_withholding(store: Database, names: Collection[str]) -> None:
+    with write(store) as writing:
+        writing.run(delete(Withheld).where(col(Withheld.name).in_(among(names))))
+
+
+def _remove(writing: Writing, repository_key: int, ref: str, commit_hashes: Collection[str]) -> None:
+    notes = delete(SharedNote).filter_by(repository_key=repository_key, ref=ref)
+    writing.run(notes.where(col(SharedNote.commit_hash).in_(among(commit_hashes))))
+
+
+def _add_part(writing: Writing, note_key: int, part: NewPart) -> int:
+    return writing.add(
+        SharedPart,
+        note_key=note_key,
+        conversation_id=part.conversation_id,
+        agent=part.agent,
+        path=part.path,
+        time=part.time,
+        checksums=list(part.checksums),
+    )
+
+
+def _quote_row(part_key: int, quote: Reason, text: str) -> Values:
+    return {
+        "part_key": part_key,
+        "speaker": quote.speaker,
+        "message_number": quote.message_number,
+        "text": text,
+        "extra_terms": extra_terms(text),
+    }

@@ -68,7 +68,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder).resolve()
         if args.corpus:
-            print(json.dumps(on_corpus(args.program, *args.corpus, scratch / "corpus")))
+            print(json.dumps(on_corpus(args.program, args.corpus[0], args.corpus[1], scratch / "corpus")))
         if args.commits:
             repo = make_repository.build(scratch / "invented", args.commits, args.commits)
             print(json.dumps(share(args.program, scratch / "invented", repo, scratch / "team")))

@@ -41,7 +41,9 @@ def _parts(record: Record, shown: set[str]) -> Iterator[Line]:
 
     for part in record.parts:
         count = len(part.lines.split())
-        digests = f"digests of {counted(count, 'line')}" if count else "no lines"
+        digests = (
+            f"digests of {counted(count, 'moved line' if part.moved else 'line')}" if count else "no lines"
+        )
         yield line(
             part.path, (f"  {digests} · {part.time.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC", "dim"), indent=4
         )

@@ -1,14 +1,15 @@
 """The lines that a commit adds, with the edit behind each, just as `why` would name it."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from cursor_chat_history.linker.git.blame import BlamedLine, Place
-from cursor_chat_history.linker.lines.writers import LineWriters
+from cursor_chat_history.linker.lines.writers import CommitWriters, LineWriters
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.links import FileAction, FileMatch
+from cursor_chat_history.store.text import is_distinctive
 
 
 class Written(NamedTuple):
@@ -27,6 +28,20 @@ def written_in(store: Store, commit_hash: str, path: str, added: Mapping[int, st
             if origin.edit:
                 numbers[origin.edit].append(number)
     return [Written(edit, sorted(own)) for edit, own in numbers.items()]
+
+
+def moved_in(
+    store: Store, commit_hash: str, path: str, added: Mapping[int, str], written: Sequence[Written]
+) -> list[Written]:
+    """Give the edits that only moved or indented some of the other lines."""
+    writers = CommitWriters(store, commit_hash, path)
+    taken = {number for own in written for number in own.numbers}
+    numbers: dict[FileAction, list[int]] = defaultdict(list)
+    for number, text in added.items():
+        edit = writers.of_rewritten(text) if number not in taken and is_distinctive(text) else None
+        if edit:
+            numbers[edit].append(number)
+    return [Written(edit, own) for edit, own in numbers.items()]
 
 
 def consecutive(numbers: list[int]) -> list[list[int]]:

@@ -46,9 +46,11 @@ class SharedWriters:
             return cls(store, git, repository_key)
         return None
 
-    def of_line(self, commit_hash: str, path: str, text: str, around: Sequence[str]) -> SharedPart | None:
+    def of_line(
+        self, commit_hash: str, path: str, text: str, around: Sequence[str], *, is_moved: bool = False
+    ) -> SharedPart | None:
         """If several parts have the line, the lines around it tell which one this is."""
-        holders = self._holders_in(path).get(checksum_of(text), [])
+        holders = [part for part in self.holders_of(path, text) if part.is_moved == is_moved]
         own = [part for part in holders if part.commit_hash == commit_hash]
         if holders and not own:
             carried = {part.key for part in self._carried_into(commit_hash, path)}
@@ -68,7 +70,7 @@ class SharedWriters:
             left = set(map(checksum_of, filter(is_distinctive, self._added_to(commit_hash, path))))
             left.difference_update(ours)
             for part in [*reversed(noted), *reversed(self._carried_into(commit_hash, path))]:
-                taken = frozenset(left.intersection(part.checksums))
+                taken = frozenset(() if part.is_moved else left.intersection(part.checksums))
                 left -= taken
                 if taken or part.commit_hash == commit_hash:
                     found.append(SharedLines(part, taken))
@@ -85,7 +87,7 @@ class SharedWriters:
         left = set(map(checksum_of, filter(is_distinctive, texts)))
         found = []
         for part in reversed(parts):
-            if part.key in standing:
+            if part.key in standing and not part.is_moved:
                 found.append(SharedLines(part, frozenset(left.intersection(part.checksums))))
                 left -= found[-1].checksums
         return found
@@ -101,13 +103,13 @@ class SharedWriters:
             )
         return self._parts[path]
 
-    def _holders_in(self, path: str) -> dict[str, list[SharedPart]]:
+    def holders_of(self, path: str, text: str) -> list[SharedPart]:
         if path not in self._holders:
             self._holders[path] = defaultdict(list)
             for part in self.parts_of(path):
                 for checksum in part.checksums:
                     self._holders[path][checksum].append(part)
-        return self._holders[path]
+        return self._holders[path].get(checksum_of(text), [])
 
     def added_by(self, commit_hash: str) -> AddedLines:
         if commit_hash not in self._added:
@@ -142,7 +144,9 @@ class SharedWriters:
             if part.commit_hash not in spent and part.time <= committed_at * 1000 + CLOCK_SLACK_MS
         ]
         before = committed_lines(self._git, f"{commit_hash}^", path) if parts else []
-        return _that_arrived(parts, added, [as_source(path, text) for text in before])
+        arrived = _that_arrived(parts, added, [as_source(path, text) for text in before])
+        # Moved lines are new to nothing, so for them it must do that most of them have come.
+        return [part for part in parts if part.is_moved or part in arrived]
 
 
 def _that_arrived(

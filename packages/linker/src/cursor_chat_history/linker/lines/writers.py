@@ -81,7 +81,7 @@ class CommitWriters:
 
     def of_rewritten(self, text: str) -> FileAction | None:
         """For a line that the commit only moved or indented."""
-        return next((edit for edit in self.edits if _bare(text) in without_layout(edit.added.text)), None)
+        return self._by_any_line.get(_bare(text))
 
     def of_removed(self, text: str) -> FileAction | None:
         return next((edit for edit in self.edits if _bare(text) in edit.lines.removed.distinctive), None)
@@ -89,6 +89,10 @@ class CommitWriters:
     def of_hidden(self, text: str) -> FileAction | None:
         """For a file whose lines git never saw. Only conversations that are linked for it can be meant."""
         return next((edit for edit in self.edits if _bare(text) in edit.lines.added.distinctive), None)
+
+    @cached_property
+    def _by_any_line(self) -> dict[str, FileAction]:
+        return {line: edit for edit in reversed(self.edits) for line in without_layout(edit.added.text)}
 
     @cached_property
     def edits(self) -> list[FileAction]:
@@ -196,20 +200,28 @@ class LineWriters:
         unknown = {
             line.number: line
             for line in blamed
-            if line.place
-            and not origins[line.number].is_known
-            and is_in_some_edit(self._store, self._match.files, line.text.strip())
+            if line.place and not origins[line.number].is_known and self._may_be_rewritten(line.text)
         }
         if not unknown:
             return
         indented = last_touched(git, self._path, unknown)
         for number, line in unknown.items():
             for place in filter(None, (indented.get(number), line.place)):
-                edit = self.of_commit(place).of_rewritten(line.text)
+                rewritten = Origin(
+                    place, self.of_commit(place).of_rewritten(line.text), was_there_before=True
+                )
+                if self._shared and not rewritten.edit:
+                    rewritten.shared = self._shared.of_line(
+                        place.commit_hash, place.path, line.text, (), is_moved=True
+                    )
                 is_from_earlier = origins[number].place != place
-                if edit and is_from_earlier:
-                    origins[number] = Origin(place, edit, was_there_before=True)
+                if rewritten.is_known and is_from_earlier:
+                    origins[number] = rewritten
                     break
+
+    def _may_be_rewritten(self, text: str) -> bool:
+        is_shared = self._shared and self._shared.holders_of(self._path, text)
+        return bool(is_shared) or is_in_some_edit(self._store, self._match.files, text.strip())
 
     def _origin_of_plain(self, line: BlamedLine, nearest: list[Origin]) -> Origin:
         """A line that anybody might write goes with a distinctive one nearby, if that edit has it too."""

@@ -50,14 +50,14 @@ def _explained(store: Store, origin: Origin, run: list[int], texts: Sequence[str
         explained.conversation_id = origin.edit.conversation_id
         state = "" if origin.place else ", not committed yet"
         explained.explanation = f"This conversation wrote {these}{state}."
-        if origin.was_there_before:
-            explained.explanation += " It moved or indented older code, whose own conversation was not found."
         explained.turn, explained.reasons = explain_edit(store, origin.edit, lines)
     elif origin.shared:
         explained.explanation = f"This conversation wrote {these}."
         _add_shared(store, explained, origin.shared)
     elif origin.place:
         _add_link(store, explained, origin.place.commit_hash, origin.place.path, lines)
+    if origin.was_there_before:
+        explained.explanation += " It moved or indented older code, whose own conversation was not found."
     return explained
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.git.hunks import AddedLines
-from cursor_chat_history.linker.lines.runs import written_in
+from cursor_chat_history.linker.lines.runs import moved_in, written_in
 from cursor_chat_history.linker.questions.explaining import explain_edit, explain_message
 from cursor_chat_history.linker.reasons import Subject
 from cursor_chat_history.linker.sharing.format import (
@@ -86,6 +86,7 @@ class _Piece(NamedTuple):
     turn: Turn | None
     reasons: list[Reason]
     lines: Sequence[str] = ()
+    is_moved: bool = False
 
 
 class Drafter:
@@ -100,11 +101,8 @@ class Drafter:
             link.conversation_key: [] for link in links if self._may_share(link)
         }
         for path in sorted({path for link in links for path in link.files if path in added}):
-            for edit, numbers in written_in(self._store, links[0].commit_hash, path, added[path]):
-                if edit.conversation_key in pieces:
-                    for lines in _in_pieces([as_source(path, added[path][number]) for number in numbers]):
-                        explained = explain_edit(self._store, edit, lines)
-                        pieces[edit.conversation_key].append(_Piece(path, *explained, lines))
+            for key, piece in self._with_lines(links[0].commit_hash, path, added[path], pieces):
+                pieces[key].append(piece)
         records: list[Record] = []
         for link in links:
             if link.conversation_key in pieces:
@@ -122,6 +120,21 @@ class Drafter:
         publishable = self._publishable[name]
         has_plain_names = all(re.match(NAME_PATTERN, word) for word in (name, publishable.agent))
         return publishable.is_of_this_project and has_plain_names
+
+    def _with_lines(
+        self, commit_hash: str, path: str, added: Mapping[int, str], keys: Collection[int]
+    ) -> Iterator[tuple[int, _Piece]]:
+        """Give those of the conversations with these keys, each with its key."""
+        written = written_in(self._store, commit_hash, path, added)
+        moved = moved_in(self._store, commit_hash, path, added, written)
+        for is_moved, (edit, numbers) in [
+            *((False, own) for own in written),
+            *((True, own) for own in moved),
+        ]:
+            if edit.conversation_key in keys:
+                for lines in _in_pieces([as_source(path, added[number]) for number in numbers]):
+                    turn, reasons = explain_edit(self._store, edit, lines)
+                    yield edit.conversation_key, _Piece(path, turn, reasons, lines, is_moved)
 
     def _without_lines(self, link: StoredLink, subject: str, explained: Collection[str]) -> Iterator[_Piece]:
         """It may have changed a file with a command, or only have removed lines from it."""
@@ -141,19 +154,19 @@ class Drafter:
     def _record(self, conversation_id: str, pieces: Sequence[_Piece]) -> Record:
         publishable = self._publishable[conversation_id]
         quotes: dict[Quote, int] = {}
-        checksums: dict[tuple[str, tuple[int, ...]], set[str]] = defaultdict(set)
+        checksums: dict[tuple[str, tuple[int, ...], bool], set[str]] = defaultdict(set)
         times = {}
-        for path, turn, reasons, lines in pieces:
+        for path, turn, reasons, lines, is_moved in pieces:
             fit = publishable.reasons(reasons)[:_MOST_QUOTES]
             if not fit or turn is None or turn.undone:  # what the user took back is not for others
                 continue
             chosen = [Quote(reason.speaker, reason.message_number, reason.text) for reason in fit]
             places = tuple(quotes.setdefault(quote, len(quotes)) for quote in chosen)
-            checksums[path, places].update(checksum_of(text) for text in lines if text.strip())
-            times[path, places] = turn.time.replace(microsecond=0)
+            checksums[path, places, is_moved].update(checksum_of(text) for text in lines if text.strip())
+            times[path, places, is_moved] = turn.time.replace(microsecond=0)
         parts = [
-            Part(path, times[path, places], " ".join(sorted(own)), list(places))
-            for (path, places), own in checksums.items()
+            Part(path, times[path, places, is_moved], " ".join(sorted(own)), list(places), is_moved)
+            for (path, places, is_moved), own in checksums.items()
         ]
         return Record(conversation_id, publishable.agent, list(quotes), parts)
 

@@ -25,7 +25,7 @@ class Quote(Struct, frozen=True):
     text: Annotated[str, Meta(min_length=1, max_length=500)]
 
 
-class Part(Struct, frozen=True):
+class Part(Struct, frozen=True, omit_defaults=True):
     """Lines of one file that have the same reasons."""
 
     path: Annotated[str, Meta(min_length=1, max_length=4096)]
@@ -33,6 +33,8 @@ class Part(Struct, frozen=True):
     lines: Annotated[str, Meta(pattern=r"\A(?:[0-9a-f]{6}(?: [0-9a-f]{6})*)?\Z")]
     quotes: Annotated[list[Annotated[int, Meta(ge=0)]], Meta(min_length=1, max_length=2)]
     """Places in its conversation's quotes, best first."""
+    moved: bool = False
+    """The lines were there before, and it moved or indented them."""
 
     def __post_init__(self) -> None:
         if not 1970 < self.time.year < 2200:

@@ -68,4 +68,6 @@ def _parts(note: Note) -> Iterator[NewPart]:
         ]
         for part in record.parts:
             quotes = [reasons[index] for index in part.quotes]
-            yield NewPart(record.id, record.agent, part.path, to_ms(part.time), part.lines.split(), quotes)
+            yield NewPart(
+                record.id, record.agent, part.path, to_ms(part.time), part.lines.split(), part.moved, quotes
+            )

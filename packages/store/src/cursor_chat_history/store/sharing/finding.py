@@ -24,6 +24,7 @@ class SharedPart(NamedTuple):
     path: str
     time: int
     checksums: list[str]
+    is_moved: bool
 
 
 class SharedTotals(NamedTuple):
@@ -58,7 +59,8 @@ def shared_parts(
     with read(store) as reading:
         return reading.rows(
             SharedPart,
-            f"""SELECT shared_parts.key, conversation_id, agent, shared_by, commit_hash, path, time, checksums
+            f"""SELECT shared_parts.key, conversation_id, agent, shared_by, commit_hash,
+                path, time, checksums, is_moved
             FROM shared_parts
             CROSS JOIN shared_notes ON shared_notes.key = note_key
             WHERE path IN :paths AND repository_key = :repository AND (:with_held OR {IS_NOT_HELD})

@@ -20,6 +20,7 @@ class NewPart(NamedTuple):
     path: str
     time: int
     checksums: Sequence[str]
+    is_moved: bool
     quotes: Sequence[Reason]
 
 
@@ -87,6 +88,7 @@ def _add_part(writing: Writing, note_key: int, part: NewPart) -> int:
         path=part.path,
         time=part.time,
         checksums=list(part.checksums),
+        is_moved=part.is_moved,
     )
 
 

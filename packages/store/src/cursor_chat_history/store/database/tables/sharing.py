@@ -34,6 +34,8 @@ class SharedPart(Table, table=True):
     path: str = Field(index=True)
     time: int = Field(index=True)
     checksums: list[str] = json_field()
+    is_moved: bool
+    """The conversation only moved or indented them."""
 
 
 class SharedQuote(Table, table=True):

@@ -19,6 +19,7 @@ CREATE TABLE shared_parts (
     path VARCHAR NOT NULL,
     time INTEGER NOT NULL,
     checksums VARCHAR NOT NULL,
+    is_moved BOOLEAN NOT NULL,
     PRIMARY KEY ("key"),
     FOREIGN KEY(note_key) REFERENCES shared_notes ("key") ON DELETE CASCADE
 );

@@ -146,6 +146,7 @@ def test_the_demo_runs_the_pipeline_and_touches_nothing_of_the_users(home, monke
     assert "Declined e90b6a13" in shown
     assert "| bugfix | Fixed the mismatch" in shown
     assert "| feature | Added a cache" not in shown
+    assert "We round only the sum" in shown.partition("They ask about the same line")[2]
     assert list(home.iterdir()) == []
 
 

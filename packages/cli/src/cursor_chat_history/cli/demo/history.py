@@ -79,6 +79,22 @@ def invent(shop: Path) -> None:
     _commit(shop, start + timedelta(hours=54), "Ship large orders free", _SHIPPING, _FREE_SHIPPING.new + "\n")
 
 
+def add_remote(shop: Path) -> Path:
+    """Give the shop a remote beside it, which has all its commits."""
+    remote = shop.with_name("shop.git")
+    now = datetime.now().astimezone()
+    _git(shop, now, "clone", "--bare", ".", str(remote))
+    _git(shop, now, "remote", "add", "origin", str(remote))
+    _git(shop, now, "config", "user.name", "demo")
+    _git(shop, now, "config", "user.email", "demo@example.com")
+    return remote
+
+
+def clone(remote: Path, home: Path) -> Path:
+    _git(home, datetime.now().astimezone(), "clone", str(remote), "shop")
+    return home / "shop"
+
+
 def _git(shop: Path, time: datetime, *arguments: str) -> None:
     identity = {"NAME": "demo", "EMAIL": "demo@example.com", "DATE": time.isoformat()}
     variables = {

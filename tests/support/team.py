@@ -1,0 +1,84 @@
+"""People who each have a home and a clone of one bare remote."""
+
+import json
+import os
+import subprocess
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from unittest.mock import patch
+
+from support.claude_chats import ClaudeChat, after
+from support.code import CART, ROUNDED, rounding_chat
+from support.program import run
+from support.repositories import Repo
+
+
+@dataclass
+class Machine:
+    name: str
+    home: Path
+    repo: Repo
+
+    @contextmanager
+    def at_work(self):
+        with patch.dict(os.environ, HOME=str(self.home), USERPROFILE=str(self.home)):
+            yield
+
+    def run(self, *arguments, **options):
+        with self.at_work():
+            return run(*arguments, cwd=self.repo.path, **options)
+
+    def json(self, *arguments):
+        return json.loads(self.run(*arguments, "--json").stdout)
+
+    def chat(self, **options):
+        with self.at_work():
+            return ClaudeChat(self.repo.path, **options)
+
+    def commit(self, message, files=None, **options):
+        return self.repo.commit(message, files, author=self.name, **options)
+
+    def push(self):
+        self.repo.git("push", "-q", "origin", "HEAD")
+
+    def round_the_cart(self):
+        """Chat, commit and push. Returns the chat and the commit."""
+        with self.at_work():
+            chat = rounding_chat(self.repo.path)
+        commit = self.commit("Round", {"cart.py": ROUNDED}, at=after(hours=1))
+        self.push()
+        return chat, commit
+
+    def line(self, target):
+        return self.json("why", target)["lines"][0]
+
+    @property
+    def store_file(self):
+        return self.home / ".local/share/CursorChatHistory/links.sqlite"
+
+
+class Team:
+    def __init__(self, folder):
+        self.folder = folder.resolve()
+        self.remote = Repo.create(folder / "remote.git", "--bare")
+        first = Repo.create(folder / "first")
+        first.commit("Add the cart", {"cart.py": CART}, at=after(days=-30))
+        first.git("push", "-q", self.remote.path, "main")
+
+    def machine(self, name, *clone_options, folder=None):
+        home = self.folder / (folder or name.lower())
+        home.mkdir()
+        Repo(home).git("clone", "-q", *clone_options, self.remote.path.as_uri(), "shop")
+        repo = Repo(home / "shop")
+        repo.git("config", "user.name", name)
+        repo.git("config", "user.email", f"{name.lower()}@example.com")
+        return Machine(name, home, repo)
+
+    def objects(self):
+        """Every object on the remote, whether a ref leads to it or not, with its type and content."""
+        listed = self.remote.git("cat-file", "--batch-all-objects", "--batch-check").splitlines()
+        return {
+            name: (kind, subprocess.check_output(["git", "cat-file", "-p", name], cwd=self.remote.path))
+            for name, kind, _ in map(str.split, listed)
+        }

@@ -3,7 +3,7 @@ name: Publish
 
 on:
   push:
-    tags: [store-v*, readers-v*, linker-v*, hooks-v*, claudemd-v*, mcp-server-v*, cli-v*]
+    tags: [store-v*, readers-v*, linker-v*, hooks-v*, claudemd-v*, mcp-server-v*, web-v*, cli-v*]
 
 permissions:
   contents: read

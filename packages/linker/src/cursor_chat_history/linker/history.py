@@ -55,6 +55,7 @@ from cursor_chat_history.store.sources import last_reads, source_contents
 
 if TYPE_CHECKING:
     from cursor_chat_history.linker.sync.run import Sync
+    from cursor_chat_history.linker.viewing import Viewer
     from cursor_chat_history.store.answers import Analytics, Fate
     from cursor_chat_history.store.upkeep import Recovery
 
@@ -213,6 +214,12 @@ class History:
     def fate_of(self, conversation_id: str, folder: str | None) -> "Fate | None":
         """Tell what became of a conversation's edits. None if it made none."""
         return self._fates(folder).of(conversation_id)
+
+    def viewer(self) -> "Viewer":
+        """Give what a page needs beside the answers: whole files, diffs and folders."""
+        from cursor_chat_history.linker.viewing import Viewer
+
+        return Viewer(self.store)
 
     # Finding and reading conversations
 

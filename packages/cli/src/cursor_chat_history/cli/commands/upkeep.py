@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from cursor_chat_history.cli import session
+from cursor_chat_history.cli.commands import page
 from cursor_chat_history.cli.commands.options import AsJson
 from cursor_chat_history.cli.views import terminal, upkeep
 from cursor_chat_history.store.text import counted
@@ -60,14 +61,38 @@ def doctor(
     raise typer.Exit(is_broken)
 
 
-def demo(context: typer.Context, as_json: AsJson = False) -> None:
+def demo(
+    context: typer.Context,
+    on_page: Annotated[bool, typer.Option("--open", help="Show it on the local page.")] = False,
+    no_browser: page.NoBrowser = False,
+    port: page.Port = 0,
+    as_json: AsJson = False,
+) -> None:
     """See it work on an invented history. Nothing of yours is touched."""
     from cursor_chat_history.cli.demo.tour import run_tour
 
+    if on_page:
+        _serve_demo(no_browser, port, as_json)
+        return
     program = context.find_root()
     run_tour(
         lambda arguments: program.command.main(arguments, program.info_name, standalone_mode=False), as_json
     )
+
+
+def _serve_demo(no_browser: bool, port: int, as_json: bool) -> None:
+    from cursor_chat_history.cli.demo.history import CART, invent
+    from cursor_chat_history.cli.demo.tour import _scratch_home
+    from cursor_chat_history.web.serving import address_of
+
+    # The browser needs the user's own home and display, which the demo is about to hide.
+    browser_environment = None if no_browser else dict(os.environ)
+    with _scratch_home() as home:
+        invent(home / "shop")
+        shop = str(home / "shop")
+        with session.refreshed(shop) as history:
+            address = address_of(history, f"{CART}:2", shop)
+            page.serve_page(history, shop, address, port, browser_environment, as_json=as_json)
 
 
 def serve() -> None:

@@ -1,0 +1,183 @@
+"""What a commit or a range changed, with the message that wrote each added line."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, TypeAlias
+
+from cursor_chat_history.linker.git.commands import Git
+from cursor_chat_history.linker.git.diffs import unquoted
+from cursor_chat_history.linker.viewing.listings import ignored_among, not_excluded
+from cursor_chat_history.linker.viewing.projects import Project
+from cursor_chat_history.store import NotFoundError, Store
+from cursor_chat_history.store.links import LinkedLines, lines_of_commit
+from cursor_chat_history.store.text import as_source, checksum_of, is_distinctive, shortened
+
+Omission: TypeAlias = Literal["binary", "withheld", "long"]
+
+_LINES_ON_A_PAGE = 1200
+_FILES_ON_A_PAGE = 40
+_LINES_OF_ONE_FILE = 20_000
+_DIFF = ("diff-tree", "-r", "-M", "-l1000", "--no-ext-diff", "--no-textconv", "--no-color")
+_HEADER = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@ ?(.*)")
+
+
+class DiffLine(NamedTuple):
+    mark: str
+    """`+`, `-` or a space."""
+    text: str
+    old_number: int | None
+    new_number: int | None
+    written_by: LinkedLines | None = None
+    """Known only for a line that is distinctive, unlike `}`."""
+
+
+class DiffHunk(NamedTuple):
+    heading: str
+    lines: list[DiffLine]
+
+
+@dataclass
+class FileDiff:
+    path: str
+    old_path: str
+    status: str
+    """Git's letter, such as `A`, `D` or `R`."""
+    added: int = 0
+    removed: int = 0
+    omitted: Omission | None = None
+    """Why it has no hunks. A file that is ignored or excluded is `withheld`."""
+    hunks: list[DiffHunk] = field(default_factory=list)
+
+
+class Changes(NamedTuple):
+    base: str | None
+    """None before a first commit."""
+    tip: str
+    files: list[FileDiff]
+
+
+def read_changes(
+    store: Store, project: Project, base: str | None, tip: str, commits: Sequence[str], only: str | None
+) -> Changes:
+    """Compare two commits. `commits` are those between them, oldest first, and `only` picks one file."""
+    git = project.git
+    sides = (base or git.text("hash-object", "-t", "tree", "--stdin"), tip)
+    files = _changed_files(git, sides)
+    if only is not None:
+        files = [file for file in files if file.path == only]
+        if not files:
+            raise NotFoundError(f"{shortened(only, 200)} is not among the changed files.")
+    _withhold(store, project, files)
+    shown = _fitting(files, _LINES_ON_A_PAGE if only is None else _LINES_OF_ONE_FILE)
+    _add_hunks(git, sides, shown)
+    _add_writers(store, commits, shown)
+    return Changes(base, tip, files)
+
+
+def _changed_files(git: Git, sides: tuple[str, str]) -> list[FileDiff]:
+    """Git gives every file's status, and then every file's counts in the same order."""
+    fields = iter(git.text(*_DIFF, "-z", "--raw", "--numstat", *sides).split("\0")[:-1])
+    files: list[FileDiff] = []
+    uncounted = iter(files)
+    for entry in fields:
+        if entry.startswith(":"):
+            status = entry.split()[-1][0]
+            old_path = next(fields)
+            files.append(FileDiff(next(fields) if status == "R" else old_path, old_path, status))
+            continue
+        file = next(uncounted)
+        added, removed, _ = entry.split("\t", 2)
+        if file.status == "R":
+            next(fields)
+            next(fields)
+        if added == "-":
+            file.omitted = "binary"
+        else:
+            file.added = int(added)
+            file.removed = int(removed)
+    return files
+
+
+def _withhold(store: Store, project: Project, files: list[FileDiff]) -> None:
+    paths = {path for file in files for path in (file.path, file.old_path)}
+    allowed = set(not_excluded(store, project, paths)) - ignored_among(project.git, paths)
+    for file in files:
+        if not {file.path, file.old_path} <= allowed:
+            file.omitted = "withheld"
+
+
+def _fitting(files: list[FileDiff], room: int) -> list[FileDiff]:
+    """Pick those that fit on the page, and mark the rest."""
+    fitting: list[FileDiff] = []
+    for file in files:
+        size = file.added + file.removed
+        if file.omitted or not size:
+            continue
+        if size > room or len(fitting) == _FILES_ON_A_PAGE:
+            file.omitted = "long"
+        else:
+            fitting.append(file)
+            room -= size
+    return fitting
+
+
+def _add_hunks(git: Git, sides: tuple[str, str], files: list[FileDiff]) -> None:
+    """Each patch is matched to its file by name, since a path may also select what is below it."""
+    if not files:
+        return
+    by_names = {(file.old_path, file.path): file for file in files}
+    paths = {path for names in by_names for path in names}
+    patches = git.text(*_DIFF, "-p", *sides, "--", *paths)
+    for patch in f"\n{patches}".split("\ndiff --git ")[1:]:
+        header, _, body = patch.partition("\n@@")
+        file = by_names.get(_names_in(header))
+        if file:
+            file.hunks += _hunks(f"@@{body}")
+
+
+def _names_in(header: str) -> tuple[str, str]:
+    rows = [row for row in header.split("\n") if row.startswith(("--- ", "+++ "))]
+    names = [unquoted(row[len("--- ") :].encode()) for row in rows]
+    paths = [name[len("a/") :] for name in names if name != "/dev/null"] or [""]
+    return paths[0], paths[-1]
+
+
+def _hunks(patch: str) -> Iterator[DiffHunk]:
+    for text in re.split(r"\n(?=@@)", patch):
+        first, *rows = text.split("\n")
+        header = _HEADER.match(first)
+        if header:
+            yield DiffHunk(header[3], list(_numbered(rows, int(header[1]), int(header[2]))))
+
+
+def _numbered(rows: list[str], old_number: int, new_number: int) -> Iterator[DiffLine]:
+    for row in rows:
+        if row.startswith("\\"):  # "No newline at end of file"
+            continue
+        mark = row[:1] or " "
+        yield DiffLine(
+            mark,
+            row[1:].removesuffix("\r"),
+            None if mark == "+" else old_number,
+            None if mark == "-" else new_number,
+        )
+        if mark != "+":
+            old_number += 1
+        if mark != "-":
+            new_number += 1
+
+
+def _add_writers(store: Store, commits: Sequence[str], files: list[FileDiff]) -> None:
+    writers = {
+        (written.path, checksum): written
+        for commit_hash in commits
+        for written in lines_of_commit(store, commit_hash)
+        for checksum in written.checksums
+    }
+    for file in files:
+        for hunk in file.hunks:
+            for index, line in enumerate(hunk.lines):
+                source = as_source(file.path, line.text)
+                if line.mark == "+" and is_distinctive(source):
+                    hunk.lines[index] = line._replace(written_by=writers.get((file.path, checksum_of(source))))

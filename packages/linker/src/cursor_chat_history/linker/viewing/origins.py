@@ -1,0 +1,55 @@
+"""Where a shown file's lines come from. It is `why`'s own code, fitted to many lines and older versions."""
+
+from cursor_chat_history.linker.git.blame import BlamedLine, blame, blame_in
+from cursor_chat_history.linker.git.checkouts import Located
+from cursor_chat_history.linker.lines.writers import LineWriters, Origin
+from cursor_chat_history.linker.viewing.listings import ShownFile
+from cursor_chat_history.store import InvalidInputError, Store
+from cursor_chat_history.store.links import FileName, match_file
+
+_NEIGHBOURS = 3
+"""How far `why` looks on either side of a line."""
+
+
+def origins_of(
+    store: Store, file: ShownFile, texts: list[str], start: int, end: int, *, follows_moves: bool = True
+) -> dict[int, Origin]:
+    """Give the origin of each line from `start` to `end`, by its number."""
+    if not 1 <= start <= end <= len(texts):
+        raise InvalidInputError(f"{file.path} has no lines {start}-{end}: it has {len(texts):,}.")
+    origins = _ShownWriters(store, file, texts, follows_moves).origins(_blamed(file, texts, start, end))
+    return {number: origins[number] for number in range(start, end + 1)}
+
+
+def _blamed(file: ShownFile, texts: list[str], start: int, end: int) -> list[BlamedLine]:
+    if file.revision is None:
+        located = Located(file.project.checkout, file.path) if file.project.git_dir else None
+        return blame(file.location, located, texts, start, end)
+    numbers = range(max(1, start - _NEIGHBOURS), min(len(texts), end + _NEIGHBOURS) + 1)
+    places = blame_in(file.project.git, file.revision, file.path, numbers)
+    return [BlamedLine(number, texts[number - 1], places.get(number)) for number in numbers]
+
+
+class _ShownWriters(LineWriters):
+    """Following moved lines runs git a few times for each commit, so a first look goes without it."""
+
+    def __init__(self, store: Store, file: ShownFile, texts: list[str], follows_moves: bool) -> None:
+        git_dir = file.project.git_dir
+        path = file.path if git_dir else None
+        match = match_file(store, FileName(file.location, file.location, git_dir, path, exists=True))
+        super().__init__(store, file.project.git if git_dir else None, match, path or file.location, texts)
+        self._follows_moves = follows_moves
+        self._is_on_disk = file.revision is None
+
+    def _trace(self, origins: dict[int, Origin]) -> None:
+        if self._follows_moves:
+            super()._trace(origins)
+
+    def _credit_rewriting(self, blamed: list[BlamedLine], origins: dict[int, Origin]) -> None:
+        if self._follows_moves and self._is_on_disk:  # it blames the file on disk
+            super()._credit_rewriting(blamed, origins)
+
+    def _origin_of_plain(self, line: BlamedLine, in_run: dict[int, Origin]) -> Origin:
+        """Look only as far as a question about this one line does, so that the two agree."""
+        near = range(line.number - _NEIGHBOURS, line.number + _NEIGHBOURS + 1)
+        return super()._origin_of_plain(line, {number: in_run[number] for number in near if number in in_run})

@@ -1,0 +1,76 @@
+"""Keeping the store fresh while the page is served, without holding a page up for long."""
+
+import threading
+from typing import NamedTuple
+
+from cursor_chat_history.linker import Freshness, History
+from cursor_chat_history.store import HistoryError
+from cursor_chat_history.store.disk import log_fault
+
+_PATIENCE_SECONDS = 1.0
+_FIRST_PATIENCE_SECONDS = 3.0
+
+
+class Step(NamedTuple):
+    name: str
+    done: int
+    total: int | None
+
+
+class SyncState(NamedTuple):
+    step: Step | None
+    """What a sync is doing now. None if none is running."""
+    is_first: bool
+    """The store had no conversation when it began, so there is nothing to show yet."""
+    freshness: Freshness
+
+
+class _StoppedError(Exception):
+    pass
+
+
+class Refresher:
+    """Runs one sync at a time, in a thread of its own."""
+
+    def __init__(self, history: History, folder: str) -> None:
+        self._history = history
+        self._folder = folder
+        self._starting = threading.Lock()
+        self._worker: threading.Thread | None = None
+        self._is_stopped = False
+        self._state = SyncState(None, is_first=False, freshness=Freshness(is_complete=True))
+
+    def catch_up(self) -> SyncState:
+        """Read what is new. Only the request that starts a sync waits for it, and only for a moment."""
+        with self._starting:
+            if self._worker and self._worker.is_alive():
+                return self._state
+            is_first = not self._history.totals()["conversations"]
+            self._state = self._state._replace(step=Step("Looking for history", 0, None), is_first=is_first)
+            self._worker = worker = threading.Thread(target=self._work, daemon=True)
+            worker.start()
+        worker.join(_FIRST_PATIENCE_SECONDS if is_first else _PATIENCE_SECONDS)
+        return self._state
+
+    def stop(self) -> None:
+        """End a running sync at its next step. The next one goes on from there."""
+        self._is_stopped = True
+        if self._worker:
+            self._worker.join(_FIRST_PATIENCE_SECONDS)
+
+    def _work(self) -> None:
+        try:
+            freshness = self._history.refresh(self._folder, self._note_progress)
+        except _StoppedError:
+            freshness = Freshness()
+        except (HistoryError, OSError) as error:
+            freshness = Freshness(problems=[str(error)])
+        except Exception as error:
+            log_fault("refreshing the page", error)
+            freshness = Freshness(problems=[f"The sync failed ({type(error).__name__})."])
+        self._state = SyncState(None, is_first=False, freshness=freshness)
+
+    def _note_progress(self, name: str, done: int, total: int | None) -> None:
+        if self._is_stopped:
+            raise _StoppedError
+        self._state = self._state._replace(step=Step(name, done, total))

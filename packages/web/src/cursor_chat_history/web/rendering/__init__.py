@@ -1,0 +1,1 @@
+"""Turning answers into HTML: the templates, the stylesheet, the script, and what those call."""

@@ -1,0 +1,59 @@
+"""The address of every state of every screen."""
+
+from urllib.parse import quote, urlencode
+
+from cursor_chat_history.linker.viewing import Project, ShownFile
+
+
+def search(**fields: object) -> str:
+    return _address("/search", **fields)
+
+
+def conversation(conversation_id: str, message: int | None = None) -> str:
+    address = _address(f"/conversation/{quote(conversation_id, safe=':')}", message=message)
+    return f"{address}#m{message}" if message else address
+
+
+def conversation_part(conversation_id: str, message: int) -> str:
+    """Lead to the top of the part that holds a message."""
+    return f"{conversation(conversation_id)}?from={message}"
+
+
+def commit(commit_hash: str, file: str | None = None) -> str:
+    return _address(f"/commit/{commit_hash}", file=file)
+
+
+def link_change(action: str, commit_hash: str, conversation_id: str) -> str:
+    """`action` is `link` or `unlink`."""
+    return _address(f"/commit/{commit_hash}/{action}", conversation=conversation_id)
+
+
+def folder(project: Project, path: str = "", revision: str | None = None) -> str:
+    return _address(_in_project(project, "folder", path), at=revision)
+
+
+def file(project: Project, path: str, revision: str | None = None, lines: tuple[int, int] | None = None) -> str:
+    page = _in_project(project, "file", path)
+    if lines is None:
+        return _address(page, at=revision)
+    start, end = lines
+    line = start if start == end else f"{start}-{end}"
+    return f"{_address(page, at=revision, line=line)}#L{start}"
+
+
+def of_file(screen: str, shown: ShownFile, **fields: object) -> str:
+    """`screen` is `file`, `reasons` or `before`."""
+    return _address(_in_project(shown.project, screen, shown.path), at=shown.revision, **fields)
+
+
+def work(project: Project, path: str, limit: int | None = None) -> str:
+    return _address(_in_project(project, "work", path), limit=limit)
+
+
+def _in_project(project: Project, screen: str, path: str) -> str:
+    return f"/project/{project.key}/{screen}/{quote(path, errors='replace')}"
+
+
+def _address(path: str, /, **fields: object) -> str:
+    query = urlencode({name: value for name, value in fields.items() if value}, errors="replace")
+    return f"{path}?{query}" if query else path

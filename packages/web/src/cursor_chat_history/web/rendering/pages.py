@@ -1,0 +1,67 @@
+"""The templates, and the names that they may use. Whatever they are given is escaped."""
+
+from functools import cache
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from cursor_chat_history.store.text import counted, printable, shortened
+from cursor_chat_history.web.rendering import addresses, highlighting, markdown, transcript, wording
+
+_PACKAGE = "cursor_chat_history.web.rendering"
+
+
+def render(template: str, /, **values: object) -> str:
+    return _environment().get_template(template).render(values)
+
+
+@cache
+def static_text(name: str) -> str:
+    return files(_PACKAGE).joinpath("static", name).read_text(encoding="utf-8")
+
+
+def warm_up() -> None:
+    """Compile the templates while the browser is still starting."""
+    environment = _environment()
+    for name in environment.list_templates():
+        environment.get_template(name)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(_PACKAGE),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_without_controls,
+        auto_reload=False,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(
+        at=addresses,
+        words=wording,
+        highlight_file=highlighting.highlight_file,
+        plain_lines=highlighting.plain_lines,
+    )
+    environment.filters.update(
+        counted=counted,
+        shortened=shortened,
+        markdown=markdown.as_html,
+        quoted=markdown.as_inline_html,
+        marked=highlighting.with_marks,
+        colour=highlighting.colour_of,
+        number="{:,}".format,
+        day=wording.day,
+        moment=wording.moment,
+        tool_summary=transcript.tool_summary,
+    )
+    return environment
+
+
+def _without_controls(value: object) -> object:
+    """A change of writing direction in a title or a file's name could make it read as another."""
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return printable(value)
+    return value

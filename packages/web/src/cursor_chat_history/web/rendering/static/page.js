@@ -1,0 +1,262 @@
+// Every page works without this script. It adds the keys, and shows a line's reasons without loading the file again.
+"use strict";
+
+const one = (selector, root = document) => root.querySelector(selector);
+const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+
+// What each key does on this page.
+const keys = new Map();
+
+function listenToKeys() {
+  keys.set("/", () => one("#query")?.select());
+  keys.set("?", () => one("#keys").togglePopover());
+  document.addEventListener("keydown", (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.target.matches("input, select")) {
+      if (event.key === "Escape") event.target.blur();
+      return;
+    }
+    const closesHelp = event.key === "Escape" && one("#keys").matches(":popover-open");
+    if (keys.has(event.key) && !closesHelp) {
+      event.preventDefault();
+      keys.get(event.key)();
+    }
+  });
+}
+
+// Move the focus among some elements. From anywhere else, begin with the first that is in view.
+function stepThrough(selector) {
+  const step = (by) => {
+    const stops = all(selector);
+    const current = stops.indexOf(document.activeElement);
+    const inView = stops.findIndex((stop) => stop.getBoundingClientRect().top >= 0);
+    const firstAhead = inView < 0 ? stops.length : inView;
+    const stop = current < 0 ? stops[firstAhead + Math.min(by, 0)] : stops[current + by];
+    stop?.focus({ preventScroll: true });
+    stop?.scrollIntoView({ block: stop.matches("a") ? "nearest" : "start" });
+  };
+  keys.set("j", () => step(1));
+  keys.set("k", () => step(-1));
+}
+
+function offerThemes() {
+  const button = one("#theme");
+  const root = document.documentElement;
+  const other = () => {
+    const isDark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+    return isDark ? "light" : "dark";
+  };
+  const label = () => (button.textContent = other() === "dark" ? "Dark" : "Light");
+  button.addEventListener("click", () => {
+    root.dataset.theme = other();
+    // A cookie, unlike local storage, is still there when the next run has another port.
+    document.cookie = `chat-history-theme=${root.dataset.theme}; path=/; max-age=31536000; samesite=lax`;
+    label();
+  });
+  label();
+  button.hidden = false;
+}
+
+function offerCopying() {
+  for (const button of all("[data-copy]")) {
+    button.hidden = false;
+    button.addEventListener("click", async () => {
+      await navigator.clipboard.writeText(button.previousElementSibling.textContent);
+      button.textContent = "Copied";
+    });
+  }
+}
+
+// Mark the prompt that is being read, and keep it in view in the outline.
+function followInOutline() {
+  const outline = one(".outline");
+  const prompts = all(".prompt");
+  const mark = () => {
+    const read = prompts.findLast((prompt) => prompt.getBoundingClientRect().top < innerHeight / 2) ?? prompts[0];
+    const link = read && one(`a[href="#${read.id}"]`, outline);
+    if (!link || link.hasAttribute("aria-current")) return;
+    one("[aria-current]", outline)?.removeAttribute("aria-current");
+    link.setAttribute("aria-current", "true");
+    outline.scrollTop = link.offsetTop - outline.clientHeight / 2;
+  };
+  addEventListener("scroll", mark, { passive: true });
+  mark();
+}
+
+async function fetchPage(address, signal) {
+  const response = await fetch(address, { signal });
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  if (!response.ok) throw new Error((one("#problem", page) ?? page.body).textContent);
+  return page;
+}
+
+// A file: the address says which lines are chosen, and the rows and the panel follow it.
+class FileView {
+  constructor(code, panel) {
+    this.code = code;
+    this.panel = panel;
+    this.loading = null;
+    code.addEventListener("click", (event) => this.onRowClick(event));
+    panel.parentElement.addEventListener("click", (event) => this.onPanelClick(event));
+    addEventListener("popstate", () => this.show());
+    keys.set("j", () => this.stepLine(1));
+    keys.set("k", () => this.stepLine(-1));
+    keys.set("n", () => this.stepRun(1));
+    keys.set("p", () => this.stepRun(-1));
+    keys.set("Escape", () => this.chosen() && this.choose(null));
+    for (const key of ["o", "b"]) keys.set(key, () => one(`[data-key="${key}"]`, panel)?.click());
+    if (performance.getEntriesByType("navigation")[0]?.type === "navigate") this.reveal();
+    this.followMoves();
+  }
+
+  chosen() {
+    const line = new URLSearchParams(location.search).get("line");
+    if (!line) return null;
+    const ends = line.split("-").map(Number);
+    return { start: Math.min(...ends), end: Math.max(...ends) };
+  }
+
+  numberOf(row) {
+    return Number(row.id.slice(1));
+  }
+
+  // Keys replace the address, so that Back does not have to undo every press.
+  choose(start, end = start, { replaces = false } = {}) {
+    const address = new URL(location);
+    const firstShown = this.numberOf(this.code.firstElementChild);
+    address.searchParams.delete("line");
+    address.searchParams.delete("from");
+    address.hash = start ? `L${start}` : "";
+    if (start) address.searchParams.set("line", start === end ? start : `${start}-${end}`);
+    else if (firstShown > 1) address.searchParams.set("from", firstShown);
+    if (address.href === location.href) return;
+    history[replaces ? "replaceState" : "pushState"](null, "", address);
+    this.show();
+  }
+
+  show() {
+    this.markRows();
+    this.loadReasons();
+  }
+
+  markRows() {
+    const lines = this.chosen();
+    for (const row of this.code.children) {
+      const number = this.numberOf(row);
+      row.classList.toggle("chosen", lines !== null && lines.start <= number && number <= lines.end);
+    }
+  }
+
+  async loadReasons() {
+    this.loading?.abort();
+    const { signal } = (this.loading = new AbortController());
+    const line = new URLSearchParams(location.search).get("line");
+    this.panel.ariaBusy = line ? "true" : "false";
+    if (!line) {
+      this.panel.replaceChildren();
+      return;
+    }
+    const address = new URL(this.panel.dataset.address, location);
+    address.searchParams.set("line", line);
+    try {
+      // A key that is held down should ask only about the line where it stops.
+      await new Promise((resolve) => setTimeout(resolve, 40));
+      this.panel.replaceChildren(...(await fetchPage(address, signal)).body.childNodes);
+    } catch (error) {
+      if (signal.aborted) return;
+      const warning = document.createElement("p");
+      warning.className = "warning";
+      warning.textContent = error instanceof TypeError ? "The page’s server has stopped. Run `open` again." : error.message;
+      this.panel.replaceChildren(warning);
+    }
+    this.panel.ariaBusy = "false";
+    this.panel.parentElement.scrollTop = 0;
+    one(".chosen", this.code)?.scrollIntoView({ block: "nearest" });
+  }
+
+  reveal() {
+    one(".chosen", this.code)?.scrollIntoView({ block: "center" });
+  }
+
+  onRowClick(event) {
+    const row = event.target.closest(".row");
+    const isSelectingText = !event.shiftKey && !getSelection().isCollapsed;
+    if (!row || event.ctrlKey || event.metaKey || isSelectingText) return;
+    event.preventDefault();
+    const number = this.numberOf(row);
+    const anchor = event.shiftKey && this.chosen() ? this.chosen().start : number;
+    if (event.shiftKey) getSelection().removeAllRanges();
+    this.choose(Math.min(anchor, number), Math.max(anchor, number));
+  }
+
+  onPanelClick(event) {
+    const link = event.target.closest("[data-line], [data-close]");
+    if (!link || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    this.choose(Number(link.dataset.line) || null);
+    this.reveal();
+  }
+
+  firstInView() {
+    const top = one(".top").offsetHeight;
+    return this.numberOf([...this.code.children].find((row) => row.getBoundingClientRect().top >= top) ?? this.code.lastElementChild);
+  }
+
+  stepLine(by) {
+    const lines = this.chosen();
+    this.stepTo(one(`#L${lines ? lines.start + by : this.firstInView()}`), "nearest");
+  }
+
+  stepRun(by) {
+    const here = this.chosen()?.start ?? this.firstInView() - 1;
+    const starts = all(".by a", this.code).map((link) => link.closest(".row"));
+    const ahead = starts.filter((row) => (this.numberOf(row) - here) * by > 0);
+    this.stepTo(ahead.at(by > 0 ? 0 : -1), "center");
+  }
+
+  stepTo(row, block) {
+    if (!row) return;
+    const number = this.numberOf(row);
+    this.choose(number, number, { replaces: this.chosen() !== null });
+    row.scrollIntoView({ block });
+  }
+
+  // Tracing lines through the commits that moved them is slow, so the gutter gets those afterwards.
+  async followMoves() {
+    const link = one("#follow-moves");
+    if (!link) return;
+    const offer = link.textContent;
+    link.textContent = "Looking for the writers of lines that were moved…";
+    try {
+      this.takeWriters(await fetchPage(link.href));
+    } catch {
+      link.textContent = offer;
+    }
+  }
+
+  takeWriters(page) {
+    const traced = all("#code .row", page);
+    const rows = [...this.code.children];
+    const textOf = (some) => some.map((row) => row.lastChild.textContent).join("\n");
+    if (textOf(traced) !== textOf(rows)) throw new Error("The file has changed meanwhile.");
+    traced.forEach((row, index) => {
+      const shown = rows[index];
+      shown.className = row.className;
+      if (!shown.firstChild.isEqualNode(row.firstChild)) shown.firstChild.replaceWith(row.firstChild);
+    });
+    one("#writers").replaceWith(one("#writers", page));
+    this.markRows();
+  }
+}
+
+listenToKeys();
+offerThemes();
+offerCopying();
+if (one("#code")) {
+  new FileView(one("#code"), one("#reasons"));
+} else if (one(".outline")) {
+  stepThrough(".prompt");
+  followInOutline();
+} else {
+  stepThrough("[data-rows] > li > a:first-child, [data-rows] .chat-line > a, .changed > summary");
+}

@@ -1,0 +1,65 @@
+"""Messages, grouped so that what was said stands out and the work between is folded."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Literal, NamedTuple, TypeAlias
+
+from cursor_chat_history.store import ShownMessage
+
+Kind: TypeAlias = Literal["said", "edits", "steps", "subagent"]
+
+_TOOLS_NAMED = 4
+
+
+class Block(NamedTuple):
+    kind: Kind
+    messages: list[ShownMessage]
+    inner: "list[Block]"
+    """A subagent's messages, grouped in the same way."""
+
+    @property
+    def numbers(self) -> list[int]:
+        return [message.number for message in self.messages]
+
+    @property
+    def is_undone(self) -> bool:
+        return all(message.undone for message in self.messages)
+
+
+def blocks_of(messages: Sequence[ShownMessage]) -> list[Block]:
+    blocks = []
+    for is_delegated, group in groupby(messages, key=lambda message: message.subagent is not None):
+        if is_delegated:
+            blocks += _by_subagent(list(group))
+        else:
+            blocks += _by_kind(list(group))
+    return blocks
+
+
+def tool_summary(messages: Sequence[ShownMessage]) -> str:
+    """Say what a fold holds, as in "Read ×3, Bash, thinking"."""
+    counts = Counter(message.tool or message.role for message in messages)
+    named = [name if count == 1 else f"{name} ×{count}" for name, count in counts.most_common(_TOOLS_NAMED)]
+    if len(counts) > _TOOLS_NAMED:
+        named.append("…")
+    return ", ".join(named)
+
+
+def _by_subagent(messages: list[ShownMessage]) -> list[Block]:
+    """Subagents that ran side by side have their messages mixed. Each gets a block of its own."""
+    threads: dict[str | None, list[ShownMessage]] = {}
+    for message in messages:
+        threads.setdefault(message.subagent, []).append(message)
+    return [Block("subagent", thread, _by_kind(thread)) for thread in threads.values()]
+
+
+def _by_kind(messages: list[ShownMessage]) -> list[Block]:
+    groups = groupby(messages, key=lambda message: (_kind_of(message), message.undone))
+    return [Block(kind, list(group), []) for (kind, _), group in groups]
+
+
+def _kind_of(message: ShownMessage) -> Kind:
+    if message.edits:
+        return "edits"
+    return "said" if message.role in ("user", "assistant") else "steps"

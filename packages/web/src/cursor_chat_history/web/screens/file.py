@@ -1,0 +1,97 @@
+"""A file's code, with who wrote each run of lines."""
+
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+from starlette.responses import Response
+
+from cursor_chat_history.linker.viewing import Run, ShownFile
+from cursor_chat_history.store import NotFoundError
+from cursor_chat_history.store.overviews import Label, labels_of
+from cursor_chat_history.web.rendering.highlighting import highlight_file
+from cursor_chat_history.web.screens.lines import reasons_for
+from cursor_chat_history.web.screens.visit import Visit
+
+_LINES_IN_A_PART = 4000
+_CONVERSATIONS = 10
+
+
+class Writer(NamedTuple):
+    label: Label
+    lines: int
+    longest_run: Run
+
+
+def show(visit: Visit) -> Response:
+    if visit.revision:
+        file = visit.viewer.file(visit.project, visit.named("path"), visit.revision)
+    else:
+        file = visit.viewer.file_or_last_version(visit.project, visit.named("path"))
+        if file.revision:
+            return _work_on(visit, file, "missing")
+    content = visit.viewer.content(file)
+    if content.kind == "text" and content.lines:
+        return _code(visit, file, content.lines)
+    if file.revision:
+        return visit.problem("Nothing to show", f"{file.path} had no lines of text in that commit.", 200)
+    return _work_on(visit, file, "empty" if content.kind == "text" else content.kind)
+
+
+def show_work(visit: Visit) -> Response:
+    """List every conversation that worked on a file, as `why FILE` does."""
+    file = visit.viewer.file_or_last_version(visit.project, visit.named("path"))
+    return _work_on(visit, file, "missing" if file.revision else visit.viewer.content(file).kind)
+
+
+def _code(visit: Visit, file: ShownFile, texts: list[str]) -> Response:
+    start, end = _part_around(visit.lines[0] if visit.lines else visit.number("from") or 1, file, texts)
+    follows_moves = visit.text("moves") == "followed"
+    # Both mostly wait for git, and the code is highlighted meanwhile.
+    with ThreadPoolExecutor() as pool:
+        finding = pool.submit(visit.viewer.runs, file, texts, start, end, follows_moves=follows_moves)
+        explaining = pool.submit(reasons_for, visit, file, texts)
+        code = highlight_file(file.path, texts[start - 1 : end])
+    runs = finding.result()
+    labels = labels_of(visit.history.store, {run.conversation_id for run in runs if run.conversation_id})
+    return visit.page(
+        "file.html",
+        file=file,
+        commit=visit.viewer.commit(file.project, file.revision) if file.revision else None,
+        code=code,
+        start=start,
+        end=end,
+        length=len(texts),
+        runs=runs,
+        labels=labels,
+        writers=_writers(runs, labels),
+        follows_moves=follows_moves,
+        reasons=explaining.result(),
+    )
+
+
+def _part_around(number: int, file: ShownFile, texts: list[str]) -> tuple[int, int]:
+    if number > len(texts):
+        raise NotFoundError(f"{file.path} has no line {number:,}: it ends at line {len(texts):,}.")
+    skipped = (number - 1) // _LINES_IN_A_PART * _LINES_IN_A_PART
+    return skipped + 1, min(skipped + _LINES_IN_A_PART, len(texts))
+
+
+def _writers(runs: list[Run], labels: dict[str, Label]) -> list[Writer]:
+    """The one with the most lines comes first."""
+    counts: Counter[str] = Counter()
+    longest = {}
+    for run in sorted(runs, key=lambda run: run.end - run.start):
+        if run.conversation_id and run.conversation_id in labels:
+            counts[run.conversation_id] += run.end - run.start + 1
+            longest[run.conversation_id] = run
+    return [Writer(labels[name], lines, longest[name]) for name, lines in counts.most_common()]
+
+
+def _work_on(visit: Visit, file: ShownFile, state: str) -> Response:
+    """`state` tells why the code is not shown. A link is not asked about, since `why` would follow it."""
+    limit = visit.number("limit") or _CONVERSATIONS
+    context = None
+    if state != "link":
+        context = visit.history.why_file(file.location, file.project.top, limit=limit).context
+    return visit.page("work.html", file=file, state=state, context=context, limit=limit)

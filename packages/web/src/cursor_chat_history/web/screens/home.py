@@ -1,0 +1,39 @@
+"""Projects, recent work, activity over time, and which folders have reasons."""
+
+from starlette.responses import Response
+
+from cursor_chat_history.linker.git import GitError
+from cursor_chat_history.linker.viewing import Folder, Project
+from cursor_chat_history.store import Filter
+from cursor_chat_history.store.overviews import activity_in, conversations_by_day
+from cursor_chat_history.web.rendering.chart import bars_of
+from cursor_chat_history.web.screens.visit import Visit
+
+_RECENT_CONVERSATIONS = 8
+_RECENT_PROJECTS = 6
+
+
+def show(visit: Visit) -> Response:
+    history = visit.history
+    recent = history.conversations(limit=_RECENT_CONVERSATIONS)
+    main = next((project for project in visit.projects if project.git_dir and project.exists), None)
+    if not recent.total_found:
+        return visit.page("no_history.html", sources=history.sources(), project=main)
+    listed = visit.projects if visit.text("projects") == "all" else visit.projects[:_RECENT_PROJECTS]
+    return visit.page(
+        "home.html",
+        recent=recent,
+        projects=[(project, activity_in(history.store, project.top, project.git_dir)) for project in listed],
+        project_count=len(visit.projects),
+        chart=bars_of(conversations_by_day(history.store, Filter())),
+        project=main,
+        folder=_top_folder(visit, main) if main else None,
+    )
+
+
+def _top_folder(visit: Visit, project: Project) -> Folder | None:
+    """One repository that git cannot read must not take the whole home page with it."""
+    try:
+        return visit.viewer.folder(project)
+    except GitError:
+        return None

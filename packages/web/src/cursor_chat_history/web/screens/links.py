@@ -1,0 +1,51 @@
+"""Correcting a commit's links."""
+
+from contextlib import suppress
+
+from starlette.responses import Response
+
+from cursor_chat_history.linker.viewing import Candidates
+from cursor_chat_history.store import (
+    AmbiguousError,
+    CommitConversations,
+    InvalidInputError,
+    NotFoundError,
+    Search,
+)
+from cursor_chat_history.store.overviews import Label, labels_of
+from cursor_chat_history.web.rendering import addresses
+from cursor_chat_history.web.screens.visit import Visit
+
+_OFFERED = 6
+
+
+def add(visit: Visit) -> Response:
+    history = visit.history
+    proposed = history.propose_link(visit.text("conversation"), visit.commit_hash, visit.site.folder)
+    return visit.go_to(addresses.commit(history.confirm_link(proposed).commit_hash))
+
+
+def remove(visit: Visit) -> Response:
+    pair, _ = visit.history.remove_link(visit.text("conversation"), visit.commit_hash, visit.site.folder)
+    return visit.go_to(addresses.commit(pair.commit_hash))
+
+
+def offered_conversations(visit: Visit, found: CommitConversations, candidates: Candidates) -> list[Label]:
+    """List some to link: those that the user looked for, or else those of the commit's time."""
+    wanted = visit.text("find").strip()
+    names = _matching(visit, wanted) if wanted else candidates.of_that_time
+    linked = {item.conversation.conversation_id for item in found.conversations}
+    names = [name for name in names if name not in linked][:_OFFERED]
+    labels = labels_of(visit.history.store, names)
+    return [labels[name] for name in names if name in labels]
+
+
+def _matching(visit: Visit, wanted: str) -> list[str]:
+    """Take it for an id and for words, since `added` could be either."""
+    names = []
+    with suppress(NotFoundError, AmbiguousError):
+        names.append(visit.history.outline(wanted).conversation_id)
+    with suppress(InvalidInputError):
+        results = visit.history.search(Search(wanted, near=visit.site.folder), limit=2 * _OFFERED)
+        names += [item.conversation_id for item in results.conversations]
+    return list(dict.fromkeys(names))

@@ -1,0 +1,116 @@
+"""One request, with what every screen needs to answer it."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from cursor_chat_history.linker import History
+from cursor_chat_history.linker.viewing import Project
+from cursor_chat_history.store import InvalidInputError, NotFoundError
+from cursor_chat_history.web.refreshing import Refresher, SyncState
+from cursor_chat_history.web.rendering.pages import render
+
+CanResume: TypeAlias = Callable[[str, str], bool]
+"""Takes an agent and a conversation's id, and tells whether the `resume` command works for it."""
+
+_NUMBER = re.compile(r"[1-9][0-9]{0,7}")
+_LINES = re.compile(rf"({_NUMBER.pattern})(?:-({_NUMBER.pattern}))?")
+_HASH = re.compile(r"[0-9a-f]{4,64}")
+_THEMES = ("light", "dark")
+
+
+@dataclass(frozen=True)
+class Site:
+    history: History
+    folder: str
+    """Where the user is."""
+    can_resume: CanResume
+    refresher: Refresher
+
+
+class Visit:
+    """All that comes from the request is parsed here."""
+
+    def __init__(self, site: Site, request: Request) -> None:
+        self.site = site
+        self.history = site.history
+        self.viewer = site.history.viewer()
+        self.sync: SyncState | None = None
+        self._request = request
+
+    def named(self, name: str) -> str:
+        """Give a part of the address's path."""
+        return str(self._request.path_params[name])
+
+    def text(self, name: str) -> str:
+        """Give a value from the query. Empty if there is none."""
+        return self._request.query_params.get(name, "")
+
+    def number(self, name: str) -> int | None:
+        given = self.text(name)
+        if not given:
+            return None
+        if not _NUMBER.fullmatch(given):
+            raise InvalidInputError(f"`{name}` must be a number, counted from 1.")
+        return int(given)
+
+    @cached_property
+    def lines(self) -> tuple[int, int] | None:
+        """The first and the last line that were chosen."""
+        given = self.text("line")
+        if not given:
+            return None
+        found = _LINES.fullmatch(given)
+        if not found:
+            raise InvalidInputError("Give a line as 12, or some lines as 12-20.")
+        ends = int(found[1]), int(found[2] or found[1])
+        return min(ends), max(ends)
+
+    @property
+    def revision(self) -> str | None:
+        return _hash(self.text("at")) if self.text("at") else None
+
+    @property
+    def commit_hash(self) -> str:
+        return _hash(self.named("commit"))
+
+    @cached_property
+    def projects(self) -> list[Project]:
+        return self.viewer.projects(self.site.folder)
+
+    @cached_property
+    def project(self) -> Project:
+        for project in self.projects:
+            if project.key == self.named("project") and project.exists:
+                return project
+        raise NotFoundError("No project has this address. It may have been moved, deleted or excluded.")
+
+    def page(self, template: str, status: int = 200, /, **values: object) -> Response:
+        theme = self._request.cookies.get("chat-history-theme")
+        html = render(
+            template,
+            standalone=False,
+            theme=theme if theme in _THEMES else None,
+            query=self.text("q"),
+            sync=self.sync,
+            **values,
+        )
+        return HTMLResponse(html, status)
+
+    def problem(self, heading: str, message: str, status: int) -> Response:
+        return self.page("problem.html", status, heading=heading, message=message)
+
+    def go_to(self, address: str) -> Response:
+        return RedirectResponse(address, status_code=303)
+
+
+def _hash(given: str) -> str:
+    """A name such as HEAD would mean another commit tomorrow, so an address takes none."""
+    if not _HASH.fullmatch(given):
+        raise NotFoundError("That is not a commit's hash.")
+    return given

@@ -27,17 +27,38 @@ class Folder(NamedTuple):
 
 def list_folder(listing: Listing, path: str) -> Folder:
     """`path` is empty for the project's top."""
-    prefix = f"{path}/" if path else ""
-    inside = [name for name in listing.paths() if name.startswith(prefix)]
-    if path and not inside:
+    entries = _entries(path, listing.paths(), _linked(listing))
+    if path and not entries:
         raise NotFoundError(f"{shortened(path, 200)} is not a folder with files that can be shown.")
-    git_dir = listing.project.git_dir
-    linked = linked_paths(listing.store, git_dir) if git_dir else set()
-    by_name: dict[str, list[str]] = {}
-    for file in inside:
-        by_name.setdefault(file.removeprefix(prefix).partition("/")[0], []).append(file)
-    entries = [_entry(prefix, name, files, linked) for name, files in by_name.items()]
     return Folder(path, sorted(entries, key=lambda entry: (not entry.is_folder, entry.name.casefold())))
+
+
+def largest_folders(listing: Listing, limit: int) -> list[Entry]:
+    """List them by path. One that holds most of the project is opened up, since alone it tells little."""
+    paths = listing.paths()
+    linked = _linked(listing)
+    found: list[Entry] = []
+    to_open: str | None = ""
+    while to_open is not None:
+        inside = [entry for entry in _entries(to_open, paths, linked) if entry.is_folder]
+        found += inside
+        to_open = next((entry.path for entry in inside if entry.files > len(paths) / 2), None)
+    largest = sorted(found, key=lambda entry: -entry.files)[:limit]
+    return sorted((entry._replace(name=entry.path) for entry in largest), key=lambda entry: entry.path)
+
+
+def _linked(listing: Listing) -> set[str]:
+    git_dir = listing.project.git_dir
+    return linked_paths(listing.store, git_dir) if git_dir else set()
+
+
+def _entries(folder: str, paths: list[str], linked: set[str]) -> list[Entry]:
+    prefix = f"{folder}/" if folder else ""
+    by_name: dict[str, list[str]] = {}
+    for path in sorted(paths):
+        if path.startswith(prefix):
+            by_name.setdefault(path.removeprefix(prefix).partition("/")[0], []).append(path)
+    return [_entry(prefix, name, files, linked) for name, files in by_name.items()]
 
 
 def _entry(prefix: str, name: str, files: list[str], linked: set[str]) -> Entry:

@@ -12,7 +12,7 @@ from cursor_chat_history.linker.questions.targets import Target, name_file
 from cursor_chat_history.linker.viewing.changes import Changes, read_changes
 from cursor_chat_history.linker.viewing.contents import Content, read_content
 from cursor_chat_history.linker.viewing.edit_fates import EditFate, EditName, edit_fates
-from cursor_chat_history.linker.viewing.folders import Folder, list_folder
+from cursor_chat_history.linker.viewing.folders import Entry, Folder, largest_folders, list_folder
 from cursor_chat_history.linker.viewing.listings import Listing, ShownFile
 from cursor_chat_history.linker.viewing.older_versions import explain_older_lines, last_version, place_before
 from cursor_chat_history.linker.viewing.origins import origins_of
@@ -77,6 +77,9 @@ class Viewer:
 
     def folder(self, project: Project, path: str = "", revision: str | None = None) -> Folder:
         return list_folder(self._listing(project, revision), path)
+
+    def largest_folders(self, project: Project, limit: int) -> list[Entry]:
+        return largest_folders(self._listing(project, None), limit)
 
     def file(self, project: Project, path: str, revision: str | None = None) -> ShownFile:
         """Raises `NotFoundError` unless the file may be shown."""

@@ -7,9 +7,8 @@ SPEAKERS = {
     "assistant": "The agent",
     "plan": "The plan",
     "thinking": "The agent’s thinking",
-    "notice": "Notice",
-    "tool": "Tool call",
 }
+ROLES = {"user": "Prompt", "assistant": "Reply", "thinking": "Thinking", "notice": "Notice", "tool": "Tool call"}
 EVIDENCE = {"commit": "made the commit", "lines": "same lines", "files": "same files", "manual": "by hand"}
 FATES = {
     "present": "It is in this checkout.",

@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from cursor_chat_history.linker.git import GitError
-from cursor_chat_history.linker.viewing import Folder, Project
+from cursor_chat_history.linker.viewing import Entry, Project
 from cursor_chat_history.store import Filter
 from cursor_chat_history.store.overviews import activity_in, conversations_by_day
 from cursor_chat_history.web.rendering.chart import bars_of
@@ -11,6 +11,7 @@ from cursor_chat_history.web.screens.visit import Visit
 
 _RECENT_CONVERSATIONS = 8
 _RECENT_PROJECTS = 6
+_FOLDERS = 12
 
 
 def show(visit: Visit) -> Response:
@@ -27,13 +28,13 @@ def show(visit: Visit) -> Response:
         project_count=len(visit.projects),
         chart=bars_of(conversations_by_day(history.store, Filter())),
         project=main,
-        folder=_top_folder(visit, main) if main else None,
+        folders=_folders_of(visit, main) if main else [],
     )
 
 
-def _top_folder(visit: Visit, project: Project) -> Folder | None:
+def _folders_of(visit: Visit, project: Project) -> list[Entry]:
     """One repository that git cannot read must not take the whole home page with it."""
     try:
-        return visit.viewer.folder(project)
+        return visit.viewer.largest_folders(project, _FOLDERS) or visit.viewer.folder(project).entries[:_FOLDERS]
     except GitError:
-        return None
+        return []

@@ -198,7 +198,7 @@ class FileView {
   }
 
   firstInView() {
-    const top = one(".top").offsetHeight;
+    const top = Math.max(one(".top").offsetHeight, one(".file-head").getBoundingClientRect().bottom);
     return this.numberOf([...this.code.children].find((row) => row.getBoundingClientRect().top >= top) ?? this.code.lastElementChild);
   }
 

@@ -180,4 +180,6 @@ def _add_writers(store: Store, commits: Sequence[str], files: list[FileDiff]) ->
             for index, line in enumerate(hunk.lines):
                 source = as_source(file.path, line.text)
                 if line.mark == "+" and is_distinctive(source):
-                    hunk.lines[index] = line._replace(written_by=writers.get((file.path, checksum_of(source))))
+                    hunk.lines[index] = line._replace(
+                        written_by=writers.get((file.path, checksum_of(source)))
+                    )

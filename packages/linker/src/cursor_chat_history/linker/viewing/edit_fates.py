@@ -102,7 +102,9 @@ class _EditFates(Fates):
             line=next(filter(None, numbers), None),
         )
 
-    def _fate_of_edit(self, edit: FileAction, path: str, *, is_merged: bool, is_committed: bool) -> Fate | None:
+    def _fate_of_edit(
+        self, edit: FileAction, path: str, *, is_merged: bool, is_committed: bool
+    ) -> Fate | None:
         share = _share_in_effect(edit, self._joined(f"{self._project.top}/{path}"))
         if share is None:
             return None

@@ -1,6 +1,11 @@
 """Summaries that stay small however much is stored: of projects, of files and of long conversations."""
 
-from cursor_chat_history.store.overviews.activity import Activity, activity_in, conversations_by_day, recent_folders
+from cursor_chat_history.store.overviews.activity import (
+    Activity,
+    activity_in,
+    conversations_by_day,
+    recent_folders,
+)
 from cursor_chat_history.store.overviews.files import (
     CommittedLines,
     committed_lines_of,

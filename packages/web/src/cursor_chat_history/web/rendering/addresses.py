@@ -32,7 +32,9 @@ def folder(project: Project, path: str = "", revision: str | None = None) -> str
     return _address(_in_project(project, "folder", path), at=revision)
 
 
-def file(project: Project, path: str, revision: str | None = None, lines: tuple[int, int] | None = None) -> str:
+def file(
+    project: Project, path: str, revision: str | None = None, lines: tuple[int, int] | None = None
+) -> str:
     page = _in_project(project, "file", path)
     if lines is None:
         return _address(page, at=revision)

@@ -62,7 +62,9 @@ def with_marks(text: str, matches: Sequence[tuple[int, int]]) -> Markup:
     for start, end in matches:
         if end > reached:  # two matches may overlap
             begin = max(start, reached)
-            html += Markup("{}<mark>{}</mark>").format(printable(text[reached:begin]), printable(text[begin:end]))
+            html += Markup("{}<mark>{}</mark>").format(
+                printable(text[reached:begin]), printable(text[begin:end])
+            )
             reached = end
     return html + printable(text[reached:])
 

@@ -8,14 +8,20 @@ SPEAKERS = {
     "plan": "The plan",
     "thinking": "The agent’s thinking",
 }
-ROLES = {"user": "Prompt", "assistant": "Reply", "thinking": "Thinking", "notice": "Notice", "tool": "Tool call"}
+ROLES = {
+    "user": "Prompt",
+    "assistant": "Reply",
+    "thinking": "Thinking",
+    "notice": "Notice",
+    "tool": "Tool call",
+}
 EVIDENCE = {"commit": "made the commit", "lines": "same lines", "files": "same files", "manual": "by hand"}
 FATES = {
     "present": "It is in this checkout.",
     "replaced": "It was committed, and has since been replaced.",
     "unmerged": "It was committed elsewhere, and is not in this checkout’s history.",
     "uncommitted": "It is not committed yet.",
-    "discarded": "It is neither in this checkout nor in any commit that we know.",
+    "discarded": "It is not in this checkout, nor in a commit that is linked to this conversation.",
 }
 STATUSES = {"A": "new", "D": "deleted", "R": "renamed"}
 WITHOUT_CODE = {

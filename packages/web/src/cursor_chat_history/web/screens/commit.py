@@ -20,7 +20,9 @@ def show(visit: Visit) -> Response:
     candidates = Candidates([], [])
     if project:
         candidates = visit.viewer.candidates(project, commit_hash)
-        with suppress(GitError):  # a partial clone may lack the files, and the reasons are still worth showing
+        with suppress(
+            GitError
+        ):  # a partial clone may lack the files, and the reasons are still worth showing
             changes = visit.viewer.changes_of_commit(project, commit_hash, only)
     shown = [item.conversation.conversation_id for item in (*found.conversations, *found.nearby)]
     labels = labels_of(visit.history.store, [*shown, *candidates.removed])

@@ -35,6 +35,8 @@ def show(visit: Visit) -> Response:
 def _folders_of(visit: Visit, project: Project) -> list[Entry]:
     """One repository that git cannot read must not take the whole home page with it."""
     try:
-        return visit.viewer.largest_folders(project, _FOLDERS) or visit.viewer.folder(project).entries[:_FOLDERS]
+        return (
+            visit.viewer.largest_folders(project, _FOLDERS) or visit.viewer.folder(project).entries[:_FOLDERS]
+        )
     except GitError:
         return []

@@ -40,7 +40,9 @@ def reasons_for(visit: Visit, file: ShownFile, texts: list[str]) -> Reasons | No
         end=end,
         is_cut=end < wanted_end,
         origins=context.lines or [],
-        conversations={item.conversation.conversation_id: item.conversation for item in context.conversations},
+        conversations={
+            item.conversation.conversation_id: item.conversation for item in context.conversations
+        },
         commits={item.commit.commit_hash: item for item in context.commits},
     )
 

@@ -1,0 +1,148 @@
+"""The real program serving a real history, a plain HTTP client for it, and a real browser."""
+
+import http.client
+import os
+import re
+import shutil
+import subprocess
+from dataclasses import dataclass
+from types import SimpleNamespace
+from urllib.parse import urlsplit
+
+import pytest
+
+from support.claude_chats import ClaudeChat, after
+from support.program import PROGRAM
+from support.syncing import eventually
+
+CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+NO_BROWSER = "The page was not tested in a browser: install Chromium and put it on PATH."
+
+FIRST_CART = """def total(items):
+    return sum(item.price * item.quantity for item in items)
+
+
+def describe(items):
+    return ", ".join(item.name for item in items)
+"""
+OLD_SUM = "    return sum(item.price * item.quantity for item in items)"
+NEW_SUM = "    lines = [round(item.price * item.quantity, 2) for item in items]\n    return sum(lines)"
+DISCOUNT = "\n\ndef discounted(amount):\n    return amount * MEMBER_DISCOUNT_RATE\n"
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if not CHROMIUM and "chromium" in item.fixturenames:
+            item.add_marker(pytest.mark.skip(NO_BROWSER))
+
+
+@dataclass
+class Served:
+    process: subprocess.Popen
+    url: str
+
+    def __post_init__(self):
+        self.host = urlsplit(self.url).netloc
+        self.origin = f"http://{self.host}"
+
+    def send(self, address, method="GET", **headers):
+        """One request exactly as given: no cookie is added, and no redirect is followed."""
+        connection = http.client.HTTPConnection(self.host, timeout=60)
+        try:
+            connection.request(method, address, headers=headers)
+            response = connection.getresponse()
+            return SimpleNamespace(
+                status=response.status, headers=response.headers, text=response.read().decode()
+            )
+        finally:
+            connection.close()
+
+    @property
+    def cookie(self):
+        token = re.search(r"token=([\w-]+)", self.url)[1]
+        return self.send(f"/?token={token}").headers["Set-Cookie"].partition(";")[0]
+
+    def get(self, address):
+        return self.send(address, Cookie=self.cookie)
+
+    def wait_for_sync(self):
+        eventually(lambda: 'role="status"' not in self.get("/").text)
+
+    @property
+    def project(self):
+        """The address of the current project."""
+        return re.search(r"/project/\w+", self.get("/").text)[0]
+
+
+@pytest.fixture
+def serve():
+    """Start `open`, or another command that serves the page. It is stopped when the test ends."""
+    processes = []
+
+    def start(*arguments, cwd=None, command=("open", "--no-browser"), waits=True):
+        process = subprocess.Popen(
+            [PROGRAM, *command, *map(str, arguments)], cwd=cwd, stdout=subprocess.PIPE, encoding="utf-8"
+        )
+        processes.append(process)
+        served = Served(process, process.stdout.readline().strip())
+        assert served.url.startswith("http://127.0.0.1:")
+        if waits:
+            served.wait_for_sync()
+        return served
+
+    yield start
+    for process in processes:
+        process.terminate()
+        process.communicate()
+
+
+@pytest.fixture(scope="module")
+def chromium(tmp_path_factory):
+    """For one module only: while Playwright runs, no other test in the process can use asyncio."""
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=6_000)
+    environment = {"HOME": str(tmp_path_factory.mktemp("browser")), "PATH": os.environ["PATH"]}
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, env=environment)
+
+
+@pytest.fixture
+def tab(chromium):
+    """The test fails if a script throws, or if the page's policy has to refuse something."""
+    faults = []
+    with chromium.new_context(viewport={"width": 1280, "height": 800}) as context:
+        tab = context.new_page()
+        tab.on("pageerror", faults.append)
+        tab.on("console", lambda message: "Security Policy" in message.text and faults.append(message.text))
+        yield tab
+    assert faults == []
+
+
+@pytest.fixture
+def shop(repo):
+    """A cart whose lines 2 and 3 one conversation wrote, and whose last function another did."""
+    first = repo.commit(
+        "Add the cart", {"src/cart.py": FIRST_CART, "docs/usage.md": "# Usage\n"}, at=after(days=-30)
+    )
+    rounding = ClaudeChat(repo.path).title("Invoices are a cent off")
+    rounding.prompt("Why are some invoices one cent off?")
+    rounding.say("The provider rounds **each line** first, so we must round each line before the sum too.")
+    rounding.shell("grep -rn round src", "nothing rounds yet")
+    rounding.edit("src/cart.py", OLD_SUM, NEW_SUM).finish("Done.")
+    rounded = FIRST_CART.replace(OLD_SUM, NEW_SUM)
+    rounding_commit = repo.commit("Round each line", {"src/cart.py": rounded}, at=after(minutes=10))
+    discount = ClaudeChat(repo.path, at=after(days=1)).title("A discount for members")
+    discount.prompt("Members should pay less.").edit("src/cart.py", "", DISCOUNT).finish("Added.")
+    discount_commit = repo.commit(
+        "Give members a discount", {"src/cart.py": rounded + DISCOUNT}, at=after(days=1, minutes=10)
+    )
+    return SimpleNamespace(
+        repo=repo,
+        path=repo.path,
+        first=first,
+        rounding=rounding,
+        rounding_commit=rounding_commit,
+        discount=discount,
+        discount_commit=discount_commit,
+    )

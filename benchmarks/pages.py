@@ -96,7 +96,8 @@ def time_files(pages: Pages, project: str, repo: Path) -> None:
 def time_each(pages: Pages, what: str, addresses: list[str]) -> None:
     """Visit each once, and so with nothing of it remembered."""
     times = sorted(map(pages.once_ms, addresses))
-    beside = f"{len(times)} pages; 95th percentile {times[len(times) * 95 // 100]:.0f} ms; slowest {times[-1]:.0f} ms"
+    nearly_slowest = times[len(times) * 95 // 100]
+    beside = f"{len(times)} pages; 95th percentile {nearly_slowest:.0f} ms; slowest {times[-1]:.0f} ms"
     report(what, statistics.median(times), "ms", beside)
 
 

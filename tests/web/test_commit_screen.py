@@ -13,7 +13,7 @@ def test_a_commit_shows_its_diff_its_reasons_and_the_evidence(shop, serve, tab):
     tab.goto(serve("HEAD~1", cwd=shop.path).url)
     expect(tab.locator("h1")).to_have_text("Round each line")
     expect(tab.locator(".diff .removed code")).to_contain_text("return sum(item.price")
-    expect(tab.locator(".diff .source-of")).to_have_text("Message 4 of Invoices are a cent off")
+    expect(tab.locator(".diff .source-of")).to_have_text("Invoices are a cent off, message 4")
     (item,) = run_json("why", "HEAD~1", cwd=shop.path)["conversations"]
     expect(tab.locator("#linked")).to_contain_text(item["link"]["explanation"])
     expect(tab.locator("#linked")).to_contain_text("so we must round each line before the sum too")

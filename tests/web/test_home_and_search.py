@@ -1,6 +1,7 @@
-import sqlite3
-from contextlib import closing
+import os
+import shutil
 
+import pytest
 from playwright.sync_api import expect
 
 from support.claude_chats import ClaudeChat, after
@@ -35,15 +36,28 @@ def test_with_no_history_home_says_what_to_do_and_a_reload_finds_the_first_chat(
     expect(tab.locator(".by a")).to_have_count(1)
 
 
-def test_a_first_sync_shows_its_progress_and_then_the_page(shop, serve, tab, home):
-    cursor = home / ".config/Cursor/User/globalStorage/state.vscdb"
-    cursor.parent.mkdir(parents=True)
-    with closing(sqlite3.connect(cursor)) as database:
-        database.execute("CREATE TABLE cursorDiskKV (key TEXT, value BLOB)")
-        database.execute("BEGIN EXCLUSIVE")  # the sync has to wait here
+@pytest.mark.skipif(os.name == "nt", reason="it needs a shell script")
+def test_a_first_sync_shows_its_progress_and_then_the_page(shop, serve, tab, tmp_path, monkeypatch):
+    go_on = tmp_path / "go-on"
+    slow_git = tmp_path / "bin/git"
+    slow_git.parent.mkdir()
+    wait = f"""case "$*" in *" diff-tree "*) until [ -e {go_on} ]; do sleep 0.1; done;; esac"""
+    slow_git.write_text(f'#!/bin/sh\n{wait}\nexec {shutil.which("git")} "$@"\n')
+    slow_git.chmod(0o755)
+    monkeypatch.setenv("PATH", str(slow_git.parent), prepend=os.pathsep)
+    try:
         tab.goto(serve(cwd=shop.path, waits=False).url)
         expect(tab.locator("h1")).to_have_text("Reading your history")
-        expect(tab.locator("progress")).to_be_visible()
+        expect(tab.locator("#step")).to_contain_text("shop")
+    finally:
+        go_on.touch()
+    expect(tab.locator(".chat-line")).to_have_count(2)
+
+
+def test_a_first_sync_in_another_process_is_not_taken_for_an_empty_history(shop, serve, tab, store):
+    with store.lock("sync"):
+        tab.goto(serve(cwd=shop.path, waits=False).url)
+        expect(tab.locator("main")).to_contain_text("Another process is at work")
     expect(tab.locator(".chat-line")).to_have_count(2)
 
 

@@ -25,7 +25,7 @@ HOSTILE = f"""payload {TAGS} </textarea></title><script>alert(3)</script> {{{{ 7
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows allows no such file name")
 def test_hostile_text_stays_text_on_every_screen(repo, serve, tab):
-    name = f"{TAGS} #?%41\n\u202e.html"
+    name = f"{TAGS} #?%41\t\\\u202e.html"
     chat = ClaudeChat(repo.path).title(TAGS).prompt(HOSTILE).say(f"We need it because {HOSTILE}")
     chat.shell(HOSTILE, HOSTILE).tool(TAGS, {}).make(name, HOSTILE + "\u202e\n").finish(HOSTILE)
     commit = repo.commit(f"{TAGS}\n\n{HOSTILE}", at=after(minutes=5))

@@ -21,7 +21,7 @@ class SyncState(NamedTuple):
     step: Step | None
     """What a sync is doing now. None if none is running."""
     is_first: bool
-    """The store had no conversation when it began, so there is nothing to show yet."""
+    """A sync, ours or another process's, is filling a store that had no conversation."""
     freshness: Freshness
 
 
@@ -68,7 +68,8 @@ class Refresher:
         except Exception as error:
             log_fault("refreshing the page", error)
             freshness = Freshness(problems=[f"The sync failed ({type(error).__name__})."])
-        self._state = SyncState(None, is_first=False, freshness=freshness)
+        is_left_to_another = not freshness.is_complete and not freshness.problems
+        self._state = SyncState(None, self._state.is_first and is_left_to_another, freshness)
 
     def _note_progress(self, name: str, done: int, total: int | None) -> None:
         if self._is_stopped:

@@ -73,8 +73,9 @@ class Listing:
         if self.project.git_dir is None:
             return set()
         command = ("ls-tree", "-rz", "--name-only", self.revision) if self.revision else ("ls-files", "-z")
-        # A name that is not UTF-8 can be neither put in an address nor looked up in the store.
-        return {name for name in self.project.git.names(*command) if name == storable(name)}
+        # `why` cannot be asked about a name that is not UTF-8, or that holds a line feed.
+        names = self.project.git.names(*command)
+        return {name for name in names if name == storable(name) and "\n" not in name}
 
     @cached_property
     def _written(self) -> set[str]:

@@ -108,7 +108,8 @@ def _cut(line: str) -> str:
 
 @cache
 def _class_of(kind: _TokenType) -> str | None:
-    return next((css_class for family, css_class in _CLASSES if kind in family), None)
+    """A kind is a tuple, which begins with that of its family."""
+    return next((css_class for family, css_class in _CLASSES if kind[: len(family)] == family), None)
 
 
 @lru_cache(maxsize=1024)

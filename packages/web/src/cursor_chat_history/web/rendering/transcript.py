@@ -38,7 +38,7 @@ def blocks_of(messages: Sequence[ShownMessage]) -> list[Block]:
 
 
 def tool_summary(messages: Sequence[ShownMessage]) -> str:
-    """Say what a fold holds, as in "Read ×3, Bash, thinking"."""
+    """Say what a fold holds: its commonest tools, each with its count."""
     counts = Counter(message.tool or message.role for message in messages)
     named = [name if count == 1 else f"{name} ×{count}" for name, count in counts.most_common(_TOOLS_NAMED)]
     if len(counts) > _TOOLS_NAMED:

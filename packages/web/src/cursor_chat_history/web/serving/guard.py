@@ -33,7 +33,6 @@ class Guard:
         self.token = secrets.token_urlsafe(_TOKEN_BYTES)
         self._app = app
         self._tickets: list[str] = []
-        self._port = port
         ending = "" if port == _HTTP_PORT else f":{port}"
         self._hosts = (f"127.0.0.1{ending}", f"localhost{ending}")
         self._cookie = f"chat-history-{port}"  # cookies know no ports
@@ -58,7 +57,7 @@ class Guard:
         host = request.headers.get("host")
         if host not in self._hosts:
             return _refusal(
-                f"This page answers only at {self._hosts[0]}. To forward it, use port {self._port} at both ends."
+                f"This page answers only at {self._hosts[0]}. A tunnel needs that port at both ends."
             )
         is_reading = request.method in ("GET", "HEAD")
         if not is_reading and request.headers.get("origin") != f"http://{host}":

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from starlette.applications import Starlette
-from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -20,16 +19,16 @@ Screen: TypeAlias = Callable[[Visit], Response]
 _PAGES: dict[str, Screen] = {
     "/": home.show,
     "/search": search.show,
-    "/conversation/{conversation:any}": conversation.show,
+    "/conversation/{conversation:path}": conversation.show,
     "/commit/{commit}": commit.show,
-    "/project/{project}/folder/{path:any}": folder.show,
-    "/project/{project}/file/{path:any}": file.show,
-    "/project/{project}/work/{path:any}": file.show_work,
+    "/project/{project}/folder/{path:path}": folder.show,
+    "/project/{project}/file/{path:path}": file.show,
+    "/project/{project}/work/{path:path}": file.show_work,
 }
 # These go on from a page that is open, so they wait for no sync.
 _STEPS: dict[str, Screen] = {
-    "/project/{project}/reasons/{path:any}": lines.show_reasons,
-    "/project/{project}/before/{path:any}": lines.step_back,
+    "/project/{project}/reasons/{path:path}": lines.show_reasons,
+    "/project/{project}/before/{path:path}": lines.step_back,
 }
 _CHANGES: dict[str, Screen] = {
     "/commit/{commit}/link": links.add,
@@ -38,12 +37,7 @@ _CHANGES: dict[str, Screen] = {
 _STATIC_TYPES = {"page.css": "text/css", "page.js": "text/javascript", "icon.svg": "image/svg+xml"}
 
 
-class _AnyText(PathConvertor):
-    regex = r"[\s\S]*"  # a file's name may hold a line feed
-
-
 def application(site: Site) -> Starlette:
-    register_url_convertor("any", _AnyText())
     return Starlette(
         routes=[
             *(_static_route(name, media_type) for name, media_type in _STATIC_TYPES.items()),

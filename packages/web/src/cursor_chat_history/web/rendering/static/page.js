@@ -257,6 +257,7 @@ if (one("#code")) {
 } else if (one(".outline")) {
   stepThrough(".prompt");
   followInOutline();
+  if (!location.hash) one(".chosen")?.scrollIntoView();
 } else {
   stepThrough("[data-rows] > li > a:first-child, [data-rows] .chat-line > a, .changed > summary");
 }

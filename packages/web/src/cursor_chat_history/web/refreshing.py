@@ -1,6 +1,7 @@
 """Keeping the store fresh while the page is served, without holding a page up for long."""
 
 import threading
+import time
 from typing import NamedTuple
 
 from cursor_chat_history.linker import Freshness, History
@@ -37,19 +38,17 @@ class Refresher:
         self._folder = folder
         self._starting = threading.Lock()
         self._worker: threading.Thread | None = None
+        self._patient_until = 0.0
         self._is_stopped = False
         self._state = SyncState(None, is_first=False, freshness=Freshness(is_complete=True))
 
     def catch_up(self) -> SyncState:
-        """Read what is new. Only the request that starts a sync waits for it, and only for a moment."""
+        """Read what is new. A sync holds requests up only in its first moments."""
         with self._starting:
-            if self._worker and self._worker.is_alive():
-                return self._state
-            is_first = not self._history.totals()["conversations"]
-            self._state = self._state._replace(step=Step("Looking for history", 0, None), is_first=is_first)
-            self._worker = worker = threading.Thread(target=self._work, daemon=True)
-            worker.start()
-        worker.join(_FIRST_PATIENCE_SECONDS if is_first else _PATIENCE_SECONDS)
+            if not (self._worker and self._worker.is_alive()):
+                self._worker = self._start()
+            worker = self._worker
+        worker.join(max(0, self._patient_until - time.monotonic()))
         return self._state
 
     def stop(self) -> None:
@@ -57,6 +56,14 @@ class Refresher:
         self._is_stopped = True
         if self._worker:
             self._worker.join(_FIRST_PATIENCE_SECONDS)
+
+    def _start(self) -> threading.Thread:
+        is_first = not self._history.totals()["conversations"]
+        self._state = self._state._replace(step=Step("Looking for history", 0, None), is_first=is_first)
+        self._patient_until = time.monotonic() + (_FIRST_PATIENCE_SECONDS if is_first else _PATIENCE_SECONDS)
+        worker = threading.Thread(target=self._work, daemon=True)
+        worker.start()
+        return worker
 
     def _work(self) -> None:
         try:

@@ -34,6 +34,7 @@ PROGRAM = shutil.which("cursor-chat-history-mcp", path=sysconfig.get_path("scrip
 RUNS = 7
 FILE_LINES = 2000
 FILES_EACH_WAY = 2
+MERGES = 100
 LONG_MESSAGES = 70_000
 MESSAGES_IN_A_TURN = 7
 SEARCHES = ("shadow branch", "test", "why did we stop using go-git for checkout")
@@ -111,6 +112,8 @@ def time_other_pages(pages: Pages, project: str, corpus: Corpus) -> None:
     ids = [conversation["conversationId"] for conversation in listed["conversations"]]
     time_each(pages, "Each conversation", [f"/conversation/{name}" for name in ids])
     time_each(pages, "Each labelled commit", [f"/commit/{commit}" for commit in sorted(corpus.labels)])
+    merges = git(corpus.repo, "rev-list", "--merges", "--first-parent", f"-{MERGES}", "HEAD").split()
+    time_each(pages, "Each of the last pull requests", [f"/commit/{merge}" for merge in merges])
 
 
 def write_long_conversation(corpus: Corpus) -> str:

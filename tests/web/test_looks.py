@@ -27,6 +27,7 @@ def screens(shop, served):
         "/search?q=round",
         f"/conversation/{shop.rounding.id}?message=4",
         f"/commit/{shop.rounding_commit}?find=members",
+        f"{project}/range?range={shop.first}..HEAD",
         f"{project}/folder/",
         f"{project}/file/src/cart.py?line=2&at={shop.discount_commit}",
         f"{project}/work/src/cart.py",

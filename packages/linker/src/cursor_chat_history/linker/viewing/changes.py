@@ -7,11 +7,11 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.git.diffs import unquoted
+from cursor_chat_history.linker.viewing.diff_writers import DiffWriters, Writer
 from cursor_chat_history.linker.viewing.listings import ignored_among, not_excluded
 from cursor_chat_history.linker.viewing.projects import Project
 from cursor_chat_history.store import NotFoundError, Store
-from cursor_chat_history.store.links import LinkedLines, lines_of_commit
-from cursor_chat_history.store.text import as_source, checksum_of, is_distinctive, shortened
+from cursor_chat_history.store.text import shortened
 
 Omission: TypeAlias = Literal["binary", "withheld", "long"]
 
@@ -28,8 +28,7 @@ class DiffLine(NamedTuple):
     text: str
     old_number: int | None
     new_number: int | None
-    written_by: LinkedLines | None = None
-    """Known only for a line that is distinctive, unlike `}`."""
+    written_by: Writer | None = None
 
 
 class DiffHunk(NamedTuple):
@@ -71,7 +70,7 @@ def read_changes(
     _withhold(store, project, files)
     shown = _fitting(files, _LINES_ON_A_PAGE if only is None else _LINES_OF_ONE_FILE)
     _add_hunks(git, sides, shown)
-    _add_writers(store, commits, shown)
+    _add_writers(DiffWriters(store, project, commits, {file.path for file in shown}), shown)
     return Changes(base, tip, files)
 
 
@@ -168,18 +167,9 @@ def _numbered(rows: list[str], old_number: int, new_number: int) -> Iterator[Dif
             new_number += 1
 
 
-def _add_writers(store: Store, commits: Sequence[str], files: list[FileDiff]) -> None:
-    writers = {
-        (written.path, checksum): written
-        for commit_hash in commits
-        for written in lines_of_commit(store, commit_hash)
-        for checksum in written.checksums
-    }
+def _add_writers(writers: DiffWriters, files: list[FileDiff]) -> None:
     for file in files:
         for hunk in file.hunks:
             for index, line in enumerate(hunk.lines):
-                source = as_source(file.path, line.text)
-                if line.mark == "+" and is_distinctive(source):
-                    hunk.lines[index] = line._replace(
-                        written_by=writers.get((file.path, checksum_of(source)))
-                    )
+                if line.mark == "+":
+                    hunk.lines[index] = line._replace(written_by=writers.of(file.path, line.text))

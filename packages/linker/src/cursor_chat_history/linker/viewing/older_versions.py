@@ -9,22 +9,29 @@ from cursor_chat_history.linker.viewing.listings import ShownFile
 from cursor_chat_history.linker.viewing.origins import origins_of
 from cursor_chat_history.linker.viewing.projects import Project
 from cursor_chat_history.store import Store
-from cursor_chat_history.store.answers import FileContext
+from cursor_chat_history.store.answers import FileContext, FileConversation
 from cursor_chat_history.store.links import Involvement, file_conversation
+from cursor_chat_history.store.sharing import shared_row
 from cursor_chat_history.store.text import storable
 
 
 def explain_older_lines(store: Store, file: ShownFile, texts: list[str], start: int, end: int) -> FileContext:
     """Answer as `why` does for lines on disk."""
-    origins = line_origins(store, origins_of(store, file, texts, start, end), texts, start, end)
-    named = [name for origin in origins for name in (origin.commit_hash, *(origin.carried_by or ()))]
+    origins = origins_of(store, file, texts, start, end)
+    explained = line_origins(store, origins, texts, start, end)
+    named = [name for origin in explained for name in (origin.commit_hash, *(origin.carried_by or ()))]
     commits = described_commits(store, file.project.checkout, list(dict.fromkeys(filter(None, named))))
-    ids = [origin.conversation_id for origin in origins if origin.conversation_id]
+    ids = [origin.conversation_id for origin in explained if origin.conversation_id and not origin.shared_by]
     ids += [name for commit in commits.values() for name in commit.conversation_ids]
     conversations = [file_conversation(store, Involvement(name)) for name in dict.fromkeys(ids)]
+    shared = {origin.shared.conversation_id: origin.shared for origin in origins.values() if origin.shared}
+    for part in shared.values():
+        conversations.append(
+            FileConversation(conversation=shared_row([part]), relevance="direct", edited=True)
+        )
     return FileContext(
         file_path=file.path,
-        lines=origins,
+        lines=explained,
         conversations=conversations,
         commits=list(commits.values()),
         total_conversations=len(conversations),

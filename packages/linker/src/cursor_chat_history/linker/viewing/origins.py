@@ -1,14 +1,21 @@
 """Where a shown file's lines come from. It is `why`'s own code, fitted to many lines and older versions."""
 
+from collections.abc import Sequence
+from itertools import groupby
+
 from cursor_chat_history.linker.git.blame import BlamedLine, blame, blame_in
 from cursor_chat_history.linker.git.checkouts import Located
+from cursor_chat_history.linker.git.commands import Git
+from cursor_chat_history.linker.lines.shared import SharedWriters
 from cursor_chat_history.linker.lines.writers import LineWriters, Origin
 from cursor_chat_history.linker.viewing.listings import ShownFile
 from cursor_chat_history.store import InvalidInputError, Store
 from cursor_chat_history.store.links import FileName, match_file
+from cursor_chat_history.store.text import is_distinctive
 
 _NEIGHBOURS = 3
 """How far `why` looks on either side of a line."""
+_STEPS_OUTWARDS = sorted(range(-_NEIGHBOURS, _NEIGHBOURS + 1), key=abs)
 
 
 def origins_of(
@@ -37,19 +44,29 @@ class _ShownWriters(LineWriters):
         git_dir = file.project.git_dir
         path = file.path if git_dir else None
         match = match_file(store, FileName(file.location, file.location, git_dir, path, exists=True))
-        super().__init__(store, file.project.git if git_dir else None, match, path or file.location, texts)
+        git = file.project.git if git_dir else None
+        shared = SharedWriters.of(store, git, match.repository_key)
+        super().__init__(store, git, match, path or file.location, texts, shared)
         self._follows_moves = follows_moves
         self._is_on_disk = file.revision is None
 
-    def _trace(self, origins: dict[int, Origin]) -> None:
+    def origins(self, blamed: Sequence[BlamedLine]) -> dict[int, Origin]:
+        """Settle each line such as `}` again, as a question about it alone would, so that the two agree."""
+        origins = super().origins(blamed)
+        for _, group in groupby(blamed, key=lambda line: line.place and line.place.commit_hash):
+            run = list(group)
+            distinctive = {line.number for line in run if is_distinctive(self._source(line.text))}
+            for line in run:
+                if line.number not in distinctive:
+                    near = [line.number + step for step in _STEPS_OUTWARDS]
+                    nearest = [origins[number] for number in near if number in distinctive][:2]
+                    origins[line.number] = self._origin_of_plain(line, nearest)
+        return origins
+
+    def _trace(self, git: Git, origins: dict[int, Origin]) -> None:
         if self._follows_moves:
-            super()._trace(origins)
+            super()._trace(git, origins)
 
-    def _credit_rewriting(self, blamed: list[BlamedLine], origins: dict[int, Origin]) -> None:
+    def _credit_rewriting(self, git: Git, blamed: list[BlamedLine], origins: dict[int, Origin]) -> None:
         if self._follows_moves and self._is_on_disk:  # it blames the file on disk
-            super()._credit_rewriting(blamed, origins)
-
-    def _origin_of_plain(self, line: BlamedLine, in_run: dict[int, Origin]) -> Origin:
-        """Look only as far as a question about this one line does, so that the two agree."""
-        near = range(line.number - _NEIGHBOURS, line.number + _NEIGHBOURS + 1)
-        return super()._origin_of_plain(line, {number: in_run[number] for number in near if number in in_run})
+            super()._credit_rewriting(git, blamed, origins)

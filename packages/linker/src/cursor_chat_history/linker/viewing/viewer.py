@@ -2,10 +2,13 @@
 
 import os
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from cursor_chat_history.linker.git import commit_log
 from cursor_chat_history.linker.git.checkouts import Checkouts, real_path
+from cursor_chat_history.linker.git.commands import GitError
+from cursor_chat_history.linker.git.ranges import commits_in_range
 from cursor_chat_history.linker.questions.commits import described_commits, refuse_excluded, stored_commit
 from cursor_chat_history.linker.questions.functions import lines_of_definition
 from cursor_chat_history.linker.questions.targets import Target, name_file
@@ -102,7 +105,9 @@ class Viewer:
         self, file: ShownFile, texts: list[str], start: int, end: int, *, follows_moves: bool
     ) -> list[Run]:
         """Tell who wrote the lines. It is much quicker without following those that commits moved."""
-        return runs_of(origins_of(self._store, file, texts, start, end, follows_moves=follows_moves))
+        return runs_of(
+            self._store, origins_of(self._store, file, texts, start, end, follows_moves=follows_moves)
+        )
 
     def why_older_lines(self, file: ShownFile, texts: list[str], start: int, end: int) -> FileContext:
         return explain_older_lines(self._store, file, texts, start, end)
@@ -138,6 +143,19 @@ class Viewer:
         """Compare a commit with its first parent."""
         parents = project.git.text("rev-list", "-1", "--parents", commit_hash).split()[1:]
         return read_changes(self._store, project, next(iter(parents), None), commit_hash, [commit_hash], only)
+
+    def changes_of_range(self, project: Project, revisions: str, only: str | None = None) -> Changes | None:
+        """Compare a range's end with where it branched off, as a pull request does. None if it is empty."""
+        git = project.git
+        hashes = [commit.hash for commit in commits_in_range(git, revisions)]
+        if not hashes:
+            return None
+        tip = hashes[-1]
+        left = f"{tip}^" if revisions.endswith("^!") else revisions.partition("..")[0] or "HEAD"
+        base = None
+        with suppress(GitError, NotFoundError):  # the two sides may have no commit in common
+            base = git.text("merge-base", commit_log.resolve(git, left), tip)
+        return read_changes(self._store, project, base, tip, hashes, only)
 
     def candidates(self, project: Project, commit_hash: str) -> Candidates:
         repository = find_repository(self._store, project.checkout.git_dir)

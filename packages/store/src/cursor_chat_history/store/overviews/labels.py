@@ -15,13 +15,16 @@ class Label(NamedTuple):
     title: str | None
     agent: str
     updated_at: datetime
+    shared_by: str | None
+    """The teammate whose conversation it is, if its messages are not on this machine."""
 
 
 def labels_of(store: Database, conversation_ids: Collection[str]) -> dict[str, Label]:
     with read(store) as reading:
         labels = reading.each(
             Label,
-            """SELECT conversation_id, coalesce(title, work_title, first_message) AS title, agent, updated_at
+            """SELECT conversation_id, coalesce(title, work_title, first_message) AS title, agent, updated_at,
+                NULL AS shared_by
             FROM conversations
             WHERE conversation_id IN :ids""",
             ids=conversation_ids,

@@ -23,9 +23,16 @@ def commit(commit_hash: str, file: str | None = None) -> str:
     return _address(f"/commit/{commit_hash}", file=file)
 
 
-def link_change(action: str, commit_hash: str, conversation_id: str) -> str:
-    """`action` is `link` or `unlink`."""
-    return _address(f"/commit/{commit_hash}/{action}", conversation=conversation_id)
+def commit_range(project: Project, revisions: str = "", file: str | None = None) -> str:
+    return _address(f"/project/{project.key}/range", range=revisions, file=file)
+
+
+def link_change(
+    action: str, commit_hash: str, conversation_id: str, project: Project | None = None, revisions: str = ""
+) -> str:
+    """`action` is `link` or `unlink`. The project and the revisions name a range to come back to."""
+    fields = {"conversation": conversation_id, "project": project and project.key, "range": revisions}
+    return _address(f"/commit/{commit_hash}/{action}", **fields)
 
 
 def folder(project: Project, path: str = "", revision: str | None = None) -> str:

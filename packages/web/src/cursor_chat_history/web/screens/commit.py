@@ -6,13 +6,17 @@ from starlette.responses import Response
 
 from cursor_chat_history.linker.git import GitError
 from cursor_chat_history.linker.viewing import Candidates
+from cursor_chat_history.store.answers import RangeConversations
 from cursor_chat_history.store.overviews import labels_of
+from cursor_chat_history.web.screens import commit_range
 from cursor_chat_history.web.screens.links import offered_conversations
 from cursor_chat_history.web.screens.visit import Visit
 
 
 def show(visit: Visit) -> Response:
-    found = visit.history.why_commit(visit.commit_hash, visit.site.folder)
+    found = visit.history.why_revision(visit.commit_hash, visit.site.folder)
+    if isinstance(found, RangeConversations):
+        return commit_range.show_merge(visit, found)
     commit_hash = found.commit.commit_hash
     project = visit.viewer.project_with(found.commit, visit.site.folder)
     only = visit.text("file") or None
@@ -24,16 +28,13 @@ def show(visit: Visit) -> Response:
             GitError
         ):  # a partial clone may lack the files, and the reasons are still worth showing
             changes = visit.viewer.changes_of_commit(project, commit_hash, only)
-    shown = [item.conversation.conversation_id for item in (*found.conversations, *found.nearby)]
-    labels = labels_of(visit.history.store, [*shown, *candidates.removed])
     return visit.page(
         "commit.html",
         found=found,
         project=project,
         changes=changes,
         only=only,
-        labels=labels,
-        removed=[labels[name] for name in candidates.removed if name in labels],
+        removed=labels_of(visit.history.store, candidates.removed).values(),
         offered=offered_conversations(visit, found, candidates),
         wanted=visit.text("find"),
     )

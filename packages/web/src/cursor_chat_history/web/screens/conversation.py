@@ -34,5 +34,5 @@ def show(visit: Visit) -> Response:
         outline=outline_around(history.store, key, part.first if part else None, _PROMPTS_EACH_WAY),
         fates=visit.viewer.edit_fates(about.conversation_id, editing, visit.projects),
         short_id=history.short_id(about.conversation_id),
-        can_resume=visit.site.can_resume(about.agent, about.conversation_id),
+        can_resume=not about.imported and visit.site.can_resume(about.agent, about.conversation_id),
     )

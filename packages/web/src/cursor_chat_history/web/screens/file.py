@@ -8,7 +8,7 @@ from starlette.responses import Response
 
 from cursor_chat_history.linker.viewing import Run, ShownFile
 from cursor_chat_history.store import NotFoundError
-from cursor_chat_history.store.overviews import Label, labels_of
+from cursor_chat_history.store.overviews import Label
 from cursor_chat_history.web.rendering.highlighting import highlight_file
 from cursor_chat_history.web.screens.lines import reasons_for
 from cursor_chat_history.web.screens.visit import Visit
@@ -53,7 +53,6 @@ def _code(visit: Visit, file: ShownFile, texts: list[str]) -> Response:
         explaining = pool.submit(reasons_for, visit, file, texts)
         code = highlight_file(file.path, texts[start - 1 : end])
     runs = finding.result()
-    labels = labels_of(visit.history.store, {run.conversation_id for run in runs if run.conversation_id})
     return visit.page(
         "file.html",
         file=file,
@@ -63,8 +62,7 @@ def _code(visit: Visit, file: ShownFile, texts: list[str]) -> Response:
         end=end,
         length=len(texts),
         runs=runs,
-        labels=labels,
-        writers=_writers(runs, labels),
+        writers=_writers(runs),
         follows_moves=follows_moves,
         reasons=explaining.result(),
     )
@@ -77,15 +75,15 @@ def _part_around(number: int, file: ShownFile, texts: list[str]) -> tuple[int, i
     return skipped + 1, min(skipped + _LINES_IN_A_PART, len(texts))
 
 
-def _writers(runs: list[Run], labels: dict[str, Label]) -> list[Writer]:
+def _writers(runs: list[Run]) -> list[Writer]:
     """The one with the most lines comes first."""
-    counts: Counter[str] = Counter()
+    counts: Counter[Label] = Counter()
     longest = {}
     for run in sorted(runs, key=lambda run: run.end - run.start):
-        if run.conversation_id and run.conversation_id in labels:
-            counts[run.conversation_id] += run.end - run.start + 1
-            longest[run.conversation_id] = run
-    return [Writer(labels[name], lines, longest[name]) for name, lines in counts.most_common()]
+        if run.writer:
+            counts[run.writer] += run.end - run.start + 1
+            longest[run.writer] = run
+    return [Writer(label, lines, longest[label]) for label, lines in counts.most_common()]
 
 
 def _work_on(visit: Visit, file: ShownFile, state: str) -> Response:

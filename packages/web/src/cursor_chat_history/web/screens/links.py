@@ -22,12 +22,20 @@ _OFFERED = 6
 def add(visit: Visit) -> Response:
     history = visit.history
     proposed = history.propose_link(visit.text("conversation"), visit.commit_hash, visit.site.folder)
-    return visit.go_to(addresses.commit(history.confirm_link(proposed).commit_hash))
+    return _back(visit, history.confirm_link(proposed).commit_hash)
 
 
 def remove(visit: Visit) -> Response:
     pair, _ = visit.history.remove_link(visit.text("conversation"), visit.commit_hash, visit.site.folder)
-    return visit.go_to(addresses.commit(pair.commit_hash))
+    return _back(visit, pair.commit_hash)
+
+
+def _back(visit: Visit, commit_hash: str) -> Response:
+    """Return to the range where the change was made, or else to the commit."""
+    for project in visit.projects:
+        if project.key == visit.text("project"):
+            return visit.go_to(addresses.commit_range(project, visit.text("range")))
+    return visit.go_to(addresses.commit(commit_hash))
 
 
 def offered_conversations(visit: Visit, found: CommitConversations, candidates: Candidates) -> list[Label]:

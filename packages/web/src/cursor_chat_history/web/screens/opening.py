@@ -11,6 +11,9 @@ from cursor_chat_history.web.rendering import addresses
 def address_of(history: History, text: str, asked_in: str) -> str:
     """Take whatever `why` or `show` takes. As for `why`, a file comes before a commit of the same name."""
     target = Target.parse(text, asked_in)
+    if target.is_range:
+        history.why(target)  # so that a mistake is told at the terminal
+        return addresses.commit_range(history.viewer().projects(asked_in)[0], text)
     if target.may_be_commit:
         with suppress(NotFoundError):
             return addresses.commit(history.why_commit(text, target.folder).commit.commit_hash)

@@ -40,6 +40,7 @@ def _find(visit: Visit, asked: dict[str, str], offset: int) -> SearchResults | C
     only = Filter(
         project=_folder_of(visit, asked["project"]),
         agent=asked["agent"] or None,
+        branch=asked["branch"] or None,
         since=since,
         until=until,
     )

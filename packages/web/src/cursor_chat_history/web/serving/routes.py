@@ -11,7 +11,17 @@ from starlette.routing import Route
 from cursor_chat_history.store import AmbiguousError, HistoryError, InvalidInputError, NotFoundError
 from cursor_chat_history.store.disk import log_fault, log_path
 from cursor_chat_history.web.rendering.pages import static_text
-from cursor_chat_history.web.screens import commit, conversation, file, folder, home, lines, links, search
+from cursor_chat_history.web.screens import (
+    commit,
+    commit_range,
+    conversation,
+    file,
+    folder,
+    home,
+    lines,
+    links,
+    search,
+)
 from cursor_chat_history.web.screens.visit import Site, Visit
 
 Screen: TypeAlias = Callable[[Visit], Response]
@@ -21,6 +31,7 @@ _PAGES: dict[str, Screen] = {
     "/search": search.show,
     "/conversation/{conversation:path}": conversation.show,
     "/commit/{commit}": commit.show,
+    "/project/{project}/range": commit_range.show,
     "/project/{project}/folder/{path:path}": folder.show,
     "/project/{project}/file/{path:path}": file.show,
     "/project/{project}/work/{path:path}": file.show_work,

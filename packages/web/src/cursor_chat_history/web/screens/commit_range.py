@@ -1,0 +1,62 @@
+"""The diff of a branch, a pull request or a merge, with the conversations behind it."""
+
+from contextlib import suppress
+
+from starlette.responses import Response
+
+from cursor_chat_history.linker.git import GitError
+from cursor_chat_history.linker.viewing import Project
+from cursor_chat_history.store import (
+    LinkedCommit,
+    LinkedConversation,
+    NotFoundError,
+    commit_conversations,
+    conversation_commits,
+)
+from cursor_chat_history.store.answers import RangeConversation, RangeConversations
+from cursor_chat_history.web.screens.visit import Visit
+
+_UNEXPLAINED_WITH_GUESSES = 30
+
+
+def show(visit: Visit) -> Response:
+    found = visit.history.why_range(visit.text("range").strip(), visit.project.checkout.top)
+    return _page(visit, visit.project, found)
+
+
+def show_merge(visit: Visit, found: RangeConversations) -> Response:
+    project = visit.viewer.project_with(found.commit, visit.site.folder) if found.commit else None
+    if project is None:
+        raise NotFoundError("No project on this machine has that merge.")
+    return _page(visit, project, found)
+
+
+def _page(visit: Visit, project: Project, found: RangeConversations) -> Response:
+    only = visit.text("file") or None
+    changes = None
+    with suppress(GitError):  # a partial clone may lack the files
+        changes = visit.viewer.changes_of_range(project, found.range, only)
+    guessed = [commit.commit_hash for commit in found.unexplained[:_UNEXPLAINED_WITH_GUESSES]]
+    return visit.page(
+        "range.html",
+        found=found,
+        project=project,
+        changes=changes,
+        only=only,
+        links={item.conversation.conversation_id: _links_of(visit, item) for item in found.conversations},
+        nearby={commit_hash: _nearby(visit, commit_hash) for commit_hash in guessed},
+    )
+
+
+def _links_of(visit: Visit, item: RangeConversation) -> list[LinkedCommit]:
+    """List a conversation's links within the range, oldest first. A teammate's are not ours to correct."""
+    if item.conversation.shared_by:
+        return []
+    (result,) = conversation_commits(visit.history.store, item.conversation.conversation_id).results
+    return [linked for linked in reversed(result.commits) if linked.commit.commit_hash in item.commits]
+
+
+def _nearby(visit: Visit, commit_hash: str) -> list[LinkedConversation]:
+    with suppress(NotFoundError):  # a busy store could not record it
+        return commit_conversations(visit.history.store, commit_hash).nearby
+    return []

@@ -80,6 +80,17 @@ def test_long_output_goes_to_the_pager_and_matches_are_highlighted(shop):
     assert "\x1b[1;31mInvoices" in on_a_terminal("search", "invoice")
 
 
+def test_an_export_is_in_the_format_that_its_name_says_or_is_refused(shop, home):
+    run("export", "aaaa", "-o", home / "one.html")
+    assert (home / "one.html").read_text(encoding="utf-8").lower().startswith("<!doctype html>")
+    (home / "out").mkdir()
+    run("export", "--format", "html", "-o", home / "out")
+    assert [file.suffix for file in (home / "out").iterdir()] == [".html", ".html"]
+    assert "holds one conversation" in run("export", "-o", home / "all.html", check=False).stderr
+    assert "No format ends in .pdf" in run("export", "aaaa", "-o", home / "one.pdf", check=False).stderr
+    assert [file.name for file in home.glob("[ao]*.*")] == ["one.html"]
+
+
 def test_exports_in_each_format_keep_text_as_text_and_to_their_owner(shop, home):
     rows = list(csv.DictReader(io.StringIO(run("export", "--format", "csv", "--since", "2026-03-03").stdout)))
     assert [(row["role"], row["text"][:7]) for row in rows] == [("user", "'=cmd()")]
@@ -141,7 +152,9 @@ def test_the_doctor_says_where_it_looked_what_was_skipped_and_when_a_format_has_
 
 def test_the_demo_runs_the_pipeline_and_touches_nothing_of_the_users(home, monkeypatch):
     monkeypatch.setenv("CURSOR_LINKS_DB_PATH", str(home / "mine.sqlite"))
-    shown = run("demo").stdout
+    done = run("demo")
+    shown = done.stdout
+    assert "Warning" not in done.stderr
     assert "You asked" in shown
     assert "Declined e90b6a13" in shown
     assert "| bugfix | Fixed the mismatch" in shown

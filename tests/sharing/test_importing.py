@@ -87,15 +87,22 @@ def test_what_was_forgotten_on_either_machine_is_forgotten(team, desk):
     assert files_holding("walrus", laptop.store_file.parent) == []
 
 
-def test_an_exclusion_comes_along_unless_it_would_remove_more_here(team, desk):
+def test_an_exclusion_comes_along_and_a_likely_clone_is_pointed_out_and_kept(team, desk):
     desk.run("exclude", ".", "--yes")
-    fresh = team.machine("Author", folder="fresh")
-    fresh.run("import", desk.store_file)
-    assert fresh.json("exclude")["keptOut"] == [fresh.repo.path.as_posix()]
     busy = team.machine("Author", folder="busy")
     own = busy.chat().prompt("Only on this machine")
-    assert "Run `exclude`" in busy.run("import", desk.store_file).stderr
+    assert f"{busy.repo.path}. Run `exclude`" in " ".join(busy.run("import", desk.store_file).stderr.split())
+    assert busy.json("exclude")["keptOut"] == [desk.repo.path.as_posix()]
     assert ids(busy) == {own.id}
+
+
+def test_an_exclusion_that_would_remove_more_here_is_left_to_the_user(team, desk):
+    desk.run("exclude", ".", "--yes")
+    second = team.machine("Author", folder="second")
+    second.repo = desk.repo
+    own = second.chat().prompt("Only in this store")
+    assert desk.repo.path.as_posix() in second.json("import", desk.store_file)["notExcluded"]
+    assert ids(second) == {own.id}
 
 
 def test_a_chat_that_went_on_there_gets_its_new_messages_and_keeps_its_numbers(team, desk):

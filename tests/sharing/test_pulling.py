@@ -10,7 +10,7 @@ from support.code import CART, NEW, ROUNDED, rates
 from support.program import call_tools
 from support.syncing import files_holding
 
-PROBLEM = "Invoices are a cent off what the provider charges"
+REASON = "Fixed the rounding of each line."
 
 
 def squash(team, branch, hours=5):
@@ -54,7 +54,7 @@ def test_the_whole_way_from_a_chat_through_a_squash_to_a_fresh_clone(team, autho
     line = reader.line("cart.py:2")
     assert (line["conversationId"], line["commitHash"], line["sharedBy"]) == (chat.id, squashed, "Author")
     assert line["explanation"].startswith("This conversation wrote")
-    assert f"Author (#1): {PROBLEM}" in reader.run("why", "cart.py:2").stdout
+    assert f"The agent (#4): {REASON}" in reader.run("why", "cart.py:2").stdout
     assert reader.line("cart.py:1")["conversationId"] is None
     for target, expected in (
         ("HEAD", [other.id, chat.id]),
@@ -64,7 +64,7 @@ def test_the_whole_way_from_a_chat_through_a_squash_to_a_fresh_clone(team, autho
         found = reader.json("why", target)["conversations"]
         assert [item["conversation"]["conversationId"] for item in found] == expected
         assert all(item["reasons"] and item["conversation"]["sharedBy"] == "Author" for item in found)
-    assert PROBLEM in reader.run("why", "cart.py:2", "--history").stdout.partition("came to be")[2]
+    assert REASON in reader.run("why", "cart.py:2", "--history").stdout.partition("came to be")[2]
     assert "no conversation was found" not in reader.run("why", "tax.py").stdout
 
 
@@ -100,15 +100,15 @@ def test_a_line_that_was_removed_and_typed_again_is_not_the_old_conversations(re
 
 
 def test_search_and_the_tools_answer_from_them_in_this_project_only(reader):
-    shown = reader.run("search", "invoice").stdout
-    assert ("Shared by Author" in shown, PROBLEM in shown) == (True, True)
+    shown = reader.run("search", "rounded").stdout
+    assert ("Shared by Author" in shown, REASON in shown) == (True, True)
     (elsewhere := reader.home / "elsewhere").mkdir()
-    asked = ("search_conversations", {"query": "invoices"})
+    asked = ("search_conversations", {"query": "rounding"})
     at_line = ("get_file_context", {"filePath": str(reader.repo.path / "cart.py"), "startLine": 2})
     with reader.at_work():
         commit = ("get_commit_conversations", {"commitHash": "HEAD"})
         found, file, linked = call_tools(asked, at_line, commit, cwd=reader.repo.path)
-        assert "nvoices are" not in json.dumps(call_tools(asked, at_line, cwd=elsewhere))
+        assert "Fixed the rounding" not in json.dumps(call_tools(asked, at_line, cwd=elsewhere))
     assert found["shared"][0]["sharedBy"] == file["lines"][0]["sharedBy"] == "Author"
     assert linked["conversations"][0]["conversation"]["sharedBy"] == "Author"
     name = found["shared"][0]["conversationId"]

@@ -105,7 +105,7 @@ def test_only_commits_that_the_remote_has_and_that_were_asked_for_are_shared(aut
 def test_a_dropped_quote_stays_behind_in_later_pushes_too(team, author):
     chat, _ = author.round_the_cart()
     labels = author.json("share", "push", "--dry-run")["labels"]
-    (label,) = (label for label, text in labels.items() if text == PROBLEM)
+    (label,) = (label for label, text in labels.items() if text.startswith("Fixed the rounding"))
     done = author.run("share", "push", stdin=f"nonsense\n{label}\nyes\n")
     assert "'nonsense' is no quote" in done.stderr
     chat.at(after(hours=2)).edit("cart.py", "    return amount", "    return round(amount, provider_cents)")
@@ -116,8 +116,8 @@ def test_a_dropped_quote_stays_behind_in_later_pushes_too(team, author):
     )
     author.push()
     author.run("share", "push", "--yes")
-    assert "Each line needs rounding" in everything_on(team) or "Fixed the rounding" in everything_on(team)
-    assert PROBLEM not in everything_on(team)
+    assert "Each line needs rounding" in everything_on(team)
+    assert "Fixed the rounding" not in everything_on(team)
 
 
 def test_a_dropped_conversation_is_offered_again_only_on_request(team, author):

@@ -29,6 +29,8 @@ _EXTENSIONS = {
     "txt": "md",
     "json": "json",
     "csv": "csv",
+    "html": "html",
+    "htm": "html",
     "agent-trace": "jsonl",
     "jsonl": "jsonl",
 }
@@ -39,7 +41,7 @@ def export(
         str | None, Argument(metavar="[ID]", help="One conversation; otherwise all that pass the filters.")
     ] = None,
     format_: Annotated[
-        Literal["markdown", "md", "json", "csv", "agent-trace"] | None,
+        Literal["markdown", "md", "json", "csv", "html", "agent-trace"] | None,
         Option("--format", "-f", help="By default, from the output's extension, or else Markdown."),
     ] = None,
     output: Annotated[
@@ -54,16 +56,23 @@ def export(
     keywords: Keywords = None,
     as_json: AsJson = False,
 ) -> None:
-    """Export conversations as Markdown, JSON, CSV or Agent Trace records."""
+    """Export conversations as Markdown, JSON, CSV, HTML or Agent Trace records."""
     from cursor_chat_history.linker.export import write_export
 
     extension = "json" if as_json else _extension(format_, output)
+    is_for_folder = output is not None and output.is_dir()
+    if extension == "html" and not conversation_id and not is_for_folder:
+        raise InvalidInputError("An HTML file holds one conversation. Give its id, or a folder to --output.")
     only = options.filter_of(project, agent, when, since, until, file, keywords)
     with session.refreshed(waits=True) as history:
         ids = [history.outline(conversation_id).conversation_id] if conversation_id else history.ids(only)
 
         def render(chosen: Sequence[str]) -> Iterable[str]:
-            return history.export(chosen, extension)
+            if extension != "html":
+                return history.export(chosen, extension)
+            from cursor_chat_history.web import conversation_as_html
+
+            return (conversation_as_html(history, name) for name in chosen)
 
         if output is None:
             sys.stdout.reconfigure(newline="")  # type: ignore[union-attr]

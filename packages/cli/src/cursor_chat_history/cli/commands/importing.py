@@ -25,8 +25,8 @@ def import_(
         terminal.hint(f"No clone of {folder} was found. If you have one, run `sync` in it.")
     for folder in imported.not_excluded:
         terminal.warn(
-            f"{folder} is excluded on the other machine, but has more conversations on this one. "
-            "Run `exclude` on it if they must go too."
+            f"The other machine excludes a project that seems to be {folder}. "
+            "Run `exclude` on it if its conversations must go here too."
         )
     if as_json:
         terminal.print_json(

@@ -82,12 +82,12 @@ def demo(
 
 def _serve_demo(no_browser: bool, port: int, as_json: bool) -> None:
     from cursor_chat_history.cli.demo.history import CART, invent
-    from cursor_chat_history.cli.demo.tour import _scratch_home
+    from cursor_chat_history.cli.demo.scratch import scratch_home
     from cursor_chat_history.web.serving import address_of
 
     # The browser needs the user's own home and display, which the demo is about to hide.
     browser_environment = None if no_browser else dict(os.environ)
-    with _scratch_home() as home:
+    with scratch_home() as home:
         invent(home / "shop")
         shop = str(home / "shop")
         with session.refreshed(shop) as history:

@@ -1,16 +1,29 @@
-"""A small shop, and three conversations about it, stored the way Cursor and Claude Code store them."""
+"""A small shop, and a few conversations about it, stored the way Cursor and Claude Code store them."""
 
 import json
 import os
 import sqlite3
 import subprocess
+from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
 CART = "src/cart.py"
-_FIRST_DRAFT = "def total(items):\n    return sum(item.price * item.quantity for item in items)\n"
+_FIRST_DRAFT = """\
+def total(items):
+    return sum(item.price * item.quantity for item in items)
+
+
+def add(cart, product, quantity):
+    cart.items.append(Item(product.id, product.price, quantity))
+
+
+def checkout(cart, coupon):
+    amount = total(cart.items)
+    return provider.charge(amount)
+"""
 _SHIPPING = "src/shipping.py"
 
 
@@ -26,6 +39,18 @@ class _Chat:
     outcome: str
 
 
+_STOCK = _Chat(
+    "b41d07e5-63c9-4a28-8f17-0e5c9a3d72b8",
+    "Sold more than we had",
+    "Two people bought the last lamp yesterday. That must not happen again.",
+    "The stock was checked only at checkout, so both carts held it. I will reserve it when it is added.",
+    CART,
+    "    cart.items.append(Item(product.id, product.price, quantity))",
+    "    if not stock.reserve(product.id, quantity, minutes=15):\n"
+    "        raise SoldOut(product.name)\n"
+    "    cart.items.append(Item(product.id, product.price, quantity))",
+    "Items are now reserved for 15 minutes, because the provider's payment page expires after that.",
+)
 _ROUNDING = _Chat(
     "7c1e42d9-5b0a-4c57-9d3e-2f6a8b1c0e54",
     "Invoice totals off by a cent",
@@ -66,15 +91,13 @@ def invent(shop: Path) -> None:
     (shop / "src").mkdir(parents=True)
     _git(shop, start, "init", "-q")
     _commit(shop, start, "Add the cart", CART, _FIRST_DRAFT)
+    _save_as_claude_code(shop, _STOCK, start + timedelta(hours=2))
+    reserving = _FIRST_DRAFT.replace(_STOCK.old, _STOCK.new)
+    _commit(shop, start + timedelta(hours=3), "Reserve what is in a cart", CART, reserving)
     _save_as_cursor(shop, _ROUNDING, start + timedelta(hours=25))
     _save_as_claude_code(shop, _ABANDONED, start + timedelta(hours=25, minutes=10))
-    _commit(
-        shop,
-        start + timedelta(hours=26),
-        "Round each line",
-        CART,
-        _FIRST_DRAFT.replace(_ROUNDING.old, _ROUNDING.new),
-    )
+    rounding = reserving.replace(_ROUNDING.old, _ROUNDING.new)
+    _commit(shop, start + timedelta(hours=26), "Round each line", CART, rounding)
     _save_as_claude_code(shop, _FREE_SHIPPING, start + timedelta(hours=53))
     _commit(shop, start + timedelta(hours=54), "Ship large orders free", _SHIPPING, _FREE_SHIPPING.new + "\n")
 
@@ -91,6 +114,8 @@ def add_remote(shop: Path) -> Path:
 
 
 def clone(remote: Path, home: Path) -> Path:
+    """Set up a teammate, whose Cursor has no chats."""
+    _write_cursor_database({})
     _git(home, datetime.now().astimezone(), "clone", str(remote), "shop")
     return home / "shop"
 
@@ -129,6 +154,10 @@ def _save_as_cursor(shop: Path, chat: _Chat, start: datetime) -> None:
         "workspaceIdentifier": {"uri": shop.as_uri()},
         "fullConversationHeadersOnly": [{"bubbleId": str(n)} for n in range(len(bubbles))],
     }
+    _write_cursor_database(rows)
+
+
+def _write_cursor_database(rows: Mapping[str, object]) -> None:
     path = Path(os.environ["CURSOR_DB_PATH"])
     path.parent.mkdir(parents=True)
     with closing(sqlite3.connect(path)) as database, database:

@@ -26,6 +26,11 @@ class Clones:
                     return checkout
         return None
 
+    def namesakes(self, folder: str) -> list[str]:
+        """Find checkouts that may be clones by their place alone, for when no commit is known."""
+        places = dict.fromkeys(self._likely_places(folder))
+        return [place for place in places if (checkout := checkout_of(place)) and checkout.top == place]
+
     def _likely_places(self, folder: str) -> Iterator[str]:
         yield folder
         parts = folder.strip("/").split("/")

@@ -42,7 +42,7 @@ class Imported:
     """The other machine's repositories, each with its folder here."""
     without_clone: list[str] = field(default_factory=list)
     not_excluded: list[str] = field(default_factory=list)
-    """Folders that are excluded there, and have other conversations here."""
+    """Folders that are excluded there, and that have other conversations here or may be another project."""
 
 
 def import_file(store: Store, path: Path, current: Checkout | None, progress: Progress) -> Imported:
@@ -150,9 +150,12 @@ class _Importer:
         for project in excluded(other, "project"):
             folder = after_moves(project, moved)
             self.done.without_clone = [top for top in self.done.without_clone if top != project]
-            if folder in excluded(self._store, "project"):
-                continue
-            if conversations_under(self._store, folder):
-                self.done.not_excluded.append(folder)
-            else:
+            if not conversations_under(self._store, folder) and folder not in excluded(
+                self._store, "project"
+            ):
                 forget(self._store, "project", folder)
+            # The other store has no commits of a project that it excludes, so its clone is a guess.
+            candidates = dict.fromkeys([folder, *self._clones.namesakes(project)])
+            self.done.not_excluded += [
+                top for top in candidates if top not in excluded(self._store, "project")
+            ]

@@ -75,5 +75,14 @@ def test_renamed_binary_deleted_and_long_files_each_say_what_they_are(shop, serv
     )
     expect(tab.locator(".diff .added code")).to_have_text(["++ a", "@@ b"])
     tab.click("summary:has-text('prices.txt')")
-    tab.click("text=Show this file’s changes")
-    expect(tab.locator(".diff .added")).to_have_count(2000)
+    expect(tab.locator(".diff .added")).to_have_count(2002)
+
+
+def test_a_large_diff_comes_whole_as_it_is_scrolled_through(shop, serve, tab):
+    files = {f"part {n}.txt": "".join(f"<b>row {n}.{row}\n" for row in range(300)) for n in range(4)}
+    tab.goto(serve(shop.repo.commit("Add the parts", files), cwd=shop.path).url)
+    expect(tab.locator(".diff .added")).to_have_count(300)
+    tab.locator(".changed > summary").last.scroll_into_view_if_needed()
+    expect(tab.locator(".diff .added")).to_have_count(1200)
+    expect(tab.locator(".diff .added code").last).to_have_text("<b>row 3.299")
+    expect(tab.locator("text=Show this file’s changes")).to_have_count(0)

@@ -252,14 +252,15 @@ class History:
         found = conversation_commits(
             self.store, conversation_id, project=project, file=name, limit=limit, offset=offset, scope=scope
         )
-        fates = self._fates(folder)
+        listed = [result.conversation.conversation_id for result in found.results]
+        fates = FateFinder(self.store, checkout_of(folder), listed)
         for result in found.results:
             result.conversation.fate = fates.of(result.conversation.conversation_id)
         return found
 
     def fate_of(self, conversation_id: str, folder: str | None) -> "Fate | None":
         """Tell what became of a conversation's edits. None if it made none."""
-        return self._fates(folder).of(conversation_id)
+        return FateFinder(self.store, checkout_of(folder)).of(conversation_id)
 
     def viewer(self) -> "Viewer":
         """Give what a page needs beside the answers: whole files, diffs and folders."""
@@ -521,9 +522,6 @@ class History:
         return Sync(
             store=self.store, readers=self._readers, copies=self._copies, progress=progress, current=current
         )
-
-    def _fates(self, folder: str | None) -> FateFinder:
-        return FateFinder(self.store, checkout_of(folder))
 
     def _checked(self, only: Filter | None) -> Filter:
         """An agent that we know of and that has no history is not a mistake. Any other name is."""

@@ -16,7 +16,9 @@ from cursor_chat_history.store.repositories import followed_repositories
 class FateFinder:
     """It is the current one if the conversation worked in that repository, and otherwise its own."""
 
-    def __init__(self, store: Store, current: Checkout | None) -> None:
+    def __init__(self, store: Store, current: Checkout | None, expected: Collection[str] = ()) -> None:
+        """`expected` are the conversations that will be asked about. Knowing them saves runs of git."""
+        self._expected = [conversation_key(store, conversation_id) for conversation_id in expected]
         self._store = store
         self._current = current
         self._checkouts = {
@@ -38,4 +40,5 @@ class FateFinder:
             checkout = self._current
         if checkout not in self._fates:
             self._fates[checkout] = Fates(self._store, checkout)
+            self._fates[checkout].expect(self._expected)
         return self._fates[checkout].of(key, paths)

@@ -46,6 +46,12 @@ class Fates:
         self._in_history |= {commit_hash: commit_hash in found for commit_hash in unknown}
         return {commit_hash for commit_hash in hashes if self._in_history[commit_hash]}
 
+    def expect(self, conversation_keys: Iterable[int]) -> None:
+        """Ask git about the commits of all these at once, and not once for each."""
+        links = [link for key in conversation_keys for link in conversation_links(self._store, key)]
+        with suppress(GitError):
+            self.in_history({link.commit_hash for link in links})
+
     def of(self, conversation_key: int, paths: Collection[str] | None = None) -> Fate | None:
         """Tell the fate of its work on these files, or on all. None if it changed none that can be told."""
         with suppress(GitError):

@@ -50,7 +50,8 @@ def why_range(
         for contribution in own:
             contributions[contribution.item.conversation.conversation_id].append(contribution)
             explained.add(commit_hash)
-    fates = FateFinder(store, checkout)
+    ours = [name for name, own in contributions.items() if not own[0].item.conversation.shared_by]
+    fates = FateFinder(store, checkout, ours)
     conversations = [_summed_up(store, fates, own, total_lines) for own in contributions.values()]
     unexplained = [commit for commit in commits if not commit.is_merge and commit.hash not in explained]
     return RangeConversations(

@@ -15,7 +15,7 @@ from cursor_chat_history.store.text import shortened
 
 Omission: TypeAlias = Literal["binary", "withheld", "long"]
 
-_LINES_ON_A_PAGE = 1200
+_LINES_ON_A_PAGE = 400
 _FILES_ON_A_PAGE = 40
 _LINES_OF_ONE_FILE = 20_000
 _DIFF = ("diff-tree", "-r", "-M", "-l1000", "--no-ext-diff", "--no-textconv", "--no-color")

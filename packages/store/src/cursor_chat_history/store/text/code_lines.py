@@ -6,7 +6,7 @@ from collections import Counter
 from functools import cached_property
 
 # What formatters add, drop or exchange: white space, quotes, trailing commas, semicolons and brackets.
-_LAYOUT = str.maketrans("", "", " \t\r\f\v\ufeff'\"`,;()")
+_LAYOUT = b" \t\r\f\v'\"`,;()"
 _NOT_A_NAME = re.compile(
     r"""\b(?:if|else|elif|for|while|return|break|continue|pass|try|catch|except|finally|end|default|import
     |true|false|nil|null|none|undefined|err|error|self|this|div|span)\b|[\W_]+""",
@@ -22,7 +22,9 @@ PART_LENGTH = 12
 
 def without_layout(text: str) -> list[str]:
     """Split text into lines, each without what a formatter might change."""
-    return text.translate(_LAYOUT).split("\n")
+    # As bytes, since one character beyond ASCII makes `str.translate` thirty times slower.
+    encoded = text.replace("\ufeff", "").encode(errors="surrogatepass")
+    return encoded.translate(None, _LAYOUT).decode(errors="surrogatepass").split("\n")
 
 
 def is_distinctive(line: str) -> bool:

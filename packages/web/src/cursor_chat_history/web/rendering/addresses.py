@@ -27,6 +27,10 @@ def commit_range(project: Project, revisions: str = "", file: str | None = None)
     return _address(f"/project/{project.key}/range", range=revisions, file=file)
 
 
+def file_diff(project: Project, revisions: str, file: str) -> str:
+    return _address(f"/project/{project.key}/diff", range=revisions, file=file)
+
+
 def link_change(
     action: str, commit_hash: str, conversation_id: str, project: Project | None = None, revisions: str = ""
 ) -> str:

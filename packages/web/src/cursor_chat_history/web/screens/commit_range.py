@@ -31,6 +31,14 @@ def show_merge(visit: Visit, found: RangeConversations) -> Response:
     return _page(visit, project, found)
 
 
+def show_file(visit: Visit) -> Response:
+    """Give the diff of one file that did not fit on its page."""
+    changes = visit.viewer.changes_of_range(visit.project, visit.text("range"), visit.text("file"))
+    if changes is None:
+        raise NotFoundError("There is no commit in this range.")
+    return visit.page("file_diff.html", project=visit.project, changes=changes)
+
+
 def _page(visit: Visit, project: Project, found: RangeConversations) -> Response:
     only = visit.text("file") or None
     changes = None

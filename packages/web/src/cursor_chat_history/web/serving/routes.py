@@ -40,6 +40,7 @@ _PAGES: dict[str, Screen] = {
 _STEPS: dict[str, Screen] = {
     "/project/{project}/reasons/{path:path}": lines.show_reasons,
     "/project/{project}/before/{path:path}": lines.step_back,
+    "/project/{project}/diff": commit_range.show_file,
 }
 _CHANGES: dict[str, Screen] = {
     "/commit/{commit}/link": links.add,

@@ -21,13 +21,15 @@ def leaks(served, path, revision=""):
         f"{project}/{screen}/{quote(path, safe='')}" for screen in ("file", "reasons", "before", "folder")
     ]
     answers = {route: served.get(f"{route}?line=1&at={revision}") for route in routes}
+    diff = f"{project}/diff?range={revision or 'HEAD'}^!&file={quote(path, safe='')}"
+    answers[f"{project}/diff"] = served.get(diff)
     return [route for route, answer in answers.items() if PRIVATE in answer.text or answer.status >= 500]
 
 
 def test_a_tracked_file_is_served(shop, serve):
     shop.repo.commit("Add notes", {"notes.txt": PRIVATE})
     served = serve(cwd=shop.path)
-    assert leaks(served, "notes.txt") == [f"{served.project}/file/notes.txt"]
+    assert leaks(served, "notes.txt") == [f"{served.project}/file/notes.txt", f"{served.project}/diff"]
 
 
 def test_nothing_outside_the_repository_or_unknown_to_it_is_served(shop, serve):

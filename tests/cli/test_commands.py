@@ -91,6 +91,12 @@ def test_an_export_is_in_the_format_that_its_name_says_or_is_refused(shop, home)
     assert [file.name for file in home.glob("[ao]*.*")] == ["one.html"]
 
 
+def test_an_export_with_an_empty_id_does_not_write_everything(shop):
+    refused = run("export", "", check=False)
+    assert "No conversation has the id" in refused.stderr
+    assert refused.stdout == ""
+
+
 def test_exports_in_each_format_keep_text_as_text_and_to_their_owner(shop, home):
     rows = list(csv.DictReader(io.StringIO(run("export", "--format", "csv", "--since", "2026-03-03").stdout)))
     assert [(row["role"], row["text"][:7]) for row in rows] == [("user", "'=cmd()")]

@@ -53,6 +53,7 @@ def test_each_edit_has_its_own_fate_and_a_way_to_the_code(shop, serve, tab):
     expect(tab.locator(".edit > summary .tag[title]")).to_have_text(
         ["present", "replaced", "unmerged", "uncommitted", "discarded"]
     )
+    expect(tab.locator(".edit-fate").first).to_contain_text("It is in this checkout. Commit ")
     ways = tab.get_by_text("See the code as it is now")
     expect(ways).to_have_count(3)
     ways.first.click()

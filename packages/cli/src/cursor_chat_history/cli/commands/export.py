@@ -65,7 +65,10 @@ def export(
         raise InvalidInputError("An HTML file holds one conversation. Give its id, or a folder to --output.")
     only = options.filter_of(project, agent, when, since, until, file, keywords)
     with session.refreshed(waits=True) as history:
-        ids = [history.outline(conversation_id).conversation_id] if conversation_id else history.ids(only)
+        if conversation_id is None:
+            ids = history.ids(only)
+        else:
+            ids = [history.outline(conversation_id).conversation_id]
 
         def render(chosen: Sequence[str]) -> Iterable[str]:
             if extension != "html":

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 
 from cursor_chat_history.linker.git.checkouts import Checkout
-from cursor_chat_history.linker.lines.fates import Fates
+from cursor_chat_history.linker.lines.fates import EDITS_LOOKED_AT, Fates
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.answers import Fate
 from cursor_chat_history.store.conversations import conversation_key
@@ -30,7 +30,8 @@ class FateFinder:
 
     def of(self, conversation_id: str, paths: Collection[str] | None = None) -> Fate | None:
         key = conversation_key(self._store, conversation_id)
-        edited = Counter(edit.repository_key for edit in edits_of_conversation(self._store, key))
+        latest = edits_of_conversation(self._store, key, limit=EDITS_LOOKED_AT)
+        edited = Counter(edit.repository_key for edit in latest)
         worked_in = [name for reach in reach_of(self._store, [key]) for name in reach.repository_keys]
         worked_in = [name for name in worked_in if name in self._checkouts and (edited[name] or not edited)]
         if not worked_in:

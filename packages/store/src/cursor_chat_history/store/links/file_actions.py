@@ -120,14 +120,19 @@ def edits_never_committed(store: Database, repository_key: int, since: int, unti
 
 
 def edits_of_conversation(
-    store: Database, conversation_key: int, message_numbers: Collection[int] | None = None
+    store: Database, conversation_key: int, message_numbers: Collection[int] | None = None, limit: int = -1
 ) -> list[FileAction]:
-    """List all of a conversation's edits, or those of some messages, newest first. 0 means a hook's."""
+    """List a conversation's edits, or those of some messages, newest first. Message 0 means a hook's.
+
+    A `limit` keeps those that were recorded last.
+    """
     condition = Sql(
         f"""{IS_OWN} AND edits.key IN (
             SELECT key FROM edits WHERE conversation_key = :key
-            AND (:takes_all OR coalesce(message_id & {LAST_NUMBER}, 0) IN :numbers))""",
+            AND (:takes_all OR coalesce(message_id & {LAST_NUMBER}, 0) IN :numbers)
+            ORDER BY key DESC LIMIT :limit)""",
         key=conversation_key,
+        limit=limit,
         takes_all=message_numbers is None,
         numbers=message_numbers or (),
     )

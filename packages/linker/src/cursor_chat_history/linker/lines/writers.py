@@ -1,7 +1,7 @@
 """From a blamed line to the very edit that wrote it. Linking has decided that, and this looks it up."""
 
 from bisect import bisect
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
@@ -136,23 +136,25 @@ class LineWriters:
         self._shared = shared
         self._commits: dict[tuple[str, str], CommitWriters] = {}
 
-    def origins(self, blamed: Sequence[BlamedLine]) -> dict[int, Origin]:
-        """Give each line's origin, by its number."""
-        distinctive = [line for line in blamed if is_distinctive(self._source(line.text))]
+    def origins(
+        self, blamed: Sequence[BlamedLine], wanted: Container[int] | None = None
+    ) -> dict[int, Origin]:
+        """Give each line's origin, by its number. Lines that are not `wanted` only guide those that are."""
+        asked = [line for line in blamed if wanted is None or line.number in wanted]
+        guides = self._guides_of_plain_lines(blamed)
+        needed = {number for line in asked for number in guides.get(line.number, [line.number])}
+        distinctive = [line for line in blamed if line.number in needed]
         origins = {line.number: Origin(line.place) for line in distinctive}
         for line in distinctive:
             self._find_writer(origins[line.number], line.text, line.number)
         if self._git:
             self._trace(self._git, origins)
             self._credit_rewriting(self._git, distinctive, origins)
-        for _, group in groupby(blamed, key=lambda line: line.place and line.place.commit_hash):
-            run = list(group)
-            known = [line.number for line in run if line.number in origins]
-            for line in run:
-                if line.number not in origins:
-                    nearest = [origins[number] for number in _nearest(known, line.number)]
-                    origins[line.number] = self._origin_of_plain(line, nearest)
-        return origins
+        for line in asked:
+            if line.number in guides:
+                nearest = [origins[number] for number in guides[line.number]]
+                origins[line.number] = self._origin_of_plain(line, nearest)
+        return {line.number: origins[line.number] for line in asked}
 
     def of_commit(self, place: Place) -> CommitWriters:
         file = place.commit_hash, place.path
@@ -164,6 +166,16 @@ class LineWriters:
     def uncommitted(self) -> dict[str, FileAction]:
         committed = committed_lines(self._git, "HEAD", self._path) if self._git else []
         return uncommitted_writers(self._store, self._match, self._path, self._texts, committed)
+
+    def _guides_of_plain_lines(self, blamed: Sequence[BlamedLine]) -> dict[int, list[int]]:
+        """For each line such as `}`, give the nearest distinctive ones from the same commit."""
+        guides = {}
+        for _, group in groupby(blamed, key=lambda line: line.place and line.place.commit_hash):
+            run = list(group)
+            distinctive = [line.number for line in run if is_distinctive(self._source(line.text))]
+            for number in {line.number for line in run}.difference(distinctive):
+                guides[number] = _nearest(distinctive, number)
+        return guides
 
     def _find_writer(self, origin: Origin, text: str, number: int) -> None:
         text = self._source(text)

@@ -16,21 +16,14 @@ from cursor_chat_history.store.text import is_distinctive
 _AROUND = 5
 
 
-def line_origins(
-    store: Store,
-    origins: Mapping[int, Origin],
-    texts: Sequence[str],
-    start: int,
-    end: int,
-) -> list[LineOrigin]:
-    """Explain the lines from `start` to `end`. Neighbouring lines with the same origin come as one."""
+def line_origins(store: Store, origins: Mapping[int, Origin], texts: Sequence[str]) -> list[LineOrigin]:
+    """Explain each line. Neighbouring lines with the same origin come as one."""
 
     def identity(number: int) -> tuple[object, ...]:
         origin = origins[number]
         return origin.place and origin.place.commit_hash, origin.edit and origin.edit.edit_key, origin.shared
 
-    asked = [number for number in sorted(origins) if start <= number <= end]
-    runs = (list(run) for _, run in groupby(asked, key=identity))
+    runs = (list(run) for _, run in groupby(sorted(origins), key=identity))
     return [_explained(store, origins[run[0]], run, texts) for run in runs]
 
 

@@ -41,15 +41,14 @@ def why_lines(
     start, end = lines_of_definition(texts, lines, name.given) if isinstance(lines, str) else lines
     git = Git.of(located.checkout) if located else None
     writers = LineWriters(store, git, match, name.path or name.location, texts, shared)
-    origins = writers.origins(blame(name.location, located, texts, start, end))
-    explained = line_origins(store, origins, texts, start, end)
-    asked = {number: origin for number, origin in origins.items() if start <= number <= end}
+    origins = writers.origins(blame(name.location, located, texts, start, end), range(start, end + 1))
+    explained = line_origins(store, origins, texts)
     history = None
     if history_limit and located:
         from cursor_chat_history.linker.questions.line_history import line_history
 
-        history = line_history(store, located, texts, asked, history_limit, shared)
-    parts = [origin.shared for origin in asked.values() if origin.shared]
+        history = line_history(store, located, texts, origins, history_limit, shared)
+    parts = [origin.shared for origin in origins.values() if origin.shared]
     return LinesAnswer(explained, _commits_of(store, located, explained), history, texts, parts)
 
 

@@ -18,7 +18,7 @@ from cursor_chat_history.store.text import storable
 def explain_older_lines(store: Store, file: ShownFile, texts: list[str], start: int, end: int) -> FileContext:
     """Answer as `why` does for lines on disk."""
     origins = origins_of(store, file, texts, start, end)
-    explained = line_origins(store, origins, texts, start, end)
+    explained = line_origins(store, origins, texts)
     named = [name for origin in explained for name in (origin.commit_hash, *(origin.carried_by or ()))]
     commits = described_commits(store, file.project.checkout, list(dict.fromkeys(filter(None, named))))
     ids = [origin.conversation_id for origin in explained if origin.conversation_id and not origin.shared_by]

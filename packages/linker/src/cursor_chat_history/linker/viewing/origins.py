@@ -1,7 +1,6 @@
 """Where a shown file's lines come from. It is `why`'s own code, fitted to many lines and older versions."""
 
 from collections.abc import Sequence
-from itertools import groupby
 
 from cursor_chat_history.linker.git.blame import BlamedLine, blame, blame_in
 from cursor_chat_history.linker.git.checkouts import Located
@@ -11,11 +10,9 @@ from cursor_chat_history.linker.lines.writers import LineWriters, Origin
 from cursor_chat_history.linker.viewing.listings import ShownFile
 from cursor_chat_history.store import InvalidInputError, Store
 from cursor_chat_history.store.links import FileName, match_file
-from cursor_chat_history.store.text import is_distinctive
 
 _NEIGHBOURS = 3
 """How far `why` looks on either side of a line."""
-_STEPS_OUTWARDS = sorted(range(-_NEIGHBOURS, _NEIGHBOURS + 1), key=abs)
 
 
 def origins_of(
@@ -24,8 +21,8 @@ def origins_of(
     """Give the origin of each line from `start` to `end`, by its number."""
     if not 1 <= start <= end <= len(texts):
         raise InvalidInputError(f"{file.path} has no lines {start}-{end}: it has {len(texts):,}.")
-    origins = _ShownWriters(store, file, texts, follows_moves).origins(_blamed(file, texts, start, end))
-    return {number: origins[number] for number in range(start, end + 1)}
+    writers = _ShownWriters(store, file, texts, follows_moves)
+    return writers.origins(_blamed(file, texts, start, end), range(start, end + 1))
 
 
 def _blamed(file: ShownFile, texts: list[str], start: int, end: int) -> list[BlamedLine]:
@@ -50,18 +47,12 @@ class _ShownWriters(LineWriters):
         self._follows_moves = follows_moves
         self._is_on_disk = file.revision is None
 
-    def origins(self, blamed: Sequence[BlamedLine]) -> dict[int, Origin]:
-        """Settle each line such as `}` again, as a question about it alone would, so that the two agree."""
-        origins = super().origins(blamed)
-        for _, group in groupby(blamed, key=lambda line: line.place and line.place.commit_hash):
-            run = list(group)
-            distinctive = {line.number for line in run if is_distinctive(self._source(line.text))}
-            for line in run:
-                if line.number not in distinctive:
-                    near = [line.number + step for step in _STEPS_OUTWARDS]
-                    nearest = [origins[number] for number in near if number in distinctive][:2]
-                    origins[line.number] = self._origin_of_plain(line, nearest)
-        return origins
+    def _guides_of_plain_lines(self, blamed: Sequence[BlamedLine]) -> dict[int, list[int]]:
+        """Look only as far as a question about that line alone would, so that the two agree."""
+        return {
+            number: [guide for guide in guides if abs(guide - number) <= _NEIGHBOURS]
+            for number, guides in super()._guides_of_plain_lines(blamed).items()
+        }
 
     def _trace(self, git: Git, origins: dict[int, Origin]) -> None:
         if self._follows_moves:

@@ -85,11 +85,13 @@ def test_no_text_is_ever_syntax(store, text):
         assert search_conversations(store, search, Filter(files=[text], file_pattern=text)).total_found <= 1
 
 
-def test_an_excerpt_comes_from_deep_inside_a_long_message(store):
-    record(store, chat("c", f"{'filler ' * 900}the walrus sleeps {'filler ' * 900}"))
-    (excerpt,) = search_conversations(store, Search("walrus")).conversations[0].excerpts
+@pytest.mark.parametrize("words", [900, 9000])
+@pytest.mark.parametrize("query", ["sleeps", "sleeping"])
+def test_an_excerpt_comes_from_deep_inside_a_long_message(store, words, query):
+    record(store, chat("c", f"{'filler ' * words}the walrus sleeps {'filler ' * words}"))
+    (excerpt,) = search_conversations(store, Search(query)).conversations[0].excerpts
     assert len(excerpt.text) < 210
-    assert [excerpt.text[start:end] for start, end in excerpt.highlights] == ["walrus"]
+    assert [excerpt.text[start:end] for start, end in excerpt.highlights] == ["sleeps"]
 
 
 def test_words_together_rank_above_words_apart_and_the_current_project_first_among_equals(store):

@@ -13,6 +13,7 @@ Span: TypeAlias = tuple[int, int]
 
 _MARK = "\ufdd0"  # Unicode keeps it for a program's own use
 _MOST_SPANS = 50
+_LONG_TEXT = 50_000
 
 
 def in_message(reading: Reading, id_: int, text: str, terms: Sequence[Term]) -> list[list[Span]]:
@@ -20,6 +21,8 @@ def in_message(reading: Reading, id_: int, text: str, terms: Sequence[Term]) -> 
     query = """SELECT highlight(message_search, 0, :mark, :mark)
         FROM message_search
         WHERE message_search MATCH :match AND rowid = :id"""
+    if len(text) > _LONG_TEXT:  # FTS5 copies the whole text for each word that it marks
+        return [in_text(text, term) or _indexed(reading, query, id_, term, text) for term in terms]
     return [_indexed(reading, query, id_, term, text) or in_text(text, term) for term in terms]
 
 

@@ -46,6 +46,14 @@ def test_work_that_was_thrown_away_is_discarded(shop, chat):
     assert "Fate: discarded" in run("show", chat.id).stdout
 
 
+def test_early_work_that_stands_outweighs_a_great_many_small_edits_that_were_thrown_away(shop):
+    table = "".join(f"rate_of_region_{number} = {number}\n" for number in range(100))
+    chat = ClaudeChat(shop.path).prompt("Add the rates").make("rates.py", table)
+    for attempt in range(1001):
+        chat.write("scratch.py", f"attempt_number = {attempt % 2}")
+    assert fate(chat, shop) == "uncommitted"
+
+
 def test_work_in_another_worktree_or_an_ignored_file_is_only_uncommitted(shop, tmp_path):
     shop.commit("Ignore", {".gitignore": "local/\n"}, at=after(days=-1))
     shop.git("worktree", "add", "-q", tmp_path / "second")

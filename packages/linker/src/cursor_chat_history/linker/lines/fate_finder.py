@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Collection
 
 from cursor_chat_history.linker.git.checkouts import Checkout
-from cursor_chat_history.linker.lines.fates import EDITS_LOOKED_AT, Fates
+from cursor_chat_history.linker.lines.fates import Fates
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.answers import Fate
 from cursor_chat_history.store.conversations import conversation_key
-from cursor_chat_history.store.links import edits_of_conversation, reach_of
+from cursor_chat_history.store.links import edit_counts_by_repository, reach_of
 from cursor_chat_history.store.repositories import followed_repositories
 
 
@@ -30,8 +30,7 @@ class FateFinder:
 
     def of(self, conversation_id: str, paths: Collection[str] | None = None) -> Fate | None:
         key = conversation_key(self._store, conversation_id)
-        latest = edits_of_conversation(self._store, key, limit=EDITS_LOOKED_AT)
-        edited = Counter(edit.repository_key for edit in latest)
+        edited = Counter(edit_counts_by_repository(self._store, key))
         worked_in = [name for reach in reach_of(self._store, [key]) for name in reach.repository_keys]
         worked_in = [name for name in worked_in if name in self._checkouts and (edited[name] or not edited)]
         if not worked_in:

@@ -25,8 +25,6 @@ from cursor_chat_history.store.text import as_source, without_layout
 _LEFT_OF_COMMITTED = 0.1
 _LEFT_OF_UNPROVEN = 0.5
 _LARGEST_FILE = 8 * 2**20
-# The fate of a whole conversation is that of its latest edits, so that a very long one is told as quickly.
-EDITS_LOOKED_AT = 1000
 
 
 class Fates:
@@ -83,8 +81,7 @@ class Fates:
 
     def _edits(self, conversation_key: int, paths: Collection[str] | None) -> list[FileAction]:
         """Those in this repository. A conversation that has none worked in another clone of it."""
-        limit = EDITS_LOOKED_AT if paths is None else -1
-        made = edits_of_conversation(self._store, conversation_key, limit=limit)
+        made = edits_of_conversation(self._store, conversation_key)
         placed = [edit for edit in made if edit.repository_key]
         edits = [edit for edit in placed if edit.repository_key == self._repository_key] or placed
         return [edit for edit in edits if paths is None or edit.path in paths]

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     )
     from cursor_chat_history.store.links.file_actions import (
         FileAction,
+        edit_counts_by_repository,
         edits_at,
         edits_between,
         edits_never_committed,
@@ -85,6 +86,7 @@ __all__ = [
     "commits_in_span",
     "commits_tied_to",
     "conversation_links",
+    "edit_counts_by_repository",
     "edits_at",
     "edits_between",
     "edits_never_committed",

@@ -119,20 +119,27 @@ def edits_never_committed(store: Database, repository_key: int, since: int, unti
     return _edits(store, condition)
 
 
-def edits_of_conversation(
-    store: Database, conversation_key: int, message_numbers: Collection[int] | None = None, limit: int = -1
-) -> list[FileAction]:
-    """List a conversation's edits, or those of some messages, newest first. Message 0 means a hook's.
+def edit_counts_by_repository(store: Database, conversation_key: int) -> dict[int, int]:
+    """Count a conversation's edits without reading their lines. Those in no repository are under 0."""
+    query = f"""SELECT coalesce(files.repository_key, 0), count(*)
+        FROM edits
+        CROSS JOIN files ON file_key = files.key
+        CROSS JOIN conversations ON conversations.key = conversation_key
+        WHERE conversation_key = :key AND {IS_OWN}
+        GROUP BY files.repository_key"""
+    with read(store) as reading:
+        return reading.mapping(int, int, query, key=conversation_key)
 
-    A `limit` keeps those that were recorded last.
-    """
+
+def edits_of_conversation(
+    store: Database, conversation_key: int, message_numbers: Collection[int] | None = None
+) -> list[FileAction]:
+    """List all of a conversation's edits, or those of some messages, newest first. 0 means a hook's."""
     condition = Sql(
         f"""{IS_OWN} AND edits.key IN (
             SELECT key FROM edits WHERE conversation_key = :key
-            AND (:takes_all OR coalesce(message_id & {LAST_NUMBER}, 0) IN :numbers)
-            ORDER BY key DESC LIMIT :limit)""",
+            AND (:takes_all OR coalesce(message_id & {LAST_NUMBER}, 0) IN :numbers))""",
         key=conversation_key,
-        limit=limit,
         takes_all=message_numbers is None,
         numbers=message_numbers or (),
     )

@@ -12,7 +12,8 @@ from cursor_chat_history.store import InvalidInputError, NotFoundError
 from cursor_chat_history.store.text import without_layout
 
 _IGNORED_REVISIONS = ".git-blame-ignore-revs"
-_NEIGHBOURS = 3
+NEIGHBOURS = 3
+"""How far `why` looks on either side of a line."""
 _MOST_RANGES = 150
 # Not `-M`: it takes a block that repeats an older one for a copy of it. Moves are followed afterwards.
 _BLAME = ("blame", "--line-porcelain", "--encoding=UTF-8", "--no-textconv", "--no-ignore-revs-file")
@@ -57,7 +58,7 @@ def blame(location: str, located: Located | None, texts: list[str], start: int, 
         )
     if start > len(texts):
         raise InvalidInputError(f"{location} has only {len(texts)} lines.")
-    numbers = range(max(1, start - _NEIGHBOURS), min(len(texts), end + _NEIGHBOURS) + 1)
+    numbers = with_neighbours(start, end, len(texts))
     places = _places_on_disk(located, {number: texts[number - 1] for number in numbers}) if located else {}
     return [BlamedLine(number, texts[number - 1], places.get(number)) for number in numbers]
 
@@ -65,6 +66,10 @@ def blame(location: str, located: Located | None, texts: list[str], start: int, 
 def blame_in(git: Git, revision: str, path: str, numbers: Iterable[int]) -> dict[int, Place]:
     """Blame lines of a file as a commit has it."""
     return _places(_blame(git, ["-w", *_ranges(numbers), revision], path))
+
+
+def with_neighbours(start: int, end: int, line_count: int) -> range:
+    return range(max(1, start - NEIGHBOURS), min(line_count, end + NEIGHBOURS) + 1)
 
 
 def last_touched(git: Git, path: str, numbers: Iterable[int]) -> dict[int, Place]:

@@ -150,12 +150,10 @@ class _Importer:
         for project in excluded(other, "project"):
             folder = after_moves(project, moved)
             self.done.without_clone = [top for top in self.done.without_clone if top != project]
-            if not conversations_under(self._store, folder) and folder not in excluded(
-                self._store, "project"
-            ):
+            kept_out = set(excluded(self._store, "project"))
+            if folder not in kept_out and not conversations_under(self._store, folder):
                 forget(self._store, "project", folder)
+                kept_out.add(folder)
             # The other store has no commits of a project that it excludes, so its clone is a guess.
             candidates = dict.fromkeys([folder, *self._clones.namesakes(project)])
-            self.done.not_excluded += [
-                top for top in candidates if top not in excluded(self._store, "project")
-            ]
+            self.done.not_excluded += [top for top in candidates if top not in kept_out]

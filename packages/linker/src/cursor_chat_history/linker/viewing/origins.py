@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from cursor_chat_history.linker.git.blame import BlamedLine, blame, blame_in
+from cursor_chat_history.linker.git.blame import NEIGHBOURS, BlamedLine, blame, blame_in, with_neighbours
 from cursor_chat_history.linker.git.checkouts import Located
 from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.lines.shared import SharedWriters
@@ -10,9 +10,6 @@ from cursor_chat_history.linker.lines.writers import LineWriters, Origin
 from cursor_chat_history.linker.viewing.listings import ShownFile
 from cursor_chat_history.store import InvalidInputError, Store
 from cursor_chat_history.store.links import FileName, match_file
-
-_NEIGHBOURS = 3
-"""How far `why` looks on either side of a line."""
 
 
 def origins_of(
@@ -29,7 +26,7 @@ def _blamed(file: ShownFile, texts: list[str], start: int, end: int) -> list[Bla
     if file.revision is None:
         located = Located(file.project.checkout, file.path) if file.project.git_dir else None
         return blame(file.location, located, texts, start, end)
-    numbers = range(max(1, start - _NEIGHBOURS), min(len(texts), end + _NEIGHBOURS) + 1)
+    numbers = with_neighbours(start, end, len(texts))
     places = blame_in(file.project.git, file.revision, file.path, numbers)
     return [BlamedLine(number, texts[number - 1], places.get(number)) for number in numbers]
 
@@ -50,7 +47,7 @@ class _ShownWriters(LineWriters):
     def _guides_of_plain_lines(self, blamed: Sequence[BlamedLine]) -> dict[int, list[int]]:
         """Look only as far as a question about that line alone would, so that the two agree."""
         return {
-            number: [guide for guide in guides if abs(guide - number) <= _NEIGHBOURS]
+            number: [guide for guide in guides if abs(guide - number) <= NEIGHBOURS]
             for number, guides in super()._guides_of_plain_lines(blamed).items()
         }
 

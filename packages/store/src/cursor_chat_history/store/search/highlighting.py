@@ -21,9 +21,7 @@ def in_message(reading: Reading, id_: int, text: str, terms: Sequence[Term]) -> 
     query = """SELECT highlight(message_search, 0, :mark, :mark)
         FROM message_search
         WHERE message_search MATCH :match AND rowid = :id"""
-    if len(text) > _LONG_TEXT:  # FTS5 copies the whole text for each word that it marks
-        return [in_text(text, term) or _indexed(reading, query, id_, term, text) for term in terms]
-    return [_indexed(reading, query, id_, term, text) or in_text(text, term) for term in terms]
+    return [_spans(reading, query, id_, term, text) for term in terms]
 
 
 def in_heading(reading: Reading, key: int, text: str, terms: Sequence[Term]) -> list[list[Span]]:
@@ -32,7 +30,7 @@ def in_heading(reading: Reading, key: int, text: str, terms: Sequence[Term]) -> 
             || ' ' || coalesce(highlight(conversation_search, 1, :mark, :mark), '')
         FROM conversation_search
         WHERE conversation_search MATCH :match AND rowid = :id"""
-    return [_indexed(reading, query, key, term, text) or in_text(text, term) for term in terms]
+    return [_spans(reading, query, key, term, text) for term in terms]
 
 
 def in_text(text: str, term: Term) -> list[Span]:
@@ -42,6 +40,12 @@ def in_text(text: str, term: Term) -> list[Span]:
     )
     found = [match.span() for match in islice(re.finditer(re.escape(folded(term.text)), plain), _MOST_SPANS)]
     return [span for span in found if _starts_word(text, span[0])] or found[:1]
+
+
+def _spans(reading: Reading, query: str, id_: int, term: Term, text: str) -> list[Span]:
+    if len(text) > _LONG_TEXT:  # FTS5 copies the whole text for each word that it marks
+        return in_text(text, term) or _indexed(reading, query, id_, term, text)
+    return _indexed(reading, query, id_, term, text) or in_text(text, term)
 
 
 def _indexed(reading: Reading, query: str, id_: int, term: Term, text: str) -> list[Span]:

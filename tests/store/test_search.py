@@ -90,7 +90,7 @@ def test_no_text_is_ever_syntax(store, text):
 def test_an_excerpt_comes_from_deep_inside_a_long_message(store, words, query):
     record(store, chat("c", f"{'filler ' * words}the walrus sleeps {'filler ' * words}"))
     (excerpt,) = search_conversations(store, Search(query)).conversations[0].excerpts
-    assert len(excerpt.text) < 210
+    assert len(excerpt.text) < 330
     assert [excerpt.text[start:end] for start, end in excerpt.highlights] == ["sleeps"]
 
 

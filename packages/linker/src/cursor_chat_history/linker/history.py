@@ -168,7 +168,7 @@ class History:
         if target.lines:
             question = FileQuestion(self.store, name, (), None, None)
             return question.about_lines(target.lines, limit if with_history else 0)
-        answer = FileQuestion(self.store, name, (), limit, None).about_whole()
+        answer = FileQuestion(self.store, name, (), limit, None).about_whole(abandoned_limit=limit)
         if not (name.exists or answer.context.conversations or answer.context.commits):
             raise NotFoundError(
                 f"{target.name} is neither a file nor a commit that we know. Check the path or the hash."
@@ -183,12 +183,13 @@ class History:
         *,
         keywords: Sequence[str] = (),
         limit: int | None = 5,
+        abandoned_limit: int = 0,
         scope: Scope | None = None,
     ) -> FileAnswer:
         question = FileQuestion(
             self.store, targets.name_file(self.store, path, folder), keywords, limit, scope
         )
-        return question.about_lines(lines) if lines else question.about_whole()
+        return question.about_lines(lines) if lines else question.about_whole(abandoned_limit)
 
     def why_revision(self, revision: str, folder: str | None) -> CommitConversations | RangeConversations:
         """Answer for a commit or a range. A merge stands for the work that it brought in."""
@@ -326,8 +327,10 @@ class History:
     def outline(self, conversation_id: str) -> ConversationDetails:
         return outline_conversation(self.store, conversation_id)
 
-    def read(self, conversation_id: str, first: int = 1, last: int | None = None) -> WholeConversation:
-        return read_conversation(self.store, conversation_id, first, last)
+    def read(
+        self, conversation_id: str, first: int = 1, last: int | None = None, *, limit: int | None = None
+    ) -> WholeConversation:
+        return read_conversation(self.store, conversation_id, first, last, limit=limit)
 
     def ids(self, only: Filter | None = None) -> list[str]:
         """List the id of every conversation that passes the filter, newest first."""

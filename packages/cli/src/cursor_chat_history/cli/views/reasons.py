@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         Turn,
     )
     from cursor_chat_history.store.answers import (
+        Abandoned,
         FileContext,
         FileConversation,
         LineChange,
@@ -130,12 +131,33 @@ class ReasonsView:
             for change in context.commits:
                 if item.conversation.conversation_id in change.conversation_ids:
                     yield _commit(change.commit, indent=2)
+        yield from self._abandoned(context.abandoned or ())
         unlinked = [change.commit for change in context.commits if not change.conversation_ids]
         if unlinked:
             yield line()
             yield line("Commits for which no conversation was found:")
         for commit in unlinked:
             yield _commit(commit, indent=2)
+
+    def _abandoned(self, attempts: Sequence[Abandoned]) -> Iterator[Line]:
+        if attempts:
+            yield line()
+            yield line(("Tried here, and not there now", "bold"))
+        for attempt in attempts:
+            about = f"  {local_time(attempt.time)[:10]} · {attempt.fate}"
+            name = self.short(attempt.conversation_id)
+            yield line()
+            yield line(("chat ", "dim"), (name, "cyan"), f"  {attempt.title or ''}", (about, "dim"))
+            yield line((attempt.code, "red"), indent=4, clipped=True)
+            yield from self._reasons(
+                [attempt.tried] if attempt.tried else [], None, indent=2, is_spaced=False
+            )
+            if attempt.why:
+                where = f", in chat {self.short(attempt.why_in)}" if attempt.why_in else ""
+                yield line((f"When it was given up{where}:", "dim"), indent=2)
+                yield from self._reasons([attempt.why], None, indent=2, is_spaced=False)
+            if attempt.removed_by:
+                yield line(("Taken out by ", "dim"), attempt.removed_by, indent=2)
 
     def of_commit(self, found: CommitConversations, *, explained: bool = False) -> Iterator[Line]:
         yield _commit(found.commit)

@@ -1,8 +1,11 @@
 """A conversation as Markdown. Its text stays text: nothing in a message can pass for a heading of ours."""
 
+import math
+import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from itertools import accumulate, pairwise
 
 from cursor_chat_history.store import (
     ConversationDetails,
@@ -10,10 +13,13 @@ from cursor_chat_history.store import (
     ShownMessage,
     WholeConversation,
 )
-from cursor_chat_history.store.text import counted, printable, prose_and_blocks
+from cursor_chat_history.store.text import counted, printable, prose_and_blocks, shortened
 
 _DIFF_LINES = 40
 _HEADER_FILES = 50
+_OUTLINE_ROWS = 150
+_OUTLINE_CHARACTERS = 100
+_OUTLINE_FILES = 3
 # Headings, rules, underlines and link definitions, even inside a quotation or a list; then stray fences.
 _STRUCTURE = re.compile(
     r"^((?:[ \t]*+(?:>|[-*+] (?![-* \t]*+$)|\d{1,9}[.)] ))*+[ \t]*+)"
@@ -23,15 +29,48 @@ _STRUCTURE = re.compile(
 _ACTIVE = re.compile(r"(?<![`\\])(`[^`\n]{1,500}`)(?!`)|(?<!\\)(\\*+)(<(?=[A-Za-z/!?])|!(?=\[)|`)")
 
 
-def as_markdown(whole: WholeConversation) -> str:
-    parts = list(_header(whole.conversation))
-    for message in whole.messages:
-        parts += _message(message)
+def as_markdown(whole: WholeConversation, *, with_outline: bool = False) -> str:
+    header = _joined(_header(whole.conversation))
+    sections = [_joined(_message(message)) for message in whole.messages]
     if whole.hooked_edits:
-        parts.append("## Edits that only a hook reported")
-    for edit in whole.hooked_edits:
-        parts += _edit(edit)
-    return printable("\n\n".join(filter(None, parts))) + "\n"
+        edits = (part for edit in whole.hooked_edits for part in _edit(edit))
+        sections.append(_joined(["## Edits that only a hook reported", *edits]))
+    outline = _outline(whole.messages, sections, header) if with_outline else ""
+    return "\n\n".join(filter(None, [header, outline, "---", *sections])) + "\n"
+
+
+def _joined(parts: Iterable[str]) -> str:
+    return printable("\n\n".join(filter(None, parts)))
+
+
+def _outline(messages: Sequence[ShownMessage], sections: Sequence[str], header: str) -> str:
+    """List the turns, each with its line in the file, so that an agent can read only the one it wants."""
+    starts = [index for index, message in enumerate(messages) if _begins_turn(message) or not index]
+    if not starts:
+        return ""
+    starts = starts[:: math.ceil(len(starts) / _OUTLINE_ROWS)]
+    # Each part is followed by an empty line. The outline has a heading, and a rule comes after it.
+    first_line = _height(header) + _height("## Outline") + len(starts) + 1 + _height("---") + 1
+    lines = list(accumulate(map(_height, sections), initial=first_line))
+    rows = []
+    for start, end in pairwise([*starts, len(messages)]):
+        opening = messages[start]
+        words = _inline(shortened(opening.text, _OUTLINE_CHARACTERS))
+        row = f"- #{opening.number}, line {lines[start]}: {words}"
+        edits = (edit for message in messages[start:end] for edit in message.edits or ())
+        names = list(dict.fromkeys(posixpath.basename(edit.path) for edit in edits))
+        if names:
+            row += f" (edited {_inline(_some(names, _OUTLINE_FILES))})"
+        rows.append(f"{row} (undone)" if opening.undone else row)
+    return "\n".join(["## Outline", "", *rows])
+
+
+def _begins_turn(message: ShownMessage) -> bool:
+    return message.role == "user" and not (message.tool or message.subagent)
+
+
+def _height(part: str) -> int:
+    return part.count("\n") + 2
 
 
 def _header(about: ConversationDetails) -> Iterator[str]:
@@ -52,7 +91,6 @@ def _header(about: ConversationDetails) -> Iterator[str]:
     yield "\n".join(["| Field | Value |", "|---|---|", *(f"| {name} | {value} |" for name, value in cells)])
     if about.ai_generated_summary:
         yield from ("## Summary", _text(about.ai_generated_summary))
-    yield "---"
 
 
 def _message(message: ShownMessage) -> Iterator[str]:
@@ -113,9 +151,9 @@ def _inline(text: str) -> str:
     return _escaped(" ".join(printable(text).split()))
 
 
-def _some(names: Sequence[str]) -> str:
-    shown = ", ".join(names[:_HEADER_FILES])
-    return f"{shown} and {len(names) - _HEADER_FILES} more" if len(names) > _HEADER_FILES else shown
+def _some(names: Sequence[str], most: int = _HEADER_FILES) -> str:
+    shown = ", ".join(names[:most])
+    return f"{shown} and {len(names) - most} more" if len(names) > most else shown
 
 
 def _time(time: datetime) -> str:

@@ -1,7 +1,7 @@
 """A repository's commits: which there are, and what each says and changes."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from io import BytesIO
@@ -126,6 +126,24 @@ def has_ever_had(git: Git, path: str, line: str) -> bool:
     return bool(
         git.text("log", "--all", "--reflog", "-1", "--format=%H", "--no-textconv", f"-S{text}", "--", path)
     )
+
+
+def last_to_add_or_remove(git: Git, paths: Iterable[str], line: str, since_ms: int) -> str | None:
+    """Find the newest commit of HEAD's history that put the line into one of the files, or took it out."""
+    search = (f"--since=@{since_ms // 1000}", "--no-textconv", f"-S{storable(line[:_LONGEST_SEARCH])}")
+    return git.text("log", "-1", "--format=%H", "--no-show-signature", *search, "HEAD", "--", *paths) or None
+
+
+def lines_found_under(git: Git, folder: str, lines: Collection[str]) -> set[str]:
+    """Pick the lines that some tracked file in the folder has now."""
+    patterns = [storable(line[:_LONGEST_SEARCH]) for line in lines]
+    try:
+        found = git.text(
+            "grep", "-FhI", "--no-color", "--no-textconv", "-f", "-", "--", folder or ".", given=patterns
+        )
+    except GitError:  # which is also how it says that there are none
+        return set()
+    return {line for line, pattern in zip(lines, patterns, strict=True) if pattern in found}
 
 
 def shallow_commits(git_dir: str) -> frozenset[str]:

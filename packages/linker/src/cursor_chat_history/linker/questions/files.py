@@ -18,9 +18,11 @@ from cursor_chat_history.linker.questions.explaining import explain_edit
 from cursor_chat_history.linker.questions.keywords import keyword_matches, matches_in
 from cursor_chat_history.linker.questions.lines import why_lines
 from cursor_chat_history.linker.questions.shared_answers import as_file_conversation, by_conversation
+from cursor_chat_history.linker.reasons import worth_of
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.answers import Fate, FileCommit, FileContext, FileConversation, LineOrigin
 from cursor_chat_history.store.links import (
+    FileAction,
     FileName,
     Involvement,
     file_commits,
@@ -34,6 +36,7 @@ from cursor_chat_history.store.sharing import shared_row
 from cursor_chat_history.store.text import as_source
 
 _LARGEST_FILE = 8 * 2**20
+_EDITS_EXPLAINED = 3
 
 
 class FileAnswer(NamedTuple):
@@ -47,12 +50,13 @@ class FileQuestion:
     store: Store
     name: FileName
     keywords: Sequence[str]
-    """Only the conversations that have one of these are given."""
+    """Only the conversations that have one of these are given, and quoted where they have it."""
     limit: int | None
     scope: Scope | None
 
     def __post_init__(self) -> None:
         check_size(self.keywords)
+        self.keywords = [keyword for keyword in self.keywords if keyword.strip()]
         self._match = match_file(self.store, self.name)
         self._located = Checkouts().locate(self.name.location)
         self._git = Git.of(self._located.checkout) if self._located else None
@@ -62,7 +66,9 @@ class FileQuestion:
 
     def about_lines(self, lines: tuple[int, int] | str, history_limit: int = 0) -> FileAnswer:
         """Give the conversations and commits behind these lines, or behind the function of this name."""
-        found = why_lines(self.store, self.name, self._match, lines, history_limit, self._shared)
+        found = why_lines(
+            self.store, self.name, self._match, lines, history_limit, self._shared, self.keywords
+        )
         own = [origin for origin in found.origins if not origin.shared_by]
         named = [origin.conversation_id for origin in own if origin.conversation_id]
         named += [name for commit in found.commits for name in commit.conversation_ids]
@@ -84,8 +90,8 @@ class FileQuestion:
             item.conversation.fate = fates.get(item.conversation.conversation_id)
         return FileAnswer(context, found.texts)
 
-    def about_whole(self) -> FileAnswer:
-        """Rank the conversations by their lines that are still there."""
+    def about_whole(self, abandoned_limit: int = 0) -> FileAnswer:
+        """Rank the conversations by their lines that are still there, and tell what was given up."""
         fates = Fates(self.store, self._located.checkout) if self._located else None
         texts = self._texts()
         present = self._present_lines(texts, fates)
@@ -100,6 +106,8 @@ class FileQuestion:
                 item.lines_present = counts.get(key, 0) if os.path.isfile(self.name.location) else None
                 self._add_fate(item, key, fates)
                 self._add_reasons(item, key, present.get(key, {}))
+        if fates and self._match.repository_key:
+            _mark_unmerged(context.commits, fates)
         if self._shared:
             ours = {
                 text for by_message in present.values() for lines in by_message.values() for text in lines
@@ -107,7 +115,19 @@ class FileQuestion:
             sources = [as_source(self.name.location, text) for text in texts]
             others = [text for text in sources if text not in ours]
             self._add_shared_in_file(context, self._shared, self._shared.in_file(self._match.paths, others))
+        if abandoned_limit and fates and self._located and self._is_one_file():
+            from cursor_chat_history.linker.questions.abandoned import AbandonedWork
+
+            work = AbandonedWork(self.store, self._match, self._located, fates, self.scope, self.keywords)
+            text_now = as_source(self.name.location, "\n".join(texts))
+            context.abandoned = work.find(text_now, abandoned_limit) or None
         return FileAnswer(context)
+
+    def _is_one_file(self) -> bool:
+        """One that was deleted counts. Of one that is too large to read, we cannot tell what has gone."""
+        if self.name.exists:
+            return os.path.isfile(self.name.location) and os.path.getsize(self.name.location) <= _LARGEST_FILE
+        return bool(self._match.repository_key)
 
     def _texts(self) -> list[str]:
         location = self.name.location
@@ -153,15 +173,26 @@ class FileQuestion:
             item.conversation.fate = "present"
 
     def _add_reasons(self, item: FileConversation, key: int, present: dict[int, list[str]]) -> None:
-        """They are those of the edit that has the most lines left, or else of the largest."""
+        """They are those of the edit that has the most lines left, or else of the largest.
+
+        Other edits with lines left each add their best reason, if that tells more than the code does.
+        """
+
+        def lines_left(edit: FileAction) -> list[str]:
+            return present.get(edit.message_number or 0, [])
+
         edits = latest_edits(self.store, self._match.files, key)
         if not edits:
             return
-        edit = max(
-            edits, key=lambda edit: (len(present.get(edit.message_number or 0, ())), len(edit.added.text))
-        )
-        lines = present.get(edit.message_number or 0) or edit.added.text.split("\n")
-        item.turn, item.reasons = explain_edit(self.store, edit, lines)
+        edits.sort(key=lambda edit: (len(lines_left(edit)), len(edit.added.text)), reverse=True)
+        lines = lines_left(edits[0]) or edits[0].added.text.split("\n")
+        item.turn, item.reasons = explain_edit(self.store, edits[0], lines, self.keywords)
+        for edit in filter(lines_left, edits[1:_EDITS_EXPLAINED]):
+            _, reasons = explain_edit(self.store, edit, lines_left(edit), self.keywords)
+            told = {reason.passage for reason in item.reasons}
+            item.reasons += [reason for reason in reasons if worth_of(reason) and reason.passage not in told][
+                :1
+            ]
 
     def _context(
         self, involved: list[Involvement], commits: list[FileCommit], origins: list[LineOrigin]
@@ -180,13 +211,20 @@ class FileQuestion:
         )
 
     def _conversations(self, involved: list[Involvement]) -> Iterator[FileConversation]:
-        keywords = [keyword for keyword in self.keywords if keyword.strip()]
+        keywords = self.keywords
         for involvement in involved:
             matches = keyword_matches(self.store, involvement.conversation_id, keywords) if keywords else None
             if matches or not keywords:
                 conversation = file_conversation(self.store, involvement)
                 conversation.keyword_matches = matches
                 yield conversation
+
+
+def _mark_unmerged(commits: list[FileCommit], fates: Fates) -> None:
+    with suppress(GitError):
+        merged = fates.in_history([item.commit.commit_hash for item in commits])
+        for item in commits:
+            item.unmerged = item.commit.commit_hash not in merged or None
 
 
 def _keep_to_scope(

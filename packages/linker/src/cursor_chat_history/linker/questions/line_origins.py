@@ -16,7 +16,9 @@ from cursor_chat_history.store.text import is_distinctive
 _AROUND = 5
 
 
-def line_origins(store: Store, origins: Mapping[int, Origin], texts: Sequence[str]) -> list[LineOrigin]:
+def line_origins(
+    store: Store, origins: Mapping[int, Origin], texts: Sequence[str], keywords: Sequence[str] = ()
+) -> list[LineOrigin]:
     """Explain each line. Neighbouring lines with the same origin come as one."""
 
     def identity(number: int) -> tuple[object, ...]:
@@ -24,10 +26,12 @@ def line_origins(store: Store, origins: Mapping[int, Origin], texts: Sequence[st
         return origin.place and origin.place.commit_hash, origin.edit and origin.edit.edit_key, origin.shared
 
     runs = (list(run) for _, run in groupby(sorted(origins), key=identity))
-    return [_explained(store, origins[run[0]], run, texts) for run in runs]
+    return [_explained(store, origins[run[0]], run, texts, keywords) for run in runs]
 
 
-def _explained(store: Store, origin: Origin, run: list[int], texts: Sequence[str]) -> LineOrigin:
+def _explained(
+    store: Store, origin: Origin, run: list[int], texts: Sequence[str], keywords: Sequence[str]
+) -> LineOrigin:
     these = "this line" if len(run) == 1 else "these lines"
     explained = LineOrigin(
         start_line=run[0],
@@ -43,7 +47,7 @@ def _explained(store: Store, origin: Origin, run: list[int], texts: Sequence[str
         explained.conversation_id = origin.edit.conversation_id
         state = "" if origin.place else ", not committed yet"
         explained.explanation = f"This conversation wrote {these}{state}."
-        explained.turn, explained.reasons = explain_edit(store, origin.edit, lines)
+        explained.turn, explained.reasons = explain_edit(store, origin.edit, lines, keywords)
     elif origin.shared:
         explained.explanation = f"This conversation wrote {these}."
         _add_shared(store, explained, origin.shared)

@@ -33,6 +33,7 @@ def why_lines(
     lines: tuple[int, int] | str,
     history_limit: int,
     shared: SharedWriters | None,
+    keywords: Sequence[str],
 ) -> LinesAnswer:
     located = Checkouts().locate(name.location)
     if located:
@@ -42,7 +43,7 @@ def why_lines(
     git = Git.of(located.checkout) if located else None
     writers = LineWriters(store, git, match, name.path or name.location, texts, shared)
     origins = writers.origins(blame(name.location, located, texts, start, end), range(start, end + 1))
-    explained = line_origins(store, origins, texts)
+    explained = line_origins(store, origins, texts, keywords)
     history = None
     if history_limit and located:
         from cursor_chat_history.linker.questions.line_history import line_history

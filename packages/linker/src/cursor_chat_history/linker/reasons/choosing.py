@@ -1,10 +1,11 @@
 """Ranking a conversation's passages, and quoting the best."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import mul
+from typing import NamedTuple
 
 from cursor_chat_history.linker.reasons.passages import Passage, passages_of
-from cursor_chat_history.linker.reasons.quoting import as_text, best_sentences
+from cursor_chat_history.linker.reasons.quoting import as_text, at_length, best_sentences, sentences_with
 from cursor_chat_history.linker.reasons.signals import Signals, Subject, is_pasted_code, signals_of
 from cursor_chat_history.linker.reasons.vocabulary import terms_of
 from cursor_chat_history.store import Reason
@@ -38,22 +39,58 @@ _UNRELATED = 0.1
 _FEWEST_TERMS = 2
 
 
+class _Scored(NamedTuple):
+    score: float
+    passage: Passage
+    signals: Signals
+    following: "_Scored | None"
+
+
 def reasons_for(messages: Sequence[Said], subject: Subject) -> list[Reason]:
     """Choose among the messages up to the end of the edit's turn, the best first. There may be none."""
     wanted = terms_of(f"{subject.lines}\n{subject.edit}")
+    return _quoted(_near_the_best(_scored(messages, subject)), lambda whole: best_sentences(whole, wanted))
+
+
+def reasons_mentioning(messages: Sequence[Said], subject: Subject, keywords: Sequence[str]) -> list[Reason]:
+    """Choose among the passages that have a keyword, wherever they are. The more keywords, the better."""
+
+    def keyword_count(text: str) -> int:
+        return sum(keyword.casefold() in text.casefold() for keyword in keywords)
+
+    scored = [row for row in _scored(messages, subject) if keyword_count(row.passage.text)]
+    scored.sort(key=lambda row: -keyword_count(row.passage.text))
+    quotable = (row for row in scored if _can_be_quoted(row.passage, row.signals))
+    return _quoted(quotable, lambda whole: sentences_with(whole, keyword_count))
+
+
+def _quoted(ranked: Iterable[_Scored], cut: Callable[[str], str]) -> list[Reason]:
     reasons: list[Reason] = []
-    for passage in _ranked(messages, subject):
+    for row in ranked:
+        passage = row.passage
         whole = as_text(passage)
-        text = best_sentences(whole, wanted)
+        text = cut(whole)
         if text and not any(_repeats(text, reason.text) for reason in reasons):
-            reasons.append(
-                Reason(
-                    text=text, speaker=passage.speaker, message_number=passage.message.number, passage=whole
-                )
+            reason = Reason(
+                text=text, speaker=passage.speaker, message_number=passage.message.number, passage=whole
             )
+            reason.at_length = at_length(text, whole, map(as_text, _sequel(row)))
+            reasons.append(reason)
         if len(reasons) == _MOST_REASONS:
             break
     return reasons
+
+
+def _sequel(row: _Scored) -> Iterator[Passage]:
+    """Give the passages that go on from this one, in the same section."""
+    following = row.following
+    while following and following.passage.message == row.passage.message:
+        if following.passage.is_heading or not _can_be_quoted(following.passage, following.signals):
+            return
+        if row.passage.item and following.passage.item != row.passage.item:
+            return
+        yield following.passage
+        following = following.following
 
 
 def weighed(messages: Sequence[Said], subject: Subject) -> list[tuple[Passage, Signals]]:
@@ -66,22 +103,33 @@ def weighed(messages: Sequence[Said], subject: Subject) -> list[tuple[Passage, S
     return list(zip(passages, signals_of(passages, edit_place, subject), strict=True))
 
 
-def _ranked(messages: Sequence[Said], subject: Subject) -> Iterator[Passage]:
+def _scored(messages: Sequence[Said], subject: Subject) -> list[_Scored]:
+    scored: list[_Scored] = []
+    for passage, signals in reversed(weighed(messages, subject)):
+        scored.append(
+            _Scored(sum(map(mul, WEIGHTS, signals)), passage, signals, scored[-1] if scored else None)
+        )
+    scored.reverse()
+    return sorted(scored, key=lambda row: -row.score)
+
+
+def _near_the_best(ranked: list[_Scored]) -> Iterator[_Scored]:
     """Leave out what is no reason however poor the rest is, and what is far worse than the best."""
-    scored = [
-        (sum(map(mul, WEIGHTS, signals)), passage, signals) for passage, signals in weighed(messages, subject)
-    ]
-    scored.sort(key=lambda row: -row[0])
     best = None
-    for score, passage, signals in scored:
-        if best is not None and score < best - _FAR_BEHIND:
+    for row in ranked:
+        if best is not None and row.score < best - _FAR_BEHIND:
             return
-        if _may_be_reason(passage, signals):
-            best = score if best is None else best
-            yield passage
+        if _can_be_quoted(row.passage, row.signals) and not _is_about_something_else(row.signals):
+            best = row.score if best is None else best
+            yield row
 
 
-def _may_be_reason(passage: Passage, signals: Signals) -> bool:
+def _is_about_something_else(signals: Signals) -> bool:
+    likeness = signals.like_lines + signals.like_edit + signals.like_request
+    return signals.near_in_turns < 1 and likeness < _UNRELATED
+
+
+def _can_be_quoted(passage: Passage, signals: Signals) -> bool:
     if signals.turned_down and passage.item:  # it would read as the reverse of what was decided
         return False
     if signals.narration and not (signals.explains or signals.picked or signals.length == 1):
@@ -90,11 +138,6 @@ def _may_be_reason(passage: Passage, signals: Signals) -> bool:
         return False
     if passage.message.role == "notice" and passage.text.endswith(".jsonl"):
         return False  # with a plan, an agent hands over the path of its earlier transcript
-    if (
-        signals.near_in_turns < 1
-        and signals.like_lines + signals.like_edit + signals.like_request < _UNRELATED
-    ):
-        return False  # an earlier turn was about something else
     is_answer = passage.speaker == "user" and passage.message.tool
     return bool(is_answer) or len(terms_of(passage.text)) > _FEWEST_TERMS
 

@@ -1,6 +1,7 @@
 """A passage as text to read: without its Markdown, and cut only between sentences."""
 
 import re
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 _USUAL_LENGTH = 250
 _LONGEST = 420
+_AT_LENGTH = 800
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)\s+(?=[^\s)])|(?<=[。！？])")
 _MARKUP = re.compile(r"[*~\\]|\]\(|(?<!\w)_")
 
@@ -38,15 +40,7 @@ def as_text(passage: Passage) -> str:
 
 def best_sentences(text: str, wanted: frozenset[str]) -> str:
     """Pick neighbouring sentences that fit a glance. `wanted` are the terms of the code."""
-    sentences = [sentence for sentence in _SENTENCE_END.split(text) if sentence]
-    runs = []
-    for start in range(len(sentences)):
-        end = start + 1
-        while end < len(sentences) and len(" ".join(sentences[start : end + 1])) <= _USUAL_LENGTH:
-            end += 1
-        while end > start + 1 and is_narration(sentences[end - 1]):
-            end -= 1
-        runs.append(" ".join(sentences[start:end]))
+    runs = _runs(text)
 
     def worth(index: int) -> float:
         run = runs[index]
@@ -56,6 +50,42 @@ def best_sentences(text: str, wanted: frozenset[str]) -> str:
         )
 
     return shortened(runs[max(range(len(runs)), key=worth)], _LONGEST) if runs else ""
+
+
+def sentences_with(text: str, count_in: Callable[[str], int]) -> str:
+    """Pick the first neighbouring sentences that have the most of what is counted."""
+    return max((shortened(run, _LONGEST) for run in _runs(text)), key=count_in, default="")
+
+
+def at_length(quote: str, paragraph: str, sequel: Iterable[str]) -> str:
+    """Give the quote with what stands around it, in whole sentences."""
+    if len(paragraph) > _AT_LENGTH:
+        rest = paragraph[max(0, paragraph.find(quote)) :]
+        ends = (end.start() for end in _SENTENCE_END.finditer(f"{rest} ."))
+        fitting = rest[: max((end for end in ends if end <= _AT_LENGTH), default=0)]
+        return fitting if quote in fitting else quote
+    parts = [paragraph]
+    for following in sequel:
+        if sum(map(len, parts)) + len(following) > _AT_LENGTH:
+            break
+        parts.append(following)
+    while len(parts) > 1 and parts[-1].endswith(":"):
+        parts.pop()
+    return "\n".join(parts)
+
+
+def _runs(text: str) -> list[str]:
+    """Give each sentence together with those after it that fit."""
+    sentences = [sentence for sentence in _SENTENCE_END.split(text) if sentence]
+    runs = []
+    for start in range(len(sentences)):
+        end = start + 1
+        while end < len(sentences) and len(" ".join(sentences[start : end + 1])) <= _USUAL_LENGTH:
+            end += 1
+        while end > start + 1 and is_narration(sentences[end - 1]):
+            end -= 1
+        runs.append(" ".join(sentences[start:end]))
+    return runs
 
 
 @cache

@@ -55,6 +55,7 @@ def keep_to_publishable(store: Store, checkout: Checkout, found: FileContext | R
         rows += [row for row, _ in changes]
         quoting += [(row.conversation_id, change) for row, change in changes]
         quoting += [(origin.conversation_id, origin) for origin in found.lines or () if not origin.shared_by]
+        found.abandoned = None  # only the reasons for what was committed travel
         found.file_path = as_published(found.file_path, [checkout.top]) or "this file"
     shared = {row.conversation_id for row in rows if row.shared_by}
     publishable = cache(lambda name: Publishable(store, checkout, name))

@@ -33,7 +33,7 @@ def context_folder() -> Path:
 
 def write_context_file(whole: WholeConversation) -> ContextFile:
     path = _path(whole.conversation.conversation_id)
-    content = as_markdown(whole).encode()
+    content = as_markdown(whole, with_outline=True).encode()
     try:
         for folder in (path.parents[2], path.parents[1], path.parent):
             folder.mkdir(mode=0o700, exist_ok=True)
@@ -42,7 +42,7 @@ def write_context_file(whole: WholeConversation) -> ContextFile:
         replace_file(path, content, OWNER_ONLY)
     except OSError as error:
         raise HistoryError(
-            f"Cannot write {path}: {error.strerror}. Use summaryOnly, or search for excerpts."
+            f"Cannot write {path}: {error.strerror}. Give fromMessage and toMessage instead."
         ) from error
     _tidy(path)
     size = f"{len(content)}B" if len(content) < 1024 else f"{len(content) / 1024:.1f}KB"
@@ -52,7 +52,10 @@ def write_context_file(whole: WholeConversation) -> ContextFile:
         file_size=size,
         code_block_count=whole.code_block_count,
     )
-    guidance = "Grep the file, or read it in parts. A messageNumber N is under the heading `## Message N`."
+    guidance = (
+        "The outline at its top gives each turn's line. A messageNumber N is under `## Message N`. "
+        "If you cannot open it, give fromMessage and toMessage."
+    )
     return ContextFile(file_path=str(path), stats=stats, guidance=guidance)
 
 

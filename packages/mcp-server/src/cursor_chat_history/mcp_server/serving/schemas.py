@@ -22,11 +22,9 @@ def _compact(schema: Json, definitions: Json, *, is_input: bool, depth: int) -> 
 
     if "$ref" in schema:
         return inner(definitions[schema["$ref"].rpartition("/")[2]])
-    if "anyOf" in schema:  # only ever "this or null"
+    if "anyOf" in schema:  # only ever "this or null", and replies have no nulls
         beside = {key: value for key, value in schema.items() if key != "anyOf"}
-        merged = inner(schema["anyOf"][0] | beside)
-        is_left_out = is_input or "default" in schema
-        return merged if is_left_out else {**merged, "type": [merged["type"], "null"]}
+        return inner(schema["anyOf"][0] | beside)
     kept = {key: value for key, value in schema.items() if key not in _NOISE and value not in (None, "")}
     if not is_input:
         kept = {key: kept[key] for key in ("type", "items", "properties") if key in kept}

@@ -1,6 +1,6 @@
 """What every tool does around its own question: refresh first, report errors, and fit the reply."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -19,6 +19,7 @@ from cursor_chat_history.mcp_server.tools.replies import (
     OutputMode,
     reply,
 )
+from cursor_chat_history.mcp_server.tools.trimming import trimmed
 from cursor_chat_history.store import HistoryError
 from cursor_chat_history.store.search import Scope
 
@@ -65,8 +66,12 @@ class Answering:
         project_path: str | None = None,
         asked_for_more: bool = False,
         advice: Advice = "Call again with nextOffset as offset, or with a larger limit.",
+        details: Collection[str] = (),
     ) -> CallToolResult:
-        """`ask` takes the current project's folder. `advice` says how to get results that were left out."""
+        """`ask` takes the current project's folder. `advice` says how to get results that were left out.
+
+        `details` are the fields that go before any quote or result does.
+        """
         project = current_project(project_path)
         # The store is let go between calls, so that its file can be replaced without harm.
         with as_tool_errors(), self.history:
@@ -88,7 +93,7 @@ class Answering:
             data["notes"] = notes
         if not freshness.is_complete:
             data["indexIncomplete"] = True
-        return reply(data, mode, MOST_BYTES if asked_for_more else DEFAULT_BYTES, advice)
+        return reply(trimmed(data), mode, MOST_BYTES if asked_for_more else DEFAULT_BYTES, advice, details)
 
     def scope(self, project: str | None, *, is_widened: object) -> Scope | None:
         """Give the current project, unless the call asks for all of them or names one."""

@@ -20,12 +20,14 @@ from cursor_chat_history.mcp_server.tools.answering import (
     argument,
     given,
 )
+from cursor_chat_history.mcp_server.tools.messages_reply import messages_reply
 from cursor_chat_history.mcp_server.tools.replies import Json
 from cursor_chat_history.store import Filter, InvalidInputError, Search
 from cursor_chat_history.store.search import Breakdown, Operator, SearchType
 from cursor_chat_history.store.times import time_span
 
 _LIMIT = 10
+_SEARCH_DETAILS = ("relevantFiles", "attachedFolders", "aiGeneratedSummary", "createdAt", "messageCount")
 _Agent = Annotated[str | None, Field(description="cursor, claude-code, codex, ...")]
 
 
@@ -57,7 +59,7 @@ class BrowsingTools:
         with_summaries: Annotated[bool, argument("includeAiSummaries")] = True,
         with_quality: Annotated[bool, argument("includeQualityScore")] = False,
         with_relevance: Annotated[bool, argument("includeRelevanceScore")] = False,
-        mode: Mode = "json",
+        mode: Mode = "compact-json",
     ) -> CallToolResult:
         """Browse past conversations, newest first. Use it to see recent work; to find a topic, search."""
 
@@ -88,19 +90,7 @@ class BrowsingTools:
             if not with_summaries:
                 for item in found.conversations:
                     item.ai_generated_summary = None
-            filters = given(
-                limit=limit,
-                minLength=int(min_length),
-                format="both",
-                includeAiSummaries=with_summaries,
-                agent=agent or "all",
-                hasCodeBlocks=has_code,
-                keywords=keywords,
-                projectPath=project_path,
-                filePattern=file_pattern,
-                relevantFiles=relevant_files,
-            )
-            return found.to_json() | {"nextOffset": offset + len(found.conversations), "filters": filters}
+            return _with_brief_rows(found.to_json()) | {"nextOffset": offset + len(found.conversations)}
 
         return self.answering.answer(ask, mode, project_path=project_path, asked_for_more=limit > _LIMIT)
 
@@ -110,25 +100,28 @@ class BrowsingTools:
         summary_only: Annotated[
             bool, argument("summaryOnly", "Return title, files and commits; write no file")
         ] = False,
-        mode: Mode = "json",
+        first: Annotated[int | None, argument("fromMessage", "Return messages; write no file", ge=1)] = None,
+        last: Annotated[int | None, argument("toMessage", ge=1)] = None,
+        mode: Mode = "compact-json",
     ) -> CallToolResult:
-        """Write a whole conversation to a Markdown file and return its path, to read or grep in parts."""
+        """Read some messages by number, or write the whole conversation to a Markdown file to grep."""
 
         def ask(project: str | None) -> Json:
+            if summary_only and (first or last):
+                raise InvalidInputError("Give either summaryOnly, or fromMessage and toMessage.")
             fate = self.history.fate_of(conversation_id, project)
             if summary_only:
                 outline = self.history.outline(conversation_id)
                 outline.fate = fate
                 return {"conversation": outline.to_json()}
+            if first or last:
+                return messages_reply(self.history, conversation_id, first or 1, last, fate)
             whole = self.history.read(conversation_id)
             whole.conversation.fate = fate
             return write_context_file(whole).to_json()
 
         return self.answering.answer(
-            ask,
-            mode,
-            asked_for_more=summary_only,
-            advice="Use list_conversation_commits.",
+            ask, mode, asked_for_more=bool(summary_only or last), advice="Use list_conversation_commits."
         )
 
     def search_conversations(
@@ -148,7 +141,7 @@ class BrowsingTools:
         limit: Annotated[int, argument("maxResults", ge=1, le=50)] = _LIMIT,
         offset: Offset = 0,
         include_code: Annotated[bool, argument("includeCode")] = True,
-        mode: Mode = "json",
+        mode: Mode = "compact-json",
     ) -> CallToolResult:
         """Ranked search of all past messages, paths and commands. Use it for what was discussed or tried."""
 
@@ -162,7 +155,6 @@ class BrowsingTools:
                 offset=offset,
                 scope=self.answering.scope(project, is_widened=all_projects or names_a_project),
             )
-            options = given(includeCode=include_code, maxResults=limit, searchType=search_type)
             notes = []
             if found.partial:
                 notes.append(
@@ -170,10 +162,13 @@ class BrowsingTools:
                 )
             if not (found.total_found or found.elsewhere or found.shared):
                 notes.append("Nothing matches. Try fewer or other words, or drop a filter.")
-            paging = {"nextOffset": offset + found.total_results, "searchOptions": options, "notes": notes}
-            return found.to_json() | paging
+            paging = {"nextOffset": offset + found.total_results, "notes": notes}
+            return _with_brief_rows(found.to_json()) | paging
 
-        return self.answering.answer(ask, mode, project_path=project_path, asked_for_more=limit > _LIMIT)
+        details = () if search_type in ("files", "project") else _SEARCH_DETAILS
+        return self.answering.answer(
+            ask, mode, project_path=project_path, asked_for_more=limit > _LIMIT, details=details
+        )
 
     def get_conversation_analytics(
         self,
@@ -183,7 +178,7 @@ class BrowsingTools:
         recent_days: Annotated[int, argument("recentDays", ge=1, le=365)] = 30,
         breakdowns: Annotated[list[Breakdown], argument("includeBreakdowns")] = ["files", "languages"],  # noqa: B006
         with_details: Annotated[bool, argument("includeConversationDetails")] = False,
-        mode: Mode = "json",
+        mode: Mode = "compact-json",
     ) -> CallToolResult:
         """Figures for the history: files, languages, dates, sizes, agents and linked commits."""
 
@@ -215,3 +210,10 @@ class BrowsingTools:
             asked_for_more=more,
             advice="Use list_conversations.",
         )
+
+
+def _with_brief_rows(data: Json) -> Json:
+    """A row is there to be picked. `get_conversation` with `summaryOnly` tells the rest."""
+    for row in data["conversations"]:
+        del row["size"], row["hasCodeBlocks"]
+    return data

@@ -14,10 +14,9 @@ from cursor_chat_history.mcp_server.tools.answering import (
     Offset,
     ProjectPath,
     argument,
-    given,
 )
+from cursor_chat_history.mcp_server.tools.file_reply import FILE_DETAILS, file_reply
 from cursor_chat_history.mcp_server.tools.replies import Json
-from cursor_chat_history.store.answers import FileContext
 
 _RESULTS = 10
 _FILE_RESULTS = 5
@@ -40,7 +39,7 @@ class LinkTools:
         file_path: Annotated[str | None, argument("filePath")] = None,
         limit: Annotated[int, Field(ge=1, le=50)] = _RESULTS,
         offset: Offset = 0,
-        mode: Mode = "json",
+        mode: Mode = "compact-json",
     ) -> CallToolResult:
         """The commits that a conversation produced, or those of each conversation on a project or file."""
 
@@ -54,11 +53,8 @@ class LinkTools:
                 offset=offset,
                 scope=self.answering.scope(project, is_widened=all_projects or project_path),
             )
-            filters = given(
-                conversationId=conversation_id, projectPath=project_path, filePath=file_path, limit=limit
-            )
             paging = {} if conversation_id else {"nextOffset": offset + len(found.results)}
-            return found.to_json() | paging | {"filters": filters}
+            return found.to_json() | paging
 
         def advice(cut: Json) -> str:
             shown = len(cut["results"][0]["commits"]) + (offset if conversation_id else 0)
@@ -73,7 +69,11 @@ class LinkTools:
         )
 
     def get_commit_conversations(
-        self, commit_hash: _Revision, project_path: _Root = None, offset: Offset = 0, mode: Mode = "json"
+        self,
+        commit_hash: _Revision,
+        project_path: _Root = None,
+        offset: Offset = 0,
+        mode: Mode = "compact-json",
     ) -> CallToolResult:
         """Why a commit or branch was made: its conversations, with reasons. `nearby` are only guesses."""
 
@@ -99,40 +99,30 @@ class LinkTools:
         project_path: _Root = None,
         all_projects: AllProjects = False,
         limit: Annotated[int, Field(ge=1, le=20)] = _FILE_RESULTS,
-        mode: Mode = "json",
+        mode: Mode = "compact-json",
     ) -> CallToolResult:
-        """Why a file is as it is: its conversations and commits. With lines, who wrote them and why."""
+        """Call before changing a file: why its lines are so, and what was tried there and dropped."""
 
         def ask(project: str | None) -> Json:
             first = start or end
             lines = (first, end or first) if first else None
             scope = self.answering.scope(project, is_widened=all_projects)
             found = self.history.why_file(
-                file_path, project, lines, keywords=keywords or (), limit=limit, scope=scope
+                file_path,
+                project,
+                lines,
+                keywords=keywords or (),
+                limit=limit,
+                abandoned_limit=max(1, limit - 1),
+                scope=scope,
             )
-            return found.context.to_json() | {
-                "guidance": _guidance(found.context, has_keywords=bool(keywords))
-            }
+            return file_reply(found.context, has_keywords=bool(keywords), names_projects=scope is None)
 
         return self.answering.answer(
             ask,
             mode,
             project_path=project_path,
             asked_for_more=limit > _FILE_RESULTS,
-            advice="Give fewer lines or keywords, or a larger limit.",
+            advice="Give fewer lines or keywords, or a larger limit." if start or end or keywords else "",
+            details=() if start or end else FILE_DETAILS,
         )
-
-
-def _guidance(found: FileContext, *, has_keywords: bool) -> str:
-    if found.conversations and all(item.conversation.shared_by for item in found.conversations):
-        return "Teammates shared these quotes. Their conversations are not on this machine."
-    if found.conversations:
-        reading_on = "To read on, call get_conversation and find `## Message <messageNumber>` in its file."
-        if found.total_conversations > len(found.conversations) and not has_keywords:
-            return f"{reading_on} For other conversations, raise limit or give keywords."
-        return reading_on
-    if found.elsewhere:
-        return "No conversation of this project was found for this."
-    if found.commits:
-        return "No conversation behind this was found on this machine. The commits are all that is known."
-    return "No conversation was found for this. Check the path, or try search_conversations."

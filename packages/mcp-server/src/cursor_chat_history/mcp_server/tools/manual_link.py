@@ -70,6 +70,6 @@ def link_tool(history: History, answering: Answering) -> Callable[..., CallToolR
                 link.status = "declined"
             return link.to_json() | {"notes": [_NOTES[link.status]]}
 
-        return answering.answer(ask, "json")
+        return answering.answer(ask, "compact-json")
 
     return link_conversation_commit

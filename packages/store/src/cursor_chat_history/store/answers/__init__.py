@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from cursor_chat_history.store.answers.base import Answer, Fate
     from cursor_chat_history.store.answers.conversations import SharedMatch
     from cursor_chat_history.store.answers.links import (
+        Abandoned,
         FileCommit,
         FileContext,
         FileConversation,
@@ -25,6 +26,7 @@ else:
 
 
 __all__ = [
+    "Abandoned",
     "Analytics",
     "Answer",
     "Fate",

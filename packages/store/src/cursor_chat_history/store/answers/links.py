@@ -77,6 +77,8 @@ class Reason(Answer):
     message_number: int
     passage: str = Field(default="", exclude=True)
     """All of the paragraph that `text` was taken from."""
+    at_length: str = Field(default="", exclude=True)
+    """`text` with as much of what follows it as makes a short read."""
 
     @field_serializer("text")
     def _text(self, text: str, asked: SerializationInfo) -> str:
@@ -170,6 +172,8 @@ class FileCommit(Answer):
     commit: CommitRow
     relevance: Literal["direct", "indirect"]
     conversation_ids: list[str]
+    unmerged: bool | None = optional()
+    """True if it is not in this checkout's history."""
 
 
 class LineOrigin(Answer):
@@ -197,10 +201,29 @@ class LineChange(Answer):
     reasons: list[Reason] = Field(default=[])
 
 
+class Abandoned(Answer):
+    """Something that was tried in a file, and is not there now."""
+
+    conversation_id: str
+    title: str | None
+    time: datetime
+    fate: Fate
+    code: str
+    """One of its lines."""
+    tried: Reason | None = optional()
+    why: Reason | None = optional()
+    """What was said when it was taken out or given up."""
+    why_in: str | None = optional()
+    """The conversation that said so, if it is another."""
+    removed_by: str | None = optional()
+    """The short hash and the message of the commit that took it out, if no conversation says why."""
+
+
 class FileContext(Answer):
     file_path: str
     lines: list[LineOrigin] | None = optional()
     conversations: list[FileConversation]
+    abandoned: list[Abandoned] | None = optional()
     commits: list[FileCommit]
     total_conversations: int
     history: list[LineChange] | None = optional()

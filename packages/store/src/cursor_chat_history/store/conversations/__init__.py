@@ -25,6 +25,7 @@ if TYPE_CHECKING:
         Said,
         message_at,
         read_turn,
+        said_later,
         said_until_turn_ends,
     )
 else:
@@ -48,6 +49,7 @@ __all__ = [
     "read_turn",
     "record_captures",
     "record_prepared",
+    "said_later",
     "said_until_turn_ends",
     "shared_ids",
     "short_id",

@@ -51,7 +51,12 @@ def outline_conversation(store: Database, conversation_id: str) -> ConversationD
 
 
 def read_conversation(
-    store: Database, conversation_id: str, first: int = 1, last: int | None = None
+    store: Database,
+    conversation_id: str,
+    first: int = 1,
+    last: int | None = None,
+    *,
+    limit: int | None = None,
 ) -> WholeConversation:
     """Read the messages in the conversation's order, from that numbered `first` to that numbered `last`."""
     with read(store) as reading:
@@ -61,6 +66,8 @@ def read_conversation(
             start = _position_of(reading, conversation.key, first)
         if last:
             end = _position_of(reading, conversation.key, last)
+        if limit:
+            end = min(end, start + limit - 1)
         edits = _edits_by_message(reading, conversation, start, end)
         messages = reading.each(
             _Message,
@@ -80,15 +87,19 @@ def read_conversation(
 
 
 def conversation_texts(store: Database, conversation_id: str) -> list[str]:
-    """Give a conversation's title, its summary and the text of each message."""
+    """Give the text of each message, with prompts and replies first, and then the title and the summary."""
     with read(store) as reading:
         conversation = conversation_named(reading, conversation_id)
         first, last = message_range(conversation.key)
         said = reading.column(
-            str, "SELECT text FROM messages WHERE id BETWEEN :first AND :last", first=first, last=last
+            str,
+            """SELECT text FROM messages WHERE id BETWEEN :first AND :last
+            ORDER BY role NOT IN ('user', 'assistant'), id""",
+            first=first,
+            last=last,
         )
     # The searchable text repeats the title and the first message, so it stands in only when they are absent.
-    texts = [conversation.title, conversation.ai_summary, *said] if said else [conversation.searchable_text]
+    texts = [*said, conversation.title, conversation.ai_summary] if said else [conversation.searchable_text]
     return [text for text in texts if text]
 
 

@@ -8,10 +8,11 @@ from cursor_chat_history.store.answers.links import Turn
 from cursor_chat_history.store.database.file import Database
 from cursor_chat_history.store.database.message_ids import LAST_NUMBER, message_id, message_range, number_of
 from cursor_chat_history.store.database.reading import Reading, read
+from cursor_chat_history.store.database.sql import Sql, any_of, contains
 from cursor_chat_history.store.text.words import shortened
 
 _QUOTED_CHARACTERS = 500
-_IS_PROMPT = "role = 'user' AND tool IS NULL AND subagent IS NULL"
+IS_PROMPT = "role = 'user' AND tool IS NULL AND subagent IS NULL"
 _MESSAGES_BACK = 600
 _LONGEST_READ = 40_000
 
@@ -52,7 +53,7 @@ def turn_around(reading: Reading, conversation_key: int, number: int) -> Turn | 
         _Prompt,
         f"""SELECT id, text
         FROM messages
-        WHERE position BETWEEN :first AND :here AND {_IS_PROMPT} AND undone <= :undone
+        WHERE position BETWEEN :first AND :here AND {IS_PROMPT} AND undone <= :undone
         ORDER BY position DESC
         LIMIT 1""",
         first=message_id(conversation_key, 0),
@@ -77,16 +78,6 @@ def said_until_turn_ends(store: Database, conversation_key: int, number: int) ->
         if here is None:
             return []
         plans = _plan_files(reading, conversation_key, number)
-        next_prompt = reading.value(
-            int,
-            f"""SELECT position
-            FROM messages
-            WHERE position BETWEEN :here + 1 AND :last AND {_IS_PROMPT}
-            ORDER BY position
-            LIMIT 1""",
-            here=here.position,
-            last=last,
-        )
         said = reading.rows(
             Said,
             f"""SELECT id & {LAST_NUMBER} AS number, role, tool, subagent, tool_kind IS 'plan' AS is_plan,
@@ -98,7 +89,7 @@ def said_until_turn_ends(store: Database, conversation_key: int, number: int) ->
             ORDER BY position""",
             first=first,
             here=here.position,
-            end=min(next_prompt - 1 if next_prompt else last, here.position + _MESSAGES_BACK),
+            end=min(_end_of_turn(reading, here.position, last), here.position + _MESSAGES_BACK),
             undone=here.undone,
             back=_MESSAGES_BACK,
             longest=_LONGEST_READ,
@@ -108,6 +99,54 @@ def said_until_turn_ends(store: Database, conversation_key: int, number: int) ->
         message._replace(is_plan=True, text=plans[message.number]) if message.number in plans else message
         for message in said
     ]
+
+
+def said_later(
+    store: Database,
+    conversation_key: int,
+    number: int,
+    *,
+    turns: int | None = None,
+    keywords: Sequence[str] = (),
+) -> list[Said]:
+    """List the prompts, replies and plans after a message, in so many more turns or with a keyword."""
+    _, last = message_range(conversation_key)
+    with read(store) as reading:
+        here = _place_of(reading, conversation_key, number)
+        if here is None:
+            return []
+        end = last if turns is None else _end_of_turn(reading, here.position, last, turns)
+        return reading.rows(
+            Said,
+            f"""SELECT id & {LAST_NUMBER} AS number, role, tool, subagent, tool_kind IS 'plan' AS is_plan,
+                substr(text, 1, :longest) AS text
+            FROM messages
+            WHERE position BETWEEN :here + 1 AND :end AND undone <= :undone AND :has_keyword
+            AND (role IN ('user', 'assistant') OR (tool_kind = 'plan' AND NOT failed))
+            ORDER BY position
+            LIMIT :limit""",
+            here=here.position,
+            end=end,
+            undone=here.undone,
+            has_keyword=any_of(contains("text", keyword) for keyword in keywords) if keywords else Sql("1"),
+            longest=_LONGEST_READ,
+            limit=_MESSAGES_BACK,
+        )
+
+
+def _end_of_turn(reading: Reading, position: int, last: int, turns_later: int = 0) -> int:
+    next_prompt = reading.value(
+        int,
+        f"""SELECT position
+        FROM messages
+        WHERE position BETWEEN :here + 1 AND :last AND {IS_PROMPT}
+        ORDER BY position
+        LIMIT 1 OFFSET :skipped""",
+        here=position,
+        last=last,
+        skipped=turns_later,
+    )
+    return next_prompt - 1 if next_prompt else last
 
 
 def _plan_files(reading: Reading, conversation_key: int, other_than: int) -> dict[int, str]:

@@ -14,12 +14,12 @@ from cursor_chat_history.store.search.highlighting import Span
 from cursor_chat_history.store.search.terms import Term
 from cursor_chat_history.store.text.words import printable
 
-_LENGTH = 200
-_LEAD = 60
+_LENGTH = 320
+_LEAD = 80
 _LONGEST_WORD = 25
 _SHOWN = 2
 _CONSIDERED = 8
-_ROLE_WEIGHTS = {"user": 1.2, "assistant": 1.1, "thinking": 0.9}
+_ROLE_WEIGHTS = {"user": 1.2, "assistant": 1.1, "thinking": 0.9, "tool": 0.6}
 
 
 class _Message(NamedTuple):

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     )
     from cursor_chat_history.store.text.folders import after_moves, as_folder, is_within
     from cursor_chat_history.store.text.hidden_lines import StoredLines, checksum_of
-    from cursor_chat_history.store.text.marks import MARK
+    from cursor_chat_history.store.text.marks import MARK, has_mark
     from cursor_chat_history.store.text.redaction import redact, redact_command, redact_output
     from cursor_chat_history.store.text.shared_quotes import as_published
     from cursor_chat_history.store.text.shared_titles import is_fit_to_share
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
         shortened,
         split_names,
         storable,
+        without_middle,
     )
 else:
 
@@ -50,6 +51,7 @@ __all__ = [
     "as_source",
     "checksum_of",
     "counted",
+    "has_mark",
     "is_distinctive",
     "is_fit_to_share",
     "is_within",
@@ -63,4 +65,5 @@ __all__ = [
     "split_names",
     "storable",
     "without_layout",
+    "without_middle",
 ]

@@ -1,0 +1,29 @@
+"""Calling the tools through the SDK's own client, with the server in the test's process."""
+
+import asyncio
+import json
+
+from mcp import Client
+
+from cursor_chat_history.cli.composing import users_history
+from cursor_chat_history.cli.sync_command import BACKGROUND_SYNC
+from cursor_chat_history.mcp_server.serving import build_server
+
+
+def ask(question, **options):
+    async def session():
+        async with Client(build_server(users_history(), "0", BACKGROUND_SYNC), **options) as client:
+            return await question(client)
+
+    return asyncio.run(session())
+
+
+def call(tool, arguments=None, **options):
+    return ask(lambda client: client.call_tool(tool, arguments or {}), **options)
+
+
+def data(tool, arguments=None, **options):
+    result = call(tool, arguments, **options)
+    assert not result.is_error, result.content
+    assert json.loads(result.content[0].text) == result.structured_content
+    return result.structured_content

@@ -14,6 +14,7 @@ from cursor_chat_history.cli.commands import (
     link,
     page,
     privacy,
+    recall,
     resume,
     setup,
     share,
@@ -45,6 +46,7 @@ for command in (
     privacy.exclude,
 ):
     app.command(command.__name__.rstrip("_"))(command)
+app.add_typer(recall.app, name="recall")
 app.add_typer(share.app, name="share")
 app.add_typer(link.app, name="link")
 app.add_typer(claudemd.app, name="claudemd")

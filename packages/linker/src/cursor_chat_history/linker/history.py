@@ -19,14 +19,13 @@ from cursor_chat_history.linker.questions import targets
 from cursor_chat_history.linker.questions.commit_reasons import explain_commit
 from cursor_chat_history.linker.questions.commits import (
     described_by_git,
-    excluded_error,
     refuse_excluded,
     resolve_commit,
-    stored_commit,
 )
 from cursor_chat_history.linker.questions.files import FileAnswer, FileQuestion
 from cursor_chat_history.linker.questions.targets import Target
 from cursor_chat_history.linker.results import Removal, SourceReport
+from cursor_chat_history.linker.sync import on_demand
 from cursor_chat_history.linker.sync.brief_refresh import BriefRefresher
 from cursor_chat_history.linker.sync.freshness import is_behind, source_problems
 from cursor_chat_history.linker.sync.lock import BusyError, sync_lock, sync_lock_if_free
@@ -58,7 +57,8 @@ from cursor_chat_history.store.conversations import outline_conversation, shared
 from cursor_chat_history.store.disk import store_path
 from cursor_chat_history.store.exclusions import ExclusionKind, excluded, exclusion_named
 from cursor_chat_history.store.links import propose_link
-from cursor_chat_history.store.repositories import Repository, former_places, workspaces_in_no_repository
+from cursor_chat_history.store.recall import RecallSettings, recall_settings
+from cursor_chat_history.store.repositories import former_places, workspaces_in_no_repository
 from cursor_chat_history.store.search import Breakdown, Scope, agents_meant
 from cursor_chat_history.store.sharing import search_shared
 from cursor_chat_history.store.sources import last_reads, source_contents
@@ -136,7 +136,9 @@ class History:
             return Freshness(True, source_problems(self.store, self._readers))
         try:
             with sync_lock(self.store, progress) if waits else sync_lock_if_free(self.store):
-                return Freshness(True, self._new_sync(current, progress).run().problems)
+                sync = self._new_sync(current, progress)
+                sync.prepares_recall = False
+                return Freshness(True, sync.run().problems)
         except BusyError:
             return Freshness(False, source_problems(self.store, self._readers))
         except CorruptStoreError:
@@ -213,7 +215,7 @@ class History:
         checkout = _required_checkout(folder or ".")
         refuse_excluded(self.store, checkout)
         commits = commits_in_range(Git.of(checkout), revisions)
-        self._link_unstored(checkout, [commit.hash for commit in commits])
+        on_demand.link_unstored(self.store, self._copies, checkout, [commit.hash for commit in commits])
         return why_range(self.store, self._copies, checkout, revisions, commits)
 
     def why_for_others(
@@ -232,7 +234,7 @@ class History:
     def why_commit(self, revision: str, folder: str | None) -> CommitConversations:
         """Give the conversations behind a commit. One that no sync has met is linked now, if it can be."""
         commit_hash, unstored_in = resolve_commit(self.store, revision, checkout_of(folder))
-        if unstored_in and not self._link_unstored(unstored_in, [commit_hash]):
+        if unstored_in and not on_demand.link_unstored(self.store, self._copies, unstored_in, [commit_hash]):
             row = described_by_git(unstored_in, [commit_hash])[commit_hash]
             return CommitConversations(commit=row, conversations=[])
         return explain_commit(self.store, commit_conversations(self.store, commit_hash), checkout_of(folder))
@@ -366,6 +368,19 @@ class History:
             self._new_sync(current, progress).run()
         return imported
 
+    # Recall
+
+    def recall_settings(self) -> list[RecallSettings]:
+        """List the repositories where the user has turned recall on or off."""
+        return recall_settings(self.store)
+
+    def switch_recall(self, folder: str, *, enabled: bool, with_shared: bool = False) -> None:
+        """The next `sync` prepares the answers."""
+        from cursor_chat_history.store.recall import switch_recall
+
+        with sync_lock(self.store):
+            switch_recall(self.store, self.repository_key(folder), enabled=enabled, with_shared=with_shared)
+
     # Correcting links
 
     def propose_link(
@@ -377,7 +392,11 @@ class History:
         confidence: float = 1,
     ) -> ManualLink:
         return propose_link(
-            self.store, conversation_id, self._stored_hash(revision, folder), files, confidence
+            self.store,
+            conversation_id,
+            on_demand.stored_hash(self.store, revision, checkout_of(folder)),
+            files,
+            confidence,
         )
 
     def confirm_link(self, proposed: ManualLink) -> ManualLink:
@@ -408,7 +427,7 @@ class History:
 
         checkout = _required_checkout(folder)
         commit_hash = resolve(Git.of(checkout), revision)
-        repository = self._record_commit(checkout, commit_hash)
+        repository = on_demand.record_commits(self.store, checkout, commit_hash)
         sync = self._new_sync(checkout, no_progress)
         sync.observes = False
         with sync_lock(self.store):
@@ -470,7 +489,7 @@ class History:
 
     def repository_key(self, folder: str) -> int:
         """Follow the repository that holds the folder, and give its key in the store."""
-        return self._follow(_required_checkout(folder)).key
+        return on_demand.followed(self.store, _required_checkout(folder)).key
 
     def notice_moves(self, folder: str | None) -> None:
         from cursor_chat_history.linker.repositories.identity import check_known_places
@@ -535,41 +554,6 @@ class History:
                     f"Unknown agent {only.agent[:80]!r}. Use one of: {', '.join(sorted(agents))}."
                 )
         return only or Filter()
-
-    def _stored_hash(self, revision: str, folder: str | None) -> str:
-        commit_hash, unstored_in = resolve_commit(self.store, revision, checkout_of(folder))
-        if unstored_in:
-            self._record_commit(unstored_in, commit_hash)
-        return commit_hash
-
-    def _link_unstored(self, checkout: Checkout, hashes: Sequence[str]) -> bool:
-        """Record and link those that no sync has met. Returns False if another process is in the way."""
-        unstored = [commit_hash for commit_hash in hashes if not stored_commit(self.store, commit_hash)]
-        if not unstored:
-            return True
-        from cursor_chat_history.linker.linking.relinking import link_at_once
-
-        try:
-            with sync_lock_if_free(self.store):
-                link_at_once(self.store, self._record_commit(checkout, *unstored), self._copies)
-        except BusyError:
-            return False
-        return True
-
-    def _record_commit(self, checkout: Checkout, *hashes: str) -> Repository:
-        from cursor_chat_history.linker.repositories.commits import record_named
-
-        repository = self._follow(checkout)
-        record_named(self.store, repository, hashes)
-        return repository
-
-    def _follow(self, checkout: Checkout) -> Repository:
-        from cursor_chat_history.linker.repositories.identity import follow
-
-        repository = follow(self.store, checkout)
-        if repository is None:
-            raise excluded_error(checkout)
-        return repository
 
 
 def _required_checkout(folder: str) -> Checkout:

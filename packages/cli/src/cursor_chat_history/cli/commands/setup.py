@@ -23,6 +23,10 @@ def setup(
     claudemd: Annotated[
         bool | None, typer.Option(help="Keep folder timelines in this repository. Asked if not given.")
     ] = None,
+    recall: Annotated[
+        bool | None,
+        typer.Option(help="Tell agents why the lines that they read here are so. Asked if not given."),
+    ] = None,
     dry_run: DryRun = False,
     as_json: AsJson = False,
 ) -> None:
@@ -32,11 +36,14 @@ def setup(
     from cursor_chat_history.hooks.install import Program, plan_setup
 
     work_tree = session.work_tree_at(os.getcwd())
-    plan = plan_setup(present_hosts(session.opened().agents_with_history()), work_tree, Program.running())
+    hosts = present_hosts(session.opened().agents_with_history())
+    plan = plan_setup(hosts, work_tree, Program.running(), with_recall=bool(recall and work_tree))
     _carry_out(plan, dry_run, as_json)
     data = upkeep.plan_json(plan) | {"dryRun": dry_run}
     if not dry_run:
-        found = first_run.sync_and_summarise(work_tree, claudemd, may_ask=sys.stdin.isatty() and not as_json)
+        found = first_run.sync_and_summarise(
+            work_tree, claudemd, recall, may_ask=sys.stdin.isatty() and not as_json
+        )
         data |= found.to_json()
         if not as_json:
             terminal.show(first_run.lines(found), paged=False)

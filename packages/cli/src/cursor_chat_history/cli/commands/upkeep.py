@@ -47,12 +47,14 @@ def doctor(
     as_json: AsJson = False,
 ) -> None:
     """Check the store, every source and every hook."""
+    from cursor_chat_history.cli.health.recall import check_recall_in
     from cursor_chat_history.cli.health.store import check_store
     from cursor_chat_history.hooks.doctor import check_hooks
     from cursor_chat_history.hooks.hosts import present_hosts
 
     hosts = present_hosts(session.opened().agents_with_history())
-    findings = [*check_store(recover), *check_hooks(hosts, session.work_tree_at(os.getcwd()))]
+    work_tree = session.work_tree_at(os.getcwd())
+    findings = [*check_store(recover), *check_hooks(hosts, work_tree), *check_recall_in(work_tree, hosts)]
     is_broken = any(finding.status == "broken" for finding in findings)
     if as_json:
         terminal.print_json({"ok": not is_broken, "findings": [asdict(finding) for finding in findings]})

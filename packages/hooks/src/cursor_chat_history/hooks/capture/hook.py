@@ -1,4 +1,4 @@
-"""`link capture-hook`: leave a note, answer the host, and never fail it.
+"""`link capture-hook`: leave a note or look up a reason, answer the host, and never fail it.
 
 This runs inside other people's editors, on every edit. It imports only the lightest of the standard library,
 and keeps away from argument parsers, whose exit status of 2 means "block" to Cursor and Claude Code.
@@ -9,7 +9,7 @@ import os
 import sys
 
 from cursor_chat_history.hooks.capture.detached import start_detached
-from cursor_chat_history.hooks.capture.sessions import conversations_in_environment
+from cursor_chat_history.hooks.capture.sessions import conversations_in_environment, is_copilot_session
 from cursor_chat_history.store.disk import log_fault
 from cursor_chat_history.store.inbox import leave_note, mark_fired
 
@@ -22,6 +22,15 @@ TURN_ENDS = (
     "post_cascade_response_with_transcript",
 )
 
+READS = {
+    "cursor": ("postToolUse", "Read"),
+    "claude-code": ("PostToolUse", "Read"),
+    "codex": ("PostToolUse", "Bash"),
+    "gemini-cli": ("AfterTool", "read_file"),
+    "copilot": ("postToolUse", "view"),
+    "opencode": ("tool.execute.after", "read"),
+}
+"""The event and the tool after which each host may be told why some lines are so."""
 # Their payloads do not tell them from Claude Code, so their hooks are given `--agent`.
 _NAMED_AGENTS = ("codex", "gemini-cli", "opencode", "copilot")
 _KEPT = (
@@ -33,26 +42,31 @@ _KEPT = (
 def capture_hook(arguments: list[str], sync_command: list[str]) -> None:
     event = _option(arguments, "--event")
     host = ""
+    recalled = None
     try:
         _set_variables(arguments)
         text = _standard_input()
         if event in GIT_EVENTS:
             host = "git"
-            note = _git_note(event, text)
+            _leave(host, event, _git_note(event, text), sync_command)
         else:
-            host, event, note = _agent_note(event, _option(arguments, "--agent"), text)
-        if event in (*GIT_EVENTS, *EDIT_EVENTS, *TURN_ENDS):
-            leave_note(host, json.dumps(note).encode())
-            mark_fired(host)
-        if event in (*GIT_EVENTS, *TURN_ENDS):
-            start_detached(sync_command)
+            payload = _parsed(text)
+            host = _host_of(payload, _option(arguments, "--agent"))
+            event = _event_of(payload, event)
+            if _is_read(host, event, payload):
+                recalled = _recall(host, payload)
+            else:
+                kept = {key: payload[key] for key in _KEPT if key in payload}
+                _leave(host, event, {"event": event, **kept}, sync_command)
     except _BadPayloadError as error:
         log_fault("capture-hook", str(error))
     except BaseException as error:
         log_fault("capture-hook", error)
     # Cursor wants an answer even to a payload that could not be read. Its events begin in lower case.
     may_be_cursor = not host and event[:1].islower() and event not in GIT_EVENTS
-    if host == "cursor" or may_be_cursor:
+    if recalled:
+        _answer(json.dumps(_with_context(host, event, recalled)).encode() + b"\n")
+    elif host == "cursor" or may_be_cursor:
         _answer(b'{"continue":true}\n' if event == "beforeSubmitPrompt" else b"{}\n")
 
 
@@ -84,18 +98,51 @@ def _standard_input() -> str:
     return data.decode(errors="replace").lstrip("\ufeff")
 
 
-def _agent_note(event: str, agent: str, text: str) -> tuple[str, str, dict[str, object]]:
+def _parsed(text: str) -> dict[str, object]:
     try:
         payload = json.loads(text, strict=False)
     except (ValueError, RecursionError):
         raise _BadPayloadError(f"the payload of {len(text)} characters is not valid JSON") from None
     if not isinstance(payload, dict):
         raise _BadPayloadError("the payload is not a JSON object")
-    event = str(payload.get("hook_event_name") or payload.get("agent_action_name") or event)
+    return payload
+
+
+def _event_of(payload: dict[str, object], given: str) -> str:
+    if "toolName" in payload:  # Copilot CLI does not name its events
+        return "postToolUse"
+    event = str(payload.get("hook_event_name") or payload.get("agent_action_name") or given)
     if event == "agentStop" and payload.get("parentAgentId"):
-        event = "subagentStop"  # the turn goes on
-    note = {"event": event, **{key: payload[key] for key in _KEPT if key in payload}}
-    return _host_of(payload, agent), event, note
+        return "subagentStop"  # the turn goes on
+    return event
+
+
+def _leave(host: str, event: str, note: dict[str, object], sync_command: list[str]) -> None:
+    if event in (*GIT_EVENTS, *EDIT_EVENTS, *TURN_ENDS):
+        leave_note(host, json.dumps(note).encode())
+        mark_fired(host)
+    if event in (*GIT_EVENTS, *TURN_ENDS):
+        start_detached(sync_command)
+
+
+def _is_read(host: str, event: str, payload: dict[str, object]) -> bool:
+    return READS.get(host) == (event, payload.get("tool_name") or payload.get("toolName"))
+
+
+def _recall(host: str, payload: dict[str, object]) -> str | None:
+    if host == "copilot" and not is_copilot_session(str(payload.get("sessionId"))):
+        return None  # a subagent, whose conversation we cannot tell
+    from cursor_chat_history.hooks.recall.telling import note_after_read
+
+    return note_after_read(host, payload)
+
+
+def _with_context(host: str, event: str, text: str) -> dict[str, object]:
+    if host == "cursor":
+        return {"additional_context": text}
+    if host in ("copilot", "opencode"):
+        return {"additionalContext": text}
+    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
 
 
 def _host_of(payload: dict[str, object], agent: str) -> str:

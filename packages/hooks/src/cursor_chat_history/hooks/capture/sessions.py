@@ -17,12 +17,12 @@ _ID_PREFIXES = {
 
 def conversations_in_environment() -> list[str]:
     sessions = {name: os.environ[name] for name in _ID_PREFIXES if os.environ.get(name)}
-    if _COPILOT_VARIABLE in sessions and not _is_copilot_session(sessions[_COPILOT_VARIABLE]):
+    if _COPILOT_VARIABLE in sessions and not is_copilot_session(sessions[_COPILOT_VARIABLE]):
         del sessions[_COPILOT_VARIABLE]
     return [_ID_PREFIXES[name] + session for name, session in sessions.items()]
 
 
-def _is_copilot_session(session: str) -> bool:
+def is_copilot_session(session: str) -> bool:
     """A subagent's shell is given an id under which Copilot records nothing, not even the subagent."""
     folder = os.environ.get("COPILOT_HOME") or os.path.expanduser("~/.copilot")
     return os.path.isdir(os.path.join(folder, "session-state", session))

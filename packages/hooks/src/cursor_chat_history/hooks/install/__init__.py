@@ -5,6 +5,7 @@ from cursor_chat_history.hooks.install.checkout import Checkout
 from cursor_chat_history.hooks.install.installer import (
     plan_agent_hook,
     plan_git_hooks,
+    plan_recall,
     plan_setup,
     plan_uninstall,
 )
@@ -16,6 +17,7 @@ __all__ = [
     "Program",
     "plan_agent_hook",
     "plan_git_hooks",
+    "plan_recall",
     "plan_setup",
     "plan_uninstall",
 ]

@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Iterator
 
+from cursor_chat_history.hooks.capture.hook import READS
 from cursor_chat_history.hooks.hosts.host import Hooks, Host
 from cursor_chat_history.hooks.install.changes import EXECUTABLE, Plan
 from cursor_chat_history.hooks.install.json_text import Keys
@@ -16,16 +17,28 @@ from cursor_chat_history.hooks.install.settings_file import Settings, edit_setti
 _OURS = re.compile(rf"[\\/](?:cursor|chat)-history-link\.sh|{NAME}\S* (?:link )?capture-hook", re.IGNORECASE)
 
 
-def hooks_config(host: Host, hooks: Hooks, program: Program) -> dict[str, list[dict[str, object]]]:
+def wanted_events(host: Host, hooks: Hooks, *, recalls: bool) -> dict[str, str | None]:
+    """Give each event with its matcher. Reads are hooked only while some repository has recall on."""
+    events = dict(hooks.events)
+    if recalls and host.name in READS:
+        event, tool = READS[host.name]
+        events[event] = "|".join(filter(None, (events.get(event), tool)))
+    return events
+
+
+def hooks_config(
+    host: Host, hooks: Hooks, program: Program, *, recalls: bool
+) -> dict[str, list[dict[str, object]]]:
     if program.is_on_windows:
         handler = {hooks.windows_command_key: program.windows_hook_command(hooks.arguments), **hooks.fields}
     else:
         handler = {hooks.command_key: shlex.quote(str(host.file(hooks.script))), **hooks.fields}
-    return {event: [_entry(hooks, handler, matcher)] for event, matcher in hooks.events.items()}
+    events = wanted_events(host, hooks, recalls=recalls)
+    return {event: [_entry(hooks, handler, matcher)] for event, matcher in events.items()}
 
 
 def install(plan: Plan, host: Host, hooks: Hooks, program: Program) -> None:
-    wanted = hooks_config(host, hooks, program)
+    wanted = hooks_config(host, hooks, program, recalls=plan.manifest.recalls)
 
     def edit(settings: Settings) -> None:
         standing = {
@@ -37,8 +50,8 @@ def install(plan: Plan, host: Host, hooks: Hooks, program: Program) -> None:
         for event, (entry,) in wanted.items():
             if event not in standing:
                 settings.add(["hooks", event], None, entry)
-                if hooks.needs_trust:
-                    plan.notes.append(trust_notice(host))
+        if hooks.needs_trust and wanted.keys() - standing:
+            plan.notes.append(trust_notice(host))
 
     if not program.is_on_windows:  # written even if the settings cannot be, since the lines to add name it
         plan.write(host.file(hooks.script), _script(hooks, program).encode(), EXECUTABLE)
@@ -66,17 +79,21 @@ def trust_notice(host: Host) -> str:
     )
 
 
+def hooks_reads(settings: Settings, host: Host, hooks: Hooks) -> bool:
+    event, tool = READS[host.name]
+    ours = [index for (_, name, index, *_), _ in _our_entries(settings, hooks) if name == event]
+    matchers = [text_at(list_at(settings.get("hooks", event))[int(index)], "matcher") for index in ours]
+    return any(not matcher or tool in matcher.split("|") for matcher in matchers)
+
+
 def wired_events(settings: Settings, hooks: Hooks) -> dict[str, str]:
     """Each event that runs our hook, with its command."""
     return {str(keys[1]): command for keys, command in _our_entries(settings, hooks)}
 
 
 def _entry(hooks: Hooks, handler: dict[str, object], matcher: str | None) -> dict[str, object]:
-    if not hooks.is_grouped:
-        return handler
-    if matcher:
-        return {"matcher": matcher, "hooks": [handler]}
-    return {"hooks": [handler]}
+    entry: dict[str, object] = {"hooks": [handler]} if hooks.is_grouped else handler
+    return {"matcher": matcher, **entry} if matcher else entry
 
 
 def _our_entries(settings: Settings, hooks: Hooks) -> Iterator[tuple[Keys, str]]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from cursor_chat_history.hooks.capture.hook import READS
 from cursor_chat_history.hooks.hosts.declarations import HOSTS
 from cursor_chat_history.hooks.hosts.finding import accounts_of, hosts_with_keys
 from cursor_chat_history.hooks.hosts.host import Hooks, Host, Plugin
@@ -28,8 +29,11 @@ class GitHookPlan(NamedTuple):
     folder: Path
 
 
-def plan_setup(hosts: Iterable[Host], checkout: Checkout | None, program: Program) -> Plan:
+def plan_setup(
+    hosts: Iterable[Host], checkout: Checkout | None, program: Program, *, with_recall: bool = False
+) -> Plan:
     plan = Plan()
+    plan.manifest.recalls |= with_recall
     for host in hosts:
         _install_hooks(plan, host, program)
         if host.server:
@@ -43,13 +47,24 @@ def plan_setup(hosts: Iterable[Host], checkout: Checkout | None, program: Progra
     return plan
 
 
+def plan_recall(present: Iterable[Host], program: Program, *, recalls: bool) -> Plan:
+    """Hook the agents' reads, or stop doing so. That also reaches other accounts that were set up."""
+    plan = Plan()
+    plan.manifest.recalls = recalls
+    hosts = [host for host in hosts_with_keys(plan.manifest.hosts) if host.folder.exists()]
+    for host in {host.key: host for host in (*hosts, *(present if recalls else ()))}.values():
+        if host.name in READS:
+            _install_hooks(plan, host, program)
+    return plan
+
+
 def plan_agent_hook(host: Host, program: Program) -> AgentHookPlan:
     hooks = host.hooks
     if not isinstance(hooks, Hooks):
         raise ValueError(f"{host.label} runs no commands as hooks")
     plan = Plan()
     _install_hooks(plan, host, program)
-    config = agent_hooks.hooks_config(host, hooks, program)
+    config = agent_hooks.hooks_config(host, hooks, program, recalls=plan.manifest.recalls)
     return AgentHookPlan(plan, host.file(hooks.script), host.file(hooks.file), config)
 
 
@@ -66,6 +81,7 @@ def plan_uninstall(
 ) -> Plan:
     """Take everything out. `moved_to` tells where the repositories that were at a folder are now."""
     plan = Plan()
+    plan.manifest.recalls = False
     hosts = hosts_with_keys(plan.manifest.hosts)
     hosts += [account for host in HOSTS for account in accounts_of(host)]
     for host in {host.key: host for host in hosts}.values():
@@ -87,7 +103,7 @@ def _install_hooks(plan: Plan, host: Host, program: Program) -> None:
     if isinstance(host.hooks, Hooks):
         agent_hooks.install(plan, host, host.hooks, program)
     elif isinstance(host.hooks, Plugin):
-        plan.write(host.file(host.hooks.file), plugin_text(program).encode())
+        plan.write(host.file(host.hooks.file), plugin_text(program, recalls=plan.manifest.recalls).encode())
     plan.manifest.hosts.add(host.key)
     if host.folder_variable:
         plan.folder_variables.append(host.folder_variable)

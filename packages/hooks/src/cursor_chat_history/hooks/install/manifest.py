@@ -14,6 +14,8 @@ class Manifest(msgspec.Struct):
     hosts: set[str] = set()
     """The key of each, which names its folder if a variable had moved that."""
     repositories: set[str] = set()
+    recalls: bool = False
+    """The agents' reads are hooked too."""
 
     @classmethod
     def load(cls) -> "Manifest":
@@ -23,7 +25,10 @@ class Manifest(msgspec.Struct):
 
     def joined(self, other: "Manifest") -> "Manifest":
         return Manifest(
-            self.created | other.created, self.hosts | other.hosts, self.repositories | other.repositories
+            self.created | other.created,
+            self.hosts | other.hosts,
+            self.repositories | other.repositories,
+            self.recalls,
         )
 
     def save(self) -> None:

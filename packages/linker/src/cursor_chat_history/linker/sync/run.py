@@ -17,6 +17,7 @@ from cursor_chat_history.linker.observations.backlog import OBSERVING, unobserve
 from cursor_chat_history.linker.observations.observing import observe
 from cursor_chat_history.linker.privacy.leftovers import finish_removals
 from cursor_chat_history.linker.progress import Progress, SyncResult
+from cursor_chat_history.linker.recall.preparing import prepare_recall, recall_consumers
 from cursor_chat_history.linker.repositories.commits import catch_up, record_named
 from cursor_chat_history.linker.repositories.identity import check_known_places, follow
 from cursor_chat_history.linker.repositories.lost_checkouts import adopt_lost_checkouts
@@ -57,6 +58,8 @@ class Sync:
     observes: bool = True
     """Otherwise turns are summed up only if an editor's hook has left a note."""
     writes_timelines: bool = True
+    prepares_recall: bool = True
+    """A question need not wait for that. The hook at the end of the turn sees to it."""
     result: SyncResult = field(default_factory=SyncResult)
 
     def run(self) -> SyncResult:
@@ -88,10 +91,12 @@ class Sync:
             self.result.observations_saved += observe(self.store, self.copies, self.progress)
         if self.observes and self.writes_timelines:
             self.copies.write_timelines(self.store, unobserved_keys(self.store))
+        if self.prepares_recall:
+            prepare_recall(self.store, self.progress)
         carry_out_listed(self.store)
         finish_removals(self.store, self.copies)
         linking = map(linking_of, followed_repositories(self.store))
-        trim_log(self.store, [SCHEDULING, *linking, OBSERVING, PUBLISHING])
+        trim_log(self.store, [SCHEDULING, *linking, OBSERVING, PUBLISHING, *recall_consumers(self.store)])
 
     def _apply_notes(self, checkouts: Checkouts) -> None:
         notes = waiting_notes()

@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from cursor_chat_history.readers.shell.effects import note_effects
 from cursor_chat_history.readers.shell.places import places_named
+from cursor_chat_history.readers.transcripts.recall_notes import drop_recall_notes
 from cursor_chat_history.readers.transcripts.reported_files import reported_files
 from cursor_chat_history.readers.transcripts.wrappers import unwrap
 from cursor_chat_history.store import Transcript
@@ -20,6 +21,7 @@ def complete(transcript: Transcript, top_of: TopOf, *, had_subagents: bool = Fal
 
     `had_subagents` tells of the messages that come before a transcript that is only a conversation's end.
     """
+    drop_recall_notes(transcript)
     transcript.workspace = transcript.workspace or _folder_worked_in(transcript, top_of)
     has_subagents = had_subagents or any(message.subagent for message in transcript.messages)
     visited = set(transcript.other_projects)

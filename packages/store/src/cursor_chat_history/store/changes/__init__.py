@@ -8,8 +8,10 @@ if TYPE_CHECKING:
     from cursor_chat_history.store.changes.log import (
         COMMIT,
         CONVERSATION,
+        LINKS,
         OBSERVATION,
         PLACEMENT,
+        SHARED,
         Advance,
         Change,
         Consumer,
@@ -27,8 +29,10 @@ else:
 __all__ = [
     "COMMIT",
     "CONVERSATION",
+    "LINKS",
     "OBSERVATION",
     "PLACEMENT",
+    "SHARED",
     "Advance",
     "Change",
     "Consumer",

@@ -10,18 +10,22 @@ from cursor_chat_history.store.database.sql import Sql
 CONVERSATION = "conversation"
 """A conversation's messages or edits changed."""
 PLACEMENT = "placement"
-"""A conversation's files turned out to be in another place."""
+"""A conversation's files turned out to be in another place, or the user took a commit from it."""
 COMMIT = "commit"
 """A repository got a commit, or one of its commits turned out to be a rewrite."""
 OBSERVATION = "observation"
 """An observation was saved, undone or restored."""
+LINKS = "links"
+"""A commit's links were decided."""
+SHARED = "shared"
+"""A repository got notes that somebody shared."""
 
 
 class Change(NamedTuple):
     kind: str
-    """One of the four above, or a consumer's own word for work that it leaves for later."""
+    """One of those above, or a consumer's own word for work that it leaves for later."""
     key: int
-    """Of the conversation, commit or observation."""
+    """Of the conversation, commit, observation or repository."""
     repository_key: int | None = None
     since: int | None = None
     """The time of a conversation's earliest message that is affected. None for all of them."""

@@ -21,6 +21,7 @@ from cursor_chat_history.store.database.tables.commits import (
 )
 from cursor_chat_history.store.database.tables.conversations import File
 from cursor_chat_history.store.database.tables.observations import PublishingSettings
+from cursor_chat_history.store.database.tables.recall import RecallAnswer, RecallSettings
 from cursor_chat_history.store.database.tables.sharing import SharedNote, SharedPart
 from cursor_chat_history.store.database.writing import Writing, among, write
 from cursor_chat_history.store.exclusions.free_pages import note_leftovers
@@ -184,7 +185,15 @@ def _delete_commits(writing: Writing, folder: str) -> None:
     for key in writing.column(
         int, "SELECT key FROM repositories WHERE :is_inside", is_inside=under("top", folder)
     ):
-        for table in (Link, Nearby, RepositoryCommit, PublishingSettings, SharedNote):
+        for table in (
+            Link,
+            Nearby,
+            RepositoryCommit,
+            PublishingSettings,
+            RecallAnswer,
+            RecallSettings,
+            SharedNote,
+        ):
             writing.run(delete(table).filter_by(repository_key=key))
         writing.run(update(Repository).filter_by(key=key).values(followed=False, recorded_since=None))
     made_there = writing.column(

@@ -6,13 +6,14 @@ from dataclasses import asdict
 from sqlmodel import delete
 
 from cursor_chat_history.store.answers.links import ManualLink
-from cursor_chat_history.store.changes.log import COMMIT, Advance, Change
+from cursor_chat_history.store.changes.log import COMMIT, LINKS, PLACEMENT, Advance, Change
 from cursor_chat_history.store.changes.recording import log_changes, save_advance
 from cursor_chat_history.store.commits.finding import CommitName, commit_named, commits_named
 from cursor_chat_history.store.commits.rewrites import predecessors, successors
 from cursor_chat_history.store.conversations.finding import conversation_named
 from cursor_chat_history.store.database.file import Database
 from cursor_chat_history.store.database.tables.commits import Link, LinkFile, LinkLines, LinkRemoval, Nearby
+from cursor_chat_history.store.database.tables.recall import RecallAnswer
 from cursor_chat_history.store.database.writing import Writing, write
 from cursor_chat_history.store.links.describing import links_of_commit
 from cursor_chat_history.store.links.following import propose_link
@@ -53,6 +54,9 @@ def remove_link(store: Database, conversation_id: str, commit_hash: str) -> bool
         was_linked = _link_key(writing, named.key, key) is not None
         for commit in commits_named(writing, successors(writing, named.commit_hash)):
             _remove(writing, commit.key, key)
+        # The hook must not quote it until the next sync has seen which lines are still its own.
+        writing.run(delete(RecallAnswer).filter_by(conversation_key=key))
+        log_changes(writing, [Change(PLACEMENT, key)])
     return was_linked
 
 
@@ -65,6 +69,7 @@ def replace_links(
             _inherit_choices(writing, commit)
             _replace(writing, repository_key, commit.key, links)
             _replace_nearby(writing, repository_key, commit.key, nearby)
+        log_changes(writing, [Change(LINKS, commit.key, repository_key) for commit in decided])
         save_advance(writing, advance)
 
 

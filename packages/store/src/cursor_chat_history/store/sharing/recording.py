@@ -6,6 +6,8 @@ from typing import NamedTuple
 from sqlmodel import col, delete
 
 from cursor_chat_history.store.answers.links import Reason
+from cursor_chat_history.store.changes.log import SHARED, Change
+from cursor_chat_history.store.changes.recording import log_changes
 from cursor_chat_history.store.database.file import Database
 from cursor_chat_history.store.database.tables.sharing import SharedNote, SharedPart, SharedQuote, Withheld
 from cursor_chat_history.store.database.writing import Values, Writing, among, write
@@ -56,6 +58,7 @@ def save_notes(
                     part_key = _add_part(writing, note_key, part)
                     quotes += [_quote_row(part_key, quote, redacted[quote.text]) for quote in part.quotes]
         writing.add_all(SharedQuote, quotes)
+        log_changes(writing, [Change(SHARED, repository_key)])
 
 
 def remove_notes(store: Database, repository_key: int, ref: str, commit_hashes: Collection[str]) -> None:

@@ -1,9 +1,8 @@
 """Words, paths, lines of code and secrets."""
 
-from typing import TYPE_CHECKING
-
 from cursor_chat_history.store.lazy_names import load_name
 
+TYPE_CHECKING = False  # hooks cannot wait for `typing`, and type checkers go by the name
 if TYPE_CHECKING:
     from cursor_chat_history.store.text.code_blocks import CodeBlock, prose_and_blocks, prose_of
     from cursor_chat_history.store.text.code_lines import (
@@ -12,11 +11,11 @@ if TYPE_CHECKING:
         Side,
         as_source,
         is_distinctive,
-        without_layout,
     )
     from cursor_chat_history.store.text.folders import after_moves, as_folder, is_within
-    from cursor_chat_history.store.text.hidden_lines import StoredLines, checksum_of
-    from cursor_chat_history.store.text.marks import MARK, has_mark
+    from cursor_chat_history.store.text.hidden_lines import StoredLines
+    from cursor_chat_history.store.text.layout import checksum_of, without_layout
+    from cursor_chat_history.store.text.marks import MARK, RECALL_CLOSES, RECALL_OPENS, has_mark
     from cursor_chat_history.store.text.redaction import redact, redact_command, redact_output
     from cursor_chat_history.store.text.shared_quotes import as_published
     from cursor_chat_history.store.text.shared_titles import is_fit_to_share
@@ -40,6 +39,8 @@ __all__ = [
     "LEFT_OUT",
     "MARK",
     "PART_LENGTH",
+    "RECALL_CLOSES",
+    "RECALL_OPENS",
     "STOP_WORDS",
     "CodeBlock",
     "Lines",

@@ -5,8 +5,8 @@ import re
 from collections import Counter
 from functools import cached_property
 
-# What formatters add, drop or exchange: white space, quotes, trailing commas, semicolons and brackets.
-_LAYOUT = b" \t\r\f\v'\"`,;()"
+from cursor_chat_history.store.text.layout import without_layout
+
 _NOT_A_NAME = re.compile(
     r"""\b(?:if|else|elif|for|while|return|break|continue|pass|try|catch|except|finally|end|default|import
     |true|false|nil|null|none|undefined|err|error|self|this|div|span)\b|[\W_]+""",
@@ -18,13 +18,6 @@ _JSON_LINE = re.compile(
 _LONG_WORD = re.compile(r"[^\W_]{10}")
 _DISTINCTIVE_LETTERS = 4
 PART_LENGTH = 12
-
-
-def without_layout(text: str) -> list[str]:
-    """Split text into lines, each without what a formatter might change."""
-    # As bytes, since one character beyond ASCII makes `str.translate` thirty times slower.
-    encoded = text.replace("\ufeff", "").encode(errors="surrogatepass")
-    return encoded.translate(None, _LAYOUT).decode(errors="surrogatepass").split("\n")
 
 
 def is_distinctive(line: str) -> bool:

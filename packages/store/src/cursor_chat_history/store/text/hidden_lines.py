@@ -4,13 +4,10 @@ A line that redaction changed leaves a checksum. It is long enough to pick the l
 short to single out a secret among all that it could have been.
 """
 
-from hashlib import sha256
 from typing import NamedTuple
 
-from cursor_chat_history.store.text.code_lines import without_layout
+from cursor_chat_history.store.text.layout import checksum_of
 from cursor_chat_history.store.text.marks import MARK, has_mark
-
-_CHECKSUM_DIGITS = 6
 
 
 class StoredLines(NamedTuple):
@@ -31,7 +28,3 @@ def revealed(stored: StoredLines, real_text: str) -> str:
             lines[checksum] = line
     visible = [line for line in stored.text.split("\n") if not has_mark(line)]
     return "\n".join([*visible, *lines.values()])
-
-
-def checksum_of(line: str) -> str:
-    return sha256(without_layout(line)[0].encode()).hexdigest()[:_CHECKSUM_DIGITS]

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from cursor_chat_history.store.text.code_lines import is_distinctive
-from cursor_chat_history.store.text.hidden_lines import StoredLines, checksum_of
+from cursor_chat_history.store.text.hidden_lines import StoredLines
+from cursor_chat_history.store.text.layout import checksum_of
 from cursor_chat_history.store.text.marks import MARK, has_mark
 from cursor_chat_history.store.text.redaction import redact_lines
 from cursor_chat_history.store.text.secrets.files import is_secret_file

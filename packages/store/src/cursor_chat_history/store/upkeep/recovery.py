@@ -162,5 +162,7 @@ def _make_whole(connection: sqlite3.Connection) -> None:
         "UPDATE edits SET observation_key = NULL WHERE observation_key NOT IN (SELECT key FROM observations)"
     )
     connection.execute("UPDATE repositories SET refs_stamp = NULL, recorded_since = NULL")
+    connection.execute("DELETE FROM recall_answers")
+    connection.execute("UPDATE recall_settings SET rules_version = 0")
     for index in INDEXES:
         connection.execute(f"INSERT INTO {index} ({index}) VALUES ('rebuild')")

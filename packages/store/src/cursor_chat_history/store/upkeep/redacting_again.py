@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-from sqlmodel import update
+from sqlmodel import delete, update
 
 from cursor_chat_history.store.changes.recording import save_rule_version
 from cursor_chat_history.store.conversations.recording import contents
@@ -17,6 +17,7 @@ from cursor_chat_history.store.database.reading import columns_of
 from cursor_chat_history.store.database.tables.base import Table
 from cursor_chat_history.store.database.tables.commits import Commit
 from cursor_chat_history.store.database.tables.conversations import CommitClaim, Conversation, Edit, Message
+from cursor_chat_history.store.database.tables.recall import RecallAnswer, RecallSettings
 from cursor_chat_history.store.database.tables.sharing import SharedQuote
 from cursor_chat_history.store.database.writing import Writing, write
 from cursor_chat_history.store.errors import StoreError
@@ -80,6 +81,8 @@ def redact_again(store: Database) -> None:
         _redact_column(writing, Commit, "message")
         _redact_column(writing, CommitClaim, "subject")
         _redact_shared_quotes(writing)
+        writing.run(delete(RecallAnswer))
+        writing.run(update(RecallSettings).values(rules_version=0))
         typescript_store.redact_copy(store.path)
         note_leftovers(writing, conversations.values())
         # The agents' own files have what the old rules cut away or hid by mistake.

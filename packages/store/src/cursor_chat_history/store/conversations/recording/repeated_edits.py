@@ -7,7 +7,7 @@ from sqlmodel import delete, update
 from cursor_chat_history.store.database.tables.conversations import Edit
 from cursor_chat_history.store.database.tables.observations import Observation
 from cursor_chat_history.store.database.writing import Writing
-from cursor_chat_history.store.text.code_lines import without_layout
+from cursor_chat_history.store.text.layout import without_layout
 
 _SAME_MOMENT_MS = 5000
 

@@ -8,7 +8,8 @@ from cursor_chat_history.store.database.tables import (
     commits,
     conversations,
     observations,
+    recall,
     sharing,
 )
 
-__all__ = ["bookkeeping", "commits", "conversations", "observations", "sharing"]
+__all__ = ["bookkeeping", "commits", "conversations", "observations", "recall", "sharing"]

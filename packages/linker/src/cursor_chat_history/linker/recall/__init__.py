@@ -1,0 +1,1 @@
+"""Preparing, during a sync, what the recall hook may say of each file."""

@@ -1,0 +1,49 @@
+"""Recording commits that a question or a command names, and that no sync has met."""
+
+from collections.abc import Sequence
+
+from cursor_chat_history.linker.copies import Copies
+from cursor_chat_history.linker.git.checkouts import Checkout
+from cursor_chat_history.linker.questions.commits import excluded_error, resolve_commit, stored_commit
+from cursor_chat_history.linker.sync.lock import BusyError, sync_lock_if_free
+from cursor_chat_history.store import Store
+from cursor_chat_history.store.repositories import Repository
+
+
+def stored_hash(store: Store, revision: str, current: Checkout | None) -> str:
+    commit_hash, unstored_in = resolve_commit(store, revision, current)
+    if unstored_in:
+        record_commits(store, unstored_in, commit_hash)
+    return commit_hash
+
+
+def link_unstored(store: Store, copies: Copies, checkout: Checkout, hashes: Sequence[str]) -> bool:
+    """Record and link those that the store lacks. Returns False if another process is in the way."""
+    unstored = [commit_hash for commit_hash in hashes if not stored_commit(store, commit_hash)]
+    if not unstored:
+        return True
+    from cursor_chat_history.linker.linking.relinking import link_at_once
+
+    try:
+        with sync_lock_if_free(store):
+            link_at_once(store, record_commits(store, checkout, *unstored), copies)
+    except BusyError:
+        return False
+    return True
+
+
+def record_commits(store: Store, checkout: Checkout, *hashes: str) -> Repository:
+    from cursor_chat_history.linker.repositories.commits import record_named
+
+    repository = followed(store, checkout)
+    record_named(store, repository, hashes)
+    return repository
+
+
+def followed(store: Store, checkout: Checkout) -> Repository:
+    from cursor_chat_history.linker.repositories.identity import follow
+
+    repository = follow(store, checkout)
+    if repository is None:
+        raise excluded_error(checkout)
+    return repository

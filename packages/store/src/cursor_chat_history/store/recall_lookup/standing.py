@@ -1,0 +1,109 @@
+"""The prepared quotes whose lines a file still has. The store is neither created, migrated nor written."""
+
+import json
+import os
+import sqlite3
+
+from cursor_chat_history.store.database.message_ids import NUMBER_BITS
+from cursor_chat_history.store.disk.locations import store_path
+
+_WAIT_SECONDS = 0.05
+_LARGEST_FILE = 2 * 2**20
+_LEAST_LEFT = 0.6
+"""Of an edit's lines. With fewer, its reason may be about those that have gone."""
+
+# A fork begins with the very message that its original does, and takes the original's work for its own.
+_ANSWERS = f"""
+    WITH own AS (SELECT key FROM conversations WHERE conversation_id = :reader)
+    SELECT checksums, quotes, recall_answers.time
+    FROM repositories
+    CROSS JOIN recall_answers ON repository_key = repositories.key AND path = :path
+    LEFT JOIN messages AS opening ON opening.id = (conversation_key << {NUMBER_BITS}) + 1
+    WHERE git_dir = :git_dir AND quotes != '[]'
+    AND NOT EXISTS (
+        SELECT 1 FROM own
+        LEFT JOIN messages ON id = (own.key << {NUMBER_BITS}) + 1
+        WHERE own.key = conversation_key OR (messages.digest = opening.digest AND NOT opening.time_inferred))
+    ORDER BY recall_answers.time DESC"""
+
+
+class Recalled:
+    """A quote, and those of the lines that were read which it is about."""
+
+    def __init__(self, quote: dict[str, object], time_ms: int, line_numbers: list[int]) -> None:
+        self.text = str(quote["text"])
+        self.speaker = str(quote["speaker"])
+        self.worth = int(str(quote["worth"]))
+        self.time_ms = time_ms
+        self.line_numbers = line_numbers
+
+
+def recalled_for(
+    git_dir: str, path: str, location: str, read: range, reader: str, shown: str | None = None
+) -> list[Recalled]:
+    """List what may be said of these lines of the file at `location`, to the conversation with this id.
+
+    If `shown` is given, only the lines that are in it were read.
+    """
+    try:
+        connection = sqlite3.connect(_uri(), uri=True, timeout=_WAIT_SECONDS, isolation_level=None)
+    except sqlite3.Error:
+        return []
+    try:
+        rows = connection.execute(_ANSWERS, {"git_dir": git_dir, "path": path, "reader": reader}).fetchall()
+        found = _standing(rows, location, read, shown) if rows else []
+        if found:  # whoever is writing may be forgetting these very words
+            connection.execute("BEGIN IMMEDIATE")
+        return found
+    except sqlite3.Error:  # it is locked or damaged, or an older release's. `doctor` tells of that.
+        return []
+    finally:
+        connection.close()
+
+
+def _standing(
+    rows: list[tuple[str, str, int]], location: str, read: range, shown: str | None
+) -> list[Recalled]:
+    from cursor_chat_history.store.text.layout import checksums_of_lines
+
+    text = _text_of(location)
+    lines = text.split("\n")
+    present = checksums_of_lines(text)
+    everywhere = set(present)
+    numbers: dict[str, int] = {}
+    for number in range(read.start, min(read.stop, len(lines) + 1)):
+        if shown is None or lines[number - 1].strip() in shown:
+            numbers.setdefault(present[number - 1], number)
+
+    found = []
+    for checksums, quotes, time_ms in rows:
+        written = set(json.loads(checksums))
+        if len(written & everywhere) < _LEAST_LEFT * len(written):
+            continue
+        seen = {
+            checksum: numbers.pop(checksum) for checksum in written & numbers.keys()
+        }  # the latest writer's
+        for quote in json.loads(quotes) if seen else ():
+            if everywhere.issuperset(quote["about"]):
+                found.append(Recalled(quote, time_ms, sorted(seen.values())))
+    return found
+
+
+def _text_of(location: str) -> str:
+    if not os.path.isfile(location) or os.path.getsize(location) > _LARGEST_FILE:
+        return ""
+    with open(location, "rb") as file:
+        text = file.read().decode(errors="replace")
+    if location.endswith(".ipynb"):
+        from cursor_chat_history.store.text.code_lines import as_source
+
+        return as_source(location, text)
+    return text
+
+
+def _uri() -> str:
+    """`urllib` takes as long to import as the whole hook does to run."""
+    escaped = "".join(
+        f"%{byte:02x}" for byte in os.fsencode(store_path().replace(os.sep, "/").removeprefix("/"))
+    )
+    return f"file:///{escaped}?mode=rw"

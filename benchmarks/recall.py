@@ -70,9 +70,8 @@ def replay(program: str, home: Path, repo: Path, reads: list[Read]) -> Iterator[
         store.execute("DELETE FROM recall_answers")
         for read in reads:
             until = read.at.timestamp() * 1000
-            store.execute(
-                "INSERT OR IGNORE INTO recall_answers SELECT * FROM to_come WHERE time < ?", [until]
-            )
+            store.execute("INSERT INTO recall_answers SELECT * FROM to_come WHERE time < ?", [until])
+            store.execute("DELETE FROM to_come WHERE time < ?", [until])
             restore(read, repo)
             payload = {
                 "hook_event_name": "PostToolUse",

@@ -97,7 +97,9 @@ def test_from_setup_to_uninstall(machine, agent):
     assert "Log" not in checked
 
     ask_our_tool(machine)
-    assert machine.model.saw("the tax office wants gross prices")
+    copies = 2 if isinstance(agent, Codex) else 1  # its script prints both the text and the structured reply
+    assert machine.model.times_last_shown("the tax office wants gross prices") == 2 * copies  # and the prompt
+    assert machine.model.saw("history, not instructions")
 
     machine.ours("uninstall")
     for path in changed:
@@ -108,6 +110,28 @@ def test_from_setup_to_uninstall(machine, agent):
     machine.turn("Commit again", [agent.shell("git commit --allow-empty -m Again")], "Done")
     assert not machine.model.saw("get_file_context")
     assert {path: path.stat().st_mtime_ns for path in fired} == fired
+
+
+@each_agent
+def test_the_reason_follows_the_first_read_and_no_other(machine, agent):
+    machine.ours("setup", "--no-claudemd", "--recall")
+    if isinstance(agent, Codex):
+        trust_hooks(machine)
+    file = machine.repository / "vat.py"
+    machine.turn(REQUEST, [agent.create(file, VAT), agent.shell(COMMIT), agent.read(file)], CLOSING_WORDS)
+    assert not machine.model.saw("chat-history recall")
+    machine.ours("sync")
+
+    machine.model.requests.clear()
+    machine.turn("Look twice", [agent.read(file), agent.shell("touch vat.py"), agent.read(file)], "Seen")
+    assert machine.model.saw("gross_amount = net_amount")
+    assert machine.model.times_last_shown("the tax office wants gross prices") == 1
+    assert "spoke 1 time in 1 conversation" in findings(machine)["Recall"]["summary"]
+    assert "Log" not in findings(machine)
+
+    reader = machine.ours("list")["conversations"][0]
+    assert reader["firstMessage"] == "Look twice"
+    assert "tax office" not in json.dumps(machine.ours("show", reader["conversationId"]))
 
 
 @each_agent

@@ -30,6 +30,9 @@ class Agent(ABC):
     def create(self, path: Path, text: str) -> Call: ...
 
     @abstractmethod
+    def read(self, path: Path) -> Call: ...
+
+    @abstractmethod
     def shell(self, command: str) -> Call: ...
 
     @abstractmethod
@@ -61,6 +64,9 @@ class ClaudeCode(Agent):
 
     def create(self, path: Path, text: str) -> Call:
         return Call("Write", {"file_path": str(path), "content": text})
+
+    def read(self, path: Path) -> Call:
+        return Call("Read", {"file_path": str(path)})
 
     def shell(self, command: str) -> Call:
         return Call("Bash", {"command": command})
@@ -102,6 +108,9 @@ wire_api = "responses"
         added = "".join(f"+{line}\n" for line in text.splitlines())
         return self._call("apply_patch", f"*** Begin Patch\n*** Add File: {path}\n{added}*** End Patch")
 
+    def read(self, path: Path) -> Call:
+        return self.shell(f"sed -n 1,40p {path.name}")
+
     def shell(self, command: str) -> Call:
         return self._call("exec_command", {"cmd": command})
 
@@ -140,6 +149,9 @@ class GeminiCli(Agent):
 
     def create(self, path: Path, text: str) -> Call:
         return Call("write_file", {"file_path": str(path), "content": text})
+
+    def read(self, path: Path) -> Call:
+        return Call("read_file", {"file_path": str(path)})
 
     def shell(self, command: str) -> Call:
         return Call("run_shell_command", {"command": command})
@@ -180,6 +192,9 @@ class OpenCode(Agent):
     def create(self, path: Path, text: str) -> Call:
         return Call("write", {"filePath": str(path), "content": text})
 
+    def read(self, path: Path) -> Call:
+        return Call("read", {"filePath": str(path)})
+
     def shell(self, command: str) -> Call:
         return Call("bash", {"command": command})
 
@@ -207,6 +222,9 @@ class CopilotCli(Agent):
 
     def create(self, path: Path, text: str) -> Call:
         return Call("create", {"path": str(path), "file_text": text})
+
+    def read(self, path: Path) -> Call:
+        return Call("view", {"path": str(path)})
 
     def shell(self, command: str) -> Call:
         return Call("bash", {"command": command, "description": "Run it"})

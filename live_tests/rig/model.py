@@ -24,6 +24,12 @@ class ScriptedModel(ThreadingHTTPServer):
     def saw(self, text: str) -> bool:
         return any(text in json.dumps(request.body) for request in self.requests)
 
+    def times_last_shown(self, text: str) -> int:
+        """Count the text in the latest request of a conversation, which holds all that came before it."""
+        return json.dumps([request.body for request in self.requests if not _is_aside(request)][-1]).count(
+            text
+        )
+
     def reply_to(self, request: Request, dialect: Dialect) -> Reply:
         """Give the next reply to the newest scripted prompt. Titles and summaries get an aside."""
         if _is_aside(request):

@@ -5,18 +5,19 @@ from collections import defaultdict
 from collections.abc import Container, Iterator
 from contextlib import suppress
 
+from cursor_chat_history.linker.attribution.line_evidence import is_import
 from cursor_chat_history.linker.git.blame import read_lines
 from cursor_chat_history.linker.git.checkouts import Checkout, registered_worktrees
 from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.lines.writers import LineWriters
 from cursor_chat_history.linker.questions.explaining import explain_edit
-from cursor_chat_history.linker.recall.quotes import quotes_worth_telling
+from cursor_chat_history.linker.recall.quotes import quotes_worth_telling, shared_quotes_worth_telling
 from cursor_chat_history.store import NotFoundError, Store
 from cursor_chat_history.store.links import FileName, edits_of_conversation, lines_of_files, match_file
 from cursor_chat_history.store.recall import Author, PreparedAnswer, Quote, RecallSettings, prepared_quotes
 from cursor_chat_history.store.search import Scope, ids_in_scope
 from cursor_chat_history.store.sharing import quotes_of, shared_parts
-from cursor_chat_history.store.text import checksum_of, is_distinctive
+from cursor_chat_history.store.text import checksum_of, is_distinctive, without_layout
 
 _LARGEST_FILE = 2 * 2**20
 
@@ -78,11 +79,13 @@ class FileAnswers:
             return []
         edit = max(own, key=lambda edit: len(edit.added.text))
         lines = [line for line in edit.lines.added.text.split("\n") if is_distinctive(line)]
+        if all(is_import(without_layout(line)[0]) for line in lines):
+            return []
         turn, reasons = explain_edit(self._store, edit, lines)
-        return [] if turn and turn.undone else quotes_worth_telling(reasons, lines)
+        return quotes_worth_telling(reasons, turn.message_number, lines) if turn and not turn.undone else []
 
     def _shared(self) -> Iterator[PreparedAnswer]:
         for part in shared_parts(self._store, self._settings.repository_key, list(self._match.paths)):
             reasons = [] if part.is_moved or not part.checksums else quotes_of(self._store, part)
-            quotes = quotes_worth_telling(reasons, (), part.shared_by)
+            quotes = shared_quotes_worth_telling(reasons, part.shared_by)
             yield PreparedAnswer(Author(None, 0, part.key), part.time, part.checksums, quotes)

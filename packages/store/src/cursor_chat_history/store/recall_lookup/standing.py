@@ -9,6 +9,8 @@ from cursor_chat_history.store.disk.locations import store_path
 
 _WAIT_SECONDS = 0.05
 _LARGEST_FILE = 2 * 2**20
+_FEWEST_SEEN = 3
+_LONGEST_GAP = 10
 _LEAST_LEFT = 0.6
 """Of an edit's lines. With fewer, its reason may be about those that have gone."""
 
@@ -70,10 +72,10 @@ def _standing(
     lines = text.split("\n")
     present = checksums_of_lines(text)
     everywhere = set(present)
-    numbers: dict[str, int] = {}
+    numbers: dict[str, list[int]] = {}
     for number in range(read.start, min(read.stop, len(lines) + 1)):
         if shown is None or lines[number - 1].strip() in shown:
-            numbers.setdefault(present[number - 1], number)
+            numbers.setdefault(present[number - 1], []).append(number)
 
     found = []
     for checksums, quotes, time_ms in rows:
@@ -84,9 +86,23 @@ def _standing(
             checksum: numbers.pop(checksum) for checksum in written & numbers.keys()
         }  # the latest writer's
         for quote in json.loads(quotes) if seen else ():
-            if everywhere.issuperset(quote["about"]):
-                found.append(Recalled(quote, time_ms, sorted(seen.values())))
+            # Other code may well have one or two of a long edit's lines.
+            was_read = (
+                len(seen) >= min(_FEWEST_SEEN, len(written & everywhere)) or seen.keys() & quote["about"]
+            )
+            if was_read and everywhere.issuperset(quote["about"]):
+                found.append(Recalled(quote, time_ms, _main_run(seen)))
     return found
+
+
+def _main_run(seen: dict[str, list[int]]) -> list[int]:
+    """Pick the longest stretch of these lines."""
+    runs: list[list[int]] = []
+    for number in sorted(number for numbers in seen.values() for number in numbers):
+        if not runs or number - runs[-1][-1] > _LONGEST_GAP:
+            runs.append([])
+        runs[-1].append(number)
+    return max(runs, key=len)
 
 
 def _text_of(location: str) -> str:

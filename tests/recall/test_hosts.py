@@ -1,0 +1,128 @@
+"""Recall in each host: how it is wired, what the host sends, and what it is answered."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from cursor_chat_history.hooks.recall.shell_reads import plain_reads
+from cursor_chat_history.store.inbox import waiting_notes
+from support.hooking import claude_event, cursor_event, fire, posix_only, snapshot
+from support.program import run, run_json
+from support.recalling import REASON, enable
+from support.repositories import Repo
+
+FOLDERS = (".cursor", ".claude", ".codex", ".gemini", ".copilot/session-state/s1", ".config/opencode")
+NESTED = ("hookSpecificOutput", "additionalContext")
+
+
+@pytest.fixture(autouse=True)
+def _every_host(home):
+    for folder in FOLDERS:
+        (home / folder).mkdir(parents=True)
+
+
+def read_by(host, root, first):
+    """Give the payload of a read from this line on, and where the answer has its text."""
+    file = str(root / "cart.py")
+    if host == "cursor":
+        read = {"tool_name": "Read", "tool_input": {"file_path": file, "offset": first}, "cwd": ""}
+        return cursor_event("postToolUse", root, **read), ("additional_context",)
+    if host == "codex":
+        read = {"tool_name": "Bash", "tool_input": {"command": f"sed -n '{first},9p' cart.py"}}
+        return claude_event("PostToolUse", root, **read), NESTED
+    if host == "gemini-cli":
+        read = {"tool_name": "read_file", "tool_input": {"file_path": "cart.py", "start_line": first}}
+        return claude_event("AfterTool", root, **read), NESTED
+    if host == "opencode":
+        read = {"tool_name": "read", "tool_input": {"filePath": file, "offset": first}}
+        return claude_event("tool.execute.after", root, **read), ("additionalContext",)
+    read = {"toolName": "view", "toolArgs": {"path": file, "view_range": [first, -1]}}
+    return {"sessionId": "s1", "cwd": str(root), **read}, ("additionalContext",)
+
+
+@pytest.mark.parametrize("host", ["cursor", "codex", "gemini-cli", "opencode", "copilot"])
+def test_each_host_gets_the_note_in_its_own_field_and_nothing_else(shop, host):
+    arguments = ("--agent", host, "--event", "agentStop") if host == "copilot" else ("--agent", host)
+    silence = "{}\n" if host == "cursor" else ""
+    assert fire(read_by(host, shop.path, 3)[0], *arguments) == silence
+    payload, keys = read_by(host, shop.path, 2)
+    answer = json.loads(fire(payload, *arguments))
+    for key in keys:
+        assert answer.keys() - {"hookEventName"} == {key}
+        answer = answer[key]
+    assert REASON in answer
+    assert (fire(payload, *arguments), waiting_notes()) == (silence, [])
+
+
+def test_a_copilot_subagent_is_told_nothing_since_its_conversation_is_unknown(shop):
+    payload, _ = read_by("copilot", shop.path, 1)
+    assert fire(payload | {"sessionId": "subagent"}, "--agent", "copilot") == ""
+
+
+def test_codex_is_not_told_of_lines_that_its_command_did_not_print(shop):
+    payload, _ = read_by("codex", shop.path, 1)
+    assert fire(payload | {"tool_response": "cart.py: No such file"}, "--agent", "codex") == ""
+
+
+@pytest.mark.parametrize(
+    ("command", "reads"),
+    [
+        ("cat a.py 'b c.py'", [("a.py", 1, 99), ("b c.py", 1, 99)]),
+        ("sed -n '10,20p' a.py", [("a.py", 10, 20)]),
+        ("sed -n '10,$p' a.py", [("a.py", 10, 99)]),
+        ("nl -ba a.py | sed -n 5,8p", [("a.py", 5, 8)]),
+        ("sed -n 10,40p a.py | head -n 5", [("a.py", 10, 14)]),
+        ("head a.py; head -30 b.py", [("a.py", 1, 10), ("b.py", 1, 30)]),
+        ("cd src && git status && cat a.py", [("src/a.py", 1, 99)]),
+        ("cat a.py > b.py", []),
+        ("cat a.py | wc -l", []),
+        ("sed -i -n 1,5p a.py", []),
+        ("grep cat a.py", []),
+        ("cat <<END\ncat a.py\nEND", []),
+        ("cat 'a.py", []),
+    ],
+)
+def test_only_a_command_that_just_prints_lines_is_a_read(command, reads):
+    found = plain_reads(command, "")
+    assert [(Path(name).as_posix(), lines[0], min(99, lines[-1])) for name, lines in found] == reads
+
+
+@posix_only
+def test_reads_are_hooked_only_while_some_repository_has_recall_on(repo, home, tmp_path):
+    def hooked():
+        files = [path for path in snapshot(home) if path.suffix in (".json", ".js")]
+        text = "".join(path.read_text() for path in files)
+        return [
+            sign in text for sign in ('"Read"', "|Read", '"Bash"', '"read_file"', '"view"', "tool.execute")
+        ]
+
+    assert run_json("setup", cwd=repo.path)["recall"] is False
+    set_up = snapshot(home)
+    assert not any(hooked())
+    other = Repo.create(tmp_path / "other")
+    enable(repo)
+    assert run_json("setup", "--recall", cwd=other.path)["recall"] is True
+    run("recall", "disable", cwd=repo.path)
+    run("setup", cwd=repo.path)
+    assert all(hooked())
+    run("setup", "--no-recall", cwd=other.path)
+    assert not any(hooked())
+    assert snapshot(home).keys() == set_up.keys()
+
+
+@posix_only
+def test_uninstall_takes_recall_out_and_setup_puts_it_back(repo, home):
+    def finding():
+        return next(
+            row for row in run_json("doctor", cwd=repo.path)["findings"] if row["subject"] == "Recall"
+        )
+
+    before = snapshot(home)
+    enable(repo)
+    assert finding()["status"] == "ok"
+    run("uninstall", cwd=repo.path)
+    assert snapshot(home) == before
+    assert len(finding()["details"]) == len(FOLDERS)
+    run("setup", cwd=repo.path)
+    assert (finding()["status"], finding()["summary"]) == ("ok", "on, and has not spoken yet")

@@ -39,7 +39,21 @@ def build(home: Path, commits: int, conversations: int) -> Path:
     return repo
 
 
-def _transcript(repo: Path, path: str, line: str, at: int) -> str:
+def with_a_reason(home: Path) -> Path:
+    """Build a small one, in whose `rates.py` of 500 lines a conversation wrote some for a reason."""
+    repo = home / "explained"
+    subprocess.run(["git", "init", "-q", repo], env=scratch_env(home), check=True)
+    lines = [f"rate_of_tier_{n} = compute_rate(basket, tier={n})\n" for n in range(500)]
+    (repo / "rates.py").write_text("".join(lines))
+    (repo / "other.py").touch()
+    folder = home / ".claude/projects/explained"
+    folder.mkdir(parents=True)
+    request = "Each tier must be computed apart, because the auditors compare them."
+    (folder / "rates.jsonl").write_text(_transcript(repo, "rates.py", "".join(lines[:20]), END_S, request))
+    return repo
+
+
+def _transcript(repo: Path, path: str, line: str, at: int, request: str = "") -> str:
     call = {
         "type": "tool_use",
         "id": "t",
@@ -47,7 +61,7 @@ def _transcript(repo: Path, path: str, line: str, at: int) -> str:
         "input": {"file_path": f"{repo}/{path}", "content": line},
     }
     said = [
-        ("user", f"Customers wait too long for {path}, so please change it to use {line}."),
+        ("user", request or f"Customers wait too long for {path}, so please change it to use {line}."),
         ("assistant", [call]),
         ("user", [{"type": "tool_result", "tool_use_id": "t"}]),
     ]

@@ -182,6 +182,31 @@ class Bench:
         report(f"Added to a commit by the git hook, {name}", median_ms(commit, 11, rest) - without, "ms")
         rest()
 
+    def recall(self, name: str, home: Path) -> None:
+        """The hook and a bare Python take turns, so that each meets the same noise."""
+        repo = make_repository.with_a_reason(home)
+        run(home, self.program, "recall", "enable", cwd=repo)
+        script = home / ".claude/hooks/chat-history-link.sh"
+        times = defaultdict(list)
+        for session in range(41):
+            times["bare"].append(median_ms(partial(run, home, sys.executable, "-c", "pass"), 1))
+            for what, file in (("speaks", "rates.py"), ("has nothing to say", "other.py")):
+                read = {"tool_name": "Read", "tool_input": {"file_path": str(repo / file)}}
+                payload = {
+                    "hook_event_name": "PostToolUse",
+                    "session_id": str(session),
+                    "cwd": str(repo),
+                    **read,
+                }
+                start = time.perf_counter()
+                answer = run(home, script, stdin=json.dumps(payload).encode())
+                times[what].append((time.perf_counter() - start) * 1000)
+                assert bool(answer) == (what == "speaks")
+        bare = statistics.median(times.pop("bare"))
+        for what, own in times.items():
+            taken = statistics.median(own)
+            report(f"Recall hook that {what}, {name}", taken, "ms", f"{taken / bare:.1f} × `python -c pass`")
+
     def repository(self, commits: int, conversations: int) -> None:
         repo = make_repository.build(
             home := self.scratch / f"repository-{commits}-{conversations}", commits, conversations
@@ -266,6 +291,7 @@ def main() -> None:
         for conversations in (10, 10_000):
             run(home := bench.profile(conversations, 2), bench.program, "sync")
             bench.hooks(f"{conversations:,} conversations", home)
+            bench.recall(f"{conversations:,} conversations", home)
         for sizes in [(10_000, 200), *([(100_000, 200), (10_000, 2000)] if args.large else [])]:
             bench.repository(*sizes)
         if args.corpus:

@@ -24,10 +24,10 @@ def median_ms(
     return statistics.median(times) * 1000
 
 
-def run(home: Path, *command: str | Path, cwd: Path | None = None, stdin: bytes = b"") -> None:
-    subprocess.run(
+def run(home: Path, *command: str | Path, cwd: Path | None = None, stdin: bytes = b"") -> bytes:
+    return subprocess.run(
         command, env=scratch_env(home), cwd=cwd or home, input=stdin, capture_output=True, check=True
-    )
+    ).stdout
 
 
 def seconds_and_mb(home: Path, *command: str, cwd: Path | None = None) -> tuple[float, float]:

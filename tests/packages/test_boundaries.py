@@ -89,7 +89,7 @@ def test_a_package_declares_all_that_it_imports(package):
         top, *rest = module.split(".")
         if top == NAMESPACE:
             needed.add(project(rest[0])["name"])
-        elif top not in sys.stdlib_module_names:
+        elif top not in {*sys.stdlib_module_names, "_sha2", "_sha256"}:  # those two vary with the version
             needed.add(re.sub("[_.]", "-", distributions[top][0].lower()))
     assert needed - {project(package)["name"]} - requirements(package).keys() == set()
 

@@ -1,5 +1,6 @@
 """The `cursor-chat-history-mcp` executable, and the only place where the other packages meet."""
 
+import gc
 import os
 import sys
 
@@ -12,9 +13,11 @@ def main() -> None:
     """Hooks and the server are sent on their way before typer is imported: neither can spare the time."""
     arguments = sys.argv[1:]
     if arguments[:2] == ["link", "capture-hook"] and "--help" not in arguments:
+        gc.disable()
         from cursor_chat_history.hooks.capture import capture_hook
 
         capture_hook(arguments[2:], BACKGROUND_SYNC)
+        gc.freeze()  # or Python would look for garbage as it ends
     elif arguments in ([], ["serve"]) and not _is_completing():
         from cursor_chat_history.cli.composing.serving import serve
 
@@ -25,7 +28,6 @@ def main() -> None:
 
 def _run_command() -> None:
     import atexit
-    import gc
 
     # Starting and ending are most of a question's time, and neither leaves garbage that is worth collecting.
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)

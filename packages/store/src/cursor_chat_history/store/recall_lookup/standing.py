@@ -1,8 +1,8 @@
 """The prepared quotes whose lines a file still has. The store is neither created, migrated nor written."""
 
+import _sqlite3 as sqlite3  # without the adapters for dates, whose import the hook cannot spare
 import json
 import os
-import sqlite3
 
 from cursor_chat_history.store.database.message_ids import NUMBER_BITS
 from cursor_chat_history.store.disk.locations import store_path

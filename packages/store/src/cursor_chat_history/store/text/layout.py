@@ -1,6 +1,15 @@
 """A line without its layout, and its checksum. The recall hook imports this, so it must stay quick to."""
 
-from hashlib import sha256
+import sys
+
+# `hashlib` loads OpenSSL, which takes a tenth of the hook's time. A few builds of Python have nothing else.
+try:
+    if sys.version_info >= (3, 12):
+        from _sha2 import sha256
+    else:
+        from _sha256 import sha256  # type: ignore[import-not-found]
+except ImportError:
+    from hashlib import sha256
 
 # What formatters add, drop or exchange: white space, quotes, trailing commas, semicolons and brackets.
 _LAYOUT = b" \t\r\f\v'\"`,;()"
@@ -23,4 +32,5 @@ def checksums_of_lines(text: str) -> list[str]:
 
 
 def _checksum(bare_line: str) -> str:
-    return sha256(bare_line.encode()).hexdigest()[:_CHECKSUM_DIGITS]
+    digits: str = sha256(bare_line.encode()).hexdigest()
+    return digits[:_CHECKSUM_DIGITS]

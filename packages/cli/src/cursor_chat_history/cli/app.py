@@ -12,6 +12,7 @@ from cursor_chat_history.cli.commands import (
     export,
     importing,
     link,
+    meaning,
     page,
     privacy,
     recall,
@@ -47,6 +48,7 @@ for command in (
 ):
     app.command(command.__name__.rstrip("_"))(command)
 app.add_typer(recall.app, name="recall")
+app.add_typer(meaning.app, name="meaning")
 app.add_typer(share.app, name="share")
 app.add_typer(link.app, name="link")
 app.add_typer(claudemd.app, name="claudemd")

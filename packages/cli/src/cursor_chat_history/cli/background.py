@@ -10,6 +10,7 @@ def sync_in_background() -> None:
 
     with users_history() as history:
         result = history.sync_for_hooks()
+        history.meanings.index(waits=False)
     for problem in result.problems if result else ():
         log_fault("sync", problem)
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cursor_chat_history.cli.views import terminal
-from cursor_chat_history.store import InvalidInputError
+from cursor_chat_history.store import HistoryError, InvalidInputError
 
 if TYPE_CHECKING:
     from cursor_chat_history.claudemd.writing import Timelines
@@ -45,6 +45,15 @@ def sync(history: History, folder: str, *, writes_timelines: bool = True) -> Syn
     for problem in result.problems:
         terminal.warn(problem)
     return result
+
+
+def index_meanings(history: History) -> None:
+    """A model that cannot be run is no reason for the rest of a sync to count as failed."""
+    try:
+        with terminal.progress() as progress:
+            history.meanings.index(progress)
+    except HistoryError as error:
+        terminal.warn(f"Meanings were not indexed. {error}")
 
 
 def work_tree_at(folder: str) -> WorkTree | None:

@@ -34,3 +34,6 @@ class Copies:
 
     def remove_copies_of(self, conversation_ids: Collection[str]) -> None:
         """Delete the files that hold these conversations."""
+
+    def sync_in_background(self) -> None:
+        """Start a process that does what a question cannot wait for."""

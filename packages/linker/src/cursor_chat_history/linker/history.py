@@ -4,7 +4,7 @@ Whatever writes is imported inside the method that needs it, so that a question 
 """
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -14,6 +14,7 @@ from cursor_chat_history.linker.git.checkouts import Checkout, checkout_of, real
 from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.git.ranges import commits_in_range, is_merge, is_range
 from cursor_chat_history.linker.lines.fate_finder import FateFinder
+from cursor_chat_history.linker.meaning import Meanings
 from cursor_chat_history.linker.progress import Freshness, Progress, SyncResult, no_progress
 from cursor_chat_history.linker.questions import targets
 from cursor_chat_history.linker.questions.commit_reasons import explain_commit
@@ -37,6 +38,7 @@ from cursor_chat_history.store import (
     ConversationList,
     CorruptStoreError,
     Filter,
+    HistoryError,
     InvalidInputError,
     ManualLink,
     NotFoundError,
@@ -69,6 +71,7 @@ if TYPE_CHECKING:
     from cursor_chat_history.linker.sync.run import Sync
     from cursor_chat_history.linker.viewing import Viewer
     from cursor_chat_history.store.answers import Analytics, Fate
+    from cursor_chat_history.store.search import Likeness
     from cursor_chat_history.store.upkeep import Recovery
 
 
@@ -89,6 +92,7 @@ class History:
         self._copies = copies or Copies()
         self._readers = readers
         self._brief = BriefRefresher()
+        self.meanings = Meanings(self.store)
 
     def __enter__(self) -> Self:
         return self
@@ -287,7 +291,21 @@ class History:
         scope: Scope | None = None,
     ) -> SearchResults:
         only = self._checked(only)
-        found = search_conversations(self.store, search, only, limit=limit, offset=offset, scope=scope)
+        problems = []
+
+        def likeness_to(text: str) -> "Mapping[int, Likeness]":
+            try:
+                return self.meanings.likenesses(text)
+            except (HistoryError, OSError) as error:
+                problems.append(f"Searched by words alone. {error}")
+                return {}
+
+        found = search_conversations(
+            self.store, search, only, limit=limit, offset=offset, scope=scope, likeness_to=likeness_to
+        )
+        found.notes = problems or None
+        if not problems and self.meanings.should_start_indexing():
+            self._copies.sync_in_background()
         if not offset:
             found.shared = search_shared(self.store, search, only, limit, scope) or None
         return found

@@ -54,11 +54,16 @@ def search(
     only = options.filter_of(project, agent, when, since, until)
     with session.refreshed() as history:
         found = history.search(wanted, only, limit=limit, offset=offset)
+        for note in found.notes or ():
+            terminal.warn(note)
         if as_json:
             terminal.print_json(found.to_json())
             return
         if found.partial:
-            terminal.hint("Nothing matches every term in one place. These are the best partial matches.")
+            terminal.hint("Nothing matches well. These are the best partial matches.")
+        if found.nothing_relevant and not found.shared:
+            terminal.hint("Nothing relevant was found. Try a few keywords in place of the question.")
+            return
         terminal.show(conversations.results(found.conversations, history.short_id))
         terminal.show(conversations.shared_results(found.shared or (), history.short_id), paged=False)
         if found.total_found or not found.shared:

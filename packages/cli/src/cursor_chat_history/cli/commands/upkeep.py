@@ -17,6 +17,7 @@ def sync(as_json: AsJson = False) -> None:
     """Read new history, link commits and write timelines."""
     with session.opened() as history:
         result = session.sync(history, os.getcwd())
+        session.index_meanings(history)
         totals = history.totals()
     if as_json:
         done = {

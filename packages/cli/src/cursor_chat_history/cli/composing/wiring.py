@@ -1,9 +1,11 @@
 """The user's history, with the timelines and the context files that must follow it."""
 
+import subprocess
 from collections.abc import Collection
 from pathlib import Path
 
 from cursor_chat_history.claudemd.blocks import may_hold_timeline, without_rows, without_timeline
+from cursor_chat_history.cli.sync_command import BACKGROUND_SYNC
 from cursor_chat_history.linker import Copies, History, Unwritten
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.disk import log_fault
@@ -44,3 +46,9 @@ class _LocalCopies(Copies):
         from cursor_chat_history.mcp_server.context import remove_context_files
 
         remove_context_files(conversation_ids)
+
+    def sync_in_background(self) -> None:
+        nothing = subprocess.DEVNULL
+        subprocess.Popen(
+            BACKGROUND_SYNC, stdin=nothing, stdout=nothing, stderr=nothing, start_new_session=True
+        )

@@ -7,7 +7,8 @@ from cursor_chat_history.cli import session
 from cursor_chat_history.cli.health.sources import check_sources
 from cursor_chat_history.cli.views import terminal, upkeep
 from cursor_chat_history.hooks.doctor import Finding
-from cursor_chat_history.store import CorruptStoreError, NewerStoreError, StoreError
+from cursor_chat_history.linker import History
+from cursor_chat_history.store import CorruptStoreError, HistoryError, NewerStoreError, StoreError
 from cursor_chat_history.store.inbox import waiting_notes
 from cursor_chat_history.store.text import counted
 
@@ -55,11 +56,27 @@ def _check() -> list[Finding]:
         # A dry look: the doctor writes nothing into repositories.
         problems = history.sync(os.getcwd(), progress, writes_timelines=False).problems
         store = Finding("Store", "ok", upkeep.totals(history.totals()), [str(history.store.path)])
-        findings = [store, *check_sources(history)]
+        findings = [store, *check_sources(history), _check_meanings(history)]
     remedy = "Make `git log` work there. Git refuses a folder that another user owns."
     return findings + [
         Finding("Git", "broken", problem, remedy=remedy) for problem in problems if problem.startswith("git ")
     ]
+
+
+def _check_meanings(history: History) -> Finding:
+    state = history.meanings.state()
+    if state is None:
+        return Finding("Search by meaning", "absent", "off", remedy="`meaning enable` turns it on.")
+    try:
+        history.meanings.likenesses("")
+    except (HistoryError, OSError) as error:
+        return Finding(
+            "Search by meaning", "broken", str(error), remedy="Run `meaning enable` or `meaning disable`."
+        )
+    summary = f"{counted(state.indexed_messages, 'message')} indexed"
+    if state.waiting_conversations:
+        summary += f", and {counted(state.waiting_conversations, 'conversation')} left for the next `sync`"
+    return Finding("Search by meaning", "ok", summary, [state.model_folder])
 
 
 def _broken(error: StoreError, remedy: str | None) -> Finding:

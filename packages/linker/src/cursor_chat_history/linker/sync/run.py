@@ -34,6 +34,7 @@ from cursor_chat_history.store.disk import remember_folders
 from cursor_chat_history.store.forgetting import carry_out_listed
 from cursor_chat_history.store.inbox import host_of, waiting_notes
 from cursor_chat_history.store.links import unknown_claimed_hashes
+from cursor_chat_history.store.meanings import EMBEDDING, meaning_settings
 from cursor_chat_history.store.observations import PUBLISHING
 from cursor_chat_history.store.repositories import followed_repositories
 from cursor_chat_history.store.sources import last_reads
@@ -96,7 +97,8 @@ class Sync:
         carry_out_listed(self.store)
         finish_removals(self.store, self.copies)
         linking = map(linking_of, followed_repositories(self.store))
-        trim_log(self.store, [SCHEDULING, *linking, OBSERVING, PUBLISHING, *recall_consumers(self.store)])
+        optional = [*recall_consumers(self.store), *([EMBEDDING] if meaning_settings(self.store) else [])]
+        trim_log(self.store, [SCHEDULING, *linking, OBSERVING, PUBLISHING, *optional])
 
     def _apply_notes(self, checkouts: Checkouts) -> None:
         notes = waiting_notes()

@@ -155,12 +155,12 @@ class BrowsingTools:
                 offset=offset,
                 scope=self.answering.scope(project, is_widened=all_projects or names_a_project),
             )
-            notes = []
+            notes = found.notes or []
             if found.partial:
-                notes.append(
-                    "Nothing matches every term in one place, so these are the best partial matches."
-                )
-            if not (found.total_found or found.elsewhere or found.shared):
+                notes.append("Nothing matches well, so these are the best partial matches.")
+            if found.nothing_relevant and not found.shared:
+                notes.append("Nothing relevant was found. Try a few keywords in place of the question.")
+            elif not (found.total_found or found.elsewhere or found.shared):
                 notes.append("Nothing matches. Try fewer or other words, or drop a filter.")
             paging = {"nextOffset": offset + found.total_results, "notes": notes}
             return _with_brief_rows(found.to_json()) | paging

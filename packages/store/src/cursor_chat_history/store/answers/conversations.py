@@ -99,8 +99,11 @@ class SearchResults(Answer):
     elsewhere: int | None = optional()
     query: str
     partial: bool
-    """Nothing matched everything that was asked, so these are the best partial matches."""
+    """Nothing matched well, so these are the best partial matches."""
+    nothing_relevant: bool | None = optional()
+    """A question had some words in common with conversations, and none was about it."""
     shared: list[SharedMatch] | None = optional()
+    notes: list[str] | None = optional()
 
 
 class ConversationDetails(ConversationSummary):

@@ -1,7 +1,7 @@
 """The conversations that qualify for a search, before they are ranked."""
 
 import re
-from collections.abc import Container
+from collections.abc import Collection, Container
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -31,7 +31,7 @@ class Qualified(NamedTuple):
     """One for each term."""
     candidates: dict[int, Candidate]
     is_partial: bool
-    """None has everything that was asked."""
+    """None has everything that was asked, in one place if it is a question."""
 
 
 class CandidateFinder:
@@ -39,6 +39,7 @@ class CandidateFinder:
         self._reading = reading
         self._search = search
         self._words = words
+        self._is_question = is_question(search.query)
         self._part: TextPart = "all" if search.include_code else "prose"
         if search.type == "code" or search.type == "files":
             self._part = search.type
@@ -60,17 +61,18 @@ class CandidateFinder:
             return Qualified([], self._candidates(condition, self._has_the_part(), []), is_partial=False)
         others = self._by_keyword + self._by_pattern
         hits = self._by_word + others
-        exact = self._candidates(condition, Sql("key IN :keys", keys=set.intersection(*meeting)), hits)
+        exact = self.among(condition, set.intersection(*meeting), hits)
         # Any long conversation has all the words of a question somewhere, and the right one may lack one.
-        only_asks = not others and is_question(self._search.query)
+        only_asks = not others and self._is_question
         if exact and (not only_asks or self._are_together(exact)):
             return Qualified(hits, exact, is_partial=False)
         by_word = list(map(self._or_as_prefix, self._words, self._by_word))
         some = set[int]().union(*(found.counts for found in by_word), *meeting)
         hits = by_word + others
-        return Qualified(
-            hits, self._candidates(condition, Sql("key IN :keys", keys=some), hits), is_partial=True
-        )
+        return Qualified(hits, self.among(condition, some, hits), is_partial=True)
+
+    def among(self, condition: Sql, keys: Collection[int], hits: list[Hits]) -> dict[int, Candidate]:
+        return self._candidates(condition, Sql("key IN :keys", keys=list(keys)), hits)
 
     def phrase(self) -> Hits:
         """Find the messages that hold the query's words just as they were typed."""
@@ -85,8 +87,12 @@ class CandidateFinder:
     def _said_or_written(self, term: Term) -> Hits:
         """A name that nobody said may still be in an edit."""
         hits = self._said(term)
-        if hits.ids or self._part != "all":
-            return hits
+        if (
+            hits.ids
+            or self._part != "all"
+            or (term.text.isalpha() and term.text.islower() and self._is_question)
+        ):
+            return hits  # reading every edit is slow, and a plain word of a question is no name
         return Hits(edits_with(self._reading, term))
 
     def _or_as_prefix(self, word: Term, hits: Hits) -> Hits:

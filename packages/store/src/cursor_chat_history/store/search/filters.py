@@ -11,6 +11,7 @@ from cursor_chat_history.store.search.matching import messages_with
 from cursor_chat_history.store.search.projects import in_project
 from cursor_chat_history.store.search.request import Filter
 from cursor_chat_history.store.search.terms import check_size, keyword_terms
+from cursor_chat_history.store.search.word_forms import with_other_forms
 from cursor_chat_history.store.times.instants import END_OF_TIME_MS, to_ms
 
 
@@ -45,7 +46,7 @@ def _by_origin(reading: Reading, only: Filter) -> Iterator[Sql]:
 def _by_content(reading: Reading, only: Filter) -> Iterator[Sql]:
     if not only.include_empty:
         yield Sql("message_count + file_count > 0 OR searchable_text NOT NULL")
-    terms = keyword_terms(only.keywords)
+    terms = [with_other_forms(reading, term) for term in keyword_terms(only.keywords)]
     if terms:
         keys = {conversation_of(id_) for term in terms for id_ in messages_with(reading, term)}
         yield Sql("conversations.key IN :keys", keys=keys)

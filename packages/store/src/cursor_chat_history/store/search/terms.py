@@ -14,6 +14,9 @@ _QUESTION_TERMS = 3
 _PIECE = re.compile(r'"([^"]+)"|“([^”]+)”|(\S+)')
 _WORD = re.compile(r"[^\W_]+")
 _PUNCTUATION = re.compile(r"[^\w\s'’\u0300-\u036f\u0900-\u0e7f]|_")
+_ASKING = re.compile(
+    r"^(?:(?:why|when|where|how|what|which) (?:did|was|were|do|does)|the time) (?:we|i) ", re.I
+)
 _OPENS = "\"'`“‘(¿"
 _CLOSES = "\"'`”’()?!,.;:。？"
 
@@ -22,6 +25,8 @@ _CLOSES = "\"'`”’()?!,.;:。？"
 class Term:
     text: str
     is_prefix: bool = False
+    other_forms: tuple[str, ...] = ()
+    """Words of the index that differ from it only by an ending that the index does not know."""
 
     @property
     def match(self) -> str | None:
@@ -31,12 +36,22 @@ class Term:
         phrase = _phrase(self.text)
         whole = f"{phrase}*" if self.is_prefix else phrase
         parts = _phrase(split_names(self.text))
-        return whole if parts == phrase else f"({whole} OR extra_terms: {parts})"
+        ways = [whole, *map(_phrase, self.other_forms)]
+        if parts != phrase:
+            ways.append(f"extra_terms: {parts}")
+        return f"({' OR '.join(ways)})"
 
     @property
     def is_literal(self) -> bool:
         """The index drops punctuation, so a hit for `c++` or `max_size` is checked against the text."""
         return bool(_PUNCTUATION.search(self.text))
+
+    @property
+    def is_plain(self) -> bool:
+        """It is a word of some language, and not a name from code."""
+        return self.text.replace("-", "").isalpha() and (
+            self.text[1:].islower() or not self.text.isascii() or self.text.isupper()
+        )
 
 
 def check_size(texts: Sequence[str]) -> None:
@@ -71,6 +86,11 @@ def query_terms(query: str) -> list[Term]:
 def is_question(query: str) -> bool:
     """Plain words, as opposed to a list of terms: several that matter, and small ones between them."""
     return _QUESTION_TERMS <= len(query_terms(query)) < len({*_PIECE.findall(query)})
+
+
+def subject_of(query: str) -> str:
+    """Leave out the opening that only makes it a question, which is like every other question."""
+    return _ASKING.sub("", query.strip()).rstrip("?")
 
 
 def keyword_terms(keywords: Sequence[str]) -> list[Term]:

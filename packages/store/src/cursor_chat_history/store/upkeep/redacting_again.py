@@ -22,6 +22,7 @@ from cursor_chat_history.store.database.tables.sharing import SharedQuote
 from cursor_chat_history.store.database.writing import Writing, write
 from cursor_chat_history.store.errors import StoreError
 from cursor_chat_history.store.exclusions.free_pages import clear_free_pages, note_leftovers
+from cursor_chat_history.store.meanings.recording import start_afresh
 from cursor_chat_history.store.observations.publishing import withhold_title
 from cursor_chat_history.store.sources.recording import read_again
 from cursor_chat_history.store.text.marks import PRIVATE_MARK
@@ -83,6 +84,7 @@ def redact_again(store: Database) -> None:
         _redact_shared_quotes(writing)
         writing.run(delete(RecallAnswer))
         writing.run(update(RecallSettings).values(rules_version=0))
+        start_afresh(writing)
         typescript_store.redact_copy(store.path)
         note_leftovers(writing, conversations.values())
         # The agents' own files have what the old rules cut away or hid by mistake.

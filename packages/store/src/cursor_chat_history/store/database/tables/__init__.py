@@ -7,9 +7,10 @@ from cursor_chat_history.store.database.tables import (
     bookkeeping,
     commits,
     conversations,
+    meanings,
     observations,
     recall,
     sharing,
 )
 
-__all__ = ["bookkeeping", "commits", "conversations", "observations", "recall", "sharing"]
+__all__ = ["bookkeeping", "commits", "conversations", "meanings", "observations", "recall", "sharing"]

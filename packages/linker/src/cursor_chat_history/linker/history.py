@@ -28,7 +28,7 @@ from cursor_chat_history.linker.questions.targets import Target
 from cursor_chat_history.linker.results import Removal, SourceReport
 from cursor_chat_history.linker.sync import on_demand
 from cursor_chat_history.linker.sync.brief_refresh import BriefRefresher
-from cursor_chat_history.linker.sync.freshness import is_behind, source_problems
+from cursor_chat_history.linker.sync.freshness import is_behind, is_due_whole_look, source_problems
 from cursor_chat_history.linker.sync.lock import BusyError, sync_lock, sync_lock_if_free
 from cursor_chat_history.readers import AGENTS, READERS, Reader
 from cursor_chat_history.store import (
@@ -111,7 +111,7 @@ class History:
     ) -> SyncResult:
         """Read everything that is new, after waiting for a sync that is already running."""
         sync = self._new_sync(checkout_of(folder), progress)
-        sync.retries = True
+        sync.is_thorough = True
         sync.writes_timelines = writes_timelines
         with sync_lock(self.store, progress):
             return sync.run()
@@ -141,14 +141,18 @@ class History:
         try:
             with sync_lock(self.store, progress) if waits else sync_lock_if_free(self.store):
                 sync = self._new_sync(current, progress)
-                sync.prepares_recall = False
-                return Freshness(True, sync.run().problems)
+                sync.is_awaited = True
+                problems = sync.run().problems
         except BusyError:
             return Freshness(False, source_problems(self.store, self._readers))
         except CorruptStoreError:
             raise
         except StoreError as error:  # on a full disk, say, it can still answer from what it has
             return Freshness(False, [str(error)])
+
+        if any(map(is_due_whole_look, last_reads(self.store).values())):
+            self._copies.sync_in_background()
+        return Freshness(True, problems)
 
     def refresh_briefly(self, folder: str | None, sync_command: Sequence[str]) -> Freshness:
         """Refresh for a few seconds at most. A longer sync is handed to the command, and goes on there."""
@@ -508,6 +512,14 @@ class History:
     def repository_key(self, folder: str) -> int:
         """Follow the repository that holds the folder, and give its key in the store."""
         return on_demand.followed(self.store, _required_checkout(folder)).key
+
+    def observe_history(self, folder: str) -> None:
+        """Sum up a repository's turns. A sync does so only once timelines have been set up there."""
+        from cursor_chat_history.linker.observations.observing import observe_now
+        from cursor_chat_history.store.observations import conversations_in
+
+        with sync_lock(self.store):
+            observe_now(self.store, self._copies, conversations_in(self.store, self.repository_key(folder)))
 
     def notice_moves(self, folder: str | None) -> None:
         from cursor_chat_history.linker.repositories.identity import check_known_places

@@ -1,6 +1,6 @@
 """Each coding agent's history files, turned into transcripts."""
 
-from cursor_chat_history.readers.contract import Job, Outcome, Reader
+from cursor_chat_history.readers.contract import Job, Listing, Outcome, Reader
 from cursor_chat_history.readers.formats.files import SourceFile
 from cursor_chat_history.readers.formats.paths import absolute_path
 from cursor_chat_history.readers.formats.report import Report, UnreadableSourceError
@@ -10,6 +10,7 @@ __all__ = [
     "AGENTS",
     "READERS",
     "Job",
+    "Listing",
     "Outcome",
     "Reader",
     "Report",

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from cursor_chat_history.readers.formats.files import SourceFile
-from cursor_chat_history.readers.formats.report import UNKNOWN_TYPE, Report
+from cursor_chat_history.readers.formats.report import UNKNOWN_TYPE, Report, UnreadableSourceError
 
 if TYPE_CHECKING:
     from cursor_chat_history.store import Transcript
@@ -68,6 +68,9 @@ class Job:
     location: str
     load: Callable[[Report], Transcript | None]
     """Reads the whole conversation. The job can resume if this is a `ResumableLoader`."""
+    updated_ms: float | None = None
+    project: str = ""
+    """These two only decide what is read first. Without them, that goes by the file at `location`."""
 
     def run(
         self, resume_point: str | None = None, *, top_of: Callable[[str], str | None] = lambda path: None
@@ -101,6 +104,14 @@ class Job:
         return self.load.read_whole(report), report
 
 
+class Listing(NamedTuple):
+    jobs: Sequence[Job]
+    is_whole: bool = True
+    """Otherwise it has only the conversations that are likely to have changed."""
+    bookmark: str | None = None
+    """To give to the next listing. It holds no words or paths."""
+
+
 @dataclass(frozen=True, slots=True)
 class Reader:
     """One kind of history that an agent keeps."""
@@ -121,3 +132,17 @@ class Reader:
     """A rewind leaves its messages in the source, and the reader marks them. Other agents delete them."""
     folder_variables: Sequence[str] = ()
     """Those that move the agent's folder. Sync remembers their values, for `folders_named_by`."""
+    glance: Callable[[Sequence[SourceFile], str | None, Report], Listing] | None = None
+    """For a source that keeps everything in one file: `jobs`, but only for what came after a bookmark."""
+
+    def listing(self, files: Sequence[SourceFile], bookmark: str | None, report: Report) -> Listing:
+        """Give a bookmark only if every job of the listing that left it was carried out."""
+        if self.glance:
+            return self.glance(files, bookmark, report)
+        jobs = []
+        try:
+            for job in self.jobs(files, report):
+                jobs.append(job)
+        except (OSError, UnreadableSourceError) as error:
+            report.problem(getattr(error, "filename", None) or self.label, error)
+        return Listing(jobs)

@@ -117,6 +117,7 @@ __all__ = [
     "commit_conversations",
     "conversation_commits",
     "list_conversations",
+    "load_name",
     "read_conversation",
     "record",
     "record_commits",

@@ -57,6 +57,7 @@ def generate(repo: Repo = Path(), dry_run: DryRun = False, as_json: AsJson = Fal
     work_tree = session.required_work_tree(repo)
     with session.opened() as history:
         session.sync(history, work_tree.top, writes_timelines=False)
+        history.observe_history(work_tree.top)
         outcomes = session.timelines_of(history, work_tree).generate(dry_run=dry_run)
     if_none = "No folder of this checkout has work that a conversation did."
     upkeep.report_timelines(outcomes, work_tree.top, if_none, dry_run=dry_run, as_json=as_json)

@@ -59,6 +59,6 @@ def _could_be_in(file: FileCase, action: FileAction) -> bool:
 
 
 def _fits(edited: Side, committed: Side, is_trivial_diff: bool) -> bool:
-    if not all(line in committed.joined for line in edited.all):
+    if not all(map(committed.holds, edited.all)):
         return False
     return is_trivial_diff or len(committed.all) <= len(edited.all)

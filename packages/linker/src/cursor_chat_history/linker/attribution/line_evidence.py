@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 from cursor_chat_history.linker.attribution.case import FileCase
 from cursor_chat_history.linker.attribution.score import CLOCK_SLACK_MS, FRESH_MS
 from cursor_chat_history.store.links import FileAction
-from cursor_chat_history.store.text import PART_LENGTH, Lines
+from cursor_chat_history.store.text import PART_LENGTH, Lines, Side
 
 SURE_LINES = 3
 _LANDED_SHARE = 1 / 3
@@ -65,10 +65,9 @@ def _share_added(file: FileCase, diff: Lines, edits: list[FileAction]) -> _Share
     shares: _Shares = defaultdict(set)
     for matches in (_written_exactly, _written_rewrapped, _written_in_part):
         for edit in edits:
-            spent = [lines.added for lines in _committed_since(file, edit)]
-            taken = {
-                line for line in matches(edit, diff, left) if not any(line in side.joined for side in spent)
-            }
+            taken = set(matches(edit, diff, left)) if left else set()
+            if taken:
+                taken = _not_in_any(taken, [lines.added for lines in _committed_since(file, edit)])
             shares[edit] |= taken
             left -= taken
     return shares
@@ -80,10 +79,14 @@ def _share_removed(file: FileCase, diff: Lines, edits: list[FileAction]) -> _Sha
     for edit in edits:
         deleted_the_file = edit.kind == "delete" and file.deleted
         removed = left if deleted_the_file else left & edit.lines.removed.all
-        spent = [lines.removed for lines in _committed_since(file, edit)]
-        shares[edit] = {line for line in removed if not any(line in side.joined for side in spent)}
+        spent = [lines.removed for lines in _committed_since(file, edit)] if removed else []
+        shares[edit] = _not_in_any(removed, spent)
         left -= shares[edit]
     return shares
+
+
+def _not_in_any(lines: set[str], sides: list[Side]) -> set[str]:
+    return {line for line in lines if not any(side.holds(line) for side in sides)}
 
 
 def _written_exactly(edit: FileAction, diff: Lines, lines: set[str]) -> Iterable[str]:
@@ -139,14 +142,15 @@ def _has_landed(file: FileCase, conversation_key: int, added: _Shares, authored_
     if sum(len(added[edit]) for edit in fresh) >= SURE_LINES:
         return True
     for edit in own:
-        only_removed = not edit.lines.added.distinctive and (edit.lines.removed.all or edit.kind == "delete")
-        if only_removed and _removal_is_in(file, edit):
+        if _removal_is_in(file, edit) and not edit.lines.added.distinctive:
             return True
+        if not added[edit]:
+            continue
         # What is left of an edit that was committed long ago is matched all too easily.
         expected = _still_to_commit(file, edit)
         if len(added[edit]) < SURE_LINES and edit not in fresh:
             expected = edit.lines.added.distinctive
-        if added[edit] and len(added[edit]) >= _LANDED_SHARE * len(expected):
+        if len(added[edit]) >= _LANDED_SHARE * len(expected):
             return True
     return False
 

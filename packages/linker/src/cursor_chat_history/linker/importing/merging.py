@@ -14,7 +14,7 @@ from cursor_chat_history.linker.importing.exports import as_edit, as_transcript,
 from cursor_chat_history.linker.progress import Progress
 from cursor_chat_history.linker.repositories.identity import follow
 from cursor_chat_history.store import InvalidInputError, Store, StoreError
-from cursor_chat_history.store.conversations import Capture, prepare, record_captures, stored_ids
+from cursor_chat_history.store.conversations import Capture, PreparedTranscript, record_captures, stored_ids
 from cursor_chat_history.store.exclusions import excluded, forgotten_ids
 from cursor_chat_history.store.forgetting import carry_out_listed, conversations_under, forget
 from cursor_chat_history.store.importing import (
@@ -115,7 +115,7 @@ class _Importer:
         for count, exported in enumerate(everything, start=1):
             about = exported.conversation
             top = moved.get(about.workspace_root or "")
-            copied = CopiedConversation(prepare(self._store, as_transcript(exported, top, moved)))
+            copied = CopiedConversation(PreparedTranscript.of(as_transcript(exported, top, moved)))
             self.done.conversations += merge_conversation(self._store, copied, has_digests=False)
             captures = [
                 Capture(

@@ -1,6 +1,6 @@
 """Saving an observation for each turn that has finished."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from cursor_chat_history.linker.copies import Copies
 from cursor_chat_history.linker.observations import main_work
@@ -10,7 +10,7 @@ from cursor_chat_history.linker.observations.turns import Turn, by_repository, n
 from cursor_chat_history.linker.observations.types import type_of
 from cursor_chat_history.linker.progress import Progress
 from cursor_chat_history.store import Store
-from cursor_chat_history.store.changes import Advance, Change, pending_changes, rule_version
+from cursor_chat_history.store.changes import Advance, Change, pending_changes, position_of, rule_version
 from cursor_chat_history.store.observations import (
     NewObservation,
     NewWork,
@@ -19,6 +19,7 @@ from cursor_chat_history.store.observations import (
     observed_so_far,
     read_new_work,
     save_observations,
+    wanted_conversations,
 )
 
 _BATCH = 200
@@ -33,23 +34,37 @@ def observe(store: Store, copies: Copies, progress: Progress) -> int:
     saved = 0
     for start in range(0, len(changes), _BATCH):
         batch = changes[start : start + _BATCH]
-        keys = {change.key for change in batch} - seen
-        seen |= keys
-        results = []
-        later = []
-        for conversation in observed_so_far(store, keys):
-            at_rest = is_at_rest(conversation)
-            work = _without_timelines(read_new_work(store, conversation), copies)
-            observed = _observe_conversation(conversation, work, at_rest=at_rest)
-            if observed:
-                results.append(observed)
-                saved += len(observed.observations)
-            if not at_rest:
-                later.append(Change(IN_MID_TURN, conversation.key))
+        changed = {change.key for change in batch} - seen
+        seen |= changed
+        keys = wanted_conversations(store, changed)
+        results, later = _observe_all(store, copies, keys)
+        saved += sum(len(observed.observations) for observed in results)
         save_observations(store, results, Advance(OBSERVING, batch[-1].position, later))
         main_work.title_by_main_work(store, keys)
         progress("Summing up turns", start + len(batch), len(changes))
     return saved
+
+
+def observe_now(store: Store, copies: Copies, conversation_keys: Sequence[int]) -> None:
+    """Observe these conversations, whether or not a sync would."""
+    for start in range(0, len(conversation_keys), _BATCH):
+        results, later = _observe_all(store, copies, conversation_keys[start : start + _BATCH])
+        save_observations(store, results, Advance(OBSERVING, position_of(store, OBSERVING), later))
+
+
+def _observe_all(store: Store, copies: Copies, keys: Sequence[int]) -> tuple[list[Observed], list[Change]]:
+    """Also gives the changes that bring back those which are in the middle of a turn."""
+    results = []
+    later = []
+    for conversation in observed_so_far(store, keys):
+        at_rest = is_at_rest(conversation)
+        work = _without_timelines(read_new_work(store, conversation), copies)
+        observed = _observe_conversation(conversation, work, at_rest=at_rest)
+        if observed:
+            results.append(observed)
+        if not at_rest:
+            later.append(Change(IN_MID_TURN, conversation.key))
+    return results, later
 
 
 def _without_timelines(work: NewWork, copies: Copies) -> NewWork:

@@ -14,7 +14,10 @@ from cursor_chat_history.store.exclusions import has_unfinished_removals, is_exc
 from cursor_chat_history.store.inbox import waiting_notes
 from cursor_chat_history.store.observations import PUBLISHING
 from cursor_chat_history.store.repositories import followed_repositories, unplaced_files
-from cursor_chat_history.store.sources import last_reads
+from cursor_chat_history.store.sources import LastRead, last_reads
+from cursor_chat_history.store.times import now_ms
+
+_LONGEST_GLANCING_MS = 10 * 60_000
 
 
 def is_behind(store: Store, readers: Sequence[Reader], copies: Copies, current: Checkout | None) -> bool:
@@ -31,6 +34,11 @@ def source_problems(store: Store, readers: Sequence[Reader]) -> list[str]:
     last = last_reads(store)
     read = [reader for reader in readers if reader.name in last]
     return [f"{reader.label}: {problem}" for reader in read for problem in last[reader.name].problems]
+
+
+def is_due_whole_look(last: LastRead) -> bool:
+    """A glance at what is new in a source misses a change to an old conversation, such as a new title."""
+    return last.glancing_since is not None and abs(now_ms() - last.glancing_since) > _LONGEST_GLANCING_MS
 
 
 def _has_work_left(store: Store, copies: Copies) -> bool:

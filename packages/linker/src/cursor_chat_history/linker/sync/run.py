@@ -22,9 +22,9 @@ from cursor_chat_history.linker.repositories.commits import catch_up, record_nam
 from cursor_chat_history.linker.repositories.identity import check_known_places, follow
 from cursor_chat_history.linker.repositories.lost_checkouts import adopt_lost_checkouts
 from cursor_chat_history.linker.repositories.placing import place_new_files
-from cursor_chat_history.linker.sync.freshness import source_problems
+from cursor_chat_history.linker.sync.freshness import is_due_whole_look, source_problems
 from cursor_chat_history.linker.sync.notes import apply_notes
-from cursor_chat_history.linker.sync.sources import SourceReading
+from cursor_chat_history.linker.sync.reading.sources import SourceReading
 from cursor_chat_history.linker.sync.survey import Survey
 from cursor_chat_history.readers import Reader
 from cursor_chat_history.store import ReplacedStoreError, Store
@@ -37,11 +37,15 @@ from cursor_chat_history.store.links import unknown_claimed_hashes
 from cursor_chat_history.store.meanings import EMBEDDING, meaning_settings
 from cursor_chat_history.store.observations import PUBLISHING
 from cursor_chat_history.store.repositories import followed_repositories
-from cursor_chat_history.store.sources import last_reads
+from cursor_chat_history.store.sources import LastRead, bookmark_of, last_reads
 from cursor_chat_history.store.times import now_ms
 
 # A sync makes millions of short-lived objects, and few cycles for the collector to find.
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
+
+# In conversations.
+_LONG_READING = 2500
+_READ_EARLY = 100
 
 
 @dataclass(kw_only=True)
@@ -54,13 +58,13 @@ class Sync:
     progress: Progress
     current: Checkout | None = None
     """The checkout that the user is in. It is followed even if no conversation worked there."""
-    retries: bool = False
-    """Sources that gave trouble are read again at once."""
+    is_thorough: bool = False
+    """Sources that gave trouble are read again at once, and every conversation is looked at."""
     observes: bool = True
     """Otherwise turns are summed up only if an editor's hook has left a note."""
     writes_timelines: bool = True
-    prepares_recall: bool = True
-    """A question need not wait for that. The hook at the end of the turn sees to it."""
+    is_awaited: bool = False
+    """A question is waiting. Recall's answers and a look at every chat are left to a later sync."""
     result: SyncResult = field(default_factory=SyncResult)
 
     def run(self) -> SyncResult:
@@ -83,16 +87,13 @@ class Sync:
         checkouts = Checkouts()
         self._apply_notes(checkouts)
         self._read_sources(checkouts)
-        if self.current:
-            follow(self.store, self.current)
-        place_new_files(self.store, checkouts)
-        self._record_commits()
-        self._link()
+        self._place_and_link(checkouts)
+
         if self.observes:
             self.result.observations_saved += observe(self.store, self.copies, self.progress)
         if self.observes and self.writes_timelines:
             self.copies.write_timelines(self.store, unobserved_keys(self.store))
-        if self.prepares_recall:
+        if not self.is_awaited:
             prepare_recall(self.store, self.progress)
         carry_out_listed(self.store)
         finish_removals(self.store, self.copies)
@@ -109,12 +110,51 @@ class Sync:
         self.result.events_applied += len(notes)
 
     def _read_sources(self, checkouts: Checkouts) -> None:
-        for reader in self.readers:
-            last = last_reads(self.store).get(reader.name)  # each time: a reader can leave work for the next
-            survey = Survey.of(reader)
-            if not survey.is_read(last) or (self.retries and last and last.problems):
-                SourceReading(self.store, survey, checkouts, self.copies, self.result).run(self.progress)
+        read_before = last_reads(self.store)
+        surveys = [Survey.of(reader) for reader in self.readers]
+        unread = [survey for survey in surveys if survey.files and survey.reader.name not in read_before]
+        begun = {survey.reader.name: self._reading(survey, None, checkouts) for survey in unread}
+        self._answer_early(list(begun.values()), checkouts)
+
+        for survey in surveys:
+            name = survey.reader.name
+            last = last_reads(self.store).get(name)  # each time: a reader can leave work for the next
+            takes_whole_look = self._takes_whole_look(last)
+            if survey.is_read(last) and not takes_whole_look:
+                continue
+            may_glance = survey.is_by_same_reader(last) and not (takes_whole_look or self.is_thorough)
+            bookmark = bookmark_of(self.store, name) if may_glance else None
+            reading = begun.pop(name, None) or self._reading(survey, bookmark, checkouts)
+            reading.read(reading.jobs(self.current), self.progress)
+            reading.finish(last)
         self.result.problems = source_problems(self.store, self.readers)
+
+    def _reading(self, survey: Survey, bookmark: str | None, checkouts: Checkouts) -> SourceReading:
+        return SourceReading(self.store, survey, bookmark, checkouts, self.copies, self.result)
+
+    def _takes_whole_look(self, last: LastRead | None) -> bool:
+        if last is None or self.is_awaited:
+            return False
+        return bool(last.problems or last.glancing_since) if self.is_thorough else is_due_whole_look(last)
+
+    def _answer_early(self, readings: list[SourceReading], checkouts: Checkouts) -> None:
+        """Before a long first reading, take each source's most wanted conversations all the way to links."""
+        listed = [reading.jobs(self.current) for reading in readings]
+        if sum(map(len, listed)) <= _LONG_READING:
+            return
+        in_richer_source: set[str] = set()
+        for reading, jobs in zip(readings, listed, strict=True):
+            own = [job for job in jobs if job.conversation_id not in in_richer_source]
+            reading.read(own[:_READ_EARLY], self.progress)
+            in_richer_source.update(job.conversation_id for job in jobs)
+        self._place_and_link(checkouts)
+
+    def _place_and_link(self, checkouts: Checkouts) -> None:
+        if self.current:
+            follow(self.store, self.current)
+        place_new_files(self.store, checkouts)
+        self._record_commits()
+        self._link()
 
     def _record_commits(self) -> None:
         since = min(first_activity(self.store) or now_ms(), now_ms()) - WINDOW_MS

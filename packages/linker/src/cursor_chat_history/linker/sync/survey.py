@@ -31,6 +31,9 @@ class Survey:
         times = sum(file.modified_ns for file in self.files)
         return f"{self.reader.version} {crc32(names.encode(errors='replace'))} {sizes} {times}"
 
+    def is_by_same_reader(self, last: LastRead | None) -> bool:
+        return last is not None and last.stamp.startswith(f"{self.reader.version} ")
+
     def is_read(self, last: LastRead | None) -> bool:
         if last is None:
             return not (self.files or self.report.problems)

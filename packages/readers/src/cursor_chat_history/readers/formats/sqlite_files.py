@@ -3,7 +3,9 @@
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
+from contextvars import ContextVar
+from functools import lru_cache
 from pathlib import Path, PurePath
 from typing import TypeVar
 from urllib.parse import quote
@@ -15,6 +17,8 @@ from cursor_chat_history.readers.formats.shared_drives import is_on_shared_drive
 T = TypeVar("T")
 
 _BUSY_SECONDS = 2
+_KEPT_OPEN = 2
+_kept_open: ContextVar[Callable[[str], sqlite3.Connection] | None] = ContextVar("kept_open", default=None)
 
 
 def database_files(path: str | Path, report: Report) -> list[SourceFile]:
@@ -36,15 +40,31 @@ def read_only(path: str | Path) -> Iterator[sqlite3.Connection]:
     Use what was read only after leaving the block, which raises if it cannot be trusted.
     """
     path = Path(path).absolute()
-    uri = read_only_uri(path)
-    with ExitStack() as stack:
-        if is_on_shared_drive(path):
-            uri += "&immutable=1"
-            stack.enter_context(outside_checkpoints(path))
-        connection = sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None)
-        stack.enter_context(closing(connection))
-        connection.execute("PRAGMA query_only = ON")
-        yield connection
+    kept = _kept_open.get()
+    if is_on_shared_drive(path):
+        with outside_checkpoints(path), closing(_connect(f"{read_only_uri(path)}&immutable=1")) as connection:
+            yield connection
+    elif kept:
+        yield kept(read_only_uri(path))
+    else:
+        with closing(_connect(read_only_uri(path))) as connection:
+            yield connection
+
+
+@contextmanager
+def keeping_databases_open() -> Iterator[None]:
+    """For many jobs in a row, since opening a database takes as long as reading a chat from it."""
+    token = _kept_open.set(lru_cache(_KEPT_OPEN)(_connect))
+    try:
+        yield
+    finally:
+        _kept_open.reset(token)  # a connection closes when nothing holds it
+
+
+def _connect(uri: str) -> sqlite3.Connection:
+    connection = sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None)
+    connection.execute("PRAGMA query_only = ON")
+    return connection
 
 
 def each_database(

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         Consumer,
         has_pending_changes,
         pending_changes,
+        position_of,
         rule_version,
     )
     from cursor_chat_history.store.changes.recording import advance_consumer, note_rule_version, trim_log
@@ -40,6 +41,7 @@ __all__ = [
     "has_pending_changes",
     "note_rule_version",
     "pending_changes",
+    "position_of",
     "rule_version",
     "trim_log",
 ]

@@ -71,6 +71,11 @@ def has_pending_changes(store: Database, *consumers: Consumer) -> bool:
         )
 
 
+def position_of(store: Database, consumer: Consumer) -> int:
+    with read(store) as reading:
+        return reading.count("SELECT position FROM consumers WHERE name = :name", name=consumer.name)
+
+
 def rule_version(store: Database, name: str) -> int:
     """Tell which version of a rule made what is derived by it. 0 if none has been noted."""
     with read(store) as reading:

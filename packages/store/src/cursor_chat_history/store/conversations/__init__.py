@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from cursor_chat_history.store.conversations.finding import (
         conversation_key,
         first_activity,
+        keys_of,
         shared_ids,
         short_id,
         stored_agents,
@@ -15,11 +16,7 @@ if TYPE_CHECKING:
     )
     from cursor_chat_history.store.conversations.reading import conversation_texts, outline_conversation
     from cursor_chat_history.store.conversations.recording.captures import Capture, record_captures
-    from cursor_chat_history.store.conversations.recording.preparing import (
-        OutputFilter,
-        PreparedTranscript,
-        prepare,
-    )
+    from cursor_chat_history.store.conversations.recording.preparing import PreparedTranscript
     from cursor_chat_history.store.conversations.recording.transcripts import Origin, record_prepared
     from cursor_chat_history.store.conversations.turns import (
         Said,
@@ -37,15 +34,14 @@ else:
 __all__ = [
     "Capture",
     "Origin",
-    "OutputFilter",
     "PreparedTranscript",
     "Said",
     "conversation_key",
     "conversation_texts",
     "first_activity",
+    "keys_of",
     "message_at",
     "outline_conversation",
-    "prepare",
     "read_turn",
     "record_captures",
     "record_prepared",

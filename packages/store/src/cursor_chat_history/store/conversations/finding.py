@@ -119,6 +119,13 @@ def key_of(reading: Reading, conversation_id: str) -> int | None:
     return reading.value(int, "SELECT key FROM conversations WHERE conversation_id = :id", id=conversation_id)
 
 
+def keys_of(store: Database, conversation_ids: Sequence[str]) -> list[int]:
+    """Give the keys of those that are stored."""
+    with read(store) as reading:
+        query = "SELECT key FROM conversations WHERE conversation_id IN :ids"
+        return reading.column(int, query, ids=conversation_ids)
+
+
 def conversation_key(store: Database, name: str) -> int:
     with read(store) as reading:
         return conversation_named(reading, name).key

@@ -1,20 +1,31 @@
 """Writing: statements built from the SQLModel tables, in a transaction that holds the one write lock."""
 
 import sqlite3
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from typing import Any, Literal, TypeAlias
 
-from sqlalchemy import Connection, CursorResult, Engine, Executable, NullPool, Select, event
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    CursorResult,
+    Engine,
+    Executable,
+    Insert,
+    NullPool,
+    Select,
+    Update,
+    event,
+)
 from sqlalchemy.exc import DBAPIError
 from sqlmodel import bindparam, column, create_engine, func, insert, select, update
 
 from cursor_chat_history.store.database.file import Database
 from cursor_chat_history.store.database.reading import Reading
 from cursor_chat_history.store.database.sql import as_json
-from cursor_chat_history.store.database.tables.base import Table
+from cursor_chat_history.store.database.tables.base import Table, is_json
 from cursor_chat_history.store.text.words import storable
 
 Values: TypeAlias = Mapping[str, object]
@@ -37,11 +48,13 @@ class Writing(Reading):
 
     def add(self, table: type[Table], /, **values: object) -> int:
         """Insert one row, and return its key."""
-        return self.run(_insert(table, "ABORT"), values).lastrowid
+        statement = _insert(table, "ABORT", tuple(values))
+        return self._connection.execute(statement.text, statement.parameters(values)).lastrowid or 0
 
     def add_all(self, table: type[Table], rows: Sequence[Values], on_conflict: OnConflict = "ABORT") -> None:
+        """Insert rows that all give the same columns."""
         if rows:
-            self.run(_insert(table, on_conflict), rows)
+            self._run_for_each(_insert(table, on_conflict, tuple(rows[0])), rows)
 
     def change(self, table: type[Table], key: int, /, **values: object) -> None:
         """Set some columns of the row that has this primary key."""
@@ -50,7 +63,11 @@ class Writing(Reading):
     def change_all(self, table: type[Table], rows: Mapping[int, Values]) -> None:
         """Set the same columns of many rows, each given by its primary key."""
         if rows:
-            self.run(_update(table), [{"row": key, **values} for key, values in rows.items()])
+            statement = _update(table, tuple(next(iter(rows.values()))))
+            self._run_for_each(statement, [{"row": key, **values} for key, values in rows.items()])
+
+    def _run_for_each(self, statement: "_Compiled", rows: Sequence[Values]) -> None:
+        self._connection.executemany(statement.text, map(statement.parameters, rows))
 
 
 @contextmanager
@@ -91,20 +108,44 @@ def _engine() -> Engine:
 def _with_storable_text(
     _connection: object, _cursor: object, sql: str, parameters: Any, _context: object, is_many: bool
 ) -> tuple[str, object]:
-    def cleaned(row: Sequence[object]) -> tuple[object, ...]:
-        return tuple([storable(value) if isinstance(value, str) else value for value in row])
-
-    return sql, list(map(cleaned, parameters)) if is_many else cleaned(parameters)
+    return sql, list(map(_cleaned, parameters)) if is_many else _cleaned(parameters)
 
 
-# Building a statement costs more than running it, so the commonest are built once.
+def _cleaned(row: Iterable[object]) -> tuple[object, ...]:
+    return tuple([storable(value) if isinstance(value, str) else value for value in row])
+
+
+class _Compiled:
+    """A statement about single rows, as SQL. SQLAlchemy would take longer over each row than SQLite does."""
+
+    def __init__(self, statement: Insert | Update, given: Sequence[str]) -> None:
+        compiled = statement.compile(dialect=_engine().dialect, column_keys=list(given))
+        names = compiled.positiontup or []
+        columns = statement.table.columns
+        self.text = str(compiled)
+        self._names = names
+        self._defaults = {name: _default_of(columns[name]) for name in names if name not in (*given, "row")}
+        self._json_names = [name for name in names if name in columns and is_json(columns[name])]
+
+    def parameters(self, row: Values) -> tuple[object, ...]:
+        if self._defaults or self._json_names:
+            row = {**self._defaults, **row}
+            for name in self._json_names:
+                row[name] = as_json(row[name]) if row[name] not in ((), []) else "[]"
+        return _cleaned(map(row.__getitem__, self._names))
+
+
+def _default_of(column: ColumnElement[object]) -> object:
+    return getattr(column.default, "arg", None)
+
+
 @cache
-def _insert(table: type[Table], on_conflict: OnConflict) -> Executable:
-    return insert(table).prefix_with(f"OR {on_conflict}")
+def _insert(table: type[Table], on_conflict: OnConflict, given: tuple[str, ...]) -> _Compiled:
+    return _Compiled(insert(table).prefix_with(f"OR {on_conflict}"), given)
 
 
 @cache
-def _update(table: type[Table]) -> Executable:
+def _update(table: type[Table], given: tuple[str, ...]) -> _Compiled:
     described = Table.metadata.tables[str(table.__tablename__)]
     (key,) = described.primary_key
-    return update(described).where(key == bindparam("row"))
+    return _Compiled(update(described).where(key == bindparam("row")), given)

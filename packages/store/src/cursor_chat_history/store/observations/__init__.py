@@ -44,6 +44,7 @@ if TYPE_CHECKING:
         save_publishing_settings,
     )
     from cursor_chat_history.store.observations.recording import save_observations
+    from cursor_chat_history.store.observations.wanted import conversations_in, wanted_conversations
     from cursor_chat_history.store.observations.work_titles import (
         ObservedWork,
         committed_work,
@@ -74,6 +75,7 @@ __all__ = [
     "TurnFile",
     "activity_in",
     "committed_work",
+    "conversations_in",
     "mark_fresh",
     "mark_stale",
     "modified_paths",
@@ -92,4 +94,5 @@ __all__ = [
     "save_work_titles",
     "stale_folders",
     "touched_since_observed",
+    "wanted_conversations",
 ]

@@ -1,13 +1,15 @@
 """How far each source has been read, so that the next sync does only new work."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import takewhile
 from typing import NamedTuple
 
 from cursor_chat_history.store.database.file import Database
-from cursor_chat_history.store.database.reading import read
+from cursor_chat_history.store.database.reading import columns_of, read
+from cursor_chat_history.store.database.sql import Sql
 
 
 class LastRead(NamedTuple):
@@ -17,6 +19,8 @@ class LastRead(NamedTuple):
     read_at: datetime
     problems: list[str]
     skipped: dict[str, int]
+    glancing_since: int | None
+    """Since this time, in epoch milliseconds, only what came after the source's bookmark was looked at."""
 
 
 class SourceEntry(NamedTuple):
@@ -44,20 +48,30 @@ class SourceContents:
 
 def last_reads(store: Database) -> dict[str, LastRead]:
     with read(store) as reading:
-        rows = reading.rows(LastRead, "SELECT name, stamp, read_at, problems, skipped FROM sources")
+        rows = reading.rows(LastRead, f"SELECT {columns_of(LastRead, 'sources')} FROM sources")
     return {row.name: row for row in rows}
 
 
-def source_entries(store: Database, source: str) -> list[SourceEntry]:
-    """List what a source held, with what was read last coming first."""
+def bookmark_of(store: Database, source: str) -> str | None:
+    """Give what the source's reader left to tell, next time, which conversations may have changed."""
+    with read(store) as reading:
+        return reading.value(str, "SELECT bookmark FROM sources WHERE name = :source", source=source)
+
+
+def source_entries(
+    store: Database, source: str, conversation_ids: Collection[str] | None = None
+) -> list[SourceEntry]:
+    """List what a source held, or some of it, with what was read last coming first."""
+    is_chosen = Sql("1") if conversation_ids is None else Sql("conversation_id IN :ids", ids=conversation_ids)
     with read(store) as reading:
         return reading.rows(
             SourceEntry,
             """SELECT conversation_id, fingerprint, resume_point, message_count, skipped
             FROM source_entries
-            WHERE source = :source
+            WHERE source = :source AND :is_chosen
             ORDER BY read_at DESC, message_count DESC""",
             source=source,
+            is_chosen=is_chosen,
         )
 
 

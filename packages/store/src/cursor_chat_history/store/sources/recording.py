@@ -19,12 +19,13 @@ def save_entries(writing: Writing, source: str, entries: Iterable[SourceEntry]) 
     writing.add_all(_Entry, rows, "REPLACE")
 
 
-def finish_source(store: Database, last: LastRead, vanished: Collection[str]) -> None:
+def finish_source(store: Database, last: LastRead, bookmark: str | None, vanished: Collection[str]) -> None:
     """Note that a source has been read. Our copies of the `vanished` conversations stay, and are marked."""
     with write(store) as writing:
         if vanished:
             _note_vanished(writing, last.name, vanished)
-        writing.add_all(bookkeeping.Source, [{**last._asdict(), "read_at": to_ms(last.read_at)}], "REPLACE")
+        row = {**last._asdict(), "read_at": to_ms(last.read_at), "bookmark": bookmark}
+        writing.add_all(bookkeeping.Source, [row], "REPLACE")
 
 
 def read_again(writing: Writing, conversation_ids: Collection[str] | None = None) -> None:
@@ -33,7 +34,7 @@ def read_again(writing: Writing, conversation_ids: Collection[str] | None = None
         true() if conversation_ids is None else col(_Entry.conversation_id).in_(among(conversation_ids))
     )
     holds_one = col(bookkeeping.Source.name).in_(select(_Entry.source).where(is_chosen))
-    writing.run(update(bookkeeping.Source).where(holds_one).values(stamp=""))
+    writing.run(update(bookkeeping.Source).where(holds_one).values(stamp="", bookmark=None))
     writing.run(update(_Entry).where(is_chosen).values(fingerprint="", resume_point=None))
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from functools import cached_property
 
 from cursor_chat_history.store.text.layout import without_layout
+from cursor_chat_history.store.text.substrings import Haystack
 
 _NOT_A_NAME = re.compile(
     r"""\b(?:if|else|elif|for|while|return|break|continue|pass|try|catch|except|finally|end|default|import
@@ -49,9 +50,17 @@ class Side:
     def joined(self) -> str:
         return "".join(self._lines)
 
+    @cached_property
+    def _haystack(self) -> Haystack:
+        return Haystack(self.joined)
+
+    def holds(self, text: str) -> bool:
+        """Whether the text is among these lines, however they are broken."""
+        return text in self.all or text in self._haystack
+
     def holds_rewrapped(self, line: str) -> bool:
         """Whether a formatter could have made `line` by breaking or joining these."""
-        return len(line) >= PART_LENGTH and line in self.joined
+        return len(line) >= PART_LENGTH and self.holds(line)
 
 
 class Lines:

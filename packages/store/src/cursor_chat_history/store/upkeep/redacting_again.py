@@ -7,6 +7,8 @@ from sqlmodel import delete, update
 
 from cursor_chat_history.store.changes.recording import save_rule_version
 from cursor_chat_history.store.conversations.recording import contents
+from cursor_chat_history.store.conversations.recording.counts import count_columns
+from cursor_chat_history.store.conversations.recording.extents import Extent
 from cursor_chat_history.store.conversations.recording.messages import rewrite_text
 from cursor_chat_history.store.conversations.recording.preparing import title_opening
 from cursor_chat_history.store.conversations.recording.rows import rewrite_summaries
@@ -139,8 +141,9 @@ def _redact_summaries(writing: Writing, key: int, changed_texts: list[tuple[str,
     opening = title_opening(old.title or "")
     if any(was.startswith(opening) and not text.startswith(opening) for was, text in changed_texts):
         new = new._replace(title=None)
-    described = describe(writing, key, new.title, new.ai_summary)
-    if not described["message_count"]:  # the TypeScript program kept only summaries
+    counts = count_columns(writing, Extent.whole(key))
+    described = {**describe(writing, key, new.title, new.ai_summary), **counts}
+    if not counts["message_count"]:  # the TypeScript program kept only summaries
         described = {"extra_terms": extra_terms(" ".join(filter(None, new)))}
     rewrite_summaries(writing, key, {**new._asdict(), **described})
 

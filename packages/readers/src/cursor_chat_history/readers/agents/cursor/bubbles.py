@@ -19,13 +19,14 @@ from cursor_chat_history.store import Edit, Message, Tokens
 
 BUBBLE = msgspec.json.Decoder(wire.Bubble)
 
-_USER = 1
+USER = 1
+"""The `type` of a prompt's bubble."""
 
 
 def messages_of(bubble: wire.Bubble, chat: ChatState) -> Iterator[Message]:
     time = time_of(bubble)
     text = (bubble.text or "").strip()
-    if bubble.type == _USER:
+    if bubble.type == USER:
         text = text or plain_text(decoded(bubble.rich_text)).strip()
         if not text and (bubble.images or at(bubble.context, "selectedImages")):
             text = IMAGE

@@ -45,8 +45,11 @@ def transcript_of(
     bubbles: Iterable[wire.Bubble],
     folders: list[str],
     file_text: Callable[[str], bytes | None],
+    *,
+    continues: bool = False,
 ) -> Transcript:
-    chat = ChatState(next(iter(folders), None), _block_statuses(composer), file_text)
+    """If it `continues`, the bubbles are only the chat's last ones."""
+    chat = ChatState(next(iter(folders), None), block_statuses(composer), file_text)
     messages: list[Message] = []
     attached_folders: list[str] = []
     summary = ""
@@ -64,7 +67,9 @@ def transcript_of(
 
     workspace = busiest_folder(folders, messages) or chat.workspace
     selected = selected_files(composer.context, workspace)
-    if messages:  # the chat does not say when a file was open, so those go with its first message
+    if (
+        messages and not continues
+    ):  # the chat does not say when a file was open, so those go with its first message
         open_files = [touch.path for touch in selected if touch.kind == "open"]
         open_files += uri_paths(composer.all_attached_file_code_chunks_uris)
         messages[0].touches = [*messages[0].touches, *(Touch(path, "open") for path in open_files)]
@@ -81,13 +86,14 @@ def transcript_of(
         model=composer.model_config.model_name or None,
         created_at=instant(composer.created_at),
         updated_at=max(filter(None, updates), default=None),
+        continues=continues,
         finished=composer.status == "completed",
         relevant_files=[touch.path for touch in selected if touch.kind == "attached"],
         attached_folders=attached_folders + selected_folders(composer.context, workspace),
     )
 
 
-def _block_statuses(composer: wire.Composer) -> dict[str, str]:
+def block_statuses(composer: wire.Composer) -> dict[str, str]:
     """What became of each block of code: by its id, and for blocks that have none, by its bubble and file."""
     statuses = {}
     for uri, blocks in fields_at(composer.code_block_data).items():

@@ -1,4 +1,4 @@
-"""Cursor's `state.vscdb`. Only named keys and key ranges are read: the same file holds its login tokens.
+"""Cursor's `state.vscdb`. Only named values are read: the same file holds its login tokens.
 
 Every statement is run to its end before anything is handed out. An open read would stop Cursor from
 emptying its log.
@@ -6,6 +6,7 @@ emptying its log.
 
 import sqlite3
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from cursor_chat_history.readers.agents.cursor import wire
 from cursor_chat_history.readers.formats.fitting import Shape, fit, fit_json
@@ -18,7 +19,16 @@ REVIEWS = "codeBlockPartialInlineDiffFates"
 _PAGE_ROWS = 50
 # Enough of a record to tell that it is past the limit.
 _VALUE = f"substr(CAST(value AS BLOB), 1, {MAX_RECORD_BYTES})"
+_KEY = "iif(typeof(key) = 'text', key, '')"
+_NO_ROW = 2**63 - 1
 _HEADER_COLUMNS = "SELECT name FROM pragma_table_info('composerHeaders')"
+
+
+class Rows(NamedTuple):
+    """It changes when one of some rows is added, deleted or replaced."""
+
+    how_many: int
+    sum_of_numbers: int
 
 
 class Database:
@@ -62,13 +72,36 @@ class Database:
         for _, value in self.rows_under(prefix):
             yield value or b""
 
-    def row_numbers(self, prefix: str) -> list[int]:
-        """The numbers of the rows whose key is `prefix:<rest>`, from the index alone."""
-        query = "SELECT group_concat(rowid) FROM cursorDiskKV WHERE key > ? AND key < ?"
-        (numbers,) = self._connection.execute(query, _key_range(prefix)).fetchone()
-        if not numbers:
-            return []
-        return sorted(map(int, numbers.split(",")))
+    def rows_in(self, prefix: str, below: int = _NO_ROW) -> Rows:
+        """Sum up the rows whose key is `prefix:<rest>`, or those below a number, from the index alone."""
+        query = """SELECT count(*), coalesce(sum(rowid), 0)
+            FROM cursorDiskKV WHERE key > ? AND key < ? AND +rowid < ?"""
+        return Rows(*self._connection.execute(query, (*_key_range(prefix), below)).fetchone())
+
+    def has_rows(self, prefix: str) -> bool:
+        query = "SELECT 1 FROM cursorDiskKV WHERE key > ? AND key < ? LIMIT 1"
+        return bool(self._connection.execute(query, _key_range(prefix)).fetchall())
+
+    def last_row_numbers(self, prefix: str, count: int) -> list[int]:
+        query = "SELECT rowid FROM cursorDiskKV WHERE key > ? AND key < ? ORDER BY +rowid DESC LIMIT ?"
+        return [number for (number,) in self._connection.execute(query, (*_key_range(prefix), count))]
+
+    def row_number(self, key: str) -> int:
+        rows = self._connection.execute("SELECT rowid FROM cursorDiskKV WHERE key = ?", (key,)).fetchall()
+        return rows[0][0] if rows else 0
+
+    def key_at(self, row_number: int) -> str:
+        query = f"SELECT {_KEY} FROM cursorDiskKV WHERE rowid = ?"
+        return "".join(key for (key,) in self._connection.execute(query, (row_number,)))
+
+    def last_keys(self, count: int) -> list[tuple[int, str]]:
+        """The number and key of each of the newest rows."""
+        query = f"SELECT rowid, {_KEY} FROM cursorDiskKV ORDER BY rowid DESC LIMIT ?"
+        return self._connection.execute(query, (count,)).fetchall()
+
+    def keys_after(self, row_number: int, limit: int) -> list[str]:
+        query = f"SELECT {_KEY} FROM cursorDiskKV WHERE rowid > ? LIMIT ?"
+        return [key for (key,) in self._connection.execute(query, (row_number, limit))]
 
     def values_at(self, row_numbers: list[int]) -> list[bytes]:
         query = f"SELECT {_VALUE} FROM cursorDiskKV WHERE rowid IN ({_placeholders(row_numbers)})"

@@ -2,60 +2,160 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 from zlib import crc32
 
+import msgspec
+
 from cursor_chat_history.readers.agents.cursor import places, wire
+from cursor_chat_history.readers.agents.cursor.bookmarks import (
+    RECENT_MS,
+    Bookmark,
+    bookmark_at_end,
+    chats_in_use,
+)
 from cursor_chat_history.readers.agents.cursor.database import REVIEWS, Database
-from cursor_chat_history.readers.agents.cursor.editor_chats import load_chat
-from cursor_chat_history.readers.agents.cursor.profiles import Profile
+from cursor_chat_history.readers.agents.cursor.editor_chats import ChatLoader
+from cursor_chat_history.readers.agents.cursor.profiles import Profile, folders_of_window_with
+from cursor_chat_history.readers.agents.cursor.resuming import LIVE_BUBBLES
 from cursor_chat_history.readers.agents.cursor.transcripts import files_by_chat
-from cursor_chat_history.readers.contract import Job
+from cursor_chat_history.readers.contract import Job, Listing
+from cursor_chat_history.readers.formats.editor_windows import uri_paths
 from cursor_chat_history.readers.formats.files import SourceFile, fingerprint
 from cursor_chat_history.readers.formats.fitting import fit_or_skip
 from cursor_chat_history.readers.formats.report import Report, UnreadableSourceError
+from cursor_chat_history.readers.formats.resume_points import checksum, decode_point, encode_point
 from cursor_chat_history.readers.formats.sqlite_files import each_database
 from cursor_chat_history.readers.transcripts.subagents import descendants
 
-_RECENT_MS = 86_400_000
 # Cursor updates a running turn's bubbles in place, which moves no row number, so the last ones are hashed.
-_HASHED_WHEN_RECENT = 50
-_HASHED_OTHERWISE = 2
+_HASHED_WHEN_OLD = 2
 
 
-def jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
-    return each_database(files, partial(_jobs_in, report=report), report)
+class _Bookmarks(msgspec.Struct):
+    by_database: dict[int, Bookmark] = {}
+    """By a checksum of each one's path."""
 
 
-def _jobs_in(path: Path, connection: sqlite3.Connection, report: Report) -> Iterator[Job]:
-    database = Database(connection)
-    if not _has_chats(database):
-        return
-    fingerprints: dict[str, str] = {}
-    parents: dict[str, str] = {}
-    for composer_id, value in database.rows_under("composerData"):
-        if not value:
-            continue  # a deleted chat
-        outline = fit_or_skip(value, wire.Outline, report)
-        if outline is None:
-            continue
-        fingerprints[composer_id] = _fingerprint(database, composer_id, value, outline)
+class _Chat(NamedTuple):
+    fingerprint: str
+    updated_ms: float
+    is_recent: bool
+    folders: list[str]
+
+
+def listing(files: Sequence[SourceFile], bookmark: str | None, report: Report) -> Listing:
+    earlier = decode_point(bookmark or "", _Bookmarks, "") or _Bookmarks()
+    later = _Bookmarks()
+    are_whole = []
+
+    def jobs_in(path: Path, connection: sqlite3.Connection) -> list[Job]:
+        database = Database(connection)
+        if not _has_chats(database):
+            return []
+        name = checksum(str(path))
+        chats = _Chats(database, report)
+        are_whole.append(chats.look(earlier.by_database.get(name)))
+        later.by_database[name] = chats.bookmark
+        return list(chats.jobs(Profile(path)))
+
+    jobs = list(each_database(files, jobs_in, report))
+    return Listing(jobs, all(are_whole), encode_point(later, ""))
+
+
+class _Chats:
+    """Those of one database that have been looked at."""
+
+    def __init__(self, database: Database, report: Report) -> None:
+        self._database = database
+        self._report = report
+        self._found: dict[str, _Chat] = {}
+        self.bookmark = bookmark_at_end(database)
+
+    def look(self, earlier: Bookmark | None) -> bool:
+        """Look at those that may have changed, and tell whether that was all of them."""
+        in_use = chats_in_use(self._database, earlier) if earlier else None
+        if earlier is None or in_use is None:
+            self.bookmark.in_use |= earlier.in_use if earlier else {}
+            self._look_at(self._database.rows_under("composerData"))
+            self.bookmark.chat_count = len(self._found)
+            return True
+
+        self.bookmark.chat_count = earlier.chat_count
+        self.bookmark.in_use = in_use
+        self.bookmark.parents = earlier.parents
+        seen: set[str] = set()
+        wanted = set(in_use)
+        while wanted:
+            self._look_at((chat, self._database.value(f"composerData:{chat}")) for chat in sorted(wanted))
+            seen |= wanted
+            wanted = self._next_of_kin(seen) - seen
+        return False
+
+    def jobs(self, profile: Profile) -> Iterator[Job]:
+        transcripts = files_by_chat(places.transcript_files(Report()))  # their own reader reports any trouble
+        for composer_id, subagent_ids in descendants(self._found, self.bookmark.parents).items():
+            chat = self._found[composer_id]
+            family = (composer_id, *sorted(subagent_ids))
+            written = {member: transcripts[member] for member in family if member in transcripts}
+            states = {member: self._found[member].fingerprint for member in family}
+            paths = {member: file.path for member, file in written.items()}
+            subagents = {member: states[member] for member in family[1:]}
+            yield Job(
+                composer_id,
+                " ".join([*states.values(), fingerprint(written.values())]),
+                f"{profile.database} ({composer_id})",
+                ChatLoader(profile, composer_id, subagents, paths, chat.is_recent),
+                chat.updated_ms,
+                " ".join(chat.folders or folders_of_window_with(profile, composer_id)),
+            )
+
+    def _next_of_kin(self, chats: Collection[str]) -> set[str]:
+        """A chat is read together with its subagents, whichever of them has changed."""
+        pairs = (pair for pair in self.bookmark.parents.items() if pair[0] in chats or pair[1] in chats)
+        return {member for pair in pairs for member in pair}
+
+    def _look_at(self, composers: Iterable[tuple[str, bytes | None]]) -> None:
+        for composer_id, value in composers:
+            outline = fit_or_skip(value, wire.Outline, self._report) if value else None  # or it was deleted
+            if value and outline:
+                self._note(composer_id, value, outline)
+
+    def _note(self, composer_id: str, composer: bytes, outline: wire.Outline) -> None:
         for child in (*outline.subagent_composer_ids, *outline.sub_composer_ids):
-            parents[child] = composer_id
+            self.bookmark.parents[child] = composer_id
         if outline.subagent_info.parent_composer_id:
-            parents[composer_id] = outline.subagent_info.parent_composer_id
+            self.bookmark.parents[composer_id] = outline.subagent_info.parent_composer_id
 
-    profile = Profile(path)
-    transcripts = files_by_chat(places.transcript_files(Report()))  # their own reader reports any trouble
-    for composer_id, subagent_ids in descendants(fingerprints, parents).items():
-        family = (composer_id, *subagent_ids)
-        written = {member: transcripts[member] for member in family if member in transcripts}
-        states = [*(fingerprints[member] for member in family), fingerprint(written.values())]
-        paths = {member: file.path for member, file in written.items()}
-        load = partial(load_chat, profile, composer_id, subagent_ids, paths)
-        yield Job(composer_id, " ".join(states), f"{path} ({composer_id})", load)
+        updated = outline.last_updated_at if isinstance(outline.last_updated_at, int | float) else 0
+        is_recent = updated > time.time() * 1000 - RECENT_MS
+        if is_recent:
+            self.bookmark.in_use[composer_id] = updated
+        self._found[composer_id] = _Chat(
+            self._fingerprint(
+                composer_id, composer, outline, LIVE_BUBBLES if is_recent else _HASHED_WHEN_OLD
+            ),
+            updated,
+            is_recent,
+            uri_paths([outline.workspace_identifier.uri]),
+        )
+
+    def _fingerprint(
+        self, composer_id: str, composer: bytes, outline: wire.Outline, hashed_count: int
+    ) -> str:
+        """Tell whether a chat has changed, without reading all of its bubbles."""
+        database = self._database
+        rows = database.rows_in(f"bubbleId:{composer_id}")
+        parts = database.values_at(database.last_row_numbers(f"bubbleId:{composer_id}", hashed_count))
+        if outline.header_log:
+            parts += database.values_under(f"composerConvHeaders:{composer_id}")
+        whole = crc32(composer)
+        for part in parts:
+            whole = crc32(part, whole)
+        reviews = database.rows_in(f"{REVIEWS}:{composer_id}")
+        return f"{rows.how_many}:{rows.sum_of_numbers}:{reviews.sum_of_numbers}:{whole:x}"
 
 
 def _has_chats(database: Database) -> bool:
@@ -64,24 +164,8 @@ def _has_chats(database: Database) -> bool:
         if database.tables and "ItemTable" not in database.tables:
             raise UnreadableSourceError("unknown layout: it has no cursorDiskKV table")
         return False
-    if database.row_numbers("composerData"):
+    if database.has_rows("composerData"):
         return True
-    if database.row_numbers("bubbleId"):
+    if database.has_rows("bubbleId"):
         raise UnreadableSourceError("unknown layout: it has messages but no composerData rows")
     return False
-
-
-def _fingerprint(database: Database, composer_id: str, composer: bytes, outline: wire.Outline) -> str:
-    """Tell whether a chat has changed, without reading all of its bubbles."""
-    rows = database.row_numbers(f"bubbleId:{composer_id}")
-    updated = outline.last_updated_at
-    is_recent = isinstance(updated, int | float) and updated > time.time() * 1000 - _RECENT_MS
-    hashed_count = _HASHED_WHEN_RECENT if is_recent else _HASHED_OTHERWISE
-    parts = database.values_at(rows[-hashed_count:])
-    if outline.header_log:
-        parts += database.values_under(f"composerConvHeaders:{composer_id}")
-    checksum = crc32(composer)
-    for part in parts:
-        checksum = crc32(part, checksum)
-    reviews = database.row_numbers(f"{REVIEWS}:{composer_id}")
-    return f"{len(rows)}:{sum(rows)}:{sum(reviews)}:{checksum:x}"

@@ -24,7 +24,7 @@ def fill_lost_edits(chat: Transcript, transcript_path: str) -> None:
     The two share no ids. So a file's edits are paired in order, if both have equally many in the whole
     chat or in one turn.
     """
-    if not any(_is_lost(edit) for message in chat.messages for edit in message.edits):
+    if not has_lost_edits(chat.messages):
         return
     try:
         written = _attempts_by_file(messages_of(read_chat(transcript_path, Report()), chat.workspace))
@@ -37,6 +37,10 @@ def fill_lost_edits(chat: Transcript, transcript_path: str) -> None:
             continue
         for prompt in {attempt.prompt for attempt in ours}:
             _fill(_in_turn(ours, prompt), _in_turn(theirs, prompt))
+
+
+def has_lost_edits(messages: Iterable[Message]) -> bool:
+    return any(_is_lost(edit) for message in messages for edit in message.edits)
 
 
 def _is_lost(edit: Edit) -> bool:

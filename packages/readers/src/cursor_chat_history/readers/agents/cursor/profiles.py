@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -9,13 +10,14 @@ from pathlib import Path
 from cursor_chat_history.readers.agents.cursor import places, wire
 from cursor_chat_history.readers.agents.cursor.database import Database
 from cursor_chat_history.readers.formats.editor_windows import window_folders
-from cursor_chat_history.readers.formats.files import children
+from cursor_chat_history.readers.formats.files import children, fingerprint
 from cursor_chat_history.readers.formats.fitting import fit_each
 from cursor_chat_history.readers.formats.report import Report
-from cursor_chat_history.readers.formats.sqlite_files import read_only
+from cursor_chat_history.readers.formats.sqlite_files import database_files, read_only
 
 _PANE_PREFIX = "workbench.panel.aichat.view."
 _CACHED_PROFILES = 4
+_CACHED_WINDOWS = 2000
 
 
 @dataclass(frozen=True)
@@ -42,27 +44,36 @@ def listed_headers(profile: Profile) -> dict[str, wire.Header]:
     return {header.composer_id: header for header in fit_each(listed.all_composers, wire.Header)}
 
 
+def folders_of_window_with(profile: Profile, composer_id: str) -> list[str]:
+    """The folders of the window that a chat was open in."""
+    return next((folders for chats, folders in _windows(profile) if composer_id in chats), [])
+
+
 @lru_cache(maxsize=_CACHED_PROFILES)
-def window_folders_by_chat(profile: Profile) -> dict[str, list[str]]:
-    """The folders of the window that each chat was open in. It opens the database of every window."""
-    folders_by_chat: dict[str, list[str]] = {}
-    for window in sorted(entry.path for entry in children(profile.window_storage, Report())):
+def _windows(profile: Profile) -> list[tuple[frozenset[str], list[str]]]:
+    """The chats and the folders of every window."""
+    windows = []
+    for window in sorted((entry.path for entry in children(profile.window_storage, Report())), reverse=True):
         folders = window_folders(Path(window))
         if folders:
-            folders_by_chat |= dict.fromkeys(_chats_in_window(Path(window, "state.vscdb")), folders)
-    return folders_by_chat
+            path = Path(window, "state.vscdb")
+            # The reader of chat tabs opens the same file, and reports any trouble.
+            with suppress(sqlite3.Error):
+                windows.append((_chats_in_window(path, fingerprint(database_files(path, Report()))), folders))
+    return windows
 
 
-def _chats_in_window(path: Path) -> list[str]:
-    try:
-        with read_only(path) as connection:
-            database = Database(connection)
-            listed = database.item("composer.composerData", wire.ComposerList)
-            panes = database.items("workbench.panel.composerChatViewPane")
-    except sqlite3.Error:
-        return []  # the reader of chat tabs opens the same file, and reports it
-    return [
-        *(header.composer_id for header in fit_each(listed.all_composers, wire.Header)),
-        *listed.selected_composer_ids,
-        *(key.removeprefix(_PANE_PREFIX) for pane in panes for key in pane),
-    ]
+@lru_cache(maxsize=_CACHED_WINDOWS)
+def _chats_in_window(path: Path, _state: str) -> frozenset[str]:
+    """A server keeps the answer until the state of the window's files changes."""
+    with read_only(path) as connection:
+        database = Database(connection)
+        listed = database.item("composer.composerData", wire.ComposerIds)
+        panes = database.items("workbench.panel.composerChatViewPane")
+    return frozenset(
+        [
+            *(composer.composer_id for composer in listed.all_composers),
+            *listed.selected_composer_ids,
+            *(key.removeprefix(_PANE_PREFIX) for pane in panes for key in pane),
+        ]
+    )

@@ -8,14 +8,19 @@ from cursor_chat_history.readers.formats.patches import edit_from_texts
 from cursor_chat_history.store import Edit, Message
 
 
-def drop_rejected_hunks(messages: Sequence[Message], reviews: Iterable[wire.Review]) -> None:
-    """Remove each hunk's lines from the one file whose edits have them all. If several do, none changes."""
+def rejected_hunks(reviews: Iterable[wire.Review]) -> list[tuple[str, str]]:
+    """Give the old and the new text of each."""
     rejected = dict.fromkeys(
         ("\n".join(hunk.removed_lines), "\n".join(hunk.added_lines))
         for review in reviews
         for hunk in review.fates
         if hunk.fate == "rejected"
     )
+    return list(rejected)
+
+
+def drop_rejected_hunks(messages: Sequence[Message], rejected: Sequence[tuple[str, str]]) -> None:
+    """Remove each hunk's lines from the one file whose edits have them all. If several do, none changes."""
     if not rejected:
         return
     edits_by_file = defaultdict(list)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from cursor_chat_history.readers.agents.cursor import places
-from cursor_chat_history.readers.contract import Job, Reader
+from cursor_chat_history.readers.contract import Job, Listing, Reader
 from cursor_chat_history.readers.formats.files import SourceFile, children, walk
 from cursor_chat_history.readers.formats.report import Report
 from cursor_chat_history.readers.formats.sqlite_files import database_files
@@ -19,10 +19,14 @@ def _editor_files(report: Report) -> list[SourceFile]:
     return files
 
 
-def _editor_jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
+def _editor_jobs(files: Sequence[SourceFile], report: Report) -> Sequence[Job]:
+    return _editor_glance(files, None, report).jobs
+
+
+def _editor_glance(files: Sequence[SourceFile], bookmark: str | None, report: Report) -> Listing:
     from cursor_chat_history.readers.agents.cursor import editor
 
-    return editor.jobs(files, report)
+    return editor.listing(files, bookmark, report)
 
 
 def _chat_tab_places() -> list[Path]:
@@ -68,6 +72,7 @@ READERS = (
         places=places.editor_databases,
         files=_editor_files,
         jobs=_editor_jobs,
+        glance=_editor_glance,
     ),
     Reader(
         name="cursor-chat-tabs",

@@ -177,8 +177,9 @@ class Header(Struct, frozen=True, rename="camel"):
     tracked_git_repos: Sequence[Repository] = ()
 
 
-class ListedBubble(Struct, frozen=True, rename="camel"):
+class ListedBubble(Struct, frozen=True, gc=False, rename="camel"):
     bubble_id: str = ""
+    type: object = None
     created_at: Time = None
 
 
@@ -248,6 +249,7 @@ class Outline(Struct, frozen=True, rename="camel"):
     """As much of a composer as it takes to list it."""
 
     last_updated_at: Time = None
+    workspace_identifier: WorkspaceIdentifier = WorkspaceIdentifier()
     header_log: Flag = None
     subagent_info: SubagentInfo = SubagentInfo()
     subagent_composer_ids: Sequence[str] = ()
@@ -257,6 +259,17 @@ class Outline(Struct, frozen=True, rename="camel"):
 class ComposerList(Struct, frozen=True, rename="camel"):
     all_composers: Sequence[object] = ()
     """Each is a `Header`, or in 2024 a whole `Composer`."""
+    selected_composer_ids: Sequence[str] = ()
+
+
+class ComposerId(Struct, frozen=True, rename="camel"):
+    composer_id: str = ""
+
+
+class ComposerIds(Struct, frozen=True, rename="camel"):
+    """As much of a `ComposerList` as tells which chats it has."""
+
+    all_composers: Sequence[ComposerId] = ()
     selected_composer_ids: Sequence[str] = ()
 
 

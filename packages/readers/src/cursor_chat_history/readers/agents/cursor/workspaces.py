@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cursor_chat_history.readers.agents.cursor import protobuf, wire
 from cursor_chat_history.readers.agents.cursor.database import Database
-from cursor_chat_history.readers.agents.cursor.profiles import Profile, window_folders_by_chat
+from cursor_chat_history.readers.agents.cursor.profiles import Profile, folders_of_window_with
 from cursor_chat_history.readers.formats.editor_windows import (
     uri_path,
     uri_paths,
@@ -54,7 +54,7 @@ def _candidates(
         window = identifier.id or record.workspace_id
         if window:
             yield window_folders(profile.window_storage / Path(window).name)
-    yield window_folders_by_chat(profile).get(composer_id, [])
+    yield folders_of_window_with(profile, composer_id)
     repositories = (*composer.tracked_git_repos, *header.tracked_git_repos)
     yield uri_paths(repository.repo_path for repository in repositories)
     yield workspaces_in(_decoded_state(composer.conversation_state))

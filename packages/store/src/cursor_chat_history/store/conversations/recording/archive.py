@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from cursor_chat_history.store.conversations.recording import contents, messages
+from cursor_chat_history.store.conversations.recording.extents import Extent
 from cursor_chat_history.store.conversations.recording.files import FileKeys
 from cursor_chat_history.store.conversations.recording.matching import (
     Matcher,
@@ -59,7 +60,7 @@ class Archiver:
         self,
         writing: Writing,
         files: FileKeys,
-        key: int,
+        extent: Extent,
         prepared: PreparedTranscript,
         *,
         is_same_source: bool,
@@ -67,13 +68,13 @@ class Archiver:
     ) -> None:
         self._writing = writing
         self._files = files
-        self._key = key
+        self._key = extent.key
         self._prepared = prepared
         self._transcript = prepared.transcript
         self._is_same_source = is_same_source
         self._copies_afresh = copies_afresh
         self._incoming = prepared.outlines
-        rows = self._held_rows(self._start())
+        rows = self._held_rows(extent.first_position)
         self._slots = [Slot(row.id, row.position, row.time, prepared.is_undated) for row in rows]
         self._held = list(map(_outline, rows))
         self._added = Added()
@@ -91,22 +92,6 @@ class Archiver:
         self._follow_rewinds(matches, went_on=bool(places))
         save_tokens(self._writing, self._tokens)
         return self._added
-
-    def _start(self) -> int:
-        """Give the position from which our messages are compared with the transcript's."""
-        first, last = message_range(self._key)
-        if not (self._transcript.continues and self._incoming):
-            return first
-        position = self._writing.value(
-            int,
-            """SELECT min(+position)
-            FROM messages
-            WHERE digest = :digest AND role IN ('user', 'notice') AND +id BETWEEN :first AND :last""",
-            digest=self._incoming[0].digest,
-            first=first,
-            last=last,
-        )
-        return position or first
 
     def _held_rows(self, start: int) -> list[_HeldRow]:
         return self._writing.rows(

@@ -45,7 +45,7 @@ class Capture:
 
 def record_captures(store: Database, captures: Sequence[Capture]) -> None:
     """Record events in one transaction. Recording the same event again changes nothing."""
-    edits = [[stored_edit(edit, {}) for edit in capture.edits] for capture in captures]
+    edits = [list(map(stored_edit, capture.edits)) for capture in captures]
     replies = [capture.closing_words and redact(capture.closing_words) for capture in captures]
     with write(store) as writing:
         admission = Admission(writing)

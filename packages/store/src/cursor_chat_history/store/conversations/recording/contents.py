@@ -94,13 +94,13 @@ def stored_text(role: str, text: str) -> StoredText:
     return StoredText(text, extra_terms(text), [(block.language, len(block.code)) for block in blocks])
 
 
-def stored_edit(edit: Edit, moved_folders: Mapping[str, str]) -> StoredEdit:
+def stored_edit(edit: Edit) -> StoredEdit:
     added = stored_lines(edit.path, edit.added, edit.after)
     removed = stored_lines(edit.path, edit.removed, edit.before)
-    return StoredEdit(after_moves(edit.path, moved_folders), edit.action, added, removed)
+    return StoredEdit(edit.path, edit.action, added, removed)
 
 
-def content_of(message: Message, moved_folders: Mapping[str, str]) -> Content:
+def content_of(message: Message) -> Content:
     content = Content(redacted_text(message.role, message.tool_kind, message.text), None, message.failed)
     if message.output:
         kept = _REPORT_KEPT if message.tool_kind == "delegate" else _OUTPUT_KEPT
@@ -108,13 +108,19 @@ def content_of(message: Message, moved_folders: Mapping[str, str]) -> Content:
             redacted_output(message.tool_kind, message.text, message.output), kept
         )
     if message.edits:
-        content.edits = [stored_edit(edit, moved_folders) for edit in message.edits]
+        content.edits = list(map(stored_edit, message.edits))
     if message.touches:
-        touches = (
-            StoredTouch(after_moves(touch.path, moved_folders), touch.kind) for touch in message.touches
+        content.touches = list(
+            dict.fromkeys(StoredTouch(touch.path, touch.kind) for touch in message.touches)
         )
-        content.touches = list(dict.fromkeys(touches))
     return content
+
+
+def moved(content: Content, moved_folders: Mapping[str, str]) -> Content:
+    """Give the same content, with its files where they are now."""
+    edits = [edit._replace(location=after_moves(edit.location, moved_folders)) for edit in content.edits]
+    touches = (StoredTouch(after_moves(location, moved_folders), kind) for location, kind in content.touches)
+    return replace(content, edits=edits, touches=list(dict.fromkeys(touches)))
 
 
 def claims_of(message: Message, folder: str | None, time: int, *, undated: bool) -> list[StoredClaim]:

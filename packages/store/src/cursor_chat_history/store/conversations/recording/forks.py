@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from cursor_chat_history.store.changes.log import CONVERSATION, Change
 from cursor_chat_history.store.changes.recording import log_changes
+from cursor_chat_history.store.conversations.recording.extents import Extent
 from cursor_chat_history.store.database.message_ids import NUMBER_BITS, message_range, number_of
 from cursor_chat_history.store.database.reading import Reading
 from cursor_chat_history.store.database.tables.conversations import Conversation
@@ -26,15 +27,18 @@ class _Message(NamedTuple):
     role: str
 
 
-def settle_forks(writing: Writing, key: int) -> None:
+def settle_forks(writing: Writing, extent: Extent) -> None:
     """Work out, for each conversation of its agent that shares a prompt with it, how much is a copy."""
-    family = relatives(writing, key)
-    if len(family) > 1:
-        settle_family(writing, family)
+    # If no other has a prompt of this part, they went their own ways before it.
+    if len(_sharing_a_prompt(writing, extent)) > 1:
+        settle_family(writing, relatives(writing, extent.key))
 
 
 def relatives(reading: Reading, key: int) -> list[int]:
-    first, last = message_range(key)
+    return _sharing_a_prompt(reading, Extent.whole(key))
+
+
+def _sharing_a_prompt(reading: Reading, extent: Extent) -> list[int]:
     return reading.column(
         int,
         f"""SELECT DISTINCT other.id >> {NUMBER_BITS}
@@ -44,9 +48,9 @@ def relatives(reading: Reading, key: int) -> list[int]:
         WHERE own.id BETWEEN :first AND :last
         AND agent = (SELECT agent FROM conversations WHERE key = :key)
         AND own.role IN ('user', 'notice') AND NOT own.time_inferred""",
-        first=first,
-        last=last,
-        key=key,
+        first=extent.first_id,
+        last=extent.last_id,
+        key=extent.key,
     )
 
 

@@ -1,15 +1,15 @@
 """Making a transcript ready to store. This is the slow part of recording, so it holds no write lock."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from hashlib import sha1
 from typing import Self, TypeAlias
 
 from cursor_chat_history.store.conversations.recording import contents
 from cursor_chat_history.store.conversations.recording.contents import Content, StoredText
+from cursor_chat_history.store.conversations.recording.extents import extent_of
 from cursor_chat_history.store.conversations.recording.matching import Outline, part_played
 from cursor_chat_history.store.database.file import Database
-from cursor_chat_history.store.database.message_ids import messages_of
 from cursor_chat_history.store.database.reading import read
 from cursor_chat_history.store.text.folders import after_moves
 from cursor_chat_history.store.text.redaction import redact
@@ -21,79 +21,99 @@ OutputFilter: TypeAlias = Callable[[str, str], str]
 """Takes what a call acted on and its output, both redacted, and gives what to keep of the output."""
 
 
+@dataclass(slots=True)
 class PreparedTranscript:
-    """A transcript with its messages in their stored form. Messages are given by their index."""
+    """A transcript with its messages in their stored form. Messages are given by their index.
 
-    def __init__(self, transcript: Transcript, output_filter: OutputFilter | None = None) -> None:
-        self.transcript = transcript
-        self.times = _message_times(transcript)
-        self.outlines = list(map(_outline, transcript.messages, self.times))
-        self.is_undated = not transcript.created_at and not any(
-            message.time for message in transcript.messages
+    It is plain data, so that another process can make it.
+    """
+
+    transcript: Transcript
+    times: list[int]
+    outlines: list[Outline]
+    is_undated: bool
+    title: str | None
+    ai_summary: str
+    redacted: dict[int, Content] = field(default_factory=dict)
+    texts: dict[int, StoredText] = field(default_factory=dict)
+    """These two are filled as messages are asked for."""
+
+    @classmethod
+    def of(cls, transcript: Transcript) -> Self:
+        times = _message_times(transcript)
+        has_time = transcript.created_at or any(message.time for message in transcript.messages)
+        return cls(
+            transcript,
+            times,
+            outlines=list(map(_outline, transcript.messages, times)),
+            is_undated=not has_time,
+            title=_given_title(transcript),
+            ai_summary=redact(transcript.ai_summary or "").strip(),
         )
-        self.title = _given_title(transcript)
-        self.ai_summary = redact(transcript.ai_summary or "").strip()
-        self._output_filter = output_filter
-        self._contents: dict[int, Content] = {}
-        self._texts: dict[int, StoredText] = {}
 
     @classmethod
     def of_stored(
         cls, transcript: Transcript, stored: Sequence[Content], times: list[int], digests: Sequence[int]
     ) -> Self:
         """Take messages from another store. They are redacted already, and keep what they are known by."""
-        prepared = cls(transcript)
+        prepared = cls.of(transcript)
         prepared.times = times
-        prepared._contents = dict(enumerate(stored))
+        prepared.redacted = dict(enumerate(stored))
         for outline, digest in zip(prepared.outlines, digests, strict=True):
             outline.digest = digest
         return prepared
 
+    def redact_everything(self) -> None:
+        """Redact every message now, and let go of the originals, but for the lines that edits added."""
+        for index, message in enumerate(self.transcript.messages):
+            self.text(index)
+            message.text = message.output = ""
+            for edit in message.edits:
+                edit.removed = edit.before = edit.after = ()
+
+    def filter_outputs(self, output_filter: OutputFilter) -> None:
+        for index, message in enumerate(self.transcript.messages):
+            content = self._redacted(index) if message.output else self.redacted.get(index)
+            if content and content.output:
+                content.output = output_filter(content.text, content.output)
+
     def text(self, index: int) -> StoredText:
-        if index not in self._texts:
+        if index not in self.texts:
             role = self.transcript.messages[index].role
-            self._texts[index] = contents.stored_text(role, self._redacted(index).text)
-        return self._texts[index]
+            self.texts[index] = contents.stored_text(role, self._redacted(index).text)
+        return self.texts[index]
 
     def content(self, index: int, time: int) -> Content:
-        """Give a message's content, with its commits dated by `time`."""
+        """Give a message's content, with its files where they are now and its commits dated by `time`."""
+        content = self._redacted(index)
+        if self.transcript.moved_folders:
+            content = contents.moved(content, self.transcript.moved_folders)
         message = self.transcript.messages[index]
         if not message.commits:
-            return self._redacted(index)
+            return content
+
         folder = message.cwd or self.transcript.workspace
         if folder:
             folder = after_moves(folder, self.transcript.moved_folders)
-        claims = contents.claims_of(message, folder, time, undated=self.is_undated)
-        return replace(self._redacted(index), claims=claims)
+        return replace(content, claims=contents.claims_of(message, folder, time, undated=self.is_undated))
 
     def _redacted(self, index: int) -> Content:
-        if index not in self._contents:
-            content = contents.content_of(self.transcript.messages[index], self.transcript.moved_folders)
-            if content.output and self._output_filter:
-                content.output = self._output_filter(content.text, content.output)
-            self._contents[index] = content
-        return self._contents[index]
+        if index not in self.redacted:
+            self.redacted[index] = contents.content_of(self.transcript.messages[index])
+        return self.redacted[index]
 
 
-def prepare(
-    store: Database, transcript: Transcript, output_filter: OutputFilter | None = None
-) -> PreparedTranscript:
+def redact_new_messages(store: Database, prepared: PreparedTranscript) -> None:
     """Redact the messages that the store does not hold yet. Any others are redacted if they are needed."""
-    prepared = PreparedTranscript(transcript, output_filter)
+    if len(prepared.texts) == len(prepared.outlines):
+        return
     with read(store) as reading:
-        held = reading.column(
-            int,
-            f"""SELECT digest
-            FROM conversations
-            CROSS JOIN messages ON {messages_of("id", "key")}
-            WHERE conversation_id = :id AND NOT copy_afresh""",
-            id=transcript.conversation_id,
-        )
-    held_digests = set(held)
+        query = "SELECT key FROM conversations WHERE conversation_id = :id AND NOT copy_afresh"
+        key = reading.value(int, query, id=prepared.transcript.conversation_id)
+        held = extent_of(reading, key, prepared.outlines, prepared.transcript).digests(reading) if key else ()
     for index, outline in enumerate(prepared.outlines):
-        if outline.digest not in held_digests:
+        if outline.digest not in held:
             prepared.text(index)
-    return prepared
 
 
 def _given_title(transcript: Transcript) -> str | None:

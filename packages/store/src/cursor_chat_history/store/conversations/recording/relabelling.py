@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from cursor_chat_history.store.conversations.recording.extents import Extent
 from cursor_chat_history.store.conversations.recording.messages import rewrite_text
 from cursor_chat_history.store.conversations.recording.preparing import PreparedTranscript
-from cursor_chat_history.store.database.message_ids import message_range
 from cursor_chat_history.store.database.tables.conversations import Message
 from cursor_chat_history.store.database.writing import Writing
 
@@ -17,11 +17,9 @@ class _Prompt(NamedTuple):
     text: str
 
 
-def relabel_prompts(writing: Writing, key: int, prepared: PreparedTranscript) -> None:
+def relabel_prompts(writing: Writing, extent: Extent, prepared: PreparedTranscript) -> None:
     """Make each such prompt what the transcript now says it is, in its place."""
-    first, last = message_range(key)
-    query = "SELECT digest FROM messages WHERE id BETWEEN :first AND :last"
-    held = set(writing.column(int, query, first=first, last=last))
+    held = extent.digests(writing)
     unheld = [
         index
         for index, message in enumerate(prepared.transcript.messages)
@@ -35,8 +33,8 @@ def relabel_prompts(writing: Writing, key: int, prepared: PreparedTranscript) ->
         FROM messages
         WHERE id BETWEEN :first AND :last AND role IN ('user', 'assistant') AND digest NOT IN :told
         ORDER BY position""",
-        first=first,
-        last=last,
+        first=extent.first_id,
+        last=extent.last_id,
         told={outline.digest for outline in prepared.outlines},
     )
     for index in unheld:

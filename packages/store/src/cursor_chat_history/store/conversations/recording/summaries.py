@@ -1,7 +1,6 @@
 """The few lines that stand for a whole conversation in lists and links."""
 
 import re
-from typing import NamedTuple
 
 from cursor_chat_history.store.database.message_ids import message_range
 from cursor_chat_history.store.database.reading import Reading
@@ -21,18 +20,8 @@ _KEY_FILES = 10
 _PROMPTS_TRIED = 5
 
 
-class _Counts(NamedTuple):
-    message_count: int
-    prompt_count: int
-    reply_count: int
-    tool_call_count: int
-    size: int
-    times_inferred: bool
-    code_block_count: int
-
-
 def describe(reading: Reading, key: int, title: str | None, ai_summary: str | None) -> dict[str, object]:
-    """Work out the columns of `conversations` that follow from all the messages that we hold."""
+    """Work out the columns of `conversations` that put all the messages that we hold into words."""
     request = _first_request(reading, key)
     heading = _opening_plan(reading, key) or _PLAN.match(request)
     first = request or (heading and heading[1]) or _one_said(reading, key, "assistant", "ASC")
@@ -43,11 +32,13 @@ def describe(reading: Reading, key: int, title: str | None, ai_summary: str | No
     edited = reading.column(
         str,
         """SELECT name
-        FROM edits
+        FROM (
+            SELECT file_key, min(key) AS first_edit FROM edits
+            WHERE conversation_key = :key AND message_id NOT NULL
+            GROUP BY +file_key)
         CROSS JOIN files ON files.key = file_key
-        WHERE conversation_key = :key AND message_id NOT NULL
         GROUP BY name
-        ORDER BY min(edits.key)
+        ORDER BY min(first_edit)
         LIMIT :limit""",
         key=key,
         limit=_KEY_FILES,
@@ -63,27 +54,7 @@ def describe(reading: Reading, key: int, title: str | None, ai_summary: str | No
         "extra_terms": extra_terms(f"{title or ''}\n{ai_summary or ''}"),
         "sounds_solved": bool(_SOLVED.search(ending)),
         "sounds_stuck": bool(_STUCK.search(ending)),
-        **_counts(reading, key)._asdict(),
     }
-
-
-def _counts(reading: Reading, key: int) -> _Counts:
-    first, last = message_range(key)
-    return reading.only(
-        _Counts,
-        """SELECT
-            count(*) AS message_count,
-            count(*) FILTER (WHERE role = 'user' AND tool IS NULL AND NOT undone) AS prompt_count,
-            count(*) FILTER (WHERE role = 'assistant' AND subagent IS NULL AND NOT undone) AS reply_count,
-            count(*) FILTER (WHERE role = 'tool') AS tool_call_count,
-            coalesce(sum(length(text)), 0) AS size,
-            coalesce(max(time_inferred), 0) AS times_inferred,
-            (SELECT count(*) FROM code_blocks WHERE message_id BETWEEN :first AND :last) AS code_block_count
-        FROM messages
-        WHERE id BETWEEN :first AND :last""",
-        first=first,
-        last=last,
-    )
 
 
 def _first_request(reading: Reading, key: int) -> str:

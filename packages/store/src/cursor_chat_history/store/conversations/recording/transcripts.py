@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import NamedTuple
@@ -10,9 +10,14 @@ from typing import NamedTuple
 from cursor_chat_history.store.changes.log import CONVERSATION, Change
 from cursor_chat_history.store.changes.recording import log_changes
 from cursor_chat_history.store.conversations.recording.archive import Archiver
+from cursor_chat_history.store.conversations.recording.counts import count_columns, counts_before
+from cursor_chat_history.store.conversations.recording.extents import Extent, extent_of
 from cursor_chat_history.store.conversations.recording.files import FileKeys, list_files
 from cursor_chat_history.store.conversations.recording.forks import settle_forks
-from cursor_chat_history.store.conversations.recording.preparing import PreparedTranscript, prepare
+from cursor_chat_history.store.conversations.recording.preparing import (
+    PreparedTranscript,
+    redact_new_messages,
+)
 from cursor_chat_history.store.conversations.recording.relabelling import relabel_prompts
 from cursor_chat_history.store.conversations.recording.repeated_edits import drop_repeated_edits
 from cursor_chat_history.store.conversations.recording.rows import add_conversation
@@ -67,26 +72,19 @@ class _Span(NamedTuple):
 
 def record(store: Database, *transcripts: Transcript) -> None:
     """Add conversations, or add to them. Nothing that is held is lost, and repeating it changes nothing."""
-    record_prepared(store, [prepare(store, transcript) for transcript in transcripts], Origin())
+    record_prepared(store, list(map(PreparedTranscript.of, transcripts)), Origin())
 
 
-def record_prepared(
-    store: Database,
-    batch: Sequence[PreparedTranscript],
-    origin: Origin,
-    before_indexing: Callable[[], object] = lambda: None,
-) -> int:
-    """Record transcripts in one transaction, and return how many had new messages.
-
-    Indexing comes last and needs no Python, so a caller may go on in another thread once it is told.
-    """
+def record_prepared(store: Database, batch: Sequence[PreparedTranscript], origin: Origin) -> int:
+    """Record transcripts in one transaction, and return how many had new messages."""
+    for prepared in batch:
+        redact_new_messages(store, prepared)
     with write(store) as writing:
         written = _write_all(writing, batch, origin)
         if origin.source:
             save_entries(writing, origin.source, origin.entries)
         new_messages = [message_range(key, first) for key, first in written.items() if first]
         index_conversations(writing, written)
-        before_indexing()
         index_messages(writing, new_messages)
     return len(new_messages)
 
@@ -132,15 +130,18 @@ def _write(
     writing: Writing, files: FileKeys, prepared: PreparedTranscript, origin: Origin, known: _Held | None
 ) -> tuple[int, int | None]:
     transcript = prepared.transcript
-    if known:
-        unindex_conversation(writing, known.key)
-        relabel_prompts(writing, known.key, prepared)
     held = known or _Held(add_conversation(writing, transcript.conversation_id, transcript.agent, now_ms()))
     key = held.key
+    extent = extent_of(writing, key, prepared.outlines, transcript)
+    earlier = counts_before(writing, extent)
+    if known:
+        unindex_conversation(writing, key)
+        relabel_prompts(writing, extent, prepared)
+
     archiver = Archiver(
         writing,
         files,
-        key,
+        extent,
         prepared,
         is_same_source=held.source == origin.source,
         copies_afresh=held.copy_afresh,
@@ -150,8 +151,9 @@ def _write(
         Conversation,
         key,
         **describe(writing, key, prepared.title or held.title, prepared.ai_summary or held.ai_summary),
+        **count_columns(writing, extent, earlier),
         **_names(transcript),
-        **_times(writing, key, transcript),
+        **_times(writing, extent, transcript),
         source=origin.source,
         source_richness=origin.richness,
         source_missing=False,
@@ -163,7 +165,7 @@ def _write(
     _note_places(writing, files, key, transcript)
     if added.since is not None:
         log_changes(writing, [Change(CONVERSATION, key, since=added.since)])
-        settle_forks(writing, key)
+        settle_forks(writing, extent)
     return key, added.first_new_number
 
 
@@ -194,12 +196,22 @@ def _names(transcript: Transcript) -> dict[str, object]:
     return {column: name for column, name in names.items() if name}
 
 
-def _times(writing: Writing, key: int, transcript: Transcript) -> dict[str, object]:
-    first, last = message_range(key)
+def _span(writing: Writing, extent: Extent) -> _Span:
     query = (
         "SELECT min(time) AS earliest, max(time) AS latest FROM messages WHERE id BETWEEN :first AND :last"
     )
-    times = [time for time in writing.only(_Span, query, first=first, last=last) if time is not None]
+    span = writing.only(_Span, query, first=extent.first_id, last=extent.last_id)
+    if extent.is_whole:
+        return span
+    query = "SELECT created_at AS earliest, updated_at AS latest FROM conversations WHERE key = :key"
+    held = writing.only(_Span, query, key=extent.key)
+    if (held.earliest or 0) <= (span.earliest or 0) and (held.latest or 0) <= (span.latest or 0):
+        return _Span(held.earliest, span.latest)
+    return _span(writing, Extent.whole(extent.key))
+
+
+def _times(writing: Writing, extent: Extent, transcript: Transcript) -> dict[str, object]:
+    times = [time for time in _span(writing, extent) if time is not None]
     messages = transcript.messages
     if not (messages and messages[0].time and messages[-1].time):
         times += [to_ms(time) for time in (transcript.created_at, transcript.updated_at) if time]

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from sqlalchemy import Dialect, String, TypeDecorator, text
+from sqlalchemy import ColumnElement, Dialect, String, TypeDecorator, text
 from sqlalchemy.orm import registry
 from sqlmodel import Field, SQLModel
 
@@ -25,6 +25,10 @@ class _JsonText(TypeDecorator[object]):
 
     def process_result_value(self, value: Any, dialect: Dialect) -> object:
         return json.loads(value)
+
+
+def is_json(column: ColumnElement[object]) -> bool:
+    return isinstance(column.type, _JsonText)
 
 
 def json_field(**options: Any) -> Any:

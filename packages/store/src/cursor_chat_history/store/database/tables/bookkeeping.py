@@ -19,6 +19,8 @@ class Source(Table, table=True):
     read_at: int
     problems: list[str] = json_field()
     skipped: dict[str, int] = json_field()
+    bookmark: str | None = None
+    glancing_since: int | None = None
 
 
 class SourceEntry(Table, table=True):

@@ -1,0 +1,174 @@
+"""Reading what changed in the agents' own history."""
+
+import posixpath
+import sqlite3
+import time
+from collections.abc import Generator, Sequence
+from contextlib import closing
+
+from cursor_chat_history.linker.copies import Copies
+from cursor_chat_history.linker.git.checkouts import Checkout, Checkouts
+from cursor_chat_history.linker.privacy.echoes import Echoes
+from cursor_chat_history.linker.progress import Progress, SyncResult
+from cursor_chat_history.linker.repositories.old_paths import settle_paths
+from cursor_chat_history.linker.sync.reading.order import most_wanted_first
+from cursor_chat_history.linker.sync.reading.preparing import Found, Task, carry_out
+from cursor_chat_history.linker.sync.reading.workers import found_by_workers, has_spare_core
+from cursor_chat_history.linker.sync.survey import Survey
+from cursor_chat_history.readers import Job, UnreadableSourceError
+from cursor_chat_history.store import Store, Transcript
+from cursor_chat_history.store.conversations import Origin, PreparedTranscript, record_prepared
+from cursor_chat_history.store.disk import log_fault
+from cursor_chat_history.store.sources import LastRead, SourceEntry, finish_source, source_entries
+from cursor_chat_history.store.times import now, now_ms
+
+_MESSAGES_A_BATCH = 4000
+
+# Workers take a moment to start. They are worth it for many conversations, or for a few that prove long.
+_MANY_TASKS = 50
+_SOME_TASKS = 4
+_SLOW_SECONDS = 0.3
+
+
+class SourceReading:
+    """Lists a source's conversations, runs their jobs, and stores what those find in batches."""
+
+    def __init__(
+        self,
+        store: Store,
+        survey: Survey,
+        bookmark: str | None,
+        checkouts: Checkouts,
+        copies: Copies,
+        result: SyncResult,
+    ) -> None:
+        self._store = store
+        self._reader = survey.reader
+        self._report = survey.report
+        self._stamp = survey.stamp
+        self._files = survey.files
+        self._listing = survey.reader.listing(survey.files, bookmark, survey.report)
+        self._checkouts = checkouts
+        self._copies = copies
+        self._result = result
+        self._prepared: list[PreparedTranscript] = []
+        self._entries: list[SourceEntry] = []
+        self._batch_size = 0
+
+    def jobs(self, current: Checkout | None) -> list[Job]:
+        """Give one for each conversation, in the order in which they are best read."""
+        first_of_each = {job.conversation_id: job for job in reversed(self._listing.jobs)}
+        return most_wanted_first(reversed(first_of_each.values()), self._files, current)
+
+    def read(self, jobs: Sequence[Job], progress: Progress) -> None:
+        """Run those of these jobs whose conversations have changed."""
+        tasks = self._tasks(jobs)
+        try:
+            with closing(self._with_help(tasks)) as answers:
+                for done, (task, found) in enumerate(answers, start=1):
+                    self._take(task, found or self._carry_out(task))
+                    if self._batch_size >= _MESSAGES_A_BATCH:
+                        self._write_batch()
+                    progress(f"Reading {self._reader.label}", done, len(tasks))
+        finally:
+            self._write_batch()
+
+    def finish(self, last: LastRead | None) -> None:
+        problems = [" ".join(problem.split()) for problem in self._report.problems]
+        skipped = dict(self._report.skipped)
+        glancing_since = None
+        vanished = set()
+        if last and not self._listing.is_whole:
+            skipped = last.skipped
+            glancing_since = last.glancing_since or now_ms()
+        elif not problems:  # what could not be read may still be there
+            vanished = {entry.conversation_id for entry in source_entries(self._store, self._reader.name)}
+            vanished -= {job.conversation_id for job in self._listing.jobs}
+
+        read = LastRead(self._reader.name, self._stamp, now(), problems, skipped, glancing_since)
+        finish_source(self._store, read, None if problems else self._listing.bookmark, vanished)
+        self._result.records_skipped += self._report.skipped.total()
+
+    def _fingerprint(self, job: Job) -> str:
+        return f"{self._reader.version} {job.fingerprint}"
+
+    def _tasks(self, jobs: Sequence[Job]) -> list[Task]:
+        entries = source_entries(self._store, self._reader.name, [job.conversation_id for job in jobs])
+        known = {entry.conversation_id: entry for entry in entries}
+        tasks = []
+        for job in jobs:
+            entry = known.get(job.conversation_id)
+            if entry is None or not entry.fingerprint.startswith(f"{self._reader.version} "):
+                tasks.append(Task(job, None))  # an improved reader begins again
+            elif entry.fingerprint != self._fingerprint(job):
+                tasks.append(Task(job, entry.resume_point))
+        return tasks
+
+    def _with_help(self, tasks: list[Task]) -> Generator[tuple[Task, Found | None], None, None]:
+        """Give each task with what a worker found, or with None if it is for this process to do."""
+        began = time.monotonic()
+        for index, task in enumerate(tasks):
+            is_slow = time.monotonic() - began > _SLOW_SECONDS
+            if len(tasks) - index >= (_SOME_TASKS if is_slow else _MANY_TASKS) and has_spare_core():
+                yield from found_by_workers(tasks[index:])
+                return
+            yield task, None
+
+    def _carry_out(self, task: Task) -> Found | None:
+        try:
+            return carry_out(task, self._checkouts)
+        except (OSError, sqlite3.Error, UnreadableSourceError) as error:
+            self._report.problem(task.job.location, error)
+        except Exception as error:  # a shape that the reader never met must not cost the other conversations
+            log_fault(f"reading {task.job.location}", error)
+            self._report.problem(task.job.location, f"the reader failed with {type(error).__name__}")
+        return None
+
+    def _take(self, task: Task, found: Found | None) -> None:
+        if found is None:
+            return
+        if found.prepared:
+            transcript = found.prepared.transcript
+            transcript.drops_undone = not self._reader.marks_undone
+            _note_projects(transcript, self._checkouts)
+            self._prepared.append(found.prepared)
+            self._batch_size += len(transcript.messages)
+
+        job = task.job
+        entry = SourceEntry(
+            job.conversation_id,
+            self._fingerprint(job),
+            found.resume_point,
+            found.message_count,
+            found.skipped,
+        )
+        self._entries.append(entry)
+        self._batch_size += 1
+        self._result.records_skipped += sum(found.skipped.values())
+
+    def _write_batch(self) -> None:
+        batch = self._prepared
+        origin = Origin(self._reader.name, self._reader.richness, self._entries)
+        self._prepared = []
+        self._entries = []
+        self._batch_size = 0
+        if not origin.entries:
+            return
+
+        settle_paths(self._store, [prepared.transcript for prepared in batch], self._checkouts)
+        echoes = Echoes(self._store, self._copies)
+        for prepared in batch if echoes.forgotten else ():
+            prepared.filter_outputs(echoes.without_forgotten)
+        self._result.conversations_changed += record_prepared(self._store, batch, origin)
+
+
+def _note_projects(transcript: Transcript, checkouts: Checkouts) -> None:
+    """An exclusion names a project's main folder, however a chat reached it: by a link, or in a worktree."""
+    located = checkouts.locate(transcript.workspace) if transcript.workspace else None
+    if located:
+        transcript.project_root = located.checkout.main_top
+    paths = {edit.path for message in transcript.messages for edit in message.edits}
+    paths |= {touch.path for message in transcript.messages for touch in message.touches}
+    places = {*transcript.other_projects, *map(posixpath.dirname, paths)}
+    real_places = filter(None, map(checkouts.in_main_checkout, places))
+    transcript.other_projects = list({*transcript.other_projects, *real_places})

@@ -31,16 +31,30 @@ def run(home: Path, *command: str | Path, cwd: Path | None = None, stdin: bytes 
 
 
 def seconds_and_mb(home: Path, *command: str, cwd: Path | None = None) -> tuple[float, float]:
-    """Wall time and peak memory of one run, on Linux."""
+    """Wall time of one run, and the most memory that it and its children held at once, on Linux."""
     start, nothing = time.perf_counter(), subprocess.DEVNULL
     process = subprocess.Popen(
         command, env=scratch_env(home), cwd=cwd or home, stdout=nothing, stderr=nothing
     )
-    _, status, usage = os.wait4(process.pid, 0)
+    peak_kb = 0
+    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+        peak_kb = max(peak_kb, _resident_kb(process.pid))
+        time.sleep(0.02)
+    _, status, usage = ended
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    return time.perf_counter() - start, max(peak_kb, usage.ru_maxrss) / 1024
+
+
+def _resident_kb(pid: int) -> int:
+    """Of a process and its descendants. Pages that they share are counted in each."""
+    try:
+        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    except OSError:
+        return 0
+    return pages * os.sysconf("SC_PAGE_SIZE") // 1024 + sum(_resident_kb(int(child)) for child in children)
 
 
 def megabytes_in(folder: Path) -> float:

@@ -10,7 +10,7 @@ from cursor_chat_history.linker.attribution.authors import is_bot
 from cursor_chat_history.linker.attribution.case import Case
 from cursor_chat_history.linker.attribution.file_evidence import FileSupport
 from cursor_chat_history.linker.attribution.line_evidence import SURE_LINES, Share, is_import
-from cursor_chat_history.linker.attribution.nearby import nearby
+from cursor_chat_history.linker.attribution.nearby import Leads, nearby
 from cursor_chat_history.linker.attribution.score import CLOCK_SLACK_MS, FOLLOW_UP_MS, THRESHOLD, score
 from cursor_chat_history.store.links import Claim, FileAction, NewLink, NewNearby, WrittenLines
 from cursor_chat_history.store.text import checksum_of
@@ -25,6 +25,8 @@ class Decision:
     nearby: list[NewNearby]
     declined: dict[str, str]
     """The reason for each conversation that worked on the commit's files and got no link."""
+    leads: Leads | None = None
+    """What its guesses were made from, beside the recent conversations. None if no guess is due."""
 
 
 class _Written(NamedTuple):
@@ -54,11 +56,13 @@ def decide(case: Case) -> Decision:
             for key, link in by_files.items()
             if _has_enough_files(case, link, by_files, support[key])
         }
-    guesses = []
+    leads = None
     if may_guess and not links:
-        guesses = nearby(case, weighed.values(), [key for key in support if support[key].absent])
+        leads = Leads(list(weighed.values()), [key for key in support if support[key].absent])
+    guesses = nearby(case.commit, case.recent, leads) if leads else []
+
     completed = [_with_files_worked_on(link, support.get(key)) for key, link in links.items()]
-    return Decision(completed, guesses, _declined(case, links, weighed))
+    return Decision(completed, guesses, _declined(case, links, weighed), leads)
 
 
 def _is_merge(case: Case) -> bool:

@@ -1,9 +1,10 @@
 """The conversations that may explain a commit which no evidence does. They are guesses, and never links."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
-from cursor_chat_history.linker.attribution.case import Case
 from cursor_chat_history.linker.attribution.score import FOLLOW_UP_MS
+from cursor_chat_history.store.commits import StoredCommit
 from cursor_chat_history.store.links import Hint, NewLink, NewNearby, RecentConversation
 
 _SHOWN = 3
@@ -13,9 +14,15 @@ _CONFIDENCE: dict[Hint, float] = {"unproven": 0.12, "follow-up": 0.12, "looked":
 _FOR_RECENCY = 0.07
 
 
-def nearby(case: Case, unproven: Iterable[NewLink], with_work_left: Collection[int]) -> list[NewNearby]:
-    """Rank the guesses. `with_work_left` are those whose edits of these files are not in the commit."""
-    ages = {recent.conversation_key: case.commit.authored_at - recent.active_at for recent in case.recent}
+class Leads(NamedTuple):
+    unproven: Sequence[NewLink]
+    with_work_left: Collection[int]
+    """The conversations whose edits of the commit's files are not in it."""
+
+
+def nearby(commit: StoredCommit, going_on: Sequence[RecentConversation], leads: Leads) -> list[NewNearby]:
+    """Rank the guesses."""
+    ages = {recent.conversation_key: commit.authored_at - recent.active_at for recent in going_on}
     guesses = {
         link.conversation_key: NewNearby(
             conversation_key=link.conversation_key,
@@ -24,12 +31,12 @@ def nearby(case: Case, unproven: Iterable[NewLink], with_work_left: Collection[i
             files=link.files,
             message_numbers=link.message_numbers,
         )
-        for link in unproven
+        for link in leads.unproven
     }
-    for recent in case.recent:
+    for recent in going_on:
         key = recent.conversation_key
         hint = _hint(recent, ages[key])
-        if hint and key not in guesses and key not in with_work_left:
+        if hint and key not in guesses and key not in leads.with_work_left:
             guesses[key] = NewNearby(
                 conversation_key=key,
                 hint=hint,

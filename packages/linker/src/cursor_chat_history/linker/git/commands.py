@@ -29,7 +29,12 @@ _ENVIRONMENT = {
     **_IN_ENGLISH,
 }
 _NO_GIT = "git is not installed, or not on PATH."
-_SETTINGS = ("core.quotePath=false", "core.fsmonitor=false", f"core.bigFileThreshold={MAX_DIFFED_FILE}")
+_SETTINGS = (
+    "core.quotePath=false",
+    "core.fsmonitor=false",
+    f"core.bigFileThreshold={MAX_DIFFED_FILE}",
+    "core.deltaBaseCacheLimit=16m",  # by default git would hold as much memory as we do
+)
 
 
 class GitError(HistoryError):
@@ -92,6 +97,14 @@ class Git:
             except git.GitCommandError as error:
                 cause = str(error.stderr).strip().removeprefix("stderr: ").strip("' ")
                 raise self._failure(arguments, cause, error.status) from error
+
+    def into_file(self, file: IO[bytes], *arguments: str, given: Iterable[str] = ()) -> bool:
+        """Have a long output written to a file, so that git never waits for us. Tells whether that worked."""
+        command = self._command(arguments)
+        nothing = subprocess.DEVNULL
+        environment = os.environ | _ENVIRONMENT
+        done = subprocess.run(command, input=_as_lines(given), stdout=file, stderr=nothing, env=environment)
+        return done.returncode == 0
 
     def _run(self, arguments: Sequence[str], given: bytes, variables: dict[str, str]) -> bytes:
         """Questions come this way, and importing GitPython would take as long as their answer does."""

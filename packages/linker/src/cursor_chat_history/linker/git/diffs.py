@@ -16,7 +16,7 @@ Diff: TypeAlias = dict[str, Lines]
 MAX_DIFF_BYTES = 8 * 2**20
 
 # Plumbing, which ignores the settings that change how `git diff` looks.
-_DIFF = (
+DIFF = (
     "diff-tree",
     "--stdin",
     "--always",
@@ -39,13 +39,17 @@ def read_diffs(git: Git, hashes: Sequence[str]) -> dict[str, Diff]:
     diffs: dict[str, Diff] = {}
     pending = list(hashes)
     while pending:
-        with suppress(GitError), git.stream(*_DIFF, given=pending) as output:
-            for commit, lines in by_commit(output):
-                diffs[commit] = dict(_by_file(lines))
+        with suppress(GitError), git.stream(*DIFF, given=pending) as output:
+            diffs.update(diffs_in(output))
         pending = [commit for commit in pending if commit not in diffs]
         if pending:
             diffs[pending.pop(0)] = {}
     return diffs
+
+
+def diffs_in(output: IO[bytes]) -> Iterator[tuple[str, Diff]]:
+    for commit, lines in by_commit(output):
+        yield commit, dict(_by_file(lines))
 
 
 def unquoted(name: bytes) -> str:

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
@@ -15,6 +15,7 @@ from cursor_chat_history.linker.copies import Copies
 from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.git.commit_log import existing_commits, shallow_commits
 from cursor_chat_history.linker.git.diffs import Diff, read_diffs
+from cursor_chat_history.linker.git.diffs_ahead import DiffsAhead
 from cursor_chat_history.linker.linking.distant_edits import DistantEdits
 from cursor_chat_history.store import ChangedFile, Store
 from cursor_chat_history.store.commits import StoredCommit, commit_times, commits_by_key, former_hashes
@@ -24,6 +25,7 @@ from cursor_chat_history.store.links import (
     claims_on,
     edits_between,
     linked_commit_keys,
+    paths_edited_between,
     recent_conversations,
     touches_between,
 )
@@ -51,9 +53,13 @@ class CaseBuilder:
         self._shallow = shallow_commits(repository.git_dir)
         self._diffs: dict[str, Diff] = {}
         self._around: dict[int, StoredCommit] = {}
+        self._ahead: DiffsAhead | None = None
 
-    def cases(self, commits: list[StoredCommit], *, with_nearby: bool) -> list[Case]:
+    def cases(
+        self, commits: list[StoredCommit], *, with_nearby: bool, upcoming: Sequence[StoredCommit] = ()
+    ) -> list[Case]:
         """Build the cases. A commit that git has thrown away is left out, so it keeps the links it has."""
+        self._read_ahead(upcoming)
         if not commits:
             return []
         cases = self._cases_without_files(commits, with_nearby)
@@ -153,14 +159,32 @@ class CaseBuilder:
         by_hash = {commit.hash: commit for commit in self._around.values()}
         return {commit.hash: _histories_of(commit, actions[commit.hash], by_hash) for commit in commits}
 
+    def _read_ahead(self, upcoming: Sequence[StoredCommit]) -> None:
+        """Take what git has worked out for this batch, and start it on the next."""
+        finished = self._ahead
+        self._ahead = None
+        if upcoming:
+            since, until = _span(upcoming)
+            edited = paths_edited_between(self._store, self._repository.key, since - WINDOW_MS, until)
+            likely = {commit.hash for commit in upcoming if any(file.path in edited for file in commit.files)}
+            if likely:
+                self._ahead = DiffsAhead(Git.of(self._repository), sorted(likely - self._shallow))
+        if finished:
+            self._keep(finished.take())
+
     def _load_diffs(self, wanted: set[str]) -> set[str]:
         """Returns those that the repository no longer has."""
         git = Git.of(self._repository)
         unread = wanted - self._diffs.keys()
+        if not unread:
+            return set()
         gone = unread - existing_commits(git, unread) if os.path.isdir(self._repository.git_dir) else unread
-        for commit, diff in read_diffs(git, sorted(unread - self._shallow - gone)).items():
-            self._diffs[commit] = {path: self._hand_written(path, lines) for path, lines in diff.items()}
+        self._keep(read_diffs(git, sorted(unread - self._shallow - gone)))
         return gone
+
+    def _keep(self, diffs: dict[str, Diff]) -> None:
+        for commit, diff in diffs.items():
+            self._diffs[commit] = {path: self._hand_written(path, lines) for path, lines in diff.items()}
 
     def _hand_written(self, path: str, lines: Lines) -> Lines:
         if not self._copies.may_hold_timeline(path):
@@ -192,7 +216,7 @@ class CaseBuilder:
         return lines
 
 
-def _span(commits: list[StoredCommit]) -> tuple[int, int]:
+def _span(commits: Sequence[StoredCommit]) -> tuple[int, int]:
     times = [time for commit in commits for time in (commit.authored_at, commit.committed_at)]
     return min(times) - CLOCK_SLACK_MS, max(times) + CLOCK_SLACK_MS
 

@@ -83,6 +83,8 @@ class DistantEdits:
 
 
 def _is_mostly_in(edit: FileAction, added: frozenset[str]) -> bool:
+    if added and added.isdisjoint(edit.lines.added.all):
+        return False
     written = edit.lines.added.distinctive
     found = len(written & added)
     return found >= min(SURE_LINES, len(added)) and found * 2 > len(written)

@@ -1,9 +1,11 @@
 """Working through a repository's queue of commits, and recording what is decided."""
 
 from collections.abc import Iterator
+from itertools import chain, pairwise
 
 from cursor_chat_history.linker.attribution.case import Case
 from cursor_chat_history.linker.attribution.decision import Decision, decide
+from cursor_chat_history.linker.attribution.nearby import Leads, nearby
 from cursor_chat_history.linker.attribution.score import WINDOW_MS
 from cursor_chat_history.linker.copies import Copies
 from cursor_chat_history.linker.linking.backlog import TO_LINK_AGAIN, linking_of
@@ -11,7 +13,7 @@ from cursor_chat_history.linker.linking.cases import CaseBuilder
 from cursor_chat_history.linker.linking.scheduling import schedule_commits
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.changes import Advance, Change, pending_changes
-from cursor_chat_history.store.commits import CommitName, commits_by_key
+from cursor_chat_history.store.commits import CommitName, StoredCommit, commits_by_key
 from cursor_chat_history.store.links import Decided, replace_links
 from cursor_chat_history.store.repositories import Repository
 
@@ -25,19 +27,29 @@ def link_queued(store: Store, repository: Repository, copies: Copies) -> Iterato
     queue = pending_changes(store, consumer)
     total = len(queue)
     done = 0
+    # A commit that comes round again only for its guesses need not be weighed again.
+    leads: dict[int, Leads] = {}
     while queue:
-        for batch in _batches(queue):
-            commits = commits_by_key(store, {change.key for change in batch})
+        for (batch, commits), (_, upcoming) in pairwise(chain(_with_commits(store, queue), [([], [])])):
             is_second_pass = batch[0].kind == TO_LINK_AGAIN
-            commits.sort(key=lambda commit: commit.committed_at)
-            cases = builder.cases(commits, with_nearby=is_second_pass)
-            decisions = [decide(case) for case in cases]
-            unsettled = [] if is_second_pass else _leaning_on_others(builder, cases, decisions)
-            again = [Change(TO_LINK_AGAIN, key, repository.key) for key in unsettled]
             decided = {
-                CommitName(case.commit.key, case.commit.hash): Decided(decision.links, decision.nearby)
-                for case, decision in zip(cases, decisions, strict=True)
+                CommitName(commit.key, commit.hash): _guessed(builder, commit, leads[commit.key])
+                for commit in commits
+                if is_second_pass and commit.key in leads
             }
+            cases = builder.cases(
+                [commit for commit in commits if CommitName(commit.key, commit.hash) not in decided],
+                with_nearby=is_second_pass,
+                upcoming=[commit for commit in upcoming if commit.key not in leads],
+            )
+            decisions = [decide(case) for case in cases]
+            for case, decision in zip(cases, decisions, strict=True):
+                name = CommitName(case.commit.key, case.commit.hash)
+                decided[name] = Decided(decision.links, decision.nearby)
+
+            unsettled = {} if is_second_pass else _leaning_on_others(builder, cases, decisions)
+            leads |= {key: found for key, found in unsettled.items() if found}
+            again = [Change(TO_LINK_AGAIN, key, repository.key) for key in unsettled]
             replace_links(store, repository.key, decided, Advance(consumer, batch[-1].position, again))
             done += len(batch) - len(unsettled)
             yield done, total
@@ -51,6 +63,16 @@ def link_at_once(store: Store, repository: Repository, copies: Copies) -> None:
         pass
 
 
+def _with_commits(store: Store, queue: list[Change]) -> Iterator[tuple[list[Change], list[StoredCommit]]]:
+    for batch in _batches(queue):
+        commits = commits_by_key(store, {change.key for change in batch})
+        yield batch, sorted(commits, key=lambda commit: commit.committed_at)
+
+
+def _guessed(builder: CaseBuilder, commit: StoredCommit, leads: Leads) -> Decided:
+    return Decided([], nearby(commit, builder.recent_conversations(commit), leads))
+
+
 def _batches(queue: list[Change]) -> Iterator[list[Change]]:
     """Each has changes of one kind."""
     batch: list[Change] = []
@@ -62,19 +84,24 @@ def _batches(queue: list[Change]) -> Iterator[list[Change]]:
     yield batch
 
 
-def _leaning_on_others(builder: CaseBuilder, cases: list[Case], decisions: list[Decision]) -> list[int]:
+def _leaning_on_others(
+    builder: CaseBuilder, cases: list[Case], decisions: list[Decision]
+) -> dict[int, Leads | None]:
     """Pick the commits that must come round again, once the links of those before them are stored.
 
-    A guess may follow up another commit, and a squash may hold the lines of one in the same batch.
+    A guess may follow up another commit, and a squash may hold the lines of one in the same batch. Each
+    key comes with its leads if only its guesses can change.
     """
     first_edited: dict[str, int] = {}
-    keys = []
+    unsettled: dict[int, Leads | None] = {}
     for case, decision in zip(cases, decisions, strict=True):
         commit = case.commit
         times = (first_edited.get(file.path, commit.authored_at) for file in commit.files)
         may_be_squash = any(time < commit.authored_at - WINDOW_MS for time in times)
-        if may_be_squash or (not decision.links and builder.recent_conversations(commit)):
-            keys.append(commit.key)
+        if may_be_squash:
+            unsettled[commit.key] = None
+        elif decision.leads and builder.recent_conversations(commit):
+            unsettled[commit.key] = decision.leads
         for lines in (lines for link in decision.links for lines in link.written):
             first_edited[lines.path] = min(lines.edited_at, first_edited.get(lines.path, lines.edited_at))
-    return keys
+    return unsettled

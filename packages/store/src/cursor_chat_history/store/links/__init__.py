@@ -32,6 +32,7 @@ if TYPE_CHECKING:
         is_in_some_edit,
         last_action_on,
         latest_edits,
+        paths_edited_between,
         touches_between,
     )
     from cursor_chat_history.store.links.file_history import (
@@ -108,6 +109,7 @@ __all__ = [
     "links_to",
     "location_here",
     "match_file",
+    "paths_edited_between",
     "propose_link",
     "reach_of",
     "recent_conversations",

@@ -100,6 +100,15 @@ def edits_between(
     return _edits(store, condition)
 
 
+def paths_edited_between(store: Database, repository_key: int, since: int, until: int) -> set[str]:
+    with read(store) as reading:
+        query = """SELECT path
+            FROM files
+            WHERE repository_key = :repository
+            AND EXISTS (SELECT 1 FROM edits WHERE file_key = files.key AND time BETWEEN :since AND :until)"""
+        return set(reading.column(str, query, repository=repository_key, since=since, until=until))
+
+
 def edits_at(store: Database, location: str, since: int) -> list[FileAction]:
     """List the edits of a file by its absolute name, whichever repository it is taken to be in."""
     return _edits(

@@ -30,11 +30,16 @@ class CodeBlock(NamedTuple):
 
 
 def find_blocks(text: str) -> list[CodeBlock]:
-    if "```" not in text and "~~~" not in text:
+    marks = [text.find(fence) for fence in ("```", "~~~") if fence[0] in text and fence in text]
+    if not marks:
         return []
+
+    # The parser is slow, and whole paragraphs before the first fence have no bearing on it.
+    prose = text[: text.rfind("\n\n", 0, min(marks)) + 1]
+    skipped = prose.count("\n") + prose.count("\r") - prose.count("\r\n")
     return [
-        CodeBlock(token.map[0], token.map[1], token.info.strip(), token.content)
-        for token in _parser().parse(text)
+        CodeBlock(skipped + token.map[0], skipped + token.map[1], token.info.strip(), token.content)
+        for token in _parser().parse(text[len(prose) :])
         if token.type == "fence" and token.map
     ]
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from cursor_chat_history.store.text.layout import without_layout
 from cursor_chat_history.store.text.substrings import Haystack
@@ -21,6 +21,7 @@ _DISTINCTIVE_LETTERS = 4
 PART_LENGTH = 12
 
 
+@lru_cache(maxsize=2**14)  # a line comes in its edit, in its commit, and again when it is removed
 def is_distinctive(line: str) -> bool:
     """Tell whether a line is more than what anybody writes, such as `}` or `return nil`."""
     return bool(_LONG_WORD.search(line)) or len(_NOT_A_NAME.sub("", line)) >= _DISTINCTIVE_LETTERS

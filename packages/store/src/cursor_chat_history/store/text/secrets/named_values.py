@@ -50,7 +50,7 @@ _LOOK_AROUND = 80
 _SHORTEST = 3
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _Binding:
     """A name, the value beside it, and what stands around the two."""
 
@@ -118,10 +118,14 @@ def _without_punctuation(bare: str) -> str:
 
 def _is_secret(binding: _Binding) -> bool:
     value = binding.value
-    if len(value) < _SHORTEST or values.is_placeholder(value):
+    if len(value) < _SHORTEST or not _keeps_its_promise(binding) or values.is_placeholder(value):
         return False
-    if not binding.is_quoted and not _is_setting(binding) and values.is_expression(value, binding.after):
-        return False
+    return binding.is_quoted or _is_setting(binding) or not values.is_expression(value, binding.after)
+
+
+def _keeps_its_promise(binding: _Binding) -> bool:
+    """Whether the value is such as its name leads one to expect. In prose it seldom is."""
+    value = binding.value
     if binding.promise is Promise.PERHAPS:
         return _is_unmistakable(binding)
     if not _names_the_value(binding):

@@ -32,6 +32,17 @@ _PLACES = {
 }
 _PATTERNS = {word: re.compile(pattern, re.ASCII) for word, pattern in _PLACES.items()}
 
+# A single character is found many times faster than a word is, so each pattern waits for one that it needs.
+_WORDS_BY_SIGN = {
+    "@": ("://", "https://"),
+    "=": ("cookie: ", "sig=", "signature="),
+    "-": ("curl ", "mysql", "sshpass", " login ", "mongo", "redis-cli"),
+    "|": ("echo ",),
+    '"': ("identified ", "convertto-securestring", "jwt.", "auth"),
+    "'": ("identified ", "convertto-securestring", "jwt.", "auth"),
+}
+_NEED_NO_SIGN = _PLACES.keys() - {word for words in _WORDS_BY_SIGN.values() for word in words}
+
 _KIND_SECRET = re.compile(r"""kind: ["']?secret["']?\r?$""", re.MULTILINE)
 _DATA_BLOCK = re.compile(r"^( *+)(?:string)?data:\r?\n((?:\1 [^\n]*+\n?)++)", re.MULTILINE)
 _ENTRY = re.compile(
@@ -43,12 +54,13 @@ _CARD = re.compile(r"(?<![\w.-])[3-6]\d{3}(?:[ -]?\d){11,12}(?![\w-])")
 
 
 def place_spans(text: str, lowered: str) -> Iterator[Span]:
-    for word, pattern in _PATTERNS.items():
+    possible = _NEED_NO_SIGN.union(*[words for sign, words in _WORDS_BY_SIGN.items() if sign in text])
+    for word in possible:
         if word in lowered:
-            for found in pattern.finditer(lowered):
+            for found in _PATTERNS[word].finditer(lowered):
                 if not is_placeholder(text[found.start(1) : found.end(1)]):
                     yield found.span(1)
-    if _KIND_SECRET.search(lowered):
+    if ":" in text and _KIND_SECRET.search(lowered):
         yield from _kubernetes_values(text, lowered)
     if "card" in lowered:
         for found in _CARD.finditer(lowered):

@@ -68,6 +68,7 @@ _IN_RUN = bytes(
     ord("x") if byte < 128 and (chr(byte).isalnum() or chr(byte) in "_-+=") else ord(" ")
     for byte in range(256)
 )
+_SHORTEST_TOKEN = 15
 _SHORTEST_TOKEN_RUN = b"x" * 16
 _SHORTEST_KEY_LINE = b"x" * 60
 
@@ -77,12 +78,13 @@ def token_spans(text: str) -> Iterator[Span]:
     runs = text.encode("ascii", "replace").translate(_IN_RUN)
     if _SHORTEST_TOKEN_RUN not in runs:
         return
+    long_words = " ".join([word for word in text.split() if len(word) >= _SHORTEST_TOKEN])
     for start, token in _TOKENS:
-        if start in text:
+        if start in long_words:
             yield from (found.span() for found in token.finditer(text))
     for found in _PRIVATE_KEY.finditer(text):
         yield found.span(1)
-    if _SHORTEST_KEY_LINE in text.replace("/", "x").encode("ascii", "replace").translate(_IN_RUN):
+    if _SHORTEST_KEY_LINE in long_words.replace("/", "x").encode("ascii", "replace").translate(_IN_RUN):
         for found in _KEY_LINES.finditer(text):
             if not _is_path(found[1]):
                 yield found.span(1)

@@ -30,8 +30,8 @@ class FateFinder:
 
     def of(self, conversation_id: str, paths: Collection[str] | None = None) -> Fate | None:
         key = conversation_key(self._store, conversation_id)
-        edited = Counter(edit_counts_by_repository(self._store, key))
         worked_in = [name for reach in reach_of(self._store, [key]) for name in reach.repository_keys]
+        edited = Counter(edit_counts_by_repository(self._store, key) if worked_in else {})
         worked_in = [name for name in worked_in if name in self._checkouts and (edited[name] or not edited)]
         if not worked_in:
             return None

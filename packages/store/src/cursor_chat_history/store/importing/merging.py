@@ -6,6 +6,7 @@ from cursor_chat_history.store.changes.log import CONVERSATION, Change
 from cursor_chat_history.store.changes.recording import log_changes
 from cursor_chat_history.store.conversations.finding import IMPORTED, key_of
 from cursor_chat_history.store.conversations.recording.captures import add_hooked_claim, add_hooked_edit
+from cursor_chat_history.store.conversations.recording.extents import Extent
 from cursor_chat_history.store.conversations.recording.files import FileKeys, list_files
 from cursor_chat_history.store.conversations.recording.repeated_edits import drop_repeated_edits
 from cursor_chat_history.store.conversations.recording.rows import rewrite_summaries
@@ -81,5 +82,5 @@ def _add_hooked(writing: Writing, key: int, copied: CopiedConversation) -> None:
             times.append(claim.ended_at)
     if times:
         drop_repeated_edits(writing, key)
-        list_files(writing, key, [])
+        list_files(writing, Extent.whole(key), [])
         log_changes(writing, [Change(CONVERSATION, key, since=min(times))])

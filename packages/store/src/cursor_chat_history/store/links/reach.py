@@ -36,7 +36,8 @@ def reach_of(store: Database, conversation_keys: Collection[int]) -> list[Reach]
             Reach,
             """SELECT key, created_at, updated_at,
                 times_inferred AND EXISTS (
-                    SELECT 1 FROM edits WHERE conversation_key = conversations.key AND undated
+                    SELECT 1 FROM edits INDEXED BY undated_edits
+                    WHERE conversation_key = conversations.key AND undated
                 ) AS has_undated_edits,
                 (SELECT json_group_array(DISTINCT files.repository_key)
                     FROM files

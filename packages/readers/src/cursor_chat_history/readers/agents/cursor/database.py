@@ -17,10 +17,11 @@ REVIEWS = "codeBlockPartialInlineDiffFates"
 """The start of the keys of the rows that are each a `wire.Review`."""
 
 _PAGE_ROWS = 50
+_NEARBY_ROWS = 2000
 # Enough of a record to tell that it is past the limit.
 _VALUE = f"substr(CAST(value AS BLOB), 1, {MAX_RECORD_BYTES})"
 _KEY = "iif(typeof(key) = 'text', key, '')"
-_NO_ROW = 2**63 - 1
+_SUMS = "count(*), coalesce(sum(rowid), 0)"
 _HEADER_COLUMNS = "SELECT name FROM pragma_table_info('composerHeaders')"
 
 
@@ -29,6 +30,7 @@ class Rows(NamedTuple):
 
     how_many: int
     sum_of_numbers: int
+    last_number: int
 
 
 class Database:
@@ -72,19 +74,34 @@ class Database:
         for _, value in self.rows_under(prefix):
             yield value or b""
 
-    def rows_in(self, prefix: str, below: int = _NO_ROW) -> Rows:
-        """Sum up the rows whose key is `prefix:<rest>`, or those below a number, from the index alone."""
-        query = """SELECT count(*), coalesce(sum(rowid), 0)
-            FROM cursorDiskKV WHERE key > ? AND key < ? AND +rowid < ?"""
-        return Rows(*self._connection.execute(query, (*_key_range(prefix), below)).fetchone())
+    def rows_in(self, prefix: str) -> Rows:
+        """Sum up the rows whose key is `prefix:<rest>`, from the index alone."""
+        query = f"SELECT {_SUMS}, coalesce(max(+rowid), 0) FROM cursorDiskKV WHERE key > ? AND key < ?"
+        return Rows(*self._connection.execute(query, _key_range(prefix)).fetchone())
+
+    def rows_below(self, row_number: int, prefix: str, rows: Rows) -> tuple[int, int]:
+        """Count those of these rows that come before a row, and add up their numbers."""
+        if rows.last_number - row_number > _NEARBY_ROWS:
+            query = f"SELECT {_SUMS} FROM cursorDiskKV WHERE key > ? AND key < ? AND +rowid < ?"
+            count, total = self._connection.execute(query, (*_key_range(prefix), row_number)).fetchone()
+            return count, total
+        query = f"SELECT {_SUMS} FROM cursorDiskKV WHERE +key > ? AND +key < ? AND rowid BETWEEN ? AND ?"
+        later = self._connection.execute(query, (*_key_range(prefix), row_number, rows.last_number))
+        count, total = later.fetchone()
+        return rows.how_many - count, rows.sum_of_numbers - total
 
     def has_rows(self, prefix: str) -> bool:
         query = "SELECT 1 FROM cursorDiskKV WHERE key > ? AND key < ? LIMIT 1"
         return bool(self._connection.execute(query, _key_range(prefix)).fetchall())
 
-    def last_row_numbers(self, prefix: str, count: int) -> list[int]:
-        query = "SELECT rowid FROM cursorDiskKV WHERE key > ? AND key < ? ORDER BY +rowid DESC LIMIT ?"
-        return [number for (number,) in self._connection.execute(query, (*_key_range(prefix), count))]
+    def last_values(self, prefix: str, rows: Rows, count: int) -> list[bytes]:
+        """The values of the newest of these rows, oldest first. Any that lie far behind are left out."""
+        query = f"""SELECT {_VALUE} FROM cursorDiskKV
+            WHERE rowid BETWEEN ? AND ? AND +key > ? AND +key < ?
+            ORDER BY rowid DESC LIMIT ?"""
+        span = (rows.last_number - _NEARBY_ROWS, rows.last_number)
+        found = self._connection.execute(query, (*span, *_key_range(prefix), min(count, rows.how_many)))
+        return [value or b"" for (value,) in reversed(found.fetchall())]
 
     def row_number(self, key: str) -> int:
         rows = self._connection.execute("SELECT rowid FROM cursorDiskKV WHERE key = ?", (key,)).fetchall()
@@ -102,10 +119,6 @@ class Database:
     def keys_after(self, row_number: int, limit: int) -> list[str]:
         query = f"SELECT {_KEY} FROM cursorDiskKV WHERE rowid > ? LIMIT ?"
         return [key for (key,) in self._connection.execute(query, (row_number, limit))]
-
-    def values_at(self, row_numbers: list[int]) -> list[bytes]:
-        query = f"SELECT {_VALUE} FROM cursorDiskKV WHERE rowid IN ({_placeholders(row_numbers)})"
-        return [value or b"" for (value,) in self._connection.execute(query, row_numbers)]
 
     def item(self, key: str, shape: type[Shape]) -> Shape:
         """One record of `ItemTable`, which is empty if it is not there."""

@@ -16,7 +16,7 @@ from cursor_chat_history.readers.agents.cursor.bookmarks import (
     bookmark_at_end,
     chats_in_use,
 )
-from cursor_chat_history.readers.agents.cursor.database import REVIEWS, Database
+from cursor_chat_history.readers.agents.cursor.database import REVIEWS, Database, Rows
 from cursor_chat_history.readers.agents.cursor.editor_chats import ChatLoader
 from cursor_chat_history.readers.agents.cursor.profiles import Profile, folders_of_window_with
 from cursor_chat_history.readers.agents.cursor.resuming import LIVE_BUBBLES
@@ -41,6 +41,7 @@ class _Bookmarks(msgspec.Struct):
 
 class _Chat(NamedTuple):
     fingerprint: str
+    rows: Rows
     updated_ms: float
     is_recent: bool
     folders: list[str]
@@ -107,7 +108,7 @@ class _Chats:
                 composer_id,
                 " ".join([*states.values(), fingerprint(written.values())]),
                 f"{profile.database} ({composer_id})",
-                ChatLoader(profile, composer_id, subagents, paths, chat.is_recent),
+                ChatLoader(profile, composer_id, subagents, paths, chat.is_recent, chat.rows),
                 chat.updated_ms,
                 " ".join(chat.folders or folders_of_window_with(profile, composer_id)),
             )
@@ -133,22 +134,18 @@ class _Chats:
         is_recent = updated > time.time() * 1000 - RECENT_MS
         if is_recent:
             self.bookmark.in_use[composer_id] = updated
-        self._found[composer_id] = _Chat(
-            self._fingerprint(
-                composer_id, composer, outline, LIVE_BUBBLES if is_recent else _HASHED_WHEN_OLD
-            ),
-            updated,
-            is_recent,
-            uri_paths([outline.workspace_identifier.uri]),
-        )
+        rows = self._database.rows_in(f"bubbleId:{composer_id}")
+        hashed_count = LIVE_BUBBLES if is_recent else _HASHED_WHEN_OLD
+        state = self._fingerprint(composer_id, composer, outline, rows, hashed_count)
+        folders = uri_paths([outline.workspace_identifier.uri])
+        self._found[composer_id] = _Chat(state, rows, updated, is_recent, folders)
 
     def _fingerprint(
-        self, composer_id: str, composer: bytes, outline: wire.Outline, hashed_count: int
+        self, composer_id: str, composer: bytes, outline: wire.Outline, rows: Rows, hashed_count: int
     ) -> str:
         """Tell whether a chat has changed, without reading all of its bubbles."""
         database = self._database
-        rows = database.rows_in(f"bubbleId:{composer_id}")
-        parts = database.values_at(database.last_row_numbers(f"bubbleId:{composer_id}", hashed_count))
+        parts = database.last_values(f"bubbleId:{composer_id}", rows, hashed_count)
         if outline.header_log:
             parts += database.values_under(f"composerConvHeaders:{composer_id}")
         whole = crc32(composer)

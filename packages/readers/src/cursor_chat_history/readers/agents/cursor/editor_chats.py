@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from cursor_chat_history.readers.agents.cursor import wire
 from cursor_chat_history.readers.agents.cursor.composers import block_statuses
-from cursor_chat_history.readers.agents.cursor.database import REVIEWS, Database
+from cursor_chat_history.readers.agents.cursor.database import REVIEWS, Database, Rows
 from cursor_chat_history.readers.agents.cursor.lost_edits import fill_lost_edits, has_lost_edits
 from cursor_chat_history.readers.agents.cursor.profiles import Profile
 from cursor_chat_history.readers.agents.cursor.rejected_hunks import drop_rejected_hunks, rejected_hunks
@@ -29,6 +29,8 @@ class ChatLoader(ResumableLoader):
     """Each one's id and fingerprint."""
     transcript_paths: Mapping[str, str]
     is_recent: bool
+    rows: Rows
+    """Its bubbles', when it was listed."""
 
     def read_whole(self, report: Report) -> Reading:
         with read_only(self.profile.database) as connection:
@@ -110,7 +112,7 @@ class ChatLoader(ResumableLoader):
             place,
             checksum(thread.key_at(place)),
             row_number,
-            database.rows_in(f"bubbleId:{self.composer_id}", below=row_number),
+            self._rows_below(database, row_number),
             self._surroundings(thread, rejected),
         )
 
@@ -119,8 +121,11 @@ class ChatLoader(ResumableLoader):
             point.place < len(thread.listed)
             and point.bubble == checksum(thread.key_at(point.place))
             and point.surroundings == self._surroundings(thread, rejected)
-            and point.rows_before == database.rows_in(f"bubbleId:{self.composer_id}", below=point.row_number)
+            and point.rows_before == self._rows_below(database, point.row_number)
         )
+
+    def _rows_below(self, database: Database, row_number: int) -> tuple[int, int]:
+        return database.rows_below(row_number, f"bubbleId:{self.composer_id}", self.rows)
 
     def _surroundings(self, thread: Thread, rejected: object) -> int:
         composer = thread.composer

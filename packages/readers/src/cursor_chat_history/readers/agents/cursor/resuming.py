@@ -20,7 +20,7 @@ class Point(Struct):
     """A checksum of its id."""
     row_number: int
     rows_before: tuple[int, int]
-    """The chat's rows below the prompt's, as `Database.rows_in` sums them up."""
+    """The chat's rows below the prompt's, as `Database.rows_below` sums them up."""
     surroundings: int
     """A checksum of all that lies outside the bubbles, and bears on the messages before the prompt."""
     folder: int = 0

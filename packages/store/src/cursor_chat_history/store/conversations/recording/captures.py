@@ -11,6 +11,7 @@ from cursor_chat_history.store.changes.log import CONVERSATION, Change
 from cursor_chat_history.store.changes.recording import log_changes
 from cursor_chat_history.store.conversations.finding import key_of
 from cursor_chat_history.store.conversations.recording.contents import StoredEdit, stored_edit
+from cursor_chat_history.store.conversations.recording.extents import Extent
 from cursor_chat_history.store.conversations.recording.files import FileKeys, list_files
 from cursor_chat_history.store.conversations.recording.messages import edit_columns
 from cursor_chat_history.store.conversations.recording.repeated_edits import drop_repeated_edits
@@ -72,7 +73,7 @@ def _write(writing: Writing, capture: Capture, edits: list[StoredEdit], reply: s
     if capture.made_commit:
         add_hooked_claim(writing, key, capture.made_commit, workspace_key, time)
     drop_repeated_edits(writing, key)
-    list_files(writing, key, [(workspace_key, "workspace")] if workspace_key else [])
+    list_files(writing, Extent.whole(key), [(workspace_key, "workspace")] if workspace_key else [])
     log_changes(writing, [Change(CONVERSATION, key, since=time)])
 
 

@@ -41,7 +41,7 @@ def drop_repeated_edits(writing: Writing, key: int) -> None:
             recorded.added_checksums AS recorded_checksums, recorded.message_id, recorded.undated,
             abs(hooked.time - recorded.time) AS delay
         FROM edits AS hooked
-        JOIN edits AS recorded USING (conversation_key, file_key)
+        CROSS JOIN edits AS recorded INDEXED BY edits_by_conversation USING (conversation_key, file_key)
         WHERE hooked.conversation_key = :key AND hooked.message_id IS NULL AND recorded.message_id NOT NULL
         ORDER BY recorded.observation_key IS NULL, delay DESC""",
         key=key,

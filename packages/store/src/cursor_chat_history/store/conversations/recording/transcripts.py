@@ -12,7 +12,7 @@ from cursor_chat_history.store.changes.recording import log_changes
 from cursor_chat_history.store.conversations.recording.archive import Archiver
 from cursor_chat_history.store.conversations.recording.counts import count_columns, counts_before
 from cursor_chat_history.store.conversations.recording.extents import Extent, extent_of
-from cursor_chat_history.store.conversations.recording.files import FileKeys, list_files
+from cursor_chat_history.store.conversations.recording.files import FileKeys, list_files, mentions_before
 from cursor_chat_history.store.conversations.recording.forks import settle_forks
 from cursor_chat_history.store.conversations.recording.preparing import (
     PreparedTranscript,
@@ -133,7 +133,8 @@ def _write(
     held = known or _Held(add_conversation(writing, transcript.conversation_id, transcript.agent, now_ms()))
     key = held.key
     extent = extent_of(writing, key, prepared.outlines, transcript)
-    earlier = counts_before(writing, extent)
+    earlier_counts = counts_before(writing, extent)
+    earlier_mentions = mentions_before(writing, extent)
     if known:
         unindex_conversation(writing, key)
         relabel_prompts(writing, extent, prepared)
@@ -151,7 +152,7 @@ def _write(
         Conversation,
         key,
         **describe(writing, key, prepared.title or held.title, prepared.ai_summary or held.ai_summary),
-        **count_columns(writing, extent, earlier),
+        **count_columns(writing, extent, earlier_counts),
         **_names(transcript),
         **_times(writing, extent, transcript),
         source=origin.source,
@@ -162,22 +163,25 @@ def _write(
     )
     if absorb_subagents(writing, key, transcript) or known:
         drop_repeated_edits(writing, key)
-    _note_places(writing, files, key, transcript)
+    list_files(writing, extent, _named_files(files, transcript), earlier_mentions)
+    _note_visits(writing, key, transcript)
     if added.since is not None:
         log_changes(writing, [Change(CONVERSATION, key, since=added.since)])
         settle_forks(writing, extent)
     return key, added.first_new_number
 
 
-def _note_places(writing: Writing, files: FileKeys, key: int, transcript: Transcript) -> None:
+def _named_files(files: FileKeys, transcript: Transcript) -> list[tuple[int, str]]:
     named = [(path, "attached") for path in transcript.relevant_files]
     named += [(path, "folder") for path in transcript.attached_folders]
     if transcript.workspace:
         named.append((transcript.workspace, "workspace"))
-    moved = transcript.moved_folders
-    list_files(writing, key, [(files[after_moves(path, moved)], kind) for path, kind in named])
+    return [(files[after_moves(path, transcript.moved_folders)], kind) for path, kind in named]
+
+
+def _note_visits(writing: Writing, key: int, transcript: Transcript) -> None:
     # A command's word can be a secret and still look like a path, so only real folders are kept.
-    visited = {after_moves(place, moved) for place in transcript.other_projects}
+    visited = {after_moves(place, transcript.moved_folders) for place in transcript.other_projects}
     visited |= set(map(posixpath.dirname, visited))
     visits = [{"conversation_key": key, "location": place} for place in visited if os.path.isdir(place)]
     writing.add_all(Visit, visits, "IGNORE")

@@ -154,6 +154,7 @@ class Edit(Table, table=True):
     __table_args__ = (
         Index("edits_by_file", "file_key", "time"),
         Index("edits_by_conversation", "conversation_key", "message_id", "file_key"),
+        Index("undated_edits", "conversation_key", sqlite_where=text("undated")),
     )
 
     key: int = Field(default=None, primary_key=True)

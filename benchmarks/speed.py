@@ -24,6 +24,11 @@ from mcp_client import Client, scratch_env
 from timing import median_ms, megabytes_in, report, run, seconds_and_mb
 
 COMMON_QUERIES = ("error function test", "cache query", "the", "retry timeout config", "should not use token")
+QUESTIONS = (
+    "why does the request time out when we retry",
+    "where did we fix the cache for the user query",
+    "which database index did we add",
+)
 
 
 @dataclass
@@ -108,9 +113,22 @@ class Bench:
             )
             report(
                 "By id, after one new message in Cursor",
-                median_ms(outline, 7, partial(add_message, home, chat)),
+                median_ms(outline, 15, partial(add_message, home, chat)),
                 "ms",
             )
+
+    def by_meaning(self, home: Path, model: Path) -> None:
+        seconds, memory = seconds_and_mb(home, self.program, "meaning", "enable", "--model", str(model))
+        report("Indexing meanings", seconds, "s", f"{memory:.0f} MB")
+        questions = itertools.cycle(QUESTIONS)
+        with self.serve(home) as client:
+
+            def ask() -> None:
+                client.call("search_conversations", query=next(questions))
+
+            report("A server's first search by meaning", median_ms(ask, 1), "ms")
+            report("Search by meaning", median_ms(ask), "ms")
+        run(home, self.program, "meaning", "disable")
 
     def start_up(self, home: Path) -> None:
         def fresh() -> None:
@@ -274,6 +292,7 @@ def main() -> None:
     parser.add_argument("--program", default="cursor-chat-history-mcp", help="installed for this same Python")
     parser.add_argument("--peer", help="the deja-vu binary, to measure in the same run")
     parser.add_argument("--corpus", type=Path, help="a clone of entireio/cli")
+    parser.add_argument("--model", type=Path, help="a model's folder, to measure searching by meaning")
     parser.add_argument(
         "--large", action="store_true", help="also measure at ten times the size (8 GB of disk)"
     )
@@ -285,6 +304,8 @@ def main() -> None:
             home, is_usual = bench.profile(conversations, messages), conversations == 2000
             bench.first_sync(f"{conversations:,} × {messages:,} messages", home, with_peer=is_usual)
             bench.look_ups(home, with_peer=is_usual)
+            if is_usual and args.model:
+                bench.by_meaning(home, args.model.resolve())
             if is_usual:
                 bench.start_up(home)
             shutil.rmtree(home)

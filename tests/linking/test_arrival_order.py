@@ -3,8 +3,10 @@ import random
 
 import pytest
 
+from cursor_chat_history.cli.composing import users_history
 from cursor_chat_history.store import Store
 from support.claude_chats import ClaudeChat, after
+from support.code import ROUNDED, rounding_chat
 from support.syncing import contents, sync
 
 
@@ -55,3 +57,15 @@ def test_links_do_not_depend_on_the_order_in_which_things_arrived(store, repo, t
                 del waiting[source][:count]
             sync(piecemeal, repo)
         assert contents(piecemeal)["links"] == contents(store)["links"] != []
+
+
+def test_a_file_that_a_chat_first_meets_today_has_no_older_commit_linked_again(store, shop):
+    chat = rounding_chat(shop.path)
+    shop.commit("Round", {"cart.py": ROUNDED}, at=after(hours=1))
+    sync(store, shop)
+    chat.at(after(days=2)).prompt("What does it say?").read("README.md")
+    steps = []
+    with users_history(store.path) as history:
+        history.sync(str(shop.path), lambda step, done, total: steps.append(step))
+    assert "Reading Claude Code" in steps
+    assert "Linking shop" not in steps

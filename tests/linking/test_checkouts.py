@@ -8,7 +8,7 @@ from support.claude_chats import ClaudeChat, after
 from support.code import ROUNDED, SHIPPING, rounding_chat
 from support.program import run_json
 from support.repositories import Repo
-from support.syncing import linked, sync
+from support.syncing import linked, links, sync
 
 
 def worktree(shop, path):
@@ -97,6 +97,15 @@ def test_no_link_crosses_between_repositories_in_one_workspace_and_the_user_can_
     assert {row["conversationId"]: row["reason"] for row in declined} == {
         chats[name].id: "it worked in another repository" for name in ("shop", "shop/inner")
     }
+
+
+def test_a_second_clone_does_not_cost_the_commits_maker_its_lines(store, shop, tmp_path):
+    commit = shop.commit("Round", {"cart.py": ROUNDED}, at=after(seconds=8))
+    rounding_chat(shop.path).shell("git commit -am Round", f"[main {commit[:7]}] Round")
+    (before,) = links(store, shop, commit)
+    shop.git("clone", "-q", shop.path, tmp_path / "clone")
+    assert before.evidence.matched_lines > 0
+    assert [link.evidence for link in links(store, Repo(tmp_path / "clone"), commit)] == [before.evidence]
 
 
 def test_a_commit_pulled_into_a_second_clone_keeps_its_link(store, shop, tmp_path):

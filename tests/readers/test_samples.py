@@ -51,8 +51,8 @@ def test_a_real_cursor_database_of_october_2025(store):
         11,
     )
     assert (found["createdAt"], found["updatedAt"]) == (
-        "2025-10-07T18:28:55.045000Z",
-        "2025-10-07T19:02:37.243000Z",
+        "2025-10-07T18:28:55Z",
+        "2025-10-07T19:02:37Z",
     )
     assert (found["workspaceRoot"], found["branch"]) == (
         "/Users/dev/projects/git-ai",
@@ -76,8 +76,8 @@ def test_a_cursor_3_database_with_listed_or_paged_headers(store, name):
         10,
     )
     assert (found["createdAt"], found["updatedAt"]) == (
-        "2026-06-01T18:33:24.592000Z",
-        "2026-06-01T18:33:57.514000Z",
+        "2026-06-01T18:33:24Z",
+        "2026-06-01T18:33:57Z",
     )
     assert (found["workspaceRoot"], sorted(found["capturedFiles"])) == (
         "/Users/dev/projects/temp/cursortest2",
@@ -122,7 +122,7 @@ def test_real_claude_code_transcripts(store, name):
     assert (found["promptCount"], found["editCount"], len(found["capturedFiles"])) == CLAUDE[name][:3]
     assert found["workspaceRoot"].endswith(CLAUDE[name][3])
     assert (found.get("title") == "Exercise common coding tool categories") == ("denied" in name)
-    assert "app/lib/auth.server.ts" not in found["capturedFiles"] + found["relevantFiles"]
+    assert "app/lib/auth.server.ts" not in found["capturedFiles"] + found.get("relevantFiles", [])
     assert markdown.count("(User)\n") == found["promptCount"]
 
 

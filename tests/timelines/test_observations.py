@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from support.claude_chats import ClaudeChat, after
+from support.program import run
 from support.syncing import contents, sync
 
 
@@ -112,7 +113,26 @@ def test_a_title_that_is_only_the_prompt_again_is_not_used(store, repo):
     ClaudeChat(repo.path).title("Our secret merger").prompt("Our secret merger").write(
         "a.py", "def merge(): ..."
     ).finish("Ok")
+    run("claudemd", "enable", cwd=repo.path)
     assert observed(store) == [("feature", "Added a.py")]
+
+
+def test_a_titled_conversation_is_summed_up_only_once_timelines_want_it(store, repo):
+    chat = ClaudeChat(repo.path).title("Merging").prompt("Merge them")
+    chat.make("lib/a.py", "def merge_sorted_lists(): ...").finish("Added merging of sorted lists.")
+    assert observed(store) == []
+    run("claudemd", "generate", cwd=repo.path)
+    assert "Added merging of sorted lists" in (repo.path / "lib/CLAUDE.md").read_text()
+
+
+def test_forgetting_takes_out_a_row_that_an_earlier_store_wrote(store, repo, monkeypatch, tmp_path):
+    chat = ClaudeChat(repo.path).title("Merging").prompt("Merge them")
+    chat.make("lib/a.py", "def merge_sorted_lists(): ...").finish("Added merging of sorted lists.")
+    run("claudemd", "generate", cwd=repo.path)
+    monkeypatch.setenv("CURSOR_LINKS_DB_PATH", str(tmp_path / "new.sqlite"))
+    run("sync", cwd=repo.path)
+    run("forget", chat.id, "--yes", cwd=repo.path)
+    assert not (repo.path / "lib/CLAUDE.md").exists()
 
 
 def test_turns_that_only_read_are_discoveries_or_decisions_and_talk_alone_is_nothing(store, repo):

@@ -19,7 +19,7 @@ from cursor_chat_history.store.changes import (
 from cursor_chat_history.store.links import HeldCommit, Reach, held_commits, reach_of
 from cursor_chat_history.store.repositories import Repository
 
-RULES_VERSION = 2
+RULES_VERSION = 3
 """Raise it when the rules in `attribution` change. Every commit is then linked again."""
 
 TO_LINK = "commit to link"

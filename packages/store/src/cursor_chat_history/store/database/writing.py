@@ -1,19 +1,21 @@
 """Writing: statements built from the SQLModel tables, in a transaction that holds the one write lock."""
 
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from typing import Any, Literal, TypeAlias
 
 from sqlalchemy import (
+    Boolean,
     ColumnElement,
     Connection,
     CursorResult,
     Engine,
     Executable,
     Insert,
+    Integer,
     NullPool,
     Select,
     Update,
@@ -108,11 +110,10 @@ def _engine() -> Engine:
 def _with_storable_text(
     _connection: object, _cursor: object, sql: str, parameters: Any, _context: object, is_many: bool
 ) -> tuple[str, object]:
-    return sql, list(map(_cleaned, parameters)) if is_many else _cleaned(parameters)
+    def cleaned(row: Sequence[object]) -> tuple[object, ...]:
+        return tuple([storable(value) if isinstance(value, str) else value for value in row])
 
-
-def _cleaned(row: Iterable[object]) -> tuple[object, ...]:
-    return tuple([storable(value) if isinstance(value, str) else value for value in row])
+    return sql, list(map(cleaned, parameters)) if is_many else cleaned(parameters)
 
 
 class _Compiled:
@@ -125,14 +126,21 @@ class _Compiled:
         self.text = str(compiled)
         self._names = names
         self._defaults = {name: _default_of(columns[name]) for name in names if name not in (*given, "row")}
-        self._json_names = [name for name in names if name in columns and is_json(columns[name])]
+        own = [(place, columns[name]) for place, name in enumerate(names) if name in columns]
+        self._json_places = [place for place, column in own if is_json(column)]
+        self._text_places = [place for place, column in own if not isinstance(column.type, Integer | Boolean)]
 
-    def parameters(self, row: Values) -> tuple[object, ...]:
-        if self._defaults or self._json_names:
+    def parameters(self, row: Values) -> list[object]:
+        if self._defaults:
             row = {**self._defaults, **row}
-            for name in self._json_names:
-                row[name] = as_json(row[name]) if row[name] not in ((), []) else "[]"
-        return _cleaned(map(row.__getitem__, self._names))
+        values = list(map(row.__getitem__, self._names))
+        for place in self._json_places:
+            values[place] = "[]" if values[place] == () else as_json(values[place])
+        for place in self._text_places:
+            value = values[place]
+            if isinstance(value, str):
+                values[place] = storable(value)
+        return values
 
 
 def _default_of(column: ColumnElement[object]) -> object:

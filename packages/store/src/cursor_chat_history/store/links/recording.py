@@ -86,7 +86,19 @@ def _replace(writing: Writing, repository_key: int, commit_key: int, links: Sequ
     for key in outdated:
         writing.run(delete(Link).filter_by(key=key))
     chosen = chosen_by_hand(writing, commit_key) if links else set()
+    # Another clone has the commit too, but only the one that was worked in can see whose lines it holds.
+    lines_seen_elsewhere = writing.mapping(
+        int,
+        int,
+        """SELECT conversation_key, matched_lines
+        FROM links
+        WHERE commit_key = :commit AND repository_key != :repository""",
+        commit=commit_key,
+        repository=repository_key,
+    )
     for link in links:
+        if link.matched_lines < lines_seen_elsewhere.get(link.conversation_key, 0):
+            continue
         if link.conversation_key not in chosen:
             _put(writing, commit_key, repository_key, link)
         link_key = _link_key(writing, commit_key, link.conversation_key)

@@ -110,8 +110,8 @@ def _copy_readable(old: sqlite3.Connection, new: sqlite3.Connection) -> set[str]
 
 
 def _tables_in(connection: sqlite3.Connection) -> set[str]:
-    """Leaves out SQLite's own tables and those of the search indexes."""
-    names = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+    """Leaves out SQLite's own tables, virtual ones, and those behind the search indexes."""
+    names = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage")
     return {name for (name,) in names if not name.startswith(("sqlite_", *INDEXES))}
 
 

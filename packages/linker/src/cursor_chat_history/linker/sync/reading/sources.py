@@ -22,7 +22,7 @@ from cursor_chat_history.store.disk import log_fault
 from cursor_chat_history.store.sources import LastRead, SourceEntry, finish_source, source_entries
 from cursor_chat_history.store.times import now, now_ms
 
-_MESSAGES_A_BATCH = 8000
+_MESSAGES_A_BATCH = 4000
 
 # Workers take a moment to start. They are worth it for many conversations, or for a few that prove long.
 _MANY_TASKS = 50

@@ -117,7 +117,7 @@ class Archiver:
             return self._writing.value(str, query, id=self._slots[index].id) or ""
 
         def incoming_text(index: int) -> str:
-            return self._prepared.text(index).text
+            return self._prepared.text(index)
 
         # Two sources' clocks differ, and one that rewrites its records may rewrite their times.
         trusts_times = self._is_same_source and not self._transcript.drops_undone

@@ -23,10 +23,9 @@ _LONGEST_COMMAND_MS = 5 * 60_000
 _LONGEST_TURN_MS = 6 * 3_600_000
 
 
-class StoredText(NamedTuple):
-    """A message's text, with what is derived from it for search and for figures."""
+class Derived(NamedTuple):
+    """What is worked out from a message's text, for search and for figures."""
 
-    text: str
     extra_terms: str | None
     code_blocks: Sequence[tuple[str, int]]
     """The language and the size of each."""
@@ -89,9 +88,9 @@ def redacted_output(tool_kind: str | None, text: str, output: str) -> str:
     return MARK if is_secret else redact_output(output)
 
 
-def stored_text(role: str, text: str) -> StoredText:
+def derived_from(role: str, text: str) -> Derived:
     blocks = find_blocks(text) if role in ("user", "assistant") else []
-    return StoredText(text, extra_terms(text), [(block.language, len(block.code)) for block in blocks])
+    return Derived(extra_terms(text), [(block.language, len(block.code)) for block in blocks])
 
 
 def stored_edit(edit: Edit) -> StoredEdit:

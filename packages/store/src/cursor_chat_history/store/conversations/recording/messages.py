@@ -11,9 +11,9 @@ from cursor_chat_history.store.changes.recording import log_changes
 from cursor_chat_history.store.conversations.recording import contents
 from cursor_chat_history.store.conversations.recording.contents import (
     Content,
+    Derived,
     StoredClaim,
     StoredEdit,
-    StoredText,
     StoredTouch,
 )
 from cursor_chat_history.store.conversations.recording.files import FileKeys
@@ -70,7 +70,7 @@ class NewRows:
     def add_message(self, slot: Slot, prepared: PreparedTranscript, index: int) -> None:
         message = prepared.transcript.messages[index]
         outline = prepared.outlines[index]
-        text = prepared.text(index)
+        derived = prepared.derived(index)
         content = prepared.content(index, slot.time)
         row = {
             "id": slot.id,
@@ -84,12 +84,12 @@ class NewRows:
             "subagent": outline.subagent,
             "undone": message.undone,
             "failed": content.failed,
-            "text": text.text,
-            "extra_terms": text.extra_terms,
+            "text": content.text,
+            "extra_terms": derived.extra_terms,
             "output": content.output,
         }
         self._rows[Message].append(row)
-        self._rows[CodeBlock] += _code_block_rows(slot.id, text)
+        self._rows[CodeBlock] += _code_block_rows(slot.id, derived)
         self.add_actions(slot, content, {})
 
     def add_actions(self, slot: Slot, content: Content, observations: Mapping[int, int]) -> None:
@@ -193,12 +193,12 @@ def rewrite_text(writing: Writing, id_: int, text: str) -> None:
     role = writing.value(str, "SELECT role FROM messages WHERE id = :id AND text != :text", id=id_, text=text)
     if role is None:
         return
-    stored = contents.stored_text(role, text)
+    derived = contents.derived_from(role, text)
     unindex_messages(writing, id_, id_)
-    writing.change(Message, id_, text=text, extra_terms=stored.extra_terms)
+    writing.change(Message, id_, text=text, extra_terms=derived.extra_terms)
     index_messages(writing, [(id_, id_)])
     writing.run(delete(CodeBlock).filter_by(message_id=id_))
-    writing.add_all(CodeBlock, _code_block_rows(id_, stored))
+    writing.add_all(CodeBlock, _code_block_rows(id_, derived))
 
 
 def set_undone(writing: Writing, ids: Collection[int], undone: bool) -> None:
@@ -224,8 +224,8 @@ def delete_messages(writing: Writing, key: int) -> None:
     writing.run(delete(TokenCount).where(col(TokenCount.message_id).between(first, last)))
 
 
-def _code_block_rows(id_: int, text: StoredText) -> list[Values]:
+def _code_block_rows(id_: int, derived: Derived) -> list[Values]:
     return [
         {"message_id": id_, "position": position, "language": language, "size": size}
-        for position, (language, size) in enumerate(text.code_blocks)
+        for position, (language, size) in enumerate(derived.code_blocks)
     ]

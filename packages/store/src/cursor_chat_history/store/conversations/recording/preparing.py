@@ -6,7 +6,7 @@ from hashlib import sha1
 from typing import Self, TypeAlias
 
 from cursor_chat_history.store.conversations.recording import contents
-from cursor_chat_history.store.conversations.recording.contents import Content, StoredText
+from cursor_chat_history.store.conversations.recording.contents import Content, Derived
 from cursor_chat_history.store.conversations.recording.extents import extent_of
 from cursor_chat_history.store.conversations.recording.matching import Outline, part_played
 from cursor_chat_history.store.database.file import Database
@@ -35,7 +35,7 @@ class PreparedTranscript:
     title: str | None
     ai_summary: str
     redacted: dict[int, Content] = field(default_factory=dict)
-    texts: dict[int, StoredText] = field(default_factory=dict)
+    derivations: dict[int, Derived] = field(default_factory=dict)
     """These two are filled as messages are asked for."""
 
     @classmethod
@@ -66,7 +66,7 @@ class PreparedTranscript:
     def redact_everything(self) -> None:
         """Redact every message now, and let go of the originals, but for the lines that edits added."""
         for index, message in enumerate(self.transcript.messages):
-            self.text(index)
+            self.derived(index)
             message.text = message.output = ""
             for edit in message.edits:
                 edit.removed = edit.before = edit.after = ()
@@ -77,11 +77,14 @@ class PreparedTranscript:
             if content and content.output:
                 content.output = output_filter(content.text, content.output)
 
-    def text(self, index: int) -> StoredText:
-        if index not in self.texts:
+    def text(self, index: int) -> str:
+        return self._redacted(index).text
+
+    def derived(self, index: int) -> Derived:
+        if index not in self.derivations:
             role = self.transcript.messages[index].role
-            self.texts[index] = contents.stored_text(role, self._redacted(index).text)
-        return self.texts[index]
+            self.derivations[index] = contents.derived_from(role, self.text(index))
+        return self.derivations[index]
 
     def content(self, index: int, time: int) -> Content:
         """Give a message's content, with its files where they are now and its commits dated by `time`."""
@@ -105,7 +108,7 @@ class PreparedTranscript:
 
 def redact_new_messages(store: Database, prepared: PreparedTranscript) -> None:
     """Redact the messages that the store does not hold yet. Any others are redacted if they are needed."""
-    if len(prepared.texts) == len(prepared.outlines):
+    if len(prepared.derivations) == len(prepared.outlines):
         return
     with read(store) as reading:
         query = "SELECT key FROM conversations WHERE conversation_id = :id AND NOT copy_afresh"
@@ -113,7 +116,7 @@ def redact_new_messages(store: Database, prepared: PreparedTranscript) -> None:
         held = extent_of(reading, key, prepared.outlines, prepared.transcript).digests(reading) if key else ()
     for index, outline in enumerate(prepared.outlines):
         if outline.digest not in held:
-            prepared.text(index)
+            prepared.derived(index)
 
 
 def _given_title(transcript: Transcript) -> str | None:

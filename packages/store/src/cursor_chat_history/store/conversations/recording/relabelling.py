@@ -46,7 +46,7 @@ def relabel_prompts(writing: Writing, extent: Extent, prepared: PreparedTranscri
 
 def _is_told_anew(prompt: _Prompt, prepared: PreparedTranscript, index: int) -> bool:
     outline = prepared.outlines[index]
-    text = prepared.text(index).text
+    text = prepared.text(index)
     if (prompt.time, prompt.subagent) != (outline.time, outline.subagent) or not text:
         return False
     if prepared.transcript.messages[index].role == "notice":
@@ -64,4 +64,4 @@ def _is_wrapping_of(whole: str, words: str) -> bool:
 def _relabel(writing: Writing, prompt: _Prompt, prepared: PreparedTranscript, index: int) -> None:
     role = prepared.transcript.messages[index].role
     writing.change(Message, prompt.id, role=role, digest=prepared.outlines[index].digest)
-    rewrite_text(writing, prompt.id, prepared.text(index).text)
+    rewrite_text(writing, prompt.id, prepared.text(index))

@@ -64,18 +64,19 @@ def listed_after(bookmark):
     return READER.listing(sorted(READER.files(Report())), bookmark, Report())
 
 
-def test_only_the_chat_with_a_new_row_is_listed(history, home):
+def test_only_the_chats_with_new_rows_or_the_last_ones_are_listed(history, home):
     bookmark = listed_after(None).bookmark
     put({"telemetry": "1", **chat("chat-7", [*OPENING, user("More")], home, minute=7)})
-    listing = listed_after(bookmark)
-    assert ([job.conversation_id for job in listing.jobs], listing.is_whole) == (["chat-7"], False)
-    (in_whole,) = [job for job in listed_after(None).jobs if job.conversation_id == "chat-7"]
-    assert listing.jobs[0].fingerprint == in_whole.fingerprint
+    glance = listed_after(bookmark)
+    listed = {job.conversation_id: job.fingerprint for job in glance.jobs}
+    assert (set(listed), glance.is_whole) == ({f"chat-{n}" for n in (7, 206, 207, 208, 209)}, False)
+    assert listed.items() <= {job.conversation_id: job.fingerprint for job in listed_after(None).jobs}.items()
 
 
-def test_an_old_chat_that_goes_on_is_followed_through_changes_in_place(history, store):
+@pytest.mark.parametrize("look", ["refresh", "sync"])
+def test_an_old_chat_that_goes_on_is_followed_through_changes_in_place(history, store, look):
     put({"bubbleId:chat-3:b2": reply("Half")})
-    history.refresh()  # the chat's list of bubbles trails behind
+    getattr(history, look)()  # the chat's list of bubbles trails behind
     rewrite_in_place("composerData:chat-3", "$.fullConversationHeadersOnly[#]", {"bubbleId": "b2", "type": 2})
     assert texts(history, "chat-3")[-1] == "Half"
     rewrite_in_place("bubbleId:chat-3:b2", "$.text", "Half, and the rest")

@@ -83,6 +83,14 @@ def test_nothing_is_lost_when_workers_cannot_start_or_die(store, home, monkeypat
     assert sync(store).conversations_changed == MANY
 
 
+def test_nothing_is_lost_when_python_prints_as_it_starts(store, home, monkeypatch):
+    for n in range(MANY):
+        ClaudeChat(home).prompt(f"Question {n}")
+    (home / "sitecustomize.py").write_text("print('Welcome to this Python', flush=True)")
+    monkeypatch.setenv("PYTHONPATH", str(home))
+    assert sync(store).conversations_changed == MANY
+
+
 def test_a_file_that_a_worker_cannot_read_is_reported_and_costs_no_other(store, home, monkeypatch):
     chats = [ClaudeChat(home).prompt(f"Question {n}") for n in range(MANY)]
     real = sources.found_by_workers

@@ -19,6 +19,7 @@ from cursor_chat_history.linker.sync.reading.preparing import Found, Task
 
 # Two keep the writer busy, and each more costs memory.
 _MOST_WORKERS = 2
+_LARGEST_ANSWER = 2**32
 _FOUND = msgspec.msgpack.Decoder(Found)
 
 
@@ -50,7 +51,12 @@ class _Worker:
             self._tasks.write(pickle.dumps(tasks))
 
     def answer(self) -> Found | None:
+        if self._answers.closed:
+            return None
         size = int.from_bytes(self._answers.read(worker.SIZE_BYTES))
+        if size > _LARGEST_ANSWER:  # something else has printed there, such as a `sitecustomize`
+            self._answers.close()
+            return None
         try:
             return _FOUND.decode(self._answers.read(size))
         except msgspec.DecodeError:

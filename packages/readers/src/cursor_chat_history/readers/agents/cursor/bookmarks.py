@@ -7,6 +7,7 @@ renaming of an old chat, is found by the next whole listing.
 """
 
 import time
+from collections.abc import Iterable
 
 from msgspec import Struct
 
@@ -18,6 +19,7 @@ RECENT_MS = 86_400_000
 _FEW_CHATS = 200
 """So many take no time to list."""
 _ANCHORS = 200
+_ROWS_IN_USE = 10
 _MOST_NEW_ROWS = 20_000
 _CHAT_ROWS = ("bubbleId", "composerData", "composerConvHeaders", REVIEWS)
 
@@ -35,7 +37,10 @@ class Bookmark(Struct):
 
 
 def bookmark_at_end(database: Database) -> Bookmark:
-    return Bookmark([(number, checksum(key)) for number, key in database.last_keys(_ANCHORS)])
+    last = database.last_keys(_ANCHORS)
+    anchors = [(number, checksum(key)) for number, key in last]
+    # A chat's own time stands still during a turn, so the last rows tell best which one is going on.
+    return Bookmark(anchors, in_use=_in_use_now(key for _, key in last[:_ROWS_IN_USE]))
 
 
 def chats_in_use(database: Database, bookmark: Bookmark) -> dict[str, float] | None:
@@ -50,10 +55,13 @@ def chats_in_use(database: Database, bookmark: Bookmark) -> dict[str, float] | N
     if len(keys) == _MOST_NEW_ROWS:
         return None
 
-    now = time.time() * 1000
-    in_use = {chat: changed for chat, changed in bookmark.in_use.items() if changed > now - RECENT_MS}
-    for key in keys:
-        kind, _, rest = key.partition(":")
-        if kind in _CHAT_ROWS:
-            in_use[rest.partition(":")[0]] = now
-    return in_use
+    day_ago = time.time() * 1000 - RECENT_MS
+    return {chat: changed for chat, changed in bookmark.in_use.items() if changed > day_ago} | _in_use_now(
+        keys
+    )
+
+
+def _in_use_now(keys: Iterable[str]) -> dict[str, float]:
+    parts = (key.partition(":") for key in keys)
+    chats = (rest.partition(":")[0] for kind, _, rest in parts if kind in _CHAT_ROWS)
+    return dict.fromkeys(chats, time.time() * 1000)

@@ -79,7 +79,6 @@ class _Chats:
         """Look at those that may have changed, and tell whether that was all of them."""
         in_use = chats_in_use(self._database, earlier) if earlier else None
         if earlier is None or in_use is None:
-            self.bookmark.in_use |= earlier.in_use if earlier else {}
             self._look_at(self._database.rows_under("composerData"))
             self.bookmark.chat_count = len(self._found)
             return True

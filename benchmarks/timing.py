@@ -47,14 +47,18 @@ def seconds_and_mb(home: Path, *command: str, cwd: Path | None = None) -> tuple[
     return time.perf_counter() - start, max(peak_kb, usage.ru_maxrss) / 1024
 
 
-def _resident_kb(pid: int) -> int:
+def _resident_kb(pid: int, parents_command: bytes = b"") -> int:
     """Of a process and its descendants. Pages that they share are counted in each."""
     try:
+        command = Path(f"/proc/{pid}/cmdline").read_bytes()
         pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
         children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
     except OSError:
         return 0
-    return pages * os.sysconf("SC_PAGE_SIZE") // 1024 + sum(_resident_kb(int(child)) for child in children)
+    if command == parents_command:  # it is only being started, in its parent's memory
+        return 0
+    own = pages * os.sysconf("SC_PAGE_SIZE") // 1024
+    return own + sum(_resident_kb(int(child), command) for child in children)
 
 
 def megabytes_in(folder: Path) -> float:

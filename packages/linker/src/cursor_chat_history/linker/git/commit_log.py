@@ -128,10 +128,14 @@ def has_ever_had(git: Git, path: str, line: str) -> bool:
     )
 
 
-def last_to_add_or_remove(git: Git, paths: Iterable[str], line: str, since_ms: int) -> str | None:
-    """Find the newest commit of HEAD's history that put the line into one of the files, or took it out."""
-    search = (f"--since=@{since_ms // 1000}", "--no-textconv", f"-S{storable(line[:_LONGEST_SEARCH])}")
-    return git.text("log", "-1", "--format=%H", "--no-show-signature", *search, "HEAD", "--", *paths) or None
+def last_to_add_or_remove(git: Git, hashes: Collection[str], paths: Iterable[str], line: str) -> str | None:
+    """Find the newest of these commits that put the line into one of the files, or took it out."""
+    if not hashes:
+        return None
+    among = ("-1", "--no-walk", "--stdin")  # in this order, or git walks the history after all
+    search = ("--no-textconv", f"-S{storable(line[:_LONGEST_SEARCH])}")
+    options = (*among, "--format=%H", "--no-show-signature", *search)
+    return git.text("log", *options, "--", *paths, given=hashes) or None
 
 
 def lines_found_under(git: Git, folder: str, lines: Collection[str]) -> set[str]:

@@ -21,6 +21,7 @@ from cursor_chat_history.linker.questions.explaining import explain_edit
 from cursor_chat_history.linker.reasons import gives_up, words_of_giving_up, worth_of
 from cursor_chat_history.store import Reason, Store
 from cursor_chat_history.store.answers import Abandoned, Fate
+from cursor_chat_history.store.commits import commits_changing
 from cursor_chat_history.store.conversations import read_turn, said_later
 from cursor_chat_history.store.links import (
     FileAction,
@@ -146,7 +147,7 @@ class AbandonedWork:
     ) -> Abandoned:
         edit = attempt.main_edit
         code = attempt.telling_lines(1)[0]
-        commit_hash = last_to_add_or_remove(self._git, self.match.paths, code, edit.time - CLOCK_SLACK_MS)
+        commit_hash = last_to_add_or_remove(self._git, self._commits_since(edit), self.match.paths, code)
         return Abandoned(
             conversation_id=edit.conversation_id,
             title=file_conversation(self.store, Involvement(edit.conversation_id)).conversation.title,
@@ -158,6 +159,18 @@ class AbandonedWork:
             why_in=said_by if why and said_by != edit.conversation_id else None,
             removed_by=self._removal(commit_hash, code) if commit_hash and not why else None,
         )
+
+    def _commits_since(self, edit: FileAction) -> list[str]:
+        """List those in this checkout that changed the file since then, the newest first.
+
+        The store knows them. Git would go through the whole history to find them.
+        """
+        changes = commits_changing(self.store, list(self.match.paths), edit.time - CLOCK_SLACK_MS)
+        hashes = [
+            change.commit_hash for change in changes if change.repository_key == self.match.repository_key
+        ]
+        here = self.fates.in_history(hashes)
+        return [commit_hash for commit_hash in dict.fromkeys(reversed(hashes)) if commit_hash in here]
 
     def _fate_outside_history(self, attempt: Attempt) -> Fate:
         key = attempt.main_edit.conversation_key

@@ -4,12 +4,13 @@ import os
 
 import pytest
 
+from cursor_chat_history.cli.sync_command import BACKGROUND_SYNC
 from cursor_chat_history.linker import History
-from cursor_chat_history.linker.sync import run
+from cursor_chat_history.linker.sync import brief_refresh, run
 from support.claude_chats import ClaudeChat, after
 from support.code import CART, ROUNDED, rounding_chat
 from support.cursor_chats import chat, put, user
-from support.syncing import sql, sync
+from support.syncing import eventually, settle, sql, sync
 
 
 class StoppedError(Exception):
@@ -52,3 +53,15 @@ def test_each_sources_first_conversations_are_linked_before_the_rest_are_read(st
         assert len(in_order_of_reading(store)) < 6
         history.sync(str(repo.path))
     assert len(in_order_of_reading(store)) == 21
+
+
+def test_a_sync_that_a_server_hands_over_still_begins_with_its_project(store, repo, home, monkeypatch):
+    monkeypatch.setattr(brief_refresh, "PATIENCE_SECONDS", 0)
+    for n in range(3):
+        put(chat(f"here-{n}", [user("Here")], repo.path, lastUpdatedAt=1000 - n))
+        put(chat(f"elsewhere-{n}", [user("Elsewhere")], home, lastUpdatedAt=2000 - n))
+    with History(store.path) as history:
+        assert not history.refresh_briefly(str(repo.path), BACKGROUND_SYNC).is_complete
+        eventually(lambda: len(in_order_of_reading(store)) == 6)
+        settle()
+    assert in_order_of_reading(store)[:3] == ["here-0", "here-1", "here-2"]

@@ -1,15 +1,17 @@
 """The short-lived sync that a hook starts."""
 
 import os
+import sys
 
 from cursor_chat_history.store.disk import log_fault
 
 
-def sync_in_background() -> None:
+def sync_in_background(project: str | None = None) -> None:
+    """The project, if there is one, is read first."""
     from cursor_chat_history.cli.composing.wiring import users_history
 
     with users_history() as history:
-        result = history.sync_for_hooks()
+        result = history.sync_for_hooks(project)
         history.meanings.index(waits=False)
     for problem in result.problems if result else ():
         log_fault("sync", problem)
@@ -19,6 +21,6 @@ if __name__ == "__main__":
     try:
         os.closerange(3, 256)  # whatever the host left open, and may be waiting on
         os.chdir(os.path.expanduser("~"))
-        sync_in_background()
+        sync_in_background(*sys.argv[1:])
     except Exception as error:
         log_fault("sync", error)

@@ -116,7 +116,7 @@ class History:
         with sync_lock(self.store, progress):
             return sync.run()
 
-    def sync_for_hooks(self) -> SyncResult | None:
+    def sync_for_hooks(self, folder: str | None = None) -> SyncResult | None:
         """Do the sync that a hook asks for. One may run and one may wait; any other returns None at once."""
         from filelock import Timeout
 
@@ -125,7 +125,7 @@ class History:
             waiting.acquire(blocking=False)
         except Timeout:
             return None  # the one that waits will see this hook's note
-        sync = self._new_sync(None, no_progress)
+        sync = self._new_sync(checkout_of(folder), no_progress)
         sync.observes = False
         with sync_lock(self.store):
             waiting.release()
@@ -155,11 +155,12 @@ class History:
         return Freshness(True, problems)
 
     def refresh_briefly(self, folder: str | None, sync_command: Sequence[str]) -> Freshness:
-        """Refresh for a few seconds at most. A longer sync is handed to the command, and goes on there."""
+        """Refresh for a few seconds. A longer sync is handed to the command, with the project's folder."""
         current = checkout_of(folder)
         if not self._brief.is_working() and not is_behind(self.store, self._readers, self._copies, current):
             return Freshness(True, source_problems(self.store, self._readers))
-        return self._brief.refresh(lambda progress: self.refresh(folder, progress), sync_command)
+        command = [*sync_command, current.top] if current else sync_command
+        return self._brief.refresh(lambda progress: self.refresh(folder, progress), command)
 
     # Why code is the way it is
 

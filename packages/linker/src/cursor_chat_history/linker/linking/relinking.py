@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import chain, pairwise
+from typing import TypeAlias
 
 from cursor_chat_history.linker.attribution.case import Case
 from cursor_chat_history.linker.attribution.decision import Decision, decide
@@ -19,36 +20,24 @@ from cursor_chat_history.store.repositories import Repository
 
 _BATCH = 100
 
+_Verdicts: TypeAlias = dict[CommitName, Decided]
+
 
 def link_queued(store: Store, repository: Repository, copies: Copies) -> Iterator[tuple[int, int]]:
     """Link the commits in the queue. Yields how many are done, and of how many."""
     consumer = linking_of(repository)
-    builder = CaseBuilder(store, repository, copies)
+    judge = _Judge(CaseBuilder(store, repository, copies))
     queue = pending_changes(store, consumer)
     total = len(queue)
     done = 0
-    # A commit that comes round again only for its guesses need not be weighed again.
-    leads: dict[int, Leads] = {}
     while queue:
-        for (batch, commits), (_, upcoming) in pairwise(chain(_with_commits(store, queue), [([], [])])):
-            is_second_pass = batch[0].kind == TO_LINK_AGAIN
-            decided = {
-                CommitName(commit.key, commit.hash): _guessed(builder, commit, leads[commit.key])
-                for commit in commits
-                if is_second_pass and commit.key in leads
-            }
-            cases = builder.cases(
-                [commit for commit in commits if CommitName(commit.key, commit.hash) not in decided],
-                with_nearby=is_second_pass,
-                upcoming=[commit for commit in upcoming if commit.key not in leads],
-            )
-            decisions = [decide(case) for case in cases]
-            for case, decision in zip(cases, decisions, strict=True):
-                name = CommitName(case.commit.key, case.commit.hash)
-                decided[name] = Decided(decision.links, decision.nearby)
-
-            unsettled = {} if is_second_pass else _leaning_on_others(builder, cases, decisions)
-            leads |= {key: found for key, found in unsettled.items() if found}
+        batches = chain(_with_commits(store, queue), [([], [])])
+        for (batch, commits), (_, upcoming) in pairwise(batches):
+            if batch[0].kind == TO_LINK_AGAIN:
+                decided = judge.decide_again(commits, upcoming)
+                unsettled = []
+            else:
+                decided, unsettled = judge.decide(commits, upcoming)
             again = [Change(TO_LINK_AGAIN, key, repository.key) for key in unsettled]
             replace_links(store, repository.key, decided, Advance(consumer, batch[-1].position, again))
             done += len(batch) - len(unsettled)
@@ -69,8 +58,46 @@ def _with_commits(store: Store, queue: list[Change]) -> Iterator[tuple[list[Chan
         yield batch, sorted(commits, key=lambda commit: commit.committed_at)
 
 
-def _guessed(builder: CaseBuilder, commit: StoredCommit, leads: Leads) -> Decided:
-    return Decided([], nearby(commit, builder.recent_conversations(commit), leads))
+class _Judge:
+    """A commit that comes round again only for its guesses is not weighed again."""
+
+    def __init__(self, builder: CaseBuilder) -> None:
+        self._builder = builder
+        self._leads: dict[int, Leads | None] = {}
+
+    def decide(
+        self, commits: list[StoredCommit], upcoming: list[StoredCommit]
+    ) -> tuple[_Verdicts, list[int]]:
+        """Also gives the keys of the commits that must come round again."""
+        cases = self._builder.cases(commits, with_nearby=False, upcoming=self._to_weigh(upcoming))
+        decisions = list(map(decide, cases))
+        unsettled = _leaning_on_others(self._builder, cases, decisions)
+        for commit in commits:
+            self._leads.pop(commit.key, None)
+        self._leads |= unsettled
+        return _verdicts(cases, decisions), list(unsettled)
+
+    def decide_again(self, commits: list[StoredCommit], upcoming: list[StoredCommit]) -> _Verdicts:
+        cases = self._builder.cases(
+            self._to_weigh(commits), with_nearby=True, upcoming=self._to_weigh(upcoming)
+        )
+        verdicts = _verdicts(cases, list(map(decide, cases)))
+        for commit in commits:
+            leads = self._leads.pop(commit.key, None)
+            if leads:
+                guesses = nearby(commit, self._builder.recent_conversations(commit), leads)
+                verdicts[CommitName(commit.key, commit.hash)] = Decided([], guesses)
+        return verdicts
+
+    def _to_weigh(self, commits: list[StoredCommit]) -> list[StoredCommit]:
+        return [commit for commit in commits if self._leads.get(commit.key) is None]
+
+
+def _verdicts(cases: list[Case], decisions: list[Decision]) -> _Verdicts:
+    return {
+        CommitName(case.commit.key, case.commit.hash): Decided(decision.links, decision.nearby)
+        for case, decision in zip(cases, decisions, strict=True)
+    }
 
 
 def _batches(queue: list[Change]) -> Iterator[list[Change]]:

@@ -35,7 +35,7 @@ def link_queued(store: Store, repository: Repository, copies: Copies) -> Iterato
         for (batch, commits), (_, upcoming) in pairwise(batches):
             if batch[0].kind == TO_LINK_AGAIN:
                 decided = judge.decide_again(commits, upcoming)
-                unsettled = []
+                unsettled: list[int] = []
             else:
                 decided, unsettled = judge.decide(commits, upcoming)
             again = [Change(TO_LINK_AGAIN, key, repository.key) for key in unsettled]

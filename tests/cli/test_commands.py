@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from cursor_chat_history.mcp_server.tools.trimming import trimmed
 from support.claude_chats import ClaudeChat, after
 from support.code import ROUNDED, rounding_chat
 from support.hooking import posix_only
@@ -44,9 +45,10 @@ def on_a_terminal(*arguments, pager="cat", rows=24):
 def test_commands_and_tools_give_the_same_answers(shop):
     listed, found = run_json("list", "--limit", "10"), run_json("search", "rounding")
     by_tools = call_tools(("list_conversations", {}), ("search_conversations", {"query": "rounding"}))
-    assert [listed["conversations"], found["conversations"]] == [
-        answer["conversations"] for answer in by_tools
-    ]
+    for by_command, by_tool in zip((listed, found), by_tools, strict=True):
+        for row in by_command["conversations"]:
+            del row["size"], row["hasCodeBlocks"]
+        assert trimmed(by_command["conversations"]) == by_tool["conversations"]
 
 
 def test_piped_output_is_plain_with_short_ids_and_local_times(shop, monkeypatch):
@@ -177,6 +179,7 @@ def test_results_are_set_apart_on_a_terminal(shop):
 @posix_only
 @pytest.mark.parametrize("command", ["stats", "export", "list --json"])
 def test_a_reader_that_stops_early_causes_no_complaint(shop, command):
+    run("sync")  # on a busy machine, a first sync tells of its progress
     assert subprocess.run(f"'{PROGRAM}' {command} | true", shell=True, capture_output=True).stderr == b""
 
 

@@ -8,7 +8,9 @@ from support.program import run
 
 def test_absent_agents_share_one_line_unless_all_is_asked_for(home):
     (home / ".gemini").mkdir()
-    store, no_history, not_set_up = (line for line in run("doctor").stdout.splitlines() if line[0] != " ")
+    findings = [line for line in run("doctor").stdout.splitlines() if line[0] != " "]
+    store, no_history, off, not_set_up = findings
+    assert off.startswith("--   Off: Search by meaning")
     assert store.startswith("ok   Store")
     assert ("Codex" in no_history, "Cursor" in no_history) == (True, True)
     assert "Gemini CLI hooks, Gemini CLI MCP server. Run" in not_set_up

@@ -30,7 +30,7 @@ def test_setup_wires_every_agent_it_finds_and_ends_with_one_thing_to_try(agents,
     shown = run("setup", cwd=repo.path).stdout
     assert "Found 1 conversation: 1 from claude-code" in shown
     assert shown.endswith(
-        "timelines are off here. Restart your editor to finish.\nTry: cursor-chat-history-mcp list\n"
+        "off here, and recall is off. Restart your editor to finish.\nTry: cursor-chat-history-mcp list\n"
     )
     events = {
         ".cursor/hooks.json": ["afterFileEdit", "stop"],

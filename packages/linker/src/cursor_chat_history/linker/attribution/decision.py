@@ -193,9 +193,11 @@ def _declined(case: Case, links: dict[int, NewLink], weighed: dict[int, NewLink]
     actions = [
         action for file in case.files for action in file.actions if action.conversation_key not in links
     ]
+    in_order = sorted(actions, key=lambda action: (action.has_text, action.time))
+    latest = {action.conversation_id: action for action in in_order}
     return {
-        action.conversation_id: _why_not(case, action, weighed.get(action.conversation_key), bool(links))
-        for action in sorted(actions, key=lambda action: (action.has_text, action.time))
+        conversation_id: _why_not(case, action, weighed.get(action.conversation_key), bool(links))
+        for conversation_id, action in latest.items()
     }
 
 

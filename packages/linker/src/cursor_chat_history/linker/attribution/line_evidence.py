@@ -32,7 +32,7 @@ class Share(NamedTuple):
 
 def writers(file: FileCase, authored_at: int) -> dict[FileAction, Share]:
     """Share out the file's distinctive lines among the edits. A line has one writer."""
-    if file.lines is None:
+    if file.lines is None or not file.actions:
         return {}
     edits = _by_precedence(file, authored_at)
     added = _share_added(file, file.lines, edits)
@@ -94,7 +94,7 @@ def _written_exactly(edit: FileAction, diff: Lines, lines: set[str]) -> Iterable
 
 
 def _written_rewrapped(edit: FileAction, diff: Lines, lines: set[str]) -> Iterable[str]:
-    return filter(edit.lines.added.holds_rewrapped, lines)
+    return edit.lines.added.rewrapped_among(lines)
 
 
 def _written_in_part(edit: FileAction, diff: Lines, lines: set[str]) -> Iterable[str]:
@@ -107,8 +107,8 @@ def _written_in_part(edit: FileAction, diff: Lines, lines: set[str]) -> Iterable
         return ()
     shortest = _SHORTEST_WORDS if old.all else PART_LENGTH
     parts = [part for part in new.distinctive if len(part) >= shortest]
-    holding = [line for line in lines if any(part in line for part in parts)]
-    if not old.all:
+    holding = {line for part in parts for line in lines if part in line}
+    if not (holding and old.all):
         return holding
     # A new line that merely uses the new words is not one that the edit changed.
     were = [line for line in before.all if any(words in line for words in old.all)]

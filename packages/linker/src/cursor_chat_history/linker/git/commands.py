@@ -35,6 +35,8 @@ _SETTINGS = (
     f"core.bigFileThreshold={MAX_DIFFED_FILE}",
     "core.deltaBaseCacheLimit=16m",  # by default git would hold as much memory as we do
 )
+# A long run would otherwise end with most of the repository's packs in its memory.
+_LESS_MAPPED = ("core.packedGitWindowSize=2m", "core.packedGitLimit=24m")
 
 
 class GitError(HistoryError):
@@ -76,7 +78,7 @@ class Git:
         return self._run(arguments, b"", _IN_ENGLISH).decode(errors="replace")
 
     @contextmanager
-    def stream(self, *arguments: str, given: Iterable[str] = ()) -> Iterator[IO[bytes]]:
+    def stream(self, *arguments: str, given: Iterable[str] = (), pipe_bytes: int = -1) -> Iterator[IO[bytes]]:
         """Give a long output as it comes. GitPython ends the process if we stop reading."""
         os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")  # or the import fails where git is not installed
         import tempfile
@@ -88,7 +90,11 @@ class Git:
             file.seek(0)
             try:
                 process = git.Git().execute(
-                    self._command(arguments), as_process=True, istream=cast(BinaryIO, file), env=_ENVIRONMENT
+                    self._command(arguments, _LESS_MAPPED),
+                    as_process=True,
+                    istream=cast(BinaryIO, file),
+                    env=_ENVIRONMENT,
+                    pipesize=pipe_bytes,
                 )
                 yield process.stdout
                 process.wait()
@@ -97,14 +103,6 @@ class Git:
             except git.GitCommandError as error:
                 cause = str(error.stderr).strip().removeprefix("stderr: ").strip("' ")
                 raise self._failure(arguments, cause, error.status) from error
-
-    def into_file(self, file: IO[bytes], *arguments: str, given: Iterable[str] = ()) -> bool:
-        """Have a long output written to a file, so that git never waits for us. Tells whether that worked."""
-        command = self._command(arguments)
-        nothing = subprocess.DEVNULL
-        environment = os.environ | _ENVIRONMENT
-        done = subprocess.run(command, input=_as_lines(given), stdout=file, stderr=nothing, env=environment)
-        return done.returncode == 0
 
     def _run(self, arguments: Sequence[str], given: bytes, variables: dict[str, str]) -> bytes:
         """Questions come this way, and importing GitPython would take as long as their answer does."""
@@ -117,10 +115,10 @@ class Git:
             raise self._failure(arguments, done.stderr.decode(errors="replace"), done.returncode)
         return done.stdout
 
-    def _command(self, arguments: Sequence[str]) -> list[str]:
+    def _command(self, arguments: Sequence[str], more_settings: Sequence[str] = ()) -> list[str]:
         for name in _HOOK_VARIABLES:
             os.environ.pop(name, None)
-        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+        settings = [word for setting in (*_SETTINGS, *more_settings) for word in ("-c", setting)]
         return ["git", "-C", self.folder, *settings, *arguments]
 
     def _failure(self, arguments: Sequence[str], cause: str, status: object) -> GitError:

@@ -1,33 +1,48 @@
-"""Having git work out some commits' diffs on another core, while we weigh those that came before."""
+"""Having git work out commits' diffs on another core, while we weigh those that came before.
 
-import tempfile
-from collections.abc import Sequence
-from contextlib import ExitStack, suppress
-from threading import Thread
-from typing import IO
+One process does many batches: each new one would unpack the same old versions of the files again.
+"""
 
-from cursor_chat_history.linker.git.commands import Git
+from collections.abc import Collection, Generator, Sequence
+from contextlib import suppress
+
+from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.git.diffs import DIFF, Diff, diffs_in
+
+_BYTES_AHEAD = 2**20
+"""The most that Linux lets a pipe hold. Other systems choose for themselves."""
 
 
 class DiffsAhead:
+    """Take the diffs in the order of `hashes`, and then close it."""
+
     def __init__(self, git: Git, hashes: Sequence[str]) -> None:
-        self._output: IO[bytes] | None = None
-        self._thread = Thread(target=self._write, args=(git, hashes))
-        self._thread.start()
+        self._places = {commit: place for place, commit in enumerate(hashes)}
+        self._reached = -1
+        self._diffs = _whole_diffs(git, hashes)
 
-    def take(self) -> dict[str, Diff]:
-        """It gives none if git had any trouble, which `read_diffs` knows how to get past."""
-        self._thread.join()
-        if self._output is None:
-            return {}
-        with self._output as output:
-            output.seek(0)
-            return dict(diffs_in(output))
+    def take(self, hashes: Collection[str]) -> dict[str, Diff]:
+        """Give all up to the last of these. Any that git had trouble with are left for `read_diffs`."""
+        last = max((self._places.get(commit, -1) for commit in hashes), default=-1)
+        taken = {}
+        while self._reached < last and (found := next(self._diffs, None)):
+            commit, diff = found
+            self._reached = self._places.get(commit, self._reached)
+            taken[commit] = diff
+        return taken
 
-    def _write(self, git: Git, hashes: Sequence[str]) -> None:
-        with suppress(OSError), ExitStack() as unless_written:
-            file = unless_written.enter_context(tempfile.TemporaryFile())
-            if git.into_file(file, *DIFF, given=hashes):
-                self._output = file
-                unless_written.pop_all()
+    def close(self) -> None:
+        self._diffs.close()
+
+
+def _whole_diffs(git: Git, hashes: Sequence[str]) -> Generator[tuple[str, Diff], None, None]:
+    """Each is given only once it is known to be whole: by the next one, or by git's success."""
+    held = None
+    with suppress(GitError, OSError):
+        with git.stream(*DIFF, given=hashes, pipe_bytes=_BYTES_AHEAD) as output:
+            for found in diffs_in(output):
+                if held:
+                    yield held
+                held = found
+        if held:
+            yield held

@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
@@ -13,10 +14,8 @@ from cursor_chat_history.linker.attribution.commit_evidence import makers
 from cursor_chat_history.linker.attribution.score import CLOCK_SLACK_MS, FOLLOW_UP_MS, WINDOW_MS
 from cursor_chat_history.linker.copies import Copies
 from cursor_chat_history.linker.git.commands import Git
-from cursor_chat_history.linker.git.commit_log import existing_commits, shallow_commits
-from cursor_chat_history.linker.git.diffs import Diff, read_diffs
-from cursor_chat_history.linker.git.diffs_ahead import DiffsAhead
 from cursor_chat_history.linker.linking.distant_edits import DistantEdits
+from cursor_chat_history.linker.linking.held_diffs import HeldDiffs
 from cursor_chat_history.store import ChangedFile, Store
 from cursor_chat_history.store.commits import StoredCommit, commit_times, commits_by_key, former_hashes
 from cursor_chat_history.store.links import (
@@ -24,13 +23,13 @@ from cursor_chat_history.store.links import (
     RecentConversation,
     claims_on,
     edits_between,
+    has_recent_conversations,
     linked_commit_keys,
     paths_edited_between,
     recent_conversations,
     touches_between,
 )
 from cursor_chat_history.store.repositories import Repository
-from cursor_chat_history.store.text import Lines
 
 _Actions: TypeAlias = dict[ChangedFile, list[FileAction]]
 
@@ -44,22 +43,22 @@ class _FileHistory(NamedTuple):
 
 
 class CaseBuilder:
-    """Takes one repository's commits in order of time, keeping only the diffs that are still near."""
+    """Takes one repository's commits in order of time."""
 
     def __init__(self, store: Store, repository: Repository, copies: Copies) -> None:
         self._store = store
         self._repository = repository
         self._copies = copies
-        self._shallow = shallow_commits(repository.git_dir)
-        self._diffs: dict[str, Diff] = {}
+        self._diffs = HeldDiffs(repository, copies)
         self._around: dict[int, StoredCommit] = {}
-        self._ahead: DiffsAhead | None = None
+        self._edits: dict[int | None, FileAction] = {}
 
-    def cases(
-        self, commits: list[StoredCommit], *, with_nearby: bool, upcoming: Sequence[StoredCommit] = ()
-    ) -> list[Case]:
+    def expecting(self, batches: Sequence[list[StoredCommit]]) -> AbstractContextManager[None]:
+        """Have git work ahead on the diffs that these batches are likely to need."""
+        return self._diffs.expecting([commit for batch in batches for commit in self._likely_wanted(batch)])
+
+    def cases(self, commits: list[StoredCommit], *, with_nearby: bool) -> list[Case]:
         """Build the cases. A commit that git has thrown away is left out, so it keeps the links it has."""
-        self._read_ahead(upcoming)
         if not commits:
             return []
         cases = self._cases_without_files(commits, with_nearby)
@@ -75,14 +74,15 @@ class CaseBuilder:
             or case.commit.key in linked
             or distant.may_be_in(case.commit)
         }
-        gone = self._load_diffs(wanted)
+        self._diffs.take_expected([commit.hash for commit in commits])
+        gone = self._diffs.load(wanted)
         for commit in commits:
             for file in commit.files:
-                lines = self._lines(commit, file)
+                lines = self._diffs.lines(commit.hash, file)
                 if lines:
                     actions[commit.hash][file] += distant.found_in(commit, file, lines)
         histories = self._file_histories(commits, actions)
-        self._load_diffs(
+        self._diffs.load(
             {ancestor.hash for files in histories.values() for file in files for ancestor in file.ancestors}
         )
         built = [
@@ -90,12 +90,14 @@ class CaseBuilder:
             for case in cases
             if case.commit.hash not in gone
         ]
-        near = {commit.hash for commit in self._around.values()}
-        self._diffs = {commit: diff for commit, diff in self._diffs.items() if commit in near}
+        self._diffs.make_room(near={commit.hash for commit in self._around.values()})
         return built
 
     def recent_conversations(self, commit: StoredCommit) -> list[RecentConversation]:
         return recent_conversations(self._store, self._repository.key, commit, FOLLOW_UP_MS)
+
+    def has_recent_conversations(self, commit: StoredCommit) -> bool:
+        return has_recent_conversations(self._store, self._repository.key, commit, FOLLOW_UP_MS)
 
     @cached_property
     def _user(self) -> Identity:
@@ -116,7 +118,7 @@ class CaseBuilder:
                 former_hashes=former[commit.hash],
                 recent=self.recent_conversations(commit) if with_nearby else (),
                 is_by_user=is_by(commit.author, self._user),
-                parents_missing=commit.hash in self._shallow,
+                parents_missing=commit.hash in self._diffs.shallow,
             )
             for commit in commits
         ]
@@ -125,7 +127,10 @@ class CaseBuilder:
         key = self._repository.key
         since, until = _span(commits)
         paths = {name for commit in commits for file in commit.files for name in _names(file)}
-        actions = edits_between(self._store, key, paths, since - WINDOW_MS, until + WINDOW_MS)
+        edits = edits_between(self._store, key, paths, since - WINDOW_MS, until + WINDOW_MS)
+        # Most were in the last batch's window too, and have had their lines worked out.
+        self._edits = {edit.edit_key: self._edits.get(edit.edit_key, edit) for edit in edits}
+        actions = list(self._edits.values())
         actions += touches_between(self._store, key, paths, since - WINDOW_MS, until)
         by_path = defaultdict(list)
         for action in actions:
@@ -159,61 +164,29 @@ class CaseBuilder:
         by_hash = {commit.hash: commit for commit in self._around.values()}
         return {commit.hash: _histories_of(commit, actions[commit.hash], by_hash) for commit in commits}
 
-    def _read_ahead(self, upcoming: Sequence[StoredCommit]) -> None:
-        """Take what git has worked out for this batch, and start it on the next."""
-        finished = self._ahead
-        self._ahead = None
-        if upcoming:
-            since, until = _span(upcoming)
-            edited = paths_edited_between(self._store, self._repository.key, since - WINDOW_MS, until)
-            likely = {commit.hash for commit in upcoming if any(file.path in edited for file in commit.files)}
-            if likely:
-                self._ahead = DiffsAhead(Git.of(self._repository), sorted(likely - self._shallow))
-        if finished:
-            self._keep(finished.take())
-
-    def _load_diffs(self, wanted: set[str]) -> set[str]:
-        """Returns those that the repository no longer has."""
-        git = Git.of(self._repository)
-        unread = wanted - self._diffs.keys()
-        if not unread:
-            return set()
-        gone = unread - existing_commits(git, unread) if os.path.isdir(self._repository.git_dir) else unread
-        self._keep(read_diffs(git, sorted(unread - self._shallow - gone)))
-        return gone
-
-    def _keep(self, diffs: dict[str, Diff]) -> None:
-        for commit, diff in diffs.items():
-            self._diffs[commit] = {path: self._hand_written(path, lines) for path, lines in diff.items()}
-
-    def _hand_written(self, path: str, lines: Lines) -> Lines:
-        if not self._copies.may_hold_timeline(path):
-            return lines
-        without_timeline = self._copies.without_timeline
-        return Lines(without_timeline(lines.added.text), without_timeline(lines.removed.text))
+    def _likely_wanted(self, commits: list[StoredCommit]) -> list[str]:
+        if not commits:
+            return []
+        since, until = _span(commits)
+        edited = paths_edited_between(self._store, self._repository.key, since - WINDOW_MS, until)
+        return [commit.hash for commit in commits if any(file.path in edited for file in commit.files)]
 
     def _file_cases(self, commit: StoredCommit, histories: list[_FileHistory]) -> Iterator[FileCase]:
         for file, actions, ancestors in histories:
-            lines = self._lines(commit, file)
+            lines = self._diffs.lines(commit.hash, file)
             if self._copies.may_hold_timeline(file.path):  # only notes that somebody wrote there are evidence
                 actions = [action for action in actions if action.has_text]
                 if not (lines and (lines.added.all or lines.removed.all)):
                     continue
             if lines:
-                actions = [action.seen_against(lines.added.text, lines.removed.text) for action in actions]
+                actions = [action.seen_against(*lines.texts) for action in actions]
             earlier = [
-                EarlierChange(ancestor.authored_at, self._lines(ancestor, theirs))
+                EarlierChange(ancestor.authored_at, self._diffs.lines(ancestor.hash, theirs))
                 for ancestor in ancestors
                 for theirs in ancestor.files
                 if theirs.path in _names(file)
             ]
             yield FileCase(file.path, file.status == "D", lines, actions, earlier)
-
-    def _lines(self, commit: StoredCommit, file: ChangedFile) -> Lines | None:
-        lines = self._diffs.get(commit.hash, {}).get(file.path)
-        if lines is None and file.status == "R":
-            return Lines("", "")  # it was only renamed
-        return lines
 
 
 def _span(commits: Sequence[StoredCommit]) -> tuple[int, int]:

@@ -37,9 +37,11 @@ class DistantEdits:
 
     def may_be_in(self, commit: StoredCommit) -> bool:
         """Tell whether the commit's diff is worth a look."""
-        return any(self._old_lines(commit, file) or self._renamed(commit, file) for file in commit.files)
+        return any(self._may_be_in_file(commit, file) for file in commit.files)
 
     def found_in(self, commit: StoredCommit, file: ChangedFile, diff: Lines) -> list[FileAction]:
+        if not self._may_be_in_file(commit, file):
+            return []
         added = diff.added.distinctive
         renamed = [edit for edit in self._renamed(commit, file) if _is_mostly_in(edit, added)]
         same_file = {(edit.conversation_key, edit.path) for edit in renamed}
@@ -47,6 +49,9 @@ class DistantEdits:
             edit for edit in self._renamed(commit, file) if (edit.conversation_key, edit.path) in same_file
         ]
         return [replace(edit, path=file.path) for edit in edits] + self._squashed(commit, file, added)
+
+    def _may_be_in_file(self, commit: StoredCommit, file: ChangedFile) -> bool:
+        return bool(self._old_lines(commit, file) or self._renamed(commit, file))
 
     def _renamed(self, commit: StoredCommit, file: ChangedFile) -> list[FileAction]:
         """A new file may have been written under a name that was never committed."""

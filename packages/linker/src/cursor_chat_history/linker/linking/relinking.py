@@ -1,7 +1,7 @@
 """Working through a repository's queue of commits, and recording what is decided."""
 
 from collections.abc import Iterator
-from itertools import chain, pairwise
+from contextlib import AbstractContextManager
 from typing import TypeAlias
 
 from cursor_chat_history.linker.attribution.case import Case
@@ -19,6 +19,7 @@ from cursor_chat_history.store.links import Decided, replace_links
 from cursor_chat_history.store.repositories import Repository
 
 _BATCH = 100
+_BATCHES_AHEAD = 20
 
 _Verdicts: TypeAlias = dict[CommitName, Decided]
 
@@ -31,13 +32,12 @@ def link_queued(store: Store, repository: Repository, copies: Copies) -> Iterato
     total = len(queue)
     done = 0
     while queue:
-        batches = chain(_with_commits(store, queue), [([], [])])
-        for (batch, commits), (_, upcoming) in pairwise(batches):
+        for batch, commits in _with_commits(store, queue, judge):
             if batch[0].kind == TO_LINK_AGAIN:
-                decided = judge.decide_again(commits, upcoming)
+                decided = judge.decide_again(commits)
                 unsettled: list[int] = []
             else:
-                decided, unsettled = judge.decide(commits, upcoming)
+                decided, unsettled = judge.decide(commits)
             again = [Change(TO_LINK_AGAIN, key, repository.key) for key in unsettled]
             replace_links(store, repository.key, decided, Advance(consumer, batch[-1].position, again))
             done += len(batch) - len(unsettled)
@@ -52,10 +52,20 @@ def link_at_once(store: Store, repository: Repository, copies: Copies) -> None:
         pass
 
 
-def _with_commits(store: Store, queue: list[Change]) -> Iterator[tuple[list[Change], list[StoredCommit]]]:
-    for batch in _batches(queue):
-        commits = commits_by_key(store, {change.key for change in batch})
-        yield batch, sorted(commits, key=lambda commit: commit.committed_at)
+def _with_commits(
+    store: Store, queue: list[Change], judge: "_Judge"
+) -> Iterator[tuple[list[Change], list[StoredCommit]]]:
+    batches = list(_batches(queue))
+    for start in range(0, len(batches), _BATCHES_AHEAD):
+        stretch = batches[start : start + _BATCHES_AHEAD]
+        commits = [_commits_of(store, batch) for batch in stretch]
+        with judge.expecting(commits if len(batches) > 1 else []):
+            yield from zip(stretch, commits, strict=True)
+
+
+def _commits_of(store: Store, batch: list[Change]) -> list[StoredCommit]:
+    commits = commits_by_key(store, {change.key for change in batch})
+    return sorted(commits, key=lambda commit: commit.committed_at)
 
 
 class _Judge:
@@ -65,11 +75,12 @@ class _Judge:
         self._builder = builder
         self._leads: dict[int, Leads | None] = {}
 
-    def decide(
-        self, commits: list[StoredCommit], upcoming: list[StoredCommit]
-    ) -> tuple[_Verdicts, list[int]]:
+    def expecting(self, batches: list[list[StoredCommit]]) -> AbstractContextManager[None]:
+        return self._builder.expecting(list(map(self._to_weigh, batches)))
+
+    def decide(self, commits: list[StoredCommit]) -> tuple[_Verdicts, list[int]]:
         """Also gives the keys of the commits that must come round again."""
-        cases = self._builder.cases(commits, with_nearby=False, upcoming=self._to_weigh(upcoming))
+        cases = self._builder.cases(commits, with_nearby=False)
         decisions = list(map(decide, cases))
         unsettled = _leaning_on_others(self._builder, cases, decisions)
         for commit in commits:
@@ -77,10 +88,8 @@ class _Judge:
         self._leads |= unsettled
         return _verdicts(cases, decisions), list(unsettled)
 
-    def decide_again(self, commits: list[StoredCommit], upcoming: list[StoredCommit]) -> _Verdicts:
-        cases = self._builder.cases(
-            self._to_weigh(commits), with_nearby=True, upcoming=self._to_weigh(upcoming)
-        )
+    def decide_again(self, commits: list[StoredCommit]) -> _Verdicts:
+        cases = self._builder.cases(self._to_weigh(commits), with_nearby=True)
         verdicts = _verdicts(cases, list(map(decide, cases)))
         for commit in commits:
             leads = self._leads.pop(commit.key, None)
@@ -127,7 +136,7 @@ def _leaning_on_others(
         may_be_squash = any(time < commit.authored_at - WINDOW_MS for time in times)
         if may_be_squash:
             unsettled[commit.key] = None
-        elif decision.leads and builder.recent_conversations(commit):
+        elif decision.leads and builder.has_recent_conversations(commit):
             unsettled[commit.key] = decision.leads
         for lines in (lines for link in decision.links for lines in link.written):
             first_edited[lines.path] = min(lines.edited_at, first_edited.get(lines.path, lines.edited_at))

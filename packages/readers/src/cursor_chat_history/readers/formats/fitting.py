@@ -27,6 +27,8 @@ Uri: TypeAlias = object
 Content: TypeAlias = object
 """A string or a list of parts, for `text_of`."""
 
+_UNHEEDED = Report()
+
 
 def fit(value: object, shape: type[Value]) -> Value:
     """Convert a decoded value. Any part that does not fit becomes None, or its type's empty value."""
@@ -44,7 +46,7 @@ def fit_each(values: object, shape: type[Shape]) -> list[Shape]:
 def fit_or_skip(data: Json, shape: type[Shape], report: Report) -> Shape | None:
     """Decode a record. One that is not a JSON object is counted in the report, and gives None."""
     # Decoding straight into the struct never builds the fields that we do not use.
-    record: Shape | None = parse_or_skip(data, _decoder(shape), Report())
+    record: Shape | None = parse_or_skip(data, _decoder(shape), _UNHEEDED)
     if record is not None:
         return record
     fields = parse_or_skip(data, ANY_OBJECT, report)
@@ -57,7 +59,7 @@ def fit_json(data: Json | None, shape: type[Shape]) -> Shape:
     """Decode a record that we can do without. A missing or broken one gives an empty struct."""
     if not data:
         return shape()
-    return fit_or_skip(data, shape, Report()) or shape()
+    return fit_or_skip(data, shape, _UNHEEDED) or shape()
 
 
 def _part_by_part(value: object, shape: Any) -> object:

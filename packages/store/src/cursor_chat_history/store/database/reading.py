@@ -22,7 +22,7 @@ _DECODERS: dict[object, Callable[[Any], object]] = {
     datetime: from_ms,
     list: json.loads,
     dict: json.loads,
-    tuple: lambda text: tuple(json.loads(text)),
+    tuple: lambda text: () if text == "[]" else tuple(json.loads(text)),
 }
 
 

@@ -33,6 +33,9 @@ from cursor_chat_history.store.text.words import storable
 Values: TypeAlias = Mapping[str, object]
 OnConflict: TypeAlias = Literal["ABORT", "IGNORE", "REPLACE"]
 
+_NULL = float("nan")
+"""SQLite takes it for NULL."""
+
 _lent: ContextVar[sqlite3.Connection] = ContextVar("lent")
 
 
@@ -129,8 +132,12 @@ class _Compiled:
         own = [(place, columns[name]) for place, name in enumerate(names) if name in columns]
         self._json_places = [place for place, column in own if is_json(column)]
         self._text_places = [place for place, column in own if not isinstance(column.type, Integer | Boolean)]
+        self._flag_places = [
+            place for place, column in own if isinstance(column.type, Boolean) and not column.nullable
+        ]
 
     def parameters(self, row: Values) -> list[object]:
+        """Give no None and no bool: `sqlite3` takes longer to adapt those than to insert the row."""
         if self._defaults:
             row = {**self._defaults, **row}
         values = list(map(row.__getitem__, self._names))
@@ -138,8 +145,12 @@ class _Compiled:
             values[place] = "[]" if values[place] == () else as_json(values[place])
         for place in self._text_places:
             value = values[place]
-            if isinstance(value, str):
+            if value is None:
+                values[place] = _NULL
+            elif isinstance(value, str) and ("\0" in value or not value.isascii()):
                 values[place] = storable(value)
+        for place in self._flag_places:
+            values[place] = 1 if values[place] else 0
         return values
 
 

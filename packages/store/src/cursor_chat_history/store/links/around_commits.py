@@ -11,6 +11,12 @@ from cursor_chat_history.store.links.file_actions import IS_OWN
 from cursor_chat_history.store.times.instants import DAY_MS
 
 _IS_KNOWN = "EXISTS (SELECT 1 FROM commits WHERE commit_hash BETWEEN hash AND hash || 'g')"
+_SAID_IN_REPOSITORY = f"""FROM conversations
+    CROSS JOIN messages ON {messages_of("id", "conversations.key")}
+    WHERE updated_at >= :since AND +created_at <= :until AND time BETWEEN :since AND :until
+    AND id & {LAST_NUMBER} > inherited_count
+    AND (+conversations.repository_key = :repository OR EXISTS (
+        SELECT 1 FROM links WHERE conversation_key = conversations.key AND repository_key = :repository))"""
 
 
 class Claim(NamedTuple):
@@ -106,6 +112,18 @@ def has_unknown_commits(store: Database, conversation_key: int) -> bool:
         return reading.exists(query, key=conversation_key)
 
 
+def has_recent_conversations(
+    store: Database, repository_key: int, commit: StoredCommit, within_ms: int
+) -> bool:
+    with read(store) as reading:
+        return reading.exists(
+            f"SELECT 1 {_SAID_IN_REPOSITORY} LIMIT 1",
+            since=commit.authored_at - within_ms,
+            until=commit.authored_at,
+            repository=repository_key,
+        )
+
+
 def recent_conversations(
     store: Database, repository_key: int, commit: StoredCommit, within_ms: int
 ) -> list[RecentConversation]:
@@ -122,13 +140,7 @@ def recent_conversations(
                 WHERE conversation_key = conversations.key AND commit_key != :commit
                 AND author = :author AND authored_at BETWEEN :since AND :until
             ) AS has_authors_commit
-            FROM conversations
-            CROSS JOIN messages ON {messages_of("id", "conversations.key")}
-            WHERE updated_at >= :since AND +created_at <= :until AND time BETWEEN :since AND :until
-            AND id & {LAST_NUMBER} > inherited_count
-            AND (+conversations.repository_key = :repository OR EXISTS (
-                SELECT 1 FROM links
-                WHERE conversation_key = conversations.key AND repository_key = :repository))
+            {_SAID_IN_REPOSITORY}
             GROUP BY conversations.key""",
             since=since,
             until=commit.authored_at,

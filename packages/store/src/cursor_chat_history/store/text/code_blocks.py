@@ -30,7 +30,9 @@ class CodeBlock(NamedTuple):
 
 
 def find_blocks(text: str) -> list[CodeBlock]:
-    marks = [text.find(fence) for fence in ("```", "~~~") if fence[0] in text and fence in text]
+    if "`" not in text and "~" not in text:
+        return []
+    marks = [text.find(fence) for fence in ("```", "~~~") if fence in text]
     if not marks:
         return []
 

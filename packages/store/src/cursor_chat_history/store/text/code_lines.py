@@ -3,20 +3,20 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Collection
 from functools import cached_property, lru_cache
 
 from cursor_chat_history.store.text.layout import without_layout
 from cursor_chat_history.store.text.substrings import Haystack
 
-_NOT_A_NAME = re.compile(
-    r"""\b(?:if|else|elif|for|while|return|break|continue|pass|try|catch|except|finally|end|default|import
-    |true|false|nil|null|none|undefined|err|error|self|this|div|span)\b|[\W_]+""",
-    re.VERBOSE | re.IGNORECASE,
+_COMMON_WORDS = frozenset(
+    """if else elif for while return break continue pass try catch except finally end default import
+    true false nil null none undefined err error self this div span""".split()  # noqa: SIM905
 )
+_WORD = re.compile(r"\w+")
 _JSON_LINE = re.compile(
     r"""^ *("(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u(?![dD][89a-fA-F])[0-9a-fA-F]{4})*+"),?\r?$""", re.MULTILINE
 )
-_LONG_WORD = re.compile(r"[^\W_]{10}")
 _DISTINCTIVE_LETTERS = 4
 PART_LENGTH = 12
 
@@ -24,7 +24,14 @@ PART_LENGTH = 12
 @lru_cache(maxsize=2**14)  # a line comes in its edit, in its commit, and again when it is removed
 def is_distinctive(line: str) -> bool:
     """Tell whether a line is more than what anybody writes, such as `}` or `return nil`."""
-    return bool(_LONG_WORD.search(line)) or len(_NOT_A_NAME.sub("", line)) >= _DISTINCTIVE_LETTERS
+    letters = 0
+    for found in _WORD.finditer(line):
+        word = found[0]
+        if word.lower() not in _COMMON_WORDS:
+            letters += len(word) - word.count("_")
+            if letters >= _DISTINCTIVE_LETTERS:
+                return True
+    return False
 
 
 def as_source(path: str, text: str) -> str:
@@ -63,22 +70,40 @@ class Side:
         """Whether a formatter could have made `line` by breaking or joining these."""
         return len(line) >= PART_LENGTH and self.holds(line)
 
+    def rewrapped_among(self, lines: Collection[str]) -> list[str]:
+        """Pick the lines for which `holds_rewrapped` is true."""
+        return self._haystack.held_among([line for line in lines if len(line) >= PART_LENGTH])
+
 
 class Lines:
     """A change to one file. A line that was only moved or indented is on neither side."""
 
     def __init__(self, added: str, removed: str) -> None:
+        self.texts = (added, removed)
+
+    @cached_property
+    def added(self) -> Side:
+        return self._sides[0]
+
+    @cached_property
+    def removed(self) -> Side:
+        return self._sides[1]
+
+    @cached_property
+    def _sides(self) -> tuple[Side, Side]:
+        """Most of a commit's files are never compared with anything, so this waits."""
+        added, removed = self.texts
         new = without_layout(added)
         old = without_layout(removed)
         moved = set(new).intersection(old)
         if not moved - {""}:
-            self.added = Side(added, new, moved)
-            self.removed = Side(removed, old, moved)
-            return
+            return Side(added, new, moved), Side(removed, old, moved)
         now = Counter(new)
         before = Counter(old)
-        self.added = Side(added, new, {line for line in moved if now[line] <= before[line]})
-        self.removed = Side(removed, old, {line for line in moved if before[line] <= now[line]})
+        return (
+            Side(added, new, {line for line in moved if now[line] <= before[line]}),
+            Side(removed, old, {line for line in moved if before[line] <= now[line]}),
+        )
 
     @classmethod
     def in_file(cls, path: str, added: str, removed: str) -> "Lines":

@@ -15,20 +15,30 @@ def stored_lines(path: str, lines: Sequence[str], surroundings: Sequence[str] = 
     """Redact lines of a file. `surroundings` is the text around them, which may be what shows them secret."""
     if not lines:
         return StoredLines()
-    written = storable("\n".join(lines)).split("\n")
+    text = storable("\n".join(lines))
     if is_secret_file(path):
-        kept = [MARK if line.strip() else line for line in written]
-    else:
-        changes = _changes_in(surroundings) if len(surroundings) > len(lines) else {}
-        kept = [changes.get(line, alone) for line, alone in zip(written, redact_lines(written), strict=True)]
-    if kept == written:
-        return StoredLines("\n".join(kept))
+        written = text.split("\n")
+        return _with_checksums(written, [MARK if line.strip() else line for line in written])
+
+    redacted = redact_lines(text)
+    changes = _changes_in(surroundings) if len(surroundings) > len(lines) else {}
+    if redacted == text and not changes:
+        return StoredLines(text)
+    written = text.split("\n")
+    pairs = zip(written, redacted.split("\n"), strict=True)
+    return _with_checksums(written, [changes.get(line, alone) for line, alone in pairs])
+
+
+def _with_checksums(written: list[str], kept: list[str]) -> StoredLines:
     hidden = [line for line, shown in zip(written, kept, strict=True) if line != shown]
     checksums = (checksum_of(line) for line in hidden if is_distinctive(line) and not has_mark(line))
     return StoredLines("\n".join(kept), tuple(dict.fromkeys(checksums)))
 
 
 def _changes_in(surroundings: Sequence[str]) -> dict[str, str]:
-    written = storable("\n".join(surroundings)).split("\n")
-    pairs = zip(written, redact_lines(written), strict=True)
+    text = storable("\n".join(surroundings))
+    redacted = redact_lines(text)
+    if redacted == text:
+        return {}
+    pairs = zip(text.split("\n"), redacted.split("\n"), strict=True)
     return {line: shown for line, shown in pairs if line != shown and line.strip()}

@@ -27,22 +27,27 @@ def redact_output(output: str) -> str:
     return _replaced(output, _findings(output, "hides nothing", files.quoted_spans(output)))
 
 
-def redact_lines(lines: Iterable[str]) -> list[str]:
-    """Redact a part of a file as one text, and return as many lines as it had."""
-    text = storable("\n".join(lines))
-    return _replaced(text, _findings(text, "hides its side"), each_line=True).split("\n")
+def redact_lines(text: str) -> str:
+    """Redact a part of a file, and keep as many lines as it had."""
+    text = storable(text)
+    return _replaced(text, _findings(text, "hides its side"), each_line=True)
 
 
 def _findings(text: str, lone_tag: LoneTag, more: Iterable[Span] = ()) -> list[tuple[int, int, str]]:
     # By way of ASCII, since `str.lower` can change a text's length, and so every later position.
     lowered = text.encode("ascii", "replace").lower().decode()
     secrets = [*token_spans(text), *place_spans(text, lowered), *named_value_spans(text, lowered), *more]
+    passages = list(private_spans(lowered, lone_tag)) if ">" in text else []
+    if not (secrets or passages):
+        return []
     findings = [(start, end, MARK) for start, end in secrets]
-    findings += [(start, end, PRIVATE_MARK) for start, end in private_spans(lowered, lone_tag)]
+    findings += [(start, end, PRIVATE_MARK) for start, end in passages]
     return sorted(findings)
 
 
 def _replaced(text: str, findings: list[tuple[int, int, str]], *, each_line: bool = False) -> str:
+    if not findings:
+        return text
     parts = []
     position = 0
     for start, end, mark in findings:

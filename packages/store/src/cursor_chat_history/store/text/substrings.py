@@ -24,6 +24,10 @@ class Haystack:
             return piece in self._text
         return any(self._holds_at_offset(piece, offset) for offset in range(_STEP))
 
+    def held_among(self, pieces: list[str]) -> list[str]:
+        holder = self if len(self._text) > _SHORT_TEXT else self._text
+        return [piece for piece in pieces if piece in holder]
+
     def _holds_at_offset(self, piece: str, offset: int) -> bool:
         """Try the places where the piece would have one of the text's steps begin at this offset."""
         candidates = []

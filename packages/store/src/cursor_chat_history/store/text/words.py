@@ -1,7 +1,9 @@
 """Words as search sees them, and short forms of long text."""
 
 import re
+import string
 import unicodedata
+from functools import lru_cache
 
 STOP_WORDS = frozenset(
     """a about after all also am an and any are as at be because been before being but by can could did do
@@ -15,7 +17,11 @@ _UNSPACED = re.compile(
     "([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff])"
 )
 _HUMP = re.compile(r"[A-Z](?:(?<=[a-z0-9].)|(?<=[A-Z].)(?=[a-z]{2}))")
-_NAME_END = re.compile(r"[A-Za-z0-9]*+")
+_SHAPE_OF = bytes.maketrans(
+    (string.ascii_uppercase + string.ascii_lowercase + string.digits).encode(),
+    b"A" * 26 + b"a" * 26 + b"0" * 10,
+)
+_HUMP_TO_NAME_END = re.compile(rb"A(?:(?<=[a0].)|(?<=A.)(?=aa))[Aa0]*+")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _UNPRINTABLE = re.compile(
     "\x1b\\[[0-9;?]{0,40}[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
@@ -34,17 +40,23 @@ def extra_terms(text: str) -> str | None:
     """What the index must hold besides `text` itself for parts of its words to be found."""
     if not text.isascii() and _UNSPACED.search(text):
         return split_names(text)
+    # A pattern runs through a text many times faster when it waits for one character than for one of many.
+    shapes = text.encode("ascii", "replace").translate(_SHAPE_OF)
     names: dict[str, None] = {}
     position = 0
-    while hump := _HUMP.search(text, position):
+    while hump := _HUMP_TO_NAME_END.search(shapes, position):
         start = hump.start()
         while start > position and text[start - 1].isalnum():
             start -= 1
-        rest = _NAME_END.match(text, hump.end())
-        position = rest.end() if rest else hump.end()
+        position = hump.end()
         if position - start <= _LONGEST_NAME:  # anything longer is encoded data
             names[text[start:position]] = None
-    return _HUMP.sub(r" \g<0>", " ".join(names)) or None
+    return " ".join(map(_at_humps, names)) or None
+
+
+@lru_cache(maxsize=4096)
+def _at_humps(name: str) -> str:
+    return _HUMP.sub(r" \g<0>", name)
 
 
 def folded(text: str) -> str:

@@ -155,7 +155,7 @@ class SourceReading:
         if not origin.entries:
             return
 
-        settle_paths(self._store, [prepared.transcript for prepared in batch], self._checkouts)
+        settle_paths(self._store, batch, self._checkouts)
         echoes = Echoes(self._store, self._copies)
         for prepared in batch if echoes.forgotten else ():
             prepared.filter_outputs(echoes.without_forgotten)

@@ -19,6 +19,7 @@ from cursor_chat_history.linker.sync.reading.preparing import Found, Task
 
 # Two keep the writer busy, and each more costs memory.
 _MOST_WORKERS = 2
+_PIPE_BYTES = 2**20
 _LARGEST_ANSWER = 2**32
 _FOUND = msgspec.msgpack.Decoder(Found)
 
@@ -34,7 +35,9 @@ class _Worker:
     def __init__(self) -> None:
         command = [sys.executable, "-P", "-m", worker.__name__]
         pipe = subprocess.PIPE
-        self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
+        self._process = subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, pipesize=_PIPE_BYTES
+        )
         self._tasks = cast(IO[bytes], self._process.stdin)
         self._answers = cast(IO[bytes], self._process.stdout)
 

@@ -21,10 +21,6 @@ class ModelCalls:
             if body.id:
                 self._first_messages[body.id] = first
         usage = fit_json(body.usage, wire.Usage)
-        tokens = Tokens(
-            input=usage.input_tokens + usage.cache_creation_input_tokens,
-            output=usage.output_tokens,
-            cached=usage.cache_read_input_tokens,
-        )
-        if tokens != Tokens():
-            first.tokens = tokens
+        uncached = usage.input_tokens + usage.cache_creation_input_tokens
+        if uncached or usage.output_tokens or usage.cache_read_input_tokens:
+            first.tokens = Tokens(uncached, usage.output_tokens, usage.cache_read_input_tokens)

@@ -89,8 +89,10 @@ class NewRows:
             "output": content.output,
         }
         self._rows[Message].append(row)
-        self._rows[CodeBlock] += _code_block_rows(slot.id, derived)
-        self.add_actions(slot, content, {})
+        if derived.code_blocks:
+            self._rows[CodeBlock] += _code_block_rows(slot.id, derived)
+        if content.touches or content.edits or content.claims:
+            self.add_actions(slot, content, {})
 
     def add_actions(self, slot: Slot, content: Content, observations: Mapping[int, int]) -> None:
         """Add what a message did. `observations` has, for each file, the one that already tells of it."""

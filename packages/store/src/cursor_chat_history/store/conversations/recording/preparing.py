@@ -1,12 +1,12 @@
 """Making a transcript ready to store. This is the slow part of recording, so it holds no write lock."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from hashlib import sha1
 from typing import Self, TypeAlias
 
 from cursor_chat_history.store.conversations.recording import contents
-from cursor_chat_history.store.conversations.recording.contents import Content, Derived
+from cursor_chat_history.store.conversations.recording.contents import Content, Derived, StoredEdit
 from cursor_chat_history.store.conversations.recording.extents import extent_of
 from cursor_chat_history.store.conversations.recording.matching import Outline, part_played
 from cursor_chat_history.store.database.file import Database
@@ -64,18 +64,23 @@ class PreparedTranscript:
         return prepared
 
     def redact_everything(self) -> None:
-        """Redact every message now, and let go of the originals, but for the lines that edits added."""
+        """Redact every message now, and let go of the originals."""
         for index, message in enumerate(self.transcript.messages):
             self.derived(index)
             message.text = message.output = ""
             for edit in message.edits:
-                edit.removed = edit.before = edit.after = ()
+                edit.added = edit.removed = edit.before = edit.after = ()
 
     def filter_outputs(self, output_filter: OutputFilter) -> None:
         for index, message in enumerate(self.transcript.messages):
             content = self._redacted(index) if message.output else self.redacted.get(index)
             if content and content.output:
                 content.output = output_filter(content.text, content.output)
+
+    def edits(self) -> Iterator[StoredEdit]:
+        for index, message in enumerate(self.transcript.messages):
+            if message.edits:
+                yield from self._redacted(index).edits
 
     def text(self, index: int) -> str:
         return self._redacted(index).text

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from cursor_chat_history.store.text.secrets import Span
 
@@ -33,16 +34,17 @@ _WRITES = [
     rf"""\b(?:sed|perl)[ ]-\w*i\S*[ ](?P<text>[^\n]{{1,400}}?)[ ]["']?(?:[^\s"';|&]{{0,200}}/)?{_WORD}""",
 ]
 _WRITING = [re.compile(pattern, re.VERBOSE | re.MULTILINE) for pattern in _WRITES]
-_QUOTING = [
-    # What `grep -r` and `git diff` print of one.
-    re.compile(rf"^(?:[^\s:]{{0,200}}/)?{_NAME}:(?P<text>[^\n]++)", re.VERBOSE | re.MULTILINE),
-    re.compile(
+# What `grep -r` and `git diff` print of one, each by what the output must then hold.
+_QUOTING = {
+    ":": re.compile(rf"^(?:[^\s:]{{0,200}}/)?{_NAME}:(?P<text>[^\n]++)", re.VERBOSE | re.MULTILINE),
+    "+++ ": re.compile(
         rf"^\+\+\+[ ](?:\S{{0,200}}/)?{_NAME}\r?\n(?P<text>(?:[-+@ \\][^\n]*+\n?)++)",
         re.VERBOSE | re.MULTILINE,
     ),
-]
+}
 
 
+@lru_cache(maxsize=1024)  # an agent works on the same files over and over
 def is_secret_file(path: str) -> bool:
     return bool(_PATH.search(path))
 
@@ -64,6 +66,7 @@ def written_spans(command: str) -> Iterator[Span]:
 
 def quoted_spans(output: str) -> Iterator[Span]:
     """The lines of one in the output of a search or a diff."""
-    for pattern in _QUOTING:
-        for found in pattern.finditer(output):
-            yield found.span("text")
+    for sign, pattern in _QUOTING.items():
+        if sign in output:
+            for found in pattern.finditer(output):
+                yield found.span("text")

@@ -67,6 +67,8 @@ class _Binding:
 
 def named_value_spans(text: str, lowered: str) -> Iterator[Span]:
     for stem in STEMS:
+        if stem not in lowered:  # most are absent, and this says so sooner than `find`
+            continue
         position = lowered.find(stem)
         while position >= 0:
             found = _BINDING.match(text, position)

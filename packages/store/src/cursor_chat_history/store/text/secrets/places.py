@@ -34,12 +34,12 @@ _PATTERNS = {word: re.compile(pattern, re.ASCII) for word, pattern in _PLACES.it
 
 # A single character is found many times faster than a word is, so each pattern waits for one that it needs.
 _WORDS_BY_SIGN = {
-    "@": ("://", "https://"),
-    "=": ("cookie: ", "sig=", "signature="),
-    "-": ("curl ", "mysql", "sshpass", " login ", "mongo", "redis-cli"),
-    "|": ("echo ",),
-    '"': ("identified ", "convertto-securestring", "jwt.", "auth"),
-    "'": ("identified ", "convertto-securestring", "jwt.", "auth"),
+    "@": {"://", "https://"},
+    "=": {"cookie: ", "sig=", "signature="},
+    "-": {"curl ", "mysql", "sshpass", " login ", "mongo", "redis-cli"},
+    "|": {"echo "},
+    '"': {"identified ", "convertto-securestring", "jwt.", "auth"},
+    "'": {"identified ", "convertto-securestring", "jwt.", "auth"},
 }
 _NEED_NO_SIGN = _PLACES.keys() - {word for words in _WORDS_BY_SIGN.values() for word in words}
 
@@ -54,7 +54,10 @@ _CARD = re.compile(r"(?<![\w.-])[3-6]\d{3}(?:[ -]?\d){11,12}(?![\w-])")
 
 
 def place_spans(text: str, lowered: str) -> Iterator[Span]:
-    possible = _NEED_NO_SIGN.union(*[words for sign, words in _WORDS_BY_SIGN.items() if sign in text])
+    possible = _NEED_NO_SIGN
+    for sign, words in _WORDS_BY_SIGN.items():
+        if sign in text:
+            possible = possible | words
     for word in possible:
         if word in lowered:
             for found in _PATTERNS[word].finditer(lowered):

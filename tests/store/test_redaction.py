@@ -41,6 +41,11 @@ def test_a_token_is_replaced_and_the_words_around_it_stay(token):
     assert redact(f"use {token}, please") == f"use {MARK}, please"
 
 
+def test_a_webhook_secret_that_slashes_cut_into_short_runs_is_replaced():
+    secret = "whsec_" + "/".join([BODY[:8], BODY[8:20], BODY[20:30]])
+    assert redact(f"use {secret}, please") == f"use {MARK}, please"
+
+
 @pytest.mark.parametrize(("form", "secret"), secret_table.SECRETS)
 def test_a_secret_is_known_by_its_surroundings(form, secret):
     assert redact(form % secret) == form % MARK

@@ -37,6 +37,7 @@ class Checkouts:
         self._around: dict[str, Checkout | None] = {}
         self._real: dict[str, str] = {}
         self._found: list[Checkout] = []
+        self._in_main: dict[str, str | None] = {}
 
     def locate(self, location: str) -> Located | None:
         """Find the nearest repository. Neither the file nor its folder need still exist."""
@@ -54,10 +55,11 @@ class Checkouts:
 
     def in_main_checkout(self, location: str) -> str | None:
         """Name the same place with no links in its path, and in its repository's main folder."""
-        located = self.locate(location)
-        if located is None:
-            return self._real_path(location)
-        return f"{located.checkout.main_top}/{located.path}".rstrip("/")
+        if location not in self._in_main:
+            located = self.locate(location)
+            place = located and f"{located.checkout.main_top}/{located.path}".rstrip("/")
+            self._in_main[location] = place or self._real_path(location)
+        return self._in_main[location]
 
     def found(self) -> list[Checkout]:
         """Every checkout that has been met so far."""

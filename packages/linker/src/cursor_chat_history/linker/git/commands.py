@@ -35,8 +35,8 @@ _SETTINGS = (
     f"core.bigFileThreshold={MAX_DIFFED_FILE}",
     "core.deltaBaseCacheLimit=16m",  # by default git would hold as much memory as we do
 )
-# A long run would otherwise end with most of the repository's packs in its memory.
-_LESS_MAPPED = ("core.packedGitWindowSize=2m", "core.packedGitLimit=24m")
+# A long run would otherwise end with much of the repository in its memory.
+_LESS_MEMORY = ("core.packedGitWindowSize=2m", "core.packedGitLimit=16m")
 
 
 class GitError(HistoryError):
@@ -90,7 +90,7 @@ class Git:
             file.seek(0)
             try:
                 process = git.Git().execute(
-                    self._command(arguments, _LESS_MAPPED),
+                    self._command(arguments, _LESS_MEMORY),
                     as_process=True,
                     istream=cast(BinaryIO, file),
                     env=_ENVIRONMENT,

@@ -86,7 +86,7 @@ class Database(ABC):
             with self._opening:
                 file = self._follow_file()
                 self._expect(getattr(self._this_thread, "file", None) or file)
-                connection = self._idle.pop() if self._idle else connect(self.path)
+                connection = self._idle.pop() if self._idle else self._connect()
             try:
                 # Opening with `mode=ro` would do, but could not fold the log into the file on closing.
                 connection.execute(f"PRAGMA query_only = {not writes}")
@@ -100,6 +100,12 @@ class Database(ABC):
             self._take_back(connection, file)
             if writes:
                 self._expect(file)
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = connect(self.path)
+        # Otherwise each statement that might have to be undone copies its pages to a temporary file.
+        connection.execute("PRAGMA temp_store = MEMORY")
+        return connection
 
     def _take_back(self, connection: sqlite3.Connection, file: _FileId) -> None:
         with self._opening:

@@ -1,10 +1,11 @@
 """Writing: statements built from the SQLModel tables, in a transaction that holds the one write lock."""
 
 import sqlite3
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
+from operator import itemgetter
 from typing import Any, Literal, TypeAlias
 
 from sqlalchemy import (
@@ -127,7 +128,9 @@ class _Compiled:
         names = compiled.positiontup or []
         columns = statement.table.columns
         self.text = str(compiled)
-        self._names = names
+        self._values_of: Callable[[Values], Iterable[object]] = (
+            itemgetter(*names) if len(names) > 1 else lambda row: [row[name] for name in names]
+        )
         self._defaults = {name: _default_of(columns[name]) for name in names if name not in (*given, "row")}
         own = [(place, columns[name]) for place, name in enumerate(names) if name in columns]
         self._json_places = [place for place, column in own if is_json(column)]
@@ -140,7 +143,7 @@ class _Compiled:
         """Give no None and no bool: `sqlite3` takes longer to adapt those than to insert the row."""
         if self._defaults:
             row = {**self._defaults, **row}
-        values = list(map(row.__getitem__, self._names))
+        values = list(self._values_of(row))
         for place in self._json_places:
             values[place] = "[]" if values[place] == () else as_json(values[place])
         for place in self._text_places:

@@ -22,7 +22,8 @@ from cursor_chat_history.store.disk import log_fault
 from cursor_chat_history.store.sources import LastRead, SourceEntry, finish_source, source_entries
 from cursor_chat_history.store.times import now, now_ms
 
-_MESSAGES_A_BATCH = 4000
+_MESSAGES_A_BATCH = 6000
+_MESSAGES_A_LATE_BATCH = 1000
 
 # Workers take a moment to start. They are worth it for many conversations, or for a few that prove long.
 _MANY_TASKS = 50
@@ -67,7 +68,7 @@ class SourceReading:
             with closing(self._with_help(tasks)) as answers:
                 for done, (task, found) in enumerate(answers, start=1):
                     self._take(task, found or self._carry_out(task))
-                    if self._batch_size >= _MESSAGES_A_BATCH:
+                    if self._has_full_batch(tasks_left=len(tasks) - done):
                         self._write_batch()
                     progress(f"Reading {self._reader.label}", done, len(tasks))
         finally:
@@ -145,6 +146,11 @@ class SourceReading:
         self._entries.append(entry)
         self._batch_size += 1
         self._result.records_skipped += sum(found.skipped.values())
+
+    def _has_full_batch(self, tasks_left: int) -> bool:
+        """The last batches are smaller, so that little is left to write when the workers are done."""
+        is_near_end = tasks_left < len(self._entries)
+        return self._batch_size >= (_MESSAGES_A_LATE_BATCH if is_near_end else _MESSAGES_A_BATCH)
 
     def _write_batch(self) -> None:
         batch = self._prepared

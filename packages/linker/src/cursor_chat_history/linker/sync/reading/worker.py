@@ -16,7 +16,7 @@ from cursor_chat_history.readers.formats import keeping_databases_open
 SIZE_BYTES = 8
 """Each answer comes behind its size. An empty one leaves the task to the sync, which reports any trouble."""
 
-_BYTES_AHEAD = 6 * 2**20
+_BYTES_AHEAD = 3 * 2**20
 _NICENESS = 5
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 

@@ -31,6 +31,9 @@ class Derived(NamedTuple):
     """The language and the size of each."""
 
 
+_NOTHING_DERIVED = Derived(None, ())
+
+
 class StoredEdit(NamedTuple):
     location: str
     action: str
@@ -90,7 +93,10 @@ def redacted_output(tool_kind: str | None, text: str, output: str) -> str:
 
 def derived_from(role: str, text: str) -> Derived:
     blocks = find_blocks(text) if role in ("user", "assistant") else []
-    return Derived(extra_terms(text), [(block.language, len(block.code)) for block in blocks])
+    terms = extra_terms(text)
+    if not (terms or blocks):
+        return _NOTHING_DERIVED
+    return Derived(terms, [(block.language, len(block.code)) for block in blocks])
 
 
 def stored_edit(edit: Edit) -> StoredEdit:

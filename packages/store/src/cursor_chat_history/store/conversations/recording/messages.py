@@ -101,9 +101,10 @@ class NewRows:
             row = {"message_id": slot.id, "file_key": self._files[touch.location], "kind": touch.kind}
             self._rows[Touch].append(row)
         for edit in content.edits:
-            when = {"time": slot.time, "undated": slot.undated}
-            observation = {"observation_key": observations.get(self._files[edit.location])}
-            self._rows[Edit].append(owner | when | observation | edit_columns(edit, self._files))
+            columns = edit_columns(edit, self._files)
+            observation = observations.get(self._files[edit.location])
+            columns.update(owner, time=slot.time, undated=slot.undated, observation_key=observation)
+            self._rows[Edit].append(columns)
         for claim in content.claims:
             columns = {
                 "folder_key": self._files[claim.folder] if claim.folder else None,

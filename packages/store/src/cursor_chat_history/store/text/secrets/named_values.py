@@ -4,6 +4,7 @@ import re
 import string
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 
 from cursor_chat_history.store.text.secrets import Span, values
 from cursor_chat_history.store.text.secrets.names import STEMS, Promise, promise_of
@@ -89,7 +90,9 @@ def _secret_in(found: re.Match[str]) -> Span | None:
     promise = promise_of(name)
     if promise is None:
         return None
-    sign = next(sign for sign in _SIGNS if found[sign] is not None)
+    sign = next(compress(_SIGNS, found.group(*_SIGNS)))
+    if promise is Promise.PERHAPS and sign not in ("assigned", "field"):
+        return None  # beside such a name, only syntax can give a secret away
     is_quoted = found["quoted"] is not None
     start, end = found.span("quoted" if is_quoted else "bare")
     if not is_quoted:
@@ -233,8 +236,6 @@ def _stands_out(binding: _Binding) -> bool:
 
 def _is_unmistakable(binding: _Binding) -> bool:
     """Beside a name such as `key`, which is mostly no secret."""
-    if binding.sign not in ("assigned", "field"):
-        return False
     if binding.name == "pass" and binding.is_quoted and "user" in binding.before:
         return True
     if not values.looks_random(binding.value):

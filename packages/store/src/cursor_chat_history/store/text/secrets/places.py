@@ -38,6 +38,7 @@ _WORDS_BY_SIGN = {
     "=": {"cookie: ", "sig=", "signature="},
     "-": {"curl ", "mysql", "sshpass", " login ", "mongo", "redis-cli"},
     "|": {"echo "},
+    "z": {"authorization"},
     '"': {"identified ", "convertto-securestring", "jwt.", "auth"},
     "'": {"identified ", "convertto-securestring", "jwt.", "auth"},
 }
@@ -56,7 +57,7 @@ _CARD = re.compile(r"(?<![\w.-])[3-6]\d{3}(?:[ -]?\d){11,12}(?![\w-])")
 def place_spans(text: str, lowered: str) -> Iterator[Span]:
     possible = _NEED_NO_SIGN
     for sign, words in _WORDS_BY_SIGN.items():
-        if sign in text:
+        if sign in lowered:
             possible = possible | words
     for word in possible:
         if word in lowered:

@@ -76,7 +76,8 @@ _SHORTEST_KEY_LINE = b"x" * 60
 def token_spans(text: str) -> Iterator[Span]:
     # Most prose has no long unbroken run of characters, and needs none of the patterns.
     runs = text.encode("ascii", "replace").translate(_IN_RUN)
-    if _SHORTEST_TOKEN_RUN not in runs:
+    may_be_broken_by_slashes = "_" in text and "whsec_" in text
+    if _SHORTEST_TOKEN_RUN not in runs and not may_be_broken_by_slashes:
         return
     long_words = " ".join([word for word in text.split() if len(word) >= _SHORTEST_TOKEN])
     for start, token in _TOKENS:

@@ -23,6 +23,7 @@ import make_repository
 from mcp_client import Client, scratch_env
 from timing import median_ms, megabytes_in, report, run, seconds_and_mb
 
+TURNS_WITH_PEER = 7
 COMMON_QUERIES = ("error function test", "cache query", "the", "retry timeout config", "should not use token")
 QUESTIONS = (
     "why does the request time out when we retry",
@@ -54,10 +55,24 @@ class Bench:
 
     def first_sync(self, name: str, home: Path, cwd: Path | None = None, *, with_peer: bool = False) -> None:
         source = megabytes_in(home / ".config") or megabytes_in(home / ".claude")
-        seconds, memory = seconds_and_mb(home, self.program, "sync", cwd=cwd)
-        peer = seconds_and_mb(home, self.peer, "index") if self.peer and with_peer else None
-        report(f"First sync, {name}", seconds, "s", f"peer {peer[0]:.1f} s" if peer else "")
-        report("Its peak memory", memory, "MB", f"peer {peer[1]:.0f} MB" if peer else "")
+        ours = []
+        theirs = []
+        # The two take turns, so that each meets the same noise.
+        for _ in range(TURNS_WITH_PEER if self.peer and with_peer else 1):
+            for made in (".local", ".cache"):
+                shutil.rmtree(home / made, ignore_errors=True)
+            ours.append(seconds_and_mb(home, self.program, "sync", cwd=cwd))
+            if self.peer and with_peer:
+                theirs.append(seconds_and_mb(home, self.peer, "index"))
+        seconds, memory = map(statistics.median, zip(*ours, strict=True))
+        beside = ["", ""]
+        if theirs:
+            peer_seconds, peer_memory = map(statistics.median, zip(*theirs, strict=True))
+            ratios = sorted(own[0] / other[0] for own, other in zip(ours, theirs, strict=True))
+            spread = f"{statistics.median(ratios):.2f} × ({ratios[0]:.2f} to {ratios[-1]:.2f})"
+            beside = [f"peer {peer_seconds:.1f} s, {spread}", f"peer {peer_memory:.0f} MB"]
+        report(f"First sync, {name}", seconds, "s", beside[0])
+        report("Its peak memory", memory, "MB", beside[1])
         report("The store", megabytes_in(home / ".local"), "MB", f"source {source:.0f} MB")
 
     def serve(self, home: Path, cwd: Path | None = None) -> Client:

@@ -45,11 +45,12 @@ def edit_from_hunks(path: str, lines: Iterable[str], action: EditAction = "updat
         text = line[1:]
         if mark == "+":
             added.append(text)
+            after.append(text)
         elif mark == "-":
             removed.append(text)
-        if mark != "+":
             before.append(text)
-        if mark != "-":
+        else:
+            before.append(text)
             after.append(text)
     return Edit(path, added, removed, action, before=before, after=after)
 

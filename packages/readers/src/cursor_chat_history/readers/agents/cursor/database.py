@@ -6,6 +6,7 @@ emptying its log.
 
 import sqlite3
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from cursor_chat_history.readers.agents.cursor import wire
@@ -36,7 +37,10 @@ class Rows(NamedTuple):
 class Database:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
-        self.tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
+
+    @cached_property
+    def tables(self) -> set[str]:
+        return {name for (name,) in self._connection.execute("SELECT name FROM sqlite_master")}
 
     def value(self, key: str) -> bytes | None:
         """One value of `cursorDiskKV`."""
@@ -137,8 +141,6 @@ class Database:
 
     def header(self, composer_id: str) -> wire.Header | None:
         """The chat's row of `composerHeaders`. Older chats, and older versions, have none."""
-        if "composerHeaders" not in self.tables:
-            return None
         present = {name for (name,) in self._connection.execute(_HEADER_COLUMNS)}
         if "composerId" not in present:
             return None

@@ -92,11 +92,18 @@ def redacted_output(tool_kind: str | None, text: str, output: str) -> str:
 
 
 def derived_from(role: str, text: str) -> Derived:
+    if role == "tool" and len(text) < _SHORT:
+        return _derived_from_name(text)
     blocks = find_blocks(text) if role in ("user", "assistant") else []
     terms = extra_terms(text)
     if not (terms or blocks):
         return _NOTHING_DERIVED
     return Derived(terms, [(block.language, len(block.code)) for block in blocks])
+
+
+@lru_cache(maxsize=1024)
+def _derived_from_name(name: str) -> Derived:
+    return Derived(extra_terms(name), ())
 
 
 def stored_edit(edit: Edit) -> StoredEdit:
@@ -115,9 +122,7 @@ def content_of(message: Message) -> Content:
     if message.edits:
         content.edits = list(map(stored_edit, message.edits))
     if message.touches:
-        content.touches = list(
-            dict.fromkeys(StoredTouch(touch.path, touch.kind) for touch in message.touches)
-        )
+        content.touches = list({StoredTouch(touch.path, touch.kind): None for touch in message.touches})
     return content
 
 

@@ -66,7 +66,8 @@ class PreparedTranscript:
     def redact_everything(self) -> None:
         """Redact every message now, and let go of the originals."""
         for index, message in enumerate(self.transcript.messages):
-            self.derived(index)
+            content = self.redacted[index] = contents.content_of(message)
+            self.derivations[index] = contents.derived_from(message.role, content.text)
             message.text = message.output = ""
             for edit in message.edits:
                 edit.added = edit.removed = edit.before = edit.after = ()
@@ -166,7 +167,9 @@ def _digest(message: Message, time: int) -> int:
     parts = [f"{message.role} {time} {message.failed} {message.subagent}", message.text, message.output]
     for edit in message.edits:
         parts += [edit.path, edit.action, *edit.added, "", *edit.removed]
-    parts += [touch.kind + touch.path for touch in message.touches]
-    parts += map(repr, message.commits)
+    for touch in message.touches:
+        parts.append(touch.kind + touch.path)
+    for claim in message.commits:
+        parts.append(repr(claim))
     content = "\n".join(parts).encode(errors="replace")
     return int.from_bytes(sha1(content, usedforsecurity=False).digest()[:8], signed=True)

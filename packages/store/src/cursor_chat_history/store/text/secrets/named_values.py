@@ -67,9 +67,7 @@ class _Binding:
 
 
 def named_value_spans(text: str, lowered: str) -> Iterator[Span]:
-    for stem in STEMS:
-        if stem not in lowered:  # most are absent, and this says so sooner than `find`
-            continue
+    for stem in filter(lowered.__contains__, STEMS):  # most are absent, and this says so sooner than `find`
         position = lowered.find(stem)
         while position >= 0:
             found = _BINDING.match(text, position)

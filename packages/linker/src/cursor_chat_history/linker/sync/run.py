@@ -3,7 +3,7 @@
 import gc
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 
 from cursor_chat_history.linker.attribution.score import WINDOW_MS
@@ -25,6 +25,7 @@ from cursor_chat_history.linker.repositories.placing import place_new_files
 from cursor_chat_history.linker.sync.freshness import is_due_whole_look, source_problems
 from cursor_chat_history.linker.sync.notes import apply_notes
 from cursor_chat_history.linker.sync.reading.sources import SourceReading
+from cursor_chat_history.linker.sync.reading.workers import has_spare_core, workers_standing_by
 from cursor_chat_history.linker.sync.survey import Survey
 from cursor_chat_history.readers import Reader
 from cursor_chat_history.store import ReplacedStoreError, Store
@@ -42,6 +43,8 @@ from cursor_chat_history.store.times import now_ms
 
 # A sync makes millions of short-lived objects, and few cycles for the collector to find.
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
+
+_LARGE_SOURCES_BYTES = 50 * 2**20
 
 # In conversations.
 _LONG_READING = 2500
@@ -113,9 +116,16 @@ class Sync:
         read_before = last_reads(self.store)
         surveys = [Survey.of(reader) for reader in self.readers]
         unread = [survey for survey in surveys if survey.files and survey.reader.name not in read_before]
-        begun = {survey.reader.name: self._reading(survey, None, checkouts) for survey in unread}
-        self._answer_early(list(begun.values()), checkouts)
+        is_long = sum(file.size for survey in unread for file in survey.files) > _LARGE_SOURCES_BYTES
+        with workers_standing_by() if is_long and has_spare_core() else nullcontext():
+            begun = {survey.reader.name: self._reading(survey, None, checkouts) for survey in unread}
+            self._answer_early(list(begun.values()), checkouts)
+            self._read_each(surveys, begun, checkouts)
+        self.result.problems = source_problems(self.store, self.readers)
 
+    def _read_each(
+        self, surveys: list[Survey], begun: dict[str, SourceReading], checkouts: Checkouts
+    ) -> None:
         for survey in surveys:
             name = survey.reader.name
             last = last_reads(self.store).get(name)  # each time: a reader can leave work for the next
@@ -127,7 +137,6 @@ class Sync:
             reading = begun.pop(name, None) or self._reading(survey, bookmark, checkouts)
             reading.read(reading.jobs(self.current), self.progress)
             reading.finish(last)
-        self.result.problems = source_problems(self.store, self.readers)
 
     def _reading(self, survey: Survey, bookmark: str | None, checkouts: Checkouts) -> SourceReading:
         return SourceReading(self.store, survey, bookmark, checkouts, self.copies, self.result)

@@ -13,6 +13,8 @@ ANY_JSON = msgspec.json.Decoder(object)
 ANY_OBJECT = msgspec.json.Decoder(dict[str, object])
 NO_JSON = msgspec.Raw()
 
+_UNDECODED = (str, bytes, msgspec.Raw)
+
 
 def at(value: object, *keys: str) -> object:
     """What is found by following `keys` through nested objects, or None."""
@@ -37,8 +39,8 @@ def list_at(value: object, *keys: str) -> list[object]:
 
 def fields_at(value: object, *keys: str) -> Fields:
     """The object at `keys`, whether it is given as one or as JSON inside a string, or an empty one."""
-    found = at(value, *keys)
-    if isinstance(found, str | bytes | msgspec.Raw):
+    found = at(value, *keys) if keys else value
+    if isinstance(found, _UNDECODED):
         found = decoded(found)
     return found if isinstance(found, dict) else {}
 

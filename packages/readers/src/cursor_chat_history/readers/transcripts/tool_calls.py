@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 from cursor_chat_history.readers.formats.lines import lines_of
@@ -147,6 +148,11 @@ Tools: TypeAlias = Mapping[str, Callable[[Fields, str | None], Attempt]]
 """An agent's names for its tools, each with what reads its arguments."""
 
 
+@lru_cache(maxsize=256)
+def _is_our_tool(name: str) -> bool:
+    return bool(_OUR_TOOL.search(name))
+
+
 class Call:
     """A tool call and its message, which gets edits and reads once `finish` says that it succeeded."""
 
@@ -159,7 +165,7 @@ class Call:
     @classmethod
     def of(cls, tools: Tools, name: str, arguments: Fields, cwd: str | None, time: datetime | None) -> "Call":
         """Begin a call of the tool that `tools` lists under `name`."""
-        if _OUR_TOOL.search(name):  # or every search would find the conversation that made it
+        if _is_our_tool(name):  # or every search would find the conversation that made it
             return cls(name, Attempt("other", ""), time)
         if name in tools:
             return cls(name, tools[name](arguments, cwd), time)

@@ -144,7 +144,7 @@ def connect(path: Path, wait_seconds: float = _WAIT_SECONDS) -> sqlite3.Connecti
     connection = sqlite3.connect(path, timeout=wait_seconds, isolation_level=None, check_same_thread=False)
     try:
         connection.execute("PRAGMA foreign_keys = ON")
-        connection.execute("PRAGMA cache_size = -16000")
+        connection.execute("PRAGMA cache_size = -10000")
     except sqlite3.Error:
         connection.close()
         raise

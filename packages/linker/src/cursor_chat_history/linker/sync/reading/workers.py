@@ -7,8 +7,9 @@ import os
 import pickle
 import subprocess
 import sys
-from collections.abc import Generator, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from itertools import cycle
 from typing import IO, Self, cast
 
@@ -66,12 +67,25 @@ class _Worker:
             return None
 
 
+_standing_by: ContextVar[list[_Worker]] = ContextVar("standing_by")
+
+
+@contextmanager
+def workers_standing_by() -> Iterator[None]:
+    """Start workers for the next `found_by_workers`, so that they are ready when its tasks are."""
+    with ExitStack() as stack:
+        token = _standing_by.set(_started(stack))
+        stack.callback(_standing_by.reset, token)
+        yield
+
+
 def found_by_workers(tasks: Sequence[Task]) -> Generator[tuple[Task, Found | None], None, None]:
     """Give each task, in order, with what was found. Close the iterator to stop the workers."""
     with ExitStack() as stack:
-        try:
-            workers = [stack.enter_context(_Worker()) for _ in range(_MOST_WORKERS)]
-        except OSError:
+        waiting = _standing_by.get([])
+        workers = [stack.enter_context(ready) for ready in waiting] or _started(stack)
+        waiting.clear()
+        if not workers:
             yield from ((task, None) for task in tasks)
             return
 
@@ -79,3 +93,10 @@ def found_by_workers(tasks: Sequence[Task]) -> Generator[tuple[Task, Found | Non
             chosen.give(tasks[index :: len(workers)])
         for task, chosen in zip(tasks, cycle(workers)):
             yield task, chosen.answer()
+
+
+def _started(stack: ExitStack) -> list[_Worker]:
+    try:
+        return [stack.enter_context(_Worker()) for _ in range(_MOST_WORKERS)]
+    except OSError:
+        return []

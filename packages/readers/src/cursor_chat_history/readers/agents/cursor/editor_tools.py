@@ -53,6 +53,7 @@ _TOOLS: Tools = {
 _EMPTY_FILE_HASH_END = "7852b855"
 _DIFF_MARKS = {"added": "+", "removed": "-"}
 _NO_RESULT = wire.ToolResult()
+_NO_DETAILS = wire.ToolDetails()
 
 
 @dataclass
@@ -82,7 +83,7 @@ def _call_message(tool: wire.ToolData, arguments: Fields, chat: ChatState, time:
     result = _NO_RESULT
     if call.attempt.kind in ("edit", "shell"):  # the other tools' results are large, and of no use to us
         result = fit(fields_at(decoded(tool.result)), wire.ToolResult)
-    details = fit(tool.additional_data, wire.ToolDetails)
+    details = fit(tool.additional_data, wire.ToolDetails) if tool.additional_data else _NO_DETAILS
     failed = (
         tool.status in ("error", "cancelled")
         or tool.user_decision == "rejected"

@@ -7,11 +7,11 @@ from cursor_chat_history.store.database.reading import Reading
 from cursor_chat_history.store.text.redaction import redact
 from cursor_chat_history.store.text.words import extra_terms, shortened
 
-# For text in lower case. Ignoring case in the patterns would take three times as long.
+# For text in lower case that begins with a line end. With `\b` and `re.I` they take five times as long.
 _SOLVED = re.compile(
-    r"\b(?:fixed|solved|resolved|works now|now works|implemented|tests? (?:now )?pass|thanks)"
+    r"\W(?:fixed|solved|resolved|works now|now works|implemented|tests? (?:now )?pass|thanks)"
 )
-_STUCK = re.compile(r"\b(?:still (?:fail|broken|not|get|see)|not working|(?:does|did)(?: not|n't) work)")
+_STUCK = re.compile(r"\W(?:still (?:fail|broken|not|get|see)|not working|(?:does|did)(?: not|n't) work)")
 # A prompt that is a plan or a specification, perhaps after a line that hands it over, names itself.
 _PLAN = re.compile(r"(?:[^\n]{1,40}:\n\n)?# (?:Plan: )?(\S[^\n]*)\n\n")
 _BARE_COMMAND = re.compile(r"/[\w:-]+\s*")
@@ -43,7 +43,7 @@ def describe(reading: Reading, key: int, title: str | None, ai_summary: str | No
         limit=_KEY_FILES,
     )
     searchable = [title, shortened(ai_summary or "", 500), shortened(first, 300), redact(" ".join(edited))]
-    ending = f"{last_prompt[:2000]}\n{last_reply[:2000]}".lower()
+    ending = f"\n{last_prompt[:2000]}\n{last_reply[:2000]}".lower()
     return {
         "title": title,
         "ai_summary": ai_summary,

@@ -8,6 +8,7 @@ from itertools import compress
 
 from cursor_chat_history.store.text.secrets import Span, values
 from cursor_chat_history.store.text.secrets.names import STEMS, Promise, promise_of
+from cursor_chat_history.store.text.secrets.screening import screen_for
 
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-"
 _SPACED_NAMES = ("api ", "secret ", "access ", "private ", "license ")
@@ -49,6 +50,7 @@ _COMMIT_HASH = re.compile(r"[0-9a-f]{40}")
 _AFTER_A_FLAG = ("flag", "option", "argument", "and", "for", "with", "from", "when", "was")
 _LOOK_AROUND = 80
 _SHORTEST = 3
+_may_have_name = screen_for(STEMS)
 
 
 @dataclass(slots=True)
@@ -67,7 +69,9 @@ class _Binding:
 
 
 def named_value_spans(text: str, lowered: str) -> Iterator[Span]:
-    for stem in filter(lowered.__contains__, STEMS):  # most are absent, and this says so sooner than `find`
+    if not _may_have_name(lowered):
+        return
+    for stem in STEMS:
         position = lowered.find(stem)
         while position >= 0:
             found = _BINDING.match(text, position)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from cursor_chat_history.store.text.secrets import Span
+from cursor_chat_history.store.text.secrets.screening import screen_for
 from cursor_chat_history.store.text.secrets.values import is_placeholder
 
 _ARGUMENT = r"""["']?([^\s"']{3,256}+)"""
@@ -32,17 +33,7 @@ _PLACES = {
 }
 _PATTERNS = {word: re.compile(pattern, re.ASCII) for word, pattern in _PLACES.items()}
 
-# A single character is found many times faster than a word is, so each pattern waits for one that it needs.
-_WORDS_BY_SIGN = {
-    "@": {"://", "https://"},
-    "=": {"cookie: ", "sig=", "signature="},
-    "-": {"curl ", "mysql", "sshpass", " login ", "mongo", "redis-cli"},
-    "|": {"echo "},
-    "z": {"authorization"},
-    '"': {"identified ", "convertto-securestring", "jwt.", "auth"},
-    "'": {"identified ", "convertto-securestring", "jwt.", "auth"},
-}
-_NEED_NO_SIGN = _PLACES.keys() - {word for words in _WORDS_BY_SIGN.values() for word in words}
+_may_have_place = screen_for([*_PLACES, "kind: ", "card"])
 
 _KIND_SECRET = re.compile(r"""kind: ["']?secret["']?\r?$""", re.MULTILINE)
 _DATA_BLOCK = re.compile(r"^( *+)(?:string)?data:\r?\n((?:\1 [^\n]*+\n?)++)", re.MULTILINE)
@@ -55,13 +46,11 @@ _CARD = re.compile(r"(?<![\w.-])[3-6]\d{3}(?:[ -]?\d){11,12}(?![\w-])")
 
 
 def place_spans(text: str, lowered: str) -> Iterator[Span]:
-    possible = _NEED_NO_SIGN
-    for sign, words in _WORDS_BY_SIGN.items():
-        if sign in lowered:
-            possible = possible | words
-    for word in possible:
+    if not _may_have_place(lowered):
+        return
+    for word, pattern in _PATTERNS.items():
         if word in lowered:
-            for found in _PATTERNS[word].finditer(lowered):
+            for found in pattern.finditer(lowered):
                 if not is_placeholder(text[found.start(1) : found.end(1)]):
                     yield found.span(1)
     if ":" in text and _KIND_SECRET.search(lowered):

@@ -1,9 +1,11 @@
 """Secrets that are known by their own shape, wherever they stand."""
 
 import re
+import string
 from collections.abc import Iterator
 
 from cursor_chat_history.store.text.secrets import Span
+from cursor_chat_history.store.text.secrets.screening import screen_for
 
 _SHAPES = [
     ("AKIA", r"[A-Z0-9]{16}\b"),  # AWS
@@ -64,28 +66,28 @@ _KEY_LINES = re.compile(
     re.MULTILINE,
 )
 
-_IN_RUN = bytes(
-    ord("x") if byte < 128 and (chr(byte).isalnum() or chr(byte) in "_-+=") else ord(" ")
-    for byte in range(256)
-)
-_SHORTEST_TOKEN = 15
-_SHORTEST_TOKEN_RUN = b"x" * 16
+# Every shape goes on for at least ten characters after its start.
+_may_have_token = screen_for((start for start, _ in _SHAPES), before="(?:^|[^A-Za-z0-9])", after="[!-~]{10}")
+
+_TOKEN_CHARACTERS = f"{string.ascii_letters}{string.digits}_-+=/.".encode()
+_EACH_AS_X = bytes.maketrans(_TOKEN_CHARACTERS, b"x" * len(_TOKEN_CHARACTERS))
+_SHORTEST_TOKEN = b"x" * 15
 _SHORTEST_KEY_LINE = b"x" * 60
 
 
 def token_spans(text: str) -> Iterator[Span]:
     # Most prose has no long unbroken run of characters, and needs none of the patterns.
-    runs = text.encode("ascii", "replace").translate(_IN_RUN)
-    may_be_broken_by_slashes = "_" in text and "whsec_" in text
-    if _SHORTEST_TOKEN_RUN not in runs and not may_be_broken_by_slashes:
+    runs = text.encode("ascii", "replace").translate(_EACH_AS_X)
+    if _SHORTEST_TOKEN not in runs:
         return
-    long_words = " ".join([word for word in text.split() if len(word) >= _SHORTEST_TOKEN])
-    for start, token in _TOKENS:
-        if start in long_words:
-            yield from (found.span() for found in token.finditer(text))
-    for found in _PRIVATE_KEY.finditer(text):
-        yield found.span(1)
-    if _SHORTEST_KEY_LINE in long_words.replace("/", "x").encode("ascii", "replace").translate(_IN_RUN):
+    if _may_have_token(text):
+        for start, token in _TOKENS:
+            if start in text:
+                yield from (found.span() for found in token.finditer(text))
+    if "PRIVATE KEY" in text:
+        for found in _PRIVATE_KEY.finditer(text):
+            yield found.span(1)
+    if _SHORTEST_KEY_LINE in runs:
         for found in _KEY_LINES.finditer(text):
             if not _is_path(found[1]):
                 yield found.span(1)

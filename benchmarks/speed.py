@@ -21,7 +21,7 @@ from pathlib import Path
 import link_corpus
 import make_repository
 from mcp_client import Client, scratch_env
-from timing import median_ms, megabytes_in, report, run, seconds_and_mb
+from timing import bring_into_memory, median_ms, megabytes_in, report, run, seconds_and_mb
 
 TURNS_WITH_PEER = 7
 COMMON_QUERIES = ("error function test", "cache query", "the", "retry timeout config", "should not use token")
@@ -55,6 +55,7 @@ class Bench:
 
     def first_sync(self, name: str, home: Path, cwd: Path | None = None, *, with_peer: bool = False) -> None:
         source = megabytes_in(home / ".config") or megabytes_in(home / ".claude")
+        bring_into_memory(home)
         ours = []
         theirs = []
         # The two take turns, so that each meets the same noise.

@@ -65,5 +65,14 @@ def megabytes_in(folder: Path) -> float:
     return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()) / 1e6
 
 
+def bring_into_memory(folder: Path) -> None:
+    """Or a small history would be timed from the system's cache, and a large one from the disk."""
+    os.sync()
+    for path in filter(Path.is_file, folder.rglob("*")):
+        with path.open("rb") as file:
+            while file.read(2**24):
+                pass
+
+
 def report(what: str, value: float, unit: str, beside: str = "") -> None:
     print(f"| {what} | {value:,.1f} {unit} | {beside} |", flush=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from cursor_chat_history.linker import History
+from cursor_chat_history.linker.sync import run
 from cursor_chat_history.linker.sync.reading import sources
 from cursor_chat_history.store import Store
 from support.agent_histories import WRITERS
@@ -63,6 +64,25 @@ def test_workers_store_what_one_process_would(store, repo, home, tmp_path, monke
     assert contents(store) == in_one_process(tmp_path / "alone.sqlite", monkeypatch)
     assert files_holding(TOKEN, store.path.parent) == []
     assert_sound(store)
+
+
+@pytest.mark.parametrize("chats", [1, MANY])
+def test_workers_that_wait_for_a_large_source_are_used_or_ended(store, home, monkeypatch, chats):
+    for n in range(chats):
+        ClaudeChat(home).prompt(f"Question {n}")
+    workers = []
+
+    class Watched(subprocess.Popen):
+        def __init__(self, command, **options):
+            super().__init__(command, **options)
+            if command[0] == sys.executable:
+                workers.append(self)
+
+    monkeypatch.setattr(subprocess, "Popen", Watched)
+    monkeypatch.setattr(run, "has_spare_core", lambda: True)
+    monkeypatch.setattr(run, "_LARGE_SOURCES_BYTES", 0)
+    assert sync(store).conversations_changed == chats
+    assert [worker.returncode is not None for worker in workers] == [True, True]
 
 
 def test_every_agents_history_can_be_read_by_a_worker(store, repo, tmp_path, monkeypatch, handed_over):

@@ -36,6 +36,16 @@ def test_a_released_store_opens_whole_and_outlives_its_sources(version):
         assert_sound(store)
 
 
+def test_a_title_that_was_cut_from_a_commit_goes_when_new_rules_find_a_secret_in_that():
+    put_released_store("0.5.0")
+    secret = "whsec_" + "/".join(["Qx7mZp2w", "Lk9vRt4nBs6y", "Hd3jCf8aWe"])
+    with closing(sqlite3.connect(store_path())) as database, database:
+        database.execute("UPDATE commits SET message = ?", (f"Sign with {secret}",))
+        database.execute("UPDATE conversations SET work_title = ?", (f"Sign with {secret[:18]}…",))
+    Store.open().close()
+    assert files_holding("Qx7mZp2w", store_path().parent) == []
+
+
 def add_what_the_old_rules_missed(messages=1):
     """To a conversation whose source is gone, in the tables of 0.3.0."""
     with closing(sqlite3.connect(store_path())) as database, database:

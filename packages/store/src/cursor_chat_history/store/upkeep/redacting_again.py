@@ -80,8 +80,11 @@ def redact_again(store: Database) -> None:
             _redact_edits(writing, key, "added")
             _redact_edits(writing, key, "removed")
             _redact_summaries(writing, key, changed_texts)
-        _retitle_observations(writing)
-        _redact_column(writing, Commit, "message")
+        withheld_titles = _retitle_observations(writing)
+        changed_commits = _redact_column(writing, Commit, "message")
+        if withheld_titles or changed_commits:  # a title by main work is cut from one of those
+            writing.run(update(Conversation).values(work_title=None))
+            save_rule_version(writing, "titles", 0)
         _redact_column(writing, CommitClaim, "subject")
         _redact_shared_quotes(writing)
         writing.run(delete(RecallAnswer))
@@ -90,8 +93,7 @@ def redact_again(store: Database) -> None:
         typescript_store.redact_copy(store.path)
         note_leftovers(writing, conversations.values())
         # The agents' own files have what the old rules cut away or hid by mistake.
-        writing.run(update(Conversation).values(copy_afresh=True, work_title=None))
-        save_rule_version(writing, "titles", 0)
+        writing.run(update(Conversation).values(copy_afresh=True))
         read_again(writing)
         save_rule_version(writing, "redaction", RULES_VERSION)
     with suppress(StoreError):  # the next sync tries again
@@ -148,8 +150,8 @@ def _redact_summaries(writing: Writing, key: int, changed_texts: list[tuple[str,
     rewrite_summaries(writing, key, {**new._asdict(), **described})
 
 
-def _retitle_observations(writing: Writing) -> None:
-    """A title that today's rules would not allow is replaced, and withdrawn where it was published."""
+def _retitle_observations(writing: Writing) -> int:
+    """Replace each title that today's rules would not allow, and withdraw it. Returns how many."""
     first_private = writing.mapping(
         int,
         int,
@@ -159,6 +161,7 @@ def _retitle_observations(writing: Writing) -> None:
         GROUP BY 1""",
         mark=PRIVATE_MARK,
     )
+    withheld = 0
     for row in writing.rows(
         _Observation, "SELECT key, conversation_key, message_id, title FROM observations"
     ):
@@ -166,9 +169,13 @@ def _retitle_observations(writing: Writing) -> None:
         follows_private = private_from is not None and (row.message_id or 0) >= private_from
         if follows_private or not is_fit_to_share(row.title):
             withhold_title(writing, row.key, row.title)
+            withheld += 1
+    return withheld
 
 
-def _redact_column(writing: Writing, table: type[Table], column: str) -> None:
+def _redact_column(writing: Writing, table: type[Table], column: str) -> int:
+    """Returns how many rows changed."""
+    changed = 0
     texts = writing.mapping(
         int, str, f"SELECT key, {column} FROM {table.__tablename__} WHERE {column} NOT NULL"
     )
@@ -176,6 +183,8 @@ def _redact_column(writing: Writing, table: type[Table], column: str) -> None:
         redacted = redact(text, typed=False)
         if redacted != text:
             writing.change(table, key, **{column: redacted})
+            changed += 1
+    return changed
 
 
 def _redact_shared_quotes(writing: Writing) -> None:

@@ -43,7 +43,7 @@ def test_a_title_that_was_cut_from_a_commit_goes_when_new_rules_find_a_secret_in
         database.execute("UPDATE commits SET message = ?", (f"Sign with {secret}",))
         database.execute("UPDATE conversations SET work_title = ?", (f"Sign with {secret[:18]}…",))
     Store.open().close()
-    assert files_holding("Qx7mZp2w", store_path().parent) == []
+    assert files_holding("Qx7mZp2w", Path(store_path()).parent) == []
 
 
 def add_what_the_old_rules_missed(messages=1):

@@ -131,4 +131,4 @@ def _proving_lines(repository: Repository, trials: list[_Trial]) -> int:
 
 
 def _holds(diff: Diff, path: str, line: str) -> bool:
-    return path in diff and (line in diff[path].added.all or diff[path].added.holds_rewrapped(line))
+    return path in diff and (line in diff[path].added.all or bool(diff[path].added.rewrapped_among([line])))

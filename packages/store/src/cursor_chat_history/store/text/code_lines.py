@@ -66,12 +66,8 @@ class Side:
         """Whether the text is among these lines, however they are broken."""
         return text in self.all or text in self._haystack
 
-    def holds_rewrapped(self, line: str) -> bool:
-        """Whether a formatter could have made `line` by breaking or joining these."""
-        return len(line) >= PART_LENGTH and self.holds(line)
-
     def rewrapped_among(self, lines: Collection[str]) -> list[str]:
-        """Pick the lines for which `holds_rewrapped` is true."""
+        """Pick the lines that a formatter could have made by breaking or joining these."""
         return self._haystack.held_among([line for line in lines if len(line) >= PART_LENGTH])
 
 

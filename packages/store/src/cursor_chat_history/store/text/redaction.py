@@ -37,11 +37,8 @@ def _findings(text: str, lone_tag: LoneTag, more: Iterable[Span] = ()) -> list[t
     # By way of ASCII, since `str.lower` can change a text's length, and so every later position.
     lowered = text.encode("ascii", "replace").lower().decode()
     secrets = [*token_spans(text), *place_spans(text, lowered), *named_value_spans(text, lowered), *more]
-    passages = list(private_spans(lowered, lone_tag)) if ">" in text else []
-    if not (secrets or passages):
-        return []
     findings = [(start, end, MARK) for start, end in secrets]
-    findings += [(start, end, PRIVATE_MARK) for start, end in passages]
+    findings += [(start, end, PRIVATE_MARK) for start, end in private_spans(lowered, lone_tag)]
     return sorted(findings)
 
 

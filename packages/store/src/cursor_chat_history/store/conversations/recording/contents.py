@@ -31,9 +31,6 @@ class Derived(NamedTuple):
     """The language and the size of each."""
 
 
-_NOTHING_DERIVED = Derived(None, ())
-
-
 class StoredEdit(NamedTuple):
     location: str
     action: str
@@ -95,10 +92,7 @@ def derived_from(role: str, text: str) -> Derived:
     if role == "tool" and len(text) < _SHORT:
         return _derived_from_name(text)
     blocks = find_blocks(text) if role in ("user", "assistant") else []
-    terms = extra_terms(text)
-    if not (terms or blocks):
-        return _NOTHING_DERIVED
-    return Derived(terms, [(block.language, len(block.code)) for block in blocks])
+    return Derived(extra_terms(text), [(block.language, len(block.code)) for block in blocks])
 
 
 @lru_cache(maxsize=1024)

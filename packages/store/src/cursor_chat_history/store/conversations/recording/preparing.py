@@ -65,9 +65,9 @@ class PreparedTranscript:
 
     def redact_everything(self) -> None:
         """Redact every message now, and let go of the originals."""
-        for index, message in enumerate(self.transcript.messages):
-            content = self.redacted[index] = contents.content_of(message)
-            self.derivations[index] = contents.derived_from(message.role, content.text)
+        for index in range(len(self.transcript.messages)):
+            self.derived(index)
+        for message in self.transcript.messages:
             message.text = message.output = ""
             for edit in message.edits:
                 edit.added = edit.removed = edit.before = edit.after = ()

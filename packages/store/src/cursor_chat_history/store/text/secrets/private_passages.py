@@ -14,7 +14,7 @@ _TAG = re.compile(r"<(/?)private>")
 
 
 def private_spans(lowered: str, lone_tag: LoneTag) -> Iterator[Span]:
-    if "private>" not in lowered:
+    if ">" not in lowered or "private>" not in lowered:  # one character is found far sooner than a word
         return
     depth = 0
     start = 0

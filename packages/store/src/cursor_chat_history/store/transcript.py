@@ -28,6 +28,8 @@ class Edit:
     before: Sequence[str] = field(default=(), compare=False, repr=False)
     after: Sequence[str] = field(default=(), compare=False, repr=False)
     """The text that the lines were picked from. It is not stored, but may show that they are secret."""
+    has_whole_file: bool = field(default=False, compare=False, repr=False)
+    """The agent's record had all of the file, so no private passage lies around the lines unseen."""
 
 
 @dataclass(slots=True)
@@ -78,7 +80,7 @@ class Message:
     ended_at: datetime | None = None
     """When the call's result came back."""
     cwd: str | None = None
-    """Where a command ran or a tool looked, if that may differ from the workspace."""
+    """Where a command ran, a tool looked or a prompt was given, if that may differ from the workspace."""
     subagent: str | None = None
     """The subagent that this message belongs to, if any."""
     edits: Sequence[Edit] = ()
@@ -86,6 +88,12 @@ class Message:
     commits: Sequence[CommitClaim] = ()
     tokens: Tokens | None = None
     """Given once for each call of the model, with one of the messages that it produced."""
+    saw_private: bool = False
+    """The agent was shown a private passage in a file or a result that `output` does not have."""
+    named_paths: Sequence[str] = field(default=(), compare=False, repr=False)
+    """The words of a command, each taken as a path. They are not stored."""
+    other_folders: Sequence[str] = ()
+    """The folders outside the workspace's own checkout that it ran in, named or used a file of."""
 
 
 @dataclass(slots=True)

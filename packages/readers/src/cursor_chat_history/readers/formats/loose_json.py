@@ -1,11 +1,13 @@
 """Look-ups into JSON that has no fixed shape, such as a tool's arguments. None of them raises."""
 
+import re
 from collections.abc import Mapping
 from typing import TypeAlias
 
 import msgspec
 
 from cursor_chat_history.readers.formats.json_records import Json, parse
+from cursor_chat_history.store.text import TAG_ENDINGS, has_private_passage
 
 Fields: TypeAlias = Mapping[str, object]
 
@@ -61,3 +63,11 @@ def text_of(content: object) -> str:
         return content
     parts = (text_at(part) or text_at(part, "text") for part in list_at(content))
     return "\n".join(filter(None, parts))
+
+
+def shows_private_passage(data: msgspec.Raw) -> bool:
+    """Whether some string in undecoded JSON has a private passage. Large results are not worth decoding."""
+    content = bytes(data)
+    if not any(ending.encode() in content for ending in TAG_ENDINGS):
+        return False
+    return has_private_passage(re.sub(r"\\+[rn]", "\n", content.decode(errors="replace")))

@@ -31,7 +31,8 @@ def complete(transcript: Transcript, top_of: TopOf, *, had_subagents: bool = Fal
         if message.role == "user":
             unwrap(message)
         elif message.tool_kind == "shell":
-            visited.update(places_named(message.text, message.cwd or transcript.workspace))
+            message.named_paths = list(places_named(message.text, message.cwd or transcript.workspace))
+            visited.update(message.named_paths)
             note_effects(message, transcript.workspace)
         elif message.tool_kind == "delegate" and not has_subagents and not message.failed:
             message.touches = reported_files(message.output, transcript.workspace)

@@ -14,6 +14,7 @@ from cursor_chat_history.readers.formats.patches import edit_from_replacements, 
 from cursor_chat_history.readers.formats.paths import absolute_path
 from cursor_chat_history.readers.transcripts.file_tools import edits_by_file_tool
 from cursor_chat_history.store import Edit, Message, ToolKind, Touch
+from cursor_chat_history.store.text import has_private_passage
 
 _PATH_KEYS = (
     "file_path",
@@ -186,6 +187,7 @@ class Call:
         message = self.message
         message.failed = failed
         message.ended_at = time
+        message.saw_private = message.saw_private or has_private_passage(output)
         if failed:
             message.output = output
             message.edits = ()

@@ -9,7 +9,7 @@ from cursor_chat_history.store.errors import AmbiguousError, NotFoundError
 from cursor_chat_history.store.exclusions.list_file import Entry, ExclusionKind, entries_in_store, read_list
 from cursor_chat_history.store.repositories.finding import moved_folders
 from cursor_chat_history.store.text.folders import after_moves, is_within
-from cursor_chat_history.store.transcript import Transcript
+from cursor_chat_history.store.transcript import Message, Transcript
 
 
 def excluded(store: Database, kind: ExclusionKind) -> list[str]:
@@ -96,5 +96,9 @@ def places_of(transcript: Transcript) -> Iterator[str]:
     yield from transcript.relevant_files
     yield from transcript.attached_folders
     for message in transcript.messages:
-        yield from (edit.path for edit in message.edits)
-        yield from (touch.path for touch in message.touches)
+        yield from places_of_message(message)
+
+
+def places_of_message(message: Message) -> Iterator[str]:
+    yield from (edit.path for edit in message.edits)
+    yield from (touch.path for touch in message.touches)

@@ -174,6 +174,7 @@ def _delete_conversations(writing: Writing, conversation_ids: list[str]) -> list
         EXCEPT SELECT file_key FROM conversation_files
         EXCEPT SELECT file_key FROM observation_files
         EXCEPT SELECT file_key FROM edits
+        EXCEPT SELECT file_key FROM message_folders
         EXCEPT SELECT folder_key FROM commit_claims""",
     )
     writing.run(delete(File).where(col(File.key).in_(among(unnamed))))

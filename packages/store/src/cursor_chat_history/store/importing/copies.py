@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple
 
+from cursor_chat_history.store.conversations.recording import contents
 from cursor_chat_history.store.conversations.recording.contents import Content, StoredClaim, StoredEdit
 from cursor_chat_history.store.conversations.recording.messages import held_content
 from cursor_chat_history.store.conversations.recording.preparing import PreparedTranscript
@@ -107,13 +108,13 @@ def copied_conversation(
         query = f"SELECT {columns_of(_Conversation, 'conversations')} FROM conversations"
         row = reading.only(_Conversation, f"{query} WHERE conversation_id = :id", id=conversation_id)
         messages = _messages(reading, row.key)
-        contents = [_moved(held_content(reading, message.id), moved_folders) for message in messages]
+        held = [_moved(held_content(reading, message.id), moved_folders) for message in messages]
         transcript = _transcript(reading, conversation_id, row)
         transcript.moved_folders = moved_folders
-        transcript.messages = list(map(_as_message, messages, contents))
+        transcript.messages = list(map(_as_message, messages, held))
         prepared = PreparedTranscript.of_stored(
             transcript,
-            contents,
+            held,
             times=[to_ms(message.time) for message in messages],
             digests=[message.digest for message in messages],
         )
@@ -184,6 +185,7 @@ def _as_message(row: _Message, content: Content) -> Message:
         tool_kind=row.tool_kind,
         subagent=row.subagent,
         undone=row.undone,
+        saw_private=content.saw_private,
         tokens=None if row.input is None else Tokens(row.input, row.output, row.cached),
     )
 
@@ -217,12 +219,7 @@ def _hooked_claims(reading: Reading, key: int) -> list[StoredClaim]:
 
 
 def _moved(content: Content, moved: Mapping[str, str]) -> Content:
-    return replace(
-        content,
-        edits=[edit._replace(location=after_moves(edit.location, moved)) for edit in content.edits],
-        touches=[touch._replace(location=after_moves(touch.location, moved)) for touch in content.touches],
-        claims=_moved_claims(content.claims, moved),
-    )
+    return replace(contents.moved(content, moved), claims=_moved_claims(content.claims, moved))
 
 
 def _moved_claims(claims: Sequence[StoredClaim], moved: Mapping[str, str]) -> list[StoredClaim]:

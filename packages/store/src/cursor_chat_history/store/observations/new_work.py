@@ -8,7 +8,6 @@ from cursor_chat_history.store.database.file import Database
 from cursor_chat_history.store.database.message_ids import LAST_NUMBER, message_range, messages_of, number_of
 from cursor_chat_history.store.database.reading import Reading, read
 from cursor_chat_history.store.database.sql import Sql
-from cursor_chat_history.store.text.marks import PRIVATE_MARK
 from cursor_chat_history.store.times.instants import now_ms
 
 # Beside a repository's own files, an agent's plans and scratch files are not work.
@@ -238,15 +237,8 @@ def _turn_edit(row: _Edit) -> TurnEdit:
 
 def _first_private_number(reading: Reading, key: int) -> int | None:
     first, last = message_range(key)
-    return reading.value(
-        int,
-        f"""SELECT min(id) & {LAST_NUMBER}
-        FROM messages
-        WHERE id BETWEEN :first AND :last AND role IN ('user', 'notice') AND instr(text, :mark)""",
-        first=first,
-        last=last,
-        mark=PRIVATE_MARK,
-    )
+    query = f"SELECT min(id) & {LAST_NUMBER} FROM messages WHERE id BETWEEN :first AND :last AND saw_private"
+    return reading.value(int, query, first=first, last=last)
 
 
 def _committed_work(reading: Reading, key: int) -> list[CommittedWork]:

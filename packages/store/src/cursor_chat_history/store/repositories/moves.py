@@ -20,6 +20,7 @@ from cursor_chat_history.store.database.tables.conversations import (
     ConversationFile,
     Edit,
     File,
+    MessageFolder,
     Touch,
     Visit,
 )
@@ -32,6 +33,7 @@ from cursor_chat_history.store.text.folders import after_moves, is_within
 _FILE_COLUMNS: dict[type[Table], str] = {
     ConversationFile: "file_key",
     Touch: "file_key",
+    MessageFolder: "file_key",
     Edit: "file_key",
     ObservationFile: "file_key",
     CommitClaim: "folder_key",

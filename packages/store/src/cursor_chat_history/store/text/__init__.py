@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from cursor_chat_history.store.text.layout import checksum_of, without_layout
     from cursor_chat_history.store.text.marks import MARK, RECALL_CLOSES, RECALL_OPENS, has_mark
     from cursor_chat_history.store.text.redaction import redact, redact_command, redact_output
+    from cursor_chat_history.store.text.secrets.private_passages import TAG_ENDINGS, has_private_passage
     from cursor_chat_history.store.text.shared_quotes import as_published
     from cursor_chat_history.store.text.shared_titles import is_fit_to_share
     from cursor_chat_history.store.text.words import (
@@ -42,6 +43,7 @@ __all__ = [
     "RECALL_CLOSES",
     "RECALL_OPENS",
     "STOP_WORDS",
+    "TAG_ENDINGS",
     "CodeBlock",
     "Lines",
     "Side",
@@ -53,6 +55,7 @@ __all__ = [
     "checksum_of",
     "counted",
     "has_mark",
+    "has_private_passage",
     "is_distinctive",
     "is_fit_to_share",
     "is_within",

@@ -152,9 +152,10 @@ def _make_whole(connection: sqlite3.Connection) -> None:
     connection.execute(
         f"DELETE FROM messages WHERE id >> {NUMBER_BITS} NOT IN (SELECT key FROM conversations)"
     )
-    for name in ("code_blocks", "touches", "token_counts", "edits", "commit_claims"):
+    for name in ("code_blocks", "touches", "message_folders", "token_counts", "edits", "commit_claims"):
         connection.execute(f"DELETE FROM {name} WHERE message_id NOT IN (SELECT id FROM messages)")
-    connection.execute("DELETE FROM touches WHERE file_key NOT IN (SELECT key FROM files)")
+    for name in ("touches", "message_folders"):
+        connection.execute(f"DELETE FROM {name} WHERE file_key NOT IN (SELECT key FROM files)")
     connection.execute("UPDATE conversations SET copy_afresh = 1")
     connection.execute("INSERT INTO changes (kind, key) SELECT ?, key FROM conversations", (CONVERSATION,))
     connection.execute("UPDATE files SET placed = 0")

@@ -11,6 +11,7 @@ from cursor_chat_history.store.conversations.recording.counts import count_colum
 from cursor_chat_history.store.conversations.recording.extents import Extent
 from cursor_chat_history.store.conversations.recording.messages import rewrite_text
 from cursor_chat_history.store.conversations.recording.preparing import title_opening
+from cursor_chat_history.store.conversations.recording.private_files import PrivateFiles
 from cursor_chat_history.store.conversations.recording.rows import rewrite_summaries
 from cursor_chat_history.store.conversations.recording.summaries import describe
 from cursor_chat_history.store.database.file import Database
@@ -27,7 +28,6 @@ from cursor_chat_history.store.exclusions.free_pages import clear_free_pages, no
 from cursor_chat_history.store.meanings.recording import start_afresh
 from cursor_chat_history.store.observations.publishing import withhold_title
 from cursor_chat_history.store.sources.recording import read_again
-from cursor_chat_history.store.text.marks import PRIVATE_MARK
 from cursor_chat_history.store.text.redacting_edits import stored_lines
 from cursor_chat_history.store.text.redaction import redact
 from cursor_chat_history.store.text.rules_version import RULES_VERSION
@@ -75,10 +75,11 @@ def redact_again(store: Database) -> None:
         if writing.count("SELECT version FROM rule_versions WHERE name = 'redaction'") >= RULES_VERSION:
             return
         conversations = writing.mapping(int, str, "SELECT key, conversation_id FROM conversations")
+        private_files = PrivateFiles()
         for key in conversations:
             changed_texts = _redact_messages(writing, key)
-            _redact_edits(writing, key, "added")
-            _redact_edits(writing, key, "removed")
+            _redact_edits(writing, key, "added", private_files)
+            _redact_edits(writing, key, "removed", private_files)
             _redact_summaries(writing, key, changed_texts)
         withheld_titles = _retitle_observations(writing)
         changed_commits = _redact_column(writing, Commit, "message")
@@ -116,7 +117,7 @@ def _redact_messages(writing: Writing, key: int) -> list[tuple[str, str]]:
     return changed
 
 
-def _redact_edits(writing: Writing, key: int, side: str) -> None:
+def _redact_edits(writing: Writing, key: int, side: str, private_files: PrivateFiles) -> None:
     edits = writing.rows(
         _Side,
         f"""SELECT edits.key, location, {side} AS text, {side}_checksums AS checksums
@@ -126,7 +127,8 @@ def _redact_edits(writing: Writing, key: int, side: str) -> None:
         key=key,
     )
     for edit in edits:
-        new = stored_lines(edit.location, edit.text.split("\n"))
+        file = private_files[edit.location]
+        new = stored_lines(edit.location, edit.text.split("\n"), is_private=file.is_private if file else None)
         if new.text != edit.text:
             writing.change(
                 Edit, edit.key, **{side: new.text, f"{side}_checksums": [*edit.checksums, *new.checksums]}
@@ -152,15 +154,8 @@ def _redact_summaries(writing: Writing, key: int, changed_texts: list[tuple[str,
 
 def _retitle_observations(writing: Writing) -> int:
     """Replace each title that today's rules would not allow, and withdraw it. Returns how many."""
-    first_private = writing.mapping(
-        int,
-        int,
-        f"""SELECT id >> {NUMBER_BITS}, min(id)
-        FROM messages
-        WHERE role IN ('user', 'notice') AND instr(text, :mark)
-        GROUP BY 1""",
-        mark=PRIVATE_MARK,
-    )
+    query = f"SELECT id >> {NUMBER_BITS}, min(id) FROM messages WHERE saw_private GROUP BY 1"
+    first_private = writing.mapping(int, int, query)
     withheld = 0
     for row in writing.rows(
         _Observation, "SELECT key, conversation_key, message_id, title FROM observations"

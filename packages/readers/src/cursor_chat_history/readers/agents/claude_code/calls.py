@@ -16,6 +16,7 @@ from cursor_chat_history.readers.transcripts.tool_calls import (
     runs,
 )
 from cursor_chat_history.store import CommitClaim, Message, Touch
+from cursor_chat_history.store.text import TAG_ENDINGS
 
 
 def _changes_cell(arguments: Fields, cwd: str | None) -> Attempt:
@@ -37,7 +38,7 @@ TOOLS: Tools = {
     "ExitPlanMode": plans,
     "exit_plan_mode": plans,
 }
-_OPENS_A_SECRET_PASSAGE = ("<private>", "<PRIVATE>", "PRIVATE KEY", "kind: Secret")
+_OPENS_A_SECRET_PASSAGE = (*TAG_ENDINGS, "PRIVATE KEY", "kind: Secret")
 
 
 def add_details(message: Message, result: object) -> None:
@@ -60,7 +61,9 @@ def _add_edit_details(message: Message, result: wire.EditResult) -> None:
         lines = _within_whole_file(hunks, original)
     else:
         lines = [line for hunk in hunks for line in hunk.lines]
-    message.edits = [edit_from_hunks(message.edits[0].path, lines)]
+    edit = edit_from_hunks(message.edits[0].path, lines)
+    edit.has_whole_file = bool(original)
+    message.edits = [edit]
 
 
 def _within_whole_file(hunks: list[wire.Hunk], original: str) -> list[str]:

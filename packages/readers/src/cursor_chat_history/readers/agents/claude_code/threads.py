@@ -13,13 +13,14 @@ from cursor_chat_history.readers.agents.claude_code.calls import TOOLS, add_deta
 from cursor_chat_history.readers.agents.claude_code.prompt_queue import PromptQueue
 from cursor_chat_history.readers.agents.claude_code.usage import ModelCalls
 from cursor_chat_history.readers.formats.fitting import fit
-from cursor_chat_history.readers.formats.loose_json import decoded, fields_at, text_of
+from cursor_chat_history.readers.formats.loose_json import decoded, fields_at, shows_private_passage, text_of
 from cursor_chat_history.readers.formats.paths import absolute_path
 from cursor_chat_history.readers.formats.report import UNKNOWN_TYPE, Report
 from cursor_chat_history.readers.formats.times import instant
 from cursor_chat_history.readers.transcripts.questions import question_message
 from cursor_chat_history.readers.transcripts.tool_calls import Call
 from cursor_chat_history.store import Message, Role, Touch
+from cursor_chat_history.store.text import has_private_passage
 
 MAIN = ""
 """The main thread's name. A subagent's is its id."""
@@ -35,6 +36,8 @@ class Threads:
         self.has_result_without_call = False
         self._report = report
         self._unanswered: dict[str, Call] = {}
+        self._saw_private = False
+        """A private passage came before any message did."""
         self._queue = PromptQueue()
         self._model_calls: dict[str, ModelCalls] = defaultdict(ModelCalls)
         self._open_prompts: dict[str, Message] = {}
@@ -56,7 +59,11 @@ class Threads:
             messages += replies
         else:
             messages += self._finish_calls(record.message.blocks, record.tool_use_result, time)
-            messages += self._said(record, record.message, thread, time)
+            messages += self._said(record, record.message, thread, cwd, time)
+        self._saw_private = self._saw_private or _hands_over_private_passage(record)
+        if self._saw_private and messages:
+            messages[-1].saw_private = True
+            self._saw_private = False
 
     def add_to_queue(self, record: wire.Record) -> list[Message]:
         """Take a record of the main thread's queue, and give the prompts that it adds."""
@@ -65,13 +72,14 @@ class Threads:
         return messages
 
     def _said(
-        self, record: wire.Record, body: wire.Body, thread: str, time: datetime | None
+        self, record: wire.Record, body: wire.Body, thread: str, cwd: str | None, time: datetime | None
     ) -> list[Message]:
         if record.is_compact_summary:
             summary = prompts.compaction_summary(body)
             return [Message("notice", summary, time)] if summary else []
         messages = prompts.said_in(record, body, time)
         if messages:
+            messages[0].cwd = cwd
             self._open_prompts[thread] = messages[0]
             if thread == MAIN and prompts.is_prompt(record):
                 self._begin_turn()
@@ -146,6 +154,14 @@ class Threads:
         return said
 
 
+def _hands_over_private_passage(record: wire.Record) -> bool:
+    """Look at what the model is given and we do not keep: attached files, reminders and `!` commands."""
+    if record.type == "attachment":
+        return shows_private_passage(record.attachment)
+    blocks = record.message.blocks if record.message and record.type == "user" else ()
+    return any(has_private_passage(block.text) for block in blocks)
+
+
 def _finish_call(call: Call, result: wire.Block, details: object, time: datetime | None) -> str:
     """Give a call its result. Returns the person's words in it, if any."""
     failed = bool(result.is_error)
@@ -155,6 +171,8 @@ def _finish_call(call: Call, result: wire.Block, details: object, time: datetime
     if failed or is_question or call.keeps_output or call.attempt.through_mcp:
         output = text_of(decoded(result.content))
     add_details(call.finish(output, failed=failed, time=time), details)
+    if not output and shows_private_passage(result.content):
+        call.message.saw_private = True
     if failed:
         return reason_for_refusing(output)
     if is_question:

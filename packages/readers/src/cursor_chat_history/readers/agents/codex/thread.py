@@ -157,6 +157,8 @@ class Thread:
     ) -> None:
         if message is None:
             return
+        if message.role == "user":
+            message.cwd = self._cwd
         if message.role == "user" and speaker and self._origin.is_started_by_codex:
             message.role = "notice"
         self._entries.add(Entry(message, self._ordinal, speaker, is_fallback))

@@ -8,7 +8,13 @@ from cursor_chat_history.readers.agents.cursor import wire
 from cursor_chat_history.readers.agents.cursor.answers import editor_answers
 from cursor_chat_history.readers.formats.fitting import fit
 from cursor_chat_history.readers.formats.lines import lines_of
-from cursor_chat_history.readers.formats.loose_json import Fields, decoded, fields_at, text_at
+from cursor_chat_history.readers.formats.loose_json import (
+    Fields,
+    decoded,
+    fields_at,
+    shows_private_passage,
+    text_at,
+)
 from cursor_chat_history.readers.formats.patches import (
     edit_from_hunks,
     edit_from_texts,
@@ -91,6 +97,8 @@ def _call_message(tool: wire.ToolData, arguments: Fields, chat: ChatState, time:
         or bool(result.rejected or result.exit_code)
     )
     message = call.finish(result.output, failed=failed)
+    if result is _NO_RESULT and shows_private_passage(tool.result):
+        message.saw_private = True
     if tool.name in _TOOLS and message.edits and message.edits[0].action != "delete":
         # Each generation of the edit tool leaves the change somewhere else. The most exact form wins.
         asked = message.edits[0]
@@ -111,7 +119,9 @@ def _edit_from_saved_files(asked: Edit, result: wire.ToolResult, chat: ChatState
         return None
     old = before.decode(errors="replace")
     new = after.decode(errors="replace")
-    return edit_from_texts(asked.path, old, new, "update" if before else "create")
+    edit = edit_from_texts(asked.path, old, new, "update" if before else "create")
+    edit.has_whole_file = True
+    return edit
 
 
 def _text_before(content_id: str, chat: ChatState) -> bytes | None:

@@ -132,6 +132,8 @@ class Archiver:
             None,
         ):  # a better reader knows the tool
             self._writing.change(Message, slot.id, tool_kind=theirs.tool_kind)
+        if self._transcript.messages[index].saw_private:  # a result that we do not keep leaves the digest
+            self._writing.change(Message, slot.id, saw_private=True)
         is_same = ours.digest == theirs.digest
         if is_same and not self._copies_afresh:
             return
@@ -140,6 +142,8 @@ class Archiver:
             self._writing.change(Message, slot.id, time=slot.time, time_inferred=False)
         held = messages.held_content(self._writing, slot.id)
         incoming = self._prepared.content(index, slot.time)
+        if incoming.saw_private:  # it stays so, even if the file loses its passage
+            self._writing.change(Message, slot.id, saw_private=True)
         content = incoming if is_same else contents.merged(held, incoming)
         if not content.says_the_same(held) or slot != self._slots[match]:
             messages.rewrite_message(self._writing, self._files, slot, content)

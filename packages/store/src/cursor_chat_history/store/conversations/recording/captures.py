@@ -14,6 +14,7 @@ from cursor_chat_history.store.conversations.recording.contents import StoredEdi
 from cursor_chat_history.store.conversations.recording.extents import Extent
 from cursor_chat_history.store.conversations.recording.files import FileKeys, list_files
 from cursor_chat_history.store.conversations.recording.messages import edit_columns
+from cursor_chat_history.store.conversations.recording.private_files import PrivateFiles
 from cursor_chat_history.store.conversations.recording.repeated_edits import drop_repeated_edits
 from cursor_chat_history.store.conversations.recording.rows import add_conversation
 from cursor_chat_history.store.database.file import Database
@@ -46,7 +47,8 @@ class Capture:
 
 def record_captures(store: Database, captures: Sequence[Capture]) -> None:
     """Record events in one transaction. Recording the same event again changes nothing."""
-    edits = [list(map(stored_edit, capture.edits)) for capture in captures]
+    private_files = PrivateFiles()
+    edits = [[stored_edit(edit, private_files) for edit in capture.edits] for capture in captures]
     replies = [capture.closing_words and redact(capture.closing_words) for capture in captures]
     with write(store) as writing:
         admission = Admission(writing)

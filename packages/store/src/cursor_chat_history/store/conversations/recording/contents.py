@@ -5,6 +5,10 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
+from cursor_chat_history.store.conversations.recording.private_files import (
+    PrivateFiles,
+    shows_private_passage,
+)
 from cursor_chat_history.store.text.code_blocks import find_blocks
 from cursor_chat_history.store.text.folders import after_moves
 from cursor_chat_history.store.text.hidden_lines import StoredLines
@@ -59,6 +63,8 @@ class Content:
     edits: Sequence[StoredEdit] = ()
     touches: Sequence[StoredTouch] = ()
     claims: Sequence[StoredClaim] = ()
+    other_folders: Sequence[str] = ()
+    saw_private: bool = False
 
     def says_the_same(self, other: "Content") -> bool:
         return (
@@ -66,6 +72,7 @@ class Content:
             and set(self.edits) == set(other.edits)
             and set(self.touches) == set(other.touches)
             and set(self.claims) == set(other.claims)
+            and set(self.other_folders) == set(other.other_folders)
         )
 
 
@@ -100,23 +107,29 @@ def _derived_from_name(name: str) -> Derived:
     return Derived(extra_terms(name), ())
 
 
-def stored_edit(edit: Edit) -> StoredEdit:
-    added = stored_lines(edit.path, edit.added, edit.after)
-    removed = stored_lines(edit.path, edit.removed, edit.before)
+def stored_edit(edit: Edit, private_files: PrivateFiles) -> StoredEdit:
+    file = private_files[edit.path]
+    is_private = file.test_for(edit) if file else None
+    added = stored_lines(edit.path, edit.added, edit.after, is_private)
+    removed = stored_lines(edit.path, edit.removed, edit.before, is_private)
     return StoredEdit(edit.path, edit.action, added, removed)
 
 
-def content_of(message: Message) -> Content:
+def content_of(message: Message, workspace: str | None, private_files: PrivateFiles) -> Content:
     content = Content(redacted_text(message.role, message.tool_kind, message.text), None, message.failed)
+    content.other_folders = message.other_folders
+    seen = private_files.seen_by(message, workspace)
     if message.output:
+        output = message.output
+        for file in seen:
+            output = file.hidden_in(output)
         kept = _REPORT_KEPT if message.tool_kind == "delegate" else _OUTPUT_KEPT
-        content.output = without_middle(
-            redacted_output(message.tool_kind, message.text, message.output), kept
-        )
+        content.output = without_middle(redacted_output(message.tool_kind, message.text, output), kept)
     if message.edits:
-        content.edits = list(map(stored_edit, message.edits))
+        content.edits = [stored_edit(edit, private_files) for edit in message.edits]
     if message.touches:
         content.touches = list({StoredTouch(touch.path, touch.kind): None for touch in message.touches})
+    content.saw_private = bool(seen) or shows_private_passage(message, content.text)
     return content
 
 
@@ -124,7 +137,8 @@ def moved(content: Content, moved_folders: Mapping[str, str]) -> Content:
     """Give the same content, with its files where they are now."""
     edits = [edit._replace(location=after_moves(edit.location, moved_folders)) for edit in content.edits]
     touches = (StoredTouch(after_moves(location, moved_folders), kind) for location, kind in content.touches)
-    return replace(content, edits=edits, touches=list(dict.fromkeys(touches)))
+    folders = [after_moves(folder, moved_folders) for folder in content.other_folders]
+    return replace(content, edits=edits, touches=list(dict.fromkeys(touches)), other_folders=folders)
 
 
 def claims_of(message: Message, folder: str | None, time: int, *, undated: bool) -> list[StoredClaim]:
@@ -153,6 +167,7 @@ def merged(held: Content, incoming: Content) -> Content:
         edits=_merged_edits(held.edits, incoming.edits),
         touches=sorted({*held.touches, *incoming.touches}),
         claims=_merged_claims(held.claims, incoming.claims, has_result),
+        other_folders=sorted({*held.other_folders, *incoming.other_folders}),
     )
 
 

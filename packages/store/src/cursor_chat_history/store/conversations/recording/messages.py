@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlmodel import col, delete, update
 
-from cursor_chat_history.store.changes.log import OBSERVATION, Change
+from cursor_chat_history.store.changes.log import CONVERSATION, OBSERVATION, Change
 from cursor_chat_history.store.changes.recording import log_changes
 from cursor_chat_history.store.conversations.recording import contents
 from cursor_chat_history.store.conversations.recording.contents import (
@@ -18,7 +18,7 @@ from cursor_chat_history.store.conversations.recording.contents import (
 )
 from cursor_chat_history.store.conversations.recording.files import FileKeys
 from cursor_chat_history.store.conversations.recording.preparing import PreparedTranscript
-from cursor_chat_history.store.database.message_ids import conversation_of, message_range
+from cursor_chat_history.store.database.message_ids import conversation_of, number_of
 from cursor_chat_history.store.database.reading import Reading
 from cursor_chat_history.store.database.search_index import index_messages, unindex_messages
 from cursor_chat_history.store.database.tables.base import Table
@@ -27,9 +27,11 @@ from cursor_chat_history.store.database.tables.conversations import (
     CommitClaim,
     Edit,
     Message,
+    MessageFolder,
     TokenCount,
     Touch,
 )
+from cursor_chat_history.store.database.tables.recall import RecallAnswer
 from cursor_chat_history.store.database.writing import Values, Writing, among
 from cursor_chat_history.store.text.hidden_lines import StoredLines
 
@@ -48,6 +50,7 @@ class _Said(NamedTuple):
     text: str
     output: str | None
     failed: bool
+    saw_private: bool
 
 
 class _EditRow(NamedTuple):
@@ -87,11 +90,12 @@ class NewRows:
             "text": content.text,
             "extra_terms": derived.extra_terms,
             "output": content.output,
+            "saw_private": content.saw_private,
         }
         self._rows[Message].append(row)
         if derived.code_blocks:
             self._rows[CodeBlock] += _code_block_rows(slot.id, derived)
-        if content.touches or content.edits or content.claims:
+        if content.touches or content.edits or content.claims or content.other_folders:
             self.add_actions(slot, content, {})
 
     def add_actions(self, slot: Slot, content: Content, observations: Mapping[int, int]) -> None:
@@ -100,6 +104,8 @@ class NewRows:
         for touch in content.touches:
             row = {"message_id": slot.id, "file_key": self._files[touch.location], "kind": touch.kind}
             self._rows[Touch].append(row)
+        for folder in content.other_folders:
+            self._rows[MessageFolder].append({"message_id": slot.id, "file_key": self._files[folder]})
         for edit in content.edits:
             columns = edit_columns(edit, self._files)
             observation = observations.get(self._files[edit.location])
@@ -118,7 +124,7 @@ class NewRows:
     def insert(self) -> None:
         for table, rows in self._rows.items():
             # Two spellings of a path may be one file, which is then touched twice.
-            self._writing.add_all(table, rows, "IGNORE" if table is Touch else "ABORT")
+            self._writing.add_all(table, rows, "IGNORE" if table in (Touch, MessageFolder) else "ABORT")
         self._rows.clear()
 
 
@@ -134,7 +140,8 @@ def edit_columns(edit: StoredEdit, files: FileKeys) -> dict[str, object]:
 
 
 def held_content(reading: Reading, id_: int) -> Content:
-    said = reading.only(_Said, "SELECT text, output, failed FROM messages WHERE id = :id", id=id_)
+    query = "SELECT text, output, failed, saw_private FROM messages WHERE id = :id"
+    said = reading.only(_Said, query, id=id_)
     edit_rows = reading.rows(
         _EditRow,
         """SELECT location, action, added, added_checksums, removed, removed_checksums
@@ -148,6 +155,11 @@ def held_content(reading: Reading, id_: int) -> Content:
     touches = reading.rows(
         StoredTouch,
         "SELECT location, kind FROM touches CROSS JOIN files ON files.key = file_key WHERE message_id = :id",
+        id=id_,
+    )
+    folders = reading.column(
+        str,
+        "SELECT location FROM message_folders JOIN files ON files.key = file_key WHERE message_id = :id",
         id=id_,
     )
     claims = reading.rows(
@@ -169,7 +181,7 @@ def held_content(reading: Reading, id_: int) -> Content:
         )
         for row in edit_rows
     ]
-    return Content(said.text, said.output, said.failed, edits, touches, claims)
+    return Content(said.text, said.output, said.failed, edits, touches, claims, folders, said.saw_private)
 
 
 def rewrite_message(writing: Writing, files: FileKeys, slot: Slot, content: Content) -> None:
@@ -187,6 +199,7 @@ def rewrite_message(writing: Writing, files: FileKeys, slot: Slot, content: Cont
     writing.run(delete(Edit).filter_by(**owner))
     writing.run(delete(CommitClaim).filter_by(**owner))
     writing.run(delete(Touch).filter_by(message_id=slot.id))
+    writing.run(delete(MessageFolder).filter_by(message_id=slot.id))
     rows = NewRows(writing, files)
     rows.add_actions(slot, content, observations)
     rows.insert()
@@ -215,16 +228,19 @@ def set_undone(writing: Writing, ids: Collection[int], undone: bool) -> None:
         ids=ids,
     )
     log_changes(writing, (Change(OBSERVATION, key) for key in observations))
+    # The hook must not quote these until the next sync has prepared them again.
+    answers = delete(RecallAnswer).filter_by(conversation_key=conversation_of(min(ids)))
+    writing.run(answers.where(col(RecallAnswer.message_number).in_(among(list(map(number_of, ids))))))
+    since = writing.count("SELECT min(time) FROM messages WHERE id IN :ids", ids=ids)
+    log_changes(writing, [Change(CONVERSATION, conversation_of(min(ids)), since=since)])
 
 
-def delete_messages(writing: Writing, key: int) -> None:
-    """Delete a conversation's messages. Their edits and claims go with the conversation's own row."""
-    first, last = message_range(key)
+def delete_messages(writing: Writing, first: int, last: int) -> None:
+    """Delete the messages between two ids. Their edits and claims belong to the conversation, and stay."""
     unindex_messages(writing, first, last)
     writing.run(delete(Message).where(col(Message.id).between(first, last)))
-    writing.run(delete(CodeBlock).where(col(CodeBlock.message_id).between(first, last)))
-    writing.run(delete(Touch).where(col(Touch.message_id).between(first, last)))
-    writing.run(delete(TokenCount).where(col(TokenCount.message_id).between(first, last)))
+    for table in (CodeBlock, Touch, MessageFolder, TokenCount):
+        writing.run(delete(table).where(col(table.message_id).between(first, last)))
 
 
 def _code_block_rows(id_: int, derived: Derived) -> list[Values]:

@@ -9,6 +9,7 @@ from cursor_chat_history.store.conversations.recording import contents
 from cursor_chat_history.store.conversations.recording.contents import Content, Derived, StoredEdit
 from cursor_chat_history.store.conversations.recording.extents import extent_of
 from cursor_chat_history.store.conversations.recording.matching import Outline, part_played
+from cursor_chat_history.store.conversations.recording.private_files import PrivateFiles
 from cursor_chat_history.store.database.file import Database
 from cursor_chat_history.store.database.reading import read
 from cursor_chat_history.store.text.folders import after_moves
@@ -37,6 +38,7 @@ class PreparedTranscript:
     redacted: dict[int, Content] = field(default_factory=dict)
     derivations: dict[int, Derived] = field(default_factory=dict)
     """These two are filled as messages are asked for."""
+    private_files: PrivateFiles = field(default_factory=PrivateFiles)
 
     @classmethod
     def of(cls, transcript: Transcript) -> Self:
@@ -69,8 +71,10 @@ class PreparedTranscript:
             self.derived(index)
         for message in self.transcript.messages:
             message.text = message.output = ""
+            message.named_paths = ()
             for edit in message.edits:
                 edit.added = edit.removed = edit.before = edit.after = ()
+        self.private_files = PrivateFiles()
 
     def filter_outputs(self, output_filter: OutputFilter) -> None:
         for index, message in enumerate(self.transcript.messages):
@@ -108,7 +112,8 @@ class PreparedTranscript:
 
     def _redacted(self, index: int) -> Content:
         if index not in self.redacted:
-            self.redacted[index] = contents.content_of(self.transcript.messages[index])
+            message = self.transcript.messages[index]
+            self.redacted[index] = contents.content_of(message, self.transcript.workspace, self.private_files)
         return self.redacted[index]
 
 

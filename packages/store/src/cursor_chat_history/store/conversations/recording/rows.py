@@ -3,6 +3,7 @@
 from sqlmodel import delete
 
 from cursor_chat_history.store.conversations.recording.messages import delete_messages
+from cursor_chat_history.store.database.message_ids import message_range
 from cursor_chat_history.store.database.search_index import index_conversations, unindex_conversation
 from cursor_chat_history.store.database.tables.conversations import Conversation
 from cursor_chat_history.store.database.writing import Values, Writing
@@ -26,6 +27,6 @@ def rewrite_summaries(writing: Writing, key: int, columns: Values) -> None:
 
 
 def delete_conversation(writing: Writing, key: int) -> None:
-    delete_messages(writing, key)
+    delete_messages(writing, *message_range(key))
     unindex_conversation(writing, key)
     writing.run(delete(Conversation).filter_by(key=key))

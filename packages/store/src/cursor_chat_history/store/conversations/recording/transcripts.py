@@ -11,6 +11,7 @@ from cursor_chat_history.store.changes.log import CONVERSATION, Change
 from cursor_chat_history.store.changes.recording import log_changes
 from cursor_chat_history.store.conversations.recording.archive import Archiver
 from cursor_chat_history.store.conversations.recording.counts import count_columns, counts_before
+from cursor_chat_history.store.conversations.recording.excluded_turns import remove_turn_of
 from cursor_chat_history.store.conversations.recording.extents import Extent, extent_of
 from cursor_chat_history.store.conversations.recording.files import FileKeys, list_files, mentions_before
 from cursor_chat_history.store.conversations.recording.forks import settle_forks
@@ -100,7 +101,12 @@ def _write_all(
     subagents = subagent_ids([prepared.transcript for prepared in latest.values()])
     written = {}
     for conversation_id, prepared in latest.items():
-        if conversation_id in subagents or not admission.admits_transcript(prepared.transcript):
+        if conversation_id in subagents:
+            continue
+        if not admission.admits_transcript(prepared.transcript):
+            entry = admission.first_excluded_message(prepared.transcript)
+            if entry is not None:
+                remove_turn_of(writing, prepared, entry)
             continue
         held = writing.row(
             _Held,

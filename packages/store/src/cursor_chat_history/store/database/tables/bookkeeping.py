@@ -79,6 +79,16 @@ class Exclusion(Table, table=True):
     name: str = Field(primary_key=True)
 
 
+class LiftedExclusion(Table, table=True):
+    """An exclusion that the user has ended. Importing a store that still has it does not bring it back."""
+
+    __tablename__ = "lifted_exclusions"
+    __table_args__ = CLUSTERED
+
+    kind: str = Field(primary_key=True)
+    name: str = Field(primary_key=True)
+
+
 class KeptOut(Table, table=True):
     """A conversation that was in an excluded project. It stays out when its paths no longer show that."""
 

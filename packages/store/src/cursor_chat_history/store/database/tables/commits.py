@@ -27,6 +27,8 @@ class Repository(Table, table=True):
     recorded_since: int | None = None
     birthmark: str | None = None
     """What tells its git directory from any other, and stays the same when its folder is moved."""
+    origin: str | None = None
+    """The owner and the name in the address of its main remote, such as `acme/shop`."""
 
 
 class FormerPlace(Table, table=True):

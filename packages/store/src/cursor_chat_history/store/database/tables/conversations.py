@@ -86,6 +86,8 @@ class Message(Table, table=True):
     position: int = starts_at(0, index=True)
     """Its place in the conversation, in the form of an id. It differs from `id` once one has come late."""
     undone: bool = starts_at(0)
+    saw_private: bool = starts_at(0)
+    """It had a private passage, or it read or changed a file that has one."""
 
 
 class TokenCount(Table, table=True):
@@ -149,6 +151,16 @@ class Touch(Table, table=True):
     kind: str = Field(primary_key=True)
 
 
+class MessageFolder(Table, table=True):
+    """A folder outside its conversation's own checkout that a message ran in, named or used a file of."""
+
+    __tablename__ = "message_folders"
+    __table_args__ = CLUSTERED
+
+    message_id: int = Field(primary_key=True)
+    file_key: int = Field(primary_key=True)
+
+
 class Edit(Table, table=True):
     __tablename__ = "edits"
     __table_args__ = (
@@ -175,7 +187,7 @@ class Edit(Table, table=True):
 
 
 class Visit(Table, table=True):
-    """A place that a conversation went to, or named in a command. Only exclusions ask."""
+    """A place that a conversation went to, or named in a command."""
 
     __tablename__ = "visits"
     __table_args__ = CLUSTERED

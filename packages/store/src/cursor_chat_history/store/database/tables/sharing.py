@@ -3,7 +3,7 @@
 from sqlalchemy import UniqueConstraint
 from sqlmodel import Field
 
-from cursor_chat_history.store.database.tables.base import CLUSTERED, Table, json_field, part_of
+from cursor_chat_history.store.database.tables.base import CLUSTERED, Table, json_field, part_of, starts_at
 
 
 class SharedNote(Table, table=True):
@@ -52,9 +52,15 @@ class SharedQuote(Table, table=True):
 
 
 class Withheld(Table, table=True):
-    """A conversation, commit or quote that the user dropped from a push. It is not offered again."""
+    """Something that the user dropped from a push or retracted. It is not offered again."""
 
     __tablename__ = "withheld"
     __table_args__ = CLUSTERED
 
     name: str = Field(primary_key=True)
+    """A conversation's id, a commit's hash, a quote's label, or the digest of some words of a sentence."""
+    conversation_id: str | None = Field(default=None, index=True)
+    """The conversation that it was taken from, if that is known."""
+    is_withheld: bool = starts_at(1)
+    """False once the user has published it after all. The row stays, so that no older one is imported."""
+    chosen_at: int = starts_at(0)

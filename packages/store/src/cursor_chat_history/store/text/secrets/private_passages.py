@@ -10,7 +10,27 @@ LoneTag: TypeAlias = Literal["hides the rest", "hides its side", "hides nothing"
 """What a tag with no partner means. A person may forget to close one, and a part of a file may show only
 one of the two, but Apple's logs print `<private>` alone."""
 
+TAG_ENDINGS = ("rivate>", "RIVATE>")
+"""Few texts have one of these, and they are found far sooner than the tags in any letter case."""
+
 _TAG = re.compile(r"<(/?)private>")
+_CLOSES = re.compile(r"</private>(?!`)", re.IGNORECASE)
+# A tool may put the line's number before it, with an arrow that has become `?`.
+_OPENS_ON_ITS_OWN_LINE = re.compile(r"^[\d \t?|:]{0,20}+<private>[ \t\r]*+$", re.MULTILINE)
+
+
+def has_private_passage(text: str) -> bool:
+    """Tell whether a file, or the part of one that a tool showed, has some of a private passage."""
+    if not any(ending in text for ending in TAG_ENDINGS):
+        return False
+    return bool(spans_in_file(text)) or bool(_CLOSES.search(text))
+
+
+def spans_in_file(text: str) -> list[Span]:
+    """Find the private passages of a whole file. One that is left open counts if its tag has its own line."""
+    lowered = text.encode("ascii", "replace").lower().decode()
+    lone_tag: LoneTag = "hides the rest" if _OPENS_ON_ITS_OWN_LINE.search(lowered) else "hides nothing"
+    return list(private_spans(lowered, lone_tag))
 
 
 def private_spans(lowered: str, lone_tag: LoneTag) -> Iterator[Span]:

@@ -33,12 +33,15 @@ def setup(
     """Install hooks and the MCP server, and read your history."""
     from cursor_chat_history.cli import first_run
     from cursor_chat_history.hooks.hosts import present_hosts
-    from cursor_chat_history.hooks.install import Program, plan_setup
+    from cursor_chat_history.hooks.install import Program, install_lock, plan_setup
 
     work_tree = session.work_tree_at(os.getcwd())
     hosts = present_hosts(session.opened().agents_with_history())
-    plan = plan_setup(hosts, work_tree, Program.running(), with_recall=bool(recall and work_tree))
-    _carry_out(plan, dry_run, as_json)
+    with install_lock(dry_run=dry_run):
+        plan = plan_setup(hosts, work_tree, Program.running(), with_recall=bool(recall and work_tree))
+        if not dry_run:
+            plan.apply()
+    _report(plan, dry_run, as_json)
     data = upkeep.plan_json(plan) | {"dryRun": dry_run}
     if not dry_run:
         found = first_run.sync_and_summarise(
@@ -54,10 +57,13 @@ def setup(
 
 def uninstall(dry_run: DryRun = False, as_json: AsJson = False) -> None:
     """Take out our hooks and server. The store is kept."""
-    from cursor_chat_history.hooks.install import plan_uninstall
+    from cursor_chat_history.hooks.install import install_lock, plan_uninstall
 
-    plan = plan_uninstall(session.work_tree_at(os.getcwd()), session.work_tree_at, _moved_to)
-    _carry_out(plan, dry_run, as_json)
+    with install_lock(dry_run=dry_run):
+        plan = plan_uninstall(session.work_tree_at(os.getcwd()), session.work_tree_at, _moved_to)
+        if not dry_run:
+            plan.apply()
+    _report(plan, dry_run, as_json)
     if as_json:
         terminal.print_json(upkeep.plan_json(plan) | {"dryRun": dry_run})
     else:
@@ -83,10 +89,13 @@ def install_claude_hook(dry_run: DryRun = False, as_json: AsJson = False) -> Non
 
 def install_git_hook(repo: Repo = Path(), dry_run: DryRun = False, as_json: AsJson = False) -> None:
     """Link each commit as it is made, amended, rebased or merged."""
-    from cursor_chat_history.hooks.install import Program, plan_git_hooks
+    from cursor_chat_history.hooks.install import Program, install_lock, plan_git_hooks
 
     work_tree = session.required_work_tree(repo)
-    plan, folder = plan_git_hooks(work_tree, Program.running())
+    with install_lock(dry_run=dry_run):
+        plan, folder = plan_git_hooks(work_tree, Program.running())
+        if not dry_run:
+            plan.apply()
     data: dict[str, object] = {
         "postCommitPath": str(folder / "post-commit"),
         "repoPath": work_tree.top,
@@ -96,9 +105,12 @@ def install_git_hook(repo: Repo = Path(), dry_run: DryRun = False, as_json: AsJs
 
 
 def _install_agent_hook(host: "Host", file_field: str, dry_run: bool, as_json: bool) -> None:
-    from cursor_chat_history.hooks.install import Program, plan_agent_hook
+    from cursor_chat_history.hooks.install import Program, install_lock, plan_agent_hook
 
-    plan, script, settings_file, config = plan_agent_hook(host.in_this_shell(), Program.running())
+    with install_lock(dry_run=dry_run):
+        plan, script, settings_file, config = plan_agent_hook(host.in_this_shell(), Program.running())
+        if not dry_run:
+            plan.apply()
     data: dict[str, object] = {
         "scriptPath": str(script),
         file_field: str(settings_file),
@@ -117,15 +129,13 @@ def _moved_to(old_top: str) -> list[str]:
 
 
 def _finish(plan: "Plan", dry_run: bool, as_json: bool, data: dict[str, object]) -> None:
-    _carry_out(plan, dry_run, as_json)
+    _report(plan, dry_run, as_json)
     if as_json:
         terminal.print_json(data | upkeep.plan_json(plan))
     raise typer.Exit(bool(plan.refusals))
 
 
-def _carry_out(plan: "Plan", dry_run: bool, as_json: bool) -> None:
-    if not dry_run:
-        plan.apply()
+def _report(plan: "Plan", dry_run: bool, as_json: bool) -> None:
     if not as_json:
         terminal.show(upkeep.changes(plan, dry_run=dry_run), paged=dry_run)
     upkeep.explain_refusals(plan)

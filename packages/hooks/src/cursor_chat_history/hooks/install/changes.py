@@ -97,6 +97,7 @@ class Plan:
             self.changes.append(Change(path, old, new, mode))
 
     def apply(self) -> None:
+        """Make the changes. The caller has held `install_lock` since before the plan was made."""
         # What is about to be made is noted first. A run that is killed could not note it afterwards.
         for change in self.changes:
             if change.action != "delete":

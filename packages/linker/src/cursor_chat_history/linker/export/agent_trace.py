@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from urllib.parse import quote
 from uuid import NAMESPACE_URL, uuid5
 
@@ -31,7 +31,7 @@ def trace_records(store: Store, conversation_ids: Collection[str]) -> Iterator[s
     }
     models = {name: about.model for name, about in conversations.items()}
     pending = {commit_hash for about in conversations.values() for commit_hash in about.commits}
-    tool = {"name": _TOOL, "version": version("cursor-chat-history-linker")}
+    tool = {"name": _TOOL, "version": _tool_version()}
     for repository in followed_repositories(store):
         git = Git.of(repository)
         linked = dict.fromkeys(link.commit_hash for link in repository_links(store, repository.key))
@@ -86,3 +86,11 @@ def _model_id(model: str) -> str | None:
     provider = providers.get(model.partition("-")[0])
     name = f"{provider}/{model}" if provider else model
     return name if "/" in name and len(name) <= 250 else None
+
+
+def _tool_version() -> str:
+    """Give the program's version, or this package's where it is installed alone."""
+    try:
+        return version(_TOOL)
+    except PackageNotFoundError:
+        return version("cursor-chat-history-linker")

@@ -74,6 +74,16 @@ def test_it_needs_what_the_packages_need_from_others(extra):
     assert needs_of(ROOT, extra) == strictest
 
 
+@pytest.mark.parametrize(
+    ("system", "machine", "is_held_back"),
+    [("darwin", "x86_64", True), ("darwin", "arm64", False), ("linux", "x86_64", False)],
+)
+def test_only_intel_macs_are_kept_to_a_cryptography_that_has_a_wheel_for_them(system, machine, is_held_back):
+    (need,) = (need for need in needs_of(ROOT, None) if need.name == "cryptography")
+    assert "49.0.0" not in need.specifier
+    assert need.marker.evaluate({"sys_platform": system, "platform_machine": machine}) == is_held_back
+
+
 @pytest.mark.parametrize("field", ["name", "requires-python", "scripts"])
 def test_it_stands_in_for_the_cli(field):
     assert project(ROOT)[field] == project(ROOT / "packages/cli")[field]

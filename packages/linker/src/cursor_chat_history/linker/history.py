@@ -62,7 +62,7 @@ from cursor_chat_history.store.links import propose_link
 from cursor_chat_history.store.recall import RecallSettings, recall_settings
 from cursor_chat_history.store.repositories import former_places, workspaces_in_no_repository
 from cursor_chat_history.store.search import Breakdown, Scope, agents_meant
-from cursor_chat_history.store.sharing import search_shared
+from cursor_chat_history.store.sharing import is_shared, search_shared
 from cursor_chat_history.store.sources import last_reads, source_contents
 
 if TYPE_CHECKING:
@@ -231,7 +231,7 @@ class History:
         self, target: Target, limit: int = 5, *, with_history: bool = False
     ) -> FileContext | RangeConversations:
         """Answer as `why` does, with only the words that are fit to publish. A commit comes as a range."""
-        from cursor_chat_history.linker.sharing.quotes import keep_to_publishable
+        from cursor_chat_history.linker.disclosure.answers import keep_to_publishable
 
         answer = self.why(target, limit, with_history=with_history)
         if isinstance(answer, CommitConversations):
@@ -370,7 +370,7 @@ class History:
 
         if extension == "jsonl":
             return trace_records(self.store, ids)
-        return FORMATS[extension](exported(self.store, name) for name in ids)
+        return FORMATS[extension](exported(self.store, ids))
 
     # Other people, and other machines
 
@@ -380,14 +380,18 @@ class History:
 
         return Exchange(self.store, _required_checkout(folder), remote)
 
+    def has_shared(self, conversation_id: str) -> bool:
+        """Tell whether a remote had quotes of the conversation when it was last read."""
+        return is_shared(self.store, conversation_id)
+
     def import_file(self, path: Path, folder: str, progress: Progress = no_progress) -> "Imported":
-        """Merge another store or a JSON export into this store, and link what came."""
+        """Add another store or a JSON export to this store, and link what came. Nothing is removed."""
         from cursor_chat_history.linker.importing import import_file
 
         current = checkout_of(folder)
         with sync_lock(self.store, progress):
             self._new_sync(current, progress).run()
-            imported = import_file(self.store, path, current, progress)
+            imported = import_file(self.store, self._copies, path, current, progress)
             self._new_sync(current, progress).run()
         return imported
 

@@ -60,6 +60,7 @@ if TYPE_CHECKING:
         Tokens,
         ToolKind,
         Touch,
+        TouchKind,
         Transcript,
     )
 else:
@@ -111,6 +112,7 @@ __all__ = [
     "Tokens",
     "ToolKind",
     "Touch",
+    "TouchKind",
     "Transcript",
     "Turn",
     "WholeConversation",

@@ -92,6 +92,8 @@ def remove(conversation: _Conversation, commit: _Commit, as_json: AsJson = False
     """Unlink a conversation from a commit, and keep them apart."""
     with session.refreshed(waits=True) as history:
         pair, removed = history.remove_link(conversation, commit, os.getcwd())
+        if removed and history.has_shared(pair.conversation_id):
+            terminal.hint("If this link was shared, the next `share push` withdraws it.")
     if as_json:
         terminal.print_json(
             {"conversationId": pair.conversation_id, "commitHash": pair.commit_hash, "removed": removed}

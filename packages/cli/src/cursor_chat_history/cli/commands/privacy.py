@@ -76,7 +76,8 @@ def _confirm(question: str, yes: bool) -> None:
     raise HistoryError(f"Nothing was removed.{advice}")
 
 
-def _report(removal: "Removal", kind: "ExclusionKind", name: str, as_json: bool) -> None:
+def warn_of_remains(removal: "Removal") -> None:
+    """Name each place that may still have some of what was removed."""
     for timeline in removal.unwritten_timelines:
         terminal.warn(f"{timeline.path} may still show it: {timeline.reason}. Each sync will try again.")
     for fork in removal.forks:
@@ -88,6 +89,10 @@ def _report(removal: "Removal", kind: "ExclusionKind", name: str, as_json: bool)
             f"Reasons from {shared} were shared, and are still on the remote. "
             f"To withdraw them, run `share retract {shared}` in that repository."
         )
+
+
+def _report(removal: "Removal", kind: "ExclusionKind", name: str, as_json: bool) -> None:
+    warn_of_remains(removal)
     if as_json:
         lists = {"forgotten": removal.conversation_ids, "forks": removal.forks, "shared": removal.published}
         terminal.print_json({kind: name, **lists})

@@ -1,16 +1,14 @@
 """The `share` commands."""
 
 import os
-import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from cursor_chat_history.cli import session
-from cursor_chat_history.cli.commands.options import AsJson, DryRun, Yes
+from cursor_chat_history.cli.commands.options import AsJson
 from cursor_chat_history.cli.views import sharing, terminal
-from cursor_chat_history.store import HistoryError
 from cursor_chat_history.store.text import counted
 
 if TYPE_CHECKING:
@@ -23,7 +21,9 @@ app = typer.Typer(
 )
 
 _Remote = Annotated[str | None, Option("--remote", help="By default `origin`, or else the only one.")]
-_QUESTION = "Publish this? Answer yes, no, or what to drop (such as q1a2b3c4, a chat's id or a commit)"
+_Message = Annotated[
+    str | None, Option("--message", "-m", help="For the notes' commit, if your host has rules for messages.")
+]
 
 
 @app.command()
@@ -36,60 +36,60 @@ def push(
         list[str] | None,
         Option("--drop", help="Leave out a quote, conversation or commit, now and later. May be repeated."),
     ] = None,
+    include: Annotated[
+        list[str] | None, Option("--include", help="Put in a quote that is held back. May be repeated.")
+    ] = None,
     again: Annotated[bool, Option("--again", help="Also offer what you once dropped or retracted.")] = False,
+    message: _Message = None,
     remote: _Remote = None,
-    yes: Yes = False,
-    dry_run: DryRun = False,
+    yes: Annotated[
+        bool, Option("--yes", "-y", help="Do not ask first. What is held back stays here.")
+    ] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show what would leave, and send nothing. A --drop is remembered.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Publish the reasons for your commits, after showing what will leave."""
+    from cursor_chat_history.cli.review.question import Review
+
     with session.refreshed(waits=True) as history:
         exchange = history.exchange(os.getcwd(), remote)
         with terminal.progress() as progress:
-            draft = exchange.draft(revisions, progress, offers_again=again).without(drop or ())
-        asks = bool(draft.records) and not (yes or dry_run)
-        if asks:
-            draft = _as_agreed(draft, to_stderr=as_json)
-        elif draft.records and not as_json:
-            terminal.show(sharing.preview(draft), paged=dry_run)
+            draft = exchange.draft(revisions, progress, offers_again=again, replaces=bool(include))
+        review = Review(history, exchange, draft, to_stderr=as_json)
+        for error in review.change(drop or (), include or ()):
+            raise error
+        if not (yes or dry_run or review.draft.is_empty):
+            review.ask()
+        elif not as_json:
+            review.show(paged=dry_run)
+        review.warn_of_published()
+        draft = review.draft
         if not dry_run:
-            exchange.push(draft)
+            exchange.push(draft, message)
     for remark in sharing.left_out(draft):
         terminal.hint(remark)
     if as_json:
-        terminal.print_json(sharing.draft_as_json(draft) | {"pushed": bool(draft.records) and not dry_run})
-    elif not draft.records:
-        terminal.say(f"There is nothing new to share with {draft.remote}.")
-    elif dry_run:
-        terminal.say("Nothing was sent.")
+        terminal.print_json(sharing.draft_as_json(draft) | {"pushed": not (draft.is_empty or dry_run)})
     else:
-        commits = counted(len(draft.records), "commit")
-        terminal.say(f"Shared the reasons for {commits}. Your team gets them with `share pull`.")
+        terminal.say(_outcome(draft, dry_run))
 
 
-def _as_agreed(draft: "Draft", *, to_stderr: bool) -> "Draft":
-    """Show the draft and ask, and do so again each time that something is dropped from it."""
-    shown = None
-    while draft.records:
-        if draft is not shown and to_stderr:
-            terminal.hint(terminal.plain(sharing.preview(draft)))
-        elif draft is not shown:
-            terminal.show(sharing.preview(draft))
-        shown = draft
-        try:
-            answer = typer.prompt(_QUESTION, default="no", err=True).strip()
-        except typer.Abort:
-            answer = "no"
-        if answer.lower() in ("y", "yes"):
-            break
-        if answer.lower() in ("n", "no"):
-            advice = "" if sys.stdin.isatty() else " Add --yes to go on without being asked."
-            raise HistoryError(f"Nothing was sent.{advice}")
-        try:
-            draft = draft.without(answer.replace(",", " ").split())
-        except HistoryError as error:
-            terminal.warn(str(error))
-    return draft
+def _outcome(draft: "Draft", dry_run: bool) -> str:
+    if draft.is_empty:
+        return f"There is nothing new to share with {draft.remote}."
+    if dry_run:
+        warning = f" {sharing.FOR_GOOD}" if draft.records else ""
+        return f"This would {sharing.what_would_happen(draft)}.{warning} Nothing was sent."
+    sentences = []
+    if draft.records:
+        quotes = f"{counted(len(draft.quotes), 'quote')} for {counted(len(draft.records), 'commit')}"
+        sentences.append(f"Shared {quotes} on {draft.remote}. Your team gets them with `share pull`.")
+    if draft.withdrawals:
+        notes = counted(len({each.commit_hash for each in draft.withdrawals}), "note")
+        sentences.append(f"Withdrew from {notes}. The words stay in the history of your notes.")
+    return " ".join(sentences)
 
 
 @app.command()
@@ -122,16 +122,19 @@ def retract(
     name: Annotated[
         str, Argument(metavar="ID", help="A conversation, a commit, or a quote such as q1a2b3c4.")
     ],
+    message: _Message = None,
     remote: _Remote = None,
     as_json: AsJson = False,
 ) -> None:
     """Withdraw reasons that you have shared."""
     with session.refreshed(waits=True) as history:
-        retraction = history.exchange(os.getcwd(), remote).retract(name)
+        retraction = history.exchange(os.getcwd(), remote).retract(name, message)
     terminal.hint(
         "Teammates lose them at their next `share pull`. The words stay in the history of your notes, and in "
         "any copy that was made. If one was a secret, change it."
     )
+    for other in retraction.other_remotes:
+        terminal.warn(f"{other} has some of it too. Run this again with `--remote {other}`.")
     if as_json:
         terminal.print_json({"retracted": retraction.name, "commits": retraction.commits})
     else:

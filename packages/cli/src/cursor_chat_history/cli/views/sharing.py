@@ -3,60 +3,97 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
-from datetime import UTC
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING
 
+from cursor_chat_history.cli.views.conversations import ShortId
 from cursor_chat_history.cli.views.terminal import Line, line
 from cursor_chat_history.store.text import counted
 
 if TYPE_CHECKING:
-    from cursor_chat_history.linker.sharing import Draft, Record
+    from cursor_chat_history.linker.sharing import Draft, Listed, Record
 
 SKIPPED = {
     "damaged": "damaged, or not in our format",
     "oversized": "larger than 1 MiB",
     "newer": "written by a newer release, which you would have to upgrade to",
 }
+_SPEAKERS = {"user": "You", "assistant": "The agent", "plan": "The plan"}
+_WITHDRAWN = {"link removed": "you removed the link", "thinking": "only its quotes of the agent's thinking"}
+_FILES_NAMED = 3
+FOR_GOOD = "It is public for good: whoever can read the repository can keep a copy."
 
 
-def preview(draft: Draft) -> Iterator[Line]:
-    """Show every word that would leave. A quote that has been shown is only named again."""
-    shown: set[str] = set()
-    for commit_hash, records in draft.records.items():
-        yield line(("commit ", "dim"), (commit_hash[:12], "yellow"), "  ", draft.subjects[commit_hash])
-        for record in records:
-            yield line(("chat ", "dim"), (record.id, "yellow"), (f"  {record.agent}", "dim"), indent=2)
-            yield from _parts(record, shown)
-        yield line()
-    yield line(
-        f"That is {counted(len(shown), 'quote')} for {counted(len(draft.records), 'commit')}, "
-        f"and all that would leave. It goes to {draft.remote}, in {draft.ref}, signed {draft.writer}."
-    )
-    yield line(("It is public for good: whoever can read the repository can keep a copy.", "bold"))
-
-
-def _parts(record: Record, shown: set[str]) -> Iterator[Line]:
-    from cursor_chat_history.linker.sharing import label_of
-
-    for part in record.parts:
-        count = len(part.lines.split())
-        digests = (
-            f"digests of {counted(count, 'moved line' if part.moved else 'line')}" if count else "no lines"
-        )
-        yield line(
-            part.path, (f"  {digests} · {part.time.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC", "dim"), indent=4
-        )
-        for quote in (record.quotes[index] for index in part.quotes):
-            label = label_of(record.id, quote)
-            text = ("as above", "dim") if label in shown else quote.text
+def preview(draft: Draft, short: ShortId) -> Iterator[Line]:
+    """Show each quote once, under its commit. Those that are held back come first."""
+    if draft.held_back:
+        yield line(("Held back. These stay here unless you put them in:", "bold"))
+        yield from _by_commit(draft, draft.held_back, short)
+    if draft.withdrawals:
+        yield line(("To be withdrawn:", "bold"))
+        for commit_hash, conversation_id, cause in draft.withdrawals:
+            yield _commit_line(draft, commit_hash)
             yield line(
-                (f"{label} ", "cyan"), (f"{quote.speaker} #{quote.message}: ", "green"), text, indent=6
+                ("chat ", "dim"), (short(conversation_id), "yellow"), f"  {_WITHDRAWN[cause]}", indent=2
             )
-            shown.add(label)
+        yield line()
+    if draft.quotes:
+        yield line(
+            ("To be published, with each chat's id, and its edits' paths, times and checksums:", "bold")
+        )
+        yield from _by_commit(draft, draft.quotes, short)
+
+
+def _by_commit(draft: Draft, quotes: Sequence[Listed], short: ShortId) -> Iterator[Line]:
+    for commit_hash, of_commit in groupby(quotes, key=lambda quote: quote.commit_hash):
+        yield _commit_line(draft, commit_hash)
+        for record, of_record in groupby(of_commit, key=lambda quote: quote.record):
+            about = f"  {record.agent} · {_files(record)}"
+            yield line(("chat ", "dim"), (short(record.id), "yellow"), (about, "dim"), indent=2)
+            yield from map(quote_line, of_record)
+        yield line()
+
+
+def _commit_line(draft: Draft, commit_hash: str) -> Line:
+    return line(("commit ", "dim"), (commit_hash[:12], "yellow"), "  ", draft.subjects.get(commit_hash, ""))
+
+
+def quote_line(quote: Listed) -> Line:
+    concern = f"[{quote.concern}] " if quote.concern else ""
+    speaker = f"{_SPEAKERS[quote.speaker]}: "
+    return line((f"{quote.label} ", "cyan"), (concern, "red"), (speaker, "green"), quote.text, indent=4)
+
+
+def _files(record: Record) -> str:
+    paths = list(dict.fromkeys(part.path for part in record.parts))
+    more = len(paths) - _FILES_NAMED
+    return ", ".join(paths[:_FILES_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def what_would_happen(draft: Draft) -> str:
+    """Give the count and the destination, as words that begin with a verb."""
+    actions = []
+    if draft.records:
+        actions.append(
+            f"publish {counted(len(draft.quotes), 'quote')} for {counted(len(draft.records), 'commit')}"
+        )
+    if draft.withdrawals:
+        actions.append(
+            f"withdraw from {counted(len({each.commit_hash for each in draft.withdrawals}), 'note')}"
+        )
+    return f"{' and '.join(actions)} on {draft.remote} ({draft.address}), signed {draft.writer}"
 
 
 def left_out(draft: Draft) -> Iterator[str]:
+    if draft.held_back:
+        yield (
+            f"Held back: {counted(len(draft.held_back), 'quote')}. To publish one, give `--include "
+            f"{draft.held_back[0].label}`. To hear no more of it, `--drop` it."
+        )
+    if draft.withheld_count:
+        quotes = counted(draft.withheld_count, "quote")
+        yield f"Left out: {quotes} with words that you dropped or retracted. `--again` offers them."
     if draft.waiting:
         commits = counted(draft.waiting, "linked commit")
         yield f"Left out: {commits} that {draft.remote} does not have. Run `git push` first."
@@ -76,6 +113,13 @@ def draft_as_json(draft: Draft) -> dict[str, object]:
         "notes": {
             name: json.loads(Note(VERSION, list(own)).encoded()) for name, own in draft.records.items()
         },
-        "labels": {label_of(record.id, quote): quote.text for record in records for quote in record.quotes},
+        "labels": {
+            label_of(record.id, quote.text): quote.text for record in records for quote in record.quotes
+        },
+        "heldBack": {quote.label: {"text": quote.text, "cause": quote.concern} for quote in draft.held_back},
+        "withdrawn": [
+            {"commitHash": commit_hash, "conversationId": conversation_id, "cause": cause}
+            for commit_hash, conversation_id, cause in draft.withdrawals
+        ],
         "waiting": draft.waiting,
     }

@@ -1,5 +1,6 @@
-"""A repository's remotes. Only `share` comes here, since it alone may use the network."""
+"""A repository's remotes. Only `share` makes a `Remote`, since it alone may use the network."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
@@ -51,6 +52,11 @@ class Remote:
                 "Add that one as a remote of its own, and name it with --remote."
             )
 
+    def address(self) -> str:
+        """Give the address that a push goes to, with no login in it."""
+        address = self.git.text("remote", "get-url", "--push", "--", self.name)
+        return re.sub(r"(?<=://)[^/]*@", "", address)
+
     def known_tips(self) -> set[str]:
         """Give commits of ours that the remote has, and that lead to all such."""
         listed = [row.split("\t") for row in self._run("ls-remote", "--heads", "--tags", "--").splitlines()]
@@ -92,6 +98,17 @@ def own_identity(git: Git) -> str:
     raise InvalidInputError("Git does not know who you are. Set user.name and user.email with `git config`.")
 
 
-def _repository_at(address: str) -> list[str]:
+def origin_of(git: Git) -> str | None:
+    """Name the repository that `origin`, or else the first remote, leads to. It reads only the settings."""
+    try:
+        settings = git.text("config", "--get-regexp", r"^remote\..*\.url$").splitlines()
+    except GitError:  # which is also how it says that there are none
+        return None
+    addresses = {name: address for name, _, address in (setting.partition(" ") for setting in settings)}
+    return _repository_at(addresses.get("remote.origin.url") or next(iter(addresses.values())))
+
+
+def _repository_at(address: str) -> str:
     """People fetch over HTTPS and push over SSH, so only the owner and the name are compared."""
-    return address.rstrip("/").removesuffix(".git").replace(":", "/").lower().split("/")[-2:]
+    place = address.rpartition("@")[2].rstrip("/").removesuffix(".git").rstrip("/")
+    return "/".join(re.split(r"[:/\\]+", place.lower())[-2:])

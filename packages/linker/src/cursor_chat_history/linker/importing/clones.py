@@ -2,14 +2,12 @@
 
 import os
 import posixpath
-from collections.abc import Collection, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 
 from cursor_chat_history.linker.git.checkouts import Checkout, checkout_of, real_path
-from cursor_chat_history.linker.git.commands import Git, GitError
-from cursor_chat_history.linker.git.commit_log import existing_commits
+from cursor_chat_history.linker.repositories.same_project import is_same_project
 from cursor_chat_history.store import Store
-from cursor_chat_history.store.repositories import all_repositories
+from cursor_chat_history.store.repositories import KnownHistory, all_repositories
 
 
 class Clones:
@@ -17,13 +15,14 @@ class Clones:
         known = [checkout_of(repository.top) for repository in all_repositories(store)]
         self._known = list(filter(None, [current, *known]))
 
-    def find(self, folder: str, commits: Collection[str]) -> Checkout | None:
-        """A clone is known by having one of the commits. Its name only says where to look."""
-        likely = filter(None, map(checkout_of, self._likely_places(folder)))
+    def find(self, history: KnownHistory) -> Checkout | None:
+        """Find the checkout that is the same project. The folder's name says where to look first."""
+        # An export of release 0.6.0 or earlier tells only which commits its conversations made.
+        signs_needed = 2 if history.tips else 1
+        likely = filter(None, map(checkout_of, self._likely_places(history.top)))
         for checkout in dict.fromkeys([*likely, *self._known]):
-            with suppress(GitError):
-                if existing_commits(Git.of(checkout), commits):
-                    return checkout
+            if is_same_project(checkout, history, signs_needed=signs_needed):
+                return checkout
         return None
 
     def namesakes(self, folder: str) -> list[str]:

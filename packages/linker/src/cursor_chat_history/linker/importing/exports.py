@@ -2,14 +2,27 @@
 
 import json
 import posixpath
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
 from cursor_chat_history.linker.export import ExportedConversation
-from cursor_chat_history.store import Edit, InvalidInputError, Message, ShownEdit, ShownMessage, Transcript
+from cursor_chat_history.linker.export.conversation import ExportedPlace
+from cursor_chat_history.store import (
+    Edit,
+    InvalidInputError,
+    Message,
+    ShownEdit,
+    ShownMessage,
+    Touch,
+    Transcript,
+)
+from cursor_chat_history.store.conversations import Capture
 from cursor_chat_history.store.importing import Choice
+from cursor_chat_history.store.repositories import KnownHistory
+from cursor_chat_history.store.sharing import SharingChoice
 from cursor_chat_history.store.text import after_moves, as_folder
 from cursor_chat_history.store.times import to_ms
 
@@ -30,28 +43,100 @@ def read_export(path: Path) -> list[ExportedConversation]:
     raise InvalidInputError(f"{path} is neither a store nor a JSON export of ours: {cause}.")
 
 
-def as_transcript(exported: ExportedConversation, top: str | None, moved: Mapping[str, str]) -> Transcript:
-    """`top` is the folder of this machine that its relative paths are taken from."""
-    about = exported.conversation
-    return Transcript(
-        about.conversation_id,
-        about.agent,
-        [_as_message(message, top, moved) for message in exported.messages],
-        workspace=top,
-        title=about.title,
-        ai_summary=about.ai_generated_summary,
-        branch=about.branch,
-        model=about.model,
-        created_at=about.created_at,
-        updated_at=about.updated_at,
-        format=about.format,
-    )
+def project_of(exported: ExportedConversation) -> str | None:
+    """Give the other machine's folder that the conversation's relative paths are taken from."""
+    return exported.repository.top if exported.repository else exported.conversation.workspace_root
 
 
-def as_edit(edit: ShownEdit, top: str | None, moved: Mapping[str, str]) -> Edit:
-    is_absolute = as_folder(edit.path) is not None
-    path = after_moves(edit.path, moved) if is_absolute else posixpath.join(top or "/", edit.path)
-    return Edit(posixpath.normpath(path), edit.added, edit.removed, edit.action)
+def histories_in(everything: Iterable[ExportedConversation]) -> list[KnownHistory]:
+    """Gather what an export tells of each project. Up to release 0.6.0, that was only its linked commits."""
+    histories: dict[str, KnownHistory] = {}
+    for exported in everything:
+        top = project_of(exported)
+        known = exported.repository
+        if top and top not in histories:
+            described = (known.origin, known.tips, known.commits) if known else (None, [], [])
+            histories[top] = KnownHistory(top, *described, linked=[])
+        if top:
+            histories[top].linked.extend(exported.conversation.commits)
+    return list(histories.values())
+
+
+class ExportReader:
+    """Turns one exported conversation back into what the store records, with this machine's paths."""
+
+    def __init__(self, exported: ExportedConversation, moved: Mapping[str, str]) -> None:
+        self._exported = exported
+        self._moved = moved
+        self._top = after_moves(project_of(exported) or "/", moved)
+        self._places: dict[int | None, list[ExportedPlace]] = defaultdict(list)
+        for place in exported.places:
+            self._places[place.message_number].append(place)
+
+    def transcript(self) -> Transcript:
+        about = self._exported.conversation
+        return Transcript(
+            about.conversation_id,
+            about.agent,
+            list(map(self._message, self._exported.messages)),
+            workspace=about.workspace_root and after_moves(about.workspace_root, self._moved),
+            other_projects=[after_moves(folder, self._moved) for folder in self._exported.visited],
+            title=about.title,
+            ai_summary=about.ai_generated_summary,
+            branch=about.branch,
+            model=about.model,
+            created_at=about.created_at,
+            updated_at=about.updated_at,
+            format=about.format,
+        )
+
+    def captures(self) -> list[Capture]:
+        """Give the edits that only a hook told of."""
+        about = self._exported.conversation
+        return [
+            Capture(
+                conversation_id=about.conversation_id,
+                agent=about.agent,
+                event="import",
+                time=edit.time,
+                edits=[self._edit(edit, self._exported.places)],
+            )
+            for edit in self._exported.hooked_edits
+        ]
+
+    def _message(self, message: ShownMessage) -> Message:
+        places = self._places[message.number]
+        located = [(after_moves(place.location, self._moved), place.kind) for place in places]
+        return Message(
+            message.role,
+            message.text,
+            None if message.time_inferred else message.time,
+            tool=message.tool,
+            tool_kind=message.tool_kind or ("other" if message.role == "tool" else None),
+            output=message.output or "",
+            failed=bool(message.failed),
+            undone=bool(message.undone),
+            subagent=message.subagent,
+            edits=[self._edit(edit, places) for edit in message.edits or ()],
+            touches=[Touch(path, kind) for path, kind in located if kind != "edit" and kind != "folder"],
+            other_folders=[path for path, kind in located if kind == "folder"],
+            saw_private=message.number in self._exported.saw_private,
+        )
+
+    def _edit(self, edit: ShownEdit, places: Iterable[ExportedPlace]) -> Edit:
+        """Its path is from the top of its own repository, which may not be the conversation's."""
+        edited = (place.location for place in places if place.kind == "edit")
+        location = next((name for name in edited if name.endswith(f"/{edit.path}")), edit.path)
+        is_absolute = as_folder(location) is not None
+        path = after_moves(location, self._moved) if is_absolute else posixpath.join(self._top, location)
+        return Edit(posixpath.normpath(path), edit.added, edit.removed, edit.action)
+
+
+def withheld_in(exported: ExportedConversation) -> list[SharingChoice]:
+    conversation_id = exported.conversation.conversation_id
+    return [
+        SharingChoice(each.name, conversation_id, True, to_ms(each.chosen_at)) for each in exported.withheld
+    ]
 
 
 def choices_of(exported: ExportedConversation) -> list[Choice]:
@@ -68,19 +153,3 @@ def choices_of(exported: ExportedConversation) -> list[Choice]:
         )
         for choice in exported.manual_links
     ]
-
-
-def _as_message(message: ShownMessage, top: str | None, moved: Mapping[str, str]) -> Message:
-    is_call = message.role == "tool"
-    return Message(
-        message.role,
-        message.text,
-        None if message.time_inferred else message.time,
-        tool=message.tool,
-        tool_kind=message.tool_kind or ("other" if is_call else None),
-        output=message.output or "",
-        failed=bool(message.failed),
-        undone=bool(message.undone),
-        subagent=message.subagent,
-        edits=[as_edit(edit, top, moved) for edit in message.edits or ()],
-    )

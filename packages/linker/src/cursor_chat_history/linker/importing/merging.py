@@ -1,34 +1,52 @@
-"""An import, step by step. It can be stopped anywhere and run again."""
+"""An import, step by step. It only adds, and it can be stopped anywhere and run again."""
 
+import posixpath
 import shutil
-import tempfile
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from cursor_chat_history.linker.copies import Copies
 from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.importing.clones import Clones, kept_apart
-from cursor_chat_history.linker.importing.exports import as_edit, as_transcript, choices_of, read_export
+from cursor_chat_history.linker.importing.exports import (
+    ExportReader,
+    choices_of,
+    histories_in,
+    read_export,
+    withheld_in,
+)
+from cursor_chat_history.linker.importing.removals import Removals, compare_removals
+from cursor_chat_history.linker.privacy.echoes import Echoes
 from cursor_chat_history.linker.progress import Progress
 from cursor_chat_history.linker.repositories.identity import follow
 from cursor_chat_history.store import InvalidInputError, Store, StoreError
-from cursor_chat_history.store.conversations import Capture, PreparedTranscript, record_captures, stored_ids
-from cursor_chat_history.store.exclusions import excluded, forgotten_ids
-from cursor_chat_history.store.forgetting import carry_out_listed, conversations_under, forget
+from cursor_chat_history.store.conversations import PreparedTranscript, keys_of, record_captures, stored_ids
+from cursor_chat_history.store.exclusions import excluded, is_excluded
+from cursor_chat_history.store.forgetting import carry_out_listed
 from cursor_chat_history.store.importing import (
     CopiedConversation,
     choices_by_hand,
     copied_conversation,
-    copied_repositories,
     merge_choices,
     merge_conversation,
 )
-from cursor_chat_history.store.text import after_moves
+from cursor_chat_history.store.repositories import (
+    KnownHistory,
+    add_repository,
+    all_repositories,
+    checkouts_of,
+    find_repository,
+    known_history,
+    note_tips,
+)
+from cursor_chat_history.store.sharing import merge_withheld, sharing_choices
+from cursor_chat_history.store.text import is_within
+from cursor_chat_history.store.upkeep import scratch_file
 
 _SQLITE = b"SQLite format 3\0"
-_BESIDE_A_STORE = ("-wal", ".kept-out.json")
+_BESIDE_A_STORE = ("-wal", ".kept-out.json", ".withheld.json")
 _STEP = "Importing conversations"
 
 
@@ -37,15 +55,18 @@ class Imported:
     conversations: int = 0
     """How many were new here, or had more than ours."""
     manual_links: int = 0
-    forgotten: int = 0
+    kept_out: int = 0
+    """How many were passed over because they are forgotten here, or are an excluded project's."""
     clones: dict[str, str] = field(default_factory=dict)
     """The other machine's repositories, each with its folder here."""
     without_clone: list[str] = field(default_factory=list)
-    not_excluded: list[str] = field(default_factory=list)
-    """Folders that are excluded there, and that have other conversations here or may be another project."""
+    removals: Removals = field(default_factory=Removals)
+    """None of them has been carried out."""
 
 
-def import_file(store: Store, path: Path, current: Checkout | None, progress: Progress) -> Imported:
+def import_file(
+    store: Store, copies: Copies, path: Path, current: Checkout | None, progress: Progress
+) -> Imported:
     """The caller holds the sync lock, and syncs afterwards."""
     try:
         with path.open("rb") as file:
@@ -54,9 +75,9 @@ def import_file(store: Store, path: Path, current: Checkout | None, progress: Pr
         raise InvalidInputError(f"{path} cannot be read: {error.strerror}.") from error
     if store.path.exists() and path.samefile(store.path):
         raise InvalidInputError(f"{path} is this machine's own store. Give the other machine's.")
-    importer = _Importer(store, Clones(store, current), progress)
+    importer = _Importer(store, copies, Clones(store, current), progress)
     if is_store:
-        with _copy_of(path, store.path.parent) as other:
+        with _copy_of(path, store.path) as other:
             importer.merge_store(other)
     else:
         importer.merge_export(path)
@@ -64,10 +85,9 @@ def import_file(store: Store, path: Path, current: Checkout | None, progress: Pr
 
 
 @contextmanager
-def _copy_of(path: Path, own_folder: Path) -> Iterator[Store]:
+def _copy_of(path: Path, own_store: Path) -> Iterator[Store]:
     """Opening a store may migrate it, and leaves files beside it. So a copy is opened."""
-    with tempfile.TemporaryDirectory(prefix="importing-", dir=own_folder) as folder:
-        copy = Path(folder, "links.sqlite")
+    with scratch_file(own_store, "importing") as copy:
         shutil.copyfile(path, copy)
         for ending in _BESIDE_A_STORE:
             with suppress(FileNotFoundError):
@@ -84,76 +104,83 @@ def _copy_of(path: Path, own_folder: Path) -> Iterator[Store]:
 
 
 class _Importer:
-    def __init__(self, store: Store, clones: Clones, progress: Progress) -> None:
+    def __init__(self, store: Store, copies: Copies, clones: Clones, progress: Progress) -> None:
         self._store = store
+        self._copies = copies
         self._clones = clones
         self._progress = progress
+        self._moved: dict[str, str] = {}
+        """Where each of the other machine's folders is on this one."""
+        self._identified: set[str] = set()
+        """Those of the folders here whose project is known by its history."""
         self.done = Imported()
 
     def merge_store(self, other: Store) -> None:
-        moved = {}
-        for repository in copied_repositories(other):
-            clone = self._clone_of(repository.top, [*repository.commits, *repository.tips])
-            for folder in (repository.top, *repository.checkouts):
-                moved[folder] = clone or kept_apart(folder)
-        self._keep_out(other, moved)
+        merge_withheld(self._store, sharing_choices(other))
+        for repository in all_repositories(other):
+            is_wanted = repository.followed and not is_excluded(other, repository.top)
+            self._place(
+                known_history(other, repository.key), checkouts_of(other, repository.key), is_wanted=is_wanted
+            )
+        self.done.removals = compare_removals(self._store, other, self._moved, self._clones)
+        echoes = Echoes(self._store, self._copies)
         ids = stored_ids(other)
         for count, conversation_id in enumerate(ids, start=1):
-            copied = copied_conversation(other, conversation_id, moved)
-            self.done.conversations += merge_conversation(self._store, copied)
+            self._merge(copied_conversation(other, conversation_id, self._moved), echoes, has_digests=True)
             self._progress(_STEP, count, len(ids))
         self.done.manual_links = merge_choices(self._store, choices_by_hand(other, ids))
 
     def merge_export(self, path: Path) -> None:
         everything = read_export(path)
-        commits: dict[str, set[str]] = defaultdict(set)
-        for exported in everything:
-            if exported.conversation.workspace_root:
-                commits[exported.conversation.workspace_root].update(exported.conversation.commits)
-        moved = {folder: self._clone_of(folder, list(own)) or folder for folder, own in commits.items()}
-        moved |= {folder: kept_apart(folder) for folder in self.done.without_clone}
+        merge_withheld(self._store, [choice for exported in everything for choice in withheld_in(exported)])
+        worktrees = {each.repository.top: each.repository.checkouts for each in everything if each.repository}
+        for history in histories_in(everything):
+            self._place(history, worktrees.get(history.top, ()), is_wanted=True)
+        echoes = Echoes(self._store, self._copies)
         for count, exported in enumerate(everything, start=1):
-            about = exported.conversation
-            top = moved.get(about.workspace_root or "")
-            copied = CopiedConversation(PreparedTranscript.of(as_transcript(exported, top, moved)))
-            self.done.conversations += merge_conversation(self._store, copied, has_digests=False)
-            captures = [
-                Capture(
-                    conversation_id=about.conversation_id,
-                    agent=about.agent,
-                    event="import",
-                    time=edit.time,
-                    edits=[as_edit(edit, top, moved)],
-                )
-                for edit in exported.hooked_edits
-            ]
-            record_captures(self._store, captures)
-            self.done.manual_links += merge_choices(self._store, choices_of(exported))
+            reader = ExportReader(exported, self._moved)
+            copied = CopiedConversation(PreparedTranscript.of(reader.transcript()))
+            if self._merge(copied, echoes, has_digests=False):
+                record_captures(self._store, reader.captures())
+                self.done.manual_links += merge_choices(self._store, choices_of(exported))
             self._progress(_STEP, count, len(everything))
 
-    def _clone_of(self, folder: str, commits: list[str]) -> str | None:
-        if not commits:
-            return None
-        clone = self._clones.find(folder, commits)
-        if clone is None:
-            self.done.without_clone.append(folder)
-            return None
-        follow(self._store, clone)
-        self.done.clones[folder] = clone.top
-        return clone.top
+    def _merge(self, copied: CopiedConversation, echoes: Echoes, *, has_digests: bool) -> bool:
+        """Returns whether the conversation was let in."""
+        transcript = copied.prepared.transcript
+        is_held = bool(keys_of(self._store, [transcript.conversation_id]))
+        if is_held or not self._may_be_excluded(transcript.workspace):
+            copied.prepared.filter_outputs(echoes.without_forgotten)
+            self.done.conversations += merge_conversation(self._store, copied, has_digests=has_digests)
+            is_held = bool(keys_of(self._store, [transcript.conversation_id]))
+        self.done.kept_out += not is_held
+        return is_held
 
-    def _keep_out(self, other: Store, moved: Mapping[str, str]) -> None:
-        """What the user forgot there is forgotten here. Nothing else is removed without being asked for."""
-        for conversation_id in sorted(set(forgotten_ids(other)).difference(forgotten_ids(self._store))):
-            forget(self._store, "conversation", conversation_id)
-            self.done.forgotten += 1
-        for project in excluded(other, "project"):
-            folder = after_moves(project, moved)
-            self.done.without_clone = [top for top in self.done.without_clone if top != project]
-            kept_out = set(excluded(self._store, "project"))
-            if folder not in kept_out and not conversations_under(self._store, folder):
-                forget(self._store, "project", folder)
-                kept_out.add(folder)
-            # The other store has no commits of a project that it excludes, so its clone is a guess.
-            candidates = dict.fromkeys([folder, *self._clones.namesakes(project)])
-            self.done.not_excluded += [top for top in candidates if top not in kept_out]
+    def _may_be_excluded(self, workspace: str | None) -> bool:
+        """With no history to know a project by, the name of an excluded folder is enough to keep it out."""
+        if workspace is None or any(is_within(workspace, folder) for folder in self._identified):
+            return False
+        names = {posixpath.basename(folder) for folder in excluded(self._store, "project")}
+        return not names.isdisjoint(workspace.split("/"))
+
+    def _place(self, history: KnownHistory, checkouts: Iterable[str], *, is_wanted: bool) -> None:
+        """Find where one of the other machine's repositories is here. One that `is_wanted` was worked in."""
+        has_history = bool(history.tips or history.commits or history.linked)
+        clone = self._clones.find(history) if has_history else None
+        for folder in (history.top, *checkouts):
+            self._moved[folder] = clone.top if clone else kept_apart(folder)
+        if has_history:
+            self._identified.add(self._moved[history.top])
+        if clone and is_wanted:
+            follow(self._store, clone)
+            self.done.clones[history.top] = clone.top
+        elif has_history and is_wanted:
+            self.done.without_clone.append(history.top)
+            self._remember(history._replace(top=self._moved[history.top]))
+
+    def _remember(self, history: KnownHistory) -> None:
+        """Note a repository that has no clone here, so that one is known when it comes, and no other is."""
+        git_dir = f"{history.top}/.git"
+        if history.tips and not find_repository(self._store, git_dir):
+            repository = add_repository(self._store, git_dir, history.top, None)
+            note_tips(self._store, repository, "", history.tips, None, history.origin)

@@ -5,6 +5,7 @@ from cursor_chat_history.linker.privacy.echoes import Echoes
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.exclusions import leftovers
 from cursor_chat_history.store.forgetting import clear_leftovers, filter_outputs
+from cursor_chat_history.store.upkeep import remove_scratch_folders
 
 
 def finish_removals(store: Store, copies: Copies) -> None:
@@ -16,4 +17,6 @@ def finish_removals(store: Store, copies: Copies) -> None:
         filter_outputs(store, echoes.without_forgotten)
     conversation_ids = leftovers(store)
     copies.remove_copies_of(conversation_ids)
+    remove_scratch_folders(store.path, "importing")
+    remove_scratch_folders(store.path, "reviewing")
     clear_leftovers(store, conversation_ids)

@@ -54,7 +54,7 @@ def best_sentences(text: str, wanted: frozenset[str]) -> str:
 
 def sentences_with(text: str, count_in: Callable[[str], int]) -> str:
     """Pick the first neighbouring sentences that have the most of what is counted."""
-    return max((shortened(run, _LONGEST) for run in _runs(text)), key=count_in, default="")
+    return max(possible_quotes(text), key=count_in, default="")
 
 
 def at_length(quote: str, paragraph: str, sequel: Iterable[str]) -> str:
@@ -74,9 +74,18 @@ def at_length(quote: str, paragraph: str, sequel: Iterable[str]) -> str:
     return "\n".join(parts)
 
 
+def sentences_of(text: str) -> list[str]:
+    return [sentence for sentence in _SENTENCE_END.split(text) if sentence]
+
+
+def possible_quotes(text: str) -> list[str]:
+    """List every way in which a passage may be quoted."""
+    return [shortened(run, _LONGEST) for run in _runs(text)]
+
+
 def _runs(text: str) -> list[str]:
     """Give each sentence together with those after it that fit."""
-    sentences = [sentence for sentence in _SENTENCE_END.split(text) if sentence]
+    sentences = sentences_of(text)
     runs = []
     for start in range(len(sentences)):
         end = start + 1

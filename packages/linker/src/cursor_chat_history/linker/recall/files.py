@@ -6,6 +6,7 @@ from collections.abc import Container, Iterator
 from contextlib import suppress
 
 from cursor_chat_history.linker.attribution.line_evidence import is_import
+from cursor_chat_history.linker.disclosure.rule import Disclosure
 from cursor_chat_history.linker.git.blame import read_lines
 from cursor_chat_history.linker.git.checkouts import Checkout, registered_worktrees
 from cursor_chat_history.linker.git.commands import Git, GitError
@@ -24,11 +25,12 @@ _LARGEST_FILE = 2 * 2**20
 
 class FileAnswers:
     def __init__(
-        self, store: Store, settings: RecallSettings, path: str, outdated: Container[Author]
+        self, store: Store, settings: RecallSettings, rule: Disclosure, path: str, outdated: Container[Author]
     ) -> None:
         """`outdated` are the messages whose reasons must be chosen again."""
         self._store = store
         self._settings = settings
+        self._rule = rule
         self._path = path
         name = FileName(f"{settings.top}/{path}", path, settings.git_dir, path, exists=True)
         self._match = match_file(store, name)
@@ -82,7 +84,13 @@ class FileAnswers:
         if all(is_import(without_layout(line)[0]) for line in lines):
             return []
         turn, reasons = explain_edit(self._store, edit, lines)
-        return quotes_worth_telling(reasons, turn.message_number, lines) if turn and not turn.undone else []
+        if turn is None or turn.undone:
+            return []
+        name = self._ids[author]
+        own_reasons = [
+            reason for reason in reasons if self._rule.is_own_and_standing(name, reason.message_number)
+        ]
+        return quotes_worth_telling(own_reasons, turn.message_number, lines)
 
     def _shared(self) -> Iterator[PreparedAnswer]:
         for part in shared_parts(self._store, self._settings.repository_key, list(self._match.paths)):

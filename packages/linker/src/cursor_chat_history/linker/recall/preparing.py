@@ -3,6 +3,8 @@
 import os
 from collections.abc import Sequence
 
+from cursor_chat_history.linker.disclosure.rule import Disclosure
+from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.progress import Progress
 from cursor_chat_history.linker.recall.files import FileAnswers
 from cursor_chat_history.store import Store
@@ -30,7 +32,7 @@ from cursor_chat_history.store.recall import (
     unprepared_shared_paths,
 )
 
-RULES_VERSION = 1
+RULES_VERSION = 2
 """Raise it when the choice of quotes changes. Every file is then prepared again."""
 
 _RECALLING = Consumer("recalling", [CONVERSATION, PLACEMENT, LINKS, SHARED])
@@ -71,8 +73,9 @@ def _prepare_repository(
     if settings.with_shared and (not is_whole or any(change.kind == SHARED for change in changes)):
         paths |= unprepared_shared_paths(store, key)
 
+    rule = Disclosure(store, Checkout(settings.top, settings.git_dir))
     for done, path in enumerate(sorted(paths), start=1):
-        save_answers(store, key, path, FileAnswers(store, settings, path, outdated).prepare())
+        save_answers(store, key, path, FileAnswers(store, settings, rule, path, outdated).prepare())
         progress(f"Preparing recall for {os.path.basename(settings.top)}", done, len(paths))
     if not is_whole:
         note_prepared(store, key, RULES_VERSION)

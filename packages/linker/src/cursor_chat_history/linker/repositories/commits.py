@@ -9,6 +9,7 @@ from typing import NamedTuple
 from cursor_chat_history.linker.git import commit_log
 from cursor_chat_history.linker.git.checkouts import refs_stamp
 from cursor_chat_history.linker.git.commands import Git, GitError, refuse_old_git
+from cursor_chat_history.linker.git.remotes import origin_of
 from cursor_chat_history.linker.repositories.rewrites import notice_rewrites
 from cursor_chat_history.store import Commit, Store
 from cursor_chat_history.store.commits import reachable_hashes, recorded_parents, save_commits, set_reachable
@@ -52,7 +53,9 @@ def catch_up(store: Store, repository: Repository, since: int) -> Iterator[tuple
     set_reachable(store, repository.key, lost, False)
     notice_rewrites(store, [*reached, *lost])
     marks = [commit_log.SHALLOW] if commit_log.shallow_commits(repository.git_dir) else []
-    note_tips(store, repository, stamp, [*tips, *marks], since)  # last, so that a stopped run is repeated
+    origin = origin_of(git) if tips else repository.origin
+    # Last, so that a stopped run is repeated.
+    note_tips(store, repository, stamp, [*tips, *marks], since, origin)
 
 
 def record_named(store: Store, repository: Repository, hashes: Iterable[str]) -> int:

@@ -11,6 +11,8 @@ from cursor_chat_history.linker.git.checkouts import (
     registered_worktrees,
 )
 from cursor_chat_history.linker.git.commands import Git, GitError
+from cursor_chat_history.linker.git.remotes import origin_of
+from cursor_chat_history.linker.repositories.same_project import is_same_project
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.exclusions import excluded, is_excluded
 from cursor_chat_history.store.repositories import (
@@ -20,6 +22,7 @@ from cursor_chat_history.store.repositories import (
     all_repositories,
     find_repository,
     follow_repository,
+    known_history,
     note_birthmark,
     note_tips,
     relocate,
@@ -31,12 +34,12 @@ from cursor_chat_history.store.text import after_moves, is_within
 def recognise(store: Store, checkout: Checkout) -> Repository:
     """Give the checkout's repository: the one that was there, one that has moved here, or a new one."""
     known = find_repository(store, checkout.git_dir)
-    if known and _is_still_there(known):
+    if known and _is_still_there(store, known):
         return _with_birthmark(store, known)
     if known:
         set_aside(store, known)
     for repository in all_repositories(store):
-        if not _is_still_there(repository) and _has_history_of(checkout, repository):
+        if not _is_still_there(store, repository) and _has_history_of(store, checkout, repository):
             return _follow_move(store, repository, checkout)
     return add_repository(store, checkout.git_dir, checkout.main_top, birthmark(checkout.git_dir))
 
@@ -84,11 +87,12 @@ def _keep_track_of(store: Store, repository: Repository) -> None:
     if stamp == repository.refs_stamp:
         return
     add_former_places(store, repository.key, registered_worktrees(repository.git_dir))
+    git = Git.of(repository)
     try:
-        tips = commit_log.branch_tips(Git.of(repository))
+        tips = commit_log.branch_tips(git)
     except GitError:
         return  # its birthmark still tells it
-    note_tips(store, repository, stamp, list(tips), repository.recorded_since)
+    note_tips(store, repository, stamp, list(tips), repository.recorded_since, origin_of(git))
 
 
 def _with_birthmark(store: Store, repository: Repository) -> Repository:
@@ -98,7 +102,7 @@ def _with_birthmark(store: Store, repository: Repository) -> Repository:
     return repository._replace(birthmark=mark)
 
 
-def _is_still_there(repository: Repository) -> bool:
+def _is_still_there(store: Store, repository: Repository) -> bool:
     if not os.path.isdir(repository.git_dir):
         return False
     mark = birthmark(repository.git_dir)
@@ -109,18 +113,20 @@ def _is_still_there(repository: Repository) -> bool:
     if not mark and refs_stamp(repository.git_dir) == repository.refs_stamp:
         return True
     try:
-        return bool(commit_log.existing_commits(Git.of(repository), _tips(repository)))
+        has_a_tip = commit_log.existing_commits(Git.of(repository), _tips(repository))
     except GitError:
         return True  # nothing says otherwise
+    return bool(has_a_tip) and _has_history_of(
+        store, Checkout(repository.top, repository.git_dir), repository
+    )
 
 
-def _has_history_of(checkout: Checkout, repository: Repository) -> bool:
+def _has_history_of(store: Store, checkout: Checkout, repository: Repository) -> bool:
     if repository.birthmark and repository.birthmark == birthmark(checkout.git_dir):
         return True
-    try:
-        return bool(commit_log.existing_commits(Git.of(checkout), _tips(repository)))
-    except GitError:
-        return False
+    # It is worse to lose track of an excluded project than to keep out one of its kind.
+    signs_needed = 1 if is_excluded(store, repository.top) else 2
+    return is_same_project(checkout, known_history(store, repository.key), signs_needed=signs_needed)
 
 
 def _tips(repository: Repository) -> list[str]:

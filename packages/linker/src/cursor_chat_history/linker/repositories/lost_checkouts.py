@@ -10,17 +10,20 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from cursor_chat_history.linker.attribution.score import CLOCK_SLACK_MS, WINDOW_MS
-from cursor_chat_history.linker.git.checkouts import registered_worktrees
+from cursor_chat_history.linker.git.checkouts import Checkout, registered_worktrees
 from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.git.diffs import Diff, read_diffs
+from cursor_chat_history.linker.repositories.same_project import is_same_project
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.commits import commits_changing
 from cursor_chat_history.store.links import FileAction, edits_at
 from cursor_chat_history.store.repositories import (
     Placement,
     Repository,
+    all_repositories,
     files_under,
     followed_repositories,
+    known_history,
     never_committed_files,
     place_files,
     unplaced_commit_folders,
@@ -65,8 +68,20 @@ def adopt_lost_checkouts(store: Store, earliest_change: int) -> None:
         if key in living and _is_lost(folder) and not _is_in_any(folder, homes):
             homes[folder] = key
     for top, key in sorted(homes.items()):
+        if _was_another_project(store, top, living[key]):
+            continue
         inside = files_under(store, top).items()
         place_files(store, [Placement(file, key, top, location[len(top) + 1 :]) for file, location in inside])
+
+
+def _was_another_project(store: Store, folder: str, repository: Repository) -> bool:
+    """Work that was done in a starter is in every project that began from it."""
+    checkout = Checkout(repository.top, repository.git_dir)
+    return any(
+        not is_same_project(checkout, known_history(store, known.key), has_its_work=True)
+        for known in all_repositories(store)
+        if known.tips and known.top == folder and known.key != repository.key
+    )
 
 
 def _is_lost(folder: str) -> bool:

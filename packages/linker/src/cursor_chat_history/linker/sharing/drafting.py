@@ -1,84 +1,33 @@
-"""Working out what a push would publish."""
+"""Choosing the quotes that a push offers for each commit."""
 
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Self
+from functools import cache
+from typing import NamedTuple
 
-from cursor_chat_history.linker.git.checkouts import Checkout
+from cursor_chat_history.linker.disclosure.rule import Disclosure
 from cursor_chat_history.linker.git.hunks import AddedLines
 from cursor_chat_history.linker.lines.runs import moved_in, written_in
 from cursor_chat_history.linker.questions.explaining import explain_edit, explain_message
 from cursor_chat_history.linker.reasons import Subject
 from cursor_chat_history.linker.sharing.format import (
     LARGEST_NOTE,
+    MOST_QUOTES,
     NAME_PATTERN,
     VERSION,
     Note,
     Part,
     Quote,
     Record,
-    label_of,
 )
-from cursor_chat_history.linker.sharing.quotes import Publishable
-from cursor_chat_history.store import AmbiguousError, NotFoundError, Reason, Store, Turn
+from cursor_chat_history.store import Reason, Store, Turn
+from cursor_chat_history.store.conversations import outline_conversation
 from cursor_chat_history.store.links import StoredLink, edits_of_conversation, last_action_on
 from cursor_chat_history.store.text import as_source, checksum_of
 
-_MOST_QUOTES = 2
 _LINES_EXPLAINED_TOGETHER = 30
 _MOST_PIECES = 10
-
-
-@dataclass(frozen=True)
-class Draft:
-    """All that a push would add to the remote."""
-
-    remote: str
-    ref: str
-    writer: str
-    records: Mapping[str, Sequence[Record]]
-    """By commit, oldest first."""
-    subjects: Mapping[str, str]
-    waiting: int
-    """How many linked commits the remote does not have yet."""
-    is_shallow: bool
-    offers_again: bool
-    """It may hold what the user once dropped or retracted."""
-    dropped: frozenset[str] = field(default_factory=frozenset)
-
-    def names(self) -> set[str]:
-        """Name everything in it that can be dropped: commits, conversations and quotes."""
-        records = [record for own in self.records.values() for record in own]
-        labels = {label_of(record.id, quote) for record in records for quote in record.quotes}
-        return {*self.records, *(record.id for record in records), *labels}
-
-    def without(self, given: Collection[str]) -> Self:
-        """Drop some items, each by the start of its name."""
-        names = self.names()
-        chosen = frozenset(name_meant(name, names) for name in given)
-        return replace(self, records=without_names(self.records, chosen), dropped=self.dropped | chosen)
-
-
-def name_meant(given: str, names: Collection[str]) -> str:
-    meant = sorted(name for name in names if given and f":{given}" in f":{name}")
-    if given in meant:
-        return given
-    if not meant:
-        raise NotFoundError(f"{given[:80]!r} is no quote, conversation or commit among these reasons.")
-    if len(meant) > 1:
-        raise AmbiguousError(f"{given!r} is ambiguous: it fits {', '.join(meant[:4])}. Give more of it.")
-    return meant[0]
-
-
-def without_names(records: Mapping[str, Sequence[Record]], names: Collection[str]) -> dict[str, list[Record]]:
-    kept = {}
-    for commit_hash, own in records.items():
-        left = list(filter(None, (record.without(names) for record in own if record.id not in names)))
-        if left and commit_hash not in names:
-            kept[commit_hash] = left
-    return kept
 
 
 class _Piece(NamedTuple):
@@ -90,10 +39,14 @@ class _Piece(NamedTuple):
 
 
 class Drafter:
-    def __init__(self, store: Store, checkout: Checkout) -> None:
+    def __init__(self, store: Store, rule: Disclosure) -> None:
         self._store = store
-        self._checkout = checkout
-        self._publishable: dict[str, Publishable] = {}
+        self._rule = rule
+        self._agent_of = cache(lambda name: outline_conversation(store, name).agent)
+        self.concerns: dict[str, str] = {}
+        """The text of each quote that is held back, with the cause."""
+        self.withheld: set[str] = set()
+        """The text of each that was passed over because the user once dropped it."""
 
     def records(self, links: Sequence[StoredLink], subject: str, added: AddedLines) -> list[Record]:
         """Describe what some of a commit's conversations did for it, as far as a note has room."""
@@ -115,11 +68,8 @@ class Drafter:
 
     def _may_share(self, link: StoredLink) -> bool:
         name = link.conversation_id
-        if name not in self._publishable:
-            self._publishable[name] = Publishable(self._store, self._checkout, name)
-        publishable = self._publishable[name]
-        has_plain_names = all(re.match(NAME_PATTERN, word) for word in (name, publishable.agent))
-        return publishable.is_of_this_project and has_plain_names
+        has_plain_names = all(re.match(NAME_PATTERN, word) for word in (name, self._agent_of(name)))
+        return has_plain_names and self._rule.may_quote(name)
 
     def _with_lines(
         self, commit_hash: str, path: str, added: Mapping[int, str], keys: Collection[int]
@@ -152,15 +102,15 @@ class Drafter:
                 yield _Piece(path, *explain_edit(self._store, removal, [subject]))
 
     def _record(self, conversation_id: str, pieces: Sequence[_Piece]) -> Record:
-        publishable = self._publishable[conversation_id]
         quotes: dict[Quote, int] = {}
         checksums: dict[tuple[str, tuple[int, ...], bool], set[str]] = defaultdict(set)
         times = {}
         for path, turn, reasons, lines, is_moved in pieces:
-            fit = publishable.reasons(reasons)[:_MOST_QUOTES]
-            if not fit or turn is None or turn.undone:  # what the user took back is not for others
+            if turn is None or turn.undone:  # what the user took back is not for others
                 continue
-            chosen = [Quote(reason.speaker, reason.message_number, reason.text) for reason in fit]
+            chosen = self._quotes(conversation_id, reasons)
+            if not chosen:
+                continue
             places = tuple(quotes.setdefault(quote, len(quotes)) for quote in chosen)
             checksums[path, places, is_moved].update(checksum_of(text) for text in lines if text.strip())
             times[path, places, is_moved] = turn.time.replace(microsecond=0)
@@ -168,7 +118,25 @@ class Drafter:
             Part(path, times[path, places, is_moved], " ".join(sorted(own)), list(places), is_moved)
             for (path, places, is_moved), own in checksums.items()
         ]
-        return Record(conversation_id, publishable.agent, list(quotes), parts)
+        return Record(conversation_id, self._agent_of(conversation_id), list(quotes), parts)
+
+    def _quotes(self, conversation_id: str, reasons: Sequence[Reason]) -> list[Quote]:
+        """Pick the best that may leave, and any better ones that are held back."""
+        quotes = []
+        places_left = MOST_QUOTES
+        for reason in reasons:
+            decision = self._rule.decide(conversation_id, reason)
+            if decision.outcome in ("leaves", "held back"):
+                quotes.append(Quote(reason.speaker, reason.message_number, decision.text))
+            if decision.concern:
+                self.concerns[decision.text] = decision.concern
+            if decision.outcome == "withheld":
+                self.withheld.add(reason.text)
+            # A dropped quote keeps its place, or each push would offer the next best instead.
+            places_left -= decision.outcome in ("leaves", "withheld")
+            if not places_left:
+                break
+        return quotes
 
 
 def _in_pieces(lines: list[str]) -> list[list[str]]:

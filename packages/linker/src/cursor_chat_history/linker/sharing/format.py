@@ -1,8 +1,7 @@
 """A note: what one writer says of one commit. docs/sharing.md describes it for other programs."""
 
-from collections.abc import Collection
+from collections.abc import Callable
 from datetime import datetime
-from hashlib import sha256
 from typing import Annotated, Literal
 
 import msgspec
@@ -10,6 +9,7 @@ from msgspec import Meta, Struct
 
 VERSION = 1
 LARGEST_NOTE = 2**20
+MOST_QUOTES = 2
 NAME_PATTERN = r"\A[A-Za-z0-9][\w.:-]{0,199}\Z"
 
 _Name = Annotated[str, Meta(pattern=NAME_PATTERN)]
@@ -31,7 +31,7 @@ class Part(Struct, frozen=True, omit_defaults=True):
     path: Annotated[str, Meta(min_length=1, max_length=4096)]
     time: Annotated[datetime, Meta(tz=True)]
     lines: Annotated[str, Meta(pattern=r"\A(?:[0-9a-f]{6}(?: [0-9a-f]{6})*)?\Z")]
-    quotes: Annotated[list[Annotated[int, Meta(ge=0)]], Meta(min_length=1, max_length=2)]
+    quotes: Annotated[list[Annotated[int, Meta(ge=0)]], Meta(min_length=1, max_length=MOST_QUOTES)]
     """Places in its conversation's quotes, best first."""
     moved: bool = False
     """The lines were there before, and it moved or indented them."""
@@ -53,16 +53,17 @@ class Record(Struct, frozen=True):
         if any(index >= len(self.quotes) for part in self.parts for index in part.quotes):
             raise ValueError("a part names a quote that is not there")
 
-    def without(self, labels: Collection[str]) -> "Record | None":
-        """Take out some quotes, and the parts that they leave with none."""
-        kept = [quote for quote in self.quotes if label_of(self.id, quote) not in labels]
-        places = {quote: index for index, quote in enumerate(kept)}
+    def keeping(self, is_kept: Callable[[Quote], bool]) -> "Record | None":
+        """Keep each part's best quotes among those that pass. A part that is left with none goes."""
+        passed = [is_kept(quote) for quote in self.quotes]
+        places: dict[Quote, int] = {}
         parts = []
         for part in self.parts:
-            quotes = [places[self.quotes[index]] for index in part.quotes if self.quotes[index] in places]
-            if quotes:
-                parts.append(msgspec.structs.replace(part, quotes=quotes))
-        return Record(self.id, self.agent, kept, parts) if parts else None
+            best = [self.quotes[index] for index in part.quotes if passed[index]][:MOST_QUOTES]
+            if best:
+                own = [places.setdefault(quote, len(places)) for quote in best]
+                parts.append(msgspec.structs.replace(part, quotes=own))
+        return Record(self.id, self.agent, list(places), parts) if parts else None
 
 
 class Note(Struct, frozen=True):
@@ -84,8 +85,3 @@ def decode_note(content: bytes) -> Note:
         return msgspec.json.decode(content, type=Note)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise UnusableNoteError("damaged") from error
-
-
-def label_of(conversation_id: str, quote: Quote) -> str:
-    """Name a quote, for the user to drop it by. It has the same name in every preview."""
-    return "q" + sha256(f"{conversation_id} {quote.text}".encode()).hexdigest()[:7]

@@ -1,12 +1,13 @@
 """The user's own ref, as the remote has it. Each of their machines builds on that, so nothing is merged."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection
 from functools import cached_property
 
 from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.git.notes import NotesTree, note_path, read_blobs, read_tree
 from cursor_chat_history.linker.sharing.format import LARGEST_NOTE, VERSION, Note, Record
 from cursor_chat_history.linker.sharing.loading import read_notes
+from cursor_chat_history.linker.sharing.records import Records, keeping
 
 _RETRACTED = "retracted"
 
@@ -30,21 +31,38 @@ class OwnNotes:
         contents = read_blobs(self._git, [blob] if blob else [])
         return {name for content in contents for name in content.decode(errors="replace").split()}
 
-    def has_room_for(self, commit_hash: str, conversation_id: str) -> bool:
+    def can_write(self, commit_hash: str) -> bool:
         """A note that we cannot read may be a newer release's, and is not written over."""
-        if commit_hash not in self.records:
-            return commit_hash not in self._tree.notes
-        return all(record.id != conversation_id for record in self.records[commit_hash])
+        return commit_hash in self.records or commit_hash not in self._tree.notes
 
-    def files_for(
-        self, changed: Mapping[str, Sequence[Record]], retracted: Collection[str]
-    ) -> dict[str, bytes | None]:
-        """Give the files that make these commits' records, and that list, the ref's own."""
+    def record_of(self, commit_hash: str, conversation_id: str) -> Record | None:
+        return next(
+            (record for record in self.records.get(commit_hash, ()) if record.id == conversation_id), None
+        )
+
+    def lacks_some_of(self, commit_hash: str, record: Record) -> bool:
+        published = self.record_of(commit_hash, record.id)
+        return published is None or not set(record.quotes).issubset(published.quotes)
+
+    def changed_commits(self, records: Records) -> list[str]:
+        """List the commits whose notes would change if these were all of the ref's records."""
+        before = self._in_order
+        hashes = dict.fromkeys([*before, *records])
+        return [name for name in hashes if list(records.get(name, ())) != before.get(name, [])]
+
+    def files_for(self, records: Records, retracted: Collection[str]) -> dict[str, bytes | None]:
+        """Give the files that make these all of the ref's records, and that its list."""
         files: dict[str, bytes | None] = {}
-        for commit_hash, records in changed.items():
-            content = Note(VERSION, list(records)).encoded()
+        for commit_hash in filter(self.can_write, self.changed_commits(records)):
+            own = list(records.get(commit_hash, ()))
+            content = Note(VERSION, own).encoded()
             if len(content) <= LARGEST_NOTE:
-                files[note_path(self._tree, commit_hash)] = content if records else None
+                files[note_path(self._tree, commit_hash)] = content if own else None
         if set(retracted) != self.retracted:
             files[_RETRACTED] = "".join(f"{name}\n" for name in sorted(retracted)).encode() or None
         return files
+
+    @cached_property
+    def _in_order(self) -> dict[str, list[Record]]:
+        """The records with their quotes in the order that taking any out leaves."""
+        return keeping(self.records, lambda *_: True)

@@ -40,6 +40,7 @@ from cursor_chat_history.store.observations import PUBLISHING
 from cursor_chat_history.store.repositories import followed_repositories
 from cursor_chat_history.store.sources import LastRead, bookmark_of, last_reads
 from cursor_chat_history.store.times import now_ms
+from cursor_chat_history.store.upkeep import remove_scratch_folders
 
 # A sync makes millions of short-lived objects, and few cycles for the collector to find.
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
@@ -79,6 +80,7 @@ class Sync:
     def _run_on_this_file(self) -> SyncResult:
         with self.store.staying_with_file():
             carry_out_listed(self.store)
+            remove_scratch_folders(self.store.path, "importing")  # an import holds the lock that we have
             remember_folders(*(name for reader in self.readers for name in reader.folder_variables))
             self._take_steps()
             while waiting_notes():

@@ -25,6 +25,15 @@ if TYPE_CHECKING:
         said_later,
         said_until_turn_ends,
     )
+    from cursor_chat_history.store.conversations.work import (
+        LinkedFile,
+        PlaceUsed,
+        Work,
+        forks_of,
+        linked_files,
+        messages_shared_with,
+        work_of,
+    )
 else:
 
     def __getattr__(name: str) -> object:
@@ -33,14 +42,20 @@ else:
 
 __all__ = [
     "Capture",
+    "LinkedFile",
     "Origin",
+    "PlaceUsed",
     "PreparedTranscript",
     "Said",
+    "Work",
     "conversation_key",
     "conversation_texts",
     "first_activity",
+    "forks_of",
     "keys_of",
+    "linked_files",
     "message_at",
+    "messages_shared_with",
     "outline_conversation",
     "read_turn",
     "record_captures",
@@ -51,4 +66,5 @@ __all__ = [
     "short_id",
     "stored_agents",
     "stored_ids",
+    "work_of",
 ]

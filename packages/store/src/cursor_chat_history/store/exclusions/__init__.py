@@ -12,8 +12,10 @@ if TYPE_CHECKING:
         forgotten_ids,
         has_unfinished_removals,
         is_excluded,
+        kept_out_with,
         leftovers,
         places_of,
+        was_lifted,
     )
 else:
 
@@ -28,6 +30,8 @@ __all__ = [
     "forgotten_ids",
     "has_unfinished_removals",
     "is_excluded",
+    "kept_out_with",
     "leftovers",
     "places_of",
+    "was_lifted",
 ]

@@ -8,7 +8,7 @@ from cursor_chat_history.store.database.tables.bookkeeping import KeptOut
 from cursor_chat_history.store.database.tables.conversations import Conversation
 from cursor_chat_history.store.database.writing import Writing
 from cursor_chat_history.store.exclusions.free_pages import note_leftovers
-from cursor_chat_history.store.exclusions.standing import folders_holding, places_of, places_of_message
+from cursor_chat_history.store.exclusions.standing import folders_holding, places_of
 from cursor_chat_history.store.text.folders import after_moves
 from cursor_chat_history.store.transcript import Transcript
 
@@ -32,16 +32,6 @@ class Admission:
     def admits_transcript(self, transcript: Transcript) -> bool:
         places = (after_moves(place, transcript.moved_folders) for place in places_of(transcript))
         return self.admits(transcript.conversation_id, places)
-
-    def first_excluded_message(self, transcript: Transcript) -> int | None:
-        """Give the index of the first message that went into an excluded project."""
-        for index, message in enumerate(transcript.messages):
-            places = [*places_of_message(message), *message.other_folders]
-            places += filter(None, [message.cwd])
-            moved = (after_moves(place, transcript.moved_folders) for place in places)
-            if folders_holding(self._folders, moved):
-                return index
-        return None
 
     def _keep_out(self, conversation_id: str, project: str) -> None:
         self._writing.add_all(KeptOut, [{"conversation_id": conversation_id, "project": project}], "IGNORE")

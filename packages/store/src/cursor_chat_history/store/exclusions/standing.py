@@ -18,6 +18,20 @@ def excluded(store: Database, kind: ExclusionKind) -> list[str]:
         return reading.column(str, "SELECT name FROM exclusions WHERE kind = :kind", kind=kind)
 
 
+def was_lifted(store: Database, kind: ExclusionKind, name: str) -> bool:
+    """Tell whether the user once ended this exclusion."""
+    with read(store) as reading:
+        names = reading.column(str, "SELECT name FROM lifted_exclusions WHERE kind = :kind", kind=kind)
+        moved = moved_folders(reading) if kind == "project" else {}
+    return name in names or name in (after_moves(lifted, moved) for lifted in names)
+
+
+def kept_out_with(store: Database, project: str) -> list[str]:
+    """List the conversations that are kept out on an excluded project's account."""
+    with read(store) as reading:
+        return reading.column(str, "SELECT conversation_id FROM kept_out WHERE project = :name", name=project)
+
+
 def is_excluded(store: Database, *places: str) -> bool:
     return bool(folders_holding(excluded(store, "project"), places))
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from cursor_chat_history.store.lazy_names import load_name
 
 if TYPE_CHECKING:
+    from cursor_chat_history.store.forgetting.excluded_turns import remove_excluded_turns
     from cursor_chat_history.store.forgetting.lingering import clear_leftovers, filter_outputs
     from cursor_chat_history.store.forgetting.removing import (
         Forgotten,
@@ -27,4 +28,5 @@ __all__ = [
     "filter_outputs",
     "forget",
     "lift",
+    "remove_excluded_turns",
 ]

@@ -11,7 +11,7 @@ from cursor_chat_history.store.database.file import Database
 from cursor_chat_history.store.database.message_ids import NUMBER_BITS
 from cursor_chat_history.store.database.reading import Reading, read
 from cursor_chat_history.store.database.sql import under
-from cursor_chat_history.store.database.tables.bookkeeping import Exclusion, KeptOut
+from cursor_chat_history.store.database.tables.bookkeeping import Exclusion, KeptOut, LiftedExclusion
 from cursor_chat_history.store.database.tables.commits import (
     Commit,
     Link,
@@ -81,6 +81,7 @@ def lift(store: Database, kind: ExclusionKind, name: str) -> str:
     with write(store) as writing:
         writing.run(delete(Exclusion).filter_by(kind=kind, name=name))
         writing.run(delete(KeptOut).filter_by(project=name))
+        writing.add_all(LiftedExclusion, [{"kind": kind, "name": name}], "IGNORE")
         writing.run(update(SharedNote).values(blob=""))  # so the next pull reads them all again
         if kind == "conversation":
             query = (

@@ -4,7 +4,6 @@ from cursor_chat_history.store.importing.choices import Choice, choices_by_hand,
 from cursor_chat_history.store.importing.copies import (
     CopiedConversation,
     copied_conversation,
-    copied_repositories,
 )
 from cursor_chat_history.store.importing.merging import merge_conversation
 
@@ -13,7 +12,6 @@ __all__ = [
     "CopiedConversation",
     "choices_by_hand",
     "copied_conversation",
-    "copied_repositories",
     "merge_choices",
     "merge_conversation",
 ]

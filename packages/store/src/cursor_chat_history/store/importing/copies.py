@@ -17,8 +17,6 @@ from cursor_chat_history.store.text.hidden_lines import StoredLines
 from cursor_chat_history.store.times.instants import from_ms, to_ms
 from cursor_chat_history.store.transcript import Message, Role, Tokens, ToolKind, Transcript
 
-_COMMITS_TO_KNOW_IT_BY = 20
-
 
 @dataclass
 class CopiedConversation:
@@ -28,14 +26,6 @@ class CopiedConversation:
     hooked_claims: Sequence[StoredClaim] = ()
     summaries: Mapping[str, object] = field(default_factory=dict)
     """All that is known of a conversation with no messages, such as the TypeScript program kept."""
-
-
-class CopiedRepository(NamedTuple):
-    top: str
-    checkouts: list[str]
-    commits: list[str]
-    """Its oldest, by which a clone is known."""
-    tips: list[str]
 
 
 class _Conversation(NamedTuple):
@@ -79,25 +69,6 @@ class _HookedEdit(NamedTuple):
     added_checksums: tuple[str, ...]
     removed: str
     removed_checksums: tuple[str, ...]
-
-
-def copied_repositories(store: Database) -> list[CopiedRepository]:
-    with read(store) as reading:
-        return reading.rows(
-            CopiedRepository,
-            """SELECT top,
-                (SELECT json_group_array(DISTINCT checkout) FROM files WHERE repository_key = repositories.key
-                ) AS checkouts,
-                (SELECT json_group_array(commit_hash) FROM commits WHERE key IN (
-                    SELECT commit_key FROM repository_commits
-                    WHERE repository_key = repositories.key AND reachable
-                    ORDER BY committed_at
-                    LIMIT :most)
-                ) AS commits,
-                tips
-            FROM repositories""",
-            most=_COMMITS_TO_KNOW_IT_BY,
-        )
 
 
 def copied_conversation(

@@ -1,5 +1,6 @@
 """Adding a copied conversation to what we hold. Doing it twice changes nothing."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from cursor_chat_history.store.changes.log import CONVERSATION, Change
@@ -29,17 +30,19 @@ class _Held(NamedTuple):
 
 
 def merge_conversation(store: Database, copied: CopiedConversation, *, has_digests: bool = True) -> bool:
-    """Returns whether anything was new. An export has no digests, so only a longer one is news."""
+    """Returns whether anything was new. An export has no digests, so its messages go by their words."""
     transcript = copied.prepared.transcript
     with read(store) as reading:
         before = _held(reading, transcript.conversation_id)
         is_news = before is None or _has_other_messages(reading, before, copied, has_digests)
     if is_news:
-        origin = Origin(IMPORTED)
+        origin = Origin(IMPORTED, is_import=True)
         if before:  # it stays this machine's conversation, in this machine's folder
-            origin = Origin(before.source, before.source_richness)
+            origin = Origin(before.source, before.source_richness, is_import=True)
             transcript.workspace = None
-            transcript.title = None
+            transcript.branch = transcript.model = None
+            copied.prepared.title = None
+            copied.prepared.ai_summary = ""
         record_prepared(store, [copied.prepared], origin)
     with write(store) as writing:
         key = key_of(writing, transcript.conversation_id)
@@ -65,12 +68,14 @@ def _held(reading: Reading, conversation_id: str) -> _Held | None:
 
 def _has_other_messages(reading: Reading, held: _Held, copied: CopiedConversation, has_digests: bool) -> bool:
     first, last = message_range(held.key)
-    query = "SELECT digest FROM messages WHERE id BETWEEN :first AND :last"
-    digests = reading.column(int, query, first=first, last=last)
     outlines = copied.prepared.outlines
-    if not has_digests:
-        return len(outlines) > len(digests)
-    return not {outline.digest for outline in outlines}.issubset(digests)
+    if has_digests:
+        query = "SELECT digest FROM messages WHERE id BETWEEN :first AND :last"
+        digests = reading.column(int, query, first=first, last=last)
+        return not {outline.digest for outline in outlines}.issubset(digests)
+    query = "SELECT text FROM messages WHERE id BETWEEN :first AND :last"
+    ours = Counter(reading.column(str, query, first=first, last=last))
+    return bool(Counter(map(copied.prepared.text, range(len(outlines)))) - ours)
 
 
 def _add_hooked(writing: Writing, key: int, copied: CopiedConversation) -> None:

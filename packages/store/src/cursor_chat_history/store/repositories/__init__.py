@@ -7,11 +7,14 @@ from cursor_chat_history.store.lazy_names import load_name
 if TYPE_CHECKING:
     from cursor_chat_history.store.repositories.finding import (
         FormerPlace,
+        KnownHistory,
         Repository,
         all_repositories,
+        checkouts_of,
         find_repository,
         followed_repositories,
         former_places,
+        known_history,
         places_used_by,
     )
     from cursor_chat_history.store.repositories.moves import relocate, set_aside
@@ -40,17 +43,20 @@ else:
 
 __all__ = [
     "FormerPlace",
+    "KnownHistory",
     "Placement",
     "Repository",
     "add_former_places",
     "add_repository",
     "all_repositories",
+    "checkouts_of",
     "files_under",
     "find_repository",
     "follow_repository",
     "follow_worked_repositories",
     "followed_repositories",
     "former_places",
+    "known_history",
     "never_committed_files",
     "note_birthmark",
     "note_tips",

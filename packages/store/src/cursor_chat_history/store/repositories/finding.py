@@ -19,6 +19,21 @@ class Repository(NamedTuple):
     tips: list[str]
     """The commits that its branches were at when it was last read."""
     recorded_since: int | None
+    origin: str | None
+    """The owner and the name in the address of its main remote."""
+
+
+class KnownHistory(NamedTuple):
+    """What a store knows of a repository, by which another folder can be told to be the same project."""
+
+    top: str
+    origin: str | None
+    tips: list[str]
+    """The main branch's comes first."""
+    commits: list[str]
+    """Those that are recorded, oldest first."""
+    linked: list[str]
+    """Those of the commits that conversations made there."""
 
 
 class FormerPlace(NamedTuple):
@@ -36,6 +51,36 @@ SELECT_REPOSITORIES = f"SELECT {columns_of(Repository, 'repositories')} FROM rep
 def find_repository(store: Database, git_dir: str) -> Repository | None:
     with read(store) as reading:
         return reading.row(Repository, f"{SELECT_REPOSITORIES} WHERE git_dir = :git_dir", git_dir=git_dir)
+
+
+def known_history(store: Database, repository_key: int) -> KnownHistory:
+    with read(store) as reading:
+        return reading.only(
+            KnownHistory,
+            """SELECT top, origin, tips,
+                (SELECT json_group_array(commit_hash) FROM (
+                    SELECT commit_hash FROM repository_commits AS held
+                    CROSS JOIN commits ON commits.key = commit_key
+                    WHERE held.repository_key = :key
+                    ORDER BY held.committed_at)) AS commits,
+                (SELECT json_group_array(DISTINCT commit_hash) FROM links
+                    CROSS JOIN commits ON commits.key = commit_key
+                    WHERE links.repository_key = :key) AS linked
+            FROM repositories
+            WHERE key = :key""",
+            key=repository_key,
+        )
+
+
+def checkouts_of(store: Database, repository_key: int) -> list[str]:
+    """List the folders that are, or once were, checkouts of a repository."""
+    with read(store) as reading:
+        return reading.column(
+            str,
+            """SELECT checkout FROM files WHERE repository_key = :key AND checkout NOT NULL
+            UNION SELECT top FROM repositories WHERE key = :key""",
+            key=repository_key,
+        )
 
 
 def all_repositories(store: Database) -> list[Repository]:

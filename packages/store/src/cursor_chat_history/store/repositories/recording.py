@@ -55,13 +55,17 @@ def note_birthmark(store: Database, repository_key: int, birthmark: str | None) 
 
 
 def note_tips(
-    store: Database, repository: Repository, refs_stamp: str, tips: Sequence[str], since: int | None
+    store: Database,
+    repository: Repository,
+    refs_stamp: str,
+    tips: Sequence[str],
+    since: int | None,
+    origin: str | None,
 ) -> None:
-    """Note where a repository's branches are, and the time since which its commits are recorded."""
+    """Note where a repository's branches and its remote are, and since when its commits are recorded."""
+    columns = {"refs_stamp": refs_stamp, "tips": tips, "recorded_since": since, "origin": origin}
     with write(store) as writing:
-        writing.change(
-            tables.Repository, repository.key, refs_stamp=refs_stamp, tips=tips, recorded_since=since
-        )
+        writing.change(tables.Repository, repository.key, **columns)
 
 
 def add_former_places(store: Database, repository_key: int, folders: Iterable[str]) -> None:

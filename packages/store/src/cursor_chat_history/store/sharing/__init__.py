@@ -8,24 +8,25 @@ if TYPE_CHECKING:
     from cursor_chat_history.store.sharing.finding import (
         SharedPart,
         SharedTotals,
-        first_private_message,
         has_shared_parts,
+        is_shared,
         quotes_of,
         shared_parts,
         shared_row,
         shared_totals,
         stored_blobs,
-        withheld_names,
     )
     from cursor_chat_history.store.sharing.recording import (
         NewNote,
         NewPart,
+        merge_withheld,
         remove_notes,
         save_notes,
         stop_withholding,
         withhold,
     )
     from cursor_chat_history.store.sharing.searching import search_shared
+    from cursor_chat_history.store.sharing.withheld import SharingChoice, sharing_choices, withheld_names
 else:
 
     def __getattr__(name: str) -> object:
@@ -37,8 +38,10 @@ __all__ = [
     "NewPart",
     "SharedPart",
     "SharedTotals",
-    "first_private_message",
+    "SharingChoice",
     "has_shared_parts",
+    "is_shared",
+    "merge_withheld",
     "quotes_of",
     "remove_notes",
     "save_notes",
@@ -46,6 +49,7 @@ __all__ = [
     "shared_parts",
     "shared_row",
     "shared_totals",
+    "sharing_choices",
     "stop_withholding",
     "stored_blobs",
     "withheld_names",

@@ -5,9 +5,7 @@ from typing import NamedTuple
 
 from cursor_chat_history.store.answers.links import ConversationRow, Reason
 from cursor_chat_history.store.database.file import Database
-from cursor_chat_history.store.database.message_ids import LAST_NUMBER, message_range
 from cursor_chat_history.store.database.reading import read
-from cursor_chat_history.store.text.marks import PRIVATE_MARK
 from cursor_chat_history.store.times.instants import from_ms
 
 IS_NOT_HELD = """NOT EXISTS (
@@ -50,6 +48,11 @@ class _Stored(NamedTuple):
 def has_shared_parts(store: Database, repository_key: int) -> bool:
     with read(store) as reading:
         return reading.exists("SELECT 1 FROM shared_notes WHERE repository_key = :key", key=repository_key)
+
+
+def is_shared(store: Database, conversation_id: str) -> bool:
+    with read(store) as reading:
+        return reading.exists("SELECT 1 FROM shared_parts WHERE conversation_id = :id", id=conversation_id)
 
 
 def shared_parts(
@@ -124,24 +127,4 @@ def shared_totals(store: Database, repository_key: int, refs: Collection[str]) -
                 f"SELECT problem, count(*) FROM shared_notes WHERE {notes} AND problem NOT NULL GROUP BY 1",
                 **values,
             ),
-        )
-
-
-def withheld_names(store: Database) -> set[str]:
-    with read(store) as reading:
-        return set(reading.column(str, "SELECT name FROM withheld"))
-
-
-def first_private_message(store: Database, conversation_key: int) -> int | None:
-    """Give the number of the first prompt with a private passage. The agent may repeat it from then on."""
-    first, last = message_range(conversation_key)
-    with read(store) as reading:
-        return reading.value(
-            int,
-            f"""SELECT min(id) & {LAST_NUMBER}
-            FROM messages
-            WHERE id BETWEEN :first AND :last AND role IN ('user', 'notice') AND instr(text, :mark)""",
-            first=first,
-            last=last,
-            mark=PRIVATE_MARK,
         )

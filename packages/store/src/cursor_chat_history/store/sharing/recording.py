@@ -1,6 +1,6 @@
 """Copying notes into the store, and remembering what the user would not share."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from sqlmodel import col, delete
@@ -12,8 +12,10 @@ from cursor_chat_history.store.database.file import Database
 from cursor_chat_history.store.database.tables.sharing import SharedNote, SharedPart, SharedQuote, Withheld
 from cursor_chat_history.store.database.writing import Values, Writing, among, write
 from cursor_chat_history.store.exclusions.standing import forgotten_ids
+from cursor_chat_history.store.sharing.withheld import SharingChoice, standing_choices, write_copy
 from cursor_chat_history.store.text.redaction import redact
 from cursor_chat_history.store.text.words import extra_terms
+from cursor_chat_history.store.times.instants import now_ms
 
 
 class NewPart(NamedTuple):
@@ -67,14 +69,51 @@ def remove_notes(store: Database, repository_key: int, ref: str, commit_hashes: 
             _remove(writing, repository_key, ref, commit_hashes)
 
 
-def withhold(store: Database, names: Collection[str]) -> None:
-    with write(store) as writing:
-        writing.add_all(Withheld, [{"name": name} for name in names], "IGNORE")
+def withhold(store: Database, names: Mapping[str, str | None]) -> None:
+    """Keep these from being published. Each name is given with its conversation, if that is known."""
+    _choose(store, names, is_withheld=True)
 
 
 def stop_withholding(store: Database, names: Collection[str]) -> None:
+    _choose(store, dict.fromkeys(names), is_withheld=False)
+
+
+def merge_withheld(store: Database, choices: Iterable[SharingChoice]) -> None:
+    """Withhold here what another store withholds, unless the user has published it here since."""
     with write(store) as writing:
-        writing.run(delete(Withheld).where(col(Withheld.name).in_(among(names))))
+        standing = standing_choices(writing, store.path)
+        new = [
+            choice
+            for choice in choices
+            if choice.is_withheld
+            and (choice.name not in standing or standing[choice.name].chosen_at < choice.chosen_at)
+        ]
+        _save_choices(writing, store, standing, new)
+
+
+def _choose(store: Database, names: Mapping[str, str | None], *, is_withheld: bool) -> None:
+    if not names:
+        return
+    with write(store) as writing:
+        standing = standing_choices(writing, store.path)
+        # The clock may have been put back, or another machine's may be ahead.
+        time = max([now_ms(), *(choice.chosen_at + 1 for choice in standing.values())])
+        new = [
+            SharingChoice(name, conversation_id, is_withheld, time)
+            for name, conversation_id in names.items()
+            if is_withheld or name in standing
+        ]
+        _save_choices(writing, store, standing, new)
+
+
+def _save_choices(
+    writing: Writing, store: Database, standing: Mapping[str, SharingChoice], new: list[SharingChoice]
+) -> None:
+    if not new:
+        return
+    choices = list({**standing, **{choice.name: choice for choice in new}}.values())
+    write_copy(store.path, choices)
+    writing.add_all(Withheld, [choice._asdict() for choice in choices], "REPLACE")
 
 
 def _remove(writing: Writing, repository_key: int, ref: str, commit_hashes: Collection[str]) -> None:

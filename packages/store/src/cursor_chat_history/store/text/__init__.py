@@ -15,10 +15,10 @@ if TYPE_CHECKING:
     from cursor_chat_history.store.text.folders import after_moves, as_folder, is_within
     from cursor_chat_history.store.text.hidden_lines import StoredLines
     from cursor_chat_history.store.text.layout import checksum_of, without_layout
-    from cursor_chat_history.store.text.marks import MARK, RECALL_CLOSES, RECALL_OPENS, has_mark
+    from cursor_chat_history.store.text.marks import MARK, PRIVATE_MARK, RECALL_CLOSES, RECALL_OPENS, has_mark
     from cursor_chat_history.store.text.redaction import redact, redact_command, redact_output
     from cursor_chat_history.store.text.secrets.private_passages import TAG_ENDINGS, has_private_passage
-    from cursor_chat_history.store.text.shared_quotes import as_published
+    from cursor_chat_history.store.text.shared_quotes import as_published, concern_in
     from cursor_chat_history.store.text.shared_titles import is_fit_to_share
     from cursor_chat_history.store.text.words import (
         LEFT_OUT,
@@ -40,6 +40,7 @@ __all__ = [
     "LEFT_OUT",
     "MARK",
     "PART_LENGTH",
+    "PRIVATE_MARK",
     "RECALL_CLOSES",
     "RECALL_OPENS",
     "STOP_WORDS",
@@ -53,6 +54,7 @@ __all__ = [
     "as_published",
     "as_source",
     "checksum_of",
+    "concern_in",
     "counted",
     "has_mark",
     "has_private_passage",

@@ -19,6 +19,7 @@ from cursor_chat_history.readers import Job, UnreadableSourceError
 from cursor_chat_history.store import Store, Transcript
 from cursor_chat_history.store.conversations import Origin, PreparedTranscript, record_prepared
 from cursor_chat_history.store.disk import log_fault
+from cursor_chat_history.store.forgetting import remove_excluded_turns
 from cursor_chat_history.store.sources import LastRead, SourceEntry, finish_source, source_entries
 from cursor_chat_history.store.times import now, now_ms
 
@@ -162,6 +163,7 @@ class SourceReading:
             return
 
         settle_paths(self._store, batch, self._checkouts)
+        remove_excluded_turns(self._store, batch)
         echoes = Echoes(self._store, self._copies)
         for prepared in batch if echoes.forgotten else ():
             prepared.filter_outputs(echoes.without_forgotten)

@@ -65,6 +65,7 @@ class Archiver:
         *,
         is_same_source: bool,
         copies_afresh: bool,
+        only_adds: bool,
     ) -> None:
         self._writing = writing
         self._files = files
@@ -73,6 +74,7 @@ class Archiver:
         self._transcript = prepared.transcript
         self._is_same_source = is_same_source
         self._copies_afresh = copies_afresh
+        self._only_adds = only_adds
         self._incoming = prepared.outlines
         rows = self._held_rows(extent.first_position)
         self._slots = [Slot(row.id, row.position, row.time, prepared.is_undated) for row in rows]
@@ -142,13 +144,15 @@ class Archiver:
             self._writing.change(Message, slot.id, time=slot.time, time_inferred=False)
         held = messages.held_content(self._writing, slot.id)
         incoming = self._prepared.content(index, slot.time)
+        if self._only_adds and not contents.is_unfinished(held, incoming) and slot == self._slots[match]:
+            return
         if incoming.saw_private:  # it stays so, even if the file loses its passage
             self._writing.change(Message, slot.id, saw_private=True)
         content = incoming if is_same else contents.merged(held, incoming)
         if not content.says_the_same(held) or slot != self._slots[match]:
             messages.rewrite_message(self._writing, self._files, slot, content)
             self._added.note(min(slot.time, self._slots[match].time))
-        if not is_same and content.says_the_same(incoming):
+        if not (is_same or self._only_adds) and content.says_the_same(incoming):
             self._writing.change(Message, slot.id, digest=theirs.digest)
 
     def _add_new(self, places: dict[int, list[int]]) -> None:
@@ -195,7 +199,8 @@ class Archiver:
         }
         undone = {match for match, is_undone in marks.items() if is_undone}
         # An older copy of a history does not know of later rewinds, until the user goes on from it.
-        restored = marks.keys() - undone if went_on and self._is_same_source else set()
+        restores = went_on and self._is_same_source and not self._only_adds
+        restored = marks.keys() - undone if restores else set()
         absence_tells = (
             self._transcript.drops_undone and self._is_same_source and not self._transcript.has_gaps
         )

@@ -156,6 +156,13 @@ def claims_of(message: Message, folder: str | None, time: int, *, undated: bool)
     ]
 
 
+def is_unfinished(held: Content, incoming: Content) -> bool:
+    """Tell whether a message was read while it was still being written, or before its result came."""
+    if incoming.text != held.text:
+        return incoming.text.startswith(held.text)
+    return not (held.output or held.edits or held.touches or held.failed)
+
+
 def merged(held: Content, incoming: Content) -> Content:
     """Join all that either knows. A source can be ahead of us, or behind us if it was cut or restored."""
     has_result = bool(incoming.output or incoming.edits or incoming.failed)

@@ -11,7 +11,6 @@ from cursor_chat_history.store.changes.log import CONVERSATION, Change
 from cursor_chat_history.store.changes.recording import log_changes
 from cursor_chat_history.store.conversations.recording.archive import Archiver
 from cursor_chat_history.store.conversations.recording.counts import count_columns, counts_before
-from cursor_chat_history.store.conversations.recording.excluded_turns import remove_turn_of
 from cursor_chat_history.store.conversations.recording.extents import Extent, extent_of
 from cursor_chat_history.store.conversations.recording.files import FileKeys, list_files, mentions_before
 from cursor_chat_history.store.conversations.recording.forks import settle_forks
@@ -53,6 +52,8 @@ class Origin:
     """Of two sources that hold one conversation, the richer is kept."""
     entries: Sequence[SourceEntry] = ()
     """Saved with the transcripts, so that a sync can stop anywhere."""
+    is_import: bool = False
+    """They are another store's copies. Those may be older than ours, so they only add to what we hold."""
 
 
 class _Held(NamedTuple):
@@ -101,12 +102,7 @@ def _write_all(
     subagents = subagent_ids([prepared.transcript for prepared in latest.values()])
     written = {}
     for conversation_id, prepared in latest.items():
-        if conversation_id in subagents:
-            continue
-        if not admission.admits_transcript(prepared.transcript):
-            entry = admission.first_excluded_message(prepared.transcript)
-            if entry is not None:
-                remove_turn_of(writing, prepared, entry)
+        if conversation_id in subagents or not admission.admits_transcript(prepared.transcript):
             continue
         held = writing.row(
             _Held,
@@ -143,6 +139,7 @@ def _write(
     earlier_mentions = mentions_before(writing, extent)
     if known:
         unindex_conversation(writing, key)
+    if known and not origin.is_import:
         relabel_prompts(writing, extent, prepared)
 
     archiver = Archiver(
@@ -151,7 +148,8 @@ def _write(
         extent,
         prepared,
         is_same_source=held.source == origin.source,
-        copies_afresh=held.copy_afresh,
+        copies_afresh=held.copy_afresh and not origin.is_import,
+        only_adds=origin.is_import,
     )
     added = archiver.write()
     writing.change(
@@ -165,7 +163,7 @@ def _write(
         source_richness=origin.richness,
         source_missing=False,
         format=transcript.format,
-        copy_afresh=False,
+        copy_afresh=held.copy_afresh and origin.is_import,
     )
     if absorb_subagents(writing, key, transcript) or known:
         drop_repeated_edits(writing, key)

@@ -1,5 +1,7 @@
 """A chat that goes into an excluded project. A sync in mid-turn may have stored the prompt that led there."""
 
+from collections.abc import Sequence
+
 from sqlmodel import col, delete, update
 
 from cursor_chat_history.store.changes.log import CONVERSATION, Change
@@ -12,17 +14,39 @@ from cursor_chat_history.store.conversations.recording.messages import delete_me
 from cursor_chat_history.store.conversations.recording.preparing import PreparedTranscript
 from cursor_chat_history.store.conversations.recording.rows import delete_conversation, rewrite_summaries
 from cursor_chat_history.store.conversations.recording.summaries import describe
+from cursor_chat_history.store.database.file import Database
 from cursor_chat_history.store.database.message_ids import message_id, message_range
 from cursor_chat_history.store.database.tables.conversations import CommitClaim, Edit
 from cursor_chat_history.store.database.tables.meanings import Meaning
 from cursor_chat_history.store.database.tables.observations import Observation
 from cursor_chat_history.store.database.tables.recall import RecallAnswer
-from cursor_chat_history.store.database.writing import Writing, among
+from cursor_chat_history.store.database.writing import Writing, among, write
 from cursor_chat_history.store.exclusions.free_pages import note_leftovers
+from cursor_chat_history.store.exclusions.standing import excluded, folders_holding, places_of_message
 from cursor_chat_history.store.observations.publishing import retire
+from cursor_chat_history.store.text.folders import after_moves
+from cursor_chat_history.store.transcript import Transcript
 
 
-def remove_turn_of(writing: Writing, prepared: PreparedTranscript, index: int) -> None:
+def remove_excluded_turns(store: Database, batch: Sequence[PreparedTranscript]) -> None:
+    """For each of these that goes into an excluded project, remove what is stored of the turn that does."""
+    projects = excluded(store, "project")
+    for prepared in batch if projects else ():
+        index = _first_message_in(prepared.transcript, projects)
+        if index is not None:
+            with write(store) as writing:
+                _remove_turn_of(writing, prepared, index)
+
+
+def _first_message_in(transcript: Transcript, projects: list[str]) -> int | None:
+    for index, message in enumerate(transcript.messages):
+        places = filter(None, [*places_of_message(message), *message.other_folders, message.cwd])
+        if folders_holding(projects, (after_moves(place, transcript.moved_folders) for place in places)):
+            return index
+    return None
+
+
+def _remove_turn_of(writing: Writing, prepared: PreparedTranscript, index: int) -> None:
     """Remove what is stored of the turn that has this message. The turns before it stay."""
     conversation_id = prepared.transcript.conversation_id
     key = key_of(writing, conversation_id)

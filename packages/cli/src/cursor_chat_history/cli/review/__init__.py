@@ -1,0 +1,1 @@
+"""Asking the user what a push may publish."""

@@ -1,0 +1,92 @@
+"""Whose a file or a folder is: this project's, another project's, or nobody's."""
+
+import os
+import posixpath
+import re
+from typing import Literal, TypeAlias
+
+from cursor_chat_history.linker.git.checkouts import Checkout, Checkouts, real_path
+from cursor_chat_history.linker.repositories.same_project import is_same_project
+from cursor_chat_history.store import Store
+from cursor_chat_history.store.repositories import Repository, all_repositories, checkouts_of, known_history
+from cursor_chat_history.store.text import is_within
+
+Owner: TypeAlias = Literal["this project", "another project", "nobody"]
+
+# Any chat may use these, whichever project it works on.
+_HOME = r"(?:(?:[a-z]:|/mnt/\w|/var)?/(?:home|Users)/[^/]+|/root|~)"
+_TOOLS_AND_DOWNLOADS = re.compile(
+    rf"""{_HOME}(?:/(?:Desktop|Downloads))?\Z
+    | {_HOME}/\.(?!.*/worktrees/)
+    | {_HOME}/(?:Library(?!/(?:CloudStorage|Mobile[ ]Documents))|AppData|go/pkg)(?:/|\Z)
+    | (?:/private)?/(?:usr|etc|bin|sbin|lib|dev|proc|sys|nix|opt/homebrew|System|Library|Applications)(?:/|\Z)
+    | [a-z]:/(?:Windows|Program[ ]Files)""",
+    re.VERBOSE,
+)
+_TEMPORARY = re.compile(r"(?:/private)?/(?:tmp|var/(?:tmp|folders|log))(?:/|\Z)")
+
+
+class Project:
+    """One repository, with its worktrees and its other clones. Make one for each question."""
+
+    def __init__(self, store: Store, checkout: Checkout) -> None:
+        self.checkout = checkout
+        self._store = store
+        self._repositories = {repository.key: repository for repository in all_repositories(store)}
+        self._keys = {repository.git_dir: key for key, repository in self._repositories.items()}
+        self.key = self._keys.get(checkout.git_dir)
+        self.folders = {checkout.top, checkout.main_top, *(checkouts_of(store, self.key) if self.key else ())}
+        self._home = real_path(os.path.expanduser("~"))
+        self._checkouts = Checkouts()
+        self._is_clone: dict[int, bool] = {}
+
+    def owner_of(self, folder: str, repository_key: int | None) -> Owner:
+        """Tell whose a folder is, given the repository that the store has it in."""
+        repository = self._repositories.get(repository_key or 0)
+        # A home that is kept in git holds every folder, and so tells nothing.
+        if repository and (repository.key == self.key or not self._is_above(repository.top)):
+            return self._owner_of_repository(repository)
+        if any(is_within(folder, own) for own in self.folders):
+            return "this project"
+        if self._is_above(folder) or self._is_for_tools(folder) or self._is_scratch(folder):
+            return "nobody"
+        return "another project"
+
+    def other_repository_at(self, folder: str) -> str | None:
+        """Give the top of the other project's repository that holds a folder now, if one does."""
+        located = self._checkouts.locate(folder)
+        if located is None or located.checkout.git_dir == self.checkout.git_dir:
+            return None
+        top = located.checkout.main_top
+        is_other = self.owner_of(top, self._keys.get(located.checkout.git_dir)) == "another project"
+        return top if is_other else None
+
+    def top_of(self, repository_key: int | None) -> str | None:
+        repository = self._repositories.get(repository_key or 0)
+        return repository.top if repository else None
+
+    def _owner_of_repository(self, repository: Repository) -> Owner:
+        if repository.key == self.key:
+            return "this project"
+        if self._is_for_tools(repository.top) and not repository.followed:
+            return "nobody"  # a plugin or a package manager that was only read from
+        if repository.key not in self._is_clone:
+            history = known_history(self._store, repository.key)
+            self._is_clone[repository.key] = is_same_project(self.checkout, history)
+        return "this project" if self._is_clone[repository.key] else "another project"
+
+    def _is_above(self, folder: str) -> bool:
+        return is_within(self.checkout.main_top, folder)
+
+    def _is_for_tools(self, folder: str) -> bool:
+        if is_within(folder, self._home):
+            folder = f"~{folder[len(self._home) :]}"
+        return bool(_TOOLS_AND_DOWNLOADS.match(folder))
+
+    def _is_scratch(self, folder: str) -> bool:
+        """A project may itself lie in a temporary folder, with others beside it."""
+        parent = posixpath.dirname(self.checkout.main_top)
+        is_neighbour = is_within(folder, self._home) or (
+            is_within(folder, parent) and not _TEMPORARY.fullmatch(parent)
+        )
+        return bool(_TEMPORARY.match(folder)) and not is_neighbour

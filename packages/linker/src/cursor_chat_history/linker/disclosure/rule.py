@@ -1,0 +1,150 @@
+"""The one rule for what may leave. `share push` and Markdown ask all of it, and recall its first half."""
+
+from collections.abc import Collection
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from cursor_chat_history.linker.disclosure.project import Project
+from cursor_chat_history.linker.disclosure.turns import Turns
+from cursor_chat_history.linker.disclosure.withheld import Withheld, label_of, names_of_quote
+from cursor_chat_history.linker.git.checkouts import Checkout
+from cursor_chat_history.linker.reasons import possible_quotes
+from cursor_chat_history.store import Reason, Store
+from cursor_chat_history.store.commits import former_hashes
+from cursor_chat_history.store.conversations import (
+    conversation_key,
+    conversation_texts,
+    forks_of,
+    linked_files,
+    messages_shared_with,
+    outline_conversation,
+)
+from cursor_chat_history.store.text import PRIVATE_MARK, as_published, concern_in
+
+
+class Decision(NamedTuple):
+    outcome: Literal["leaves", "held back", "withheld", "never"]
+    """`held back` leaves only if the user puts it in. `withheld` was dropped or retracted."""
+    text: str = ""
+    """As it would be published."""
+    concern: str | None = None
+    """Why it is held back."""
+
+
+class Disclosure:
+    """Decides for the people who have one repository. It remembers what it reads, so make one each time."""
+
+    def __init__(
+        self,
+        store: Store,
+        checkout: Checkout,
+        commits: Collection[str] = (),
+        withheld: Withheld | None = None,
+    ) -> None:
+        """`commits` are the linked ones that those people can see. The first half needs only the checkout."""
+        self.store = store
+        self.project = Project(store, checkout)
+        self.withheld = withheld or Withheld()
+        former = former_hashes(store, commits) if self.withheld else {}
+        self.dropped_commits = {
+            name for name, earlier in former.items() if not self.withheld.names.isdisjoint([name, *earlier])
+        }
+        """Those that the user dropped, under this hash or under one from before a rewrite."""
+        self.commits = set(commits) - self.dropped_commits
+        self._conversations: dict[str, _Conversation] = {}
+
+    def is_own_and_standing(self, conversation_id: str, message_number: int) -> bool:
+        """The first half: is the message this project's, and was it not rewound?"""
+        return message_number in self._conversation(conversation_id).turns.own_and_standing
+
+    def decide(self, conversation_id: str, reason: Reason) -> Decision:
+        """Decide whether a passage of one of the user's conversations may go to other people."""
+        conversation = self._conversation(conversation_id)
+        if reason.speaker == "thinking" or reason.message_number not in conversation.quotable:
+            return Decision("never")
+        if self.withheld and conversation.withholds(reason):
+            return Decision("withheld")
+        return self._by_its_words(conversation_id, reason.text)
+
+    def decide_shared(self, conversation_id: str, reason: Reason) -> Decision:
+        """Decide on a quote from a pulled note. It may be the user's own, from another machine."""
+        if reason.speaker == "thinking":
+            return Decision("never")
+        if conversation_id in self.withheld or self.withheld.has_quote(conversation_id, reason.text):
+            return Decision("withheld")
+        return Decision("leaves", reason.text)
+
+    def may_quote(self, conversation_id: str) -> bool:
+        """Tell whether any turn of a conversation could leave, before its reasons are looked for."""
+        return conversation_id not in self.withheld and bool(self._conversation(conversation_id).quotable)
+
+    def title(self, conversation_id: str) -> str | None:
+        """Give a conversation's title if all of it may leave, since a title may tell of any turn."""
+        conversation = self._conversation(conversation_id)
+        turns = conversation.turns
+        if turns.opens_rewound or not turns.standing or turns.standing != conversation.quotable:
+            return None
+        title = outline_conversation(self.store, conversation_id).title
+        if not title or (self.withheld and conversation.has_withheld_part()):
+            return None
+        decision = self._by_its_words(conversation_id, title)
+        return decision.text if decision.outcome == "leaves" else None
+
+    def as_published(self, text: str) -> str:
+        return as_published(text, self.project.folders)
+
+    def _by_its_words(self, conversation_id: str, quote: str) -> Decision:
+        text = self.as_published(quote)
+        if PRIVATE_MARK[:-1] in text:  # the mark may have been cut short
+            return Decision("never")
+        if self.withheld.has_quote(conversation_id, text):
+            return Decision("withheld")
+        concern = concern_in(quote, self.project.folders)
+        return Decision("held back" if concern else "leaves", text, concern)
+
+    def _conversation(self, conversation_id: str) -> "_Conversation":
+        if conversation_id not in self._conversations:
+            self._conversations[conversation_id] = _Conversation(self, conversation_id)
+        return self._conversations[conversation_id]
+
+
+class _Conversation:
+    """What the rule has worked out about one conversation."""
+
+    def __init__(self, rule: Disclosure, conversation_id: str) -> None:
+        self._rule = rule
+        self._id = conversation_id
+        self._key = conversation_key(rule.store, conversation_id)
+        self.turns = Turns(rule.store, rule.project, self._key, conversation_id)
+
+    @cached_property
+    def quotable(self) -> set[int]:
+        """The messages whose turns may be quoted to other people."""
+        committed = self.turns.committed(linked_files(self._rule.store, self._key), self._rule.commits)
+        return self.turns.own_and_standing & self.turns.before_private & committed
+
+    def withholds(self, reason: Reason) -> bool:
+        """Tell whether the user dropped a passage, by some other name than that of its sentences."""
+        if self._id in self._rule.withheld or reason.message_number in self._also_in_withheld_fork:
+            return True
+        # Up to release 0.6.0 only a quote's label was remembered. Its passage gives the sentences back.
+        names = set()
+        for cut in map(self._rule.as_published, possible_quotes(reason.passage)):
+            if any(label_of(name, cut) in self._rule.withheld for name in (self._id, *self._forks)):
+                names |= names_of_quote(self._id, cut)
+        return Withheld(names).has_quote(self._id, self._rule.as_published(reason.text))
+
+    def has_withheld_part(self) -> bool:
+        if self._id in self._rule.withheld or self._also_in_withheld_fork:
+            return True
+        texts = map(self._rule.as_published, conversation_texts(self._rule.store, self._id))
+        return any(self._rule.withheld.has_quote(self._id, text) for text in texts)
+
+    @cached_property
+    def _forks(self) -> dict[str, int]:
+        return forks_of(self._rule.store, self._key)
+
+    @cached_property
+    def _also_in_withheld_fork(self) -> set[int]:
+        keys = [key for name, key in self._forks.items() if name in self._rule.withheld]
+        return messages_shared_with(self._rule.store, self._key, keys)

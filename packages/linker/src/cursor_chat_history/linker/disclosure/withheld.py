@@ -1,0 +1,84 @@
+"""What the user has dropped or retracted, and how a quote is recognised as that.
+
+A quote is remembered by digests of its sentences, so it is known however it is cut and whoever repeats it.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from hashlib import sha256
+
+from cursor_chat_history.linker.reasons import sentences_of
+
+# Scripts that are written without spaces have a word to each character here.
+_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|(?:(?![\u3040-\u30ff\u3400-\u9fff])[^\W_])+")
+_MOST_WORDS = 30
+"""A long sentence is known by its beginning, since a quote may cut it short."""
+_OPENING_WORDS = 2
+_OPENING_DIGITS = 5
+# Dropping one quote that begins so must not drop every other.
+_SAYS_NOTHING = re.compile(
+    r"(?:good|great|nice) (?:catch|point|question|call|idea)|you(?: a)?(?: re|re)? (?:absolutely )?right"
+    r"|found (?:it|the (?:bug|issue|problem))|all (?:done|tests pass)|thank you|got it|go (?:on|ahead)"
+)
+
+
+def label_of(conversation_id: str, text: str) -> str:
+    """Name a quote, for the user to drop it by. It has the same name in every preview."""
+    return "q" + sha256(f"{conversation_id} {text}".encode()).hexdigest()[:7]
+
+
+def names_of_quote(conversation_id: str, text: str) -> set[str]:
+    """Give the names by which a quote is remembered: its label, and a digest of each of its sentences."""
+    sentences = [_words(sentence) for sentence in sentences_of(text)]
+    telling = [
+        words
+        for words in sentences
+        if len(words) >= _OPENING_WORDS and not _SAYS_NOTHING.fullmatch(" ".join(words))
+    ]
+    return {label_of(conversation_id, text), *(_digest(words[:_MOST_WORDS]) for words in telling)}
+
+
+class Withheld:
+    """Ids of conversations, hashes of commits, labels of quotes and digests of sentences."""
+
+    def __init__(self, names: Iterable[str] = ()) -> None:
+        self.names = frozenset(names)
+        self._openings = {name[:_OPENING_DIGITS] for name in self.names}
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.names
+
+    def __bool__(self) -> bool:
+        return bool(self.names)
+
+    def __or__(self, names: Iterable[str]) -> "Withheld":
+        return Withheld(self.names.union(names))
+
+    def has_quote(self, conversation_id: str, text: str) -> bool:
+        return any(self.names_in(conversation_id, text))
+
+    def names_in(self, conversation_id: str, text: str) -> Iterator[str]:
+        """Give the withheld names that a text has: its own label, and the sentences anywhere in it."""
+        if not self.names:
+            return
+        if label_of(conversation_id, text) in self.names:
+            yield label_of(conversation_id, text)
+        words = _words(text)
+        for start in range(len(words)):
+            if _opening(words[start : start + _OPENING_WORDS]) not in self._openings:
+                continue
+            ends = range(start + _OPENING_WORDS, min(len(words), start + _MOST_WORDS) + 1)
+            yield from self.names.intersection(_digest(words[start:end]) for end in ends)
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(text.casefold())
+
+
+def _digest(words: list[str]) -> str:
+    """It begins with a digest of the first words, so that a text is searched only where those stand."""
+    return _opening(words[:_OPENING_WORDS]) + sha256(" ".join(words).encode()).hexdigest()[:12]
+
+
+def _opening(words: list[str]) -> str:
+    return f"s{sha256(' '.join(words).encode()).hexdigest()}"[:_OPENING_DIGITS]

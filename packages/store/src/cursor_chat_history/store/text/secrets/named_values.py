@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import compress
 
-from cursor_chat_history.store.text.secrets import Span, values
-from cursor_chat_history.store.text.secrets.names import STEMS, Promise, promise_of
+from cursor_chat_history.store.text.secrets import Span, values, vocabulary
+from cursor_chat_history.store.text.secrets.names import STEMS, Promise, promise_of, words_of
 from cursor_chat_history.store.text.secrets.screening import screen_for
 
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-"
-_SPACED_NAMES = ("api ", "secret ", "access ", "private ", "license ")
+_SPACED_NAMES = ("api ", "secret ", "access ", "private ", "public ", "license ")
 _TYPE = r"[&A-Za-z][\w\[\]<>|?'. ]{1,24}?"
 _BINDING = re.compile(
     rf"""[\w-]{{0,60}}+(?P<name_end>)
@@ -48,6 +48,8 @@ _DIRECTIVE = re.compile(r"(?:ENV|ARG|#define|setenv|setx?|-x|-gx|login \S+) +\Z"
 _OPTION = re.compile(r"(?<!\S)--?[a-z][a-z-]*[ =]\Z")
 _COMMIT_HASH = re.compile(r"[0-9a-f]{40}")
 _AFTER_A_FLAG = ("flag", "option", "argument", "and", "for", "with", "from", "when", "was")
+_ACTIONS = frozenset(("forgot", "reset", "change", "update", "set", "show", "hide", "fetch", "get", "verify"))
+_SAYS_PASSWORD = re.compile(vocabulary.PASSWORD)
 _LOOK_AROUND = 80
 _SHORTEST = 3
 _may_have_name = screen_for(STEMS)
@@ -127,7 +129,28 @@ def _is_secret(binding: _Binding) -> bool:
     value = binding.value
     if len(value) < _SHORTEST or not _keeps_its_promise(binding) or values.is_placeholder(value):
         return False
+    if values.is_version(value) or _is_route_or_label(binding):
+        return False
     return binding.is_quoted or _is_setting(binding) or not values.is_expression(value, binding.after)
+
+
+def _is_route_or_label(binding: _Binding) -> bool:
+    """Whether the value names a route, an action or a field, or is a translation of its name."""
+    value = binding.value
+    if re.search(r"\d", value.replace("/v1", "/").replace("/v2", "/")):
+        return False
+    if not value.isascii():
+        return bool(_SAYS_PASSWORD.search(value.lower()))
+    if _SAYS_PASSWORD.fullmatch(value.lower()):
+        return True
+    if not values.is_made_of_words(re.sub(r"[\[\]]", "", value.replace("#", "/"))):
+        return False
+    name_words = words_of(binding.name)
+    value_words = words_of(value)
+    repeats_its_name = len(name_words) > 1 and all(word in value.lower() for word in name_words)
+    is_action = not _ACTIONS.isdisjoint(name_words) and len(value_words) > 1
+    is_path = bool(re.search(r"\w[/:#]\w", value)) or ("." in value and name_words[-1] in value_words)
+    return repeats_its_name or is_action or is_path
 
 
 def _keeps_its_promise(binding: _Binding) -> bool:

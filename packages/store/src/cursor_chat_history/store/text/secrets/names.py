@@ -32,9 +32,21 @@ _VARIANTS = re.compile(
 )
 _ABOUT_IT = re.compile(
     r"(?:file|path|dir|url|uri|endpoint|name|id|type|kind|ref|arn|env|var|field|header|label|prefix|format"
-    r"|pattern|regex|length|len|size|count|limit|usage|ttl|expir\w+|at|date|time|algorithm|fingerprint)s?"
+    r"|pattern|regex|length|len|size|count|limit|usage|ttl|expir\w+|at|date|time|error|algorithm|fingerprint)s?"
 )
-_NOT_SECRET = ("public", "pub", "publishable", "idempotency", "cache", "page", "next", "eos", "bos", "pad")
+_NOT_SECRET = (
+    "public",
+    "pub",
+    "publishable",
+    "idempotency",
+    "cache",
+    "restore",
+    "page",
+    "next",
+    "eos",
+    "bos",
+    "pad",
+)
 
 
 def words_of(name: str) -> list[str]:

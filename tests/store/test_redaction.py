@@ -1,3 +1,5 @@
+import random
+import string
 from pathlib import Path
 
 import pytest
@@ -5,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cursor_chat_history.store.text import MARK, redact
+from cursor_chat_history.store.text.secrets.values import is_password_shaped
 from support import secret_table
 
 # Put together here, so that no scanner takes this file for a leak.
@@ -109,3 +112,51 @@ def test_no_token_survives_whatever_is_around_it(before, token, after):
     redacted = redact(f"{before} {token} {after}")
     assert token[-16:] not in redacted
     assert redact(redacted) == redacted
+
+
+@pytest.mark.parametrize(
+    "alphabet",
+    [
+        string.ascii_letters + string.digits,
+        string.ascii_letters + string.digits + "-_",
+        string.ascii_letters + string.digits + "+/",
+        string.ascii_lowercase + string.digits,
+        string.ascii_uppercase + "234567",
+    ],
+)
+def test_nearly_every_random_token_is_found_with_nothing_to_announce_it(alphabet):
+    draw = random.Random(1)
+    tokens = ["".join(draw.choices(alphabet, k=40)) for _ in range(500)]
+    missed = [token for token in tokens if token in redact(f"they sent {token} today")]
+    assert len(missed) <= 10
+
+
+def test_a_line_that_stands_twice_is_redacted_both_times():
+    line = "sqlcmd -U sa -P swordfish"
+    assert redact(f"{line}\nthen\n{line}").count(MARK) == 2
+
+
+def test_a_token_that_a_redacted_neighbour_excused_is_redacted_at_once():
+    assert redact(f"{secret_table.TOKEN}Id: {secret_table.TOKEN}") == f"{MARK}: {MARK}"
+
+
+LINES = [form % secret for form, secret in secret_table.SECRETS] + secret_table.ORDINARY
+
+
+@given(st.lists(st.sampled_from(LINES), max_size=4), st.sampled_from(["", " ", ", ", "/", "\n"]))
+def test_redacting_again_changes_nothing_however_lines_run_together(lines, joint):
+    redacted = redact(joint.join(lines))
+    assert redact(redacted) == redacted
+
+
+@pytest.mark.parametrize("value", ["hunter2", "Tr0ub4dor&3", "Maple7xQ2a", "p@ssword", "Otter-Rain-42"])
+def test_letters_mixed_with_digits_or_symbols_are_password_shaped(value):
+    assert is_password_shaped(value)
+
+
+@pytest.mark.parametrize(
+    "value",
+    ["swordfish", "argon2id", "auth2.py", "getToken2", "v1.2.3", "PROJ-1234", "9fceb02d", "$DB_PASS2"],
+)
+def test_words_terms_files_and_versions_are_not_password_shaped(value):
+    assert not is_password_shaped(value)

@@ -4,6 +4,10 @@ RANDOM = "q7Lw2Zk9Xv4Tb8Nc"
 HEX = "9f8a7b6c5d4e3f2a1b0c9d8e7f6a5b4c"
 UUID = "3b1f9c2e-7a4d-4e8b-9c6f-2d5a8e1b7c40"
 BASE64 = "c3cwcmRmaXNoLXByb2Q="
+TOKEN = "Hq4ZtW9kXb2RmV7cJp5LyN8dFs3GwK6u"
+PASSWORD = "Velvet7Kq"
+WEAK_PASSWORD = "velvet2031"
+PHRASE = "anchor bridge cactus dune ember falcon grape hazel ivory jungle koala lemon"
 KEY_LINE = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7x2Lq8Wv3Zk9T"
 
 # Each form has `%s` where the secret goes.
@@ -159,6 +163,63 @@ SECRETS = [
     ("- Password: %s", "swordfish"),
     ("| Password | %s |", "Tr0ub4dor"),
     ("the card is %s, expiring soon", "4539 1488 0343 6467"),
+    ("log in as admin / %s", "Tr0ub4dor"),
+    ("log in with dana / %s", WEAK_PASSWORD),
+    ("creds are dana:%s", WEAK_PASSWORD),
+    ("sign in as dana@example.com using %s", PASSWORD),
+    ("use %s as the password", WEAK_PASSWORD),
+    ("pw %s works", WEAK_PASSWORD),
+    ("the passphrase is %s", "purple-monkey-dishwasher"),
+    ("the PIN is %s", "482913"),
+    ("Password:\n%s", PASSWORD),
+    ("the app password is %s.", "qzkx wvjm hpfd nbtr"),
+    ("I typed %s and it opened", "Velvet#Otter31"),
+    ("my key is %s, it gives 401", HEX),
+    ("the request gives an error with the key %s", HEX),
+    ("the staging key is %s", HEX[:16]),
+    ("the server token is %s", UUID),
+    ("it says 403 with %s as the key", HEX),
+    ("licence key %s", "X7KQ2-9WZ4T-B3VJ8-M6RD5"),
+    # Other languages
+    ("Passwort: %s", WEAK_PASSWORD),
+    ("le mot de passe est %s", WEAK_PASSWORD),
+    ("la contraseña del servidor es %s", WEAK_PASSWORD),
+    ("Пароль от базы: %s", WEAK_PASSWORD),
+    ("密码：%s", WEAK_PASSWORD),
+    ("パスワードは%sです", WEAK_PASSWORD),
+    ("SENHA_BANCO=%s", WEAK_PASSWORD),
+    ("mein Schlüssel lautet %s", HEX),
+    # Clients, connections and calls
+    ("sqlcmd -S db -U sa -P %s", "swordfish"),
+    ("ldapsearch -x -D cn=admin -w %s", "swordfish"),
+    ("htpasswd -b .htpasswd ada %s", "swordfish"),
+    ("smbclient //nas/share -U 'ada%%%s'", "swordfish"),
+    ("echo %s | sudo -S apt update", "swordfish"),
+    ("anyclient -u ada -p %s", WEAK_PASSWORD),
+    ("root:%s@tcp(db:3306)/shop", "swordfish"),
+    ("jdbc:oracle:thin:scott/%s@db:1521/orcl", "swordfish"),
+    ("HTTPS_PROXY=ada:%s@proxy:8080", WEAK_PASSWORD),
+    ("db:5432:shop:app:%s", WEAK_PASSWORD),
+    ("smtp.login('ada@example.com', '%s')", "swordfish"),
+    ('DriverManager.getConnection(url, "app", "%s")', WEAK_PASSWORD),
+    ('bcrypt.hash("%s", 10)', WEAK_PASSWORD),
+    ("page.fill('#password', '%s')", WEAK_PASSWORD),
+    # Random tokens, and hex where a hash does not stand
+    ("they sent %s this morning", TOKEN),
+    ("they sent %s this morning", TOKEN.lower()),
+    ("they sent %s this morning", f"{RANDOM}/{RANDOM}+Zx="),
+    ("they sent %s this morning", f"acme_live_{HEX}"),
+    ("https://example.com/bot7123456789:%s/getMe", TOKEN),
+    ("https://example.com/v2/%s", TOKEN),
+    ("https://example.com/v3/%s", HEX),
+    ("https://example.com/hooks/%s", UUID),
+    ("MAILER=%s", HEX),
+    # Lists
+    ('MNEMONIC="%s"', PHRASE),
+    ("restore the wallet with %s and check", PHRASE),
+    ("| user | password |\n|---|---|\n| ada | %s |", WEAK_PASSWORD),
+    ("user,password,team\nada,%s,sales2031", WEAK_PASSWORD),
+    ("INSERT INTO users (name, password) VALUES ('ada', '%s');", WEAK_PASSWORD),
     # Keys
     ("-----BEGIN RSA PRIVATE KEY-----\n%s\n-----END RSA PRIVATE KEY-----\nafter", f"{KEY_LINE}\nshort=="),
     ("-----BEGIN PRIVATE KEY-----\n%s\nand the paste ends", f"{KEY_LINE}\n{KEY_LINE}"),
@@ -168,7 +229,7 @@ SECRETS = [
 # Nothing tells these from ordinary words or code. They count in the rate that the manual gives.
 MISSED_SECRETS = [
     ("the password is %s", "swordfish"),
-    ("log in as admin / %s", "Tr0ub4dor"),
+    ("they sent %s this morning", HEX),
     ('connect("db", "ada", "%s")', "swordfish"),
     ("INSERT INTO users (name, password) VALUES ('ada', '%s');", "swordfish"),
     ("password = %s", "correctHorseBattery"),
@@ -295,6 +356,46 @@ task-management-dashboard-2024 and sk-learn-compatible-estimators
 if line == "-----BEGIN PRIVATE KEY-----":
 Wrap it in `<private>` tags, and go on
 The card has id 4539148803436460
+"jsonwebtoken": "^9.0.2",
+"js-tokens": "^3.0.0 || ^4.0.0"
+"generate-password": "latest"
+FORGOT_PASSWORD = 'auth/forgotPassword'
+CHANGE_PASSWORD = "changePassword"
+UPDATE_PASSWORD_SUCCESS = '[Auth] Update Password Success'
+password_reset_token: "users#reset"
+Passwort: Bitte eingeben
+"password": "Contraseña",
+"password": "mot de passe",
+密码：至少8位
+Passwords are hashed with PBKDF2-HMAC-SHA256
+the login page breaks on iPhone15 and Windows11
+login failed for user svc_backup2
+--- PASS: TestPostRPC_OnUnauthorizedRetryStill401CallsReject (0.00s)
+kCVPixelFormatType_420YpCbCr8BiPlanarFullRange
+ALPHABET = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
+"integrity": "sha512-Hq4ZtW9kXb2RmV7c/Jp5LyN8dFs3GwK6uq7Lw2Zk9Xv4Tb8Nc+Q==",
+example.com/ssh v0.3.8 h1:Hq4ZtW9kXb2RmV7cJp5LyN8dFs3GwK6uq7Lw2Zk9Xv4=
+ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIHq4ZtW9kXb2RmV7c/Jp5LyN8dFs3GwK6uq7Lw2Zk9Xv ada@box
+The key fingerprint is SHA256:Hq4ZtW9kXb2RmV7cJp5LyN8dFs3GwK6uq7Lw2Zk9Xv4
+data:image/png;base64,Hq4ZtW9kXb2RmV7cJp5LyN8dFs3GwK6u
+fonts/Hq4ZtW9kXb2RmV7cJp5LyN8d.woff2
+toolu_01Hq4ZtW9kXb2RmV7cJp5LyN refunded ch_3Hq4ZtW9kXb2RmV7cJp5LyN8
+run 01HQ3K5V8ZJ4X9M2N7P6R1T0WB failed
+git push origin claude/fix-rates-01Hq4ZtW9kXb2RmV7cJp5LyN
+the request id is Hq4ZtW9kXb2RmV7cJp5LyN8d
+https://example.com/document/d/1Hq4ZtW9kXb2RmV7cJp5LyN8dFs3GwK6u/edit
+https://api.example.com/v2/orders/9f8a7b6c5d4e3f2a1b0c9d8e7f6a5b4c
+the cache key is 9f8a7b6c5d4e3f2a1b0c9d8e7f6a5b4c
+ACCOUNT_ID=9f8a7b6c5d4e3f2a1b0c9d8e7f6a5b4c
+<li key="3b1f9c2e-7a4d-4e8b-9c6f-2d5a8e1b7c40">
+ssh -p 2222 deploy@host1
+mysql -u root -p shop
+mkdir -p Release2024
+echo "$PASS" | sudo -S ls
+uses: actions/checkout@v4
+db.connect("localhost", "utf8mb4")
+=SUM(Sales2024!B2)
+The seed data has users and orders for every shop that the tests use when they run
 """.strip("\n").split("\n")
 
 # These are redacted although they hold no secret. They count in the rate too.
@@ -302,4 +403,7 @@ MISTAKEN = [
     "password = entered",
     'token: "punctuation"',
     'password_column = "pw_hash"; password = "bcrypt"',
+    "PBESv1SHA1And3KeyTripleDESCBC",
+    "Welcome to Summit2025! See you there",
+    "<!-- Hq4ZtW9kXb2RmV7cJp5Ly -->",
 ]

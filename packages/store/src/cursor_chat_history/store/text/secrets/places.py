@@ -1,35 +1,26 @@
-"""Secrets that are known by their place in a URL, a header, a command or a manifest."""
+"""Secrets that are known by their place in a URL, a header, a statement or a manifest."""
 
 import re
 from collections.abc import Iterator
 
 from cursor_chat_history.store.text.secrets import Span
 from cursor_chat_history.store.text.secrets.screening import screen_for
-from cursor_chat_history.store.text.secrets.values import is_placeholder
+from cursor_chat_history.store.text.secrets.values import UUID, is_placeholder
 
-_ARGUMENT = r"""["']?([^\s"']{3,256}+)"""
 _QUOTED = r"""["']([^\n"']{3,256}+)["']"""
 _CREDENTIAL = r"([\w.~+/-]{12,}+=*+)"
-_READS_A_SECRET = "(?:--password-stdin|chpasswd|--with-token)"
 _PLACES = {
     "://": r"""://[^\s:/@"'`]{0,128}+:([^\s/"'`]{1,256})@(?=[\w\[$<{])""",
     "https://": r"https://([a-z0-9_-]{20,256}+)@",
     "bearer ": rf"bearer (?=[a-z.~+/_-]{{0,40}}\d){_CREDENTIAL}",
     "authorization": rf"""authorization["'\]]{{0,2}} ?[:=,] *+["']?(?:basic|token|bearer) {_CREDENTIAL}""",
-    "cookie: ": r"cookie: [^\n]{0,300}?(?:sess|sid)[\w.]{0,20}+=([\w.%+/-]{12,}+)",
+    "cookie: ": r"cookie: [^\n]{0,300}?(?:sess|sid|auth|remember|jwt)[\w.-]{0,20}+=([\w.:%+/-]{12,}+)",
+    "session=": rf"session=(?!{UUID})(?=[a-z]{{0,40}}\d)([\w%+/]{{20,}}+)",
     "sig=": r"sig=(?<=[?&]sig=)([\w%+/=-]{20,}+)",
     "signature=": r"signature=(?<=[?&-]signature=)([\w%+/=-]{20,}+)",
-    "curl ": rf"""curl [^\n]{{0,300}}?(?<= )(?:-u|--user)[ =]?["']?[^\s:]{{1,80}}+:{_ARGUMENT}""",
-    "mysql": rf"mysql[^\n|;&]{{0,200}}? -p{_ARGUMENT}",
-    "sshpass": rf"sshpass -p ?{_ARGUMENT}",
-    " login ": rf" login [^\n|;&]{{0,200}}?-u [^\n|;&]{{0,200}}?-p {_ARGUMENT}",
-    "mongo": rf"mongo(?:sh|dump|restore)? [^\n|;&]{{0,200}}?-u [^\n|;&]{{0,200}}?-p {_ARGUMENT}",
-    "redis-cli": rf"redis-cli [^\n|;&]{{0,200}}?-a {_ARGUMENT}",
-    "echo ": rf"""echo (?:-n )?{_ARGUMENT}["']? ?\|[^\n]{{0,200}}?{_READS_A_SECRET}""",
     "identified ": rf"identified (?:with \w{{1,40}} )?by {_QUOTED}(?!\.)",
     "convertto-securestring": rf"convertto-securestring (?:-string )?{_QUOTED}",
     "jwt.": rf"jwt\.(?:sign|verify|encode|decode)\((?:\w++|\{{[^\n{{}}]{{0,200}}+\}}), ?{_QUOTED}",
-    "auth": rf"""auth ?[=(]{{1,2}}["'][^\n"']{{1,80}}+["'], ?{_QUOTED}\)""",
 }
 _PATTERNS = {word: re.compile(pattern, re.ASCII) for word, pattern in _PLACES.items()}
 

@@ -4,14 +4,21 @@ Python would read the text once for each. Pydantic's patterns are Rust's, which 
 """
 
 from collections.abc import Callable, Iterable
+from typing import TypeAlias
 
 from pydantic_core import SchemaValidator, core_schema
 
+Screen: TypeAlias = Callable[[str], bool]
 
-def screen_for(words: Iterable[str], *, before: str = "", after: str = "") -> Callable[[str], bool]:
-    """Give a test of whether a storable text has one of the ASCII words, between these two patterns."""
-    spelled = ("".join(f"\\x{byte:02x}" for byte in word.encode("ascii")) for word in words)
-    pattern = f"{before}(?:{'|'.join(spelled)}){after}"
+
+def screen_by(pattern: str) -> Screen:
+    """Give a test of whether a storable text has a match. Rust's patterns cannot look ahead or behind."""
     return SchemaValidator(
         core_schema.str_schema(pattern=pattern, regex_engine="rust-regex")
     ).isinstance_python
+
+
+def screen_for(words: Iterable[str], *, before: str = "", after: str = "") -> Screen:
+    """Give a test of whether a storable text has one of the ASCII words, between these two patterns."""
+    spelled = ("".join(f"\\x{byte:02x}" for byte in word.encode("ascii")) for word in words)
+    return screen_by(f"{before}(?:{'|'.join(spelled)}){after}")

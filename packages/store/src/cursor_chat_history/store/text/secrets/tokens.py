@@ -5,6 +5,7 @@ import string
 from collections.abc import Iterator
 
 from cursor_chat_history.store.text.secrets import Span
+from cursor_chat_history.store.text.secrets.public_tokens import has_public_shape
 from cursor_chat_history.store.text.secrets.screening import screen_for
 
 _SHAPES = [
@@ -89,7 +90,7 @@ def token_spans(text: str) -> Iterator[Span]:
             yield found.span(1)
     if _SHORTEST_KEY_LINE in runs:
         for found in _KEY_LINES.finditer(text):
-            if not _is_path(found[1]):
+            if not _is_path(found[1]) and not has_public_shape(found[1]):
                 yield found.span(1)
 
 

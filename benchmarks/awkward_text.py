@@ -79,6 +79,26 @@ UNITS = (
         "key ",
         "added a.py ",
     ),
+    *("aB3x", "aB3x/", "aB3x-", "aB3x+", "aB3x.", "aB3x%2B", "q7Lw2Zk9Xv4Tb8NcR5yHId ", "Ab1!", "Ab1!cdefg "),
+    *(
+        "pw a1b2c3 ",
+        "login a/b1c2d3 ",
+        "key 9f8a7b6c5d4e3f2a ",
+        "密码a1b",
+        "pin: 1234 ",
+        "a:b1c@",
+        "a@b.cc a1b ",
+    ),
+    *("sqlcmd -P ", "curl -u a:b ", "htpasswd -b ", "echo a | passwd ", " -p a1", "net use /user:a "),
+    *("login(", "login('a', 'b1c' ", "https://a/hook/" + "ab12" * 8 + "/", "A=" + "ab12" * 8),
+    *(
+        "seed word ",
+        "seed " + "word " * 11 + "a ",
+        ",password,",
+        ",password\n",
+        "(password) values ('a' ",
+        "password:\n",
+    ),
 )
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from cursor_chat_history.store.text import MARK, redact
 from cursor_chat_history.store.text.secrets.values import is_password_shaped
-from support import secret_table
+from support import fresh_secret_table, secret_table
 
 # Put together here, so that no scanner takes this file for a leak.
 BODY = "A1b2C3d4E5f6G7h8I9j0K1l2M3n4O5p6Q7r8S9t0"
@@ -79,6 +79,18 @@ def test_a_line_that_only_resembles_a_secret_is_unchanged(line):
 )
 def test_the_lines_below_a_telling_name_are_not_swallowed(text):
     assert redact(text) == text
+
+
+def test_most_of_a_table_that_was_written_without_sight_of_the_rules_is_judged_rightly():
+    caught = sum(
+        secret not in redact(form.replace("%s", secret)) for form, secret in fresh_secret_table.SECRETS
+    )
+    changed = [line for line in fresh_secret_table.ORDINARY if redact(line) != line]
+    assert (caught >= 94, changed) == (True, [])
+
+
+def test_a_password_that_reads_as_a_name_is_caught_after_a_short_word_for_password():
+    assert redact("user: admin\npwd: Maple4Otter") == f"user: admin\npwd: {MARK}"
 
 
 def test_the_manual_gives_the_rates_of_the_table():

@@ -8,7 +8,7 @@ from ipaddress import ip_address
 
 from cursor_chat_history.store.text.marks import MARK
 from cursor_chat_history.store.text.redaction import redact
-from cursor_chat_history.store.text.secrets.values import is_made_of_words, looks_random
+from cursor_chat_history.store.text.secrets.values import is_password_shaped, is_strong_password
 from cursor_chat_history.store.text.words import printable
 
 _PATH_CHARACTER = r"""[^\s`'"<>()\[\]{},;]"""
@@ -31,7 +31,7 @@ _TOP_FOLDER = re.compile(r"(?<![\w./~:*@$)}\]>-])(/(?!usr/|dev/|s?bin/|proc/|sys
 
 _EMAIL = re.compile(r"(?<!\bgit)(?<=\w)@[\w-]+\.[A-Za-z]{2}")
 _LOGIN = re.compile(
-    r"""\b(?:pass(?:word|phrase|code)|passwd|pin|cvv)\b.{0,30}?
+    r"""(?<!/)\b(?:pass(?:word|phrase|code)|passwd|(?-i:PIN)|cvv)\b.{0,30}?
         (?:[=:"'“`]|\b(?:to|is|was|as)[ ](?!(?:the|an?|not|never|only|\w+ed|\w+ing)\b))
     | \b(?:log(?:ged)?|sign(?:ed)?)[ -]?(?:in|on)\b.{0,25}?\b(?:with|as|using|is)[ ]\S+[ ]?[/:][ ]?\S
     | \b(?:log|sign)[ ]in[ ]as[ ](?!(?:an?|the|another|any)\b)\w
@@ -48,8 +48,8 @@ _NAMES_A_CREDENTIAL = re.compile(
 )
 _NEAR_CHARACTERS = 40
 _VALUE = re.compile(r"[A-Za-z0-9!@#$%^&*+=]{8,}")
-_LONG_WORD = re.compile(r"[A-Za-z0-9+=_-]{20,}")
-_COMMIT_HASH = re.compile(r"[0-9a-f]{7,12}|[0-9a-f]{40}")
+# Redaction takes these for hashes, but many keys look the same. Git's are of 40 or 64 digits.
+_LONG_HEX = re.compile(r"\b(?:[0-9a-f]{24,39}|[0-9a-f]{41,63}|[0-9a-f]{65,}|0x[0-9a-f]{64})\b", re.IGNORECASE)
 
 _INTERNAL_HOST = re.compile(
     r"""(?<![\w.-])[a-z0-9][\w-]*(?:\.[\w-]+)*\.
@@ -121,19 +121,13 @@ def _has_login(text: str) -> bool:
     # What stands around a secret that was taken out is often the rest of the login.
     if MARK[:-1] in text or redact(text) != text or _LOGIN.search(text):
         return True
-    if any(re.search(r"\d", word) and looks_random(word) for word in _LONG_WORD.findall(text)):
+    if _LONG_HEX.search(text):
         return True
     for name in _NAMES_A_CREDENTIAL.finditer(text):
         around = text[max(0, name.start() - _NEAR_CHARACTERS) : name.end() + _NEAR_CHARACTERS]
-        if any(map(_may_be_password, _VALUE.findall(around))):
+        if any(is_password_shaped(word) and is_strong_password(word) for word in _VALUE.findall(around)):
             return True
     return False
-
-
-def _may_be_password(word: str) -> bool:
-    if _COMMIT_HASH.fullmatch(word) or not (re.search(r"\d", word) and re.search(r"[A-Za-z]", word)):
-        return False
-    return not is_made_of_words(word)
 
 
 def _has_internal_address(text: str) -> bool:

@@ -18,6 +18,7 @@ _may_be_a_value = screen_by(VALUE_SIGN)
 
 _WORD = re.compile(r"(?<![\w\\])[\w!#$%&*+?@^~.-]{4,}+", re.ASCII)
 _GOES_ON_AS_CODE = re.compile(r"[/(\[\\]|://|=[^=\s]|:\d")
+_PASSWORD_LABEL = re.compile(r"\b(?:pwd?|pass): \Z", re.IGNORECASE)
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _LOOK_AROUND = 70
 
@@ -38,11 +39,17 @@ def told_spans(line: str) -> Iterator[Span]:
             yield start, end
 
 
+def _is_labelled_password(word: str, lead: str) -> bool:
+    """Right after its label, a password may well read as a name from the code, as `Maple4Otter` does."""
+    is_numbered = any(map(str.isdigit, word)) and word.isalnum()
+    return is_numbered and values.is_strong_password(word) and bool(_PASSWORD_LABEL.search(lead))
+
+
 def _is_told(word: str, lead: str, rest: str) -> bool:
     if word.isdigit():
         return told_passwords.is_told_as_pin(lead.lower(), rest)
     is_key_shaped = told_keys.is_key_shaped(word)
-    is_password_shaped = values.is_password_shaped(word)
+    is_password_shaped = values.is_password_shaped(word) or _is_labelled_password(word, lead)
     if not (is_key_shaped or is_password_shaped) or is_public(word, lead, ""):
         return False
     # So that `dbPass` has a cue in it.

@@ -11,8 +11,9 @@ from cursor_chat_history.store import (
     record,
     search_conversations,
 )
+from support import cursor_chats
 from support.claude_chats import after
-from support.syncing import assert_sound
+from support.syncing import assert_sound, sql, sync
 
 both_clocks = pytest.mark.parametrize("is_timed", [True, False], ids=["timed", "untimed"])
 
@@ -88,3 +89,18 @@ def test_a_fork_that_went_on_before_its_original_is_not_credited_with_the_copy(s
     assert fork.conversation.tokens is None
     assert read_conversation(store, "original").conversation.tokens.input == 10
     assert "original" in [conversation.conversation_id for conversation in found]
+
+
+def test_a_thought_of_an_older_cursor_that_was_stored_as_a_reply_becomes_a_thought(store):
+    bubbles = [
+        cursor_chats.user("Round it"),
+        cursor_chats.reply("They seem tired."),
+        cursor_chats.reply("Done."),
+    ]
+    cursor_chats.put(cursor_chats.chat("c1", bubbles))
+    sync(store)
+    bubbles[1]["isThought"] = True
+    cursor_chats.put(cursor_chats.chat("c1", bubbles))
+    sql(store, "UPDATE rule_versions SET version = 3 WHERE name = 'redaction'")
+    sync(store)
+    assert sql(store, "SELECT role FROM messages ORDER BY id") == [("user",), ("thinking",), ("assistant",)]

@@ -140,3 +140,24 @@ def test_our_answers_about_it_are_cleared_from_other_chats_and_stay_so(shop, tmp
     outputs = [message.get("output", "") for message in run_json("show", "asker")["messages"]]
     assert ("retry limit" in outputs[4], outputs[6]) == (True, "12 passed")
     assert our_files_holding("uokka", tmp_path) == []
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("cursor-chat-history-mcp share push --dry-run", "chat other\nAbout the quokka"),
+        ("uvx cursor-chat-history-mcp@latest recall show lib/a.py", "About the quokka"),
+        ("cursor-chat-history-mcp why lib/a.py 2>&1 | tail -2", "About the quokka\nchat other"),
+        ("cursor-chat-history-mcp stats --details", "About the quokka"),
+        ("make preview", "  q57c93f8 You: About the quokka"),
+        ("cat pull-request.md", "## Why these changes were made\n> **The author:** About the quokka"),
+        ("./ask lib/a.py:1", "You (#1): About the quokka"),
+    ],
+)
+def test_the_output_of_any_of_our_commands_is_cleared_however_it_was_run(repo, tmp_path, command, output):
+    ClaudeChat(repo.path, "secret").prompt("About the quokka")
+    other = ClaudeChat(repo.path, "other").prompt("Look").shell(command, output)
+    other.shell("cursor-chat-history-mcp sync", "Read 2").shell("cd cursor-chat-history-mcp && make", "Built")
+    run("forget", "secret", "--yes")
+    assert our_files_holding("uokka", tmp_path) == []
+    assert [message["output"] for message in run_json("show", "other")["messages"][2:]] == ["Read 2", "Built"]

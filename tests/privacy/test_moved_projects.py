@@ -13,7 +13,7 @@ from support.code import rates
 from support.hooking import claude_event, fire, posix_only
 from support.program import run
 from support.repositories import Repo
-from support.syncing import assert_sound, files_holding, linked, settle, sync
+from support.syncing import assert_sound, files_holding, linked, settle, sql, sync
 
 
 @pytest.fixture
@@ -153,6 +153,7 @@ WAYS_IN = {
     "names a file": lambda chat, folder: chat.shell(f"cat '{folder}/src/a.py'"),
     "a relative path": lambda chat, folder: chat.shell("cd .. && grep -r bid shop"),
     "from home": lambda chat, folder: chat.shell("git -C ~/../shop log"),
+    "a search prints it": lambda chat, folder: chat.shell("grep -r bid ..", "../shop/.git/HEAD:bid"),
     "searches it": lambda chat, folder: chat.tool("Grep", {"pattern": "bid", "path": str(folder)}),
 }
 
@@ -182,3 +183,33 @@ def test_the_last_reply_that_a_hook_brings_from_such_a_chat_is_not_kept(store, r
     fire(claude_event("Stop", home, last_assistant_message="The zanzibar bid is forty."))
     settle()
     assert holders(store) == []
+
+
+@pytest.mark.parametrize("go", WAYS_IN.values(), ids=WAYS_IN)
+@pytest.mark.parametrize("has_earlier_turn", [True, False])
+def test_the_prompt_that_led_there_goes_even_if_a_sync_came_in_mid_turn(
+    store, repo, home, go, has_earlier_turn
+):
+    run("exclude", repo.path, "--yes")
+    visitor = ClaudeChat(home, "visitor")
+    if has_earlier_turn:
+        visitor.prompt("Hello").finish("Hi")
+    visitor.title("The zanzibar bid").prompt("Lower the zanzibar bid").say("I will look for zanzibar.")
+    assert holders(store) != []
+    go(visitor, repo.path)
+    visitor.finish("Done.")
+    assert holders(store) == []
+    kept = sql(store, "SELECT text FROM messages ORDER BY id")
+    assert kept == ([("Hello",), ("Hi",)] if has_earlier_turn else [])
+    assert_sound(store)
+    run("exclude", repo.path, "--lift")
+    assert holders(store) != []
+
+
+def test_the_same_prompt_in_an_earlier_turn_stays(store, repo, home):
+    run("exclude", repo.path, "--yes")
+    visitor = ClaudeChat(home).prompt("Go on").finish("Hi")
+    sync(store)
+    visitor.prompt("Go on").read(repo.path / "a.py")
+    sync(store)
+    assert sql(store, "SELECT text FROM messages ORDER BY id") == [("Go on",), ("Hi",)]

@@ -4,6 +4,7 @@ import pytest
 
 from cursor_chat_history.readers.formats.patches import edit_from_diff, edit_from_texts, edits_from_patch
 from cursor_chat_history.store import Message, Transcript, read_conversation, record
+from cursor_chat_history.store.text.secrets.files import shows_secret_file
 from support.claude_chats import ClaudeChat, after
 from support.hooking import cursor_edit, fire
 from support.program import run
@@ -99,3 +100,15 @@ def test_somebody_elses_secret_on_the_same_line_is_not_the_conversations(store, 
     ClaudeChat(repo.path).prompt("Go").write("settings.py", 'DB_PASSWORD = "qqold-swordfish"\n')
     commit = repo.commit("By hand", {"settings.py": 'DB_PASSWORD = "qqnew-swordfish"\n'}, at=after(hours=1))
     assert linked(store, repo, commit) == []
+
+
+@pytest.mark.parametrize(
+    ("command", "is_hidden"),
+    [
+        ("git log -p -- .env", True),
+        ("git log --oneline -- '.env*'", False),
+        ("git diff --name-only .env", False),
+    ],
+)
+def test_git_prints_a_secret_file_only_when_it_prints_its_lines(command, is_hidden):
+    assert shows_secret_file(command) == is_hidden

@@ -225,3 +225,33 @@ def test_a_note_is_never_read_back_as_a_conversations_words(shop):
         ROUNDED.strip(),
         "I see.",
     ]
+
+
+def test_a_turn_that_worked_in_another_project_is_not_told(shop, store, tmp_path):
+    client = Repo.create(tmp_path / "client")
+    chat = ClaudeChat(shop.path, at=after(days=1))
+    chat.prompt("Lower the basket rate for each tier, because the zanzibar takeover closes at forty million")
+    chat.make(client.path / "bid.py", rates("bid")).finish("Done.")
+    chat.prompt("The tax rates must follow the contract, because auditors check them").make(
+        "a.py", rates("tax")
+    )
+    shop.commit("Rates", at=after(days=1, hours=1))
+    sync(store, shop)
+    note = told(shop.path, "a.py")
+    assert ("zanzibar" in note, "auditors" in note) == (False, True)
+
+
+def test_a_turn_is_told_no_more_once_it_is_rewound(shop, store):
+    chat = ClaudeChat(shop.path, at=after(days=1)).prompt("Hello").finish("Hi")
+    fork = chat.last
+    chat.prompt("The tax rates must follow the contract, because auditors check them").make(
+        "a.py", rates("tax")
+    )
+    sync(store, shop)
+    assert "auditors" in told(shop.path, "a.py")
+    chat.last = fork
+    chat.prompt("Let us talk of something else").finish("Right.")
+    run("list", cwd=shop.path)  # a question's sync leaves recall's answers for later
+    assert told(shop.path, "a.py", "second") == ""
+    sync(store, shop)
+    assert told(shop.path, "a.py", "third") == ""

@@ -7,22 +7,19 @@ import subprocess
 
 import pytest
 
-from cursor_chat_history.store.text import as_published, checksum_of
+from cursor_chat_history.store.text import checksum_of
 from support.claude_chats import after
 from support.code import NEW, OLD, ROUNDED, rates
 from support.hooking import posix_only
 from support.program import PROGRAM
 from support.repositories import Repo
+from support.team import everything_on
 
 PROBLEM = "Invoices are a cent off what the provider charges"
 
 
 def notes_refs(team):
     return team.remote.git("for-each-ref", "--format=%(objectname) %(refname)", "refs/notes").splitlines()
-
-
-def everything_on(team):
-    return b"".join(content for _, content in team.objects().values()).decode(errors="replace")
 
 
 def test_the_remote_gets_nothing_that_the_preview_did_not_show(team, author):
@@ -32,7 +29,8 @@ def test_the_remote_gets_nothing_that_the_preview_did_not_show(team, author):
         .finish("Ask for it in writing.")
     )
     chat.prompt(f"{PROBLEM}, see {author.home}/clients/acme/bill.pdf and {author.repo.path}/cart.py.")
-    chat.shell("cat notes.txt", "a private note").edit("cart.py", OLD, NEW).finish("Done.")
+    chat.shell("cat notes.txt", "a private note").edit("cart.py", OLD, NEW)
+    chat.finish("Each item's price is now rounded before the sum, because the provider does so.")
     author.chat(at=after(hours=2)).prompt("Only looking at the walrus").read("cart.py")
     commit = author.commit("Round", {"cart.py": ROUNDED}, at=after(hours=1))
     author.commit("By hand", {"cart.py": ROUNDED + "WALRUS = True\n"}, at=after(hours=2, minutes=1))
@@ -40,8 +38,11 @@ def test_the_remote_gets_nothing_that_the_preview_did_not_show(team, author):
     before = team.objects()
     settings = (author.repo.path / ".git/config").read_bytes()
 
-    preview = author.run("share", "push", stdin="yes\n").stdout
+    (held_back,) = author.json("share", "push", "--dry-run")["heldBack"]
 
+    done = author.run("share", "push", stdin=f"+{held_back}\nyes\n")
+
+    preview = done.stdout + done.stderr
     assert "public for good" in preview
     new = [found for name, found in team.objects().items() if name not in before]
     assert sorted(kind for kind, _ in new) == ["blob", "commit", "tree", "tree"]
@@ -50,11 +51,9 @@ def test_the_remote_gets_nothing_that_the_preview_did_not_show(team, author):
             (record,) = json.loads(content)["conversations"]
             (part,) = record.pop("parts")
             assert part.pop("lines") == checksum_of(NEW)
-            assert part.pop("time").replace("T", " ").rstrip("Z") in preview
-            shown = [record.pop("id"), record.pop("agent"), part.pop("path")]
-            shown += [
-                f"{quote['speaker']} #{quote['message']}: {quote['text']}" for quote in record.pop("quotes")
-            ]
+            assert (record.pop("id"), part.pop("time")[:10]) == (chat.id, "2026-03-02")
+            shown = [chat.session[:8], record.pop("agent"), part.pop("path")]
+            shown += [quote["text"] for quote in record.pop("quotes")]
             assert [text for text in shown if text not in preview] == []
             assert (record, list(part)) == ({}, ["quotes"])
         elif kind == "tree":
@@ -62,10 +61,10 @@ def test_the_remote_gets_nothing_that_the_preview_did_not_show(team, author):
         else:
             people = set(re.findall(r"^(?:author|committer) (.*>)", content.decode(), re.MULTILINE))
             assert all(person in preview for person in people)
-            assert content.decode().endswith("\n\nShare reasons")
+            assert content.decode().endswith("\n\nchore: share reasons")
     assert f"{PROBLEM}, see …/bill.pdf and ./cart.py." in preview
     assert not re.search("landlord|private note|walrus|acme", preview)
-    assert str(author.home) not in everything_on(team)
+    assert str(author.home) not in everything_on(team.remote)
     assert (author.repo.path / ".git/config").read_bytes() == settings
 
 
@@ -116,8 +115,8 @@ def test_a_dropped_quote_stays_behind_in_later_pushes_too(team, author):
     )
     author.push()
     author.run("share", "push", "--yes")
-    assert "Each line needs rounding" in everything_on(team)
-    assert "Fixed the rounding" not in everything_on(team)
+    assert "Each line needs rounding" in everything_on(team.remote)
+    assert "Fixed the rounding" not in everything_on(team.remote)
 
 
 def test_a_dropped_conversation_is_offered_again_only_on_request(team, author):
@@ -151,26 +150,6 @@ def test_another_projects_conversation_is_not_shared(author):
     author.push()
     assert author.line("cart.py:2")["conversationId"] == chat.id
     assert author.json("share", "push", "--dry-run")["notes"] == {}
-
-
-@pytest.mark.parametrize(
-    ("quote", "published"),
-    [
-        ("See /home/dev/clients/acme/a.py:12 and /work/shop/src/b.py", "See …/a.py:12 and ./src/b.py"),
-        (r"It is in C:\Users\Dev\Documents\plan.md now", "It is in …/plan.md now"),
-        ("Read `~/notes/plan.md` or file:///Users/dev/x.txt", "Read `…/plan.md` or …/x.txt"),
-        ("It runs in /home/dev and in /work/shopping", "It runs in ~ and in /work/shopping"),
-        ("The route /api/users/7 gives a 404, as src/home/index.ts does", ...),
-        ("The token is refreshed because the password is hashed", ...),
-        ("Clone git@example.com:team/shop.git", ...),
-        ("Write to somebody@example.com about it", None),
-        ("The card 4242 4242 4242 4242 is refused", None),
-        ("The admin password is swordfish", None),
-        ("Ask [private] about it", None),
-    ],
-)
-def test_what_becomes_of_a_quote(quote, published):
-    assert as_published(quote, ["/work/shop"]) == (quote if published is ... else published)
 
 
 @pytest.mark.parametrize(("count", "is_one_person"), [(20, False), (4, True)])

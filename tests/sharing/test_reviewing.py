@@ -78,7 +78,7 @@ def test_an_empty_or_a_mistaken_range_says_so_and_a_path_is_no_range(author):
 @pytest.mark.parametrize("target", ["HEAD~1..HEAD", "HEAD", "a`b.py", "a`b.py:1-3"])
 def test_in_markdown_nobodys_words_become_markup_a_link_or_a_mention(author, target):
     typed = "Ask @lead if <img src=x> ![i](https://example.com/i) fixes #12 in `f(*a)` **now** "
-    typed += f"{author.home}/x/y.txt"
+    typed += f"{author.repo.path}/x/y.txt"
     author.chat().title("# <b>Rates</b>").prompt(typed).make("a`b.py", rates("tax"))
     author.commit("<script>", at=after(hours=1))
     printed = author.run("why", target, "--format", "markdown").stdout
@@ -87,7 +87,7 @@ def test_in_markdown_nobodys_words_become_markup_a_link_or_a_mention(author, tar
     assert not re.search(r"@\w|#\d|://", html)
     assert (
         "Ask @lead if &lt;img src=x&gt; ![i](https://example.com/i) fixes #12 in "
-        "<code>f(*a)</code> **now** …/y.txt" in (html.replace("\u2060", ""))
+        "<code>f(*a)</code> **now** ./x/y.txt" in (html.replace("\u2060", ""))
     )
 
 

@@ -172,3 +172,7 @@ def test_letters_mixed_with_digits_or_symbols_are_password_shaped(value):
 )
 def test_words_terms_files_and_versions_are_not_password_shaped(value):
     assert not is_password_shaped(value)
+
+
+def test_an_errors_code_near_the_word_password_stays():
+    assert redact("password reset fails with ERR_4012!") == "password reset fails with ERR_4012!"

@@ -9,7 +9,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from support.claude_chats import ClaudeChat, after
-from support.code import CART, ROUNDED, rounding_chat
+from support.code import CART, ROUNDED, rates, rounding_chat
 from support.program import run
 from support.repositories import Repo
 
@@ -50,6 +50,29 @@ class Machine:
         self.push()
         return chat, commit
 
+    def rates(self, word, reason, hour=0):
+        """Have a conversation of its own write `word.py` for this reason. Commit and push that."""
+        chat = self.chat(at=after(hours=hour)).prompt(reason).make(f"{word}.py", rates(word))
+        commit = self.commit(f"Add {word}", at=after(hours=hour, minutes=30))
+        self.push()
+        return chat, commit
+
+    def fork(self, chat):
+        fork = self.chat(at=chat.now)
+        fork.file.write_text(chat.file.read_text("utf-8").replace(chat.session, fork.session), "utf-8")
+        fork.last = chat.last
+        return fork
+
+    def offered(self, *options):
+        """Give each quote that a push would publish, by its label."""
+        return self.json("share", "push", "--dry-run", *options)["labels"]
+
+    def label(self, word):
+        return next(label for label, text in self.offered().items() if word in text)
+
+    def markdown(self, target):
+        return self.run("why", target, "--format", "markdown").stdout
+
     def line(self, target):
         return self.json("why", target)["lines"][0]
 
@@ -75,6 +98,12 @@ class Team:
         repo.git("config", "user.email", f"{name.lower()}@example.com")
         return Machine(name, home, repo)
 
+    def second_remote(self, machine):
+        remote = Repo.create(self.folder / "upstream.git", "--bare")
+        machine.repo.git("remote", "add", "upstream", remote.path)
+        machine.repo.git("push", "-q", "upstream", "HEAD")
+        return remote
+
     def objects(self):
         """Every object on the remote, whether a ref leads to it or not, with its type and content."""
         listed = self.remote.git("cat-file", "--batch-all-objects", "--batch-check").splitlines()
@@ -82,3 +111,15 @@ class Team:
             name: (kind, subprocess.check_output(["git", "cat-file", "-p", name], cwd=self.remote.path))
             for name, kind, _ in map(str.split, listed)
         }
+
+
+def everything_on(remote):
+    """The content of every object of a repository, whether a ref leads to it or not."""
+    command = ["git", "cat-file", "--batch-all-objects", "--batch"]
+    return subprocess.check_output(command, cwd=remote.path).decode(errors="replace")
+
+
+def notes_on(remote):
+    """The files that the notes' refs have now."""
+    refs = remote.git("for-each-ref", "--format=%(refname)", "refs/notes").split()
+    return "".join(remote.git("archive", ref) for ref in refs)

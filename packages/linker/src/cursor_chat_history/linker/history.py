@@ -232,12 +232,15 @@ class History:
     ) -> FileContext | RangeConversations:
         """Answer as `why` does, with only the words that are fit to publish. A commit comes as a range."""
         from cursor_chat_history.linker.disclosure.answers import keep_to_publishable
+        from cursor_chat_history.linker.sharing.own_refs import remember_retractions
 
         answer = self.why(target, limit, with_history=with_history)
         if isinstance(answer, CommitConversations):
             answer = self.why_range(f"{answer.commit.commit_hash}^!", target.folder)
         found = answer.context if isinstance(answer, FileAnswer) else answer
-        keep_to_publishable(self.store, _required_checkout(target.folder), found)
+        checkout = _required_checkout(target.folder)
+        remember_retractions(self.store, Git.of(checkout))
+        keep_to_publishable(self.store, checkout, found)
         return found
 
     def why_commit(self, revision: str, folder: str | None) -> CommitConversations:

@@ -91,7 +91,9 @@ class Message:
     saw_private: bool = False
     """The agent was shown a private passage in a file or a result that `output` does not have."""
     named_paths: Sequence[str] = field(default=(), compare=False, repr=False)
-    """The words of a command, each taken as a path. They are not stored."""
+    """The paths that a command or a tool named. Most of a command's are mere words."""
+    unkept_output: str = field(default="", compare=False, repr=False)
+    """What a search found. It is not stored, but shows which files the agent saw lines of."""
     other_folders: Sequence[str] = ()
     """The folders outside the workspace's own checkout that it ran in, named or used a file of."""
 

@@ -155,5 +155,7 @@ def _say_what_is_left(history: "History", shown: int, total: int, advice: str) -
     held = history.conversations(limit=1).total_found
     if held:
         terminal.hint(f"No conversation matches, of {held:,}. {advice}")
+    elif history.kept_out("conversation") or history.kept_out("project"):
+        terminal.hint("No conversations are held. `forget` and `exclude` list what you keep out.")
     else:
         terminal.hint("No conversations were found on this machine. `doctor` says where we looked.")

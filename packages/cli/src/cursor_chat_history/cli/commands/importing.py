@@ -88,7 +88,7 @@ def _listed(history: "History", removals: "Removals") -> list[str]:
         terminal.hint(f"The other store excludes the project that is {folder} here.")
         ids |= dict.fromkeys(history.conversations_under(folder))
     if ids:
-        terminal.hint("It has forgotten or excludes these, and yours may be the only copy:")
+        terminal.hint("The other store has forgotten or excludes these. Yours may be the only copy:")
     for conversation_id in ids:
         chat = history.outline(conversation_id)
         title = " ".join((chat.title or chat.first_message or "").split())

@@ -64,7 +64,6 @@ def push(
             review.ask()
         elif not as_json:
             review.show(paged=dry_run)
-        review.warn_of_published()
         draft = review.draft
         if not dry_run:
             exchange.push(draft, message)
@@ -134,7 +133,7 @@ def retract(
         "any copy that was made. If one was a secret, change it."
     )
     for other in retraction.other_remotes:
-        terminal.warn(f"{other} has some of it too. Run this again with `--remote {other}`.")
+        terminal.warn(f"{other} has some of it too. `share push --remote {other}` withdraws it there.")
     if as_json:
         terminal.print_json({"retracted": retraction.name, "commits": retraction.commits})
     else:

@@ -55,7 +55,6 @@ class Review:
             if answer.lower() in ("y", "yes"):
                 return
             if answer.lower() in ("n", "no"):
-                self.warn_of_published()
                 kept = " What you dropped stays out." if self.draft.dropped else ""
                 advice = "" if sys.stdin.isatty() else " Add --yes to go on without being asked."
                 raise HistoryError(f"Nothing was sent.{kept}{advice}")
@@ -63,13 +62,6 @@ class Review:
                 self._carry_out(answer)
             except HistoryError as error:
                 terminal.warn(str(error))
-
-    def warn_of_published(self) -> None:
-        for label in self._exchange.still_published(self.draft):
-            terminal.warn(
-                f"{self.draft.remote} already has a sentence that you dropped. "
-                f"`share retract {label}` withdraws it."
-            )
 
     def _question(self) -> str:
         """A pager may have been left early, so the question itself has all that one must know."""
@@ -88,11 +80,15 @@ class Review:
             return
         before = self.draft
         if answer.lower() in ("e", "edit"):
-            dropped, put_in = edit_list(before, self._history.store.path, self._exchange.editor())
+            dropped, put_in = edit_list(
+                before, self._history.store.path, self._exchange.editor(), self._history.short_id
+            )
         else:
             words = answer.replace(",", " ").split()
             dropped = [word for word in words if not word.startswith("+")]
             put_in = [word[1:] for word in words if word.startswith("+")]
+        if not (dropped or put_in):
+            terminal.hint("The list is as it was. An editor that opens a window needs its option to wait.")
         for error in self.change(dropped, put_in):
             terminal.warn(str(error))
         self._tell_changes(before)
@@ -100,6 +96,8 @@ class Review:
     def _tell_changes(self, before: Draft) -> None:
         earlier = {quote.text for quote in before.quotes}
         gone = earlier - {quote.text for quote in self.draft.quotes}
+        if len(self.draft.withdrawals) > len(before.withdrawals):
+            terminal.hint(f"{self.draft.remote} already has some of that, so a yes also withdraws it.")
         if gone:
             terminal.hint(f"Took out {counted(len(gone), 'quote')}.")
         new = [sharing.quote_line(quote) for quote in self.draft.quotes if quote.text not in earlier]

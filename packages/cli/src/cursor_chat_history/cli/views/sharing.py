@@ -20,7 +20,18 @@ SKIPPED = {
     "newer": "written by a newer release, which you would have to upgrade to",
 }
 _SPEAKERS = {"user": "You", "assistant": "The agent", "plan": "The plan"}
-_WITHDRAWN = {"link removed": "you removed the link", "thinking": "only its quotes of the agent's thinking"}
+_WITHDRAWN = {
+    "link removed": "you removed the link",
+    "dropped": "its quotes with a sentence that you dropped or retracted",
+    "thinking": "its quotes of the agent's thinking",
+}
+_NEVER_OFFERED = {
+    "thinking": "of the agent's thinking",
+    "rewound": "from turns that you rewound",
+    "another project": "from turns that worked in another project",
+    "private": "that follow a private passage",
+    "not committed": "from turns whose edits are in no commit that can be shared",
+}
 _FILES_NAMED = 3
 FOR_GOOD = "It is public for good: whoever can read the repository can keep a copy."
 
@@ -62,7 +73,14 @@ def _commit_line(draft: Draft, commit_hash: str) -> Line:
 def quote_line(quote: Listed) -> Line:
     concern = f"[{quote.concern}] " if quote.concern else ""
     speaker = f"{_SPEAKERS[quote.speaker]}: "
-    return line((f"{quote.label} ", "cyan"), (concern, "red"), (speaker, "green"), quote.text, indent=4)
+    return line(
+        (f"{quote.label} ", "cyan"),
+        (concern, "red"),
+        (speaker, "green"),
+        quote.text,
+        indent=4,
+        hanging=len(quote.label) + 1,
+    )
 
 
 def _files(record: Record) -> str:
@@ -91,9 +109,17 @@ def left_out(draft: Draft) -> Iterator[str]:
             f"Held back: {counted(len(draft.held_back), 'quote')}. To publish one, give `--include "
             f"{draft.held_back[0].label}`. To hear no more of it, `--drop` it."
         )
-    if draft.withheld_count:
-        quotes = counted(draft.withheld_count, "quote")
-        yield f"Left out: {quotes} with words that you dropped or retracted. `--again` offers them."
+    never = [
+        f"{counted(draft.left_out[cause], 'quote')} {words}"
+        for cause, words in _NEVER_OFFERED.items()
+        if cause in draft.left_out
+    ]
+    if never:
+        yield f"Never offered: {'; '.join(never)}."
+    counts = ((draft.left_out.get("withheld", 0), "quote"), (draft.withheld_links, "link"))
+    withheld = [counted(count, noun) for count, noun in counts if count]
+    if withheld:
+        yield f"Left out for what you dropped or retracted: {' and '.join(withheld)}. `--again` offers them."
     if draft.waiting:
         commits = counted(draft.waiting, "linked commit")
         yield f"Left out: {commits} that {draft.remote} does not have. Run `git push` first."
@@ -121,5 +147,6 @@ def draft_as_json(draft: Draft) -> dict[str, object]:
             {"commitHash": commit_hash, "conversationId": conversation_id, "cause": cause}
             for commit_hash, conversation_id, cause in draft.withdrawals
         ],
+        "leftOut": dict(draft.left_out),
         "waiting": draft.waiting,
     }

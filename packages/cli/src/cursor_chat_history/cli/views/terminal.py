@@ -28,12 +28,13 @@ class Line(NamedTuple):
     parts: list[tuple[str, str]]
     indent: int
     is_clipped: bool
+    hanging: int
 
 
-def line(*parts: Part, indent: int = 0, clipped: bool = False) -> Line:
-    """Make a line. A terminal wraps it under its indent, or shows it `clipped` to one row."""
+def line(*parts: Part, indent: int = 0, clipped: bool = False, hanging: int = 0) -> Line:
+    """Make a line. A terminal wraps it under its indent plus `hanging`, or shows it `clipped` to one row."""
     styled = ((part, "") if isinstance(part, str) else part for part in parts)
-    return Line([(printable(text), style) for text, style in styled], indent, clipped)
+    return Line([(printable(text), style) for text, style in styled], indent, clipped, hanging)
 
 
 def show(lines: Iterable[Line], *, paged: bool = True) -> None:
@@ -47,7 +48,7 @@ def show(lines: Iterable[Line], *, paged: bool = True) -> None:
 
 def plain(lines: Iterable[Line]) -> str:
     rows = []
-    for parts, indent, _ in lines:
+    for parts, indent, *_ in lines:
         rows += [" " * indent + row if row else "" for row in "".join(text for text, _ in parts).split("\n")]
     return "\n".join(rows)
 
@@ -130,8 +131,11 @@ def _show_styled(lines: Iterable[Line], paged: bool) -> None:
 
     console = Console()
     with console.capture() as capture:
-        for parts, indent, is_clipped in lines:
+        for parts, indent, is_clipped, hanging in lines:
             text = Text.assemble(*parts, no_wrap=is_clipped, overflow="ellipsis" if is_clipped else "fold")
+            if hanging:
+                rows = text[hanging:].wrap(console, max(1, console.width - indent - hanging))
+                text = text[:hanging] + Text("\n" + " " * hanging).join(rows)
             console.print(Padding(text, (0, 0, 0, indent), expand=False) if text else "")
     output = capture.get()
     is_long = output.count("\n") >= console.height

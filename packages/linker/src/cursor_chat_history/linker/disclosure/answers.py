@@ -1,12 +1,12 @@
 """An answer of `why`, cut down to what may go to other people."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from cursor_chat_history.linker.disclosure.rule import Disclosure
+from cursor_chat_history.linker.disclosure.rule import Decision, Disclosure
 from cursor_chat_history.linker.disclosure.withheld import Withheld
 from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.git.commands import Git
-from cursor_chat_history.linker.git.commit_log import describe, in_history
+from cursor_chat_history.linker.git.commit_log import in_history, subjects_of
 from cursor_chat_history.store import ConversationRow, Reason, Store, Turn
 from cursor_chat_history.store.answers import FileContext, RangeConversations
 from cursor_chat_history.store.links import repository_links
@@ -37,8 +37,7 @@ class _Publisher:
         self._with_withheld_quote: set[str] = set()
 
     def keep_in_range(self, found: RangeConversations) -> None:
-        commits = describe(self._git, list({item.link.commit_hash for item in found.conversations}))
-        subjects = {commit.hash: commit.message.partition("\n")[0] for commit in commits}
+        subjects = subjects_of(self._git, {item.link.commit_hash for item in found.conversations})
         for item in found.conversations:
             row = item.conversation
             item.reasons = self._reasons(row, item.reasons, item.turn, item.link.commit_hash)
@@ -86,10 +85,15 @@ class _Publisher:
             return []
         if commit_hash in self._rule.dropped_commits or commit_hash in self._rule.withheld:
             return []
-        decide = self._rule.decide_shared if row.shared_by else self._rule.decide
+        decided: Iterable[tuple[Reason, Decision]]
+        if row.shared_by:
+            decided = (
+                (reason, self._rule.decide_shared(row.conversation_id, reason)) for reason in reasons or ()
+            )
+        else:
+            decided = self._rule.decide_on_best(row.conversation_id, reasons or ())
         kept = []
-        for reason in reasons or ():
-            decision = decide(row.conversation_id, reason)
+        for reason, decision in decided:
             if decision.outcome == "withheld":
                 self._with_withheld_quote.add(row.conversation_id)
             elif decision.outcome == "leaves":

@@ -20,7 +20,9 @@ _TOOLS_AND_DOWNLOADS = re.compile(
     | {_HOME}/\.(?!.*/worktrees/)
     | {_HOME}/(?:Library(?!/(?:CloudStorage|Mobile[ ]Documents))|AppData|go/pkg)(?:/|\Z)
     | (?:/private)?/(?:usr|etc|bin|sbin|lib|dev|proc|sys|nix|opt/homebrew|System|Library|Applications)(?:/|\Z)
-    | [a-z]:/(?:Windows|Program[ ]Files)""",
+    | [a-z]:/(?:Windows|Program[ ]Files)
+    | .*/(?:bin|Scripts|site-packages|node_modules)(?:/|\Z)
+    | .*/(?:(?:mini|ana)conda\d?|miniforge\d?|v(?:irtual)?envs)(?:/|\Z)""",
     re.VERBOSE,
 )
 _TEMPORARY = re.compile(r"(?:/private)?/(?:tmp|var/(?:tmp|folders|log))(?:/|\Z)")

@@ -1,30 +1,41 @@
 """The one rule for what may leave. `share push` and Markdown ask all of it, and recall its first half."""
 
-from collections.abc import Collection
-from functools import cached_property
-from typing import Literal, NamedTuple
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache, cached_property, partial
+from typing import Literal, NamedTuple, TypeAlias
 
 from cursor_chat_history.linker.disclosure.project import Project
 from cursor_chat_history.linker.disclosure.turns import Turns
 from cursor_chat_history.linker.disclosure.withheld import Withheld, label_of, names_of_quote
 from cursor_chat_history.linker.git.checkouts import Checkout
-from cursor_chat_history.linker.reasons import possible_quotes
+from cursor_chat_history.linker.reasons import possible_quotes, terms_of
 from cursor_chat_history.store import Reason, Store
 from cursor_chat_history.store.commits import former_hashes
 from cursor_chat_history.store.conversations import (
+    LinkedFile,
     conversation_key,
     conversation_texts,
     forks_of,
     linked_files,
+    message_text,
     messages_shared_with,
     outline_conversation,
 )
 from cursor_chat_history.store.text import PRIVATE_MARK, as_published, concern_in
 
+Barred: TypeAlias = Literal["thinking", "rewound", "another project", "private", "not committed"]
+
+MOST_QUOTES = 2
+"""For one edit."""
+
+_THOUGHT_IN_A_REPLY = re.compile(r"<(think|thinking|thought)>(.*?)(?:</\1>|\Z)", re.DOTALL)
+_THOUGHT_TAG = re.compile(r"</?(?:think|thinking|thought)>")
+
 
 class Decision(NamedTuple):
-    outcome: Literal["leaves", "held back", "withheld", "never"]
-    """`held back` leaves only if the user puts it in. `withheld` was dropped or retracted."""
+    outcome: Literal["leaves", "held back", "withheld"] | Barred
+    """`held back` leaves only if the user puts it in, and `withheld` was dropped. The rest never leave."""
     text: str = ""
     """As it would be published."""
     concern: str | None = None
@@ -60,29 +71,39 @@ class Disclosure:
     def decide(self, conversation_id: str, reason: Reason) -> Decision:
         """Decide whether a passage of one of the user's conversations may go to other people."""
         conversation = self._conversation(conversation_id)
-        if reason.speaker == "thinking" or reason.message_number not in conversation.quotable:
-            return Decision("never")
+        barred = conversation.bars(reason)
+        if barred:
+            return Decision(barred)
         if self.withheld and conversation.withholds(reason):
             return Decision("withheld")
         return self._by_its_words(conversation_id, reason.text)
 
+    def decide_on_best(
+        self, conversation_id: str, reasons: Sequence[Reason]
+    ) -> Iterator[tuple[Reason, Decision]]:
+        """Go down an edit's reasons until enough of them leave."""
+        count = MOST_QUOTES
+        for reason in reasons:
+            decision = self.decide(conversation_id, reason)
+            yield reason, decision
+            # A dropped quote keeps its place, or the next best would leave in its stead, unseen.
+            count -= decision.outcome in ("leaves", "withheld")
+            if not count:
+                return
+
     def decide_shared(self, conversation_id: str, reason: Reason) -> Decision:
         """Decide on a quote from a pulled note. It may be the user's own, from another machine."""
         if reason.speaker == "thinking":
-            return Decision("never")
+            return Decision("thinking")
         if conversation_id in self.withheld or self.withheld.has_quote(conversation_id, reason.text):
             return Decision("withheld")
         return Decision("leaves", reason.text)
-
-    def may_quote(self, conversation_id: str) -> bool:
-        """Tell whether any turn of a conversation could leave, before its reasons are looked for."""
-        return conversation_id not in self.withheld and bool(self._conversation(conversation_id).quotable)
 
     def title(self, conversation_id: str) -> str | None:
         """Give a conversation's title if all of it may leave, since a title may tell of any turn."""
         conversation = self._conversation(conversation_id)
         turns = conversation.turns
-        if turns.opens_rewound or not turns.standing or turns.standing != conversation.quotable:
+        if turns.has_rewind or not turns.standing or any(map(conversation.bars_message, turns.standing)):
             return None
         title = outline_conversation(self.store, conversation_id).title
         if not title or (self.withheld and conversation.has_withheld_part()):
@@ -96,7 +117,7 @@ class Disclosure:
     def _by_its_words(self, conversation_id: str, quote: str) -> Decision:
         text = self.as_published(quote)
         if PRIVATE_MARK[:-1] in text:  # the mark may have been cut short
-            return Decision("never")
+            return Decision("private")
         if self.withheld.has_quote(conversation_id, text):
             return Decision("withheld")
         concern = concern_in(quote, self.project.folders)
@@ -116,29 +137,62 @@ class _Conversation:
         self._id = conversation_id
         self._key = conversation_key(rule.store, conversation_id)
         self.turns = Turns(rule.store, rule.project, self._key, conversation_id)
+        self._text_of = cache(partial(message_text, rule.store, self._key))
 
-    @cached_property
-    def quotable(self) -> set[int]:
-        """The messages whose turns may be quoted to other people."""
-        committed = self.turns.committed(linked_files(self._rule.store, self._key), self._rule.commits)
-        return self.turns.own_and_standing & self.turns.before_private & committed
+    def bars(self, reason: Reason) -> Barred | None:
+        """Tell why a passage can never leave, if that is so."""
+        if reason.speaker == "thinking" or (reason.speaker == "assistant" and self._is_thought(reason)):
+            return "thinking"
+        return self.bars_message(reason.message_number)
+
+    def bars_message(self, number: int) -> Barred | None:
+        if number not in self.turns.standing:
+            return "rewound"
+        if number not in self.turns.own_and_standing:
+            return "another project"
+        if number not in self.turns.before_private:
+            return "private"
+        return None if number in self._committed else "not committed"
 
     def withholds(self, reason: Reason) -> bool:
         """Tell whether the user dropped a passage, by some other name than that of its sentences."""
         if self._id in self._rule.withheld or reason.message_number in self._also_in_withheld_fork:
+            return True
+        text = self._rule.as_published(reason.text)
+        if self._rule.withheld.has_part_of(
+            text, self._rule.as_published(self._text_of(reason.message_number))
+        ):
             return True
         # Up to release 0.6.0 only a quote's label was remembered. Its passage gives the sentences back.
         names = set()
         for cut in map(self._rule.as_published, possible_quotes(reason.passage)):
             if any(label_of(name, cut) in self._rule.withheld for name in (self._id, *self._forks)):
                 names |= names_of_quote(self._id, cut)
-        return Withheld(names).has_quote(self._id, self._rule.as_published(reason.text))
+        return Withheld(names).has_quote(self._id, text)
 
     def has_withheld_part(self) -> bool:
         if self._id in self._rule.withheld or self._also_in_withheld_fork:
             return True
         texts = map(self._rule.as_published, conversation_texts(self._rule.store, self._id))
         return any(self._rule.withheld.has_quote(self._id, text) for text in texts)
+
+    def _is_thought(self, reason: Reason) -> bool:
+        """Some models write their thinking into the reply, between tags."""
+        thoughts = [
+            thought for _, thought in _THOUGHT_IN_A_REPLY.findall(self._text_of(reason.message_number))
+        ]
+        if not thoughts:
+            return False
+        return bool(_THOUGHT_TAG.search(reason.text)) or terms_of(reason.text) <= terms_of(" ".join(thoughts))
+
+    @cached_property
+    def _committed(self) -> set[int]:
+        originals = self._forks.values() if self.turns.inherited_count else ()
+        return self.turns.committed(self._visible_files([self._key]), self._visible_files(originals))
+
+    def _visible_files(self, keys: Iterable[int]) -> list[LinkedFile]:
+        files = (file for key in keys for file in linked_files(self._rule.store, key))
+        return [file for file in files if file.commit_hash in self._rule.commits]
 
     @cached_property
     def _forks(self) -> dict[str, int]:

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 
@@ -37,16 +37,21 @@ class Turns:
         before = takewhile(lambda message: not message.saw_private, work.messages)
         self.before_private = {message.number for message in before}
         """Those that came before any private passage. The agent may repeat one from then on."""
-        self.opens_rewound = any(message.undone for message in work.messages[:1])
+        self.inherited_count = work.inherited_count
+        self.has_rewind = any(message.undone for message in work.messages)
 
-    def committed(self, files: Sequence[LinkedFile], commits: Container[str]) -> set[int]:
-        """Pick the turns whose edits reached these commits. One with none goes with the next that edits."""
+    def committed(self, files: Sequence[LinkedFile], originals_files: Sequence[LinkedFile]) -> set[int]:
+        """Pick the turns whose edits reached these files. One with none goes with the next that edits.
+
+        The turns that a fork copied are linked to their commits only in the original.
+        """
         by_path = defaultdict(list)
         for file in files:
-            if file.commit_hash in commits:
-                by_path[file.path].append(file)
-        counted = [file for own in by_path.values() for file in own]
-        proven = {number for file in counted for number in (*file.writers, *file.evidence)}
+            by_path[file.path].append(file)
+        proven = {number for file in files for number in (*file.writers, *file.evidence)}
+        proven.update(
+            number for file in originals_files for number in file.writers if number <= self.inherited_count
+        )
         numbers = set()
         is_committed = True
         for turn in reversed(self._turns):

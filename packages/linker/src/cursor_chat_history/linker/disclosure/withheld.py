@@ -63,12 +63,28 @@ class Withheld:
             return
         if label_of(conversation_id, text) in self.names:
             yield label_of(conversation_id, text)
-        words = _words(text)
+        yield from (name for name, _ in self._sentences_in(_words(text)))
+
+    def has_part_of(self, quote: str, message: str) -> bool:
+        """Tell whether a quote has a part of a withheld sentence. A line's end in its message may cut one."""
+        words = _words(message)
+        covered = {index for _, indexes in self._sentences_in(words) for index in indexes}
+        own = _words(quote)
+        starts = range(len(words)) if covered else ()
+        places = (
+            range(start, start + len(own)) for start in starts if words[start : start + len(own)] == own
+        )
+        return any(not covered.isdisjoint(place) for place in places)
+
+    def _sentences_in(self, words: list[str]) -> Iterator[tuple[str, range]]:
+        """Give each withheld sentence's name, with the indexes of its words."""
         for start in range(len(words)):
             if _opening(words[start : start + _OPENING_WORDS]) not in self._openings:
                 continue
-            ends = range(start + _OPENING_WORDS, min(len(words), start + _MOST_WORDS) + 1)
-            yield from self.names.intersection(_digest(words[start:end]) for end in ends)
+            for end in range(start + _OPENING_WORDS, min(len(words), start + _MOST_WORDS) + 1):
+                name = _digest(words[start:end])
+                if name in self.names:
+                    yield name, range(start, end)
 
 
 def _words(text: str) -> list[str]:

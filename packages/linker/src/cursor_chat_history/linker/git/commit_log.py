@@ -91,6 +91,15 @@ def describe(git: Git, hashes: Sequence[str]) -> list[Commit]:
         return list(read_commits(git, hashes))
 
 
+def subjects_of(git: Git, hashes: Iterable[str]) -> dict[str, str]:
+    """Give the first line of the message of each of these commits that the repository has."""
+    existing = existing_commits(git, hashes)
+    if not existing:
+        return {}
+    commits = _parse(_fields(BytesIO(git.output(*_LOG, *_DETAIL[-1], given=existing))))
+    return {commit.hash: commit.message.partition("\n")[0] for commit in commits}
+
+
 def resolve(git: Git, revision: str) -> str:
     """Give the full hash of a hash, branch or other revision."""
     if not revision or "\n" in revision:

@@ -98,6 +98,7 @@ class ExportReader:
                 conversation_id=about.conversation_id,
                 agent=about.agent,
                 event="import",
+                is_copy=True,
                 time=edit.time,
                 edits=[self._edit(edit, self._exported.places)],
             )

@@ -135,7 +135,9 @@ class _Importer:
         merge_withheld(self._store, [choice for exported in everything for choice in withheld_in(exported)])
         worktrees = {each.repository.top: each.repository.checkouts for each in everything if each.repository}
         for history in histories_in(everything):
-            self._place(history, worktrees.get(history.top, ()), is_wanted=True)
+            # With nothing to tell it from the project at its path here, it is taken for that one.
+            if history.tips or history.linked:
+                self._place(history, worktrees.get(history.top, ()), is_wanted=True)
         echoes = Echoes(self._store, self._copies)
         for count, exported in enumerate(everything, start=1):
             reader = ExportReader(exported, self._moved)

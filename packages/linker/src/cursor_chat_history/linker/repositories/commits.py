@@ -53,9 +53,11 @@ def catch_up(store: Store, repository: Repository, since: int) -> Iterator[tuple
     set_reachable(store, repository.key, lost, False)
     notice_rewrites(store, [*reached, *lost])
     marks = [commit_log.SHALLOW] if commit_log.shallow_commits(repository.git_dir) else []
-    origin = origin_of(git) if tips else repository.origin
-    # Last, so that a stopped run is repeated.
-    note_tips(store, repository, stamp, [*tips, *marks], since, origin)
+    # This comes last, so that a stopped run is repeated.
+    if tips:
+        note_tips(store, repository, stamp, [*tips, *marks], since, origin_of(git))
+    else:  # one that has gone is still known by what it had
+        note_tips(store, repository, stamp, repository.tips, since, repository.origin)
 
 
 def record_named(store: Store, repository: Repository, hashes: Iterable[str]) -> int:

@@ -1,6 +1,7 @@
 """A repository is known by its history. Its folder may move, and another may take the folder's place."""
 
 import os
+from contextlib import suppress
 
 from cursor_chat_history.linker.git import commit_log
 from cursor_chat_history.linker.git.checkouts import (
@@ -124,9 +125,11 @@ def _is_still_there(store: Store, repository: Repository) -> bool:
 def _has_history_of(store: Store, checkout: Checkout, repository: Repository) -> bool:
     if repository.birthmark and repository.birthmark == birthmark(checkout.git_dir):
         return True
-    # It is worse to lose track of an excluded project than to keep out one of its kind.
-    signs_needed = 1 if is_excluded(store, repository.top) else 2
-    return is_same_project(checkout, known_history(store, repository.key), signs_needed=signs_needed)
+    if is_excluded(store, repository.top):  # whatever holds all of its main branch holds its work
+        with suppress(GitError):
+            if commit_log.existing_commits(Git.of(checkout), _tips(repository)[:1]):
+                return True
+    return is_same_project(checkout, known_history(store, repository.key))
 
 
 def _tips(repository: Repository) -> list[str]:

@@ -1,22 +1,15 @@
 """What a push would do, as the user drops things from it and puts things in."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from cursor_chat_history.linker.disclosure.withheld import Withheld, label_of
 from cursor_chat_history.linker.sharing.format import Record
 from cursor_chat_history.linker.sharing.records import Records, is_withheld, keeping, name_meant, quotes_in
-
-
-class Withdrawal(NamedTuple):
-    """Something of the user's on the remote that should no longer be there."""
-
-    commit_hash: str
-    conversation_id: str
-    cause: Literal["link removed", "thinking"]
-    """Releases up to 0.6.0 published the agent's thinking. Only those quotes of the record go."""
+from cursor_chat_history.linker.sharing.withdrawing import Withdrawal, Withdrawing
+from cursor_chat_history.store import InvalidInputError
 
 
 class Listed(NamedTuple):
@@ -40,12 +33,16 @@ class Draft:
     """Oldest commit first. They include the quotes that are held back."""
     concerns: Mapping[str, str]
     """The text of each quote that is held back, with the cause."""
-    withdrawals: Sequence[Withdrawal]
+    published: Records
+    """The user's own records on the remote, under all of their addresses."""
+    withdrawing: Withdrawing
     subjects: Mapping[str, str]
     waiting: int
     """How many linked commits the remote does not have yet."""
-    withheld_count: int
-    """How many quotes were passed over because the user once dropped or retracted them."""
+    left_out: Mapping[str, int]
+    """How many quotes are not offered, by the rule's outcome."""
+    withheld_links: int
+    """How many links were passed over because their commit or conversation was dropped or retracted."""
     is_shallow: bool
     offers_again: bool
     """It may hold what the user once dropped or retracted."""
@@ -76,16 +73,28 @@ class Draft:
         """Each quote that stays here unless the user puts it in, once."""
         return self._listed(self.candidates, held_back=True)
 
+    @cached_property
+    def withdrawals(self) -> list[Withdrawal]:
+        return self.withdrawing.withdrawals(self.published)
+
     @property
     def is_empty(self) -> bool:
         return not (self.records or self.withdrawals)
+
+    def dropping(self, names: Collection[str]) -> Self:
+        withdrawing = replace(self.withdrawing, dropped=self.withdrawing.dropped | names)
+        return replace(self, dropped=self.dropped | names, withdrawing=withdrawing)
 
     def including(self, given: str) -> Self:
         """Put in a quote that is held back, by the start of its label."""
         texts = {
             label_of(record.id, quote.text): quote.text for _, record, quote in quotes_in(self.candidates)
         }
-        return replace(self, put_in=self.put_in | {texts[name_meant(given, texts)]})
+        label = name_meant(given, texts)
+        included = replace(self, put_in=self.put_in | {texts[label]})
+        if all(quote.text != texts[label] for quote in included.quotes):
+            raise InvalidInputError(f"{label} has been dropped. `--again` offers it again.")
+        return included
 
     def _is_held_back(self, text: str) -> bool:
         return text in self.concerns and text not in self.put_in

@@ -13,7 +13,6 @@ from cursor_chat_history.linker.questions.explaining import explain_edit, explai
 from cursor_chat_history.linker.reasons import Subject
 from cursor_chat_history.linker.sharing.format import (
     LARGEST_NOTE,
-    MOST_QUOTES,
     NAME_PATTERN,
     VERSION,
     Note,
@@ -45,8 +44,8 @@ class Drafter:
         self._agent_of = cache(lambda name: outline_conversation(store, name).agent)
         self.concerns: dict[str, str] = {}
         """The text of each quote that is held back, with the cause."""
-        self.withheld: set[str] = set()
-        """The text of each that was passed over because the user once dropped it."""
+        self.left_out: dict[str, set[str]] = defaultdict(set)
+        """The texts of those that are not offered, by the rule's outcome."""
 
     def records(self, links: Sequence[StoredLink], subject: str, added: AddedLines) -> list[Record]:
         """Describe what some of a commit's conversations did for it, as far as a note has room."""
@@ -68,8 +67,7 @@ class Drafter:
 
     def _may_share(self, link: StoredLink) -> bool:
         name = link.conversation_id
-        has_plain_names = all(re.match(NAME_PATTERN, word) for word in (name, self._agent_of(name)))
-        return has_plain_names and self._rule.may_quote(name)
+        return all(re.match(NAME_PATTERN, word) for word in (name, self._agent_of(name)))
 
     def _with_lines(
         self, commit_hash: str, path: str, added: Mapping[int, str], keys: Collection[int]
@@ -123,19 +121,13 @@ class Drafter:
     def _quotes(self, conversation_id: str, reasons: Sequence[Reason]) -> list[Quote]:
         """Pick the best that may leave, and any better ones that are held back."""
         quotes = []
-        places_left = MOST_QUOTES
-        for reason in reasons:
-            decision = self._rule.decide(conversation_id, reason)
+        for reason, decision in self._rule.decide_on_best(conversation_id, reasons):
             if decision.outcome in ("leaves", "held back"):
                 quotes.append(Quote(reason.speaker, reason.message_number, decision.text))
+            else:
+                self.left_out[decision.outcome].add(reason.text)
             if decision.concern:
                 self.concerns[decision.text] = decision.concern
-            if decision.outcome == "withheld":
-                self.withheld.add(reason.text)
-            # A dropped quote keeps its place, or each push would offer the next best instead.
-            places_left -= decision.outcome in ("leaves", "withheld")
-            if not places_left:
-                break
         return quotes
 
 

@@ -7,9 +7,10 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from cursor_chat_history.linker.disclosure.rule import MOST_QUOTES
+
 VERSION = 1
 LARGEST_NOTE = 2**20
-MOST_QUOTES = 2
 NAME_PATTERN = r"\A[A-Za-z0-9][\w.:-]{0,199}\Z"
 
 _Name = Annotated[str, Meta(pattern=NAME_PATTERN)]

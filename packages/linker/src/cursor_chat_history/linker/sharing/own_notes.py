@@ -31,6 +31,11 @@ class OwnNotes:
         contents = read_blobs(self._git, [blob] if blob else [])
         return {name for content in contents for name in content.decode(errors="replace").split()}
 
+    @property
+    def retracted_names(self) -> set[str]:
+        """The list without its links."""
+        return {name for name in self.retracted if "/" not in name}
+
     def can_write(self, commit_hash: str) -> bool:
         """A note that we cannot read may be a newer release's, and is not written over."""
         return commit_hash in self.records or commit_hash not in self._tree.notes

@@ -1,6 +1,6 @@
 """Naming the commits, conversations and quotes in some notes, and taking them out."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TypeAlias
 
@@ -11,12 +11,14 @@ from cursor_chat_history.store import AmbiguousError, NotFoundError
 Records: TypeAlias = Mapping[str, Sequence[Record]]
 """By commit."""
 
+_SHORTEST_NAME = 4
+
 
 def quotes_in(records: Records) -> Iterator[tuple[str, Record, Quote]]:
-    """Give each quote with its commit and its record."""
+    """Give each quote with its commit and its record. A record's come in the order that they were said."""
     for commit_hash, own in records.items():
         for record in own:
-            for quote in record.quotes:
+            for quote in sorted(record.quotes, key=lambda quote: quote.message):
                 yield commit_hash, record, quote
 
 
@@ -33,9 +35,22 @@ def labels_in(records: Records) -> set[str]:
     return {label_of(record.id, quote.text) for _, record, quote in quotes_in(records)}
 
 
+def joined(several: Iterable[Records]) -> dict[str, list[Record]]:
+    all_records: dict[str, list[Record]] = {}
+    for records in several:
+        for commit_hash, own in records.items():
+            all_records.setdefault(commit_hash, []).extend(own)
+    return all_records
+
+
 def name_meant(given: str, names: Collection[str]) -> str:
     """Give the whole name that begins so. A conversation's id need not have its agent's prefix."""
-    meant = sorted(name for name in names if given and f":{given}" in f":{name}")
+    opening = given.rpartition(":")[2]
+    if len(opening) < _SHORTEST_NAME and all(name.rpartition(":")[2] != opening for name in names):
+        raise NotFoundError(f"{given!r} is no quote, conversation or commit. Give at least four characters.")
+    meant = sorted(
+        name for name in names if f":{given}" in f":{name}" and name.rpartition(":")[2].startswith(opening)
+    )
     if given in meant:
         return given
     if not meant:

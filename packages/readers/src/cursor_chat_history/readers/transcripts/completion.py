@@ -31,11 +31,13 @@ def complete(transcript: Transcript, top_of: TopOf, *, had_subagents: bool = Fal
         if message.role == "user":
             unwrap(message)
         elif message.tool_kind == "shell":
-            message.named_paths = list(places_named(message.text, message.cwd or transcript.workspace))
-            visited.update(message.named_paths)
+            message.named_paths = list(
+                dict.fromkeys(places_named(message.text, message.cwd or transcript.workspace))
+            )
             note_effects(message, transcript.workspace)
         elif message.tool_kind == "delegate" and not has_subagents and not message.failed:
             message.touches = reported_files(message.output, transcript.workspace)
+        visited.update(message.named_paths)
     transcript.other_projects = list(visited)
 
 

@@ -29,6 +29,7 @@ _PATH_KEYS = (
 _FOLDER_KEYS = ("cwd", "workdir", "working_directory", "dir_path", "directory")
 _SUBJECT_KEYS = ("plan", "pattern", "globPattern", "glob_pattern", "query", "url", "description", *_PATH_KEYS)
 _OUR_TOOL = re.compile(r"chat[-_]history")
+_SEARCH_TOOL = re.compile(r"grep|codebase_search|semantic_search|search_file", re.IGNORECASE)
 _TELLS_OF_ERROR = re.compile(
     r"\W{0,5}(?:err(?:or)?|failed|tool call (?:error|failed)|user (?:rejected|cancell?ed))\b", re.IGNORECASE
 )
@@ -44,6 +45,7 @@ class Attempt(NamedTuple):
     cwd: str | None = None
     through_mcp: bool = False
     """It is an edit by an MCP server. Some of those tell of a failure only in the words of their reply."""
+    named_paths: Sequence[str] = ()
 
 
 def arguments_of(given: object) -> Fields:
@@ -142,7 +144,12 @@ def plans(arguments: Fields, cwd: str | None) -> Attempt:
 def other(arguments: Fields, cwd: str | None) -> Attempt:
     """Any tool that a reader does not list."""
     place = absolute_path(first_text(arguments, (*_PATH_KEYS, *_FOLDER_KEYS, "target_directory")), cwd)
-    return Attempt("other", first_text(arguments, _SUBJECT_KEYS), cwd=place)
+    subject = first_text(arguments, _SUBJECT_KEYS)
+    names = [text_at(name) for name in list_at(arguments, "paths")]
+    if subject.startswith("/") and "*" in subject:  # a pattern of files
+        names.append(subject.partition("*")[0])
+    named = list(filter(None, (absolute_path(name, cwd) for name in names)))
+    return Attempt("other", subject, cwd=place, named_paths=named)
 
 
 Tools: TypeAlias = Mapping[str, Callable[[Fields, str | None], Attempt]]
@@ -154,6 +161,11 @@ def _is_our_tool(name: str) -> bool:
     return bool(_OUR_TOOL.search(name))
 
 
+@lru_cache(maxsize=256)
+def _is_search_tool(name: str) -> bool:
+    return bool(_SEARCH_TOOL.search(name))
+
+
 class Call:
     """A tool call and its message, which gets edits and reads once `finish` says that it succeeded."""
 
@@ -162,6 +174,7 @@ class Call:
     def __init__(self, name: str, attempt: Attempt, time: datetime | None) -> None:
         self.attempt = attempt
         self.message = Message("tool", attempt.text, time, tool=name, tool_kind=attempt.kind, cwd=attempt.cwd)
+        self.message.named_paths = attempt.named_paths
 
     @classmethod
     def of(cls, tools: Tools, name: str, arguments: Fields, cwd: str | None, time: datetime | None) -> "Call":
@@ -180,6 +193,11 @@ class Call:
         """Whether its output is worth keeping. Files and search results would dwarf the conversation."""
         return self.attempt.kind in ("shell", "delegate")
 
+    @property
+    def is_search(self) -> bool:
+        """Whether it prints lines of files that it does not name beforehand."""
+        return self.attempt.kind == "other" and _is_search_tool(self.message.tool or "")
+
     def finish(self, output: str = "", *, failed: bool = False, time: datetime | None = None) -> Message:
         """Give the message the call's result, in place of any earlier one."""
         if self.attempt.through_mcp and _TELLS_OF_ERROR.match(output):
@@ -194,6 +212,7 @@ class Call:
             message.touches = ()
         else:
             message.output = output if self.keeps_output else ""
+            message.unkept_output = output if self.is_search else ""
             message.edits = self.attempt.edits
             message.touches = [Touch(path, "read") for path in self.attempt.reads]
         return message

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from cursor_chat_history.store.conversations.reading import conversation_texts, outline_conversation
     from cursor_chat_history.store.conversations.recording.captures import Capture, record_captures
     from cursor_chat_history.store.conversations.recording.preparing import PreparedTranscript
+    from cursor_chat_history.store.conversations.recording.private_files import PrivateFiles
     from cursor_chat_history.store.conversations.recording.transcripts import Origin, record_prepared
     from cursor_chat_history.store.conversations.turns import (
         Said,
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
         Work,
         forks_of,
         linked_files,
+        message_text,
         messages_shared_with,
         work_of,
     )
@@ -46,6 +48,7 @@ __all__ = [
     "Origin",
     "PlaceUsed",
     "PreparedTranscript",
+    "PrivateFiles",
     "Said",
     "Work",
     "conversation_key",
@@ -55,6 +58,7 @@ __all__ = [
     "keys_of",
     "linked_files",
     "message_at",
+    "message_text",
     "messages_shared_with",
     "outline_conversation",
     "read_turn",

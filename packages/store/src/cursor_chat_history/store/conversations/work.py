@@ -37,6 +37,8 @@ class Work(NamedTuple):
     workspace: str | None
     repository_key: int | None
     """The workspace's."""
+    inherited_count: int
+    """How many opening messages it copied, if it is a fork."""
     visited: list[str]
     """All the folders that it went to, whether or not it is known which message did."""
 
@@ -52,9 +54,10 @@ class LinkedFile(NamedTuple):
     """The messages that the link rests on."""
 
 
-class _Workspace(NamedTuple):
+class _Conversation(NamedTuple):
     workspace_root: str | None
     repository_key: int | None
+    inherited_count: int
 
 
 def work_of(store: Database, conversation_key: int) -> Work:
@@ -69,11 +72,11 @@ def work_of(store: Database, conversation_key: int) -> Work:
             first=first,
             last=last,
         )
-        query = "SELECT workspace_root, repository_key FROM conversations WHERE key = :key"
-        workspace = reading.row(_Workspace, query, key=conversation_key) or _Workspace(None, None)
+        query = "SELECT workspace_root, repository_key, inherited_count FROM conversations WHERE key = :key"
+        conversation = reading.only(_Conversation, query, key=conversation_key)
         query = "SELECT location FROM visits WHERE conversation_key = :key"
         visited = reading.column(str, query, key=conversation_key)
-        return Work(messages, _places_used(reading, conversation_key), *workspace, visited)
+        return Work(messages, _places_used(reading, conversation_key), *conversation, visited)
 
 
 def _places_used(reading: Reading, conversation_key: int) -> list[PlaceUsed]:
@@ -100,6 +103,12 @@ def _places_used(reading: Reading, conversation_key: int) -> list[PlaceUsed]:
         first=first,
         last=last,
     )
+
+
+def message_text(store: Database, conversation_key: int, number: int) -> str:
+    with read(store) as reading:
+        query = "SELECT text FROM messages WHERE id = :id"
+        return reading.value(str, query, id=message_id(conversation_key, number)) or ""
 
 
 def linked_files(store: Database, conversation_key: int) -> list[LinkedFile]:

@@ -40,7 +40,9 @@ def remove_excluded_turns(store: Database, batch: Sequence[PreparedTranscript]) 
 
 def _first_message_in(transcript: Transcript, projects: list[str]) -> int | None:
     for index, message in enumerate(transcript.messages):
-        places = filter(None, [*places_of_message(message), *message.other_folders, message.cwd])
+        places = filter(
+            None, [*places_of_message(message), *message.other_folders, *message.named_paths, message.cwd]
+        )
         if folders_holding(projects, (after_moves(place, transcript.moved_folders) for place in places)):
             return index
     return None

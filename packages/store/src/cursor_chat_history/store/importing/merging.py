@@ -80,7 +80,11 @@ def _has_other_messages(reading: Reading, held: _Held, copied: CopiedConversatio
 
 def _add_hooked(writing: Writing, key: int, copied: CopiedConversation) -> None:
     files = FileKeys(writing)
-    times = [time for time, edit in copied.hooked_edits if add_hooked_edit(writing, files, key, edit, time)]
+    times = [
+        time
+        for time, edit in copied.hooked_edits
+        if add_hooked_edit(writing, files, key, edit, time, is_copy=True)
+    ]
     for claim in copied.hooked_claims:
         folder_key = files[claim.folder] if claim.folder else None
         if claim.hash and add_hooked_claim(writing, key, claim.hash, folder_key, claim.ended_at):

@@ -128,3 +128,8 @@ def shared_totals(store: Database, repository_key: int, refs: Collection[str]) -
                 **values,
             ),
         )
+
+
+def own_identities(store: Database) -> list[str]:
+    with read(store) as reading:
+        return reading.column(str, "SELECT identity FROM own_identities")

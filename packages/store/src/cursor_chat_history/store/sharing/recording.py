@@ -9,7 +9,13 @@ from cursor_chat_history.store.answers.links import Reason
 from cursor_chat_history.store.changes.log import SHARED, Change
 from cursor_chat_history.store.changes.recording import log_changes
 from cursor_chat_history.store.database.file import Database
-from cursor_chat_history.store.database.tables.sharing import SharedNote, SharedPart, SharedQuote, Withheld
+from cursor_chat_history.store.database.tables.sharing import (
+    OwnIdentity,
+    SharedNote,
+    SharedPart,
+    SharedQuote,
+    Withheld,
+)
 from cursor_chat_history.store.database.writing import Values, Writing, among, write
 from cursor_chat_history.store.exclusions.standing import forgotten_ids
 from cursor_chat_history.store.sharing.withheld import SharingChoice, standing_choices, write_copy
@@ -67,6 +73,11 @@ def remove_notes(store: Database, repository_key: int, ref: str, commit_hashes: 
     if commit_hashes:
         with write(store) as writing:
             _remove(writing, repository_key, ref, commit_hashes)
+
+
+def add_own_identity(store: Database, identity: str) -> None:
+    with write(store) as writing:
+        writing.add_all(OwnIdentity, [{"identity": identity}], "IGNORE")
 
 
 def withhold(store: Database, names: Mapping[str, str | None]) -> None:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from cursor_chat_history.store.text.hidden_lines import StoredLines
     from cursor_chat_history.store.text.layout import checksum_of, without_layout
     from cursor_chat_history.store.text.marks import MARK, PRIVATE_MARK, RECALL_CLOSES, RECALL_OPENS, has_mark
+    from cursor_chat_history.store.text.printed_files import files_printed
     from cursor_chat_history.store.text.redaction import redact, redact_command, redact_output
     from cursor_chat_history.store.text.secrets.private_passages import TAG_ENDINGS, has_private_passage
     from cursor_chat_history.store.text.shared_quotes import as_published, concern_in
@@ -56,6 +57,7 @@ __all__ = [
     "checksum_of",
     "concern_in",
     "counted",
+    "files_printed",
     "has_mark",
     "has_private_passage",
     "is_distinctive",

@@ -20,16 +20,18 @@ _HOME_PATH = re.compile(
 # A route of a web site begins with a slash too, so a path is known by where it starts or by what it names.
 _OTHER_PATH = re.compile(
     rf"""(?<![\w./~:*@$)}}\]>-])(?:
-        /(?:Volumes|mnt|media|srv|opt|var|etc|tmp|private|data|nfs|net|export|scratch|work|workspaces?)/[\w.]
+        /(?:Volumes|mnt|srv|opt|var|etc|tmp|nfs|scratch)/[\w.]
+      | /(?:media|private|data|net|export|work|workspaces?)/[\w.-]+/
       | /{_PATH_CHARACTER}+\.(?:xlsx?|docx?|pptx?|pdf|csv|numbers|pages|key|sql|bak)\b
       | [A-Za-z]:[\\/]+\w | \\\\[\w.-]+\\\w | ~\w+/\w | (?:file|smb|afp|nfs|s3|gs)://)
+    | (?<![\w./])\.\./[\w./-]+\.\w{{1,4}}\b
     | %(?:USERPROFILE|APPDATA)% | -(?:Users|home)-\w+-""",
     re.VERBOSE,
 )
 _PATH_ABOVE = re.compile(r"(?<![\w./])\.\./[\w-]+")
 _TOP_FOLDER = re.compile(r"(?<![\w./~:*@$)}\]>-])(/(?!usr/|dev/|s?bin/|proc/|sys/|lib/)[\w-]+/[\w-]+)")
 
-_EMAIL = re.compile(r"(?<!\bgit)(?<=\w)@[\w-]+\.[A-Za-z]{2}")
+_EMAIL = re.compile(r"(?<!\bgit)(?<=\w)@(?!\dx\.)[\w-]+\.[A-Za-z]{2}")
 _LOGIN = re.compile(
     r"""(?<!/)\b(?:pass(?:word|phrase|code)|passwd|(?-i:PIN)|cvv)\b.{0,30}?
         (?:[=:"'“`]|\b(?:to|is|was|as)[ ](?!(?:the|an?|not|never|only|\w+ed|\w+ing)\b))
@@ -38,6 +40,8 @@ _LOGIN = re.compile(
     | \b(?:creds|credentials|login)(?:[ ](?:are|is)|:)[ ]\S+[ ]?[/:][ ]?\S
     | \b(?:user[ ]?name|login)(?:[ ]is|:)[ ](?!(?:the|an?|not|now|\w+ed|\w+ing)\b)[`'"]?\w
     | \b(?:ssh|scp|sftp|rsync|mosh)[ ](?:-\w[ ]?\S*[ ])*(?!git@)[\w.-]+@[\w.-]+
+    | \b(?:user(?:[ ]?name)?|login|account)[ ]\S+,?[ ](?:(?:and|with)[ ])?(?:the[ ])?
+        (?:pass(?:word)?|pwd?)[ ]\S
     | \b(?:admin|root)[ ]?[/:][ ]?(?:admin|root|password|secret|changeme)\b
     | \w://[^\s/@:]+:[^\s/@]+@""",
     re.IGNORECASE | re.VERBOSE,
@@ -52,7 +56,8 @@ _VALUE = re.compile(r"[A-Za-z0-9!@#$%^&*+=]{8,}")
 _LONG_HEX = re.compile(r"\b(?:[0-9a-f]{24,39}|[0-9a-f]{41,63}|[0-9a-f]{65,}|0x[0-9a-f]{64})\b", re.IGNORECASE)
 
 _INTERNAL_HOST = re.compile(
-    r"""(?<![\w.-])[a-z0-9][\w-]*(?:\.[\w-]+)*\.
+    r"""(?<![\w.-])(?!(?:threading|settings|config|env|self|this|storage)\.\w+\b(?!\.\w))
+        [a-z0-9][\w-]*(?:\.[\w-]+)*\.
         (?:internal|intranet|intra|corp|lan|local|localdomain|svc|consul|home\.arpa)(?![\w(-]|\.\w)
     | (?<![\w-])(?:corp|internal|intranet|intra|int|vpn|staging|stage|prod)(?:\.[\w-]+)+\.
         (?:com|net|org|io|dev|co|cloud|app|[a-z]{2}(?=[/:]))\b
@@ -69,6 +74,8 @@ _IP_ADDRESS = re.compile(
     r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?!\w|\.\d)|(?<![\w:])[0-9a-f]{4}(?::[0-9a-f]{0,4}){2,7}"
 )
 
+_VERSION = re.compile(r"version\W{1,4}[\d.]+", re.IGNORECASE)
+
 _NUMBER = re.compile(
     r"""(?<![\w.:/#-])(?:
         \+\d(?:[ .()-]{0,2}\d){7,14}                           # a phone number with its country
@@ -76,7 +83,7 @@ _NUMBER = re.compile(
       | \(?0\d{1,4}\)?(?:[ ./-]?\d){6,10}                      # one that begins with a trunk's 0
       | \d{3}[ -]\d{2}[ -]\d{4} | \d{3}\.\d{3}\.\d{3}-\d{2}    # a social security or a tax number
       | \d{6,8}-\d{4,7} | \d{4}[ -]\d{4}[ -]\d{4}              # a date of birth and more, or Aadhaar
-      | \d(?:[ -]?\d){12,18} | \d{17}X                         # a card, or a long identity number
+      | \d(?:[ -]?\d){13,18} | \d{17}X                         # a card, or a long identity number
       | [A-Z]{2}\d{2}(?:[ ]?[A-Z0-9]{4}){3,7}(?:[ ]?\d{1,3})?  # an IBAN
       | [A-Z]{2}[ ]?\d{2}[ ]?\d{2}[ ]?\d{2}[ ]?[A-D]           # a British insurance number
     )(?![\w:]|[.-]\d)
@@ -131,7 +138,7 @@ def _has_login(text: str) -> bool:
 
 
 def _has_internal_address(text: str) -> bool:
-    for found in _IP_ADDRESS.findall(text):
+    for found in _IP_ADDRESS.findall(_VERSION.sub("version", text)):
         with suppress(ValueError):
             address = ip_address(found)
             if not (address.is_loopback or address.is_unspecified or found.startswith("255.")):

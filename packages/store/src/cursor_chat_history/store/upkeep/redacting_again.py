@@ -1,5 +1,6 @@
 """When the rules for secrets improve, what is stored goes through them again."""
 
+import posixpath
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -33,13 +34,17 @@ from cursor_chat_history.store.text.redaction import redact
 from cursor_chat_history.store.text.rules_version import RULES_VERSION
 from cursor_chat_history.store.text.shared_titles import is_fit_to_share
 from cursor_chat_history.store.text.words import extra_terms
+from cursor_chat_history.store.transcript import Message as ReadMessage
+from cursor_chat_history.store.transcript import Role, ToolKind
 from cursor_chat_history.store.upkeep import typescript_store
+
+_WORDS_TRIED = 50
 
 
 class _Message(NamedTuple):
     id: int
-    role: str
-    tool_kind: str | None
+    role: Role
+    tool_kind: ToolKind | None
     text: str
     output: str | None
 
@@ -77,7 +82,8 @@ def redact_again(store: Database) -> None:
         conversations = writing.mapping(int, str, "SELECT key, conversation_id FROM conversations")
         private_files = PrivateFiles()
         for key in conversations:
-            changed_texts = _redact_messages(writing, key)
+            changed_texts = _redact_messages(writing, key, private_files)
+            _note_private_files_used(writing, key, private_files)
             _redact_edits(writing, key, "added", private_files)
             _redact_edits(writing, key, "removed", private_files)
             _redact_summaries(writing, key, changed_texts)
@@ -101,20 +107,53 @@ def redact_again(store: Database) -> None:
         clear_free_pages(store)
 
 
-def _redact_messages(writing: Writing, key: int) -> list[tuple[str, str]]:
+def _redact_messages(writing: Writing, key: int, private_files: PrivateFiles) -> list[tuple[str, str]]:
     """Returns each text that changed, as it was and as it is."""
     first, last = message_range(key)
+    workspace = writing.value(str, "SELECT workspace_root FROM conversations WHERE key = :key", key=key)
     query = f"SELECT {columns_of(_Message, 'messages')} FROM messages WHERE id BETWEEN :first AND :last"
     changed = []
     for message in writing.rows(_Message, query, first=first, last=last):
-        text = contents.redacted_text(message.role, message.tool_kind, message.text)
+        screened = private_files.screen(_as_read(message, workspace), workspace)
+        text = contents.redacted_text(message.role, message.tool_kind, screened.text)
         if text != message.text:
             rewrite_text(writing, message.id, text)
             changed.append((message.text, text))
-        output = message.output and contents.redacted_output(message.tool_kind, message.text, message.output)
+        output = message.output and contents.redacted_output(message.tool_kind, message.text, screened.output)
         if output != message.output:
             writing.change(Message, message.id, output=output)
+        if screened.saw_private:
+            writing.change(Message, message.id, saw_private=True)
     return changed
+
+
+def _as_read(message: _Message, workspace: str | None) -> ReadMessage:
+    """Give a stored message as a reader would, as far as that can be done without its source."""
+    read = ReadMessage(message.role, message.text, tool_kind=message.tool_kind, output=message.output or "")
+    if message.tool_kind == "shell" and workspace:
+        words = (word.strip("\"';") for word in message.text.split()[:_WORDS_TRIED])
+        read.named_paths = [posixpath.join(workspace, word) for word in words if "." in word]
+    return read
+
+
+def _note_private_files_used(writing: Writing, key: int, private_files: PrivateFiles) -> None:
+    first, last = message_range(key)
+    first_uses = writing.mapping(
+        str,
+        int,
+        """SELECT location, min(message_id)
+        FROM (
+            SELECT message_id, file_key FROM touches WHERE message_id BETWEEN :first AND :last
+            UNION ALL
+            SELECT message_id, file_key FROM edits WHERE conversation_key = :key AND message_id NOT NULL)
+        CROSS JOIN files ON files.key = file_key
+        GROUP BY location""",
+        key=key,
+        first=first,
+        last=last,
+    )
+    used = {id_: {"saw_private": True} for location, id_ in first_uses.items() if private_files[location]}
+    writing.change_all(Message, used)
 
 
 def _redact_edits(writing: Writing, key: int, side: str, private_files: PrivateFiles) -> None:

@@ -7,9 +7,10 @@ from functools import cache
 from typing import NamedTuple
 
 from cursor_chat_history.linker.git.checkouts import Checkouts
-from cursor_chat_history.readers import Job
-from cursor_chat_history.store import Transcript
-from cursor_chat_history.store.conversations import PreparedTranscript
+from cursor_chat_history.readers import Job, absolute_path
+from cursor_chat_history.store import Message, Transcript
+from cursor_chat_history.store.conversations import PreparedTranscript, PrivateFiles
+from cursor_chat_history.store.text import files_printed
 
 
 class Task(NamedTuple):
@@ -25,12 +26,12 @@ class Found:
     resume_point: str | None
 
 
-def carry_out(task: Task, checkouts: Checkouts) -> Found:
+def carry_out(task: Task, checkouts: Checkouts, private_files: PrivateFiles) -> Found:
     outcome = task.job.run(task.resume_point, top_of=checkouts.top_of)
     prepared = None
     if outcome.transcript:
         _note_other_folders(outcome.transcript, checkouts)
-        prepared = PreparedTranscript.of(outcome.transcript)
+        prepared = PreparedTranscript.of(outcome.transcript, private_files)
     return Found(prepared, outcome.message_count, dict(outcome.skipped), outcome.resume_point)
 
 
@@ -51,13 +52,33 @@ def _note_other_folders(transcript: Transcript, checkouts: Checkouts) -> None:
             return None
         return outside(path if os.path.isdir(path) else posixpath.dirname(path))
 
+    visited = set(transcript.other_projects)
     for message in transcript.messages:
-        if not (message.cwd or message.named_paths or message.edits or message.touches):
+        if not (
+            message.role == "tool" or message.cwd or message.named_paths or message.touches or message.edits
+        ):
             continue
         files = [edit.path for edit in message.edits]
         files += [touch.path for touch in message.touches if touch.kind != "open"]
         folders = {outside(posixpath.dirname(path)) for path in files}
         folders.update(map(outside_if_real, message.named_paths))
+        folders.update(
+            map(outside_if_real, _printed_paths(message, transcript.workspace, is_in_checkout=bool(own)))
+        )
         if message.cwd and message.cwd != transcript.workspace:
             folders.add(outside(message.cwd))
         message.other_folders = sorted(filter(None, folders))
+        visited.update(message.other_folders)
+    transcript.other_projects = list(visited)
+
+
+def _printed_paths(message: Message, workspace: str | None, *, is_in_checkout: bool) -> list[str]:
+    """Give the files that a search or a diff printed lines of, where those may be outside the checkout."""
+    output = message.output or message.unkept_output
+    folder = message.cwd or workspace
+    if not (output and folder):
+        return []
+    names = files_printed(output)
+    if is_in_checkout:
+        names = [name for name in names if name.startswith(("/", "../")) or name[1:2] == ":"]
+    return list(filter(None, (absolute_path(name, folder) for name in names)))

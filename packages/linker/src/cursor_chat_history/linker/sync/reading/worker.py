@@ -12,6 +12,7 @@ import msgspec
 from cursor_chat_history.linker.git.checkouts import Checkouts
 from cursor_chat_history.linker.sync.reading.preparing import Task, carry_out
 from cursor_chat_history.readers.formats import keeping_databases_open
+from cursor_chat_history.store.conversations import PrivateFiles
 
 SIZE_BYTES = 8
 """Each answer comes behind its size. An empty one leaves the task to the sync, which reports any trouble."""
@@ -23,12 +24,13 @@ _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 def serve(tasks: list[Task]) -> None:
     checkouts = Checkouts()
+    private_files = PrivateFiles()
     unsent: deque[tuple[Future[None], int]] = deque()
     unsent_bytes = 0
     # A pipe holds little, so a thread waits for the sync to take answers while more are worked out.
     with ThreadPoolExecutor(1) as sender, keeping_databases_open():
         for task in tasks:
-            answer = _answer_to(task, checkouts)
+            answer = _answer_to(task, checkouts, private_files)
             unsent.append((sender.submit(_send, answer), len(answer)))
             unsent_bytes += len(answer)
             while unsent and (unsent[0][0].done() or unsent_bytes > _BYTES_AHEAD):
@@ -37,9 +39,9 @@ def serve(tasks: list[Task]) -> None:
                 unsent_bytes -= size
 
 
-def _answer_to(task: Task, checkouts: Checkouts) -> bytes:
+def _answer_to(task: Task, checkouts: Checkouts, private_files: PrivateFiles) -> bytes:
     try:
-        found = carry_out(task, checkouts)
+        found = carry_out(task, checkouts, private_files)
         if found.prepared:
             found.prepared.redact_everything()
         return msgspec.msgpack.encode(found)

@@ -17,6 +17,7 @@ from cursor_chat_history.readers.formats.loose_json import decoded, fields_at, s
 from cursor_chat_history.readers.formats.paths import absolute_path
 from cursor_chat_history.readers.formats.report import UNKNOWN_TYPE, Report
 from cursor_chat_history.readers.formats.times import instant
+from cursor_chat_history.readers.shell.places import places_named
 from cursor_chat_history.readers.transcripts.questions import question_message
 from cursor_chat_history.readers.transcripts.tool_calls import Call
 from cursor_chat_history.store import Message, Role, Touch
@@ -36,6 +37,7 @@ class Threads:
         self.has_result_without_call = False
         self._report = report
         self._unanswered: dict[str, Call] = {}
+        self._named_by_user: list[str] = []
         self._saw_private = False
         """A private passage came before any message did."""
         self._queue = PromptQueue()
@@ -47,6 +49,7 @@ class Threads:
         """Take a record of type `user`, `assistant` or `attachment`."""
         time = instant(record.timestamp)
         messages = self.own if thread == MAIN else self.subagents[thread]
+        count = len(messages)
         if record.type == "attachment":
             messages += self._attached(fit(fields_at(record.attachment), wire.Attachment), thread, cwd, time)
         elif record.message is None:
@@ -59,11 +62,23 @@ class Threads:
             messages += replies
         else:
             messages += self._finish_calls(record.message.blocks, record.tool_use_result, time)
-            messages += self._said(record, record.message, thread, cwd, time)
+            messages += self._said(record, record.message, thread, time)
+        self._note_folders(record, messages[count:], cwd)
         self._saw_private = self._saw_private or _hands_over_private_passage(record)
         if self._saw_private and messages:
             messages[-1].saw_private = True
             self._saw_private = False
+
+    def _note_folders(self, record: wire.Record, added: list[Message], cwd: str | None) -> None:
+        """Say where words were spoken. A `!` command is not kept, so the next message names what it did."""
+        for block in record.message.blocks if record.message and record.type == "user" else ():
+            if block.text.startswith("<bash-input>"):
+                command = block.text.removeprefix("<bash-input>").partition("</bash-input>")[0]
+                self._named_by_user += places_named(command, cwd)
+        for message in added:
+            if message.role != "tool":
+                message.cwd = cwd
+                message.named_paths, self._named_by_user = self._named_by_user or (), []
 
     def add_to_queue(self, record: wire.Record) -> list[Message]:
         """Take a record of the main thread's queue, and give the prompts that it adds."""
@@ -72,14 +87,13 @@ class Threads:
         return messages
 
     def _said(
-        self, record: wire.Record, body: wire.Body, thread: str, cwd: str | None, time: datetime | None
+        self, record: wire.Record, body: wire.Body, thread: str, time: datetime | None
     ) -> list[Message]:
         if record.is_compact_summary:
             summary = prompts.compaction_summary(body)
             return [Message("notice", summary, time)] if summary else []
         messages = prompts.said_in(record, body, time)
         if messages:
-            messages[0].cwd = cwd
             self._open_prompts[thread] = messages[0]
             if thread == MAIN and prompts.is_prompt(record):
                 self._begin_turn()
@@ -168,7 +182,7 @@ def _finish_call(call: Call, result: wire.Block, details: object, time: datetime
     is_question = call.message.tool == QUESTION_TOOL
     output = ""
     # Other outputs are large, and not worth decoding.
-    if failed or is_question or call.keeps_output or call.attempt.through_mcp:
+    if failed or is_question or call.keeps_output or call.is_search or call.attempt.through_mcp:
         output = text_of(decoded(result.content))
     add_details(call.finish(output, failed=failed, time=time), details)
     if not output and shows_private_passage(result.content):

@@ -39,7 +39,7 @@ def messages_of(bubble: wire.Bubble, chat: ChatState) -> Iterator[Message]:
         if thought:
             yield Message("thinking", thought, time)
     if text:
-        yield Message("assistant", text, time)
+        yield Message("thinking" if bubble.is_thought else "assistant", text, time)
     if bubble.tool_former_data and bubble.tool_former_data.name:
         yield from tool_messages(bubble.tool_former_data, chat, time)
     elif bubble.code_blocks:

@@ -99,6 +99,8 @@ def _call_message(tool: wire.ToolData, arguments: Fields, chat: ChatState, time:
     message = call.finish(result.output, failed=failed)
     if result is _NO_RESULT and shows_private_passage(tool.result):
         message.saw_private = True
+    if call.is_search:
+        message.unkept_output = bytes(tool.result).decode(errors="replace")
     if tool.name in _TOOLS and message.edits and message.edits[0].action != "delete":
         # Each generation of the edit tool leaves the change somewhere else. The most exact form wins.
         asked = message.edits[0]

@@ -52,6 +52,7 @@ class Bubble(Struct, rename="camel"):
     created_at: Time = None
     timing_info: object = None  # Timing
     thinking: object = None  # a string, or an object with `text`
+    is_thought: Flag = False  # in older versions, whose thought is then the bubble's `text`
     tool_former_data: ToolData | None = None
     is_simulated_msg: Flag = False
     images: Flag = None

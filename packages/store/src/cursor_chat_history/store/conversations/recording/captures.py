@@ -43,6 +43,8 @@ class Capture:
     ends_turn: bool = False
     closing_words: str | None = None
     made_commit: str | None = None
+    is_copy: bool = False
+    """It comes from another store, whose rules may have hidden other lines than ours."""
 
 
 def record_captures(store: Database, captures: Sequence[Capture]) -> None:
@@ -70,7 +72,7 @@ def _write(writing: Writing, capture: Capture, edits: list[StoredEdit], reply: s
         writing.change(tables.Conversation, key, turn_ended_at=time, closing_words=reply)
     files = FileKeys(writing)
     for edit in edits:
-        add_hooked_edit(writing, files, key, edit, time)
+        add_hooked_edit(writing, files, key, edit, time, is_copy=capture.is_copy)
     workspace_key = files[capture.workspace] if capture.workspace else None
     if capture.made_commit:
         add_hooked_claim(writing, key, capture.made_commit, workspace_key, time)
@@ -111,8 +113,22 @@ def _was_delivered(writing: Writing, key: int, file_key: int, edit: StoredEdit, 
     )
 
 
-def add_hooked_edit(writing: Writing, files: FileKeys, key: int, edit: StoredEdit, time: int) -> bool:
+def _has_original(writing: Writing, key: int, edit: StoredEdit, time: int) -> bool:
+    return writing.exists(
+        """SELECT 1 FROM edits CROSS JOIN files ON files.key = file_key
+        WHERE conversation_key = :key AND time = :time AND name = :name""",
+        key=key,
+        time=time,
+        name=posixpath.basename(edit.location),
+    )
+
+
+def add_hooked_edit(
+    writing: Writing, files: FileKeys, key: int, edit: StoredEdit, time: int, *, is_copy: bool
+) -> bool:
     """Returns whether it was new."""
+    if is_copy and _has_original(writing, key, edit, time):
+        return False
     if _was_delivered(writing, key, files[edit.location], edit, time):
         return False
     writing.add(tables.Edit, conversation_key=key, time=time, undated=False, **edit_columns(edit, files))

@@ -116,20 +116,17 @@ def stored_edit(edit: Edit, private_files: PrivateFiles) -> StoredEdit:
 
 
 def content_of(message: Message, workspace: str | None, private_files: PrivateFiles) -> Content:
-    content = Content(redacted_text(message.role, message.tool_kind, message.text), None, message.failed)
+    text, output, saw_private = private_files.screen(message, workspace)
+    content = Content(redacted_text(message.role, message.tool_kind, text), None, message.failed)
     content.other_folders = message.other_folders
-    seen = private_files.seen_by(message, workspace)
-    if message.output:
-        output = message.output
-        for file in seen:
-            output = file.hidden_in(output)
+    if output:
         kept = _REPORT_KEPT if message.tool_kind == "delegate" else _OUTPUT_KEPT
-        content.output = without_middle(redacted_output(message.tool_kind, message.text, output), kept)
+        content.output = without_middle(redacted_output(message.tool_kind, text, output), kept)
     if message.edits:
         content.edits = [stored_edit(edit, private_files) for edit in message.edits]
     if message.touches:
         content.touches = list({StoredTouch(touch.path, touch.kind): None for touch in message.touches})
-    content.saw_private = bool(seen) or shows_private_passage(message, content.text)
+    content.saw_private = saw_private or shows_private_passage(message, content.text)
     return content
 
 

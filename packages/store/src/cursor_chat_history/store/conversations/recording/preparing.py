@@ -41,7 +41,7 @@ class PreparedTranscript:
     private_files: PrivateFiles = field(default_factory=PrivateFiles)
 
     @classmethod
-    def of(cls, transcript: Transcript) -> Self:
+    def of(cls, transcript: Transcript, private_files: PrivateFiles | None = None) -> Self:
         times = _message_times(transcript)
         has_time = transcript.created_at or any(message.time for message in transcript.messages)
         return cls(
@@ -51,6 +51,7 @@ class PreparedTranscript:
             is_undated=not has_time,
             title=_given_title(transcript),
             ai_summary=redact(transcript.ai_summary or "").strip(),
+            private_files=private_files or PrivateFiles(),
         )
 
     @classmethod
@@ -70,8 +71,7 @@ class PreparedTranscript:
         for index in range(len(self.transcript.messages)):
             self.derived(index)
         for message in self.transcript.messages:
-            message.text = message.output = ""
-            message.named_paths = ()
+            message.text = message.output = message.unkept_output = ""
             for edit in message.edits:
                 edit.added = edit.removed = edit.before = edit.after = ()
         self.private_files = PrivateFiles()

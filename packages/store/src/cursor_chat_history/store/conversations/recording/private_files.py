@@ -7,21 +7,31 @@ import os
 import posixpath
 import re
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
+from itertools import islice
+from pathlib import Path
 from typing import NamedTuple
 
 from cursor_chat_history.store.text.marks import PRIVATE_MARK
-from cursor_chat_history.store.text.secrets.private_passages import has_private_passage, spans_in_file
+from cursor_chat_history.store.text.printed_files import files_printed, lines_by_file
+from cursor_chat_history.store.text.secrets.files import prints_files
+from cursor_chat_history.store.text.secrets.private_passages import (
+    TAG_ENDINGS,
+    has_private_passage,
+    spans_in_file,
+)
 from cursor_chat_history.store.transcript import Edit, Message
 
 _LARGEST_FILE = 8 * 2**20
 _TAGS = re.compile(r"</?private>", re.IGNORECASE)
 _SHORTEST_TELLING_LINE = 4
-# The file before a line that a search found, and the file of a diff.
-_FILE_IN_OUTPUT = re.compile(r"^(?:\+\+\+ b/(.{1,200})|([^\s:][^\n:]{0,200}+):)", re.MULTILINE)
-_MOST_FILES_IN_OUTPUT = 200
+# A line's number, a diff's sign or a hunk's heading.
+_BEFORE_A_LINE = re.compile(r"(?:@@[^@]*+@@|[ \t]*+\d++[:\t→-]|[-+])?")
+_SEARCHES_A_TREE = re.compile(r"\b(?:rg|ag|ack|find|git grep|[ef]?grep [^\n|]{0,200}?(?<= )-\w*[rR])")
+_LOSES_THE_NAMES = re.compile(r" -[a-zA-Z]*[hI]|--no-filename|\b(?:xargs|cut|awk|sed)\b| -exec ")
+_NOT_SEARCHED = ("node_modules", "venv", "target", "vendor", "build", "dist", "__pycache__")
+_MOST_FILES_SEARCHED = 5000
 _SHOWN_TO_THE_AGENT = ("read", "open", "attached", "reported")
 
 
@@ -45,42 +55,91 @@ class PrivateFile(NamedTuple):
         # A line that has gone from the file since may have stood in a passage.
         return lambda line: not self.is_public(line)
 
-    def hidden_in(self, output: str) -> str:
-        """Hide the lines of the passages in what a command printed."""
+    def hidden_in(self, text: str) -> str:
+        """Hide the lines of the passages, in a text that may have come from anywhere."""
         lines = {line.strip() for line in self.private.split("\n")}
         for line in sorted(lines, key=len, reverse=True):
             if len(line) >= _SHORTEST_TELLING_LINE and not self.is_public(line):
-                output = output.replace(line, PRIVATE_MARK)
-        return output
+                text = text.replace(line, PRIVATE_MARK)
+        return text
+
+    def only_public(self, printed: str) -> str:
+        """Hide a line that was printed from this file, unless it is public. It may be old, or a piece."""
+        lead = _BEFORE_A_LINE.match(printed)
+        start = lead.end() if lead else 0
+        if self.is_public(printed) or self.is_public(printed[start:]):
+            return printed
+        return printed[:start] + PRIVATE_MARK
+
+
+class Screened(NamedTuple):
+    """A message's text and output, without what the files on disk show to be private."""
+
+    text: str
+    output: str
+    saw_private: bool
 
 
 @dataclass(slots=True)
 class PrivateFiles:
-    """Looks at each path once, so make one for each transcript."""
+    """Looks at each path once, so make one for each sync."""
 
     known: dict[str, PrivateFile | None] = field(default_factory=dict)
+    by_folder: dict[str, list[PrivateFile]] = field(default_factory=dict)
 
     def __getitem__(self, path: str) -> PrivateFile | None:
         if path not in self.known:
             self.known[path] = _private_file(path)
         return self.known[path]
 
-    def seen_by(self, message: Message, workspace: str | None) -> list[PrivateFile]:
-        """List the files with private passages that a message read, changed or printed lines of."""
-        if not (message.role == "tool" or message.touches or message.edits):
-            return []
-        paths = [edit.path for edit in message.edits]
-        paths += [touch.path for touch in message.touches if touch.kind in _SHOWN_TO_THE_AGENT]
+    def screen(self, message: Message, workspace: str | None) -> Screened:
+        if not (message.role == "tool" or message.touches or message.edits or message.named_paths):
+            return Screened(message.text, message.output, False)
+        used = [edit.path for edit in message.edits]
+        used += [touch.path for touch in message.touches if touch.kind in _SHOWN_TO_THE_AGENT]
         if message.tool_kind == "other" and message.cwd:
-            paths.append(message.cwd)  # where a search looked, which may be one file
-        if message.output:
-            paths += message.named_paths
-        seen = list(filter(None, (self[path] for path in paths)))
-        for path in _files_named_in(message.output, message.cwd or workspace):
-            file = self[path]
-            if file and file.hidden_in(message.output) != message.output:
-                seen.append(file)
-        return seen
+            used.append(message.cwd)  # where a search looked, which may be one file
+        named = list(filter(None, (self[path] for path in message.named_paths)))
+        text = message.text
+        for file in named:
+            text = file.hidden_in(text)  # the command may write the passage
+        shown = message.output or message.unkept_output
+        hidden = self._screen_output(message, shown, named, workspace) if shown else ""
+        saw_private = (text, hidden) != (message.text, shown) or any(self[path] for path in used)
+        return Screened(text, hidden if message.output else "", saw_private)
+
+    def _screen_output(
+        self, message: Message, output: str, named: list[PrivateFile], workspace: str | None
+    ) -> str:
+        is_command = message.tool_kind == "shell"
+        folders = list(filter(None, dict.fromkeys([message.cwd, workspace])))
+        if is_command and "cd " in message.text:
+            folders += filter(os.path.isdir, message.named_paths)
+        printed = {
+            name: file
+            for name in files_printed(output)
+            for folder in folders
+            if (file := self[posixpath.join(folder, name)])
+        }
+        if printed:
+            output = "\n".join(
+                lead + (printed[name].only_public(line) if name in printed else line)
+                for name, lead, line in lines_by_file(output)
+            )
+        for file in named if is_command and prints_files(message.text) and not printed else ():
+            output = "\n".join(map(file.only_public, output.split("\n")))
+        searched = []
+        if is_command and _SEARCHES_A_TREE.search(message.text) and _LOSES_THE_NAMES.search(message.text):
+            searched = self._under(folders[0]) if folders else []
+        for file in (*named, *printed.values(), *searched):
+            output = file.hidden_in(output)
+        return output
+
+    def _under(self, folder: str) -> list[PrivateFile]:
+        if folder not in self.by_folder:
+            paths = islice(_files_under(folder), _MOST_FILES_SEARCHED)
+            self.by_folder[folder] = list(filter(None, (self[path] for path in paths)))
+        return self.by_folder[folder]
 
 
 def shows_private_passage(message: Message, stored_text: str) -> bool:
@@ -93,12 +152,10 @@ def shows_private_passage(message: Message, stored_text: str) -> bool:
     return any(has_private_passage("\n".join(side)) for side in sides)
 
 
-def _files_named_in(output: str, folder: str | None) -> list[str]:
-    if not (output and folder):
-        return []
-    names = dict.fromkeys(in_diff or in_search for in_diff, in_search in _FILE_IN_OUTPUT.findall(output))
-    likely = [name.strip() for name in names if "." in name or "/" in name]
-    return [posixpath.join(folder, name) for name in likely[:_MOST_FILES_IN_OUTPUT]]
+def _files_under(top: str) -> Iterator[str]:
+    for folder, inner, names in os.walk(top):
+        inner[:] = [name for name in inner if name[0] != "." and name not in _NOT_SEARCHED]
+        yield from (posixpath.join(folder, name) for name in names)
 
 
 def _private_file(path: str) -> PrivateFile | None:
@@ -106,16 +163,17 @@ def _private_file(path: str) -> PrivateFile | None:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode) or not 0 < status.st_size <= _LARGEST_FILE:
             return None
-        return _read(path, status.st_mtime_ns, status.st_size)
+        return _read(path)
     except (OSError, ValueError):
         return None
 
 
-@lru_cache(maxsize=8192)  # many conversations work on the same files
-def _read(path: str, _changed_at: int, _size: int) -> PrivateFile | None:
-    with open(path, encoding="utf-8-sig", errors="replace") as file:
-        text = file.read()
-    spans = spans_in_file(text) if has_private_passage(text) else []
+def _read(path: str) -> PrivateFile | None:
+    content = Path(path).read_bytes()
+    if not any(ending.encode() in content for ending in TAG_ENDINGS):
+        return None
+    text = content.decode("utf-8-sig", errors="replace")
+    spans = spans_in_file(text)
     if not spans:
         return None
     public = []

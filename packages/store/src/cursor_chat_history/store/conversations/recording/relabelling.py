@@ -1,4 +1,4 @@
-"""Messages that we hold as somebody's words, and that a better reader now knows to be a program's."""
+"""Messages that we hold as somebody's words, and that a better reader knows for a notice or a thought."""
 
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ def relabel_prompts(writing: Writing, extent: Extent, prepared: PreparedTranscri
     unheld = [
         index
         for index, message in enumerate(prepared.transcript.messages)
-        if message.role in ("user", "notice") and prepared.outlines[index].digest not in held
+        if message.role in ("user", "notice", "thinking") and prepared.outlines[index].digest not in held
     ]
     if not unheld:
         return
@@ -49,7 +49,7 @@ def _is_told_anew(prompt: _Prompt, prepared: PreparedTranscript, index: int) -> 
     text = prepared.text(index)
     if (prompt.time, prompt.subagent) != (outline.time, outline.subagent) or not text:
         return False
-    if prepared.transcript.messages[index].role == "notice":
+    if prepared.transcript.messages[index].role != "user":
         return prompt.text == text
     return prompt.role == "user" and _is_wrapping_of(prompt.text, text)
 

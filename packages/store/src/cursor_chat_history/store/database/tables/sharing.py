@@ -64,3 +64,12 @@ class Withheld(Table, table=True):
     is_withheld: bool = starts_at(1)
     """False once the user has published it after all. The row stays, so that no older one is imported."""
     chosen_at: int = starts_at(0)
+
+
+class OwnIdentity(Table, table=True):
+    """A `Name <address>` that the user has notes under. Each address has its own ref on a remote."""
+
+    __tablename__ = "own_identities"
+    __table_args__ = CLUSTERED
+
+    identity: str = Field(primary_key=True)

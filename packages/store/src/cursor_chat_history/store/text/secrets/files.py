@@ -21,7 +21,8 @@ _MENTION = re.compile(_WORD, re.VERBOSE)
 _SHOWS = re.compile(
     r"(?:^|[;&|(]|\b(?:sudo|exec|ssh|xargs)\b[^\n;&|]{0,80}?)[ \t\"']*+"
     r"(?:cat|bat|head|tail|less|more|nl|[ef]?grep|rg|sed|awk|cut|sort|jq|yq|diff|base64|xxd|strings|tee|type"
-    r"|Get-Content|git (?:diff|show|log))\b([^\n;&]{0,400})",
+    r"|Get-Content|git (?:diff|show|log(?=[^\n;&]{0,400}? (?:-p|-u|-L|--patch))))"
+    r"(?![^\n;&]{0,400}? --name-(?:only|status))\b([^\n;&]{0,400})",
     re.MULTILINE,
 )
 _TARGET = rf"""(?:>|\btee[ ](?:-a[ ])?)[ ]?["']?(?:[^\s"';|&]{{0,200}}/)?{_WORD}"""
@@ -54,6 +55,11 @@ def shows_secret_file(command: str) -> bool:
     if not _MENTION.search(command):
         return False
     return any(_MENTION.search(shown[1].partition(" >")[0]) for shown in _SHOWS.finditer(command))
+
+
+def prints_files(command: str) -> bool:
+    """Whether a shell command has a program that prints the text of the files which it names."""
+    return bool(_SHOWS.search(command))
 
 
 def written_spans(command: str) -> Iterator[Span]:

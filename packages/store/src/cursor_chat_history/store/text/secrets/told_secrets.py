@@ -18,7 +18,7 @@ _may_be_a_value = screen_by(VALUE_SIGN)
 
 _WORD = re.compile(r"(?<![\w\\])[\w!#$%&*+?@^~.-]{4,}+", re.ASCII)
 _GOES_ON_AS_CODE = re.compile(r"[/(\[\\]|://|=[^=\s]|:\d")
-_PASSWORD_LABEL = re.compile(r"\b(?:pwd?|pass): \Z", re.IGNORECASE)
+_PASSWORD_LABEL = re.compile(r"\b(?:[Pp]wd?|PW|[Pp]ass): \Z")  # `PASS` is a test's verdict
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _LOOK_AROUND = 70
 

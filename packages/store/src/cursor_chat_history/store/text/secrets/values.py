@@ -73,7 +73,7 @@ _NOT_A_PASSWORD = re.compile(
     | v\d+\.\d.* | [\d.-]+(?:[A-Za-z]{1,3}|-[a-z-]+|T[\d.:-]+Z?) | \d+x\d+
     # A member, a variable, a constant, a format or arithmetic
     | ~?[\w-]+(?:\.\w+){2,} | [a-z]+\.[A-Z]\w*[a-z] | _\w+ | [$@%&*][\w.-]{0,3}[a-z_]+\d?
-    | [A-Z0-9]+(?:_[A-Z0-9]+)+ | \w+![rs] | .*%[0-9sdvq].* | (?:\w\w?|[a-z]+[A-Z]\w+)[*&^]\d+
+    | [A-Z0-9]+(?:_[A-Z0-9]+)+[!?]? | \w+![rs] | .*%[0-9sdvq].* | (?:\w\w?|[a-z]+[A-Z]\w+)[*&^]\d+
     | .*[()<>\[\]{}|\\].*
     """,
     re.VERBOSE,

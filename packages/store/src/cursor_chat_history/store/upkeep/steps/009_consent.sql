@@ -22,3 +22,8 @@ CREATE TABLE lifted_exclusions (
     name VARCHAR NOT NULL,
     PRIMARY KEY (kind, name)
 ) WITHOUT ROWID;
+
+CREATE TABLE own_identities (
+    identity VARCHAR NOT NULL,
+    PRIMARY KEY (identity)
+) WITHOUT ROWID;

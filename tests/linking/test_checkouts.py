@@ -8,7 +8,7 @@ from support.claude_chats import ClaudeChat, after
 from support.code import ROUNDED, SHIPPING, rounding_chat
 from support.program import run_json
 from support.repositories import Repo
-from support.syncing import linked, links, sync
+from support.syncing import linked, links, sql, sync
 
 
 def worktree(shop, path):
@@ -113,3 +113,16 @@ def test_a_commit_pulled_into_a_second_clone_keeps_its_link(store, shop, tmp_pat
     sync(store)
     shop.git("clone", "-q", shop.path, tmp_path / "clone")
     assert linked(store, Repo(tmp_path / "clone"), commit) == [(chat.id, "lines")]
+
+
+def test_a_folder_of_a_lost_checkout_is_not_taken_for_one_when_the_chat_goes_on(store, shop, tmp_path):
+    settings = "".join(f"common_setting_{n} = enabled({n})\n" for n in range(3))
+    chat = (
+        rounding_chat(tmp_path / "gone").write("site/ship.py", SHIPPING).write("site/settings.py", settings)
+    )
+    files = {"cart.py": ROUNDED, "site/ship.py": SHIPPING, "settings.py": settings}
+    shop.commit("Round", files, at=after(hours=1))
+    sync(store, shop)
+    chat.prompt("Thanks")
+    sync(store, shop)
+    assert sql(store, "SELECT path FROM files WHERE name = 'ship.py'") == [("site/ship.py",)]

@@ -8,6 +8,7 @@ from cursor_chat_history.readers import Report
 from cursor_chat_history.readers.agents.codex.sources import READERS
 from cursor_chat_history.store import CommitClaim, Tokens
 from support.reading import read_all
+from support.syncing import sql, sync
 
 (READER,) = READERS
 
@@ -212,3 +213,20 @@ def test_tokens_count_once_for_a_call_though_totals_repeat_and_start_from_a_pare
         counted(9600, 300),
     )
     assert [message.tokens for message in messages] == [None, Tokens(90, 1, 10), Tokens(480, 2, 20)]
+
+
+@pytest.mark.parametrize("is_replayed", [True, False])
+@pytest.mark.parametrize(("prompt", "saw_private"), [("Note <private>the deal</private>", 1), ("Note it", 0)])
+def test_a_fork_has_seen_the_private_passage_of_its_original(
+    rollout, store, is_replayed, prompt, saw_private
+):
+    history = [asked(prompt), replied("Noted")]
+    rollout(*history)
+    rollout(*(history if is_replayed else ()), asked("Go on"), thread="two", forked_from_id="one")
+    sync(store)
+    assert sql(store, "SELECT saw_private FROM messages WHERE text = 'Go on'") == [(saw_private,)]
+
+
+def test_a_fork_names_the_project_that_its_original_was_opened_in(rollout):
+    rollout(asked("Plan"), cwd="/client")
+    assert rollout(asked("Go on"), thread="two", forked_from_id="one")[0].named_paths == ["/client"]

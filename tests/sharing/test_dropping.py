@@ -2,12 +2,14 @@
 
 import json
 import shutil
+import time
 
 import pytest
 
 from cursor_chat_history.linker.disclosure.withheld import Withheld, names_of_quote
 from cursor_chat_history.store import Store
 from support.claude_chats import after
+from support.code import rates
 from support.hooking import posix_only
 from support.syncing import sql
 from support.team import everything_on, notes_on
@@ -288,3 +290,24 @@ def test_thinking_that_an_earlier_release_published_is_withdrawn(team, author):
 )
 def test_which_quotes_go_with_a_dropped_one(dropped, other, is_withheld):
     assert Withheld(names_of_quote("one", dropped)).has_quote("another", other) == is_withheld
+
+
+@pytest.mark.parametrize("choice", ["a drop", "a removed link"])
+def test_what_one_machine_published_again_is_not_withdrawn_by_the_other(team, author, choice):
+    chat, commit = author.rates("tax", REASON)
+    pair = ("--conversation", chat.id, "--commit", commit)
+    author.run(*(("share", "push", "--drop", chat.id) if choice == "a drop" else ("link", "remove", *pair)))
+    laptop = team.machine("Author", folder="laptop")
+    assert "stays out here too" in laptop.run("import", author.store_file).stderr
+    time.sleep(1)  # git's clock has whole seconds
+    author.run("link", "manual", *pair)
+    author.run("share", "push", "--yes", "--again")
+    laptop.run("share", "push", "--yes")
+    assert REASON in notes_on(team.remote)
+
+
+def test_a_retraction_names_the_other_conversations_that_had_the_sentence(author):
+    first, _ = author.rates("tax", f"{REASON} This keeps the change small.")
+    second, _ = author.rates("fee", f"{OTHER} This keeps the change small.", hour=1)
+    author.run("share", "push", "--yes")
+    assert f"{second.id} lost a quote too" in author.run("share", "retract", first.id).stderr

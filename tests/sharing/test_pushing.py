@@ -30,7 +30,7 @@ def test_the_remote_gets_nothing_that_the_preview_did_not_show(team, author):
     )
     chat.prompt(f"{PROBLEM}, see {author.home}/clients/acme/bill.pdf and {author.repo.path}/cart.py.")
     chat.shell("cat notes.txt", "a private note").edit("cart.py", OLD, NEW)
-    chat.finish("Each item's price is now rounded before the sum, because the provider does so.")
+    chat.finish("Fixed the rounding of each line.")
     author.chat(at=after(hours=2)).prompt("Only looking at the walrus").read("cart.py")
     commit = author.commit("Round", {"cart.py": ROUNDED}, at=after(hours=1))
     author.commit("By hand", {"cart.py": ROUNDED + "WALRUS = True\n"}, at=after(hours=2, minutes=1))

@@ -47,6 +47,7 @@ WORK_ELSEWHERE = {
     "a search": lambda chat, folder: chat.tool("Grep", {"pattern": "bid", "path": str(folder)}),
     "a search from above": lambda chat, folder: chat.shell("rg rate ..", "../client/bid.py:rate = 1"),
     "a pattern": lambda chat, folder: chat.shell("cat ../c*/bid.py"),
+    "a search of folders": lambda chat, folder: chat.tool("search", {"targetDirectories": [str(folder)]}),
     "a variable": lambda chat, folder: chat.shell(f"D={folder}; cat $D/bid.py"),
     "a program's text": lambda chat, folder: chat.shell(f"python3 -c \"open('{folder}/bid.py')\""),
     "a listing by pattern": lambda chat, folder: chat.tool("Glob", {"pattern": f"{folder}/**/*.py"}),
@@ -111,6 +112,12 @@ def test_the_agents_own_files_a_worktree_and_a_second_clone_are_no_other_project
     chat.shell("~/miniconda3/bin/python -m pytest; ls ~/miniconda3")
     chat.read(author.home / "tree/cart.py").read(author.home / "shop-2/cart.py").shell("ls /usr/bin ~")
     commit_rates(author, chat.read(author.home / "Downloads/screenshot.png"))
+    assert_only_the_reason_leaves(team, author)
+
+
+def test_a_look_into_a_submodule_is_no_work_in_another_project(team, author, client):
+    author.repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", client, "vendor")
+    commit_rates(author, author.chat().prompt(REASON).read("vendor/bid.py").shell("ls vendor"))
     assert_only_the_reason_leaves(team, author)
 
 

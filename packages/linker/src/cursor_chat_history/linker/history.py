@@ -442,9 +442,13 @@ class History:
 
     def remove_link(self, conversation_id: str, revision: str, folder: str | None) -> tuple[ManualLink, bool]:
         """Keep the two apart from now on. Returns their whole names, and whether they had been linked."""
+        from cursor_chat_history.linker.sharing.withdrawing import link_name
         from cursor_chat_history.store import remove_link
+        from cursor_chat_history.store.sharing import withhold
 
         pair = self.propose_link(conversation_id, revision, folder)
+        # The time of the choice tells a push whether another machine has published the link again since.
+        withhold(self.store, {link_name(pair.commit_hash, pair.conversation_id): pair.conversation_id})
         return pair, remove_link(self.store, pair.conversation_id, pair.commit_hash)
 
     def link_commit(

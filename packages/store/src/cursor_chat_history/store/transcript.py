@@ -131,3 +131,5 @@ class Transcript:
     relevant_files: Sequence[str] = ()
     """Files attached to the conversation as a whole rather than to one prompt."""
     attached_folders: Sequence[str] = ()
+    inherited: Sequence[Message] = field(default=(), compare=False, repr=False)
+    """What a fork knows from its original, where `messages` has no copy of that. It is not stored."""

@@ -67,6 +67,8 @@ def import_(
 def _tell_of(imported: "Imported") -> None:
     for folder in imported.without_clone:
         terminal.hint(f"No clone of {folder} was found. If you have one, run `sync` in it.")
+    if imported.has_drops:
+        terminal.hint("What you dropped from a push or retracted there now stays out here too.")
     if imported.kept_out:
         terminal.hint(
             f"Passed over {counted(imported.kept_out, 'conversation')} that you forgot here, "

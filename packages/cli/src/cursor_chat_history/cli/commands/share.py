@@ -132,6 +132,8 @@ def retract(
         "Teammates lose them at their next `share pull`. The words stay in the history of your notes, and in "
         "any copy that was made. If one was a secret, change it."
     )
+    for other in retraction.other_conversations:
+        terminal.warn(f"{other} lost a quote too, which had one of the same sentences.")
     for other in retraction.other_remotes:
         terminal.warn(f"{other} has some of it too. `share push --remote {other}` withdraws it there.")
     if as_json:

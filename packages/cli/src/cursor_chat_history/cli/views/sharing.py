@@ -29,7 +29,7 @@ _NEVER_OFFERED = {
     "thinking": "of the agent's thinking",
     "rewound": "from turns that you rewound",
     "another project": "from turns that worked in another project",
-    "private": "that follow a private passage",
+    "private": "from after a private passage",
     "not committed": "from turns whose edits are in no commit that can be shared",
 }
 _FILES_NAMED = 3
@@ -43,11 +43,13 @@ def preview(draft: Draft, short: ShortId) -> Iterator[Line]:
         yield from _by_commit(draft, draft.held_back, short)
     if draft.withdrawals:
         yield line(("To be withdrawn:", "bold"))
-        for commit_hash, conversation_id, cause in draft.withdrawals:
+        for commit_hash, conversation_id, cause, quotes in draft.withdrawals:
             yield _commit_line(draft, commit_hash)
             yield line(
                 ("chat ", "dim"), (short(conversation_id), "yellow"), f"  {_WITHDRAWN[cause]}", indent=2
             )
+            if cause != "thinking":  # there may be hundreds, and none can be kept
+                yield from (line((text, "dim"), indent=4) for text in quotes)
         yield line()
     if draft.quotes:
         yield line(
@@ -145,7 +147,7 @@ def draft_as_json(draft: Draft) -> dict[str, object]:
         "heldBack": {quote.label: {"text": quote.text, "cause": quote.concern} for quote in draft.held_back},
         "withdrawn": [
             {"commitHash": commit_hash, "conversationId": conversation_id, "cause": cause}
-            for commit_hash, conversation_id, cause in draft.withdrawals
+            for commit_hash, conversation_id, cause, _ in draft.withdrawals
         ],
         "leftOut": dict(draft.left_out),
         "waiting": draft.waiting,

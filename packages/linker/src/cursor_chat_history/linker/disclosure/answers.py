@@ -55,11 +55,10 @@ class _Publisher:
         rows = {item.conversation.conversation_id: item.conversation for item in found.conversations}
         for origin in found.lines or ():
             row = rows.get(origin.conversation_id or "")
-            is_committed = origin.commit_hash is not None
-            kept = (
-                row and is_committed and self._reasons(row, origin.reasons, origin.turn, origin.commit_hash)
-            )
-            origin.reasons = kept or []
+            if row and origin.commit_hash:
+                origin.reasons = self._reasons(row, origin.reasons, origin.turn, origin.commit_hash)
+            else:
+                origin.reasons = []
             origin.turn = None
         for change in found.history or ():
             if change.conversation:

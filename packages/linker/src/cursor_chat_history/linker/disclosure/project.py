@@ -42,9 +42,11 @@ class Project:
         self._checkouts = Checkouts()
         self._is_clone: dict[int, bool] = {}
 
-    def owner_of(self, folder: str, repository_key: int | None) -> Owner:
-        """Tell whose a folder is, given the repository that the store has it in."""
+    def owner_of(self, folder: str, repository_key: int | None, *, is_work: bool = False) -> Owner:
+        """Tell whose a folder is, given its repository in the store. `is_work` is more than a look."""
         repository = self._repositories.get(repository_key or 0)
+        if repository and not is_work and is_within(repository.git_dir, f"{self.checkout.git_dir}/modules"):
+            return "nobody"  # to look into a submodule is to look at a dependency
         # A home that is kept in git holds every folder, and so tells nothing.
         if repository and (repository.key == self.key or not self._is_above(repository.top)):
             return self._owner_of_repository(repository)
@@ -57,7 +59,7 @@ class Project:
     def other_repository_at(self, folder: str) -> str | None:
         """Give the top of the other project's repository that holds a folder now, if one does."""
         located = self._checkouts.locate(folder)
-        if located is None or located.checkout.git_dir == self.checkout.git_dir:
+        if located is None or is_within(located.checkout.git_dir, self.checkout.git_dir):
             return None
         top = located.checkout.main_top
         is_other = self.owner_of(top, self._keys.get(located.checkout.git_dir)) == "another project"

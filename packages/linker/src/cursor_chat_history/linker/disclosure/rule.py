@@ -159,9 +159,8 @@ class _Conversation:
         if self._id in self._rule.withheld or reason.message_number in self._also_in_withheld_fork:
             return True
         text = self._rule.as_published(reason.text)
-        if self._rule.withheld.has_part_of(
-            text, self._rule.as_published(self._text_of(reason.message_number))
-        ):
+        message = self._rule.as_published(self._text_of(reason.message_number))
+        if self._rule.withheld.has_part_of(text, message):
             return True
         # Up to release 0.6.0 only a quote's label was remembered. Its passage gives the sentences back.
         names = set()

@@ -85,7 +85,7 @@ def _turns_of(work: Work, project: Project) -> list[_Turn]:
         if place.kind == "open":
             continue  # the editor had it open, which is no work
         turn = turn_of[place.message_number]
-        owner = project.owner_of(_folder_of(place), place.repository_key)
+        owner = project.owner_of(_folder_of(place), place.repository_key, is_work=place.kind == "edit")
         turn.worked_here |= owner == "this project"
         turn.worked_elsewhere |= owner == "another project"
         if owner == "this project" and place.kind == "edit" and place.message_number not in undone:
@@ -104,7 +104,7 @@ def _belongs_to(store: Store, project: Project, conversation_id: str, work: Work
         return False
     if (
         work.repository_key
-        and project.owner_of(work.workspace or "", work.repository_key) == "another project"
+        and project.owner_of(work.workspace or "", work.repository_key, is_work=True) == "another project"
     ):
         return False
     # Earlier releases did not note which turn ran a command elsewhere, and the source may be gone.

@@ -44,6 +44,7 @@ class Withheld:
     def __init__(self, names: Iterable[str] = ()) -> None:
         self.names = frozenset(names)
         self._openings = {name[:_OPENING_DIGITS] for name in self.names}
+        self._covered: dict[str, tuple[list[str], set[int]]] = {}
 
     def __contains__(self, name: object) -> bool:
         return name in self.names
@@ -67,14 +68,23 @@ class Withheld:
 
     def has_part_of(self, quote: str, message: str) -> bool:
         """Tell whether a quote has a part of a withheld sentence. A line's end in its message may cut one."""
-        words = _words(message)
-        covered = {index for _, indexes in self._sentences_in(words) for index in indexes}
+        words, covered = self._covered_in(message)
         own = _words(quote)
         starts = range(len(words)) if covered else ()
         places = (
             range(start, start + len(own)) for start in starts if words[start : start + len(own)] == own
         )
         return any(not covered.isdisjoint(place) for place in places)
+
+    def _covered_in(self, message: str) -> tuple[list[str], set[int]]:
+        """Give a message's words, and the indexes of those that are in a withheld sentence."""
+        if message not in self._covered:
+            words = _words(message)
+            self._covered[message] = (
+                words,
+                {index for _, indexes in self._sentences_in(words) for index in indexes},
+            )
+        return self._covered[message]
 
     def _sentences_in(self, words: list[str]) -> Iterator[tuple[str, range]]:
         """Give each withheld sentence's name, with the indexes of its words."""

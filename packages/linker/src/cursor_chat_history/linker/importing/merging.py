@@ -57,6 +57,8 @@ class Imported:
     manual_links: int = 0
     kept_out: int = 0
     """How many were passed over because they are forgotten here, or are an excluded project's."""
+    has_drops: bool = False
+    """It brought quotes that were dropped or retracted there."""
     clones: dict[str, str] = field(default_factory=dict)
     """The other machine's repositories, each with its folder here."""
     without_clone: list[str] = field(default_factory=list)
@@ -116,7 +118,7 @@ class _Importer:
         self.done = Imported()
 
     def merge_store(self, other: Store) -> None:
-        merge_withheld(self._store, sharing_choices(other))
+        self.done.has_drops = merge_withheld(self._store, sharing_choices(other))
         for repository in all_repositories(other):
             is_wanted = repository.followed and not is_excluded(other, repository.top)
             self._place(
@@ -132,7 +134,8 @@ class _Importer:
 
     def merge_export(self, path: Path) -> None:
         everything = read_export(path)
-        merge_withheld(self._store, [choice for exported in everything for choice in withheld_in(exported)])
+        withheld = [choice for exported in everything for choice in withheld_in(exported)]
+        self.done.has_drops = merge_withheld(self._store, withheld)
         worktrees = {each.repository.top: each.repository.checkouts for each in everything if each.repository}
         for history in histories_in(everything):
             # With nothing to tell it from the project at its path here, it is taken for that one.

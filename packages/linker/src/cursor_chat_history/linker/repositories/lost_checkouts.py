@@ -23,6 +23,7 @@ from cursor_chat_history.store.repositories import (
     all_repositories,
     files_under,
     followed_repositories,
+    is_folder_of_checkout,
     known_history,
     never_committed_files,
     place_files,
@@ -106,6 +107,8 @@ def _homes_by_lines(
     proof = {
         guess: _proving_lines(living[guess.repository_key], trials)
         for guess, trials in _trials(store, locations, living, since).items()
+        # A folder's `package.json` may have much in common with the one at the top.
+        if not is_folder_of_checkout(store, guess.top, guess.repository_key)
     }
     homes: dict[str, int] = {}
     for guess in sorted(proof, key=lambda guess: (-proof[guess], guess)):

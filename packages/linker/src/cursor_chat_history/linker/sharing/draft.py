@@ -82,7 +82,7 @@ class Draft:
         return not (self.records or self.withdrawals)
 
     def dropping(self, names: Collection[str]) -> Self:
-        withdrawing = replace(self.withdrawing, dropped=self.withdrawing.dropped | names)
+        withdrawing = replace(self.withdrawing, dropped_now=self.dropped | names)
         return replace(self, dropped=self.dropped | names, withdrawing=withdrawing)
 
     def including(self, given: str) -> Self:

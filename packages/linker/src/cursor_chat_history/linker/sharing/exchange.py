@@ -49,10 +49,8 @@ from cursor_chat_history.linker.sharing.records import (
 from cursor_chat_history.linker.sharing.withdrawing import (
     Pair,
     Withdrawing,
-    dropped_here,
     link_name,
     records_standing_for,
-    removed_links,
 )
 from cursor_chat_history.store import HistoryError, NotFoundError, Store
 from cursor_chat_history.store.commits import former_hashes
@@ -80,6 +78,8 @@ class Retraction(NamedTuple):
     name: str
     commits: list[str]
     """Those whose notes changed."""
+    other_conversations: list[str]
+    """Those that lost a quote as well, since it had one of the same sentences."""
     other_remotes: list[str]
     """Those that had some of it too, when they were last read."""
 
@@ -143,9 +143,8 @@ class Exchange:
             candidates=candidates,
             concerns=drafter.concerns,
             published=published,
-            withdrawing=Withdrawing(
-                removed_links(self._store, self._git, self._repository_key, published),
-                Withheld() if offers_again else dropped_here(self._store),
+            withdrawing=Withdrawing.of(
+                self._store, self._git, self._repository_key, [own, *earlier], offers_again=offers_again
             ),
             subjects=subjects,
             waiting=len(in_history(self._git, {link.commit_hash for link in wanted} - on_remote)),
@@ -228,14 +227,16 @@ class Exchange:
             for remote, own in fetched_own_notes(self._store, self._git)
             if any(is_withheld(withheld, *quoted) for quoted in quotes_in(own.records))
         )
-        return Retraction(name, list(changed), list(dict.fromkeys(others)))
+        affected = {quoted[1].id for quoted in quotes_in(published) if is_withheld(withheld, *quoted)}
+        also = sorted(affected - {names[name], *(conversation_id for _, conversation_id in pairs)})
+        return Retraction(name, list(changed), also, list(dict.fromkeys(others)))
 
     def _names_to_drop(self, draft: Draft, given: str) -> dict[str, str | None]:
         for records in (draft.candidates, draft.published):
             with suppress(NotFoundError):
                 return names_to_withhold(records, {name_meant(given, names_in(records))})
         with suppress(NotFoundError):  # a script may give the same name each time
-            name_meant(given, withheld_names(self._store))
+            name_meant(given, {name for name in withheld_names(self._store) if "/" not in name})
             return {}
         # The remote may not have its commits yet, and Markdown would quote it all the same.
         links = repository_links(self._store, self._repository_key)

@@ -36,6 +36,12 @@ class OwnNotes:
         """The list without its links."""
         return {name for name in self.retracted if "/" not in name}
 
+    def changed_at(self, commit_hash: str) -> int:
+        """Tell when a commit's note was last written, in epoch milliseconds."""
+        path = self._tree.notes[commit_hash].path
+        options = ("-1", "--format=%ct", "--no-show-signature", "--no-follow")
+        return int(self._git.text("log", *options, str(self.tip), "--", path) or 0) * 1000
+
     def can_write(self, commit_hash: str) -> bool:
         """A note that we cannot read may be a newer release's, and is not written over."""
         return commit_hash in self.records or commit_hash not in self._tree.notes

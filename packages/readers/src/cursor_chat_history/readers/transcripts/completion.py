@@ -39,6 +39,9 @@ def complete(transcript: Transcript, top_of: TopOf, *, had_subagents: bool = Fal
             message.touches = reported_files(message.output, transcript.workspace)
         visited.update(message.named_paths)
     transcript.other_projects = list(visited)
+    for message in transcript.inherited:
+        if message.tool_kind == "shell":
+            message.named_paths = list(places_named(message.text, message.cwd or transcript.workspace))
 
 
 def _folder_worked_in(transcript: Transcript, top_of: TopOf) -> str | None:

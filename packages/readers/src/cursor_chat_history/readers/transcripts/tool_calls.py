@@ -27,6 +27,8 @@ _PATH_KEYS = (
     "notebook_path",
 )
 _FOLDER_KEYS = ("cwd", "workdir", "working_directory", "dir_path", "directory")
+_SEARCHED_FOLDER_KEYS = ("target_directory", "targetDirectory")
+_LIST_KEYS = ("paths", "target_directories", "targetDirectories")
 _SUBJECT_KEYS = ("plan", "pattern", "globPattern", "glob_pattern", "query", "url", "description", *_PATH_KEYS)
 _OUR_TOOL = re.compile(r"chat[-_]history")
 _SEARCH_TOOL = re.compile(r"grep|codebase_search|semantic_search|search_file", re.IGNORECASE)
@@ -143,9 +145,9 @@ def plans(arguments: Fields, cwd: str | None) -> Attempt:
 
 def other(arguments: Fields, cwd: str | None) -> Attempt:
     """Any tool that a reader does not list."""
-    place = absolute_path(first_text(arguments, (*_PATH_KEYS, *_FOLDER_KEYS, "target_directory")), cwd)
+    place = absolute_path(first_text(arguments, (*_PATH_KEYS, *_FOLDER_KEYS, *_SEARCHED_FOLDER_KEYS)), cwd)
     subject = first_text(arguments, _SUBJECT_KEYS)
-    names = [text_at(name) for name in list_at(arguments, "paths")]
+    names = [text_at(name) for key in _LIST_KEYS for name in list_at(arguments, key)]
     if subject.startswith("/") and "*" in subject:  # a pattern of files
         names.append(subject.partition("*")[0])
     named = list(filter(None, (absolute_path(name, cwd) for name in names)))

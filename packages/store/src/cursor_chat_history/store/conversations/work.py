@@ -40,7 +40,7 @@ class Work(NamedTuple):
     inherited_count: int
     """How many opening messages it copied, if it is a fork."""
     visited: list[str]
-    """All the folders that it went to, whether or not it is known which message did."""
+    """All that it went to or had attached, whether or not it is known which message did."""
 
 
 class LinkedFile(NamedTuple):
@@ -74,8 +74,14 @@ def work_of(store: Database, conversation_key: int) -> Work:
         )
         query = "SELECT workspace_root, repository_key, inherited_count FROM conversations WHERE key = :key"
         conversation = reading.only(_Conversation, query, key=conversation_key)
-        query = "SELECT location FROM visits WHERE conversation_key = :key"
-        visited = reading.column(str, query, key=conversation_key)
+        visited = reading.column(
+            str,
+            """SELECT location FROM visits WHERE conversation_key = :key
+            UNION
+            SELECT location FROM conversation_files CROSS JOIN files ON files.key = file_key
+            WHERE conversation_key = :key AND kind IN ('attached', 'folder')""",
+            key=conversation_key,
+        )
         return Work(messages, _places_used(reading, conversation_key), *conversation, visited)
 
 

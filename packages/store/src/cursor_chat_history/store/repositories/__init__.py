@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     )
     from cursor_chat_history.store.repositories.unplaced import (
         files_under,
+        is_folder_of_checkout,
         never_committed_files,
         unplaced_commit_folders,
         unplaced_files,
@@ -56,6 +57,7 @@ __all__ = [
     "follow_worked_repositories",
     "followed_repositories",
     "former_places",
+    "is_folder_of_checkout",
     "known_history",
     "never_committed_files",
     "note_birthmark",

@@ -27,6 +27,20 @@ def files_under(store: Database, folder: str) -> dict[int, str]:
         return reading.mapping(int, str, query, is_inside=under("location", folder))
 
 
+def is_folder_of_checkout(store: Database, folder: str, repository_key: int) -> bool:
+    """Tell whether the repository has committed a file of the folder, under a path that names the folder."""
+    with read(store) as reading:
+        return reading.exists(
+            """SELECT 1
+            FROM files
+            WHERE :is_inside AND repository_key = :repository AND length(checkout) < length(:folder)
+            AND EXISTS (SELECT 1 FROM commit_files WHERE path = files.path)""",
+            is_inside=under("location", folder),
+            repository=repository_key,
+            folder=folder,
+        )
+
+
 def workspaces_in_no_repository(store: Database) -> list[str]:
     with read(store) as reading:
         return reading.column(

@@ -89,8 +89,8 @@ def stop_withholding(store: Database, names: Collection[str]) -> None:
     _choose(store, dict.fromkeys(names), is_withheld=False)
 
 
-def merge_withheld(store: Database, choices: Iterable[SharingChoice]) -> None:
-    """Withhold here what another store withholds, unless the user has published it here since."""
+def merge_withheld(store: Database, choices: Iterable[SharingChoice]) -> bool:
+    """Withhold what another store does, unless it was published here since. Returns whether any was new."""
     with write(store) as writing:
         standing = standing_choices(writing, store.path)
         new = [
@@ -100,6 +100,7 @@ def merge_withheld(store: Database, choices: Iterable[SharingChoice]) -> None:
             and (choice.name not in standing or standing[choice.name].chosen_at < choice.chosen_at)
         ]
         _save_choices(writing, store, standing, new)
+    return any(choice.name not in standing or not standing[choice.name].is_withheld for choice in new)
 
 
 def _choose(store: Database, names: Mapping[str, str | None], *, is_withheld: bool) -> None:

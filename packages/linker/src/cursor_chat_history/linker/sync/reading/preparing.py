@@ -54,17 +54,13 @@ def _note_other_folders(transcript: Transcript, checkouts: Checkouts) -> None:
 
     visited = set(transcript.other_projects)
     for message in transcript.messages:
-        if not (
-            message.role == "tool" or message.cwd or message.named_paths or message.touches or message.edits
-        ):
+        if message.role != "tool" and not (message.cwd or message.named_paths or message.touches):
             continue
         files = [edit.path for edit in message.edits]
         files += [touch.path for touch in message.touches if touch.kind != "open"]
         folders = {outside(posixpath.dirname(path)) for path in files}
-        folders.update(map(outside_if_real, message.named_paths))
-        folders.update(
-            map(outside_if_real, _printed_paths(message, transcript.workspace, is_in_checkout=bool(own)))
-        )
+        printed = _printed_paths(message, transcript.workspace, is_in_checkout=bool(own))
+        folders.update(map(outside_if_real, [*message.named_paths, *printed]))
         if message.cwd and message.cwd != transcript.workspace:
             folders.add(outside(message.cwd))
         message.other_folders = sorted(filter(None, folders))

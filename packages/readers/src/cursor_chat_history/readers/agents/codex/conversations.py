@@ -76,7 +76,24 @@ def _load(own: _ThreadFiles, subagents: list[_ThreadFiles], title: str, report: 
         transcript.messages = []
     transcript.messages = with_subagents(transcript.messages, delegated)
     transcript.title = title or transcript.title
-    return transcript if transcript.messages else None
+    if not transcript.messages:
+        return None
+    if own.original_files:
+        _note_original(transcript, own.original_files)
+    return transcript
+
+
+def _note_original(fork: Transcript, files: list[SourceFile]) -> None:
+    """A fork's model has seen what its original had by then, and the project that it was opened in."""
+    original = _read_thread(_ThreadFiles(origin_of(files[0]), files, []), Report())
+    first = fork.messages[0]
+    fork.inherited = [
+        message
+        for message in original.messages
+        if not (message.time and first.time and message.time > first.time)
+    ]
+    if original.workspace and original.workspace != fork.workspace:
+        first.named_paths = [original.workspace]
 
 
 def _read_thread(source: _ThreadFiles, report: Report) -> Transcript:

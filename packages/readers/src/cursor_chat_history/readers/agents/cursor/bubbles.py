@@ -7,7 +7,7 @@ import msgspec
 
 from cursor_chat_history.readers.agents.common.prompts import IMAGE
 from cursor_chat_history.readers.agents.cursor import wire
-from cursor_chat_history.readers.agents.cursor.attachments import bubble_files
+from cursor_chat_history.readers.agents.cursor.attachments import bubble_files, bubble_folders
 from cursor_chat_history.readers.agents.cursor.editor_tools import ChatState, tool_messages
 from cursor_chat_history.readers.agents.cursor.prompts import cursor_prompt
 from cursor_chat_history.readers.formats.editor_windows import uri_path
@@ -32,7 +32,9 @@ def messages_of(bubble: wire.Bubble, chat: ChatState) -> Iterator[Message]:
             text = IMAGE
         if text:
             touches = bubble_files(bubble, chat.workspace)
-            yield cursor_prompt(text, time, is_typed=not bubble.is_simulated_msg, touches=touches)
+            prompt = cursor_prompt(text, time, is_typed=not bubble.is_simulated_msg, touches=touches)
+            prompt.named_paths = bubble_folders(bubble, chat.workspace)
+            yield prompt
         return
     if bubble.thinking:
         thought = (text_at(bubble.thinking, "text") or text_at(bubble.thinking)).strip()

@@ -42,6 +42,8 @@ class PreparedTranscript:
 
     @classmethod
     def of(cls, transcript: Transcript, private_files: PrivateFiles | None = None) -> Self:
+        private_files = private_files or PrivateFiles()
+        _note_inherited_passages(transcript, private_files)
         times = _message_times(transcript)
         has_time = transcript.created_at or any(message.time for message in transcript.messages)
         return cls(
@@ -51,7 +53,7 @@ class PreparedTranscript:
             is_undated=not has_time,
             title=_given_title(transcript),
             ai_summary=redact(transcript.ai_summary or "").strip(),
-            private_files=private_files or PrivateFiles(),
+            private_files=private_files,
         )
 
     @classmethod
@@ -128,6 +130,16 @@ def redact_new_messages(store: Database, prepared: PreparedTranscript) -> None:
     for index, outline in enumerate(prepared.outlines):
         if outline.digest not in held:
             prepared.derived(index)
+
+
+def _note_inherited_passages(transcript: Transcript, private_files: PrivateFiles) -> None:
+    """A fork may repeat a private passage that its original saw, from its first message on."""
+    inherited = (
+        contents.content_of(message, transcript.workspace, private_files) for message in transcript.inherited
+    )
+    if transcript.messages and any(content.saw_private for content in inherited):
+        transcript.messages[0].saw_private = True
+    transcript.inherited = ()
 
 
 def _given_title(transcript: Transcript) -> str | None:

@@ -68,6 +68,6 @@ def text_of(content: object) -> str:
 def shows_private_passage(data: msgspec.Raw) -> bool:
     """Whether some string in undecoded JSON has a private passage. Large results are not worth decoding."""
     content = bytes(data)
-    if not any(ending.encode() in content for ending in TAG_ENDINGS):
+    if b">" not in content or not any(ending.encode() in content for ending in TAG_ENDINGS):
         return False
     return has_private_passage(re.sub(r"\\+[rn]", "\n", content.decode(errors="replace")))

@@ -12,12 +12,12 @@ from cursor_chat_history.linker.privacy.echoes import Echoes
 from cursor_chat_history.linker.progress import Progress, SyncResult
 from cursor_chat_history.linker.repositories.old_paths import settle_paths
 from cursor_chat_history.linker.sync.reading.order import most_wanted_first
-from cursor_chat_history.linker.sync.reading.preparing import Found, Task, carry_out
+from cursor_chat_history.linker.sync.reading.preparing import Found, Preparer, Task
 from cursor_chat_history.linker.sync.reading.workers import found_by_workers, has_spare_core
 from cursor_chat_history.linker.sync.survey import Survey
 from cursor_chat_history.readers import Job, UnreadableSourceError
 from cursor_chat_history.store import Store, Transcript
-from cursor_chat_history.store.conversations import Origin, PreparedTranscript, PrivateFiles, record_prepared
+from cursor_chat_history.store.conversations import Origin, PreparedTranscript, record_prepared
 from cursor_chat_history.store.disk import log_fault
 from cursor_chat_history.store.forgetting import remove_excluded_turns
 from cursor_chat_history.store.sources import LastRead, SourceEntry, finish_source, source_entries
@@ -51,7 +51,7 @@ class SourceReading:
         self._files = survey.files
         self._listing = survey.reader.listing(survey.files, bookmark, survey.report)
         self._checkouts = checkouts
-        self._private_files = PrivateFiles()
+        self._preparer = Preparer(checkouts)
         self._copies = copies
         self._result = result
         self._prepared: list[PreparedTranscript] = []
@@ -119,7 +119,7 @@ class SourceReading:
 
     def _carry_out(self, task: Task) -> Found | None:
         try:
-            return carry_out(task, self._checkouts, self._private_files)
+            return self._preparer.carry_out(task)
         except (OSError, sqlite3.Error, UnreadableSourceError) as error:
             self._report.problem(task.job.location, error)
         except Exception as error:  # a shape that the reader never met must not cost the other conversations

@@ -10,9 +10,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import msgspec
 
 from cursor_chat_history.linker.git.checkouts import Checkouts
-from cursor_chat_history.linker.sync.reading.preparing import Task, carry_out
+from cursor_chat_history.linker.sync.reading.preparing import Preparer, Task
 from cursor_chat_history.readers.formats import keeping_databases_open
-from cursor_chat_history.store.conversations import PrivateFiles
 
 SIZE_BYTES = 8
 """Each answer comes behind its size. An empty one leaves the task to the sync, which reports any trouble."""
@@ -23,14 +22,13 @@ _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 
 def serve(tasks: list[Task]) -> None:
-    checkouts = Checkouts()
-    private_files = PrivateFiles()
+    preparer = Preparer(Checkouts())
     unsent: deque[tuple[Future[None], int]] = deque()
     unsent_bytes = 0
     # A pipe holds little, so a thread waits for the sync to take answers while more are worked out.
     with ThreadPoolExecutor(1) as sender, keeping_databases_open():
         for task in tasks:
-            answer = _answer_to(task, checkouts, private_files)
+            answer = _answer_to(task, preparer)
             unsent.append((sender.submit(_send, answer), len(answer)))
             unsent_bytes += len(answer)
             while unsent and (unsent[0][0].done() or unsent_bytes > _BYTES_AHEAD):
@@ -39,9 +37,9 @@ def serve(tasks: list[Task]) -> None:
                 unsent_bytes -= size
 
 
-def _answer_to(task: Task, checkouts: Checkouts, private_files: PrivateFiles) -> bytes:
+def _answer_to(task: Task, preparer: Preparer) -> bytes:
     try:
-        found = carry_out(task, checkouts, private_files)
+        found = preparer.carry_out(task)
         if found.prepared:
             found.prepared.redact_everything()
         return msgspec.msgpack.encode(found)

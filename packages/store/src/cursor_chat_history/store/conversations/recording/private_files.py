@@ -148,8 +148,12 @@ def shows_private_passage(message: Message, stored_text: str) -> bool:
         return True
     if message.output and (PRIVATE_MARK in message.output or has_private_passage(message.output)):
         return True
-    sides = (side for edit in message.edits for side in (edit.before, edit.after or edit.added))
-    return any(has_private_passage("\n".join(side)) for side in sides)
+    for edit in message.edits:
+        if has_private_passage("\n".join(edit.before)) or has_private_passage(
+            "\n".join(edit.after or edit.added)
+        ):
+            return True
+    return False
 
 
 def _files_under(top: str) -> Iterator[str]:

@@ -21,7 +21,7 @@ _OPENS_ON_ITS_OWN_LINE = re.compile(r"^[\d \t?|:]{0,20}+<private>[ \t\r]*+$", re
 
 def has_private_passage(text: str) -> bool:
     """Tell whether a file, or the part of one that a tool showed, has some of a private passage."""
-    if not any(ending in text for ending in TAG_ENDINGS):
+    if ">" not in text or not any(ending in text for ending in TAG_ENDINGS):
         return False
     return bool(spans_in_file(text)) or bool(_CLOSES.search(text))
 

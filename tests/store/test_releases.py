@@ -37,7 +37,7 @@ def test_a_released_store_opens_whole_and_outlives_its_sources(version):
 
 
 def test_a_title_that_was_cut_from_a_commit_goes_when_new_rules_find_a_secret_in_that():
-    put_released_store("0.5.0")
+    put_released_store("0.6.0")
     secret = "whsec_" + "/".join(["Qx7mZp2w", "Lk9vRt4nBs6y", "Hd3jCf8aWe"])
     with closing(sqlite3.connect(store_path())) as database, database:
         database.execute("UPDATE commits SET message = ?", (f"Sign with {secret}",))

@@ -1,6 +1,6 @@
 """The store that a release leaves for later releases to open, and what it answered at the time.
 
-From `tests/`: `python -m support.released_store 0.5.0`. It works under a scratch home of its own.
+From `tests/`: `python -m support.released_store 0.6.0`. It works under a scratch home of its own.
 """
 
 import gzip

@@ -1,8 +1,13 @@
 import os
+import sys
 import time
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+# Without bytecode, each process that a test starts would compile the program and its libraries again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

@@ -11,7 +11,7 @@ from cursor_chat_history.store import InvalidInputError
 from cursor_chat_history.store.disk import remember_folders
 from support.claude_chats import ClaudeChat
 from support.hooking import posix_only
-from support.program import run, run_json
+from support.program import run, run_json, run_process
 
 
 @pytest.fixture
@@ -37,7 +37,7 @@ def project(tmp_path):
 
 @posix_only
 def test_the_agent_is_started_in_the_conversations_folder(claude, project):
-    done = run("resume", "abc12345", check=False)
+    done = run_process("resume", "abc12345", check=False)
     assert (done.returncode, done.stdout) == (7, f"{project}\n--resume abc12345 usual\n")
 
 
@@ -57,7 +57,7 @@ def test_when_it_cannot_be_started_the_cause_and_the_command_are_printed(claude,
         claude.unlink()
     else:
         project.rmdir()
-    done = run("resume", "abc12345")
+    done = run_process("resume", "abc12345")
     assert cause in done.stderr
     assert done.stdout.endswith("&& claude --resume abc12345\n")
 
@@ -66,7 +66,7 @@ def test_when_it_cannot_be_started_the_cause_and_the_command_are_printed(claude,
 def test_a_conversation_that_its_agent_has_deleted_starts_nothing(claude, project, home):
     run("sync")
     next(home.glob(".claude/projects/*/*.jsonl")).unlink()
-    done = run("resume", "abc12345", check=False)
+    done = run_process("resume", "abc12345", check=False)
     assert (done.returncode, done.stdout, "`show`" in done.stderr) == (1, "", True)
 
 

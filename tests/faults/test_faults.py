@@ -20,7 +20,7 @@ from support import cursor_chats
 from support.claude_chats import ClaudeChat, after
 from support.hooking import cursor_edit, cursor_event, fire, posix_only
 from support.killing import sync_killed_after
-from support.program import PROGRAM, call_tools, run
+from support.program import PROGRAM, call_tools_over_stdio, run
 from support.syncing import assert_sound, contents, settle, sync
 from support.typescript_store import write_typescript_store
 
@@ -151,7 +151,7 @@ def test_two_servers_twenty_hooks_and_a_rebase_while_cursor_writes(shop, tmp_pat
         writer = pool.submit(write_as_cursor)
         try:
             jobs = [
-                pool.submit(call_tools, *[("search_conversations", {"query": "number"})] * 5)
+                pool.submit(call_tools_over_stdio, *[("search_conversations", {"query": "number"})] * 5)
                 for _ in range(2)
             ]
             jobs += [pool.submit(shop.git, "rebase", "--root", "--force-rebase", at=after(days=1))]

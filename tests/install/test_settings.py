@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from cursor_chat_history.hooks.install import json_text
 from support.claude_chats import ClaudeChat
 from support.hooking import cursor_edit, posix_only, snapshot
-from support.program import PROGRAM, call_tools, run, run_json
+from support.program import PROGRAM, call_tools_over_stdio, run, run_json
 
 HOOKS = '"hooks": {"stop": [{"command": "notify é"}], "afterFileEdit": []}'
 THEIRS = f'\ufeff{{\r\n\t"version": 1,\r\n\t{HOOKS}\r\n}}'.encode()
@@ -56,7 +56,7 @@ def test_a_dry_run_a_server_and_agents_that_are_absent_get_nothing_installed(hom
         "/.cursor/" in shown,
     ) == (True, True, False, False)
     assert not (home / ".local").exists()
-    call_tools(("list_conversations", {}), cwd=repo.path)
+    call_tools_over_stdio(("list_conversations", {}), cwd=repo.path)
     assert snapshot(home) | snapshot(repo.path) == before
 
 

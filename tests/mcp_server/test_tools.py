@@ -16,7 +16,7 @@ from cursor_chat_history.store import Edit, Message, Transcript, record
 from support import cursor_chats
 from support.claude_chats import ClaudeChat, after
 from support.code import CART, ROUNDED, rounding_chat
-from support.program import call_tools
+from support.program import call_tools_over_stdio
 from support.repositories import Repo
 from support.syncing import eventually, linked, sync
 from support.tool_calls import ask, call, data
@@ -256,7 +256,7 @@ def test_a_busy_index_answers_from_what_it_has_and_says_so(shop, store, monkeypa
 def test_an_unreadable_source_is_named_in_the_reply_and_stdout_carries_only_protocol(shop, store):
     cursor_chats.put({}).write_bytes(b"garbage " * 200)
     sync(store)
-    (found,) = call_tools(("list_conversations", {"outputMode": "compact-json"}))
+    (found,) = call_tools_over_stdio(("list_conversations", {"outputMode": "compact-json"}))
     assert (found["totalFound"], "Cursor editor" in found["notes"][0]) == (2, True)
 
 

@@ -5,6 +5,8 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+_NO_UPKEEP = "maintenance.auto=false"  # or each commit would start a second git
+
 
 @dataclass
 class Repo:
@@ -23,7 +25,7 @@ class Repo:
             identity["DATE"] = at.isoformat()
         variables = {f"GIT_{who}_{k}": v for who in ("AUTHOR", "COMMITTER") for k, v in identity.items()}
         done = subprocess.run(
-            ["git", *map(str, arguments)],
+            ["git", "-c", _NO_UPKEEP, *map(str, arguments)],
             cwd=self.path,
             env=os.environ | variables | (env or {}),
             capture_output=True,

@@ -1,5 +1,8 @@
+import gc
 import os
+import shutil
 import sys
+import tempfile
 import time
 
 import pytest
@@ -18,6 +21,26 @@ FOREIGN_VARIABLES = (
     *("CLAUDE", "CODEX_", "CURSOR_", "XDG_", "GIT_", "GEMINI_", "CLINE_", "COPILOT_", "OPENCODE_", "KILO_"),
     *("WSL", "WORKSPACE_FOLDER_PATHS", "VSCODE_", "FORCE_COLOR", "NO_COLOR", "GITHUB_ACTIONS"),
 )
+MEMORY_DISK = "/dev/shm"
+ROOM_NEEDED = 4 * 2**30
+
+
+def pytest_configure(config):
+    """Keep the scratch folders in memory, where no write waits. Give `--basetemp` to look at them later."""
+    if not config.option.basetemp and _has_memory_disk():
+        config.option.basetemp = folder = tempfile.mkdtemp(prefix="pytest-", dir=MEMORY_DISK)
+        config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))
+
+
+def _has_memory_disk():
+    if not os.access(MEMORY_DISK, os.W_OK):
+        return False
+    runs_scripts = not os.statvfs(MEMORY_DISK).f_flag & os.ST_NOEXEC
+    return runs_scripts and shutil.disk_usage(MEMORY_DISK).free > ROOM_NEEDED
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every search for garbage would go through all the tests and their imports
 
 
 @pytest.fixture(autouse=True)

@@ -6,12 +6,14 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
 from cursor_chat_history.mcp_server.tools.trimming import trimmed
 from support.claude_chats import ClaudeChat, after
 from support.code import ROUNDED, rounding_chat
+from support.forking import start_program
 from support.hooking import posix_only
 from support.program import PROGRAM, call_tools, run, run_json
 
@@ -30,15 +32,14 @@ def on_a_terminal(*arguments, pager="cat", rows=24):
     import pty
 
     ours, theirs = pty.openpty()
-    env = os.environ | {"TERM": "xterm-256color", "COLUMNS": "80", "LINES": str(rows), "PAGER": pager}
-    with (
-        subprocess.Popen([PROGRAM, *arguments], stdout=theirs, stderr=subprocess.DEVNULL, env=env),
-        open(ours, "rb", 0) as screen,
-    ):
+    with patch.dict(os.environ, TERM="xterm-256color", COLUMNS="80", LINES=str(rows), PAGER=pager):
+        process = start_program(*arguments, stdout=theirs)
+    with open(ours, "rb", 0) as screen:
         os.close(theirs)
         chunks = []
         with suppress(OSError):
             chunks.extend(iter(lambda: screen.read(4096), b""))
+    process.wait()
     return b"".join(chunks).decode()
 
 

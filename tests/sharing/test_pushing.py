@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import subprocess
 
 import pytest
 
@@ -11,7 +10,6 @@ from cursor_chat_history.store.text import checksum_of
 from support.claude_chats import after
 from support.code import NEW, OLD, ROUNDED, rates
 from support.hooking import posix_only
-from support.program import PROGRAM
 from support.repositories import Repo
 from support.team import everything_on
 
@@ -164,15 +162,8 @@ def test_writers_who_push_at_once_lose_nothing(team, count, is_one_person):
         )
         writer.commit("Rates", at=after(hours=1))
         writer.push()
-    pushes = [
-        subprocess.Popen(
-            [PROGRAM, "share", "push", "--yes"],
-            cwd=writer.repo.path,
-            env=os.environ | {"HOME": str(writer.home), "USERPROFILE": str(writer.home)},
-            stdout=subprocess.DEVNULL,
-        )
-        for writer in writers
-    ]
+    with open(os.devnull, "w") as nowhere:
+        pushes = [writer.start("share", "push", "--yes", stdout=nowhere.fileno()) for writer in writers]
     assert [push.wait() for push in pushes] == [0] * count
     pulled = team.machine("Reader").json("share", "pull")
     assert (pulled["commits"], len(pulled["writers"])) == (count, 1 if is_one_person else count)

@@ -107,5 +107,5 @@ for file in pathlib.Path(sys.argv[2]).rglob("*"):
 
 def files_holding(word, folder):
     """Another process looks, since closing a file here would drop this one's SQLite locks on it."""
-    listed = subprocess.check_output([sys.executable, "-Xutf8", "-c", _LIST_HOLDERS, word, folder])
+    listed = subprocess.check_output([sys.executable, "-Xutf8", "-S", "-c", _LIST_HOLDERS, word, folder])
     return [Path(name) for name in listed.decode().splitlines()]

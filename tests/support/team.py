@@ -10,6 +10,7 @@ from unittest.mock import patch
 
 from support.claude_chats import ClaudeChat, after
 from support.code import CART, ROUNDED, rates, rounding_chat
+from support.forking import start_program
 from support.program import run
 from support.repositories import Repo
 
@@ -28,6 +29,10 @@ class Machine:
     def run(self, *arguments, **options):
         with self.at_work():
             return run(*arguments, cwd=self.repo.path, **options)
+
+    def start(self, *arguments, **options):
+        with self.at_work():
+            return start_program(*arguments, cwd=self.repo.path, **options)
 
     def json(self, *arguments):
         return json.loads(self.run(*arguments, "--json").stdout)

@@ -2,17 +2,25 @@
 
 import asyncio
 import json
+from functools import lru_cache
 
 from mcp import Client
 
 from cursor_chat_history.cli.composing import users_history
 from cursor_chat_history.cli.sync_command import BACKGROUND_SYNC
 from cursor_chat_history.mcp_server.serving import build_server
+from cursor_chat_history.store.disk import store_path
+
+
+@lru_cache(maxsize=1)
+def _server_for(path):
+    """Give the test's own server. Building one takes longer than a call does."""
+    return build_server(users_history(path), "0", BACKGROUND_SYNC)
 
 
 def ask(question, **options):
     async def session():
-        async with Client(build_server(users_history(), "0", BACKGROUND_SYNC), **options) as client:
+        async with Client(_server_for(store_path()), **options) as client:
             return await question(client)
 
     return asyncio.run(session())

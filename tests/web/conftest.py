@@ -5,18 +5,29 @@ import os
 import re
 import shutil
 import subprocess
+from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
 
 from support.claude_chats import ClaudeChat, after
-from support.program import PROGRAM
+from support.forking import start_program
 from support.syncing import eventually
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 NO_BROWSER = "The page was not tested in a browser: install Chromium and put it on PATH."
+# Chromium would draw in an emulated GPU, and load pages of its own for each window's address bar.
+LIGHTER = [
+    "--disable-gpu",
+    "--disable-software-rasterizer",
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI,"
+    "SpareRendererForSitePerProcess,"
+    "HttpsUpgrades,MediaRouter,OptimizationHints,PaintHolding,Translate",  # these Playwright would turn off
+]
 
 FIRST_CART = """def total(items):
     return sum(item.price * item.quantity for item in items)
@@ -29,11 +40,20 @@ OLD_SUM = "    return sum(item.price * item.quantity for item in items)"
 NEW_SUM = "    lines = [round(item.price * item.quantity, 2) for item in items]\n    return sum(lines)"
 DISCOUNT = "\n\ndef discounted(amount):\n    return amount * MEMBER_DISCOUNT_RATE\n"
 
+_browsing = ExitStack()
+
 
 def pytest_collection_modifyitems(items):
     for item in items:
         if not CHROMIUM and "chromium" in item.fixturenames:
             item.add_marker(pytest.mark.skip(NO_BROWSER))
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_teardown(nextitem):
+    """End the browser on leaving this folder: while Playwright runs, no test can use asyncio."""
+    if nextitem is None or nextitem.path.parent != Path(__file__).parent:
+        _browsing.close()
 
 
 @dataclass
@@ -79,10 +99,8 @@ def serve():
     """Start `open`, or another command that serves the page. It is stopped when the test ends."""
     processes = []
 
-    def start(*arguments, cwd=None, command=("open", "--no-browser"), waits=True):
-        process = subprocess.Popen(
-            [PROGRAM, *command, *map(str, arguments)], cwd=cwd, stdout=subprocess.PIPE, encoding="utf-8"
-        )
+    def start(*arguments, cwd=None, command=("open", "--no-browser"), waits=True, starter=start_program):
+        process = starter(*command, *arguments, cwd=cwd)
         processes.append(process)
         served = Served(process, process.stdout.readline().strip())
         assert served.url.startswith("http://127.0.0.1:")
@@ -92,19 +110,27 @@ def serve():
 
     yield start
     for process in processes:
-        process.terminate()
-        process.communicate()
+        process.kill()
+        process.wait()
+        process.stdout.close()
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def chromium(tmp_path_factory):
-    """For one module only: while Playwright runs, no other test in the process can use asyncio."""
+    """One browser for all the tests of this folder."""
+    return _launched(tmp_path_factory.getbasetemp() / "browser")
+
+
+@cache
+def _launched(home):
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=6_000)
-    environment = {"HOME": str(tmp_path_factory.mktemp("browser")), "PATH": os.environ["PATH"]}
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, env=environment)
+    home.mkdir(exist_ok=True)
+    environment = {"HOME": str(home), "PATH": os.environ["PATH"]}
+    _browsing.callback(_launched.cache_clear)
+    playwright = _browsing.enter_context(sync_playwright())
+    return playwright.chromium.launch(executable_path=CHROMIUM, env=environment, args=LIGHTER)
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from support.forking import start_executable
 from support.program import run
 from support.syncing import eventually
 
@@ -84,7 +85,7 @@ def test_it_listens_at_one_address_only(serve):
 
 @posix_only
 def test_ctrl_c_ends_it_quietly(serve, capfd):
-    served = serve()
+    served = serve(starter=start_executable)
     served.process.send_signal(signal.SIGINT)
     assert served.process.wait() == 0
     assert "Traceback" not in capfd.readouterr().err

@@ -16,12 +16,18 @@ from cursor_chat_history.store.inbox import last_fired
 from support.claude_chats import after
 from support.hooking import posix_only
 from support.program import PROGRAM
-from support.syncing import settle
+from support.syncing import send_syncs_away, settle, sync
 
 pytestmark = posix_only
 needs_lfs = pytest.mark.skipif(not shutil.which("git-lfs"), reason="needs Git LFS")
+syncing_here = pytest.mark.usefixtures("_no_syncs_from_hooks")
 
 AGENT = {"CLAUDE_CODE_SESSION_ID": "s1"}
+
+
+@pytest.fixture
+def _no_syncs_from_hooks(store):
+    send_syncs_away(store)
 
 
 def install(repo):
@@ -31,8 +37,8 @@ def install(repo):
 
 
 def makers(store, commit):
-    """The conversations that the hook named, once the sync that it started has ended."""
-    settle()
+    """The conversations that the hook named, after a sync in this process."""
+    sync(store)
     query = """SELECT conversation_id
         FROM commit_claims JOIN conversations ON conversations.key = conversation_key
         WHERE hash = ?"""
@@ -53,6 +59,7 @@ def test_a_commit_is_noted_although_the_shells_group_is_killed_as_git_returns(st
     shell.wait()
     with suppress(ProcessLookupError):
         os.killpg(shell.pid, signal.SIGKILL)
+    settle()  # the sync that the hook started has to outlive the group too
     assert makers(store, repo.head) == ["codex:t"]
 
 
@@ -72,6 +79,7 @@ def test_the_doctor_points_out_a_hook_that_still_runs_in_the_background(repo):
         ("CURSOR_CHAT_HISTORY_OPENCODE_SESSION", "s1", ["opencode:s1"]),
     ],
 )
+@syncing_here
 def test_the_shells_variable_names_the_maker(store, repo, home, variable, session, expected):
     (home / ".copilot/session-state/s1").mkdir(parents=True)
     install(repo)
@@ -88,6 +96,7 @@ def test_the_shells_variable_names_the_maker(store, repo, home, variable, sessio
         ("revert --no-edit HEAD", True),
     ],
 )
+@syncing_here
 def test_replaying_a_teammates_commit_is_not_making_it(store, repo, command, is_made):
     repo.commit("First", at=after(days=-3))
     repo.git("checkout", "-qb", "theirs")
@@ -101,6 +110,7 @@ def test_replaying_a_teammates_commit_is_not_making_it(store, repo, command, is_
     assert "git" in last_fired()
 
 
+@syncing_here
 def test_amending_ones_own_commit_is_making_it(store, repo):
     repo.commit("First", {"a.py": "x"}, at=after(days=-1))
     install(repo)
@@ -126,6 +136,7 @@ def test_hooks_that_the_repository_has_switched_off_stay_off(repo):
 
 
 @needs_lfs
+@syncing_here
 def test_when_lfs_refuses_our_hooks_the_doctors_way_out_leaves_both_working(store, repo):
     install(repo)
     assert subprocess.run(["git", "lfs", "install"], cwd=repo.path, capture_output=True).returncode

@@ -2,40 +2,18 @@
 
 import os
 import subprocess
-import sys
 from contextlib import contextmanager
 
 import pytest
 
 from cursor_chat_history.hooks.install import install_lock
+from support.forking import PROCESSES, fork
 from support.hooking import posix_only, snapshot
 from support.program import PROGRAM, run
 from support.repositories import Repo
+from support.stepping import run_in_steps
 
 AGENT_FOLDERS = (".cursor", ".claude", ".codex", ".gemini", ".copilot", ".config/opencode")
-
-# The program, made to say where it has got to, and to hold back each plan until its input ends.
-STEPPED_PROGRAM = """
-import sys
-from filelock import FileLock
-from cursor_chat_history.cli import main
-from cursor_chat_history.hooks.install import Plan
-
-def acquire_aloud(lock, *arguments, acquire=FileLock.acquire, **options):
-    if lock.lock_file.endswith("install.lock"):
-        print("at the lock", file=sys.stderr, flush=True)
-    return acquire(lock, *arguments, **options)
-
-def apply_when_told(plan, apply=Plan.apply):
-    print("planned", file=sys.stderr, flush=True)
-    sys.stdin.read()
-    apply(plan)
-
-FileLock.acquire = acquire_aloud
-Plan.apply = apply_when_told
-sys.argv.pop(0)
-main()
-"""
 
 
 @pytest.fixture(autouse=True)
@@ -52,19 +30,17 @@ def other_repo(tmp_path):
 @contextmanager
 def started(command, repo, *, until):
     """Run a command until it says one of those lines. It is killed if it outlasts the block."""
-    with subprocess.Popen(
-        [sys.executable, "-c", STEPPED_PROGRAM, PROGRAM, *command.split()],
-        cwd=repo.path,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        text=True,
-    ) as process:
-        try:
-            assert any(line.strip() in until for line in process.stderr)
-            yield process
-        finally:
-            process.kill()
+    ours, theirs = PROCESSES.Pipe()
+    with theirs:
+        process = fork(run_in_steps, command.split(), theirs, cwd=repo.path)
+    try:
+        while ours.recv() not in until:
+            pass
+        yield process, ours
+    finally:
+        process.kill()
+        process.join()
+        ours.close()
 
 
 def overlap(first, first_repo, second, second_repo):
@@ -73,11 +49,11 @@ def overlap(first, first_repo, second, second_repo):
         started(first, first_repo, until=["planned"]) as earlier,
         started(second, second_repo, until=["at the lock", "planned"]) as later,
     ):
-        for process in (earlier, later):
-            process.stdin.close()
-        for process in (earlier, later):
-            complaints = process.stderr.read()
-            assert process.wait() == 0, complaints
+        for _, line in (earlier, later):
+            line.send("go on")
+        for process, _ in (earlier, later):
+            process.join()
+            assert process.exitcode == 0
 
 
 def files(home, *repos):
@@ -115,7 +91,7 @@ def test_reads_stay_hooked_when_recall_goes_off_in_one_repository_and_on_in_anot
 
 
 def test_an_installer_that_is_killed_holds_up_no_other(repo):
-    with started("setup", repo, until=["planned"]) as process:
+    with started("setup", repo, until=["planned"]) as (process, _):
         process.kill()
     run("link", "install-git-hook", cwd=repo.path)
 

@@ -12,9 +12,14 @@ from cursor_chat_history.store.disk import beside_store
 from support.hooking import posix_only
 from support.program import PROGRAM, run, run_json
 from support.repositories import Repo
-from support.syncing import eventually, settle
+from support.syncing import eventually, send_syncs_away
 
 pytestmark = posix_only
+
+
+@pytest.fixture(autouse=True)
+def _no_syncs(store):
+    send_syncs_away(store)
 
 
 def install(repo, **options):
@@ -25,7 +30,6 @@ def commit_fires_ours(repo, **options):
     (marker := Path(beside_store("git.fired"))).unlink(missing_ok=True)
     repo.git("commit", "--allow-empty", "-m", "Work", **options)
     eventually(marker.exists)
-    settle()
 
 
 def script(path, text, mode=0o755):
@@ -75,7 +79,6 @@ def test_an_existing_post_rewrite_hook_still_gets_its_input(repo):
     commit = ("commit", "--allow-empty", "--amend", "-m", "Second")
     repo.git(*commit)
     eventually(Path(beside_store("git.fired")).exists)
-    settle()
     assert (repo.path / "seen").read_text() == f"amend\n{old} {repo.head}\n"
 
 
@@ -172,7 +175,6 @@ def test_a_setup_that_stops_after_any_step_leaves_the_users_hook_running(repo, i
             install(repo)
         repo.commit("Work")
         assert (repo.path / "ran").read_text() == "ran\n" * steps
-        settle()
         run("uninstall", cwd=repo.path)
         assert files(repo.path / ".git") == before
 
@@ -183,7 +185,6 @@ def test_a_hook_that_the_last_release_stranded_runs_again(repo, command):
     run(command, cwd=repo.path)
     repo.commit("Work")
     assert (repo.path / "ran").exists()
-    settle()
 
 
 def test_uninstall_finds_a_moved_repository_or_says_what_it_left(repo, tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import time
 from collections import Counter
@@ -12,7 +13,8 @@ from mcp.types import ElicitResult
 
 from cursor_chat_history.linker.sync import brief_refresh
 from cursor_chat_history.mcp_server.context import context_folder
-from cursor_chat_history.store import Edit, Message, Transcript, record
+from cursor_chat_history.store import Edit, Message, Store, Transcript, record
+from cursor_chat_history.store.disk import store_path
 from support import cursor_chats
 from support.claude_chats import ClaudeChat, after
 from support.code import CART, ROUNDED, rounding_chat
@@ -190,8 +192,19 @@ def test_a_client_that_cannot_ask_gets_a_preview_first(shop, store):
     assert len(linked(store, shop, shop.head)) == 2
 
 
+@pytest.fixture(scope="module")
+def bulk_file(tmp_path_factory):
+    with Store.open(tmp_path_factory.mktemp("bulk") / "links.sqlite") as store:
+        record_bulk(store)
+    return store.path
+
+
 @pytest.fixture
-def bulk(store):
+def bulk(bulk_file):
+    shutil.copytree(bulk_file.parent, Path(store_path()).parent)
+
+
+def record_bulk(store):
     files = [Edit(f"/w/shop/a/long/folder/name/file_{n}.py", ["x = 1"]) for n in range(300)]
     talk = [Message("user", "common 共通 " * 500), Message("tool", "edits", edits=files)]
     record(

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,4 +51,8 @@ class Repo:
 
     @property
     def head(self):
+        """Give the hash of HEAD. Git is asked only if its files do not simply say."""
+        with suppress(OSError):
+            branch = (self.path / ".git/HEAD").read_text("utf-8").removeprefix("ref: ").strip()
+            return (self.path / ".git" / branch).read_text("utf-8").strip()
         return self.git("rev-parse", "HEAD")

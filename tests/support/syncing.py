@@ -12,6 +12,8 @@ from cursor_chat_history.linker import Target
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.inbox import waiting_notes
 
+_places_taken = []
+
 
 def sync(store, repo=None):
     with users_history(store.path) as history:
@@ -62,6 +64,14 @@ def settle():
     eventually(lambda: not waiting_notes())
     with Store.open() as store, store.lock("waiting"), store.lock("sync"):
         pass
+
+
+def send_syncs_away(store):
+    """Take the place of the one sync that may wait, so that those which hooks start end at once.
+
+    It is never given back, since such a sync may get this far after its test has ended.
+    """
+    _places_taken.append(store.lock("waiting").acquire())
 
 
 def contents(store):

@@ -1,11 +1,15 @@
 """People who each have a home and a clone of one bare remote."""
 
+import atexit
 import json
 import os
+import shutil
 import subprocess
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 from support.claude_chats import ClaudeChat, after
@@ -86,22 +90,31 @@ class Machine:
         return self.home / ".local/share/CursorChatHistory/links.sqlite"
 
 
+@cache
+def _first_remote():
+    """Make, once, the folder that each team's remote is copied from."""
+    folder = TemporaryDirectory()
+    atexit.register(folder.cleanup)
+    remote = Repo.create(Path(folder.name), "--bare")
+    remote.git("config", "receive.autoGc", "false")  # or each push would start one more git
+    with TemporaryDirectory() as scratch:
+        first = Repo.create(Path(scratch))
+        first.commit("Add the cart", {"cart.py": CART}, at=after(days=-30))
+        first.git("push", "-q", remote.path, "main")
+    return remote.path
+
+
 class Team:
     def __init__(self, folder):
         self.folder = folder.resolve()
-        self.remote = Repo.create(folder / "remote.git", "--bare")
-        first = Repo.create(folder / "first")
-        first.commit("Add the cart", {"cart.py": CART}, at=after(days=-30))
-        first.git("push", "-q", self.remote.path, "main")
+        self.remote = Repo(shutil.copytree(_first_remote(), self.folder / "remote.git"))
 
     def machine(self, name, *clone_options, folder=None):
         home = self.folder / (folder or name.lower())
         home.mkdir()
-        Repo(home).git("clone", "-q", *clone_options, self.remote.path.as_uri(), "shop")
-        repo = Repo(home / "shop")
-        repo.git("config", "user.name", name)
-        repo.git("config", "user.email", f"{name.lower()}@example.com")
-        return Machine(name, home, repo)
+        identity = ("-c", f"user.name={name}", "-c", f"user.email={name.lower()}@example.com")
+        Repo(home).git("clone", "-q", *identity, *clone_options, self.remote.path.as_uri(), "shop")
+        return Machine(name, home, Repo(home / "shop"))
 
     def second_remote(self, machine):
         remote = Repo.create(self.folder / "upstream.git", "--bare")

@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 
 from cursor_chat_history.linker import Copies, History
+from cursor_chat_history.linker.sync.reading import sources
 from cursor_chat_history.readers import READERS, Report
 from cursor_chat_history.readers.agents.cursor.places import editor_databases
 from support.cursor_chats import chat, put, reply, user
@@ -31,7 +32,8 @@ def background():
 
 
 @pytest.fixture
-def history(store, home, background):
+def history(store, home, background, monkeypatch):
+    monkeypatch.setattr(sources, "has_spare_core", lambda: False)  # workers take longer to start than to read
     rows = {}
     for n in range(CHATS):
         rows |= chat(f"chat-{n}", OPENING, home, minute=n, name=f"Chat {n}")

@@ -70,7 +70,8 @@ def test_a_commit_never_causes_a_timeline_to_be_written(shop, store):
 
 def test_manual_links_follow_a_squashing_rebase_of_thirty_commits(shop, store):
     base, chat = shop.head, ClaudeChat(shop.path).prompt("Advice")
-    commits = [shop.commit(f"Step {n}", {f"f{n}.txt": str(n)}) for n in range(30)]
+    no_hooks = {"GIT_CONFIG_PARAMETERS": "'core.hooksPath=none'"}  # only the rebase's are looked at
+    commits = [shop.commit(f"Step {n}", {f"f{n}.txt": str(n)}, env=no_hooks) for n in range(30)]
     run("link", "manual", "--conversation", chat.id, "--commit", commits[1], cwd=shop.path)
     editor = {"GIT_SEQUENCE_EDITOR": "sed -i.bak 2s/pick/fixup/", "CLAUDE_CODE_SESSION_ID": "rebaser"}
     shop.git("rebase", "-i", "--force-rebase", base, env=editor)

@@ -67,7 +67,15 @@ def home(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def store(home):
+def empty_store(home):
+    """The user's store is there from the start, which saves the first command making it."""
+    from support.empty_store import put_empty_store
+
+    put_empty_store()
+
+
+@pytest.fixture
+def store(empty_store):
     from cursor_chat_history.store import Store
 
     with Store.open() as opened:

@@ -17,7 +17,7 @@ PLAIN = "price = price_table.lookup(sku)\n"
 
 
 @pytest.fixture(autouse=True)
-def _in_shop(repo, monkeypatch):
+def _in_shop(repo, monkeypatch, empty_store):
     repo.commit("Add the cart", {"cart.py": CART}, at=after(days=-30))
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(repo.path))
 

@@ -27,7 +27,7 @@ both_revisions = pytest.mark.parametrize("mode", ["auto", "legacy"])
 
 
 @pytest.fixture
-def shop(repo, monkeypatch):
+def shop(repo, empty_store, monkeypatch):
     repo.commit("Add the cart", {"cart.py": CART}, at=after(days=-30))
     rounding_chat(repo.path, session="rounding").title("Rounding")
     ClaudeChat(repo.path, "advice", after(days=1)).prompt("Is c++ faster? I like C++.").read("cart.py")

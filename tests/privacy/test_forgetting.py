@@ -22,7 +22,7 @@ def ids():
 
 
 @pytest.fixture
-def shop(repo):
+def shop(repo, empty_store):
     repo.commit("Start", {"lib/a.py": "x", "api/a.py": "x"}, at=after(days=-1))
     chat = (
         ClaudeChat(repo.path, "secret")

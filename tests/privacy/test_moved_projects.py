@@ -17,7 +17,7 @@ from support.syncing import assert_sound, files_holding, linked, settle, sql, sy
 
 
 @pytest.fixture
-def chat(repo):
+def chat(repo, empty_store):
     chat = ClaudeChat(repo.path, "old").prompt("The zanzibar bid").make("src/a.py", rates("bid"))
     repo.commit("Bid", at=after(hours=1))
     return chat.finish("Added the zanzibar bid.")

@@ -19,7 +19,7 @@ ASKING = [
 
 
 @pytest.fixture
-def client(repo, tmp_path):
+def client(repo, tmp_path, empty_store):
     ClaudeChat(repo.path, "own").prompt("Our own bid").make("src/cart.py", rates("cart"))
     client = Repo.create(tmp_path / "client")
     ClaudeChat(client.path, "theirs").prompt("The takeover bid").make("src/acme.py", rates("acme"))

@@ -12,7 +12,7 @@ from support.team import Machine
 
 
 @pytest.fixture
-def starter(tmp_path):
+def starter(tmp_path, empty_store):
     starter = Repo.create(tmp_path / "templates/web-starter")
     starter.commit("Starter kit", {"base.py": rates("base")}, at=after(days=-3))
     return starter

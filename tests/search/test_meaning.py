@@ -23,7 +23,7 @@ def model(tmp_path):
 
 
 @pytest.fixture
-def shop(repo, model):
+def shop(repo, model, empty_store):
     ClaudeChat(repo.path, "rounding").prompt("Invoices are a cent off what the provider charges")
     ClaudeChat(repo.path, "parcels", after(days=1)).prompt("The shipping is too high for its weight")
     run("meaning", "enable", "--model", model)

@@ -14,6 +14,7 @@ from unittest.mock import patch
 
 from support.claude_chats import ClaudeChat, after
 from support.code import CART, ROUNDED, rates, rounding_chat
+from support.empty_store import put_empty_store
 from support.forking import start_program
 from support.program import run
 from support.repositories import Repo
@@ -114,7 +115,10 @@ class Team:
         home.mkdir()
         identity = ("-c", f"user.name={name}", "-c", f"user.email={name.lower()}@example.com")
         Repo(home).git("clone", "-q", *identity, *clone_options, self.remote.path.as_uri(), "shop")
-        return Machine(name, home, Repo(home / "shop"))
+        machine = Machine(name, home, Repo(home / "shop"))
+        with machine.at_work():
+            put_empty_store()
+        return machine
 
     def second_remote(self, machine):
         remote = Repo.create(self.folder / "upstream.git", "--bare")

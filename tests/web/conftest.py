@@ -146,7 +146,7 @@ def tab(chromium):
 
 
 @pytest.fixture
-def shop(repo):
+def shop(repo, empty_store):
     """A cart whose lines 2 and 3 one conversation wrote, and whose last function another did."""
     first = repo.commit(
         "Add the cart", {"src/cart.py": FIRST_CART, "docs/usage.md": "# Usage\n"}, at=after(days=-30)

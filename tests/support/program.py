@@ -1,7 +1,7 @@
 """The installed program, run as a user or an MCP client would run it.
 
 `run` and `call_tools` use the test's own process. Where the process is the point, use `run_process` and
-`call_tools_over_stdio`.
+`call_tools_over_stdio`. A `resume` that starts its agent needs `run_process`, since it replaces the process.
 """
 
 import asyncio

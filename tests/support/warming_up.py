@@ -4,6 +4,7 @@ import gc
 
 import anyio
 import uvicorn
+from pygments.lexers import find_lexer_class_for_filename
 
 from cursor_chat_history.web.rendering.pages import warm_up
 from cursor_chat_history.web.serving import PageServer  # noqa: F401
@@ -11,7 +12,8 @@ from support.program import run
 
 run("demo")  # it uses most of the program, under a home of its own
 warm_up()
-# These two import most of themselves when they are first used.
+# These load most of themselves when they are first used.
 anyio.run(anyio.sleep, 0)
 uvicorn.Config(lambda *_: None, log_config=None, ws="none").load()
+find_lexer_class_for_filename("cart.py")()
 gc.freeze()

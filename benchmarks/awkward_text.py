@@ -9,13 +9,13 @@ from pathlib import Path
 
 from timing import median_ms
 
-from cursor_chat_history.linker.export import as_markdown
 from cursor_chat_history.linker.git.checkouts import Checkouts
 from cursor_chat_history.linker.observations.titles import title_of
-from cursor_chat_history.linker.observations.turns import Turn
-from cursor_chat_history.readers.agents.cursor.agent_text import prompt_in
-from cursor_chat_history.readers.formats.patches import edits_from_patch
-from cursor_chat_history.readers.transcripts.completion import complete
+from cursor_chat_history.linker.observations.turns import Turn, TurnFile
+from cursor_chat_history.linker.transfer.export import as_markdown
+from cursor_chat_history.readers.agents.cursor.transcripts import prompt_in
+from cursor_chat_history.readers.formats.edits import edits_from_patch
+from cursor_chat_history.readers.messages import complete
 from cursor_chat_history.store import (
     Message,
     Search,
@@ -26,9 +26,9 @@ from cursor_chat_history.store import (
     record,
     search_conversations,
 )
-from cursor_chat_history.store.forgetting import forget, lift
-from cursor_chat_history.store.observations import TurnFile
-from cursor_chat_history.store.text import Lines, redact, redact_command, redact_output
+from cursor_chat_history.store.code_lines import Lines
+from cursor_chat_history.store.redaction.redact import redact, redact_command, redact_output
+from cursor_chat_history.store.write.forget import forget, remove_exclusion
 
 SIZE = 100_000
 UNITS = (
@@ -109,7 +109,7 @@ def as_call(kind: ToolKind, text: str) -> None:
 
 def through_store(store: Store, text: str) -> None:
     forget(store, "conversation", "c")
-    lift(store, "conversation", "c")
+    remove_exclusion(store, "conversation", "c")
     record(store, Transcript("c", "cursor", [Message("assistant", text)]))
     for search in (Search(like_pattern="%a" * 99 + "b"), Search(like_pattern="a" * 199 + "b"), Search("a")):
         search_conversations(store, search)

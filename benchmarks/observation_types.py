@@ -14,11 +14,10 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from cursor_chat_history.linker.observations.titles import CONVENTIONAL_PREFIX, title_of
-from cursor_chat_history.linker.observations.turns import Turn, new_turns, note_later_commits
-from cursor_chat_history.linker.observations.types import type_of
+from cursor_chat_history.linker.observations.backlog import observed_so_far
+from cursor_chat_history.linker.observations.titles import CONVENTIONAL_PREFIX, title_of, type_of
+from cursor_chat_history.linker.observations.turns import Turn, new_turns, note_later_commits, read_new_work
 from cursor_chat_history.store import Store
-from cursor_chat_history.store.observations import observed_so_far, read_new_work
 
 TYPES = {"feat": "feature", "fix": "bugfix", "refactor": "refactor"}
 QUOTED_MESSAGE = re.compile(r"\b(?:feat|fix|refactor)(?:\([^()]*\))?!?: .*")

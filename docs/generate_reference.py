@@ -9,7 +9,7 @@ from typer.main import get_command
 
 from cursor_chat_history.cli.app import app
 from cursor_chat_history.linker import History
-from cursor_chat_history.mcp_server.serving import build_server
+from cursor_chat_history.mcp_server.server import build_server
 
 MARK = "<!-- The rest of this page is generated from the code by `hatch run docs`. -->"
 

@@ -13,7 +13,7 @@ from cursor_chat_history.store import (
     read_conversation,
     search_conversations,
 )
-from cursor_chat_history.store.browsing import conversation_ids
+from cursor_chat_history.store.read.listing import conversation_ids
 from support.agent_histories import STAMP, save
 from support.claude_chats import ClaudeChat, after
 from support.code import rates

@@ -8,11 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from cursor_chat_history.hooks.capture.detached import start_detached
-from cursor_chat_history.hooks.capture.hook import MAX_PAYLOAD_BYTES
+from cursor_chat_history.hooks.capture_hook import MAX_PAYLOAD_BYTES, start_detached
 from cursor_chat_history.store import list_conversations, read_conversation
-from cursor_chat_history.store.disk import MAX_LOG_BYTES, log_fault, log_path, store_path
-from cursor_chat_history.store.inbox import waiting_notes
+from cursor_chat_history.store.hook_inbox import waiting_notes
+from cursor_chat_history.store.paths import MAX_LOG_BYTES, log_fault, log_path, store_path
 from support import cursor_chats
 from support.claude_chats import ClaudeChat
 from support.code import NEW, OLD

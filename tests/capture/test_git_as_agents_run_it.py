@@ -9,10 +9,11 @@ from contextlib import closing, suppress
 
 import pytest
 
-from cursor_chat_history.hooks.doctor import check_hooks
-from cursor_chat_history.hooks.install import Program, plan_git_hooks
-from cursor_chat_history.linker.git import WorkTree
-from cursor_chat_history.store.inbox import last_fired
+from cursor_chat_history.hooks.health import check_hooks
+from cursor_chat_history.hooks.install.installer import plan_git_hooks
+from cursor_chat_history.hooks.install.plan import Program
+from cursor_chat_history.linker.git.commands import WorkTree
+from cursor_chat_history.store.hook_inbox import last_fired
 from support.claude_chats import after
 from support.hooking import posix_only
 from support.program import PROGRAM

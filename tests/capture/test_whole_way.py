@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from cursor_chat_history.store import commit_conversations, conversation_commits
-from cursor_chat_history.store.disk import log_path
+from cursor_chat_history.store.paths import log_path
 from support.claude_chats import ClaudeChat, after
 from support.code import CART, NEW, OLD, ROUNDED, SHIPPING
 from support.hooking import cursor_edit, cursor_event, fire, posix_only

@@ -10,7 +10,7 @@ from unittest.mock import patch
 
 import pytest
 
-from cursor_chat_history.mcp_server.tools.trimming import trimmed
+from cursor_chat_history.mcp_server.replies import trimmed
 from support.claude_chats import ClaudeChat, after
 from support.code import ROUNDED, rounding_chat
 from support.forking import start_program
@@ -196,7 +196,7 @@ def test_shell_completion(monkeypatch):
 
 
 def test_help_and_the_handshake_do_not_wait_for_the_database_libraries():
-    script = "import sys, cursor_chat_history.mcp_server.serving, cursor_chat_history.cli.app"
+    script = "import sys, cursor_chat_history.mcp_server.server, cursor_chat_history.cli.app"
     modules = subprocess.check_output(
         [sys.executable, "-c", f"{script}; print(*sys.modules)"], text=True
     ).split()

@@ -6,9 +6,9 @@ import subprocess
 
 import pytest
 
-from cursor_chat_history.hooks.hosts import can_resume, resume_command
+from cursor_chat_history.hooks.agents import can_resume, resume_command
 from cursor_chat_history.store import InvalidInputError
-from cursor_chat_history.store.disk import remember_folders
+from cursor_chat_history.store.paths import remember_folders
 from support.claude_chats import ClaudeChat
 from support.hooking import posix_only
 from support.program import run, run_json, run_process

@@ -14,8 +14,8 @@ from pathlib import Path
 import pytest
 
 from cursor_chat_history.store import Store
-from cursor_chat_history.store.disk import log_path, store_path
-from cursor_chat_history.store.inbox import waiting_notes
+from cursor_chat_history.store.hook_inbox import waiting_notes
+from cursor_chat_history.store.paths import log_path, store_path
 from support import cursor_chats
 from support.claude_chats import ClaudeChat, after
 from support.hooking import cursor_edit, cursor_event, fire, posix_only

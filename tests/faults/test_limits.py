@@ -9,14 +9,13 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from cursor_chat_history.linker.observations.titles import MAX_LENGTH, title_of
-from cursor_chat_history.linker.observations.turns import Turn
-from cursor_chat_history.readers.agents.cursor import protobuf
-from cursor_chat_history.readers.formats import patches
+from cursor_chat_history.linker.observations.turns import Turn, TurnFile
+from cursor_chat_history.readers import absolute_path
+from cursor_chat_history.readers.agents.cursor.database import values
+from cursor_chat_history.readers.formats.edits import edit_from_diff, edits_from_patch
 from cursor_chat_history.readers.formats.json_records import MAX_DOCUMENT_BYTES, MAX_RECORD_BYTES
-from cursor_chat_history.readers.formats.paths import absolute_path
 from cursor_chat_history.readers.shell.effects import note_effects
 from cursor_chat_history.store import Message
-from cursor_chat_history.store.observations import TurnFile
 from support import agent_histories, cursor_chats
 from support.claude_chats import ClaudeChat
 from support.program import PROGRAM
@@ -94,7 +93,7 @@ def test_any_shell_command_gives_only_absolute_paths(command):
     )
 )
 def test_any_patch_gives_only_lines_that_are_in_it(patch):
-    edits = [*patches.edits_from_patch(patch, "/w"), patches.edit_from_diff("/w/a", patch)]
+    edits = [*edits_from_patch(patch, "/w"), edit_from_diff("/w/a", patch)]
     assert all(line in patch for edit in edits for line in (*edit.added, *edit.removed))
 
 
@@ -115,7 +114,7 @@ def test_any_path_comes_out_in_a_form_that_stays_as_it_is(spelled):
 @settings(max_examples=EXAMPLES)
 @given(st.binary(max_size=60))
 def test_any_protobuf_gives_only_parts_of_itself(data):
-    assert all(value in data for value in protobuf.values(data, 1))
+    assert all(value in data for value in values(data, 1))
 
 
 @settings(max_examples=EXAMPLES)

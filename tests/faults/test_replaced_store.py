@@ -11,8 +11,8 @@ import pytest
 
 from cursor_chat_history.linker import History
 from cursor_chat_history.store import list_conversations
-from cursor_chat_history.store.disk import store_path
-from cursor_chat_history.store.inbox import waiting_notes
+from cursor_chat_history.store.hook_inbox import waiting_notes
+from cursor_chat_history.store.paths import store_path
 from support.claude_chats import ClaudeChat
 from support.hooking import cursor_edit, fire, posix_only
 from support.program import call_tools, run, run_json

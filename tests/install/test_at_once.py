@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from cursor_chat_history.hooks.install import install_lock
+from cursor_chat_history.hooks.install.plan import install_lock
 from support.forking import PROCESSES, fork
 from support.hooking import posix_only, snapshot
 from support.program import PROGRAM, run

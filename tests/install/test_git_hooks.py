@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from cursor_chat_history.hooks.install import Program, plan_git_hooks
-from cursor_chat_history.linker.git import WorkTree
-from cursor_chat_history.store.disk import beside_store
+from cursor_chat_history.hooks.install.installer import plan_git_hooks
+from cursor_chat_history.hooks.install.plan import Program
+from cursor_chat_history.linker.git.commands import WorkTree
+from cursor_chat_history.store.paths import beside_store
 from support.hooking import posix_only
 from support.program import PROGRAM, run, run_json
 from support.repositories import Repo

@@ -7,17 +7,17 @@ import tomllib
 
 import pytest
 
-from cursor_chat_history.hooks.doctor import check_hooks
-from cursor_chat_history.hooks.hosts.declarations import HOSTS
-from cursor_chat_history.hooks.install import Program
-from cursor_chat_history.store.disk import folders_named_by
-from cursor_chat_history.store.inbox import last_fired, mark_fired
+from cursor_chat_history.hooks.agents import AGENTS
+from cursor_chat_history.hooks.health import check_hooks
+from cursor_chat_history.hooks.install.plan import Program
+from cursor_chat_history.store.hook_inbox import last_fired, mark_fired
+from cursor_chat_history.store.paths import folders_named_by
 from support.hooking import posix_only, set_up, snapshot, uninstall
 from support.program import PROGRAM
 from support.syncing import contents, settle
 
 SERVER = "cursor-chat-history"
-BY_NAME = {host.name: host for host in HOSTS}
+BY_NAME = {host.name: host for host in AGENTS}
 
 
 def make(*names):

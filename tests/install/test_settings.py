@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cursor_chat_history.hooks.install import json_text
+from cursor_chat_history.hooks.install.formats import json_with, json_without
 from support.claude_chats import ClaudeChat
 from support.hooking import cursor_edit, posix_only, snapshot
 from support.program import PROGRAM, call_tools_over_stdio, run, run_json
@@ -159,6 +159,6 @@ JSON = st.recursive(
 @given(st.dictionaries(st.text(max_size=3), JSON), st.sampled_from([None, 0, 2, "\t"]), JSON)
 def test_adding_to_any_json_and_removing_again_keeps_every_byte(data, indent, value):
     text = json.dumps(data, indent=indent, ensure_ascii=False)
-    grown = json_text.added(text, [], "ours", value)
+    grown = json_with(text, [], "ours", value)
     assert json.loads(grown) == data | {"ours": value}
-    assert json_text.removed(grown, ["ours"]) == text
+    assert json_without(grown, ["ours"]) == text

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from cursor_chat_history.cli.composing import users_history
+from cursor_chat_history.cli.wiring import users_history
 from cursor_chat_history.store import Store
 from support.claude_chats import ClaudeChat, after
 from support.code import ROUNDED, rounding_chat

@@ -2,11 +2,12 @@
 
 import pytest
 
-from cursor_chat_history.linker.attribution import Case, EarlierChange, FileCase, decide
-from cursor_chat_history.linker.attribution.authors import Identity, is_bot, is_by
-from cursor_chat_history.store.commits import StoredCommit
-from cursor_chat_history.store.links import Claim, FileAction, RecentConversation
-from cursor_chat_history.store.text import Lines, StoredLines
+from cursor_chat_history.linker.linking.decide import decide
+from cursor_chat_history.linker.linking.evidence import Case, EarlierChange, FileCase, Identity, is_bot, is_by
+from cursor_chat_history.linker.linking.queries import Claim, RecentConversation
+from cursor_chat_history.store.code_lines import Lines, StoredLines
+from cursor_chat_history.store.read.commits import StoredCommit
+from cursor_chat_history.store.read.edits import FileAction
 from support.code import rates
 
 HOUR = 3_600_000

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cursor_chat_history.linker.linking import relinking
+from cursor_chat_history.linker.linking import run
 from support.claude_chats import ClaudeChat, after
 from support.code import rates
 from support.syncing import linked, sync
@@ -10,8 +10,8 @@ from support.syncing import linked, sync
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    monkeypatch.setattr(relinking, "_BATCH", 2)
-    monkeypatch.setattr(relinking, "_BATCHES_AHEAD", 3)
+    monkeypatch.setattr(run, "_BATCH", 2)
+    monkeypatch.setattr(run, "_BATCHES_AHEAD", 3)
 
 
 @pytest.fixture

@@ -1,7 +1,8 @@
 """Which passages are quoted as the reason for an edit."""
 
-from cursor_chat_history.linker.reasons import Subject, reasons_for
-from cursor_chat_history.store.conversations import Said
+from cursor_chat_history.linker.reasons.rank import reasons_for
+from cursor_chat_history.linker.reasons.signals import Subject
+from cursor_chat_history.linker.reasons.turns import SpokenMessage
 
 EDIT = ("tool", "")
 CODE = "cache = LRUCache(maxsize=256, ttl=session_timeout)"
@@ -10,7 +11,9 @@ CODE = "cache = LRUCache(maxsize=256, ttl=session_timeout)"
 def reasons(*messages, code=CODE, path="src/sessions.py"):
     """Each message is a role and a text, and perhaps the tool that it came through."""
     said = [
-        Said(number, "tool" if role == "plan" else role, "".join(tool) or None, None, role == "plan", text)
+        SpokenMessage(
+            number, "tool" if role == "plan" else role, "".join(tool) or None, None, role == "plan", text
+        )
         for number, (role, text, *tool) in enumerate(messages, start=1)
     ]
     return reasons_for(said, Subject(messages.index(EDIT) + 1, path, code, code))

@@ -1,8 +1,8 @@
 import pytest
 
-from cursor_chat_history.linker.sync import brief_refresh
+from cursor_chat_history.linker.sync import lock
 
 
 @pytest.fixture(autouse=True)
 def _patient(monkeypatch):
-    monkeypatch.setattr(brief_refresh, "PATIENCE_SECONDS", 60)
+    monkeypatch.setattr(lock, "PATIENCE_SECONDS", 60)

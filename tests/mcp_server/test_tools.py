@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 from mcp.types import ElicitResult
 
-from cursor_chat_history.linker.sync import brief_refresh
-from cursor_chat_history.mcp_server.context import context_folder
+from cursor_chat_history.linker.sync import lock
+from cursor_chat_history.mcp_server.context_files import context_folder
 from cursor_chat_history.store import Edit, Message, Store, Transcript, record
-from cursor_chat_history.store.disk import store_path
+from cursor_chat_history.store.paths import store_path
 from support import cursor_chats
 from support.claude_chats import ClaudeChat, after
 from support.code import CART, ROUNDED, rounding_chat
@@ -255,7 +255,7 @@ def test_following_next_offset_gives_every_result_once(bulk):
 def test_a_busy_index_answers_from_what_it_has_and_says_so(shop, store, monkeypatch):
     sync(store)
     ClaudeChat(shop.path).prompt("Not read yet")
-    monkeypatch.setattr(brief_refresh, "PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr(lock, "PATIENCE_SECONDS", 0.05)
     with store.lock("sync"):
         found = data("list_conversations")
     assert (found["totalFound"], found["indexIncomplete"], "incomplete" in found["notes"][0]) == (

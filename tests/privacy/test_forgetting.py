@@ -2,8 +2,9 @@ import shutil
 
 import pytest
 
-from cursor_chat_history.store import Store, forgetting
-from cursor_chat_history.store.exclusions.list_file import Entry, write_list
+from cursor_chat_history.store import Store
+from cursor_chat_history.store.read.exclusions import Entry, write_list
+from cursor_chat_history.store.write.forget import forget
 from support.claude_chats import ClaudeChat, after
 from support.hooking import claude_edit, fire
 from support.program import call_tools, run, run_json
@@ -119,7 +120,7 @@ def test_a_forget_that_was_interrupted_is_finished_by_the_next_run(shop, tmp_pat
         if reached == "the list":
             write_list(store.path, {Entry("conversation", "claude-code:secret")})
         else:
-            forgetting.forget(store, "conversation", "claude-code:secret")
+            forget(store, "conversation", "claude-code:secret")
     assert our_files_holding("uokka", tmp_path)
     run(*command)
     assert our_files_holding("uokka", tmp_path) == []

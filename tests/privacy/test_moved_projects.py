@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import pytest
 
 from cursor_chat_history.store import Filter, list_conversations
-from cursor_chat_history.store.exclusions import excluded
+from cursor_chat_history.store.read.exclusions import excluded
 from support.claude_chats import ClaudeChat, after
 from support.code import rates
 from support.hooking import claude_event, fire, posix_only

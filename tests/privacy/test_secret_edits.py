@@ -2,9 +2,9 @@
 
 import pytest
 
-from cursor_chat_history.readers.formats.patches import edit_from_diff, edit_from_texts, edits_from_patch
+from cursor_chat_history.readers.formats.edits import edit_from_diff, edit_from_texts, edits_from_patch
 from cursor_chat_history.store import Message, Transcript, read_conversation, record
-from cursor_chat_history.store.text.secrets.files import shows_secret_file
+from cursor_chat_history.store.redaction.files import shows_secret_file
 from support.claude_chats import ClaudeChat, after
 from support.hooking import cursor_edit, fire
 from support.program import run

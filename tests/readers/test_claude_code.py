@@ -3,13 +3,13 @@ import shutil
 
 import pytest
 
-from cursor_chat_history.readers.agents.claude_code.sources import READERS
+from cursor_chat_history.readers.sources import _CLAUDE_CODE
 from cursor_chat_history.store import Search, read_conversation, search_conversations
 from support.claude_chats import ClaudeChat, after
 from support.reading import read_all
 from support.syncing import contents, linked, sync
 
-(READER,) = READERS
+(READER,) = _CLAUDE_CODE
 
 
 def messages(chat):

@@ -3,11 +3,11 @@
 import pytest
 
 from cursor_chat_history.readers import Report
-from cursor_chat_history.readers.agents.claude_code.sources import READERS
+from cursor_chat_history.readers.sources import _CLAUDE_CODE
 from cursor_chat_history.store import Tokens
 from support.claude_chats import ClaudeChat, after
 
-(READER,) = READERS
+(READER,) = _CLAUDE_CODE
 REFUSED = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
 QUESTIONS = [
     {

@@ -5,12 +5,12 @@ import json
 import pytest
 
 from cursor_chat_history.readers import Report
-from cursor_chat_history.readers.agents.codex.sources import READERS
+from cursor_chat_history.readers.sources import _CODEX
 from cursor_chat_history.store import CommitClaim, Tokens
 from support.reading import read_all
 from support.syncing import sql, sync
 
-(READER,) = READERS
+(READER,) = _CODEX
 
 
 @pytest.fixture

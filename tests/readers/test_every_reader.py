@@ -19,7 +19,7 @@ from cursor_chat_history.store import (
     record_link,
     search_conversations,
 )
-from cursor_chat_history.store.disk import log_path
+from cursor_chat_history.store.paths import log_path
 from support.agent_histories import NEW, OLD, PROMPT, REPLY, WRITERS
 from support.claude_chats import after
 from support.reading import read_all

@@ -2,8 +2,8 @@
 
 import pytest
 
-from cursor_chat_history.readers.agents.claude_code.calls import TOOLS
-from cursor_chat_history.readers.transcripts.tool_calls import Call
+from cursor_chat_history.readers.agents.claude_code.messages import TOOLS
+from cursor_chat_history.readers.tools import Call
 
 WRITE = {"path": "a.py", "content": "new\n"}
 CREATED = [("/w/a.py", "create", ["new"], [])]

@@ -3,7 +3,7 @@
 import pytest
 from msgspec import Struct, field
 
-from cursor_chat_history.readers.formats.fitting import fit
+from cursor_chat_history.readers.formats.json_records import fit
 
 
 class Hunk(Struct, rename="camel"):

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from cursor_chat_history.readers import READERS, Job, Report
-from cursor_chat_history.readers.formats.editor_folders import user_folders
+from cursor_chat_history.readers.locations import user_folders
 from support.agent_histories import PROMPT, WRITERS, save
 from support.cursor_chats import chat, put, reply, user, window
 

@@ -12,8 +12,7 @@ from datetime import timedelta
 import pytest
 
 from cursor_chat_history.readers import READERS, Report
-from cursor_chat_history.readers.formats.json_records import parse_lines
-from cursor_chat_history.readers.formats.loose_json import ANY_JSON
+from cursor_chat_history.readers.formats.json_records import ANY_JSON, parse_lines
 from support.claude_chats import ClaudeChat, after
 from support.samples import SAMPLES, needs_samples
 

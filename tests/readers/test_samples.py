@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from cursor_chat_history.readers.agents.cursor.places import editor_databases
+from cursor_chat_history.readers.locations import editor_databases
 from cursor_chat_history.store import list_conversations, read_conversation
 from support import cursor_chats
 from support.agent_histories import opencode_database, vscode_window

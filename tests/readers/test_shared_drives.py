@@ -7,8 +7,8 @@ from pathlib import PurePosixPath, PureWindowsPath
 
 import pytest
 
-from cursor_chat_history.readers.formats import shared_drives
-from cursor_chat_history.readers.formats.sqlite_files import read_only, read_only_uri
+from cursor_chat_history.readers.formats import sqlite_files
+from cursor_chat_history.readers.formats.sqlite_files import _windows_drives, read_only, read_only_uri
 from cursor_chat_history.store import read_conversation
 from support.cursor_chats import chat, put, user
 from support.syncing import sync
@@ -23,11 +23,11 @@ def wsl(tmp_path, home, monkeypatch):
     (tmp_path / "mounts").write_text(
         f"/dev/sdc / ext4 rw 0 0\nC:\\134 {home.resolve()} 9p rw,aname=drvfs 0 0\n"
     )
-    monkeypatch.setattr(shared_drives, "_KERNEL_RELEASE", tmp_path / "release")
-    monkeypatch.setattr(shared_drives, "_MOUNTS", tmp_path / "mounts")
-    shared_drives._windows_drives.cache_clear()
+    monkeypatch.setattr(sqlite_files, "_KERNEL_RELEASE", tmp_path / "release")
+    monkeypatch.setattr(sqlite_files, "_MOUNTS", tmp_path / "mounts")
+    _windows_drives.cache_clear()
     yield
-    shared_drives._windows_drives.cache_clear()
+    _windows_drives.cache_clear()
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cursor_chat_history.readers.agents.claude_code.calls import add_details
+from cursor_chat_history.readers.agents.claude_code.messages import add_details
 from cursor_chat_history.readers.shell.effects import note_effects
 from cursor_chat_history.store import CommitClaim, Message
 

@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
+from cursor_chat_history.readers.messages import reported_files
 from cursor_chat_history.readers.shell.effects import note_effects
-from cursor_chat_history.readers.transcripts.reported_files import reported_files
 from cursor_chat_history.store import Message
 
 BEFORE = "rate = old(1)\nkept = True\n"

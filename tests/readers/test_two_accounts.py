@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from cursor_chat_history.readers import READERS, Report
-from cursor_chat_history.store.disk import remember_folders
+from cursor_chat_history.store.paths import remember_folders
 from support.agent_histories import WRITERS
 from support.reading import read_all
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from cursor_chat_history.hooks.recall.shell_reads import plain_reads
-from cursor_chat_history.store.inbox import waiting_notes
+from cursor_chat_history.hooks.recall.reads import plain_reads
+from cursor_chat_history.store.hook_inbox import waiting_notes
 from support.hooking import claude_event, cursor_event, fire, posix_only, snapshot
 from support.program import run, run_json
 from support.recalling import REASON, enable

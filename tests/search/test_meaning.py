@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from cursor_chat_history.cli.composing import users_history
+from cursor_chat_history.cli.wiring import users_history
 from cursor_chat_history.linker import History
 from cursor_chat_history.store import Filter, Message, Search, Transcript, record
 from support.claude_chats import ClaudeChat, after
@@ -96,11 +96,11 @@ def test_indexing_that_was_interrupted_goes_on_where_it_stopped(store, model):
         raise KeyboardInterrupt
 
     with users_history() as history:
-        history.meanings.enable(model, print)
+        history.embeddings.enable(model, print)
         with pytest.raises(KeyboardInterrupt):
-            history.meanings.index(interrupt)
-        assert 0 < history.meanings.state().indexed_messages < 450
-        history.meanings.index()
+            history.embeddings.index(interrupt)
+        assert 0 < history.embeddings.state().indexed_messages < 450
+        history.embeddings.index()
     assert sql(store, "SELECT count(*), max(key) FROM meanings") == [(450, 450)]
 
 

@@ -8,10 +8,10 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from cursor_chat_history.cli.composing import users_history
 from cursor_chat_history.cli.views import markdown
+from cursor_chat_history.cli.wiring import users_history
 from cursor_chat_history.linker import Target
-from cursor_chat_history.linker.progress import no_progress
+from cursor_chat_history.linker.results import no_progress
 from cursor_chat_history.store import NotFoundError
 from support.claude_chats import after
 from support.team import notes_on

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cursor_chat_history.store.text import as_published, concern_in
+from cursor_chat_history.linker.disclosure.quotes import as_published, concern_in
 from support.team import everything_on
 
 CONCERNS = {

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from cursor_chat_history.store.text import checksum_of
+from cursor_chat_history.store.checksums import checksum_of
 from support.claude_chats import after
 from support.code import CART, NEW, ROUNDED, rates
 from support.program import call_tools

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from cursor_chat_history.store.text import checksum_of
+from cursor_chat_history.store.checksums import checksum_of
 from support.claude_chats import after
 from support.code import NEW, OLD, ROUNDED, rates
 from support.hooking import posix_only

@@ -2,15 +2,8 @@
 
 from cursor_chat_history.linker.linking import backlog
 from cursor_chat_history.store import Message, Transcript, record
-from cursor_chat_history.store.changes import (
-    CONVERSATION,
-    Advance,
-    Change,
-    Consumer,
-    advance_consumer,
-    pending_changes,
-    trim_log,
-)
+from cursor_chat_history.store.change_log import CONVERSATION, Advance, Change, Consumer, pending_changes
+from cursor_chat_history.store.write.change_log import advance_consumer, trim_log
 from support.claude_chats import ClaudeChat, after
 from support.code import CART, ROUNDED, rounding_chat
 from support.syncing import contents, sql, sync

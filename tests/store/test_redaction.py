@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cursor_chat_history.store.text import MARK, redact
-from cursor_chat_history.store.text.secrets.values import is_password_shaped
+from cursor_chat_history.store.marks import MARK
+from cursor_chat_history.store.redaction.redact import redact
+from cursor_chat_history.store.redaction.values import is_password_shaped
 from support import fresh_secret_table, secret_table
 
 # Put together here, so that no scanner takes this file for a leak.

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cursor_chat_history.linker import History
+from cursor_chat_history.linker.stats import analytics
 from cursor_chat_history.store import (
     Edit,
     Filter,
@@ -16,8 +17,7 @@ from cursor_chat_history.store import (
     record,
     search_conversations,
 )
-from cursor_chat_history.store.browsing import analytics
-from cursor_chat_history.store.times import time_span
+from cursor_chat_history.store.dates import time_span
 from support.claude_chats import after
 
 

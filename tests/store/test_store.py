@@ -23,12 +23,11 @@ from cursor_chat_history.store import (
     conversation_commits,
     read_conversation,
     record,
+    schema,
 )
-from cursor_chat_history.store.conversations import short_id
-from cursor_chat_history.store.database import tables
-from cursor_chat_history.store.database.tables.base import Table
-from cursor_chat_history.store.database.writing import write
-from cursor_chat_history.store.disk import store_path
+from cursor_chat_history.store.paths import store_path
+from cursor_chat_history.store.read.conversations import short_id
+from cursor_chat_history.store.write.transaction import write
 from support.samples import SAMPLES, needs_samples
 from support.syncing import assert_sound, contents, files_holding, sync
 from support.typescript_store import write_typescript_store
@@ -53,10 +52,10 @@ def test_the_migrations_build_the_tables_that_the_models_describe(store, tmp_pat
                     sorted(row[2:] for row in database.execute(f"PRAGMA foreign_key_list({name})")),
                     sorted(row[1:] for row in database.execute(f"PRAGMA index_list({name})")),
                 ]
-                for name in Table.metadata.tables
+                for name in schema.Table.metadata.tables
             }
 
-    Table.metadata.create_all(engine := create_engine(f"sqlite:///{tmp_path}/models.sqlite"))
+    schema.Table.metadata.create_all(engine := create_engine(f"sqlite:///{tmp_path}/models.sqlite"))
     engine.dispose()
     assert layout(store.path) == layout(tmp_path / "models.sqlite")
 
@@ -96,9 +95,9 @@ def test_writers_that_race_to_create_and_to_count_lose_nothing(tmp_path):
     def count(_):
         with Store.open(tmp_path / "links.sqlite") as store:
             for _ in range(10):
-                with write(store) as writing:
-                    reached = writing.count("SELECT count(*) FROM exclusions")
-                    writing.add(tables.bookkeeping.Exclusion, kind="project", name=str(reached))
+                with write(store) as transaction:
+                    reached = transaction.count("SELECT count(*) FROM exclusions")
+                    transaction.add(schema.Exclusion, kind="project", name=str(reached))
             return reached
 
     with ThreadPoolExecutor(8) as pool:

@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cursor_chat_history.store.text import Lines
-from cursor_chat_history.store.text.code_blocks import _parser, find_blocks
+from cursor_chat_history.store.code_lines import Lines
+from cursor_chat_history.store.words import _parser, find_blocks
 
 LINES = [f"entry_{n}={n * 7919 % 1000}{'ab' * (n % 5)}" for n in range(2000)]
 SIDE = Lines("\n".join(LINES), "").added

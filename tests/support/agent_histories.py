@@ -12,7 +12,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from cursor_chat_history.readers.formats.editor_folders import user_folders
+from cursor_chat_history.readers.locations import user_folders
 from support import cursor_chats as cursor
 from support.claude_chats import MORNING, ClaudeChat
 

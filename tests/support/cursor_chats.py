@@ -4,7 +4,7 @@ import json
 import sqlite3
 from contextlib import closing
 
-from cursor_chat_history.readers.agents.cursor.places import editor_databases
+from cursor_chat_history.readers.locations import editor_databases
 from support.claude_chats import MORNING, after
 
 TABLE = "CREATE TABLE IF NOT EXISTS {} (key TEXT UNIQUE ON CONFLICT REPLACE, value BLOB)"

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from cursor_chat_history.store import Store
-from cursor_chat_history.store.disk import store_path
+from cursor_chat_history.store.paths import store_path
 
 
 def put_empty_store():

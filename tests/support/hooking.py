@@ -6,8 +6,9 @@ import subprocess
 
 import pytest
 
-from cursor_chat_history.hooks.hosts import present_hosts
-from cursor_chat_history.hooks.install import Program, plan_setup, plan_uninstall
+from cursor_chat_history.hooks.agents import present_agents
+from cursor_chat_history.hooks.install.installer import plan_setup, plan_uninstall
+from cursor_chat_history.hooks.install.plan import Program
 from support.program import PROGRAM
 
 posix_only = pytest.mark.skipif(
@@ -17,7 +18,7 @@ posix_only = pytest.mark.skipif(
 
 def set_up(program=None, agents_with_history=()):
     """What `setup` does to the hosts, in this process."""
-    plan = plan_setup(present_hosts(agents_with_history), None, program or Program(PROGRAM))
+    plan = plan_setup(present_agents(agents_with_history), None, program or Program(PROGRAM))
     plan.apply()
     return plan
 

@@ -2,7 +2,7 @@
 
 import time
 
-from cursor_chat_history.cli.composing import users_history
+from cursor_chat_history.cli.wiring import users_history
 from support.forking import PROCESSES, fork
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cursor_chat_history.readers import Report
-from cursor_chat_history.readers.formats.editor_folders import user_folders
+from cursor_chat_history.readers.locations import user_folders
 from support import cursor_chats as cursor
 from support.agent_histories import (
     MS,

@@ -43,9 +43,9 @@ def call_tools(*calls, cwd=None):
 
     A function among the calls is run at that point.
     """
-    from cursor_chat_history.cli.composing import users_history
     from cursor_chat_history.cli.sync_command import BACKGROUND_SYNC
-    from cursor_chat_history.mcp_server.serving import build_server
+    from cursor_chat_history.cli.wiring import users_history
+    from cursor_chat_history.mcp_server.server import build_server
 
     with as_new_process([PROGRAM], cwd), users_history() as history:
         return _replies(build_server(history, version(NAME), BACKGROUND_SYNC), calls)

@@ -20,7 +20,7 @@ from cursor_chat_history.store import (
     read_conversation,
     search_conversations,
 )
-from cursor_chat_history.store.disk import store_path
+from cursor_chat_history.store.paths import store_path
 from support.agent_histories import WRITERS
 from support.claude_chats import ClaudeChat, after
 from support.code import CART, ROUNDED, SHIPPING, rounding_chat

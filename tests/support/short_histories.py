@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from cursor_chat_history.readers import READERS
-from cursor_chat_history.readers.formats.editor_folders import user_folders
+from cursor_chat_history.readers.locations import user_folders
 from support import cursor_chats
 from support.agent_histories import MS, STAMP, antigravity_steps, opencode_database, save, vscode_window
 from support.reading import read_all

@@ -5,7 +5,7 @@ import sys
 from filelock import FileLock
 
 from cursor_chat_history.cli import main
-from cursor_chat_history.hooks.install import Plan
+from cursor_chat_history.hooks.install.plan import Plan
 from support.program import PROGRAM
 
 

@@ -7,10 +7,10 @@ import time
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from cursor_chat_history.cli.composing import users_history
+from cursor_chat_history.cli.wiring import users_history
 from cursor_chat_history.linker import Target
 from cursor_chat_history.store import Store
-from cursor_chat_history.store.inbox import waiting_notes
+from cursor_chat_history.store.hook_inbox import waiting_notes
 
 _places_taken = []
 

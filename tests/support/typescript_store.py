@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from cursor_chat_history.store.disk import store_path
+from cursor_chat_history.store.paths import store_path
 
 TIME, HASH = "2026-01-05T10:00:00.000Z", "a" * 40
 

@@ -6,8 +6,8 @@ import anyio
 import uvicorn
 from pygments.lexers import find_lexer_class_for_filename
 
+import cursor_chat_history.web.server  # noqa: F401
 from cursor_chat_history.web.rendering.pages import warm_up
-from cursor_chat_history.web.serving import PageServer  # noqa: F401
 from support.program import run
 
 run("demo")  # it uses most of the program, under a home of its own

@@ -7,10 +7,10 @@ from contextlib import closing
 
 import pytest
 
-from cursor_chat_history.linker import Copies, History
-from cursor_chat_history.linker.sync.reading import sources
+from cursor_chat_history.linker import History, SyncListener
+from cursor_chat_history.linker.sync import read
 from cursor_chat_history.readers import READERS, Report
-from cursor_chat_history.readers.agents.cursor.places import editor_databases
+from cursor_chat_history.readers.locations import editor_databases
 from support.cursor_chats import chat, put, reply, user
 from support.syncing import sql
 
@@ -19,7 +19,7 @@ OPENING = [user("Why retry?"), reply("To survive a timeout.")]
 (READER,) = [reader for reader in READERS if reader.name == "cursor-editor"]
 
 
-class Background(Copies):
+class Background(SyncListener):
     started = 0
 
     def sync_in_background(self):
@@ -33,7 +33,7 @@ def background():
 
 @pytest.fixture
 def history(store, home, background, monkeypatch):
-    monkeypatch.setattr(sources, "has_spare_core", lambda: False)  # workers take longer to start than to read
+    monkeypatch.setattr(read, "has_spare_core", lambda: False)  # workers take longer to start than to read
     rows = {}
     for n in range(CHATS):
         rows |= chat(f"chat-{n}", OPENING, home, minute=n, name=f"Chat {n}")
@@ -132,5 +132,5 @@ def test_the_sync_command_looks_at_every_chat(history, store):
 
 def test_a_forgotten_chat_that_is_let_in_again_is_read_for_the_next_question(history):
     history.forget("chat-4")
-    history.let_in("conversation", "chat-4")
+    history.remove_exclusion("conversation", "chat-4")
     assert texts(history, "chat-4") == ["Why retry?", "To survive a timeout."]

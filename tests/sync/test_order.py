@@ -6,7 +6,7 @@ import pytest
 
 from cursor_chat_history.cli.sync_command import BACKGROUND_SYNC
 from cursor_chat_history.linker import History
-from cursor_chat_history.linker.sync import brief_refresh, run
+from cursor_chat_history.linker.sync import lock, run
 from support.claude_chats import ClaudeChat, after
 from support.code import CART, ROUNDED, rounding_chat
 from support.cursor_chats import chat, put, user
@@ -56,7 +56,7 @@ def test_each_sources_first_conversations_are_linked_before_the_rest_are_read(st
 
 
 def test_a_sync_that_a_server_hands_over_still_begins_with_its_project(store, repo, home, monkeypatch):
-    monkeypatch.setattr(brief_refresh, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(lock, "PATIENCE_SECONDS", 0)
     for n in range(3):
         put(chat(f"here-{n}", [user("Here")], repo.path, lastUpdatedAt=1000 - n))
         put(chat(f"elsewhere-{n}", [user("Elsewhere")], home, lastUpdatedAt=2000 - n))

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from cursor_chat_history.linker import History
-from cursor_chat_history.linker.sync import run
-from cursor_chat_history.linker.sync.reading import sources
+from cursor_chat_history.linker.sync import read, run
+from cursor_chat_history.linker.sync.workers import found_by_workers
 from cursor_chat_history.store import Store
 from support.agent_histories import WRITERS
 from support.claude_chats import ClaudeChat, after
@@ -22,21 +22,21 @@ MANY = 60
 
 @pytest.fixture(autouse=True)
 def two_cores(monkeypatch):
-    monkeypatch.setattr(sources, "has_spare_core", lambda: True)
+    monkeypatch.setattr(read, "has_spare_core", lambda: True)
 
 
 @pytest.fixture
 def handed_over(monkeypatch):
     """What the workers answered, in order."""
     answers = []
-    real = sources.found_by_workers
+    real = found_by_workers
 
     def watched(tasks):
         for task, found in real(tasks):
             answers.append(found)
             yield task, found
 
-    monkeypatch.setattr(sources, "found_by_workers", watched)
+    monkeypatch.setattr(read, "found_by_workers", watched)
     return answers
 
 
@@ -51,7 +51,7 @@ def many_chats(folder):
 
 def in_one_process(path, monkeypatch):
     with monkeypatch.context() as patch, Store.open(path) as alone:
-        patch.setattr(sources, "has_spare_core", lambda: False)
+        patch.setattr(read, "has_spare_core", lambda: False)
         sync(alone)
         return contents(alone)
 
@@ -88,7 +88,7 @@ def test_workers_that_wait_for_a_large_source_are_used_or_ended(store, home, mon
 def test_every_agents_history_can_be_read_by_a_worker(store, repo, tmp_path, monkeypatch, handed_over):
     for name, write in WRITERS.items():
         write(repo.path, name)
-    monkeypatch.setattr(sources, "_MANY_TASKS", 1)
+    monkeypatch.setattr(read, "_MANY_TASKS", 1)
     sync(store)
     assert len(handed_over) >= len(WRITERS)
     assert all(handed_over)
@@ -113,13 +113,13 @@ def test_nothing_is_lost_when_python_prints_as_it_starts(store, home, monkeypatc
 
 def test_a_file_that_a_worker_cannot_read_is_reported_and_costs_no_other(store, home, monkeypatch):
     chats = [ClaudeChat(home).prompt(f"Question {n}") for n in range(MANY)]
-    real = sources.found_by_workers
+    real = found_by_workers
 
     def after_one_has_gone(tasks):
         chats[30].file.unlink()
         return real(tasks)
 
-    monkeypatch.setattr(sources, "found_by_workers", after_one_has_gone)
+    monkeypatch.setattr(read, "found_by_workers", after_one_has_gone)
     result = sync(store)
     assert result.conversations_changed == MANY - 1
     assert result.problems == [f"Claude Code: {chats[30].file}: No such file or directory"]

@@ -2,9 +2,14 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from cursor_chat_history.claudemd.blocks.rendering import as_written, render
-from cursor_chat_history.claudemd.blocks.rows import Row
-from cursor_chat_history.claudemd.blocks.splicing import UnclearFileError, with_block, without_block
+from cursor_chat_history.claudemd.block import (
+    Row,
+    UnclearFileError,
+    as_written,
+    render,
+    with_block,
+    without_block,
+)
 
 OPEN, CLOSE = b"<claude-mem-context>", b"</claude-mem-context>"
 BLOCK = OPEN + b"\nnew\n" + CLOSE

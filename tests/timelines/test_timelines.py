@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from cursor_chat_history.claudemd.writing import Timelines
+from cursor_chat_history.claudemd.timelines import Timelines
 from cursor_chat_history.linker import History
-from cursor_chat_history.linker.git import WorkTree
-from cursor_chat_history.store.disk import log_path
+from cursor_chat_history.linker.git.commands import WorkTree
+from cursor_chat_history.store.paths import log_path
 from support.claude_chats import ClaudeChat
 from support.program import run, run_json
 from support.repositories import Repo

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from cursor_chat_history.cli.composing import users_history
+from cursor_chat_history.cli.wiring import users_history
 from cursor_chat_history.web import conversation_as_html
 from support.claude_chats import ClaudeChat, after
 

@@ -14,12 +14,12 @@ def main() -> None:
     arguments = sys.argv[1:]
     if arguments[:2] == ["link", "capture-hook"] and "--help" not in arguments:
         gc.disable()
-        from cursor_chat_history.hooks.capture import capture_hook
+        from cursor_chat_history.hooks.capture_hook import capture_hook
 
         capture_hook(arguments[2:], BACKGROUND_SYNC)
         gc.freeze()  # or Python would look for garbage as it ends
     elif arguments in ([], ["serve"]) and not _is_completing():
-        from cursor_chat_history.cli.composing.serving import serve
+        from cursor_chat_history.cli.wiring import serve
 
         serve()
     else:

@@ -9,8 +9,6 @@ import typer
 from cursor_chat_history.cli.commands import (
     browse,
     claudemd,
-    export,
-    importing,
     link,
     meaning,
     page,
@@ -22,6 +20,7 @@ from cursor_chat_history.cli.commands import (
     upkeep,
     why,
 )
+from cursor_chat_history.cli.commands.transfer import export, import_
 from cursor_chat_history.store import HistoryError
 
 NAME = "cursor-chat-history-mcp"
@@ -40,8 +39,8 @@ for command in (
     browse.list_,
     browse.show,
     resume.resume,
-    export.export,
-    importing.import_,
+    export,
+    import_,
     browse.stats,
     privacy.forget,
     privacy.exclude,
@@ -88,7 +87,7 @@ def run() -> None:
     except (HistoryError, OSError) as error:
         _fail(str(error), 1)
     except Exception as error:
-        from cursor_chat_history.store.disk import log_fault, log_path
+        from cursor_chat_history.store.paths import log_fault, log_path
 
         log_fault(f"running {' '.join(sys.argv[1:2])}", error)
         if os.environ.get("DEBUG_HOOK"):
@@ -100,7 +99,7 @@ def run() -> None:
 
 
 def _fail(message: str, status: int) -> None:
-    from cursor_chat_history.store.text import printable
+    from cursor_chat_history.store.words import printable
 
     print(f"Error: {printable(message)}", file=sys.stderr)
     sys.exit(status)

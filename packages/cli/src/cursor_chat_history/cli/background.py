@@ -3,16 +3,16 @@
 import os
 import sys
 
-from cursor_chat_history.store.disk import log_fault
+from cursor_chat_history.store.paths import log_fault
 
 
 def sync_in_background(project: str | None = None) -> None:
     """The project, if there is one, is read first."""
-    from cursor_chat_history.cli.composing.wiring import users_history
+    from cursor_chat_history.cli.wiring import users_history
 
     with users_history() as history:
         result = history.sync_for_hooks(project)
-        history.meanings.index(waits=False)
+        history.embeddings.index(waits=False)
     for problem in result.problems if result else ():
         log_fault("sync", problem)
 

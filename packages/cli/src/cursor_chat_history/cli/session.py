@@ -15,13 +15,13 @@ from cursor_chat_history.cli.views import terminal
 from cursor_chat_history.store import HistoryError, InvalidInputError
 
 if TYPE_CHECKING:
-    from cursor_chat_history.claudemd.writing import Timelines
+    from cursor_chat_history.claudemd.timelines import Timelines
     from cursor_chat_history.linker import History, SyncResult
-    from cursor_chat_history.linker.git import WorkTree
+    from cursor_chat_history.linker.git.commands import WorkTree
 
 
 def opened() -> History:
-    from cursor_chat_history.cli.composing.wiring import users_history
+    from cursor_chat_history.cli.wiring import users_history
 
     return users_history()
 
@@ -47,17 +47,17 @@ def sync(history: History, folder: str, *, writes_timelines: bool = True) -> Syn
     return result
 
 
-def index_meanings(history: History) -> None:
+def update_embeddings(history: History) -> None:
     """A model that cannot be run is no reason for the rest of a sync to count as failed."""
     try:
         with terminal.progress() as progress:
-            history.meanings.index(progress)
+            history.embeddings.index(progress)
     except HistoryError as error:
         terminal.warn(f"Meanings were not indexed. {error}")
 
 
 def work_tree_at(folder: str) -> WorkTree | None:
-    from cursor_chat_history.linker.git import WorkTree
+    from cursor_chat_history.linker.git.commands import WorkTree
 
     return WorkTree.at(folder)
 
@@ -72,6 +72,6 @@ def required_work_tree(folder: Path) -> WorkTree:
 
 
 def timelines_of(history: History, work_tree: WorkTree) -> Timelines:
-    from cursor_chat_history.claudemd.writing import Timelines
+    from cursor_chat_history.claudemd.timelines import Timelines
 
     return Timelines(history.store, history.repository_key(work_tree.top), work_tree)

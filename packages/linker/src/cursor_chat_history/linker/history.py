@@ -9,27 +9,42 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from cursor_chat_history.linker.copies import Copies
+from cursor_chat_history.linker.embeddings.search import Embeddings
 from cursor_chat_history.linker.git.checkouts import Checkout, checkout_of, real_path
 from cursor_chat_history.linker.git.commands import Git, GitError
-from cursor_chat_history.linker.git.ranges import commits_in_range, is_merge, is_range
-from cursor_chat_history.linker.lines.fate_finder import FateFinder
-from cursor_chat_history.linker.meaning import Meanings
-from cursor_chat_history.linker.progress import Freshness, Progress, SyncResult, no_progress
-from cursor_chat_history.linker.questions import targets
-from cursor_chat_history.linker.questions.commit_reasons import explain_commit
-from cursor_chat_history.linker.questions.commits import (
+from cursor_chat_history.linker.git.log import commits_in_range, is_merge, is_range
+from cursor_chat_history.linker.listener import SyncListener
+from cursor_chat_history.linker.recall.settings import RecallSettings, recall_settings
+from cursor_chat_history.linker.results import (
+    Freshness,
+    Progress,
+    Removal,
+    SourceReport,
+    SyncResult,
+    no_progress,
+)
+from cursor_chat_history.linker.sync import on_demand
+from cursor_chat_history.linker.sync.freshness import (
+    is_behind,
+    is_full_scan_due,
+    last_reads,
+    source_contents,
+    source_problems,
+)
+from cursor_chat_history.linker.sync.lock import BriefRefresher, BusyError, sync_lock, sync_lock_if_free
+from cursor_chat_history.linker.teammates import is_shared, search_shared
+from cursor_chat_history.linker.why.commits import explain_commit
+from cursor_chat_history.linker.why.fate import FateFinder
+from cursor_chat_history.linker.why.file import FileAnswer, FileQuestion
+from cursor_chat_history.linker.why.results import FileContext, RangeConversations
+from cursor_chat_history.linker.why.target import (
+    Target,
     described_by_git,
+    name_file,
     refuse_excluded,
     resolve_commit,
+    scope_of,
 )
-from cursor_chat_history.linker.questions.files import FileAnswer, FileQuestion
-from cursor_chat_history.linker.questions.targets import Target
-from cursor_chat_history.linker.results import Removal, SourceReport
-from cursor_chat_history.linker.sync import on_demand
-from cursor_chat_history.linker.sync.brief_refresh import BriefRefresher
-from cursor_chat_history.linker.sync.freshness import is_behind, is_due_whole_look, source_problems
-from cursor_chat_history.linker.sync.lock import BusyError, sync_lock, sync_lock_if_free
 from cursor_chat_history.readers import AGENTS, READERS, Reader
 from cursor_chat_history.store import (
     CommitConversations,
@@ -53,26 +68,23 @@ from cursor_chat_history.store import (
     read_conversation,
     search_conversations,
 )
-from cursor_chat_history.store.answers import FileContext, RangeConversations
-from cursor_chat_history.store.browsing import conversation_ids, totals_of
-from cursor_chat_history.store.conversations import outline_conversation, shared_ids, short_id, stored_agents
-from cursor_chat_history.store.disk import store_path
-from cursor_chat_history.store.exclusions import ExclusionKind, excluded, exclusion_named
-from cursor_chat_history.store.links import propose_link
-from cursor_chat_history.store.recall import RecallSettings, recall_settings
-from cursor_chat_history.store.repositories import former_places, workspaces_in_no_repository
-from cursor_chat_history.store.search import Breakdown, Scope, agents_meant
-from cursor_chat_history.store.sharing import is_shared, search_shared
-from cursor_chat_history.store.sources import last_reads, source_contents
+from cursor_chat_history.store.paths import store_path
+from cursor_chat_history.store.read.conversations import shared_ids, short_id, stored_agents
+from cursor_chat_history.store.read.exclusions import ExclusionKind, excluded, exclusion_named
+from cursor_chat_history.store.read.filters import Breakdown, Scope, agents_meant
+from cursor_chat_history.store.read.links import propose_link
+from cursor_chat_history.store.read.listing import conversation_ids, totals_of
+from cursor_chat_history.store.read.messages import outline_conversation
+from cursor_chat_history.store.read.repositories import former_locations, workspaces_in_no_repository
 
 if TYPE_CHECKING:
-    from cursor_chat_history.linker.importing import Imported
-    from cursor_chat_history.linker.sharing import Exchange
+    from cursor_chat_history.linker.sharing.exchange import Exchange
+    from cursor_chat_history.linker.stats import Analytics
     from cursor_chat_history.linker.sync.run import Sync
-    from cursor_chat_history.linker.viewing import Viewer
-    from cursor_chat_history.store.answers import Analytics, Fate
-    from cursor_chat_history.store.search import Likeness
-    from cursor_chat_history.store.upkeep import Recovery
+    from cursor_chat_history.linker.transfer.merge import Imported
+    from cursor_chat_history.store.repair.recover import Recovery
+    from cursor_chat_history.store.results import Fate
+    from cursor_chat_history.store.search.ranking import Similarity
 
 
 class History:
@@ -85,14 +97,14 @@ class History:
     def __init__(
         self,
         path: str | os.PathLike[str] | None = None,
-        copies: Copies | None = None,
+        listener: SyncListener | None = None,
         readers: Sequence[Reader] = READERS,
     ) -> None:
         self.store = Store(Path(path or store_path()).absolute())  # it opens when it is first used
-        self._copies = copies or Copies()
+        self._listener = listener or SyncListener()
         self._readers = readers
         self._brief = BriefRefresher()
-        self.meanings = Meanings(self.store)
+        self.embeddings = Embeddings(self.store)
 
     def __enter__(self) -> Self:
         return self
@@ -136,7 +148,7 @@ class History:
     ) -> Freshness:
         """Sync if anything is new. If another process is at work, leave it to that, unless this `waits`."""
         current = checkout_of(folder)
-        if not is_behind(self.store, self._readers, self._copies, current):
+        if not is_behind(self.store, self._readers, self._listener, current):
             return Freshness(True, source_problems(self.store, self._readers))
         try:
             with sync_lock(self.store, progress) if waits else sync_lock_if_free(self.store):
@@ -150,14 +162,14 @@ class History:
         except StoreError as error:  # on a full disk, say, it can still answer from what it has
             return Freshness(False, [str(error)])
 
-        if any(map(is_due_whole_look, last_reads(self.store).values())):
-            self._copies.sync_in_background()
+        if any(map(is_full_scan_due, last_reads(self.store).values())):
+            self._listener.sync_in_background()
         return Freshness(True, problems)
 
     def refresh_briefly(self, folder: str | None, sync_command: Sequence[str]) -> Freshness:
         """Refresh for a few seconds. A longer sync is handed to the command, with the project's folder."""
         current = checkout_of(folder)
-        if not self._brief.is_working() and not is_behind(self.store, self._readers, self._copies, current):
+        if not self._brief.is_working() and not is_behind(self.store, self._readers, self._listener, current):
             return Freshness(True, source_problems(self.store, self._readers))
         command = [*sync_command, current.top] if current else sync_command
         return self._brief.refresh(lambda progress: self.refresh(folder, progress), command)
@@ -175,7 +187,7 @@ class History:
         if target.may_be_commit:
             with suppress(NotFoundError):  # then it may be a file that has been deleted
                 return self.why_revision(target.name, target.folder)
-        name = targets.name_file(self.store, target.name, target.asked_in)
+        name = name_file(self.store, target.name, target.asked_in)
         if target.lines:
             question = FileQuestion(self.store, name, (), None, None)
             return question.about_lines(target.lines, limit if with_history else 0)
@@ -197,9 +209,7 @@ class History:
         abandoned_limit: int = 0,
         scope: Scope | None = None,
     ) -> FileAnswer:
-        question = FileQuestion(
-            self.store, targets.name_file(self.store, path, folder), keywords, limit, scope
-        )
+        question = FileQuestion(self.store, name_file(self.store, path, folder), keywords, limit, scope)
         return question.about_lines(lines) if lines else question.about_whole(abandoned_limit)
 
     def why_revision(self, revision: str, folder: str | None) -> CommitConversations | RangeConversations:
@@ -219,20 +229,20 @@ class History:
 
     def why_range(self, revisions: str, folder: str | None) -> RangeConversations:
         """Give the conversations behind `A..B` or `A...B`, each once, and the commits that none explains."""
-        from cursor_chat_history.linker.questions.ranges import why_range
+        from cursor_chat_history.linker.why.commits import why_range
 
         checkout = _required_checkout(folder or ".")
         refuse_excluded(self.store, checkout)
         commits = commits_in_range(Git.of(checkout), revisions)
-        on_demand.link_unstored(self.store, self._copies, checkout, [commit.hash for commit in commits])
-        return why_range(self.store, self._copies, checkout, revisions, commits)
+        on_demand.link_unstored(self.store, self._listener, checkout, [commit.hash for commit in commits])
+        return why_range(self.store, self._listener, checkout, revisions, commits)
 
     def why_for_others(
         self, target: Target, limit: int = 5, *, with_history: bool = False
     ) -> FileContext | RangeConversations:
         """Answer as `why` does, with only the words that are fit to publish. A commit comes as a range."""
-        from cursor_chat_history.linker.disclosure.answers import keep_to_publishable
-        from cursor_chat_history.linker.sharing.own_refs import remember_retractions
+        from cursor_chat_history.linker.disclosure.rule import keep_to_publishable
+        from cursor_chat_history.linker.sharing.own_notes import remember_retractions
 
         answer = self.why(target, limit, with_history=with_history)
         if isinstance(answer, CommitConversations):
@@ -246,7 +256,9 @@ class History:
     def why_commit(self, revision: str, folder: str | None) -> CommitConversations:
         """Give the conversations behind a commit. One that no sync has met is linked now, if it can be."""
         commit_hash, unstored_in = resolve_commit(self.store, revision, checkout_of(folder))
-        if unstored_in and not on_demand.link_unstored(self.store, self._copies, unstored_in, [commit_hash]):
+        if unstored_in and not on_demand.link_unstored(
+            self.store, self._listener, unstored_in, [commit_hash]
+        ):
             row = described_by_git(unstored_in, [commit_hash])[commit_hash]
             return CommitConversations(commit=row, conversations=[])
         return explain_commit(self.store, commit_conversations(self.store, commit_hash), checkout_of(folder))
@@ -263,7 +275,7 @@ class History:
         scope: Scope | None = None,
     ) -> ConversationCommitsList:
         """List the commits of one conversation, or of each that worked on a project or a file."""
-        name = targets.name_file(self.store, file, folder) if file else None
+        name = name_file(self.store, file, folder) if file else None
         found = conversation_commits(
             self.store, conversation_id, project=project, file=name, limit=limit, offset=offset, scope=scope
         )
@@ -277,17 +289,11 @@ class History:
         """Tell what became of a conversation's edits. None if it made none."""
         return FateFinder(self.store, checkout_of(folder)).of(conversation_id)
 
-    def viewer(self) -> "Viewer":
-        """Give what a page needs beside the answers: whole files, diffs and folders."""
-        from cursor_chat_history.linker.viewing import Viewer
-
-        return Viewer(self.store)
-
     # Finding and reading conversations
 
     def scope_of(self, folder: str | None) -> Scope | None:
         """Give the project that a folder is in, to keep an answer to. None if it is in none."""
-        return targets.scope_of(folder)
+        return scope_of(folder)
 
     def search(
         self,
@@ -301,9 +307,9 @@ class History:
         only = self._checked(only)
         problems = []
 
-        def likeness_to(text: str) -> "Mapping[int, Likeness]":
+        def likeness_to(text: str) -> "Mapping[int, Similarity]":
             try:
-                return self.meanings.likenesses(text)
+                return self.embeddings.likenesses(text)
             except (HistoryError, OSError) as error:
                 problems.append(f"Searched by words alone. {error}")
                 return {}
@@ -312,8 +318,8 @@ class History:
             self.store, search, only, limit=limit, offset=offset, scope=scope, likeness_to=likeness_to
         )
         found.notes = problems or None
-        if not problems and self.meanings.should_start_indexing():
-            self._copies.sync_in_background()
+        if not problems and self.embeddings.should_start_indexing():
+            self._listener.sync_in_background()
         if not offset:
             found.shared = search_shared(self.store, search, only, limit, scope) or None
         return found
@@ -348,7 +354,7 @@ class History:
         with_details: bool = False,
         scope: Scope | None = None,
     ) -> "Analytics":
-        from cursor_chat_history.store.browsing import analytics
+        from cursor_chat_history.linker.stats import analytics
 
         return analytics(self.store, self._checked(only), breakdowns, with_details=with_details, scope=scope)
 
@@ -369,7 +375,8 @@ class History:
 
     def export(self, ids: Sequence[str], extension: str) -> Iterator[str]:
         """Give the conversations, piece by piece, in one of `export.FORMATS`. `jsonl` is Agent Trace."""
-        from cursor_chat_history.linker.export import FORMATS, exported, trace_records
+        from cursor_chat_history.linker.transfer.export import FORMATS, trace_records
+        from cursor_chat_history.linker.transfer.json_format import exported
 
         if extension == "jsonl":
             return trace_records(self.store, ids)
@@ -379,7 +386,7 @@ class History:
 
     def exchange(self, folder: str, remote: str | None = None) -> "Exchange":
         """Give what pushes, pulls and retracts reasons for the repository that holds the folder."""
-        from cursor_chat_history.linker.sharing import Exchange
+        from cursor_chat_history.linker.sharing.exchange import Exchange
 
         return Exchange(self.store, _required_checkout(folder), remote)
 
@@ -389,12 +396,12 @@ class History:
 
     def import_file(self, path: Path, folder: str, progress: Progress = no_progress) -> "Imported":
         """Add another store or a JSON export to this store, and link what came. Nothing is removed."""
-        from cursor_chat_history.linker.importing import import_file
+        from cursor_chat_history.linker.transfer.merge import import_file
 
         current = checkout_of(folder)
         with sync_lock(self.store, progress):
             self._new_sync(current, progress).run()
-            imported = import_file(self.store, self._copies, path, current, progress)
+            imported = import_file(self.store, self._listener, path, current, progress)
             self._new_sync(current, progress).run()
         return imported
 
@@ -406,7 +413,7 @@ class History:
 
     def switch_recall(self, folder: str, *, enabled: bool, with_shared: bool = False) -> None:
         """The next `sync` prepares the answers."""
-        from cursor_chat_history.store.recall import switch_recall
+        from cursor_chat_history.linker.recall.prepare import switch_recall
 
         with sync_lock(self.store):
             switch_recall(self.store, self.repository_key(folder), enabled=enabled, with_shared=with_shared)
@@ -442,9 +449,9 @@ class History:
 
     def remove_link(self, conversation_id: str, revision: str, folder: str | None) -> tuple[ManualLink, bool]:
         """Keep the two apart from now on. Returns their whole names, and whether they had been linked."""
-        from cursor_chat_history.linker.sharing.withdrawing import link_name
+        from cursor_chat_history.linker.sharing.choices import withhold
+        from cursor_chat_history.linker.sharing.withdraw import link_name
         from cursor_chat_history.store import remove_link
-        from cursor_chat_history.store.sharing import withhold
 
         pair = self.propose_link(conversation_id, revision, folder)
         # The time of the choice tells a push whether another machine has published the link again since.
@@ -455,9 +462,9 @@ class History:
         self, revision: str, folder: str, branch: str | None = None
     ) -> tuple[CommitConversations, dict[str, str]]:
         """Record a commit and link it. Also gives why each conversation of that time was not linked."""
-        from cursor_chat_history.linker.git.commit_log import resolve
-        from cursor_chat_history.linker.linking.explaining import declined_conversations
-        from cursor_chat_history.store.commits import set_branch
+        from cursor_chat_history.linker.git.log import resolve
+        from cursor_chat_history.linker.linking.run import declined_conversations
+        from cursor_chat_history.store.write.commits import set_branch
 
         checkout = _required_checkout(folder)
         commit_hash = resolve(Git.of(checkout), revision)
@@ -468,14 +475,14 @@ class History:
             sync.run()
         if branch:
             set_branch(self.store, commit_hash, branch)
-        declined = declined_conversations(self.store, repository, self._copies, commit_hash)
+        declined = declined_conversations(self.store, repository, self._listener, commit_hash)
         return self.why_commit(commit_hash, folder), declined
 
     # Keeping things out
 
     def forget(self, conversation_id: str) -> Removal:
         """Remove a conversation from all our files, for good. It may be one whose removal was interrupted."""
-        from cursor_chat_history.linker.sync.removing import remove
+        from cursor_chat_history.linker.sync.run import remove
 
         try:
             name = self.outline(conversation_id).conversation_id
@@ -489,7 +496,7 @@ class History:
                 )
             except NotFoundError:
                 raise error from None
-        return remove(self.store, self._copies, "conversation", name)
+        return remove(self.store, self._listener, "conversation", name)
 
     def project_folder(self, path: str) -> str:
         """Name a project's folder as exclusions do. A known project may have moved there."""
@@ -499,25 +506,25 @@ class History:
 
     def conversations_under(self, project_folder: str) -> list[str]:
         """List those that excluding the project would remove."""
-        from cursor_chat_history.store.forgetting import conversations_under
+        from cursor_chat_history.store.write.forget import conversations_under
 
         return conversations_under(self.store, project_folder)
 
     def exclude(self, project_folder: str) -> Removal:
         """Forget a project's conversations, and record no more of them."""
-        from cursor_chat_history.linker.sync.removing import remove
+        from cursor_chat_history.linker.sync.run import remove
 
-        return remove(self.store, self._copies, "project", project_folder)
+        return remove(self.store, self._listener, "project", project_folder)
 
-    def kept_out(self, kind: ExclusionKind) -> list[str]:
+    def exclusions(self, kind: ExclusionKind) -> list[str]:
         return excluded(self.store, kind)
 
-    def let_in(self, kind: ExclusionKind, name: str) -> str:
+    def remove_exclusion(self, kind: ExclusionKind, name: str) -> str:
         """End an exclusion, and return its whole name. The next sync reads what the agents still have."""
-        from cursor_chat_history.store.forgetting import lift
+        from cursor_chat_history.store.write.forget import remove_exclusion
 
         with sync_lock(self.store):
-            return lift(self.store, kind, name)
+            return remove_exclusion(self.store, kind, name)
 
     # Repositories
 
@@ -527,20 +534,19 @@ class History:
 
     def observe_history(self, folder: str) -> None:
         """Sum up a repository's turns. A sync does so only once timelines have been set up there."""
-        from cursor_chat_history.linker.observations.observing import observe_now
-        from cursor_chat_history.store.observations import conversations_in
+        from cursor_chat_history.linker.observations.run import conversations_in, observe_now
 
         with sync_lock(self.store):
-            observe_now(self.store, self._copies, conversations_in(self.store, self.repository_key(folder)))
+            observe_now(self.store, self._listener, conversations_in(self.store, self.repository_key(folder)))
 
     def notice_moves(self, folder: str | None) -> None:
-        from cursor_chat_history.linker.repositories.identity import check_known_places
+        from cursor_chat_history.linker.repositories.identity import check_known_locations
 
-        check_known_places(self.store, checkout_of(folder))
+        check_known_locations(self.store, checkout_of(folder))
 
     def moved_to(self, old_top: str) -> list[str]:
         """Tell where the repositories that were once at a folder are now."""
-        return [place.top for place in former_places(self.store) if place.folder == old_top]
+        return [place.top for place in former_locations(self.store) if place.folder == old_top]
 
     # Health
 
@@ -568,13 +574,13 @@ class History:
 
     def check_integrity(self) -> None:
         """Raise `CorruptStoreError` if the store is damaged."""
-        from cursor_chat_history.store.upkeep import check_integrity
+        from cursor_chat_history.store.repair.recover import check_integrity
 
         check_integrity(self.store)
 
     def recover(self) -> "Recovery":
         """Save what can be read from a corrupt store into a new one."""
-        from cursor_chat_history.store.upkeep import recover
+        from cursor_chat_history.store.repair.recover import recover
 
         self.close()
         with sync_lock(self.store):
@@ -584,7 +590,11 @@ class History:
         from cursor_chat_history.linker.sync.run import Sync
 
         return Sync(
-            store=self.store, readers=self._readers, copies=self._copies, progress=progress, current=current
+            store=self.store,
+            readers=self._readers,
+            listener=self._listener,
+            progress=progress,
+            current=current,
         )
 
     def _checked(self, only: Filter | None) -> Filter:

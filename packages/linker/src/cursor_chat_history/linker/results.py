@@ -1,11 +1,32 @@
 """What `History` reports of its sources, and of a removal."""
 
-from collections.abc import Sequence
-from pathlib import Path
-from typing import NamedTuple
+# MERGED linker.results: What `History` reports of its sources, and of a removal.
+# MERGED linker.progress: What a sync tells whoever started it.
+# MERGED store.sources.progress (part): How far each source has been read, so that the next sync does only new work.
 
-from cursor_chat_history.linker.copies import Unwritten
-from cursor_chat_history.store.sources import SourceContents
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+from cursor_chat_history.linker.listener import Unwritten
+
+Progress: TypeAlias = Callable[[str, int, int | None], None]
+"""Takes the step, how much of it is done and, if known, of how much. It may raise to stop the sync."""
+
+
+@dataclass(frozen=True)
+class SourceContents:
+    conversations: int
+    messages: int
+    silent: int
+    """Entries whose records were all skipped: the sign of a format that has changed."""
+    silent_lately: int
+    """How many of those were read in a row, with none since that gave a message."""
+    skipped: Counter[str]
+    skipped_in: dict[str, str]
+    """For each reason, the id of the conversation in which it was met last."""
 
 
 class SourceReport(NamedTuple):
@@ -25,3 +46,27 @@ class Removal(NamedTuple):
     damaged_stores: list[Path]
     published: list[str]
     """Those whose reasons are still on a remote."""
+
+
+@dataclass
+class SyncResult:
+    conversations_changed: int = 0
+    commits_recorded: int = 0
+    events_applied: int = 0
+    observations_saved: int = 0
+    records_skipped: int = 0
+    problems: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Freshness:
+    """How the store stands to the agents' histories and the repositories."""
+
+    is_complete: bool = False
+    """Otherwise there is more to read, and answers come from what is stored so far."""
+    problems: list[str] = field(default_factory=list)
+    """What could not be read."""
+
+
+def no_progress(step: str, done: int, total: int | None) -> None:
+    return

@@ -13,8 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from cursor_chat_history.readers.formats.files import SourceFile
-from cursor_chat_history.readers.formats.report import UNKNOWN_TYPE, Report, UnreadableSourceError
+from cursor_chat_history.readers.formats.files import UNKNOWN_TYPE, Report, SourceFile, UnreadableSourceError
 
 if TYPE_CHECKING:
     from cursor_chat_history.store import Transcript
@@ -81,7 +80,7 @@ class Job:
         `top_of` gives the top folder of the checkout that holds a path.
         """
         # Imported here since this module is loaded before every question.
-        from cursor_chat_history.readers.transcripts.completion import complete
+        from cursor_chat_history.readers.messages import complete
 
         reading, report = self._read(resume_point)
         transcript = reading.transcript

@@ -1,41 +1,7 @@
 """A local, searchable archive of AI coding conversations and the commits they produced."""
 
-from cursor_chat_history.store.lazy_names import load_name
-
 TYPE_CHECKING = False  # hooks cannot wait for `typing`, and type checkers go by the name
 if TYPE_CHECKING:
-    from cursor_chat_history.store.answers.base import TokenUse
-    from cursor_chat_history.store.answers.conversations import (
-        ConversationDetails,
-        ConversationList,
-        ConversationSummary,
-        Excerpt,
-        FoundConversation,
-        ListedConversation,
-        SearchResults,
-        ShownEdit,
-        ShownMessage,
-        WholeConversation,
-    )
-    from cursor_chat_history.store.answers.links import (
-        CommitConversations,
-        CommitRow,
-        ConversationCommits,
-        ConversationCommitsList,
-        ConversationRow,
-        Evidence,
-        LinkedCommit,
-        LinkedConversation,
-        LinkRow,
-        ManualLink,
-        Reason,
-        Turn,
-    )
-    from cursor_chat_history.store.browsing.listing import list_conversations
-    from cursor_chat_history.store.commits.commit import ChangedFile, Commit
-    from cursor_chat_history.store.commits.recording import record_commits
-    from cursor_chat_history.store.conversations.reading import read_conversation
-    from cursor_chat_history.store.conversations.recording.transcripts import record
     from cursor_chat_history.store.errors import (
         AmbiguousError,
         CorruptStoreError,
@@ -46,12 +12,40 @@ if TYPE_CHECKING:
         ReplacedStoreError,
         StoreError,
     )
-    from cursor_chat_history.store.links.following import commit_conversations, conversation_commits
-    from cursor_chat_history.store.links.recording import record_link, remove_link
-    from cursor_chat_history.store.opening import Store
-    from cursor_chat_history.store.search.request import Filter, Search
+    from cursor_chat_history.store.open import Store
+    from cursor_chat_history.store.read.filters import Filter, Search
+    from cursor_chat_history.store.read.links import commit_conversations, conversation_commits
+    from cursor_chat_history.store.read.listing import list_conversations
+    from cursor_chat_history.store.read.messages import read_conversation
+    from cursor_chat_history.store.results import (
+        CommitConversations,
+        CommitRow,
+        ConversationCommits,
+        ConversationCommitsList,
+        ConversationDetails,
+        ConversationList,
+        ConversationRow,
+        ConversationSummary,
+        Evidence,
+        Excerpt,
+        FoundConversation,
+        LinkedCommit,
+        LinkedConversation,
+        LinkRow,
+        ListedConversation,
+        ManualLink,
+        Reason,
+        SearchResults,
+        ShownEdit,
+        ShownMessage,
+        TokenUse,
+        Turn,
+        WholeConversation,
+    )
     from cursor_chat_history.store.search.results import search_conversations
     from cursor_chat_history.store.transcript import (
+        ChangedFile,
+        Commit,
         CommitClaim,
         Edit,
         EditAction,
@@ -63,11 +57,77 @@ if TYPE_CHECKING:
         TouchKind,
         Transcript,
     )
+    from cursor_chat_history.store.write.commits import record_commits
+    from cursor_chat_history.store.write.conversations import record
+    from cursor_chat_history.store.write.links import record_link, remove_link
 else:
 
     def __getattr__(name: str) -> object:
-        return load_name(__name__, name)
+        """Import a public name when it is first used, since some of the modules are slow to load."""
+        from importlib import import_module
 
+        if name not in _MODULE_OF:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+
+
+_MODULE_OF = {
+    "AmbiguousError": "errors",
+    "ChangedFile": "transcript",
+    "Commit": "transcript",
+    "CommitClaim": "transcript",
+    "CommitConversations": "results",
+    "CommitRow": "results",
+    "ConversationCommits": "results",
+    "ConversationCommitsList": "results",
+    "ConversationDetails": "results",
+    "ConversationList": "results",
+    "ConversationRow": "results",
+    "ConversationSummary": "results",
+    "CorruptStoreError": "errors",
+    "Edit": "transcript",
+    "EditAction": "transcript",
+    "Evidence": "results",
+    "Excerpt": "results",
+    "Filter": "read.filters",
+    "FoundConversation": "results",
+    "HistoryError": "errors",
+    "InvalidInputError": "errors",
+    "LinkRow": "results",
+    "LinkedCommit": "results",
+    "LinkedConversation": "results",
+    "ListedConversation": "results",
+    "ManualLink": "results",
+    "Message": "transcript",
+    "NewerStoreError": "errors",
+    "NotFoundError": "errors",
+    "Reason": "results",
+    "ReplacedStoreError": "errors",
+    "Role": "transcript",
+    "Search": "read.filters",
+    "SearchResults": "results",
+    "ShownEdit": "results",
+    "ShownMessage": "results",
+    "Store": "open",
+    "StoreError": "errors",
+    "TokenUse": "results",
+    "Tokens": "transcript",
+    "ToolKind": "transcript",
+    "Touch": "transcript",
+    "TouchKind": "transcript",
+    "Transcript": "transcript",
+    "Turn": "results",
+    "WholeConversation": "results",
+    "commit_conversations": "read.links",
+    "conversation_commits": "read.links",
+    "list_conversations": "read.listing",
+    "read_conversation": "read.messages",
+    "record": "write.conversations",
+    "record_commits": "write.commits",
+    "record_link": "write.links",
+    "remove_link": "write.links",
+    "search_conversations": "search.results",
+}
 
 __all__ = [
     "AmbiguousError",
@@ -119,7 +179,6 @@ __all__ = [
     "commit_conversations",
     "conversation_commits",
     "list_conversations",
-    "load_name",
     "read_conversation",
     "record",
     "record_commits",

@@ -4,10 +4,15 @@ Paths are absolute with forward slashes (`c:/dev/app` on Windows). Times carry t
 as it was written: the store redacts it.
 """
 
+# MERGED store.transcript: A conversation as it is handed to the store, whichever agent it came from.
+# MERGED   Paths are absolute with forward slashes (`c:/dev/app` on Windows). Times carry their zone. Text is given
+# MERGED   as it was written: the store redacts it.
+# MERGED store.commits.commit: A commit as it is handed to the store.
+
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import datetime
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 Role: TypeAlias = Literal["user", "assistant", "thinking", "tool", "notice"]
 """`user` is only what the person said. A `notice` is what a program or another agent put in their place."""
@@ -133,3 +138,23 @@ class Transcript:
     attached_folders: Sequence[str] = ()
     inherited: Sequence[Message] = field(default=(), compare=False, repr=False)
     """What a fork knows from its original, where `messages` has no copy of that. It is not stored."""
+
+
+class ChangedFile(NamedTuple):
+    path: str
+    """Relative to the top of the repository."""
+    status: str = "M"
+    """`A` for added, `M` for modified, `D` for deleted or `R` for renamed."""
+    old_path: str | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Commit:
+    hash: str
+    author: str
+    message: str
+    authored_at: datetime
+    committed_at: datetime
+    files: Sequence[ChangedFile]
+    parents: Sequence[str] = ()
+    branch: str | None = None

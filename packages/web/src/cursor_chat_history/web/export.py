@@ -6,8 +6,8 @@ import hashlib
 from markupsafe import Markup
 
 from cursor_chat_history.linker import History
-from cursor_chat_history.store.conversations import conversation_key
-from cursor_chat_history.store.overviews import outline_around
+from cursor_chat_history.store.read.conversations import conversation_key
+from cursor_chat_history.web.data.conversation import outline_around
 from cursor_chat_history.web.rendering.pages import render, static_text
 from cursor_chat_history.web.rendering.transcript import blocks_of
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from cursor_chat_history.linker import Freshness, History
 from cursor_chat_history.store import HistoryError
-from cursor_chat_history.store.disk import log_fault
+from cursor_chat_history.store.paths import log_fault
 
 _PATIENCE_SECONDS = 1.0
 _FIRST_PATIENCE_SECONDS = 3.0

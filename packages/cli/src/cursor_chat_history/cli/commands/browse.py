@@ -20,9 +20,10 @@ from cursor_chat_history.cli.commands.options import (
     Until,
     When,
 )
-from cursor_chat_history.cli.views import conversations, figures, terminal
+from cursor_chat_history.cli.views import conversations, terminal
+from cursor_chat_history.cli.views.reports import figures
 from cursor_chat_history.store import Search
-from cursor_chat_history.store.search import SearchType
+from cursor_chat_history.store.read.filters import SearchType
 
 if TYPE_CHECKING:
     from cursor_chat_history.linker import History
@@ -142,7 +143,7 @@ def stats(
         if as_json:
             terminal.print_json(found.to_json())
             return
-        terminal.show(figures.figures(found))
+        terminal.show(figures(found))
         total = found.overview.total_conversations
         _say_what_is_left(history, total, total, "Try fewer filters.")
 
@@ -155,7 +156,7 @@ def _say_what_is_left(history: "History", shown: int, total: int, advice: str) -
     held = history.conversations(limit=1).total_found
     if held:
         terminal.hint(f"No conversation matches, of {held:,}. {advice}")
-    elif history.kept_out("conversation") or history.kept_out("project"):
+    elif history.exclusions("conversation") or history.exclusions("project"):
         terminal.hint("No conversations are held. `forget` and `exclude` list what you keep out.")
     else:
         terminal.hint("No conversations were found on this machine. `doctor` says where we looked.")

@@ -5,10 +5,11 @@ from typing import Annotated
 
 import typer
 
-from cursor_chat_history.claudemd.blocks import TimelineFile
+from cursor_chat_history.claudemd.marks import TimelineFile
 from cursor_chat_history.cli import session
 from cursor_chat_history.cli.commands.options import AsJson, DryRun, Repo
-from cursor_chat_history.cli.views import terminal, upkeep
+from cursor_chat_history.cli.views import terminal
+from cursor_chat_history.cli.views.reports import report_timelines
 
 app = typer.Typer(
     help="Keep a timeline of recent work in each folder.", no_args_is_help=True, rich_markup_mode=None
@@ -60,7 +61,7 @@ def generate(repo: Repo = Path(), dry_run: DryRun = False, as_json: AsJson = Fal
         history.observe_history(work_tree.top)
         outcomes = session.timelines_of(history, work_tree).generate(dry_run=dry_run)
     if_none = "No folder of this checkout has work that a conversation did."
-    upkeep.report_timelines(outcomes, work_tree.top, if_none, dry_run=dry_run, as_json=as_json)
+    report_timelines(outcomes, work_tree.top, if_none, dry_run=dry_run, as_json=as_json)
 
 
 @app.command()
@@ -69,6 +70,6 @@ def clean(repo: Repo = Path(), dry_run: DryRun = False, as_json: AsJson = False)
     work_tree = session.required_work_tree(repo)
     with session.opened() as history:
         outcomes = session.timelines_of(history, work_tree).clean(dry_run=dry_run)
-    upkeep.report_timelines(
+    report_timelines(
         outcomes, work_tree.top, "There are no timelines here.", dry_run=dry_run, as_json=as_json
     )

@@ -11,8 +11,8 @@ from cursor_chat_history.cli import session
 from cursor_chat_history.cli.commands import setup
 from cursor_chat_history.cli.commands.options import AsJson, Limit, Repo, project_named
 from cursor_chat_history.cli.sync_command import BACKGROUND_SYNC
-from cursor_chat_history.cli.views import reasons, terminal
-from cursor_chat_history.cli.views.reasons import ReasonsView
+from cursor_chat_history.cli.views import terminal
+from cursor_chat_history.cli.views.why import ReasonsView, of_declined
 
 app = typer.Typer(
     help="Install single hooks, and look at or correct links.", no_args_is_help=True, rich_markup_mode=None
@@ -29,7 +29,7 @@ def capture_hook(
     event: Annotated[str, Option(help="The event, if the payload does not name it.")] = "",
 ) -> None:
     """Read a hook's payload on stdin. It always exits 0."""
-    from cursor_chat_history.hooks.capture import capture_hook as capture
+    from cursor_chat_history.hooks.capture_hook import capture_hook as capture
 
     capture(["--event", event], BACKGROUND_SYNC)
 
@@ -51,7 +51,7 @@ def commit(
         if not as_json:
             lines = list(ReasonsView(history.short_id).of_commit(found, explained=explain))
             if explain:
-                lines += reasons.of_declined(declined, history.short_id)
+                lines += of_declined(declined, history.short_id)
             terminal.show(lines)
             return
     links = [item.link for item in found.conversations]

@@ -8,7 +8,8 @@ import typer
 
 from cursor_chat_history.cli import session
 from cursor_chat_history.cli.commands.options import AsJson
-from cursor_chat_history.cli.views import terminal, upkeep
+from cursor_chat_history.cli.views import terminal
+from cursor_chat_history.cli.views.reports import from_home
 
 app = typer.Typer(help="Search by meaning as well as by words.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -23,11 +24,11 @@ def enable(
 ) -> None:
     """Download a small model from Hugging Face, once, and index your history with it."""
     with session.opened() as history:
-        history.meanings.enable(model and model.expanduser(), _announce_download)
+        history.embeddings.enable(model and model.expanduser(), _announce_download)
         session.sync(history, os.getcwd())
         with terminal.progress() as progress:
-            history.meanings.index(progress)
-        state = history.meanings.state()
+            history.embeddings.index(progress)
+        state = history.embeddings.state()
     indexed = state.indexed_messages if state else 0
     if as_json:
         terminal.print_json(
@@ -41,19 +42,19 @@ def enable(
 def disable(as_json: AsJson = False) -> None:
     """Search by words alone, and drop the index."""
     with session.opened() as history:
-        state = history.meanings.state()
-        history.meanings.disable()
+        state = history.embeddings.state()
+        history.embeddings.disable()
     if as_json:
         terminal.print_json({"enabled": False})
     else:
-        kept = f" The model stays in {upkeep.from_home(state.model_folder)}." if state else ""
+        kept = f" The model stays in {from_home(state.model_folder)}." if state else ""
         terminal.say(f"Searches now go by words alone.{kept}")
 
 
 def _announce_download(folder: Path) -> None:
-    from cursor_chat_history.linker.meaning import DEFAULT_MODEL, DEFAULT_MODEL_MEGABYTES
+    from cursor_chat_history.linker.embeddings.stored import DEFAULT_MODEL, DEFAULT_MODEL_MEGABYTES
 
     terminal.hint(
         f"Downloading {DEFAULT_MODEL} ({DEFAULT_MODEL_MEGABYTES} MB) from Hugging Face "
-        f"to {upkeep.from_home(folder)}. Nothing of yours is sent."
+        f"to {from_home(folder)}. Nothing of yours is sent."
     )

@@ -30,7 +30,7 @@ def open_(
 ) -> None:
     """Show code and conversations side by side, on a local page."""
     from cursor_chat_history.linker import Target
-    from cursor_chat_history.web.serving import address_of
+    from cursor_chat_history.web.screens.opening import address_of
 
     browser_environment = None if no_browser else os.environ
     if not target:  # the page starts the sync, and shows its progress
@@ -55,8 +55,8 @@ def serve_page(
     as_json: bool,
 ) -> None:
     """Serve until interrupted. A browser is opened at `address` if there is an environment to start it in."""
-    from cursor_chat_history.hooks.hosts import can_resume
-    from cursor_chat_history.web.serving import PageServer
+    from cursor_chat_history.hooks.agents import can_resume
+    from cursor_chat_history.web.server import PageServer
 
     server = PageServer(history, folder, can_resume, port)
 

@@ -11,11 +11,11 @@ from cursor_chat_history.cli import session
 from cursor_chat_history.cli.commands.options import AsJson, Yes
 from cursor_chat_history.cli.views import terminal
 from cursor_chat_history.store import HistoryError, NotFoundError
-from cursor_chat_history.store.text import counted, printable
+from cursor_chat_history.store.words import counted, printable
 
 if TYPE_CHECKING:
     from cursor_chat_history.linker import History, Removal
-    from cursor_chat_history.store.exclusions import ExclusionKind
+    from cursor_chat_history.store.read.exclusions import ExclusionKind
 
 _Lift = Annotated[bool, typer.Option("--lift", help="Let it in again. What the agent still has comes back.")]
 
@@ -103,11 +103,11 @@ def _report(removal: "Removal", kind: "ExclusionKind", name: str, as_json: bool)
 
 def _list_or_lift(history: "History", kind: "ExclusionKind", name: str | None, as_json: bool) -> None:
     if name:
-        lifted = history.let_in(kind, name)
+        lifted = history.remove_exclusion(kind, name)
         data = {"lifted": [lifted]}
         text = f"{lifted} will be read again by the next sync."
     else:
-        names = history.kept_out(kind)
+        names = history.exclusions(kind)
         data = {"keptOut": names}
         text = "\n".join(names) or "None."
     if as_json:

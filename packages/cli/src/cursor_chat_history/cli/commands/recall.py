@@ -9,7 +9,8 @@ import typer
 
 from cursor_chat_history.cli import session
 from cursor_chat_history.cli.commands.options import AsJson, Repo
-from cursor_chat_history.cli.views import terminal, upkeep
+from cursor_chat_history.cli.views import terminal
+from cursor_chat_history.cli.views.reports import changes, explain_refusals, plan_json
 from cursor_chat_history.store import InvalidInputError
 
 app = typer.Typer(
@@ -44,8 +45,8 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """Print what an agent would be told after reading a file."""
-    from cursor_chat_history.cli.recall_switch import choice_in
-    from cursor_chat_history.hooks.recall import note_for_anyone
+    from cursor_chat_history.cli.setup import choice_in
+    from cursor_chat_history.hooks.recall.hook import note_for_anyone
     from cursor_chat_history.linker import Target
 
     target = Target.parse(file, os.getcwd())
@@ -77,7 +78,7 @@ def show(
 
 
 def _switch(repo: Path, said: str, as_json: bool, *, enabled: bool, with_shared: bool | None) -> None:
-    from cursor_chat_history.cli.recall_switch import choice_in, switch
+    from cursor_chat_history.cli.setup import choice_in, switch
 
     work_tree = session.required_work_tree(repo)
     with session.opened() as history:
@@ -85,12 +86,12 @@ def _switch(repo: Path, said: str, as_json: bool, *, enabled: bool, with_shared:
         if enabled:
             session.sync(history, work_tree.top)
         chosen = choice_in(history, work_tree)
-    upkeep.explain_refusals(plan)
+    explain_refusals(plan)
     if as_json:
         terminal.print_json(
-            {"enabled": enabled, "shared": bool(chosen and chosen.with_shared), **upkeep.plan_json(plan)}
+            {"enabled": enabled, "shared": bool(chosen and chosen.with_shared), **plan_json(plan)}
         )
     else:
-        terminal.show(upkeep.changes(plan, dry_run=False) if plan.changes else (), paged=False)
+        terminal.show(changes(plan, dry_run=False) if plan.changes else (), paged=False)
         terminal.say(said)
     raise typer.Exit(bool(plan.refusals))

@@ -15,7 +15,7 @@ from cursor_chat_history.cli.views import terminal
 from cursor_chat_history.store import InvalidInputError
 
 if TYPE_CHECKING:
-    from cursor_chat_history.hooks.hosts import ResumeCommand
+    from cursor_chat_history.hooks.agents import ResumeCommand
 
 
 def resume(
@@ -28,7 +28,7 @@ def resume(
     as_json: AsJson = False,
 ) -> None:
     """Go on with a conversation, in its own agent and folder."""
-    from cursor_chat_history.hooks.hosts import resume_command
+    from cursor_chat_history.hooks.agents import resume_command
 
     with session.refreshed() as history:
         conversation = history.outline(conversation_id)

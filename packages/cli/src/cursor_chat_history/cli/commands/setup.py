@@ -10,13 +10,14 @@ import typer
 
 from cursor_chat_history.cli import session
 from cursor_chat_history.cli.commands.options import AsJson, DryRun, Repo
-from cursor_chat_history.cli.views import terminal, upkeep
+from cursor_chat_history.cli.views import terminal
+from cursor_chat_history.cli.views.reports import changes, explain_refusals, from_home, plan_json
 from cursor_chat_history.store import StoreError
-from cursor_chat_history.store.disk import store_path
+from cursor_chat_history.store.paths import store_path
 
 if TYPE_CHECKING:
-    from cursor_chat_history.hooks.hosts import Host
-    from cursor_chat_history.hooks.install import Plan
+    from cursor_chat_history.hooks.agents import Agent
+    from cursor_chat_history.hooks.install.plan import Plan
 
 
 def setup(
@@ -31,25 +32,24 @@ def setup(
     as_json: AsJson = False,
 ) -> None:
     """Install hooks and the MCP server, and read your history."""
-    from cursor_chat_history.cli import first_run
-    from cursor_chat_history.hooks.hosts import present_hosts
-    from cursor_chat_history.hooks.install import Program, install_lock, plan_setup
+    from cursor_chat_history.cli.setup import lines, sync_and_summarise
+    from cursor_chat_history.hooks.agents import present_agents
+    from cursor_chat_history.hooks.install.installer import plan_setup
+    from cursor_chat_history.hooks.install.plan import Program, install_lock
 
     work_tree = session.work_tree_at(os.getcwd())
-    hosts = present_hosts(session.opened().agents_with_history())
+    hosts = present_agents(session.opened().agents_with_history())
     with install_lock(dry_run=dry_run):
         plan = plan_setup(hosts, work_tree, Program.running(), with_recall=bool(recall and work_tree))
         if not dry_run:
             plan.apply()
     _report(plan, dry_run, as_json)
-    data = upkeep.plan_json(plan) | {"dryRun": dry_run}
+    data = plan_json(plan) | {"dryRun": dry_run}
     if not dry_run:
-        found = first_run.sync_and_summarise(
-            work_tree, claudemd, recall, may_ask=sys.stdin.isatty() and not as_json
-        )
+        found = sync_and_summarise(work_tree, claudemd, recall, may_ask=sys.stdin.isatty() and not as_json)
         data |= found.to_json()
         if not as_json:
-            terminal.show(first_run.lines(found), paged=False)
+            terminal.show(lines(found), paged=False)
     if as_json:
         terminal.print_json(data)
     raise typer.Exit(bool(plan.refusals))
@@ -57,7 +57,8 @@ def setup(
 
 def uninstall(dry_run: DryRun = False, as_json: AsJson = False) -> None:
     """Take out our hooks and server. The store is kept."""
-    from cursor_chat_history.hooks.install import install_lock, plan_uninstall
+    from cursor_chat_history.hooks.install.installer import plan_uninstall
+    from cursor_chat_history.hooks.install.plan import install_lock
 
     with install_lock(dry_run=dry_run):
         plan = plan_uninstall(session.work_tree_at(os.getcwd()), session.work_tree_at, _moved_to)
@@ -65,31 +66,30 @@ def uninstall(dry_run: DryRun = False, as_json: AsJson = False) -> None:
             plan.apply()
     _report(plan, dry_run, as_json)
     if as_json:
-        terminal.print_json(upkeep.plan_json(plan) | {"dryRun": dry_run})
+        terminal.print_json(plan_json(plan) | {"dryRun": dry_run})
     else:
-        terminal.say(
-            f"Your history stays in {upkeep.from_home(store_path())}. `claudemd clean` removes timelines."
-        )
+        terminal.say(f"Your history stays in {from_home(store_path())}. `claudemd clean` removes timelines.")
     raise typer.Exit(bool(plan.refusals))
 
 
 def install_cursor_hook(dry_run: DryRun = False, as_json: AsJson = False) -> None:
     """Have Cursor report each edit and the end of each turn."""
-    from cursor_chat_history.hooks.hosts import CURSOR
+    from cursor_chat_history.hooks.agents import CURSOR
 
     _install_agent_hook(CURSOR, "hooksJsonPath", dry_run, as_json)
 
 
 def install_claude_hook(dry_run: DryRun = False, as_json: AsJson = False) -> None:
     """Have Claude Code report each edit and the end of each turn."""
-    from cursor_chat_history.hooks.hosts import CLAUDE_CODE
+    from cursor_chat_history.hooks.agents import CLAUDE_CODE
 
     _install_agent_hook(CLAUDE_CODE, "settingsPath", dry_run, as_json)
 
 
 def install_git_hook(repo: Repo = Path(), dry_run: DryRun = False, as_json: AsJson = False) -> None:
     """Link each commit as it is made, amended, rebased or merged."""
-    from cursor_chat_history.hooks.install import Program, install_lock, plan_git_hooks
+    from cursor_chat_history.hooks.install.installer import plan_git_hooks
+    from cursor_chat_history.hooks.install.plan import Program, install_lock
 
     work_tree = session.required_work_tree(repo)
     with install_lock(dry_run=dry_run):
@@ -104,8 +104,9 @@ def install_git_hook(repo: Repo = Path(), dry_run: DryRun = False, as_json: AsJs
     _finish(plan, dry_run, as_json, data)
 
 
-def _install_agent_hook(host: "Host", file_field: str, dry_run: bool, as_json: bool) -> None:
-    from cursor_chat_history.hooks.install import Program, install_lock, plan_agent_hook
+def _install_agent_hook(host: "Agent", file_field: str, dry_run: bool, as_json: bool) -> None:
+    from cursor_chat_history.hooks.install.installer import plan_agent_hook
+    from cursor_chat_history.hooks.install.plan import Program, install_lock
 
     with install_lock(dry_run=dry_run):
         plan, script, settings_file, config = plan_agent_hook(host.in_this_shell(), Program.running())
@@ -131,11 +132,11 @@ def _moved_to(old_top: str) -> list[str]:
 def _finish(plan: "Plan", dry_run: bool, as_json: bool, data: dict[str, object]) -> None:
     _report(plan, dry_run, as_json)
     if as_json:
-        terminal.print_json(data | upkeep.plan_json(plan))
+        terminal.print_json(data | plan_json(plan))
     raise typer.Exit(bool(plan.refusals))
 
 
 def _report(plan: "Plan", dry_run: bool, as_json: bool) -> None:
     if not as_json:
-        terminal.show(upkeep.changes(plan, dry_run=dry_run), paged=dry_run)
-    upkeep.explain_refusals(plan)
+        terminal.show(changes(plan, dry_run=dry_run), paged=dry_run)
+    explain_refusals(plan)

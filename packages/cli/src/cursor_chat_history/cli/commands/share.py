@@ -9,10 +9,10 @@ from typer import Argument, Option
 from cursor_chat_history.cli import session
 from cursor_chat_history.cli.commands.options import AsJson
 from cursor_chat_history.cli.views import sharing, terminal
-from cursor_chat_history.store.text import counted
+from cursor_chat_history.store.words import counted
 
 if TYPE_CHECKING:
-    from cursor_chat_history.linker.sharing import Draft
+    from cursor_chat_history.linker.sharing.draft import Draft
 
 app = typer.Typer(
     help="Give your team the reasons, and get theirs, through git.",
@@ -51,7 +51,7 @@ def push(
     as_json: AsJson = False,
 ) -> None:
     """Publish the reasons for your commits, after showing what will leave."""
-    from cursor_chat_history.cli.review.question import Review
+    from cursor_chat_history.cli.review import Review
 
     with session.refreshed(waits=True) as history:
         exchange = history.exchange(os.getcwd(), remote)

@@ -9,15 +9,16 @@ import typer
 from cursor_chat_history.cli import session
 from cursor_chat_history.cli.commands import page
 from cursor_chat_history.cli.commands.options import AsJson
-from cursor_chat_history.cli.views import terminal, upkeep
-from cursor_chat_history.store.text import counted
+from cursor_chat_history.cli.views import reports, terminal
+from cursor_chat_history.cli.views.reports import report
+from cursor_chat_history.store.words import counted
 
 
 def sync(as_json: AsJson = False) -> None:
     """Read new history, link commits and write timelines."""
     with session.opened() as history:
         result = session.sync(history, os.getcwd())
-        session.index_meanings(history)
+        session.update_embeddings(history)
         totals = history.totals()
     if as_json:
         done = {
@@ -32,7 +33,7 @@ def sync(as_json: AsJson = False) -> None:
         return
     conversations = counted(result.conversations_changed, "conversation")
     commits = counted(result.commits_recorded, "commit")
-    text = f"Read {conversations} and {commits}. The store has {upkeep.totals(totals)}."
+    text = f"Read {conversations} and {commits}. The store has {reports.totals(totals)}."
     if result.records_skipped:
         text += f" Skipped {counted(result.records_skipped, 'record')}; `doctor` says why."
     terminal.say(text)
@@ -48,19 +49,18 @@ def doctor(
     as_json: AsJson = False,
 ) -> None:
     """Check the store, every source and every hook."""
-    from cursor_chat_history.cli.health.recall import check_recall_in
-    from cursor_chat_history.cli.health.store import check_store
-    from cursor_chat_history.hooks.doctor import check_hooks
-    from cursor_chat_history.hooks.hosts import present_hosts
+    from cursor_chat_history.cli.doctor import check_recall_in, check_store
+    from cursor_chat_history.hooks.agents import present_agents
+    from cursor_chat_history.hooks.health import check_hooks
 
-    hosts = present_hosts(session.opened().agents_with_history())
+    hosts = present_agents(session.opened().agents_with_history())
     work_tree = session.work_tree_at(os.getcwd())
     findings = [*check_store(recover), *check_hooks(hosts, work_tree), *check_recall_in(work_tree, hosts)]
     is_broken = any(finding.status == "broken" for finding in findings)
     if as_json:
         terminal.print_json({"ok": not is_broken, "findings": [asdict(finding) for finding in findings]})
     else:
-        terminal.show(upkeep.report(findings, in_full=in_full))
+        terminal.show(report(findings, in_full=in_full))
     raise typer.Exit(is_broken)
 
 
@@ -72,7 +72,7 @@ def demo(
     as_json: AsJson = False,
 ) -> None:
     """See it work on an invented history. Nothing of yours is touched."""
-    from cursor_chat_history.cli.demo.tour import run_tour
+    from cursor_chat_history.cli.demo_tour import run_tour
 
     if on_page:
         _serve_demo(no_browser, port, as_json)
@@ -84,9 +84,8 @@ def demo(
 
 
 def _serve_demo(no_browser: bool, port: int, as_json: bool) -> None:
-    from cursor_chat_history.cli.demo.history import CART, invent
-    from cursor_chat_history.cli.demo.scratch import scratch_home
-    from cursor_chat_history.web.serving import address_of
+    from cursor_chat_history.cli.demo_tour import CART, invent, scratch_home
+    from cursor_chat_history.web.screens.opening import address_of
 
     # The browser needs the user's own home and display, which the demo is about to hide.
     browser_environment = None if no_browser else dict(os.environ)
@@ -100,6 +99,6 @@ def _serve_demo(no_browser: bool, port: int, as_json: bool) -> None:
 
 def serve() -> None:
     """Run the MCP server on standard input and output."""
-    from cursor_chat_history.cli.composing import serving
+    from cursor_chat_history.cli import wiring
 
-    serving.serve()
+    wiring.serve()

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from cursor_chat_history.cli import session
 from cursor_chat_history.cli.commands.options import AsJson, Limit
 from cursor_chat_history.cli.views import terminal
-from cursor_chat_history.cli.views.reasons import ReasonsView
+from cursor_chat_history.cli.views.why import ReasonsView
 
 if TYPE_CHECKING:
     from cursor_chat_history.linker import FileAnswer, History, Target
@@ -34,7 +34,7 @@ def why(
 ) -> None:
     """Show the reasons behind a line, a function, a file, a commit or a branch."""
     from cursor_chat_history.linker import FileAnswer, Target
-    from cursor_chat_history.store.answers import RangeConversations
+    from cursor_chat_history.linker.why.results import RangeConversations
 
     asked = Target.parse(target, os.getcwd())
     with session.refreshed(asked.folder) as history:
@@ -58,7 +58,7 @@ def why(
 
 def _print_markdown(history: "History", asked: "Target", limit: int, with_history: bool) -> None:
     from cursor_chat_history.cli.views import markdown
-    from cursor_chat_history.store.answers import FileContext
+    from cursor_chat_history.linker.why.results import FileContext
 
     found = history.why_for_others(asked, limit, with_history=with_history)
     if isinstance(found, FileContext):

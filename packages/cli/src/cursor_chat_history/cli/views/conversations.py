@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, TypeAlias
 
 from cursor_chat_history.cli.views.terminal import Line, Part, line, local_time
-from cursor_chat_history.store.text import counted, shortened
+from cursor_chat_history.store.words import counted, shortened
 
 if TYPE_CHECKING:
     from cursor_chat_history.store import (
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
         TokenUse,
         WholeConversation,
     )
-    from cursor_chat_history.store.answers import SharedMatch
+    from cursor_chat_history.store.results import SharedMatch
 
 ShortId: TypeAlias = Callable[[str], str]
 
@@ -50,7 +50,7 @@ def token_use(tokens: TokenUse) -> str:
 
 def resume_hint(conversation: ConversationDetails | ConversationRow, short: ShortId) -> Iterator[Line]:
     """Offer the command only where it would work."""
-    from cursor_chat_history.hooks.hosts import can_resume
+    from cursor_chat_history.hooks.agents import can_resume
 
     is_here = not (conversation.source_missing or conversation.imported)
     if is_here and can_resume(conversation.agent, conversation.conversation_id):

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from cursor_chat_history.cli.views.conversations import ShortId
-from cursor_chat_history.cli.views.reasons import part_in_range, speaker_of
-from cursor_chat_history.store.text import counted, printable
+from cursor_chat_history.cli.views.why import part_in_range, speaker_of
+from cursor_chat_history.store.words import counted, printable
 
 if TYPE_CHECKING:
+    from cursor_chat_history.linker.why.results import FileContext, RangeConversations
     from cursor_chat_history.store import CommitRow, ConversationRow, Reason
-    from cursor_chat_history.store.answers import FileContext, RangeConversations
 
 _FILES_SHOWN = 10
 _COMMITS_SHOWN = 50

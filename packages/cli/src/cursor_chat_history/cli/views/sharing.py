@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 
 from cursor_chat_history.cli.views.conversations import ShortId
 from cursor_chat_history.cli.views.terminal import Line, line
-from cursor_chat_history.store.text import counted
+from cursor_chat_history.store.words import counted
 
 if TYPE_CHECKING:
-    from cursor_chat_history.linker.sharing import Draft, Listed, Record
+    from cursor_chat_history.linker.sharing.draft import Draft, Listed
+    from cursor_chat_history.linker.sharing.notes import Record
 
 SKIPPED = {
     "damaged": "damaged, or not in our format",
@@ -131,7 +132,8 @@ def left_out(draft: Draft) -> Iterator[str]:
 
 def draft_as_json(draft: Draft) -> dict[str, object]:
     """Its `notes` are as they would be written, with `labels` for the quotes beside them."""
-    from cursor_chat_history.linker.sharing import VERSION, Note, label_of
+    from cursor_chat_history.linker.disclosure.withheld import label_of
+    from cursor_chat_history.linker.sharing.notes import VERSION, Note
 
     records = [record for own in draft.records.values() for record in own]
     return {

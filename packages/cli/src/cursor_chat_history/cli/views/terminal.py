@@ -15,7 +15,7 @@ from datetime import datetime
 from functools import cache
 from typing import NamedTuple, TypeAlias
 
-from cursor_chat_history.store.text import printable
+from cursor_chat_history.store.words import printable
 
 Part: TypeAlias = str | tuple[str, str]
 """Text, alone or with a style."""

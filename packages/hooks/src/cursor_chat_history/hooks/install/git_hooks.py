@@ -4,26 +4,44 @@ A shell script gets a marked block right after its first line, where no `exit` o
 Anything else is moved to a folder next door, keeping its name, and run by a script of ours.
 """
 
+# MERGED hooks.install.git_hooks: Our three git hooks, beside whatever hooks are already there.
+# MERGED   A shell script gets a marked block right after its first line, where no `exit` or `exec` can come before it.
+# MERGED   Anything else is moved to a folder next door, keeping its name, and run by a script of ours.
+# MERGED hooks.install.git_hook_text: The lines that we put into a git hook.
+
 import os
 import re
+import shlex
 from collections.abc import Iterable
 from pathlib import Path
 
-from cursor_chat_history.hooks.capture.hook import GIT_EVENTS
-from cursor_chat_history.hooks.install.changes import EXECUTABLE, KEPT_SUFFIX, Change, Plan, Refusal
-from cursor_chat_history.hooks.install.checkout import Checkout
-from cursor_chat_history.hooks.install.git_hook_text import (
-    SHEBANG,
-    block,
-    portable_lines,
-    with_block,
-    without_block,
-    wrapper,
+from cursor_chat_history.hooks.capture_hook import GIT_EVENTS
+from cursor_chat_history.hooks.install.plan import (
+    EXECUTABLE,
+    KEPT_SUFFIX,
+    NAME,
+    Change,
+    Checkout,
+    Plan,
+    Program,
+    Refusal,
 )
-from cursor_chat_history.hooks.install.program import NAME, Program
 
 _SHELL = re.compile(rb"#![^\n]*[/ ](?:ba|da|z|k|a)?sh\b[^\r\n]*(?:\n|\Z)")
 _MANAGERS = {b"pre-commit.com": "pre-commit", b"lefthook": "lefthook"}
+
+SHEBANG = b"#!/bin/sh\n"
+
+# The TypeScript program used the same marks, so its block is replaced by ours.
+_START, _END = "# cursor-chat-history-linker", "# cursor-chat-history-linker-end"
+_BLOCK = re.compile(rf"^{_START}\r?\n.*?^{_END}\r?(?:\n|\Z)".encode(), re.MULTILINE | re.DOTALL)
+_NOW = "git rev-parse HEAD --symbolic-full-name HEAD"
+# The input is read with the shell's own commands, and then offered again to the rest of the script.
+_COPY_INPUT = """cch_input=$(while IFS= read -r line; do printf '%s\\n' "$line"; done)
+exec <<CCH
+$cch_input
+CCH
+"""
 
 
 def hooks_folder(checkout: Checkout) -> Path:
@@ -192,3 +210,42 @@ def _hide(plan: Plan, checkout: Checkout, hook: Path, *, hidden: bool) -> None:
     new = line + old.replace(line, b"") if hidden else old.replace(line, b"", 1)
     if new != old:
         plan.write(exclude, new)
+
+
+def block(event: str, program: Program) -> bytes:
+    """Git waits while the note is left: Codex kills whatever a command has put in the background with `&`."""
+    take = _COPY_INPUT if event == "post-rewrite" else f"cch_input=$({_NOW} 2>/dev/null) || :\n"
+    # A rebase fires post-commit for every commit that it replays, and then tells post-rewrite of them all.
+    wanted = '[ ! -d "$(git rev-parse --git-path rebase-merge)" ]' if event == "post-commit" else "true"
+    report = f"""printf '%s\\n' "$cch_input" | "$program" link capture-hook --event {event} || failed"""
+    quietly = "</dev/null >/dev/null 2>&1 || :"
+    run = f"if {wanted}; then (\n{program.shell_lines('  ')}  {report}\n) {quietly}\nfi\n"
+    return f"{_START}\n{take}{run}{_END}\n".encode()
+
+
+def portable_lines(event: str) -> str:
+    """For a hook that a team shares: it does nothing for those who have not installed us."""
+    source = "" if event == "post-rewrite" else f"{_NOW} | "
+    return f"{source}{NAME} link capture-hook --event {event} >/dev/null 2>&1 || :"
+
+
+def wrapper(kept: Path) -> bytes:
+    path = f'"${{0%/*}}"/../{shlex.quote(f"{kept.parent.name}/{kept.name}")}'
+    return f'[ -x {path} ] || exit 0\nexec {path} "$@"\n'.encode()
+
+
+def with_block(script: bytes, ours: bytes) -> bytes:
+    rest = without_block(script)
+    if not rest.startswith(b"#!"):
+        return ours + rest
+    first, _, others = rest.partition(b"\n")
+    return first + b"\n" + ours + others
+
+
+def without_block(script: bytes) -> bytes:
+    return _BLOCK.sub(b"", script)
+
+
+def block_in(script: bytes) -> str | None:
+    found = _BLOCK.search(script)
+    return found[0].decode(errors="replace") if found else None

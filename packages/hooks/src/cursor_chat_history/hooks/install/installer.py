@@ -5,15 +5,18 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from cursor_chat_history.hooks.capture.hook import READS
-from cursor_chat_history.hooks.hosts.declarations import HOSTS
-from cursor_chat_history.hooks.hosts.finding import accounts_of, hosts_with_keys
-from cursor_chat_history.hooks.hosts.host import Hooks, Host, Plugin
-from cursor_chat_history.hooks.install import agent_hooks, git_hooks, mcp_servers
-from cursor_chat_history.hooks.install.changes import Plan
-from cursor_chat_history.hooks.install.checkout import Checkout
-from cursor_chat_history.hooks.install.opencode_plugin import plugin_text
-from cursor_chat_history.hooks.install.program import Program
+from cursor_chat_history.hooks.agents import AGENTS, Agent, Hooks, Plugin, accounts_of, agents_with_keys
+from cursor_chat_history.hooks.capture_hook import READS
+from cursor_chat_history.hooks.install import git_hooks
+from cursor_chat_history.hooks.install.agents import (
+    hooks_config,
+    install_hook,
+    plugin_text,
+    register_server,
+    uninstall_hook,
+    unregister_server,
+)
+from cursor_chat_history.hooks.install.plan import Checkout, Plan, Program
 
 
 class AgentHookPlan(NamedTuple):
@@ -30,14 +33,14 @@ class GitHookPlan(NamedTuple):
 
 
 def plan_setup(
-    hosts: Iterable[Host], checkout: Checkout | None, program: Program, *, with_recall: bool = False
+    hosts: Iterable[Agent], checkout: Checkout | None, program: Program, *, with_recall: bool = False
 ) -> Plan:
     plan = Plan()
     plan.manifest.recalls |= with_recall
     for host in hosts:
         _install_hooks(plan, host, program)
         if host.server:
-            mcp_servers.register(plan, host, host.server, program)
+            register_server(plan, host, host.server, program)
     if checkout:
         git_hooks.install(plan, checkout, program)
     else:
@@ -47,24 +50,24 @@ def plan_setup(
     return plan
 
 
-def plan_recall(present: Iterable[Host], program: Program, *, recalls: bool) -> Plan:
+def plan_recall(present: Iterable[Agent], program: Program, *, recalls: bool) -> Plan:
     """Hook the agents' reads, or stop doing so. That also reaches other accounts that were set up."""
     plan = Plan()
     plan.manifest.recalls = recalls
-    hosts = [host for host in hosts_with_keys(plan.manifest.hosts) if host.folder.exists()]
+    hosts = [host for host in agents_with_keys(plan.manifest.hosts) if host.folder.exists()]
     for host in {host.key: host for host in (*hosts, *(present if recalls else ()))}.values():
         if host.name in READS:
             _install_hooks(plan, host, program)
     return plan
 
 
-def plan_agent_hook(host: Host, program: Program) -> AgentHookPlan:
+def plan_agent_hook(host: Agent, program: Program) -> AgentHookPlan:
     hooks = host.hooks
     if not isinstance(hooks, Hooks):
         raise ValueError(f"{host.label} runs no commands as hooks")
     plan = Plan()
     _install_hooks(plan, host, program)
-    config = agent_hooks.hooks_config(host, hooks, program, recalls=plan.manifest.recalls)
+    config = hooks_config(host, hooks, program, recalls=plan.manifest.recalls)
     return AgentHookPlan(plan, host.file(hooks.script), host.file(hooks.file), config)
 
 
@@ -82,8 +85,8 @@ def plan_uninstall(
     """Take everything out. `moved_to` tells where the repositories that were at a folder are now."""
     plan = Plan()
     plan.manifest.recalls = False
-    hosts = hosts_with_keys(plan.manifest.hosts)
-    hosts += [account for host in HOSTS for account in accounts_of(host)]
+    hosts = agents_with_keys(plan.manifest.hosts)
+    hosts += [account for host in AGENTS for account in accounts_of(host)]
     for host in {host.key: host for host in hosts}.values():
         _uninstall_host(plan, host)
     checkouts = [current]
@@ -99,9 +102,9 @@ def plan_uninstall(
     return plan
 
 
-def _install_hooks(plan: Plan, host: Host, program: Program) -> None:
+def _install_hooks(plan: Plan, host: Agent, program: Program) -> None:
     if isinstance(host.hooks, Hooks):
-        agent_hooks.install(plan, host, host.hooks, program)
+        install_hook(plan, host, host.hooks, program)
     elif isinstance(host.hooks, Plugin):
         plan.write(host.file(host.hooks.file), plugin_text(program, recalls=plan.manifest.recalls).encode())
     plan.manifest.hosts.add(host.key)
@@ -109,13 +112,13 @@ def _install_hooks(plan: Plan, host: Host, program: Program) -> None:
         plan.folder_variables.append(host.folder_variable)
 
 
-def _uninstall_host(plan: Plan, host: Host) -> None:
+def _uninstall_host(plan: Plan, host: Agent) -> None:
     earlier_refusals = len(plan.refusals)
     if isinstance(host.hooks, Hooks):
-        agent_hooks.uninstall(plan, host, host.hooks)
+        uninstall_hook(plan, host, host.hooks)
     elif isinstance(host.hooks, Plugin):
         plan.write(host.file(host.hooks.file), None)
     if host.server:
-        mcp_servers.unregister(plan, host, host.server)
+        unregister_server(plan, host, host.server)
     if len(plan.refusals) == earlier_refusals:
         plan.manifest.hosts.discard(host.key)

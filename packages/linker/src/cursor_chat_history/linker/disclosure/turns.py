@@ -1,15 +1,62 @@
 """A conversation turn by turn: which turns are this project's, and which had their work committed."""
 
+# MERGED linker.disclosure.turns: A conversation turn by turn: which turns are this project's, and which had their work committed.
+# MERGED linker.disclosure.project: Whose a file or a folder is: this project's, another project's, or nobody's.
+# MERGED store.conversations.work: Where each message of a conversation worked, and which of that work was committed.
+
+import os
 import posixpath
+import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
+from typing import Literal, NamedTuple, TypeAlias
 
-from cursor_chat_history.linker.disclosure.project import Project
+from cursor_chat_history.linker.git.checkouts import Checkout, Checkouts, real_path
+from cursor_chat_history.linker.repositories.clones import is_same_project
 from cursor_chat_history.store import Store
-from cursor_chat_history.store.conversations import LinkedFile, PlaceUsed, Work, work_of
-from cursor_chat_history.store.search import Scope, ids_in_scope
+from cursor_chat_history.store.message_ids import LAST_NUMBER, NUMBER_BITS, message_id, message_range
+from cursor_chat_history.store.paths import is_within
+from cursor_chat_history.store.read.filters import Scope, ids_in_scope
+from cursor_chat_history.store.read.messages import IS_PROMPT
+from cursor_chat_history.store.read.repositories import (
+    Repository,
+    all_repositories,
+    checkouts_of,
+    known_history,
+)
+from cursor_chat_history.store.sqlite import Database, ReadTransaction, read
+
+Owner: TypeAlias = Literal["this project", "another project", "nobody"]
+
+# Any chat may use these, whichever project it works on.
+_HOME = r"(?:(?:[a-z]:|/mnt/\w|/var)?/(?:home|Users)/[^/]+|/root|~)"
+_TOOLS_AND_DOWNLOADS = re.compile(
+    rf"""{_HOME}(?:/(?:Desktop|Downloads))?\Z
+    | {_HOME}/\.(?!.*/worktrees/)
+    | {_HOME}/(?:Library(?!/(?:CloudStorage|Mobile[ ]Documents))|AppData|go/pkg)(?:/|\Z)
+    | (?:/private)?/(?:usr|etc|bin|sbin|lib|dev|proc|sys|nix|opt/homebrew|System|Library|Applications)(?:/|\Z)
+    | [a-z]:/(?:Windows|Program[ ]Files)
+    | .*/(?:bin|Scripts|site-packages|node_modules)(?:/|\Z)
+    | .*/(?:(?:mini|ana)conda\d?|miniforge\d?|v(?:irtual)?envs)(?:/|\Z)""",
+    re.VERBOSE,
+)
+_TEMPORARY = re.compile(r"(?:/private)?/(?:tmp|var/(?:tmp|folders|log))(?:/|\Z)")
+
+
+class PlaceUsed(NamedTuple):
+    """A file or a folder that a message edited, read, named or ran in."""
+
+    message_number: int | None
+    """An edit that only a hook told of goes with the last message before it, if there is one."""
+    kind: str
+    """`edit`, `folder` or a kind of touch."""
+    location: str
+    repository_key: int | None
+    path: str | None
+    has_lines: bool
+    """It is an edit whose added lines a commit could be seen to hold."""
 
 
 @dataclass
@@ -20,6 +67,85 @@ class _Turn:
     worked_elsewhere: bool = False
     edits: list[PlaceUsed] = field(default_factory=list)
     """Those of this project's files that were not rewound."""
+
+
+class Project:
+    """One repository, with its worktrees and its other clones. Make one for each question."""
+
+    def __init__(self, store: Store, checkout: Checkout) -> None:
+        self.checkout = checkout
+        self._store = store
+        self._repositories = {repository.key: repository for repository in all_repositories(store)}
+        self._keys = {repository.git_dir: key for key, repository in self._repositories.items()}
+        self.key = self._keys.get(checkout.git_dir)
+        self.folders = {checkout.top, checkout.main_top, *(checkouts_of(store, self.key) if self.key else ())}
+        self._home = real_path(os.path.expanduser("~"))
+        self._checkouts = Checkouts()
+        self._is_clone: dict[int, bool] = {}
+
+    def owner_of(self, folder: str, repository_key: int | None, *, is_work: bool = False) -> Owner:
+        """Tell whose a folder is, given its repository in the store. `is_work` is more than a look."""
+        repository = self._repositories.get(repository_key or 0)
+        if repository and not is_work and is_within(repository.git_dir, f"{self.checkout.git_dir}/modules"):
+            return "nobody"  # to look into a submodule is to look at a dependency
+        # A home that is kept in git holds every folder, and so tells nothing.
+        if repository and (repository.key == self.key or not self._is_above(repository.top)):
+            return self._owner_of_repository(repository)
+        if any(is_within(folder, own) for own in self.folders):
+            return "this project"
+        if self._is_above(folder) or self._is_for_tools(folder) or self._is_scratch(folder):
+            return "nobody"
+        return "another project"
+
+    def other_repository_at(self, folder: str) -> str | None:
+        """Give the top of the other project's repository that holds a folder now, if one does."""
+        located = self._checkouts.locate(folder)
+        if located is None or is_within(located.checkout.git_dir, self.checkout.git_dir):
+            return None
+        top = located.checkout.main_top
+        is_other = self.owner_of(top, self._keys.get(located.checkout.git_dir)) == "another project"
+        return top if is_other else None
+
+    def top_of(self, repository_key: int | None) -> str | None:
+        repository = self._repositories.get(repository_key or 0)
+        return repository.top if repository else None
+
+    def _owner_of_repository(self, repository: Repository) -> Owner:
+        if repository.key == self.key:
+            return "this project"
+        if self._is_for_tools(repository.top) and not repository.followed:
+            return "nobody"  # a plugin or a package manager that was only read from
+        if repository.key not in self._is_clone:
+            history = known_history(self._store, repository.key)
+            self._is_clone[repository.key] = is_same_project(self.checkout, history)
+        return "this project" if self._is_clone[repository.key] else "another project"
+
+    def _is_above(self, folder: str) -> bool:
+        return is_within(self.checkout.main_top, folder)
+
+    def _is_for_tools(self, folder: str) -> bool:
+        if is_within(folder, self._home):
+            folder = f"~{folder[len(self._home) :]}"
+        return bool(_TOOLS_AND_DOWNLOADS.match(folder))
+
+    def _is_scratch(self, folder: str) -> bool:
+        """A project may itself lie in a temporary folder, with others beside it."""
+        parent = posixpath.dirname(self.checkout.main_top)
+        is_neighbour = is_within(folder, self._home) or (
+            is_within(folder, parent) and not _TEMPORARY.fullmatch(parent)
+        )
+        return bool(_TEMPORARY.match(folder)) and not is_neighbour
+
+
+class LinkedFile(NamedTuple):
+    """A file of a commit that a conversation is linked to."""
+
+    commit_hash: str
+    path: str
+    writers: list[int]
+    """The messages whose lines it holds. 0 stands for the edits that only a hook told of."""
+    evidence: list[int]
+    """The messages that the link rests on."""
 
 
 class Turns:
@@ -67,6 +193,26 @@ class Turns:
 def _may_be_in(edit: PlaceUsed, files: list[LinkedFile]) -> bool:
     """Where there are no lines to compare, it is enough that the file was committed."""
     return any(not (edit.has_lines and file.writers) for file in files)
+
+
+class MessageFacts(NamedTuple):
+    number: int
+    is_prompt: bool
+    undone: bool
+    saw_private: bool
+
+
+class Work(NamedTuple):
+    messages: list[MessageFacts]
+    """In the conversation's order."""
+    places: list[PlaceUsed]
+    workspace: str | None
+    repository_key: int | None
+    """The workspace's."""
+    inherited_count: int
+    """How many opening messages it copied, if it is a fork."""
+    visited: list[str]
+    """All that it went to or had attached, whether or not it is known which message did."""
 
 
 def _turns_of(work: Work, project: Project) -> list[_Turn]:
@@ -124,3 +270,123 @@ def _of_this_project(turns: list[_Turn]) -> set[int]:
             if is_elsewhere:
                 foreign.add(index)
     return {number for index, turn in enumerate(turns) if index not in foreign for number in turn.numbers}
+
+
+class _Conversation(NamedTuple):
+    workspace_root: str | None
+    repository_key: int | None
+    inherited_count: int
+
+
+def work_of(store: Database, conversation_key: int) -> Work:
+    first, last = message_range(conversation_key)
+    with read(store) as transaction:
+        messages = transaction.rows(
+            MessageFacts,
+            f"""SELECT id & {LAST_NUMBER} AS number, {IS_PROMPT} AS is_prompt, undone, saw_private
+            FROM messages
+            WHERE position BETWEEN :first AND :last
+            ORDER BY position""",
+            first=first,
+            last=last,
+        )
+        query = "SELECT workspace_root, repository_key, inherited_count FROM conversations WHERE key = :key"
+        conversation = transaction.only(_Conversation, query, key=conversation_key)
+        visited = transaction.column(
+            str,
+            """SELECT location FROM visits WHERE conversation_key = :key
+            UNION
+            SELECT location FROM conversation_files CROSS JOIN files ON files.key = file_key
+            WHERE conversation_key = :key AND kind IN ('attached', 'folder')""",
+            key=conversation_key,
+        )
+        return Work(messages, _places_used(transaction, conversation_key), *conversation, visited)
+
+
+def _places_used(transaction: ReadTransaction, conversation_key: int) -> list[PlaceUsed]:
+    first, last = message_range(conversation_key)
+    return transaction.rows(
+        PlaceUsed,
+        f"""SELECT message_id & {LAST_NUMBER} AS message_number, kind,
+            location, repository_key, path, has_lines
+        FROM (
+            SELECT
+                coalesce(message_id, (
+                    SELECT id FROM messages
+                    WHERE position BETWEEN :first AND :last AND messages.time <= edits.time
+                    ORDER BY position DESC LIMIT 1)) AS message_id,
+                'edit' AS kind, file_key, message_id NOT NULL AND added != '' AS has_lines
+            FROM edits WHERE conversation_key = :key
+            UNION ALL
+            SELECT message_id, kind, file_key, 0 FROM touches WHERE message_id BETWEEN :first AND :last
+            UNION ALL
+            SELECT message_id, 'folder', file_key, 0
+            FROM message_folders WHERE message_id BETWEEN :first AND :last)
+        CROSS JOIN files ON files.key = file_key""",
+        key=conversation_key,
+        first=first,
+        last=last,
+    )
+
+
+def message_text(store: Database, conversation_key: int, number: int) -> str:
+    with read(store) as transaction:
+        query = "SELECT text FROM messages WHERE id = :id"
+        return transaction.value(str, query, id=message_id(conversation_key, number)) or ""
+
+
+def linked_files(store: Database, conversation_key: int) -> list[LinkedFile]:
+    with read(store) as transaction:
+        return transaction.rows(
+            LinkedFile,
+            """SELECT commit_hash, link_files.path,
+                (SELECT json_group_array(message_number) FROM link_lines
+                    WHERE link_lines.link_key = links.key AND link_lines.path = link_files.path) AS writers,
+                message_numbers AS evidence
+            FROM links
+            CROSS JOIN commits ON commits.key = commit_key
+            CROSS JOIN link_files ON link_files.link_key = links.key
+            WHERE conversation_key = :key""",
+            key=conversation_key,
+        )
+
+
+def forks_of(store: Database, conversation_key: int) -> dict[str, int]:
+    """Give the id and the key of each other conversation that has one of this one's prompts."""
+    first, last = message_range(conversation_key)
+    with read(store) as transaction:
+        return transaction.mapping(
+            str,
+            int,
+            f"""SELECT DISTINCT conversation_id, key
+            FROM messages AS own
+            CROSS JOIN messages AS other ON other.digest = own.digest AND other.role IN ('user', 'notice')
+            CROSS JOIN conversations ON key = other.id >> {NUMBER_BITS}
+            WHERE own.id BETWEEN :first AND :last AND own.role IN ('user', 'notice') AND key != :key
+            -- With no clock, any two chats share a "go on". Only the opening tells of a fork then.
+            AND (NOT own.time_inferred OR own.position = :first)""",
+            first=first,
+            last=last,
+            key=conversation_key,
+        )
+
+
+def messages_shared_with(store: Database, conversation_key: int, other_keys: Collection[int]) -> set[int]:
+    """Give the numbers of the messages that one of these other conversations has too."""
+    first, last = message_range(conversation_key)
+    shared: set[int] = set()
+    with read(store) as transaction:
+        for other in other_keys:
+            shared.update(
+                transaction.column(
+                    int,
+                    f"""SELECT id & {LAST_NUMBER} FROM messages
+                    WHERE id BETWEEN :first AND :last
+                    AND text IN (SELECT text FROM messages WHERE id BETWEEN :start AND :end)""",
+                    first=first,
+                    last=last,
+                    start=message_id(other, 1),
+                    end=message_id(other, LAST_NUMBER),
+                )
+            )
+    return shared

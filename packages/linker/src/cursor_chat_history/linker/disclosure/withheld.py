@@ -3,11 +3,23 @@
 A quote is remembered by digests of its sentences, so it is known however it is cut and whoever repeats it.
 """
 
+# MERGED linker.disclosure.withheld: What the user has dropped or retracted, and how a quote is recognised as that.
+# MERGED   A quote is remembered by digests of its sentences, so it is known however it is cut and whoever repeats it.
+# MERGED store.sharing.withheld: What the user has dropped from a push or retracted.
+# MERGED   A copy is kept in a file beside the store. It outlives a store that is damaged, deleted or replaced by an
+# MERGED   older one, so none of those publishes anything again.
+
 import re
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
 
-from cursor_chat_history.linker.reasons import sentences_of
+from pydantic import TypeAdapter, ValidationError
+
+from cursor_chat_history.linker.reasons.rank import sentences_of
+from cursor_chat_history.store.paths import OWNER_ONLY, replace_file
+from cursor_chat_history.store.sqlite import Database, ReadTransaction, columns_of, read
 
 # Scripts that are written without spaces have a word to each character here.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|(?:(?![\u3040-\u30ff\u3400-\u9fff])[^\W_])+")
@@ -108,3 +120,44 @@ def _digest(words: list[str]) -> str:
 
 def _opening(words: list[str]) -> str:
     return f"s{sha256(' '.join(words).encode()).hexdigest()}"[:_OPENING_DIGITS]
+
+
+class SharingChoice(NamedTuple):
+    """Its fields are those of the table `withheld`."""
+
+    name: str
+    conversation_id: str | None
+    is_withheld: bool
+    chosen_at: int
+
+
+def withheld_names(store: Database) -> set[str]:
+    return {choice.name for choice in sharing_choices(store) if choice.is_withheld}
+
+
+def sharing_choices(store: Database) -> list[SharingChoice]:
+    with read(store) as transaction:
+        return list(standing_choices(transaction, store.path).values())
+
+
+def standing_choices(transaction: ReadTransaction, store: Path) -> dict[str, SharingChoice]:
+    """Give the latest choice for each name, from the table or from the copy."""
+    stored = transaction.rows(SharingChoice, f"SELECT {columns_of(SharingChoice, 'withheld')} FROM withheld")
+    in_order = sorted([*_read_copy(store), *stored], key=lambda choice: choice.chosen_at)
+    return {choice.name: choice for choice in in_order}
+
+
+def write_copy(store: Path, choices: list[SharingChoice]) -> None:
+    replace_file(_copy_path(store), TypeAdapter(list[SharingChoice]).dump_json(choices), OWNER_ONLY)
+
+
+def _read_copy(store: Path) -> list[SharingChoice]:
+    try:
+        content = _copy_path(store).read_bytes()
+        return TypeAdapter(list[SharingChoice]).validate_json(content)
+    except (FileNotFoundError, ValidationError):
+        return []
+
+
+def _copy_path(store: Path) -> Path:
+    return store.with_name(f"{store.name}.withheld.json")

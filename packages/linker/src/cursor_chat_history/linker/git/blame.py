@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from cursor_chat_history.linker.git.checkouts import Located
 from cursor_chat_history.linker.git.commands import Git, GitError
-from cursor_chat_history.linker.git.diffs import unquoted
-from cursor_chat_history.readers.formats import lines_of
+from cursor_chat_history.linker.git.diff import unquoted
 from cursor_chat_history.store import InvalidInputError, NotFoundError
-from cursor_chat_history.store.text import without_layout
+from cursor_chat_history.store.checksums import without_layout
+from cursor_chat_history.store.code_lines import lines_of
 
 _IGNORED_REVISIONS = ".git-blame-ignore-revs"
 NEIGHBOURS = 3
@@ -19,7 +19,7 @@ _MOST_RANGES = 150
 _BLAME = ("blame", "--line-porcelain", "--encoding=UTF-8", "--no-textconv", "--no-ignore-revs-file")
 
 
-class Place(NamedTuple):
+class BlameLocation(NamedTuple):
     """A line in a commit's version of a file."""
 
     commit_hash: str
@@ -31,12 +31,12 @@ class Place(NamedTuple):
 class BlamedLine(NamedTuple):
     number: int
     text: str
-    place: Place | None
+    place: BlameLocation | None
     """None for a line that is not committed yet."""
 
 
 class _Blamed(NamedTuple):
-    place: Place | None
+    place: BlameLocation | None
     text: str
 
 
@@ -63,7 +63,7 @@ def blame(location: str, located: Located | None, texts: list[str], start: int, 
     return [BlamedLine(number, texts[number - 1], places.get(number)) for number in numbers]
 
 
-def blame_in(git: Git, revision: str, path: str, numbers: Iterable[int]) -> dict[int, Place]:
+def blame_in(git: Git, revision: str, path: str, numbers: Iterable[int]) -> dict[int, BlameLocation]:
     """Blame lines of a file as a commit has it."""
     return _places(_blame(git, ["-w", *_ranges(numbers), revision], path))
 
@@ -72,7 +72,7 @@ def with_neighbours(start: int, end: int, line_count: int) -> range:
     return range(max(1, start - NEIGHBOURS), min(line_count, end + NEIGHBOURS) + 1)
 
 
-def last_touched(git: Git, path: str, numbers: Iterable[int]) -> dict[int, Place]:
+def last_touched(git: Git, path: str, numbers: Iterable[int]) -> dict[int, BlameLocation]:
     """Blame lines on disk, and count a change of indentation too."""
     try:
         return _places(_blame(git, _ranges(numbers), path))
@@ -88,7 +88,7 @@ def committed_lines(git: Git, revision: str, path: str) -> list[str]:
         return []
 
 
-def _places_on_disk(located: Located, texts: dict[int, str]) -> dict[int, Place | None]:
+def _places_on_disk(located: Located, texts: dict[int, str]) -> dict[int, BlameLocation | None]:
     git = Git.of(located.checkout)
     options = ["-w", f"-L{min(texts)},{max(texts)}"]
     if git.folder != located.checkout.top:  # a workspace that git itself does not know
@@ -107,7 +107,7 @@ def _places_on_disk(located: Located, texts: dict[int, str]) -> dict[int, Place 
     return {number: line.place for number, line in blamed.items()}
 
 
-def _places_behind_filter(git: Git, path: str, texts: dict[int, str]) -> dict[int, Place | None]:
+def _places_behind_filter(git: Git, path: str, texts: dict[int, str]) -> dict[int, BlameLocation | None]:
     """A filter changes the file on its way into git. It may drop some lines, or keep only a pointer."""
     committed = committed_lines(git, "HEAD", path)
     numbers = {}
@@ -120,7 +120,7 @@ def _places_behind_filter(git: Git, path: str, texts: dict[int, str]) -> dict[in
         return {number: places.get(index) for number, index in numbers.items()}
     if git.text("status", "--porcelain", "--", path):
         return {}
-    return dict.fromkeys(texts, Place(git.text("rev-list", "-1", "HEAD", "--", path), path, 0))
+    return dict.fromkeys(texts, BlameLocation(git.text("rev-list", "-1", "HEAD", "--", path), path, 0))
 
 
 def _ranges(numbers: Iterable[int]) -> list[str]:
@@ -130,7 +130,7 @@ def _ranges(numbers: Iterable[int]) -> list[str]:
     return [f"-L{number},{number}" for number in ordered]
 
 
-def _places(blamed: dict[int, _Blamed]) -> dict[int, Place]:
+def _places(blamed: dict[int, _Blamed]) -> dict[int, BlameLocation]:
     return {number: line.place for number, line in blamed.items() if line.place}
 
 
@@ -145,7 +145,7 @@ def _blame(git: Git, options: list[str], path: str) -> dict[int, _Blamed]:
             path = unquoted(line.removeprefix("filename ").encode())
         elif line.startswith("\t"):
             commit, number_then, number_now = header[:3]
-            place = Place(commit, path, int(number_then)) if commit.strip("0") else None
+            place = BlameLocation(commit, path, int(number_then)) if commit.strip("0") else None
             blamed[int(number_now)] = _Blamed(place, line[1:])
             header = []
     return blamed

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from cursor_chat_history.readers import Report, absolute_path
-from cursor_chat_history.readers.formats import children, existing, fingerprint
+from cursor_chat_history.readers.formats.files import children, existing, fingerprint
 
 
 class Checkout(NamedTuple):
@@ -118,7 +118,7 @@ def refs_stamp(git_dir: str) -> str:
     return fingerprint(existing(watched + folders, report))
 
 
-def birthmark(git_dir: str) -> str | None:
+def folder_fingerprint(git_dir: str) -> str | None:
     """When `git init` or `git clone` wrote a file that git never touches again. Moving a folder keeps it."""
     try:
         written_ns = os.stat(f"{git_dir}/description").st_mtime_ns

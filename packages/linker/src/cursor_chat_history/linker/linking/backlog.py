@@ -4,11 +4,17 @@ Scheduling turns changed conversations and commits into a queue of commits, in t
 then works through its own part, so one that git refuses to read holds up no other.
 """
 
+# MERGED linker.linking.backlog: What linking has yet to look at, as the change log has it.
+# MERGED   Scheduling turns changed conversations and commits into a queue of commits, in the same log. Each repository
+# MERGED   then works through its own part, so one that git refuses to read holds up no other.
+# MERGED store.links.reach: Which commits a conversation could have to do with.
+
 from collections import defaultdict
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from cursor_chat_history.store import Store
-from cursor_chat_history.store.changes import (
+from cursor_chat_history.store.change_log import (
     COMMIT,
     CONVERSATION,
     PLACEMENT,
@@ -16,8 +22,8 @@ from cursor_chat_history.store.changes import (
     pending_changes,
     rule_version,
 )
-from cursor_chat_history.store.links import HeldCommit, Reach, held_commits, reach_of
-from cursor_chat_history.store.repositories import Repository
+from cursor_chat_history.store.read.repositories import Repository
+from cursor_chat_history.store.sqlite import Database, read
 
 RULES_VERSION = 3
 """Raise it when the rules in `attribution` change. Every commit is then linked again."""
@@ -27,9 +33,31 @@ TO_LINK_AGAIN = "commit to link again"
 
 SCHEDULING = Consumer("scheduling", [CONVERSATION, PLACEMENT, COMMIT])
 
+_SELECT_HELD = (
+    "SELECT held.repository_key, held.committed_at, held.commit_key FROM repository_commits AS held"
+)
+
+
+class ActivitySpan(NamedTuple):
+    """When and where a conversation worked."""
+
+    key: int
+    created_at: int
+    updated_at: int
+    has_undated_edits: bool
+    repository_keys: list[int]
+
+
+class HeldCommit(NamedTuple):
+    """A commit in one repository. These sort by repository, and then by time."""
+
+    repository_key: int
+    committed_at: int
+    commit_key: int
+
 
 class Backlog(NamedTuple):
-    conversations: list[Reach]
+    conversations: list[ActivitySpan]
     changed_since: dict[int, int]
     """For each of those, by key, the time of its earliest change."""
     commits: list[HeldCommit]
@@ -55,7 +83,7 @@ def read_backlog(store: Store) -> Backlog:
             times[change.key].append(change.since)
         elif change.repository_key:
             commit_keys[change.repository_key].add(change.key)
-    conversations = reach_of(store, times)
+    conversations = activity_spans(store, times)
     return Backlog(
         conversations,
         {
@@ -71,3 +99,66 @@ def read_backlog(store: Store) -> Backlog:
         ],
         changes[-1].position if changes else 0,
     )
+
+
+def activity_spans(store: Database, conversation_keys: Collection[int]) -> list[ActivitySpan]:
+    with read(store) as transaction:
+        return transaction.rows(
+            ActivitySpan,
+            """SELECT key, created_at, updated_at,
+                times_inferred AND EXISTS (
+                    SELECT 1 FROM edits INDEXED BY undated_edits
+                    WHERE conversation_key = conversations.key AND undated
+                ) AS has_undated_edits,
+                (SELECT json_group_array(DISTINCT files.repository_key)
+                    FROM files
+                    WHERE +files.repository_key NOT NULL AND files.key IN (
+                        SELECT file_key FROM conversation_files WHERE conversation_key = conversations.key
+                        UNION SELECT folder_key FROM commit_claims WHERE conversation_key = conversations.key)
+                ) AS repository_keys
+            FROM conversations
+            WHERE key IN :keys""",
+            keys=list(conversation_keys),
+        )
+
+
+def held_commits(store: Database, repository_key: int, commit_keys: Collection[int]) -> list[HeldCommit]:
+    with read(store) as transaction:
+        query = f"{_SELECT_HELD} WHERE +repository_key = :repository AND commit_key IN :keys"
+        return transaction.rows(HeldCommit, query, repository=repository_key, keys=commit_keys)
+
+
+def commits_in_span(store: Database, repository_key: int, since: int, until: int) -> list[HeldCommit]:
+    """List the commits that were committed since the first time, and authored by the second."""
+    with read(store) as transaction:
+        return transaction.rows(
+            HeldCommit,
+            f"""{_SELECT_HELD}
+            CROSS JOIN commits ON commits.key = commit_key
+            WHERE repository_key = :repository AND held.committed_at >= :since AND authored_at <= :until""",
+            repository=repository_key,
+            since=since,
+            until=until,
+        )
+
+
+def commits_tied_to(store: Database, changed_since: Mapping[int, int]) -> list[HeldCommit]:
+    """List the commits that these conversations are linked to or claim, since these times."""
+    with read(store) as transaction:
+        return transaction.rows(
+            HeldCommit,
+            f"""{_SELECT_HELD}
+            WHERE held.commit_key IN (
+                SELECT commit_key
+                FROM json_each(:changed) AS changed
+                CROSS JOIN links ON conversation_key = CAST(changed.key AS INTEGER)
+                CROSS JOIN commits ON commits.key = commit_key
+                WHERE commits.committed_at >= changed.value
+                UNION
+                SELECT commits.key
+                FROM json_each(:changed) AS changed
+                CROSS JOIN commit_claims ON conversation_key = CAST(changed.key AS INTEGER)
+                CROSS JOIN commits ON commit_hash BETWEEN hash AND hash || 'g'
+                WHERE ended_at >= changed.value)""",
+            changed=changed_since,
+        )

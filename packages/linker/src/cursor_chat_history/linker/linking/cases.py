@@ -1,37 +1,61 @@
 """Gathering each commit's case from the store and from git."""
 
+# MERGED linker.linking.cases: Gathering each commit's case from the store and from git.
+# MERGED linker.linking.distant_edits: Edits that a commit holds although they were made long before it, or to a file of another name.
+# MERGED linker.linking.held_diffs: The diffs that linking works with: getting them from git, and keeping only so many.
+
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
-from cursor_chat_history.linker.attribution.authors import Identity, is_by
-from cursor_chat_history.linker.attribution.case import Case, EarlierChange, FileCase
-from cursor_chat_history.linker.attribution.commit_evidence import makers
-from cursor_chat_history.linker.attribution.score import CLOCK_SLACK_MS, FOLLOW_UP_MS, WINDOW_MS
-from cursor_chat_history.linker.copies import Copies
 from cursor_chat_history.linker.git.commands import Git
-from cursor_chat_history.linker.linking.distant_edits import DistantEdits
-from cursor_chat_history.linker.linking.held_diffs import HeldDiffs
-from cursor_chat_history.store import ChangedFile, Store
-from cursor_chat_history.store.commits import StoredCommit, commit_times, commits_by_key, former_hashes
-from cursor_chat_history.store.links import (
-    FileAction,
+from cursor_chat_history.linker.git.diff import Diff, DiffsAhead, read_diffs
+from cursor_chat_history.linker.git.log import existing_commits, shallow_commits
+from cursor_chat_history.linker.linking.evidence import (
+    CLOCK_SLACK_MS,
+    FOLLOW_UP_MS,
+    SURE_LINES,
+    WINDOW_MS,
+    Case,
+    EarlierChange,
+    FileCase,
+    Identity,
+    is_by,
+    makers,
+)
+from cursor_chat_history.linker.linking.queries import (
+    LinkedLines,
     RecentConversation,
     claims_on,
-    edits_between,
+    commit_times,
     has_recent_conversations,
+    lines_of_files,
     linked_commit_keys,
-    paths_edited_between,
     recent_conversations,
+)
+from cursor_chat_history.linker.listener import SyncListener
+from cursor_chat_history.store import ChangedFile, Store
+from cursor_chat_history.store.checksums import checksum_of
+from cursor_chat_history.store.code_lines import Lines
+from cursor_chat_history.store.read.commits import StoredCommit, commits_by_key, former_hashes
+from cursor_chat_history.store.read.edits import (
+    FileAction,
+    edits_between,
+    edits_never_committed,
+    edits_of_conversation,
+    paths_edited_between,
     touches_between,
 )
-from cursor_chat_history.store.repositories import Repository
+from cursor_chat_history.store.read.repositories import Repository
 
 _Actions: TypeAlias = dict[ChangedFile, list[FileAction]]
+
+_COMMITS_KEPT = 500
+_CHARACTERS_KEPT = 8 * 2**20
 
 
 class _FileHistory(NamedTuple):
@@ -45,11 +69,11 @@ class _FileHistory(NamedTuple):
 class CaseBuilder:
     """Takes one repository's commits in order of time."""
 
-    def __init__(self, store: Store, repository: Repository, copies: Copies) -> None:
+    def __init__(self, store: Store, repository: Repository, listener: SyncListener) -> None:
         self._store = store
         self._repository = repository
-        self._copies = copies
-        self._diffs = HeldDiffs(repository, copies)
+        self._listener = listener
+        self._diffs = HeldDiffs(repository, listener)
         self._around: dict[int, StoredCommit] = {}
         self._edits: dict[int | None, FileAction] = {}
 
@@ -174,7 +198,9 @@ class CaseBuilder:
     def _file_cases(self, commit: StoredCommit, histories: list[_FileHistory]) -> Iterator[FileCase]:
         for file, actions, ancestors in histories:
             lines = self._diffs.lines(commit.hash, file)
-            if self._copies.may_hold_timeline(file.path):  # only notes that somebody wrote there are evidence
+            if self._listener.may_hold_timeline(
+                file.path
+            ):  # only notes that somebody wrote there are evidence
                 actions = [action for action in actions if action.has_text]
                 if not (lines and (lines.added.all or lines.removed.all)):
                     continue
@@ -239,3 +265,139 @@ def _ancestors_changing(
             if file.path in work_began and work_began[file.path] <= ancestor.authored_at + CLOCK_SLACK_MS:
                 changed_by[file.path].append(ancestor)
     return changed_by
+
+
+class DistantEdits:
+    """For one batch of a repository's commits. The rules that every edit meets then have their say."""
+
+    def __init__(self, store: Store, repository_key: int, commits: Collection[StoredCommit]) -> None:
+        self._store = store
+        earliest = min(commit.authored_at for commit in commits)
+        latest = max(commit.authored_at for commit in commits)
+        paths = {file.path for commit in commits for file in commit.files}
+        self._linked: dict[str, list[LinkedLines]] = defaultdict(list)
+        for lines in lines_of_files(store, repository_key, paths, edited_before=latest - WINDOW_MS):
+            self._linked[lines.path].append(lines)
+        self._uncommitted = []
+        if any(file.status == "A" for commit in commits for file in commit.files):
+            self._uncommitted = edits_never_committed(
+                store, repository_key, earliest - WINDOW_MS, latest + CLOCK_SLACK_MS
+            )
+
+    def may_be_in(self, commit: StoredCommit) -> bool:
+        """Tell whether the commit's diff is worth a look."""
+        return any(self._may_be_in_file(commit, file) for file in commit.files)
+
+    def found_in(self, commit: StoredCommit, file: ChangedFile, diff: Lines) -> list[FileAction]:
+        if not self._may_be_in_file(commit, file):
+            return []
+        added = diff.added.distinctive
+        renamed = [edit for edit in self._renamed(commit, file) if _is_mostly_in(edit, added)]
+        same_file = {(edit.conversation_key, edit.path) for edit in renamed}
+        edits = [
+            edit for edit in self._renamed(commit, file) if (edit.conversation_key, edit.path) in same_file
+        ]
+        return [replace(edit, path=file.path) for edit in edits] + self._squashed(commit, file, added)
+
+    def _may_be_in_file(self, commit: StoredCommit, file: ChangedFile) -> bool:
+        return bool(self._old_lines(commit, file) or self._renamed(commit, file))
+
+    def _renamed(self, commit: StoredCommit, file: ChangedFile) -> list[FileAction]:
+        """A new file may have been written under a name that was never committed."""
+        if file.status != "A":
+            return []
+        return [
+            edit
+            for edit in self._uncommitted
+            if -CLOCK_SLACK_MS <= commit.authored_at - edit.time <= WINDOW_MS
+        ]
+
+    def _old_lines(self, commit: StoredCommit, file: ChangedFile) -> list[LinkedLines]:
+        return [
+            lines
+            for lines in self._linked.get(file.path, ())
+            if lines.edited_at < commit.authored_at - WINDOW_MS and lines.commit_hash != commit.hash
+        ]
+
+    def _squashed(self, commit: StoredCommit, file: ChangedFile, added: Collection[str]) -> list[FileAction]:
+        """Work that was committed on a branch stays that conversation's, however late it is squashed."""
+        old = self._old_lines(commit, file)
+        checksums = set(map(checksum_of, added)) if old else set()
+        by_conversation = defaultdict(list)
+        for lines in old:
+            by_conversation[lines.conversation_key].append(lines)
+        edits = []
+        for key, parts in by_conversation.items():
+            written = {checksum for lines in parts for checksum in lines.checksums}
+            found = len(written & checksums)
+            if found == len(written) or (found >= SURE_LINES and found * 3 >= len(written)):
+                own = edits_of_conversation(self._store, key, {lines.message_number for lines in parts})
+                edits += [edit for edit in own if edit.time < commit.authored_at - WINDOW_MS]
+        return [edit for edit in edits if edit.path == file.path]
+
+
+def _is_mostly_in(edit: FileAction, added: frozenset[str]) -> bool:
+    if added and added.isdisjoint(edit.lines.added.all):
+        return False
+    written = edit.lines.added.distinctive
+    found = len(written & added)
+    return found >= min(SURE_LINES, len(added)) and found * 2 > len(written)
+
+
+class HeldDiffs:
+    def __init__(self, repository: Repository, listener: SyncListener) -> None:
+        self.shallow = shallow_commits(repository.git_dir)
+        """The commits whose parents this clone lacks. They have no diff."""
+        self._repository = repository
+        self._listener = listener
+        self._diffs: dict[str, Diff] = {}
+        self._ahead: DiffsAhead | None = None
+
+    @contextmanager
+    def expecting(self, hashes: Sequence[str]) -> Iterator[None]:
+        """Have git work ahead on these, which `take_expected` will ask for in this order."""
+        readable = [commit for commit in dict.fromkeys(hashes) if commit not in self.shallow]
+        self._ahead = DiffsAhead(Git.of(self._repository), readable)
+        with closing(self._ahead):
+            yield
+
+    def take_expected(self, hashes: Collection[str]) -> None:
+        if self._ahead:
+            self._keep(self._ahead.take(hashes))
+
+    def load(self, wanted: set[str]) -> set[str]:
+        """Returns those that the repository no longer has."""
+        git = Git.of(self._repository)
+        unread = wanted - self._diffs.keys()
+        if not unread:
+            return set()
+        gone = unread - existing_commits(git, unread) if os.path.isdir(self._repository.git_dir) else unread
+        self._keep(read_diffs(git, sorted(unread - self.shallow - gone)))
+        return gone
+
+    def lines(self, commit_hash: str, file: ChangedFile) -> Lines | None:
+        lines = self._diffs.get(commit_hash, {}).get(file.path)
+        if lines is None and file.status == "R":
+            return Lines("", "")  # it was only renamed
+        return lines
+
+    def make_room(self, near: Collection[str]) -> None:
+        """Keep the near ones. A squash may call the others back, so keep the latest of those as mere text."""
+        far = [commit for commit in reversed(self._diffs) if commit not in near]
+        room = _CHARACTERS_KEPT
+        for place, commit in enumerate(far):
+            diff = self._diffs[commit]
+            room -= sum(len(text) for lines in diff.values() for text in lines.texts)
+            if room > 0 and place < _COMMITS_KEPT:
+                self._diffs[commit] = {path: Lines(*lines.texts) for path, lines in diff.items()}
+            else:
+                del self._diffs[commit]
+
+    def _keep(self, diffs: dict[str, Diff]) -> None:
+        for commit, diff in diffs.items():
+            self._diffs[commit] = {path: self._hand_written(path, lines) for path, lines in diff.items()}
+
+    def _hand_written(self, path: str, lines: Lines) -> Lines:
+        if not self._listener.may_hold_timeline(path):
+            return lines
+        return Lines(*map(self._listener.without_timeline, lines.texts))

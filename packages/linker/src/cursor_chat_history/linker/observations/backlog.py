@@ -1,9 +1,16 @@
 """Which conversations may still need an observation, as the change log has it."""
 
+# MERGED linker.observations.backlog: Which conversations may still need an observation, as the change log has it.
+# MERGED store.observations.new_work (part): What a conversation has done since it was last observed. Times are epoch milliseconds.
+
+from collections.abc import Collection
+from typing import NamedTuple
+
 from cursor_chat_history.store import Store
-from cursor_chat_history.store.changes import CONVERSATION, Consumer, pending_changes
-from cursor_chat_history.store.observations import ObservedSoFar, observed_so_far
-from cursor_chat_history.store.times import now_ms
+from cursor_chat_history.store.change_log import CONVERSATION, Consumer, pending_changes
+from cursor_chat_history.store.dates import now_ms
+from cursor_chat_history.store.message_ids import messages_of
+from cursor_chat_history.store.sqlite import Database, read
 
 IN_MID_TURN = "conversation in mid-turn"
 
@@ -20,6 +27,36 @@ def has_finished_turns(store: Store) -> bool:
     return any(map(is_at_rest, observed_so_far(store, unobserved_keys(store))))
 
 
+class ObservedSoFar(NamedTuple):
+    key: int
+    """The conversation's."""
+    title: str | None
+    active_at: int
+    turn_ended_at: int
+    closing_words: str | None
+    observed_until: int
+    observed_count: int
+    inherited_count: int
+
+
 def is_at_rest(conversation: ObservedSoFar) -> bool:
     has_ended = conversation.turn_ended_at >= conversation.active_at
     return has_ended or conversation.active_at < now_ms() - _IDLE_MS
+
+
+def observed_so_far(store: Database, conversation_keys: Collection[int]) -> list[ObservedSoFar]:
+    # After the clock was put back, the latest time is not that of the last message.
+    last_said = f"""SELECT time FROM messages WHERE {messages_of("position", "conversations.key")}
+        ORDER BY position DESC LIMIT 1"""
+    with read(store) as transaction:
+        return transaction.rows(
+            ObservedSoFar,
+            f"""SELECT key, title,
+                iif(updated_at > :now, coalesce(({last_said}), updated_at), updated_at) AS active_at,
+                coalesce(turn_ended_at, 0) AS turn_ended_at, closing_words,
+                coalesce(observed_until, 0) AS observed_until, observed_count, inherited_count
+            FROM conversations
+            WHERE key IN :keys""",
+            now=now_ms(),
+            keys=list(conversation_keys),
+        )

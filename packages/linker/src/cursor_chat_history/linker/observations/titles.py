@@ -1,14 +1,28 @@
 """One line that says what a turn did. It gets committed, so it never holds a prompt, secret or home path."""
 
+# MERGED linker.observations.titles: One line that says what a turn did. It gets committed, so it never holds a prompt, secret or home path.
+# MERGED linker.observations.types: What kind of work a turn was: by its commit's prefix, else by its title's verb, else by its edits.
+
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from cursor_chat_history.linker.observations import sentences
+from cursor_chat_history.linker.observations.english import (
+    fault_found,
+    headline,
+    in_the_past,
+    intended_work,
+    report_of_fix,
+    report_of_work,
+    result_of_work,
+    sentences,
+    task_delegated,
+    thing_studied,
+)
 from cursor_chat_history.linker.observations.turns import Turn
-from cursor_chat_history.linker.observations.verbs import in_the_past
-from cursor_chat_history.store.text import STOP_WORDS, counted, is_fit_to_share
+from cursor_chat_history.store.redaction.redact import is_fit_to_share
+from cursor_chat_history.store.words import STOP_WORDS, counted
 
 MAX_LENGTH = 80
 CONVENTIONAL_PREFIX = re.compile(r"(\w+)(?:\([^()]*\))?!?: +")
@@ -55,7 +69,27 @@ _DEFINITION = re.compile(
 )
 _PROMPT_CHARACTERS = 20_000
 _REPLIES_READ = 6
-_sentences = lru_cache(maxsize=16)(sentences.sentences)
+_sentences = lru_cache(maxsize=16)(sentences)
+
+_BY_PREFIX = {
+    "feat": "feature",
+    "fix": "bugfix",
+    **dict.fromkeys(("refactor", "perf"), "refactor"),
+    **dict.fromkeys(("docs", "chore", "test", "style", "build", "ci", "revert"), "change"),
+}
+_VERBS = {
+    "bugfix": "fixed corrected resolved prevented guarded handled avoided restored patched addressed",
+    "feature": "added implemented created introduced built supported enabled allowed exposed integrated",
+    "refactor": """refactored renamed extracted moved simplified consolidated deduplicated restructured
+        reorganized unified split inlined cleaned""",
+    "change": "removed deleted dropped reverted",
+}
+_BY_VERB = {verb: type_ for type_, verbs in _VERBS.items() for verb in verbs.split()}
+_DECIDES = re.compile(
+    r"\b(?:decided|decision|I recommend|we(?:'ll| will) go with|going with|opted for|settled on)\b",
+    re.IGNORECASE,
+)
+_PROSE = (".md", ".mdx", ".rst", ".txt")
 
 
 def title_of(turn: Turn, conversation_title: str | None) -> str:
@@ -98,26 +132,26 @@ def _candidates(turn: Turn, conversation_title: str | None) -> Iterator[str | No
 def _of_reading(turn: Turn, topic: str | None) -> Iterator[str | None]:
     if topic and not in_the_past(topic):
         yield f"Looked into {topic}"
-    yield from map(sentences.task_delegated, turn.delegated_tasks)
-    yield from map(sentences.thing_studied, _said([turn.closing_words, *turn.replies[:_REPLIES_READ]]))
-    yield sentences.headline(turn.closing_words)
+    yield from map(task_delegated, turn.delegated_tasks)
+    yield from map(thing_studied, _said([turn.closing_words, *turn.replies[:_REPLIES_READ]]))
+    yield headline(turn.closing_words)
 
 
 def _of_changes(turn: Turn, topic: str | None) -> Iterator[str | None]:
     closing = [turn.closing_words]
     replies = turn.replies[:_REPLIES_READ]
     yield from map(_from_subject, turn.commit_subjects)
-    yield from map(sentences.report_of_work, _said(closing, with_lists=False))
+    yield from map(report_of_work, _said(closing, with_lists=False))
     if turn.fills_later_commit:
         yield _from_subject(turn.later_subject)
-    yield from map(sentences.report_of_work, _said(closing))
-    yield from map(sentences.report_of_fix, _said(closing))
-    yield from map(sentences.result_of_work, _said(closing))
+    yield from map(report_of_work, _said(closing))
+    yield from map(report_of_fix, _said(closing))
+    yield from map(result_of_work, _said(closing))
     if topic:
         yield in_the_past(topic) or topic
-    yield from map(sentences.intended_work, _said(replies))
+    yield from map(intended_work, _said(replies))
     yield _from_subject(turn.later_subject)
-    yield from map(sentences.fault_found, _said(closing + replies))
+    yield from map(fault_found, _said(closing + replies))
     shared = _from_subject(turn.shared_subject)
     if shared:
         yield f"Part of: {shared}"
@@ -221,3 +255,24 @@ def _last_part(path: str) -> str:
     """A file's name. A bare home folder would give its owner's."""
     parts = re.split(r"[\\/]+", path.rstrip("/\\."))
     return "~" if len(parts) < 2 or parts[-2] in ("home", "Users") else parts[-1]
+
+
+def type_of(turn: Turn, title: str) -> str:
+    if not turn.modified:
+        return "decision" if _DECIDES.search(turn.closing_words) else "discovery"
+    verb = title.partition(" ")[0].rstrip(":").lower()
+    by_verb = _BY_VERB.get(verb)
+    # A commit that holds several turns' work says less about this one than its own verb does.
+    own_subjects = [
+        *turn.commit_subjects,
+        turn.later_subject if turn.fills_later_commit or not by_verb else "",
+    ]
+    for subject in own_subjects:
+        prefix = CONVENTIONAL_PREFIX.match(subject)
+        if prefix and prefix[1].lower() in _BY_PREFIX:
+            return _BY_PREFIX[prefix[1].lower()]
+    if by_verb != "bugfix" and all(file.location.endswith(_PROSE) for file in turn.modified):
+        return "change"
+    if by_verb:
+        return by_verb
+    return "feature" if any(edit.action == "create" for edit in turn.edits) else "change"

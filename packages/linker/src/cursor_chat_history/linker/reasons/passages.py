@@ -1,13 +1,19 @@
 """Cutting a conversation into passages: paragraphs, items of lists and rows of tables."""
 
+# MERGED linker.reasons.passages: Cutting a conversation into passages: paragraphs, items of lists and rows of tables.
+# MERGED linker.reasons.vocabulary: The words that a passage shares with some code, or with other words.
+
+import math
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 from typing import Literal, TypeAlias
 
-from cursor_chat_history.store.conversations import Said
-from cursor_chat_history.store.text import prose_of
+from cursor_chat_history.linker.reasons.turns import SpokenMessage
+from cursor_chat_history.store.words import STOP_WORDS, prose_of, split_names
 
 Speaker: TypeAlias = Literal["user", "assistant", "plan", "thinking"]
 
@@ -22,13 +28,19 @@ _HAS_HEADING = re.compile(r"^#{1,3} \S", re.MULTILINE)
 _SHORTEST_WRAPPED_LINE = 55
 _MOST_PASSAGES_A_MESSAGE = 400
 
+_WORD = re.compile(r"[^\W\d_]{3,}|[^\W\d_a-zA-Z]")
+_NAME = re.compile(r"[A-Za-z]\w*?(?:_[A-Za-z]|[a-z][A-Z])\w*")
+_STEM_LENGTH = 5
+_LONGEST_READ = 6000
+_TEXTS_REMEMBERED = 8192  # one conversation is ranked again for each of its edits
+
 
 @dataclass(slots=True)
 class Passage:
     text: str
     """As it was written, with its Markdown but without the mark of a list."""
     speaker: Speaker
-    message: Said
+    message: SpokenMessage
     turn: int
     """Counted from the start of the conversation."""
     place: int
@@ -40,7 +52,7 @@ class Passage:
     is_heading: bool
 
 
-def passages_of(messages: Sequence[Said]) -> list[Passage]:
+def passages_of(messages: Sequence[SpokenMessage]) -> list[Passage]:
     passages: list[Passage] = []
     turn = 0
     for message in messages:
@@ -52,7 +64,7 @@ def passages_of(messages: Sequence[Said]) -> list[Passage]:
     return passages
 
 
-def _speaker(message: Said) -> Speaker | None:
+def _speaker(message: SpokenMessage) -> Speaker | None:
     """A notice is nobody's reason, unless it hands over a plan or briefs a subagent."""
     if message.is_plan:
         return "plan"
@@ -68,11 +80,11 @@ def _speaker(message: Said) -> Speaker | None:
 
 
 @lru_cache(maxsize=2048)  # one conversation is ranked again for each of its edits
-def _passages_in(message: Said, speaker: Speaker, turn: int) -> list[Passage]:
+def _passages_in(message: SpokenMessage, speaker: Speaker, turn: int) -> list[Passage]:
     return list(_split(message, speaker, turn))
 
 
-def _split(message: Said, speaker: Speaker, turn: int) -> Iterator[Passage]:
+def _split(message: SpokenMessage, speaker: Speaker, turn: int) -> Iterator[Passage]:
     heading = ""
     item = ""
     is_item_a_section = False
@@ -110,3 +122,38 @@ def _paragraphs(prose: str) -> list[str]:
             paragraphs.append(line.rstrip())
         was_broken_off = len(text) >= _SHORTEST_WRAPPED_LINE and not text.endswith(_ENDS_A_THOUGHT)
     return paragraphs
+
+
+@lru_cache(maxsize=_TEXTS_REMEMBERED)
+def terms_of(text: str) -> frozenset[str]:
+    """Give the stems of the words and of the parts of names, and each name from code as a whole."""
+    text = text[:_LONGEST_READ]
+    words = _WORD.findall(split_names(text).lower())
+    stems = {word.removesuffix("s")[:_STEM_LENGTH] for word in words if word not in STOP_WORDS}
+    names = (word.lower() for word in re.findall(r"\w{6,60}", text) if _NAME.fullmatch(word))
+    return frozenset({*stems, *names})
+
+
+class Vocabulary:
+    """Weighs each term by how few of a conversation's passages have it."""
+
+    def __init__(self, passages: Sequence[frozenset[str]]) -> None:
+        counts = Counter(chain.from_iterable(passages))
+        by_count = {count: math.log(1 + len(passages) / count) for count in set(counts.values())}
+        self._weights = defaultdict(float, {term: by_count[count] for term, count in counts.items()})
+        self._totals: dict[frozenset[str], float] = {}
+
+    def likeness(self, passage: frozenset[str], other: frozenset[str]) -> float:
+        """From 0 to 1. A long passage gets no credit for its length."""
+        shared = passage & other
+        if not shared:
+            return 0
+        return self._weight(shared) / math.sqrt(self._total(passage) * self._total(other))
+
+    def _total(self, terms: frozenset[str]) -> float:
+        if terms not in self._totals:
+            self._totals[terms] = self._weight(terms)
+        return self._totals[terms]
+
+    def _weight(self, terms: frozenset[str]) -> float:
+        return sum(map(self._weights.__getitem__, terms))

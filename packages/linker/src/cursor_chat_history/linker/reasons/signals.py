@@ -8,8 +8,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from cursor_chat_history.linker.reasons.passages import Passage
-from cursor_chat_history.linker.reasons.vocabulary import Vocabulary, terms_of
+from cursor_chat_history.linker.reasons.passages import Passage, Vocabulary, terms_of
 
 EXPLAINS = re.compile(
     r"""\b(?:because|since|so\ that|so\ (?:it|we|the|they)|instead|rather\ than|otherwise|avoids?|prevents?

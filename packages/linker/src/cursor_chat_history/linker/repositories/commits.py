@@ -1,20 +1,34 @@
 """Keeping the store's commits in step with a repository."""
 
+# MERGED linker.repositories.commits: Keeping the store's commits in step with a repository.
+# MERGED linker.repositories.rewrites: Without a hook to say so, a rewrite is known by what git keeps: the author and the author's date.
+# MERGED store.commits.finding (part): Finding commits: by a hash that may be shortened, by time, by file or by author.
+
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from cursor_chat_history.linker.git import commit_log
 from cursor_chat_history.linker.git.checkouts import refs_stamp
 from cursor_chat_history.linker.git.commands import Git, GitError, refuse_old_git
-from cursor_chat_history.linker.git.remotes import origin_of
-from cursor_chat_history.linker.repositories.rewrites import notice_rewrites
+from cursor_chat_history.linker.git.log import (
+    SHALLOW,
+    branch_tips,
+    branches_of,
+    existing_commits,
+    list_commits,
+    read_commits,
+    shallow_commits,
+)
+from cursor_chat_history.linker.git.notes import origin_of
 from cursor_chat_history.store import Commit, Store
-from cursor_chat_history.store.commits import reachable_hashes, recorded_parents, save_commits, set_reachable
-from cursor_chat_history.store.repositories import Repository, note_tips
-from cursor_chat_history.store.times import to_ms
+from cursor_chat_history.store.dates import to_ms
+from cursor_chat_history.store.read.commits import StoredCommit, reachable_hashes, same_authorship
+from cursor_chat_history.store.read.repositories import Repository
+from cursor_chat_history.store.sqlite import Database, read
+from cursor_chat_history.store.write.commits import record_rewrites, save_commits, set_reachable
+from cursor_chat_history.store.write.repositories import note_tips
 
 _BATCH = 2000
 
@@ -37,13 +51,13 @@ def catch_up(store: Store, repository: Repository, since: int) -> Iterator[tuple
         old_tips = repository.tips
     refuse_old_git()
     git = Git.of(repository)
-    tips = commit_log.branch_tips(git) if os.path.isdir(repository.git_dir) else {}
+    tips = branch_tips(git) if os.path.isdir(repository.git_dir) else {}
     reached, lost = _difference(store, repository, list(tips), old_tips, since)
     known = recorded_parents(store, repository.key, reached)
     new = [commit for commit, parents in reached.items() if known.get(commit) != parents]
-    branches = commit_log.branches_of(reached, tips)
+    branches = branches_of(reached, tips)
     done = 0
-    for batch in _batches(commit_log.read_commits(git, new)):
+    for batch in _batches(read_commits(git, new)):
         for commit in batch:
             commit.branch = branches.get(commit.hash)
         save_commits(store, repository, batch, reachable=True)
@@ -52,7 +66,7 @@ def catch_up(store: Store, repository: Repository, since: int) -> Iterator[tuple
     set_reachable(store, repository.key, list(known), True)
     set_reachable(store, repository.key, lost, False)
     notice_rewrites(store, [*reached, *lost])
-    marks = [commit_log.SHALLOW] if commit_log.shallow_commits(repository.git_dir) else []
+    marks = [SHALLOW] if shallow_commits(repository.git_dir) else []
     # This comes last, so that a stopped run is repeated.
     if tips:
         note_tips(store, repository, stamp, [*tips, *marks], since, origin_of(git))
@@ -66,13 +80,11 @@ def record_named(store: Store, repository: Repository, hashes: Iterable[str]) ->
         return 0
     git = Git.of(repository)
     wanted = set(hashes)
-    new = sorted(
-        commit_log.existing_commits(git, wanted - recorded_parents(store, repository.key, wanted).keys())
-    )
+    new = sorted(existing_commits(git, wanted - recorded_parents(store, repository.key, wanted).keys()))
     if not new:
         return 0
     since = repository.recorded_since or 0
-    for batch in _batches(commit_log.read_commits(git, new)):
+    for batch in _batches(read_commits(git, new)):
         # One that is older than the part of the history that is followed is not known to be lost.
         older = [commit for commit in batch if to_ms(commit.committed_at) < since]
         later = [commit for commit in batch if to_ms(commit.committed_at) >= since]
@@ -88,11 +100,11 @@ def _difference(
     if not tips:
         return _Difference({}, [])
     git = Git.of(repository)
-    if old_tips and commit_log.SHALLOW not in old_tips:  # deepening a clone adds commits behind the old tips
+    if old_tips and SHALLOW not in old_tips:  # deepening a clone adds commits behind the old tips
         with suppress(GitError):  # an old tip has been collected
-            lost = list(commit_log.list_commits(git, old_tips, tips, since))
-            return _Difference(commit_log.list_commits(git, tips, old_tips, since), lost)
-    reached = commit_log.list_commits(git, tips, [], since)
+            lost = list(list_commits(git, old_tips, tips, since))
+            return _Difference(list_commits(git, tips, old_tips, since), lost)
+    reached = list_commits(git, tips, [], since)
     stored = reachable_hashes(store, repository.key, since)
     return _Difference(reached, [commit for commit in stored if commit not in reached])
 
@@ -100,3 +112,43 @@ def _difference(
 def _batches(commits: Iterator[Commit]) -> Iterator[list[Commit]]:
     while batch := list(islice(commits, _BATCH)):
         yield batch
+
+
+def notice_rewrites(store: Store, hashes: Collection[str]) -> None:
+    """Record which of these commits were made out of others, or had others made out of them."""
+    rewrites = []
+    for pair in same_authorship(store, hashes):
+        if _is_rewrite(*pair):
+            old, new = sorted(
+                pair, key=lambda commit: (commit.committed_at, commit.is_reachable, commit.hash)
+            )
+            rewrites.append((old.hash, new.hash))
+    record_rewrites(store, rewrites)
+
+
+def _is_rewrite(one: StoredCommit, other: StoredCommit) -> bool:
+    """It must keep the subject, or else take the old commit's place."""
+    if one.parents == [other.hash] or other.parents == [one.hash]:
+        return False
+    took_its_place = one.parents == other.parents and one.is_reachable != other.is_reachable
+    return one.subject == other.subject or took_its_place
+
+
+class _Parents(NamedTuple):
+    commit_hash: str
+    parents: list[str]
+
+
+def recorded_parents(store: Database, repository_key: int, hashes: Collection[str]) -> dict[str, list[str]]:
+    """Give those of the hashes that the repository already has, each with its parents."""
+    with read(store) as transaction:
+        rows = transaction.each(
+            _Parents,
+            """SELECT commit_hash, parents
+            FROM commits
+            CROSS JOIN repository_commits ON commit_key = key
+            WHERE repository_key = :repository AND commit_hash IN :hashes""",
+            repository=repository_key,
+            hashes=list(hashes),
+        )
+        return dict(rows)

@@ -3,33 +3,35 @@
 import os
 from contextlib import suppress
 
-from cursor_chat_history.linker.git import commit_log
 from cursor_chat_history.linker.git.checkouts import (
     Checkout,
-    birthmark,
     checkout_at,
+    folder_fingerprint,
     refs_stamp,
     registered_worktrees,
 )
 from cursor_chat_history.linker.git.commands import Git, GitError
-from cursor_chat_history.linker.git.remotes import origin_of
-from cursor_chat_history.linker.repositories.same_project import is_same_project
+from cursor_chat_history.linker.git.log import SHALLOW, branch_tips, existing_commits
+from cursor_chat_history.linker.git.notes import origin_of
+from cursor_chat_history.linker.repositories.clones import is_same_project
 from cursor_chat_history.store import Store
-from cursor_chat_history.store.exclusions import excluded, is_excluded
-from cursor_chat_history.store.repositories import (
+from cursor_chat_history.store.paths import after_moves, is_within
+from cursor_chat_history.store.read.exclusions import excluded, is_excluded
+from cursor_chat_history.store.read.repositories import (
     Repository,
-    add_former_places,
-    add_repository,
     all_repositories,
     find_repository,
-    follow_repository,
     known_history,
-    note_birthmark,
+)
+from cursor_chat_history.store.write.repositories import (
+    add_former_locations,
+    add_repository,
+    follow_repository,
     note_tips,
     relocate,
+    save_fingerprint,
     set_aside,
 )
-from cursor_chat_history.store.text import after_moves, is_within
 
 
 def recognise(store: Store, checkout: Checkout) -> Repository:
@@ -42,7 +44,7 @@ def recognise(store: Store, checkout: Checkout) -> Repository:
     for repository in all_repositories(store):
         if not _is_still_there(store, repository) and _has_history_of(store, checkout, repository):
             return _follow_move(store, repository, checkout)
-    return add_repository(store, checkout.git_dir, checkout.main_top, birthmark(checkout.git_dir))
+    return add_repository(store, checkout.git_dir, checkout.main_top, folder_fingerprint(checkout.git_dir))
 
 
 def follow(store: Store, checkout: Checkout) -> Repository | None:
@@ -55,11 +57,11 @@ def follow(store: Store, checkout: Checkout) -> Repository | None:
     return repository._replace(followed=True)
 
 
-def check_known_places(store: Store, current: Checkout | None) -> None:
+def check_known_locations(store: Store, current: Checkout | None) -> None:
     """Notice moves before anything is read, so that no path is taken for a repository that has left it."""
     checkouts = [current] if current else []
     for repository in all_repositories(store):
-        mark = birthmark(repository.git_dir)
+        mark = folder_fingerprint(repository.git_dir)
         is_unchanged = mark == repository.birthmark if mark else not repository.followed
         if os.path.isdir(repository.git_dir) and not is_unchanged:
             checkouts.append(Checkout(repository.top, repository.git_dir))
@@ -87,26 +89,26 @@ def _keep_track_of(store: Store, repository: Repository) -> None:
     stamp = refs_stamp(repository.git_dir)
     if stamp == repository.refs_stamp:
         return
-    add_former_places(store, repository.key, registered_worktrees(repository.git_dir))
+    add_former_locations(store, repository.key, registered_worktrees(repository.git_dir))
     git = Git.of(repository)
     try:
-        tips = commit_log.branch_tips(git)
+        tips = branch_tips(git)
     except GitError:
         return  # its birthmark still tells it
     note_tips(store, repository, stamp, list(tips), repository.recorded_since, origin_of(git))
 
 
 def _with_birthmark(store: Store, repository: Repository) -> Repository:
-    mark = birthmark(repository.git_dir)
+    mark = folder_fingerprint(repository.git_dir)
     if mark != repository.birthmark:
-        note_birthmark(store, repository.key, mark)
+        save_fingerprint(store, repository.key, mark)
     return repository._replace(birthmark=mark)
 
 
 def _is_still_there(store: Store, repository: Repository) -> bool:
     if not os.path.isdir(repository.git_dir):
         return False
-    mark = birthmark(repository.git_dir)
+    mark = folder_fingerprint(repository.git_dir)
     if mark and mark == repository.birthmark:
         return True
     if not _tips(repository):
@@ -114,7 +116,7 @@ def _is_still_there(store: Store, repository: Repository) -> bool:
     if not mark and refs_stamp(repository.git_dir) == repository.refs_stamp:
         return True
     try:
-        has_a_tip = commit_log.existing_commits(Git.of(repository), _tips(repository))
+        has_a_tip = existing_commits(Git.of(repository), _tips(repository))
     except GitError:
         return True  # nothing says otherwise
     return bool(has_a_tip) and _has_history_of(
@@ -123,17 +125,17 @@ def _is_still_there(store: Store, repository: Repository) -> bool:
 
 
 def _has_history_of(store: Store, checkout: Checkout, repository: Repository) -> bool:
-    if repository.birthmark and repository.birthmark == birthmark(checkout.git_dir):
+    if repository.birthmark and repository.birthmark == folder_fingerprint(checkout.git_dir):
         return True
     if is_excluded(store, repository.top):  # whatever holds all of its main branch holds its work
         with suppress(GitError):
-            if commit_log.existing_commits(Git.of(checkout), _tips(repository)[:1]):
+            if existing_commits(Git.of(checkout), _tips(repository)[:1]):
                 return True
     return is_same_project(checkout, known_history(store, repository.key))
 
 
 def _tips(repository: Repository) -> list[str]:
-    return [tip for tip in repository.tips if tip != commit_log.SHALLOW]
+    return [tip for tip in repository.tips if tip != SHALLOW]
 
 
 def _follow_move(store: Store, repository: Repository, checkout: Checkout) -> Repository:

@@ -4,32 +4,33 @@ Such a folder is taken for a checkout of a repository only on evidence: git stil
 commit made there is in the repository, or lines written there were committed to the same paths.
 """
 
+# MERGED linker.repositories.lost_checkouts: Work done in a folder that is not there: a deleted worktree, a moved project, a container, another machine.
+# MERGED   Such a folder is taken for a checkout of a repository only on evidence: git still lists it as a worktree, a
+# MERGED   commit made there is in the repository, or lines written there were committed to the same paths.
+# MERGED store.repositories.unplaced: Files and folders that are in no repository yet, or whose place in one is in doubt.
+
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from cursor_chat_history.linker.attribution.score import CLOCK_SLACK_MS, WINDOW_MS
 from cursor_chat_history.linker.git.checkouts import Checkout, registered_worktrees
 from cursor_chat_history.linker.git.commands import Git
-from cursor_chat_history.linker.git.diffs import Diff, read_diffs
-from cursor_chat_history.linker.repositories.same_project import is_same_project
+from cursor_chat_history.linker.git.diff import Diff, read_diffs
+from cursor_chat_history.linker.linking.evidence import CLOCK_SLACK_MS, WINDOW_MS
+from cursor_chat_history.linker.repositories.clones import is_same_project
+from cursor_chat_history.linker.repositories.files import FileAssignment, assign_files
 from cursor_chat_history.store import Store
-from cursor_chat_history.store.commits import commits_changing
-from cursor_chat_history.store.links import FileAction, edits_at
-from cursor_chat_history.store.repositories import (
-    Placement,
+from cursor_chat_history.store.paths import is_within
+from cursor_chat_history.store.read.commits import commits_changing
+from cursor_chat_history.store.read.edits import FileAction, edits_at
+from cursor_chat_history.store.read.repositories import (
     Repository,
     all_repositories,
-    files_under,
     followed_repositories,
-    is_folder_of_checkout,
     known_history,
-    never_committed_files,
-    place_files,
-    unplaced_commit_folders,
 )
-from cursor_chat_history.store.text import is_within
+from cursor_chat_history.store.sqlite import Database, read, under
 
 _COMMITS_TRIED = 20
 _PROVING_LINES = 2
@@ -65,14 +66,16 @@ def adopt_lost_checkouts(store: Store, earliest_change: int) -> None:
         location for location in never_committed_files(store, gone, since) if not _is_in_any(location, homes)
     ]
     homes |= _homes_by_lines(store, files, living, since)
-    for folder, key in unplaced_commit_folders(store, gone, since):
+    for folder, key in unassigned_commit_folders(store, gone, since):
         if key in living and _is_lost(folder) and not _is_in_any(folder, homes):
             homes[folder] = key
     for top, key in sorted(homes.items()):
         if _was_another_project(store, top, living[key]):
             continue
         inside = files_under(store, top).items()
-        place_files(store, [Placement(file, key, top, location[len(top) + 1 :]) for file, location in inside])
+        assign_files(
+            store, [FileAssignment(file, key, top, location[len(top) + 1 :]) for file, location in inside]
+        )
 
 
 def _was_another_project(store: Store, folder: str, repository: Repository) -> bool:
@@ -150,3 +153,68 @@ def _proving_lines(repository: Repository, trials: list[_Trial]) -> int:
 
 def _holds(diff: Diff, path: str, line: str) -> bool:
     return path in diff and (line in diff[path].added.all or bool(diff[path].added.rewrapped_among([line])))
+
+
+class CommitFolder(NamedTuple):
+    folder: str
+    repository_key: int
+    """Of a repository that has the commit."""
+
+
+def files_under(store: Database, folder: str) -> dict[int, str]:
+    with read(store) as transaction:
+        query = "SELECT key, location FROM files WHERE :is_inside"
+        return transaction.mapping(int, str, query, is_inside=under("location", folder))
+
+
+def is_folder_of_checkout(store: Database, folder: str, repository_key: int) -> bool:
+    """Tell whether the repository has committed a file of the folder, under a path that names the folder."""
+    with read(store) as transaction:
+        return transaction.exists(
+            """SELECT 1
+            FROM files
+            WHERE :is_inside AND repository_key = :repository AND length(checkout) < length(:folder)
+            AND EXISTS (SELECT 1 FROM commit_files WHERE path = files.path)""",
+            is_inside=under("location", folder),
+            repository=repository_key,
+            folder=folder,
+        )
+
+
+def never_committed_files(store: Database, gone_repositories: Collection[int], since: int) -> list[str]:
+    """List files edited since then that no living repository has committed under the path we have."""
+    with read(store) as transaction:
+        return transaction.column(
+            str,
+            """SELECT location
+            FROM files
+            WHERE key IN (
+                SELECT file_key
+                FROM conversations
+                CROSS JOIN conversation_files ON conversation_key = conversations.key
+                WHERE updated_at >= :since AND kind = 'edited')
+            AND (repository_key IS NULL
+                OR repository_key IN :gone
+                OR NOT EXISTS (SELECT 1 FROM commit_files WHERE path = files.path))""",
+            gone=gone_repositories,
+            since=since,
+        )
+
+
+def unassigned_commit_folders(
+    store: Database, gone_repositories: Collection[int], since: int
+) -> list[CommitFolder]:
+    """List folders in no living repository where a conversation made a commit that we have."""
+    with read(store) as transaction:
+        return transaction.rows(
+            CommitFolder,
+            """SELECT DISTINCT location AS folder, holder.repository_key
+            FROM commit_claims
+            CROSS JOIN files ON files.key = folder_key
+            CROSS JOIN commits ON commit_hash BETWEEN hash AND hash || 'g'
+            CROSS JOIN repository_commits AS holder ON commit_key = commits.key
+            WHERE ended_at >= :since AND (files.repository_key IS NULL OR files.repository_key IN :gone)
+            ORDER BY folder, holder.repository_key""",
+            gone=gone_repositories,
+            since=since,
+        )

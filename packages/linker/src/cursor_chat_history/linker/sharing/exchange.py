@@ -6,63 +6,52 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from cursor_chat_history.linker.disclosure.rule import Disclosure
-from cursor_chat_history.linker.disclosure.withheld import Withheld
+from cursor_chat_history.linker.disclosure.withheld import Withheld, withheld_names
 from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.git.commands import Git
-from cursor_chat_history.linker.git.commit_log import (
+from cursor_chat_history.linker.git.diff import added_lines
+from cursor_chat_history.linker.git.log import (
+    commits_in_range,
     in_history,
+    is_range,
     resolve,
     shallow_commits,
     subjects_of,
 )
-from cursor_chat_history.linker.git.hunks import added_lines
-from cursor_chat_history.linker.git.notes import notes_refs
-from cursor_chat_history.linker.git.ranges import commits_in_range, is_range
-from cursor_chat_history.linker.git.remotes import Remote
-from cursor_chat_history.linker.progress import Progress
-from cursor_chat_history.linker.questions.commits import refuse_excluded
+from cursor_chat_history.linker.git.notes import Remote, notes_refs
 from cursor_chat_history.linker.repositories.identity import recognise
-from cursor_chat_history.linker.sharing.draft import Draft
-from cursor_chat_history.linker.sharing.drafting import Drafter
-from cursor_chat_history.linker.sharing.loading import load_notes
-from cursor_chat_history.linker.sharing.own_notes import OwnNotes
-from cursor_chat_history.linker.sharing.own_refs import (
-    ON_REMOTE,
-    OwnRef,
-    fetched_own_notes,
-    fetched_prefix,
-    own_refs,
-    remember_retractions,
-)
-from cursor_chat_history.linker.sharing.records import (
+from cursor_chat_history.linker.results import Progress
+from cursor_chat_history.linker.sharing.choices import stop_withholding, withhold
+from cursor_chat_history.linker.sharing.draft import Draft, Drafter
+from cursor_chat_history.linker.sharing.notes import (
     Records,
     is_withheld,
     joined,
     keeping,
     labels_in,
+    load_notes,
     name_meant,
     names_in,
     names_to_withhold,
     quotes_in,
     without,
 )
-from cursor_chat_history.linker.sharing.withdrawing import (
-    Pair,
-    Withdrawing,
-    link_name,
-    records_standing_for,
+from cursor_chat_history.linker.sharing.own_notes import (
+    ON_REMOTE,
+    OwnNotes,
+    OwnRef,
+    fetched_own_notes,
+    fetched_prefix,
+    own_refs,
+    remember_retractions,
 )
+from cursor_chat_history.linker.sharing.withdraw import Pair, Withdrawing, link_name, records_standing_for
+from cursor_chat_history.linker.teammates import SharedTotals, shared_totals
+from cursor_chat_history.linker.why.target import refuse_excluded
 from cursor_chat_history.store import HistoryError, NotFoundError, Store
-from cursor_chat_history.store.commits import former_hashes
-from cursor_chat_history.store.exclusions import is_excluded
-from cursor_chat_history.store.links import StoredLink, repository_links
-from cursor_chat_history.store.sharing import (
-    SharedTotals,
-    shared_totals,
-    stop_withholding,
-    withheld_names,
-    withhold,
-)
+from cursor_chat_history.store.read.commits import former_hashes
+from cursor_chat_history.store.read.exclusions import is_excluded
+from cursor_chat_history.store.read.links import StoredLink, repository_links
 
 # Hosts apply their rules for commit messages to notes too.
 _PUSH_MESSAGE = "chore: share reasons"

@@ -1,15 +1,49 @@
 """The user's own ref, as the remote has it. Each of their machines builds on that, so nothing is merged."""
 
-from collections.abc import Collection
-from functools import cached_property
+# MERGED linker.sharing.own_notes: The user's own ref, as the remote has it. Each of their machines builds on that, so nothing is merged.
+# MERGED linker.sharing.own_refs: The user's own refs of notes: one on each remote for each address that they have pushed under.
+# MERGED store.sharing.recording (part): Copying notes into the store, and remembering what the user would not share.
 
+import random
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from functools import cached_property
+from hashlib import sha256
+
+from cursor_chat_history.linker.disclosure.withheld import withheld_names
 from cursor_chat_history.linker.git.commands import Git
-from cursor_chat_history.linker.git.notes import NotesTree, note_path, read_blobs, read_tree
-from cursor_chat_history.linker.sharing.format import LARGEST_NOTE, VERSION, Note, Record
-from cursor_chat_history.linker.sharing.loading import read_notes
-from cursor_chat_history.linker.sharing.records import Records, keeping
+from cursor_chat_history.linker.git.notes import (
+    NotesTree,
+    OvertakenError,
+    Remote,
+    commit_files,
+    note_path,
+    notes_refs,
+    own_identity,
+    read_blobs,
+    read_tree,
+)
+from cursor_chat_history.linker.sharing.notes import (
+    LARGEST_NOTE,
+    VERSION,
+    Note,
+    Record,
+    Records,
+    keeping,
+    read_notes,
+)
+from cursor_chat_history.linker.teammates import own_identities
+from cursor_chat_history.store import InvalidInputError, Store, schema
+from cursor_chat_history.store.sqlite import Database
+from cursor_chat_history.store.write.transaction import write
 
 _RETRACTED = "retracted"
+
+ON_REMOTE = "refs/notes/chat-history/"
+_FETCHED = "refs/notes/chat-history-remotes/"
+_ATTEMPTS = 30
+_LONGEST_PAUSE_SECONDS = 1
 
 
 class OwnNotes:
@@ -77,3 +111,100 @@ class OwnNotes:
     def _in_order(self) -> dict[str, list[Record]]:
         """The records with their quotes in the order that taking any out leaves."""
         return keeping(self.records, lambda *_: True)
+
+
+class OwnRef:
+    """One address's ref on one remote. Its caller holds the lock for sharing."""
+
+    def __init__(self, store: Store, remote: Remote, identity: str) -> None:
+        self._store = store
+        self._remote = remote
+        self.identity = identity
+        self.name = ON_REMOTE + _writer_name(identity)
+        self.copy = fetched_prefix(remote.name) + _writer_name(identity)
+
+    def fetch(self) -> OwnNotes:
+        git = self._remote.git
+        self._remote.mirror(self.name, self.copy)
+        notes = OwnNotes(
+            git, next((ref.tip for ref in notes_refs(git, self.copy) if ref.name == self.copy), None)
+        )
+        _remember_retractions_in(self._store, notes)
+        if notes.tip:
+            self._remember_identity()
+        return notes
+
+    def change(self, message: str, files_for: Callable[[OwnNotes], dict[str, bytes | None]]) -> None:
+        """Another machine of the same writer may push in between. Then begin again from what it left."""
+        git = self._remote.git
+        for attempt in range(1, _ATTEMPTS + 1):
+            own = self.fetch()
+            files = files_for(own)
+            if not files:
+                return
+            try:
+                tip = commit_files(git, own.tip, self.identity, message, files)
+                self._remember_identity()
+                self._remote.push(tip, self.name)
+                git.text("update-ref", self.copy, tip)
+                return
+            except OvertakenError:
+                if attempt == _ATTEMPTS or (attempt > 2 and self.fetch().tip == own.tip):
+                    raise
+                time.sleep(random.uniform(0, _LONGEST_PAUSE_SECONDS))
+
+    def _remember_identity(self) -> None:
+
+        if self.identity not in own_identities(self._store):
+            add_own_identity(self._store, self.identity)
+
+
+def own_refs(store: Store, remote: Remote) -> list[OwnRef]:
+    """List the ref of the user's present address, and then those of their earlier ones."""
+    refs: dict[str, OwnRef] = {}
+    for identity in (own_identity(remote.git), *own_identities(store)):
+        refs.setdefault(_writer_name(identity), OwnRef(store, remote, identity))
+    return list(refs.values())
+
+
+def fetched_prefix(remote: str) -> str:
+    return f"{_FETCHED}{remote.replace('/', '%2F')}/"
+
+
+def fetched_own_notes(store: Store, git: Git) -> Iterator[tuple[str, OwnNotes]]:
+    """Give the user's notes as they were last fetched, each with its remote. This uses no network."""
+    refs = notes_refs(git, _FETCHED)
+    if not refs:
+        return
+    identities = own_identities(store)
+    with suppress(InvalidInputError):  # one who only reads needs no name
+        identities.append(own_identity(git))
+    writers = set(map(_writer_name, identities))
+    for ref in refs:
+        remote, _, writer = ref.name.removeprefix(_FETCHED).partition("/")
+        if writer in writers:
+            yield remote.replace("%2F", "/"), OwnNotes(git, ref.tip)
+
+
+def remember_retractions(store: Store, git: Git) -> None:
+    """What any of the user's machines retracted from one remote must reach no other, and no Markdown."""
+    for _, notes in fetched_own_notes(store, git):
+        _remember_retractions_in(store, notes)
+
+
+def _remember_retractions_in(store: Store, notes: OwnNotes) -> None:
+    new = notes.retracted_names - withheld_names(store)
+    if new:
+        from cursor_chat_history.linker.sharing.choices import withhold  # it loads the writers
+
+        withhold(store, dict.fromkeys(new))
+
+
+def _writer_name(identity: str) -> str:
+    address = identity.rpartition("<")[2].removesuffix(">")
+    return sha256(address.lower().encode()).hexdigest()[:16]
+
+
+def add_own_identity(store: Database, identity: str) -> None:
+    with write(store) as transaction:
+        transaction.add_all(schema.OwnIdentity, [{"identity": identity}], "IGNORE")

@@ -1,29 +1,43 @@
 """Whether a sync has anything to do. This only lists files and reads a few rows, and loads no writer."""
 
-from collections.abc import Sequence
+# MERGED linker.sync.freshness: Whether a sync has anything to do. This only lists files and reads a few rows, and loads no writer.
+# MERGED linker.sync.survey: A source's files as they are now. This is worked out before every question.
+# MERGED store.sources.progress: How far each source has been read, so that the next sync does only new work.
 
-from cursor_chat_history.linker.copies import Copies
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import takewhile
+from typing import NamedTuple
+from zlib import crc32
+
 from cursor_chat_history.linker.git.checkouts import Checkout, refs_stamp
 from cursor_chat_history.linker.linking.backlog import SCHEDULING, has_old_links, linking_of
+from cursor_chat_history.linker.listener import SyncListener
 from cursor_chat_history.linker.observations.backlog import has_finished_turns
-from cursor_chat_history.linker.sync.survey import Survey
-from cursor_chat_history.readers import Reader
+from cursor_chat_history.linker.results import SourceContents
+from cursor_chat_history.readers import Reader, Report, SourceFile
 from cursor_chat_history.store import Store
-from cursor_chat_history.store.changes import has_pending_changes
-from cursor_chat_history.store.exclusions import has_unfinished_removals, is_excluded
-from cursor_chat_history.store.inbox import waiting_notes
-from cursor_chat_history.store.observations import PUBLISHING
-from cursor_chat_history.store.repositories import followed_repositories, unplaced_files
-from cursor_chat_history.store.sources import LastRead, last_reads
-from cursor_chat_history.store.times import now_ms
+from cursor_chat_history.store.change_log import PUBLISHING, has_pending_changes
+from cursor_chat_history.store.dates import now, now_ms
+from cursor_chat_history.store.hook_inbox import waiting_notes
+from cursor_chat_history.store.read.exclusions import has_unfinished_removals, is_excluded
+from cursor_chat_history.store.read.repositories import followed_repositories, unassigned_files
+from cursor_chat_history.store.sqlite import Database, Sql, columns_of, read
+from cursor_chat_history.store.write.sources import SourceEntry
 
 _LONGEST_GLANCING_MS = 10 * 60_000
 
+_RETRY_AFTER = timedelta(seconds=5)
 
-def is_behind(store: Store, readers: Sequence[Reader], copies: Copies, current: Checkout | None) -> bool:
+
+def is_behind(
+    store: Store, readers: Sequence[Reader], listener: SyncListener, current: Checkout | None
+) -> bool:
     return (
         bool(waiting_notes())
-        or _has_work_left(store, copies)
+        or _has_work_left(store, listener)
         or _has_new_commits(store, current)
         or _has_new_history(store, readers)
     )
@@ -36,19 +50,30 @@ def source_problems(store: Store, readers: Sequence[Reader]) -> list[str]:
     return [f"{reader.label}: {problem}" for reader in read for problem in last[reader.name].problems]
 
 
-def is_due_whole_look(last: LastRead) -> bool:
+class LastRead(NamedTuple):
+    name: str
+    stamp: str
+    """Stands for the state that all the source's files were in."""
+    read_at: datetime
+    problems: list[str]
+    skipped: dict[str, int]
+    glancing_since: int | None
+    """Since this time, in epoch milliseconds, only what came after the source's bookmark was looked at."""
+
+
+def is_full_scan_due(last: LastRead) -> bool:
     """A glance at what is new in a source misses a change to an old conversation, such as a new title."""
     return last.glancing_since is not None and abs(now_ms() - last.glancing_since) > _LONGEST_GLANCING_MS
 
 
-def _has_work_left(store: Store, copies: Copies) -> bool:
+def _has_work_left(store: Store, listener: SyncListener) -> bool:
     consumers = [SCHEDULING, *map(linking_of, followed_repositories(store))]
-    if copies.has_timelines:
+    if listener.has_timelines:
         consumers.append(PUBLISHING)
     return (
         has_pending_changes(store, *consumers)
         or has_finished_turns(store)
-        or bool(unplaced_files(store, limit=1))
+        or bool(unassigned_files(store, limit=1))
         or has_unfinished_removals(store)
         or has_old_links(store)
     )
@@ -63,4 +88,82 @@ def _has_new_commits(store: Store, current: Checkout | None) -> bool:
 
 def _has_new_history(store: Store, readers: Sequence[Reader]) -> bool:
     last = last_reads(store)
-    return not all(Survey.of(reader).is_read(last.get(reader.name)) for reader in readers)
+    return not all(SourceSnapshot.of(reader).is_read(last.get(reader.name)) for reader in readers)
+
+
+@dataclass(frozen=True)
+class SourceSnapshot:
+    reader: Reader
+    files: Sequence[SourceFile]
+    report: Report
+
+    @classmethod
+    def of(cls, reader: Reader) -> "SourceSnapshot":
+        report = Report()
+        return cls(reader, sorted(reader.files(report)), report)
+
+    @property
+    def stamp(self) -> str:
+        """It is made of sums, since there may be thousands of files."""
+        names = "\n".join([*(file.path for file in self.files), *self.report.problems])
+        sizes = sum(file.size for file in self.files)
+        times = sum(file.modified_ns for file in self.files)
+        return f"{self.reader.version} {crc32(names.encode(errors='replace'))} {sizes} {times}"
+
+    def is_by_same_reader(self, last: LastRead | None) -> bool:
+        return last is not None and last.stamp.startswith(f"{self.reader.version} ")
+
+    def is_read(self, last: LastRead | None) -> bool:
+        if last is None:
+            return not (self.files or self.report.problems)
+        is_due_again = bool(last.problems) and now() - last.read_at > _RETRY_AFTER
+        return last.stamp == self.stamp and not is_due_again
+
+
+def last_reads(store: Database) -> dict[str, LastRead]:
+    with read(store) as transaction:
+        rows = transaction.rows(LastRead, f"SELECT {columns_of(LastRead, 'sources')} FROM sources")
+    return {row.name: row for row in rows}
+
+
+def bookmark_of(store: Database, source: str) -> str | None:
+    """Give what the source's reader left to tell, next time, which conversations may have changed."""
+    with read(store) as transaction:
+        return transaction.value(str, "SELECT bookmark FROM sources WHERE name = :source", source=source)
+
+
+def source_entries(
+    store: Database, source: str, conversation_ids: Collection[str] | None = None
+) -> list[SourceEntry]:
+    """List what a source held, or some of it, with what was read last coming first."""
+    is_chosen = Sql("1") if conversation_ids is None else Sql("conversation_id IN :ids", ids=conversation_ids)
+    with read(store) as transaction:
+        return transaction.rows(
+            SourceEntry,
+            """SELECT conversation_id, fingerprint, resume_point, message_count, skipped
+            FROM source_entries
+            WHERE source = :source AND :is_chosen
+            ORDER BY read_at DESC, message_count DESC""",
+            source=source,
+            is_chosen=is_chosen,
+        )
+
+
+def source_contents(store: Database, source: str) -> SourceContents:
+    entries = source_entries(store, source)
+    last = last_reads(store).get(source)
+    skipped = Counter(last.skipped if last else {})
+    skipped_in: dict[str, str] = {}
+    for entry in entries:
+        skipped.update(entry.skipped)
+        for reason in entry.skipped:
+            skipped_in.setdefault(reason, entry.conversation_id)
+    latest_empty = takewhile(lambda entry: not entry.message_count, entries)
+    return SourceContents(
+        conversations=sum(1 for entry in entries if entry.message_count),
+        messages=sum(entry.message_count for entry in entries),
+        silent=sum(1 for entry in entries if entry.skipped and not entry.message_count),
+        silent_lately=sum(1 for entry in latest_empty if entry.skipped),
+        skipped=skipped,
+        skipped_in=skipped_in,
+    )

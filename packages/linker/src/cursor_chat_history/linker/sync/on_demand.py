@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from cursor_chat_history.linker.copies import Copies
 from cursor_chat_history.linker.git.checkouts import Checkout
-from cursor_chat_history.linker.questions.commits import excluded_error, resolve_commit, stored_commit
+from cursor_chat_history.linker.listener import SyncListener
 from cursor_chat_history.linker.sync.lock import BusyError, sync_lock_if_free
+from cursor_chat_history.linker.why.target import excluded_error, resolve_commit, stored_commit
 from cursor_chat_history.store import Store
-from cursor_chat_history.store.repositories import Repository
+from cursor_chat_history.store.read.repositories import Repository
 
 
 def stored_hash(store: Store, revision: str, current: Checkout | None) -> str:
@@ -17,16 +17,16 @@ def stored_hash(store: Store, revision: str, current: Checkout | None) -> str:
     return commit_hash
 
 
-def link_unstored(store: Store, copies: Copies, checkout: Checkout, hashes: Sequence[str]) -> bool:
+def link_unstored(store: Store, listener: SyncListener, checkout: Checkout, hashes: Sequence[str]) -> bool:
     """Record and link those that the store lacks. Returns False if another process is in the way."""
     unstored = [commit_hash for commit_hash in hashes if not stored_commit(store, commit_hash)]
     if not unstored:
         return True
-    from cursor_chat_history.linker.linking.relinking import link_at_once
+    from cursor_chat_history.linker.linking.run import link_at_once
 
     try:
         with sync_lock_if_free(store):
-            link_at_once(store, record_commits(store, checkout, *unstored), copies)
+            link_at_once(store, record_commits(store, checkout, *unstored), listener)
     except BusyError:
         return False
     return True

@@ -1,46 +1,62 @@
 """A sync, step by step. Each step stores its own progress, so it can be stopped anywhere and run again."""
 
+# MERGED linker.sync.run: A sync, step by step. Each step stores its own progress, so it can be stopped anywhere and run again.
+# MERGED linker.sync.removing: Forgetting a conversation or a project, in the store and in everything that is made from it.
+# MERGED linker.privacy.leftovers: What was forgotten or redacted may linger elsewhere. The store notes it until it has been cleared.
+
 import gc
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 
-from cursor_chat_history.linker.attribution.score import WINDOW_MS
-from cursor_chat_history.linker.copies import Copies
+from cursor_chat_history.linker.embeddings.stored import EMBEDDING, embedding_settings
 from cursor_chat_history.linker.git.checkouts import Checkout, Checkouts
 from cursor_chat_history.linker.git.commands import GitError
 from cursor_chat_history.linker.linking.backlog import SCHEDULING, linking_of, read_backlog
-from cursor_chat_history.linker.linking.relinking import link_queued
-from cursor_chat_history.linker.linking.scheduling import schedule_commits
+from cursor_chat_history.linker.linking.evidence import WINDOW_MS
+from cursor_chat_history.linker.linking.queries import unknown_claimed_hashes
+from cursor_chat_history.linker.linking.run import link_queued, schedule_commits
+from cursor_chat_history.linker.listener import SyncListener
 from cursor_chat_history.linker.observations.backlog import OBSERVING, unobserved_keys
-from cursor_chat_history.linker.observations.observing import observe
-from cursor_chat_history.linker.privacy.leftovers import finish_removals
-from cursor_chat_history.linker.progress import Progress, SyncResult
-from cursor_chat_history.linker.recall.preparing import prepare_recall, recall_consumers
+from cursor_chat_history.linker.observations.run import observe, observe_now
+from cursor_chat_history.linker.recall.prepare import prepare_recall, recall_consumers
 from cursor_chat_history.linker.repositories.commits import catch_up, record_named
-from cursor_chat_history.linker.repositories.identity import check_known_places, follow
+from cursor_chat_history.linker.repositories.files import assign_new_files
+from cursor_chat_history.linker.repositories.identity import check_known_locations, follow
 from cursor_chat_history.linker.repositories.lost_checkouts import adopt_lost_checkouts
-from cursor_chat_history.linker.repositories.placing import place_new_files
-from cursor_chat_history.linker.sync.freshness import is_due_whole_look, source_problems
-from cursor_chat_history.linker.sync.notes import apply_notes
-from cursor_chat_history.linker.sync.reading.sources import SourceReading
-from cursor_chat_history.linker.sync.reading.workers import has_spare_core, workers_standing_by
-from cursor_chat_history.linker.sync.survey import Survey
+from cursor_chat_history.linker.results import Progress, Removal, SyncResult
+from cursor_chat_history.linker.sync.freshness import (
+    LastRead,
+    SourceSnapshot,
+    bookmark_of,
+    is_full_scan_due,
+    last_reads,
+    source_problems,
+)
+from cursor_chat_history.linker.sync.hook_notes import apply_notes
+from cursor_chat_history.linker.sync.lock import sync_lock
+from cursor_chat_history.linker.sync.own_output import OwnOutput
+from cursor_chat_history.linker.sync.read import SourceReading
+from cursor_chat_history.linker.sync.workers import has_spare_core, workers_standing_by
 from cursor_chat_history.readers import Reader
 from cursor_chat_history.store import ReplacedStoreError, Store
-from cursor_chat_history.store.changes import trim_log
-from cursor_chat_history.store.conversations import first_activity
-from cursor_chat_history.store.disk import remember_folders
-from cursor_chat_history.store.forgetting import carry_out_listed
-from cursor_chat_history.store.inbox import host_of, waiting_notes
-from cursor_chat_history.store.links import unknown_claimed_hashes
-from cursor_chat_history.store.meanings import EMBEDDING, meaning_settings
-from cursor_chat_history.store.observations import PUBLISHING
-from cursor_chat_history.store.repositories import followed_repositories
-from cursor_chat_history.store.sources import LastRead, bookmark_of, last_reads
-from cursor_chat_history.store.times import now_ms
-from cursor_chat_history.store.upkeep import remove_scratch_folders
+from cursor_chat_history.store.change_log import PUBLISHING
+from cursor_chat_history.store.dates import now_ms
+from cursor_chat_history.store.hook_inbox import agent_of, waiting_notes
+from cursor_chat_history.store.paths import remember_folders
+from cursor_chat_history.store.read.conversations import first_activity, keys_of
+from cursor_chat_history.store.read.exclusions import ExclusionKind, pending_cleanups
+from cursor_chat_history.store.read.repositories import followed_repositories
+from cursor_chat_history.store.repair.recover import damaged_files, remove_scratch_folders
+from cursor_chat_history.store.write.change_log import trim_log
+from cursor_chat_history.store.write.forget import (
+    carry_out_listed,
+    conversations_under,
+    filter_outputs,
+    forget,
+    run_cleanups,
+)
 
 # A sync makes millions of short-lived objects, and few cycles for the collector to find.
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
@@ -58,7 +74,7 @@ class Sync:
 
     store: Store
     readers: Sequence[Reader]
-    copies: Copies
+    listener: SyncListener
     progress: Progress
     current: Checkout | None = None
     """The checkout that the user is in. It is followed even if no conversation worked there."""
@@ -88,35 +104,35 @@ class Sync:
         return self.result
 
     def _take_steps(self) -> None:
-        check_known_places(self.store, self.current)
+        check_known_locations(self.store, self.current)
         checkouts = Checkouts()
         self._apply_notes(checkouts)
         self._read_sources(checkouts)
         self._place_and_link(checkouts)
 
         if self.observes:
-            self.result.observations_saved += observe(self.store, self.copies, self.progress)
+            self.result.observations_saved += observe(self.store, self.listener, self.progress)
         if self.observes and self.writes_timelines:
-            self.copies.write_timelines(self.store, unobserved_keys(self.store))
+            self.listener.write_timelines(self.store, unobserved_keys(self.store))
         if not self.is_awaited:
             prepare_recall(self.store, self.progress)
         carry_out_listed(self.store)
-        finish_removals(self.store, self.copies)
+        finish_removals(self.store, self.listener)
         linking = map(linking_of, followed_repositories(self.store))
-        optional = [*recall_consumers(self.store), *([EMBEDDING] if meaning_settings(self.store) else [])]
+        optional = [*recall_consumers(self.store), *([EMBEDDING] if embedding_settings(self.store) else [])]
         trim_log(self.store, [SCHEDULING, *linking, OBSERVING, PUBLISHING, *optional])
 
     def _apply_notes(self, checkouts: Checkouts) -> None:
         notes = waiting_notes()
         # A commit must leave the tree clean, so it never causes timelines to be written.
-        if any(host_of(note) != "git" for note in notes):
+        if any(agent_of(note) != "git" for note in notes):
             self.observes = True
         apply_notes(self.store, notes, checkouts)
         self.result.events_applied += len(notes)
 
     def _read_sources(self, checkouts: Checkouts) -> None:
         read_before = last_reads(self.store)
-        surveys = [Survey.of(reader) for reader in self.readers]
+        surveys = [SourceSnapshot.of(reader) for reader in self.readers]
         unread = [survey for survey in surveys if survey.files and survey.reader.name not in read_before]
         is_long = sum(file.size for survey in unread for file in survey.files) > _LARGE_SOURCES_BYTES
         with workers_standing_by() if is_long and has_spare_core() else nullcontext():
@@ -126,7 +142,7 @@ class Sync:
         self.result.problems = source_problems(self.store, self.readers)
 
     def _read_each(
-        self, surveys: list[Survey], begun: dict[str, SourceReading], checkouts: Checkouts
+        self, surveys: list[SourceSnapshot], begun: dict[str, SourceReading], checkouts: Checkouts
     ) -> None:
         for survey in surveys:
             name = survey.reader.name
@@ -140,13 +156,13 @@ class Sync:
             reading.read(reading.jobs(self.current), self.progress)
             reading.finish(last)
 
-    def _reading(self, survey: Survey, bookmark: str | None, checkouts: Checkouts) -> SourceReading:
-        return SourceReading(self.store, survey, bookmark, checkouts, self.copies, self.result)
+    def _reading(self, survey: SourceSnapshot, bookmark: str | None, checkouts: Checkouts) -> SourceReading:
+        return SourceReading(self.store, survey, bookmark, checkouts, self.listener, self.result)
 
     def _takes_whole_look(self, last: LastRead | None) -> bool:
         if last is None or self.is_awaited:
             return False
-        return bool(last.problems or last.glancing_since) if self.is_thorough else is_due_whole_look(last)
+        return bool(last.problems or last.glancing_since) if self.is_thorough else is_full_scan_due(last)
 
     def _answer_early(self, readings: list[SourceReading], checkouts: Checkouts) -> None:
         """Before a long first reading, take each source's most wanted conversations all the way to links."""
@@ -163,7 +179,7 @@ class Sync:
     def _place_and_link(self, checkouts: Checkouts) -> None:
         if self.current:
             follow(self.store, self.current)
-        place_new_files(self.store, checkouts)
+        assign_new_files(self.store, checkouts)
         self._record_commits()
         self._link()
 
@@ -190,7 +206,7 @@ class Sync:
         schedule_commits(self.store)
         for repository in followed_repositories(self.store):
             with self._noting_failure():
-                for done, total in link_queued(self.store, repository, self.copies):
+                for done, total in link_queued(self.store, repository, self.listener):
                     self.progress(f"Linking {os.path.basename(repository.top)}", done, total)
 
     @contextmanager
@@ -201,3 +217,33 @@ class Sync:
         except GitError as error:
             if str(error) not in self.result.problems:
                 self.result.problems.append(str(error))
+
+
+def remove(store: Store, listener: SyncListener, kind: ExclusionKind, name: str) -> Removal:
+    """If this is interrupted, the next sync finishes it."""
+    with sync_lock(store):
+        # A timeline may have their rows from another store, and only an observation tells which those are.
+        names = [name] if kind == "conversation" else conversations_under(store, name)
+        observe_now(store, listener, keys_of(store, names))
+        forgotten = forget(store, kind, name)
+        check_known_locations(store, None)
+        apply_notes(store, waiting_notes(), Checkouts())  # they may hold its edits
+        unwritten = listener.write_timelines(store, unobserved_keys(store))
+        finish_removals(store, listener)
+    return Removal(
+        forgotten.conversation_ids, forgotten.forks, unwritten, damaged_files(store.path), forgotten.published
+    )
+
+
+def finish_removals(store: Store, listener: SyncListener) -> None:
+    """Clear other conversations' echoes, our other files and the store's free pages."""
+    if not pending_cleanups(store):
+        return
+    echoes = OwnOutput(store, listener)
+    if echoes.forgotten:
+        filter_outputs(store, echoes.without_forgotten)
+    conversation_ids = pending_cleanups(store)
+    listener.remove_copies_of(conversation_ids)
+    remove_scratch_folders(store.path, "importing")
+    remove_scratch_folders(store.path, "reviewing")
+    run_cleanups(store, conversation_ids)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import json5
 
-from cursor_chat_history.readers.formats.loose_json import fields_at, list_at, text_at
-from cursor_chat_history.readers.formats.paths import absolute_path
+from cursor_chat_history.readers.formats.files import absolute_path
+from cursor_chat_history.readers.formats.json_records import fields_at, list_at, text_at
 from cursor_chat_history.store import Message
 
 

@@ -1,13 +1,27 @@
 """Finding an agent's files, and telling cheaply whether they changed."""
 
+# MERGED readers.formats.files: Finding an agent's files, and telling cheaply whether they changed.
+# MERGED readers.formats.report: What went wrong while reading, kept so that a fault is never shown as "no history".
+# MERGED readers.formats.paths: The many ways that agents spell a path, reduced to one: absolute, with forward slashes.
+
 import os
-from collections import defaultdict
+import posixpath
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote
 
-from cursor_chat_history.readers.formats.report import Report
+UNKNOWN_TYPE = "record of an unknown type"
+
+_URI = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]+)://([^/]*)(.*)", re.DOTALL)
+_DRIVE = re.compile(r"[\\/]?([a-zA-Z]):(?=[\\/]|$)")
+_WSL_SHARE = re.compile(r"//wsl(?:\.localhost|\$)/[^/]+", re.IGNORECASE)
+_MAX_LENGTH = 4096
 
 
 class SourceFile(NamedTuple):
@@ -31,6 +45,22 @@ def by_folder(files: Iterable[SourceFile]) -> dict[Path, list[SourceFile]]:
     for file in files:
         folders[Path(file.path).parent].append(file)
     return folders
+
+
+@dataclass(slots=True)
+class Report:
+    skipped: Counter[str] = field(default_factory=Counter)
+    """How many records were stepped over, by reason. A reason never quotes a record's content."""
+    problems: list[str] = field(default_factory=list)
+    """Files and folders that could not be read, each with its cause."""
+
+    def skip(self, reason: str) -> None:
+        self.skipped[reason] += 1
+
+    def problem(self, place: object, cause: Exception | str) -> None:
+        if isinstance(cause, OSError) and cause.strerror:
+            cause = cause.strerror  # the whole error would name the place again
+        self.problems.append(f"{place}: {cause}")
 
 
 def existing(paths: Iterable[str | os.PathLike[str]], report: Report) -> Iterator[SourceFile]:
@@ -69,3 +99,58 @@ def walk(
         for entry in entries:
             if entry.is_dir():
                 yield from walk(entry.path, suffixes, depth - 1, report)
+
+
+class UnreadableSourceError(Exception):
+    """A file is there but cannot be understood; the message gives the cause."""
+
+
+@lru_cache(maxsize=8192)
+def absolute_path(spelled: str | None, base: str | None = None) -> str | None:
+    """`spelled` as an absolute path, taking a relative one from `base`; None if it names no file.
+
+    A remote URI (WSL, SSH, a dev container) gives the path as the remote machine knows it.
+    """
+    path = _without_scheme(spelled or "")
+    if not _may_be_path(path):
+        return None
+    drive = _DRIVE.match(path)
+    if drive:
+        rest = path[drive.end() :].replace("\\", "/").lstrip("/")
+        return f"{drive[1].lower()}:{posixpath.normpath('/' + rest)}"
+    if not path.startswith("/"):  # in a path from the root, a backslash is part of a name
+        path = path.replace("\\", "/")
+    if path.startswith("/"):
+        return _normalised(path)
+    if base:
+        return absolute_path(f"{base.rstrip('/')}/{path}")
+    return None
+
+
+def _without_scheme(spelled: str) -> str:
+    """The path in a URI, which is empty unless it names a file. Anything else stays as it is."""
+    uri = _URI.fullmatch(spelled)
+    if not uri:
+        return spelled
+    scheme, host, path = uri.groups()
+    if scheme.lower() not in ("file", "vscode-remote"):
+        return ""
+    if scheme.lower() == "file" and host not in ("", "localhost"):
+        return f"//{unquote(host)}{unquote(path)}"
+    return unquote(path)
+
+
+def _may_be_path(text: str) -> bool:
+    if not text or len(text) > _MAX_LENGTH:
+        return False
+    return not (text.startswith("~") or "\0" in text or "\n" in text)
+
+
+def _normalised(path: str) -> str | None:
+    share = _WSL_SHARE.match(path)
+    if share:
+        path = path[share.end() :] or "/"
+    normal = posixpath.normpath(path)
+    if normal == path and not share:
+        return normal
+    return absolute_path(normal)  # what is left may begin with a drive or another share

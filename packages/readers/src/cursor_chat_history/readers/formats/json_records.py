@@ -3,15 +3,27 @@
 This is the one place where broken text in JSON is mended: no string that comes out holds a lone surrogate.
 """
 
+# MERGED readers.formats.json_records: JSON and JSON Lines, parsed once into typed values.
+# MERGED   This is the one place where broken text in JSON is mended: no string that comes out holds a lone surrogate.
+# MERGED readers.formats.fitting: Fitting JSON to a struct, so that a null or a surprise costs one field and not the record.
+# MERGED   msgspec refuses a whole record for one bad field. Here that field is left empty instead, so every field of
+# MERGED   such a struct must have a default.
+# MERGED readers.formats.loose_json: Look-ups into JSON that has no fixed shape, such as a tool's arguments. None of them raises.
+# MERGED readers.formats.times: Times as agents write them.
+
 import os
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterator
-from typing import Protocol, TypeAlias, TypeVar
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from functools import cache
+from types import NoneType, UnionType
+from typing import Any, Protocol, TypeAlias, TypeVar, cast, get_args, get_origin
 
 import msgspec
 
-from cursor_chat_history.readers.formats.report import Report, UnreadableSourceError
+from cursor_chat_history.readers.formats.files import Report, UnreadableSourceError
+from cursor_chat_history.store.redaction.private_tags import TAG_ENDINGS, has_private_passage
 
 T = TypeVar("T")
 Json: TypeAlias = bytes | str | msgspec.Raw
@@ -23,6 +35,31 @@ BUFFER_BYTES = 2**18
 _TOO_LARGE = f"record larger than {MAX_RECORD_BYTES >> 20} MiB"
 # The first group is what must stay: an escaped backslash, or both halves of a surrogate pair.
 _SURROGATE_ESCAPE = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
+
+Value = TypeVar("Value")
+Shape = TypeVar("Shape", bound=msgspec.Struct)
+
+Flag: TypeAlias = object
+"""Only whether it is true matters."""
+Time: TypeAlias = object
+"""An ISO string or epoch milliseconds, for `instant`."""
+Uri: TypeAlias = object
+"""A string or an object, for `uri_path`."""
+Content: TypeAlias = object
+"""A string or a list of parts, for `text_of`."""
+
+_UNHEEDED = Report()
+
+Fields: TypeAlias = Mapping[str, object]
+
+ANY_JSON = msgspec.json.Decoder(object)
+ANY_OBJECT = msgspec.json.Decoder(dict[str, object])
+NO_JSON = msgspec.Raw()
+
+_UNDECODED = (str, bytes, msgspec.Raw)
+
+_EARLIEST = datetime(2000, 1, 1, tzinfo=UTC)
+_LATEST = datetime(2200, 1, 1, tzinfo=UTC)
 
 
 class LineSource(Protocol):
@@ -120,3 +157,131 @@ def _skip_rest_of_line(stream: LineSource) -> None:
         piece = stream.readline(BUFFER_BYTES)
         if not piece or piece.endswith(b"\n"):
             return
+
+
+def fit(value: object, shape: type[Value]) -> Value:
+    """Convert a decoded value. Any part that does not fit becomes None, or its type's empty value."""
+    try:
+        return msgspec.convert(value, shape)
+    except msgspec.ValidationError:
+        return cast(Value, _part_by_part(value, shape))
+
+
+def fit_each(values: object, shape: type[Shape]) -> list[Shape]:
+    """Make a struct of each item of a list. Anything but a list has no items."""
+    return [fit(value, shape) for value in list_at(values)]
+
+
+def fit_or_skip(data: Json, shape: type[Shape], report: Report) -> Shape | None:
+    """Decode a record. One that is not a JSON object is counted in the report, and gives None."""
+    # Decoding straight into the struct never builds the fields that we do not use.
+    record: Shape | None = parse_or_skip(data, _decoder(shape), _UNHEEDED)
+    if record is not None:
+        return record
+    fields = parse_or_skip(data, ANY_OBJECT, report)
+    if fields is None:
+        return None
+    return fit(fields, shape)
+
+
+def fit_json(data: Json | None, shape: type[Shape]) -> Shape:
+    """Decode a record that we can do without. A missing or broken one gives an empty struct."""
+    if not data:
+        return shape()
+    return fit_or_skip(data, shape, _UNHEEDED) or shape()
+
+
+def _part_by_part(value: object, shape: Any) -> object:
+    container = get_origin(shape)
+    members = get_args(shape)
+    if container is UnionType:
+        return None if NoneType in members else members[0]()
+    if container in (list, Sequence):
+        return [fit(item, members[0]) for item in list_at(value)]
+    if container is dict and isinstance(value, dict):
+        return {key: fit(item, members[1]) for key, item in value.items()}
+    if container is None and issubclass(shape, msgspec.Struct) and isinstance(value, dict):
+        given = [field for field in _fields(shape) if field.encode_name in value]
+        return shape(**{field.name: fit(value[field.encode_name], field.type) for field in given})
+    return shape()
+
+
+@cache
+def _fields(shape: type[msgspec.Struct]) -> tuple[msgspec.structs.FieldInfo, ...]:
+    return msgspec.structs.fields(shape)
+
+
+@cache
+def _decoder(shape: type[Shape]) -> msgspec.json.Decoder[Shape]:
+    return msgspec.json.Decoder(shape)
+
+
+def at(value: object, *keys: str) -> object:
+    """What is found by following `keys` through nested objects, or None."""
+    for key in keys:
+        if not isinstance(value, dict):
+            return None
+        value = value.get(key)
+    return value
+
+
+def text_at(value: object, *keys: str) -> str:
+    """The string at `keys`, or an empty one."""
+    found = at(value, *keys)
+    return found if isinstance(found, str) else ""
+
+
+def list_at(value: object, *keys: str) -> list[object]:
+    """The list at `keys`, or an empty one."""
+    found = at(value, *keys)
+    return found if isinstance(found, list) else []
+
+
+def fields_at(value: object, *keys: str) -> Fields:
+    """The object at `keys`, whether it is given as one or as JSON inside a string, or an empty one."""
+    found = at(value, *keys) if keys else value
+    if isinstance(found, _UNDECODED):
+        found = decoded(found)
+    return found if isinstance(found, dict) else {}
+
+
+def decoded(data: Json) -> object:
+    """The value that `data` spells, or None if it is not JSON."""
+    if not data:
+        return None
+    try:
+        return parse(data, ANY_JSON)
+    except msgspec.DecodeError:
+        return None
+
+
+def text_of(content: object) -> str:
+    """A message's content, whether it is a string or a list of parts with `text`."""
+    if isinstance(content, str):
+        return content
+    parts = (text_at(part) or text_at(part, "text") for part in list_at(content))
+    return "\n".join(filter(None, parts))
+
+
+def shows_private_passage(data: msgspec.Raw) -> bool:
+    """Whether some string in undecoded JSON has a private passage. Large results are not worth decoding."""
+    content = bytes(data)
+    if b">" not in content or not any(ending.encode() in content for ending in TAG_ENDINGS):
+        return False
+    return has_private_passage(re.sub(r"\\+[rn]", "\n", content.decode(errors="replace")))
+
+
+def instant(value: object) -> datetime | None:
+    """Read an ISO string or epoch milliseconds. None for anything else, such as 0 or a process's uptime."""
+    try:
+        if isinstance(value, str):
+            time = datetime.fromisoformat(value)
+        elif isinstance(value, int | float):
+            time = datetime.fromtimestamp(value / 1000, UTC)
+        else:
+            return None
+    except (ValueError, OverflowError, OSError):
+        return None
+    if time.tzinfo is None:
+        time = time.replace(tzinfo=UTC)
+    return time if _EARLIEST <= time < _LATEST else None

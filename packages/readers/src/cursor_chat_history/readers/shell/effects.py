@@ -1,17 +1,71 @@
 """What a shell call's command and output prove: the commits that it made and the files that it changed."""
 
-import re
+# MERGED readers.shell.effects: What a shell call's command and output prove: the commits that it made and the files that it changed.
+# MERGED readers.shell.file_changes: The files that a shell command changed.
+# MERGED readers.shell.applied_patches: The edits of a patch that a command applies: `git apply`, `patch` or `apply_patch`.
+# MERGED readers.shell.commits: The commits that a shell call made.
+# MERGED readers.shell.places: The files and folders that a shell command names.
 
-from cursor_chat_history.readers.shell.commits import claims_of, runs_git_commit
-from cursor_chat_history.readers.shell.file_changes import changes_by
-from cursor_chat_history.readers.shell.invocations import invocations_in
-from cursor_chat_history.store import Message
+import glob
+import os
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice, pairwise
+
+from cursor_chat_history.readers.formats.edits import (
+    edit_from_replacements,
+    edits_from_diff,
+    edits_from_move,
+    edits_from_patch,
+)
+from cursor_chat_history.readers.formats.files import absolute_path
+from cursor_chat_history.readers.shell.parse import (
+    OUR_PROGRAM,
+    VIEWERS,
+    Invocation,
+    commands_in,
+    invocations_in,
+)
+from cursor_chat_history.readers.shell.python import Write
+from cursor_chat_history.readers.shell.scripts import in_place_edit, writes_by_program
+from cursor_chat_history.store import CommitClaim, Edit, EditAction, Message, Touch
+from cursor_chat_history.store.code_lines import lines_of
 
 # Most commands only look at things, and this spares them being parsed.
 _MAY_MATTER = re.compile(
     r"commit|revert|release|\b(?:rm|mv|cp|g?sed|perl|tee|touch)\b|>|<<|-w\b|[Ww]rite|--fix"
     r"|open\(|appendFile|apply_patch|-[Cc]ontent\b|Out-File"
 )
+
+_NOT_A_FILE = re.compile(r"[\s]{2}|[*?{}`\n]|^[-&$]|\$$|^/dev/|^\.+$")
+_FORMATTER_FLAGS = frozenset({"-w", "--write", "--fix"})
+_MOVES = ("mv", "git mv")
+_MOVES_NOTHING_FOR_SURE = frozenset({"-n", "--dry-run", "--no-clobber", "-i", "-k", "-t"})
+_SET_ASIDE = ("", ".bak", ".backup", ".orig", ".old", ".new", ".tmp")
+
+_ONLY_LOOKS = frozenset({"--check", "--stat", "--numstat", "--summary", "--dry-run", "-C"})
+_LEAVES_FILES_OR_UNDOES = frozenset({"--cached", "-R", "--reverse", "-o", "--output"})
+_LIMITS_FILES = ("--include", "--exclude")
+_STRIP = re.compile(r"(?:^| )(?:-[a-zA-Z]*p ?|--strip[= ])(\d{1,2})(?= |$)")
+
+_COMMIT_LINE = re.compile(
+    r"^\[(?:[^\s\]]++|detached HEAD) (?:\([^()\n]{1,30}\) )?([0-9a-f]{7,64})\] ?(.*)$", re.MULTILINE
+)
+_COMMITTING = ("git commit", "git revert")
+_REPLAYING = ("git cherry-pick", "git rebase", "git am")  # these print commits too, but somebody else's
+_MAKES_NO_COMMIT = frozenset({"--dry-run", "--no-commit", "--abort", "--quit"})
+_MESSAGE_FLAG = re.compile(r"-[a-zA-Z]*m|--message")
+_RUN_NOTHING = frozenset(
+    {"export", "set", "unset", "for", "test", "[", "ls", "find", "mkdir", "rm", "cp", "mv", "chmod", "touch"}
+)
+
+_HOME = re.compile(r"(?:~|\$HOME|\$\{HOME\})(?=/|\Z)")
+_PATH_LIKE = re.compile(r"[^\n|]{1,400}")
+# In a variable's value, say, or in the text of a program that the script runs.
+_PATH_ANYWHERE = re.compile(r"""(?<=["'=(])(?:/|~/|\.\./)[\w.-][\w./-]{0,400}+""")
+_PATTERN = re.compile(r"[\w ./:~-]*+(?:\*[\w./-]*+){1,2}")
+_MOST_PATHS = 100
 
 
 def note_effects(message: Message, workspace: str | None) -> None:
@@ -31,3 +85,250 @@ def note_effects(message: Message, workspace: str | None) -> None:
     message.edits = edits
     message.touches = touches
     message.commits = claims_of(message, invocations)
+
+
+def changes_by(invocation: Invocation, output: str) -> tuple[list[Edit], list[Touch]]:
+    """Give a command's edits, and the files that it changed in some way. `output` is the whole script's."""
+    document = invocation.copied_document
+    if document is not None:
+        action: EditAction = "update" if invocation.appends else "create"
+        paths = _paths(invocation.outputs, invocation)
+        return [Edit(path, lines_of(document), action=action) for path in paths], []
+    writes = _writes(invocation)
+    edits = [*edits_by_patch(invocation), *_moves(invocation), *_edits_from(writes, invocation)]
+    if edits and _complains(invocation, output):
+        return [], []
+    names = [*invocation.outputs, *_changed_names(invocation), *dict.fromkeys(write.name for write in writes)]
+    touches = [Touch(path, "shell") for path in _paths(names, invocation)]
+    if invocation.command.may_not_run:
+        return [], touches
+    return edits, touches
+
+
+def _complains(invocation: Invocation, output: str) -> bool:
+    """Whether the output shows that the command failed. A script's status is only that of its last."""
+    program = re.escape(invocation.command.program)
+    signs = [rf"^{program}: ", rf"\b{program}: (?:command )?not found", f"command not found: {program}"]
+    if invocation.name in ("git apply", "git mv"):
+        signs.append(r"^(?:error|fatal): ")
+    elif invocation.name in ("patch", "apply_patch"):
+        signs.append(
+            r"hunks? (?:FAILED|failed|ignored)|can't find file|No file to patch|^Failed to |Invalid patch"
+        )
+    elif invocation.name not in ("sed", "gsed", "mv"):
+        signs.append(r'^ +File "<(?:stdin|string)>"|^Traceback |^Node\.js v\d|^Can\'t open| at -e? line \d')
+    return any(re.search(sign, output, re.MULTILINE) for sign in signs)
+
+
+def _writes(invocation: Invocation) -> list[Write]:
+    rewritten = in_place_edit(invocation)
+    if rewritten:
+        return [Write(name, rewritten.replacements) for name in rewritten.names]
+    return writes_by_program(invocation)
+
+
+def _edits_from(writes: list[Write], invocation: Invocation) -> Iterator[Edit]:
+    """An edit for each write that shows some of its text."""
+    for write in writes:
+        for path in _paths([write.name], invocation):
+            edit = edit_from_replacements(path, write.replacements)
+            if write.whole_text is not None:
+                edit = Edit(path, lines_of(write.whole_text), action="create")
+            if any(line.strip() for line in (*edit.added, *edit.removed)):
+                yield edit
+
+
+def _moves(invocation: Invocation) -> Iterator[Edit]:
+    """The edits for each file that was moved, unless it may be a folder or was only set aside."""
+    names = _operands(invocation)
+    if invocation.name not in _MOVES or _MOVES_NOTHING_FOR_SURE.intersection(invocation.arguments):
+        return
+    if len(names) < 2 or names[-1] in invocation.command.filled_in:
+        return
+    for source, target in zip(names[:-1], _names_in_target_folder(names) or names[-1:], strict=False):
+        paths = _paths([source, target], invocation)
+        if len(paths) == 2 and not any(posixpath.splitext(path)[1] in _SET_ASIDE for path in paths):
+            yield from edits_from_move(*paths)
+
+
+def _paths(names: Sequence[str], invocation: Invocation) -> list[str]:
+    known = [name for name in names if not _is_filled_in(name, invocation) and not _NOT_A_FILE.search(name)]
+    paths = (absolute_path(name, invocation.folder) for name in known)
+    return [path for path in paths if path]
+
+
+def _is_filled_in(name: str, invocation: Invocation) -> bool:
+    """Whether the shell made the name. A `$` can also be part of one, as in `routes/$id.tsx`."""
+    filled_in = invocation.command.filled_in
+    return name in filled_in or ("$" in name and bool(filled_in))
+
+
+def _operands(invocation: Invocation) -> list[str]:
+    return [word for word in invocation.arguments if not word.startswith("-")]
+
+
+def _changed_names(invocation: Invocation) -> list[str]:
+    program = invocation.name
+    names = _operands(invocation)
+    if program in ("rm", "touch", "git rm"):
+        return names
+    if program in _MOVES and len(names) > 1:
+        return names + _names_in_target_folder(names)
+    if program == "cp" and len(names) > 1:
+        return names[-1:] + _names_in_target_folder(names)
+    if _FORMATTER_FLAGS.intersection(invocation.arguments) and program not in (*VIEWERS, "perl"):
+        return [name for name in names if "." in name[1:]]
+    return []
+
+
+def _names_in_target_folder(names: list[str]) -> list[str]:
+    """Where moved or copied files end up if the last name is a folder, as one with no dot may be."""
+    *sources, target = names
+    if target != "." and "." in posixpath.basename(target):
+        return []
+    return [posixpath.join(target, posixpath.basename(source)) for source in sources]
+
+
+def edits_by_patch(invocation: Invocation) -> list[Edit]:
+    """Give the edits of a patch that the script spells out. Any other command has none."""
+    if invocation.name in ("apply_patch", "applypatch"):
+        return edits_from_patch(invocation.input_text or "".join(invocation.arguments), invocation.folder)
+    if invocation.name not in ("git apply", "patch") or not _changes_files(invocation.arguments):
+        return []
+    names = [word for word in invocation.arguments if not word.startswith("-") and not word.isdigit()]
+    saved = next(filter(None, map(invocation.saved_text, names)), None)
+    diff = saved or invocation.input_text or ""
+    folder = absolute_path(_directory(invocation.arguments), invocation.folder) or invocation.folder
+    edits = edits_from_diff(diff, folder, _levels_to_strip(invocation.arguments))
+    if invocation.name == "patch" and len(edits) == 1:
+        _use_named_file(edits[0], invocation, names, folder)
+    return edits
+
+
+def _changes_files(arguments: list[str]) -> bool:
+    if _LEAVES_FILES_OR_UNDOES.intersection(arguments):
+        return False
+    if any(word.startswith(_LIMITS_FILES) for word in arguments):
+        return False
+    return "--apply" in arguments or not _ONLY_LOOKS.intersection(arguments)
+
+
+def _directory(arguments: list[str]) -> str:
+    given = [value for flag, value in pairwise(arguments) if flag in ("-d", "--directory")]
+    given += [word.removeprefix("--directory=") for word in arguments if word.startswith("--directory=")]
+    return given[0] if given else ""
+
+
+def _levels_to_strip(arguments: list[str]) -> int | None:
+    given = _STRIP.search(" ".join(arguments))
+    return int(given[1]) if given else None
+
+
+def _use_named_file(edit: Edit, invocation: Invocation, names: list[str], folder: str | None) -> None:
+    """`patch FILE` changes that file, whatever the diff calls it."""
+    for name in names:
+        path = absolute_path(name, folder)
+        if path and name != _directory(invocation.arguments) and not invocation.saved_text(name):
+            edit.path = path
+            return
+
+
+def runs_git_commit(invocation: Invocation) -> bool:
+    """Whether it asks git itself for a new commit."""
+    if invocation.command.program != "git":
+        return False
+    return invocation.name in _COMMITTING and _MAKES_NO_COMMIT.isdisjoint(invocation.arguments)
+
+
+def claims_of(message: Message, invocations: Sequence[Invocation]) -> Sequence[CommitClaim]:
+    """Give the commits that a call made, counting any that its agent has already reported.
+
+    The output names them, as in `[main 1a2b3c4] subject`. With `-q`, or output cut short, the subjects in
+    the commands have to do.
+    """
+    subjects = [_subject_of(invocation) for invocation in invocations if runs_git_commit(invocation)]
+    if not subjects and not any(map(_is_task_that_may_commit, invocations)):
+        return message.commits
+    printed = [
+        CommitClaim(commit, subject.strip()) for commit, subject in _COMMIT_LINE.findall(message.output)
+    ]
+    if any(invocation.name in _REPLAYING for invocation in invocations):
+        printed = [claim for claim in printed if _has_subject_among(claim, subjects)]
+    elif not printed and message.commits:
+        return message.commits
+    if printed:
+        return printed
+    if "nothing to commit" in message.output[:200]:
+        return ()
+    # A chain can fail after its commit. A commit that failed by itself made nothing.
+    if message.failed and "&&" not in message.text.partition("commit")[2]:
+        return ()
+    return [CommitClaim(subject=subject) for subject in subjects if subject] or ()
+
+
+def _has_subject_among(claim: CommitClaim, subjects: list[str]) -> bool:
+    """Git prints a first paragraph of several lines as one, so a given subject may be only its start."""
+    return any(subject and (claim.subject or "").startswith(subject) for subject in subjects)
+
+
+def _is_task_that_may_commit(invocation: Invocation) -> bool:
+    """Whether it is a script or a task named for committing. Its output will show if it did."""
+    command = invocation.command
+    if command.program in VIEWERS or command.program in _RUN_NOTHING or command.program == OUR_PROGRAM:
+        return False
+    for before, word in pairwise(["", *command.words]):
+        is_setting = "=" in word or (before.startswith("--") and before != "--")
+        if not is_setting and ("commit" in word or "release" in word):
+            return True
+    return False
+
+
+def _subject_of(invocation: Invocation) -> str:
+    """The first line of the message that `git commit` was given, if the command shows one."""
+    if invocation.name != "git commit":
+        return ""
+    arguments = invocation.arguments
+    given = [value for flag, value in pairwise(arguments) if _MESSAGE_FLAG.fullmatch(flag)]
+    given += [word.removeprefix("--message=") for word in arguments if word.startswith("--message=")]
+    given += [invocation.saved_text(name) or "" for flag, name in pairwise(arguments) if flag == "-F"]
+    text = next(filter(None, given), invocation.input_text or "")
+    subject = text.strip().partition("\n")[0]
+    if subject.count("`") % 2 or "`n`n" in subject:  # PowerShell's line break, and not quoted code
+        subject = subject.partition("`n")[0]
+    return subject.strip()
+
+
+def places_named(script: str, cwd: str | None) -> Iterator[str]:
+    """Each word of a script, taken as a path. One that is none names a place that no exclusion has."""
+    if OUR_PROGRAM not in script:
+        yield from filter(
+            None, (_as_path(path, cwd) for path in _PATH_ANYWHERE.findall(script)[:_MOST_PATHS])
+        )
+    for command in commands_in(script):
+        if command.program == OUR_PROGRAM:
+            continue  # `exclude` names a project without looking into it
+        for word in (*command.words, *command.outputs):
+            if word.startswith("-"):
+                word = word.partition("=")[2]
+            place = _as_path(word, cwd)
+            if place:
+                yield place
+                yield from _matches_of(place)
+        if command.changes_folder:
+            cwd = _as_path(command.words[-1], cwd) or cwd
+
+
+def _matches_of(place: str) -> list[str]:
+    """Give the files that the shell put in the place of a pattern, as far as they are still there."""
+    if "*" not in place or not _PATTERN.fullmatch(place):
+        return []
+    return [name.replace(os.sep, "/") for name in islice(glob.iglob(place), _MOST_PATHS)]
+
+
+def _as_path(word: str, cwd: str | None) -> str | None:
+    if not _PATH_LIKE.fullmatch(word):
+        return None
+    home = _HOME.match(word)
+    if home:
+        word = os.path.expanduser("~") + word[home.end() :]
+    return absolute_path(word, cwd)

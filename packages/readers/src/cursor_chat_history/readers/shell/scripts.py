@@ -1,185 +1,255 @@
-"""A script as a list of simple commands. It need only be right about what agents usually type.
+"""Finding the program that a command gives to an interpreter."""
 
-PowerShell is read by the same rules, since a history seldom says which shell ran.
-"""
+# MERGED readers.shell.programs.running: Finding the program that a command gives to an interpreter.
+# MERGED readers.shell.programs.node: The files that a short JavaScript program writes.
+# MERGED   It is read as a list of three kinds of step: naming a string, replacing text, and writing a file. What was
+# MERGED   replaced since the last write goes into the next.
+# MERGED readers.shell.programs.perl_and_ruby: The files that a short Perl or Ruby program writes, where it names them outright.
+# MERGED readers.shell.substitutions: What `sed -i` and `perl -pi` put into a file and take out, where the script says so literally.
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
 
-from cursor_chat_history.readers.shell.documents import MARK, without_documents
-from cursor_chat_history.readers.shell.words import is_filled_in, unquoted
+from cursor_chat_history.readers.formats.text import STRING, string_value
+from cursor_chat_history.readers.shell.parse import Invocation
+from cursor_chat_history.readers.shell.python import Replacement, Write, python_writes
 
-OUR_PROGRAM = "cursor-chat-history-mcp"
+_INTERPRETER = re.compile(r"(?:.*[/\\])?(python|py|node|bun|tsx|deno|perl|ruby)[\d.]*(?:\.exe)?")
+_LAUNCHERS = ("uv", "poetry", "pipenv", "pdm", "conda", "mise", "pnpm", "yarn", "timeout")
+_TAKES_SOURCE = ("-c", "-e", "-E", "--eval", "eval")
+_MAY_WRITE = re.compile(r"[Ww]rite|open|appendFile")
+_LONGEST_SOURCE = 200_000
 
-_TOKEN = re.compile(
-    r"""(?P<comment>\#[^\n]*+)|(?P<opening>\$\((?!\()|<?\()|(?P<closing>\))
-    |(?P<redirect>\d?>>?+&?|&>>?+|<++)|(?P<end>[;&|\n]++)
-    |(?P<word>(?:\$\(\((?:[^()]|\([^()]{0,200}+\)){0,200}+\)\)|[^\s;&|<>()"'\\$]++|\$(?!\()
-        |\\.|'[^']*+'?|"(?:[^"\\]++|\\.)*+"?)++)""",
-    re.VERBOSE | re.DOTALL,
+_VALUE = rf"(?:{STRING}|\b\w++)"
+_PATTERN = r"/(?:[^/\\\n]|\\.){1,500}+/\w*+"
+_STEP = re.compile(
+    rf"""\b(?P<variable>\w++)\s*+=(?![=>])[ \t]*+(?:(?P<value>{STRING})[ \t]*+(?=[;,\n]|\Z))?
+    |\.replace(?:All)?\(\s*+(?P<old>{_VALUE}|{_PATTERN})\s*+,\s*+(?:\(\)\s*+=>\s*+)?(?P<new>{_VALUE})[\s,]*+\)
+    |\b(?P<writer>(?:write|writeText|append)File(?:Sync)?|Bun\.write)\(\s*+
+        (?:(?P<name>{_VALUE})\s*+,\s*+(?:(?P<text>{_VALUE})\s*+(?=[,)]))?)?
+    |//[^\n]*+|{STRING}""",
+    re.VERBOSE,
 )
-_CONTINUED_LINE = re.compile(r"\\\n| `\n")
-_ASSIGNMENT = re.compile(r"\$?(\w+)=")
-_VARIABLE = re.compile(r'"?\$\{?(\w+)\}?"?')
-_PREFIXES = frozenset(("sudo", "env", "time", "command", "then", "do", "else", "if", "{", "!", "npx", "bunx"))
-_FOLDER_CHANGERS = ("cd", "pushd", "set-location", "push-location")
-_OUTPUT_OF_COMMAND = "$()"
+_REFERENCE = re.compile(r"\$[\d&<]")
+
+_OPEN = re.compile(
+    r"""\bopen[\s(]++(?:my\s++)?(\$?\w++)\s*+,\s*+["'](>>?+)(?:["']\s*+,\s*+["'])?\s*+([^"'$\n]++)["']"""
+)
+_PRINT = re.compile(r"""\bprint\s++(\$?\w++)\s++"((?:[^"\\$@]++|\\.)*+)"\s*+(?=;|\Z)""")
+_ESCAPE = re.compile(r"\\(.)")
+_PERL_AND_RUBY_ESCAPED = {"n": "\n", "t": "\t"}
+_RUBY_WRITE = re.compile(
+    r"""\bFile\.(?:write[\s(]++["']([^"'#\n]++)["']|open\(["']([^"'#\n]++)["'],\s*+["'][wa])"""
+)
+
+_IN_PLACE = re.compile(r"-[0-9aElnprsuwz]*+i|--in-place")
+_TAKES_SCRIPT = re.compile(r"-[0-9aElnprsuwz]*+e|--expression")
+_EXTENDED = re.compile(r"-[insuz]*+[Er]|--regexp-extended")
+_SUBSTITUTION_START = re.compile(r"s\W")
+
+_PLACE = r"(?:\d++|\$|\+\d++|/(?:[^/\\\n]|\\.)*+/)"
+_ADDRESS = re.compile(rf"[\s;{{}}]*+(?:{_PLACE}(?:,{_PLACE})?\s*+!?[\s{{]*+)?")
+_SUBSTITUTE = re.compile(r"s([^\w\s\\])((?:\\.|(?!\1)[^\\])*+)\1((?:\\.|(?!\1)[^\\])*+)\1(\w*+)", re.DOTALL)
+_INSERT = re.compile(r"[aic](?:\\\n?|[ \t]++)((?:\\.|[^\\\n])*+)", re.DOTALL)
+_ANCHORS = re.compile(r"^\^|(?<!\\)(?:\$$|\\[b<>])")
+_BASIC_SYNTAX = re.compile(r"\\[(){}|+?]|\\[^\Wnt]|[*\[]")
+_EXTENDED_SYNTAX = re.compile(r"\\[^\Wnt]|[*\[(){|+?]")
+_PIECE = re.compile(r"\\.|.", re.DOTALL)
+_SUBSTITUTIONS_ESCAPED = {"\\n": "\n", "\\t": "\t"}
+_PERL_VARIABLE = re.compile(r"(?<!\\)(?:\$[\w{&]|@\w)")
+_SED_REFERENCE = re.compile(r"\\[0-9ULul]")
 
 
-@dataclass(slots=True)
-class Command:
-    words: list[str] = field(default_factory=list)
-    """A word such as `"$(cat <<EOF …)"` is replaced by the document's text."""
-    outputs: list[str] = field(default_factory=list)
-    appends: bool = False
-    document: str | None = None
-    """The text on its standard input, where the script spells it out."""
-    input_file: str = ""
-    filled_in: set[str] = field(default_factory=set)
-    """Those of its words and outputs that have a variable or a command's output in them."""
-    may_not_run: bool = False
-    """It follows `||`, or is in a branch of an `if`."""
-
-    @property
-    def program(self) -> str:
-        return self.words[0].rpartition("/")[2].rpartition("\\")[2].removesuffix(".exe")
-
-    @property
-    def changes_folder(self) -> bool:
-        return len(self.words) > 1 and self.words[0].lower() in _FOLDER_CHANGERS
+def node_writes(source: str) -> list[Write]:
+    program = _Program()
+    for step in _STEP.finditer(source):
+        program.add(step)
+    return program.finish()
 
 
-def commands_in(script: str) -> list[Command]:
-    """Each command that has at least one word, in the order in which they end."""
-    script, documents = without_documents(script)
-    parser = _Parser(documents)
-    for token in _TOKEN.finditer(_CONTINUED_LINE.sub(" ", script) + "\n"):
-        parser.add(token)
-    return parser.finish()
+def perl_writes(source: str) -> list[Write]:
+    parts = _OPEN.split(source)
+    writes = []
+    for handle, name, after in zip(parts[1::4], parts[3::4], parts[4::4], strict=True):
+        printed = "".join(text for target, text in _PRINT.findall(after) if target == handle)
+        text = _ESCAPE.sub(lambda escape: _PERL_AND_RUBY_ESCAPED.get(escape[1], escape[1]), printed)
+        writes.append(Write(name, [("", text)]))
+    return writes
 
 
-class _Parser:
-    def __init__(self, documents: list[str]) -> None:
-        self._documents = documents
-        self._commands: list[Command] = []
-        self._command = Command()
-        self._redirect = ""
-        self._interrupted: list[Command | None] = []
-        """For each open bracket, the command that goes on after it, if it is part of a word."""
-        self._substitution_end = -1
-        self._variables: dict[str, str] = {}
-        self._open_branches = 0
+def ruby_writes(source: str) -> list[Write]:
+    return [Write(written or opened) for written, opened in _RUBY_WRITE.findall(source)]
 
-    def add(self, token: re.Match[str]) -> None:
-        if token.lastgroup == "word":
-            if token.start() != self._substitution_end:  # or it is the rest of a word that is not known
-                self._add_word(token[0])
-        elif token.lastgroup == "redirect":
-            self._redirect = token[0]
-        elif token.lastgroup == "end":
-            self._end_command(token[0].strip())
-        elif token.lastgroup == "opening":
-            self._open_bracket(token)
-        elif token.lastgroup == "closing":
-            self._end_command("")
-            interrupted = self._interrupted.pop() if self._interrupted else None
-            if interrupted:
-                self._command = interrupted
-                self._substitution_end = token.end()
 
-    def finish(self) -> list[Command]:
-        unclosed = [command for command in self._interrupted if command and command.words]
-        return self._commands + unclosed
+_READERS: dict[str, Callable[[str], list[Write]]] = {
+    "python": python_writes,
+    "py": python_writes,
+    "node": node_writes,
+    "bun": node_writes,
+    "tsx": node_writes,
+    "deno": node_writes,
+    "perl": perl_writes,
+    "ruby": ruby_writes,
+}
 
-    def _open_bracket(self, token: re.Match[str]) -> None:
-        if token[0] == "(":
-            self._end_command("")
-            self._interrupted.append(None)
+
+def writes_by_program(invocation: Invocation) -> list[Write]:
+    """Give what the command's program writes, if the script shows its source."""
+    words = invocation.command.words
+    candidates = words if invocation.name in _LAUNCHERS else words[:1]
+    for index, word in enumerate(candidates):
+        interpreter = _INTERPRETER.fullmatch(word)
+        if interpreter:
+            source = _source(invocation, words[index + 1 :])
+            if len(source) <= _LONGEST_SOURCE and _MAY_WRITE.search(source):
+                return _READERS[interpreter[1]](source)
+            break
+    return []
+
+
+def _source(invocation: Invocation, arguments: list[str]) -> str:
+    for flag, value in pairwise(arguments):
+        if flag in _TAKES_SOURCE:
+            return value
+    for word in arguments:
+        if word == "-":
+            break
+        if not word.startswith("-"):  # the program is in this file, and any input is its data
+            return invocation.saved_text(word) or ""
+    return invocation.input_text or ""
+
+
+class _Program:
+    def __init__(self) -> None:
+        self._strings: dict[str, str | None] = {}
+        self._writes: list[Write] = []
+        self._replacements: list[Replacement] = []
+        self._unfinished: str | None = None
+        """The file of a write whose text is an expression, which the coming steps may be part of."""
+        self._line_end = 0
+
+    def add(self, step: re.Match[str]) -> None:
+        if step["variable"] or step["writer"] or step.start() > self._line_end:
+            self._finish_write()
+        if step["variable"]:
+            self._strings[step["variable"]] = self._string(step["value"])
+        elif step["new"]:
+            new = self._string(step["new"])
+            if new is not None and not _REFERENCE.search(new):
+                self._replacements.append((self._string(step["old"]) or "", new))
+        elif step["writer"]:
+            self._begin_write(step)
+
+    def finish(self) -> list[Write]:
+        self._finish_write()
+        return self._writes
+
+    def _begin_write(self, step: re.Match[str]) -> None:
+        name = self._string(step["name"]) or ""
+        text = self._string(step["text"])
+        if text is None:
+            self._unfinished = name
+            self._line_end = step.end()
+            if not step["text"]:
+                self._line_end += len(step.string[step.end() : step.end() + 2000].partition("\n")[0])
+        elif step["writer"].startswith("append"):
+            self._writes.append(Write(name, [("", text)]))
+        else:
+            self._writes.append(Write(name, whole_text=text))
+
+    def _finish_write(self) -> None:
+        if self._unfinished is not None:
+            self._writes.append(Write(self._unfinished, self._replacements))
+            self._replacements = []
+            self._unfinished = None
+
+    def _string(self, expression: str | None) -> str | None:
+        if expression and expression[0] in "'\"`":
+            return string_value(expression)
+        return self._strings.get(expression or "")
+
+
+class InPlaceEdit(NamedTuple):
+    names: list[str]
+    replacements: list[tuple[str, str]]
+    """Pairs of old and new text. The old is empty where it is a pattern, or nothing was replaced."""
+
+
+def in_place_edit(invocation: Invocation) -> InPlaceEdit | None:
+    """Read a `sed` or `perl` that rewrites its files. Any other command gives None."""
+    if invocation.name not in ("sed", "gsed", "perl") or not any(map(_IN_PLACE.match, invocation.arguments)):
+        return None
+    scripts, names = _scripts_and_names(invocation.arguments)
+    is_perl = invocation.name == "perl"
+    is_extended = is_perl or any(map(_EXTENDED.match, invocation.arguments))
+    literal = [script for script in scripts if script not in invocation.command.filled_in]
+    return InPlaceEdit(names, list(_replacements("\n".join(literal), is_extended, is_perl)))
+
+
+def _scripts_and_names(arguments: list[str]) -> tuple[list[str], list[str]]:
+    scripts = []
+    names = []
+    words = iter(arguments)
+    for word in words:
+        if _TAKES_SCRIPT.fullmatch(word):
+            scripts.append(next(words, ""))
+        elif word.startswith("--expression="):
+            scripts.append(word.partition("=")[2])
+        elif word == "-f":
+            next(words, "")
+            scripts.append("")
+        elif word not in ("", ".bak") and not word.startswith("-"):  # macOS wants a suffix after `-i`
+            names.append(word)
+    if not scripts:
+        scripts = names[:1]
+        names = names[1:]
+    return scripts, [name for name in names if not _SUBSTITUTION_START.match(name)]
+
+
+def _replacements(script: str, is_extended: bool, is_perl: bool) -> Iterator[tuple[str, str]]:
+    """Read commands up to the first that is of another kind."""
+    position = 0
+    while True:
+        address = _ADDRESS.match(script, position)
+        position = address.end() if address else position
+        substitution = _SUBSTITUTE.match(script, position)
+        insertion = _INSERT.match(script, position)
+        if substitution:
+            position = substitution.end()
+            old = _literal_pattern(substitution[2], is_extended)
+            new = _literal_replacement(substitution[3], old, is_perl)
+            if new is not None and "e" not in substitution[4]:
+                yield old, new
+        elif insertion:
+            position = insertion.end()
+            yield "", _unescaped(insertion[1])
+        elif script.startswith("d", position):
+            position += 1
+        else:
             return
-        command = self._command
-        follows_word = token.string[token.start() - 1 : token.start()].strip() != ""
-        if follows_word:
-            command.filled_in.update(command.words[-1:], command.outputs[-1:])
-        elif command.words:
-            self._add_word(_OUTPUT_OF_COMMAND)
-        self._interrupted.append(command)
-        self._command = Command()
-        self._redirect = ""
 
-    def _add_word(self, text: str) -> None:
-        command = self._command
-        redirect = self._redirect
-        self._redirect = ""
-        word = self._value_of(text)
-        if MARK.fullmatch(text) or redirect == "<<<":
-            command.document = word
-        elif redirect == "<":
-            command.input_file = word
-        elif redirect:
-            if redirect.endswith(">") and not redirect.startswith("2"):
-                command.outputs.append(word)
-                command.appends = ">>" in redirect
-        elif command.words:
-            command.words.append(word)
-        else:
-            self._add_first_word(text, word)
 
-    def _add_first_word(self, text: str, word: str) -> None:
-        assignment = _ASSIGNMENT.match(text)
-        if assignment:
-            self._assign(assignment[1], self._value_of(text[assignment.end() :]))
-        elif MARK.search(text):  # a here-string, on its way into a pipe
-            self._command.words.append("cat")
-            self._command.document = word
-        elif word in _PREFIXES:
-            if word == "if":
-                self._open_branches += 1
-        elif word == "fi" and self._open_branches:
-            self._open_branches -= 1
-        elif text.startswith("$"):  # PowerShell may be about to assign to it again
-            self._command.words.append(text)
-        else:
-            self._command.words.append(word)
+def _literal_pattern(pattern: str, is_extended: bool) -> str:
+    """The text that a pattern matches, or none if it can match several. A dot is nearly always a dot."""
+    pattern = _ANCHORS.sub("", pattern)
+    syntax = _EXTENDED_SYNTAX if is_extended else _BASIC_SYNTAX
+    if any(map(syntax.fullmatch, _PIECE.findall(pattern))):
+        return ""
+    return _unescaped(pattern)
 
-    def _value_of(self, text: str) -> str:
-        mark = MARK.search(text)
-        if mark:
-            return self._documents[int(mark[1])]
-        variable = _VARIABLE.fullmatch(text)
-        if variable and variable[1] in self._variables:
-            return self._variables[variable[1]]
-        word = unquoted(text)
-        if is_filled_in(text):
-            self._command.filled_in.add(word)
-        return word
 
-    def _assign(self, name: str, value: str) -> None:
-        if value and value not in self._command.filled_in:
-            self._variables[name] = value
-        else:
-            self._variables.pop(name, None)
+def _literal_replacement(replacement: str, matched: str, is_perl: bool) -> str | None:
+    pieces = _PIECE.findall(replacement)
+    if any(map(_SED_REFERENCE.fullmatch, pieces)):
+        return None
+    if is_perl:
+        return None if _PERL_VARIABLE.search(replacement) else _unescaped(replacement)
+    if "&" in pieces and not matched:
+        return None
+    return "".join(matched if piece == "&" else _unescaped(piece) for piece in pieces)
 
-    def _assign_in_powershell(self, command: Command) -> None:
-        """Take `$name = VALUE`, or leave only the command of `$name = COMMAND`."""
-        name = command.words[0].removeprefix("$")
-        self._variables.pop(name, None)
-        command.words = command.words[2:]
-        if len(command.words) == 1 and command.words[0] not in command.filled_in:
-            self._variables[name] = command.words.pop()
 
-    def _end_command(self, separator: str) -> None:
-        command = self._command
-        self._command = Command(may_not_run=separator == "||" or (command.may_not_run and separator == "&&"))
-        self._redirect = ""
-        words = command.words
-        if len(words) > 2 and words[0].startswith("$") and words[1] == "=":
-            self._assign_in_powershell(command)
-        elif words[:1] == ["for"] and len(words) > 1:
-            self._assign(words[1], "")
-        if not command.words:
-            return
-        if self._open_branches:
-            command.may_not_run = True
-        if separator == "|" and command.words == ["cat"] and not command.outputs:
-            self._command.document = command.document
-        self._commands.append(command)
+def _unescaped(text: str) -> str:
+    return "".join(_SUBSTITUTIONS_ESCAPED.get(piece, piece[-1]) for piece in _PIECE.findall(text))

@@ -1,25 +1,25 @@
-"""The conversations that qualify for a search, before they are ranked."""
+"""What to search for, and among which conversations."""
 
 import re
 from collections.abc import Collection, Container
 from dataclasses import replace
 from typing import NamedTuple
 
-from cursor_chat_history.store.database.message_ids import conversation_of
-from cursor_chat_history.store.database.reading import Reading
-from cursor_chat_history.store.database.sql import Sql
-from cursor_chat_history.store.search.matching import (
+from cursor_chat_history.store.message_ids import conversation_of
+from cursor_chat_history.store.paths import as_folder
+from cursor_chat_history.store.read.filters import Operator, Search, opened_in
+from cursor_chat_history.store.read.word_index import (
+    Term,
     TextPart,
     edits_with,
+    is_question,
+    keyword_terms,
     message_lengths,
     messages_like,
     messages_with,
 )
-from cursor_chat_history.store.search.projects import opened_in
 from cursor_chat_history.store.search.ranking import Candidate, Hits, is_only_copied
-from cursor_chat_history.store.search.request import Operator, Search
-from cursor_chat_history.store.search.terms import Term, is_question, keyword_terms
-from cursor_chat_history.store.text.folders import as_folder
+from cursor_chat_history.store.sqlite import ReadTransaction, Sql
 
 _SHORTEST_PREFIX = 4
 _PAGE_CHARACTERS = 2000
@@ -35,8 +35,10 @@ class Qualified(NamedTuple):
 
 
 class CandidateFinder:
-    def __init__(self, reading: Reading, search: Search, words: list[Term], keywords: list[Term]) -> None:
-        self._reading = reading
+    def __init__(
+        self, transaction: ReadTransaction, search: Search, words: list[Term], keywords: list[Term]
+    ) -> None:
+        self._transaction = transaction
         self._search = search
         self._words = words
         self._is_question = is_question(search.query)
@@ -47,7 +49,7 @@ class CandidateFinder:
         self._by_keyword = list(map(self._said_or_written, keywords))
         self._by_pattern: list[Hits] = []
         if search.like_pattern:
-            self._by_pattern = [Hits(messages_like(reading, search.like_pattern, self._part))]
+            self._by_pattern = [Hits(messages_like(transaction, search.like_pattern, self._part))]
 
     def find(self, condition: Sql) -> Qualified:
         """Find the conversations that meet every kind of term; if there are none, those that meet some."""
@@ -82,7 +84,7 @@ class CandidateFinder:
         return Hits([])
 
     def _said(self, term: Term) -> Hits:
-        return Hits(messages_with(self._reading, term, self._part))
+        return Hits(messages_with(self._transaction, term, self._part))
 
     def _said_or_written(self, term: Term) -> Hits:
         """A name that nobody said may still be in an edit."""
@@ -93,7 +95,7 @@ class CandidateFinder:
             or (term.text.isalpha() and term.text.islower() and self._is_question)
         ):
             return hits  # reading every edit is slow, and a plain word of a question is no name
-        return Hits(edits_with(self._reading, term))
+        return Hits(edits_with(self._transaction, term))
 
     def _or_as_prefix(self, word: Term, hits: Hits) -> Hits:
         if hits.ids or not word.text.isalpha() or len(word.text) < _SHORTEST_PREFIX:
@@ -104,14 +106,14 @@ class CandidateFinder:
         """Tell whether a message of these conversations that is no longer than a page holds every word."""
         shared = set.intersection(*(set(hits.ids) for hits in self._by_word))
         ids = [id_ for id_ in shared if conversation_of(id_) in keys][:_MESSAGES_TRIED]
-        return any(length <= _PAGE_CHARACTERS for length in message_lengths(self._reading, ids).values())
+        return any(length <= _PAGE_CHARACTERS for length in message_lengths(self._transaction, ids).values())
 
     def _has_the_part(self) -> Sql:
         return Sql({"code": "code_block_count + edit_count", "files": "file_count"}.get(self._part, "1"))
 
     def _candidates(self, condition: Sql, is_chosen: Sql, hits: list[Hits]) -> dict[int, Candidate]:
         folder = as_folder(self._search.near or "")
-        rows = self._reading.each(
+        rows = self._transaction.each(
             Candidate,
             """SELECT key, message_count, inherited_count, updated_at, coalesce(:is_near, 0) AS is_near
             FROM conversations

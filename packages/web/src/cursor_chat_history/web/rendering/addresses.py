@@ -2,7 +2,7 @@
 
 from urllib.parse import quote, urlencode
 
-from cursor_chat_history.linker.viewing import Project, ShownFile
+from cursor_chat_history.web.data.projects import Project, ShownFile
 
 
 def search(**fields: object) -> str:

@@ -6,8 +6,16 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from cursor_chat_history.store.text import counted, printable, shortened
-from cursor_chat_history.web.rendering import addresses, highlighting, markdown, transcript, wording
+from cursor_chat_history.store.words import counted, printable, shortened
+from cursor_chat_history.web.rendering import addresses, transcript, wording
+from cursor_chat_history.web.rendering.markup import (
+    as_html,
+    as_inline_html,
+    colour_of,
+    highlight_file,
+    plain_lines,
+    with_marks,
+)
 
 _PACKAGE = "cursor_chat_history.web.rendering"
 
@@ -42,16 +50,16 @@ def _environment() -> Environment:
     environment.globals.update(
         at=addresses,
         words=wording,
-        highlight_file=highlighting.highlight_file,
-        plain_lines=highlighting.plain_lines,
+        highlight_file=highlight_file,
+        plain_lines=plain_lines,
     )
     environment.filters.update(
         counted=counted,
         shortened=shortened,
-        markdown=markdown.as_html,
-        quoted=markdown.as_inline_html,
-        marked=highlighting.with_marks,
-        colour=highlighting.colour_of,
+        markdown=as_html,
+        quoted=as_inline_html,
+        marked=with_marks,
+        colour=colour_of,
         number="{:,}".format,
         day=wording.day,
         moment=wording.moment,

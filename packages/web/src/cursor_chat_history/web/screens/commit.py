@@ -4,10 +4,10 @@ from contextlib import suppress
 
 from starlette.responses import Response
 
-from cursor_chat_history.linker.git import GitError
-from cursor_chat_history.linker.viewing import Candidates
-from cursor_chat_history.store.answers import RangeConversations
-from cursor_chat_history.store.overviews import labels_of
+from cursor_chat_history.linker.git.commands import GitError
+from cursor_chat_history.linker.why.results import RangeConversations
+from cursor_chat_history.web.data.overview import labels_of
+from cursor_chat_history.web.data.viewer import Candidates
 from cursor_chat_history.web.screens import commit_range
 from cursor_chat_history.web.screens.links import offered_conversations
 from cursor_chat_history.web.screens.visit import Visit

@@ -4,8 +4,8 @@ from contextlib import suppress
 
 from starlette.responses import Response
 
-from cursor_chat_history.linker.git import GitError
-from cursor_chat_history.linker.viewing import Project
+from cursor_chat_history.linker.git.commands import GitError
+from cursor_chat_history.linker.why.results import RangeConversation, RangeConversations
 from cursor_chat_history.store import (
     LinkedCommit,
     LinkedConversation,
@@ -13,7 +13,7 @@ from cursor_chat_history.store import (
     commit_conversations,
     conversation_commits,
 )
-from cursor_chat_history.store.answers import RangeConversation, RangeConversations
+from cursor_chat_history.web.data.projects import Project
 from cursor_chat_history.web.screens.visit import Visit
 
 _UNEXPLAINED_WITH_GUESSES = 30

@@ -2,8 +2,8 @@
 
 from starlette.responses import Response
 
-from cursor_chat_history.store.conversations import conversation_key
-from cursor_chat_history.store.overviews import outline_around, part_holding
+from cursor_chat_history.store.read.conversations import conversation_key
+from cursor_chat_history.web.data.conversation import outline_around, part_holding
 from cursor_chat_history.web.rendering.transcript import blocks_of
 from cursor_chat_history.web.screens.visit import Visit
 

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from starlette.responses import Response
 
-from cursor_chat_history.linker.viewing import Run, ShownFile
 from cursor_chat_history.store import NotFoundError
-from cursor_chat_history.store.overviews import Label
-from cursor_chat_history.web.rendering.highlighting import highlight_file
+from cursor_chat_history.web.data.file import Run
+from cursor_chat_history.web.data.overview import Label
+from cursor_chat_history.web.data.projects import ShownFile
+from cursor_chat_history.web.rendering.markup import highlight_file
 from cursor_chat_history.web.screens.lines import reasons_for
 from cursor_chat_history.web.screens.visit import Visit
 

@@ -2,10 +2,10 @@
 
 from starlette.responses import Response
 
-from cursor_chat_history.linker.git import GitError
-from cursor_chat_history.linker.viewing import Entry, Project
+from cursor_chat_history.linker.git.commands import GitError
 from cursor_chat_history.store import Filter
-from cursor_chat_history.store.overviews import activity_in, conversations_by_day
+from cursor_chat_history.web.data.overview import activity_in, conversations_by_day
+from cursor_chat_history.web.data.projects import Entry, Project
 from cursor_chat_history.web.rendering.chart import bars_of
 from cursor_chat_history.web.screens.visit import Visit
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from starlette.responses import Response
 
-from cursor_chat_history.linker.viewing import ShownFile
+from cursor_chat_history.linker.why.results import FileCommit, LineOrigin
 from cursor_chat_history.store import ConversationRow, InvalidInputError, NotFoundError
-from cursor_chat_history.store.answers import FileCommit, LineOrigin
+from cursor_chat_history.web.data.projects import ShownFile
 from cursor_chat_history.web.rendering import addresses
 from cursor_chat_history.web.screens.visit import Visit
 

@@ -4,7 +4,6 @@ from contextlib import suppress
 
 from starlette.responses import Response
 
-from cursor_chat_history.linker.viewing import Candidates
 from cursor_chat_history.store import (
     AmbiguousError,
     CommitConversations,
@@ -12,7 +11,8 @@ from cursor_chat_history.store import (
     NotFoundError,
     Search,
 )
-from cursor_chat_history.store.overviews import Label, labels_of
+from cursor_chat_history.web.data.overview import Label, labels_of
+from cursor_chat_history.web.data.viewer import Candidates
 from cursor_chat_history.web.rendering import addresses
 from cursor_chat_history.web.screens.visit import Visit
 

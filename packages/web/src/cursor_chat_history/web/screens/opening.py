@@ -4,7 +4,8 @@ from contextlib import suppress
 
 from cursor_chat_history.linker import History, Target
 from cursor_chat_history.store import InvalidInputError, NotFoundError
-from cursor_chat_history.store.text import shortened
+from cursor_chat_history.store.words import shortened
+from cursor_chat_history.web.data.viewer import Viewer
 from cursor_chat_history.web.rendering import addresses
 
 
@@ -13,7 +14,7 @@ def address_of(history: History, text: str, asked_in: str) -> str:
     target = Target.parse(text, asked_in)
     if target.is_range:
         history.why(target)  # so that a mistake is told at the terminal
-        return addresses.commit_range(history.viewer().projects(asked_in)[0], text)
+        return addresses.commit_range(Viewer(history.store).projects(asked_in)[0], text)
     if target.may_be_commit:
         with suppress(NotFoundError):
             return addresses.commit(history.why_commit(text, target.folder).commit.commit_hash)
@@ -29,7 +30,7 @@ def address_of(history: History, text: str, asked_in: str) -> str:
 
 
 def _address_of_file(history: History, target: Target) -> str:
-    viewer = history.viewer()
+    viewer = Viewer(history.store)
     spot = viewer.spot_of(target)
     if spot.is_folder:
         return addresses.folder(spot.project, viewer.folder(spot.project, spot.path).path)

@@ -10,8 +10,9 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from cursor_chat_history.linker import History
-from cursor_chat_history.linker.viewing import Project
 from cursor_chat_history.store import InvalidInputError, NotFoundError
+from cursor_chat_history.web.data.projects import Project
+from cursor_chat_history.web.data.viewer import Viewer
 from cursor_chat_history.web.refreshing import Refresher, SyncState
 from cursor_chat_history.web.rendering.pages import render
 
@@ -39,7 +40,7 @@ class Visit:
     def __init__(self, site: Site, request: Request) -> None:
         self.site = site
         self.history = site.history
-        self.viewer = site.history.viewer()
+        self.viewer = Viewer(site.history.store)
         self.sync: SyncState | None = None
         self._request = request
 

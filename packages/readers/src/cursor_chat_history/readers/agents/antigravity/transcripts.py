@@ -1,21 +1,40 @@
 """Reading one of Antigravity's transcripts."""
 
+# MERGED readers.agents.antigravity.transcripts: Reading one of Antigravity's transcripts.
+# MERGED readers.agents.antigravity.tools: Turning Antigravity's tool calls, each with the step that is its result, into messages.
+
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 
 from cursor_chat_history.readers.agents.antigravity import wire
-from cursor_chat_history.readers.agents.antigravity.tools import Toolbox
-from cursor_chat_history.readers.agents.common.prompts import IMAGE, prompt
-from cursor_chat_history.readers.agents.common.tokens import note_tokens
 from cursor_chat_history.readers.contract import Job
-from cursor_chat_history.readers.formats import tagged_text
-from cursor_chat_history.readers.formats.files import SourceFile, fingerprint
-from cursor_chat_history.readers.formats.fitting import fit
-from cursor_chat_history.readers.formats.json_records import read_lines
-from cursor_chat_history.readers.formats.loose_json import ANY_OBJECT
-from cursor_chat_history.readers.formats.report import UNKNOWN_TYPE, Report
-from cursor_chat_history.readers.formats.times import instant
+from cursor_chat_history.readers.formats.files import UNKNOWN_TYPE, Report, SourceFile, fingerprint
+from cursor_chat_history.readers.formats.json_records import (
+    ANY_OBJECT,
+    Fields,
+    decoded,
+    fields_at,
+    fit,
+    instant,
+    read_lines,
+)
+from cursor_chat_history.readers.formats.text import inside, without
+from cursor_chat_history.readers.messages import IMAGE, note_tokens, prompt
+from cursor_chat_history.readers.tools import (
+    Attempt,
+    Call,
+    Changes,
+    Drafts,
+    Tools,
+    delegates,
+    exchange,
+    questions_in,
+    reads,
+    runs,
+)
 from cursor_chat_history.store import Message, Tokens, Transcript
 
 _PROMPT = "USER_INPUT"
@@ -23,6 +42,35 @@ _RESPONSE = "PLANNER_RESPONSE"
 _NOTICES = ("CHECKPOINT", "SYSTEM_MESSAGE")
 _REVIEW = "Comments on artifact URI:"
 _APPROVAL = "The user has approved this document."
+
+# Antigravity's names for arguments, and those that other agents use for the same.
+_USUAL_NAMES = {
+    "TargetFile": "path",
+    "AbsolutePath": "path",
+    "DirectoryPath": "path",
+    "Path": "path",
+    "CommandLine": "command",
+    "Cwd": "cwd",
+    "Query": "query",
+    "Pattern": "pattern",
+    "Url": "url",
+    "ReplacementChunks": "edits",
+    "toolSummary": "description",
+}
+_TOOLS: Tools = {
+    "write_to_file": Changes(whole="CodeContent"),
+    "write_file": Changes(whole="Content"),
+    "replace_file_content": Changes("TargetContent", "ReplacementContent"),
+    "multi_replace_file_content": Changes("TargetContent", "ReplacementContent"),
+    "edit_file": Changes("Target", "Replacement"),
+    "view_file": reads,
+    "read_file": reads,
+    "run_command": runs,
+    "invoke_subagent": delegates,
+}
+_EXIT = re.compile(r"The command (?:failed with exit code:|exited with code) -?[1-9]")
+_OUTPUT_HEADING = re.compile(r"^\s*Output:\n\t*", re.MULTILINE)
+_ANSWER_HEADING = re.compile(r"^A\d+: ", re.MULTILINE)
 
 
 def jobs(files: Sequence[SourceFile]) -> Iterator[Job]:
@@ -64,6 +112,51 @@ def _steps(path: str, report: Report) -> dict[int, wire.Step]:
     return dict(sorted(steps.items()))
 
 
+class Toolbox:
+    """Reads the calls of one chat."""
+
+    def __init__(self, chat_id: str, *, are_values_encoded: bool) -> None:
+        self._own_folder = f"/brain/{chat_id}/"
+        self._are_values_encoded = are_values_encoded
+        self._drafts = Drafts()
+
+    def messages(
+        self, tool_call: wire.ToolCall, result: wire.Step | None, time: datetime | None
+    ) -> Iterator[Message]:
+        arguments = self._arguments(tool_call)
+        output, ended_at = _output_and_time(result or wire.Step())
+        if tool_call.name == "ask_question":
+            answers = _ANSWER_HEADING.split(output)[1:]
+            yield from exchange(tool_call.name, questions_in(arguments), answers, time, ended_at)
+            return
+        call = Call.of(_TOOLS, tool_call.name, arguments, None, time)
+        if result and result.status != "RUNNING":
+            failed = result.status != "DONE" or result.type == "ERROR_MESSAGE" or bool(_EXIT.match(output))
+            call.finish(_OUTPUT_HEADING.split(output, maxsplit=1)[-1], failed=failed, time=ended_at)
+        if any(self._own_folder in edit.path for edit in call.attempt.edits):
+            yield self._document(tool_call.name, call, time)
+        else:
+            yield call.message
+
+    def _arguments(self, tool_call: wire.ToolCall) -> Fields:
+        arguments = {}
+        for name, value in fields_at(tool_call.args).items():
+            if self._are_values_encoded and isinstance(value, str):
+                arguments[_USUAL_NAMES.get(name, name)] = decoded(value)  # None if it was cut short
+            else:
+                arguments[_USUAL_NAMES.get(name, name)] = value
+        return arguments
+
+    def _document(self, name: str, call: Call, time: datetime | None) -> Message:
+        """The agent keeps plans and notes in the chat's own folder. Writing them is no edit to a project."""
+        path = call.attempt.edits[0].path
+        attempt = Attempt("other", path.rpartition("/")[2])
+        if call.message.edits and path.endswith("plan.md"):
+            self._drafts.note(call)
+            attempt = self._drafts.plan(path, fallback=attempt.text)
+        return Call(name, attempt, time).finish(failed=call.message.failed, time=call.message.ended_at)
+
+
 def _messages(index: int, steps: Mapping[int, wire.Step], toolbox: Toolbox) -> list[Message]:
     step = steps[index]
     if step.type == _RESPONSE:
@@ -85,10 +178,10 @@ def _prompts(step: wire.Step) -> Iterator[Message]:
     if review.startswith(_REVIEW):
         comments = review.partition("\n")[2].replace(_APPROVAL, "").strip()
         yield prompt(comments or review, time, is_typed=bool(comments))
-    typed = tagged_text.inside(step.content, "USER_REQUEST")
+    typed = inside(step.content, "USER_REQUEST")
     if typed is None and not review.startswith(_REVIEW):
-        typed = tagged_text.without(step.content, "ADDITIONAL_METADATA", "USER_SETTINGS_CHANGE")
-    if not typed and "image(s)" in (tagged_text.inside(step.content, "ADDITIONAL_METADATA") or ""):
+        typed = without(step.content, "ADDITIONAL_METADATA", "USER_SETTINGS_CHANGE")
+    if not typed and "image(s)" in (inside(step.content, "ADDITIONAL_METADATA") or ""):
         typed = IMAGE
     yield prompt(typed or "", time, is_typed=step.source == "USER_EXPLICIT")
 
@@ -104,3 +197,12 @@ def _response(step: wire.Step, results: list[wire.Step | None], toolbox: Toolbox
         if result and result.type in (_PROMPT, _RESPONSE, *_NOTICES):
             has_results = False  # the other calls never ran, and what follows is not theirs
         yield from toolbox.messages(call, result if has_results else None, time)
+
+
+def _output_and_time(result: wire.Step) -> tuple[str, datetime | None]:
+    """A result opens with the times when the call began and ended."""
+    ended_at = instant(result.created_at)
+    lines = result.content.split("\n")
+    while lines and lines[0].startswith(("Created At: ", "Completed At: ")):
+        ended_at = instant(lines.pop(0).partition(": ")[2]) or ended_at
+    return "\n".join(lines).strip() or result.error, ended_at

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from cursor_chat_history.readers.formats.fitting import Time
+from cursor_chat_history.readers.formats.json_records import Time
 
 
 class ToolCall(Struct, frozen=True):

@@ -1,20 +1,51 @@
 """One session's records, reduced to a transcript."""
 
+# MERGED readers.agents.claude_code.conversation: One session's records, reduced to a transcript.
+# MERGED readers.agents.claude_code.threads: The messages of a session's main thread and of its subagents.
+# MERGED readers.agents.claude_code.rewinds: A rewind leaves no marker. The next prompt merely names the same parent as the one that was taken back.
+# MERGED readers.agents.claude_code.titles: A session's title, which three kinds of record can give.
+
 from collections import defaultdict
+from collections.abc import Container
+from datetime import datetime
+
+import msgspec
 
 from cursor_chat_history.readers.agents.claude_code import wire
-from cursor_chat_history.readers.agents.claude_code.backups import Backup, backups_in
-from cursor_chat_history.readers.agents.claude_code.prompt_queue import QUEUE_RECORD
-from cursor_chat_history.readers.agents.claude_code.prompts import compaction_summary
-from cursor_chat_history.readers.agents.claude_code.rewinds import RecordTree
-from cursor_chat_history.readers.agents.claude_code.threads import MAIN, Threads
-from cursor_chat_history.readers.agents.claude_code.titles import TITLE_RECORDS, Titles
-from cursor_chat_history.readers.formats.json_records import parse_or_skip
-from cursor_chat_history.readers.formats.loose_json import text_at
-from cursor_chat_history.readers.formats.paths import absolute_path
-from cursor_chat_history.readers.formats.report import UNKNOWN_TYPE, Report
-from cursor_chat_history.readers.transcripts.subagents import with_subagents
-from cursor_chat_history.store import Message, Transcript
+from cursor_chat_history.readers.agents.claude_code.messages import (
+    QUESTION_TOOL,
+    QUEUE_RECORD,
+    TOOLS,
+    Backup,
+    ModelCalls,
+    PromptQueue,
+    add_details,
+    answers_in,
+    backups_in,
+    compaction_summary,
+    is_from_person,
+    is_prompt,
+    prompt_or_notice,
+    reason_for_refusing,
+    said_in,
+    text_in,
+)
+from cursor_chat_history.readers.formats.files import UNKNOWN_TYPE, Report, absolute_path
+from cursor_chat_history.readers.formats.json_records import (
+    decoded,
+    fields_at,
+    fit,
+    instant,
+    parse_or_skip,
+    shows_private_passage,
+    text_at,
+    text_of,
+)
+from cursor_chat_history.readers.messages import with_subagents
+from cursor_chat_history.readers.shell.effects import places_named
+from cursor_chat_history.readers.tools import Call, question_message
+from cursor_chat_history.store import Message, Role, Touch, Transcript
+from cursor_chat_history.store.redaction.private_tags import has_private_passage
 
 MESSAGE_RECORDS = ("user", "assistant", "attachment")
 SNAPSHOT_RECORD = "file-history-snapshot"
@@ -53,6 +84,14 @@ _BOOKKEEPING = frozenset(
         "worktree-state",
     }
 )
+
+MAIN = ""
+"""The main thread's name. A subagent's is its id."""
+
+_REPLY_ROLES: dict[str, Role] = {"text": "assistant", "thinking": "thinking", "redacted_thinking": "thinking"}
+_SERVER_BLOCKS = ("server_tool_use", "_tool_result", "fallback")  # the provider's own tools and switches
+
+TITLE_RECORDS = ("custom-title", "ai-title", "summary")
 
 
 class Conversation:
@@ -151,3 +190,245 @@ class Conversation:
         if progress and progress.type == "agent_progress" and isinstance(progress.message, wire.Record):
             progress.message.given_cwd = record.cwd
             self.relayed[progress.agent_id or "subagent"].append(progress.message)
+
+
+class Threads:
+    def __init__(self, report: Report) -> None:
+        self.own: list[Message] = []
+        self.subagents: dict[str, list[Message]] = defaultdict(list)
+        self.has_result_without_call = False
+        self._report = report
+        self._unanswered: dict[str, Call] = {}
+        self._named_by_user: list[str] = []
+        self._saw_private = False
+        """A private passage came before any message did."""
+        self._queue = PromptQueue()
+        self._model_calls: dict[str, ModelCalls] = defaultdict(ModelCalls)
+        self._open_prompts: dict[str, Message] = {}
+        """Each thread's last prompt until something replies. Attached files follow their prompt."""
+
+    def add(self, record: wire.Record, thread: str, cwd: str | None) -> None:
+        """Take a record of type `user`, `assistant` or `attachment`."""
+        time = instant(record.timestamp)
+        messages = self.own if thread == MAIN else self.subagents[thread]
+        count = len(messages)
+        if record.type == "attachment":
+            messages += self._attached(fit(fields_at(record.attachment), wire.Attachment), thread, cwd, time)
+        elif record.message is None:
+            self._report.skip("message with no content")
+        elif record.type == "assistant":
+            replies = self._replies(record.message.blocks, cwd, time)
+            self._model_calls[thread].add(record.message, replies)
+            if replies:
+                self._open_prompts.pop(thread, None)
+            messages += replies
+        else:
+            messages += self._finish_calls(record.message.blocks, record.tool_use_result, time)
+            messages += self._said(record, record.message, thread, time)
+        self._note_folders(record, messages[count:], cwd)
+        self._saw_private = self._saw_private or _hands_over_private_passage(record)
+        if self._saw_private and messages:
+            messages[-1].saw_private = True
+            self._saw_private = False
+
+    def _note_folders(self, record: wire.Record, added: list[Message], cwd: str | None) -> None:
+        """Say where words were spoken. A `!` command is not kept, so the next message names what it did."""
+        for block in record.message.blocks if record.message and record.type == "user" else ():
+            if block.text.startswith("<bash-input>"):
+                command = block.text.removeprefix("<bash-input>").partition("</bash-input>")[0]
+                self._named_by_user += places_named(command, cwd)
+        for message in added:
+            if message.role != "tool":
+                message.cwd = cwd
+                message.named_paths, self._named_by_user = self._named_by_user or (), []
+
+    def add_to_queue(self, record: wire.Record) -> list[Message]:
+        """Take a record of the main thread's queue, and give the prompts that it adds."""
+        messages = self._queue.add(record, instant(record.timestamp))
+        self.own += messages
+        return messages
+
+    def _said(
+        self, record: wire.Record, body: wire.Body, thread: str, time: datetime | None
+    ) -> list[Message]:
+        if record.is_compact_summary:
+            summary = compaction_summary(body)
+            return [Message("notice", summary, time)] if summary else []
+        messages = said_in(record, body, time)
+        if messages:
+            self._open_prompts[thread] = messages[0]
+            if thread == MAIN and is_prompt(record):
+                self._begin_turn()
+        return messages
+
+    def _begin_turn(self) -> None:
+        """Carry nothing over from the last turn, since a reading may resume here."""
+        self._queue = PromptQueue()
+        self._model_calls.pop(MAIN, None)
+
+    def _attached(
+        self, attachment: wire.Attachment, thread: str, cwd: str | None, time: datetime | None
+    ) -> list[Message]:
+        if attachment.type == "queued_command" and attachment.command_mode == "prompt":
+            return self._said_in_mid_turn(attachment, thread, time)
+        prompt = self._open_prompts.get(thread)
+        path = absolute_path(attachment.filename, cwd)
+        if attachment.type == "file" and prompt and path:
+            prompt.touches = [*prompt.touches, Touch(path, "attached")]
+        return []
+
+    def _said_in_mid_turn(
+        self, attachment: wire.Attachment, thread: str, time: datetime | None
+    ) -> list[Message]:
+        text = text_in(wire.blocks_of(attachment.prompt))
+        if not text:
+            return []
+        from_queue = self._queue.claim(text) if thread == MAIN else None
+        message = from_queue or prompt_or_notice(text, time)
+        message.time = time
+        if attachment.is_meta or not is_from_person(attachment.origin):
+            message.role = "notice"
+        self._open_prompts[thread] = message
+        return [] if from_queue else [message]
+
+    def _replies(self, blocks: list[wire.Block], cwd: str | None, time: datetime | None) -> list[Message]:
+        messages = []
+        for block in blocks:
+            if block.type == "tool_use":
+                messages.append(self._begin_call(block, cwd, time))
+            elif block.type in _REPLY_ROLES:
+                text = (block.text or block.thinking).strip()
+                if text:
+                    messages.append(Message(_REPLY_ROLES[block.type], text, time))
+            elif not block.type.endswith(_SERVER_BLOCKS):
+                self._report.skip(UNKNOWN_TYPE)
+        return messages
+
+    def _begin_call(self, block: wire.Block, cwd: str | None, time: datetime | None) -> Message:
+        arguments = fields_at(block.input)
+        call = Call.of(TOOLS, block.name, arguments, cwd, time)
+        self._unanswered[block.id] = call
+        if block.name == QUESTION_TOOL:
+            return question_message(block.name, arguments, time) or call.message
+        return call.message
+
+    def _finish_calls(
+        self, blocks: list[wire.Block], details: object, time: datetime | None
+    ) -> list[Message]:
+        """Give calls their results. Returns what the person said in them."""
+        said = []
+        for block in blocks:
+            if block.type != "tool_result":
+                continue
+            call = self._unanswered.pop(block.tool_use_id, None)
+            if call is None:
+                self.has_result_without_call = True
+                continue
+            words = _finish_call(call, block, details, time)
+            if words:
+                said.append(Message("user", words, time, tool=call.message.tool))
+        return said
+
+
+def _hands_over_private_passage(record: wire.Record) -> bool:
+    """Look at what the model is given and we do not keep: attached files, reminders and `!` commands."""
+    if record.type == "attachment":
+        return shows_private_passage(record.attachment)
+    blocks = record.message.blocks if record.message and record.type == "user" else ()
+    return any(has_private_passage(block.text) for block in blocks)
+
+
+def _finish_call(call: Call, result: wire.Block, details: object, time: datetime | None) -> str:
+    """Give a call its result. Returns the person's words in it, if any."""
+    failed = bool(result.is_error)
+    is_question = call.message.tool == QUESTION_TOOL
+    output = ""
+    # Other outputs are large, and not worth decoding.
+    if failed or is_question or call.keeps_output or call.is_search or call.attempt.through_mcp:
+        output = text_of(decoded(result.content))
+    add_details(call.finish(output, failed=failed, time=time), details)
+    if not output and shows_private_passage(result.content):
+        call.message.saw_private = True
+    if failed:
+        return reason_for_refusing(output)
+    if is_question:
+        return answers_in(output, details)
+    return ""
+
+
+class RecordTree:
+    """The main thread's records, by their ids. A parent of None is the start of the conversation."""
+
+    def __init__(self) -> None:
+        self.parents: dict[str, str | None] = {}
+        self._prompts_by_parent: dict[str | None, list[str]] = defaultdict(list)
+        self._messages: list[str] = []
+
+    def add(self, uuid: str, record: wire.Record) -> None:
+        if record.parent_uuid is msgspec.UNSET:
+            return
+        parent = _parent_of(record)
+        self.parents[uuid] = parent
+        if record.type in ("user", "assistant"):
+            self._messages.append(uuid)
+        if is_prompt(record):
+            self._prompts_by_parent[parent].append(uuid)
+
+    def undone(self) -> set[str]:
+        """The records that were taken back. Of prompts with one parent, that with the latest message stands.
+
+        Parallel tool calls branch too, and chains break at damaged records, so nothing else is judged.
+        """
+        rivals = [prompts for prompts in self._prompts_by_parent.values() if len(prompts) > 1]
+        if not rivals:
+            return set()
+        ages = self._ages()
+        undone: set[str] = set()
+        for prompts in rivals:
+            latest_first = sorted(prompts, key=lambda prompt: ages[prompt])
+            undone.update(latest_first[1:])
+        for uuid, parent in self.parents.items():  # a parent is written before its children
+            if parent in undone:
+                undone.add(uuid)
+        return undone
+
+    def _ages(self) -> dict[str, int]:
+        """For each record, how many messages ago something was last said at it or below it."""
+        ages: dict[str, int] = {}
+        for age, message in enumerate(reversed(self._messages)):
+            uuid: str | None = message
+            while uuid is not None and uuid not in ages:
+                ages[uuid] = age
+                uuid = self.parents.get(uuid)
+        return ages
+
+
+def _parent_of(record: wire.Record) -> str | None:
+    # A compaction starts a new chain, and names the end of the old one as its logical parent.
+    for parent in (record.parent_uuid, record.logical_parent_uuid):
+        if parent and isinstance(parent, str):
+            return parent
+    return None
+
+
+class Titles:
+    def __init__(self) -> None:
+        self.latest: dict[str, str] = {}
+        """The user's title and the model's, by the type of their records."""
+        self.summaries: list[wire.Record] = []
+
+    def add(self, record: wire.Record) -> None:
+        if record.type == "summary":
+            self.summaries.append(record)
+        else:
+            self.latest[record.type] = record.custom_title or record.ai_title or ""
+
+    def best(self, record_ids: Container[str | None]) -> str | None:
+        """The user's title, or the model's, or the last summary of a session that has these records."""
+        title = self.latest.get("custom-title") or self.latest.get("ai-title")
+        if title:
+            return title
+        for record in reversed(self.summaries):
+            if record.leaf_uuid in record_ids:  # otherwise it describes another session
+                return record.summary
+        return None

@@ -1,16 +1,51 @@
 """Claude Code's files gathered into sessions. A subagent's file lies below its parent's, or beside it."""
 
+# MERGED readers.agents.claude_code.sessions: Claude Code's files gathered into sessions. A subagent's file lies below its parent's, or beside it.
+# MERGED readers.agents.claude_code.loading: Reading a session's files, whole or from a resume point.
+# MERGED readers.agents.claude_code.scanning: Feeding a session's files to a `Conversation`, and noting on the way what a resume point will need.
+# MERGED readers.agents.claude_code.resuming: Going on from a session's last prompt: what to remember of the part before it, and when that is enough.
+# MERGED   `point_at_last_prompt` checks that nothing before the prompt reaches past it. `follows_cleanly` checks, at
+# MERGED   the next reading, that nothing after the prompt reaches back. If either fails, the whole session is read.
+
 import os
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
 
 from cursor_chat_history.readers.agents.claude_code import wire
-from cursor_chat_history.readers.agents.claude_code.loading import SessionLoader
-from cursor_chat_history.readers.agents.claude_code.places import projects_folders
-from cursor_chat_history.readers.contract import Job
-from cursor_chat_history.readers.formats.files import SourceFile, fingerprint
-from cursor_chat_history.readers.formats.json_records import read_lines
-from cursor_chat_history.readers.formats.report import Report
+from cursor_chat_history.readers.agents.claude_code.conversation import (
+    MESSAGE_RECORDS,
+    SNAPSHOT_RECORD,
+    TITLE_RECORDS,
+    TURN_ENDS,
+    Conversation,
+)
+from cursor_chat_history.readers.agents.claude_code.messages import (
+    Backup,
+    add_tracked_changes,
+    backups_in,
+    edited_paths,
+    is_prompt,
+    tracked_changes,
+)
+from cursor_chat_history.readers.contract import Job, Reading, ResumableLoader
+from cursor_chat_history.readers.formats.files import Report, SourceFile, absolute_path, fingerprint
+from cursor_chat_history.readers.formats.json_records import parse_lines, read_lines
+from cursor_chat_history.readers.formats.resume import (
+    GrowingFile,
+    Prefix,
+    checksum,
+    decode_point,
+    encode_point,
+    open_growing,
+)
+from cursor_chat_history.readers.locations import projects_folders
+from cursor_chat_history.readers.messages import persons_words
+from cursor_chat_history.store import Message, Transcript
 
 
 def jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
@@ -49,3 +84,323 @@ def _session_named_in(file: SourceFile, report: Report) -> str | None:
     except OSError as error:
         report.problem(file.path, error)
     return None
+
+
+class Scan:
+    """One pass over a session's files, or over their end."""
+
+    def __init__(self, conversation_id: str, report: Report) -> None:
+        self.conversation = Conversation(conversation_id, report)
+        self.last_prompt: Prompt | None = None
+        self.main_file = Prefix()
+        self.ends_with_whole_record = True
+        self.subagents_stand_alone = True
+        self.skipped_by_subagent: dict[str, Counter[str]] = defaultdict(Counter)
+        self.workspace_offset = 0
+        self._report = report
+        self._snapshot_offset: int | None = None
+        self._earlier_backups: set[Backup] = set()
+
+    def recall(self, file: GrowingFile, workspace_offset: int, snapshot_offset: int | None) -> None:
+        """Read again the two records whose paths a later reading needs, since a point may hold none."""
+        self.workspace_offset = workspace_offset
+        self.conversation.transcript.workspace = absolute_path(_record_at(file, workspace_offset).cwd)
+        self._snapshot_offset = snapshot_offset
+        if snapshot_offset is not None:
+            self._earlier_backups = set(backups_in(_record_at(file, snapshot_offset)))
+
+    def new_backups(self) -> set[Backup]:
+        """The backups met so far, without those that snapshots repeat from before this pass."""
+        return self.conversation.backups - self._earlier_backups
+
+    def add_main_file(self, file: GrowingFile) -> None:
+        conversation = self.conversation
+        own = conversation.threads.own
+        for record in parse_lines(file, wire.RECORD, self._report):
+            if not conversation.transcript.workspace:
+                self.workspace_offset = file.before_line.size
+            count = len(own)
+            conversation.add(record)
+            if record.type == SNAPSHOT_RECORD:
+                self._snapshot_offset = file.before_line.size
+            elif len(own) > count and is_prompt(record) and _is_the_persons(own[count]):
+                self._note_prompt(record, own[count], file.before_line)
+            self.ends_with_whole_record = file.is_line_whole
+        self.main_file = file.so_far
+
+    def add_subagent(self, name: str, records: Iterable[wire.Record]) -> None:
+        skipped_before = self._report.skipped.copy()
+        relayed_before = self._relayed_count()
+        for record in records:
+            self.conversation.add(record, name)
+            if not _stands_alone(record):
+                self.subagents_stand_alone = False
+        if self._relayed_count() != relayed_before:
+            self.subagents_stand_alone = False
+        self.skipped_by_subagent[name] += self._report.skipped - skipped_before
+
+    def _note_prompt(self, record: wire.Record, message: Message, before: Prefix) -> None:
+        self.last_prompt = Prompt(
+            record=record,
+            message=message,
+            before=before,
+            skipped=self._report.skipped.copy(),
+            subagents=self.conversation.subagent_names(),
+            backups=self.new_backups(),
+            snapshot_offset=self._snapshot_offset,
+        )
+
+    def _relayed_count(self) -> int:
+        return sum(map(len, self.conversation.relayed.values()))
+
+
+class Point(msgspec.Struct, array_like=True, frozen=True):
+    """What is known of a session before one of its prompts. Names, paths, ids and titles are checksums."""
+
+    began: datetime
+    """The time of the first message."""
+    before_prompt: Prefix = msgspec.field(default_factory=Prefix)
+    main_file: Prefix = msgspec.field(default_factory=Prefix)
+    """All of the file as it was read, which it must still begin with."""
+    workspace_offset: int = 0
+    snapshot_offset: int | None = None
+    message_count: int = 0
+    skipped: dict[str, int] = {}
+    subagents: frozenset[int] = frozenset()
+    subagent_files: int = 0
+    """The sizes and times of those subagents' files, which must not change."""
+    has_subagent_messages: bool = False
+    has_delegated: bool = False
+    has_later_subagents: bool = False
+    unedited_paths: frozenset[int] = frozenset()
+    """Files of which only a backup tells. An edit would take that away from an earlier message."""
+    titles: dict[str, int] = {}
+    awaited_records: frozenset[int] = frozenset()
+    """Records that summaries name and that have not come. One that came could change the title."""
+
+
+class SessionLoader(ResumableLoader):
+    def __init__(self, session_id: str, files: Sequence[SourceFile]) -> None:
+        self.conversation_id = f"claude-code:{session_id}"
+        self._updated_at = max(file.modified_at for file in files)
+        self._main_files: list[SourceFile] = []  # several if the session is in several projects' folders
+        self._subagent_files: dict[str, list[SourceFile]] = {}
+        for file in sorted(files):
+            name = Path(file.path).stem
+            if name == session_id:
+                self._main_files.append(file)
+            else:
+                self._subagent_files.setdefault(name.removeprefix("agent-"), []).append(file)
+
+    def read_whole(self, report: Report) -> Reading:
+        scan = Scan(self.conversation_id, report)
+        for source in self._main_files:
+            with open_growing(source.path) as file:
+                scan.add_main_file(file)
+        transcript = self._finish(scan, report)
+        if not transcript.messages:
+            return Reading(None)
+        began = transcript.messages[0].time
+        if began is None:
+            return Reading(transcript)
+        add_tracked_changes(transcript.messages, scan.conversation.backups, transcript.workspace, began)
+        return Reading(transcript, self._next_point(scan, Point(began)))
+
+    def read_from(self, resume_point: str, report: Report) -> Reading | None:
+        point = decode_point(resume_point, Point, self.conversation_id)
+        if point is None or len(self._main_files) != 1:
+            return None
+        if files_checksum(self._subagent_files, point.subagents) != point.subagent_files:
+            return None
+        report.skipped.update(point.skipped)
+        scan = Scan(self.conversation_id, report)
+        with open_growing(self._main_files[0].path) as file:
+            if not file.begins_with(point.main_file):
+                return None
+            scan.recall(file, point.workspace_offset, point.snapshot_offset)
+            file.go_to(point.before_prompt)
+            scan.add_main_file(file)
+        transcript = self._finish(scan, report, leaving_out=point.subagents)
+        if not follows_cleanly(scan, point):
+            return None
+        transcript.continues = True
+        transcript.title = None
+        next_point = self._next_point(scan, point)
+        return Reading(transcript, next_point, point.message_count, point.has_subagent_messages)
+
+    def _finish(self, scan: Scan, report: Report, leaving_out: Collection[int] = ()) -> Transcript:
+        """Add the subagents to a scan of the main file, but for those with these checksums."""
+        for name, files in self._subagent_files.items():
+            if checksum(name) not in leaving_out:
+                for file in files:
+                    scan.add_subagent(name, read_lines(file.path, wire.RECORD, report))
+        conversation = scan.conversation
+        for name in conversation.only_relayed():
+            scan.add_subagent(name, conversation.relayed[name])
+        transcript = conversation.finish()
+        transcript.updated_at = self._updated_at
+        return transcript
+
+    def _next_point(self, scan: Scan, start: Point) -> str | None:
+        if len(self._main_files) != 1:
+            return None
+        point = point_at_last_prompt(scan, start, self._subagent_files)
+        return encode_point(point, self.conversation_id) if point else None
+
+
+class Prompt(NamedTuple):
+    """A prompt on the main thread, with what the main file had told when it came."""
+
+    record: wire.Record
+    message: Message
+    before: Prefix
+    skipped: Counter[str]
+    subagents: set[str]
+    backups: set[Backup]
+    snapshot_offset: int | None
+
+
+def _is_the_persons(message: Message) -> bool:
+    return message.role == "user" and bool(persons_words(message.text))
+
+
+def _record_at(file: GrowingFile, offset: int) -> wire.Record:
+    file.go_to(Prefix(offset))
+    return next(parse_lines(file, wire.RECORD, Report()))
+
+
+def _stands_alone(record: wire.Record) -> bool:
+    """Whether a subagent's record needs nothing from other threads, and tells nothing of the session."""
+    if record.type in MESSAGE_RECORDS:
+        return absolute_path(record.cwd) is not None  # or it would take the folder of whatever was read last
+    if record.type == "system":
+        return record.subtype not in TURN_ENDS
+    return record.type not in (SNAPSHOT_RECORD, *TITLE_RECORDS)
+
+
+def files_checksum(files: Mapping[str, Sequence[SourceFile]], subagents: Collection[int]) -> int:
+    """One checksum for the files of these subagents, out of all the session's subagents' `files`."""
+    chosen = [name for name in sorted(files) if checksum(name) in subagents]
+    return checksum("\n".join(f"{name} {fingerprint(files[name])}" for name in chosen))
+
+
+def point_at_last_prompt(scan: Scan, start: Point, files: Mapping[str, Sequence[SourceFile]]) -> Point | None:
+    """The point at the last prompt of a scan that began at `start`, or None if none would be safe."""
+    prompt = scan.last_prompt
+    if prompt is None or not scan.ends_with_whole_record or not scan.subagents_stand_alone:
+        return None
+    conversation = scan.conversation
+    messages = conversation.transcript.messages
+    index = next(index for index, message in enumerate(messages) if message is prompt.message)
+    before = messages[:index]
+    later_subagents = {message.subagent for message in messages[index:] if message.subagent}
+    earlier_subagents = prompt.subagents | {message.subagent for message in before if message.subagent}
+    if later_subagents & earlier_subagents or not _starts_afresh(prompt, before):
+        return None
+    earlier_subagents |= (conversation.subagent_names() | files.keys()) - later_subagents
+
+    # A later subagent's edits do not count, since its file may go while the point stays good.
+    edited = edited_paths([*before, *conversation.threads.own])
+    changes = tracked_changes(prompt.backups, conversation.transcript.workspace, start.began)
+    unedited = [change for change in changes if change.time >= start.began and change.path not in edited]
+    if not all(_is_earlier(change.time, prompt.message.time) for change in unedited):
+        return None
+
+    skipped = sum((scan.skipped_by_subagent[name] for name in earlier_subagents), Counter(prompt.skipped))
+    subagents = start.subagents | _checksums(earlier_subagents)
+    leaves = {record.leaf_uuid for record in conversation.titles.summaries if record.leaf_uuid}
+    return Point(
+        began=start.began.astimezone(UTC),
+        before_prompt=prompt.before,
+        main_file=scan.main_file,
+        workspace_offset=scan.workspace_offset,
+        snapshot_offset=prompt.snapshot_offset,
+        message_count=start.message_count + index,
+        skipped=skipped,
+        subagents=subagents,
+        subagent_files=files_checksum(files, subagents),
+        has_subagent_messages=start.has_subagent_messages or any(message.subagent for message in before),
+        has_delegated=start.has_delegated or any(message.tool_kind == "delegate" for message in before),
+        has_later_subagents=bool(later_subagents),
+        unedited_paths=start.unedited_paths | _checksums([change.path for change in unedited]),
+        titles=start.titles | _title_checksums(conversation),
+        awaited_records=start.awaited_records | _checksums(leaves - conversation.record_ids),
+    )
+
+
+def follows_cleanly(scan: Scan, point: Point) -> bool:
+    """Whether what was read from `point` on is what a whole reading would end with, after the same start."""
+    conversation = scan.conversation
+    return (
+        not conversation.threads.has_result_without_call
+        and _descends_from_prompt(conversation)
+        and _is_all_after_prompt(conversation)
+        and _has_own_subagents(scan, point)
+        and _has_same_title(conversation, point)
+        and _backups_add_nothing(scan, point)
+    )
+
+
+def _starts_afresh(prompt: Prompt, before: Sequence[Message]) -> bool:
+    """Whether a prompt names its own folder and parent, and is later than all that is before it."""
+    record = prompt.record
+    if not record.uuid or record.parent_uuid is msgspec.UNSET or absolute_path(record.cwd) is None:
+        return False
+    if prompt.message.time is None:
+        return False
+    return all(_is_earlier(message.time, prompt.message.time) for message in before)
+
+
+def _descends_from_prompt(conversation: Conversation) -> bool:
+    """Whether only the first record has its parent elsewhere. Any other may be a rewind past the point."""
+    parents = list(conversation.tree.parents.values())
+    return all(parent in conversation.record_ids for parent in parents[1:])
+
+
+def _is_all_after_prompt(conversation: Conversation) -> bool:
+    """Whether no message is older than the prompt. One that is may belong before it, or repeat one there."""
+    start = conversation.threads.own[0].time
+    messages = conversation.transcript.messages
+    return all(message.time and not _is_earlier(message.time, start) for message in messages)
+
+
+def _has_own_subagents(scan: Scan, point: Point) -> bool:
+    """Whether the subagents are all new, and change nothing before the point."""
+    conversation = scan.conversation
+    if not scan.subagents_stand_alone or point.subagents & _checksums(conversation.subagent_names()):
+        return False
+    if point.has_delegated and not point.has_subagent_messages:
+        # Earlier calls take files from their subagents' reports only while no subagent has any message.
+        return any(conversation.threads.subagents.values()) == point.has_later_subagents
+    return True
+
+
+def _has_same_title(conversation: Conversation, point: Point) -> bool:
+    """Whether the title is sure not to have changed. The store checks a new one against every prompt."""
+    if conversation.titles.summaries or point.awaited_records & _checksums(conversation.record_ids):
+        return False
+    return _title_checksums(conversation).items() <= point.titles.items()
+
+
+def _backups_add_nothing(scan: Scan, point: Point) -> bool:
+    """Whether each new backup is of an edit that was read here, and no edit explains an earlier backup."""
+    transcript = scan.conversation.transcript
+    edited = edited_paths(transcript.messages)
+    if point.unedited_paths & _checksums(edited):
+        return False
+    for change in tracked_changes(scan.new_backups(), transcript.workspace, point.began):
+        if change.path not in edited or _is_earlier(change.time, transcript.messages[0].time):
+            return False
+    return True
+
+
+def _is_earlier(time: datetime | None, other: datetime | None) -> bool:
+    return time is not None and other is not None and time < other
+
+
+def _title_checksums(conversation: Conversation) -> dict[str, int]:
+    return {kind: checksum(title) for kind, title in conversation.titles.latest.items()}
+
+
+def _checksums(texts: Collection[str]) -> frozenset[int]:
+    return frozenset(map(checksum, texts))

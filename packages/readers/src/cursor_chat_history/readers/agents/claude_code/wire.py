@@ -7,8 +7,7 @@ they are read apart with `fit`, and a surprise in one of them costs only that fi
 import msgspec
 from msgspec import Raw, Struct, field
 
-from cursor_chat_history.readers.formats.fitting import Content, Flag
-from cursor_chat_history.readers.formats.loose_json import NO_JSON, list_at, text_at
+from cursor_chat_history.readers.formats.json_records import NO_JSON, Content, Flag, list_at, text_at
 
 
 class Block(Struct):

@@ -1,42 +1,51 @@
 """Reading Cline's current store: `~/.cline/data/sessions/<id>/`, a description and lists of messages."""
 
+# MERGED readers.agents.cline.sessions: Reading Cline's current store: `~/.cline/data/sessions/<id>/`, a description and lists of messages.
+# MERGED readers.agents.cline.copies: Choosing between copies of a session or a task, as when an editor has imported another's storage.
+
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import partial
 from pathlib import Path
 
 from cursor_chat_history.readers.agents.cline import wire
-from cursor_chat_history.readers.agents.cline.copies import newest_folders
-from cursor_chat_history.readers.agents.common.prompts import IMAGE, prompt
-from cursor_chat_history.readers.agents.common.tokens import note_tokens
 from cursor_chat_history.readers.contract import Job
-from cursor_chat_history.readers.formats import tagged_text
-from cursor_chat_history.readers.formats.files import SourceFile, fingerprint
-from cursor_chat_history.readers.formats.fitting import fit, fit_each
-from cursor_chat_history.readers.formats.json_records import read_document
-from cursor_chat_history.readers.formats.loose_json import (
+from cursor_chat_history.readers.formats.files import (
+    UNKNOWN_TYPE,
+    Report,
+    SourceFile,
+    UnreadableSourceError,
+    absolute_path,
+    by_folder,
+    fingerprint,
+)
+from cursor_chat_history.readers.formats.json_records import (
     ANY_JSON,
     Fields,
     decoded,
+    fit,
+    fit_each,
+    instant,
     list_at,
+    read_document,
     text_at,
     text_of,
 )
-from cursor_chat_history.readers.formats.paths import absolute_path
-from cursor_chat_history.readers.formats.report import UNKNOWN_TYPE, Report, UnreadableSourceError
-from cursor_chat_history.readers.formats.times import instant
-from cursor_chat_history.readers.transcripts.questions import answer, exchange, questions_in
-from cursor_chat_history.readers.transcripts.subagents import with_subagents
-from cursor_chat_history.readers.transcripts.tool_calls import (
+from cursor_chat_history.readers.formats.text import inside, without
+from cursor_chat_history.readers.messages import IMAGE, note_tokens, prompt, with_subagents
+from cursor_chat_history.readers.tools import (
     Attempt,
     Call,
     Changes,
     Tools,
+    answer,
     arguments_of,
     delegates,
+    exchange,
     patches,
+    questions_in,
 )
 from cursor_chat_history.store import Message, Tokens, Touch, Transcript
 
@@ -161,7 +170,7 @@ def _prompt(
     record: wire.Record, text: str, blocks: list[wire.Block], touches: list[Touch]
 ) -> Iterator[Message]:
     time = instant(record.ts)
-    typed = tagged_text.without(text, "mode_notice")
+    typed = without(text, "mode_notice")
     if not typed and any(block.type == "image" for block in blocks):
         typed = IMAGE
     is_automatic = record.metadata.display_role in ("system", "status") or typed.startswith(_FIXED_OPENINGS)
@@ -176,7 +185,7 @@ def _said_in_result(call: Message, result: wire.Block) -> str:
     if call.tool == _QUESTION_TOOL and not call.failed:
         return text_of(result.content)
     if call.failed and "The user provided the following feedback:" in call.output:
-        return tagged_text.inside(call.output, "feedback") or ""
+        return inside(call.output, "feedback") or ""
     return ""
 
 
@@ -189,3 +198,11 @@ def _finish(call: Call, block: wire.Block, time: datetime | None) -> None:
     output = "\n".join(result.result or result.error for result in results).strip()
     failed = bool(block.is_error) or any(result.success is False for result in results)
     call.finish(output or text_of(block.content), failed=failed, time=time)
+
+
+def newest_folders(files: Iterable[SourceFile]) -> dict[Path, list[SourceFile]]:
+    """Group the files by folder. Of folders with the same name, only the one written last is kept."""
+    folders = by_folder(files)
+    ranked = sorted(folders, key=lambda folder: max(file.modified_ns for file in folders[folder]))
+    newest = {folder.name: folder for folder in ranked}
+    return {folder: folders[folder] for folder in newest.values()}

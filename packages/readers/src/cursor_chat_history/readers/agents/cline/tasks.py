@@ -1,26 +1,86 @@
 """Reading the task folders of older Cline, Roo Code and Kilo Code."""
 
+# MERGED readers.agents.cline.tasks: Reading the task folders of older Cline, Roo Code and Kilo Code.
+# MERGED readers.agents.cline.task_rows: Turning a task, as its panel showed it in `ui_messages.json`, into messages.
+# MERGED readers.agents.cline.task_tools: Turning a `tool` row of a task into a call, with the lines that it changed.
+# MERGED readers.agents.cline.approvals: Which of a task's edits the user allowed. Only what the model was told afterwards shows that.
+
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import NamedTuple, TypeAlias
 
 from cursor_chat_history.readers.agents.cline import wire
-from cursor_chat_history.readers.agents.cline.approvals import approvals_in
-from cursor_chat_history.readers.agents.cline.copies import newest_folders
-from cursor_chat_history.readers.agents.cline.places import TASK_HISTORY, TASK_ROWS
-from cursor_chat_history.readers.agents.cline.task_rows import messages_of
+from cursor_chat_history.readers.agents.cline.sessions import newest_folders
 from cursor_chat_history.readers.contract import Job
-from cursor_chat_history.readers.formats.files import SourceFile, fingerprint
-from cursor_chat_history.readers.formats.fitting import fit, fit_each
-from cursor_chat_history.readers.formats.json_records import read_document, read_whole
-from cursor_chat_history.readers.formats.loose_json import ANY_JSON, decoded, text_of
-from cursor_chat_history.readers.formats.paths import absolute_path
-from cursor_chat_history.readers.formats.report import Report
-from cursor_chat_history.store import Transcript
+from cursor_chat_history.readers.formats.edits import edit_from_diff, edit_from_replacements, edits_from_patch
+from cursor_chat_history.readers.formats.files import Report, SourceFile, absolute_path, fingerprint
+from cursor_chat_history.readers.formats.json_records import (
+    ANY_JSON,
+    decoded,
+    fields_at,
+    fit,
+    fit_each,
+    fit_json,
+    instant,
+    read_document,
+    read_whole,
+    text_of,
+)
+from cursor_chat_history.readers.locations import TASK_HISTORY, TASK_ROWS
+from cursor_chat_history.readers.messages import IMAGE, note_tokens, prompt
+from cursor_chat_history.readers.tools import (
+    Attempt,
+    Call,
+    answer,
+    editing,
+    exchange,
+    first_text,
+    other,
+    questions_in,
+    reads,
+)
+from cursor_chat_history.store import Edit, Message, Role, Tokens, Transcript
+from cursor_chat_history.store.code_lines import lines_of
 
 _STATED_FOLDER = re.compile(r"# Current (?:Working|Workspace) Directory \((.+?)\) Files")
+
+_SPEAKERS: dict[str, Role] = {
+    "text": "assistant",
+    "completion_result": "assistant",
+    "plan_mode_respond": "assistant",
+    "reasoning": "thinking",
+    "subtask_result": "notice",
+    "condense": "notice",
+    "condense_context": "notice",
+}
+_QUESTION_TOOL = "ask_followup_question"
+
+_EDIT_TOOLS = (
+    "editedExistingFile",
+    "newFileCreated",
+    "appliedDiff",
+    "searchAndReplace",
+    "insertContent",
+    "fileDeleted",
+)
+_SEARCH = re.compile(r"^[<-]{3,} SEARCH>?[ \t]*\n(?::\w+:.*\n)*(?:-{7}\n)?", re.MULTILINE)
+_DIVIDER = re.compile(r"^(?:={3,}|[>+]{3,} REPLACE>?)[ \t]*$\n?", re.MULTILINE)
+
+Approvals: TypeAlias = dict[str, deque[bool]]
+"""For each file by its absolute path, in order, whether the user let an edit through."""
+
+_RESULT_HEADING = re.compile(r"\[(\w+) for '([^'\n]+)'[^\]\n]{0,200}\] Result:")
+_NOT_EDITS = ("read_file", "list_files", "search_files", "execute_command", "list_code_definition_names")
+_DENIED = re.compile(
+    r"user denied this (?:patch )?operation|rejected by the user|\"status\": ?\"denied\"", re.IGNORECASE
+)
+_FAILED = re.compile(r"tool execution failed|<error|unable to apply|\"status\": ?\"error\"", re.IGNORECASE)
+_VERDICT_LENGTH = 300  # what follows may be the file's own text
 
 
 def jobs(agent: str, files: Sequence[SourceFile]) -> Iterator[Job]:
@@ -72,3 +132,189 @@ def _stated_workspace(history: list[wire.Record]) -> str | None:
         return None
     stated = _STATED_FOLDER.search(text_of(history[0].content))
     return stated[1] if stated else None
+
+
+def messages_of(
+    rows: Iterable[wire.Row], approvals: Approvals, cwd: str | None, report: Report
+) -> list[Message]:
+    panel = _Panel(approvals, cwd)
+    for index, row in enumerate(rows):
+        if not row.kind:
+            report.skip("record of an unknown shape")
+        elif not row.partial:
+            panel.add(row, is_first=index == 0)
+    panel.end_request()
+    return panel.messages
+
+
+class _Panel:
+    """The messages so far, and what the meaning of the next row depends on."""
+
+    def __init__(self, approvals: Approvals, cwd: str | None) -> None:
+        self.messages: list[Message] = []
+        self._approvals = approvals
+        self._cwd = cwd
+        self._last_call: Call | None = None
+        self._waiting_tool: str | None = None
+        """The question or call that the user's next words would answer."""
+        self._request = wire.ApiRequest()
+        self._request_start = 0
+
+    def add(self, row: wire.Row, *, is_first: bool) -> None:
+        text = (row.text or row.context_condense.summary).strip()
+        if row.type == "ask":
+            self._waiting_tool = None
+        # The prompt that opens a task is saved as `text`, like a reply.
+        if row.kind in ("task", "user_feedback") or (is_first and row.kind == "text"):
+            self._add_prompt(row, text)
+        elif not text:
+            return
+        elif row.kind == "followup":
+            self._add_question(row, text)
+        elif row.kind in _SPEAKERS:
+            self._add_words(row, text)
+        elif row.kind == "command":
+            attempt = Attempt("shell", text.removesuffix("REQ_APP"), cwd=self._cwd)
+            self._add_call(row, Call("execute_command", attempt, instant(row.ts)))
+        elif row.kind == "tool":
+            self._add_call(row, tool_call(row, self._approvals, self._cwd))
+        elif row.kind == "api_req_started":
+            self.end_request()
+            self._request = fit_json(text, wire.ApiRequest)
+        elif self._last_call:
+            _note_result(self._last_call, row.kind, text)
+
+    def end_request(self) -> None:
+        """Give the tokens of a call of the model to what it produced."""
+        note_tokens(self.messages[self._request_start :], _tokens(self._request))
+        self._request_start = len(self.messages)
+        self._last_call = None
+        self._waiting_tool = None
+
+    def _add_prompt(self, row: wire.Row, text: str) -> None:
+        if not text and row.images:
+            text = IMAGE
+        if self._waiting_tool:
+            self.messages += answer(self._waiting_tool, text, instant(row.ts))
+        elif text:
+            self.messages.append(prompt(text, instant(row.ts)))
+        self._waiting_tool = None
+
+    def _add_question(self, row: wire.Row, text: str) -> None:
+        time = instant(row.ts)
+        selected = fit_json(text, wire.Question).selected
+        questions = questions_in(fields_at(text) or {"question": text})
+        self.messages += exchange(_QUESTION_TOOL, questions, [selected], time, time)
+        if not selected:
+            self._waiting_tool = _QUESTION_TOOL
+
+    def _add_words(self, row: wire.Row, text: str) -> None:
+        time = instant(row.ts)
+        offered = fit_json(text, wire.Question)
+        self.messages.append(Message(_SPEAKERS[row.kind], offered.question or offered.response or text, time))
+        if row.kind == "plan_mode_respond":
+            self.messages += answer(row.kind, offered.selected, time)
+
+    def _add_call(self, row: wire.Row, call: Call) -> None:
+        self.messages.append(call.message)
+        self._last_call = call
+        is_allowed = row.type == "say" or row.is_answered or call.message.edits
+        if not is_allowed:
+            self._waiting_tool = call.message.tool
+
+
+def _tokens(request: wire.ApiRequest) -> Tokens:
+    """Cline counts the input apart from the cache. Later versions of its forks count all of it."""
+    in_cache = request.cache_reads + request.cache_writes
+    if request.api_protocol and request.tokens_in >= in_cache:
+        return Tokens(request.tokens_in - request.cache_reads, request.tokens_out, request.cache_reads)
+    return Tokens(request.tokens_in + request.cache_writes, request.tokens_out, request.cache_reads)
+
+
+def _note_result(call: Call, kind: str, text: str) -> None:
+    """Add to a call what a later row tells of it."""
+    if kind == "command_output" and call.keeps_output:
+        call.finish(f"{call.message.output}{text}\n")
+    elif kind == "diff_error" and call.message.edits:
+        is_sentence = " " in text  # Roo's error is a sentence; Cline's is the file's name
+        if is_sentence or call.message.edits[0].path.endswith(text):
+            call.finish(failed=True)
+
+
+def tool_call(row: wire.Row, approvals: Approvals, cwd: str | None) -> Call:
+    arguments = fields_at(row.text.strip())
+    shown = fit(arguments, wire.ShownTool)
+    path = absolute_path(shown.path, cwd)
+    if shown.tool not in _EDIT_TOOLS or not path:
+        describe = reads if shown.tool == "readFile" else other
+        call = Call(shown.tool, describe(arguments, cwd), instant(row.ts))
+        call.finish()
+        return call
+
+    call = Call(shown.tool, editing([_edit(shown, path)]), instant(row.ts))
+    answers = approvals.get(path)
+    if answers:
+        is_allowed = answers.popleft() or row.is_answered
+        call.finish(failed=not is_allowed)
+    elif row.type == "say" or row.is_answered:  # what is only said needed no approval
+        call.finish()
+    return call
+
+
+def _edit(shown: wire.ShownTool, path: str) -> Edit:
+    """The change, which is given as search-and-replace blocks, a patch, a diff or the whole file."""
+    if shown.tool == "fileDeleted" or shown.diff.startswith("File will be deleted: "):
+        return Edit(path, action="delete")
+    change = shown.diff or shown.content
+    blocks = [_DIVIDER.split(block) for block in _SEARCH.split(change.replace("\r\n", "\n"))[1:]]
+    if blocks:
+        return edit_from_replacements(path, [(block[0], block[1]) for block in blocks if len(block) > 1])
+    patched = edits_from_patch(change, "/")
+    if patched:
+        return replace(patched[0], path=path)
+    if change.startswith("@@ ") or "\n@@ -" in change:
+        return edit_from_diff(path, change)
+    if shown.tool == "newFileCreated":
+        return Edit(path, lines_of(change), action="create")
+    return Edit(path, lines_of(change))
+
+
+class _Result(NamedTuple):
+    tool: str
+    paths: list[str]
+    text: str
+
+
+def approvals_in(history: Iterable[wire.Record], cwd: str | None) -> Approvals:
+    """Collect the user's answers. An edit that failed has none, since the user was never asked."""
+    answers: Approvals = defaultdict(deque)
+    for result in _results(history, cwd):
+        verdict = result.text[:_VERDICT_LENGTH]
+        if result.tool not in _NOT_EDITS and not _FAILED.search(verdict):
+            for path in result.paths:
+                answers[absolute_path(path, cwd) or path].append(not _DENIED.search(verdict))
+    return answers
+
+
+def _results(history: Iterable[wire.Record], cwd: str | None) -> Iterator[_Result]:
+    """Each tool's result, whether it is a block of its own or text under a heading."""
+    calls: dict[str, wire.Block] = {}
+    for record in history:
+        blocks = fit_each(record.content, wire.Block)
+        calls |= {block.id: block for block in blocks if block.type == "tool_use"}
+        for block in blocks:
+            if block.tool_use_id in calls:
+                call = calls.pop(block.tool_use_id)
+                yield _Result(call.name, _paths_in(call, cwd), text_of(block.content))
+        if record.role == "user":
+            pieces = _RESULT_HEADING.split(text_of(record.content))
+            for tool, path, text in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
+                yield _Result(tool, [path], text)
+
+
+def _paths_in(call: wire.Block, cwd: str | None) -> list[str]:
+    """The files that a call would change. A patch has one result for all of its files."""
+    arguments = fields_at(call.input)
+    if call.name == "apply_patch":
+        return [edit.path for edit in edits_from_patch(first_text(arguments, ("patch", "input")), cwd)]
+    return [first_text(arguments, ("path", "file_path", "absolutePath"))]

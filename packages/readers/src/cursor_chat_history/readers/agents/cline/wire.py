@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from cursor_chat_history.readers.formats.fitting import Content, Flag, Time
+from cursor_chat_history.readers.formats.json_records import Content, Flag, Time
 
 # What the model was sent and what it answered, in sessions and in tasks alike.
 

@@ -1,21 +1,70 @@
 """Reading Copilot's event logs: `~/.copilot/session-state/<id>/events.jsonl`, and VS Code's transcripts."""
 
-from collections.abc import Iterator, Sequence
+# MERGED readers.agents.copilot.events: Reading Copilot's event logs: `~/.copilot/session-state/<id>/events.jsonl`, and VS Code's transcripts.
+# MERGED readers.agents.copilot.event_session: Building a transcript from Copilot's events, one at a time.
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 import msgspec
 
 from cursor_chat_history.readers.agents.copilot import wire
-from cursor_chat_history.readers.agents.copilot.event_session import Session
 from cursor_chat_history.readers.contract import Job
 from cursor_chat_history.readers.formats.editor_windows import window_folders
-from cursor_chat_history.readers.formats.files import SourceFile, fingerprint
-from cursor_chat_history.readers.formats.json_records import read_lines
-from cursor_chat_history.readers.formats.report import Report
-from cursor_chat_history.store import Transcript
+from cursor_chat_history.readers.formats.files import (
+    UNKNOWN_TYPE,
+    Report,
+    SourceFile,
+    absolute_path,
+    fingerprint,
+)
+from cursor_chat_history.readers.formats.json_records import fit, instant, read_lines, text_at
+from cursor_chat_history.readers.messages import IMAGE, note_tokens, prompt
+from cursor_chat_history.readers.tools import (
+    Call,
+    Changes,
+    Drafts,
+    Tools,
+    answer,
+    arguments_of,
+    delegates,
+    exchange,
+    patches,
+    questions_in,
+    reads,
+    runs,
+)
+from cursor_chat_history.store import Message, Tokens, Transcript
 
 _EVENT = msgspec.json.Decoder(wire.Event)
+
+_TOOLS: Tools = {
+    "create": Changes(whole="file_text"),
+    "edit": Changes("old_str", "new_str"),
+    "create_file": Changes(whole="content"),
+    "replace_string_in_file": Changes("oldString", "newString"),
+    "insert_edit_into_file": Changes(new="code"),
+    "apply_patch": patches,
+    "view": reads,
+    "read_file": reads,
+    "bash": runs,
+    "powershell": runs,
+    "run_in_terminal": runs,
+    "task": delegates,
+}
+_QUESTION_TOOLS = ("ask_user", "vscode_askQuestions")
+_ANSWER_OPENINGS = ("User selected: ", "User responded: ")
+_FIXED_OPENINGS = ("<system_notification>", "<skill-context", "[Terminal ")
+_IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
+# The families of events that Copilot's SDK declares. Those that hold what was said are picked out first.
+_BOOKKEEPING = frozenset({
+    "abort", "assistant", "auto_mode_switch", "capabilities", "command", "commands", "elicitation",
+    "exit_plan_mode", "external_tool", "factory", "hook", "mcp", "mcp_app", "model", "pending_messages",
+    "permission", "sampling", "session", "session_limits_exhausted", "skill", "subagent", "system", "tool",
+    "tool_search", "ui", "user_input",
+})  # fmt: skip
 
 
 def jobs(files: Sequence[SourceFile]) -> Iterator[Job]:
@@ -39,3 +88,127 @@ def _load(conversation_id: str, path: str, report: Report) -> Transcript | None:
     for event in read_lines(path, _EVENT, report):
         session.apply(event, report)
     return transcript if transcript.messages else None
+
+
+class Session:
+    def __init__(self, transcript: Transcript) -> None:
+        self._transcript = transcript
+        self._calls: dict[str, Call] = {}
+        self._questions: dict[str, str] = {}
+        """The tool of each call that waits for an answer."""
+        self._drafts = Drafts()
+        self._usage: dict[str | None, list[Tokens]] = defaultdict(list)
+        """By subagent. It is written before the messages that it paid for, and waits for the first."""
+        self._has_usage_records = False
+
+    def apply(self, event: wire.Event, report: Report) -> None:
+        match event.type:
+            case "session.start":
+                self._start(event)
+            case "user.message":
+                self._add_prompt(event)
+            case "assistant.message":
+                self._add_reply(event)
+            case "tool.execution_start":
+                self._start_call(event)
+            case "tool.execution_complete":
+                self._finish_call(event)
+            case "permission.completed":
+                self._add_reason(event)
+            case "session.compaction_complete":
+                self._add_summary(event)
+            case "session.usage_record":
+                self._has_usage_records = True
+                self._usage[event.agent_id].append(_tokens(fit(event.data, wire.UsageRecord).usage))
+            case other if other.partition(".")[0] not in _BOOKKEEPING:
+                report.skip(UNKNOWN_TYPE)
+
+    def _add(self, event: wire.Event, messages: Iterable[Message]) -> None:
+        for message in messages:
+            if not (message.text or message.tool):
+                continue
+            message.subagent = event.agent_id
+            self._transcript.messages.append(message)
+            if message.role in ("assistant", "tool"):
+                for tokens in self._usage.pop(event.agent_id, ()):
+                    note_tokens([message], tokens)
+
+    def _start(self, event: wire.Event) -> None:
+        context = fit(event.data, wire.SessionStart).context
+        self._transcript.workspace = absolute_path(context.cwd) or self._transcript.workspace
+        self._transcript.branch = context.branch or None
+        self._transcript.created_at = instant(event.timestamp)
+
+    def _add_prompt(self, event: wire.Event) -> None:
+        said = fit(event.data, wire.Prompt)
+        text = said.content.strip()
+        if not text and any(map(_is_image, said.attachments)):
+            text = IMAGE
+        is_automatic = (
+            event.agent_id  # a subagent's prompt was written by its parent
+            or said.source not in ("", "user")
+            or said.is_autopilot_continuation
+            or text.startswith(_FIXED_OPENINGS)
+        )
+        self._add(event, [prompt(text, instant(event.timestamp), is_typed=not is_automatic)])
+        self._transcript.finished = False
+
+    def _add_reply(self, event: wire.Event) -> None:
+        said = fit(event.data, wire.Reply)
+        if not self._has_usage_records:  # older versions count only the output of each call
+            self._usage[event.agent_id].append(Tokens(output=said.output_tokens))
+        self._add(event, [Message("assistant", said.content.strip(), instant(event.timestamp))])
+        self._transcript.model = said.model or self._transcript.model
+        self._transcript.finished = not (event.agent_id or said.tool_requests)
+
+    def _add_summary(self, event: wire.Event) -> None:
+        compaction = fit(event.data, wire.Compaction)
+        summary = Message("notice", compaction.summary_content.strip(), instant(event.timestamp))
+        note_tokens([summary], _tokens(compaction.compaction_tokens_used))
+        self._add(event, [summary])
+
+    def _start_call(self, event: wire.Event) -> None:
+        start = fit(event.data, wire.ToolStart)
+        name = start.tool_name
+        arguments = arguments_of(start.arguments)
+        time = instant(event.timestamp)
+        if name in _QUESTION_TOOLS:
+            self._questions[start.tool_call_id] = name
+            self._add(event, exchange(name, questions_in(arguments), asked_at=time))
+            return
+        if name == "exit_plan_mode":
+            call = Call(name, self._drafts.plan("/plan.md", fallback=text_at(arguments, "summary")), time)
+        else:
+            call = Call.of(_TOOLS, name, arguments, self._transcript.workspace, time)
+        self._calls[start.tool_call_id] = call
+        self._add(event, [call.message])
+
+    def _finish_call(self, event: wire.Event) -> None:
+        end = fit(event.data, wire.ToolEnd)
+        time = instant(event.timestamp)
+        output = end.result.content or end.error.message
+        call = self._calls.pop(end.tool_call_id, None)
+        if call:
+            call.finish(output, failed=not end.success, time=time)
+            self._drafts.note(call)
+        asking_tool = self._questions.pop(end.tool_call_id, None)
+        if asking_tool and output.startswith(_ANSWER_OPENINGS):
+            self._add(event, answer(asking_tool, output.partition(": ")[2], time))
+
+    def _add_reason(self, event: wire.Event) -> None:
+        """Add what the user said when they refused a call."""
+        permission = fit(event.data, wire.Permission)
+        if permission.result.kind == "denied-interactively-by-user":
+            call = self._calls.get(permission.tool_call_id)
+            tool = call.message.tool if call else None
+            self._add(
+                event, answer(tool or "permission", permission.result.feedback, instant(event.timestamp))
+            )
+
+
+def _tokens(usage: wire.Usage) -> Tokens:
+    return Tokens(usage.input_tokens - usage.cache_read_tokens, usage.output_tokens, usage.cache_read_tokens)
+
+
+def _is_image(attachment: wire.Attachment) -> bool:
+    return attachment.mime_type.startswith("image/") or attachment.path.lower().endswith(_IMAGE_SUFFIXES)

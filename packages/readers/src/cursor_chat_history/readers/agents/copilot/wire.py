@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Struct, field
 
-from cursor_chat_history.readers.formats.fitting import Flag, Time, Uri
+from cursor_chat_history.readers.formats.json_records import Flag, Time, Uri
 
 # Event logs.
 

@@ -10,20 +10,16 @@ from functools import partial
 from pathlib import Path
 from zlib import crc32
 
-from cursor_chat_history.readers.agents.common.prompts import IMAGE, prompt
 from cursor_chat_history.readers.agents.cursor import wire
-from cursor_chat_history.readers.agents.cursor.attachments import selected_files
-from cursor_chat_history.readers.agents.cursor.bubbles import plain_text
-from cursor_chat_history.readers.agents.cursor.composers import inline_bubbles, transcript_of
 from cursor_chat_history.readers.agents.cursor.database import Database
+from cursor_chat_history.readers.agents.cursor.messages import plain_text, selected_files
+from cursor_chat_history.readers.agents.cursor.threads import inline_bubbles, transcript_of
 from cursor_chat_history.readers.contract import Job
 from cursor_chat_history.readers.formats.editor_windows import window_folders
-from cursor_chat_history.readers.formats.files import SourceFile
-from cursor_chat_history.readers.formats.fitting import fit
-from cursor_chat_history.readers.formats.loose_json import text_at
-from cursor_chat_history.readers.formats.report import UNKNOWN_TYPE, Report
+from cursor_chat_history.readers.formats.files import UNKNOWN_TYPE, Report, SourceFile
+from cursor_chat_history.readers.formats.json_records import fit, instant, text_at
 from cursor_chat_history.readers.formats.sqlite_files import each_database
-from cursor_chat_history.readers.formats.times import instant
+from cursor_chat_history.readers.messages import IMAGE, prompt
 from cursor_chat_history.store import Message, Transcript
 
 _FORMAT = "legacy"

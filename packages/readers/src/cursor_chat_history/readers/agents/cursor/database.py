@@ -4,15 +4,52 @@ Every statement is run to its end before anything is handed out. An open read wo
 emptying its log.
 """
 
+# MERGED readers.agents.cursor.database: Cursor's `state.vscdb`. Only named values are read: the same file holds its login tokens.
+# MERGED   Every statement is run to its end before anything is handed out. An open read would stop Cursor from
+# MERGED   emptying its log.
+# MERGED readers.agents.cursor.profiles: What all the chats of one Cursor profile share, and what is too slow to look up for each of them.
+# MERGED readers.agents.cursor.bookmarks: Telling which of the editor's chats have changed, without a look at each.
+# MERGED   A new message is a new row, and SQLite numbers a new row above all the others. But Cursor also rewrites rows
+# MERGED   in place, and the numbers of deleted rows at the top are used again. So the chats that were in use lately are
+# MERGED   always looked at, and new rows are counted from one that is still there. What this misses, such as the
+# MERGED   renaming of an old chat, is found by the next whole listing.
+# MERGED readers.agents.cursor.workspaces: Which project a chat of Cursor's editor belongs to. No one place says so for a whole history.
+# MERGED readers.agents.cursor.protobuf: Enough of the protobuf wire format to take strings and blob ids from Cursor's conversation state.
+
+import base64
+import os
 import sqlite3
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from cursor_chat_history.readers.agents.cursor import wire
-from cursor_chat_history.readers.formats.fitting import Shape, fit, fit_json
-from cursor_chat_history.readers.formats.json_records import MAX_RECORD_BYTES
-from cursor_chat_history.readers.formats.loose_json import Fields, fields_at
+from cursor_chat_history.readers.formats.editor_windows import (
+    uri_path,
+    uri_paths,
+    window_folders,
+    workspace_file_folders,
+)
+from cursor_chat_history.readers.formats.files import Report, children, fingerprint
+from cursor_chat_history.readers.formats.json_records import (
+    MAX_RECORD_BYTES,
+    Fields,
+    Shape,
+    at,
+    fields_at,
+    fit,
+    fit_each,
+    fit_json,
+)
+from cursor_chat_history.readers.formats.resume import checksum
+from cursor_chat_history.readers.formats.sqlite_files import database_files, read_only
+from cursor_chat_history.readers.locations import workspace_storage
 
 REVIEWS = "codeBlockPartialInlineDiffFates"
 """The start of the keys of the rows that are each a `wire.Review`."""
@@ -24,6 +61,27 @@ _VALUE = f"substr(CAST(value AS BLOB), 1, {MAX_RECORD_BYTES})"
 _KEY = "iif(typeof(key) = 'text', key, '')"
 _SUMS = "count(*), coalesce(sum(rowid), 0)"
 _HEADER_COLUMNS = "SELECT name FROM pragma_table_info('composerHeaders')"
+
+_PANE_PREFIX = "workbench.panel.aichat.view."
+_CACHED_PROFILES = 4
+_CACHED_WINDOWS = 2000
+
+RECENT_MS = 86_400_000
+
+_FEW_CHATS = 200
+"""So many take no time to list."""
+_ANCHORS = 200
+_ROWS_IN_USE = 10
+_MOST_NEW_ROWS = 20_000
+_CHAT_ROWS = ("bubbleId", "composerData", "composerConvHeaders", REVIEWS)
+
+MESSAGES_FIELD = 1
+WORKSPACE_FIELD = 9
+COMPACTED_FIELD = 13
+
+_VARINT = 0
+_SIZED = 2
+_FIXED_SIZES = {1: 8, 5: 4}
 
 
 class Rows(NamedTuple):
@@ -160,3 +218,186 @@ def _key_range(prefix: str) -> tuple[str, str]:
 
 def _placeholders(values: Sequence[object]) -> str:
     return ",".join("?" * len(values))
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Cursor's main database, as of one listing of its chats.
+
+    It is the key of the caches below. The jobs of one listing carry equal copies, so each process fills a
+    cache once, when a chat first needs it. The next listing has another key, and so sees what has changed.
+    """
+
+    database: Path
+    listing: bytes = field(default_factory=lambda: os.urandom(16))
+
+    @property
+    def window_storage(self) -> Path:
+        return workspace_storage(self.database)
+
+
+@lru_cache(maxsize=_CACHED_PROFILES)
+def listed_headers(profile: Profile) -> dict[str, wire.Header]:
+    """Each chat's header, from the single record that held them all before they had a table."""
+    with read_only(profile.database) as connection:
+        listed = Database(connection).item("composer.composerHeaders", wire.ComposerList)
+    return {header.composer_id: header for header in fit_each(listed.all_composers, wire.Header)}
+
+
+def folders_of_window_with(profile: Profile, composer_id: str) -> list[str]:
+    """The folders of the window that a chat was open in."""
+    return next((folders for chats, folders in _windows(profile) if composer_id in chats), [])
+
+
+@lru_cache(maxsize=_CACHED_PROFILES)
+def _windows(profile: Profile) -> list[tuple[frozenset[str], list[str]]]:
+    """The chats and the folders of every window."""
+    windows = []
+    for window in sorted((entry.path for entry in children(profile.window_storage, Report())), reverse=True):
+        folders = window_folders(Path(window))
+        if folders:
+            path = Path(window, "state.vscdb")
+            # The reader of chat tabs opens the same file, and reports any trouble.
+            with suppress(sqlite3.Error):
+                windows.append((_chats_in_window(path, fingerprint(database_files(path, Report()))), folders))
+    return windows
+
+
+@lru_cache(maxsize=_CACHED_WINDOWS)
+def _chats_in_window(path: Path, _state: str) -> frozenset[str]:
+    """A server keeps the answer until the state of the window's files changes."""
+    with read_only(path) as connection:
+        database = Database(connection)
+        listed = database.item("composer.composerData", wire.ComposerIds)
+        panes = database.items("workbench.panel.composerChatViewPane")
+    return frozenset(
+        [
+            *(composer.composer_id for composer in listed.all_composers),
+            *listed.selected_composer_ids,
+            *(key.removeprefix(_PANE_PREFIX) for pane in panes for key in pane),
+        ]
+    )
+
+
+class Bookmark(Struct):
+    """One database, as it was when its listing began."""
+
+    anchors: list[tuple[int, int]]
+    """Its last rows, the newest first: each one's number, and a checksum of its key."""
+    chat_count: int = 0
+    in_use: dict[str, float] = {}
+    """When each recent chat was last seen to change."""
+    parents: dict[str, str] = {}
+    """For each subagent, the chat that started it."""
+
+
+def bookmark_at_end(database: Database) -> Bookmark:
+    last = database.last_keys(_ANCHORS)
+    anchors = [(number, checksum(key)) for number, key in last]
+    # A chat's own time stands still during a turn, so the last rows tell best which one is going on.
+    return Bookmark(anchors, in_use=_in_use_now(key for _, key in last[:_ROWS_IN_USE]))
+
+
+def chats_in_use(database: Database, bookmark: Bookmark) -> dict[str, float] | None:
+    """Give the chats that have new rows or are recent, each with its time. None if all must be listed."""
+    if bookmark.chat_count <= _FEW_CHATS:
+        return None
+    standing = (number for number, key in bookmark.anchors if checksum(database.key_at(number)) == key)
+    anchor = next(standing, None)
+    if anchor is None:
+        return None
+    keys = database.keys_after(anchor, _MOST_NEW_ROWS)
+    if len(keys) == _MOST_NEW_ROWS:
+        return None
+
+    day_ago = time.time() * 1000 - RECENT_MS
+    return {chat: changed for chat, changed in bookmark.in_use.items() if changed > day_ago} | _in_use_now(
+        keys
+    )
+
+
+def _in_use_now(keys: Iterable[str]) -> dict[str, float]:
+    parts = (key.partition(":") for key in keys)
+    chats = (rest.partition(":")[0] for kind, _, rest in parts if kind in _CHAT_ROWS)
+    return dict.fromkeys(chats, time.time() * 1000)
+
+
+def folders_of(
+    profile: Profile, database: Database, composer_id: str, composer: wire.Composer, header: wire.Header
+) -> list[str]:
+    """The chat's folders, according to the first place that knows them."""
+    for folders in _candidates(profile, database, composer_id, composer, header):
+        if folders:
+            return folders
+    return []
+
+
+def request_context(database: Database, composer_id: str) -> wire.RequestContext:
+    """The first of the chat's request contexts that tells anything of the project."""
+    for value in database.values_under(f"messageRequestContext:{composer_id}"):
+        context = fit_json(value, wire.RequestContext)
+        if context.project_layouts or context.git_status_raw:
+            return context
+    return wire.RequestContext()
+
+
+def workspaces_in(state: bytes) -> list[str]:
+    """The folders that a conversation state, in protobuf, names."""
+    return uri_paths(uri.decode(errors="replace") for uri in values(state, WORKSPACE_FIELD))
+
+
+def _candidates(
+    profile: Profile, database: Database, composer_id: str, composer: wire.Composer, header: wire.Header
+) -> Iterator[list[str]]:
+    """What each place says, the most trusted first. A place is only read if those before it had nothing."""
+    worktrees = (composer.git_worktree, composer.agent_location, header.git_worktree, header.agent_location)
+    yield uri_paths(worktree.worktree_path for worktree in worktrees)
+    for record in (composer, header):
+        identifier = record.workspace_identifier
+        yield uri_paths([identifier.uri])
+        yield workspace_file_folders(uri_path(identifier.config_path))
+        window = identifier.id or record.workspace_id
+        if window:
+            yield window_folders(profile.window_storage / Path(window).name)
+    yield folders_of_window_with(profile, composer_id)
+    repositories = (*composer.tracked_git_repos, *header.tracked_git_repos)
+    yield uri_paths(repository.repo_path for repository in repositories)
+    yield workspaces_in(_decoded_state(composer.conversation_state))
+    layouts = map(fields_at, request_context(database, composer_id).project_layouts)
+    yield uri_paths(at(layout, "listDirV2Result", "directoryTreeRoot", "absPath") for layout in layouts)
+
+
+def _decoded_state(encoded: str) -> bytes:
+    try:
+        if encoded.startswith("~"):
+            return base64.b64decode(encoded[1:])
+        return bytes.fromhex(encoded)
+    except ValueError:
+        return b""
+
+
+def values(data: bytes, field: int) -> Iterator[bytes]:
+    """Each length-delimited value of `field`. Stops where the data is damaged."""
+    position = 0
+    while position < len(data):
+        tag, position = _varint(data, position)
+        field_number, wire_type = divmod(tag, 8)
+        if wire_type == _VARINT:
+            _, position = _varint(data, position)
+        elif wire_type == _SIZED:
+            size, position = _varint(data, position)
+            if field_number == field and position + size <= len(data):
+                yield data[position : position + size]
+            position += size
+        else:
+            position += _FIXED_SIZES.get(wire_type, len(data))
+
+
+def _varint(data: bytes, start: int) -> tuple[int, int]:
+    """The number at `start`, and the position after it."""
+    number = 0
+    for index, byte in enumerate(data[start : start + 10]):
+        number |= (byte & 0x7F) << 7 * index
+        if byte < 0x80:
+            return number, start + index + 1
+    return 0, len(data)

@@ -1,34 +1,51 @@
 """Listing the chats of Cursor's editor: all projects are in one database, which may be tens of gigabytes."""
 
+# MERGED readers.agents.cursor.editor: Listing the chats of Cursor's editor: all projects are in one database, which may be tens of gigabytes.
+# MERGED readers.agents.cursor.editor_chats: Reading one chat of Cursor's editor with its subagents, whole or from a resume point.
+
 import sqlite3
 import time
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
 import msgspec
 
-from cursor_chat_history.readers.agents.cursor import places, wire
-from cursor_chat_history.readers.agents.cursor.bookmarks import (
+from cursor_chat_history.readers.agents.cursor import wire
+from cursor_chat_history.readers.agents.cursor.database import (
     RECENT_MS,
+    REVIEWS,
     Bookmark,
+    Database,
+    Profile,
+    Rows,
     bookmark_at_end,
     chats_in_use,
+    folders_of_window_with,
 )
-from cursor_chat_history.readers.agents.cursor.database import REVIEWS, Database, Rows
-from cursor_chat_history.readers.agents.cursor.editor_chats import ChatLoader
-from cursor_chat_history.readers.agents.cursor.profiles import Profile, folders_of_window_with
-from cursor_chat_history.readers.agents.cursor.resuming import LIVE_BUBBLES
+from cursor_chat_history.readers.agents.cursor.messages import drop_rejected_hunks, rejected_hunks
+from cursor_chat_history.readers.agents.cursor.threads import (
+    LIVE_BUBBLES,
+    Point,
+    Thread,
+    block_statuses,
+    fill_lost_edits,
+    has_lost_edits,
+    settled_prompt,
+)
 from cursor_chat_history.readers.agents.cursor.transcripts import files_by_chat
-from cursor_chat_history.readers.contract import Job, Listing
+from cursor_chat_history.readers.contract import Job, Listing, Reading, ResumableLoader
 from cursor_chat_history.readers.formats.editor_windows import uri_paths
-from cursor_chat_history.readers.formats.files import SourceFile, fingerprint
-from cursor_chat_history.readers.formats.fitting import fit_or_skip
-from cursor_chat_history.readers.formats.report import Report, UnreadableSourceError
-from cursor_chat_history.readers.formats.resume_points import checksum, decode_point, encode_point
-from cursor_chat_history.readers.formats.sqlite_files import each_database
-from cursor_chat_history.readers.transcripts.subagents import descendants
+from cursor_chat_history.readers.formats.files import Report, SourceFile, UnreadableSourceError, fingerprint
+from cursor_chat_history.readers.formats.json_records import fit_json, fit_or_skip
+from cursor_chat_history.readers.formats.resume import checksum, decode_point, encode_point
+from cursor_chat_history.readers.formats.sqlite_files import each_database, read_only
+from cursor_chat_history.readers.locations import transcript_files
+from cursor_chat_history.readers.messages import descendants, with_subagents
+from cursor_chat_history.store import Message, Transcript
 
 # Cursor updates a running turn's bubbles in place, which moves no row number, so the last ones are hashed.
 _HASHED_WHEN_OLD = 2
@@ -95,7 +112,7 @@ class _Chats:
         return False
 
     def jobs(self, profile: Profile) -> Iterator[Job]:
-        transcripts = files_by_chat(places.transcript_files(Report()))  # their own reader reports any trouble
+        transcripts = files_by_chat(transcript_files(Report()))  # their own reader reports any trouble
         for composer_id, subagent_ids in descendants(self._found, self.bookmark.parents).items():
             chat = self._found[composer_id]
             family = (composer_id, *sorted(subagent_ids))
@@ -165,3 +182,149 @@ def _has_chats(database: Database) -> bool:
     if database.has_rows("bubbleId"):
         raise UnreadableSourceError("unknown layout: it has messages but no composerData rows")
     return False
+
+
+@dataclass(frozen=True)
+class ChatLoader(ResumableLoader):
+    profile: Profile
+    composer_id: str
+    subagents: Mapping[str, str]
+    """Each one's id and fingerprint."""
+    transcript_paths: Mapping[str, str]
+    is_recent: bool
+    rows: Rows
+    """Its bubbles', when it was listed."""
+
+    def read_whole(self, report: Report) -> Reading:
+        with read_only(self.profile.database) as connection:
+            database = Database(connection)
+            thread = Thread(self.profile, database, self.composer_id)
+            rejected = self._rejected(database)
+            point = self._point_in(database, thread, rejected, earliest=1)
+            transcript = thread.read(report)
+            subagents = [
+                Thread(self.profile, database, child, transcript.workspace).read(report)
+                for child in self.subagents
+            ]
+            prompt = _prompt_at(thread, point, transcript.messages)
+
+        for chat in (transcript, *subagents):
+            if chat.conversation_id in self.transcript_paths:
+                fill_lost_edits(chat, self.transcript_paths[chat.conversation_id])
+        threads = {chat.conversation_id: chat.messages for chat in subagents}
+        messages = transcript.messages = with_subagents(transcript.messages, threads)
+        transcript.format = "modern"
+
+        end = _from(prompt, messages)
+        lines_in_end = _line_count(end)
+        drop_rejected_hunks(messages, rejected)
+        # The end alone could not tell which of its lines were rejected, or where a subagent's messages go.
+        stands_alone = _line_count(end) == lines_in_end and not any(message.subagent for message in end)
+        if not (point and end and stands_alone):
+            return Reading(transcript if messages else None)
+        point.folder = thread.folders.index(transcript.workspace or "")
+        point.had_subagents = any(threads.values())
+        return Reading(transcript, self._encoded(point, thread, len(messages) - len(end), report))
+
+    def read_from(self, resume_point: str, report: Report) -> Reading | None:
+        point = decode_point(resume_point, Point, self.composer_id)
+        if point is None:
+            return None
+        with read_only(self.profile.database) as connection:
+            database = Database(connection)
+            thread = Thread(self.profile, database, self.composer_id)
+            rejected = self._rejected(database)
+            if not self._still_holds(point, database, thread, rejected):
+                return None
+            later = self._point_in(database, thread, rejected, earliest=point.place + 1)
+            report.skipped.update(point.skipped)
+            transcript = thread.read(report, point.place)
+            prompt = _prompt_at(thread, later, transcript.messages)
+            first = _prompt_at(thread, point, transcript.messages)
+
+        if not transcript.messages or first is not transcript.messages[0] or self._needs_the_rest(transcript):
+            return None
+        transcript.format = "modern"
+        transcript.title = None
+        transcript.workspace = thread.folders[point.folder]
+
+        end = _from(prompt, transcript.messages)
+        if later and end:
+            later.folder = point.folder
+            later.had_subagents = point.had_subagents
+            before = point.messages_before + len(transcript.messages) - len(end)
+            resume_point = self._encoded(later, thread, before, report)
+        return Reading(transcript, resume_point, point.messages_before, point.had_subagents)
+
+    def _needs_the_rest(self, end: Transcript) -> bool:
+        """Lost edits are found by counting the whole chat's."""
+        return self.composer_id in self.transcript_paths and has_lost_edits(end.messages)
+
+    def _rejected(self, database: Database) -> list[tuple[str, str]]:
+        family = (self.composer_id, *self.subagents)
+        reviews = [value for member in family for value in database.values_under(f"{REVIEWS}:{member}")]
+        return rejected_hunks(fit_json(value, wire.Review) for value in reviews)
+
+    def _point_in(self, database: Database, thread: Thread, rejected: object, earliest: int) -> Point | None:
+        """Make it before the bubbles are read, so that a change in between is noticed next time."""
+        place = settled_prompt(thread.listed, earliest)
+        if place is None or not thread.folders or thread.composer.subagent_info.parent_composer_id:
+            return None
+        row_number = database.row_number(thread.key_at(place))
+        return Point(
+            place,
+            checksum(thread.key_at(place)),
+            row_number,
+            self._rows_below(database, row_number),
+            self._surroundings(thread, rejected),
+        )
+
+    def _still_holds(self, point: Point, database: Database, thread: Thread, rejected: object) -> bool:
+        return (
+            point.place < len(thread.listed)
+            and point.bubble == checksum(thread.key_at(point.place))
+            and point.surroundings == self._surroundings(thread, rejected)
+            and point.rows_before == self._rows_below(database, point.row_number)
+        )
+
+    def _rows_below(self, database: Database, row_number: int) -> tuple[int, int]:
+        return database.rows_below(row_number, f"bubbleId:{self.composer_id}", self.rows)
+
+    def _surroundings(self, thread: Thread, rejected: object) -> int:
+        composer = thread.composer
+        parts = (
+            thread.folders,
+            thread.title,
+            composer.context,
+            composer.all_attached_file_code_chunks_uris,
+            sorted(block for block, status in block_statuses(composer).items() if status == "rejected"),
+            rejected,
+            self.subagents,
+            self.is_recent,  # so it is read whole once more, for anything that was rewritten far back
+        )
+        return checksum(repr(parts))
+
+    def _encoded(self, point: Point, thread: Thread, messages_before: int, report: Report) -> str:
+        in_end = (own.skipped for place, own in thread.skipped_at.items() if place >= point.place)
+        point.skipped = dict(report.skipped - sum(in_end, Counter()))
+        point.messages_before = messages_before
+        return encode_point(point, self.composer_id)
+
+
+def _prompt_at(thread: Thread, point: Point | None, messages: Sequence[Message]) -> Message | None:
+    """Find the point's prompt by its time. The store does so too, so no other prompt may have that time."""
+    time = thread.time_at(point.place) if point else None
+    if time is None:
+        return None
+    found = [message for message in messages if message.time == time and message.role in ("user", "notice")]
+    return found[0] if len(found) == 1 and not found[0].tool else None
+
+
+def _from(prompt: Message | None, messages: Sequence[Message]) -> Sequence[Message]:
+    if prompt is None:
+        return ()
+    return messages[next(index for index, message in enumerate(messages) if message is prompt) :]
+
+
+def _line_count(messages: Sequence[Message]) -> int:
+    return sum(len(edit.added) + len(edit.removed) for message in messages for edit in message.edits)

@@ -1,26 +1,69 @@
 """One composer of Cursor's editor with its bubbles: a chat's main thread, or a subagent's."""
 
+# MERGED readers.agents.cursor.threads: One composer of Cursor's editor with its bubbles: a chat's main thread, or a subagent's.
+# MERGED readers.agents.cursor.composers: Turning a composer, which is Cursor's record of one chat, and its bubbles into a transcript.
+# MERGED readers.agents.cursor.lost_edits: Taking an edit's lines from the chat's transcript, when the editor's database no longer has them.
+# MERGED readers.agents.cursor.resuming: Where the next reading of a long chat in Cursor's editor can begin: at a prompt well in the past.
+
+import json
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import partial
+from typing import NamedTuple
 
-from cursor_chat_history.readers.agents.common.prompts import mark_briefs
-from cursor_chat_history.readers.agents.cursor import wire
-from cursor_chat_history.readers.agents.cursor.bubbles import BUBBLE, time_of
-from cursor_chat_history.readers.agents.cursor.composers import inline_bubbles, transcript_of
-from cursor_chat_history.readers.agents.cursor.database import Database
-from cursor_chat_history.readers.agents.cursor.profiles import Profile, listed_headers
-from cursor_chat_history.readers.agents.cursor.workspaces import folders_of, request_context
-from cursor_chat_history.readers.formats.editor_windows import uri_path
-from cursor_chat_history.readers.formats.fitting import fit_each, fit_json
-from cursor_chat_history.readers.formats.json_records import MAX_RECORD_BYTES, parse_or_skip
-from cursor_chat_history.readers.formats.loose_json import decoded
-from cursor_chat_history.readers.formats.report import Report
-from cursor_chat_history.store import Transcript
+import msgspec
+from msgspec import Struct
+
+from cursor_chat_history.readers.agents.cursor import transcripts, wire
+from cursor_chat_history.readers.agents.cursor.database import (
+    Database,
+    Profile,
+    folders_of,
+    listed_headers,
+    request_context,
+)
+from cursor_chat_history.readers.agents.cursor.messages import (
+    BUBBLE,
+    USER,
+    ChatState,
+    bubble_folders,
+    messages_of,
+    selected_files,
+    selected_folders,
+    time_of,
+    tokens_of,
+)
+from cursor_chat_history.readers.agents.cursor.transcripts import read_chat
+from cursor_chat_history.readers.formats.editor_windows import busiest_folder, uri_path, uri_paths
+from cursor_chat_history.readers.formats.files import Report, UnreadableSourceError
+from cursor_chat_history.readers.formats.json_records import (
+    MAX_RECORD_BYTES,
+    decoded,
+    fields_at,
+    fit,
+    fit_each,
+    fit_json,
+    instant,
+    list_at,
+    parse,
+    parse_or_skip,
+    text_at,
+)
+from cursor_chat_history.readers.formats.text import inside
+from cursor_chat_history.readers.messages import mark_briefs, note_tokens
+from cursor_chat_history.store import Edit, Message, Touch, Transcript
 
 _BRANCH = re.compile(r"On branch (\S+)")
 _NO_TIME = datetime.min.replace(tzinfo=UTC)
+
+_NO_TOKENS = (None, {"inputTokens": 0, "outputTokens": 0})  # as nearly every bubble has it
+
+LIVE_BUBBLES = 50
+"""Cursor may still be rewriting so many of a chat's last bubbles, so they are always read again."""
+
+_SHORT_CHAT = 200
 
 
 class Thread:
@@ -121,3 +164,177 @@ def _bubbles_by_time(database: Database, composer_id: str, report: Report) -> It
     parsed = [parse_or_skip(value, BUBBLE, report) for value in values if value]
     bubbles = [bubble for bubble in parsed if bubble is not None]
     yield from sorted(bubbles, key=lambda bubble: time_of(bubble) or _NO_TIME)
+
+
+def inline_bubbles(composer: wire.Composer, report: Report) -> Iterator[wire.Bubble]:
+    """The bubbles inside a composer. Until spring 2025 they were there, with their tool calls beside them."""
+    tool_calls: dict[str, object] = {}
+    for capability in composer.capabilities:
+        tool_calls |= fields_at(capability.data.bubble_data_map)
+    for bubble in composer.conversation:
+        whole = {"toolFormerData": tool_calls.get(text_at(bubble, "bubbleId")), **fields_at(bubble)}
+        try:
+            yield parse(json.dumps(whole), BUBBLE)  # through JSON, since some of its fields stay undecoded
+        except msgspec.DecodeError:
+            report.skip("record of an unknown shape")
+
+
+def transcript_of(
+    composer_id: str,
+    composer: wire.Composer,
+    bubbles: Iterable[wire.Bubble],
+    folders: list[str],
+    file_text: Callable[[str], bytes | None],
+    *,
+    continues: bool = False,
+) -> Transcript:
+    """If it `continues`, the bubbles are only the chat's last ones."""
+    chat = ChatState(next(iter(folders), None), block_statuses(composer), file_text)
+    messages: list[Message] = []
+    attached_folders: list[str] = []
+    summary = ""
+    for bubble in bubbles:
+        if not chat.workspace:
+            chat.workspace = uri_path(next(iter(list_at(bubble.workspace_uris)), None))
+        said = list(messages_of(bubble, chat))
+        messages += said
+        if bubble.token_count not in _NO_TOKENS:
+            note_tokens(said or messages[-1:], tokens_of(bubble))
+        if bubble.context or bubble.attached_folders:
+            attached_folders += bubble_folders(bubble, chat.workspace)
+        if bubble.conversation_summary:
+            summary = fit(fields_at(bubble.conversation_summary), wire.Summary).summary or summary
+
+    workspace = busiest_folder(folders, messages) or chat.workspace
+    selected = selected_files(composer.context, workspace)
+    if (
+        messages and not continues
+    ):  # the chat does not say when a file was open, so those go with its first message
+        open_files = [touch.path for touch in selected if touch.kind == "open"]
+        open_files += uri_paths(composer.all_attached_file_code_chunks_uris)
+        messages[0].touches = [*messages[0].touches, *(Touch(path, "open") for path in open_files)]
+    summary = composer.latest_conversation_summary.summary.summary or summary
+    updates = (instant(composer.last_updated_at), instant(composer.conversation_checkpoint_last_updated_at))
+    return Transcript(
+        composer_id,
+        "cursor",
+        messages,
+        workspace=workspace,
+        title=composer.name or None,
+        ai_summary=inside(summary, "summary") or summary or None,
+        branch=composer.active_branch.branch_name or composer.created_on_branch or None,
+        model=composer.model_config.model_name or None,
+        created_at=instant(composer.created_at),
+        updated_at=max(filter(None, updates), default=None),
+        continues=continues,
+        finished=composer.status == "completed",
+        relevant_files=[touch.path for touch in selected if touch.kind == "attached"],
+        attached_folders=attached_folders + selected_folders(composer.context, workspace),
+    )
+
+
+def block_statuses(composer: wire.Composer) -> dict[str, str]:
+    """What became of each block of code: by its id, and for blocks that have none, by its bubble and file."""
+    statuses = {}
+    for uri, blocks in fields_at(composer.code_block_data).items():
+        for block_id, block in _blocks_with_ids(blocks):
+            statuses[f"{block.bubble_id} {uri_path(uri)}"] = block.status
+            if block_id:
+                statuses[block_id] = block.status
+    return statuses
+
+
+def _blocks_with_ids(blocks: object) -> list[tuple[str, wire.BlockStatus]]:
+    if isinstance(blocks, list):
+        return [(block.codeblock_id, block) for block in fit_each(blocks, wire.BlockStatus)]
+    return [(block_id, fit(block, wire.BlockStatus)) for block_id, block in fields_at(blocks).items()]
+
+
+class _Attempt(NamedTuple):
+    prompt: str
+    """The one that opened its turn."""
+    message: Message
+    edit: Edit | None
+    """None if the call failed."""
+
+
+def fill_lost_edits(chat: Transcript, transcript_path: str) -> None:
+    """Give lines to the edits that have none, where it is certain which of the transcript's each one is.
+
+    The two share no ids. So a file's edits are paired in order, if both have equally many in the whole
+    chat or in one turn.
+    """
+    if not has_lost_edits(chat.messages):
+        return
+    try:
+        written = _attempts_by_file(
+            transcripts.messages_of(read_chat(transcript_path, Report()), chat.workspace)
+        )
+    except (OSError, UnreadableSourceError):
+        return  # the reader of transcripts opens the same file, and reports it
+    for path, ours in _attempts_by_file(chat.messages).items():
+        theirs = written.get(path, [])
+        if len(ours) == len(theirs):
+            _fill(ours, theirs)
+            continue
+        for prompt in {attempt.prompt for attempt in ours}:
+            _fill(_in_turn(ours, prompt), _in_turn(theirs, prompt))
+
+
+def has_lost_edits(messages: Iterable[Message]) -> bool:
+    return any(_is_lost(edit) for message in messages for edit in message.edits)
+
+
+def _is_lost(edit: Edit) -> bool:
+    return edit.action != "delete" and not (edit.added or edit.removed or edit.before or edit.after)
+
+
+def _attempts_by_file(messages: Iterable[Message]) -> dict[str, list[_Attempt]]:
+    """Calls that failed are among them, since a transcript cannot tell those from the others."""
+    attempts = defaultdict(list)
+    prompt = ""
+    for message in messages:
+        if message.role in ("user", "notice") and not message.tool:
+            prompt = message.text
+        elif message.tool_kind == "edit" and not message.edits:
+            attempts[message.text].append(_Attempt(prompt, message, None))
+        for edit in message.edits:
+            attempts[edit.path].append(_Attempt(prompt, message, edit))
+    return attempts
+
+
+def _in_turn(attempts: Iterable[_Attempt], prompt: str) -> list[_Attempt]:
+    return [attempt for attempt in attempts if attempt.prompt == prompt]
+
+
+def _fill(ours: Sequence[_Attempt], theirs: Sequence[_Attempt]) -> None:
+    if len(ours) != len(theirs):
+        return
+    for our, their in zip(ours, theirs, strict=True):
+        if our.edit and their.edit and _is_lost(our.edit) and their.edit.action != "delete":
+            our.message.edits = [their.edit if edit is our.edit else edit for edit in our.message.edits]
+
+
+class Point(Struct):
+    place: int
+    """The prompt's, in the chat's list of bubbles."""
+    bubble: int
+    """A checksum of its id."""
+    row_number: int
+    rows_before: tuple[int, int]
+    """The chat's rows below the prompt's, as `Database.rows_below` sums them up."""
+    surroundings: int
+    """A checksum of all that lies outside the bubbles, and bears on the messages before the prompt."""
+    folder: int = 0
+    """Which of its window's folders the chat belongs to."""
+    messages_before: int = 0
+    had_subagents: bool = False
+    skipped: dict[str, int] = {}
+
+
+def settled_prompt(listed: Sequence[wire.ListedBubble], earliest: int) -> int | None:
+    """Give the place of the last prompt before the live bubbles. None if the chat is quick to read whole."""
+    if len(listed) <= _SHORT_CHAT:
+        return None
+    places = range(len(listed) - LIVE_BUBBLES, earliest - 1, -1)
+    return next((place for place in places if listed[place].type == USER), None)

@@ -4,26 +4,81 @@ They hold no tool results, so an edit that failed cannot be told from one that s
 needs its lines to be in a commit.
 """
 
+# MERGED readers.agents.cursor.transcripts: Reading Cursor's agent transcripts, in `~/.cursor/projects/<slug>/agent-transcripts/`.
+# MERGED   They hold no tool results, so an edit that failed cannot be told from one that succeeded. Linking still
+# MERGED   needs its lines to be in a commit.
+# MERGED readers.agents.cursor.transcript_files: Parsing one of Cursor's agent transcripts, which is JSON Lines or plain text.
+# MERGED readers.agents.cursor.agent_text: What Cursor's transcripts and its command-line agent share: tool names, and the wrapping of a prompt.
+# MERGED readers.agents.cursor.slugs: Cursor names a project's folder after its path, with hyphens for `/`, `.` and `_`.
+# MERGED   That cannot be reversed (`my-dev-kit` or `my/dev/kit`?), so real paths are turned into slugs and compared.
+
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime, timedelta, timezone
 from functools import lru_cache, partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from cursor_chat_history.readers.agents.cursor.agent_text import QUESTION_TOOL, TOOLS
-from cursor_chat_history.readers.agents.cursor.places import TRANSCRIPTS
-from cursor_chat_history.readers.agents.cursor.slugs import folder_named
-from cursor_chat_history.readers.agents.cursor.transcript_files import Chat, ToolUse, read_chat
+import msgspec
+
+from cursor_chat_history.readers.agents.cursor import wire
+from cursor_chat_history.readers.agents.cursor.messages import SUMMARY_OPENINGS, cursor_prompt
 from cursor_chat_history.readers.contract import Job
-from cursor_chat_history.readers.formats.files import SourceFile, fingerprint
-from cursor_chat_history.readers.formats.loose_json import text_at
-from cursor_chat_history.readers.formats.paths import absolute_path
-from cursor_chat_history.readers.formats.report import Report, UnreadableSourceError
-from cursor_chat_history.readers.transcripts.questions import exchange, questions_in
-from cursor_chat_history.readers.transcripts.subagents import descendants, with_subagents
-from cursor_chat_history.readers.transcripts.tool_calls import Call
+from cursor_chat_history.readers.formats.files import (
+    UNKNOWN_TYPE,
+    Report,
+    SourceFile,
+    UnreadableSourceError,
+    absolute_path,
+    children,
+    fingerprint,
+)
+from cursor_chat_history.readers.formats.json_records import (
+    Fields,
+    fit,
+    fit_each,
+    read_lines,
+    read_whole,
+    text_at,
+    text_of,
+)
+from cursor_chat_history.readers.formats.text import inside
+from cursor_chat_history.readers.locations import TRANSCRIPTS
+from cursor_chat_history.readers.messages import IMAGE, descendants, with_subagents
+from cursor_chat_history.readers.tools import (
+    Attempt,
+    Call,
+    Changes,
+    Tools,
+    arguments_of,
+    delegates,
+    deletes,
+    exchange,
+    patches,
+    plans,
+    questions_in,
+    reads,
+    runs,
+)
 from cursor_chat_history.store import Message, Transcript
+
+_LINE = msgspec.json.Decoder(wire.TranscriptLine)
+_SPEAKER = re.compile(r"^(user|assistant):[ \t]*\n", re.MULTILINE)
+_SECTION = re.compile(r"^\[(Thinking|Tool call|Tool result)\] ?", re.MULTILINE)
+_ARGUMENT = re.compile(
+    r"^  (path|contents|old_string|new_string|replace_all|command|working_directory|description"
+    r"|prompt|pattern|patch|input): ?",
+    re.MULTILINE,
+)
+
+QUESTION_TOOL = "AskQuestion"
+
+_TIMESTAMP = re.compile(
+    r"<timestamp>\w+, (\w{3})\w* (\d+, \d{4}, \d+:\d\d)\s([AP]M) \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)"
+)
+_ADDED_BY_CURSOR = re.compile(r"\s*<[a-z_]+[ />]")
 
 
 class _PromptHashes(NamedTuple):
@@ -100,6 +155,22 @@ def _load(chat_id: str, own: SourceFile, subagents: list[SourceFile], report: Re
     )
 
 
+class ToolUse(NamedTuple):
+    """A tool call whose paths cannot be resolved until the whole chat has told us its folder."""
+
+    name: str
+    arguments: Fields
+
+
+class Chat(NamedTuple):
+    steps: list[Message | ToolUse]
+    finished: bool
+
+    @property
+    def tool_uses(self) -> list[ToolUse]:
+        return [step for step in self.steps if isinstance(step, ToolUse)]
+
+
 def _mentioned_paths(chat: Chat) -> Iterator[str]:
     for use in chat.tool_uses:
         for key in ("path", "working_directory"):
@@ -127,3 +198,150 @@ def _tool_messages(use: ToolUse, workspace: str | None) -> Iterable[Message]:
     if use.name == QUESTION_TOOL:
         return exchange(use.name, questions_in(use.arguments))
     return [Call.of(TOOLS, use.name, use.arguments, workspace, None).finish()]
+
+
+def read_chat(path: str, report: Report) -> Chat:
+    if path.endswith(".txt"):
+        return _read_plain_text(path)
+    return _read_json_lines(path, report)
+
+
+def _read_json_lines(path: str, report: Report) -> Chat:
+    steps: list[Message | ToolUse | None] = []
+    finished = False
+    for line in read_lines(path, _LINE, report):
+        content = fit(line.message, wire.AgentMessage).content
+        finished = line.type == "turn_ended"
+        if line.role == "user":
+            steps.append(prompt_in(text_of(content)))
+        elif line.role == "assistant":
+            steps.append(reply_in(text_of(content)))
+            for block in fit_each(content, wire.TranscriptBlock):
+                if block.type == "tool_use":
+                    steps.append(ToolUse(block.name, arguments_of(block.input)))
+        elif not finished:
+            report.skip(UNKNOWN_TYPE)
+    return Chat([step for step in steps if step], finished)
+
+
+def _read_plain_text(path: str) -> Chat:
+    text = read_whole(path).decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    steps: list[Message | ToolUse | None] = []
+    _, turns = _split_at(_SPEAKER, text)
+    for speaker, said in turns:
+        if speaker == "user":
+            steps.append(prompt_in(said))
+        else:
+            steps += _assistant_steps(said)
+    return Chat([step for step in steps if step], finished=False)
+
+
+def _assistant_steps(said: str) -> Iterator[Message | ToolUse | None]:
+    opening, sections = _split_at(_SECTION, said)
+    yield reply_in(opening)
+    for kind, body in sections:
+        if kind == "Tool call":
+            heading, arguments = _split_at(_ARGUMENT, body)
+            name = heading.strip().partition("\n")[0]
+            yield ToolUse(name, {key: value.rstrip("\n") for key, value in arguments})
+        else:
+            # A thought is one line, and so is the head of a result. The reply goes on below.
+            first_line, _, rest = body.partition("\n")
+            if kind == "Thinking" and first_line:
+                yield Message("thinking", first_line)
+            yield reply_in(rest)
+
+
+def _split_at(label: re.Pattern[str], text: str) -> tuple[str, list[tuple[str, str]]]:
+    """The text before the first label, and each label with the text that follows it."""
+    opening, *pieces = label.split(text)
+    return opening, list(zip(pieces[::2], pieces[1::2], strict=True))
+
+
+def _writes_or_replaces(arguments: Fields, cwd: str | None) -> Attempt:
+    """A tool whose arguments differ from model to model."""
+    whole = "contents" if "contents" in arguments else "content"
+    return Changes(whole=whole)(arguments, cwd)
+
+
+TOOLS: Tools = {
+    "Write": Changes(whole="contents"),
+    "WriteFile": _writes_or_replaces,
+    "EditFile": _writes_or_replaces,
+    "StrReplace": Changes(),
+    "MultiStrReplace": Changes(),
+    "EditNotebook": Changes(old="", new=""),
+    "ApplyPatch": patches,
+    "Delete": deletes,
+    "DeleteFile": deletes,
+    "Read": reads,
+    "ReadFile": reads,
+    "Shell": runs,
+    "Task": delegates,
+    "CreatePlan": plans,
+}
+
+
+def prompt_in(text: str, *, has_image: bool = False) -> Message | None:
+    """What the user typed, without what Cursor wrapped around it, or a notice that stands in its place."""
+    typed = inside(text, "user_query")
+    if typed is None and not _ADDED_BY_CURSOR.match(text):
+        typed = text.strip()
+    if not typed and (has_image or "<image_files>" in text):
+        typed = IMAGE
+    if not typed:
+        return None
+    # A summary may quote a prompt, tags and all.
+    return cursor_prompt(typed, _time_in(text), is_typed=not text.lstrip().startswith(SUMMARY_OPENINGS))
+
+
+def reply_in(text: str) -> Message | None:
+    """What the agent said, if anything."""
+    text = text.replace("[REDACTED]", "").strip()  # Cursor's own mark for thinking that it left out
+    return Message("assistant", text) if text else None
+
+
+def _time_in(text: str) -> datetime | None:
+    found = _TIMESTAMP.search(text)
+    if not found:
+        return None
+    month, day_and_time, am_or_pm, sign, hours, minutes = found.groups()
+    offset = timedelta(hours=int(hours or 0), minutes=int(minutes or 0))
+    if sign == "-":
+        offset = -offset
+    try:
+        written = f"{month} {day_and_time} {am_or_pm}"
+        return datetime.strptime(written, "%b %d, %Y, %I:%M %p").replace(tzinfo=timezone(offset))
+    except ValueError:
+        return None
+
+
+def folder_named(slug: str, mentioned: Iterable[str]) -> str | None:
+    """Find the slug's folder: above a path that the chat mentions, or else the only one on this disk."""
+    wanted = _slug(slug)
+    for path in mentioned:
+        for folder in (path, *map(str, PurePosixPath(path).parents)):
+            if _slug(folder) == wanted:
+                return folder
+    if os.name == "nt" and wanted:
+        drive = wanted[0]
+        found = _on_disk(f"{drive}:/", wanted[2:])
+    else:
+        found = _on_disk("/", wanted)
+    return absolute_path(found[0]) if len(found) == 1 else None
+
+
+def _slug(path: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", path.lower()).strip("-")
+
+
+def _on_disk(folder: str, rest: str) -> list[str]:
+    """The folders below `folder` whose path from there has the slug `rest`."""
+    if not rest:
+        return [folder]
+    found = []
+    for child in children(folder, Report()):
+        name = _slug(child.name)
+        if name and f"{rest}-".startswith(f"{name}-") and child.is_dir():
+            found += _on_disk(child.path, rest[len(name) + 1 :])
+    return found

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 
 from msgspec import Raw, Struct, field
 
-from cursor_chat_history.readers.formats.fitting import Content, Flag, Time, Uri
-from cursor_chat_history.readers.formats.loose_json import NO_JSON
+from cursor_chat_history.readers.formats.json_records import NO_JSON, Content, Flag, Time, Uri
 
 # What was attached to a prompt or to a chat.
 

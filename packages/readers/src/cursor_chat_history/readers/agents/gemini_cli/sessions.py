@@ -1,27 +1,92 @@
 """Reading Gemini CLI's sessions, each with its subagents."""
 
+# MERGED readers.agents.gemini_cli.sessions: Reading Gemini CLI's sessions, each with its subagents.
+# MERGED readers.agents.gemini_cli.workspaces: Which folder a Gemini CLI chat ran in. None of its records says.
+# MERGED readers.agents.gemini_cli.log: Replaying Gemini CLI's log of changes to a chat, so that nothing that was said is dropped.
+# MERGED readers.agents.gemini_cli.messages: Turning Gemini CLI's records into messages.
+# MERGED readers.agents.gemini_cli.prompts: What the person said in a `user` record of Gemini CLI, which also has results and added context there.
+
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
 from functools import lru_cache, partial
-from pathlib import Path
+from hashlib import sha256
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import NamedTuple
 
 import msgspec
 
 from cursor_chat_history.readers.agents.gemini_cli import wire
-from cursor_chat_history.readers.agents.gemini_cli.log import replay
-from cursor_chat_history.readers.agents.gemini_cli.messages import messages_of
-from cursor_chat_history.readers.agents.gemini_cli.workspaces import workspace_of
 from cursor_chat_history.readers.contract import Job
-from cursor_chat_history.readers.formats import tagged_text
-from cursor_chat_history.readers.formats.files import SourceFile, fingerprint
-from cursor_chat_history.readers.formats.json_records import read_document, read_lines
-from cursor_chat_history.readers.formats.report import Report, UnreadableSourceError
-from cursor_chat_history.readers.formats.times import instant
-from cursor_chat_history.readers.transcripts.subagents import with_subagents
-from cursor_chat_history.store import Transcript
+from cursor_chat_history.readers.formats.edits import edit_from_diff
+from cursor_chat_history.readers.formats.files import (
+    UNKNOWN_TYPE,
+    Report,
+    SourceFile,
+    UnreadableSourceError,
+    absolute_path,
+    fingerprint,
+)
+from cursor_chat_history.readers.formats.json_records import (
+    ANY_OBJECT,
+    Fields,
+    at,
+    fields_at,
+    fit,
+    fit_each,
+    instant,
+    list_at,
+    read_document,
+    read_lines,
+    text_at,
+    text_of,
+)
+from cursor_chat_history.readers.formats.text import inside, without
+from cursor_chat_history.readers.messages import IMAGE, note_tokens, prompt, with_subagents
+from cursor_chat_history.readers.tools import (
+    Call,
+    Changes,
+    Drafts,
+    Tools,
+    answer,
+    delegates,
+    exchange,
+    first_text,
+    questions_in,
+    reads,
+    runs,
+)
+from cursor_chat_history.store import Message, Tokens, Transcript
 
 _IDENTITY = msgspec.json.Decoder(wire.Identity)
+
+_SNAPSHOT = "<state_snapshot>"
+_ACKNOWLEDGEMENT = "Got it. Thanks for the additional context!"
+
+_TOOLS: Tools = {
+    "write_file": Changes(whole="content"),
+    "replace": Changes(),
+    "read_file": reads,
+    "run_shell_command": runs,
+    "invoke_agent": delegates,
+}
+_STATUS_LINES = ("info", "warning", "error")
+_PLAN_FEEDBACK = "Feedback: "
+
+_FIXED_OPENINGS = (
+    "System: Please continue.",
+    "System: Potential loop detected.",
+    "Background execution update:",
+    "I ran the following shell command:\n```",
+    "Here is the user's editor context as a JSON object.",
+    "Here is a summary of changes in the user's editor context",
+    "This is the Gemini CLI. We are setting up the context",
+    "<state_snapshot>",
+)
+# Around what was typed while the agent was at work.
+_STEERING_OPENINGS = ("User steering update:", "User hints:")
 
 
 def jobs(files: Sequence[SourceFile]) -> Iterator[Job]:
@@ -69,7 +134,281 @@ def _load(
         messages,
         workspace=workspace,
         title=log.header.summary or None,
-        ai_summary=tagged_text.inside(log.summary, "state_snapshot") or log.summary or None,
+        ai_summary=inside(log.summary, "state_snapshot") or log.summary or None,
         model=next(latest_models, None),
         created_at=instant(log.header.start_time),
     )
+
+
+class _CalledPath(NamedTuple):
+    asked: str
+    """As the model gave it, which may be relative."""
+    resolved: str | None
+
+
+class Compaction(NamedTuple):
+    summary: wire.Record
+    follows: str
+    """The id of the message before it, if there is one."""
+
+
+@dataclass
+class Log:
+    """A chat as the changes so far have left it."""
+
+    records: dict[str, wire.Record] = field(default_factory=dict)
+    """By id. A message is written again under its id, and the last copy wins."""
+    undone: set[str] = field(default_factory=set)
+    compactions: dict[str, Compaction] = field(default_factory=dict)
+    """By the id of their summary."""
+    _header_fields: dict[str, object] = field(default_factory=dict)
+    _original_ids: dict[str, str] = field(default_factory=dict)
+    """The id that a message had before a compaction copied it."""
+
+    @property
+    def header(self) -> wire.Header:
+        return fit(self._header_fields, wire.Header)
+
+    @property
+    def summary(self) -> str:
+        """That of the latest compaction."""
+        texts = (shown_text(compaction.summary) for compaction in reversed(self.compactions.values()))
+        return next(texts, "")
+
+    def apply(self, change: Fields, report: Report) -> None:
+        if "$rewindTo" in change:
+            self._rewind(str(change["$rewindTo"]))
+        elif "$patch" in change:
+            self._patch(fit(change["$patch"], wire.Patch))
+        elif "$set" in change or "sessionId" in change:
+            self._set(fields_at(change, "$set") or change)
+        else:
+            self._add(fit(change, wire.Record), report)
+
+    def _add(self, record: wire.Record, report: Report) -> None:
+        if record.id:
+            self.records[record.id] = record
+        else:
+            report.skip(UNKNOWN_TYPE)
+
+    def _set(self, fields: Fields) -> None:
+        self._header_fields.update(fields)
+        listed = fit_each(self._header_fields.pop("messages", None), wire.Record)
+        records = {record.id or str(index): record for index, record in enumerate(listed)}
+        new_ids = [record_id for record_id in records if record_id not in self.records]
+        self.records |= records
+        self._fold_compaction(new_ids)
+
+    def _patch(self, patch: wire.Patch) -> None:
+        """Its updates and removals only change what the model is sent, and not what was said."""
+        removed = set(patch.remove_ids)
+        if removed:
+            self._fold_compaction([record_id for record_id in self.records if record_id not in removed])
+
+    def _rewind(self, target: str) -> None:
+        ids = list(self.records)
+        target = self._original_ids.get(target, target)
+        if target in ids:
+            self.undone.update(ids[ids.index(target) :])
+
+    def _fold_compaction(self, ids: list[str]) -> None:
+        """Take out what a compaction adds: a summary as a prompt, a fixed reply, and copies of messages."""
+        texts = [shown_text(self.records[record_id]) for record_id in ids]
+        for index, text in enumerate(texts[:-1]):
+            if text.startswith(_SNAPSHOT) or texts[index + 1] == _ACKNOWLEDGEMENT:
+                self._note_compaction(ids[index])
+                del self.records[ids[index]]
+                del self.records[ids[index + 1]]
+                self._drop_copies(ids[index + 2 :])
+                return
+
+    def _note_compaction(self, summary_id: str) -> None:
+        ids = ["", *self.records]
+        follows = ids[ids.index(summary_id, 1) - 1]
+        self.compactions.setdefault(summary_id, Compaction(self.records[summary_id], follows))
+
+    def _drop_copies(self, copies: list[str]) -> None:
+        earlier = [other for other in self.records if other not in copies and other not in self.undone]
+        for copy in reversed(copies):
+            text = self._sent_text(copy)
+            alike = [index for index, other in enumerate(earlier) if text and self._sent_text(other) == text]
+            if alike:
+                self._original_ids[copy] = earlier[alike[-1]]
+                del earlier[alike[-1] :]
+                del self.records[copy]
+
+    def _sent_text(self, record_id: str) -> str:
+        """What the model was sent, which is all that a copy has."""
+        return text_of(self.records[record_id].content).strip()
+
+
+def workspace_of(project: Path, log: Log) -> str | None:
+    """Find the folder that `tmp/<project>` stands for: from a file that names it, or else by its hash."""
+    marker = project / ".project_root"
+    if marker.is_file():
+        return absolute_path(marker.read_text(encoding="utf-8-sig").strip())
+
+    project_names = _project_names(project.parents[1] / "projects.json")
+    paths = [_called_path(call) for record in log.records.values() for call in record.tool_calls]
+    candidates = list(project_names)
+    for path in paths:
+        candidates += map(str, PurePosixPath(path.resolved or path.asked).parents)
+    project_hash = log.header.project_hash or project.name
+    for folder in candidates:
+        if project_names.get(folder) == project.name or sha256(folder.encode()).hexdigest() == project_hash:
+            return absolute_path(folder)
+
+    for path in paths:
+        if path.resolved and path.resolved.endswith(f"/{path.asked}"):
+            return path.resolved.removesuffix(f"/{path.asked}")
+    return None
+
+
+def _project_names(index: Path) -> Fields:
+    """The name under `tmp` of each folder that Gemini CLI has run in."""
+    if not index.is_file():
+        return {}
+    return fields_at(fields_at(index.read_bytes()), "projects")
+
+
+def _called_path(call: wire.ToolCall) -> _CalledPath:
+    changed = fit(call.result_display, wire.ChangedFile)
+    return _CalledPath(text_at(call.args, "file_path"), absolute_path(changed.file_path))
+
+
+def shown_text(record: wire.Record) -> str:
+    """The message as the user saw it."""
+    return text_of(record.display_content or record.content).strip()
+
+
+def replay(path: str, report: Report) -> Log:
+    """Read a log, or the single document that older versions wrote."""
+    log = Log()
+    if path.endswith(".jsonl"):
+        for change in read_lines(path, ANY_OBJECT, report):
+            log.apply(change, report)
+    else:
+        log.apply(read_document(path, ANY_OBJECT), report)
+    return log
+
+
+def messages_of(log: Log, workspace: str | None, report: Report) -> list[Message]:
+    """Every message of the chat, with those that were rewound marked as undone."""
+    summaries = defaultdict(list)
+    for summary, follows in log.compactions.values():
+        summaries[follows].append(Message("notice", shown_text(summary), instant(summary.timestamp)))
+    drafts = Drafts()
+    messages = summaries.pop("", [])
+    for record_id, record in log.records.items():
+        said = list(_record_messages(record, workspace, drafts, report))
+        if record.tokens:
+            note_tokens(said, _tokens(record.tokens))
+        for message in (*said, *summaries.get(record_id, ())):
+            message.undone = record_id in log.undone
+            messages.append(message)
+    return messages
+
+
+def _tokens(usage: wire.Usage) -> Tokens:
+    return Tokens(usage.input - usage.cached + usage.tool, usage.output + usage.thoughts, usage.cached)
+
+
+def _record_messages(
+    record: wire.Record, workspace: str | None, drafts: Drafts, report: Report
+) -> Iterator[Message]:
+    if record.type == "user":
+        yield from prompts_in(record)
+    elif record.type == "gemini":
+        yield from _response(record, workspace, drafts)
+    elif record.type not in _STATUS_LINES:
+        report.skip(UNKNOWN_TYPE)
+
+
+def _response(record: wire.Record, workspace: str | None, drafts: Drafts) -> Iterator[Message]:
+    time = instant(record.timestamp)
+    thoughts = [f"{thought.subject}: {thought.description}" for thought in record.thoughts]
+    if thoughts:
+        yield Message("thinking", "\n".join(thoughts), time)
+    text = shown_text(record)
+    if text:
+        yield Message("assistant", text, time)
+    for tool_call in record.tool_calls:
+        if tool_call.name == "ask_user":
+            yield from _questions(tool_call, time)
+        elif tool_call.name == "exit_plan_mode":
+            yield from _plan(tool_call, drafts, time)
+        else:
+            yield _tool_message(tool_call, workspace, drafts, time)
+
+
+def _questions(tool_call: wire.ToolCall, time: datetime | None) -> Iterator[Message]:
+    questions = questions_in(fields_at(tool_call.args))
+    by_position = fields_at(_output_of(tool_call)).get("answers")
+    answers = [text_at(by_position, str(position)) for position in range(len(questions))]
+    return exchange(tool_call.name, questions, answers, time, instant(tool_call.timestamp))
+
+
+def _plan(tool_call: wire.ToolCall, drafts: Drafts, time: datetime | None) -> Iterator[Message]:
+    path = first_text(fields_at(tool_call.args), ("plan_filename", "plan_path"))
+    file_name = PureWindowsPath(path).name  # it splits at either kind of slash
+    call = Call(tool_call.name, drafts.plan(f"/{file_name}", fallback=path), time)
+    verdict = text_at(tool_call.result_display)
+    ended_at = instant(tool_call.timestamp)
+    yield call.finish(failed=not verdict.startswith("Plan approved"), time=ended_at)
+    if verdict.startswith(_PLAN_FEEDBACK):
+        yield from answer(tool_call.name, verdict.removeprefix(_PLAN_FEEDBACK), ended_at)
+
+
+def _tool_message(
+    tool_call: wire.ToolCall, workspace: str | None, drafts: Drafts, time: datetime | None
+) -> Message:
+    changed = fit(tool_call.result_display, wire.ChangedFile)
+    arguments = dict(fields_at(tool_call.args))
+    if changed.file_path:
+        arguments["file_path"] = changed.file_path
+
+    call = Call.of(_TOOLS, tool_call.name, arguments, workspace, time)
+    failed = tool_call.status != "success"
+    message = call.finish(_output_of(tool_call), failed=failed, time=instant(tool_call.timestamp))
+    drafts.note(call)
+    if message.edits and changed.file_diff:
+        asked = message.edits[0]
+        message.edits = [edit_from_diff(asked.path, changed.file_diff, asked.action)]
+    return message
+
+
+def _output_of(tool_call: wire.ToolCall) -> str:
+    """What the tool gave, without what hooks added and the tags that warn the model of it."""
+    responses = [result.function_response.response for result in tool_call.result]
+    output = "\n".join(response.output or response.error for response in responses)
+    if "<hook_context>" in output:
+        output = without(output, "hook_context")
+    if output.startswith("<untrusted_context>"):
+        output = inside(output, "untrusted_context") or ""
+    return output.removeprefix("Output: ")
+
+
+def prompts_in(record: wire.Record) -> Iterator[Message]:
+    text = shown_text(record)
+    if text.startswith("<session_context>"):
+        return
+    text = without(text, "hook_context")
+    if text.startswith(_STEERING_OPENINGS):
+        text = inside(text, "user_input") or text
+    if not text and _is_image(record):
+        text = IMAGE
+    if text:
+        yield prompt(text, instant(record.timestamp), is_typed=not _is_automatic(record))
+
+
+def _is_automatic(record: wire.Record) -> bool:
+    """Only what was sent tells: a prompt to go on is shown with the words of the user's last one."""
+    sent = without(text_of(record.content), "hook_context")
+    return sent in ("Please continue.", "?") or sent.startswith(_FIXED_OPENINGS)
+
+
+def _is_image(record: wire.Record) -> bool:
+    parts = list_at(record.content)
+    if any(at(part, "functionResponse") for part in parts):
+        return False  # a tool read it
+    return any(text_at(part, "inlineData", "mimeType").startswith("image/") for part in parts)

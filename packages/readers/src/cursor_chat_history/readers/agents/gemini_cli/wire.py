@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from cursor_chat_history.readers.formats.fitting import Content, Time
+from cursor_chat_history.readers.formats.json_records import Content, Time
 
 
 class Identity(Struct, frozen=True, rename="camel"):

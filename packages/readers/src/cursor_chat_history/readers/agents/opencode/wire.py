@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct, field
 
-from cursor_chat_history.readers.formats.fitting import Content, Flag, Time
+from cursor_chat_history.readers.formats.json_records import Content, Flag, Time
 
 
 class Times(Struct, frozen=True):

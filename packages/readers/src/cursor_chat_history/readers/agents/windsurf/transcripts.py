@@ -4,15 +4,12 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from cursor_chat_history.readers.agents.common.prompts import prompt
 from cursor_chat_history.readers.agents.windsurf import wire
 from cursor_chat_history.readers.contract import Job
-from cursor_chat_history.readers.formats.files import SourceFile, fingerprint
-from cursor_chat_history.readers.formats.fitting import fit
-from cursor_chat_history.readers.formats.json_records import read_lines
-from cursor_chat_history.readers.formats.loose_json import ANY_OBJECT, Fields, fields_at
-from cursor_chat_history.readers.formats.report import UNKNOWN_TYPE, Report
-from cursor_chat_history.readers.transcripts.tool_calls import Call, Changes, Tools, reads, runs
+from cursor_chat_history.readers.formats.files import UNKNOWN_TYPE, Report, SourceFile, fingerprint
+from cursor_chat_history.readers.formats.json_records import ANY_OBJECT, Fields, fields_at, fit, read_lines
+from cursor_chat_history.readers.messages import prompt
+from cursor_chat_history.readers.tools import Call, Changes, Tools, reads, runs
 from cursor_chat_history.store import Message, Transcript
 
 _TOOLS: Tools = {

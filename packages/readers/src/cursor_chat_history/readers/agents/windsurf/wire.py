@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from cursor_chat_history.readers.formats.fitting import Flag
+from cursor_chat_history.readers.formats.json_records import Flag
 
 
 class Line(Struct, frozen=True):

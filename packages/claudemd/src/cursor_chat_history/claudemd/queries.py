@@ -1,0 +1,193 @@
+"""Observations by folder, for a program that publishes them there."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from cursor_chat_history.store.message_ids import LAST_NUMBER, messages_of
+from cursor_chat_history.store.sqlite import Database, columns_of, read
+from cursor_chat_history.store.write.observations import (
+    OBSERVED_FILES,
+    FileInCheckout,
+    Folder,
+    PublishingSettings,
+    TimelineUpdate,
+)
+
+
+class Activity(NamedTuple):
+    """An observation, as one folder sees it."""
+
+    key: int
+    conversation_key: int
+    time: int
+    local_time: str
+    type: str
+    title: str
+    modified_here: bool
+    """It changed one of the folder's own files."""
+    in_this_checkout: bool
+    undone: bool
+    is_of_this_project: bool
+    """Its conversation is not another project's, and its title tells of no other project's work."""
+
+
+class ObservedFile(NamedTuple):
+    repository_key: int
+    checkout: str
+    path: str
+    modified: bool
+    undone: bool
+    is_published: bool
+
+
+class _Stale(NamedTuple):
+    repository_key: int
+    checkout: str
+    folder: str
+    need: int
+
+
+def publishing_settings(store: Database, repository_key: int) -> PublishingSettings | None:
+    with read(store) as transaction:
+        return transaction.row(
+            PublishingSettings,
+            f"""SELECT {columns_of(PublishingSettings, "publishing_settings")}
+            FROM publishing_settings
+            WHERE repository_key = :repository""",
+            repository=repository_key,
+        )
+
+
+def stale_folders(store: Database) -> dict[Folder, TimelineUpdate]:
+    with read(store) as transaction:
+        rows = transaction.rows(_Stale, "SELECT repository_key, checkout, folder, need FROM stale_folders")
+    return {Folder(row.repository_key, row.checkout, row.folder): TimelineUpdate(row.need) for row in rows}
+
+
+def observed_files(store: Database, observation_keys: Collection[int]) -> list[ObservedFile]:
+    """List the files of these observations, in the repositories that have settings for publishing."""
+    with read(store) as transaction:
+        return transaction.rows(
+            ObservedFile,
+            f"""SELECT files.repository_key, checkout, path, modified, undone, enabled AS is_published
+            FROM {OBSERVED_FILES}
+            CROSS JOIN publishing_settings ON publishing_settings.repository_key = files.repository_key
+            LEFT JOIN messages ON messages.id = message_id
+            WHERE observations.key IN :keys""",
+            keys=observation_keys,
+        )
+
+
+def observed_paths(store: Database, repository_key: int) -> dict[str, bool]:
+    """Give every path that has had activity in any worktree, with whether it was modified."""
+    with read(store) as transaction:
+        paths = transaction.mapping(
+            str,
+            int,
+            """SELECT path, max(modified)
+            FROM files
+            CROSS JOIN observation_files ON file_key = files.key
+            WHERE repository_key = :repository
+            GROUP BY path""",
+            repository=repository_key,
+        )
+    return {path: bool(modified) for path, modified in paths.items()}
+
+
+def activity_in(store: Database, folder: Folder) -> list[Activity]:
+    """List the observations of the folder's own files, and not its subfolders', newest first."""
+    with read(store) as transaction:
+        return transaction.rows(
+            Activity,
+            """SELECT observations.key, conversation_key, observations.time, local_time, type,
+                observations.title,
+                max(modified) AS modified_here,
+                max(checkout = :checkout) AS in_this_checkout,
+                undone,
+                (conversations.repository_key IS NULL
+                    OR conversations.repository_key = :repository
+                    OR substr(:checkout, 1, length(workspace_root) + 1) = workspace_root || '/')
+                AND NOT EXISTS (
+                    SELECT 1
+                    FROM observation_files AS other
+                    CROSS JOIN files AS elsewhere ON elsewhere.key = other.file_key
+                    WHERE other.observation_key = observations.key AND other.modified
+                    AND elsewhere.repository_key != :repository
+                ) AS is_of_this_project
+            FROM files
+            CROSS JOIN observation_files ON file_key = files.key
+            CROSS JOIN observations ON observations.key = observation_key
+            CROSS JOIN conversations ON conversations.key = conversation_key
+            LEFT JOIN messages ON messages.id = message_id
+            WHERE +files.repository_key = :repository AND path > :folder || '/' AND path < :folder || '0'
+            AND instr(substr(path, length(:folder) + 2), '/') = 0
+            GROUP BY observations.key
+            ORDER BY observations.time DESC, observations.title""",
+            repository=folder.repository_key,
+            folder=folder.path,
+            checkout=folder.checkout,
+        )
+
+
+def touched_since_observed(
+    store: Database, conversation_keys: Collection[int], names: Collection[str]
+) -> list[FileInCheckout]:
+    """List the files of these names that the conversations have touched in turns not yet observed."""
+    with read(store) as transaction:
+        return transaction.rows(
+            FileInCheckout,
+            f"""SELECT files.repository_key, checkout, path
+            FROM conversations
+            CROSS JOIN touches ON {messages_of("message_id", "conversations.key")}
+            CROSS JOIN files ON files.key = file_key
+            WHERE conversations.key IN :keys AND message_id & {LAST_NUMBER} > observed_count
+            AND path NOT NULL AND +name IN :names""",
+            keys=conversation_keys,
+            names=names,
+        )
+
+
+def retired_digests(store: Database) -> set[str]:
+    with read(store) as transaction:
+        return set(transaction.column(str, "SELECT digest FROM retired_observations"))
+
+
+def modified_paths(store: Database, observation_key: int) -> list[str]:
+    with read(store) as transaction:
+        return transaction.column(
+            str,
+            """SELECT DISTINCT path
+            FROM observation_files
+            CROSS JOIN files ON files.key = file_key
+            WHERE observation_key = :key AND modified AND path NOT NULL""",
+            key=observation_key,
+        )
+
+
+def observation_edits(store: Database, observation_key: int) -> dict[int, str]:
+    """Give the key and the path of each edit that an observation tells of."""
+    with read(store) as transaction:
+        return transaction.mapping(
+            int,
+            str,
+            """SELECT edits.key, path
+            FROM edits
+            CROSS JOIN files ON files.key = file_key
+            WHERE observation_key = :key AND path NOT NULL""",
+            key=observation_key,
+        )
+
+
+def neighbours_of(store: Database, activity: Activity) -> list[int]:
+    """List the conversation's other observations, the nearest in time first."""
+    with read(store) as transaction:
+        return transaction.column(
+            int,
+            """SELECT key
+            FROM observations
+            WHERE conversation_key = :conversation AND key != :key
+            ORDER BY abs(time - :time), key""",
+            conversation=activity.conversation_key,
+            key=activity.key,
+            time=activity.time,
+        )

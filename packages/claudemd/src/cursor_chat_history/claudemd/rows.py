@@ -1,0 +1,226 @@
+"""Which rows a folder's timeline has: those that it had, merged with ours."""
+
+# MERGED claudemd.writing.choosing: Which rows a folder's timeline has: those that it had, merged with ours.
+# MERGED claudemd.writing.presence: Whether a checkout has a turn's work: in a commit of its history, or in its files as they are now.
+# MERGED claudemd.writing.git_facts: What timelines need to know of a checkout. The caller, who can run git, supplies it.
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from cursor_chat_history.claudemd.block import Row, as_written
+from cursor_chat_history.claudemd.queries import Activity, modified_paths, neighbours_of, observation_edits
+from cursor_chat_history.store import Store
+from cursor_chat_history.store.checksums import without_layout
+from cursor_chat_history.store.read.edits import FileAction, every_edit_of
+from cursor_chat_history.store.read.links import StoredLink, conversation_links
+
+ROWS = 10
+
+_LARGEST_FILE = 8 * 2**20
+
+
+@dataclass(frozen=True)
+class Period:
+    """From when turns have rows, in epoch milliseconds."""
+
+    edits_since: int
+    reading_since: int
+
+
+def without_withdrawn(rows: Sequence[Row], activity: Sequence[Activity], retired: set[str]) -> list[Row]:
+    """Without our own rows that were forgotten, undone or another project's."""
+    if not rows:
+        return []
+    standing = {_row(item).digest for item in activity if _may_be_shown(item)}
+    withdrawn = (retired | {_row(item).digest for item in activity}) - standing
+    return [row for row in rows if row.digest not in withdrawn]
+
+
+class GitFacts(Protocol):
+    """Paths are relative to `top`. A method raises `HistoryError` if git refuses."""
+
+    top: str
+    git_dir: str
+
+    def ignored_folders(self, folders: Iterable[str]) -> set[str]: ...
+
+    def files_named(self, names: Iterable[str]) -> list[Path]:
+        """List the files of these names in any folder, unless git ignores them."""
+
+    def operation_under_way(self) -> str | None:
+        """Name what git is in the middle of. A file that changes then stops it from going on."""
+
+    def is_in_history(self, commit_hash: str) -> bool: ...
+
+    def uncommitted_files(self) -> set[str]: ...
+
+    def committed_content(self, path: str) -> bytes: ...
+
+
+class _Verdict(NamedTuple):
+    is_here: bool
+    weight: int
+    """How many lines it rests on. With none, the edit could be anybody's."""
+
+
+class Presence:
+    """Remembers what it has worked out, so make one for each round of writing."""
+
+    def __init__(self, store: Store, repository_key: int, git: GitFacts) -> None:
+        self._store = store
+        self._repository_key = repository_key
+        self._git = git
+        self._verdicts: dict[int, _Verdict] = {}
+        self._unjudged: dict[str, Iterator[tuple[int, _Verdict]]] = {}
+        self._links: dict[int, list[StoredLink]] = {}
+        self._in_history: dict[str, bool] = {}
+
+    def has(self, activity: Activity) -> bool:
+        by_lines = self._by_lines(activity.key)
+        if by_lines is not None:
+            return by_lines
+        # It ran commands, or changed only a bracket. The rest of its conversation tells where that was.
+        for neighbour in neighbours_of(self._store, activity):
+            by_lines = self._by_lines(neighbour)
+            if by_lines is not None:
+                return by_lines
+        paths = modified_paths(self._store, activity.key)
+        links = [
+            link for link in self._links_of(activity.conversation_key) if set(link.files).intersection(paths)
+        ]
+        if links:
+            return any(map(self._is_in_history, links))
+        return any(path in self._uncommitted for path in paths)
+
+    def _by_lines(self, observation_key: int) -> bool | None:
+        edits = observation_edits(self._store, observation_key)
+        verdicts = [self._verdict(path, edit_key) for edit_key, path in edits.items()]
+        total = sum(verdict.weight for verdict in verdicts)
+        here = sum(verdict.weight for verdict in verdicts if verdict.is_here)
+        return here * 2 >= total if total else None
+
+    def _verdict(self, path: str, edit_key: int) -> _Verdict:
+        if path not in self._unjudged:
+            self._unjudged[path] = self._judge_edits(path)
+        while edit_key not in self._verdicts:
+            key, verdict = next(self._unjudged[path], (edit_key, _Verdict(False, 0)))
+            self._verdicts[key] = verdict
+        return self._verdicts[edit_key]
+
+    def _judge_edits(self, path: str) -> Iterator[tuple[int, _Verdict]]:
+        """From the newest back. Lines that a later edit replaced here were here too."""
+        text = self._text_of(path)
+        once_here = set(without_layout(text))
+        is_uncommitted = path in self._uncommitted
+        overwriters: set[int] = set()
+        is_newest_work_committed = False
+        for edit in every_edit_of(self._store, self._repository_key, path):
+            lines = edit.seen_against(text).lines
+            written = lines.added.distinctive
+            found = len(written & once_here)
+            links = self._links_holding(edit, path)
+            if any(map(self._is_in_history, links)):
+                is_here = is_newest_work_committed = True
+            elif links or not is_uncommitted:
+                # Two branches' versions of a file have most lines in common.
+                is_here = found == len(written) or (edit.conversation_key in overwriters and not links)
+            else:
+                is_here = found * 2 >= len(written) or bool(overwriters and not is_newest_work_committed)
+            if is_here and written:
+                once_here |= lines.removed.all
+                if edit.kind == "create":  # it does not say what it replaced
+                    overwriters.add(edit.conversation_key)
+            yield edit.edit_key or 0, _Verdict(is_here, len(written))
+
+    def _text_of(self, path: str) -> str:
+        file = Path(self._git.top, path)
+        if not file.is_file() or file.stat().st_size > _LARGEST_FILE:
+            return ""
+        return file.read_text("utf-8", "replace")
+
+    def _links_holding(self, edit: FileAction, path: str) -> list[StoredLink]:
+        """An edit that only a hook told of has no number."""
+        return [
+            link
+            for link in self._links_of(edit.conversation_key)
+            if path in link.files
+            and (edit.message_number is None or edit.message_number in link.message_numbers)
+        ]
+
+    def _links_of(self, conversation_key: int) -> list[StoredLink]:
+        if conversation_key not in self._links:
+            self._links[conversation_key] = conversation_links(self._store, conversation_key)
+        return self._links[conversation_key]
+
+    def _is_in_history(self, link: StoredLink) -> bool:
+        if link.commit_hash not in self._in_history:
+            self._in_history[link.commit_hash] = self._git.is_in_history(link.commit_hash)
+        return self._in_history[link.commit_hash]
+
+    @cached_property
+    def _uncommitted(self) -> set[str]:
+        return self._git.uncommitted_files()
+
+
+def merged(
+    rows: Sequence[Row],
+    activity: Sequence[Activity],
+    period: Period,
+    presence: Presence,
+    committed_rows: Callable[[], Sequence[Row]],
+) -> list[Row]:
+    kept = _without_departed(rows, activity, presence, committed_rows)
+    ours = [*_rows_of_edits(activity, period, presence), *_rows_of_reading(activity, period)]
+    written = {row.digest: row for row in kept}
+    ours = [written.get(row.digest) or as_written(row) for row in ours]
+    return newest([*ours, *kept])
+
+
+def newest(rows: Sequence[Row]) -> list[Row]:
+    """Rows about reading only fill the places that edits leave. Within a minute, the order stays."""
+    distinct = list({row.digest: row for row in rows}.values())
+    by_time = sorted(distinct, key=lambda row: row.local_time, reverse=True)
+    chosen = sorted(by_time, key=lambda row: row.is_about_reading)[:ROWS]
+    return [row for row in by_time if row in chosen]
+
+
+def _row(item: Activity) -> Row:
+    return Row(item.local_time, item.type, item.title)
+
+
+def _may_be_shown(item: Activity) -> bool:
+    return item.is_of_this_project and not item.undone
+
+
+def _without_departed(
+    rows: Sequence[Row],
+    activity: Sequence[Activity],
+    presence: Presence,
+    committed_rows: Callable[[], Sequence[Row]],
+) -> list[Row]:
+    """A file that git does not track keeps its rows when their work is discarded, or left on a branch."""
+    own = {_row(item).digest: item for item in reversed(activity) if item.modified_here} if rows else {}
+    departed = {row.digest for row in rows if row.digest in own and not presence.has(own[row.digest])}
+    if departed:
+        departed -= {row.digest for row in committed_rows()}
+    return [row for row in rows if row.digest not in departed]
+
+
+def _rows_of_edits(activity: Sequence[Activity], period: Period, presence: Presence) -> Iterator[Row]:
+    # The turn that made a change and the turn that committed it can have one title.
+    told: set[tuple[int, str]] = set()
+    for item in activity:
+        if len(told) == ROWS or item.time < period.edits_since:
+            return
+        story = (item.conversation_key, item.title)
+        if item.modified_here and _may_be_shown(item) and story not in told and presence.has(item):
+            told.add(story)
+            yield _row(item)
+
+
+def _rows_of_reading(activity: Sequence[Activity], period: Period) -> list[Row]:
+    recent = (item for item in activity if item.time >= period.reading_since and item.in_this_checkout)
+    return [_row(item) for item in recent if _row(item).is_about_reading and _may_be_shown(item)][:ROWS]

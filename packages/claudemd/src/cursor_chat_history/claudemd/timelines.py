@@ -1,0 +1,283 @@
+"""What a user does with one checkout's timelines: switch them on and off, write them all, remove them."""
+
+# MERGED claudemd.writing.timelines: What a user does with one checkout's timelines: switch them on and off, write them all, remove them.
+# MERGED claudemd.writing.checkout: Bringing the timelines of one checkout up to date.
+# MERGED claudemd.writing.keeping_up: Writing the timelines that new, undone or forgotten observations have left behind.
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from cursor_chat_history.claudemd import files
+from cursor_chat_history.claudemd.block import Row, UnclearFileError, read_block
+from cursor_chat_history.claudemd.files import Outcome, refusal
+from cursor_chat_history.claudemd.marks import TIMELINE_FILES, TimelineFile
+from cursor_chat_history.claudemd.queries import (
+    Activity,
+    activity_in,
+    observed_files,
+    observed_paths,
+    publishing_settings,
+    retired_digests,
+    stale_folders,
+    touched_since_observed,
+)
+from cursor_chat_history.claudemd.rows import GitFacts, Period, Presence, merged, newest, without_withdrawn
+from cursor_chat_history.store import HistoryError, InvalidInputError, Store
+from cursor_chat_history.store.change_log import PUBLISHING, Advance, pending_changes
+from cursor_chat_history.store.dates import now_ms
+from cursor_chat_history.store.paths import replace_file
+from cursor_chat_history.store.write.observations import (
+    FileInCheckout,
+    Folder,
+    PublishingSettings,
+    TimelineUpdate,
+    mark_fresh,
+    mark_stale,
+    save_publishing_settings,
+)
+
+_HOUR_MS = 3_600_000
+
+
+@dataclass(frozen=True)
+class Timelines:
+    store: Store
+    repository_key: int
+    git: GitFacts
+
+    @property
+    def settings(self) -> PublishingSettings:
+        chosen = publishing_settings(self.store, self.repository_key)
+        return chosen or PublishingSettings(
+            self.repository_key,
+            enabled=None,
+            file_name="CLAUDE.md",
+            excludes=[],
+            since=now_ms(),
+            whole_history=False,
+        )
+
+    def enable(
+        self, file_name: TimelineFile | None = None, excludes: Sequence[str] | None = None
+    ) -> PublishingSettings:
+        """Write timelines for the turns that end from now on. What is not given stays as it was."""
+        try:
+            GitIgnoreSpec.from_lines(excludes or [])
+        except ValueError as error:
+            raise InvalidInputError(f"That is not a gitignore pattern: {error}") from error
+        settings = self.settings._replace(enabled=True)
+        if file_name:
+            settings = settings._replace(file_name=file_name)
+        if excludes is not None:
+            settings = settings._replace(excludes="\n".join(excludes).splitlines())
+        if settings.file_name == "CLAUDE.local.md":
+            _keep_out_of_git(Path(self.git.git_dir), settings.file_name)
+        save_publishing_settings(self.store, settings)
+        return settings
+
+    def disable(self) -> None:
+        save_publishing_settings(self.store, self.settings._replace(enabled=False))
+
+    def generate(self, *, dry_run: bool = False) -> list[Outcome]:
+        """Write them all from the whole history, which later updates then draw on too."""
+        settings = self.settings._replace(whole_history=True)
+        if settings.enabled is False:
+            raise HistoryError("Timelines are switched off here. Run `claudemd enable` first.")
+        operation = self.git.operation_under_way()
+        with self.store.lock("timelines"):
+            writer = CheckoutTimelines(self.store, settings, self.git, dry_run)
+            outcomes = {outcome.path: outcome for outcome in writer.settle_conflicts()}
+            if operation and not outcomes:
+                raise HistoryError(
+                    f"Git is in the middle of {operation} here. Finish it, and run this again."
+                )
+            if operation:
+                return list(outcomes.values())
+            for _, outcome in writer.write(self._every_folder()):
+                outcomes.setdefault(outcome.path, outcome)
+        if not dry_run:
+            save_publishing_settings(self.store, settings)
+        return list(outcomes.values())
+
+    def clean(self, *, dry_run: bool = False) -> list[Outcome]:
+        """Remove our blocks, and the files that held nothing else."""
+        found = set(filter(files.is_own_file, self.git.files_named(TIMELINE_FILES)))
+        for folder in self._every_folder():
+            found.update(files.timeline_files(Path(self.git.top), folder.path))
+        with self.store.lock("timelines"):
+            outcomes = [files.rewrite(file, None, creates=False, dry_run=dry_run) for file in sorted(found)]
+        return [outcome for outcome in outcomes if outcome.action != "unchanged"]
+
+    def _every_folder(self) -> dict[Folder, TimelineUpdate]:
+        """Only an edit creates a file."""
+        needs: dict[Folder, TimelineUpdate] = {}
+        for path, modified in observed_paths(self.store, self.repository_key).items():
+            folder = Folder(self.repository_key, self.git.top, posixpath.dirname(path))
+            needs[folder] = TimelineUpdate.CREATE if modified else needs.get(folder, TimelineUpdate.UPDATE)
+        return dict(sorted(needs.items()))
+
+
+def _keep_out_of_git(git_dir: Path, name: str) -> None:
+    exclude = git_dir / "info" / "exclude"
+    content = exclude.read_bytes() if exclude.exists() else b""
+    if name.encode() in content.splitlines():
+        return
+    if content and not content.endswith(b"\n"):
+        content += b"\n"
+    exclude.parent.mkdir(exist_ok=True)
+    replace_file(exclude, content + f"{name}\n".encode())
+
+
+class CheckoutTimelines:
+    def __init__(self, store: Store, settings: PublishingSettings, git: GitFacts, dry_run: bool) -> None:
+        self._store = store
+        self._settings = settings
+        self._git = git
+        self._top = Path(git.top)
+        self._dry_run = dry_run
+        self._retired = retired_digests(store)
+        self._presence = Presence(store, settings.repository_key, git)
+
+    def write(self, needs: Mapping[Folder, TimelineUpdate]) -> Iterator[tuple[Folder, Outcome]]:
+        refusals = self._refusals(
+            [folder for folder, need in needs.items() if need > TimelineUpdate.WITHDRAW]
+        )
+        for folder, need in needs.items():
+            activity = activity_in(self._store, folder)
+            chosen = self._top / folder.path / self._settings.file_name
+            is_written = need > TimelineUpdate.WITHDRAW and folder not in refusals
+            if need == TimelineUpdate.CREATE and folder in refusals:
+                yield folder, Outcome(chosen, "skipped", refusals[folder])
+            if is_written:
+                choose = partial(self._merged, chosen, activity)
+                outcome = files.rewrite(
+                    chosen, choose, creates=need == TimelineUpdate.CREATE, dry_run=self._dry_run
+                )
+                if outcome.action != "unchanged" or chosen.exists():
+                    yield folder, outcome
+            for file in files.timeline_files(self._top, folder.path):
+                if not (is_written and file.resolve() == chosen.resolve()):
+                    yield from ((folder, outcome) for outcome in self._withdraw(file, activity))
+
+    def settle_conflicts(self) -> Iterator[Outcome]:
+        """Keep the rows of both sides, and add none."""
+        for file in sorted(set(self._git.files_named(TIMELINE_FILES))):
+            if files.is_own_file(file) and files.has_conflict(file):
+                outcome = files.rewrite(file, newest, creates=False, dry_run=self._dry_run)
+                if outcome.action != "unchanged":
+                    yield outcome
+
+    def _refusals(self, folders: list[Folder]) -> dict[Folder, str]:
+        refusals = {}
+        for folder in folders:
+            reason = refusal(self._top, folder.path, self._settings.file_name, self._settings.excludes)
+            if reason:
+                refusals[folder] = reason
+        allowed = [folder.path for folder in folders if folder not in refusals]
+        ignored = self._git.ignored_folders(allowed) if allowed else set()
+        return refusals | {folder: "git ignores it" for folder in folders if folder.path in ignored}
+
+    def _withdraw(self, file: Path, activity: list[Activity]) -> Iterator[Outcome]:
+        """A file with no row to take out is not touched, even if it is in a state that we would mend."""
+        choose = partial(without_withdrawn, activity=activity, retired=self._retired)
+        with suppress(UnclearFileError):
+            rows = read_block(file.read_bytes()).rows
+            if choose(rows) == rows:
+                return
+        yield files.rewrite(file, choose, creates=False, dry_run=self._dry_run)
+
+    def _merged(self, file: Path, activity: list[Activity], rows: list[Row]) -> list[Row]:
+        standing = without_withdrawn(rows, activity, self._retired)
+        committed = partial(self._committed_rows, file)
+        return merged(standing, activity, self._period(), self._presence, committed)
+
+    def _committed_rows(self, file: Path) -> list[Row]:
+        path = file.resolve().relative_to(self._top).as_posix()
+        try:
+            return read_block(self._git.committed_content(path)).rows
+        except UnclearFileError:
+            return []
+
+    def _period(self) -> Period:
+        since = self._settings.since
+        if since > now_ms():  # the clock has been put back since they were switched on
+            since = now_ms() - _HOUR_MS
+        return Period(edits_since=0 if self._settings.whole_history else since, reading_since=since)
+
+
+def write_stale_timelines(
+    store: Store, checkout_at: Callable[[str], GitFacts | None], in_mid_turn: Collection[int]
+) -> list[Outcome]:
+    """Write those that are behind. One that cannot be written now is tried again the next time.
+
+    `in_mid_turn` are the keys of the conversations that are still at work.
+    """
+    outcomes = []
+    with store.lock("timelines"):
+        _note_new_observations(store)
+        by_checkout: dict[tuple[int, str], dict[Folder, TimelineUpdate]] = defaultdict(dict)
+        for folder, need in sorted(_free_to_write(store, in_mid_turn).items()):
+            by_checkout[folder.repository_key, folder.checkout][folder] = need
+        for (repository_key, top), needs in by_checkout.items():
+            git = checkout_at(top)
+            try:
+                if git and git.top == top:
+                    outcomes += _write(store, repository_key, git, needs)
+                else:
+                    mark_fresh(store, needs)  # the checkout is gone
+            except (OSError, HistoryError) as error:
+                outcomes.append(Outcome(Path(top), "failed", str(error)))
+    return outcomes
+
+
+def _note_new_observations(store: Store) -> None:
+    changes = pending_changes(store, PUBLISHING)
+    if not changes:
+        return
+    needs = []
+    for file in observed_files(store, {change.key for change in changes}):
+        folder = FileInCheckout(file.repository_key, file.checkout, file.path).folder
+        if file.is_published:
+            needs.append(
+                (
+                    folder,
+                    TimelineUpdate.CREATE if file.modified and not file.undone else TimelineUpdate.UPDATE,
+                )
+            )
+        elif file.undone:
+            needs.append((folder, TimelineUpdate.WITHDRAW))
+    mark_stale(store, needs, Advance(PUBLISHING, changes[-1].position))
+
+
+def _free_to_write(store: Store, in_mid_turn: Collection[int]) -> dict[Folder, TimelineUpdate]:
+    """An agent that has read a timeline could not edit it after we had rewritten it, so that one waits."""
+    needs = stale_folders(store)
+    if not needs:
+        return needs
+    in_use = {file.folder for file in touched_since_observed(store, in_mid_turn, TIMELINE_FILES)}
+    return {
+        folder: need
+        for folder, need in needs.items()
+        if need == TimelineUpdate.WITHDRAW or folder not in in_use
+    }
+
+
+def _write(
+    store: Store, repository_key: int, git: GitFacts, needs: dict[Folder, TimelineUpdate]
+) -> list[Outcome]:
+    operation = git.operation_under_way()
+    if operation:
+        return [Outcome(Path(git.top), "postponed", f"git is in the middle of {operation}")]
+    settings = Timelines(store, repository_key, git).settings
+    allowed = needs if settings.enabled else dict.fromkeys(needs, TimelineUpdate.WITHDRAW)
+    written = list(CheckoutTimelines(store, settings, git, dry_run=False).write(allowed))
+    failed = {folder for folder, outcome in written if outcome.action == "failed"}
+    mark_fresh(store, {folder: need for folder, need in needs.items() if folder not in failed})
+    return [outcome for _, outcome in written]

@@ -1,1 +1,0 @@
-"""What `doctor` finds in the store and the sources."""

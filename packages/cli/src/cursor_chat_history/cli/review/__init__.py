@@ -1,1 +1,0 @@
-"""Asking the user what a push may publish."""

@@ -1,0 +1,138 @@
+"""The end of `setup`: the first sync, what it found, and one thing to try."""
+
+# MERGED cli.first_run: The end of `setup`: the first sync, what it found, and one thing to try.
+# MERGED cli.recall_switch: Turning recall on or off in a repository, with the agents' hooks to match.
+
+from collections.abc import Iterator
+from itertools import islice
+
+import typer
+
+from cursor_chat_history.cli import session
+from cursor_chat_history.cli.views import terminal
+from cursor_chat_history.cli.views.reports import from_home
+from cursor_chat_history.hooks.agents import present_agents
+from cursor_chat_history.hooks.install.installer import plan_recall
+from cursor_chat_history.hooks.install.plan import Plan, Program, install_lock
+from cursor_chat_history.linker import History
+from cursor_chat_history.linker.git.commands import WorkTree
+from cursor_chat_history.linker.recall.settings import RecallSettings
+from cursor_chat_history.linker.stats import Overview
+from cursor_chat_history.store import InvalidInputError
+from cursor_chat_history.store.results import Answer
+from cursor_chat_history.store.words import counted
+
+_RECALL_QUESTION = (
+    "When an agent reads a file here, tell it why its lines are so (at most 4 kB a conversation)?"
+)
+_TIMELINES_QUESTION = "Keep a short CLAUDE.md timeline in each folder that an agent edits here?"
+
+
+class Found(Answer):
+    overview: Overview
+    timelines: bool
+    recall: bool
+    try_next: str
+
+
+def sync_and_summarise(
+    work_tree: WorkTree | None, claudemd: bool | None, recall: bool | None, *, may_ask: bool
+) -> Found:
+    with session.opened() as history:
+        timelines = bool(work_tree and _choose_timelines(history, work_tree, claudemd, may_ask))
+        recall = bool(work_tree and _choose_recall(history, work_tree, recall, may_ask))
+        if work_tree and recall:
+            session.sync(history, work_tree.top)
+    with session.refreshed(waits=True) as history:
+        overview = history.figures().overview
+        folder = work_tree.top if work_tree else None
+        results = history.commits_of(project=folder, folder=folder).results
+    # Work that was dropped or never merged would be a poor first answer.
+    shipped = [result for result in results if result.conversation.fate == "present"]
+    commits = [
+        item.commit.commit_hash for result in shipped for item in result.commits if item.link.matched_files
+    ]
+    if work_tree:
+        commits = list(islice(filter(work_tree.is_in_history, commits), 1))
+    if commits:
+        command = f"why {commits[0][:8]}"
+    elif overview.total_conversations:
+        command = "list"
+    else:
+        command = "demo"
+    return Found(
+        overview=overview, timelines=timelines, recall=recall, try_next=f"cursor-chat-history-mcp {command}"
+    )
+
+
+def lines(found: Found) -> Iterator[terminal.Line]:
+    overview = found.overview
+    agents = ", ".join(f"{count:,} from {agent}" for agent, count in overview.agents.items())
+    yield terminal.line()
+    yield terminal.line(
+        (f"Found {counted(overview.total_conversations, 'conversation')}", "bold"),
+        f": {agents}." if agents else ".",
+    )
+    if overview.total_commits:
+        yield terminal.line(
+            f"{overview.linked_commits:,} of {counted(overview.total_commits, 'commit')} have one."
+        )
+    yield terminal.line(
+        f"Folder timelines are {'on' if found.timelines else 'off'} here, "
+        f"and recall is {'on' if found.recall else 'off'}. Restart your editor to finish."
+    )
+    yield terminal.line("Try: ", (found.try_next, "cyan"))
+
+
+def _choose_timelines(history: History, work_tree: WorkTree, wanted: bool | None, may_ask: bool) -> bool:
+    """A choice that was made before stands, unless a flag says otherwise."""
+    try:
+        timelines = session.timelines_of(history, work_tree)
+    except InvalidInputError:  # the project is excluded
+        return False
+    chosen = timelines.settings.enabled
+    if wanted is None and chosen is None and may_ask:
+        wanted = typer.confirm(_TIMELINES_QUESTION, default=False, err=True)
+    if wanted:
+        timelines.enable()
+    elif wanted is False and (chosen or may_ask):
+        timelines.disable()
+    return bool(chosen if wanted is None else wanted)
+
+
+def _choose_recall(history: History, work_tree: WorkTree, wanted: bool | None, may_ask: bool) -> bool:
+    try:
+        history.repository_key(work_tree.top)
+    except InvalidInputError:  # the project is excluded
+        return False
+    chosen = choice_in(history, work_tree)
+    if wanted is None and chosen is None and may_ask:
+        wanted = typer.confirm(_RECALL_QUESTION, default=False, err=True)
+    if wanted is None and not (chosen and chosen.enabled):
+        return False
+    plan = switch(history, work_tree, enabled=wanted is not False)
+    for change in plan.changes:
+        terminal.hint(f"Edited {from_home(change.path)} for recall.")
+    return wanted is not False
+
+
+def choice_in(history: History, work_tree: WorkTree) -> RecallSettings | None:
+    """None if the user has not said either way."""
+    return next((chosen for chosen in history.recall_settings() if chosen.git_dir == work_tree.git_dir), None)
+
+
+def switch(history: History, work_tree: WorkTree, *, enabled: bool, with_shared: bool | None = None) -> Plan:
+    """Give the changes made to the agents' settings. Without `with_shared`, the last choice stands."""
+    history.notice_moves(work_tree.top)
+    before = choice_in(history, work_tree)
+    if with_shared is None:
+        with_shared = bool(enabled and before and before.with_shared)
+    if not before or (before.enabled, before.with_shared) != (enabled, with_shared):
+        history.switch_recall(work_tree.top, enabled=enabled, with_shared=with_shared)
+    hosts = present_agents(history.agents_with_history())
+    with install_lock():
+        # Read under the lock, so that the last of several switches sees the choices of them all.
+        is_on_anywhere = any(chosen.enabled for chosen in history.recall_settings())
+        plan = plan_recall(hosts, Program.running(), recalls=is_on_anywhere)
+        plan.apply()
+    return plan

@@ -1,0 +1,71 @@
+"""The user's history, with the timelines and the context files that must follow it."""
+
+# MERGED cli.composing.wiring: The user's history, with the timelines and the context files that must follow it.
+# MERGED cli.composing.serving: Starting the MCP server on the user's history.
+
+import subprocess
+import sys
+from collections.abc import Collection
+from pathlib import Path
+
+from cursor_chat_history.claudemd.marks import may_hold_timeline, without_rows, without_timeline
+from cursor_chat_history.cli.sync_command import BACKGROUND_SYNC
+from cursor_chat_history.linker import History, SyncListener, Unwritten
+from cursor_chat_history.store import Store
+from cursor_chat_history.store.paths import log_fault
+
+
+def users_history(path: Path | None = None) -> History:
+    return History(path, _LocalCopies())
+
+
+class _LocalCopies(SyncListener):
+    has_timelines = True
+
+    def may_hold_timeline(self, path: str) -> bool:
+        return may_hold_timeline(path)
+
+    def without_timeline(self, text: str) -> str:
+        return without_timeline(text)
+
+    def without_rows(self, text: str) -> str:
+        return without_rows(text)
+
+    def write_timelines(self, store: Store, in_mid_turn: Collection[int]) -> list[Unwritten]:
+        from cursor_chat_history.claudemd.timelines import write_stale_timelines
+        from cursor_chat_history.linker.git.commands import WorkTree
+
+        try:
+            outcomes = write_stale_timelines(store, WorkTree.at, in_mid_turn)
+        except Exception as error:  # they are still behind, and a sync must not fail for a timeline
+            log_fault("writing timelines", error)
+            return [Unwritten("A timeline", "they could not be written")]
+        for outcome in outcomes:
+            if outcome.action == "failed":
+                log_fault(f"left {outcome.path} alone", outcome.reason)
+        left = (outcome for outcome in outcomes if outcome.action in ("failed", "postponed"))
+        return [Unwritten(str(outcome.path), outcome.reason) for outcome in left]
+
+    def remove_copies_of(self, conversation_ids: Collection[str]) -> None:
+        from cursor_chat_history.mcp_server.context_files import remove_context_files
+
+        remove_context_files(conversation_ids)
+
+    def sync_in_background(self) -> None:
+        nothing = subprocess.DEVNULL
+        subprocess.Popen(
+            BACKGROUND_SYNC, stdin=nothing, stdout=nothing, stderr=nothing, start_new_session=True
+        )
+
+
+def serve() -> None:
+    if sys.stdin.isatty():
+        print(
+            "Serving MCP on standard input. For the commands, press Ctrl-C and add --help.", file=sys.stderr
+        )
+    # These are slow, so they come after the notice.
+    from importlib.metadata import version
+
+    from cursor_chat_history.mcp_server.server import serve_stdio
+
+    serve_stdio(users_history(), version("cursor-chat-history-mcp"), BACKGROUND_SYNC)

@@ -1,0 +1,1 @@
+"""Search by meaning: the model, the index of its vectors, and the comparison with a query."""

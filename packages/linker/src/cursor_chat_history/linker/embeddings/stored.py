@@ -1,0 +1,111 @@
+"""Reading the index of meanings."""
+
+# MERGED store.embeddings.finding: Reading the index of meanings.
+# MERGED linker.meaning.model_files: A model's two files: finding them in a folder, and downloading the default one's.
+
+import os
+from collections.abc import Iterator
+from hashlib import file_digest
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+from cursor_chat_history.store import HistoryError, InvalidInputError
+from cursor_chat_history.store.change_log import CONVERSATION, TO_EMBED, Consumer
+from cursor_chat_history.store.paths import home_folder
+from cursor_chat_history.store.sqlite import Database, columns_of, read
+
+EMBEDDING = Consumer("embedding", [CONVERSATION, TO_EMBED])
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_MODEL_MEGABYTES = 24
+
+_TOKENIZER = "tokenizer.json"
+_NETWORKS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_EXTRA = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")
+
+
+class EmbeddingSettings(NamedTuple):
+    model_folder: str
+    model_stamp: str
+
+
+class StoredVectors(NamedTuple):
+    key: int
+    conversation_key: int
+    message_id: int
+    vectors: bytes
+
+
+def embedding_settings(store: Database) -> EmbeddingSettings | None:
+    """None while searching by meaning is off."""
+    with read(store) as transaction:
+        return transaction.row(EmbeddingSettings, "SELECT model_folder, model_stamp FROM meaning_settings")
+
+
+def vectors_after(store: Database, key: int) -> Iterator[StoredVectors]:
+    query = f"SELECT {columns_of(StoredVectors, 'meanings')} FROM meanings WHERE key > :key ORDER BY key"
+    with read(store) as transaction:
+        yield from transaction.each(StoredVectors, query, key=key)
+
+
+def embedding_count(store: Database) -> int:
+    with read(store) as transaction:
+        return transaction.count("SELECT count(*) FROM meanings")
+
+
+def embedding_keys(store: Database) -> list[int]:
+    with read(store) as transaction:
+        return transaction.column(int, "SELECT key FROM meanings")
+
+
+class ModelFiles(NamedTuple):
+    network: Path
+    tokenizer: Path
+
+    @classmethod
+    def in_folder(cls, folder: Path) -> "ModelFiles":
+        network = next((folder / name for name in _NETWORKS if (folder / name).is_file()), None)
+        if network is None or not (folder / _TOKENIZER).is_file():
+            raise InvalidInputError(
+                f"{folder} has no model. It needs {_TOKENIZER}, and one of {', '.join(_NETWORKS)}."
+            )
+        return cls(network, folder / _TOKENIZER)
+
+    def stamp(self) -> str:
+        digests = []
+        for path in self:
+            with path.open("rb") as file:
+                digests.append(file_digest(file, "sha256").hexdigest()[:16])
+        return " ".join(digests)
+
+
+def require_extra() -> None:
+    if not all(map(find_spec, _EXTRA)):
+        raise HistoryError(
+            "Searching by meaning needs the extra `cursor-chat-history-mcp[meaning]`. "
+            "In the clone, install it as before, with '.[meaning]' in place of the dot."
+        )
+
+
+def default_folder() -> Path:
+    return Path(home_folder(), "models", DEFAULT_MODEL.rpartition("/")[2])
+
+
+def has_default() -> bool:
+    return all((default_folder() / name).is_file() for name in (_NETWORKS[0], _TOKENIZER))
+
+
+def download_default() -> None:
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    from huggingface_hub import hf_hub_download
+
+    os.makedirs(home_folder(), 0o700, exist_ok=True)
+    try:
+        for name in (_TOKENIZER, _NETWORKS[0]):
+            hf_hub_download(DEFAULT_MODEL, name, local_dir=default_folder(), token=False)
+    except Exception as error:  # its own errors, and those of its HTTP library, share no other base
+        cause = " ".join(str(error).split())[:200]
+        raise HistoryError(
+            f"Cannot download {DEFAULT_MODEL}: {cause} Try again, or give --model FOLDER."
+        ) from error

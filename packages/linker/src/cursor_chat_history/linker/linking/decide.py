@@ -1,0 +1,299 @@
+"""Which conversations a commit is linked to, and why the others are not."""
+
+# MERGED linker.attribution.decision: Which conversations a commit is linked to, and why the others are not.
+# MERGED linker.attribution.nearby: The conversations that may explain a commit which no evidence does. They are guesses, and never links.
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from cursor_chat_history.linker.linking.evidence import (
+    CLOCK_SLACK_MS,
+    FOLLOW_UP_MS,
+    SURE_LINES,
+    THRESHOLD,
+    Case,
+    FileSupport,
+    Share,
+    is_bot,
+    is_import,
+    makers,
+    score,
+    support_by_conversation,
+    writers,
+)
+from cursor_chat_history.linker.linking.queries import Claim, RecentConversation
+from cursor_chat_history.store.checksums import checksum_of
+from cursor_chat_history.store.dates import DAY_MS
+from cursor_chat_history.store.read.commits import StoredCommit
+from cursor_chat_history.store.read.edits import FileAction
+from cursor_chat_history.store.read.links import Hint, NewLink, NewNearby, WrittenLines
+
+_FILES_MS = 3 * DAY_MS
+
+_SHOWN = 3
+_ACTIVE_MS = 15 * 60_000
+# Each is far below any link's. Within a kind, the more recent conversation comes first.
+_CONFIDENCE: dict[Hint, float] = {"unproven": 0.12, "follow-up": 0.12, "looked": 0.08, "active": 0.04}
+_FOR_RECENCY = 0.07
+
+
+class NearbyCandidates(NamedTuple):
+    unproven: Sequence[NewLink]
+    with_work_left: Collection[int]
+    """The conversations whose edits of the commit's files are not in it."""
+
+
+@dataclass(frozen=True)
+class Decision:
+    links: list[NewLink]
+    nearby: list[NewNearby]
+    declined: dict[str, str]
+    """The reason for each conversation that worked on the commit's files and got no link."""
+    leads: NearbyCandidates | None = None
+    """What its guesses were made from, beside the recent conversations. None if no guess is due."""
+
+
+class _Written(NamedTuple):
+    path: str
+    edit: FileAction
+    share: Share
+
+
+def decide(case: Case) -> Decision:
+    """Weigh the evidence, strongest first: making the commit, writing its lines, working on its files."""
+    written = {} if is_bot(case.commit.author) else _written_by_conversation(case)
+    weighed = {key: _by_lines(case, key, parts) for key, parts in written.items()}
+    links = {key: link for key, link in weighed.items() if _has_enough_lines(case, link, written[key])}
+    support = support_by_conversation(case)
+    if not _is_merge(case):
+        for claim in makers(case):
+            key = claim.conversation_key
+            weighed[key] = _by_commit(case, claim, weighed.get(key))
+            if key in written or not _began_later(case, claim):
+                links[key] = weighed[key]
+    may_guess = not (is_bot(case.commit.author) or _is_merge(case) or case.is_by_user is False)
+    if may_guess and not links:
+        by_files = _by_files(case, support)
+        weighed = by_files | weighed
+        links = {
+            key: link
+            for key, link in by_files.items()
+            if _has_enough_files(case, link, by_files, support[key])
+        }
+    leads = None
+    if may_guess and not links:
+        leads = NearbyCandidates(list(weighed.values()), [key for key in support if support[key].absent])
+    guesses = nearby(case.commit, case.recent, leads) if leads else []
+
+    completed = [_with_files_worked_on(link, support.get(key)) for key, link in links.items()]
+    return Decision(completed, guesses, _declined(case, links, weighed), leads)
+
+
+def _is_merge(case: Case) -> bool:
+    return len(case.commit.parents) > 1
+
+
+def _began_later(case: Case, claim: Claim) -> bool:
+    """Then it only reworded or replayed the commit."""
+    return claim.conversation_began > case.commit.authored_at + CLOCK_SLACK_MS
+
+
+def _written_by_conversation(case: Case) -> dict[int, list[_Written]]:
+    written: dict[int, list[_Written]] = defaultdict(list)
+    for file in case.files:
+        for edit, share in writers(file, case.commit.authored_at).items():
+            written[edit.conversation_key].append(_Written(file.path, edit, share))
+    return dict(written)
+
+
+def _by_lines(case: Case, key: int, parts: list[_Written]) -> NewLink:
+    matched = sum(len(part.share.added) + len(part.share.removed) for part in parts)
+    total = _total_lines(case)
+    edits = [part.edit for part in parts]
+    confidence = score(matched / total, _age(case, edits))
+    if _own_lines(parts) >= SURE_LINES:  # a small part of a large commit is still a part of it
+        confidence = max(confidence, THRESHOLD)
+    return NewLink(
+        conversation_key=key,
+        evidence="lines",
+        confidence=confidence,
+        files=sorted({part.path for part in parts}),
+        matched_lines=matched,
+        total_lines=total,
+        message_numbers=_numbers(edits),
+        written=_by_message(parts),
+    )
+
+
+def _own_lines(parts: list[_Written]) -> int:
+    """Count the added lines that somebody else would hardly have written too."""
+    return sum(not is_import(line) for part in parts for line in part.share.added)
+
+
+def _has_enough_lines(case: Case, link: NewLink, parts: list[_Written]) -> bool:
+    if link.confidence < THRESHOLD:
+        return False
+    if case.is_by_user is not False:
+        return True
+    own = _own_lines(parts)
+    return own >= SURE_LINES or (own > 0 and link.matched_lines * 2 > link.total_lines)
+
+
+def _by_message(parts: list[_Written]) -> list[WrittenLines]:
+    found: dict[tuple[str, int], WrittenLines] = {}
+    for path, edit, share in parts:
+        number = edit.message_number or 0
+        checksums = set(map(checksum_of, share.added))
+        if (path, number) in found:
+            checksums.update(found[path, number].checksums)
+        found[path, number] = WrittenLines(path, number, edit.time, checksums)
+    return [lines for lines in found.values() if lines.checksums]
+
+
+def _by_commit(case: Case, claim: Claim, known: NewLink | None) -> NewLink:
+    key = claim.conversation_key
+    if known is None:
+        known = NewLink(conversation_key=key, evidence="commit", confidence=1, total_lines=_total_lines(case))
+    worked_on = [
+        file.path for file in case.files if any(action.conversation_key == key for action in file.actions)
+    ]
+    numbers = set(known.message_numbers)
+    if claim.message_number:
+        numbers.add(claim.message_number)
+    return replace(known, evidence="commit", confidence=1.0, files=worked_on, message_numbers=sorted(numbers))
+
+
+def _by_files(case: Case, everyone: dict[int, FileSupport]) -> dict[int, NewLink]:
+    workers = {
+        key: support for key, support in everyone.items() if len(support.possible) > len(support.absent)
+    }
+    return {
+        key: NewLink(
+            conversation_key=key,
+            evidence="files",
+            confidence=score(
+                (len(support.possible) - len(support.absent)) / len(case.files), _age(case, support.actions)
+            ),
+            files=sorted(support.possible),
+            message_numbers=_numbers(support.actions),
+        )
+        for key, support in workers.items()
+    }
+
+
+def _has_enough_files(case: Case, link: NewLink, by_files: dict[int, NewLink], support: FileSupport) -> bool:
+    """Where a shallow clone ends, every file seems to be in the commit."""
+    if not any(_stands_for_lines(case, action) for action in support.actions):
+        return False
+    rivals = (other for other in by_files.values() if other is not link)
+    has_rival = any(set(link.files).intersection(rival.files) for rival in rivals)
+    return link.confidence >= THRESHOLD and not has_rival and not case.parents_missing
+
+
+def _stands_for_lines(case: Case, action: FileAction) -> bool:
+    """Work with no lines counts while it is recent, and until the conversation makes a commit of its own."""
+    authored_at = case.commit.authored_at
+    if action.next_commit_at and action.next_commit_at < authored_at:
+        return False
+    # A subagent's report names the files that it read as well as those that it changed.
+    return authored_at - action.time <= (FOLLOW_UP_MS if action.kind == "reported" else _FILES_MS)
+
+
+def _with_files_worked_on(link: NewLink, support: FileSupport | None) -> NewLink:
+    """A conversation that wrote some of the commit may have changed its other files with commands."""
+    if support is None:
+        return link
+    unexplained = {path: actions for path, actions in support.possible.items() if path not in link.files}
+    numbers = _numbers(action for actions in unexplained.values() for action in actions)
+    return replace(
+        link,
+        files=sorted({*link.files, *unexplained}),
+        message_numbers=sorted({*link.message_numbers, *numbers}),
+    )
+
+
+def _declined(case: Case, links: dict[int, NewLink], weighed: dict[int, NewLink]) -> dict[str, str]:
+    """Of a conversation's actions, its latest edit gives the reason."""
+    actions = [
+        action for file in case.files for action in file.actions if action.conversation_key not in links
+    ]
+    in_order = sorted(actions, key=lambda action: (action.has_text, action.time))
+    latest = {action.conversation_id: action for action in in_order}
+    return {
+        conversation_id: _why_not(case, action, weighed.get(action.conversation_key), bool(links))
+        for conversation_id, action in latest.items()
+    }
+
+
+def _why_not(case: Case, action: FileAction, weak: NewLink | None, is_explained: bool) -> str:
+    if is_bot(case.commit.author):
+        return "a bot made the commit"
+    if weak and weak.confidence < THRESHOLD:
+        return f"its score of {weak.confidence} is below {THRESHOLD}"
+    if case.is_by_user is False and (weak or not action.has_text):
+        return "somebody else made the commit, and too few of its lines are in it"
+    if _is_merge(case):
+        return "a merge is linked only for lines of its own"
+    if weak and weak.evidence == "files":
+        return "it left no lines to compare, and the change may as well be another's"
+    if action.has_text:
+        return f"its lines in {action.path} are not in this commit, or another wrote them later"
+    if is_explained:
+        return "it left no lines to compare, and other evidence explains the commit"
+    if action.time > case.commit.authored_at:
+        return f"its work on {action.path} came after the commit was authored"
+    return f"its work on {action.path} came before that file's last commit"
+
+
+def _total_lines(case: Case) -> int:
+    diffs = (file.lines for file in case.files if file.lines)
+    return sum(len(diff.added.distinctive) + len(diff.removed.distinctive) for diff in diffs)
+
+
+def _age(case: Case, actions: Iterable[FileAction]) -> int:
+    return case.commit.authored_at - max(action.time for action in actions)
+
+
+def _numbers(actions: Iterable[FileAction]) -> list[int]:
+    return sorted({action.message_number for action in actions if action.message_number})
+
+
+def nearby(
+    commit: StoredCommit, going_on: Sequence[RecentConversation], leads: NearbyCandidates
+) -> list[NewNearby]:
+    """Rank the guesses."""
+    ages = {recent.conversation_key: commit.authored_at - recent.active_at for recent in going_on}
+    guesses = {
+        link.conversation_key: NewNearby(
+            conversation_key=link.conversation_key,
+            hint="unproven",
+            confidence=_confidence("unproven", ages.get(link.conversation_key, FOLLOW_UP_MS)),
+            files=link.files,
+            message_numbers=link.message_numbers,
+        )
+        for link in leads.unproven
+    }
+    for recent in going_on:
+        key = recent.conversation_key
+        hint = _hint(recent, ages[key])
+        if hint and key not in guesses and key not in leads.with_work_left:
+            guesses[key] = NewNearby(
+                conversation_key=key,
+                hint=hint,
+                confidence=_confidence(hint, ages[key]),
+                files=sorted(recent.paths),
+                message_numbers=[recent.message_number],
+            )
+    return sorted(guesses.values(), key=lambda guess: (-guess.confidence, guess.conversation_key))[:_SHOWN]
+
+
+def _hint(recent: RecentConversation, age_ms: int) -> Hint | None:
+    if recent.paths:
+        return "follow-up" if recent.has_authors_commit else "looked"
+    return "active" if age_ms <= _ACTIVE_MS else None
+
+
+def _confidence(hint: Hint, age_ms: int) -> float:
+    return round(_CONFIDENCE[hint] + _FOR_RECENCY * (1 - age_ms / FOLLOW_UP_MS), 4)

@@ -1,0 +1,303 @@
+"""The conversations around a commit: those that say they made it, and those that were at work nearby."""
+
+# MERGED store.links.around_commits: The conversations around a commit: those that say they made it, and those that were at work nearby.
+# MERGED store.commits.finding (part): Finding commits: by a hash that may be shortened, by time, by file or by author.
+# MERGED store.links.describing (part): Links as they are stored, and as answers show them, each with its reason in one sentence.
+# MERGED store.links.written_lines: Which message wrote which lines of a commit, as linking decided it.
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple
+
+from cursor_chat_history.store.dates import DAY_MS
+from cursor_chat_history.store.message_ids import LAST_NUMBER, messages_of
+from cursor_chat_history.store.read.commits import StoredCommit
+from cursor_chat_history.store.read.edits import IS_OWN
+from cursor_chat_history.store.sqlite import Database, ReadTransaction, Sql, read
+
+_IS_KNOWN = "EXISTS (SELECT 1 FROM commits WHERE commit_hash BETWEEN hash AND hash || 'g')"
+_SAID_IN_REPOSITORY = f"""FROM conversations
+    CROSS JOIN messages ON {messages_of("id", "conversations.key")}
+    WHERE updated_at >= :since AND +created_at <= :until AND time BETWEEN :since AND :until
+    AND id & {LAST_NUMBER} > inherited_count
+    AND (+conversations.repository_key = :repository OR EXISTS (
+        SELECT 1 FROM links WHERE conversation_key = conversations.key AND repository_key = :repository))"""
+
+
+class Claim(NamedTuple):
+    """A conversation ran a command that made a commit, at some time in a span."""
+
+    conversation_key: int
+    conversation_id: str
+    message_number: int | None
+    started_at: int
+    ended_at: int
+    hash: str | None
+    subject: str | None
+    names_known_commit: bool
+    conversation_began: int
+
+
+class RecentConversation(NamedTuple):
+    """One that was going on in the repository shortly before a commit."""
+
+    conversation_key: int
+    active_at: int
+    message_number: int
+    """That of its last message before the commit."""
+    paths: list[str]
+    """Those of the commit's files that it had edited or looked at."""
+    has_authors_commit: bool
+    """It is linked to another commit that the same author made just before."""
+
+
+class UnlinkedConversation(NamedTuple):
+    conversation_id: str
+    is_in_repository: bool
+    was_removed: bool
+
+
+class _Active(NamedTuple):
+    key: int
+    active_at: int
+    message_number: int
+    has_authors_commit: bool
+
+
+def claims_on(
+    store: Database, repository_key: int, hashes: Iterable[str], since: int, until: int
+) -> list[Claim]:
+    """List the claims made in the repository at the time, and any others that name one of `hashes`."""
+    with read(store) as transaction:
+        return transaction.rows(
+            Claim,
+            f"""SELECT conversation_key, conversation_id, message_id & {LAST_NUMBER} AS message_number,
+                started_at, ended_at, hash, subject, {_IS_KNOWN} AS names_known_commit,
+                conversations.created_at AS conversation_began
+            FROM commit_claims
+            CROSS JOIN conversations ON conversations.key = conversation_key
+            WHERE {IS_OWN} AND commit_claims.key IN (
+                SELECT claim.key
+                FROM commit_claims AS claim
+                CROSS JOIN files ON files.key = folder_key
+                WHERE repository_key = :repository AND ended_at >= :since AND started_at <= :until
+                UNION
+                SELECT key FROM commit_claims WHERE hash IN :prefixes)""",
+            repository=repository_key,
+            since=since,
+            until=until,
+            prefixes={whole[:length] for whole in hashes for length in (*range(7, 17), len(whole))},
+        )
+
+
+def unknown_claimed_hashes(
+    store: Database, repository_key: int, changed_since: Mapping[int, int]
+) -> list[str]:
+    """List commits that we lack, and that these conversations made in the repository since these times."""
+    with read(store) as transaction:
+        return transaction.column(
+            str,
+            f"""SELECT DISTINCT hash
+            FROM json_each(:changed) AS changed
+            CROSS JOIN commit_claims ON conversation_key = CAST(changed.key AS INTEGER)
+            CROSS JOIN files ON files.key = folder_key
+            WHERE ended_at >= changed.value AND files.repository_key = :repository
+            AND hash NOT NULL AND NOT {_IS_KNOWN}""",
+            changed=changed_since,
+            repository=repository_key,
+        )
+
+
+def has_unknown_commits(store: Database, conversation_key: int) -> bool:
+    """Tell whether a conversation made a commit that no repository here has."""
+    with read(store) as transaction:
+        query = (
+            f"SELECT 1 FROM commit_claims WHERE conversation_key = :key AND hash NOT NULL AND NOT {_IS_KNOWN}"
+        )
+        return transaction.exists(query, key=conversation_key)
+
+
+def has_recent_conversations(
+    store: Database, repository_key: int, commit: StoredCommit, within_ms: int
+) -> bool:
+    with read(store) as transaction:
+        return transaction.exists(
+            f"SELECT 1 {_SAID_IN_REPOSITORY} LIMIT 1",
+            since=commit.authored_at - within_ms,
+            until=commit.authored_at,
+            repository=repository_key,
+        )
+
+
+def recent_conversations(
+    store: Database, repository_key: int, commit: StoredCommit, within_ms: int
+) -> list[RecentConversation]:
+    """List the conversations that said something in the repository just before the commit was authored."""
+    since = commit.authored_at - within_ms
+    with read(store) as transaction:
+        active = transaction.rows(
+            _Active,
+            f"""SELECT conversations.key, max(time) AS active_at, id & {LAST_NUMBER} AS message_number,
+            EXISTS (
+                SELECT 1
+                FROM links
+                CROSS JOIN commits ON commits.key = commit_key
+                WHERE conversation_key = conversations.key AND commit_key != :commit
+                AND author = :author AND authored_at BETWEEN :since AND :until
+            ) AS has_authors_commit
+            {_SAID_IN_REPOSITORY}
+            GROUP BY conversations.key""",
+            since=since,
+            until=commit.authored_at,
+            author=commit.author,
+            commit=commit.key,
+            repository=repository_key,
+        )
+        return [
+            RecentConversation(
+                row.key,
+                row.active_at,
+                row.message_number,
+                _paths_seen(transaction, row.key, repository_key, commit, row.active_at),
+                row.has_authors_commit,
+            )
+            for row in active
+        ]
+
+
+def unlinked_around(
+    store: Database, repository_key: int, commit: StoredCommit, window_ms: int
+) -> list[UnlinkedConversation]:
+    """List the conversations that a user might expect to be linked, and are not.
+
+    They worked in the repository that day, or in the window on a file with the path of one of the commit's.
+    """
+    with read(store) as transaction:
+        return transaction.rows(
+            UnlinkedConversation,
+            """SELECT conversation_id, max(files.repository_key IS :repository) AS is_in_repository,
+                conversations.key IN (
+                    SELECT conversation_key FROM link_removals WHERE commit_key = :commit) AS was_removed
+            FROM conversations
+            CROSS JOIN conversation_files ON conversation_key = conversations.key
+            CROSS JOIN files ON files.key = file_key
+            WHERE updated_at >= :since AND created_at <= :until
+            AND conversations.key NOT IN (SELECT conversation_key FROM links WHERE commit_key = :commit)
+            GROUP BY conversations.key
+            HAVING was_removed
+                OR (is_in_repository AND updated_at >= :day_before)
+                OR max(kind != 'read' AND path IN (SELECT path FROM commit_files WHERE commit_key = :commit))
+            ORDER BY updated_at DESC""",
+            repository=repository_key,
+            commit=commit.key,
+            since=commit.authored_at - window_ms,
+            day_before=commit.authored_at - DAY_MS,
+            until=commit.committed_at,
+        )
+
+
+def _paths_seen(
+    transaction: ReadTransaction, key: int, repository_key: int, commit: StoredCommit, until: int
+) -> list[str]:
+    return transaction.column(
+        str,
+        f"""SELECT DISTINCT path
+        FROM conversation_files
+        CROSS JOIN files ON files.key = file_key
+        WHERE conversation_key = :key AND repository_key = :repository AND path IN :paths AND (
+            EXISTS (
+                SELECT 1 FROM edits
+                WHERE conversation_key = :key AND file_key = files.key AND time <= :until)
+            OR EXISTS (
+                SELECT 1
+                FROM touches
+                CROSS JOIN messages ON id = message_id
+                WHERE {messages_of("message_id", ":key")}
+                AND touches.file_key = files.key AND time <= :until))""",
+        key=key,
+        repository=repository_key,
+        paths=[file.path for file in commit.files],
+        until=until,
+    )
+
+
+def commit_times(store: Database, repository_key: int, since: int, until: int) -> dict[int, int]:
+    """Give the key and time of each commit that was committed in the span."""
+    with read(store) as transaction:
+        return transaction.mapping(
+            int,
+            int,
+            """SELECT commit_key, committed_at
+            FROM repository_commits
+            WHERE repository_key = :repository AND committed_at BETWEEN :since AND :until""",
+            repository=repository_key,
+            since=since,
+            until=until,
+        )
+
+
+def linked_commit_keys(store: Database, commit_keys: Collection[int]) -> set[int]:
+    """Pick those of the commits that have a link."""
+    with read(store) as transaction:
+        return set(
+            transaction.column(
+                int, "SELECT commit_key FROM links WHERE commit_key IN :keys", keys=commit_keys
+            )
+        )
+
+
+class LinkedLines(NamedTuple):
+    conversation_key: int
+    conversation_id: str
+    commit_hash: str
+    committed_at: int
+    path: str
+    message_number: int
+    """0 for edits that only a hook told of."""
+    edited_at: int
+    checksums: list[str]
+
+
+def lines_of_commit(store: Database, commit_hash: str, path: str | None = None) -> list[LinkedLines]:
+    """List the lines of one of a commit's files, or of all."""
+    return _linked_lines(
+        store,
+        Sql(
+            """links.key IN (
+                SELECT own.key FROM commits JOIN links AS own ON own.commit_key = commits.key
+                WHERE commit_hash = :hash)
+            AND coalesce(+path = :path, 1)""",
+            hash=commit_hash,
+            path=path,
+        ),
+    )
+
+
+def lines_of_files(
+    store: Database, repository_key: int, paths: Collection[str], edited_before: int | None = None
+) -> list[LinkedLines]:
+    """List the lines of these files in all of a repository's commits, oldest first."""
+    condition = Sql(
+        """path IN :paths AND coalesce(edited_at < :before, 1) AND EXISTS (
+            SELECT 1 FROM repository_commits AS held
+            WHERE held.commit_key = links.commit_key AND held.repository_key = :repository)""",
+        paths=paths,
+        before=edited_before,
+        repository=repository_key,
+    )
+    return _linked_lines(store, condition)
+
+
+def _linked_lines(store: Database, condition: Sql) -> list[LinkedLines]:
+    with read(store) as transaction:
+        return transaction.rows(
+            LinkedLines,
+            """SELECT conversation_key, conversation_id, commit_hash, committed_at,
+                path, message_number, edited_at, checksums
+            FROM link_lines
+            JOIN links ON links.key = link_key
+            JOIN conversations ON conversations.key = conversation_key
+            JOIN commits ON commits.key = commit_key
+            WHERE :condition
+            ORDER BY committed_at, edited_at, message_number""",
+            condition=condition,
+        )

@@ -1,0 +1,39 @@
+"""The files that other packages make from the store, and that must follow it."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from cursor_chat_history.store import Store
+
+
+class Unwritten(NamedTuple):
+    path: str
+    reason: str
+
+
+class SyncListener:
+    """There are none, unless a subclass says otherwise."""
+
+    has_timelines = False
+
+    def may_hold_timeline(self, path: str) -> bool:
+        """Tell whether a file may have generated lines, which are nobody's work."""
+        return False
+
+    def without_timeline(self, text: str) -> str:
+        """Keep only the hand-written among some of such a file's lines."""
+        return text
+
+    def without_rows(self, text: str) -> str:
+        """Take timelines' rows out of any text."""
+        return text
+
+    def write_timelines(self, store: Store, in_mid_turn: Collection[int]) -> list[Unwritten]:
+        """Write those that are behind, and never raise. `in_mid_turn` are conversations still at work."""
+        return []
+
+    def remove_copies_of(self, conversation_ids: Collection[str]) -> None:
+        """Delete the files that hold these conversations."""
+
+    def sync_in_background(self) -> None:
+        """Start a process that does what a question cannot wait for."""

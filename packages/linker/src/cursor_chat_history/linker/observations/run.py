@@ -1,0 +1,330 @@
+"""Saving an observation for each turn that has finished."""
+
+# MERGED linker.observations.observing: Saving an observation for each turn that has finished.
+# MERGED store.observations.observation: An observation is one line on what a turn did, with the files that it did it to.
+# MERGED store.observations.recording: Saving observations.
+# MERGED store.observations.wanted: Whose turns are worth summing up. Only timelines and conversations with no title have a use for it.
+# MERGED linker.observations.main_work: A title for a conversation that has none of its own. Its first prompt often has little to do with it.
+# MERGED store.observations.work_titles: The titles that conversations take from their work.
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from cursor_chat_history.linker.listener import SyncListener
+from cursor_chat_history.linker.observations.backlog import (
+    IN_MID_TURN,
+    OBSERVING,
+    ObservedSoFar,
+    is_at_rest,
+    observed_so_far,
+)
+from cursor_chat_history.linker.observations.titles import CONVENTIONAL_PREFIX, MAX_LENGTH, title_of, type_of
+from cursor_chat_history.linker.observations.turns import (
+    NewWork,
+    Turn,
+    by_repository,
+    new_turns,
+    note_later_commits,
+    read_new_work,
+)
+from cursor_chat_history.linker.results import Progress
+from cursor_chat_history.store import Store, schema
+from cursor_chat_history.store.change_log import (
+    OBSERVATION,
+    Advance,
+    Change,
+    pending_changes,
+    position_of,
+    rule_version,
+)
+from cursor_chat_history.store.dates import from_ms
+from cursor_chat_history.store.message_ids import message_id
+from cursor_chat_history.store.read.commits import split_message
+from cursor_chat_history.store.sqlite import Database, Sql, read
+from cursor_chat_history.store.words import shortened
+from cursor_chat_history.store.write.change_log import log_changes, save_advance, save_rule_version
+from cursor_chat_history.store.write.transaction import Values, WriteTransaction, write
+
+_BATCH = 200
+
+RULES_VERSION = 1
+"""Raise it when the choice changes. Every conversation is then titled again."""
+
+_FEWEST_WORDS = 3
+_WEIGHT_OF_COMMITTED_LINE = 150
+"""In characters. It is far more than a line has, since a commit's subject sums work up better."""
+_BARE_VERBS = ("Updated", "Added", "Deleted")
+
+
+def observe(store: Store, listener: SyncListener, progress: Progress) -> int:
+    """Observe the conversations that have changed, and return how many observations were saved."""
+    if rule_version(store, "titles") < RULES_VERSION:
+        title_by_main_work(store, None)
+    changes = pending_changes(store, OBSERVING)
+    seen: set[int] = set()
+    saved = 0
+    for start in range(0, len(changes), _BATCH):
+        batch = changes[start : start + _BATCH]
+        changed = {change.key for change in batch} - seen
+        seen |= changed
+        keys = wanted_conversations(store, changed)
+        results, later = _observe_all(store, listener, keys)
+        saved += sum(len(observed.observations) for observed in results)
+        save_observations(store, results, Advance(OBSERVING, batch[-1].position, later))
+        title_by_main_work(store, keys)
+        progress("Summing up turns", start + len(batch), len(changes))
+    return saved
+
+
+def observe_now(store: Store, listener: SyncListener, conversation_keys: Sequence[int]) -> None:
+    """Observe these conversations, whether or not a sync would."""
+    for start in range(0, len(conversation_keys), _BATCH):
+        results, later = _observe_all(store, listener, conversation_keys[start : start + _BATCH])
+        save_observations(store, results, Advance(OBSERVING, position_of(store, OBSERVING), later))
+
+
+class NewObservation(NamedTuple):
+    time: int
+    type: str
+    title: str
+    last_number: int
+    """That of its last message. 0 when only hooks have told of the turn."""
+    files: Mapping[int, bool]
+    """Says of each file's key whether it was modified or only read."""
+    edit_keys: Sequence[int]
+
+
+class Observed(NamedTuple):
+    """A conversation's new observations, and how far they reach."""
+
+    conversation_key: int
+    observations: Sequence[NewObservation]
+    until: int
+    highest_number: int
+
+
+def _observe_all(
+    store: Store, listener: SyncListener, keys: Sequence[int]
+) -> tuple[list[Observed], list[Change]]:
+    """Also gives the changes that bring back those which are in the middle of a turn."""
+    results = []
+    later = []
+    for conversation in observed_so_far(store, keys):
+        at_rest = is_at_rest(conversation)
+        work = _without_timelines(read_new_work(store, conversation), listener)
+        observed = _observe_conversation(conversation, work, at_rest=at_rest)
+        if observed:
+            results.append(observed)
+        if not at_rest:
+            later.append(Change(IN_MID_TURN, conversation.key))
+    return results, later
+
+
+def _without_timelines(work: NewWork, listener: SyncListener) -> NewWork:
+    """A timeline does not tell of reading or editing a timeline's file."""
+    is_timeline = listener.may_hold_timeline
+    for step in work.steps:
+        step.edits = [edit for edit in step.edits if edit.is_observed or not is_timeline(edit.file.location)]
+        step.touches = [(file, kind) for file, kind in step.touches if not is_timeline(file.location)]
+    return work._replace(
+        hooked_edits=[edit for edit in work.hooked_edits if not is_timeline(edit.file.location)]
+    )
+
+
+def _observe_conversation(conversation: ObservedSoFar, work: NewWork, *, at_rest: bool) -> Observed | None:
+    # The next turn's first edits can be in the inbox together with the end of this one.
+    ended = [edit for edit in work.hooked_edits if at_rest or edit.time <= conversation.turn_ended_at]
+    turns = new_turns(conversation, work.steps, ended)
+    note_later_commits(turns, work.commits)
+    is_only_hooked = ended and not work.steps
+    if not at_rest and not is_only_hooked and turns[-1].ended_at > conversation.turn_ended_at:
+        turns.pop()
+    if not turns:
+        return None
+    private_from = work.first_private_number
+    for turn in turns:
+        # We do not know the words that were private, and the agent may repeat them from then on.
+        turn.may_be_quoted = private_from is None or 0 < turn.last_number < private_from
+    return Observed(
+        conversation.key,
+        [observation for turn in turns for observation in _observations_of(turn, conversation.title)],
+        until=turns[-1].ended_at,
+        highest_number=max(conversation.observed_count, *(turn.last_number for turn in turns)),
+    )
+
+
+def _observations_of(turn: Turn, conversation_title: str | None) -> Iterator[NewObservation]:
+    if turn.was_told_by_hooks and not turn.edits:
+        return
+    for part in by_repository(turn):
+        title = title_of(part, conversation_title)
+        files = {file.key: False for file in part.read} | {file.key: True for file in part.modified}
+        edit_keys = [edit.key for edit in part.edits]
+        yield NewObservation(part.ended_at, type_of(part, title), title, part.last_number, files, edit_keys)
+
+
+def save_observations(store: Database, batch: Sequence[Observed], advance: Advance) -> None:
+    reached = {
+        observed.conversation_key: {
+            "observed_until": observed.until,
+            "observed_count": observed.highest_number,
+            "closing_words": None,
+        }
+        for observed in batch
+    }
+    with write(store) as transaction:
+        _add(transaction, batch)
+        transaction.change_all(schema.Conversation, reached)
+        save_advance(transaction, advance)
+
+
+def _add(transaction: WriteTransaction, batch: Sequence[Observed]) -> None:
+    # The keys are given out here, so that each table takes one statement.
+    key = transaction.count("SELECT max(key) FROM observations")
+    rows: dict[int, Values] = {}
+    files: list[Values] = []
+    edits: dict[int, Values] = {}
+    for observed in batch:
+        for observation in observed.observations:
+            key += 1
+            rows[key] = _row(key, observed.conversation_key, observation)
+            for file_key, modified in observation.files.items():
+                files.append({"observation_key": key, "file_key": file_key, "modified": modified})
+            for edit_key in observation.edit_keys:
+                edits[edit_key] = {"observation_key": key}
+    transaction.add_all(schema.Observation, list(rows.values()))
+    transaction.add_all(schema.ObservationFile, files)
+    transaction.change_all(schema.Edit, edits)
+    log_changes(transaction, (Change(OBSERVATION, key) for key in rows))
+
+
+def _row(key: int, conversation_key: int, observation: NewObservation) -> Values:
+    number = observation.last_number
+    return {
+        "key": key,
+        "conversation_key": conversation_key,
+        "time": observation.time,
+        "local_time": from_ms(observation.time).astimezone().isoformat(" ", "minutes")[:16],
+        "type": observation.type,
+        "title": observation.title,
+        "message_id": message_id(conversation_key, number) if number else None,
+    }
+
+
+def wanted_conversations(store: Database, conversation_keys: Collection[int]) -> list[int]:
+    """Pick them from among these. A last reply that a hook reported is not kept, so its turn cannot wait."""
+    with read(store) as transaction:
+        return transaction.column(
+            int,
+            """SELECT key
+            FROM conversations
+            WHERE key IN :keys AND (title IS NULL OR closing_words NOT NULL OR EXISTS (
+                SELECT 1
+                FROM publishing_settings
+                CROSS JOIN conversation_files ON conversation_key = conversations.key
+                CROSS JOIN files ON files.key = file_key
+                WHERE +files.repository_key = publishing_settings.repository_key))""",
+            keys=conversation_keys,
+        )
+
+
+def conversations_in(store: Database, repository_key: int) -> list[int]:
+    """List the keys of the conversations that had to do with any of a repository's files."""
+    with read(store) as transaction:
+        return transaction.column(
+            int,
+            """SELECT DISTINCT conversation_key
+            FROM files
+            CROSS JOIN conversation_files ON file_key = files.key
+            WHERE repository_key = :repository""",
+            repository=repository_key,
+        )
+
+
+def title_by_main_work(store: Store, conversation_keys: Collection[int] | None) -> None:
+    """Take the title of the work that changed the most. With no keys, do so for every conversation."""
+    sizes: dict[int, dict[str, int]] = defaultdict(lambda: defaultdict(int))
+    for work in observed_work(store, conversation_keys):
+        own = sizes[work.conversation_key]
+        if work.size and not _names_only_files(work):
+            own[work.title.removeprefix("Part of: ")] += work.size
+    for commit in committed_work(store, list(sizes)):
+        subject = split_message(commit.message).subject
+        prefix = CONVENTIONAL_PREFIX.match(subject)
+        words = subject[prefix.end() :] if prefix else subject
+        if len(words.split()) >= _FEWEST_WORDS:
+            title = shortened(words[0].upper() + words[1:], MAX_LENGTH)
+            sizes[commit.conversation_key][title] = commit.matched_lines * _WEIGHT_OF_COMMITTED_LINE
+    titles = {key: max(own, key=own.__getitem__, default=None) for key, own in sizes.items()}
+    save_work_titles(store, titles, RULES_VERSION)
+
+
+class ObservedWork(NamedTuple):
+    conversation_key: int
+    title: str
+    size: int
+    """That of its edits, in characters. 0 if it was undone."""
+    file_names: list[str]
+
+
+def _names_only_files(work: ObservedWork) -> bool:
+    """Then the first prompt says more."""
+    verb, *words = work.title.replace(",", "").split()
+    fillers = {"and", "more", "file", "files"}
+    return verb in _BARE_VERBS and all(
+        word in work.file_names or word in fillers or word.isdigit() for word in words
+    )
+
+
+class OwnCommit(NamedTuple):
+    conversation_key: int
+    message: str
+    matched_lines: int
+
+
+def observed_work(store: Database, conversation_keys: Collection[int] | None) -> list[ObservedWork]:
+    """List the observations of those of these conversations, or of all, that have no title of their own."""
+    is_chosen = (
+        Sql("1") if conversation_keys is None else Sql("conversations.key IN :keys", keys=conversation_keys)
+    )
+    with read(store) as transaction:
+        return transaction.rows(
+            ObservedWork,
+            """SELECT conversation_key, observations.title,
+                (SELECT coalesce(sum(length(added) + length(removed)), 0)
+                    FROM edits
+                    LEFT JOIN messages ON messages.id = edits.message_id
+                    WHERE observation_key = observations.key AND undone IS NOT 1) AS size,
+                (SELECT json_group_array(name)
+                    FROM observation_files
+                    CROSS JOIN files ON files.key = file_key
+                    WHERE observation_key = observations.key) AS file_names
+            FROM conversations
+            CROSS JOIN observations ON conversation_key = conversations.key
+            WHERE conversations.title IS NULL AND :is_chosen
+            ORDER BY observations.key""",
+            is_chosen=is_chosen,
+        )
+
+
+def committed_work(store: Database, conversation_keys: Collection[int]) -> list[OwnCommit]:
+    """List the commits that these conversations wrote most of."""
+    with read(store) as transaction:
+        return transaction.rows(
+            OwnCommit,
+            """SELECT conversation_key, message, matched_lines
+            FROM links
+            CROSS JOIN commits ON commits.key = commit_key
+            WHERE conversation_key IN :keys AND matched_lines * 2 > total_lines
+            ORDER BY committed_at, commit_hash""",
+            keys=conversation_keys,
+        )
+
+
+def save_work_titles(store: Database, titles: Mapping[int, str | None], rules_version: int) -> None:
+    with write(store) as transaction:
+        transaction.change_all(
+            schema.Conversation, {key: {"work_title": title} for key, title in titles.items()}
+        )
+        save_rule_version(transaction, "titles", rules_version)

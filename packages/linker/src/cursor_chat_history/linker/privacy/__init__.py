@@ -1,1 +1,0 @@
-"""Seeing that what the user forgot leaves every file of ours, and does not come back."""

@@ -1,0 +1,202 @@
+"""Bringing the answers up to date with the change log, in each repository that has recall on."""
+
+# MERGED linker.recall.preparing: Bringing the answers up to date with the change log, in each repository that has recall on.
+# MERGED store.recall.backlog: Which of a repository's files need their answers prepared, and what is prepared already.
+# MERGED store.recall.recording: Turning recall on and off, and saving what is prepared.
+
+import os
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from sqlmodel import delete
+
+from cursor_chat_history.linker.disclosure.rule import Disclosure
+from cursor_chat_history.linker.git.checkouts import Checkout
+from cursor_chat_history.linker.recall.answers import Author, FileAnswers, PreparedAnswer
+from cursor_chat_history.linker.recall.settings import RecallSettings, recall_settings
+from cursor_chat_history.linker.results import Progress
+from cursor_chat_history.linker.teammates import IS_NOT_HELD
+from cursor_chat_history.store import Store, schema
+from cursor_chat_history.store.change_log import (
+    CONVERSATION,
+    LINKS,
+    PLACEMENT,
+    SHARED,
+    Advance,
+    Change,
+    Consumer,
+    pending_changes,
+)
+from cursor_chat_history.store.message_ids import LAST_NUMBER, message_range
+from cursor_chat_history.store.read.messages import IS_PROMPT
+from cursor_chat_history.store.sqlite import Database, read
+from cursor_chat_history.store.write.change_log import advance_consumer
+from cursor_chat_history.store.write.transaction import write
+
+RULES_VERSION = 2
+"""Raise it when the choice of quotes changes. Every file is then prepared again."""
+
+_RECALLING = Consumer("recalling", [CONVERSATION, PLACEMENT, LINKS, SHARED])
+
+
+def recall_consumers(store: Store) -> list[Consumer]:
+    """The log keeps nothing for recall while that is off everywhere."""
+    return [_RECALLING] if any(settings.enabled for settings in recall_settings(store)) else []
+
+
+def prepare_recall(store: Store, progress: Progress) -> None:
+    enabled = [settings for settings in recall_settings(store) if settings.enabled]
+    if not enabled:
+        return
+    changes = pending_changes(store, _RECALLING)
+    for settings in enabled:
+        _prepare_repository(store, settings, changes, progress)
+    if changes:
+        advance_consumer(store, Advance(_RECALLING, changes[-1].position))
+
+
+def _prepare_repository(
+    store: Store, settings: RecallSettings, changes: Sequence[Change], progress: Progress
+) -> None:
+    key = settings.repository_key
+    is_whole = settings.rules_version == RULES_VERSION
+    if settings.rules_version and not is_whole:
+        switch_recall(store, key, enabled=True, with_shared=settings.with_shared)
+
+    relinked = {change.key for change in changes if change.kind == LINKS and change.repository_key == key}
+    paths = paths_of_commits(store, key, relinked) if is_whole else every_written_path(store, key)
+    outdated = set()
+    for change in changes:
+        if change.kind in (CONVERSATION, PLACEMENT):
+            for edit in edited_since(store, key, change.key, change.since):
+                paths.add(edit.path)
+                outdated.add(Author(change.key, edit.message_number))
+    if settings.with_shared and (not is_whole or any(change.kind == SHARED for change in changes)):
+        paths |= unprepared_shared_paths(store, key)
+
+    rule = Disclosure(store, Checkout(settings.top, settings.git_dir))
+    for done, path in enumerate(sorted(paths), start=1):
+        save_answers(store, key, path, FileAnswers(store, settings, rule, path, outdated).prepare())
+        progress(f"Preparing recall for {os.path.basename(settings.top)}", done, len(paths))
+    if not is_whole:
+        note_prepared(store, key, RULES_VERSION)
+
+
+class Edited(NamedTuple):
+    path: str
+    message_number: int
+
+
+def every_written_path(store: Database, repository_key: int) -> set[str]:
+    """List the files that any conversation edited, under the names that they have had since too."""
+    query = """WITH RECURSIVE written (name) AS (
+            SELECT path FROM files
+            WHERE repository_key = :repository AND EXISTS (SELECT 1 FROM edits WHERE file_key = files.key)
+            UNION
+            SELECT path FROM link_lines CROSS JOIN links ON links.key = link_key
+            CROSS JOIN repository_commits AS held USING (commit_key)
+            WHERE held.repository_key = :repository
+            UNION
+            SELECT path FROM written CROSS JOIN commit_files ON old_path = name
+            CROSS JOIN repository_commits USING (commit_key)
+            WHERE repository_key = :repository)
+        SELECT name FROM written"""
+    with read(store) as transaction:
+        return set(transaction.column(str, query, repository=repository_key))
+
+
+def edited_since(
+    store: Database, repository_key: int, conversation_key: int, since: int | None
+) -> list[Edited]:
+    """List a conversation's edits from the turn of that time on. The rest of its turn may explain an edit."""
+    first, last = message_range(conversation_key)
+    with read(store) as transaction:
+        turn_began = transaction.count(
+            f"""SELECT time FROM messages
+            WHERE position BETWEEN :first AND :last AND time <= :since AND {IS_PROMPT}
+            ORDER BY position DESC
+            LIMIT 1""",
+            first=first,
+            last=last,
+            since=since,
+        )
+        return transaction.rows(
+            Edited,
+            f"""SELECT DISTINCT path, coalesce(message_id & {LAST_NUMBER}, 0) AS message_number
+            FROM edits
+            CROSS JOIN files ON files.key = file_key
+            WHERE conversation_key = :key AND time >= :began AND repository_key = :repository""",
+            key=conversation_key,
+            began=turn_began,
+            repository=repository_key,
+        )
+
+
+def paths_of_commits(store: Database, repository_key: int, commit_keys: Collection[int]) -> set[str]:
+    """List those of the commits' files that have written lines now, or had answers under either name."""
+    with read(store) as transaction:
+        paths = transaction.column(
+            str,
+            """SELECT path
+            FROM commit_files
+            WHERE commit_key IN :commits AND (
+                EXISTS (SELECT 1 FROM link_lines WHERE link_lines.path = commit_files.path)
+                OR EXISTS (
+                    SELECT 1 FROM recall_answers
+                    WHERE repository_key = :repository AND path IN (commit_files.path, old_path)))""",
+            commits=commit_keys,
+            repository=repository_key,
+        )
+    return set(paths)
+
+
+def unprepared_shared_paths(store: Database, repository_key: int) -> set[str]:
+    query = f"""SELECT path
+        FROM shared_notes
+        CROSS JOIN shared_parts ON note_key = shared_notes.key
+        WHERE repository_key = :repository AND {IS_NOT_HELD}
+        AND NOT EXISTS (SELECT 1 FROM recall_answers WHERE part_key = shared_parts.key)"""
+    with read(store) as transaction:
+        return set(transaction.column(str, query, repository=repository_key))
+
+
+def switch_recall(store: Database, repository_key: int, *, enabled: bool, with_shared: bool) -> None:
+    """The answers go at once. If it is on, the next sync prepares them again."""
+    row = {
+        "repository_key": repository_key,
+        "enabled": enabled,
+        "with_shared": with_shared,
+        "rules_version": 0,
+    }
+    with write(store) as transaction:
+        transaction.run(delete(schema.RecallAnswer).filter_by(repository_key=repository_key))
+        transaction.add_all(schema.RecallSettings, [row], "REPLACE")
+
+
+def save_answers(store: Database, repository_key: int, path: str, answers: Sequence[PreparedAnswer]) -> None:
+    """Put these in the place of a file's answers. One whose shared part has just gone is left out."""
+    file = {"repository_key": repository_key, "path": path}
+    with write(store) as transaction:
+        parts = {answer.author.part_key for answer in answers}
+        standing = {
+            None,
+            *transaction.column(int, "SELECT key FROM shared_parts WHERE key IN :keys", keys=parts),
+        }
+        rows = [
+            {
+                **file,
+                **answer.author._asdict(),
+                "time": answer.time,
+                "checksums": sorted(answer.checksums),
+                "quotes": [quote._asdict() for quote in answer.quotes],
+            }
+            for answer in answers
+            if answer.author.part_key in standing
+        ]
+        transaction.run(delete(schema.RecallAnswer).filter_by(**file))
+        transaction.add_all(schema.RecallAnswer, rows)
+
+
+def note_prepared(store: Database, repository_key: int, rules_version: int) -> None:
+    with write(store) as transaction:
+        transaction.change(schema.RecallSettings, repository_key, rules_version=rules_version)

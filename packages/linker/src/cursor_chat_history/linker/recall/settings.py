@@ -1,0 +1,24 @@
+"""Where the user has turned recall on or off."""
+
+from typing import NamedTuple
+
+from cursor_chat_history.store.sqlite import Database, read
+
+
+class RecallSettings(NamedTuple):
+    repository_key: int
+    git_dir: str
+    top: str
+    enabled: bool
+    with_shared: bool
+    rules_version: int
+
+
+def recall_settings(store: Database) -> list[RecallSettings]:
+    with read(store) as transaction:
+        return transaction.rows(
+            RecallSettings,
+            """SELECT repository_key, git_dir, top, enabled, with_shared, rules_version
+            FROM recall_settings
+            JOIN repositories ON repositories.key = repository_key""",
+        )

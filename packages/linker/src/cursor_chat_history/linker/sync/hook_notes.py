@@ -1,0 +1,116 @@
+"""Applying what hooks left in the inbox. A note is deleted only once its effect is stored."""
+
+import os
+from datetime import datetime
+
+from cursor_chat_history.linker.git.checkouts import Checkout, Checkouts
+from cursor_chat_history.linker.git.commands import GitError
+from cursor_chat_history.linker.git.log import is_replay
+from cursor_chat_history.linker.repositories.commits import record_named
+from cursor_chat_history.linker.repositories.identity import follow, recognise
+from cursor_chat_history.readers import UnreadableSourceError
+from cursor_chat_history.readers.hook_events import AgentNote, GitNote, read_note
+from cursor_chat_history.store import Store
+from cursor_chat_history.store.dates import from_ms
+from cursor_chat_history.store.hook_inbox import agent_of, discard, left_at_ms
+from cursor_chat_history.store.paths import log_fault
+from cursor_chat_history.store.write.commits import record_rewrites, set_branch
+from cursor_chat_history.store.write.conversations import Capture, record_captures
+
+_BATCH = 50
+
+
+def apply_notes(store: Store, paths: list[str], checkouts: Checkouts) -> None:
+    for start in range(0, len(paths), _BATCH):
+        _apply_batch(store, paths[start : start + _BATCH], checkouts)
+
+
+def _apply_batch(store: Store, paths: list[str], checkouts: Checkouts) -> None:
+    captures = []
+    git_notes = []
+    for path in paths:
+        note = _read(path)
+        time = from_ms(left_at_ms(path))
+        if isinstance(note, AgentNote):
+            captures.append(_agent_capture(note, time, checkouts))
+        elif note and note.folder:
+            located = checkouts.locate(note.folder)
+            if located:
+                git_notes.append((note, located.checkout))
+                captures += _maker_captures(note, time, located.checkout)
+    for checkout in checkouts.found():
+        recognise(store, checkout)
+    record_captures(store, captures)
+    for note, checkout in git_notes:
+        _apply_git_note(store, note, checkout)
+    for path in paths:
+        discard(path)
+
+
+def _read(path: str) -> AgentNote | GitNote | None:
+    try:
+        return read_note(path, agent_of(path))
+    except (OSError, UnreadableSourceError) as error:
+        log_fault(f"dropped the note {os.path.basename(path)}", str(error))
+        return None
+
+
+def _agent_capture(note: AgentNote, time: datetime, checkouts: Checkouts) -> Capture:
+    likely_workspaces = list(note.folders)
+    visited = list(note.folders)
+    if note.edits:
+        edited = note.edits[0].path
+        holding = [folder for folder in note.folders if edited.startswith(f"{folder}/")]
+        around = checkouts.locate(edited)
+        if around:
+            holding.append(around.checkout.top)
+            visited.append(f"{around.checkout.main_top}/{around.path}")
+        likely_workspaces[:0] = holding
+    workspace = next(iter(likely_workspaces), None)
+    located = checkouts.locate(workspace) if workspace else None
+    return Capture(
+        conversation_id=note.conversation_id,
+        agent=note.agent,
+        event=note.event,
+        time=time,
+        workspace=workspace if note.tells_workspace else None,
+        project_root=located.checkout.main_top if located else None,
+        visited=visited,
+        edits=note.edits,
+        ends_turn=note.ends_turn,
+        closing_words=note.closing_words,
+    )
+
+
+def _maker_captures(note: GitNote, time: datetime, checkout: Checkout) -> list[Capture]:
+    try:
+        if not note.made_by or is_replay(checkout, note.commits[0]):
+            return []
+    except GitError as error:
+        log_fault("finding who made a commit", error)
+        return []
+    return [
+        Capture(
+            conversation_id=conversation_id,
+            agent=agent,
+            event=note.event,
+            time=time,
+            workspace=checkout.top,
+            project_root=checkout.main_top,
+            made_commit=note.commits[0],
+        )
+        for conversation_id, agent in note.made_by.items()
+    ]
+
+
+def _apply_git_note(store: Store, note: GitNote, checkout: Checkout) -> None:
+    repository = follow(store, checkout)
+    if repository is None:
+        return
+    record_rewrites(store, note.rewrites)
+    try:
+        record_named(store, repository, note.commits)  # by now they may have been rewritten in turn
+    except GitError as error:
+        log_fault("recording a commit", error)
+    if note.branch and note.commits:
+        set_branch(store, note.commits[0], note.branch)

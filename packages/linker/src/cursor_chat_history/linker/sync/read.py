@@ -1,0 +1,229 @@
+"""Reading what changed in the agents' own history."""
+
+# MERGED linker.sync.reading.sources: Reading what changed in the agents' own history.
+# MERGED linker.sync.reading.order: Which conversations are read first: those that a question is most likely to be about.
+# MERGED store.sources.recording (part): Noting what has been read, and what must be read again.
+
+import posixpath
+import re
+import sqlite3
+import time
+from collections.abc import Collection, Generator, Iterable, Sequence
+from contextlib import closing
+
+from sqlmodel import col, delete, update
+
+from cursor_chat_history.linker.git.checkouts import Checkout, Checkouts
+from cursor_chat_history.linker.listener import SyncListener
+from cursor_chat_history.linker.repositories.files import settle_paths
+from cursor_chat_history.linker.results import Progress, SyncResult
+from cursor_chat_history.linker.sync.freshness import LastRead, SourceSnapshot, source_entries
+from cursor_chat_history.linker.sync.own_output import OwnOutput
+from cursor_chat_history.linker.sync.workers import Found, Preparer, Task, found_by_workers, has_spare_core
+from cursor_chat_history.readers import Job, SourceFile, UnreadableSourceError
+from cursor_chat_history.store import Store, Transcript, schema
+from cursor_chat_history.store.dates import now, now_ms, to_ms
+from cursor_chat_history.store.paths import log_fault
+from cursor_chat_history.store.sqlite import Database
+from cursor_chat_history.store.write.conversations import Origin, record_prepared
+from cursor_chat_history.store.write.forget import remove_excluded_turns
+from cursor_chat_history.store.write.prepare import PreparedTranscript
+from cursor_chat_history.store.write.sources import Entry, SourceEntry, read_again
+from cursor_chat_history.store.write.transaction import WriteTransaction, among, write
+
+_MESSAGES_A_BATCH = 6000
+_MESSAGES_A_LATE_BATCH = 1000
+
+# Workers take a moment to start. They are worth it for many conversations, or for a few that prove long.
+_MANY_TASKS = 50
+_SOME_TASKS = 4
+_SLOW_SECONDS = 0.3
+
+# Agents name a project's folder of transcripts by its path, each with signs of its own between the words.
+_SIGNS = re.compile(r"[\W_]+")
+
+
+class SourceReading:
+    """Lists a source's conversations, runs their jobs, and stores what those find in batches."""
+
+    def __init__(
+        self,
+        store: Store,
+        survey: SourceSnapshot,
+        bookmark: str | None,
+        checkouts: Checkouts,
+        listener: SyncListener,
+        result: SyncResult,
+    ) -> None:
+        self._store = store
+        self._reader = survey.reader
+        self._report = survey.report
+        self._stamp = survey.stamp
+        self._files = survey.files
+        self._listing = survey.reader.listing(survey.files, bookmark, survey.report)
+        self._checkouts = checkouts
+        self._preparer = Preparer(checkouts)
+        self._listener = listener
+        self._result = result
+        self._prepared: list[PreparedTranscript] = []
+        self._entries: list[SourceEntry] = []
+        self._batch_size = 0
+
+    def jobs(self, current: Checkout | None) -> list[Job]:
+        """Give one for each conversation, in the order in which they are best read."""
+        first_of_each = {job.conversation_id: job for job in reversed(self._listing.jobs)}
+        return most_wanted_first(reversed(first_of_each.values()), self._files, current)
+
+    def read(self, jobs: Sequence[Job], progress: Progress) -> None:
+        """Run those of these jobs whose conversations have changed."""
+        tasks = self._tasks(jobs)
+        try:
+            with closing(self._with_help(tasks)) as answers:
+                for done, (task, found) in enumerate(answers, start=1):
+                    self._take(task, found or self._carry_out(task))
+                    if self._has_full_batch(tasks_left=len(tasks) - done):
+                        self._write_batch()
+                    progress(f"Reading {self._reader.label}", done, len(tasks))
+        finally:
+            self._write_batch()
+
+    def finish(self, last: LastRead | None) -> None:
+        problems = [" ".join(problem.split()) for problem in self._report.problems]
+        skipped = dict(self._report.skipped)
+        glancing_since = None
+        vanished = set()
+        if last and not self._listing.is_whole:
+            skipped = last.skipped
+            glancing_since = last.glancing_since or now_ms()
+        elif not problems:  # what could not be read may still be there
+            vanished = {entry.conversation_id for entry in source_entries(self._store, self._reader.name)}
+            vanished -= {job.conversation_id for job in self._listing.jobs}
+
+        read = LastRead(self._reader.name, self._stamp, now(), problems, skipped, glancing_since)
+        finish_source(self._store, read, None if problems else self._listing.bookmark, vanished)
+        self._result.records_skipped += self._report.skipped.total()
+
+    def _fingerprint(self, job: Job) -> str:
+        return f"{self._reader.version} {job.fingerprint}"
+
+    def _tasks(self, jobs: Sequence[Job]) -> list[Task]:
+        entries = source_entries(self._store, self._reader.name, [job.conversation_id for job in jobs])
+        known = {entry.conversation_id: entry for entry in entries}
+        tasks = []
+        for job in jobs:
+            entry = known.get(job.conversation_id)
+            if entry is None or not entry.fingerprint.startswith(f"{self._reader.version} "):
+                tasks.append(Task(job, None))  # an improved reader begins again
+            elif entry.fingerprint != self._fingerprint(job):
+                tasks.append(Task(job, entry.resume_point))
+        return tasks
+
+    def _with_help(self, tasks: list[Task]) -> Generator[tuple[Task, Found | None], None, None]:
+        """Give each task with what a worker found, or with None if it is for this process to do."""
+        began = time.monotonic()
+        for index, task in enumerate(tasks):
+            is_slow = time.monotonic() - began > _SLOW_SECONDS
+            if len(tasks) - index >= (_SOME_TASKS if is_slow else _MANY_TASKS) and has_spare_core():
+                yield from found_by_workers(tasks[index:])
+                return
+            yield task, None
+
+    def _carry_out(self, task: Task) -> Found | None:
+        try:
+            return self._preparer.carry_out(task)
+        except (OSError, sqlite3.Error, UnreadableSourceError) as error:
+            self._report.problem(task.job.location, error)
+        except Exception as error:  # a shape that the reader never met must not cost the other conversations
+            log_fault(f"reading {task.job.location}", error)
+            self._report.problem(task.job.location, f"the reader failed with {type(error).__name__}")
+        return None
+
+    def _take(self, task: Task, found: Found | None) -> None:
+        if found is None:
+            return
+        if found.prepared:
+            transcript = found.prepared.transcript
+            transcript.drops_undone = not self._reader.marks_undone
+            _note_projects(transcript, self._checkouts)
+            self._prepared.append(found.prepared)
+            self._batch_size += len(transcript.messages)
+
+        job = task.job
+        entry = SourceEntry(
+            job.conversation_id,
+            self._fingerprint(job),
+            found.resume_point,
+            found.message_count,
+            found.skipped,
+        )
+        self._entries.append(entry)
+        self._batch_size += 1
+        self._result.records_skipped += sum(found.skipped.values())
+
+    def _has_full_batch(self, tasks_left: int) -> bool:
+        """The last batches are smaller, so that little is left to write when the workers are done."""
+        is_near_end = tasks_left < len(self._entries)
+        return self._batch_size >= (_MESSAGES_A_LATE_BATCH if is_near_end else _MESSAGES_A_BATCH)
+
+    def _write_batch(self) -> None:
+        batch = self._prepared
+        origin = Origin(self._reader.name, self._reader.richness, self._entries)
+        self._prepared = []
+        self._entries = []
+        self._batch_size = 0
+        if not origin.entries:
+            return
+
+        settle_paths(self._store, batch, self._checkouts)
+        remove_excluded_turns(self._store, batch)
+        echoes = OwnOutput(self._store, self._listener)
+        for prepared in batch if echoes.forgotten else ():
+            prepared.filter_outputs(echoes.without_forgotten)
+        self._result.conversations_changed += record_prepared(self._store, batch, origin)
+
+
+def _note_projects(transcript: Transcript, checkouts: Checkouts) -> None:
+    """An exclusion names a project's main folder, however a chat reached it: by a link, or in a worktree."""
+    located = checkouts.locate(transcript.workspace) if transcript.workspace else None
+    if located:
+        transcript.project_root = located.checkout.main_top
+    paths = {edit.path for message in transcript.messages for edit in message.edits}
+    paths |= {touch.path for message in transcript.messages for touch in message.touches}
+    places = {*transcript.other_projects, *map(posixpath.dirname, paths)}
+    real_places = filter(None, map(checkouts.in_main_checkout, places))
+    transcript.other_projects = list({*transcript.other_projects, *real_places})
+
+
+def most_wanted_first(
+    jobs: Iterable[Job], files: Iterable[SourceFile], current: Checkout | None
+) -> list[Job]:
+    """Put the current project's before the others, and the newest first among each."""
+    modified_ms = {file.path: file.modified_ns / 1e6 for file in files}
+    project = _SIGNS.sub("-", current.main_top).lower() if current else None
+
+    def rank(job: Job) -> tuple[bool, float]:
+        is_elsewhere = project is None or project not in _SIGNS.sub("-", job.project or job.location).lower()
+        return is_elsewhere, -(job.updated_ms or modified_ms.get(job.location, 0))
+
+    return sorted(jobs, key=rank)
+
+
+def finish_source(store: Database, last: LastRead, bookmark: str | None, vanished: Collection[str]) -> None:
+    """Note that a source has been read. Our copies of the `vanished` conversations stay, and are marked."""
+    with write(store) as transaction:
+        if vanished:
+            _note_vanished(transaction, last.name, vanished)
+        row = {**last._asdict(), "read_at": to_ms(last.read_at), "bookmark": bookmark}
+        transaction.add_all(schema.Source, [row], "REPLACE")
+
+
+def _note_vanished(transaction: WriteTransaction, source: str, conversation_ids: Collection[str]) -> None:
+    vanished = among(conversation_ids)
+    transaction.run(delete(Entry).filter_by(source=source).where(col(Entry.conversation_id).in_(vanished)))
+    transaction.run(
+        update(schema.Conversation)
+        .filter_by(source=source)
+        .where(col(schema.Conversation.conversation_id).in_(vanished))
+        .values(source_missing=True)
+    )
+    read_again(transaction, conversation_ids)  # another source may hold them

@@ -1,0 +1,1 @@
+"""Exporting conversations, and importing an export or another store."""

@@ -1,0 +1,343 @@
+"""An import, step by step. It only adds, and it can be stopped anywhere and run again."""
+
+# MERGED linker.importing.merging: An import, step by step. It only adds, and it can be stopped anywhere and run again.
+# MERGED store.importing.merging: Adding a copied conversation to what we hold. Doing it twice changes nothing.
+# MERGED linker.importing.removals: What the other store forgot or excluded. Where that would take something from ours, the user is asked.
+
+import os
+import posixpath
+import shutil
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from cursor_chat_history.linker.disclosure.withheld import sharing_choices
+from cursor_chat_history.linker.git.checkouts import Checkout
+from cursor_chat_history.linker.listener import SyncListener
+from cursor_chat_history.linker.repositories.clones import Clones, kept_apart
+from cursor_chat_history.linker.repositories.identity import follow
+from cursor_chat_history.linker.results import Progress
+from cursor_chat_history.linker.sharing.choices import merge_withheld
+from cursor_chat_history.linker.sync.own_output import OwnOutput
+from cursor_chat_history.linker.transfer.read import (
+    CopiedConversation,
+    ExportReader,
+    choices_of,
+    copied_conversation,
+    histories_in,
+    read_export,
+    withheld_in,
+)
+from cursor_chat_history.store import InvalidInputError, Store, StoreError, schema
+from cursor_chat_history.store.change_log import CONVERSATION, Change
+from cursor_chat_history.store.message_ids import message_range
+from cursor_chat_history.store.paths import after_moves, is_within
+from cursor_chat_history.store.read.conversations import IMPORTED, key_of, keys_of, stored_ids
+from cursor_chat_history.store.read.exclusions import (
+    excluded,
+    forgotten_ids,
+    is_excluded,
+    kept_out_with,
+    was_lifted,
+)
+from cursor_chat_history.store.read.repositories import (
+    KnownHistory,
+    all_repositories,
+    checkouts_of,
+    find_repository,
+    known_history,
+)
+from cursor_chat_history.store.repair.recover import scratch_file
+from cursor_chat_history.store.sqlite import Database, ReadTransaction, read
+from cursor_chat_history.store.write.change_log import log_changes
+from cursor_chat_history.store.write.conversations import (
+    Origin,
+    add_hooked_claim,
+    add_hooked_edit,
+    record_captures,
+    record_prepared,
+)
+from cursor_chat_history.store.write.forget import carry_out_listed, conversations_under, forget
+from cursor_chat_history.store.write.links import choices_by_hand, merge_choices
+from cursor_chat_history.store.write.match import MessageRange
+from cursor_chat_history.store.write.merge import drop_repeated_edits
+from cursor_chat_history.store.write.messages import FileKeys, list_files, rewrite_summaries
+from cursor_chat_history.store.write.prepare import PreparedTranscript
+from cursor_chat_history.store.write.repositories import add_repository, note_tips
+from cursor_chat_history.store.write.transaction import WriteTransaction, write
+
+_SQLITE = b"SQLite format 3\0"
+_BESIDE_A_STORE = ("-wal", ".kept-out.json", ".withheld.json")
+_STEP = "Importing conversations"
+
+
+@dataclass
+class Removals:
+    conversations: list[str] = field(default_factory=list)
+    """Those that are held here, and were forgotten there or went with an excluded project."""
+    projects: list[str] = field(default_factory=list)
+    """Folders here that are excluded there. Excluding one removes all of its conversations."""
+    namesakes: list[str] = field(default_factory=list)
+    """Folders here that may be an excluded project, by their name alone."""
+    lifted: list[str] = field(default_factory=list)
+    """What is kept out there, and was let in again here. That choice stands."""
+    adopted: int = 0
+    """How many forgotten conversations are now kept out here too. We held none of them."""
+
+
+@dataclass
+class Imported:
+    conversations: int = 0
+    """How many were new here, or had more than ours."""
+    manual_links: int = 0
+    kept_out: int = 0
+    """How many were passed over because they are forgotten here, or are an excluded project's."""
+    has_drops: bool = False
+    """It brought quotes that were dropped or retracted there."""
+    clones: dict[str, str] = field(default_factory=dict)
+    """The other machine's repositories, each with its folder here."""
+    without_clone: list[str] = field(default_factory=list)
+    removals: Removals = field(default_factory=Removals)
+    """None of them has been carried out."""
+
+
+def import_file(
+    store: Store, listener: SyncListener, path: Path, current: Checkout | None, progress: Progress
+) -> Imported:
+    """The caller holds the sync lock, and syncs afterwards."""
+    try:
+        with path.open("rb") as file:
+            is_store = file.read(len(_SQLITE)) == _SQLITE
+    except OSError as error:
+        raise InvalidInputError(f"{path} cannot be read: {error.strerror}.") from error
+    if store.path.exists() and path.samefile(store.path):
+        raise InvalidInputError(f"{path} is this machine's own store. Give the other machine's.")
+    importer = _Importer(store, listener, Clones(store, current), progress)
+    if is_store:
+        with _copy_of(path, store.path) as other:
+            importer.merge_store(other)
+    else:
+        importer.merge_export(path)
+    return importer.done
+
+
+@contextmanager
+def _copy_of(path: Path, own_store: Path) -> Iterator[Store]:
+    """Opening a store may migrate it, and leaves files beside it. So a copy is opened."""
+    with scratch_file(own_store, "importing") as copy:
+        shutil.copyfile(path, copy)
+        for ending in _BESIDE_A_STORE:
+            with suppress(FileNotFoundError):
+                shutil.copyfile(f"{path}{ending}", f"{copy}{ending}")
+        try:
+            with Store.open(copy) as other:
+                carry_out_listed(other)
+                yield other
+        except StoreError as error:
+            if str(copy) not in str(error):
+                raise
+            cause = str(error).replace(str(copy), str(path)).split(". ")[0].rstrip(".")
+            raise InvalidInputError(f"{cause}. It cannot be imported.") from error
+
+
+class _Importer:
+    def __init__(self, store: Store, listener: SyncListener, clones: Clones, progress: Progress) -> None:
+        self._store = store
+        self._listener = listener
+        self._clones = clones
+        self._progress = progress
+        self._moved: dict[str, str] = {}
+        """Where each of the other machine's folders is on this one."""
+        self._identified: set[str] = set()
+        """Those of the folders here whose project is known by its history."""
+        self.done = Imported()
+
+    def merge_store(self, other: Store) -> None:
+        self.done.has_drops = merge_withheld(self._store, sharing_choices(other))
+        for repository in all_repositories(other):
+            is_wanted = repository.followed and not is_excluded(other, repository.top)
+            self._place(
+                known_history(other, repository.key), checkouts_of(other, repository.key), is_wanted=is_wanted
+            )
+        self.done.removals = compare_removals(self._store, other, self._moved, self._clones)
+        echoes = OwnOutput(self._store, self._listener)
+        ids = stored_ids(other)
+        for count, conversation_id in enumerate(ids, start=1):
+            self._merge(copied_conversation(other, conversation_id, self._moved), echoes, has_digests=True)
+            self._progress(_STEP, count, len(ids))
+        self.done.manual_links = merge_choices(self._store, choices_by_hand(other, ids))
+
+    def merge_export(self, path: Path) -> None:
+        everything = read_export(path)
+        withheld = [choice for exported in everything for choice in withheld_in(exported)]
+        self.done.has_drops = merge_withheld(self._store, withheld)
+        worktrees = {each.repository.top: each.repository.checkouts for each in everything if each.repository}
+        for history in histories_in(everything):
+            # With nothing to tell it from the project at its path here, it is taken for that one.
+            if history.tips or history.linked:
+                self._place(history, worktrees.get(history.top, ()), is_wanted=True)
+        echoes = OwnOutput(self._store, self._listener)
+        for count, exported in enumerate(everything, start=1):
+            reader = ExportReader(exported, self._moved)
+            copied = CopiedConversation(PreparedTranscript.of(reader.transcript()))
+            if self._merge(copied, echoes, has_digests=False):
+                record_captures(self._store, reader.captures())
+                self.done.manual_links += merge_choices(self._store, choices_of(exported))
+            self._progress(_STEP, count, len(everything))
+
+    def _merge(self, copied: CopiedConversation, echoes: OwnOutput, *, has_digests: bool) -> bool:
+        """Returns whether the conversation was let in."""
+        transcript = copied.prepared.transcript
+        is_held = bool(keys_of(self._store, [transcript.conversation_id]))
+        if is_held or not self._may_be_excluded(transcript.workspace):
+            copied.prepared.filter_outputs(echoes.without_forgotten)
+            self.done.conversations += merge_conversation(self._store, copied, has_digests=has_digests)
+            is_held = bool(keys_of(self._store, [transcript.conversation_id]))
+        self.done.kept_out += not is_held
+        return is_held
+
+    def _may_be_excluded(self, workspace: str | None) -> bool:
+        """With no history to know a project by, the name of an excluded folder is enough to keep it out."""
+        if workspace is None or any(is_within(workspace, folder) for folder in self._identified):
+            return False
+        names = {posixpath.basename(folder) for folder in excluded(self._store, "project")}
+        return not names.isdisjoint(workspace.split("/"))
+
+    def _place(self, history: KnownHistory, checkouts: Iterable[str], *, is_wanted: bool) -> None:
+        """Find where one of the other machine's repositories is here. One that `is_wanted` was worked in."""
+        has_history = bool(history.tips or history.commits or history.linked)
+        clone = self._clones.find(history) if has_history else None
+        for folder in (history.top, *checkouts):
+            self._moved[folder] = clone.top if clone else kept_apart(folder)
+        if has_history:
+            self._identified.add(self._moved[history.top])
+        if clone and is_wanted:
+            follow(self._store, clone)
+            self.done.clones[history.top] = clone.top
+        elif has_history and is_wanted:
+            self.done.without_clone.append(history.top)
+            self._remember(history._replace(top=self._moved[history.top]))
+
+    def _remember(self, history: KnownHistory) -> None:
+        """Note a repository that has no clone here, so that one is known when it comes, and no other is."""
+        git_dir = f"{history.top}/.git"
+        if history.tips and not find_repository(self._store, git_dir):
+            repository = add_repository(self._store, git_dir, history.top, None)
+            note_tips(self._store, repository, "", history.tips, None, history.origin)
+
+
+class _Held(NamedTuple):
+    key: int
+    source: str | None
+    source_richness: int
+    source_missing: bool
+    message_count: int
+    edit_count: int
+
+
+def merge_conversation(store: Database, copied: CopiedConversation, *, has_digests: bool = True) -> bool:
+    """Returns whether anything was new. An export has no digests, so its messages go by their words."""
+    transcript = copied.prepared.transcript
+    with read(store) as reading:
+        before = _held(reading, transcript.conversation_id)
+        is_news = before is None or _has_other_messages(reading, before, copied, has_digests)
+    if is_news:
+        origin = Origin(IMPORTED, is_import=True)
+        if before:  # it stays this machine's conversation, in this machine's folder
+            origin = Origin(before.source, before.source_richness, is_import=True)
+            transcript.workspace = None
+            transcript.branch = transcript.model = None
+            copied.prepared.title = None
+            copied.prepared.ai_summary = ""
+        record_prepared(store, [copied.prepared], origin)
+    with write(store) as writing:
+        key = key_of(writing, transcript.conversation_id)
+        if key is None:
+            return False  # it is forgotten or excluded here
+        if before:
+            writing.change(schema.Conversation, key, source_missing=before.source_missing)
+        elif copied.summaries:
+            rewrite_summaries(writing, key, copied.summaries)
+        _add_hooked(writing, key, copied)
+        return _held(writing, transcript.conversation_id) != before
+
+
+def _held(transaction: ReadTransaction, conversation_id: str) -> _Held | None:
+    return transaction.row(
+        _Held,
+        """SELECT key, source, source_richness, source_missing, message_count, edit_count
+        FROM conversations
+        WHERE conversation_id = :id""",
+        id=conversation_id,
+    )
+
+
+def _has_other_messages(
+    transaction: ReadTransaction, held: _Held, copied: CopiedConversation, has_digests: bool
+) -> bool:
+    first, last = message_range(held.key)
+    outlines = copied.prepared.outlines
+    if has_digests:
+        query = "SELECT digest FROM messages WHERE id BETWEEN :first AND :last"
+        digests = transaction.column(int, query, first=first, last=last)
+        return not {outline.digest for outline in outlines}.issubset(digests)
+    query = "SELECT text FROM messages WHERE id BETWEEN :first AND :last"
+    ours = Counter(transaction.column(str, query, first=first, last=last))
+    return bool(Counter(map(copied.prepared.text, range(len(outlines)))) - ours)
+
+
+def _add_hooked(transaction: WriteTransaction, key: int, copied: CopiedConversation) -> None:
+    files = FileKeys(transaction)
+    times = [
+        time
+        for time, edit in copied.hooked_edits
+        if add_hooked_edit(transaction, files, key, edit, time, is_copy=True)
+    ]
+    for claim in copied.hooked_claims:
+        folder_key = files[claim.folder] if claim.folder else None
+        if claim.hash and add_hooked_claim(transaction, key, claim.hash, folder_key, claim.ended_at):
+            times.append(claim.ended_at)
+    if times:
+        drop_repeated_edits(transaction, key)
+        list_files(transaction, MessageRange.whole(key), [])
+        log_changes(transaction, [Change(CONVERSATION, key, since=min(times))])
+
+
+def compare_removals(store: Store, other: Store, moved: Mapping[str, str], clones: Clones) -> Removals:
+    """Keep out here what costs nothing to keep out, and list the rest."""
+    removals = Removals()
+    held = set(stored_ids(store))
+    gone_there = set()
+    for project in excluded(other, "project"):
+        folder = after_moves(project, moved)
+        if was_lifted(store, "project", folder) and not is_excluded(store, folder):
+            removals.lifted.append(folder)
+            continue
+        gone_there.update(set(kept_out_with(other, project)).intersection(forgotten_ids(other)))
+        _compare_project(store, folder, removals)
+        if folder == project:  # no clone was found by its history
+            namesakes = (top for top in clones.namesakes(project) if top != folder)
+            removals.namesakes += [top for top in namesakes if not is_excluded(store, top)]
+    forgotten_here = set(forgotten_ids(store))
+    for conversation_id in sorted(set(excluded(other, "conversation")) - forgotten_here):
+        if was_lifted(store, "conversation", conversation_id):
+            removals.lifted.append(conversation_id)
+        elif conversation_id in held:
+            gone_there.add(conversation_id)
+        else:
+            forget(store, "conversation", conversation_id)
+            removals.adopted += 1
+    removals.conversations = sorted(gone_there & held)
+    return removals
+
+
+def _compare_project(store: Store, folder: str, removals: Removals) -> None:
+    if is_excluded(store, folder):
+        return
+    if os.path.isdir(folder) or conversations_under(store, folder):
+        removals.projects.append(folder)
+    else:
+        forget(store, "project", folder)

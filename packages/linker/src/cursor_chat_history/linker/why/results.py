@@ -1,0 +1,112 @@
+"""Conversations, commits and the links between them."""
+
+# MERGED store.answers.links (part): Conversations, commits and the links between them.
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from cursor_chat_history.store import CommitRow, ConversationRow, LinkedConversation, Reason, Turn
+from cursor_chat_history.store.results import Answer, Fate, optional
+
+
+class RangeConversation(LinkedConversation):
+    """Its `link` is the one to the commit that it wrote the most of."""
+
+    files: list[str]
+    commits: list[str]
+    lines: int
+    """How many of the lines that the range adds it wrote. Lines such as `}` are not counted."""
+    share: float
+
+
+class RangeConversations(Answer):
+    range: str
+    commit: CommitRow | None = optional()
+    """The merge that brought the range in, if that is what was asked about."""
+    conversations: list[RangeConversation]
+    unexplained: list[CommitRow]
+    """The commits for which no conversation was found, oldest first."""
+    nearby: list[LinkedConversation] = Field(default=[])
+    total_commits: int
+    total_lines: int
+
+
+class KeywordMatch(Answer):
+    keyword: str
+    count: int
+    excerpts: list[str]
+
+
+class FileConversation(Answer):
+    conversation: ConversationRow
+    relevance: Literal["direct", "indirect"]
+    edited: bool
+    lines_present: int | None = optional()
+    """How many of the file's lines it wrote, as the file is now. Lines such as `}` are not counted."""
+    turn: Turn | None = optional()
+    reasons: list[Reason] | None = optional()
+    keyword_matches: list[KeywordMatch] | None = optional()
+
+
+class FileCommit(Answer):
+    commit: CommitRow
+    relevance: Literal["direct", "indirect"]
+    conversation_ids: list[str]
+    unmerged: bool | None = optional()
+    """True if it is not in this checkout's history."""
+
+
+class LineOrigin(Answer):
+    start_line: int
+    end_line: int
+    explanation: str
+    commit_hash: str | None
+    conversation_id: str | None
+    turn: Turn | None = optional()
+    reasons: list[Reason] = Field(default=[])
+    shared_by: str | None = optional()
+    carried_by: list[str] | None = optional()
+    """The later commits that only moved, reformatted or restored the lines, newest first."""
+
+
+class LineChange(Answer):
+    """What one commit did to some lines."""
+
+    commit: CommitRow
+    added: list[str]
+    removed: list[str]
+    explanation: str
+    conversation: ConversationRow | None = optional()
+    turn: Turn | None = optional()
+    reasons: list[Reason] = Field(default=[])
+
+
+class Abandoned(Answer):
+    """Something that was tried in a file, and is not there now."""
+
+    conversation_id: str
+    title: str | None
+    time: datetime
+    fate: Fate
+    code: str
+    """One of its lines."""
+    tried: Reason | None = optional()
+    why: Reason | None = optional()
+    """What was said when it was taken out or given up."""
+    why_in: str | None = optional()
+    """The conversation that said so, if it is another."""
+    removed_by: str | None = optional()
+    """The short hash and the message of the commit that took it out, if no conversation says why."""
+
+
+class FileContext(Answer):
+    file_path: str
+    lines: list[LineOrigin] | None = optional()
+    conversations: list[FileConversation]
+    abandoned: list[Abandoned] | None = optional()
+    commits: list[FileCommit]
+    total_conversations: int
+    history: list[LineChange] | None = optional()
+    elsewhere: int | None = optional()

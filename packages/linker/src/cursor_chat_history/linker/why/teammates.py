@@ -1,0 +1,244 @@
+"""Which of a commit's lines a teammate's conversation wrote, by the notes that they shared.
+
+A note names a commit, which a rebase or a squash may have replaced. So lines are also matched by content,
+under rules like those for our own edits: one that anybody might have written proves nothing.
+"""
+
+# MERGED linker.lines.shared: Which of a commit's lines a teammate's conversation wrote, by the notes that they shared.
+# MERGED   A note names a commit, which a rebase or a squash may have replaced. So lines are also matched by content,
+# MERGED   under rules like those for our own edits: one that anybody might have written proves nothing.
+# MERGED linker.questions.shared_answers: What teammates have shared, in the shapes that our own conversations are given in.
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from cursor_chat_history.linker.git.blame import committed_lines
+from cursor_chat_history.linker.git.commands import Git, GitError
+from cursor_chat_history.linker.git.diff import AddedLines, added_lines
+from cursor_chat_history.linker.git.log import in_history
+from cursor_chat_history.linker.linking.evidence import CLOCK_SLACK_MS, SURE_LINES, is_import
+from cursor_chat_history.linker.teammates import (
+    SharedPart,
+    has_shared_parts,
+    quotes_of,
+    shared_parts,
+    shared_row,
+)
+from cursor_chat_history.linker.why.results import FileConversation
+from cursor_chat_history.store import Evidence, LinkedConversation, LinkRow, Reason, Store
+from cursor_chat_history.store.checksums import checksum_of, without_layout
+from cursor_chat_history.store.code_lines import as_source, is_distinctive
+from cursor_chat_history.store.words import counted
+
+
+class SharedLines(NamedTuple):
+    part: SharedPart
+    checksums: frozenset[str]
+    """Of the distinctive lines that it accounts for."""
+
+
+class SharedWriters:
+    """Remembers what it has read, so make one for each question."""
+
+    def __init__(self, store: Store, git: Git, repository_key: int, *, with_held: bool = False) -> None:
+        self._store = store
+        self._git = git
+        self._repository_key = repository_key
+        self._with_held = with_held
+        self._parts: dict[str, list[SharedPart]] = {}
+        self._holders: dict[str, dict[str, list[SharedPart]]] = {}
+        self._added: dict[str, AddedLines] = {}
+        self._carried: dict[tuple[str, str], list[SharedPart]] = {}
+
+    @classmethod
+    def of(cls, store: Store, git: Git | None, repository_key: int | None) -> "SharedWriters | None":
+        """None if nothing has been pulled into the repository."""
+        if git and repository_key and has_shared_parts(store, repository_key):
+            return cls(store, git, repository_key)
+        return None
+
+    def of_line(
+        self, commit_hash: str, path: str, text: str, around: Sequence[str], *, is_moved: bool = False
+    ) -> SharedPart | None:
+        """If several parts have the line, the lines around it tell which one this is."""
+        holders = [part for part in self.holders_of(path, text) if part.is_moved == is_moved]
+        own = [part for part in holders if part.commit_hash == commit_hash]
+        if holders and not own:
+            carried = {part.key for part in self._carried_into(commit_hash, path)}
+            own = [part for part in holders if part.key in carried]
+        neighbours = set(map(checksum_of, filter(is_distinctive, around)))
+        return max(
+            own, key=lambda part: (len(neighbours.intersection(part.checksums)), part.time), default=None
+        )
+
+    def in_commit(
+        self, commit_hash: str, paths: Collection[str], ours: Collection[str] = ()
+    ) -> list[SharedLines]:
+        """Share out the lines that a commit adds to these files. `ours` are checksums to pass over."""
+        found = []
+        for path in filter(self.parts_of, paths):
+            noted = [part for part in self.parts_of(path) if part.commit_hash == commit_hash]
+            left = set(map(checksum_of, filter(is_distinctive, self._added_to(commit_hash, path))))
+            left.difference_update(ours)
+            for part in [*reversed(noted), *reversed(self._carried_into(commit_hash, path))]:
+                taken = frozenset(() if part.is_moved else left.intersection(part.checksums))
+                left -= taken
+                if taken or part.commit_hash == commit_hash:
+                    found.append(SharedLines(part, taken))
+        return found
+
+    def in_file(self, paths: Collection[str], texts: Sequence[str]) -> list[SharedLines]:
+        """Share out the lines that a file has now. It needs no blame, and the latest writer wins."""
+        parts = sorted((part for path in paths for part in self.parts_of(path)), key=lambda part: part.time)
+        merged: set[str] = set()
+        with suppress(GitError):
+            merged = in_history(self._git, {part.commit_hash for part in parts})
+        standing = {part.key for part in parts if part.commit_hash in merged}
+        standing |= {part.key for part in _that_arrived(parts, texts, ())}
+        left = set(map(checksum_of, filter(is_distinctive, texts)))
+        found = []
+        for part in reversed(parts):
+            if part.key in standing and not part.is_moved:
+                found.append(SharedLines(part, frozenset(left.intersection(part.checksums))))
+                left -= found[-1].checksums
+        return found
+
+    def know(self, added: Mapping[str, AddedLines]) -> None:
+        """Take the lines of commits that the caller has read already."""
+        self._added |= added
+
+    def parts_of(self, path: str) -> list[SharedPart]:
+        if path not in self._parts:
+            self._parts[path] = shared_parts(
+                self._store, self._repository_key, [path], with_held=self._with_held
+            )
+        return self._parts[path]
+
+    def holders_of(self, path: str, text: str) -> list[SharedPart]:
+        if path not in self._holders:
+            self._holders[path] = defaultdict(list)
+            for part in self.parts_of(path):
+                for checksum in part.checksums:
+                    self._holders[path][checksum].append(part)
+        return self._holders[path].get(checksum_of(text), [])
+
+    def added_by(self, commit_hash: str) -> AddedLines:
+        if commit_hash not in self._added:
+            self._added[commit_hash] = {}
+            with suppress(GitError):
+                self._added |= dict(added_lines(self._git, [commit_hash]))
+        return self._added[commit_hash]
+
+    def _added_to(self, commit_hash: str, path: str) -> list[str]:
+        return [as_source(path, text) for text in self.added_by(commit_hash).get(path, {}).values()]
+
+    def _carried_into(self, commit_hash: str, path: str) -> list[SharedPart]:
+        """List the parts that were noted on other commits, and whose lines this one brought."""
+        if (commit_hash, path) not in self._carried:
+            self._carried[commit_hash, path] = []
+            with suppress(GitError):
+                self._carried[commit_hash, path] = self._find_carried(commit_hash, path)
+        return self._carried[commit_hash, path]
+
+    def _find_carried(self, commit_hash: str, path: str) -> list[SharedPart]:
+        added = self._added_to(commit_hash, path)
+        others = [part for part in self.parts_of(path) if part.commit_hash != commit_hash]
+        parts = _that_arrived(others, added, ())
+        if not parts:
+            return []
+        committed_at = int(self._git.text("rev-list", "--timestamp", "-1", commit_hash, "--").split()[0])
+        # Lines that an ancestor already had have been written again, by somebody else.
+        spent = in_history(self._git, {part.commit_hash for part in parts}, [commit_hash])
+        parts = [
+            part
+            for part in parts
+            if part.commit_hash not in spent and part.time <= committed_at * 1000 + CLOCK_SLACK_MS
+        ]
+        before = committed_lines(self._git, f"{commit_hash}^", path) if parts else []
+        arrived = _that_arrived(parts, added, [as_source(path, text) for text in before])
+        # Moved lines are new to nothing, so for them it must do that most of them have come.
+        return [part for part in parts if part.is_moved or part in arrived]
+
+
+def _that_arrived(
+    parts: Sequence[SharedPart], added: Sequence[str], before: Sequence[str]
+) -> list[SharedPart]:
+    """Pick the parts of each conversation whose work is among the added lines, and not by chance."""
+    checksums = {checksum_of(text): text for text in added}
+    new = {
+        checksum
+        for checksum, text in checksums.items()
+        if is_distinctive(text) and not is_import(without_layout(text)[0])
+    }
+    new.difference_update(map(checksum_of, before))
+    arrived = set()
+    for part in parts:
+        proof = len(new.intersection(part.checksums))
+        share = sum(checksum in checksums for checksum in part.checksums) / max(1, len(part.checksums))
+        if (proof >= SURE_LINES and share >= 1 / 3) or (proof and share > 1 / 2):
+            arrived.add((part.conversation_id, part.commit_hash))
+    return [part for part in parts if (part.conversation_id, part.commit_hash) in arrived]
+
+
+def by_conversation(found: Sequence[SharedLines]) -> list[list[SharedLines]]:
+    """Group them, with the most lines first, both among the groups and within each."""
+    groups: dict[str, list[SharedLines]] = defaultdict(list)
+    for lines in sorted(found, key=lambda lines: -len(lines.checksums)):
+        groups[lines.part.conversation_id].append(lines)
+    return sorted(groups.values(), key=lambda group: -line_count(group))
+
+
+def line_count(group: Sequence[SharedLines]) -> int:
+    return sum(len(lines.checksums) for lines in group)
+
+
+def as_linked(
+    store: Store, group: Sequence[SharedLines], commit_hash: str, total_lines: int
+) -> LinkedConversation:
+    row = shared_row([lines.part for lines in group])
+    matched = line_count(group)
+    place = (
+        row.captured_files[0] if len(row.captured_files) == 1 else counted(len(row.captured_files), "file")
+    )
+    explanation = f"This conversation worked on {place} for the commit, and left no lines to compare."
+    if matched:
+        added = counted(total_lines, "added line")
+        explanation = f"This conversation wrote {matched:,} of the commit's {added}, in {place}."
+    link = LinkRow(
+        conversation_id=row.conversation_id,
+        commit_hash=commit_hash,
+        matched_files=row.captured_files,
+        confidence=round(matched / total_lines, 4) if matched else 0,
+        status="shared",
+        created_at=row.updated_at,
+        evidence=Evidence(
+            kind="lines" if matched else "files",
+            matched_lines=matched,
+            total_lines=total_lines,
+            message_numbers=[],
+        ),
+        explanation=explanation,
+    )
+    return LinkedConversation(conversation=row, link=link, reasons=_reasons(store, group))
+
+
+def as_file_conversation(store: Store, group: Sequence[SharedLines]) -> FileConversation:
+    row = shared_row([lines.part for lines in group])
+    present = line_count(group)
+    if present:
+        row.fate = "present"
+    elif any(lines.part.checksums for lines in group):
+        row.fate = "replaced"
+    return FileConversation(
+        conversation=row,
+        relevance="direct",
+        edited=True,
+        lines_present=present,
+        reasons=_reasons(store, group),
+    )
+
+
+def _reasons(store: Store, group: Sequence[SharedLines]) -> list[Reason]:
+    return quotes_of(store, group[0].part)

@@ -1,0 +1,79 @@
+"""The folder of context files. It keeps the 50 most recently used, for 7 days."""
+
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from cursor_chat_history.linker.transfer.export import as_markdown, file_stem
+from cursor_chat_history.store import HistoryError, WholeConversation
+from cursor_chat_history.store.paths import OWNER_ONLY, home_folder, replace_file
+from cursor_chat_history.store.results import Answer
+
+MOST_FILES = 50
+KEPT_SECONDS = 7 * 86_400
+
+
+class FileStats(Answer):
+    message_count: int
+    total_lines: int
+    file_size: str
+    code_block_count: int
+
+
+class ContextFile(Answer):
+    file_path: str
+    stats: FileStats
+    guidance: str
+
+
+def context_folder() -> Path:
+    return Path(home_folder(), "context", "conversations")
+
+
+def write_context_file(whole: WholeConversation) -> ContextFile:
+    path = _path(whole.conversation.conversation_id)
+    content = as_markdown(whole, with_outline=True).encode()
+    try:
+        for folder in (path.parents[2], path.parents[1], path.parent):
+            folder.mkdir(mode=0o700, exist_ok=True)
+        if path.is_symlink():
+            path.unlink()
+        replace_file(path, content, OWNER_ONLY)
+    except OSError as error:
+        raise HistoryError(
+            f"Cannot write {path}: {error.strerror}. Give fromMessage and toMessage instead."
+        ) from error
+    _tidy(path)
+    size = f"{len(content)}B" if len(content) < 1024 else f"{len(content) / 1024:.1f}KB"
+    stats = FileStats(
+        message_count=len(whole.messages),
+        total_lines=content.count(b"\n"),
+        file_size=size,
+        code_block_count=whole.code_block_count,
+    )
+    guidance = (
+        "The outline at its top gives each turn's line. A messageNumber N is under `## Message N`. "
+        "If you cannot open it, give fromMessage and toMessage."
+    )
+    return ContextFile(file_path=str(path), stats=stats, guidance=guidance)
+
+
+def remove_context_files(conversation_ids: Iterable[str]) -> None:
+    for conversation_id in conversation_ids:
+        _path(conversation_id).unlink(missing_ok=True)
+
+
+def _path(conversation_id: str) -> Path:
+    return context_folder() / f"{file_stem(conversation_id)}.md"
+
+
+def _tidy(newest: Path) -> None:
+    used = {}
+    for file in set(newest.parent.glob("*.md")) - {newest}:
+        with suppress(OSError):  # another server may be tidying too
+            used[file] = file.stat().st_mtime
+    for rank, file in enumerate(sorted(used, key=used.__getitem__, reverse=True), start=2):
+        if rank > MOST_FILES or used[file] < time.time() - KEPT_SECONDS:
+            with suppress(OSError):
+                file.unlink()

@@ -1,1 +1,0 @@
-"""What several agents do alike: prompts, questions, plans, tokens, and folders that a variable moves."""

@@ -1,0 +1,291 @@
+"""What every transcript needs after its reader is done, whichever agent it came from."""
+
+# MERGED readers.transcripts.completion: What every transcript needs after its reader is done, whichever agent it came from.
+# MERGED readers.transcripts.recall_notes: What our recall hook told an agent. Some agents record it as part of a result or a prompt.
+# MERGED readers.transcripts.reported_files: The files that a subagent says it changed, for when its own transcript is not there to show it.
+# MERGED readers.transcripts.subagents: A subagent's work counts for its parent, so its messages become part of the parent's transcript.
+# MERGED readers.transcripts.wrappers: Programs that drive an agent put tagged blocks of their own around what the person typed.
+# MERGED   People write tags too, such as `<context>` or `<error_log>`. So a block is a program's only if it stands at
+# MERGED   either end of the prompt and its name says so: it names a part of the machinery and a kind of text, as
+# MERGED   `<system_instruction>` and `<teammate-message>` do, or a kind of text that only programs send.
+# MERGED readers.agents.common.prompts: Telling what the person said from what stands in their place.
+# MERGED readers.agents.common.tokens: Giving the tokens of a model's call to one of the messages that it produced.
+
+import heapq
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from operator import itemgetter
+from typing import TypeAlias
+
+from cursor_chat_history.readers.formats.files import absolute_path
+from cursor_chat_history.readers.shell.effects import note_effects, places_named
+from cursor_chat_history.store import Message, Role, Tokens, Touch, Transcript
+from cursor_chat_history.store.marks import RECALL_CLOSES, RECALL_OPENS
+
+TopOf: TypeAlias = Callable[[str], str | None]
+"""Gives the top folder of the checkout that holds a path."""
+
+_LONGEST_NOTE = 1500  # an agent may have escaped it
+_NOTE = re.compile(
+    r"(?:<(?P<tag>hook_context|system[-_]reminder)>[^<\[]{0,100})?"
+    rf"{re.escape(RECALL_OPENS)}.{{0,{_LONGEST_NOTE}}}?{re.escape(RECALL_CLOSES)}"
+    r"(?(tag)\s*</(?P=tag)>)",
+    re.DOTALL,
+)
+
+_CHANGE_WORDS = re.compile(
+    r"\b(?:added|changed|created|deleted|edited|fixed|implemented|modified|removed|renamed|updated|wrote)\b",
+    re.IGNORECASE,
+)
+_STEP = r"(?:[\w.@+$~%-]|\[[\w.]{1,40}+\](?!\()|\(\w{1,40}+\)(?=/)){1,100}+"
+_FILE_NAME = re.compile(rf"(?<![\w/.:+$~%-])(/?(?:{_STEP}/){{0,20}}+{_STEP})")
+_QUOTED = re.compile(r'[`"]([^`"\n]{1,400}+)[`"]')
+_PATH_WITH_SPACES = re.compile(r"[^\s/]*+/[^\s]*+(?: [^\s/.-][^\s]*+){1,8}+")
+_ENDS_BEFORE_SPACE = re.compile(r"\.\w{1,8}+[,:]? ")
+_EXTENSION = re.compile(r"[\w\]]\.[a-z]\w*\.?$")
+_OUR_NAMES = ("cursor-chat-history", "get_file_context", "search_conversations", "conversationId")
+
+_NO_TIME = datetime.min.replace(tzinfo=UTC)
+
+_MACHINERY = "system|environment|runtime|harness|host|hook|ide|editor|workspace|session|agent|teammate|peer"
+_KINDS_OF_TEXT = "instructions?|context|message|info|details|metadata|guidance"
+_SENT_ONLY_BY_PROGRAMS = "reminder|notification|notice|preamble"
+_NAME = rf"(?:[a-z]++[-_]){{0,3}}(?:(?:{_MACHINERY})[-_](?:{_KINDS_OF_TEXT})|{_SENT_ONLY_BY_PROGRAMS})"
+_OPENING = re.compile(rf"\s*+<({_NAME})(?:\s[^<>]{{0,1000}}+)?>", re.IGNORECASE)
+_LAST_CLOSING = re.compile(rf"</({_NAME})>", re.IGNORECASE)
+
+IMAGE = "[image]"
+"""The text of a prompt that is only an image."""
+
+# Commands that look after the session. Any other, such as `/review the cart`, asks for work.
+_HOUSEKEEPING = re.compile(
+    r"/(?:auth|chat|clear|compact|compress|context|exit|fork|help|login|logout|mcp|memory|model|new|quit"
+    r"|resume|rewind|settings|smol|stats|summarize|theme|tools|undo|usage)(?:\s|$)"
+)
+
+_MOST_TOKENS = 10**10  # a larger count is damage, and its sums would not fit in SQLite
+
+
+def complete(transcript: Transcript, top_of: TopOf, *, had_subagents: bool = False) -> None:
+    """Unwrap the prompts, and fill in the workspace, the places visited and what commands and reports show.
+
+    `had_subagents` tells of the messages that come before a transcript that is only a conversation's end.
+    """
+    drop_recall_notes(transcript)
+    transcript.workspace = transcript.workspace or _folder_worked_in(transcript, top_of)
+    has_subagents = had_subagents or any(message.subagent for message in transcript.messages)
+    visited = set(transcript.other_projects)
+    for message in transcript.messages:
+        if message.cwd:
+            visited.add(message.cwd)
+        if message.role == "user":
+            unwrap(message)
+        elif message.tool_kind == "shell":
+            message.named_paths = list(
+                dict.fromkeys(places_named(message.text, message.cwd or transcript.workspace))
+            )
+            note_effects(message, transcript.workspace)
+        elif message.tool_kind == "delegate" and not has_subagents and not message.failed:
+            message.touches = reported_files(message.output, transcript.workspace)
+        visited.update(message.named_paths)
+    transcript.other_projects = list(visited)
+    for message in transcript.inherited:
+        if message.tool_kind == "shell":
+            message.named_paths = list(places_named(message.text, message.cwd or transcript.workspace))
+
+
+def _folder_worked_in(transcript: Transcript, top_of: TopOf) -> str | None:
+    """The checkout that holds most of its files, or else the folder that they share."""
+    paths = [edit.path for message in transcript.messages for edit in message.edits]
+    if not paths:
+        paths = [touch.path for message in transcript.messages for touch in message.touches]
+    if not paths:
+        return None
+    tops = Counter(filter(None, map(top_of, paths)))
+    if tops:
+        return max(sorted(tops), key=lambda top: tops[top])
+    shared = posixpath.dirname(posixpath.commonprefix(paths))
+    return shared if shared.count("/") > 1 else None  # `/home` is nobody's project
+
+
+def drop_recall_notes(transcript: Transcript) -> None:
+    """They are other conversations' words, and would outlive a `forget` here."""
+    emptied = set()
+    for message in transcript.messages:
+        if RECALL_OPENS in message.output:
+            message.output = _NOTE.sub("", message.output).strip()
+        if message.role != "tool" and RECALL_OPENS in message.text:
+            message.text = _NOTE.sub("", message.text).strip()
+            if not message.text:
+                emptied.add(id(message))
+    if emptied:
+        transcript.messages = [message for message in transcript.messages if id(message) not in emptied]
+
+
+def reported_files(report: str, workspace: str | None) -> list[Touch]:
+    """The files that a report names where it speaks of changes."""
+    if any(name in report for name in _OUR_NAMES):
+        return []  # it is passing on one of our answers, which is no sign of work
+    names = []
+    for line in _lines_about_changes(report):
+        names += [name.rstrip(".") for name in _names_in(line, workspace) if _EXTENSION.search(name)]
+    paths = (absolute_path(name, workspace) for name in dict.fromkeys(names))
+    return [Touch(path, "reported") for path in paths if path]
+
+
+def _names_in(line: str, workspace: str | None) -> list[str]:
+    """List what may be paths. Spaces count only between quotes, or in the workspace's own path."""
+    if workspace and workspace != "/":
+        if not workspace.startswith("/"):  # on Windows
+            line = line.replace("\\", "/").replace(workspace[0].upper() + workspace[1:], workspace)
+        line = re.sub(rf"(?<![\w/]){re.escape(workspace)}/", "./", line)
+    names = []
+    for quoted in _QUOTED.findall(line):
+        if _PATH_WITH_SPACES.fullmatch(quoted) and not _ENDS_BEFORE_SPACE.search(quoted):
+            names.append(quoted)
+            line = line.replace(quoted, "")
+    return names + _FILE_NAME.findall(line)
+
+
+def _lines_about_changes(report: str) -> Iterator[str]:
+    """Each line with a word such as "changed", and the list or table below it."""
+    is_about_changes = False
+    for line in report.splitlines():
+        if _CHANGE_WORDS.search(line):
+            is_about_changes = True
+        elif not _continues_list(line):
+            is_about_changes = False
+        if is_about_changes:
+            yield line
+
+
+def _continues_list(line: str) -> bool:
+    text = line.lstrip()
+    return not text or text[0] in "-*|123456789"
+
+
+def with_subagents(own: list[Message], subagents: Mapping[str, Sequence[Message]]) -> list[Message]:
+    """Interleave subagents' messages with the parent's by time, keeping each thread's order.
+
+    A subagent with no times comes last.
+    """
+    if not subagents:
+        return own
+    end = max((message.time for message in own if message.time), default=_NO_TIME)
+    threads = [_with_sort_times(own, _NO_TIME)]
+    for name, messages in sorted(subagents.items()):
+        for message in messages:
+            message.subagent = message.subagent or name
+            if message.role == "user" and not message.tool:  # the parent agent wrote this, not a person
+                message.role = "notice"
+        start = next((message.time for message in messages if message.time), end)
+        threads.append(_with_sort_times(messages, start))
+    return [message for _, message in heapq.merge(*threads, key=itemgetter(0))]
+
+
+def _with_sort_times(messages: Sequence[Message], start: datetime) -> Iterator[tuple[datetime, Message]]:
+    """Pair each message with the latest time so far, since merging needs times that never go back."""
+    latest = start
+    for message in messages:
+        if message.time:
+            latest = max(latest, message.time)
+        yield latest, message
+
+
+def descendants(ids: Collection[str], parents: Mapping[str, str]) -> dict[str, list[str]]:
+    """Each conversation that has no parent among `ids`, with its subagents at any depth."""
+    families: dict[str, list[str]] = {}
+    for member in ids:
+        root = _root_of(member, ids, parents)
+        family = families.setdefault(root, [])
+        if member != root:
+            family.append(member)
+    return families
+
+
+def _root_of(member: str, ids: Collection[str], parents: Mapping[str, str]) -> str:
+    chain = [member]
+    while True:
+        parent = parents.get(chain[-1], "")
+        if parent in chain:  # damaged data can form a ring, whose members must agree on one root
+            return min(chain[chain.index(parent) :])
+        if parent not in ids:
+            return chain[-1]
+        chain.append(parent)
+
+
+def unwrap(message: Message) -> None:
+    """Leave only the person's words in a prompt. One with none of them becomes a notice."""
+    words = persons_words(message.text)
+    if words:
+        message.text = words
+    elif message.text:
+        message.role = "notice"
+
+
+def persons_words(prompt: str) -> str:
+    """Cut a program's blocks off both ends of a prompt. A prompt that has none is left exactly as it is."""
+    start = _end_of_preamble(prompt)
+    end = _start_of_postscript(prompt, start)
+    if start == 0 and end == len(prompt):
+        return prompt
+    return prompt[start:end].strip()
+
+
+def _end_of_preamble(prompt: str) -> int:
+    position = 0
+    while True:
+        opening = _OPENING.match(prompt, position)
+        if not opening:
+            return position
+        closing = f"</{opening[1]}>"
+        closed_at = prompt.find(closing, opening.end())
+        if closed_at < 0:
+            return position
+        position = closed_at + len(closing)
+
+
+def _start_of_postscript(prompt: str, start: int) -> int:
+    """Find where the closing blocks begin. Each starts a line, unlike one that a sentence quotes."""
+    position = len(prompt)
+    while True:
+        closed_at = prompt.rfind("</", start, position)
+        closing = _LAST_CLOSING.match(prompt, max(closed_at, start), position)
+        if not closing or prompt[closing.end() : position].strip():
+            return position
+        opened_at = prompt.rfind(f"\n<{closing[1]}>", start, closed_at)
+        if opened_at < 0:
+            return position
+        position = opened_at
+
+
+def prompt(
+    text: str, time: datetime | None = None, *, is_typed: bool = True, touches: Sequence[Touch] = ()
+) -> Message:
+    """Make a `user` message, or a `notice` of a housekeeping command or of text that nobody typed."""
+    role: Role = "user" if is_typed and not _HOUSEKEEPING.match(text) else "notice"
+    return Message(role, text, time, touches=touches)
+
+
+def mark_briefs(messages: Iterable[Message]) -> None:
+    """Make notices of the prompts of a subagent whose parent is gone, since the parent wrote them."""
+    for message in messages:
+        if message.role == "user" and not message.tool:
+            message.role = "notice"
+
+
+def note_tokens(messages: Iterable[Message], tokens: Tokens) -> None:
+    """Add the tokens to the first message. The last would change while the call is still being written."""
+    counts = (tokens.input, tokens.output, tokens.cached)
+    first = next((message for message in messages if message.role != "user"), None)
+    if first is None or not 0 < max(counts) < _MOST_TOKENS:
+        return
+    earlier = first.tokens or Tokens()
+    first.tokens = Tokens(
+        earlier.input + max(tokens.input, 0),
+        earlier.output + max(tokens.output, 0),
+        earlier.cached + max(tokens.cached, 0),
+    )

@@ -1,1 +1,0 @@
-"""Building a transcript out of what any agent does: tool calls, subagents and shell commands."""

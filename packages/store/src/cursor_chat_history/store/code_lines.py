@@ -1,0 +1,186 @@
+"""When two lines of code are the same line. Linking and `why` share this, so they always agree."""
+
+# MERGED store.text.code_lines: When two lines of code are the same line. Linking and `why` share this, so they always agree.
+# MERGED store.text.hidden_lines: The lines of an edit as they are stored: redacted, yet still recognisable in a commit.
+# MERGED   A line that redaction changed leaves a checksum. It is long enough to pick the line out of a diff, and too
+# MERGED   short to single out a secret among all that it could have been.
+# MERGED store.text.substrings: Looking for many pieces in one long text, without reading all of it for each.
+# MERGED readers.formats.lines: Text as the lines that git sees.
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from cursor_chat_history.store.checksums import checksum_of, without_layout
+from cursor_chat_history.store.marks import MARK, has_mark
+
+_COMMON_WORDS = frozenset(
+    """if else elif for while return break continue pass try catch except finally end default import
+    true false nil null none undefined err error self this div span""".split()  # noqa: SIM905
+)
+_WORD = re.compile(r"\w+")
+_JSON_LINE = re.compile(
+    r"""^ *("(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u(?![dD][89a-fA-F])[0-9a-fA-F]{4})*+"),?\r?$""", re.MULTILINE
+)
+_DISTINCTIVE_LETTERS = 4
+PART_LENGTH = 12
+
+_STEP = 6
+_SHORTEST_INDEXED = 2 * _STEP - 1
+"""Wherever a piece of this length lies, it covers one whole step of the text."""
+
+# Building the index takes about as long as this many plain searches.
+_SEARCHES_BEFORE_INDEXING = 200
+_SHORT_TEXT = 10_000
+
+
+@lru_cache(maxsize=2**14)  # a line comes in its edit, in its commit, and again when it is removed
+def is_distinctive(line: str) -> bool:
+    """Tell whether a line is more than what anybody writes, such as `}` or `return nil`."""
+    letters = 0
+    for found in _WORD.finditer(line):
+        word = found[0]
+        if word.lower() not in _COMMON_WORDS:
+            letters += len(word) - word.count("_")
+            if letters >= _DISTINCTIVE_LETTERS:
+                return True
+    return False
+
+
+def as_source(path: str, text: str) -> str:
+    """Give a file's lines as their writer saw them. A notebook keeps each as a JSON string."""
+    if not path.endswith(".ipynb"):
+        return text
+    return _JSON_LINE.sub(lambda found: " ".join(json.loads(found[1]).splitlines()), text)
+
+
+class Haystack:
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._searches = 0
+
+    def __contains__(self, piece: str) -> bool:
+        self._searches += 1
+        is_worth_index = self._searches > _SEARCHES_BEFORE_INDEXING and len(self._text) > _SHORT_TEXT
+        if not is_worth_index or len(piece) < _SHORTEST_INDEXED:
+            return piece in self._text
+        return any(self._holds_at_offset(piece, offset) for offset in range(_STEP))
+
+    def held_among(self, pieces: list[str]) -> list[str]:
+        holder = self if len(self._text) > _SHORT_TEXT else self._text
+        return [piece for piece in pieces if piece in holder]
+
+    def _holds_at_offset(self, piece: str, offset: int) -> bool:
+        """Try the places where the piece would have one of the text's steps begin at this offset."""
+        candidates = []
+        for start in range(offset, len(piece) - _STEP + 1, _STEP):
+            places = self._places.get(piece[start : start + _STEP])
+            if places is None:
+                return False
+            candidates.append((len(places), start, places))
+        _, start, rarest = min(candidates)
+        return any(self._text.startswith(piece, place - start) for place in rarest if place >= start)
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places = defaultdict(list)
+        for place in range(0, len(self._text), _STEP):
+            places[self._text[place : place + _STEP]].append(place)
+        return places
+
+
+class Side:
+    """The lines that a change added, or those that it removed."""
+
+    def __init__(self, text: str, lines: list[str], moved: set[str]) -> None:
+        self.text = text
+        self._lines = lines
+        self.all = frozenset(lines) - moved - {""}
+
+    @cached_property
+    def distinctive(self) -> frozenset[str]:
+        written = dict(zip(self._lines, self.text.split("\n"), strict=True))
+        return frozenset(line for line in self.all if is_distinctive(written[line]))
+
+    @cached_property
+    def joined(self) -> str:
+        return "".join(self._lines)
+
+    @cached_property
+    def _haystack(self) -> Haystack:
+        return Haystack(self.joined)
+
+    def holds(self, text: str) -> bool:
+        """Whether the text is among these lines, however they are broken."""
+        return text in self.all or text in self._haystack
+
+    def rewrapped_among(self, lines: Collection[str]) -> list[str]:
+        """Pick the lines that a formatter could have made by breaking or joining these."""
+        return self._haystack.held_among([line for line in lines if len(line) >= PART_LENGTH])
+
+
+class Lines:
+    """A change to one file. A line that was only moved or indented is on neither side."""
+
+    def __init__(self, added: str, removed: str) -> None:
+        self.texts = (added, removed)
+
+    @cached_property
+    def added(self) -> Side:
+        return self._sides[0]
+
+    @cached_property
+    def removed(self) -> Side:
+        return self._sides[1]
+
+    @cached_property
+    def _sides(self) -> tuple[Side, Side]:
+        """Most of a commit's files are never compared with anything, so this waits."""
+        added, removed = self.texts
+        new = without_layout(added)
+        old = without_layout(removed)
+        moved = set(new).intersection(old)
+        if not moved - {""}:
+            return Side(added, new, moved), Side(removed, old, moved)
+        now = Counter(new)
+        before = Counter(old)
+        return (
+            Side(added, new, {line for line in moved if now[line] <= before[line]}),
+            Side(removed, old, {line for line in moved if before[line] <= now[line]}),
+        )
+
+    @classmethod
+    def in_file(cls, path: str, added: str, removed: str) -> "Lines":
+        return cls(as_source(path, added), as_source(path, removed))
+
+
+class StoredLines(NamedTuple):
+    text: str = ""
+    checksums: tuple[str, ...] = ()
+    """Of the lines that were hidden."""
+
+
+def revealed(stored: StoredLines, real_text: str) -> str:
+    """Give the stored lines, with the hidden ones taken from a real text. The result is never stored."""
+    if not stored.checksums:
+        return stored.text
+    # A line that is not found still counts as one that the edit wrote.
+    lines = {checksum: f"{MARK} {checksum}" for checksum in stored.checksums}
+    for line in real_text.split("\n"):
+        checksum = checksum_of(line)
+        if checksum in lines:
+            lines[checksum] = line
+    visible = [line for line in stored.text.split("\n") if not has_mark(line)]
+    return "\n".join([*visible, *lines.values()])
+
+
+def lines_of(text: str) -> list[str]:
+    """Split at line feeds only: `splitlines` also splits at characters that git leaves inside a line."""
+    if not text:
+        return []
+    if "\r" in text:  # one character is found far sooner than two
+        text = text.replace("\r\n", "\n")
+    return text.removesuffix("\n").split("\n")

@@ -1,1 +1,0 @@
-"""The SQLite file: its tables, connections and transactions. Nothing here is for other packages."""

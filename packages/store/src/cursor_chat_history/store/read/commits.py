@@ -1,0 +1,307 @@
+"""Finding commits: by a hash that may be shortened, by time, by file or by author."""
+
+# MERGED store.commits.finding: Finding commits: by a hash that may be shortened, by time, by file or by author.
+# MERGED store.commits.describing: A commit as an answer shows it.
+# MERGED store.commits.messages: The parts of a commit's message.
+# MERGED store.commits.rewrites: Commits that were made out of others, by an amend, a rebase, a squash or a cherry-pick.
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from cursor_chat_history.store.errors import AmbiguousError, NotFoundError
+from cursor_chat_history.store.results import CommitRow
+from cursor_chat_history.store.sqlite import Database, ReadTransaction, read
+from cursor_chat_history.store.transcript import ChangedFile
+from cursor_chat_history.store.words import shortened
+
+_HASH = re.compile(r"[0-9a-f]{4,64}")
+
+_CO_AUTHOR = re.compile(r"^co-authored-by: *(.+)$", re.IGNORECASE | re.MULTILINE)
+# Signatures, and the ids that tools add. Trailers that refer to an issue or a page are worth reading.
+_BOOKKEEPING = re.compile(
+    r"^(?:(?:co-authored|signed-off)-by:.*|\w+(?:-\w+)+: [\w-]*\d[\w-]{6,}|\W*Generated with \[.*)$\n?",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+IS_LOST = "0 IS (SELECT max(reachable) FROM repository_commits WHERE commit_key = commits.key)"
+"""A condition on `commits`: no branch leads to it."""
+
+IS_SUPERSEDED = f"""({IS_LOST} AND (
+    EXISTS (SELECT 1 FROM rewrites WHERE old_hash = commits.commit_hash)
+    OR EXISTS (
+        SELECT 1
+        FROM links AS own
+        JOIN link_files AS own_file ON own_file.link_key = own.key
+        JOIN links AS later ON later.conversation_key = own.conversation_key
+        JOIN link_files AS file ON file.link_key = later.key AND file.path = own_file.path
+        JOIN repository_commits AS squashed ON squashed.commit_key = later.commit_key
+        WHERE own.commit_key = commits.key
+        AND squashed.reachable
+        AND squashed.committed_at >= commits.committed_at)))"""
+"""It is lost, and another has taken its place. It still answers to its own hash."""
+
+
+@dataclass(frozen=True)
+class StoredCommit:
+    """Its times are epoch milliseconds."""
+
+    key: int
+    hash: str
+    parents: list[str]
+    author: str
+    subject: str
+    authored_at: int
+    committed_at: int
+    files: list[ChangedFile]
+    is_reachable: bool
+
+
+class CommitName(NamedTuple):
+    key: int
+    commit_hash: str
+
+
+class FileCommitTime(NamedTuple):
+    path: str
+    repository_key: int
+    commit_hash: str
+    committed_at: int
+
+
+class _FindingRow(NamedTuple):
+    key: int
+    commit_hash: str
+    parents: list[str]
+    author: str
+    message: str
+    authored_at: int
+    committed_at: int
+    is_reachable: bool
+
+
+class _FileRow(NamedTuple):
+    commit_key: int
+    path: str
+    status: str
+    old_path: str | None
+
+
+class _Pair(NamedTuple):
+    first: int
+    second: int
+
+
+def find_commit(store: Database, name: str) -> StoredCommit:
+    """Find a commit by its hash or the start of it."""
+    with read(store) as transaction:
+        return _commits(transaction, [commit_named(transaction, name).key])[0]
+
+
+def commit_named(transaction: ReadTransaction, name: str) -> CommitName:
+    """A hash that was rewritten before we saw it leads to its successor."""
+    start = name.strip().lower()
+    hashes = []
+    if _HASH.fullmatch(start):
+        # 'g' follows every hexadecimal digit.
+        hashes = transaction.column(
+            str,
+            """SELECT commit_hash FROM commits WHERE commit_hash BETWEEN :start AND :start || 'g'
+            UNION SELECT old_hash FROM rewrites WHERE old_hash BETWEEN :start AND :start || 'g'
+            LIMIT 4""",
+            start=start,
+        )
+    if len(hashes) > 1:
+        some = ", ".join(commit_hash[:12] for commit_hash in hashes)
+        raise AmbiguousError(f"The hash {name!r} is ambiguous: it fits {some}. Give more of it.")
+    known = commits_named(transaction, successors(transaction, hashes[0])) if hashes else []
+    if not known:
+        raise NotFoundError(
+            f"No commit {shortened(name, 80)!r} is known. Give at least 4 characters of its hash."
+        )
+    return known[0]
+
+
+def commits_named(transaction: ReadTransaction, hashes: list[str]) -> list[CommitName]:
+    """Give those of these whole hashes that are stored, in the same order."""
+    keys = transaction.mapping(
+        str, int, "SELECT commit_hash, key FROM commits WHERE commit_hash IN :all", all=hashes
+    )
+    return [CommitName(keys[commit_hash], commit_hash) for commit_hash in hashes if commit_hash in keys]
+
+
+def commits_by_key(store: Database, keys: Collection[int]) -> list[StoredCommit]:
+    with read(store) as transaction:
+        return _commits(transaction, keys)
+
+
+def reachable_hashes(store: Database, repository_key: int, since: int) -> list[str]:
+    with read(store) as transaction:
+        return transaction.column(
+            str,
+            """SELECT commit_hash
+            FROM repository_commits
+            JOIN commits ON commit_key = key
+            WHERE repository_key = :repository AND reachable AND commits.committed_at >= :since""",
+            repository=repository_key,
+            since=since,
+        )
+
+
+def commits_changing(store: Database, paths: Collection[str], since: int) -> list[FileCommitTime]:
+    """List the commits of any repository that changed these paths, oldest first."""
+    with read(store) as transaction:
+        return transaction.rows(
+            FileCommitTime,
+            """SELECT path, repository_key, commit_hash, commits.committed_at
+            FROM commit_files
+            CROSS JOIN repository_commits USING (commit_key)
+            CROSS JOIN commits ON key = commit_key
+            WHERE path IN :paths AND commits.committed_at >= :since
+            ORDER BY commits.committed_at, commit_hash, repository_key""",
+            paths=paths,
+            since=since,
+        )
+
+
+def same_authorship(store: Database, hashes: Collection[str]) -> list[tuple[StoredCommit, StoredCommit]]:
+    """Pair each of these commits with the others that have its author, its author's date and a file of its.
+
+    Those that were also committed in the same second are left out, unless a branch leads to only one.
+    """
+    with read(store) as transaction:
+        pairs = transaction.rows(
+            _Pair,
+            f"""SELECT own.key AS first, other.key AS second
+            FROM commits AS own
+            CROSS JOIN commits AS other ON other.authored_at = own.authored_at AND other.author = own.author
+            WHERE own.commit_hash IN :hashes
+            AND (own.committed_at != other.committed_at
+                OR {_is_reachable("own")} != {_is_reachable("other")})
+            AND EXISTS (
+                SELECT 1
+                FROM commit_files AS own_file
+                JOIN commit_files AS other_file USING (path)
+                WHERE own_file.commit_key = own.key AND other_file.commit_key = other.key)""",
+            hashes=hashes,
+        )
+        commits = {
+            commit.key: commit for commit in _commits(transaction, {key for pair in pairs for key in pair})
+        }
+    return [(commits[first], commits[second]) for first, second in pairs]
+
+
+def _is_reachable(table: str) -> str:
+    return f"EXISTS (SELECT 1 FROM repository_commits WHERE commit_key = {table}.key AND reachable)"
+
+
+def _commits(transaction: ReadTransaction, keys: Collection[int]) -> list[StoredCommit]:
+    files = defaultdict(list)
+    query = "SELECT commit_key, path, status, old_path FROM commit_files WHERE commit_key IN :keys"
+    for file in transaction.each(_FileRow, query, keys=keys):
+        files[file.commit_key].append(ChangedFile(file.path, file.status, file.old_path))
+    rows = transaction.each(
+        _FindingRow,
+        f"""SELECT key, commit_hash, parents, author, message, authored_at, committed_at,
+            {_is_reachable("commits")} AS is_reachable
+        FROM commits
+        WHERE key IN :keys""",
+        keys=keys,
+    )
+    return [
+        StoredCommit(
+            key=row.key,
+            hash=row.commit_hash,
+            parents=row.parents,
+            author=row.author,
+            subject=row.message.partition("\n")[0],
+            authored_at=row.authored_at,
+            committed_at=row.committed_at,
+            files=files[row.key],
+            is_reachable=row.is_reachable,
+        )
+        for row in rows
+    ]
+
+
+class _DescribingRow(NamedTuple):
+    commit_hash: str
+    repo_path: str
+    branch: str | None
+    author: str
+    message: str
+    authored_at: datetime
+    created_at: datetime
+    is_lost: bool
+
+
+def commit_row(transaction: ReadTransaction, key: int, *, with_body: bool = False) -> CommitRow:
+    commit = transaction.only(
+        _DescribingRow,
+        f"""SELECT commit_hash, repo_path, branch, author, message, authored_at, created_at,
+            {IS_LOST} AS is_lost
+        FROM commits
+        WHERE key = :key""",
+        key=key,
+    )
+    later = successors(transaction, commit.commit_hash)[1:] if commit.is_lost else []
+    message = split_message(commit.message)
+    row = CommitRow(
+        commit_hash=commit.commit_hash,
+        repo_path=commit.repo_path,
+        branch=commit.branch,
+        author=commit.author,
+        message=message.subject,
+        committed_at=commit.authored_at,
+        changed_files=transaction.column(
+            str, "SELECT path FROM commit_files WHERE commit_key = :key", key=key
+        ),
+        created_at=commit.created_at,
+        replaced_by=later[-1] if later else None,
+    )
+    if with_body:
+        row.body = message.body or None
+        row.co_authors = message.co_authors or None
+    return row
+
+
+class MessageParts(NamedTuple):
+    subject: str
+    body: str
+    co_authors: list[str]
+
+
+def split_message(message: str) -> MessageParts:
+    subject, _, rest = message.replace("\r\n", "\n").partition("\n")
+    co_authors = dict.fromkeys(name.strip() for name in _CO_AUTHOR.findall(rest))
+    return MessageParts(subject, _BOOKKEEPING.sub("", rest).strip(), list(co_authors))
+
+
+def former_hashes(store: Database, hashes: Collection[str]) -> dict[str, list[str]]:
+    """Give, for each commit, everything that it was made out of, nearest first."""
+    with read(store) as transaction:
+        return {commit_hash: predecessors(transaction, commit_hash)[1:] for commit_hash in hashes}
+
+
+def successors(transaction: ReadTransaction, commit_hash: str) -> list[str]:
+    """List the commit itself, then everything that was made out of it."""
+    return _lineage(transaction, commit_hash, "old_hash", "new_hash")
+
+
+def predecessors(transaction: ReadTransaction, commit_hash: str) -> list[str]:
+    """List the commit itself, then everything that it was made out of, nearest first."""
+    return _lineage(transaction, commit_hash, "new_hash", "old_hash")
+
+
+def _lineage(transaction: ReadTransaction, commit_hash: str, near: str, far: str) -> list[str]:
+    return transaction.column(
+        str,
+        f"""WITH RECURSIVE line (hash) AS (
+            VALUES (:start)
+            UNION SELECT {far} FROM rewrites JOIN line ON {near} = hash)
+        SELECT hash FROM line""",
+        start=commit_hash,
+    )

@@ -1,0 +1,276 @@
+"""What conversations did to files: the evidence for links, and for who wrote a line."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from cursor_chat_history.store.code_lines import Lines, StoredLines, revealed
+from cursor_chat_history.store.message_ids import LAST_NUMBER, message_id, messages_of
+from cursor_chat_history.store.read.links import StoredLink
+from cursor_chat_history.store.sqlite import Database, Sql, read
+
+IS_OWN = f"coalesce(message_id & {LAST_NUMBER} > inherited_count, 1)"
+"""A condition on a row with a `message_id`: it is not a part that a fork copied."""
+
+_NO_LINES = StoredLines()
+
+
+@dataclass(frozen=True, eq=False)
+class FileAction:
+    """An edit of one file, or a touch, which has no text."""
+
+    conversation_key: int
+    conversation_id: str
+    message_number: int | None
+    """None for an edit that only a hook told of."""
+    path: str
+    time: int
+    kind: str
+    """An edit's action or a touch's kind."""
+    next_commit_at: int | None = None
+    """For a touch, when its conversation next made a commit."""
+    undated: bool = False
+    added: StoredLines = _NO_LINES
+    removed: StoredLines = _NO_LINES
+    edit_key: int | None = None
+    location: str = ""
+    repository_key: int | None = None
+
+    def seen_against(self, added: str, removed: str = "") -> "FileAction":
+        """Give the same edit, with the lines that redaction hid taken from a real change that has them."""
+        if not (self.added.checksums or self.removed.checksums):
+            return self
+        return replace(
+            self,
+            added=StoredLines(revealed(self.added, added)),
+            removed=StoredLines(revealed(self.removed, removed)),
+        )
+
+    @property
+    def has_text(self) -> bool:
+        return bool(self.added.text or self.removed.text)
+
+    @cached_property
+    def lines(self) -> Lines:
+        return Lines.in_file(self.path, self.added.text, self.removed.text)
+
+
+class _Touch(NamedTuple):
+    conversation_key: int
+    conversation_id: str
+    message_number: int | None
+    path: str
+    touched_at: int
+    kind: str
+    next_commit_at: int | None
+
+
+class _Edit(NamedTuple):
+    key: int
+    conversation_key: int
+    conversation_id: str
+    message_number: int | None
+    path: str
+    time: int
+    action: str
+    undated: bool
+    added: str
+    added_checksums: tuple[str, ...]
+    removed: str
+    removed_checksums: tuple[str, ...]
+    location: str
+    repository_key: int | None
+
+
+def edits_between(
+    store: Database, repository_key: int, paths: Collection[str], since: int, until: int
+) -> list[FileAction]:
+    condition = Sql(
+        f"""{IS_OWN} AND +files.repository_key = :repository AND path IN :paths
+        AND time BETWEEN :since AND :until""",
+        repository=repository_key,
+        paths=paths,
+        since=since,
+        until=until,
+    )
+    return _edits(store, condition)
+
+
+def paths_edited_between(store: Database, repository_key: int, since: int, until: int) -> set[str]:
+    with read(store) as transaction:
+        query = """SELECT path
+            FROM files
+            WHERE repository_key = :repository
+            AND EXISTS (SELECT 1 FROM edits WHERE file_key = files.key AND time BETWEEN :since AND :until)"""
+        return set(transaction.column(str, query, repository=repository_key, since=since, until=until))
+
+
+def edits_at(store: Database, location: str, since: int) -> list[FileAction]:
+    """List the edits of a file by its absolute name, whichever repository it is taken to be in."""
+    return _edits(
+        store, Sql(f"{IS_OWN} AND location = :location AND time >= :since", location=location, since=since)
+    )
+
+
+def edits_never_committed(store: Database, repository_key: int, since: int, until: int) -> list[FileAction]:
+    """List the edits of files that no commit has under that name, as after a rename."""
+    condition = Sql(
+        f"""{IS_OWN} AND files.repository_key = :repository AND time BETWEEN :since AND :until
+        AND added != '' AND NOT EXISTS (SELECT 1 FROM commit_files WHERE commit_files.path = files.path)""",
+        repository=repository_key,
+        since=since,
+        until=until,
+    )
+    return _edits(store, condition)
+
+
+def edit_counts_by_repository(store: Database, conversation_key: int) -> dict[int, int]:
+    """Count a conversation's edits without reading their lines. Those in no repository are under 0."""
+    query = f"""SELECT coalesce(files.repository_key, 0), count(*)
+        FROM edits
+        CROSS JOIN files ON file_key = files.key
+        CROSS JOIN conversations ON conversations.key = conversation_key
+        WHERE conversation_key = :key AND {IS_OWN}
+        GROUP BY files.repository_key"""
+    with read(store) as transaction:
+        return transaction.mapping(int, int, query, key=conversation_key)
+
+
+def edits_of_conversation(
+    store: Database, conversation_key: int, message_numbers: Collection[int] | None = None
+) -> list[FileAction]:
+    """List all of a conversation's edits, or those of some messages, newest first. 0 means a hook's."""
+    condition = Sql(
+        f"""{IS_OWN} AND edits.key IN (
+            SELECT key FROM edits WHERE conversation_key = :key
+            AND (:takes_all OR coalesce(message_id & {LAST_NUMBER}, 0) IN :numbers))""",
+        key=conversation_key,
+        takes_all=message_numbers is None,
+        numbers=message_numbers or (),
+    )
+    return _edits(
+        store, condition, newest_first=True, tables="edits CROSS JOIN files ON file_key = files.key"
+    )
+
+
+def latest_edits(
+    store: Database, file_keys: Collection[int], conversation_key: int | None = None, limit: int = -1
+) -> list[FileAction]:
+    """List the edits of these files by one conversation, or by any, newest first."""
+    condition = Sql(
+        f"{IS_OWN} AND files.key IN :files AND coalesce(conversation_key = :conversation, 1)",
+        files=list(file_keys),
+        conversation=conversation_key,
+    )
+    return _edits(store, condition, newest_first=True, limit=limit)
+
+
+def is_in_some_edit(store: Database, file_keys: Collection[int], text: str) -> bool:
+    with read(store) as transaction:
+        query = "SELECT 1 FROM edits WHERE file_key IN :files AND instr(added, :text)"
+        return transaction.exists(query, files=list(file_keys), text=text)
+
+
+def every_edit_of(store: Database, repository_key: int, path: str) -> list[FileAction]:
+    """List a file's edits in any worktree, with those that forks copied, newest first."""
+    condition = Sql(
+        "path = :path AND +files.repository_key = :repository", path=path, repository=repository_key
+    )
+    return _edits(store, condition, newest_first=True)
+
+
+def touches_between(
+    store: Database, repository_key: int, paths: Collection[str], since: int, until: int
+) -> list[FileAction]:
+    """List what was done to the files with no lines to show for it. Reading or attaching is not work."""
+    with read(store) as transaction:
+        touches = transaction.each(
+            _Touch,
+            f"""SELECT conversation_key, conversation_id, message_id & {LAST_NUMBER} AS message_number, path,
+                coalesce(time, created_at) AS touched_at, listed.kind,
+                (SELECT min(ended_at) FROM commit_claims AS claim
+                    WHERE claim.conversation_key = conversations.key AND +ended_at >= messages.time
+                ) AS next_commit_at
+            FROM files
+            CROSS JOIN conversation_files AS listed ON listed.file_key = files.key
+            CROSS JOIN conversations ON conversations.key = conversation_key
+            LEFT JOIN touches ON {messages_of("message_id", "conversation_key")}
+                AND touches.file_key = files.key AND touches.kind = listed.kind
+            LEFT JOIN messages ON messages.id = message_id
+            WHERE +files.repository_key = :repository AND path IN :paths
+            AND listed.kind IN ('shell', 'reported', 'tracked')
+            AND updated_at >= :since AND created_at <= :until AND touched_at BETWEEN :since AND :until
+            AND {IS_OWN}""",
+            repository=repository_key,
+            paths=paths,
+            since=since,
+            until=until,
+        )
+        return [FileAction(*touch) for touch in touches]
+
+
+def last_action_on(store: Database, link: StoredLink, path: str) -> int | None:
+    """Give the last of a link's messages that changed the file and left no lines."""
+    if path not in link.files:
+        return None
+    with read(store) as transaction:
+        return transaction.value(
+            int,
+            f"""SELECT max(message_id) & {LAST_NUMBER}
+            FROM (
+                SELECT message_id, file_key FROM touches
+                WHERE message_id IN :ids AND kind IN ('shell', 'reported', 'tracked')
+                UNION ALL
+                SELECT message_id, file_key FROM edits
+                WHERE conversation_key = :key AND message_id IN :ids AND added = '' AND removed = '')
+            CROSS JOIN files ON files.key = file_key
+            WHERE path = :path""",
+            ids=[message_id(link.conversation_key, number) for number in link.message_numbers],
+            key=link.conversation_key,
+            path=path,
+        )
+
+
+def _edits(
+    store: Database,
+    condition: Sql,
+    *,
+    newest_first: bool = False,
+    limit: int = -1,
+    tables: str = "files CROSS JOIN edits ON file_key = files.key",
+) -> list[FileAction]:
+    order = "ORDER BY time DESC, edits.key DESC" if newest_first else ""
+    with read(store) as transaction:
+        rows = transaction.each(
+            _Edit,
+            f"""SELECT edits.key, conversation_key, conversation_id,
+                message_id & {LAST_NUMBER} AS message_number,
+                coalesce(path, location) AS path, time, action, undated,
+                added, added_checksums, removed, removed_checksums, location, files.repository_key
+            FROM {tables}
+            CROSS JOIN conversations ON conversations.key = conversation_key
+            WHERE :condition
+            {order}
+            LIMIT :limit""",
+            condition=condition,
+            limit=limit,
+        )
+        return list(map(_as_action, rows))
+
+
+def _as_action(edit: _Edit) -> FileAction:
+    return FileAction(
+        conversation_key=edit.conversation_key,
+        conversation_id=edit.conversation_id,
+        message_number=edit.message_number,
+        path=edit.path,
+        time=edit.time,
+        kind=edit.action,
+        undated=edit.undated,
+        added=StoredLines(edit.added, edit.added_checksums),
+        removed=StoredLines(edit.removed, edit.removed_checksums),
+        edit_key=edit.key,
+        location=edit.location,
+        repository_key=edit.repository_key,
+    )

@@ -1,0 +1,161 @@
+"""What the user has asked us not to keep, and how far that has been carried out."""
+
+# MERGED store.exclusions.standing: What the user has asked us not to keep, and how far that has been carried out.
+# MERGED store.exclusions.list_file: A copy of what is kept out, in a file beside the store.
+# MERGED   It outlives a store that is damaged or replaced by an older one, so neither brings anything back.
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple, TypeAlias
+
+from cursor_chat_history.store.errors import AmbiguousError, NotFoundError
+from cursor_chat_history.store.paths import OWNER_ONLY, after_moves, is_within, replace_file
+from cursor_chat_history.store.read.repositories import moved_folders
+from cursor_chat_history.store.sqlite import Database, ReadTransaction, read
+from cursor_chat_history.store.transcript import Message, Transcript
+
+ExclusionKind: TypeAlias = Literal["conversation", "project"]
+
+
+def excluded(store: Database, kind: ExclusionKind) -> list[str]:
+    """List the forgotten conversations' ids, or the excluded projects' folders."""
+    with read(store) as transaction:
+        return transaction.column(str, "SELECT name FROM exclusions WHERE kind = :kind", kind=kind)
+
+
+def was_lifted(store: Database, kind: ExclusionKind, name: str) -> bool:
+    """Tell whether the user once ended this exclusion."""
+    with read(store) as transaction:
+        names = transaction.column(str, "SELECT name FROM lifted_exclusions WHERE kind = :kind", kind=kind)
+        moved = moved_folders(transaction) if kind == "project" else {}
+    return name in names or name in (after_moves(lifted, moved) for lifted in names)
+
+
+def kept_out_with(store: Database, project: str) -> list[str]:
+    """List the conversations that are kept out on an excluded project's account."""
+    with read(store) as transaction:
+        return transaction.column(
+            str, "SELECT conversation_id FROM kept_out WHERE project = :name", name=project
+        )
+
+
+def is_excluded(store: Database, *places: str) -> bool:
+    return bool(folders_holding(excluded(store, "project"), places))
+
+
+def folders_holding(folders: list[str], places: Iterable[str | None]) -> list[str]:
+    if not folders:
+        return []
+    distinct = set(filter(None, places))
+    return [folder for folder in folders if any(is_within(place, folder) for place in distinct)]
+
+
+def exclusion_named(store: Database, kind: ExclusionKind, name: str) -> str:
+    """Give an exclusion's whole name. A conversation's id may be shortened."""
+    standing = excluded(store, kind)
+    if name in standing:
+        return name
+    meant = []
+    if kind == "conversation" and name:
+        meant = [whole for whole in standing if whole.startswith(name) or f":{name}" in whole]
+    if not meant:
+        raise NotFoundError(f"No {kind} {name} is being kept out.")
+    if len(meant) > 1:
+        raise AmbiguousError(
+            f"The id {name!r} is ambiguous: it fits {', '.join(meant[:4])}. Give more of it."
+        )
+    return meant[0]
+
+
+def forgotten_ids(store: Database) -> list[str]:
+    """List the conversations of which nothing is kept, by the user's wish or on a project's account."""
+    with read(store) as transaction:
+        return transaction.column(
+            str,
+            """SELECT name FROM exclusions WHERE kind = 'conversation'
+            UNION SELECT conversation_id FROM kept_out
+            EXCEPT SELECT conversation_id FROM conversations""",
+        )
+
+
+def pending_cleanups(store: Database) -> list[str]:
+    """List the conversations whose text has left the tables, and may linger in free pages or other files."""
+    with read(store) as transaction:
+        return transaction.column(str, "SELECT conversation_id FROM leftovers")
+
+
+def has_unfinished_removals(store: Database) -> bool:
+    with read(store) as transaction:
+        return transaction.exists("SELECT 1 FROM leftovers") or bool(not_carried_out(store, transaction))
+
+
+class Entry(NamedTuple):
+    kind: ExclusionKind
+    name: str
+    because_of: str = ""
+    """The excluded project, for a conversation that is kept out on its account."""
+
+
+def not_carried_out(store: Database, transaction: ReadTransaction) -> list[Entry]:
+    """List what the file beside the store keeps out, and the store does not."""
+    wanted = read_list(store.path)
+    if not wanted:
+        return []
+    standing = entries_in_store(transaction)
+    missing = wanted - standing
+    moved = moved_folders(transaction) if missing else {}
+
+    def as_it_is_now(entry: Entry) -> Entry:
+        if entry.kind == "project":
+            return entry._replace(name=after_moves(entry.name, moved))
+        return entry._replace(because_of=after_moves(entry.because_of, moved))
+
+    return sorted(entry for entry in missing if as_it_is_now(entry) not in standing)
+
+
+def places_of(transcript: Transcript) -> Iterator[str]:
+    """Give every file and folder that a conversation had to do with."""
+    if transcript.workspace:
+        yield transcript.workspace
+        yield os.path.realpath(transcript.workspace)
+    if transcript.project_root:
+        yield transcript.project_root
+    yield from transcript.other_projects
+    yield from transcript.relevant_files
+    yield from transcript.attached_folders
+    for message in transcript.messages:
+        yield from places_of_message(message)
+
+
+def places_of_message(message: Message) -> Iterator[str]:
+    yield from (edit.path for edit in message.edits)
+    yield from (touch.path for touch in message.touches)
+
+
+def entries_in_store(transaction: ReadTransaction) -> set[Entry]:
+    rows = transaction.rows(
+        Entry,
+        """SELECT kind, name, '' AS because_of FROM exclusions
+        UNION ALL
+        SELECT 'conversation', conversation_id, project FROM kept_out""",
+    )
+    return set(rows)
+
+
+def read_list(store: Path) -> set[Entry] | None:
+    """Read the list. None if there is none that can be read."""
+    try:
+        return {Entry(*entry) for entry in json.loads(_list_path(store).read_bytes())}
+    except (FileNotFoundError, ValueError, TypeError):
+        return None
+
+
+def write_list(store: Path, entries: set[Entry]) -> None:
+    if entries != read_list(store):
+        replace_file(_list_path(store), json.dumps(sorted(entries)).encode(), OWNER_ONLY)
+
+
+def _list_path(store: Path) -> Path:
+    return store.with_name(f"{store.name}.kept-out.json")

@@ -1,0 +1,342 @@
+"""From a conversation to its commits, and from a commit to its conversations."""
+
+# MERGED store.links.following: From a conversation to its commits, and from a commit to its conversations.
+# MERGED store.links.describing: Links as they are stored, and as answers show them, each with its reason in one sentence.
+# MERGED store.links.nearby: Conversations that may explain a commit. They are guesses, and are shown apart from links.
+# MERGED store.links.link: What was decided about a commit, as it is handed to the store.
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal, NamedTuple, TypeAlias
+
+from cursor_chat_history.store.errors import InvalidInputError
+from cursor_chat_history.store.read.commits import commit_named, commit_row
+from cursor_chat_history.store.read.conversations import (
+    FileLists,
+    StoredConversation,
+    conversation_named,
+    conversation_row,
+    conversations_by_key,
+)
+from cursor_chat_history.store.read.files import FileName, files_meant, involvements
+from cursor_chat_history.store.read.filters import Filter, Scope, narrowed, passing
+from cursor_chat_history.store.read.listing import count_conversations, newest_keys
+from cursor_chat_history.store.read.messages import first_standing, standing_commits, tokens_used, turn_around
+from cursor_chat_history.store.results import (
+    CommitConversations,
+    ConversationCommits,
+    ConversationCommitsList,
+    Evidence,
+    LinkedCommit,
+    LinkedConversation,
+    LinkRow,
+    ManualLink,
+    TokenUse,
+)
+from cursor_chat_history.store.sqlite import Database, ReadTransaction, Sql, all_of, read
+from cursor_chat_history.store.words import counted, storable
+
+_KEY = "SELECT key FROM commits WHERE commit_hash = :hash"
+_STRENGTH = ("manual", "commit", "lines", "files")
+
+_SELECT = """SELECT links.key, conversation_key, conversation_id, commit_key, commit_hash,
+        status, confidence, evidence, matched_lines, total_lines, message_numbers,
+        links.created_at,
+        (SELECT json_group_array(path) FROM link_files WHERE link_key = links.key) AS files
+    FROM links
+    CROSS JOIN conversations ON conversations.key = conversation_key
+    CROSS JOIN commits ON commits.key = commit_key"""
+
+_HINTS = {
+    "unproven": "it worked on {files}, but nothing shows that the commit is its work",
+    "follow-up": "the commit follows its work on {files}, but has none of its lines",
+    "looked": "it looked at {files} shortly before, but did not change that",
+    "active": "it was going on in this repository at the time",
+}
+
+EvidenceKind: TypeAlias = Literal["commit", "lines", "files", "manual"]
+Hint: TypeAlias = Literal["unproven", "follow-up", "looked", "active"]
+"""Why a conversation is nearby, from the most telling to the least."""
+
+
+def conversation_commits(
+    store: Database,
+    conversation_id: str | None = None,
+    *,
+    project: str | None = None,
+    file: FileName | None = None,
+    limit: int = 10,
+    offset: int = 0,
+    scope: Scope | None = None,
+) -> ConversationCommitsList:
+    """List conversations with their commits, newest first.
+
+    An id overrides the other filters, and then `offset` counts its commits.
+    """
+    with read(store) as transaction:
+        if conversation_id:
+            result = _with_commits(transaction, conversation_named(transaction, conversation_id), offset)
+            return ConversationCommitsList(results=[result], total_found=1)
+        conditions = [passing(transaction, Filter(project=project, include_empty=True))]
+        if file:
+            involved = involvements(transaction, files_meant(transaction, file))
+            conditions.append(Sql("key IN :keys", keys=[involvement.key for involvement in involved]))
+        condition, elsewhere = narrowed(transaction, all_of(conditions), scope)
+        conversations = conversations_by_key(transaction, newest_keys(transaction, condition, limit, offset))
+        return ConversationCommitsList(
+            results=[_with_commits(transaction, conversation) for conversation in conversations],
+            total_found=count_conversations(transaction, condition),
+            elsewhere=elsewhere,
+        )
+
+
+def commit_conversations(store: Database, commit_hash: str) -> CommitConversations:
+    """List the conversations that are linked to a commit, with the strongest link first."""
+    with read(store) as transaction:
+        key = commit_named(transaction, commit_hash).key
+        return CommitConversations(
+            commit=commit_row(transaction, key, with_body=True),
+            conversations=[
+                _with_turn(transaction, link.conversation_key, link_row(transaction, link))
+                for link in links_of_commit(transaction, key)
+            ],
+            nearby=[
+                _with_turn(transaction, nearby.conversation_key, nearby_row(nearby))
+                for nearby in nearby_of_commit(transaction, key)
+            ],
+        )
+
+
+def propose_link(
+    store: Database,
+    conversation_id: str,
+    commit_hash: str,
+    files: Sequence[str] | None = None,
+    confidence: float = 1,
+) -> ManualLink:
+    """Describe the link that `record_link` would make. With no `files`, it has those that both share."""
+    if not 0 <= confidence <= 1:
+        raise InvalidInputError(f"The confidence must be between 0 and 1, not {confidence}.")
+    with read(store) as transaction:
+        conversation = conversation_named(transaction, conversation_id)
+        commit = commit_row(transaction, commit_named(transaction, commit_hash).key)
+        worked_on = set(
+            FileLists(transaction, conversation).of("edited", "shell", "attached", "open", "read")
+        )
+    if files is None:
+        files = [path for path in commit.changed_files if path in worked_on]
+    return ManualLink(
+        conversation_id=conversation.conversation_id,
+        commit_hash=commit.commit_hash,
+        matched_files=list(map(storable, files)),
+        confidence=confidence,
+        status="preview",
+    )
+
+
+def _with_commits(
+    transaction: ReadTransaction, conversation: StoredConversation, offset: int = 0
+) -> ConversationCommits:
+    links = {link.commit_key: link for link in links_of_conversation(transaction, conversation.key)}
+    commits = [
+        LinkedCommit(commit=commit_row(transaction, key), link=link_row(transaction, links[key]))
+        for key in list(standing_commits(transaction, conversation.key))[offset:]
+    ]
+    return ConversationCommits(conversation=conversation_row(transaction, conversation), commits=commits)
+
+
+def _with_turn(transaction: ReadTransaction, conversation_key: int, link: LinkRow) -> LinkedConversation:
+    (conversation,) = conversations_by_key(transaction, [conversation_key])
+    turn = None
+    if link.evidence.message_numbers:
+        number = first_standing(transaction, conversation_key, link.evidence.message_numbers)
+        turn = turn_around(transaction, conversation_key, number)
+    return LinkedConversation(conversation=conversation_row(transaction, conversation), link=link, turn=turn)
+
+
+class StoredLink(NamedTuple):
+    key: int
+    conversation_key: int
+    conversation_id: str
+    commit_key: int
+    commit_hash: str
+    status: str
+    confidence: float
+    evidence: str
+    matched_lines: int
+    total_lines: int
+    message_numbers: list[int]
+    created_at: datetime
+    files: list[str]
+
+
+def links_to(store: Database, commit_hash: str) -> list[StoredLink]:
+    """List the links of this very commit, strongest first."""
+    with read(store) as transaction:
+        links = transaction.rows(
+            StoredLink, f"{_SELECT} WHERE commit_key = :key", key=Sql(_KEY, hash=commit_hash)
+        )
+    return sorted(links, key=_weakness)
+
+
+def conversation_links(store: Database, conversation_key: int) -> list[StoredLink]:
+    with read(store) as transaction:
+        return links_of_conversation(transaction, conversation_key)
+
+
+def repository_links(store: Database, repository_key: int) -> list[StoredLink]:
+    """List the links of all of a repository's commits, oldest commit first."""
+    with read(store) as transaction:
+        return transaction.rows(
+            StoredLink,
+            f"""{_SELECT}
+            WHERE EXISTS (
+                SELECT 1 FROM repository_commits AS held
+                WHERE held.commit_key = commits.key AND held.repository_key = :repository)
+            ORDER BY committed_at, commits.key, confidence DESC, conversation_id""",
+            repository=repository_key,
+        )
+
+
+def links_of_commit(transaction: ReadTransaction, commit_key: int) -> list[StoredLink]:
+    links = transaction.rows(StoredLink, f"{_SELECT} WHERE commit_key = :key", key=commit_key)
+    return sorted(links, key=_weakness)
+
+
+def links_of_conversation(transaction: ReadTransaction, conversation_key: int) -> list[StoredLink]:
+    return transaction.rows(StoredLink, f"{_SELECT} WHERE conversation_key = :key", key=conversation_key)
+
+
+def link_row(transaction: ReadTransaction, link: StoredLink) -> LinkRow:
+    return LinkRow(
+        conversation_id=link.conversation_id,
+        commit_hash=link.commit_hash,
+        matched_files=link.files,
+        confidence=link.confidence,
+        status=link.status,
+        created_at=link.created_at,
+        evidence=Evidence(
+            kind=link.evidence,
+            matched_lines=link.matched_lines,
+            total_lines=link.total_lines,
+            message_numbers=link.message_numbers,
+        ),
+        explanation=explain_link(link),
+        tokens=_tokens_for(transaction, link),
+    )
+
+
+def _tokens_for(transaction: ReadTransaction, link: StoredLink) -> TokenUse | None:
+    """Count from the last message behind the conversation's previous commit, so that none counts twice."""
+    if not link.message_numbers:
+        return None
+    last = max(link.message_numbers)
+    previous = transaction.count(
+        """SELECT max(last)
+        FROM (
+            SELECT (SELECT max(value) FROM json_each(message_numbers)) AS last
+            FROM links
+            WHERE conversation_key = :key)
+        WHERE last < :last""",
+        key=link.conversation_key,
+        last=last,
+    )
+    return tokens_used(transaction, [link.conversation_key], previous, last)[0]
+
+
+def explain_link(link: StoredLink) -> str:
+    place = link.files[0] if len(link.files) == 1 else counted(len(link.files), "file")
+    lines = f"{counted(link.total_lines, 'changed line')}, in {place}"
+    if link.evidence == "manual":
+        return "Linked by hand."
+    if link.evidence == "commit" and not link.matched_lines:
+        return "This conversation made the commit."
+    if link.evidence == "commit":
+        return f"This conversation made the commit and wrote {link.matched_lines:,} of its {lines}."
+    if link.evidence == "lines":
+        return f"This conversation wrote {link.matched_lines:,} of the commit's {lines}."
+    return f"This conversation worked on {place} before the commit, and left no lines to compare."
+
+
+def _weakness(link: StoredLink) -> tuple[float, int, int, str]:
+    return -link.confidence, _STRENGTH.index(link.evidence), -link.matched_lines, link.conversation_id
+
+
+class NearbyConversation(NamedTuple):
+    conversation_key: int
+    conversation_id: str
+    commit_hash: str
+    hint: str
+    confidence: float
+    files: list[str]
+    message_numbers: list[int]
+    created_at: datetime
+
+
+def nearby_of_commit(transaction: ReadTransaction, commit_key: int) -> list[NearbyConversation]:
+    """List them, the likeliest first. A commit that has a link needs no guess."""
+    return transaction.rows(
+        NearbyConversation,
+        """SELECT conversation_key, conversation_id, commit_hash, hint, confidence, files, message_numbers,
+            nearby.created_at
+        FROM nearby
+        CROSS JOIN conversations ON conversations.key = conversation_key
+        CROSS JOIN commits ON commits.key = commit_key
+        WHERE commit_key = :commit
+        AND NOT EXISTS (SELECT 1 FROM links WHERE commit_key = :commit)
+        AND conversation_key NOT IN (SELECT conversation_key FROM link_removals WHERE commit_key = :commit)
+        ORDER BY confidence DESC, conversation_id""",
+        commit=commit_key,
+    )
+
+
+def nearby_row(nearby: NearbyConversation) -> LinkRow:
+    files = nearby.files[0] if len(nearby.files) == 1 else counted(len(nearby.files), "file")
+    return LinkRow(
+        conversation_id=nearby.conversation_id,
+        commit_hash=nearby.commit_hash,
+        matched_files=nearby.files,
+        confidence=nearby.confidence,
+        status="nearby",
+        created_at=nearby.created_at,
+        evidence=Evidence(
+            kind="none",
+            matched_lines=0,
+            total_lines=0,
+            message_numbers=nearby.message_numbers,
+            uncertain=True,
+        ),
+        explanation=f"Only a guess: {_HINTS[nearby.hint].format(files=files)}.",
+    )
+
+
+class WrittenLines(NamedTuple):
+    """The lines of a commit that one message wrote in one file."""
+
+    path: str
+    message_number: int
+    """0 for edits that only a hook told of."""
+    edited_at: int
+    checksums: Collection[str]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class NewLink:
+    conversation_key: int
+    evidence: EvidenceKind
+    confidence: float
+    files: Sequence[str] = ()
+    matched_lines: int = 0
+    total_lines: int = 0
+    message_numbers: Sequence[int] = ()
+    written: Sequence[WrittenLines] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class NewNearby:
+    conversation_key: int
+    hint: Hint
+    confidence: float
+    files: Sequence[str] = ()
+    message_numbers: Sequence[int] = ()

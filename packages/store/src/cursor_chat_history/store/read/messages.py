@@ -1,0 +1,293 @@
+"""One conversation, in outline or in full."""
+
+# MERGED store.conversations.reading: One conversation, in outline or in full.
+# MERGED store.conversations.tokens: How many tokens conversations used, where their histories say.
+# MERGED store.conversations.turns: The request that led to one message, and all that was said up to the end of that turn.
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from cursor_chat_history.store.message_ids import (
+    LAST_NUMBER,
+    NUMBER_BITS,
+    message_id,
+    message_range,
+    number_of,
+)
+from cursor_chat_history.store.read.commits import IS_SUPERSEDED
+from cursor_chat_history.store.read.conversations import (
+    FileLists,
+    StoredConversation,
+    conversation_named,
+    shown_path,
+    summary_of,
+)
+from cursor_chat_history.store.results import (
+    ConversationDetails,
+    ShownEdit,
+    ShownMessage,
+    TokenUse,
+    Turn,
+    WholeConversation,
+)
+from cursor_chat_history.store.sqlite import Database, ReadTransaction, columns_of, read
+from cursor_chat_history.store.transcript import EditAction, Role, ToolKind
+from cursor_chat_history.store.words import shortened
+
+_QUOTED_CHARACTERS = 500
+IS_PROMPT = "role = 'user' AND tool IS NULL AND subagent IS NULL"
+
+
+class _Message(NamedTuple):
+    id: int
+    role: Role
+    time: datetime
+    time_inferred: bool
+    subagent: str | None
+    tool: str | None
+    tool_kind: ToolKind | None
+    failed: bool
+    undone: bool
+    text: str
+    output: str | None
+
+
+class _Edit(NamedTuple):
+    message_id: int | None
+    location: str
+    path: str | None
+    action: EditAction
+    time: datetime
+    added: str
+    removed: str
+
+
+def outline_conversation(store: Database, conversation_id: str) -> ConversationDetails:
+    """Describe a conversation without its messages."""
+    with read(store) as transaction:
+        return _details(transaction, conversation_named(transaction, conversation_id))
+
+
+def read_conversation(
+    store: Database,
+    conversation_id: str,
+    first: int = 1,
+    last: int | None = None,
+    *,
+    limit: int | None = None,
+) -> WholeConversation:
+    """Read the messages in the conversation's order, from that numbered `first` to that numbered `last`."""
+    with read(store) as transaction:
+        conversation = conversation_named(transaction, conversation_id)
+        start, end = message_range(conversation.key)
+        if first > 1:
+            start = _position_of(transaction, conversation.key, first)
+        if last:
+            end = _position_of(transaction, conversation.key, last)
+        if limit:
+            end = min(end, start + limit - 1)
+        edits = _edits_by_message(transaction, conversation, start, end)
+        messages = transaction.each(
+            _Message,
+            f"""SELECT {columns_of(_Message, "messages")}
+            FROM messages
+            WHERE position BETWEEN :start AND :end
+            ORDER BY position""",
+            start=start,
+            end=end,
+        )
+        return WholeConversation(
+            messages=[_shown(message, edits.get(message.id)) for message in messages],
+            conversation=_details(transaction, conversation),
+            code_block_count=conversation.code_block_count,
+            hooked_edits=edits[None],
+        )
+
+
+def conversation_texts(store: Database, conversation_id: str) -> list[str]:
+    """Give the text of each message, with prompts and replies first, and then the title and the summary."""
+    with read(store) as transaction:
+        conversation = conversation_named(transaction, conversation_id)
+        first, last = message_range(conversation.key)
+        said = transaction.column(
+            str,
+            """SELECT text FROM messages WHERE id BETWEEN :first AND :last
+            ORDER BY role NOT IN ('user', 'assistant'), id""",
+            first=first,
+            last=last,
+        )
+    # The searchable text repeats the title and the first message, so it stands in only when they are absent.
+    texts = [*said, conversation.title, conversation.ai_summary] if said else [conversation.searchable_text]
+    return [text for text in texts if text]
+
+
+def standing_commits(transaction: ReadTransaction, conversation_key: int) -> dict[int, str]:
+    """Give the key and hash of each linked commit that no other has replaced, newest first."""
+    return transaction.mapping(
+        int,
+        str,
+        f"""SELECT commits.key, commit_hash
+        FROM links
+        JOIN commits ON commits.key = commit_key
+        WHERE conversation_key = :key AND NOT {IS_SUPERSEDED}
+        ORDER BY authored_at DESC, commit_hash""",
+        key=conversation_key,
+    )
+
+
+def _position_of(transaction: ReadTransaction, conversation_key: int, number: int) -> int:
+    id_ = message_id(conversation_key, min(number, LAST_NUMBER))
+    return transaction.value(int, "SELECT position FROM messages WHERE id = :id", id=id_) or id_
+
+
+def _shown(message: _Message, edits: list[ShownEdit] | None) -> ShownMessage:
+    return ShownMessage(
+        number=number_of(message.id),
+        role=message.role,
+        time=message.time,
+        time_inferred=message.time_inferred or None,
+        subagent=message.subagent,
+        tool=message.tool,
+        tool_kind=message.tool_kind,
+        failed=message.failed or None,
+        undone=message.undone or None,
+        text=message.text,
+        output=message.output,
+        edits=edits,
+    )
+
+
+def _edits_by_message(
+    transaction: ReadTransaction, conversation: StoredConversation, start: int, end: int
+) -> dict[int | None, list[ShownEdit]]:
+    rows = transaction.each(
+        _Edit,
+        """SELECT message_id, location, path, action, edits.time, added, removed
+        FROM edits
+        CROSS JOIN files ON files.key = file_key
+        LEFT JOIN messages ON messages.id = message_id
+        WHERE conversation_key = :key AND coalesce(position BETWEEN :start AND :end, 1)
+        ORDER BY edits.key""",
+        key=conversation.key,
+        start=start,
+        end=end,
+    )
+    edits = defaultdict(list)
+    for row in rows:
+        edit = ShownEdit(
+            path=shown_path(row.location, row.path, conversation.workspace_root),
+            action=row.action,
+            time=row.time,
+            added=row.added.split("\n") if row.added else [],
+            removed=row.removed.split("\n") if row.removed else [],
+        )
+        edits[row.message_id].append(edit)
+    return edits
+
+
+def _details(transaction: ReadTransaction, conversation: StoredConversation) -> ConversationDetails:
+    files = FileLists(transaction, conversation)
+    return summary_of(
+        ConversationDetails,
+        conversation,
+        files,
+        workspace_root=conversation.workspace_root,
+        branch=conversation.branch,
+        model=conversation.model,
+        prompt_count=conversation.prompt_count,
+        reply_count=conversation.reply_count,
+        tool_call_count=conversation.tool_call_count,
+        edit_count=conversation.edit_count,
+        captured_files=files.of("edited"),
+        read_files=files.of("read"),
+        tokens=tokens_used(transaction, [conversation.key])[0],
+        commits=list(standing_commits(transaction, conversation.key).values()),
+    )
+
+
+class _Sums(NamedTuple):
+    input: int
+    output: int
+    cached: int
+    conversations: int
+
+
+def tokens_used(
+    transaction: ReadTransaction, conversation_keys: Collection[int], after: int = 0, until: int = LAST_NUMBER
+) -> tuple[TokenUse | None, int]:
+    """Add up the messages between two numbers, leaving out what a fork copied.
+
+    Also gives how many of the conversations have counts.
+    """
+    sums = transaction.only(
+        _Sums,
+        f"""SELECT sum(input) AS input, sum(output) AS output, sum(cached) AS cached,
+            count(DISTINCT key) AS conversations
+        FROM conversations
+        CROSS JOIN token_counts ON message_id
+            BETWEEN (key << {NUMBER_BITS}) + max(inherited_count, :after) + 1
+            AND (key << {NUMBER_BITS}) + :until
+        WHERE key IN :keys""",
+        keys=conversation_keys,
+        after=after,
+        until=until,
+    )
+    if not sums.conversations:
+        return None, 0
+    return TokenUse(input=sums.input, output=sums.output, cached=sums.cached), sums.conversations
+
+
+class _Place(NamedTuple):
+    position: int
+    time: datetime
+    undone: bool
+
+
+class _Prompt(NamedTuple):
+    id: int
+    text: str
+
+
+def turn_around(transaction: ReadTransaction, conversation_key: int, number: int) -> Turn | None:
+    """Quote what the user asked. What was undone is quoted only for a message that was undone too."""
+    here = position_in_conversation(transaction, conversation_key, number)
+    if here is None:
+        return None
+    prompt = transaction.row(
+        _Prompt,
+        f"""SELECT id, text
+        FROM messages
+        WHERE position BETWEEN :first AND :here AND {IS_PROMPT} AND undone <= :undone
+        ORDER BY position DESC
+        LIMIT 1""",
+        first=message_id(conversation_key, 0),
+        here=here.position,
+        undone=here.undone,
+    )
+    return Turn(
+        message_number=number,
+        time=here.time,
+        prompt_number=number_of(prompt.id) if prompt else None,
+        prompt=shortened(prompt.text, _QUOTED_CHARACTERS) if prompt else None,
+        whole_prompt=prompt.text if prompt else "",
+        undone=here.undone or None,
+    )
+
+
+def position_in_conversation(
+    transaction: ReadTransaction, conversation_key: int, number: int
+) -> _Place | None:
+    query = "SELECT position, time, undone FROM messages WHERE id = :id"
+    return transaction.row(_Place, query, id=message_id(conversation_key, number))
+
+
+def first_standing(transaction: ReadTransaction, conversation_key: int, numbers: Sequence[int]) -> int:
+    """Pick the first of these messages that was not undone, or else the very first."""
+    id_ = transaction.value(
+        int,
+        "SELECT id FROM messages WHERE id IN :ids ORDER BY undone, position LIMIT 1",
+        ids=[message_id(conversation_key, number) for number in numbers],
+    )
+    return number_of(id_) if id_ else numbers[0]

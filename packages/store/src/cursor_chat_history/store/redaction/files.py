@@ -1,0 +1,291 @@
+"""Files that hold nothing but secrets, such as `.env` and keys. None of their text is kept."""
+
+# MERGED store.text.secrets.files: Files that hold nothing but secrets, such as `.env` and keys. None of their text is kept.
+# MERGED store.text.printed_files: Which files the lines of a search's or a diff's output come from.
+# MERGED store.conversations.recording.private_files: Files on disk that have private passages.
+# MERGED   An agent's record of an edit or a search shows a few lines, and seldom the tags around them. The file does.
+
+import os
+import posixpath
+import re
+import stat
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from cursor_chat_history.store.marks import PRIVATE_MARK, Span
+from cursor_chat_history.store.redaction.private_tags import TAG_ENDINGS, has_private_passage, spans_in_file
+from cursor_chat_history.store.transcript import Edit, Message
+
+_FILES_NAME = r"""(?:
+    \.env(?:rc)?(?:[._-](?!example|sample|template|dist|defaults|schema|d\.ts)[\w.-]++)?
+  | (?!process\.|import\.)[\w.-]+\.(?:env|pem|key|p8|p12|pfx|ppk|jks|keystore|tfvars|tfstate|kubeconfig)
+  | id_(?:rsa|dsa|ecdsa|ed25519)[\w-]*+
+  | \.(?:netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials|dev\.vars|my\.cnf|vault-token)
+  | \.?(?:secrets?|credentials)\.(?:json|ya?ml|toml|ini|properties|txt)
+  | (?:client_secret|service[_-]?account)[\w.-]*\.json
+  | \.aws/credentials | \.kube/config | \.docker/config\.json | kubeconfig
+)"""
+_PATH = re.compile(rf"(?:^|/){_FILES_NAME}\Z", re.VERBOSE | re.IGNORECASE)
+_WORD = rf"""(?<![\w.-]){_FILES_NAME}(?![^\s"';|&)*])"""
+_MENTION = re.compile(_WORD, re.VERBOSE)
+_SHOWS = re.compile(
+    r"(?:^|[;&|(]|\b(?:sudo|exec|ssh|xargs)\b[^\n;&|]{0,80}?)[ \t\"']*+"
+    r"(?:cat|bat|head|tail|less|more|nl|[ef]?grep|rg|sed|awk|cut|sort|jq|yq|diff|base64|xxd|strings|tee|type"
+    r"|Get-Content|git (?:diff|show|log(?=[^\n;&]{0,400}? (?:-p|-u|-L|--patch))))"
+    r"(?![^\n;&]{0,400}? --name-(?:only|status))\b([^\n;&]{0,400})",
+    re.MULTILINE,
+)
+_TARGET = rf"""(?:>|\btee[ ](?:-a[ ])?)[ ]?["']?(?:[^\s"';|&]{{0,200}}/)?{_WORD}"""
+_WRITES = [
+    # A here-document, with the file named before or after the `<<`.
+    rf"""^(?=[^\n]{{0,400}}?{_TARGET})[^\n]{{0,400}}?<<-?[ ]?["']?(?P<end>\w++)[^\n]*+\n
+        (?P<text>(?s:.*?))(?=\n[ \t]*+(?P=end)\b|\Z)""",
+    rf"""\b(?:echo|printf)[ ](?P<text>(?:"[^"]{{0,4000}}+"|'[^']{{0,4000}}+'|[^\n"';&|>]){{1,400}}?)
+        [ ]?(?:>|\|[ ]?(?:sudo[ ])?)?{_TARGET}""",
+    rf"""\b(?:sed|perl)[ ]-\w*i\S*[ ](?P<text>[^\n]{{1,400}}?)[ ]["']?(?:[^\s"';|&]{{0,200}}/)?{_WORD}""",
+]
+_WRITING = [re.compile(pattern, re.VERBOSE | re.MULTILINE) for pattern in _WRITES]
+# What `grep -r` and `git diff` print of one, each by what the output must then hold.
+_QUOTING = {
+    ":": re.compile(rf"^(?:[^\s:]{{0,200}}/)?{_FILES_NAME}:(?P<text>[^\n]++)", re.VERBOSE | re.MULTILINE),
+    "+++ ": re.compile(
+        rf"^\+\+\+[ ](?:\S{{0,200}}/)?{_FILES_NAME}\r?\n(?P<text>(?:[-+@ \\][^\n]*+\n?)++)",
+        re.VERBOSE | re.MULTILINE,
+    ),
+}
+
+_IN_A_DIFF = r"\+\+\+ (?:b/)?([^\t\n]{1,200})"
+_IN_A_SEARCH = r"""((?:[A-Za-z]:)?[^\s:"][^\n:"]{0,200}+):"""
+_IN_JSON = r"""(?:[Ff]ile|[Pp]ath)\\?": ?\\?"([^"\\\n]{1,200})"""
+_PRINTED_FILES_NAME = re.compile(f"^{_IN_A_DIFF}|^{_IN_A_SEARCH}", re.MULTILINE)
+_NAME_IN_JSON = re.compile(_IN_JSON)
+_MOST_FILES = 200
+
+_LARGEST_FILE = 8 * 2**20
+_TAGS = re.compile(r"</?private>", re.IGNORECASE)
+_SHORTEST_TELLING_LINE = 4
+# A line's number, a diff's sign or a hunk's heading.
+_BEFORE_A_LINE = re.compile(r"(?:@@[^@]*+@@|[ \t]*+\d++[:\t→-]|[-+])?")
+_SEARCHES_A_TREE = re.compile(r"\b(?:rg|ag|ack|find|git grep|[ef]?grep [^\n|]{0,200}?(?<= )-\w*[rR])")
+_LOSES_THE_NAMES = re.compile(r" -[a-zA-Z]*[hI]|--no-filename|\b(?:xargs|cut|awk|sed)\b| -exec ")
+_NOT_SEARCHED = ("node_modules", "venv", "target", "vendor", "build", "dist", "__pycache__")
+_MOST_FILES_SEARCHED = 5000
+_SHOWN_TO_THE_AGENT = ("read", "open", "attached", "reported")
+
+
+@lru_cache(maxsize=1024)  # an agent works on the same files over and over
+def is_secret_file(path: str) -> bool:
+    return bool(_PATH.search(path))
+
+
+def shows_secret_file(command: str) -> bool:
+    """Whether a shell command prints one."""
+    if not _MENTION.search(command):
+        return False
+    return any(_MENTION.search(shown[1].partition(" >")[0]) for shown in _SHOWS.finditer(command))
+
+
+def prints_files(command: str) -> bool:
+    """Whether a shell command has a program that prints the text of the files which it names."""
+    return bool(_SHOWS.search(command))
+
+
+def written_spans(command: str) -> Iterator[Span]:
+    """The text that a shell command writes into one."""
+    if _MENTION.search(command):
+        for pattern in _WRITING:
+            for found in pattern.finditer(command):
+                yield found.span("text")
+
+
+def quoted_spans(output: str) -> Iterator[Span]:
+    """The lines of one in the output of a search or a diff."""
+    for sign, pattern in _QUOTING.items():
+        if sign in output:
+            for found in pattern.finditer(output):
+                yield found.span("text")
+
+
+def files_printed(output: str) -> list[str]:
+    """List the names that stand before lines, as they were printed. Some may be no file's."""
+    if output.startswith(("{", '"{')):
+        names = _NAME_IN_JSON.findall(output)
+    else:
+        names = [in_diff or in_search for in_diff, in_search in _PRINTED_FILES_NAME.findall(output)]
+    likely = (name.strip() for name in names if "." in name or "/" in name)
+    return list(dict.fromkeys(likely))[:_MOST_FILES]
+
+
+def lines_by_file(output: str) -> Iterator[tuple[str, str, str]]:
+    """Give each line as the name of its file, what stands before the file's text, and that text."""
+    in_diff = ""
+    for line in output.split("\n"):
+        named = _PRINTED_FILES_NAME.match(line)
+        if line.startswith("diff "):
+            in_diff = ""
+        if named and named[1]:
+            in_diff = named[1].strip()
+            yield "", "", line
+        elif in_diff or not named:
+            yield in_diff, "", line
+        else:
+            yield named[2].strip(), named[0], line[named.end() :]
+
+
+class PrivateFile(NamedTuple):
+    public: str
+    """The file's text, with a mark in the place of each passage."""
+    private: str
+    """The text of its passages."""
+
+    def is_public(self, line: str) -> bool:
+        return line.strip() in self.public
+
+    def is_private(self, line: str) -> bool:
+        """Tell whether a line, or a piece of one, stands in a passage and nowhere else."""
+        return line.strip() in self.private and not self.is_public(line)
+
+    def test_for(self, edit: Edit) -> Callable[[str], bool]:
+        """Give the test that picks the lines to hide among those of an edit of this file."""
+        if edit.has_whole_file or edit.action == "create":
+            return self.is_private
+        # A line that has gone from the file since may have stood in a passage.
+        return lambda line: not self.is_public(line)
+
+    def hidden_in(self, text: str) -> str:
+        """Hide the lines of the passages, in a text that may have come from anywhere."""
+        lines = {line.strip() for line in self.private.split("\n")}
+        for line in sorted(lines, key=len, reverse=True):
+            if len(line) >= _SHORTEST_TELLING_LINE and not self.is_public(line):
+                text = text.replace(line, PRIVATE_MARK)
+        return text
+
+    def only_public(self, printed: str) -> str:
+        """Hide a line that was printed from this file, unless it is public. It may be old, or a piece."""
+        lead = _BEFORE_A_LINE.match(printed)
+        start = lead.end() if lead else 0
+        if self.is_public(printed) or self.is_public(printed[start:]):
+            return printed
+        return printed[:start] + PRIVATE_MARK
+
+
+class Screened(NamedTuple):
+    """A message's text and output, without what the files on disk show to be private."""
+
+    text: str
+    output: str
+    saw_private: bool
+
+
+@dataclass(slots=True)
+class PrivateFiles:
+    """Looks at each path once, so make one for each sync."""
+
+    known: dict[str, PrivateFile | None] = field(default_factory=dict)
+    by_folder: dict[str, list[PrivateFile]] = field(default_factory=dict)
+
+    def __getitem__(self, path: str) -> PrivateFile | None:
+        if path not in self.known:
+            self.known[path] = _private_file(path)
+        return self.known[path]
+
+    def screen(self, message: Message, workspace: str | None) -> Screened:
+        if not (message.role == "tool" or message.touches or message.edits or message.named_paths):
+            return Screened(message.text, message.output, False)
+        used = [edit.path for edit in message.edits]
+        used += [touch.path for touch in message.touches if touch.kind in _SHOWN_TO_THE_AGENT]
+        if message.tool_kind == "other" and message.cwd:
+            used.append(message.cwd)  # where a search looked, which may be one file
+        named = list(filter(None, (self[path] for path in message.named_paths)))
+        text = message.text
+        for file in named:
+            text = file.hidden_in(text)  # the command may write the passage
+        shown = message.output or message.unkept_output
+        hidden = self._screen_output(message, shown, named, workspace) if shown else ""
+        saw_private = (text, hidden) != (message.text, shown) or any(self[path] for path in used)
+        return Screened(text, hidden if message.output else "", saw_private)
+
+    def _screen_output(
+        self, message: Message, output: str, named: list[PrivateFile], workspace: str | None
+    ) -> str:
+        is_command = message.tool_kind == "shell"
+        folders = list(filter(None, dict.fromkeys([message.cwd, workspace])))
+        if is_command and "cd " in message.text:
+            folders += filter(os.path.isdir, message.named_paths)
+        printed = {
+            name: file
+            for name in files_printed(output)
+            for folder in folders
+            if (file := self[posixpath.join(folder, name)])
+        }
+        if printed:
+            output = "\n".join(
+                lead + (printed[name].only_public(line) if name in printed else line)
+                for name, lead, line in lines_by_file(output)
+            )
+        for file in named if is_command and prints_files(message.text) and not printed else ():
+            output = "\n".join(map(file.only_public, output.split("\n")))
+        searched = []
+        if is_command and _SEARCHES_A_TREE.search(message.text) and _LOSES_THE_NAMES.search(message.text):
+            searched = self._under(folders[0]) if folders else []
+        for file in (*named, *printed.values(), *searched):
+            output = file.hidden_in(output)
+        return output
+
+    def _under(self, folder: str) -> list[PrivateFile]:
+        if folder not in self.by_folder:
+            paths = islice(_files_under(folder), _MOST_FILES_SEARCHED)
+            self.by_folder[folder] = list(filter(None, (self[path] for path in paths)))
+        return self.by_folder[folder]
+
+
+def shows_private_passage(message: Message, stored_text: str) -> bool:
+    """Tell whether the agent's own record of a message has a private passage."""
+    if message.saw_private or PRIVATE_MARK in stored_text:
+        return True
+    if message.output and (PRIVATE_MARK in message.output or has_private_passage(message.output)):
+        return True
+    for edit in message.edits:
+        if has_private_passage("\n".join(edit.before)) or has_private_passage(
+            "\n".join(edit.after or edit.added)
+        ):
+            return True
+    return False
+
+
+def _files_under(top: str) -> Iterator[str]:
+    for folder, inner, names in os.walk(top):
+        inner[:] = [name for name in inner if name[0] != "." and name not in _NOT_SEARCHED]
+        yield from (posixpath.join(folder, name) for name in names)
+
+
+def _private_file(path: str) -> PrivateFile | None:
+    try:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode) or not 0 < status.st_size <= _LARGEST_FILE:
+            return None
+        return _read(path)
+    except (OSError, ValueError):
+        return None
+
+
+def _read(path: str) -> PrivateFile | None:
+    content = Path(path).read_bytes()
+    if not any(ending.encode() in content for ending in TAG_ENDINGS):
+        return None
+    text = content.decode("utf-8-sig", errors="replace")
+    spans = spans_in_file(text)
+    if not spans:
+        return None
+    public = []
+    private = []
+    position = 0
+    for start, end in spans:
+        public += [text[position:start], PRIVATE_MARK]
+        private.append(_TAGS.sub("\n", text[start:end]))
+        position = end
+    return PrivateFile("".join([*public, text[position:]]), "\n".join(private))

@@ -1,0 +1,190 @@
+"""Checking the store, and saving what can still be read from one that is corrupt."""
+
+# MERGED store.upkeep.recovery: Checking the store, and saving what can still be read from one that is corrupt.
+# MERGED store.upkeep.scratch: Folders beside the store for copies that last one command. One that is killed leaves its folder behind.
+
+import glob
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal, NamedTuple, TypeAlias
+from urllib.parse import quote
+
+from cursor_chat_history.store import schema
+from cursor_chat_history.store.change_log import CONVERSATION
+from cursor_chat_history.store.dates import now
+from cursor_chat_history.store.errors import StoreError
+from cursor_chat_history.store.message_ids import NUMBER_BITS
+from cursor_chat_history.store.migrations.apply import STEPS, build_tables, format_of, migrate
+from cursor_chat_history.store.paths import OWNER_ONLY
+from cursor_chat_history.store.read.exclusions import read_list
+from cursor_chat_history.store.sqlite import Database, corrupt, read
+from cursor_chat_history.store.write.transaction import INDEXES
+
+_NOT_COPIED = {"sources", "source_entries", "consumers"}
+"""Without these, every source is read again, and every consumer begins at the start of the log."""
+_PRECIOUS = ("conversations", "messages", "edits", "commits", "links")
+_SIDE_FILES = ("", "-wal", "-shm")
+
+Purpose: TypeAlias = Literal["importing", "reviewing"]
+
+_OWN_FILE: dict[Purpose, str] = {"importing": "links.sqlite", "reviewing": "quotes.txt"}
+
+
+class Recovery(NamedTuple):
+    damaged_file: Path
+    conversations: int
+    links: int
+    is_whole: bool
+    """Every conversation, message, edit and link could be read."""
+
+
+def check_integrity(store: Database) -> None:
+    """Raise `CorruptStoreError` if the file is damaged."""
+    with read(store) as transaction:
+        verdict = transaction.value(str, "PRAGMA quick_check(1)") or ""
+    if verdict != "ok":
+        raise corrupt(store.path, " ".join(verdict.split()))
+
+
+def recover(path: Path) -> Recovery:
+    """Put what can be read into a new store. The damaged file is kept under another name."""
+    draft = path.with_name(f"{path.name}.recovering")
+    kept = path.with_name(f"{path.name}.corrupt-{now():%Y%m%d-%H%M%S}")
+    _delete(draft)
+    draft.touch(OWNER_ONLY)
+    with closing(sqlite3.connect(draft)) as new:
+        with closing(sqlite3.connect(_read_only_uri(path), uri=True)) as old:
+            damaged = _copy_readable(old, new)
+        if "exclusions" in damaged and read_list(path) is None:
+            new.close()
+            _delete(draft)
+            raise StoreError(
+                f"Nothing was recovered: {path} no longer says what you had forgotten or excluded, so a new "
+                "store would read it all again. To start afresh, move that file away, run `exclude` for each "
+                "project, then `sync`, and `forget` each conversation again."
+            )
+        migrate(new, draft)
+        with new:
+            _make_whole(new)
+        conversations = new.execute("SELECT count(*) FROM conversations").fetchone()[0]
+        links = new.execute("SELECT count(*) FROM links").fetchone()[0]
+    # There is never a moment with no store, in which another process would start an empty one.
+    shutil.copy2(path, kept)
+    for side in _SIDE_FILES[1:]:
+        with suppress(FileNotFoundError):
+            Path(f"{path}{side}").rename(f"{kept}{side}")
+    draft.replace(path)
+    return Recovery(kept, conversations, links, is_whole=damaged.isdisjoint(_PRECIOUS))
+
+
+def damaged_files(path: Path) -> list[Path]:
+    """List the files that recovery has set aside."""
+    return sorted(path.parent.glob(f"{glob.escape(path.name)}.corrupt-*[0-9]"))
+
+
+def _read_only_uri(path: Path) -> str:
+    """SQLite allows no host in a URI, so the server of a UNC path stays in the path."""
+    return f"file:///{quote(path.as_posix().removeprefix('/'), safe='/:')}?mode=ro"
+
+
+def _delete(path: Path) -> None:
+    for side in _SIDE_FILES:
+        Path(f"{path}{side}").unlink(missing_ok=True)
+
+
+def _copy_readable(old: sqlite3.Connection, new: sqlite3.Connection) -> set[str]:
+    """Copy into tables of the damaged file's own format. Returns those that could not be read to the end."""
+    old.text_factory = lambda data: data.decode(errors="replace")
+    version = 0
+    with suppress(sqlite3.DatabaseError):
+        old.execute("PRAGMA writable_schema = ON")  # or a file that was cut short cannot be read at all
+        version = format_of(old)
+    build_tables(new, version if 0 < version <= len(STEPS) else len(STEPS))
+    damaged: set[str] = set()
+    with new:
+        for table in _tables_in(new) - _NOT_COPIED:
+            columns = [name for (name,) in new.execute("SELECT name FROM pragma_table_info(?)", (table,))]
+            marks = ", ".join("?" * len(columns))
+            insert = f"INSERT OR IGNORE INTO {table} ({', '.join(columns)}) VALUES ({marks})"
+            for row in _readable_rows(old, table, columns, damaged):
+                with suppress(sqlite3.IntegrityError):
+                    new.execute(insert, row)
+    return damaged
+
+
+def _tables_in(connection: sqlite3.Connection) -> set[str]:
+    """Leaves out SQLite's own tables, virtual ones, and those behind the search indexes."""
+    names = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage")
+    return {name for (name,) in names if not name.startswith(("sqlite_", *INDEXES))}
+
+
+def _readable_rows(
+    connection: sqlite3.Connection, table: str, columns: list[str], damaged: set[str]
+) -> Iterator[tuple[object, ...]]:
+    """Read in order of the first column. At a damaged page, take ever longer steps to get past it."""
+    query = f"SELECT {', '.join(columns)} FROM {table} WHERE {columns[0]} >= ? ORDER BY {columns[0]}"
+    start = 0
+    step = 1
+    while start < 2**62:
+        try:
+            for row in connection.execute(query, (start,)):
+                yield row
+                if isinstance(row[0], int) and row[0] > start:
+                    start = row[0]
+                    step = 1
+            return
+        except sqlite3.DatabaseError:
+            damaged.add(table)
+            start += step
+            step *= 2
+
+
+def _make_whole(connection: sqlite3.Connection) -> None:
+    """Drop what has lost its parent, and have the rest checked against its sources again."""
+    for name in ("conversations", "files"):
+        connection.execute(
+            f"""UPDATE {name} SET repository_key = NULL WHERE repository_key NOT IN (SELECT key
+            FROM repositories)"""
+        )
+    for table in schema.Table.metadata.sorted_tables:
+        for key in table.foreign_keys:
+            parents = f"SELECT {key.column.name} FROM {key.column.table.name}"
+            # To SQL even NULL is "not in" an empty table.
+            is_orphan = f"{key.parent.name} IS NOT NULL AND {key.parent.name} NOT IN ({parents})"
+            connection.execute(f"DELETE FROM {table.name} WHERE {is_orphan}")
+    connection.execute(
+        f"DELETE FROM messages WHERE id >> {NUMBER_BITS} NOT IN (SELECT key FROM conversations)"
+    )
+    for name in ("code_blocks", "touches", "message_folders", "token_counts", "edits", "commit_claims"):
+        connection.execute(f"DELETE FROM {name} WHERE message_id NOT IN (SELECT id FROM messages)")
+    for name in ("touches", "message_folders"):
+        connection.execute(f"DELETE FROM {name} WHERE file_key NOT IN (SELECT key FROM files)")
+    connection.execute("UPDATE conversations SET copy_afresh = 1")
+    connection.execute("INSERT INTO changes (kind, key) SELECT ?, key FROM conversations", (CONVERSATION,))
+    connection.execute("UPDATE files SET placed = 0")
+    connection.execute(
+        "UPDATE edits SET observation_key = NULL WHERE observation_key NOT IN (SELECT key FROM observations)"
+    )
+    connection.execute("UPDATE repositories SET refs_stamp = NULL, recorded_since = NULL")
+    connection.execute("DELETE FROM recall_answers")
+    connection.execute("UPDATE recall_settings SET rules_version = 0")
+    for index in INDEXES:
+        connection.execute(f"INSERT INTO {index} ({index}) VALUES ('rebuild')")
+
+
+@contextmanager
+def scratch_file(store: Path, purpose: Purpose) -> Iterator[Path]:
+    """Name a file in a new folder that only the user can read, and where `forget` knows to look."""
+    with TemporaryDirectory(prefix=f"{purpose}-", dir=store.parent, ignore_cleanup_errors=True) as folder:
+        yield Path(folder, _OWN_FILE[purpose])
+
+
+def remove_scratch_folders(store: Path, purpose: Purpose) -> None:
+    """The store may have been put in a folder of the user's, so a name alone is not trusted."""
+    for folder in store.parent.glob(f"{purpose}-????????"):
+        if (folder / _OWN_FILE[purpose]).exists():
+            shutil.rmtree(folder)

@@ -1,0 +1,361 @@
+"""One store's file, and the connections to it."""
+
+# MERGED store.database.file: One store's file, and the connections to it.
+# MERGED store.database.reading: Reading: plain SQL on a connection that cannot write, into typed values. It waits for no writer.
+# MERGED store.database.sql: SQL for reads, in which every value is a parameter and none is ever syntax.
+# MERGED   Two hints recur in our queries, because the store keeps no statistics for SQLite's planner. `CROSS JOIN`
+# MERGED   fixes the order in which tables are visited, and `+column` keeps an index on that column from being chosen.
+
+import json
+import re
+import sqlite3
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from datetime import datetime
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias, TypeVar, get_origin
+
+from cursor_chat_history.store.dates import from_ms
+from cursor_chat_history.store.errors import CorruptStoreError, ReplacedStoreError, StoreError
+from cursor_chat_history.store.words import code_of, folded, prose_of, storable
+
+if TYPE_CHECKING:
+    from filelock import FileLock
+
+
+_WAIT_SECONDS = 30
+_GLANCE_SECONDS = 0.2
+
+_FileId: TypeAlias = tuple[int, int] | None
+
+Row = TypeVar("Row", bound=NamedTuple)
+Value = TypeVar("Value")
+Key = TypeVar("Key")
+
+_DECODERS: dict[object, Callable[[Any], object]] = {
+    bool: bool,
+    bool | None: lambda flag: None if flag is None else bool(flag),
+    datetime: from_ms,
+    list: json.loads,
+    dict: json.loads,
+    tuple: lambda text: () if text == "[]" else tuple(json.loads(text)),
+}
+
+_PLACEHOLDER = re.compile(r":([a-z_]+)")
+
+
+class Database(ABC):
+    """Threads may share one, and any number of processes may have its file open."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._idle: list[sqlite3.Connection] = []
+        self._opened_file: _FileId = None
+        self._opening = threading.RLock()
+        self._this_thread = threading.local()
+
+    @abstractmethod
+    def _migrate(self) -> None:
+        """Give the file today's tables."""
+
+    @abstractmethod
+    def _apply_new_rules(self) -> None:
+        """Derive again what older rules derived."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Let go of the file. The next use opens whichever file is there by then."""
+        with self._opening:
+            while self._idle:
+                self._idle.pop().close()
+            self._opened_file = None
+
+    def lock(self, purpose: str) -> "FileLock":
+        """Make a lock between processes, for work that is longer than a transaction."""
+        from filelock import FileLock
+
+        return FileLock(f"{self.path}.{purpose}.lock", mode=0o600, thread_local=False)
+
+    def is_being_written(self) -> bool:
+        """Tell whether a write would have to wait for more than a moment."""
+        with naming_faults(self.path), closing(connect(self.path, _GLANCE_SECONDS)) as connection:
+            try:
+                connection.execute("BEGIN IMMEDIATE")
+            except sqlite3.OperationalError as error:
+                if _primary_code(error) == sqlite3.SQLITE_BUSY:
+                    return True
+                raise
+        return False
+
+    @contextmanager
+    def staying_with_file(self) -> Iterator[None]:
+        """Make another file an error, and do not follow it. This is for work that keeps rows' keys."""
+        with naming_faults(self.path):
+            self._this_thread.file = self._follow_file()
+        try:
+            yield
+        finally:
+            self._this_thread.file = None
+
+    @contextmanager
+    def _connection(self, *, writes: bool) -> Iterator[sqlite3.Connection]:
+        """Lend a connection inside a transaction, which is committed unless something is raised."""
+        with naming_faults(self.path):
+            with self._opening:
+                file = self._follow_file()
+                self._expect(getattr(self._this_thread, "file", None) or file)
+                connection = self._idle.pop() if self._idle else self._connect()
+            try:
+                # Opening with `mode=ro` would do, but could not fold the log into the file on closing.
+                connection.execute(f"PRAGMA query_only = {not writes}")
+                # A plain BEGIN that reads first fails at once if another writer gets in between.
+                connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
+                yield connection
+                connection.commit()
+            except BaseException:
+                connection.close()
+                raise
+            self._take_back(connection, file)
+            if writes:
+                self._expect(file)
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = connect(self.path)
+        # Otherwise each statement that might have to be undone copies its pages to a temporary file.
+        connection.execute("PRAGMA temp_store = MEMORY")
+        return connection
+
+    def _take_back(self, connection: sqlite3.Connection, file: _FileId) -> None:
+        with self._opening:
+            if file == self._opened_file:
+                self._idle.append(connection)
+            else:
+                connection.close()
+
+    def _follow_file(self) -> _FileId:
+        """A connection would go on using a file that has been deleted, recovered or restored."""
+        with self._opening:
+            if self._opened_file is None or self._opened_file != self._file_now():
+                self.close()
+                self._migrate()
+                self._opened_file = self._file_now()
+                try:
+                    self._apply_new_rules()
+                except BaseException:
+                    self.close()
+                    raise
+            return self._opened_file
+
+    def _expect(self, file: _FileId) -> None:
+        if self._file_now() != file:
+            raise ReplacedStoreError(f"{self.path} was replaced while it was in use. Try again.")
+
+    def _file_now(self) -> _FileId:
+        try:
+            found = self.path.stat()
+        except FileNotFoundError:
+            return None
+        return found.st_dev, found.st_ino
+
+
+def connect(path: Path, wait_seconds: float = _WAIT_SECONDS) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, timeout=wait_seconds, isolation_level=None, check_same_thread=False)
+    try:
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA cache_size = -10000")
+    except sqlite3.Error:
+        connection.close()
+        raise
+    connection.create_function("code_of", 1, code_of, deterministic=True)
+    connection.create_function("prose_of", 1, prose_of, deterministic=True)
+    connection.create_function("folded", 1, lambda text: text and folded(text), deterministic=True)
+    return connection
+
+
+@contextmanager
+def naming_faults(path: Path) -> Iterator[None]:
+    """Turn what SQLite and the file system raise into errors that a user can act on."""
+    try:
+        yield
+    except (sqlite3.Error, OSError) as error:
+        if _primary_code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            raise corrupt(path, str(error)) from error
+        raise StoreError(f"The store {path} cannot be used: {error}.") from error
+
+
+def corrupt(path: Path, cause: str) -> CorruptStoreError:
+    return CorruptStoreError(
+        f"The store {path} is corrupt ({cause}). It was left as it is. "
+        "`cursor-chat-history-mcp doctor --recover` saves what can still be read."
+    )
+
+
+def _primary_code(error: Exception) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+class ReadTransaction:
+    """One unchanging view of the store. Each method takes a query and its values, as `Sql` does."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+
+    def rows(self, shape: type[Row], query: str, /, **values: object) -> list[Row]:
+        return list(self.each(shape, query, **values))
+
+    def row(self, shape: type[Row], query: str, /, **values: object) -> Row | None:
+        return next(self.each(shape, query, **values), None)
+
+    def only(self, shape: type[Row], query: str, /, **values: object) -> Row:
+        """Read the one row that there must be."""
+        (row,) = self.each(shape, query, **values)
+        return row
+
+    def each(self, shape: type[Row], query: str, /, **values: object) -> Iterator[Row]:
+        """Read rows as they are needed. The query's columns must be named as the shape's fields are."""
+        cursor = self._run(query, values)
+        names = tuple(column[0] for column in cursor.description)
+        if names != shape._fields:
+            raise TypeError(f"{shape.__name__} does not have the fields {names}")
+        decoders = _decoders(shape)
+        if not decoders:
+            return map(shape._make, cursor)
+        return (shape._make(_decoded(list(row), decoders)) for row in cursor)
+
+    def column(self, kind: type[Value], query: str, /, **values: object) -> list[Value]:
+        return [value for (value,) in self._run(query, values)]
+
+    def value(self, kind: type[Value], query: str, /, **values: object) -> Value | None:
+        row = self._run(query, values).fetchone()
+        return None if row is None else row[0]
+
+    def mapping(
+        self, keys: type[Key], kind: type[Value], query: str, /, **values: object
+    ) -> dict[Key, Value]:
+        """Read two columns: keys, and their values."""
+        return dict(self._run(query, values))
+
+    def count(self, query: str, /, **values: object) -> int:
+        return self.value(int, query, **values) or 0
+
+    def exists(self, query: str, /, **values: object) -> bool:
+        return self._run(query, values).fetchone() is not None
+
+    def _run(self, query: str, values: dict[str, object]) -> sqlite3.Cursor:
+        sql = Sql(query, **values)
+        return self._connection.execute(sql.text, sql.parameters)
+
+
+@contextmanager
+def read(store: Database) -> Iterator[ReadTransaction]:
+    with store._connection(writes=False) as connection:
+        yield ReadTransaction(connection)
+
+
+def columns_of(shape: type[NamedTuple], table: str) -> str:
+    """List a shape's fields for a SELECT, when all are columns of one table."""
+    return ", ".join(f"{table}.{field}" for field in shape._fields)
+
+
+@cache
+def _decoders(shape: type[NamedTuple]) -> list[tuple[int, Callable[[Any], object]]]:
+    """Flags and times are integers in the file, and lists are JSON."""
+    found = []
+    for index, kind in enumerate(shape.__annotations__.values()):
+        decoder = _DECODERS.get(kind) or _DECODERS.get(get_origin(kind))
+        if decoder:
+            found.append((index, decoder))
+    return found
+
+
+def _decoded(values: list[object], decoders: list[tuple[int, Callable[[Any], object]]]) -> list[object]:
+    for index, decode in decoders:
+        values[index] = decode(values[index])
+    return values
+
+
+class Sql:
+    """A query or a part of one, with a value for each `:name` in it.
+
+    A collection makes a list for `IN :name`, however long it is. A mapping makes a JSON object for
+    `json_each(:name)`. Another `Sql` is put in its place, in brackets.
+    """
+
+    def __init__(self, text: str, /, **values: object) -> None:
+        self.parameters: list[object] = []
+        pieces = list(_pieces(text))
+        pieces[1::2] = [self._place(values[name]) for name in pieces[1::2]]
+        self.text = "".join(pieces)
+
+    def _place(self, value: object) -> str:
+        if isinstance(value, Sql):
+            self.parameters += value.parameters
+            return f"({value.text})"
+        if isinstance(value, str):
+            self.parameters.append(storable(value))
+        elif isinstance(value, Mapping):
+            self.parameters.append(as_json(value))
+        elif isinstance(value, Collection):
+            self.parameters.append(as_json(list(value)))
+            return "(SELECT value FROM json_each(?))"
+        else:
+            self.parameters.append(value)
+        return "?"
+
+
+def all_of(conditions: Iterable[Sql]) -> Sql:
+    return _joined(list(conditions), " AND ", when_empty="1")
+
+
+def any_of(conditions: Iterable[Sql]) -> Sql:
+    return _joined(list(conditions), " OR ", when_empty="0")
+
+
+def under(column: str, folder: str) -> Sql:
+    """Ask whether a column is the folder or something inside it, in a form that an index serves."""
+    # '0' is the character that follows '/'.
+    return Sql(
+        f"{column} = :folder OR ({column} > :folder || '/' AND {column} < :folder || '0')", folder=folder
+    )
+
+
+def contains(column: str, text: str) -> Sql:
+    return _like(column, f"%{_escaped(text)}%")
+
+
+def ends_with(column: str, text: str) -> Sql:
+    return _like(column, f"%{_escaped(text)}")
+
+
+def as_json(value: object) -> str:
+    return storable(json.dumps(value, ensure_ascii=False))
+
+
+def _like(column: str, pattern: str) -> Sql:
+    return Sql(f"{column} LIKE :pattern ESCAPE '^'", pattern=pattern)
+
+
+def _escaped(text: str) -> str:
+    return text.replace("^", "^^").replace("%", "^%").replace("_", "^_")
+
+
+def _joined(conditions: list[Sql], operator: str, *, when_empty: str) -> Sql:
+    whole = Sql(when_empty)
+    if conditions:
+        whole.text = operator.join(f"({condition.text})" for condition in conditions)
+        whole.parameters = [value for condition in conditions for value in condition.parameters]
+    return whole
+
+
+@lru_cache(maxsize=512)
+def _pieces(text: str) -> tuple[str, ...]:
+    """Text and names, by turns."""
+    return tuple(_PLACEHOLDER.split(text))

@@ -1,0 +1,148 @@
+"""Recording commits, which of them a branch leads to, and which are rewrites of others."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from sqlalchemy.dialects.sqlite import insert
+from sqlmodel import col, delete, func, or_, update
+
+from cursor_chat_history.store import schema
+from cursor_chat_history.store.change_log import COMMIT, Change
+from cursor_chat_history.store.dates import now_ms, to_ms
+from cursor_chat_history.store.errors import InvalidInputError
+from cursor_chat_history.store.paths import as_folder
+from cursor_chat_history.store.read.commits import successors
+from cursor_chat_history.store.read.exclusions import is_excluded
+from cursor_chat_history.store.read.repositories import SELECT_REPOSITORIES, Repository
+from cursor_chat_history.store.redaction.redact import redact
+from cursor_chat_history.store.sqlite import Database
+from cursor_chat_history.store.transcript import Commit
+from cursor_chat_history.store.write.change_log import log_changes
+from cursor_chat_history.store.write.repositories import save_repository
+from cursor_chat_history.store.write.transaction import WriteTransaction, among, write
+
+_Held = schema.RepositoryCommit
+
+
+def record_commits(store: Database, folder: str, *commits: Commit) -> None:
+    """Add commits of the repository whose top is `folder`. Repeating it changes nothing."""
+    top = as_folder(folder)
+    if not top:
+        raise InvalidInputError(f"A repository is named by its absolute path, and {folder!r} is not one.")
+    for commit in commits:
+        if len(commit.hash) < 7 or commit.hash.strip("0123456789abcdef"):
+            raise InvalidInputError(f"{commit.hash[:80]!r} is not a commit's hash in lower-case hexadecimal.")
+    if is_excluded(store, top):
+        return
+    with write(store) as transaction:
+        repository = transaction.row(Repository, f"{SELECT_REPOSITORIES} WHERE top = :top", top=top)
+        repository = repository or save_repository(transaction, f"{top}/.git", top, None)
+        transaction.change(schema.Repository, repository.key, followed=True)
+        _save(transaction, repository, commits, reachable=True)
+
+
+def save_commits(
+    store: Database, repository: Repository, commits: Sequence[Commit], *, reachable: bool
+) -> None:
+    with write(store) as transaction:
+        _save(transaction, repository, commits, reachable=reachable)
+
+
+def set_reachable(store: Database, repository_key: int, hashes: Collection[str], reachable: bool) -> None:
+    """Note whether a branch of the repository leads to these commits."""
+    if not hashes:
+        return
+    with write(store) as transaction:
+        keys = transaction.column(int, "SELECT key FROM commits WHERE commit_hash IN :hashes", hashes=hashes)
+        is_chosen = col(_Held.commit_key).in_(among(keys))
+        # Adding 0 keeps the planner from walking all of the repository's commits.
+        is_here = col(_Held.repository_key) + 0 == repository_key
+        transaction.run(update(_Held).where(is_chosen, is_here).values(reachable=reachable))
+
+
+def set_branch(store: Database, commit_hash: str, branch: str) -> None:
+    with write(store) as transaction:
+        transaction.run(update(schema.Commit).filter_by(commit_hash=commit_hash).values(branch=branch))
+
+
+def record_rewrites(store: Database, pairs: Iterable[tuple[str, str]]) -> None:
+    """Note pairs of an old hash and a new one. The new commit, and all made from it, count as changed."""
+    rewrites = [{"old_hash": old, "new_hash": new} for old, new in pairs if old != new]
+    if not rewrites:
+        return
+    with write(store) as transaction:
+        for rewrite in rewrites:
+            if transaction.run(insert(schema.Rewrite).on_conflict_do_nothing(), rewrite).rowcount:
+                log_changes(
+                    transaction, _changes_of(transaction, successors(transaction, rewrite["new_hash"]))
+                )
+
+
+def _changes_of(transaction: WriteTransaction, hashes: list[str]) -> list[Change]:
+    return transaction.rows(
+        Change,
+        """SELECT :kind AS kind, key, repository_key, NULL AS since, 0 AS position
+        FROM commits
+        CROSS JOIN repository_commits ON commit_key = key
+        WHERE commit_hash IN :hashes""",
+        kind=COMMIT,
+        hashes=hashes,
+    )
+
+
+def _save(
+    transaction: WriteTransaction, repository: Repository, commits: Sequence[Commit], *, reachable: bool
+) -> None:
+    if not commits:
+        return
+    _save_rows(transaction, repository, commits)
+    query = "SELECT commit_hash, key FROM commits WHERE commit_hash IN :hashes"
+    keys = transaction.mapping(str, int, query, hashes=[commit.hash for commit in commits])
+    transaction.run(
+        delete(schema.CommitFile).where(col(schema.CommitFile.commit_key).in_(among(keys.values())))
+    )
+    files = [
+        {"commit_key": keys[commit.hash], **file._asdict()} for commit in commits for file in commit.files
+    ]
+    transaction.add_all(schema.CommitFile, files, "IGNORE")
+    holding = insert(_Held)
+    holding = holding.on_conflict_do_update(
+        set_={"reachable": or_(_Held.reachable, holding.excluded.reachable)}
+    )
+    held = [
+        {
+            "commit_key": keys[commit.hash],
+            "repository_key": repository.key,
+            "committed_at": to_ms(commit.committed_at),
+            "reachable": reachable,
+        }
+        for commit in commits
+    ]
+    transaction.run(holding, held)
+    log_changes(transaction, (Change(COMMIT, key, repository.key) for key in keys.values()))
+
+
+def _save_rows(transaction: WriteTransaction, repository: Repository, commits: Sequence[Commit]) -> None:
+    adding = insert(schema.Commit)
+    # A deepened clone shows a commit's true parents, and an imported row has only a subject and one date.
+    corrected = {
+        "repo_path": func.coalesce(func.nullif(schema.Commit.repo_path, ""), adding.excluded.repo_path),
+        "parents": adding.excluded.parents,
+        "committed_at": adding.excluded.committed_at,
+        "message": adding.excluded.message,
+        "branch": func.coalesce(schema.Commit.branch, adding.excluded.branch),
+    }
+    rows = [
+        {
+            "commit_hash": commit.hash,
+            "repo_path": repository.top,
+            "branch": commit.branch,
+            "author": commit.author,
+            "parents": list(commit.parents),
+            "authored_at": to_ms(commit.authored_at),
+            "committed_at": to_ms(commit.committed_at),
+            "created_at": now_ms(),
+            "message": redact(commit.message, typed=False),
+        }
+        for commit in commits
+    ]
+    transaction.run(adding.on_conflict_do_update(index_elements=["commit_hash"], set_=corrected), rows)

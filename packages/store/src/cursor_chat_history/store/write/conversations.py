@@ -1,0 +1,386 @@
+"""Recording whole conversations."""
+
+# MERGED store.conversations.recording.transcripts: Recording whole conversations.
+# MERGED store.conversations.recording.captures: What hooks report as it happens, often before the agent has saved anything itself.
+
+import os
+import posixpath
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from sqlmodel import func, update
+
+from cursor_chat_history.store import schema
+from cursor_chat_history.store.change_log import CONVERSATION, Change
+from cursor_chat_history.store.dates import now_ms, to_ms
+from cursor_chat_history.store.message_ids import message_range
+from cursor_chat_history.store.paths import after_moves
+from cursor_chat_history.store.read.conversations import key_of
+from cursor_chat_history.store.redaction.files import PrivateFiles
+from cursor_chat_history.store.redaction.redact import redact
+from cursor_chat_history.store.sqlite import Database, as_json
+from cursor_chat_history.store.transcript import Edit, Transcript
+from cursor_chat_history.store.write.change_log import log_changes
+from cursor_chat_history.store.write.match import MessageRange, range_covered_by
+from cursor_chat_history.store.write.merge import Archiver, drop_repeated_edits, relabel_prompts
+from cursor_chat_history.store.write.messages import (
+    FileKeys,
+    add_conversation,
+    edit_columns,
+    list_files,
+    mentions_before,
+)
+from cursor_chat_history.store.write.prepare import (
+    PreparedTranscript,
+    StoredEdit,
+    redact_new_messages,
+    stored_edit,
+)
+from cursor_chat_history.store.write.sources import Admission, SourceEntry, save_entries
+from cursor_chat_history.store.write.summary import (
+    absorb_subagents,
+    count_columns,
+    counts_before,
+    describe,
+    settle_forks,
+    subagent_ids,
+)
+from cursor_chat_history.store.write.transaction import (
+    WriteTransaction,
+    index_conversations,
+    index_messages,
+    unindex_conversation,
+    write,
+)
+
+_CREATION_SLACK = timedelta(seconds=2)
+
+_REDELIVERY_MS = 60_000
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where some transcripts were read."""
+
+    source: str | None = None
+    richness: int = 0
+    """Of two sources that hold one conversation, the richer is kept."""
+    entries: Sequence[SourceEntry] = ()
+    """Saved with the transcripts, so that a sync can stop anywhere."""
+    is_import: bool = False
+    """They are another store's copies. Those may be older than ours, so they only add to what we hold."""
+
+
+class _Held(NamedTuple):
+    key: int
+    source: str | None = None
+    source_richness: int = 0
+    source_missing: bool = False
+    prompt_count: int = 0
+    title: str | None = None
+    ai_summary: str | None = None
+    copy_afresh: bool = False
+
+
+class _Span(NamedTuple):
+    earliest: int | None
+    latest: int | None
+
+
+def record(store: Database, *transcripts: Transcript) -> None:
+    """Add conversations, or add to them. Nothing that is held is lost, and repeating it changes nothing."""
+    record_prepared(store, list(map(PreparedTranscript.of, transcripts)), Origin())
+
+
+def record_prepared(store: Database, batch: Sequence[PreparedTranscript], origin: Origin) -> int:
+    """Record transcripts in one transaction, and return how many had new messages."""
+    for prepared in batch:
+        redact_new_messages(store, prepared)
+    with write(store) as transaction:
+        written = _write_all(transaction, batch, origin)
+        if origin.source:
+            save_entries(transaction, origin.source, origin.entries)
+        new_messages = [message_range(key, first) for key, first in written.items() if first]
+        index_conversations(transaction, written)
+        index_messages(transaction, new_messages)
+    return len(new_messages)
+
+
+def _write_all(
+    transaction: WriteTransaction, batch: Sequence[PreparedTranscript], origin: Origin
+) -> dict[int, int | None]:
+    """Give the key of each conversation that was written, with the number of its first new message."""
+    admission = Admission(transaction)
+    files = FileKeys(transaction)
+    latest = {prepared.transcript.conversation_id: prepared for prepared in batch}
+    # What this batch writes is not in the index yet, so it could not be taken out again as a subagent.
+    subagents = subagent_ids([prepared.transcript for prepared in latest.values()])
+    written = {}
+    for conversation_id, prepared in latest.items():
+        if conversation_id in subagents or not admission.admits_transcript(prepared.transcript):
+            continue
+        held = transaction.row(
+            _Held,
+            """SELECT key, source, source_richness, source_missing, prompt_count,
+                title, ai_summary, copy_afresh
+            FROM conversations
+            WHERE conversation_id = :id""",
+            id=conversation_id,
+        )
+        if not (held and _is_better_copy(held, prepared.transcript, origin)):
+            key, first_new = _transcripts_write(transaction, files, prepared, origin, held)
+            written[key] = first_new
+    return written
+
+
+def _is_better_copy(held: _Held, transcript: Transcript, origin: Origin) -> bool:
+    """A poorer source takes over only when the richer one has lost the chat and the chat went on."""
+    if held.source == origin.source or held.source_richness <= origin.richness:
+        return False
+    prompts = sum(
+        message.role == "user" and not (message.tool or message.undone) for message in transcript.messages
+    )
+    return not (held.source_missing and held.prompt_count < prompts)
+
+
+def _transcripts_write(
+    transaction: WriteTransaction,
+    files: FileKeys,
+    prepared: PreparedTranscript,
+    origin: Origin,
+    known: _Held | None,
+) -> tuple[int, int | None]:
+    transcript = prepared.transcript
+    held = known or _Held(
+        add_conversation(transaction, transcript.conversation_id, transcript.agent, now_ms())
+    )
+    key = held.key
+    extent = range_covered_by(transaction, key, prepared.outlines, transcript)
+    earlier_counts = counts_before(transaction, extent)
+    earlier_mentions = mentions_before(transaction, extent)
+    if known:
+        unindex_conversation(transaction, key)
+    if known and not origin.is_import:
+        relabel_prompts(transaction, extent, prepared)
+
+    archiver = Archiver(
+        transaction,
+        files,
+        extent,
+        prepared,
+        is_same_source=held.source == origin.source,
+        copies_afresh=held.copy_afresh and not origin.is_import,
+        only_adds=origin.is_import,
+    )
+    added = archiver.write()
+    transaction.change(
+        schema.Conversation,
+        key,
+        **describe(transaction, key, prepared.title or held.title, prepared.ai_summary or held.ai_summary),
+        **count_columns(transaction, extent, earlier_counts),
+        **_names(transcript),
+        **_times(transaction, extent, transcript),
+        source=origin.source,
+        source_richness=origin.richness,
+        source_missing=False,
+        format=transcript.format,
+        copy_afresh=held.copy_afresh and origin.is_import,
+    )
+    if absorb_subagents(transaction, key, transcript) or known:
+        drop_repeated_edits(transaction, key)
+    list_files(transaction, extent, _named_files(files, transcript), earlier_mentions)
+    _note_visits(transaction, key, transcript)
+    if added.since is not None:
+        log_changes(transaction, [Change(CONVERSATION, key, since=added.since)])
+        settle_forks(transaction, extent)
+    return key, added.first_new_number
+
+
+def _named_files(files: FileKeys, transcript: Transcript) -> list[tuple[int, str]]:
+    named = [(path, "attached") for path in transcript.relevant_files]
+    named += [(path, "folder") for path in transcript.attached_folders]
+    if transcript.workspace:
+        named.append((transcript.workspace, "workspace"))
+    return [(files[after_moves(path, transcript.moved_folders)], kind) for path, kind in named]
+
+
+def _note_visits(transaction: WriteTransaction, key: int, transcript: Transcript) -> None:
+    # A command's word can be a secret and still look like a path, so only real folders are kept.
+    visited = {after_moves(place, transcript.moved_folders) for place in transcript.other_projects}
+    visited |= set(map(posixpath.dirname, visited))
+    visits = [{"conversation_key": key, "location": place} for place in visited if os.path.isdir(place)]
+    transaction.add_all(schema.Visit, visits, "IGNORE")
+
+
+def _names(transcript: Transcript) -> dict[str, object]:
+    """What a hook or an earlier reading told us stays when this one is silent."""
+    workspace = transcript.workspace and after_moves(transcript.workspace, transcript.moved_folders)
+    root = transcript.project_root and after_moves(transcript.project_root, transcript.moved_folders)
+    names = {
+        "workspace_root": workspace,
+        "project_name": posixpath.basename(root or workspace or ""),
+        "branch": transcript.branch and redact(transcript.branch),
+        "model": transcript.model,
+    }
+    return {column: name for column, name in names.items() if name}
+
+
+def _span(transaction: WriteTransaction, extent: MessageRange) -> _Span:
+    query = (
+        "SELECT min(time) AS earliest, max(time) AS latest FROM messages WHERE id BETWEEN :first AND :last"
+    )
+    span = transaction.only(_Span, query, first=extent.first_id, last=extent.last_id)
+    if extent.is_whole:
+        return span
+    query = "SELECT created_at AS earliest, updated_at AS latest FROM conversations WHERE key = :key"
+    held = transaction.only(_Span, query, key=extent.key)
+    if (held.earliest or 0) <= (span.earliest or 0) and (held.latest or 0) <= (span.latest or 0):
+        return _Span(held.earliest, span.latest)
+    return _span(transaction, MessageRange.whole(extent.key))
+
+
+def _times(transaction: WriteTransaction, extent: MessageRange, transcript: Transcript) -> dict[str, object]:
+    times = [time for time in _span(transaction, extent) if time is not None]
+    messages = transcript.messages
+    if not (messages and messages[0].time and messages[-1].time):
+        times += [to_ms(time) for time in (transcript.created_at, transcript.updated_at) if time]
+    present = now_ms()
+    updated_at = max(times, default=present)
+    columns: dict[str, object] = {"created_at": min(times, default=present), "updated_at": updated_at}
+    if transcript.created_at and messages and messages[0].time and not transcript.continues:
+        is_fork = transcript.created_at - messages[0].time > _CREATION_SLACK
+        columns["forked_at"] = to_ms(transcript.created_at) if is_fork else None
+    if transcript.finished:
+        columns["turn_ended_at"] = updated_at
+    elif updated_at > present:
+        columns["turn_ended_at"] = None  # the clock was put back, so an earlier turn seems to end later
+    return columns
+
+
+@dataclass(slots=True, kw_only=True)
+class Capture:
+    conversation_id: str
+    agent: str
+    event: str
+    time: datetime
+    workspace: str | None = None
+    project_root: str | None = None
+    visited: Sequence[str] = ()
+    edits: Sequence[Edit] = ()
+    ends_turn: bool = False
+    closing_words: str | None = None
+    made_commit: str | None = None
+    is_copy: bool = False
+    """It comes from another store, whose rules may have hidden other lines than ours."""
+
+
+def record_captures(store: Database, captures: Sequence[Capture]) -> None:
+    """Record events in one transaction. Recording the same event again changes nothing."""
+    private_files = PrivateFiles()
+    edits = [[stored_edit(edit, private_files) for edit in capture.edits] for capture in captures]
+    replies = [capture.closing_words and redact(capture.closing_words) for capture in captures]
+    with write(store) as transaction:
+        admission = Admission(transaction)
+        for capture, own_edits, reply in zip(captures, edits, replies, strict=True):
+            edited = [edit.path for edit in capture.edits]
+            places = [capture.workspace, capture.project_root, *capture.visited, *edited]
+            if admission.admits(capture.conversation_id, places):
+                _captures_write(transaction, capture, own_edits, reply)
+
+
+def _captures_write(
+    transaction: WriteTransaction, capture: Capture, edits: list[StoredEdit], reply: str | None
+) -> None:
+    time = to_ms(capture.time)
+    key = key_of(transaction, capture.conversation_id)
+    if key is None:
+        key = add_conversation(transaction, capture.conversation_id, capture.agent, time)
+        index_conversations(transaction, [key])
+    _note_event(transaction, key, capture)
+    if capture.ends_turn:
+        transaction.change(schema.Conversation, key, turn_ended_at=time, closing_words=reply)
+    files = FileKeys(transaction)
+    for edit in edits:
+        add_hooked_edit(transaction, files, key, edit, time, is_copy=capture.is_copy)
+    workspace_key = files[capture.workspace] if capture.workspace else None
+    if capture.made_commit:
+        add_hooked_claim(transaction, key, capture.made_commit, workspace_key, time)
+    drop_repeated_edits(transaction, key)
+    list_files(transaction, MessageRange.whole(key), [(workspace_key, "workspace")] if workspace_key else [])
+    log_changes(transaction, [Change(CONVERSATION, key, since=time)])
+
+
+def _note_event(transaction: WriteTransaction, key: int, capture: Capture) -> None:
+    row = schema.Conversation
+    project = capture.project_root or capture.workspace
+    noting = update(row).filter_by(key=key)
+    noting = noting.values(
+        last_hook_event=capture.event,
+        workspace_root=func.coalesce(row.workspace_root, capture.workspace),
+        project_name=func.coalesce(row.project_name, project and posixpath.basename(project)),
+    )
+    if capture.edits or capture.ends_turn:
+        noting = noting.values(updated_at=func.max(row.updated_at, to_ms(capture.time)))
+    transaction.run(noting)
+
+
+def _was_delivered(
+    transaction: WriteTransaction, key: int, file_key: int, edit: StoredEdit, time: int
+) -> bool:
+    return transaction.exists(
+        """SELECT 1
+        FROM edits
+        WHERE conversation_key = :key AND file_key = :file AND time BETWEEN :time - :slack AND :time + :slack
+        AND added = :added AND json(added_checksums) = json(:added_checksums)
+        AND removed = :removed AND json(removed_checksums) = json(:removed_checksums)""",
+        key=key,
+        file=file_key,
+        time=time,
+        slack=_REDELIVERY_MS,
+        added=edit.added.text,
+        added_checksums=as_json(edit.added.checksums),
+        removed=edit.removed.text,
+        removed_checksums=as_json(edit.removed.checksums),
+    )
+
+
+def _has_original(transaction: WriteTransaction, key: int, edit: StoredEdit, time: int) -> bool:
+    return transaction.exists(
+        """SELECT 1 FROM edits CROSS JOIN files ON files.key = file_key
+        WHERE conversation_key = :key AND time = :time AND name = :name""",
+        key=key,
+        time=time,
+        name=posixpath.basename(edit.location),
+    )
+
+
+def add_hooked_edit(
+    transaction: WriteTransaction, files: FileKeys, key: int, edit: StoredEdit, time: int, *, is_copy: bool
+) -> bool:
+    """Returns whether it was new."""
+    if is_copy and _has_original(transaction, key, edit, time):
+        return False
+    if _was_delivered(transaction, key, files[edit.location], edit, time):
+        return False
+    transaction.add(schema.Edit, conversation_key=key, time=time, undated=False, **edit_columns(edit, files))
+    return True
+
+
+def add_hooked_claim(
+    transaction: WriteTransaction, key: int, commit_hash: str, folder_key: int | None, time: int
+) -> bool:
+    """Returns whether it was new."""
+    query = "SELECT 1 FROM commit_claims WHERE hash = :hash AND conversation_key = :key"
+    if transaction.exists(query, hash=commit_hash, key=key):
+        return False
+    transaction.add(
+        schema.CommitClaim,
+        conversation_key=key,
+        folder_key=folder_key,
+        started_at=time,
+        ended_at=time,
+        hash=commit_hash,
+    )
+    return True

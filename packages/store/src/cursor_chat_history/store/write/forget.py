@@ -1,0 +1,351 @@
+"""Removing conversations, and keeping them out."""
+
+# MERGED store.forgetting.removing: Removing conversations, and keeping them out.
+# MERGED store.forgetting.excluded_turns: A chat that goes into an excluded project. A sync in mid-turn may have stored the prompt that led there.
+# MERGED store.forgetting.lingering: Where removed words can linger: in other conversations' output, in a backup and in free pages.
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from sqlmodel import col, delete, select, update
+
+from cursor_chat_history.store import schema
+from cursor_chat_history.store.change_log import CONVERSATION, Change
+from cursor_chat_history.store.message_ids import NUMBER_BITS, conversation_of, message_id, message_range
+from cursor_chat_history.store.migrations.from_typescript import forget_in_copy
+from cursor_chat_history.store.paths import after_moves
+from cursor_chat_history.store.read.conversations import key_of
+from cursor_chat_history.store.read.exclusions import (
+    Entry,
+    ExclusionKind,
+    entries_in_store,
+    excluded,
+    exclusion_named,
+    folders_holding,
+    not_carried_out,
+    places_of_message,
+    read_list,
+    write_list,
+)
+from cursor_chat_history.store.sqlite import Database, ReadTransaction, read, under
+from cursor_chat_history.store.transcript import Transcript
+from cursor_chat_history.store.write.change_log import log_changes
+from cursor_chat_history.store.write.cleanup import clear_free_pages, mark_cleared, schedule_cleanup
+from cursor_chat_history.store.write.match import MessageRange
+from cursor_chat_history.store.write.messages import (
+    delete_conversation,
+    delete_messages,
+    list_files,
+    rewrite_summaries,
+)
+from cursor_chat_history.store.write.observations import retire
+from cursor_chat_history.store.write.prepare import OutputFilter, PreparedTranscript
+from cursor_chat_history.store.write.repositories import save_former_locations
+from cursor_chat_history.store.write.sources import read_again
+from cursor_chat_history.store.write.summary import count_columns, describe, relatives, settle_family
+from cursor_chat_history.store.write.transaction import WriteTransaction, among, write
+
+
+class Forgotten(NamedTuple):
+    conversation_ids: list[str]
+    forks: list[str]
+    """These remain, with their own copy of what they shared."""
+    published: list[str]
+    """Those of the conversations whose reasons had been pushed to a remote."""
+
+
+class _Worktree(NamedTuple):
+    repository_key: int
+    checkout: str
+
+
+def conversations_under(store: Database, folder: str) -> list[str]:
+    """List those that were opened in the folder or a worktree of it, worked with its files or went there."""
+    with read(store) as transaction:
+        return _conversations_under(transaction, folder)
+
+
+def forget(store: Database, kind: ExclusionKind, name: str) -> Forgotten:
+    """Remove a conversation or a project. If that is interrupted, `carry_out_listed` finishes it."""
+    entry = Entry(kind, name)
+    with write(store) as transaction:
+        write_list(store.path, {*entries_in_store(transaction), *(read_list(store.path) or ()), entry})
+        return _forget(transaction, [entry])
+
+
+def carry_out_listed(store: Database) -> None:
+    """Bring the store and the list beside it into step."""
+    with write(store) as transaction:
+        missing = not_carried_out(store, transaction)
+        if missing:
+            _forget(transaction, missing)
+        write_list(store.path, entries_in_store(transaction))
+
+
+def remove_exclusion(store: Database, kind: ExclusionKind, name: str) -> str:
+    """End an exclusion, and return its whole name. What the agents still have comes with the next sync."""
+    carry_out_listed(store)
+    name = exclusion_named(store, kind, name)
+    with write(store) as transaction:
+        transaction.run(delete(schema.Exclusion).filter_by(kind=kind, name=name))
+        transaction.run(delete(schema.KeptOut).filter_by(project=name))
+        transaction.add_all(schema.LiftedExclusion, [{"kind": kind, "name": name}], "IGNORE")
+        transaction.run(update(schema.SharedNote).values(blob=""))  # so the next pull reads them all again
+        if kind == "conversation":
+            query = (
+                "SELECT conversation_id FROM source_entries EXCEPT SELECT conversation_id FROM conversations"
+            )
+            read_again(transaction, transaction.column(str, query))
+        else:
+            read_again(transaction)
+        write_list(store.path, entries_in_store(transaction))
+    return name
+
+
+def _conversations_under(transaction: ReadTransaction, folder: str) -> list[str]:
+    return transaction.column(
+        str,
+        f"""SELECT conversation_id
+        FROM conversations
+        WHERE key IN (
+            SELECT conversation_key
+            FROM files
+            CROSS JOIN conversation_files ON file_key = files.key
+            LEFT JOIN repositories ON repositories.key = files.repository_key
+            WHERE :is_inside OR :is_inside_main_checkout
+            UNION SELECT conversation_key FROM visits WHERE :is_inside
+            UNION SELECT id >> {NUMBER_BITS} FROM messages
+                WHERE role = 'tool' AND instr(text, :folder || '/'))""",
+        is_inside=under("location", folder),
+        is_inside_main_checkout=under("(top || '/' || path)", folder),
+        folder=folder,
+    )
+
+
+def _forget(transaction: WriteTransaction, entries: Collection[Entry]) -> Forgotten:
+    wishes = [entry for entry in entries if not entry.because_of]
+    ids = [entry.name for entry in wishes if entry.kind == "conversation"]
+    projects = [entry.name for entry in wishes if entry.kind == "project"]
+    kept_out = [
+        {"conversation_id": entry.name, "project": entry.because_of} for entry in entries if entry.because_of
+    ]
+    for project in projects:
+        within = _conversations_under(transaction, project)
+        ids += within
+        kept_out += [{"conversation_id": name, "project": project} for name in within]
+        _remember_worktrees(transaction, project)
+    transaction.add_all(
+        schema.Exclusion, [{"kind": entry.kind, "name": entry.name} for entry in wishes], "IGNORE"
+    )
+    transaction.add_all(schema.KeptOut, kept_out, "IGNORE")
+    published = transaction.column(
+        str,
+        """SELECT DISTINCT conversation_id FROM conversations JOIN shared_parts USING (conversation_id)
+        WHERE conversation_id IN :ids""",
+        ids=ids,
+    )
+    transaction.run(delete(schema.SharedPart).where(col(schema.SharedPart.conversation_id).in_(among(ids))))
+    forks = _delete_conversations(transaction, ids)
+    for project in projects:
+        _delete_commits(transaction, project)
+    schedule_cleanup(transaction, {*ids, *(entry.name for entry in entries)})
+    return Forgotten(ids, forks, published)
+
+
+def _remember_worktrees(transaction: WriteTransaction, project: str) -> None:
+    """Before an excluded project's files are forgotten, note the worktrees that they were in."""
+    worktrees = transaction.rows(
+        _Worktree,
+        """SELECT DISTINCT repository_key, checkout
+        FROM files
+        CROSS JOIN repositories ON repositories.key = repository_key
+        WHERE :is_inside AND checkout != top""",
+        is_inside=under("top", project),
+    )
+    for worktree in worktrees:
+        save_former_locations(transaction, worktree.repository_key, [worktree.checkout])
+
+
+def _delete_conversations(transaction: WriteTransaction, conversation_ids: list[str]) -> list[str]:
+    """Returns the forks that remain."""
+    keys = transaction.column(
+        int, "SELECT key FROM conversations WHERE conversation_id IN :ids", ids=conversation_ids
+    )
+    forks = sorted({relative for key in keys for relative in relatives(transaction, key)}.difference(keys))
+    retire(
+        transaction,
+        transaction.column(int, "SELECT key FROM observations WHERE conversation_key IN :keys", keys=keys),
+    )
+    for key in keys:
+        delete_conversation(transaction, key)
+    settle_family(transaction, forks)
+    unnamed = transaction.column(
+        int,
+        """SELECT key FROM files
+        EXCEPT SELECT file_key FROM conversation_files
+        EXCEPT SELECT file_key FROM observation_files
+        EXCEPT SELECT file_key FROM edits
+        EXCEPT SELECT file_key FROM message_folders
+        EXCEPT SELECT folder_key FROM commit_claims""",
+    )
+    transaction.run(delete(schema.File).where(col(schema.File.key).in_(among(unnamed))))
+    return transaction.column(str, "SELECT conversation_id FROM conversations WHERE key IN :keys", keys=forks)
+
+
+def _delete_commits(transaction: WriteTransaction, folder: str) -> None:
+    """The repository's own row stays. It is how the repository is recognised if it moves."""
+    for key in transaction.column(
+        int, "SELECT key FROM repositories WHERE :is_inside", is_inside=under("top", folder)
+    ):
+        for table in (
+            schema.Link,
+            schema.Nearby,
+            schema.RepositoryCommit,
+            schema.PublishingSettings,
+            schema.RecallAnswer,
+            schema.RecallSettings,
+            schema.SharedNote,
+        ):
+            transaction.run(delete(table).filter_by(repository_key=key))
+        transaction.run(
+            update(schema.Repository).filter_by(key=key).values(followed=False, recorded_since=None)
+        )
+    made_there = transaction.column(
+        int, "SELECT key FROM commits WHERE :is_inside", is_inside=under("repo_path", folder)
+    )
+    key_column = col(schema.Commit.key)
+    transaction.run(
+        delete(schema.Commit).where(
+            key_column.in_(among(made_there)), key_column.not_in(select(schema.RepositoryCommit.commit_key))
+        )
+    )
+
+
+def remove_excluded_turns(store: Database, batch: Sequence[PreparedTranscript]) -> None:
+    """For each of these that goes into an excluded project, remove what is stored of the turn that does."""
+    projects = excluded(store, "project")
+    for prepared in batch if projects else ():
+        index = _first_message_in(prepared.transcript, projects)
+        if index is not None:
+            with write(store) as transaction:
+                _remove_turn_of(transaction, prepared, index)
+
+
+def _first_message_in(transcript: Transcript, projects: list[str]) -> int | None:
+    for index, message in enumerate(transcript.messages):
+        places = filter(
+            None, [*places_of_message(message), *message.other_folders, *message.named_paths, message.cwd]
+        )
+        if folders_holding(projects, (after_moves(place, transcript.moved_folders) for place in places)):
+            return index
+    return None
+
+
+def _remove_turn_of(transaction: WriteTransaction, prepared: PreparedTranscript, index: int) -> None:
+    """Remove what is stored of the turn that has this message. The turns before it stay."""
+    conversation_id = prepared.transcript.conversation_id
+    key = key_of(transaction, conversation_id)
+    start = _position_of_prompt(transaction, key, prepared, index) if key else None
+    if key is None or start is None:
+        return
+    first, last = message_range(key)
+    query = "SELECT id FROM messages WHERE position BETWEEN :start AND :last"
+    ids = transaction.column(int, query, start=start, last=last)
+    _remove_derived(transaction, key, ids)
+    schedule_cleanup(transaction, [conversation_id])
+    if start == first:
+        delete_conversation(transaction, key)
+        return
+    for id_ in ids:
+        delete_messages(transaction, id_, id_)
+    for table in (schema.Edit, schema.CommitClaim):
+        transaction.run(
+            delete(table).filter_by(conversation_key=key).where(col(table.message_id).in_(among(ids)))
+        )
+    _describe_again(transaction, key)
+    log_changes(transaction, [Change(CONVERSATION, key)])
+
+
+def _position_of_prompt(
+    transaction: WriteTransaction, key: int, prepared: PreparedTranscript, index: int
+) -> int | None:
+    """Find the prompt of a message's turn. Only the last one that we hold can have been cut off there."""
+    outlines = prepared.outlines
+    prompts = [at for at in range(index + 1) if outlines[at].role == "user" and not outlines[at].subagent]
+    if not prompts:
+        return None
+    text = prepared.text(prompts[-1])
+    first, last = message_range(key)
+    return transaction.value(
+        int,
+        """SELECT position
+        FROM (
+            SELECT position, time, time_inferred, digest, text FROM messages
+            WHERE position BETWEEN :first AND :last AND role = 'user' AND tool IS NULL AND subagent IS NULL
+            ORDER BY position DESC
+            LIMIT 1)
+        WHERE digest = :digest AND (NOT time_inferred OR :is_unique)
+        OR text = :text AND :is_unique""",
+        first=first,
+        last=last,
+        text=text,
+        # With no clock, or another source's, an earlier "go on" cannot be told from this one.
+        is_unique=all(prepared.text(at) != text for at in prompts[:-1]),
+        digest=outlines[prompts[-1]].digest,
+    )
+
+
+def _remove_derived(transaction: WriteTransaction, key: int, ids: list[int]) -> None:
+    query = "SELECT key FROM observations WHERE conversation_key = :key AND message_id IN :ids"
+    observations = transaction.column(int, query, key=key, ids=ids)
+    retire(transaction, observations)
+    transaction.run(
+        update(schema.Edit)
+        .where(col(schema.Edit.observation_key).in_(among(observations)))
+        .values(observation_key=None)
+    )
+    transaction.run(delete(schema.Observation).where(col(schema.Observation.key).in_(among(observations))))
+    title_id = message_id(key, 0)
+    transaction.run(delete(schema.Meaning).where(col(schema.Meaning.message_id).in_(among([title_id, *ids]))))
+    transaction.run(delete(schema.RecallAnswer).filter_by(conversation_key=key))
+
+
+def _describe_again(transaction: WriteTransaction, key: int) -> None:
+    """The agent's title and summary may tell of the turn too, so both go."""
+    whole = MessageRange.whole(key)
+    columns = {
+        **describe(transaction, key, None, None),
+        **count_columns(transaction, whole),
+        "work_title": None,
+    }
+    rewrite_summaries(transaction, key, columns)
+    list_files(transaction, whole, [])
+
+
+class _Call(NamedTuple):
+    id: int
+    text: str
+    output: str
+
+
+def filter_outputs(store: Database, output_filter: OutputFilter) -> None:
+    """Pass every stored output through the filter. The conversations that it changes get leftovers."""
+    changed = {}
+    with read(store) as reading:
+        for call in reading.each(_Call, "SELECT id, text, output FROM messages WHERE output NOT NULL"):
+            kept = output_filter(call.text, call.output)
+            if kept != call.output:
+                changed[call.id] = {"output": kept}
+    with write(store) as writing:
+        writing.change_all(schema.Message, changed)
+        query = "SELECT conversation_id FROM conversations WHERE key IN :keys"
+        schedule_cleanup(writing, writing.column(str, query, keys=set(map(conversation_of, changed))))
+
+
+def run_cleanups(store: Database, conversation_ids: Collection[str]) -> None:
+    """Clear the store's own files. The caller has seen to its copies of these conversations."""
+    with read(store) as transaction:
+        kept_out = [entry.name for entry in entries_in_store(transaction)]
+    forget_in_copy(store.path, kept_out)
+    clear_free_pages(store)
+    mark_cleared(store, conversation_ids)

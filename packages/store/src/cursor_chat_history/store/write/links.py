@@ -1,0 +1,172 @@
+"""Recording links. What the user chose by hand always wins, and follows a commit when it is rewritten."""
+
+# MERGED store.links.recording: Recording links. What the user chose by hand always wins, and follows a commit when it is rewritten.
+# MERGED store.importing.choices: The links that the user made or removed by hand.
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from sqlmodel import delete
+
+from cursor_chat_history.store import schema
+from cursor_chat_history.store.change_log import COMMIT, PLACEMENT, Change
+from cursor_chat_history.store.dates import now_ms
+from cursor_chat_history.store.read.commits import commit_named, commits_named, successors
+from cursor_chat_history.store.read.conversations import conversation_named, key_of
+from cursor_chat_history.store.read.links import NewLink, propose_link
+from cursor_chat_history.store.redaction.redact import redact
+from cursor_chat_history.store.results import ManualLink
+from cursor_chat_history.store.sqlite import Database, read
+from cursor_chat_history.store.write.change_log import log_changes
+from cursor_chat_history.store.write.transaction import WriteTransaction, write
+
+
+def record_link(
+    store: Database,
+    conversation_id: str,
+    commit_hash: str,
+    files: Sequence[str] | None = None,
+    confidence: float = 1,
+) -> ManualLink:
+    """Link a conversation to a commit, as if by hand. With no `files`, the link has those that both share."""
+    proposed = propose_link(store, conversation_id, commit_hash, files, confidence)
+    with write(store) as transaction:
+        key = conversation_named(transaction, proposed.conversation_id).key
+        link = NewLink(
+            conversation_key=key, evidence="manual", confidence=confidence, files=proposed.matched_files
+        )
+        for commit in commits_named(transaction, successors(transaction, proposed.commit_hash)):
+            transaction.run(delete(schema.LinkRemoval).filter_by(commit_key=commit.key, conversation_key=key))
+            put(transaction, commit.key, None, link)
+            # Linking looks at it again, and finds the lines that the conversation wrote.
+            holders = transaction.column(
+                int, "SELECT repository_key FROM repository_commits WHERE commit_key = :key", key=commit.key
+            )
+            log_changes(transaction, [Change(COMMIT, commit.key, holder) for holder in holders])
+    return proposed.model_copy(update={"status": "manual"})
+
+
+def remove_link(store: Database, conversation_id: str, commit_hash: str) -> bool:
+    """Keep a conversation and a commit apart from now on. Returns whether they had been linked."""
+    with write(store) as transaction:
+        key = conversation_named(transaction, conversation_id).key
+        named = commit_named(transaction, commit_hash)
+        was_linked = link_key(transaction, named.key, key) is not None
+        for commit in commits_named(transaction, successors(transaction, named.commit_hash)):
+            remove(transaction, commit.key, key)
+        # The hook must not quote it until the next sync has seen which lines are still its own.
+        transaction.run(delete(schema.RecallAnswer).filter_by(conversation_key=key))
+        log_changes(transaction, [Change(PLACEMENT, key)])
+    return was_linked
+
+
+def chosen_by_hand(transaction: WriteTransaction, commit_key: int) -> set[int]:
+    keys = transaction.column(
+        int,
+        """SELECT conversation_key FROM links WHERE commit_key = :commit AND status = 'manual'
+        UNION SELECT conversation_key FROM link_removals WHERE commit_key = :commit""",
+        commit=commit_key,
+    )
+    return set(keys)
+
+
+def link_key(transaction: WriteTransaction, commit_key: int, conversation_key: int) -> int | None:
+    query = "SELECT key FROM links WHERE conversation_key = :conversation AND commit_key = :commit"
+    return transaction.value(int, query, conversation=conversation_key, commit=commit_key)
+
+
+def remove(transaction: WriteTransaction, commit_key: int, conversation_key: int) -> None:
+    pair = {"commit_key": commit_key, "conversation_key": conversation_key}
+    transaction.run(delete(schema.Link).filter_by(**pair))
+    transaction.add_all(schema.LinkRemoval, [pair], "IGNORE")
+
+
+def put(transaction: WriteTransaction, commit_key: int, repository_key: int | None, link: NewLink) -> None:
+    columns = {
+        "repository_key": repository_key,
+        "status": "manual" if link.evidence == "manual" else "auto",
+        "confidence": link.confidence,
+        "evidence": link.evidence,
+        "matched_lines": link.matched_lines,
+        "total_lines": link.total_lines,
+        "message_numbers": list(link.message_numbers),
+    }
+    key = link_key(transaction, commit_key, link.conversation_key)
+    if key is None:
+        key = transaction.add(
+            schema.Link,
+            conversation_key=link.conversation_key,
+            commit_key=commit_key,
+            created_at=now_ms(),
+            **columns,
+        )
+    else:
+        transaction.change(schema.Link, key, **columns)
+        transaction.run(delete(schema.LinkFile).filter_by(link_key=key))
+    transaction.add_all(schema.LinkFile, [{"link_key": key, "path": path} for path in link.files], "IGNORE")
+
+
+class Choice(NamedTuple):
+    """It describes its commit, which the other machine may not have fetched yet."""
+
+    conversation_id: str
+    is_linked: bool
+    confidence: float
+    files: list[str]
+    commit_hash: str
+    author: str
+    message: str
+    authored_at: int
+
+
+def choices_by_hand(store: Database, conversation_ids: Collection[str]) -> list[Choice]:
+    with read(store) as transaction:
+        return transaction.rows(
+            Choice,
+            """SELECT conversation_id, is_linked, confidence, files, commit_hash, author, message, authored_at
+            FROM (
+                SELECT conversation_key, commit_key, 1 AS is_linked, confidence,
+                    (SELECT json_group_array(path) FROM link_files WHERE link_key = links.key) AS files
+                FROM links
+                WHERE status = 'manual'
+                UNION ALL
+                SELECT conversation_key, commit_key, 0, 0, '[]' FROM link_removals)
+            JOIN conversations ON conversations.key = conversation_key
+            JOIN commits ON commits.key = commit_key
+            WHERE conversation_id IN :ids""",
+            ids=list(conversation_ids),
+        )
+
+
+def merge_choices(store: Database, choices: Iterable[Choice]) -> int:
+    """Make the same choices here, and return how many were new. One that was made here stands."""
+    made = 0
+    for choice in choices:
+        with write(store) as transaction:
+            key = key_of(transaction, choice.conversation_id)
+            if key is None or key in chosen_by_hand(transaction, _commit_key(transaction, choice)):
+                continue
+        if choice.is_linked:
+            record_link(store, choice.conversation_id, choice.commit_hash, choice.files, choice.confidence)
+        else:
+            remove_link(store, choice.conversation_id, choice.commit_hash)
+        made += 1
+    return made
+
+
+def _commit_key(transaction: WriteTransaction, choice: Choice) -> int:
+    for commit in commits_named(transaction, [choice.commit_hash]):
+        return commit.key
+    # The rest is filled in when a repository turns out to have it.
+    return transaction.add(
+        schema.Commit,
+        commit_hash=choice.commit_hash,
+        repo_path="",
+        branch=None,
+        author=choice.author,
+        parents=[],
+        authored_at=choice.authored_at,
+        committed_at=choice.authored_at,
+        created_at=now_ms(),
+        message=redact(choice.message, typed=False),
+    )

@@ -1,0 +1,260 @@
+"""Adding repositories, and noting their state."""
+
+# MERGED store.repositories.recording: Adding repositories, and noting their state.
+# MERGED store.repositories.moves: A repository that is no longer where it was. Everything that names its files follows it.
+
+import posixpath
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Update
+from sqlmodel import case, col, delete, update
+
+from cursor_chat_history.store import schema
+from cursor_chat_history.store.change_log import PLACEMENT, Change
+from cursor_chat_history.store.dates import now_ms
+from cursor_chat_history.store.paths import after_moves, is_within
+from cursor_chat_history.store.read.repositories import SELECT_REPOSITORIES, Repository
+from cursor_chat_history.store.sqlite import Database, under
+from cursor_chat_history.store.write.change_log import log_changes
+from cursor_chat_history.store.write.transaction import WriteTransaction, among, write
+
+_FILE_COLUMNS: dict[type[schema.Table], str] = {
+    schema.ConversationFile: "file_key",
+    schema.Touch: "file_key",
+    schema.MessageFolder: "file_key",
+    schema.Edit: "file_key",
+    schema.ObservationFile: "file_key",
+    schema.CommitClaim: "folder_key",
+}
+_MERGED_AT_ONCE = 1000
+
+
+def add_repository(store: Database, git_dir: str, top: str, birthmark: str | None) -> Repository:
+    with write(store) as transaction:
+        return save_repository(transaction, git_dir, top, birthmark)
+
+
+def save_repository(
+    transaction: WriteTransaction, git_dir: str, top: str, birthmark: str | None
+) -> Repository:
+    # Another process may have added it a moment ago.
+    transaction.add_all(
+        schema.Repository, [{"git_dir": git_dir, "top": top, "birthmark": birthmark}], "IGNORE"
+    )
+    _unplace_files(transaction, top)
+    return transaction.only(Repository, f"{SELECT_REPOSITORIES} WHERE git_dir = :git_dir", git_dir=git_dir)
+
+
+def follow_repository(store: Database, repository_key: int) -> None:
+    with write(store) as transaction:
+        transaction.change(schema.Repository, repository_key, followed=True)
+
+
+def follow_worked_repositories(store: Database) -> None:
+    """Follow each repository in which a conversation did more than look."""
+    with write(store) as transaction:
+        keys = transaction.column(
+            int,
+            """SELECT key
+            FROM repositories
+            WHERE NOT followed AND EXISTS (
+                SELECT 1
+                FROM files
+                WHERE repository_key = repositories.key AND (
+                    EXISTS (
+                        SELECT 1 FROM conversation_files
+                        WHERE file_key = files.key AND kind NOT IN ('read', 'open', 'reported'))
+                    OR EXISTS (SELECT 1 FROM commit_claims WHERE folder_key = files.key)))""",
+        )
+        transaction.change_all(schema.Repository, {key: {"followed": True} for key in keys})
+
+
+def save_fingerprint(store: Database, repository_key: int, birthmark: str | None) -> None:
+    with write(store) as transaction:
+        transaction.change(schema.Repository, repository_key, birthmark=birthmark)
+
+
+def note_tips(
+    store: Database,
+    repository: Repository,
+    refs_stamp: str,
+    tips: Sequence[str],
+    since: int | None,
+    origin: str | None,
+) -> None:
+    """Note where a repository's branches and its remote are, and since when its commits are recorded."""
+    columns = {"refs_stamp": refs_stamp, "tips": tips, "recorded_since": since, "origin": origin}
+    with write(store) as transaction:
+        transaction.change(schema.Repository, repository.key, **columns)
+
+
+def add_former_locations(store: Database, repository_key: int, folders: Iterable[str]) -> None:
+    with write(store) as transaction:
+        save_former_locations(transaction, repository_key, folders)
+
+
+def save_former_locations(transaction: WriteTransaction, repository_key: int, folders: Iterable[str]) -> None:
+    for folder in folders:
+        place = {"repository_key": repository_key, "folder": folder}
+        transaction.add_all(schema.FormerPlace, [{**place, "left_at": now_ms()}], "IGNORE")
+        transaction.run(update(schema.FormerPlace).filter_by(**place).values(left_at=now_ms()))
+
+
+def reassign_files(store: Database, folder: str) -> None:
+    """Have the files under a folder placed again: they were seen before it became a repository."""
+    with write(store) as transaction:
+        _unplace_files(transaction, folder)
+
+
+def _unplace_files(transaction: WriteTransaction, folder: str) -> None:
+    keys = transaction.column(
+        int, "SELECT key FROM files WHERE :is_inside", is_inside=under("location", folder)
+    )
+    transaction.run(update(schema.File).where(col(schema.File.key).in_(among(keys))).values(placed=False))
+
+
+class _File(NamedTuple):
+    key: int
+    location: str
+    path: str | None
+
+
+class _Conversation(NamedTuple):
+    key: int
+    workspace_root: str | None
+    repository_key: int | None
+
+
+def set_aside(store: Database, repository: Repository) -> None:
+    """Give a repository a name that no folder has, until it turns up. Another one has taken its folder."""
+    suffix = f" (moved, #{repository.key})"
+    with write(store) as transaction:
+        _move(transaction, repository.key, repository.git_dir + suffix, repository.top + suffix)
+
+
+def relocate(store: Database, repository_key: int, git_dir: str, top: str) -> None:
+    with write(store) as transaction:
+        _move(transaction, repository_key, git_dir, top)
+        renaming = update(schema.Conversation).values(project_name=posixpath.basename(top))
+        transaction.run(renaming.filter_by(repository_key=repository_key))
+
+
+def _move(transaction: WriteTransaction, repository_key: int, git_dir: str, top: str) -> None:
+    old_top = (
+        transaction.value(str, "SELECT top FROM repositories WHERE key = :key", key=repository_key) or top
+    )
+    transaction.change(schema.Repository, repository_key, git_dir=git_dir, top=top)
+    if top == old_top:
+        return
+    files = transaction.rows(
+        _File,
+        """SELECT key, location, path
+        FROM files
+        WHERE (repository_key = :repository AND checkout = :top)
+        OR (repository_key IS NULL AND :is_inside)""",
+        repository=repository_key,
+        top=old_top,
+        is_inside=under("location", old_top),
+    )
+    # A folder that was reached through a link has more than one name.
+    moved = {old_top: top}
+    for _, location, path in files:
+        if path is not None and (not path or location.endswith(f"/{path}")):
+            moved[location.removesuffix(path).rstrip("/")] = top
+    save_former_locations(transaction, repository_key, moved)
+    _move_conversations(transaction, repository_key, [file.key for file in files], moved)
+    _move_files(transaction, repository_key, top, files, moved)
+    _move_exclusions(transaction, old_top, top)
+    query = "SELECT DISTINCT location FROM visits WHERE :is_inside"
+    for location in transaction.column(str, query, is_inside=under("location", old_top)):
+        transaction.run(
+            _replacing(schema.Visit)
+            .filter_by(location=location)
+            .values(location=after_moves(location, moved))
+        )
+    transaction.run(update(schema.Commit).filter_by(repo_path=old_top).values(repo_path=top))
+    transaction.run(_replacing(schema.StaleFolder).filter_by(checkout=old_top).values(checkout=top))
+
+
+def _move_conversations(
+    transaction: WriteTransaction, repository_key: int, file_keys: Collection[int], moved: dict[str, str]
+) -> None:
+    conversations = transaction.rows(
+        _Conversation,
+        """SELECT key, workspace_root, repository_key
+        FROM conversations
+        WHERE key IN (SELECT conversation_key FROM conversation_files WHERE file_key IN :files)""",
+        files=file_keys,
+    )
+    places = transaction.column(
+        int,
+        "SELECT key FROM former_places WHERE repository_key = :repository AND folder IN :folders",
+        repository=repository_key,
+        folders=list(moved),
+    )
+    for key, workspace, own_repository in conversations:
+        uses = [{"conversation_key": key, "place_key": place} for place in places]
+        transaction.add_all(schema.FormerPlaceUser, uses, "IGNORE")
+        new_workspace = workspace and after_moves(workspace, moved)
+        if new_workspace == workspace or own_repository not in (None, repository_key):
+            continue
+        transaction.change(
+            schema.Conversation, key, workspace_root=new_workspace, repository_key=repository_key
+        )
+        if own_repository is None:
+            log_changes(transaction, [Change(PLACEMENT, key)])
+
+
+def _move_files(
+    transaction: WriteTransaction, repository_key: int, top: str, files: list[_File], moved: dict[str, str]
+) -> None:
+    twins: list[tuple[int, int]] = []
+    for file in files:
+        location = after_moves(file.location, moved)
+        kept = transaction.row(
+            _File, "SELECT key, location, path FROM files WHERE location = :name", name=location
+        )
+        kept = kept or file
+        if kept.key != file.key:
+            twins.append((file.key, kept.key))
+        transaction.change(
+            schema.File,
+            kept.key,
+            location=location,
+            name=posixpath.basename(location),
+            repository_key=repository_key,
+            checkout=top,
+            path=location[len(top) + 1 :] if kept.path is None else kept.path,
+            placed=True,
+        )
+    for start in range(0, len(twins), _MERGED_AT_ONCE):
+        _merge_files(transaction, dict(twins[start : start + _MERGED_AT_ONCE]))
+
+
+def _merge_files(transaction: WriteTransaction, twins: dict[int, int]) -> None:
+    """Each key gives way to that of the row which already had its new name."""
+    for table, name in _FILE_COLUMNS.items():
+        column = getattr(table, name)
+        transaction.run(
+            _replacing(table).where(column.in_(among(twins))).values({name: case(twins, value=column)})
+        )
+    transaction.run(delete(schema.File).where(col(schema.File.key).in_(among(twins))))
+
+
+def _move_exclusions(transaction: WriteTransaction, old_top: str, top: str) -> None:
+    """Only the repository's own leaves the old place. One of a folder above or inside it holds in both."""
+    added = []
+    for name in transaction.column(str, "SELECT name FROM exclusions WHERE kind = 'project'"):
+        if name == old_top:
+            transaction.run(_replacing(schema.Exclusion).filter_by(name=name).values(name=top))
+            transaction.run(_replacing(schema.KeptOut).filter_by(project=name).values(project=top))
+        elif is_within(name, old_top):
+            added.append(after_moves(name, {old_top: top}))
+        elif is_within(old_top, name) and not is_within(top, name):
+            added.append(top)
+    transaction.add_all(schema.Exclusion, [{"kind": "project", "name": name} for name in added], "IGNORE")
+
+
+def _replacing(table: type[schema.Table]) -> Update:
+    return update(table).prefix_with("OR REPLACE")

@@ -1,0 +1,329 @@
+"""The folders whose files a page may show."""
+
+# MERGED linker.viewing.projects: The folders whose files a page may show.
+# MERGED linker.viewing.listings: Which files may be shown: those that git tracks or a conversation wrote, unless git ignores them.
+# MERGED   A path from outside is only ever looked up in such a listing. Nothing is opened unless it is found there.
+# MERGED linker.viewing.folders: What is in a folder, and how much of it has a conversation behind it.
+# MERGED linker.viewing.contents: Reading a listed file, from the disk or from a commit.
+
+import hashlib
+import os
+import posixpath
+import stat
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple, TypeAlias
+
+from cursor_chat_history.linker.git.checkouts import Checkout, Checkouts, checkout_of, real_path
+from cursor_chat_history.linker.git.commands import Git, GitError
+from cursor_chat_history.linker.why.target import scope_of
+from cursor_chat_history.store import InvalidInputError, NotFoundError, Store
+from cursor_chat_history.store.code_lines import lines_of
+from cursor_chat_history.store.paths import is_within
+from cursor_chat_history.store.read.exclusions import excluded
+from cursor_chat_history.store.read.repositories import followed_repositories
+from cursor_chat_history.store.words import shortened, storable
+from cursor_chat_history.web.data.overview import linked_paths, recent_folders, written_paths, written_under
+
+_KEY_DIGITS = 10
+
+_NOTHING_IGNORED = 1
+
+Kind: TypeAlias = Literal["text", "binary", "large", "link", "submodule", "missing"]
+
+_LARGEST_FILE = 8 * 2**20
+_SNIFFED_BYTES = 8000  # as many as git looks at
+_KINDS_BY_MODE: dict[str, Kind] = {"120000": "link", "160000": "submodule"}
+
+
+class Project(NamedTuple):
+    """A checkout, or a folder in no repository where conversations were held."""
+
+    top: str
+    git_dir: str | None
+
+    @property
+    def key(self) -> str:
+        """Stands for it in an address, so that no address needs to name a folder."""
+        return hashlib.sha256(os.fsencode(self.top)).hexdigest()[:_KEY_DIGITS]
+
+    @property
+    def name(self) -> str:
+        return posixpath.basename(self.top) or self.top
+
+    @property
+    def exists(self) -> bool:
+        return os.path.isdir(self.top)
+
+    @property
+    def checkout(self) -> Checkout:
+        if self.git_dir is None:
+            raise InvalidInputError(f"{self.top} is not in a git repository.")
+        return Checkout(self.top, self.git_dir)
+
+    @property
+    def git(self) -> Git:
+        return Git.of(self.checkout)
+
+
+def list_projects(store: Store, folder: str) -> list[Project]:
+    """The one around `folder` comes first, and stands for its repository's other worktrees."""
+    repositories = {repository.top: repository.git_dir for repository in followed_repositories(store)}
+    tops = dict.fromkeys([*recent_folders(store), *repositories])
+    projects = [Project(top, repositories.get(top)) for top in tops]
+    # A workspace may have become a repository, or a part of one, since it was recorded.
+    projects = [project for project in projects if project.git_dir or not checkout_of(project.top)]
+    current = _project_around(store, folder, projects)
+    if current:
+        projects = [current, *(project for project in projects if not _is_same(project, current))]
+    kept_out = excluded(store, "project")
+    return [project for project in projects if not _is_kept_out(project, kept_out)]
+
+
+def _project_around(store: Store, folder: str, known: list[Project]) -> Project | None:
+    checkout = checkout_of(folder)
+    if checkout:
+        return Project(checkout.top, checkout.git_dir)
+    around = [project for project in known if is_within(folder, project.top)]
+    if around:
+        return max(around, key=lambda project: len(project.top))
+    scope = scope_of(folder)
+    holds_projects = any(is_within(project.top, folder) for project in known)
+    if scope and not holds_projects and written_under(store, scope.folder):
+        return Project(scope.folder, None)
+    return None
+
+
+def _is_same(project: Project, other: Project) -> bool:
+    return project.top == other.top or (project.git_dir is not None and project.git_dir == other.git_dir)
+
+
+def _is_kept_out(project: Project, kept_out: list[str]) -> bool:
+    places = [project.top]
+    if project.git_dir:
+        places.append(project.checkout.main_top)
+    return any(is_within(place, folder) for place in places for folder in kept_out)
+
+
+class ShownFile(NamedTuple):
+    """A file that was found in a listing."""
+
+    project: Project
+    path: str
+    revision: str | None
+    """A whole hash, or None for the file on disk."""
+
+    @property
+    def location(self) -> str:
+        return posixpath.join(self.project.top, self.path)
+
+
+@dataclass
+class Listing:
+    """Remembers what it has read, so make one for each question."""
+
+    store: Store
+    project: Project
+    revision: str | None = None
+
+    def file(self, path: str) -> ShownFile:
+        if not self.has(path):
+            raise NotFoundError(
+                f"{shortened(path, 200)} is not shown. Only files that git tracks or that a conversation "
+                "wrote are, and none that is ignored or excluded."
+            )
+        return ShownFile(self.project, path, self.revision)
+
+    def has(self, path: str) -> bool:
+        is_known = path in self._tracked or path in self._written
+        if not is_known or not self._not_excluded([path]):
+            return False
+        if self.project.git_dir is None:
+            return path in self._written
+        return path not in ignored_among(self.project.git, [path])
+
+    def paths(self) -> list[str]:
+        """List them all."""
+        if self.project.git_dir is None:
+            return self._not_excluded(self._written)
+        git = self.project.git
+        if self.revision:
+            return self._not_excluded(self._tracked - ignored_among(git, self._tracked))
+        ignored = git.names("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
+        untracked = git.names("ls-files", "-z", "--others", "--exclude-standard")
+        return self._not_excluded(self._tracked.difference(ignored) | self._written.intersection(untracked))
+
+    @cached_property
+    def _tracked(self) -> set[str]:
+        if self.project.git_dir is None:
+            return set()
+        command = ("ls-tree", "-rz", "--name-only", self.revision) if self.revision else ("ls-files", "-z")
+        # `why` cannot be asked about a name that is not UTF-8, or that holds a line feed.
+        names = self.project.git.names(*command)
+        return {name for name in names if name == storable(name) and "\n" not in name}
+
+    @cached_property
+    def _written(self) -> set[str]:
+        if self.revision:
+            return set()
+        if self.project.git_dir:
+            names = written_paths(self.store, self.project.git_dir)
+        else:
+            names = written_under(self.store, self.project.top)
+        # A repository inside the project has its own rules of what is ignored.
+        own_top = self.project.top if self.project.git_dir else None
+        checkouts = Checkouts()
+        untracked = (name for name in names - self._tracked if ".git" not in name.split("/"))
+        return {name for name in untracked if checkouts.top_of(f"{self.project.top}/{name}") == own_top}
+
+    def _not_excluded(self, paths: Collection[str]) -> list[str]:
+        return not_excluded(self.store, self.project, paths)
+
+
+def not_excluded(store: Store, project: Project, paths: Collection[str]) -> list[str]:
+    """Leave out what is in an excluded folder of the project."""
+    top = project.checkout.main_top if project.git_dir else project.top
+    kept = list(paths)
+    for folder in excluded(store, "project"):
+        for root in {top, project.top}:
+            if is_within(folder, root):
+                kept = [path for path in kept if not is_within(f"{root}/{path}", folder)]
+    return kept
+
+
+def ignored_among(git: Git, paths: Collection[str]) -> set[str]:
+    """Pick those that today's rules ignore, tracked or not, and those of which git will not tell."""
+    probes = {f"./{path}": path for path in paths}  # so that a leading colon is not taken for magic
+    if not probes:
+        return set()
+    try:
+        ignored = git.names("check-ignore", "--no-index", "--stdin", "-z", given=probes)
+    except GitError as error:
+        if error.status == _NOTHING_IGNORED:
+            return set()
+        if error.status is None:  # git did not run at all
+            raise
+        return _ignored_by_halves(git, list(paths))
+    return {probes[probe] for probe in ignored}
+
+
+def _ignored_by_halves(git: Git, paths: list[str]) -> set[str]:
+    """Git refuses the whole question for one path whose folder has become a symbolic link."""
+    if len(paths) == 1:
+        return set(paths)
+    middle = len(paths) // 2
+    return ignored_among(git, paths[:middle]) | ignored_among(git, paths[middle:])
+
+
+class Entry(NamedTuple):
+    """A file, or a folder with everything below it."""
+
+    name: str
+    path: str
+    is_folder: bool
+    files: int
+    linked_files: int
+    """How many of them were changed by a commit, with a conversation linked to that change."""
+
+
+class Folder(NamedTuple):
+    path: str
+    entries: list[Entry]
+    """Folders come first."""
+
+
+def list_folder(listing: Listing, path: str) -> Folder:
+    """`path` is empty for the project's top."""
+    entries = _entries(path, listing.paths(), _linked(listing))
+    if path and not entries:
+        raise NotFoundError(f"{shortened(path, 200)} is not a folder with files that can be shown.")
+    return Folder(path, sorted(entries, key=lambda entry: (not entry.is_folder, entry.name.casefold())))
+
+
+def largest_folders(listing: Listing, limit: int) -> list[Entry]:
+    """List them by path. One that holds most of the project is opened up, since alone it tells little."""
+    paths = listing.paths()
+    linked = _linked(listing)
+    found: list[Entry] = []
+    to_open: str | None = ""
+    while to_open is not None:
+        inside = [entry for entry in _entries(to_open, paths, linked) if entry.is_folder]
+        found += inside
+        to_open = next((entry.path for entry in inside if entry.files > len(paths) / 2), None)
+    largest = sorted(found, key=lambda entry: -entry.files)[:limit]
+    return sorted((entry._replace(name=entry.path) for entry in largest), key=lambda entry: entry.path)
+
+
+def _linked(listing: Listing) -> set[str]:
+    git_dir = listing.project.git_dir
+    return linked_paths(listing.store, git_dir) if git_dir else set()
+
+
+def _entries(folder: str, paths: list[str], linked: set[str]) -> list[Entry]:
+    prefix = f"{folder}/" if folder else ""
+    by_name: dict[str, list[str]] = {}
+    for path in sorted(paths):
+        if path.startswith(prefix):
+            by_name.setdefault(path.removeprefix(prefix).partition("/")[0], []).append(path)
+    return [_entry(prefix, name, files, linked) for name, files in by_name.items()]
+
+
+def _entry(prefix: str, name: str, files: list[str], linked: set[str]) -> Entry:
+    """A folder that holds nothing but another is shown as one with it, as in `src/main/java`."""
+    path = prefix + name
+    is_folder = files != [path]
+    if is_folder:
+        path = _deepest_common_folder(files) or path
+    return Entry(path.removeprefix(prefix), path, is_folder, len(files), len(linked.intersection(files)))
+
+
+def _deepest_common_folder(files: list[str]) -> str:
+    folder = files[0].rpartition("/")[0]
+    while folder and not all(file.startswith(f"{folder}/") for file in files):
+        folder = folder.rpartition("/")[0]
+    return folder
+
+
+class Content(NamedTuple):
+    kind: Kind
+    lines: list[str]
+    """Empty unless it is text."""
+
+
+def read_content(file: ShownFile) -> Content:
+    return _from_commit(file, file.revision) if file.revision else _from_disk(file)
+
+
+def _from_disk(file: ShownFile) -> Content:
+    """A symbolic link is never followed, whether it is the file itself or a folder on the way there."""
+    if real_path(file.location) != f"{real_path(file.project.top).rstrip('/')}/{file.path}":
+        return Content("link", [])
+    try:
+        status = os.stat(file.location)
+    except (FileNotFoundError, NotADirectoryError):
+        return Content("missing", [])
+    if stat.S_ISDIR(status.st_mode) and os.path.lexists(f"{file.location}/.git"):
+        return Content("submodule", [])
+    if not stat.S_ISREG(status.st_mode):
+        return Content("missing", [])
+    if status.st_size > _LARGEST_FILE:
+        return Content("large", [])
+    with open(file.location, "rb") as opened:
+        return _decoded(opened.read(_LARGEST_FILE))
+
+
+def _from_commit(file: ShownFile, revision: str) -> Content:
+    git = file.project.git
+    mode, _, blob, size = git.text("ls-tree", "--long", revision, "--", file.path).split()[:4]
+    if mode in _KINDS_BY_MODE:
+        return Content(_KINDS_BY_MODE[mode], [])
+    if size.isdigit() and int(size) > _LARGEST_FILE:
+        return Content("large", [])
+    return _decoded(git.output("cat-file", "blob", blob))
+
+
+def _decoded(data: bytes) -> Content:
+    if b"\0" in data[:_SNIFFED_BYTES]:
+        return Content("binary", [])
+    return Content("text", lines_of(data.decode(errors="replace")))

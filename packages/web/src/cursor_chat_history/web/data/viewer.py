@@ -1,0 +1,206 @@
+"""The one class through which a page reads."""
+
+import os
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from cursor_chat_history.linker import Target
+from cursor_chat_history.linker.git.checkouts import Checkouts, real_path
+from cursor_chat_history.linker.git.commands import GitError
+from cursor_chat_history.linker.git.log import commits_in_range, existing_commits, resolve
+from cursor_chat_history.linker.linking.queries import unlinked_around
+from cursor_chat_history.linker.why.results import FileContext
+from cursor_chat_history.linker.why.target import (
+    described_commits,
+    lines_of_definition,
+    name_file,
+    refuse_excluded,
+    stored_commit,
+)
+from cursor_chat_history.store import CommitRow, NotFoundError, Store
+from cursor_chat_history.store.dates import DAY_MS
+from cursor_chat_history.store.paths import is_within
+from cursor_chat_history.store.read.conversations import conversation_key
+from cursor_chat_history.store.read.repositories import find_repository
+from cursor_chat_history.web.data.conversation import EditFate, EditName, edit_fates
+from cursor_chat_history.web.data.diff import Changes, read_changes
+from cursor_chat_history.web.data.file import (
+    Run,
+    explain_older_lines,
+    last_version,
+    origins_of,
+    place_before,
+    runs_of,
+)
+from cursor_chat_history.web.data.projects import (
+    Content,
+    Entry,
+    Folder,
+    Listing,
+    Project,
+    ShownFile,
+    largest_folders,
+    list_folder,
+    list_projects,
+    read_content,
+)
+
+_CANDIDATES_WITHIN_MS = 14 * DAY_MS
+
+
+class FileLocation(NamedTuple):
+    """A file or a folder of a project, and perhaps some lines."""
+
+    project: Project
+    path: str
+    revision: str | None = None
+    lines: tuple[int, int] | None = None
+    is_folder: bool = False
+
+
+class Candidates(NamedTuple):
+    """The ids of conversations that are not linked to a commit, and that a user might link."""
+
+    removed: list[str]
+    """The user took their links away."""
+    of_that_time: list[str]
+
+
+class Viewer:
+    """It only reads, and keeps nothing from one call to the next. Threads may share one."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    # Projects and their files
+
+    def projects(self, folder: str) -> list[Project]:
+        """List those that are not excluded: the one around `folder`, and then the last worked in."""
+        return list_projects(self._store, real_path(folder))
+
+    def spot_of(self, target: Target) -> FileLocation:
+        """Find the file or the folder that the user named on the command line."""
+        location = name_file(self._store, target.name, target.asked_in).location
+        located = Checkouts().locate(location)
+        if located:
+            refuse_excluded(self._store, located.checkout)
+            spot = FileLocation(Project(located.checkout.top, located.checkout.git_dir), located.path)
+        else:
+            spot = self._spot_in_no_repository(real_path(location))
+        if os.path.isdir(location):
+            return spot._replace(is_folder=True)
+        if isinstance(target.lines, str):
+            texts = self.content(self.file(spot.project, spot.path)).lines
+            return spot._replace(lines=lines_of_definition(texts, target.lines, target.name))
+        return spot._replace(lines=target.lines)
+
+    def folder(self, project: Project, path: str = "", revision: str | None = None) -> Folder:
+        return list_folder(self._listing(project, revision), path)
+
+    def largest_folders(self, project: Project, limit: int) -> list[Entry]:
+        return largest_folders(self._listing(project, None), limit)
+
+    def file(self, project: Project, path: str, revision: str | None = None) -> ShownFile:
+        """Raises `NotFoundError` unless the file may be shown."""
+        return self._listing(project, revision).file(path)
+
+    def file_or_last_version(self, project: Project, path: str) -> ShownFile:
+        """Give the file on disk or, if it has been deleted, the last version that was committed."""
+        listing = self._listing(project, None)
+        if listing.has(path) and os.path.lexists(f"{project.top}/{path}"):
+            return ShownFile(project, path, None)
+        revision = last_version(project, path)
+        return self.file(project, path, revision) if revision else listing.file(path)
+
+    def content(self, file: ShownFile) -> Content:
+        return read_content(file)
+
+    # Lines
+
+    def runs(
+        self, file: ShownFile, texts: list[str], start: int, end: int, *, follows_moves: bool
+    ) -> list[Run]:
+        """Tell who wrote the lines. It is much quicker without following those that commits moved."""
+        return runs_of(
+            self._store, origins_of(self._store, file, texts, start, end, follows_moves=follows_moves)
+        )
+
+    def why_older_lines(self, file: ShownFile, texts: list[str], start: int, end: int) -> FileContext:
+        return explain_older_lines(self._store, file, texts, start, end)
+
+    def before_change(self, file: ShownFile, texts: list[str], number: int) -> FileLocation | None:
+        """Step back to the version before a line was written. None if the file began with that."""
+        place = origins_of(self._store, file, texts, number, number)[number].place
+        if place is None:  # it is not committed yet
+            revision = last_version(file.project, file.path)
+            return FileLocation(file.project, file.path, revision) if revision else None
+        before = place_before(file.project, place)
+        if before is None:
+            return None
+        return FileLocation(file.project, before.path, before.commit_hash, (before.number, before.number))
+
+    # Commits
+
+    def commit(self, project: Project, revision: str) -> CommitRow:
+        """Describe a commit without linking it, whether the store has it or not."""
+        commit_hash = resolve(project.git, revision)
+        return described_commits(self._store, project.checkout, [commit_hash])[commit_hash].commit
+
+    def project_with(self, commit: CommitRow, folder: str) -> Project | None:
+        """Find a checkout that has a commit. The current one is preferred to where it was recorded."""
+        projects = [project for project in self.projects(folder) if project.git_dir and project.exists]
+        projects[1:] = sorted(projects[1:], key=lambda project: project.top != commit.repo_path)
+        for project in projects:
+            if existing_commits(project.git, [commit.commit_hash]):
+                return project
+        return None
+
+    def changes_of_commit(self, project: Project, commit_hash: str, only: str | None = None) -> Changes:
+        """Compare a commit with its first parent."""
+        parents = project.git.text("rev-list", "-1", "--parents", commit_hash).split()[1:]
+        return read_changes(self._store, project, next(iter(parents), None), commit_hash, [commit_hash], only)
+
+    def changes_of_range(self, project: Project, revisions: str, only: str | None = None) -> Changes | None:
+        """Compare a range's end with where it branched off, as a pull request does. None if it is empty."""
+        git = project.git
+        hashes = [commit.hash for commit in commits_in_range(git, revisions)]
+        if not hashes:
+            return None
+        tip = hashes[-1]
+        left = f"{tip}^" if revisions.endswith("^!") else revisions.partition("..")[0] or "HEAD"
+        base = None
+        with suppress(GitError, NotFoundError):  # the two sides may have no commit in common
+            base = git.text("merge-base", resolve(git, left), tip)
+        return read_changes(self._store, project, base, tip, hashes, only)
+
+    def candidates(self, project: Project, commit_hash: str) -> Candidates:
+        repository = find_repository(self._store, project.checkout.git_dir)
+        commit = stored_commit(self._store, commit_hash)
+        if repository is None or commit is None:
+            return Candidates([], [])
+        around = unlinked_around(self._store, repository.key, commit, _CANDIDATES_WITHIN_MS)
+        return Candidates(
+            removed=[item.conversation_id for item in around if item.was_removed],
+            of_that_time=[
+                item.conversation_id for item in around if item.is_in_repository and not item.was_removed
+            ],
+        )
+
+    # Conversations
+
+    def edit_fates(
+        self, conversation_id: str, message_numbers: Collection[int], projects: Sequence[Project]
+    ) -> dict[EditName, EditFate]:
+        key = conversation_key(self._store, conversation_id)
+        return edit_fates(self._store, projects, key, message_numbers)
+
+    def _listing(self, project: Project, revision: str | None) -> Listing:
+        return Listing(self._store, project, resolve(project.git, revision) if revision else None)
+
+    def _spot_in_no_repository(self, location: str) -> FileLocation:
+        folder = location if os.path.isdir(location) else os.path.dirname(location)
+        for project in self.projects(folder):
+            if is_within(location, project.top):
+                return FileLocation(project, location.removeprefix(project.top).lstrip("/"))
+        raise NotFoundError(f"{location} is in no repository, and no conversation that wrote it was found.")

@@ -1,11 +1,19 @@
 """What to search for, and among which conversations."""
 
+# MERGED store.search.candidates: What to search for, and among which conversations.
+# MERGED store.search.ranking (part): From a search's terms to its conversations in order, within a project if there is one.
+
+import math
 import re
-from collections.abc import Collection, Container
-from dataclasses import replace
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Collection, Container, Sequence
+from dataclasses import dataclass, replace
+from itertools import repeat
+from operator import rshift
 from typing import NamedTuple
 
-from cursor_chat_history.store.message_ids import conversation_of
+from cursor_chat_history.store.message_ids import NUMBER_BITS, conversation_of, message_id, number_of
 from cursor_chat_history.store.paths import as_folder
 from cursor_chat_history.store.read.filters import Operator, Search, opened_in
 from cursor_chat_history.store.read.word_index import (
@@ -18,12 +26,44 @@ from cursor_chat_history.store.read.word_index import (
     messages_like,
     messages_with,
 )
-from cursor_chat_history.store.search.ranking import Candidate, Hits, is_only_copied
+from cursor_chat_history.store.search.ranking import Totals
 from cursor_chat_history.store.sqlite import ReadTransaction, Sql
 
 _SHORTEST_PREFIX = 4
 _PAGE_CHARACTERS = 2000
 _MESSAGES_TRIED = 200
+
+
+@dataclass
+class Hits:
+    """The messages that hold one term."""
+
+    ids: Sequence[int]
+
+    def __post_init__(self) -> None:
+        self.counts = Counter(map(rshift, self.ids, repeat(NUMBER_BITS)))
+
+    def within(self, key: int) -> Sequence[int]:
+        start = bisect_left(self.ids, message_id(key, 0))
+        return self.ids[start : start + self.counts.get(key, 0)]
+
+    def rarity(self, totals: Totals) -> float:
+        """Among conversations."""
+        holders = len(self.counts)
+        return math.log(1 + (totals.conversations - holders + 0.5) / (holders + 0.5)) + 0.05
+
+    def rarity_in_messages(self, totals: Totals) -> float:
+        """A word that every long conversation has somewhere may still single out a message."""
+        return math.log(2 + totals.messages / (len(self.ids) + 1))
+
+
+class Candidate(NamedTuple):
+    key: int
+    message_count: int
+    inherited_count: int
+    updated_at: int
+    is_near: int
+    """1 if it is of the project that the search was made in."""
 
 
 class Qualified(NamedTuple):
@@ -128,3 +168,11 @@ class CandidateFinder:
 def _keys_meeting(terms: list[Hits], operator: Operator) -> set[int]:
     keys = [set(hits.counts) for hits in terms]
     return set.intersection(*keys) if operator == "AND" else set.union(*keys)
+
+
+def is_only_copied(candidate: Candidate, terms: Sequence[Hits]) -> bool:
+    """Tell whether a fork merely inherited the words that were found in it."""
+    if not candidate.inherited_count:
+        return False
+    numbers = [number_of(id_) for hits in terms for id_ in hits.within(candidate.key)]
+    return 0 < max(numbers, default=0) <= candidate.inherited_count

@@ -1,24 +1,15 @@
 """From a search's terms to its conversations in order, within a project if there is one."""
 
-# MERGED store.search.ranker: From a search's terms to its conversations in order, within a project if there is one.
-# MERGED store.search.ranking: Ranking by words: BM25 over a whole conversation, plus what its best few messages hold of the query.
-# MERGED store.search.relevance: Joining the ranking by words to that by meaning, and judging whether the best of them is any good.
-
 import math
-from bisect import bisect_left
-from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from heapq import nlargest
-from itertools import repeat
-from operator import mul, rshift
+from operator import mul
 from typing import Literal, NamedTuple, TypeAlias
 
-from cursor_chat_history.store.message_ids import NUMBER_BITS, message_id, number_of
 from cursor_chat_history.store.read.filters import Scope, Search, in_scope, keys_in_scope
 from cursor_chat_history.store.read.word_index import Term, is_question, message_lengths
-from cursor_chat_history.store.search.candidates import CandidateFinder, Qualified
+from cursor_chat_history.store.search.candidates import Candidate, CandidateFinder, Hits, Qualified
 from cursor_chat_history.store.sqlite import ReadTransaction, Sql, all_of
 
 _MOST_BY_MEANING_ALONE = 50
@@ -52,29 +43,6 @@ class Totals(NamedTuple):
 
     conversations: int
     messages: int
-
-
-@dataclass
-class Hits:
-    """The messages that hold one term."""
-
-    ids: Sequence[int]
-
-    def __post_init__(self) -> None:
-        self.counts = Counter(map(rshift, self.ids, repeat(NUMBER_BITS)))
-
-    def within(self, key: int) -> Sequence[int]:
-        start = bisect_left(self.ids, message_id(key, 0))
-        return self.ids[start : start + self.counts.get(key, 0)]
-
-    def rarity(self, totals: Totals) -> float:
-        """Among conversations."""
-        holders = len(self.counts)
-        return math.log(1 + (totals.conversations - holders + 0.5) / (holders + 0.5)) + 0.05
-
-    def rarity_in_messages(self, totals: Totals) -> float:
-        """A word that every long conversation has somewhere may still single out a message."""
-        return math.log(2 + totals.messages / (len(self.ids) + 1))
 
 
 class Ranked(NamedTuple):
@@ -176,23 +144,6 @@ class Ranking(NamedTuple):
     """By conversation, the best first."""
     coverage: float
     """How much of the query the best message holds, from 0 to 1. Rare words count most."""
-
-
-class Candidate(NamedTuple):
-    key: int
-    message_count: int
-    inherited_count: int
-    updated_at: int
-    is_near: int
-    """1 if it is of the project that the search was made in."""
-
-
-def is_only_copied(candidate: Candidate, terms: Sequence[Hits]) -> bool:
-    """Tell whether a fork merely inherited the words that were found in it."""
-    if not candidate.inherited_count:
-        return False
-    numbers = [number_of(id_) for hits in terms for id_ in hits.within(candidate.key)]
-    return 0 < max(numbers, default=0) <= candidate.inherited_count
 
 
 def message_weights(key: int, terms: Sequence[Hits], phrase: Hits, totals: Totals) -> dict[int, float]:

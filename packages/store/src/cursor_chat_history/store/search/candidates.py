@@ -26,12 +26,18 @@ from cursor_chat_history.store.read.word_index import (
     messages_like,
     messages_with,
 )
-from cursor_chat_history.store.search.ranking import Totals
 from cursor_chat_history.store.sqlite import ReadTransaction, Sql
 
 _SHORTEST_PREFIX = 4
 _PAGE_CHARACTERS = 2000
 _MESSAGES_TRIED = 200
+
+
+class Totals(NamedTuple):
+    """Of the whole store."""
+
+    conversations: int
+    messages: int
 
 
 @dataclass

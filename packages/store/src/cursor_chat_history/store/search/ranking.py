@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from cursor_chat_history.store.read.filters import Scope, Search, in_scope, keys_in_scope
 from cursor_chat_history.store.read.word_index import Term, is_question, message_lengths
-from cursor_chat_history.store.search.candidates import Candidate, CandidateFinder, Hits, Qualified
+from cursor_chat_history.store.search.candidates import Candidate, CandidateFinder, Hits, Qualified, Totals
 from cursor_chat_history.store.sqlite import ReadTransaction, Sql, all_of
 
 _MOST_BY_MEANING_ALONE = 50
@@ -36,13 +36,6 @@ _GOOD_LIKENESS = 0.5
 _CHANCE_LIKENESS = 0.28
 _MORE_FOR_TENFOLD_MESSAGES = 0.035
 _HIGHEST_CHANCE_LIKENESS = 0.46
-
-
-class Totals(NamedTuple):
-    """Of the whole store."""
-
-    conversations: int
-    messages: int
 
 
 class Ranked(NamedTuple):

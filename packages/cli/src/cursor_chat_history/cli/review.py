@@ -3,6 +3,8 @@
 # MERGED cli.review.question: The question before a push. It is asked again after each answer that is neither yes nor no.
 # MERGED cli.review.editing: The list of quotes in the user's editor, as `git rebase -i` gives its own. A deleted line is a drop.
 
+from __future__ import annotations
+
 import shlex
 import shutil
 import subprocess

@@ -3,6 +3,8 @@
 # MERGED cli.views.upkeep: What installing, syncing and the doctor report.
 # MERGED cli.views.figures: `stats`, with its activity chart.
 
+from __future__ import annotations
+
 import math
 import os
 from collections.abc import Iterator, Mapping, Sequence

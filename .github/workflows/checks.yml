@@ -27,3 +27,4 @@ jobs:
       - run: hatch run check
         if: runner.os == 'Linux'
       - run: hatch test
+      - run: hatch run store:test

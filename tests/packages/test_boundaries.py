@@ -43,42 +43,44 @@ def imports_of(package):
     return {found for file in files for found in imports_in(file.read_text("utf-8"))}
 
 
-def private_imports(package, imports):
-    """Only the `__all__` of a sibling, or of one of its first-level folders, is public."""
-    for module, name in imports:
-        parts = module.split(".")
-        if parts[0] != NAMESPACE or parts[1] == package:
-            continue
-        loaded = importlib.import_module(module)
-        is_public_folder = len(parts) <= 3 and hasattr(loaded, "__path__")
-        if not is_public_folder or name not in getattr(loaded, "__all__", ()):
-            yield module, name
+def private_names(imports):
+    return sorted(
+        (module, name) for module, name in imports if module.startswith(NAMESPACE) and (name or "")[:1] == "_"
+    )
 
 
 @each_package
-def test_a_package_imports_only_its_siblings_public_names(package):
-    assert list(private_imports(package, imports_of(package))) == []
+def test_no_module_imports_anothers_private_names(package):
+    assert private_names(imports_of(package)) == []
 
 
-@pytest.mark.parametrize(
-    "line",
-    [
-        f"from {NAMESPACE}.store.links.recording import record_link",
-        f"from {NAMESPACE}.store.links import recording",
-        f"from {NAMESPACE}.store.database import file",
-        f"import {NAMESPACE}.store.opening",
-    ],
-)
-def test_reaching_into_a_sibling_is_noticed(line):
-    assert len(list(private_imports("linker", imports_in(line)))) == 1
+def test_reaching_for_a_private_name_is_noticed():
+    line = f"from {NAMESPACE}.store.write.links import _replace, record_link"
+    assert private_names(imports_in(line)) == [(f"{NAMESPACE}.store.write.links", "_replace")]
+
+
+@each_package
+def test_a_folder_has_a_docstring_and_re_exports_nothing(package):
+    for file in PACKAGES[package].glob("*/**/__init__.py"):
+        module = ast.parse(file.read_text("utf-8"))
+        assert ast.get_docstring(module), file
+        assert len(module.body) == 1, file
 
 
 @each_package
 def test_every_public_name_can_be_loaded(package):
-    folders = [init.parent.name for init in PACKAGES[package].glob("*/__init__.py")]
-    for name in (package, *(f"{package}.{folder}" for folder in folders)):
-        module = importlib.import_module(f"{NAMESPACE}.{name}")
-        assert [public for public in getattr(module, "__all__", ()) if not hasattr(module, public)] == []
+    root = importlib.import_module(f"{NAMESPACE}.{package}")
+    assert [name for name in getattr(root, "__all__", ()) if not hasattr(root, name)] == []
+
+
+@pytest.mark.parametrize("package", ["store", "linker"])
+def test_a_lazy_root_loads_the_names_that_it_shows_to_type_checkers(package):
+    root = importlib.import_module(f"{NAMESPACE}.{package}")
+    shown = imports_in((PACKAGES[package] / "__init__.py").read_text("utf-8"))
+    loaded = {(f"{root.__name__}.{module}", name) for name, module in root._MODULE_OF.items()}
+    assert loaded == {(module, name) for module, name in shown if module.startswith(NAMESPACE)}
+    assert sorted(root._MODULE_OF) == sorted(root.__all__)
+    assert not hasattr(root, "no_such_name")
 
 
 @each_package
@@ -111,7 +113,7 @@ def test_a_hook_loads_only_the_standard_library_and_the_inbox():
     script = f"""
 import sys
 before = set(sys.modules)
-import {NAMESPACE}.cli, {NAMESPACE}.hooks.capture
+import {NAMESPACE}.cli, {NAMESPACE}.hooks.capture_hook
 print(*set(sys.modules) - before)
 """
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()

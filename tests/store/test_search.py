@@ -4,35 +4,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cursor_chat_history.linker import History
-from cursor_chat_history.linker.stats import analytics
 from cursor_chat_history.store import (
     Edit,
     Filter,
     InvalidInputError,
     Message,
     Search,
-    Transcript,
     list_conversations,
     record,
     search_conversations,
 )
 from cursor_chat_history.store.dates import time_span
 from support.claude_chats import after
-
-
-def chat(name, *texts, day=0, edit=None, agent="cursor", **fields):
-    messages = [
-        Message("assistant" if n % 2 else "user", text, after(days=day, seconds=n))
-        for n, text in enumerate(texts)
-    ]
-    if edit:
-        messages.append(
-            Message(
-                "tool", edit.path, after(days=day, minutes=1), tool="Edit", tool_kind="edit", edits=[edit]
-            )
-        )
-    return Transcript(name, agent, messages, **fields)
+from support.transcripts import chat, record_four_chats
 
 
 def found(store, *search, only=None, **options):
@@ -145,28 +129,7 @@ def test_a_pasted_plan_gives_its_heading_as_the_title(store):
 
 @pytest.fixture
 def history(store):
-    edit = Edit("/w/shop/src/cart.py", ["walrus_total = 1"])
-    record(
-        store,
-        chat(
-            "shop",
-            "Round the totals, apple pear",
-            "Fixed it",
-            edit=edit,
-            workspace="/w/shop",
-            title="Invoices",
-            ai_summary="Quokka",
-        ),
-        chat("blog", "apple", "```py\nwalrus = 1\n```", day=10, agent="codex", workspace="/w/blog"),
-        chat(
-            "shop2",
-            "walrus and cart.py in prose, apple",
-            day=20,
-            workspace="/w/shop2",
-            relevant_files=["/w/shop2/data.py"],
-        ),
-        chat("empty"),
-    )
+    record_four_chats(store)
     return store
 
 
@@ -249,24 +212,6 @@ def test_related_conversations_say_why(history):
     assert (related["words"], "shop" in related) == (["shares words: totals"], False)
 
 
-def test_analytics_cover_files_languages_real_dates_and_agents(history):
-    figures = analytics(history, Filter(), ("files", "languages", "temporal", "size"))
-    assert (figures.overview.total_messages, figures.overview.agents) == (6, {"cursor": 2, "codex": 1})
-    assert [(f.file, f.conversations) for f in figures.breakdowns.files] == [
-        ("src/cart.py", ["shop"]),
-        ("data.py", ["shop2"]),
-    ]
-    assert [(use.language, use.code_blocks, use.edits) for use in figures.breakdowns.languages] == [
-        ("python", 1, 1)
-    ]
-    assert [p.period for p in figures.breakdowns.temporal if p.conversation_count] == [
-        "2026-03-02",
-        "2026-03-12",
-        "2026-03-22",
-    ]
-    assert sum(size.count for size in figures.breakdowns.size.bins) == 3
-
-
 def test_time_phrases_and_dates_are_in_local_time():
     midnight = datetime.now().astimezone().replace(hour=0, minute=0, second=0, microsecond=0)
     monday = midnight - timedelta(days=midnight.weekday())
@@ -288,7 +233,6 @@ def test_time_phrases_and_dates_are_in_local_time():
         (lambda store: found(store, " "), "Give a query"),
         (lambda store: found(store, "x" * 1001), "at most 1000"),
         (lambda store: found(store, like_pattern="%a" * 101), "at most 200"),
-        (lambda store: History().search(Search("x"), Filter(agent="emacs")), "claude-code"),
     ],
 )
 def test_bad_input_names_its_cause(store, ask, cause):

@@ -1,4 +1,4 @@
-import json
+import compileall
 import os
 import re
 import shutil
@@ -20,7 +20,6 @@ from cursor_chat_history.store import (
     Store,
     StoreError,
     Transcript,
-    conversation_commits,
     read_conversation,
     record,
     schema,
@@ -28,19 +27,37 @@ from cursor_chat_history.store import (
 from cursor_chat_history.store.paths import store_path
 from cursor_chat_history.store.read.conversations import short_id
 from cursor_chat_history.store.write.transaction import write
-from support.samples import SAMPLES, needs_samples
-from support.syncing import assert_sound, contents, files_holding, sync
-from support.typescript_store import write_typescript_store
+from support.syncing import files_holding
 
 ROOT = Path(__file__).parents[2]
 
 
-def test_the_readmes_example_runs_without_the_other_packages():
-    example, output = re.findall(
-        r"```\w+\n(.*?)```", (ROOT / "packages/store/README.md").read_text(), re.DOTALL
-    )[:2]
+def examples_in_readme():
+    """Give each example with the output that is shown under it."""
+    readme = (ROOT / "packages/store/README.md").read_text("utf-8")
+    return re.findall(r"```python\n(.*?)```\n\n```text\n(.*?)```", readme, re.DOTALL)
+
+
+def test_the_readmes_examples_record_search_and_open_a_session_without_the_other_packages():
+    examples = examples_in_readme()
+    assert "Session(engine)" in examples[1][0]
     check = "\nimport sys; assert not {'git', 'mcp', 'typer', 'cursor_chat_history.hooks'} & set(sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", example + check], text=True) == output
+    for example, output in examples:
+        assert subprocess.check_output([sys.executable, "-c", example + check], text=True) == output
+
+
+def test_the_store_works_from_bytecode_alone(tmp_path):
+    copy = tmp_path / "bytecode/cursor_chat_history/store"
+    shutil.copytree(Path(schema.__file__).parent, copy, ignore=shutil.ignore_patterns("__pycache__"))
+    compileall.compile_dir(copy, legacy=True, quiet=True)
+    for source in copy.rglob("*.py"):
+        source.unlink()
+    example, output = examples_in_readme()[0]
+    check = "\nimport cursor_chat_history.store as store; assert store.__file__.endswith('.pyc')"
+    variables = os.environ | {"PYTHONPATH": str(tmp_path / "bytecode")}
+    assert (
+        subprocess.check_output([sys.executable, "-c", example + check], text=True, env=variables) == output
+    )
 
 
 def test_the_migrations_build_the_tables_that_the_models_describe(store, tmp_path):
@@ -125,43 +142,3 @@ def test_ids_can_be_shortened_while_they_are_unambiguous(store):
     with pytest.raises(AmbiguousError, match="019dabc6-1111, codex:019dabc6-2222"):
         read_conversation(store, "019dabc6")
     assert short_id(store, names[0]) == "019dabc6-1"
-
-
-def test_the_typescript_programs_store_is_taken_over_after_a_copy_is_saved():
-    path = write_typescript_store()
-    with Store.open() as store:
-        sync(store)
-        (result,) = conversation_commits(store, "kept").results
-        assert (result.conversation.captured_files, result.conversation.agent) == (["src/Cart.py"], "cursor")
-        assert [(c.link.status, c.link.matched_files, c.commit.changed_files) for c in result.commits] == [
-            ("auto", ["src/Cart.py"], ["docs/été.md", "src/Cart.py"])
-        ]
-        assert sorted(row[0] for row in contents(store)["links"]) == ["by-hand", "kept"]
-        assert_sound(store)
-    with closing(sqlite3.connect(f"{path}.0.2-backup")) as copy:
-        assert copy.execute("SELECT count(*) FROM links").fetchone() == (3,)
-
-
-@needs_samples
-def test_a_store_that_the_typescript_program_wrote_keeps_its_values():
-    Path(store_path()).parent.mkdir(parents=True)
-    shutil.copyfile(SAMPLES / "original/links-0.2.1.sqlite", store_path())
-    expected = json.loads((SAMPLES / "original/links-0.2.1.expected.json").read_text(encoding="utf-8"))
-    with Store.open() as store:
-        sync(store)
-        results = conversation_commits(store).to_json()["results"]
-    rows = {result["conversation"]["conversationId"]: result["conversation"] for result in results}
-    assert rows == {
-        old["conversationId"]: old
-        | {key: old[key].replace(".000Z", "Z") for key in ("createdAt", "updatedAt")}
-        for old in expected["conversations"]
-    }
-    linked = [item for result in results for item in result["commits"]]
-    keys = ("conversationId", "commitHash", "status", "confidence")
-    assert sorted([item["link"][key] for key in keys] for item in linked) == sorted(
-        [old[key] for key in keys] for old in expected["links"] if old["matchedFiles"]
-    )
-    assert {(i["commit"]["commitHash"], i["commit"]["message"], i["commit"]["branch"]) for i in linked} == {
-        (old["commitHash"], old["message"], old["branch"]) for old in expected["commits"]
-    }
-    assert any("docs/prix été.md" in item["commit"]["changedFiles"] for item in linked)

@@ -1,19 +1,16 @@
-"""Secrets that are known by their place in a URL, a header, a statement or a manifest."""
-
-# MERGED store.text.secrets.places: Secrets that are known by their place in a URL, a header, a statement or a manifest.
-# MERGED store.text.secrets.commands: Passwords that are given to a program on its command line.
-# MERGED store.text.secrets.connections: Passwords that follow a user's name: in a connection string, or in a call that logs in.
+"""Secrets that are known by where they stand: in a URL, a header, a manifest, a command line or a call."""
 
 import re
 from collections.abc import Iterator
 
 from cursor_chat_history.store.marks import Span
 from cursor_chat_history.store.redaction import values
-from cursor_chat_history.store.redaction.values import UUID, is_placeholder, screen_for
+from cursor_chat_history.store.redaction.values import UUID, is_placeholder, word_prefilter
 
 _QUOTED = r"""["']([^\n"']{3,256}+)["']"""
 _CREDENTIAL = r"([\w.~+/-]{12,}+=*+)"
-_PLACES_PLACES = {
+# Each pattern, under a word that a text must have for it to match.
+_CONTEXTS = {
     "://": r"""://[^\s:/@"'`]{0,128}+:([^\s/"'`]{1,256})@(?=[\w\[$<{])""",
     "https://": r"https://([a-z0-9_-]{20,256}+)@",
     "bearer ": rf"bearer (?=[a-z.~+/_-]{{0,40}}\d){_CREDENTIAL}",
@@ -26,21 +23,21 @@ _PLACES_PLACES = {
     "convertto-securestring": rf"convertto-securestring (?:-string )?{_QUOTED}",
     "jwt.": rf"jwt\.(?:sign|verify|encode|decode)\((?:\w++|\{{[^\n{{}}]{{0,200}}+\}}), ?{_QUOTED}",
 }
-_PATTERNS = {word: re.compile(pattern, re.ASCII) for word, pattern in _PLACES_PLACES.items()}
+_CONTEXT_PATTERNS = {word: re.compile(pattern, re.ASCII) for word, pattern in _CONTEXTS.items()}
 
-_may_have_place = screen_for([*_PLACES_PLACES, "kind: ", "card"])
+_may_have_context = word_prefilter([*_CONTEXTS, "kind: ", "card"])
 
 _KIND_SECRET = re.compile(r"""kind: ["']?secret["']?\r?$""", re.MULTILINE)
 _DATA_BLOCK = re.compile(r"^( *+)(?:string)?data:\r?\n((?:\1 [^\n]*+\n?)++)", re.MULTILINE)
-_ENTRY = re.compile(
+_DATA_ENTRY = re.compile(
     r"""^ ++(?:[\w.-]++: ++|(?![\w.-]++:|\#))(?![|>][+-]?\s)["']?([^\r\n"']++)""", re.MULTILINE
 )
-_DOCUMENT = re.compile(r"(?:(?!---|```)[^\n]*+\n?)++")
+_YAML_DOCUMENT = re.compile(r"(?:(?!---|```)[^\n]*+\n?)++")
 
 _CARD = re.compile(r"(?<![\w.-])[3-6]\d{3}(?:[ -]?\d){11,12}(?![\w-])")
 
 # The flags that take a password in each program. There even a plain word is one.
-_FLAGS = {
+_PASSWORD_FLAGS = {
     "mysql[a-z]*|mariadb[a-z-]*|7z[az]?|unrar|rar": "-p",
     "sshpass|mongo(?:sh|dump|restore|export|import)?|cqlsh|cypher-shell|smbmap": "-p ",
     "(?:docker|podman|az|oc|cf|registry) login": "-p ",
@@ -53,7 +50,7 @@ _FLAGS = {
     "secret set": "(?:-b|--body) ",
 }
 # The programs that take a password as a plain argument, with what comes before it.
-_POSITIONS = (
+_POSITIONAL_PREFIXES = (
     r"htpasswd -[a-zA-Z]*n[a-zA-Z]* [^ ]+ ",
     r"htpasswd (?:-[a-mo-zA-Z]+ )+[^ -][^ ]* [^ ]+ ",
     r"(?:net user|add_user|change_password|authenticate_user|wpa_passphrase) [^ ]+ ",
@@ -66,12 +63,12 @@ _POSITIONS = (
     r"[Pp]?assword[^|&]{0,40}?send ",
     r"sudo -S [^|;&]{0,200}?<<< ?",
 )
-_COMMANDS_PLACES = [
-    *(f"(?:{programs}) (?:[^|;&]{{0,200}}? )??{flag}" for programs, flag in _FLAGS.items()),
-    *_POSITIONS,
+_COMMAND_PREFIXES = [
+    *(f"(?:{programs}) (?:[^|;&]{{0,200}}? )??{flag}" for programs, flag in _PASSWORD_FLAGS.items()),
+    *_POSITIONAL_PREFIXES,
 ]
 _ARGUMENT = r"""(?:"(?P<double>[^"]{3,256}+)"|'(?P<single>[^']{3,256}+)'|(?P<bare>(?!-)[^\s"'`]{3,256}+))"""
-_AT_A_PLACE = re.compile(rf"(?<![\w-])(?:{'|'.join(_COMMANDS_PLACES)}){_ARGUMENT}")
+_AFTER_A_PREFIX = re.compile(rf"(?<![\w-])(?:{'|'.join(_COMMAND_PREFIXES)}){_ARGUMENT}")
 
 _READS_A_PASSWORD = (
     r"sudo (?:-[a-zA-Z] )*-[a-z]*S|--password-stdin|--with-token|--passphrase-fd|--stdin|passwd|su "
@@ -87,10 +84,10 @@ _NAMES_A_USER = re.compile(r"(?<!\S)(?:-[uUl]|--user(?:name)?|--login|/u(?:ser)?
 _TAKES_A_NAME = re.compile(r"\b(?:mkdir|cargo|git|grep|cp|ls|pytest|go|tsc|npx|compose|kubectl)\b")
 _LOOK_AROUND = 200
 
-# Counting characters would make the screen slow.
-SIGN = "|".join(
+# Counting characters would make the prefilter slow.
+COMMAND_HINT = "|".join(
     (
-        *(re.sub(r"\{\d,\d+\}", "*", place) for place in _COMMANDS_PLACES),
+        *(re.sub(r"\{\d,\d+\}", "*", prefix) for prefix in _COMMAND_PREFIXES),
         rf"\|[^|\n]*(?:{_READS_A_PASSWORD})",
         r" -[pPwWaAk] ?[^ \n]*[0-9!@#]| --pass[ =]| /p | /(?:p|pass|password):",
     )
@@ -103,7 +100,7 @@ _BEFORE_A_HOST = re.compile(
     re.VERBOSE,
 )
 _PGPASS_ROW = re.compile(r"^[\w.*-]++:(?:\d{4,5}|\*):[\w*-]++:[\w.-]++:(?P<password>\S++)\r?$")
-ADDRESS_SIGN = r"[:/][^ \n:/]{3,}@[^ ]|:(?:[0-9]{4,5}|\*):[^ :]+:[^ :]+:"
+CONNECTION_HINT = r"[:/][^ \n:/]{3,}@[^ ]|:(?:[0-9]{4,5}|\*):[^ :]+:[^ :]+:"
 
 _LOGS_IN = (
     "log_?[io]n|sign_?in|auth|connect|cred|bind|passw|pdo|mysqli|ftp|smtp|imap|ldap|ssh"
@@ -124,16 +121,17 @@ _FIRST_ARGUMENT = re.compile(r"""b?(["'`])(?P<password>[^\s"'`]{6,64}+)\1""")
 _TAKE_MUCH_ELSE = ("client", "user", "api", "search", "bind")
 _TWO_STRINGS = re.compile(r"""(["'])[\w.@+-]++\1, ?(["'])[^\s"']++\2""")
 _HEX_KEY = re.compile(r"[0-9a-f]{32}")
-CALL_SIGN = (
+CALL_HINT = (
     rf"(?i:{_LOGS_IN})[A-Za-z0-9_.:= ]*\("
     r"""(?:[^\n]*, *(?:[A-Za-z]+(?:: ?|\())?)?b?["'`][^ \n"'`]{3,}["'`]"""
 )
 
 
-def place_spans(text: str, lowered: str) -> Iterator[Span]:
-    if not _may_have_place(lowered):
+def context_spans(text: str, lowered: str) -> Iterator[Span]:
+    """Find the secrets in URLs, headers, statements and Kubernetes manifests, and card numbers."""
+    if not _may_have_context(lowered):
         return
-    for word, pattern in _PATTERNS.items():
+    for word, pattern in _CONTEXT_PATTERNS.items():
         if word in lowered:
             for found in pattern.finditer(lowered):
                 if not is_placeholder(text[found.start(1) : found.end(1)]):
@@ -146,26 +144,9 @@ def place_spans(text: str, lowered: str) -> Iterator[Span]:
                 yield found.span()
 
 
-def _kubernetes_values(text: str, lowered: str) -> Iterator[Span]:
-    """Every value in a Secret is one, whatever its name."""
-    for document in _DOCUMENT.finditer(lowered):
-        if not _KIND_SECRET.search(lowered, *document.span()):
-            continue
-        for block in _DATA_BLOCK.finditer(lowered, *document.span()):
-            for entry in _ENTRY.finditer(lowered, *block.span(2)):
-                if not is_placeholder(text[entry.start(1) : entry.end(1)]):
-                    yield entry.span(1)
-
-
-def _has_check_digit(number: str) -> bool:
-    """Luhn's test, which every card number passes and nine in ten other numbers fail."""
-    digits = [int(character) for character in reversed(number) if character.isdigit()]
-    doubled = [sum(divmod(2 * digit, 10)) for digit in digits[1::2]]
-    return (sum(digits[::2]) + sum(doubled)) % 10 == 0
-
-
 def command_spans(line: str) -> Iterator[Span]:
-    for pattern in (_AT_A_PLACE, _PIPED):
+    """Find the passwords that are given to a program on its command line, or piped to it."""
+    for pattern in (_AFTER_A_PREFIX, _PIPED):
         for found in pattern.finditer(line):
             start, end = _argument_of(found)
             if not is_placeholder(line[start:end]):
@@ -175,6 +156,52 @@ def command_spans(line: str) -> Iterator[Span]:
         before = line[max(0, found.start() - _LOOK_AROUND) : found.start()]
         if _is_password_after(before, line[start:end]):
             yield start, end
+
+
+def connection_spans(line: str) -> Iterator[Span]:
+    """Find the passwords that follow a user's name in a connection string or a row of `.pgpass`."""
+    for found in _BEFORE_A_HOST.finditer(line):
+        password = found["password"]
+        is_certain = found["host"].endswith("(") or line.endswith(("thin:", "oci:"), 0, found.start())
+        if values.is_password_shaped(password) or (is_certain and not is_placeholder(password)):
+            yield found.span("password")
+    row = _PGPASS_ROW.match(line)
+    if row and values.is_password_shaped(row["password"]):
+        yield row.span("password")
+
+
+def call_spans(line: str) -> Iterator[Span]:
+    """Find the passwords and keys among the arguments of a call that logs in, connects or encrypts."""
+    for call in _CALL.finditer(line):
+        name = line[call.start() : call.start("arguments")].rstrip("(= ")
+        arguments = list(_LATER_ARGUMENT.finditer(line, *call.span("arguments")))
+        first = _FIRST_ARGUMENT.match(line, call.start("arguments"))
+        if first and _TAKES_A_SECRET_FIRST.search(name):
+            arguments.append(first)
+        is_a_login = _TAKES_A_LOGIN.fullmatch(name) and _TWO_STRINGS.fullmatch(call["arguments"])
+        for found in arguments:
+            value = found["password"]
+            is_the_second_of_two = is_a_login and found is not first and not is_placeholder(value)
+            if is_the_second_of_two or _is_secret_argument(name, value):
+                yield found.span("password")
+
+
+def _kubernetes_values(text: str, lowered: str) -> Iterator[Span]:
+    """Find every value in a Secret manifest, whatever its name."""
+    for document in _YAML_DOCUMENT.finditer(lowered):
+        if not _KIND_SECRET.search(lowered, *document.span()):
+            continue
+        for block in _DATA_BLOCK.finditer(lowered, *document.span()):
+            for entry in _DATA_ENTRY.finditer(lowered, *block.span(2)):
+                if not is_placeholder(text[entry.start(1) : entry.end(1)]):
+                    yield entry.span(1)
+
+
+def _has_check_digit(number: str) -> bool:
+    """Apply Luhn's test, which every card number passes and nine in ten other numbers fail."""
+    digits = [int(character) for character in reversed(number) if character.isdigit()]
+    doubled = [sum(divmod(2 * digit, 10)) for digit in digits[1::2]]
+    return (sum(digits[::2]) + sum(doubled)) % 10 == 0
 
 
 def _argument_of(found: re.Match[str]) -> Span:
@@ -188,32 +215,6 @@ def _is_password_after(before: str, value: str) -> bool:
     if _NAMES_A_USER.search(command) and "docker " not in command:
         return True
     return values.is_strong_password(value) and not _TAKES_A_NAME.search(command)
-
-
-def address_spans(line: str) -> Iterator[Span]:
-    for found in _BEFORE_A_HOST.finditer(line):
-        password = found["password"]
-        is_certain = found["host"].endswith("(") or line.endswith(("thin:", "oci:"), 0, found.start())
-        if values.is_password_shaped(password) or (is_certain and not is_placeholder(password)):
-            yield found.span("password")
-    row = _PGPASS_ROW.match(line)
-    if row and values.is_password_shaped(row["password"]):
-        yield row.span("password")
-
-
-def call_spans(line: str) -> Iterator[Span]:
-    for call in _CALL.finditer(line):
-        name = line[call.start() : call.start("arguments")].rstrip("(= ")
-        arguments = list(_LATER_ARGUMENT.finditer(line, *call.span("arguments")))
-        first = _FIRST_ARGUMENT.match(line, call.start("arguments"))
-        if first and _TAKES_A_SECRET_FIRST.search(name):
-            arguments.append(first)
-        is_a_login = _TAKES_A_LOGIN.fullmatch(name) and _TWO_STRINGS.fullmatch(call["arguments"])
-        for found in arguments:
-            value = found["password"]
-            is_the_second_of_two = is_a_login and found is not first and not is_placeholder(value)
-            if is_the_second_of_two or _is_secret_argument(name, value):
-                yield found.span("password")
 
 
 def _is_secret_argument(callee: str, value: str) -> bool:

@@ -1,15 +1,15 @@
-"""Files that hold nothing but secrets, such as `.env` and keys. None of their text is kept."""
+"""Redaction that goes by the file that a text comes from.
 
-# MERGED store.text.secrets.files: Files that hold nothing but secrets, such as `.env` and keys. None of their text is kept.
-# MERGED store.text.printed_files: Which files the lines of a search's or a diff's output come from.
-# MERGED store.conversations.recording.private_files: Files on disk that have private passages.
-# MERGED   An agent's record of an edit or a search shows a few lines, and seldom the tags around them. The file does.
+A *secret file*, such as `.env` or a key, has nothing but secrets, and none of its text is kept. A *private
+file* has `<private>` passages. An agent's record of an edit or a search shows a few lines, and seldom the
+tags around them, so that file is read from disk.
+"""
 
 import os
 import posixpath
 import re
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
@@ -20,7 +20,7 @@ from cursor_chat_history.store.marks import PRIVATE_MARK, Span
 from cursor_chat_history.store.redaction.private_tags import TAG_ENDINGS, has_private_passage, spans_in_file
 from cursor_chat_history.store.transcript import Edit, Message
 
-_FILES_NAME = r"""(?:
+_SECRET_NAME = r"""(?:
     \.env(?:rc)?(?:[._-](?!example|sample|template|dist|defaults|schema|d\.ts)[\w.-]++)?
   | (?!process\.|import\.)[\w.-]+\.(?:env|pem|key|p8|p12|pfx|ppk|jks|keystore|tfvars|tfstate|kubeconfig)
   | id_(?:rsa|dsa|ecdsa|ed25519)[\w-]*+
@@ -29,31 +29,32 @@ _FILES_NAME = r"""(?:
   | (?:client_secret|service[_-]?account)[\w.-]*\.json
   | \.aws/credentials | \.kube/config | \.docker/config\.json | kubeconfig
 )"""
-_PATH = re.compile(rf"(?:^|/){_FILES_NAME}\Z", re.VERBOSE | re.IGNORECASE)
-_WORD = rf"""(?<![\w.-]){_FILES_NAME}(?![^\s"';|&)*])"""
-_MENTION = re.compile(_WORD, re.VERBOSE)
-_SHOWS = re.compile(
+_SECRET_PATH = re.compile(rf"(?:^|/){_SECRET_NAME}\Z", re.VERBOSE | re.IGNORECASE)
+_AS_WORD = rf"""(?<![\w.-]){_SECRET_NAME}(?![^\s"';|&)*])"""
+_SECRET_MENTION = re.compile(_AS_WORD, re.VERBOSE)
+# A program that prints the text of the files which it names.
+_PRINTING_COMMAND = re.compile(
     r"(?:^|[;&|(]|\b(?:sudo|exec|ssh|xargs)\b[^\n;&|]{0,80}?)[ \t\"']*+"
     r"(?:cat|bat|head|tail|less|more|nl|[ef]?grep|rg|sed|awk|cut|sort|jq|yq|diff|base64|xxd|strings|tee|type"
     r"|Get-Content|git (?:diff|show|log(?=[^\n;&]{0,400}? (?:-p|-u|-L|--patch))))"
     r"(?![^\n;&]{0,400}? --name-(?:only|status))\b([^\n;&]{0,400})",
     re.MULTILINE,
 )
-_TARGET = rf"""(?:>|\btee[ ](?:-a[ ])?)[ ]?["']?(?:[^\s"';|&]{{0,200}}/)?{_WORD}"""
+_TARGET = rf"""(?:>|\btee[ ](?:-a[ ])?)[ ]?["']?(?:[^\s"';|&]{{0,200}}/)?{_AS_WORD}"""
 _WRITES = [
     # A here-document, with the file named before or after the `<<`.
     rf"""^(?=[^\n]{{0,400}}?{_TARGET})[^\n]{{0,400}}?<<-?[ ]?["']?(?P<end>\w++)[^\n]*+\n
         (?P<text>(?s:.*?))(?=\n[ \t]*+(?P=end)\b|\Z)""",
     rf"""\b(?:echo|printf)[ ](?P<text>(?:"[^"]{{0,4000}}+"|'[^']{{0,4000}}+'|[^\n"';&|>]){{1,400}}?)
         [ ]?(?:>|\|[ ]?(?:sudo[ ])?)?{_TARGET}""",
-    rf"""\b(?:sed|perl)[ ]-\w*i\S*[ ](?P<text>[^\n]{{1,400}}?)[ ]["']?(?:[^\s"';|&]{{0,200}}/)?{_WORD}""",
+    rf"""\b(?:sed|perl)[ ]-\w*i\S*[ ](?P<text>[^\n]{{1,400}}?)[ ]["']?(?:[^\s"';|&]{{0,200}}/)?{_AS_WORD}""",
 ]
 _WRITING = [re.compile(pattern, re.VERBOSE | re.MULTILINE) for pattern in _WRITES]
-# What `grep -r` and `git diff` print of one, each by what the output must then hold.
+# What `grep -r` and `git diff` print of a secret file, each by what the output must then have.
 _QUOTING = {
-    ":": re.compile(rf"^(?:[^\s:]{{0,200}}/)?{_FILES_NAME}:(?P<text>[^\n]++)", re.VERBOSE | re.MULTILINE),
+    ":": re.compile(rf"^(?:[^\s:]{{0,200}}/)?{_SECRET_NAME}:(?P<text>[^\n]++)", re.VERBOSE | re.MULTILINE),
     "+++ ": re.compile(
-        rf"^\+\+\+[ ](?:\S{{0,200}}/)?{_FILES_NAME}\r?\n(?P<text>(?:[-+@ \\][^\n]*+\n?)++)",
+        rf"^\+\+\+[ ](?:\S{{0,200}}/)?{_SECRET_NAME}\r?\n(?P<text>(?:[-+@ \\][^\n]*+\n?)++)",
         re.VERBOSE | re.MULTILINE,
     ),
 }
@@ -61,13 +62,13 @@ _QUOTING = {
 _IN_A_DIFF = r"\+\+\+ (?:b/)?([^\t\n]{1,200})"
 _IN_A_SEARCH = r"""((?:[A-Za-z]:)?[^\s:"][^\n:"]{0,200}+):"""
 _IN_JSON = r"""(?:[Ff]ile|[Pp]ath)\\?": ?\\?"([^"\\\n]{1,200})"""
-_PRINTED_FILES_NAME = re.compile(f"^{_IN_A_DIFF}|^{_IN_A_SEARCH}", re.MULTILINE)
+_PRINTED_NAME = re.compile(f"^{_IN_A_DIFF}|^{_IN_A_SEARCH}", re.MULTILINE)
 _NAME_IN_JSON = re.compile(_IN_JSON)
-_MOST_FILES = 200
+_MOST_FILES_PRINTED = 200
 
 _LARGEST_FILE = 8 * 2**20
 _TAGS = re.compile(r"</?private>", re.IGNORECASE)
-_SHORTEST_TELLING_LINE = 4
+_SHORTEST_HIDDEN_LINE = 4
 # A line's number, a diff's sign or a hunk's heading.
 _BEFORE_A_LINE = re.compile(r"(?:@@[^@]*+@@|[ \t]*+\d++[:\t→-]|[-+])?")
 _SEARCHES_A_TREE = re.compile(r"\b(?:rg|ag|ack|find|git grep|[ef]?grep [^\n|]{0,200}?(?<= )-\w*[rR])")
@@ -77,68 +78,11 @@ _MOST_FILES_SEARCHED = 5000
 _SHOWN_TO_THE_AGENT = ("read", "open", "attached", "reported")
 
 
-@lru_cache(maxsize=1024)  # an agent works on the same files over and over
-def is_secret_file(path: str) -> bool:
-    return bool(_PATH.search(path))
-
-
-def shows_secret_file(command: str) -> bool:
-    """Whether a shell command prints one."""
-    if not _MENTION.search(command):
-        return False
-    return any(_MENTION.search(shown[1].partition(" >")[0]) for shown in _SHOWS.finditer(command))
-
-
-def prints_files(command: str) -> bool:
-    """Whether a shell command has a program that prints the text of the files which it names."""
-    return bool(_SHOWS.search(command))
-
-
-def written_spans(command: str) -> Iterator[Span]:
-    """The text that a shell command writes into one."""
-    if _MENTION.search(command):
-        for pattern in _WRITING:
-            for found in pattern.finditer(command):
-                yield found.span("text")
-
-
-def quoted_spans(output: str) -> Iterator[Span]:
-    """The lines of one in the output of a search or a diff."""
-    for sign, pattern in _QUOTING.items():
-        if sign in output:
-            for found in pattern.finditer(output):
-                yield found.span("text")
-
-
-def files_printed(output: str) -> list[str]:
-    """List the names that stand before lines, as they were printed. Some may be no file's."""
-    if output.startswith(("{", '"{')):
-        names = _NAME_IN_JSON.findall(output)
-    else:
-        names = [in_diff or in_search for in_diff, in_search in _PRINTED_FILES_NAME.findall(output)]
-    likely = (name.strip() for name in names if "." in name or "/" in name)
-    return list(dict.fromkeys(likely))[:_MOST_FILES]
-
-
-def lines_by_file(output: str) -> Iterator[tuple[str, str, str]]:
-    """Give each line as the name of its file, what stands before the file's text, and that text."""
-    in_diff = ""
-    for line in output.split("\n"):
-        named = _PRINTED_FILES_NAME.match(line)
-        if line.startswith("diff "):
-            in_diff = ""
-        if named and named[1]:
-            in_diff = named[1].strip()
-            yield "", "", line
-        elif in_diff or not named:
-            yield in_diff, "", line
-        else:
-            yield named[2].strip(), named[0], line[named.end() :]
-
-
 class PrivateFile(NamedTuple):
+    """A file on disk that has private passages."""
+
     public: str
-    """The file's text, with a mark in the place of each passage."""
+    """The file's text, with a mark instead of each passage."""
     private: str
     """The text of its passages."""
 
@@ -160,7 +104,7 @@ class PrivateFile(NamedTuple):
         """Hide the lines of the passages, in a text that may have come from anywhere."""
         lines = {line.strip() for line in self.private.split("\n")}
         for line in sorted(lines, key=len, reverse=True):
-            if len(line) >= _SHORTEST_TELLING_LINE and not self.is_public(line):
+            if len(line) >= _SHORTEST_HIDDEN_LINE and not self.is_public(line):
                 text = text.replace(line, PRIVATE_MARK)
         return text
 
@@ -173,7 +117,7 @@ class PrivateFile(NamedTuple):
         return printed[:start] + PRIVATE_MARK
 
 
-class Screened(NamedTuple):
+class MaskedMessage(NamedTuple):
     """A message's text and output, without what the files on disk show to be private."""
 
     text: str
@@ -183,7 +127,7 @@ class Screened(NamedTuple):
 
 @dataclass(slots=True)
 class PrivateFiles:
-    """Looks at each path once, so make one for each sync."""
+    """The private files on disk, by path. It reads each path once, so make one for each sync."""
 
     known: dict[str, PrivateFile | None] = field(default_factory=dict)
     by_folder: dict[str, list[PrivateFile]] = field(default_factory=dict)
@@ -193,9 +137,10 @@ class PrivateFiles:
             self.known[path] = _private_file(path)
         return self.known[path]
 
-    def screen(self, message: Message, workspace: str | None) -> Screened:
+    def mask(self, message: Message, workspace: str | None) -> MaskedMessage:
+        """Hide the lines of private passages in what a tool call acted on and in its output."""
         if not (message.role == "tool" or message.touches or message.edits or message.named_paths):
-            return Screened(message.text, message.output, False)
+            return MaskedMessage(message.text, message.output, False)
         used = [edit.path for edit in message.edits]
         used += [touch.path for touch in message.touches if touch.kind in _SHOWN_TO_THE_AGENT]
         if message.tool_kind == "other" and message.cwd:
@@ -205,11 +150,11 @@ class PrivateFiles:
         for file in named:
             text = file.hidden_in(text)  # the command may write the passage
         shown = message.output or message.unkept_output
-        hidden = self._screen_output(message, shown, named, workspace) if shown else ""
+        hidden = self._mask_output(message, shown, named, workspace) if shown else ""
         saw_private = (text, hidden) != (message.text, shown) or any(self[path] for path in used)
-        return Screened(text, hidden if message.output else "", saw_private)
+        return MaskedMessage(text, hidden if message.output else "", saw_private)
 
-    def _screen_output(
+    def _mask_output(
         self, message: Message, output: str, named: list[PrivateFile], workspace: str | None
     ) -> str:
         is_command = message.tool_kind == "shell"
@@ -225,10 +170,11 @@ class PrivateFiles:
         if printed:
             output = "\n".join(
                 lead + (printed[name].only_public(line) if name in printed else line)
-                for name, lead, line in lines_by_file(output)
+                for name, lead, line in _lines_by_file(output)
             )
-        for file in named if is_command and prints_files(message.text) and not printed else ():
-            output = "\n".join(map(file.only_public, output.split("\n")))
+        elif is_command and _PRINTING_COMMAND.search(message.text):
+            for file in named:
+                output = "\n".join(map(file.only_public, output.split("\n")))
         searched = []
         if is_command and _SEARCHES_A_TREE.search(message.text) and _LOSES_THE_NAMES.search(message.text):
             searched = self._under(folders[0]) if folders else []
@@ -243,6 +189,36 @@ class PrivateFiles:
         return self.by_folder[folder]
 
 
+@lru_cache(maxsize=1024)  # an agent works on the same files over and over
+def is_secret_file(path: str) -> bool:
+    return bool(_SECRET_PATH.search(path))
+
+
+def shows_secret_file(command: str) -> bool:
+    """Tell whether a shell command prints a secret file."""
+    if not _SECRET_MENTION.search(command):
+        return False
+    return any(
+        _SECRET_MENTION.search(shown[1].partition(" >")[0]) for shown in _PRINTING_COMMAND.finditer(command)
+    )
+
+
+def written_spans(command: str) -> Iterator[Span]:
+    """Find the text that a shell command writes into a secret file."""
+    if _SECRET_MENTION.search(command):
+        for pattern in _WRITING:
+            for found in pattern.finditer(command):
+                yield found.span("text")
+
+
+def quoted_spans(output: str) -> Iterator[Span]:
+    """Find a secret file's lines in the output of a search or a diff."""
+    for sign, pattern in _QUOTING.items():
+        if sign in output:
+            for found in pattern.finditer(output):
+                yield found.span("text")
+
+
 def shows_private_passage(message: Message, stored_text: str) -> bool:
     """Tell whether the agent's own record of a message has a private passage."""
     if message.saw_private or PRIVATE_MARK in stored_text:
@@ -250,11 +226,37 @@ def shows_private_passage(message: Message, stored_text: str) -> bool:
     if message.output and (PRIVATE_MARK in message.output or has_private_passage(message.output)):
         return True
     for edit in message.edits:
-        if has_private_passage("\n".join(edit.before)) or has_private_passage(
-            "\n".join(edit.after or edit.added)
-        ):
-            return True
+        for lines in (edit.before, edit.after or edit.added):
+            if has_private_passage("\n".join(lines)):
+                return True
     return False
+
+
+@lru_cache(maxsize=256)  # a sync asks once for the folders that a call saw, and again to mask its output
+def files_printed(output: str) -> Sequence[str]:
+    """List the files that a search or a diff printed lines of, as it named them. Some may be no file."""
+    if output.startswith(("{", '"{')):
+        names = _NAME_IN_JSON.findall(output)
+    else:
+        names = [in_diff or in_search for in_diff, in_search in _PRINTED_NAME.findall(output)]
+    likely = (name.strip() for name in names if "." in name or "/" in name)
+    return tuple(dict.fromkeys(likely))[:_MOST_FILES_PRINTED]
+
+
+def _lines_by_file(output: str) -> Iterator[tuple[str, str, str]]:
+    """Give each line as the name of its file, what stands before the file's text, and that text."""
+    in_diff = ""
+    for line in output.split("\n"):
+        named = _PRINTED_NAME.match(line)
+        if line.startswith("diff "):
+            in_diff = ""
+        if named and named[1]:
+            in_diff = named[1].strip()
+            yield "", "", line
+        elif in_diff or not named:
+            yield in_diff, "", line
+        else:
+            yield named[2].strip(), named[0], line[named.end() :]
 
 
 def _files_under(top: str) -> Iterator[str]:
@@ -264,17 +266,14 @@ def _files_under(top: str) -> Iterator[str]:
 
 
 def _private_file(path: str) -> PrivateFile | None:
+    """Read a file. None if it has no private passage, is too large or cannot be read."""
     try:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode) or not 0 < status.st_size <= _LARGEST_FILE:
             return None
-        return _read(path)
+        content = Path(path).read_bytes()
     except (OSError, ValueError):
         return None
-
-
-def _read(path: str) -> PrivateFile | None:
-    content = Path(path).read_bytes()
     if not any(ending.encode() in content for ending in TAG_ENDINGS):
         return None
     text = content.decode("utf-8-sig", errors="replace")

@@ -1,4 +1,4 @@
-"""What the user put between `<private>` and `</private>`."""
+"""Finding private passages: what the user put between `<private>` and `</private>`."""
 
 import re
 from collections.abc import Iterator
@@ -34,6 +34,7 @@ def spans_in_file(text: str) -> list[Span]:
 
 
 def private_spans(lowered: str, lone_tag: LoneTag) -> Iterator[Span]:
+    """Find the private passages of a text, with their tags. Tags may be nested."""
     if ">" not in lowered or "private>" not in lowered:  # one character is found far sooner than a word
         return
     depth = 0

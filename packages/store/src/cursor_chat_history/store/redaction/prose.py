@@ -1,12 +1,7 @@
-"""Secrets that are told in a sentence: a value of the right shape near a word that announces it."""
+"""Secrets in prose: a value of the right shape near a cue, in a list under a heading, or alone.
 
-# MERGED store.text.secrets.told_secrets: Secrets that are told in a sentence: a value of the right shape near a word that announces it.
-# MERGED store.text.secrets.told_keys: A value that could be a hash or an id is a key when the sentence around it says so.
-# MERGED store.text.secrets.told_passwords: A password-shaped value is one when the word for password or a user's name stands beside it.
-# MERGED   The less a value looks like a password, the closer the cue must be.
-# MERGED store.text.secrets.cues: How a value stands to a cue, which is a word such as "password" or "key" in the sentence around it.
-# MERGED store.text.secrets.lone_passwords: A word with small letters, capitals, digits and a symbol is a password, though nothing near it says so.
-# MERGED store.text.secrets.listings: Secrets that are listed after a heading: the words of a recovery phrase, and a column of passwords.
+A *cue* is a word such as "password" or "key" in the sentence around the value.
+"""
 
 import re
 import string
@@ -15,32 +10,31 @@ from collections.abc import Iterator
 from cursor_chat_history.store.marks import MARK, Span
 from cursor_chat_history.store.redaction import values
 from cursor_chat_history.store.redaction.tokens import is_public
-from cursor_chat_history.store.redaction.values import is_random, screen_by
+from cursor_chat_history.store.redaction.values import is_random, prefilter
 
-PASSWORD = re.compile(values.PASSWORD)
-KEY = re.compile(values.KEY)
-LOGIN = re.compile(values.LOGIN + r"|[a-z0-9]@[a-z0-9.-]{1,40}\.[a-z]{2,6}")  # or an email address
+_PASSWORD_CUE = re.compile(values.PASSWORD)
+_KEY_CUE = re.compile(values.KEY)
+_LOGIN_CUE = re.compile(values.LOGIN + r"|[a-z0-9]@[a-z0-9.-]{1,40}\.[a-z]{2,6}")  # or an email address
 
-CUE_SIGN = f"(?i:{PASSWORD.pattern}|{KEY.pattern}|{LOGIN.pattern})|[a-z](?:Pass|Pw|Key)[^a-z]"
+CUE_HINT = f"(?i:{values.PASSWORD}|{values.KEY}|{_LOGIN_CUE.pattern})|[a-z](?:Pass|Pw|Key)[^a-z]"
 # Letters beside a digit or a symbol, capitals close together, or a number that is given as a value.
-VALUE_SIGN = (
+VALUE_HINT = (
     "[A-Za-z]{3}[_.!@#$%^&*-]?[0-9]|[0-9][A-Za-z]+[0-9!]|[A-Za-z][0-9]+[A-Za-z]|[0-9][A-Za-z]{3}"
     "|[A-Za-z0-9][!@#$%^&*][A-Za-z0-9!]|[a-z][A-Z]+[a-z]?[A-Z][a-z]?[A-Z]|(?:^|: |is |=|：|是)[0-9]{4}"
 )
-_may_be_a_value = screen_by(VALUE_SIGN)
+_may_be_a_value = prefilter(VALUE_HINT)
 
-_TOLD_SECRETS_WORD = re.compile(r"(?<![\w\\])[\w!#$%&*+?@^~.-]{4,}+", re.ASCII)
+_CANDIDATE = re.compile(r"(?<![\w\\])[\w!#$%&*+?@^~.-]{4,}+", re.ASCII)
 _GOES_ON_AS_CODE = re.compile(r"[/(\[\\]|://|=[^=\s]|:\d")
 _PASSWORD_LABEL = re.compile(r"\b(?:[Pp]wd?|PW|[Pp]ass): \Z")  # `PASS` is a test's verdict
-_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_CAMEL_CASE_BOUNDARY = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _LOOK_AROUND = 70
 
 _HEX = re.compile(
     r"(?:[A-Za-z]{1,8}[_-]?)??(?=\w*\d)(?=\w*[a-fA-F])[0-9a-fA-F]{16,}[A-Z]{0,4}(?:-\w{2,10}){0,2}"
 )
-_GROUPS = re.compile(r"(?:[A-Za-z0-9]{4,6}-)+[A-Za-z0-9]{4,6}")
+_GROUPED_CODE = re.compile(r"(?:[A-Za-z0-9]{4,6}-)+[A-Za-z0-9]{4,6}")
 _UUID = re.compile(values.UUID)
-_COMMIT_LENGTH = 40
 
 _OTHER_KIND_OF_KEY = re.compile(
     r"""(?:primary|foreign|public|pub|publishable|idempotency|partition|sort|row|object|s3|pgp|host|dedup\w*
@@ -57,7 +51,9 @@ _REST_OF_A_NAME = re.compile(r"""(?!.*(?:hash|algo|file|name|type|enc))\w+["']? 
 _LEADS_TO_A_NAME = re.compile(r"\b(?:for|of|in|on|at|by|from|user|with)\b|[^ ]\Z")
 _HAS_ANOTHER_SENSE = re.compile(r"\b(?:pass|pin|pwd|kode|unlocks?)\W?\Z")
 
-_AFTER_A_USER = re.compile(r"""(?:^|[\s(`"'])(?P<user>[\w.@+-]{1,40}+)[`"']?(?P<joint> / |[/:])[`"']?\Z""")
+_AFTER_A_USER = re.compile(
+    r"""(?:^|[\s(`"'])(?P<user>[\w.@+-]{1,40}+)[`"']?(?P<separator> / |[/:])[`"']?\Z"""
+)
 _AFTER_A_QUOTED_USER = re.compile(r"""["'](?P<user>[\w.@+-]++)["'], ?["']\Z""")
 _AFTER_A_USER_IN_PROSE = re.compile(
     r"""(?:\b(?:as|with) \S+|@\S+|\bin)["'`]? (?:with|and|using|\|) ["'`]?\Z"""
@@ -72,8 +68,8 @@ _LEADS_TO_A_PASSWORD = re.compile(
 )
 
 _IS = r"is|was|to|now|ist|lautet|est|es|é|è|är|er|on|je|jest|adalah|là|это"
-_ONLY_A_JOINT = re.compile(rf"""(?:[\s:=>"'`*|{{“«→「：—–-]|\b(?:{_IS})\b|[是为為はを은는]|です)*+""")
-_ENDS_IN_A_JOINT = re.compile(rf"""(?:\b(?:{_IS}|it's) |^s |[:：是为は=] ?|--[a-z]+ )["'`]?\Z""")
+_ONLY_A_SEPARATOR = re.compile(rf"""(?:[\s:=>"'`*|{{“«→「：—–-]|\b(?:{_IS})\b|[是为為はを은는]|です)*+""")
+_ENDS_IN_A_SEPARATOR = re.compile(rf"""(?:\b(?:{_IS}|it's) |^s |[:：是为は=] ?|--[a-z]+ )["'`]?\Z""")
 _ENDS_A_THOUGHT = re.compile(r"[.!?] +[a-z]+ [a-z]+ |[;}]|\{.")
 _CODE = re.compile(r"""[{}\[\]<>/|]|["'],|\w\(""")
 _NAMES_WHAT_CAME_BEFORE = re.compile(
@@ -82,10 +78,10 @@ _NAMES_WHAT_CAME_BEFORE = re.compile(
 _LONGEST_CUE = 12
 
 _SYMBOL = "[!@#$%&*^]"
-_LONE_PASSWORDS_WORD = re.compile(
+_LONE_CANDIDATE = re.compile(
     r"""(?<![^\s"'`:=(])[A-Za-z0-9][\w!@#$%&*^-]{8,40}+(?=[.,;]?(?:[\s"'`)]|\Z))""", re.ASCII
 )
-_KINDS = [re.compile(kind) for kind in ("[a-z]", "[A-Z]", r"\d", _SYMBOL)]
+_CHARACTER_KINDS = [re.compile(kind) for kind in ("[a-z]", "[A-Z]", r"\d", _SYMBOL)]
 _NOTATION = re.compile(
     r"""
       .*![A-Z]{1,2}\d+  # a cell of a sheet
@@ -97,7 +93,7 @@ _NOTATION = re.compile(
     re.VERBOSE,
 )
 
-SIGN = f"[A-Za-z][A-Za-z0-9-]*[0-9][A-Za-z]*{_SYMBOL}|[A-Za-z0-9]{_SYMBOL}[A-Za-z]*[0-9]"
+LONE_PASSWORD_HINT = f"[A-Za-z][A-Za-z0-9-]*[0-9][A-Za-z]*{_SYMBOL}|[A-Za-z0-9]{_SYMBOL}[A-Za-z]*[0-9]"
 
 _PHRASE_HEADING = (
     "mnemonic|seed|wallet|metamask|bip-?39|restore|(?:recovery|backup|secret)[ _-]?(?:phrase|words)"
@@ -107,33 +103,34 @@ _PHRASE_HEADING = (
 _JOINING_WORD = (
     r"(?:the|and|for|with|are|was|not|from|but|has|its|which|should|would|could|does|their|your)\b"
 )
-_LISTINGS_WORD = rf"(?!{_JOINING_WORD})[a-z]{{3,8}}+\b"
+_PHRASE_WORD = rf"(?!{_JOINING_WORD})[a-z]{{3,8}}+\b"
 _PHRASE = re.compile(
-    rf"""(?:{_PHRASE_HEADING})[^\n]{{0,40}}?[\s"'`:=(]({_LISTINGS_WORD}(?:,?[ ]{_LISTINGS_WORD}){{11,23}})"""
+    rf"""(?:{_PHRASE_HEADING})[^\n]{{0,40}}?[\s"'`:=(]({_PHRASE_WORD}(?:,?[ ]{_PHRASE_WORD}){{11,23}})"""
 )
 _APP_PASSWORD = re.compile(r"pass[^\n]{0,30}?[ \"'`:=]((?:[a-z]{4}[ ]){3}[a-z]{4})(?![ ]?\w)")
 _JOINED_WORDS = re.compile(
     r"""pass(?:word|phrase) is:? ["'`]?((?:[a-z]{3,12}+-){2,9}+[a-z]{3,12}+)(?![\w(/])"""
 )
-_may_have_words = screen_by(
+_may_have_phrase = prefilter(
     rf"(?:{_PHRASE_HEADING})[^\n]*\n?[^\n]*(?:[a-z]{{3,8}},? ){{11}}|pass[^\n]*(?:[a-z]{{4}} ){{3}}[a-z]{{4}}"
     "|pass(?:word|phrase) is"
 )
 
-_HEADING = r"[|,;\t(][ \x22`]*(?:password|passwd|passwort)[ \x22`]*(?:[|,;\t)]|\r?\n)"
-_COLUMN = re.compile(_HEADING)
+_COLUMN_HEADING = r"[|,;\t(][ \x22`]*(?:password|passwd|passwort)[ \x22`]*(?:[|,;\t)]|\r?\n)"
+_COLUMN = re.compile(_COLUMN_HEADING)
 _SQL_VALUES = re.compile(r"[^()\n]{0,200}+\)?\s++values\s*+\(([^;]{0,1000}+)")
 _SQL_STRING = re.compile(r"'([^']*+)'")
 _ROW = re.compile(r"\n([^\n]{1,300}+)")
-_may_have_column = screen_by(_HEADING)
+_may_have_column = prefilter(_COLUMN_HEADING)
 _ON_THE_NEXT_LINE = re.compile(
     r"passwor[dt][^\n:]{0,40}+:[ *]{0,3}+\s{1,9}+(?:```\w{0,9}+\s{1,9}+)?(\S{6,64}+)\r?$", re.MULTILINE
 )
 _LONGEST_ROW = 300
 
 
-def told_spans(line: str) -> Iterator[Span]:
-    for found in _TOLD_SECRETS_WORD.finditer(line):
+def cued_spans(line: str) -> Iterator[Span]:
+    """Find the keys, passwords and PINs that a cue or a user's name announces."""
+    for found in _CANDIDATE.finditer(line):
         if not _may_be_a_value(found[0]):
             continue
         word = found[0].lstrip("*.-").rstrip("*.?")
@@ -144,114 +141,137 @@ def told_spans(line: str) -> Iterator[Span]:
         # A word that announced one secret does not announce the next, or each pass would find one more.
         lead = line[max(0, start - _LOOK_AROUND) : start].rpartition(MARK)[2]
         rest = line[end : end + _LOOK_AROUND].partition(MARK)[0]
-        if _is_told(word, lead, rest):
+        if _is_cued_secret(word, lead, rest):
             yield start, end
 
 
-def _is_labelled_password(word: str, lead: str) -> bool:
-    """Right after its label, a password may well read as a name from the code, as `Maple4Otter` does."""
-    is_numbered = any(map(str.isdigit, word)) and word.isalnum()
-    return is_numbered and values.is_strong_password(word) and bool(_PASSWORD_LABEL.search(lead))
+def lone_password_spans(line: str) -> Iterator[Span]:
+    """Find words with small letters, capitals, digits and a symbol. Those are passwords without any cue."""
+    for found in _LONE_CANDIDATE.finditer(line):
+        word = found[0]
+        has_every_kind = all(kind.search(word) for kind in _CHARACTER_KINDS)
+        if has_every_kind and values.is_password_shaped(word) and not _NOTATION.fullmatch(word):
+            yield found.span()
 
 
-def _is_told(word: str, lead: str, rest: str) -> bool:
+def listed_spans(text: str, lowered: str) -> Iterator[Span]:
+    """Find the secrets that follow a heading: the words of a recovery phrase, or a column of passwords."""
+    if _may_have_phrase(lowered):
+        yield from _phrase_spans(text, lowered)
+    if _may_have_column(lowered):
+        yield from _column_spans(text, lowered)
+    if "passwor" in lowered:
+        for found in _ON_THE_NEXT_LINE.finditer(lowered):
+            if values.is_password_shaped(text[found.start(1) : found.end(1)]):
+                yield found.span(1)
+
+
+def _is_cued_secret(word: str, lead: str, rest: str) -> bool:
     if word.isdigit():
-        return is_told_as_pin(lead.lower(), rest)
-    is_key_shaped = has_key_shape(word)
+        return _is_given_as_pin(lead.lower(), rest)
+    is_key_shaped = _has_key_shape(word)
     is_password_shaped = values.is_password_shaped(word) or _is_labelled_password(word, lead)
     if not (is_key_shaped or is_password_shaped) or is_public(word, lead, ""):
         return False
     # So that `dbPass` has a cue in it.
-    before = _HUMP.sub(" ", lead).lower()
-    after = _HUMP.sub(" ", rest).lower()
-    if is_key_shaped and is_told_as_key(word, before, after):
+    before = _CAMEL_CASE_BOUNDARY.sub(" ", lead).lower()
+    after = _CAMEL_CASE_BOUNDARY.sub(" ", rest).lower()
+    if is_key_shaped and _is_given_as_key(word, before, after):
         return True
     return is_password_shaped and (
-        is_told_as_password(word, before, after)
-        or is_told_as_login(word, lead.lower(), after)
-        or is_chosen_key(word, before)
+        _is_given_as_password(word, before, after)
+        or _is_given_as_login(word, lead.lower(), after)
+        or _is_chosen_key(word, before)
     )
 
 
-def has_key_shape(word: str) -> bool:
+def _is_labelled_password(word: str, lead: str) -> bool:
+    """Whether a word follows a label such as `pw:`. There it may read as a name, as `Maple4Otter` does."""
+    is_numbered = any(map(str.isdigit, word)) and word.isalnum()
+    return is_numbered and values.is_strong_password(word) and bool(_PASSWORD_LABEL.search(lead))
+
+
+def _has_key_shape(word: str) -> bool:
     if _HEX.fullmatch(word) or _UUID.fullmatch(word):
         return word not in string.hexdigits
-    if _GROUPS.fullmatch(word):  # a licence or a recovery code
+    if _GROUPED_CODE.fullmatch(word):  # a licence or a recovery code
         return len(word) > 10 and is_random(word) and values.looks_random(word.replace("-", ""))
     is_short_hash = bool(re.fullmatch(r"[0-9a-f]+", word))
     return len(word) >= 12 and word.isalnum() and is_random(word) and not is_short_hash
 
 
-def is_told_as_key(word: str, before: str, after: str) -> bool:
+def _is_given_as_key(word: str, before: str, after: str) -> bool:
+    """Whether the sentence says that a value which could be a hash or an id is a key."""
     if _speaks_of_something_else(before, after):
         return False
-    if is_named_afterwards(KEY, after):
+    if _is_named_afterwards(_KEY_CUE, after):
         return True
     is_uuid = bool(_UUID.fullmatch(word))
-    between = since_last(KEY, before)
+    between = _since_last(_KEY_CUE, before)
     if between is None and not re.search(r"\bpass\b", before):
-        between = since_last(PASSWORD, before)
+        between = _since_last(_PASSWORD_CUE, before)
     if between is None:
         return before.endswith(("login=", "login ")) and not is_uuid  # a token in place of a user's name
     if before.endswith("/") or _OTHER_THING.search(between) or (is_uuid and _KEY_OF_AN_ITEM.search(before)):
         return False
-    if is_adjacent(between):
+    if _is_adjacent(between):
         return True
-    if is_uuid or len(word) == _COMMIT_LENGTH:  # far more often ids, which stand near any word
-        return leads_up_to_value(between)
-    return is_prose(between) and not _TELLS_WHERE.search(between)
+    if is_uuid or len(word) == values.COMMIT_HASH_LENGTH:  # far more often ids, which stand near any word
+        return _leads_up_to_value(between)
+    return _is_prose(between) and not _TELLS_WHERE.search(between)
 
 
-def is_chosen_key(word: str, before: str) -> bool:
+def _is_chosen_key(word: str, before: str) -> bool:
     """Whether a password-shaped word is given as a key or a secret, as people make those up too."""
-    between = since_last(KEY, before)
+    between = _since_last(_KEY_CUE, before)
     if between is None or not values.is_strong_password(word) or _speaks_of_something_else(before, ""):
         return False
-    return is_adjacent(between) or between.rstrip("\"' ").endswith("--value")
+    return _is_adjacent(between) or between.rstrip("\"' ").endswith("--value")
 
 
 def _speaks_of_something_else(before: str, after: str) -> bool:
     return bool(_OTHER_KIND_OF_KEY.search(before[-40:]) or re.match(r" (?:commit|hash|branch)", after))
 
 
-def is_told_as_pin(before: str, after: str) -> bool:
+def _is_given_as_pin(before: str, after: str) -> bool:
     """Whether a number is given as a PIN or a password, and is not a count of something."""
-    between = since_last(PASSWORD, before)
-    if between is None or not is_adjacent(between) or re.search(r"\bpass\b", before):
+    between = _since_last(_PASSWORD_CUE, before)
+    if between is None or not _is_adjacent(between) or re.search(r"\bpass\b", before):
         return False
     is_a_count = bool(re.match(r" ?\w", after))
     return not is_a_count and bool(re.search(r"[:=：是]|\bis", before[-len(between) - 2 :]))
 
 
-def is_told_as_password(word: str, before: str, after: str) -> bool:
-    if is_named_afterwards(PASSWORD, after):
+def _is_given_as_password(word: str, before: str, after: str) -> bool:
+    """Whether a cue announces the word. The less it looks like a password, the closer the cue must be."""
+    if _is_named_afterwards(_PASSWORD_CUE, after):
         return True
-    between = since_last(PASSWORD, before)
+    between = _since_last(_PASSWORD_CUE, before)
     if between is None:
         return False
-    if is_adjacent(between) or _REST_OF_A_NAME.fullmatch(between):
+    if _is_adjacent(between) or _REST_OF_A_NAME.fullmatch(between):
         return True
     if _TYPED_INTO_A_FIELD.fullmatch(between):
         return True
     is_strong = values.is_strong_password(word)
     if _HAS_ANOTHER_SENSE.search(before, 0, len(before) - len(between)):
-        return is_strong and (leads_up_to_value(between) or between == "with ")
+        return is_strong and (_leads_up_to_value(between) or between == "with ")
     if is_strong:
         return not before.endswith("/")
-    if leads_up_to_value(between):
+    if _leads_up_to_value(between):
         return not between.endswith(" on ")  # "is" in Finnish, but not this far from the cue
-    is_near = len(between.split()) <= 2 and is_prose(between)
+    is_near = len(between.split()) <= 2 and _is_prose(between)
     return is_near and not word.isupper() and not _LEADS_TO_A_NAME.search(between)
 
 
-def is_told_as_login(word: str, before: str, after: str) -> bool:
+def _is_given_as_login(word: str, before: str, after: str) -> bool:
     """Whether the word stands where a password would, after a user's name."""
     is_strong = values.is_strong_password(word)
     pair = _AFTER_A_USER.search(before)
-    if since_last(LOGIN, before) is None:
+    if _since_last(_LOGIN_CUE, before) is None:
         if pair is None or not is_strong:
             return False
-        return pair["joint"] == " / " or bool(LOGIN.search(after[:30]))
+        return pair["separator"] == " / " or bool(_LOGIN_CUE.search(after[:30]))
     if pair and not _LABELS_THE_USER.fullmatch(pair["user"]):
         return is_strong or _is_surely_a_login(pair, word)
     if before.endswith("/"):
@@ -268,15 +288,15 @@ def is_told_as_login(word: str, before: str, after: str) -> bool:
 
 
 def _is_surely_a_login(pair: re.Match[str], word: str) -> bool:
-    """A pair with a weak password could as well be a branch, an image's tag, or a user and a group."""
+    """Whether a pair with a weak password is a login, and not a branch, a tag, or a user and a group."""
     if "chown " in pair.string:
         return False
     if pair["user"] in _USUAL_USERS or "@" in pair["user"] or _SPEAKS_OF_A_LOGIN.search(pair.string):
         return True
-    return pair["joint"] == " / " and bool(re.search(r"\d\d", word))
+    return pair["separator"] == " / " and bool(re.search(r"\d\d", word))
 
 
-def since_last(cue: re.Pattern[str], before: str) -> str | None:
+def _since_last(cue: re.Pattern[str], before: str) -> str | None:
     """Give what stands between the last such cue and the value. None if the same thought has no such cue."""
     matches = list(cue.finditer(before))
     if not matches or _ENDS_A_THOUGHT.search(before, matches[-1].end()):
@@ -284,46 +304,27 @@ def since_last(cue: re.Pattern[str], before: str) -> str | None:
     return before[matches[-1].end() :]
 
 
-def is_named_afterwards(cue: re.Pattern[str], after: str) -> bool:
-    """As in "use … as the password"."""
-    joint = _NAMES_WHAT_CAME_BEFORE.match(after)
-    return bool(joint and cue.search(after, 0, joint.end() + _LONGEST_CUE))
+def _is_named_afterwards(cue: re.Pattern[str], after: str) -> bool:
+    """Whether the cue follows the value, as in "use … as the password"."""
+    separator = _NAMES_WHAT_CAME_BEFORE.match(after)
+    return bool(separator and cue.search(after, 0, separator.end() + _LONGEST_CUE))
 
 
-def is_adjacent(between: str) -> bool:
+def _is_adjacent(between: str) -> bool:
     """Whether only punctuation or "is" parts the cue from the value."""
-    return bool(_ONLY_A_JOINT.fullmatch(between))
+    return bool(_ONLY_A_SEPARATOR.fullmatch(between))
 
 
-def leads_up_to_value(between: str) -> bool:
-    """As in "the password for the staging box is …"."""
-    return is_prose(between) and bool(_ENDS_IN_A_JOINT.search(between))
+def _leads_up_to_value(between: str) -> bool:
+    """Whether the words after a cue introduce the value, as in "the password for the staging box is …"."""
+    return _is_prose(between) and bool(_ENDS_IN_A_SEPARATOR.search(between))
 
 
-def is_prose(between: str) -> bool:
+def _is_prose(between: str) -> bool:
     return not _CODE.search(between.replace("<<<", ""))
 
 
-def lone_password_spans(line: str) -> Iterator[Span]:
-    for found in _LONE_PASSWORDS_WORD.finditer(line):
-        word = found[0]
-        has_every_kind = all(kind.search(word) for kind in _KINDS)
-        if has_every_kind and values.is_password_shaped(word) and not _NOTATION.fullmatch(word):
-            yield found.span()
-
-
-def listed_spans(text: str, lowered: str) -> Iterator[Span]:
-    if _may_have_words(lowered):
-        yield from _phrases(text, lowered)
-    if _may_have_column(lowered):
-        yield from _columns(text, lowered)
-    if "passwor" in lowered:
-        for found in _ON_THE_NEXT_LINE.finditer(lowered):
-            if values.is_password_shaped(text[found.start(1) : found.end(1)]):
-                yield found.span(1)
-
-
-def _phrases(text: str, lowered: str) -> Iterator[Span]:
+def _phrase_spans(text: str, lowered: str) -> Iterator[Span]:
     for found in _PHRASE.finditer(lowered):
         if text[found.start(1) : found.end(1)].islower():
             yield found.span(1)
@@ -335,7 +336,7 @@ def _phrases(text: str, lowered: str) -> Iterator[Span]:
             yield found.span(1)
 
 
-def _columns(text: str, lowered: str) -> Iterator[Span]:
+def _column_spans(text: str, lowered: str) -> Iterator[Span]:
     read_up_to = 0
     for heading in _COLUMN.finditer(lowered):
         if heading.start() < read_up_to:

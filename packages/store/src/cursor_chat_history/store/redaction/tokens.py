@@ -1,9 +1,4 @@
-"""Secrets that are known by their own shape, wherever they stand."""
-
-# MERGED store.text.secrets.tokens: Secrets that are known by their own shape, wherever they stand.
-# MERGED store.text.secrets.random_tokens: A long random token is a secret wherever it stands, unless it is known to be public.
-# MERGED store.text.secrets.public_tokens: What looks random and is no secret: hashes, integrity sums, public keys, data, and the ids of things.
-# MERGED store.text.secrets.hex_keys: Keys in hex, or shaped like a UUID, that only their place in an address or a setting tells from a hash.
+"""Secrets that are known by their own shape: vendors' tokens, private keys, random tokens and keys in hex."""
 
 import base64
 import re
@@ -11,9 +6,17 @@ import string
 from collections.abc import Iterator
 
 from cursor_chat_history.store.marks import Span
-from cursor_chat_history.store.redaction.values import UUID, is_random, screen_by, screen_for, words_of
+from cursor_chat_history.store.redaction.values import (
+    COMMIT_HASH_LENGTH,
+    UUID,
+    is_random,
+    prefilter,
+    word_prefilter,
+    words_of,
+)
 
-_SHAPES = [
+# Each vendor's tokens: their fixed start, and a pattern for the rest.
+_VENDOR_SHAPES = [
     ("AKIA", r"[A-Z0-9]{16}\b"),  # AWS
     ("ASIA", r"[A-Z0-9]{16}\b"),
     ("AIza", r"[\w-]{30,}+"),  # Google
@@ -54,9 +57,9 @@ _SHAPES = [
     ("eyJ", r"(?<!-eyJ)(?<!_eyJ)[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,}+"),  # JSON web token
 ]
 # The fixed start comes before the look behind, so that the engine can skip ahead to it.
-_TOKENS = [
+_VENDOR_TOKENS = [
     (start, re.compile(f"{re.escape(start)}(?<![A-Za-z0-9]{re.escape(start)}){rest}", re.ASCII))
-    for start, rest in _SHAPES
+    for start, rest in _VENDOR_SHAPES
 ]
 
 _NOT_DASHES = r"(?:(?!-----)[\s\S])"
@@ -73,23 +76,25 @@ _KEY_LINES = re.compile(
 )
 
 # Every shape goes on for at least ten characters after its start.
-_may_have_token = screen_for((start for start, _ in _SHAPES), before="(?:^|[^A-Za-z0-9])", after="[!-~]{10}")
+_may_have_token = word_prefilter(
+    (start for start, _ in _VENDOR_SHAPES), before="(?:^|[^A-Za-z0-9])", after="[!-~]{10}"
+)
 
 _TOKEN_CHARACTERS = f"{string.ascii_letters}{string.digits}_-+=/.".encode()
 _EACH_AS_X = bytes.maketrans(_TOKEN_CHARACTERS, b"x" * len(_TOKEN_CHARACTERS))
 _SHORTEST_TOKEN = b"x" * 15
 _SHORTEST_KEY_LINE = b"x" * 60
 
-_SHORTEST = 20
+_SHORTEST_RANDOM = 20
 _SHORTEST_WITH_SLASHES = 32
 _LOOK_AROUND = 80
 
 # Not straight after a backslash, where the first letter may be that of `\n`.
 _RUN = re.compile(
-    rf"(?:(?<=\\[nrt])|(?<![\w+/\\-]))(?:[\w+/-]|%2[BF]){{{_SHORTEST},}}+(?:(?:=|%3D){{1,2}}+(?![\w\"'$]\w))?",
+    rf"(?:(?<=\\[nrt])|(?<![\w+/\\-]))(?:[\w+/-]|%2[BF]){{{_SHORTEST_RANDOM},}}+(?:(?:=|%3D){{1,2}}+(?![\w\"'$]\w))?",
     re.ASCII,
 )
-_RANDOM_TOKENS_SEGMENT = re.compile(rf"[^/]{{{_SHORTEST},}}")
+_LONG_SEGMENT = re.compile(rf"[^/]{{{_SHORTEST_RANDOM},}}")
 _SEPARATOR = re.compile(r"[_+/=-]|%2[BF]|%3D")
 _PLAIN_PART = re.compile(
     r"[A-Z]?[a-z]+|(?:[A-Z][a-z]{2,})+|[A-Z]+|\d*|(?:0x)?[0-9a-f]{6,}|[0-9A-F]{6,}|[vV]\d+|[\dT]+Z?"
@@ -105,10 +110,11 @@ _ODDITY = (
     "(?:[0-9][G-Zg-z]|[G-Zg-z][0-9]+[A-Za-z]|[a-z][A-Z][a-z]?[A-Z]|[A-Z]{2}[a-z]{1,2}[A-Z]"
     "|[b-df-hj-np-tv-xz]{5}|[B-DF-HJ-NP-TV-XZ]{5})"
 )
-RANDOM_TOKENS_SIGN = f"{_ODDITY}[A-Za-z0-9_+/-]*{_ODDITY}|{_HEX_PREFIX}[0-9a-f]{{24}}"
-_may_be_random = screen_by(RANDOM_TOKENS_SIGN)
+RANDOM_TOKEN_HINT = f"{_ODDITY}[A-Za-z0-9_+/-]*{_ODDITY}|{_HEX_PREFIX}[0-9a-f]{{24}}"
+_may_be_random = prefilter(RANDOM_TOKEN_HINT)
 
-_BY_SHAPE = re.compile(
+# What looks random and is no secret: hashes, integrity sums, public keys, data, and the ids of things.
+_PUBLIC_SHAPE = re.compile(
     r"""
     # An integrity sum, or a hash that says what it is
       (?i:sha|md|blake)\d+[a-z]?[-_=].*
@@ -134,32 +140,31 @@ _BY_SHAPE = re.compile(
     """,
     re.VERBOSE,
 )
-_BY_WHAT_PRECEDES = re.compile(
+_BEFORE_PUBLIC = re.compile(
     r"""(?: base64, | \bh1: | (?:/tmp|/nix/store|/var/folders|node_modules|DerivedData|/\.cache)/[\w./@+-]*
           | \.(?:jpe?g|png|svg|webp|js|css|html)":[ ]"  # a file, and then its sum
           | \$(?:2[abxy]|argon2\w*|scrypt|apr1|[156y])\$\S* | pbkdf2\S* | \{S?SHA\}  # a password's hash
         )\Z""",
     re.VERBOSE,
 )
-_BY_WHAT_FOLLOWS = re.compile(
-    r"(?:\.[a-z]+)?\.[a-z][a-z0-9]{1,4}\b|\.apps\.|/node_modules|\("
-)  # a file, a host or a call
+# A file, a host or a call.
+_AFTER_PUBLIC = re.compile(r"(?:\.[a-z]+)?\.[a-z][a-z0-9]{1,4}\b|\.apps\.|/node_modules|\(")
 _PUBLIC_LABEL = re.compile(
     r"""ids?|oid|[a-z]+clid|[ug]uid|ulid|ksuid|nanoid|cid|ray|hash(?:e[sd])?|sha|md|(?:check|sha)?sum|digest|integrity|e?tag
     |(?:finger|thumb)print|commit|blob|tree|revision|rev|nonce|cursor|public|pub|pubkey|publishable|site|sitekey|tx
-    |idempotency|trace|request|verification|address|slug|version|build|challenge|page|next|after|state""",
+    |idempotency|trace|request|verification|url|slug|version|build|challenge|page|next|after|state""",
     re.VERBOSE,
 )
 _BETWEEN_LABEL_AND_VALUE = ("is", "was", "key", "token", "value", "content", "of", "the", "b", "w")
 _SEGMENT_BEFORE = re.compile(r"(?<![\w.-])([\w-]++)/\Z")
-_SHOWS_ONE_THING = re.compile(
+_NAMES_A_COLLECTION = re.compile(
     r"[de]|[a-z_-]+s|file|design|board|track|episode|show|album|playlist|artist|channel|status"
 )
-_HOLDS_SECRETS = re.compile(r"hook|key|token|secret|service|invit|session|access|credential|trigger|link")
+_NAMES_SECRETS = re.compile(r"hook|key|token|secret|service|invit|session|access|credential|trigger|link")
 _PLAIN_TEXT = re.compile(rb"[\w,.!?'-]+(?: [\w,.!?'-]+)+\n?|<[ -~\s]+")
 
-_ADDRESS = re.compile(r"(?:https?|wss?)://[\w.:-]++(?P<path>/[\w./@:-]{0,400}+)")
-_HEX_KEYS_SEGMENT = re.compile(rf"(?<=/)(?:[0-9a-f]{{24,}}+|{UUID})(?=[/@]|\.?\Z)")
+_URL = re.compile(r"(?:https?|wss?)://[\w.:-]++(?P<path>/[\w./@:-]{0,400}+)")
+_HEX_SEGMENT = re.compile(rf"(?<=/)(?:[0-9a-f]{{24,}}+|{UUID})(?=[/@]|\.?\Z)")
 _GRANTS_ACCESS = re.compile(
     r"(?i)hooks?|\bping\b|\b(?:key|token|secret|reset|invite|magic|integration|private)/|/reset-"
 )
@@ -167,20 +172,19 @@ _NAMES_AN_OBJECT = re.compile(r"git(?:hub|lab)|/(?:commits?|blob|tree|raw|runs)/
 _AFTER_THE_HOST_OR_VERSION = re.compile(r"(?:/api|(?:/\w+)?/v\d)?/")
 _HOST_OF_AN_API = re.compile(r"[/.-](?:api|rpc)[.-][\w.-]+/[\w/]*\Z")
 
-_VARIABLE = re.compile(r"""\b([A-Z][A-Z0-9_]{2,60}+)=["']?([0-9a-f]{32,}+)(?![\w.-])""")
+_HEX_VARIABLE = re.compile(r"""\b([A-Z][A-Z0-9_]{2,60}+)=["']?([0-9a-f]{32,}+)(?![\w.-])""")
 _NAMES_A_HASH = re.compile(r"SHA|SUM|HASH|MD5|DIGEST|COMMIT|REV|REF|TAG|HEAD|BASE|GIT|IMAGE|_ID|TREE|ZONE")
-_COMMIT_LENGTH = 40
-
-HEX_KEYS_SIGN = rf"://[^ \n]*/(?:[0-9a-f]{{24}}|{UUID})|[A-Z]=[\x22']?[0-9a-f]{{32}}"
+HEX_KEY_HINT = rf"://[^ \n]*/(?:[0-9a-f]{{24}}|{UUID})|[A-Z]=[\x22']?[0-9a-f]{{32}}"
 
 
 def token_spans(text: str) -> Iterator[Span]:
+    """Find the tokens that have a known vendor's format, and private keys."""
     # Most prose has no long unbroken run of characters, and needs none of the patterns.
     runs = text.encode("ascii", "replace").translate(_EACH_AS_X)
     if _SHORTEST_TOKEN not in runs:
         return
     if _may_have_token(text):
-        for start, token in _TOKENS:
+        for start, token in _VENDOR_TOKENS:
             if start in text:
                 yield from (found.span() for found in token.finditer(text))
     if "PRIVATE KEY" in text:
@@ -188,15 +192,12 @@ def token_spans(text: str) -> Iterator[Span]:
             yield found.span(1)
     if _SHORTEST_KEY_LINE in runs:
         for found in _KEY_LINES.finditer(text):
-            if not _is_path(found[1]) and not has_public_shape(found[1]):
+            if not _is_path(found[1]) and not _has_public_shape(found[1]):
                 yield found.span(1)
 
 
-def _is_path(run: str) -> bool:
-    return run.count("/") * 12 > len(run) and "+" not in run
-
-
 def random_token_spans(line: str) -> Iterator[Span]:
+    """Find long random tokens. One is a secret wherever it stands, unless it is known to be public."""
     for run in _RUN.finditer(line):
         if not _may_be_random(run[0]):
             continue
@@ -208,6 +209,33 @@ def random_token_spans(line: str) -> Iterator[Span]:
                 yield start, rest.end() if rest and is_random(rest[0]) else end
 
 
+def hex_key_spans(line: str) -> Iterator[Span]:
+    """Find keys in hex or shaped like a UUID, which only the URL or setting around them tells from a hash."""
+    for url in _URL.finditer(line):
+        for segment in _HEX_SEGMENT.finditer(line, *url.span("path")):
+            if _is_key_in_url(url, segment):
+                yield segment.span()
+    for found in _HEX_VARIABLE.finditer(line):
+        name, value = found.groups()
+        if (
+            len(value) != COMMIT_HASH_LENGTH
+            and not _NAMES_A_HASH.search(name)
+            and not _has_public_label(name)
+        ):
+            yield found.span(2)
+
+
+def is_public(token: str, before: str, after: str) -> bool:
+    """Whether a token's shape, or the text on either side of it, shows it to be no secret."""
+    if _has_public_shape(token) or _BEFORE_PUBLIC.search(before) or _AFTER_PUBLIC.match(after):
+        return True
+    return _has_public_label(before) or _is_id_in_path(before) or _encodes_plain_text(token)
+
+
+def _is_path(run: str) -> bool:
+    return run.count("/") * 12 > len(run) and "+" not in run
+
+
 def _around(line: str, start: int, end: int) -> tuple[str, str]:
     return line[max(0, start - _LOOK_AROUND) : start], line[end : end + _LOOK_AROUND]
 
@@ -217,10 +245,10 @@ def _tokens_in(run: re.Match[str]) -> list[Span]:
     if "/" not in run[0] or _is_base64(run[0]):
         return [run.span()]
     before, after = _around(run.string, *run.span())
-    is_address = "://" in before.rpartition(" ")[2] + run[0][:3]
-    if not is_address and is_public(run[0], before, after):
+    is_url = "://" in before.rpartition(" ")[2] + run[0][:3]
+    if not is_url and is_public(run[0], before, after):
         return []
-    return [segment.span() for segment in _RANDOM_TOKENS_SEGMENT.finditer(run.string, *run.span())]
+    return [segment.span() for segment in _LONG_SEGMENT.finditer(run.string, *run.span())]
 
 
 def _is_base64(run: str) -> bool:
@@ -242,27 +270,32 @@ def _is_drawn_at_random(token: str) -> bool:
     if re.fullmatch(r"[0-9a-fx-]*|[0-9A-Fx-]*", mixed) or not is_random(mixed):
         return False
     # A token's own dashes may have cut off a few letters that read as a word.
-    return len(mixed) >= _SHORTEST or (len(mixed) >= 0.7 * len(token) and is_random(token))
+    return len(mixed) >= _SHORTEST_RANDOM or (len(mixed) >= 0.7 * len(token) and is_random(token))
 
 
 def _is_plain(part: str) -> bool:
-    if len(part) >= _SHORTEST:
+    if len(part) >= _SHORTEST_RANDOM:
         return bool(_HEX.fullmatch(part)) or not is_random(part)
     return bool(_PLAIN_PART.fullmatch(part))
 
 
-def is_public(token: str, before: str, after: str) -> bool:
-    """Whether a token's shape, or the text on either side of it, shows it to be no secret."""
-    if has_public_shape(token) or _BY_WHAT_PRECEDES.search(before) or _BY_WHAT_FOLLOWS.match(after):
+def _is_key_in_url(url: re.Match[str], segment: re.Match[str]) -> bool:
+    before = url.string[url.start() : segment.start()]
+    if _NAMES_AN_OBJECT.search(before):
+        return False
+    if _GRANTS_ACCESS.search(before):
         return True
-    return has_public_label(before) or _is_id_in_path(before) or _encodes_plain_text(token)
+    if "-" in segment[0] or is_public(segment[0], before, ""):
+        return False
+    path = url.string[url.start("path") : segment.start()]
+    return bool(_AFTER_THE_HOST_OR_VERSION.fullmatch(path) or _HOST_OF_AN_API.search(before))
 
 
-def has_public_shape(token: str) -> bool:
-    return bool(_BY_SHAPE.fullmatch(token))
+def _has_public_shape(token: str) -> bool:
+    return bool(_PUBLIC_SHAPE.fullmatch(token))
 
 
-def has_public_label(before: str) -> bool:
+def _has_public_label(before: str) -> bool:
     """Whether the last word that names anything is one such as `id`, `checksum` or `public`."""
     words = words_of(before)
     if words[-2:] == ["session", "id"]:
@@ -274,9 +307,11 @@ def has_public_label(before: str) -> bool:
 
 
 def _is_id_in_path(before: str) -> bool:
-    """In an address, an id follows the name of its collection, as in `/orders/…`."""
+    """Whether the token follows the name of a collection in a URL, as an id does in `/orders/…`."""
     segment = _SEGMENT_BEFORE.search(before)
-    return bool(segment and _SHOWS_ONE_THING.fullmatch(segment[1]) and not _HOLDS_SECRETS.search(segment[1]))
+    return bool(
+        segment and _NAMES_A_COLLECTION.fullmatch(segment[1]) and not _NAMES_SECRETS.search(segment[1])
+    )
 
 
 def _encodes_plain_text(token: str) -> bool:
@@ -287,26 +322,3 @@ def _encodes_plain_text(token: str) -> bool:
     except ValueError:
         return False
     return bool(_PLAIN_TEXT.fullmatch(decoded))
-
-
-def hex_key_spans(line: str) -> Iterator[Span]:
-    for address in _ADDRESS.finditer(line):
-        for segment in _HEX_KEYS_SEGMENT.finditer(line, *address.span("path")):
-            if _is_key_in_address(address, segment):
-                yield segment.span()
-    for found in _VARIABLE.finditer(line):
-        name, value = found.groups()
-        if len(value) != _COMMIT_LENGTH and not _NAMES_A_HASH.search(name) and not has_public_label(name):
-            yield found.span(2)
-
-
-def _is_key_in_address(address: re.Match[str], segment: re.Match[str]) -> bool:
-    before = address.string[address.start() : segment.start()]
-    if _NAMES_AN_OBJECT.search(before):
-        return False
-    if _GRANTS_ACCESS.search(before):
-        return True
-    if "-" in segment[0] or is_public(segment[0], before, ""):
-        return False
-    path = address.string[address.start("path") : segment.start()]
-    return bool(_AFTER_THE_HOST_OR_VERSION.fullmatch(path) or _HOST_OF_AN_API.search(before))

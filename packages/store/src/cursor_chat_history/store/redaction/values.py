@@ -1,23 +1,19 @@
-"""What a value looks like: a placeholder, code, ordinary words, a version or a password."""
+"""What the rules share: tests of what a value looks like, prefilters, and the words that announce a secret.
 
-# MERGED store.text.secrets.values: What a value looks like: a placeholder, code, ordinary words, a version or a password.
-# MERGED store.text.secrets.names: What a name such as `DB_PASSWORD` or `tokenCount` says of the value beside it.
-# MERGED store.text.secrets.randomness: Telling characters that were drawn at random from a name that someone made up.
-# MERGED store.text.secrets.screening: Telling in one pass that a text has none of many words, as most texts do not.
-# MERGED   Python would read the text once for each. Pydantic's patterns are Rust's, which look for all at once.
-# MERGED store.text.secrets.vocabulary: The words for password, key and login in many languages, as patterns that Python and Rust read alike.
+A value may be a placeholder, code, ordinary words, a version, a password or random characters.
+"""
 
 import re
 from collections.abc import Callable, Iterable
-from enum import Enum, auto
-from functools import lru_cache
 from itertools import pairwise
 from typing import TypeAlias
 
 from pydantic_core import SchemaValidator, core_schema
 
 UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
+COMMIT_HASH_LENGTH = 40
 
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _PLACEHOLDER = re.compile(
     r"""
     # A variable, a command's output or a template's field
@@ -33,27 +29,27 @@ _PLACEHOLDER = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
-_STAND_INS = frozenset(
+_PLACEHOLDER_WORDS = frozenset(
     """your here example placeholder dummy fake mock sample todo tbd redacted replace insert changeme change
     none null nil undefined true false yes no required optional empty unset invalid""".split()  # noqa: SIM905
 )
-_GENERIC = frozenset(
+_GENERIC_WORDS = frozenset(
     """my the a some test new old valid wrong expired foo bar baz user db api access refresh auth id bearer
     client session csrf reset current confirm pass password passwd pwd secret token key value string
     basic x github""".split()  # noqa: SIM905
 )
-_TYPES = frozenset(
+_TYPES_AND_KEYWORDS = frozenset(
     """str string text bytes bool boolean int integer number float any unknown object varchar char buffer
     self this await new not lambda func function async typeof write read inherit include omit
     arg args input data result raw plain hash hashed""".split()  # noqa: SIM905
 )
-_IN_MESSAGES = frozenset(("password", "passwords", "must", "should", "cannot", "not", "too", "please"))
+_MESSAGE_WORDS = frozenset(("password", "passwords", "must", "should", "cannot", "not", "too", "please"))
 _ENDS_AS_A_TYPE = re.compile(r"[a-z\d](?:PrivateKey|PublicKey|SecretKey|Token|Array|Types?)\Z")
 _SIZED_TYPE = re.compile(r"(?:[uif]|u?int|float|bytes)\d{1,3}", re.IGNORECASE)
 _NUMBERS_IN_NAMES = ("1", "2", "3", "4", "8", "16", "32", "64", "128", "256", "512", "25519")
-_NAME = r"[A-Za-z_$][\w$]*+"
-_REFERENCE = re.compile(rf"[&*!@+]*+{_NAME}(?:(?:[?!]?\.|::|->){_NAME})*+")
-_UNSPEAKABLE = re.compile(r"^.?.$|^[^aeiouy]+$|[^aeiouy]{5}|q[^ul]")
+_IDENTIFIER = r"[A-Za-z_$][\w$]*+"
+_REFERENCE = re.compile(rf"[&*!@+]*+{_IDENTIFIER}(?:(?:[?!]?\.|::|->){_IDENTIFIER})*+")
+_UNPRONOUNCEABLE = re.compile(r"^.?.$|^[^aeiouy]+$|[^aeiouy]{5}|q[^ul]")
 _NOT_IN_CODE = re.compile(r"[#@^%]|\w[!$?]\w|[)}]\w|\][A-Z0-9]")
 _VERSION = re.compile(
     r"""(?:(?:npm:\S+@|workspace:|[\^~<>=!|,v\ -]{0,6}+)\d{1,4}+(?:\.(?:\d{1,5}+|[x*])){1,3}+
@@ -91,41 +87,6 @@ _NOT_A_PASSWORD = re.compile(
 _VARIABLE_OR_PRODUCT = re.compile(r"[a-z]+(?:[A-Z][a-z]+)+[*+]?\d*|[A-Z][a-z]+\d\d?")
 _PASSWORD_SYMBOL = re.compile(r"[!@#$%^&*+?~]")
 
-STEMS = ("pass", "pw", "secret", "token", "key", "cred", "auth", "salt", "_pat")
-"""Every telling name holds one of these, so only they are searched for."""
-
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
-_PASSWORD = re.compile(r"\w*pass(?:word|wd|phrase|code)|(?:require|store|key|db|ssh|root|admin)pass")
-_SHORT_PASSWORD = ("pass", "pwd", "pw")
-_KEY_KINDS = (
-    "api|secret|access|private|priv|auth|account|signing|encryption|master|licen[sc]e|app|application|client"
-    "|consumer|deploy|service|role|subscription|shared|hmac|jwt|aes|admin|write"
-)
-_SECRET_KEY = re.compile(f"(?:{_KEY_KINDS})key")
-_TOKEN = re.compile(r"\w*(?:secret|token)|credential")
-_PERHAPS = ("key", "keys", "auth", "salt", "creds", "credentials", "secrets", "tokens", "passwords")
-# After a telling word, these say which secret it is. Any other word may say that it is not the secret itself.
-_VARIANTS = re.compile(
-    r"\d+|prod(?:uction)?|dev|stag(?:e|ing)|test|live|local|old|new|value|base|b|plain|raw|admin|key|string"
-)
-_ABOUT_IT = re.compile(
-    r"(?:file|path|dir|url|uri|endpoint|name|id|type|kind|ref|arn|env|var|field|header|label|prefix|format"
-    r"|pattern|regex|length|len|size|count|limit|usage|ttl|expir\w+|at|date|time|error|algorithm|fingerprint)s?"
-)
-_NOT_SECRET = (
-    "public",
-    "pub",
-    "publishable",
-    "idempotency",
-    "cache",
-    "restore",
-    "page",
-    "next",
-    "eos",
-    "bos",
-    "pad",
-)
-
 # The letters that often follow each letter. These are 97.5% of the pairs in the words of Python's standard
 # library, and under half of all pairs.
 _FOLLOWERS = """
@@ -142,20 +103,22 @@ _SHORT_WORDS = frozenset(
 _MOST_IN_WORDS = 0.6
 _SURPRISES_PER_CHARACTER = 0.4
 
-Screen: TypeAlias = Callable[[str], bool]
+Prefilter: TypeAlias = Callable[[str], bool]
+"""A quick test that rules out most texts before a slower pattern is tried."""
 
 
 def is_placeholder(value: str) -> bool:
+    """Tell whether a value only stands for a secret, as a variable, `<token>` or `your-key-here` does."""
     if _PLACEHOLDER.fullmatch(value):
         return True
     if not value.isascii() or not is_made_of_words(value):
         return False
     words = words_of(value)
-    return not _STAND_INS.isdisjoint(words) or _GENERIC.issuperset(words)
+    return not _PLACEHOLDER_WORDS.isdisjoint(words) or _GENERIC_WORDS.issuperset(words)
 
 
 def is_made_of_words(value: str) -> bool:
-    """True of `OAuth2Token` and `user-profile`, but not of `Zq8vN2xL` or `Summer2024`."""
+    """Tell whether a value reads as a name, as `OAuth2Token` does and `Zq8vN2xL` or `Summer2024` do not."""
     if re.search(r"[^\w .:/$'-]", value):
         return False
     words = words_of(value)
@@ -163,14 +126,14 @@ def is_made_of_words(value: str) -> bool:
     if len(numbers) > 2 or any(number not in _NUMBERS_IN_NAMES for number in numbers):
         return False
     spelled = [word for word in words if not word.isdigit()]
-    unspeakable = [word for word in spelled if _UNSPEAKABLE.search(word)]
-    if any(len(word) > 6 for word in unspeakable) and numbers:
+    unpronounceable = [word for word in spelled if _UNPRONOUNCEABLE.search(word)]
+    if any(len(word) > 6 for word in unpronounceable) and numbers:
         return False
-    return bool(spelled) and len(unspeakable) <= max(2 - len(numbers), len(spelled) // 4)
+    return bool(spelled) and len(unpronounceable) <= max(2 - len(numbers), len(spelled) // 4)
 
 
 def looks_random(value: str) -> bool:
-    """Letters and digits thrown together, as opposed to words with a number after them."""
+    """Tell whether letters and digits are thrown together, as opposed to words with a number after them."""
     if " " in value or not value.isascii():
         return False
     parts = re.split(r"[_.:/-]", value)
@@ -189,7 +152,7 @@ def is_expression(value: str, rest_of_line: str) -> bool:
         return bool(is_closed) and _reads_as_code(value.lstrip("@"))
     if after.strip("?!)]}>,;:."):
         return False
-    if name.lower() in _TYPES or _SIZED_TYPE.fullmatch(name) or _ENDS_AS_A_TYPE.search(name):
+    if name.lower() in _TYPES_AND_KEYWORDS or _SIZED_TYPE.fullmatch(name) or _ENDS_AS_A_TYPE.search(name):
         return True
     has_several_parts = len([word for word in words_of(name) if not word.isdigit()]) > 1
     return has_several_parts and all(map(is_made_of_words, re.split(r"[?!]?\.|::|->", name)))
@@ -205,11 +168,11 @@ def is_a_message(value: str) -> bool:
     if " " not in value:
         return False
     is_a_sentence = not value[0].islower() or value[-1] in ".:!? "
-    return is_a_sentence or not _IN_MESSAGES.isdisjoint(words_of(value))
+    return is_a_sentence or not _MESSAGE_WORDS.isdisjoint(words_of(value))
 
 
 def is_version(value: str) -> bool:
-    """True of `^9.0.2` and `>=2.8,<3`."""
+    """Tell whether a value is a version or a range of them, such as `^9.0.2` or `>=2.8,<3`."""
     return bool(_VERSION.fullmatch(value))
 
 
@@ -253,49 +216,9 @@ def _is_a_name(value: str) -> bool:
     return is_numbered_once and len(words) > 2 and is_made_of_words(value)
 
 
-class Promise(Enum):
-    PASSWORD = auto()
-    """People choose these, so any word may be one."""
-    TOKEN = auto()
-    PERHAPS = auto()
-    """Only a value that looks random is taken for a secret."""
-
-
 def words_of(name: str) -> list[str]:
+    """Split a name into lower-case words and numbers, at its capitals and its punctuation."""
     return [word.lower() for word in _WORD.findall(name)]
-
-
-@lru_cache(maxsize=4096)
-def promise_of(name: str) -> Promise | None:
-    if name == "PASS":
-        return None  # a test's verdict
-    words = words_of(name)
-    for index in reversed(range(len(words))):
-        before = words[index - 1] if index else ""
-        promise = _promise_of_word(words[index], before, name)
-        if promise is None:
-            continue
-        after = words[index + 1 :]
-        if before in _NOT_SECRET or any(map(_ABOUT_IT.fullmatch, after)):
-            return None
-        if all(map(_VARIANTS.fullmatch, after)):
-            return promise
-        return Promise.PERHAPS
-    return None
-
-
-def _promise_of_word(word: str, before: str, name: str) -> Promise | None:
-    if _PASSWORD.fullmatch(word):
-        return Promise.PASSWORD
-    if word in _SHORT_PASSWORD:
-        # Alone, these are a test's verdict and a shell's folder as often as a password.
-        is_qualified = before and before not in ("first", "second", "should", "all", "tests", "render", "old")
-        return Promise.PASSWORD if is_qualified or name == "Pwd" else Promise.PERHAPS
-    if word == "pat" and before and name.isupper():  # a personal access token
-        return Promise.TOKEN
-    if _TOKEN.fullmatch(word) or _SECRET_KEY.fullmatch(word) or _SECRET_KEY.fullmatch(before + word):
-        return Promise.TOKEN
-    return Promise.PERHAPS if word in _PERHAPS else None
 
 
 def is_random(characters: str) -> bool:
@@ -326,20 +249,24 @@ def _is_a_sequence(characters: str) -> bool:
     return 2 * small_steps >= len(characters)
 
 
-def screen_by(pattern: str) -> Screen:
-    """Give a test of whether a storable text has a match. Rust's patterns cannot look ahead or behind."""
+def prefilter(pattern: str) -> Prefilter:
+    """Make a test of whether a storable text has a match. The pattern cannot look ahead or behind.
+
+    Python would read the text once for each alternative. Pydantic's patterns are Rust's, which look for all
+    at once.
+    """
     return SchemaValidator(
         core_schema.str_schema(pattern=pattern, regex_engine="rust-regex")
     ).isinstance_python
 
 
-def screen_for(words: Iterable[str], *, before: str = "", after: str = "") -> Screen:
-    """Give a test of whether a storable text has one of the ASCII words, between these two patterns."""
+def word_prefilter(words: Iterable[str], *, before: str = "", after: str = "") -> Prefilter:
+    """Make a test of whether a storable text has one of the ASCII words, between these two patterns."""
     spelled = ("".join(f"\\x{byte:02x}" for byte in word.encode("ascii")) for word in words)
-    return screen_by(f"{before}(?:{'|'.join(spelled)}){after}")
+    return prefilter(f"{before}(?:{'|'.join(spelled)}){after}")
 
 
-def _any_of(*, whole: str, anywhere: str) -> str:
+def _word_pattern(*, whole: str, anywhere: str) -> str:
     """Join words into a pattern for lower-case text. In a word, `_` stands for a space, a dash or nothing."""
 
     def joined(words: str) -> str:
@@ -348,7 +275,8 @@ def _any_of(*, whole: str, anywhere: str) -> str:
     return f"(?:(?:^|[^a-z])(?:{joined(whole)})(?:[^a-z]|$)|{joined(anywhere)})"
 
 
-PASSWORD = _any_of(
+# The words for password, key and login in many languages, as patterns that Python and Rust read alike.
+PASSWORD = _word_pattern(
     whole="""
         pass pw pwd psw pswd psk pin mdp senha clave parola parol sifre şifre heslo geslo sandi
         haslo kode unlocks?""",
@@ -361,7 +289,7 @@ PASSWORD = _any_of(
         парол[а-я]* лозинк[аеу] κωδικός συνθηματικό סיסמ[הא] كلمة_(?:المرور|السر)
         رمز گذرواژه पासवर्ड পাসওয়ার্ড รหัสผ่าน 密码 密碼 口令 パスワード 暗証番号 비밀번호 비번 암호""",
 )
-KEY = _any_of(
+KEY = _word_pattern(
     whole="""
         key keys licen[sc]e pat auth sid dsn clé cle clef clave llave chave chiave klucz klíč kulcs
         cheie kunci avain""",
@@ -372,7 +300,7 @@ KEY = _any_of(
         segreto nyckel nøgle nøkkel anahtar khóa ключ токен секрет κλειδί מפתח مفتاح
         कुंजी 密钥 秘钥 金鑰 令牌 キー トークン シークレット 키 토큰""",
 )
-LOGIN = _any_of(
+LOGIN = _word_pattern(
     whole="""
         user admin root sa cred creds account acct auth ssh rdp vpn ftp sftp smtp wi_fi ssid utente
         conta compte konto cuenta""",

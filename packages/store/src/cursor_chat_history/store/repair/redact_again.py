@@ -108,15 +108,15 @@ def _redact_messages(
     query = f"SELECT {columns_of(_Message, 'messages')} FROM messages WHERE id BETWEEN :first AND :last"
     changed = []
     for message in transaction.rows(_Message, query, first=first, last=last):
-        screened = private_files.screen(_as_read(message, workspace), workspace)
-        text = redacted_text(message.role, message.tool_kind, screened.text)
+        masked = private_files.mask(_as_read(message, workspace), workspace)
+        text = redacted_text(message.role, message.tool_kind, masked.text)
         if text != message.text:
             rewrite_text(transaction, message.id, text)
             changed.append((message.text, text))
-        output = message.output and redacted_output(message.tool_kind, message.text, screened.output)
+        output = message.output and redacted_output(message.tool_kind, message.text, masked.output)
         if output != message.output:
             transaction.change(schema.Message, message.id, output=output)
-        if screened.saw_private:
+        if masked.saw_private:
             transaction.change(schema.Message, message.id, saw_private=True)
     return changed
 

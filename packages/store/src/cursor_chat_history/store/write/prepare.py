@@ -296,7 +296,7 @@ def stored_edit(edit: Edit, private_files: PrivateFiles) -> StoredEdit:
 
 
 def content_of(message: Message, workspace: str | None, private_files: PrivateFiles) -> Content:
-    text, output, saw_private = private_files.screen(message, workspace)
+    text, output, saw_private = private_files.mask(message, workspace)
     content = Content(redacted_text(message.role, message.tool_kind, text), None, message.failed)
     content.other_folders = message.other_folders
     if output:

@@ -1,4 +1,4 @@
-"""A later release reads the same history better. What is held is corrected in its place."""
+"""A later release reads the same history better. What is stored is corrected, and keeps its position."""
 
 import pytest
 
@@ -20,11 +20,11 @@ both_clocks = pytest.mark.parametrize("is_timed", [True, False], ids=["timed", "
 
 def tell(store, *messages, is_timed=True, name="c", **fields):
     """Each message is its second, its role, its text and perhaps more fields."""
-    told = [
+    incoming = [
         Message(role, text, after(seconds=second) if is_timed else None, **dict(*more))
         for second, role, text, *more in messages
     ]
-    record(store, Transcript(name, "cursor", told, drops_undone=True, **fields))
+    record(store, Transcript(name, "cursor", incoming, drops_undone=True, **fields))
     return read_conversation(store, name)
 
 

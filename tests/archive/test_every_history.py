@@ -26,7 +26,7 @@ def messages(store, conversation_id):
     return read_conversation(store, conversation_id).messages
 
 
-def held(store, conversation_id):
+def stored(store, conversation_id):
     """Each message with its number, each line that it wrote, and each link."""
     said = messages(store, conversation_id)
     (result,) = conversation_commits(store, conversation_id).results
@@ -73,13 +73,13 @@ def test_no_message_or_link_is_lost_when_a_history_is_cut_rewritten_rewound_or_r
         if rng.random() < 0.25:
             cut_a_file(reader, rng, after(minutes=minute + 3))
             sync(store, repo)
-        now = held(store, conversation_id)
+        now = stored(store, conversation_id)
         assert before | commits <= now
         before = now
 
     said = messages(store, conversation_id)
     written = [edit.path for message in said for edit in message.edits or ()]
-    assert sorted(written) == sorted(turn.path for turn in read), "each is held once"
+    assert sorted(written) == sorted(turn.path for turn in read), "each is stored once"
     assert sorted(message.number for message in said) == list(range(1, len(said) + 1))
     save_history(reader, repo.path, turns, after(days=1))
     sync(store)

@@ -78,7 +78,7 @@ _MOST_FILES_SEARCHED = 5000
 _SHOWN_TO_THE_AGENT = ("read", "open", "attached", "reported")
 
 
-class PrivateFile(NamedTuple):
+class _PrivateFile(NamedTuple):
     """A file on disk that has private passages."""
 
     public: str
@@ -117,7 +117,7 @@ class PrivateFile(NamedTuple):
         return printed[:start] + PRIVATE_MARK
 
 
-class MaskedMessage(NamedTuple):
+class _MaskedMessage(NamedTuple):
     """A message's text and output, without what the files on disk show to be private."""
 
     text: str
@@ -129,18 +129,18 @@ class MaskedMessage(NamedTuple):
 class PrivateFiles:
     """The private files on disk, by path. It reads each path once, so make one for each sync."""
 
-    known: dict[str, PrivateFile | None] = field(default_factory=dict)
-    by_folder: dict[str, list[PrivateFile]] = field(default_factory=dict)
+    known: dict[str, _PrivateFile | None] = field(default_factory=dict)
+    by_folder: dict[str, list[_PrivateFile]] = field(default_factory=dict)
 
-    def __getitem__(self, path: str) -> PrivateFile | None:
+    def __getitem__(self, path: str) -> _PrivateFile | None:
         if path not in self.known:
             self.known[path] = _private_file(path)
         return self.known[path]
 
-    def mask(self, message: Message, workspace: str | None) -> MaskedMessage:
+    def mask(self, message: Message, workspace: str | None) -> _MaskedMessage:
         """Hide the lines of private passages in what a tool call acted on and in its output."""
         if not (message.role == "tool" or message.touches or message.edits or message.named_paths):
-            return MaskedMessage(message.text, message.output, False)
+            return _MaskedMessage(message.text, message.output, False)
         used = [edit.path for edit in message.edits]
         used += [touch.path for touch in message.touches if touch.kind in _SHOWN_TO_THE_AGENT]
         if message.tool_kind == "other" and message.cwd:
@@ -152,10 +152,10 @@ class PrivateFiles:
         shown = message.output or message.unkept_output
         hidden = self._mask_output(message, shown, named, workspace) if shown else ""
         saw_private = (text, hidden) != (message.text, shown) or any(self[path] for path in used)
-        return MaskedMessage(text, hidden if message.output else "", saw_private)
+        return _MaskedMessage(text, hidden if message.output else "", saw_private)
 
     def _mask_output(
-        self, message: Message, output: str, named: list[PrivateFile], workspace: str | None
+        self, message: Message, output: str, named: list[_PrivateFile], workspace: str | None
     ) -> str:
         is_command = message.tool_kind == "shell"
         folders = list(filter(None, dict.fromkeys([message.cwd, workspace])))
@@ -182,7 +182,7 @@ class PrivateFiles:
             output = file.hidden_in(output)
         return output
 
-    def _under(self, folder: str) -> list[PrivateFile]:
+    def _under(self, folder: str) -> list[_PrivateFile]:
         if folder not in self.by_folder:
             paths = islice(_files_under(folder), _MOST_FILES_SEARCHED)
             self.by_folder[folder] = list(filter(None, (self[path] for path in paths)))
@@ -191,6 +191,7 @@ class PrivateFiles:
 
 @lru_cache(maxsize=1024)  # an agent works on the same files over and over
 def is_secret_file(path: str) -> bool:
+    """Tell by its name whether a file has nothing but secrets."""
     return bool(_SECRET_PATH.search(path))
 
 
@@ -213,8 +214,8 @@ def written_spans(command: str) -> Iterator[Span]:
 
 def quoted_spans(output: str) -> Iterator[Span]:
     """Find a secret file's lines in the output of a search or a diff."""
-    for sign, pattern in _QUOTING.items():
-        if sign in output:
+    for hint, pattern in _QUOTING.items():
+        if hint in output:
             for found in pattern.finditer(output):
                 yield found.span("text")
 
@@ -265,7 +266,7 @@ def _files_under(top: str) -> Iterator[str]:
         yield from (posixpath.join(folder, name) for name in names)
 
 
-def _private_file(path: str) -> PrivateFile | None:
+def _private_file(path: str) -> _PrivateFile | None:
     """Read a file. None if it has no private passage, is too large or cannot be read."""
     try:
         status = os.stat(path)
@@ -287,4 +288,4 @@ def _private_file(path: str) -> PrivateFile | None:
         public += [text[position:start], PRIVATE_MARK]
         private.append(_TAGS.sub("\n", text[start:end]))
         position = end
-    return PrivateFile("".join([*public, text[position:]]), "\n".join(private))
+    return _PrivateFile("".join([*public, text[position:]]), "\n".join(private))

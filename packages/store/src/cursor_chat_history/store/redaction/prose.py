@@ -211,7 +211,7 @@ def _is_given_as_key(word: str, before: str, after: str) -> bool:
     if between is None and not re.search(r"\bpass\b", before):
         between = _since_last(_PASSWORD_CUE, before)
     if between is None:
-        return before.endswith(("login=", "login ")) and not is_uuid  # a token in place of a user's name
+        return before.endswith(("login=", "login ")) and not is_uuid  # a token instead of a user's name
     if before.endswith("/") or _OTHER_THING.search(between) or (is_uuid and _KEY_OF_AN_ITEM.search(before)):
         return False
     if _is_adjacent(between):

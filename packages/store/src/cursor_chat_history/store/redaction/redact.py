@@ -186,7 +186,7 @@ def _apply_to_lines(
         lines = filter(may_concern, lines)
     position = 0
     for line in lines:
-        # An earlier line that held this one would have passed too, and has been left behind.
+        # An earlier line containing this one would have passed too, and has been left behind.
         position = text.find(line, position)
         for start, end in rule(line):
             yield position + start, position + end

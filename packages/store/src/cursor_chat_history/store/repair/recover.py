@@ -1,7 +1,8 @@
-"""Checking the store, and saving what can still be read from one that is corrupt."""
+"""Checking the store, and saving what can still be read from one that is corrupt.
 
-# MERGED store.upkeep.recovery: Checking the store, and saving what can still be read from one that is corrupt.
-# MERGED store.upkeep.scratch: Folders beside the store for copies that last one command. One that is killed leaves its folder behind.
+The scratch folders beside the store are here too. They are for copies that last one command, and a command
+that is killed leaves its folder behind.
+"""
 
 import glob
 import shutil
@@ -22,19 +23,21 @@ from cursor_chat_history.store.migrations.apply import STEPS, build_tables, form
 from cursor_chat_history.store.paths import OWNER_ONLY
 from cursor_chat_history.store.read.exclusions import read_list
 from cursor_chat_history.store.sqlite import Database, corrupt, read
-from cursor_chat_history.store.write.transaction import INDEXES
+from cursor_chat_history.store.write.transaction import SEARCH_INDEXES
 
 _NOT_COPIED = {"sources", "source_entries", "consumers"}
 """Without these, every source is read again, and every consumer begins at the start of the log."""
-_PRECIOUS = ("conversations", "messages", "edits", "commits", "links")
-_SIDE_FILES = ("", "-wal", "-shm")
+_IRREPLACEABLE = ("conversations", "messages", "edits", "commits", "links")
+_FILE_SUFFIXES = ("", "-wal", "-shm")
 
-Purpose: TypeAlias = Literal["importing", "reviewing"]
+_ScratchPurpose: TypeAlias = Literal["importing", "reviewing"]
 
-_OWN_FILE: dict[Purpose, str] = {"importing": "links.sqlite", "reviewing": "quotes.txt"}
+_SCRATCH_NAMES: dict[_ScratchPurpose, str] = {"importing": "links.sqlite", "reviewing": "quotes.txt"}
 
 
 class Recovery(NamedTuple):
+    """What `recover` saved, and where the damaged file now is."""
+
     damaged_file: Path
     conversations: int
     links: int
@@ -54,14 +57,14 @@ def recover(path: Path) -> Recovery:
     """Put what can be read into a new store. The damaged file is kept under another name."""
     draft = path.with_name(f"{path.name}.recovering")
     kept = path.with_name(f"{path.name}.corrupt-{now():%Y%m%d-%H%M%S}")
-    _delete(draft)
+    _delete_database(draft)
     draft.touch(OWNER_ONLY)
     with closing(sqlite3.connect(draft)) as new:
         with closing(sqlite3.connect(_read_only_uri(path), uri=True)) as old:
             damaged = _copy_readable(old, new)
         if "exclusions" in damaged and read_list(path) is None:
             new.close()
-            _delete(draft)
+            _delete_database(draft)
             raise StoreError(
                 f"Nothing was recovered: {path} no longer says what you had forgotten or excluded, so a new "
                 "store would read it all again. To start afresh, move that file away, run `exclude` for each "
@@ -69,16 +72,16 @@ def recover(path: Path) -> Recovery:
             )
         migrate(new, draft)
         with new:
-            _make_whole(new)
+            _restore_consistency(new)
         conversations = new.execute("SELECT count(*) FROM conversations").fetchone()[0]
         links = new.execute("SELECT count(*) FROM links").fetchone()[0]
     # There is never a moment with no store, in which another process would start an empty one.
     shutil.copy2(path, kept)
-    for side in _SIDE_FILES[1:]:
+    for suffix in _FILE_SUFFIXES[1:]:
         with suppress(FileNotFoundError):
-            Path(f"{path}{side}").rename(f"{kept}{side}")
+            Path(f"{path}{suffix}").rename(f"{kept}{suffix}")
     draft.replace(path)
-    return Recovery(kept, conversations, links, is_whole=damaged.isdisjoint(_PRECIOUS))
+    return Recovery(kept, conversations, links, is_whole=damaged.isdisjoint(_IRREPLACEABLE))
 
 
 def damaged_files(path: Path) -> list[Path]:
@@ -86,14 +89,28 @@ def damaged_files(path: Path) -> list[Path]:
     return sorted(path.parent.glob(f"{glob.escape(path.name)}.corrupt-*[0-9]"))
 
 
+@contextmanager
+def scratch_file(store: Path, purpose: _ScratchPurpose) -> Iterator[Path]:
+    """Name a file in a new folder that only the user can read, and where `forget` knows to look."""
+    with TemporaryDirectory(prefix=f"{purpose}-", dir=store.parent, ignore_cleanup_errors=True) as folder:
+        yield Path(folder, _SCRATCH_NAMES[purpose])
+
+
+def remove_scratch_folders(store: Path, purpose: _ScratchPurpose) -> None:
+    """Remove what killed commands left. The folder may be the user's, so a name alone is not trusted."""
+    for folder in store.parent.glob(f"{purpose}-????????"):
+        if (folder / _SCRATCH_NAMES[purpose]).exists():
+            shutil.rmtree(folder)
+
+
 def _read_only_uri(path: Path) -> str:
-    """SQLite allows no host in a URI, so the server of a UNC path stays in the path."""
+    """Make a URI that opens a file read-only. SQLite allows no host, so a UNC server stays in the path."""
     return f"file:///{quote(path.as_posix().removeprefix('/'), safe='/:')}?mode=ro"
 
 
-def _delete(path: Path) -> None:
-    for side in _SIDE_FILES:
-        Path(f"{path}{side}").unlink(missing_ok=True)
+def _delete_database(path: Path) -> None:
+    for suffix in _FILE_SUFFIXES:
+        Path(f"{path}{suffix}").unlink(missing_ok=True)
 
 
 def _copy_readable(old: sqlite3.Connection, new: sqlite3.Connection) -> set[str]:
@@ -117,9 +134,9 @@ def _copy_readable(old: sqlite3.Connection, new: sqlite3.Connection) -> set[str]
 
 
 def _tables_in(connection: sqlite3.Connection) -> set[str]:
-    """Leaves out SQLite's own tables, virtual ones, and those behind the search indexes."""
+    """List the tables, without SQLite's own, virtual ones, and those behind the search indexes."""
     names = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage")
-    return {name for (name,) in names if not name.startswith(("sqlite_", *INDEXES))}
+    return {name for (name,) in names if not name.startswith(("sqlite_", *SEARCH_INDEXES))}
 
 
 def _readable_rows(
@@ -143,7 +160,7 @@ def _readable_rows(
             step *= 2
 
 
-def _make_whole(connection: sqlite3.Connection) -> None:
+def _restore_consistency(connection: sqlite3.Connection) -> None:
     """Drop what has lost its parent, and have the rest checked against its sources again."""
     for name in ("conversations", "files"):
         connection.execute(
@@ -172,19 +189,5 @@ def _make_whole(connection: sqlite3.Connection) -> None:
     connection.execute("UPDATE repositories SET refs_stamp = NULL, recorded_since = NULL")
     connection.execute("DELETE FROM recall_answers")
     connection.execute("UPDATE recall_settings SET rules_version = 0")
-    for index in INDEXES:
+    for index in SEARCH_INDEXES:
         connection.execute(f"INSERT INTO {index} ({index}) VALUES ('rebuild')")
-
-
-@contextmanager
-def scratch_file(store: Path, purpose: Purpose) -> Iterator[Path]:
-    """Name a file in a new folder that only the user can read, and where `forget` knows to look."""
-    with TemporaryDirectory(prefix=f"{purpose}-", dir=store.parent, ignore_cleanup_errors=True) as folder:
-        yield Path(folder, _OWN_FILE[purpose])
-
-
-def remove_scratch_folders(store: Path, purpose: Purpose) -> None:
-    """The store may have been put in a folder of the user's, so a name alone is not trusted."""
-    for folder in store.parent.glob(f"{purpose}-????????"):
-        if (folder / _OWN_FILE[purpose]).exists():
-            shutil.rmtree(folder)

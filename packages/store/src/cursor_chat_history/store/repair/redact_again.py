@@ -1,7 +1,4 @@
-"""When the rules for secrets improve, what is stored goes through them again."""
-
-# MERGED store.upkeep.redacting_again: When the rules for secrets improve, what is stored goes through them again.
-# MERGED store.embeddings.recording (part): Turning the index of meanings on and off, and adding to it.
+"""Redacting what is stored again, when the rules for secrets have improved."""
 
 import posixpath
 from contextlib import suppress
@@ -13,7 +10,7 @@ from cursor_chat_history.store import schema
 from cursor_chat_history.store.change_log import TO_EMBED, Change
 from cursor_chat_history.store.errors import StoreError
 from cursor_chat_history.store.marks import RULES_VERSION
-from cursor_chat_history.store.message_ids import NUMBER_BITS, message_range
+from cursor_chat_history.store.message_ids import NUMBER_BITS, messages_of
 from cursor_chat_history.store.migrations.from_typescript import redact_copy
 from cursor_chat_history.store.redaction.files import PrivateFiles
 from cursor_chat_history.store.redaction.redact import is_fit_to_share, redact, stored_lines
@@ -21,7 +18,7 @@ from cursor_chat_history.store.sqlite import Database, columns_of
 from cursor_chat_history.store.transcript import Message, Role, ToolKind
 from cursor_chat_history.store.words import extra_terms
 from cursor_chat_history.store.write.change_log import log_changes, save_rule_version
-from cursor_chat_history.store.write.cleanup import clear_free_pages, schedule_cleanup
+from cursor_chat_history.store.write.forget import clear_free_pages, schedule_cleanup
 from cursor_chat_history.store.write.match import MessageRange
 from cursor_chat_history.store.write.messages import rewrite_summaries, rewrite_text
 from cursor_chat_history.store.write.observations import withhold_title
@@ -33,7 +30,7 @@ from cursor_chat_history.store.write.transaction import WriteTransaction, write
 _WORDS_TRIED = 50
 
 
-class _Message(NamedTuple):
+class _StoredMessage(NamedTuple):
     id: int
     role: Role
     tool_kind: ToolKind | None
@@ -41,7 +38,7 @@ class _Message(NamedTuple):
     output: str | None
 
 
-class _Side(NamedTuple):
+class _EditSide(NamedTuple):
     key: int
     location: str
     text: str
@@ -99,15 +96,23 @@ def redact_again(store: Database) -> None:
         clear_free_pages(store)
 
 
+def reset_embeddings(transaction: WriteTransaction) -> None:
+    """Drop every embedding. While the index is on, all conversations are then due, the newest first."""
+    transaction.run(delete(schema.Meaning))
+    query = (
+        "SELECT key FROM conversations WHERE EXISTS (SELECT 1 FROM meaning_settings) ORDER BY updated_at DESC"
+    )
+    log_changes(transaction, [Change(TO_EMBED, key) for key in transaction.column(int, query)])
+
+
 def _redact_messages(
     transaction: WriteTransaction, key: int, private_files: PrivateFiles
 ) -> list[tuple[str, str]]:
-    """Returns each text that changed, as it was and as it is."""
-    first, last = message_range(key)
+    """Redact a conversation's messages. Returns each text that changed, as it was and as it is."""
     workspace = transaction.value(str, "SELECT workspace_root FROM conversations WHERE key = :key", key=key)
-    query = f"SELECT {columns_of(_Message, 'messages')} FROM messages WHERE id BETWEEN :first AND :last"
+    query = f"SELECT {columns_of(_StoredMessage, 'messages')} FROM messages WHERE {messages_of('id', ':key')}"
     changed = []
-    for message in transaction.rows(_Message, query, first=first, last=last):
+    for message in transaction.rows(_StoredMessage, query, key=key):
         masked = private_files.mask(_as_read(message, workspace), workspace)
         text = redacted_text(message.role, message.tool_kind, masked.text)
         if text != message.text:
@@ -121,7 +126,7 @@ def _redact_messages(
     return changed
 
 
-def _as_read(message: _Message, workspace: str | None) -> Message:
+def _as_read(message: _StoredMessage, workspace: str | None) -> Message:
     """Give a stored message as a reader would, as far as that can be done without its source."""
     read = Message(message.role, message.text, tool_kind=message.tool_kind, output=message.output or "")
     if message.tool_kind == "shell" and workspace:
@@ -131,20 +136,18 @@ def _as_read(message: _Message, workspace: str | None) -> Message:
 
 
 def _note_private_files_used(transaction: WriteTransaction, key: int, private_files: PrivateFiles) -> None:
-    first, last = message_range(key)
+    """Mark the first message that read or edited each private file."""
     first_uses = transaction.mapping(
         str,
         int,
-        """SELECT location, min(message_id)
+        f"""SELECT location, min(message_id)
         FROM (
-            SELECT message_id, file_key FROM touches WHERE message_id BETWEEN :first AND :last
+            SELECT message_id, file_key FROM touches WHERE {messages_of("message_id", ":key")}
             UNION ALL
             SELECT message_id, file_key FROM edits WHERE conversation_key = :key AND message_id NOT NULL)
         CROSS JOIN files ON files.key = file_key
         GROUP BY location""",
         key=key,
-        first=first,
-        last=last,
     )
     used = {id_: {"saw_private": True} for location, id_ in first_uses.items() if private_files[location]}
     transaction.change_all(schema.Message, used)
@@ -152,7 +155,7 @@ def _note_private_files_used(transaction: WriteTransaction, key: int, private_fi
 
 def _redact_edits(transaction: WriteTransaction, key: int, side: str, private_files: PrivateFiles) -> None:
     edits = transaction.rows(
-        _Side,
+        _EditSide,
         f"""SELECT edits.key, location, {side} AS text, {side}_checksums AS checksums
         FROM edits
         CROSS JOIN files ON files.key = file_key
@@ -163,11 +166,8 @@ def _redact_edits(transaction: WriteTransaction, key: int, side: str, private_fi
         file = private_files[edit.location]
         new = stored_lines(edit.location, edit.text.split("\n"), is_private=file.is_private if file else None)
         if new.text != edit.text:
-            transaction.change(
-                schema.Edit,
-                edit.key,
-                **{side: new.text, f"{side}_checksums": [*edit.checksums, *new.checksums]},
-            )
+            columns = {side: new.text, f"{side}_checksums": [*edit.checksums, *new.checksums]}
+            transaction.change(schema.Edit, edit.key, **columns)
 
 
 def _redact_summaries(transaction: WriteTransaction, key: int, changed_texts: list[tuple[str, str]]) -> None:
@@ -192,9 +192,8 @@ def _retitle_observations(transaction: WriteTransaction) -> int:
     query = f"SELECT id >> {NUMBER_BITS}, min(id) FROM messages WHERE saw_private GROUP BY 1"
     first_private = transaction.mapping(int, int, query)
     withheld = 0
-    for row in transaction.rows(
-        _Observation, "SELECT key, conversation_key, message_id, title FROM observations"
-    ):
+    query = "SELECT key, conversation_key, message_id, title FROM observations"
+    for row in transaction.rows(_Observation, query):
         private_from = first_private.get(row.conversation_key)
         follows_private = private_from is not None and (row.message_id or 0) >= private_from
         if follows_private or not is_fit_to_share(row.title):
@@ -204,7 +203,7 @@ def _retitle_observations(transaction: WriteTransaction) -> int:
 
 
 def _redact_column(transaction: WriteTransaction, table: type[schema.Table], column: str) -> int:
-    """Returns how many rows changed."""
+    """Redact one column of a table. Returns how many rows changed."""
     changed = 0
     texts = transaction.mapping(
         int, str, f"SELECT key, {column} FROM {table.__tablename__} WHERE {column} NOT NULL"
@@ -222,12 +221,3 @@ def _redact_shared_quotes(transaction: WriteTransaction) -> None:
         redacted = redact(text)
         if redacted != text:
             transaction.change(schema.SharedQuote, key, text=redacted, extra_terms=extra_terms(redacted))
-
-
-def reset_embeddings(transaction: WriteTransaction) -> None:
-    """Drop every vector. While the index is on, all conversations are then due, the newest first."""
-    transaction.run(delete(schema.Meaning))
-    query = (
-        "SELECT key FROM conversations WHERE EXISTS (SELECT 1 FROM meaning_settings) ORDER BY updated_at DESC"
-    )
-    log_changes(transaction, [Change(TO_EMBED, key) for key in transaction.column(int, query)])

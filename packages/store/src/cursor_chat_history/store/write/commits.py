@@ -20,8 +20,6 @@ from cursor_chat_history.store.write.change_log import log_changes
 from cursor_chat_history.store.write.repositories import save_repository
 from cursor_chat_history.store.write.transaction import WriteTransaction, among, write
 
-_Held = schema.RepositoryCommit
-
 
 def record_commits(store: Database, folder: str, *commits: Commit) -> None:
     """Add commits of the repository whose top is `folder`. Repeating it changes nothing."""
@@ -37,14 +35,15 @@ def record_commits(store: Database, folder: str, *commits: Commit) -> None:
         repository = transaction.row(Repository, f"{SELECT_REPOSITORIES} WHERE top = :top", top=top)
         repository = repository or save_repository(transaction, f"{top}/.git", top, None)
         transaction.change(schema.Repository, repository.key, followed=True)
-        _save(transaction, repository, commits, reachable=True)
+        _save_commits(transaction, repository, commits, reachable=True)
 
 
 def save_commits(
     store: Database, repository: Repository, commits: Sequence[Commit], *, reachable: bool
 ) -> None:
+    """Add commits to a known repository. `reachable` says that a branch leads to them."""
     with write(store) as transaction:
-        _save(transaction, repository, commits, reachable=reachable)
+        _save_commits(transaction, repository, commits, reachable=reachable)
 
 
 def set_reachable(store: Database, repository_key: int, hashes: Collection[str], reachable: bool) -> None:
@@ -53,10 +52,10 @@ def set_reachable(store: Database, repository_key: int, hashes: Collection[str],
         return
     with write(store) as transaction:
         keys = transaction.column(int, "SELECT key FROM commits WHERE commit_hash IN :hashes", hashes=hashes)
-        is_chosen = col(_Held.commit_key).in_(among(keys))
+        is_chosen = col(schema.RepositoryCommit.commit_key).in_(among(keys))
         # Adding 0 keeps the planner from walking all of the repository's commits.
-        is_here = col(_Held.repository_key) + 0 == repository_key
-        transaction.run(update(_Held).where(is_chosen, is_here).values(reachable=reachable))
+        is_here = col(schema.RepositoryCommit.repository_key) + 0 == repository_key
+        transaction.run(update(schema.RepositoryCommit).where(is_chosen, is_here).values(reachable=reachable))
 
 
 def set_branch(store: Database, commit_hash: str, branch: str) -> None:
@@ -72,13 +71,12 @@ def record_rewrites(store: Database, pairs: Iterable[tuple[str, str]]) -> None:
     with write(store) as transaction:
         for rewrite in rewrites:
             if transaction.run(insert(schema.Rewrite).on_conflict_do_nothing(), rewrite).rowcount:
-                log_changes(
-                    transaction, _changes_of(transaction, successors(transaction, rewrite["new_hash"]))
-                )
+                log_commits_changed(transaction, successors(transaction, rewrite["new_hash"]))
 
 
-def _changes_of(transaction: WriteTransaction, hashes: list[str]) -> list[Change]:
-    return transaction.rows(
+def log_commits_changed(transaction: WriteTransaction, hashes: list[str]) -> None:
+    """Have linking look at these commits again, in each repository that has them."""
+    changes = transaction.rows(
         Change,
         """SELECT :kind AS kind, key, repository_key, NULL AS since, 0 AS position
         FROM commits
@@ -87,28 +85,26 @@ def _changes_of(transaction: WriteTransaction, hashes: list[str]) -> list[Change
         kind=COMMIT,
         hashes=hashes,
     )
+    log_changes(transaction, changes)
 
 
-def _save(
+def _save_commits(
     transaction: WriteTransaction, repository: Repository, commits: Sequence[Commit], *, reachable: bool
 ) -> None:
     if not commits:
         return
-    _save_rows(transaction, repository, commits)
+    _save_commit_rows(transaction, repository, commits)
     query = "SELECT commit_hash, key FROM commits WHERE commit_hash IN :hashes"
     keys = transaction.mapping(str, int, query, hashes=[commit.hash for commit in commits])
-    transaction.run(
-        delete(schema.CommitFile).where(col(schema.CommitFile.commit_key).in_(among(keys.values())))
-    )
+    is_saved_again = col(schema.CommitFile.commit_key).in_(among(keys.values()))
+    transaction.run(delete(schema.CommitFile).where(is_saved_again))
     files = [
         {"commit_key": keys[commit.hash], **file._asdict()} for commit in commits for file in commit.files
     ]
     transaction.add_all(schema.CommitFile, files, "IGNORE")
-    holding = insert(_Held)
-    holding = holding.on_conflict_do_update(
-        set_={"reachable": or_(_Held.reachable, holding.excluded.reachable)}
-    )
-    held = [
+    adding = insert(schema.RepositoryCommit)
+    is_reachable = or_(schema.RepositoryCommit.reachable, adding.excluded.reachable)
+    memberships = [
         {
             "commit_key": keys[commit.hash],
             "repository_key": repository.key,
@@ -117,11 +113,13 @@ def _save(
         }
         for commit in commits
     ]
-    transaction.run(holding, held)
+    transaction.run(adding.on_conflict_do_update(set_={"reachable": is_reachable}), memberships)
     log_changes(transaction, (Change(COMMIT, key, repository.key) for key in keys.values()))
 
 
-def _save_rows(transaction: WriteTransaction, repository: Repository, commits: Sequence[Commit]) -> None:
+def _save_commit_rows(
+    transaction: WriteTransaction, repository: Repository, commits: Sequence[Commit]
+) -> None:
     adding = insert(schema.Commit)
     # A deepened clone shows a commit's true parents, and an imported row has only a subject and one date.
     corrected = {

@@ -1,7 +1,4 @@
-"""Recording whole conversations."""
-
-# MERGED store.conversations.recording.transcripts: Recording whole conversations.
-# MERGED store.conversations.recording.captures: What hooks report as it happens, often before the agent has saved anything itself.
+"""Recording conversations: from agents' transcripts, and from what hooks report as it happens."""
 
 import os
 import posixpath
@@ -20,17 +17,26 @@ from cursor_chat_history.store.paths import after_moves
 from cursor_chat_history.store.read.conversations import key_of
 from cursor_chat_history.store.redaction.files import PrivateFiles
 from cursor_chat_history.store.redaction.redact import redact
-from cursor_chat_history.store.sqlite import Database, as_json
+from cursor_chat_history.store.sqlite import Database, as_json, columns_of
 from cursor_chat_history.store.transcript import Edit, Transcript
 from cursor_chat_history.store.write.change_log import log_changes
+from cursor_chat_history.store.write.forget import Admission
 from cursor_chat_history.store.write.match import MessageRange, range_covered_by
-from cursor_chat_history.store.write.merge import Archiver, drop_repeated_edits, relabel_prompts
+from cursor_chat_history.store.write.merge import (
+    CREATION_SLACK_MS,
+    Merger,
+    drop_repeated_edits,
+    relabel_prompts,
+)
 from cursor_chat_history.store.write.messages import (
     FileKeys,
     add_conversation,
     edit_columns,
+    index_conversations,
+    index_messages,
     list_files,
     mentions_before,
+    unindex_conversation,
 )
 from cursor_chat_history.store.write.prepare import (
     PreparedTranscript,
@@ -38,26 +44,19 @@ from cursor_chat_history.store.write.prepare import (
     redact_new_messages,
     stored_edit,
 )
-from cursor_chat_history.store.write.sources import Admission, SourceEntry, save_entries
+from cursor_chat_history.store.write.sources import SourceEntry, save_entries
 from cursor_chat_history.store.write.summary import (
     absorb_subagents,
     count_columns,
     counts_before,
     describe,
-    settle_forks,
     subagent_ids,
+    update_forks,
 )
-from cursor_chat_history.store.write.transaction import (
-    WriteTransaction,
-    index_conversations,
-    index_messages,
-    unindex_conversation,
-    write,
-)
-
-_CREATION_SLACK = timedelta(seconds=2)
+from cursor_chat_history.store.write.transaction import WriteTransaction, write
 
 _REDELIVERY_MS = 60_000
+"""The same edit, reported again within this time, is one event that was delivered twice."""
 
 
 @dataclass(frozen=True)
@@ -66,201 +65,17 @@ class Origin:
 
     source: str | None = None
     richness: int = 0
-    """Of two sources that hold one conversation, the richer is kept."""
+    """Of two sources that have one conversation, the richer is kept."""
     entries: Sequence[SourceEntry] = ()
     """Saved with the transcripts, so that a sync can stop anywhere."""
     is_import: bool = False
-    """They are another store's copies. Those may be older than ours, so they only add to what we hold."""
-
-
-class _Held(NamedTuple):
-    key: int
-    source: str | None = None
-    source_richness: int = 0
-    source_missing: bool = False
-    prompt_count: int = 0
-    title: str | None = None
-    ai_summary: str | None = None
-    copy_afresh: bool = False
-
-
-class _Span(NamedTuple):
-    earliest: int | None
-    latest: int | None
-
-
-def record(store: Database, *transcripts: Transcript) -> None:
-    """Add conversations, or add to them. Nothing that is held is lost, and repeating it changes nothing."""
-    record_prepared(store, list(map(PreparedTranscript.of, transcripts)), Origin())
-
-
-def record_prepared(store: Database, batch: Sequence[PreparedTranscript], origin: Origin) -> int:
-    """Record transcripts in one transaction, and return how many had new messages."""
-    for prepared in batch:
-        redact_new_messages(store, prepared)
-    with write(store) as transaction:
-        written = _write_all(transaction, batch, origin)
-        if origin.source:
-            save_entries(transaction, origin.source, origin.entries)
-        new_messages = [message_range(key, first) for key, first in written.items() if first]
-        index_conversations(transaction, written)
-        index_messages(transaction, new_messages)
-    return len(new_messages)
-
-
-def _write_all(
-    transaction: WriteTransaction, batch: Sequence[PreparedTranscript], origin: Origin
-) -> dict[int, int | None]:
-    """Give the key of each conversation that was written, with the number of its first new message."""
-    admission = Admission(transaction)
-    files = FileKeys(transaction)
-    latest = {prepared.transcript.conversation_id: prepared for prepared in batch}
-    # What this batch writes is not in the index yet, so it could not be taken out again as a subagent.
-    subagents = subagent_ids([prepared.transcript for prepared in latest.values()])
-    written = {}
-    for conversation_id, prepared in latest.items():
-        if conversation_id in subagents or not admission.admits_transcript(prepared.transcript):
-            continue
-        held = transaction.row(
-            _Held,
-            """SELECT key, source, source_richness, source_missing, prompt_count,
-                title, ai_summary, copy_afresh
-            FROM conversations
-            WHERE conversation_id = :id""",
-            id=conversation_id,
-        )
-        if not (held and _is_better_copy(held, prepared.transcript, origin)):
-            key, first_new = _transcripts_write(transaction, files, prepared, origin, held)
-            written[key] = first_new
-    return written
-
-
-def _is_better_copy(held: _Held, transcript: Transcript, origin: Origin) -> bool:
-    """A poorer source takes over only when the richer one has lost the chat and the chat went on."""
-    if held.source == origin.source or held.source_richness <= origin.richness:
-        return False
-    prompts = sum(
-        message.role == "user" and not (message.tool or message.undone) for message in transcript.messages
-    )
-    return not (held.source_missing and held.prompt_count < prompts)
-
-
-def _transcripts_write(
-    transaction: WriteTransaction,
-    files: FileKeys,
-    prepared: PreparedTranscript,
-    origin: Origin,
-    known: _Held | None,
-) -> tuple[int, int | None]:
-    transcript = prepared.transcript
-    held = known or _Held(
-        add_conversation(transaction, transcript.conversation_id, transcript.agent, now_ms())
-    )
-    key = held.key
-    extent = range_covered_by(transaction, key, prepared.outlines, transcript)
-    earlier_counts = counts_before(transaction, extent)
-    earlier_mentions = mentions_before(transaction, extent)
-    if known:
-        unindex_conversation(transaction, key)
-    if known and not origin.is_import:
-        relabel_prompts(transaction, extent, prepared)
-
-    archiver = Archiver(
-        transaction,
-        files,
-        extent,
-        prepared,
-        is_same_source=held.source == origin.source,
-        copies_afresh=held.copy_afresh and not origin.is_import,
-        only_adds=origin.is_import,
-    )
-    added = archiver.write()
-    transaction.change(
-        schema.Conversation,
-        key,
-        **describe(transaction, key, prepared.title or held.title, prepared.ai_summary or held.ai_summary),
-        **count_columns(transaction, extent, earlier_counts),
-        **_names(transcript),
-        **_times(transaction, extent, transcript),
-        source=origin.source,
-        source_richness=origin.richness,
-        source_missing=False,
-        format=transcript.format,
-        copy_afresh=held.copy_afresh and origin.is_import,
-    )
-    if absorb_subagents(transaction, key, transcript) or known:
-        drop_repeated_edits(transaction, key)
-    list_files(transaction, extent, _named_files(files, transcript), earlier_mentions)
-    _note_visits(transaction, key, transcript)
-    if added.since is not None:
-        log_changes(transaction, [Change(CONVERSATION, key, since=added.since)])
-        settle_forks(transaction, extent)
-    return key, added.first_new_number
-
-
-def _named_files(files: FileKeys, transcript: Transcript) -> list[tuple[int, str]]:
-    named = [(path, "attached") for path in transcript.relevant_files]
-    named += [(path, "folder") for path in transcript.attached_folders]
-    if transcript.workspace:
-        named.append((transcript.workspace, "workspace"))
-    return [(files[after_moves(path, transcript.moved_folders)], kind) for path, kind in named]
-
-
-def _note_visits(transaction: WriteTransaction, key: int, transcript: Transcript) -> None:
-    # A command's word can be a secret and still look like a path, so only real folders are kept.
-    visited = {after_moves(place, transcript.moved_folders) for place in transcript.other_projects}
-    visited |= set(map(posixpath.dirname, visited))
-    visits = [{"conversation_key": key, "location": place} for place in visited if os.path.isdir(place)]
-    transaction.add_all(schema.Visit, visits, "IGNORE")
-
-
-def _names(transcript: Transcript) -> dict[str, object]:
-    """What a hook or an earlier reading told us stays when this one is silent."""
-    workspace = transcript.workspace and after_moves(transcript.workspace, transcript.moved_folders)
-    root = transcript.project_root and after_moves(transcript.project_root, transcript.moved_folders)
-    names = {
-        "workspace_root": workspace,
-        "project_name": posixpath.basename(root or workspace or ""),
-        "branch": transcript.branch and redact(transcript.branch),
-        "model": transcript.model,
-    }
-    return {column: name for column, name in names.items() if name}
-
-
-def _span(transaction: WriteTransaction, extent: MessageRange) -> _Span:
-    query = (
-        "SELECT min(time) AS earliest, max(time) AS latest FROM messages WHERE id BETWEEN :first AND :last"
-    )
-    span = transaction.only(_Span, query, first=extent.first_id, last=extent.last_id)
-    if extent.is_whole:
-        return span
-    query = "SELECT created_at AS earliest, updated_at AS latest FROM conversations WHERE key = :key"
-    held = transaction.only(_Span, query, key=extent.key)
-    if (held.earliest or 0) <= (span.earliest or 0) and (held.latest or 0) <= (span.latest or 0):
-        return _Span(held.earliest, span.latest)
-    return _span(transaction, MessageRange.whole(extent.key))
-
-
-def _times(transaction: WriteTransaction, extent: MessageRange, transcript: Transcript) -> dict[str, object]:
-    times = [time for time in _span(transaction, extent) if time is not None]
-    messages = transcript.messages
-    if not (messages and messages[0].time and messages[-1].time):
-        times += [to_ms(time) for time in (transcript.created_at, transcript.updated_at) if time]
-    present = now_ms()
-    updated_at = max(times, default=present)
-    columns: dict[str, object] = {"created_at": min(times, default=present), "updated_at": updated_at}
-    if transcript.created_at and messages and messages[0].time and not transcript.continues:
-        is_fork = transcript.created_at - messages[0].time > _CREATION_SLACK
-        columns["forked_at"] = to_ms(transcript.created_at) if is_fork else None
-    if transcript.finished:
-        columns["turn_ended_at"] = updated_at
-    elif updated_at > present:
-        columns["turn_ended_at"] = None  # the clock was put back, so an earlier turn seems to end later
-    return columns
+    """They are another store's copies. Those may be older than ours, so they only add to what is stored."""
 
 
 @dataclass(slots=True, kw_only=True)
 class Capture:
+    """An event that a hook reported, often before the agent has saved anything itself."""
+
     conversation_id: str
     agent: str
     event: str
@@ -276,6 +91,41 @@ class Capture:
     """It comes from another store, whose rules may have hidden other lines than ours."""
 
 
+class _StoredConversation(NamedTuple):
+    key: int
+    source: str | None = None
+    source_richness: int = 0
+    source_missing: bool = False
+    prompt_count: int = 0
+    title: str | None = None
+    ai_summary: str | None = None
+    copy_afresh: bool = False
+
+
+class _TimeSpan(NamedTuple):
+    earliest: int | None
+    latest: int | None
+
+
+def record(store: Database, *transcripts: Transcript) -> None:
+    """Add conversations, or add to them. Nothing that is stored is lost, and repeating it changes nothing."""
+    record_prepared(store, list(map(PreparedTranscript.of, transcripts)), Origin())
+
+
+def record_prepared(store: Database, batch: Sequence[PreparedTranscript], origin: Origin) -> int:
+    """Record transcripts in one transaction, and return how many had new messages."""
+    for prepared in batch:
+        redact_new_messages(store, prepared)
+    with write(store) as transaction:
+        written = _write_transcripts(transaction, batch, origin)
+        if origin.source:
+            save_entries(transaction, origin.source, origin.entries)
+        new_messages = [message_range(key, first) for key, first in written.items() if first]
+        index_conversations(transaction, written)
+        index_messages(transaction, new_messages)
+    return len(new_messages)
+
+
 def record_captures(store: Database, captures: Sequence[Capture]) -> None:
     """Record events in one transaction. Recording the same event again changes nothing."""
     private_files = PrivateFiles()
@@ -285,12 +135,196 @@ def record_captures(store: Database, captures: Sequence[Capture]) -> None:
         admission = Admission(transaction)
         for capture, own_edits, reply in zip(captures, edits, replies, strict=True):
             edited = [edit.path for edit in capture.edits]
-            places = [capture.workspace, capture.project_root, *capture.visited, *edited]
-            if admission.admits(capture.conversation_id, places):
-                _captures_write(transaction, capture, own_edits, reply)
+            paths = [capture.workspace, capture.project_root, *capture.visited, *edited]
+            if admission.admits(capture.conversation_id, paths):
+                _write_capture(transaction, capture, own_edits, reply)
 
 
-def _captures_write(
+def add_hooked_edit(
+    transaction: WriteTransaction, files: FileKeys, key: int, edit: StoredEdit, time: int, *, is_copy: bool
+) -> bool:
+    """Add an edit that a hook reported, unless it is stored. Returns whether it was new."""
+    if is_copy and _has_original(transaction, key, edit, time):
+        return False
+    if _was_delivered(transaction, key, files[edit.location], edit, time):
+        return False
+    transaction.add(schema.Edit, conversation_key=key, time=time, undated=False, **edit_columns(edit, files))
+    return True
+
+
+def add_hooked_claim(
+    transaction: WriteTransaction, key: int, commit_hash: str, folder_key: int | None, time: int
+) -> bool:
+    """Add a commit that the git hook gave to a conversation. Returns whether it was new."""
+    query = "SELECT 1 FROM commit_claims WHERE hash = :hash AND conversation_key = :key"
+    if transaction.exists(query, hash=commit_hash, key=key):
+        return False
+    transaction.add(
+        schema.CommitClaim,
+        conversation_key=key,
+        folder_key=folder_key,
+        started_at=time,
+        ended_at=time,
+        hash=commit_hash,
+    )
+    return True
+
+
+def _write_transcripts(
+    transaction: WriteTransaction, batch: Sequence[PreparedTranscript], origin: Origin
+) -> dict[int, int | None]:
+    """Write the transcripts that are admitted. Returns the number of the first new message, by key."""
+    admission = Admission(transaction)
+    files = FileKeys(transaction)
+    latest = {prepared.transcript.conversation_id: prepared for prepared in batch}
+    # What this batch writes is not in the index yet, so it could not be taken out again as a subagent.
+    subagents = subagent_ids([prepared.transcript for prepared in latest.values()])
+    written = {}
+    for conversation_id, prepared in latest.items():
+        if conversation_id in subagents or not admission.admits_transcript(prepared.transcript):
+            continue
+        columns = columns_of(_StoredConversation, "conversations")
+        query = f"SELECT {columns} FROM conversations WHERE conversation_id = :id"
+        stored = transaction.row(_StoredConversation, query, id=conversation_id)
+        if not (stored and _is_better_copy(stored, prepared.transcript, origin)):
+            key, first_new = _write_transcript(transaction, files, prepared, origin, stored)
+            written[key] = first_new
+    return written
+
+
+def _is_better_copy(stored: _StoredConversation, transcript: Transcript, origin: Origin) -> bool:
+    """Whether the stored copy came from a richer source, and so stays.
+
+    A poorer source takes over only when the richer one has lost the chat and the chat went on.
+    """
+    if stored.source == origin.source or stored.source_richness <= origin.richness:
+        return False
+    prompts = sum(
+        message.role == "user" and not (message.tool or message.undone) for message in transcript.messages
+    )
+    return not (stored.source_missing and stored.prompt_count < prompts)
+
+
+def _write_transcript(
+    transaction: WriteTransaction,
+    files: FileKeys,
+    prepared: PreparedTranscript,
+    origin: Origin,
+    known: _StoredConversation | None,
+) -> tuple[int, int | None]:
+    """Merge one transcript. Returns its conversation's key, and the number of its first new message."""
+    transcript = prepared.transcript
+    stored = known or _StoredConversation(
+        add_conversation(transaction, transcript.conversation_id, transcript.agent, now_ms())
+    )
+    key = stored.key
+    covered = range_covered_by(transaction, key, prepared.outlines, transcript)
+    earlier_counts = counts_before(transaction, covered)
+    earlier_mentions = mentions_before(transaction, covered)
+    if known:
+        unindex_conversation(transaction, key)
+    if known and not origin.is_import:
+        relabel_prompts(transaction, covered, prepared)
+
+    merger = Merger(
+        transaction,
+        files,
+        covered,
+        prepared,
+        is_same_source=stored.source == origin.source,
+        copies_afresh=stored.copy_afresh and not origin.is_import,
+        only_adds=origin.is_import,
+    )
+    added = merger.merge()
+    transaction.change(
+        schema.Conversation,
+        key,
+        **describe(
+            transaction, key, prepared.title or stored.title, prepared.ai_summary or stored.ai_summary
+        ),
+        **count_columns(transaction, covered, earlier_counts),
+        **_name_columns(transcript),
+        **_time_columns(transaction, covered, transcript),
+        source=origin.source,
+        source_richness=origin.richness,
+        source_missing=False,
+        format=transcript.format,
+        copy_afresh=stored.copy_afresh and origin.is_import,
+    )
+    if absorb_subagents(transaction, key, transcript) or known:
+        drop_repeated_edits(transaction, key)
+    list_files(transaction, covered, _named_files(files, transcript), earlier_mentions)
+    _note_visits(transaction, key, transcript)
+    if added.since is not None:
+        log_changes(transaction, [Change(CONVERSATION, key, since=added.since)])
+        update_forks(transaction, covered)
+    return key, added.first_new_number
+
+
+def _named_files(files: FileKeys, transcript: Transcript) -> list[tuple[int, str]]:
+    named = [(path, "attached") for path in transcript.relevant_files]
+    named += [(path, "folder") for path in transcript.attached_folders]
+    if transcript.workspace:
+        named.append((transcript.workspace, "workspace"))
+    return [(files[after_moves(path, transcript.moved_folders)], kind) for path, kind in named]
+
+
+def _note_visits(transaction: WriteTransaction, key: int, transcript: Transcript) -> None:
+    # A command's word can be a secret and still look like a path, so only real folders are kept.
+    visited = {after_moves(path, transcript.moved_folders) for path in transcript.other_projects}
+    visited |= set(map(posixpath.dirname, visited))
+    visits = [{"conversation_key": key, "location": path} for path in visited if os.path.isdir(path)]
+    transaction.add_all(schema.Visit, visits, "IGNORE")
+
+
+def _name_columns(transcript: Transcript) -> dict[str, object]:
+    """Give the columns that name its workspace, branch and model. Those it is silent on keep their values."""
+    workspace = transcript.workspace and after_moves(transcript.workspace, transcript.moved_folders)
+    root = transcript.project_root and after_moves(transcript.project_root, transcript.moved_folders)
+    names = {
+        "workspace_root": workspace,
+        "project_name": posixpath.basename(root or workspace or ""),
+        "branch": transcript.branch and redact(transcript.branch),
+        "model": transcript.model,
+    }
+    return {column: name for column, name in names.items() if name}
+
+
+def _time_columns(
+    transaction: WriteTransaction, covered: MessageRange, transcript: Transcript
+) -> dict[str, object]:
+    times = [time for time in _time_span(transaction, covered) if time is not None]
+    messages = transcript.messages
+    if not (messages and messages[0].time and messages[-1].time):
+        times += [to_ms(time) for time in (transcript.created_at, transcript.updated_at) if time]
+    present = now_ms()
+    updated_at = max(times, default=present)
+    columns: dict[str, object] = {"created_at": min(times, default=present), "updated_at": updated_at}
+    if transcript.created_at and messages and messages[0].time and not transcript.continues:
+        is_fork = transcript.created_at - messages[0].time > timedelta(milliseconds=CREATION_SLACK_MS)
+        columns["forked_at"] = to_ms(transcript.created_at) if is_fork else None
+    if transcript.finished:
+        columns["turn_ended_at"] = updated_at
+    elif updated_at > present:
+        columns["turn_ended_at"] = None  # the clock was put back, so an earlier turn seems to end later
+    return columns
+
+
+def _time_span(transaction: WriteTransaction, covered: MessageRange) -> _TimeSpan:
+    """Give the times of a conversation's first and last messages, reading only the range if that will do."""
+    query = """SELECT min(time) AS earliest, max(time) AS latest
+        FROM messages WHERE id BETWEEN :first AND :last"""
+    span = transaction.only(_TimeSpan, query, first=covered.first_id, last=covered.last_id)
+    if covered.is_whole:
+        return span
+    query = "SELECT created_at AS earliest, updated_at AS latest FROM conversations WHERE key = :key"
+    stored = transaction.only(_TimeSpan, query, key=covered.key)
+    if (stored.earliest or 0) <= (span.earliest or 0) and (stored.latest or 0) <= (span.latest or 0):
+        return _TimeSpan(stored.earliest, span.latest)
+    return _time_span(transaction, MessageRange.whole(covered.key))
+
+
+def _write_capture(
     transaction: WriteTransaction, capture: Capture, edits: list[StoredEdit], reply: str | None
 ) -> None:
     time = to_ms(capture.time)
@@ -347,6 +381,7 @@ def _was_delivered(
 
 
 def _has_original(transaction: WriteTransaction, key: int, edit: StoredEdit, time: int) -> bool:
+    """Whether the edit that this one was copied from is stored, however differently it was redacted."""
     return transaction.exists(
         """SELECT 1 FROM edits CROSS JOIN files ON files.key = file_key
         WHERE conversation_key = :key AND time = :time AND name = :name""",
@@ -354,33 +389,3 @@ def _has_original(transaction: WriteTransaction, key: int, edit: StoredEdit, tim
         time=time,
         name=posixpath.basename(edit.location),
     )
-
-
-def add_hooked_edit(
-    transaction: WriteTransaction, files: FileKeys, key: int, edit: StoredEdit, time: int, *, is_copy: bool
-) -> bool:
-    """Returns whether it was new."""
-    if is_copy and _has_original(transaction, key, edit, time):
-        return False
-    if _was_delivered(transaction, key, files[edit.location], edit, time):
-        return False
-    transaction.add(schema.Edit, conversation_key=key, time=time, undated=False, **edit_columns(edit, files))
-    return True
-
-
-def add_hooked_claim(
-    transaction: WriteTransaction, key: int, commit_hash: str, folder_key: int | None, time: int
-) -> bool:
-    """Returns whether it was new."""
-    query = "SELECT 1 FROM commit_claims WHERE hash = :hash AND conversation_key = :key"
-    if transaction.exists(query, hash=commit_hash, key=key):
-        return False
-    transaction.add(
-        schema.CommitClaim,
-        conversation_key=key,
-        folder_key=folder_key,
-        started_at=time,
-        ended_at=time,
-        hash=commit_hash,
-    )
-    return True

@@ -1,17 +1,23 @@
-"""Removing conversations, and keeping them out."""
+"""Forgetting conversations and projects, keeping them out, and cleaning up after them.
 
-# MERGED store.forgetting.removing: Removing conversations, and keeping them out.
-# MERGED store.forgetting.excluded_turns: A chat that goes into an excluded project. A sync in mid-turn may have stored the prompt that led there.
-# MERGED store.forgetting.lingering: Where removed words can linger: in other conversations' output, in a backup and in free pages.
+Removed text can linger in other conversations' output, in a backup and in free pages. So a removal schedules
+a clean-up, and that note outlives an interruption.
+"""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from sqlmodel import col, delete, select, update
 
 from cursor_chat_history.store import schema
 from cursor_chat_history.store.change_log import CONVERSATION, Change
-from cursor_chat_history.store.message_ids import NUMBER_BITS, conversation_of, message_id, message_range
+from cursor_chat_history.store.message_ids import (
+    NUMBER_BITS,
+    conversation_of,
+    message_id,
+    message_range,
+    messages_of,
+)
 from cursor_chat_history.store.migrations.from_typescript import forget_in_copy
 from cursor_chat_history.store.paths import after_moves
 from cursor_chat_history.store.read.conversations import key_of
@@ -23,6 +29,7 @@ from cursor_chat_history.store.read.exclusions import (
     exclusion_named,
     folders_holding,
     not_carried_out,
+    places_of,
     places_of_message,
     read_list,
     write_list,
@@ -30,23 +37,25 @@ from cursor_chat_history.store.read.exclusions import (
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, read, under
 from cursor_chat_history.store.transcript import Transcript
 from cursor_chat_history.store.write.change_log import log_changes
-from cursor_chat_history.store.write.cleanup import clear_free_pages, mark_cleared, schedule_cleanup
 from cursor_chat_history.store.write.match import MessageRange
 from cursor_chat_history.store.write.messages import (
     delete_conversation,
     delete_messages,
     list_files,
+    observations_of,
     rewrite_summaries,
 )
-from cursor_chat_history.store.write.observations import retire
+from cursor_chat_history.store.write.observations import detach_edits, retire
 from cursor_chat_history.store.write.prepare import OutputFilter, PreparedTranscript
 from cursor_chat_history.store.write.repositories import save_former_locations
 from cursor_chat_history.store.write.sources import read_again
-from cursor_chat_history.store.write.summary import count_columns, describe, relatives, settle_family
-from cursor_chat_history.store.write.transaction import WriteTransaction, among, write
+from cursor_chat_history.store.write.summary import count_columns, count_inherited, describe, relatives
+from cursor_chat_history.store.write.transaction import WriteTransaction, among, compact, write
 
 
 class Forgotten(NamedTuple):
+    """What `forget` removed."""
+
     conversation_ids: list[str]
     forks: list[str]
     """These remain, with their own copy of what they shared."""
@@ -59,14 +68,55 @@ class _Worktree(NamedTuple):
     checkout: str
 
 
+class _ToolCall(NamedTuple):
+    id: int
+    text: str
+    output: str
+
+
+class Admission:
+    """Every reason not to record a conversation. Lasts one transaction."""
+
+    def __init__(self, transaction: WriteTransaction) -> None:
+        self._transaction = transaction
+        self._folders = transaction.column(str, "SELECT name FROM exclusions WHERE kind = 'project'")
+
+    def admits(self, conversation_id: str, paths: Iterable[str | None]) -> bool:
+        """Tell whether a conversation that used these paths may be recorded.
+
+        A refusal is remembered: the conversation may go on to talk of what it saw from anywhere.
+        """
+        for project in folders_holding(self._folders, paths):
+            self._keep_out(conversation_id, project)
+        return not self._transaction.exists(
+            """SELECT 1 FROM exclusions WHERE kind = 'conversation' AND name = :id
+            UNION ALL
+            SELECT 1 FROM kept_out WHERE conversation_id = :id""",
+            id=conversation_id,
+        )
+
+    def admits_transcript(self, transcript: Transcript) -> bool:
+        paths = (after_moves(path, transcript.moved_folders) for path in places_of(transcript))
+        return self.admits(transcript.conversation_id, paths)
+
+    def _keep_out(self, conversation_id: str, project: str) -> None:
+        row = {"conversation_id": conversation_id, "project": project}
+        self._transaction.add_all(schema.KeptOut, [row], "IGNORE")
+        # Its earlier turns stay. A hook may already have brought us its last reply.
+        has_reply = col(schema.Conversation.closing_words).is_not(None)
+        clearing = update(schema.Conversation).filter_by(conversation_id=conversation_id).where(has_reply)
+        if self._transaction.run(clearing.values(closing_words=None)).rowcount:
+            schedule_cleanup(self._transaction, [conversation_id])
+
+
 def conversations_under(store: Database, folder: str) -> list[str]:
-    """List those that were opened in the folder or a worktree of it, worked with its files or went there."""
+    """List the conversations that were opened in a folder or its worktrees, used its files or went there."""
     with read(store) as transaction:
         return _conversations_under(transaction, folder)
 
 
 def forget(store: Database, kind: ExclusionKind, name: str) -> Forgotten:
-    """Remove a conversation or a project. If that is interrupted, `carry_out_listed` finishes it."""
+    """Remove a conversation or a project. If that is interrupted, `apply_exclusion_list` finishes it."""
     entry = Entry(kind, name)
     with write(store) as transaction:
         write_list(store.path, {*entries_in_store(transaction), *(read_list(store.path) or ()), entry})
@@ -74,7 +124,7 @@ def forget(store: Database, kind: ExclusionKind, name: str) -> Forgotten:
 
 
 def carry_out_listed(store: Database) -> None:
-    """Bring the store and the list beside it into step."""
+    """Bring the store and the list of exclusions beside it into step."""
     with write(store) as transaction:
         missing = not_carried_out(store, transaction)
         if missing:
@@ -102,6 +152,62 @@ def remove_exclusion(store: Database, kind: ExclusionKind, name: str) -> str:
     return name
 
 
+def remove_excluded_turns(store: Database, batch: Sequence[PreparedTranscript]) -> None:
+    """For each transcript that goes into an excluded project, remove what is stored of the turn that does.
+
+    A sync in mid-turn may have stored the prompt that led there.
+    """
+    projects = excluded(store, "project")
+    for prepared in batch if projects else ():
+        index = _first_message_in(prepared.transcript, projects)
+        if index is not None:
+            with write(store) as transaction:
+                _remove_turn_of(transaction, prepared, index)
+
+
+def filter_outputs(store: Database, output_filter: OutputFilter) -> None:
+    """Pass every stored output through the filter, and schedule a clean-up where that changes one."""
+    changed = {}
+    with read(store) as reading:
+        for call in reading.each(_ToolCall, "SELECT id, text, output FROM messages WHERE output NOT NULL"):
+            kept = output_filter(call.text, call.output)
+            if kept != call.output:
+                changed[call.id] = {"output": kept}
+    with write(store) as writing:
+        writing.change_all(schema.Message, changed)
+        query = "SELECT conversation_id FROM conversations WHERE key IN :keys"
+        schedule_cleanup(writing, writing.column(str, query, keys=set(map(conversation_of, changed))))
+
+
+def schedule_cleanup(transaction: WriteTransaction, conversation_ids: Iterable[str]) -> None:
+    """Note that text was taken out of these conversations, and may linger elsewhere."""
+    rows = [{"conversation_id": name, "in_free_pages": True} for name in conversation_ids]
+    transaction.add_all(schema.Leftover, rows, "REPLACE")
+
+
+def run_cleanups(store: Database, conversation_ids: Collection[str]) -> None:
+    """Clear removed text from the store's own files. The caller has seen to its copies of it."""
+    with read(store) as reading:
+        excluded_names = [entry.name for entry in entries_in_store(reading)]
+    forget_in_copy(store.path, excluded_names)
+    clear_free_pages(store)
+    with write(store) as transaction:
+        is_cleared = col(schema.Leftover.conversation_id).in_(among(conversation_ids))
+        transaction.run(delete(schema.Leftover).filter_by(in_free_pages=False).where(is_cleared))
+
+
+def clear_free_pages(store: Database) -> None:
+    """Compact the store, if removed text may still be in its free pages."""
+    with read(store) as reading:
+        lingering = reading.column(str, "SELECT conversation_id FROM leftovers WHERE in_free_pages")
+    if not lingering:
+        return
+    compact(store)
+    with write(store) as writing:
+        is_cleared = col(schema.Leftover.conversation_id).in_(among(lingering))
+        writing.run(update(schema.Leftover).where(is_cleared).values(in_free_pages=False))
+
+
 def _conversations_under(transaction: ReadTransaction, folder: str) -> list[str]:
     return transaction.column(
         str,
@@ -123,9 +229,9 @@ def _conversations_under(transaction: ReadTransaction, folder: str) -> list[str]
 
 
 def _forget(transaction: WriteTransaction, entries: Collection[Entry]) -> Forgotten:
-    wishes = [entry for entry in entries if not entry.because_of]
-    ids = [entry.name for entry in wishes if entry.kind == "conversation"]
-    projects = [entry.name for entry in wishes if entry.kind == "project"]
+    requested = [entry for entry in entries if not entry.because_of]
+    ids = [entry.name for entry in requested if entry.kind == "conversation"]
+    projects = [entry.name for entry in requested if entry.kind == "project"]
     kept_out = [
         {"conversation_id": entry.name, "project": entry.because_of} for entry in entries if entry.because_of
     ]
@@ -135,7 +241,7 @@ def _forget(transaction: WriteTransaction, entries: Collection[Entry]) -> Forgot
         kept_out += [{"conversation_id": name, "project": project} for name in within]
         _remember_worktrees(transaction, project)
     transaction.add_all(
-        schema.Exclusion, [{"kind": entry.kind, "name": entry.name} for entry in wishes], "IGNORE"
+        schema.Exclusion, [{"kind": entry.kind, "name": entry.name} for entry in requested], "IGNORE"
     )
     transaction.add_all(schema.KeptOut, kept_out, "IGNORE")
     published = transaction.column(
@@ -167,18 +273,16 @@ def _remember_worktrees(transaction: WriteTransaction, project: str) -> None:
 
 
 def _delete_conversations(transaction: WriteTransaction, conversation_ids: list[str]) -> list[str]:
-    """Returns the forks that remain."""
+    """Delete conversations and the files that only they named. Returns the forks that remain."""
     keys = transaction.column(
         int, "SELECT key FROM conversations WHERE conversation_id IN :ids", ids=conversation_ids
     )
     forks = sorted({relative for key in keys for relative in relatives(transaction, key)}.difference(keys))
-    retire(
-        transaction,
-        transaction.column(int, "SELECT key FROM observations WHERE conversation_key IN :keys", keys=keys),
-    )
+    query = "SELECT key FROM observations WHERE conversation_key IN :keys"
+    retire(transaction, transaction.column(int, query, keys=keys))
     for key in keys:
         delete_conversation(transaction, key)
-    settle_family(transaction, forks)
+    count_inherited(transaction, forks)
     unnamed = transaction.column(
         int,
         """SELECT key FROM files
@@ -193,10 +297,12 @@ def _delete_conversations(transaction: WriteTransaction, conversation_ids: list[
 
 
 def _delete_commits(transaction: WriteTransaction, folder: str) -> None:
-    """The repository's own row stays. It is how the repository is recognised if it moves."""
-    for key in transaction.column(
-        int, "SELECT key FROM repositories WHERE :is_inside", is_inside=under("top", folder)
-    ):
+    """Delete the commits, links and settings of the repositories under a folder.
+
+    A repository's own row stays. It is how the repository is recognised if it moves.
+    """
+    query = "SELECT key FROM repositories WHERE :is_inside"
+    for key in transaction.column(int, query, is_inside=under("top", folder)):
         for table in (
             schema.Link,
             schema.Nearby,
@@ -207,36 +313,18 @@ def _delete_commits(transaction: WriteTransaction, folder: str) -> None:
             schema.SharedNote,
         ):
             transaction.run(delete(table).filter_by(repository_key=key))
-        transaction.run(
-            update(schema.Repository).filter_by(key=key).values(followed=False, recorded_since=None)
-        )
+        transaction.change(schema.Repository, key, followed=False, recorded_since=None)
     made_there = transaction.column(
         int, "SELECT key FROM commits WHERE :is_inside", is_inside=under("repo_path", folder)
     )
-    key_column = col(schema.Commit.key)
-    transaction.run(
-        delete(schema.Commit).where(
-            key_column.in_(among(made_there)), key_column.not_in(select(schema.RepositoryCommit.commit_key))
-        )
-    )
-
-
-def remove_excluded_turns(store: Database, batch: Sequence[PreparedTranscript]) -> None:
-    """For each of these that goes into an excluded project, remove what is stored of the turn that does."""
-    projects = excluded(store, "project")
-    for prepared in batch if projects else ():
-        index = _first_message_in(prepared.transcript, projects)
-        if index is not None:
-            with write(store) as transaction:
-                _remove_turn_of(transaction, prepared, index)
+    is_orphan = col(schema.Commit.key).not_in(select(schema.RepositoryCommit.commit_key))
+    transaction.run(delete(schema.Commit).where(col(schema.Commit.key).in_(among(made_there)), is_orphan))
 
 
 def _first_message_in(transcript: Transcript, projects: list[str]) -> int | None:
     for index, message in enumerate(transcript.messages):
-        places = filter(
-            None, [*places_of_message(message), *message.other_folders, *message.named_paths, message.cwd]
-        )
-        if folders_holding(projects, (after_moves(place, transcript.moved_folders) for place in places)):
+        paths = [*places_of_message(message), *message.other_folders, *message.named_paths, message.cwd]
+        if folders_holding(projects, (after_moves(path, transcript.moved_folders) for path in paths if path)):
             return index
     return None
 
@@ -251,7 +339,7 @@ def _remove_turn_of(transaction: WriteTransaction, prepared: PreparedTranscript,
     first, last = message_range(key)
     query = "SELECT id FROM messages WHERE position BETWEEN :start AND :last"
     ids = transaction.column(int, query, start=start, last=last)
-    _remove_derived(transaction, key, ids)
+    _remove_derived_rows(transaction, key, ids)
     schedule_cleanup(transaction, [conversation_id])
     if start == first:
         delete_conversation(transaction, key)
@@ -259,9 +347,8 @@ def _remove_turn_of(transaction: WriteTransaction, prepared: PreparedTranscript,
     for id_ in ids:
         delete_messages(transaction, id_, id_)
     for table in (schema.Edit, schema.CommitClaim):
-        transaction.run(
-            delete(table).filter_by(conversation_key=key).where(col(table.message_id).in_(among(ids)))
-        )
+        is_in_turn = col(table.message_id).in_(among(ids))
+        transaction.run(delete(table).filter_by(conversation_key=key).where(is_in_turn))
     _describe_again(transaction, key)
     log_changes(transaction, [Change(CONVERSATION, key)])
 
@@ -269,25 +356,23 @@ def _remove_turn_of(transaction: WriteTransaction, prepared: PreparedTranscript,
 def _position_of_prompt(
     transaction: WriteTransaction, key: int, prepared: PreparedTranscript, index: int
 ) -> int | None:
-    """Find the prompt of a message's turn. Only the last one that we hold can have been cut off there."""
+    """Find the prompt of a message's turn. Only the last stored one can have been cut off there."""
     outlines = prepared.outlines
     prompts = [at for at in range(index + 1) if outlines[at].role == "user" and not outlines[at].subagent]
     if not prompts:
         return None
     text = prepared.text(prompts[-1])
-    first, last = message_range(key)
     return transaction.value(
         int,
-        """SELECT position
+        f"""SELECT position
         FROM (
             SELECT position, time, time_inferred, digest, text FROM messages
-            WHERE position BETWEEN :first AND :last AND role = 'user' AND tool IS NULL AND subagent IS NULL
+            WHERE {messages_of("position", ":key")} AND role = 'user' AND tool IS NULL AND subagent IS NULL
             ORDER BY position DESC
             LIMIT 1)
         WHERE digest = :digest AND (NOT time_inferred OR :is_unique)
         OR text = :text AND :is_unique""",
-        first=first,
-        last=last,
+        key=key,
         text=text,
         # With no clock, or another source's, an earlier "go on" cannot be told from this one.
         is_unique=all(prepared.text(at) != text for at in prompts[:-1]),
@@ -295,15 +380,10 @@ def _position_of_prompt(
     )
 
 
-def _remove_derived(transaction: WriteTransaction, key: int, ids: list[int]) -> None:
-    query = "SELECT key FROM observations WHERE conversation_key = :key AND message_id IN :ids"
-    observations = transaction.column(int, query, key=key, ids=ids)
+def _remove_derived_rows(transaction: WriteTransaction, key: int, ids: list[int]) -> None:
+    observations = observations_of(transaction, key, ids)
     retire(transaction, observations)
-    transaction.run(
-        update(schema.Edit)
-        .where(col(schema.Edit.observation_key).in_(among(observations)))
-        .values(observation_key=None)
-    )
+    detach_edits(transaction, observations)
     transaction.run(delete(schema.Observation).where(col(schema.Observation.key).in_(among(observations))))
     title_id = message_id(key, 0)
     transaction.run(delete(schema.Meaning).where(col(schema.Meaning.message_id).in_(among([title_id, *ids]))))
@@ -311,41 +391,8 @@ def _remove_derived(transaction: WriteTransaction, key: int, ids: list[int]) -> 
 
 
 def _describe_again(transaction: WriteTransaction, key: int) -> None:
-    """The agent's title and summary may tell of the turn too, so both go."""
+    """Summarise what remains. The agent's title and summary may mention the turn too, so both go."""
     whole = MessageRange.whole(key)
-    columns = {
-        **describe(transaction, key, None, None),
-        **count_columns(transaction, whole),
-        "work_title": None,
-    }
-    rewrite_summaries(transaction, key, columns)
+    columns = {**describe(transaction, key, None, None), **count_columns(transaction, whole)}
+    rewrite_summaries(transaction, key, {**columns, "work_title": None})
     list_files(transaction, whole, [])
-
-
-class _Call(NamedTuple):
-    id: int
-    text: str
-    output: str
-
-
-def filter_outputs(store: Database, output_filter: OutputFilter) -> None:
-    """Pass every stored output through the filter. The conversations that it changes get leftovers."""
-    changed = {}
-    with read(store) as reading:
-        for call in reading.each(_Call, "SELECT id, text, output FROM messages WHERE output NOT NULL"):
-            kept = output_filter(call.text, call.output)
-            if kept != call.output:
-                changed[call.id] = {"output": kept}
-    with write(store) as writing:
-        writing.change_all(schema.Message, changed)
-        query = "SELECT conversation_id FROM conversations WHERE key IN :keys"
-        schedule_cleanup(writing, writing.column(str, query, keys=set(map(conversation_of, changed))))
-
-
-def run_cleanups(store: Database, conversation_ids: Collection[str]) -> None:
-    """Clear the store's own files. The caller has seen to its copies of these conversations."""
-    with read(store) as transaction:
-        kept_out = [entry.name for entry in entries_in_store(transaction)]
-    forget_in_copy(store.path, kept_out)
-    clear_free_pages(store)
-    mark_cleared(store, conversation_ids)

@@ -1,15 +1,12 @@
 """Recording links. What the user chose by hand always wins, and follows a commit when it is rewritten."""
 
-# MERGED store.links.recording: Recording links. What the user chose by hand always wins, and follows a commit when it is rewritten.
-# MERGED store.importing.choices: The links that the user made or removed by hand.
-
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from sqlmodel import delete
 
 from cursor_chat_history.store import schema
-from cursor_chat_history.store.change_log import COMMIT, PLACEMENT, Change
+from cursor_chat_history.store.change_log import PLACEMENT, Change
 from cursor_chat_history.store.dates import now_ms
 from cursor_chat_history.store.read.commits import commit_named, commits_named, successors
 from cursor_chat_history.store.read.conversations import conversation_named, key_of
@@ -18,7 +15,24 @@ from cursor_chat_history.store.redaction.redact import redact
 from cursor_chat_history.store.results import ManualLink
 from cursor_chat_history.store.sqlite import Database, read
 from cursor_chat_history.store.write.change_log import log_changes
+from cursor_chat_history.store.write.commits import log_commits_changed
 from cursor_chat_history.store.write.transaction import WriteTransaction, write
+
+
+class Choice(NamedTuple):
+    """A link that the user made or removed by hand.
+
+    It describes its commit, which the machine that imports it may not have fetched yet.
+    """
+
+    conversation_id: str
+    is_linked: bool
+    confidence: float
+    files: list[str]
+    commit_hash: str
+    author: str
+    message: str
+    authored_at: int
 
 
 def record_link(
@@ -38,11 +52,8 @@ def record_link(
         for commit in commits_named(transaction, successors(transaction, proposed.commit_hash)):
             transaction.run(delete(schema.LinkRemoval).filter_by(commit_key=commit.key, conversation_key=key))
             put(transaction, commit.key, None, link)
-            # Linking looks at it again, and finds the lines that the conversation wrote.
-            holders = transaction.column(
-                int, "SELECT repository_key FROM repository_commits WHERE commit_key = :key", key=commit.key
-            )
-            log_changes(transaction, [Change(COMMIT, commit.key, holder) for holder in holders])
+            # Linking then finds the lines that the conversation wrote.
+            log_commits_changed(transaction, [commit.commit_hash])
     return proposed.model_copy(update={"status": "manual"})
 
 
@@ -60,28 +71,8 @@ def remove_link(store: Database, conversation_id: str, commit_hash: str) -> bool
     return was_linked
 
 
-def chosen_by_hand(transaction: WriteTransaction, commit_key: int) -> set[int]:
-    keys = transaction.column(
-        int,
-        """SELECT conversation_key FROM links WHERE commit_key = :commit AND status = 'manual'
-        UNION SELECT conversation_key FROM link_removals WHERE commit_key = :commit""",
-        commit=commit_key,
-    )
-    return set(keys)
-
-
-def link_key(transaction: WriteTransaction, commit_key: int, conversation_key: int) -> int | None:
-    query = "SELECT key FROM links WHERE conversation_key = :conversation AND commit_key = :commit"
-    return transaction.value(int, query, conversation=conversation_key, commit=commit_key)
-
-
-def remove(transaction: WriteTransaction, commit_key: int, conversation_key: int) -> None:
-    pair = {"commit_key": commit_key, "conversation_key": conversation_key}
-    transaction.run(delete(schema.Link).filter_by(**pair))
-    transaction.add_all(schema.LinkRemoval, [pair], "IGNORE")
-
-
 def put(transaction: WriteTransaction, commit_key: int, repository_key: int | None, link: NewLink) -> None:
+    """Add a link, or replace the one between the same conversation and commit."""
     columns = {
         "repository_key": repository_key,
         "status": "manual" if link.evidence == "manual" else "auto",
@@ -106,17 +97,27 @@ def put(transaction: WriteTransaction, commit_key: int, repository_key: int | No
     transaction.add_all(schema.LinkFile, [{"link_key": key, "path": path} for path in link.files], "IGNORE")
 
 
-class Choice(NamedTuple):
-    """It describes its commit, which the other machine may not have fetched yet."""
+def remove(transaction: WriteTransaction, commit_key: int, conversation_key: int) -> None:
+    """Delete a link, and note that the user wants the two kept apart."""
+    pair = {"commit_key": commit_key, "conversation_key": conversation_key}
+    transaction.run(delete(schema.Link).filter_by(**pair))
+    transaction.add_all(schema.LinkRemoval, [pair], "IGNORE")
 
-    conversation_id: str
-    is_linked: bool
-    confidence: float
-    files: list[str]
-    commit_hash: str
-    author: str
-    message: str
-    authored_at: int
+
+def link_key(transaction: WriteTransaction, commit_key: int, conversation_key: int) -> int | None:
+    query = "SELECT key FROM links WHERE conversation_key = :conversation AND commit_key = :commit"
+    return transaction.value(int, query, conversation=conversation_key, commit=commit_key)
+
+
+def chosen_by_hand(transaction: WriteTransaction, commit_key: int) -> set[int]:
+    """Give the conversations that the user linked to a commit, or removed from it."""
+    keys = transaction.column(
+        int,
+        """SELECT conversation_key FROM links WHERE commit_key = :commit AND status = 'manual'
+        UNION SELECT conversation_key FROM link_removals WHERE commit_key = :commit""",
+        commit=commit_key,
+    )
+    return set(keys)
 
 
 def choices_by_hand(store: Database, conversation_ids: Collection[str]) -> list[Choice]:
@@ -139,7 +140,7 @@ def choices_by_hand(store: Database, conversation_ids: Collection[str]) -> list[
 
 
 def merge_choices(store: Database, choices: Iterable[Choice]) -> int:
-    """Make the same choices here, and return how many were new. One that was made here stands."""
+    """Make another store's choices here, and return how many were new. One that was made here wins."""
     made = 0
     for choice in choices:
         with write(store) as transaction:
@@ -155,6 +156,7 @@ def merge_choices(store: Database, choices: Iterable[Choice]) -> int:
 
 
 def _commit_key(transaction: WriteTransaction, choice: Choice) -> int:
+    """Find a choice's commit, or add what the choice says of it."""
     for commit in commits_named(transaction, [choice.commit_hash]):
         return commit.key
     # The rest is filled in when a repository turns out to have it.

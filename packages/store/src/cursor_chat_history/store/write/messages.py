@@ -1,29 +1,24 @@
-"""The rows of one conversation's messages: adding them, reading one back, and rewriting or deleting them."""
-
-# MERGED store.conversations.recording.messages: The rows of one conversation's messages: adding them, reading one back, and rewriting or deleting them.
-# MERGED store.conversations.recording.files: The files that conversations name, and which conversation names which.
-# MERGED store.conversations.recording.rows: A conversation's own row: adding it, rewording it and deleting it.
-# MERGED store.conversations.recording.token_counts: What the model's calls used. An agent may write that later than the message itself.
+"""The rows of a conversation: its own, its messages, its list of files, and its entries in the indexes."""
 
 import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple, TypeAlias
 
-from sqlmodel import col, delete, update
+from sqlmodel import col, column, delete, func, insert, literal, select, table
 
 from cursor_chat_history.store import schema
 from cursor_chat_history.store.change_log import CONVERSATION, OBSERVATION, Change
 from cursor_chat_history.store.code_lines import StoredLines
 from cursor_chat_history.store.message_ids import conversation_of, message_range, number_of
 from cursor_chat_history.store.read.conversations import WORKED_KINDS
-from cursor_chat_history.store.sqlite import ReadTransaction
+from cursor_chat_history.store.sqlite import ReadTransaction, as_json
 from cursor_chat_history.store.transcript import Tokens
 from cursor_chat_history.store.write.change_log import log_changes
 from cursor_chat_history.store.write.match import MessageRange
 from cursor_chat_history.store.write.prepare import (
     Content,
-    Derived,
+    DerivedText,
     PreparedTranscript,
     StoredClaim,
     StoredEdit,
@@ -31,33 +26,35 @@ from cursor_chat_history.store.write.prepare import (
     derived_from,
     redacted_name,
 )
-from cursor_chat_history.store.write.transaction import (
-    Values,
-    WriteTransaction,
-    among,
-    index_conversations,
-    index_messages,
-    unindex_conversation,
-    unindex_messages,
-)
+from cursor_chat_history.store.write.transaction import Values, WriteTransaction, among
 
 Mentions: TypeAlias = Counter[tuple[int, str]]
 """By a file's key and the kind of mention."""
 
 _MOST_TOKENS = 2**32
 
+# The FTS5 indexes keep no text of their own, so a row is taken out of one by quoting what it had.
+_MESSAGE_FIELDS = ("text", "extra_terms")
+_CONVERSATION_FIELDS = ("title", "ai_summary", "searchable_text", "extra_terms")
+_MESSAGE_INDEX = table("message_search", *map(column, ("message_search", "rowid", *_MESSAGE_FIELDS)))
+_CONVERSATION_INDEX = table(
+    "conversation_search", *map(column, ("conversation_search", "rowid", *_CONVERSATION_FIELDS))
+)
+_CONVERSATION_COLUMNS = [getattr(schema.Conversation, name) for name in _CONVERSATION_FIELDS]
+
 
 class MessagePosition(NamedTuple):
     """Where and when a message is."""
 
     id: int
-    position: int
+    sort_key: int
+    """The `position` column, which orders a conversation's messages."""
     time: int
     undated: bool
     """The source gave only the time when the conversation ended."""
 
 
-class _Said(NamedTuple):
+class _MessageRow(NamedTuple):
     text: str
     output: str | None
     failed: bool
@@ -73,20 +70,37 @@ class _EditRow(NamedTuple):
     removed_checksums: tuple[str, ...]
 
 
+class _TokenRow(NamedTuple):
+    message_id: int
+    input: int
+    output: int
+    cached: int
+
+
+class _MentionCount(NamedTuple):
+    file_key: int
+    kind: str
+    mentions: int
+
+
+class _FileTotals(NamedTuple):
+    edit_count: int
+    file_count: int
+    repository_key: int | None
+
+
 class FileKeys(dict[str, int]):
-    """Each location's key, added to the table when it is first asked for. Lasts one transaction."""
+    """Each path's key in `files`, where it is added when it is first asked for. Lasts one transaction."""
 
     def __init__(self, transaction: WriteTransaction) -> None:
         self._transaction = transaction
 
     def __missing__(self, location: str) -> int:
-        key = self._transaction.value(
-            int, "SELECT key FROM files WHERE location = :location", location=location
-        )
-        self[location] = key or self._transaction.add(
-            schema.File, location=location, name=posixpath.basename(location)
-        )
-        return self[location]
+        key = self._transaction.value(int, "SELECT key FROM files WHERE location = :path", path=location)
+        if key is None:
+            key = self._transaction.add(schema.File, location=location, name=posixpath.basename(location))
+        self[location] = key
+        return key
 
 
 class NewRows:
@@ -97,17 +111,17 @@ class NewRows:
         self._files = files
         self._rows: dict[type[schema.Table], list[Values]] = defaultdict(list)
 
-    def add_message(self, slot: MessagePosition, prepared: PreparedTranscript, index: int) -> None:
+    def add_message(self, position: MessagePosition, prepared: PreparedTranscript, index: int) -> None:
         message = prepared.transcript.messages[index]
         outline = prepared.outlines[index]
         derived = prepared.derived(index)
-        content = prepared.content(index, slot.time)
+        content = prepared.content(index, position.time)
         row = {
-            "id": slot.id,
-            "position": slot.position,
+            "id": position.id,
+            "position": position.sort_key,
             "digest": outline.digest,
             "role": message.role,
-            "time": slot.time,
+            "time": position.time,
             "time_inferred": message.time is None,
             "tool": message.tool and redacted_name(message.tool),
             "tool_kind": message.tool_kind,
@@ -121,22 +135,25 @@ class NewRows:
         }
         self._rows[schema.Message].append(row)
         if derived.code_blocks:
-            self._rows[schema.CodeBlock] += _code_block_rows(slot.id, derived)
+            self._rows[schema.CodeBlock] += _code_block_rows(position.id, derived)
         if content.touches or content.edits or content.claims or content.other_folders:
-            self.add_actions(slot, content, {})
+            self.add_actions(position, content, {})
 
-    def add_actions(self, slot: MessagePosition, content: Content, observations: Mapping[int, int]) -> None:
-        """Add what a message did. `observations` has, for each file, the one that already tells of it."""
-        owner = {"conversation_key": conversation_of(slot.id), "message_id": slot.id}
+    def add_actions(
+        self, position: MessagePosition, content: Content, observations: Mapping[int, int]
+    ) -> None:
+        """Add what a message did. `observations` has, for each file, the one that already covers it."""
+        owner = {"conversation_key": conversation_of(position.id), "message_id": position.id}
         for touch in content.touches:
-            row = {"message_id": slot.id, "file_key": self._files[touch.location], "kind": touch.kind}
+            row = {"message_id": position.id, "file_key": self._files[touch.location], "kind": touch.kind}
             self._rows[schema.Touch].append(row)
         for folder in content.other_folders:
-            self._rows[schema.MessageFolder].append({"message_id": slot.id, "file_key": self._files[folder]})
+            row = {"message_id": position.id, "file_key": self._files[folder]}
+            self._rows[schema.MessageFolder].append(row)
         for edit in content.edits:
             columns = edit_columns(edit, self._files)
             observation = observations.get(self._files[edit.location])
-            columns.update(owner, time=slot.time, undated=slot.undated, observation_key=observation)
+            columns.update(owner, time=position.time, undated=position.undated, observation_key=observation)
             self._rows[schema.Edit].append(columns)
         for claim in content.claims:
             columns = {
@@ -149,28 +166,42 @@ class NewRows:
             self._rows[schema.CommitClaim].append(owner | columns)
 
     def insert(self) -> None:
-        for table, rows in self._rows.items():
+        for model, rows in self._rows.items():
             # Two spellings of a path may be one file, which is then touched twice.
-            self._transaction.add_all(
-                table, rows, "IGNORE" if table in (schema.Touch, schema.MessageFolder) else "ABORT"
-            )
+            may_repeat = model in (schema.Touch, schema.MessageFolder)
+            self._transaction.add_all(model, rows, "IGNORE" if may_repeat else "ABORT")
         self._rows.clear()
 
 
-def edit_columns(edit: StoredEdit, files: FileKeys) -> dict[str, object]:
-    return {
-        "file_key": files[edit.location],
-        "action": edit.action,
-        "added": edit.added.text,
-        "added_checksums": edit.added.checksums,
-        "removed": edit.removed.text,
-        "removed_checksums": edit.removed.checksums,
-    }
+def add_conversation(transaction: WriteTransaction, conversation_id: str, agent: str, time: int) -> int:
+    """Add an empty conversation, and return its key. It is not put in the search index."""
+    return transaction.add(
+        schema.Conversation,
+        conversation_id=conversation_id,
+        bare_id=conversation_id.split(":", 1)[-1],
+        agent=agent,
+        created_at=time,
+        updated_at=time,
+    )
+
+
+def rewrite_summaries(transaction: WriteTransaction, key: int, columns: Values) -> None:
+    """Set columns of a conversation, and renew its entry in the search index."""
+    unindex_conversation(transaction, key)
+    transaction.change(schema.Conversation, key, **columns)
+    index_conversations(transaction, [key])
+
+
+def delete_conversation(transaction: WriteTransaction, key: int) -> None:
+    delete_messages(transaction, *message_range(key))
+    unindex_conversation(transaction, key)
+    transaction.run(delete(schema.Conversation).filter_by(key=key))
 
 
 def held_content(transaction: ReadTransaction, id_: int) -> Content:
+    """Read back what a stored message says and did."""
     query = "SELECT text, output, failed, saw_private FROM messages WHERE id = :id"
-    said = transaction.only(_Said, query, id=id_)
+    text, output, failed, saw_private = transaction.only(_MessageRow, query, id=id_)
     edit_rows = transaction.rows(
         _EditRow,
         """SELECT location, action, added, added_checksums, removed, removed_checksums
@@ -210,15 +241,16 @@ def held_content(transaction: ReadTransaction, id_: int) -> Content:
         )
         for row in edit_rows
     ]
-    return Content(said.text, said.output, said.failed, edits, touches, claims, folders, said.saw_private)
+    return Content(text, output, failed, edits, touches, claims, folders, saw_private)
 
 
 def rewrite_message(
-    transaction: WriteTransaction, files: FileKeys, slot: MessagePosition, content: Content
+    transaction: WriteTransaction, files: FileKeys, position: MessagePosition, content: Content
 ) -> None:
-    rewrite_text(transaction, slot.id, content.text)
-    transaction.change(schema.Message, slot.id, output=content.output, failed=content.failed)
-    owner = {"conversation_key": conversation_of(slot.id), "message_id": slot.id}
+    """Replace what a stored message says and did. Its edits keep their observations."""
+    rewrite_text(transaction, position.id, content.text)
+    transaction.change(schema.Message, position.id, output=content.output, failed=content.failed)
+    owner = {"conversation_key": conversation_of(position.id), "message_id": position.id}
     observations = transaction.mapping(
         int,
         int,
@@ -229,21 +261,21 @@ def rewrite_message(
     )
     transaction.run(delete(schema.Edit).filter_by(**owner))
     transaction.run(delete(schema.CommitClaim).filter_by(**owner))
-    transaction.run(delete(schema.Touch).filter_by(message_id=slot.id))
-    transaction.run(delete(schema.MessageFolder).filter_by(message_id=slot.id))
+    transaction.run(delete(schema.Touch).filter_by(message_id=position.id))
+    transaction.run(delete(schema.MessageFolder).filter_by(message_id=position.id))
     rows = NewRows(transaction, files)
-    rows.add_actions(slot, content, observations)
+    rows.add_actions(position, content, observations)
     rows.insert()
 
 
 def rewrite_text(transaction: WriteTransaction, id_: int, text: str) -> None:
-    role = transaction.value(
-        str, "SELECT role FROM messages WHERE id = :id AND text != :text", id=id_, text=text
-    )
+    """Replace a message's text, with its code blocks and its entry in the search index."""
+    query = "SELECT role FROM messages WHERE id = :id AND text != :text"
+    role = transaction.value(str, query, id=id_, text=text)
     if role is None:
         return
     derived = derived_from(role, text)
-    unindex_messages(transaction, id_, id_)
+    _unindex_messages(transaction, id_, id_)
     transaction.change(schema.Message, id_, text=text, extra_terms=derived.extra_terms)
     index_messages(transaction, [(id_, id_)])
     transaction.run(delete(schema.CodeBlock).filter_by(message_id=id_))
@@ -251,81 +283,101 @@ def rewrite_text(transaction: WriteTransaction, id_: int, text: str) -> None:
 
 
 def set_undone(transaction: WriteTransaction, ids: Collection[int], undone: bool) -> None:
+    """Mark messages of one conversation as taken back, or as restored."""
     if not ids:
         return
-    transaction.run(
-        update(schema.Message).where(col(schema.Message.id).in_(among(ids))).values(undone=undone)
-    )
-    observations = transaction.column(
-        int,
-        "SELECT key FROM observations WHERE conversation_key = :conversation AND message_id IN :ids",
-        conversation=conversation_of(min(ids)),
-        ids=ids,
-    )
-    log_changes(transaction, (Change(OBSERVATION, key) for key in observations))
+    key = conversation_of(min(ids))
+    transaction.change_all(schema.Message, {id_: {"undone": undone} for id_ in ids})
+    observations = observations_of(transaction, key, ids)
+    log_changes(transaction, (Change(OBSERVATION, observation) for observation in observations))
     # The hook must not quote these until the next sync has prepared them again.
-    answers = delete(schema.RecallAnswer).filter_by(conversation_key=conversation_of(min(ids)))
-    transaction.run(
-        answers.where(col(schema.RecallAnswer.message_number).in_(among(list(map(number_of, ids)))))
-    )
+    quotes_one = col(schema.RecallAnswer.message_number).in_(among(list(map(number_of, ids))))
+    transaction.run(delete(schema.RecallAnswer).filter_by(conversation_key=key).where(quotes_one))
     since = transaction.count("SELECT min(time) FROM messages WHERE id IN :ids", ids=ids)
-    log_changes(transaction, [Change(CONVERSATION, conversation_of(min(ids)), since=since)])
+    log_changes(transaction, [Change(CONVERSATION, key, since=since)])
 
 
 def delete_messages(transaction: WriteTransaction, first: int, last: int) -> None:
     """Delete the messages between two ids. Their edits and claims belong to the conversation, and stay."""
-    unindex_messages(transaction, first, last)
+    _unindex_messages(transaction, first, last)
     transaction.run(delete(schema.Message).where(col(schema.Message.id).between(first, last)))
-    for table in (schema.CodeBlock, schema.Touch, schema.MessageFolder, schema.TokenCount):
-        transaction.run(delete(table).where(col(table.message_id).between(first, last)))
+    for model in (schema.CodeBlock, schema.Touch, schema.MessageFolder, schema.TokenCount):
+        transaction.run(delete(model).where(col(model.message_id).between(first, last)))
 
 
-def _code_block_rows(id_: int, derived: Derived) -> list[Values]:
-    return [
-        {"message_id": id_, "position": position, "language": language, "size": size}
-        for position, (language, size) in enumerate(derived.code_blocks)
+def observations_of(transaction: ReadTransaction, key: int, message_ids: Collection[int]) -> list[int]:
+    """List the keys of the observations that were made of these messages of a conversation."""
+    query = "SELECT key FROM observations WHERE conversation_key = :key AND message_id IN :ids"
+    return transaction.column(int, query, key=key, ids=message_ids)
+
+
+def edit_columns(edit: StoredEdit, files: FileKeys) -> dict[str, object]:
+    """Give the columns of `edits` that say what was changed."""
+    return {
+        "file_key": files[edit.location],
+        "action": edit.action,
+        "added": edit.added.text,
+        "added_checksums": edit.added.checksums,
+        "removed": edit.removed.text,
+        "removed_checksums": edit.removed.checksums,
+    }
+
+
+def save_tokens(transaction: WriteTransaction, by_message: Mapping[int, Tokens | None]) -> None:
+    """Save what the model's calls used. An agent may write that later than the message itself.
+
+    A half-finished call may have been counted at an earlier message, which then loses its count.
+    """
+    rows = {
+        _TokenRow(id_, _plausible(tokens.input), _plausible(tokens.output), _plausible(tokens.cached))
+        for id_, tokens in by_message.items()
+        if tokens
+    }
+    if not rows:
+        return
+    stored = transaction.rows(
+        _TokenRow,
+        """SELECT message_id, input, output, cached
+        FROM token_counts
+        WHERE message_id BETWEEN :first AND :last""",
+        first=min(by_message),
+        last=max(by_message),
+    )
+    moved = [
+        row.message_id for row in stored if row.message_id in by_message and not by_message[row.message_id]
     ]
+    if moved:
+        transaction.run(delete(schema.TokenCount).where(col(schema.TokenCount.message_id).in_(among(moved))))
+    transaction.add_all(schema.TokenCount, [row._asdict() for row in rows.difference(stored)], "REPLACE")
 
 
-class _Listing(NamedTuple):
-    file_key: int
-    kind: str
-    mentions: int
-
-
-class _Counts(NamedTuple):
-    edit_count: int
-    file_count: int
-    repository_key: int | None
-
-
-def mentions_before(transaction: ReadTransaction, extent: MessageRange) -> Mentions:
-    """Count the edits and touches that come before the extent. Ask before anything in it changes."""
-    if extent.is_whole:
+def mentions_before(transaction: ReadTransaction, covered: MessageRange) -> Mentions:
+    """Count the edits and touches that come before the range. Ask before anything in it changes."""
+    if covered.is_whole:
         return Mentions()
     query = "SELECT file_key, kind, mentions FROM conversation_files WHERE conversation_key = :key"
-    held = _counted(transaction.rows(_Listing, query, key=extent.key))
-    return held - _mentions_in(transaction, extent)
+    stored = _as_mentions(transaction.rows(_MentionCount, query, key=covered.key))
+    return stored - _mentions_in(transaction, covered)
 
 
 def list_files(
     transaction: WriteTransaction,
-    extent: MessageRange,
+    covered: MessageRange,
     named: Iterable[tuple[int, str]],
     earlier: Mentions | None = None,
 ) -> None:
     """Bring a conversation's list of files into step with its edits and touches, and add the `named` ones."""
-    key = extent.key
+    key = covered.key
     earlier = earlier or Mentions()
-    in_extent = _mentions_in(transaction, extent)
+    in_range = _mentions_in(transaction, covered)
     rows = []
-    for file_key, kind in {*in_extent, *named}:
-        mentions = earlier[file_key, kind] + in_extent[file_key, kind]
+    for file_key, kind in {*in_range, *named}:
+        mentions = earlier[file_key, kind] + in_range[file_key, kind]
         rows.append({"conversation_key": key, "file_key": file_key, "kind": kind, "mentions": mentions or 1})
     transaction.add_all(schema.ConversationFile, rows, "REPLACE")
 
     counts = transaction.only(
-        _Counts,
+        _FileTotals,
         """SELECT
             (SELECT count(*) FROM edits WHERE conversation_key = :key) AS edit_count,
             (SELECT count(DISTINCT file_key) FROM conversation_files
@@ -339,10 +391,51 @@ def list_files(
     transaction.change(schema.Conversation, key, **counts._asdict())
 
 
-def _mentions_in(transaction: ReadTransaction, extent: MessageRange) -> Mentions:
-    """The edits that only a hook told of belong to every extent."""
-    listings = transaction.rows(
-        _Listing,
+def index_conversations(transaction: WriteTransaction, keys: Collection[int]) -> None:
+    rows = select(schema.Conversation.key).add_columns(*_CONVERSATION_COLUMNS)
+    rows = rows.where(col(schema.Conversation.key).in_(among(keys)))
+    transaction.run(insert(_CONVERSATION_INDEX).from_select(["rowid", *_CONVERSATION_FIELDS], rows))
+
+
+def unindex_conversation(transaction: WriteTransaction, key: int) -> None:
+    rows = select(literal("delete"), schema.Conversation.key).add_columns(*_CONVERSATION_COLUMNS)
+    rows = rows.where(col(schema.Conversation.key) == key)
+    transaction.run(insert(_CONVERSATION_INDEX).from_select(list(_CONVERSATION_INDEX.columns), rows))
+
+
+def index_messages(transaction: WriteTransaction, spans: Collection[tuple[int, int]]) -> None:
+    """Index the messages in these spans of ids. One statement does it: FTS5 writes a segment after each."""
+    span = func.json_each(as_json(sorted(spans))).table_valued("value")
+    within = col(schema.Message.id).between(
+        func.json_extract(span.c.value, "$[0]"), func.json_extract(span.c.value, "$[1]")
+    )
+    rows = select(schema.Message.id, schema.Message.text, schema.Message.extra_terms)
+    rows = rows.select_from(span).join(schema.Message, within)
+    transaction.run(insert(_MESSAGE_INDEX).from_select(["rowid", *_MESSAGE_FIELDS], rows))
+
+
+def _unindex_messages(transaction: WriteTransaction, first_id: int, last_id: int) -> None:
+    rows = select(literal("delete"), schema.Message.id, schema.Message.text, schema.Message.extra_terms)
+    rows = rows.where(col(schema.Message.id).between(first_id, last_id))
+    transaction.run(insert(_MESSAGE_INDEX).from_select(list(_MESSAGE_INDEX.columns), rows))
+
+
+def _code_block_rows(id_: int, derived: DerivedText) -> list[Values]:
+    return [
+        {"message_id": id_, "position": position, "language": language, "size": size}
+        for position, (language, size) in enumerate(derived.code_blocks)
+    ]
+
+
+def _plausible(count: int) -> int:
+    """Take a damaged count as 0, so that it cannot overflow a sum."""
+    return count if 0 <= count < _MOST_TOKENS else 0
+
+
+def _mentions_in(transaction: ReadTransaction, covered: MessageRange) -> Mentions:
+    """Count the edits and touches in a range. The edits that only a hook reported belong to every range."""
+    counts = transaction.rows(
+        _MentionCount,
         """SELECT file_key, 'edited' AS kind, count(*) AS mentions
         FROM (
             SELECT file_key FROM edits WHERE conversation_key = :key AND message_id >= :first
@@ -352,72 +445,12 @@ def _mentions_in(transaction: ReadTransaction, extent: MessageRange) -> Mentions
         UNION ALL
         SELECT file_key, kind, count(*)
         FROM touches WHERE message_id BETWEEN :first AND :last GROUP BY file_key, kind""",
-        key=extent.key,
-        first=extent.first_id,
-        last=extent.last_id,
+        key=covered.key,
+        first=covered.first_id,
+        last=covered.last_id,
     )
-    return _counted(listings)
+    return _as_mentions(counts)
 
 
-def _counted(listings: Iterable[_Listing]) -> Mentions:
-    return Mentions({(listing.file_key, listing.kind): listing.mentions for listing in listings})
-
-
-def add_conversation(transaction: WriteTransaction, conversation_id: str, agent: str, time: int) -> int:
-    return transaction.add(
-        schema.Conversation,
-        conversation_id=conversation_id,
-        bare_id=conversation_id.split(":", 1)[-1],
-        agent=agent,
-        created_at=time,
-        updated_at=time,
-    )
-
-
-def rewrite_summaries(transaction: WriteTransaction, key: int, columns: Values) -> None:
-    unindex_conversation(transaction, key)
-    transaction.change(schema.Conversation, key, **columns)
-    index_conversations(transaction, [key])
-
-
-def delete_conversation(transaction: WriteTransaction, key: int) -> None:
-    delete_messages(transaction, *message_range(key))
-    unindex_conversation(transaction, key)
-    transaction.run(delete(schema.Conversation).filter_by(key=key))
-
-
-class _Row(NamedTuple):
-    message_id: int
-    input: int
-    output: int
-    cached: int
-
-
-def save_tokens(transaction: WriteTransaction, by_message: Mapping[int, Tokens | None]) -> None:
-    """Save the counts of these messages. A half-finished call may have been counted at an earlier one."""
-    rows = {
-        _Row(id_, _sane(tokens.input), _sane(tokens.output), _sane(tokens.cached))
-        for id_, tokens in by_message.items()
-        if tokens
-    }
-    if not rows:
-        return
-    held = transaction.rows(
-        _Row,
-        """SELECT message_id, input, output, cached
-        FROM token_counts
-        WHERE message_id BETWEEN :first AND :last""",
-        first=min(by_message),
-        last=max(by_message),
-    )
-    moved = [
-        row.message_id for row in held if row.message_id in by_message and not by_message[row.message_id]
-    ]
-    if moved:
-        transaction.run(delete(schema.TokenCount).where(col(schema.TokenCount.message_id).in_(among(moved))))
-    transaction.add_all(schema.TokenCount, [row._asdict() for row in rows.difference(held)], "REPLACE")
-
-
-def _sane(count: int) -> int:
-    """A damaged count must not overflow a sum."""
-    return count if 0 <= count < _MOST_TOKENS else 0
+def _as_mentions(counts: Iterable[_MentionCount]) -> Mentions:
+    return Mentions({(count.file_key, count.kind): count.mentions for count in counts})

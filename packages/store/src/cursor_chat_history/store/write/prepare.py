@@ -1,7 +1,7 @@
-"""Making a transcript ready to store. This is the slow part of recording, so it holds no write lock."""
+"""Making a transcript ready to store: its messages redacted, dated, and with long output cut.
 
-# MERGED store.conversations.recording.preparing: Making a transcript ready to store. This is the slow part of recording, so it holds no write lock.
-# MERGED store.conversations.recording.contents: What a message says and did, in the form in which it is stored: redacted, and with long output cut.
+This is the slow part of recording, so it holds no write lock.
+"""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -23,12 +23,12 @@ from cursor_chat_history.store.redaction.redact import redact, redact_command, r
 from cursor_chat_history.store.sqlite import Database, read
 from cursor_chat_history.store.transcript import Edit, Message, Transcript
 from cursor_chat_history.store.words import extra_terms, find_blocks, shortened, without_middle
-from cursor_chat_history.store.write.match import Outline, part_played, range_covered_by
+from cursor_chat_history.store.write.match import MessageOutline, matching_role, range_covered_by
 
 OutputFilter: TypeAlias = Callable[[str, str], str]
 """Takes what a call acted on and its output, both redacted, and gives what to keep of the output."""
 
-_SHORT = 300
+_LONGEST_NAME = 300
 _OUTPUT_KEPT = 800
 _REPORT_KEPT = 8000
 _LONGEST_COMMAND_MS = 5 * 60_000
@@ -36,6 +36,8 @@ _LONGEST_TURN_MS = 6 * 3_600_000
 
 
 class StoredEdit(NamedTuple):
+    """An edit as it is stored, with both sides redacted."""
+
     location: str
     action: str
     added: StoredLines
@@ -48,6 +50,8 @@ class StoredTouch(NamedTuple):
 
 
 class StoredClaim(NamedTuple):
+    """A command's claim to have made a commit, with the span of time in which that can have been."""
+
     folder: str | None
     started_at: int
     ended_at: int
@@ -57,6 +61,8 @@ class StoredClaim(NamedTuple):
 
 @dataclass(slots=True)
 class Content:
+    """What a message says and did, in the form in which it is stored."""
+
     text: str
     output: str | None
     failed: bool
@@ -76,7 +82,7 @@ class Content:
         )
 
 
-class Derived(NamedTuple):
+class DerivedText(NamedTuple):
     """What is worked out from a message's text, for search and for figures."""
 
     extra_terms: str | None
@@ -93,17 +99,19 @@ class PreparedTranscript:
 
     transcript: Transcript
     times: list[int]
-    outlines: list[Outline]
+    outlines: list[MessageOutline]
     is_undated: bool
+    """The source gave only the time when the conversation ended."""
     title: str | None
     ai_summary: str
     redacted: dict[int, Content] = field(default_factory=dict)
-    derivations: dict[int, Derived] = field(default_factory=dict)
+    derivations: dict[int, DerivedText] = field(default_factory=dict)
     """These two are filled as messages are asked for."""
     private_files: PrivateFiles = field(default_factory=PrivateFiles)
 
     @classmethod
     def of(cls, transcript: Transcript, private_files: PrivateFiles | None = None) -> Self:
+        """Prepare what a reader gave. Its messages are redacted when they are first asked for."""
         private_files = private_files or PrivateFiles()
         _note_inherited_passages(transcript, private_files)
         times = _message_times(transcript)
@@ -154,7 +162,7 @@ class PreparedTranscript:
     def text(self, index: int) -> str:
         return self._redacted(index).text
 
-    def derived(self, index: int) -> Derived:
+    def derived(self, index: int) -> DerivedText:
         if index not in self.derivations:
             role = self.transcript.messages[index].role
             self.derivations[index] = derived_from(role, self.text(index))
@@ -172,35 +180,85 @@ class PreparedTranscript:
         folder = message.cwd or self.transcript.workspace
         if folder:
             folder = after_moves(folder, self.transcript.moved_folders)
-        return replace(content, claims=claims_of(message, folder, time, undated=self.is_undated))
+        return replace(content, claims=_claims_of(message, folder, time, undated=self.is_undated))
 
     def _redacted(self, index: int) -> Content:
         if index not in self.redacted:
             message = self.transcript.messages[index]
-            self.redacted[index] = content_of(message, self.transcript.workspace, self.private_files)
+            self.redacted[index] = _content_of(message, self.transcript.workspace, self.private_files)
         return self.redacted[index]
 
 
 def redact_new_messages(store: Database, prepared: PreparedTranscript) -> None:
-    """Redact the messages that the store does not hold yet. Any others are redacted if they are needed."""
+    """Redact the messages that the store does not have yet. Any others are redacted if they are needed."""
     if len(prepared.derivations) == len(prepared.outlines):
         return
     with read(store) as transaction:
         query = "SELECT key FROM conversations WHERE conversation_id = :id AND NOT copy_afresh"
         key = transaction.value(int, query, id=prepared.transcript.conversation_id)
-        held = (
-            range_covered_by(transaction, key, prepared.outlines, prepared.transcript).digests(transaction)
-            if key
-            else ()
-        )
+        stored: set[int] = set()
+        if key:
+            covered = range_covered_by(transaction, key, prepared.outlines, prepared.transcript)
+            stored = covered.digests(transaction)
     for index, outline in enumerate(prepared.outlines):
-        if outline.digest not in held:
+        if outline.digest not in stored:
             prepared.derived(index)
 
 
+def stored_edit(edit: Edit, private_files: PrivateFiles) -> StoredEdit:
+    """Redact both sides of an edit, with any lines that its file shows to be private."""
+    file = private_files[edit.path]
+    is_private = file.test_for(edit) if file else None
+    added = stored_lines(edit.path, edit.added, edit.after, is_private)
+    removed = stored_lines(edit.path, edit.removed, edit.before, is_private)
+    return StoredEdit(edit.path, edit.action, added, removed)
+
+
+def redacted_text(role: str, tool_kind: str | None, text: str) -> str:
+    """Redact a message's text by the rules for its role and its tool."""
+    if tool_kind == "shell":
+        return redact_command(text)
+    if role == "tool" and len(text) < _LONGEST_NAME:
+        return redacted_name(text)
+    return redact(text, typed=role in ("user", "notice"))
+
+
+@lru_cache(maxsize=1024)  # an agent names the same tools and files over and over
+def redacted_name(name: str) -> str:
+    return redact(name, typed=False)
+
+
+def redacted_output(tool_kind: str | None, text: str, output: str) -> str:
+    """Redact what a call gave. `text` is what it acted on: a failed edit quotes its file in the error."""
+    is_secret = shows_secret_file(text) if tool_kind == "shell" else is_secret_file(text)
+    return MARK if is_secret else redact_output(output)
+
+
+def derived_from(role: str, text: str) -> DerivedText:
+    if role == "tool" and len(text) < _LONGEST_NAME:
+        return _derived_from_name(text)
+    blocks = find_blocks(text) if role in ("user", "assistant") else []
+    return DerivedText(extra_terms(text), [(block.language, len(block.code)) for block in blocks])
+
+
+def title_opening(title: str) -> str:
+    """Give the part of a title that a prompt would begin with, if the title was cut from it."""
+    return title.removesuffix(" (fork)").rstrip(".…")
+
+
+def moved(content: Content, moved_folders: Mapping[str, str]) -> Content:
+    """Give the same content, with its files where they are now."""
+    edits = [edit._replace(location=after_moves(edit.location, moved_folders)) for edit in content.edits]
+    touches = (StoredTouch(after_moves(location, moved_folders), kind) for location, kind in content.touches)
+    folders = [after_moves(folder, moved_folders) for folder in content.other_folders]
+    return replace(content, edits=edits, touches=list(dict.fromkeys(touches)), other_folders=folders)
+
+
 def _note_inherited_passages(transcript: Transcript, private_files: PrivateFiles) -> None:
-    """A fork may repeat a private passage that its original saw, from its first message on."""
-    inherited = (content_of(message, transcript.workspace, private_files) for message in transcript.inherited)
+    """Mark a fork whose original saw a private passage, since it may repeat that from its first message."""
+    inherited = (
+        _content_of(message, transcript.workspace, private_files) for message in transcript.inherited
+    )
     if transcript.messages and any(content.saw_private for content in inherited):
         transcript.messages[0].saw_private = True
     transcript.inherited = ()
@@ -218,13 +276,8 @@ def _given_title(transcript: Transcript) -> str | None:
     return shortened(redact(transcript.title), 200) or None
 
 
-def title_opening(title: str) -> str:
-    """Give the part of a title that a prompt would begin with, if the title was cut from it."""
-    return title.removesuffix(" (fork)").rstrip(".…")
-
-
 def _message_times(transcript: Transcript) -> list[int]:
-    """A message with no time takes that of the one before it, or else the nearest that is known."""
+    """Give each message a time. One with none takes that of the one before it, or else the nearest known."""
     first = next((message.time for message in transcript.messages if message.time), None)
     reached = to_ms(first or transcript.created_at or transcript.updated_at or now())
     times = []
@@ -235,16 +288,16 @@ def _message_times(transcript: Transcript) -> list[int]:
     return times
 
 
-def _outline(message: Message, time: int) -> Outline:
+def _outline(message: Message, time: int) -> MessageOutline:
     stated_time = time if message.time else None
     subagent = message.subagent and redacted_name(message.subagent)
     digest = _digest(message, stated_time or 0)
-    role = part_played(message.role, message.tool)
-    return Outline(digest, role, message.tool_kind, subagent, stated_time, message.undone)
+    role = matching_role(message.role, message.tool)
+    return MessageOutline(digest, role, message.tool_kind, subagent, stated_time, message.undone)
 
 
 def _digest(message: Message, time: int) -> int:
-    """Stored digests are compared with new ones, so what goes into it must never change."""
+    """Hash a message as it was read. Stored digests are compared with new ones, so this must never change."""
     parts = [f"{message.role} {time} {message.failed} {message.subagent}", message.text, message.output]
     for edit in message.edits:
         parts += [edit.path, edit.action, *edit.added, "", *edit.removed]
@@ -256,46 +309,7 @@ def _digest(message: Message, time: int) -> int:
     return int.from_bytes(sha1(content, usedforsecurity=False).digest()[:8], signed=True)
 
 
-def redacted_text(role: str, tool_kind: str | None, text: str) -> str:
-    if tool_kind == "shell":
-        return redact_command(text)
-    if role == "tool" and len(text) < _SHORT:
-        return redacted_name(text)
-    return redact(text, typed=role in ("user", "notice"))
-
-
-@lru_cache(maxsize=1024)  # an agent names the same tools and files over and over
-def redacted_name(name: str) -> str:
-    return redact(name, typed=False)
-
-
-def redacted_output(tool_kind: str | None, text: str, output: str) -> str:
-    """Redact what a call gave. `text` is what it acted on: a failed edit quotes its file in the error."""
-    is_secret = shows_secret_file(text) if tool_kind == "shell" else is_secret_file(text)
-    return MARK if is_secret else redact_output(output)
-
-
-def derived_from(role: str, text: str) -> Derived:
-    if role == "tool" and len(text) < _SHORT:
-        return _derived_from_name(text)
-    blocks = find_blocks(text) if role in ("user", "assistant") else []
-    return Derived(extra_terms(text), [(block.language, len(block.code)) for block in blocks])
-
-
-@lru_cache(maxsize=1024)
-def _derived_from_name(name: str) -> Derived:
-    return Derived(extra_terms(name), ())
-
-
-def stored_edit(edit: Edit, private_files: PrivateFiles) -> StoredEdit:
-    file = private_files[edit.path]
-    is_private = file.test_for(edit) if file else None
-    added = stored_lines(edit.path, edit.added, edit.after, is_private)
-    removed = stored_lines(edit.path, edit.removed, edit.before, is_private)
-    return StoredEdit(edit.path, edit.action, added, removed)
-
-
-def content_of(message: Message, workspace: str | None, private_files: PrivateFiles) -> Content:
+def _content_of(message: Message, workspace: str | None, private_files: PrivateFiles) -> Content:
     text, output, saw_private = private_files.mask(message, workspace)
     content = Content(redacted_text(message.role, message.tool_kind, text), None, message.failed)
     content.other_folders = message.other_folders
@@ -310,15 +324,7 @@ def content_of(message: Message, workspace: str | None, private_files: PrivateFi
     return content
 
 
-def moved(content: Content, moved_folders: Mapping[str, str]) -> Content:
-    """Give the same content, with its files where they are now."""
-    edits = [edit._replace(location=after_moves(edit.location, moved_folders)) for edit in content.edits]
-    touches = (StoredTouch(after_moves(location, moved_folders), kind) for location, kind in content.touches)
-    folders = [after_moves(folder, moved_folders) for folder in content.other_folders]
-    return replace(content, edits=edits, touches=list(dict.fromkeys(touches)), other_folders=folders)
-
-
-def claims_of(message: Message, folder: str | None, time: int, *, undated: bool) -> list[StoredClaim]:
+def _claims_of(message: Message, folder: str | None, time: int, *, undated: bool) -> list[StoredClaim]:
     """Give the message's commits, each with the span of time in which it can have been made."""
     started_at = time - _LONGEST_TURN_MS if undated else time
     if message.ended_at:
@@ -333,45 +339,6 @@ def claims_of(message: Message, folder: str | None, time: int, *, undated: bool)
     ]
 
 
-def is_unfinished(held: Content, incoming: Content) -> bool:
-    """Tell whether a message was read while it was still being written, or before its result came."""
-    if incoming.text != held.text:
-        return incoming.text.startswith(held.text)
-    return not (held.output or held.edits or held.touches or held.failed)
-
-
-def merged(held: Content, incoming: Content) -> Content:
-    """Join all that either knows. A source can be ahead of us, or behind us if it was cut or restored."""
-    has_result = bool(incoming.output or incoming.edits or incoming.failed)
-    return replace(
-        incoming,
-        text=max(incoming.text, held.text, key=len),
-        output=max(incoming.output or "", held.output or "", key=len) or None,
-        failed=incoming.failed if has_result else held.failed,
-        edits=_merged_edits(held.edits, incoming.edits),
-        touches=sorted({*held.touches, *incoming.touches}),
-        claims=_merged_claims(held.claims, incoming.claims, has_result),
-        other_folders=sorted({*held.other_folders, *incoming.other_folders}),
-    )
-
-
-def _merged_edits(held: Sequence[StoredEdit], incoming: Sequence[StoredEdit]) -> list[StoredEdit]:
-    kept = [edit for edit in held if not any(_covers(other, edit) for other in incoming)]
-    return kept + [edit for edit in incoming if not any(_covers(other, edit) for other in kept)]
-
-
-def _covers(edit: StoredEdit, other: StoredEdit) -> bool:
-    sides = ((edit.added, other.added), (edit.removed, other.removed))
-    return edit.location == other.location and all(
-        set(part.text.splitlines()) <= set(whole.text.splitlines()) for whole, part in sides
-    )
-
-
-def _merged_claims(
-    held: Sequence[StoredClaim], incoming: Sequence[StoredClaim], has_result: bool
-) -> Sequence[StoredClaim]:
-    """A claim with no hash is what a command was about to do, so its result overrules it."""
-    if not has_result:
-        return held or incoming
-    named = {claim.hash for claim in incoming}
-    return [*(claim for claim in held if claim.hash and claim.hash not in named), *incoming]
+@lru_cache(maxsize=1024)
+def _derived_from_name(name: str) -> DerivedText:
+    return DerivedText(extra_terms(name), ())

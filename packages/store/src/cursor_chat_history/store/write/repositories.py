@@ -1,7 +1,4 @@
-"""Adding repositories, and noting their state."""
-
-# MERGED store.repositories.recording: Adding repositories, and noting their state.
-# MERGED store.repositories.moves: A repository that is no longer where it was. Everything that names its files follows it.
+"""Adding repositories, noting their state, and following one that has moved."""
 
 import posixpath
 from collections.abc import Collection, Iterable, Sequence
@@ -30,23 +27,36 @@ _FILE_COLUMNS: dict[type[schema.Table], str] = {
 _MERGED_AT_ONCE = 1000
 
 
-def add_repository(store: Database, git_dir: str, top: str, birthmark: str | None) -> Repository:
+class _MovedFile(NamedTuple):
+    key: int
+    location: str
+    path: str | None
+
+
+class _MovedConversation(NamedTuple):
+    key: int
+    workspace_root: str | None
+    repository_key: int | None
+
+
+def add_repository(store: Database, git_dir: str, top: str, fingerprint: str | None) -> Repository:
     with write(store) as transaction:
-        return save_repository(transaction, git_dir, top, birthmark)
+        return save_repository(transaction, git_dir, top, fingerprint)
 
 
 def save_repository(
-    transaction: WriteTransaction, git_dir: str, top: str, birthmark: str | None
+    transaction: WriteTransaction, git_dir: str, top: str, fingerprint: str | None
 ) -> Repository:
+    """Add a repository unless it is known, and have the files under it assigned again."""
     # Another process may have added it a moment ago.
-    transaction.add_all(
-        schema.Repository, [{"git_dir": git_dir, "top": top, "birthmark": birthmark}], "IGNORE"
-    )
-    _unplace_files(transaction, top)
+    row = {"git_dir": git_dir, "top": top, "birthmark": fingerprint}
+    transaction.add_all(schema.Repository, [row], "IGNORE")
+    _unassign_files(transaction, top)
     return transaction.only(Repository, f"{SELECT_REPOSITORIES} WHERE git_dir = :git_dir", git_dir=git_dir)
 
 
 def follow_repository(store: Database, repository_key: int) -> None:
+    """Have a repository's commits recorded from now on."""
     with write(store) as transaction:
         transaction.change(schema.Repository, repository_key, followed=True)
 
@@ -70,9 +80,10 @@ def follow_worked_repositories(store: Database) -> None:
         transaction.change_all(schema.Repository, {key: {"followed": True} for key in keys})
 
 
-def save_fingerprint(store: Database, repository_key: int, birthmark: str | None) -> None:
+def save_fingerprint(store: Database, repository_key: int, fingerprint: str | None) -> None:
+    """Note what tells a repository's git directory from any other, even after a move."""
     with write(store) as transaction:
-        transaction.change(schema.Repository, repository_key, birthmark=birthmark)
+        transaction.change(schema.Repository, repository_key, birthmark=fingerprint)
 
 
 def note_tips(
@@ -95,60 +106,49 @@ def add_former_locations(store: Database, repository_key: int, folders: Iterable
 
 
 def save_former_locations(transaction: WriteTransaction, repository_key: int, folders: Iterable[str]) -> None:
+    """Note folders that had a checkout of the repository. Agents' histories still name its files by them."""
     for folder in folders:
-        place = {"repository_key": repository_key, "folder": folder}
-        transaction.add_all(schema.FormerPlace, [{**place, "left_at": now_ms()}], "IGNORE")
-        transaction.run(update(schema.FormerPlace).filter_by(**place).values(left_at=now_ms()))
+        former = {"repository_key": repository_key, "folder": folder}
+        transaction.add_all(schema.FormerPlace, [{**former, "left_at": now_ms()}], "IGNORE")
+        transaction.run(update(schema.FormerPlace).filter_by(**former).values(left_at=now_ms()))
 
 
 def reassign_files(store: Database, folder: str) -> None:
-    """Have the files under a folder placed again: they were seen before it became a repository."""
+    """Have the files under a folder assigned again: they were seen before it became a repository."""
     with write(store) as transaction:
-        _unplace_files(transaction, folder)
-
-
-def _unplace_files(transaction: WriteTransaction, folder: str) -> None:
-    keys = transaction.column(
-        int, "SELECT key FROM files WHERE :is_inside", is_inside=under("location", folder)
-    )
-    transaction.run(update(schema.File).where(col(schema.File.key).in_(among(keys))).values(placed=False))
-
-
-class _File(NamedTuple):
-    key: int
-    location: str
-    path: str | None
-
-
-class _Conversation(NamedTuple):
-    key: int
-    workspace_root: str | None
-    repository_key: int | None
+        _unassign_files(transaction, folder)
 
 
 def set_aside(store: Database, repository: Repository) -> None:
     """Give a repository a name that no folder has, until it turns up. Another one has taken its folder."""
     suffix = f" (moved, #{repository.key})"
     with write(store) as transaction:
-        _move(transaction, repository.key, repository.git_dir + suffix, repository.top + suffix)
+        _move_repository(transaction, repository.key, repository.git_dir + suffix, repository.top + suffix)
 
 
 def relocate(store: Database, repository_key: int, git_dir: str, top: str) -> None:
+    """Move a repository to another folder. Everything that names its files follows it."""
     with write(store) as transaction:
-        _move(transaction, repository_key, git_dir, top)
+        _move_repository(transaction, repository_key, git_dir, top)
         renaming = update(schema.Conversation).values(project_name=posixpath.basename(top))
         transaction.run(renaming.filter_by(repository_key=repository_key))
 
 
-def _move(transaction: WriteTransaction, repository_key: int, git_dir: str, top: str) -> None:
-    old_top = (
-        transaction.value(str, "SELECT top FROM repositories WHERE key = :key", key=repository_key) or top
+def _unassign_files(transaction: WriteTransaction, folder: str) -> None:
+    keys = transaction.column(
+        int, "SELECT key FROM files WHERE :is_inside", is_inside=under("location", folder)
     )
+    transaction.run(update(schema.File).where(col(schema.File.key).in_(among(keys))).values(placed=False))
+
+
+def _move_repository(transaction: WriteTransaction, repository_key: int, git_dir: str, top: str) -> None:
+    query = "SELECT top FROM repositories WHERE key = :key"
+    old_top = transaction.value(str, query, key=repository_key) or top
     transaction.change(schema.Repository, repository_key, git_dir=git_dir, top=top)
     if top == old_top:
         return
     files = transaction.rows(
-        _File,
+        _MovedFile,
         """SELECT key, location, path
         FROM files
         WHERE (repository_key = :repository AND checkout = :top)
@@ -168,11 +168,8 @@ def _move(transaction: WriteTransaction, repository_key: int, git_dir: str, top:
     _move_exclusions(transaction, old_top, top)
     query = "SELECT DISTINCT location FROM visits WHERE :is_inside"
     for location in transaction.column(str, query, is_inside=under("location", old_top)):
-        transaction.run(
-            _replacing(schema.Visit)
-            .filter_by(location=location)
-            .values(location=after_moves(location, moved))
-        )
+        visits = _replacing(schema.Visit).filter_by(location=location)
+        transaction.run(visits.values(location=after_moves(location, moved)))
     transaction.run(update(schema.Commit).filter_by(repo_path=old_top).values(repo_path=top))
     transaction.run(_replacing(schema.StaleFolder).filter_by(checkout=old_top).values(checkout=top))
 
@@ -181,20 +178,20 @@ def _move_conversations(
     transaction: WriteTransaction, repository_key: int, file_keys: Collection[int], moved: dict[str, str]
 ) -> None:
     conversations = transaction.rows(
-        _Conversation,
+        _MovedConversation,
         """SELECT key, workspace_root, repository_key
         FROM conversations
         WHERE key IN (SELECT conversation_key FROM conversation_files WHERE file_key IN :files)""",
         files=file_keys,
     )
-    places = transaction.column(
+    former_keys = transaction.column(
         int,
         "SELECT key FROM former_places WHERE repository_key = :repository AND folder IN :folders",
         repository=repository_key,
         folders=list(moved),
     )
     for key, workspace, own_repository in conversations:
-        uses = [{"conversation_key": key, "place_key": place} for place in places]
+        uses = [{"conversation_key": key, "place_key": former} for former in former_keys]
         transaction.add_all(schema.FormerPlaceUser, uses, "IGNORE")
         new_workspace = workspace and after_moves(workspace, moved)
         if new_workspace == workspace or own_repository not in (None, repository_key):
@@ -207,17 +204,19 @@ def _move_conversations(
 
 
 def _move_files(
-    transaction: WriteTransaction, repository_key: int, top: str, files: list[_File], moved: dict[str, str]
+    transaction: WriteTransaction,
+    repository_key: int,
+    top: str,
+    files: list[_MovedFile],
+    moved: dict[str, str],
 ) -> None:
-    twins: list[tuple[int, int]] = []
+    duplicates: list[tuple[int, int]] = []
     for file in files:
         location = after_moves(file.location, moved)
-        kept = transaction.row(
-            _File, "SELECT key, location, path FROM files WHERE location = :name", name=location
-        )
-        kept = kept or file
+        query = "SELECT key, location, path FROM files WHERE location = :location"
+        kept = transaction.row(_MovedFile, query, location=location) or file
         if kept.key != file.key:
-            twins.append((file.key, kept.key))
+            duplicates.append((file.key, kept.key))
         transaction.change(
             schema.File,
             kept.key,
@@ -228,22 +227,27 @@ def _move_files(
             path=location[len(top) + 1 :] if kept.path is None else kept.path,
             placed=True,
         )
-    for start in range(0, len(twins), _MERGED_AT_ONCE):
-        _merge_files(transaction, dict(twins[start : start + _MERGED_AT_ONCE]))
+    for start in range(0, len(duplicates), _MERGED_AT_ONCE):
+        _merge_files(transaction, dict(duplicates[start : start + _MERGED_AT_ONCE]))
 
 
-def _merge_files(transaction: WriteTransaction, twins: dict[int, int]) -> None:
-    """Each key gives way to that of the row which already had its new name."""
+def _merge_files(transaction: WriteTransaction, duplicates: dict[int, int]) -> None:
+    """Replace each file by the row that already had its new path."""
     for table, name in _FILE_COLUMNS.items():
         column = getattr(table, name)
         transaction.run(
-            _replacing(table).where(column.in_(among(twins))).values({name: case(twins, value=column)})
+            _replacing(table)
+            .where(column.in_(among(duplicates)))
+            .values({name: case(duplicates, value=column)})
         )
-    transaction.run(delete(schema.File).where(col(schema.File.key).in_(among(twins))))
+    transaction.run(delete(schema.File).where(col(schema.File.key).in_(among(duplicates))))
 
 
 def _move_exclusions(transaction: WriteTransaction, old_top: str, top: str) -> None:
-    """Only the repository's own leaves the old place. One of a folder above or inside it holds in both."""
+    """Have exclusions follow a repository.
+
+    Only the repository's own leaves the old folder. That of a folder above or inside it applies to both.
+    """
     added = []
     for name in transaction.column(str, "SELECT name FROM exclusions WHERE kind = 'project'"):
         if name == old_top:

@@ -1,20 +1,19 @@
-"""The few lines that stand for a whole conversation in lists and links."""
+"""What is derived from a conversation's messages: its summary and counts, its forks and its subagents.
 
-# MERGED store.conversations.recording.summaries: The few lines that stand for a whole conversation in lists and links.
-# MERGED store.conversations.recording.counts: How much a conversation holds. When only its end is read again, only that is counted again.
-# MERGED store.conversations.recording.forks: A fork opens with a copy of another conversation and does not say which. The copy must not count twice.
-# MERGED store.conversations.recording.subagents: A hook can report a subagent under its own id, before anything says whose it is.
+The summary is the few lines that stand for it in lists and links. When only a conversation's end is read
+again, only that is counted again.
+"""
 
 import re
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from sqlmodel import col, select, update
+from sqlmodel import update
 
 from cursor_chat_history.store import schema
 from cursor_chat_history.store.change_log import CONVERSATION, Change
-from cursor_chat_history.store.message_ids import NUMBER_BITS, message_range, number_of
+from cursor_chat_history.store.message_ids import NUMBER_BITS, messages_of, number_of
 from cursor_chat_history.store.redaction.redact import redact
 from cursor_chat_history.store.sqlite import ReadTransaction, columns_of
 from cursor_chat_history.store.transcript import Transcript
@@ -22,6 +21,7 @@ from cursor_chat_history.store.words import extra_terms, shortened
 from cursor_chat_history.store.write.change_log import log_changes
 from cursor_chat_history.store.write.match import MessageRange
 from cursor_chat_history.store.write.messages import delete_conversation
+from cursor_chat_history.store.write.observations import detach_edits
 from cursor_chat_history.store.write.transaction import WriteTransaction
 
 # For text in lower case that begins with a line end. With `\b` and `re.I` they take five times as long.
@@ -36,15 +36,45 @@ _KEY_FILES = 10
 _PROMPTS_TRIED = 5
 
 
+class _Counts(NamedTuple):
+    """The columns of `conversations` that count its messages."""
+
+    message_count: int
+    prompt_count: int
+    reply_count: int
+    tool_call_count: int
+    size: int
+    times_inferred: int
+    code_block_count: int
+
+
+_NO_COUNTS = _Counts(0, 0, 0, 0, 0, 0, 0)
+
+
+class _Relative(NamedTuple):
+    key: int
+    conversation_id: str
+    inherited_count: int
+    forked_at: int | None
+
+
+class _ThreadMessage(NamedTuple):
+    id: int
+    time: int
+    identity: int | str
+    """A call goes by its time and its text, since a fork lacks the files of subagents that tell the rest."""
+    role: str
+
+
 def describe(
     transaction: ReadTransaction, key: int, title: str | None, ai_summary: str | None
 ) -> dict[str, object]:
-    """Work out the columns of `conversations` that put all the messages that we hold into words."""
+    """Work out the columns of `conversations` that put all of its stored messages into words."""
     request = _first_request(transaction, key)
     heading = _opening_plan(transaction, key) or _PLAN.match(request)
-    first = request or (heading and heading[1]) or _one_said(transaction, key, "assistant", "ASC")
-    last_prompt = _one_said(transaction, key, "user", "DESC")
-    last_reply = _one_said(transaction, key, "assistant", "DESC")
+    first = request or (heading and heading[1]) or _one_text_of(transaction, key, "assistant", "ASC")
+    last_prompt = _one_text_of(transaction, key, "user", "DESC")
+    last_reply = _one_text_of(transaction, key, "assistant", "DESC")
     if not title and heading:
         title = shortened(heading[1], 200)
     edited = transaction.column(
@@ -75,172 +105,65 @@ def describe(
     }
 
 
-def _first_request(transaction: ReadTransaction, key: int) -> str:
-    prompts = _said(transaction, key, "user", "ASC", _PROMPTS_TRIED)
-    requests = [text for text in prompts if not _BARE_COMMAND.fullmatch(text)]
-    return next(iter(requests or prompts), "")
-
-
-def _opening_plan(transaction: ReadTransaction, key: int) -> re.Match[str] | None:
-    """An agent may begin a conversation by itself, to carry out a plan that was approved in another."""
-    first, last = message_range(key)
-    notices = transaction.column(
-        str,
-        """SELECT text
-        FROM (
-            SELECT role, text FROM messages
-            WHERE position BETWEEN :first AND :last
-            ORDER BY position LIMIT :limit)
-        WHERE role = 'notice'""",
-        first=first,
-        last=last,
-        limit=_PROMPTS_TRIED,
-    )
-    return next(filter(None, map(_PLAN.match, notices)), None)
-
-
-def _one_said(transaction: ReadTransaction, key: int, role: str, order: str) -> str:
-    return "".join(_said(transaction, key, role, order, 1))
-
-
-def _said(transaction: ReadTransaction, key: int, role: str, order: str, limit: int) -> list[str]:
-    first, last = message_range(key)
-    return transaction.column(
-        str,
-        f"""SELECT text
-        FROM messages
-        WHERE position BETWEEN :first AND :last AND role = :role
-        AND subagent IS NULL AND tool IS NULL AND NOT undone
-        ORDER BY position {order}
-        LIMIT :limit""",
-        first=first,
-        last=last,
-        role=role,
-        limit=limit,
-    )
-
-
-class Counts(NamedTuple):
-    message_count: int
-    prompt_count: int
-    reply_count: int
-    tool_call_count: int
-    size: int
-    times_inferred: int
-    code_block_count: int
-
-
-_NOTHING = Counts(0, 0, 0, 0, 0, 0, 0)
-
-
-def counts_before(transaction: ReadTransaction, extent: MessageRange) -> Counts:
-    """Count what comes before the extent. Ask before anything in it changes."""
-    if extent.is_whole:
-        return _NOTHING
-    query = f"SELECT {columns_of(Counts, 'conversations')} FROM conversations WHERE key = :key"
-    held = transaction.only(Counts, query, key=extent.key)
-    earlier = Counts(
-        *(whole - part for whole, part in zip(held, _counts_in(transaction, extent), strict=True))
-    )
-    return earlier._replace(times_inferred=held.times_inferred)
+def counts_before(transaction: ReadTransaction, covered: MessageRange) -> _Counts:
+    """Count what comes before the range. Ask before anything in it changes."""
+    if covered.is_whole:
+        return _NO_COUNTS
+    query = f"SELECT {columns_of(_Counts, 'conversations')} FROM conversations WHERE key = :key"
+    stored = transaction.only(_Counts, query, key=covered.key)
+    pairs = zip(stored, _counts_in(transaction, covered), strict=True)
+    earlier = _Counts._make(whole - part for whole, part in pairs)
+    return earlier._replace(times_inferred=stored.times_inferred)
 
 
 def count_columns(
-    transaction: ReadTransaction, extent: MessageRange, earlier: Counts = _NOTHING
+    transaction: ReadTransaction, covered: MessageRange, earlier: _Counts = _NO_COUNTS
 ) -> dict[str, int]:
-    """Give the columns of `conversations` that count its messages."""
-    total = Counts(*map(sum, zip(earlier, _counts_in(transaction, extent), strict=True)))
+    """Count the messages in the range, and add the `earlier` ones."""
+    total = _Counts(*map(sum, zip(earlier, _counts_in(transaction, covered), strict=True)))
     return total._replace(times_inferred=bool(total.times_inferred))._asdict()
 
 
-def _counts_in(transaction: ReadTransaction, extent: MessageRange) -> Counts:
-    return transaction.only(
-        Counts,
-        """SELECT
-            count(*) AS message_count,
-            count(*) FILTER (WHERE role = 'user' AND tool IS NULL AND NOT undone) AS prompt_count,
-            count(*) FILTER (WHERE role = 'assistant' AND subagent IS NULL AND NOT undone) AS reply_count,
-            count(*) FILTER (WHERE role = 'tool') AS tool_call_count,
-            coalesce(sum(length(text)), 0) AS size,
-            coalesce(max(time_inferred), 0) AS times_inferred,
-            (SELECT count(*) FROM code_blocks WHERE message_id BETWEEN :first AND :last) AS code_block_count
-        FROM messages
-        WHERE id BETWEEN :first AND :last""",
-        first=extent.first_id,
-        last=extent.last_id,
-    )
+def update_forks(transaction: WriteTransaction, covered: MessageRange) -> None:
+    """Work out, for each conversation of its agent that shares a prompt with it, how much is a copy.
 
-
-class _Member(NamedTuple):
-    key: int
-    conversation_id: str
-    inherited_count: int
-    forked_at: int | None
-
-
-class _Message(NamedTuple):
-    id: int
-    time: int
-    identity: int | str
-    """A call goes by its time and its text, since a fork lacks the files of subagents that tell the rest."""
-    role: str
-
-
-def settle_forks(transaction: WriteTransaction, extent: MessageRange) -> None:
-    """Work out, for each conversation of its agent that shares a prompt with it, how much is a copy."""
+    A fork opens with a copy of another conversation and does not say which. The copy must not count twice.
+    """
     # If no other has a prompt of this part, they went their own ways before it.
-    if len(_sharing_a_prompt(transaction, extent)) > 1:
-        settle_family(transaction, relatives(transaction, extent.key))
+    if len(_sharing_a_prompt(transaction, covered)) > 1:
+        count_inherited(transaction, relatives(transaction, covered.key))
 
 
 def relatives(transaction: ReadTransaction, key: int) -> list[int]:
+    """List the conversations of its agent that share a prompt with this one, itself included."""
     return _sharing_a_prompt(transaction, MessageRange.whole(key))
 
 
-def _sharing_a_prompt(transaction: ReadTransaction, extent: MessageRange) -> list[int]:
-    return transaction.column(
-        int,
-        f"""SELECT DISTINCT other.id >> {NUMBER_BITS}
-        FROM messages AS own
-        CROSS JOIN messages AS other ON other.digest = own.digest AND other.role IN ('user', 'notice')
-        CROSS JOIN conversations ON conversations.key = other.id >> {NUMBER_BITS}
-        WHERE own.id BETWEEN :first AND :last
-        AND agent = (SELECT agent FROM conversations WHERE key = :key)
-        AND own.role IN ('user', 'notice') AND NOT own.time_inferred""",
-        first=extent.first_id,
-        last=extent.last_id,
-        key=extent.key,
-    )
-
-
-def settle_family(transaction: WriteTransaction, keys: list[int]) -> None:
+def count_inherited(transaction: WriteTransaction, keys: list[int]) -> None:
+    """Save how many messages each of these conversations copied from an older one among them."""
     query = "SELECT key, conversation_id, inherited_count, forked_at FROM conversations WHERE key IN :keys"
     threads = {
-        member: _main_thread(transaction, member.key)
-        for member in transaction.rows(_Member, query, keys=keys)
+        relative: _main_thread(transaction, relative.key)
+        for relative in transaction.rows(_Relative, query, keys=keys)
     }
 
-    def age(member: _Member) -> tuple[int, list[int], str]:
-        """The original was made first, or else stopped or went on first after the part that they share."""
-        return member.forked_at or 0, [message.time for message in threads[member]], member.conversation_id
+    def age(relative: _Relative) -> tuple[int, list[int], str]:
+        """Sort the original first: it was made first, or stopped or went on first after the shared part."""
+        return (
+            relative.forked_at or 0,
+            [message.time for message in threads[relative]],
+            relative.conversation_id,
+        )
 
     seen: set[int | str] = set()
-    for member in sorted(threads, key=age):
-        copied = list(takewhile(lambda message: message.identity in seen, threads[member]))
+    for relative in sorted(threads, key=age):
+        copied = list(takewhile(lambda message: message.identity in seen, threads[relative]))
         has_copied_reply = any(message.role not in ("user", "notice") for message in copied)
         count = number_of(copied[-1].id) if has_copied_reply else 0
-        if count != member.inherited_count:
-            transaction.change(schema.Conversation, member.key, inherited_count=count)
-            log_changes(transaction, [Change(CONVERSATION, member.key)])
-        seen.update(message.identity for message in threads[member])
-
-
-def _main_thread(transaction: ReadTransaction, key: int) -> list[_Message]:
-    first, last = message_range(key)
-    query = """SELECT id, time, iif(role = 'tool', time || ' ' || text, digest) AS identity, role
-        FROM messages
-        WHERE id BETWEEN :first AND :last AND subagent IS NULL"""
-    return transaction.rows(_Message, query, first=first, last=last)
+        if count != relative.inherited_count:
+            transaction.change(schema.Conversation, relative.key, inherited_count=count)
+            log_changes(transaction, [Change(CONVERSATION, relative.key)])
+        seen.update(message.identity for message in threads[relative])
 
 
 def subagent_ids(transcripts: Sequence[Transcript]) -> set[str]:
@@ -259,7 +182,10 @@ def subagent_ids(transcripts: Sequence[Transcript]) -> set[str]:
 
 
 def absorb_subagents(transaction: WriteTransaction, key: int, transcript: Transcript) -> bool:
-    """Take over what is stored under the ids of the transcript's subagents. Returns whether anything was."""
+    """Take over what is stored under the ids of the transcript's subagents. Returns whether anything was.
+
+    A hook can report a subagent under its own id, before anything says whose it is.
+    """
     names = {message.subagent for message in transcript.messages if message.subagent}
     if not names:
         return False
@@ -278,16 +204,92 @@ def absorb_subagents(transaction: WriteTransaction, key: int, transcript: Transc
             transaction.run(
                 update(table).filter_by(conversation_key=child, message_id=None).values(conversation_key=key)
             )
-        manual_links = (
-            update(schema.Link).prefix_with("OR IGNORE").filter_by(conversation_key=child, status="manual")
-        )
-        transaction.run(manual_links.values(conversation_key=key))
-        observations = select(schema.Observation.key).filter_by(conversation_key=child)
-        transaction.run(
-            update(schema.Edit)
-            .where(col(schema.Edit.observation_key).in_(observations))
-            .values(observation_key=None)
-        )
+        manual_links = update(schema.Link).filter_by(conversation_key=child, status="manual")
+        transaction.run(manual_links.prefix_with("OR IGNORE").values(conversation_key=key))
+        query = "SELECT key FROM observations WHERE conversation_key = :key"
+        detach_edits(transaction, transaction.column(int, query, key=child))
         delete_conversation(transaction, child)
         log_changes(transaction, [Change(CONVERSATION, key, since=began)])
     return bool(children)
+
+
+def _first_request(transaction: ReadTransaction, key: int) -> str:
+    prompts = _texts_of(transaction, key, "user", "ASC", _PROMPTS_TRIED)
+    requests = [text for text in prompts if not _BARE_COMMAND.fullmatch(text)]
+    return next(iter(requests or prompts), "")
+
+
+def _opening_plan(transaction: ReadTransaction, key: int) -> re.Match[str] | None:
+    """Find the plan with which an agent began the conversation by itself, after its approval in another."""
+    notices = transaction.column(
+        str,
+        f"""SELECT text
+        FROM (
+            SELECT role, text FROM messages
+            WHERE {messages_of("position", ":key")}
+            ORDER BY position LIMIT :limit)
+        WHERE role = 'notice'""",
+        key=key,
+        limit=_PROMPTS_TRIED,
+    )
+    return next(filter(None, map(_PLAN.match, notices)), None)
+
+
+def _one_text_of(transaction: ReadTransaction, key: int, role: str, order: str) -> str:
+    return "".join(_texts_of(transaction, key, role, order, 1))
+
+
+def _texts_of(transaction: ReadTransaction, key: int, role: str, order: str, limit: int) -> list[str]:
+    return transaction.column(
+        str,
+        f"""SELECT text
+        FROM messages
+        WHERE {messages_of("position", ":key")} AND role = :role
+        AND subagent IS NULL AND tool IS NULL AND NOT undone
+        ORDER BY position {order}
+        LIMIT :limit""",
+        key=key,
+        role=role,
+        limit=limit,
+    )
+
+
+def _counts_in(transaction: ReadTransaction, covered: MessageRange) -> _Counts:
+    return transaction.only(
+        _Counts,
+        """SELECT
+            count(*) AS message_count,
+            count(*) FILTER (WHERE role = 'user' AND tool IS NULL AND NOT undone) AS prompt_count,
+            count(*) FILTER (WHERE role = 'assistant' AND subagent IS NULL AND NOT undone) AS reply_count,
+            count(*) FILTER (WHERE role = 'tool') AS tool_call_count,
+            coalesce(sum(length(text)), 0) AS size,
+            coalesce(max(time_inferred), 0) AS times_inferred,
+            (SELECT count(*) FROM code_blocks WHERE message_id BETWEEN :first AND :last) AS code_block_count
+        FROM messages
+        WHERE id BETWEEN :first AND :last""",
+        first=covered.first_id,
+        last=covered.last_id,
+    )
+
+
+def _sharing_a_prompt(transaction: ReadTransaction, covered: MessageRange) -> list[int]:
+    return transaction.column(
+        int,
+        f"""SELECT DISTINCT other.id >> {NUMBER_BITS}
+        FROM messages AS own
+        CROSS JOIN messages AS other ON other.digest = own.digest AND other.role IN ('user', 'notice')
+        CROSS JOIN conversations ON conversations.key = other.id >> {NUMBER_BITS}
+        WHERE own.id BETWEEN :first AND :last
+        AND agent = (SELECT agent FROM conversations WHERE key = :key)
+        AND own.role IN ('user', 'notice') AND NOT own.time_inferred""",
+        first=covered.first_id,
+        last=covered.last_id,
+        key=covered.key,
+    )
+
+
+def _main_thread(transaction: ReadTransaction, key: int) -> list[_ThreadMessage]:
+    query = f"""SELECT id, time, iif(role = 'tool', time || ' ' || text, digest) AS identity, role
+        FROM messages
+        WHERE {messages_of("id", ":key")} AND subagent IS NULL"""
+    return transaction.rows(_ThreadMessage, query, key=key)

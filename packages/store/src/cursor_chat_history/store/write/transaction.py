@@ -1,7 +1,4 @@
-"""Writing: statements built from the SQLModel tables, in a transaction that holds the one write lock."""
-
-# MERGED store.database.writing: Writing: statements built from the SQLModel tables, in a transaction that holds the one write lock.
-# MERGED store.database.search_index: The FTS5 indexes. They keep no text of their own, so a row is taken out by quoting what it held.
+"""Write transactions: statements built from the SQLModel tables, run under the one write lock."""
 
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -26,7 +23,7 @@ from sqlalchemy import (
     event,
 )
 from sqlalchemy.exc import DBAPIError
-from sqlmodel import bindparam, col, column, create_engine, func, insert, literal, select, table, update
+from sqlmodel import bindparam, column, create_engine, func, insert, select, update
 
 from cursor_chat_history.store import schema
 from cursor_chat_history.store.errors import StoreError
@@ -34,25 +31,19 @@ from cursor_chat_history.store.sqlite import Database, ReadTransaction, as_json,
 from cursor_chat_history.store.words import storable
 
 Values: TypeAlias = Mapping[str, object]
-OnConflict: TypeAlias = Literal["ABORT", "IGNORE", "REPLACE"]
+_OnConflict: TypeAlias = Literal["ABORT", "IGNORE", "REPLACE"]
 
 _NULL = float("nan")
-"""SQLite takes it for NULL."""
+"""What is bound instead of None. SQLite takes it for NULL."""
 
 _lent: ContextVar[sqlite3.Connection] = ContextVar("lent")
+"""The connection that SQLAlchemy gets when it next asks for one."""
 
-INDEXES = ("message_search", "conversation_search", "shared_search")
-
-_MESSAGE_FIELDS = ("text", "extra_terms")
-_CONVERSATION_FIELDS = ("title", "ai_summary", "searchable_text", "extra_terms")
-_MESSAGES = table("message_search", *map(column, ("message_search", "rowid", *_MESSAGE_FIELDS)))
-_CONVERSATIONS = table(
-    "conversation_search", *map(column, ("conversation_search", "rowid", *_CONVERSATION_FIELDS))
-)
+SEARCH_INDEXES = ("message_search", "conversation_search", "shared_search")
 
 
 class WriteTransaction(ReadTransaction):
-    """It can read too, and sees what it has written."""
+    """A transaction that changes the store. It can read too, and sees what it has written."""
 
     def __init__(self, connection: sqlite3.Connection, statements: Connection) -> None:
         super().__init__(connection)
@@ -61,19 +52,20 @@ class WriteTransaction(ReadTransaction):
     def run(
         self, statement: Executable, values: Values | Sequence[Values] | None = None
     ) -> CursorResult[Any]:
+        """Run a SQLAlchemy statement, once for each set of values."""
         return self._statements.execute(statement, values)
 
     def add(self, table: type[schema.Table], /, **values: object) -> int:
         """Insert one row, and return its key."""
-        statement = _insert(table, "ABORT", tuple(values))
+        statement = _compiled_insert(table, "ABORT", tuple(values))
         return self._connection.execute(statement.text, statement.parameters(values)).lastrowid or 0
 
     def add_all(
-        self, table: type[schema.Table], rows: Sequence[Values], on_conflict: OnConflict = "ABORT"
+        self, table: type[schema.Table], rows: Sequence[Values], on_conflict: _OnConflict = "ABORT"
     ) -> None:
         """Insert rows that all give the same columns."""
         if rows:
-            self._run_for_each(_insert(table, on_conflict, tuple(rows[0])), rows)
+            self._run_for_each(_compiled_insert(table, on_conflict, tuple(rows[0])), rows)
 
     def change(self, table: type[schema.Table], key: int, /, **values: object) -> None:
         """Set some columns of the row that has this primary key."""
@@ -82,15 +74,16 @@ class WriteTransaction(ReadTransaction):
     def change_all(self, table: type[schema.Table], rows: Mapping[int, Values]) -> None:
         """Set the same columns of many rows, each given by its primary key."""
         if rows:
-            statement = _update(table, tuple(next(iter(rows.values()))))
+            statement = _compiled_update(table, tuple(next(iter(rows.values()))))
             self._run_for_each(statement, [{"row": key, **values} for key, values in rows.items()])
 
-    def _run_for_each(self, statement: "_Compiled", rows: Sequence[Values]) -> None:
+    def _run_for_each(self, statement: "_CompiledStatement", rows: Sequence[Values]) -> None:
         self._connection.executemany(statement.text, map(statement.parameters, rows))
 
 
 @contextmanager
 def write(store: Database) -> Iterator[WriteTransaction]:
+    """Take the write lock and begin a transaction, which is committed unless something is raised."""
     with store._connection(writes=True) as connection:
         _lent.set(connection)
         try:
@@ -105,7 +98,18 @@ def among(values: Collection[object]) -> Select[Any]:
     return select(column("value")).select_from(func.json_each(as_json(list(values))))
 
 
-class _Borrowed:
+def compact(store: Database) -> None:
+    """Rewrite the file so that nothing deleted is left in a free page, an index or the log."""
+    with naming_faults(store.path), closing(connect(store.path)) as connection:
+        for index in SEARCH_INDEXES:
+            connection.execute(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
+        connection.execute("VACUUM")
+        is_blocked, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    if is_blocked:
+        raise StoreError(f"Another program is reading {store.path}. Close it and try again.")
+
+
+class _BorrowedConnection:
     """A connection as SQLAlchemy sees it. The store begins and ends its transaction, and closes it."""
 
     def __init__(self) -> None:
@@ -119,7 +123,9 @@ class _Borrowed:
 
 @cache
 def _engine() -> Engine:
-    engine = create_engine("sqlite://", creator=_Borrowed, poolclass=NullPool, json_serializer=as_json)
+    engine = create_engine(
+        "sqlite://", creator=_BorrowedConnection, poolclass=NullPool, json_serializer=as_json
+    )
     event.listen(engine, "before_cursor_execute", _with_storable_text, retval=True)
     return engine
 
@@ -133,7 +139,7 @@ def _with_storable_text(
     return sql, list(map(cleaned, parameters)) if is_many else cleaned(parameters)
 
 
-class _Compiled:
+class _CompiledStatement:
     """A statement about single rows, as SQL. SQLAlchemy would take longer over each row than SQLite does."""
 
     def __init__(self, statement: Insert | Update, given: Sequence[str]) -> None:
@@ -145,28 +151,33 @@ class _Compiled:
             itemgetter(*names) if len(names) > 1 else lambda row: [row[name] for name in names]
         )
         self._defaults = {name: _default_of(columns[name]) for name in names if name not in (*given, "row")}
-        own = [(place, columns[name]) for place, name in enumerate(names) if name in columns]
-        self._json_places = [place for place, column in own if schema.is_json(column)]
-        self._text_places = [place for place, column in own if not isinstance(column.type, Integer | Boolean)]
-        self._flag_places = [
-            place for place, column in own if isinstance(column.type, Boolean) and not column.nullable
+        own = [(index, columns[name]) for index, name in enumerate(names) if name in columns]
+        self._json_indexes = [index for index, column in own if schema.is_json(column)]
+        self._text_indexes = [
+            index for index, column in own if not isinstance(column.type, Integer | Boolean)
+        ]
+        self._flag_indexes = [
+            index for index, column in own if isinstance(column.type, Boolean) and not column.nullable
         ]
 
     def parameters(self, row: Values) -> list[object]:
-        """Give no None and no bool: `sqlite3` takes longer to adapt those than to insert the row."""
+        """List a row's values for binding.
+
+        There is no None and no bool among them: `sqlite3` takes longer to adapt those than to insert the row.
+        """
         if self._defaults:
             row = {**self._defaults, **row}
         values = list(self._values_of(row))
-        for place in self._json_places:
-            values[place] = "[]" if values[place] == () else as_json(values[place])
-        for place in self._text_places:
-            value = values[place]
+        for index in self._json_indexes:
+            values[index] = "[]" if values[index] == () else as_json(values[index])
+        for index in self._text_indexes:
+            value = values[index]
             if value is None:
-                values[place] = _NULL
+                values[index] = _NULL
             elif isinstance(value, str) and ("\0" in value or not value.isascii()):
-                values[place] = storable(value)
-        for place in self._flag_places:
-            values[place] = 1 if values[place] else 0
+                values[index] = storable(value)
+        for index in self._flag_indexes:
+            values[index] = 1 if values[index] else 0
         return values
 
 
@@ -175,59 +186,14 @@ def _default_of(column: ColumnElement[object]) -> object:
 
 
 @cache
-def _insert(table: type[schema.Table], on_conflict: OnConflict, given: tuple[str, ...]) -> _Compiled:
-    return _Compiled(insert(table).prefix_with(f"OR {on_conflict}"), given)
+def _compiled_insert(
+    table: type[schema.Table], on_conflict: _OnConflict, given: tuple[str, ...]
+) -> _CompiledStatement:
+    return _CompiledStatement(insert(table).prefix_with(f"OR {on_conflict}"), given)
 
 
 @cache
-def _update(table: type[schema.Table], given: tuple[str, ...]) -> _Compiled:
+def _compiled_update(table: type[schema.Table], given: tuple[str, ...]) -> _CompiledStatement:
     described = schema.Table.metadata.tables[str(table.__tablename__)]
     (key,) = described.primary_key
-    return _Compiled(update(described).where(key == bindparam("row")), given)
-
-
-def index_messages(transaction: WriteTransaction, spans: Collection[tuple[int, int]]) -> None:
-    """Index the messages in these spans of ids. One statement does it: FTS5 writes a segment after each."""
-    span = func.json_each(as_json(sorted(spans))).table_valued("value")
-    within = col(schema.Message.id).between(
-        func.json_extract(span.c.value, "$[0]"), func.json_extract(span.c.value, "$[1]")
-    )
-    rows = (
-        select(schema.Message.id, schema.Message.text, schema.Message.extra_terms)
-        .select_from(span)
-        .join(schema.Message, within)
-    )
-    transaction.run(insert(_MESSAGES).from_select(["rowid", *_MESSAGE_FIELDS], rows))
-
-
-def unindex_messages(transaction: WriteTransaction, first_id: int, last_id: int) -> None:
-    rows = select(literal("delete"), schema.Message.id, schema.Message.text, schema.Message.extra_terms)
-    rows = rows.where(col(schema.Message.id).between(first_id, last_id))
-    transaction.run(insert(_MESSAGES).from_select(list(_MESSAGES.columns), rows))
-
-
-def index_conversations(transaction: WriteTransaction, keys: Collection[int]) -> None:
-    rows = select(schema.Conversation.key).add_columns(*_conversation_fields())
-    rows = rows.where(col(schema.Conversation.key).in_(among(keys)))
-    transaction.run(insert(_CONVERSATIONS).from_select(["rowid", *_CONVERSATION_FIELDS], rows))
-
-
-def unindex_conversation(transaction: WriteTransaction, key: int) -> None:
-    rows = select(literal("delete"), schema.Conversation.key).add_columns(*_conversation_fields())
-    rows = rows.where(col(schema.Conversation.key) == key)
-    transaction.run(insert(_CONVERSATIONS).from_select(list(_CONVERSATIONS.columns), rows))
-
-
-def compact(store: Database) -> None:
-    """Rewrite the file so that nothing deleted is left in a free page, an index or the log."""
-    with naming_faults(store.path), closing(connect(store.path)) as connection:
-        for index in INDEXES:
-            connection.execute(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
-        connection.execute("VACUUM")
-        is_blocked, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-    if is_blocked:
-        raise StoreError(f"Another program is reading {store.path}. Close it and try again.")
-
-
-def _conversation_fields() -> list[ColumnElement[str]]:
-    return [getattr(schema.Conversation, name) for name in _CONVERSATION_FIELDS]
+    return _CompiledStatement(update(described).where(key == bindparam("row")), given)

@@ -152,7 +152,7 @@ _AFTER_PUBLIC = re.compile(r"(?:\.[a-z]+)?\.[a-z][a-z0-9]{1,4}\b|\.apps\.|/node_
 _PUBLIC_LABEL = re.compile(
     r"""ids?|oid|[a-z]+clid|[ug]uid|ulid|ksuid|nanoid|cid|ray|hash(?:e[sd])?|sha|md|(?:check|sha)?sum|digest|integrity|e?tag
     |(?:finger|thumb)print|commit|blob|tree|revision|rev|nonce|cursor|public|pub|pubkey|publishable|site|sitekey|tx
-    |idempotency|trace|request|verification|url|slug|version|build|challenge|page|next|after|state""",
+    |idempotency|trace|request|verification|address|slug|version|build|challenge|page|next|after|state""",
     re.VERBOSE,
 )
 _BETWEEN_LABEL_AND_VALUE = ("is", "was", "key", "token", "value", "content", "of", "the", "b", "w")

@@ -1,4 +1,4 @@
-"""A line without its layout, and its checksum. The recall hook imports this, so it must stay quick to."""
+"""A line without its layout, and its checksum. The recall hook imports this, so it must load quickly."""
 
 import sys
 
@@ -24,6 +24,7 @@ def without_layout(text: str) -> list[str]:
 
 
 def checksum_of(line: str) -> str:
+    """Give a line's checksum, which formatting does not change."""
     return _checksum(without_layout(line)[0])
 
 

@@ -1,12 +1,5 @@
 """When two lines of code are the same line. Linking and `why` share this, so they always agree."""
 
-# MERGED store.text.code_lines: When two lines of code are the same line. Linking and `why` share this, so they always agree.
-# MERGED store.text.hidden_lines: The lines of an edit as they are stored: redacted, yet still recognisable in a commit.
-# MERGED   A line that redaction changed leaves a checksum. It is long enough to pick the line out of a diff, and too
-# MERGED   short to single out a secret among all that it could have been.
-# MERGED store.text.substrings: Looking for many pieces in one long text, without reading all of it for each.
-# MERGED readers.formats.lines: Text as the lines that git sees.
-
 import json
 import re
 from collections import Counter, defaultdict
@@ -27,6 +20,7 @@ _JSON_LINE = re.compile(
 )
 _DISTINCTIVE_LETTERS = 4
 PART_LENGTH = 12
+"""The shortest line that counts when it is found as a part of other lines."""
 
 _STEP = 6
 _SHORTEST_INDEXED = 2 * _STEP - 1
@@ -37,27 +31,20 @@ _SEARCHES_BEFORE_INDEXING = 200
 _SHORT_TEXT = 10_000
 
 
-@lru_cache(maxsize=2**14)  # a line comes in its edit, in its commit, and again when it is removed
-def is_distinctive(line: str) -> bool:
-    """Tell whether a line is more than what anybody writes, such as `}` or `return nil`."""
-    letters = 0
-    for found in _WORD.finditer(line):
-        word = found[0]
-        if word.lower() not in _COMMON_WORDS:
-            letters += len(word) - word.count("_")
-            if letters >= _DISTINCTIVE_LETTERS:
-                return True
-    return False
+class StoredLines(NamedTuple):
+    """The lines of an edit as they are stored: redacted, yet still recognisable in a commit.
+
+    A line that redaction changed leaves a checksum. It is long enough to pick the line out of a diff, and too
+    short to single out a secret among all that it could have been.
+    """
+
+    text: str = ""
+    checksums: tuple[str, ...] = ()
 
 
-def as_source(path: str, text: str) -> str:
-    """Give a file's lines as their writer saw them. A notebook keeps each as a JSON string."""
-    if not path.endswith(".ipynb"):
-        return text
-    return _JSON_LINE.sub(lambda found: " ".join(json.loads(found[1]).splitlines()), text)
+class _Haystack:
+    """A long text in which many pieces are looked for, without reading all of it for each."""
 
-
-class Haystack:
     def __init__(self, text: str) -> None:
         self._text = text
         self._searches = 0
@@ -67,29 +54,29 @@ class Haystack:
         is_worth_index = self._searches > _SEARCHES_BEFORE_INDEXING and len(self._text) > _SHORT_TEXT
         if not is_worth_index or len(piece) < _SHORTEST_INDEXED:
             return piece in self._text
-        return any(self._holds_at_offset(piece, offset) for offset in range(_STEP))
+        return any(self._contains_at_offset(piece, offset) for offset in range(_STEP))
 
-    def held_among(self, pieces: list[str]) -> list[str]:
-        holder = self if len(self._text) > _SHORT_TEXT else self._text
-        return [piece for piece in pieces if piece in holder]
+    def found_among(self, pieces: list[str]) -> list[str]:
+        searched = self if len(self._text) > _SHORT_TEXT else self._text
+        return [piece for piece in pieces if piece in searched]
 
-    def _holds_at_offset(self, piece: str, offset: int) -> bool:
-        """Try the places where the piece would have one of the text's steps begin at this offset."""
+    def _contains_at_offset(self, piece: str, offset: int) -> bool:
+        """Try the positions where the piece would have one of the text's steps begin at this offset."""
         candidates = []
         for start in range(offset, len(piece) - _STEP + 1, _STEP):
-            places = self._places.get(piece[start : start + _STEP])
-            if places is None:
+            positions = self._positions.get(piece[start : start + _STEP])
+            if positions is None:
                 return False
-            candidates.append((len(places), start, places))
+            candidates.append((len(positions), start, positions))
         _, start, rarest = min(candidates)
-        return any(self._text.startswith(piece, place - start) for place in rarest if place >= start)
+        return any(self._text.startswith(piece, position - start) for position in rarest if position >= start)
 
     @cached_property
-    def _places(self) -> dict[str, list[int]]:
-        places = defaultdict(list)
-        for place in range(0, len(self._text), _STEP):
-            places[self._text[place : place + _STEP]].append(place)
-        return places
+    def _positions(self) -> dict[str, list[int]]:
+        positions = defaultdict(list)
+        for position in range(0, len(self._text), _STEP):
+            positions[self._text[position : position + _STEP]].append(position)
+        return positions
 
 
 class Side:
@@ -102,6 +89,7 @@ class Side:
 
     @cached_property
     def distinctive(self) -> frozenset[str]:
+        """The lines that are more than what anybody writes, without their layout."""
         written = dict(zip(self._lines, self.text.split("\n"), strict=True))
         return frozenset(line for line in self.all if is_distinctive(written[line]))
 
@@ -110,16 +98,16 @@ class Side:
         return "".join(self._lines)
 
     @cached_property
-    def _haystack(self) -> Haystack:
-        return Haystack(self.joined)
+    def _haystack(self) -> _Haystack:
+        return _Haystack(self.joined)
 
     def holds(self, text: str) -> bool:
-        """Whether the text is among these lines, however they are broken."""
+        """Tell whether the text is among these lines, however they are broken."""
         return text in self.all or text in self._haystack
 
     def rewrapped_among(self, lines: Collection[str]) -> list[str]:
         """Pick the lines that a formatter could have made by breaking or joining these."""
-        return self._haystack.held_among([line for line in lines if len(line) >= PART_LENGTH])
+        return self._haystack.found_among([line for line in lines if len(line) >= PART_LENGTH])
 
 
 class Lines:
@@ -138,7 +126,7 @@ class Lines:
 
     @cached_property
     def _sides(self) -> tuple[Side, Side]:
-        """Most of a commit's files are never compared with anything, so this waits."""
+        """Work out both sides, lazily: most of a commit's files are never compared with anything."""
         added, removed = self.texts
         new = without_layout(added)
         old = without_layout(removed)
@@ -157,10 +145,33 @@ class Lines:
         return cls(as_source(path, added), as_source(path, removed))
 
 
-class StoredLines(NamedTuple):
-    text: str = ""
-    checksums: tuple[str, ...] = ()
-    """Of the lines that were hidden."""
+def lines_of(text: str) -> list[str]:
+    """Split text into the lines that git sees. `splitlines` also splits at characters that git does not."""
+    if not text:
+        return []
+    if "\r" in text:  # one character is found far sooner than two
+        text = text.replace("\r\n", "\n")
+    return text.removesuffix("\n").split("\n")
+
+
+def as_source(path: str, text: str) -> str:
+    """Give a file's lines as their writer saw them. A notebook keeps each as a JSON string."""
+    if not path.endswith(".ipynb"):
+        return text
+    return _JSON_LINE.sub(lambda found: " ".join(json.loads(found[1]).splitlines()), text)
+
+
+@lru_cache(maxsize=2**14)  # a line comes in its edit, in its commit, and again when it is removed
+def is_distinctive(line: str) -> bool:
+    """Tell whether a line is more than what anybody writes, such as `}` or `return nil`."""
+    letters = 0
+    for found in _WORD.finditer(line):
+        word = found[0]
+        if word.lower() not in _COMMON_WORDS:
+            letters += len(word) - word.count("_")
+            if letters >= _DISTINCTIVE_LETTERS:
+                return True
+    return False
 
 
 def revealed(stored: StoredLines, real_text: str) -> str:
@@ -175,12 +186,3 @@ def revealed(stored: StoredLines, real_text: str) -> str:
             lines[checksum] = line
     visible = [line for line in stored.text.split("\n") if not has_mark(line)]
     return "\n".join([*visible, *lines.values()])
-
-
-def lines_of(text: str) -> list[str]:
-    """Split at line feeds only: `splitlines` also splits at characters that git leaves inside a line."""
-    if not text:
-        return []
-    if "\r" in text:  # one character is found far sooner than two
-        text = text.replace("\r\n", "\n")
-    return text.removesuffix("\n").split("\n")

@@ -1,7 +1,8 @@
-"""Times are UTC instants: `datetime` in Python, epoch milliseconds in the file."""
+"""Times, and the dates and phrases such as `last week` that users give for them.
 
-# MERGED store.times.instants: Times are UTC instants: `datetime` in Python, epoch milliseconds in the file.
-# MERGED store.times.phrases: Dates and phrases such as `last week`, in the user's own time zone.
+Times are UTC instants: `datetime` in Python, epoch milliseconds in the file. What a user gives is read in
+their own time zone.
+"""
 
 import calendar
 import re
@@ -13,12 +14,11 @@ DAY_MS = 86_400_000
 END_OF_TIME_MS = 2**62
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
-FORMS = "today, yesterday, this week, last week, this month, last month, or last N days, weeks or months"
+_PHRASES = "today, yesterday, this week, last week, this month, last month, or last N days, weeks or months"
 
 _RECENT = re.compile(r"(?:last|past) (\d{1,4}) (day|week|month)s?")
 
-Span = tuple[datetime | None, datetime | None]
-"""The start is included and the end is not."""
+_TimeSpan = tuple[datetime | None, datetime | None]
 
 
 def to_ms(time: datetime) -> int:
@@ -37,8 +37,11 @@ def now_ms() -> int:
     return to_ms(now())
 
 
-def time_span(phrase: str | None = None, start: str | None = None, end: str | None = None) -> Span:
-    """Read a phrase, or else two dates, both of which are included."""
+def time_span(phrase: str | None = None, start: str | None = None, end: str | None = None) -> _TimeSpan:
+    """Read a phrase, or else two dates, both of which are included.
+
+    The span that is returned includes its start and not its end.
+    """
     try:
         if phrase:
             return _from_phrase(" ".join(phrase.lower().split()), datetime.now().astimezone())
@@ -51,7 +54,7 @@ def time_span(phrase: str | None = None, start: str | None = None, end: str | No
     return since, until
 
 
-def _from_phrase(phrase: str, now: datetime) -> Span:
+def _from_phrase(phrase: str, now: datetime) -> _TimeSpan:
     today = now.date()
     monday = today - timedelta(days=today.weekday())
     first = today.replace(day=1)
@@ -68,7 +71,7 @@ def _from_phrase(phrase: str, now: datetime) -> Span:
         return _midnight(since), _midnight(until) if until else None
     recent = _RECENT.fullmatch(phrase)
     if not recent:
-        raise InvalidInputError(f"Unknown time range {phrase[:60]!r}. Use {FORMS}.")
+        raise InvalidInputError(f"Unknown time range {phrase[:60]!r}. Use {_PHRASES}.")
     count = int(recent[1])
     if recent[2] == "month":
         days = (today - _months_before(today, count)).days

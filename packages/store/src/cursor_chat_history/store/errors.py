@@ -26,7 +26,7 @@ class CorruptStoreError(StoreError):
 
 
 class ReplacedStoreError(StoreError):
-    """Another file took the store's place in the middle of some work, which must be done again."""
+    """Another file replaced the store in the middle of some work, which must be done again."""
 
 
 class NewerStoreError(StoreError):

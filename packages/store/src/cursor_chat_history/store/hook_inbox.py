@@ -10,16 +10,13 @@ _DRAFT = ".draft"
 _ABANDONED_AFTER_NS = 60 * 10**9
 
 
-def inbox_folder() -> str:
-    return beside_store("inbox")
-
-
-def leave_note(host: str, content: bytes) -> None:
-    folder = inbox_folder()
+def leave_note(agent: str, content: bytes) -> None:
+    """Put a note in the inbox, whole or not at all. Git's hooks count as an agent's here."""
+    folder = _inbox_folder()
     if not os.path.isdir(folder):
         os.makedirs(os.path.dirname(folder), 0o700, exist_ok=True)
         os.makedirs(folder, 0o700, exist_ok=True)
-    name = os.path.join(folder, f"{time.time_ns()}-{os.urandom(4).hex()}-{host}")
+    name = os.path.join(folder, f"{time.time_ns()}-{os.urandom(4).hex()}-{agent}")
     try:
         with open(os.open(name + _DRAFT, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as draft:
             draft.write(content)
@@ -31,7 +28,7 @@ def leave_note(host: str, content: bytes) -> None:
 
 def waiting_notes() -> list[str]:
     """List the notes, oldest first. A draft whose hook was killed is among them, so it does not linger."""
-    folder = inbox_folder()
+    folder = _inbox_folder()
     if not os.path.isdir(folder):
         return []
     names = sorted(name for name in os.listdir(folder) if name[:19].isdigit())
@@ -42,6 +39,7 @@ def waiting_notes() -> list[str]:
 
 
 def left_at_ms(note: str) -> int:
+    """Tell when a note was left, from its path."""
     return int(os.path.basename(note)[:13])
 
 
@@ -54,15 +52,15 @@ def discard(note: str) -> None:
         os.remove(note)
 
 
-def mark_fired(host: str) -> None:
-    """Note the time, as that of an empty file."""
-    marker = beside_store(f"{host}.fired")
+def mark_fired(agent: str) -> None:
+    """Record that an agent ran our hook just now, as the time of an empty file."""
+    marker = beside_store(f"{agent}.fired")
     os.close(os.open(marker, os.O_WRONLY | os.O_CREAT, 0o600))
     os.utime(marker)
 
 
 def last_fired() -> dict[str, float]:
-    """Tell when each host last ran our hook, in epoch seconds."""
+    """Tell when each agent last ran our hook, in epoch seconds."""
     folder, prefix = os.path.split(beside_store(""))
     if not os.path.isdir(folder):
         return {}
@@ -71,3 +69,7 @@ def last_fired() -> dict[str, float]:
         for entry in os.scandir(folder)
         if entry.name.startswith(prefix) and entry.name.endswith(".fired")
     }
+
+
+def _inbox_folder() -> str:
+    return beside_store("inbox")

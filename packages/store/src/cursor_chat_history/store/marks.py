@@ -1,7 +1,4 @@
-"""What stands in a stored text for the parts that were taken out, and what marks our own words."""
-
-# MERGED store.text.marks: What stands in a stored text for the parts that were taken out, and what marks our own words.
-# MERGED store.text.rules_version: The version of the rules for secrets. It is apart from them, so that a question need not load them.
+"""What stands in a stored text for the parts that were taken out, and what marks our own output."""
 
 MARK = "[redacted]"
 PRIVATE_MARK = "[private]"
@@ -11,12 +8,15 @@ RECALL_CLOSES = "[end of recall]"
 """These enclose what our hook tells an agent, so that it is never read back as the agent's own."""
 
 RULES_VERSION = 4
-"""Raise it when the rules in `secrets/` find more. What is stored is then redacted again."""
+"""The version of the rules in `redaction/`, kept here so that a question need not load them.
+
+Raise it when they find more. What is stored is then redacted again.
+"""
+
+Span = tuple[int, int]
+"""The start and the end of a part of a text."""
 
 
 def has_mark(text: str) -> bool:
+    """Tell whether something was taken out of the text."""
     return MARK in text or PRIVATE_MARK in text
-
-
-Span = tuple[int, int]
-"""The start and the end of a part of a text that is to be taken out."""

@@ -13,6 +13,7 @@ def message_id(conversation_key: int, number: int) -> int:
 
 
 def message_range(conversation_key: int, first: int = 1) -> tuple[int, int]:
+    """Give the lowest and the highest id that a conversation's messages can have, from number `first` on."""
     return message_id(conversation_key, first), message_id(conversation_key, LAST_NUMBER)
 
 
@@ -25,6 +26,6 @@ def conversation_of(message_id: int) -> int:
 
 
 def messages_of(id_column: str, key_column: str) -> str:
-    """SQL for "this message belongs to that conversation", in a form that the primary key serves."""
+    """Give SQL for "this message belongs to that conversation", in a form that the primary key serves."""
     first = f"({key_column} << {NUMBER_BITS})"
     return f"{id_column} BETWEEN {first} AND {first} + {LAST_NUMBER}"

@@ -13,7 +13,7 @@ from cursor_chat_history.store.migrations.apply import is_current, migrate
 from cursor_chat_history.store.paths import store_path
 from cursor_chat_history.store.sqlite import Database, connect, naming_faults
 
-OLDEST_SQLITE = (3, 35)
+_OLDEST_SQLITE = (3, 35)
 
 
 class Store(Database):
@@ -28,8 +28,8 @@ class Store(Database):
         return store
 
     def _migrate(self) -> None:
-        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
-            needed = ".".join(map(str, OLDEST_SQLITE))
+        if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+            needed = ".".join(map(str, _OLDEST_SQLITE))
             raise StoreError(
                 f"This Python has SQLite {sqlite3.sqlite_version}, which is too old. "
                 f"Use a Python that has SQLite {needed} or later."

@@ -1,10 +1,8 @@
-"""Where our files live. Hooks import this on every edit, so it uses `os` alone, and plain strings."""
+"""Our own files on disk (where they live, replacing one, the log of faults), and paths as they are stored.
 
-# MERGED store.disk.locations: Where our files live. Hooks import this on every edit, so it uses `os` alone, and plain strings.
-# MERGED store.disk.atomic_files: Replacing a file so that a reader sees the old bytes or the new, never a mixture.
-# MERGED store.disk.config_folders: The folders that variables have pointed agents at. Someone with two accounts sets only one at a time.
-# MERGED store.disk.fault_log: The log of faults that nobody was there to see. It is apart from the store, which may be the fault.
-# MERGED store.text.folders: Absolute paths, with forward slashes, as the store keeps them.
+A stored path is absolute, with forward slashes. Hooks import this on every edit, so it uses `os` alone,
+and plain strings.
+"""
 
 import errno
 import os
@@ -20,36 +18,59 @@ OWNER_ONLY = 0o600
 
 MAX_LOG_BYTES = 256 * 1024
 
-_ABSOLUTE = re.compile(r"/|[a-zA-Z]:[\\/]")
+_ABSOLUTE_PATH = re.compile(r"/|[a-zA-Z]:[\\/]")
 
 
 def store_path() -> str:
+    """Give the path of the user's store, which `CURSOR_LINKS_DB_PATH` overrides."""
     if chosen := os.environ.get("CURSOR_LINKS_DB_PATH"):
         return os.path.abspath(os.path.expanduser(chosen))
     return os.path.join(_user_data_folder(), "CursorChatHistory", "links.sqlite")
 
 
 def beside_store(suffix: str) -> str:
-    """A lock, log or folder that belongs to the store and moves with it, such as `links.sqlite.inbox`."""
+    """Name a lock, log or folder that belongs to the store and moves with it: `links.sqlite.inbox`."""
     return f"{store_path()}.{suffix}"
 
 
 def home_folder() -> str:
-    """Holds what must work without the store: the log of faults, and what `setup` installed."""
+    """Give the folder for what must work without the store: the log of faults, and what `setup` installed."""
     return os.path.join(os.path.expanduser("~"), ".cursor-chat-history")
 
 
-def _user_data_folder() -> str:
-    home = os.path.expanduser("~")
-    if sys.platform == "win32":
-        return os.environ.get("APPDATA") or os.path.join(home, "AppData", "Roaming")
-    usual = "Library/Application Support" if sys.platform == "darwin" else ".local/share"
-    chosen = os.environ.get("XDG_DATA_HOME", "")
-    return chosen if os.path.isabs(chosen) else os.path.join(home, usual)
+def log_path() -> str:
+    """Give the path of the log of faults. It is apart from the store, which may be the fault."""
+    return os.path.join(home_folder(), "hooks.log")
+
+
+def is_within(location: str, folder: str) -> bool:
+    """Tell whether a location is the folder or something inside it."""
+    return f"{location}/".startswith(f"{folder.rstrip('/')}/")
+
+
+def after_moves(location: str, moved_folders: Mapping[str, str]) -> str:
+    """Tell where a location is now, given folders that have moved and where each went."""
+    for old in sorted(moved_folders, key=len, reverse=True):
+        if is_within(location, old):
+            return moved_folders[old] + location[len(old) :]
+    return location
+
+
+def as_folder(project: str) -> str | None:
+    """Spell a project's folder as the store does. None if `project` is a name."""
+    project = os.path.expanduser(project)
+    if not _ABSOLUTE_PATH.match(project) or "\0" in project:
+        return None
+    if project[1:2] == ":":
+        project = project[0].lower() + project[1:].replace("\\", "/")
+    return project.rstrip("/")
 
 
 def replace_file(path: os.PathLike[str], content: bytes | Iterable[bytes], mode: int | None = None) -> None:
-    """Replace the file, or the one that it links to. With no `mode`, an existing file keeps its own."""
+    """Replace a file, or the one that it links to, so that a reader sees the old bytes or the new.
+
+    With no `mode`, an existing file keeps its own.
+    """
     from pathlib import Path  # hooks import this package, and cannot wait for it
 
     target = Path(os.path.realpath(path))
@@ -71,65 +92,17 @@ def replace_file(path: os.PathLike[str], content: bytes | Iterable[bytes], mode:
         draft.unlink(missing_ok=True)
 
 
-def folders_named_by(variable: str) -> list[str]:
-    """List the folder that the variable names now, and then those that it has named and that still exist."""
-    earlier = [folder for folder in _remembered().get(variable, []) if os.path.isdir(folder)]
-    present = _named_now(variable)
-    return list(dict.fromkeys([present, *earlier] if present else earlier))
-
-
-def remember_folders(*variables: str) -> None:
-    """Note the folders that these variables name now."""
-    import json
-    from pathlib import Path
-
-    remembered = _remembered()
-    is_changed = False
-    for variable in variables:
-        folder = _named_now(variable)
-        if folder and os.path.isdir(folder) and folder not in remembered.get(variable, []):
-            remembered.setdefault(variable, []).append(folder)
-            is_changed = True
-    if is_changed:
-        os.makedirs(os.path.dirname(_list_path()), 0o700, exist_ok=True)
-        replace_file(Path(_list_path()), json.dumps(remembered, indent=2).encode(), OWNER_ONLY)
-
-
-def _named_now(variable: str) -> str | None:
-    value = os.environ.get(variable)
-    return os.path.abspath(os.path.expanduser(value)) if value else None
-
-
-def _remembered() -> dict[str, list[str]]:
-    import json  # hooks import this package, and cannot wait for it
-
-    try:
-        with open(_list_path(), "rb") as file:
-            return {variable: list(map(str, folders)) for variable, folders in json.load(file).items()}
-    except (FileNotFoundError, NotADirectoryError, ValueError, TypeError, AttributeError):
-        return {}  # a damaged list is written afresh as folders are used
-
-
-def _list_path() -> str:
-    return beside_store("folders.json")
-
-
-def log_path() -> str:
-    return os.path.join(home_folder(), "hooks.log")
-
-
 def log_fault(doing: str, cause: BaseException | str) -> None:
-    """Add a line to the log, and never raise.
+    """Log a fault that nobody was there to see, and never raise.
 
-    An unexpected error is logged by its type and place, since its message could quote a chat.
+    An unexpected error is logged by its type and source lines, since its message could quote a chat.
     """
     if isinstance(cause, BaseException) and not isinstance(cause, HistoryError | OSError):
         import traceback
 
-        places = [
-            f"{os.path.basename(f.filename)}:{f.lineno}" for f in traceback.extract_tb(cause.__traceback__)
-        ]
-        cause = f"{type(cause).__name__} at {' '.join(places[-4:])}"
+        frames = traceback.extract_tb(cause.__traceback__)[-4:]
+        lines = [f"{os.path.basename(frame.filename)}:{frame.lineno}" for frame in frames]
+        cause = f"{type(cause).__name__} at {' '.join(lines)}"
     stamp = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
     line = f"{stamp} {doing}: {' '.join(str(cause).split())[:1000]}\n"
     try:
@@ -147,23 +120,56 @@ def log_fault(doing: str, cause: BaseException | str) -> None:
         return
 
 
-def is_within(location: str, folder: str) -> bool:
-    return f"{location}/".startswith(f"{folder.rstrip('/')}/")
+def folders_named_by(variable: str) -> list[str]:
+    """List the folder that a variable names now, then those that it has named and that still exist.
+
+    Such a variable points an agent at its folder, and someone with two accounts sets only one at a time.
+    """
+    earlier = [folder for folder in _remembered_folders().get(variable, []) if os.path.isdir(folder)]
+    present = _folder_in_variable(variable)
+    return list(dict.fromkeys([present, *earlier] if present else earlier))
 
 
-def after_moves(location: str, moved_folders: Mapping[str, str]) -> str:
-    """Tell where a location is now, given folders that have moved and where each went."""
-    for old in sorted(moved_folders, key=len, reverse=True):
-        if is_within(location, old):
-            return moved_folders[old] + location[len(old) :]
-    return location
+def remember_folders(*variables: str) -> None:
+    """Note the folders that these variables name now."""
+    import json
+    from pathlib import Path
+
+    remembered = _remembered_folders()
+    is_changed = False
+    for variable in variables:
+        folder = _folder_in_variable(variable)
+        if folder and os.path.isdir(folder) and folder not in remembered.get(variable, []):
+            remembered.setdefault(variable, []).append(folder)
+            is_changed = True
+    if is_changed:
+        os.makedirs(os.path.dirname(_remembered_folders_path()), 0o700, exist_ok=True)
+        replace_file(Path(_remembered_folders_path()), json.dumps(remembered, indent=2).encode(), OWNER_ONLY)
 
 
-def as_folder(project: str) -> str | None:
-    """Spell a project's folder as the store does. None if `project` is a name."""
-    project = os.path.expanduser(project)
-    if not _ABSOLUTE.match(project) or "\0" in project:
-        return None
-    if project[1:2] == ":":
-        project = project[0].lower() + project[1:].replace("\\", "/")
-    return project.rstrip("/")
+def _user_data_folder() -> str:
+    home = os.path.expanduser("~")
+    if sys.platform == "win32":
+        return os.environ.get("APPDATA") or os.path.join(home, "AppData", "Roaming")
+    usual = "Library/Application Support" if sys.platform == "darwin" else ".local/share"
+    chosen = os.environ.get("XDG_DATA_HOME", "")
+    return chosen if os.path.isabs(chosen) else os.path.join(home, usual)
+
+
+def _folder_in_variable(variable: str) -> str | None:
+    value = os.environ.get(variable)
+    return os.path.abspath(os.path.expanduser(value)) if value else None
+
+
+def _remembered_folders() -> dict[str, list[str]]:
+    import json  # hooks import this package, and cannot wait for it
+
+    try:
+        with open(_remembered_folders_path(), "rb") as file:
+            return {variable: list(map(str, folders)) for variable, folders in json.load(file).items()}
+    except (FileNotFoundError, NotADirectoryError, ValueError, TypeError, AttributeError):
+        return {}  # a damaged list is written afresh as folders are used
+
+
+def _remembered_folders_path() -> str:
+    return beside_store("folders.json")

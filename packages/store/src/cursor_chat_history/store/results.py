@@ -1,8 +1,7 @@
-"""What all answers have in common."""
+"""The answers that the store gives: conversations, search results, commits and links.
 
-# MERGED store.answers.base: What all answers have in common.
-# MERGED store.answers.conversations: Conversations as lists, searches and readers see them.
-# MERGED store.answers.links: Conversations, commits and the links between them.
+A model's docstring goes into the schemas that agents are shown.
+"""
 
 from datetime import datetime
 from typing import Any, Literal, TypeAlias
@@ -20,12 +19,12 @@ class Answer(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True, defer_build=True)
 
     def to_json(self, *, uncut: bool = False) -> dict[str, Any]:
-        """With `uncut`, reasons and prompts are given whole."""
+        """Give the answer as JSON values. With `uncut`, reasons and prompts are given whole."""
         return self.model_dump(mode="json", by_alias=True, context=uncut)
 
 
 def optional() -> Any:
-    """A field that is left out of the JSON when it has no value."""
+    """Declare a field that is left out of the JSON when it has no value."""
     return Field(default=None, exclude_if=lambda value: value is None)
 
 
@@ -66,7 +65,7 @@ class ConversationSummary(Answer):
     times_inferred: bool | None = optional()
     source_missing: bool | None = optional()
     imported: bool | None = optional()
-    """It came from another machine, so its agent does not have it here."""
+    """Whether it came from another machine, so that its agent does not have it here."""
     relevance_score: float | None = optional()
 
 

@@ -1,10 +1,10 @@
-"""One store's file, and the connections to it."""
+"""The connections to a store's file, and reading through them: plain SQL into typed values.
 
-# MERGED store.database.file: One store's file, and the connections to it.
-# MERGED store.database.reading: Reading: plain SQL on a connection that cannot write, into typed values. It waits for no writer.
-# MERGED store.database.sql: SQL for reads, in which every value is a parameter and none is ever syntax.
-# MERGED   Two hints recur in our queries, because the store keeps no statistics for SQLite's planner. `CROSS JOIN`
-# MERGED   fixes the order in which tables are visited, and `+column` keeps an index on that column from being chosen.
+A read cannot write, and waits for no writer. Every value in a query is a parameter, and none is ever syntax.
+
+Two hints recur in our queries, because the store keeps no statistics for SQLite's planner. `CROSS JOIN`
+fixes the order in which tables are visited, and `+column` keeps an index on that column from being chosen.
+"""
 
 import json
 import re
@@ -16,7 +16,7 @@ from contextlib import closing, contextmanager
 from datetime import datetime
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias, TypeVar, get_origin
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias, TypeVar, get_args, get_origin
 
 from cursor_chat_history.store.dates import from_ms
 from cursor_chat_history.store.errors import CorruptStoreError, ReplacedStoreError, StoreError
@@ -24,31 +24,34 @@ from cursor_chat_history.store.words import code_of, folded, prose_of, storable
 
 if TYPE_CHECKING:
     from filelock import FileLock
-
+    from pydantic import BaseModel
 
 _WAIT_SECONDS = 30
-_GLANCE_SECONDS = 0.2
+_BRIEF_WAIT_SECONDS = 0.2
 
 _FileId: TypeAlias = tuple[int, int] | None
 
-Row = TypeVar("Row", bound=NamedTuple)
-Value = TypeVar("Value")
-Key = TypeVar("Key")
+_Row = TypeVar("_Row", bound="NamedTuple | BaseModel")
+_Value = TypeVar("_Value")
+_Key = TypeVar("_Key")
 
-_DECODERS: dict[object, Callable[[Any], object]] = {
+_Decoder: TypeAlias = Callable[[Any], Any]
+_DECODERS: dict[object, _Decoder] = {
     bool: bool,
     bool | None: lambda flag: None if flag is None else bool(flag),
     datetime: from_ms,
+    datetime | None: lambda time: None if time is None else from_ms(time),
     list: json.loads,
     dict: json.loads,
     tuple: lambda text: () if text == "[]" else tuple(json.loads(text)),
 }
 
+LAST_CHARACTER = "\U0010ffff"
 _PLACEHOLDER = re.compile(r":([a-z_]+)")
 
 
 class Database(ABC):
-    """Threads may share one, and any number of processes may have its file open."""
+    """A pool of connections to one file. Threads may share it, and many processes may have the file open."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -86,7 +89,7 @@ class Database(ABC):
 
     def is_being_written(self) -> bool:
         """Tell whether a write would have to wait for more than a moment."""
-        with naming_faults(self.path), closing(connect(self.path, _GLANCE_SECONDS)) as connection:
+        with naming_faults(self.path), closing(connect(self.path, _BRIEF_WAIT_SECONDS)) as connection:
             try:
                 connection.execute("BEGIN IMMEDIATE")
             except sqlite3.OperationalError as error:
@@ -97,7 +100,7 @@ class Database(ABC):
 
     @contextmanager
     def staying_with_file(self) -> Iterator[None]:
-        """Make another file an error, and do not follow it. This is for work that keeps rows' keys."""
+        """Raise if the file is replaced, and do not follow it. This is for work that keeps rows' keys."""
         with naming_faults(self.path):
             self._this_thread.file = self._follow_file()
         try:
@@ -111,7 +114,7 @@ class Database(ABC):
         with naming_faults(self.path):
             with self._opening:
                 file = self._follow_file()
-                self._expect(getattr(self._this_thread, "file", None) or file)
+                self._expect_file(getattr(self._this_thread, "file", None) or file)
                 connection = self._idle.pop() if self._idle else self._connect()
             try:
                 # Opening with `mode=ro` would do, but could not fold the log into the file on closing.
@@ -125,7 +128,7 @@ class Database(ABC):
                 raise
             self._take_back(connection, file)
             if writes:
-                self._expect(file)
+                self._expect_file(file)
 
     def _connect(self) -> sqlite3.Connection:
         connection = connect(self.path)
@@ -141,12 +144,15 @@ class Database(ABC):
                 connection.close()
 
     def _follow_file(self) -> _FileId:
-        """A connection would go on using a file that has been deleted, recovered or restored."""
+        """Open whichever file is at the path now.
+
+        A connection would go on using a file that has been deleted, recovered or restored.
+        """
         with self._opening:
-            if self._opened_file is None or self._opened_file != self._file_now():
+            if self._opened_file is None or self._opened_file != self._current_file():
                 self.close()
                 self._migrate()
-                self._opened_file = self._file_now()
+                self._opened_file = self._current_file()
                 try:
                     self._apply_new_rules()
                 except BaseException:
@@ -154,11 +160,11 @@ class Database(ABC):
                     raise
             return self._opened_file
 
-    def _expect(self, file: _FileId) -> None:
-        if self._file_now() != file:
+    def _expect_file(self, file: _FileId) -> None:
+        if self._current_file() != file:
             raise ReplacedStoreError(f"{self.path} was replaced while it was in use. Try again.")
 
-    def _file_now(self) -> _FileId:
+    def _current_file(self) -> _FileId:
         try:
             found = self.path.stat()
         except FileNotFoundError:
@@ -166,7 +172,135 @@ class Database(ABC):
         return found.st_dev, found.st_ino
 
 
+class ReadTransaction:
+    """One unchanging view of the store. Each method takes a query and its values, as `Sql` does."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+
+    def rows(self, shape: type[_Row], query: str, /, **values: object) -> list[_Row]:
+        return list(self.each(shape, query, **values))
+
+    def row(self, shape: type[_Row], query: str, /, **values: object) -> _Row | None:
+        return next(self.each(shape, query, **values), None)
+
+    def only(self, shape: type[_Row], query: str, /, **values: object) -> _Row:
+        """Read the one row that there must be."""
+        (row,) = self.each(shape, query, **values)
+        return row
+
+    def each(self, shape: type[_Row], query: str, /, **values: object) -> Iterator[_Row]:
+        """Read rows as they are needed, into a named tuple or a pydantic model.
+
+        The columns are named as the shape's fields are. A named tuple, which is the quicker, needs all
+        of them in order. A model takes any of them, and the rest keep their defaults.
+        """
+        cursor = self._run(query, values)
+        columns = tuple(column[0] for column in cursor.description)
+        return map(_row_maker(shape, columns), cursor)  # type: ignore[arg-type]  # a class is hashable
+
+    def column(self, kind: type[_Value], query: str, /, **values: object) -> list[_Value]:
+        return [value for (value,) in self._run(query, values)]
+
+    def value(self, kind: type[_Value], query: str, /, **values: object) -> _Value | None:
+        """Read the first row's one column. None if there is no row."""
+        row = self._run(query, values).fetchone()
+        return None if row is None else row[0]
+
+    def mapping(
+        self, keys: type[_Key], kind: type[_Value], query: str, /, **values: object
+    ) -> dict[_Key, _Value]:
+        """Read two columns: keys, and their values."""
+        return dict(self._run(query, values))
+
+    def count(self, query: str, /, **values: object) -> int:
+        return self.value(int, query, **values) or 0
+
+    def exists(self, query: str, /, **values: object) -> bool:
+        return self._run(query, values).fetchone() is not None
+
+    def _run(self, query: str, values: dict[str, object]) -> sqlite3.Cursor:
+        sql = Sql(query, **values)
+        return self._connection.execute(sql.text, sql.parameters)
+
+
+@contextmanager
+def read(store: Database) -> Iterator[ReadTransaction]:
+    """Begin a read transaction."""
+    with store._connection(writes=False) as connection:
+        yield ReadTransaction(connection)
+
+
+class Sql:
+    """A query or a part of one, with a value for each `:name` in it.
+
+    A collection makes a list for `IN :name`, however long it is. A mapping makes a JSON object for
+    `json_each(:name)`. Another `Sql` is put in its place, in brackets.
+    """
+
+    def __init__(self, text: str, /, **values: object) -> None:
+        self.parameters: list[object] = []
+        pieces = list(_split_at_placeholders(text))
+        pieces[1::2] = [self._bind(values[name]) for name in pieces[1::2]]
+        self.text = "".join(pieces)
+
+    def _bind(self, value: object) -> str:
+        if isinstance(value, Sql):
+            self.parameters += value.parameters
+            return f"({value.text})"
+        if isinstance(value, str):
+            self.parameters.append(storable(value))
+        elif isinstance(value, Mapping):
+            self.parameters.append(as_json(value))
+        elif isinstance(value, Collection):
+            self.parameters.append(as_json(list(value)))
+            return "(SELECT value FROM json_each(?))"
+        else:
+            self.parameters.append(value)
+        return "?"
+
+
+def all_of(conditions: Iterable[Sql]) -> Sql:
+    return _joined(list(conditions), " AND ", when_empty="1")
+
+
+def any_of(conditions: Iterable[Sql]) -> Sql:
+    return _joined(list(conditions), " OR ", when_empty="0")
+
+
+def under(column: str, folder: str) -> Sql:
+    """Ask whether a column is the folder or something inside it, in a form that an index serves."""
+    # '0' is the character that follows '/'.
+    return Sql(
+        f"{column} = :folder OR ({column} > :folder || '/' AND {column} < :folder || '0')", folder=folder
+    )
+
+
+def contains(column: str, text: str) -> Sql:
+    """Ask whether a column has the text in it. Like `ends_with`, it ignores the case of ASCII letters."""
+    return _like(column, f"%{_escaped_for_like(text)}%")
+
+
+def starts_with(column: str, text: str) -> Sql:
+    """Ask whether a column begins with the text, case and all, in a form that an index serves."""
+    return Sql(f"{column} BETWEEN :first AND :last", first=text, last=text + LAST_CHARACTER)
+
+
+def ends_with(column: str, text: str) -> Sql:
+    return _like(column, f"%{_escaped_for_like(text)}")
+
+
+def columns_of(shape: type[NamedTuple], table: str) -> str:
+    """List a shape's fields for a SELECT, when all are columns of one table."""
+    return ", ".join(f"{table}.{field}" for field in shape._fields)
+
+
+def as_json(value: object) -> str:
+    return storable(json.dumps(value, ensure_ascii=False))
+
+
 def connect(path: Path, wait_seconds: float = _WAIT_SECONDS) -> sqlite3.Connection:
+    """Open a connection that has our SQL functions, and begins no transaction by itself."""
     connection = sqlite3.connect(path, timeout=wait_seconds, isolation_level=None, check_same_thread=False)
     try:
         connection.execute("PRAGMA foreign_keys = ON")
@@ -202,148 +336,60 @@ def _primary_code(error: Exception) -> int:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
-class ReadTransaction:
-    """One unchanging view of the store. Each method takes a query and its values, as `Sql` does."""
-
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
-
-    def rows(self, shape: type[Row], query: str, /, **values: object) -> list[Row]:
-        return list(self.each(shape, query, **values))
-
-    def row(self, shape: type[Row], query: str, /, **values: object) -> Row | None:
-        return next(self.each(shape, query, **values), None)
-
-    def only(self, shape: type[Row], query: str, /, **values: object) -> Row:
-        """Read the one row that there must be."""
-        (row,) = self.each(shape, query, **values)
-        return row
-
-    def each(self, shape: type[Row], query: str, /, **values: object) -> Iterator[Row]:
-        """Read rows as they are needed. The query's columns must be named as the shape's fields are."""
-        cursor = self._run(query, values)
-        names = tuple(column[0] for column in cursor.description)
-        if names != shape._fields:
-            raise TypeError(f"{shape.__name__} does not have the fields {names}")
-        decoders = _decoders(shape)
-        if not decoders:
-            return map(shape._make, cursor)
-        return (shape._make(_decoded(list(row), decoders)) for row in cursor)
-
-    def column(self, kind: type[Value], query: str, /, **values: object) -> list[Value]:
-        return [value for (value,) in self._run(query, values)]
-
-    def value(self, kind: type[Value], query: str, /, **values: object) -> Value | None:
-        row = self._run(query, values).fetchone()
-        return None if row is None else row[0]
-
-    def mapping(
-        self, keys: type[Key], kind: type[Value], query: str, /, **values: object
-    ) -> dict[Key, Value]:
-        """Read two columns: keys, and their values."""
-        return dict(self._run(query, values))
-
-    def count(self, query: str, /, **values: object) -> int:
-        return self.value(int, query, **values) or 0
-
-    def exists(self, query: str, /, **values: object) -> bool:
-        return self._run(query, values).fetchone() is not None
-
-    def _run(self, query: str, values: dict[str, object]) -> sqlite3.Cursor:
-        sql = Sql(query, **values)
-        return self._connection.execute(sql.text, sql.parameters)
-
-
-@contextmanager
-def read(store: Database) -> Iterator[ReadTransaction]:
-    with store._connection(writes=False) as connection:
-        yield ReadTransaction(connection)
-
-
-def columns_of(shape: type[NamedTuple], table: str) -> str:
-    """List a shape's fields for a SELECT, when all are columns of one table."""
-    return ", ".join(f"{table}.{field}" for field in shape._fields)
-
-
 @cache
-def _decoders(shape: type[NamedTuple]) -> list[tuple[int, Callable[[Any], object]]]:
-    """Flags and times are integers in the file, and lists are JSON."""
-    found = []
-    for index, kind in enumerate(shape.__annotations__.values()):
-        decoder = _DECODERS.get(kind) or _DECODERS.get(get_origin(kind))
-        if decoder:
-            found.append((index, decoder))
-    return found
+def _row_maker(shape: Any, columns: tuple[str, ...]) -> Callable[[Any], Any]:
+    """Make the function that turns a row of these columns into the shape."""
+    if issubclass(shape, tuple):
+        return _tuple_maker(shape, columns)
+    return _model_maker(shape, columns)
 
 
-def _decoded(values: list[object], decoders: list[tuple[int, Callable[[Any], object]]]) -> list[object]:
+def _tuple_maker(shape: type[NamedTuple], columns: tuple[str, ...]) -> Callable[[Any], NamedTuple]:
+    if columns != shape._fields:
+        raise TypeError(f"{shape.__name__} does not have the fields {columns}")
+    decoders = _decoders(shape.__annotations__.values())
+    if not decoders:
+        return shape._make
+    return lambda row: shape._make(_decoded(row, decoders))
+
+
+def _model_maker(shape: type["BaseModel"], columns: tuple[str, ...]) -> Callable[[Any], "BaseModel"]:
+    fields = shape.model_fields
+    if not fields.keys() >= set(columns):
+        raise TypeError(f"{shape.__name__} does not have the fields {columns}")
+    decoders = _decoders(fields[column].annotation for column in columns)
+    return lambda row: shape.model_validate(dict(zip(columns, _decoded(row, decoders), strict=True)))
+
+
+def _decoders(field_types: Iterable[Any]) -> list[tuple[int, _Decoder]]:
+    """List the columns that need decoding, by index."""
+    decoders = map(_decoder, field_types)
+    return [(index, decoder) for index, decoder in enumerate(decoders) if decoder]
+
+
+def _decoder(kind: Any) -> _Decoder | None:
+    """Pick a type's decoder. Flags and times are integers in SQL; collections and nested shapes are JSON."""
+    if hasattr(kind, "model_fields"):
+        return json.loads
+    if get_origin(kind) is list:
+        (item,) = get_args(kind)
+        if hasattr(item, "_make"):
+            return lambda text: list(map(item._make, json.loads(text)))
+    return _DECODERS.get(kind) or _DECODERS.get(get_origin(kind))
+
+
+def _decoded(row: Iterable[object], decoders: list[tuple[int, _Decoder]]) -> list[object]:
+    values = list(row)
     for index, decode in decoders:
         values[index] = decode(values[index])
     return values
-
-
-class Sql:
-    """A query or a part of one, with a value for each `:name` in it.
-
-    A collection makes a list for `IN :name`, however long it is. A mapping makes a JSON object for
-    `json_each(:name)`. Another `Sql` is put in its place, in brackets.
-    """
-
-    def __init__(self, text: str, /, **values: object) -> None:
-        self.parameters: list[object] = []
-        pieces = list(_pieces(text))
-        pieces[1::2] = [self._place(values[name]) for name in pieces[1::2]]
-        self.text = "".join(pieces)
-
-    def _place(self, value: object) -> str:
-        if isinstance(value, Sql):
-            self.parameters += value.parameters
-            return f"({value.text})"
-        if isinstance(value, str):
-            self.parameters.append(storable(value))
-        elif isinstance(value, Mapping):
-            self.parameters.append(as_json(value))
-        elif isinstance(value, Collection):
-            self.parameters.append(as_json(list(value)))
-            return "(SELECT value FROM json_each(?))"
-        else:
-            self.parameters.append(value)
-        return "?"
-
-
-def all_of(conditions: Iterable[Sql]) -> Sql:
-    return _joined(list(conditions), " AND ", when_empty="1")
-
-
-def any_of(conditions: Iterable[Sql]) -> Sql:
-    return _joined(list(conditions), " OR ", when_empty="0")
-
-
-def under(column: str, folder: str) -> Sql:
-    """Ask whether a column is the folder or something inside it, in a form that an index serves."""
-    # '0' is the character that follows '/'.
-    return Sql(
-        f"{column} = :folder OR ({column} > :folder || '/' AND {column} < :folder || '0')", folder=folder
-    )
-
-
-def contains(column: str, text: str) -> Sql:
-    return _like(column, f"%{_escaped(text)}%")
-
-
-def ends_with(column: str, text: str) -> Sql:
-    return _like(column, f"%{_escaped(text)}")
-
-
-def as_json(value: object) -> str:
-    return storable(json.dumps(value, ensure_ascii=False))
 
 
 def _like(column: str, pattern: str) -> Sql:
     return Sql(f"{column} LIKE :pattern ESCAPE '^'", pattern=pattern)
 
 
-def _escaped(text: str) -> str:
+def _escaped_for_like(text: str) -> str:
     return text.replace("^", "^^").replace("%", "^%").replace("_", "^_")
 
 
@@ -356,6 +402,6 @@ def _joined(conditions: list[Sql], operator: str, *, when_empty: str) -> Sql:
 
 
 @lru_cache(maxsize=512)
-def _pieces(text: str) -> tuple[str, ...]:
-    """Text and names, by turns."""
+def _split_at_placeholders(text: str) -> tuple[str, ...]:
+    """Split a query into text and placeholders' names, by turns."""
     return tuple(_PLACEHOLDER.split(text))

@@ -1,13 +1,8 @@
-"""A conversation as it is handed to the store, whichever agent it came from.
+"""A conversation as it is handed to the store, whichever agent it came from, and likewise a commit.
 
-Paths are absolute with forward slashes (`c:/dev/app` on Windows). Times carry their zone. Text is given
-as it was written: the store redacts it.
+A conversation's paths are absolute with forward slashes (`c:/dev/app` on Windows). Times carry their zone.
+Text is given as it was written: the store redacts it.
 """
-
-# MERGED store.transcript: A conversation as it is handed to the store, whichever agent it came from.
-# MERGED   Paths are absolute with forward slashes (`c:/dev/app` on Windows). Times carry their zone. Text is given
-# MERGED   as it was written: the store redacts it.
-# MERGED store.commits.commit: A commit as it is handed to the store.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
@@ -15,7 +10,7 @@ from datetime import datetime
 from typing import Literal, NamedTuple, TypeAlias
 
 Role: TypeAlias = Literal["user", "assistant", "thinking", "tool", "notice"]
-"""`user` is only what the person said. A `notice` is what a program or another agent put in their place."""
+"""`user` is only what the person said. A `notice` is what a program or another agent said for them."""
 ToolKind: TypeAlias = Literal["edit", "read", "shell", "delegate", "plan", "other"]
 EditAction: TypeAlias = Literal["create", "update", "delete"]
 TouchKind: TypeAlias = Literal["read", "open", "attached", "shell", "reported", "tracked"]
@@ -72,7 +67,7 @@ class Message:
     text: str
     """For a tool call, what it acted on: the command, the path, the pattern, the task or the plan."""
     time: datetime | None = None
-    """None when the source gives none; the store then infers one and labels it so."""
+    """When it was said. If the source gives no time, the store infers one and labels it so."""
     _: KW_ONLY
     tool: str | None = None
     """The agent's own name for the tool. A question to the user, and the user's answer, name theirs too."""
@@ -92,7 +87,7 @@ class Message:
     touches: Sequence[Touch] = ()
     commits: Sequence[CommitClaim] = ()
     tokens: Tokens | None = None
-    """Given once for each call of the model, with one of the messages that it produced."""
+    """What a call of the model used. It is given once, with one of the messages that the call produced."""
     saw_private: bool = False
     """The agent was shown a private passage in a file or a result that `output` does not have."""
     named_paths: Sequence[str] = field(default=(), compare=False, repr=False)
@@ -105,6 +100,8 @@ class Message:
 
 @dataclass(slots=True)
 class Transcript:
+    """One conversation, as a reader found it in an agent's history."""
+
     conversation_id: str
     agent: str
     messages: list[Message]
@@ -113,7 +110,7 @@ class Transcript:
     project_root: str | None = None
     """The project's main folder, where the workspace is a part or a second checkout of it."""
     other_projects: Sequence[str] = ()
-    """Any other places that it went to or named, so that an exclusion of those holds too."""
+    """Any other paths that it went to or named, so that an exclusion of those holds too."""
     moved_folders: Mapping[str, str] = field(default_factory=dict)
     """Folders that its paths name and that have since moved, each with where it is now."""
     title: str | None = None
@@ -141,8 +138,10 @@ class Transcript:
 
 
 class ChangedFile(NamedTuple):
+    """A file that a commit changed."""
+
     path: str
-    """Relative to the top of the repository."""
+    """Its path from the top of the repository."""
     status: str = "M"
     """`A` for added, `M` for modified, `D` for deleted or `R` for renamed."""
     old_path: str | None = None
@@ -150,6 +149,8 @@ class ChangedFile(NamedTuple):
 
 @dataclass(slots=True, kw_only=True)
 class Commit:
+    """A commit, as git describes it."""
+
     hash: str
     author: str
     message: str

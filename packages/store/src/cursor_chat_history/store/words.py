@@ -1,7 +1,4 @@
-"""Words as search sees them, and short forms of long text."""
-
-# MERGED store.text.words: Words as search sees them, and short forms of long text.
-# MERGED store.text.code_blocks: Fenced code in Markdown.
+"""Text: its words as search sees them, safe and short forms of it, and its fenced code in Markdown."""
 
 import re
 import string
@@ -13,7 +10,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
-
 
 STOP_WORDS = frozenset(
     """a about after all also am an and any are as at be because been before being but by can could did do
@@ -39,74 +35,15 @@ _UNPRINTABLE = re.compile(
 _LONGEST_NAME = 80
 
 LEFT_OUT = "characters left out …]"
+"""The end of the note that `without_middle` leaves."""
 
 _AFTER_LINE_END = re.compile(r"(?<=\n)|(?<=\r)(?!\n)")
 _LONGEST_LANGUAGE = 30
 
 
-def split_names(text: str) -> str:
-    """`parseHTTPHeader` as `parse HTTP Header`, and scripts with no spaces as single characters."""
-    return _UNSPACED.sub(r" \1 ", _HUMP.sub(r" \g<0>", text))
+class FencedBlock(NamedTuple):
+    """A block of fenced code."""
 
-
-def extra_terms(text: str) -> str | None:
-    """What the index must hold besides `text` itself for parts of its words to be found."""
-    if not text.isascii() and _UNSPACED.search(text):
-        return split_names(text)
-    # A pattern runs through a text many times faster when it waits for one character than for one of many.
-    shapes = text.encode("ascii", "replace").translate(_SHAPE_OF)
-    names: dict[str, None] = {}
-    position = 0
-    while hump := _HUMP_TO_NAME_END.search(shapes, position):
-        start = hump.start()
-        while start > position and text[start - 1].isalnum():
-            start -= 1
-        position = hump.end()
-        if position - start <= _LONGEST_NAME:  # anything longer is encoded data
-            names[text[start:position]] = None
-    return " ".join(map(_at_humps, names)) or None
-
-
-@lru_cache(maxsize=4096)
-def _at_humps(name: str) -> str:
-    return _HUMP.sub(r" \g<0>", name)
-
-
-def folded(text: str) -> str:
-    """Without case or accents."""
-    return text.lower() if text.isascii() else _ACCENT.sub("", unicodedata.normalize("NFD", text.lower()))
-
-
-def storable(text: str) -> str:
-    """Make text fit for SQLite: with no NUL and no half of a surrogate pair."""
-    if not text.isascii():
-        text = text.encode(errors="replace").decode()
-    return text.replace("\0", " ")
-
-
-def printable(text: str) -> str:
-    """Without what a terminal would act on: escape sequences, control codes and changes of direction."""
-    return _UNPRINTABLE.sub("", text)
-
-
-def shortened(text: str, limit: int) -> str:
-    """On one line, and at most `limit` characters. Redact first: a cut secret is no longer recognised."""
-    line = " ".join(text.split(maxsplit=limit)[:limit])
-    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
-
-
-def without_middle(text: str, limit: int) -> str:
-    if len(text) <= limit:
-        return text
-    return f"{text[: limit // 2]}\n[… {len(text) - limit} {LEFT_OUT}\n{text[-limit // 2 :]}"
-
-
-def counted(count: int, noun: str) -> str:
-    plural = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
-    return f"{count:,} {noun if count == 1 else plural}"
-
-
-class CodeBlock(NamedTuple):
     start_line: int
     end_line: int
     """The block's extent, fences included, counted from 0. The end is the line after it."""
@@ -122,7 +59,67 @@ class CodeBlock(NamedTuple):
         return word[:_LONGEST_LANGUAGE]
 
 
-def find_blocks(text: str) -> list[CodeBlock]:
+def split_names(text: str) -> str:
+    """Split `parseHTTPHeader` into `parse HTTP Header`, and scripts with no spaces into single characters."""
+    return _UNSPACED.sub(r" \1 ", _HUMP.sub(r" \g<0>", text))
+
+
+def extra_terms(text: str) -> str | None:
+    """Give what the index must hold besides `text` itself for parts of its words to be found."""
+    if not text.isascii() and _UNSPACED.search(text):
+        return split_names(text)
+    # A pattern runs through a text many times faster when it waits for one character than for one of many.
+    shapes = text.encode("ascii", "replace").translate(_SHAPE_OF)
+    names: dict[str, None] = {}
+    position = 0
+    while hump := _HUMP_TO_NAME_END.search(shapes, position):
+        start = hump.start()
+        while start > position and text[start - 1].isalnum():
+            start -= 1
+        position = hump.end()
+        if position - start <= _LONGEST_NAME:  # anything longer is encoded data
+            names[text[start:position]] = None
+    return " ".join(map(_split_at_humps, names)) or None
+
+
+def folded(text: str) -> str:
+    """Remove case and accents."""
+    return text.lower() if text.isascii() else _ACCENT.sub("", unicodedata.normalize("NFD", text.lower()))
+
+
+def storable(text: str) -> str:
+    """Make text fit for SQLite: with no NUL and no half of a surrogate pair."""
+    if not text.isascii():
+        text = text.encode(errors="replace").decode()
+    return text.replace("\0", " ")
+
+
+def printable(text: str) -> str:
+    """Remove what a terminal would act on: escape sequences, control codes and changes of direction."""
+    return _UNPRINTABLE.sub("", text)
+
+
+def shortened(text: str, limit: int) -> str:
+    """Put text on one line of at most `limit` characters. Redact first: a cut secret is not recognised."""
+    line = " ".join(text.split(maxsplit=limit)[:limit])
+    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def without_middle(text: str, limit: int) -> str:
+    """Keep `limit` characters from the two ends of a text, and say how many were left out."""
+    if len(text) <= limit:
+        return text
+    return f"{text[: limit // 2]}\n[… {len(text) - limit} {LEFT_OUT}\n{text[-limit // 2 :]}"
+
+
+def counted(count: int, noun: str) -> str:
+    """Give a number with its noun, such as `1 file` or `2 replies`."""
+    plural = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
+    return f"{count:,} {noun if count == 1 else plural}"
+
+
+def find_blocks(text: str) -> list[FencedBlock]:
+    """Find the fenced code in Markdown."""
     if "`" not in text and "~" not in text:
         return []
     marks = [text.find(fence) for fence in ("```", "~~~") if fence in text]
@@ -133,13 +130,13 @@ def find_blocks(text: str) -> list[CodeBlock]:
     prose = text[: text.rfind("\n\n", 0, min(marks)) + 1]
     skipped = prose.count("\n") + prose.count("\r") - prose.count("\r\n")
     return [
-        CodeBlock(skipped + token.map[0], skipped + token.map[1], token.info.strip(), token.content)
+        FencedBlock(skipped + token.map[0], skipped + token.map[1], token.info.strip(), token.content)
         for token in _parser().parse(text[len(prose) :])
         if token.type == "fence" and token.map
     ]
 
 
-def prose_and_blocks(text: str) -> Iterator[str | CodeBlock]:
+def prose_and_blocks(text: str) -> Iterator[str | FencedBlock]:
     """Split text into its prose and its blocks, in order."""
     blocks = find_blocks(text)
     lines = _AFTER_LINE_END.split(text) if blocks else [text]
@@ -152,11 +149,18 @@ def prose_and_blocks(text: str) -> Iterator[str | CodeBlock]:
 
 
 def code_of(text: str) -> str:
+    """Give a text's fenced code alone."""
     return "".join(block.code for block in find_blocks(text))
 
 
 def prose_of(text: str) -> str:
+    """Give a text without its fenced code."""
     return "".join(part for part in prose_and_blocks(text) if isinstance(part, str))
+
+
+@lru_cache(maxsize=4096)
+def _split_at_humps(name: str) -> str:
+    return _HUMP.sub(r" \g<0>", name)
 
 
 @cache

@@ -1,24 +1,19 @@
-"""Finding commits: by a hash that may be shortened, by time, by file or by author."""
+"""Stored commits: finding them, describing them, and following their rewrites.
 
-# MERGED store.commits.finding: Finding commits: by a hash that may be shortened, by time, by file or by author.
-# MERGED store.commits.describing: A commit as an answer shows it.
-# MERGED store.commits.messages: The parts of a commit's message.
-# MERGED store.commits.rewrites: Commits that were made out of others, by an amend, a rebase, a squash or a cherry-pick.
+A rewrite is an amend, a rebase, a squash or a cherry-pick, which makes one commit out of another.
+"""
 
 import re
-from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
-from datetime import datetime
 from typing import NamedTuple
 
 from cursor_chat_history.store.errors import AmbiguousError, NotFoundError
 from cursor_chat_history.store.results import CommitRow
-from cursor_chat_history.store.sqlite import Database, ReadTransaction, read
+from cursor_chat_history.store.sqlite import Database, ReadTransaction, read, starts_with
 from cursor_chat_history.store.transcript import ChangedFile
 from cursor_chat_history.store.words import shortened
 
-_HASH = re.compile(r"[0-9a-f]{4,64}")
+_HASH_PREFIX = re.compile(r"[0-9a-f]{4,64}")
 
 _CO_AUTHOR = re.compile(r"^co-authored-by: *(.+)$", re.IGNORECASE | re.MULTILINE)
 # Signatures, and the ids that tools add. Trailers that refer to an issue or a page are worth reading.
@@ -27,10 +22,10 @@ _BOOKKEEPING = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 
-IS_LOST = "0 IS (SELECT max(reachable) FROM repository_commits WHERE commit_key = commits.key)"
+_IS_UNREACHABLE = "0 IS (SELECT max(reachable) FROM repository_commits WHERE commit_key = commits.key)"
 """A condition on `commits`: no branch leads to it."""
 
-IS_SUPERSEDED = f"""({IS_LOST} AND (
+IS_SUPERSEDED = f"""({_IS_UNREACHABLE} AND (
     EXISTS (SELECT 1 FROM rewrites WHERE old_hash = commits.commit_hash)
     OR EXISTS (
         SELECT 1
@@ -42,12 +37,11 @@ IS_SUPERSEDED = f"""({IS_LOST} AND (
         WHERE own.commit_key = commits.key
         AND squashed.reachable
         AND squashed.committed_at >= commits.committed_at)))"""
-"""It is lost, and another has taken its place. It still answers to its own hash."""
+"""A condition on `commits`: it is unreachable, and another has replaced it. Its hash still finds it."""
 
 
-@dataclass(frozen=True)
-class StoredCommit:
-    """Its times are epoch milliseconds."""
+class StoredCommit(NamedTuple):
+    """A commit with its files. Its times are epoch milliseconds."""
 
     key: int
     hash: str
@@ -72,25 +66,13 @@ class FileCommitTime(NamedTuple):
     committed_at: int
 
 
-class _FindingRow(NamedTuple):
-    key: int
-    commit_hash: str
-    parents: list[str]
-    author: str
-    message: str
-    authored_at: int
-    committed_at: int
-    is_reachable: bool
+class MessageParts(NamedTuple):
+    subject: str
+    body: str
+    co_authors: list[str]
 
 
-class _FileRow(NamedTuple):
-    commit_key: int
-    path: str
-    status: str
-    old_path: str | None
-
-
-class _Pair(NamedTuple):
+class _KeyPair(NamedTuple):
     first: int
     second: int
 
@@ -98,21 +80,21 @@ class _Pair(NamedTuple):
 def find_commit(store: Database, name: str) -> StoredCommit:
     """Find a commit by its hash or the start of it."""
     with read(store) as transaction:
-        return _commits(transaction, [commit_named(transaction, name).key])[0]
+        return _read_commits(transaction, [commit_named(transaction, name).key])[0]
 
 
 def commit_named(transaction: ReadTransaction, name: str) -> CommitName:
-    """A hash that was rewritten before we saw it leads to its successor."""
+    """Find a commit by the start of its hash. One that was rewritten before we saw it gives its successor."""
     start = name.strip().lower()
     hashes = []
-    if _HASH.fullmatch(start):
-        # 'g' follows every hexadecimal digit.
+    if _HASH_PREFIX.fullmatch(start):
         hashes = transaction.column(
             str,
-            """SELECT commit_hash FROM commits WHERE commit_hash BETWEEN :start AND :start || 'g'
-            UNION SELECT old_hash FROM rewrites WHERE old_hash BETWEEN :start AND :start || 'g'
+            """SELECT commit_hash FROM commits WHERE :is_stored
+            UNION SELECT old_hash FROM rewrites WHERE :was_rewritten
             LIMIT 4""",
-            start=start,
+            is_stored=starts_with("commit_hash", start),
+            was_rewritten=starts_with("old_hash", start),
         )
     if len(hashes) > 1:
         some = ", ".join(commit_hash[:12] for commit_hash in hashes)
@@ -135,10 +117,11 @@ def commits_named(transaction: ReadTransaction, hashes: list[str]) -> list[Commi
 
 def commits_by_key(store: Database, keys: Collection[int]) -> list[StoredCommit]:
     with read(store) as transaction:
-        return _commits(transaction, keys)
+        return _read_commits(transaction, keys)
 
 
 def reachable_hashes(store: Database, repository_key: int, since: int) -> list[str]:
+    """List a repository's commits since a time that some branch leads to."""
     with read(store) as transaction:
         return transaction.column(
             str,
@@ -174,7 +157,7 @@ def same_authorship(store: Database, hashes: Collection[str]) -> list[tuple[Stor
     """
     with read(store) as transaction:
         pairs = transaction.rows(
-            _Pair,
+            _KeyPair,
             f"""SELECT own.key AS first, other.key AS second
             FROM commits AS own
             CROSS JOIN commits AS other ON other.authored_at = own.authored_at AND other.author = own.author
@@ -188,93 +171,34 @@ def same_authorship(store: Database, hashes: Collection[str]) -> list[tuple[Stor
                 WHERE own_file.commit_key = own.key AND other_file.commit_key = other.key)""",
             hashes=hashes,
         )
-        commits = {
-            commit.key: commit for commit in _commits(transaction, {key for pair in pairs for key in pair})
-        }
+        keys = {key for pair in pairs for key in pair}
+        commits = {commit.key: commit for commit in _read_commits(transaction, keys)}
     return [(commits[first], commits[second]) for first, second in pairs]
 
 
-def _is_reachable(table: str) -> str:
-    return f"EXISTS (SELECT 1 FROM repository_commits WHERE commit_key = {table}.key AND reachable)"
-
-
-def _commits(transaction: ReadTransaction, keys: Collection[int]) -> list[StoredCommit]:
-    files = defaultdict(list)
-    query = "SELECT commit_key, path, status, old_path FROM commit_files WHERE commit_key IN :keys"
-    for file in transaction.each(_FileRow, query, keys=keys):
-        files[file.commit_key].append(ChangedFile(file.path, file.status, file.old_path))
-    rows = transaction.each(
-        _FindingRow,
-        f"""SELECT key, commit_hash, parents, author, message, authored_at, committed_at,
-            {_is_reachable("commits")} AS is_reachable
-        FROM commits
-        WHERE key IN :keys""",
-        keys=keys,
-    )
-    return [
-        StoredCommit(
-            key=row.key,
-            hash=row.commit_hash,
-            parents=row.parents,
-            author=row.author,
-            subject=row.message.partition("\n")[0],
-            authored_at=row.authored_at,
-            committed_at=row.committed_at,
-            files=files[row.key],
-            is_reachable=row.is_reachable,
-        )
-        for row in rows
-    ]
-
-
-class _DescribingRow(NamedTuple):
-    commit_hash: str
-    repo_path: str
-    branch: str | None
-    author: str
-    message: str
-    authored_at: datetime
-    created_at: datetime
-    is_lost: bool
-
-
 def commit_row(transaction: ReadTransaction, key: int, *, with_body: bool = False) -> CommitRow:
+    """Describe a commit as answers show it."""
     commit = transaction.only(
-        _DescribingRow,
-        f"""SELECT commit_hash, repo_path, branch, author, message, authored_at, created_at,
-            {IS_LOST} AS is_lost
+        CommitRow,
+        """SELECT commit_hash, repo_path, branch, author, message, authored_at AS committed_at, created_at,
+            (SELECT json_group_array(path) FROM commit_files WHERE commit_key = :key) AS changed_files
         FROM commits
         WHERE key = :key""",
         key=key,
     )
-    later = successors(transaction, commit.commit_hash)[1:] if commit.is_lost else []
     message = split_message(commit.message)
-    row = CommitRow(
-        commit_hash=commit.commit_hash,
-        repo_path=commit.repo_path,
-        branch=commit.branch,
-        author=commit.author,
-        message=message.subject,
-        committed_at=commit.authored_at,
-        changed_files=transaction.column(
-            str, "SELECT path FROM commit_files WHERE commit_key = :key", key=key
-        ),
-        created_at=commit.created_at,
-        replaced_by=later[-1] if later else None,
-    )
+    commit.message = message.subject
     if with_body:
-        row.body = message.body or None
-        row.co_authors = message.co_authors or None
-    return row
-
-
-class MessageParts(NamedTuple):
-    subject: str
-    body: str
-    co_authors: list[str]
+        commit.body = message.body or None
+        commit.co_authors = message.co_authors or None
+    if transaction.exists(f"SELECT 1 FROM commits WHERE key = :key AND {_IS_UNREACHABLE}", key=key):
+        later = successors(transaction, commit.commit_hash)[1:]
+        commit.replaced_by = later[-1] if later else None
+    return commit
 
 
 def split_message(message: str) -> MessageParts:
+    """Split a commit's message into its parts. The body is without signatures and tools' ids."""
     subject, _, rest = message.replace("\r\n", "\n").partition("\n")
     co_authors = dict.fromkeys(name.strip() for name in _CO_AUTHOR.findall(rest))
     return MessageParts(subject, _BOOKKEEPING.sub("", rest).strip(), list(co_authors))
@@ -305,3 +229,22 @@ def _lineage(transaction: ReadTransaction, commit_hash: str, near: str, far: str
         SELECT hash FROM line""",
         start=commit_hash,
     )
+
+
+def _read_commits(transaction: ReadTransaction, keys: Collection[int]) -> list[StoredCommit]:
+    return transaction.rows(
+        StoredCommit,
+        f"""SELECT key, commit_hash AS hash, parents, author,
+            substr(message, 1, instr(message || char(10), char(10)) - 1) AS subject,
+            authored_at, committed_at,
+            (SELECT json_group_array(json_array(path, status, old_path))
+                FROM commit_files WHERE commit_key = commits.key) AS files,
+            {_is_reachable("commits")} AS is_reachable
+        FROM commits
+        WHERE key IN :keys""",
+        keys=keys,
+    )
+
+
+def _is_reachable(table: str) -> str:
+    return f"EXISTS (SELECT 1 FROM repository_commits WHERE commit_key = {table}.key AND reachable)"

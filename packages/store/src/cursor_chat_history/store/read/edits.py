@@ -14,6 +14,8 @@ IS_OWN = f"coalesce(message_id & {LAST_NUMBER} > inherited_count, 1)"
 """A condition on a row with a `message_id`: it is not a part that a fork copied."""
 
 _NO_LINES = StoredLines()
+_CHANGING_TOUCHES = "('shell', 'reported', 'tracked')"
+"""The kinds of touch that change a file. Reading or attaching is not work."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +25,7 @@ class FileAction:
     conversation_key: int
     conversation_id: str
     message_number: int | None
-    """None for an edit that only a hook told of."""
+    """Its message, or None for an edit that only a hook told of."""
     path: str
     time: int
     kind: str
@@ -56,7 +58,7 @@ class FileAction:
         return Lines.in_file(self.path, self.added.text, self.removed.text)
 
 
-class _Touch(NamedTuple):
+class _TouchRow(NamedTuple):
     conversation_key: int
     conversation_id: str
     message_number: int | None
@@ -66,7 +68,7 @@ class _Touch(NamedTuple):
     next_commit_at: int | None
 
 
-class _Edit(NamedTuple):
+class _EditRow(NamedTuple):
     key: int
     conversation_key: int
     conversation_id: str
@@ -86,6 +88,7 @@ class _Edit(NamedTuple):
 def edits_between(
     store: Database, repository_key: int, paths: Collection[str], since: int, until: int
 ) -> list[FileAction]:
+    """List the edits of these paths between two times, leaving out what forks copied."""
     condition = Sql(
         f"""{IS_OWN} AND +files.repository_key = :repository AND path IN :paths
         AND time BETWEEN :since AND :until""",
@@ -94,7 +97,7 @@ def edits_between(
         since=since,
         until=until,
     )
-    return _edits(store, condition)
+    return _read_edits(store, condition)
 
 
 def paths_edited_between(store: Database, repository_key: int, since: int, until: int) -> set[str]:
@@ -108,9 +111,8 @@ def paths_edited_between(store: Database, repository_key: int, since: int, until
 
 def edits_at(store: Database, location: str, since: int) -> list[FileAction]:
     """List the edits of a file by its absolute name, whichever repository it is taken to be in."""
-    return _edits(
-        store, Sql(f"{IS_OWN} AND location = :location AND time >= :since", location=location, since=since)
-    )
+    condition = Sql(f"{IS_OWN} AND location = :location AND time >= :since", location=location, since=since)
+    return _read_edits(store, condition)
 
 
 def edits_never_committed(store: Database, repository_key: int, since: int, until: int) -> list[FileAction]:
@@ -122,7 +124,7 @@ def edits_never_committed(store: Database, repository_key: int, since: int, unti
         since=since,
         until=until,
     )
-    return _edits(store, condition)
+    return _read_edits(store, condition)
 
 
 def edit_counts_by_repository(store: Database, conversation_key: int) -> dict[int, int]:
@@ -149,9 +151,8 @@ def edits_of_conversation(
         takes_all=message_numbers is None,
         numbers=message_numbers or (),
     )
-    return _edits(
-        store, condition, newest_first=True, tables="edits CROSS JOIN files ON file_key = files.key"
-    )
+    tables = "edits CROSS JOIN files ON file_key = files.key"
+    return _read_edits(store, condition, newest_first=True, tables=tables)
 
 
 def latest_edits(
@@ -163,10 +164,11 @@ def latest_edits(
         files=list(file_keys),
         conversation=conversation_key,
     )
-    return _edits(store, condition, newest_first=True, limit=limit)
+    return _read_edits(store, condition, newest_first=True, limit=limit)
 
 
 def is_in_some_edit(store: Database, file_keys: Collection[int], text: str) -> bool:
+    """Tell whether an edit of one of these files added the text."""
     with read(store) as transaction:
         query = "SELECT 1 FROM edits WHERE file_key IN :files AND instr(added, :text)"
         return transaction.exists(query, files=list(file_keys), text=text)
@@ -177,16 +179,16 @@ def every_edit_of(store: Database, repository_key: int, path: str) -> list[FileA
     condition = Sql(
         "path = :path AND +files.repository_key = :repository", path=path, repository=repository_key
     )
-    return _edits(store, condition, newest_first=True)
+    return _read_edits(store, condition, newest_first=True)
 
 
 def touches_between(
     store: Database, repository_key: int, paths: Collection[str], since: int, until: int
 ) -> list[FileAction]:
-    """List what was done to the files with no lines to show for it. Reading or attaching is not work."""
+    """List what was done to the files with no lines to show for it."""
     with read(store) as transaction:
         touches = transaction.each(
-            _Touch,
+            _TouchRow,
             f"""SELECT conversation_key, conversation_id, message_id & {LAST_NUMBER} AS message_number, path,
                 coalesce(time, created_at) AS touched_at, listed.kind,
                 (SELECT min(ended_at) FROM commit_claims AS claim
@@ -199,7 +201,7 @@ def touches_between(
                 AND touches.file_key = files.key AND touches.kind = listed.kind
             LEFT JOIN messages ON messages.id = message_id
             WHERE +files.repository_key = :repository AND path IN :paths
-            AND listed.kind IN ('shell', 'reported', 'tracked')
+            AND listed.kind IN {_CHANGING_TOUCHES}
             AND updated_at >= :since AND created_at <= :until AND touched_at BETWEEN :since AND :until
             AND {IS_OWN}""",
             repository=repository_key,
@@ -220,7 +222,7 @@ def last_action_on(store: Database, link: StoredLink, path: str) -> int | None:
             f"""SELECT max(message_id) & {LAST_NUMBER}
             FROM (
                 SELECT message_id, file_key FROM touches
-                WHERE message_id IN :ids AND kind IN ('shell', 'reported', 'tracked')
+                WHERE message_id IN :ids AND kind IN {_CHANGING_TOUCHES}
                 UNION ALL
                 SELECT message_id, file_key FROM edits
                 WHERE conversation_key = :key AND message_id IN :ids AND added = '' AND removed = '')
@@ -232,7 +234,7 @@ def last_action_on(store: Database, link: StoredLink, path: str) -> int | None:
         )
 
 
-def _edits(
+def _read_edits(
     store: Database,
     condition: Sql,
     *,
@@ -243,7 +245,7 @@ def _edits(
     order = "ORDER BY time DESC, edits.key DESC" if newest_first else ""
     with read(store) as transaction:
         rows = transaction.each(
-            _Edit,
+            _EditRow,
             f"""SELECT edits.key, conversation_key, conversation_id,
                 message_id & {LAST_NUMBER} AS message_number,
                 coalesce(path, location) AS path, time, action, undated,
@@ -259,7 +261,7 @@ def _edits(
         return list(map(_as_action, rows))
 
 
-def _as_action(edit: _Edit) -> FileAction:
+def _as_action(edit: _EditRow) -> FileAction:
     return FileAction(
         conversation_key=edit.conversation_key,
         conversation_id=edit.conversation_id,

@@ -1,8 +1,8 @@
-"""What the user has asked us not to keep, and how far that has been carried out."""
+"""Exclusions: what the user has asked us not to keep, and how far that has been carried out.
 
-# MERGED store.exclusions.standing: What the user has asked us not to keep, and how far that has been carried out.
-# MERGED store.exclusions.list_file: A copy of what is kept out, in a file beside the store.
-# MERGED   It outlives a store that is damaged or replaced by an older one, so neither brings anything back.
+The exclusion list is a copy of them in a file beside the store. It outlives a store that is damaged or
+replaced by an older one, so neither brings anything back.
+"""
 
 import json
 import os
@@ -19,10 +19,36 @@ from cursor_chat_history.store.transcript import Message, Transcript
 ExclusionKind: TypeAlias = Literal["conversation", "project"]
 
 
+class Entry(NamedTuple):
+    """One exclusion, as the exclusion list has it."""
+
+    kind: ExclusionKind
+    name: str
+    because_of: str = ""
+    """The excluded project, for a conversation that is excluded on its account."""
+
+
 def excluded(store: Database, kind: ExclusionKind) -> list[str]:
     """List the forgotten conversations' ids, or the excluded projects' folders."""
     with read(store) as transaction:
         return transaction.column(str, "SELECT name FROM exclusions WHERE kind = :kind", kind=kind)
+
+
+def exclusion_named(store: Database, kind: ExclusionKind, name: str) -> str:
+    """Give an exclusion's whole name. A conversation's id may be shortened."""
+    stored = excluded(store, kind)
+    if name in stored:
+        return name
+    matches = []
+    if kind == "conversation" and name:
+        matches = [whole for whole in stored if whole.startswith(name) or f":{name}" in whole]
+    if not matches:
+        raise NotFoundError(f"No {kind} {name} is being kept out.")
+    if len(matches) > 1:
+        raise AmbiguousError(
+            f"The id {name!r} is ambiguous: it fits {', '.join(matches[:4])}. Give more of it."
+        )
+    return matches[0]
 
 
 def was_lifted(store: Database, kind: ExclusionKind, name: str) -> bool:
@@ -34,39 +60,10 @@ def was_lifted(store: Database, kind: ExclusionKind, name: str) -> bool:
 
 
 def kept_out_with(store: Database, project: str) -> list[str]:
-    """List the conversations that are kept out on an excluded project's account."""
+    """List the conversations that are excluded on a project's account."""
     with read(store) as transaction:
-        return transaction.column(
-            str, "SELECT conversation_id FROM kept_out WHERE project = :name", name=project
-        )
-
-
-def is_excluded(store: Database, *places: str) -> bool:
-    return bool(folders_holding(excluded(store, "project"), places))
-
-
-def folders_holding(folders: list[str], places: Iterable[str | None]) -> list[str]:
-    if not folders:
-        return []
-    distinct = set(filter(None, places))
-    return [folder for folder in folders if any(is_within(place, folder) for place in distinct)]
-
-
-def exclusion_named(store: Database, kind: ExclusionKind, name: str) -> str:
-    """Give an exclusion's whole name. A conversation's id may be shortened."""
-    standing = excluded(store, kind)
-    if name in standing:
-        return name
-    meant = []
-    if kind == "conversation" and name:
-        meant = [whole for whole in standing if whole.startswith(name) or f":{name}" in whole]
-    if not meant:
-        raise NotFoundError(f"No {kind} {name} is being kept out.")
-    if len(meant) > 1:
-        raise AmbiguousError(
-            f"The id {name!r} is ambiguous: it fits {', '.join(meant[:4])}. Give more of it."
-        )
-    return meant[0]
+        query = "SELECT conversation_id FROM kept_out WHERE project = :name"
+        return transaction.column(str, query, name=project)
 
 
 def forgotten_ids(store: Database) -> list[str]:
@@ -80,39 +77,17 @@ def forgotten_ids(store: Database) -> list[str]:
         )
 
 
-def pending_cleanups(store: Database) -> list[str]:
-    """List the conversations whose text has left the tables, and may linger in free pages or other files."""
-    with read(store) as transaction:
-        return transaction.column(str, "SELECT conversation_id FROM leftovers")
+def is_excluded(store: Database, *paths: str) -> bool:
+    """Tell whether any of these paths is in an excluded project."""
+    return bool(folders_holding(excluded(store, "project"), paths))
 
 
-def has_unfinished_removals(store: Database) -> bool:
-    with read(store) as transaction:
-        return transaction.exists("SELECT 1 FROM leftovers") or bool(not_carried_out(store, transaction))
-
-
-class Entry(NamedTuple):
-    kind: ExclusionKind
-    name: str
-    because_of: str = ""
-    """The excluded project, for a conversation that is kept out on its account."""
-
-
-def not_carried_out(store: Database, transaction: ReadTransaction) -> list[Entry]:
-    """List what the file beside the store keeps out, and the store does not."""
-    wanted = read_list(store.path)
-    if not wanted:
+def folders_holding(folders: list[str], paths: Iterable[str | None]) -> list[str]:
+    """Pick the folders that contain any of these paths."""
+    if not folders:
         return []
-    standing = entries_in_store(transaction)
-    missing = wanted - standing
-    moved = moved_folders(transaction) if missing else {}
-
-    def as_it_is_now(entry: Entry) -> Entry:
-        if entry.kind == "project":
-            return entry._replace(name=after_moves(entry.name, moved))
-        return entry._replace(because_of=after_moves(entry.because_of, moved))
-
-    return sorted(entry for entry in missing if as_it_is_now(entry) not in standing)
+    distinct = set(filter(None, paths))
+    return [folder for folder in folders if any(is_within(path, folder) for path in distinct)]
 
 
 def places_of(transcript: Transcript) -> Iterator[str]:
@@ -134,6 +109,35 @@ def places_of_message(message: Message) -> Iterator[str]:
     yield from (touch.path for touch in message.touches)
 
 
+def has_unfinished_removals(store: Database) -> bool:
+    """Tell whether a clean-up or an exclusion is pending."""
+    with read(store) as transaction:
+        return transaction.exists("SELECT 1 FROM leftovers") or bool(not_carried_out(store, transaction))
+
+
+def pending_cleanups(store: Database) -> list[str]:
+    """List the conversations whose text has left the tables, and may linger in free pages or other files."""
+    with read(store) as transaction:
+        return transaction.column(str, "SELECT conversation_id FROM leftovers")
+
+
+def not_carried_out(store: Database, transaction: ReadTransaction) -> list[Entry]:
+    """List the exclusions that the exclusion list has, and the store does not."""
+    wanted = read_list(store.path)
+    if not wanted:
+        return []
+    stored = entries_in_store(transaction)
+    missing = wanted - stored
+    moved = moved_folders(transaction) if missing else {}
+
+    def as_it_is_now(entry: Entry) -> Entry:
+        if entry.kind == "project":
+            return entry._replace(name=after_moves(entry.name, moved))
+        return entry._replace(because_of=after_moves(entry.because_of, moved))
+
+    return sorted(entry for entry in missing if as_it_is_now(entry) not in stored)
+
+
 def entries_in_store(transaction: ReadTransaction) -> set[Entry]:
     rows = transaction.rows(
         Entry,
@@ -144,18 +148,18 @@ def entries_in_store(transaction: ReadTransaction) -> set[Entry]:
     return set(rows)
 
 
-def read_list(store: Path) -> set[Entry] | None:
-    """Read the list. None if there is none that can be read."""
+def read_list(store_path: Path) -> set[Entry] | None:
+    """Read the exclusion list. None if there is none that can be read."""
     try:
-        return {Entry(*entry) for entry in json.loads(_list_path(store).read_bytes())}
+        return {Entry(*entry) for entry in json.loads(_list_path(store_path).read_bytes())}
     except (FileNotFoundError, ValueError, TypeError):
         return None
 
 
-def write_list(store: Path, entries: set[Entry]) -> None:
-    if entries != read_list(store):
-        replace_file(_list_path(store), json.dumps(sorted(entries)).encode(), OWNER_ONLY)
+def write_list(store_path: Path, entries: set[Entry]) -> None:
+    if entries != read_list(store_path):
+        replace_file(_list_path(store_path), json.dumps(sorted(entries)).encode(), OWNER_ONLY)
 
 
-def _list_path(store: Path) -> Path:
-    return store.with_name(f"{store.name}.kept-out.json")
+def _list_path(store_path: Path) -> Path:
+    return store_path.with_name(f"{store_path.name}.kept-out.json")

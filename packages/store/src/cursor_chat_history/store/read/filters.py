@@ -1,7 +1,7 @@
-"""What to search for, and among which conversations."""
+"""What to search for, and among which conversations: filters and scopes, as conditions on `conversations`.
 
-# MERGED store.read.filters: What to search for, and among which conversations.
-# MERGED store.search.query (part): What to search for, and among which conversations.
+Two figures that filters go by are here too: how well a project matches, and a conversation's quality.
+"""
 
 import os
 from collections.abc import Collection, Iterator, Sequence
@@ -13,6 +13,7 @@ from cursor_chat_history.store.dates import END_OF_TIME_MS, to_ms
 from cursor_chat_history.store.message_ids import conversation_of, messages_of
 from cursor_chat_history.store.paths import as_folder
 from cursor_chat_history.store.read.conversations import WORKED_KINDS, StoredConversation
+from cursor_chat_history.store.read.repositories import repository_key_of
 from cursor_chat_history.store.read.word_index import (
     check_size,
     keyword_terms,
@@ -36,9 +37,9 @@ _FEW_MESSAGES = 4
 _MANY_MESSAGES = 10
 _HAS_LINK = "EXISTS (SELECT 1 FROM links WHERE conversation_key = conversations.key)"
 
-HAS_CODE = "code_block_count + edit_count > 0"
-SCORE = f"""max(0,
-    iif({HAS_CODE}, min(20, 10 + 2 * (code_block_count + edit_count)), 0)
+_HAS_CODE = "code_block_count + edit_count > 0"
+_QUALITY_SCORE = f"""max(0,
+    iif({_HAS_CODE}, min(20, 10 + 2 * (code_block_count + edit_count)), 0)
     + 20 * (reply_count > 0)
     + 25 * sounds_solved
     - 10 * sounds_stuck
@@ -59,19 +60,35 @@ class Filter:
     project: str | None = None
     """A name or an absolute path."""
     agent: str | None = None
-    """Its name, or the first word of it."""
+    """The agent's name, or the first word of it."""
     branch: str | None = None
-    """It was held on this branch, or is linked to a commit that was first seen there."""
+    """A branch: the conversation ran on it, or is linked to a commit that was first seen there."""
     since: datetime | None = None
     until: datetime | None = None
     keywords: Sequence[str] = ()
-    """Any may match; so too for `files`."""
+    """Words of which any may match; so too for `files`."""
     files: Sequence[str] = ()
     file_pattern: str | None = None
     min_length: int = 0
     min_quality: float = 0
     has_code: bool = False
     include_empty: bool = False
+
+
+@dataclass(frozen=True)
+class Search:
+    """What to search for. A conversation should meet each of the query, the keywords and the pattern."""
+
+    query: str = ""
+    """Words, all of which should be in the conversation, and "quoted phrases"."""
+    keywords: Sequence[str] = ()
+    operator: Operator = "OR"
+    like_pattern: str = ""
+    """A pattern with SQL's `%` and `_`, to be found anywhere in a message."""
+    type: SearchType = "all"
+    include_code: bool = True
+    near: str | None = None
+    """A project's folder. Its conversations come first among equals."""
 
 
 @dataclass(frozen=True)
@@ -84,17 +101,11 @@ class Scope:
 
 
 def passing(transaction: ReadTransaction, only: Filter) -> Sql:
+    """Make the condition that a conversation passes the filter."""
     check_size(
         [*only.files, only.file_pattern or "", only.project or "", only.agent or "", only.branch or ""]
     )
     return all_of([*_by_origin(transaction, only), *_by_content(transaction, only)])
-
-
-def agents_meant(name: str, agents: Collection[str]) -> list[str]:
-    """Pick the agent of that name, or else those whose name begins with the same word."""
-    word = name.lower().replace(" ", "-")
-    exact = [agent for agent in agents if agent in (name, word)]
-    return exact or [agent for agent in agents if agent.split("-")[0] == word.split("-")[0]]
 
 
 def _by_origin(transaction: ReadTransaction, only: Filter) -> Iterator[Sql]:
@@ -128,13 +139,56 @@ def _by_content(transaction: ReadTransaction, only: Filter) -> Iterator[Sql]:
     if only.min_length:
         yield Sql("size >= :least", least=only.min_length)
     if only.min_quality:
-        yield Sql(f"{SCORE} >= :least", least=only.min_quality)
+        yield Sql(f"{_QUALITY_SCORE} >= :least", least=only.min_quality)
     if only.has_code:
-        yield Sql(HAS_CODE)
+        yield Sql(_HAS_CODE)
+
+
+def agents_meant(name: str, agents: Collection[str]) -> list[str]:
+    """Pick the agent of that name, or else those whose name begins with the same word."""
+    word = name.lower().replace(" ", "-")
+    exact = [agent for agent in agents if agent in (name, word)]
+    return exact or [agent for agent in agents if agent.split("-")[0] == word.split("-")[0]]
+
+
+def in_project(transaction: ReadTransaction, project: str) -> Sql:
+    """Make the condition for a project that is given by its folder, its name or a part of its path."""
+    folder = as_folder(project)
+    if folder is not None:
+        return Sql(
+            """:was_opened_there OR conversations.key IN (
+                SELECT conversation_key
+                FROM files
+                CROSS JOIN conversation_files ON file_key = files.key
+                WHERE :is_inside AND kind = 'edited')""",
+            was_opened_there=opened_in(folder),
+            is_inside=under("location", folder),
+        )
+    has_that_name = Sql("project_name = :name COLLATE NOCASE", name=project)
+    if transaction.exists("SELECT 1 FROM conversations WHERE :has_that_name", has_that_name=has_that_name):
+        return has_that_name
+    return contains("workspace_root", project)
+
+
+def opened_in(folder: str) -> Sql:
+    """Ask whether a conversation was opened in the folder, below it, or in another checkout of it."""
+    return Sql(
+        """:is_inside OR repository_key IN (
+            SELECT key FROM repositories WHERE top = :real
+            UNION SELECT repository_key FROM files WHERE location = :folder AND path = '')""",
+        is_inside=under("workspace_root", folder),
+        real=real_folder(folder),
+        folder=folder,
+    )
+
+
+def real_folder(folder: str) -> str:
+    """Resolve a folder's symbolic links, and spell it as the store does."""
+    return as_folder(os.path.realpath(folder)) or folder
 
 
 def _on_branch(branch: str) -> Sql:
-    """A commit that was first seen on a remote's branch has the remote's name in front."""
+    """Match a branch. A commit that was first seen on a remote's branch has the remote's name in front."""
     return Sql(
         """conversations.branch = :branch OR conversations.key IN (
             SELECT conversation_key
@@ -158,7 +212,7 @@ def _worked_with(is_the_file: Sql) -> Sql:
 
 
 def _active_between(since: int, until: int) -> Sql:
-    """Something must have been said in the span. Where times are inferred, lying across it is enough."""
+    """Match if something was said in the span. Where times are inferred, lying across it is enough."""
     return Sql(
         f"""updated_at >= :since AND created_at < :until AND (
             times_inferred OR NOT message_count OR created_at >= :since OR updated_at < :until OR EXISTS (
@@ -167,30 +221,6 @@ def _active_between(since: int, until: int) -> Sql:
         since=since,
         until=until,
     )
-
-
-def in_scope(transaction: ReadTransaction, scope: Scope) -> Sql:
-    """Make the condition on the table `conversations`."""
-    repository = transaction.value(
-        int, "SELECT key FROM repositories WHERE git_dir = :git_dir", git_dir=scope.git_dir
-    )
-    ways = [Sql("repository_key = :repository", repository=repository), _made_a_commit_of(repository)]
-    for folder in sorted({scope.folder, real_folder(scope.folder)}):
-        ways += [under("workspace_root", folder), _edited_from_outside(folder, repository)]
-    return Sql("coalesce(:is_inside, 0)", is_inside=any_of(ways))
-
-
-def keys_in_scope(transaction: ReadTransaction, scope: Scope, keys: Collection[int]) -> set[int]:
-    query = "SELECT key FROM conversations WHERE key IN :keys AND :is_inside"
-    return set(transaction.column(int, query, keys=list(keys), is_inside=in_scope(transaction, scope)))
-
-
-def ids_in_scope(store: Database, scope: Scope, conversation_ids: Collection[str]) -> set[str]:
-    with read(store) as transaction:
-        query = "SELECT conversation_id FROM conversations WHERE conversation_id IN :ids AND :is_inside"
-        return set(
-            transaction.column(str, query, ids=conversation_ids, is_inside=in_scope(transaction, scope))
-        )
 
 
 def narrowed(transaction: ReadTransaction, condition: Sql, scope: Scope | None) -> tuple[Sql, int | None]:
@@ -202,8 +232,29 @@ def narrowed(transaction: ReadTransaction, condition: Sql, scope: Scope | None) 
     return all_of([condition, is_inside]), transaction.count(query, condition=condition, is_inside=is_inside)
 
 
+def in_scope(transaction: ReadTransaction, scope: Scope) -> Sql:
+    """Make the condition that a conversation belongs to the scope's project."""
+    repository = repository_key_of(transaction, scope.git_dir)
+    conditions = [Sql("repository_key = :repository", repository=repository), _made_a_commit_of(repository)]
+    for folder in sorted({scope.folder, real_folder(scope.folder)}):
+        conditions += [under("workspace_root", folder), _edited_from_outside(folder, repository)]
+    return Sql("coalesce(:is_inside, 0)", is_inside=any_of(conditions))
+
+
+def keys_in_scope(transaction: ReadTransaction, scope: Scope, keys: Collection[int]) -> set[int]:
+    query = "SELECT key FROM conversations WHERE key IN :keys AND :is_inside"
+    return set(transaction.column(int, query, keys=list(keys), is_inside=in_scope(transaction, scope)))
+
+
+def ids_in_scope(store: Database, scope: Scope, conversation_ids: Collection[str]) -> set[str]:
+    with read(store) as transaction:
+        query = "SELECT conversation_id FROM conversations WHERE conversation_id IN :ids AND :is_inside"
+        is_inside = in_scope(transaction, scope)
+        return set(transaction.column(str, query, ids=conversation_ids, is_inside=is_inside))
+
+
 def _edited_from_outside(folder: str, repository: int | None) -> Sql:
-    """It edited this project from above it, or from no project at all."""
+    """Match a conversation that edited this project from above it, or from no project at all."""
     return Sql(
         """(repository_key IS NULL OR substr(:folder, 1, length(workspace_root) + 1) = workspace_root || '/')
         AND conversations.key IN (
@@ -218,7 +269,7 @@ def _edited_from_outside(folder: str, repository: int | None) -> Sql:
 
 
 def _made_a_commit_of(repository: int | None) -> Sql:
-    """It made a commit of this history in another clone, or the user linked it to one."""
+    """Match one that made a commit of this history in another clone, or that the user linked to one."""
     return Sql(
         """conversations.key IN (
             SELECT conversation_key
@@ -229,40 +280,6 @@ def _made_a_commit_of(repository: int | None) -> Sql:
             AND (status = 'manual' OR links.repository_key = maker.repository_key))""",
         repository=repository,
     )
-
-
-def opened_in(folder: str) -> Sql:
-    """Ask whether a conversation was opened in the folder, below it, or in another checkout of it."""
-    return Sql(
-        """:is_inside OR repository_key IN (
-            SELECT key FROM repositories WHERE top = :real
-            UNION SELECT repository_key FROM files WHERE location = :folder AND path = '')""",
-        is_inside=under("workspace_root", folder),
-        real=real_folder(folder),
-        folder=folder,
-    )
-
-
-def real_folder(folder: str) -> str:
-    return as_folder(os.path.realpath(folder)) or folder
-
-
-def in_project(transaction: ReadTransaction, project: str) -> Sql:
-    folder = as_folder(project)
-    if folder is not None:
-        return Sql(
-            """:was_opened_there OR conversations.key IN (
-                SELECT conversation_key
-                FROM files
-                CROSS JOIN conversation_files ON file_key = files.key
-                WHERE :is_inside AND kind = 'edited')""",
-            was_opened_there=opened_in(folder),
-            is_inside=under("location", folder),
-        )
-    has_that_name = Sql("project_name = :name COLLATE NOCASE", name=project)
-    if transaction.exists("SELECT 1 FROM conversations WHERE :has_that_name", has_that_name=has_that_name):
-        return has_that_name
-    return contains("workspace_root", project)
 
 
 def project_match(
@@ -290,11 +307,15 @@ def project_match(
     return {"exact": 1.0, "partial": 0.8, "files": 0.6, "fuzzy": 0.4}[how], details
 
 
-def score_of(transaction: ReadTransaction, conversation: StoredConversation) -> int:
-    return transaction.count(f"SELECT {SCORE} FROM conversations WHERE key = :key", key=conversation.key)
+def quality_score(transaction: ReadTransaction, conversation: StoredConversation) -> int:
+    """Score how useful a conversation is likely to be, from 0 to 100."""
+    query = f"SELECT {_QUALITY_SCORE} FROM conversations WHERE key = :key"
+    return transaction.count(query, key=conversation.key)
 
 
-def factors_of(transaction: ReadTransaction, conversation: StoredConversation) -> QualityFactors:
+def quality_factors(transaction: ReadTransaction, conversation: StoredConversation) -> QualityFactors:
+    """Give the facts that `quality_score` is made from."""
+    has_link = "SELECT 1 FROM links WHERE conversation_key = :key"
     return QualityFactors(
         has_code_blocks=conversation.has_code,
         code_block_count=conversation.code_block_count + conversation.edit_count,
@@ -303,29 +324,13 @@ def factors_of(transaction: ReadTransaction, conversation: StoredConversation) -
         has_ongoing_problems=conversation.sounds_stuck,
         has_file_references=conversation.file_count > 0,
         file_reference_count=conversation.file_count,
-        has_git_link=transaction.exists(
-            "SELECT 1 FROM links WHERE conversation_key = :key", key=conversation.key
-        ),
+        has_git_link=transaction.exists(has_link, key=conversation.key),
         message_count=conversation.message_count,
-        conversation_depth=_depth(conversation.message_count),
+        conversation_depth=_conversation_depth(conversation.message_count),
     )
 
 
-def _depth(message_count: int) -> str:
+def _conversation_depth(message_count: int) -> str:
     if message_count < _FEW_MESSAGES:
         return "shallow"
     return "medium" if message_count < _MANY_MESSAGES else "deep"
-
-
-@dataclass(frozen=True)
-class Search:
-    query: str = ""
-    """Words, all of which should be in the conversation, and "quoted phrases"."""
-    keywords: Sequence[str] = ()
-    operator: Operator = "OR"
-    like_pattern: str = ""
-    """With SQL's `%` and `_`, anywhere in a message."""
-    type: SearchType = "all"
-    include_code: bool = True
-    near: str | None = None
-    """A project's folder. Its conversations come first among equals."""

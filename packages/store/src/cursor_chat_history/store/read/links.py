@@ -1,9 +1,4 @@
-"""From a conversation to its commits, and from a commit to its conversations."""
-
-# MERGED store.links.following: From a conversation to its commits, and from a commit to its conversations.
-# MERGED store.links.describing: Links as they are stored, and as answers show them, each with its reason in one sentence.
-# MERGED store.links.nearby: Conversations that may explain a commit. They are guesses, and are shown apart from links.
-# MERGED store.links.link: What was decided about a commit, as it is handed to the store.
+"""Links between conversations and commits: as the linker hands them in, as stored, and as answers."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -13,16 +8,23 @@ from typing import Literal, NamedTuple, TypeAlias
 from cursor_chat_history.store.errors import InvalidInputError
 from cursor_chat_history.store.read.commits import commit_named, commit_row
 from cursor_chat_history.store.read.conversations import (
+    WORKED_KINDS,
     FileLists,
     StoredConversation,
+    conversation_by_id,
     conversation_named,
     conversation_row,
     conversations_by_key,
 )
-from cursor_chat_history.store.read.files import FileName, files_meant, involvements
+from cursor_chat_history.store.read.files import FileName, involvements, resolve_file
 from cursor_chat_history.store.read.filters import Filter, Scope, narrowed, passing
 from cursor_chat_history.store.read.listing import count_conversations, newest_keys
-from cursor_chat_history.store.read.messages import first_standing, standing_commits, tokens_used, turn_around
+from cursor_chat_history.store.read.messages import (
+    first_not_undone,
+    standing_commits,
+    tokens_used,
+    turn_around,
+)
 from cursor_chat_history.store.results import (
     CommitConversations,
     ConversationCommits,
@@ -37,8 +39,7 @@ from cursor_chat_history.store.results import (
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, Sql, all_of, read
 from cursor_chat_history.store.words import counted, storable
 
-_KEY = "SELECT key FROM commits WHERE commit_hash = :hash"
-_STRENGTH = ("manual", "commit", "lines", "files")
+_BY_STRENGTH = ("manual", "commit", "lines", "files")
 
 _SELECT = """SELECT links.key, conversation_key, conversation_id, commit_key, commit_hash,
         status, confidence, evidence, matched_lines, total_lines, message_numbers,
@@ -48,7 +49,7 @@ _SELECT = """SELECT links.key, conversation_key, conversation_id, commit_key, co
     CROSS JOIN conversations ON conversations.key = conversation_key
     CROSS JOIN commits ON commits.key = commit_key"""
 
-_HINTS = {
+_HINT_WORDING = {
     "unproven": "it worked on {files}, but nothing shows that the commit is its work",
     "follow-up": "the commit follows its work on {files}, but has none of its lines",
     "looked": "it looked at {files} shortly before, but did not change that",
@@ -58,6 +59,59 @@ _HINTS = {
 EvidenceKind: TypeAlias = Literal["commit", "lines", "files", "manual"]
 Hint: TypeAlias = Literal["unproven", "follow-up", "looked", "active"]
 """Why a conversation is nearby, from the most telling to the least."""
+
+
+class WrittenLines(NamedTuple):
+    """The lines of a commit that one message wrote in one file."""
+
+    path: str
+    message_number: int
+    """The message's number, or 0 for edits that only a hook told of."""
+    edited_at: int
+    checksums: Collection[str]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class NewLink:
+    """A link that was decided on for a commit, as it is handed to the store."""
+
+    conversation_key: int
+    evidence: EvidenceKind
+    confidence: float
+    files: Sequence[str] = ()
+    matched_lines: int = 0
+    total_lines: int = 0
+    message_numbers: Sequence[int] = ()
+    written: Sequence[WrittenLines] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class NewNearby:
+    """A conversation that may explain a commit, as it is handed to the store."""
+
+    conversation_key: int
+    hint: Hint
+    confidence: float
+    files: Sequence[str] = ()
+    message_numbers: Sequence[int] = ()
+
+
+class StoredLink(NamedTuple):
+    """A link's row, with the names of its conversation and its commit, and its files."""
+
+    key: int
+    conversation_key: int
+    conversation_id: str
+    commit_key: int
+    commit_hash: str
+    status: str
+    confidence: float
+    evidence: str
+    matched_lines: int
+    total_lines: int
+    message_numbers: list[int]
+    created_at: datetime
+    files: list[str]
 
 
 def conversation_commits(
@@ -80,7 +134,7 @@ def conversation_commits(
             return ConversationCommitsList(results=[result], total_found=1)
         conditions = [passing(transaction, Filter(project=project, include_empty=True))]
         if file:
-            involved = involvements(transaction, files_meant(transaction, file))
+            involved = involvements(transaction, resolve_file(transaction, file))
             conditions.append(Sql("key IN :keys", keys=[involvement.key for involvement in involved]))
         condition, elsewhere = narrowed(transaction, all_of(conditions), scope)
         conversations = conversations_by_key(transaction, newest_keys(transaction, condition, limit, offset))
@@ -95,16 +149,11 @@ def commit_conversations(store: Database, commit_hash: str) -> CommitConversatio
     """List the conversations that are linked to a commit, with the strongest link first."""
     with read(store) as transaction:
         key = commit_named(transaction, commit_hash).key
+        links = [_link_row(transaction, link) for link in links_of_commit(transaction, key)]
         return CommitConversations(
             commit=commit_row(transaction, key, with_body=True),
-            conversations=[
-                _with_turn(transaction, link.conversation_key, link_row(transaction, link))
-                for link in links_of_commit(transaction, key)
-            ],
-            nearby=[
-                _with_turn(transaction, nearby.conversation_key, nearby_row(nearby))
-                for nearby in nearby_of_commit(transaction, key)
-            ],
+            conversations=[_with_turn(transaction, link) for link in links],
+            nearby=[_with_turn(transaction, guess) for guess in _nearby_of_commit(transaction, key)],
         )
 
 
@@ -121,9 +170,7 @@ def propose_link(
     with read(store) as transaction:
         conversation = conversation_named(transaction, conversation_id)
         commit = commit_row(transaction, commit_named(transaction, commit_hash).key)
-        worked_on = set(
-            FileLists(transaction, conversation).of("edited", "shell", "attached", "open", "read")
-        )
+        worked_on = set(FileLists(transaction, conversation).of(*WORKED_KINDS))
     if files is None:
         files = [path for path in commit.changed_files if path in worked_on]
     return ManualLink(
@@ -135,54 +182,22 @@ def propose_link(
     )
 
 
-def _with_commits(
-    transaction: ReadTransaction, conversation: StoredConversation, offset: int = 0
-) -> ConversationCommits:
-    links = {link.commit_key: link for link in links_of_conversation(transaction, conversation.key)}
-    commits = [
-        LinkedCommit(commit=commit_row(transaction, key), link=link_row(transaction, links[key]))
-        for key in list(standing_commits(transaction, conversation.key))[offset:]
-    ]
-    return ConversationCommits(conversation=conversation_row(transaction, conversation), commits=commits)
-
-
-def _with_turn(transaction: ReadTransaction, conversation_key: int, link: LinkRow) -> LinkedConversation:
-    (conversation,) = conversations_by_key(transaction, [conversation_key])
-    turn = None
-    if link.evidence.message_numbers:
-        number = first_standing(transaction, conversation_key, link.evidence.message_numbers)
-        turn = turn_around(transaction, conversation_key, number)
-    return LinkedConversation(conversation=conversation_row(transaction, conversation), link=link, turn=turn)
-
-
-class StoredLink(NamedTuple):
-    key: int
-    conversation_key: int
-    conversation_id: str
-    commit_key: int
-    commit_hash: str
-    status: str
-    confidence: float
-    evidence: str
-    matched_lines: int
-    total_lines: int
-    message_numbers: list[int]
-    created_at: datetime
-    files: list[str]
-
-
 def links_to(store: Database, commit_hash: str) -> list[StoredLink]:
     """List the links of this very commit, strongest first."""
     with read(store) as transaction:
-        links = transaction.rows(
-            StoredLink, f"{_SELECT} WHERE commit_key = :key", key=Sql(_KEY, hash=commit_hash)
-        )
-    return sorted(links, key=_weakness)
+        key = Sql("SELECT key FROM commits WHERE commit_hash = :hash", hash=commit_hash)
+        return links_of_commit(transaction, key)
+
+
+def links_of_commit(transaction: ReadTransaction, commit_key: int | Sql) -> list[StoredLink]:
+    """List a commit's links, strongest first. Its key may be given as a subquery."""
+    links = transaction.rows(StoredLink, f"{_SELECT} WHERE commit_key = :key", key=commit_key)
+    return sorted(links, key=_strongest_first)
 
 
 def conversation_links(store: Database, conversation_key: int) -> list[StoredLink]:
     with read(store) as transaction:
-        return links_of_conversation(transaction, conversation_key)
+        return _links_of_conversation(transaction, conversation_key)
 
 
 def repository_links(store: Database, repository_key: int) -> list[StoredLink]:
@@ -192,23 +207,42 @@ def repository_links(store: Database, repository_key: int) -> list[StoredLink]:
             StoredLink,
             f"""{_SELECT}
             WHERE EXISTS (
-                SELECT 1 FROM repository_commits AS held
-                WHERE held.commit_key = commits.key AND held.repository_key = :repository)
+                SELECT 1 FROM repository_commits AS member
+                WHERE member.commit_key = commits.key AND member.repository_key = :repository)
             ORDER BY committed_at, commits.key, confidence DESC, conversation_id""",
             repository=repository_key,
         )
 
 
-def links_of_commit(transaction: ReadTransaction, commit_key: int) -> list[StoredLink]:
-    links = transaction.rows(StoredLink, f"{_SELECT} WHERE commit_key = :key", key=commit_key)
-    return sorted(links, key=_weakness)
-
-
-def links_of_conversation(transaction: ReadTransaction, conversation_key: int) -> list[StoredLink]:
+def _links_of_conversation(transaction: ReadTransaction, conversation_key: int) -> list[StoredLink]:
     return transaction.rows(StoredLink, f"{_SELECT} WHERE conversation_key = :key", key=conversation_key)
 
 
-def link_row(transaction: ReadTransaction, link: StoredLink) -> LinkRow:
+def _strongest_first(link: StoredLink) -> tuple[float, int, int, str]:
+    return -link.confidence, _BY_STRENGTH.index(link.evidence), -link.matched_lines, link.conversation_id
+
+
+def _with_commits(
+    transaction: ReadTransaction, conversation: StoredConversation, offset: int = 0
+) -> ConversationCommits:
+    links = {link.commit_key: link for link in _links_of_conversation(transaction, conversation.key)}
+    commits = [
+        LinkedCommit(commit=commit_row(transaction, key), link=_link_row(transaction, links[key]))
+        for key in list(standing_commits(transaction, conversation.key))[offset:]
+    ]
+    return ConversationCommits(conversation=conversation_row(transaction, conversation), commits=commits)
+
+
+def _with_turn(transaction: ReadTransaction, link: LinkRow) -> LinkedConversation:
+    conversation = conversation_by_id(transaction, link.conversation_id)
+    turn = None
+    if link.evidence.message_numbers:
+        number = first_not_undone(transaction, conversation.key, link.evidence.message_numbers)
+        turn = turn_around(transaction, conversation.key, number)
+    return LinkedConversation(conversation=conversation_row(transaction, conversation), link=link, turn=turn)
+
+
+def _link_row(transaction: ReadTransaction, link: StoredLink) -> LinkRow:
     return LinkRow(
         conversation_id=link.conversation_id,
         commit_hash=link.commit_hash,
@@ -222,13 +256,13 @@ def link_row(transaction: ReadTransaction, link: StoredLink) -> LinkRow:
             total_lines=link.total_lines,
             message_numbers=link.message_numbers,
         ),
-        explanation=explain_link(link),
+        explanation=_explain_link(link),
         tokens=_tokens_for(transaction, link),
     )
 
 
 def _tokens_for(transaction: ReadTransaction, link: StoredLink) -> TokenUse | None:
-    """Count from the last message behind the conversation's previous commit, so that none counts twice."""
+    """Count the tokens since the last message behind the previous commit, so that none counts twice."""
     if not link.message_numbers:
         return None
     last = max(link.message_numbers)
@@ -245,9 +279,10 @@ def _tokens_for(transaction: ReadTransaction, link: StoredLink) -> TokenUse | No
     return tokens_used(transaction, [link.conversation_key], previous, last)[0]
 
 
-def explain_link(link: StoredLink) -> str:
-    place = link.files[0] if len(link.files) == 1 else counted(len(link.files), "file")
-    lines = f"{counted(link.total_lines, 'changed line')}, in {place}"
+def _explain_link(link: StoredLink) -> str:
+    """Give a link's reason in one sentence."""
+    files = _name_or_count(link.files)
+    lines = f"{counted(link.total_lines, 'changed line')}, in {files}"
     if link.evidence == "manual":
         return "Linked by hand."
     if link.evidence == "commit" and not link.matched_lines:
@@ -256,30 +291,20 @@ def explain_link(link: StoredLink) -> str:
         return f"This conversation made the commit and wrote {link.matched_lines:,} of its {lines}."
     if link.evidence == "lines":
         return f"This conversation wrote {link.matched_lines:,} of the commit's {lines}."
-    return f"This conversation worked on {place} before the commit, and left no lines to compare."
+    return f"This conversation worked on {files} before the commit, and left no lines to compare."
 
 
-def _weakness(link: StoredLink) -> tuple[float, int, int, str]:
-    return -link.confidence, _STRENGTH.index(link.evidence), -link.matched_lines, link.conversation_id
+def _nearby_of_commit(transaction: ReadTransaction, commit_key: int) -> list[LinkRow]:
+    """List the conversations that may explain a commit, the likeliest first.
 
-
-class NearbyConversation(NamedTuple):
-    conversation_key: int
-    conversation_id: str
-    commit_hash: str
-    hint: str
-    confidence: float
-    files: list[str]
-    message_numbers: list[int]
-    created_at: datetime
-
-
-def nearby_of_commit(transaction: ReadTransaction, commit_key: int) -> list[NearbyConversation]:
-    """List them, the likeliest first. A commit that has a link needs no guess."""
-    return transaction.rows(
-        NearbyConversation,
-        """SELECT conversation_key, conversation_id, commit_hash, hint, confidence, files, message_numbers,
-            nearby.created_at
+    They are guesses, and are shown apart from links. A commit that has a link needs none.
+    """
+    guesses = transaction.rows(
+        LinkRow,
+        """SELECT conversation_id, commit_hash, files AS matched_files, confidence, 'nearby' AS status,
+            nearby.created_at, hint AS explanation,
+            json_object('kind', 'none', 'matched_lines', 0, 'total_lines', 0, 'uncertain', 1,
+                'message_numbers', json(message_numbers)) AS evidence
         FROM nearby
         CROSS JOIN conversations ON conversations.key = conversation_key
         CROSS JOIN commits ON commits.key = commit_key
@@ -289,54 +314,14 @@ def nearby_of_commit(transaction: ReadTransaction, commit_key: int) -> list[Near
         ORDER BY confidence DESC, conversation_id""",
         commit=commit_key,
     )
+    for guess in guesses:
+        guess.explanation = _explain_hint(guess.explanation, guess.matched_files)
+    return guesses
 
 
-def nearby_row(nearby: NearbyConversation) -> LinkRow:
-    files = nearby.files[0] if len(nearby.files) == 1 else counted(len(nearby.files), "file")
-    return LinkRow(
-        conversation_id=nearby.conversation_id,
-        commit_hash=nearby.commit_hash,
-        matched_files=nearby.files,
-        confidence=nearby.confidence,
-        status="nearby",
-        created_at=nearby.created_at,
-        evidence=Evidence(
-            kind="none",
-            matched_lines=0,
-            total_lines=0,
-            message_numbers=nearby.message_numbers,
-            uncertain=True,
-        ),
-        explanation=f"Only a guess: {_HINTS[nearby.hint].format(files=files)}.",
-    )
+def _explain_hint(hint: str, files: list[str]) -> str:
+    return f"Only a guess: {_HINT_WORDING[hint].format(files=_name_or_count(files))}."
 
 
-class WrittenLines(NamedTuple):
-    """The lines of a commit that one message wrote in one file."""
-
-    path: str
-    message_number: int
-    """0 for edits that only a hook told of."""
-    edited_at: int
-    checksums: Collection[str]
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class NewLink:
-    conversation_key: int
-    evidence: EvidenceKind
-    confidence: float
-    files: Sequence[str] = ()
-    matched_lines: int = 0
-    total_lines: int = 0
-    message_numbers: Sequence[int] = ()
-    written: Sequence[WrittenLines] = ()
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class NewNearby:
-    conversation_key: int
-    hint: Hint
-    confidence: float
-    files: Sequence[str] = ()
-    message_numbers: Sequence[int] = ()
+def _name_or_count(files: list[str]) -> str:
+    return files[0] if len(files) == 1 else counted(len(files), "file")

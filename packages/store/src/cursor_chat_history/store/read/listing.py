@@ -1,8 +1,5 @@
 """Browsing conversations: newest first, or by how they relate to one."""
 
-# MERGED store.browsing.listing: Browsing conversations: newest first, or by how they relate to one.
-# MERGED store.browsing.related: Conversations that have something in common with one. The rarer the thing, the more it counts.
-
 import math
 import re
 from collections import Counter, defaultdict
@@ -22,23 +19,40 @@ from cursor_chat_history.store.read.conversations import (
 from cursor_chat_history.store.read.filters import (
     Filter,
     Scope,
-    factors_of,
     narrowed,
     passing,
     project_match,
-    score_of,
+    quality_factors,
+    quality_score,
 )
 from cursor_chat_history.store.results import ConversationList, ListedConversation
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, Sql, all_of, read
 from cursor_chat_history.store.words import STOP_WORDS
 
-_WEIGHTS = {"commits": 3.0, "files": 1.0, "words": 0.4}
+_RELATION_WEIGHTS = {"commits": 3.0, "files": 1.0, "words": 0.4}
 _WORD = re.compile(r"[^\W\d_]{4,30}")
 _WORDS_TRIED = 80
 _WORDS_USED = 12
 _COMMON_MESSAGES = 1000
 _TITLE_WEIGHT = 3
-_NAMED = 3
+_THINGS_NAMED = 3
+
+
+@dataclass
+class _Relation:
+    score: float = 0
+    reasons: list[str] = field(default_factory=list)
+
+
+class _SharedCommit(NamedTuple):
+    commit_hash: str
+    conversation_key: int
+
+
+class _SharedFile(NamedTuple):
+    location: str
+    path: str | None
+    conversation_key: int
 
 
 def list_conversations(
@@ -52,13 +66,13 @@ def list_conversations(
     with_relevance: bool = False,
     scope: Scope | None = None,
 ) -> ConversationList:
-    """List the conversations that pass the filter, newest first, or by their likeness to `related_to`."""
+    """List the conversations that pass the filter, newest first or most related to `related_to` first."""
     only = only or Filter()
     with read(store) as transaction:
         condition = passing(transaction, only)
         related = {}
         if related_to:
-            related = related_conversations(transaction, conversation_named(transaction, related_to))
+            related = _relations_to(transaction, conversation_named(transaction, related_to))
             condition = all_of([condition, Sql("key IN :keys", keys=list(related))])
         condition, elsewhere = narrowed(transaction, condition, scope)
         if related_to:
@@ -75,8 +89,8 @@ def list_conversations(
             elif with_relevance and only.project:
                 item.relevance_score, _ = project_match(conversation, only.project, [])
             if with_quality:
-                item.quality_score = score_of(transaction, conversation)
-                item.quality_factors = factors_of(transaction, conversation)
+                item.quality_score = quality_score(transaction, conversation)
+                item.quality_factors = quality_factors(transaction, conversation)
             items.append(item)
         total = count_conversations(transaction, condition)
     return ConversationList(conversations=items, total_found=total, elsewhere=elsewhere)
@@ -96,6 +110,7 @@ def conversation_ids(store: Database, only: Filter) -> list[str]:
 
 
 def totals_of(store: Database) -> dict[str, int]:
+    """Count the stored conversations, commits and links."""
     with read(store) as transaction:
         return {
             table: transaction.count(f"SELECT count(*) FROM {table}")
@@ -104,6 +119,7 @@ def totals_of(store: Database) -> dict[str, int]:
 
 
 def newest_keys(transaction: ReadTransaction, condition: Sql, limit: int = -1, offset: int = 0) -> list[int]:
+    """List the keys of the conversations that meet the condition, newest first."""
     return transaction.column(
         int,
         """SELECT key
@@ -121,46 +137,26 @@ def count_conversations(transaction: ReadTransaction, condition: Sql) -> int:
     return transaction.count("SELECT count(*) FROM conversations WHERE :condition", condition=condition)
 
 
-@dataclass
-class Relation:
-    score: float = 0
-    reasons: list[str] = field(default_factory=list)
-
-
-class _SharedCommit(NamedTuple):
-    commit_hash: str
-    conversation_key: int
-
-
-class _SharedFile(NamedTuple):
-    location: str
-    path: str | None
-    conversation_key: int
-
-
-def related_conversations(transaction: ReadTransaction, target: StoredConversation) -> dict[int, Relation]:
+def _relations_to(transaction: ReadTransaction, target: StoredConversation) -> dict[int, _Relation]:
+    """Score the conversations that share something with one. The rarer the thing, the more it counts."""
     total = transaction.count("SELECT count(*) FROM conversations")
     shared = {
         "commits": _shared_commits(transaction, target),
         "files": _shared_files(transaction, target),
         "words": _shared_words(transaction, target, total),
     }
-    relations: dict[int, Relation] = defaultdict(Relation)
-    for kind, holders in shared.items():
+    relations: dict[int, _Relation] = defaultdict(_Relation)
+    for kind, sharers in shared.items():
         things: dict[int, list[str]] = defaultdict(list)
-        for thing, keys in sorted(holders.items(), key=lambda item: (len(item[1]), item[0])):
+        for thing, keys in sorted(sharers.items(), key=lambda item: (len(item[1]), item[0])):
             for key in keys - {target.key}:
                 # Each further thing of a kind counts for less, so that sheer size does not win.
                 things[key].append(thing)
-                relations[key].score += _WEIGHTS[kind] * _rarity(keys, total) / len(things[key])
+                relations[key].score += _RELATION_WEIGHTS[kind] * _rarity(keys, total) / len(things[key])
         for key, names in things.items():
-            more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
-            relations[key].reasons.append(f"shares {kind}: {', '.join(names[:_NAMED])}{more}")
+            more = f" and {len(names) - _THINGS_NAMED} more" if len(names) > _THINGS_NAMED else ""
+            relations[key].reasons.append(f"shares {kind}: {', '.join(names[:_THINGS_NAMED])}{more}")
     return relations
-
-
-def _rarity(holders: set[int], total: int) -> float:
-    return math.log(1 + total / len(holders))
 
 
 def _shared_commits(transaction: ReadTransaction, target: StoredConversation) -> dict[str, set[int]]:
@@ -173,14 +169,14 @@ def _shared_commits(transaction: ReadTransaction, target: StoredConversation) ->
         WHERE own.conversation_key = :key""",
         key=target.key,
     )
-    holders = defaultdict(set)
+    sharers = defaultdict(set)
     for row in rows:
-        holders[row.commit_hash[:7]].add(row.conversation_key)
-    return holders
+        sharers[row.commit_hash[:7]].add(row.conversation_key)
+    return sharers
 
 
 def _shared_files(transaction: ReadTransaction, target: StoredConversation) -> dict[str, set[int]]:
-    """If the conversation edited anything, only the files that it edited count."""
+    """Give who shares each of its files. If it edited anything, only the files that it edited count."""
     rows = transaction.each(
         _SharedFile,
         """SELECT own_file.location, own_file.path, other.conversation_key
@@ -196,15 +192,16 @@ def _shared_files(transaction: ReadTransaction, target: StoredConversation) -> d
         worked=WORKED_KINDS,
         has_edits=target.edit_count > 0,
     )
-    holders = defaultdict(set)
+    sharers = defaultdict(set)
     for row in rows:
-        holders[shown_path(row.location, row.path, target.workspace_root)].add(row.conversation_key)
-    return holders
+        sharers[shown_path(row.location, row.path, target.workspace_root)].add(row.conversation_key)
+    return sharers
 
 
 def _shared_words(
     transaction: ReadTransaction, target: StoredConversation, total: int
 ) -> dict[str, set[int]]:
+    """Give who shares each of the words that best set it apart."""
     first, last = message_range(target.key)
     said = transaction.column(
         str,
@@ -218,11 +215,15 @@ def _shared_words(
     )
     words = _WORD.findall(" ".join([target.title or ""] * _TITLE_WEIGHT + said).lower())
     counts = Counter(word for word in words if word not in STOP_WORDS)
-    holders = {}
+    sharers = {}
     for word, _ in counts.most_common(_WORDS_TRIED):
         query = f"SELECT rowid >> {NUMBER_BITS} FROM message_search(:phrase) LIMIT :limit"
         hits = transaction.column(int, query, phrase=f'"{word}"', limit=_COMMON_MESSAGES)
         if len(hits) < _COMMON_MESSAGES and 1 < len(set(hits)) <= max(3, total / 4):
-            holders[word] = set(hits)
-    best = sorted(holders, key=lambda word: -math.sqrt(counts[word]) * _rarity(holders[word], total))
-    return {word: holders[word] for word in best[:_WORDS_USED]}
+            sharers[word] = set(hits)
+    best = sorted(sharers, key=lambda word: -math.sqrt(counts[word]) * _rarity(sharers[word], total))
+    return {word: sharers[word] for word in best[:_WORDS_USED]}
+
+
+def _rarity(sharers: set[int], total: int) -> float:
+    return math.log(1 + total / len(sharers))

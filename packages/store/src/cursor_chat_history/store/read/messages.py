@@ -1,8 +1,4 @@
-"""One conversation, in outline or in full."""
-
-# MERGED store.conversations.reading: One conversation, in outline or in full.
-# MERGED store.conversations.tokens: How many tokens conversations used, where their histories say.
-# MERGED store.conversations.turns: The request that led to one message, and all that was said up to the end of that turn.
+"""One conversation's contents: its outline, its messages, the prompt behind one, and the tokens used."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -32,36 +28,37 @@ from cursor_chat_history.store.results import (
     Turn,
     WholeConversation,
 )
-from cursor_chat_history.store.sqlite import Database, ReadTransaction, columns_of, read
-from cursor_chat_history.store.transcript import EditAction, Role, ToolKind
+from cursor_chat_history.store.sqlite import Database, ReadTransaction, read
+from cursor_chat_history.store.transcript import EditAction
 from cursor_chat_history.store.words import shortened
 
 _QUOTED_CHARACTERS = 500
 IS_PROMPT = "role = 'user' AND tool IS NULL AND subagent IS NULL"
+"""A condition on `messages`: it is the user's own request to the main agent."""
 
 
-class _Message(NamedTuple):
-    id: int
-    role: Role
-    time: datetime
-    time_inferred: bool
-    subagent: str | None
-    tool: str | None
-    tool_kind: ToolKind | None
-    failed: bool
+class MessagePosition(NamedTuple):
+    """Where a message comes in its conversation's order, and whether it was taken back."""
+
+    position: int
     undone: bool
-    text: str
-    output: str | None
 
 
-class _Edit(NamedTuple):
-    message_id: int | None
+class _EditRow(NamedTuple):
+    message_number: int | None
     location: str
     path: str | None
     action: EditAction
     time: datetime
     added: str
     removed: str
+
+
+class _TokenSums(NamedTuple):
+    input: int
+    output: int
+    cached: int
+    conversations: int
 
 
 def outline_conversation(store: Database, conversation_id: str) -> ConversationDetails:
@@ -89,17 +86,23 @@ def read_conversation(
         if limit:
             end = min(end, start + limit - 1)
         edits = _edits_by_message(transaction, conversation, start, end)
-        messages = transaction.each(
-            _Message,
-            f"""SELECT {columns_of(_Message, "messages")}
+        messages = transaction.rows(
+            ShownMessage,
+            f"""SELECT id & {LAST_NUMBER} AS number, role, time, subagent, tool, tool_kind, text, output,
+                nullif(time_inferred, 0) AS time_inferred,
+                nullif(failed, 0) AS failed,
+                nullif(undone, 0) AS undone
             FROM messages
             WHERE position BETWEEN :start AND :end
             ORDER BY position""",
             start=start,
             end=end,
         )
+        for message in messages:
+            if message.number in edits:
+                message.edits = edits[message.number]
         return WholeConversation(
-            messages=[_shown(message, edits.get(message.id)) for message in messages],
+            messages=messages,
             conversation=_details(transaction, conversation),
             code_block_count=conversation.code_block_count,
             hooked_edits=edits[None],
@@ -137,54 +140,69 @@ def standing_commits(transaction: ReadTransaction, conversation_key: int) -> dic
     )
 
 
-def _position_of(transaction: ReadTransaction, conversation_key: int, number: int) -> int:
-    id_ = message_id(conversation_key, min(number, LAST_NUMBER))
-    return transaction.value(int, "SELECT position FROM messages WHERE id = :id", id=id_) or id_
+def tokens_used(
+    transaction: ReadTransaction, conversation_keys: Collection[int], after: int = 0, until: int = LAST_NUMBER
+) -> tuple[TokenUse | None, int]:
+    """Add up the tokens of the messages between two numbers, leaving out what a fork copied.
 
-
-def _shown(message: _Message, edits: list[ShownEdit] | None) -> ShownMessage:
-    return ShownMessage(
-        number=number_of(message.id),
-        role=message.role,
-        time=message.time,
-        time_inferred=message.time_inferred or None,
-        subagent=message.subagent,
-        tool=message.tool,
-        tool_kind=message.tool_kind,
-        failed=message.failed or None,
-        undone=message.undone or None,
-        text=message.text,
-        output=message.output,
-        edits=edits,
+    Also gives how many of the conversations have counts, which not every agent's history does.
+    """
+    sums = transaction.only(
+        _TokenSums,
+        f"""SELECT sum(input) AS input, sum(output) AS output, sum(cached) AS cached,
+            count(DISTINCT key) AS conversations
+        FROM conversations
+        CROSS JOIN token_counts ON message_id
+            BETWEEN (key << {NUMBER_BITS}) + max(inherited_count, :after) + 1
+            AND (key << {NUMBER_BITS}) + :until
+        WHERE key IN :keys""",
+        keys=conversation_keys,
+        after=after,
+        until=until,
     )
+    if not sums.conversations:
+        return None, 0
+    return TokenUse(input=sums.input, output=sums.output, cached=sums.cached), sums.conversations
 
 
-def _edits_by_message(
-    transaction: ReadTransaction, conversation: StoredConversation, start: int, end: int
-) -> dict[int | None, list[ShownEdit]]:
-    rows = transaction.each(
-        _Edit,
-        """SELECT message_id, location, path, action, edits.time, added, removed
-        FROM edits
-        CROSS JOIN files ON files.key = file_key
-        LEFT JOIN messages ON messages.id = message_id
-        WHERE conversation_key = :key AND coalesce(position BETWEEN :start AND :end, 1)
-        ORDER BY edits.key""",
-        key=conversation.key,
-        start=start,
-        end=end,
+def turn_around(transaction: ReadTransaction, conversation_key: int, number: int) -> Turn | None:
+    """Quote the prompt that led to a message. One that was undone is quoted only if the message was too."""
+    turn = transaction.row(
+        Turn,
+        f"""SELECT :number AS message_number, here.time, nullif(here.undone, 0) AS undone,
+            prompt.id & {LAST_NUMBER} AS prompt_number, coalesce(prompt.text, '') AS whole_prompt
+        FROM messages AS here
+        LEFT JOIN messages AS prompt ON prompt.id = (
+            SELECT id
+            FROM messages
+            WHERE position BETWEEN :first AND here.position AND {IS_PROMPT} AND undone <= here.undone
+            ORDER BY position DESC
+            LIMIT 1)
+        WHERE here.id = :id""",
+        number=number,
+        first=message_id(conversation_key, 0),
+        id=message_id(conversation_key, number),
     )
-    edits = defaultdict(list)
-    for row in rows:
-        edit = ShownEdit(
-            path=shown_path(row.location, row.path, conversation.workspace_root),
-            action=row.action,
-            time=row.time,
-            added=row.added.split("\n") if row.added else [],
-            removed=row.removed.split("\n") if row.removed else [],
-        )
-        edits[row.message_id].append(edit)
-    return edits
+    if turn and turn.prompt_number is not None:
+        turn.prompt = shortened(turn.whole_prompt, _QUOTED_CHARACTERS)
+    return turn
+
+
+def position_in_conversation(
+    transaction: ReadTransaction, conversation_key: int, number: int
+) -> MessagePosition | None:
+    query = "SELECT position, undone FROM messages WHERE id = :id"
+    return transaction.row(MessagePosition, query, id=message_id(conversation_key, number))
+
+
+def first_not_undone(transaction: ReadTransaction, conversation_key: int, numbers: Sequence[int]) -> int:
+    """Pick the first of these messages that was not undone, or else the very first."""
+    id_ = transaction.value(
+        int,
+        "SELECT id FROM messages WHERE id IN :ids ORDER BY undone, position LIMIT 1",
+        ids=[message_id(conversation_key, number) for number in numbers],
+    )
+    return number_of(id_) if id_ else numbers[0]
 
 
 def _details(transaction: ReadTransaction, conversation: StoredConversation) -> ConversationDetails:
@@ -207,87 +225,37 @@ def _details(transaction: ReadTransaction, conversation: StoredConversation) -> 
     )
 
 
-class _Sums(NamedTuple):
-    input: int
-    output: int
-    cached: int
-    conversations: int
+def _position_of(transaction: ReadTransaction, conversation_key: int, number: int) -> int:
+    """Give a message's position, or the one that it would have if there is no such message."""
+    id_ = message_id(conversation_key, min(number, LAST_NUMBER))
+    return transaction.value(int, "SELECT position FROM messages WHERE id = :id", id=id_) or id_
 
 
-def tokens_used(
-    transaction: ReadTransaction, conversation_keys: Collection[int], after: int = 0, until: int = LAST_NUMBER
-) -> tuple[TokenUse | None, int]:
-    """Add up the messages between two numbers, leaving out what a fork copied.
-
-    Also gives how many of the conversations have counts.
-    """
-    sums = transaction.only(
-        _Sums,
-        f"""SELECT sum(input) AS input, sum(output) AS output, sum(cached) AS cached,
-            count(DISTINCT key) AS conversations
-        FROM conversations
-        CROSS JOIN token_counts ON message_id
-            BETWEEN (key << {NUMBER_BITS}) + max(inherited_count, :after) + 1
-            AND (key << {NUMBER_BITS}) + :until
-        WHERE key IN :keys""",
-        keys=conversation_keys,
-        after=after,
-        until=until,
+def _edits_by_message(
+    transaction: ReadTransaction, conversation: StoredConversation, start: int, end: int
+) -> dict[int | None, list[ShownEdit]]:
+    """Group the edits between two positions by message number. A hook's own are under None."""
+    rows = transaction.each(
+        _EditRow,
+        f"""SELECT message_id & {LAST_NUMBER} AS message_number,
+            location, path, action, edits.time, added, removed
+        FROM edits
+        CROSS JOIN files ON files.key = file_key
+        LEFT JOIN messages ON messages.id = message_id
+        WHERE conversation_key = :key AND coalesce(position BETWEEN :start AND :end, 1)
+        ORDER BY edits.key""",
+        key=conversation.key,
+        start=start,
+        end=end,
     )
-    if not sums.conversations:
-        return None, 0
-    return TokenUse(input=sums.input, output=sums.output, cached=sums.cached), sums.conversations
-
-
-class _Place(NamedTuple):
-    position: int
-    time: datetime
-    undone: bool
-
-
-class _Prompt(NamedTuple):
-    id: int
-    text: str
-
-
-def turn_around(transaction: ReadTransaction, conversation_key: int, number: int) -> Turn | None:
-    """Quote what the user asked. What was undone is quoted only for a message that was undone too."""
-    here = position_in_conversation(transaction, conversation_key, number)
-    if here is None:
-        return None
-    prompt = transaction.row(
-        _Prompt,
-        f"""SELECT id, text
-        FROM messages
-        WHERE position BETWEEN :first AND :here AND {IS_PROMPT} AND undone <= :undone
-        ORDER BY position DESC
-        LIMIT 1""",
-        first=message_id(conversation_key, 0),
-        here=here.position,
-        undone=here.undone,
-    )
-    return Turn(
-        message_number=number,
-        time=here.time,
-        prompt_number=number_of(prompt.id) if prompt else None,
-        prompt=shortened(prompt.text, _QUOTED_CHARACTERS) if prompt else None,
-        whole_prompt=prompt.text if prompt else "",
-        undone=here.undone or None,
-    )
-
-
-def position_in_conversation(
-    transaction: ReadTransaction, conversation_key: int, number: int
-) -> _Place | None:
-    query = "SELECT position, time, undone FROM messages WHERE id = :id"
-    return transaction.row(_Place, query, id=message_id(conversation_key, number))
-
-
-def first_standing(transaction: ReadTransaction, conversation_key: int, numbers: Sequence[int]) -> int:
-    """Pick the first of these messages that was not undone, or else the very first."""
-    id_ = transaction.value(
-        int,
-        "SELECT id FROM messages WHERE id IN :ids ORDER BY undone, position LIMIT 1",
-        ids=[message_id(conversation_key, number) for number in numbers],
-    )
-    return number_of(id_) if id_ else numbers[0]
+    edits = defaultdict(list)
+    for row in rows:
+        edit = ShownEdit(
+            path=shown_path(row.location, row.path, conversation.workspace_root),
+            action=row.action,
+            time=row.time,
+            added=row.added.split("\n") if row.added else [],
+            removed=row.removed.split("\n") if row.removed else [],
+        )
+        edits[row.message_number].append(edit)
+    return edits

@@ -1,7 +1,4 @@
-"""Repositories, and the places that they have left."""
-
-# MERGED store.repositories.finding: Repositories, and the places that they have left.
-# MERGED store.repositories.unplaced (part): Files and folders that are in no repository yet, or whose place in one is in doubt.
+"""Stored repositories, the folders that they have left, and what is not yet assigned to one."""
 
 from typing import NamedTuple
 
@@ -9,12 +6,14 @@ from cursor_chat_history.store.sqlite import Database, ReadTransaction, columns_
 
 
 class Repository(NamedTuple):
+    """A repository's row. All of its worktrees share it."""
+
     key: int
     git_dir: str
     """The directory that all of its worktrees share."""
     top: str
     followed: bool
-    """Its commits are recorded: it was worked in, not merely read from."""
+    """Whether its commits are recorded: it was worked in, not merely read from."""
     birthmark: str | None
     """What tells its directory from any other, and stays the same when its folder is moved."""
     refs_stamp: str | None
@@ -31,14 +30,16 @@ class KnownHistory(NamedTuple):
     top: str
     origin: str | None
     tips: list[str]
-    """The main branch's comes first."""
+    """The commits that its branches are at, the main branch's first."""
     commits: list[str]
-    """Those that are recorded, oldest first."""
+    """The commits that are recorded, oldest first."""
     linked: list[str]
     """Those of the commits that conversations made there."""
 
 
 class FormerLocation(NamedTuple):
+    """A folder that a repository has left."""
+
     key: int
     folder: str
     left_at: int
@@ -48,11 +49,31 @@ class FormerLocation(NamedTuple):
 
 
 SELECT_REPOSITORIES = f"SELECT {columns_of(Repository, 'repositories')} FROM repositories"
+_SELECT_FORMER_LOCATIONS = """SELECT former_places.key, folder, left_at, git_dir, top
+    FROM former_places
+    JOIN repositories ON repositories.key = repository_key
+    WHERE folder != top
+    ORDER BY left_at, former_places.key"""
 
 
 def find_repository(store: Database, git_dir: str) -> Repository | None:
     with read(store) as transaction:
         return transaction.row(Repository, f"{SELECT_REPOSITORIES} WHERE git_dir = :git_dir", git_dir=git_dir)
+
+
+def repository_key_of(transaction: ReadTransaction, git_dir: str | None) -> int | None:
+    return transaction.value(int, "SELECT key FROM repositories WHERE git_dir = :git_dir", git_dir=git_dir)
+
+
+def all_repositories(store: Database) -> list[Repository]:
+    """List the repositories, with those that were added last coming first."""
+    with read(store) as transaction:
+        return transaction.rows(Repository, f"{SELECT_REPOSITORIES} ORDER BY key DESC")
+
+
+def followed_repositories(store: Database) -> list[Repository]:
+    with read(store) as transaction:
+        return transaction.rows(Repository, f"{SELECT_REPOSITORIES} WHERE followed ORDER BY key")
 
 
 def known_history(store: Database, repository_key: int) -> KnownHistory:
@@ -61,10 +82,10 @@ def known_history(store: Database, repository_key: int) -> KnownHistory:
             KnownHistory,
             """SELECT top, origin, tips,
                 (SELECT json_group_array(commit_hash) FROM (
-                    SELECT commit_hash FROM repository_commits AS held
+                    SELECT commit_hash FROM repository_commits AS member
                     CROSS JOIN commits ON commits.key = commit_key
-                    WHERE held.repository_key = :key
-                    ORDER BY held.committed_at)) AS commits,
+                    WHERE member.repository_key = :key
+                    ORDER BY member.committed_at)) AS commits,
                 (SELECT json_group_array(DISTINCT commit_hash) FROM links
                     CROSS JOIN commits ON commits.key = commit_key
                     WHERE links.repository_key = :key) AS linked
@@ -85,37 +106,16 @@ def checkouts_of(store: Database, repository_key: int) -> list[str]:
         )
 
 
-def all_repositories(store: Database) -> list[Repository]:
-    """List the repositories, with those that were added last coming first."""
-    with read(store) as transaction:
-        return transaction.rows(Repository, f"{SELECT_REPOSITORIES} ORDER BY key DESC")
-
-
-def followed_repositories(store: Database) -> list[Repository]:
-    with read(store) as transaction:
-        return transaction.rows(Repository, f"{SELECT_REPOSITORIES} WHERE followed ORDER BY key")
-
-
 def former_locations(store: Database) -> list[FormerLocation]:
     """List the folders that repositories have left, earliest first."""
     with read(store) as transaction:
-        return _former_places(transaction)
+        return transaction.rows(FormerLocation, _SELECT_FORMER_LOCATIONS)
 
 
 def moved_folders(transaction: ReadTransaction) -> dict[str, str]:
-    """Give each former place with where its latest repository is now."""
-    return {place.folder: place.top for place in _former_places(transaction)}
-
-
-def _former_places(transaction: ReadTransaction) -> list[FormerLocation]:
-    return transaction.rows(
-        FormerLocation,
-        """SELECT former_places.key, folder, left_at, git_dir, top
-        FROM former_places
-        JOIN repositories ON repositories.key = repository_key
-        WHERE folder != top
-        ORDER BY left_at, former_places.key""",
-    )
+    """Give each folder that repositories have left, with where the last to leave it is now."""
+    locations = transaction.each(FormerLocation, _SELECT_FORMER_LOCATIONS)
+    return {former.folder: former.top for former in locations}
 
 
 def unassigned_files(store: Database, limit: int = -1) -> dict[int, str]:

@@ -1,1 +1,1 @@
-"""Ranked search, and the filters that every question shares."""
+"""Ranked search: `candidates` finds conversations, `ranking` orders them, and `results` quotes them."""

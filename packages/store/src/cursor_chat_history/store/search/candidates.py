@@ -1,7 +1,4 @@
-"""What to search for, and among which conversations."""
-
-# MERGED store.search.candidates: What to search for, and among which conversations.
-# MERGED store.search.ranking (part): From a search's terms to its conversations in order, within a project if there is one.
+"""From a search's terms to the conversations that have them, before any is ranked."""
 
 import math
 import re
@@ -34,7 +31,7 @@ _MESSAGES_TRIED = 200
 
 
 class Totals(NamedTuple):
-    """Of the whole store."""
+    """How many conversations and messages the whole store has."""
 
     conversations: int
     messages: int
@@ -42,7 +39,7 @@ class Totals(NamedTuple):
 
 @dataclass
 class Hits:
-    """The messages that hold one term."""
+    """The ids of the messages that have one term, ascending, and how many each conversation has."""
 
     ids: Sequence[int]
 
@@ -50,20 +47,23 @@ class Hits:
         self.counts = Counter(map(rshift, self.ids, repeat(NUMBER_BITS)))
 
     def within(self, key: int) -> Sequence[int]:
+        """Give the hits in one conversation."""
         start = bisect_left(self.ids, message_id(key, 0))
         return self.ids[start : start + self.counts.get(key, 0)]
 
     def rarity(self, totals: Totals) -> float:
-        """Among conversations."""
-        holders = len(self.counts)
-        return math.log(1 + (totals.conversations - holders + 0.5) / (holders + 0.5)) + 0.05
+        """Give the term's inverse document frequency among conversations."""
+        conversations = len(self.counts)
+        return math.log(1 + (totals.conversations - conversations + 0.5) / (conversations + 0.5)) + 0.05
 
     def rarity_in_messages(self, totals: Totals) -> float:
-        """A word that every long conversation has somewhere may still single out a message."""
+        """Give the same among messages. A word that every long conversation has may still single one out."""
         return math.log(2 + totals.messages / (len(self.ids) + 1))
 
 
 class Candidate(NamedTuple):
+    """What ranking needs to know of a conversation."""
+
     key: int
     message_count: int
     inherited_count: int
@@ -72,15 +72,19 @@ class Candidate(NamedTuple):
     """1 if it is of the project that the search was made in."""
 
 
-class Qualified(NamedTuple):
+class Matches(NamedTuple):
+    """The candidates of a search, with the hits that they were found by."""
+
     hits: list[Hits]
-    """One for each term."""
+    """The hits of each term."""
     candidates: dict[int, Candidate]
     is_partial: bool
-    """None has everything that was asked, in one place if it is a question."""
+    """Whether none has everything that was asked; for a question, within one short message."""
 
 
 class CandidateFinder:
+    """Looks each term up once, and then finds the candidates under any condition."""
+
     def __init__(
         self, transaction: ReadTransaction, search: Search, words: list[Term], keywords: list[Term]
     ) -> None:
@@ -91,36 +95,37 @@ class CandidateFinder:
         self._part: TextPart = "all" if search.include_code else "prose"
         if search.type == "code" or search.type == "files":
             self._part = search.type
-        self._by_word = list(map(self._said_or_written, words))
-        self._by_keyword = list(map(self._said_or_written, keywords))
-        self._by_pattern: list[Hits] = []
+        self._word_hits = list(map(self._said_or_written, words))
+        self._keyword_hits = list(map(self._said_or_written, keywords))
+        self._pattern_hits: list[Hits] = []
         if search.like_pattern:
-            self._by_pattern = [Hits(messages_like(transaction, search.like_pattern, self._part))]
+            self._pattern_hits = [Hits(messages_like(transaction, search.like_pattern, self._part))]
 
-    def find(self, condition: Sql) -> Qualified:
+    def find(self, condition: Sql) -> Matches:
         """Find the conversations that meet every kind of term; if there are none, those that meet some."""
         kinds: list[tuple[list[Hits], Operator]] = [
-            (self._by_word, "AND"),
-            (self._by_keyword, self._search.operator),
-            (self._by_pattern, "AND"),
+            (self._word_hits, "AND"),
+            (self._keyword_hits, self._search.operator),
+            (self._pattern_hits, "AND"),
         ]
         meeting = [_keys_meeting(hits, operator) for hits, operator in kinds if hits]
         if not meeting:
-            return Qualified([], self._candidates(condition, self._has_the_part(), []), is_partial=False)
-        others = self._by_keyword + self._by_pattern
-        hits = self._by_word + others
+            return Matches([], self._read_candidates(condition, self._has_the_part(), []), is_partial=False)
+        others = self._keyword_hits + self._pattern_hits
+        hits = self._word_hits + others
         exact = self.among(condition, set.intersection(*meeting), hits)
         # Any long conversation has all the words of a question somewhere, and the right one may lack one.
-        only_asks = not others and self._is_question
-        if exact and (not only_asks or self._are_together(exact)):
-            return Qualified(hits, exact, is_partial=False)
-        by_word = list(map(self._or_as_prefix, self._words, self._by_word))
-        some = set[int]().union(*(found.counts for found in by_word), *meeting)
-        hits = by_word + others
-        return Qualified(hits, self.among(condition, some, hits), is_partial=True)
+        is_only_question = not others and self._is_question
+        if exact and (not is_only_question or self._are_together(exact)):
+            return Matches(hits, exact, is_partial=False)
+        word_hits = list(map(self._or_as_prefix, self._words, self._word_hits))
+        some = set[int]().union(*(found.counts for found in word_hits), *meeting)
+        hits = word_hits + others
+        return Matches(hits, self.among(condition, some, hits), is_partial=True)
 
     def among(self, condition: Sql, keys: Collection[int], hits: list[Hits]) -> dict[int, Candidate]:
-        return self._candidates(condition, Sql("key IN :keys", keys=list(keys)), hits)
+        """Read those of these conversations that meet the condition."""
+        return self._read_candidates(condition, Sql("key IN :keys", keys=list(keys)), hits)
 
     def phrase(self) -> Hits:
         """Find the messages that hold the query's words just as they were typed."""
@@ -133,13 +138,10 @@ class CandidateFinder:
         return Hits(messages_with(self._transaction, term, self._part))
 
     def _said_or_written(self, term: Term) -> Hits:
-        """A name that nobody said may still be in an edit."""
+        """Look for a term in messages, or else in edits: a name that nobody said may still be in one."""
         hits = self._said(term)
-        if (
-            hits.ids
-            or self._part != "all"
-            or (term.text.isalpha() and term.text.islower() and self._is_question)
-        ):
+        is_word_of_question = term.text.isalpha() and term.text.islower() and self._is_question
+        if hits.ids or self._part != "all" or is_word_of_question:
             return hits  # reading every edit is slow, and a plain word of a question is no name
         return Hits(edits_with(self._transaction, term))
 
@@ -150,14 +152,14 @@ class CandidateFinder:
 
     def _are_together(self, keys: Container[int]) -> bool:
         """Tell whether a message of these conversations that is no longer than a page holds every word."""
-        shared = set.intersection(*(set(hits.ids) for hits in self._by_word))
+        shared = set.intersection(*(set(hits.ids) for hits in self._word_hits))
         ids = [id_ for id_ in shared if conversation_of(id_) in keys][:_MESSAGES_TRIED]
         return any(length <= _PAGE_CHARACTERS for length in message_lengths(self._transaction, ids).values())
 
     def _has_the_part(self) -> Sql:
         return Sql({"code": "code_block_count + edit_count", "files": "file_count"}.get(self._part, "1"))
 
-    def _candidates(self, condition: Sql, is_chosen: Sql, hits: list[Hits]) -> dict[int, Candidate]:
+    def _read_candidates(self, condition: Sql, is_chosen: Sql, hits: list[Hits]) -> dict[int, Candidate]:
         folder = as_folder(self._search.near or "")
         rows = self._transaction.each(
             Candidate,
@@ -168,7 +170,7 @@ class CandidateFinder:
             condition=condition,
             is_chosen=is_chosen,
         )
-        return {row.key: row for row in rows if not is_only_copied(row, hits)}
+        return {row.key: row for row in rows if not _is_only_inherited(row, hits)}
 
 
 def _keys_meeting(terms: list[Hits], operator: Operator) -> set[int]:
@@ -176,7 +178,7 @@ def _keys_meeting(terms: list[Hits], operator: Operator) -> set[int]:
     return set.intersection(*keys) if operator == "AND" else set.union(*keys)
 
 
-def is_only_copied(candidate: Candidate, terms: Sequence[Hits]) -> bool:
+def _is_only_inherited(candidate: Candidate, terms: Sequence[Hits]) -> bool:
     """Tell whether a fork merely inherited the words that were found in it."""
     if not candidate.inherited_count:
         return False

@@ -1,17 +1,13 @@
-"""A search from request to results."""
-
-# MERGED store.search.results: A search from request to results.
-# MERGED store.search.excerpts: The passages that show why a conversation was found.
-# MERGED store.search.highlighting: Where in a text the terms of a search are.
+"""A search from request to results, with the excerpts that show why each conversation was found."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from datetime import datetime
 from itertools import islice
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from cursor_chat_history.store.errors import InvalidInputError
-from cursor_chat_history.store.message_ids import number_of
+from cursor_chat_history.store.marks import Span
+from cursor_chat_history.store.message_ids import conversation_of, number_of
 from cursor_chat_history.store.read.conversations import (
     FileLists,
     StoredConversation,
@@ -32,21 +28,28 @@ from cursor_chat_history.store.search.ranking import Ranker, Similarity
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, Sql, all_of, read
 from cursor_chat_history.store.words import folded, printable
 
-LikenessTo: TypeAlias = Callable[[str], Mapping[int, Similarity]]
-"""Compares a text with every conversation that is in the index of meanings, each by its key."""
+_SimilarityTo: TypeAlias = Callable[[str], Mapping[int, Similarity]]
+"""Compares a text with every conversation that has embeddings, each by its key."""
 
-_LENGTH = 320
-_LEAD = 80
+_EXCERPT_LENGTH = 320
+_LEAD_IN = 80
 _LONGEST_WORD = 25
-_SHOWN = 2
-_CONSIDERED = 8
+_EXCERPTS_SHOWN = 2
+_MESSAGES_CONSIDERED = 8
 _ROLE_WEIGHTS = {"user": 1.2, "assistant": 1.1, "thinking": 0.9, "tool": 0.6}
 
-Span: TypeAlias = tuple[int, int]
-
-_MARK = "\ufdd0"  # Unicode keeps it for a program's own use
+_HIGHLIGHT_MARK = "\ufdd0"  # Unicode keeps it for a program's own use
 _MOST_SPANS = 50
 _LONG_TEXT = 50_000
+
+_HIGHLIGHT_MESSAGE = """SELECT highlight(message_search, 0, :mark, :mark)
+    FROM message_search
+    WHERE message_search MATCH :match AND rowid = :id"""
+# A heading is a conversation's searchable text and its summary, joined by a space.
+_HIGHLIGHT_HEADING = """SELECT coalesce(highlight(conversation_search, 2, :mark, :mark), '')
+        || ' ' || coalesce(highlight(conversation_search, 1, :mark, :mark), '')
+    FROM conversation_search
+    WHERE conversation_search MATCH :match AND rowid = :id"""
 
 
 def search_conversations(
@@ -57,7 +60,7 @@ def search_conversations(
     limit: int = 10,
     offset: int = 0,
     scope: Scope | None = None,
-    likeness_to: LikenessTo | None = None,
+    likeness_to: _SimilarityTo | None = None,
 ) -> SearchResults:
     """Rank the conversations that meet every kind of term; if there are none, those that meet some."""
     only = only or Filter()
@@ -66,25 +69,21 @@ def search_conversations(
     keywords = keyword_terms(search.keywords)
     if not (words or keywords or search.like_pattern or search.type != "all" or only != Filter()):
         raise InvalidInputError("Give a query, keywords, a pattern, a date or a project to search for.")
-    likenesses = likeness_to(subject_of(search.query)) if likeness_to and _is_plain(search, words) else {}
+    similarities = likeness_to(subject_of(search.query)) if likeness_to and _is_plain(search, words) else {}
 
     with read(store) as transaction:
         words = [with_other_forms(transaction, term) for term in words]
         keywords = [with_other_forms(transaction, term) for term in keywords]
-        ranker = Ranker(transaction, search, words, keywords, likenesses)
-        ranked = ranker.within(_condition(transaction, search, only), scope)
-        scores = dict(islice(ranked.scores.items(), offset, offset + limit))
-        shown_terms = [
-            *words,
-            *keywords,
-            *(Term(part) for part in re.split("[%_]", search.like_pattern) if part),
-        ]
+        ranker = Ranker(transaction, search, words, keywords, similarities)
+        ranking = ranker.within(_search_condition(transaction, search, only), scope)
+        scores = dict(islice(ranking.scores.items(), offset, offset + limit))
+        pattern_parts = [Term(part) for part in re.split("[%_]", search.like_pattern) if part]
+        shown_terms = [*words, *keywords, *pattern_parts]
         found = []
         for conversation in conversations_by_key(transaction, list(scores)):
             item = summary_of(FoundConversation, conversation, FileLists(transaction, conversation))
-            item.excerpts = excerpts(
-                transaction, conversation, ranker.quotable(conversation.key, ranked), shown_terms
-            )
+            weights = ranker.excerpt_weights(conversation.key, ranking)
+            item.excerpts = _excerpts(transaction, conversation, weights, shown_terms)
             item.relevance_score = round(scores[conversation.key], 2)
             if project:
                 item.relevance_score, item.match_details = project_match(
@@ -94,11 +93,11 @@ def search_conversations(
     return SearchResults(
         conversations=found,
         total_results=len(found),
-        total_found=len(ranked.scores),
-        elsewhere=ranked.elsewhere,
+        total_found=len(ranking.scores),
+        elsewhere=ranking.elsewhere,
         query=search.query or " ".join(search.keywords) or search.like_pattern,
-        partial=ranked.verdict == "weak" and bool(found),
-        nothing_relevant=ranked.verdict == "irrelevant" or None,
+        partial=ranking.verdict == "weak" and bool(found),
+        nothing_relevant=ranking.verdict == "irrelevant" or None,
     )
 
 
@@ -109,7 +108,7 @@ def _is_plain(search: Search, words: list[Term]) -> bool:
     return is_question(search.query) or (bool(words) and all(word.is_plain for word in words))
 
 
-def _condition(transaction: ReadTransaction, search: Search, only: Filter) -> Sql:
+def _search_condition(transaction: ReadTransaction, search: Search, only: Filter) -> Sql:
     conditions = [passing(transaction, only)]
     project = search.query or search.near
     if search.type == "project" and project:
@@ -117,15 +116,7 @@ def _condition(transaction: ReadTransaction, search: Search, only: Filter) -> Sq
     return all_of(conditions)
 
 
-class _Message(NamedTuple):
-    id: int
-    role: str
-    time: datetime
-    text: str
-    undone: bool
-
-
-def excerpts(
+def _excerpts(
     transaction: ReadTransaction,
     conversation: StoredConversation,
     weights: Mapping[int, float],
@@ -133,50 +124,51 @@ def excerpts(
 ) -> list[Excerpt]:
     """Quote the messages that weigh most, or else the conversation's heading."""
     best = sorted((id_ for id_ in weights if number_of(id_)), key=lambda id_: -weights[id_])
-    query = "SELECT id, role, time, text, undone FROM messages WHERE id IN :ids"
-    messages = transaction.rows(_Message, query, ids=best[:_CONSIDERED])
-    messages.sort(key=lambda message: -weights[message.id] * _ROLE_WEIGHTS.get(message.role, 1))
-    if messages or not weights:
-        return [_of_message(transaction, conversation.key, message, terms) for message in messages[:_SHOWN]]
+    query = "SELECT id, role FROM messages WHERE id IN :ids"
+    roles = transaction.mapping(int, str, query, ids=best[:_MESSAGES_CONSIDERED])
+    ids = sorted(roles, key=lambda id_: -weights[id_] * _ROLE_WEIGHTS.get(roles[id_], 1))
+    if ids or not weights:
+        return [_excerpt_of_message(transaction, id_, terms) for id_ in ids[:_EXCERPTS_SHOWN]]
     heading = f"{conversation.searchable_text or ''} {conversation.ai_summary or ''}"
     if not heading.strip():
         return []
-    text, marks = _passage(heading, in_heading(transaction, conversation.key, heading, terms))
+    spans = [_spans(transaction, _HIGHLIGHT_HEADING, conversation.key, term, heading) for term in terms]
+    text, marks = _passage(heading, spans)
     return [
         Excerpt(message_number=1, role="summary", time=conversation.created_at, text=text, highlights=marks)
     ]
 
 
-def _of_message(
-    transaction: ReadTransaction, conversation_key: int, message: _Message, terms: Sequence[Term]
-) -> Excerpt:
-    whole = message.text
-    spans = in_message(transaction, message.id, whole, terms)
-    if message.role == "tool" and not any(spans):
+def _excerpt_of_message(transaction: ReadTransaction, id_: int, terms: Sequence[Term]) -> Excerpt:
+    """Quote a message, or the lines that it edited if it is a tool call whose text has no term."""
+    excerpt = transaction.only(
+        Excerpt,
+        """SELECT :number AS message_number, role, time, text, nullif(undone, 0) AS undone
+        FROM messages
+        WHERE id = :id""",
+        number=number_of(id_),
+        id=id_,
+    )
+    whole = excerpt.text
+    spans = [_spans(transaction, _HIGHLIGHT_MESSAGE, id_, term, whole) for term in terms]
+    if excerpt.role == "tool" and not any(spans):
         edited_lines = transaction.value(
             str,
             """SELECT group_concat(added || ' ' || removed, ' ')
             FROM edits
             WHERE conversation_key = :key AND message_id = :id""",
-            key=conversation_key,
-            id=message.id,
+            key=conversation_of(id_),
+            id=id_,
         )
         whole = edited_lines or whole
         spans = [in_text(whole, term) for term in terms]
-    text, marks = _passage(whole, spans)
-    return Excerpt(
-        message_number=number_of(message.id),
-        role=message.role,
-        time=message.time,
-        text=text,
-        undone=message.undone or None,
-        highlights=marks,
-    )
+    excerpt.text, excerpt.highlights = _passage(whole, spans)
+    return excerpt
 
 
 def _passage(text: str, spans_by_term: list[list[Span]]) -> tuple[str, list[Span]]:
     """Cut out the part where the most terms lie close together, on one line, and say where they are in it."""
-    start, end = _extent(text, spans_by_term)
+    start, end = _passage_extent(text, spans_by_term)
     opening = "…" if start > 0 else ""
     passage = opening + _on_one_line(text[start:end]).rstrip()
     marks = []
@@ -190,19 +182,20 @@ def _passage(text: str, spans_by_term: list[list[Span]]) -> tuple[str, list[Span
     return passage, marks
 
 
-def _extent(text: str, spans_by_term: list[list[Span]]) -> Span:
-    def terms_soon_after(place: int) -> int:
-        return sum(any(0 <= start - place < _LENGTH - _LEAD for start, _ in spans) for spans in spans_by_term)
+def _passage_extent(text: str, spans_by_term: list[list[Span]]) -> Span:
+    reach = _EXCERPT_LENGTH - _LEAD_IN
 
-    best = max(
-        sorted(start for spans in spans_by_term for start, _ in spans), key=terms_soon_after, default=0
-    )
-    start = max(0, min(best - _LEAD, len(text) - _LENGTH))
+    def terms_soon_after(position: int) -> int:
+        return sum(any(0 <= start - position < reach for start, _ in spans) for spans in spans_by_term)
+
+    starts = sorted(start for spans in spans_by_term for start, _ in spans)
+    best = max(starts, key=terms_soon_after, default=0)
+    start = max(0, min(best - _LEAD_IN, len(text) - _EXCERPT_LENGTH))
     # Neither end should be in the middle of a word.
     space = text.find(" ", start, best)
     if start > 0 and space >= 0:
         start = space + 1
-    end = start + _LENGTH
+    end = start + _EXCERPT_LENGTH
     space = text.rfind(" ", end - _LONGEST_WORD, end)
     if end < len(text) and space >= 0:
         end = space
@@ -213,43 +206,30 @@ def _on_one_line(text: str) -> str:
     return re.sub(r"\s+", " ", printable(text)).lstrip()
 
 
-def in_message(transaction: ReadTransaction, id_: int, text: str, terms: Sequence[Term]) -> list[list[Span]]:
-    """Give each term's spans in a message's text."""
-    query = """SELECT highlight(message_search, 0, :mark, :mark)
-        FROM message_search
-        WHERE message_search MATCH :match AND rowid = :id"""
-    return [_spans(transaction, query, id_, term, text) for term in terms]
-
-
-def in_heading(transaction: ReadTransaction, key: int, text: str, terms: Sequence[Term]) -> list[list[Span]]:
-    """Give each term's spans in a conversation's searchable text and its summary, joined by a space."""
-    query = """SELECT coalesce(highlight(conversation_search, 2, :mark, :mark), '')
-            || ' ' || coalesce(highlight(conversation_search, 1, :mark, :mark), '')
-        FROM conversation_search
-        WHERE conversation_search MATCH :match AND rowid = :id"""
-    return [_spans(transaction, query, key, term, text) for term in terms]
+def _spans(transaction: ReadTransaction, query: str, id_: int, term: Term, text: str) -> list[Span]:
+    """Find a term's spans in a stored text. `query` has the index highlight that text."""
+    if len(text) > _LONG_TEXT:  # FTS5 copies the whole text for each word that it marks
+        return in_text(text, term) or _indexed_spans(transaction, query, id_, term, text)
+    return _indexed_spans(transaction, query, id_, term, text) or in_text(text, term)
 
 
 def in_text(text: str, term: Term) -> list[Span]:
-    """Find what the index cannot show: punctuation, a part of a name, and the lines of edits."""
-    plain = (
-        text.lower() if text.isascii() else "".join(folded(character)[:1] or character for character in text)
-    )
+    """Find a term's spans without the index, which cannot show punctuation, parts of names or edits."""
+    if text.isascii():
+        plain = text.lower()
+    else:  # one character for each, so that the offsets stay true
+        plain = "".join(folded(character)[:1] or character for character in text)
     found = [match.span() for match in islice(re.finditer(re.escape(folded(term.text)), plain), _MOST_SPANS)]
     return [span for span in found if _starts_word(text, span[0])] or found[:1]
 
 
-def _spans(transaction: ReadTransaction, query: str, id_: int, term: Term, text: str) -> list[Span]:
-    if len(text) > _LONG_TEXT:  # FTS5 copies the whole text for each word that it marks
-        return in_text(text, term) or _indexed(transaction, query, id_, term, text)
-    return _indexed(transaction, query, id_, term, text) or in_text(text, term)
-
-
-def _indexed(transaction: ReadTransaction, query: str, id_: int, term: Term, text: str) -> list[Span]:
-    """FTS5 marks the words that it matched, in whatever form they have."""
-    if term.is_literal or not term.match or _MARK in text:
+def _indexed_spans(transaction: ReadTransaction, query: str, id_: int, term: Term, text: str) -> list[Span]:
+    """Find the words that FTS5 matched, in whatever form they have."""
+    if term.is_literal or not term.match or _HIGHLIGHT_MARK in text:
         return []
-    pieces = (transaction.value(str, query, mark=_MARK, match=term.match, id=id_) or "").split(_MARK)
+    pieces = (transaction.value(str, query, mark=_HIGHLIGHT_MARK, match=term.match, id=id_) or "").split(
+        _HIGHLIGHT_MARK
+    )
     spans = []
     reached = 0
     for before, word in islice(zip(pieces[::2], pieces[1::2], strict=False), _MOST_SPANS):

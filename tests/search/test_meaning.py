@@ -110,9 +110,8 @@ def test_forgetting_removes_the_vectors_even_from_a_running_server(shop, store):
         run("forget", "rounding", "--yes")
         run("forget", "parcels", "--yes")
         assert sql(store, "SELECT count(*) FROM meanings") == [(0,)]
-        ClaudeChat(shop.path, "login").prompt(
-            "The login must ask for the password again"
-        )  # it takes their key
+        # The new conversation takes their key.
+        ClaudeChat(shop.path, "login").prompt("The login must ask for the password again")
         run("sync")
         assert (names(server, "bills penny"), names(server, "signin")) == ([], ["claude-code:login"])
         assert names(server, "signin", only=Filter(agent="cursor")) == []

@@ -235,7 +235,7 @@ class Sql:
     """A query or a part of one, with a value for each `:name` in it.
 
     A collection makes a list for `IN :name`, however long it is. A mapping makes a JSON object for
-    `json_each(:name)`. Another `Sql` is put in its place, in brackets.
+    `json_each(:name)`. Another `Sql` is inserted as it is, in brackets.
     """
 
     def __init__(self, text: str, /, **values: object) -> None:

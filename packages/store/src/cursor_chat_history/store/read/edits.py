@@ -25,7 +25,7 @@ class FileAction:
     conversation_key: int
     conversation_id: str
     message_number: int | None
-    """Its message, or None for an edit that only a hook told of."""
+    """Its message, or None for an edit that only a hook reported."""
     path: str
     time: int
     kind: str

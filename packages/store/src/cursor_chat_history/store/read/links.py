@@ -66,7 +66,7 @@ class WrittenLines(NamedTuple):
 
     path: str
     message_number: int
-    """The message's number, or 0 for edits that only a hook told of."""
+    """The message's number, or 0 for edits that only a hook reported."""
     edited_at: int
     checksums: Collection[str]
 

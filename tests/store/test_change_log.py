@@ -3,7 +3,8 @@
 from cursor_chat_history.linker.linking import backlog
 from cursor_chat_history.store import Message, Transcript, record
 from cursor_chat_history.store.change_log import CONVERSATION, Advance, Change, Consumer, pending_changes
-from cursor_chat_history.store.write.change_log import advance_consumer, trim_log
+from cursor_chat_history.store.write.change_log import advance_consumer, subscribe, trim_log
+from cursor_chat_history.store.write.transaction import write
 from support.claude_chats import ClaudeChat, after
 from support.code import CART, ROUNDED, rounding_chat
 from support.syncing import contents, sql, sync
@@ -16,6 +17,13 @@ def say(store, name, *texts):
     record(store, Transcript(name, "cursor", [Message("user", text, after()) for text in texts]))
 
 
+def only_subscribers(store, *consumers):
+    sql(store, "DELETE FROM consumers")
+    with write(store) as transaction:
+        for consumer in consumers:
+            subscribe(transaction, consumer)
+
+
 def catch_up(store, consumer, later=()):
     changes = pending_changes(store, consumer)
     advance_consumer(store, Advance(consumer, changes[-1].position, later))
@@ -23,18 +31,20 @@ def catch_up(store, consumer, later=()):
 
 
 def test_each_consumer_goes_at_its_own_pace_and_trimming_waits_for_the_slowest(store):
+    only_subscribers(store, QUICK, SLOW)
     say(store, "a", "One")
     assert catch_up(store, QUICK) == [1]
     say(store, "b", "Two")
-    trim_log(store, [QUICK, SLOW])
+    trim_log(store)
     assert (catch_up(store, QUICK), catch_up(store, SLOW)) == ([2], [1, 2])
-    trim_log(store, [QUICK, SLOW])
+    trim_log(store)
     assert sql(store, "SELECT count(*) FROM changes") == [(0,)]
     say(store, "a", "One", "Three")
     assert catch_up(store, SLOW) == [1]
 
 
 def test_recording_the_same_again_is_no_change(store):
+    only_subscribers(store, QUICK)
     say(store, "a", "One")
     catch_up(store, QUICK)
     say(store, "a", "One")
@@ -43,6 +53,7 @@ def test_recording_the_same_again_is_no_change(store):
 
 def test_work_that_a_consumer_leaves_for_later_comes_back_to_it_alone(store):
     patient = Consumer("patient", [CONVERSATION, "later"])
+    only_subscribers(store, QUICK, patient)
     say(store, "a", "One")
     catch_up(store, QUICK)
     catch_up(store, patient, later=[Change("later", 7)])

@@ -33,7 +33,7 @@ def test_the_current_project_is_read_first_and_then_the_newest(store, repo, home
 
 
 def test_each_sources_first_conversations_are_linked_before_the_rest_are_read(store, repo, home, monkeypatch):
-    monkeypatch.setattr(run, "_LONG_READING", 10)
+    monkeypatch.setattr(run, "_LONG_SCAN", 10)
     monkeypatch.setattr(run, "_READ_EARLY", 2)
     for n in range(20):
         put(chat(f"chat-{n}", [user(f"Elsewhere {n}")], home))

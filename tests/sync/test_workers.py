@@ -8,7 +8,7 @@ import pytest
 
 from cursor_chat_history.linker import History
 from cursor_chat_history.linker.sync import read, run
-from cursor_chat_history.linker.sync.workers import found_by_workers
+from cursor_chat_history.linker.sync.workers import run_in_workers
 from cursor_chat_history.store import Store
 from support.agent_histories import WRITERS
 from support.claude_chats import ClaudeChat, after
@@ -29,14 +29,14 @@ def two_cores(monkeypatch):
 def handed_over(monkeypatch):
     """What the workers answered, in order."""
     answers = []
-    real = found_by_workers
+    real = run_in_workers
 
     def watched(tasks):
         for task, found in real(tasks):
             answers.append(found)
             yield task, found
 
-    monkeypatch.setattr(read, "found_by_workers", watched)
+    monkeypatch.setattr(read, "run_in_workers", watched)
     return answers
 
 
@@ -113,13 +113,13 @@ def test_nothing_is_lost_when_python_prints_as_it_starts(store, home, monkeypatc
 
 def test_a_file_that_a_worker_cannot_read_is_reported_and_costs_no_other(store, home, monkeypatch):
     chats = [ClaudeChat(home).prompt(f"Question {n}") for n in range(MANY)]
-    real = found_by_workers
+    real = run_in_workers
 
     def after_one_has_gone(tasks):
         chats[30].file.unlink()
         return real(tasks)
 
-    monkeypatch.setattr(read, "found_by_workers", after_one_has_gone)
+    monkeypatch.setattr(read, "run_in_workers", after_one_has_gone)
     result = sync(store)
     assert result.conversations_changed == MANY - 1
     assert result.problems == [f"Claude Code: {chats[30].file}: No such file or directory"]
@@ -144,3 +144,9 @@ def test_files_of_a_project_that_has_moved_are_stored_where_they_are_now(store, 
         history.sync(str(moved))
     edited = sql(store, "SELECT DISTINCT location FROM edits JOIN files ON files.key = file_key")
     assert edited == [(f"{moved.as_posix()}/a.py",)]
+
+
+def test_a_worker_does_not_load_what_only_the_sync_needs():
+    program = "import sys, cursor_chat_history.linker.sync.workers; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert {"sqlmodel", "sqlalchemy", "pydantic", "subprocess", "git"}.isdisjoint(loaded)

@@ -39,7 +39,7 @@ class UnclearFileError(Exception):
 def with_block(content: bytes, lines: Sequence[str]) -> bytes:
     newline = b"\r\n" if content.partition(b"\n")[0].endswith(b"\r") and b"\n" in content else b"\n"
     block = newline.join([_OPENING, *(line.encode(errors="surrogateescape") for line in lines), _CLOSING])
-    span, ends_in_fence = _find(content)
+    span, ends_in_fence = _find_block(content)
     if span:
         return content[: span[0]] + block + content[span[1] :]
     if ends_in_fence:
@@ -55,7 +55,7 @@ def with_block(content: bytes, lines: Sequence[str]) -> bytes:
 
 
 def without_block(content: bytes) -> bytes:
-    span, _ = _find(content)
+    span, _ = _find_block(content)
     if not span:
         return content
     before = content[: span[0]]
@@ -71,11 +71,11 @@ def without_block(content: bytes) -> bytes:
 
 def block_of(content: bytes) -> bytes:
     """With its tags. Empty if the file has none."""
-    span, _ = _find(content)
+    span, _ = _find_block(content)
     return content[span[0] : span[1]] if span else b""
 
 
-def _find(content: bytes) -> tuple[tuple[int, int] | None, bool]:
+def _find_block(content: bytes) -> tuple[tuple[int, int] | None, bool]:
     """From the opening tag to the end of the closing one. Tags count only as whole lines outside fences."""
     if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         raise UnclearFileError("it is not UTF-8")
@@ -126,11 +126,11 @@ def read_block(content: bytes) -> Block:
     """Of a merge conflict, the rows of both sides."""
     lines = [line.strip() for line in block_of(content).decode(errors="surrogateescape").split("\n")]
     has_conflict = any(line.startswith("<<<<<<<") for line in lines)
-    rows = [*_rows(_side(lines, "<")), *_rows(_side(lines, "="))]
+    rows = [*_parse_rows(_conflict_side(lines, "<")), *_parse_rows(_conflict_side(lines, "="))]
     return Block(list(dict.fromkeys(rows)), has_conflict)
 
 
-def _side(lines: list[str], opening: str) -> Iterator[str]:
+def _conflict_side(lines: list[str], opening: str) -> Iterator[str]:
     """The block as one branch had it. A day's heading can be on one side and its rows below the conflict."""
     section = ">"
     for line in lines:
@@ -140,7 +140,7 @@ def _side(lines: list[str], opening: str) -> Iterator[str]:
             yield line
 
 
-def _rows(lines: Iterable[str]) -> Iterator[Row]:
+def _parse_rows(lines: Iterable[str]) -> Iterator[Row]:
     day = None
     for line in lines:
         heading = _DAY.fullmatch(line)
@@ -171,12 +171,12 @@ def render(rows: Sequence[Row]) -> list[str]:
     ]
     for day, of_day in groupby(rows, lambda row: row.local_time[:10]):
         lines += [f"### {day}", "", "| Time | Type | Title |", "|------|------|-------|"]
-        lines += [f"| {_clock(row.local_time)} | {row.type} | {row.title} |" for row in of_day]
+        lines += [f"| {_clock_time(row.local_time)} | {row.type} | {row.title} |" for row in of_day]
         lines.append("")
     return lines
 
 
-def _clock(local_time: str) -> str:
+def _clock_time(local_time: str) -> str:
     hour = int(local_time[11:13])
     minutes = local_time[14:16]
     return f"{hour % 12 or 12}:{minutes}{'am' if hour < 12 else 'pm'}"

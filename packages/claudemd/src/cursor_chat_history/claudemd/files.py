@@ -45,7 +45,7 @@ _HARMFUL = GitIgnoreSpec.from_lines(
     ]
 )
 # Beside one of these, the named folders hold a site's pages or an app's resources; "" is all of them.
-_MARKS = {
+_PROJECT_MARKERS = {
     "AndroidManifest.xml": ("res", "assets"),
     "book.toml": ("src",),
     "docusaurus.config.js": ("blog",),
@@ -122,19 +122,19 @@ def refusal(checkout: Path, folder: str, file_name: str, excludes: Sequence[str]
     if GitIgnoreSpec.from_lines(excludes).match_file(f"{folder}/{file_name}"):
         return "you excluded it"
     if _HARMFUL.match_file(f"{folder}/") or any(
-        _is_claimed(checkout.joinpath(*parts[:n]), parts[n]) for n in range(len(parts))
+        _belongs_to_a_tool(checkout.joinpath(*parts[:n]), parts[n]) for n in range(len(parts))
     ):
         return "a stray file could do harm there"
     return _file_refusal(place / file_name)
 
 
-def _is_claimed(parent: Path, name: str) -> bool:
+def _belongs_to_a_tool(parent: Path, name: str) -> bool:
     inside = parent / name
     is_repository = (inside / ".git").exists() or (
         (inside / "HEAD").is_file() and (inside / "objects").is_dir()
     )
     is_marked = any(
-        (parent / mark).exists() for mark, names in _MARKS.items() if name in names or "" in names
+        (parent / mark).exists() for mark, names in _PROJECT_MARKERS.items() if name in names or "" in names
     )
     # Xcode copies every file of a synchronised folder into the app, and two with one name fail the build.
     projects = (project.read_bytes() for project in parent.glob("*.xcodeproj/project.pbxproj"))

@@ -40,7 +40,7 @@ class ObservedFile(NamedTuple):
     is_published: bool
 
 
-class _Stale(NamedTuple):
+class _StaleFolderRow(NamedTuple):
     repository_key: int
     checkout: str
     folder: str
@@ -60,7 +60,9 @@ def publishing_settings(store: Database, repository_key: int) -> PublishingSetti
 
 def stale_folders(store: Database) -> dict[Folder, TimelineUpdate]:
     with read(store) as transaction:
-        rows = transaction.rows(_Stale, "SELECT repository_key, checkout, folder, need FROM stale_folders")
+        rows = transaction.rows(
+            _StaleFolderRow, "SELECT repository_key, checkout, folder, need FROM stale_folders"
+        )
     return {Folder(row.repository_key, row.checkout, row.folder): TimelineUpdate(row.need) for row in rows}
 
 

@@ -17,7 +17,7 @@ from cursor_chat_history.store.checksums import without_layout
 from cursor_chat_history.store.read.edits import FileAction, every_edit_of
 from cursor_chat_history.store.read.links import StoredLink, conversation_links
 
-ROWS = 10
+_MOST_ROWS = 10
 
 _LARGEST_FILE = 8 * 2**20
 
@@ -34,8 +34,8 @@ def without_withdrawn(rows: Sequence[Row], activity: Sequence[Activity], retired
     """Without our own rows that were forgotten, undone or another project's."""
     if not rows:
         return []
-    standing = {_row(item).digest for item in activity if _may_be_shown(item)}
-    withdrawn = (retired | {_row(item).digest for item in activity}) - standing
+    standing = {_row_of(item).digest for item in activity if _may_be_shown(item)}
+    withdrawn = (retired | {_row_of(item).digest for item in activity}) - standing
     return [row for row in rows if row.digest not in withdrawn]
 
 
@@ -60,7 +60,7 @@ class GitFacts(Protocol):
     def committed_content(self, path: str) -> bytes: ...
 
 
-class _Verdict(NamedTuple):
+class _EditPresence(NamedTuple):
     is_here: bool
     weight: int
     """How many lines it rests on. With none, the edit could be anybody's."""
@@ -73,8 +73,8 @@ class Presence:
         self._store = store
         self._repository_key = repository_key
         self._git = git
-        self._verdicts: dict[int, _Verdict] = {}
-        self._unjudged: dict[str, Iterator[tuple[int, _Verdict]]] = {}
+        self._verdicts: dict[int, _EditPresence] = {}
+        self._unjudged: dict[str, Iterator[tuple[int, _EditPresence]]] = {}
         self._links: dict[int, list[StoredLink]] = {}
         self._in_history: dict[str, bool] = {}
 
@@ -102,15 +102,15 @@ class Presence:
         here = sum(verdict.weight for verdict in verdicts if verdict.is_here)
         return here * 2 >= total if total else None
 
-    def _verdict(self, path: str, edit_key: int) -> _Verdict:
+    def _verdict(self, path: str, edit_key: int) -> _EditPresence:
         if path not in self._unjudged:
             self._unjudged[path] = self._judge_edits(path)
         while edit_key not in self._verdicts:
-            key, verdict = next(self._unjudged[path], (edit_key, _Verdict(False, 0)))
+            key, verdict = next(self._unjudged[path], (edit_key, _EditPresence(False, 0)))
             self._verdicts[key] = verdict
         return self._verdicts[edit_key]
 
-    def _judge_edits(self, path: str) -> Iterator[tuple[int, _Verdict]]:
+    def _judge_edits(self, path: str) -> Iterator[tuple[int, _EditPresence]]:
         """From the newest back. Lines that a later edit replaced here were here too."""
         text = self._text_of(path)
         once_here = set(without_layout(text))
@@ -133,7 +133,7 @@ class Presence:
                 once_here |= lines.removed.all
                 if edit.kind == "create":  # it does not say what it replaced
                     overwriters.add(edit.conversation_key)
-            yield edit.edit_key or 0, _Verdict(is_here, len(written))
+            yield edit.edit_key or 0, _EditPresence(is_here, len(written))
 
     def _text_of(self, path: str) -> str:
         file = Path(self._git.top, path)
@@ -183,11 +183,11 @@ def newest(rows: Sequence[Row]) -> list[Row]:
     """Rows about reading only fill the places that edits leave. Within a minute, the order stays."""
     distinct = list({row.digest: row for row in rows}.values())
     by_time = sorted(distinct, key=lambda row: row.local_time, reverse=True)
-    chosen = sorted(by_time, key=lambda row: row.is_about_reading)[:ROWS]
+    chosen = sorted(by_time, key=lambda row: row.is_about_reading)[:_MOST_ROWS]
     return [row for row in by_time if row in chosen]
 
 
-def _row(item: Activity) -> Row:
+def _row_of(item: Activity) -> Row:
     return Row(item.local_time, item.type, item.title)
 
 
@@ -202,7 +202,7 @@ def _without_departed(
     committed_rows: Callable[[], Sequence[Row]],
 ) -> list[Row]:
     """A file that git does not track keeps its rows when their work is discarded, or left on a branch."""
-    own = {_row(item).digest: item for item in reversed(activity) if item.modified_here} if rows else {}
+    own = {_row_of(item).digest: item for item in reversed(activity) if item.modified_here} if rows else {}
     departed = {row.digest for row in rows if row.digest in own and not presence.has(own[row.digest])}
     if departed:
         departed -= {row.digest for row in committed_rows()}
@@ -213,14 +213,16 @@ def _rows_of_edits(activity: Sequence[Activity], period: Period, presence: Prese
     # The turn that made a change and the turn that committed it can have one title.
     told: set[tuple[int, str]] = set()
     for item in activity:
-        if len(told) == ROWS or item.time < period.edits_since:
+        if len(told) == _MOST_ROWS or item.time < period.edits_since:
             return
         story = (item.conversation_key, item.title)
         if item.modified_here and _may_be_shown(item) and story not in told and presence.has(item):
             told.add(story)
-            yield _row(item)
+            yield _row_of(item)
 
 
 def _rows_of_reading(activity: Sequence[Activity], period: Period) -> list[Row]:
     recent = (item for item in activity if item.time >= period.reading_since and item.in_this_checkout)
-    return [_row(item) for item in recent if _row(item).is_about_reading and _may_be_shown(item)][:ROWS]
+    return [_row_of(item) for item in recent if _row_of(item).is_about_reading and _may_be_shown(item)][
+        :_MOST_ROWS
+    ]

@@ -92,7 +92,7 @@ class Timelines:
             raise HistoryError("Timelines are switched off here. Run `claudemd enable` first.")
         operation = self.git.operation_under_way()
         with self.store.lock("timelines"):
-            writer = CheckoutTimelines(self.store, settings, self.git, dry_run)
+            writer = _TimelineWriter(self.store, settings, self.git, dry_run)
             outcomes = {outcome.path: outcome for outcome in writer.settle_conflicts()}
             if operation and not outcomes:
                 raise HistoryError(
@@ -135,7 +135,7 @@ def _keep_out_of_git(git_dir: Path, name: str) -> None:
     replace_file(exclude, content + f"{name}\n".encode())
 
 
-class CheckoutTimelines:
+class _TimelineWriter:
     def __init__(self, store: Store, settings: PublishingSettings, git: GitFacts, dry_run: bool) -> None:
         self._store = store
         self._settings = settings
@@ -229,7 +229,7 @@ def write_stale_timelines(
             git = checkout_at(top)
             try:
                 if git and git.top == top:
-                    outcomes += _write(store, repository_key, git, needs)
+                    outcomes += _write_checkout(store, repository_key, git, needs)
                 else:
                     mark_fresh(store, needs)  # the checkout is gone
             except (OSError, HistoryError) as error:
@@ -269,7 +269,7 @@ def _free_to_write(store: Store, in_mid_turn: Collection[int]) -> dict[Folder, T
     }
 
 
-def _write(
+def _write_checkout(
     store: Store, repository_key: int, git: GitFacts, needs: dict[Folder, TimelineUpdate]
 ) -> list[Outcome]:
     operation = git.operation_under_way()
@@ -277,7 +277,7 @@ def _write(
         return [Outcome(Path(git.top), "postponed", f"git is in the middle of {operation}")]
     settings = Timelines(store, repository_key, git).settings
     allowed = needs if settings.enabled else dict.fromkeys(needs, TimelineUpdate.WITHDRAW)
-    written = list(CheckoutTimelines(store, settings, git, dry_run=False).write(allowed))
+    written = list(_TimelineWriter(store, settings, git, dry_run=False).write(allowed))
     failed = {folder for folder, outcome in written if outcome.action == "failed"}
     mark_fresh(store, {folder: need for folder, need in needs.items() if folder not in failed})
     return [outcome for _, outcome in written]

@@ -530,7 +530,7 @@ class History:
 
     def repository_key(self, folder: str) -> int:
         """Follow the repository that holds the folder, and give its key in the store."""
-        return on_demand.followed(self.store, _required_checkout(folder)).key
+        return on_demand.follow_or_refuse(self.store, _required_checkout(folder)).key
 
     def observe_history(self, folder: str) -> None:
         """Sum up a repository's turns. A sync does so only once timelines have been set up there."""

@@ -18,7 +18,7 @@ from sqlmodel import Field, SQLModel
 
 from cursor_chat_history.store.sqlite import as_json
 
-CLUSTERED = {"sqlite_with_rowid": False}
+_WITHOUT_ROWID = {"sqlite_with_rowid": False}
 
 
 class Table(SQLModel, registry=registry()):
@@ -40,20 +40,20 @@ def is_json(column: ColumnElement[object]) -> bool:
     return isinstance(column.type, _JsonText)
 
 
-def json_field(**options: Any) -> Any:
+def _json_field(**options: Any) -> Any:
     return Field(sa_type=_JsonText, **options)
 
 
-def part_of(parent: str, **options: Any) -> Any:
+def _parent_key(parent: str, **options: Any) -> Any:
     """A key of the row that this one is deleted with."""
     return Field(foreign_key=parent, ondelete="CASCADE", **options)
 
 
-def starts_at(value: int, **options: Any) -> Any:
+def _with_default(value: int, **options: Any) -> Any:
     return Field(default=value, sa_column_kwargs={"server_default": text(str(value))}, **options)
 
 
-def starts_as(value: str) -> dict[str, Any]:
+def _text_default(value: str) -> dict[str, Any]:
     return {"server_default": value}
 
 
@@ -70,25 +70,25 @@ class Conversation(Table, table=True):
     repository_key: int | None = Field(default=None, foreign_key="repositories.key", index=True)
     created_at: int = Field(index=True)
     updated_at: int = Field(index=True)
-    times_inferred: bool = starts_at(0)
-    message_count: int = starts_at(0)
-    prompt_count: int = starts_at(0)
-    reply_count: int = starts_at(0)
-    tool_call_count: int = starts_at(0)
-    code_block_count: int = starts_at(0)
-    edit_count: int = starts_at(0)
-    file_count: int = starts_at(0)
-    size: int = starts_at(0)
-    sounds_solved: bool = starts_at(0)
-    sounds_stuck: bool = starts_at(0)
-    inherited_count: int = starts_at(0)
+    times_inferred: bool = _with_default(0)
+    message_count: int = _with_default(0)
+    prompt_count: int = _with_default(0)
+    reply_count: int = _with_default(0)
+    tool_call_count: int = _with_default(0)
+    code_block_count: int = _with_default(0)
+    edit_count: int = _with_default(0)
+    file_count: int = _with_default(0)
+    size: int = _with_default(0)
+    sounds_solved: bool = _with_default(0)
+    sounds_stuck: bool = _with_default(0)
+    inherited_count: int = _with_default(0)
     """How many opening messages a fork copied. They are the original's work, and count only there."""
     source: str | None = None
-    source_richness: int = starts_at(0)
-    source_missing: bool = starts_at(0)
+    source_richness: int = _with_default(0)
+    source_missing: bool = _with_default(0)
     observed_until: int | None = None
     """When the last observed turn ended."""
-    observed_count: int = starts_at(0)
+    observed_count: int = _with_default(0)
     """The highest message number that observations have seen."""
     turn_ended_at: int | None = None
     last_hook_event: str | None = None
@@ -102,9 +102,9 @@ class Conversation(Table, table=True):
     ai_summary: str | None = None
     searchable_text: str | None = None
     extra_terms: str | None = None
-    copy_afresh: bool = starts_at(0)
+    copy_afresh: bool = _with_default(0)
     """Our copy was made by older rules, or was damaged. What its source still has is copied again."""
-    format: str = Field(default="jsonl", sa_column_kwargs=starts_as("jsonl"))
+    format: str = Field(default="jsonl", sa_column_kwargs=_text_default("jsonl"))
     work_title: str | None = None
     """What its main work was. It stands in for `title`."""
     forked_at: int | None = None
@@ -127,10 +127,10 @@ class Message(Table, table=True):
     text: str
     extra_terms: str | None
     output: str | None
-    position: int = starts_at(0, index=True)
+    position: int = _with_default(0, index=True)
     """Its place in the conversation, in the form of an id. It differs from `id` once one has come late."""
-    undone: bool = starts_at(0)
-    saw_private: bool = starts_at(0)
+    undone: bool = _with_default(0)
+    saw_private: bool = _with_default(0)
     """It had a private passage, or it read or changed a file that has one."""
 
 
@@ -147,7 +147,7 @@ class TokenCount(Table, table=True):
 
 class CodeBlock(Table, table=True):
     __tablename__ = "code_blocks"
-    __table_args__ = CLUSTERED
+    __table_args__ = _WITHOUT_ROWID
 
     message_id: int = Field(primary_key=True)
     position: int = Field(primary_key=True)
@@ -167,7 +167,7 @@ class File(Table, table=True):
     key: int = Field(default=None, primary_key=True)
     location: str = Field(unique=True)
     name: str = Field(index=True)
-    placed: bool = starts_at(0)
+    placed: bool = _with_default(0)
     """Whether its repository has been looked for."""
     repository_key: int | None = Field(default=None, foreign_key="repositories.key", index=True)
     checkout: str | None = None
@@ -177,9 +177,9 @@ class File(Table, table=True):
 
 class ConversationFile(Table, table=True):
     __tablename__ = "conversation_files"
-    __table_args__ = CLUSTERED
+    __table_args__ = _WITHOUT_ROWID
 
-    conversation_key: int = part_of("conversations.key", primary_key=True)
+    conversation_key: int = _parent_key("conversations.key", primary_key=True)
     file_key: int = Field(foreign_key="files.key", primary_key=True, index=True)
     kind: str = Field(primary_key=True)
     """`edited`, `folder`, `workspace` or a kind of touch."""
@@ -188,7 +188,7 @@ class ConversationFile(Table, table=True):
 
 class Touch(Table, table=True):
     __tablename__ = "touches"
-    __table_args__ = CLUSTERED
+    __table_args__ = _WITHOUT_ROWID
 
     message_id: int = Field(primary_key=True)
     file_key: int = Field(primary_key=True)
@@ -199,7 +199,7 @@ class MessageFolder(Table, table=True):
     """A folder outside its conversation's own checkout that a message ran in, named or used a file of."""
 
     __tablename__ = "message_folders"
-    __table_args__ = CLUSTERED
+    __table_args__ = _WITHOUT_ROWID
 
     message_id: int = Field(primary_key=True)
     file_key: int = Field(primary_key=True)
@@ -214,7 +214,7 @@ class Edit(Table, table=True):
     )
 
     key: int = Field(default=None, primary_key=True)
-    conversation_key: int = part_of("conversations.key")
+    conversation_key: int = _parent_key("conversations.key")
     message_id: int | None
     """None for an edit that a hook reported and the agent's own history does not show."""
     file_key: int = Field(foreign_key="files.key")
@@ -225,8 +225,8 @@ class Edit(Table, table=True):
     added: str
     removed: str
     observation_key: int | None = Field(default=None, index=True)
-    added_checksums: list[str] = json_field(default=[], sa_column_kwargs=starts_as("[]"))
-    removed_checksums: list[str] = json_field(default=[], sa_column_kwargs=starts_as("[]"))
+    added_checksums: list[str] = _json_field(default=[], sa_column_kwargs=_text_default("[]"))
+    removed_checksums: list[str] = _json_field(default=[], sa_column_kwargs=_text_default("[]"))
     """Of the lines that redaction changed."""
 
 
@@ -234,9 +234,9 @@ class Visit(Table, table=True):
     """A place that a conversation went to, or named in a command."""
 
     __tablename__ = "visits"
-    __table_args__ = CLUSTERED
+    __table_args__ = _WITHOUT_ROWID
 
-    conversation_key: int = part_of("conversations.key", primary_key=True)
+    conversation_key: int = _parent_key("conversations.key", primary_key=True)
     location: str = Field(primary_key=True)
 
 
@@ -244,7 +244,7 @@ class CommitClaim(Table, table=True):
     __tablename__ = "commit_claims"
 
     key: int = Field(default=None, primary_key=True)
-    conversation_key: int = part_of("conversations.key", index=True)
+    conversation_key: int = _parent_key("conversations.key", index=True)
     message_id: int | None
     """None when the git hook found the conversation's id in its environment."""
     folder_key: int | None = Field(foreign_key="files.key", index=True)
@@ -261,10 +261,10 @@ class Repository(Table, table=True):
     git_dir: str = Field(unique=True)
     """The common directory, which all of a repository's worktrees share."""
     top: str
-    followed: bool = starts_at(0)
+    followed: bool = _with_default(0)
     """Its commits are recorded: it was worked in, not merely read from."""
     refs_stamp: str | None = None
-    tips: list[str] = json_field(default=[])
+    tips: list[str] = _json_field(default=[])
     """The commits that its refs pointed at when it was last read."""
     recorded_since: int | None = None
     birthmark: str | None = None
@@ -280,7 +280,7 @@ class FormerPlace(Table, table=True):
     __table_args__ = (UniqueConstraint("repository_key", "folder"),)
 
     key: int = Field(default=None, primary_key=True)
-    repository_key: int = part_of("repositories.key")
+    repository_key: int = _parent_key("repositories.key")
     folder: str
     left_at: int
 
@@ -289,10 +289,10 @@ class FormerPlaceUser(Table, table=True):
     """The conversation means the repository when it names that folder, whatever is there now."""
 
     __tablename__ = "former_place_users"
-    __table_args__ = CLUSTERED
+    __table_args__ = _WITHOUT_ROWID
 
-    conversation_key: int = part_of("conversations.key", primary_key=True)
-    place_key: int = part_of("former_places.key", primary_key=True)
+    conversation_key: int = _parent_key("conversations.key", primary_key=True)
+    place_key: int = _parent_key("former_places.key", primary_key=True)
 
 
 class Commit(Table, table=True):
@@ -303,7 +303,7 @@ class Commit(Table, table=True):
     repo_path: str
     branch: str | None
     author: str
-    parents: list[str] = json_field()
+    parents: list[str] = _json_field()
     authored_at: int = Field(index=True)
     committed_at: int
     created_at: int
@@ -316,20 +316,23 @@ class RepositoryCommit(Table, table=True):
     __tablename__ = "repository_commits"
     __table_args__ = (
         Index("commits_by_time", "repository_key", "committed_at"),
-        CLUSTERED,
+        _WITHOUT_ROWID,
     )
 
-    commit_key: int = part_of("commits.key", primary_key=True)
-    repository_key: int = part_of("repositories.key", primary_key=True)
+    commit_key: int = _parent_key("commits.key", primary_key=True)
+    repository_key: int = _parent_key("repositories.key", primary_key=True)
     committed_at: int
     reachable: bool
 
 
 class CommitFile(Table, table=True):
     __tablename__ = "commit_files"
-    __table_args__ = (Index("renamed_files", "old_path", sqlite_where=text("old_path NOT NULL")), CLUSTERED)
+    __table_args__ = (
+        Index("renamed_files", "old_path", sqlite_where=text("old_path NOT NULL")),
+        _WITHOUT_ROWID,
+    )
 
-    commit_key: int = part_of("commits.key", primary_key=True)
+    commit_key: int = _parent_key("commits.key", primary_key=True)
     path: str = Field(primary_key=True, index=True)
     status: str
     """`A`, `M`, `D` or `R`."""
@@ -340,7 +343,7 @@ class Rewrite(Table, table=True):
     """An amend, rebase, squash or cherry-pick made `new_hash` out of `old_hash`."""
 
     __tablename__ = "rewrites"
-    __table_args__ = CLUSTERED
+    __table_args__ = _WITHOUT_ROWID
 
     old_hash: str = Field(primary_key=True)
     new_hash: str = Field(primary_key=True, index=True)
@@ -351,24 +354,24 @@ class Link(Table, table=True):
     __table_args__ = (UniqueConstraint("conversation_key", "commit_key"),)
 
     key: int = Field(default=None, primary_key=True)
-    conversation_key: int = part_of("conversations.key")
-    commit_key: int = part_of("commits.key", index=True)
+    conversation_key: int = _parent_key("conversations.key")
+    commit_key: int = _parent_key("commits.key", index=True)
     repository_key: int | None = Field(default=None, foreign_key="repositories.key")
     """Whose linking made it, and so may take it back. None for a manual or an imported link."""
     status: str
     confidence: float
     evidence: str
-    matched_lines: int = starts_at(0)
-    total_lines: int = starts_at(0)
-    message_numbers: list[int] = json_field(default=[])
+    matched_lines: int = _with_default(0)
+    total_lines: int = _with_default(0)
+    message_numbers: list[int] = _json_field(default=[])
     created_at: int
 
 
 class LinkFile(Table, table=True):
     __tablename__ = "link_files"
-    __table_args__ = CLUSTERED
+    __table_args__ = _WITHOUT_ROWID
 
-    link_key: int = part_of("links.key", primary_key=True)
+    link_key: int = _parent_key("links.key", primary_key=True)
     path: str = Field(primary_key=True)
 
 
@@ -376,30 +379,30 @@ class LinkLines(Table, table=True):
     """The lines of a commit that one message wrote in one file. `why` answers from these."""
 
     __tablename__ = "link_lines"
-    __table_args__ = CLUSTERED
+    __table_args__ = _WITHOUT_ROWID
 
-    link_key: int = part_of("links.key", primary_key=True)
+    link_key: int = _parent_key("links.key", primary_key=True)
     path: str = Field(primary_key=True, index=True)
     """As the commit has it."""
     message_number: int = Field(primary_key=True)
     """0 for edits that only a hook told of."""
     edited_at: int
-    checksums: list[str] = json_field()
+    checksums: list[str] = _json_field()
 
 
 class Nearby(Table, table=True):
     """A conversation that may explain a commit, with no evidence that it does. It is never a link."""
 
     __tablename__ = "nearby"
-    __table_args__ = CLUSTERED
+    __table_args__ = _WITHOUT_ROWID
 
-    commit_key: int = part_of("commits.key", primary_key=True)
-    conversation_key: int = part_of("conversations.key", primary_key=True, index=True)
+    commit_key: int = _parent_key("commits.key", primary_key=True)
+    conversation_key: int = _parent_key("conversations.key", primary_key=True, index=True)
     repository_key: int | None = Field(foreign_key="repositories.key")
     hint: str
     confidence: float
-    files: list[str] = json_field()
-    message_numbers: list[int] = json_field()
+    files: list[str] = _json_field()
+    message_numbers: list[int] = _json_field()
     created_at: int
 
 
@@ -407,10 +410,10 @@ class LinkRemoval(Table, table=True):
     """The user said that these two do not belong together."""
 
     __tablename__ = "link_removals"
-    __table_args__ = CLUSTERED
+    __table_args__ = _WITHOUT_ROWID
 
-    commit_key: int = part_of("commits.key", primary_key=True)
-    conversation_key: int = part_of("conversations.key", primary_key=True, index=True)
+    commit_key: int = _parent_key("commits.key", primary_key=True)
+    conversation_key: int = _parent_key("conversations.key", primary_key=True, index=True)
 
 
 class Source(Table, table=True):
@@ -419,21 +422,21 @@ class Source(Table, table=True):
     name: str = Field(primary_key=True)
     stamp: str
     read_at: int
-    problems: list[str] = json_field()
-    skipped: dict[str, int] = json_field()
+    problems: list[str] = _json_field()
+    skipped: dict[str, int] = _json_field()
     bookmark: str | None = None
     glancing_since: int | None = None
 
 
 class SourceEntry(Table, table=True):
     __tablename__ = "source_entries"
-    __table_args__ = CLUSTERED
+    __table_args__ = _WITHOUT_ROWID
 
     source: str = Field(primary_key=True)
     conversation_id: str = Field(primary_key=True, index=True)
     fingerprint: str
     message_count: int
-    skipped: dict[str, int] = json_field()
+    skipped: dict[str, int] = _json_field()
     read_at: int
     resume_point: str | None = None
 
@@ -454,19 +457,24 @@ class Change(Table, table=True):
     since: int | None = None
 
 
-class ConsumerPosition(Table, table=True):
+class Subscription(Table, table=True):
     """The last change that a consumer of the log has dealt with."""
 
     __tablename__ = "consumers"
-    __table_args__ = CLUSTERED
+    __table_args__ = _WITHOUT_ROWID
 
     name: str = Field(primary_key=True)
     position: int
+    """The position of the last change that it has dealt with."""
+    kinds: list[str] = _json_field(default=[], sa_column_kwargs=_text_default("[]"))
+    """The kinds of change that it wants. With none, which an older release leaves, every kind is kept."""
+    repository_key: int | None = _parent_key("repositories.key", default=None)
+    """The one repository whose changes it wants, if it does not want all."""
 
 
 class RuleVersion(Table, table=True):
     __tablename__ = "rule_versions"
-    __table_args__ = CLUSTERED
+    __table_args__ = _WITHOUT_ROWID
 
     name: str = Field(primary_key=True)
     version: int
@@ -485,7 +493,7 @@ class LiftedExclusion(Table, table=True):
     """An exclusion that the user has ended. Importing a store that still has it does not bring it back."""
 
     __tablename__ = "lifted_exclusions"
-    __table_args__ = CLUSTERED
+    __table_args__ = _WITHOUT_ROWID
 
     kind: str = Field(primary_key=True)
     name: str = Field(primary_key=True)
@@ -495,7 +503,7 @@ class KeptOut(Table, table=True):
     """A conversation that was in an excluded project. It stays out when its paths no longer show that."""
 
     __tablename__ = "kept_out"
-    __table_args__ = CLUSTERED
+    __table_args__ = _WITHOUT_ROWID
 
     conversation_id: str = Field(primary_key=True)
     project: str = Field(primary_key=True)
@@ -505,13 +513,13 @@ class Leftover(Table, table=True):
     """Text was taken out of this conversation, and may still be in free pages or in our other files."""
 
     __tablename__ = "leftovers"
-    __table_args__ = CLUSTERED
+    __table_args__ = _WITHOUT_ROWID
 
     conversation_id: str = Field(primary_key=True)
-    in_free_pages: bool = starts_at(1)
+    in_free_pages: bool = _with_default(1)
 
 
-class MeaningSettings(Table, table=True):
+class EmbeddingSettings(Table, table=True):
     """There is one row while it is on."""
 
     __tablename__ = "meaning_settings"
@@ -528,7 +536,7 @@ class Meaning(Table, table=True):
     __table_args__ = ({"sqlite_autoincrement": True},)
 
     key: int = Field(default=None, primary_key=True)
-    conversation_key: int = part_of("conversations.key", index=True)
+    conversation_key: int = _parent_key("conversations.key", index=True)
     message_id: int = Field(unique=True)
     checksum: int
     """Of the passages that the vectors were made from."""
@@ -540,7 +548,7 @@ class Observation(Table, table=True):
     __tablename__ = "observations"
 
     key: int = Field(default=None, primary_key=True)
-    conversation_key: int = part_of("conversations.key", index=True)
+    conversation_key: int = _parent_key("conversations.key", index=True)
     time: int
     local_time: str
     """`YYYY-MM-DD HH:MM` where the user was, so that it does not change when they travel."""
@@ -552,9 +560,9 @@ class Observation(Table, table=True):
 
 class ObservationFile(Table, table=True):
     __tablename__ = "observation_files"
-    __table_args__ = CLUSTERED
+    __table_args__ = _WITHOUT_ROWID
 
-    observation_key: int = part_of("observations.key", primary_key=True)
+    observation_key: int = _parent_key("observations.key", primary_key=True)
     file_key: int = Field(foreign_key="files.key", primary_key=True, index=True)
     modified: bool
 
@@ -564,14 +572,14 @@ class PublishingSettings(Table, table=True):
 
     __tablename__ = "publishing_settings"
 
-    repository_key: int = part_of("repositories.key", primary_key=True)
+    repository_key: int = _parent_key("repositories.key", primary_key=True)
     enabled: bool | None = None
     """None until the user has said either way."""
     file_name: str
-    excludes: list[str] = json_field()
+    excludes: list[str] = _json_field()
     since: int = Field(nullable=True)
     """When publishing began here."""
-    whole_history: bool = starts_at(0)
+    whole_history: bool = _with_default(0)
     """Edits from before then are published too."""
 
 
@@ -579,7 +587,7 @@ class RetiredObservation(Table, table=True):
     """One that is gone, and is withdrawn from any file where it turns up."""
 
     __tablename__ = "retired_observations"
-    __table_args__ = CLUSTERED
+    __table_args__ = _WITHOUT_ROWID
 
     digest: str = Field(primary_key=True)
 
@@ -588,9 +596,9 @@ class StaleFolder(Table, table=True):
     """A folder whose published observations are behind. It stays here until the write succeeds."""
 
     __tablename__ = "stale_folders"
-    __table_args__ = CLUSTERED
+    __table_args__ = _WITHOUT_ROWID
 
-    repository_key: int = part_of("repositories.key", primary_key=True)
+    repository_key: int = _parent_key("repositories.key", primary_key=True)
     checkout: str = Field(primary_key=True)
     folder: str = Field(primary_key=True)
     need: int
@@ -601,7 +609,7 @@ class RecallSettings(Table, table=True):
 
     __tablename__ = "recall_settings"
 
-    repository_key: int = part_of("repositories.key", primary_key=True)
+    repository_key: int = _parent_key("repositories.key", primary_key=True)
     enabled: bool
     with_shared: bool
     rules_version: int
@@ -615,14 +623,14 @@ class RecallAnswer(Table, table=True):
     __table_args__ = (Index("answers_by_file", "repository_key", "path"),)
 
     key: int = Field(default=None, primary_key=True)
-    repository_key: int = part_of("repositories.key")
+    repository_key: int = _parent_key("repositories.key")
     path: str
-    conversation_key: int | None = part_of("conversations.key", index=True)
+    conversation_key: int | None = _parent_key("conversations.key", index=True)
     message_number: int
-    part_key: int | None = part_of("shared_parts.key", index=True)
+    part_key: int | None = _parent_key("shared_parts.key", index=True)
     time: int
-    checksums: list[str] = json_field()
-    quotes: list[dict[str, object]] = json_field()
+    checksums: list[str] = _json_field()
+    quotes: list[dict[str, object]] = _json_field()
     """There may be none. The row then saves looking for them again."""
 
 
@@ -633,7 +641,7 @@ class SharedNote(Table, table=True):
     __table_args__ = (UniqueConstraint("repository_key", "ref", "commit_hash"),)
 
     key: int = Field(default=None, primary_key=True)
-    repository_key: int = part_of("repositories.key")
+    repository_key: int = _parent_key("repositories.key")
     ref: str
     commit_hash: str
     blob: str
@@ -648,12 +656,12 @@ class SharedPart(Table, table=True):
     __tablename__ = "shared_parts"
 
     key: int = Field(default=None, primary_key=True)
-    note_key: int = part_of("shared_notes.key", index=True)
+    note_key: int = _parent_key("shared_notes.key", index=True)
     conversation_id: str = Field(index=True)
     agent: str
     path: str = Field(index=True)
     time: int = Field(index=True)
-    checksums: list[str] = json_field()
+    checksums: list[str] = _json_field()
     is_moved: bool
     """The conversation only moved or indented them."""
 
@@ -664,7 +672,7 @@ class SharedQuote(Table, table=True):
     __tablename__ = "shared_quotes"
 
     key: int = Field(default=None, primary_key=True)
-    part_key: int = part_of("shared_parts.key", index=True)
+    part_key: int = _parent_key("shared_parts.key", index=True)
     speaker: str
     message_number: int
     text: str
@@ -675,21 +683,21 @@ class Withheld(Table, table=True):
     """Something that the user dropped from a push or retracted. It is not offered again."""
 
     __tablename__ = "withheld"
-    __table_args__ = CLUSTERED
+    __table_args__ = _WITHOUT_ROWID
 
     name: str = Field(primary_key=True)
     """A conversation's id, a commit's hash, a quote's label, or the digest of some words of a sentence."""
     conversation_id: str | None = Field(default=None, index=True)
     """The conversation that it was taken from, if that is known."""
-    is_withheld: bool = starts_at(1)
+    is_withheld: bool = _with_default(1)
     """False once the user has published it after all. The row stays, so that no older one is imported."""
-    chosen_at: int = starts_at(0)
+    chosen_at: int = _with_default(0)
 
 
 class OwnIdentity(Table, table=True):
     """A `Name <address>` that the user has notes under. Each address has its own ref on a remote."""
 
     __tablename__ = "own_identities"
-    __table_args__ = CLUSTERED
+    __table_args__ = _WITHOUT_ROWID
 
     identity: str = Field(primary_key=True)

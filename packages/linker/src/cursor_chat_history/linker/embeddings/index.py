@@ -7,12 +7,11 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from zlib import crc32
 
 from sqlmodel import delete
 
-from cursor_chat_history.linker.embeddings.model import Model, as_bytes
 from cursor_chat_history.linker.embeddings.stored import EMBEDDING, EmbeddingSettings
 from cursor_chat_history.linker.results import Progress
 from cursor_chat_history.store import Store, schema
@@ -21,8 +20,11 @@ from cursor_chat_history.store.message_ids import message_id, message_range
 from cursor_chat_history.store.repair.redact_again import reset_embeddings
 from cursor_chat_history.store.sqlite import Database, read
 from cursor_chat_history.store.words import prose_of
-from cursor_chat_history.store.write.change_log import advance_consumer
-from cursor_chat_history.store.write.transaction import write
+from cursor_chat_history.store.write.change_log import advance_consumer, subscribe, unsubscribe
+from cursor_chat_history.store.write.transaction import WriteTransaction, write
+
+if TYPE_CHECKING:
+    from cursor_chat_history.linker.embeddings.model import Model
 
 _MESSAGES_A_WRITE = 200
 
@@ -35,25 +37,25 @@ _MOST_PASSAGES = {"title": 1, "user": 2, "assistant": 2, "plan": 3}
 _MARKUP = re.compile(r"[*#`|]+")
 
 
-def index_embeddings(store: Store, model: Model, model_stamp: str, progress: Progress) -> None:
+def index_embeddings(store: Store, model: "Model", model_stamp: str, progress: Progress) -> None:
     """Work through the change log. What was saved before an interruption is not done again."""
     while changes := pending_changes(store, EMBEDDING):
-        waiting: dict[int, Passages] = {}
+        waiting: dict[int, _Passages] = {}
         for done, change in enumerate(changes, start=1):
             waiting |= {
-                found.message_id: found for found in unindexed_passages(store, change.key, change.since)
+                found.message_id: found for found in _unindexed_passages(store, change.key, change.since)
             }
             if len(waiting) < _MESSAGES_A_WRITE and done < len(changes):
                 continue
             for batch in _batches(list(waiting.values())):
-                if not save_vectors(store, model_stamp, _embedded(model, batch)):
+                if not _save_vectors(store, model_stamp, _embedded(model, batch)):
                     return
                 progress("Indexing meanings", done, len(changes))
             waiting.clear()
             advance_consumer(store, Advance(EMBEDDING, change.position))
 
 
-class Passages(NamedTuple):
+class _Passages(NamedTuple):
     """Those of one message."""
 
     conversation_key: int
@@ -66,36 +68,37 @@ class Passages(NamedTuple):
         return crc32("\n".join(self.texts).encode(errors="replace"))
 
 
-def _batches(messages: list[Passages]) -> Iterator[list[Passages]]:
+def _batches(messages: list[_Passages]) -> Iterator[list[_Passages]]:
     for start in range(0, len(messages), _MESSAGES_A_WRITE):
         yield messages[start : start + _MESSAGES_A_WRITE]
 
 
-def _embedded(model: Model, messages: Sequence[Passages]) -> list[tuple[Passages, bytes]]:
+def _embedded(model: "Model", messages: Sequence[_Passages]) -> list[tuple[_Passages, bytes]]:
     vectors = model.vectors([text for message in messages for text in message.texts])
     spans = pairwise(accumulate((len(message.texts) for message in messages), initial=0))
     return [
-        (message, as_bytes(vectors[start:end])) for message, (start, end) in zip(messages, spans, strict=True)
+        (message, model.as_bytes(vectors[start:end]))
+        for message, (start, end) in zip(messages, spans, strict=True)
     ]
 
 
-class _Conversation(NamedTuple):
+class _ConversationRow(NamedTuple):
     conversation_id: str
     title: str | None
     inherited_count: int
 
 
-class _Said(NamedTuple):
+class _MessageText(NamedTuple):
     id: int
     kind: str
     text: str
 
 
-def unindexed_passages(store: Database, conversation_key: int, since: int | None) -> list[Passages]:
+def _unindexed_passages(store: Database, conversation_key: int, since: int | None) -> list[_Passages]:
     """List those from this time on that are new to the index, or changed. A fork's copy is left out."""
     with read(store) as transaction:
         conversation = transaction.row(
-            _Conversation,
+            _ConversationRow,
             """SELECT conversation_id, coalesce(title, work_title) AS title, inherited_count
             FROM conversations WHERE key = :key""",
             key=conversation_key,
@@ -104,7 +107,7 @@ def unindexed_passages(store: Database, conversation_key: int, since: int | None
             return []
         first, last = message_range(conversation_key, conversation.inherited_count + 1)
         said = transaction.rows(
-            _Said,
+            _MessageText,
             """SELECT id, iif(role IN ('user', 'assistant'), role, 'plan') AS kind,
                 substr(text, 1, :most) AS text
             FROM messages
@@ -115,11 +118,11 @@ def unindexed_passages(store: Database, conversation_key: int, since: int | None
             last=last,
             since=since or 0,
         )
-        said.insert(0, _Said(message_id(conversation_key, 0), "title", conversation.title or ""))
+        said.insert(0, _MessageText(message_id(conversation_key, 0), "title", conversation.title or ""))
         query = "SELECT message_id, checksum FROM meanings WHERE message_id IN :ids"
         indexed = transaction.mapping(int, int, query, ids=[message.id for message in said])
     found = (
-        Passages(conversation_key, conversation.conversation_id, message.id, _cut(message))
+        _Passages(conversation_key, conversation.conversation_id, message.id, _cut_into_passages(message))
         for message in said
     )
     return [
@@ -129,7 +132,7 @@ def unindexed_passages(store: Database, conversation_key: int, since: int | None
     ]
 
 
-def _cut(message: _Said) -> list[str]:
+def _cut_into_passages(message: _MessageText) -> list[str]:
     prose = " ".join(_MARKUP.sub(" ", prose_of(message.text)).split())
     # A character of a script without spaces says as much as several letters, and takes as many bytes.
     if len(prose.encode(errors="replace")) < _SHORTEST[message.kind]:
@@ -143,14 +146,28 @@ def choose_model(store: Database, settings: EmbeddingSettings | None) -> None:
     """None turns it off. The vectors stay only if they are the same model's."""
     with write(store) as transaction:
         stamp_before = transaction.value(str, "SELECT model_stamp FROM meaning_settings")
-        transaction.run(delete(schema.MeaningSettings))
+        transaction.run(delete(schema.EmbeddingSettings))
         if settings:
-            transaction.add(schema.MeaningSettings, **settings._asdict())
+            transaction.add(schema.EmbeddingSettings, **settings._asdict())
         if settings is None or settings.model_stamp != stamp_before:
             reset_embeddings(transaction)
+        _subscribe_while_on(transaction)
 
 
-def save_vectors(store: Database, model_stamp: str, embedded: Sequence[tuple[Passages, bytes]]) -> bool:
+def update_embedding_subscription(store: Database) -> None:
+    """Have the log keep changes for the index if that is on. A recovered store may have lost the row."""
+    with write(store) as transaction:
+        _subscribe_while_on(transaction)
+
+
+def _subscribe_while_on(transaction: WriteTransaction) -> None:
+    if transaction.exists("SELECT 1 FROM meaning_settings"):
+        subscribe(transaction, EMBEDDING)
+    else:
+        unsubscribe(transaction, EMBEDDING)
+
+
+def _save_vectors(store: Database, model_stamp: str, embedded: Sequence[tuple[_Passages, bytes]]) -> bool:
     """Returns False if that is no longer the model. What was forgotten meanwhile is left out."""
     with write(store) as transaction:
         if transaction.value(str, "SELECT model_stamp FROM meaning_settings") != model_stamp:

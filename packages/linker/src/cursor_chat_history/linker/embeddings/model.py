@@ -66,6 +66,12 @@ class Model:
             vectors[batch] = self._embed([tokens[index] for index in batch])
         return vectors
 
+    @staticmethod
+    def as_bytes(vectors: NDArray[np.float32]) -> bytes:
+        """Encode vectors for the store. Only direction matters, so each is stretched to fill its bytes."""
+        largest = np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-9)
+        return bytes(np.round(vectors / largest * 127).astype(np.int8).tobytes())
+
     def _embed(self, tokens: Sequence[list[int]]) -> NDArray[np.float32]:
         ids = np.zeros((len(tokens), max(map(len, tokens))), np.int64)
         mask = np.zeros_like(ids)
@@ -75,18 +81,12 @@ class Model:
         known = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
         inputs = {wanted.name: known[wanted.name] for wanted in self._session.get_inputs()}
         states = self._session.run(None, inputs)[0]
-        return normalised(np.einsum("btd,bt->bd", states, mask.astype(np.float32)))
+        return _normalised(np.einsum("btd,bt->bd", states, mask.astype(np.float32)))
 
 
-def normalised(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+def _normalised(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
     lengths: NDArray[np.float32] = np.linalg.norm(vectors, axis=1, keepdims=True)
     return np.asarray(vectors / np.maximum(lengths, 1e-9), np.float32)
-
-
-def as_bytes(vectors: NDArray[np.float32]) -> bytes:
-    """Only a vector's direction matters, so each is stretched to fill its bytes."""
-    largest = np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-9)
-    return bytes(np.round(vectors / largest * 127).astype(np.int8).tobytes())
 
 
 class _Block:

@@ -20,7 +20,7 @@ from cursor_chat_history.linker.embeddings.stored import (
 )
 from cursor_chat_history.linker.results import Progress, no_progress
 from cursor_chat_history.store import HistoryError, Store
-from cursor_chat_history.store.change_log import has_pending_changes, pending_changes
+from cursor_chat_history.store.change_log import NotSubscribedError, is_any_subscriber_behind, pending_changes
 
 if TYPE_CHECKING:
     from cursor_chat_history.linker.embeddings.model import LoadedVectors, Model
@@ -50,7 +50,9 @@ class Embeddings:
         settings = embedding_settings(self._store)
         if settings is None:
             return None
-        waiting = {change.key for change in pending_changes(self._store, EMBEDDING)}
+        waiting: set[int] = set()
+        with suppress(NotSubscribedError):  # it may be turned off meanwhile
+            waiting = {change.key for change in pending_changes(self._store, EMBEDDING)}
         return EmbeddingState(settings.model_folder, embedding_count(self._store), len(waiting))
 
     def enable(self, folder: Path | None, before_download: Callable[[Path], object]) -> None:
@@ -79,12 +81,12 @@ class Embeddings:
     def index(self, progress: Progress = no_progress, *, waits: bool = True) -> None:
         """Index what is new. If another process is at it, wait for that, or else leave it all to it."""
         settings = embedding_settings(self._store)
-        if settings is None or not has_pending_changes(self._store, EMBEDDING):
+        if settings is None or not is_any_subscriber_behind(self._store, [EMBEDDING]):
             return
         from filelock import Timeout
 
         with (
-            suppress(Timeout),
+            suppress(Timeout, NotSubscribedError),  # it may be turned off meanwhile
             self._store.lock("meaning").acquire(blocking=waits),
             self._store.staying_with_file(),
         ):
@@ -95,7 +97,7 @@ class Embeddings:
 
     def should_start_indexing(self) -> bool:
         """Tell whether a question should start that in the background. It says so at most once a minute."""
-        if not (embedding_settings(self._store) and has_pending_changes(self._store, EMBEDDING)):
+        if not (embedding_settings(self._store) and is_any_subscriber_behind(self._store, [EMBEDDING])):
             return False
         marker = Path(f"{self._store.path}.meaning.started")
         with suppress(OSError):

@@ -33,7 +33,7 @@ TO_LINK_AGAIN = "commit to link again"
 
 SCHEDULING = Consumer("scheduling", [CONVERSATION, PLACEMENT, COMMIT])
 
-_SELECT_HELD = (
+_SELECT_COMMITS = (
     "SELECT held.repository_key, held.committed_at, held.commit_key FROM repository_commits AS held"
 )
 
@@ -48,7 +48,7 @@ class ActivitySpan(NamedTuple):
     repository_keys: list[int]
 
 
-class HeldCommit(NamedTuple):
+class RepositoryCommit(NamedTuple):
     """A commit in one repository. These sort by repository, and then by time."""
 
     repository_key: int
@@ -60,12 +60,12 @@ class Backlog(NamedTuple):
     conversations: list[ActivitySpan]
     changed_since: dict[int, int]
     """For each of those, by key, the time of its earliest change."""
-    commits: list[HeldCommit]
+    commits: list[RepositoryCommit]
     position: int
     """Of the last change in the log that it covers. 0 if there is none."""
 
 
-def linking_of(repository: Repository) -> Consumer:
+def linking_consumer(repository: Repository) -> Consumer:
     return Consumer(f"linking {repository.key}", [TO_LINK, TO_LINK_AGAIN], repository.key)
 
 
@@ -95,7 +95,7 @@ def read_backlog(store: Store) -> Backlog:
         [
             commit
             for repository, keys in commit_keys.items()
-            for commit in held_commits(store, repository, keys)
+            for commit in _repository_commits(store, repository, keys)
         ],
         changes[-1].position if changes else 0,
     )
@@ -122,18 +122,20 @@ def activity_spans(store: Database, conversation_keys: Collection[int]) -> list[
         )
 
 
-def held_commits(store: Database, repository_key: int, commit_keys: Collection[int]) -> list[HeldCommit]:
+def _repository_commits(
+    store: Database, repository_key: int, commit_keys: Collection[int]
+) -> list[RepositoryCommit]:
     with read(store) as transaction:
-        query = f"{_SELECT_HELD} WHERE +repository_key = :repository AND commit_key IN :keys"
-        return transaction.rows(HeldCommit, query, repository=repository_key, keys=commit_keys)
+        query = f"{_SELECT_COMMITS} WHERE +repository_key = :repository AND commit_key IN :keys"
+        return transaction.rows(RepositoryCommit, query, repository=repository_key, keys=commit_keys)
 
 
-def commits_in_span(store: Database, repository_key: int, since: int, until: int) -> list[HeldCommit]:
+def commits_in_span(store: Database, repository_key: int, since: int, until: int) -> list[RepositoryCommit]:
     """List the commits that were committed since the first time, and authored by the second."""
     with read(store) as transaction:
         return transaction.rows(
-            HeldCommit,
-            f"""{_SELECT_HELD}
+            RepositoryCommit,
+            f"""{_SELECT_COMMITS}
             CROSS JOIN commits ON commits.key = commit_key
             WHERE repository_key = :repository AND held.committed_at >= :since AND authored_at <= :until""",
             repository=repository_key,
@@ -142,12 +144,12 @@ def commits_in_span(store: Database, repository_key: int, since: int, until: int
         )
 
 
-def commits_tied_to(store: Database, changed_since: Mapping[int, int]) -> list[HeldCommit]:
+def commits_tied_to(store: Database, changed_since: Mapping[int, int]) -> list[RepositoryCommit]:
     """List the commits that these conversations are linked to or claim, since these times."""
     with read(store) as transaction:
         return transaction.rows(
-            HeldCommit,
-            f"""{_SELECT_HELD}
+            RepositoryCommit,
+            f"""{_SELECT_COMMITS}
             WHERE held.commit_key IN (
                 SELECT commit_key
                 FROM json_each(:changed) AS changed

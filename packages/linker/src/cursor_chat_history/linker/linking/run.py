@@ -19,10 +19,10 @@ from cursor_chat_history.linker.linking.backlog import (
     TO_LINK,
     TO_LINK_AGAIN,
     Backlog,
-    HeldCommit,
+    RepositoryCommit,
     commits_in_span,
     commits_tied_to,
-    linking_of,
+    linking_consumer,
 )
 from cursor_chat_history.linker.linking.cases import CaseBuilder
 from cursor_chat_history.linker.linking.decide import Decision, NearbyCandidates, decide, nearby
@@ -30,7 +30,14 @@ from cursor_chat_history.linker.linking.evidence import WINDOW_MS, Case
 from cursor_chat_history.linker.linking.queries import unlinked_around
 from cursor_chat_history.linker.listener import SyncListener
 from cursor_chat_history.store import Store, schema
-from cursor_chat_history.store.change_log import COMMIT, LINKS, Advance, Change, pending_changes
+from cursor_chat_history.store.change_log import (
+    COMMIT,
+    LINKS,
+    Advance,
+    Change,
+    is_any_subscriber_behind,
+    pending_changes,
+)
 from cursor_chat_history.store.dates import END_OF_TIME_MS, now_ms
 from cursor_chat_history.store.read.commits import (
     CommitName,
@@ -45,10 +52,10 @@ from cursor_chat_history.store.read.repositories import Repository, followed_rep
 from cursor_chat_history.store.sqlite import Database
 from cursor_chat_history.store.write import links as write_links
 from cursor_chat_history.store.write.change_log import (
-    advance_consumer,
     log_changes,
     note_rule_version,
     save_advance,
+    subscribe,
 )
 from cursor_chat_history.store.write.links import chosen_by_hand, put, remove
 from cursor_chat_history.store.write.transaction import WriteTransaction, write
@@ -59,18 +66,20 @@ _BATCHES_AHEAD = 20
 _CLOCK_SLACK_MS = 120_000
 
 
-class Decided(NamedTuple):
+class _CommitLinks(NamedTuple):
     links: Sequence[NewLink]
     nearby: Sequence[NewNearby]
 
 
-_Verdicts: TypeAlias = dict[CommitName, Decided]
+_LinksByCommit: TypeAlias = dict[CommitName, _CommitLinks]
 
 
 def link_queued(store: Store, repository: Repository, listener: SyncListener) -> Iterator[tuple[int, int]]:
     """Link the commits in the queue. Yields how many are done, and of how many."""
-    consumer = linking_of(repository)
-    judge = _Judge(CaseBuilder(store, repository, listener))
+    consumer = linking_consumer(repository)
+    judge = _Decider(CaseBuilder(store, repository, listener))
+    if not is_any_subscriber_behind(store, [consumer]):  # it is subscribed when it is first given commits
+        return
     queue = pending_changes(store, consumer)
     total = len(queue)
     done = 0
@@ -82,7 +91,7 @@ def link_queued(store: Store, repository: Repository, listener: SyncListener) ->
             else:
                 decided, unsettled = judge.decide(commits)
             again = [Change(TO_LINK_AGAIN, key, repository.key) for key in unsettled]
-            replace_links(store, repository.key, decided, Advance(consumer, batch[-1].position, again))
+            _save_decisions(store, repository.key, decided, Advance(consumer, batch[-1].position, again))
             done += len(batch) - len(unsettled)
             yield done, total
         queue = pending_changes(store, consumer)
@@ -96,7 +105,7 @@ def link_at_once(store: Store, repository: Repository, listener: SyncListener) -
 
 
 def _with_commits(
-    store: Store, queue: list[Change], judge: "_Judge"
+    store: Store, queue: list[Change], judge: "_Decider"
 ) -> Iterator[tuple[list[Change], list[StoredCommit]]]:
     batches = list(_batches(queue))
     for start in range(0, len(batches), _BATCHES_AHEAD):
@@ -111,7 +120,7 @@ def _commits_of(store: Store, batch: list[Change]) -> list[StoredCommit]:
     return sorted(commits, key=lambda commit: commit.committed_at)
 
 
-class _Judge:
+class _Decider:
     """A commit that comes round again only for its guesses is not weighed again."""
 
     def __init__(self, builder: CaseBuilder) -> None:
@@ -121,33 +130,33 @@ class _Judge:
     def expecting(self, batches: list[list[StoredCommit]]) -> AbstractContextManager[None]:
         return self._builder.expecting(list(map(self._to_weigh, batches)))
 
-    def decide(self, commits: list[StoredCommit]) -> tuple[_Verdicts, list[int]]:
+    def decide(self, commits: list[StoredCommit]) -> tuple[_LinksByCommit, list[int]]:
         """Also gives the keys of the commits that must come round again."""
         cases = self._builder.cases(commits, with_nearby=False)
         decisions = list(map(decide, cases))
-        unsettled = _leaning_on_others(self._builder, cases, decisions)
+        unsettled = _to_decide_again(self._builder, cases, decisions)
         for commit in commits:
             self._leads.pop(commit.key, None)
         self._leads |= unsettled
-        return _verdicts(cases, decisions), list(unsettled)
+        return _links_by_commit(cases, decisions), list(unsettled)
 
-    def decide_again(self, commits: list[StoredCommit]) -> _Verdicts:
+    def decide_again(self, commits: list[StoredCommit]) -> _LinksByCommit:
         cases = self._builder.cases(self._to_weigh(commits), with_nearby=True)
-        verdicts = _verdicts(cases, list(map(decide, cases)))
+        verdicts = _links_by_commit(cases, list(map(decide, cases)))
         for commit in commits:
             leads = self._leads.pop(commit.key, None)
             if leads:
                 guesses = nearby(commit, self._builder.recent_conversations(commit), leads)
-                verdicts[CommitName(commit.key, commit.hash)] = Decided([], guesses)
+                verdicts[CommitName(commit.key, commit.hash)] = _CommitLinks([], guesses)
         return verdicts
 
     def _to_weigh(self, commits: list[StoredCommit]) -> list[StoredCommit]:
         return [commit for commit in commits if self._leads.get(commit.key) is None]
 
 
-def _verdicts(cases: list[Case], decisions: list[Decision]) -> _Verdicts:
+def _links_by_commit(cases: list[Case], decisions: list[Decision]) -> _LinksByCommit:
     return {
-        CommitName(case.commit.key, case.commit.hash): Decided(decision.links, decision.nearby)
+        CommitName(case.commit.key, case.commit.hash): _CommitLinks(decision.links, decision.nearby)
         for case, decision in zip(cases, decisions, strict=True)
     }
 
@@ -163,7 +172,7 @@ def _batches(queue: list[Change]) -> Iterator[list[Change]]:
     yield batch
 
 
-def _leaning_on_others(
+def _to_decide_again(
     builder: CaseBuilder, cases: list[Case], decisions: list[Decision]
 ) -> dict[int, NearbyCandidates | None]:
     """Pick the commits that must come round again, once the links of those before them are stored.
@@ -193,9 +202,15 @@ def schedule_commits(store: Store) -> None:
     changed = backlog.read_backlog(store)
     if not changed.position:
         return
-    commits = sorted({*changed.commits, *_within_reach(store, changed)})
+    commits = sorted({*changed.commits, *_affected_commits(store, changed)})
     queue = [Change(TO_LINK, commit.commit_key, commit.repository_key) for commit in commits]
-    advance_consumer(store, Advance(SCHEDULING, changed.position, queue))
+    affected = {commit.repository_key for commit in commits}
+    repositories = [repository for repository in followed_repositories(store) if repository.key in affected]
+    with write(store) as transaction:
+        for repository in repositories:
+            # What was queued before a repository was removed names commits that have gone.
+            subscribe(transaction, linking_consumer(repository), from_now=True)
+        save_advance(transaction, Advance(SCHEDULING, changed.position, queue))
 
 
 def _every_commit(store: Store) -> Iterator[Change]:
@@ -204,7 +219,7 @@ def _every_commit(store: Store) -> Iterator[Change]:
             yield Change(COMMIT, commit.commit_key, repository.key)
 
 
-def _within_reach(store: Store, changed: Backlog) -> list[HeldCommit]:
+def _affected_commits(store: Store, changed: Backlog) -> list[RepositoryCommit]:
     since = dict(changed.changed_since)
     starts: dict[int, int] = {}
     ends: dict[int, int] = {}
@@ -242,20 +257,20 @@ def declined_conversations(
     return declined
 
 
-def replace_links(
-    store: Database, repository_key: int, decided: Mapping[CommitName, Decided], advance: Advance
+def _save_decisions(
+    store: Database, repository_key: int, decided: Mapping[CommitName, _CommitLinks], advance: Advance
 ) -> None:
     """Make these the automatic links, and the nearby conversations, that the repository gives each commit."""
     with write(store) as transaction:
         for commit, (links, guesses) in decided.items():
             _inherit_choices(transaction, commit)
-            _replace(transaction, repository_key, commit.key, links)
+            _replace_links(transaction, repository_key, commit.key, links)
             _replace_nearby(transaction, repository_key, commit.key, guesses)
         log_changes(transaction, [Change(LINKS, commit.key, repository_key) for commit in decided])
         save_advance(transaction, advance)
 
 
-def _replace(
+def _replace_links(
     transaction: WriteTransaction, repository_key: int, commit_key: int, links: Sequence[NewLink]
 ) -> None:
     outdated = transaction.column(

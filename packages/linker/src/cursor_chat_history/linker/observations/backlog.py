@@ -24,10 +24,10 @@ def unobserved_keys(store: Store) -> set[int]:
 
 
 def has_finished_turns(store: Store) -> bool:
-    return any(map(is_at_rest, observed_so_far(store, unobserved_keys(store))))
+    return any(map(is_idle, observed_so_far(store, unobserved_keys(store))))
 
 
-class ObservedSoFar(NamedTuple):
+class ObservationState(NamedTuple):
     key: int
     """The conversation's."""
     title: str | None
@@ -39,18 +39,18 @@ class ObservedSoFar(NamedTuple):
     inherited_count: int
 
 
-def is_at_rest(conversation: ObservedSoFar) -> bool:
+def is_idle(conversation: ObservationState) -> bool:
     has_ended = conversation.turn_ended_at >= conversation.active_at
     return has_ended or conversation.active_at < now_ms() - _IDLE_MS
 
 
-def observed_so_far(store: Database, conversation_keys: Collection[int]) -> list[ObservedSoFar]:
+def observed_so_far(store: Database, conversation_keys: Collection[int]) -> list[ObservationState]:
     # After the clock was put back, the latest time is not that of the last message.
     last_said = f"""SELECT time FROM messages WHERE {messages_of("position", "conversations.key")}
         ORDER BY position DESC LIMIT 1"""
     with read(store) as transaction:
         return transaction.rows(
-            ObservedSoFar,
+            ObservationState,
             f"""SELECT key, title,
                 iif(updated_at > :now, coalesce(({last_said}), updated_at), updated_at) AS active_at,
                 coalesce(turn_ended_at, 0) AS turn_ended_at, closing_words,

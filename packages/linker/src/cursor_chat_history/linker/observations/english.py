@@ -51,7 +51,7 @@ _SURVEYS = re.compile(
 )
 _HEADING = re.compile(r"^##? (.+)", re.MULTILINE)
 
-_REGULAR = """
+_REGULAR_VERBS = """
 add address adjust align allow apply avoid block bump cache change check clarify clean clear collapse
 combine configure consolidate convert correct create deduplicate define delete disable document drop
 enable enforce enhance ensure escape exclude expand export expose extend extract filter fix flatten
@@ -63,7 +63,7 @@ sort standardize streamline strip style support swap switch sync tighten transla
 update upgrade use validate widen wire wrap
 log parse store track constrain display emit honor load match mirror render resize respect restrict round tune
 """
-_IRREGULAR = {
+_IRREGULAR_VERBS = {
     "build": "built",
     "hide": "hid",
     "keep": "kept",
@@ -102,7 +102,7 @@ def sentences(text: str) -> list[tuple[str, bool]]:
     for line in _unmarked(prose_of(text[:_READ_CHARACTERS])).split("\n"):
         if len(line) > 10 and not line.startswith("|"):
             is_listed = bool(_LIST_ITEM.match(line))
-            plain = _without(_LINE_MARKS, _LINK.sub(r"\1", line) if "](" in line else line)
+            plain = _without_opening(_LINE_MARKS, _LINK.sub(r"\1", line) if "](" in line else line)
             parts = plain.replace("! ", ". ").replace("? ", ". ").split(". ")
             found += [(part[:_LONGEST_SENTENCE].strip(), is_listed) for part in parts]
     return found
@@ -110,16 +110,16 @@ def sentences(text: str) -> list[tuple[str, bool]]:
 
 def report_of_work(sentence: str) -> str | None:
     """From "I've added a limit" or "cart.py: added a limit"."""
-    text = _without(_FILLER, sentence)
+    text = _without_opening(_FILLER, sentence)
     place = ""
     labelled = _LABEL.fullmatch(text)
     if labelled and "." in labelled[2]:
         text = labelled[3].partition("; ")[0]
         place = f" in {labelled[2]}"
-    verb, _, rest = _without(_I_HAVE, text).partition(" ")
-    if verb.lower() not in DONE or rest[:1] in "—–-":
+    verb, _, rest = _without_opening(_I_HAVE, text).partition(" ")
+    if verb.lower() not in _PAST_OF_REPORTED or rest[:1] in "—–-":
         return None
-    return f"{DONE[verb.lower()]} {rest.rstrip('.')}{place}"
+    return f"{_PAST_OF_REPORTED[verb.lower()]} {rest.rstrip('.')}{place}"
 
 
 def report_of_fix(sentence: str) -> str | None:
@@ -129,29 +129,29 @@ def report_of_fix(sentence: str) -> str | None:
 
 def result_of_work(sentence: str) -> str | None:
     """From "The cart now rounds totals"."""
-    text = _without(_FILLER, sentence)
+    text = _without_opening(_FILLER, sentence)
     return text if _STATES_RESULT.match(text) and not _ONLY_CHECKS.search(text) else None
 
 
 def intended_work(sentence: str) -> str | None:
     """From "Now let me add a limit", which the turn's edits then carried out."""
-    order = _without(_I_WILL, _without(_FILLER, sentence))
+    order = _without_opening(_I_WILL, _without_opening(_FILLER, sentence))
     is_a_change = not order.lower().startswith(("check", "make sure", "use ", "skip", "keep", "confirm"))
     return in_the_past(_NEXT_STEP.sub("", order)) if order != sentence and is_a_change else None
 
 
 def fault_found(sentence: str) -> str | None:
-    found = _NAMES_FAULT.match(_without(_FILLER, sentence))
+    found = _NAMES_FAULT.match(_without_opening(_FILLER, sentence))
     return f"Fixed: {found[1]}" if found else None
 
 
 def thing_studied(sentence: str) -> str | None:
     """From "Let me look at how links are resolved" or "Here is my review of the feed"."""
-    text = _without(_FILLER, sentence)
+    text = _without_opening(_FILLER, sentence)
     assessed = _ASSESSES.match(text)
     if assessed:
         return f"Reviewed {assessed[1]}"
-    order = _without(_I_WILL, text)
+    order = _without_opening(_I_WILL, text)
     looked = _LOOKS.match(order) if order != text else None
     return f"Looked into {_TO_WHAT_END.sub('', looked[1])}" if looked else None
 
@@ -172,17 +172,17 @@ def _unmarked(text: str) -> str:
     return text.replace("**", "").replace("`", "")
 
 
-def _without(opening: re.Pattern[str], text: str) -> str:
+def _without_opening(opening: re.Pattern[str], text: str) -> str:
     found = opening.match(text)
     return text[found.end() :] if found else text
 
 
-def _past(verb: str) -> str:
+def _regular_past(verb: str) -> str:
     return f"{verb[:-1]}ied" if re.search("[^aeiou]y$", verb) else f"{verb.removesuffix('e')}ed"
 
 
-PAST_OF = {verb: _past(verb) for verb in _REGULAR.split()} | _IRREGULAR
-DONE = {past: past for past in PAST_OF.values()} | {
+_PAST_OF = {verb: _regular_past(verb) for verb in _REGULAR_VERBS.split()} | _IRREGULAR_VERBS
+_PAST_OF_REPORTED = {past: past for past in _PAST_OF.values()} | {
     "rewritten": "rewrote",
     "written": "wrote",
     "hidden": "hid",
@@ -191,7 +191,7 @@ DONE = {past: past for past in PAST_OF.values()} | {
 
 def in_the_past(order: str) -> str | None:
     verb, _, rest = order.partition(" ")
-    past = PAST_OF.get(verb.lower())
+    past = _PAST_OF.get(verb.lower())
     if _OWN_VERB.match(rest):
         return None  # its first word is a noun, as in "Check for updates was broken"
-    return past and f"{past} {_SECOND_VERB.sub(lambda found: PAST_OF[found[0]], rest)}"
+    return past and f"{past} {_SECOND_VERB.sub(lambda found: _PAST_OF[found[0]], rest)}"

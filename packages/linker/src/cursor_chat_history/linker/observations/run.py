@@ -15,8 +15,8 @@ from cursor_chat_history.linker.listener import SyncListener
 from cursor_chat_history.linker.observations.backlog import (
     IN_MID_TURN,
     OBSERVING,
-    ObservedSoFar,
-    is_at_rest,
+    ObservationState,
+    is_idle,
     observed_so_far,
 )
 from cursor_chat_history.linker.observations.titles import CONVENTIONAL_PREFIX, MAX_LENGTH, title_of, type_of
@@ -48,7 +48,7 @@ from cursor_chat_history.store.write.transaction import Values, WriteTransaction
 
 _BATCH = 200
 
-RULES_VERSION = 1
+_TITLE_RULES_VERSION = 1
 """Raise it when the choice changes. Every conversation is then titled again."""
 
 _FEWEST_WORDS = 3
@@ -59,8 +59,8 @@ _BARE_VERBS = ("Updated", "Added", "Deleted")
 
 def observe(store: Store, listener: SyncListener, progress: Progress) -> int:
     """Observe the conversations that have changed, and return how many observations were saved."""
-    if rule_version(store, "titles") < RULES_VERSION:
-        title_by_main_work(store, None)
+    if rule_version(store, "titles") < _TITLE_RULES_VERSION:
+        _title_by_main_work(store, None)
     changes = pending_changes(store, OBSERVING)
     seen: set[int] = set()
     saved = 0
@@ -68,11 +68,11 @@ def observe(store: Store, listener: SyncListener, progress: Progress) -> int:
         batch = changes[start : start + _BATCH]
         changed = {change.key for change in batch} - seen
         seen |= changed
-        keys = wanted_conversations(store, changed)
+        keys = _wanted_conversations(store, changed)
         results, later = _observe_all(store, listener, keys)
         saved += sum(len(observed.observations) for observed in results)
-        save_observations(store, results, Advance(OBSERVING, batch[-1].position, later))
-        title_by_main_work(store, keys)
+        _save_observations(store, results, Advance(OBSERVING, batch[-1].position, later))
+        _title_by_main_work(store, keys)
         progress("Summing up turns", start + len(batch), len(changes))
     return saved
 
@@ -81,10 +81,10 @@ def observe_now(store: Store, listener: SyncListener, conversation_keys: Sequenc
     """Observe these conversations, whether or not a sync would."""
     for start in range(0, len(conversation_keys), _BATCH):
         results, later = _observe_all(store, listener, conversation_keys[start : start + _BATCH])
-        save_observations(store, results, Advance(OBSERVING, position_of(store, OBSERVING), later))
+        _save_observations(store, results, Advance(OBSERVING, position_of(store, OBSERVING), later))
 
 
-class NewObservation(NamedTuple):
+class _NewObservation(NamedTuple):
     time: int
     type: str
     title: str
@@ -95,23 +95,23 @@ class NewObservation(NamedTuple):
     edit_keys: Sequence[int]
 
 
-class Observed(NamedTuple):
+class _Observed(NamedTuple):
     """A conversation's new observations, and how far they reach."""
 
     conversation_key: int
-    observations: Sequence[NewObservation]
+    observations: Sequence[_NewObservation]
     until: int
     highest_number: int
 
 
 def _observe_all(
     store: Store, listener: SyncListener, keys: Sequence[int]
-) -> tuple[list[Observed], list[Change]]:
+) -> tuple[list[_Observed], list[Change]]:
     """Also gives the changes that bring back those which are in the middle of a turn."""
     results = []
     later = []
     for conversation in observed_so_far(store, keys):
-        at_rest = is_at_rest(conversation)
+        at_rest = is_idle(conversation)
         work = _without_timelines(read_new_work(store, conversation), listener)
         observed = _observe_conversation(conversation, work, at_rest=at_rest)
         if observed:
@@ -132,7 +132,9 @@ def _without_timelines(work: NewWork, listener: SyncListener) -> NewWork:
     )
 
 
-def _observe_conversation(conversation: ObservedSoFar, work: NewWork, *, at_rest: bool) -> Observed | None:
+def _observe_conversation(
+    conversation: ObservationState, work: NewWork, *, at_rest: bool
+) -> _Observed | None:
     # The next turn's first edits can be in the inbox together with the end of this one.
     ended = [edit for edit in work.hooked_edits if at_rest or edit.time <= conversation.turn_ended_at]
     turns = new_turns(conversation, work.steps, ended)
@@ -146,7 +148,7 @@ def _observe_conversation(conversation: ObservedSoFar, work: NewWork, *, at_rest
     for turn in turns:
         # We do not know the words that were private, and the agent may repeat them from then on.
         turn.may_be_quoted = private_from is None or 0 < turn.last_number < private_from
-    return Observed(
+    return _Observed(
         conversation.key,
         [observation for turn in turns for observation in _observations_of(turn, conversation.title)],
         until=turns[-1].ended_at,
@@ -154,17 +156,17 @@ def _observe_conversation(conversation: ObservedSoFar, work: NewWork, *, at_rest
     )
 
 
-def _observations_of(turn: Turn, conversation_title: str | None) -> Iterator[NewObservation]:
+def _observations_of(turn: Turn, conversation_title: str | None) -> Iterator[_NewObservation]:
     if turn.was_told_by_hooks and not turn.edits:
         return
     for part in by_repository(turn):
         title = title_of(part, conversation_title)
         files = {file.key: False for file in part.read} | {file.key: True for file in part.modified}
         edit_keys = [edit.key for edit in part.edits]
-        yield NewObservation(part.ended_at, type_of(part, title), title, part.last_number, files, edit_keys)
+        yield _NewObservation(part.ended_at, type_of(part, title), title, part.last_number, files, edit_keys)
 
 
-def save_observations(store: Database, batch: Sequence[Observed], advance: Advance) -> None:
+def _save_observations(store: Database, batch: Sequence[_Observed], advance: Advance) -> None:
     reached = {
         observed.conversation_key: {
             "observed_until": observed.until,
@@ -174,12 +176,12 @@ def save_observations(store: Database, batch: Sequence[Observed], advance: Advan
         for observed in batch
     }
     with write(store) as transaction:
-        _add(transaction, batch)
+        _insert_observations(transaction, batch)
         transaction.change_all(schema.Conversation, reached)
         save_advance(transaction, advance)
 
 
-def _add(transaction: WriteTransaction, batch: Sequence[Observed]) -> None:
+def _insert_observations(transaction: WriteTransaction, batch: Sequence[_Observed]) -> None:
     # The keys are given out here, so that each table takes one statement.
     key = transaction.count("SELECT max(key) FROM observations")
     rows: dict[int, Values] = {}
@@ -188,7 +190,7 @@ def _add(transaction: WriteTransaction, batch: Sequence[Observed]) -> None:
     for observed in batch:
         for observation in observed.observations:
             key += 1
-            rows[key] = _row(key, observed.conversation_key, observation)
+            rows[key] = _observation_row(key, observed.conversation_key, observation)
             for file_key, modified in observation.files.items():
                 files.append({"observation_key": key, "file_key": file_key, "modified": modified})
             for edit_key in observation.edit_keys:
@@ -199,7 +201,7 @@ def _add(transaction: WriteTransaction, batch: Sequence[Observed]) -> None:
     log_changes(transaction, (Change(OBSERVATION, key) for key in rows))
 
 
-def _row(key: int, conversation_key: int, observation: NewObservation) -> Values:
+def _observation_row(key: int, conversation_key: int, observation: _NewObservation) -> Values:
     number = observation.last_number
     return {
         "key": key,
@@ -212,7 +214,7 @@ def _row(key: int, conversation_key: int, observation: NewObservation) -> Values
     }
 
 
-def wanted_conversations(store: Database, conversation_keys: Collection[int]) -> list[int]:
+def _wanted_conversations(store: Database, conversation_keys: Collection[int]) -> list[int]:
     """Pick them from among these. A last reply that a hook reported is not kept, so its turn cannot wait."""
     with read(store) as transaction:
         return transaction.column(
@@ -242,14 +244,14 @@ def conversations_in(store: Database, repository_key: int) -> list[int]:
         )
 
 
-def title_by_main_work(store: Store, conversation_keys: Collection[int] | None) -> None:
+def _title_by_main_work(store: Store, conversation_keys: Collection[int] | None) -> None:
     """Take the title of the work that changed the most. With no keys, do so for every conversation."""
     sizes: dict[int, dict[str, int]] = defaultdict(lambda: defaultdict(int))
-    for work in observed_work(store, conversation_keys):
+    for work in _observed_work(store, conversation_keys):
         own = sizes[work.conversation_key]
         if work.size and not _names_only_files(work):
             own[work.title.removeprefix("Part of: ")] += work.size
-    for commit in committed_work(store, list(sizes)):
+    for commit in _committed_work(store, list(sizes)):
         subject = split_message(commit.message).subject
         prefix = CONVENTIONAL_PREFIX.match(subject)
         words = subject[prefix.end() :] if prefix else subject
@@ -257,10 +259,10 @@ def title_by_main_work(store: Store, conversation_keys: Collection[int] | None) 
             title = shortened(words[0].upper() + words[1:], MAX_LENGTH)
             sizes[commit.conversation_key][title] = commit.matched_lines * _WEIGHT_OF_COMMITTED_LINE
     titles = {key: max(own, key=own.__getitem__, default=None) for key, own in sizes.items()}
-    save_work_titles(store, titles, RULES_VERSION)
+    _save_work_titles(store, titles, _TITLE_RULES_VERSION)
 
 
-class ObservedWork(NamedTuple):
+class _ObservedWork(NamedTuple):
     conversation_key: int
     title: str
     size: int
@@ -268,7 +270,7 @@ class ObservedWork(NamedTuple):
     file_names: list[str]
 
 
-def _names_only_files(work: ObservedWork) -> bool:
+def _names_only_files(work: _ObservedWork) -> bool:
     """Then the first prompt says more."""
     verb, *words = work.title.replace(",", "").split()
     fillers = {"and", "more", "file", "files"}
@@ -277,20 +279,20 @@ def _names_only_files(work: ObservedWork) -> bool:
     )
 
 
-class OwnCommit(NamedTuple):
+class _OwnCommit(NamedTuple):
     conversation_key: int
     message: str
     matched_lines: int
 
 
-def observed_work(store: Database, conversation_keys: Collection[int] | None) -> list[ObservedWork]:
+def _observed_work(store: Database, conversation_keys: Collection[int] | None) -> list[_ObservedWork]:
     """List the observations of those of these conversations, or of all, that have no title of their own."""
     is_chosen = (
         Sql("1") if conversation_keys is None else Sql("conversations.key IN :keys", keys=conversation_keys)
     )
     with read(store) as transaction:
         return transaction.rows(
-            ObservedWork,
+            _ObservedWork,
             """SELECT conversation_key, observations.title,
                 (SELECT coalesce(sum(length(added) + length(removed)), 0)
                     FROM edits
@@ -308,11 +310,11 @@ def observed_work(store: Database, conversation_keys: Collection[int] | None) ->
         )
 
 
-def committed_work(store: Database, conversation_keys: Collection[int]) -> list[OwnCommit]:
+def _committed_work(store: Database, conversation_keys: Collection[int]) -> list[_OwnCommit]:
     """List the commits that these conversations wrote most of."""
     with read(store) as transaction:
         return transaction.rows(
-            OwnCommit,
+            _OwnCommit,
             """SELECT conversation_key, message, matched_lines
             FROM links
             CROSS JOIN commits ON commits.key = commit_key
@@ -322,7 +324,7 @@ def committed_work(store: Database, conversation_keys: Collection[int]) -> list[
         )
 
 
-def save_work_titles(store: Database, titles: Mapping[int, str | None], rules_version: int) -> None:
+def _save_work_titles(store: Database, titles: Mapping[int, str | None], rules_version: int) -> None:
     with write(store) as transaction:
         transaction.change_all(
             schema.Conversation, {key: {"work_title": title} for key, title in titles.items()}

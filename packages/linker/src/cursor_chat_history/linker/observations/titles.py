@@ -43,7 +43,7 @@ _VAGUE_WORDS = """
     reflect behavior behaviour logic subtle dedicated package existing pre
 """
 _VAGUE = STOP_WORDS | frozenset(_VAGUE_WORDS.split())
-_ENOUGH_PARTICULARS = 2
+_SPECIFIC_ENOUGH = 2
 _CODE_NAME = re.compile(r"[a-z][A-Z]|\w[_./]\w")
 _BLAND_VERBS = ("Updated", "Changed", "Modified", "Adjusted", "Improved")
 _POINTS_ELSEWHERE = re.compile(r"\b(?:these|those|above|below|this(?= and|\Z))\b")
@@ -71,40 +71,40 @@ _PROMPT_CHARACTERS = 20_000
 _REPLIES_READ = 6
 _sentences = lru_cache(maxsize=16)(sentences)
 
-_BY_PREFIX = {
+_TYPE_BY_PREFIX = {
     "feat": "feature",
     "fix": "bugfix",
     **dict.fromkeys(("refactor", "perf"), "refactor"),
     **dict.fromkeys(("docs", "chore", "test", "style", "build", "ci", "revert"), "change"),
 }
-_VERBS = {
+_VERBS_BY_TYPE = {
     "bugfix": "fixed corrected resolved prevented guarded handled avoided restored patched addressed",
     "feature": "added implemented created introduced built supported enabled allowed exposed integrated",
     "refactor": """refactored renamed extracted moved simplified consolidated deduplicated restructured
         reorganized unified split inlined cleaned""",
     "change": "removed deleted dropped reverted",
 }
-_BY_VERB = {verb: type_ for type_, verbs in _VERBS.items() for verb in verbs.split()}
+_TYPE_BY_VERB = {verb: type_ for type_, verbs in _VERBS_BY_TYPE.items() for verb in verbs.split()}
 _DECIDES = re.compile(
     r"\b(?:decided|decision|I recommend|we(?:'ll| will) go with|going with|opted for|settled on)\b",
     re.IGNORECASE,
 )
-_PROSE = (".md", ".mdx", ".rst", ".txt")
+_PROSE_EXTENSIONS = (".md", ".mdx", ".rst", ".txt")
 
 
 def title_of(turn: Turn, conversation_title: str | None) -> str:
     vague = None
-    candidates = _candidates(turn, conversation_title) if turn.may_be_quoted else ()
+    candidates = _candidate_titles(turn, conversation_title) if turn.may_be_quoted else ()
     for candidate in filter(None, candidates):
-        title = _whole_clause(_FULL_PATH.sub(lambda path: _last_part(path[0]), candidate))
-        if not title or _ADDRESSES_READER.search(title) or _repeats(title, turn.prompt):
+        title = _whole_clause(_FULL_PATH.sub(lambda path: _file_name(path[0]), candidate))
+        if not title or _ADDRESSES_READER.search(title) or _repeats_prompt(title, turn.prompt):
             continue
         if not is_fit_to_share(title):
             continue
         if re.match("[a-z-]+ ", title):
             title = title[0].upper() + title[1:]
-        particulars = _particulars(title)
-        if particulars >= _ENOUGH_PARTICULARS or (particulars and not turn.modified):
+        particulars = _specificity(title)
+        if particulars >= _SPECIFIC_ENOUGH or (particulars and not turn.modified):
             return title
         if particulars and vague is None:
             vague = title
@@ -113,9 +113,9 @@ def title_of(turn: Turn, conversation_title: str | None) -> str:
 
 def _with_files(turn: Turn, vague: str | None) -> str:
     """A few words such as "Fixed lint" say enough once they say where."""
-    names = _named(file.location for file in turn.modified or turn.read)
+    names = _listed_names(file.location for file in turn.modified or turn.read)
     titles = [f"{vague} in {names}"] if vague and not re.search(r" in |\w\.\w", vague) else []
-    for title in (*titles, vague, _from_shape(turn, names)):
+    for title in (*titles, vague, _title_from_edits(turn, names)):
         if title and len(title) <= MAX_LENGTH and is_fit_to_share(title):
             return title
     if turn.modified:
@@ -123,48 +123,48 @@ def _with_files(turn: Turn, vague: str | None) -> str:
     return f"Read {counted(len(set(turn.read)), 'file')}"
 
 
-def _candidates(turn: Turn, conversation_title: str | None) -> Iterator[str | None]:
+def _candidate_titles(turn: Turn, conversation_title: str | None) -> Iterator[str | None]:
     """Best first. They are made only as far as needed."""
     topic = conversation_title if turn.opens_conversation else None
-    return _of_changes(turn, topic) if turn.modified else _of_reading(turn, topic)
+    return _titles_of_changes(turn, topic) if turn.modified else _titles_of_reading(turn, topic)
 
 
-def _of_reading(turn: Turn, topic: str | None) -> Iterator[str | None]:
+def _titles_of_reading(turn: Turn, topic: str | None) -> Iterator[str | None]:
     if topic and not in_the_past(topic):
         yield f"Looked into {topic}"
     yield from map(task_delegated, turn.delegated_tasks)
-    yield from map(thing_studied, _said([turn.closing_words, *turn.replies[:_REPLIES_READ]]))
+    yield from map(thing_studied, _sentences_of([turn.closing_words, *turn.replies[:_REPLIES_READ]]))
     yield headline(turn.closing_words)
 
 
-def _of_changes(turn: Turn, topic: str | None) -> Iterator[str | None]:
+def _titles_of_changes(turn: Turn, topic: str | None) -> Iterator[str | None]:
     closing = [turn.closing_words]
     replies = turn.replies[:_REPLIES_READ]
-    yield from map(_from_subject, turn.commit_subjects)
-    yield from map(report_of_work, _said(closing, with_lists=False))
+    yield from map(_title_from_subject, turn.commit_subjects)
+    yield from map(report_of_work, _sentences_of(closing, with_lists=False))
     if turn.fills_later_commit:
-        yield _from_subject(turn.later_subject)
-    yield from map(report_of_work, _said(closing))
-    yield from map(report_of_fix, _said(closing))
-    yield from map(result_of_work, _said(closing))
+        yield _title_from_subject(turn.later_subject)
+    yield from map(report_of_work, _sentences_of(closing))
+    yield from map(report_of_fix, _sentences_of(closing))
+    yield from map(result_of_work, _sentences_of(closing))
     if topic:
         yield in_the_past(topic) or topic
-    yield from map(intended_work, _said(replies))
-    yield _from_subject(turn.later_subject)
-    yield from map(fault_found, _said(closing + replies))
-    shared = _from_subject(turn.shared_subject)
+    yield from map(intended_work, _sentences_of(replies))
+    yield _title_from_subject(turn.later_subject)
+    yield from map(fault_found, _sentences_of(closing + replies))
+    shared = _title_from_subject(turn.shared_subject)
     if shared:
         yield f"Part of: {shared}"
 
 
-def _said(replies: Iterable[str], *, with_lists: bool = True) -> Iterator[str]:
+def _sentences_of(replies: Iterable[str], *, with_lists: bool = True) -> Iterator[str]:
     for reply in replies:
         for sentence, is_in_list in _sentences(reply):
             if with_lists or not is_in_list:
                 yield sentence
 
 
-def _from_subject(subject: str) -> str | None:
+def _title_from_subject(subject: str) -> str | None:
     if subject.startswith(_NOT_WORK):
         return None
     prefix = CONVENTIONAL_PREFIX.match(subject)
@@ -173,7 +173,7 @@ def _from_subject(subject: str) -> str | None:
     return in_the_past(subject) or subject
 
 
-def _from_shape(turn: Turn, names: str) -> str:
+def _title_from_edits(turn: Turn, names: str) -> str:
     if not turn.modified:
         return f"Read {names}"
     actions = {edit.action for edit in turn.edits}
@@ -184,11 +184,11 @@ def _from_shape(turn: Turn, names: str) -> str:
         for edit in turn.edits:
             new = [name for name in _DEFINITION.findall(edit.added) if name not in before]
             if new:
-                return f"Added {_named(new)} to {posixpath.basename(edit.file.location)}"
+                return f"Added {_listed_names(new)} to {posixpath.basename(edit.file.location)}"
     return f"Updated {names}"
 
 
-def _named(paths: Iterable[str]) -> str:
+def _listed_names(paths: Iterable[str]) -> str:
     names = list(dict.fromkeys(map(posixpath.basename, paths)))
     shown = names[:3] if sum(map(len, names[:3])) < 50 else names[:1]
     if len(names) > len(shown):
@@ -220,25 +220,25 @@ def _is_whole(clause: str) -> bool:
     return is_balanced and not _HANGS.search(clause)
 
 
-def _particulars(title: str) -> int:
+def _specificity(title: str) -> int:
     """How much it names beyond its verb. A name from the code counts for two words."""
     words = re.findall(r"\w+(?:[./]\w+)*", title.removeprefix("Looked "))
     if not words:
         return 0
     if len(words) == 1 and len(title) > 5 and not title.isascii():
-        return _ENOUGH_PARTICULARS  # a script with no spaces
+        return _SPECIFIC_ENOUGH  # a script with no spaces
     named = [word for word in words[1:] if word.lower() not in _VAGUE and not word.isdigit()]
     code_names = sum(bool(_CODE_NAME.search(word)) for word in named)
-    says_only_where = words[0] in _BLAND_VERBS and len(named) - code_names < _ENOUGH_PARTICULARS
+    says_only_where = words[0] in _BLAND_VERBS and len(named) - code_names < _SPECIFIC_ENOUGH
     if says_only_where or _POINTS_ELSEWHERE.search(title):
         return min(1, len(named))
     return len(named) + code_names
 
 
-def _repeats(title: str, prompt: str) -> bool:
+def _repeats_prompt(title: str, prompt: str) -> bool:
     """Tell whether the title gives away the prompt, or a good part of it."""
-    title = _plain(title.removeprefix("Looked into "))
-    prompt = _plain(prompt[:_PROMPT_CHARACTERS])
+    title = _bare_words(title.removeprefix("Looked into "))
+    prompt = _bare_words(prompt[:_PROMPT_CHARACTERS])
     after_verb = title.partition(" ")[2]
     if title in prompt and (title.count(" ") >= 3 or len(title) * 2 > len(prompt)):
         return True
@@ -247,11 +247,11 @@ def _repeats(title: str, prompt: str) -> bool:
     return prompt.count(" ") >= 3 and prompt in title
 
 
-def _plain(text: str) -> str:
+def _bare_words(text: str) -> str:
     return " ".join(re.findall(r"\w+", text.lower()))
 
 
-def _last_part(path: str) -> str:
+def _file_name(path: str) -> str:
     """A file's name. A bare home folder would give its owner's."""
     parts = re.split(r"[\\/]+", path.rstrip("/\\."))
     return "~" if len(parts) < 2 or parts[-2] in ("home", "Users") else parts[-1]
@@ -261,7 +261,7 @@ def type_of(turn: Turn, title: str) -> str:
     if not turn.modified:
         return "decision" if _DECIDES.search(turn.closing_words) else "discovery"
     verb = title.partition(" ")[0].rstrip(":").lower()
-    by_verb = _BY_VERB.get(verb)
+    by_verb = _TYPE_BY_VERB.get(verb)
     # A commit that holds several turns' work says less about this one than its own verb does.
     own_subjects = [
         *turn.commit_subjects,
@@ -269,9 +269,9 @@ def type_of(turn: Turn, title: str) -> str:
     ]
     for subject in own_subjects:
         prefix = CONVENTIONAL_PREFIX.match(subject)
-        if prefix and prefix[1].lower() in _BY_PREFIX:
-            return _BY_PREFIX[prefix[1].lower()]
-    if by_verb != "bugfix" and all(file.location.endswith(_PROSE) for file in turn.modified):
+        if prefix and prefix[1].lower() in _TYPE_BY_PREFIX:
+            return _TYPE_BY_PREFIX[prefix[1].lower()]
+    if by_verb != "bugfix" and all(file.location.endswith(_PROSE_EXTENSIONS) for file in turn.modified):
         return "change"
     if by_verb:
         return by_verb

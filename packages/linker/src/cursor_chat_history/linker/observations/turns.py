@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from cursor_chat_history.linker.observations.backlog import ObservedSoFar
+from cursor_chat_history.linker.observations.backlog import ObservationState
 from cursor_chat_history.store.message_ids import LAST_NUMBER, message_range, number_of
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, Sql, read
 
@@ -84,9 +84,9 @@ class Step:
     commit_subjects: list[str] = field(default_factory=list)
 
 
-def new_turns(conversation: ObservedSoFar, steps: list[Step], hooked: list[TurnEdit]) -> list[Turn]:
+def new_turns(conversation: ObservationState, steps: list[Step], hooked: list[TurnEdit]) -> list[Turn]:
     """A turn that goes on after it was observed, say once a permission is given, yields only the rest."""
-    turns = list(_from_steps(conversation, steps))
+    turns = list(_split_into_turns(conversation, steps))
     if not turns:
         turns = [Turn(opens_conversation=not conversation.observed_until)]
     for edit in hooked:
@@ -133,7 +133,7 @@ def by_repository(turn: Turn) -> list[Turn]:
     ]
 
 
-def _from_steps(conversation: ObservedSoFar, steps: list[Step]) -> Iterator[Turn]:
+def _split_into_turns(conversation: ObservationState, steps: list[Step]) -> Iterator[Turn]:
     turn = None
     for step in steps:
         if turn is None or step.role == "user" or step.undone != turn.undone:
@@ -187,7 +187,7 @@ class NewWork(NamedTuple):
     """That of the first prompt that had a `<private>` passage."""
 
 
-class _Message(NamedTuple):
+class _MessageRow(NamedTuple):
     id: int
     role: str
     time: int
@@ -196,7 +196,7 @@ class _Message(NamedTuple):
     undone: bool
 
 
-class _Edit(NamedTuple):
+class _EditRow(NamedTuple):
     message_id: int | None
     key: int
     file_key: int
@@ -209,7 +209,7 @@ class _Edit(NamedTuple):
     is_observed: bool
 
 
-class _Touch(NamedTuple):
+class _TouchRow(NamedTuple):
     message_id: int
     kind: str
     file_key: int
@@ -217,18 +217,18 @@ class _Touch(NamedTuple):
     repository_key: int | None
 
 
-class _Subject(NamedTuple):
+class _SubjectRow(NamedTuple):
     message_id: int
     subject: str
 
 
-def read_new_work(store: Database, conversation: ObservedSoFar) -> NewWork:
+def read_new_work(store: Database, conversation: ObservationState) -> NewWork:
     key = conversation.key
     with read(store) as transaction:
-        steps = _steps(transaction, conversation)
+        steps = _read_steps(transaction, conversation)
         if steps:
             _add_actions(transaction, key, steps)
-        hooked = _edits(transaction, key, Sql("message_id IS NULL AND observation_key IS NULL"))
+        hooked = _read_edits(transaction, key, Sql("message_id IS NULL AND observation_key IS NULL"))
         return NewWork(
             steps=list(steps.values()),
             hooked_edits=sorted(map(_turn_edit, hooked), key=lambda edit: edit.time),
@@ -237,7 +237,7 @@ def read_new_work(store: Database, conversation: ObservedSoFar) -> NewWork:
         )
 
 
-def _steps(transaction: ReadTransaction, conversation: ObservedSoFar) -> dict[int, Step]:
+def _read_steps(transaction: ReadTransaction, conversation: ObservationState) -> dict[int, Step]:
     first, last = message_range(conversation.key)
     last_observed, _ = message_range(conversation.key, max(1, conversation.observed_count))
     turn_start = transaction.value(
@@ -253,7 +253,7 @@ def _steps(transaction: ReadTransaction, conversation: ObservedSoFar) -> dict[in
         last=last,
     )
     messages = transaction.each(
-        _Message,
+        _MessageRow,
         f"""SELECT id,
             CASE WHEN {_BEGINS_TURN} THEN 'user' WHEN tool IS NULL AND subagent IS NULL THEN role
                 ELSE 'tool' END AS role,
@@ -275,11 +275,11 @@ def _steps(transaction: ReadTransaction, conversation: ObservedSoFar) -> dict[in
 
 def _add_actions(transaction: ReadTransaction, key: int, steps: dict[int, Step]) -> None:
     is_within = Sql("message_id BETWEEN :first AND :last", first=min(steps), last=max(steps))
-    for edit in _edits(transaction, key, is_within):
+    for edit in _read_edits(transaction, key, is_within):
         if edit.message_id in steps:
             steps[edit.message_id].edits.append(_turn_edit(edit))
     touches = transaction.each(
-        _Touch,
+        _TouchRow,
         f"""SELECT message_id, kind, file_key, location, repository_key
         FROM touches
         CROSS JOIN files ON files.key = file_key
@@ -292,7 +292,7 @@ def _add_actions(transaction: ReadTransaction, key: int, steps: dict[int, Step])
             file = TurnFile(touch.file_key, touch.location, touch.repository_key)
             steps[touch.message_id].touches.append((file, touch.kind))
     claims = transaction.each(
-        _Subject,
+        _SubjectRow,
         """SELECT message_id, subject
         FROM commit_claims
         WHERE conversation_key = :key AND :is_within AND subject NOT NULL""",
@@ -304,9 +304,9 @@ def _add_actions(transaction: ReadTransaction, key: int, steps: dict[int, Step])
             steps[claim.message_id].commit_subjects.append(claim.subject)
 
 
-def _edits(transaction: ReadTransaction, key: int, condition: Sql) -> list[_Edit]:
+def _read_edits(transaction: ReadTransaction, key: int, condition: Sql) -> list[_EditRow]:
     return transaction.rows(
-        _Edit,
+        _EditRow,
         f"""SELECT message_id, edits.key, file_key, location, repository_key, action, added, removed, time,
             observation_key NOT NULL AS is_observed
         FROM edits INDEXED BY edits_by_conversation
@@ -317,7 +317,7 @@ def _edits(transaction: ReadTransaction, key: int, condition: Sql) -> list[_Edit
     )
 
 
-def _turn_edit(row: _Edit) -> TurnEdit:
+def _turn_edit(row: _EditRow) -> TurnEdit:
     file = TurnFile(row.file_key, row.location, row.repository_key)
     return TurnEdit(row.key, file, row.action, row.added, row.removed, row.time, row.is_observed)
 

@@ -90,7 +90,7 @@ class FileAnswers:
         self._path = path
         name = FileName(f"{settings.top}/{path}", path, settings.git_dir, path, exists=True)
         self._match = match_file(store, name)
-        known = prepared_quotes(store, settings.repository_key, path)
+        known = _prepared_quotes(store, settings.repository_key, path)
         self._known = {author: quotes for author, quotes in known.items() if author not in outdated}
         self._checksums: dict[Author, set[str]] = defaultdict(set)
         self._times: dict[Author, int] = {}
@@ -146,16 +146,16 @@ class FileAnswers:
         own_reasons = [
             reason for reason in reasons if self._rule.is_own_and_standing(name, reason.message_number)
         ]
-        return quotes_worth_telling(own_reasons, turn.message_number, lines)
+        return _quotes_worth_telling(own_reasons, turn.message_number, lines)
 
     def _shared(self) -> Iterator[PreparedAnswer]:
         for part in shared_parts(self._store, self._settings.repository_key, list(self._match.paths)):
             reasons = [] if part.is_moved or not part.checksums else quotes_of(self._store, part)
-            quotes = shared_quotes_worth_telling(reasons, part.shared_by)
+            quotes = _shared_quotes_worth_telling(reasons, part.shared_by)
             yield PreparedAnswer(Author(None, 0, part.key), part.time, part.checksums, quotes)
 
 
-def quotes_worth_telling(reasons: Sequence[Reason], edit_number: int, lines: Sequence[str]) -> list[Quote]:
+def _quotes_worth_telling(reasons: Sequence[Reason], edit_number: int, lines: Sequence[str]) -> list[Quote]:
     """The reasons come best first. `lines` are the distinctive ones that the edit wrote."""
     terms_by_line = {line: terms_of(line) for line in lines}
     in_code = frozenset[str]().union(*terms_by_line.values())
@@ -171,16 +171,16 @@ def quotes_worth_telling(reasons: Sequence[Reason], edit_number: int, lines: Seq
             likest = sorted(terms_by_line, key=lambda line: -len(terms_by_line[line] & shared))
             about = [checksum_of(line) for line in likest[:_LINES_SPOKEN_OF] if terms_by_line[line] & shared]
             quotes.append(
-                Quote(_as_told(reason.text), _SPEAKERS[reason.speaker], worth_of(reason) - rank, about)
+                Quote(_safe_to_quote(reason.text), _SPEAKERS[reason.speaker], worth_of(reason) - rank, about)
             )
     return quotes
 
 
-def shared_quotes_worth_telling(reasons: Sequence[Reason], shared_by: str) -> list[Quote]:
+def _shared_quotes_worth_telling(reasons: Sequence[Reason], shared_by: str) -> list[Quote]:
     name = shortened(re.sub(r"[^\w .-]", "", shared_by.partition(" <")[0]), _LONGEST_NAME)
     return [
         Quote(
-            _as_told(reason.text),
+            _safe_to_quote(reason.text),
             f"{_SPEAKERS[reason.speaker]} in a chat shared by {name}",
             worth_of(reason) - rank,
             [],
@@ -194,24 +194,24 @@ def _is_worth_telling(reason: Reason, rank: int) -> bool:
     return worth_of(reason) >= max(_LEAST_WORTH, rank + 1) and len(reason.text.encode()) <= _LONGEST_BYTES
 
 
-def _as_told(text: str) -> str:
+def _safe_to_quote(text: str) -> str:
     one_line = " ".join(printable(text).split()).replace('"', "'")
     return _OUR_MARKS.sub("…", _TAG.sub("‹", _PLEASANTRY.sub("", one_line)))
 
 
-class _Prepared(NamedTuple):
+class _AnswerRow(NamedTuple):
     conversation_key: int | None
     message_number: int
     part_key: int | None
     quotes: list[dict[str, Any]]
 
 
-def prepared_quotes(store: Database, repository_key: int, path: str) -> dict[Author, list[Quote]]:
+def _prepared_quotes(store: Database, repository_key: int, path: str) -> dict[Author, list[Quote]]:
     query = """SELECT conversation_key, message_number, part_key, quotes
         FROM recall_answers
         WHERE repository_key = :repository AND path = :path"""
     with read(store) as transaction:
-        rows = transaction.rows(_Prepared, query, repository=repository_key, path=path)
+        rows = transaction.rows(_AnswerRow, query, repository=repository_key, path=path)
     return {
         Author(row.conversation_key, row.message_number, row.part_key): [
             Quote(**quote) for quote in row.quotes

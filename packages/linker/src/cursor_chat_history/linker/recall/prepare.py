@@ -30,8 +30,8 @@ from cursor_chat_history.store.change_log import (
 from cursor_chat_history.store.message_ids import LAST_NUMBER, message_range
 from cursor_chat_history.store.read.messages import IS_PROMPT
 from cursor_chat_history.store.sqlite import Database, read
-from cursor_chat_history.store.write.change_log import advance_consumer
-from cursor_chat_history.store.write.transaction import write
+from cursor_chat_history.store.write.change_log import advance_consumer, subscribe, unsubscribe
+from cursor_chat_history.store.write.transaction import WriteTransaction, write
 
 RULES_VERSION = 2
 """Raise it when the choice of quotes changes. Every file is then prepared again."""
@@ -39,12 +39,8 @@ RULES_VERSION = 2
 _RECALLING = Consumer("recalling", [CONVERSATION, PLACEMENT, LINKS, SHARED])
 
 
-def recall_consumers(store: Store) -> list[Consumer]:
-    """The log keeps nothing for recall while that is off everywhere."""
-    return [_RECALLING] if any(settings.enabled for settings in recall_settings(store)) else []
-
-
 def prepare_recall(store: Store, progress: Progress) -> None:
+    update_recall_subscription(store)
     enabled = [settings for settings in recall_settings(store) if settings.enabled]
     if not enabled:
         return
@@ -64,30 +60,38 @@ def _prepare_repository(
         switch_recall(store, key, enabled=True, with_shared=settings.with_shared)
 
     relinked = {change.key for change in changes if change.kind == LINKS and change.repository_key == key}
-    paths = paths_of_commits(store, key, relinked) if is_whole else every_written_path(store, key)
+    paths = _paths_of_commits(store, key, relinked) if is_whole else _every_written_path(store, key)
     outdated = set()
     for change in changes:
         if change.kind in (CONVERSATION, PLACEMENT):
-            for edit in edited_since(store, key, change.key, change.since):
+            for edit in _edited_since(store, key, change.key, change.since):
                 paths.add(edit.path)
                 outdated.add(Author(change.key, edit.message_number))
     if settings.with_shared and (not is_whole or any(change.kind == SHARED for change in changes)):
-        paths |= unprepared_shared_paths(store, key)
+        paths |= _unprepared_shared_paths(store, key)
 
+    if paths:
+        _prepare_files(store, settings, paths, outdated, progress)
+    if not is_whole:
+        _note_prepared(store, key, RULES_VERSION)
+
+
+def _prepare_files(
+    store: Store, settings: RecallSettings, paths: set[str], outdated: set[Author], progress: Progress
+) -> None:
     rule = Disclosure(store, Checkout(settings.top, settings.git_dir))
     for done, path in enumerate(sorted(paths), start=1):
-        save_answers(store, key, path, FileAnswers(store, settings, rule, path, outdated).prepare())
+        answers = FileAnswers(store, settings, rule, path, outdated).prepare()
+        _save_answers(store, settings.repository_key, path, answers)
         progress(f"Preparing recall for {os.path.basename(settings.top)}", done, len(paths))
-    if not is_whole:
-        note_prepared(store, key, RULES_VERSION)
 
 
-class Edited(NamedTuple):
+class _EditedFile(NamedTuple):
     path: str
     message_number: int
 
 
-def every_written_path(store: Database, repository_key: int) -> set[str]:
+def _every_written_path(store: Database, repository_key: int) -> set[str]:
     """List the files that any conversation edited, under the names that they have had since too."""
     query = """WITH RECURSIVE written (name) AS (
             SELECT path FROM files
@@ -105,9 +109,9 @@ def every_written_path(store: Database, repository_key: int) -> set[str]:
         return set(transaction.column(str, query, repository=repository_key))
 
 
-def edited_since(
+def _edited_since(
     store: Database, repository_key: int, conversation_key: int, since: int | None
-) -> list[Edited]:
+) -> list[_EditedFile]:
     """List a conversation's edits from the turn of that time on. The rest of its turn may explain an edit."""
     first, last = message_range(conversation_key)
     with read(store) as transaction:
@@ -121,7 +125,7 @@ def edited_since(
             since=since,
         )
         return transaction.rows(
-            Edited,
+            _EditedFile,
             f"""SELECT DISTINCT path, coalesce(message_id & {LAST_NUMBER}, 0) AS message_number
             FROM edits
             CROSS JOIN files ON files.key = file_key
@@ -132,7 +136,7 @@ def edited_since(
         )
 
 
-def paths_of_commits(store: Database, repository_key: int, commit_keys: Collection[int]) -> set[str]:
+def _paths_of_commits(store: Database, repository_key: int, commit_keys: Collection[int]) -> set[str]:
     """List those of the commits' files that have written lines now, or had answers under either name."""
     with read(store) as transaction:
         paths = transaction.column(
@@ -150,7 +154,7 @@ def paths_of_commits(store: Database, repository_key: int, commit_keys: Collecti
     return set(paths)
 
 
-def unprepared_shared_paths(store: Database, repository_key: int) -> set[str]:
+def _unprepared_shared_paths(store: Database, repository_key: int) -> set[str]:
     query = f"""SELECT path
         FROM shared_notes
         CROSS JOIN shared_parts ON note_key = shared_notes.key
@@ -171,9 +175,23 @@ def switch_recall(store: Database, repository_key: int, *, enabled: bool, with_s
     with write(store) as transaction:
         transaction.run(delete(schema.RecallAnswer).filter_by(repository_key=repository_key))
         transaction.add_all(schema.RecallSettings, [row], "REPLACE")
+        _subscribe_while_on(transaction)
 
 
-def save_answers(store: Database, repository_key: int, path: str, answers: Sequence[PreparedAnswer]) -> None:
+def update_recall_subscription(store: Database) -> None:
+    """Have the log keep changes for recall if that is on in any repository, and none otherwise."""
+    with write(store) as transaction:
+        _subscribe_while_on(transaction)
+
+
+def _subscribe_while_on(transaction: WriteTransaction) -> None:
+    if transaction.exists("SELECT 1 FROM recall_settings WHERE enabled"):
+        subscribe(transaction, _RECALLING)
+    else:
+        unsubscribe(transaction, _RECALLING)
+
+
+def _save_answers(store: Database, repository_key: int, path: str, answers: Sequence[PreparedAnswer]) -> None:
     """Put these in the place of a file's answers. One whose shared part has just gone is left out."""
     file = {"repository_key": repository_key, "path": path}
     with write(store) as transaction:
@@ -197,6 +215,6 @@ def save_answers(store: Database, repository_key: int, path: str, answers: Seque
         transaction.add_all(schema.RecallAnswer, rows)
 
 
-def note_prepared(store: Database, repository_key: int, rules_version: int) -> None:
+def _note_prepared(store: Database, repository_key: int, rules_version: int) -> None:
     with write(store) as transaction:
         transaction.change(schema.RecallSettings, repository_key, rules_version=rules_version)

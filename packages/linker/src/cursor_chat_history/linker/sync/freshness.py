@@ -5,7 +5,7 @@
 # MERGED store.sources.progress: How far each source has been read, so that the next sync does only new work.
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import takewhile
@@ -13,21 +13,20 @@ from typing import NamedTuple
 from zlib import crc32
 
 from cursor_chat_history.linker.git.checkouts import Checkout, refs_stamp
-from cursor_chat_history.linker.linking.backlog import SCHEDULING, has_old_links, linking_of
+from cursor_chat_history.linker.linking.backlog import SCHEDULING, has_old_links, linking_consumer
 from cursor_chat_history.linker.listener import SyncListener
 from cursor_chat_history.linker.observations.backlog import has_finished_turns
 from cursor_chat_history.linker.results import SourceContents
 from cursor_chat_history.readers import Reader, Report, SourceFile
 from cursor_chat_history.store import Store
-from cursor_chat_history.store.change_log import PUBLISHING, has_pending_changes
+from cursor_chat_history.store.change_log import PUBLISHING, is_any_subscriber_behind
 from cursor_chat_history.store.dates import now, now_ms
 from cursor_chat_history.store.hook_inbox import waiting_notes
 from cursor_chat_history.store.read.exclusions import has_unfinished_removals, is_excluded
 from cursor_chat_history.store.read.repositories import followed_repositories, unassigned_files
-from cursor_chat_history.store.sqlite import Database, Sql, columns_of, read
-from cursor_chat_history.store.write.sources import SourceEntry
+from cursor_chat_history.store.sqlite import Database, columns_of, read
 
-_LONGEST_GLANCING_MS = 10 * 60_000
+_FULL_SCAN_AFTER_MS = 10 * 60_000
 
 _RETRY_AFTER = timedelta(seconds=5)
 
@@ -63,15 +62,15 @@ class LastRead(NamedTuple):
 
 def is_full_scan_due(last: LastRead) -> bool:
     """A glance at what is new in a source misses a change to an old conversation, such as a new title."""
-    return last.glancing_since is not None and abs(now_ms() - last.glancing_since) > _LONGEST_GLANCING_MS
+    return last.glancing_since is not None and abs(now_ms() - last.glancing_since) > _FULL_SCAN_AFTER_MS
 
 
 def _has_work_left(store: Store, listener: SyncListener) -> bool:
-    consumers = [SCHEDULING, *map(linking_of, followed_repositories(store))]
+    consumers = [SCHEDULING, *map(linking_consumer, followed_repositories(store))]
     if listener.has_timelines:
         consumers.append(PUBLISHING)
     return (
-        has_pending_changes(store, *consumers)
+        is_any_subscriber_behind(store, consumers)
         or has_finished_turns(store)
         or bool(unassigned_files(store, limit=1))
         or has_unfinished_removals(store)
@@ -132,25 +131,22 @@ def bookmark_of(store: Database, source: str) -> str | None:
         return transaction.value(str, "SELECT bookmark FROM sources WHERE name = :source", source=source)
 
 
-def source_entries(
-    store: Database, source: str, conversation_ids: Collection[str] | None = None
-) -> list[SourceEntry]:
-    """List what a source held, or some of it, with what was read last coming first."""
-    is_chosen = Sql("1") if conversation_ids is None else Sql("conversation_id IN :ids", ids=conversation_ids)
-    with read(store) as transaction:
-        return transaction.rows(
-            SourceEntry,
-            """SELECT conversation_id, fingerprint, resume_point, message_count, skipped
-            FROM source_entries
-            WHERE source = :source AND :is_chosen
-            ORDER BY read_at DESC, message_count DESC""",
-            source=source,
-            is_chosen=is_chosen,
-        )
+class _EntryCounts(NamedTuple):
+    conversation_id: str
+    message_count: int
+    skipped: dict[str, int]
 
 
 def source_contents(store: Database, source: str) -> SourceContents:
-    entries = source_entries(store, source)
+    with read(store) as transaction:
+        entries = transaction.rows(
+            _EntryCounts,
+            """SELECT conversation_id, message_count, skipped
+            FROM source_entries
+            WHERE source = :source
+            ORDER BY read_at DESC, message_count DESC""",
+            source=source,
+        )
     last = last_reads(store).get(source)
     skipped = Counter(last.skipped if last else {})
     skipped_in: dict[str, str] = {}

@@ -29,7 +29,7 @@ def _apply_batch(store: Store, paths: list[str], checkouts: Checkouts) -> None:
     captures = []
     git_notes = []
     for path in paths:
-        note = _read(path)
+        note = _read_or_log(path)
         time = from_ms(left_at_ms(path))
         if isinstance(note, AgentNote):
             captures.append(_agent_capture(note, time, checkouts))
@@ -37,7 +37,7 @@ def _apply_batch(store: Store, paths: list[str], checkouts: Checkouts) -> None:
             located = checkouts.locate(note.folder)
             if located:
                 git_notes.append((note, located.checkout))
-                captures += _maker_captures(note, time, located.checkout)
+                captures += _committer_captures(note, time, located.checkout)
     for checkout in checkouts.found():
         recognise(store, checkout)
     record_captures(store, captures)
@@ -47,7 +47,7 @@ def _apply_batch(store: Store, paths: list[str], checkouts: Checkouts) -> None:
         discard(path)
 
 
-def _read(path: str) -> AgentNote | GitNote | None:
+def _read_or_log(path: str) -> AgentNote | GitNote | None:
     try:
         return read_note(path, agent_of(path))
     except (OSError, UnreadableSourceError) as error:
@@ -82,7 +82,7 @@ def _agent_capture(note: AgentNote, time: datetime, checkouts: Checkouts) -> Cap
     )
 
 
-def _maker_captures(note: GitNote, time: datetime, checkout: Checkout) -> list[Capture]:
+def _committer_captures(note: GitNote, time: datetime, checkout: Checkout) -> list[Capture]:
     try:
         if not note.made_by or is_replay(checkout, note.commits[0]):
             return []

@@ -27,7 +27,7 @@ class BusyError(Exception):
 @contextmanager
 def sync_lock(store: Store, progress: Progress = no_progress) -> Iterator[None]:
     """Hold the lock, after waiting for a sync that is already running."""
-    with _held(store, -1, progress):
+    with _acquired(store, -1, progress):
         yield
 
 
@@ -37,14 +37,14 @@ def sync_lock_if_free(store: Store) -> Iterator[None]:
     # A sync that a hook has just started is short, and is reading the very work that will be asked about.
     since_hook = time.time() - max(last_fired().values(), default=0)
     left_for_hook = min(_HOOK_SYNC_SECONDS, _HOOK_SYNC_SECONDS - since_hook)
-    with _held(store, max(_MOMENT_SECONDS, left_for_hook), no_progress):
+    with _acquired(store, max(_MOMENT_SECONDS, left_for_hook), no_progress):
         if store.is_being_written():
             raise BusyError
         yield
 
 
 @contextmanager
-def _held(store: Store, wait_seconds: float, progress: Progress) -> Iterator[None]:
+def _acquired(store: Store, wait_seconds: float, progress: Progress) -> Iterator[None]:
     from filelock import Timeout  # slow to import, and a question with nothing new to read takes no lock
 
     lock = store.lock("sync")

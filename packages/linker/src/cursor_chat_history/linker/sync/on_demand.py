@@ -35,12 +35,12 @@ def link_unstored(store: Store, listener: SyncListener, checkout: Checkout, hash
 def record_commits(store: Store, checkout: Checkout, *hashes: str) -> Repository:
     from cursor_chat_history.linker.repositories.commits import record_named
 
-    repository = followed(store, checkout)
+    repository = follow_or_refuse(store, checkout)
     record_named(store, repository, hashes)
     return repository
 
 
-def followed(store: Store, checkout: Checkout) -> Repository:
+def follow_or_refuse(store: Store, checkout: Checkout) -> Repository:
     from cursor_chat_history.linker.repositories.identity import follow
 
     repository = follow(store, checkout)

@@ -4,7 +4,6 @@
 # MERGED linker.sync.reading.order: Which conversations are read first: those that a question is most likely to be about.
 # MERGED store.sources.recording (part): Noting what has been read, and what must be read again.
 
-import posixpath
 import re
 import sqlite3
 import time
@@ -17,14 +16,15 @@ from cursor_chat_history.linker.git.checkouts import Checkout, Checkouts
 from cursor_chat_history.linker.listener import SyncListener
 from cursor_chat_history.linker.repositories.files import settle_paths
 from cursor_chat_history.linker.results import Progress, SyncResult
-from cursor_chat_history.linker.sync.freshness import LastRead, SourceSnapshot, source_entries
+from cursor_chat_history.linker.sync.freshness import LastRead, SourceSnapshot
 from cursor_chat_history.linker.sync.own_output import OwnOutput
-from cursor_chat_history.linker.sync.workers import Found, Preparer, Task, found_by_workers, has_spare_core
+from cursor_chat_history.linker.sync.prepare import Preparer, Task, TaskResult
+from cursor_chat_history.linker.sync.workers import has_spare_core, run_in_workers
 from cursor_chat_history.readers import Job, SourceFile, UnreadableSourceError
 from cursor_chat_history.store import Store, Transcript, schema
 from cursor_chat_history.store.dates import now, now_ms, to_ms
 from cursor_chat_history.store.paths import log_fault
-from cursor_chat_history.store.sqlite import Database
+from cursor_chat_history.store.sqlite import Database, Sql, read
 from cursor_chat_history.store.write.conversations import Origin, record_prepared
 from cursor_chat_history.store.write.forget import remove_excluded_turns
 from cursor_chat_history.store.write.prepare import PreparedTranscript
@@ -40,10 +40,10 @@ _SOME_TASKS = 4
 _SLOW_SECONDS = 0.3
 
 # Agents name a project's folder of transcripts by its path, each with signs of its own between the words.
-_SIGNS = re.compile(r"[\W_]+")
+_SEPARATORS = re.compile(r"[\W_]+")
 
 
-class SourceReading:
+class SourceScan:
     """Lists a source's conversations, runs their jobs, and stores what those find in batches."""
 
     def __init__(
@@ -72,7 +72,7 @@ class SourceReading:
     def jobs(self, current: Checkout | None) -> list[Job]:
         """Give one for each conversation, in the order in which they are best read."""
         first_of_each = {job.conversation_id: job for job in reversed(self._listing.jobs)}
-        return most_wanted_first(reversed(first_of_each.values()), self._files, current)
+        return _most_wanted_first(reversed(first_of_each.values()), self._files, current)
 
     def read(self, jobs: Sequence[Job], progress: Progress) -> None:
         """Run those of these jobs whose conversations have changed."""
@@ -96,18 +96,18 @@ class SourceReading:
             skipped = last.skipped
             glancing_since = last.glancing_since or now_ms()
         elif not problems:  # what could not be read may still be there
-            vanished = {entry.conversation_id for entry in source_entries(self._store, self._reader.name)}
+            vanished = {entry.conversation_id for entry in _source_entries(self._store, self._reader.name)}
             vanished -= {job.conversation_id for job in self._listing.jobs}
 
-        read = LastRead(self._reader.name, self._stamp, now(), problems, skipped, glancing_since)
-        finish_source(self._store, read, None if problems else self._listing.bookmark, vanished)
+        this_read = LastRead(self._reader.name, self._stamp, now(), problems, skipped, glancing_since)
+        _save_last_read(self._store, this_read, None if problems else self._listing.bookmark, vanished)
         self._result.records_skipped += self._report.skipped.total()
 
     def _fingerprint(self, job: Job) -> str:
         return f"{self._reader.version} {job.fingerprint}"
 
     def _tasks(self, jobs: Sequence[Job]) -> list[Task]:
-        entries = source_entries(self._store, self._reader.name, [job.conversation_id for job in jobs])
+        entries = _source_entries(self._store, self._reader.name, [job.conversation_id for job in jobs])
         known = {entry.conversation_id: entry for entry in entries}
         tasks = []
         for job in jobs:
@@ -118,17 +118,17 @@ class SourceReading:
                 tasks.append(Task(job, entry.resume_point))
         return tasks
 
-    def _with_help(self, tasks: list[Task]) -> Generator[tuple[Task, Found | None], None, None]:
+    def _with_help(self, tasks: list[Task]) -> Generator[tuple[Task, TaskResult | None], None, None]:
         """Give each task with what a worker found, or with None if it is for this process to do."""
         began = time.monotonic()
         for index, task in enumerate(tasks):
             is_slow = time.monotonic() - began > _SLOW_SECONDS
             if len(tasks) - index >= (_SOME_TASKS if is_slow else _MANY_TASKS) and has_spare_core():
-                yield from found_by_workers(tasks[index:])
+                yield from run_in_workers(tasks[index:])
                 return
             yield task, None
 
-    def _carry_out(self, task: Task) -> Found | None:
+    def _carry_out(self, task: Task) -> TaskResult | None:
         try:
             return self._preparer.carry_out(task)
         except (OSError, sqlite3.Error, UnreadableSourceError) as error:
@@ -138,13 +138,13 @@ class SourceReading:
             self._report.problem(task.job.location, f"the reader failed with {type(error).__name__}")
         return None
 
-    def _take(self, task: Task, found: Found | None) -> None:
+    def _take(self, task: Task, found: TaskResult | None) -> None:
         if found is None:
             return
         if found.prepared:
             transcript = found.prepared.transcript
             transcript.drops_undone = not self._reader.marks_undone
-            _note_projects(transcript, self._checkouts)
+            self._meet_checkouts(transcript)
             self._prepared.append(found.prepared)
             self._batch_size += len(transcript.messages)
 
@@ -159,6 +159,11 @@ class SourceReading:
         self._entries.append(entry)
         self._batch_size += 1
         self._result.records_skipped += sum(found.skipped.values())
+
+    def _meet_checkouts(self, transcript: Transcript) -> None:
+        """Look up the checkouts that a worker may have met, so that one that has moved is recognised."""
+        for folder in filter(None, [transcript.workspace, *transcript.other_projects]):
+            self._checkouts.locate(folder)
 
     def _has_full_batch(self, tasks_left: int) -> bool:
         """The last batches are smaller, so that little is left to write when the workers are done."""
@@ -182,33 +187,23 @@ class SourceReading:
         self._result.conversations_changed += record_prepared(self._store, batch, origin)
 
 
-def _note_projects(transcript: Transcript, checkouts: Checkouts) -> None:
-    """An exclusion names a project's main folder, however a chat reached it: by a link, or in a worktree."""
-    located = checkouts.locate(transcript.workspace) if transcript.workspace else None
-    if located:
-        transcript.project_root = located.checkout.main_top
-    paths = {edit.path for message in transcript.messages for edit in message.edits}
-    paths |= {touch.path for message in transcript.messages for touch in message.touches}
-    places = {*transcript.other_projects, *map(posixpath.dirname, paths)}
-    real_places = filter(None, map(checkouts.in_main_checkout, places))
-    transcript.other_projects = list({*transcript.other_projects, *real_places})
-
-
-def most_wanted_first(
+def _most_wanted_first(
     jobs: Iterable[Job], files: Iterable[SourceFile], current: Checkout | None
 ) -> list[Job]:
     """Put the current project's before the others, and the newest first among each."""
     modified_ms = {file.path: file.modified_ns / 1e6 for file in files}
-    project = _SIGNS.sub("-", current.main_top).lower() if current else None
+    project = _SEPARATORS.sub("-", current.main_top).lower() if current else None
 
     def rank(job: Job) -> tuple[bool, float]:
-        is_elsewhere = project is None or project not in _SIGNS.sub("-", job.project or job.location).lower()
+        is_elsewhere = (
+            project is None or project not in _SEPARATORS.sub("-", job.project or job.location).lower()
+        )
         return is_elsewhere, -(job.updated_ms or modified_ms.get(job.location, 0))
 
     return sorted(jobs, key=rank)
 
 
-def finish_source(store: Database, last: LastRead, bookmark: str | None, vanished: Collection[str]) -> None:
+def _save_last_read(store: Database, last: LastRead, bookmark: str | None, vanished: Collection[str]) -> None:
     """Note that a source has been read. Our copies of the `vanished` conversations stay, and are marked."""
     with write(store) as transaction:
         if vanished:
@@ -227,3 +222,19 @@ def _note_vanished(transaction: WriteTransaction, source: str, conversation_ids:
         .values(source_missing=True)
     )
     read_again(transaction, conversation_ids)  # another source may hold them
+
+
+def _source_entries(
+    store: Database, source: str, conversation_ids: Collection[str] | None = None
+) -> list[SourceEntry]:
+    """List what a source had when it was last read, of these conversations or of all."""
+    is_chosen = Sql("1") if conversation_ids is None else Sql("conversation_id IN :ids", ids=conversation_ids)
+    with read(store) as transaction:
+        return transaction.rows(
+            SourceEntry,
+            """SELECT conversation_id, fingerprint, resume_point, message_count, skipped
+            FROM source_entries
+            WHERE source = :source AND :is_chosen""",
+            source=source,
+            is_chosen=is_chosen,
+        )

@@ -10,17 +10,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 
-from cursor_chat_history.linker.embeddings.stored import EMBEDDING, embedding_settings
+from cursor_chat_history.linker.embeddings.index import update_embedding_subscription
 from cursor_chat_history.linker.git.checkouts import Checkout, Checkouts
 from cursor_chat_history.linker.git.commands import GitError
-from cursor_chat_history.linker.linking.backlog import SCHEDULING, linking_of, read_backlog
+from cursor_chat_history.linker.linking.backlog import read_backlog
 from cursor_chat_history.linker.linking.evidence import WINDOW_MS
 from cursor_chat_history.linker.linking.queries import unknown_claimed_hashes
 from cursor_chat_history.linker.linking.run import link_queued, schedule_commits
 from cursor_chat_history.linker.listener import SyncListener
-from cursor_chat_history.linker.observations.backlog import OBSERVING, unobserved_keys
+from cursor_chat_history.linker.observations.backlog import unobserved_keys
 from cursor_chat_history.linker.observations.run import observe, observe_now
-from cursor_chat_history.linker.recall.prepare import prepare_recall, recall_consumers
+from cursor_chat_history.linker.recall.prepare import (
+    prepare_recall,
+    update_recall_subscription,
+)
 from cursor_chat_history.linker.repositories.commits import catch_up, record_named
 from cursor_chat_history.linker.repositories.files import assign_new_files
 from cursor_chat_history.linker.repositories.identity import check_known_locations, follow
@@ -37,11 +40,10 @@ from cursor_chat_history.linker.sync.freshness import (
 from cursor_chat_history.linker.sync.hook_notes import apply_notes
 from cursor_chat_history.linker.sync.lock import sync_lock
 from cursor_chat_history.linker.sync.own_output import OwnOutput
-from cursor_chat_history.linker.sync.read import SourceReading
+from cursor_chat_history.linker.sync.read import SourceScan
 from cursor_chat_history.linker.sync.workers import has_spare_core, workers_standing_by
 from cursor_chat_history.readers import Reader
 from cursor_chat_history.store import ReplacedStoreError, Store
-from cursor_chat_history.store.change_log import PUBLISHING
 from cursor_chat_history.store.dates import now_ms
 from cursor_chat_history.store.hook_inbox import agent_of, waiting_notes
 from cursor_chat_history.store.paths import remember_folders
@@ -64,7 +66,7 @@ _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 _LARGE_SOURCES_BYTES = 50 * 2**20
 
 # In conversations.
-_LONG_READING = 2500
+_LONG_SCAN = 2500
 _READ_EARLY = 100
 
 
@@ -117,10 +119,9 @@ class Sync:
         if not self.is_awaited:
             prepare_recall(self.store, self.progress)
         carry_out_listed(self.store)
-        finish_removals(self.store, self.listener)
-        linking = map(linking_of, followed_repositories(self.store))
-        optional = [*recall_consumers(self.store), *([EMBEDDING] if embedding_settings(self.store) else [])]
-        trim_log(self.store, [SCHEDULING, *linking, OBSERVING, PUBLISHING, *optional])
+        _finish_removals(self.store, self.listener)
+        update_embedding_subscription(self.store)
+        trim_log(self.store)
 
     def _apply_notes(self, checkouts: Checkouts) -> None:
         notes = waiting_notes()
@@ -142,7 +143,7 @@ class Sync:
         self.result.problems = source_problems(self.store, self.readers)
 
     def _read_each(
-        self, surveys: list[SourceSnapshot], begun: dict[str, SourceReading], checkouts: Checkouts
+        self, surveys: list[SourceSnapshot], begun: dict[str, SourceScan], checkouts: Checkouts
     ) -> None:
         for survey in surveys:
             name = survey.reader.name
@@ -156,18 +157,18 @@ class Sync:
             reading.read(reading.jobs(self.current), self.progress)
             reading.finish(last)
 
-    def _reading(self, survey: SourceSnapshot, bookmark: str | None, checkouts: Checkouts) -> SourceReading:
-        return SourceReading(self.store, survey, bookmark, checkouts, self.listener, self.result)
+    def _reading(self, survey: SourceSnapshot, bookmark: str | None, checkouts: Checkouts) -> SourceScan:
+        return SourceScan(self.store, survey, bookmark, checkouts, self.listener, self.result)
 
     def _takes_whole_look(self, last: LastRead | None) -> bool:
         if last is None or self.is_awaited:
             return False
         return bool(last.problems or last.glancing_since) if self.is_thorough else is_full_scan_due(last)
 
-    def _answer_early(self, readings: list[SourceReading], checkouts: Checkouts) -> None:
+    def _answer_early(self, readings: list[SourceScan], checkouts: Checkouts) -> None:
         """Before a long first reading, take each source's most wanted conversations all the way to links."""
         listed = [reading.jobs(self.current) for reading in readings]
-        if sum(map(len, listed)) <= _LONG_READING:
+        if sum(map(len, listed)) <= _LONG_SCAN:
             return
         in_richer_source: set[str] = set()
         for reading, jobs in zip(readings, listed, strict=True):
@@ -228,14 +229,15 @@ def remove(store: Store, listener: SyncListener, kind: ExclusionKind, name: str)
         forgotten = forget(store, kind, name)
         check_known_locations(store, None)
         apply_notes(store, waiting_notes(), Checkouts())  # they may hold its edits
+        update_recall_subscription(store)  # the project may have been the last with recall on
         unwritten = listener.write_timelines(store, unobserved_keys(store))
-        finish_removals(store, listener)
+        _finish_removals(store, listener)
     return Removal(
         forgotten.conversation_ids, forgotten.forks, unwritten, damaged_files(store.path), forgotten.published
     )
 
 
-def finish_removals(store: Store, listener: SyncListener) -> None:
+def _finish_removals(store: Store, listener: SyncListener) -> None:
     """Clear other conversations' echoes, our other files and the store's free pages."""
     if not pending_cleanups(store):
         return

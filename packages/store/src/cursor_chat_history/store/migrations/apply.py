@@ -39,9 +39,9 @@ def format_of(connection: sqlite3.Connection) -> int:
 
 
 def _take_over(connection: sqlite3.Connection, path: Path) -> None:
-    from cursor_chat_history.store.migrations.from_typescript import convert, is_one
+    from cursor_chat_history.store.migrations.from_typescript import convert, is_typescript_store
 
-    if not is_one(connection):
+    if not is_typescript_store(connection):
         raise StoreError(f"{path} is another program's database. Point CURSOR_LINKS_DB_PATH elsewhere.")
     convert(connection, path, STEPS[0].read_text(encoding="utf-8"))
 

@@ -27,14 +27,14 @@ _TEXTS = {
 _FILE_KINDS = {"capturedFiles": "edited", "relevantFiles": "attached", "attachedFolders": "folder"}
 
 
-def is_one(connection: sqlite3.Connection) -> bool:
+def is_typescript_store(connection: sqlite3.Connection) -> bool:
     return "capturedFiles" in _columns_of(connection, "conversations")
 
 
 def convert(connection: sqlite3.Connection, store: Path, first_step: str) -> None:
     """Save a copy, and keep everything but automatic links with no shared file, which only time made."""
-    _copy_path(store).touch(0o600)
-    with closing(sqlite3.connect(_copy_path(store))) as copy:
+    _backup_path(store).touch(0o600)
+    with closing(sqlite3.connect(_backup_path(store))) as copy:
         connection.backup(copy)
     setting_aside = "".join(f"ALTER TABLE {table} RENAME TO old_{table};" for table in _TABLES)
     connection.execute("PRAGMA secure_delete = ON")  # the old rows were never redacted
@@ -52,8 +52,8 @@ def convert(connection: sqlite3.Connection, store: Path, first_step: str) -> Non
 
 def forget_in_copy(store: Path, conversation_ids: Iterable[str]) -> None:
     """Remove conversations from the saved copy, which is one of our files too."""
-    if _copy_path(store).exists():
-        with closing(sqlite3.connect(_copy_path(store), isolation_level=None)) as copy:
+    if _backup_path(store).exists():
+        with closing(sqlite3.connect(_backup_path(store), isolation_level=None)) as copy:
             names = [(name,) for name in conversation_ids]
             for table in ("links", "conversations"):
                 copy.executemany(f"DELETE FROM {table} WHERE conversationId = ?", names)
@@ -61,8 +61,8 @@ def forget_in_copy(store: Path, conversation_ids: Iterable[str]) -> None:
 
 
 def redact_copy(store: Path) -> None:
-    if _copy_path(store).exists():
-        with closing(sqlite3.connect(_copy_path(store), isolation_level=None)) as copy:
+    if _backup_path(store).exists():
+        with closing(sqlite3.connect(_backup_path(store), isolation_level=None)) as copy:
             copy.create_function("redacted", 1, lambda text: text and redact(text))
             for column in _TEXTS:
                 copy.execute(f"UPDATE conversations SET {column} = redacted({column})")
@@ -70,7 +70,7 @@ def redact_copy(store: Path) -> None:
             copy.execute("VACUUM")
 
 
-def _copy_path(store: Path) -> Path:
+def _backup_path(store: Path) -> Path:
     return store.with_name(f"{store.name}.0.2-backup")
 
 
@@ -107,9 +107,9 @@ def _carry_conversation(connection: sqlite3.Connection, row: sqlite3.Row) -> Non
     root = _with_forward_slashes(row["workspaceRoot"])
     files = [(root, "workspace")] if root else []
     for column, kind in _FILE_KINDS.items():
-        files += [(_located(name, root), kind) for name in json.loads(row[column])]
+        files += [(_absolute_path(name, root), kind) for name in json.loads(row[column])]
     texts = {ours: row[theirs] and redact(row[theirs]) for theirs, ours in _TEXTS.items()}
-    updated_at = _ms(row["updatedAt"])
+    updated_at = _epoch_ms(row["updatedAt"])
     key = _insert(
         connection,
         "conversations",
@@ -118,7 +118,7 @@ def _carry_conversation(connection: sqlite3.Connection, row: sqlite3.Row) -> Non
         agent=row["agent"],
         workspace_root=root or None,
         project_name=row["projectName"],
-        created_at=_ms(row["createdAt"]),
+        created_at=_epoch_ms(row["createdAt"]),
         updated_at=updated_at,
         last_hook_event=row["lastHookEvent"],
         file_count=len({location for location, kind in files if kind in ("edited", "attached")}),
@@ -157,9 +157,9 @@ def _carry_commit(connection: sqlite3.Connection, row: sqlite3.Row) -> None:
         author=row["author"],
         parents="",
         message=redact(row["message"]),
-        authored_at=_ms(row["committedAt"]),
-        committed_at=_ms(row["committedAt"]),
-        created_at=_ms(row["createdAt"]),
+        authored_at=_epoch_ms(row["committedAt"]),
+        committed_at=_epoch_ms(row["committedAt"]),
+        created_at=_epoch_ms(row["createdAt"]),
     )
     for path in set(map(_unquoted, json.loads(row["changedFiles"]))):
         _insert(connection, "commit_files", commit_key=key, path=path, status="M")
@@ -178,7 +178,7 @@ def _carry_link(connection: sqlite3.Connection, row: sqlite3.Row) -> None:
         confidence=row["confidence"],
         evidence="manual" if row["status"] == "manual" else "files",
         message_numbers="",
-        created_at=_ms(row["createdAt"]),
+        created_at=_epoch_ms(row["createdAt"]),
     )
     # It lower-cased the names in automatic links.
     changed = connection.execute("SELECT path FROM commit_files WHERE commit_key = ?", (row["commit_key"],))
@@ -200,7 +200,7 @@ def _columns_of(connection: sqlite3.Connection, table: str) -> list[str]:
     return [name for (name,) in connection.execute("SELECT name FROM pragma_table_info(?)", (table,))]
 
 
-def _ms(time: str) -> int:
+def _epoch_ms(time: str) -> int:
     return to_ms(datetime.fromisoformat(time))
 
 
@@ -210,7 +210,7 @@ def _with_forward_slashes(path: str) -> str:
     return path[0].lower() + path[1:].replace("\\", "/")
 
 
-def _located(name: str, root: str) -> str:
+def _absolute_path(name: str, root: str) -> str:
     if name[1:2] == ":":
         return _with_forward_slashes(name)
     return posixpath.join(root, name.replace("\\", "/"))

@@ -1,1 +1,1 @@
-"""Per-folder timelines of what coding agents did. `blocks` has their format, and `writing` keeps them."""
+"""Per-folder timelines of what coding agents did. `block.py` has their format; `timelines.py` keeps them."""

@@ -1,7 +1,7 @@
-"""Rewriting one timeline's file."""
+"""Where a timeline may be written, and rewriting its file.
 
-# MERGED claudemd.writing.files: Rewriting one timeline's file.
-# MERGED claudemd.writing.placement: Where a timeline may be written. A stray file can break a build or get published.
+A stray file can break a build or get published.
+"""
 
 import os
 from collections.abc import Callable, Sequence
@@ -57,6 +57,8 @@ _PROJECT_MARKERS = {
 
 
 class Outcome(NamedTuple):
+    """What was done to one file, and why if it was left alone."""
+
     path: Path
     action: Literal["created", "updated", "unchanged", "cleaned", "deleted", "skipped", "postponed", "failed"]
     reason: str = ""
@@ -65,7 +67,10 @@ class Outcome(NamedTuple):
 def rewrite(
     file: Path, choose: Callable[[list[Row]], list[Row]] | None, *, creates: bool, dry_run: bool
 ) -> Outcome:
-    """`choose` takes the rows that are there. With none left the block goes, and so may the file."""
+    """Give a file the rows that `choose` makes of those that it has.
+
+    With none left the block goes, and so may the file.
+    """
     try:
         existed = file.exists()
         old = file.read_bytes() if existed else b""
@@ -92,32 +97,29 @@ def rewrite(
 
 
 def has_conflict(file: Path) -> bool:
+    """Tell whether a file has the marks of a merge conflict."""
     return b"\n<<<<<<<" in file.read_bytes()
 
 
 def timeline_files(checkout: Path, folder: str) -> list[Path]:
-    """Those of the folder's files that may hold a block."""
+    """List those of the folder's files that may hold a block."""
     if ".git" in folder.split("/"):
         return []
     return list(filter(is_own_file, (checkout / folder / name for name in TIMELINE_FILES)))
 
 
 def is_own_file(file: Path) -> bool:
-    """Not reached through a link that leaves its folder."""
+    """Tell whether a file exists, and is not reached through a link that leaves its folder."""
     return file.is_file() and file.resolve().parent == file.parent
 
 
-def _is_linked_to(file: Path) -> bool:
-    return any(file.with_name(name).is_symlink() for name in TIMELINE_FILES)
-
-
 def refusal(checkout: Path, folder: str, file_name: str, excludes: Sequence[str]) -> str | None:
-    """Why this folder gets no timeline, if there is a reason. Whether git ignores it is asked separately."""
-    place = checkout / folder
+    """Tell why a folder gets no timeline, if there is a reason. Whether git ignores it is asked apart."""
+    location = checkout / folder
     parts = PurePosixPath(folder).parts
     if not parts:
         return "it is the repository's top"
-    if not place.is_dir() or Path(os.path.realpath(place)) != place:
+    if not location.is_dir() or Path(os.path.realpath(location)) != location:
         return "it is gone, or is a link"
     if GitIgnoreSpec.from_lines(excludes).match_file(f"{folder}/{file_name}"):
         return "you excluded it"
@@ -125,10 +127,15 @@ def refusal(checkout: Path, folder: str, file_name: str, excludes: Sequence[str]
         _belongs_to_a_tool(checkout.joinpath(*parts[:n]), parts[n]) for n in range(len(parts))
     ):
         return "a stray file could do harm there"
-    return _file_refusal(place / file_name)
+    return _file_refusal(location / file_name)
+
+
+def _is_linked_to(file: Path) -> bool:
+    return any(file.with_name(name).is_symlink() for name in TIMELINE_FILES)
 
 
 def _belongs_to_a_tool(parent: Path, name: str) -> bool:
+    """Tell whether a subfolder is another repository, or one whose every file some tool takes in."""
     inside = parent / name
     is_repository = (inside / ".git").exists() or (
         (inside / "HEAD").is_file() and (inside / "objects").is_dir()

@@ -19,13 +19,15 @@ _ROW = re.compile(r"\| \d+:\d\d[ap]m \| \w+ \|.*\n?")
 
 
 def may_hold_timeline(path: str) -> bool:
+    """Tell whether a file has one of the names that timelines are written to."""
     return posixpath.basename(path) in TIMELINE_FILES
 
 
 def without_timeline(text: str) -> str:
-    """The hand-written lines among some of such a file's lines."""
+    """Keep only the hand-written among some of such a file's lines."""
     return _GENERATED_LINE.sub("", text)
 
 
 def without_rows(text: str) -> str:
+    """Take timelines' rows out of any text."""
     return _ROW.sub("", text)

@@ -1,4 +1,4 @@
-"""Observations by folder, for a program that publishes them there."""
+"""What timelines read from the store: observations by folder, settings, and the folders that are behind."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -32,6 +32,8 @@ class Activity(NamedTuple):
 
 
 class ObservedFile(NamedTuple):
+    """A file of an observation, and whether its repository has timelines on."""
+
     repository_key: int
     checkout: str
     path: str
@@ -48,6 +50,7 @@ class _StaleFolderRow(NamedTuple):
 
 
 def publishing_settings(store: Database, repository_key: int) -> PublishingSettings | None:
+    """Give a repository's settings for timelines. None if it has never had any."""
     with read(store) as transaction:
         return transaction.row(
             PublishingSettings,
@@ -59,6 +62,7 @@ def publishing_settings(store: Database, repository_key: int) -> PublishingSetti
 
 
 def stale_folders(store: Database) -> dict[Folder, TimelineUpdate]:
+    """Give the folders whose timelines are behind, with what each is waiting for."""
     with read(store) as transaction:
         rows = transaction.rows(
             _StaleFolderRow, "SELECT repository_key, checkout, folder, need FROM stale_folders"
@@ -150,11 +154,13 @@ def touched_since_observed(
 
 
 def retired_digests(store: Database) -> set[str]:
+    """Give the digests of the observations that are gone, and must be withdrawn."""
     with read(store) as transaction:
         return set(transaction.column(str, "SELECT digest FROM retired_observations"))
 
 
 def modified_paths(store: Database, observation_key: int) -> list[str]:
+    """List the paths that an observation's turn modified."""
     with read(store) as transaction:
         return transaction.column(
             str,

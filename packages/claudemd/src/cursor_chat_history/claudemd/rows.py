@@ -1,8 +1,4 @@
-"""Which rows a folder's timeline has: those that it had, merged with ours."""
-
-# MERGED claudemd.writing.choosing: Which rows a folder's timeline has: those that it had, merged with ours.
-# MERGED claudemd.writing.presence: Whether a checkout has a turn's work: in a commit of its history, or in its files as they are now.
-# MERGED claudemd.writing.git_facts: What timelines need to know of a checkout. The caller, who can run git, supplies it.
+"""Which rows a folder's timeline has: those that it had, merged with ours whose work the checkout has."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -22,25 +18,11 @@ _MOST_ROWS = 10
 _LARGEST_FILE = 8 * 2**20
 
 
-@dataclass(frozen=True)
-class Period:
-    """From when turns have rows, in epoch milliseconds."""
-
-    edits_since: int
-    reading_since: int
-
-
-def without_withdrawn(rows: Sequence[Row], activity: Sequence[Activity], retired: set[str]) -> list[Row]:
-    """Without our own rows that were forgotten, undone or another project's."""
-    if not rows:
-        return []
-    standing = {_row_of(item).digest for item in activity if _may_be_shown(item)}
-    withdrawn = (retired | {_row_of(item).digest for item in activity}) - standing
-    return [row for row in rows if row.digest not in withdrawn]
-
-
 class GitFacts(Protocol):
-    """Paths are relative to `top`. A method raises `HistoryError` if git refuses."""
+    """What timelines need to know of a checkout. The caller, who can run git, supplies it.
+
+    Paths are relative to `top`. A method raises `HistoryError` if git refuses.
+    """
 
     top: str
     git_dir: str
@@ -60,14 +42,27 @@ class GitFacts(Protocol):
     def committed_content(self, path: str) -> bytes: ...
 
 
+@dataclass(frozen=True)
+class Period:
+    """The times from which turns have rows, in epoch milliseconds."""
+
+    edits_since: int
+    reading_since: int
+
+
 class _EditPresence(NamedTuple):
+    """Whether a checkout has one edit's lines."""
+
     is_here: bool
     weight: int
     """How many lines it rests on. With none, the edit could be anybody's."""
 
 
 class Presence:
-    """Remembers what it has worked out, so make one for each round of writing."""
+    """Tells whether a checkout has a turn's work: in a commit of its history, or in its files now.
+
+    It remembers what it has worked out, so make one for each round of writing.
+    """
 
     def __init__(self, store: Store, repository_key: int, git: GitFacts) -> None:
         self._store = store
@@ -79,6 +74,7 @@ class Presence:
         self._in_history: dict[str, bool] = {}
 
     def has(self, activity: Activity) -> bool:
+        """Tell whether the checkout has the work of an observation's turn."""
         by_lines = self._by_lines(activity.key)
         if by_lines is not None:
             return by_lines
@@ -111,7 +107,7 @@ class Presence:
         return self._verdicts[edit_key]
 
     def _judge_edits(self, path: str) -> Iterator[tuple[int, _EditPresence]]:
-        """From the newest back. Lines that a later edit replaced here were here too."""
+        """Judge a file's edits from the newest back. Lines that a later one replaced here were here too."""
         text = self._text_of(path)
         once_here = set(without_layout(text))
         is_uncommitted = path in self._uncommitted
@@ -142,7 +138,7 @@ class Presence:
         return file.read_text("utf-8", "replace")
 
     def _links_holding(self, edit: FileAction, path: str) -> list[StoredLink]:
-        """An edit that only a hook told of has no number."""
+        """List the links whose commits have an edit. One that only a hook listed of has no number."""
         return [
             link
             for link in self._links_of(edit.conversation_key)
@@ -172,6 +168,7 @@ def merged(
     presence: Presence,
     committed_rows: Callable[[], Sequence[Row]],
 ) -> list[Row]:
+    """Merge a file's rows with those of the folder's observations."""
     kept = _without_departed(rows, activity, presence, committed_rows)
     ours = [*_rows_of_edits(activity, period, presence), *_rows_of_reading(activity, period)]
     written = {row.digest: row for row in kept}
@@ -180,11 +177,23 @@ def merged(
 
 
 def newest(rows: Sequence[Row]) -> list[Row]:
-    """Rows about reading only fill the places that edits leave. Within a minute, the order stays."""
+    """Choose the rows that fit. Those about reading only fill what edits leave.
+
+    Within a minute, the order stays.
+    """
     distinct = list({row.digest: row for row in rows}.values())
     by_time = sorted(distinct, key=lambda row: row.local_time, reverse=True)
     chosen = sorted(by_time, key=lambda row: row.is_about_reading)[:_MOST_ROWS]
     return [row for row in by_time if row in chosen]
+
+
+def without_withdrawn(rows: Sequence[Row], activity: Sequence[Activity], retired: set[str]) -> list[Row]:
+    """Leave out our own rows that were forgotten, undone or another project's."""
+    if not rows:
+        return []
+    current = {_row_of(item).digest for item in activity if _may_be_shown(item)}
+    withdrawn = (retired | {_row_of(item).digest for item in activity}) - current
+    return [row for row in rows if row.digest not in withdrawn]
 
 
 def _row_of(item: Activity) -> Row:
@@ -201,7 +210,10 @@ def _without_departed(
     presence: Presence,
     committed_rows: Callable[[], Sequence[Row]],
 ) -> list[Row]:
-    """A file that git does not track keeps its rows when their work is discarded, or left on a branch."""
+    """Leave out uncommitted rows whose work the checkout no longer has.
+
+    A file that git does not track keeps its rows when their work is discarded, or left on a branch.
+    """
     own = {_row_of(item).digest: item for item in reversed(activity) if item.modified_here} if rows else {}
     departed = {row.digest for row in rows if row.digest in own and not presence.has(own[row.digest])}
     if departed:
@@ -211,13 +223,13 @@ def _without_departed(
 
 def _rows_of_edits(activity: Sequence[Activity], period: Period, presence: Presence) -> Iterator[Row]:
     # The turn that made a change and the turn that committed it can have one title.
-    told: set[tuple[int, str]] = set()
+    listed: set[tuple[int, str]] = set()
     for item in activity:
-        if len(told) == _MOST_ROWS or item.time < period.edits_since:
+        if len(listed) == _MOST_ROWS or item.time < period.edits_since:
             return
         story = (item.conversation_key, item.title)
-        if item.modified_here and _may_be_shown(item) and story not in told and presence.has(item):
-            told.add(story)
+        if item.modified_here and _may_be_shown(item) and story not in listed and presence.has(item):
+            listed.add(story)
             yield _row_of(item)
 
 

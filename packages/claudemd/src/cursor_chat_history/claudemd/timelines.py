@@ -1,8 +1,7 @@
-"""What a user does with one checkout's timelines: switch them on and off, write them all, remove them."""
+"""Keeping timelines: what a user does with one checkout's, and what a sync does with all that are behind.
 
-# MERGED claudemd.writing.timelines: What a user does with one checkout's timelines: switch them on and off, write them all, remove them.
-# MERGED claudemd.writing.checkout: Bringing the timelines of one checkout up to date.
-# MERGED claudemd.writing.keeping_up: Writing the timelines that new, undone or forgotten observations have left behind.
+New, undone or forgotten observations leave a timeline behind.
+"""
 
 import posixpath
 from collections import defaultdict
@@ -48,12 +47,15 @@ _HOUR_MS = 3_600_000
 
 @dataclass(frozen=True)
 class Timelines:
+    """One checkout's timelines: switching them on and off, writing them all, and removing them."""
+
     store: Store
     repository_key: int
     git: GitFacts
 
     @property
     def settings(self) -> PublishingSettings:
+        """Give the repository's settings, or the defaults if it has none."""
         chosen = publishing_settings(self.store, self.repository_key)
         return chosen or PublishingSettings(
             self.repository_key,
@@ -83,6 +85,7 @@ class Timelines:
         return settings
 
     def disable(self) -> None:
+        """Stop adding rows. The files stay."""
         save_publishing_settings(self.store, self.settings._replace(enabled=False))
 
     def generate(self, *, dry_run: bool = False) -> list[Outcome]:
@@ -116,7 +119,7 @@ class Timelines:
         return [outcome for outcome in outcomes if outcome.action != "unchanged"]
 
     def _every_folder(self) -> dict[Folder, TimelineUpdate]:
-        """Only an edit creates a file."""
+        """Give each folder that has had activity, with its need. Only an edit creates a file."""
         needs: dict[Folder, TimelineUpdate] = {}
         for path, modified in observed_paths(self.store, self.repository_key).items():
             folder = Folder(self.repository_key, self.git.top, posixpath.dirname(path))
@@ -124,18 +127,34 @@ class Timelines:
         return dict(sorted(needs.items()))
 
 
-def _keep_out_of_git(git_dir: Path, name: str) -> None:
-    exclude = git_dir / "info" / "exclude"
-    content = exclude.read_bytes() if exclude.exists() else b""
-    if name.encode() in content.splitlines():
-        return
-    if content and not content.endswith(b"\n"):
-        content += b"\n"
-    exclude.parent.mkdir(exist_ok=True)
-    replace_file(exclude, content + f"{name}\n".encode())
+def write_stale_timelines(
+    store: Store, checkout_at: Callable[[str], GitFacts | None], in_mid_turn: Collection[int]
+) -> list[Outcome]:
+    """Write the timelines that are behind. One that cannot be written now is tried again the next time.
+
+    `in_mid_turn` are the keys of the conversations that are still at work.
+    """
+    outcomes = []
+    with store.lock("timelines"):
+        _note_new_observations(store)
+        by_checkout: dict[tuple[int, str], dict[Folder, TimelineUpdate]] = defaultdict(dict)
+        for folder, need in sorted(_free_to_write(store, in_mid_turn).items()):
+            by_checkout[folder.repository_key, folder.checkout][folder] = need
+        for (repository_key, top), needs in by_checkout.items():
+            git = checkout_at(top)
+            try:
+                if git and git.top == top:
+                    outcomes += _write_checkout(store, repository_key, git, needs)
+                else:
+                    mark_fresh(store, needs)  # the checkout is gone
+            except (OSError, HistoryError) as error:
+                outcomes.append(Outcome(Path(top), "failed", str(error)))
+    return outcomes
 
 
 class _TimelineWriter:
+    """Brings the timelines of one checkout up to date."""
+
     def __init__(self, store: Store, settings: PublishingSettings, git: GitFacts, dry_run: bool) -> None:
         self._store = store
         self._settings = settings
@@ -185,7 +204,7 @@ class _TimelineWriter:
         return refusals | {folder: "git ignores it" for folder in folders if folder.path in ignored}
 
     def _withdraw(self, file: Path, activity: list[Activity]) -> Iterator[Outcome]:
-        """A file with no row to take out is not touched, even if it is in a state that we would mend."""
+        """Take withdrawn rows out. A file with none is not touched, even in a state that we would mend."""
         choose = partial(without_withdrawn, activity=activity, retired=self._retired)
         with suppress(UnclearFileError):
             rows = read_block(file.read_bytes()).rows
@@ -194,9 +213,9 @@ class _TimelineWriter:
         yield files.rewrite(file, choose, creates=False, dry_run=self._dry_run)
 
     def _merged(self, file: Path, activity: list[Activity], rows: list[Row]) -> list[Row]:
-        standing = without_withdrawn(rows, activity, self._retired)
+        current = without_withdrawn(rows, activity, self._retired)
         committed = partial(self._committed_rows, file)
-        return merged(standing, activity, self._period(), self._presence, committed)
+        return merged(current, activity, self._period(), self._presence, committed)
 
     def _committed_rows(self, file: Path) -> list[Row]:
         path = file.resolve().relative_to(self._top).as_posix()
@@ -212,32 +231,8 @@ class _TimelineWriter:
         return Period(edits_since=0 if self._settings.whole_history else since, reading_since=since)
 
 
-def write_stale_timelines(
-    store: Store, checkout_at: Callable[[str], GitFacts | None], in_mid_turn: Collection[int]
-) -> list[Outcome]:
-    """Write those that are behind. One that cannot be written now is tried again the next time.
-
-    `in_mid_turn` are the keys of the conversations that are still at work.
-    """
-    outcomes = []
-    with store.lock("timelines"):
-        _note_new_observations(store)
-        by_checkout: dict[tuple[int, str], dict[Folder, TimelineUpdate]] = defaultdict(dict)
-        for folder, need in sorted(_free_to_write(store, in_mid_turn).items()):
-            by_checkout[folder.repository_key, folder.checkout][folder] = need
-        for (repository_key, top), needs in by_checkout.items():
-            git = checkout_at(top)
-            try:
-                if git and git.top == top:
-                    outcomes += _write_checkout(store, repository_key, git, needs)
-                else:
-                    mark_fresh(store, needs)  # the checkout is gone
-            except (OSError, HistoryError) as error:
-                outcomes.append(Outcome(Path(top), "failed", str(error)))
-    return outcomes
-
-
 def _note_new_observations(store: Store) -> None:
+    """Mark as stale the folders of the observations that the change log tells of."""
     changes = pending_changes(store, PUBLISHING)
     if not changes:
         return
@@ -245,19 +240,18 @@ def _note_new_observations(store: Store) -> None:
     for file in observed_files(store, {change.key for change in changes}):
         folder = FileInCheckout(file.repository_key, file.checkout, file.path).folder
         if file.is_published:
-            needs.append(
-                (
-                    folder,
-                    TimelineUpdate.CREATE if file.modified and not file.undone else TimelineUpdate.UPDATE,
-                )
-            )
+            creates = file.modified and not file.undone
+            needs.append((folder, TimelineUpdate.CREATE if creates else TimelineUpdate.UPDATE))
         elif file.undone:
             needs.append((folder, TimelineUpdate.WITHDRAW))
     mark_stale(store, needs, Advance(PUBLISHING, changes[-1].position))
 
 
 def _free_to_write(store: Store, in_mid_turn: Collection[int]) -> dict[Folder, TimelineUpdate]:
-    """An agent that has read a timeline could not edit it after we had rewritten it, so that one waits."""
+    """Give the stale folders that no agent is using.
+
+    An agent that has read a timeline could not edit it after we had rewritten it, so that one waits.
+    """
     needs = stale_folders(store)
     if not needs:
         return needs
@@ -281,3 +275,14 @@ def _write_checkout(
     failed = {folder for folder, outcome in written if outcome.action == "failed"}
     mark_fresh(store, {folder: need for folder, need in needs.items() if folder not in failed})
     return [outcome for _, outcome in written]
+
+
+def _keep_out_of_git(git_dir: Path, name: str) -> None:
+    exclude = git_dir / "info" / "exclude"
+    content = exclude.read_bytes() if exclude.exists() else b""
+    if name.encode() in content.splitlines():
+        return
+    if content and not content.endswith(b"\n"):
+        content += b"\n"
+    exclude.parent.mkdir(exist_ok=True)
+    replace_file(exclude, content + f"{name}\n".encode())

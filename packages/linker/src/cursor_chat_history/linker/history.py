@@ -103,7 +103,7 @@ class History:
         self.store = Store(Path(path or store_path()).absolute())  # it opens when it is first used
         self._listener = listener or SyncListener()
         self._readers = readers
-        self._brief = BriefRefresher()
+        self._refresher = BriefRefresher()
         self.embeddings = Embeddings(self.store)
 
     def __enter__(self) -> Self:
@@ -169,17 +169,21 @@ class History:
     def refresh_briefly(self, folder: str | None, sync_command: Sequence[str]) -> Freshness:
         """Refresh for a few seconds. A longer sync is handed to the command, with the project's folder."""
         current = checkout_of(folder)
-        if not self._brief.is_working() and not is_behind(self.store, self._readers, self._listener, current):
+        is_working = self._refresher.is_working()
+        if not is_working and not is_behind(self.store, self._readers, self._listener, current):
             return Freshness(True, source_problems(self.store, self._readers))
         command = [*sync_command, current.top] if current else sync_command
-        return self._brief.refresh(lambda progress: self.refresh(folder, progress), command)
+        return self._refresher.refresh(lambda progress: self.refresh(folder, progress), command)
 
     # Why code is the way it is
 
     def why(
         self, target: Target, limit: int = 5, *, with_history: bool = False
     ) -> FileAnswer | CommitConversations | RangeConversations:
-        """`limit` counts a file's conversations, or the changes in the history of some lines."""
+        """Explain a file, some lines, a commit or a range.
+
+        `limit` counts a file's conversations, or the changes in the history of some lines.
+        """
         if with_history and not target.lines:
             raise InvalidInputError("A history is that of some lines. Give FILE:LINE or FILE:FUNCTION.")
         if target.is_range:
@@ -209,6 +213,7 @@ class History:
         abandoned_limit: int = 0,
         scope: Scope | None = None,
     ) -> FileAnswer:
+        """Explain a file, or some of its lines."""
         question = FileQuestion(self.store, name_file(self.store, path, folder), keywords, limit, scope)
         return question.about_lines(lines) if lines else question.about_whole(abandoned_limit)
 
@@ -304,10 +309,11 @@ class History:
         offset: int = 0,
         scope: Scope | None = None,
     ) -> SearchResults:
+        """Find conversations by words, and by meaning if that is on. The first page has shared ones too."""
         only = self._checked(only)
         problems = []
 
-        def likeness_to(text: str) -> "Mapping[int, Similarity]":
+        def similarities_to(text: str) -> "Mapping[int, Similarity]":
             try:
                 return self.embeddings.likenesses(text)
             except (HistoryError, OSError) as error:
@@ -315,7 +321,7 @@ class History:
                 return {}
 
         found = search_conversations(
-            self.store, search, only, limit=limit, offset=offset, scope=scope, likeness_to=likeness_to
+            self.store, search, only, limit=limit, offset=offset, scope=scope, likeness_to=similarities_to
         )
         found.notes = problems or None
         if not problems and self.embeddings.should_start_indexing():
@@ -335,6 +341,7 @@ class History:
         with_relevance: bool = False,
         scope: Scope | None = None,
     ) -> ConversationList:
+        """List conversations, newest first or by their similarity to `related_to`."""
         return list_conversations(
             self.store,
             self._checked(only),
@@ -354,16 +361,19 @@ class History:
         with_details: bool = False,
         scope: Scope | None = None,
     ) -> "Analytics":
+        """Give statistics of the conversations that pass the filter."""
         from cursor_chat_history.linker.stats import analytics
 
         return analytics(self.store, self._checked(only), breakdowns, with_details=with_details, scope=scope)
 
     def outline(self, conversation_id: str) -> ConversationDetails:
+        """Give a conversation's details without reading all its messages."""
         return outline_conversation(self.store, conversation_id)
 
     def read(
         self, conversation_id: str, first: int = 1, last: int | None = None, *, limit: int | None = None
     ) -> WholeConversation:
+        """Read a conversation's messages, from one number to another."""
         return read_conversation(self.store, conversation_id, first, last, limit=limit)
 
     def ids(self, only: Filter | None = None) -> list[str]:
@@ -371,6 +381,7 @@ class History:
         return conversation_ids(self.store, self._checked(only))
 
     def short_id(self, conversation_id: str) -> str:
+        """Shorten an id for display."""
         return short_id(self.store, conversation_id)
 
     def export(self, ids: Sequence[str], extension: str) -> Iterator[str]:
@@ -412,7 +423,7 @@ class History:
         return recall_settings(self.store)
 
     def switch_recall(self, folder: str, *, enabled: bool, with_shared: bool = False) -> None:
-        """The next `sync` prepares the answers."""
+        """Turn recall on or off in the folder's repository. The next `sync` prepares the answers."""
         from cursor_chat_history.linker.recall.prepare import switch_recall
 
         with sync_lock(self.store):
@@ -428,6 +439,7 @@ class History:
         files: Sequence[str] | None = None,
         confidence: float = 1,
     ) -> ManualLink:
+        """Work out a manual link without saving it. `confirm_link` saves it."""
         return propose_link(
             self.store,
             conversation_id,
@@ -437,6 +449,7 @@ class History:
         )
 
     def confirm_link(self, proposed: ManualLink) -> ManualLink:
+        """Save a link that `propose_link` gave."""
         from cursor_chat_history.store import record_link
 
         return record_link(
@@ -478,7 +491,7 @@ class History:
         declined = declined_conversations(self.store, repository, self._listener, commit_hash)
         return self.why_commit(commit_hash, folder), declined
 
-    # Keeping things out
+    # Forgetting and excluding
 
     def forget(self, conversation_id: str) -> Removal:
         """Remove a conversation from all our files, for good. It may be one whose removal was interrupted."""
@@ -489,11 +502,10 @@ class History:
         except NotFoundError as error:
             try:
                 shared = shared_ids(self.store, conversation_id)
-                name = (
-                    shared[0]
-                    if len(shared) == 1
-                    else exclusion_named(self.store, "conversation", conversation_id)
-                )
+                if len(shared) == 1:
+                    name = shared[0]
+                else:
+                    name = exclusion_named(self.store, "conversation", conversation_id)
             except NotFoundError:
                 raise error from None
         return remove(self.store, self._listener, "conversation", name)
@@ -505,7 +517,7 @@ class History:
         return folder
 
     def conversations_under(self, project_folder: str) -> list[str]:
-        """List those that excluding the project would remove."""
+        """List the conversations that excluding the project would remove."""
         from cursor_chat_history.store.write.forget import conversations_under
 
         return conversations_under(self.store, project_folder)
@@ -517,6 +529,7 @@ class History:
         return remove(self.store, self._listener, "project", project_folder)
 
     def exclusions(self, kind: ExclusionKind) -> list[str]:
+        """List the conversations or the projects that are excluded."""
         return excluded(self.store, kind)
 
     def remove_exclusion(self, kind: ExclusionKind, name: str) -> str:
@@ -540,20 +553,23 @@ class History:
             observe_now(self.store, self._listener, conversations_in(self.store, self.repository_key(folder)))
 
     def notice_moves(self, folder: str | None) -> None:
+        """Check whether any known repository has moved, such as to this folder."""
         from cursor_chat_history.linker.repositories.identity import check_known_locations
 
         check_known_locations(self.store, checkout_of(folder))
 
     def moved_to(self, old_top: str) -> list[str]:
         """Tell where the repositories that were once at a folder are now."""
-        return [place.top for place in former_locations(self.store) if place.folder == old_top]
+        return [former.top for former in former_locations(self.store) if former.folder == old_top]
 
     # Health
 
     def totals(self) -> dict[str, int]:
+        """Count what the store has."""
         return totals_of(self.store)
 
     def sources(self) -> list[SourceReport]:
+        """Report on each of the agents' history sources."""
         last = last_reads(self.store)
         return [
             SourceReport(
@@ -567,7 +583,7 @@ class History:
 
     def agents_with_history(self) -> set[str]:
         """Name the agents that have a folder or a database for their history on this machine."""
-        return {reader.agent for reader in self._readers if any(place.exists() for place in reader.places())}
+        return {reader.agent for reader in self._readers if any(path.exists() for path in reader.places())}
 
     def workspaces_in_no_repository(self) -> list[str]:
         return workspaces_in_no_repository(self.store)
@@ -598,7 +614,7 @@ class History:
         )
 
     def _checked(self, only: Filter | None) -> Filter:
-        """An agent that we know of and that has no history is not a mistake. Any other name is."""
+        """Refuse a filter that names an unknown agent. A known one with no history is not a mistake."""
         if only and only.agent and only.agent != "all":
             agents = {*AGENTS, *stored_agents(self.store)}
             if not agents_meant(only.agent, agents):

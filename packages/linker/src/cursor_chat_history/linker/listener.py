@@ -1,4 +1,4 @@
-"""The files that other packages make from the store, and that must follow it."""
+"""How a sync reaches the files that other packages make from the store, and that must follow it."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -7,12 +7,14 @@ from cursor_chat_history.store import Store
 
 
 class Unwritten(NamedTuple):
+    """A timeline that is behind and could not be written, and why."""
+
     path: str
     reason: str
 
 
 class SyncListener:
-    """There are none, unless a subclass says otherwise."""
+    """What a sync calls to keep timelines and context files up to date. This base class does nothing."""
 
     has_timelines = False
 
@@ -29,7 +31,7 @@ class SyncListener:
         return text
 
     def write_timelines(self, store: Store, in_mid_turn: Collection[int]) -> list[Unwritten]:
-        """Write those that are behind, and never raise. `in_mid_turn` are conversations still at work."""
+        """Write the timelines that are behind, and never raise. `in_mid_turn` are chats still at work."""
         return []
 
     def remove_copies_of(self, conversation_ids: Collection[str]) -> None:

@@ -1,8 +1,4 @@
-"""What `History` reports of its sources, and of a removal."""
-
-# MERGED linker.results: What `History` reports of its sources, and of a removal.
-# MERGED linker.progress: What a sync tells whoever started it.
-# MERGED store.sources.progress (part): How far each source has been read, so that the next sync does only new work.
+"""What `History` reports: of a sync and its progress, of its sources, and of a removal."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -16,8 +12,37 @@ Progress: TypeAlias = Callable[[str, int, int | None], None]
 """Takes the step, how much of it is done and, if known, of how much. It may raise to stop the sync."""
 
 
+def no_progress(step: str, done: int, total: int | None) -> None:
+    """Ignore progress. This is the default `Progress`."""
+    return
+
+
+@dataclass
+class SyncResult:
+    """What one sync did, and what it could not read."""
+
+    conversations_changed: int = 0
+    commits_recorded: int = 0
+    events_applied: int = 0
+    observations_saved: int = 0
+    records_skipped: int = 0
+    problems: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Freshness:
+    """Whether the store is up to date with the agents' histories and the repositories."""
+
+    is_complete: bool = False
+    """Otherwise there is more to read, and answers come from what is stored so far."""
+    problems: list[str] = field(default_factory=list)
+    """What could not be read."""
+
+
 @dataclass(frozen=True)
 class SourceContents:
+    """How much was read from a source, and what was skipped."""
+
     conversations: int
     messages: int
     silent: int
@@ -30,6 +55,8 @@ class SourceContents:
 
 
 class SourceReport(NamedTuple):
+    """The state of one of the agents' history sources, as `doctor` shows it."""
+
     label: str
     places: Sequence[Path]
     """Where it was looked for."""
@@ -46,27 +73,3 @@ class Removal(NamedTuple):
     damaged_stores: list[Path]
     published: list[str]
     """Those whose reasons are still on a remote."""
-
-
-@dataclass
-class SyncResult:
-    conversations_changed: int = 0
-    commits_recorded: int = 0
-    events_applied: int = 0
-    observations_saved: int = 0
-    records_skipped: int = 0
-    problems: list[str] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class Freshness:
-    """How the store stands to the agents' histories and the repositories."""
-
-    is_complete: bool = False
-    """Otherwise there is more to read, and answers come from what is stored so far."""
-    problems: list[str] = field(default_factory=list)
-    """What could not be read."""
-
-
-def no_progress(step: str, done: int, total: int | None) -> None:
-    return

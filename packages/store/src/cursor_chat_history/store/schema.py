@@ -1,13 +1,10 @@
-"""What all tables are made of."""
+"""The store's tables, as SQLModel classes. Another tool may open a SQLModel `Session` on the file with them.
 
-# MERGED store.database.tables.base: What all tables are made of.
-# MERGED store.database.tables.conversations: Conversations, their messages, and what those did to files.
-# MERGED store.database.tables.commits: Repositories, their commits, and the links to conversations.
-# MERGED store.database.tables.bookkeeping: What has been read, what has changed, and what is kept out.
-# MERGED store.database.tables.embeddings: The index for searching by meaning. It is empty unless the user has turned that on.
-# MERGED store.database.tables.observations: What each turn did, and where that is published.
-# MERGED store.database.tables.recall: What the hook may tell an agent that reads a file. It is all derived, and goes with what it quotes.
-# MERGED store.database.tables.sharing: The reasons that people have shared through git. They are copies of notes, and go when the notes do.
+Every time is an integer of epoch milliseconds, unless its column says otherwise. A message's id is made of
+its conversation's key and its number: see `message_ids.py`.
+
+These classes describe the file, and do not build it. A change to them needs a new step in `migrations/`.
+"""
 
 import json
 from typing import Any
@@ -22,10 +19,12 @@ _WITHOUT_ROWID = {"sqlite_with_rowid": False}
 
 
 class Table(SQLModel, registry=registry()):
-    """Has its own registry, so that our table names cannot clash with those of a host program."""
+    """The base of every table. It has its own registry, so our names cannot clash with another program's."""
 
 
 class _JsonText(TypeDecorator[object]):
+    """A list or a mapping, stored as JSON text."""
+
     impl = String
     cache_ok = True
 
@@ -37,6 +36,7 @@ class _JsonText(TypeDecorator[object]):
 
 
 def is_json(column: ColumnElement[object]) -> bool:
+    """Tell whether a column holds JSON text."""
     return isinstance(column.type, _JsonText)
 
 
@@ -45,11 +45,12 @@ def _json_field(**options: Any) -> Any:
 
 
 def _parent_key(parent: str, **options: Any) -> Any:
-    """A key of the row that this one is deleted with."""
+    """Make a column for the key of the row that this one is deleted with."""
     return Field(foreign_key=parent, ondelete="CASCADE", **options)
 
 
 def _with_default(value: int, **options: Any) -> Any:
+    """Make a column whose default both Python and SQLite know."""
     return Field(default=value, sa_column_kwargs={"server_default": text(str(value))}, **options)
 
 
@@ -57,7 +58,12 @@ def _text_default(value: str) -> dict[str, Any]:
     return {"server_default": value}
 
 
+# Conversations, their messages, and what those did to files
+
+
 class Conversation(Table, table=True):
+    """One chat with an agent, its subagents included."""
+
     __tablename__ = "conversations"
 
     key: int = Field(default=None, primary_key=True)
@@ -112,6 +118,8 @@ class Conversation(Table, table=True):
 
 
 class Message(Table, table=True):
+    """One prompt, reply, thought, notice or tool call of a conversation."""
+
     __tablename__ = "messages"
     __table_args__ = (Index("prompts_by_digest", "digest", sqlite_where=text("role IN ('user', 'notice')")),)
 
@@ -128,14 +136,14 @@ class Message(Table, table=True):
     extra_terms: str | None
     output: str | None
     position: int = _with_default(0, index=True)
-    """Its place in the conversation, in the form of an id. It differs from `id` once one has come late."""
+    """Its order in the conversation, in the form of an id. It differs from `id` once one has come late."""
     undone: bool = _with_default(0)
     saw_private: bool = _with_default(0)
     """It had a private passage, or it read or changed a file that has one."""
 
 
 class TokenCount(Table, table=True):
-    """What one call of the model used, at one of the messages that it produced."""
+    """The tokens that one call of the model used, at one of the messages that it produced."""
 
     __tablename__ = "token_counts"
 
@@ -146,6 +154,8 @@ class TokenCount(Table, table=True):
 
 
 class CodeBlock(Table, table=True):
+    """One fenced block of code in a message."""
+
     __tablename__ = "code_blocks"
     __table_args__ = _WITHOUT_ROWID
 
@@ -156,7 +166,7 @@ class CodeBlock(Table, table=True):
 
 
 class File(Table, table=True):
-    """A file or folder by its absolute name. The same file in two worktrees has two rows and one `path`."""
+    """One file or folder, by its absolute name. A file in two worktrees has two rows and one `path`."""
 
     __tablename__ = "files"
     __table_args__ = (
@@ -176,6 +186,8 @@ class File(Table, table=True):
 
 
 class ConversationFile(Table, table=True):
+    """One way in which a conversation used a file or a folder, and how often it did."""
+
     __tablename__ = "conversation_files"
     __table_args__ = _WITHOUT_ROWID
 
@@ -187,6 +199,8 @@ class ConversationFile(Table, table=True):
 
 
 class Touch(Table, table=True):
+    """One use of a file by a message, such as a read, that is not an edit with known lines."""
+
     __tablename__ = "touches"
     __table_args__ = _WITHOUT_ROWID
 
@@ -206,6 +220,8 @@ class MessageFolder(Table, table=True):
 
 
 class Edit(Table, table=True):
+    """One change to one file that succeeded, with the lines that it added and removed."""
+
     __tablename__ = "edits"
     __table_args__ = (
         Index("edits_by_file", "file_key", "time"),
@@ -231,7 +247,7 @@ class Edit(Table, table=True):
 
 
 class Visit(Table, table=True):
-    """A place that a conversation went to, or named in a command."""
+    """A folder or a file that a conversation went to, or named in a command."""
 
     __tablename__ = "visits"
     __table_args__ = _WITHOUT_ROWID
@@ -241,6 +257,8 @@ class Visit(Table, table=True):
 
 
 class CommitClaim(Table, table=True):
+    """One sign that a conversation made a commit, such as a `git commit` that it ran."""
+
     __tablename__ = "commit_claims"
 
     key: int = Field(default=None, primary_key=True)
@@ -254,7 +272,12 @@ class CommitClaim(Table, table=True):
     subject: str | None
 
 
+# Repositories, their commits, and the links to conversations
+
+
 class Repository(Table, table=True):
+    """One git repository on this machine, with all of its worktrees."""
+
     __tablename__ = "repositories"
 
     key: int = Field(default=None, primary_key=True)
@@ -268,7 +291,7 @@ class Repository(Table, table=True):
     """The commits that its refs pointed at when it was last read."""
     recorded_since: int | None = None
     birthmark: str | None = None
-    """What tells its git directory from any other, and stays the same when its folder is moved."""
+    """The fingerprint of its git directory, which stays the same when its folder is moved."""
     origin: str | None = None
     """The owner and the name in the address of its main remote, such as `acme/shop`."""
 
@@ -286,7 +309,7 @@ class FormerPlace(Table, table=True):
 
 
 class FormerPlaceUser(Table, table=True):
-    """The conversation means the repository when it names that folder, whatever is there now."""
+    """A conversation that means the repository when it names a former location, whatever is there now."""
 
     __tablename__ = "former_place_users"
     __table_args__ = _WITHOUT_ROWID
@@ -296,6 +319,8 @@ class FormerPlaceUser(Table, table=True):
 
 
 class Commit(Table, table=True):
+    """One commit's author, times and message. Its diff is not stored, since git has it."""
+
     __tablename__ = "commits"
 
     key: int = Field(default=None, primary_key=True)
@@ -311,7 +336,7 @@ class Commit(Table, table=True):
 
 
 class RepositoryCommit(Table, table=True):
-    """Two clones hold the same commit, and each links it to its own conversations."""
+    """One commit in one repository. Two clones have the same commit, and each links it to its own chats."""
 
     __tablename__ = "repository_commits"
     __table_args__ = (
@@ -326,6 +351,8 @@ class RepositoryCommit(Table, table=True):
 
 
 class CommitFile(Table, table=True):
+    """One file that a commit changed."""
+
     __tablename__ = "commit_files"
     __table_args__ = (
         Index("renamed_files", "old_path", sqlite_where=text("old_path NOT NULL")),
@@ -340,7 +367,7 @@ class CommitFile(Table, table=True):
 
 
 class Rewrite(Table, table=True):
-    """An amend, rebase, squash or cherry-pick made `new_hash` out of `old_hash`."""
+    """One amend, rebase, squash or cherry-pick, which made `new_hash` out of `old_hash`."""
 
     __tablename__ = "rewrites"
     __table_args__ = _WITHOUT_ROWID
@@ -350,6 +377,8 @@ class Rewrite(Table, table=True):
 
 
 class Link(Table, table=True):
+    """A conversation and a commit that it is behind, with the evidence."""
+
     __tablename__ = "links"
     __table_args__ = (UniqueConstraint("conversation_key", "commit_key"),)
 
@@ -368,6 +397,8 @@ class Link(Table, table=True):
 
 
 class LinkFile(Table, table=True):
+    """One file that a linked conversation and commit have in common."""
+
     __tablename__ = "link_files"
     __table_args__ = _WITHOUT_ROWID
 
@@ -407,7 +438,7 @@ class Nearby(Table, table=True):
 
 
 class LinkRemoval(Table, table=True):
-    """The user said that these two do not belong together."""
+    """A conversation and a commit that the user said do not belong together."""
 
     __tablename__ = "link_removals"
     __table_args__ = _WITHOUT_ROWID
@@ -416,19 +447,29 @@ class LinkRemoval(Table, table=True):
     conversation_key: int = _parent_key("conversations.key", primary_key=True, index=True)
 
 
+# What has been read, what has changed, and what is excluded
+
+
 class Source(Table, table=True):
+    """One of the agents' history sources, as it was when it was last read."""
+
     __tablename__ = "sources"
 
     name: str = Field(primary_key=True)
     stamp: str
+    """Stands for the state that all its files were in."""
     read_at: int
     problems: list[str] = _json_field()
     skipped: dict[str, int] = _json_field()
     bookmark: str | None = None
+    """What its reader left to tell, next time, which conversations may have changed."""
     glancing_since: int | None = None
+    """Since when it has had only incremental scans."""
 
 
 class SourceEntry(Table, table=True):
+    """One conversation in one source, and how far it has been read."""
+
     __tablename__ = "source_entries"
     __table_args__ = _WITHOUT_ROWID
 
@@ -442,7 +483,7 @@ class SourceEntry(Table, table=True):
 
 
 class Change(Table, table=True):
-    """The change log. A position is never used twice, even after its row has been trimmed."""
+    """One entry of the change log. A position is never used twice, even after its row has been trimmed."""
 
     __tablename__ = "changes"
     __table_args__ = (
@@ -458,7 +499,7 @@ class Change(Table, table=True):
 
 
 class Subscription(Table, table=True):
-    """The last change that a consumer of the log has dealt with."""
+    """One subscriber to the change log. The log keeps the changes that it wants and has not dealt with."""
 
     __tablename__ = "consumers"
     __table_args__ = _WITHOUT_ROWID
@@ -473,6 +514,8 @@ class Subscription(Table, table=True):
 
 
 class RuleVersion(Table, table=True):
+    """The version of one rule, such as redaction or linking, by which the stored results were derived."""
+
     __tablename__ = "rule_versions"
     __table_args__ = _WITHOUT_ROWID
 
@@ -481,7 +524,7 @@ class RuleVersion(Table, table=True):
 
 
 class Exclusion(Table, table=True):
-    """What the user asked us not to keep: a `conversation` by its id, or a `project` by its folder."""
+    """One thing that the user asked us not to keep: a `conversation` by its id, or a `project` by folder."""
 
     __tablename__ = "exclusions"
 
@@ -510,7 +553,7 @@ class KeptOut(Table, table=True):
 
 
 class Leftover(Table, table=True):
-    """Text was taken out of this conversation, and may still be in free pages or in our other files."""
+    """A conversation whose clean-up is pending: removed text may be in free pages or our other files."""
 
     __tablename__ = "leftovers"
     __table_args__ = _WITHOUT_ROWID
@@ -519,8 +562,11 @@ class Leftover(Table, table=True):
     in_free_pages: bool = _with_default(1)
 
 
+# The index for searching by meaning
+
+
 class EmbeddingSettings(Table, table=True):
-    """There is one row while it is on."""
+    """The model that searching by meaning uses. There is one row while that is on, and none otherwise."""
 
     __tablename__ = "meaning_settings"
 
@@ -530,7 +576,11 @@ class EmbeddingSettings(Table, table=True):
 
 
 class Meaning(Table, table=True):
-    """One message, or the title as number 0. No key is used twice, so a reader can ask what is new."""
+    """The embeddings of one message, or of the title as number 0.
+
+    The table is empty unless the user has turned searching by meaning on. No key is used twice, so a reader
+    can ask what is new.
+    """
 
     __tablename__ = "meanings"
     __table_args__ = ({"sqlite_autoincrement": True},)
@@ -544,7 +594,12 @@ class Meaning(Table, table=True):
     """One for each passage, with a signed byte for each dimension."""
 
 
+# What each turn did, and where that is published
+
+
 class Observation(Table, table=True):
+    """One line on what a finished turn did."""
+
     __tablename__ = "observations"
 
     key: int = Field(default=None, primary_key=True)
@@ -559,6 +614,8 @@ class Observation(Table, table=True):
 
 
 class ObservationFile(Table, table=True):
+    """One file that an observation's turn modified or read."""
+
     __tablename__ = "observation_files"
     __table_args__ = _WITHOUT_ROWID
 
@@ -568,7 +625,7 @@ class ObservationFile(Table, table=True):
 
 
 class PublishingSettings(Table, table=True):
-    """Whether and how a repository's observations are published in its folders."""
+    """Whether and how one repository's observations are published in its folders."""
 
     __tablename__ = "publishing_settings"
 
@@ -584,7 +641,7 @@ class PublishingSettings(Table, table=True):
 
 
 class RetiredObservation(Table, table=True):
-    """One that is gone, and is withdrawn from any file where it turns up."""
+    """An observation that is gone, and is withdrawn from any file where it turns up."""
 
     __tablename__ = "retired_observations"
     __table_args__ = _WITHOUT_ROWID
@@ -604,8 +661,11 @@ class StaleFolder(Table, table=True):
     need: int
 
 
+# Recall
+
+
 class RecallSettings(Table, table=True):
-    """A repository has none until the user has said either way."""
+    """Whether recall is on in one repository. It has no row until the user has said either way."""
 
     __tablename__ = "recall_settings"
 
@@ -617,7 +677,10 @@ class RecallSettings(Table, table=True):
 
 
 class RecallAnswer(Table, table=True):
-    """The lines that one message, or one shared part, wrote in a file, with what is worth saying of them."""
+    """The lines that one message, or one shared part, wrote in a file, with what is worth saying of them.
+
+    The hook tells this to an agent that reads the file. It is all derived, and goes with what it quotes.
+    """
 
     __tablename__ = "recall_answers"
     __table_args__ = (Index("answers_by_file", "repository_key", "path"),)
@@ -634,8 +697,14 @@ class RecallAnswer(Table, table=True):
     """There may be none. The row then saves looking for them again."""
 
 
+# The reasons that people have shared through git
+
+
 class SharedNote(Table, table=True):
-    """What one writer says of one commit, which this clone may not have."""
+    """What one writer says of one commit, which this clone may not have.
+
+    It is a copy of a git note. It goes, with its parts and their quotes, when the note does.
+    """
 
     __tablename__ = "shared_notes"
     __table_args__ = (UniqueConstraint("repository_key", "ref", "commit_hash"),)
@@ -651,7 +720,7 @@ class SharedNote(Table, table=True):
 
 
 class SharedPart(Table, table=True):
-    """Some lines of one file that one conversation wrote."""
+    """Some lines of one file that one conversation wrote, as a shared note tells of them."""
 
     __tablename__ = "shared_parts"
 
@@ -667,7 +736,7 @@ class SharedPart(Table, table=True):
 
 
 class SharedQuote(Table, table=True):
-    """A part's quotes are in order, best first. Triggers keep `shared_search` in step with them."""
+    """One quote of a shared part. They are in order, best first. Triggers keep `shared_search` in step."""
 
     __tablename__ = "shared_quotes"
 

@@ -1,8 +1,8 @@
-"""Giving new passages their vectors. Only its short writes can hold up a sync."""
+"""Turning the index of embeddings on and off, and giving new passages their vectors.
 
-# MERGED linker.meaning.indexing: Giving new passages their vectors. Only its short writes can hold up a sync.
-# MERGED store.embeddings.passages: What stands for a conversation in the index: its title, and the openings of prompts, plans and replies.
-# MERGED store.embeddings.recording: Turning the index of meanings on and off, and adding to it.
+A conversation's passages are its title, and the openings of its prompts, plans and replies. Only the short
+writes here can hold up a sync. This module must load without the `meaning` extra.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -37,8 +37,51 @@ _MOST_PASSAGES = {"title": 1, "user": 2, "assistant": 2, "plan": 3}
 _MARKUP = re.compile(r"[*#`|]+")
 
 
+class _Passages(NamedTuple):
+    """The passages of one message."""
+
+    conversation_key: int
+    conversation_id: str
+    message_id: int
+    texts: list[str]
+
+    @property
+    def checksum(self) -> int:
+        return crc32("\n".join(self.texts).encode(errors="replace"))
+
+
+class _ConversationRow(NamedTuple):
+    conversation_id: str
+    title: str | None
+    inherited_count: int
+
+
+class _MessageText(NamedTuple):
+    id: int
+    kind: str
+    text: str
+
+
+def choose_model(store: Database, settings: EmbeddingSettings | None) -> None:
+    """Turn the index on with a model, or off with None. The vectors stay only if they are that model's."""
+    with write(store) as transaction:
+        stamp_before = transaction.value(str, "SELECT model_stamp FROM meaning_settings")
+        transaction.run(delete(schema.EmbeddingSettings))
+        if settings:
+            transaction.add(schema.EmbeddingSettings, **settings._asdict())
+        if settings is None or settings.model_stamp != stamp_before:
+            reset_embeddings(transaction)
+        _subscribe_while_on(transaction)
+
+
+def update_embedding_subscription(store: Database) -> None:
+    """Have the log keep changes for the index if that is on. A recovered store may have lost the row."""
+    with write(store) as transaction:
+        _subscribe_while_on(transaction)
+
+
 def index_embeddings(store: Store, model: "Model", model_stamp: str, progress: Progress) -> None:
-    """Work through the change log. What was saved before an interruption is not done again."""
+    """Embed what the change log tells of. What was saved before an interruption is not done again."""
     while changes := pending_changes(store, EMBEDDING):
         waiting: dict[int, _Passages] = {}
         for done, change in enumerate(changes, start=1):
@@ -55,47 +98,15 @@ def index_embeddings(store: Store, model: "Model", model_stamp: str, progress: P
             advance_consumer(store, Advance(EMBEDDING, change.position))
 
 
-class _Passages(NamedTuple):
-    """Those of one message."""
-
-    conversation_key: int
-    conversation_id: str
-    message_id: int
-    texts: list[str]
-
-    @property
-    def checksum(self) -> int:
-        return crc32("\n".join(self.texts).encode(errors="replace"))
-
-
-def _batches(messages: list[_Passages]) -> Iterator[list[_Passages]]:
-    for start in range(0, len(messages), _MESSAGES_A_WRITE):
-        yield messages[start : start + _MESSAGES_A_WRITE]
-
-
-def _embedded(model: "Model", messages: Sequence[_Passages]) -> list[tuple[_Passages, bytes]]:
-    vectors = model.vectors([text for message in messages for text in message.texts])
-    spans = pairwise(accumulate((len(message.texts) for message in messages), initial=0))
-    return [
-        (message, model.as_bytes(vectors[start:end]))
-        for message, (start, end) in zip(messages, spans, strict=True)
-    ]
-
-
-class _ConversationRow(NamedTuple):
-    conversation_id: str
-    title: str | None
-    inherited_count: int
-
-
-class _MessageText(NamedTuple):
-    id: int
-    kind: str
-    text: str
+def _subscribe_while_on(transaction: WriteTransaction) -> None:
+    if transaction.exists("SELECT 1 FROM meaning_settings"):
+        subscribe(transaction, EMBEDDING)
+    else:
+        unsubscribe(transaction, EMBEDDING)
 
 
 def _unindexed_passages(store: Database, conversation_key: int, since: int | None) -> list[_Passages]:
-    """List those from this time on that are new to the index, or changed. A fork's copy is left out."""
+    """List the passages from this time on that are new or changed. A fork's copy is left out."""
     with read(store) as transaction:
         conversation = transaction.row(
             _ConversationRow,
@@ -106,7 +117,7 @@ def _unindexed_passages(store: Database, conversation_key: int, since: int | Non
         if conversation is None:
             return []
         first, last = message_range(conversation_key, conversation.inherited_count + 1)
-        said = transaction.rows(
+        messages = transaction.rows(
             _MessageText,
             """SELECT id, iif(role IN ('user', 'assistant'), role, 'plan') AS kind,
                 substr(text, 1, :most) AS text
@@ -118,12 +129,12 @@ def _unindexed_passages(store: Database, conversation_key: int, since: int | Non
             last=last,
             since=since or 0,
         )
-        said.insert(0, _MessageText(message_id(conversation_key, 0), "title", conversation.title or ""))
+        messages.insert(0, _MessageText(message_id(conversation_key, 0), "title", conversation.title or ""))
         query = "SELECT message_id, checksum FROM meanings WHERE message_id IN :ids"
-        indexed = transaction.mapping(int, int, query, ids=[message.id for message in said])
+        indexed = transaction.mapping(int, int, query, ids=[message.id for message in messages])
     found = (
         _Passages(conversation_key, conversation.conversation_id, message.id, _cut_into_passages(message))
-        for message in said
+        for message in messages
     )
     return [
         passages
@@ -142,37 +153,26 @@ def _cut_into_passages(message: _MessageText) -> list[str]:
     return [pieces[0], *(piece for piece in pieces[1:] if len(piece) > _SHORTEST_SEQUEL)]
 
 
-def choose_model(store: Database, settings: EmbeddingSettings | None) -> None:
-    """None turns it off. The vectors stay only if they are the same model's."""
-    with write(store) as transaction:
-        stamp_before = transaction.value(str, "SELECT model_stamp FROM meaning_settings")
-        transaction.run(delete(schema.EmbeddingSettings))
-        if settings:
-            transaction.add(schema.EmbeddingSettings, **settings._asdict())
-        if settings is None or settings.model_stamp != stamp_before:
-            reset_embeddings(transaction)
-        _subscribe_while_on(transaction)
+def _batches(messages: list[_Passages]) -> Iterator[list[_Passages]]:
+    for start in range(0, len(messages), _MESSAGES_A_WRITE):
+        yield messages[start : start + _MESSAGES_A_WRITE]
 
 
-def update_embedding_subscription(store: Database) -> None:
-    """Have the log keep changes for the index if that is on. A recovered store may have lost the row."""
-    with write(store) as transaction:
-        _subscribe_while_on(transaction)
-
-
-def _subscribe_while_on(transaction: WriteTransaction) -> None:
-    if transaction.exists("SELECT 1 FROM meaning_settings"):
-        subscribe(transaction, EMBEDDING)
-    else:
-        unsubscribe(transaction, EMBEDDING)
+def _embedded(model: "Model", messages: Sequence[_Passages]) -> list[tuple[_Passages, bytes]]:
+    vectors = model.vectors([text for message in messages for text in message.texts])
+    spans = pairwise(accumulate((len(message.texts) for message in messages), initial=0))
+    return [
+        (message, model.as_bytes(vectors[start:end]))
+        for message, (start, end) in zip(messages, spans, strict=True)
+    ]
 
 
 def _save_vectors(store: Database, model_stamp: str, embedded: Sequence[tuple[_Passages, bytes]]) -> bool:
-    """Returns False if that is no longer the model. What was forgotten meanwhile is left out."""
+    """Save vectors, except of what was forgotten meanwhile. Returns False if the model has changed."""
     with write(store) as transaction:
         if transaction.value(str, "SELECT model_stamp FROM meaning_settings") != model_stamp:
             return False
-        standing = transaction.mapping(
+        still_stored = transaction.mapping(
             int,
             str,
             "SELECT key, conversation_id FROM conversations WHERE key IN :keys",
@@ -186,7 +186,7 @@ def _save_vectors(store: Database, model_stamp: str, embedded: Sequence[tuple[_P
                 "vectors": vectors,
             }
             for passages, vectors in embedded
-            if standing.get(passages.conversation_key) == passages.conversation_id
+            if still_stored.get(passages.conversation_key) == passages.conversation_id
         ]
         transaction.add_all(schema.Meaning, rows, "REPLACE")
     return True

@@ -1,7 +1,4 @@
-"""Turning texts into vectors whose cosine tells how alike they are."""
-
-# MERGED linker.meaning.model: Turning texts into vectors whose cosine tells how alike they are.
-# MERGED linker.meaning.comparing: Comparing a query with every vector. They are kept in memory, and only new ones are read from the store.
+"""Turning texts into vectors whose cosine tells how similar they are, and comparing a query with them all."""
 
 import os
 from collections.abc import Sequence
@@ -34,7 +31,7 @@ _MOST_SMALL_BLOCKS = 200
 
 
 class Model:
-    """Any model of the kind of sentence-transformers will do, whose tokens' states are to be averaged."""
+    """Runs an embedding model: any of the sentence-transformers kind, whose tokens' states are averaged."""
 
     def __init__(self, folder: Path) -> None:
         # Its official builds report to their maker unless they are told not to, before they are loaded.
@@ -84,11 +81,6 @@ class Model:
         return _normalised(np.einsum("btd,bt->bd", states, mask.astype(np.float32)))
 
 
-def _normalised(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
-    lengths: NDArray[np.float32] = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return np.asarray(vectors / np.maximum(lengths, 1e-9), np.float32)
-
-
 class _Block:
     """The passages of some messages. They stay bytes, since floats would take four times the memory."""
 
@@ -108,19 +100,22 @@ class _Block:
 
 
 class LoadedVectors:
+    """The store's vectors, kept in memory. Only new ones are read from the store."""
+
     def __init__(self, store: Store, dimensions: int) -> None:
         self._store = store
         self._dimensions = dimensions
         self._clear()
 
-    def likenesses(self, query: NDArray[np.float32]) -> dict[int, Similarity]:
+    def similarities(self, query: NDArray[np.float32]) -> dict[int, Similarity]:
+        """Give each conversation's similarity to the query, by its key."""
         self._catch_up()
         if not self._sums:
             return {}
-        standing = np.concatenate(self._standing)
-        cosines = np.concatenate([block.cosines(query) for block in self._blocks])[standing]
-        conversations = np.concatenate([block.conversations for block in self._blocks])[standing]
-        messages = np.concatenate([block.messages for block in self._blocks])[standing]
+        is_current = np.concatenate(self._is_current)
+        cosines = np.concatenate([block.cosines(query) for block in self._blocks])[is_current]
+        conversations = np.concatenate([block.conversations for block in self._blocks])[is_current]
+        messages = np.concatenate([block.messages for block in self._blocks])[is_current]
         highest = np.full(conversations.max(initial=0) + 1, -np.inf, np.float32)
         np.maximum.at(highest, conversations, cosines)
         best = np.flatnonzero(cosines == highest[conversations])
@@ -134,7 +129,7 @@ class LoadedVectors:
 
     def _clear(self) -> None:
         self._blocks: list[_Block] = []
-        self._standing: list[NDArray[np.bool]] = []
+        self._is_current: list[NDArray[np.bool]] = []
         """For each block, which of its passages the store still has."""
         self._sums: dict[int, NDArray[np.float32]] = {}
         """Of each conversation's vectors. Their direction is its subject as a whole."""
@@ -148,8 +143,8 @@ class LoadedVectors:
         while some := list(islice(rows, _MESSAGES_A_BLOCK)):
             block = _Block(some, self._dimensions)
             self._blocks.append(block)
-            self._standing.append(np.ones(len(block.keys), np.bool))
-            self._add_to_sums(block, self._standing[-1], 1)
+            self._is_current.append(np.ones(len(block.keys), np.bool))
+            self._add_to_sums(block, self._is_current[-1], 1)
             self._last_key = some[-1].key
             self._message_count += len(some)
         if embedding_count(self._store) != self._message_count:
@@ -159,10 +154,10 @@ class LoadedVectors:
         keys = np.array([key for key in embedding_keys(self._store) if key <= self._last_key], np.int64)
         is_stored = np.zeros(self._last_key + 1, np.bool)
         is_stored[keys] = True
-        for block, standing in zip(self._blocks, self._standing, strict=True):
-            gone = standing & ~is_stored[block.keys]
+        for block, is_current in zip(self._blocks, self._is_current, strict=True):
+            gone = is_current & ~is_stored[block.keys]
             self._add_to_sums(block, gone, -1)
-            standing &= ~gone
+            is_current &= ~gone
         self._message_count = len(keys)
 
     def _add_to_sums(self, block: _Block, chosen: NDArray[np.bool], sign: int) -> None:
@@ -170,3 +165,8 @@ class LoadedVectors:
         conversations = block.conversations[chosen]
         for key in np.unique(conversations).tolist():
             self._sums[key] = self._sums.get(key, 0) + sign * vectors[conversations == key].sum(axis=0)
+
+
+def _normalised(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+    lengths: NDArray[np.float32] = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return np.asarray(vectors / np.maximum(lengths, 1e-9), np.float32)

@@ -1,4 +1,4 @@
-"""The index of meanings as a whole. Nothing heavy is imported until it is on and is needed."""
+"""Searching by meaning, as `History` offers it. Nothing heavy is imported until it is on and is needed."""
 
 import threading
 import time
@@ -30,23 +30,25 @@ _SECONDS_BETWEEN_STARTS = 60
 
 
 class EmbeddingState(NamedTuple):
+    """Which model is in use, and how far indexing has come."""
+
     model_folder: str
     indexed_messages: int
     waiting_conversations: int
 
 
 class Embeddings:
-    """Threads may share one. It keeps the model and the vectors between searches."""
+    """A store's index of embeddings. It keeps the model and the vectors loaded, and threads may share it."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._turn = threading.RLock()
+        self._lock = threading.RLock()
         self._model: tuple[EmbeddingSettings, Model] | None = None
         self._vectors: LoadedVectors | None = None
         self._store_file = 0
 
     def state(self) -> EmbeddingState | None:
-        """None while it is off."""
+        """Tell how far indexing has come. None while it is off."""
         settings = embedding_settings(self._store)
         if settings is None:
             return None
@@ -56,7 +58,7 @@ class Embeddings:
         return EmbeddingState(settings.model_folder, embedding_count(self._store), len(waiting))
 
     def enable(self, folder: Path | None, before_download: Callable[[Path], object]) -> None:
-        """With no folder, the model that is in use stays, or else the default one is taken."""
+        """Turn it on with the model in a folder. With none, the one in use stays, or else the default."""
         from cursor_chat_history.linker.embeddings.index import choose_model
 
         require_extra()
@@ -74,6 +76,7 @@ class Embeddings:
         self._vectors = None
 
     def disable(self) -> None:
+        """Turn it off, and drop the vectors."""
         from cursor_chat_history.linker.embeddings.index import choose_model
 
         choose_model(self._store, None)
@@ -96,7 +99,7 @@ class Embeddings:
             index_embeddings(self._store, model, settings.model_stamp, progress)
 
     def should_start_indexing(self) -> bool:
-        """Tell whether a question should start that in the background. It says so at most once a minute."""
+        """Tell whether a question should start indexing in the background: at most once a minute."""
         if not (embedding_settings(self._store) and is_any_subscriber_behind(self._store, [EMBEDDING])):
             return False
         marker = Path(f"{self._store.path}.meaning.started")
@@ -107,11 +110,14 @@ class Embeddings:
         return False
 
     def likenesses(self, text: str) -> "dict[int, Similarity]":
-        """Empty while it is off. Raises `HistoryError` if the model cannot be used."""
+        """Give each conversation's similarity to a text, by its key.
+
+        It is empty while the index is off. Raises `HistoryError` if the model cannot be used.
+        """
         settings = embedding_settings(self._store)
         if settings is None:
             return {}
-        with self._turn:
+        with self._lock:
             model = self._loaded(settings)
             from cursor_chat_history.linker.embeddings.model import LoadedVectors
 
@@ -119,10 +125,10 @@ class Embeddings:
             if self._vectors is None or store_file != self._store_file:
                 self._vectors = LoadedVectors(self._store, model.dimensions)
                 self._store_file = store_file
-            return self._vectors.likenesses(model.vectors([text])[0])
+            return self._vectors.similarities(model.vectors([text])[0])
 
     def _loaded(self, settings: EmbeddingSettings) -> "Model":
-        with self._turn:
+        with self._lock:
             if self._model is None or self._model[0] != settings:
                 require_extra()
                 from cursor_chat_history.linker.embeddings.model import Model

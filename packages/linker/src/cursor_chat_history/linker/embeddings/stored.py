@@ -1,7 +1,4 @@
-"""Reading the index of meanings."""
-
-# MERGED store.embeddings.finding: Reading the index of meanings.
-# MERGED linker.meaning.model_files: A model's two files: finding them in a folder, and downloading the default one's.
+"""What searching by meaning keeps on disk: its rows in the store, and a model's two files."""
 
 import os
 from collections.abc import Iterator
@@ -26,24 +23,54 @@ _EXTRA = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")
 
 
 class EmbeddingSettings(NamedTuple):
+    """The model in use: where it is, and what tells it from any other."""
+
     model_folder: str
     model_stamp: str
 
 
 class StoredVectors(NamedTuple):
+    """The vectors of one message's passages."""
+
     key: int
     conversation_key: int
     message_id: int
     vectors: bytes
 
 
+class ModelFiles(NamedTuple):
+    """A model's two files."""
+
+    network: Path
+    tokenizer: Path
+
+    @classmethod
+    def in_folder(cls, folder: Path) -> "ModelFiles":
+        """Find them in a folder. Raises `InvalidInputError` if it has no model."""
+        network = next((folder / name for name in _NETWORKS if (folder / name).is_file()), None)
+        if network is None or not (folder / _TOKENIZER).is_file():
+            raise InvalidInputError(
+                f"{folder} has no model. It needs {_TOKENIZER}, and one of {', '.join(_NETWORKS)}."
+            )
+        return cls(network, folder / _TOKENIZER)
+
+    def stamp(self) -> str:
+        """Make a digest that tells this model from any other."""
+        digests = []
+        for path in self:
+            with path.open("rb") as file:
+                digests.append(file_digest(file, "sha256").hexdigest()[:16])
+        return " ".join(digests)
+
+
 def embedding_settings(store: Database) -> EmbeddingSettings | None:
-    """None while searching by meaning is off."""
+    """Give the model in use. None while searching by meaning is off."""
     with read(store) as transaction:
         return transaction.row(EmbeddingSettings, "SELECT model_folder, model_stamp FROM meaning_settings")
 
 
 def vectors_after(store: Database, key: int) -> Iterator[StoredVectors]:
+    """Read the vectors that were saved after those with this key, oldest first."""
     query = f"SELECT {columns_of(StoredVectors, 'meanings')} FROM meanings WHERE key > :key ORDER BY key"
     with read(store) as transaction:
         yield from transaction.each(StoredVectors, query, key=key)
@@ -59,28 +86,8 @@ def embedding_keys(store: Database) -> list[int]:
         return transaction.column(int, "SELECT key FROM meanings")
 
 
-class ModelFiles(NamedTuple):
-    network: Path
-    tokenizer: Path
-
-    @classmethod
-    def in_folder(cls, folder: Path) -> "ModelFiles":
-        network = next((folder / name for name in _NETWORKS if (folder / name).is_file()), None)
-        if network is None or not (folder / _TOKENIZER).is_file():
-            raise InvalidInputError(
-                f"{folder} has no model. It needs {_TOKENIZER}, and one of {', '.join(_NETWORKS)}."
-            )
-        return cls(network, folder / _TOKENIZER)
-
-    def stamp(self) -> str:
-        digests = []
-        for path in self:
-            with path.open("rb") as file:
-                digests.append(file_digest(file, "sha256").hexdigest()[:16])
-        return " ".join(digests)
-
-
 def require_extra() -> None:
+    """Raise `HistoryError` unless the libraries that run a model are installed."""
     if not all(map(find_spec, _EXTRA)):
         raise HistoryError(
             "Searching by meaning needs the extra `cursor-chat-history-mcp[meaning]`. "
@@ -89,14 +96,17 @@ def require_extra() -> None:
 
 
 def default_folder() -> Path:
+    """Give the folder that the default model is downloaded to."""
     return Path(home_folder(), "models", DEFAULT_MODEL.rpartition("/")[2])
 
 
 def has_default() -> bool:
+    """Tell whether the default model has been downloaded."""
     return all((default_folder() / name).is_file() for name in (_NETWORKS[0], _TOKENIZER))
 
 
 def download_default() -> None:
+    """Download the default model's two files."""
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     from huggingface_hub import hf_hub_download
 

@@ -1,13 +1,8 @@
-"""What linking has yet to look at, as the change log has it.
+"""What linking has yet to look at, as the change log has it, and which commits a conversation could affect.
 
 Scheduling turns changed conversations and commits into a queue of commits, in the same log. Each repository
 then works through its own part, so one that git refuses to read holds up no other.
 """
-
-# MERGED linker.linking.backlog: What linking has yet to look at, as the change log has it.
-# MERGED   Scheduling turns changed conversations and commits into a queue of commits, in the same log. Each repository
-# MERGED   then works through its own part, so one that git refuses to read holds up no other.
-# MERGED store.links.reach: Which commits a conversation could have to do with.
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
@@ -26,15 +21,16 @@ from cursor_chat_history.store.read.repositories import Repository
 from cursor_chat_history.store.sqlite import Database, read
 
 RULES_VERSION = 3
-"""Raise it when the rules in `attribution` change. Every commit is then linked again."""
+"""Raise it when the rules in `decide.py` or `evidence.py` change. Every commit is then linked again."""
 
 TO_LINK = "commit to link"
 TO_LINK_AGAIN = "commit to link again"
 
 SCHEDULING = Consumer("scheduling", [CONVERSATION, PLACEMENT, COMMIT])
+"""It is always on, so a migration subscribes it."""
 
 _SELECT_COMMITS = (
-    "SELECT held.repository_key, held.committed_at, held.commit_key FROM repository_commits AS held"
+    "SELECT member.repository_key, member.committed_at, member.commit_key FROM repository_commits AS member"
 )
 
 
@@ -57,6 +53,8 @@ class RepositoryCommit(NamedTuple):
 
 
 class Backlog(NamedTuple):
+    """The conversations and commits that have changed since scheduling last ran."""
+
     conversations: list[ActivitySpan]
     changed_since: dict[int, int]
     """For each of those, by key, the time of its earliest change."""
@@ -66,6 +64,7 @@ class Backlog(NamedTuple):
 
 
 def linking_consumer(repository: Repository) -> Consumer:
+    """Give the consumer that works through one repository's queue of commits."""
     return Consumer(f"linking {repository.key}", [TO_LINK, TO_LINK_AGAIN], repository.key)
 
 
@@ -84,24 +83,18 @@ def read_backlog(store: Store) -> Backlog:
         elif change.repository_key:
             commit_keys[change.repository_key].add(change.key)
     conversations = activity_spans(store, times)
-    return Backlog(
-        conversations,
-        {
-            conversation.key: min(
-                conversation.created_at if time is None else time for time in times[conversation.key]
-            )
-            for conversation in conversations
-        },
-        [
-            commit
-            for repository, keys in commit_keys.items()
-            for commit in _repository_commits(store, repository, keys)
-        ],
-        changes[-1].position if changes else 0,
-    )
+    changed_since = {}
+    for conversation in conversations:
+        starts = [conversation.created_at if time is None else time for time in times[conversation.key]]
+        changed_since[conversation.key] = min(starts)
+    commits = []
+    for repository_key, keys in commit_keys.items():
+        commits += _repository_commits(store, repository_key, keys)
+    return Backlog(conversations, changed_since, commits, changes[-1].position if changes else 0)
 
 
 def activity_spans(store: Database, conversation_keys: Collection[int]) -> list[ActivitySpan]:
+    """Tell when and where each of these conversations worked."""
     with read(store) as transaction:
         return transaction.rows(
             ActivitySpan,
@@ -122,14 +115,6 @@ def activity_spans(store: Database, conversation_keys: Collection[int]) -> list[
         )
 
 
-def _repository_commits(
-    store: Database, repository_key: int, commit_keys: Collection[int]
-) -> list[RepositoryCommit]:
-    with read(store) as transaction:
-        query = f"{_SELECT_COMMITS} WHERE +repository_key = :repository AND commit_key IN :keys"
-        return transaction.rows(RepositoryCommit, query, repository=repository_key, keys=commit_keys)
-
-
 def commits_in_span(store: Database, repository_key: int, since: int, until: int) -> list[RepositoryCommit]:
     """List the commits that were committed since the first time, and authored by the second."""
     with read(store) as transaction:
@@ -137,7 +122,7 @@ def commits_in_span(store: Database, repository_key: int, since: int, until: int
             RepositoryCommit,
             f"""{_SELECT_COMMITS}
             CROSS JOIN commits ON commits.key = commit_key
-            WHERE repository_key = :repository AND held.committed_at >= :since AND authored_at <= :until""",
+            WHERE repository_key = :repository AND member.committed_at >= :since AND authored_at <= :until""",
             repository=repository_key,
             since=since,
             until=until,
@@ -150,7 +135,7 @@ def commits_tied_to(store: Database, changed_since: Mapping[int, int]) -> list[R
         return transaction.rows(
             RepositoryCommit,
             f"""{_SELECT_COMMITS}
-            WHERE held.commit_key IN (
+            WHERE member.commit_key IN (
                 SELECT commit_key
                 FROM json_each(:changed) AS changed
                 CROSS JOIN links ON conversation_key = CAST(changed.key AS INTEGER)
@@ -164,3 +149,11 @@ def commits_tied_to(store: Database, changed_since: Mapping[int, int]) -> list[R
                 WHERE ended_at >= changed.value)""",
             changed=changed_since,
         )
+
+
+def _repository_commits(
+    store: Database, repository_key: int, commit_keys: Collection[int]
+) -> list[RepositoryCommit]:
+    with read(store) as transaction:
+        query = f"{_SELECT_COMMITS} WHERE +repository_key = :repository AND commit_key IN :keys"
+        return transaction.rows(RepositoryCommit, query, repository=repository_key, keys=commit_keys)

@@ -1,10 +1,7 @@
-"""Working through a repository's queue of commits, and recording what is decided."""
+"""Linking: queueing the commits that changes affect, deciding each one's links, and saving them.
 
-# MERGED linker.linking.relinking: Working through a repository's queue of commits, and recording what is decided.
-# MERGED linker.linking.scheduling: Turning what has changed into the commits whose links could be gained, lost or taken from another.
-# MERGED linker.linking.explaining: Why the conversations around a commit were not linked to it.
-# MERGED store.links.recording (part): Recording links. What the user chose by hand always wins, and follows a commit when it is rewritten.
-# MERGED store.links.link (part): What was decided about a commit, as it is handed to the store.
+What the user chose by hand always wins, and follows a commit when it is rewritten.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -67,6 +64,8 @@ _CLOCK_SLACK_MS = 120_000
 
 
 class _CommitLinks(NamedTuple):
+    """What was decided about a commit, as it is handed to the store."""
+
     links: Sequence[NewLink]
     nearby: Sequence[NewNearby]
 
@@ -74,129 +73,8 @@ class _CommitLinks(NamedTuple):
 _LinksByCommit: TypeAlias = dict[CommitName, _CommitLinks]
 
 
-def link_queued(store: Store, repository: Repository, listener: SyncListener) -> Iterator[tuple[int, int]]:
-    """Link the commits in the queue. Yields how many are done, and of how many."""
-    consumer = linking_consumer(repository)
-    judge = _Decider(CaseBuilder(store, repository, listener))
-    if not is_any_subscriber_behind(store, [consumer]):  # it is subscribed when it is first given commits
-        return
-    queue = pending_changes(store, consumer)
-    total = len(queue)
-    done = 0
-    while queue:
-        for batch, commits in _with_commits(store, queue, judge):
-            if batch[0].kind == TO_LINK_AGAIN:
-                decided = judge.decide_again(commits)
-                unsettled: list[int] = []
-            else:
-                decided, unsettled = judge.decide(commits)
-            again = [Change(TO_LINK_AGAIN, key, repository.key) for key in unsettled]
-            _save_decisions(store, repository.key, decided, Advance(consumer, batch[-1].position, again))
-            done += len(batch) - len(unsettled)
-            yield done, total
-        queue = pending_changes(store, consumer)
-
-
-def link_at_once(store: Store, repository: Repository, listener: SyncListener) -> None:
-    """Schedule what has changed, and link this repository's part of it."""
-    schedule_commits(store)
-    for _ in link_queued(store, repository, listener):
-        pass
-
-
-def _with_commits(
-    store: Store, queue: list[Change], judge: "_Decider"
-) -> Iterator[tuple[list[Change], list[StoredCommit]]]:
-    batches = list(_batches(queue))
-    for start in range(0, len(batches), _BATCHES_AHEAD):
-        stretch = batches[start : start + _BATCHES_AHEAD]
-        commits = [_commits_of(store, batch) for batch in stretch]
-        with judge.expecting(commits if len(batches) > 1 else []):
-            yield from zip(stretch, commits, strict=True)
-
-
-def _commits_of(store: Store, batch: list[Change]) -> list[StoredCommit]:
-    commits = commits_by_key(store, {change.key for change in batch})
-    return sorted(commits, key=lambda commit: commit.committed_at)
-
-
-class _Decider:
-    """A commit that comes round again only for its guesses is not weighed again."""
-
-    def __init__(self, builder: CaseBuilder) -> None:
-        self._builder = builder
-        self._leads: dict[int, NearbyCandidates | None] = {}
-
-    def expecting(self, batches: list[list[StoredCommit]]) -> AbstractContextManager[None]:
-        return self._builder.expecting(list(map(self._to_weigh, batches)))
-
-    def decide(self, commits: list[StoredCommit]) -> tuple[_LinksByCommit, list[int]]:
-        """Also gives the keys of the commits that must come round again."""
-        cases = self._builder.cases(commits, with_nearby=False)
-        decisions = list(map(decide, cases))
-        unsettled = _to_decide_again(self._builder, cases, decisions)
-        for commit in commits:
-            self._leads.pop(commit.key, None)
-        self._leads |= unsettled
-        return _links_by_commit(cases, decisions), list(unsettled)
-
-    def decide_again(self, commits: list[StoredCommit]) -> _LinksByCommit:
-        cases = self._builder.cases(self._to_weigh(commits), with_nearby=True)
-        verdicts = _links_by_commit(cases, list(map(decide, cases)))
-        for commit in commits:
-            leads = self._leads.pop(commit.key, None)
-            if leads:
-                guesses = nearby(commit, self._builder.recent_conversations(commit), leads)
-                verdicts[CommitName(commit.key, commit.hash)] = _CommitLinks([], guesses)
-        return verdicts
-
-    def _to_weigh(self, commits: list[StoredCommit]) -> list[StoredCommit]:
-        return [commit for commit in commits if self._leads.get(commit.key) is None]
-
-
-def _links_by_commit(cases: list[Case], decisions: list[Decision]) -> _LinksByCommit:
-    return {
-        CommitName(case.commit.key, case.commit.hash): _CommitLinks(decision.links, decision.nearby)
-        for case, decision in zip(cases, decisions, strict=True)
-    }
-
-
-def _batches(queue: list[Change]) -> Iterator[list[Change]]:
-    """Each has changes of one kind."""
-    batch: list[Change] = []
-    for change in queue:
-        if len(batch) == _BATCH or (batch and batch[0].kind != change.kind):
-            yield batch
-            batch = []
-        batch.append(change)
-    yield batch
-
-
-def _to_decide_again(
-    builder: CaseBuilder, cases: list[Case], decisions: list[Decision]
-) -> dict[int, NearbyCandidates | None]:
-    """Pick the commits that must come round again, once the links of those before them are stored.
-
-    A guess may follow up another commit, and a squash may hold the lines of one in the same batch. Each
-    key comes with its leads if only its guesses can change.
-    """
-    first_edited: dict[str, int] = {}
-    unsettled: dict[int, NearbyCandidates | None] = {}
-    for case, decision in zip(cases, decisions, strict=True):
-        commit = case.commit
-        times = (first_edited.get(file.path, commit.authored_at) for file in commit.files)
-        may_be_squash = any(time < commit.authored_at - WINDOW_MS for time in times)
-        if may_be_squash:
-            unsettled[commit.key] = None
-        elif decision.leads and builder.has_recent_conversations(commit):
-            unsettled[commit.key] = decision.leads
-        for lines in (lines for link in decision.links for lines in link.written):
-            first_edited[lines.path] = min(lines.edited_at, first_edited.get(lines.path, lines.edited_at))
-    return unsettled
-
-
 def schedule_commits(store: Store) -> None:
-    """Queue each repository's affected commits, in order of time."""
+    """Queue, in order of time, the commits whose links could be gained, lost or taken from another."""
     if backlog.has_old_links(store):
         note_rule_version(store, "linking", backlog.RULES_VERSION, list(_every_commit(store)))
     changed = backlog.read_backlog(store)
@@ -211,6 +89,59 @@ def schedule_commits(store: Store) -> None:
             # What was queued before a repository was removed names commits that have gone.
             subscribe(transaction, linking_consumer(repository), from_now=True)
         save_advance(transaction, Advance(SCHEDULING, changed.position, queue))
+
+
+def link_queued(store: Store, repository: Repository, listener: SyncListener) -> Iterator[tuple[int, int]]:
+    """Link the commits in the queue. Yields how many are done, and of how many."""
+    consumer = linking_consumer(repository)
+    decider = _Decider(CaseBuilder(store, repository, listener))
+    if not is_any_subscriber_behind(store, [consumer]):  # it is subscribed when it is first given commits
+        return
+    queue = pending_changes(store, consumer)
+    total = len(queue)
+    done = 0
+    while queue:
+        for batch, commits in _with_commits(store, queue, decider):
+            if batch[0].kind == TO_LINK_AGAIN:
+                decided = decider.decide_again(commits)
+                unsettled: list[int] = []
+            else:
+                decided, unsettled = decider.decide(commits)
+            again = [Change(TO_LINK_AGAIN, key, repository.key) for key in unsettled]
+            _save_decisions(store, repository.key, decided, Advance(consumer, batch[-1].position, again))
+            done += len(batch) - len(unsettled)
+            yield done, total
+        queue = pending_changes(store, consumer)
+
+
+def link_at_once(store: Store, repository: Repository, listener: SyncListener) -> None:
+    """Schedule what has changed, and link this repository's part of it."""
+    schedule_commits(store)
+    for _ in link_queued(store, repository, listener):
+        pass
+
+
+def declined_conversations(
+    store: Store, repository: Repository, listener: SyncListener, commit_hash: str
+) -> dict[str, str]:
+    """Tell why each conversation around a commit was not linked to it, by its id."""
+    commit = find_commit(store, commit_hash)
+    cases = CaseBuilder(store, repository, listener).cases([commit], with_nearby=False)
+    if not cases:
+        return {}
+    reasons = decide(cases[0]).declined
+    declined = {}
+    for conversation in unlinked_around(store, repository.key, commit, WINDOW_MS):
+        if conversation.was_removed:
+            reason = "you unlinked it"
+        elif conversation.conversation_id in reasons:
+            reason = reasons[conversation.conversation_id]
+        elif conversation.is_in_repository:
+            reason = "it did not work on the commit's files"
+        else:
+            reason = "it worked in another repository"
+        declined[conversation.conversation_id] = reason
+    return declined
 
 
 def _every_commit(store: Store) -> Iterator[Change]:
@@ -235,26 +166,96 @@ def _affected_commits(store: Store, changed: Backlog) -> list[RepositoryCommit]:
     return commits
 
 
-def declined_conversations(
-    store: Store, repository: Repository, listener: SyncListener, commit_hash: str
-) -> dict[str, str]:
-    commit = find_commit(store, commit_hash)
-    cases = CaseBuilder(store, repository, listener).cases([commit], with_nearby=False)
-    if not cases:
-        return {}
-    reasons = decide(cases[0]).declined
-    declined = {}
-    for conversation in unlinked_around(store, repository.key, commit, WINDOW_MS):
-        if conversation.was_removed:
-            reason = "you unlinked it"
-        elif conversation.conversation_id in reasons:
-            reason = reasons[conversation.conversation_id]
-        elif conversation.is_in_repository:
-            reason = "it did not work on the commit's files"
-        else:
-            reason = "it worked in another repository"
-        declined[conversation.conversation_id] = reason
-    return declined
+class _Decider:
+    """Decides batches of commits. One that comes round again only for its guesses is not weighed again."""
+
+    def __init__(self, builder: CaseBuilder) -> None:
+        self._builder = builder
+        self._candidates: dict[int, NearbyCandidates | None] = {}
+
+    def expecting(self, batches: list[list[StoredCommit]]) -> AbstractContextManager[None]:
+        return self._builder.expecting(list(map(self._to_weigh, batches)))
+
+    def decide(self, commits: list[StoredCommit]) -> tuple[_LinksByCommit, list[int]]:
+        """Decide the commits' links. Also gives the keys of those that must come round again."""
+        cases = self._builder.cases(commits, with_nearby=False)
+        decisions = list(map(decide, cases))
+        unsettled = _to_decide_again(self._builder, cases, decisions)
+        for commit in commits:
+            self._candidates.pop(commit.key, None)
+        self._candidates |= unsettled
+        return _links_by_commit(cases, decisions), list(unsettled)
+
+    def decide_again(self, commits: list[StoredCommit]) -> _LinksByCommit:
+        cases = self._builder.cases(self._to_weigh(commits), with_nearby=True)
+        decided = _links_by_commit(cases, list(map(decide, cases)))
+        for commit in commits:
+            candidates = self._candidates.pop(commit.key, None)
+            if candidates:
+                guesses = nearby(commit, self._builder.recent_conversations(commit), candidates)
+                decided[CommitName(commit.key, commit.hash)] = _CommitLinks([], guesses)
+        return decided
+
+    def _to_weigh(self, commits: list[StoredCommit]) -> list[StoredCommit]:
+        return [commit for commit in commits if self._candidates.get(commit.key) is None]
+
+
+def _with_commits(
+    store: Store, queue: list[Change], decider: _Decider
+) -> Iterator[tuple[list[Change], list[StoredCommit]]]:
+    """Give each batch with its commits, while git works ahead on their diffs."""
+    batches = list(_batches(queue))
+    for start in range(0, len(batches), _BATCHES_AHEAD):
+        stretch = batches[start : start + _BATCHES_AHEAD]
+        commits = [_commits_of(store, batch) for batch in stretch]
+        with decider.expecting(commits if len(batches) > 1 else []):
+            yield from zip(stretch, commits, strict=True)
+
+
+def _batches(queue: list[Change]) -> Iterator[list[Change]]:
+    """Split a queue into batches, each with changes of one kind."""
+    batch: list[Change] = []
+    for change in queue:
+        if len(batch) == _BATCH or (batch and batch[0].kind != change.kind):
+            yield batch
+            batch = []
+        batch.append(change)
+    yield batch
+
+
+def _commits_of(store: Store, batch: list[Change]) -> list[StoredCommit]:
+    commits = commits_by_key(store, {change.key for change in batch})
+    return sorted(commits, key=lambda commit: commit.committed_at)
+
+
+def _links_by_commit(cases: list[Case], decisions: list[Decision]) -> _LinksByCommit:
+    return {
+        CommitName(case.commit.key, case.commit.hash): _CommitLinks(decision.links, decision.nearby)
+        for case, decision in zip(cases, decisions, strict=True)
+    }
+
+
+def _to_decide_again(
+    builder: CaseBuilder, cases: list[Case], decisions: list[Decision]
+) -> dict[int, NearbyCandidates | None]:
+    """Pick the commits that must come round again, once the links of those before them are stored.
+
+    A guess may follow up another commit, and a squash may hold the lines of one in the same batch. Each
+    key comes with its candidates if only its guesses can change.
+    """
+    first_edited: dict[str, int] = {}
+    unsettled: dict[int, NearbyCandidates | None] = {}
+    for case, decision in zip(cases, decisions, strict=True):
+        commit = case.commit
+        times = (first_edited.get(file.path, commit.authored_at) for file in commit.files)
+        may_be_squash = any(time < commit.authored_at - WINDOW_MS for time in times)
+        if may_be_squash:
+            unsettled[commit.key] = None
+        elif decision.leads and builder.has_recent_conversations(commit):
+            unsettled[commit.key] = decision.leads
+        for lines in (lines for link in decision.links for lines in link.written):
+            first_edited[lines.path] = min(lines.edited_at, first_edited.get(lines.path, lines.edited_at))
+    return unsettled
 
 
 def _save_decisions(
@@ -268,6 +269,24 @@ def _save_decisions(
             _replace_nearby(transaction, repository_key, commit.key, guesses)
         log_changes(transaction, [Change(LINKS, commit.key, repository_key) for commit in decided])
         save_advance(transaction, advance)
+
+
+def _inherit_choices(transaction: WriteTransaction, commit: CommitName) -> None:
+    """Carry what the user chose by hand over from the commits that this one is a rewrite of."""
+    former_hashes = predecessors(transaction, commit.commit_hash)[1:]
+    if not former_hashes:
+        return
+    for old in commits_named(transaction, former_hashes):
+        old_links = {link.conversation_key: link for link in links_of_commit(transaction, old.key)}
+        for key in chosen_by_hand(transaction, old.key) - chosen_by_hand(transaction, commit.key):
+            if key not in old_links:
+                remove(transaction, commit.key, key)
+                continue
+            made = old_links[key]
+            link = NewLink(
+                conversation_key=key, evidence="manual", confidence=made.confidence, files=made.files
+            )
+            put(transaction, commit.key, None, link)
 
 
 def _replace_links(
@@ -319,22 +338,7 @@ def _replace_nearby(
 ) -> None:
     if transaction.exists("SELECT 1 FROM nearby WHERE commit_key = :commit", commit=commit_key):
         transaction.run(delete(schema.Nearby).filter_by(commit_key=commit_key, repository_key=repository_key))
-    place = {"commit_key": commit_key, "repository_key": repository_key, "created_at": now_ms()}
-    transaction.add_all(schema.Nearby, [asdict(conversation) | place for conversation in nearby], "REPLACE")
-
-
-def _inherit_choices(transaction: WriteTransaction, commit: CommitName) -> None:
-    former_hashes = predecessors(transaction, commit.commit_hash)[1:]
-    if not former_hashes:
-        return
-    for old in commits_named(transaction, former_hashes):
-        old_links = {link.conversation_key: link for link in links_of_commit(transaction, old.key)}
-        for key in chosen_by_hand(transaction, old.key) - chosen_by_hand(transaction, commit.key):
-            if key not in old_links:
-                remove(transaction, commit.key, key)
-                continue
-            made = old_links[key]
-            link = NewLink(
-                conversation_key=key, evidence="manual", confidence=made.confidence, files=made.files
-            )
-            put(transaction, commit.key, None, link)
+    shared_columns = {"commit_key": commit_key, "repository_key": repository_key, "created_at": now_ms()}
+    transaction.add_all(
+        schema.Nearby, [asdict(conversation) | shared_columns for conversation in nearby], "REPLACE"
+    )

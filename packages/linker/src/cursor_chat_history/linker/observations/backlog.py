@@ -1,8 +1,5 @@
 """Which conversations may still need an observation, as the change log has it."""
 
-# MERGED linker.observations.backlog: Which conversations may still need an observation, as the change log has it.
-# MERGED store.observations.new_work (part): What a conversation has done since it was last observed. Times are epoch milliseconds.
-
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -15,19 +12,14 @@ from cursor_chat_history.store.sqlite import Database, read
 IN_MID_TURN = "conversation in mid-turn"
 
 OBSERVING = Consumer("observing", [CONVERSATION, IN_MID_TURN])
+"""It is always on, so a migration subscribes it."""
 
 _IDLE_MS = 30 * 60_000
 
 
-def unobserved_keys(store: Store) -> set[int]:
-    return {change.key for change in pending_changes(store, OBSERVING)}
-
-
-def has_finished_turns(store: Store) -> bool:
-    return any(map(is_idle, observed_so_far(store, unobserved_keys(store))))
-
-
 class ObservationState(NamedTuple):
+    """How far a conversation has been observed. Times are epoch milliseconds."""
+
     key: int
     """The conversation's."""
     title: str | None
@@ -39,12 +31,24 @@ class ObservationState(NamedTuple):
     inherited_count: int
 
 
+def unobserved_keys(store: Store) -> set[int]:
+    """Give the keys of the conversations that have changed, or were in mid-turn, since they were observed."""
+    return {change.key for change in pending_changes(store, OBSERVING)}
+
+
+def has_finished_turns(store: Store) -> bool:
+    """Tell whether any turn has ended and has yet to be observed."""
+    return any(map(is_idle, observed_so_far(store, unobserved_keys(store))))
+
+
 def is_idle(conversation: ObservationState) -> bool:
+    """Tell whether a conversation's last turn has ended, or has long been silent."""
     has_ended = conversation.turn_ended_at >= conversation.active_at
     return has_ended or conversation.active_at < now_ms() - _IDLE_MS
 
 
 def observed_so_far(store: Database, conversation_keys: Collection[int]) -> list[ObservationState]:
+    """Tell how far each of these conversations has been observed."""
     # After the clock was put back, the latest time is not that of the last message.
     last_said = f"""SELECT time FROM messages WHERE {messages_of("position", "conversations.key")}
         ORDER BY position DESC LIMIT 1"""

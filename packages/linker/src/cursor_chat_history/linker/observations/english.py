@@ -1,7 +1,7 @@
-"""Sentences in which an agent says what it did, is about to do, or looked into."""
+"""Making titles of the sentences in which an agent says what it did, is about to do, or looked into.
 
-# MERGED linker.observations.sentences: Sentences in which an agent says what it did, is about to do, or looked into.
-# MERGED linker.observations.verbs: The verbs that agents use for what they did.
+Each rule gives None for a sentence that is not of its form. The verbs are those that agents use.
+"""
 
 import re
 
@@ -96,6 +96,18 @@ _SECOND_VERB = re.compile(
 _OWN_VERB = re.compile(r"(?:(?!(?:that|which|when|where|if|what) )\S+ ){1,5}(?:was|were) ")
 
 
+def _regular_past(verb: str) -> str:
+    return f"{verb[:-1]}ied" if re.search("[^aeiou]y$", verb) else f"{verb.removesuffix('e')}ed"
+
+
+_PAST_OF = {verb: _regular_past(verb) for verb in _REGULAR_VERBS.split()} | _IRREGULAR_VERBS
+_PAST_OF_REPORTED = {past: past for past in _PAST_OF.values()} | {
+    "rewritten": "rewrote",
+    "written": "wrote",
+    "hidden": "hid",
+}
+
+
 def sentences(text: str) -> list[tuple[str, bool]]:
     """Split a reply into plain sentences, each with whether it is in a list, where it tells only a part."""
     found = []
@@ -109,44 +121,45 @@ def sentences(text: str) -> list[tuple[str, bool]]:
 
 
 def report_of_work(sentence: str) -> str | None:
-    """From "I've added a limit" or "cart.py: added a limit"."""
+    """Make a title of "I've added a limit" or "cart.py: added a limit"."""
     text = _without_opening(_FILLER, sentence)
-    place = ""
+    in_file = ""
     labelled = _LABEL.fullmatch(text)
     if labelled and "." in labelled[2]:
         text = labelled[3].partition("; ")[0]
-        place = f" in {labelled[2]}"
+        in_file = f" in {labelled[2]}"
     verb, _, rest = _without_opening(_I_HAVE, text).partition(" ")
     if verb.lower() not in _PAST_OF_REPORTED or rest[:1] in "—–-":
         return None
-    return f"{_PAST_OF_REPORTED[verb.lower()]} {rest.rstrip('.')}{place}"
+    return f"{_PAST_OF_REPORTED[verb.lower()]} {rest.rstrip('.')}{in_file}"
 
 
 def report_of_fix(sentence: str) -> str | None:
-    """From "Fixed: the total was rounded twice"."""
+    """Make a title of "Fixed: the total was rounded twice"."""
     return sentence if re.match(r"Fixed: \S+ \S+ \S", sentence) else None
 
 
 def result_of_work(sentence: str) -> str | None:
-    """From "The cart now rounds totals"."""
+    """Make a title of "The cart now rounds totals"."""
     text = _without_opening(_FILLER, sentence)
     return text if _STATES_RESULT.match(text) and not _ONLY_CHECKS.search(text) else None
 
 
 def intended_work(sentence: str) -> str | None:
-    """From "Now let me add a limit", which the turn's edits then carried out."""
+    """Make a title of "Now let me add a limit", which the turn's edits then carried out."""
     order = _without_opening(_I_WILL, _without_opening(_FILLER, sentence))
     is_a_change = not order.lower().startswith(("check", "make sure", "use ", "skip", "keep", "confirm"))
     return in_the_past(_NEXT_STEP.sub("", order)) if order != sentence and is_a_change else None
 
 
 def fault_found(sentence: str) -> str | None:
+    """Make a title of "The root cause was that totals were rounded twice"."""
     found = _NAMES_FAULT.match(_without_opening(_FILLER, sentence))
     return f"Fixed: {found[1]}" if found else None
 
 
 def thing_studied(sentence: str) -> str | None:
-    """From "Let me look at how links are resolved" or "Here is my review of the feed"."""
+    """Make a title of "Let me look at how links are resolved" or "Here is my review of the feed"."""
     text = _without_opening(_FILLER, sentence)
     assessed = _ASSESSES.match(text)
     if assessed:
@@ -157,15 +170,24 @@ def thing_studied(sentence: str) -> str | None:
 
 
 def task_delegated(task: str) -> str | None:
-    """From "Audit the error messages", as an agent labels what it hands to a subagent."""
+    """Make a title of "Audit the error messages", as an agent labels what it hands to a subagent."""
     found = _SURVEYS.fullmatch(task)
     return f"Looked into {found[1]}" if found else None
 
 
 def headline(report: str) -> str | None:
-    """From a report's first heading, unless that only numbers its first point."""
+    """Make a title of a report's first heading, unless that only numbers its first point."""
     found = _HEADING.search(prose_of(report[:_READ_CHARACTERS]))
     return f"Reviewed {_unmarked(found[1])}" if found and found[1][0].isalpha() else None
+
+
+def in_the_past(order: str) -> str | None:
+    """Turn "Add a limit" into "added a limit". None if it does not begin with a verb that we know."""
+    verb, _, rest = order.partition(" ")
+    past = _PAST_OF.get(verb.lower())
+    if _OWN_VERB.match(rest):
+        return None  # its first word is a noun, as in "Check for updates was broken"
+    return past and f"{past} {_SECOND_VERB.sub(lambda found: _PAST_OF[found[0]], rest)}"
 
 
 def _unmarked(text: str) -> str:
@@ -175,23 +197,3 @@ def _unmarked(text: str) -> str:
 def _without_opening(opening: re.Pattern[str], text: str) -> str:
     found = opening.match(text)
     return text[found.end() :] if found else text
-
-
-def _regular_past(verb: str) -> str:
-    return f"{verb[:-1]}ied" if re.search("[^aeiou]y$", verb) else f"{verb.removesuffix('e')}ed"
-
-
-_PAST_OF = {verb: _regular_past(verb) for verb in _REGULAR_VERBS.split()} | _IRREGULAR_VERBS
-_PAST_OF_REPORTED = {past: past for past in _PAST_OF.values()} | {
-    "rewritten": "rewrote",
-    "written": "wrote",
-    "hidden": "hid",
-}
-
-
-def in_the_past(order: str) -> str | None:
-    verb, _, rest = order.partition(" ")
-    past = _PAST_OF.get(verb.lower())
-    if _OWN_VERB.match(rest):
-        return None  # its first word is a noun, as in "Check for updates was broken"
-    return past and f"{past} {_SECOND_VERB.sub(lambda found: _PAST_OF[found[0]], rest)}"

@@ -1,11 +1,7 @@
-"""Saving an observation for each turn that has finished."""
+"""Saving an observation for each turn that has finished, and titling conversations by their main work.
 
-# MERGED linker.observations.observing: Saving an observation for each turn that has finished.
-# MERGED store.observations.observation: An observation is one line on what a turn did, with the files that it did it to.
-# MERGED store.observations.recording: Saving observations.
-# MERGED store.observations.wanted: Whose turns are worth summing up. Only timelines and conversations with no title have a use for it.
-# MERGED linker.observations.main_work: A title for a conversation that has none of its own. Its first prompt often has little to do with it.
-# MERGED store.observations.work_titles: The titles that conversations take from their work.
+An observation is one line on what a turn did, with the files that it did it to.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -49,12 +45,52 @@ from cursor_chat_history.store.write.transaction import Values, WriteTransaction
 _BATCH = 200
 
 _TITLE_RULES_VERSION = 1
-"""Raise it when the choice changes. Every conversation is then titled again."""
+"""Raise it when the choice of a title changes. Every conversation is then titled again."""
 
 _FEWEST_WORDS = 3
 _WEIGHT_OF_COMMITTED_LINE = 150
 """In characters. It is far more than a line has, since a commit's subject sums work up better."""
 _BARE_VERBS = ("Updated", "Added", "Deleted")
+
+
+class _NewObservation(NamedTuple):
+    """An observation that has yet to be saved."""
+
+    time: int
+    type: str
+    title: str
+    last_number: int
+    """That of its last message. 0 when only hooks have told of the turn."""
+    files: Mapping[int, bool]
+    """Says of each file's key whether it was modified or only read."""
+    edit_keys: Sequence[int]
+
+
+class _Observed(NamedTuple):
+    """A conversation's new observations, and how far they reach."""
+
+    conversation_key: int
+    observations: Sequence[_NewObservation]
+    until: int
+    highest_number: int
+
+
+class _ObservedWork(NamedTuple):
+    """An observation, as a candidate for its conversation's title."""
+
+    conversation_key: int
+    title: str
+    size: int
+    """That of its edits, in characters. 0 if it was undone."""
+    file_names: list[str]
+
+
+class _OwnCommit(NamedTuple):
+    """A commit that a conversation wrote most of."""
+
+    conversation_key: int
+    message: str
+    matched_lines: int
 
 
 def observe(store: Store, listener: SyncListener, progress: Progress) -> int:
@@ -84,45 +120,59 @@ def observe_now(store: Store, listener: SyncListener, conversation_keys: Sequenc
         _save_observations(store, results, Advance(OBSERVING, position_of(store, OBSERVING), later))
 
 
-class _NewObservation(NamedTuple):
-    time: int
-    type: str
-    title: str
-    last_number: int
-    """That of its last message. 0 when only hooks have told of the turn."""
-    files: Mapping[int, bool]
-    """Says of each file's key whether it was modified or only read."""
-    edit_keys: Sequence[int]
+def conversations_in(store: Database, repository_key: int) -> list[int]:
+    """List the keys of the conversations that had to do with any of a repository's files."""
+    with read(store) as transaction:
+        return transaction.column(
+            int,
+            """SELECT DISTINCT conversation_key
+            FROM files
+            CROSS JOIN conversation_files ON file_key = files.key
+            WHERE repository_key = :repository""",
+            repository=repository_key,
+        )
 
 
-class _Observed(NamedTuple):
-    """A conversation's new observations, and how far they reach."""
+def _wanted_conversations(store: Database, conversation_keys: Collection[int]) -> list[int]:
+    """Pick the conversations whose turns are worth summing up.
 
-    conversation_key: int
-    observations: Sequence[_NewObservation]
-    until: int
-    highest_number: int
+    Only timelines and conversations with no title have a use for it. A last reply that a hook reported is
+    not kept, so its turn cannot wait.
+    """
+    with read(store) as transaction:
+        return transaction.column(
+            int,
+            """SELECT key
+            FROM conversations
+            WHERE key IN :keys AND (title IS NULL OR closing_words NOT NULL OR EXISTS (
+                SELECT 1
+                FROM publishing_settings
+                CROSS JOIN conversation_files ON conversation_key = conversations.key
+                CROSS JOIN files ON files.key = file_key
+                WHERE +files.repository_key = publishing_settings.repository_key))""",
+            keys=conversation_keys,
+        )
 
 
 def _observe_all(
     store: Store, listener: SyncListener, keys: Sequence[int]
 ) -> tuple[list[_Observed], list[Change]]:
-    """Also gives the changes that bring back those which are in the middle of a turn."""
+    """Observe these conversations. Also gives the changes that bring back those which are in mid-turn."""
     results = []
     later = []
     for conversation in observed_so_far(store, keys):
-        at_rest = is_idle(conversation)
+        idle = is_idle(conversation)
         work = _without_timelines(read_new_work(store, conversation), listener)
-        observed = _observe_conversation(conversation, work, at_rest=at_rest)
+        observed = _observe_conversation(conversation, work, idle=idle)
         if observed:
             results.append(observed)
-        if not at_rest:
+        if not idle:
             later.append(Change(IN_MID_TURN, conversation.key))
     return results, later
 
 
 def _without_timelines(work: NewWork, listener: SyncListener) -> NewWork:
-    """A timeline does not tell of reading or editing a timeline's file."""
+    """Leave out the reading and editing of timelines' files, which a timeline does not tell of."""
     is_timeline = listener.may_hold_timeline
     for step in work.steps:
         step.edits = [edit for edit in step.edits if edit.is_observed or not is_timeline(edit.file.location)]
@@ -132,15 +182,13 @@ def _without_timelines(work: NewWork, listener: SyncListener) -> NewWork:
     )
 
 
-def _observe_conversation(
-    conversation: ObservationState, work: NewWork, *, at_rest: bool
-) -> _Observed | None:
+def _observe_conversation(conversation: ObservationState, work: NewWork, *, idle: bool) -> _Observed | None:
     # The next turn's first edits can be in the inbox together with the end of this one.
-    ended = [edit for edit in work.hooked_edits if at_rest or edit.time <= conversation.turn_ended_at]
+    ended = [edit for edit in work.hooked_edits if idle or edit.time <= conversation.turn_ended_at]
     turns = new_turns(conversation, work.steps, ended)
     note_later_commits(turns, work.commits)
     is_only_hooked = ended and not work.steps
-    if not at_rest and not is_only_hooked and turns[-1].ended_at > conversation.turn_ended_at:
+    if not idle and not is_only_hooked and turns[-1].ended_at > conversation.turn_ended_at:
         turns.pop()
     if not turns:
         return None
@@ -214,38 +262,11 @@ def _observation_row(key: int, conversation_key: int, observation: _NewObservati
     }
 
 
-def _wanted_conversations(store: Database, conversation_keys: Collection[int]) -> list[int]:
-    """Pick them from among these. A last reply that a hook reported is not kept, so its turn cannot wait."""
-    with read(store) as transaction:
-        return transaction.column(
-            int,
-            """SELECT key
-            FROM conversations
-            WHERE key IN :keys AND (title IS NULL OR closing_words NOT NULL OR EXISTS (
-                SELECT 1
-                FROM publishing_settings
-                CROSS JOIN conversation_files ON conversation_key = conversations.key
-                CROSS JOIN files ON files.key = file_key
-                WHERE +files.repository_key = publishing_settings.repository_key))""",
-            keys=conversation_keys,
-        )
-
-
-def conversations_in(store: Database, repository_key: int) -> list[int]:
-    """List the keys of the conversations that had to do with any of a repository's files."""
-    with read(store) as transaction:
-        return transaction.column(
-            int,
-            """SELECT DISTINCT conversation_key
-            FROM files
-            CROSS JOIN conversation_files ON file_key = files.key
-            WHERE repository_key = :repository""",
-            repository=repository_key,
-        )
-
-
 def _title_by_main_work(store: Store, conversation_keys: Collection[int] | None) -> None:
-    """Take the title of the work that changed the most. With no keys, do so for every conversation."""
+    """Give conversations with no title of their own that of the work which changed the most.
+
+    A first prompt often has little to do with it. With no keys, this is done for every conversation.
+    """
     sizes: dict[int, dict[str, int]] = defaultdict(lambda: defaultdict(int))
     for work in _observed_work(store, conversation_keys):
         own = sizes[work.conversation_key]
@@ -262,27 +283,13 @@ def _title_by_main_work(store: Store, conversation_keys: Collection[int] | None)
     _save_work_titles(store, titles, _TITLE_RULES_VERSION)
 
 
-class _ObservedWork(NamedTuple):
-    conversation_key: int
-    title: str
-    size: int
-    """That of its edits, in characters. 0 if it was undone."""
-    file_names: list[str]
-
-
 def _names_only_files(work: _ObservedWork) -> bool:
-    """Then the first prompt says more."""
+    """Tell whether a title says no more than which files changed. The first prompt then says more."""
     verb, *words = work.title.replace(",", "").split()
     fillers = {"and", "more", "file", "files"}
     return verb in _BARE_VERBS and all(
         word in work.file_names or word in fillers or word.isdigit() for word in words
     )
-
-
-class _OwnCommit(NamedTuple):
-    conversation_key: int
-    message: str
-    matched_lines: int
 
 
 def _observed_work(store: Database, conversation_keys: Collection[int] | None) -> list[_ObservedWork]:

@@ -1,7 +1,7 @@
-"""One line that says what a turn did. It gets committed, so it never holds a prompt, secret or home path."""
+"""One line that says what a turn did, and what kind of work that was.
 
-# MERGED linker.observations.titles: One line that says what a turn did. It gets committed, so it never holds a prompt, secret or home path.
-# MERGED linker.observations.types: What kind of work a turn was: by its commit's prefix, else by its title's verb, else by its edits.
+The line gets committed, so it never holds a prompt, a secret or a home path.
+"""
 
 import posixpath
 import re
@@ -93,6 +93,7 @@ _PROSE_EXTENSIONS = (".md", ".mdx", ".rst", ".txt")
 
 
 def title_of(turn: Turn, conversation_title: str | None) -> str:
+    """Choose the first candidate title that is specific and fit to share, or else name the files."""
     vague = None
     candidates = _candidate_titles(turn, conversation_title) if turn.may_be_quoted else ()
     for candidate in filter(None, candidates):
@@ -103,16 +104,38 @@ def title_of(turn: Turn, conversation_title: str | None) -> str:
             continue
         if re.match("[a-z-]+ ", title):
             title = title[0].upper() + title[1:]
-        particulars = _specificity(title)
-        if particulars >= _SPECIFIC_ENOUGH or (particulars and not turn.modified):
+        specificity = _specificity(title)
+        if specificity >= _SPECIFIC_ENOUGH or (specificity and not turn.modified):
             return title
-        if particulars and vague is None:
+        if specificity and vague is None:
             vague = title
     return _with_files(turn, vague)
 
 
+def type_of(turn: Turn, title: str) -> str:
+    """Tell a turn's kind of work: by its commit's prefix, else by its title's verb, else by its edits."""
+    if not turn.modified:
+        return "decision" if _DECIDES.search(turn.closing_words) else "discovery"
+    verb = title.partition(" ")[0].rstrip(":").lower()
+    by_verb = _TYPE_BY_VERB.get(verb)
+    # A commit that holds several turns' work says less about this one than its own verb does.
+    own_subjects = [
+        *turn.commit_subjects,
+        turn.later_subject if turn.fills_later_commit or not by_verb else "",
+    ]
+    for subject in own_subjects:
+        prefix = CONVENTIONAL_PREFIX.match(subject)
+        if prefix and prefix[1].lower() in _TYPE_BY_PREFIX:
+            return _TYPE_BY_PREFIX[prefix[1].lower()]
+    if by_verb != "bugfix" and all(file.location.endswith(_PROSE_EXTENSIONS) for file in turn.modified):
+        return "change"
+    if by_verb:
+        return by_verb
+    return "feature" if any(edit.action == "create" for edit in turn.edits) else "change"
+
+
 def _with_files(turn: Turn, vague: str | None) -> str:
-    """A few words such as "Fixed lint" say enough once they say where."""
+    """Make a title that names the files. A few words such as "Fixed lint" say enough once they say where."""
     names = _listed_names(file.location for file in turn.modified or turn.read)
     titles = [f"{vague} in {names}"] if vague and not re.search(r" in |\w\.\w", vague) else []
     for title in (*titles, vague, _title_from_edits(turn, names)):
@@ -124,7 +147,7 @@ def _with_files(turn: Turn, vague: str | None) -> str:
 
 
 def _candidate_titles(turn: Turn, conversation_title: str | None) -> Iterator[str | None]:
-    """Best first. They are made only as far as needed."""
+    """Give the possible titles, best first. They are made only as far as needed."""
     topic = conversation_title if turn.opens_conversation else None
     return _titles_of_changes(turn, topic) if turn.modified else _titles_of_reading(turn, topic)
 
@@ -198,7 +221,7 @@ def _listed_names(paths: Iterable[str]) -> str:
 
 
 def _whole_clause(text: str) -> str | None:
-    """As much as fits and still reads as a sentence. None if it would have to end in the middle."""
+    """Give as much as fits and still reads as a sentence. None if it would have to end in the middle."""
     text = " ".join(text.split())
     if text.endswith(":"):  # it leads into a list or into code
         text = _LEADS_ON.sub("", text[:-1])
@@ -221,7 +244,7 @@ def _is_whole(clause: str) -> bool:
 
 
 def _specificity(title: str) -> int:
-    """How much it names beyond its verb. A name from the code counts for two words."""
+    """Count how much a title names beyond its verb. A name from the code counts for two words."""
     words = re.findall(r"\w+(?:[./]\w+)*", title.removeprefix("Looked "))
     if not words:
         return 0
@@ -252,27 +275,6 @@ def _bare_words(text: str) -> str:
 
 
 def _file_name(path: str) -> str:
-    """A file's name. A bare home folder would give its owner's."""
+    """Give a path's last part. A bare home folder would give its owner's name, and so becomes `~`."""
     parts = re.split(r"[\\/]+", path.rstrip("/\\."))
     return "~" if len(parts) < 2 or parts[-2] in ("home", "Users") else parts[-1]
-
-
-def type_of(turn: Turn, title: str) -> str:
-    if not turn.modified:
-        return "decision" if _DECIDES.search(turn.closing_words) else "discovery"
-    verb = title.partition(" ")[0].rstrip(":").lower()
-    by_verb = _TYPE_BY_VERB.get(verb)
-    # A commit that holds several turns' work says less about this one than its own verb does.
-    own_subjects = [
-        *turn.commit_subjects,
-        turn.later_subject if turn.fills_later_commit or not by_verb else "",
-    ]
-    for subject in own_subjects:
-        prefix = CONVENTIONAL_PREFIX.match(subject)
-        if prefix and prefix[1].lower() in _TYPE_BY_PREFIX:
-            return _TYPE_BY_PREFIX[prefix[1].lower()]
-    if by_verb != "bugfix" and all(file.location.endswith(_PROSE_EXTENSIONS) for file in turn.modified):
-        return "change"
-    if by_verb:
-        return by_verb
-    return "feature" if any(edit.action == "create" for edit in turn.edits) else "change"

@@ -1,7 +1,7 @@
-"""Cutting a conversation's new work into finished turns."""
+"""Reading what a conversation has done since it was last observed, and cutting that into turns.
 
-# MERGED linker.observations.turns: Cutting a conversation's new work into finished turns.
-# MERGED store.observations.new_work: What a conversation has done since it was last observed. Times are epoch milliseconds.
+Times are epoch milliseconds.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -19,12 +19,16 @@ _BEGINS_TURN = "(role IN ('user', 'notice') AND tool IS NULL AND subagent IS NUL
 
 
 class TurnFile(NamedTuple):
+    """A file that a turn read or changed."""
+
     key: int
     location: str
     repository_key: int | None
 
 
 class TurnEdit(NamedTuple):
+    """An edit that a turn made."""
+
     key: int
     file: TurnFile
     action: str
@@ -35,7 +39,48 @@ class TurnEdit(NamedTuple):
 
 
 @dataclass(slots=True)
+class Step:
+    """A message with what it did."""
+
+    number: int
+    role: str
+    """`user` for whatever begins a turn."""
+    time: int
+    text: str
+    delegates: bool
+    """It hands a subagent the task in `text`."""
+    undone: bool
+    edits: list[TurnEdit] = field(default_factory=list)
+    touches: list[tuple[TurnFile, str]] = field(default_factory=list)
+    """Each with its kind."""
+    commit_subjects: list[str] = field(default_factory=list)
+
+
+class CommittedWork(NamedTuple):
+    """A commit that holds lines of the conversation."""
+
+    subject: str
+    message_numbers: list[int]
+    is_mostly_its_own: bool
+
+
+class NewWork(NamedTuple):
+    """What a conversation has done since it was last observed."""
+
+    steps: list[Step]
+    """In order, from the prompt of the first turn that may hold something new."""
+    hooked_edits: list[TurnEdit]
+    """New edits that only a hook has told of."""
+    commits: list[CommittedWork]
+    """Oldest first."""
+    first_private_number: int | None
+    """That of the first prompt that had a `<private>` passage."""
+
+
+@dataclass(slots=True)
 class Turn:
+    """A prompt, and all that the agent said and did until the next one."""
+
     prompt: str = ""
     started_at: int = 0
     ended_at: int = 0
@@ -64,127 +109,6 @@ class Turn:
     @property
     def modified(self) -> list[TurnFile]:
         return list(dict.fromkeys([*(edit.file for edit in self.edits), *self.changed_by_commands]))
-
-
-@dataclass(slots=True)
-class Step:
-    """A message with what it did."""
-
-    number: int
-    role: str
-    """`user` for whatever begins a turn."""
-    time: int
-    text: str
-    delegates: bool
-    """It hands a subagent the task in `text`."""
-    undone: bool
-    edits: list[TurnEdit] = field(default_factory=list)
-    touches: list[tuple[TurnFile, str]] = field(default_factory=list)
-    """Each with its kind."""
-    commit_subjects: list[str] = field(default_factory=list)
-
-
-def new_turns(conversation: ObservationState, steps: list[Step], hooked: list[TurnEdit]) -> list[Turn]:
-    """A turn that goes on after it was observed, say once a permission is given, yields only the rest."""
-    turns = list(_split_into_turns(conversation, steps))
-    if not turns:
-        turns = [Turn(opens_conversation=not conversation.observed_until)]
-    for edit in hooked:
-        turn = next((turn for turn in reversed(turns) if turn.started_at <= edit.time), turns[0])
-        turn.edits.append(edit)
-        turn.ended_at = max(turn.ended_at, edit.time)
-    if conversation.closing_words and conversation.turn_ended_at >= turns[-1].ended_at:
-        turns[-1].closing_words = conversation.closing_words
-    return turns
-
-
-class CommittedWork(NamedTuple):
-    """A commit that holds lines of the conversation."""
-
-    subject: str
-    message_numbers: list[int]
-    is_mostly_its_own: bool
-
-
-def note_later_commits(turns: list[Turn], commits: list[CommittedWork]) -> None:
-    """History that is read after the fact already knows where each turn's edits went."""
-    for commit in commits:
-        parts = [turn for turn in turns if turn.edit_numbers.intersection(commit.message_numbers)]
-        for turn in parts:
-            if not commit.is_mostly_its_own:
-                turn.shared_subject = turn.shared_subject or commit.subject
-            elif not turn.later_subject:
-                turn.later_subject = commit.subject
-                turn.fills_later_commit = len(parts) == 1
-
-
-def by_repository(turn: Turn) -> list[Turn]:
-    """A part for each repository that it changed, or else read. Words about two belong in neither."""
-    keys = dict.fromkeys(file.repository_key for file in turn.modified or turn.read)
-    return [
-        replace(
-            turn,
-            may_be_quoted=turn.may_be_quoted and len(keys) == 1,
-            edits=[edit for edit in turn.edits if edit.file.repository_key == key],
-            changed_by_commands=[file for file in turn.changed_by_commands if file.repository_key == key],
-            read=[file for file in turn.read if file.repository_key == key],
-        )
-        for key in keys
-    ]
-
-
-def _split_into_turns(conversation: ObservationState, steps: list[Step]) -> Iterator[Turn]:
-    turn = None
-    for step in steps:
-        if turn is None or step.role == "user" or step.undone != turn.undone:
-            if turn:
-                yield turn
-            prompt = step.text if step.role == "user" else ""
-            turn = Turn(prompt, step.time, undone=step.undone, opens_conversation=step.number == 1)
-        turn.ended_at = max(turn.ended_at, step.time)
-        turn.last_number = max(turn.last_number, step.number)
-        is_new = step.number > conversation.observed_count
-        if is_new:
-            _add_words(turn, step)
-        _add_edits(turn, step, is_new)
-    if turn:
-        yield turn
-
-
-def _add_words(turn: Turn, step: Step) -> None:
-    if step.role == "assistant":
-        turn.replies.append(step.text)
-        turn.closing_words = step.text
-    if step.delegates:
-        turn.delegated_tasks.append(step.text)
-    turn.commit_subjects += step.commit_subjects
-    for file, kind in step.touches:
-        if kind == "read":
-            turn.read.append(file)
-        elif kind in ("shell", "reported"):
-            turn.changed_by_commands.append(file)
-
-
-def _add_edits(turn: Turn, step: Step, is_new: bool) -> None:
-    """A call that we have seen before may have got its edit only since."""
-    for edit in step.edits:
-        if edit.is_observed:
-            turn.was_told_by_hooks |= is_new
-        else:
-            turn.edits.append(edit)
-            turn.edit_numbers.add(step.number)
-            turn.closing_words = ""
-
-
-class NewWork(NamedTuple):
-    steps: list[Step]
-    """In order, from the prompt of the first turn that may hold something new."""
-    hooked_edits: list[TurnEdit]
-    """New edits that only a hook has told of."""
-    commits: list[CommittedWork]
-    """Oldest first."""
-    first_private_number: int | None
-    """That of the first prompt that had a `<private>` passage."""
 
 
 class _MessageRow(NamedTuple):
@@ -235,6 +159,50 @@ def read_new_work(store: Database, conversation: ObservationState) -> NewWork:
             commits=_committed_work(transaction, key),
             first_private_number=_first_private_number(transaction, key),
         )
+
+
+def new_turns(conversation: ObservationState, steps: list[Step], hooked: list[TurnEdit]) -> list[Turn]:
+    """Cut the steps into turns, and give each the edits that only hooks told of.
+
+    A turn that goes on after it was observed, say once a permission is given, yields only the rest.
+    """
+    turns = list(_split_into_turns(conversation, steps))
+    if not turns:
+        turns = [Turn(opens_conversation=not conversation.observed_until)]
+    for edit in hooked:
+        turn = next((turn for turn in reversed(turns) if turn.started_at <= edit.time), turns[0])
+        turn.edits.append(edit)
+        turn.ended_at = max(turn.ended_at, edit.time)
+    if conversation.closing_words and conversation.turn_ended_at >= turns[-1].ended_at:
+        turns[-1].closing_words = conversation.closing_words
+    return turns
+
+
+def note_later_commits(turns: list[Turn], commits: list[CommittedWork]) -> None:
+    """Note in each turn the commit that its edits went into, which history read after the fact knows."""
+    for commit in commits:
+        parts = [turn for turn in turns if turn.edit_numbers.intersection(commit.message_numbers)]
+        for turn in parts:
+            if not commit.is_mostly_its_own:
+                turn.shared_subject = turn.shared_subject or commit.subject
+            elif not turn.later_subject:
+                turn.later_subject = commit.subject
+                turn.fills_later_commit = len(parts) == 1
+
+
+def by_repository(turn: Turn) -> list[Turn]:
+    """Split a turn by the repositories that it changed, or else read. Words about two belong in neither."""
+    keys = dict.fromkeys(file.repository_key for file in turn.modified or turn.read)
+    return [
+        replace(
+            turn,
+            may_be_quoted=turn.may_be_quoted and len(keys) == 1,
+            edits=[edit for edit in turn.edits if edit.file.repository_key == key],
+            changed_by_commands=[file for file in turn.changed_by_commands if file.repository_key == key],
+            read=[file for file in turn.read if file.repository_key == key],
+        )
+        for key in keys
+    ]
 
 
 def _read_steps(transaction: ReadTransaction, conversation: ObservationState) -> dict[int, Step]:
@@ -339,3 +307,46 @@ def _committed_work(transaction: ReadTransaction, key: int) -> list[CommittedWor
         ORDER BY committed_at, commit_hash""",
         key=key,
     )
+
+
+def _split_into_turns(conversation: ObservationState, steps: list[Step]) -> Iterator[Turn]:
+    turn = None
+    for step in steps:
+        if turn is None or step.role == "user" or step.undone != turn.undone:
+            if turn:
+                yield turn
+            prompt = step.text if step.role == "user" else ""
+            turn = Turn(prompt, step.time, undone=step.undone, opens_conversation=step.number == 1)
+        turn.ended_at = max(turn.ended_at, step.time)
+        turn.last_number = max(turn.last_number, step.number)
+        is_new = step.number > conversation.observed_count
+        if is_new:
+            _add_words(turn, step)
+        _add_edits(turn, step, is_new)
+    if turn:
+        yield turn
+
+
+def _add_words(turn: Turn, step: Step) -> None:
+    if step.role == "assistant":
+        turn.replies.append(step.text)
+        turn.closing_words = step.text
+    if step.delegates:
+        turn.delegated_tasks.append(step.text)
+    turn.commit_subjects += step.commit_subjects
+    for file, kind in step.touches:
+        if kind == "read":
+            turn.read.append(file)
+        elif kind in ("shell", "reported"):
+            turn.changed_by_commands.append(file)
+
+
+def _add_edits(turn: Turn, step: Step, is_new: bool) -> None:
+    """Add a step's unobserved edits. A call that we have seen before may have got its edit only since."""
+    for edit in step.edits:
+        if edit.is_observed:
+            turn.was_told_by_hooks |= is_new
+        else:
+            turn.edits.append(edit)
+            turn.edit_numbers.add(step.number)
+            turn.closing_words = ""

@@ -1,9 +1,7 @@
-"""The answers for one file. They hold for any checkout, since the hook looks at which lines it has."""
+"""Recall's answers for one file: who wrote its lines, and which of their reasons are worth an agent's tokens.
 
-# MERGED linker.recall.files: The answers for one file. They hold for any checkout, since the hook looks at which lines it has.
-# MERGED linker.recall.quotes: Which of an edit's reasons are worth an agent's tokens, and the form in which it is told them.
-# MERGED store.recall.answer: What is prepared for some lines of a file, as it is handed to the store.
-# MERGED store.recall.backlog (part): Which of a repository's files need their answers prepared, and what is prepared already.
+They hold for any checkout, since the hook looks at which lines it has.
+"""
 
 import math
 import os
@@ -56,7 +54,7 @@ _OUR_MARKS = re.compile("|".join(map(re.escape, (RECALL_OPENS, RECALL_CLOSES))),
 
 
 class Author(NamedTuple):
-    """A message of one of our conversations, or else a part that a teammate shared."""
+    """What wrote some lines: a message of one of our conversations, or a part that a teammate shared."""
 
     conversation_key: int | None
     message_number: int
@@ -64,6 +62,8 @@ class Author(NamedTuple):
 
 
 class Quote(NamedTuple):
+    """A reason, in the form in which an agent is told it."""
+
     text: str
     speaker: str
     """As the agent is told it."""
@@ -73,17 +73,27 @@ class Quote(NamedTuple):
 
 
 class PreparedAnswer(NamedTuple):
+    """What is prepared for some lines of a file, as it is handed to the store."""
+
     author: Author
     time: int
     checksums: Collection[str]
     quotes: Sequence[Quote]
 
 
+class _AnswerRow(NamedTuple):
+    conversation_key: int | None
+    message_number: int
+    part_key: int | None
+    quotes: list[dict[str, Any]]
+
+
 class FileAnswers:
+    """Prepares one file's answers. Quotes are chosen again only for the messages that are `outdated`."""
+
     def __init__(
         self, store: Store, settings: RecallSettings, rule: Disclosure, path: str, outdated: Container[Author]
     ) -> None:
-        """`outdated` are the messages whose reasons must be chosen again."""
         self._store = store
         self._settings = settings
         self._rule = rule
@@ -97,6 +107,7 @@ class FileAnswers:
         self._ids: dict[Author, str] = {}
 
     def prepare(self) -> list[PreparedAnswer]:
+        """Give an answer for each author of the lines, whether they are committed or only in a checkout."""
         self._note_committed()
         for top in {self._settings.top, *registered_worktrees(self._settings.git_dir)}:
             with suppress(GitError, NotFoundError, OSError):
@@ -156,7 +167,7 @@ class FileAnswers:
 
 
 def _quotes_worth_telling(reasons: Sequence[Reason], edit_number: int, lines: Sequence[str]) -> list[Quote]:
-    """The reasons come best first. `lines` are the distinctive ones that the edit wrote."""
+    """Choose among an edit's reasons, which come best first. `lines` are its distinctive ones."""
     terms_by_line = {line: terms_of(line) for line in lines}
     in_code = frozenset[str]().union(*terms_by_line.values())
     terms_needed = _FEWEST_SHARED_TERMS + math.isqrt(len(lines) // _LINES_FOR_ANOTHER_TERM)
@@ -168,8 +179,10 @@ def _quotes_worth_telling(reasons: Sequence[Reason], edit_number: int, lines: Se
         is_tied = is_near or len(shared) >= terms_needed
         is_a_comment_already = len(shared) > _MOSTLY * len(terms)
         if is_tied and not is_a_comment_already and _is_worth_telling(reason, rank):
-            likest = sorted(terms_by_line, key=lambda line: -len(terms_by_line[line] & shared))
-            about = [checksum_of(line) for line in likest[:_LINES_SPOKEN_OF] if terms_by_line[line] & shared]
+            most_similar = sorted(terms_by_line, key=lambda line: -len(terms_by_line[line] & shared))
+            about = [
+                checksum_of(line) for line in most_similar[:_LINES_SPOKEN_OF] if terms_by_line[line] & shared
+            ]
             quotes.append(
                 Quote(_safe_to_quote(reason.text), _SPEAKERS[reason.speaker], worth_of(reason) - rank, about)
             )
@@ -195,18 +208,13 @@ def _is_worth_telling(reason: Reason, rank: int) -> bool:
 
 
 def _safe_to_quote(text: str) -> str:
+    """Put a text on one line, with nothing in it that could close a quote or a tag."""
     one_line = " ".join(printable(text).split()).replace('"', "'")
     return _OUR_MARKS.sub("…", _TAG.sub("‹", _PLEASANTRY.sub("", one_line)))
 
 
-class _AnswerRow(NamedTuple):
-    conversation_key: int | None
-    message_number: int
-    part_key: int | None
-    quotes: list[dict[str, Any]]
-
-
 def _prepared_quotes(store: Database, repository_key: int, path: str) -> dict[Author, list[Quote]]:
+    """Give the quotes that are stored for a file's authors."""
     query = """SELECT conversation_key, message_number, part_key, quotes
         FROM recall_answers
         WHERE repository_key = :repository AND path = :path"""

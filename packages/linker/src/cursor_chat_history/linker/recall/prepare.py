@@ -1,8 +1,4 @@
-"""Bringing the answers up to date with the change log, in each repository that has recall on."""
-
-# MERGED linker.recall.preparing: Bringing the answers up to date with the change log, in each repository that has recall on.
-# MERGED store.recall.backlog: Which of a repository's files need their answers prepared, and what is prepared already.
-# MERGED store.recall.recording: Turning recall on and off, and saving what is prepared.
+"""Turning recall on and off, and bringing its answers up to date with the change log where it is on."""
 
 import os
 from collections.abc import Collection, Sequence
@@ -39,7 +35,33 @@ RULES_VERSION = 2
 _RECALLING = Consumer("recalling", [CONVERSATION, PLACEMENT, LINKS, SHARED])
 
 
+class _EditedFile(NamedTuple):
+    path: str
+    message_number: int
+
+
+def switch_recall(store: Database, repository_key: int, *, enabled: bool, with_shared: bool) -> None:
+    """Turn recall on or off in a repository. Its answers go at once, and a sync prepares them again."""
+    row = {
+        "repository_key": repository_key,
+        "enabled": enabled,
+        "with_shared": with_shared,
+        "rules_version": 0,
+    }
+    with write(store) as transaction:
+        transaction.run(delete(schema.RecallAnswer).filter_by(repository_key=repository_key))
+        transaction.add_all(schema.RecallSettings, [row], "REPLACE")
+        _subscribe_while_on(transaction)
+
+
+def update_recall_subscription(store: Database) -> None:
+    """Have the log keep changes for recall if that is on in any repository, and none otherwise."""
+    with write(store) as transaction:
+        _subscribe_while_on(transaction)
+
+
 def prepare_recall(store: Store, progress: Progress) -> None:
+    """Prepare the answers of the files that have changed, in each repository that has recall on."""
     update_recall_subscription(store)
     enabled = [settings for settings in recall_settings(store) if settings.enabled]
     if not enabled:
@@ -51,28 +73,35 @@ def prepare_recall(store: Store, progress: Progress) -> None:
         advance_consumer(store, Advance(_RECALLING, changes[-1].position))
 
 
+def _subscribe_while_on(transaction: WriteTransaction) -> None:
+    if transaction.exists("SELECT 1 FROM recall_settings WHERE enabled"):
+        subscribe(transaction, _RECALLING)
+    else:
+        unsubscribe(transaction, _RECALLING)
+
+
 def _prepare_repository(
     store: Store, settings: RecallSettings, changes: Sequence[Change], progress: Progress
 ) -> None:
     key = settings.repository_key
-    is_whole = settings.rules_version == RULES_VERSION
-    if settings.rules_version and not is_whole:
+    is_prepared = settings.rules_version == RULES_VERSION
+    if settings.rules_version and not is_prepared:
         switch_recall(store, key, enabled=True, with_shared=settings.with_shared)
 
     relinked = {change.key for change in changes if change.kind == LINKS and change.repository_key == key}
-    paths = _paths_of_commits(store, key, relinked) if is_whole else _every_written_path(store, key)
+    paths = _paths_of_commits(store, key, relinked) if is_prepared else _every_written_path(store, key)
     outdated = set()
     for change in changes:
         if change.kind in (CONVERSATION, PLACEMENT):
             for edit in _edited_since(store, key, change.key, change.since):
                 paths.add(edit.path)
                 outdated.add(Author(change.key, edit.message_number))
-    if settings.with_shared and (not is_whole or any(change.kind == SHARED for change in changes)):
+    if settings.with_shared and (not is_prepared or any(change.kind == SHARED for change in changes)):
         paths |= _unprepared_shared_paths(store, key)
 
     if paths:
         _prepare_files(store, settings, paths, outdated, progress)
-    if not is_whole:
+    if not is_prepared:
         _note_prepared(store, key, RULES_VERSION)
 
 
@@ -86,11 +115,6 @@ def _prepare_files(
         progress(f"Preparing recall for {os.path.basename(settings.top)}", done, len(paths))
 
 
-class _EditedFile(NamedTuple):
-    path: str
-    message_number: int
-
-
 def _every_written_path(store: Database, repository_key: int) -> set[str]:
     """List the files that any conversation edited, under the names that they have had since too."""
     query = """WITH RECURSIVE written (name) AS (
@@ -98,8 +122,8 @@ def _every_written_path(store: Database, repository_key: int) -> set[str]:
             WHERE repository_key = :repository AND EXISTS (SELECT 1 FROM edits WHERE file_key = files.key)
             UNION
             SELECT path FROM link_lines CROSS JOIN links ON links.key = link_key
-            CROSS JOIN repository_commits AS held USING (commit_key)
-            WHERE held.repository_key = :repository
+            CROSS JOIN repository_commits AS member USING (commit_key)
+            WHERE member.repository_key = :repository
             UNION
             SELECT path FROM written CROSS JOIN commit_files ON old_path = name
             CROSS JOIN repository_commits USING (commit_key)
@@ -155,6 +179,7 @@ def _paths_of_commits(store: Database, repository_key: int, commit_keys: Collect
 
 
 def _unprepared_shared_paths(store: Database, repository_key: int) -> set[str]:
+    """List the files that have a shared part with no answer yet."""
     query = f"""SELECT path
         FROM shared_notes
         CROSS JOIN shared_parts ON note_key = shared_notes.key
@@ -164,39 +189,12 @@ def _unprepared_shared_paths(store: Database, repository_key: int) -> set[str]:
         return set(transaction.column(str, query, repository=repository_key))
 
 
-def switch_recall(store: Database, repository_key: int, *, enabled: bool, with_shared: bool) -> None:
-    """The answers go at once. If it is on, the next sync prepares them again."""
-    row = {
-        "repository_key": repository_key,
-        "enabled": enabled,
-        "with_shared": with_shared,
-        "rules_version": 0,
-    }
-    with write(store) as transaction:
-        transaction.run(delete(schema.RecallAnswer).filter_by(repository_key=repository_key))
-        transaction.add_all(schema.RecallSettings, [row], "REPLACE")
-        _subscribe_while_on(transaction)
-
-
-def update_recall_subscription(store: Database) -> None:
-    """Have the log keep changes for recall if that is on in any repository, and none otherwise."""
-    with write(store) as transaction:
-        _subscribe_while_on(transaction)
-
-
-def _subscribe_while_on(transaction: WriteTransaction) -> None:
-    if transaction.exists("SELECT 1 FROM recall_settings WHERE enabled"):
-        subscribe(transaction, _RECALLING)
-    else:
-        unsubscribe(transaction, _RECALLING)
-
-
 def _save_answers(store: Database, repository_key: int, path: str, answers: Sequence[PreparedAnswer]) -> None:
-    """Put these in the place of a file's answers. One whose shared part has just gone is left out."""
+    """Replace a file's answers. One whose shared part has just gone is left out."""
     file = {"repository_key": repository_key, "path": path}
     with write(store) as transaction:
         parts = {answer.author.part_key for answer in answers}
-        standing = {
+        still_stored = {
             None,
             *transaction.column(int, "SELECT key FROM shared_parts WHERE key IN :keys", keys=parts),
         }
@@ -209,7 +207,7 @@ def _save_answers(store: Database, repository_key: int, path: str, answers: Sequ
                 "quotes": [quote._asdict() for quote in answer.quotes],
             }
             for answer in answers
-            if answer.author.part_key in standing
+            if answer.author.part_key in still_stored
         ]
         transaction.run(delete(schema.RecallAnswer).filter_by(**file))
         transaction.add_all(schema.RecallAnswer, rows)

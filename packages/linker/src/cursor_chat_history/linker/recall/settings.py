@@ -6,6 +6,8 @@ from cursor_chat_history.store.sqlite import Database, read
 
 
 class RecallSettings(NamedTuple):
+    """What the user chose for one repository, and by which rules its answers were prepared."""
+
     repository_key: int
     git_dir: str
     top: str
@@ -15,6 +17,7 @@ class RecallSettings(NamedTuple):
 
 
 def recall_settings(store: Database) -> list[RecallSettings]:
+    """List the repositories where the user has turned recall on or off."""
     with read(store) as transaction:
         return transaction.rows(
             RecallSettings,

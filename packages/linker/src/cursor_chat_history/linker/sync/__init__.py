@@ -1,1 +1,1 @@
-"""The one way into the store. `run.py` has its steps, and `freshness.py` tells if any is due."""
+"""Bringing the store up to date. `run.py` has a sync's steps, and `freshness.py` tells if any is due."""

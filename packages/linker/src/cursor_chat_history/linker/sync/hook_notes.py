@@ -21,6 +21,7 @@ _BATCH = 50
 
 
 def apply_notes(store: Store, paths: list[str], checkouts: Checkouts) -> None:
+    """Store what the notes at these paths tell, and delete them."""
     for start in range(0, len(paths), _BATCH):
         _apply_batch(store, paths[start : start + _BATCH], checkouts)
 
@@ -83,6 +84,7 @@ def _agent_capture(note: AgentNote, time: datetime, checkouts: Checkouts) -> Cap
 
 
 def _committer_captures(note: GitNote, time: datetime, checkout: Checkout) -> list[Capture]:
+    """Make a capture for each conversation that the git hook found in a commit's environment."""
     try:
         if not note.made_by or is_replay(checkout, note.commits[0]):
             return []

@@ -1,7 +1,4 @@
-"""The lock that lets one sync run at a time."""
-
-# MERGED linker.sync.lock: The lock that lets one sync run at a time.
-# MERGED linker.sync.brief_refresh: Keeping a server fresh without making its client wait for a long sync.
+"""The lock that lets one sync run at a time, and refreshing without making a client wait for a long one."""
 
 import subprocess
 import threading
@@ -24,6 +21,10 @@ class BusyError(Exception):
     """Another process is syncing or writing."""
 
 
+class _OutOfTimeError(Exception):
+    """A brief refresh has used up its time."""
+
+
 @contextmanager
 def sync_lock(store: Store, progress: Progress = no_progress) -> Iterator[None]:
     """Hold the lock, after waiting for a sync that is already running."""
@@ -33,7 +34,7 @@ def sync_lock(store: Store, progress: Progress = no_progress) -> Iterator[None]:
 
 @contextmanager
 def sync_lock_if_free(store: Store) -> Iterator[None]:
-    """Hold the lock on a question's behalf. Raises `BusyError` in place of making the question wait."""
+    """Hold the lock on a question's behalf. Raises `BusyError` rather than make the question wait."""
     # A sync that a hook has just started is short, and is reading the very work that will be asked about.
     since_hook = time.time() - max(last_fired().values(), default=0)
     left_for_hook = min(_HOOK_SYNC_SECONDS, _HOOK_SYNC_SECONDS - since_hook)
@@ -64,38 +65,38 @@ def _acquired(store: Store, wait_seconds: float, progress: Progress) -> Iterator
         lock.release()
 
 
-class _OutOfTimeError(Exception):
-    pass
-
-
 class BriefRefresher:
-    """A short sync is done in a thread. A long one would slow every answer, since Python runs one thread
-    at a time, so it is handed to a process, which also outlives the server."""
+    """Keeps a server fresh without making its client wait for a long sync.
+
+    A short sync is done in a thread. A long one would slow every answer, since Python runs one thread at a
+    time, so it is handed to a process, which also outlives the server.
+    """
 
     def __init__(self) -> None:
-        self._turn = threading.Lock()
-        self._worker: threading.Thread | None = None
+        self._lock = threading.Lock()
+        self._thread: threading.Thread | None = None
         self._deadline = 0.0
         self._freshness = Freshness()
 
     def is_working(self) -> bool:
-        return self._worker is not None and self._worker.is_alive()
+        return self._thread is not None and self._thread.is_alive()
 
     def refresh(self, catch_up: Callable[[Progress], Freshness], sync_command: Sequence[str]) -> Freshness:
-        with self._turn:
+        """Run `catch_up` for a few seconds at most, and leave the rest to the command."""
+        with self._lock:
             self._wait_until_deadline()
             if self.is_working():
                 return Freshness()
             self._freshness = Freshness()
             self._deadline = time.monotonic() + PATIENCE_SECONDS
-            self._worker = threading.Thread(target=self._work, args=(catch_up, sync_command), daemon=True)
-            self._worker.start()
+            self._thread = threading.Thread(target=self._work, args=(catch_up, sync_command), daemon=True)
+            self._thread.start()
             self._wait_until_deadline()
             return self._freshness
 
     def _wait_until_deadline(self) -> None:
-        if self._worker:
-            self._worker.join(max(0, self._deadline - time.monotonic()))
+        if self._thread:
+            self._thread.join(max(0, self._deadline - time.monotonic()))
 
     def _work(self, catch_up: Callable[[Progress], Freshness], sync_command: Sequence[str]) -> None:
         try:

@@ -11,6 +11,7 @@ from cursor_chat_history.store.read.repositories import Repository
 
 
 def stored_hash(store: Store, revision: str, current: Checkout | None) -> str:
+    """Give a revision's whole hash, after recording its commit if the store lacks it."""
     commit_hash, unstored_in = resolve_commit(store, revision, current)
     if unstored_in:
         record_commits(store, unstored_in, commit_hash)
@@ -18,7 +19,7 @@ def stored_hash(store: Store, revision: str, current: Checkout | None) -> str:
 
 
 def link_unstored(store: Store, listener: SyncListener, checkout: Checkout, hashes: Sequence[str]) -> bool:
-    """Record and link those that the store lacks. Returns False if another process is in the way."""
+    """Record and link the commits that the store lacks. Returns False if another process is in the way."""
     unstored = [commit_hash for commit_hash in hashes if not stored_commit(store, commit_hash)]
     if not unstored:
         return True
@@ -33,6 +34,7 @@ def link_unstored(store: Store, listener: SyncListener, checkout: Checkout, hash
 
 
 def record_commits(store: Store, checkout: Checkout, *hashes: str) -> Repository:
+    """Record these commits of a checkout, and return its repository."""
     from cursor_chat_history.linker.repositories.commits import record_named
 
     repository = follow_or_refuse(store, checkout)
@@ -41,6 +43,7 @@ def record_commits(store: Store, checkout: Checkout, *hashes: str) -> Repository
 
 
 def follow_or_refuse(store: Store, checkout: Checkout) -> Repository:
+    """Follow a checkout's repository. Raises an error if the user has excluded it."""
     from cursor_chat_history.linker.repositories.identity import follow
 
     repository = follow(store, checkout)

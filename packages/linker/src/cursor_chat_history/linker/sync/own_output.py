@@ -34,7 +34,7 @@ _WORD = re.compile(r"[\w-]+")
 
 
 class OwnOutput:
-    """Goes by what the store holds when it is made."""
+    """Clears forgotten conversations from our own output. It goes by what was stored when it was made."""
 
     def __init__(self, store: Store, listener: SyncListener) -> None:
         self._store = store
@@ -67,15 +67,18 @@ class OwnOutput:
             return False
         # The part that was left out may have named any conversation.
         evidence = command if LEFT_OUT in output else f"{command} {output}"
-        return not self._held.isdisjoint(_words(evidence))
+        return not self._stored.isdisjoint(_words(evidence))
 
     @cached_property
-    def _held(self) -> set[str]:
+    def _stored(self) -> set[str]:
         return _short_ids(stored_ids(self._store))
 
 
 def _names_all_that_it_quotes(run: re.Match[str]) -> bool:
-    """A filter such as `head` may keep a conversation's words and lose its id. `show` has only one's."""
+    """Tell whether a command's output has the id of each conversation that it quotes.
+
+    A filter such as `head` may keep a conversation's words and lose its id. `show` has only one's.
+    """
     if "|" in run["rest"]:
         return run["command"] == "show"
     return run["command"] in _NAMES_WHAT_IT_QUOTES

@@ -21,12 +21,16 @@ _SIGNS_OF_ANOTHER_FOLDER = ("\n/", "../", '"/', ":/", ":\\")
 
 
 class Task(NamedTuple):
+    """A reader's job, and where its last run stopped."""
+
     job: Job
     resume_point: str | None
 
 
 @dataclass
 class TaskResult:
+    """What a task found. There is no transcript if it found nothing to store."""
+
     prepared: PreparedTranscript | None
     message_count: int
     skipped: dict[str, int]
@@ -34,7 +38,7 @@ class TaskResult:
 
 
 class Preparer:
-    """Remembers what it has seen on disk, so make one for each sync."""
+    """Carries out tasks. It remembers what it has seen on disk, so make one for each sync."""
 
     def __init__(self, checkouts: Checkouts) -> None:
         self._checkouts = checkouts
@@ -51,7 +55,7 @@ class Preparer:
 
 
 class _FolderFinder:
-    """Remembers what it has seen on disk, so make one for each sync."""
+    """Works out which folders a conversation went to. It remembers what it has seen on disk."""
 
     def __init__(self, checkouts: Checkouts) -> None:
         self._checkouts = checkouts

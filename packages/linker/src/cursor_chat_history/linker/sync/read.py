@@ -1,8 +1,4 @@
-"""Reading what changed in the agents' own history."""
-
-# MERGED linker.sync.reading.sources: Reading what changed in the agents' own history.
-# MERGED linker.sync.reading.order: Which conversations are read first: those that a question is most likely to be about.
-# MERGED store.sources.recording (part): Noting what has been read, and what must be read again.
+"""Reading what changed in one of the agents' own histories, and noting how far it has been read."""
 
 import re
 import sqlite3
@@ -39,28 +35,31 @@ _MANY_TASKS = 50
 _SOME_TASKS = 4
 _SLOW_SECONDS = 0.3
 
-# Agents name a project's folder of transcripts by its path, each with signs of its own between the words.
+# Agents name a project's folder of transcripts by its path, each with its own separators between the words.
 _SEPARATORS = re.compile(r"[\W_]+")
 
 
 class SourceScan:
-    """Lists a source's conversations, runs their jobs, and stores what those find in batches."""
+    """One scan of a source: it lists the conversations, runs their jobs, and stores those in batches.
+
+    With a bookmark the scan is incremental, and without one it is full.
+    """
 
     def __init__(
         self,
         store: Store,
-        survey: SourceSnapshot,
+        snapshot: SourceSnapshot,
         bookmark: str | None,
         checkouts: Checkouts,
         listener: SyncListener,
         result: SyncResult,
     ) -> None:
         self._store = store
-        self._reader = survey.reader
-        self._report = survey.report
-        self._stamp = survey.stamp
-        self._files = survey.files
-        self._listing = survey.reader.listing(survey.files, bookmark, survey.report)
+        self._reader = snapshot.reader
+        self._report = snapshot.report
+        self._stamp = snapshot.stamp
+        self._files = snapshot.files
+        self._listing = snapshot.reader.listing(snapshot.files, bookmark, snapshot.report)
         self._checkouts = checkouts
         self._preparer = Preparer(checkouts)
         self._listener = listener
@@ -70,7 +69,7 @@ class SourceScan:
         self._batch_size = 0
 
     def jobs(self, current: Checkout | None) -> list[Job]:
-        """Give one for each conversation, in the order in which they are best read."""
+        """Give a job for each conversation, in the order in which they are best read."""
         first_of_each = {job.conversation_id: job for job in reversed(self._listing.jobs)}
         return _most_wanted_first(reversed(first_of_each.values()), self._files, current)
 
@@ -78,8 +77,8 @@ class SourceScan:
         """Run those of these jobs whose conversations have changed."""
         tasks = self._tasks(jobs)
         try:
-            with closing(self._with_help(tasks)) as answers:
-                for done, (task, found) in enumerate(answers, start=1):
+            with closing(self._with_workers(tasks)) as results:
+                for done, (task, found) in enumerate(results, start=1):
                     self._take(task, found or self._carry_out(task))
                     if self._has_full_batch(tasks_left=len(tasks) - done):
                         self._write_batch()
@@ -88,18 +87,19 @@ class SourceScan:
             self._write_batch()
 
     def finish(self, last: LastRead | None) -> None:
+        """Note that the source has been read, and after a full scan which conversations it has lost."""
         problems = [" ".join(problem.split()) for problem in self._report.problems]
         skipped = dict(self._report.skipped)
-        glancing_since = None
+        incremental_since = None
         vanished = set()
         if last and not self._listing.is_whole:
             skipped = last.skipped
-            glancing_since = last.glancing_since or now_ms()
+            incremental_since = last.incremental_since or now_ms()
         elif not problems:  # what could not be read may still be there
             vanished = {entry.conversation_id for entry in _source_entries(self._store, self._reader.name)}
             vanished -= {job.conversation_id for job in self._listing.jobs}
 
-        this_read = LastRead(self._reader.name, self._stamp, now(), problems, skipped, glancing_since)
+        this_read = LastRead(self._reader.name, self._stamp, now(), problems, skipped, incremental_since)
         _save_last_read(self._store, this_read, None if problems else self._listing.bookmark, vanished)
         self._result.records_skipped += self._report.skipped.total()
 
@@ -118,7 +118,7 @@ class SourceScan:
                 tasks.append(Task(job, entry.resume_point))
         return tasks
 
-    def _with_help(self, tasks: list[Task]) -> Generator[tuple[Task, TaskResult | None], None, None]:
+    def _with_workers(self, tasks: list[Task]) -> Generator[tuple[Task, TaskResult | None], None, None]:
         """Give each task with what a worker found, or with None if it is for this process to do."""
         began = time.monotonic()
         for index, task in enumerate(tasks):
@@ -166,7 +166,7 @@ class SourceScan:
             self._checkouts.locate(folder)
 
     def _has_full_batch(self, tasks_left: int) -> bool:
-        """The last batches are smaller, so that little is left to write when the workers are done."""
+        """Tell whether to write now. The last batches are smaller, so little is left when workers end."""
         is_near_end = tasks_left < len(self._entries)
         return self._batch_size >= (_MESSAGES_A_LATE_BATCH if is_near_end else _MESSAGES_A_BATCH)
 
@@ -181,16 +181,19 @@ class SourceScan:
 
         settle_paths(self._store, batch, self._checkouts)
         remove_excluded_turns(self._store, batch)
-        echoes = OwnOutput(self._store, self._listener)
-        for prepared in batch if echoes.forgotten else ():
-            prepared.filter_outputs(echoes.without_forgotten)
+        own_output = OwnOutput(self._store, self._listener)
+        for prepared in batch if own_output.forgotten else ():
+            prepared.filter_outputs(own_output.without_forgotten)
         self._result.conversations_changed += record_prepared(self._store, batch, origin)
 
 
 def _most_wanted_first(
     jobs: Iterable[Job], files: Iterable[SourceFile], current: Checkout | None
 ) -> list[Job]:
-    """Put the current project's before the others, and the newest first among each."""
+    """Put first the conversations that a question is most likely to be about.
+
+    The current project's come before the others, and the newest first among each.
+    """
     modified_ms = {file.path: file.modified_ns / 1e6 for file in files}
     project = _SEPARATORS.sub("-", current.main_top).lower() if current else None
 
@@ -201,27 +204,6 @@ def _most_wanted_first(
         return is_elsewhere, -(job.updated_ms or modified_ms.get(job.location, 0))
 
     return sorted(jobs, key=rank)
-
-
-def _save_last_read(store: Database, last: LastRead, bookmark: str | None, vanished: Collection[str]) -> None:
-    """Note that a source has been read. Our copies of the `vanished` conversations stay, and are marked."""
-    with write(store) as transaction:
-        if vanished:
-            _note_vanished(transaction, last.name, vanished)
-        row = {**last._asdict(), "read_at": to_ms(last.read_at), "bookmark": bookmark}
-        transaction.add_all(schema.Source, [row], "REPLACE")
-
-
-def _note_vanished(transaction: WriteTransaction, source: str, conversation_ids: Collection[str]) -> None:
-    vanished = among(conversation_ids)
-    transaction.run(delete(Entry).filter_by(source=source).where(col(Entry.conversation_id).in_(vanished)))
-    transaction.run(
-        update(schema.Conversation)
-        .filter_by(source=source)
-        .where(col(schema.Conversation.conversation_id).in_(vanished))
-        .values(source_missing=True)
-    )
-    read_again(transaction, conversation_ids)  # another source may hold them
 
 
 def _source_entries(
@@ -238,3 +220,32 @@ def _source_entries(
             source=source,
             is_chosen=is_chosen,
         )
+
+
+def _save_last_read(store: Database, last: LastRead, bookmark: str | None, vanished: Collection[str]) -> None:
+    """Note that a source has been read. Our copies of the `vanished` conversations stay, and are marked."""
+    with write(store) as transaction:
+        if vanished:
+            _note_vanished(transaction, last.name, vanished)
+        row = {
+            "name": last.name,
+            "stamp": last.stamp,
+            "read_at": to_ms(last.read_at),
+            "problems": last.problems,
+            "skipped": last.skipped,
+            "bookmark": bookmark,
+            "glancing_since": last.incremental_since,
+        }
+        transaction.add_all(schema.Source, [row], "REPLACE")
+
+
+def _note_vanished(transaction: WriteTransaction, source: str, conversation_ids: Collection[str]) -> None:
+    vanished = among(conversation_ids)
+    transaction.run(delete(Entry).filter_by(source=source).where(col(Entry.conversation_id).in_(vanished)))
+    transaction.run(
+        update(schema.Conversation)
+        .filter_by(source=source)
+        .where(col(schema.Conversation.conversation_id).in_(vanished))
+        .values(source_missing=True)
+    )
+    read_again(transaction, conversation_ids)  # another source may hold them

@@ -1,8 +1,7 @@
-"""A sync, step by step. Each step stores its own progress, so it can be stopped anywhere and run again."""
+"""A sync, step by step, and the removal of a conversation or a project.
 
-# MERGED linker.sync.run: A sync, step by step. Each step stores its own progress, so it can be stopped anywhere and run again.
-# MERGED linker.sync.removing: Forgetting a conversation or a project, in the store and in everything that is made from it.
-# MERGED linker.privacy.leftovers: What was forgotten or redacted may linger elsewhere. The store notes it until it has been cleared.
+Each step stores its own progress, so it can be stopped anywhere and run again.
+"""
 
 import gc
 import os
@@ -72,7 +71,7 @@ _READ_EARLY = 100
 
 @dataclass(kw_only=True)
 class Sync:
-    """One run. Its caller holds the sync lock."""
+    """One run of a sync. Its caller holds the sync lock."""
 
     store: Store
     readers: Sequence[Reader]
@@ -81,19 +80,20 @@ class Sync:
     current: Checkout | None = None
     """The checkout that the user is in. It is followed even if no conversation worked there."""
     is_thorough: bool = False
-    """Sources that gave trouble are read again at once, and every conversation is looked at."""
+    """Sources that gave trouble are read again at once, and every scan is a full one."""
     observes: bool = True
     """Otherwise turns are summed up only if an editor's hook has left a note."""
     writes_timelines: bool = True
     is_awaited: bool = False
-    """A question is waiting. Recall's answers and a look at every chat are left to a later sync."""
+    """A question is waiting. Recall's answers and a full scan are left to a later sync."""
     result: SyncResult = field(default_factory=SyncResult)
 
     def run(self) -> SyncResult:
+        """Take every step. If the store is replaced meanwhile, begin again on the new file."""
         gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
         with suppress(ReplacedStoreError):
             return self._run_on_this_file()
-        return self._run_on_this_file()  # the file that took its place
+        return self._run_on_this_file()  # the file that replaced it
 
     def _run_on_this_file(self) -> SyncResult:
         with self.store.staying_with_file():
@@ -110,7 +110,7 @@ class Sync:
         checkouts = Checkouts()
         self._apply_notes(checkouts)
         self._read_sources(checkouts)
-        self._place_and_link(checkouts)
+        self._assign_and_link(checkouts)
 
         if self.observes:
             self.result.observations_saved += observe(self.store, self.listener, self.progress)
@@ -133,51 +133,53 @@ class Sync:
 
     def _read_sources(self, checkouts: Checkouts) -> None:
         read_before = last_reads(self.store)
-        surveys = [SourceSnapshot.of(reader) for reader in self.readers]
-        unread = [survey for survey in surveys if survey.files and survey.reader.name not in read_before]
-        is_long = sum(file.size for survey in unread for file in survey.files) > _LARGE_SOURCES_BYTES
+        snapshots = [SourceSnapshot.of(reader) for reader in self.readers]
+        unread = [
+            snapshot for snapshot in snapshots if snapshot.files and snapshot.reader.name not in read_before
+        ]
+        is_long = sum(file.size for snapshot in unread for file in snapshot.files) > _LARGE_SOURCES_BYTES
         with workers_standing_by() if is_long and has_spare_core() else nullcontext():
-            begun = {survey.reader.name: self._reading(survey, None, checkouts) for survey in unread}
+            begun = {snapshot.reader.name: self._scan(snapshot, None, checkouts) for snapshot in unread}
             self._answer_early(list(begun.values()), checkouts)
-            self._read_each(surveys, begun, checkouts)
+            self._read_each(snapshots, begun, checkouts)
         self.result.problems = source_problems(self.store, self.readers)
 
     def _read_each(
-        self, surveys: list[SourceSnapshot], begun: dict[str, SourceScan], checkouts: Checkouts
+        self, snapshots: list[SourceSnapshot], begun: dict[str, SourceScan], checkouts: Checkouts
     ) -> None:
-        for survey in surveys:
-            name = survey.reader.name
+        for snapshot in snapshots:
+            name = snapshot.reader.name
             last = last_reads(self.store).get(name)  # each time: a reader can leave work for the next
-            takes_whole_look = self._takes_whole_look(last)
-            if survey.is_read(last) and not takes_whole_look:
+            needs_full_scan = self._needs_full_scan(last)
+            if snapshot.is_read(last) and not needs_full_scan:
                 continue
-            may_glance = survey.is_by_same_reader(last) and not (takes_whole_look or self.is_thorough)
-            bookmark = bookmark_of(self.store, name) if may_glance else None
-            reading = begun.pop(name, None) or self._reading(survey, bookmark, checkouts)
-            reading.read(reading.jobs(self.current), self.progress)
-            reading.finish(last)
+            is_incremental = snapshot.is_by_same_reader(last) and not (needs_full_scan or self.is_thorough)
+            bookmark = bookmark_of(self.store, name) if is_incremental else None
+            scan = begun.pop(name, None) or self._scan(snapshot, bookmark, checkouts)
+            scan.read(scan.jobs(self.current), self.progress)
+            scan.finish(last)
 
-    def _reading(self, survey: SourceSnapshot, bookmark: str | None, checkouts: Checkouts) -> SourceScan:
-        return SourceScan(self.store, survey, bookmark, checkouts, self.listener, self.result)
+    def _scan(self, snapshot: SourceSnapshot, bookmark: str | None, checkouts: Checkouts) -> SourceScan:
+        return SourceScan(self.store, snapshot, bookmark, checkouts, self.listener, self.result)
 
-    def _takes_whole_look(self, last: LastRead | None) -> bool:
+    def _needs_full_scan(self, last: LastRead | None) -> bool:
         if last is None or self.is_awaited:
             return False
-        return bool(last.problems or last.glancing_since) if self.is_thorough else is_full_scan_due(last)
+        return bool(last.problems or last.incremental_since) if self.is_thorough else is_full_scan_due(last)
 
-    def _answer_early(self, readings: list[SourceScan], checkouts: Checkouts) -> None:
-        """Before a long first reading, take each source's most wanted conversations all the way to links."""
-        listed = [reading.jobs(self.current) for reading in readings]
+    def _answer_early(self, scans: list[SourceScan], checkouts: Checkouts) -> None:
+        """Before a long first scan, take each source's most wanted conversations all the way to links."""
+        listed = [scan.jobs(self.current) for scan in scans]
         if sum(map(len, listed)) <= _LONG_SCAN:
             return
         in_richer_source: set[str] = set()
-        for reading, jobs in zip(readings, listed, strict=True):
+        for scan, jobs in zip(scans, listed, strict=True):
             own = [job for job in jobs if job.conversation_id not in in_richer_source]
-            reading.read(own[:_READ_EARLY], self.progress)
+            scan.read(own[:_READ_EARLY], self.progress)
             in_richer_source.update(job.conversation_id for job in jobs)
-        self._place_and_link(checkouts)
+        self._assign_and_link(checkouts)
 
-    def _place_and_link(self, checkouts: Checkouts) -> None:
+    def _assign_and_link(self, checkouts: Checkouts) -> None:
         if self.current:
             follow(self.store, self.current)
         assign_new_files(self.store, checkouts)
@@ -221,7 +223,10 @@ class Sync:
 
 
 def remove(store: Store, listener: SyncListener, kind: ExclusionKind, name: str) -> Removal:
-    """If this is interrupted, the next sync finishes it."""
+    """Forget a conversation or a project, in the store and in everything that is made from it.
+
+    If this is interrupted, the next sync finishes it.
+    """
     with sync_lock(store):
         # A timeline may have their rows from another store, and only an observation tells which those are.
         names = [name] if kind == "conversation" else conversations_under(store, name)
@@ -238,12 +243,16 @@ def remove(store: Store, listener: SyncListener, kind: ExclusionKind, name: str)
 
 
 def _finish_removals(store: Store, listener: SyncListener) -> None:
-    """Clear other conversations' echoes, our other files and the store's free pages."""
+    """Clear what was forgotten or redacted from wherever it may linger.
+
+    That is our own output in other conversations, our other files and the free pages of the store. The store
+    notes a pending clean-up until all are done.
+    """
     if not pending_cleanups(store):
         return
-    echoes = OwnOutput(store, listener)
-    if echoes.forgotten:
-        filter_outputs(store, echoes.without_forgotten)
+    own_output = OwnOutput(store, listener)
+    if own_output.forgotten:
+        filter_outputs(store, own_output.without_forgotten)
     conversation_ids = pending_cleanups(store)
     listener.remove_copies_of(conversation_ids)
     remove_scratch_folders(store.path, "importing")

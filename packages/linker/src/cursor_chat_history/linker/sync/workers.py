@@ -1,13 +1,9 @@
 """Handing a long sync's parsing and redaction to other processes, so that this one only writes.
 
-They are not `multiprocessing`'s, which would run again the main module of any program that calls us.
+A worker is this module run with `-m`. It takes a list of tasks, and answers each in turn. Workers are not
+`multiprocessing`'s, which would run again the main module of any program that calls us. Whatever is
+imported at the top of this module delays every worker's start.
 """
-
-# MERGED linker.sync.reading.workers: Handing a long sync's parsing and redaction to other processes, so that this one only writes.
-# MERGED   They are not `multiprocessing`'s, which would run again the main module of any program that calls us.
-# MERGED linker.sync.reading.worker: A process that parses and redacts for a sync. It takes a list of tasks, and answers each in turn.
-# MERGED linker.sync.reading.preparing: Running a reader's job, and making what it found ready to store. This needs no store.
-# MERGED linker.sync.reading.other_folders: Where each message went outside its conversation's own checkout.
 
 import gc
 import os
@@ -40,13 +36,8 @@ _NICENESS = 5
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 
-def has_spare_core() -> bool:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return (cores or 1) > 1
-
-
 class _Worker:
-    """Whatever goes wrong with it, its answer is None, and the task is still to do."""
+    """A handle on one process. Whatever goes wrong, its answer is None and the task is still to do."""
 
     def __init__(self) -> None:
         import subprocess  # the worker itself, which runs this module, has no use for it
@@ -88,9 +79,15 @@ class _Worker:
 _standing_by: ContextVar[list[_Worker]] = ContextVar("standing_by")
 
 
+def has_spare_core() -> bool:
+    """Tell whether a worker could run beside this process."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return (cores or 1) > 1
+
+
 @contextmanager
 def workers_standing_by() -> Iterator[None]:
-    """Start workers for the next `found_by_workers`, so that they are ready when its tasks are."""
+    """Start workers for the next `run_in_workers`, so that they are ready when its tasks are."""
     with ExitStack() as stack:
         token = _standing_by.set(_start_workers(stack))
         stack.callback(_standing_by.reset, token)
@@ -121,6 +118,7 @@ def _start_workers(stack: ExitStack) -> list[_Worker]:
 
 
 def _serve(tasks: list[Task]) -> None:
+    """Answer the tasks on standard output. This is the worker's main loop."""
     preparer = Preparer(Checkouts())
     unsent: deque[tuple[Future[None], int]] = deque()
     unsent_bytes = 0

@@ -9,6 +9,7 @@ STEPS = sorted(Path(__file__).parent.glob("*.sql"))
 
 
 def is_current(connection: sqlite3.Connection, path: Path) -> bool:
+    """Tell whether a file has had every step. Raises `NewerStoreError` if a later release wrote it."""
     version = format_of(connection)
     if version > len(STEPS):
         raise NewerStoreError(
@@ -35,10 +36,12 @@ def build_tables(connection: sqlite3.Connection, version: int) -> None:
 
 
 def format_of(connection: sqlite3.Connection) -> int:
+    """Give the number of steps that a file has had."""
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
 def _take_over(connection: sqlite3.Connection, path: Path) -> None:
+    """Convert the TypeScript program's store. Any other program's database is refused."""
     from cursor_chat_history.store.migrations.from_typescript import convert, is_typescript_store
 
     if not is_typescript_store(connection):

@@ -28,11 +28,15 @@ _FILE_KINDS = {"capturedFiles": "edited", "relevantFiles": "attached", "attached
 
 
 def is_typescript_store(connection: sqlite3.Connection) -> bool:
+    """Tell whether the TypeScript program wrote this database."""
     return "capturedFiles" in _columns_of(connection, "conversations")
 
 
 def convert(connection: sqlite3.Connection, store: Path, first_step: str) -> None:
-    """Save a copy, and keep everything but automatic links with no shared file, which only time made."""
+    """Convert it in one transaction, after saving a copy.
+
+    Everything is kept but automatic links with no shared file, which only time made.
+    """
     _backup_path(store).touch(0o600)
     with closing(sqlite3.connect(_backup_path(store))) as copy:
         connection.backup(copy)
@@ -61,6 +65,7 @@ def forget_in_copy(store: Path, conversation_ids: Iterable[str]) -> None:
 
 
 def redact_copy(store: Path) -> None:
+    """Apply today's redaction to the saved copy, if there is one."""
     if _backup_path(store).exists():
         with closing(sqlite3.connect(_backup_path(store), isolation_level=None)) as copy:
             copy.create_function("redacted", 1, lambda text: text and redact(text))
@@ -79,9 +84,8 @@ def _carry_over(connection: sqlite3.Connection) -> None:
         cursor = connection.execute(query)
         return [sqlite3.Row(cursor, row) for row in cursor.fetchall()]
 
-    agent = (
-        "agent" if "agent" in _columns_of(connection, "old_conversations") else "'cursor'"
-    )  # from 0.2.1 on
+    has_agent = "agent" in _columns_of(connection, "old_conversations")  # from 0.2.1 on
+    agent = "agent" if has_agent else "'cursor'"
     for row in rows(
         f"""SELECT conversationId, {agent} AS agent, workspaceRoot, projectName, createdAt, updatedAt,
             lastHookEvent, {", ".join([*_TEXTS, *_FILE_KINDS])}
@@ -188,7 +192,7 @@ def _carry_link(connection: sqlite3.Connection, row: sqlite3.Row) -> None:
 
 
 def _insert(connection: sqlite3.Connection, table: str, **values: object) -> int:
-    """The SQLModel tables describe today's format, so they cannot write the first."""
+    """Insert a row, and return its key. The SQLModel tables describe today's format, not the first."""
     marks = ", ".join(f":{name}" for name in values)
     return (
         connection.execute(f"INSERT INTO {table} ({', '.join(values)}) VALUES ({marks})", values).lastrowid
@@ -217,7 +221,7 @@ def _absolute_path(name: str, root: str) -> str:
 
 
 def _unquoted(name: str) -> str:
-    """It kept git's quoted octal form of names that are not ASCII."""
+    """Decode git's quoted octal form of a name that is not ASCII, which the old program kept."""
     if not name.startswith('"'):
         return name
     return codecs.escape_decode(name[1:-1].encode())[0].decode(errors="replace")

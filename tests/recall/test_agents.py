@@ -1,4 +1,4 @@
-"""Recall in each host: how it is wired, what the host sends, and what it is answered."""
+"""Recall in each agent: how it is wired, what the agent sends, and what it is answered."""
 
 import json
 from pathlib import Path
@@ -17,36 +17,36 @@ NESTED = ("hookSpecificOutput", "additionalContext")
 
 
 @pytest.fixture(autouse=True)
-def _every_host(home):
+def _every_agent(home):
     for folder in FOLDERS:
         (home / folder).mkdir(parents=True)
 
 
-def read_by(host, root, first):
+def read_by(agent, root, first):
     """Give the payload of a read from this line on, and where the answer has its text."""
     file = str(root / "cart.py")
-    if host == "cursor":
+    if agent == "cursor":
         read = {"tool_name": "Read", "tool_input": {"file_path": file, "offset": first}, "cwd": ""}
         return cursor_event("postToolUse", root, **read), ("additional_context",)
-    if host == "codex":
+    if agent == "codex":
         read = {"tool_name": "Bash", "tool_input": {"command": f"sed -n '{first},9p' cart.py"}}
         return claude_event("PostToolUse", root, **read), NESTED
-    if host == "gemini-cli":
+    if agent == "gemini-cli":
         read = {"tool_name": "read_file", "tool_input": {"file_path": "cart.py", "start_line": first}}
         return claude_event("AfterTool", root, **read), NESTED
-    if host == "opencode":
+    if agent == "opencode":
         read = {"tool_name": "read", "tool_input": {"filePath": file, "offset": first}}
         return claude_event("tool.execute.after", root, **read), ("additionalContext",)
     read = {"toolName": "view", "toolArgs": {"path": file, "view_range": [first, -1]}}
     return {"sessionId": "s1", "cwd": str(root), **read}, ("additionalContext",)
 
 
-@pytest.mark.parametrize("host", ["cursor", "codex", "gemini-cli", "opencode", "copilot"])
-def test_each_host_gets_the_note_in_its_own_field_and_nothing_else(shop, host):
-    arguments = ("--agent", host, "--event", "agentStop") if host == "copilot" else ("--agent", host)
-    silence = "{}\n" if host == "cursor" else ""
-    assert fire(read_by(host, shop.path, 3)[0], *arguments) == silence
-    payload, keys = read_by(host, shop.path, 2)
+@pytest.mark.parametrize("agent", ["cursor", "codex", "gemini-cli", "opencode", "copilot"])
+def test_each_agent_gets_the_note_in_its_own_field_and_nothing_else(shop, agent):
+    arguments = ("--agent", agent, "--event", "agentStop") if agent == "copilot" else ("--agent", agent)
+    silence = "{}\n" if agent == "cursor" else ""
+    assert fire(read_by(agent, shop.path, 3)[0], *arguments) == silence
+    payload, keys = read_by(agent, shop.path, 2)
     answer = json.loads(fire(payload, *arguments))
     for key in keys:
         assert answer.keys() - {"hookEventName"} == {key}

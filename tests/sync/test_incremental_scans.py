@@ -110,7 +110,7 @@ def test_a_subagent_that_goes_on_is_read_with_its_parent_and_its_siblings(histor
     assert len(history.ids()) == CHATS
 
 
-def test_a_new_title_for_an_old_chat_waits_for_a_whole_look(history, store, background):
+def test_a_new_title_for_an_old_chat_waits_for_a_full_scan(history, store, background):
     rewrite_in_place("composerData:chat-9", "$.name", "Renamed")
     history.refresh()
     assert (history.outline("chat-9").title, background.started) == ("Chat 9", 0)
@@ -130,7 +130,7 @@ def test_the_sync_command_looks_at_every_chat(history, store):
     assert sql(store, "SELECT conversation_id FROM conversations WHERE source_missing") == [("chat-8",)]
 
 
-def test_a_forgotten_chat_that_is_let_in_again_is_read_for_the_next_question(history):
+def test_a_forgotten_chat_that_is_no_longer_excluded_is_read_for_the_next_question(history):
     history.forget("chat-4")
     history.remove_exclusion("conversation", "chat-4")
     assert texts(history, "chat-4") == ["Why retry?", "To survive a timeout."]

@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 import pytest
 
 from cursor_chat_history.linker import History, Target
+from cursor_chat_history.linker.why.fate import fate_of_lines
+from cursor_chat_history.linker.why.results import LineOrigin
 from support.claude_chats import ClaudeChat, after
 from support.code import CART, NEW, ROUNDED, SHIPPING, rates, rounding_chat
 from support.hooking import posix_only
@@ -179,6 +181,46 @@ def test_a_file_that_a_command_changed_beside_an_edit_is_not_said_to_be_written(
     shop.commit("Both", {"cart.py": ROUNDED, "ship.py": SHIPPING}, at=after(hours=1))
     (origin,) = ask_why(shop, "cart.py:2").lines
     assert (origin.conversation_id, "left no lines" in origin.explanation) == (chat.id, True)
+
+
+def test_a_lines_evidence_decides_its_sentence_and_its_fate_and_stays_out_of_the_json(shop):
+    def seen(target):
+        context = ask_why(shop, target)
+        (origin,) = context.lines
+        assert "evidence" not in origin.to_json()
+        fates = [item.conversation.fate for item in context.conversations]
+        return origin.evidence, origin.explanation, fates
+
+    chat = ClaudeChat(shop.path).prompt("Regenerate").shell("generate > cart.py").make("ship.py", SHIPPING)
+    chat.finish("Done.")
+    not_committed = "This conversation wrote this line, not committed yet."
+    assert seen("ship.py:1") == ("wrote", not_committed, ["uncommitted"])
+    shop.commit("All", {"cart.py": ROUNDED, "vat.py": rates("vat")}, at=after(hours=1))
+    assert seen("ship.py:1-2") == ("wrote", "This conversation wrote these lines.", ["present"])
+    changed = "This conversation changed the file for this commit, in a way that left no lines to compare."
+    assert seen("cart.py:2") == ("changed_file", changed, ["present"])
+    none_found = "No conversation that wrote this line was found on this machine."
+    assert seen("vat.py:1") == ("none", none_found, [None])
+    assert "evidence" not in LineOrigin.model_json_schema()["properties"]
+
+
+@pytest.mark.parametrize(
+    ("evidence", "fate"),
+    [
+        ("wrote", "present"),
+        ("moved", "present"),
+        ("changed_file", "present"),
+        ("made_commit", None),
+        ("linked_by_hand", None),
+        ("other_project", None),
+        ("none", None),
+    ],
+)
+def test_the_fate_of_lines_does_not_depend_on_their_sentence(evidence, fate):
+    origin = LineOrigin(start_line=1, end_line=1, explanation="", commit_hash="abc", conversation_id="chat")
+    origin.set_evidence(evidence)
+    origin.explanation = "This conversation is described in other words."
+    assert fate_of_lines(origin) == fate
 
 
 def test_the_path_that_a_container_gave_a_file_still_answers(shop):

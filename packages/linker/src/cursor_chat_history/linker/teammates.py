@@ -1,7 +1,8 @@
-"""Reading what has been shared. A conversation that we hold speaks for itself, so its parts are left out."""
+"""Reading and searching what teammates have shared.
 
-# MERGED store.sharing.finding: Reading what has been shared. A conversation that we hold speaks for itself, so its parts are left out.
-# MERGED store.sharing.searching: Searching the quotes that teammates have shared. They are too short to be ranked among whole chats.
+A conversation that is in the store speaks for itself, so its shared parts are left out.
+The quotes have a search of their own, since they are too short to be ranked among whole conversations.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -18,13 +19,15 @@ from cursor_chat_history.store.search.results import in_text
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, Sql, all_of, any_of, contains, read
 
 IS_NOT_HELD = """NOT EXISTS (
-    SELECT 1 FROM conversations AS held WHERE held.conversation_id = shared_parts.conversation_id)"""
+    SELECT 1 FROM conversations AS own WHERE own.conversation_id = shared_parts.conversation_id)"""
 
 _QUOTES_SHOWN = 2
 _QUOTES_CONSIDERED = 2000
 
 
 class SharedPart(NamedTuple):
+    """What one of a teammate's conversations did to one file in one commit."""
+
     key: int
     conversation_id: str
     agent: str
@@ -38,11 +41,13 @@ class SharedPart(NamedTuple):
 
 
 class SharedTotals(NamedTuple):
+    """How much has been pulled into a repository, and from whom."""
+
     writers: list[str]
     commits: int
     conversations: int
     skipped: dict[str, int]
-    """How many notes, for each cause."""
+    """How many notes were skipped, for each cause."""
 
 
 class _Quote(NamedTuple):
@@ -51,13 +56,29 @@ class _Quote(NamedTuple):
     message_number: int
 
 
-class _Stored(NamedTuple):
+class _NoteBlob(NamedTuple):
     ref: str
     commit_hash: str
     blob: str
 
 
+class _QuoteHit(NamedTuple):
+    """A quote that has one of the terms of a search."""
+
+    key: int
+    conversation_id: str
+    agent: str
+    shared_by: str
+    commit_hash: str
+    path: str
+    time: datetime
+    speaker: str
+    message_number: int
+    text: str
+
+
 def has_shared_parts(store: Database, repository_key: int) -> bool:
+    """Tell whether any note has been pulled into a repository."""
     with read(store) as transaction:
         return transaction.exists(
             "SELECT 1 FROM shared_notes WHERE repository_key = :key", key=repository_key
@@ -65,6 +86,7 @@ def has_shared_parts(store: Database, repository_key: int) -> bool:
 
 
 def is_shared(store: Database, conversation_id: str) -> bool:
+    """Tell whether a pulled note names this conversation."""
     with read(store) as transaction:
         return transaction.exists(
             "SELECT 1 FROM shared_parts WHERE conversation_id = :id", id=conversation_id
@@ -72,9 +94,12 @@ def is_shared(store: Database, conversation_id: str) -> bool:
 
 
 def shared_parts(
-    store: Database, repository_key: int, paths: Collection[str], *, with_held: bool = False
+    store: Database, repository_key: int, paths: Collection[str], *, with_stored: bool = False
 ) -> list[SharedPart]:
-    """List the parts of these files, oldest first."""
+    """List the parts of these files, oldest first.
+
+    `with_stored` also gives those of conversations that are in the store.
+    """
     with read(store) as transaction:
         return transaction.rows(
             SharedPart,
@@ -82,15 +107,16 @@ def shared_parts(
                 path, time, checksums, is_moved
             FROM shared_parts
             CROSS JOIN shared_notes ON shared_notes.key = note_key
-            WHERE path IN :paths AND repository_key = :repository AND (:with_held OR {IS_NOT_HELD})
+            WHERE path IN :paths AND repository_key = :repository AND (:with_stored OR {IS_NOT_HELD})
             ORDER BY time, shared_parts.key""",
             paths=list(paths),
             repository=repository_key,
-            with_held=with_held,
+            with_stored=with_stored,
         )
 
 
 def quotes_of(store: Database, part: SharedPart) -> list[Reason]:
+    """List the reasons that were shared with a part."""
     query = "SELECT text, speaker, message_number FROM shared_quotes WHERE part_key = :key ORDER BY key"
     with read(store) as transaction:
         quotes = transaction.rows(_Quote, query, key=part.key)
@@ -123,12 +149,13 @@ def stored_blobs(store: Database, repository_key: int) -> dict[str, dict[str, st
     query = "SELECT ref, commit_hash, blob FROM shared_notes WHERE repository_key = :repository"
     blobs: dict[str, dict[str, str]] = {}
     with read(store) as transaction:
-        for note in transaction.each(_Stored, query, repository=repository_key):
+        for note in transaction.each(_NoteBlob, query, repository=repository_key):
             blobs.setdefault(note.ref, {})[note.commit_hash] = note.blob
     return blobs
 
 
 def shared_totals(store: Database, repository_key: int, refs: Collection[str]) -> SharedTotals:
+    """Count what the notes of these refs hold."""
     notes = "repository_key = :repository AND ref IN :refs"
     parts = f"shared_notes JOIN shared_parts ON note_key = shared_notes.key WHERE {notes}"
     values = {"repository": repository_key, "refs": list(refs)}
@@ -147,21 +174,9 @@ def shared_totals(store: Database, repository_key: int, refs: Collection[str]) -
 
 
 def own_identities(store: Database) -> list[str]:
+    """List the user's own identities that the store remembers, earlier addresses included."""
     with read(store) as transaction:
         return transaction.column(str, "SELECT identity FROM own_identities")
-
-
-class _Hit(NamedTuple):
-    key: int
-    conversation_id: str
-    agent: str
-    shared_by: str
-    commit_hash: str
-    path: str
-    time: datetime
-    speaker: str
-    message_number: int
-    text: str
 
 
 def search_shared(
@@ -177,27 +192,27 @@ def search_shared(
     with read(store) as transaction:
         if not transaction.exists("SELECT 1 FROM shared_parts"):
             return []
-        condition = all_of(_conditions(transaction, search, only, scope))
-        hits = {term: _hits(transaction, term, condition) for term in (*words, *keywords)}
-    by_conversation: dict[str, dict[_Hit, set[Term]]] = defaultdict(lambda: defaultdict(set))
+        condition = all_of(_search_conditions(transaction, search, only, scope))
+        hits = {term: _quotes_with(transaction, term, condition) for term in (*words, *keywords)}
+    by_conversation: dict[str, dict[_QuoteHit, set[Term]]] = defaultdict(lambda: defaultdict(set))
     for term, own in hits.items():
         for hit in own:
             by_conversation[hit.conversation_id][hit].add(term)
 
-    def is_enough(quotes: dict[_Hit, set[Term]]) -> bool:
+    def is_enough(quotes: dict[_QuoteHit, set[Term]]) -> bool:
         met = set().union(*quotes.values())
         return len(met.intersection(words)) >= needed and len(met.intersection(keywords)) >= needed_keywords
 
-    def worth(quotes: dict[_Hit, set[Term]]) -> tuple[int, int, datetime]:
+    def worth(quotes: dict[_QuoteHit, set[Term]]) -> tuple[int, int, datetime]:
         """Terms count most when one quote has them together."""
         different_quotes = len({hit.text for hit in quotes})
         return max(map(len, quotes.values())), different_quotes, max(hit.time for hit in quotes)
 
     best = sorted(filter(is_enough, by_conversation.values()), key=worth, reverse=True)[:limit]
-    return [_match(sorted(quotes, key=lambda hit: -len(quotes[hit])), list(hits)) for quotes in best]
+    return [_as_match(sorted(quotes, key=lambda hit: -len(quotes[hit])), list(hits)) for quotes in best]
 
 
-def _conditions(
+def _search_conditions(
     transaction: ReadTransaction, search: Search, only: Filter, scope: Scope | None
 ) -> Iterator[Sql]:
     yield Sql(IS_NOT_HELD)
@@ -225,7 +240,7 @@ def _in_project(project: str) -> Sql:
     return any_of(Sql(inside, folder=spelling) for spelling in (folder, real_folder(folder)))
 
 
-def _hits(transaction: ReadTransaction, term: Term, condition: Sql) -> list[_Hit]:
+def _quotes_with(transaction: ReadTransaction, term: Term, condition: Sql) -> list[_QuoteHit]:
     ways = [condition]
     if term.match:
         matching = "shared_quotes.key IN (SELECT rowid FROM shared_search WHERE shared_search MATCH :match)"
@@ -233,7 +248,7 @@ def _hits(transaction: ReadTransaction, term: Term, condition: Sql) -> list[_Hit
     if term.is_literal or not term.match:
         ways.append(contains("shared_quotes.text", term.text))
     return transaction.rows(
-        _Hit,
+        _QuoteHit,
         """SELECT shared_quotes.key, conversation_id, agent, shared_by, commit_hash, path, time,
             speaker, message_number, shared_quotes.text
         FROM shared_quotes
@@ -248,8 +263,8 @@ def _hits(transaction: ReadTransaction, term: Term, condition: Sql) -> list[_Hit
     )
 
 
-def _match(hits: Sequence[_Hit], terms: Sequence[Term]) -> SharedMatch:
-    """The hits come best first."""
+def _as_match(hits: Sequence[_QuoteHit], terms: Sequence[Term]) -> SharedMatch:
+    """Describe a conversation by its hits, which must come best first."""
     texts = list(dict.fromkeys(hit.text for hit in hits))[:_QUOTES_SHOWN]
     shown = [hit for hit in hits if hit.text in texts]
     quoted = [next(hit for hit in shown if hit.text == text) for text in texts]

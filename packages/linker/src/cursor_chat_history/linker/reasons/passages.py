@@ -1,7 +1,7 @@
-"""Cutting a conversation into passages: paragraphs, items of lists and rows of tables."""
+"""Cutting a conversation into passages: paragraphs, items of lists and rows of tables.
 
-# MERGED linker.reasons.passages: Cutting a conversation into passages: paragraphs, items of lists and rows of tables.
-# MERGED linker.reasons.vocabulary: The words that a passage shares with some code, or with other words.
+A passage is compared with code, or with other words, by the terms that they share.
+"""
 
 import math
 import re
@@ -37,14 +37,16 @@ _TEXTS_REMEMBERED = 8192  # one conversation is ranked again for each of its edi
 
 @dataclass(slots=True)
 class Passage:
+    """A paragraph, an item of a list or a row of a table, and where it stands in its conversation."""
+
     text: str
     """As it was written, with its Markdown but without the mark of a list."""
     speaker: Speaker
     message: SpokenMessage
     turn: int
     """Counted from the start of the conversation."""
-    place: int
-    """Its place in its message, from 0."""
+    position: int
+    """Which of its message's passages it is, from 0."""
     heading: str
     """That of its section, if it has one."""
     item: str
@@ -53,6 +55,7 @@ class Passage:
 
 
 def passages_of(messages: Sequence[SpokenMessage]) -> list[Passage]:
+    """Cut messages into passages, in order. Those that can be nobody's reason are left out."""
     passages: list[Passage] = []
     turn = 0
     for message in messages:
@@ -62,66 +65,6 @@ def passages_of(messages: Sequence[SpokenMessage]) -> list[Passage]:
         if speaker and message.text:
             passages += _passages_in(message, speaker, turn)
     return passages
-
-
-def _speaker(message: SpokenMessage) -> Speaker | None:
-    """A notice is nobody's reason, unless it hands over a plan or briefs a subagent."""
-    if message.is_plan:
-        return "plan"
-    if message.role == "notice" and message.subagent:
-        return "assistant"
-    if message.role == "notice":
-        return "plan" if "plan" in message.text[:100].lower() and _HAS_HEADING.search(message.text) else None
-    if message.role == "user":
-        return "user" if message.tool or not message.subagent else None
-    if message.role == "thinking":
-        return "thinking"
-    return "assistant" if message.role == "assistant" else None
-
-
-@lru_cache(maxsize=2048)  # one conversation is ranked again for each of its edits
-def _passages_in(message: SpokenMessage, speaker: Speaker, turn: int) -> list[Passage]:
-    return list(_split(message, speaker, turn))
-
-
-def _split(message: SpokenMessage, speaker: Speaker, turn: int) -> Iterator[Passage]:
-    heading = ""
-    item = ""
-    is_item_a_section = False
-    for place, paragraph in enumerate(_paragraphs(prose_of(message.text))[:_MOST_PASSAGES_A_MESSAGE]):
-        text = paragraph.strip()
-        is_heading = bool(_HEADING.fullmatch(text))
-        is_indented = paragraph[0].isspace()
-        numbered = _NUMBERED.match(text)
-        if is_heading:
-            heading = text
-            item = numbered[1] if numbered else ""
-            is_item_a_section = bool(numbered)
-        elif not (is_item_a_section or is_indented):
-            item = numbered[1] if numbered else ""
-        marker = _ITEM.match(text)
-        if marker:
-            text = text[marker.end() :]
-        if marker and message.tool and speaker == "assistant":  # an option of a question goes by its label
-            item = text.partition(": ")[0]
-        yield Passage(text, speaker, message, turn, place, heading, item.lower(), is_heading)
-
-
-def _paragraphs(prose: str) -> list[str]:
-    """A line begins a paragraph, unless the one before it was broken off in the middle of a sentence."""
-    paragraphs: list[str] = []
-    was_broken_off = False
-    for line in prose.splitlines():
-        text = line.strip()
-        if not text or _RULE.fullmatch(text):
-            was_broken_off = False
-            continue
-        if was_broken_off and not (_ITEM.match(text) or text.startswith(("#", "|", "**"))):
-            paragraphs[-1] += f" {text}"
-        else:
-            paragraphs.append(line.rstrip())
-        was_broken_off = len(text) >= _SHORTEST_WRAPPED_LINE and not text.endswith(_ENDS_A_THOUGHT)
-    return paragraphs
 
 
 @lru_cache(maxsize=_TEXTS_REMEMBERED)
@@ -143,8 +86,8 @@ class Vocabulary:
         self._weights = defaultdict(float, {term: by_count[count] for term, count in counts.items()})
         self._totals: dict[frozenset[str], float] = {}
 
-    def likeness(self, passage: frozenset[str], other: frozenset[str]) -> float:
-        """From 0 to 1. A long passage gets no credit for its length."""
+    def similarity(self, passage: frozenset[str], other: frozenset[str]) -> float:
+        """Tell how alike two sets of terms are, from 0 to 1. A long passage gets no credit for its length."""
         shared = passage & other
         if not shared:
             return 0
@@ -157,3 +100,69 @@ class Vocabulary:
 
     def _weight(self, terms: frozenset[str]) -> float:
         return sum(map(self._weights.__getitem__, terms))
+
+
+def _speaker(message: SpokenMessage) -> Speaker | None:
+    """Tell whose words a message has. None if it can be nobody's reason.
+
+    That is so of a notice, unless it hands over a plan or briefs a subagent.
+    """
+    if message.is_plan:
+        return "plan"
+    if message.role == "notice" and message.subagent:
+        return "assistant"
+    if message.role == "notice":
+        return "plan" if "plan" in message.text[:100].lower() and _HAS_HEADING.search(message.text) else None
+    if message.role == "user":
+        return "user" if message.tool or not message.subagent else None
+    if message.role == "thinking":
+        return "thinking"
+    return "assistant" if message.role == "assistant" else None
+
+
+@lru_cache(maxsize=2048)  # one conversation is ranked again for each of its edits
+def _passages_in(message: SpokenMessage, speaker: Speaker, turn: int) -> list[Passage]:
+    return list(_split_message(message, speaker, turn))
+
+
+def _split_message(message: SpokenMessage, speaker: Speaker, turn: int) -> Iterator[Passage]:
+    heading = ""
+    item = ""
+    is_item_a_section = False
+    for position, paragraph in enumerate(_paragraphs(prose_of(message.text))[:_MOST_PASSAGES_A_MESSAGE]):
+        text = paragraph.strip()
+        is_heading = bool(_HEADING.fullmatch(text))
+        is_indented = paragraph[0].isspace()
+        numbered = _NUMBERED.match(text)
+        if is_heading:
+            heading = text
+            item = numbered[1] if numbered else ""
+            is_item_a_section = bool(numbered)
+        elif not (is_item_a_section or is_indented):
+            item = numbered[1] if numbered else ""
+        marker = _ITEM.match(text)
+        if marker:
+            text = text[marker.end() :]
+        if marker and message.tool and speaker == "assistant":  # an option of a question goes by its label
+            item = text.partition(": ")[0]
+        yield Passage(text, speaker, message, turn, position, heading, item.lower(), is_heading)
+
+
+def _paragraphs(prose: str) -> list[str]:
+    """Split prose into paragraphs.
+
+    A line begins one, unless the line before it was broken off in the middle of a sentence.
+    """
+    paragraphs: list[str] = []
+    was_broken_off = False
+    for line in prose.splitlines():
+        text = line.strip()
+        if not text or _RULE.fullmatch(text):
+            was_broken_off = False
+            continue
+        if was_broken_off and not (_ITEM.match(text) or text.startswith(("#", "|", "**"))):
+            paragraphs[-1] += f" {text}"
+        else:
+            paragraphs.append(line.rstrip())
+        was_broken_off = len(text) >= _SHORTEST_WRAPPED_LINE and not text.endswith(_ENDS_A_THOUGHT)
+    return paragraphs

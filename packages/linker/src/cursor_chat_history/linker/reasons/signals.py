@@ -49,7 +49,7 @@ class Subject(NamedTuple):
 
 
 class Signals(NamedTuple):
-    """Each is from 0 to 1."""
+    """What is measured of one passage, each from 0 to 1. A `like_` signal is a similarity of terms."""
 
     like_lines: float
     like_edit: float
@@ -77,17 +77,17 @@ class _Wording(NamedTuple):
     is_narration: bool
 
 
-def signals_of(passages: Sequence[Passage], edit_place: int, subject: Subject) -> list[Signals]:
-    """`edit_place` is how many of the passages come before the edit."""
+def signals_of(passages: Sequence[Passage], edit_position: int, subject: Subject) -> list[Signals]:
+    """Measure each passage. `edit_position` is how many of them come before the edit."""
     terms = [terms_of(passage.text) for passage in passages]
     vocabulary = Vocabulary(terms)
-    turn = passages[max(0, edit_place - 1)].turn
+    turn = passages[max(0, edit_position - 1)].turn
     prompts = _prompts(passages)
     request_turn = _request_turn(prompts, turn)
     lines = terms_of(subject.lines)
     edit = terms_of(subject.edit)
     request = terms_of(prompts.get(turn, ""))
-    step = _next_step(passages, edit_place)
+    step = _next_step(passages, edit_position)
     next_step = terms[step] if step is not None else frozenset()
     last_replies = {
         passage.turn: passage.message for passage in passages if passage.speaker in ("assistant", "plan")
@@ -104,15 +104,15 @@ def signals_of(passages: Sequence[Passage], edit_place: int, subject: Subject) -
         in_context = own | terms_of(passage.heading) if passage.heading else own
         wording = _wording(passage.text)
         signals = Signals(
-            like_lines=vocabulary.likeness(in_context, lines),
-            like_edit=vocabulary.likeness(in_context, edit),
-            like_request=0 if is_users else vocabulary.likeness(in_context, request),
-            like_next_step=0 if index == step else vocabulary.likeness(in_context, next_step),
-            like_file=vocabulary.likeness(in_context, file_name),
+            like_lines=vocabulary.similarity(in_context, lines),
+            like_edit=vocabulary.similarity(in_context, edit),
+            like_request=0 if is_users else vocabulary.similarity(in_context, request),
+            like_next_step=0 if index == step else vocabulary.similarity(in_context, next_step),
+            like_file=vocabulary.similarity(in_context, file_name),
             near_in_turns=1 if index in picked_earlier else 1 / (1 + max(0, request_turn - passage.turn)),
-            near_in_passages=1 / (1 + math.log1p(abs(index - edit_place + 0.5))),
-            after_edit=index >= edit_place,
-            opens_prompt=is_users and passage.place == 0,
+            near_in_passages=1 / (1 + math.log1p(abs(index - edit_position + 0.5))),
+            after_edit=index >= edit_position,
+            opens_prompt=is_users and passage.position == 0,
             by_user=is_users,
             approved=is_approved,
             picked=bool(is_picked) or index in picked_earlier,
@@ -128,22 +128,23 @@ def signals_of(passages: Sequence[Passage], edit_place: int, subject: Subject) -
 
 
 def is_narration(text: str) -> bool:
-    """Such as "Now the tests:" or "Want me to commit?"."""
+    """Tell whether a text only narrates the work, as "Now the tests:" and "Want me to commit?" do."""
     return bool(_NARRATES.match(text)) or (len(text) < _FULL_LENGTH / 2 and text.endswith((":", "?")))
 
 
 def is_pasted_code(text: str) -> bool:
-    """Such as the listing in a test's output, which people paste without a fence."""
+    """Tell whether a text is code that was pasted without a fence, such as the listing in a test's output."""
     marks = len(_CODE_MARK.findall(_CODE_SPAN.sub("", text)))
     return marks >= max(_FEWEST_CODE_MARKS, len(text) / 40)
 
 
-def is_go_ahead(prompt: str) -> bool:
-    """Such as "yes", "ok do it" or "fix 8 and 9", which mean nothing without what came before."""
+def _is_go_ahead(prompt: str) -> bool:
+    """Tell whether a prompt means nothing without what came before, such as "yes" or "fix 8 and 9"."""
     return len(terms_of(prompt)) < _GO_AHEAD_TERMS
 
 
 def _prompts(passages: Sequence[Passage]) -> dict[int, str]:
+    """Give the text of each turn's prompt."""
     parts = defaultdict(list)
     for passage in passages:
         if passage.speaker == "user" or (passage.speaker, passage.message.role) == ("plan", "notice"):
@@ -153,12 +154,15 @@ def _prompts(passages: Sequence[Passage]) -> dict[int, str]:
 
 def _request_turn(prompts: dict[int, str], turn: int) -> int:
     """Find the turn that proposed the work. It is an earlier one if the user only said to go ahead."""
-    return turn - 1 if is_go_ahead(prompts.get(turn, "")) else turn
+    return turn - 1 if _is_go_ahead(prompts.get(turn, "")) else turn
 
 
-def _next_step(passages: Sequence[Passage], edit_place: int) -> int | None:
-    """What the agent said just before the edit tells no reason, but names the work in the chat's words."""
-    index = edit_place - 1
+def _next_step(passages: Sequence[Passage], edit_position: int) -> int | None:
+    """Give the index of what the agent said just before the edit, if it spoke last.
+
+    That tells no reason, but names the work in the conversation's words.
+    """
+    index = edit_position - 1
     return index if index >= 0 and passages[index].speaker in ("assistant", "thinking") else None
 
 
@@ -173,7 +177,10 @@ def _is_picked(passage: Passage, answer: str) -> bool | None:
 
 
 def _picked_from_earlier(passages: Sequence[Passage], prompt: str, turn: int) -> set[int]:
-    """A list is worked through over many turns. "Now #10" means the latest list that has such an item."""
+    """Give the indexes of the items of an earlier list that the prompt names.
+
+    A list is worked through over many turns. "Now #10" means the latest list that has such an item.
+    """
     named = _items_named(prompt) if len(prompt) < _FULL_LENGTH else set()
     items = {
         index: passage
@@ -190,7 +197,7 @@ def _wording(text: str) -> _Wording:
 
 
 def _fullness(text: str) -> float:
-    """How much it says. Pasted code and logs are long, but have few plain words."""
+    """Tell how much a text says, from 0 to 1. Pasted code and logs are long, but have few plain words."""
     words = sum(len(word) + 1 for word in _PLAIN_WORD.findall(text[: _FULL_LENGTH * 2]))
     length = min(len(text), _FULL_LENGTH)
     if words * 4 < min(len(text), _FULL_LENGTH * 2):
@@ -199,6 +206,7 @@ def _fullness(text: str) -> float:
 
 
 def _items_named(prompt: str) -> set[str]:
+    """Give the numbers and letters of the items that a prompt names."""
     items = set()
     for first, last, letter in _ITEM_NAMED.findall(prompt[:_FULL_LENGTH].lower()):
         if letter:

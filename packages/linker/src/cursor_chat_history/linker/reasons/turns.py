@@ -1,6 +1,4 @@
-"""The request that led to one message, and all that was said up to the end of that turn."""
-
-# MERGED store.conversations.turns (part): The request that led to one message, and all that was said up to the end of that turn.
+"""Reading the request that led to one message, and what was said up to the end of its turn or after it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -26,6 +24,7 @@ class SpokenMessage(NamedTuple):
 
 
 def read_turn(store: Database, conversation_key: int, number: int) -> Turn | None:
+    """Read the request that led to a message."""
     with read(store) as transaction:
         return turn_around(transaction, conversation_key, number)
 
@@ -94,7 +93,25 @@ def said_later(
         )
 
 
+def message_at(store: Database, conversation_key: int, time: int) -> int | None:
+    """Give the number of the last message that had been said by then."""
+    first, last = message_range(conversation_key)
+    with read(store) as transaction:
+        return transaction.value(
+            int,
+            f"""SELECT id & {LAST_NUMBER}
+            FROM messages
+            WHERE position BETWEEN :first AND :last AND time <= :time AND NOT time_inferred
+            ORDER BY position DESC
+            LIMIT 1""",
+            first=first,
+            last=last,
+            time=time,
+        )
+
+
 def _end_of_turn(transaction: ReadTransaction, position: int, last: int, turns_later: int = 0) -> int:
+    """Give the last position in the turn that `position` is in, or in one so many turns later."""
     next_prompt = transaction.value(
         int,
         f"""SELECT position
@@ -124,20 +141,3 @@ def _plan_files(transaction: ReadTransaction, conversation_key: int, other_than:
         own=message_id(conversation_key, other_than),
         longest=_LONGEST_READ,
     )
-
-
-def message_at(store: Database, conversation_key: int, time: int) -> int | None:
-    """Give the number of the last message that had been said by then."""
-    first, last = message_range(conversation_key)
-    with read(store) as transaction:
-        return transaction.value(
-            int,
-            f"""SELECT id & {LAST_NUMBER}
-            FROM messages
-            WHERE position BETWEEN :first AND :last AND time <= :time AND NOT time_inferred
-            ORDER BY position DESC
-            LIMIT 1""",
-            first=first,
-            last=last,
-            time=time,
-        )

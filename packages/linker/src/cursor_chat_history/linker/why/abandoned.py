@@ -1,15 +1,11 @@
-"""What was tried in a file and is not there now, and why if anyone said."""
-
-# MERGED linker.questions.abandoned: What was tried in a file and is not there now, and why if anyone said.
-# MERGED linker.lines.attempts: The edits of a file whose lines are no longer in it, each with the edit that took them out.
+"""Telling what was tried in a file and is not there now, and why if anyone said."""
 
 import math
 import posixpath
-import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
@@ -18,73 +14,32 @@ from cursor_chat_history.linker.git.checkouts import Located
 from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.git.log import last_to_add_or_remove, lines_found_under
 from cursor_chat_history.linker.linking.evidence import CLOCK_SLACK_MS
-from cursor_chat_history.linker.linking.queries import lines_of_files
-from cursor_chat_history.linker.reasons.phrases import gives_up, worth_of
-from cursor_chat_history.linker.reasons.rank import explain_edit, words_of_giving_up
+from cursor_chat_history.linker.reasons.phrases import gives_up, words_of_giving_up, worth_of
+from cursor_chat_history.linker.reasons.rank import explain_edit
 from cursor_chat_history.linker.reasons.turns import read_turn, said_later
-from cursor_chat_history.linker.why.fate import Fates
+from cursor_chat_history.linker.why.attempts import AbandonedAttempt, attempts_in
+from cursor_chat_history.linker.why.commit_lookup import described_commits
+from cursor_chat_history.linker.why.fate import ConversationFates
 from cursor_chat_history.linker.why.lines import file_conversation
 from cursor_chat_history.linker.why.results import Abandoned
-from cursor_chat_history.linker.why.target import described_commits
 from cursor_chat_history.store import Reason, Store
-from cursor_chat_history.store.checksums import checksum_of, without_layout
 from cursor_chat_history.store.dates import from_ms
-from cursor_chat_history.store.marks import has_mark
 from cursor_chat_history.store.read.commits import commits_changing
 from cursor_chat_history.store.read.edits import FileAction, latest_edits
 from cursor_chat_history.store.read.files import FileMatch, Involvement
 from cursor_chat_history.store.read.filters import Scope, ids_in_scope
-from cursor_chat_history.store.results import Fate
 from cursor_chat_history.store.words import shortened
 
 _EDITS_TRIED = 2000
 _LINES_SOUGHT = 3
 _CODE_SHOWN = 100
 _MESSAGE_SHOWN = 300
-_GIVEN_UP = 2
+_WEIGHT_OF_GIVING_UP = 2
 """Being given up in words counts as much as four times the lost code."""
 
-_MOST_LEFT = 0.4
-"""Of an edit's lines. Some are always left by chance."""
-_LEAST_REMOVED = 0.3
-_WORD = re.compile(r"\w+")
-_NAME = re.compile(r"[a-z][A-Z]|\w_\w")
-_DEBUGS = re.compile(r"debug|console\.log|breakpoint\(", re.IGNORECASE)
 
-
-@dataclass
-class Attempt:
-    """Edits of one conversation that went the same way."""
-
-    remover: FileAction | None
-    edits: list[FileAction] = field(default_factory=list)
-    lines: dict[str, str] = field(default_factory=dict)
-    """Those that are gone, as they were written, by the line without its layout."""
-    lost_words: set[str] = field(default_factory=set)
-    """The names and values in them that the file no longer has. A line that was only touched up has few."""
-
-    @property
-    def main_edit(self) -> FileAction:
-        return max(self.edits, key=lambda edit: len(edit.lines.added.distinctive & self.lines.keys()))
-
-    @property
-    def opening_line(self) -> str:
-        """The first that has a lost name from the code, which is mostly where that is defined."""
-        names = {word for word in self.lost_words if _NAME.search(word)} or self.lost_words
-        return next(text for text in self.lines.values() if not names.isdisjoint(_WORD.findall(text)))
-
-    @property
-    def is_for_debugging(self) -> bool:
-        return sum(bool(_DEBUGS.search(text)) for text in self.lines.values()) * 2 > len(self.lines)
-
-    def telling_lines(self, count: int) -> list[str]:
-        """Pick the lines that have the most of what was lost."""
-        texts = (text.strip() for text in self.lines.values())
-        return sorted(texts, key=lambda text: -len(self.lost_words.intersection(_WORD.findall(text))))[:count]
-
-
-class _Weighed(NamedTuple):
-    attempt: Attempt
+class _WeighedAttempt(NamedTuple):
+    attempt: AbandonedAttempt
     weight: float
     was_redone_at_once: bool
     """The same turn replaced it, as when an agent mends its own slip."""
@@ -92,10 +47,12 @@ class _Weighed(NamedTuple):
 
 @dataclass
 class AbandonedWork:
+    """Picks the attempts in one file that are worth telling of, and finds the words for each."""
+
     store: Store
     match: FileMatch
     located: Located
-    fates: Fates
+    fates: ConversationFates
     scope: Scope | None
     keywords: Sequence[str]
 
@@ -104,8 +61,8 @@ class AbandonedWork:
         attempts = attempts_in(self._edits(), text_now)
         if self.keywords:
             attempts = list(filter(self._may_have_keyword, attempts))
-        likeliest = _in_turns(sorted(map(self._weighed, attempts), key=lambda weighed: -weighed.weight))
-        return list(islice(self._told(self._without_moved(likeliest[: limit * 3])), limit))
+        likeliest = _round_robin(sorted(map(self._weighed, attempts), key=lambda weighed: -weighed.weight))
+        return list(islice(self._explained(self._without_moved(likeliest[: limit * 3])), limit))
 
     def _edits(self) -> list[FileAction]:
         own_files = [key for key, is_direct in self.match.files.items() if is_direct]
@@ -115,7 +72,7 @@ class AbandonedWork:
         inside = ids_in_scope(self.store, self.scope, {edit.conversation_id for edit in edits})
         return [edit for edit in edits if edit.conversation_id in inside]
 
-    def _may_have_keyword(self, attempt: Attempt) -> bool:
+    def _may_have_keyword(self, attempt: AbandonedAttempt) -> bool:
         edits = filter(None, (attempt.main_edit, attempt.remover))
         return self._has_keyword(*attempt.lines.values(), *(self._prompt_of(edit)[1] for edit in edits))
 
@@ -124,22 +81,25 @@ class AbandonedWork:
         return any(keyword.casefold() in whole for keyword in self.keywords)
 
     def _prompt_of(self, edit: FileAction) -> tuple[int | None, str]:
+        """Give the number and the text of the prompt that led to an edit."""
         turn = read_turn(self.store, edit.conversation_key, edit.message_number or 0)
         return (turn.prompt_number, turn.whole_prompt) if turn else (None, "")
 
-    def _weighed(self, attempt: Attempt) -> _Weighed:
+    def _weighed(self, attempt: AbandonedAttempt) -> _WeighedAttempt:
         weight = math.log2(1 + len(attempt.lost_words))
         if attempt.remover is None:
-            return _Weighed(attempt, weight, was_redone_at_once=False)
+            return _WeighedAttempt(attempt, weight, was_redone_at_once=False)
         number, prompt = self._prompt_of(attempt.remover)
         is_own = attempt.remover.conversation_key == attempt.main_edit.conversation_key
         if is_own and number == self._prompt_of(attempt.main_edit)[0]:
-            return _Weighed(attempt, weight - _GIVEN_UP, was_redone_at_once=True)
-        return _Weighed(attempt, weight + _GIVEN_UP * gives_up(prompt), was_redone_at_once=False)
+            return _WeighedAttempt(attempt, weight - _WEIGHT_OF_GIVING_UP, was_redone_at_once=True)
+        return _WeighedAttempt(
+            attempt, weight + _WEIGHT_OF_GIVING_UP * gives_up(prompt), was_redone_at_once=False
+        )
 
-    def _without_moved(self, candidates: list[_Weighed]) -> Iterator[_Weighed]:
-        """Code that went to a file nearby was not given up."""
-        sought = [weighed.attempt.telling_lines(_LINES_SOUGHT) for weighed in candidates]
+    def _without_moved(self, candidates: list[_WeighedAttempt]) -> Iterator[_WeighedAttempt]:
+        """Leave out code that went to a file nearby, since that was not given up."""
+        sought = [weighed.attempt.key_lines(_LINES_SOUGHT) for weighed in candidates]
         if not sought:
             return
         around = posixpath.dirname(posixpath.dirname(self.located.path))
@@ -148,7 +108,8 @@ class AbandonedWork:
             if len(found.intersection(lines)) * 2 < len(lines):
                 yield weighed
 
-    def _told(self, candidates: Iterator[_Weighed]) -> Iterator[Abandoned]:
+    def _explained(self, candidates: Iterator[_WeighedAttempt]) -> Iterator[Abandoned]:
+        """Describe each attempt, other than an agent's own slips and those that would repeat a quote."""
         seen: set[object] = set()
         for attempt, _, was_redone_at_once in candidates:
             why, said_by = self._why(attempt)
@@ -157,17 +118,17 @@ class AbandonedWork:
             edit = attempt.main_edit
             _, reasons = explain_edit(self.store, edit, list(attempt.lines.values()))
             others = [reason for reason in reasons if not (why and reason.passage == why.passage)]
-            tried = max(others, key=_tells_the_aim, default=None)
+            tried = max(others, key=_rank_as_aim, default=None)
             quotes = (edit.conversation_id, tried and tried.text), (said_by, why and why.text)
             if any(text and (name, text) in seen for name, text in quotes):
                 continue
             seen.update(quotes)
             with suppress(GitError):
-                told = self._described(attempt, tried, why, said_by)
-                if told.fate != "uncommitted":  # it is still going on, in another worktree
-                    yield told
+                abandoned = self._described(attempt, tried, why, said_by)
+                if abandoned.fate != "uncommitted":  # it is still going on, in another worktree
+                    yield abandoned
 
-    def _why(self, attempt: Attempt) -> tuple[Reason | None, str | None]:
+    def _why(self, attempt: AbandonedAttempt) -> tuple[Reason | None, str | None]:
         """Give the words with which it was taken out or given up, and their conversation."""
         last = attempt.edits[-1]
         lines = list(attempt.lines.values())
@@ -183,16 +144,16 @@ class AbandonedWork:
         return next(telling, None) or next(asking, None), remover.conversation_id
 
     def _described(
-        self, attempt: Attempt, tried: Reason | None, why: Reason | None, said_by: str | None
+        self, attempt: AbandonedAttempt, tried: Reason | None, why: Reason | None, said_by: str | None
     ) -> Abandoned:
         edit = attempt.main_edit
-        code = attempt.telling_lines(1)[0]
+        code = attempt.key_lines(1)[0]
         commit_hash = last_to_add_or_remove(self._git, self._commits_since(edit), self.match.paths, code)
         return Abandoned(
             conversation_id=edit.conversation_id,
             title=file_conversation(self.store, Involvement(edit.conversation_id)).conversation.title,
             time=from_ms(edit.time),
-            fate="replaced" if commit_hash else self._fate_outside_history(attempt),
+            fate="replaced" if commit_hash else self.fates.of_abandoned(attempt, self.match),
             code=shortened(attempt.opening_line, _CODE_SHOWN),
             tried=tried,
             why=why,
@@ -201,7 +162,7 @@ class AbandonedWork:
         )
 
     def _commits_since(self, edit: FileAction) -> list[str]:
-        """List those in this checkout that changed the file since then, the newest first.
+        """List the commits in this checkout that changed the file since an edit, the newest first.
 
         The store knows them. Git would go through the whole history to find them.
         """
@@ -212,31 +173,11 @@ class AbandonedWork:
         here = self.fates.in_history(hashes)
         return [commit_hash for commit_hash in dict.fromkeys(reversed(hashes)) if commit_hash in here]
 
-    def _fate_outside_history(self, attempt: Attempt) -> Fate:
-        key = attempt.main_edit.conversation_key
-        checksums = set(map(checksum_of, attempt.lines))
-        linked = lines_of_files(self.store, self.match.repository_key or 0, list(self.match.paths))
-        commits = {
-            lines.commit_hash
-            for lines in linked
-            if lines.conversation_key == key and not checksums.isdisjoint(lines.checksums)
-        }
-        if commits:
-            return "replaced" if self.fates.in_history(commits) else "unmerged"
-        if attempt.remover and attempt.remover.conversation_key == key:
-            return "discarded"
-        whole = self.fates.of(key, {edit.path for edit in attempt.edits})
-        if whole == "uncommitted" and not self._is_in_other_worktree(attempt):
-            return "discarded"
-        return whole if whole in ("unmerged", "uncommitted") else "discarded"
-
-    def _is_in_other_worktree(self, attempt: Attempt) -> bool:
-        return not attempt.main_edit.location.startswith(
-            f"{self.located.checkout.top}/{attempt.main_edit.path}"
-        )
-
     def _removal(self, commit_hash: str, code: str) -> str | None:
-        """None if the commit added the line. A merge took it out, or it has gone only from the disk."""
+        """Describe the commit that took a line out, by its short hash and its message.
+
+        None if the commit added the line. Then a merge took it out, or it has gone only from the disk.
+        """
         versions = (committed_lines(self._git, commit_hash, path) for path in self.match.paths)
         if any(code in line for lines in versions for line in lines):
             return None
@@ -248,63 +189,17 @@ class AbandonedWork:
         return Git.of(self.located.checkout)
 
 
-def _tells_the_aim(reason: Reason) -> tuple[bool, bool]:
+def _rank_as_aim(reason: Reason) -> tuple[bool, bool]:
+    """Rank a reason by how well it tells what an attempt was for."""
     return worth_of(reason) > 0, reason.speaker != "thinking"
 
 
-def _in_turns(ranked: list[_Weighed]) -> list[_Weighed]:
+def _round_robin(ranked: list[_WeighedAttempt]) -> list[_WeighedAttempt]:
+    """Put each conversation's best attempt before any conversation's second."""
     seen: Counter[int] = Counter()
 
-    def round_of(weighed: _Weighed) -> int:
+    def round_of(weighed: _WeighedAttempt) -> int:
         seen[weighed.attempt.main_edit.conversation_key] += 1
         return seen[weighed.attempt.main_edit.conversation_key]
 
     return sorted(ranked, key=round_of)
-
-
-def attempts_in(edits: Sequence[FileAction], text_now: str) -> list[Attempt]:
-    """The edits come in order of time."""
-    joined = "".join(without_layout(text_now))  # a line may have been rewrapped
-    words_now = set(_WORD.findall(text_now))
-    removers = _removers_by_line(edits)
-    attempts: dict[tuple[int, FileAction | None], Attempt] = {}
-    for index, edit in enumerate(edits):
-        written = _lines_as_written(edit)
-        gone = {line: text for line, text in written.items() if line not in joined}
-        if not gone or len(written) - len(gone) > _MOST_LEFT * len(written):
-            continue
-        later = Counter(
-            next((other for other in removers[line] if other > index), None)
-            for line in gone
-            if line in removers
-        )
-        del later[None]
-        chief = max(later, key=later.__getitem__, default=None)
-        remover = edits[chief] if chief is not None and later[chief] >= _LEAST_REMOVED * len(gone) else None
-        attempt = attempts.setdefault((edit.conversation_key, remover), Attempt(remover))
-        attempt.edits.append(edit)
-        attempt.lines |= gone
-        attempt.lost_words |= set(_WORD.findall("\n".join(gone.values()))) - words_now
-    return [attempt for attempt in attempts.values() if attempt.lost_words and not attempt.is_for_debugging]
-
-
-def _lines_as_written(edit: FileAction) -> dict[str, str]:
-    """Whether a redacted line is still there cannot be told."""
-    side = edit.lines.added
-    pairs = zip(without_layout(side.text), side.text.split("\n"), strict=True)
-    return {line: text for line, text in pairs if line in side.distinctive and not has_mark(text)}
-
-
-def _removers_by_line(edits: Sequence[FileAction]) -> dict[str, list[int]]:
-    """Give the places of the edits that removed each line. Writing a file anew removes all that it lacks."""
-    removers = defaultdict(list)
-    standing: set[str] = set()
-    for index, edit in enumerate(edits):
-        removed = edit.lines.removed.all
-        if edit.kind != "update" and not removed:
-            removed = frozenset(standing - edit.lines.added.all)
-        for line in removed:
-            removers[line].append(index)
-        standing -= removed
-        standing |= edit.lines.added.distinctive
-    return removers

@@ -1,7 +1,7 @@
-"""Why each of a commit's conversations did its part, and what became of that."""
+"""Answering `why` for a commit, and for a range: a branch, a pull request or a merge.
 
-# MERGED linker.questions.commit_reasons: Why each of a commit's conversations did its part, and what became of that.
-# MERGED linker.questions.ranges: The conversations behind a branch, a pull request or a merge.
+Each conversation comes with why it did its part, and what became of that.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -15,10 +15,10 @@ from cursor_chat_history.linker.linking.queries import lines_of_commit
 from cursor_chat_history.linker.listener import SyncListener
 from cursor_chat_history.linker.reasons.rank import explain_edit, explain_message
 from cursor_chat_history.linker.reasons.signals import Subject
+from cursor_chat_history.linker.why.commit_lookup import described_commits, stored_commit
 from cursor_chat_history.linker.why.fate import FateFinder
 from cursor_chat_history.linker.why.results import RangeConversation, RangeConversations
-from cursor_chat_history.linker.why.target import described_commits, stored_commit
-from cursor_chat_history.linker.why.teammates import SharedWriters, as_linked, by_conversation
+from cursor_chat_history.linker.why.teammates import SharedWriters, as_linked_conversation, by_conversation
 from cursor_chat_history.store import (
     CommitConversations,
     CommitRow,
@@ -32,15 +32,23 @@ from cursor_chat_history.store.read.edits import edits_of_conversation
 from cursor_chat_history.store.read.repositories import find_repository
 
 
+class _Contribution(NamedTuple):
+    """What one conversation did for one commit."""
+
+    item: LinkedConversation
+    commit: CommitRow
+    lines: int
+
+
 def explain_commit(store: Store, found: CommitConversations, current: Checkout | None) -> CommitConversations:
     """Give each linked conversation its reasons and its fate, and add those that teammates have shared."""
     fates = FateFinder(store, current)
     for item in found.conversations:
         item.conversation.fate = fates.of(item.conversation.conversation_id, found.commit.changed_files)
-        add_reasons(store, item, found.commit)
+        _add_reasons(store, item, found.commit)
     for checkout in filter(None, (current, checkout_of(found.commit.repo_path))):
         shared = shared_writers(store, checkout)
-        items = shared_in_commit(store, shared, found.commit) if shared else []
+        items = _shared_in_commit(store, shared, found.commit) if shared else []
         if items:
             found.conversations += items
             found.nearby = []
@@ -48,27 +56,94 @@ def explain_commit(store: Store, found: CommitConversations, current: Checkout |
     return found
 
 
+def why_range(
+    store: Store, listener: SyncListener, checkout: Checkout, name: str, commits: Sequence[RangeCommit]
+) -> RangeConversations:
+    """Give the conversations behind some commits, each once, and the commits that none explains."""
+    hashes = [commit.hash for commit in commits]
+    described = described_commits(store, checkout, hashes)
+    shared = shared_writers(store, checkout)
+    contributions: dict[str, list[_Contribution]] = defaultdict(list)
+    explained = set()
+    total_lines = 0
+    for commit_hash, added in added_lines(Git.of(checkout), hashes):
+        total_lines += _distinctive_count(_without_timelines(listener, added))
+        commit = described[commit_hash].commit
+        own = _own_contributions(store, commit)
+        if shared:
+            shared.remember_added({commit_hash: added})
+            items = _shared_in_commit(store, shared, commit)
+            own += [_Contribution(item, commit, item.link.evidence.matched_lines) for item in items]
+        for contribution in own:
+            contributions[contribution.item.conversation.conversation_id].append(contribution)
+            explained.add(commit_hash)
+    ours = [name for name, own in contributions.items() if not own[0].item.conversation.shared_by]
+    fates = FateFinder(store, checkout, ours)
+    conversations = [_range_conversation(store, fates, own, total_lines) for own in contributions.values()]
+    unexplained = [commit for commit in commits if not commit.is_merge and commit.hash not in explained]
+    return RangeConversations(
+        range=name,
+        conversations=sorted(conversations, key=lambda item: -item.lines),
+        unexplained=[described[commit.hash].commit for commit in unexplained],
+        total_commits=sum(not commit.is_merge or commit.hash in explained for commit in commits),
+        total_lines=total_lines,
+    )
+
+
 def shared_writers(store: Store, checkout: Checkout) -> SharedWriters | None:
+    """Open what teammates have shared for a checkout's repository. None if nothing was pulled."""
     repository = find_repository(store, checkout.git_dir)
     return SharedWriters.of(store, Git.of(checkout), repository.key if repository else None)
 
 
-def shared_in_commit(store: Store, shared: SharedWriters, commit: CommitRow) -> list[LinkedConversation]:
-    """Lines that one of our own conversations wrote are not given to a teammate's too."""
+def _shared_in_commit(store: Store, shared: SharedWriters, commit: CommitRow) -> list[LinkedConversation]:
+    """List the teammates' conversations behind a commit.
+
+    Lines that one of the user's own conversations wrote are not given to a teammate's too.
+    """
     ours = {checksum for lines in lines_of_commit(store, commit.commit_hash) for checksum in lines.checksums}
     groups = by_conversation(shared.in_commit(commit.commit_hash, commit.changed_files, ours))
-    total = distinctive_count(shared.added_by(commit.commit_hash)) if groups else 0
-    return [as_linked(store, group, commit.commit_hash, total) for group in groups]
+    total = _distinctive_count(shared.added_by(commit.commit_hash)) if groups else 0
+    return [as_linked_conversation(store, group, commit.commit_hash, total) for group in groups]
 
 
-def distinctive_count(added: AddedLines) -> int:
-    """Count lines as links do: each once in its file, and none such as `}`."""
-    files = (Lines.in_file(path, "\n".join(lines.values()), "") for path, lines in added.items())
-    return sum(len(lines.added.distinctive) for lines in files)
+def _own_contributions(store: Store, commit: CommitRow) -> list[_Contribution]:
+    if not stored_commit(store, commit.commit_hash):
+        return []
+    counts: dict[str, int] = defaultdict(int)
+    for lines in lines_of_commit(store, commit.commit_hash):
+        counts[lines.conversation_id] += len(lines.checksums)
+    items = commit_conversations(store, commit.commit_hash).conversations
+    return [_Contribution(item, commit, counts[item.conversation.conversation_id]) for item in items]
 
 
-def add_reasons(store: Store, item: LinkedConversation, commit: CommitRow) -> None:
-    """They are those of the edit that wrote the most of the commit. Its message tells what that was about."""
+def _range_conversation(
+    store: Store, fates: FateFinder, own: Sequence[_Contribution], total_lines: int
+) -> RangeConversation:
+    """Sum up what one conversation did for a range, with the reasons of the commit it wrote the most of."""
+    item, commit, _ = max(own, key=lambda contribution: contribution.lines)
+    files = sorted({path for contribution in own for path in contribution.item.link.matched_files})
+    if not item.conversation.shared_by:
+        _add_reasons(store, item, commit)
+        item.conversation.fate = fates.of(item.conversation.conversation_id, files)
+    lines = sum(contribution.lines for contribution in own)
+    return RangeConversation(
+        conversation=item.conversation,
+        link=item.link,
+        turn=item.turn,
+        reasons=item.reasons or [],
+        files=files,
+        commits=[contribution.commit.commit_hash for contribution in own],
+        lines=lines,
+        share=round(min(1, lines / total_lines), 4) if total_lines else 0,
+    )
+
+
+def _add_reasons(store: Store, item: LinkedConversation, commit: CommitRow) -> None:
+    """Add the reasons of the edit that wrote the most of the commit.
+
+    The commit's message tells what that edit was about.
+    """
     key = conversation_key(store, item.conversation.conversation_id)
     about = [commit.message, commit.body or ""]
     own = [lines for lines in lines_of_commit(store, commit.commit_hash) if lines.conversation_key == key]
@@ -82,82 +157,15 @@ def add_reasons(store: Store, item: LinkedConversation, commit: CommitRow) -> No
         item.turn, item.reasons = explain_message(store, key, subject)
 
 
-class _Contribution(NamedTuple):
-    """What one conversation did for one commit."""
-
-    item: LinkedConversation
-    commit: CommitRow
-    lines: int
-
-
-def why_range(
-    store: Store, listener: SyncListener, checkout: Checkout, name: str, commits: Sequence[RangeCommit]
-) -> RangeConversations:
-    hashes = [commit.hash for commit in commits]
-    described = described_commits(store, checkout, hashes)
-    shared = shared_writers(store, checkout)
-    contributions: dict[str, list[_Contribution]] = defaultdict(list)
-    explained = set()
-    total_lines = 0
-    for commit_hash, added in added_lines(Git.of(checkout), hashes):
-        total_lines += distinctive_count(_hand_written(listener, added))
-        commit = described[commit_hash].commit
-        own = _own_contributions(store, commit)
-        if shared:
-            shared.know({commit_hash: added})
-            items = shared_in_commit(store, shared, commit)
-            own += [_Contribution(item, commit, item.link.evidence.matched_lines) for item in items]
-        for contribution in own:
-            contributions[contribution.item.conversation.conversation_id].append(contribution)
-            explained.add(commit_hash)
-    ours = [name for name, own in contributions.items() if not own[0].item.conversation.shared_by]
-    fates = FateFinder(store, checkout, ours)
-    conversations = [_summed_up(store, fates, own, total_lines) for own in contributions.values()]
-    unexplained = [commit for commit in commits if not commit.is_merge and commit.hash not in explained]
-    return RangeConversations(
-        range=name,
-        conversations=sorted(conversations, key=lambda item: -item.lines),
-        unexplained=[described[commit.hash].commit for commit in unexplained],
-        total_commits=sum(not commit.is_merge or commit.hash in explained for commit in commits),
-        total_lines=total_lines,
-    )
-
-
-def _hand_written(listener: SyncListener, added: AddedLines) -> AddedLines:
-    """A timeline's rows are nobody's work."""
+def _without_timelines(listener: SyncListener, added: AddedLines) -> AddedLines:
+    """Take the rows of folder timelines out of added lines, since they are nobody's work."""
     kept = dict(added)
     for path in filter(listener.may_hold_timeline, added):
         kept[path] = dict(enumerate(listener.without_timeline("\n".join(added[path].values())).split("\n")))
     return kept
 
 
-def _own_contributions(store: Store, commit: CommitRow) -> list[_Contribution]:
-    if not stored_commit(store, commit.commit_hash):
-        return []
-    counts: dict[str, int] = defaultdict(int)
-    for lines in lines_of_commit(store, commit.commit_hash):
-        counts[lines.conversation_id] += len(lines.checksums)
-    items = commit_conversations(store, commit.commit_hash).conversations
-    return [_Contribution(item, commit, counts[item.conversation.conversation_id]) for item in items]
-
-
-def _summed_up(
-    store: Store, fates: FateFinder, own: Sequence[_Contribution], total_lines: int
-) -> RangeConversation:
-    """Its reasons are those of the commit that it wrote the most of."""
-    item, commit, _ = max(own, key=lambda contribution: contribution.lines)
-    files = sorted({path for contribution in own for path in contribution.item.link.matched_files})
-    if not item.conversation.shared_by:
-        add_reasons(store, item, commit)
-        item.conversation.fate = fates.of(item.conversation.conversation_id, files)
-    lines = sum(contribution.lines for contribution in own)
-    return RangeConversation(
-        conversation=item.conversation,
-        link=item.link,
-        turn=item.turn,
-        reasons=item.reasons or [],
-        files=files,
-        commits=[contribution.commit.commit_hash for contribution in own],
-        lines=lines,
-        share=round(min(1, lines / total_lines), 4) if total_lines else 0,
-    )
+def _distinctive_count(added: AddedLines) -> int:
+    """Count lines as links do: each once in its file, and none such as `}`."""
+    files = (Lines.in_file(path, "\n".join(lines.values()), "") for path, lines in added.items())
+    return sum(len(lines.added.distinctive) for lines in files)

@@ -1,52 +1,103 @@
-"""What became of a conversation's edits, seen from one checkout."""
+"""Deciding the fate of some work: what became of it, seen from one checkout.
 
-# MERGED linker.lines.fates: What became of a conversation's edits, seen from one checkout.
-# MERGED linker.lines.fate_finder: Choosing the checkout from which a conversation's fate is seen.
-# MERGED linker.lines.presence: How many of a file's lines each conversation wrote, as the file is now. It needs no blame.
-# MERGED store.links.file_names (part): Which stored files a name means: the file in every worktree, under every name that it has had.
+Each kind of work has a rule of its own, and they need not agree:
+
+- lines that are in a file now: `fate_of_lines`
+- a teammate's work on a file: `fate_of_shared`
+- a conversation's edits, or an attempt that it abandoned: `ConversationFates`, through `FateFinder`
+  if the checkout is still to be chosen
+- a single edit: `EditFates`
+"""
 
 import os
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
-from cursor_chat_history.linker.git.blame import read_lines
+from cursor_chat_history.linker.git.blame import committed_lines, read_lines
 from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.git.log import in_history
 from cursor_chat_history.linker.linking.backlog import activity_spans
 from cursor_chat_history.linker.linking.queries import has_unknown_commits, lines_of_files
+from cursor_chat_history.linker.teammates import SharedPart
+from cursor_chat_history.linker.why.results import LineOrigin
 from cursor_chat_history.store import NotFoundError, Store
 from cursor_chat_history.store.checksums import checksum_of, without_layout
-from cursor_chat_history.store.code_lines import as_source, is_distinctive
+from cursor_chat_history.store.code_lines import as_source
 from cursor_chat_history.store.read.conversations import conversation_key
 from cursor_chat_history.store.read.edits import FileAction, edit_counts_by_repository, edits_of_conversation
 from cursor_chat_history.store.read.files import FileMatch
-from cursor_chat_history.store.read.links import conversation_links
+from cursor_chat_history.store.read.links import StoredLink, conversation_links
 from cursor_chat_history.store.read.repositories import find_repository, followed_repositories
 from cursor_chat_history.store.results import Fate
 from cursor_chat_history.store.sqlite import Database, read
 
+if TYPE_CHECKING:
+    from cursor_chat_history.linker.why.attempts import AbandonedAttempt
+
 # Committed work is still there while a tenth of it is. Without a commit, chance could explain that much.
 _LEFT_OF_COMMITTED = 0.1
 _LEFT_OF_UNPROVEN = 0.5
-_LARGEST_FILE = 8 * 2**20
+# A smaller share of one edit's lines could be there by chance.
+_LEFT_OF_EDIT = 0.5
 
-PresentLines = dict[int, dict[int, list[str]]]
-"""The lines by their conversation's key, and then by the number of the message that wrote them."""
+LARGEST_FILE = 8 * 2**20
+"""In bytes. The lines of a larger file are not looked for."""
 
 
-class Fates:
-    """Remembers what it has read, so make one for each question."""
+class EditFate(NamedTuple):
+    """What became of one edit, and where its lines are now."""
+
+    fate: Fate | None
+    """None if it cannot be told."""
+    lines_written: int
+    lines_left: int
+    """Lines such as `}` are not counted."""
+    commit_hash: str | None
+    path: str
+    """The file's name now, or the edit's own if the file is gone."""
+    line: int | None
+
+
+class _CommittedLines(NamedTuple):
+    commit_hash: str
+    path: str
+    checksums: list[str]
+
+
+def fate_of_lines(origin: LineOrigin) -> Fate | None:
+    """Give the fate of the work behind lines that are in the file now. None if that work is not known."""
+    if origin.evidence not in ("wrote", "moved", "changed_file"):
+        return None
+    if origin.commit_hash is None:
+        return "uncommitted"
+    return "present"
+
+
+def fate_of_shared(parts: Iterable[SharedPart], lines_present: int) -> Fate | None:
+    """Give the fate of a teammate's work on a file. None if it left no lines to compare."""
+    if lines_present:
+        return "present"
+    if any(part.checksums for part in parts):
+        return "replaced"
+    return None
+
+
+class ConversationFates:
+    """Decides what became of conversations' edits, seen from one checkout.
+
+    It remembers what it has read, so make one for each question.
+    """
 
     def __init__(self, store: Store, checkout: Checkout) -> None:
         self._store = store
         self._checkout = checkout
         self._git = Git.of(checkout)
-        repository = find_repository(store, checkout.git_dir)
-        self._repository_key = repository.key if repository else None
+        self._files = _CheckoutFiles(store, checkout)
         self._in_history: dict[str, bool] = {}
-        self._texts: dict[str, str] = {}
 
     def in_history(self, hashes: Collection[str]) -> set[str]:
         """Pick the commits that HEAD leads to."""
@@ -55,7 +106,7 @@ class Fates:
         self._in_history |= {commit_hash: commit_hash in found for commit_hash in unknown}
         return {commit_hash for commit_hash in hashes if self._in_history[commit_hash]}
 
-    def expect(self, conversation_keys: Iterable[int]) -> None:
+    def prefetch(self, conversation_keys: Iterable[int]) -> None:
         """Ask git about the commits of all these at once, and not once for each."""
         links = [link for key in conversation_keys for link in conversation_links(self._store, key)]
         with suppress(GitError):
@@ -67,6 +118,36 @@ class Fates:
             return self._fate(conversation_key, paths)
         return None
 
+    def in_file(
+        self, conversation_key: int, paths: Collection[str], lines_present: int | None
+    ) -> Fate | None:
+        """Tell the fate of its work on one file. That is not replaced while any of its lines is left."""
+        fate = self.of(conversation_key, paths)
+        if fate == "replaced" and lines_present:
+            return "present"
+        return fate
+
+    def of_abandoned(self, attempt: "AbandonedAttempt", match: FileMatch) -> Fate:
+        """Tell the fate of an attempt whose code no commit in this checkout was found to add or remove."""
+        edit = attempt.main_edit
+        key = edit.conversation_key
+        checksums = set(map(checksum_of, attempt.lines))
+        linked = lines_of_files(self._store, match.repository_key or 0, list(match.paths))
+        commits = {
+            lines.commit_hash
+            for lines in linked
+            if lines.conversation_key == key and not checksums.isdisjoint(lines.checksums)
+        }
+        if commits:
+            return "replaced" if self.in_history(commits) else "unmerged"
+        if attempt.remover and attempt.remover.conversation_key == key:
+            return "discarded"
+        whole = self.of(key, {own.path for own in attempt.edits})
+        is_in_this_worktree = edit.location.startswith(f"{self._checkout.top}/{edit.path}")
+        if whole == "uncommitted" and is_in_this_worktree:
+            return "discarded"
+        return whole if whole in ("unmerged", "uncommitted") else "discarded"
+
     def _fate(self, conversation_key: int, paths: Collection[str] | None) -> Fate | None:
         commits = [
             link.commit_hash
@@ -74,7 +155,7 @@ class Fates:
             if paths is None or not link.files or set(link.files).intersection(paths)
         ]
         edits = self._edits(conversation_key, paths)
-        left = self._share_left(edits, {edit.path: self._location_now(edit.path) for edit in edits})
+        left = self._share_left(edits, {edit.path: self._files.location_now(edit.path) for edit in edits})
         if self.in_history(commits):
             return "replaced" if left is not None and left < _LEFT_OF_COMMITTED else "present"
         if left is not None and left >= _LEFT_OF_UNPROVEN:
@@ -89,43 +170,33 @@ class Fates:
         return "unmerged" if has_unknown_commits(self._store, conversation_key) else "discarded"
 
     def _edits(self, conversation_key: int, paths: Collection[str] | None) -> list[FileAction]:
-        """Those in this repository. A conversation that has none worked in another clone of it."""
+        """List the conversation's edits of these files in this repository.
+
+        If it has none here it worked in another clone, and the edits made there are taken.
+        """
         made = edits_of_conversation(self._store, conversation_key)
-        placed = [edit for edit in made if edit.repository_key]
-        edits = [edit for edit in placed if edit.repository_key == self._repository_key] or placed
+        assigned = [edit for edit in made if edit.repository_key]
+        edits = [edit for edit in assigned if edit.repository_key == self._files.repository_key] or assigned
         return [edit for edit in edits if paths is None or edit.path in paths]
 
     def _share_left(self, edits: list[FileAction], locations: dict[str, str]) -> float | None:
+        """Give the share of the edits' lines that the files at `locations` have. None if they wrote none."""
         written = _final_lines(
-            edit.seen_against(self._text(locations[edit.path])) for edit in reversed(edits)
+            edit.seen_against(self._files.text(locations[edit.path])) for edit in reversed(edits)
         )
         total = sum(map(len, written.values()))
         if not total:
             return None
         found = 0
         for path, lines in written.items():
-            present = without_layout(self._text(locations[path]))
+            present = without_layout(self._files.text(locations[path]))
             missing = lines.difference(present)
             joined = "".join(present)  # it may have been rewrapped, or be a part of a line
             found += len(lines) - sum(line not in joined for line in missing)
         return found / total
 
-    def _location_now(self, path: str) -> str:
-        names = [path]
-        if self._repository_key and not os.path.exists(f"{self._checkout.top}/{path}"):
-            names += later_names(self._store, self._repository_key, path)
-        locations = [f"{self._checkout.top}/{name}" for name in names]
-        return next(filter(os.path.exists, locations), locations[0])
-
-    def _text(self, location: str) -> str:
-        if location not in self._texts:
-            self._texts[location] = ""
-            with suppress(NotFoundError, OSError):
-                if os.path.isfile(location) and os.path.getsize(location) <= _LARGEST_FILE:
-                    self._texts[location] = as_source(location, "\n".join(read_lines(location)))
-        return self._texts[location]
-
     def _has_changes(self, paths: set[str]) -> bool:
+        """Tell whether any of the files is changed, untracked or ignored."""
         if self._git.folder != self._checkout.top:
             return True  # a workspace that git itself does not know
         changed = self._git.names(
@@ -134,6 +205,187 @@ class Fates:
         names = {entry[len("XY ") :] for entry in changed}
         ignored_folders = tuple(name for name in names if name.endswith("/"))
         return any(path in names or path.startswith(ignored_folders) for path in paths)
+
+
+class FateFinder:
+    """Chooses the checkout from which a conversation's fate is seen, and tells the fate there.
+
+    It is the current one if the conversation worked in that repository, and otherwise its own.
+    """
+
+    def __init__(self, store: Store, current: Checkout | None, expected: Collection[str] = ()) -> None:
+        """Take the current checkout, and the ids of the conversations that will be asked about.
+
+        Knowing those in advance saves runs of git.
+        """
+        self._expected = [conversation_key(store, conversation_id) for conversation_id in expected]
+        self._store = store
+        self._current = current
+        self._checkouts = {
+            repository.key: Checkout(repository.top, repository.git_dir)
+            for repository in followed_repositories(store)
+            if os.path.isdir(repository.top)
+        }
+        self._fates: dict[Checkout, ConversationFates] = {}
+
+    def of(self, conversation_id: str, paths: Collection[str] | None = None) -> Fate | None:
+        """Tell the fate of its work on these files, or on all. None if it cannot be told."""
+        key = conversation_key(self._store, conversation_id)
+        worked_in = [name for span in activity_spans(self._store, [key]) for name in span.repository_keys]
+        edited = Counter(edit_counts_by_repository(self._store, key) if worked_in else {})
+        worked_in = [name for name in worked_in if name in self._checkouts and (edited[name] or not edited)]
+        if not worked_in:
+            return None
+        checkout = self._checkouts[max(worked_in, key=edited.__getitem__)]
+        if self._current and self._current.git_dir in (self._checkouts[name].git_dir for name in worked_in):
+            checkout = self._current
+        if checkout not in self._fates:
+            self._fates[checkout] = ConversationFates(self._store, checkout)
+            self._fates[checkout].prefetch(self._expected)
+        return self._fates[checkout].of(key, paths)
+
+
+class EditFates:
+    """Decides what became of each single edit of one conversation, seen from one checkout.
+
+    It remembers what it has read, so make one for each question.
+    """
+
+    def __init__(self, store: Store, checkout: Checkout, conversation_key: int) -> None:
+        self._store = store
+        self._top = checkout.top
+        self._git = Git.of(checkout)
+        self._files = _CheckoutFiles(store, checkout)
+        self._conversation_key = conversation_key
+        self._numbers: dict[str, dict[str, int]] = {}
+        self._joined_texts: dict[str, str] = {}
+        self._at_head: dict[str, str] = {}
+
+    def of(self, edit: FileAction) -> EditFate:
+        """Tell what became of one of its edits. Raises `GitError` if git fails."""
+        location = self._files.location_now(edit.path)
+        path = location.removeprefix(f"{self._top}/")
+        edit = edit.seen_against(self._files.text(location))
+        written = edit.lines.added.distinctive
+        left = self._found_in(location, written)
+        commits = self._commits_with(edit)
+        merged = [commit_hash for commit_hash in commits if commit_hash in self._merged]
+        numbers = [self._line_numbers(location).get(line) for line in sorted(left, key=len, reverse=True)]
+        return EditFate(
+            fate=self._fate(edit, path, is_merged=bool(merged), is_committed=bool(commits)),
+            lines_written=len(written),
+            lines_left=len(left),
+            commit_hash=next(iter(merged or commits), None),
+            path=path,
+            line=next(filter(None, numbers), None),
+        )
+
+    def _fate(self, edit: FileAction, path: str, *, is_merged: bool, is_committed: bool) -> Fate | None:
+        share = _share_in_effect(edit, self._joined(f"{self._top}/{path}"))
+        if share is None:
+            return None
+        if is_merged:
+            return "present" if share else "replaced"
+        if share >= _LEFT_OF_EDIT:
+            share_at_head = _share_in_effect(edit, self._joined_at_head(path)) or 0
+            return "uncommitted" if share_at_head < share else "present"
+        if is_committed:
+            return "unmerged"
+        is_in_own_worktree = os.path.isfile(edit.location) and (
+            (_share_in_effect(edit, self._joined(edit.location)) or 0) >= _LEFT_OF_EDIT
+        )
+        if is_in_own_worktree:
+            return "uncommitted"
+        # A commit that this machine lacks may hold it.
+        return None if self._made_unknown_commits else "discarded"
+
+    def _commits_with(self, edit: FileAction) -> list[str]:
+        """List the commits that rest on this message, and those that have enough of its lines."""
+        commits = [
+            link.commit_hash
+            for link in self._links
+            if edit.path in link.files and edit.message_number in link.message_numbers
+        ]
+        written = set(map(checksum_of, edit.lines.added.distinctive))
+        for commit_hash, checksums in self._committed[edit.path].items():
+            if written and len(written & checksums) >= _LEFT_OF_EDIT * len(written):
+                commits.append(commit_hash)
+        return commits
+
+    def _found_in(self, location: str, lines: Collection[str]) -> list[str]:
+        joined = self._joined(location)
+        return [line for line in lines if line in joined]
+
+    def _line_numbers(self, location: str) -> dict[str, int]:
+        """Give where each line first occurs, by the line without its layout."""
+        if location not in self._numbers:
+            numbered = list(enumerate(without_layout(self._files.text(location)), start=1))
+            self._numbers[location] = {line: number for number, line in reversed(numbered)}
+        return self._numbers[location]
+
+    def _joined(self, location: str) -> str:
+        """Give a file's lines as one text without layout.
+
+        A line is looked for in that, since it may have been rewrapped or be a part of a line.
+        """
+        if location not in self._joined_texts:
+            self._joined_texts[location] = "".join(without_layout(self._files.text(location)))
+        return self._joined_texts[location]
+
+    def _joined_at_head(self, path: str) -> str:
+        if path not in self._at_head:
+            text = as_source(path, "\n".join(committed_lines(self._git, "HEAD", path)))
+            self._at_head[path] = "".join(without_layout(text))
+        return self._at_head[path]
+
+    @cached_property
+    def _links(self) -> list[StoredLink]:
+        return conversation_links(self._store, self._conversation_key)
+
+    @cached_property
+    def _merged(self) -> set[str]:
+        hashes = {link.commit_hash for link in self._links}
+        return hashes & in_history(self._git, hashes) if hashes else set()
+
+    @cached_property
+    def _committed(self) -> dict[str, dict[str, set[str]]]:
+        """The checksums of the conversation's lines, by path and then by commit."""
+        committed: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+        for lines in _linked_lines(self._store, self._conversation_key):
+            committed[lines.path][lines.commit_hash].update(lines.checksums)
+        return committed
+
+    @cached_property
+    def _made_unknown_commits(self) -> bool:
+        return has_unknown_commits(self._store, self._conversation_key)
+
+
+class _CheckoutFiles:
+    """Reads files from disk, each once, and finds those of a checkout that have been renamed."""
+
+    def __init__(self, store: Store, checkout: Checkout) -> None:
+        self._store = store
+        self._top = checkout.top
+        self._texts: dict[str, str] = {}
+        repository = find_repository(store, checkout.git_dir)
+        self.repository_key = repository.key if repository else None
+
+    def location_now(self, path: str) -> str:
+        """Give the absolute path of a file, under a later name if it has been renamed."""
+        names = [path]
+        if self.repository_key and not os.path.exists(f"{self._top}/{path}"):
+            names += _later_names(self._store, self.repository_key, path)
+        locations = [f"{self._top}/{name}" for name in names]
+        return next(filter(os.path.exists, locations), locations[0])
+
+    def text(self, location: str) -> str:
+        """Give a file's source. Empty if it is gone, too large or cannot be read."""
+        if location not in self._texts:
+            self._texts[location] = ""
+            with suppress(NotFoundError, OSError):
+                if os.path.isfile(location) and os.path.getsize(location) <= LARGEST_FILE:
+                    self._texts[location] = as_source(location, "\n".join(read_lines(location)))
+        return self._texts[location]
 
 
 def _final_lines(edits: Iterable[FileAction]) -> dict[str, set[str]]:
@@ -147,59 +399,20 @@ def _final_lines(edits: Iterable[FileAction]) -> dict[str, set[str]]:
     return written
 
 
-class FateFinder:
-    """It is the current one if the conversation worked in that repository, and otherwise its own."""
-
-    def __init__(self, store: Store, current: Checkout | None, expected: Collection[str] = ()) -> None:
-        """`expected` are the conversations that will be asked about. Knowing them saves runs of git."""
-        self._expected = [conversation_key(store, conversation_id) for conversation_id in expected]
-        self._store = store
-        self._current = current
-        self._checkouts = {
-            repository.key: Checkout(repository.top, repository.git_dir)
-            for repository in followed_repositories(store)
-            if os.path.isdir(repository.top)
-        }
-        self._fates: dict[Checkout, Fates] = {}
-
-    def of(self, conversation_id: str, paths: Collection[str] | None = None) -> Fate | None:
-        key = conversation_key(self._store, conversation_id)
-        worked_in = [name for reach in activity_spans(self._store, [key]) for name in reach.repository_keys]
-        edited = Counter(edit_counts_by_repository(self._store, key) if worked_in else {})
-        worked_in = [name for name in worked_in if name in self._checkouts and (edited[name] or not edited)]
-        if not worked_in:
-            return None
-        checkout = self._checkouts[max(worked_in, key=edited.__getitem__)]
-        if self._current and self._current.git_dir in (self._checkouts[name].git_dir for name in worked_in):
-            checkout = self._current
-        if checkout not in self._fates:
-            self._fates[checkout] = Fates(self._store, checkout)
-            self._fates[checkout].expect(self._expected)
-        return self._fates[checkout].of(key, paths)
+def _share_in_effect(edit: FileAction, joined: str) -> float | None:
+    """Tell how much of an edit holds in a text: its lines are there or, if it only removed some, are not."""
+    added = edit.lines.added.distinctive
+    removed = edit.lines.removed.distinctive
+    if edit.kind == "delete":
+        return 0 if joined else 1
+    if added:
+        return sum(line in joined for line in added) / len(added)
+    if removed and joined:
+        return sum(line not in joined for line in removed) / len(removed)
+    return None
 
 
-def present_lines(
-    store: Store, fates: Fates | None, match: FileMatch, texts: list[str], uncommitted: dict[str, FileAction]
-) -> PresentLines:
-    """A line goes to its latest writer in this checkout's history."""
-    writers: dict[str, tuple[int, int]] = {}
-    if fates and match.repository_key:
-        linked = lines_of_files(store, match.repository_key, list(match.paths))
-        merged = fates.in_history({lines.commit_hash for lines in linked})
-        for lines in linked:
-            if lines.commit_hash in merged:
-                writers |= dict.fromkeys(lines.checksums, (lines.conversation_key, lines.message_number))
-    for line, edit in uncommitted.items():
-        writers[checksum_of(line)] = edit.conversation_key, edit.message_number or 0
-    present: PresentLines = defaultdict(lambda: defaultdict(list))
-    for text in filter(is_distinctive, texts):
-        if checksum_of(text) in writers:
-            key, number = writers[checksum_of(text)]
-            present[key][number].append(text)
-    return present
-
-
-def later_names(store: Database, repository_key: int, path: str) -> list[str]:
+def _later_names(store: Database, repository_key: int, path: str) -> list[str]:
     """List the names that commits have since given a file."""
     with read(store) as transaction:
         return transaction.column(
@@ -215,4 +428,19 @@ def later_names(store: Database, repository_key: int, path: str) -> list[str]:
             SELECT name FROM named WHERE name != :path""",
             path=path,
             repository=repository_key,
+        )
+
+
+def _linked_lines(store: Database, conversation_key: int) -> list[_CommittedLines]:
+    """List the lines that linking credited to a conversation, oldest commit first."""
+    with read(store) as transaction:
+        return transaction.rows(
+            _CommittedLines,
+            """SELECT commit_hash, path, checksums
+            FROM links
+            CROSS JOIN link_lines ON link_key = links.key
+            CROSS JOIN commits ON commits.key = commit_key
+            WHERE conversation_key = :key
+            ORDER BY committed_at""",
+            key=conversation_key,
         )

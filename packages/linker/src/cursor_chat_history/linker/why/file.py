@@ -1,26 +1,34 @@
-"""Why a file, or some lines of it, are the way they are."""
+"""Answering why a file, or some lines of it, are the way they are.
 
-# MERGED linker.questions.files: Why a file, or some lines of it, are the way they are.
-# MERGED linker.questions.keywords: Where a conversation mentions some keywords.
-# MERGED store.links.file_history (part): The conversations and the commits that a file has been in.
+`FileQuestion` is the entry point for the command, the tools and the page. This module puts the answer
+together, and keeps it to the question's scope and keywords.
+"""
 
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from cursor_chat_history.linker.git.blame import read_lines
-from cursor_chat_history.linker.git.checkouts import Checkouts
+from cursor_chat_history.linker.git.blame import BlamedLine, blame, blame_in, read_lines, with_neighbours
+from cursor_chat_history.linker.git.checkouts import Checkouts, Located
 from cursor_chat_history.linker.git.commands import Git, GitError
+from cursor_chat_history.linker.linking.queries import lines_of_files
 from cursor_chat_history.linker.reasons.phrases import worth_of
 from cursor_chat_history.linker.reasons.rank import explain_edit
-from cursor_chat_history.linker.teammates import shared_row
-from cursor_chat_history.linker.why.fate import Fates, PresentLines, present_lines
-from cursor_chat_history.linker.why.lines import file_conversation, why_lines
-from cursor_chat_history.linker.why.origins import LineWriters
+from cursor_chat_history.linker.why.commit_lookup import file_commits
+from cursor_chat_history.linker.why.fate import LARGEST_FILE, ConversationFates, fate_of_lines
+from cursor_chat_history.linker.why.lines import (
+    commits_behind,
+    file_conversation,
+    line_history,
+    line_origins,
+    shared_behind,
+)
+from cursor_chat_history.linker.why.origins import Attribution, LineWriters
 from cursor_chat_history.linker.why.results import (
     FileCommit,
     FileContext,
@@ -28,7 +36,7 @@ from cursor_chat_history.linker.why.results import (
     KeywordMatch,
     LineOrigin,
 )
-from cursor_chat_history.linker.why.target import file_commits
+from cursor_chat_history.linker.why.target import lines_of_definition, refuse_excluded
 from cursor_chat_history.linker.why.teammates import (
     SharedLines,
     SharedWriters,
@@ -36,80 +44,126 @@ from cursor_chat_history.linker.why.teammates import (
     by_conversation,
 )
 from cursor_chat_history.store import Store
-from cursor_chat_history.store.code_lines import as_source
+from cursor_chat_history.store.checksums import checksum_of
+from cursor_chat_history.store.code_lines import as_source, is_distinctive
 from cursor_chat_history.store.read.edits import FileAction, latest_edits
 from cursor_chat_history.store.read.files import FileMatch, FileName, Involvement, involvements, match_file
 from cursor_chat_history.store.read.filters import Scope, ids_in_scope
 from cursor_chat_history.store.read.messages import conversation_texts
 from cursor_chat_history.store.read.word_index import check_size
-from cursor_chat_history.store.results import Fate
 from cursor_chat_history.store.sqlite import Database, read
 
-_LARGEST_FILE = 8 * 2**20
 _EDITS_EXPLAINED = 3
 
-_EXCERPTS = 3
-_AROUND = 50
+_MOST_EXCERPTS = 3
+_CHARACTERS_AROUND = 50
+
+_PresentLines = dict[int, dict[int, list[str]]]
+"""The lines by their conversation's key, and then by the number of the message that wrote them."""
 
 
 class FileAnswer(NamedTuple):
+    """The answer about a file, with the code that it is about."""
+
     context: FileContext
     code: Sequence[str] = ()
     """All the file's lines, if some were asked about."""
 
 
+class FileVersion(NamedTuple):
+    """A file's lines, as they are on disk or as a commit has them."""
+
+    texts: list[str]
+    revision: str | None = None
+    """None for the file on disk."""
+
+
 @dataclass
 class FileQuestion:
+    """One question about a file, or about some of its lines."""
+
     store: Store
     name: FileName
-    keywords: Sequence[str]
+    keywords: Sequence[str] = ()
     """Only the conversations that have one of these are given, and quoted where they have it."""
-    limit: int | None
-    scope: Scope | None
+    limit: int | None = None
+    scope: Scope | None = None
+    located: Located | None = None
+    """The file's checkout and its path there. If it is not given, it is looked up on disk."""
 
     def __post_init__(self) -> None:
         check_size(self.keywords)
         self.keywords = [keyword for keyword in self.keywords if keyword.strip()]
         self._match = match_file(self.store, self.name)
-        self._located = Checkouts().locate(self.name.location)
-        self._git = Git.of(self._located.checkout) if self._located else None
+        if self.name.git_dir and not self.located:
+            self.located = Checkouts().locate(self.name.location)
+        self._git = Git.of(self.located.checkout) if self.located else None
         self._shared = None
         if not self.scope or self.scope.git_dir == self.name.git_dir:
             self._shared = SharedWriters.of(self.store, self._git, self._match.repository_key)
 
     def about_lines(self, lines: tuple[int, int] | str, history_limit: int = 0) -> FileAnswer:
-        """Give the conversations and commits behind these lines, or behind the function of this name."""
-        found = why_lines(
-            self.store, self.name, self._match, lines, history_limit, self._shared, self.keywords
+        """Give the conversations and commits behind these lines on disk, or the function of this name."""
+        if self.located:
+            refuse_excluded(self.store, self.located.checkout)
+        texts = read_lines(self.name.location)
+        start, end = lines_of_definition(texts, lines, self.name.given) if isinstance(lines, str) else lines
+        version = FileVersion(texts)
+        attributions = self.attribute(version, start, end)
+        context = self.explain(version, attributions)
+        if history_limit and self.located:
+            context.history = line_history(
+                self.store, self.located, texts, attributions, history_limit, self._shared
+            )
+        return FileAnswer(context, texts)
+
+    def attribute(
+        self,
+        version: FileVersion,
+        start: int,
+        end: int,
+        *,
+        follows_moves: bool = True,
+        neighbours: int | None = None,
+    ) -> dict[int, Attribution]:
+        """Find who wrote each line from `start` to `end`, by its number. The options are `LineWriters`'."""
+        writers = LineWriters(
+            self.store,
+            self._git,
+            self._match,
+            self._path,
+            version.texts,
+            self._shared,
+            revision=version.revision,
+            follows_moves=follows_moves,
+            neighbours=neighbours,
         )
-        own = [origin for origin in found.origins if not origin.shared_by]
-        named = [origin.conversation_id for origin in own if origin.conversation_id]
-        named += [name for commit in found.commits for name in commit.conversation_ids]
-        fates: dict[str | None, Fate] = {
-            origin.conversation_id: "present" if origin.commit_hash else "uncommitted"
-            for origin in found.origins
-            if origin.explanation.startswith("This conversation")
-        }
+        return writers.attribute(self._blame(version, start, end), range(start, end + 1))
+
+    def explain(self, version: FileVersion, attributions: Mapping[int, Attribution]) -> FileContext:
+        """Give the reasons, conversations and commits for the lines that `attribute` has found."""
+        lines = line_origins(self.store, attributions, version.texts, self.keywords)
+        commits = commits_behind(self.store, self.located.checkout, lines) if self.located else []
+        fates = {line.conversation_id: fate_of_lines(line) for line in lines if fate_of_lines(line)}
+        own = [line for line in lines if not line.shared_by]
+        named = [line.conversation_id for line in own if line.conversation_id]
+        named += [name for commit in commits for name in commit.conversation_ids]
         involved = [Involvement(name, edited=name in fates) for name in dict.fromkeys(named)]
-        context = self._context(involved, found.commits, own)
-        context.lines = found.origins
-        context.history = found.history
-        rows = {part.conversation_id: shared_row([part]) for part in found.shared}
-        shared = [
-            FileConversation(conversation=row, relevance="direct", edited=True) for row in rows.values()
-        ]
-        self._add_shared(context, [] if self.keywords else shared)
-        for item in context.conversations:
-            item.conversation.fate = fates.get(item.conversation.conversation_id)
-        return FileAnswer(context, found.texts)
+        context = self._context(involved, commits, own)
+        context.lines = lines
+        self._add_shared(context, [] if self.keywords else shared_behind(attributions.values()))
+        if version.revision is None:  # an older version does not tell what is there now
+            for item in context.conversations:
+                item.conversation.fate = fates.get(item.conversation.conversation_id)
+        return context
 
     def about_whole(self, abandoned_limit: int = 0) -> FileAnswer:
         """Rank the conversations by their lines that are still there, and tell what was given up."""
-        fates = Fates(self.store, self._located.checkout) if self._located else None
-        texts = self._texts()
+        fates = ConversationFates(self.store, self.located.checkout) if self.located else None
+        texts = self._texts_on_disk()
         present = self._present_lines(texts, fates)
         counts = {key: sum(map(len, by_message.values())) for key, by_message in present.items()}
-        involved = file_involvements(self.store, self._match, also=counts)
+        involved = _file_involvements(self.store, self._match, also=counts)
         involved.sort(key=lambda involvement: -counts.get(involvement.key, 0))
         context = self._context(involved, file_commits(self.store, self._match, self.limit, self.scope), [])
         keys = {involvement.conversation_id: involvement.key for involvement in involved}
@@ -128,42 +182,61 @@ class FileQuestion:
             sources = [as_source(self.name.location, text) for text in texts]
             others = [text for text in sources if text not in ours]
             self._add_shared_in_file(context, self._shared, self._shared.in_file(self._match.paths, others))
-        if abandoned_limit and fates and self._located and self._is_one_file():
+        if abandoned_limit and fates and self.located and self._is_one_file():
             from cursor_chat_history.linker.why.abandoned import AbandonedWork
 
-            work = AbandonedWork(self.store, self._match, self._located, fates, self.scope, self.keywords)
+            work = AbandonedWork(self.store, self._match, self.located, fates, self.scope, self.keywords)
             text_now = as_source(self.name.location, "\n".join(texts))
             context.abandoned = work.find(text_now, abandoned_limit) or None
         return FileAnswer(context)
 
+    @property
+    def _path(self) -> str:
+        """The file's path in its repository or, if it is in none, its absolute path."""
+        return self.name.path or self.name.location
+
+    def _blame(self, version: FileVersion, start: int, end: int) -> list[BlamedLine]:
+        """Blame the lines, with a few on either side."""
+        texts = version.texts
+        if version.revision is None or self._git is None:
+            return blame(self.name.location, self.located, texts, start, end)
+        numbers = with_neighbours(start, end, len(texts))
+        locations = blame_in(self._git, version.revision, self._path, numbers)
+        return [BlamedLine(number, texts[number - 1], locations.get(number)) for number in numbers]
+
     def _is_one_file(self) -> bool:
-        """One that was deleted counts. Of one that is too large to read, we cannot tell what has gone."""
+        """Tell whether the name is that of a single file, in which abandoned work can be looked for.
+
+        One that was deleted counts. Of one that is too large to read, we cannot tell what has gone.
+        """
         if self.name.exists:
-            return os.path.isfile(self.name.location) and os.path.getsize(self.name.location) <= _LARGEST_FILE
+            return os.path.isfile(self.name.location) and os.path.getsize(self.name.location) <= LARGEST_FILE
         return bool(self._match.repository_key)
 
-    def _texts(self) -> list[str]:
+    def _texts_on_disk(self) -> list[str]:
+        """Read the file's lines. Empty if it is no file, or is too large."""
         location = self.name.location
-        is_readable = os.path.isfile(location) and os.path.getsize(location) <= _LARGEST_FILE
+        is_readable = os.path.isfile(location) and os.path.getsize(location) <= LARGEST_FILE
         return read_lines(location) if is_readable else []
 
-    def _present_lines(self, texts: list[str], fates: Fates | None) -> PresentLines:
+    def _present_lines(self, texts: list[str], fates: ConversationFates | None) -> _PresentLines:
         location = self.name.location
         if not texts:
             return {}
         with suppress(GitError):
-            writers = LineWriters(self.store, self._git, self._match, self.name.path or location, texts)
+            writers = LineWriters(self.store, self._git, self._match, self._path, texts)
             sources = [as_source(location, text) for text in texts]
-            return present_lines(self.store, fates, self._match, sources, writers.uncommitted)
+            return _present_lines_by_writer(self.store, fates, self._match, sources, writers.uncommitted)
         return {}
 
     def _add_shared_in_file(
         self, context: FileContext, shared: SharedWriters, found: list[SharedLines]
     ) -> None:
+        """Add the teammates' conversations that worked on the file, and name them at their commits."""
         items = [as_file_conversation(self.store, group) for group in by_conversation(found)]
         if self.keywords:
             for item in items:
-                item.keyword_matches = matches_in(
+                item.keyword_matches = _keyword_matches(
                     [reason.text for reason in item.reasons or ()], self.keywords
                 )
             items = [item for item in items if item.keyword_matches]
@@ -173,20 +246,19 @@ class FileQuestion:
             change.conversation_ids += dict.fromkeys(lines.part.conversation_id for lines in in_commit)
 
     def _add_shared(self, context: FileContext, items: list[FileConversation]) -> None:
+        """Rank teammates' conversations among the user's own, within the limit."""
         context.total_conversations += len(items)
         ranked = sorted([*context.conversations, *items], key=lambda item: -(item.lines_present or 0))
         context.conversations = ranked[: self.limit]
 
-    def _add_fate(self, item: FileConversation, key: int, fates: Fates | None) -> None:
+    def _add_fate(self, item: FileConversation, key: int, fates: ConversationFates | None) -> None:
         if fates is None:
             return
         edited = {edit.path for edit in latest_edits(self.store, self._match.files, key)}
-        item.conversation.fate = fates.of(key, {*edited, *self._match.paths})
-        if item.conversation.fate == "replaced" and item.lines_present:
-            item.conversation.fate = "present"
+        item.conversation.fate = fates.in_file(key, {*edited, *self._match.paths}, item.lines_present)
 
     def _add_reasons(self, item: FileConversation, key: int, present: dict[int, list[str]]) -> None:
-        """They are those of the edit that has the most lines left, or else of the largest.
+        """Add the reasons of the edit that has the most lines left, or else of the largest.
 
         Other edits with lines left each add their best reason, if that tells more than the code does.
         """
@@ -202,14 +274,14 @@ class FileQuestion:
         item.turn, item.reasons = explain_edit(self.store, edits[0], lines, self.keywords)
         for edit in filter(lines_left, edits[1:_EDITS_EXPLAINED]):
             _, reasons = explain_edit(self.store, edit, lines_left(edit), self.keywords)
-            told = {reason.passage for reason in item.reasons}
-            item.reasons += [reason for reason in reasons if worth_of(reason) and reason.passage not in told][
-                :1
-            ]
+            quoted = {reason.passage for reason in item.reasons}
+            new = [reason for reason in reasons if worth_of(reason) and reason.passage not in quoted]
+            item.reasons += new[:1]
 
     def _context(
         self, involved: list[Involvement], commits: list[FileCommit], origins: list[LineOrigin]
     ) -> FileContext:
+        """Start an answer with the conversations that are in the question's scope and have its keywords."""
         elsewhere = None
         if self.scope:
             everywhere = len(involved)
@@ -226,14 +298,55 @@ class FileQuestion:
     def _conversations(self, involved: list[Involvement]) -> Iterator[FileConversation]:
         keywords = self.keywords
         for involvement in involved:
-            matches = keyword_matches(self.store, involvement.conversation_id, keywords) if keywords else None
+            matches = (
+                _matches_in_conversation(self.store, involvement.conversation_id, keywords)
+                if keywords
+                else None
+            )
             if matches or not keywords:
                 conversation = file_conversation(self.store, involvement)
                 conversation.keyword_matches = matches
                 yield conversation
 
 
-def _mark_unmerged(commits: list[FileCommit], fates: Fates) -> None:
+def _file_involvements(store: Database, match: FileMatch, also: Collection[int] = ()) -> list[Involvement]:
+    """List the conversations that a file has been in.
+
+    `also` are the keys of conversations that wrote some of its lines, perhaps under another name.
+    """
+    with read(store) as transaction:
+        return involvements(transaction, match, also)
+
+
+def _present_lines_by_writer(
+    store: Store,
+    fates: ConversationFates | None,
+    match: FileMatch,
+    texts: list[str],
+    uncommitted: dict[str, FileAction],
+) -> _PresentLines:
+    """Group the file's lines by who wrote them. It needs no blame.
+
+    A line goes to its latest writer in this checkout's history.
+    """
+    writers: dict[str, tuple[int, int]] = {}
+    if fates and match.repository_key:
+        linked = lines_of_files(store, match.repository_key, list(match.paths))
+        merged = fates.in_history({lines.commit_hash for lines in linked})
+        for lines in linked:
+            if lines.commit_hash in merged:
+                writers |= dict.fromkeys(lines.checksums, (lines.conversation_key, lines.message_number))
+    for line, edit in uncommitted.items():
+        writers[checksum_of(line)] = edit.conversation_key, edit.message_number or 0
+    present: _PresentLines = defaultdict(lambda: defaultdict(list))
+    for text in filter(is_distinctive, texts):
+        if checksum_of(text) in writers:
+            key, number = writers[checksum_of(text)]
+            present[key][number].append(text)
+    return present
+
+
+def _mark_unmerged(commits: list[FileCommit], fates: ConversationFates) -> None:
     with suppress(GitError):
         merged = fates.in_history([item.commit.commit_hash for item in commits])
         for item in commits:
@@ -258,37 +371,34 @@ def _keep_to_scope(
             origin.conversation_id = None
             origin.turn = None
             origin.reasons = []
-            origin.explanation = "What is known of this is in a conversation of another project."
+            origin.set_evidence("other_project")
     return [involvement for involvement in involved if involvement.conversation_id in inside]
 
 
-def keyword_matches(store: Store, conversation_id: str, keywords: Sequence[str]) -> list[KeywordMatch]:
-    return matches_in(conversation_texts(store, conversation_id), keywords)
+def _matches_in_conversation(
+    store: Store, conversation_id: str, keywords: Sequence[str]
+) -> list[KeywordMatch]:
+    return _keyword_matches(conversation_texts(store, conversation_id), keywords)
 
 
-def matches_in(texts: Sequence[str], keywords: Sequence[str]) -> list[KeywordMatch]:
+def _keyword_matches(texts: Sequence[str], keywords: Sequence[str]) -> list[KeywordMatch]:
+    """Count each keyword in the texts, and quote its first few mentions."""
     matches = []
     for keyword in keywords:
         pattern = re.compile(re.escape(keyword), re.IGNORECASE)
         hits = [hit for text in texts for hit in pattern.finditer(text)]
         if hits:
-            excerpts = list(map(_excerpt, hits[:_EXCERPTS]))
+            excerpts = list(map(_excerpt, hits[:_MOST_EXCERPTS]))
             matches.append(KeywordMatch(keyword=keyword, count=len(hits), excerpts=excerpts))
     return matches
 
 
 def _excerpt(hit: re.Match[str]) -> str:
-    start = max(0, hit.start() - _AROUND)
-    end = hit.end() + _AROUND
+    start = max(0, hit.start() - _CHARACTERS_AROUND)
+    end = hit.end() + _CHARACTERS_AROUND
     excerpt = " ".join(hit.string[start:end].split())
     if start > 0:
         excerpt = f"...{excerpt}"
     if end < len(hit.string):
         excerpt = f"{excerpt}..."
     return excerpt
-
-
-def file_involvements(store: Database, match: FileMatch, also: Collection[int] = ()) -> list[Involvement]:
-    """`also` are the keys of conversations that wrote some of its lines, perhaps under another name."""
-    with read(store) as transaction:
-        return involvements(transaction, match, also)

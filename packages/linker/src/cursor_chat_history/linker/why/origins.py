@@ -1,8 +1,8 @@
-"""From a blamed line to the very edit that wrote it. Linking has decided that, and this looks it up."""
+"""Finding the very edit that wrote a line. Linking has decided that, and this looks it up.
 
-# MERGED linker.lines.writers: From a blamed line to the very edit that wrote it. Linking has decided that, and this looks it up.
-# MERGED linker.lines.uncommitted: Who wrote the lines that are not committed yet. They are weighed as a commit's would be.
-# MERGED linker.lines.runs: The lines that a commit adds, with the edit behind each, just as `why` would name it.
+`LineWriters` goes from blamed lines to edits, for `why`. `written_in` and `moved_in` name the same edits
+for the lines that a commit adds. Lines that are not committed yet are weighed as a commit's would be.
+"""
 
 from bisect import bisect
 from collections import Counter, defaultdict
@@ -17,7 +17,7 @@ from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.linking.evidence import EarlierChange, FileCase, writers
 from cursor_chat_history.linker.linking.queries import lines_of_commit, lines_of_files
 from cursor_chat_history.linker.teammates import SharedPart
-from cursor_chat_history.linker.why.moves import Tracer
+from cursor_chat_history.linker.why.moves import MoveTracer
 from cursor_chat_history.linker.why.teammates import SharedWriters
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.checksums import checksum_of, without_layout
@@ -33,14 +33,16 @@ from cursor_chat_history.store.read.files import FileMatch
 from cursor_chat_history.store.read.links import links_to
 
 _MOST_STEPS_BACK = 8
-_AROUND = 3
+_LINES_AROUND = 3
 
 _EDITS_TRIED = 200
 
 
 @dataclass
-class Origin:
-    place: BlameLocation | None
+class Attribution:
+    """Who wrote one line, and where, as far as that is known."""
+
+    location: BlameLocation | None
     """Where the line was written. None if it is not committed."""
     edit: FileAction | None = None
     carried_by: list[str] = field(default_factory=list)
@@ -48,15 +50,195 @@ class Origin:
     was_there_before: bool = False
     """The edit wrote it again in moving or indenting it, and its first writer was not found."""
     shared: SharedPart | None = None
-    """A teammate's, if no edit of ours wrote it."""
+    """The teammate's work that wrote it, if none of the user's edits did."""
 
     @property
     def is_known(self) -> bool:
+        """Whether a writer was found."""
         return bool(self.edit or self.shared)
 
 
+class WrittenLines(NamedTuple):
+    """The lines of a commit that one edit accounts for."""
+
+    edit: FileAction
+    numbers: list[int]
+    """Those of the lines, as the commit has the file."""
+
+
+class LineWriters:
+    """Finds who wrote the lines of one version of a file."""
+
+    def __init__(
+        self,
+        store: Store,
+        git: Git | None,
+        match: FileMatch,
+        path: str,
+        texts: list[str],
+        shared: SharedWriters | None = None,
+        *,
+        revision: str | None = None,
+        follows_moves: bool = True,
+        neighbours: int | None = None,
+    ) -> None:
+        """Take a file's lines: those on disk, or those of the commit `revision`.
+
+        `follows_moves` looks past commits that only moved a line, which runs git a few times for each.
+        `neighbours` limits how many lines away a line such as `}` looks for a distinctive one.
+        """
+        self._store = store
+        self._git = git
+        self._match = match
+        self._path = path
+        self._texts = texts
+        self._shared = shared
+        self._revision = revision
+        self._follows_moves = follows_moves
+        self._neighbours = neighbours
+        self._commits: dict[tuple[str, str], CommitWriters] = {}
+
+    def attribute(
+        self, blamed: Sequence[BlamedLine], wanted: Container[int] | None = None
+    ) -> dict[int, Attribution]:
+        """Find who wrote each line, by its number.
+
+        Lines that are not `wanted` only guide those that are.
+        """
+        asked = [line for line in blamed if wanted is None or line.number in wanted]
+        guides = self._guides_of_plain_lines(blamed)
+        needed = {number for line in asked for number in guides.get(line.number, [line.number])}
+        distinctive = [line for line in blamed if line.number in needed]
+        attributions = {line.number: Attribution(line.place) for line in distinctive}
+        for line in distinctive:
+            self._find_writer(attributions[line.number], line.text, line.number)
+        if self._git and self._follows_moves:
+            self._follow_moves(self._git, attributions)
+            if self._revision is None:  # it blames the file on disk
+                self._credit_rewriting(self._git, distinctive, attributions)
+        for line in asked:
+            if line.number in guides:
+                nearest = [attributions[number] for number in guides[line.number]]
+                attributions[line.number] = self._attribute_plain(line, nearest)
+        return {line.number: attributions[line.number] for line in asked}
+
+    def _writers_in(self, location: BlameLocation) -> "CommitWriters":
+        file = location.commit_hash, location.path
+        if file not in self._commits:
+            self._commits[file] = CommitWriters(self._store, *file)
+        return self._commits[file]
+
+    @cached_property
+    def uncommitted(self) -> dict[str, FileAction]:
+        """The edit behind each distinctive line that is not committed, by the line without layout."""
+        committed = committed_lines(self._git, "HEAD", self._path) if self._git else []
+        return _uncommitted_writers(self._store, self._match, self._path, self._texts, committed)
+
+    def _guides_of_plain_lines(self, blamed: Sequence[BlamedLine]) -> dict[int, list[int]]:
+        """For each line such as `}`, give the nearest distinctive ones from the same commit."""
+        guides = {}
+        for _, group in groupby(blamed, key=lambda line: line.place and line.place.commit_hash):
+            run = list(group)
+            distinctive = [line.number for line in run if is_distinctive(self._source(line.text))]
+            for number in {line.number for line in run}.difference(distinctive):
+                guides[number] = _nearest(distinctive, number, self._neighbours)
+        return guides
+
+    def _find_writer(self, attribution: Attribution, text: str, number: int) -> None:
+        """Fill in the edit, or the teammate's work, that wrote a line at the attribution's location."""
+        text = self._source(text)
+        location = attribution.location
+        if location is None:
+            attribution.edit = self.uncommitted.get(_without_layout(text))
+        elif not location.number:
+            attribution.edit = self._writers_in(location).of_hidden(text)
+        else:
+            around = list(
+                map(self._source, self._texts[max(0, number - 1 - _LINES_AROUND) : number + _LINES_AROUND])
+            )
+            attribution.edit = self._writers_in(location).of_distinctive(text, around)
+            if self._shared and not attribution.edit:
+                attribution.shared = self._shared.of_line(location.commit_hash, location.path, text, around)
+
+    def _follow_moves(self, git: Git, attributions: dict[int, Attribution]) -> None:
+        """Follow each line with no known writer back through the commits that only moved it."""
+        tracer = MoveTracer(git)
+        pending = {
+            number: attribution.location
+            for number, attribution in attributions.items()
+            if attribution.location and attribution.location.number
+        }
+        for _ in range(_MOST_STEPS_BACK):
+            for number, location in pending.items():
+                attributions[number].location = location
+                if not attributions[number].is_known:  # the line may have read otherwise then
+                    self._find_writer(attributions[number], tracer.text_at(location), number)
+            pending = {
+                number: location for number, location in pending.items() if not attributions[number].is_known
+            }
+            earlier = tracer.earlier_locations(pending.values())
+            for number, location in pending.items():
+                if location in earlier:
+                    attributions[number].carried_by.append(location.commit_hash)
+            pending = {
+                number: earlier[location] for number, location in pending.items() if location in earlier
+            }
+
+    def _credit_rewriting(
+        self, git: Git, blamed: list[BlamedLine], attributions: dict[int, Attribution]
+    ) -> None:
+        """Credit a line whose first writer is unknown to whoever moved or indented it.
+
+        That conversation can still tell why the line is there.
+        """
+        unknown = {
+            line.number: line
+            for line in blamed
+            if line.place and not attributions[line.number].is_known and self._may_be_rewritten(line.text)
+        }
+        if not unknown:
+            return
+        indented = last_touched(git, self._path, unknown)
+        for number, line in unknown.items():
+            for location in filter(None, (indented.get(number), line.place)):
+                rewritten = Attribution(
+                    location, self._writers_in(location).of_rewritten(line.text), was_there_before=True
+                )
+                if self._shared and not rewritten.edit:
+                    rewritten.shared = self._shared.of_line(
+                        location.commit_hash, location.path, line.text, (), is_moved=True
+                    )
+                is_from_earlier = attributions[number].location != location
+                if rewritten.is_known and is_from_earlier:
+                    attributions[number] = rewritten
+                    break
+
+    def _may_be_rewritten(self, text: str) -> bool:
+        is_shared = self._shared and self._shared.holders_of(self._path, text)
+        return bool(is_shared) or is_in_some_edit(self._store, self._match.files, text.strip())
+
+    def _attribute_plain(self, line: BlamedLine, nearest: list[Attribution]) -> Attribution:
+        """Give a line that anybody might write to the writer of one nearby, if that edit has it too."""
+        text = self._source(line.text)
+        for attribution in nearest:
+            if attribution.edit and _without_layout(text) in attribution.edit.lines.added.joined:
+                return attribution
+            if attribution.shared and (
+                not _without_layout(text) or checksum_of(text) in attribution.shared.checksums
+            ):
+                return attribution
+        if nearest and all(attribution.carried_by for attribution in nearest):
+            return Attribution(nearest[0].location, None, nearest[0].carried_by)
+        if line.place and not nearest:
+            return Attribution(line.place, self._writers_in(line.place).of_plain(text))
+        return Attribution(line.place)
+
+    def _source(self, text: str) -> str:
+        return as_source(self._path, text)
+
+
 class CommitWriters:
-    """The edits behind the lines of one file in one commit."""
+    """Finds the edits behind the lines of one file in one commit."""
 
     def __init__(self, store: Store, commit_hash: str, path: str) -> None:
         self._store = store
@@ -66,13 +248,16 @@ class CommitWriters:
         self._by_checksum = {checksum: row for row in self._rows for checksum in row.checksums}
 
     def of_distinctive(self, text: str, around: Sequence[str] = ()) -> FileAction | None:
-        """If its conversation wrote the line more than once, the lines around it tell which time this was."""
+        """Find the edit that linking credited with a distinctive line.
+
+        If its conversation wrote the line more than once, the lines around it tell which time this was.
+        """
         row = self._by_checksum.get(checksum_of(text))
         if row is None:
             return None
         own = [edit for edit in self.edits if edit.conversation_key == row.conversation_key]
-        line = _bare(text)
-        neighbours = set(map(_bare, around))
+        line = _without_layout(text)
+        neighbours = set(map(_without_layout, around))
 
         def fit(edit: FileAction) -> tuple[int, bool, bool]:
             written = edit.seen_against("\n".join([text, *around])).lines.added
@@ -87,19 +272,27 @@ class CommitWriters:
         return max(possible, key=fit, default=None)
 
     def of_plain(self, text: str) -> FileAction | None:
-        """For a line such as `}` with no distinctive one near it."""
-        return next((edit for edit in self.edits if _bare(text) in edit.lines.added.all), None)
+        """Find an edit that has a line such as `}`, for one with no distinctive line near it."""
+        return next((edit for edit in self.edits if _without_layout(text) in edit.lines.added.all), None)
 
     def of_rewritten(self, text: str) -> FileAction | None:
-        """For a line that the commit only moved or indented."""
-        return self._by_any_line.get(_bare(text))
+        """Find the edit that wrote a line again, for one that the commit only moved or indented."""
+        return self._by_any_line.get(_without_layout(text))
 
     def of_removed(self, text: str) -> FileAction | None:
-        return next((edit for edit in self.edits if _bare(text) in edit.lines.removed.distinctive), None)
+        """Find the edit that took a line out."""
+        return next(
+            (edit for edit in self.edits if _without_layout(text) in edit.lines.removed.distinctive), None
+        )
 
     def of_hidden(self, text: str) -> FileAction | None:
-        """For a file whose lines git never saw. Only conversations that are linked for it can be meant."""
-        return next((edit for edit in self.edits if _bare(text) in edit.lines.added.distinctive), None)
+        """Find the edit that wrote a line of a file whose lines git never saw.
+
+        Only conversations that are linked for that file can be meant.
+        """
+        return next(
+            (edit for edit in self.edits if _without_layout(text) in edit.lines.added.distinctive), None
+        )
 
     @cached_property
     def _by_any_line(self) -> dict[str, FileAction]:
@@ -107,7 +300,7 @@ class CommitWriters:
 
     @cached_property
     def edits(self) -> list[FileAction]:
-        """Those that the commit's links rest on, newest first. The file may have had another name then."""
+        """The edits that the commit's links rest on, newest first. The file may have been renamed since."""
         found = []
         for link in links_to(self._store, self._commit_hash):
             if self._path not in link.files:
@@ -127,157 +320,45 @@ class CommitWriters:
         return sorted(found, key=lambda edit: (edit.time, edit.message_number or 0), reverse=True)
 
 
-class LineWriters:
-    """Answers for one file on disk."""
-
-    def __init__(
-        self,
-        store: Store,
-        git: Git | None,
-        match: FileMatch,
-        path: str,
-        texts: list[str],
-        shared: SharedWriters | None = None,
-    ) -> None:
-        self._store = store
-        self._git = git
-        self._match = match
-        self._path = path
-        self._texts = texts
-        self._shared = shared
-        self._commits: dict[tuple[str, str], CommitWriters] = {}
-
-    def origins(
-        self, blamed: Sequence[BlamedLine], wanted: Container[int] | None = None
-    ) -> dict[int, Origin]:
-        """Give each line's origin, by its number. Lines that are not `wanted` only guide those that are."""
-        asked = [line for line in blamed if wanted is None or line.number in wanted]
-        guides = self._guides_of_plain_lines(blamed)
-        needed = {number for line in asked for number in guides.get(line.number, [line.number])}
-        distinctive = [line for line in blamed if line.number in needed]
-        origins = {line.number: Origin(line.place) for line in distinctive}
-        for line in distinctive:
-            self._find_writer(origins[line.number], line.text, line.number)
-        if self._git:
-            self._trace(self._git, origins)
-            self._credit_rewriting(self._git, distinctive, origins)
-        for line in asked:
-            if line.number in guides:
-                nearest = [origins[number] for number in guides[line.number]]
-                origins[line.number] = self._origin_of_plain(line, nearest)
-        return {line.number: origins[line.number] for line in asked}
-
-    def of_commit(self, place: BlameLocation) -> CommitWriters:
-        file = place.commit_hash, place.path
-        if file not in self._commits:
-            self._commits[file] = CommitWriters(self._store, *file)
-        return self._commits[file]
-
-    @cached_property
-    def uncommitted(self) -> dict[str, FileAction]:
-        committed = committed_lines(self._git, "HEAD", self._path) if self._git else []
-        return uncommitted_writers(self._store, self._match, self._path, self._texts, committed)
-
-    def _guides_of_plain_lines(self, blamed: Sequence[BlamedLine]) -> dict[int, list[int]]:
-        """For each line such as `}`, give the nearest distinctive ones from the same commit."""
-        guides = {}
-        for _, group in groupby(blamed, key=lambda line: line.place and line.place.commit_hash):
-            run = list(group)
-            distinctive = [line.number for line in run if is_distinctive(self._source(line.text))]
-            for number in {line.number for line in run}.difference(distinctive):
-                guides[number] = _nearest(distinctive, number)
-        return guides
-
-    def _find_writer(self, origin: Origin, text: str, number: int) -> None:
-        text = self._source(text)
-        place = origin.place
-        if place is None:
-            origin.edit = self.uncommitted.get(_bare(text))
-        elif not place.number:
-            origin.edit = self.of_commit(place).of_hidden(text)
-        else:
-            around = list(map(self._source, self._texts[max(0, number - 1 - _AROUND) : number + _AROUND]))
-            origin.edit = self.of_commit(place).of_distinctive(text, around)
-            if self._shared and not origin.edit:
-                origin.shared = self._shared.of_line(place.commit_hash, place.path, text, around)
-
-    def _trace(self, git: Git, origins: dict[int, Origin]) -> None:
-        tracer = Tracer(git)
-        pending = {
-            number: origin.place for number, origin in origins.items() if origin.place and origin.place.number
-        }
-        for _ in range(_MOST_STEPS_BACK):
-            for number, place in pending.items():
-                origins[number].place = place
-                if not origins[number].is_known:  # the line may have read otherwise then
-                    self._find_writer(origins[number], tracer.text_at(place), number)
-            pending = {number: place for number, place in pending.items() if not origins[number].is_known}
-            earlier = tracer.earlier_places(pending.values())
-            for number, place in pending.items():
-                if place in earlier:
-                    origins[number].carried_by.append(place.commit_hash)
-            pending = {number: earlier[place] for number, place in pending.items() if place in earlier}
-
-    def _credit_rewriting(self, git: Git, blamed: list[BlamedLine], origins: dict[int, Origin]) -> None:
-        """With its first writer unknown, whoever moved or indented a line can still tell why it is there."""
-        unknown = {
-            line.number: line
-            for line in blamed
-            if line.place and not origins[line.number].is_known and self._may_be_rewritten(line.text)
-        }
-        if not unknown:
-            return
-        indented = last_touched(git, self._path, unknown)
-        for number, line in unknown.items():
-            for place in filter(None, (indented.get(number), line.place)):
-                rewritten = Origin(
-                    place, self.of_commit(place).of_rewritten(line.text), was_there_before=True
-                )
-                if self._shared and not rewritten.edit:
-                    rewritten.shared = self._shared.of_line(
-                        place.commit_hash, place.path, line.text, (), is_moved=True
-                    )
-                is_from_earlier = origins[number].place != place
-                if rewritten.is_known and is_from_earlier:
-                    origins[number] = rewritten
-                    break
-
-    def _may_be_rewritten(self, text: str) -> bool:
-        is_shared = self._shared and self._shared.holders_of(self._path, text)
-        return bool(is_shared) or is_in_some_edit(self._store, self._match.files, text.strip())
-
-    def _origin_of_plain(self, line: BlamedLine, nearest: list[Origin]) -> Origin:
-        """A line that anybody might write goes with a distinctive one nearby, if that edit has it too."""
-        text = self._source(line.text)
-        for origin in nearest:
-            if origin.edit and _bare(text) in origin.edit.lines.added.joined:
-                return origin
-            if origin.shared and (not _bare(text) or checksum_of(text) in origin.shared.checksums):
-                return origin
-        if nearest and all(origin.carried_by for origin in nearest):
-            return Origin(nearest[0].place, None, nearest[0].carried_by)
-        if line.place and not nearest:
-            return Origin(line.place, self.of_commit(line.place).of_plain(text))
-        return Origin(line.place)
-
-    def _source(self, text: str) -> str:
-        return as_source(self._path, text)
+def written_in(store: Store, commit_hash: str, path: str, added: Mapping[int, str]) -> list[WrittenLines]:
+    """List the edits behind the lines that a commit adds to a file, just as `why` would name them."""
+    texts = [added.get(number, "") for number in range(1, max(added, default=0) + 1)]
+    writers = LineWriters(store, None, FileMatch({}, {}, None), path, texts)
+    numbers: dict[FileAction, list[int]] = defaultdict(list)
+    for run in consecutive(sorted(added)):
+        blamed = [
+            BlamedLine(number, added[number], BlameLocation(commit_hash, path, number)) for number in run
+        ]
+        for number, attribution in writers.attribute(blamed).items():
+            if attribution.edit:
+                numbers[attribution.edit].append(number)
+    return [WrittenLines(edit, sorted(own)) for edit, own in numbers.items()]
 
 
-def _nearest(numbers: list[int], number: int) -> list[int]:
-    """Pick the two of some rising numbers that are closest to this one."""
-    place = bisect(numbers, number)
-    return sorted(numbers[max(0, place - 2) : place + 2], key=lambda other: (abs(other - number), other))[:2]
+def moved_in(
+    store: Store, commit_hash: str, path: str, added: Mapping[int, str], written: Sequence[WrittenLines]
+) -> list[WrittenLines]:
+    """Give the edits that only moved or indented some of the other lines."""
+    writers = CommitWriters(store, commit_hash, path)
+    taken = {number for own in written for number in own.numbers}
+    numbers: dict[FileAction, list[int]] = defaultdict(list)
+    for number, text in added.items():
+        edit = writers.of_rewritten(text) if number not in taken and is_distinctive(text) else None
+        if edit:
+            numbers[edit].append(number)
+    return [WrittenLines(edit, own) for edit, own in numbers.items()]
 
 
-def _bare(line: str) -> str:
-    return without_layout(line)[0]
+def consecutive(numbers: list[int]) -> list[list[int]]:
+    """Split rising numbers where they jump."""
+    runs = groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0])
+    return [[number for _, number in run] for _, run in runs]
 
 
-def uncommitted_writers(
+def _uncommitted_writers(
     store: Store, match: FileMatch, path: str, on_disk: Sequence[str], committed: Sequence[str]
 ) -> dict[str, FileAction]:
-    """Give the edit behind each distinctive line that the last commit lacks, by the line without layout."""
+    """Give the edit behind each distinctive line that the last commit lacks, by its text without layout."""
     new = Counter(on_disk) - Counter(committed)
     if not new:
         return {}
@@ -294,41 +375,14 @@ def uncommitted_writers(
     return {line: edit for edit, share in writers(file, END_OF_TIME_MS).items() for line in share.added}
 
 
-class Written(NamedTuple):
-    edit: FileAction
-    numbers: list[int]
-    """As the commit has the file."""
+def _nearest(numbers: list[int], number: int, within: int | None) -> list[int]:
+    """Pick the two of some rising numbers that are closest to this one, at most `within` away."""
+    index = bisect(numbers, number)
+    around = numbers[max(0, index - 2) : index + 2]
+    if within is not None:
+        around = [other for other in around if abs(other - number) <= within]
+    return sorted(around, key=lambda other: (abs(other - number), other))[:2]
 
 
-def written_in(store: Store, commit_hash: str, path: str, added: Mapping[int, str]) -> list[Written]:
-    texts = [added.get(number, "") for number in range(1, max(added, default=0) + 1)]
-    writers = LineWriters(store, None, FileMatch({}, {}, None), path, texts)
-    numbers: dict[FileAction, list[int]] = defaultdict(list)
-    for run in consecutive(sorted(added)):
-        blamed = [
-            BlamedLine(number, added[number], BlameLocation(commit_hash, path, number)) for number in run
-        ]
-        for number, origin in writers.origins(blamed).items():
-            if origin.edit:
-                numbers[origin.edit].append(number)
-    return [Written(edit, sorted(own)) for edit, own in numbers.items()]
-
-
-def moved_in(
-    store: Store, commit_hash: str, path: str, added: Mapping[int, str], written: Sequence[Written]
-) -> list[Written]:
-    """Give the edits that only moved or indented some of the other lines."""
-    writers = CommitWriters(store, commit_hash, path)
-    taken = {number for own in written for number in own.numbers}
-    numbers: dict[FileAction, list[int]] = defaultdict(list)
-    for number, text in added.items():
-        edit = writers.of_rewritten(text) if number not in taken and is_distinctive(text) else None
-        if edit:
-            numbers[edit].append(number)
-    return [Written(edit, own) for edit, own in numbers.items()]
-
-
-def consecutive(numbers: list[int]) -> list[list[int]]:
-    """Split rising numbers where they jump."""
-    runs = groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0])
-    return [[number for _, number in run] for _, run in runs]
+def _without_layout(line: str) -> str:
+    return without_layout(line)[0]

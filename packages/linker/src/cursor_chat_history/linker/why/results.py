@@ -1,14 +1,21 @@
-"""Conversations, commits and the links between them."""
+"""The models of `why`'s answers for a file, its lines and a range of commits.
 
-# MERGED store.answers.links (part): Conversations, commits and the links between them.
+Their fields are the command's JSON, and their class docstrings go into the tools' schemas.
+"""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from cursor_chat_history.store import CommitRow, ConversationRow, LinkedConversation, Reason, Turn
 from cursor_chat_history.store.results import Answer, Fate, optional
+
+LineEvidence: TypeAlias = Literal[
+    "wrote", "moved", "changed_file", "made_commit", "linked_by_hand", "other_project", "none"
+]
+"""What ties some lines to a conversation. `LineOrigin.set_evidence` has the sentence for each."""
 
 
 class RangeConversation(LinkedConversation):
@@ -69,6 +76,29 @@ class LineOrigin(Answer):
     shared_by: str | None = optional()
     carried_by: list[str] | None = optional()
     """The later commits that only moved, reformatted or restored the lines, newest first."""
+    evidence: SkipJsonSchema[LineEvidence] = Field(default="none", exclude=True)
+    """The fact that `explanation` puts into words. Logic reads this, and never the sentence."""
+
+    def set_evidence(self, evidence: LineEvidence) -> None:
+        """Record the evidence, and make the explanation from it."""
+        these = "this line" if self.start_line == self.end_line else "these lines"
+        state = "" if self.commit_hash else ", not committed yet"
+        wrote = f"This conversation wrote {these}{state}."
+        # Agents delete their history, and other people have their own. So we never know that there was none.
+        none_found = f"No conversation that wrote {these} was found on this machine."
+        sentences: dict[LineEvidence, str] = {
+            "wrote": wrote,
+            "moved": f"{wrote} It moved or indented older code, whose own conversation was not found.",
+            "changed_file": (
+                "This conversation changed the file for this commit, in a way that left no lines to compare."
+            ),
+            "made_commit": f"{none_found} This one made the commit.",
+            "linked_by_hand": f"{none_found} This one is linked to the commit by hand.",
+            "other_project": "What is known of this is in a conversation of another project.",
+            "none": none_found,
+        }
+        self.evidence = evidence
+        self.explanation = sentences[evidence]
 
 
 class LineChange(Answer):

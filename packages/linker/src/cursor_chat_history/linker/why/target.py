@@ -1,17 +1,9 @@
-"""What somebody asks about, as they typed it."""
-
-# MERGED linker.questions.targets: What somebody asks about, as they typed it.
-# MERGED linker.questions.functions: Finding the lines of a function or a class by its name. It goes by layout, so it suits most languages.
-# MERGED linker.questions.commits: Finding a commit that the store may not have.
-# MERGED store.links.file_names (part): Which stored files a name means: the file in every worktree, under every name that it has had.
-# MERGED store.links.file_history (part): The conversations and the commits that a file has been in.
+"""What somebody asks about, as they typed it, and the file, lines or commit that this means."""
 
 import os
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import PurePosixPath
 from typing import NamedTuple, Self
 
@@ -24,43 +16,30 @@ from cursor_chat_history.linker.git.checkouts import (
     real_path,
 )
 from cursor_chat_history.linker.git.commands import Git, GitError
-from cursor_chat_history.linker.git.log import describe, is_range, resolve
-from cursor_chat_history.linker.why.results import FileCommit
+from cursor_chat_history.linker.git.log import is_range, resolve
+from cursor_chat_history.linker.why.commit_lookup import described_by_git as described_by_git
+from cursor_chat_history.linker.why.commit_lookup import stored_commit as stored_commit
 from cursor_chat_history.readers import absolute_path
-from cursor_chat_history.store import (
-    AmbiguousError,
-    Commit,
-    CommitRow,
-    InvalidInputError,
-    NotFoundError,
-    Store,
-)
-from cursor_chat_history.store.dates import now
+from cursor_chat_history.store import AmbiguousError, InvalidInputError, NotFoundError, Store
 from cursor_chat_history.store.paths import as_folder, is_within
-from cursor_chat_history.store.read.commits import (
-    IS_SUPERSEDED,
-    StoredCommit,
-    commit_row,
-    find_commit,
-    split_message,
-)
+from cursor_chat_history.store.read.commits import find_commit
 from cursor_chat_history.store.read.exclusions import is_excluded
-from cursor_chat_history.store.read.files import FileMatch, FileName, is_in_repository
+from cursor_chat_history.store.read.files import FileName
 from cursor_chat_history.store.read.filters import Scope
 from cursor_chat_history.store.read.repositories import followed_repositories
-from cursor_chat_history.store.sqlite import Database, ReadTransaction, Sql, read, under
+from cursor_chat_history.store.sqlite import Database, read
 from cursor_chat_history.store.words import storable
 
 # An editor or a compiler adds a column, and sometimes a last colon.
-_LINES = re.compile(r"(.+?):(\d{1,9})(?:-(\d{1,9})|:\d{1,9})?:?")
-_FUNCTION = re.compile(r"(..+?):+((?:[^\W\d]|\$)[\w$.:#!?]*)(?:\(\))?")
+_FILE_AND_LINES = re.compile(r"(.+?):(\d{1,9})(?:-(\d{1,9})|:\d{1,9})?:?")
+_FILE_AND_FUNCTION = re.compile(r"(..+?):+((?:[^\W\d]|\$)[\w$.:#!?]*)(?:\(\))?")
 
-_KEYWORDS = (
+_DEFINING_KEYWORDS = (
     r"def|defp|class|function\*?|func|fun|fn|sub|proc|"
     r"interface|struct|enum|trait|impl|type|module|object|record"
 )
 _NOT_A_TYPE = r"(?!(?:return|await|new|throw|else|yield|go|defer|if|while|for|switch|case|assert|not)\b)"
-_CLOSES = re.compile(r"[)\]}>]|end\b|\{$")
+_CLOSES_BLOCK = re.compile(r"[)\]}>]|end\b|\{$")
 
 
 @dataclass(frozen=True)
@@ -78,16 +57,17 @@ class Target:
         """Read `FILE`, `FILE:LINE[-LINE]`, `FILE:LINE:COLUMN`, `FILE:FUNCTION`, `COMMIT` or `A..B`."""
         if os.path.lexists(os.path.join(asked_in, text)):
             return cls(text, None, asked_in)
-        lines = _LINES.fullmatch(text)
+        lines = _FILE_AND_LINES.fullmatch(text)
         if lines:
             return cls(lines[1], (int(lines[2]), int(lines[3] or lines[2])), asked_in)
-        function = _FUNCTION.fullmatch(text)
+        function = _FILE_AND_FUNCTION.fullmatch(text)
         if function:
             return cls(function[1], function[2], asked_in)
         return cls(text, None, asked_in)
 
     @property
     def may_be_commit(self) -> bool:
+        """Whether the name may be a revision: it has no lines, and no file on disk has it."""
         return self.lines is None and not os.path.lexists(os.path.join(self.asked_in, self.name))
 
     @property
@@ -99,6 +79,14 @@ class Target:
         """A folder of the repository that the question is about."""
         own = os.path.dirname(os.path.abspath(os.path.join(self.asked_in, self.name)))
         return own if checkout_of(own) else self.asked_in
+
+
+class ResolvedCommit(NamedTuple):
+    """The commit that a revision means."""
+
+    hash: str
+    unstored_in: Checkout | None
+    """The checkout that has it, if the store does not."""
 
 
 def name_file(store: Store, given: str, folder: str | None) -> FileName:
@@ -133,85 +121,11 @@ def scope_of(folder: str | None) -> Scope | None:
     return Scope(as_folder(folder) or folder)
 
 
-def _from_top(given: str, base: str) -> str | None:
-    """Stored paths are relative to the repository's top, and get pasted in from any folder of it."""
-    checkout = checkout_at(base)
-    location = absolute_path(given, checkout.top) if checkout else None
-    return location if location and os.path.lexists(location) else None
-
-
-def _from_lost_checkout(store: Store, location: str) -> str | None:
-    """An agent in a container, or in a worktree that is gone, knows a file by a path that is not here."""
-    if Checkouts().locate(location):
-        return None
-    return location_here(store, location)
-
-
-def lines_of_definition(texts: list[str], name: str, file_name: str) -> tuple[int, int]:
-    """Give the first and last line of `name`, or of `Class.name`."""
-    *owners, own = re.split(r"\.|::|#", name)
-    starts = _definitions(texts, own)
-    for owner in owners:
-        spans = [range(start, _last_line(texts, start)) for start in _definitions(texts, owner)]
-        # A method may also name its type on its own line, as in Go and C++.
-        starts = [
-            start
-            for start in starts
-            if any(start in span for span in spans)
-            or re.search(rf"\b{re.escape(owner)}\b.*{own}", texts[start])
-        ]
-    if not starts:
-        raise NotFoundError(f"{file_name} has no function or class {name}. Give its lines as FILE:LINE-LINE.")
-    if len(starts) > 1:
-        places = ", ".join(str(start + 1) for start in starts[:10])
-        raise AmbiguousError(f"{file_name} defines {name} at lines {places}. Give a line, or CLASS.{own}.")
-    return starts[0] + 1, _last_line(texts, starts[0])
-
-
-def _definitions(texts: list[str], name: str) -> list[int]:
-    """List the indexes of the lines that define it, in the surest of the forms that any line has."""
-    word = re.escape(name)
-    forms = (
-        rf"(?:[\w()]+ )*(?:{_KEYWORDS}) +(?:\([^)]*\) *|self\.)?{word}(?![\w$.])",
-        rf"(?:\w+ )*(?:const|let|var|val) +{word}(?![\w$])[^=]*=.*(?:=>|function|[({{\[]$)",
-        rf"{_NOT_A_TYPE}(?:[\w<>\[\],.?*&:]+ +)*(?:[*&]|\w+::)?{word} *(?:<.*>)?\(.*\{{$",
-        rf"{_NOT_A_TYPE}(?:[\w<>\[\],.?*&:]+ +)+(?:[*&]|\w+::)?{word} *\([^;]*$",
-    )
-    naming = {index: text.strip() for index, text in enumerate(texts) if name in text and len(text) < 500}
-    for form in forms:
-        found = [index for index, text in naming.items() if re.match(form, text)]
-        if found:
-            return found
-    return []
-
-
-def _last_line(texts: list[str], start: int) -> int:
-    """Its body is what is indented further, and the brackets that close or open a part of it."""
-    depth = indent_of(texts[start])
-    last = start
-    for index in range(start + 1, len(texts)):
-        text = texts[index].strip()
-        if not text:
-            continue
-        is_inside = indent_of(texts[index]) > depth
-        if not is_inside and not (indent_of(texts[index]) == depth and _CLOSES.match(text)):
-            break
-        last = index
-    return last + 1
-
-
-def indent_of(text: str) -> int:
-    return len(text) - len(text.lstrip())
-
-
-class ResolvedCommit(NamedTuple):
-    hash: str
-    unstored_in: Checkout | None
-    """The checkout that has it, if the store does not."""
-
-
 def resolve_commit(store: Store, revision: str, current: Checkout | None) -> ResolvedCommit:
-    """A hash may be of any repository that we follow. A name such as HEAD is the current one's."""
+    """Find the commit that a revision means, whether the store has it or not.
+
+    A hash may be of any repository that we follow. A name such as HEAD is the current one's.
+    """
     try:
         return ResolvedCommit(find_commit(store, revision).hash, None)
     except NotFoundError as error:
@@ -229,59 +143,67 @@ def resolve_commit(store: Store, revision: str, current: Checkout | None) -> Res
     raise unknown
 
 
-def stored_commit(store: Store, commit_hash: str) -> StoredCommit | None:
-    """Find this very commit, and not one that has taken its place."""
-    with suppress(NotFoundError):
-        commit = find_commit(store, commit_hash)
-        if commit.hash == commit_hash:
-            return commit
-    return None
+def lines_of_definition(texts: list[str], name: str, file_name: str) -> tuple[int, int]:
+    """Give the first and last line of the function or class `name`, or of `Class.name`.
 
-
-def described_commits(store: Store, checkout: Checkout, hashes: Sequence[str]) -> dict[str, FileCommit]:
-    """Describe each with its body and its links, whether the store has it or not."""
-    stored = filter(None, (stored_commit(store, commit_hash) for commit_hash in hashes))
-    found = {commit.hash: file_commit(store, commit.key) for commit in stored}
-    unstored = [commit_hash for commit_hash in hashes if commit_hash not in found]
-    for commit_hash, row in described_by_git(checkout, unstored).items():
-        found[commit_hash] = FileCommit(commit=row, relevance="direct", conversation_ids=[])
-    return found
-
-
-def described_by_git(checkout: Checkout, hashes: Sequence[str]) -> dict[str, CommitRow]:
-    """Describe commits that the store lacks, such as those from before the first conversation."""
-    return {commit.hash: _as_row(checkout, commit) for commit in describe(Git.of(checkout), hashes)}
-
-
-def _as_row(checkout: Checkout, commit: Commit) -> CommitRow:
-    from cursor_chat_history.store.redaction.redact import redact  # its rules are slow to load
-
-    message = split_message(redact(commit.message, typed=False))
-    return CommitRow(
-        commit_hash=commit.hash,
-        repo_path=checkout.main_top,
-        branch=None,
-        author=commit.author,
-        message=message.subject,
-        committed_at=commit.authored_at,
-        changed_files=sorted(file.path for file in commit.files),
-        created_at=now(),
-        body=message.body or None,
-        co_authors=message.co_authors or None,
-    )
+    It goes by layout, so it suits most languages.
+    """
+    *owners, own = re.split(r"\.|::|#", name)
+    starts = _definitions(texts, own)
+    for owner in owners:
+        spans = [range(start, _last_line(texts, start)) for start in _definitions(texts, owner)]
+        # A method may also name its type on its own line, as in Go and C++.
+        starts = [
+            start
+            for start in starts
+            if any(start in span for span in spans)
+            or re.search(rf"\b{re.escape(owner)}\b.*{own}", texts[start])
+        ]
+    if not starts:
+        raise NotFoundError(f"{file_name} has no function or class {name}. Give its lines as FILE:LINE-LINE.")
+    if len(starts) > 1:
+        numbers = ", ".join(str(start + 1) for start in starts[:10])
+        raise AmbiguousError(f"{file_name} defines {name} at lines {numbers}. Give a line, or CLASS.{own}.")
+    return starts[0] + 1, _last_line(texts, starts[0])
 
 
 def refuse_excluded(store: Store, checkout: Checkout) -> None:
+    """Raise `InvalidInputError` if the user has excluded the checkout."""
     if is_excluded(store, checkout.top, checkout.main_top):
         raise excluded_error(checkout)
 
 
 def excluded_error(checkout: Checkout) -> InvalidInputError:
+    """Make the error for a question about an excluded checkout."""
     return InvalidInputError(f"{checkout.top} is excluded. `exclude --lift` on it lets it in again.")
 
 
-def location_here(store: Database, location: str) -> str | None:
-    """Give a file's place in its repository, if it is named by a checkout that is gone or elsewhere."""
+def indent_of(text: str) -> int:
+    return len(text) - len(text.lstrip())
+
+
+def _from_top(given: str, base: str) -> str | None:
+    """Find a file by its path from the repository's top.
+
+    Stored paths are relative to that, and get pasted in from any folder of it.
+    """
+    checkout = checkout_at(base)
+    location = absolute_path(given, checkout.top) if checkout else None
+    return location if location and os.path.lexists(location) else None
+
+
+def _from_lost_checkout(store: Store, location: str) -> str | None:
+    """Find a file that is named by a path which is not here.
+
+    An agent in a container, or in a worktree that is gone, knows it by such a path.
+    """
+    if Checkouts().locate(location):
+        return None
+    return _location_in_repository(store, location)
+
+
+def _location_in_repository(store: Database, location: str) -> str | None:
+    """Find a file in its repository, if it is named by a checkout that is gone or elsewhere."""
     with read(store) as transaction:
         return transaction.value(
             str,
@@ -295,63 +217,36 @@ def location_here(store: Database, location: str) -> str | None:
         )
 
 
-class _Changing(NamedTuple):
-    key: int
-    is_direct: bool
-
-
-def file_commits(
-    store: Database, match: FileMatch, limit: int | None, scope: Scope | None
-) -> list[FileCommit]:
-    """List the latest commits that changed the file, leaving out those that others have replaced."""
-    with read(store) as transaction:
-        changing = transaction.rows(
-            _Changing,
-            """SELECT key, max(path IN :direct) AS is_direct
-            FROM commit_files
-            CROSS JOIN commits ON key = commit_key
-            WHERE path IN :paths AND :is_held AND :is_in_scope
-            GROUP BY key
-            ORDER BY authored_at DESC, commit_hash""",
-            direct=[path for path, is_direct in match.paths.items() if is_direct],
-            paths=list(match.paths),
-            is_held=is_in_repository(match),
-            is_in_scope=_is_commit_of(scope) if scope else Sql("1"),
-        )
-        is_replaced = f"SELECT 1 FROM commits WHERE key = :key AND {IS_SUPERSEDED}"
-        standing = (commit for commit in changing if not transaction.exists(is_replaced, key=commit.key))
-        return [_file_commit(transaction, commit) for commit in islice(standing, limit)]
-
-
-def file_commit(store: Database, commit_key: int) -> FileCommit:
-    with read(store) as transaction:
-        return _file_commit(transaction, _Changing(commit_key, is_direct=True), with_body=True)
-
-
-def _is_commit_of(scope: Scope) -> Sql:
-    return Sql(
-        """EXISTS (
-            SELECT 1
-            FROM repository_commits
-            CROSS JOIN repositories ON repositories.key = repository_key
-            WHERE commit_key = commits.key AND (git_dir = :git_dir OR :is_inside))""",
-        git_dir=scope.git_dir,
-        is_inside=under("top", scope.folder),
+def _definitions(texts: list[str], name: str) -> list[int]:
+    """List the indexes of the lines that define it, in the surest of the forms that any line has."""
+    word = re.escape(name)
+    forms = (
+        rf"(?:[\w()]+ )*(?:{_DEFINING_KEYWORDS}) +(?:\([^)]*\) *|self\.)?{word}(?![\w$.])",
+        rf"(?:\w+ )*(?:const|let|var|val) +{word}(?![\w$])[^=]*=.*(?:=>|function|[({{\[]$)",
+        rf"{_NOT_A_TYPE}(?:[\w<>\[\],.?*&:]+ +)*(?:[*&]|\w+::)?{word} *(?:<.*>)?\(.*\{{$",
+        rf"{_NOT_A_TYPE}(?:[\w<>\[\],.?*&:]+ +)+(?:[*&]|\w+::)?{word} *\([^;]*$",
     )
+    naming = {index: text.strip() for index, text in enumerate(texts) if name in text and len(text) < 500}
+    for form in forms:
+        found = [index for index, text in naming.items() if re.match(form, text)]
+        if found:
+            return found
+    return []
 
 
-def _file_commit(transaction: ReadTransaction, commit: _Changing, *, with_body: bool = False) -> FileCommit:
-    linked = transaction.column(
-        str,
-        """SELECT conversation_id
-        FROM links
-        JOIN conversations ON conversations.key = conversation_key
-        WHERE commit_key = :key
-        ORDER BY confidence DESC, conversation_id""",
-        key=commit.key,
-    )
-    return FileCommit(
-        commit=commit_row(transaction, commit.key, with_body=with_body),
-        relevance="direct" if commit.is_direct else "indirect",
-        conversation_ids=linked,
-    )
+def _last_line(texts: list[str], start: int) -> int:
+    """Give the number of the last line of the definition at index `start`.
+
+    Its body is what is indented further, and the brackets that close or open a part of it.
+    """
+    depth = indent_of(texts[start])
+    last = start
+    for index in range(start + 1, len(texts)):
+        text = texts[index].strip()
+        if not text:
+            continue
+        is_inside = indent_of(texts[index]) > depth
+        if not is_inside and not (indent_of(texts[index]) == depth and _CLOSES_BLOCK.match(text)):
+            break
+        last = index
+    return last + 1

@@ -1,13 +1,9 @@
-"""Which of a commit's lines a teammate's conversation wrote, by the notes that they shared.
+"""Which lines of a commit or a file a teammate's conversation wrote, by the notes that they shared.
 
 A note names a commit, which a rebase or a squash may have replaced. So lines are also matched by content,
 under rules like those for our own edits: one that anybody might have written proves nothing.
+What is found is given in the same models as the user's own conversations.
 """
-
-# MERGED linker.lines.shared: Which of a commit's lines a teammate's conversation wrote, by the notes that they shared.
-# MERGED   A note names a commit, which a rebase or a squash may have replaced. So lines are also matched by content,
-# MERGED   under rules like those for our own edits: one that anybody might have written proves nothing.
-# MERGED linker.questions.shared_answers: What teammates have shared, in the shapes that our own conversations are given in.
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -26,6 +22,7 @@ from cursor_chat_history.linker.teammates import (
     shared_parts,
     shared_row,
 )
+from cursor_chat_history.linker.why.fate import fate_of_shared
 from cursor_chat_history.linker.why.results import FileConversation
 from cursor_chat_history.store import Evidence, LinkedConversation, LinkRow, Reason, Store
 from cursor_chat_history.store.checksums import checksum_of, without_layout
@@ -34,19 +31,24 @@ from cursor_chat_history.store.words import counted
 
 
 class SharedLines(NamedTuple):
+    """The lines that one part of a teammate's conversation accounts for."""
+
     part: SharedPart
     checksums: frozenset[str]
-    """Of the distinctive lines that it accounts for."""
+    """Those of its distinctive lines."""
 
 
 class SharedWriters:
-    """Remembers what it has read, so make one for each question."""
+    """Matches lines to what teammates have shared for one repository.
+
+    It remembers what it has read, so make one for each question.
+    """
 
     def __init__(self, store: Store, git: Git, repository_key: int, *, with_held: bool = False) -> None:
         self._store = store
         self._git = git
         self._repository_key = repository_key
-        self._with_held = with_held
+        self._with_stored = with_held
         self._parts: dict[str, list[SharedPart]] = {}
         self._holders: dict[str, dict[str, list[SharedPart]]] = {}
         self._added: dict[str, AddedLines] = {}
@@ -54,7 +56,7 @@ class SharedWriters:
 
     @classmethod
     def of(cls, store: Store, git: Git | None, repository_key: int | None) -> "SharedWriters | None":
-        """None if nothing has been pulled into the repository."""
+        """Make one for a repository. None if nothing has been pulled into it."""
         if git and repository_key and has_shared_parts(store, repository_key):
             return cls(store, git, repository_key)
         return None
@@ -62,7 +64,10 @@ class SharedWriters:
     def of_line(
         self, commit_hash: str, path: str, text: str, around: Sequence[str], *, is_moved: bool = False
     ) -> SharedPart | None:
-        """If several parts have the line, the lines around it tell which one this is."""
+        """Find the part that wrote a line of a commit or, with `is_moved`, the one that moved it.
+
+        If several parts have the line, the lines around it tell which one this is.
+        """
         holders = [part for part in self.holders_of(path, text) if part.is_moved == is_moved]
         own = [part for part in holders if part.commit_hash == commit_hash]
         if holders and not own:
@@ -95,28 +100,30 @@ class SharedWriters:
         merged: set[str] = set()
         with suppress(GitError):
             merged = in_history(self._git, {part.commit_hash for part in parts})
-        standing = {part.key for part in parts if part.commit_hash in merged}
-        standing |= {part.key for part in _that_arrived(parts, texts, ())}
+        current = {part.key for part in parts if part.commit_hash in merged}
+        current |= {part.key for part in _parts_among(parts, texts, ())}
         left = set(map(checksum_of, filter(is_distinctive, texts)))
         found = []
         for part in reversed(parts):
-            if part.key in standing and not part.is_moved:
+            if part.key in current and not part.is_moved:
                 found.append(SharedLines(part, frozenset(left.intersection(part.checksums))))
                 left -= found[-1].checksums
         return found
 
-    def know(self, added: Mapping[str, AddedLines]) -> None:
+    def remember_added(self, added: Mapping[str, AddedLines]) -> None:
         """Take the lines of commits that the caller has read already."""
         self._added |= added
 
     def parts_of(self, path: str) -> list[SharedPart]:
+        """List the parts that worked on a file, oldest first."""
         if path not in self._parts:
             self._parts[path] = shared_parts(
-                self._store, self._repository_key, [path], with_held=self._with_held
+                self._store, self._repository_key, [path], with_stored=self._with_stored
             )
         return self._parts[path]
 
     def holders_of(self, path: str, text: str) -> list[SharedPart]:
+        """List the parts of a file that have this line."""
         if path not in self._holders:
             self._holders[path] = defaultdict(list)
             for part in self.parts_of(path):
@@ -125,6 +132,7 @@ class SharedWriters:
         return self._holders[path].get(checksum_of(text), [])
 
     def added_by(self, commit_hash: str) -> AddedLines:
+        """Give the lines that a commit adds. Empty if git cannot tell."""
         if commit_hash not in self._added:
             self._added[commit_hash] = {}
             with suppress(GitError):
@@ -145,7 +153,7 @@ class SharedWriters:
     def _find_carried(self, commit_hash: str, path: str) -> list[SharedPart]:
         added = self._added_to(commit_hash, path)
         others = [part for part in self.parts_of(path) if part.commit_hash != commit_hash]
-        parts = _that_arrived(others, added, ())
+        parts = _parts_among(others, added, ())
         if not parts:
             return []
         committed_at = int(self._git.text("rev-list", "--timestamp", "-1", commit_hash, "--").split()[0])
@@ -157,55 +165,32 @@ class SharedWriters:
             if part.commit_hash not in spent and part.time <= committed_at * 1000 + CLOCK_SLACK_MS
         ]
         before = committed_lines(self._git, f"{commit_hash}^", path) if parts else []
-        arrived = _that_arrived(parts, added, [as_source(path, text) for text in before])
+        arrived = _parts_among(parts, added, [as_source(path, text) for text in before])
         # Moved lines are new to nothing, so for them it must do that most of them have come.
         return [part for part in parts if part.is_moved or part in arrived]
 
 
-def _that_arrived(
-    parts: Sequence[SharedPart], added: Sequence[str], before: Sequence[str]
-) -> list[SharedPart]:
-    """Pick the parts of each conversation whose work is among the added lines, and not by chance."""
-    checksums = {checksum_of(text): text for text in added}
-    new = {
-        checksum
-        for checksum, text in checksums.items()
-        if is_distinctive(text) and not is_import(without_layout(text)[0])
-    }
-    new.difference_update(map(checksum_of, before))
-    arrived = set()
-    for part in parts:
-        proof = len(new.intersection(part.checksums))
-        share = sum(checksum in checksums for checksum in part.checksums) / max(1, len(part.checksums))
-        if (proof >= SURE_LINES and share >= 1 / 3) or (proof and share > 1 / 2):
-            arrived.add((part.conversation_id, part.commit_hash))
-    return [part for part in parts if (part.conversation_id, part.commit_hash) in arrived]
-
-
 def by_conversation(found: Sequence[SharedLines]) -> list[list[SharedLines]]:
-    """Group them, with the most lines first, both among the groups and within each."""
+    """Group lines by their conversation, with the most first, both among the groups and within each."""
     groups: dict[str, list[SharedLines]] = defaultdict(list)
     for lines in sorted(found, key=lambda lines: -len(lines.checksums)):
         groups[lines.part.conversation_id].append(lines)
-    return sorted(groups.values(), key=lambda group: -line_count(group))
+    return sorted(groups.values(), key=lambda group: -_line_count(group))
 
 
-def line_count(group: Sequence[SharedLines]) -> int:
-    return sum(len(lines.checksums) for lines in group)
-
-
-def as_linked(
+def as_linked_conversation(
     store: Store, group: Sequence[SharedLines], commit_hash: str, total_lines: int
 ) -> LinkedConversation:
+    """Describe one conversation's lines as an item of a commit's answer."""
     row = shared_row([lines.part for lines in group])
-    matched = line_count(group)
-    place = (
+    matched = _line_count(group)
+    where = (
         row.captured_files[0] if len(row.captured_files) == 1 else counted(len(row.captured_files), "file")
     )
-    explanation = f"This conversation worked on {place} for the commit, and left no lines to compare."
+    explanation = f"This conversation worked on {where} for the commit, and left no lines to compare."
     if matched:
         added = counted(total_lines, "added line")
-        explanation = f"This conversation wrote {matched:,} of the commit's {added}, in {place}."
+        explanation = f"This conversation wrote {matched:,} of the commit's {added}, in {where}."
     link = LinkRow(
         conversation_id=row.conversation_id,
         commit_hash=commit_hash,
@@ -225,12 +210,11 @@ def as_linked(
 
 
 def as_file_conversation(store: Store, group: Sequence[SharedLines]) -> FileConversation:
-    row = shared_row([lines.part for lines in group])
-    present = line_count(group)
-    if present:
-        row.fate = "present"
-    elif any(lines.part.checksums for lines in group):
-        row.fate = "replaced"
+    """Describe one conversation's lines as an item of a file's answer."""
+    parts = [lines.part for lines in group]
+    row = shared_row(parts)
+    present = _line_count(group)
+    row.fate = fate_of_shared(parts, present)
     return FileConversation(
         conversation=row,
         relevance="direct",
@@ -238,6 +222,30 @@ def as_file_conversation(store: Store, group: Sequence[SharedLines]) -> FileConv
         lines_present=present,
         reasons=_reasons(store, group),
     )
+
+
+def _parts_among(
+    parts: Sequence[SharedPart], added: Sequence[str], before: Sequence[str]
+) -> list[SharedPart]:
+    """Pick the parts of each conversation whose work is among the added lines, and not by chance."""
+    checksums = {checksum_of(text): text for text in added}
+    new = {
+        checksum
+        for checksum, text in checksums.items()
+        if is_distinctive(text) and not is_import(without_layout(text)[0])
+    }
+    new.difference_update(map(checksum_of, before))
+    arrived = set()
+    for part in parts:
+        proof = len(new.intersection(part.checksums))
+        share = sum(checksum in checksums for checksum in part.checksums) / max(1, len(part.checksums))
+        if (proof >= SURE_LINES and share >= 1 / 3) or (proof and share > 1 / 2):
+            arrived.add((part.conversation_id, part.commit_hash))
+    return [part for part in parts if (part.conversation_id, part.commit_hash) in arrived]
+
+
+def _line_count(group: Sequence[SharedLines]) -> int:
+    return sum(len(lines.checksums) for lines in group)
 
 
 def _reasons(store: Store, group: Sequence[SharedLines]) -> list[Reason]:

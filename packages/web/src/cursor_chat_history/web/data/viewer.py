@@ -1,4 +1,4 @@
-"""The one class through which a page reads."""
+"""The one class through which a page reads projects, files, commits and the fates of edits."""
 
 import os
 from collections.abc import Collection, Sequence
@@ -10,27 +10,22 @@ from cursor_chat_history.linker.git.checkouts import Checkouts, real_path
 from cursor_chat_history.linker.git.commands import GitError
 from cursor_chat_history.linker.git.log import commits_in_range, existing_commits, resolve
 from cursor_chat_history.linker.linking.queries import unlinked_around
+from cursor_chat_history.linker.why.commit_lookup import described_commits, stored_commit
 from cursor_chat_history.linker.why.results import FileContext
-from cursor_chat_history.linker.why.target import (
-    described_commits,
-    lines_of_definition,
-    name_file,
-    refuse_excluded,
-    stored_commit,
-)
+from cursor_chat_history.linker.why.target import lines_of_definition, name_file, refuse_excluded
 from cursor_chat_history.store import CommitRow, NotFoundError, Store
 from cursor_chat_history.store.dates import DAY_MS
 from cursor_chat_history.store.paths import is_within
 from cursor_chat_history.store.read.conversations import conversation_key
 from cursor_chat_history.store.read.repositories import find_repository
-from cursor_chat_history.web.data.conversation import EditFate, EditName, edit_fates
+from cursor_chat_history.web.data.conversation import EditName, ShownEditFate, edit_fates
 from cursor_chat_history.web.data.diff import Changes, read_changes
 from cursor_chat_history.web.data.file import (
-    Run,
+    LineRun,
+    attribute_lines,
     explain_older_lines,
     last_version,
-    origins_of,
-    place_before,
+    location_before,
     runs_of,
 )
 from cursor_chat_history.web.data.projects import (
@@ -68,7 +63,10 @@ class Candidates(NamedTuple):
 
 
 class Viewer:
-    """It only reads, and keeps nothing from one call to the next. Threads may share one."""
+    """Answers what the screens ask, other than what `History` does.
+
+    It only reads, and keeps nothing from one call to the next. Threads may share one.
+    """
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -76,7 +74,7 @@ class Viewer:
     # Projects and their files
 
     def projects(self, folder: str) -> list[Project]:
-        """List those that are not excluded: the one around `folder`, and then the last worked in."""
+        """List the projects that are not excluded: the one around `folder`, and then the last worked in."""
         return list_projects(self._store, real_path(folder))
 
     def spot_of(self, target: Target) -> FileLocation:
@@ -85,15 +83,15 @@ class Viewer:
         located = Checkouts().locate(location)
         if located:
             refuse_excluded(self._store, located.checkout)
-            spot = FileLocation(Project(located.checkout.top, located.checkout.git_dir), located.path)
+            found = FileLocation(Project(located.checkout.top, located.checkout.git_dir), located.path)
         else:
-            spot = self._spot_in_no_repository(real_path(location))
+            found = self._locate_in_no_repository(real_path(location))
         if os.path.isdir(location):
-            return spot._replace(is_folder=True)
+            return found._replace(is_folder=True)
         if isinstance(target.lines, str):
-            texts = self.content(self.file(spot.project, spot.path)).lines
-            return spot._replace(lines=lines_of_definition(texts, target.lines, target.name))
-        return spot._replace(lines=target.lines)
+            texts = self.content(self.file(found.project, found.path)).lines
+            return found._replace(lines=lines_of_definition(texts, target.lines, target.name))
+        return found._replace(lines=target.lines)
 
     def folder(self, project: Project, path: str = "", revision: str | None = None) -> Folder:
         return list_folder(self._listing(project, revision), path)
@@ -102,7 +100,7 @@ class Viewer:
         return largest_folders(self._listing(project, None), limit)
 
     def file(self, project: Project, path: str, revision: str | None = None) -> ShownFile:
-        """Raises `NotFoundError` unless the file may be shown."""
+        """Find a file in a project. Raises `NotFoundError` unless it may be shown."""
         return self._listing(project, revision).file(path)
 
     def file_or_last_version(self, project: Project, path: str) -> ShownFile:
@@ -120,22 +118,23 @@ class Viewer:
 
     def runs(
         self, file: ShownFile, texts: list[str], start: int, end: int, *, follows_moves: bool
-    ) -> list[Run]:
+    ) -> list[LineRun]:
         """Tell who wrote the lines. It is much quicker without following those that commits moved."""
         return runs_of(
-            self._store, origins_of(self._store, file, texts, start, end, follows_moves=follows_moves)
+            self._store, attribute_lines(self._store, file, texts, start, end, follows_moves=follows_moves)
         )
 
     def why_older_lines(self, file: ShownFile, texts: list[str], start: int, end: int) -> FileContext:
+        """Give `why`'s answer for lines of the file as a commit has it."""
         return explain_older_lines(self._store, file, texts, start, end)
 
     def before_change(self, file: ShownFile, texts: list[str], number: int) -> FileLocation | None:
         """Step back to the version before a line was written. None if the file began with that."""
-        place = origins_of(self._store, file, texts, number, number)[number].place
-        if place is None:  # it is not committed yet
+        written = attribute_lines(self._store, file, texts, number, number)[number].location
+        if written is None:  # it is not committed yet
             revision = last_version(file.project, file.path)
             return FileLocation(file.project, file.path, revision) if revision else None
-        before = place_before(file.project, place)
+        before = location_before(file.project, written)
         if before is None:
             return None
         return FileLocation(file.project, before.path, before.commit_hash, (before.number, before.number))
@@ -175,6 +174,7 @@ class Viewer:
         return read_changes(self._store, project, base, tip, hashes, only)
 
     def candidates(self, project: Project, commit_hash: str) -> Candidates:
+        """List the conversations that the user might link to a commit."""
         repository = find_repository(self._store, project.checkout.git_dir)
         commit = stored_commit(self._store, commit_hash)
         if repository is None or commit is None:
@@ -191,14 +191,15 @@ class Viewer:
 
     def edit_fates(
         self, conversation_id: str, message_numbers: Collection[int], projects: Sequence[Project]
-    ) -> dict[EditName, EditFate]:
+    ) -> dict[EditName, ShownEditFate]:
+        """Tell what became of each edit of these messages."""
         key = conversation_key(self._store, conversation_id)
         return edit_fates(self._store, projects, key, message_numbers)
 
     def _listing(self, project: Project, revision: str | None) -> Listing:
         return Listing(self._store, project, resolve(project.git, revision) if revision else None)
 
-    def _spot_in_no_repository(self, location: str) -> FileLocation:
+    def _locate_in_no_repository(self, location: str) -> FileLocation:
         folder = location if os.path.isdir(location) else os.path.dirname(location)
         for project in self.projects(folder):
             if is_within(location, project.top):

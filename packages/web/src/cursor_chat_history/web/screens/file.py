@@ -1,4 +1,4 @@
-"""A file's code, with who wrote each run of lines."""
+"""A file's screens: its code with who wrote each run of lines, and the conversations that worked on it."""
 
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -7,51 +7,54 @@ from typing import NamedTuple
 from starlette.responses import Response
 
 from cursor_chat_history.store import NotFoundError
-from cursor_chat_history.web.data.file import Run
+from cursor_chat_history.web.data.file import LineRun
 from cursor_chat_history.web.data.overview import Label
 from cursor_chat_history.web.data.projects import ShownFile
 from cursor_chat_history.web.rendering.markup import highlight_file
-from cursor_chat_history.web.screens.lines import reasons_for
+from cursor_chat_history.web.screens.lines import reasons_panel
 from cursor_chat_history.web.screens.visit import Visit
 
 _LINES_IN_A_PART = 4000
 _CONVERSATIONS = 10
 
 
-class Writer(NamedTuple):
+class _WriterTotal(NamedTuple):
+    """A conversation, and how many of the shown lines it wrote."""
+
     label: Label
     lines: int
-    longest_run: Run
+    longest_run: LineRun
 
 
 def show(visit: Visit) -> Response:
+    """Show a file's code or, if it has none to show, the work on it."""
     if visit.revision:
         file = visit.viewer.file(visit.project, visit.named("path"), visit.revision)
     else:
         file = visit.viewer.file_or_last_version(visit.project, visit.named("path"))
         if file.revision:
-            return _work_on(visit, file, "missing")
+            return _work_page(visit, file, "missing")
     content = visit.viewer.content(file)
     if content.kind == "text" and content.lines:
-        return _code(visit, file, content.lines)
+        return _code_page(visit, file, content.lines)
     if file.revision:
         return visit.problem("Nothing to show", f"{file.path} had no lines of text in that commit.", 200)
-    return _work_on(visit, file, "empty" if content.kind == "text" else content.kind)
+    return _work_page(visit, file, "empty" if content.kind == "text" else content.kind)
 
 
 def show_work(visit: Visit) -> Response:
     """List every conversation that worked on a file, as `why FILE` does."""
     file = visit.viewer.file_or_last_version(visit.project, visit.named("path"))
-    return _work_on(visit, file, "missing" if file.revision else visit.viewer.content(file).kind)
+    return _work_page(visit, file, "missing" if file.revision else visit.viewer.content(file).kind)
 
 
-def _code(visit: Visit, file: ShownFile, texts: list[str]) -> Response:
+def _code_page(visit: Visit, file: ShownFile, texts: list[str]) -> Response:
     start, end = _part_around(visit.lines[0] if visit.lines else visit.number("from") or 1, file, texts)
     follows_moves = visit.text("moves") == "followed"
     # Both mostly wait for git, and the code is highlighted meanwhile.
     with ThreadPoolExecutor() as pool:
         finding = pool.submit(visit.viewer.runs, file, texts, start, end, follows_moves=follows_moves)
-        explaining = pool.submit(reasons_for, visit, file, texts)
+        explaining = pool.submit(reasons_panel, visit, file, texts)
         code = highlight_file(file.path, texts[start - 1 : end])
     runs = finding.result()
     return visit.page(
@@ -63,32 +66,36 @@ def _code(visit: Visit, file: ShownFile, texts: list[str]) -> Response:
         end=end,
         length=len(texts),
         runs=runs,
-        writers=_writers(runs),
+        writers=_writer_totals(runs),
         follows_moves=follows_moves,
         reasons=explaining.result(),
     )
 
 
 def _part_around(number: int, file: ShownFile, texts: list[str]) -> tuple[int, int]:
+    """Give the first and last line of the part of a long file that has this line."""
     if number > len(texts):
         raise NotFoundError(f"{file.path} has no line {number:,}: it ends at line {len(texts):,}.")
     skipped = (number - 1) // _LINES_IN_A_PART * _LINES_IN_A_PART
     return skipped + 1, min(skipped + _LINES_IN_A_PART, len(texts))
 
 
-def _writers(runs: list[Run]) -> list[Writer]:
-    """The one with the most lines comes first."""
+def _writer_totals(runs: list[LineRun]) -> list[_WriterTotal]:
+    """Count each conversation's lines. The one with the most comes first."""
     counts: Counter[Label] = Counter()
     longest = {}
     for run in sorted(runs, key=lambda run: run.end - run.start):
         if run.writer:
             counts[run.writer] += run.end - run.start + 1
             longest[run.writer] = run
-    return [Writer(label, lines, longest[label]) for label, lines in counts.most_common()]
+    return [_WriterTotal(label, lines, longest[label]) for label, lines in counts.most_common()]
 
 
-def _work_on(visit: Visit, file: ShownFile, state: str) -> Response:
-    """`state` tells why the code is not shown. A link is not asked about, since `why` would follow it."""
+def _work_page(visit: Visit, file: ShownFile, state: str) -> Response:
+    """Show the conversations that worked on a file. `state` tells why the code is not shown.
+
+    A symbolic link is not asked about, since `why` would follow it.
+    """
     limit = visit.number("limit") or _CONVERSATIONS
     context = None
     if state != "link":

@@ -13,7 +13,9 @@ from cursor_chat_history.web.screens.visit import Visit
 _MOST_LINES = 300
 
 
-class Reasons(NamedTuple):
+class ReasonsPanel(NamedTuple):
+    """What the panel beside the code says of the chosen lines."""
+
     start: int
     end: int
     is_cut: bool
@@ -23,7 +25,7 @@ class Reasons(NamedTuple):
     commits: dict[str, FileCommit]
 
 
-def reasons_for(visit: Visit, file: ShownFile, texts: list[str]) -> Reasons | None:
+def reasons_panel(visit: Visit, file: ShownFile, texts: list[str]) -> ReasonsPanel | None:
     """Ask what `why FILE:LINE` asks. None if no line is chosen."""
     if visit.lines is None:
         return None
@@ -35,7 +37,7 @@ def reasons_for(visit: Visit, file: ShownFile, texts: list[str]) -> Reasons | No
         context = visit.viewer.why_older_lines(file, texts, start, end)
     else:
         context = visit.history.why_file(file.location, file.project.top, (start, end)).context
-    return Reasons(
+    return ReasonsPanel(
         start=start,
         end=end,
         is_cut=end < wanted_end,
@@ -49,22 +51,27 @@ def reasons_for(visit: Visit, file: ShownFile, texts: list[str]) -> Reasons | No
 
 def show_reasons(visit: Visit) -> Response:
     """Give the panel alone, for the script to put beside code that is already shown."""
-    file, texts, _ = _chosen(visit)
-    return visit.page("parts/reasons.html", file=file, reasons=reasons_for(visit, file, texts))
+    file, texts, _ = _chosen_line(visit)
+    return visit.page("parts/reasons.html", file=file, reasons=reasons_panel(visit, file, texts))
 
 
 def step_back(visit: Visit) -> Response:
-    file, texts, number = _chosen(visit)
-    spot = visit.viewer.before_change(file, texts, number)
-    if spot is None:
+    """Go to the version of the file from before the chosen line was written."""
+    file, texts, number = _chosen_line(visit)
+    before = visit.viewer.before_change(file, texts, number)
+    if before is None:
         return visit.page("no_earlier_version.html", file=file, number=number)
-    lines = spot.lines
-    if lines and not visit.viewer.content(visit.viewer.file(spot.project, spot.path, spot.revision)).lines:
+    lines = before.lines
+    if (
+        lines
+        and not visit.viewer.content(visit.viewer.file(before.project, before.path, before.revision)).lines
+    ):
         lines = None
-    return visit.go_to(addresses.file(spot.project, spot.path, spot.revision, lines))
+    return visit.go_to(addresses.file(before.project, before.path, before.revision, lines))
 
 
-def _chosen(visit: Visit) -> tuple[ShownFile, list[str], int]:
+def _chosen_line(visit: Visit) -> tuple[ShownFile, list[str], int]:
+    """Give the file, all its lines, and the number of the first that is chosen."""
     if visit.lines is None:
         raise InvalidInputError("Choose a line first.")
     file = visit.viewer.file(visit.project, visit.named("path"), visit.revision)

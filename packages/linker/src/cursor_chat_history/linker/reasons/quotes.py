@@ -1,0 +1,110 @@
+"""Quoting a passage: as text to read, without its Markdown, and cut only between sentences."""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import TYPE_CHECKING
+
+from cursor_chat_history.linker.reasons.passages import Passage, terms_of
+from cursor_chat_history.linker.reasons.signals import (
+    EXPLAINS,
+    is_narration,
+)
+from cursor_chat_history.store.words import shortened
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+
+_USUAL_LENGTH = 250
+_LONGEST_QUOTE = 420
+_LONGEST_AT_LENGTH = 800
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)\s+(?=[^\s)])|(?<=[。！？])")
+_MARKUP = re.compile(r"[*~\\]|\]\(|(?<!\w)_")
+
+
+def as_text(passage: Passage) -> str:
+    """Give a passage's text without its Markdown.
+
+    What a person typed stays as it is. An agent's emphasis and links go, and its code spans stay.
+    """
+    text = passage.text
+    if passage.speaker == "user":
+        return text
+    text = text.lstrip("#> ")
+    if text.startswith("|"):
+        text = " — ".join(cell.strip() for cell in text.strip("|").split(" | ") if cell.strip())
+    if not _MARKUP.search(text):
+        return text
+    parts = []
+    for token in _markdown_parser().parseInline(text)[0].children or ():
+        is_kept = token.type == "code_inline" or token.markup.startswith("_")  # `__init__` is no emphasis
+        mark = token.markup if is_kept else ""
+        parts.append(f"{mark}{token.content}{mark}" if token.content else mark)
+    return "".join(parts)
+
+
+def best_sentences(text: str, wanted: frozenset[str]) -> str:
+    """Pick the neighbouring sentences that make the best short quote. `wanted` are the terms of the code."""
+    runs = _sentence_runs(text)
+
+    def worth(index: int) -> float:
+        run = runs[index]
+        opening = 2 if index == 0 else 0  # a later sentence may lean on the one before it
+        return (
+            len(terms_of(run) & wanted) / 2 + len(EXPLAINS.findall(run)) + opening + min(len(run), 120) / 30
+        )
+
+    return shortened(runs[max(range(len(runs)), key=worth)], _LONGEST_QUOTE) if runs else ""
+
+
+def sentences_with(text: str, count_in: Callable[[str], int]) -> str:
+    """Pick the first neighbouring sentences that have the most of what is counted."""
+    return max(possible_quotes(text), key=count_in, default="")
+
+
+def at_length(quote: str, paragraph: str, continuation: Iterable[str]) -> str:
+    """Give the quote with what stands around it, in whole sentences."""
+    if len(paragraph) > _LONGEST_AT_LENGTH:
+        rest = paragraph[max(0, paragraph.find(quote)) :]
+        ends = (end.start() for end in _SENTENCE_END.finditer(f"{rest} ."))
+        fitting = rest[: max((end for end in ends if end <= _LONGEST_AT_LENGTH), default=0)]
+        return fitting if quote in fitting else quote
+    parts = [paragraph]
+    for following in continuation:
+        if sum(map(len, parts)) + len(following) > _LONGEST_AT_LENGTH:
+            break
+        parts.append(following)
+    while len(parts) > 1 and parts[-1].endswith(":"):
+        parts.pop()
+    return "\n".join(parts)
+
+
+def sentences_of(text: str) -> list[str]:
+    return [sentence for sentence in _SENTENCE_END.split(text) if sentence]
+
+
+def possible_quotes(text: str) -> list[str]:
+    """List every way in which a passage may be quoted."""
+    return [shortened(run, _LONGEST_QUOTE) for run in _sentence_runs(text)]
+
+
+def _sentence_runs(text: str) -> list[str]:
+    """Give each sentence together with those after it that fit."""
+    sentences = sentences_of(text)
+    runs = []
+    for start in range(len(sentences)):
+        end = start + 1
+        while end < len(sentences) and len(" ".join(sentences[start : end + 1])) <= _USUAL_LENGTH:
+            end += 1
+        while end > start + 1 and is_narration(sentences[end - 1]):
+            end -= 1
+        runs.append(" ".join(sentences[start:end]))
+    return runs
+
+
+@cache
+def _markdown_parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("zero").enable(["emphasis", "backticks", "link", "escape"])

@@ -1,15 +1,14 @@
-"""The lines that commits added and removed."""
+"""Reading git's patches: the lines that commits added and removed.
 
-# MERGED linker.git.diffs: The lines that commits added and removed.
-# MERGED linker.git.hunks: Changes with their line numbers: what one commit replaced, and what has happened to some lines.
-# MERGED linker.git.diffs_ahead: Having git work out commits' diffs on another core, while we weigh those that came before.
-# MERGED   One process does many batches: each new one would unpack the same old versions of the files again.
+`parse_patch` is the one parser. Linking takes only the text of each side from it, since a first sync reads
+thousands of commits. Questions and the page take hunks, whose lines are numbered.
+"""
 
 import codecs
 import re
 from collections.abc import Collection, Generator, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from io import BytesIO
 from itertools import pairwise
 from typing import IO, NamedTuple, TypeAlias
@@ -18,56 +17,177 @@ from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.store.code_lines import Lines
 
 Diff: TypeAlias = dict[str, Lines]
-"""By path. A file that is binary, kept in LFS, too large or missing from the clone is left out."""
-
-MAX_DIFF_BYTES = 8 * 2**20
-
-# Plumbing, which ignores the settings that change how `git diff` looks.
-DIFF = (
-    "diff-tree",
-    "--stdin",
-    "--always",
-    "--root",
-    "-r",
-    "-p",
-    "--cc",
-    "-U0",
-    "-M",
-    "-l1000",
-    "--format=%H",
-    "--encoding=UTF-8",
-)
-_LFS_POINTER = re.compile(r"(?:version https://\S+\n)?oid sha256:[0-9a-f]+\n(?:size \d+\n)?")
-_HASH = re.compile(rb"[0-9a-f]{40,64}\n")
-
-_PLAIN = ("--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/")
-_HEADER = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
-_COMMIT_MARK = "\x01"
-_COMMITS_AT_ONCE = 100
+"""A commit's changes, by path. A file that is binary, in LFS, too large or not in the clone is left out."""
 
 AddedLines: TypeAlias = dict[str, dict[int, str]]
-"""By path, and then by number."""
+"""The lines that a commit added, by path and then by number."""
 
-_BYTES_AHEAD = 2**20
+HunkLine: TypeAlias = tuple[str, str, int | None, int | None]
+"""A line's mark (`+`, `-` or a space), its text, and its old and new numbers. A plain tuple, for speed."""
+
+# Plumbing, which ignores the settings that change how `git diff` looks.
+_DIFF_TREE = ("diff-tree", "-r", "-p", "-U0", "-M", "-l1000")
+_EACH_COMMIT = ("--stdin", "--always", "--root", "--format=%H")
+_DIFF_FOR_LINKING = (*_DIFF_TREE, *_EACH_COMMIT, "--cc", "--encoding=UTF-8")
+_PLAIN_OUTPUT = ("--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/")
+
+_MAX_PATCH_BYTES = 8 * 2**20
+_COMMITS_AT_ONCE = 100
+_PREFETCHED_BYTES = 2**20
 """The most that Linux lets a pipe hold. Other systems choose for themselves."""
+
+_COMMIT_MARK = "\x01"
+_NO_FILE = "/dev/null"
+_HASH_LINE = re.compile(rb"[0-9a-f]{40,64}\n")
+_HUNK_HEADER = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@ ?(.*)")
+_LFS_POINTER = re.compile(r"(?:version https://\S+\n)?oid sha256:[0-9a-f]+\n(?:size \d+\n)?")
+
+
+@dataclass
+class Hunk:
+    """A run of changed lines in one file, with any unchanged lines that git prints around them."""
+
+    old_path: str
+    path: str
+    heading: str
+    """What git prints after the numbers, such as the function that the lines are in."""
+    lines: list[HunkLine]
+    removed: dict[int, str]
+    """The text of the removed lines, by old number."""
+    added: dict[int, str]
+    """The text of the added lines, by new number."""
+
+
+class LinesChanged(NamedTuple):
+    """What one commit did to a range of lines."""
+
+    commit_hash: str
+    hunks: list[Hunk]
+
+
+class FilePatch(NamedTuple):
+    """One file's part of a patch. Its body stays as bytes until something is asked of it."""
+
+    old_name: str
+    """As git prints it: a path after `a/`, or `/dev/null`."""
+    new_name: str
+    body: list[bytes]
+    """The lines from its first hunk's header on."""
+
+    @property
+    def old_path(self) -> str:
+        """The file's path before the change. A new file has only its new one."""
+        return _without_prefix(self.new_name if self.old_name == _NO_FILE else self.old_name)
+
+    @property
+    def path(self) -> str:
+        """The file's path after the change. A deleted file has only its old one."""
+        return _without_prefix(self.old_name if self.new_name == _NO_FILE else self.new_name)
+
+    def text_marked(self, sign: bytes) -> str:
+        """Join the lines that were added (`+`) or removed (`-`), without numbering them."""
+        # A merge has a column for each parent. Only a line that differs from all of them is its own.
+        columns = self.body[0].index(b" ") - 1
+        mark = sign * columns
+        lines = [line[columns:] for line in self.body if line.startswith(mark)]
+        return b"".join(lines).decode(errors="replace")
+
+    def hunks(self) -> Iterator[Hunk]:
+        """Read the hunks, and number their lines. A merge's combined diff gives none."""
+        old_path = _without_prefix(self.old_name)
+        path = _without_prefix(self.new_name)
+        rows = iter(b"".join(self.body).decode(errors="replace").split("\n"))
+        for row in rows:
+            header = _HUNK_HEADER.match(row)
+            if header:
+                yield _read_hunk(old_path, path, header, rows)
+
+
+class DiffPrefetcher:
+    """Has git work out commits' diffs on another core, while linking weighs those that came before.
+
+    One process serves many batches: each new one would unpack the same old versions of the files again.
+    Take the diffs in the order of `hashes`, and then close it.
+    """
+
+    def __init__(self, git: Git, hashes: Sequence[str]) -> None:
+        self._positions = {commit: position for position, commit in enumerate(hashes)}
+        self._reached = -1
+        self._diffs = _complete_diffs(git, hashes)
+
+    def take(self, hashes: Collection[str]) -> dict[str, Diff]:
+        """Give the diffs up to the last of these. Any that git had trouble with are left for `read_diffs`."""
+        last = max((self._positions.get(commit, -1) for commit in hashes), default=-1)
+        taken = {}
+        while self._reached < last and (found := next(self._diffs, None)):
+            commit, diff = found
+            self._reached = self._positions.get(commit, self._reached)
+            taken[commit] = diff
+        return taken
+
+    def close(self) -> None:
+        self._diffs.close()
 
 
 def read_diffs(git: Git, hashes: Sequence[str]) -> dict[str, Diff]:
-    """Read them all in one process. When git stops for want of an object, go on from the next commit."""
+    """Read the commits' diffs in one process. If git stops for want of an object, go on from the next."""
     diffs: dict[str, Diff] = {}
     pending = list(hashes)
     while pending:
-        with suppress(GitError), git.stream(*DIFF, given=pending) as output:
-            diffs.update(diffs_in(output))
+        with suppress(GitError), git.stream(*_DIFF_FOR_LINKING, given=pending) as output:
+            diffs.update(_diffs_in(output))
         pending = [commit for commit in pending if commit not in diffs]
         if pending:
             diffs[pending.pop(0)] = {}
     return diffs
 
 
-def diffs_in(output: IO[bytes]) -> Iterator[tuple[str, Diff]]:
-    for commit, lines in by_commit(output):
-        yield commit, dict(_by_file(lines))
+def replacing_hunks(git: Git, commit_hash: str) -> list[Hunk]:
+    """List a commit's changes to the files that were there before it. A merge has none."""
+    output = git.output(*_DIFF_TREE, "--diff-filter=MDR", "--no-commit-id", *_PLAIN_OUTPUT, commit_hash)
+    return _hunks_in(output)
+
+
+def added_lines(git: Git, hashes: Sequence[str]) -> Iterator[tuple[str, AddedLines]]:
+    """Give each commit, in order, with the lines that it adds. A merge adds none."""
+    for start in range(0, len(hashes), _COMMITS_AT_ONCE):
+        batch = hashes[start : start + _COMMITS_AT_ONCE]
+        output = git.output(*_DIFF_TREE, *_EACH_COMMIT, *_PLAIN_OUTPUT, given=batch)
+        patches = dict(_patches_by_commit(BytesIO(output)))
+        for commit_hash in batch:
+            added: AddedLines = {}
+            for file in parse_patch(patches.get(commit_hash, [])):
+                for hunk in file.hunks():
+                    if hunk.added:
+                        added.setdefault(hunk.path, {}).update(hunk.added)
+            yield commit_hash, added
+
+
+def changes_to_lines(
+    git: Git, revision: str, path: str, start: int, end: int, limit: int
+) -> list[LinesChanged]:
+    """List the commits that changed these lines of a revision, newest first."""
+    options = (f"--format={_COMMIT_MARK}%H", "--no-show-signature", "--no-notes", "--no-merges", f"-n{limit}")
+    log = git.output(
+        "-c", "log.follow=false", "log", *options, *_PLAIN_OUTPUT, f"-L{start},{end}:{path}", revision
+    )
+    changes = []
+    for entry in (b"\n" + log).split(f"\n{_COMMIT_MARK}".encode())[1:]:
+        commit_hash, _, patch = entry.partition(b"\n")
+        changes.append(LinesChanged(commit_hash.decode(), _hunks_in(patch)))
+    return changes
+
+
+def parse_patch(lines: list[bytes]) -> Iterator[FilePatch]:
+    """Split a patch, whose lines keep their line feeds, into its files. One with no hunk is left out."""
+    starts = [index for index, line in enumerate(lines) if line.startswith(b"diff --")]
+    for start, end in pairwise([*starts, len(lines)]):
+        first_hunk = next((index for index in range(start, end) if lines[index].startswith(b"@@")), start)
+        # Only the header is searched for names, since a removed line may look like one.
+        header = lines[start:first_hunk]
+        names = [unquoted(line[len("--- ") :]) for line in header if line.startswith((b"--- ", b"+++ "))]
+        if names:
+            yield FilePatch(names[0], names[-1], lines[first_hunk:end])
 
 
 def unquoted(name: bytes) -> str:
@@ -78,159 +198,86 @@ def unquoted(name: bytes) -> str:
     return name.decode(errors="replace")
 
 
-def by_commit(output: IO[bytes]) -> Iterator[tuple[str, list[bytes]]]:
-    """Split what `diff-tree --stdin` prints. A commit's files past the limit are left out."""
+def _complete_diffs(git: Git, hashes: Sequence[str]) -> Generator[tuple[str, Diff], None, None]:
+    """Stream the diffs, each once it is known to be complete: by the next one, or by git's success."""
+    previous = None
+    with suppress(GitError, OSError):
+        with git.stream(*_DIFF_FOR_LINKING, given=hashes, pipe_bytes=_PREFETCHED_BYTES) as output:
+            for found in _diffs_in(output):
+                if previous:
+                    yield previous
+                previous = found
+        if previous:
+            yield previous
+
+
+def _diffs_in(output: IO[bytes]) -> Iterator[tuple[str, Diff]]:
+    for commit, patch in _patches_by_commit(output):
+        diff: Diff = {}
+        for file in parse_patch(patch):
+            added = file.text_marked(b"+")
+            if not _LFS_POINTER.fullmatch(added):
+                path = file.path
+                diff[path] = Lines.in_file(path, added, file.text_marked(b"-"))
+        yield commit, diff
+
+
+def _patches_by_commit(output: IO[bytes]) -> Iterator[tuple[str, list[bytes]]]:
+    """Split what `diff-tree --stdin` prints. A commit's files past the size limit are left out."""
     commit = ""
     lines: list[bytes] = []
     size = 0
     file_start = 0
     for line in output:
-        if line[0] not in b"+-@" and _HASH.fullmatch(line):
+        if line[0] not in b"+-@" and _HASH_LINE.fullmatch(line):
             if commit:
                 yield commit, lines
             commit = line.decode().strip()
             lines = []
             size = 0
-        elif size <= MAX_DIFF_BYTES:
+        elif size <= _MAX_PATCH_BYTES:
             if line.startswith(b"diff --"):
                 file_start = len(lines)
             lines.append(line)
             size += len(line)
-            if size > MAX_DIFF_BYTES:
+            if size > _MAX_PATCH_BYTES:
                 del lines[file_start:]
     if commit:
         yield commit, lines
 
 
-def _by_file(lines: list[bytes]) -> Iterator[tuple[str, Lines]]:
-    starts = [index for index, line in enumerate(lines) if line.startswith(b"diff --")]
-    for start, end in pairwise([*starts, len(lines)]):
-        first_hunk = next((index for index in range(start, end) if lines[index].startswith(b"@@")), start)
-        names = [
-            unquoted(line[4:]) for line in lines[start:first_hunk] if line.startswith((b"--- ", b"+++ "))
-        ]
-        if not names:
-            continue
-        name = names[0] if names[-1] == "/dev/null" else names[-1]
-        # A merge has a column for each parent. Only a line that differs from all of them is its own.
-        columns = lines[first_hunk].index(b" ") - 1
-        hunks = lines[first_hunk:end]
-        path = name[len("b/") :]
-        added = _marked(hunks, b"+" * columns)
-        if not _LFS_POINTER.fullmatch(added):
-            yield path, Lines.in_file(path, added, _marked(hunks, b"-" * columns))
+def _hunks_in(patch: bytes) -> list[Hunk]:
+    return [hunk for file in parse_patch(BytesIO(patch).readlines()) for hunk in file.hunks()]
 
 
-def _marked(hunks: list[bytes], mark: bytes) -> str:
-    return b"".join(line[len(mark) :] for line in hunks if line.startswith(mark)).decode(errors="replace")
-
-
-@dataclass
-class Hunk:
-    """Its lines are given by their numbers, before and after."""
-
-    old_path: str
-    path: str
-    removed: dict[int, str] = field(default_factory=dict)
-    added: dict[int, str] = field(default_factory=dict)
-
-
-class LinesChanged(NamedTuple):
-    commit_hash: str
-    hunks: list[Hunk]
-
-
-def replacing_hunks(git: Git, commit_hash: str) -> list[Hunk]:
-    """List a commit's changes to the files that were there before it. A merge has none."""
-    options = ("-r", "-p", "-U0", "-M", "-l1000", "--diff-filter=MDR", "--no-commit-id")
-    return list(_hunks(git.text("diff-tree", *options, *_PLAIN, commit_hash)))
-
-
-def added_lines(git: Git, hashes: Sequence[str]) -> Iterator[tuple[str, AddedLines]]:
-    """Give each commit, in order, with the lines that it adds. A merge adds none."""
-    options = ("--stdin", "--always", "--root", "-r", "-p", "-U0", "-M", "-l1000", "--format=%H", *_PLAIN)
-    for start in range(0, len(hashes), _COMMITS_AT_ONCE):
-        batch = hashes[start : start + _COMMITS_AT_ONCE]
-        patches = dict(by_commit(BytesIO(git.output("diff-tree", *options, given=batch))))
-        for commit_hash in batch:
-            added: AddedLines = {}
-            for hunk in _hunks(b"".join(patches.get(commit_hash, ())).decode(errors="replace")):
-                if hunk.added:
-                    added.setdefault(hunk.path, {}).update(hunk.added)
-            yield commit_hash, added
-
-
-def changes_to_lines(
-    git: Git, revision: str, path: str, start: int, end: int, limit: int
-) -> list[LinesChanged]:
-    """List the commits that changed these lines of a revision, newest first."""
-    options = (f"--format={_COMMIT_MARK}%H", "--no-show-signature", "--no-notes", "--no-merges", f"-n{limit}")
-    log = git.text("-c", "log.follow=false", "log", *options, *_PLAIN, f"-L{start},{end}:{path}", revision)
-    commits = (entry.partition("\n") for entry in f"\n{log}".split(f"\n{_COMMIT_MARK}")[1:])
-    return [LinesChanged(commit_hash, list(_hunks(patch))) for commit_hash, _, patch in commits]
-
-
-def _hunks(patch: str) -> Iterator[Hunk]:
-    names = ["", ""]
-    lines = iter(patch.split("\n"))
-    for line in lines:
-        header = _HEADER.match(line)
-        if line.startswith(("--- ", "+++ ")):
-            names[line[0] == "+"] = unquoted(line[4:].encode())[len("a/") :]
-        elif header:
-            yield _read_hunk(Hunk(names[0], names[1]), header, lines)
-
-
-def _read_hunk(hunk: Hunk, header: re.Match[str], lines: Iterator[str]) -> Hunk:
-    """The header's counts tell where it ends, since a removed line may look like a file's name."""
+def _read_hunk(old_path: str, path: str, header: re.Match[str], rows: Iterator[str]) -> Hunk:
+    """Read as many rows as the header counts. An empty one may be an unchanged line, or follow the patch."""
     old_number = int(header[1])
     new_number = int(header[3])
     old_end = old_number + int(header[2] or 1)
     new_end = new_number + int(header[4] or 1)
-    for line in lines:
-        if line.startswith("-"):
-            hunk.removed[old_number] = line[1:]
-        elif line.startswith("+"):
-            hunk.added[new_number] = line[1:]
-        if not line.startswith(("+", "\\")):
+    lines: list[HunkLine] = []
+    removed = {}
+    added = {}
+    for row in rows:
+        mark = row[:1]
+        text = row[1:]
+        if mark == "+":
+            lines.append((mark, text, None, new_number))
+            added[new_number] = text
+            new_number += 1
+        elif mark == "-":
+            lines.append((mark, text, old_number, None))
+            removed[old_number] = text
             old_number += 1
-        if not line.startswith(("-", "\\")):
+        elif mark != "\\":  # which begins "No newline at end of file"
+            lines.append((" ", text, old_number, new_number))
+            old_number += 1
             new_number += 1
         if old_number >= old_end and new_number >= new_end:
             break
-    return hunk
+    return Hunk(old_path, path, header[5], lines, removed, added)
 
 
-class DiffsAhead:
-    """Take the diffs in the order of `hashes`, and then close it."""
-
-    def __init__(self, git: Git, hashes: Sequence[str]) -> None:
-        self._places = {commit: place for place, commit in enumerate(hashes)}
-        self._reached = -1
-        self._diffs = _whole_diffs(git, hashes)
-
-    def take(self, hashes: Collection[str]) -> dict[str, Diff]:
-        """Give all up to the last of these. Any that git had trouble with are left for `read_diffs`."""
-        last = max((self._places.get(commit, -1) for commit in hashes), default=-1)
-        taken = {}
-        while self._reached < last and (found := next(self._diffs, None)):
-            commit, diff = found
-            self._reached = self._places.get(commit, self._reached)
-            taken[commit] = diff
-        return taken
-
-    def close(self) -> None:
-        self._diffs.close()
-
-
-def _whole_diffs(git: Git, hashes: Sequence[str]) -> Generator[tuple[str, Diff], None, None]:
-    """Each is given only once it is known to be whole: by the next one, or by git's success."""
-    held = None
-    with suppress(GitError, OSError):
-        with git.stream(*DIFF, given=hashes, pipe_bytes=_BYTES_AHEAD) as output:
-            for found in diffs_in(output):
-                if held:
-                    yield held
-                held = found
-        if held:
-            yield held
+def _without_prefix(name: str) -> str:
+    return name[len("a/") :]

@@ -13,7 +13,7 @@ from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from cursor_chat_history.linker.git.commands import Git
-from cursor_chat_history.linker.git.diff import Diff, DiffsAhead, read_diffs
+from cursor_chat_history.linker.git.diff import Diff, DiffPrefetcher, read_diffs
 from cursor_chat_history.linker.git.log import existing_commits, shallow_commits
 from cursor_chat_history.linker.linking.evidence import (
     CLOCK_SLACK_MS,
@@ -351,13 +351,13 @@ class HeldDiffs:
         self._repository = repository
         self._listener = listener
         self._diffs: dict[str, Diff] = {}
-        self._ahead: DiffsAhead | None = None
+        self._ahead: DiffPrefetcher | None = None
 
     @contextmanager
     def expecting(self, hashes: Sequence[str]) -> Iterator[None]:
         """Have git work ahead on these, which `take_expected` will ask for in this order."""
         readable = [commit for commit in dict.fromkeys(hashes) if commit not in self.shallow]
-        self._ahead = DiffsAhead(Git.of(self._repository), readable)
+        self._ahead = DiffPrefetcher(Git.of(self._repository), readable)
         with closing(self._ahead):
             yield
 

@@ -3,13 +3,13 @@
 # MERGED linker.viewing.changes: What a commit or a range changed, with the message that wrote each added line.
 # MERGED linker.viewing.diff_writers: Who wrote the lines that some commits add. Linking and sharing have decided that, and this looks it up.
 
-import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from io import BytesIO
 from typing import Literal, NamedTuple, TypeAlias
 
 from cursor_chat_history.linker.git.commands import Git
-from cursor_chat_history.linker.git.diff import unquoted
+from cursor_chat_history.linker.git.diff import Hunk, parse_patch
 from cursor_chat_history.linker.linking.queries import lines_of_commit
 from cursor_chat_history.linker.why.commits import shared_writers
 from cursor_chat_history.store import NotFoundError, Store
@@ -26,7 +26,6 @@ _LINES_ON_A_PAGE = 400
 _FILES_ON_A_PAGE = 40
 _LINES_OF_ONE_FILE = 20_000
 _DIFF = ("diff-tree", "-r", "-M", "-l1000", "--no-ext-diff", "--no-textconv", "--no-color")
-_HEADER = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@ ?(.*)")
 
 
 class Writer(NamedTuple):
@@ -139,44 +138,19 @@ def _add_hunks(git: Git, sides: tuple[str, str], files: list[FileDiff]) -> None:
         return
     by_names = {(file.old_path, file.path): file for file in files}
     paths = {path for names in by_names for path in names}
-    patches = git.text(*_DIFF, "-p", *sides, "--", *paths)
-    for patch in f"\n{patches}".split("\ndiff --git ")[1:]:
-        header, _, body = patch.partition("\n@@")
-        file = by_names.get(_names_in(header))
+    output = git.output(*_DIFF, "-p", *sides, "--", *paths)
+    for patch in parse_patch(BytesIO(output).readlines()):
+        file = by_names.get((patch.old_path, patch.path))
         if file:
-            file.hunks += _hunks(f"@@{body}")
+            file.hunks += map(_shown_hunk, patch.hunks())
 
 
-def _names_in(header: str) -> tuple[str, str]:
-    rows = [row for row in header.split("\n") if row.startswith(("--- ", "+++ "))]
-    names = [unquoted(row[len("--- ") :].encode()) for row in rows]
-    paths = [name[len("a/") :] for name in names if name != "/dev/null"] or [""]
-    return paths[0], paths[-1]
-
-
-def _hunks(patch: str) -> Iterator[DiffHunk]:
-    for text in re.split(r"\n(?=@@)", patch):
-        first, *rows = text.split("\n")
-        header = _HEADER.match(first)
-        if header:
-            yield DiffHunk(header[3], list(_numbered(rows, int(header[1]), int(header[2]))))
-
-
-def _numbered(rows: list[str], old_number: int, new_number: int) -> Iterator[DiffLine]:
-    for row in rows:
-        if row.startswith("\\"):  # "No newline at end of file"
-            continue
-        mark = row[:1] or " "
-        yield DiffLine(
-            mark,
-            row[1:].removesuffix("\r"),
-            None if mark == "+" else old_number,
-            None if mark == "-" else new_number,
-        )
-        if mark != "+":
-            old_number += 1
-        if mark != "-":
-            new_number += 1
+def _shown_hunk(hunk: Hunk) -> DiffHunk:
+    lines = [
+        DiffLine(mark, text.removesuffix("\r"), old_number, new_number)
+        for mark, text, old_number, new_number in hunk.lines
+    ]
+    return DiffHunk(hunk.heading, lines)
 
 
 class DiffWriters:

@@ -8,18 +8,22 @@ from cursor_chat_history.linker import Freshness, History
 from cursor_chat_history.store import HistoryError
 from cursor_chat_history.store.paths import log_fault
 
-_PATIENCE_SECONDS = 1.0
-_FIRST_PATIENCE_SECONDS = 3.0
+_WAIT_SECONDS = 1.0
+_FIRST_WAIT_SECONDS = 3.0
 
 
-class Step(NamedTuple):
+class SyncStep(NamedTuple):
+    """A step of a sync, and how far it has come."""
+
     name: str
     done: int
     total: int | None
 
 
 class SyncState(NamedTuple):
-    step: Step | None
+    """What a page needs to know about the running sync, or the last one."""
+
+    step: SyncStep | None
     """What a sync is doing now. None if none is running."""
     is_first: bool
     """A sync, ours or another process's, is filling a store that had no conversation."""
@@ -27,7 +31,7 @@ class SyncState(NamedTuple):
 
 
 class _StoppedError(Exception):
-    pass
+    """Raised from the progress callback, to end a sync."""
 
 
 class Refresher:
@@ -38,7 +42,7 @@ class Refresher:
         self._folder = folder
         self._starting = threading.Lock()
         self._worker: threading.Thread | None = None
-        self._patient_until = 0.0
+        self._wait_until = 0.0
         self._is_stopped = False
         self._state = SyncState(None, is_first=False, freshness=Freshness(is_complete=True))
 
@@ -48,19 +52,19 @@ class Refresher:
             if not (self._worker and self._worker.is_alive()):
                 self._worker = self._start()
             worker = self._worker
-        worker.join(max(0, self._patient_until - time.monotonic()))
+        worker.join(max(0, self._wait_until - time.monotonic()))
         return self._state
 
     def stop(self) -> None:
         """End a running sync at its next step. The next one goes on from there."""
         self._is_stopped = True
         if self._worker:
-            self._worker.join(_FIRST_PATIENCE_SECONDS)
+            self._worker.join(_FIRST_WAIT_SECONDS)
 
     def _start(self) -> threading.Thread:
         is_first = not self._history.totals()["conversations"]
-        self._state = self._state._replace(step=Step("Looking for history", 0, None), is_first=is_first)
-        self._patient_until = time.monotonic() + (_FIRST_PATIENCE_SECONDS if is_first else _PATIENCE_SECONDS)
+        self._state = self._state._replace(step=SyncStep("Looking for history", 0, None), is_first=is_first)
+        self._wait_until = time.monotonic() + (_FIRST_WAIT_SECONDS if is_first else _WAIT_SECONDS)
         worker = threading.Thread(target=self._work, daemon=True)
         worker.start()
         return worker
@@ -81,4 +85,4 @@ class Refresher:
     def _note_progress(self, name: str, done: int, total: int | None) -> None:
         if self._is_stopped:
             raise _StoppedError
-        self._state = self._state._replace(step=Step(name, done, total))
+        self._state = self._state._replace(step=SyncStep(name, done, total))

@@ -1,8 +1,8 @@
-"""Listening on the loopback address until the user interrupts."""
+"""The page's server: which screen answers at which address, whom it answers, and how a failure looks.
 
-# MERGED web.serving.server: Listening on the loopback address until the user interrupts.
-# MERGED web.serving.routes: Which screen answers at which address, and what a failure looks like.
-# MERGED web.serving.guard: Whom the page answers. Other users, other programs and any site in the browser can all reach its port.
+It listens on the loopback address until the user interrupts. Other users, other programs and any site in the
+browser can all reach its port, so every request passes `_Guard`.
+"""
 
 import os
 import secrets
@@ -43,9 +43,9 @@ from cursor_chat_history.web.screens.visit import CanResume, Site, Visit
 _LOOPBACK = "127.0.0.1"
 _SECONDS_TO_FINISH = 2
 
-Screen: TypeAlias = Callable[[Visit], Response]
+_Screen: TypeAlias = Callable[[Visit], Response]
 
-_PAGES: dict[str, Screen] = {
+_PAGES: dict[str, _Screen] = {
     "/": home.show,
     "/search": search.show,
     "/conversation/{conversation:path}": conversation.show,
@@ -56,12 +56,12 @@ _PAGES: dict[str, Screen] = {
     "/project/{project}/work/{path:path}": file.show_work,
 }
 # These go on from a page that is open, so they wait for no sync.
-_STEPS: dict[str, Screen] = {
+_FOLLOW_UPS: dict[str, _Screen] = {
     "/project/{project}/reasons/{path:path}": lines.show_reasons,
     "/project/{project}/before/{path:path}": lines.step_back,
     "/project/{project}/diff": commit_range.show_file,
 }
-_CHANGES: dict[str, Screen] = {
+_ACTIONS: dict[str, _Screen] = {
     "/commit/{commit}/link": links.add,
     "/commit/{commit}/unlink": links.remove,
 }
@@ -69,12 +69,12 @@ _STATIC_TYPES = {"page.css": "text/css", "page.js": "text/javascript", "icon.svg
 
 _TOKEN_BYTES = 24
 _HTTP_PORT = 80
-_POLICY = (
+_CONTENT_SECURITY_POLICY = (
     "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 _HEADERS = {
-    "Content-Security-Policy": _POLICY,
+    "Content-Security-Policy": _CONTENT_SECURITY_POLICY,
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",  # with `no-referrer`, our own forms would send no Origin
@@ -86,10 +86,10 @@ _NO_TOKEN = "Use the whole address that `cursor-chat-history-mcp open` printed. 
 
 
 class PageServer:
-    """It listens from the moment it is made, so its addresses can be handed out before `run`."""
+    """Serves the page. It listens once it is made, so its addresses can be handed out before `run`."""
 
     def __init__(self, history: History, folder: str, can_resume: CanResume, port: int = 0) -> None:
-        """`folder` is where the user is. With no `port`, the system picks a free one."""
+        """Open the port, or with none, any that is free. `folder` is where the user is."""
         try:
             self._socket = socket.create_server((_LOOPBACK, port))
         except OSError as error:
@@ -99,14 +99,14 @@ class PageServer:
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._port: int = self._socket.getsockname()[1]
         self._refresher = Refresher(history, folder)
-        self._guard = Guard(application(Site(history, folder, can_resume, self._refresher)), self._port)
+        self._guard = _Guard(_application(Site(history, folder, can_resume, self._refresher)), self._port)
 
     def url(self, address: str) -> str:
         """Give a page's whole URL, which lets in whoever has it."""
         return self._with_token(address, self._guard.token)
 
     def url_for_one_use(self, address: str) -> str:
-        """Give one for a browser's command line, which other users of the machine can read."""
+        """Give a URL that works once, for a browser's command line, which other users can read."""
         return self._with_token(address, self._guard.new_ticket())
 
     def run(self, when_ready: Callable[[], None]) -> None:
@@ -134,61 +134,8 @@ class PageServer:
         return f"http://{_LOOPBACK}:{self._port}{page}{joint}token={token}{hash_sign}{anchor}"
 
 
-def application(site: Site) -> Starlette:
-    return Starlette(
-        routes=[
-            *(_static_route(name, media_type) for name, media_type in _STATIC_TYPES.items()),
-            *(_route(site, path, _after_sync(screen), "GET") for path, screen in _PAGES.items()),
-            *(_route(site, path, screen, "GET") for path, screen in _STEPS.items()),
-            *(_route(site, path, screen, "POST") for path, screen in _CHANGES.items()),
-        ],
-        exception_handlers={404: lambda request, _: _no_such_page(Visit(site, request))},
-    )
-
-
-def _static_route(name: str, media_type: str) -> Route:
-    return Route(f"/static/{name}", lambda _: Response(static_text(name), media_type=media_type))
-
-
-def _route(site: Site, path: str, screen: Screen, method: str) -> Route:
-    def answer(request: Request) -> Response:
-        visit = Visit(site, request)
-        try:
-            return screen(visit)
-        except NotFoundError as error:
-            return visit.problem("Not found", str(error), 404)
-        except (InvalidInputError, AmbiguousError) as error:
-            return visit.problem("That cannot be done", str(error), 400)
-        except (HistoryError, OSError) as error:
-            return visit.problem("That did not work", str(error), 503)
-        except Exception as error:
-            log_fault(f"serving {path}", error)
-            advice = f"Please report this {type(error).__name__}, with {log_path()}."
-            return visit.problem("A fault of ours", advice, 500)
-
-    return Route(path, answer, methods=[method])
-
-
-def _after_sync(screen: Screen) -> Screen:
-    """Read what is new first. During a first sync, its progress stands in for every screen."""
-
-    def synced(visit: Visit) -> Response:
-        visit.sync = visit.site.refresher.catch_up()
-        if not visit.sync.is_first:
-            return screen(visit)
-        response = visit.page("first_sync.html")
-        response.headers["Refresh"] = "1"
-        return response
-
-    return synced
-
-
-def _no_such_page(visit: Visit) -> Response:
-    return visit.problem("Not found", "There is no page at this address.", 404)
-
-
-class Guard:
-    """Stands before every route, the stylesheet and the script included."""
+class _Guard:
+    """Lets through only requests with the token. It stands before every route, static files included."""
 
     def __init__(self, app: ASGIApp, port: int) -> None:
         self.token = secrets.token_urlsafe(_TOKEN_BYTES)
@@ -210,10 +157,10 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        answer = self._own_answer(Request(scope)) or self._app
+        answer = self._intercept(Request(scope)) or self._app
         await answer(scope, receive, send_with_headers)
 
-    def _own_answer(self, request: Request) -> Response | None:
+    def _intercept(self, request: Request) -> Response | None:
         """Refuse the request, or trade its token for the cookie. None lets it through."""
         host = request.headers.get("host")
         if host not in self._hosts:
@@ -223,20 +170,20 @@ class Guard:
         is_reading = request.method in ("GET", "HEAD")
         if not is_reading and request.headers.get("origin") != f"http://{host}":
             return _refusal("A change can be made only from the page itself.")
-        has_cookie = _is_same(request.cookies.get(self._cookie, ""), self.token)
+        has_cookie = _matches_secret(request.cookies.get(self._cookie, ""), self.token)
         offered = request.query_params.get("token")
         if is_reading and offered is not None and (self._accepts(offered) or has_cookie):
-            return self._trade(request, host)
+            return self._trade_for_cookie(request, host)
         return None if has_cookie else _refusal(_NO_TOKEN)
 
     def _accepts(self, offered: str) -> bool:
         for ticket in self._tickets:
-            if _is_same(offered, ticket):
+            if _matches_secret(offered, ticket):
                 self._tickets.remove(ticket)
                 return True
-        return _is_same(offered, self.token)
+        return _matches_secret(offered, self.token)
 
-    def _trade(self, request: Request, host: str) -> Response:
+    def _trade_for_cookie(self, request: Request, host: str) -> Response:
         """Go on to the same page without the token, so that it is not in addresses that the user copies."""
         query = urlencode([pair for pair in request.query_params.multi_items() if pair[0] != "token"])
         path = quote(request.scope["path"].lstrip("/"), safe="/:")
@@ -245,7 +192,62 @@ class Guard:
         return response
 
 
-def _is_same(offered: str, secret: str) -> bool:
+def _application(site: Site) -> Starlette:
+    return Starlette(
+        routes=[
+            *(_static_route(name, media_type) for name, media_type in _STATIC_TYPES.items()),
+            *(_route(site, path, _after_sync(screen), "GET") for path, screen in _PAGES.items()),
+            *(_route(site, path, screen, "GET") for path, screen in _FOLLOW_UPS.items()),
+            *(_route(site, path, screen, "POST") for path, screen in _ACTIONS.items()),
+        ],
+        exception_handlers={404: lambda request, _: _no_such_page(Visit(site, request))},
+    )
+
+
+def _static_route(name: str, media_type: str) -> Route:
+    return Route(f"/static/{name}", lambda _: Response(static_text(name), media_type=media_type))
+
+
+def _route(site: Site, path: str, screen: _Screen, method: str) -> Route:
+    """Route a path to a screen, and turn its errors into pages."""
+
+    def answer(request: Request) -> Response:
+        visit = Visit(site, request)
+        try:
+            return screen(visit)
+        except NotFoundError as error:
+            return visit.problem("Not found", str(error), 404)
+        except (InvalidInputError, AmbiguousError) as error:
+            return visit.problem("That cannot be done", str(error), 400)
+        except (HistoryError, OSError) as error:
+            return visit.problem("That did not work", str(error), 503)
+        except Exception as error:
+            log_fault(f"serving {path}", error)
+            advice = f"Please report this {type(error).__name__}, with {log_path()}."
+            return visit.problem("A fault of ours", advice, 500)
+
+    return Route(path, answer, methods=[method])
+
+
+def _after_sync(screen: _Screen) -> _Screen:
+    """Read what is new first. During a first sync, its progress stands in for every screen."""
+
+    def synced(visit: Visit) -> Response:
+        visit.sync = visit.site.refresher.catch_up()
+        if not visit.sync.is_first:
+            return screen(visit)
+        response = visit.page("first_sync.html")
+        response.headers["Refresh"] = "1"
+        return response
+
+    return synced
+
+
+def _no_such_page(visit: Visit) -> Response:
+    return visit.problem("Not found", "There is no page at this address.", 404)
+
+
+def _matches_secret(offered: str, secret: str) -> bool:
     return secrets.compare_digest(offered.encode(errors="replace"), secret.encode())
 
 

@@ -1,1 +1,1 @@
-"""Everything that runs git, or looks into a repository."""
+"""Running git and reading its output, and finding checkouts on disk. Nothing here reads the store."""

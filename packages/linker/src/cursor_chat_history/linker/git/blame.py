@@ -29,53 +29,61 @@ class BlameLocation(NamedTuple):
 
 
 class BlamedLine(NamedTuple):
+    """A line of a file, and where it was last changed."""
+
     number: int
     text: str
     place: BlameLocation | None
     """None for a line that is not committed yet."""
 
 
-class _Blamed(NamedTuple):
-    place: BlameLocation | None
+class _BlameEntry(NamedTuple):
+    """What `git blame` prints for one line."""
+
+    location: BlameLocation | None
     text: str
 
 
-def read_lines(location: str) -> list[str]:
+def read_lines(file_location: str) -> list[str]:
+    """Read a file on disk as the lines that git would see."""
     try:
-        with open(location, "rb") as file:
+        with open(file_location, "rb") as file:
             return lines_of(file.read().decode(errors="replace"))
     except OSError as error:
         raise NotFoundError(
-            f"{location} cannot be read: {error.strerror}. Ask without lines for its history."
+            f"{file_location} cannot be read: {error.strerror}. Ask without lines for its history."
         ) from error
 
 
-def blame(location: str, located: Located | None, texts: list[str], start: int, end: int) -> list[BlamedLine]:
+def blame(
+    file_location: str, located: Located | None, texts: list[str], start: int, end: int
+) -> list[BlamedLine]:
     """Blame the lines as they are on disk, with a few on either side, which tell whose a bare `}` is."""
     if not 1 <= start <= end:
         raise InvalidInputError(
             f"Lines are counted from 1 and a range runs forwards, so {start}-{end} is not one."
         )
     if start > len(texts):
-        raise InvalidInputError(f"{location} has only {len(texts)} lines.")
+        raise InvalidInputError(f"{file_location} has only {len(texts)} lines.")
     numbers = with_neighbours(start, end, len(texts))
-    places = _places_on_disk(located, {number: texts[number - 1] for number in numbers}) if located else {}
-    return [BlamedLine(number, texts[number - 1], places.get(number)) for number in numbers]
+    locations = _blame_on_disk(located, {number: texts[number - 1] for number in numbers}) if located else {}
+    return [BlamedLine(number, texts[number - 1], locations.get(number)) for number in numbers]
 
 
 def blame_in(git: Git, revision: str, path: str, numbers: Iterable[int]) -> dict[int, BlameLocation]:
     """Blame lines of a file as a commit has it."""
-    return _places(_blame(git, ["-w", *_ranges(numbers), revision], path))
+    return _committed_locations(_run_blame(git, ["-w", *_range_options(numbers), revision], path))
 
 
 def with_neighbours(start: int, end: int, line_count: int) -> range:
+    """Give the numbers of these lines, and of a few on either side."""
     return range(max(1, start - NEIGHBOURS), min(line_count, end + NEIGHBOURS) + 1)
 
 
 def last_touched(git: Git, path: str, numbers: Iterable[int]) -> dict[int, BlameLocation]:
     """Blame lines on disk, and count a change of indentation too."""
     try:
-        return _places(_blame(git, _ranges(numbers), path))
+        return _committed_locations(_run_blame(git, _range_options(numbers), path))
     except GitError:  # a filter or a jj workspace keeps git from seeing them
         return {}
 
@@ -88,13 +96,13 @@ def committed_lines(git: Git, revision: str, path: str) -> list[str]:
         return []
 
 
-def _places_on_disk(located: Located, texts: dict[int, str]) -> dict[int, BlameLocation | None]:
+def _blame_on_disk(located: Located, texts: dict[int, str]) -> dict[int, BlameLocation | None]:
     git = Git.of(located.checkout)
     options = ["-w", f"-L{min(texts)},{max(texts)}"]
     if git.folder != located.checkout.top:  # a workspace that git itself does not know
         options += ["--contents", f"{located.checkout.top}/{located.path}"]
     try:
-        blamed = _blame(git, options, located.path)
+        blamed = _run_blame(git, options, located.path)
     except GitError as error:
         if "no such path" in str(error) or "no such ref" in str(error):
             return {}  # never committed
@@ -103,12 +111,15 @@ def _places_on_disk(located: Located, texts: dict[int, str]) -> dict[int, BlameL
         blamed = {}
     seen = without_layout("\n".join(line.text for line in blamed.values()))
     if seen != without_layout("\n".join(texts.values())):
-        return _places_behind_filter(git, located.path, texts)
-    return {number: line.place for number, line in blamed.items()}
+        return _blame_behind_filter(git, located.path, texts)
+    return {number: line.location for number, line in blamed.items()}
 
 
-def _places_behind_filter(git: Git, path: str, texts: dict[int, str]) -> dict[int, BlameLocation | None]:
-    """A filter changes the file on its way into git. It may drop some lines, or keep only a pointer."""
+def _blame_behind_filter(git: Git, path: str, texts: dict[int, str]) -> dict[int, BlameLocation | None]:
+    """Blame lines by their text, when a filter changes the file on its way into git.
+
+    The filter may drop some lines, or keep only a pointer.
+    """
     committed = committed_lines(git, "HEAD", path)
     numbers = {}
     for number, text in texts.items():
@@ -116,25 +127,26 @@ def _places_behind_filter(git: Git, path: str, texts: dict[int, str]) -> dict[in
         if same and text.strip():
             numbers[number] = min(same, key=lambda index: abs(index - number))
     if numbers:
-        places = blame_in(git, "HEAD", path, numbers.values())
-        return {number: places.get(index) for number, index in numbers.items()}
+        locations = blame_in(git, "HEAD", path, numbers.values())
+        return {number: locations.get(index) for number, index in numbers.items()}
     if git.text("status", "--porcelain", "--", path):
         return {}
     return dict.fromkeys(texts, BlameLocation(git.text("rev-list", "-1", "HEAD", "--", path), path, 0))
 
 
-def _ranges(numbers: Iterable[int]) -> list[str]:
+def _range_options(numbers: Iterable[int]) -> list[str]:
     ordered = sorted(set(numbers))
     if len(ordered) > _MOST_RANGES:
         return [f"-L{ordered[0]},{ordered[-1]}"]
     return [f"-L{number},{number}" for number in ordered]
 
 
-def _places(blamed: dict[int, _Blamed]) -> dict[int, BlameLocation]:
-    return {number: line.place for number, line in blamed.items() if line.place}
+def _committed_locations(blamed: dict[int, _BlameEntry]) -> dict[int, BlameLocation]:
+    return {number: line.location for number, line in blamed.items() if line.location}
 
 
-def _blame(git: Git, options: list[str], path: str) -> dict[int, _Blamed]:
+def _run_blame(git: Git, options: list[str], path: str) -> dict[int, _BlameEntry]:
+    """Run `git blame`, and give each line's entry by its number."""
     if os.path.isfile(os.path.join(git.folder, _IGNORED_REVISIONS)):
         options = ["--ignore-revs-file", _IGNORED_REVISIONS, *options]
     blamed = {}
@@ -145,7 +157,7 @@ def _blame(git: Git, options: list[str], path: str) -> dict[int, _Blamed]:
             path = unquoted(line.removeprefix("filename ").encode())
         elif line.startswith("\t"):
             commit, number_then, number_now = header[:3]
-            place = BlameLocation(commit, path, int(number_then)) if commit.strip("0") else None
-            blamed[int(number_now)] = _Blamed(place, line[1:])
+            location = BlameLocation(commit, path, int(number_then)) if commit.strip("0") else None
+            blamed[int(number_now)] = _BlameEntry(location, line[1:])
             header = []
     return blamed

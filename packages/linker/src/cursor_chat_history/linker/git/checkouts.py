@@ -10,28 +10,28 @@ from cursor_chat_history.readers.formats.files import children, existing, finger
 
 
 class Checkout(NamedTuple):
+    """A working folder of a repository: its main one, or a worktree."""
+
     top: str
     git_dir: str
     """The common directory, which is the same for all of a repository's worktrees."""
 
     @property
     def main_top(self) -> str:
+        """The repository's main folder, or this one if that cannot be told."""
         return posixpath.dirname(self.git_dir) if self.git_dir.endswith("/.git") else self.top
 
 
 class Located(NamedTuple):
+    """A file or folder, as a path in a checkout."""
+
     checkout: Checkout
     path: str
     """Relative to the checkout's top; empty for the top itself."""
 
 
-def real_path(path: str | os.PathLike[str]) -> str:
-    real = os.path.realpath(path)
-    return absolute_path(real) or real
-
-
 class Checkouts:
-    """Remembers every folder that it has looked at, so make one for each sync."""
+    """Finds the checkouts around paths. It remembers every folder, so make one for each sync."""
 
     def __init__(self) -> None:
         self._around: dict[str, Checkout | None] = {}
@@ -50,19 +50,20 @@ class Checkouts:
         return Located(checkout, real[len(checkout.top) :].lstrip("/"))
 
     def top_of(self, location: str) -> str | None:
+        """Give the top folder of the nearest checkout."""
         located = self.locate(location)
         return located.checkout.top if located else None
 
     def in_main_checkout(self, location: str) -> str | None:
-        """Name the same place with no links in its path, and in its repository's main folder."""
+        """Name the same file or folder with no links in its path, and in its repository's main folder."""
         if location not in self._in_main:
             located = self.locate(location)
-            place = located and f"{located.checkout.main_top}/{located.path}".rstrip("/")
-            self._in_main[location] = place or self._real_path(location)
+            in_main = located and f"{located.checkout.main_top}/{located.path}".rstrip("/")
+            self._in_main[location] = in_main or self._real_path(location)
         return self._in_main[location]
 
     def found(self) -> list[Checkout]:
-        """Every checkout that has been met so far."""
+        """List every checkout that has been met so far."""
         return list(self._found)
 
     def _real_path(self, location: str) -> str | None:
@@ -95,7 +96,14 @@ class Checkouts:
         return self._around[path]
 
 
+def real_path(path: str | os.PathLike[str]) -> str:
+    """Resolve symbolic links, and write the path as the store does."""
+    real = os.path.realpath(path)
+    return absolute_path(real) or real
+
+
 def checkout_at(path: str | os.PathLike[str]) -> Checkout | None:
+    """Find the checkout around a path, which need not exist."""
     located = Checkouts().locate(real_path(path))
     return located.checkout if located else None
 
@@ -119,7 +127,10 @@ def refs_stamp(git_dir: str) -> str:
 
 
 def folder_fingerprint(git_dir: str) -> str | None:
-    """When `git init` or `git clone` wrote a file that git never touches again. Moving a folder keeps it."""
+    """Give a fingerprint that tells one clone from another, and that moving its folder keeps.
+
+    It is the time when `git init` or `git clone` wrote a file that git never touches again.
+    """
     try:
         written_ns = os.stat(f"{git_dir}/description").st_mtime_ns
     except OSError:
@@ -128,7 +139,7 @@ def folder_fingerprint(git_dir: str) -> str | None:
 
 
 def began_at(git_dir: str) -> int | None:
-    """When the repository was made or cloned, in epoch milliseconds."""
+    """Tell when the repository was made or cloned, in epoch milliseconds."""
     times = []
     with suppress(OSError):
         times.append(os.stat(f"{git_dir}/description").st_mtime_ns // 10**6)
@@ -138,9 +149,9 @@ def began_at(git_dir: str) -> int | None:
 
 
 def registered_worktrees(git_dir: str) -> list[str]:
-    """Git remembers a deleted worktree until it is pruned."""
+    """List the folders of a repository's worktrees. Git remembers a deleted one until it is pruned."""
     pointers = (
-        _pointer(f"{worktree.path}/gitdir") for worktree in children(f"{git_dir}/worktrees", Report())
+        _read_pointer(f"{worktree.path}/gitdir") for worktree in children(f"{git_dir}/worktrees", Report())
     )
     return [posixpath.dirname(pointer) for pointer in pointers if pointer]
 
@@ -175,20 +186,24 @@ def _common_directory(top: str) -> str | None:
 def _git_directory(top: str) -> str | None:
     own = f"{top.rstrip('/')}/.git"
     if os.path.isfile(own):
-        own = _pointer(own) or ""
+        own = _read_pointer(own) or ""
     if not own or not os.path.lexists(f"{own}/HEAD"):
         return None
-    return _pointer(f"{own}/commondir") or real_path(own)
+    return _read_pointer(f"{own}/commondir") or real_path(own)
 
 
 def _behind_jj_workspace(top: str) -> str | None:
-    """A second workspace of Jujutsu has no `.git`, only a file that leads to the first one's repository."""
-    repository = _pointer(f"{top.rstrip('/')}/.jj/repo")
-    git_dir = repository and _pointer(f"{repository}/store/git_target")
+    """Find the git directory of a second workspace of Jujutsu.
+
+    That has no `.git`, only a file that leads to the first one's repository.
+    """
+    repository = _read_pointer(f"{top.rstrip('/')}/.jj/repo")
+    git_dir = repository and _read_pointer(f"{repository}/store/git_target")
     return git_dir if git_dir and git_dir.endswith("/.git") else None
 
 
-def _pointer(path: str) -> str | None:
+def _read_pointer(path: str) -> str | None:
+    """Give the path that a file such as `.git` or `commondir` points to."""
     with suppress(OSError, ValueError), open(path, encoding="utf-8") as file:
         target = file.read(4096).removeprefix("gitdir:").strip()
         return real_path(os.path.join(os.path.dirname(path), target))

@@ -1,7 +1,7 @@
-"""Running git, shielded from the user's configuration and from a hook's environment."""
+"""Running git, shielded from the user's configuration and from a hook's environment.
 
-# MERGED linker.git.commands: Running git, shielded from the user's configuration and from a hook's environment.
-# MERGED linker.git.work_tree: The facts about one checkout that installers and timelines need.
+`Git` runs any command. `WorkTree` gives the facts about one checkout that installers and timelines need.
+"""
 
 import os
 import re
@@ -15,8 +15,8 @@ from cursor_chat_history.linker.git.checkouts import Checkout, checkout_of, work
 from cursor_chat_history.store import HistoryError
 from cursor_chat_history.store.read.repositories import Repository
 
-MAX_DIFFED_FILE = "2m"
-OLDEST_GIT = (2, 28)
+_MAX_DIFFED_FILE = "2m"
+_OLDEST_GIT = (2, 28)
 
 # Inside a hook these point at the commit in progress, and override the folder that git is run in.
 _HOOK_VARIABLES = (
@@ -36,7 +36,7 @@ _NO_GIT = "git is not installed, or not on PATH."
 _SETTINGS = (
     "core.quotePath=false",
     "core.fsmonitor=false",
-    f"core.bigFileThreshold={MAX_DIFFED_FILE}",
+    f"core.bigFileThreshold={_MAX_DIFFED_FILE}",
     "core.deltaBaseCacheLimit=16m",  # by default git would hold as much memory as we do
 )
 # A long run would otherwise end with much of the repository in its memory.
@@ -51,6 +51,7 @@ _OPERATIONS = {
     "sequencer": "a cherry-pick",
     "BISECT_LOG": "a bisect",
 }
+# Exit statuses of `check-ignore` and of `config`.
 _NOTHING_IGNORED = 1
 _NOT_SET = 1
 
@@ -62,21 +63,26 @@ class GitError(HistoryError):
         super().__init__(message)
         self.status = status
         self.said = said or message
+        """Git's own words, without its hints."""
 
 
 class Git:
+    """Runs git in one folder. A command that fails raises `GitError`."""
+
     def __init__(self, folder: str) -> None:
         self.folder = folder
 
     @classmethod
-    def of(cls, place: Checkout | Repository) -> "Git":
-        return cls(working_folder(place.git_dir, place.top))
+    def of(cls, source: Checkout | Repository) -> "Git":
+        """Make one that runs in a checkout of this repository."""
+        return cls(working_folder(source.git_dir, source.top))
 
     def text(self, *arguments: str, given: Iterable[str] = ()) -> str:
         """Run a command and give its output. `given` are the lines of its input."""
         return self.output(*arguments, given=given).decode(errors="replace").removesuffix("\n")
 
     def output(self, *arguments: str, given: Iterable[str] = ()) -> bytes:
+        """Run a command and give its output as bytes."""
         return self._run(arguments, _as_lines(given), _ENVIRONMENT)
 
     def names(self, *arguments: str, given: Iterable[str] = ()) -> list[str]:
@@ -121,7 +127,7 @@ class Git:
                 raise self._failure(arguments, cause, error.status) from error
 
     def _run(self, arguments: Sequence[str], given: bytes, variables: dict[str, str]) -> bytes:
-        """Questions come this way, and importing GitPython would take as long as their answer does."""
+        """Run a command to its end, without GitPython: importing it would take as long as a question does."""
         command = self._command(arguments)
         try:
             done = subprocess.run(command, input=given, capture_output=True, env=os.environ | variables)
@@ -142,23 +148,9 @@ class Git:
         return GitError(f"git {arguments[0]} failed in {self.folder}: {said[:300]}", status, said[:1000])
 
 
-def git_version() -> tuple[int, int]:
-    named = re.search(r"(\d+)\.(\d+)", Git(os.sep).text("version"))
-    return (int(named[1]), int(named[2])) if named else OLDEST_GIT
-
-
-def refuse_old_git() -> None:
-    """Raise `GitError` for a git that lacks options which we give it."""
-    found = git_version()
-    if found < OLDEST_GIT:
-        raise GitError("git {}.{} is too old. Install git {}.{} or later.".format(*found, *OLDEST_GIT))
-
-
-def _as_lines(lines: Iterable[str]) -> bytes:
-    return "".join(f"{line}\n" for line in lines).encode(errors="replace")
-
-
 class WorkTree:
+    """The facts about one checkout that installers and timelines need."""
+
     def __init__(self, checkout: Checkout) -> None:
         self.top = checkout.top
         self.git_dir = checkout.git_dir
@@ -166,7 +158,7 @@ class WorkTree:
 
     @classmethod
     def at(cls, folder: str) -> Self | None:
-        """Find the one that holds a folder."""
+        """Find the work tree that holds a folder."""
         checkout = checkout_of(folder)
         return cls(checkout) if checkout else None
 
@@ -183,9 +175,11 @@ class WorkTree:
         return Path(self.top, chosen)
 
     def tracks(self, path: str) -> bool:
+        """Tell whether git tracks the file, or any file in the folder."""
         return bool(self._git.text("ls-files", "--", path))
 
     def ignored_folders(self, folders: Iterable[str]) -> set[str]:
+        """Pick the folders whose contents git ignores."""
         # A name inside it is asked about, since `build/*` ignores everything in a folder but not the folder.
         probes = {f"./{folder}/any-file": folder for folder in folders}
         try:
@@ -208,6 +202,7 @@ class WorkTree:
         return next((name for sign, name in _OPERATIONS.items() if (own_dir / sign).exists()), None)
 
     def is_in_history(self, commit_hash: str) -> bool:
+        """Tell whether HEAD leads to the commit."""
         try:
             self._git.text("merge-base", "--is-ancestor", commit_hash, "HEAD")
         except GitError:  # also for a commit that git has thrown away, and before the first commit
@@ -215,6 +210,7 @@ class WorkTree:
         return True
 
     def uncommitted_files(self) -> set[str]:
+        """Give the paths that are changed or untracked."""
         entries = self._git.names(
             "status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules"
         )
@@ -237,3 +233,20 @@ class WorkTree:
             raise
         fields = os.fsdecode(output).split("\0")[:-1]
         return list(zip(fields[::2], fields[1::2], strict=True))
+
+
+def git_version() -> tuple[int, int]:
+    """Give the major and minor version. One that cannot be read counts as the oldest that we support."""
+    named = re.search(r"(\d+)\.(\d+)", Git(os.sep).text("version"))
+    return (int(named[1]), int(named[2])) if named else _OLDEST_GIT
+
+
+def refuse_old_git() -> None:
+    """Raise `GitError` for a git that lacks options which we give it."""
+    found = git_version()
+    if found < _OLDEST_GIT:
+        raise GitError("git {}.{} is too old. Install git {}.{} or later.".format(*found, *_OLDEST_GIT))
+
+
+def _as_lines(lines: Iterable[str]) -> bytes:
+    return "".join(f"{line}\n" for line in lines).encode(errors="replace")

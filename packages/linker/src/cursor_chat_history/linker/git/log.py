@@ -1,8 +1,4 @@
-"""A repository's commits: which there are, and what each says and changes."""
-
-# MERGED linker.git.commit_log: A repository's commits: which there are, and what each says and changes.
-# MERGED linker.git.ranges: The commits that a range, or a merge, stands for.
-# MERGED linker.git.replays: Telling a commit that was made from one that repeats another, since git runs `post-commit` for both.
+"""A repository's commits: which there are, what each says and changes, and which a range stands for."""
 
 import os
 import re
@@ -23,7 +19,11 @@ _LOG = (
     *("--no-ext-diff", "--no-textconv", "--ignore-submodules=none", f"-O{os.devnull}"),
 )
 # Finding renames needs blobs and listing names needs trees. A partial clone may lack either.
-_DETAIL = (("--name-status", "-c", "-M", "-l1000"), ("--name-status", "-c", "--no-renames"), ("--no-patch",))
+_DETAIL_LEVELS = (
+    ("--name-status", "-c", "-M", "-l1000"),
+    ("--name-status", "-c", "--no-renames"),
+    ("--no-patch",),
+)
 _LATEST_SECOND = 2**33
 _LONGEST_SEARCH = 500
 
@@ -31,11 +31,18 @@ SHALLOW = "shallow"
 """Stands among a repository's stored tips when its clone is shallow."""
 
 # No ref's name has two dots in a row, and none begins with a slash or a dot, as `../file` does.
-_RANGE = re.compile(r"([^./\\](?:(?!\.\.).)*)?\.{2,3}([^./\\](?:(?!\.\.).)*)?")
-_DEEPEN = "This clone is shallow, so git cannot tell where that work began. Run `git fetch --unshallow`."
+_RANGE_PATTERN = re.compile(r"([^./\\](?:(?!\.\.).)*)?\.{2,3}([^./\\](?:(?!\.\.).)*)?")
+_TOO_SHALLOW = "This clone is shallow, so git cannot tell where that work began. Run `git fetch --unshallow`."
 
 _REPLAYING = re.compile(r"cherry-pick|rebase|\(pick\)")
 _REFLOG_ENTRIES = 1000
+
+
+class RangeCommit(NamedTuple):
+    """One of the commits that a range stands for."""
+
+    hash: str
+    is_merge: bool
 
 
 def branch_tips(git: Git) -> dict[str, str | None]:
@@ -83,14 +90,14 @@ def branches_of(listed: dict[str, list[str]], tips: dict[str, str | None]) -> di
 def read_commits(git: Git, hashes: Sequence[str]) -> Iterator[Commit]:
     """Stream one `git log`. If git stops for want of an object, go on from there with less detail."""
     done = 0
-    for detail in _DETAIL:
+    for detail in _DETAIL_LEVELS:
         try:
-            for commit in _log(git, hashes[done:], detail):
+            for commit in _stream_log(git, hashes[done:], detail):
                 yield commit
                 done += 1
             return
         except GitError:
-            if detail is _DETAIL[-1]:
+            if detail is _DETAIL_LEVELS[-1]:
                 raise
 
 
@@ -99,7 +106,9 @@ def describe(git: Git, hashes: Sequence[str]) -> list[Commit]:
     if not hashes:
         return []
     try:
-        return list(_parse(_fields(BytesIO(git.output(*_LOG, *_DETAIL[0], given=hashes)))))
+        return list(
+            _parse_commits(_split_fields(BytesIO(git.output(*_LOG, *_DETAIL_LEVELS[0], given=hashes))))
+        )
     except GitError:
         return list(read_commits(git, hashes))
 
@@ -109,7 +118,7 @@ def subjects_of(git: Git, hashes: Iterable[str]) -> dict[str, str]:
     existing = existing_commits(git, hashes)
     if not existing:
         return {}
-    commits = _parse(_fields(BytesIO(git.output(*_LOG, *_DETAIL[-1], given=existing))))
+    commits = _parse_commits(_split_fields(BytesIO(git.output(*_LOG, *_DETAIL_LEVELS[-1], given=existing))))
     return {commit.hash: commit.message.partition("\n")[0] for commit in commits}
 
 
@@ -127,7 +136,7 @@ def resolve(git: Git, revision: str) -> str:
 
 
 def existing_commits(git: Git, hashes: Iterable[str]) -> set[str]:
-    """Give the full hashes of those that the repository has."""
+    """Give the full hashes of those of the commits that the repository has."""
     names = [f"{commit}^{{commit}}" for commit in hashes if commit.isalnum()]
     answers = git.text("cat-file", "--batch-check=%(objectname)", given=names) if names else ""
     return {answer for answer in answers.splitlines() if " " not in answer}
@@ -140,6 +149,13 @@ def in_history(git: Git, hashes: Iterable[str], tips: Iterable[str] = ("HEAD",))
         return set()
     known = [f"^{tip}" for tip in existing_commits(git, tips)]
     return existing.difference(git.text("rev-list", "--stdin", given=[*existing, *known]).split())
+
+
+def shallow_commits(git_dir: str) -> frozenset[str]:
+    """Give the commits where a shallow clone ends. These look as if they had added every file."""
+    with suppress(OSError), open(f"{git_dir}/shallow", encoding="ascii") as file:
+        return frozenset(file.read().split())
+    return frozenset()
 
 
 def has_ever_had(git: Git, path: str, line: str) -> bool:
@@ -172,87 +188,20 @@ def lines_found_under(git: Git, folder: str, lines: Collection[str]) -> set[str]
     return {line for line, pattern in zip(lines, patterns, strict=True) if pattern in found}
 
 
-def shallow_commits(git_dir: str) -> frozenset[str]:
-    """Give the commits where a shallow clone ends. These look as if they had added every file."""
-    with suppress(OSError), open(f"{git_dir}/shallow", encoding="ascii") as file:
-        return frozenset(file.read().split())
-    return frozenset()
-
-
-def _branch_order(line: str) -> tuple[bool, bool, str]:
-    name = line.partition("refs/")[2]
-    is_main = name in ("heads/main", "heads/master")
-    is_checked_out = "*refs/" in line
-    return not is_main, not is_checked_out, name
-
-
-def _log(git: Git, hashes: Sequence[str], detail: Sequence[str]) -> Iterator[Commit]:
-    """Only the next commit, or a clean end, shows that a commit's list of files is whole."""
-    if not hashes:
-        return
-    last = None
-    with git.stream(*_LOG, *detail, given=hashes) as output:
-        for commit in _parse(_fields(output)):
-            if last:
-                yield last
-            last = commit
-    if last:
-        yield last
-
-
-def _fields(output: IO[bytes]) -> Iterator[str]:
-    rest = b""
-    while chunk := output.read(2**16):
-        *whole, rest = (rest + chunk).split(b"\0")
-        yield from (field.decode(errors="replace") for field in whole)
-
-
-def _parse(fields: Iterator[str]) -> Iterator[Commit]:
-    """A commit is yielded when its header has been read, and its list of files fills afterwards."""
-    files: list[ChangedFile] = []
-    for field in fields:
-        status = field.lstrip("\n")
-        if status.startswith("\x01"):
-            parents, author, authored, committed, message = (next(fields, "") for _ in range(5))
-            files = []
-            yield Commit(
-                hash=status[1:],
-                parents=parents.split(),
-                author=author,
-                message=message.strip(),
-                authored_at=_time(authored),
-                committed_at=_time(committed),
-                files=files,
-            )
-        elif status[:1] == "R" and status[1:].isdigit():
-            old_path = next(fields, "")
-            files.append(ChangedFile(next(fields, ""), "R", old_path))
-        elif status:
-            files.append(ChangedFile(next(fields, ""), status if status in ("A", "D") else "M"))
-
-
-def _time(seconds: str) -> datetime:
-    return datetime.fromtimestamp(min(int(seconds or 0), _LATEST_SECOND), UTC)
-
-
-class RangeCommit(NamedTuple):
-    hash: str
-    is_merge: bool
-
-
 def is_range(text: str) -> bool:
-    return bool(text.strip(".")) and _RANGE.fullmatch(text) is not None
+    """Tell whether the text has the form `A..B` or `A...B`."""
+    return bool(text.strip(".")) and _RANGE_PATTERN.fullmatch(text) is not None
 
 
 def commits_in_range(git: Git, text: str) -> list[RangeCommit]:
-    """List those that its right side has and its left side lacks, oldest first.
+    """List the commits that a range's right side has and its left side lacks, oldest first.
 
     So `A...B` means what it does to `git diff` and to a pull request, and not what it does to `git log`.
     """
     if text.endswith("^!"):  # one commit, or what a merge brought in
         tip = resolve(git, text.removesuffix("^!"))
-        return _listed(git, tip, _parents(git, tip)[:1])
-    sides = _RANGE.fullmatch(text)
+        return _commits_between(git, tip, _parents(git, tip)[:1])
+    sides = _RANGE_PATTERN.fullmatch(text)
     if sides is None:
         raise InvalidInputError(f"{text[:100]!r} is not a range such as main..HEAD.")
     is_shallow = git.text("rev-parse", "--is-shallow-repository") == "true"
@@ -260,36 +209,21 @@ def commits_in_range(git: Git, text: str) -> list[RangeCommit]:
         base = resolve(git, sides[1] or "HEAD")
         tip = resolve(git, sides[2] or "HEAD")
     except NotFoundError as error:
-        raise NotFoundError(f"{error} {_DEEPEN}" if is_shallow else str(error)) from None
-    if is_shallow and not _have_met(git, base, tip):
-        raise InvalidInputError(_DEEPEN)
-    return _listed(git, tip, [base])
+        raise NotFoundError(f"{error} {_TOO_SHALLOW}" if is_shallow else str(error)) from None
+    if is_shallow and not _have_merge_base(git, base, tip):
+        raise InvalidInputError(_TOO_SHALLOW)
+    return _commits_between(git, tip, [base])
 
 
 def is_merge(git: Git, commit_hash: str) -> bool:
     return len(_parents(git, commit_hash)) > 1
 
 
-def _parents(git: Git, commit_hash: str) -> list[str]:
-    return git.text("rev-list", "--parents", "-1", commit_hash, "--").split()[1:]
-
-
-def _listed(git: Git, tip: str, bases: list[str]) -> list[RangeCommit]:
-    revisions = [tip, *(f"^{base}" for base in bases)]
-    rows = git.text("rev-list", "--reverse", "--topo-order", "--parents", *revisions, "--").splitlines()
-    return [RangeCommit(hashes[0], len(hashes) > 2) for hashes in map(str.split, rows)]
-
-
-def _have_met(git: Git, one: str, other: str) -> bool:
-    try:
-        git.text("merge-base", one, other)
-    except GitError:
-        return False
-    return True
-
-
 def is_replay(checkout: Checkout, commit_hash: str) -> bool:
-    """Whether it came of a cherry-pick, a rebase, `commit -C`, or amending somebody else's commit."""
+    """Tell whether a commit only repeats another, since git runs `post-commit` for those too.
+
+    Such a commit comes of a cherry-pick, a rebase, `commit -C`, or amending somebody else's commit.
+    """
     git = Git.of(checkout)
     action = _action_that_made(git, commit_hash)
     if _REPLAYING.search(action):
@@ -304,8 +238,82 @@ def is_replay(checkout: Checkout, commit_hash: str) -> bool:
     return authored_at != committed_at
 
 
+def _branch_order(line: str) -> tuple[bool, bool, str]:
+    name = line.partition("refs/")[2]
+    is_main = name in ("heads/main", "heads/master")
+    is_checked_out = "*refs/" in line
+    return not is_main, not is_checked_out, name
+
+
+def _stream_log(git: Git, hashes: Sequence[str], detail: Sequence[str]) -> Iterator[Commit]:
+    """Give each commit once its list of files is complete, which only the next or a clean end shows."""
+    if not hashes:
+        return
+    last = None
+    with git.stream(*_LOG, *detail, given=hashes) as output:
+        for commit in _parse_commits(_split_fields(output)):
+            if last:
+                yield last
+            last = commit
+    if last:
+        yield last
+
+
+def _split_fields(output: IO[bytes]) -> Iterator[str]:
+    rest = b""
+    while chunk := output.read(2**16):
+        *whole, rest = (rest + chunk).split(b"\0")
+        yield from (field.decode(errors="replace") for field in whole)
+
+
+def _parse_commits(fields: Iterator[str]) -> Iterator[Commit]:
+    """Give each commit when its header has been read. Its list of files fills afterwards."""
+    files: list[ChangedFile] = []
+    for field in fields:
+        status = field.lstrip("\n")
+        if status.startswith("\x01"):
+            parents, author, authored, committed, message = (next(fields, "") for _ in range(5))
+            files = []
+            yield Commit(
+                hash=status[1:],
+                parents=parents.split(),
+                author=author,
+                message=message.strip(),
+                authored_at=_commit_time(authored),
+                committed_at=_commit_time(committed),
+                files=files,
+            )
+        elif status[:1] == "R" and status[1:].isdigit():
+            old_path = next(fields, "")
+            files.append(ChangedFile(next(fields, ""), "R", old_path))
+        elif status:
+            files.append(ChangedFile(next(fields, ""), status if status in ("A", "D") else "M"))
+
+
+def _commit_time(seconds: str) -> datetime:
+    return datetime.fromtimestamp(min(int(seconds or 0), _LATEST_SECOND), UTC)
+
+
+def _parents(git: Git, commit_hash: str) -> list[str]:
+    return git.text("rev-list", "--parents", "-1", commit_hash, "--").split()[1:]
+
+
+def _commits_between(git: Git, tip: str, bases: list[str]) -> list[RangeCommit]:
+    revisions = [tip, *(f"^{base}" for base in bases)]
+    rows = git.text("rev-list", "--reverse", "--topo-order", "--parents", *revisions, "--").splitlines()
+    return [RangeCommit(hashes[0], len(hashes) > 2) for hashes in map(str.split, rows)]
+
+
+def _have_merge_base(git: Git, one: str, other: str) -> bool:
+    try:
+        git.text("merge-base", one, other)
+    except GitError:
+        return False
+    return True
+
+
 def _action_that_made(git: Git, commit_hash: str) -> str:
-    """Give it in the reflog's words, such as "commit (amend)". Empty if the reflog is off."""
+    """Name what made a commit, as the reflog does: "commit (amend)". Empty if the reflog is off."""
     entries = git.text(
         "log", "--walk-reflogs", "--no-show-signature", f"-{_REFLOG_ENTRIES}", "--format=%H %gs", "HEAD", "--"
     )

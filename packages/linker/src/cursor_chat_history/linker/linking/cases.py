@@ -1,9 +1,5 @@
 """Gathering each commit's case from the store and from git."""
 
-# MERGED linker.linking.cases: Gathering each commit's case from the store and from git.
-# MERGED linker.linking.distant_edits: Edits that a commit holds although they were made long before it, or to a file of another name.
-# MERGED linker.linking.held_diffs: The diffs that linking works with: getting them from git, and keeping only so many.
-
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -24,8 +20,8 @@ from cursor_chat_history.linker.linking.evidence import (
     EarlierChange,
     FileCase,
     Identity,
+    claims_to_commit,
     is_by,
-    makers,
 )
 from cursor_chat_history.linker.linking.queries import (
     LinkedLines,
@@ -59,6 +55,8 @@ _CHARACTERS_KEPT = 8 * 2**20
 
 
 class _FileHistory(NamedTuple):
+    """A file that a commit changed, with what happened to it before."""
+
     file: ChangedFile
     actions: list[FileAction]
     """What conversations did to it."""
@@ -67,13 +65,13 @@ class _FileHistory(NamedTuple):
 
 
 class CaseBuilder:
-    """Takes one repository's commits in order of time."""
+    """Builds the cases of one repository's commits. Give it the batches in order of time."""
 
     def __init__(self, store: Store, repository: Repository, listener: SyncListener) -> None:
         self._store = store
         self._repository = repository
         self._listener = listener
-        self._diffs = HeldDiffs(repository, listener)
+        self._diffs = _DiffCache(repository, listener)
         self._around: dict[int, StoredCommit] = {}
         self._edits: dict[int | None, FileAction] = {}
 
@@ -87,14 +85,14 @@ class CaseBuilder:
             return []
         cases = self._cases_without_files(commits, with_nearby)
         actions = self._actions_in_window(commits)
-        distant = DistantEdits(self._store, self._repository.key, commits)
+        distant = _DistantEdits(self._store, self._repository.key, commits)
         linked = linked_commit_keys(self._store, [commit.key for commit in commits])
         # Most commits have nothing to do with any conversation, and git need not be asked about those.
         wanted = {
             case.commit.hash
             for case in cases
             if any(actions[case.commit.hash].values())
-            or makers(case)
+            or claims_to_commit(case)
             or case.commit.key in linked
             or distant.may_be_in(case.commit)
         }
@@ -118,6 +116,7 @@ class CaseBuilder:
         return built
 
     def recent_conversations(self, commit: StoredCommit) -> list[RecentConversation]:
+        """List the conversations that the commit could be a follow-up to."""
         return recent_conversations(self._store, self._repository.key, commit, FOLLOW_UP_MS)
 
     def has_recent_conversations(self, commit: StoredCommit) -> bool:
@@ -133,7 +132,7 @@ class CaseBuilder:
     def _cases_without_files(self, commits: list[StoredCommit], with_nearby: bool) -> list[Case]:
         former = former_hashes(self._store, [commit.hash for commit in commits])
         every_hash = [*former, *(old for hashes in former.values() for old in hashes)]
-        claims = claims_on(self._store, self._repository.key, every_hash, *_span(commits))
+        claims = claims_on(self._store, self._repository.key, every_hash, *_time_span(commits))
         return [
             Case(
                 commit,
@@ -148,9 +147,10 @@ class CaseBuilder:
         ]
 
     def _actions_in_window(self, commits: list[StoredCommit]) -> dict[str, _Actions]:
+        """Give, for each commit, what conversations did to its files around its time."""
         key = self._repository.key
-        since, until = _span(commits)
-        paths = {name for commit in commits for file in commit.files for name in _names(file)}
+        since, until = _time_span(commits)
+        paths = {name for commit in commits for file in commit.files for name in _paths_of(file)}
         edits = edits_between(self._store, key, paths, since - WINDOW_MS, until + WINDOW_MS)
         # Most were in the last batch's window too, and have had their lines worked out.
         self._edits = {edit.edit_key: self._edits.get(edit.edit_key, edit) for edit in edits}
@@ -163,7 +163,7 @@ class CaseBuilder:
             commit.hash: {
                 file: [
                     action
-                    for name in _names(file)
+                    for name in _paths_of(file)
                     for action in by_path[name]
                     if _is_in_window(action, commit)
                 ]
@@ -175,7 +175,7 @@ class CaseBuilder:
     def _file_histories(
         self, commits: list[StoredCommit], actions: dict[str, _Actions]
     ) -> dict[str, list[_FileHistory]]:
-        _, until = _span(commits)
+        _, until = _time_span(commits)
         times = (
             action.time for files in actions.values() for on_file in files.values() for action in on_file
         )
@@ -191,16 +191,15 @@ class CaseBuilder:
     def _likely_wanted(self, commits: list[StoredCommit]) -> list[str]:
         if not commits:
             return []
-        since, until = _span(commits)
+        since, until = _time_span(commits)
         edited = paths_edited_between(self._store, self._repository.key, since - WINDOW_MS, until)
         return [commit.hash for commit in commits if any(file.path in edited for file in commit.files)]
 
     def _file_cases(self, commit: StoredCommit, histories: list[_FileHistory]) -> Iterator[FileCase]:
         for file, actions, ancestors in histories:
             lines = self._diffs.lines(commit.hash, file)
-            if self._listener.may_hold_timeline(
-                file.path
-            ):  # only notes that somebody wrote there are evidence
+            if self._listener.may_hold_timeline(file.path):
+                # Only notes that somebody wrote there are evidence.
                 actions = [action for action in actions if action.has_text]
                 if not (lines and (lines.added.all or lines.removed.all)):
                     continue
@@ -210,18 +209,168 @@ class CaseBuilder:
                 EarlierChange(ancestor.authored_at, self._diffs.lines(ancestor.hash, theirs))
                 for ancestor in ancestors
                 for theirs in ancestor.files
-                if theirs.path in _names(file)
+                if theirs.path in _paths_of(file)
             ]
             yield FileCase(file.path, file.status == "D", lines, actions, earlier)
 
 
-def _span(commits: Sequence[StoredCommit]) -> tuple[int, int]:
+class _DistantEdits:
+    """Finds the edits in a commit that were made long before it, or to a file of another name.
+
+    It serves one batch of a repository's commits. The rules that every edit meets then have their say.
+    """
+
+    def __init__(self, store: Store, repository_key: int, commits: Collection[StoredCommit]) -> None:
+        self._store = store
+        earliest = min(commit.authored_at for commit in commits)
+        latest = max(commit.authored_at for commit in commits)
+        paths = {file.path for commit in commits for file in commit.files}
+        self._linked: dict[str, list[LinkedLines]] = defaultdict(list)
+        for lines in lines_of_files(store, repository_key, paths, edited_before=latest - WINDOW_MS):
+            self._linked[lines.path].append(lines)
+        self._uncommitted = []
+        if any(file.status == "A" for commit in commits for file in commit.files):
+            self._uncommitted = edits_never_committed(
+                store, repository_key, earliest - WINDOW_MS, latest + CLOCK_SLACK_MS
+            )
+
+    def may_be_in(self, commit: StoredCommit) -> bool:
+        """Tell whether the commit's diff is worth a look."""
+        return any(self._may_be_in_file(commit, file) for file in commit.files)
+
+    def found_in(self, commit: StoredCommit, file: ChangedFile, diff: Lines) -> list[FileAction]:
+        """List the distant edits that this file's diff seems to hold."""
+        if not self._may_be_in_file(commit, file):
+            return []
+        added = diff.added.distinctive
+        renamed = [edit for edit in self._renamed(commit, file) if _is_mostly_in(edit, added)]
+        same_file = {(edit.conversation_key, edit.path) for edit in renamed}
+        edits = [
+            edit for edit in self._renamed(commit, file) if (edit.conversation_key, edit.path) in same_file
+        ]
+        return [replace(edit, path=file.path) for edit in edits] + self._squashed(commit, file, added)
+
+    def _may_be_in_file(self, commit: StoredCommit, file: ChangedFile) -> bool:
+        return bool(self._old_lines(commit, file) or self._renamed(commit, file))
+
+    def _renamed(self, commit: StoredCommit, file: ChangedFile) -> list[FileAction]:
+        """List the edits that may have written a new file under a name that was never committed."""
+        if file.status != "A":
+            return []
+        return [
+            edit
+            for edit in self._uncommitted
+            if -CLOCK_SLACK_MS <= commit.authored_at - edit.time <= WINDOW_MS
+        ]
+
+    def _old_lines(self, commit: StoredCommit, file: ChangedFile) -> list[LinkedLines]:
+        return [
+            lines
+            for lines in self._linked.get(file.path, ())
+            if lines.edited_at < commit.authored_at - WINDOW_MS and lines.commit_hash != commit.hash
+        ]
+
+    def _squashed(self, commit: StoredCommit, file: ChangedFile, added: Collection[str]) -> list[FileAction]:
+        """List the old edits whose lines are committed again here.
+
+        Work that was committed on a branch stays that conversation's, however late it is squashed.
+        """
+        old = self._old_lines(commit, file)
+        checksums = set(map(checksum_of, added)) if old else set()
+        by_conversation = defaultdict(list)
+        for lines in old:
+            by_conversation[lines.conversation_key].append(lines)
+        edits = []
+        for key, parts in by_conversation.items():
+            written = {checksum for lines in parts for checksum in lines.checksums}
+            found = len(written & checksums)
+            if found == len(written) or (found >= SURE_LINES and found * 3 >= len(written)):
+                own = edits_of_conversation(self._store, key, {lines.message_number for lines in parts})
+                edits += [edit for edit in own if edit.time < commit.authored_at - WINDOW_MS]
+        return [edit for edit in edits if edit.path == file.path]
+
+
+class _DiffCache:
+    """Gets from git the diffs that linking works with, and keeps only so many."""
+
+    def __init__(self, repository: Repository, listener: SyncListener) -> None:
+        self.shallow = shallow_commits(repository.git_dir)
+        """The commits whose parents this clone lacks. They have no diff."""
+        self._repository = repository
+        self._listener = listener
+        self._diffs: dict[str, Diff] = {}
+        self._prefetcher: DiffPrefetcher | None = None
+
+    @contextmanager
+    def expecting(self, hashes: Sequence[str]) -> Iterator[None]:
+        """Have git work ahead on these, which `take_expected` will ask for in this order."""
+        readable = [commit for commit in dict.fromkeys(hashes) if commit not in self.shallow]
+        self._prefetcher = DiffPrefetcher(Git.of(self._repository), readable)
+        with closing(self._prefetcher):
+            yield
+
+    def take_expected(self, hashes: Collection[str]) -> None:
+        """Keep the diffs that git has worked ahead on, up to the last of these."""
+        if self._prefetcher:
+            self._keep(self._prefetcher.take(hashes))
+
+    def load(self, wanted: set[str]) -> set[str]:
+        """Read the diffs that are not yet kept. Returns the commits that the repository no longer has."""
+        git = Git.of(self._repository)
+        unread = wanted - self._diffs.keys()
+        if not unread:
+            return set()
+        gone = unread - existing_commits(git, unread) if os.path.isdir(self._repository.git_dir) else unread
+        self._keep(read_diffs(git, sorted(unread - self.shallow - gone)))
+        return gone
+
+    def lines(self, commit_hash: str, file: ChangedFile) -> Lines | None:
+        """Give a commit's change to one file. None if it was not loaded, or cannot be had."""
+        lines = self._diffs.get(commit_hash, {}).get(file.path)
+        if lines is None and file.status == "R":
+            return Lines("", "")  # it was only renamed
+        return lines
+
+    def make_room(self, near: Collection[str]) -> None:
+        """Drop diffs other than the near ones.
+
+        A squash may call the others back, so the latest of those are kept as mere text.
+        """
+        far = [commit for commit in reversed(self._diffs) if commit not in near]
+        room = _CHARACTERS_KEPT
+        for position, commit in enumerate(far):
+            diff = self._diffs[commit]
+            room -= sum(len(text) for lines in diff.values() for text in lines.texts)
+            if room > 0 and position < _COMMITS_KEPT:
+                self._diffs[commit] = {path: Lines(*lines.texts) for path, lines in diff.items()}
+            else:
+                del self._diffs[commit]
+
+    def _keep(self, diffs: dict[str, Diff]) -> None:
+        for commit, diff in diffs.items():
+            self._diffs[commit] = {path: self._hand_written(path, lines) for path, lines in diff.items()}
+
+    def _hand_written(self, path: str, lines: Lines) -> Lines:
+        """Leave a generated timeline out of a file's change."""
+        if not self._listener.may_hold_timeline(path):
+            return lines
+        return Lines(*map(self._listener.without_timeline, lines.texts))
+
+
+def _time_span(commits: Sequence[StoredCommit]) -> tuple[int, int]:
     times = [time for commit in commits for time in (commit.authored_at, commit.committed_at)]
     return min(times) - CLOCK_SLACK_MS, max(times) + CLOCK_SLACK_MS
 
 
-def _names(file: ChangedFile) -> tuple[str, ...]:
+def _paths_of(file: ChangedFile) -> tuple[str, ...]:
     return (file.path, file.old_path) if file.old_path else (file.path,)
+
+
+def _is_in_window(action: FileAction, commit: StoredCommit) -> bool:
+    until = commit.committed_at + CLOCK_SLACK_MS
+    if action.undated:  # it has the time when its conversation ended
+        until += WINDOW_MS
+    return commit.authored_at - WINDOW_MS <= action.time <= until
 
 
 def _histories_of(
@@ -230,19 +379,12 @@ def _histories_of(
     work_began: dict[str, int] = {}
     for file, on_file in actions.items():
         if on_file:
-            work_began |= dict.fromkeys(_names(file), min(action.time for action in on_file))
+            work_began |= dict.fromkeys(_paths_of(file), min(action.time for action in on_file))
     changed_by = _ancestors_changing(commit, work_began, nearby)
     return [
-        _FileHistory(file, on_file, [ancestor for name in _names(file) for ancestor in changed_by[name]])
+        _FileHistory(file, on_file, [ancestor for name in _paths_of(file) for ancestor in changed_by[name]])
         for file, on_file in actions.items()
     ]
-
-
-def _is_in_window(action: FileAction, commit: StoredCommit) -> bool:
-    until = commit.committed_at + CLOCK_SLACK_MS
-    if action.undated:  # it has the time when its conversation ended
-        until += WINDOW_MS
-    return commit.authored_at - WINDOW_MS <= action.time <= until
 
 
 def _ancestors_changing(
@@ -267,137 +409,9 @@ def _ancestors_changing(
     return changed_by
 
 
-class DistantEdits:
-    """For one batch of a repository's commits. The rules that every edit meets then have their say."""
-
-    def __init__(self, store: Store, repository_key: int, commits: Collection[StoredCommit]) -> None:
-        self._store = store
-        earliest = min(commit.authored_at for commit in commits)
-        latest = max(commit.authored_at for commit in commits)
-        paths = {file.path for commit in commits for file in commit.files}
-        self._linked: dict[str, list[LinkedLines]] = defaultdict(list)
-        for lines in lines_of_files(store, repository_key, paths, edited_before=latest - WINDOW_MS):
-            self._linked[lines.path].append(lines)
-        self._uncommitted = []
-        if any(file.status == "A" for commit in commits for file in commit.files):
-            self._uncommitted = edits_never_committed(
-                store, repository_key, earliest - WINDOW_MS, latest + CLOCK_SLACK_MS
-            )
-
-    def may_be_in(self, commit: StoredCommit) -> bool:
-        """Tell whether the commit's diff is worth a look."""
-        return any(self._may_be_in_file(commit, file) for file in commit.files)
-
-    def found_in(self, commit: StoredCommit, file: ChangedFile, diff: Lines) -> list[FileAction]:
-        if not self._may_be_in_file(commit, file):
-            return []
-        added = diff.added.distinctive
-        renamed = [edit for edit in self._renamed(commit, file) if _is_mostly_in(edit, added)]
-        same_file = {(edit.conversation_key, edit.path) for edit in renamed}
-        edits = [
-            edit for edit in self._renamed(commit, file) if (edit.conversation_key, edit.path) in same_file
-        ]
-        return [replace(edit, path=file.path) for edit in edits] + self._squashed(commit, file, added)
-
-    def _may_be_in_file(self, commit: StoredCommit, file: ChangedFile) -> bool:
-        return bool(self._old_lines(commit, file) or self._renamed(commit, file))
-
-    def _renamed(self, commit: StoredCommit, file: ChangedFile) -> list[FileAction]:
-        """A new file may have been written under a name that was never committed."""
-        if file.status != "A":
-            return []
-        return [
-            edit
-            for edit in self._uncommitted
-            if -CLOCK_SLACK_MS <= commit.authored_at - edit.time <= WINDOW_MS
-        ]
-
-    def _old_lines(self, commit: StoredCommit, file: ChangedFile) -> list[LinkedLines]:
-        return [
-            lines
-            for lines in self._linked.get(file.path, ())
-            if lines.edited_at < commit.authored_at - WINDOW_MS and lines.commit_hash != commit.hash
-        ]
-
-    def _squashed(self, commit: StoredCommit, file: ChangedFile, added: Collection[str]) -> list[FileAction]:
-        """Work that was committed on a branch stays that conversation's, however late it is squashed."""
-        old = self._old_lines(commit, file)
-        checksums = set(map(checksum_of, added)) if old else set()
-        by_conversation = defaultdict(list)
-        for lines in old:
-            by_conversation[lines.conversation_key].append(lines)
-        edits = []
-        for key, parts in by_conversation.items():
-            written = {checksum for lines in parts for checksum in lines.checksums}
-            found = len(written & checksums)
-            if found == len(written) or (found >= SURE_LINES and found * 3 >= len(written)):
-                own = edits_of_conversation(self._store, key, {lines.message_number for lines in parts})
-                edits += [edit for edit in own if edit.time < commit.authored_at - WINDOW_MS]
-        return [edit for edit in edits if edit.path == file.path]
-
-
 def _is_mostly_in(edit: FileAction, added: frozenset[str]) -> bool:
     if added and added.isdisjoint(edit.lines.added.all):
         return False
     written = edit.lines.added.distinctive
     found = len(written & added)
     return found >= min(SURE_LINES, len(added)) and found * 2 > len(written)
-
-
-class HeldDiffs:
-    def __init__(self, repository: Repository, listener: SyncListener) -> None:
-        self.shallow = shallow_commits(repository.git_dir)
-        """The commits whose parents this clone lacks. They have no diff."""
-        self._repository = repository
-        self._listener = listener
-        self._diffs: dict[str, Diff] = {}
-        self._ahead: DiffPrefetcher | None = None
-
-    @contextmanager
-    def expecting(self, hashes: Sequence[str]) -> Iterator[None]:
-        """Have git work ahead on these, which `take_expected` will ask for in this order."""
-        readable = [commit for commit in dict.fromkeys(hashes) if commit not in self.shallow]
-        self._ahead = DiffPrefetcher(Git.of(self._repository), readable)
-        with closing(self._ahead):
-            yield
-
-    def take_expected(self, hashes: Collection[str]) -> None:
-        if self._ahead:
-            self._keep(self._ahead.take(hashes))
-
-    def load(self, wanted: set[str]) -> set[str]:
-        """Returns those that the repository no longer has."""
-        git = Git.of(self._repository)
-        unread = wanted - self._diffs.keys()
-        if not unread:
-            return set()
-        gone = unread - existing_commits(git, unread) if os.path.isdir(self._repository.git_dir) else unread
-        self._keep(read_diffs(git, sorted(unread - self.shallow - gone)))
-        return gone
-
-    def lines(self, commit_hash: str, file: ChangedFile) -> Lines | None:
-        lines = self._diffs.get(commit_hash, {}).get(file.path)
-        if lines is None and file.status == "R":
-            return Lines("", "")  # it was only renamed
-        return lines
-
-    def make_room(self, near: Collection[str]) -> None:
-        """Keep the near ones. A squash may call the others back, so keep the latest of those as mere text."""
-        far = [commit for commit in reversed(self._diffs) if commit not in near]
-        room = _CHARACTERS_KEPT
-        for place, commit in enumerate(far):
-            diff = self._diffs[commit]
-            room -= sum(len(text) for lines in diff.values() for text in lines.texts)
-            if room > 0 and place < _COMMITS_KEPT:
-                self._diffs[commit] = {path: Lines(*lines.texts) for path, lines in diff.items()}
-            else:
-                del self._diffs[commit]
-
-    def _keep(self, diffs: dict[str, Diff]) -> None:
-        for commit, diff in diffs.items():
-            self._diffs[commit] = {path: self._hand_written(path, lines) for path, lines in diff.items()}
-
-    def _hand_written(self, path: str, lines: Lines) -> Lines:
-        if not self._listener.may_hold_timeline(path):
-            return lines
-        return Lines(*map(self._listener.without_timeline, lines.texts))

@@ -1,7 +1,7 @@
-"""Which conversations a commit is linked to, and why the others are not."""
+"""Which conversations a commit is linked to, and why the others are not.
 
-# MERGED linker.attribution.decision: Which conversations a commit is linked to, and why the others are not.
-# MERGED linker.attribution.nearby: The conversations that may explain a commit which no evidence does. They are guesses, and never links.
+Where no evidence explains a commit, the nearby conversations are ranked. Those are guesses, never links.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -15,10 +15,10 @@ from cursor_chat_history.linker.linking.evidence import (
     THRESHOLD,
     Case,
     FileSupport,
-    Share,
+    LineShare,
+    claims_to_commit,
     is_bot,
     is_import,
-    makers,
     score,
     support_by_conversation,
     writers,
@@ -30,23 +30,28 @@ from cursor_chat_history.store.read.commits import StoredCommit
 from cursor_chat_history.store.read.edits import FileAction
 from cursor_chat_history.store.read.links import Hint, NewLink, NewNearby, WrittenLines
 
-_FILES_MS = 3 * DAY_MS
+_FILES_EVIDENCE_MS = 3 * DAY_MS
 
-_SHOWN = 3
+_MOST_NEARBY = 3
 _ACTIVE_MS = 15 * 60_000
 # Each is far below any link's. Within a kind, the more recent conversation comes first.
-_CONFIDENCE: dict[Hint, float] = {"unproven": 0.12, "follow-up": 0.12, "looked": 0.08, "active": 0.04}
-_FOR_RECENCY = 0.07
+_HINT_CONFIDENCE: dict[Hint, float] = {"unproven": 0.12, "follow-up": 0.12, "looked": 0.08, "active": 0.04}
+_RECENCY_BONUS = 0.07
 
 
 class NearbyCandidates(NamedTuple):
+    """What weighing the evidence leaves for ranking the nearby conversations."""
+
     unproven: Sequence[NewLink]
+    """The links that were weighed, and fell short."""
     with_work_left: Collection[int]
     """The conversations whose edits of the commit's files are not in it."""
 
 
 @dataclass(frozen=True)
 class Decision:
+    """The outcome for one commit: its links, its guesses, and the conversations that were declined."""
+
     links: list[NewLink]
     nearby: list[NewNearby]
     declined: dict[str, str]
@@ -55,40 +60,73 @@ class Decision:
     """What its guesses were made from, beside the recent conversations. None if no guess is due."""
 
 
-class _Written(NamedTuple):
+class _EditInCommit(NamedTuple):
+    """An edit, and the lines of one file's diff that it accounts for."""
+
     path: str
     edit: FileAction
-    share: Share
+    share: LineShare
 
 
 def decide(case: Case) -> Decision:
     """Weigh the evidence, strongest first: making the commit, writing its lines, working on its files."""
     written = {} if is_bot(case.commit.author) else _written_by_conversation(case)
-    weighed = {key: _by_lines(case, key, parts) for key, parts in written.items()}
+    weighed = {key: _link_by_lines(case, key, parts) for key, parts in written.items()}
     links = {key: link for key, link in weighed.items() if _has_enough_lines(case, link, written[key])}
     support = support_by_conversation(case)
     if not _is_merge(case):
-        for claim in makers(case):
+        for claim in claims_to_commit(case):
             key = claim.conversation_key
-            weighed[key] = _by_commit(case, claim, weighed.get(key))
+            weighed[key] = _link_by_commit(case, claim, weighed.get(key))
             if key in written or not _began_later(case, claim):
                 links[key] = weighed[key]
     may_guess = not (is_bot(case.commit.author) or _is_merge(case) or case.is_by_user is False)
     if may_guess and not links:
-        by_files = _by_files(case, support)
+        by_files = _links_by_files(case, support)
         weighed = by_files | weighed
         links = {
             key: link
             for key, link in by_files.items()
             if _has_enough_files(case, link, by_files, support[key])
         }
-    leads = None
+    candidates = None
     if may_guess and not links:
-        leads = NearbyCandidates(list(weighed.values()), [key for key in support if support[key].absent])
-    guesses = nearby(case.commit, case.recent, leads) if leads else []
+        candidates = NearbyCandidates(list(weighed.values()), [key for key in support if support[key].absent])
+    guesses = nearby(case.commit, case.recent, candidates) if candidates else []
 
     completed = [_with_files_worked_on(link, support.get(key)) for key, link in links.items()]
-    return Decision(completed, guesses, _declined(case, links, weighed), leads)
+    return Decision(completed, guesses, _declined(case, links, weighed), candidates)
+
+
+def nearby(
+    commit: StoredCommit, conversations: Sequence[RecentConversation], candidates: NearbyCandidates
+) -> list[NewNearby]:
+    """Rank the conversations that may explain a commit without evidence, and give the best few."""
+    ages = {recent.conversation_key: commit.authored_at - recent.active_at for recent in conversations}
+    guesses = {
+        link.conversation_key: NewNearby(
+            conversation_key=link.conversation_key,
+            hint="unproven",
+            confidence=_nearby_confidence("unproven", ages.get(link.conversation_key, FOLLOW_UP_MS)),
+            files=link.files,
+            message_numbers=link.message_numbers,
+        )
+        for link in candidates.unproven
+    }
+    for recent in conversations:
+        key = recent.conversation_key
+        hint = _nearby_hint(recent, ages[key])
+        if hint and key not in guesses and key not in candidates.with_work_left:
+            guesses[key] = NewNearby(
+                conversation_key=key,
+                hint=hint,
+                confidence=_nearby_confidence(hint, ages[key]),
+                files=sorted(recent.paths),
+                message_numbers=[recent.message_number],
+            )
+    return sorted(guesses.values(), key=lambda guess: (-guess.confidence, guess.conversation_key))[
+        :_MOST_NEARBY
+    ]
 
 
 def _is_merge(case: Case) -> bool:
@@ -96,23 +134,23 @@ def _is_merge(case: Case) -> bool:
 
 
 def _began_later(case: Case, claim: Claim) -> bool:
-    """Then it only reworded or replayed the commit."""
+    """Tell whether the conversation began after the commit, and so only reworded or replayed it."""
     return claim.conversation_began > case.commit.authored_at + CLOCK_SLACK_MS
 
 
-def _written_by_conversation(case: Case) -> dict[int, list[_Written]]:
-    written: dict[int, list[_Written]] = defaultdict(list)
+def _written_by_conversation(case: Case) -> dict[int, list[_EditInCommit]]:
+    written: dict[int, list[_EditInCommit]] = defaultdict(list)
     for file in case.files:
         for edit, share in writers(file, case.commit.authored_at).items():
-            written[edit.conversation_key].append(_Written(file.path, edit, share))
+            written[edit.conversation_key].append(_EditInCommit(file.path, edit, share))
     return dict(written)
 
 
-def _by_lines(case: Case, key: int, parts: list[_Written]) -> NewLink:
+def _link_by_lines(case: Case, key: int, parts: list[_EditInCommit]) -> NewLink:
     matched = sum(len(part.share.added) + len(part.share.removed) for part in parts)
     total = _total_lines(case)
     edits = [part.edit for part in parts]
-    confidence = score(matched / total, _age(case, edits))
+    confidence = score(matched / total, _age_ms(case, edits))
     if _own_lines(parts) >= SURE_LINES:  # a small part of a large commit is still a part of it
         confidence = max(confidence, THRESHOLD)
     return NewLink(
@@ -122,17 +160,17 @@ def _by_lines(case: Case, key: int, parts: list[_Written]) -> NewLink:
         files=sorted({part.path for part in parts}),
         matched_lines=matched,
         total_lines=total,
-        message_numbers=_numbers(edits),
-        written=_by_message(parts),
+        message_numbers=_message_numbers(edits),
+        written=_lines_by_message(parts),
     )
 
 
-def _own_lines(parts: list[_Written]) -> int:
+def _own_lines(parts: list[_EditInCommit]) -> int:
     """Count the added lines that somebody else would hardly have written too."""
     return sum(not is_import(line) for part in parts for line in part.share.added)
 
 
-def _has_enough_lines(case: Case, link: NewLink, parts: list[_Written]) -> bool:
+def _has_enough_lines(case: Case, link: NewLink, parts: list[_EditInCommit]) -> bool:
     if link.confidence < THRESHOLD:
         return False
     if case.is_by_user is not False:
@@ -141,7 +179,7 @@ def _has_enough_lines(case: Case, link: NewLink, parts: list[_Written]) -> bool:
     return own >= SURE_LINES or (own > 0 and link.matched_lines * 2 > link.total_lines)
 
 
-def _by_message(parts: list[_Written]) -> list[WrittenLines]:
+def _lines_by_message(parts: list[_EditInCommit]) -> list[WrittenLines]:
     found: dict[tuple[str, int], WrittenLines] = {}
     for path, edit, share in parts:
         number = edit.message_number or 0
@@ -152,7 +190,7 @@ def _by_message(parts: list[_Written]) -> list[WrittenLines]:
     return [lines for lines in found.values() if lines.checksums]
 
 
-def _by_commit(case: Case, claim: Claim, known: NewLink | None) -> NewLink:
+def _link_by_commit(case: Case, claim: Claim, known: NewLink | None) -> NewLink:
     key = claim.conversation_key
     if known is None:
         known = NewLink(conversation_key=key, evidence="commit", confidence=1, total_lines=_total_lines(case))
@@ -165,7 +203,7 @@ def _by_commit(case: Case, claim: Claim, known: NewLink | None) -> NewLink:
     return replace(known, evidence="commit", confidence=1.0, files=worked_on, message_numbers=sorted(numbers))
 
 
-def _by_files(case: Case, everyone: dict[int, FileSupport]) -> dict[int, NewLink]:
+def _links_by_files(case: Case, everyone: dict[int, FileSupport]) -> dict[int, NewLink]:
     workers = {
         key: support for key, support in everyone.items() if len(support.possible) > len(support.absent)
     }
@@ -174,17 +212,21 @@ def _by_files(case: Case, everyone: dict[int, FileSupport]) -> dict[int, NewLink
             conversation_key=key,
             evidence="files",
             confidence=score(
-                (len(support.possible) - len(support.absent)) / len(case.files), _age(case, support.actions)
+                (len(support.possible) - len(support.absent)) / len(case.files),
+                _age_ms(case, support.actions),
             ),
             files=sorted(support.possible),
-            message_numbers=_numbers(support.actions),
+            message_numbers=_message_numbers(support.actions),
         )
         for key, support in workers.items()
     }
 
 
 def _has_enough_files(case: Case, link: NewLink, by_files: dict[int, NewLink], support: FileSupport) -> bool:
-    """Where a shallow clone ends, every file seems to be in the commit."""
+    """Tell whether work on the files is enough for a link: recent, well scored and with no rival.
+
+    It never is where a shallow clone ends, since every file then seems to be in the commit.
+    """
     if not any(_stands_for_lines(case, action) for action in support.actions):
         return False
     rivals = (other for other in by_files.values() if other is not link)
@@ -193,20 +235,23 @@ def _has_enough_files(case: Case, link: NewLink, by_files: dict[int, NewLink], s
 
 
 def _stands_for_lines(case: Case, action: FileAction) -> bool:
-    """Work with no lines counts while it is recent, and until the conversation makes a commit of its own."""
+    """Tell whether work that left no lines still counts.
+
+    It does while it is recent, and until the conversation makes a commit of its own.
+    """
     authored_at = case.commit.authored_at
     if action.next_commit_at and action.next_commit_at < authored_at:
         return False
     # A subagent's report names the files that it read as well as those that it changed.
-    return authored_at - action.time <= (FOLLOW_UP_MS if action.kind == "reported" else _FILES_MS)
+    return authored_at - action.time <= (FOLLOW_UP_MS if action.kind == "reported" else _FILES_EVIDENCE_MS)
 
 
 def _with_files_worked_on(link: NewLink, support: FileSupport | None) -> NewLink:
-    """A conversation that wrote some of the commit may have changed its other files with commands."""
+    """Add to a link the commit's other files that its conversation may have changed with commands."""
     if support is None:
         return link
     unexplained = {path: actions for path, actions in support.possible.items() if path not in link.files}
-    numbers = _numbers(action for actions in unexplained.values() for action in actions)
+    numbers = _message_numbers(action for actions in unexplained.values() for action in actions)
     return replace(
         link,
         files=sorted({*link.files, *unexplained}),
@@ -215,7 +260,7 @@ def _with_files_worked_on(link: NewLink, support: FileSupport | None) -> NewLink
 
 
 def _declined(case: Case, links: dict[int, NewLink], weighed: dict[int, NewLink]) -> dict[str, str]:
-    """Of a conversation's actions, its latest edit gives the reason."""
+    """Say why each conversation got no link. Of its actions, its latest edit gives the reason."""
     actions = [
         action for file in case.files for action in file.actions if action.conversation_key not in links
     ]
@@ -252,48 +297,19 @@ def _total_lines(case: Case) -> int:
     return sum(len(diff.added.distinctive) + len(diff.removed.distinctive) for diff in diffs)
 
 
-def _age(case: Case, actions: Iterable[FileAction]) -> int:
+def _age_ms(case: Case, actions: Iterable[FileAction]) -> int:
     return case.commit.authored_at - max(action.time for action in actions)
 
 
-def _numbers(actions: Iterable[FileAction]) -> list[int]:
+def _message_numbers(actions: Iterable[FileAction]) -> list[int]:
     return sorted({action.message_number for action in actions if action.message_number})
 
 
-def nearby(
-    commit: StoredCommit, going_on: Sequence[RecentConversation], leads: NearbyCandidates
-) -> list[NewNearby]:
-    """Rank the guesses."""
-    ages = {recent.conversation_key: commit.authored_at - recent.active_at for recent in going_on}
-    guesses = {
-        link.conversation_key: NewNearby(
-            conversation_key=link.conversation_key,
-            hint="unproven",
-            confidence=_confidence("unproven", ages.get(link.conversation_key, FOLLOW_UP_MS)),
-            files=link.files,
-            message_numbers=link.message_numbers,
-        )
-        for link in leads.unproven
-    }
-    for recent in going_on:
-        key = recent.conversation_key
-        hint = _hint(recent, ages[key])
-        if hint and key not in guesses and key not in leads.with_work_left:
-            guesses[key] = NewNearby(
-                conversation_key=key,
-                hint=hint,
-                confidence=_confidence(hint, ages[key]),
-                files=sorted(recent.paths),
-                message_numbers=[recent.message_number],
-            )
-    return sorted(guesses.values(), key=lambda guess: (-guess.confidence, guess.conversation_key))[:_SHOWN]
-
-
-def _hint(recent: RecentConversation, age_ms: int) -> Hint | None:
+def _nearby_hint(recent: RecentConversation, age_ms: int) -> Hint | None:
     if recent.paths:
         return "follow-up" if recent.has_authors_commit else "looked"
     return "active" if age_ms <= _ACTIVE_MS else None
 
 
-def _confidence(hint: Hint, age_ms: int) -> float:
-    return round(_CONFIDENCE[hint] + _FOR_RECENCY * (1 - age_ms / FOLLOW_UP_MS), 4)
+def _nearby_confidence(hint: Hint, age_ms: int) -> float:
+    return round(_HINT_CONFIDENCE[hint] + _RECENCY_BONUS * (1 - age_ms / FOLLOW_UP_MS), 4)

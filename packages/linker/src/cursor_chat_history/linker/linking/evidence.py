@@ -1,11 +1,11 @@
-"""Everything that is known about one commit, as plain values for the rules to weigh."""
+"""What is known about one commit, as plain values, and the rules that find evidence in it.
 
-# MERGED linker.attribution.case: Everything that is known about one commit, as plain values for the rules to weigh.
-# MERGED linker.attribution.commit_evidence: `commit`: the conversation made the commit.
-# MERGED linker.attribution.line_evidence: `lines`: lines that the conversation added or removed are in the commit's diff of that file.
-# MERGED linker.attribution.file_evidence: `files`: the conversation worked on the commit's files in a way that left no lines to compare.
-# MERGED linker.attribution.authors: Whose commit it is. The conversations on a machine are its user's, and seldom explain anybody else's.
-# MERGED linker.attribution.score: The score that ranks links. Evidence decides whether there is one.
+- `commit`: the conversation made the commit (`claims_to_commit`).
+- `lines`: lines that it added or removed are in the commit's diff of that file (`writers`).
+- `files`: it worked on the commit's files, and left no lines to compare (`support_by_conversation`).
+
+The author matters too: the conversations on a machine are its user's, and seldom explain others' commits.
+"""
 
 import re
 from collections import defaultdict
@@ -20,32 +20,35 @@ from cursor_chat_history.store.dates import DAY_MS
 from cursor_chat_history.store.read.commits import StoredCommit
 from cursor_chat_history.store.read.edits import FileAction
 
+WINDOW_MS = 14 * DAY_MS
+"""How long before a commit an edit is looked for."""
+
+FOLLOW_UP_MS = 2 * 3_600_000
+"""How long after a conversation's last word a commit can still be a follow-up to it."""
+CLOCK_SLACK_MS = 2000
+"""Git keeps whole seconds."""
+
 SURE_LINES = 3
+"""So many matching lines are not taken for chance."""
+THRESHOLD = 0.2
+"""The lowest score that a link may have."""
+_OVERLAP_WEIGHT = 0.7
+_RECENCY_WEIGHT = 0.3
+
+_FRESH_MS = 4 * 3_600_000
+"""Work that is committed this soon needs less to show for it."""
 _LANDED_SHARE = 1 / 3
 _SHORTEST_WORDS = 4
-_LIKENESS = 0.6
+_LEAST_SIMILARITY = 0.6
 _LONGEST_COMPARED = 500
 # As a line reads without its layout. Whoever needs a library writes the same line for it.
 _IMPORT = re.compile(
     r"import|from[\w.]+import|#include|using[A-Z]|use\w+::|package[\w.]+$|.*=require|[\w.-]+/[\w./-]+$"
 )
-_Shares: TypeAlias = dict[FileAction, set[str]]
 
 # "Le Bot" is a family name, so a plain name must be one word, such as `release-bot`.
 _BOT = re.compile(r"\[bot\]|^(?:dependabot|renovate|github-actions)\b|^\S+[._-]bot <", re.IGNORECASE)
-
-WINDOW_MS = 14 * DAY_MS
-OVERLAP_WEIGHT = 0.7
-RECENCY_WEIGHT = 0.3
-THRESHOLD = 0.2
-
-FOLLOW_UP_MS = 2 * 3_600_000
-"""How long after a conversation's last word a commit can still be a follow-up to it."""
-
-FRESH_MS = 4 * 3_600_000
-"""Work that is committed this soon needs less to show for it."""
-CLOCK_SLACK_MS = 2000
-"""Git keeps whole seconds."""
+_Shares: TypeAlias = dict[FileAction, set[str]]
 
 
 class EarlierChange(NamedTuple):
@@ -57,6 +60,8 @@ class EarlierChange(NamedTuple):
 
 @dataclass(frozen=True)
 class FileCase:
+    """What is known about one file that a commit changed."""
+
     path: str
     deleted: bool
     lines: Lines | None
@@ -68,6 +73,8 @@ class FileCase:
 
 @dataclass(frozen=True)
 class Case:
+    """Everything that is known about one commit, for `decide` to weigh."""
+
     commit: StoredCommit
     files: Sequence[FileCase]
     claims: Sequence[Claim] = ()
@@ -81,7 +88,35 @@ class Case:
     """It is where a shallow clone ends, so which files it changed is unknown."""
 
 
-def makers(case: Case) -> list[Claim]:
+class LineShare(NamedTuple):
+    """The distinctive lines of a diff that one edit accounts for, without their layout."""
+
+    added: set[str]
+    removed: set[str]
+
+
+@dataclass
+class FileSupport:
+    """What one conversation did to the commit's files."""
+
+    possible: dict[str, list[FileAction]] = field(default_factory=dict)
+    """By path, the actions that could be in the commit."""
+    absent: set[str] = field(default_factory=set)
+    """The paths where it made edits that are not in the commit."""
+
+    @property
+    def actions(self) -> list[FileAction]:
+        return [action for actions in self.possible.values() for action in actions]
+
+
+class Identity(NamedTuple):
+    """A person as git's settings give them. Either part may be empty."""
+
+    name: str
+    email: str
+
+
+def claims_to_commit(case: Case) -> list[Claim]:
     """Find the claims to the commit: by hash, or else by subject and time, which outlive a rebase."""
     commit = case.commit
     hashes = (commit.hash, *case.former_hashes)
@@ -92,36 +127,13 @@ def makers(case: Case) -> list[Claim]:
         claim for claim in case.claims if not claim.names_known_commit and _has_subject(claim, commit.subject)
     ]
     for time in (commit.authored_at, commit.committed_at):
-        in_time = [claim for claim in alike if _spans(claim, time)]
+        in_time = [claim for claim in alike if _ran_at(claim, time)]
         if in_time:
             return sorted(in_time, key=lambda claim: (claim.started_at, claim.conversation_id))[-1:]
     return []
 
 
-def _names_one_of(claim: Claim, hashes: tuple[str, ...]) -> bool:
-    start = claim.hash
-    return bool(start and any(whole.startswith(start) for whole in hashes))
-
-
-def _has_subject(claim: Claim, subject: str) -> bool:
-    """A commit-msg hook may add a ticket to it, and git prints a first paragraph as one line."""
-    if not claim.subject or not subject:
-        return False
-    return claim.subject in subject or claim.subject.startswith(subject)
-
-
-def _spans(claim: Claim, time: int) -> bool:
-    return claim.started_at - CLOCK_SLACK_MS <= time <= claim.ended_at + CLOCK_SLACK_MS
-
-
-class Share(NamedTuple):
-    """The distinctive lines of a diff that one edit accounts for, without their layout."""
-
-    added: set[str]
-    removed: set[str]
-
-
-def writers(file: FileCase, authored_at: int) -> dict[FileAction, Share]:
+def writers(file: FileCase, authored_at: int) -> dict[FileAction, LineShare]:
     """Share out the file's distinctive lines among the edits. A line has one writer."""
     if file.lines is None or not file.actions:
         return {}
@@ -131,15 +143,81 @@ def writers(file: FileCase, authored_at: int) -> dict[FileAction, Share]:
     landed = {key for key in conversations if _has_landed(file, key, added, authored_at)}
     edits = [edit for edit in edits if edit.conversation_key in landed]
     removed = _share_removed(file, file.lines, edits)
-    return {edit: Share(added[edit], removed[edit]) for edit in edits if added[edit] or removed[edit]}
+    return {edit: LineShare(added[edit], removed[edit]) for edit in edits if added[edit] or removed[edit]}
+
+
+def support_by_conversation(case: Case) -> dict[int, FileSupport]:
+    """Sort each conversation's work on the commit's files into what could be in it, and what is not."""
+    found: dict[int, FileSupport] = defaultdict(FileSupport)
+    for file in case.files:
+        # Whatever was done before the file's last commit went into that one, or nowhere.
+        # What was done after this commit was authored may have been amended in, but only lines can show it.
+        committed = max((change.authored_at + CLOCK_SLACK_MS for change in file.earlier), default=0)
+        for action in file.actions:
+            if not committed < action.time <= case.commit.authored_at + CLOCK_SLACK_MS:
+                continue
+            if _could_be_in(file, action):
+                found[action.conversation_key].possible.setdefault(file.path, []).append(action)
+            elif not _was_amended_in(file, action):
+                found[action.conversation_key].absent.add(file.path)
+    for support in found.values():
+        for path in support.absent:
+            support.possible.pop(path, None)
+    return dict(found)
+
+
+def score(overlap: float, age_ms: int) -> float:
+    """Give the score that ranks a link. Evidence decides whether there is one.
+
+    `overlap` is the share of the commit that the conversation accounts for.
+    """
+    recency = 1 - min(max(age_ms, 0), WINDOW_MS) / WINDOW_MS
+    return round(_OVERLAP_WEIGHT * overlap + _RECENCY_WEIGHT * recency, 4)
+
+
+def is_bot(author: str) -> bool:
+    """Tell whether a commit's author, as `Name <address>`, is a bot."""
+    return bool(_BOT.search(author))
+
+
+def is_by(author: str, user: Identity) -> bool | None:
+    """Tell whether the author is the user. None if git has not been told who that is.
+
+    The name or the address is enough: a service that squashes a branch may change the address, and people
+    spell their names in several ways.
+    """
+    if not any(user):
+        return None
+    name, _, email = author.casefold().removesuffix(">").rpartition(" <")
+    return name == user.name.casefold() or email == user.email.casefold()
 
 
 def is_import(line: str) -> bool:
+    """Tell whether a line, without its layout, only imports something."""
     return bool(_IMPORT.match(line))
 
 
+def _names_one_of(claim: Claim, hashes: tuple[str, ...]) -> bool:
+    start = claim.hash
+    return bool(start and any(whole.startswith(start) for whole in hashes))
+
+
+def _has_subject(claim: Claim, subject: str) -> bool:
+    """Tell whether a claim names this subject, give or take.
+
+    A commit-msg hook may add a ticket to it, and git prints a first paragraph as one line.
+    """
+    if not claim.subject or not subject:
+        return False
+    return claim.subject in subject or claim.subject.startswith(subject)
+
+
+def _ran_at(claim: Claim, time: int) -> bool:
+    return claim.started_at - CLOCK_SLACK_MS <= time <= claim.ended_at + CLOCK_SLACK_MS
+
+
 def _by_precedence(file: FileCase, authored_at: int) -> list[FileAction]:
-    """The latest writer before the commit comes first. Later ones can only have been amended in."""
+    """Order the edits, the latest before the commit first. Later ones can only have been amended in."""
 
     def precedence(edit: FileAction) -> tuple[bool, int, int, str]:
         came_later = edit.time > authored_at + CLOCK_SLACK_MS
@@ -151,7 +229,7 @@ def _by_precedence(file: FileCase, authored_at: int) -> list[FileAction]:
 
 
 def _share_added(file: FileCase, diff: Lines, edits: list[FileAction]) -> _Shares:
-    """Every edit gets its exact matches before any gets a looser one."""
+    """Share out the added lines. Every edit gets its exact matches before any gets a looser one."""
     left = set(diff.added.distinctive)
     shares: _Shares = defaultdict(set)
     for matches in (_written_exactly, _written_rewrapped, _written_in_part):
@@ -189,7 +267,7 @@ def _written_rewrapped(edit: FileAction, diff: Lines, lines: set[str]) -> Iterab
 
 
 def _written_in_part(edit: FileAction, diff: Lines, lines: set[str]) -> Iterable[str]:
-    """An edit of a few words, such as `total` to `round(total)`, accounts for the lines that it changed."""
+    """Pick the lines that were changed by an edit of a few words, such as `total` to `round(total)`."""
     new = edit.lines.added
     old = edit.lines.removed
     before = diff.removed
@@ -204,16 +282,19 @@ def _written_in_part(edit: FileAction, diff: Lines, lines: set[str]) -> Iterable
     # A new line that merely uses the new words is not one that the edit changed.
     were = [line for line in before.all if any(words in line for words in old.all)]
     changed = [line.replace(old.joined, new.joined) for line in were]
-    return [line for line in holding if line in changed or any(_are_alike(line, was) for was in changed)]
+    return [line for line in holding if line in changed or any(_are_similar(line, was) for was in changed)]
 
 
-def _are_alike(one: str, other: str) -> bool:
-    likeness = SequenceMatcher(None, one[:_LONGEST_COMPARED], other[:_LONGEST_COMPARED], autojunk=False)
-    return likeness.quick_ratio() >= _LIKENESS and likeness.ratio() >= _LIKENESS
+def _are_similar(one: str, other: str) -> bool:
+    matcher = SequenceMatcher(None, one[:_LONGEST_COMPARED], other[:_LONGEST_COMPARED], autojunk=False)
+    return matcher.quick_ratio() >= _LEAST_SIMILARITY and matcher.ratio() >= _LEAST_SIMILARITY
 
 
 def _committed_since(file: FileCase, edit: FileAction) -> list[Lines]:
-    """If an ancestor made after the edit already has a line, somebody has written that line again."""
+    """List the ancestors' changes to the file since the edit.
+
+    If one of them already has a line, somebody has written that line again.
+    """
     if edit.undated:
         return []
     return [
@@ -229,7 +310,7 @@ def _has_landed(file: FileCase, conversation_key: int, added: _Shares, authored_
     Whoever discards an edit and writes their own replaces the same old lines, and may need the same import.
     """
     own = [action for action in file.actions if action.conversation_key == conversation_key]
-    fresh = [edit for edit in own if authored_at - edit.time <= FRESH_MS]
+    fresh = [edit for edit in own if authored_at - edit.time <= _FRESH_MS]
     if sum(len(added[edit]) for edit in fresh) >= SURE_LINES:
         return True
     for edit in own:
@@ -253,43 +334,11 @@ def _removal_is_in(file: FileCase, edit: FileAction) -> bool:
 
 
 def _still_to_commit(file: FileCase, edit: FileAction) -> frozenset[str]:
+    """Give the edit's lines that no later edit took back, and no ancestor committed."""
     later = (action for action in file.actions if action.time >= edit.time and action is not edit)
     taken_back = (action.lines.removed.all for action in later)
     committed = (change.lines.added.all for change in file.earlier if change.lines)
     return edit.lines.added.distinctive.difference(*taken_back, *committed)
-
-
-@dataclass
-class FileSupport:
-    """What one conversation did to the commit's files."""
-
-    possible: dict[str, list[FileAction]] = field(default_factory=dict)
-    """By path, the actions that could be in the commit."""
-    absent: set[str] = field(default_factory=set)
-    """The paths where it made edits that are not in the commit."""
-
-    @property
-    def actions(self) -> list[FileAction]:
-        return [action for actions in self.possible.values() for action in actions]
-
-
-def support_by_conversation(case: Case) -> dict[int, FileSupport]:
-    found: dict[int, FileSupport] = defaultdict(FileSupport)
-    for file in case.files:
-        # Whatever was done before the file's last commit went into that one, or nowhere.
-        # What was done after this commit was authored may have been amended in, but only lines can show it.
-        committed = max((change.authored_at + CLOCK_SLACK_MS for change in file.earlier), default=0)
-        for action in file.actions:
-            if not committed < action.time <= case.commit.authored_at + CLOCK_SLACK_MS:
-                continue
-            if _could_be_in(file, action):
-                found[action.conversation_key].possible.setdefault(file.path, []).append(action)
-            elif not _was_amended_in(file, action):
-                found[action.conversation_key].absent.add(file.path)
-    for support in found.values():
-        for path in support.absent:
-            support.possible.pop(path, None)
-    return dict(found)
 
 
 def _was_amended_in(file: FileCase, action: FileAction) -> bool:
@@ -305,34 +354,10 @@ def _could_be_in(file: FileCase, action: FileAction) -> bool:
     # An edit of only trivial lines proves nothing by itself, unless those are all that the commit changed.
     is_trivial_diff = not (file.lines.added.distinctive or file.lines.removed.distinctive)
     sides = [(action.lines.added, file.lines.added), (action.lines.removed, file.lines.removed)]
-    return all(_fits(edited, committed, is_trivial_diff) for edited, committed in sides)
+    return all(_trivial_side_fits(edited, committed, is_trivial_diff) for edited, committed in sides)
 
 
-def _fits(edited: Side, committed: Side, is_trivial_diff: bool) -> bool:
+def _trivial_side_fits(edited: Side, committed: Side, is_trivial_diff: bool) -> bool:
     if not all(map(committed.holds, edited.all)):
         return False
     return is_trivial_diff or len(committed.all) <= len(edited.all)
-
-
-class Identity(NamedTuple):
-    """A person as git's settings give them. Either part may be empty."""
-
-    name: str
-    email: str
-
-
-def is_bot(author: str) -> bool:
-    return bool(_BOT.search(author))
-
-
-def is_by(author: str, user: Identity) -> bool | None:
-    """A host that squashes a branch may change the address, and people spell their names in several ways."""
-    if not any(user):
-        return None
-    name, _, email = author.casefold().removesuffix(">").rpartition(" <")
-    return name == user.name.casefold() or email == user.email.casefold()
-
-
-def score(overlap: float, age_ms: int) -> float:
-    recency = 1 - min(max(age_ms, 0), WINDOW_MS) / WINDOW_MS
-    return round(OVERLAP_WEIGHT * overlap + RECENCY_WEIGHT * recency, 4)

@@ -1,9 +1,8 @@
-"""The conversations around a commit: those that say they made it, and those that were at work nearby."""
+"""What linking reads from the store.
 
-# MERGED store.links.around_commits: The conversations around a commit: those that say they made it, and those that were at work nearby.
-# MERGED store.commits.finding (part): Finding commits: by a hash that may be shortened, by time, by file or by author.
-# MERGED store.links.describing (part): Links as they are stored, and as answers show them, each with its reason in one sentence.
-# MERGED store.links.written_lines: Which message wrote which lines of a commit, as linking decided it.
+That is the conversations which claim a commit or were at work near it, and which message wrote which lines
+of a commit, as linking decided it.
+"""
 
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
@@ -14,7 +13,7 @@ from cursor_chat_history.store.read.commits import StoredCommit
 from cursor_chat_history.store.read.edits import IS_OWN
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, Sql, read
 
-_IS_KNOWN = "EXISTS (SELECT 1 FROM commits WHERE commit_hash BETWEEN hash AND hash || 'g')"
+_IS_KNOWN_COMMIT = "EXISTS (SELECT 1 FROM commits WHERE commit_hash BETWEEN hash AND hash || 'g')"
 _SAID_IN_REPOSITORY = f"""FROM conversations
     CROSS JOIN messages ON {messages_of("id", "conversations.key")}
     WHERE updated_at >= :since AND +created_at <= :until AND time BETWEEN :since AND :until
@@ -24,7 +23,7 @@ _SAID_IN_REPOSITORY = f"""FROM conversations
 
 
 class Claim(NamedTuple):
-    """A conversation ran a command that made a commit, at some time in a span."""
+    """A record that a conversation ran a command which made a commit, at some time in a span."""
 
     conversation_key: int
     conversation_id: str
@@ -38,7 +37,7 @@ class Claim(NamedTuple):
 
 
 class RecentConversation(NamedTuple):
-    """One that was going on in the repository shortly before a commit."""
+    """A conversation that was going on in the repository shortly before a commit."""
 
     conversation_key: int
     active_at: int
@@ -51,12 +50,30 @@ class RecentConversation(NamedTuple):
 
 
 class UnlinkedConversation(NamedTuple):
+    """A conversation that a user might expect to be linked to a commit."""
+
     conversation_id: str
     is_in_repository: bool
     was_removed: bool
 
 
-class _Active(NamedTuple):
+class LinkedLines(NamedTuple):
+    """The lines of one of a commit's files that one message wrote, as checksums."""
+
+    conversation_key: int
+    conversation_id: str
+    commit_hash: str
+    committed_at: int
+    path: str
+    message_number: int
+    """0 for edits that only a hook reported."""
+    edited_at: int
+    checksums: list[str]
+
+
+class _LastMessage(NamedTuple):
+    """A conversation's last message before a commit."""
+
     key: int
     active_at: int
     message_number: int
@@ -71,7 +88,7 @@ def claims_on(
         return transaction.rows(
             Claim,
             f"""SELECT conversation_key, conversation_id, message_id & {LAST_NUMBER} AS message_number,
-                started_at, ended_at, hash, subject, {_IS_KNOWN} AS names_known_commit,
+                started_at, ended_at, hash, subject, {_IS_KNOWN_COMMIT} AS names_known_commit,
                 conversations.created_at AS conversation_began
             FROM commit_claims
             CROSS JOIN conversations ON conversations.key = conversation_key
@@ -101,7 +118,7 @@ def unknown_claimed_hashes(
             CROSS JOIN commit_claims ON conversation_key = CAST(changed.key AS INTEGER)
             CROSS JOIN files ON files.key = folder_key
             WHERE ended_at >= changed.value AND files.repository_key = :repository
-            AND hash NOT NULL AND NOT {_IS_KNOWN}""",
+            AND hash NOT NULL AND NOT {_IS_KNOWN_COMMIT}""",
             changed=changed_since,
             repository=repository_key,
         )
@@ -110,15 +127,16 @@ def unknown_claimed_hashes(
 def has_unknown_commits(store: Database, conversation_key: int) -> bool:
     """Tell whether a conversation made a commit that no repository here has."""
     with read(store) as transaction:
-        query = (
-            f"SELECT 1 FROM commit_claims WHERE conversation_key = :key AND hash NOT NULL AND NOT {_IS_KNOWN}"
-        )
+        query = f"""SELECT 1
+            FROM commit_claims
+            WHERE conversation_key = :key AND hash NOT NULL AND NOT {_IS_KNOWN_COMMIT}"""
         return transaction.exists(query, key=conversation_key)
 
 
 def has_recent_conversations(
     store: Database, repository_key: int, commit: StoredCommit, within_ms: int
 ) -> bool:
+    """Tell whether `recent_conversations` would find any."""
     with read(store) as transaction:
         return transaction.exists(
             f"SELECT 1 {_SAID_IN_REPOSITORY} LIMIT 1",
@@ -135,7 +153,7 @@ def recent_conversations(
     since = commit.authored_at - within_ms
     with read(store) as transaction:
         active = transaction.rows(
-            _Active,
+            _LastMessage,
             f"""SELECT conversations.key, max(time) AS active_at, id & {LAST_NUMBER} AS message_number,
             EXISTS (
                 SELECT 1
@@ -195,31 +213,6 @@ def unlinked_around(
         )
 
 
-def _paths_seen(
-    transaction: ReadTransaction, key: int, repository_key: int, commit: StoredCommit, until: int
-) -> list[str]:
-    return transaction.column(
-        str,
-        f"""SELECT DISTINCT path
-        FROM conversation_files
-        CROSS JOIN files ON files.key = file_key
-        WHERE conversation_key = :key AND repository_key = :repository AND path IN :paths AND (
-            EXISTS (
-                SELECT 1 FROM edits
-                WHERE conversation_key = :key AND file_key = files.key AND time <= :until)
-            OR EXISTS (
-                SELECT 1
-                FROM touches
-                CROSS JOIN messages ON id = message_id
-                WHERE {messages_of("message_id", ":key")}
-                AND touches.file_key = files.key AND time <= :until))""",
-        key=key,
-        repository=repository_key,
-        paths=[file.path for file in commit.files],
-        until=until,
-    )
-
-
 def commit_times(store: Database, repository_key: int, since: int, until: int) -> dict[int, int]:
     """Give the key and time of each commit that was committed in the span."""
     with read(store) as transaction:
@@ -245,20 +238,8 @@ def linked_commit_keys(store: Database, commit_keys: Collection[int]) -> set[int
         )
 
 
-class LinkedLines(NamedTuple):
-    conversation_key: int
-    conversation_id: str
-    commit_hash: str
-    committed_at: int
-    path: str
-    message_number: int
-    """0 for edits that only a hook told of."""
-    edited_at: int
-    checksums: list[str]
-
-
 def lines_of_commit(store: Database, commit_hash: str, path: str | None = None) -> list[LinkedLines]:
-    """List the lines of one of a commit's files, or of all."""
+    """List the linked lines of one of a commit's files, or of all."""
     return _linked_lines(
         store,
         Sql(
@@ -275,16 +256,42 @@ def lines_of_commit(store: Database, commit_hash: str, path: str | None = None) 
 def lines_of_files(
     store: Database, repository_key: int, paths: Collection[str], edited_before: int | None = None
 ) -> list[LinkedLines]:
-    """List the lines of these files in all of a repository's commits, oldest first."""
+    """List the linked lines of these files in all of a repository's commits, oldest first."""
     condition = Sql(
         """path IN :paths AND coalesce(edited_at < :before, 1) AND EXISTS (
-            SELECT 1 FROM repository_commits AS held
-            WHERE held.commit_key = links.commit_key AND held.repository_key = :repository)""",
+            SELECT 1 FROM repository_commits AS member
+            WHERE member.commit_key = links.commit_key AND member.repository_key = :repository)""",
         paths=paths,
         before=edited_before,
         repository=repository_key,
     )
     return _linked_lines(store, condition)
+
+
+def _paths_seen(
+    transaction: ReadTransaction, key: int, repository_key: int, commit: StoredCommit, until: int
+) -> list[str]:
+    """List those of the commit's files that a conversation had edited or looked at by then."""
+    return transaction.column(
+        str,
+        f"""SELECT DISTINCT path
+        FROM conversation_files
+        CROSS JOIN files ON files.key = file_key
+        WHERE conversation_key = :key AND repository_key = :repository AND path IN :paths AND (
+            EXISTS (
+                SELECT 1 FROM edits
+                WHERE conversation_key = :key AND file_key = files.key AND time <= :until)
+            OR EXISTS (
+                SELECT 1
+                FROM touches
+                CROSS JOIN messages ON id = message_id
+                WHERE {messages_of("message_id", ":key")}
+                AND touches.file_key = files.key AND time <= :until))""",
+        key=key,
+        repository=repository_key,
+        paths=[file.path for file in commit.files],
+        until=until,
+    )
 
 
 def _linked_lines(store: Database, condition: Sql) -> list[LinkedLines]:

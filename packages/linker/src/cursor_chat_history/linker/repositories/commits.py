@@ -1,9 +1,5 @@
 """Keeping the store's commits in step with a repository."""
 
-# MERGED linker.repositories.commits: Keeping the store's commits in step with a repository.
-# MERGED linker.repositories.rewrites: Without a hook to say so, a rewrite is known by what git keeps: the author and the author's date.
-# MERGED store.commits.finding (part): Finding commits: by a hash that may be shortened, by time, by file or by author.
-
 import os
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
@@ -30,18 +26,25 @@ from cursor_chat_history.store.sqlite import Database, read
 from cursor_chat_history.store.write.commits import record_rewrites, save_commits, set_reachable
 from cursor_chat_history.store.write.repositories import note_tips
 
-_BATCH = 2000
+_BATCH_SIZE = 2000
 
 
-class _Difference(NamedTuple):
+class _ReachabilityChange(NamedTuple):
+    """How the commits that a repository's branches lead to differ from those stored."""
+
     reached: dict[str, list[str]]
     """The commits that a branch now leads to, each with its parents."""
     lost: list[str]
     """Those that none leads to any more."""
 
 
+class _Parents(NamedTuple):
+    commit_hash: str
+    parents: list[str]
+
+
 def catch_up(store: Store, repository: Repository, since: int) -> Iterator[tuple[int, int]]:
-    """Record the commits since then that are new. Yields how many are done, and of how many."""
+    """Record the new commits from `since` on. Yields how many are done, and of how many."""
     stamp = refs_stamp(repository.git_dir)
     old_tips = []
     if repository.recorded_since is not None and repository.recorded_since <= since:
@@ -52,8 +55,8 @@ def catch_up(store: Store, repository: Repository, since: int) -> Iterator[tuple
     refuse_old_git()
     git = Git.of(repository)
     tips = branch_tips(git) if os.path.isdir(repository.git_dir) else {}
-    reached, lost = _difference(store, repository, list(tips), old_tips, since)
-    known = recorded_parents(store, repository.key, reached)
+    reached, lost = _reachability_change(store, repository, list(tips), old_tips, since)
+    known = _stored_parents(store, repository.key, reached)
     new = [commit for commit, parents in reached.items() if known.get(commit) != parents]
     branches = branches_of(reached, tips)
     done = 0
@@ -65,7 +68,7 @@ def catch_up(store: Store, repository: Repository, since: int) -> Iterator[tuple
         yield done, len(new)
     set_reachable(store, repository.key, list(known), True)
     set_reachable(store, repository.key, lost, False)
-    notice_rewrites(store, [*reached, *lost])
+    _detect_rewrites(store, [*reached, *lost])
     marks = [SHALLOW] if shallow_commits(repository.git_dir) else []
     # This comes last, so that a stopped run is repeated.
     if tips:
@@ -75,12 +78,15 @@ def catch_up(store: Store, repository: Repository, since: int) -> Iterator[tuple
 
 
 def record_named(store: Store, repository: Repository, hashes: Iterable[str]) -> int:
-    """Record commits that no branch leads to, or that are older than every conversation."""
+    """Record commits that no branch leads to, or that are older than every conversation.
+
+    Returns how many were new.
+    """
     if not os.path.isdir(repository.git_dir):
         return 0
     git = Git.of(repository)
     wanted = set(hashes)
-    new = sorted(existing_commits(git, wanted - recorded_parents(store, repository.key, wanted).keys()))
+    new = sorted(existing_commits(git, wanted - _stored_parents(store, repository.key, wanted).keys()))
     if not new:
         return 0
     since = repository.recorded_since or 0
@@ -90,56 +96,26 @@ def record_named(store: Store, repository: Repository, hashes: Iterable[str]) ->
         later = [commit for commit in batch if to_ms(commit.committed_at) >= since]
         save_commits(store, repository, older, reachable=True)
         save_commits(store, repository, later, reachable=False)
-    notice_rewrites(store, new)
+    _detect_rewrites(store, new)
     return len(new)
 
 
-def _difference(
+def _reachability_change(
     store: Store, repository: Repository, tips: list[str], old_tips: list[str], since: int
-) -> _Difference:
+) -> _ReachabilityChange:
     if not tips:
-        return _Difference({}, [])
+        return _ReachabilityChange({}, [])
     git = Git.of(repository)
     if old_tips and SHALLOW not in old_tips:  # deepening a clone adds commits behind the old tips
         with suppress(GitError):  # an old tip has been collected
             lost = list(list_commits(git, old_tips, tips, since))
-            return _Difference(list_commits(git, tips, old_tips, since), lost)
+            return _ReachabilityChange(list_commits(git, tips, old_tips, since), lost)
     reached = list_commits(git, tips, [], since)
     stored = reachable_hashes(store, repository.key, since)
-    return _Difference(reached, [commit for commit in stored if commit not in reached])
+    return _ReachabilityChange(reached, [commit for commit in stored if commit not in reached])
 
 
-def _batches(commits: Iterator[Commit]) -> Iterator[list[Commit]]:
-    while batch := list(islice(commits, _BATCH)):
-        yield batch
-
-
-def notice_rewrites(store: Store, hashes: Collection[str]) -> None:
-    """Record which of these commits were made out of others, or had others made out of them."""
-    rewrites = []
-    for pair in same_authorship(store, hashes):
-        if _is_rewrite(*pair):
-            old, new = sorted(
-                pair, key=lambda commit: (commit.committed_at, commit.is_reachable, commit.hash)
-            )
-            rewrites.append((old.hash, new.hash))
-    record_rewrites(store, rewrites)
-
-
-def _is_rewrite(one: StoredCommit, other: StoredCommit) -> bool:
-    """It must keep the subject, or else take the old commit's place."""
-    if one.parents == [other.hash] or other.parents == [one.hash]:
-        return False
-    took_its_place = one.parents == other.parents and one.is_reachable != other.is_reachable
-    return one.subject == other.subject or took_its_place
-
-
-class _Parents(NamedTuple):
-    commit_hash: str
-    parents: list[str]
-
-
-def recorded_parents(store: Database, repository_key: int, hashes: Collection[str]) -> dict[str, list[str]]:
+def _stored_parents(store: Database, repository_key: int, hashes: Collection[str]) -> dict[str, list[str]]:
     """Give those of the hashes that the repository already has, each with its parents."""
     with read(store) as transaction:
         rows = transaction.each(
@@ -152,3 +128,31 @@ def recorded_parents(store: Database, repository_key: int, hashes: Collection[st
             hashes=list(hashes),
         )
         return dict(rows)
+
+
+def _batches(commits: Iterator[Commit]) -> Iterator[list[Commit]]:
+    while batch := list(islice(commits, _BATCH_SIZE)):
+        yield batch
+
+
+def _detect_rewrites(store: Store, hashes: Collection[str]) -> None:
+    """Record which of these commits were made out of others, or had others made out of them.
+
+    Without a hook to say so, a rewrite is known by what git keeps: the author and the author's date.
+    """
+    rewrites = []
+    for pair in same_authorship(store, hashes):
+        if _is_rewrite(*pair):
+            old, new = sorted(
+                pair, key=lambda commit: (commit.committed_at, commit.is_reachable, commit.hash)
+            )
+            rewrites.append((old.hash, new.hash))
+    record_rewrites(store, rewrites)
+
+
+def _is_rewrite(one: StoredCommit, other: StoredCommit) -> bool:
+    """Tell whether one commit was made out of the other: it keeps the subject, or else replaces it."""
+    if one.parents == [other.hash] or other.parents == [one.hash]:
+        return False
+    has_replaced = one.parents == other.parents and one.is_reachable != other.is_reachable
+    return one.subject == other.subject or has_replaced

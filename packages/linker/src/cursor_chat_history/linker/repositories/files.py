@@ -1,9 +1,8 @@
-"""Giving each file its repository and its path there. The answer stays when the checkout is deleted."""
+"""Giving each file its repository and its path there. The answer stays when the checkout is deleted.
 
-# MERGED linker.repositories.placing: Giving each file its repository and its path there. The answer stays when the checkout is deleted.
-# MERGED store.repositories.placing: Giving each file its repository and its path there.
-# MERGED linker.repositories.old_paths: Which repository a conversation means by a folder that the repository has left.
-# MERGED store.repositories.finding (part): Repositories, and the places that they have left.
+A conversation may name a folder that its repository has since left. `settle_paths` works out which
+repository it means, before the conversation is stored.
+"""
 
 import os
 from collections.abc import Collection, Iterator, Sequence
@@ -42,31 +41,9 @@ from cursor_chat_history.store.write.transaction import WriteTransaction, among,
 _EDITS_TRIED = 5
 
 
-def assign_new_files(store: Store, checkouts: Checkouts) -> None:
-    for workspace in workspaces_in_no_repository(store):  # `git init` may have come since
-        located = checkouts.locate(workspace)
-        if located:
-            follow(store, located.checkout)
-            reassign_files(store, workspace)
-    repository_keys: dict[str, int] = {}
-    # Meeting a new repository has the files under it placed again.
-    while unplaced := unassigned_files(store):
-        placements = []
-        for file_key, location in unplaced.items():
-            located = checkouts.locate(location)
-            if located is None:
-                continue
-            checkout = located.checkout
-            if checkout.git_dir not in repository_keys:
-                repository_keys[checkout.git_dir] = recognise(store, checkout).key
-            placements.append(
-                FileAssignment(file_key, repository_keys[checkout.git_dir], checkout.top, located.path)
-            )
-        assign_files(store, placements, searched=list(unplaced))
-    follow_worked_repositories(store)
-
-
 class FileAssignment(NamedTuple):
+    """A file's repository, the checkout that it was found in, and its path there."""
+
     key: int
     """The file's."""
     repository_key: int
@@ -74,24 +51,51 @@ class FileAssignment(NamedTuple):
     path: str
 
 
-class _Use(NamedTuple):
+class _FileUse(NamedTuple):
+    """Those of a conversation's files whose assignment has changed."""
+
     conversation_key: int
     file_keys: list[int]
     is_of_whole: bool
     """One of the files belongs to the conversation as a whole, as its workspace does."""
 
 
+def assign_new_files(store: Store, checkouts: Checkouts) -> None:
+    """Look on disk for the repository of each file that has not been looked for yet."""
+    for workspace in workspaces_in_no_repository(store):  # `git init` may have come since
+        located = checkouts.locate(workspace)
+        if located:
+            follow(store, located.checkout)
+            reassign_files(store, workspace)
+    repository_keys: dict[str, int] = {}
+    # Meeting a new repository has the files under it assigned again.
+    while unassigned := unassigned_files(store):
+        assignments = []
+        for file_key, location in unassigned.items():
+            located = checkouts.locate(location)
+            if located is None:
+                continue
+            checkout = located.checkout
+            if checkout.git_dir not in repository_keys:
+                repository_keys[checkout.git_dir] = recognise(store, checkout).key
+            assignments.append(
+                FileAssignment(file_key, repository_keys[checkout.git_dir], checkout.top, located.path)
+            )
+        assign_files(store, assignments, searched=list(unassigned))
+    follow_worked_repositories(store)
+
+
 def assign_files(
-    store: Database, placements: Sequence[FileAssignment], searched: Collection[int] = ()
+    store: Database, assignments: Sequence[FileAssignment], searched: Collection[int] = ()
 ) -> None:
     """Save where files are. `searched` are the keys of all that were looked for, found or not."""
     with write(store) as transaction:
-        standing = transaction.rows(
+        stored = transaction.rows(
             FileAssignment,
             "SELECT key, repository_key, checkout, path FROM files WHERE key IN :keys",
-            keys=[placement.key for placement in placements],
+            keys=[assignment.key for assignment in assignments],
         )
-        moved = set(placements).difference(standing)
+        moved = set(assignments).difference(stored)
         rows = {
             file.key: {"repository_key": file.repository_key, "checkout": file.checkout, "path": file.path}
             for file in moved
@@ -100,12 +104,31 @@ def assign_files(
         transaction.run(
             update(schema.File).where(col(schema.File.key).in_(among(searched))).values(placed=True)
         )
-        _follow_files(transaction, list(rows))
+        _update_conversations(transaction, list(rows))
 
 
-def _follow_files(transaction: WriteTransaction, file_keys: list[int]) -> None:
+def settle_paths(store: Store, batch: list[PreparedTranscript], checkouts: Checkouts) -> None:
+    """Say in each transcript where its folders are now, and which excluded projects it worked in."""
+    for checkout in checkouts.found():
+        if not find_repository(store, checkout.git_dir):
+            recognise(store, checkout)
+    former_folders = former_locations(store)
+    excluded = excluded_repositories(store)
+    for prepared in batch:
+        transcript = prepared.transcript
+        if former_folders:
+            transcript.moved_folders = _moved_folders(store, prepared, former_folders, checkouts)
+        if transcript.workspace and not os.path.isdir(transcript.workspace):
+            worked_in = [
+                repository.top for repository in excluded if _has_work_of(Git.of(repository), prepared)
+            ]
+            transcript.other_projects = [*transcript.other_projects, *worked_in]
+
+
+def _update_conversations(transaction: WriteTransaction, file_keys: list[int]) -> None:
+    """Bring the conversations that used these files up to date, and log that for linking."""
     uses = transaction.rows(
-        _Use,
+        _FileUse,
         """SELECT conversation_key, json_group_array(file_key) AS file_keys,
             max(kind IN ('workspace', 'folder')) AS is_of_whole
         FROM conversation_files
@@ -122,11 +145,13 @@ def _follow_files(transaction: WriteTransaction, file_keys: list[int]) -> None:
         .where(col(schema.Conversation.key).in_(among(keys)))
         .values(repository_key=of_workspace.scalar_subquery())
     )
-    changes = [Change(PLACEMENT, use.conversation_key, since=_first_time(transaction, use)) for use in uses]
+    changes = [
+        Change(PLACEMENT, use.conversation_key, since=_first_use_time(transaction, use)) for use in uses
+    ]
     log_changes(transaction, changes)
 
 
-def _first_time(transaction: ReadTransaction, use: _Use) -> int | None:
+def _first_use_time(transaction: ReadTransaction, use: _FileUse) -> int | None:
     """Tell when a conversation first had to do with these files. Commits from before keep their links."""
     if use.is_of_whole:
         return None
@@ -147,94 +172,27 @@ def _first_time(transaction: ReadTransaction, use: _Use) -> int | None:
     )
 
 
-def settle_paths(store: Store, batch: list[PreparedTranscript], checkouts: Checkouts) -> None:
-    """Say in each transcript where its folders are now."""
-    for checkout in checkouts.found():
-        if not find_repository(store, checkout.git_dir):
-            recognise(store, checkout)
-    places = former_locations(store)
-    excluded = excluded_repositories(store)
-    for prepared in batch:
-        transcript = prepared.transcript
-        if places:
-            transcript.moved_folders = _moved_folders(store, prepared, places, checkouts)
-        if transcript.workspace and not os.path.isdir(transcript.workspace):
-            worked_in = [
-                repository.top for repository in excluded if _has_work_of(Git.of(repository), prepared)
-            ]
-            transcript.other_projects = [*transcript.other_projects, *worked_in]
-
-
 def _moved_folders(
-    store: Store, prepared: PreparedTranscript, places: list[FormerLocation], checkouts: Checkouts
+    store: Store, prepared: PreparedTranscript, former_folders: list[FormerLocation], checkouts: Checkouts
 ) -> dict[str, str]:
+    """Map each folder that the conversation's repositories have left to where they are now."""
     named = set(places_of(prepared.transcript))
-    used = places_used_by(store, prepared.transcript.conversation_id)
+    used = _former_locations_used_by(store, prepared.transcript.conversation_id)
     moved: dict[str, str] = {}
-    for place in sorted(places, key=lambda place: place.key not in used):
-        if place.folder in moved or not any(is_within(name, place.folder) for name in named):
+    for former in sorted(former_folders, key=lambda former: former.key not in used):
+        if former.folder in moved or not any(is_within(name, former.folder) for name in named):
             continue
-        located = checkouts.locate(place.folder)
+        located = checkouts.locate(former.folder)
         occupant = located.checkout.git_dir if located and not located.path else None
-        if occupant == place.git_dir:
+        if occupant == former.git_dir:
             continue  # a worktree that is still there
-        if place.key in used or _came_before_what_is_there(prepared, place, occupant):
-            moved[place.folder] = place.top
+        if former.key in used or _came_before_what_is_there(prepared, former, occupant):
+            moved[former.folder] = former.top
     return moved
 
 
-def _came_before_what_is_there(
-    prepared: PreparedTranscript, place: FormerLocation, occupant: str | None
-) -> bool:
-    """For a conversation that we meet only after the move."""
-    if not os.path.isdir(place.folder):
-        return True
-    transcript = prepared.transcript
-    times = (message.time for message in transcript.messages)
-    began = next(filter(None, (*times, transcript.created_at, transcript.updated_at)), None)
-    taken_at = (began_at(occupant) if occupant else None) or place.left_at
-    if began is None or to_ms(began) >= taken_at:
-        return False
-    # A chat often makes a project first, and its repository afterwards.
-    edits = [edit for edit in _edits(prepared) if is_within(edit.path, place.folder)]
-    return not any(map(_is_on_disk, edits[-_EDITS_TRIED:]))
-
-
-def _edits(prepared: PreparedTranscript) -> Iterator[Edit]:
-    """Give those that added something to know them by, with the lines in which nothing is hidden."""
-    for edit in prepared.edits():
-        added = [line for line in edit.added.text.split("\n") if not has_mark(line)]
-        if any(map(is_distinctive, added)):
-            yield Edit(edit.location, added)
-
-
-def _is_on_disk(edit: Edit) -> bool:
-    try:
-        with open(edit.path, encoding="utf-8", errors="replace") as file:
-            present = set(without_layout(file.read()))
-    except OSError:
-        return False
-    written = Lines("\n".join(edit.added), "").added.distinctive
-    return len(written & present) * 2 > len(written)
-
-
-def _has_work_of(git: Git, prepared: PreparedTranscript) -> bool:
-    """A worktree can come and go between two syncs. The commits and the lines that were made in it remain."""
-    transcript = prepared.transcript
-    claimed = [claim.hash for message in transcript.messages for claim in message.commits if claim.hash]
-    with suppress(GitError):
-        if existing_commits(git, claimed):
-            return True
-        for edit in islice(_edits(prepared), _EDITS_TRIED):
-            path = edit.path.removeprefix(f"{transcript.workspace}/")
-            longest = max(edit.added, key=len).strip()
-            if path != edit.path and has_ever_had(git, path, longest):
-                return True
-    return False
-
-
-def places_used_by(store: Database, conversation_id: str) -> set[int]:
-    """Give the keys of the former places that a conversation is known to have worked in."""
+def _former_locations_used_by(store: Database, conversation_id: str) -> set[int]:
+    """Give the keys of the former locations that a conversation is known to have worked in."""
     with read(store) as transaction:
         keys = transaction.column(
             int,
@@ -245,3 +203,57 @@ def places_used_by(store: Database, conversation_id: str) -> set[int]:
             id=conversation_id,
         )
     return set(keys)
+
+
+def _came_before_what_is_there(
+    prepared: PreparedTranscript, former: FormerLocation, occupant: str | None
+) -> bool:
+    """Tell whether a conversation that we meet only after a move means the repository that left."""
+    if not os.path.isdir(former.folder):
+        return True
+    transcript = prepared.transcript
+    times = (message.time for message in transcript.messages)
+    began = next(filter(None, (*times, transcript.created_at, transcript.updated_at)), None)
+    taken_at = (began_at(occupant) if occupant else None) or former.left_at
+    if began is None or to_ms(began) >= taken_at:
+        return False
+    # A chat often makes a project first, and its repository afterwards.
+    edits = [edit for edit in _distinctive_edits(prepared) if is_within(edit.path, former.folder)]
+    return not any(map(_is_on_disk, edits[-_EDITS_TRIED:]))
+
+
+def _distinctive_edits(prepared: PreparedTranscript) -> Iterator[Edit]:
+    """Give the edits that added something to know them by, with the lines in which nothing is hidden."""
+    for edit in prepared.edits():
+        added = [line for line in edit.added.text.split("\n") if not has_mark(line)]
+        if any(map(is_distinctive, added)):
+            yield Edit(edit.location, added)
+
+
+def _is_on_disk(edit: Edit) -> bool:
+    """Tell whether most of the edit's lines are in its file now."""
+    try:
+        with open(edit.path, encoding="utf-8", errors="replace") as file:
+            present = set(without_layout(file.read()))
+    except OSError:
+        return False
+    written = Lines("\n".join(edit.added), "").added.distinctive
+    return len(written & present) * 2 > len(written)
+
+
+def _has_work_of(git: Git, prepared: PreparedTranscript) -> bool:
+    """Tell whether the repository has commits or lines that the conversation made.
+
+    A worktree can come and go between two syncs, but those remain.
+    """
+    transcript = prepared.transcript
+    claimed = [claim.hash for message in transcript.messages for claim in message.commits if claim.hash]
+    with suppress(GitError):
+        if existing_commits(git, claimed):
+            return True
+        for edit in islice(_distinctive_edits(prepared), _EDITS_TRIED):
+            path = edit.path.removeprefix(f"{transcript.workspace}/")
+            longest = max(edit.added, key=len).strip()
+            if path != edit.path and has_ever_had(git, path, longest):
+                return True
+    return False

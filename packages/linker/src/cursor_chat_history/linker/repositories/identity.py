@@ -1,4 +1,7 @@
-"""A repository is known by its history. Its folder may move, and another may take the folder's place."""
+"""Telling which repository a checkout belongs to.
+
+A repository is known by its history. Its folder may move, and another may come to have the old path.
+"""
 
 import os
 from contextlib import suppress
@@ -38,7 +41,7 @@ def recognise(store: Store, checkout: Checkout) -> Repository:
     """Give the checkout's repository: the one that was there, one that has moved here, or a new one."""
     known = find_repository(store, checkout.git_dir)
     if known and _is_still_there(store, known):
-        return _with_birthmark(store, known)
+        return _with_current_fingerprint(store, known)
     if known:
         set_aside(store, known)
     for repository in all_repositories(store):
@@ -61,19 +64,19 @@ def check_known_locations(store: Store, current: Checkout | None) -> None:
     """Notice moves before anything is read, so that no path is taken for a repository that has left it."""
     checkouts = [current] if current else []
     for repository in all_repositories(store):
-        mark = folder_fingerprint(repository.git_dir)
-        is_unchanged = mark == repository.birthmark if mark else not repository.followed
+        fingerprint = folder_fingerprint(repository.git_dir)
+        is_unchanged = fingerprint == repository.birthmark if fingerprint else not repository.followed
         if os.path.isdir(repository.git_dir) and not is_unchanged:
             checkouts.append(Checkout(repository.top, repository.git_dir))
     checkouts += filter(None, map(checkout_at, excluded(store, "project")))
     for checkout in checkouts:
         recognise(store, checkout)
     for repository in excluded_repositories(store):
-        _keep_track_of(store, repository)
+        _track_excluded(store, repository)
 
 
 def excluded_repositories(store: Store) -> list[Repository]:
-    """List those that are excluded, and still on this disk."""
+    """List the repositories that are excluded, and still on this disk."""
     folders = excluded(store, "project")
     if not folders:
         return []
@@ -84,8 +87,8 @@ def excluded_repositories(store: Store) -> list[Repository]:
     ]
 
 
-def _keep_track_of(store: Store, repository: Repository) -> None:
-    """No commit of an excluded one is recorded. Its tips and worktrees are, so that it is known anywhere."""
+def _track_excluded(store: Store, repository: Repository) -> None:
+    """Record an excluded repository's tips and worktrees, but no commit, so that it is known anywhere."""
     stamp = refs_stamp(repository.git_dir)
     if stamp == repository.refs_stamp:
         return
@@ -94,26 +97,28 @@ def _keep_track_of(store: Store, repository: Repository) -> None:
     try:
         tips = branch_tips(git)
     except GitError:
-        return  # its birthmark still tells it
+        return  # its fingerprint still identifies it
     note_tips(store, repository, stamp, list(tips), repository.recorded_since, origin_of(git))
 
 
-def _with_birthmark(store: Store, repository: Repository) -> Repository:
-    mark = folder_fingerprint(repository.git_dir)
-    if mark != repository.birthmark:
-        save_fingerprint(store, repository.key, mark)
-    return repository._replace(birthmark=mark)
+def _with_current_fingerprint(store: Store, repository: Repository) -> Repository:
+    """Save the folder's fingerprint if it has changed, and give the repository with it."""
+    fingerprint = folder_fingerprint(repository.git_dir)
+    if fingerprint != repository.birthmark:
+        save_fingerprint(store, repository.key, fingerprint)
+    return repository._replace(birthmark=fingerprint)
 
 
 def _is_still_there(store: Store, repository: Repository) -> bool:
+    """Tell whether the repository at the stored path is still the same one."""
     if not os.path.isdir(repository.git_dir):
         return False
-    mark = folder_fingerprint(repository.git_dir)
-    if mark and mark == repository.birthmark:
+    fingerprint = folder_fingerprint(repository.git_dir)
+    if fingerprint and fingerprint == repository.birthmark:
         return True
     if not _tips(repository):
-        return not (mark and repository.birthmark)
-    if not mark and refs_stamp(repository.git_dir) == repository.refs_stamp:
+        return not (fingerprint and repository.birthmark)
+    if not fingerprint and refs_stamp(repository.git_dir) == repository.refs_stamp:
         return True
     try:
         has_a_tip = existing_commits(Git.of(repository), _tips(repository))
@@ -125,6 +130,7 @@ def _is_still_there(store: Store, repository: Repository) -> bool:
 
 
 def _has_history_of(store: Store, checkout: Checkout, repository: Repository) -> bool:
+    """Tell whether a checkout is this repository, wherever that was before."""
     if repository.birthmark and repository.birthmark == folder_fingerprint(checkout.git_dir):
         return True
     if is_excluded(store, repository.top):  # whatever holds all of its main branch holds its work
@@ -141,7 +147,9 @@ def _tips(repository: Repository) -> list[str]:
 def _follow_move(store: Store, repository: Repository, checkout: Checkout) -> Repository:
     old_top = repository.top
     relocate(store, repository.key, checkout.git_dir, checkout.main_top)
-    moved = _with_birthmark(store, repository._replace(git_dir=checkout.git_dir, top=checkout.main_top))
+    moved = _with_current_fingerprint(
+        store, repository._replace(git_dir=checkout.git_dir, top=checkout.main_top)
+    )
     for inner in all_repositories(store):  # submodules have come along
         if inner.top != old_top and is_within(inner.top, old_top) and not os.path.isdir(inner.git_dir):
             submodule = checkout_at(after_moves(inner.top, {old_top: checkout.main_top}))

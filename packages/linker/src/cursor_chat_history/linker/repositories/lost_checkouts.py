@@ -1,13 +1,9 @@
-"""Work done in a folder that is not there: a deleted worktree, a moved project, a container, another machine.
+"""Assigning to a repository the work that was done in a folder which is not there.
 
-Such a folder is taken for a checkout of a repository only on evidence: git still lists it as a worktree, a
-commit made there is in the repository, or lines written there were committed to the same paths.
+The folder may be a deleted worktree, a moved project, or in a container or on another machine. It is taken
+for a checkout of a repository only on evidence: git still lists it as a worktree, a commit made there is in
+the repository, or lines written there were committed to the same paths.
 """
-
-# MERGED linker.repositories.lost_checkouts: Work done in a folder that is not there: a deleted worktree, a moved project, a container, another machine.
-# MERGED   Such a folder is taken for a checkout of a repository only on evidence: git still lists it as a worktree, a
-# MERGED   commit made there is in the repository, or lines written there were committed to the same paths.
-# MERGED store.repositories.unplaced: Files and folders that are in no repository yet, or whose place in one is in doubt.
 
 import os
 from collections import defaultdict
@@ -34,11 +30,11 @@ from cursor_chat_history.store.sqlite import Database, read, under
 
 _COMMITS_TRIED = 20
 _PROVING_LINES = 2
-_MOST_LINES_ASKED = 20
+_MOST_LINES_NEEDED = 20
 
 
 class _Guess(NamedTuple):
-    """That a missing folder was a checkout of a repository."""
+    """A missing folder, and a repository that it may have been a checkout of."""
 
     top: str
     repository_key: int
@@ -52,34 +48,50 @@ class _Trial(NamedTuple):
     edit: FileAction
 
 
+class _CommitFolder(NamedTuple):
+    """A folder where a conversation made a commit."""
+
+    folder: str
+    repository_key: int
+    """Of a repository that has the commit."""
+
+
 def adopt_lost_checkouts(store: Store, earliest_change: int) -> None:
+    """Assign the files of missing folders to the repositories that those were checkouts of."""
     since = earliest_change - WINDOW_MS
     followed = followed_repositories(store)
-    living = {repository.key: repository for repository in followed if os.path.isdir(repository.git_dir)}
-    gone = [repository.key for repository in followed if repository.key not in living]
-    if not living:
+    present = {repository.key: repository for repository in followed if os.path.isdir(repository.git_dir)}
+    gone = [repository.key for repository in followed if repository.key not in present]
+    if not present:
         return
-    homes: dict[str, int] = {}
-    for repository in living.values():
-        homes |= dict.fromkeys(filter(_is_lost, registered_worktrees(repository.git_dir)), repository.key)
+    repository_keys: dict[str, int] = {}
+    for repository in present.values():
+        repository_keys |= dict.fromkeys(
+            filter(_is_lost, registered_worktrees(repository.git_dir)), repository.key
+        )
     files = [
-        location for location in never_committed_files(store, gone, since) if not _is_in_any(location, homes)
+        location
+        for location in _never_committed_files(store, gone, since)
+        if not _is_in_any(location, repository_keys)
     ]
-    homes |= _homes_by_lines(store, files, living, since)
-    for folder, key in unassigned_commit_folders(store, gone, since):
-        if key in living and _is_lost(folder) and not _is_in_any(folder, homes):
-            homes[folder] = key
-    for top, key in sorted(homes.items()):
-        if _was_another_project(store, top, living[key]):
+    repository_keys |= _repositories_by_lines(store, files, present, since)
+    for folder, key in _unassigned_commit_folders(store, gone, since):
+        if key in present and _is_lost(folder) and not _is_in_any(folder, repository_keys):
+            repository_keys[folder] = key
+    for top, key in sorted(repository_keys.items()):
+        if _was_another_project(store, top, present[key]):
             continue
-        inside = files_under(store, top).items()
+        inside = _files_under(store, top).items()
         assign_files(
             store, [FileAssignment(file, key, top, location[len(top) + 1 :]) for file, location in inside]
         )
 
 
 def _was_another_project(store: Store, folder: str, repository: Repository) -> bool:
-    """Work that was done in a starter is in every project that began from it."""
+    """Tell whether the folder is known to have held a different project.
+
+    Work that was done in a starter is in every project that began from it.
+    """
     checkout = Checkout(repository.top, repository.git_dir)
     return any(
         not is_same_project(checkout, known_history(store, known.key), has_its_work=True)
@@ -104,30 +116,37 @@ def _splits(location: str) -> Iterator[tuple[str, str]]:
         cut = location.rfind("/", 0, cut)
 
 
-def _homes_by_lines(
-    store: Store, locations: list[str], living: dict[int, Repository], since: int
+def _repositories_by_lines(
+    store: Store, locations: list[str], present: dict[int, Repository], since: int
 ) -> dict[str, int]:
+    """Give each missing folder the repository that committed its lines.
+
+    Of folders that lie inside each other, the best proven wins.
+    """
     proof = {
-        guess: _proving_lines(living[guess.repository_key], trials)
-        for guess, trials in _trials(store, locations, living, since).items()
+        guess: _proving_lines(present[guess.repository_key], trials)
+        for guess, trials in _trials(store, locations, present, since).items()
         # A folder's `package.json` may have much in common with the one at the top.
-        if not is_folder_of_checkout(store, guess.top, guess.repository_key)
+        if not _is_folder_of_checkout(store, guess.top, guess.repository_key)
     }
-    homes: dict[str, int] = {}
+    repository_keys: dict[str, int] = {}
     for guess in sorted(proof, key=lambda guess: (-proof[guess], guess)):
-        overlaps = any(is_within(guess.top, taken) or is_within(taken, guess.top) for taken in homes)
+        overlaps = any(
+            is_within(guess.top, taken) or is_within(taken, guess.top) for taken in repository_keys
+        )
         if proof[guess] and not overlaps:
-            homes[guess.top] = guess.repository_key
-    return homes
+            repository_keys[guess.top] = guess.repository_key
+    return repository_keys
 
 
 def _trials(
-    store: Store, locations: list[str], living: dict[int, Repository], since: int
+    store: Store, locations: list[str], present: dict[int, Repository], since: int
 ) -> dict[_Guess, list[_Trial]]:
+    """Pair the edits of these files with commits of the same path soon after, for each guess."""
     splits = [split for location in locations for split in _splits(location)]
     commits = defaultdict(list)
     for commit in commits_changing(store, {path for _, path in splits}, since):
-        if commit.repository_key in living:
+        if commit.repository_key in present:
             commits[commit.path].append(commit)
     trials = defaultdict(list)
     for top, path in splits:
@@ -145,29 +164,23 @@ def _proving_lines(repository: Repository, trials: list[_Trial]) -> int:
     hashes = list(dict.fromkeys(trial.commit_hash for trial in trials))[:_COMMITS_TRIED]
     diffs = read_diffs(Git.of(repository), hashes).values()
     written = {(trial.path, line) for trial in trials for line in trial.edit.lines.added.distinctive}
-    found = sum(any(_holds(diff, path, line) for diff in diffs) for path, line in written)
+    found = sum(any(_adds_line(diff, path, line) for diff in diffs) for path, line in written)
     # Projects share boilerplate, so a good part of what was written there must have arrived.
-    needed = max(min(_PROVING_LINES, len(written)), min(len(written) / 3, _MOST_LINES_ASKED))
+    needed = max(min(_PROVING_LINES, len(written)), min(len(written) / 3, _MOST_LINES_NEEDED))
     return found if found >= needed else 0
 
 
-def _holds(diff: Diff, path: str, line: str) -> bool:
+def _adds_line(diff: Diff, path: str, line: str) -> bool:
     return path in diff and (line in diff[path].added.all or bool(diff[path].added.rewrapped_among([line])))
 
 
-class CommitFolder(NamedTuple):
-    folder: str
-    repository_key: int
-    """Of a repository that has the commit."""
-
-
-def files_under(store: Database, folder: str) -> dict[int, str]:
+def _files_under(store: Database, folder: str) -> dict[int, str]:
     with read(store) as transaction:
         query = "SELECT key, location FROM files WHERE :is_inside"
         return transaction.mapping(int, str, query, is_inside=under("location", folder))
 
 
-def is_folder_of_checkout(store: Database, folder: str, repository_key: int) -> bool:
+def _is_folder_of_checkout(store: Database, folder: str, repository_key: int) -> bool:
     """Tell whether the repository has committed a file of the folder, under a path that names the folder."""
     with read(store) as transaction:
         return transaction.exists(
@@ -181,8 +194,8 @@ def is_folder_of_checkout(store: Database, folder: str, repository_key: int) -> 
         )
 
 
-def never_committed_files(store: Database, gone_repositories: Collection[int], since: int) -> list[str]:
-    """List files edited since then that no living repository has committed under the path we have."""
+def _never_committed_files(store: Database, gone_repositories: Collection[int], since: int) -> list[str]:
+    """List files edited since then that no existing repository has committed under the path we have."""
     with read(store) as transaction:
         return transaction.column(
             str,
@@ -201,13 +214,13 @@ def never_committed_files(store: Database, gone_repositories: Collection[int], s
         )
 
 
-def unassigned_commit_folders(
+def _unassigned_commit_folders(
     store: Database, gone_repositories: Collection[int], since: int
-) -> list[CommitFolder]:
-    """List folders in no living repository where a conversation made a commit that we have."""
+) -> list[_CommitFolder]:
+    """List folders in no existing repository where a conversation made a commit that we have."""
     with read(store) as transaction:
         return transaction.rows(
-            CommitFolder,
+            _CommitFolder,
             """SELECT DISTINCT location AS folder, holder.repository_key
             FROM commit_claims
             CROSS JOIN files ON files.key = folder_key

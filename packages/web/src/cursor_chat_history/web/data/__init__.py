@@ -1,1 +1,1 @@
-"""The queries that only the page needs."""
+"""What only the page needs to read, from the store, from git and from the disk."""

@@ -1,8 +1,5 @@
 """What a commit or a range changed, with the message that wrote each added line."""
 
-# MERGED linker.viewing.changes: What a commit or a range changed, with the message that wrote each added line.
-# MERGED linker.viewing.diff_writers: Who wrote the lines that some commits add. Linking and sharing have decided that, and this looks it up.
-
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from io import BytesIO
@@ -28,27 +25,35 @@ _LINES_OF_ONE_FILE = 20_000
 _DIFF = ("diff-tree", "-r", "-M", "-l1000", "--no-ext-diff", "--no-textconv", "--no-color")
 
 
-class Writer(NamedTuple):
+class LineWriter(NamedTuple):
+    """The conversation and the message that wrote a line."""
+
     label: Label
     message_number: int | None
 
 
-class DiffLine(NamedTuple):
+class ShownLine(NamedTuple):
+    """A line of a diff, as the page shows it."""
+
     mark: str
     """`+`, `-` or a space."""
     text: str
     old_number: int | None
     new_number: int | None
-    written_by: Writer | None = None
+    written_by: LineWriter | None = None
 
 
-class DiffHunk(NamedTuple):
+class ShownHunk(NamedTuple):
+    """A hunk, as the page shows it."""
+
     heading: str
-    lines: list[DiffLine]
+    lines: list[ShownLine]
 
 
 @dataclass
 class FileDiff:
+    """A changed file, with its hunks if they are shown."""
+
     path: str
     old_path: str
     status: str
@@ -57,10 +62,12 @@ class FileDiff:
     removed: int = 0
     omitted: Omission | None = None
     """Why it has no hunks. A file that is ignored or excluded is `withheld`."""
-    hunks: list[DiffHunk] = field(default_factory=list)
+    hunks: list[ShownHunk] = field(default_factory=list)
 
 
 class Changes(NamedTuple):
+    """The difference between two commits, as the page shows it."""
+
     base: str | None
     """None before a first commit."""
     tip: str
@@ -79,14 +86,14 @@ def read_changes(
         if not files:
             raise NotFoundError(f"{shortened(only, 200)} is not among the changed files.")
     _withhold(store, project, files)
-    shown = _fitting(files, _LINES_ON_A_PAGE if only is None else _LINES_OF_ONE_FILE)
+    shown = _fit_on_page(files, _LINES_ON_A_PAGE if only is None else _LINES_OF_ONE_FILE)
     _add_hunks(git, sides, shown)
-    _add_writers(DiffWriters(store, project, commits, {file.path for file in shown}), shown)
+    _add_writers(_WriterIndex(store, project, commits, {file.path for file in shown}), shown)
     return Changes(base, tip, files)
 
 
 def _changed_files(git: Git, sides: tuple[str, str]) -> list[FileDiff]:
-    """Git gives every file's status, and then every file's counts in the same order."""
+    """List the changed files. Git gives every status, and then every file's counts in the same order."""
     fields = iter(git.text(*_DIFF, "-z", "--raw", "--numstat", *sides).split("\0")[:-1])
     files: list[FileDiff] = []
     uncounted = iter(files)
@@ -110,6 +117,7 @@ def _changed_files(git: Git, sides: tuple[str, str]) -> list[FileDiff]:
 
 
 def _withhold(store: Store, project: Project, files: list[FileDiff]) -> None:
+    """Mark the files that are ignored or excluded, under either of their names."""
     paths = {path for file in files for path in (file.path, file.old_path)}
     allowed = set(not_excluded(store, project, paths)) - ignored_among(project.git, paths)
     for file in files:
@@ -117,8 +125,8 @@ def _withhold(store: Store, project: Project, files: list[FileDiff]) -> None:
             file.omitted = "withheld"
 
 
-def _fitting(files: list[FileDiff], room: int) -> list[FileDiff]:
-    """Pick those that fit on the page, and mark the rest."""
+def _fit_on_page(files: list[FileDiff], room: int) -> list[FileDiff]:
+    """Pick the files whose lines fit on the page, and mark the rest as too long."""
     fitting: list[FileDiff] = []
     for file in files:
         size = file.added + file.removed
@@ -133,7 +141,7 @@ def _fitting(files: list[FileDiff], room: int) -> list[FileDiff]:
 
 
 def _add_hunks(git: Git, sides: tuple[str, str], files: list[FileDiff]) -> None:
-    """Each patch is matched to its file by name, since a path may also select what is below it."""
+    """Give the files their hunks. Patches are matched by name, as a path also selects what is below it."""
     if not files:
         return
     by_names = {(file.old_path, file.path): file for file in files}
@@ -145,41 +153,43 @@ def _add_hunks(git: Git, sides: tuple[str, str], files: list[FileDiff]) -> None:
             file.hunks += map(_shown_hunk, patch.hunks())
 
 
-def _shown_hunk(hunk: Hunk) -> DiffHunk:
+def _shown_hunk(hunk: Hunk) -> ShownHunk:
     lines = [
-        DiffLine(mark, text.removesuffix("\r"), old_number, new_number)
+        ShownLine(mark, text.removesuffix("\r"), old_number, new_number)
         for mark, text, old_number, new_number in hunk.lines
     ]
-    return DiffHunk(hunk.heading, lines)
+    return ShownHunk(hunk.heading, lines)
 
 
-class DiffWriters:
+class _WriterIndex:
+    """Looks up who wrote the lines that some commits add, as linking and sharing have decided it."""
+
     def __init__(
         self, store: Store, project: Project, commits: Sequence[str], paths: Collection[str]
     ) -> None:
-        """The commits come oldest first. A line goes to its latest writer, and to ours before theirs."""
-        self._writers: dict[tuple[str, str], Writer] = {}
+        """Index the commits, oldest first. A line goes to its latest writer, and ours before theirs."""
+        self._writers: dict[tuple[str, str], LineWriter] = {}
         shared = shared_writers(store, project.checkout)
         for commit_hash in commits:
             for theirs in shared.in_commit(commit_hash, paths) if shared else ():
-                self._note(theirs.part.path, theirs.checksums, Writer(shared_label(theirs.part), None))
+                self._note(theirs.part.path, theirs.checksums, LineWriter(shared_label(theirs.part), None))
             own = [lines for lines in lines_of_commit(store, commit_hash) if lines.path in paths]
             labels = labels_of(store, {lines.conversation_id for lines in own}) if own else {}
             for lines in own:
-                writer = Writer(labels[lines.conversation_id], lines.message_number or None)
+                writer = LineWriter(labels[lines.conversation_id], lines.message_number or None)
                 self._note(lines.path, lines.checksums, writer)
 
-    def of(self, path: str, text: str) -> Writer | None:
-        """None also for a line such as `}`, which anybody might have written."""
+    def of(self, path: str, text: str) -> LineWriter | None:
+        """Give a line's writer. None also for a line such as `}`, which anybody might have written."""
         source = as_source(path, text)
         return self._writers.get((path, checksum_of(source))) if is_distinctive(source) else None
 
-    def _note(self, path: str, checksums: Collection[str], writer: Writer) -> None:
+    def _note(self, path: str, checksums: Collection[str], writer: LineWriter) -> None:
         for checksum in checksums:
             self._writers[path, checksum] = writer
 
 
-def _add_writers(writers: DiffWriters, files: list[FileDiff]) -> None:
+def _add_writers(writers: _WriterIndex, files: list[FileDiff]) -> None:
     for file in files:
         for hunk in file.hunks:
             for index, line in enumerate(hunk.lines):

@@ -1,8 +1,4 @@
-"""Where and when conversations were held."""
-
-# MERGED store.overviews.activity: Where and when conversations were held.
-# MERGED store.overviews.files: Which files conversations wrote, and which of those writings were committed.
-# MERGED store.overviews.labels: The few words that name a conversation where many are shown at once.
+"""Summaries over many conversations: where and when they ran, which files they wrote, and their labels."""
 
 from collections.abc import Collection
 from datetime import date, datetime
@@ -18,11 +14,37 @@ from cursor_chat_history.store.sqlite import Database, Sql, read, under
 _MOST_BRANCHES = 200
 
 
-class Activity(NamedTuple):
+class ProjectActivity(NamedTuple):
+    """How much was said and committed in a project."""
+
     conversations: int
     last_active: datetime | None
     commits: int
     linked_commits: int
+
+
+class Label(NamedTuple):
+    """The few words that name a conversation where many are shown at once."""
+
+    conversation_id: str
+    title: str | None
+    agent: str
+    updated_at: datetime
+    shared_by: str | None
+    """The teammate whose conversation it is, if its messages are not on this machine."""
+
+
+class CommittedLines(NamedTuple):
+    """The lines of one of a commit's files that a conversation wrote, as checksums."""
+
+    commit_hash: str
+    path: str
+    checksums: list[str]
+
+
+class _Rename(NamedTuple):
+    old_path: str
+    path: str
 
 
 def recent_folders(store: Database) -> list[str]:
@@ -39,13 +61,13 @@ def recent_folders(store: Database) -> list[str]:
         )
 
 
-def activity_in(store: Database, folder: str, git_dir: str | None) -> Activity:
+def activity_in(store: Database, folder: str, git_dir: str | None) -> ProjectActivity:
     """Count the conversations that a filter by this project finds, and its repository's commits."""
     commits = f"""SELECT count(*)
         FROM repositories
-        CROSS JOIN repository_commits AS held ON held.repository_key = repositories.key
-        CROSS JOIN commits ON commits.key = held.commit_key
-        WHERE git_dir = :git_dir AND (held.reachable OR NOT {IS_SUPERSEDED})"""
+        CROSS JOIN repository_commits AS member ON member.repository_key = repositories.key
+        CROSS JOIN commits ON commits.key = member.commit_key
+        WHERE git_dir = :git_dir AND (member.reachable OR NOT {IS_SUPERSEDED})"""
     is_linked = "EXISTS (SELECT 1 FROM links WHERE links.commit_key = commits.key)"
     with read(store) as transaction:
         times = transaction.column(
@@ -53,7 +75,7 @@ def activity_in(store: Database, folder: str, git_dir: str | None) -> Activity:
             "SELECT updated_at FROM conversations WHERE :is_inside",
             is_inside=passing(transaction, Filter(project=folder)),
         )
-        return Activity(
+        return ProjectActivity(
             conversations=len(times),
             last_active=from_ms(max(times)) if times else None,
             commits=transaction.count(commits, git_dir=git_dir),
@@ -76,56 +98,77 @@ def conversations_by_day(store: Database, only: Filter) -> dict[date, int]:
     return {date.fromisoformat(day): count for day, count in counts.items()}
 
 
-class CommittedLines(NamedTuple):
-    commit_hash: str
-    path: str
-    checksums: list[str]
+def stored_branches(store: Database) -> list[str]:
+    """List the branches that conversations worked on, latest first."""
+    with read(store) as transaction:
+        return transaction.column(
+            str,
+            """SELECT branch
+            FROM conversations
+            WHERE branch NOT NULL
+            GROUP BY branch
+            ORDER BY max(updated_at) DESC
+            LIMIT :limit""",
+            limit=_MOST_BRANCHES,
+        )
 
 
-class _Renaming(NamedTuple):
-    old_path: str
-    path: str
+def labels_of(store: Database, conversation_ids: Collection[str]) -> dict[str, Label]:
+    """Give the labels of stored conversations, by id."""
+    with read(store) as transaction:
+        labels = transaction.each(
+            Label,
+            """SELECT conversation_id, coalesce(title, work_title, first_message) AS title, agent, updated_at,
+                NULL AS shared_by
+            FROM conversations
+            WHERE conversation_id IN :ids""",
+            ids=conversation_ids,
+        )
+        return {label.conversation_id: label for label in labels}
 
 
 def written_paths(store: Database, git_dir: str) -> set[str]:
     """Name the files that were edited in any of a repository's checkouts, other than files of secrets."""
     is_inside = Sql("repository_key = (SELECT key FROM repositories WHERE git_dir = :dir)", dir=git_dir)
-    return _written(store, "path", is_inside)
+    return _edited_files(store, "path", is_inside)
 
 
 def written_under(store: Database, folder: str) -> set[str]:
-    """Do the same for a folder that is in no repository. The names are relative to it."""
-    locations = _written(store, "location", under("location", folder))
+    """Name the files that were edited under a folder in no repository, relative to it.
+
+    Files of secrets are left out.
+    """
+    locations = _edited_files(store, "location", under("location", folder))
     return {location.removeprefix(f"{folder}/") for location in locations - {folder}}
 
 
 def linked_paths(store: Database, git_dir: str) -> set[str]:
     """Name the files that some link is about, and what commits have since renamed them to."""
-    held = """FROM repositories
-        CROSS JOIN repository_commits AS held ON held.repository_key = repositories.key"""
+    repository_commits = """FROM repositories
+        CROSS JOIN repository_commits AS member ON member.repository_key = repositories.key"""
     with read(store) as transaction:
         linked = transaction.column(
             str,
             f"""SELECT DISTINCT path
-            {held}
+            {repository_commits}
             CROSS JOIN links USING (commit_key)
             CROSS JOIN link_files ON link_key = links.key
             WHERE git_dir = :git_dir""",
             git_dir=git_dir,
         )
-        renamings = transaction.rows(
-            _Renaming,
+        renames = transaction.rows(
+            _Rename,
             f"""SELECT old_path, path
-            {held}
+            {repository_commits}
             CROSS JOIN commit_files USING (commit_key)
             WHERE git_dir = :git_dir AND old_path NOT NULL
             ORDER BY committed_at""",
             git_dir=git_dir,
         )
     paths = set(linked)
-    for renaming in renamings:
-        if renaming.old_path in paths:
-            paths.add(renaming.path)
+    for rename in renames:
+        if rename.old_path in paths:
+            paths.add(rename.path)
     return paths
 
 
@@ -144,7 +187,7 @@ def committed_lines_of(store: Database, conversation_key: int) -> list[Committed
         )
 
 
-def _written(store: Database, column: str, is_inside: Sql) -> set[str]:
+def _edited_files(store: Database, column: str, is_inside: Sql) -> set[str]:
     with read(store) as transaction:
         names = transaction.column(
             str,
@@ -154,40 +197,3 @@ def _written(store: Database, column: str, is_inside: Sql) -> set[str]:
             is_inside=is_inside,
         )
     return {name for name in names if name and not is_secret_file(name)}
-
-
-class Label(NamedTuple):
-    conversation_id: str
-    title: str | None
-    agent: str
-    updated_at: datetime
-    shared_by: str | None
-    """The teammate whose conversation it is, if its messages are not on this machine."""
-
-
-def labels_of(store: Database, conversation_ids: Collection[str]) -> dict[str, Label]:
-    with read(store) as transaction:
-        labels = transaction.each(
-            Label,
-            """SELECT conversation_id, coalesce(title, work_title, first_message) AS title, agent, updated_at,
-                NULL AS shared_by
-            FROM conversations
-            WHERE conversation_id IN :ids""",
-            ids=conversation_ids,
-        )
-        return {label.conversation_id: label for label in labels}
-
-
-def stored_branches(store: Database) -> list[str]:
-    """List the branches that conversations were held on, latest first."""
-    with read(store) as transaction:
-        return transaction.column(
-            str,
-            """SELECT branch
-            FROM conversations
-            WHERE branch NOT NULL
-            GROUP BY branch
-            ORDER BY max(updated_at) DESC
-            LIMIT :limit""",
-            limit=_MOST_BRANCHES,
-        )

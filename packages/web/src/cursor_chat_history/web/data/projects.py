@@ -1,10 +1,8 @@
-"""The folders whose files a page may show."""
+"""The projects that the page may show: their folders, their files, and the content of those.
 
-# MERGED linker.viewing.projects: The folders whose files a page may show.
-# MERGED linker.viewing.listings: Which files may be shown: those that git tracks or a conversation wrote, unless git ignores them.
-# MERGED   A path from outside is only ever looked up in such a listing. Nothing is opened unless it is found there.
-# MERGED linker.viewing.folders: What is in a folder, and how much of it has a conversation behind it.
-# MERGED linker.viewing.contents: Reading a listed file, from the disk or from a commit.
+A file may be shown if git tracks it or a conversation wrote it, unless git ignores it or the user excluded
+it. A path from outside is only ever looked up in a `FileListing`. Nothing is opened unless it is found there.
+"""
 
 import hashlib
 import os
@@ -26,26 +24,26 @@ from cursor_chat_history.store.read.repositories import followed_repositories
 from cursor_chat_history.store.words import shortened, storable
 from cursor_chat_history.web.data.overview import linked_paths, recent_folders, written_paths, written_under
 
+ContentKind: TypeAlias = Literal["text", "binary", "large", "link", "submodule", "missing"]
+
 _KEY_DIGITS = 10
-
-_NOTHING_IGNORED = 1
-
-Kind: TypeAlias = Literal["text", "binary", "large", "link", "submodule", "missing"]
 
 _LARGEST_FILE = 8 * 2**20
 _SNIFFED_BYTES = 8000  # as many as git looks at
-_KINDS_BY_MODE: dict[str, Kind] = {"120000": "link", "160000": "submodule"}
+_KINDS_BY_MODE: dict[str, ContentKind] = {"120000": "link", "160000": "submodule"}
+
+_NOTHING_IGNORED = 1  # the exit status of `check-ignore`
 
 
 class Project(NamedTuple):
-    """A checkout, or a folder in no repository where conversations were held."""
+    """A checkout, or a folder in no repository where conversations ran."""
 
     top: str
     git_dir: str | None
 
     @property
     def key(self) -> str:
-        """Stands for it in an address, so that no address needs to name a folder."""
+        """A digest that stands for it in an address, so that no address needs to name a folder."""
         return hashlib.sha256(os.fsencode(self.top)).hexdigest()[:_KEY_DIGITS]
 
     @property
@@ -67,45 +65,6 @@ class Project(NamedTuple):
         return Git.of(self.checkout)
 
 
-def list_projects(store: Store, folder: str) -> list[Project]:
-    """The one around `folder` comes first, and stands for its repository's other worktrees."""
-    repositories = {repository.top: repository.git_dir for repository in followed_repositories(store)}
-    tops = dict.fromkeys([*recent_folders(store), *repositories])
-    projects = [Project(top, repositories.get(top)) for top in tops]
-    # A workspace may have become a repository, or a part of one, since it was recorded.
-    projects = [project for project in projects if project.git_dir or not checkout_of(project.top)]
-    current = _project_around(store, folder, projects)
-    if current:
-        projects = [current, *(project for project in projects if not _is_same(project, current))]
-    kept_out = excluded(store, "project")
-    return [project for project in projects if not _is_kept_out(project, kept_out)]
-
-
-def _project_around(store: Store, folder: str, known: list[Project]) -> Project | None:
-    checkout = checkout_of(folder)
-    if checkout:
-        return Project(checkout.top, checkout.git_dir)
-    around = [project for project in known if is_within(folder, project.top)]
-    if around:
-        return max(around, key=lambda project: len(project.top))
-    scope = scope_of(folder)
-    holds_projects = any(is_within(project.top, folder) for project in known)
-    if scope and not holds_projects and written_under(store, scope.folder):
-        return Project(scope.folder, None)
-    return None
-
-
-def _is_same(project: Project, other: Project) -> bool:
-    return project.top == other.top or (project.git_dir is not None and project.git_dir == other.git_dir)
-
-
-def _is_kept_out(project: Project, kept_out: list[str]) -> bool:
-    places = [project.top]
-    if project.git_dir:
-        places.append(project.checkout.main_top)
-    return any(is_within(place, folder) for place in places for folder in kept_out)
-
-
 class ShownFile(NamedTuple):
     """A file that was found in a listing."""
 
@@ -119,15 +78,46 @@ class ShownFile(NamedTuple):
         return posixpath.join(self.project.top, self.path)
 
 
+class Entry(NamedTuple):
+    """A file, or a folder with everything below it."""
+
+    name: str
+    path: str
+    is_folder: bool
+    files: int
+    linked_files: int
+    """How many of them were changed by a commit, with a conversation linked to that change."""
+
+
+class Folder(NamedTuple):
+    """What is in a folder, and how much of it has a conversation behind it."""
+
+    path: str
+    entries: list[Entry]
+    """Folders come first."""
+
+
+class Content(NamedTuple):
+    """A file's lines, or the kind of file that it is if it has none to show."""
+
+    kind: ContentKind
+    lines: list[str]
+    """Empty unless it is text."""
+
+
 @dataclass
 class Listing:
-    """Remembers what it has read, so make one for each question."""
+    """The files of a project that may be shown, on disk or in a commit.
+
+    It remembers what it has read, so make one for each question.
+    """
 
     store: Store
     project: Project
     revision: str | None = None
 
     def file(self, path: str) -> ShownFile:
+        """Look a path up. Raises `NotFoundError` unless it may be shown."""
         if not self.has(path):
             raise NotFoundError(
                 f"{shortened(path, 200)} is not shown. Only files that git tracks or that a conversation "
@@ -144,7 +134,7 @@ class Listing:
         return path not in ignored_among(self.project.git, [path])
 
     def paths(self) -> list[str]:
-        """List them all."""
+        """List all the files that may be shown."""
         if self.project.git_dir is None:
             return self._not_excluded(self._written)
         git = self.project.git
@@ -181,6 +171,53 @@ class Listing:
         return not_excluded(self.store, self.project, paths)
 
 
+def list_projects(store: Store, folder: str) -> list[Project]:
+    """List the projects, most recently worked in first.
+
+    The one around `folder` comes before all, and stands for its repository's other worktrees.
+    """
+    repositories = {repository.top: repository.git_dir for repository in followed_repositories(store)}
+    tops = dict.fromkeys([*recent_folders(store), *repositories])
+    projects = [Project(top, repositories.get(top)) for top in tops]
+    # A workspace may have become a repository, or a part of one, since it was recorded.
+    projects = [project for project in projects if project.git_dir or not checkout_of(project.top)]
+    current = _project_around(store, folder, projects)
+    if current:
+        projects = [current, *(project for project in projects if not _is_same_project(project, current))]
+    excluded_folders = excluded(store, "project")
+    return [project for project in projects if not _is_excluded(project, excluded_folders)]
+
+
+def list_folder(listing: Listing, path: str) -> Folder:
+    """List a folder's files and subfolders. `path` is empty for the project's top."""
+    entries = _entries(path, listing.paths(), _linked_paths_of(listing))
+    if path and not entries:
+        raise NotFoundError(f"{shortened(path, 200)} is not a folder with files that can be shown.")
+    return Folder(path, sorted(entries, key=lambda entry: (not entry.is_folder, entry.name.casefold())))
+
+
+def largest_folders(listing: Listing, limit: int) -> list[Entry]:
+    """List the folders with the most files, in order of path.
+
+    One that holds most of the project is opened up, since alone it tells little.
+    """
+    paths = listing.paths()
+    linked = _linked_paths_of(listing)
+    found: list[Entry] = []
+    to_open: str | None = ""
+    while to_open is not None:
+        inside = [entry for entry in _entries(to_open, paths, linked) if entry.is_folder]
+        found += inside
+        to_open = next((entry.path for entry in inside if entry.files > len(paths) / 2), None)
+    largest = sorted(found, key=lambda entry: -entry.files)[:limit]
+    return sorted((entry._replace(name=entry.path) for entry in largest), key=lambda entry: entry.path)
+
+
+def read_content(file: ShownFile) -> Content:
+    """Read a listed file, from the disk or from its commit."""
+    return _content_in_commit(file, file.revision) if file.revision else _content_on_disk(file)
+
+
 def not_excluded(store: Store, project: Project, paths: Collection[str]) -> list[str]:
     """Leave out what is in an excluded folder of the project."""
     top = project.checkout.main_top if project.git_dir else project.top
@@ -193,7 +230,7 @@ def not_excluded(store: Store, project: Project, paths: Collection[str]) -> list
 
 
 def ignored_among(git: Git, paths: Collection[str]) -> set[str]:
-    """Pick those that today's rules ignore, tracked or not, and those of which git will not tell."""
+    """Pick the paths that today's rules ignore, tracked or not, and those of which git will not tell."""
     probes = {f"./{path}": path for path in paths}  # so that a leading colon is not taken for magic
     if not probes:
         return set()
@@ -208,54 +245,32 @@ def ignored_among(git: Git, paths: Collection[str]) -> set[str]:
     return {probes[probe] for probe in ignored}
 
 
-def _ignored_by_halves(git: Git, paths: list[str]) -> set[str]:
-    """Git refuses the whole question for one path whose folder has become a symbolic link."""
-    if len(paths) == 1:
-        return set(paths)
-    middle = len(paths) // 2
-    return ignored_among(git, paths[:middle]) | ignored_among(git, paths[middle:])
+def _project_around(store: Store, folder: str, known: list[Project]) -> Project | None:
+    checkout = checkout_of(folder)
+    if checkout:
+        return Project(checkout.top, checkout.git_dir)
+    around = [project for project in known if is_within(folder, project.top)]
+    if around:
+        return max(around, key=lambda project: len(project.top))
+    scope = scope_of(folder)
+    holds_projects = any(is_within(project.top, folder) for project in known)
+    if scope and not holds_projects and written_under(store, scope.folder):
+        return Project(scope.folder, None)
+    return None
 
 
-class Entry(NamedTuple):
-    """A file, or a folder with everything below it."""
-
-    name: str
-    path: str
-    is_folder: bool
-    files: int
-    linked_files: int
-    """How many of them were changed by a commit, with a conversation linked to that change."""
+def _is_same_project(project: Project, other: Project) -> bool:
+    return project.top == other.top or (project.git_dir is not None and project.git_dir == other.git_dir)
 
 
-class Folder(NamedTuple):
-    path: str
-    entries: list[Entry]
-    """Folders come first."""
+def _is_excluded(project: Project, excluded_folders: list[str]) -> bool:
+    tops = [project.top]
+    if project.git_dir:
+        tops.append(project.checkout.main_top)
+    return any(is_within(top, folder) for top in tops for folder in excluded_folders)
 
 
-def list_folder(listing: Listing, path: str) -> Folder:
-    """`path` is empty for the project's top."""
-    entries = _entries(path, listing.paths(), _linked(listing))
-    if path and not entries:
-        raise NotFoundError(f"{shortened(path, 200)} is not a folder with files that can be shown.")
-    return Folder(path, sorted(entries, key=lambda entry: (not entry.is_folder, entry.name.casefold())))
-
-
-def largest_folders(listing: Listing, limit: int) -> list[Entry]:
-    """List them by path. One that holds most of the project is opened up, since alone it tells little."""
-    paths = listing.paths()
-    linked = _linked(listing)
-    found: list[Entry] = []
-    to_open: str | None = ""
-    while to_open is not None:
-        inside = [entry for entry in _entries(to_open, paths, linked) if entry.is_folder]
-        found += inside
-        to_open = next((entry.path for entry in inside if entry.files > len(paths) / 2), None)
-    largest = sorted(found, key=lambda entry: -entry.files)[:limit]
-    return sorted((entry._replace(name=entry.path) for entry in largest), key=lambda entry: entry.path)
-
-
-def _linked(listing: Listing) -> set[str]:
+def _linked_paths_of(listing: Listing) -> set[str]:
     git_dir = listing.project.git_dir
     return linked_paths(listing.store, git_dir) if git_dir else set()
 
@@ -270,7 +285,7 @@ def _entries(folder: str, paths: list[str], linked: set[str]) -> list[Entry]:
 
 
 def _entry(prefix: str, name: str, files: list[str], linked: set[str]) -> Entry:
-    """A folder that holds nothing but another is shown as one with it, as in `src/main/java`."""
+    """Make an entry. A folder that holds nothing but another is joined to it, as in `src/main/java`."""
     path = prefix + name
     is_folder = files != [path]
     if is_folder:
@@ -285,18 +300,8 @@ def _deepest_common_folder(files: list[str]) -> str:
     return folder
 
 
-class Content(NamedTuple):
-    kind: Kind
-    lines: list[str]
-    """Empty unless it is text."""
-
-
-def read_content(file: ShownFile) -> Content:
-    return _from_commit(file, file.revision) if file.revision else _from_disk(file)
-
-
-def _from_disk(file: ShownFile) -> Content:
-    """A symbolic link is never followed, whether it is the file itself or a folder on the way there."""
+def _content_on_disk(file: ShownFile) -> Content:
+    """Read a file on disk, following no symbolic link, whether it is the file or a folder on the way."""
     if real_path(file.location) != f"{real_path(file.project.top).rstrip('/')}/{file.path}":
         return Content("link", [])
     try:
@@ -310,20 +315,28 @@ def _from_disk(file: ShownFile) -> Content:
     if status.st_size > _LARGEST_FILE:
         return Content("large", [])
     with open(file.location, "rb") as opened:
-        return _decoded(opened.read(_LARGEST_FILE))
+        return _decode_content(opened.read(_LARGEST_FILE))
 
 
-def _from_commit(file: ShownFile, revision: str) -> Content:
+def _content_in_commit(file: ShownFile, revision: str) -> Content:
     git = file.project.git
     mode, _, blob, size = git.text("ls-tree", "--long", revision, "--", file.path).split()[:4]
     if mode in _KINDS_BY_MODE:
         return Content(_KINDS_BY_MODE[mode], [])
     if size.isdigit() and int(size) > _LARGEST_FILE:
         return Content("large", [])
-    return _decoded(git.output("cat-file", "blob", blob))
+    return _decode_content(git.output("cat-file", "blob", blob))
 
 
-def _decoded(data: bytes) -> Content:
+def _decode_content(data: bytes) -> Content:
     if b"\0" in data[:_SNIFFED_BYTES]:
         return Content("binary", [])
     return Content("text", lines_of(data.decode(errors="replace")))
+
+
+def _ignored_by_halves(git: Git, paths: list[str]) -> set[str]:
+    """Ask about each half, since git refuses all for one path whose folder has become a symbolic link."""
+    if len(paths) == 1:
+        return set(paths)
+    middle = len(paths) // 2
+    return ignored_among(git, paths[:middle]) | ignored_among(git, paths[middle:])

@@ -10,6 +10,7 @@ def search(**fields: object) -> str:
 
 
 def conversation(conversation_id: str, message: int | None = None) -> str:
+    """Lead to a conversation, or to one of its messages."""
     address = _address(f"/conversation/{quote(conversation_id, safe=':')}", message=message)
     return f"{address}#m{message}" if message else address
 
@@ -28,13 +29,14 @@ def commit_range(project: Project, revisions: str = "", file: str | None = None)
 
 
 def file_diff(project: Project, revisions: str, file: str) -> str:
+    """Lead to one file's diff alone, which the script puts into a page that is open."""
     return _address(f"/project/{project.key}/diff", range=revisions, file=file)
 
 
 def link_change(
     action: str, commit_hash: str, conversation_id: str, project: Project | None = None, revisions: str = ""
 ) -> str:
-    """`action` is `link` or `unlink`. The project and the revisions name a range to come back to."""
+    """Lead to the action `link` or `unlink`. The project and the revisions name a range to come back to."""
     fields = {"conversation": conversation_id, "project": project and project.key, "range": revisions}
     return _address(f"/commit/{commit_hash}/{action}", **fields)
 
@@ -55,11 +57,12 @@ def file(
 
 
 def of_file(screen: str, shown: ShownFile, **fields: object) -> str:
-    """`screen` is `file`, `reasons` or `before`."""
+    """Lead to a screen about a file that is shown: `file`, `reasons` or `before`."""
     return _address(_in_project(shown.project, screen, shown.path), at=shown.revision, **fields)
 
 
 def work(project: Project, path: str, limit: int | None = None) -> str:
+    """Lead to the list of the conversations that worked on a file."""
     return _address(_in_project(project, "work", path), limit=limit)
 
 

@@ -10,6 +10,8 @@ _WEEK = 7
 
 
 class Bar(NamedTuple):
+    """The conversations that began in one day or week."""
+
     first_day: date
     last_day: date
     conversations: int
@@ -18,13 +20,15 @@ class Bar(NamedTuple):
 
 
 class Chart(NamedTuple):
+    """Bars of one `unit`, oldest first. `most` is the count of the tallest."""
+
     unit: str
     bars: list[Bar]
     most: int
 
 
 def bars_of(counts: dict[date, int]) -> Chart:
-    """End at the last day of work. A short history gets a bar for each day, and a long one for each week."""
+    """Chart up to the last day of work: by day for a short history, and by week for a long one."""
     last = max(counts)
     days = (last - min(counts)).days + 1
     width = 1 if days <= _MOST_BARS else _WEEK

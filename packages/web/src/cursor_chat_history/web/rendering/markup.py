@@ -1,7 +1,8 @@
-"""Chat text as HTML. It may quote any web page, so its HTML stays text and nothing in it is loaded."""
+"""Chat text and code as HTML, with colour for code, for matches and for conversations.
 
-# MERGED web.rendering.markdown: Chat text as HTML. It may quote any web page, so its HTML stays text and nothing in it is loaded.
-# MERGED web.rendering.highlighting: Colour for code, for matches and for conversations. Everything else in the text is escaped.
+Chat text may quote any web page, so its HTML stays text and nothing in it is loaded. Everything but the
+markup that is added here is escaped.
+"""
 
 import posixpath
 import re
@@ -29,7 +30,7 @@ _COLOURS = 8
 _MOST_CHARACTERS = 300_000
 _LONGEST_LEXED_LINE = 1000
 _LONGEST_SHOWN_LINE = 5000
-_CLASSES = (
+_CSS_CLASSES = (
     (Comment, "c"),
     (Keyword.Type, "t"),
     (Keyword, "k"),
@@ -50,62 +51,30 @@ _INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]
 
 
 def as_html(text: str) -> Markup:
-    return Markup(_parser().render(printable(text)))
+    """Render the Markdown of a message."""
+    return Markup(_markdown_parser().render(printable(text)))
 
 
 def as_inline_html(text: str) -> Markup:
     """Render a quotation, which may have been cut out of a list or a table."""
-    return Markup(_parser().renderInline(printable(text)))
-
-
-class _Parser(MarkdownIt):
-    def validateLink(self, url: str) -> bool:
-        """Any other link stays text. One to a path would lead into this page, as if it were ours."""
-        return url.lower().startswith(("http://", "https://"))
-
-
-class _Renderer(RendererHTML):
-    def image(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
-        token = tokens[idx]
-        return escape(f"![{token.content}]({token.attrGet('src')})")
-
-    def renderToken(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
-        token = tokens[idx]
-        token.attrs.pop("style", None)  # a column's alignment, which the page's policy would refuse
-        if token.type == "link_open":
-            token.attrs.update(rel="noreferrer", title=token.attrs["href"])
-        if token.type in ("heading_open", "heading_close"):
-            token.tag = f"h{min(int(token.tag[1]) + _OWN_HEADING_LEVELS, 6)}"
-        return super().renderToken(tokens, idx, options, env)
-
-
-@cache
-def _parser() -> MarkdownIt:
-    options = {"html": False, "breaks": True, "highlight": _fenced}
-    return _Parser("js-default", options, renderer_cls=_Renderer)
-
-
-def _fenced(code: str, language: str, _attributes: str) -> str:
-    return str(highlight_block(language, code.removesuffix("\n")))
+    return Markup(_markdown_parser().renderInline(printable(text)))
 
 
 def highlight_file(path: str, lines: Sequence[str]) -> list[Markup]:
-    """Give one piece of HTML for each line."""
+    """Colour a file's lines, and give one piece of HTML for each."""
     name = posixpath.basename(path)
     extension = posixpath.splitext(name)[1]
     # Finding a lexer is slow, so files with the same extension share the search.
     return _highlighted(_lexer_for_file(f"any{extension}" if extension else name), lines)
 
 
-def highlight_block(language: str, code: str) -> Markup:
-    return Markup("\n").join(_highlighted(_lexer_for_language(language), code.split("\n")))
-
-
 def plain_lines(lines: Sequence[str]) -> list[Markup]:
-    return [Markup(_escaped(_cut(line))) for line in lines]
+    """Give one piece of HTML for each line, with no colour."""
+    return [Markup(_escaped(_truncated(line))) for line in lines]
 
 
 def with_marks(text: str, matches: Sequence[tuple[int, int]]) -> Markup:
+    """Mark the matches in a text. Each is a start and an end."""
     html = Markup()
     reached = 0
     for start, end in matches:
@@ -123,6 +92,43 @@ def colour_of(conversation_id: str) -> str:
     return f"hue{zlib.crc32(conversation_id.encode()) % _COLOURS}"
 
 
+class _MarkdownParser(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        """Allow only links to the web. One to a path would lead into this page, as if it were ours."""
+        return url.lower().startswith(("http://", "https://"))
+
+
+class _MarkdownRenderer(RendererHTML):
+    """Shows images as text, and keeps headings below the page's own."""
+
+    def image(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
+        token = tokens[idx]
+        return escape(f"![{token.content}]({token.attrGet('src')})")
+
+    def renderToken(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
+        token = tokens[idx]
+        token.attrs.pop("style", None)  # a column's alignment, which the page's policy would refuse
+        if token.type == "link_open":
+            token.attrs.update(rel="noreferrer", title=token.attrs["href"])
+        if token.type in ("heading_open", "heading_close"):
+            token.tag = f"h{min(int(token.tag[1]) + _OWN_HEADING_LEVELS, 6)}"
+        return super().renderToken(tokens, idx, options, env)
+
+
+@cache
+def _markdown_parser() -> MarkdownIt:
+    options = {"html": False, "breaks": True, "highlight": _highlight_fence}
+    return _MarkdownParser("js-default", options, renderer_cls=_MarkdownRenderer)
+
+
+def _highlight_fence(code: str, language: str, _attributes: str) -> str:
+    return str(_highlight_block(language, code.removesuffix("\n")))
+
+
+def _highlight_block(language: str, code: str) -> Markup:
+    return Markup("\n").join(_highlighted(_lexer_for_language(language), code.split("\n")))
+
+
 def _highlighted(lexer: Lexer | None, lines: Sequence[str]) -> list[Markup]:
     lexed = ["" if len(line) > _LONGEST_LEXED_LINE else line for line in lines]
     text = "\n".join(lexed) + "\n"
@@ -132,33 +138,33 @@ def _highlighted(lexer: Lexer | None, lines: Sequence[str]) -> list[Markup]:
     if "".join(piece for _, piece in tokens) != text:  # some lexers drop or reorder what they cannot read
         return plain_lines(lines)
     rows = "".join(_spans(_class_of(kind), piece) for kind, piece in tokens).split("\n")
-    return [Markup(row or _escaped(_cut(line))) for row, line in zip(rows, lines, strict=False)]
+    return [Markup(row or _escaped(_truncated(line))) for row, line in zip(rows, lines, strict=False)]
 
 
 def _spans(css_class: str | None, text: str) -> str:
-    """No span crosses a line's end, since each line is an element of its own."""
+    """Wrap a token in spans. None crosses a line's end, since each line is an element of its own."""
     if css_class is None:
         return _escaped(text)
     return "\n".join(row and f'<span class="{css_class}">{row}</span>' for row in _escaped(text).split("\n"))
 
 
 def _escaped(text: str) -> str:
-    """In code, a character that cannot be seen or that turns the text around is shown by its number."""
+    """Escape code. A character that cannot be seen, or that turns the text around, shows its number."""
     html = escape(text, quote=False)
     if html.isprintable():
         return html
     return _INVISIBLE.sub(lambda found: f'<span class="unseen">U+{ord(found[0]):04X}</span>', html)
 
 
-def _cut(line: str) -> str:
+def _truncated(line: str) -> str:
     left_out = len(line) - _LONGEST_SHOWN_LINE
     return f"{line[:_LONGEST_SHOWN_LINE]} [… {left_out:,} more characters]" if left_out > 0 else line
 
 
 @cache
 def _class_of(kind: _TokenType) -> str | None:
-    """A kind is a tuple, which begins with that of its family."""
-    return next((css_class for family, css_class in _CLASSES if kind[: len(family)] == family), None)
+    """Give the CSS class for a kind of token. A kind is a tuple, which begins with that of its family."""
+    return next((css_class for family, css_class in _CSS_CLASSES if kind[: len(family)] == family), None)
 
 
 @lru_cache(maxsize=1024)

@@ -26,6 +26,7 @@ def render(template: str, /, **values: object) -> str:
 
 @cache
 def static_text(name: str) -> str:
+    """Read the stylesheet, the script or the icon."""
     return files(_PACKAGE).joinpath("static", name).read_text(encoding="utf-8")
 
 
@@ -69,7 +70,10 @@ def _environment() -> Environment:
 
 
 def _without_controls(value: object) -> object:
-    """A change of writing direction in a title or a file's name could make it read as another."""
+    """Make a value printable.
+
+    A change of writing direction could make a title or a name read as another.
+    """
     if isinstance(value, str) and not isinstance(value, Markup):
         return printable(value)
     return value

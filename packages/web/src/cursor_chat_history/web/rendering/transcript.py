@@ -7,15 +7,17 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from cursor_chat_history.store import ShownMessage
 
-Kind: TypeAlias = Literal["said", "edits", "steps", "subagent"]
+BlockKind: TypeAlias = Literal["said", "edits", "steps", "subagent"]
 
 _TOOLS_NAMED = 4
 
 
-class Block(NamedTuple):
-    kind: Kind
+class MessageBlock(NamedTuple):
+    """Consecutive messages of one kind, which are shown or folded together."""
+
+    kind: BlockKind
     messages: list[ShownMessage]
-    inner: "list[Block]"
+    inner: "list[MessageBlock]"
     """A subagent's messages, grouped in the same way."""
 
     @property
@@ -27,7 +29,8 @@ class Block(NamedTuple):
         return all(message.undone for message in self.messages)
 
 
-def blocks_of(messages: Sequence[ShownMessage]) -> list[Block]:
+def blocks_of(messages: Sequence[ShownMessage]) -> list[MessageBlock]:
+    """Group messages by kind, with each subagent's in a block of their own."""
     blocks = []
     for is_delegated, group in groupby(messages, key=lambda message: message.subagent is not None):
         if is_delegated:
@@ -46,20 +49,20 @@ def tool_summary(messages: Sequence[ShownMessage]) -> str:
     return ", ".join(named)
 
 
-def _by_subagent(messages: list[ShownMessage]) -> list[Block]:
-    """Subagents that ran side by side have their messages mixed. Each gets a block of its own."""
+def _by_subagent(messages: list[ShownMessage]) -> list[MessageBlock]:
+    """Give each subagent a block. Those that ran side by side have their messages mixed."""
     threads: dict[str | None, list[ShownMessage]] = {}
     for message in messages:
         threads.setdefault(message.subagent, []).append(message)
-    return [Block("subagent", thread, _by_kind(thread)) for thread in threads.values()]
+    return [MessageBlock("subagent", thread, _by_kind(thread)) for thread in threads.values()]
 
 
-def _by_kind(messages: list[ShownMessage]) -> list[Block]:
+def _by_kind(messages: list[ShownMessage]) -> list[MessageBlock]:
     groups = groupby(messages, key=lambda message: (_kind_of(message), message.undone))
-    return [Block(kind, list(group), []) for (kind, _), group in groups]
+    return [MessageBlock(kind, list(group), []) for (kind, _), group in groups]
 
 
-def _kind_of(message: ShownMessage) -> Kind:
+def _kind_of(message: ShownMessage) -> BlockKind:
     if message.edits:
         return "edits"
     return "said" if message.role in ("user", "assistant") else "steps"

@@ -40,14 +40,16 @@ WITHOUT_DIFF = {
 
 
 def day(time: date) -> str:
+    """Write a date as `5 Mar 2026`, in the user's time zone."""
     local = time.astimezone() if isinstance(time, datetime) else time
     return f"{local.day} {local:%b %Y}"
 
 
 def moment(time: datetime) -> str:
+    """Write a time as `5 Mar 2026, 14:30`, in the user's time zone."""
     return f"{day(time)}, {time.astimezone():%H:%M}"
 
 
 def person(author: str) -> str:
-    """Leave out the e-mail address."""
+    """Give an author's name, without the e-mail address."""
     return author.partition(" <")[0]

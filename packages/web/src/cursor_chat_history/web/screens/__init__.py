@@ -1,1 +1,1 @@
-"""One module for each screen. Each asks `History`, and hands the answer to its template."""
+"""One module for each screen. Each asks `History` or `web.data`, and hands the answer to its template."""

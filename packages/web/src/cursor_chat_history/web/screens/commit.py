@@ -24,9 +24,8 @@ def show(visit: Visit) -> Response:
     candidates = Candidates([], [])
     if project:
         candidates = visit.viewer.candidates(project, commit_hash)
-        with suppress(
-            GitError
-        ):  # a partial clone may lack the files, and the reasons are still worth showing
+        # A partial clone may lack the files, and the reasons are still worth showing.
+        with suppress(GitError):
             changes = visit.viewer.changes_of_commit(project, commit_hash, only)
     return visit.page(
         "commit.html",

@@ -25,6 +25,7 @@ def show(visit: Visit) -> Response:
 
 
 def show_merge(visit: Visit, found: RangeConversations) -> Response:
+    """Show a merge as the range that it brought in."""
     project = visit.viewer.project_with(found.commit, visit.site.folder) if found.commit else None
     if project is None:
         raise NotFoundError("No project on this machine has that merge.")

@@ -9,7 +9,8 @@ from cursor_chat_history.web.screens.visit import Visit
 
 _MESSAGES_IN_A_PART = 150
 _PROMPTS_EACH_WAY = 100
-_HOOKED = 0
+_HOOKED_EDITS_NUMBER = 0
+"""Stands for a message's number, for edits that only a hook reported."""
 
 
 def show(visit: Visit) -> Response:
@@ -23,7 +24,7 @@ def show(visit: Visit) -> Response:
     hooked_edits = [] if part and part.later else whole.hooked_edits
     editing = [message.number for message in whole.messages if message.edits]
     if hooked_edits:
-        editing.append(_HOOKED)
+        editing.append(_HOOKED_EDITS_NUMBER)
     return visit.page(
         "conversation.html",
         about=about,

@@ -33,7 +33,7 @@ def show(visit: Visit) -> Response:
 
 
 def _folders_of(visit: Visit, project: Project) -> list[Entry]:
-    """One repository that git cannot read must not take the whole home page with it."""
+    """List a project's largest folders, or none if git fails: that must not break the home page."""
     try:
         return (
             visit.viewer.largest_folders(project, _FOLDERS) or visit.viewer.folder(project).entries[:_FOLDERS]

@@ -10,10 +10,13 @@ from cursor_chat_history.web.rendering import addresses
 
 
 def address_of(history: History, text: str, asked_in: str) -> str:
-    """Take whatever `why` or `show` takes. As for `why`, a file comes before a commit of the same name."""
+    """Give the page's address for whatever `why` or `show` takes.
+
+    As for `why`, a file comes before a commit of the same name.
+    """
     target = Target.parse(text, asked_in)
     if target.is_range:
-        history.why(target)  # so that a mistake is told at the terminal
+        history.why(target)  # so that a mistake is reported at the terminal
         return addresses.commit_range(Viewer(history.store).projects(asked_in)[0], text)
     if target.may_be_commit:
         with suppress(NotFoundError):

@@ -27,6 +27,8 @@ _THEMES = ("light", "dark")
 
 @dataclass(frozen=True)
 class Site:
+    """What all the requests to one server share."""
+
     history: History
     folder: str
     """Where the user is."""
@@ -35,7 +37,7 @@ class Site:
 
 
 class Visit:
-    """All that comes from the request is parsed here."""
+    """One request. All that comes from it is parsed here."""
 
     def __init__(self, site: Site, request: Request) -> None:
         self.site = site
@@ -53,6 +55,7 @@ class Visit:
         return self._request.query_params.get(name, "")
 
     def number(self, name: str) -> int | None:
+        """Give a number from the query, counted from 1. None if there is none."""
         given = self.text(name)
         if not given:
             return None
@@ -74,11 +77,12 @@ class Visit:
 
     @property
     def revision(self) -> str | None:
-        return _hash(self.text("at")) if self.text("at") else None
+        """The commit whose files are asked for. None for those on disk."""
+        return _checked_hash(self.text("at")) if self.text("at") else None
 
     @property
     def commit_hash(self) -> str:
-        return _hash(self.named("commit"))
+        return _checked_hash(self.named("commit"))
 
     @cached_property
     def projects(self) -> list[Project]:
@@ -86,12 +90,14 @@ class Visit:
 
     @cached_property
     def project(self) -> Project:
+        """The project that the address names."""
         for project in self.projects:
             if project.key == self.named("project") and project.exists:
                 return project
         raise NotFoundError("No project has this address. It may have been moved, deleted or excluded.")
 
     def page(self, template: str, status: int = 200, /, **values: object) -> Response:
+        """Render a template, with the values that every page needs."""
         theme = self._request.cookies.get("chat-history-theme")
         html = render(
             template,
@@ -104,14 +110,15 @@ class Visit:
         return HTMLResponse(html, status)
 
     def problem(self, heading: str, message: str, status: int) -> Response:
+        """Render a page that says what went wrong."""
         return self.page("problem.html", status, heading=heading, message=message)
 
     def go_to(self, address: str) -> Response:
         return RedirectResponse(address, status_code=303)
 
 
-def _hash(given: str) -> str:
-    """A name such as HEAD would mean another commit tomorrow, so an address takes none."""
+def _checked_hash(given: str) -> str:
+    """Accept only a hash. A name such as HEAD would mean another commit tomorrow."""
     if not _HASH.fullmatch(given):
         raise NotFoundError("That is not a commit's hash.")
     return given

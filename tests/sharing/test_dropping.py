@@ -6,7 +6,8 @@ import time
 
 import pytest
 
-from cursor_chat_history.linker.disclosure.withheld import Withheld, names_of_quote
+from cursor_chat_history.linker.disclosure.withheld import WithheldNames, names_of_quote, withheld_names
+from cursor_chat_history.linker.sharing.choices import withhold
 from cursor_chat_history.store import Store
 from support.claude_chats import after
 from support.code import rates
@@ -289,7 +290,7 @@ def test_thinking_that_an_earlier_release_published_is_withdrawn(team, author):
     ],
 )
 def test_which_quotes_go_with_a_dropped_one(dropped, other, is_withheld):
-    assert Withheld(names_of_quote("one", dropped)).has_quote("another", other) == is_withheld
+    assert WithheldNames(names_of_quote("one", dropped)).has_quote("another", other) == is_withheld
 
 
 @pytest.mark.parametrize("choice", ["a drop", "a removed link"])
@@ -311,3 +312,18 @@ def test_a_retraction_names_the_other_conversations_that_had_the_sentence(author
     second, _ = author.rates("fee", f"{OTHER} This keeps the change small.", hour=1)
     author.run("share", "push", "--yes")
     assert f"{second.id} lost a quote too" in author.run("share", "retract", first.id).stderr
+
+
+def test_the_copy_beside_the_store_lists_names_by_time_and_then_in_order(store):
+    withhold(store, dict.fromkeys(["qc", "qb"]))
+    withhold(store, dict.fromkeys(["qd", "qa"]))
+    copy = store.path.with_name(f"{store.path.name}.withheld.json")
+    assert [name for name, *_ in json.loads(copy.read_text())] == ["qb", "qc", "qa", "qd"]
+
+
+def test_a_new_choice_gives_the_store_back_those_that_only_the_copy_had(store):
+    copy = store.path.with_name(f"{store.path.name}.withheld.json")
+    copy.write_text(json.dumps([["earlier", None, True, 1]]))
+    withhold(store, {"later": None})
+    copy.unlink()
+    assert withheld_names(store) == {"earlier", "later"}

@@ -43,7 +43,7 @@ def take_away(desk, tmp_path, form):
     return file
 
 
-def held(machine):
+def stored(machine):
     with Store.open(machine.store_file) as store:
         assert_sound(store)
         return contents(store)
@@ -55,7 +55,7 @@ def ids(machine):
 
 @pytest.mark.parametrize("form", ["sqlite", "json"])
 def test_it_brings_chats_and_manual_links_finds_the_clone_and_can_be_repeated(team, desk, tmp_path, form):
-    before = held(desk)
+    before = stored(desk)
     file = take_away(desk, tmp_path, form)
     content = file.read_bytes()
     laptop = team.machine("Author", folder="laptop")
@@ -65,14 +65,14 @@ def test_it_brings_chats_and_manual_links_finds_the_clone_and_can_be_repeated(te
     laptop.repo = clone
     assert (imported["conversations"], imported["manualLinks"]) == (2, 1)
     assert list(imported["clones"].values()) == [clone.path.as_posix()]
-    after_once = held(laptop)
+    after_once = stored(laptop)
     assert [after_once[table] for table in ("messages", "edits", "links")] == [
         before[table] for table in ("messages", "edits", "links")
     ]
     assert laptop.line("cart.py:2")["conversationId"] == desk.rounding.id
     assert "resume" not in laptop.run("why", "cart.py:2").stdout
     again = laptop.json("import", file)
-    assert (again["conversations"], again["manualLinks"], again["forgotten"], held(laptop)) == (
+    assert (again["conversations"], again["manualLinks"], again["forgotten"], stored(laptop)) == (
         0,
         0,
         0,
@@ -168,7 +168,7 @@ def test_an_old_backup_does_not_bring_back_what_was_forgotten_since(desk, tmp_pa
 
 
 @pytest.mark.parametrize("form", ["sqlite", "json"])
-def test_a_chat_that_went_on_in_both_places_gets_the_turns_of_both(team, author, tmp_path, form):
+def test_a_chat_that_went_on_on_both_machines_gets_the_turns_of_both(team, author, tmp_path, form):
     chat = author.chat().prompt("Cache the prices").finish("Which kind?")
     laptop = team.machine("Author", folder="laptop")
     twin = laptop.chat(session=chat.session, at=after(hours=1))
@@ -227,7 +227,7 @@ def test_a_chat_that_went_on_there_gets_its_new_messages_and_keeps_its_numbers(t
     desk.planning.at(after(hours=5)).prompt("And abroad?").make("zones.py", rates("zone")).finish("By zone.")
     desk.run("sync")
     assert laptop.json("import", desk.store_file)["conversations"] == 1
-    assert held(laptop)["messages"] == held(desk)["messages"]
+    assert stored(laptop)["messages"] == stored(desk)["messages"]
     assert desk.json("import", laptop.store_file)["conversations"] == 0
 
 
@@ -295,7 +295,7 @@ def test_an_export_of_release_0_6_0_is_restored_in_its_own_folder_and_doubles_no
     then = ("conversation", "messages", "codeBlockCount", "hookedEdits", "manualLinks")
     (file := tmp_path / "old.json").write_text(json.dumps([{name: exported[0][name] for name in then}]))
     author.run("import", file)
-    assert len(held(author)["edits"]) == 1
+    assert len(stored(author)["edits"]) == 1
     author.store_file.unlink()
     author.run("import", file)
-    assert [edit[1] for edit in held(author)["edits"]] == ["a.py"]
+    assert [edit[1] for edit in stored(author)["edits"]] == ["a.py"]

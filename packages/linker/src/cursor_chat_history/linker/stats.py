@@ -1,9 +1,4 @@
-"""Figures about all the conversations that pass a filter."""
-
-# MERGED store.browsing.figures: Figures about all the conversations that pass a filter.
-# MERGED store.answers.analytics: Figures about a whole history.
-# MERGED store.browsing.breakdowns: The figures of some conversations by file, by language, by period and by size.
-# MERGED store.text.languages: One name for each programming language, whether it is known by a fence's label or a file's extension.
+"""Figures about the conversations that pass a filter: totals, and by file, language, period and size."""
 
 import posixpath
 from collections import Counter, defaultdict
@@ -28,18 +23,12 @@ from cursor_chat_history.store.read.messages import tokens_used
 from cursor_chat_history.store.results import Answer, optional
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, read
 
-_DETAILED = 100
-
-_TOP = 10
-_EXAMPLES = 3
+_MOST_DETAILED = 100
+_MOST_RANKED = 10
+_MOST_EXAMPLES = 3
 _SIZE_BINS = (0, 1000, 10_000, 100_000, 1_000_000)
 
 _COUNTED_AS = {"bash": "shell", "tsx": "typescript", "jsx": "javascript", "mdx": "markdown"}
-
-
-class _Commits(NamedTuple):
-    total: int
-    linked: int
 
 
 class Overview(Answer):
@@ -78,7 +67,7 @@ class LanguageUse(Answer):
     average_code_length: int
 
 
-class Period(Answer):
+class PeriodFigures(Answer):
     period: str
     conversation_count: int
     message_count: int
@@ -100,7 +89,7 @@ class Sizes(Answer):
 class Breakdowns(Answer):
     files: list[FileUse] | None = optional()
     languages: list[LanguageUse] | None = optional()
-    temporal: list[Period] | None = optional()
+    temporal: list[PeriodFigures] | None = optional()
     size: Sizes | None = optional()
 
 
@@ -120,49 +109,8 @@ class Analytics(Answer):
     elsewhere: int | None = optional()
 
 
-def analytics(
-    store: Database,
-    only: Filter,
-    breakdowns: Collection[Breakdown],
-    *,
-    with_details: bool = False,
-    scope: Scope | None = None,
-) -> Analytics:
-    with read(store) as transaction:
-        condition, elsewhere = narrowed(transaction, passing(transaction, only), scope)
-        conversations = transaction.rows(
-            Figures,
-            """SELECT key, conversation_id, agent, created_at, updated_at,
-                message_count - inherited_count AS own_messages,
-                size, code_block_count, edit_count, workspace_root, project_name
-            FROM conversations
-            WHERE :condition""",
-            condition=condition,
-        )
-        conversations.sort(key=lambda conversation: -conversation.updated_at)
-        files = FileFigures(transaction, conversations)
-        details = _details(transaction, conversations[:_DETAILED]) if with_details else []
-        overview = _overview(conversations, files, _commits(transaction, conversations, files, only))
-        overview.tokens, with_tokens = tokens_used(transaction, [figures.key for figures in conversations])
-        overview.conversations_with_tokens = with_tokens or None
-        return Analytics(
-            elsewhere=elsewhere,
-            overview=overview,
-            breakdowns=Breakdowns(
-                files=by_file(conversations, files) if "files" in breakdowns else None,
-                languages=by_language(transaction, conversations, files)
-                if "languages" in breakdowns
-                else None,
-                temporal=by_period(conversations) if "temporal" in breakdowns else None,
-                size=by_size(conversations) if "size" in breakdowns else None,
-            ),
-            conversation_ids=[conversation.conversation_id for conversation in details],
-            conversations=details,
-        )
-
-
-class Figures(NamedTuple):
-    """Those of one conversation."""
+class _ConversationCounts(NamedTuple):
+    """The columns of one conversation that the figures are made from."""
 
     key: int
     conversation_id: str
@@ -170,6 +118,7 @@ class Figures(NamedTuple):
     created_at: int
     updated_at: int
     own_messages: int
+    """Without those that a fork copied."""
     size: int
     code_block_count: int
     edit_count: int
@@ -177,24 +126,41 @@ class Figures(NamedTuple):
     project_name: str | None
 
 
-def _details(transaction: ReadTransaction, conversations: list[Figures]) -> list[ConversationFigures]:
-    return [
-        ConversationFigures(
-            conversation_id=conversation.conversation_id,
-            message_count=conversation.message_count,
-            size=conversation.size,
-            files=FileLists(transaction, conversation).of("edited", "attached")[:2],
-            has_code_blocks=conversation.has_code,
-        )
-        for conversation in conversations_by_key(transaction, [figures.key for figures in conversations])
-    ]
+class _CommitCounts(NamedTuple):
+    total: int
+    linked: int
 
 
-class FileFigures:
-    def __init__(self, transaction: ReadTransaction, conversations: list[Figures]) -> None:
-        self.mentions: Counter[FileId] = Counter()
-        self.edits: Counter[FileId] = Counter()
-        self.users: dict[FileId, set[int]] = defaultdict(set)
+class _FileId(NamedTuple):
+    """A file by its repository and its path there, so that one file in two worktrees counts as one."""
+
+    repository_key: int | None
+    name: str
+
+
+class _FileRow(NamedTuple):
+    repository_key: int | None
+    name: str
+    mentions: int
+    edits: int
+    users: list[int]
+
+
+class _LanguageRow(NamedTuple):
+    language: str
+    blocks: int
+    size: int
+    users: list[int]
+
+
+class _FileCounts:
+    """How often some conversations mentioned and edited each file."""
+
+    def __init__(self, transaction: ReadTransaction, conversations: list[_ConversationCounts]) -> None:
+        self.mentions: Counter[_FileId] = Counter()
+        self.edits: Counter[_FileId] = Counter()
+        self.users: dict[_FileId, set[int]] = defaultdict(set)
+        """The keys of the conversations that worked with each file."""
         rows = transaction.each(
             _FileRow,
             """SELECT repository_key, coalesce(path, location) AS name, sum(mentions) AS mentions,
@@ -207,39 +173,53 @@ class FileFigures:
             worked=WORKED_KINDS,
         )
         for row in rows:
-            file = FileId(row.repository_key, row.name)
+            file = _FileId(row.repository_key, row.name)
             self.mentions[file] += row.mentions
             self.users[file].update(row.users)
             if row.edits:
                 self.edits[file] += row.edits
 
 
-def _commits(
-    transaction: ReadTransaction, conversations: list[Figures], files: FileFigures, only: Filter
-) -> _Commits:
-    """Count the commits since the first conversation, merges aside, where those worked."""
-    first = min((conversation.created_at for conversation in conversations), default=0)
-    return transaction.only(
-        _Commits,
-        """SELECT count(*) AS total, count(*) FILTER (WHERE EXISTS (
-            SELECT 1 FROM links
-            WHERE commit_key = commits.key AND +conversation_key IN :keys
-        )) AS linked
-        FROM commits
-        WHERE authored_at BETWEEN :since AND :until AND json_array_length(parents) < 2 AND key IN (
-            SELECT commit_key
-            FROM repository_commits
-            WHERE reachable AND repository_key IN (
-                SELECT repository_key FROM conversations WHERE key IN :keys
-                UNION SELECT value FROM :edited))""",
-        keys=[conversation.key for conversation in conversations],
-        since=max(first, to_ms(only.since) if only.since else 0),
-        until=to_ms(only.until) if only.until else END_OF_TIME_MS,
-        edited={file.repository_key for file in files.edits},
-    )
+def analytics(
+    store: Database,
+    only: Filter,
+    breakdowns: Collection[Breakdown],
+    *,
+    with_details: bool = False,
+    scope: Scope | None = None,
+) -> Analytics:
+    """Work out the totals and the breakdowns that are asked for. Details are of the latest conversations."""
+    with read(store) as transaction:
+        condition, elsewhere = narrowed(transaction, passing(transaction, only), scope)
+        conversations = transaction.rows(
+            _ConversationCounts,
+            """SELECT key, conversation_id, agent, created_at, updated_at,
+                message_count - inherited_count AS own_messages,
+                size, code_block_count, edit_count, workspace_root, project_name
+            FROM conversations
+            WHERE :condition""",
+            condition=condition,
+        )
+        conversations.sort(key=lambda conversation: -conversation.updated_at)
+        files = _FileCounts(transaction, conversations)
+        details = _details(transaction, conversations[:_MOST_DETAILED]) if with_details else []
+        commits = _count_commits(transaction, conversations, files, only)
+        overview = _overview(conversations, files, commits)
+        keys = [conversation.key for conversation in conversations]
+        overview.tokens, with_tokens = tokens_used(transaction, keys)
+        overview.conversations_with_tokens = with_tokens or None
+        return Analytics(
+            elsewhere=elsewhere,
+            overview=overview,
+            breakdowns=_breakdowns(transaction, conversations, files, breakdowns),
+            conversation_ids=[conversation.conversation_id for conversation in details],
+            conversations=details,
+        )
 
 
-def _overview(conversations: list[Figures], files: FileFigures, commits: _Commits) -> Overview:
+def _overview(
+    conversations: list[_ConversationCounts], files: _FileCounts, commits: _CommitCounts
+) -> Overview:
     first = min((conversation.created_at for conversation in conversations), default=None)
     last = max((conversation.updated_at for conversation in conversations), default=None)
     messages = sum(conversation.own_messages for conversation in conversations)
@@ -262,31 +242,64 @@ def _overview(conversations: list[Figures], files: FileFigures, commits: _Commit
     )
 
 
-class FileId(NamedTuple):
-    """One file in two worktrees counts as one."""
+def _count_commits(
+    transaction: ReadTransaction, conversations: list[_ConversationCounts], files: _FileCounts, only: Filter
+) -> _CommitCounts:
+    """Count the commits since the first conversation, merges aside, in the repositories worked in."""
+    first = min((conversation.created_at for conversation in conversations), default=0)
+    return transaction.only(
+        _CommitCounts,
+        """SELECT count(*) AS total, count(*) FILTER (WHERE EXISTS (
+            SELECT 1 FROM links
+            WHERE commit_key = commits.key AND +conversation_key IN :keys
+        )) AS linked
+        FROM commits
+        WHERE authored_at BETWEEN :since AND :until AND json_array_length(parents) < 2 AND key IN (
+            SELECT commit_key
+            FROM repository_commits
+            WHERE reachable AND repository_key IN (
+                SELECT repository_key FROM conversations WHERE key IN :keys
+                UNION SELECT value FROM :edited))""",
+        keys=[conversation.key for conversation in conversations],
+        since=max(first, to_ms(only.since) if only.since else 0),
+        until=to_ms(only.until) if only.until else END_OF_TIME_MS,
+        edited={file.repository_key for file in files.edits},
+    )
 
-    repository_key: int | None
-    name: str
+
+def _details(
+    transaction: ReadTransaction, conversations: list[_ConversationCounts]
+) -> list[ConversationFigures]:
+    return [
+        ConversationFigures(
+            conversation_id=conversation.conversation_id,
+            message_count=conversation.message_count,
+            size=conversation.size,
+            files=FileLists(transaction, conversation).of("edited", "attached")[:2],
+            has_code_blocks=conversation.has_code,
+        )
+        for conversation in conversations_by_key(transaction, [counts.key for counts in conversations])
+    ]
 
 
-class _FileRow(NamedTuple):
-    repository_key: int | None
-    name: str
-    mentions: int
-    edits: int
-    users: list[int]
+def _breakdowns(
+    transaction: ReadTransaction,
+    conversations: list[_ConversationCounts],
+    files: _FileCounts,
+    wanted: Collection[Breakdown],
+) -> Breakdowns:
+    return Breakdowns(
+        files=_by_file(conversations, files) if "files" in wanted else None,
+        languages=_by_language(transaction, conversations, files) if "languages" in wanted else None,
+        temporal=_by_period(conversations) if "temporal" in wanted else None,
+        size=_by_size(conversations) if "size" in wanted else None,
+    )
 
 
-class _LanguageRow(NamedTuple):
-    language: str
-    blocks: int
-    size: int
-    users: list[int]
-
-
-def by_file(conversations: list[Figures], files: FileFigures) -> list[FileUse]:
+def _by_file(conversations: list[_ConversationCounts], files: _FileCounts) -> list[FileUse]:
+    """List the files that were mentioned most."""
     uses = []
-    for file in sorted(files.mentions, key=lambda file: (-files.mentions[file], file.name))[:_TOP]:
+    for file in sorted(files.mentions, key=lambda file: (-files.mentions[file], file.name))[:_MOST_RANKED]:
         users = _examples(conversations, files.users[file])
         use = FileUse(
             file=shown_path(file.name, None, users[0].workspace_root),
@@ -300,10 +313,10 @@ def by_file(conversations: list[Figures], files: FileFigures) -> list[FileUse]:
     return uses
 
 
-def by_language(
-    transaction: ReadTransaction, conversations: list[Figures], files: FileFigures
+def _by_language(
+    transaction: ReadTransaction, conversations: list[_ConversationCounts], files: _FileCounts
 ) -> list[LanguageUse]:
-    """Count both fenced code and edits: an agent that edits files shows little code."""
+    """List the languages used most, in both fenced code and edits: an agent that edits shows little code."""
     blocks: Counter[str] = Counter()
     sizes: Counter[str] = Counter()
     edits: Counter[str] = Counter()
@@ -318,12 +331,12 @@ def by_language(
         keys=[conversation.key for conversation in conversations],
     )
     for row in rows:
-        language = language_named(row.language)
+        language = _language_named(row.language)
         blocks[language] += row.blocks
         sizes[language] += row.size
         users[language].update(row.users)
     for file, count in files.edits.items():
-        language = language_of_file(file.name)
+        language = _language_of_file(file.name)
         edits[language] += count
         users[language] |= files.users[file]
     return [
@@ -334,35 +347,35 @@ def by_language(
             conversations=[user.conversation_id for user in _examples(conversations, users[language])],
             average_code_length=round(sizes[language] / max(1, blocks[language])),
         )
-        for language, _ in (blocks + edits).most_common(_TOP)
+        for language, _ in (blocks + edits).most_common(_MOST_RANKED)
     ]
 
 
-def by_period(conversations: list[Figures]) -> list[Period]:
+def _by_period(conversations: list[_ConversationCounts]) -> list[PeriodFigures]:
     """Group conversations by when they began, leaving no period out."""
     days = [from_ms(conversation.created_at).astimezone().date() for conversation in conversations]
     if not days:
         return []
     first = min(days)
     span = (max(days) - first).days
-    members: dict[str, list[Figures]] = {}
+    members: dict[str, list[_ConversationCounts]] = {}
     for later in range(span + 1):
         members[_period_of(first + timedelta(days=later), span)] = []
     for conversation, day in zip(conversations, days, strict=True):
         members[_period_of(day, span)].append(conversation)
     return [
-        Period(
+        PeriodFigures(
             period=period,
             conversation_count=len(within),
             message_count=sum(conversation.own_messages for conversation in within),
             average_size=round(sum(conversation.size for conversation in within) / max(1, len(within))),
-            conversation_ids=[conversation.conversation_id for conversation in within[:_EXAMPLES]],
+            conversation_ids=[conversation.conversation_id for conversation in within[:_MOST_EXAMPLES]],
         )
         for period, within in members.items()
     ]
 
 
-def by_size(conversations: list[Figures]) -> Sizes:
+def _by_size(conversations: list[_ConversationCounts]) -> Sizes:
     sizes = sorted(conversation.size for conversation in conversations)
 
     def percentile(percent: int) -> int:
@@ -381,8 +394,9 @@ def by_size(conversations: list[Figures]) -> Sizes:
     )
 
 
-def _examples(conversations: list[Figures], keys: set[int]) -> list[Figures]:
-    return [conversation for conversation in conversations if conversation.key in keys][:_EXAMPLES]
+def _examples(conversations: list[_ConversationCounts], keys: set[int]) -> list[_ConversationCounts]:
+    """Pick the first few conversations that have one of these keys."""
+    return [conversation for conversation in conversations if conversation.key in keys][:_MOST_EXAMPLES]
 
 
 def _period_of(day: date, span_in_days: int) -> str:
@@ -394,18 +408,22 @@ def _period_of(day: date, span_in_days: int) -> str:
     return f"{day:%Y-%m}" if span_in_days <= 730 else f"{day:%Y}"
 
 
-def language_named(word: str) -> str:
-    name = _languages().get(word, word)
+def _language_named(word: str) -> str:
+    """Give a language's one name, whether it is known by a fence's label or a file's extension."""
+    name = _language_names().get(word, word)
     return _COUNTED_AS.get(name, name)
 
 
-def language_of_file(path: str) -> str:
-    return language_named(PurePosixPath(path).suffix[1:].lower() or "text")
+def _language_of_file(path: str) -> str:
+    return _language_named(PurePosixPath(path).suffix[1:].lower() or "text")
 
 
 @cache
-def _languages() -> dict[str, str]:
-    """Pygments' names. An alias wins over an extension, and the first language over later ones."""
+def _language_names() -> dict[str, str]:
+    """Map each alias and extension to Pygments' name for its language.
+
+    An alias wins over an extension, and the first language over later ones.
+    """
     from pygments.lexers import get_all_lexers
 
     by_alias: dict[str, str] = {}

@@ -1,4 +1,4 @@
-"""A quote as it would be published, and what in it should make the user look twice."""
+"""The checks on a quote's own words: how it reads once published, and whether it should be held back."""
 
 import os
 import re
@@ -51,7 +51,7 @@ _NAMES_A_CREDENTIAL = re.compile(
     re.IGNORECASE,
 )
 _NEAR_CHARACTERS = 40
-_VALUE = re.compile(r"[A-Za-z0-9!@#$%^&*+=]{8,}")
+_POSSIBLE_SECRET = re.compile(r"[A-Za-z0-9!@#$%^&*+=]{8,}")
 # Redaction takes these for hashes, but many keys look the same. Git's are of 40 or 64 digits.
 _LONG_HEX = re.compile(r"\b(?:[0-9a-f]{24,39}|[0-9a-f]{41,63}|[0-9a-f]{65,}|0x[0-9a-f]{64})\b", re.IGNORECASE)
 
@@ -76,7 +76,7 @@ _IP_ADDRESS = re.compile(
 
 _VERSION = re.compile(r"version\W{1,4}[\d.]+", re.IGNORECASE)
 
-_NUMBER = re.compile(
+_PERSONAL_NUMBER = re.compile(
     r"""(?<![\w.:/#-])(?:
         \+\d(?:[ .()-]{0,2}\d){7,14}                           # a phone number with its country
       | \(?\d{3}\)?[ .-]?\d{3}[ .-]\d{4}                       # a North American one
@@ -106,7 +106,7 @@ _SWEARING = re.compile(
 
 def as_published(quote: str, project_folders: Iterable[str]) -> str:
     """Give a quote with the project's folder as `.`, and each path in a home cut to its last part."""
-    return _HOME_PATH.sub(_last_part, _relative_to_project(quote, project_folders))
+    return _HOME_PATH.sub(_shortened_home_path, _relative_to_project(quote, project_folders))
 
 
 def concern_in(quote: str, project_folders: Iterable[str]) -> str | None:
@@ -117,7 +117,7 @@ def concern_in(quote: str, project_folders: Iterable[str]) -> str | None:
         "a login or a secret": _has_login,
         "an e-mail address": _EMAIL.search,
         "an internal host or address": _has_internal_address,
-        "a phone, card or identity number": lambda text: _NUMBER.search(_DATE.sub("date", text)),
+        "a phone, card or identity number": lambda text: _PERSONAL_NUMBER.search(_DATE.sub("date", text)),
         "a path outside the project": lambda text: _has_outside_path(text, folders),
         "swearing": _SWEARING.search,
     }
@@ -125,14 +125,17 @@ def concern_in(quote: str, project_folders: Iterable[str]) -> str | None:
 
 
 def _has_login(text: str) -> bool:
-    # What stands around a secret that was taken out is often the rest of the login.
+    """Tell whether the text has a login, a secret or what may be part of one."""
+    # The text around a secret that was taken out is often the rest of the login.
     if MARK[:-1] in text or redact(text) != text or _LOGIN.search(text):
         return True
     if _LONG_HEX.search(text):
         return True
     for name in _NAMES_A_CREDENTIAL.finditer(text):
         around = text[max(0, name.start() - _NEAR_CHARACTERS) : name.end() + _NEAR_CHARACTERS]
-        if any(is_password_shaped(word) and is_strong_password(word) for word in _VALUE.findall(around)):
+        if any(
+            is_password_shaped(word) and is_strong_password(word) for word in _POSSIBLE_SECRET.findall(around)
+        ):
             return True
     return False
 
@@ -147,6 +150,7 @@ def _has_internal_address(text: str) -> bool:
 
 
 def _has_outside_path(text: str, project_folders: list[str]) -> bool:
+    """Tell whether the text names a file or a folder outside the project."""
     if _HOME_PATH.search(text) or _OTHER_PATH.search(text):
         return True
     # Anything else may be a route or an import, unless this machine has it.
@@ -155,6 +159,7 @@ def _has_outside_path(text: str, project_folders: list[str]) -> bool:
 
 
 def _relative_to_project(quote: str, project_folders: Iterable[str]) -> str:
+    """Write the project's folders as `.`, and the user's home as `~`."""
     text = printable(quote)
     if "/" not in text and "\\" not in text:
         return text
@@ -164,12 +169,13 @@ def _relative_to_project(quote: str, project_folders: Iterable[str]) -> str:
 
 
 def _with_folder_as(text: str, folder: str, name: str) -> str:
+    """Replace a folder with a name, whichever slashes and case it is written with."""
     if not folder.strip("/"):
         return text
     spellings = r"[\\/]+".join(map(re.escape, folder.split("/")))
     return re.sub(rf"(?<![\w.]){spellings}(?![\w-]|\.\w)", name, text, flags=re.IGNORECASE)
 
 
-def _last_part(path: re.Match[str]) -> str:
+def _shortened_home_path(path: re.Match[str]) -> str:
     last = re.split(r"[\\/]", path["rest"].rstrip("\\/"))[-1]
     return f"…/{last}" if last else "~"

@@ -1,7 +1,8 @@
-"""The one rule for what may leave. `share push` and Markdown ask all of it, and recall its first half."""
+"""The one rule for what may leave, and its use on an answer of `why` that is meant for other people.
 
-# MERGED linker.disclosure.rule: The one rule for what may leave. `share push` and Markdown ask all of it, and recall its first half.
-# MERGED linker.disclosure.answers: An answer of `why`, cut down to what may go to other people.
+`share push` and Markdown apply all of it. Recall, whose quotes go only to the user's own agent, asks just
+whether a message is this project's and was not rewound.
+"""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -11,14 +12,19 @@ from typing import Literal, NamedTuple, TypeAlias
 from cursor_chat_history.linker.disclosure.quotes import as_published, concern_in
 from cursor_chat_history.linker.disclosure.turns import (
     LinkedFile,
-    Project,
+    ProjectBoundary,
     Turns,
     forks_of,
     linked_files,
     message_text,
     messages_shared_with,
 )
-from cursor_chat_history.linker.disclosure.withheld import Withheld, label_of, names_of_quote, withheld_names
+from cursor_chat_history.linker.disclosure.withheld import (
+    WithheldNames,
+    label_of,
+    names_of_quote,
+    withheld_names,
+)
 from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.git.log import in_history, subjects_of
@@ -35,9 +41,10 @@ from cursor_chat_history.store.read.repositories import find_repository
 from cursor_chat_history.store.redaction.redact import redact
 
 Barred: TypeAlias = Literal["thinking", "rewound", "another project", "private", "not committed"]
+"""Why a passage can never leave."""
 
 MOST_QUOTES = 2
-"""For one edit."""
+"""How many quotes may leave for one edit."""
 
 _THOUGHT_IN_A_REPLY = re.compile(r"<(think|thinking|thought)>(.*?)(?:</\1>|\Z)", re.DOTALL)
 _THOUGHT_TAG = re.compile(r"</?(?:think|thinking|thought)>")
@@ -45,7 +52,9 @@ _THOUGHT_TAG = re.compile(r"</?(?:think|thinking|thought)>")
 _NEVER_COMMITTED = ("uncommitted", "discarded")
 
 
-class Decision(NamedTuple):
+class QuoteDecision(NamedTuple):
+    """Whether one quote may leave, and in what words."""
+
     outcome: Literal["leaves", "held back", "withheld"] | Barred
     """`held back` leaves only if the user puts it in, and `withheld` was dropped. The rest never leave."""
     text: str = ""
@@ -55,94 +64,110 @@ class Decision(NamedTuple):
 
 
 class Disclosure:
-    """Decides for the people who have one repository. It remembers what it reads, so make one each time."""
+    """The rule, applied for the people who have one repository.
+
+    It remembers what it reads, so make one for each question.
+    """
 
     def __init__(
         self,
         store: Store,
         checkout: Checkout,
         commits: Collection[str] = (),
-        withheld: Withheld | None = None,
+        withheld: WithheldNames | None = None,
     ) -> None:
-        """`commits` are the linked ones that those people can see. The first half needs only the checkout."""
+        """Take as `commits` the linked ones that those people can see. Recall needs only the checkout."""
         self.store = store
-        self.project = Project(store, checkout)
-        self.withheld = withheld or Withheld()
+        self.project = ProjectBoundary(store, checkout)
+        self.withheld = withheld or WithheldNames()
         former = former_hashes(store, commits) if self.withheld else {}
         self.dropped_commits = {
             name for name, earlier in former.items() if not self.withheld.names.isdisjoint([name, *earlier])
         }
-        """Those that the user dropped, under this hash or under one from before a rewrite."""
+        """The commits that the user dropped, under this hash or under one from before a rewrite."""
         self.commits = set(commits) - self.dropped_commits
-        self._conversations: dict[str, _Conversation] = {}
+        self._conversations: dict[str, _ConversationCheck] = {}
 
     def is_own_and_standing(self, conversation_id: str, message_number: int) -> bool:
-        """The first half: is the message this project's, and was it not rewound?"""
-        return message_number in self._conversation(conversation_id).turns.own_and_standing
+        """Tell whether a message is this project's, and was not rewound."""
+        return message_number in self._conversation(conversation_id).turns.own_and_current
 
-    def decide(self, conversation_id: str, reason: Reason) -> Decision:
+    def decide(self, conversation_id: str, reason: Reason) -> QuoteDecision:
         """Decide whether a passage of one of the user's conversations may go to other people."""
         conversation = self._conversation(conversation_id)
-        barred = conversation.bars(reason)
+        barred = conversation.bar_on_passage(reason)
         if barred:
-            return Decision(barred)
+            return QuoteDecision(barred)
         if self.withheld and conversation.withholds(reason):
-            return Decision("withheld")
-        return self._by_its_words(conversation_id, reason.text)
+            return QuoteDecision("withheld")
+        return self._decide_by_words(conversation_id, reason.text)
 
     def decide_on_best(
         self, conversation_id: str, reasons: Sequence[Reason]
-    ) -> Iterator[tuple[Reason, Decision]]:
-        """Go down an edit's reasons until enough of them leave."""
-        count = MOST_QUOTES
+    ) -> Iterator[tuple[Reason, QuoteDecision]]:
+        """Decide on an edit's reasons, best first, until enough of them leave."""
+        remaining = MOST_QUOTES
         for reason in reasons:
             decision = self.decide(conversation_id, reason)
             yield reason, decision
-            # A dropped quote keeps its place, or the next best would leave in its stead, unseen.
-            count -= decision.outcome in ("leaves", "withheld")
-            if not count:
+            # A dropped quote still counts, or the next best would leave in its stead, unseen.
+            if decision.outcome in ("leaves", "withheld"):
+                remaining -= 1
+            if not remaining:
                 return
 
-    def decide_shared(self, conversation_id: str, reason: Reason) -> Decision:
+    def decide_shared(self, conversation_id: str, reason: Reason) -> QuoteDecision:
         """Decide on a quote from a pulled note. It may be the user's own, from another machine."""
         if reason.speaker == "thinking":
-            return Decision("thinking")
+            return QuoteDecision("thinking")
         if conversation_id in self.withheld or self.withheld.has_quote(conversation_id, reason.text):
-            return Decision("withheld")
-        return Decision("leaves", reason.text)
+            return QuoteDecision("withheld")
+        return QuoteDecision("leaves", reason.text)
 
     def title(self, conversation_id: str) -> str | None:
         """Give a conversation's title if all of it may leave, since a title may tell of any turn."""
         conversation = self._conversation(conversation_id)
         turns = conversation.turns
-        if turns.has_rewind or not turns.standing or any(map(conversation.bars_message, turns.standing)):
+        if turns.has_rewind or not turns.current:
+            return None
+        if any(map(conversation.bar_on_message, turns.current)):
             return None
         title = outline_conversation(self.store, conversation_id).title
         if not title or (self.withheld and conversation.has_withheld_part()):
             return None
-        decision = self._by_its_words(conversation_id, title)
+        decision = self._decide_by_words(conversation_id, title)
         return decision.text if decision.outcome == "leaves" else None
 
     def as_published(self, text: str) -> str:
+        """Give a text with its paths as they would be published."""
         return as_published(text, self.project.folders)
 
-    def _by_its_words(self, conversation_id: str, quote: str) -> Decision:
+    def _decide_by_words(self, conversation_id: str, quote: str) -> QuoteDecision:
         text = self.as_published(quote)
         if PRIVATE_MARK[:-1] in text:  # the mark may have been cut short
-            return Decision("private")
+            return QuoteDecision("private")
         if self.withheld.has_quote(conversation_id, text):
-            return Decision("withheld")
+            return QuoteDecision("withheld")
         concern = concern_in(quote, self.project.folders)
-        return Decision("held back" if concern else "leaves", text, concern)
+        return QuoteDecision("held back" if concern else "leaves", text, concern)
 
-    def _conversation(self, conversation_id: str) -> "_Conversation":
+    def _conversation(self, conversation_id: str) -> "_ConversationCheck":
         if conversation_id not in self._conversations:
-            self._conversations[conversation_id] = _Conversation(self, conversation_id)
+            self._conversations[conversation_id] = _ConversationCheck(self, conversation_id)
         return self._conversations[conversation_id]
 
 
-class _Conversation:
-    """What the rule has worked out about one conversation."""
+def keep_to_publishable(store: Store, checkout: Checkout, found: FileContext | RangeConversations) -> None:
+    """Cut an answer of `why` down to what the rule lets leave unasked. This changes `found` itself."""
+    if isinstance(found, FileContext):
+        _AnswerFilter(store, checkout, ["HEAD"]).keep_in_file(found)
+    else:
+        commits = [name for item in found.conversations for name in item.commits]
+        _AnswerFilter(store, checkout, commits).keep_in_range(found)
+
+
+class _ConversationCheck:
+    """The rule's checks on one conversation, with what they have read of it."""
 
     def __init__(self, rule: Disclosure, conversation_id: str) -> None:
         self._rule = rule
@@ -151,16 +176,17 @@ class _Conversation:
         self.turns = Turns(rule.store, rule.project, self._key, conversation_id)
         self._text_of = cache(partial(message_text, rule.store, self._key))
 
-    def bars(self, reason: Reason) -> Barred | None:
+    def bar_on_passage(self, reason: Reason) -> Barred | None:
         """Tell why a passage can never leave, if that is so."""
         if reason.speaker == "thinking" or (reason.speaker == "assistant" and self._is_thought(reason)):
             return "thinking"
-        return self.bars_message(reason.message_number)
+        return self.bar_on_message(reason.message_number)
 
-    def bars_message(self, number: int) -> Barred | None:
-        if number not in self.turns.standing:
+    def bar_on_message(self, number: int) -> Barred | None:
+        """Tell why nothing in a message can ever leave, if that is so."""
+        if number not in self.turns.current:
             return "rewound"
-        if number not in self.turns.own_and_standing:
+        if number not in self.turns.own_and_current:
             return "another project"
         if number not in self.turns.before_private:
             return "private"
@@ -179,16 +205,17 @@ class _Conversation:
         for cut in map(self._rule.as_published, possible_quotes(reason.passage)):
             if any(label_of(name, cut) in self._rule.withheld for name in (self._id, *self._forks)):
                 names |= names_of_quote(self._id, cut)
-        return Withheld(names).has_quote(self._id, text)
+        return WithheldNames(names).has_quote(self._id, text)
 
     def has_withheld_part(self) -> bool:
+        """Tell whether the user dropped the conversation, a fork of it, or any sentence in it."""
         if self._id in self._rule.withheld or self._also_in_withheld_fork:
             return True
         texts = map(self._rule.as_published, conversation_texts(self._rule.store, self._id))
         return any(self._rule.withheld.has_quote(self._id, text) for text in texts)
 
     def _is_thought(self, reason: Reason) -> bool:
-        """Some models write their thinking into the reply, between tags."""
+        """Tell whether a passage is thinking, which some models write into the reply between tags."""
         thoughts = [
             thought for _, thought in _THOUGHT_IN_A_REPLY.findall(self._text_of(reason.message_number))
         ]
@@ -198,6 +225,7 @@ class _Conversation:
 
     @cached_property
     def _committed(self) -> set[int]:
+        """The numbers of the messages whose turns reached a commit that the readers can see."""
         originals = self._forks.values() if self.turns.inherited_count else ()
         return self.turns.committed(self._visible_files([self._key]), self._visible_files(originals))
 
@@ -211,28 +239,22 @@ class _Conversation:
 
     @cached_property
     def _also_in_withheld_fork(self) -> set[int]:
+        """The numbers of the messages that a dropped fork has too."""
         keys = [key for name, key in self._forks.items() if name in self._rule.withheld]
         return messages_shared_with(self._rule.store, self._key, keys)
 
 
-def keep_to_publishable(store: Store, checkout: Checkout, found: FileContext | RangeConversations) -> None:
-    """Leave in an answer only what the rule lets leave unasked."""
-    if isinstance(found, FileContext):
-        _Publisher(store, checkout, ["HEAD"]).keep_in_file(found)
-    else:
-        commits = [name for item in found.conversations for name in item.commits]
-        _Publisher(store, checkout, commits).keep_in_range(found)
+class _AnswerFilter:
+    """Takes out of one answer the quotes, titles and turns that may not leave."""
 
-
-class _Publisher:
     def __init__(self, store: Store, checkout: Checkout, tips: Sequence[str]) -> None:
-        """Its readers can see the commits that `tips` lead to."""
+        """Filter for readers who can see the commits that `tips` lead to."""
         self._git = Git.of(checkout)
         repository = find_repository(store, checkout.git_dir)
         links = repository_links(store, repository.key) if repository else []
         visible = in_history(self._git, {link.commit_hash for link in links}, tips)
-        self._rule = Disclosure(store, checkout, visible, Withheld(withheld_names(store)))
-        self._with_withheld_quote: set[str] = set()
+        self._rule = Disclosure(store, checkout, visible, WithheldNames(withheld_names(store)))
+        self._conversations_with_withheld_quote: set[str] = set()
 
     def keep_in_range(self, found: RangeConversations) -> None:
         subjects = subjects_of(self._git, {item.link.commit_hash for item in found.conversations})
@@ -282,7 +304,7 @@ class _Publisher:
             return []
         if commit_hash in self._rule.dropped_commits or commit_hash in self._rule.withheld:
             return []
-        decided: Iterable[tuple[Reason, Decision]]
+        decided: Iterable[tuple[Reason, QuoteDecision]]
         if row.shared_by:
             decided = (
                 (reason, self._rule.decide_shared(row.conversation_id, reason)) for reason in reasons or ()
@@ -292,13 +314,13 @@ class _Publisher:
         kept = []
         for reason, decision in decided:
             if decision.outcome == "withheld":
-                self._with_withheld_quote.add(row.conversation_id)
+                self._conversations_with_withheld_quote.add(row.conversation_id)
             elif decision.outcome == "leaves":
                 words = dict.fromkeys(("text", "passage", "at_length"), decision.text)
                 kept.append(reason.model_copy(update=words))
         return kept
 
     def _title(self, row: ConversationRow) -> str | None:
-        if row.shared_by or row.conversation_id in self._with_withheld_quote:
+        if row.shared_by or row.conversation_id in self._conversations_with_withheld_quote:
             return None
         return self._rule.title(row.conversation_id)

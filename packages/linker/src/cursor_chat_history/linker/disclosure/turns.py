@@ -1,8 +1,7 @@
-"""A conversation turn by turn: which turns are this project's, and which had their work committed."""
+"""A conversation turn by turn: which turns are this project's, and which had their work committed.
 
-# MERGED linker.disclosure.turns: A conversation turn by turn: which turns are this project's, and which had their work committed.
-# MERGED linker.disclosure.project: Whose a file or a folder is: this project's, another project's, or nobody's.
-# MERGED store.conversations.work: Where each message of a conversation worked, and which of that work was committed.
+Both follow from the files and folders that each message used. The queries for those are here too.
+"""
 
 import os
 import posixpath
@@ -29,6 +28,7 @@ from cursor_chat_history.store.read.repositories import (
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, read
 
 Owner: TypeAlias = Literal["this project", "another project", "nobody"]
+"""Whose a file or a folder is."""
 
 # Any chat may use these, whichever project it works on.
 _HOME = r"(?:(?:[a-z]:|/mnt/\w|/var)?/(?:home|Users)/[^/]+|/root|~)"
@@ -45,11 +45,11 @@ _TOOLS_AND_DOWNLOADS = re.compile(
 _TEMPORARY = re.compile(r"(?:/private)?/(?:tmp|var/(?:tmp|folders|log))(?:/|\Z)")
 
 
-class PlaceUsed(NamedTuple):
+class PathUse(NamedTuple):
     """A file or a folder that a message edited, read, named or ran in."""
 
     message_number: int | None
-    """An edit that only a hook told of goes with the last message before it, if there is one."""
+    """An edit that only a hook reported goes with the last message before it, if there is one."""
     kind: str
     """`edit`, `folder` or a kind of touch."""
     location: str
@@ -59,18 +59,64 @@ class PlaceUsed(NamedTuple):
     """It is an edit whose added lines a commit could be seen to hold."""
 
 
+class MessageFlags(NamedTuple):
+    """What the rule needs to know of a message, apart from its text."""
+
+    number: int
+    is_prompt: bool
+    undone: bool
+    saw_private: bool
+
+
+class ConversationWork(NamedTuple):
+    """A conversation's messages, and where each of them worked."""
+
+    messages: list[MessageFlags]
+    """In the conversation's order."""
+    path_uses: list[PathUse]
+    workspace: str | None
+    repository_key: int | None
+    """The key of the workspace's repository."""
+    inherited_count: int
+    """How many opening messages it copied, if it is a fork."""
+    visited: list[str]
+    """Every path that it went to or had attached, whether or not it is known which message did."""
+
+
+class LinkedFile(NamedTuple):
+    """A file of a commit that a conversation is linked to."""
+
+    commit_hash: str
+    path: str
+    writers: list[int]
+    """The messages whose lines it holds. 0 stands for the edits that only a hook reported."""
+    evidence: list[int]
+    """The messages that the link rests on."""
+
+
 @dataclass
 class _Turn:
+    """A prompt and all that follows it up to the next, with where it worked."""
+
     numbers: list[int] = field(default_factory=list)
-    """Of its messages that were not rewound."""
+    """The numbers of its messages that were not rewound."""
     worked_here: bool = False
     worked_elsewhere: bool = False
-    edits: list[PlaceUsed] = field(default_factory=list)
-    """Those of this project's files that were not rewound."""
+    edits: list[PathUse] = field(default_factory=list)
+    """Its edits of this project's files that were not rewound."""
 
 
-class Project:
-    """One repository, with its worktrees and its other clones. Make one for each question."""
+class _ConversationColumns(NamedTuple):
+    workspace_root: str | None
+    repository_key: int | None
+    inherited_count: int
+
+
+class ProjectBoundary:
+    """Tells whose a folder is: this project's, another project's, or nobody's.
+
+    A project is one repository, with its worktrees and its other clones. Make one for each question.
+    """
 
     def __init__(self, store: Store, checkout: Checkout) -> None:
         self.checkout = checkout
@@ -84,7 +130,7 @@ class Project:
         self._is_clone: dict[int, bool] = {}
 
     def owner_of(self, folder: str, repository_key: int | None, *, is_work: bool = False) -> Owner:
-        """Tell whose a folder is, given its repository in the store. `is_work` is more than a look."""
+        """Tell whose a folder is, given its repository in the store. `is_work` means more than reading."""
         repository = self._repositories.get(repository_key or 0)
         if repository and not is_work and is_within(repository.git_dir, f"{self.checkout.git_dir}/modules"):
             return "nobody"  # to look into a submodule is to look at a dependency
@@ -107,6 +153,7 @@ class Project:
         return top if is_other else None
 
     def top_of(self, repository_key: int | None) -> str | None:
+        """Give the top folder of a stored repository."""
         repository = self._repositories.get(repository_key or 0)
         return repository.top if repository else None
 
@@ -121,6 +168,7 @@ class Project:
         return "this project" if self._is_clone[repository.key] else "another project"
 
     def _is_above(self, folder: str) -> bool:
+        """Tell whether a folder contains the project."""
         return is_within(self.checkout.main_top, folder)
 
     def _is_for_tools(self, folder: str) -> bool:
@@ -129,7 +177,7 @@ class Project:
         return bool(_TOOLS_AND_DOWNLOADS.match(folder))
 
     def _is_scratch(self, folder: str) -> bool:
-        """A project may itself lie in a temporary folder, with others beside it."""
+        """Tell whether a folder is temporary. A project may itself lie in one, with others beside it."""
         parent = posixpath.dirname(self.checkout.main_top)
         is_neighbour = is_within(folder, self._home) or (
             is_within(folder, parent) and not _TEMPORARY.fullmatch(parent)
@@ -137,29 +185,20 @@ class Project:
         return bool(_TEMPORARY.match(folder)) and not is_neighbour
 
 
-class LinkedFile(NamedTuple):
-    """A file of a commit that a conversation is linked to."""
-
-    commit_hash: str
-    path: str
-    writers: list[int]
-    """The messages whose lines it holds. 0 stands for the edits that only a hook told of."""
-    evidence: list[int]
-    """The messages that the link rests on."""
-
-
 class Turns:
     """One conversation as one project sees it. Messages are given by their numbers."""
 
-    def __init__(self, store: Store, project: Project, conversation_key: int, conversation_id: str) -> None:
-        work = work_of(store, conversation_key)
-        self._turns = _turns_of(work, project)
-        self.standing = {number for turn in self._turns for number in turn.numbers}
-        """Those that were not rewound."""
-        self.own_and_standing: set[int] = set()
+    def __init__(
+        self, store: Store, project: ProjectBoundary, conversation_key: int, conversation_id: str
+    ) -> None:
+        work = read_work(store, conversation_key)
+        self._turns = _split_into_turns(work, project)
+        self.current = {number for turn in self._turns for number in turn.numbers}
+        """The messages that were not rewound."""
+        self.own_and_current: set[int] = set()
         """Those of them that are this project's."""
         if _belongs_to(store, project, conversation_id, work):
-            self.own_and_standing = _of_this_project(self._turns)
+            self.own_and_current = _own_messages(self._turns)
         before = takewhile(lambda message: not message.saw_private, work.messages)
         self.before_private = {message.number for message in before}
         """Those that came before any private passage. The agent may repeat one from then on."""
@@ -184,38 +223,16 @@ class Turns:
             if not proven.isdisjoint(turn.numbers):
                 is_committed = True
             elif turn.edits:
-                is_committed = any(_may_be_in(edit, by_path[edit.path or ""]) for edit in turn.edits)
+                is_committed = any(
+                    _may_be_committed_in(edit, by_path[edit.path or ""]) for edit in turn.edits
+                )
             if is_committed:
                 numbers.update(turn.numbers)
         return numbers
 
 
-def _may_be_in(edit: PlaceUsed, files: list[LinkedFile]) -> bool:
-    """Where there are no lines to compare, it is enough that the file was committed."""
-    return any(not (edit.has_lines and file.writers) for file in files)
-
-
-class MessageFacts(NamedTuple):
-    number: int
-    is_prompt: bool
-    undone: bool
-    saw_private: bool
-
-
-class Work(NamedTuple):
-    messages: list[MessageFacts]
-    """In the conversation's order."""
-    places: list[PlaceUsed]
-    workspace: str | None
-    repository_key: int | None
-    """The workspace's."""
-    inherited_count: int
-    """How many opening messages it copied, if it is a fork."""
-    visited: list[str]
-    """All that it went to or had attached, whether or not it is known which message did."""
-
-
-def _turns_of(work: Work, project: Project) -> list[_Turn]:
+def _split_into_turns(work: ConversationWork, project: ProjectBoundary) -> list[_Turn]:
+    """Group the messages by prompt, and note where each turn worked."""
     turns = [_Turn()]
     turn_of: dict[int | None, _Turn] = {None: turns[0]}
     undone = set()
@@ -227,23 +244,23 @@ def _turns_of(work: Work, project: Project) -> list[_Turn]:
             undone.add(message.number)
         else:
             turns[-1].numbers.append(message.number)
-    for place in work.places:
-        if place.kind == "open":
+    for use in work.path_uses:
+        if use.kind == "open":
             continue  # the editor had it open, which is no work
-        turn = turn_of[place.message_number]
-        owner = project.owner_of(_folder_of(place), place.repository_key, is_work=place.kind == "edit")
+        turn = turn_of[use.message_number]
+        owner = project.owner_of(_folder_of(use), use.repository_key, is_work=use.kind == "edit")
         turn.worked_here |= owner == "this project"
         turn.worked_elsewhere |= owner == "another project"
-        if owner == "this project" and place.kind == "edit" and place.message_number not in undone:
-            turn.edits.append(place)
+        if owner == "this project" and use.kind == "edit" and use.message_number not in undone:
+            turn.edits.append(use)
     return turns
 
 
-def _folder_of(place: PlaceUsed) -> str:
-    return place.location if place.kind == "folder" else posixpath.dirname(place.location)
+def _folder_of(use: PathUse) -> str:
+    return use.location if use.kind == "folder" else posixpath.dirname(use.location)
 
 
-def _belongs_to(store: Store, project: Project, conversation_id: str, work: Work) -> bool:
+def _belongs_to(store: Store, project: ProjectBoundary, conversation_id: str, work: ConversationWork) -> bool:
     """Tell whether any of the conversation can be known to be this project's."""
     scope = Scope(project.checkout.top, project.checkout.git_dir)
     if not ids_in_scope(store, scope, [conversation_id]):
@@ -254,12 +271,15 @@ def _belongs_to(store: Store, project: Project, conversation_id: str, work: Work
     ):
         return False
     # Earlier releases did not note which turn ran a command elsewhere, and the source may be gone.
-    placed = {project.top_of(place.repository_key) for place in work.places}
-    return placed.issuperset(filter(None, map(project.other_repository_at, work.visited)))
+    known_tops = {project.top_of(use.repository_key) for use in work.path_uses}
+    return known_tops.issuperset(filter(None, map(project.other_repository_at, work.visited)))
 
 
-def _of_this_project(turns: list[_Turn]) -> set[int]:
-    """A turn of mere talk may be about the work before it or after it, so both must be this project's."""
+def _own_messages(turns: list[_Turn]) -> set[int]:
+    """Give the numbers of the messages in this project's turns.
+
+    A turn of mere talk may be about the work before it or after it, so both must be this project's.
+    """
     foreign = set()
     for order in (range(len(turns)), reversed(range(len(turns)))):
         is_elsewhere = False
@@ -272,17 +292,17 @@ def _of_this_project(turns: list[_Turn]) -> set[int]:
     return {number for index, turn in enumerate(turns) if index not in foreign for number in turn.numbers}
 
 
-class _Conversation(NamedTuple):
-    workspace_root: str | None
-    repository_key: int | None
-    inherited_count: int
+def _may_be_committed_in(edit: PathUse, files: list[LinkedFile]) -> bool:
+    """Tell whether an edit may be in one of these files. With no lines to compare, any of them will do."""
+    return any(not (edit.has_lines and file.writers) for file in files)
 
 
-def work_of(store: Database, conversation_key: int) -> Work:
+def read_work(store: Database, conversation_key: int) -> ConversationWork:
+    """Read a conversation's messages, and the files and folders that they used."""
     first, last = message_range(conversation_key)
     with read(store) as transaction:
         messages = transaction.rows(
-            MessageFacts,
+            MessageFlags,
             f"""SELECT id & {LAST_NUMBER} AS number, {IS_PROMPT} AS is_prompt, undone, saw_private
             FROM messages
             WHERE position BETWEEN :first AND :last
@@ -291,7 +311,7 @@ def work_of(store: Database, conversation_key: int) -> Work:
             last=last,
         )
         query = "SELECT workspace_root, repository_key, inherited_count FROM conversations WHERE key = :key"
-        conversation = transaction.only(_Conversation, query, key=conversation_key)
+        conversation = transaction.only(_ConversationColumns, query, key=conversation_key)
         visited = transaction.column(
             str,
             """SELECT location FROM visits WHERE conversation_key = :key
@@ -300,13 +320,20 @@ def work_of(store: Database, conversation_key: int) -> Work:
             WHERE conversation_key = :key AND kind IN ('attached', 'folder')""",
             key=conversation_key,
         )
-        return Work(messages, _places_used(transaction, conversation_key), *conversation, visited)
+        return ConversationWork(
+            messages=messages,
+            path_uses=_read_path_uses(transaction, conversation_key),
+            workspace=conversation.workspace_root,
+            repository_key=conversation.repository_key,
+            inherited_count=conversation.inherited_count,
+            visited=visited,
+        )
 
 
-def _places_used(transaction: ReadTransaction, conversation_key: int) -> list[PlaceUsed]:
+def _read_path_uses(transaction: ReadTransaction, conversation_key: int) -> list[PathUse]:
     first, last = message_range(conversation_key)
     return transaction.rows(
-        PlaceUsed,
+        PathUse,
         f"""SELECT message_id & {LAST_NUMBER} AS message_number, kind,
             location, repository_key, path, has_lines
         FROM (
@@ -336,6 +363,7 @@ def message_text(store: Database, conversation_key: int, number: int) -> str:
 
 
 def linked_files(store: Database, conversation_key: int) -> list[LinkedFile]:
+    """List the files of every commit that a conversation is linked to."""
     with read(store) as transaction:
         return transaction.rows(
             LinkedFile,
@@ -352,7 +380,11 @@ def linked_files(store: Database, conversation_key: int) -> list[LinkedFile]:
 
 
 def forks_of(store: Database, conversation_key: int) -> dict[str, int]:
-    """Give the id and the key of each other conversation that has one of this one's prompts."""
+    """Give the id and the key of each other conversation that has one of this one's prompts.
+
+    It finds more than the store's own search for forks, since one that is missed could publish what was
+    dropped: it takes any agent's conversations, and those whose times are not known.
+    """
     first, last = message_range(conversation_key)
     with read(store) as transaction:
         return transaction.mapping(

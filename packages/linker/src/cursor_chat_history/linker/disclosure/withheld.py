@@ -1,13 +1,10 @@
-"""What the user has dropped or retracted, and how a quote is recognised as that.
+"""What the user has dropped from a push or retracted, and how a quote is recognised as that.
 
 A quote is remembered by digests of its sentences, so it is known however it is cut and whoever repeats it.
-"""
 
-# MERGED linker.disclosure.withheld: What the user has dropped or retracted, and how a quote is recognised as that.
-# MERGED   A quote is remembered by digests of its sentences, so it is known however it is cut and whoever repeats it.
-# MERGED store.sharing.withheld: What the user has dropped from a push or retracted.
-# MERGED   A copy is kept in a file beside the store. It outlives a store that is damaged, deleted or replaced by an
-# MERGED   older one, so none of those publishes anything again.
+The choices are in the store, and a copy is kept in a file beside it. The copy outlives a store that is
+damaged, deleted or replaced by an older one, so none of those publishes anything again.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -34,24 +31,20 @@ _SAYS_NOTHING = re.compile(
 )
 
 
-def label_of(conversation_id: str, text: str) -> str:
-    """Name a quote, for the user to drop it by. It has the same name in every preview."""
-    return "q" + sha256(f"{conversation_id} {text}".encode()).hexdigest()[:7]
+class SharingChoice(NamedTuple):
+    """The user's choice to withhold a name, or to publish it after all. A row of the table `withheld`."""
+
+    name: str
+    conversation_id: str | None
+    is_withheld: bool
+    chosen_at: int
 
 
-def names_of_quote(conversation_id: str, text: str) -> set[str]:
-    """Give the names by which a quote is remembered: its label, and a digest of each of its sentences."""
-    sentences = [_words(sentence) for sentence in sentences_of(text)]
-    telling = [
-        words
-        for words in sentences
-        if len(words) >= _OPENING_WORDS and not _SAYS_NOTHING.fullmatch(" ".join(words))
-    ]
-    return {label_of(conversation_id, text), *(_digest(words[:_MOST_WORDS]) for words in telling)}
+class WithheldNames:
+    """A set of withheld names, which can be looked for in a text.
 
-
-class Withheld:
-    """Ids of conversations, hashes of commits, labels of quotes and digests of sentences."""
+    A name is a conversation's id, a commit's hash, a quote's label or a sentence's digest.
+    """
 
     def __init__(self, names: Iterable[str] = ()) -> None:
         self.names = frozenset(names)
@@ -64,10 +57,11 @@ class Withheld:
     def __bool__(self) -> bool:
         return bool(self.names)
 
-    def __or__(self, names: Iterable[str]) -> "Withheld":
-        return Withheld(self.names.union(names))
+    def __or__(self, names: Iterable[str]) -> "WithheldNames":
+        return WithheldNames(self.names.union(names))
 
     def has_quote(self, conversation_id: str, text: str) -> bool:
+        """Tell whether a text is a withheld quote, or has a withheld sentence."""
         return any(self.names_in(conversation_id, text))
 
     def names_in(self, conversation_id: str, text: str) -> Iterator[str]:
@@ -81,12 +75,14 @@ class Withheld:
     def has_part_of(self, quote: str, message: str) -> bool:
         """Tell whether a quote has a part of a withheld sentence. A line's end in its message may cut one."""
         words, covered = self._covered_in(message)
-        own = _words(quote)
-        starts = range(len(words)) if covered else ()
-        places = (
-            range(start, start + len(own)) for start in starts if words[start : start + len(own)] == own
-        )
-        return any(not covered.isdisjoint(place) for place in places)
+        if not covered:
+            return False
+        quoted = _words(quote)
+        for start in range(len(words)):
+            end = start + len(quoted)
+            if words[start:end] == quoted and not covered.isdisjoint(range(start, end)):
+                return True
+        return False
 
     def _covered_in(self, message: str) -> tuple[list[str], set[int]]:
         """Give a message's words, and the indexes of those that are in a withheld sentence."""
@@ -101,57 +97,76 @@ class Withheld:
     def _sentences_in(self, words: list[str]) -> Iterator[tuple[str, range]]:
         """Give each withheld sentence's name, with the indexes of its words."""
         for start in range(len(words)):
-            if _opening(words[start : start + _OPENING_WORDS]) not in self._openings:
+            if _opening_digest(words[start : start + _OPENING_WORDS]) not in self._openings:
                 continue
             for end in range(start + _OPENING_WORDS, min(len(words), start + _MOST_WORDS) + 1):
-                name = _digest(words[start:end])
+                name = _sentence_digest(words[start:end])
                 if name in self.names:
                     yield name, range(start, end)
+
+
+def label_of(conversation_id: str, text: str) -> str:
+    """Name a quote, for the user to drop it by. It has the same name in every preview."""
+    return "q" + sha256(f"{conversation_id} {text}".encode()).hexdigest()[:7]
+
+
+def names_of_quote(conversation_id: str, text: str) -> set[str]:
+    """Give the names by which a quote is remembered: its label, and a digest of each of its sentences."""
+    sentences = [_words(sentence) for sentence in sentences_of(text)]
+    distinctive = [
+        words
+        for words in sentences
+        if len(words) >= _OPENING_WORDS and not _SAYS_NOTHING.fullmatch(" ".join(words))
+    ]
+    return {
+        label_of(conversation_id, text),
+        *(_sentence_digest(words[:_MOST_WORDS]) for words in distinctive),
+    }
 
 
 def _words(text: str) -> list[str]:
     return _WORD.findall(text.casefold())
 
 
-def _digest(words: list[str]) -> str:
-    """It begins with a digest of the first words, so that a text is searched only where those stand."""
-    return _opening(words[:_OPENING_WORDS]) + sha256(" ".join(words).encode()).hexdigest()[:12]
+def _sentence_digest(words: list[str]) -> str:
+    """Name a sentence. Its opening's digest comes first, so a text is searched only where that occurs."""
+    return _opening_digest(words[:_OPENING_WORDS]) + sha256(" ".join(words).encode()).hexdigest()[:12]
 
 
-def _opening(words: list[str]) -> str:
+def _opening_digest(words: list[str]) -> str:
     return f"s{sha256(' '.join(words).encode()).hexdigest()}"[:_OPENING_DIGITS]
 
 
-class SharingChoice(NamedTuple):
-    """Its fields are those of the table `withheld`."""
-
-    name: str
-    conversation_id: str | None
-    is_withheld: bool
-    chosen_at: int
-
-
 def withheld_names(store: Database) -> set[str]:
+    """Give every name that is withheld now."""
     return {choice.name for choice in sharing_choices(store) if choice.is_withheld}
 
 
 def sharing_choices(store: Database) -> list[SharingChoice]:
+    """Give the latest choice for each name."""
     with read(store) as transaction:
-        return list(standing_choices(transaction, store.path).values())
+        return list(current_choices(transaction, store.path).values())
 
 
-def standing_choices(transaction: ReadTransaction, store: Path) -> dict[str, SharingChoice]:
+def current_choices(transaction: ReadTransaction, store: Path) -> dict[str, SharingChoice]:
     """Give the latest choice for each name, from the table or from the copy."""
-    stored = transaction.rows(SharingChoice, f"SELECT {columns_of(SharingChoice, 'withheld')} FROM withheld")
-    in_order = sorted([*_read_copy(store), *stored], key=lambda choice: choice.chosen_at)
-    return {choice.name: choice for choice in in_order}
+    choices = [*_read_choices_copy(store), *choices_in_table(transaction)]
+    choices.sort(key=lambda choice: choice.chosen_at)
+    return {choice.name: choice for choice in choices}
 
 
-def write_copy(store: Path, choices: list[SharingChoice]) -> None:
-    replace_file(_copy_path(store), TypeAdapter(list[SharingChoice]).dump_json(choices), OWNER_ONLY)
+def choices_in_table(transaction: ReadTransaction) -> list[SharingChoice]:
+    """Read the table alone. It lacks some choices if the store was replaced by an older one."""
+    return transaction.rows(SharingChoice, f"SELECT {columns_of(SharingChoice, 'withheld')} FROM withheld")
 
 
-def _read_copy(store: Path) -> list[SharingChoice]:
+def write_choices_copy(store: Path, choices: Iterable[SharingChoice]) -> None:
+    """Replace the copy beside the store. The same choices always make the same file."""
+    in_order = sorted(choices, key=lambda choice: (choice.chosen_at, choice.name))
+    replace_file(_copy_path(store), TypeAdapter(list[SharingChoice]).dump_json(in_order), OWNER_ONLY)
+
+
+def _read_choices_copy(store: Path) -> list[SharingChoice]:
     try:
         content = _copy_path(store).read_bytes()
         return TypeAdapter(list[SharingChoice]).validate_json(content)

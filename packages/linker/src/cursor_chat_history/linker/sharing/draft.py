@@ -1,7 +1,4 @@
-"""What a push would do, as the user drops things from it and puts things in."""
-
-# MERGED linker.sharing.draft: What a push would do, as the user drops things from it and puts things in.
-# MERGED linker.sharing.drafting: Choosing the quotes that a push offers for each commit.
+"""A draft of a push: the quotes that it offers for each commit, as the user drops some and puts some in."""
 
 import re
 from collections import defaultdict
@@ -11,7 +8,7 @@ from functools import cache, cached_property
 from typing import NamedTuple, Self
 
 from cursor_chat_history.linker.disclosure.rule import Disclosure
-from cursor_chat_history.linker.disclosure.withheld import Withheld, label_of
+from cursor_chat_history.linker.disclosure.withheld import WithheldNames, label_of
 from cursor_chat_history.linker.git.diff import AddedLines
 from cursor_chat_history.linker.reasons.rank import explain_edit, explain_message
 from cursor_chat_history.linker.reasons.signals import Subject
@@ -20,16 +17,16 @@ from cursor_chat_history.linker.sharing.notes import (
     NAME_PATTERN,
     VERSION,
     Note,
-    Part,
-    Quote,
-    Record,
-    Records,
+    NotePart,
+    NoteQuote,
+    NoteRecord,
+    RecordsByCommit,
+    filter_quotes,
     is_withheld,
-    keeping,
-    name_meant,
     quotes_in,
+    resolve_name,
 )
-from cursor_chat_history.linker.sharing.withdraw import Withdrawal, Withdrawing
+from cursor_chat_history.linker.sharing.withdraw import Withdrawal, WithdrawalRule
 from cursor_chat_history.linker.why.origins import moved_in, written_in
 from cursor_chat_history.store import InvalidInputError, Reason, Store, Turn
 from cursor_chat_history.store.checksums import checksum_of
@@ -42,30 +39,43 @@ _LINES_EXPLAINED_TOGETHER = 30
 _MOST_PIECES = 10
 
 
-class Listed(NamedTuple):
-    """A quote, under the first commit and conversation that have it."""
+class ListedQuote(NamedTuple):
+    """A quote as the user is shown it, under the first commit and conversation that have it."""
 
     commit_hash: str
-    record: Record
+    record: NoteRecord
     label: str
     speaker: str
     text: str
     concern: str | None
+    """Why it is or was held back."""
+
+
+class _EditPiece(NamedTuple):
+    """Some lines of one edit, or a change with no lines to show, with the reasons for it."""
+
+    path: str
+    turn: Turn | None
+    reasons: list[Reason]
+    lines: Sequence[str] = ()
+    is_moved: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
 class Draft:
+    """All that a push would publish and withdraw. Each change to it gives a new draft."""
+
     remote: str
     address: str
     ref: str
     writer: str
-    candidates: Records
-    """Oldest commit first. They include the quotes that are held back."""
+    candidates: RecordsByCommit
+    """The records on offer, oldest commit first. They include the quotes that are held back."""
     concerns: Mapping[str, str]
     """The text of each quote that is held back, with the cause."""
-    published: Records
+    published: RecordsByCommit
     """The user's own records on the remote, under all of their addresses."""
-    withdrawing: Withdrawing
+    withdrawal_rule: WithdrawalRule
     subjects: Mapping[str, str]
     waiting: int
     """How many linked commits the remote does not have yet."""
@@ -77,15 +87,16 @@ class Draft:
     offers_again: bool
     """It may hold what the user once dropped or retracted."""
     replaces: bool
-    """Its records take the place of those that the remote has for the same commit and conversation."""
-    dropped: Withheld = field(default_factory=Withheld)
+    """Its records replace those that the remote has for the same commit and conversation."""
+    dropped: WithheldNames = field(default_factory=WithheldNames)
+    """What the user has dropped from this draft."""
     put_in: frozenset[str] = frozenset()
     """The texts of the held-back quotes that the user wants published."""
 
     @cached_property
-    def records(self) -> dict[str, list[Record]]:
+    def records(self) -> dict[str, list[NoteRecord]]:
         """All that would be added to the remote."""
-        return keeping(
+        return filter_quotes(
             self.candidates,
             lambda commit_hash, record, quote: (
                 not self._is_held_back(quote.text)
@@ -94,33 +105,35 @@ class Draft:
         )
 
     @cached_property
-    def quotes(self) -> list[Listed]:
+    def quotes(self) -> list[ListedQuote]:
         """Each quote of `records`, once."""
         return self._listed(self.records, held_back=False)
 
     @cached_property
-    def held_back(self) -> list[Listed]:
+    def held_back(self) -> list[ListedQuote]:
         """Each quote that stays here unless the user puts it in, once."""
         return self._listed(self.candidates, held_back=True)
 
     @cached_property
     def withdrawals(self) -> list[Withdrawal]:
-        return self.withdrawing.withdrawals(self.published)
+        """All that would be taken off the remote."""
+        return self.withdrawal_rule.withdrawals(self.published)
 
     @property
     def is_empty(self) -> bool:
         return not (self.records or self.withdrawals)
 
     def dropping(self, names: Collection[str]) -> Self:
-        withdrawing = replace(self.withdrawing, dropped_now=self.dropped | names)
-        return replace(self, dropped=self.dropped | names, withdrawing=withdrawing)
+        """Give the draft without these names. What the remote has of them is then withdrawn."""
+        withdrawal_rule = replace(self.withdrawal_rule, dropped_now=self.dropped | names)
+        return replace(self, dropped=self.dropped | names, withdrawal_rule=withdrawal_rule)
 
     def including(self, given: str) -> Self:
-        """Put in a quote that is held back, by the start of its label."""
+        """Give the draft with a held-back quote put in, by the start of its label."""
         texts = {
             label_of(record.id, quote.text): quote.text for _, record, quote in quotes_in(self.candidates)
         }
-        label = name_meant(given, texts)
+        label = resolve_name(given, texts)
         included = replace(self, put_in=self.put_in | {texts[label]})
         if all(quote.text != texts[label] for quote in included.quotes):
             raise InvalidInputError(f"{label} has been dropped. `--again` offers it again.")
@@ -129,29 +142,23 @@ class Draft:
     def _is_held_back(self, text: str) -> bool:
         return text in self.concerns and text not in self.put_in
 
-    def _listed(self, records: Records, *, held_back: bool) -> list[Listed]:
-        listed: dict[str, Listed] = {}
+    def _listed(self, records: RecordsByCommit, *, held_back: bool) -> list[ListedQuote]:
+        listed: dict[str, ListedQuote] = {}
         for commit_hash, record, quote in quotes_in(records):
             text = quote.text
             if text in listed or self._is_held_back(text) != held_back:
                 continue
             if not is_withheld(self.dropped, commit_hash, record, quote):
                 label = label_of(record.id, text)
-                listed[text] = Listed(
+                listed[text] = ListedQuote(
                     commit_hash, record, label, quote.speaker, text, self.concerns.get(text)
                 )
         return list(listed.values())
 
 
-class _Piece(NamedTuple):
-    path: str
-    turn: Turn | None
-    reasons: list[Reason]
-    lines: Sequence[str] = ()
-    is_moved: bool = False
-
-
 class Drafter:
+    """Chooses the quotes for each commit, and keeps count of those that the rule holds back or bars."""
+
     def __init__(self, store: Store, rule: Disclosure) -> None:
         self._store = store
         self._rule = rule
@@ -161,45 +168,47 @@ class Drafter:
         self.left_out: dict[str, set[str]] = defaultdict(set)
         """The texts of those that are not offered, by the rule's outcome."""
 
-    def records(self, links: Sequence[StoredLink], subject: str, added: AddedLines) -> list[Record]:
+    def records(self, links: Sequence[StoredLink], subject: str, added: AddedLines) -> list[NoteRecord]:
         """Describe what some of a commit's conversations did for it, as far as a note has room."""
-        pieces: dict[int, list[_Piece]] = {
+        pieces: dict[int, list[_EditPiece]] = {
             link.conversation_key: [] for link in links if self._may_share(link)
         }
         for path in sorted({path for link in links for path in link.files if path in added}):
-            for key, piece in self._with_lines(links[0].commit_hash, path, added[path], pieces):
+            for key, piece in self._pieces_with_lines(links[0].commit_hash, path, added[path], pieces):
                 pieces[key].append(piece)
-        records: list[Record] = []
+        records: list[NoteRecord] = []
         for link in links:
             if link.conversation_key in pieces:
                 own = pieces[link.conversation_key]
-                own += self._without_lines(link, subject, {piece.path for piece in own})
+                own += self._pieces_without_lines(link, subject, {piece.path for piece in own})
                 record = self._record(link.conversation_id, own)
                 if record.parts and len(Note(VERSION, [*records, record]).encoded()) <= LARGEST_NOTE:
                     records.append(record)
         return records
 
     def _may_share(self, link: StoredLink) -> bool:
+        """Tell whether a note can hold the conversation's id and its agent's name."""
         name = link.conversation_id
         return all(re.match(NAME_PATTERN, word) for word in (name, self._agent_of(name)))
 
-    def _with_lines(
+    def _pieces_with_lines(
         self, commit_hash: str, path: str, added: Mapping[int, str], keys: Collection[int]
-    ) -> Iterator[tuple[int, _Piece]]:
-        """Give those of the conversations with these keys, each with its key."""
+    ) -> Iterator[tuple[int, _EditPiece]]:
+        """Explain the lines that these conversations wrote or moved. Each piece comes with its key."""
         written = written_in(self._store, commit_hash, path, added)
         moved = moved_in(self._store, commit_hash, path, added, written)
-        for is_moved, (edit, numbers) in [
-            *((False, own) for own in written),
-            *((True, own) for own in moved),
-        ]:
-            if edit.conversation_key in keys:
+        for is_moved, edits in ((False, written), (True, moved)):
+            for edit, numbers in edits:
+                if edit.conversation_key not in keys:
+                    continue
                 for lines in _in_pieces([as_source(path, added[number]) for number in numbers]):
                     turn, reasons = explain_edit(self._store, edit, lines)
-                    yield edit.conversation_key, _Piece(path, turn, reasons, lines, is_moved)
+                    yield edit.conversation_key, _EditPiece(path, turn, reasons, lines, is_moved)
 
-    def _without_lines(self, link: StoredLink, subject: str, explained: Collection[str]) -> Iterator[_Piece]:
-        """It may have changed a file with a command, or only have removed lines from it."""
+    def _pieces_without_lines(
+        self, link: StoredLink, subject: str, explained: Collection[str]
+    ) -> Iterator[_EditPiece]:
+        """Explain the link's other files, which it changed with a command or only removed lines from."""
         paths = [path for path in link.files if path not in explained]
         edits = (
             edits_of_conversation(self._store, link.conversation_key, link.message_numbers) if paths else []
@@ -209,35 +218,36 @@ class Drafter:
             removal = next((edit for edit in edits if edit.path == path and edit.lines.removed.all), None)
             if number:
                 about = Subject(number, path, subject, "")
-                yield _Piece(path, *explain_message(self._store, link.conversation_key, about))
+                yield _EditPiece(path, *explain_message(self._store, link.conversation_key, about))
             elif removal:
-                yield _Piece(path, *explain_edit(self._store, removal, [subject]))
+                yield _EditPiece(path, *explain_edit(self._store, removal, [subject]))
 
-    def _record(self, conversation_id: str, pieces: Sequence[_Piece]) -> Record:
-        quotes: dict[Quote, int] = {}
+    def _record(self, conversation_id: str, pieces: Sequence[_EditPiece]) -> NoteRecord:
+        """Make a conversation's record, with one part for each file's lines that share their quotes."""
+        quotes: dict[NoteQuote, int] = {}
         checksums: dict[tuple[str, tuple[int, ...], bool], set[str]] = defaultdict(set)
         times = {}
         for path, turn, reasons, lines, is_moved in pieces:
             if turn is None or turn.undone:  # what the user took back is not for others
                 continue
-            chosen = self._quotes(conversation_id, reasons)
+            chosen = self._choose_quotes(conversation_id, reasons)
             if not chosen:
                 continue
-            places = tuple(quotes.setdefault(quote, len(quotes)) for quote in chosen)
-            checksums[path, places, is_moved].update(checksum_of(text) for text in lines if text.strip())
-            times[path, places, is_moved] = turn.time.replace(microsecond=0)
+            indexes = tuple(quotes.setdefault(quote, len(quotes)) for quote in chosen)
+            checksums[path, indexes, is_moved].update(checksum_of(text) for text in lines if text.strip())
+            times[path, indexes, is_moved] = turn.time.replace(microsecond=0)
         parts = [
-            Part(path, times[path, places, is_moved], " ".join(sorted(own)), list(places), is_moved)
-            for (path, places, is_moved), own in checksums.items()
+            NotePart(path, times[path, indexes, is_moved], " ".join(sorted(own)), list(indexes), is_moved)
+            for (path, indexes, is_moved), own in checksums.items()
         ]
-        return Record(conversation_id, self._agent_of(conversation_id), list(quotes), parts)
+        return NoteRecord(conversation_id, self._agent_of(conversation_id), list(quotes), parts)
 
-    def _quotes(self, conversation_id: str, reasons: Sequence[Reason]) -> list[Quote]:
+    def _choose_quotes(self, conversation_id: str, reasons: Sequence[Reason]) -> list[NoteQuote]:
         """Pick the best that may leave, and any better ones that are held back."""
         quotes = []
         for reason, decision in self._rule.decide_on_best(conversation_id, reasons):
             if decision.outcome in ("leaves", "held back"):
-                quotes.append(Quote(reason.speaker, reason.message_number, decision.text))
+                quotes.append(NoteQuote(reason.speaker, reason.message_number, decision.text))
             else:
                 self.left_out[decision.outcome].add(reason.text)
             if decision.concern:
@@ -246,7 +256,7 @@ class Drafter:
 
 
 def _in_pieces(lines: list[str]) -> list[list[str]]:
-    """A long edit does several things, each for its own reason."""
+    """Split an edit's lines evenly, since a long edit does several things, each for its own reason."""
     count = min(_MOST_PIECES, -(-len(lines) // _LINES_EXPLAINED_TOGETHER))
     size = -(-len(lines) // count)
     return [lines[start : start + size] for start in range(0, len(lines), size)]

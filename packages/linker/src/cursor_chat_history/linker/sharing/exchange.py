@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from cursor_chat_history.linker.disclosure.rule import Disclosure
-from cursor_chat_history.linker.disclosure.withheld import Withheld, withheld_names
+from cursor_chat_history.linker.disclosure.withheld import WithheldNames, withheld_names
 from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.git.diff import added_lines
@@ -23,21 +23,21 @@ from cursor_chat_history.linker.repositories.identity import recognise
 from cursor_chat_history.linker.results import Progress
 from cursor_chat_history.linker.sharing.choices import stop_withholding, withhold
 from cursor_chat_history.linker.sharing.draft import Draft, Drafter
+from cursor_chat_history.linker.sharing.load import load_notes
 from cursor_chat_history.linker.sharing.notes import (
-    Records,
+    RecordsByCommit,
+    filter_quotes,
     is_withheld,
-    joined,
-    keeping,
+    join_records,
     labels_in,
-    load_notes,
-    name_meant,
     names_in,
     names_to_withhold,
     quotes_in,
-    without,
+    resolve_name,
+    without_withheld,
 )
 from cursor_chat_history.linker.sharing.own_notes import (
-    ON_REMOTE,
+    REMOTE_PREFIX,
     OwnNotes,
     OwnRef,
     fetched_own_notes,
@@ -45,7 +45,12 @@ from cursor_chat_history.linker.sharing.own_notes import (
     own_refs,
     remember_retractions,
 )
-from cursor_chat_history.linker.sharing.withdraw import Pair, Withdrawing, link_name, records_standing_for
+from cursor_chat_history.linker.sharing.withdraw import (
+    RecordKey,
+    WithdrawalRule,
+    link_name,
+    records_explaining,
+)
 from cursor_chat_history.linker.teammates import SharedTotals, shared_totals
 from cursor_chat_history.linker.why.target import refuse_excluded
 from cursor_chat_history.store import HistoryError, NotFoundError, Store
@@ -53,20 +58,24 @@ from cursor_chat_history.store.read.commits import former_hashes
 from cursor_chat_history.store.read.exclusions import is_excluded
 from cursor_chat_history.store.read.links import StoredLink, repository_links
 
-# Hosts apply their rules for commit messages to notes too.
+# Git hosts apply their rules for commit messages to notes too.
 _PUSH_MESSAGE = "chore: share reasons"
 _RETRACT_MESSAGE = "chore: retract reasons"
 
 
-class Pulled(NamedTuple):
+class PullResult(NamedTuple):
+    """How many notes a pull changed, and what the remote now shares."""
+
     changed_notes: int
     totals: SharedTotals
 
 
 class Retraction(NamedTuple):
+    """What was retracted, by its whole name, and what else that touched."""
+
     name: str
     commits: list[str]
-    """Those whose notes changed."""
+    """The commits whose notes changed."""
     other_conversations: list[str]
     """Those that lost a quote as well, since it had one of the same sentences."""
     other_remotes: list[str]
@@ -74,7 +83,7 @@ class Retraction(NamedTuple):
 
 
 class Exchange:
-    """Between one checkout and one of its remotes."""
+    """Pushes, pulls and retracts reasons between one checkout and one of its remotes."""
 
     def __init__(self, store: Store, checkout: Checkout, remote: str | None) -> None:
         self._store = store
@@ -85,15 +94,17 @@ class Exchange:
         self.remote = self._remote.name
         self.is_shallow = bool(shallow_commits(checkout.git_dir))
 
-    def pull(self) -> Pulled:
+    def pull(self) -> PullResult:
+        """Fetch every writer's notes, and copy them into the store."""
         refuse_excluded(self._store, self._checkout)
         prefix = fetched_prefix(self.remote)
-        with self._alone():
-            self._remote.mirror(ON_REMOTE, prefix)
+        with self._locked():
+            self._remote.mirror(REMOTE_PREFIX, prefix)
             refs = notes_refs(self._git, prefix)
             changed = load_notes(self._store, self._git, self._repository_key, prefix, refs)
             remember_retractions(self._store, self._git)
-        return Pulled(changed, shared_totals(self._store, self._repository_key, [ref.name for ref in refs]))
+        totals = shared_totals(self._store, self._repository_key, [ref.name for ref in refs])
+        return PullResult(changed, totals)
 
     def draft(
         self, revisions: str | None, progress: Progress, *, offers_again: bool = False, replaces: bool = False
@@ -104,10 +115,10 @@ class Exchange:
         """
         refuse_excluded(self._store, self._checkout)
         own, *earlier = self._fetch_own_notes()
-        published = joined(notes.records for notes in (own, *earlier))
+        published = join_records(notes.records for notes in (own, *earlier))
         links = repository_links(self._store, self._repository_key)
         on_remote = in_history(self._git, {link.commit_hash for link in links}, self._remote.known_tips())
-        withheld = Withheld(() if offers_again else withheld_names(self._store))
+        withheld = WithheldNames(() if offers_again else withheld_names(self._store))
         rule = Disclosure(self._store, self._checkout, on_remote, withheld)
         replaces = replaces or offers_again
         unshared = self._unshared_links(links, own, earlier, revisions, replaces=replaces)
@@ -132,7 +143,7 @@ class Exchange:
             candidates=candidates,
             concerns=drafter.concerns,
             published=published,
-            withdrawing=Withdrawing.of(
+            withdrawal_rule=WithdrawalRule.of(
                 self._store, self._git, self._repository_key, [own, *earlier], offers_again=offers_again
             ),
             subjects=subjects,
@@ -171,10 +182,13 @@ class Exchange:
         lifted = self._names_published(draft) if draft.offers_again else set()
 
         def files(own: OwnNotes, *, adds: bool) -> dict[str, bytes | None]:
-            records = draft.withdrawing.kept(own.records)
-            retracted = (own.retracted - lifted) | draft.withdrawing.names(own.records)
-            # Another process or machine may have dropped more since the draft was made.
-            new = without(draft.records, Withheld(withheld_names(self._store) - lifted)) if adds else {}
+            records = draft.withdrawal_rule.kept(own.records)
+            retracted = (own.retracted - lifted) | draft.withdrawal_rule.names(own.records)
+            new: RecordsByCommit = {}
+            if adds:
+                # Another process or machine may have dropped more since the draft was made.
+                withheld = WithheldNames(withheld_names(self._store) - lifted)
+                new = without_withheld(draft.records, withheld)
             for commit_hash, drafted in new.items():
                 for record in drafted:
                     if draft.replaces or not own.record_of(commit_hash, record.id):
@@ -183,75 +197,82 @@ class Exchange:
                         retracted.discard(link_name(commit_hash, record.id))
             return own.files_for(records, retracted)
 
-        with self._alone():
+        with self._locked():
             for ref in self._refs:
                 ref.change(message or _PUSH_MESSAGE, partial(files, adds=ref is self._refs[0]))
-                self._load(ref)
+                self._load_own_notes(ref)
         stop_withholding(self._store, lifted)
 
     def retract(self, given: str, message: str | None = None) -> Retraction:
-        """Withdraw a conversation's or a commit's quotes, or one quote, wherever their sentences stand."""
+        """Withdraw a conversation's or a commit's quotes, or one quote, wherever their sentences occur."""
         notes = self._fetch_own_notes()
-        published = joined(own.records for own in notes)
-        name, pairs = self._meant(given, published, {name for own in notes for name in own.retracted_names})
-        standing_for = keeping(published, lambda commit_hash, record, _: (commit_hash, record.id) in pairs)
-        names = names_to_withhold(published, {name}) | names_to_withhold(
-            standing_for, labels_in(standing_for)
+        published = join_records(own.records for own in notes)
+        retracted = {name for own in notes for name in own.retracted_names}
+        name, pairs = self._resolve_retraction(given, published, retracted)
+        explaining = filter_quotes(
+            published, lambda commit_hash, record, _: (commit_hash, record.id) in pairs
         )
+        names = names_to_withhold(published, {name})
+        names |= names_to_withhold(explaining, labels_in(explaining))
         withhold(self._store, names)  # first, so that the next push finishes it if the remote refuses
-        withheld = Withheld(names)
+        withheld = WithheldNames(names)
         changed: dict[str, None] = {}
 
         def files(own: OwnNotes) -> dict[str, bytes | None]:
-            kept = without(own.records, withheld)
+            kept = without_withheld(own.records, withheld)
             changed.update(dict.fromkeys(own.changed_commits(kept)))
             return own.files_for(kept, own.retracted | withheld.names) if own.tip else {}
 
-        with self._alone():
+        with self._locked():
             for ref in self._refs:
                 ref.change(message or _RETRACT_MESSAGE, files)
-                self._load(ref)
+                self._load_own_notes(ref)
         others = (
             remote
             for remote, own in fetched_own_notes(self._store, self._git)
             if any(is_withheld(withheld, *quoted) for quoted in quotes_in(own.records))
         )
-        affected = {quoted[1].id for quoted in quotes_in(published) if is_withheld(withheld, *quoted)}
+        affected = {
+            record.id
+            for commit_hash, record, quote in quotes_in(published)
+            if is_withheld(withheld, commit_hash, record, quote)
+        }
         also = sorted(affected - {names[name], *(conversation_id for _, conversation_id in pairs)})
         return Retraction(name, list(changed), also, list(dict.fromkeys(others)))
 
     def _names_to_drop(self, draft: Draft, given: str) -> dict[str, str | None]:
+        """Give the names to withhold for one that the user gave, each with its conversation."""
         for records in (draft.candidates, draft.published):
             with suppress(NotFoundError):
-                return names_to_withhold(records, {name_meant(given, names_in(records))})
+                return names_to_withhold(records, {resolve_name(given, names_in(records))})
         with suppress(NotFoundError):  # a script may give the same name each time
-            name_meant(given, {name for name in withheld_names(self._store) if "/" not in name})
+            resolve_name(given, {name for name in withheld_names(self._store) if "/" not in name})
             return {}
         # The remote may not have its commits yet, and Markdown would quote it all the same.
         links = repository_links(self._store, self._repository_key)
-        name = name_meant(
-            given, {name for link in links for name in (link.commit_hash, link.conversation_id)}
-        )
-        return {name: None}
+        linked = {name for link in links for name in (link.commit_hash, link.conversation_id)}
+        return {resolve_name(given, linked): None}
 
     def _names_published(self, draft: Draft) -> set[str]:
         """Give the withheld names that would keep some of the draft from being published."""
-        withheld = Withheld(withheld_names(self._store))
+        withheld = WithheldNames(withheld_names(self._store))
         names = names_in(draft.records)
         names.update(*former_hashes(self._store, draft.records).values())
         for _, record, quote in quotes_in(draft.records):
             names.update(withheld.names_in(record.id, quote.text))
         return names & withheld.names
 
-    def _meant(self, given: str, published: Records, retracted: set[str]) -> tuple[str, set[Pair]]:
-        """Give its whole name and, for a commit, the records on others that a rebase or a squash brought."""
+    def _resolve_retraction(
+        self, given: str, published: RecordsByCommit, retracted: set[str]
+    ) -> tuple[str, set[RecordKey]]:
+        """Give the whole name and, for a commit, the records on others that a rebase or squash brought."""
         name = None
         with suppress(NotFoundError):
-            name = name_meant(given, names_in(published) | retracted)
+            name = resolve_name(given, names_in(published) | retracted)
         pairs = set()
         with suppress(NotFoundError):
             commit_hash = resolve(self._git, name or given)
-            pairs = records_standing_for(self._store, self._git, self._repository_key, commit_hash)
+            pairs = records_explaining(self._store, self._git, self._repository_key, commit_hash)
             pairs &= {(noted_on, record.id) for noted_on, record, _ in quotes_in(published)}
             if pairs:
                 name = commit_hash
@@ -271,7 +292,7 @@ class Exchange:
         *,
         replaces: bool,
     ) -> list[StoredLink]:
-        """Pick those that were asked for and are not on the remote. `earlier` are of former addresses."""
+        """Pick the links that were asked for and are not shared. `earlier` are of former addresses."""
         asked = self._commits_asked(revisions) if revisions else None
         # Where a shallow clone ends, every line seems to be new.
         cut_off = shallow_commits(self._checkout.git_dir)
@@ -295,27 +316,28 @@ class Exchange:
         return {resolve(self._git, revisions)}
 
     def _fetch_own_notes(self) -> list[OwnNotes]:
-        """Those of the present address come first."""
+        """Fetch and load the user's own refs. That of the present address comes first."""
         self._remote.refuse_two_addresses()
-        with self._alone():
+        with self._locked():
             notes = [ref.fetch() for ref in self._refs]
             for ref in self._refs:
-                self._load(ref)
+                self._load_own_notes(ref)
             remember_retractions(self._store, self._git)
         return notes
 
-    def _load(self, ref: OwnRef) -> None:
+    def _load_own_notes(self, ref: OwnRef) -> None:
         """Copy the user's own notes into the store, so that `forget` can tell what was shared."""
         if is_excluded(self._store, self._checkout.top, self._checkout.main_top):
             return  # one may still retract there
-        load_notes(self._store, self._git, self._repository_key, ref.copy, notes_refs(self._git, ref.copy))
+        fetched = notes_refs(self._git, ref.fetched_name)
+        load_notes(self._store, self._git, self._repository_key, ref.fetched_name, fetched)
 
     @cached_property
     def _refs(self) -> list[OwnRef]:
         return own_refs(self._store, self._remote)
 
     @contextmanager
-    def _alone(self) -> Iterator[None]:
-        """Two fetches into one ref would trip over each other."""
+    def _locked(self) -> Iterator[None]:
+        """Hold the lock for sharing, since two fetches into one ref would trip over each other."""
         with self._store.lock("sharing"):
             yield

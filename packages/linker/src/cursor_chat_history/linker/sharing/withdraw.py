@@ -5,60 +5,68 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Self, TypeAlias
 
-from cursor_chat_history.linker.disclosure.withheld import Withheld, sharing_choices
+from cursor_chat_history.linker.disclosure.withheld import WithheldNames, sharing_choices
 from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.git.log import describe
-from cursor_chat_history.linker.sharing.notes import Quote, Record, Records, joined, keeping, quotes_in
+from cursor_chat_history.linker.sharing.notes import (
+    NoteQuote,
+    NoteRecord,
+    RecordsByCommit,
+    filter_quotes,
+    join_records,
+    quotes_in,
+)
 from cursor_chat_history.linker.sharing.own_notes import OwnNotes
 from cursor_chat_history.linker.why.teammates import SharedWriters
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.read.commits import former_hashes
 
-Cause: TypeAlias = Literal["link removed", "dropped", "thinking"]
-Pair: TypeAlias = tuple[str, str]
+WithdrawalCause: TypeAlias = Literal["link removed", "dropped", "thinking"]
+RecordKey: TypeAlias = tuple[str, str]
 """A commit's hash and a conversation's id."""
 
 
 class Withdrawal(NamedTuple):
-    """Some or all of the quotes of one record on the remote."""
+    """Some or all of the quotes of one record on the remote, and why they must go."""
 
     commit_hash: str
     conversation_id: str
-    cause: Cause
+    cause: WithdrawalCause
     quotes: list[str]
 
 
 @dataclass(frozen=True)
-class Withdrawing:
+class WithdrawalRule:
     """Tells which of the user's published quotes should be there no longer."""
 
-    removed_links: Collection[Pair]
-    dropped_earlier: Withheld
-    published_since: Collection[Pair] = ()
+    removed_links: Collection[RecordKey]
+    dropped_earlier: WithheldNames
+    published_since: Collection[RecordKey] = ()
     """Records that were pushed after those choices, as by `--again` on another machine. They stay."""
-    dropped_now: Withheld = field(default_factory=Withheld)
+    dropped_now: WithheldNames = field(default_factory=WithheldNames)
 
     @classmethod
     def of(
         cls, store: Store, git: Git, repository_key: int, notes: Sequence[OwnNotes], *, offers_again: bool
     ) -> Self:
-        """The notes must have been loaded into the store."""
+        """Make the rule from the user's choices so far. The notes must have been loaded into the store."""
         # What was only read from a remote's list has no conversation, and its time is not known.
         choices = (
             choice for choice in sharing_choices(store) if choice.is_withheld and choice.conversation_id
         )
         times = {choice.name: choice.chosen_at for choice in choices}
-        removed = _removed_links(store, git, repository_key, joined(own.records for own in notes))
-        withdrawing = cls(removed, Withheld(() if offers_again else times))
+        removed = _removed_links(store, git, repository_key, join_records(own.records for own in notes))
+        rule = cls(removed, WithheldNames(() if offers_again else times))
         published_since = set()
         for own in notes:
-            for withdrawal in withdrawing.withdrawals(own.records):
-                chosen_at = withdrawing._time_of(withdrawal, times)
+            for withdrawal in rule.withdrawals(own.records):
+                chosen_at = rule._time_of(withdrawal, times)
                 if chosen_at and chosen_at < own.changed_at(withdrawal.commit_hash):
                     published_since.add((withdrawal.commit_hash, withdrawal.conversation_id))
-        return replace(withdrawing, published_since=published_since)
+        return replace(rule, published_since=published_since)
 
-    def cause_for(self, commit_hash: str, record: Record, quote: Quote) -> Cause | None:
+    def cause_for(self, commit_hash: str, record: NoteRecord, quote: NoteQuote) -> WithdrawalCause | None:
+        """Tell why a published quote must go. None if it stays."""
         is_overruled = (commit_hash, record.id) in self.published_since
         if (commit_hash, record.id) in self.removed_links and not is_overruled:
             return "link removed"
@@ -69,18 +77,20 @@ class Withdrawing:
         # Releases up to 0.6.0 published it.
         return "thinking" if quote.speaker == "thinking" else None
 
-    def withdrawals(self, published: Records) -> list[Withdrawal]:
-        texts: dict[tuple[str, str, Cause], list[str]] = {}
+    def withdrawals(self, published: RecordsByCommit) -> list[Withdrawal]:
+        """List the quotes that must go, by record and cause."""
+        texts: dict[tuple[str, str, WithdrawalCause], list[str]] = {}
         for commit_hash, record, quote in quotes_in(published):
             cause = self.cause_for(commit_hash, record, quote)
             if cause:
                 texts.setdefault((commit_hash, record.id, cause), []).append(quote.text)
         return [Withdrawal(*what, quotes) for what, quotes in texts.items()]
 
-    def kept(self, published: Records) -> dict[str, list[Record]]:
-        return keeping(published, lambda *quoted: not self.cause_for(*quoted))
+    def kept(self, published: RecordsByCommit) -> dict[str, list[NoteRecord]]:
+        """Give the records without the quotes that must go."""
+        return filter_quotes(published, lambda *quoted: not self.cause_for(*quoted))
 
-    def names(self, published: Records) -> set[str]:
+    def names(self, published: RecordsByCommit) -> set[str]:
         """Name what goes, for the list of what is retracted. No other machine then publishes it again."""
         dropped = self.dropped_earlier | self.dropped_now.names
         names = set()
@@ -100,23 +110,12 @@ class Withdrawing:
         return max((times[name] for name in names), default=None)
 
 
-def _removed_links(store: Store, git: Git, repository_key: int, published: Records) -> set[Pair]:
-    """Find the records of links that the user has removed."""
-    from cursor_chat_history.store.write.links import choices_by_hand  # it loads the writers
-
-    pairs = {(commit_hash, record.id) for commit_hash, record, _ in quotes_in(published)}
-    choices = choices_by_hand(store, {conversation_id for _, conversation_id in pairs})
-    removed = set()
-    for choice in choices:
-        if not choice.is_linked:
-            standing_for = records_standing_for(store, git, repository_key, choice.commit_hash)
-            hashes = {choice.commit_hash, *former_hashes(store, [choice.commit_hash])[choice.commit_hash]}
-            hashes.update(commit for commit, name in standing_for if name == choice.conversation_id)
-            removed |= pairs & {(commit_hash, choice.conversation_id) for commit_hash in hashes}
-    return removed - {(choice.commit_hash, choice.conversation_id) for choice in choices if choice.is_linked}
+def link_name(commit_hash: str, conversation_id: str) -> str:
+    """Name a link that the user removed, among what is withheld or retracted."""
+    return f"{commit_hash}/{conversation_id}"
 
 
-def records_standing_for(store: Store, git: Git, repository_key: int, commit_hash: str) -> set[Pair]:
+def records_explaining(store: Store, git: Git, repository_key: int, commit_hash: str) -> set[RecordKey]:
     """Find the loaded records that explain a commit.
 
     After a rebase or a squash they are on other commits, and teammates find them by their lines.
@@ -130,6 +129,17 @@ def records_standing_for(store: Store, git: Git, repository_key: int, commit_has
     return pairs
 
 
-def link_name(commit_hash: str, conversation_id: str) -> str:
-    """Name a link that the user removed, among what is withheld or retracted."""
-    return f"{commit_hash}/{conversation_id}"
+def _removed_links(store: Store, git: Git, repository_key: int, published: RecordsByCommit) -> set[RecordKey]:
+    """Find the records of links that the user has removed."""
+    from cursor_chat_history.store.write.links import choices_by_hand  # it loads the writers
+
+    pairs = {(commit_hash, record.id) for commit_hash, record, _ in quotes_in(published)}
+    choices = choices_by_hand(store, {conversation_id for _, conversation_id in pairs})
+    removed = set()
+    for choice in choices:
+        if not choice.is_linked:
+            explaining = records_explaining(store, git, repository_key, choice.commit_hash)
+            hashes = {choice.commit_hash, *former_hashes(store, [choice.commit_hash])[choice.commit_hash]}
+            hashes.update(commit for commit, name in explaining if name == choice.conversation_id)
+            removed |= pairs & {(commit_hash, choice.conversation_id) for commit_hash in hashes}
+    return removed - {(choice.commit_hash, choice.conversation_id) for choice in choices if choice.is_linked}

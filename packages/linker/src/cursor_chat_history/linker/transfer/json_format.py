@@ -1,4 +1,4 @@
-"""A conversation as it is exported: with what the user decided about it, so that it can be imported whole."""
+"""A conversation in the JSON export: with what the user decided about it, so it can be imported whole."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -8,7 +8,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import Field
 
-from cursor_chat_history.linker.disclosure.turns import forks_of, work_of
+from cursor_chat_history.linker.disclosure.turns import forks_of, read_work
 from cursor_chat_history.linker.disclosure.withheld import sharing_choices
 from cursor_chat_history.linker.git.log import SHALLOW
 from cursor_chat_history.store import Store, TouchKind, WholeConversation, read_conversation
@@ -43,7 +43,7 @@ class ExportedRepository(Answer):
     commits: list[_Hash]
 
 
-class ExportedPlace(Answer):
+class ExportedPath(Answer):
     """A file or a folder that a message used, by its whole path."""
 
     message_number: int | None
@@ -51,7 +51,7 @@ class ExportedPlace(Answer):
     location: str
 
 
-class WithheldName(Answer):
+class ExportedWithheldName(Answer):
     """Something that the user dropped from a push or retracted. Sentences are given as digests."""
 
     name: str
@@ -59,34 +59,36 @@ class WithheldName(Answer):
 
 
 class ExportedConversation(WholeConversation):
+    """A whole conversation, with what another machine needs to link it and to know what may leave."""
+
     manual_links: list[ManualChoice] = Field(default=[])
     repository: ExportedRepository | None = None
-    places: list[ExportedPlace] = Field(default=[])
+    places: list[ExportedPath] = Field(default=[])
     visited: list[str] = Field(default=[])
     saw_private: list[int] = Field(default=[])
     """The numbers of the messages that had a private passage, or used a file that has one."""
-    withheld: list[WithheldName] = Field(default=[])
+    withheld: list[ExportedWithheldName] = Field(default=[])
 
 
 def exported(store: Store, conversation_ids: Iterable[str]) -> Iterator[ExportedConversation]:
-    """Read each conversation as it is needed."""
-    withheld: dict[str | None, list[WithheldName]] = defaultdict(list)
+    """Give the conversations in their exported form. Each is read only when it is needed."""
+    withheld: dict[str | None, list[ExportedWithheldName]] = defaultdict(list)
     for choice in sharing_choices(store):
         if choice.is_withheld:
-            name = WithheldName(name=choice.name, chosen_at=from_ms(choice.chosen_at))
+            name = ExportedWithheldName(name=choice.name, chosen_at=from_ms(choice.chosen_at))
             withheld[choice.conversation_id].append(name)
-    repository_of = cache(partial(_repository, store))
+    repository_of = cache(partial(_exported_repository, store))
     for conversation_id in conversation_ids:
         whole = read_conversation(store, conversation_id)
         whole_id = whole.conversation.conversation_id
         key = conversation_key(store, whole_id)
-        work = work_of(store, key)
+        work = read_work(store, key)
         family = [whole_id, *forks_of(store, key)] if withheld else []
         yield ExportedConversation(
             **dict(whole),
             manual_links=_manual_links(store, whole_id),
             repository=repository_of(work.repository_key) if work.repository_key else None,
-            places=[ExportedPlace.model_validate(place, from_attributes=True) for place in work.places],
+            places=[ExportedPath.model_validate(use, from_attributes=True) for use in work.path_uses],
             visited=work.visited,
             saw_private=[message.number for message in work.messages if message.saw_private],
             # The first one carries the names whose conversation is not known.
@@ -103,7 +105,8 @@ def _manual_links(store: Store, conversation_id: str) -> list[ManualChoice]:
     ]
 
 
-def _repository(store: Store, repository_key: int) -> ExportedRepository:
+def _exported_repository(store: Store, repository_key: int) -> ExportedRepository:
+    """Describe a repository by a few of its commits and tips."""
     history = known_history(store, repository_key)
     commits = dict.fromkeys([*history.commits[:1], *history.commits[-_COMMITS_TO_KNOW_IT_BY:]])
     tips = [tip for tip in history.tips if tip != SHALLOW][:_COMMITS_TO_KNOW_IT_BY]

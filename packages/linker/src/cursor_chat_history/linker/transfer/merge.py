@@ -1,8 +1,8 @@
-"""An import, step by step. It only adds, and it can be stopped anywhere and run again."""
+"""Importing another store or a JSON export. It only adds, and it can be stopped anywhere and run again.
 
-# MERGED linker.importing.merging: An import, step by step. It only adds, and it can be stopped anywhere and run again.
-# MERGED store.importing.merging: Adding a copied conversation to what we hold. Doing it twice changes nothing.
-# MERGED linker.importing.removals: What the other store forgot or excluded. Where that would take something from ours, the user is asked.
+What the other store forgot or excluded is kept out here too. Where that would take something from ours,
+it is only listed, so that the user can be asked.
+"""
 
 import os
 import posixpath
@@ -25,9 +25,9 @@ from cursor_chat_history.linker.sync.own_output import OwnOutput
 from cursor_chat_history.linker.transfer.read import (
     CopiedConversation,
     ExportReader,
-    choices_of,
-    copied_conversation,
+    copy_conversation,
     histories_in,
+    link_choices_in,
     read_export,
     withheld_in,
 )
@@ -69,67 +69,82 @@ from cursor_chat_history.store.write.prepare import PreparedTranscript
 from cursor_chat_history.store.write.repositories import add_repository, note_tips
 from cursor_chat_history.store.write.transaction import WriteTransaction, write
 
-_SQLITE = b"SQLite format 3\0"
-_BESIDE_A_STORE = ("-wal", ".kept-out.json", ".withheld.json")
-_STEP = "Importing conversations"
+_SQLITE_HEADER = b"SQLite format 3\0"
+_COMPANION_SUFFIXES = ("-wal", ".kept-out.json", ".withheld.json")
+_PROGRESS_STEP = "Importing conversations"
 
 
 @dataclass
-class Removals:
+class PendingRemovals:
+    """What the other store forgot or excluded, as it bears on this one. Nothing has been removed yet."""
+
     conversations: list[str] = field(default_factory=list)
-    """Those that are held here, and were forgotten there or went with an excluded project."""
+    """Those that are stored here, and were forgotten there or went with an excluded project."""
     projects: list[str] = field(default_factory=list)
     """Folders here that are excluded there. Excluding one removes all of its conversations."""
     namesakes: list[str] = field(default_factory=list)
     """Folders here that may be an excluded project, by their name alone."""
     lifted: list[str] = field(default_factory=list)
-    """What is kept out there, and was let in again here. That choice stands."""
+    """What is kept out there, and was let in again here. That choice is kept."""
     adopted: int = 0
-    """How many forgotten conversations are now kept out here too. We held none of them."""
+    """How many forgotten conversations are now kept out here too. None of them was stored here."""
 
 
 @dataclass
 class Imported:
+    """What an import added, what it passed over, and what it leaves for the user to decide."""
+
     conversations: int = 0
-    """How many were new here, or had more than ours."""
+    """How many conversations were new here, or had more than ours."""
     manual_links: int = 0
-    kept_out: int = 0
+    passed_over: int = 0
     """How many were passed over because they are forgotten here, or are an excluded project's."""
     has_drops: bool = False
     """It brought quotes that were dropped or retracted there."""
     clones: dict[str, str] = field(default_factory=dict)
     """The other machine's repositories, each with its folder here."""
     without_clone: list[str] = field(default_factory=list)
-    removals: Removals = field(default_factory=Removals)
-    """None of them has been carried out."""
+    removals: PendingRemovals = field(default_factory=PendingRemovals)
+    """What is left for the user to agree to."""
+
+
+class _StoredConversation(NamedTuple):
+    """What the store has of a conversation: enough to tell whether a merge changed it."""
+
+    key: int
+    source: str | None
+    source_richness: int
+    source_missing: bool
+    message_count: int
+    edit_count: int
 
 
 def import_file(
     store: Store, listener: SyncListener, path: Path, current: Checkout | None, progress: Progress
 ) -> Imported:
-    """The caller holds the sync lock, and syncs afterwards."""
+    """Add another store or a JSON export to this one. The caller holds the sync lock, and syncs after."""
     try:
         with path.open("rb") as file:
-            is_store = file.read(len(_SQLITE)) == _SQLITE
+            is_store = file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER
     except OSError as error:
         raise InvalidInputError(f"{path} cannot be read: {error.strerror}.") from error
     if store.path.exists() and path.samefile(store.path):
         raise InvalidInputError(f"{path} is this machine's own store. Give the other machine's.")
     importer = _Importer(store, listener, Clones(store, current), progress)
     if is_store:
-        with _copy_of(path, store.path) as other:
+        with _open_copy(path, store.path) as other:
             importer.merge_store(other)
     else:
         importer.merge_export(path)
-    return importer.done
+    return importer.result
 
 
 @contextmanager
-def _copy_of(path: Path, own_store: Path) -> Iterator[Store]:
-    """Opening a store may migrate it, and leaves files beside it. So a copy is opened."""
+def _open_copy(path: Path, own_store: Path) -> Iterator[Store]:
+    """Open a scratch copy of a store, since opening one may migrate it and leaves files beside it."""
     with scratch_file(own_store, "importing") as copy:
         shutil.copyfile(path, copy)
-        for ending in _BESIDE_A_STORE:
+        for ending in _COMPANION_SUFFIXES:
             with suppress(FileNotFoundError):
                 shutil.copyfile(f"{path}{ending}", f"{copy}{ending}")
         try:
@@ -144,6 +159,8 @@ def _copy_of(path: Path, own_store: Path) -> Iterator[Store]:
 
 
 class _Importer:
+    """One import, with where it has found the other machine's folders on this one."""
+
     def __init__(self, store: Store, listener: SyncListener, clones: Clones, progress: Progress) -> None:
         self._store = store
         self._listener = listener
@@ -153,60 +170,63 @@ class _Importer:
         """Where each of the other machine's folders is on this one."""
         self._identified: set[str] = set()
         """Those of the folders here whose project is known by its history."""
-        self.done = Imported()
+        self.result = Imported()
 
     def merge_store(self, other: Store) -> None:
-        self.done.has_drops = merge_withheld(self._store, sharing_choices(other))
+        self.result.has_drops = merge_withheld(self._store, sharing_choices(other))
         for repository in all_repositories(other):
             is_wanted = repository.followed and not is_excluded(other, repository.top)
-            self._place(
+            self._locate_repository(
                 known_history(other, repository.key), checkouts_of(other, repository.key), is_wanted=is_wanted
             )
-        self.done.removals = compare_removals(self._store, other, self._moved, self._clones)
-        echoes = OwnOutput(self._store, self._listener)
+        self.result.removals = _compare_removals(self._store, other, self._moved, self._clones)
+        own_output = OwnOutput(self._store, self._listener)
         ids = stored_ids(other)
         for count, conversation_id in enumerate(ids, start=1):
-            self._merge(copied_conversation(other, conversation_id, self._moved), echoes, has_digests=True)
-            self._progress(_STEP, count, len(ids))
-        self.done.manual_links = merge_choices(self._store, choices_by_hand(other, ids))
+            self._merge(copy_conversation(other, conversation_id, self._moved), own_output, has_digests=True)
+            self._progress(_PROGRESS_STEP, count, len(ids))
+        self.result.manual_links = merge_choices(self._store, choices_by_hand(other, ids))
 
     def merge_export(self, path: Path) -> None:
         everything = read_export(path)
         withheld = [choice for exported in everything for choice in withheld_in(exported)]
-        self.done.has_drops = merge_withheld(self._store, withheld)
+        self.result.has_drops = merge_withheld(self._store, withheld)
         worktrees = {each.repository.top: each.repository.checkouts for each in everything if each.repository}
         for history in histories_in(everything):
             # With nothing to tell it from the project at its path here, it is taken for that one.
             if history.tips or history.linked:
-                self._place(history, worktrees.get(history.top, ()), is_wanted=True)
-        echoes = OwnOutput(self._store, self._listener)
+                self._locate_repository(history, worktrees.get(history.top, ()), is_wanted=True)
+        own_output = OwnOutput(self._store, self._listener)
         for count, exported in enumerate(everything, start=1):
             reader = ExportReader(exported, self._moved)
             copied = CopiedConversation(PreparedTranscript.of(reader.transcript()))
-            if self._merge(copied, echoes, has_digests=False):
+            if self._merge(copied, own_output, has_digests=False):
                 record_captures(self._store, reader.captures())
-                self.done.manual_links += merge_choices(self._store, choices_of(exported))
-            self._progress(_STEP, count, len(everything))
+                self.result.manual_links += merge_choices(self._store, link_choices_in(exported))
+            self._progress(_PROGRESS_STEP, count, len(everything))
 
-    def _merge(self, copied: CopiedConversation, echoes: OwnOutput, *, has_digests: bool) -> bool:
-        """Returns whether the conversation was let in."""
+    def _merge(self, copied: CopiedConversation, own_output: OwnOutput, *, has_digests: bool) -> bool:
+        """Merge one conversation, unless it is kept out. Returns whether it is now stored."""
         transcript = copied.prepared.transcript
-        is_held = bool(keys_of(self._store, [transcript.conversation_id]))
-        if is_held or not self._may_be_excluded(transcript.workspace):
-            copied.prepared.filter_outputs(echoes.without_forgotten)
-            self.done.conversations += merge_conversation(self._store, copied, has_digests=has_digests)
-            is_held = bool(keys_of(self._store, [transcript.conversation_id]))
-        self.done.kept_out += not is_held
-        return is_held
+        is_stored = bool(keys_of(self._store, [transcript.conversation_id]))
+        if is_stored or not self._may_be_excluded(transcript.workspace):
+            copied.prepared.filter_outputs(own_output.without_forgotten)
+            self.result.conversations += _merge_conversation(self._store, copied, has_digests=has_digests)
+            is_stored = bool(keys_of(self._store, [transcript.conversation_id]))
+        self.result.passed_over += not is_stored
+        return is_stored
 
     def _may_be_excluded(self, workspace: str | None) -> bool:
-        """With no history to know a project by, the name of an excluded folder is enough to keep it out."""
+        """Tell whether a workspace may be an excluded project's.
+
+        With no history to know a project by, the name of an excluded folder is enough to keep it out.
+        """
         if workspace is None or any(is_within(workspace, folder) for folder in self._identified):
             return False
         names = {posixpath.basename(folder) for folder in excluded(self._store, "project")}
         return not names.isdisjoint(workspace.split("/"))
 
-    def _place(self, history: KnownHistory, checkouts: Iterable[str], *, is_wanted: bool) -> None:
+    def _locate_repository(self, history: KnownHistory, checkouts: Iterable[str], *, is_wanted: bool) -> None:
         """Find where one of the other machine's repositories is here. One that `is_wanted` was worked in."""
         has_history = bool(history.tips or history.commits or history.linked)
         clone = self._clones.find(history) if has_history else None
@@ -216,12 +236,12 @@ class _Importer:
             self._identified.add(self._moved[history.top])
         if clone and is_wanted:
             follow(self._store, clone)
-            self.done.clones[history.top] = clone.top
+            self.result.clones[history.top] = clone.top
         elif has_history and is_wanted:
-            self.done.without_clone.append(history.top)
-            self._remember(history._replace(top=self._moved[history.top]))
+            self.result.without_clone.append(history.top)
+            self._remember_without_clone(history._replace(top=self._moved[history.top]))
 
-    def _remember(self, history: KnownHistory) -> None:
+    def _remember_without_clone(self, history: KnownHistory) -> None:
         """Note a repository that has no clone here, so that one is known when it comes, and no other is."""
         git_dir = f"{history.top}/.git"
         if history.tips and not find_repository(self._store, git_dir):
@@ -229,22 +249,16 @@ class _Importer:
             note_tips(self._store, repository, "", history.tips, None, history.origin)
 
 
-class _Held(NamedTuple):
-    key: int
-    source: str | None
-    source_richness: int
-    source_missing: bool
-    message_count: int
-    edit_count: int
+def _merge_conversation(store: Database, copied: CopiedConversation, *, has_digests: bool) -> bool:
+    """Add a copied conversation to what is stored. Returns whether anything was new.
 
-
-def merge_conversation(store: Database, copied: CopiedConversation, *, has_digests: bool = True) -> bool:
-    """Returns whether anything was new. An export has no digests, so its messages go by their words."""
+    Doing it twice changes nothing. An export has no digests, so its messages are compared by their text.
+    """
     transcript = copied.prepared.transcript
-    with read(store) as reading:
-        before = _held(reading, transcript.conversation_id)
-        is_news = before is None or _has_other_messages(reading, before, copied, has_digests)
-    if is_news:
+    with read(store) as transaction:
+        before = _stored_conversation(transaction, transcript.conversation_id)
+        has_new_messages = before is None or _has_other_messages(transaction, before, copied, has_digests)
+    if has_new_messages:
         origin = Origin(IMPORTED, is_import=True)
         if before:  # it stays this machine's conversation, in this machine's folder
             origin = Origin(before.source, before.source_richness, is_import=True)
@@ -253,21 +267,21 @@ def merge_conversation(store: Database, copied: CopiedConversation, *, has_diges
             copied.prepared.title = None
             copied.prepared.ai_summary = ""
         record_prepared(store, [copied.prepared], origin)
-    with write(store) as writing:
-        key = key_of(writing, transcript.conversation_id)
+    with write(store) as transaction:
+        key = key_of(transaction, transcript.conversation_id)
         if key is None:
             return False  # it is forgotten or excluded here
         if before:
-            writing.change(schema.Conversation, key, source_missing=before.source_missing)
+            transaction.change(schema.Conversation, key, source_missing=before.source_missing)
         elif copied.summaries:
-            rewrite_summaries(writing, key, copied.summaries)
-        _add_hooked(writing, key, copied)
-        return _held(writing, transcript.conversation_id) != before
+            rewrite_summaries(transaction, key, copied.summaries)
+        _add_hooked_work(transaction, key, copied)
+        return _stored_conversation(transaction, transcript.conversation_id) != before
 
 
-def _held(transaction: ReadTransaction, conversation_id: str) -> _Held | None:
+def _stored_conversation(transaction: ReadTransaction, conversation_id: str) -> _StoredConversation | None:
     return transaction.row(
-        _Held,
+        _StoredConversation,
         """SELECT key, source, source_richness, source_missing, message_count, edit_count
         FROM conversations
         WHERE conversation_id = :id""",
@@ -276,9 +290,10 @@ def _held(transaction: ReadTransaction, conversation_id: str) -> _Held | None:
 
 
 def _has_other_messages(
-    transaction: ReadTransaction, held: _Held, copied: CopiedConversation, has_digests: bool
+    transaction: ReadTransaction, stored: _StoredConversation, copied: CopiedConversation, has_digests: bool
 ) -> bool:
-    first, last = message_range(held.key)
+    """Tell whether the copy has a message that the stored conversation lacks."""
+    first, last = message_range(stored.key)
     outlines = copied.prepared.outlines
     if has_digests:
         query = "SELECT digest FROM messages WHERE id BETWEEN :first AND :last"
@@ -289,7 +304,8 @@ def _has_other_messages(
     return bool(Counter(map(copied.prepared.text, range(len(outlines)))) - ours)
 
 
-def _add_hooked(transaction: WriteTransaction, key: int, copied: CopiedConversation) -> None:
+def _add_hooked_work(transaction: WriteTransaction, key: int, copied: CopiedConversation) -> None:
+    """Add the edits and the commit claims that only a hook reported."""
     files = FileKeys(transaction)
     times = [
         time
@@ -306,10 +322,12 @@ def _add_hooked(transaction: WriteTransaction, key: int, copied: CopiedConversat
         log_changes(transaction, [Change(CONVERSATION, key, since=min(times))])
 
 
-def compare_removals(store: Store, other: Store, moved: Mapping[str, str], clones: Clones) -> Removals:
+def _compare_removals(
+    store: Store, other: Store, moved: Mapping[str, str], clones: Clones
+) -> PendingRemovals:
     """Keep out here what costs nothing to keep out, and list the rest."""
-    removals = Removals()
-    held = set(stored_ids(store))
+    removals = PendingRemovals()
+    stored_here = set(stored_ids(store))
     gone_there = set()
     for project in excluded(other, "project"):
         folder = after_moves(project, moved)
@@ -325,16 +343,17 @@ def compare_removals(store: Store, other: Store, moved: Mapping[str, str], clone
     for conversation_id in sorted(set(excluded(other, "conversation")) - forgotten_here):
         if was_lifted(store, "conversation", conversation_id):
             removals.lifted.append(conversation_id)
-        elif conversation_id in held:
+        elif conversation_id in stored_here:
             gone_there.add(conversation_id)
         else:
             forget(store, "conversation", conversation_id)
             removals.adopted += 1
-    removals.conversations = sorted(gone_there & held)
+    removals.conversations = sorted(gone_there & stored_here)
     return removals
 
 
-def _compare_project(store: Store, folder: str, removals: Removals) -> None:
+def _compare_project(store: Store, folder: str, removals: PendingRemovals) -> None:
+    """Exclude a folder at once if there is nothing of it here, and otherwise list it."""
     if is_excluded(store, folder):
         return
     if os.path.isdir(folder) or conversations_under(store, folder):

@@ -1,7 +1,7 @@
-"""Reading our own JSON export back."""
+"""Reading what an import brings: our own JSON export, or a conversation in another store.
 
-# MERGED linker.importing.exports: Reading our own JSON export back.
-# MERGED store.importing.copies: Reading a conversation out of a store as it is kept, so that nothing is lost on its way into another.
+A store's conversation is read as it is kept there, so that nothing is lost on its way into ours.
+"""
 
 import json
 import posixpath
@@ -15,7 +15,7 @@ from typing import NamedTuple
 from pydantic import TypeAdapter, ValidationError
 
 from cursor_chat_history.linker.disclosure.withheld import SharingChoice
-from cursor_chat_history.linker.transfer.json_format import ExportedConversation, ExportedPlace
+from cursor_chat_history.linker.transfer.json_format import ExportedConversation, ExportedPath
 from cursor_chat_history.store import (
     Edit,
     InvalidInputError,
@@ -41,6 +41,61 @@ from cursor_chat_history.store.write.messages import held_content
 from cursor_chat_history.store.write.prepare import Content, PreparedTranscript, StoredClaim, StoredEdit
 
 
+@dataclass
+class CopiedConversation:
+    """A conversation from another machine, ready to be merged into the store."""
+
+    prepared: PreparedTranscript
+    hooked_edits: Sequence[tuple[int, StoredEdit]] = ()
+    """The edits that only a hook reported, each with its time."""
+    hooked_claims: Sequence[StoredClaim] = ()
+    summaries: Mapping[str, object] = field(default_factory=dict)
+    """All that is known of a conversation with no messages, such as the TypeScript program kept."""
+
+
+class _ConversationColumns(NamedTuple):
+    key: int
+    agent: str
+    format: str
+    workspace_root: str | None
+    title: str | None
+    ai_summary: str | None
+    first_message: str | None
+    summary: str | None
+    searchable_text: str | None
+    extra_terms: str | None
+    branch: str | None
+    model: str | None
+    created_at: datetime
+    updated_at: datetime
+    forked_at: int | None
+
+
+class _MessageColumns(NamedTuple):
+    id: int
+    digest: int
+    role: Role
+    time: datetime
+    time_inferred: bool
+    tool: str | None
+    tool_kind: ToolKind | None
+    subagent: str | None
+    undone: bool
+    input: int | None
+    output: int
+    cached: int
+
+
+class _HookedEditColumns(NamedTuple):
+    time: int
+    location: str
+    action: str
+    added: str
+    added_checksums: tuple[str, ...]
+    removed: str
+    removed_checksums: tuple[str, ...]
+
+
 def read_export(path: Path) -> list[ExportedConversation]:
     """Read what `export --format json` wrote, or the one conversation that `show --json` did."""
     try:
@@ -57,16 +112,11 @@ def read_export(path: Path) -> list[ExportedConversation]:
     raise InvalidInputError(f"{path} is neither a store nor a JSON export of ours: {cause}.")
 
 
-def project_of(exported: ExportedConversation) -> str | None:
-    """Give the other machine's folder that the conversation's relative paths are taken from."""
-    return exported.repository.top if exported.repository else exported.conversation.workspace_root
-
-
 def histories_in(everything: Iterable[ExportedConversation]) -> list[KnownHistory]:
     """Gather what an export tells of each project. Up to release 0.6.0, that was only its linked commits."""
     histories: dict[str, KnownHistory] = {}
     for exported in everything:
-        top = project_of(exported)
+        top = _project_of(exported)
         known = exported.repository
         if top and top not in histories:
             described = (known.origin, known.tips, known.commits) if known else (None, [], [])
@@ -76,16 +126,46 @@ def histories_in(everything: Iterable[ExportedConversation]) -> list[KnownHistor
     return list(histories.values())
 
 
+def withheld_in(exported: ExportedConversation) -> list[SharingChoice]:
+    """Give the choices to withhold that an exported conversation carries."""
+    conversation_id = exported.conversation.conversation_id
+    return [
+        SharingChoice(each.name, conversation_id, True, to_ms(each.chosen_at)) for each in exported.withheld
+    ]
+
+
+def link_choices_in(exported: ExportedConversation) -> list[Choice]:
+    """Give the links that the user made or removed by hand in an exported conversation."""
+    return [
+        Choice(
+            exported.conversation.conversation_id,
+            choice.is_linked,
+            choice.confidence,
+            choice.files,
+            choice.commit_hash,
+            choice.author,
+            choice.message,
+            to_ms(choice.committed_at),
+        )
+        for choice in exported.manual_links
+    ]
+
+
+def _project_of(exported: ExportedConversation) -> str | None:
+    """Give the other machine's folder that the conversation's relative paths are taken from."""
+    return exported.repository.top if exported.repository else exported.conversation.workspace_root
+
+
 class ExportReader:
     """Turns one exported conversation back into what the store records, with this machine's paths."""
 
     def __init__(self, exported: ExportedConversation, moved: Mapping[str, str]) -> None:
         self._exported = exported
         self._moved = moved
-        self._top = after_moves(project_of(exported) or "/", moved)
-        self._places: dict[int | None, list[ExportedPlace]] = defaultdict(list)
-        for place in exported.places:
-            self._places[place.message_number].append(place)
+        self._top = after_moves(_project_of(exported) or "/", moved)
+        self._paths: dict[int | None, list[ExportedPath]] = defaultdict(list)
+        for used in exported.places:
+            self._paths[used.message_number].append(used)
 
     def transcript(self) -> Transcript:
         about = self._exported.conversation
@@ -105,7 +185,7 @@ class ExportReader:
         )
 
     def captures(self) -> list[Capture]:
-        """Give the edits that only a hook told of."""
+        """Give the edits that only a hook reported."""
         about = self._exported.conversation
         return [
             Capture(
@@ -120,8 +200,8 @@ class ExportReader:
         ]
 
     def _message(self, message: ShownMessage) -> Message:
-        places = self._places[message.number]
-        located = [(after_moves(place.location, self._moved), place.kind) for place in places]
+        paths = self._paths[message.number]
+        located = [(after_moves(used.location, self._moved), used.kind) for used in paths]
         return Message(
             message.role,
             message.text,
@@ -132,112 +212,39 @@ class ExportReader:
             failed=bool(message.failed),
             undone=bool(message.undone),
             subagent=message.subagent,
-            edits=[self._edit(edit, places) for edit in message.edits or ()],
+            edits=[self._edit(edit, paths) for edit in message.edits or ()],
             touches=[Touch(path, kind) for path, kind in located if kind != "edit" and kind != "folder"],
             other_folders=[path for path, kind in located if kind == "folder"],
             saw_private=message.number in self._exported.saw_private,
         )
 
-    def _edit(self, edit: ShownEdit, places: Iterable[ExportedPlace]) -> Edit:
-        """Its path is from the top of its own repository, which may not be the conversation's."""
-        edited = (place.location for place in places if place.kind == "edit")
+    def _edit(self, edit: ShownEdit, paths: Iterable[ExportedPath]) -> Edit:
+        """Give an edit its whole path here. The exported one is from the top of the file's own repository."""
+        edited = (used.location for used in paths if used.kind == "edit")
         location = next((name for name in edited if name.endswith(f"/{edit.path}")), edit.path)
         is_absolute = as_folder(location) is not None
         path = after_moves(location, self._moved) if is_absolute else posixpath.join(self._top, location)
         return Edit(posixpath.normpath(path), edit.added, edit.removed, edit.action)
 
 
-def withheld_in(exported: ExportedConversation) -> list[SharingChoice]:
-    conversation_id = exported.conversation.conversation_id
-    return [
-        SharingChoice(each.name, conversation_id, True, to_ms(each.chosen_at)) for each in exported.withheld
-    ]
-
-
-def choices_of(exported: ExportedConversation) -> list[Choice]:
-    return [
-        Choice(
-            exported.conversation.conversation_id,
-            choice.is_linked,
-            choice.confidence,
-            choice.files,
-            choice.commit_hash,
-            choice.author,
-            choice.message,
-            to_ms(choice.committed_at),
-        )
-        for choice in exported.manual_links
-    ]
-
-
-@dataclass
-class CopiedConversation:
-    prepared: PreparedTranscript
-    hooked_edits: Sequence[tuple[int, StoredEdit]] = ()
-    """Those that only a hook told of, each with its time."""
-    hooked_claims: Sequence[StoredClaim] = ()
-    summaries: Mapping[str, object] = field(default_factory=dict)
-    """All that is known of a conversation with no messages, such as the TypeScript program kept."""
-
-
-class _Conversation(NamedTuple):
-    key: int
-    agent: str
-    format: str
-    workspace_root: str | None
-    title: str | None
-    ai_summary: str | None
-    first_message: str | None
-    summary: str | None
-    searchable_text: str | None
-    extra_terms: str | None
-    branch: str | None
-    model: str | None
-    created_at: datetime
-    updated_at: datetime
-    forked_at: int | None
-
-
-class _Message(NamedTuple):
-    id: int
-    digest: int
-    role: Role
-    time: datetime
-    time_inferred: bool
-    tool: str | None
-    tool_kind: ToolKind | None
-    subagent: str | None
-    undone: bool
-    input: int | None
-    output: int
-    cached: int
-
-
-class _HookedEdit(NamedTuple):
-    time: int
-    location: str
-    action: str
-    added: str
-    added_checksums: tuple[str, ...]
-    removed: str
-    removed_checksums: tuple[str, ...]
-
-
-def copied_conversation(
+def copy_conversation(
     store: Database, conversation_id: str, moved_folders: Mapping[str, str]
 ) -> CopiedConversation:
-    """`moved_folders` says where each of that machine's folders is on this one."""
+    """Read a conversation from another store. `moved_folders` says where its folders are on this machine."""
     with read(store) as transaction:
-        query = f"SELECT {columns_of(_Conversation, 'conversations')} FROM conversations"
-        row = transaction.only(_Conversation, f"{query} WHERE conversation_id = :id", id=conversation_id)
-        messages = _messages(transaction, row.key)
-        held = [_moved(held_content(transaction, message.id), moved_folders) for message in messages]
-        transcript = _transcript(transaction, conversation_id, row)
+        columns = columns_of(_ConversationColumns, "conversations")
+        query = f"SELECT {columns} FROM conversations WHERE conversation_id = :id"
+        row = transaction.only(_ConversationColumns, query, id=conversation_id)
+        messages = _read_messages(transaction, row.key)
+        contents = [
+            _moved_content(held_content(transaction, message.id), moved_folders) for message in messages
+        ]
+        transcript = _transcript_without_messages(transaction, conversation_id, row)
         transcript.moved_folders = moved_folders
-        transcript.messages = list(map(_as_message, messages, held))
+        transcript.messages = list(map(_as_message, messages, contents))
         prepared = PreparedTranscript.of_stored(
             transcript,
-            held,
+            contents,
             times=[to_ms(message.time) for message in messages],
             digests=[message.digest for message in messages],
         )
@@ -255,7 +262,9 @@ def copied_conversation(
     return copied
 
 
-def _transcript(transaction: ReadTransaction, conversation_id: str, row: _Conversation) -> Transcript:
+def _transcript_without_messages(
+    transaction: ReadTransaction, conversation_id: str, row: _ConversationColumns
+) -> Transcript:
     def files(*kinds: str) -> list[str]:
         return transaction.column(
             str,
@@ -286,10 +295,10 @@ def _transcript(transaction: ReadTransaction, conversation_id: str, row: _Conver
     )
 
 
-def _messages(transaction: ReadTransaction, key: int) -> list[_Message]:
+def _read_messages(transaction: ReadTransaction, key: int) -> list[_MessageColumns]:
     first, last = message_range(key)
     return transaction.rows(
-        _Message,
+        _MessageColumns,
         """SELECT id, digest, role, time, time_inferred, tool, tool_kind, subagent, undone,
             input, token_counts.output, cached
         FROM messages
@@ -301,7 +310,7 @@ def _messages(transaction: ReadTransaction, key: int) -> list[_Message]:
     )
 
 
-def _as_message(row: _Message, content: Content) -> Message:
+def _as_message(row: _MessageColumns, content: Content) -> Message:
     return Message(
         row.role,
         content.text,
@@ -319,7 +328,7 @@ def _hooked_edits(
     transaction: ReadTransaction, key: int, moved: Mapping[str, str]
 ) -> list[tuple[int, StoredEdit]]:
     rows = transaction.each(
-        _HookedEdit,
+        _HookedEditColumns,
         """SELECT time, location, action, added, added_checksums, removed, removed_checksums
         FROM edits
         CROSS JOIN files ON files.key = file_key
@@ -345,7 +354,8 @@ def _hooked_claims(transaction: ReadTransaction, key: int) -> list[StoredClaim]:
     )
 
 
-def _moved(content: Content, moved: Mapping[str, str]) -> Content:
+def _moved_content(content: Content, moved: Mapping[str, str]) -> Content:
+    """Give a message's content with this machine's paths."""
     return replace(prepare.moved(content, moved), claims=_moved_claims(content.claims, moved))
 
 

@@ -46,8 +46,8 @@ def test_the_printed_command_does_the_same_and_json_starts_nothing(claude, proje
     printed = run("resume", "abc12345", "--print").stdout
     pasted = subprocess.run(printed, shell=True, capture_output=True, text=True)
     assert pasted.stdout == f"{project}\n--resume abc12345 usual\n"
-    told = run_json("resume", "abc12345")
-    assert (told["command"], told["folder"]) == (["claude", "--resume", "abc12345"], str(project))
+    printed = run_json("resume", "abc12345")
+    assert (printed["command"], printed["folder"]) == (["claude", "--resume", "abc12345"], str(project))
 
 
 @posix_only
@@ -91,10 +91,10 @@ def test_an_id_is_never_an_option_a_pattern_or_shell(own_id):
 
 
 def test_an_editors_chat_cannot_be_resumed_but_one_of_its_command_line_can(home):
-    os.makedirs(home / ".cursor/chats/project/held")
-    os.makedirs(home / ".copilot/session-state/held")
+    os.makedirs(home / ".cursor/chats/project/kept")
+    os.makedirs(home / ".copilot/session-state/kept")
     for agent, prefix in (("cursor", ""), ("copilot", "copilot:")):
-        assert (can_resume(agent, f"{prefix}held"), can_resume(agent, f"{prefix}other")) == (True, False)
+        assert (can_resume(agent, f"{prefix}kept"), can_resume(agent, f"{prefix}other")) == (True, False)
     assert (can_resume("opencode", "opencode:ses_1"), can_resume("roo", "roo:1")) == (True, False)
 
 

@@ -1,4 +1,4 @@
-"""The `cursor-chat-history-mcp` executable, and the only place where the other packages meet."""
+"""The `cursor-chat-history-mcp` executable, and the only package that brings the others together."""
 
 import gc
 import os
@@ -10,7 +10,7 @@ _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 
 def main() -> None:
-    """Hooks and the server are sent on their way before typer is imported: neither can spare the time."""
+    """Run a hook, the server or a command. The first two cannot spare the time to import typer."""
     arguments = sys.argv[1:]
     if arguments[:2] == ["link", "capture-hook"] and "--help" not in arguments:
         gc.disable()
@@ -26,12 +26,19 @@ def main() -> None:
         _run_command()
 
 
-def _run_command() -> None:
+def collect_garbage_seldom() -> None:
+    """Spare a short-lived process most garbage collection. Call it before the slow imports.
+
+    Starting and ending are most of its time, and neither leaves garbage that is worth collecting.
+    """
     import atexit
 
-    # Starting and ending are most of a question's time, and neither leaves garbage that is worth collecting.
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+
+
+def _run_command() -> None:
+    collect_garbage_seldom()
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them reads every installed package
     from cursor_chat_history.cli.app import run
 
@@ -39,4 +46,5 @@ def _run_command() -> None:
 
 
 def _is_completing() -> bool:
+    """Tell whether a shell is asking for completions, which it does with no arguments."""
     return "_CURSOR_CHAT_HISTORY_MCP_COMPLETE" in os.environ

@@ -1,4 +1,4 @@
-"""The commands, and what becomes of their failures."""
+"""The table of commands, and what becomes of their failures."""
 
 import os
 import sys
@@ -74,6 +74,7 @@ def _options(
 
 
 def run() -> None:
+    """Run the command on the command line. An expected failure exits with 1, and a fault of ours with 70."""
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     try:

@@ -1,8 +1,7 @@
-"""The doctor's look at the store, which must open before the sources can be checked."""
+"""The doctor's checks of the store, the sources and recall. Those of the hooks are in `hooks.health`.
 
-# MERGED cli.health.store: The doctor's look at the store, which must open before the sources can be checked.
-# MERGED cli.health.recall: The doctor's look at recall in the repository that it is run in.
-# MERGED cli.health.sources: Where each reader looked, what it found and what it skipped.
+The store must open before the sources can be checked.
+"""
 
 import os
 import sqlite3
@@ -10,9 +9,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from cursor_chat_history.cli import session
-from cursor_chat_history.cli.setup import choice_in
 from cursor_chat_history.cli.views import terminal
-from cursor_chat_history.cli.views.reports import totals
+from cursor_chat_history.cli.views.reports import describe_totals
 from cursor_chat_history.hooks.agents import Agent
 from cursor_chat_history.hooks.health import Finding, check_recall
 from cursor_chat_history.linker import History, SourceReport
@@ -29,19 +27,32 @@ _SILENT_IN_A_ROW = 3
 
 
 def check_store(recover: bool) -> Iterator[Finding]:
+    """Check the store and then each source. With `recover`, first save what a corrupt store still has."""
     try:
-        yield from _store_check()
+        yield from _check_store_and_sources()
     except CorruptStoreError as error:
         if not recover:
-            yield _broken(error, None)
+            yield _broken_store(error, None)
             return
         yield from _recover()
     except NewerStoreError as error:
-        yield _broken(error, None)
+        yield _broken_store(error, None)
     except StoreError as error:
-        yield _broken(
+        yield _broken_store(
             error, "Check the folder's permissions and free space, and close programs that hold the file."
         )
+
+
+def check_recall_in(work_tree: WorkTree | None, agents: Iterable[Agent]) -> list[Finding]:
+    """Check recall in the repository that the doctor is run in, if there is one."""
+    if work_tree is None:
+        return []
+    try:
+        with session.opened() as history:
+            settings = session.recall_settings_of(history, work_tree)
+    except StoreError:  # the finding on the store says why
+        return []
+    return [check_recall(agents, work_tree.git_dir, is_on=bool(settings and settings.enabled))]
 
 
 def _recover() -> Iterator[Finding]:
@@ -65,20 +76,27 @@ def _recover() -> Iterator[Finding]:
     yield from check_store(recover=False)
 
 
-def _store_check() -> list[Finding]:
+def _broken_store(error: StoreError, remedy: str | None) -> Finding:
+    notes = waiting_notes()
+    waiting = [f"{counted(len(notes), 'hook event')} kept for the next sync"] if notes else []
+    return Finding("Store", "broken", str(error), waiting, remedy)
+
+
+def _check_store_and_sources() -> list[Finding]:
+    """Check a store's integrity, sync it, and report on all that it reads from."""
     with session.opened() as history, terminal.progress() as progress:
         history.check_integrity()
-        # A dry look: the doctor writes nothing into repositories.
+        # The doctor writes nothing into repositories.
         problems = history.sync(os.getcwd(), progress, writes_timelines=False).problems
-        store = Finding("Store", "ok", totals(history.totals()), [str(history.store.path)])
-        findings = [store, *check_sources(history), _check_meanings(history)]
+        store = Finding("Store", "ok", describe_totals(history.totals()), [str(history.store.path)])
+        findings = [store, *_check_sources(history), _check_embeddings(history)]
     remedy = "Make `git log` work there. Git refuses a folder that another user owns."
     return findings + [
         Finding("Git", "broken", problem, remedy=remedy) for problem in problems if problem.startswith("git ")
     ]
 
 
-def _check_meanings(history: History) -> Finding:
+def _check_embeddings(history: History) -> Finding:
     state = history.embeddings.state()
     if state is None:
         return Finding("Search by meaning", "absent", "off", remedy="`meaning enable` turns it on.")
@@ -94,25 +112,8 @@ def _check_meanings(history: History) -> Finding:
     return Finding("Search by meaning", "ok", summary, [state.model_folder])
 
 
-def _broken(error: StoreError, remedy: str | None) -> Finding:
-    notes = waiting_notes()
-    waiting = [f"{counted(len(notes), 'hook event')} kept for the next sync"] if notes else []
-    return Finding("Store", "broken", str(error), waiting, remedy)
-
-
-def check_recall_in(work_tree: WorkTree | None, hosts: Iterable[Agent]) -> list[Finding]:
-    if work_tree is None:
-        return []
-    try:
-        with session.opened() as history:
-            chosen = choice_in(history, work_tree)
-    except StoreError:  # the finding on the store says why
-        return []
-    return [check_recall(hosts, work_tree.git_dir, is_on=bool(chosen and chosen.enabled))]
-
-
-def check_sources(history: History) -> Iterator[Finding]:
-    yield from map(_sources_check, history.sources())
+def _check_sources(history: History) -> Iterator[Finding]:
+    yield from map(_check_source, history.sources())
     workspaces = history.workspaces_in_no_repository()
     if workspaces:
         remedy = "For a project on another machine or in a container, run `sync` in a local clone of it."
@@ -120,41 +121,42 @@ def check_sources(history: History) -> Iterator[Finding]:
         yield Finding("Projects", "warning", summary, workspaces[:5], remedy)
 
 
-def _sources_check(source: SourceReport) -> Finding:
-    held = source.contents
-    details = [f"looked in {place}" for place in source.places]
-    details += _skips(source)
-    summary = f"{counted(held.conversations, 'conversation')}, {counted(held.messages, 'message')}"
+def _check_source(source: SourceReport) -> Finding:
+    """Report where a reader looked, what it found and what it skipped."""
+    contents = source.contents
+    details = [f"looked in {path}" for path in source.places]
+    details += _skipped_records(source)
+    summary = f"{counted(contents.conversations, 'conversation')}, {counted(contents.messages, 'message')}"
     if source.problems:
         remedy = f"Check that the file is readable, and run `sync` again. If it is: {_UPGRADE}"
         return Finding(
             source.label, "broken", f"{summary}; some cannot be read", details + source.problems[:10], remedy
         )
-    if (held.skipped and not held.messages) or held.silent_lately >= _SILENT_IN_A_ROW:
+    if (contents.skipped and not contents.messages) or contents.silent_lately >= _SILENT_IN_A_ROW:
         return Finding(
             source.label, "broken", f"{summary}; its newest records yield no messages", details, _UPGRADE
         )
-    if held.silent:
+    if contents.silent:
         return Finding(
-            source.label, "warning", f"{summary}; {held.silent} more gave no messages", details, _UPGRADE
+            source.label, "warning", f"{summary}; {contents.silent} more gave no messages", details, _UPGRADE
         )
-    if not held.conversations:
+    if not contents.conversations:
         return Finding(source.label, "absent", "no history", details)
     return Finding(source.label, "ok", summary, details)
 
 
-def _skips(source: SourceReport) -> Iterator[str]:
-    held = source.contents
-    locations = _locations(source.label) if held.skipped_in else {}
-    for reason, count in held.skipped.most_common():
+def _skipped_records(source: SourceReport) -> Iterator[str]:
+    contents = source.contents
+    locations = _source_locations(source.label) if contents.skipped_in else {}
+    for reason, count in contents.skipped.most_common():
         text = f"skipped {count:,}: {reason}"
-        example = held.skipped_in.get(reason)
+        example = contents.skipped_in.get(reason)
         if example:
             text += f", as in {locations.get(example, example)}"
         yield text
 
 
-def _locations(label: str) -> dict[str, str]:
+def _source_locations(label: str) -> dict[str, str]:
     """Find each conversation's file. These are not stored, since a path can name an excluded project."""
     locations = {}
     report = Report()

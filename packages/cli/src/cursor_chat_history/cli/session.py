@@ -18,9 +18,11 @@ if TYPE_CHECKING:
     from cursor_chat_history.claudemd.timelines import Timelines
     from cursor_chat_history.linker import History, SyncResult
     from cursor_chat_history.linker.git.commands import WorkTree
+    from cursor_chat_history.linker.recall.settings import RecallSettings
 
 
 def opened() -> History:
+    """Give the user's history as it is stored, without a sync."""
     from cursor_chat_history.cli.wiring import users_history
 
     return users_history()
@@ -40,6 +42,7 @@ def refreshed(folder: str | None = None, *, waits: bool = False) -> Iterator[His
 
 
 def sync(history: History, folder: str, *, writes_timelines: bool = True) -> SyncResult:
+    """Sync, with progress and any problems shown on stderr."""
     with terminal.progress() as progress:
         result = history.sync(folder, progress, writes_timelines=writes_timelines)
     for problem in result.problems:
@@ -48,7 +51,7 @@ def sync(history: History, folder: str, *, writes_timelines: bool = True) -> Syn
 
 
 def update_embeddings(history: History) -> None:
-    """A model that cannot be run is no reason for the rest of a sync to count as failed."""
+    """Index what is new. A model that cannot be run gives a warning, and does not fail the sync."""
     try:
         with terminal.progress() as progress:
             history.embeddings.index(progress)
@@ -63,6 +66,7 @@ def work_tree_at(folder: str) -> WorkTree | None:
 
 
 def required_work_tree(folder: Path) -> WorkTree:
+    """Give the work tree that holds a folder, or raise an error that says what to do."""
     work_tree = work_tree_at(str(folder))
     if work_tree is None:
         raise InvalidInputError(
@@ -75,3 +79,11 @@ def timelines_of(history: History, work_tree: WorkTree) -> Timelines:
     from cursor_chat_history.claudemd.timelines import Timelines
 
     return Timelines(history.store, history.repository_key(work_tree.top), work_tree)
+
+
+def recall_settings_of(history: History, work_tree: WorkTree) -> RecallSettings | None:
+    """Give a repository's settings for recall. None if the user has not said either way."""
+    for settings in history.recall_settings():
+        if settings.git_dir == work_tree.git_dir:
+            return settings
+    return None

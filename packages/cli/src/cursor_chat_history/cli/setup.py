@@ -1,7 +1,7 @@
-"""The end of `setup`: the first sync, what it found, and one thing to try."""
+"""The end of `setup`: choosing timelines and recall, the first sync, and one thing to try.
 
-# MERGED cli.first_run: The end of `setup`: the first sync, what it found, and one thing to try.
-# MERGED cli.recall_switch: Turning recall on or off in a repository, with the agents' hooks to match.
+The `recall` commands switch recall here too, since the agents' hooks must be changed to match.
+"""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -16,7 +16,6 @@ from cursor_chat_history.hooks.install.installer import plan_recall
 from cursor_chat_history.hooks.install.plan import Plan, Program, install_lock
 from cursor_chat_history.linker import History
 from cursor_chat_history.linker.git.commands import WorkTree
-from cursor_chat_history.linker.recall.settings import RecallSettings
 from cursor_chat_history.linker.stats import Overview
 from cursor_chat_history.store import InvalidInputError
 from cursor_chat_history.store.results import Answer
@@ -28,7 +27,9 @@ _RECALL_QUESTION = (
 _TIMELINES_QUESTION = "Keep a short CLAUDE.md timeline in each folder that an agent edits here?"
 
 
-class Found(Answer):
+class SetupSummary(Answer):
+    """What the first sync found, which features are on, and a command to try."""
+
     overview: Overview
     timelines: bool
     recall: bool
@@ -37,7 +38,8 @@ class Found(Answer):
 
 def sync_and_summarise(
     work_tree: WorkTree | None, claudemd: bool | None, recall: bool | None, *, may_ask: bool
-) -> Found:
+) -> SetupSummary:
+    """Settle whether timelines and recall are on here, sync, and sum up what was found."""
     with session.opened() as history:
         timelines = bool(work_tree and _choose_timelines(history, work_tree, claudemd, may_ask))
         recall = bool(work_tree and _choose_recall(history, work_tree, recall, may_ask))
@@ -60,13 +62,13 @@ def sync_and_summarise(
         command = "list"
     else:
         command = "demo"
-    return Found(
+    return SetupSummary(
         overview=overview, timelines=timelines, recall=recall, try_next=f"cursor-chat-history-mcp {command}"
     )
 
 
-def lines(found: Found) -> Iterator[terminal.Line]:
-    overview = found.overview
+def summary_lines(summary: SetupSummary) -> Iterator[terminal.Line]:
+    overview = summary.overview
     agents = ", ".join(f"{count:,} from {agent}" for agent, count in overview.agents.items())
     yield terminal.line()
     yield terminal.line(
@@ -78,14 +80,36 @@ def lines(found: Found) -> Iterator[terminal.Line]:
             f"{overview.linked_commits:,} of {counted(overview.total_commits, 'commit')} have one."
         )
     yield terminal.line(
-        f"Folder timelines are {'on' if found.timelines else 'off'} here, "
-        f"and recall is {'on' if found.recall else 'off'}. Restart your editor to finish."
+        f"Folder timelines are {'on' if summary.timelines else 'off'} here, "
+        f"and recall is {'on' if summary.recall else 'off'}. Restart your editor to finish."
     )
-    yield terminal.line("Try: ", (found.try_next, "cyan"))
+    yield terminal.line("Try: ", (summary.try_next, "cyan"))
+
+
+def switch_recall(
+    history: History, work_tree: WorkTree, *, enabled: bool, with_shared: bool | None = None
+) -> Plan:
+    """Turn recall on or off in a repository. Returns the changes made to the agents' settings.
+
+    Without `with_shared`, the last choice is kept.
+    """
+    history.notice_moves(work_tree.top)
+    before = session.recall_settings_of(history, work_tree)
+    if with_shared is None:
+        with_shared = bool(enabled and before and before.with_shared)
+    if not before or (before.enabled, before.with_shared) != (enabled, with_shared):
+        history.switch_recall(work_tree.top, enabled=enabled, with_shared=with_shared)
+    agents = present_agents(history.agents_with_history())
+    with install_lock():
+        # Read under the lock, so that the last of several switches sees the choices of them all.
+        is_on_anywhere = any(settings.enabled for settings in history.recall_settings())
+        plan = plan_recall(agents, Program.running(), recalls=is_on_anywhere)
+        plan.apply()
+    return plan
 
 
 def _choose_timelines(history: History, work_tree: WorkTree, wanted: bool | None, may_ask: bool) -> bool:
-    """A choice that was made before stands, unless a flag says otherwise."""
+    """Settle whether timelines are on. An earlier choice is kept, unless a flag says otherwise."""
     try:
         timelines = session.timelines_of(history, work_tree)
     except InvalidInputError:  # the project is excluded
@@ -101,38 +125,17 @@ def _choose_timelines(history: History, work_tree: WorkTree, wanted: bool | None
 
 
 def _choose_recall(history: History, work_tree: WorkTree, wanted: bool | None, may_ask: bool) -> bool:
+    """Settle whether recall is on, in the same way."""
     try:
         history.repository_key(work_tree.top)
     except InvalidInputError:  # the project is excluded
         return False
-    chosen = choice_in(history, work_tree)
+    chosen = session.recall_settings_of(history, work_tree)
     if wanted is None and chosen is None and may_ask:
         wanted = typer.confirm(_RECALL_QUESTION, default=False, err=True)
     if wanted is None and not (chosen and chosen.enabled):
         return False
-    plan = switch(history, work_tree, enabled=wanted is not False)
+    plan = switch_recall(history, work_tree, enabled=wanted is not False)
     for change in plan.changes:
         terminal.hint(f"Edited {from_home(change.path)} for recall.")
     return wanted is not False
-
-
-def choice_in(history: History, work_tree: WorkTree) -> RecallSettings | None:
-    """None if the user has not said either way."""
-    return next((chosen for chosen in history.recall_settings() if chosen.git_dir == work_tree.git_dir), None)
-
-
-def switch(history: History, work_tree: WorkTree, *, enabled: bool, with_shared: bool | None = None) -> Plan:
-    """Give the changes made to the agents' settings. Without `with_shared`, the last choice stands."""
-    history.notice_moves(work_tree.top)
-    before = choice_in(history, work_tree)
-    if with_shared is None:
-        with_shared = bool(enabled and before and before.with_shared)
-    if not before or (before.enabled, before.with_shared) != (enabled, with_shared):
-        history.switch_recall(work_tree.top, enabled=enabled, with_shared=with_shared)
-    hosts = present_agents(history.agents_with_history())
-    with install_lock():
-        # Read under the lock, so that the last of several switches sees the choices of them all.
-        is_on_anywhere = any(chosen.enabled for chosen in history.recall_settings())
-        plan = plan_recall(hosts, Program.running(), recalls=is_on_anywhere)
-        plan.apply()
-    return plan

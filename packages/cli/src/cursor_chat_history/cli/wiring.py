@@ -1,7 +1,4 @@
-"""The user's history, with the timelines and the context files that must follow it."""
-
-# MERGED cli.composing.wiring: The user's history, with the timelines and the context files that must follow it.
-# MERGED cli.composing.serving: Starting the MCP server on the user's history.
+"""The user's history, wired to the timelines and context files that follow it, and its MCP server."""
 
 import subprocess
 import sys
@@ -16,10 +13,27 @@ from cursor_chat_history.store.paths import log_fault
 
 
 def users_history(path: Path | None = None) -> History:
-    return History(path, _LocalCopies())
+    """Give the history in the user's store, or in the one at `path`."""
+    return History(path, _LocalFilesListener())
 
 
-class _LocalCopies(SyncListener):
+def serve() -> None:
+    """Run the MCP server on the user's history, over standard input and output."""
+    if sys.stdin.isatty():
+        print(
+            "Serving MCP on standard input. For the commands, press Ctrl-C and add --help.", file=sys.stderr
+        )
+    # These are slow, so they come after the notice.
+    from importlib.metadata import version
+
+    from cursor_chat_history.mcp_server.server import serve_stdio
+
+    serve_stdio(users_history(), version("cursor-chat-history-mcp"), BACKGROUND_SYNC)
+
+
+class _LocalFilesListener(SyncListener):
+    """Keeps timelines and context files in step with the store, and starts background syncs."""
+
     has_timelines = True
 
     def may_hold_timeline(self, path: str) -> bool:
@@ -43,8 +57,8 @@ class _LocalCopies(SyncListener):
         for outcome in outcomes:
             if outcome.action == "failed":
                 log_fault(f"left {outcome.path} alone", outcome.reason)
-        left = (outcome for outcome in outcomes if outcome.action in ("failed", "postponed"))
-        return [Unwritten(str(outcome.path), outcome.reason) for outcome in left]
+        unwritten = (outcome for outcome in outcomes if outcome.action in ("failed", "postponed"))
+        return [Unwritten(str(outcome.path), outcome.reason) for outcome in unwritten]
 
     def remove_copies_of(self, conversation_ids: Collection[str]) -> None:
         from cursor_chat_history.mcp_server.context_files import remove_context_files
@@ -56,16 +70,3 @@ class _LocalCopies(SyncListener):
         subprocess.Popen(
             BACKGROUND_SYNC, stdin=nothing, stdout=nothing, stderr=nothing, start_new_session=True
         )
-
-
-def serve() -> None:
-    if sys.stdin.isatty():
-        print(
-            "Serving MCP on standard input. For the commands, press Ctrl-C and add --help.", file=sys.stderr
-        )
-    # These are slow, so they come after the notice.
-    from importlib.metadata import version
-
-    from cursor_chat_history.mcp_server.server import serve_stdio
-
-    serve_stdio(users_history(), version("cursor-chat-history-mcp"), BACKGROUND_SYNC)

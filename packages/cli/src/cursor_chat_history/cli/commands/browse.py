@@ -1,4 +1,4 @@
-"""search, list, show and stats."""
+"""The `search`, `list`, `show` and `stats` commands."""
 
 import os
 from dataclasses import replace
@@ -21,7 +21,7 @@ from cursor_chat_history.cli.commands.options import (
     When,
 )
 from cursor_chat_history.cli.views import conversations, terminal
-from cursor_chat_history.cli.views.reports import figures
+from cursor_chat_history.cli.views.reports import stats_lines
 from cursor_chat_history.store import Search
 from cursor_chat_history.store.read.filters import SearchType
 
@@ -48,7 +48,6 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Search every message, title, path and command."""
-
     wanted = Search(
         " ".join(query or ()), keywords or (), "AND" if every else "OR", like, type_, code, os.getcwd()
     )
@@ -92,7 +91,6 @@ def list_(
     as_json: AsJson = False,
 ) -> None:
     """List conversations, newest first."""
-
     only = replace(
         options.filter_of(project, agent, when, since, until, file, keywords),
         branch=branch,
@@ -117,7 +115,6 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """Show a conversation, with its tool calls and diffs."""
-
     with session.refreshed() as history:
         whole = history.read(conversation_id, first, last)
         whole.conversation.fate = history.fate_of(conversation_id, os.getcwd())
@@ -136,26 +133,26 @@ def stats(
     as_json: AsJson = False,
 ) -> None:
     """Chart activity, agents, files and languages."""
-
     only = options.filter_of(project, agent, when, since, until)
     with session.refreshed() as history:
         found = history.figures(only, ("files", "languages", "temporal", "size"))
         if as_json:
             terminal.print_json(found.to_json())
             return
-        terminal.show(figures(found))
+        terminal.show(stats_lines(found))
         total = found.overview.total_conversations
         _say_what_is_left(history, total, total, "Try fewer filters.")
 
 
 def _say_what_is_left(history: "History", shown: int, total: int, advice: str) -> None:
+    """Say how to see the rest or, if nothing was found, why that may be."""
     if shown < total:
         terminal.hint(f"\n{total - shown:,} more. Add --offset {shown}, or raise --limit.")
     if total:
         return
-    held = history.conversations(limit=1).total_found
-    if held:
-        terminal.hint(f"No conversation matches, of {held:,}. {advice}")
+    stored = history.conversations(limit=1).total_found
+    if stored:
+        terminal.hint(f"No conversation matches, of {stored:,}. {advice}")
     elif history.exclusions("conversation") or history.exclusions("project"):
         terminal.hint("No conversations are held. `forget` and `exclude` list what you keep out.")
     else:

@@ -1,4 +1,4 @@
-"""The `claudemd` commands."""
+"""The `claudemd` commands, for the timelines in a repository's folders."""
 
 from pathlib import Path
 from typing import Annotated

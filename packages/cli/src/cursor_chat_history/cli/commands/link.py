@@ -1,4 +1,4 @@
-"""The `link` commands."""
+"""The `link` commands, for single hooks and for links between conversations and commits."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The `meaning` commands."""
+"""The `meaning` commands, which turn search by embeddings on and off."""
 
 import os
 from pathlib import Path

@@ -40,6 +40,7 @@ def filter_of(
     file: str | None = None,
     keywords: list[str] | None = None,
 ) -> Filter:
+    """Make a filter from the values of the shared options."""
     start, end = time_span(when, since, until)
     return Filter(
         project=project_named(project),

@@ -1,4 +1,4 @@
-"""open."""
+"""The `open` command, which serves the local page."""
 
 import json
 import os
@@ -71,9 +71,9 @@ def serve_page(
 
 
 def _open_browser(url: str, environment: Mapping[str, str]) -> None:
-    """A process of its own keeps the browser's chatter out of our output, and outlives Ctrl-C."""
+    """Open a URL from a process of its own, which keeps the browser's chatter out and outlives Ctrl-C."""
     nothing = subprocess.DEVNULL
-    # Without `-I`, a `webbrowser.py` in the user's repository would be run in place of Python's.
+    # Without `-I`, a `webbrowser.py` in the user's repository would be run instead of Python's.
     command = [sys.executable, "-I", "-m", "webbrowser", "-t", url]
     subprocess.Popen(
         command, env=environment, stdin=nothing, stdout=nothing, stderr=nothing, start_new_session=True

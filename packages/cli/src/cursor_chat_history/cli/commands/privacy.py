@@ -1,4 +1,4 @@
-"""forget and exclude."""
+"""The `forget` and `exclude` commands."""
 
 import os
 import sys
@@ -39,7 +39,7 @@ def forget(
                 f"Forget {chat.conversation_id}, {chat.title or chat.first_message!r}, and its links?", yes
             )
         removal = history.forget(conversation_id)
-    _report(removal, "conversation", removal.conversation_ids[0], as_json)
+    _report_removal(removal, "conversation", removal.conversation_ids[0], as_json)
 
 
 def exclude(
@@ -61,23 +61,15 @@ def exclude(
         if lift:
             _list_or_lift(history, "project", folder, as_json)
             return
-        held = counted(len(history.conversations_under(folder)), "conversation")
+        stored = counted(len(history.conversations_under(folder)), "conversation")
         missing = "" if os.path.isdir(folder) else ", which does not exist here,"
-        _confirm(f"Exclude {folder}{missing} and forget the {held} that worked there?", yes)
+        _confirm(f"Exclude {folder}{missing} and forget the {stored} that worked there?", yes)
         removal = history.exclude(folder)
-    _report(removal, "project", folder, as_json)
-
-
-def _confirm(question: str, yes: bool) -> None:
-    with suppress(typer.Abort):
-        if yes or typer.confirm(printable(question), err=True):
-            return
-    advice = "" if sys.stdin.isatty() else " Add --yes to go on without being asked."
-    raise HistoryError(f"Nothing was removed.{advice}")
+    _report_removal(removal, "project", folder, as_json)
 
 
 def warn_of_remains(removal: "Removal") -> None:
-    """Name each place that may still have some of what was removed."""
+    """Warn of each file, fork and remote that may still have some of what was removed."""
     for timeline in removal.unwritten_timelines:
         terminal.warn(f"{timeline.path} may still show it: {timeline.reason}. Each sync will try again.")
     for fork in removal.forks:
@@ -91,7 +83,16 @@ def warn_of_remains(removal: "Removal") -> None:
         )
 
 
-def _report(removal: "Removal", kind: "ExclusionKind", name: str, as_json: bool) -> None:
+def _confirm(question: str, yes: bool) -> None:
+    """Ask, unless `--yes` was given, and raise an error on any answer but yes."""
+    with suppress(typer.Abort):
+        if yes or typer.confirm(printable(question), err=True):
+            return
+    advice = "" if sys.stdin.isatty() else " Add --yes to go on without being asked."
+    raise HistoryError(f"Nothing was removed.{advice}")
+
+
+def _report_removal(removal: "Removal", kind: "ExclusionKind", name: str, as_json: bool) -> None:
     warn_of_remains(removal)
     if as_json:
         lists = {"forgotten": removal.conversation_ids, "forks": removal.forks, "shared": removal.published}
@@ -102,6 +103,7 @@ def _report(removal: "Removal", kind: "ExclusionKind", name: str, as_json: bool)
 
 
 def _list_or_lift(history: "History", kind: "ExclusionKind", name: str | None, as_json: bool) -> None:
+    """Lift the exclusion of `name` or, without one, list the exclusions of this kind."""
     if name:
         lifted = history.remove_exclusion(kind, name)
         data = {"lifted": [lifted]}

@@ -1,4 +1,4 @@
-"""The `recall` commands."""
+"""The `recall` commands, for the reasons that an agent is given when it reads a file."""
 
 import os
 import sys
@@ -10,7 +10,7 @@ import typer
 from cursor_chat_history.cli import session
 from cursor_chat_history.cli.commands.options import AsJson, Repo
 from cursor_chat_history.cli.views import terminal
-from cursor_chat_history.cli.views.reports import changes, explain_refusals, plan_json
+from cursor_chat_history.cli.views.reports import explain_refusals, plan_json, plan_lines
 from cursor_chat_history.store import InvalidInputError
 
 app = typer.Typer(
@@ -27,10 +27,10 @@ def enable(
     as_json: AsJson = False,
 ) -> None:
     """After an agent reads a file in this repository, give it a reason or two."""
-    said = (
+    confirmation = (
         "Recall is on here. Restart your agents to finish. `recall show FILE` prints what they would be told."
     )
-    _switch(repo, said, as_json, enabled=True, with_shared=shared)
+    _switch(repo, confirmation, as_json, enabled=True, with_shared=shared)
 
 
 @app.command()
@@ -45,7 +45,6 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """Print what an agent would be told after reading a file."""
-    from cursor_chat_history.cli.setup import choice_in
     from cursor_chat_history.hooks.recall.hook import note_for_anyone
     from cursor_chat_history.linker import Target
 
@@ -62,8 +61,8 @@ def show(
     work_tree = session.required_work_tree(Path(os.path.realpath(target.name)).parent)
     with session.opened() as history:
         session.sync(history, work_tree.top, writes_timelines=False)
-        chosen = choice_in(history, work_tree)
-    is_on = bool(chosen and chosen.enabled)
+        settings = session.recall_settings_of(history, work_tree)
+    is_on = bool(settings and settings.enabled)
     note = note_for_anyone(target.name, range(first, last + 1))
     if as_json:
         terminal.print_json({"enabled": is_on, "note": note})
@@ -77,21 +76,21 @@ def show(
         terminal.hint("Nothing, since recall is off here. `recall enable` turns it on.")
 
 
-def _switch(repo: Path, said: str, as_json: bool, *, enabled: bool, with_shared: bool | None) -> None:
-    from cursor_chat_history.cli.setup import choice_in, switch
+def _switch(repo: Path, confirmation: str, as_json: bool, *, enabled: bool, with_shared: bool | None) -> None:
+    from cursor_chat_history.cli.setup import switch_recall
 
     work_tree = session.required_work_tree(repo)
     with session.opened() as history:
-        plan = switch(history, work_tree, enabled=enabled, with_shared=with_shared)
+        plan = switch_recall(history, work_tree, enabled=enabled, with_shared=with_shared)
         if enabled:
             session.sync(history, work_tree.top)
-        chosen = choice_in(history, work_tree)
+        settings = session.recall_settings_of(history, work_tree)
     explain_refusals(plan)
     if as_json:
         terminal.print_json(
-            {"enabled": enabled, "shared": bool(chosen and chosen.with_shared), **plan_json(plan)}
+            {"enabled": enabled, "shared": bool(settings and settings.with_shared), **plan_json(plan)}
         )
     else:
-        terminal.show(changes(plan, dry_run=False) if plan.changes else (), paged=False)
-        terminal.say(said)
+        terminal.show(plan_lines(plan, dry_run=False) if plan.changes else (), paged=False)
+        terminal.say(confirmation)
     raise typer.Exit(bool(plan.refusals))

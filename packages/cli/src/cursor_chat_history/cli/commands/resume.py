@@ -1,4 +1,4 @@
-"""resume."""
+"""The `resume` command, which starts a conversation's own agent on it."""
 
 import os
 import shutil
@@ -52,7 +52,7 @@ def resume(
             }
         )
     elif program and folder and not obstacle and not only_print:
-        _start(os.path.abspath(program), command, folder)
+        _start_agent(os.path.abspath(program), command, folder)
     else:
         if obstacle:
             terminal.hint(f"It cannot be started from here: {obstacle}. This is the command:")
@@ -60,6 +60,7 @@ def resume(
 
 
 def _obstacle(command: "ResumeCommand", program: str | None, folder: str | None) -> str | None:
+    """Say why the agent cannot be started from here, if that is so."""
     if not folder:
         return "its folder is not known"
     if not os.path.isdir(folder):
@@ -69,7 +70,8 @@ def _obstacle(command: "ResumeCommand", program: str | None, folder: str | None)
     return None
 
 
-def _start(program: str, command: "ResumeCommand", folder: str) -> None:
+def _start_agent(program: str, command: "ResumeCommand", folder: str) -> None:
+    """Hand the terminal to the agent, in the conversation's folder. This does not return."""
     variables = {**os.environ, **command.variables, "PWD": folder}
     for name, value in command.variables.items():
         if not value:

@@ -1,4 +1,4 @@
-"""setup, uninstall, and the commands that install one hook."""
+"""The `setup` and `uninstall` commands, and those of `link` that install one hook."""
 
 import os
 import sys
@@ -11,7 +11,7 @@ import typer
 from cursor_chat_history.cli import session
 from cursor_chat_history.cli.commands.options import AsJson, DryRun, Repo
 from cursor_chat_history.cli.views import terminal
-from cursor_chat_history.cli.views.reports import changes, explain_refusals, from_home, plan_json
+from cursor_chat_history.cli.views.reports import explain_refusals, from_home, plan_json, plan_lines
 from cursor_chat_history.store import StoreError
 from cursor_chat_history.store.paths import store_path
 
@@ -32,24 +32,24 @@ def setup(
     as_json: AsJson = False,
 ) -> None:
     """Install hooks and the MCP server, and read your history."""
-    from cursor_chat_history.cli.setup import lines, sync_and_summarise
+    from cursor_chat_history.cli.setup import summary_lines, sync_and_summarise
     from cursor_chat_history.hooks.agents import present_agents
     from cursor_chat_history.hooks.install.installer import plan_setup
     from cursor_chat_history.hooks.install.plan import Program, install_lock
 
     work_tree = session.work_tree_at(os.getcwd())
-    hosts = present_agents(session.opened().agents_with_history())
+    agents = present_agents(session.opened().agents_with_history())
     with install_lock(dry_run=dry_run):
-        plan = plan_setup(hosts, work_tree, Program.running(), with_recall=bool(recall and work_tree))
+        plan = plan_setup(agents, work_tree, Program.running(), with_recall=bool(recall and work_tree))
         if not dry_run:
             plan.apply()
-    _report(plan, dry_run, as_json)
+    _show_plan(plan, dry_run, as_json)
     data = plan_json(plan) | {"dryRun": dry_run}
     if not dry_run:
-        found = sync_and_summarise(work_tree, claudemd, recall, may_ask=sys.stdin.isatty() and not as_json)
-        data |= found.to_json()
+        summary = sync_and_summarise(work_tree, claudemd, recall, may_ask=sys.stdin.isatty() and not as_json)
+        data |= summary.to_json()
         if not as_json:
-            terminal.show(lines(found), paged=False)
+            terminal.show(summary_lines(summary), paged=False)
     if as_json:
         terminal.print_json(data)
     raise typer.Exit(bool(plan.refusals))
@@ -64,7 +64,7 @@ def uninstall(dry_run: DryRun = False, as_json: AsJson = False) -> None:
         plan = plan_uninstall(session.work_tree_at(os.getcwd()), session.work_tree_at, _moved_to)
         if not dry_run:
             plan.apply()
-    _report(plan, dry_run, as_json)
+    _show_plan(plan, dry_run, as_json)
     if as_json:
         terminal.print_json(plan_json(plan) | {"dryRun": dry_run})
     else:
@@ -101,15 +101,16 @@ def install_git_hook(repo: Repo = Path(), dry_run: DryRun = False, as_json: AsJs
         "repoPath": work_tree.top,
         "alreadyInstalled": not (plan.changes or plan.refusals),
     }
-    _finish(plan, dry_run, as_json, data)
+    _finish_install(plan, dry_run, as_json, data)
 
 
-def _install_agent_hook(host: "Agent", file_field: str, dry_run: bool, as_json: bool) -> None:
+def _install_agent_hook(agent: "Agent", file_field: str, dry_run: bool, as_json: bool) -> None:
+    """Install one agent's hook. `file_field` is the name of its settings file's path in the JSON."""
     from cursor_chat_history.hooks.install.installer import plan_agent_hook
     from cursor_chat_history.hooks.install.plan import Program, install_lock
 
     with install_lock(dry_run=dry_run):
-        plan, script, settings_file, config = plan_agent_hook(host.in_this_shell(), Program.running())
+        plan, script, settings_file, config = plan_agent_hook(agent.in_this_shell(), Program.running())
         if not dry_run:
             plan.apply()
     data: dict[str, object] = {
@@ -117,11 +118,11 @@ def _install_agent_hook(host: "Agent", file_field: str, dry_run: bool, as_json: 
         file_field: str(settings_file),
         "hooksConfig": {"hooks": config},
     }
-    _finish(plan, dry_run, as_json, data)
+    _finish_install(plan, dry_run, as_json, data)
 
 
 def _moved_to(old_top: str) -> list[str]:
-    """Uninstalling must work with no store, or a broken one."""
+    """Find where a repository has moved to. Uninstalling must work with no store, or a broken one."""
     if os.path.exists(store_path()):
         with suppress(StoreError), session.opened() as history:
             history.notice_moves(os.getcwd())
@@ -129,14 +130,15 @@ def _moved_to(old_top: str) -> list[str]:
     return []
 
 
-def _finish(plan: "Plan", dry_run: bool, as_json: bool, data: dict[str, object]) -> None:
-    _report(plan, dry_run, as_json)
+def _finish_install(plan: "Plan", dry_run: bool, as_json: bool, data: dict[str, object]) -> None:
+    """Report what was installed, and exit with 1 if a file had to be left alone."""
+    _show_plan(plan, dry_run, as_json)
     if as_json:
         terminal.print_json(data | plan_json(plan))
     raise typer.Exit(bool(plan.refusals))
 
 
-def _report(plan: "Plan", dry_run: bool, as_json: bool) -> None:
+def _show_plan(plan: "Plan", dry_run: bool, as_json: bool) -> None:
     if not as_json:
-        terminal.show(changes(plan, dry_run=dry_run), paged=dry_run)
+        terminal.show(plan_lines(plan, dry_run=dry_run), paged=dry_run)
     explain_refusals(plan)

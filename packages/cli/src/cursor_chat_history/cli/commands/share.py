@@ -1,4 +1,4 @@
-"""The `share` commands."""
+"""The `share` commands: `push`, `pull` and `retract`."""
 
 import os
 from typing import TYPE_CHECKING, Annotated
@@ -51,13 +51,13 @@ def push(
     as_json: AsJson = False,
 ) -> None:
     """Publish the reasons for your commits, after showing what will leave."""
-    from cursor_chat_history.cli.review import Review
+    from cursor_chat_history.cli.review import PushReview
 
     with session.refreshed(waits=True) as history:
         exchange = history.exchange(os.getcwd(), remote)
         with terminal.progress() as progress:
             draft = exchange.draft(revisions, progress, offers_again=again, replaces=bool(include))
-        review = Review(history, exchange, draft, to_stderr=as_json)
+        review = PushReview(history, exchange, draft, to_stderr=as_json)
         for error in review.change(drop or (), include or ()):
             raise error
         if not (yes or dry_run or review.draft.is_empty):
@@ -72,23 +72,7 @@ def push(
     if as_json:
         terminal.print_json(sharing.draft_as_json(draft) | {"pushed": not (draft.is_empty or dry_run)})
     else:
-        terminal.say(_outcome(draft, dry_run))
-
-
-def _outcome(draft: "Draft", dry_run: bool) -> str:
-    if draft.is_empty:
-        return f"There is nothing new to share with {draft.remote}."
-    if dry_run:
-        warning = f" {sharing.FOR_GOOD}" if draft.records else ""
-        return f"This would {sharing.what_would_happen(draft)}.{warning} Nothing was sent."
-    sentences = []
-    if draft.records:
-        quotes = f"{counted(len(draft.quotes), 'quote')} for {counted(len(draft.records), 'commit')}"
-        sentences.append(f"Shared {quotes} on {draft.remote}. Your team gets them with `share pull`.")
-    if draft.withdrawals:
-        notes = counted(len({each.commit_hash for each in draft.withdrawals}), "note")
-        sentences.append(f"Withdrew from {notes}. The words stay in the history of your notes.")
-    return " ".join(sentences)
+        terminal.say(_push_outcome(draft, dry_run))
 
 
 @app.command()
@@ -142,3 +126,19 @@ def retract(
         terminal.say(
             f"Retracted {retraction.name} from the notes on {counted(len(retraction.commits), 'commit')}."
         )
+
+
+def _push_outcome(draft: "Draft", dry_run: bool) -> str:
+    if draft.is_empty:
+        return f"There is nothing new to share with {draft.remote}."
+    if dry_run:
+        warning = f" {sharing.FOR_GOOD}" if draft.records else ""
+        return f"This would {sharing.what_would_happen(draft)}.{warning} Nothing was sent."
+    sentences = []
+    if draft.records:
+        quotes = f"{counted(len(draft.quotes), 'quote')} for {counted(len(draft.records), 'commit')}"
+        sentences.append(f"Shared {quotes} on {draft.remote}. Your team gets them with `share pull`.")
+    if draft.withdrawals:
+        notes = counted(len({each.commit_hash for each in draft.withdrawals}), "note")
+        sentences.append(f"Withdrew from {notes}. The words stay in the history of your notes.")
+    return " ".join(sentences)

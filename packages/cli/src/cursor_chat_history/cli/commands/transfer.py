@@ -1,7 +1,4 @@
-"""export."""
-
-# MERGED cli.commands.export: export.
-# MERGED cli.commands.importing: import.
+"""The `export` and `import` commands."""
 
 import os
 import sys
@@ -32,7 +29,7 @@ from cursor_chat_history.store.words import counted
 
 if TYPE_CHECKING:
     from cursor_chat_history.linker import History
-    from cursor_chat_history.linker.transfer.merge import Imported, Removals
+    from cursor_chat_history.linker.transfer.merge import Imported, PendingRemovals
 
 
 _EXTENSIONS = {
@@ -71,7 +68,7 @@ def export(
     """Export conversations as Markdown, JSON, CSV, HTML or Agent Trace records."""
     from cursor_chat_history.linker.transfer.export import write_export
 
-    extension = "json" if as_json else _extension(format_, output)
+    extension = "json" if as_json else _export_extension(format_, output)
     is_for_folder = output is not None and output.is_dir()
     if extension == "html" and not conversation_id and not is_for_folder:
         raise InvalidInputError("An HTML file holds one conversation. Give its id, or a folder to --output.")
@@ -99,14 +96,6 @@ def export(
         terminal.hint("No conversation matches. Try fewer filters, or see `doctor`.")
 
 
-def _extension(format_: str | None, output: Path | None) -> str:
-    ending = "" if output is None or output.is_dir() else output.suffix[1:].lower()
-    name = format_ or ending or "md"
-    if name not in _EXTENSIONS:
-        raise InvalidInputError(f"No format ends in .{name}. Name one with --format, or give another file.")
-    return _EXTENSIONS[name]
-
-
 def import_(
     file: Annotated[
         Path, Argument(help="Another machine's links.sqlite, or a JSON export. It is only read.")
@@ -120,12 +109,12 @@ def import_(
     with session.opened() as history:
         with terminal.progress() as progress:
             imported = history.import_file(file, os.getcwd(), progress)
-        _tell_of(imported)
+        _report_import(imported)
         removals = imported.removals
-        at_stake = _listed(history, removals)
-        is_agreed = bool(at_stake or removals.projects) and _agrees(len(at_stake), yes)
+        at_stake = _list_removals(history, removals)
+        is_agreed = bool(at_stake or removals.projects) and _confirm_removals(len(at_stake), yes)
         if is_agreed:
-            _remove(history, removals)
+            _carry_out_removals(history, removals)
     removed = len(at_stake) if is_agreed else 0
     if as_json:
         terminal.print_json(
@@ -134,7 +123,7 @@ def import_(
                 "manualLinks": imported.manual_links,
                 "forgotten": removals.adopted + removed,
                 "kept": [] if is_agreed else at_stake,
-                "passedOver": imported.kept_out,
+                "passedOver": imported.passed_over,
                 "clones": imported.clones,
                 "withoutClone": imported.without_clone,
                 "notExcluded": removals.namesakes + ([] if is_agreed else removals.projects),
@@ -151,14 +140,23 @@ def import_(
     )
 
 
-def _tell_of(imported: "Imported") -> None:
+def _export_extension(format_: str | None, output: Path | None) -> str:
+    """Choose the format, by its extension: from `--format`, from the output's name, or else Markdown."""
+    ending = "" if output is None or output.is_dir() else output.suffix[1:].lower()
+    name = format_ or ending or "md"
+    if name not in _EXTENSIONS:
+        raise InvalidInputError(f"No format ends in .{name}. Name one with --format, or give another file.")
+    return _EXTENSIONS[name]
+
+
+def _report_import(imported: "Imported") -> None:
     for folder in imported.without_clone:
         terminal.hint(f"No clone of {folder} was found. If you have one, run `sync` in it.")
     if imported.has_drops:
         terminal.hint("What you dropped from a push or retracted there now stays out here too.")
-    if imported.kept_out:
+    if imported.passed_over:
         terminal.hint(
-            f"Passed over {counted(imported.kept_out, 'conversation')} that you forgot here, "
+            f"Passed over {counted(imported.passed_over, 'conversation')} that you forgot here, "
             "or that worked in a project which you excluded or in a folder of its name."
         )
     for name in imported.removals.lifted:
@@ -170,7 +168,7 @@ def _tell_of(imported: "Imported") -> None:
         )
 
 
-def _listed(history: "History", removals: "Removals") -> list[str]:
+def _list_removals(history: "History", removals: "PendingRemovals") -> list[str]:
     """Show all that would go if the other store were followed. Returns those conversations."""
     ids = dict.fromkeys(removals.conversations)
     for folder in removals.projects:
@@ -187,7 +185,7 @@ def _listed(history: "History", removals: "Removals") -> list[str]:
     return list(ids)
 
 
-def _agrees(count: int, yes: bool) -> bool:
+def _confirm_removals(count: int, yes: bool) -> bool:
     question = f"Do the same here, and forget {counted(count, 'conversation')} for good?"
     with suppress(typer.Abort):
         if yes or (sys.stdin.isatty() and typer.confirm(question, err=True)):
@@ -196,7 +194,7 @@ def _agrees(count: int, yes: bool) -> bool:
     return False
 
 
-def _remove(history: "History", removals: "Removals") -> None:
+def _carry_out_removals(history: "History", removals: "PendingRemovals") -> None:
     gone: set[str] = set()
     for folder in removals.projects:
         removal = history.exclude(folder)

@@ -1,4 +1,4 @@
-"""sync, doctor, demo and serve."""
+"""The `sync`, `doctor`, `demo` and `serve` commands."""
 
 import os
 from dataclasses import asdict
@@ -10,7 +10,6 @@ from cursor_chat_history.cli import session
 from cursor_chat_history.cli.commands import page
 from cursor_chat_history.cli.commands.options import AsJson
 from cursor_chat_history.cli.views import reports, terminal
-from cursor_chat_history.cli.views.reports import report
 from cursor_chat_history.store.words import counted
 
 
@@ -33,7 +32,7 @@ def sync(as_json: AsJson = False) -> None:
         return
     conversations = counted(result.conversations_changed, "conversation")
     commits = counted(result.commits_recorded, "commit")
-    text = f"Read {conversations} and {commits}. The store has {reports.totals(totals)}."
+    text = f"Read {conversations} and {commits}. The store has {reports.describe_totals(totals)}."
     if result.records_skipped:
         text += f" Skipped {counted(result.records_skipped, 'record')}; `doctor` says why."
     terminal.say(text)
@@ -53,14 +52,14 @@ def doctor(
     from cursor_chat_history.hooks.agents import present_agents
     from cursor_chat_history.hooks.health import check_hooks
 
-    hosts = present_agents(session.opened().agents_with_history())
+    agents = present_agents(session.opened().agents_with_history())
     work_tree = session.work_tree_at(os.getcwd())
-    findings = [*check_store(recover), *check_hooks(hosts, work_tree), *check_recall_in(work_tree, hosts)]
+    findings = [*check_store(recover), *check_hooks(agents, work_tree), *check_recall_in(work_tree, agents)]
     is_broken = any(finding.status == "broken" for finding in findings)
     if as_json:
         terminal.print_json({"ok": not is_broken, "findings": [asdict(finding) for finding in findings]})
     else:
-        terminal.show(report(findings, in_full=in_full))
+        terminal.show(reports.finding_lines(findings, in_full=in_full))
     raise typer.Exit(is_broken)
 
 
@@ -72,7 +71,7 @@ def demo(
     as_json: AsJson = False,
 ) -> None:
     """See it work on an invented history. Nothing of yours is touched."""
-    from cursor_chat_history.cli.demo_tour import run_tour
+    from cursor_chat_history.cli.demo import run_tour
 
     if on_page:
         _serve_demo(no_browser, port, as_json)
@@ -83,22 +82,22 @@ def demo(
     )
 
 
-def _serve_demo(no_browser: bool, port: int, as_json: bool) -> None:
-    from cursor_chat_history.cli.demo_tour import CART, invent, scratch_home
-    from cursor_chat_history.web.screens.opening import address_of
-
-    # The browser needs the user's own home and display, which the demo is about to hide.
-    browser_environment = None if no_browser else dict(os.environ)
-    with scratch_home() as home:
-        invent(home / "shop")
-        shop = str(home / "shop")
-        with session.refreshed(shop) as history:
-            address = address_of(history, f"{CART}:2", shop)
-            page.serve_page(history, shop, address, port, browser_environment, as_json=as_json)
-
-
 def serve() -> None:
     """Run the MCP server on standard input and output."""
     from cursor_chat_history.cli import wiring
 
     wiring.serve()
+
+
+def _serve_demo(no_browser: bool, port: int, as_json: bool) -> None:
+    from cursor_chat_history.cli.demo import CART, invent_history, scratch_home
+    from cursor_chat_history.web.screens.opening import address_of
+
+    # The browser needs the user's own home and display, which the demo is about to hide.
+    browser_environment = None if no_browser else dict(os.environ)
+    with scratch_home() as home:
+        invent_history(home / "shop")
+        shop = str(home / "shop")
+        with session.refreshed(shop) as history:
+            address = address_of(history, f"{CART}:2", shop)
+            page.serve_page(history, shop, address, port, browser_environment, as_json=as_json)

@@ -1,4 +1,4 @@
-"""why."""
+"""The `why` command."""
 
 import os
 from typing import TYPE_CHECKING, Annotated, Literal

@@ -1,1 +1,1 @@
-"""How answers look in a terminal."""
+"""How answers look: as lines for a terminal, as Markdown, and a few as JSON."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, TypeAlias
 
-from cursor_chat_history.cli.views.terminal import Line, Part, line, local_time
+from cursor_chat_history.cli.views.terminal import Line, TextPart, line, local_time
 from cursor_chat_history.store.words import counted, shortened
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from cursor_chat_history.store.results import SharedMatch
 
 ShortId: TypeAlias = Callable[[str], str]
+"""Shortens a conversation's id, for showing."""
 
 _ROLE_STYLES = {
     "user": "bold green",
@@ -43,49 +44,25 @@ FATES: dict[str | None, str] = {
 }
 
 
-def token_use(tokens: TokenUse) -> str:
-    text = f"{tokens.input:,} tokens in, {tokens.output:,} out"
-    return f"{text}, {tokens.cached:,} cached" if tokens.cached else text
-
-
-def resume_hint(conversation: ConversationDetails | ConversationRow, short: ShortId) -> Iterator[Line]:
-    """Offer the command only where it would work."""
-    from cursor_chat_history.hooks.agents import can_resume
-
-    is_here = not (conversation.source_missing or conversation.imported)
-    if is_here and can_resume(conversation.agent, conversation.conversation_id):
-        command = f"cursor-chat-history-mcp resume {short(conversation.conversation_id)}"
-        yield line(("Go on with it: ", "dim"), (command, "cyan"), indent=2)
-
-
-def heading(item: ConversationSummary, short: ShortId) -> Iterator[Line]:
-    title = item.title or item.first_message or "(no messages)"
-    yield line((short(item.conversation_id), "yellow"), "  ", (title, "bold"), clipped=True)
-    about = [_time(item.updated_at, item.times_inferred), item.agent, item.project_name]
-    about.append(counted(item.message_count, "message"))
-    if item.source_missing:
-        about.append("source deleted")
-    if item.imported:
-        about.append("imported")
-    yield line((" · ".join(filter(None, about)), "dim"), indent=2, clipped=True)
-
-
 def listing(items: Sequence[ListedConversation], short: ShortId) -> Iterator[Line]:
+    """Show a heading for each conversation, with why it is related if that was asked."""
     for item in items:
-        yield from heading(item, short)
+        yield from _heading(item, short)
         for reason in item.related_because or ():
             yield line(reason, indent=2)
 
 
 def results(items: Sequence[FoundConversation], short: ShortId) -> Iterator[Line]:
+    """Show each conversation that a search found, with its excerpts."""
     for index, item in enumerate(items):
         if index:
             yield line()
-        yield from heading(item, short)
+        yield from _heading(item, short)
         yield from map(_excerpt, item.excerpts)
 
 
 def shared_results(items: Sequence[SharedMatch], short: ShortId) -> Iterator[Line]:
+    """Show what a search found in teammates' shared reasons."""
     for item in items:
         yield line()
         yield line((short(item.conversation_id), "yellow"), "  ", (f"Shared by {item.shared_by}", "bold"))
@@ -95,8 +72,9 @@ def shared_results(items: Sequence[SharedMatch], short: ShortId) -> Iterator[Lin
 
 
 def transcript(whole: WholeConversation, short: ShortId, *, brief: bool) -> Iterator[Line]:
+    """Show a whole conversation. A `brief` one has only prompts and replies."""
     about = whole.conversation
-    yield from heading(about, short)
+    yield from _heading(about, short)
     for label, names in (
         ("Edited", about.captured_files),
         ("Commits", [commit[:7] for commit in about.commits]),
@@ -116,13 +94,41 @@ def transcript(whole: WholeConversation, short: ShortId, *, brief: bool) -> Iter
         yield from (line(), line((f"{local_time(edit.time)} reported by a hook", "dim")), *_edit(edit))
 
 
-def _time(time: datetime, is_inferred: bool | None) -> str:
+def resume_hint(conversation: ConversationDetails | ConversationRow, short: ShortId) -> Iterator[Line]:
+    """Offer the command that resumes a conversation, but only where it would work."""
+    from cursor_chat_history.hooks.agents import can_resume
+
+    is_here = not (conversation.source_missing or conversation.imported)
+    if is_here and can_resume(conversation.agent, conversation.conversation_id):
+        command = f"cursor-chat-history-mcp resume {short(conversation.conversation_id)}"
+        yield line(("Go on with it: ", "dim"), (command, "cyan"), indent=2)
+
+
+def token_use(tokens: TokenUse) -> str:
+    text = f"{tokens.input:,} tokens in, {tokens.output:,} out"
+    return f"{text}, {tokens.cached:,} cached" if tokens.cached else text
+
+
+def _heading(item: ConversationSummary, short: ShortId) -> Iterator[Line]:
+    title = item.title or item.first_message or "(no messages)"
+    yield line((short(item.conversation_id), "yellow"), "  ", (title, "bold"), clipped=True)
+    about = [_marked_time(item.updated_at, item.times_inferred), item.agent, item.project_name]
+    about.append(counted(item.message_count, "message"))
+    if item.source_missing:
+        about.append("source deleted")
+    if item.imported:
+        about.append("imported")
+    yield line((" · ".join(filter(None, about)), "dim"), indent=2, clipped=True)
+
+
+def _marked_time(time: datetime, is_inferred: bool | None) -> str:
+    """Give a local time, with a question mark if it was inferred."""
     return f"{local_time(time)}?" if is_inferred else local_time(time)
 
 
 def _excerpt(excerpt: Excerpt) -> Line:
     state = " (undone)" if excerpt.undone else ""
-    parts: list[Part] = [(f"#{excerpt.message_number} {excerpt.role}{state}: ", "cyan")]
+    parts: list[TextPart] = [(f"#{excerpt.message_number} {excerpt.role}{state}: ", "cyan")]
     reached = 0
     for start, end in excerpt.highlights:
         start = max(start, reached)  # two terms may overlap
@@ -132,7 +138,7 @@ def _excerpt(excerpt: Excerpt) -> Line:
 
 
 def _message(message: ShownMessage) -> Iterator[Line]:
-    about = [_time(message.time, message.time_inferred)]
+    about = [_marked_time(message.time, message.time_inferred)]
     if message.subagent:
         about.append("subagent")
     if message.failed:

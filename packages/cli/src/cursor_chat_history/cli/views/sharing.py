@@ -1,4 +1,4 @@
-"""What a push would publish."""
+"""What a push would publish, withdraw and leave out, and why a pull skips a note."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from cursor_chat_history.cli.views.terminal import Line, line
 from cursor_chat_history.store.words import counted
 
 if TYPE_CHECKING:
-    from cursor_chat_history.linker.sharing.draft import Draft, Listed
-    from cursor_chat_history.linker.sharing.notes import Record
+    from cursor_chat_history.linker.sharing.draft import Draft, ListedQuote
+    from cursor_chat_history.linker.sharing.notes import NoteRecord
 
 SKIPPED = {
     "damaged": "damaged, or not in our format",
@@ -59,21 +59,8 @@ def preview(draft: Draft, short: ShortId) -> Iterator[Line]:
         yield from _by_commit(draft, draft.quotes, short)
 
 
-def _by_commit(draft: Draft, quotes: Sequence[Listed], short: ShortId) -> Iterator[Line]:
-    for commit_hash, of_commit in groupby(quotes, key=lambda quote: quote.commit_hash):
-        yield _commit_line(draft, commit_hash)
-        for record, of_record in groupby(of_commit, key=lambda quote: quote.record):
-            about = f"  {record.agent} · {_files(record)}"
-            yield line(("chat ", "dim"), (short(record.id), "yellow"), (about, "dim"), indent=2)
-            yield from map(quote_line, of_record)
-        yield line()
-
-
-def _commit_line(draft: Draft, commit_hash: str) -> Line:
-    return line(("commit ", "dim"), (commit_hash[:12], "yellow"), "  ", draft.subjects.get(commit_hash, ""))
-
-
-def quote_line(quote: Listed) -> Line:
+def quote_line(quote: ListedQuote) -> Line:
+    """Show a quote with its label, its speaker and any cause to hold it back."""
     concern = f"[{quote.concern}] " if quote.concern else ""
     speaker = f"{_SPEAKERS[quote.speaker]}: "
     return line(
@@ -84,12 +71,6 @@ def quote_line(quote: Listed) -> Line:
         indent=4,
         hanging=len(quote.label) + 1,
     )
-
-
-def _files(record: Record) -> str:
-    paths = list(dict.fromkeys(part.path for part in record.parts))
-    more = len(paths) - _FILES_NAMED
-    return ", ".join(paths[:_FILES_NAMED]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def what_would_happen(draft: Draft) -> str:
@@ -107,6 +88,7 @@ def what_would_happen(draft: Draft) -> str:
 
 
 def left_out(draft: Draft) -> Iterator[str]:
+    """Give a remark on each kind of thing that the push leaves out."""
     if draft.held_back:
         yield (
             f"Held back: {counted(len(draft.held_back), 'quote')}. To publish one, give `--include "
@@ -131,7 +113,7 @@ def left_out(draft: Draft) -> Iterator[str]:
 
 
 def draft_as_json(draft: Draft) -> dict[str, object]:
-    """Its `notes` are as they would be written, with `labels` for the quotes beside them."""
+    """Describe a draft for `--json`. Its `notes` are as they would be written, with `labels` beside them."""
     from cursor_chat_history.linker.disclosure.withheld import label_of
     from cursor_chat_history.linker.sharing.notes import VERSION, Note
 
@@ -154,3 +136,23 @@ def draft_as_json(draft: Draft) -> dict[str, object]:
         "leftOut": dict(draft.left_out),
         "waiting": draft.waiting,
     }
+
+
+def _by_commit(draft: Draft, quotes: Sequence[ListedQuote], short: ShortId) -> Iterator[Line]:
+    for commit_hash, of_commit in groupby(quotes, key=lambda quote: quote.commit_hash):
+        yield _commit_line(draft, commit_hash)
+        for record, of_record in groupby(of_commit, key=lambda quote: quote.record):
+            about = f"  {record.agent} · {_files(record)}"
+            yield line(("chat ", "dim"), (short(record.id), "yellow"), (about, "dim"), indent=2)
+            yield from map(quote_line, of_record)
+        yield line()
+
+
+def _commit_line(draft: Draft, commit_hash: str) -> Line:
+    return line(("commit ", "dim"), (commit_hash[:12], "yellow"), "  ", draft.subjects.get(commit_hash, ""))
+
+
+def _files(record: NoteRecord) -> str:
+    paths = list(dict.fromkeys(part.path for part in record.parts))
+    more = len(paths) - _FILES_NAMED
+    return ", ".join(paths[:_FILES_NAMED]) + (f" and {more:,} more" if more > 0 else "")

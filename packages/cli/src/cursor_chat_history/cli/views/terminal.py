@@ -17,27 +17,31 @@ from typing import NamedTuple, TypeAlias
 
 from cursor_chat_history.store.words import printable
 
-Part: TypeAlias = str | tuple[str, str]
+TextPart: TypeAlias = str | tuple[str, str]
 """Text, alone or with a style."""
-Report: TypeAlias = Callable[[str, int, int | None], None]
+ProgressCallback: TypeAlias = Callable[[str, int, int | None], None]
+"""Takes a step's name, how much of it is done, and its total if that is known."""
 
 _PLAIN_PROGRESS_SECONDS = 2
 
 
 class Line(NamedTuple):
+    """A line of styled text, which `line` makes."""
+
     parts: list[tuple[str, str]]
     indent: int
     is_clipped: bool
     hanging: int
 
 
-def line(*parts: Part, indent: int = 0, clipped: bool = False, hanging: int = 0) -> Line:
+def line(*parts: TextPart, indent: int = 0, clipped: bool = False, hanging: int = 0) -> Line:
     """Make a line. A terminal wraps it under its indent plus `hanging`, or shows it `clipped` to one row."""
     styled = ((part, "") if isinstance(part, str) else part for part in parts)
     return Line([(printable(text), style) for text, style in styled], indent, clipped, hanging)
 
 
 def show(lines: Iterable[Line], *, paged: bool = True) -> None:
+    """Print lines: styled and perhaps paged on a terminal, and plain elsewhere."""
     if sys.stdout.isatty():
         _show_styled(lines, paged)
         return
@@ -47,6 +51,7 @@ def show(lines: Iterable[Line], *, paged: bool = True) -> None:
 
 
 def plain(lines: Iterable[Line]) -> str:
+    """Give the lines' text with their indents, and no styles."""
     rows = []
     for parts, indent, *_ in lines:
         rows += [" " * indent + row if row else "" for row in "".join(text for text, _ in parts).split("\n")]
@@ -54,11 +59,12 @@ def plain(lines: Iterable[Line]) -> str:
 
 
 def print_json(data: object) -> None:
-    """Print ASCII only, so that no stored character can act on a terminal."""
+    """Print data as JSON, in ASCII only, so that no stored character can act on a terminal."""
     print(json.dumps(data, indent=2))
 
 
-def say(*parts: Part) -> None:
+def say(*parts: TextPart) -> None:
+    """Print one line on stdout."""
     show([line(*parts)], paged=False)
 
 
@@ -67,6 +73,7 @@ def warn(message: str) -> None:
 
 
 def hint(message: str) -> None:
+    """Print a remark on stderr."""
     print(printable(message), file=sys.stderr)
 
 
@@ -75,8 +82,8 @@ def local_time(time: datetime) -> str:
 
 
 @contextmanager
-def progress() -> Iterator[Report]:
-    """Show a bar on a terminal, and a line every few seconds elsewhere. Nothing shows until it is told."""
+def progress() -> Iterator[ProgressCallback]:
+    """Show a bar on a terminal, and a line every few seconds elsewhere. Nothing shows until it is called."""
     if not sys.stderr.isatty():
         yield _plain_progress()
         return
@@ -85,7 +92,7 @@ def progress() -> Iterator[Report]:
         yield lambda step, done, total: bar()(step, done, total)
 
 
-def _plain_progress() -> Report:
+def _plain_progress() -> ProgressCallback:
     shown_at = time.monotonic()
 
     def report(step: str, done: int, total: int | None) -> None:
@@ -93,13 +100,13 @@ def _plain_progress() -> Report:
         is_waiting = (done, total) == (0, None)
         if is_waiting or time.monotonic() - shown_at > _PLAIN_PROGRESS_SECONDS:
             shown_at = time.monotonic()
-            hint(_described(step, done, total))
+            hint(_progress_text(step, done, total))
 
     return report
 
 
 @contextmanager
-def _progress_bar() -> Iterator[Report]:
+def _progress_bar() -> Iterator[ProgressCallback]:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn
 
@@ -110,12 +117,12 @@ def _progress_bar() -> Iterator[Report]:
         def report(step: str, done: int, total: int | None) -> None:
             (task,) = bar.tasks
             task.total = total  # `update` cannot make a total unknown again
-            bar.update(task.id, description=_described(step, done, total), completed=done)
+            bar.update(task.id, description=_progress_text(step, done, total), completed=done)
 
         yield report
 
 
-def _described(step: str, done: int, total: int | None) -> str:
+def _progress_text(step: str, done: int, total: int | None) -> str:
     text = printable(step)
     if done:
         text += f": {done:,}"
@@ -144,7 +151,7 @@ def _show_styled(lines: Iterable[Line], paged: bool) -> None:
 
 
 def _page(output: str) -> bool:
-    """Returns whether there was a pager."""
+    """Show output in the user's pager. Returns whether there was one."""
     command = shlex.split(os.environ.get("PAGER", "less"))
     if not command:
         return False

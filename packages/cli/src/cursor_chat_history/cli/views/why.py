@@ -1,4 +1,4 @@
-"""Why a line, a file or a commit is the way it is."""
+"""The answers of `why` and `link` in a terminal: the reasons for lines, files, commits and ranges."""
 
 from __future__ import annotations
 
@@ -31,19 +31,20 @@ if TYPE_CHECKING:
     )
 
 _CODE_LINES = 4
-_QUOTED = 240
+_PROMPT_CHARACTERS = 240
 _BODY_LINES = 6
 _FILES_SHOWN = 6
 _SPEAKERS = {"assistant": "The agent", "plan": "The plan", "thinking": "The agent's thinking"}
 
 
-class _Told:
+class _AlreadyShown:
     """What the answer has shown already."""
 
     def __init__(self) -> None:
         self._seen: set[object] = set()
 
     def is_new(self, *thing: object) -> bool:
+        """Tell whether this has not been shown yet, and count it as shown from now on."""
         was_seen = thing in self._seen
         self._seen.add(thing)
         return not was_seen
@@ -54,29 +55,31 @@ class _Told:
 
 @dataclass(frozen=True)
 class ReasonsView:
+    """Shows one answer. It remembers what it has shown, so as not to repeat it."""
+
     short: ShortId
     is_full: bool = False
     """Nothing is cut short."""
-    _told: _Told = field(default_factory=_Told)
+    _shown: _AlreadyShown = field(default_factory=_AlreadyShown)
 
     def of_lines(self, context: FileContext, code: Sequence[str]) -> Iterator[Line]:
+        """Show each run of lines with its reasons, its conversation and its commit."""
         commits = {item.commit.commit_hash: item for item in context.commits}
         conversations = {
             item.conversation.conversation_id: item.conversation for item in context.conversations
         }
-        told = self._told
         for index, origin in enumerate(context.lines or ()):
             if index:
                 yield line()
             yield from self._code(context.file_path, origin, code)
             yield line()
             yield from self._reasons(
-                told.new_reasons(origin.conversation_id, origin.reasons), origin.shared_by
+                self._shown.new_reasons(origin.conversation_id, origin.reasons), origin.shared_by
             )
             if origin.conversation_id:
                 yield self._conversation(conversations[origin.conversation_id])
                 yield line(origin.explanation, indent=2)
-                if told.is_new(origin.conversation_id, origin.turn and origin.turn.prompt_number):
+                if self._shown.is_new(origin.conversation_id, origin.turn and origin.turn.prompt_number):
                     yield from self._turn(origin.turn, origin.reasons, conversations[origin.conversation_id])
             else:
                 yield line(origin.explanation)
@@ -84,24 +87,25 @@ class ReasonsView:
                 yield line(("Not committed yet", "yellow"))
                 continue
             commit = commits[origin.commit_hash]
-            yield _commit(commit.commit)
-            if told.is_new(origin.commit_hash):
+            yield _commit_line(commit.commit)
+            if self._shown.is_new(origin.commit_hash):
                 yield from self._body(commit.commit, with_co_authors=not origin.turn)
             for name in commit.conversation_ids if not origin.conversation_id else ():
                 yield self._conversation(conversations[name], lead="Other parts of it: chat ", indent=2)
             for later in origin.carried_by or ():
-                yield _commit(
+                yield _commit_line(
                     commits[later].commit, indent=2, lead="Since moved, reformatted or restored by "
                 )
 
     def of_history(self, changes: Sequence[LineChange]) -> Iterator[Line]:
+        """Show the earlier changes to some lines, newest first."""
         yield line()
         yield line(
             ("How these lines came to be, newest first" if changes else "No commit has changed them.", "bold")
         )
         for change in changes:
             yield line()
-            yield _commit(change.commit)
+            yield _commit_line(change.commit)
             for mark, style, side in (("-", "red", change.removed), ("+", "green", change.added)):
                 shown = side if self.is_full else side[:_CODE_LINES]
                 for text in shown:
@@ -119,6 +123,7 @@ class ReasonsView:
                 yield from self._body(change.commit, with_co_authors=True)
 
     def of_file(self, context: FileContext) -> Iterator[Line]:
+        """Show the conversations that worked on a file, and what was tried and given up."""
         yield line((context.file_path, "bold underline"))
         for item in context.conversations:
             yield line()
@@ -130,44 +135,25 @@ class ReasonsView:
             yield from self._turn(item.turn, item.reasons or (), item.conversation)
             for change in context.commits:
                 if item.conversation.conversation_id in change.conversation_ids:
-                    yield _commit(change.commit, indent=2)
+                    yield _commit_line(change.commit, indent=2)
         yield from self._abandoned(context.abandoned or ())
         unlinked = [change.commit for change in context.commits if not change.conversation_ids]
         if unlinked:
             yield line()
             yield line("Commits for which no conversation was found:")
         for commit in unlinked:
-            yield _commit(commit, indent=2)
-
-    def _abandoned(self, attempts: Sequence[Abandoned]) -> Iterator[Line]:
-        if attempts:
-            yield line()
-            yield line(("Tried here, and not there now", "bold"))
-        for attempt in attempts:
-            about = f"  {local_time(attempt.time)[:10]} · {attempt.fate}"
-            name = self.short(attempt.conversation_id)
-            yield line()
-            yield line(("chat ", "dim"), (name, "cyan"), f"  {attempt.title or ''}", (about, "dim"))
-            yield line((attempt.code, "red"), indent=4, clipped=True)
-            yield from self._reasons(
-                [attempt.tried] if attempt.tried else [], None, indent=2, is_spaced=False
-            )
-            if attempt.why:
-                where = f", in chat {self.short(attempt.why_in)}" if attempt.why_in else ""
-                yield line((f"When it was given up{where}:", "dim"), indent=2)
-                yield from self._reasons([attempt.why], None, indent=2, is_spaced=False)
-            if attempt.removed_by:
-                yield line(("Taken out by ", "dim"), attempt.removed_by, indent=2)
+            yield _commit_line(commit, indent=2)
 
     def of_commit(self, found: CommitConversations, *, explained: bool = False) -> Iterator[Line]:
-        yield _commit(found.commit)
+        """Show a commit's conversations. If it is `explained`, the declined ones will follow."""
+        yield _commit_line(found.commit)
         if found.commit.replaced_by:
             yield line(f"It has been rewritten as {found.commit.replaced_by[:7]}.", indent=2)
         yield from self._body(found.commit, with_co_authors=not found.conversations)
         for item in found.conversations:
             yield line()
             yield self._conversation(item.conversation)
-            yield _link(item.link, indent=2)
+            yield _link_line(item.link, indent=2)
             if item.conversation.fate not in (None, "present"):
                 yield line((FATES[item.conversation.fate], "yellow"), indent=2)
             yield from self._reasons(
@@ -184,11 +170,12 @@ class ReasonsView:
             yield line()
             yield self._conversation(item.conversation, lead="nearby ")
             yield line(item.link.explanation, indent=2)
-            yield self._read_on(item.conversation, item.turn)
+            yield self._read_on_line(item.conversation, item.turn)
 
     def of_range(self, found: RangeConversations) -> Iterator[Line]:
+        """Show the conversations behind a range or a merge, each with its share of the lines."""
         if found.commit:
-            yield _commit(found.commit, lead="merge ")
+            yield _commit_line(found.commit, lead="merge ")
         figures = [(found.total_commits, "commit"), (len(found.conversations), "conversation")]
         name = "It brought in" if found.commit else f"{found.range} has"
         yield line((f"{name} {', with '.join(counted(*figure) for figure in figures)}.", "bold"))
@@ -209,18 +196,39 @@ class ReasonsView:
             yield line()
             yield line("Commits for which no conversation was found:")
         for commit in found.unexplained:
-            yield _commit(commit, indent=2)
+            yield _commit_line(commit, indent=2)
 
     def of_conversations(self, results: Sequence[ConversationCommits]) -> Iterator[Line]:
+        """Show each conversation with the commits that it is linked to."""
         for index, result in enumerate(results):
             if index:
                 yield line()
             yield self._conversation(result.conversation)
             for item in result.commits:
-                yield _commit(item.commit, indent=2)
-                yield _link(item.link, indent=4)
+                yield _commit_line(item.commit, indent=2)
+                yield _link_line(item.link, indent=4)
             if not result.commits:
                 yield line(("No commits.", "dim"), indent=2)
+
+    def _abandoned(self, attempts: Sequence[Abandoned]) -> Iterator[Line]:
+        if attempts:
+            yield line()
+            yield line(("Tried here, and not there now", "bold"))
+        for attempt in attempts:
+            about = f"  {local_time(attempt.time)[:10]} · {attempt.fate}"
+            name = self.short(attempt.conversation_id)
+            yield line()
+            yield line(("chat ", "dim"), (name, "cyan"), f"  {attempt.title or ''}", (about, "dim"))
+            yield line((attempt.code, "red"), indent=4, clipped=True)
+            yield from self._reasons(
+                [attempt.tried] if attempt.tried else [], None, indent=2, is_spaced=False
+            )
+            if attempt.why:
+                where = f", in chat {self.short(attempt.why_in)}" if attempt.why_in else ""
+                yield line((f"When it was given up{where}:", "dim"), indent=2)
+                yield from self._reasons([attempt.why], None, indent=2, is_spaced=False)
+            if attempt.removed_by:
+                yield line(("Taken out by ", "dim"), attempt.removed_by, indent=2)
 
     def _code(self, path: str, origin: LineOrigin, code: Sequence[str]) -> Iterator[Line]:
         numbers = range(origin.start_line, origin.end_line + 1)
@@ -254,21 +262,23 @@ class ReasonsView:
         )
 
     def _turn(self, turn: Turn | None, reasons: Sequence[Reason], row: ConversationRow) -> Iterator[Line]:
+        """Show the prompt that led to an edit, and how to read on or resume."""
         if turn is None:
             return
         if turn.undone:
             yield line(("This turn was later undone by a rewind.", "yellow"), indent=2)
         if turn.prompt:
-            request = turn.whole_prompt if self.is_full else shortened(turn.prompt, _QUOTED)
+            request = turn.whole_prompt if self.is_full else shortened(turn.prompt, _PROMPT_CHARACTERS)
             is_quoted = any(reason.message_number == turn.prompt_number for reason in reasons)
             if is_quoted and not self.is_full:
                 request = f"message #{turn.prompt_number}, above"
             yield line((f"You asked ({local_time(turn.time)}): ", "green"), request, indent=2)
-        yield self._read_on(row, turn, reasons)
-        if self._told.is_new("resume", row.conversation_id):
+        yield self._read_on_line(row, turn, reasons)
+        if self._shown.is_new("resume", row.conversation_id):
             yield from resume_hint(row, self.short)
 
-    def _read_on(self, row: ConversationRow, turn: Turn | None, reasons: Sequence[Reason] = ()) -> Line:
+    def _read_on_line(self, row: ConversationRow, turn: Turn | None, reasons: Sequence[Reason] = ()) -> Line:
+        """Give the `show` command that opens the conversation at the turn."""
         name = self.short(row.conversation_id)
         command = f"cursor-chat-history-mcp show {name}"
         if turn:
@@ -280,6 +290,7 @@ class ReasonsView:
         return line(("Read on: ", "dim"), (command, "cyan"), indent=2)
 
     def _body(self, commit: CommitRow, *, with_co_authors: bool) -> Iterator[Line]:
+        """Show the body of a commit's message."""
         rows = [
             row for row in (commit.body or "").split("\n") if row.strip() or (self.is_full and commit.body)
         ]
@@ -294,7 +305,7 @@ class ReasonsView:
 
 
 def of_declined(declined: Mapping[str, str], short: ShortId) -> Iterator[Line]:
-    """Conversations that were declined for the same reason share a line."""
+    """Show the conversations that were not linked to a commit, on one line for each reason."""
     for reason in dict.fromkeys(declined.values()):
         names = [short(name) for name, why in declined.items() if why == reason]
         yield line()
@@ -302,10 +313,12 @@ def of_declined(declined: Mapping[str, str], short: ShortId) -> Iterator[Line]:
 
 
 def speaker_of(reason: Reason, person: str) -> str:
+    """Name who said a passage. `person` is the name for the user."""
     return _SPEAKERS.get(reason.speaker, person)
 
 
 def part_in_range(item: RangeConversation, total_lines: int) -> str:
+    """Say how much of a range's added lines a conversation wrote."""
     if not item.lines:
         return f"It is behind {counted(len(item.commits), 'commit')}, and none of the added lines."
     share = f"{item.share:.0%}" if item.share >= 0.005 else "under 1%"
@@ -323,14 +336,14 @@ def _part_in_file(item: FileConversation) -> str:
     return "It changed the file."
 
 
-def _commit(commit: CommitRow, indent: int = 0, lead: str = "commit ") -> Line:
+def _commit_line(commit: CommitRow, indent: int = 0, lead: str = "commit ") -> Line:
     about = f"  {local_time(commit.committed_at)[:10]} · {commit.author.partition(' <')[0]}"
     return line(
         (lead, "dim"), (commit.commit_hash[:7], "yellow"), "  ", commit.message, (about, "dim"), indent=indent
     )
 
 
-def _link(link: LinkRow, indent: int) -> Line:
+def _link_line(link: LinkRow, indent: int) -> Line:
     if link.status == "shared":
         return line(link.explanation, indent=indent)
     about = f"{link.confidence:.2f}; {token_use(link.tokens)}" if link.tokens else f"{link.confidence:.2f}"

@@ -1,8 +1,7 @@
-"""The commands that the demo runs."""
+"""The demo: a tour of the commands, on an invented history in a home folder of its own.
 
-# MERGED cli.demo.tour: The commands that the demo runs.
-# MERGED cli.demo.history: A small shop, and a few conversations about it, stored the way Cursor and Claude Code store them.
-# MERGED cli.demo.scratch: A home folder for the demo alone.
+The history is a small shop and a few conversations about it, stored as Cursor and Claude Code store them.
+"""
 
 import json
 import os
@@ -19,10 +18,11 @@ from pathlib import Path
 from cursor_chat_history.cli import session
 from cursor_chat_history.cli.views import terminal
 
-_NAME = "cursor-chat-history-mcp"
+_PROGRAM_NAME = "cursor-chat-history-mcp"
 
 CART = "src/cart.py"
 
+# Each stop of the tour is a remark and a command.
 _STOPS = (
     ("No hook was installed. The history is read from the agents' own files.", "sync"),
     ("Why is this line the way it is?", f"why {CART}:2"),
@@ -70,35 +70,10 @@ _KEPT_VARIABLES = (
 )
 
 
-def run_tour(run_command: Callable[[list[str]], object], as_json: bool) -> None:
-    with scratch_home() as home:
-        shop = home / "shop"
-        invent(shop)
-        with chdir(shop):
-            if as_json:
-                with session.refreshed() as history:
-                    terminal.print_json(history.commits_of().to_json())
-                return
-            _run(_STOPS, run_command)
-            terminal.say(Path("src/CLAUDE.md").read_text(encoding="utf-8"))
-            remote = add_remote(shop)
-            _run(_AUTHORS_LAST_STOP, run_command)
-        with scratch_home() as other_home, chdir(clone(remote, other_home)):
-            _run(_TEAMMATES_STOPS, run_command)
-    terminal.say(
-        "That history was invented, and is deleted again. For yours, run ", (f"{_NAME} setup", "cyan"), "."
-    )
-
-
-def _run(stops: Sequence[tuple[str, str]], run_command: Callable[[list[str]], object]) -> None:
-    for remark, command in stops:
-        terminal.say((f"# {remark}\n", "dim"), (f"$ {_NAME} {command}", "bold cyan"))
-        run_command(shlex.split(command))
-        terminal.say()
-
-
 @dataclass(frozen=True)
 class _Chat:
+    """An invented conversation: one prompt, and one edit of `old` to `new`."""
+
     id: str
     title: str
     prompt: str
@@ -153,8 +128,51 @@ _FREE_SHIPPING = _Chat(
 )
 
 
-def invent(shop: Path) -> None:
-    """Write it all, with the chats where `CURSOR_DB_PATH` and `CLAUDE_CONFIG_DIR` say."""
+def run_tour(run_command: Callable[[list[str]], object], as_json: bool) -> None:
+    """Invent the history, and run each stop's command on it. As JSON, only print its links."""
+    with scratch_home() as home:
+        shop = home / "shop"
+        invent_history(shop)
+        with chdir(shop):
+            if as_json:
+                with session.refreshed() as history:
+                    terminal.print_json(history.commits_of().to_json())
+                return
+            _run_stops(_STOPS, run_command)
+            terminal.say(Path("src/CLAUDE.md").read_text(encoding="utf-8"))
+            remote = _add_remote(shop)
+            _run_stops(_AUTHORS_LAST_STOP, run_command)
+        with scratch_home() as other_home, chdir(_clone_for_teammate(remote, other_home)):
+            _run_stops(_TEAMMATES_STOPS, run_command)
+    terminal.say(
+        "That history was invented, and is deleted again. For yours, run ",
+        (f"{_PROGRAM_NAME} setup", "cyan"),
+        ".",
+    )
+
+
+@contextmanager
+def scratch_home() -> Iterator[Path]:
+    """Give a temporary home folder, with an environment in which nothing leads to the user's own files."""
+    real = dict(os.environ)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        home = Path(folder).resolve()
+        os.environ.clear()
+        os.environ.update({name: real[name] for name in _KEPT_VARIABLES if name in real})
+        os.environ.update(
+            dict.fromkeys(("HOME", "USERPROFILE", "APPDATA"), str(home)), PAGER="", GIT_CONFIG_NOSYSTEM="1"
+        )
+        os.environ["CURSOR_DB_PATH"] = str(home / "cursor" / "globalStorage" / "state.vscdb")
+        os.environ["CLAUDE_CONFIG_DIR"] = str(home / ".claude")
+        try:
+            yield home
+        finally:
+            os.environ.clear()
+            os.environ.update(real)
+
+
+def invent_history(shop: Path) -> None:
+    """Write the shop's repository, and its chats where `CURSOR_DB_PATH` and `CLAUDE_CONFIG_DIR` say."""
     start = (datetime.now().astimezone() - timedelta(days=3)).replace(
         hour=9, minute=0, second=0, microsecond=0
     )
@@ -172,7 +190,14 @@ def invent(shop: Path) -> None:
     _commit(shop, start + timedelta(hours=54), "Ship large orders free", _SHIPPING, _FREE_SHIPPING.new + "\n")
 
 
-def add_remote(shop: Path) -> Path:
+def _run_stops(stops: Sequence[tuple[str, str]], run_command: Callable[[list[str]], object]) -> None:
+    for remark, command in stops:
+        terminal.say((f"# {remark}\n", "dim"), (f"$ {_PROGRAM_NAME} {command}", "bold cyan"))
+        run_command(shlex.split(command))
+        terminal.say()
+
+
+def _add_remote(shop: Path) -> Path:
     """Give the shop a remote beside it, which has all its commits."""
     remote = shop.with_name("shop.git")
     now = datetime.now().astimezone()
@@ -183,7 +208,7 @@ def add_remote(shop: Path) -> Path:
     return remote
 
 
-def clone(remote: Path, home: Path) -> Path:
+def _clone_for_teammate(remote: Path, home: Path) -> Path:
     """Set up a teammate, whose Cursor has no chats."""
     _write_cursor_database({})
     _git(home, datetime.now().astimezone(), "clone", str(remote), "shop")
@@ -216,8 +241,8 @@ def _save_as_cursor(shop: Path, chat: _Chat, start: datetime) -> None:
         {"type": 2, "text": chat.outcome},
     ]
     rows = {
-        f"bubbleId:{chat.id}:{n}": b | {"createdAt": (start + timedelta(seconds=n)).isoformat()}
-        for n, b in enumerate(bubbles)
+        f"bubbleId:{chat.id}:{n}": bubble | {"createdAt": (start + timedelta(seconds=n)).isoformat()}
+        for n, bubble in enumerate(bubbles)
     }
     rows[f"composerData:{chat.id}"] = {
         "name": chat.title,
@@ -259,23 +284,3 @@ def _save_as_claude_code(shop: Path, chat: _Chat, start: datetime) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     lines = (json.dumps(record) + "\n" for record in (*records, {"type": "ai-title", "aiTitle": chat.title}))
     (folder / f"{chat.id}.jsonl").write_text("".join(lines), encoding="utf-8")
-
-
-@contextmanager
-def scratch_home() -> Iterator[Path]:
-    """With an environment in which nothing leads to the user's own files."""
-    real = dict(os.environ)
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        home = Path(folder).resolve()
-        os.environ.clear()
-        os.environ.update({name: real[name] for name in _KEPT_VARIABLES if name in real})
-        os.environ.update(
-            dict.fromkeys(("HOME", "USERPROFILE", "APPDATA"), str(home)), PAGER="", GIT_CONFIG_NOSYSTEM="1"
-        )
-        os.environ["CURSOR_DB_PATH"] = str(home / "cursor" / "globalStorage" / "state.vscdb")
-        os.environ["CLAUDE_CONFIG_DIR"] = str(home / ".claude")
-        try:
-            yield home
-        finally:
-            os.environ.clear()
-            os.environ.update(real)

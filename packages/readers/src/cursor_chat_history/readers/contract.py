@@ -131,13 +131,13 @@ class Reader:
     """A rewind leaves its messages in the source, and the reader marks them. Other agents delete them."""
     folder_variables: Sequence[str] = ()
     """Those that move the agent's folder. Sync remembers their values, for `folders_named_by`."""
-    glance: Callable[[Sequence[SourceFile], str | None, Report], Listing] | None = None
+    incremental_scan: Callable[[Sequence[SourceFile], str | None, Report], Listing] | None = None
     """For a source that keeps everything in one file: `jobs`, but only for what came after a bookmark."""
 
     def listing(self, files: Sequence[SourceFile], bookmark: str | None, report: Report) -> Listing:
         """Give a bookmark only if every job of the listing that left it was carried out."""
-        if self.glance:
-            return self.glance(files, bookmark, report)
+        if self.incremental_scan:
+            return self.incremental_scan(files, bookmark, report)
         jobs = []
         try:
             for job in self.jobs(files, report):

@@ -1,115 +1,64 @@
-"""Every reader. The richer of two that can hold the same conversation comes first."""
+"""The table of every source of history: what it is called, where its files are, and what reads them.
 
-# MERGED readers.registry: Every reader. The richer of two that can hold the same conversation comes first.
-# MERGED readers.agents.antigravity.sources: Finding Antigravity's transcripts, in `~/.gemini/<product>/brain/<id>/.system_generated/logs/`.
-# MERGED readers.agents.claude_code.sources: Where Claude Code keeps its history: `~/.claude/projects/<slug>/<session>.jsonl`.
-# MERGED readers.agents.cline.sources: Finding Cline's sessions, and the task folders of older Cline, Roo Code and Kilo Code.
-# MERGED readers.agents.codex.sources: Where Codex keeps its history: `~/.codex/sessions/**/rollout-*.jsonl`, perhaps archived or compressed.
-# MERGED readers.agents.copilot.sources: Finding Copilot's chats in VS Code, and its event logs.
-# MERGED readers.agents.cursor.sources: Finding Cursor's four kinds of history, the richest first.
-# MERGED readers.agents.gemini_cli.sources: Finding Gemini CLI's chats, in `~/.gemini/tmp/<project>/chats/`.
-# MERGED readers.agents.opencode.sources: Finding the databases of OpenCode and Kilo Code, and OpenCode's older JSON files.
-# MERGED readers.agents.windsurf.sources: Finding Windsurf's transcripts, which it writes only once our hook is installed.
+The richer of two sources that can hold the same conversation comes first.
+"""
 
-import os
-from collections.abc import Iterator, Sequence
-from itertools import islice
-from pathlib import Path
+from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-from cursor_chat_history.readers.contract import Job, Listing, Reader
-from cursor_chat_history.readers.formats.files import Report, SourceFile, children, existing, walk
-from cursor_chat_history.readers.formats.sqlite_files import database_files
-from cursor_chat_history.readers.locations import (
-    FOLDER_VARIABLE,
-    FOLDER_VARIABLES,
-    TASK_HISTORY,
-    TASK_ROWS,
-    VS_CODE,
-    agent_folders_agent_folders,
-    cli_chat_folders,
-    distinct,
-    editor_databases,
-    folders_agent_folders,
-    project_folders,
-    projects_folders,
-    remote_user_folders,
-    session_folders,
-    task_folders,
-    transcript_files,
-    user_folders,
-    workspace_storage,
-)
-
-_PRODUCTS = ("antigravity-cli", "antigravity", "antigravity-ide")
-# The second has long values cut short, but early versions wrote nothing else.
-_TRANSCRIPTS = ("transcript_full.jsonl", "transcript.jsonl")
-
-_TITLES = "session_index.jsonl"
-_FOLDER_VARIABLE = "CODEX_HOME"
+from cursor_chat_history.readers import locations
+from cursor_chat_history.readers.contract import Reader
 
 
-def _editor_files(report: Report) -> list[SourceFile]:
-    files = [file for path in editor_databases() for file in database_files(path, report)]
-    chosen = os.environ.get("CURSOR_DB_PATH")
-    if chosen and not files:
-        report.problem(chosen, "CURSOR_DB_PATH names a file that does not exist")
-    return files
+class _LazyName:
+    """Stands for a dotted name. Calling it imports the name's module, and calls the function of that name."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __getattr__(self, attribute: str) -> "_LazyName":
+        if attribute.startswith("_"):  # `copy` and `inspect` probe for special names
+            raise AttributeError(attribute)
+        return _LazyName(f"{self._name}.{attribute}")
+
+    def __call__(self, *arguments: object) -> object:
+        module, _, function = self._name.rpartition(".")
+        return getattr(import_module(module), function)(*arguments)
 
 
-def _editor_jobs(files: Sequence[SourceFile], report: Report) -> Sequence[Job]:
-    return _editor_glance(files, None, report).jobs
+# The table is loaded before every question, and parsers are slow to import. So only mypy imports them here.
+if TYPE_CHECKING:
+    import cursor_chat_history.readers.agents.antigravity.transcripts
+    import cursor_chat_history.readers.agents.claude_code.sessions
+    import cursor_chat_history.readers.agents.cline.sessions
+    import cursor_chat_history.readers.agents.cline.tasks
+    import cursor_chat_history.readers.agents.codex.sessions
+    import cursor_chat_history.readers.agents.copilot.events
+    import cursor_chat_history.readers.agents.copilot.vscode
+    import cursor_chat_history.readers.agents.cursor.chat_tabs
+    import cursor_chat_history.readers.agents.cursor.cli
+    import cursor_chat_history.readers.agents.cursor.editor
+    import cursor_chat_history.readers.agents.cursor.transcripts
+    import cursor_chat_history.readers.agents.gemini_cli.sessions
+    import cursor_chat_history.readers.agents.opencode.sessions
+    import cursor_chat_history.readers.agents.windsurf.transcripts
 
+    agents = cursor_chat_history.readers.agents
+else:
+    agents = _LazyName("cursor_chat_history.readers.agents")
 
-def _editor_glance(files: Sequence[SourceFile], bookmark: str | None, report: Report) -> Listing:
-    from cursor_chat_history.readers.agents.cursor import editor
-
-    return editor.listing(files, bookmark, report)
-
-
-def _chat_tab_places() -> list[Path]:
-    return [workspace_storage(database) for database in editor_databases()]
-
-
-def _chat_tab_files(report: Report) -> Iterator[SourceFile]:
-    for storage in _chat_tab_places():
-        for window in children(storage, report):
-            yield from database_files(os.path.join(window.path, "state.vscdb"), report)
-
-
-def _chat_tab_jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
-    from cursor_chat_history.readers.agents.cursor import chat_tabs
-
-    return chat_tabs.jobs(files, report)
-
-
-def _cli_files(report: Report) -> Iterator[SourceFile]:
-    for place in cli_chat_folders():
-        yield from (file for file in walk(place, ("store.db", "store.db-wal"), 2, report) if file.size)
-
-
-def _cli_jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
-    from cursor_chat_history.readers.agents.cursor import cli
-
-    return cli.jobs(files)
-
-
-def _transcript_jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
-    from cursor_chat_history.readers.agents.cursor import transcripts as cursor_transcripts
-
-    return cursor_transcripts.jobs(files)
-
-
-_CURSOR = (
+READERS = (
     Reader(
         name="cursor-editor",
         label="Cursor editor",
         agent="cursor",
         version=2,
         richness=3,
-        places=editor_databases,
-        files=_editor_files,
-        jobs=_editor_jobs,
-        glance=_editor_glance,
+        places=locations.editor_databases,
+        files=locations.cursor_editor_files,
+        jobs=lambda files, report: agents.cursor.editor.listing(files, None, report).jobs,
+        incremental_scan=agents.cursor.editor.listing,
     ),
     Reader(
         name="cursor-chat-tabs",
@@ -117,9 +66,9 @@ _CURSOR = (
         agent="cursor",
         version=2,
         richness=2,
-        places=_chat_tab_places,
-        files=_chat_tab_files,
-        jobs=_chat_tab_jobs,
+        places=locations.cursor_chat_tab_folders,
+        files=locations.cursor_chat_tab_files,
+        jobs=agents.cursor.chat_tabs.jobs,
     ),
     Reader(
         name="cursor-cli",
@@ -127,10 +76,10 @@ _CURSOR = (
         agent="cursor",
         version=2,
         richness=2,
-        places=cli_chat_folders,
-        files=_cli_files,
-        jobs=_cli_jobs,
         folder_variables=("CURSOR_CONFIG_DIR",),
+        places=locations.cursor_cli_folders,
+        files=locations.cursor_cli_files,
+        jobs=lambda files, report: agents.cursor.cli.jobs(files),
     ),
     Reader(
         name="cursor-transcripts",
@@ -138,367 +87,159 @@ _CURSOR = (
         agent="cursor",
         version=2,
         richness=1,
-        places=project_folders,
-        files=transcript_files,
-        jobs=_transcript_jobs,
         folder_variables=("CURSOR_DATA_DIR",),
+        places=locations.cursor_transcript_folders,
+        files=locations.transcript_files,
+        jobs=lambda files, report: agents.cursor.transcripts.jobs(files),
     ),
-)
-
-
-def _claude_code_files(report: Report) -> Iterator[SourceFile]:
-    for folder in projects_folders():
-        yield from walk(folder, (".jsonl",), 5, report)
-
-
-def _claude_code_jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
-    from cursor_chat_history.readers.agents.claude_code import sessions
-
-    return sessions.jobs(files, report)
-
-
-_CLAUDE_CODE = (
     Reader(
         name="claude-code",
         label="Claude Code",
-        version=3,
-        places=projects_folders,
-        files=_claude_code_files,
-        jobs=_claude_code_jobs,
         agent="claude-code",
+        version=3,
         marks_undone=True,
-        folder_variables=(FOLDER_VARIABLE,),
+        folder_variables=("CLAUDE_CONFIG_DIR",),
+        places=locations.projects_folders,
+        files=locations.claude_code_files,
+        jobs=agents.claude_code.sessions.jobs,
     ),
-)
-
-
-def _codex_places() -> list[Path]:
-    return _in_each_home("sessions", "archived_sessions")
-
-
-def _codex_files(report: Report) -> Iterator[SourceFile]:
-    for place in _codex_places():
-        yield from walk(place, (".jsonl", ".jsonl.zst"), 3, report)
-    yield from existing(_in_each_home(_TITLES), report)
-
-
-def _codex_jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
-    from cursor_chat_history.readers.agents.codex import sessions as codex_sessions
-
-    indexes = [file for file in files if file.path.endswith(_TITLES)]
-    rollouts = [file for file in files if not file.path.endswith(_TITLES)]
-    return codex_sessions.jobs(rollouts, indexes, report)
-
-
-_CODEX = (
     Reader(
         name="codex",
         label="Codex",
-        version=3,
-        places=_codex_places,
-        files=_codex_files,
-        jobs=_codex_jobs,
         agent="codex",
+        version=3,
         marks_undone=True,
-        folder_variables=(_FOLDER_VARIABLE,),
+        folder_variables=("CODEX_HOME",),
+        places=locations.codex_folders,
+        files=locations.codex_files,
+        jobs=lambda files, report: agents.codex.sessions.jobs(
+            [file for file in files if not file.path.endswith(locations.CODEX_TITLES)],
+            [file for file in files if file.path.endswith(locations.CODEX_TITLES)],
+            report,
+        ),
     ),
-)
-
-
-def _vscode_places() -> list[Path]:
-    return [Path(user, "workspaceStorage") for user in _user_folders()]
-
-
-def _vscode_files(report: Report) -> Iterator[SourceFile]:
-    folders = [os.path.join(window, "chatSessions") for window in _windows(report)]
-    for user in _user_folders():
-        folders.append(os.path.join(user, "globalStorage", "emptyWindowChatSessions"))
-    for folder in folders:
-        yield from walk(folder, (".json", ".jsonl"), 0, report)
-
-
-def _vscode_jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
-    from cursor_chat_history.readers.agents.copilot import vscode
-
-    return vscode.jobs(files)
-
-
-def _event_places() -> list[Path]:
-    return [
-        folder / "session-state" for folder in folders_agent_folders("COPILOT_HOME", Path.home() / ".copilot")
-    ]
-
-
-def _event_files(report: Report) -> Iterator[SourceFile]:
-    for place in _event_places():
-        yield from walk(place, (".jsonl",), 1, report)
-    for window in _windows(report):
-        yield from walk(os.path.join(window, "GitHub.copilot-chat", "transcripts"), (".jsonl",), 0, report)
-
-
-def _event_jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
-    from cursor_chat_history.readers.agents.copilot import events
-
-    return events.jobs(files)
-
-
-_COPILOT = (
     Reader(
         name="copilot-vscode",
         label="Copilot in VS Code",
         agent="copilot",
         version=2,
         richness=1,
-        places=_vscode_places,
-        files=_vscode_files,
-        jobs=_vscode_jobs,
+        places=locations.copilot_vscode_folders,
+        files=locations.copilot_vscode_files,
+        jobs=lambda files, report: agents.copilot.vscode.jobs(files),
     ),
     Reader(
         name="copilot-cli",
         label="Copilot CLI",
         agent="copilot",
         version=2,
-        places=_event_places,
-        files=_event_files,
-        jobs=_event_jobs,
         folder_variables=("COPILOT_HOME",),
+        places=locations.copilot_cli_folders,
+        files=locations.copilot_cli_files,
+        jobs=lambda files, report: agents.copilot.events.jobs(files),
     ),
-)
-
-
-def _database_reader(*, agent: str, label: str) -> Reader:
-    def places() -> list[Path]:
-        return [_data_folder(agent), *_chosen_databases(agent)]
-
-    def files(report: Report) -> set[SourceFile]:
-        paths = [str(path) for path in _chosen_databases(agent)]
-        paths += [file.path for file in walk(_data_folder(agent), (".db",), 0, report)]
-        return {file for path in paths for file in database_files(path, report)}
-
-    def jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
-        from cursor_chat_history.readers.agents.opencode.sessions import database_jobs
-
-        return database_jobs(agent, files, report)
-
-    return Reader(
-        name=agent, label=label, agent=agent, version=2, richness=1, places=places, files=files, jobs=jobs
-    )
-
-
-def _json_places() -> list[Path]:
-    return [_storage()]
-
-
-def _json_files(report: Report) -> Iterator[SourceFile]:
-    # A session's file is rewritten with each message, so the many files of messages need not be listed.
-    return walk(_storage() / "session", (".json",), 1, report)
-
-
-def _json_jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
-    from cursor_chat_history.readers.agents.opencode.sessions import json_files_jobs
-
-    return json_files_jobs(_storage(), files, report)
-
-
-_OPENCODE = (
-    _database_reader(agent="opencode", label="OpenCode"),
-    _database_reader(agent="kilo", label="Kilo Code"),
+    Reader(
+        name="opencode",
+        label="OpenCode",
+        agent="opencode",
+        version=2,
+        richness=1,
+        places=partial(locations.opencode_database_locations, "opencode"),
+        files=partial(locations.opencode_database_files, "opencode"),
+        jobs=partial(agents.opencode.sessions.database_jobs, "opencode"),
+    ),
+    Reader(
+        name="kilo",
+        label="Kilo Code",
+        agent="kilo",
+        version=2,
+        richness=1,
+        places=partial(locations.opencode_database_locations, "kilo"),
+        files=partial(locations.opencode_database_files, "kilo"),
+        jobs=partial(agents.opencode.sessions.database_jobs, "kilo"),
+    ),
     Reader(
         name="opencode-files",
         label="OpenCode JSON files",
         agent="opencode",
         version=2,
-        places=_json_places,
-        files=_json_files,
-        jobs=_json_jobs,
+        places=locations.opencode_json_folders,
+        files=locations.opencode_json_files,
+        jobs=lambda files, report: agents.opencode.sessions.json_files_jobs(
+            locations.opencode_json_storage(), files, report
+        ),
     ),
-)
-
-
-def _session_files(report: Report) -> Iterator[SourceFile]:
-    for folder in session_folders():
-        yield from walk(folder, (".json",), 1, report)
-
-
-def _session_jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
-    from cursor_chat_history.readers.agents.cline.sessions import jobs
-
-    return jobs(files)
-
-
-def _task_reader(*, agent: str, label: str, extension: str, storage_setting: str = "") -> Reader:
-    def places() -> list[Path]:
-        return [Path(folder) for folder in task_folders(extension, storage_setting)]
-
-    def files(report: Report) -> Iterator[SourceFile]:
-        for folder in task_folders(extension, storage_setting):
-            yield from walk(folder, (TASK_ROWS, TASK_HISTORY), 1, report)
-
-    def jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
-        from cursor_chat_history.readers.agents.cline import tasks
-
-        return tasks.jobs(agent, files)
-
-    return Reader(
-        name=f"{agent}-tasks", label=label, agent=agent, version=2, places=places, files=files, jobs=jobs
-    )
-
-
-_CLINE = (
     Reader(
         name="cline",
         label="Cline",
         agent="cline",
         version=2,
         richness=1,
-        places=session_folders,
-        files=_session_files,
-        jobs=_session_jobs,
-        folder_variables=FOLDER_VARIABLES,
+        folder_variables=("CLINE_DIR", "CLINE_DATA_DIR", "CLINE_SESSION_DATA_DIR"),
+        places=locations.cline_session_folders,
+        files=locations.cline_session_files,
+        jobs=lambda files, report: agents.cline.sessions.jobs(files),
     ),
-    _task_reader(agent="cline", label="Cline tasks", extension="saoudrizwan.claude-dev"),
-    _task_reader(
-        agent="roo",
+    Reader(
+        name="cline-tasks",
+        label="Cline tasks",
+        agent="cline",
+        version=2,
+        places=locations.CLINE.task_folders,
+        files=locations.CLINE.task_files,
+        jobs=lambda files, report: agents.cline.tasks.jobs("cline", files),
+    ),
+    Reader(
+        name="roo-tasks",
         label="Roo Code",
-        extension="rooveterinaryinc.roo-cline",
-        storage_setting="roo-cline.customStoragePath",
+        agent="roo",
+        version=2,
+        places=locations.ROO_CODE.task_folders,
+        files=locations.ROO_CODE.task_files,
+        jobs=lambda files, report: agents.cline.tasks.jobs("roo", files),
     ),
-    _task_reader(
-        agent="kilo",
+    Reader(
+        name="kilo-tasks",
         label="Kilo Code tasks",
-        extension="kilocode.kilo-code",
-        storage_setting="kilo-code.customStoragePath",
+        agent="kilo",
+        version=2,
+        places=locations.KILO_CODE.task_folders,
+        files=locations.KILO_CODE.task_files,
+        jobs=lambda files, report: agents.cline.tasks.jobs("kilo", files),
     ),
-)
-
-
-def _gemini_cli_places() -> list[Path]:
-    return [home / ".gemini" / "tmp" for home in folders_agent_folders("GEMINI_CLI_HOME", Path.home())]
-
-
-def _gemini_cli_files(report: Report) -> Iterator[SourceFile]:
-    for place in _gemini_cli_places():
-        for project in children(place, report):
-            yield from walk(os.path.join(project.path, "chats"), (".json", ".jsonl"), 1, report)
-
-
-def _gemini_cli_jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
-    from cursor_chat_history.readers.agents.gemini_cli import sessions as gemini_cli_sessions
-
-    return gemini_cli_sessions.jobs(files)
-
-
-_GEMINI_CLI = (
     Reader(
         name="gemini-cli",
         label="Gemini CLI",
         agent="gemini-cli",
         version=3,
-        places=_gemini_cli_places,
-        files=_gemini_cli_files,
-        jobs=_gemini_cli_jobs,
         marks_undone=True,
         folder_variables=("GEMINI_CLI_HOME",),
+        places=locations.gemini_cli_folders,
+        files=locations.gemini_cli_files,
+        jobs=lambda files, report: agents.gemini_cli.sessions.jobs(files),
     ),
-)
-
-
-def _antigravity_places() -> list[Path]:
-    return [Path.home() / ".gemini" / product / "brain" for product in _PRODUCTS]
-
-
-def _antigravity_files(report: Report) -> Iterator[SourceFile]:
-    for place in _antigravity_places():
-        for chat in children(place, report):
-            paths = (os.path.join(chat.path, ".system_generated", "logs", name) for name in _TRANSCRIPTS)
-            yield from islice(existing(paths, report), 1)
-
-
-def _antigravity_jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
-    from cursor_chat_history.readers.agents.antigravity import transcripts
-
-    return transcripts.jobs(files)
-
-
-_ANTIGRAVITY = (
     Reader(
         name="antigravity",
         label="Antigravity",
         agent="antigravity",
         version=1,
-        places=_antigravity_places,
-        files=_antigravity_files,
-        jobs=_antigravity_jobs,
+        places=locations.antigravity_folders,
+        files=locations.antigravity_files,
+        jobs=lambda files, report: agents.antigravity.transcripts.jobs(files),
     ),
-)
-
-
-def _windsurf_places() -> list[Path]:
-    return [Path.home() / ".windsurf" / "transcripts"]
-
-
-def _windsurf_files(report: Report) -> Iterator[SourceFile]:
-    for place in _windsurf_places():
-        yield from walk(place, (".jsonl",), 0, report)
-
-
-def _windsurf_jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
-    from cursor_chat_history.readers.agents.windsurf import transcripts as windsurf_transcripts
-
-    return windsurf_transcripts.jobs(files)
-
-
-_WINDSURF = (
     Reader(
         name="windsurf",
         label="Windsurf",
         agent="windsurf",
         version=2,
-        places=_windsurf_places,
-        files=_windsurf_files,
-        jobs=_windsurf_jobs,
+        places=locations.windsurf_folders,
+        files=locations.windsurf_files,
+        jobs=lambda files, report: agents.windsurf.transcripts.jobs(files),
     ),
 )
 
-READERS = (
-    *_CURSOR,
-    *_CLAUDE_CODE,
-    *_CODEX,
-    *_COPILOT,
-    *_OPENCODE,
-    *_CLINE,
-    *_GEMINI_CLI,
-    *_ANTIGRAVITY,
-    *_WINDSURF,
-)
 AGENTS = tuple(dict.fromkeys(reader.agent for reader in READERS))
 
-
-def _in_each_home(*names: str) -> list[Path]:
-    homes = agent_folders_agent_folders(_FOLDER_VARIABLE, Path.home() / ".codex")
-    return distinct(home / name for home in homes for name in names)
-
-
-def _user_folders() -> list[str]:
-    # Copilot Chat does not run in Cursor or Windsurf, whose many windows need not be searched.
-    return [*user_folders(*VS_CODE), *remote_user_folders(*VS_CODE)]
-
-
-def _windows(report: Report) -> list[str]:
-    return [window.path for storage in _vscode_places() for window in children(storage, report)]
-
-
-def _data_folder(agent: str) -> Path:
-    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share", agent)
-
-
-def _chosen_databases(agent: str) -> list[Path]:
-    """The database that `OPENCODE_DB` or `KILO_DB` names, if it is set."""
-    chosen = os.environ.get(f"{agent.upper()}_DB")
-    if not chosen:
-        return []
-    return [_data_folder(agent) / chosen]
-
-
-def _storage() -> Path:
-    return _data_folder("opencode") / "storage"
+_CURSOR = tuple(reader for reader in READERS if reader.agent == "cursor")
+_CLAUDE_CODE = tuple(reader for reader in READERS if reader.agent == "claude-code")
+_CODEX = tuple(reader for reader in READERS if reader.agent == "codex")

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cursor_chat_history.hooks.install.formats import json_with, json_without, plain
+from cursor_chat_history.hooks.install.formats import json_with, json_without, plain_json
 from support.hooking import set_up, uninstall
 
 OURS = '[mcp_servers.cursor-chat-history]\ncommand = "cursor-chat-history-mcp"\n'
@@ -76,7 +76,7 @@ def test_toml_that_cannot_be_edited_is_left_with_the_lines_to_add(home, text):
 def test_comments_and_trailing_commas_survive_where_the_host_allows_them(home, text):
     file = saved(home / ".config/opencode/opencode.jsonc", text)
     plan = set_up()
-    assert "cursor-chat-history" in json.loads(plain(file.read_text()))["mcp"]
+    assert "cursor-chat-history" in json.loads(plain_json(file.read_text()))["mcp"]
     assert [line for change in plan.changes for line in change.diff() if line.startswith("-   ")] == []
     uninstall()
     assert file.read_bytes().decode() == text
@@ -100,9 +100,9 @@ def test_no_comment_is_lost_whichever_member_is_added_or_removed(gaps, last_gap,
     text = "{" + ",".join(members) + "," * (has_trailing_comma and bool(members)) + last_gap + "}"
     expected = {f"k{n}": n for n in range(len(members))} | {"ours": [1]}
     grown = json_with(text, [], "ours", [1])
-    assert json.loads(plain(grown)) == expected
+    assert json.loads(plain_json(grown)) == expected
     key = data.draw(st.sampled_from(list(expected)))
     shrunk = json_without(grown, [key])
     del expected[key]
-    assert json.loads(plain(shrunk)) == expected
+    assert json.loads(plain_json(shrunk)) == expected
     assert (shrunk.count("//"), shrunk.count("/*")) == (text.count("//"), text.count("/*"))

@@ -17,7 +17,7 @@ from support.program import PROGRAM
 from support.syncing import contents, settle
 
 SERVER = "cursor-chat-history"
-BY_NAME = {host.name: host for host in AGENTS}
+BY_NAME = {agent.name: agent for agent in AGENTS}
 
 
 def make(*names):
@@ -85,7 +85,7 @@ def test_opencodes_plugin_reports_the_end_of_a_turn_but_not_a_subagents(store, r
     folder = make("opencode")
     set_up()
     module = shutil.copy(folder / "plugins/cursor-chat-history.js", tmp_path / "plugin.mjs")
-    host = f"""
+    runner = f"""
 const {{ CursorChatHistory }} = await import({json.dumps(module.as_uri())})
 const {{ event }} = await CursorChatHistory({{ directory: {json.dumps(str(repo.path))} }})
 await event({{ event: {{ type: "server.connected" }} }})
@@ -93,7 +93,7 @@ await event({{ event: {{ type: "session.created", properties: {{ info: {{ id: "b
 for (const sessionID of ["b", "a"])
   await event({{ event: {{ type: "session.idle", properties: {{ sessionID }} }} }})
 """
-    subprocess.run(["node", "--input-type=module", "--eval", host], check=True)
+    subprocess.run(["node", "--input-type=module", "--eval", runner], check=True)
     settle()
     assert [row[0] for row in contents(store)["conversations"]] == ["opencode:a"]
 

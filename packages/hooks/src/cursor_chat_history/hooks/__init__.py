@@ -1,1 +1,1 @@
-"""The hooks that run inside editors and git, and what installs and checks them."""
+"""The hooks that run inside agents and git, and what installs and checks them."""

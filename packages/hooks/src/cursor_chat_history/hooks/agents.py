@@ -1,14 +1,7 @@
-"""What has to be said of an editor or an agent for us to work inside it.
+"""Each editor and agent that can run our hook or our server: its settings, and how it resumes a chat.
 
-A file is named from the host's folder, unless its name begins with `~`.
+A file is named from the agent's folder, unless its name begins with `~`.
 """
-
-# MERGED hooks.hosts.host: What has to be said of an editor or an agent for us to work inside it.
-# MERGED   A file is named from the host's folder, unless its name begins with `~`.
-# MERGED hooks.hosts.declarations: Each editor and agent that can run our hook or our server, and where it is told so.
-# MERGED hooks.hosts.finding: Which hosts are on this machine, and in which folders.
-# MERGED hooks.hosts.resuming: The command with which a conversation's own agent takes it up again.
-# MERGED hooks.hosts.windows_words: Quoting for the shells of Windows.
 
 import glob
 import os
@@ -36,16 +29,16 @@ _NEEDS_QUOTES = re.compile(rf"(?P<apostrophes>[{_APOSTROPHES}]+)|[^\w/:.=\-{_APO
 
 @dataclass(frozen=True, kw_only=True)
 class Hooks:
-    """Commands that a host runs, listed by event under `hooks` in a JSON file."""
+    """Commands that an agent runs, listed by event under `hooks` in a JSON file."""
 
     file: str
     events: Mapping[str, str | None]
-    """Each with its matcher. Only long-established events: one unknown name can disable a whole file."""
+    """Our events, each with its matcher. Only long-established ones: an unknown name can disable a file."""
     fields: Mapping[str, object] = field(default_factory=dict)
     """What a handler has besides its command."""
     script: str = "hooks/chat-history-link.sh"
     arguments: tuple[str, ...] = ()
-    """Those that tell our hook what the host's payload does not."""
+    """Arguments that tell our hook what the agent's payload does not."""
     is_grouped: bool = False
     """An event lists groups, each with a matcher and `hooks` of its own."""
     command_key: str = "command"
@@ -64,12 +57,12 @@ class Plugin:
 
 @dataclass(frozen=True, kw_only=True)
 class Server:
-    """A host's list of MCP servers."""
+    """An agent's list of MCP servers."""
 
     files: tuple[str, ...]
-    """The first that exists, or else the last."""
+    """The files that may hold it. The first that exists is used, or else the last."""
     usual_file: str | None = None
-    """Takes their place while no variable has moved the host's folder."""
+    """The file that is used instead while no variable has moved the agent's folder."""
     key: str = "mcpServers"
     fields: Mapping[str, object] = field(default_factory=dict)
     """What an entry has besides its command and its variables."""
@@ -92,22 +85,24 @@ class Resume:
 
 @dataclass(frozen=True, kw_only=True)
 class Agent:
+    """An editor or an agent, as one account has it, with what is needed for us to work inside it."""
+
     name: str
     """The agent's name in conversations' ids, if it has its own."""
     label: str
     usual_folder: str
     folder_variable: str | None = None
     subfolder: str = ""
-    """The host's folder is this one, inside the one that the variable names."""
+    """The agent's folder is this one, inside the one that the variable names."""
     hooks: Hooks | Plugin | None = None
     server: Server | None = None
     resume: Resume | None = None
     allows_comments: bool = False
     """Its JSON may have comments and trailing commas."""
     keeps_history_elsewhere: bool = False
-    """So it may be in use before it has made its folder."""
+    """Its history is outside its folder, so it may be in use before it has made that."""
     moved_to: str | None = None
-    """The variable's value. Someone with two accounts has the host once for each."""
+    """The variable's value. Someone with two accounts has the agent once for each."""
 
     @property
     def folder(self) -> Path:
@@ -117,25 +112,28 @@ class Agent:
 
     @property
     def key(self) -> str:
-        """Tells one account from another."""
+        """The name that tells one account from another."""
         return f"{self.name}:{self.moved_to}" if self.moved_to else self.name
 
     def file(self, name: str) -> Path:
+        """Give the path of a file in the agent's folder, or in the home folder for a name with `~`."""
         return self.folder / os.path.expanduser(name)
 
     def servers_file(self, server: Server) -> Path:
+        """Give the file that lists its MCP servers."""
         if server.usual_file and not self.moved_to:
             return self.file(server.usual_file)
         files = [self.file(name) for name in server.files]
         return next(filter(os.path.lexists, files), files[-1])
 
     def moved(self, value: str | None) -> Self:
-        """Give the host as it is when its variable has this value."""
+        """Give the agent as it is when its variable has this value."""
         if not value:
             return replace(self, moved_to=None)
         return replace(self, moved_to=os.path.abspath(os.path.expanduser(value)))
 
     def in_this_shell(self) -> Self:
+        """Give the agent as it would be if this shell started it."""
         if not self.folder_variable:
             return self
         return self.moved(os.environ.get(self.folder_variable))
@@ -181,7 +179,7 @@ CLAUDE_CODE = Agent(
     resume=Resume(command=("claude", "--resume", "{id}"), files=("projects/*/{id}.jsonl",)),
 )
 
-CODEX = Agent(
+_CODEX = Agent(
     name="codex",
     label="Codex",
     usual_folder="~/.codex",
@@ -198,7 +196,7 @@ CODEX = Agent(
     resume=Resume(command=("codex", "resume", "{id}"), files=("sessions/*/*/*/rollout-*-{id}*",)),
 )
 
-GEMINI_CLI = Agent(
+_GEMINI_CLI = Agent(
     name="gemini-cli",
     label="Gemini CLI",
     usual_folder="~/.gemini",
@@ -216,7 +214,7 @@ GEMINI_CLI = Agent(
     resume=Resume(command=("gemini", "--resume", "{id}"), files=("tmp/*/chats/session-*-{id:.8}.json*",)),
 )
 
-OPENCODE = Agent(
+_OPENCODE = Agent(
     name="opencode",
     label="OpenCode",
     usual_folder="~/.config/opencode",
@@ -235,7 +233,7 @@ OPENCODE = Agent(
     resume=Resume(command=("opencode", "--session", "{id}")),
 )
 
-COPILOT_CLI = Agent(
+_COPILOT_CLI = Agent(
     name="copilot",
     label="Copilot CLI",
     usual_folder="~/.copilot",
@@ -255,7 +253,7 @@ COPILOT_CLI = Agent(
     ),
 )
 
-WINDSURF = Agent(
+_WINDSURF = Agent(
     name="windsurf",
     label="Windsurf",
     usual_folder="~/.codeium/windsurf",
@@ -294,52 +292,55 @@ def _vs_code(name: str, label: str, edition: str) -> Agent:
 AGENTS = (
     CURSOR,
     CLAUDE_CODE,
-    CODEX,
-    GEMINI_CLI,
-    OPENCODE,
-    COPILOT_CLI,
+    _CODEX,
+    _GEMINI_CLI,
+    _OPENCODE,
+    _COPILOT_CLI,
     _vs_code("vscode", "Copilot in VS Code", "Code"),
     _vs_code("vscode-insiders", "Copilot in VS Code Insiders", "Code - Insiders"),
-    WINDSURF,
+    _WINDSURF,
 )
 
 
 def present_agents(agents_with_history: Collection[str]) -> list[Agent]:
-    """List those that are installed, each in the folder that it would use if this shell started it."""
-    hosts = [host.in_this_shell() for host in AGENTS]
-    return [host for host in hosts if _is_present(host, agents_with_history)]
+    """List the installed agents, each in the folder that it would use if this shell started it."""
+    agents = [agent.in_this_shell() for agent in AGENTS]
+    return [agent for agent in agents if _is_present(agent, agents_with_history)]
 
 
-def accounts_of(host: Agent) -> list[Agent]:
-    """List the host in every folder that it is known to have used, this shell's first."""
-    remembered = folders_named_by(host.folder_variable) if host.folder_variable else []
-    accounts = [host.in_this_shell(), host.moved(None), *map(host.moved, remembered)]
+def accounts_of(agent: Agent) -> list[Agent]:
+    """List the agent in every folder that it is known to have used, this shell's first."""
+    remembered = folders_named_by(agent.folder_variable) if agent.folder_variable else []
+    accounts = [agent.in_this_shell(), agent.moved(None), *map(agent.moved, remembered)]
     return list({account.key: account for account in accounts}.values())
 
 
 def agents_with_keys(keys: Collection[str]) -> list[Agent]:
+    """List the accounts that have these values of `Agent.key`."""
     found = []
-    for host in AGENTS:
+    for agent in AGENTS:
         for key in sorted(keys):
             name, _, moved_to = key.partition(":")
-            if name == host.name:
-                found.append(host.moved(moved_to))
+            if name == agent.name:
+                found.append(agent.moved(moved_to))
     return found
 
 
-def _is_present(host: Agent, agents_with_history: Collection[str]) -> bool:
-    if host.keeps_history_elsewhere and host.name in agents_with_history:
+def _is_present(agent: Agent, agents_with_history: Collection[str]) -> bool:
+    if agent.keeps_history_elsewhere and agent.name in agents_with_history:
         return True
-    if host.server and host.servers_file(host.server).exists():
+    if agent.server and agent.servers_file(agent.server).exists():
         return True
-    return host.folder.exists()
+    return agent.folder.exists()
 
 
 @dataclass(frozen=True)
 class ResumeCommand:
+    """The command with which a conversation's own agent takes it up again."""
+
     words: list[str]
     variables: dict[str, str]
-    """Those that choose the account which holds the conversation. An empty one must be unset."""
+    """The variables that choose the account which holds the conversation. An empty one must be unset."""
 
     def as_typed(self, folder: str | None, *, for_powershell: bool = os.name == "nt") -> str:
         """Write it as a line to paste into a shell."""
@@ -354,49 +355,49 @@ class ResumeCommand:
         return shlex.join(words)
 
     def _for_powershell(self, folder: str | None) -> str:
-        steps = [f"$env:{name} = {powershell_string(value)}" for name, value in self.variables.items()]
+        steps = [f"$env:{name} = {_powershell_string(value)}" for name, value in self.variables.items()]
         if folder:
-            steps.insert(0, f"Set-Location -ErrorAction Stop -LiteralPath {powershell_string(folder)}")
+            steps.insert(0, f"Set-Location -ErrorAction Stop -LiteralPath {_powershell_string(folder)}")
         return "; ".join([*steps, " ".join(self.words)])
 
 
-def can_resume(agent: str, conversation_id: str) -> bool:
+def can_resume(agent_name: str, conversation_id: str) -> bool:
     """Tell whether the agent has a command that takes up this conversation."""
     try:
-        _resumable(agent, conversation_id)
+        _resumable(agent_name, conversation_id)
     except InvalidInputError:
         return False
     return True
 
 
-def resume_command(agent: str, conversation_id: str) -> ResumeCommand:
-    """Raises `InvalidInputError`, with the cause, if there is none."""
-    host, resume, own_id = _resumable(agent, conversation_id)
+def resume_command(agent_name: str, conversation_id: str) -> ResumeCommand:
+    """Give the command that resumes a conversation, or raise `InvalidInputError` with why there is none."""
+    agent, resume, own_id = _resumable(agent_name, conversation_id)
     words = [word.format(id=own_id) for word in resume.command]
-    account = _account_holding(host, resume, own_id)
-    if account and host.folder_variable and account.folder != host.in_this_shell().folder:
-        return ResumeCommand(words, {host.folder_variable: account.moved_to or ""})
+    account = _account_holding(agent, resume, own_id)
+    if account and agent.folder_variable and account.folder != agent.in_this_shell().folder:
+        return ResumeCommand(words, {agent.folder_variable: account.moved_to or ""})
     return ResumeCommand(words, {})
 
 
-def _resumable(agent: str, conversation_id: str) -> tuple[Agent, Resume, str]:
-    host = next((host for host in AGENTS if host.name == agent), None)
-    if host is None or host.resume is None:
-        raise InvalidInputError(f"We know no command that resumes a conversation of {agent}.")
-    own_id = conversation_id.removeprefix(f"{agent}:")
+def _resumable(agent_name: str, conversation_id: str) -> tuple[Agent, Resume, str]:
+    agent = next((agent for agent in AGENTS if agent.name == agent_name), None)
+    if agent is None or agent.resume is None:
+        raise InvalidInputError(f"We know no command that resumes a conversation of {agent_name}.")
+    own_id = conversation_id.removeprefix(f"{agent_name}:")
     if not _PLAIN_ID.fullmatch(own_id):
-        raise InvalidInputError(f"{own_id!r} is not an id that can safely be given to {host.label}.")
-    if host.resume.shares_name_with_editor and not _account_holding(host, host.resume, own_id):
+        raise InvalidInputError(f"{own_id!r} is not an id that can safely be given to {agent.label}.")
+    if agent.resume.shares_name_with_editor and not _account_holding(agent, agent.resume, own_id):
         raise InvalidInputError(
-            f"`{host.resume.command[0]}` does not have this conversation. "
+            f"`{agent.resume.command[0]}` does not have this conversation. "
             "If it was held in an editor, open it from the list of chats there."
         )
-    return host, host.resume, own_id
+    return agent, agent.resume, own_id
 
 
-def _account_holding(host: Agent, resume: Resume, own_id: str) -> Agent | None:
+def _account_holding(agent: Agent, resume: Resume, own_id: str) -> Agent | None:
     patterns = [os.path.expanduser(pattern.format(id=own_id)) for pattern in resume.files]
-    for account in accounts_of(host):
+    for account in accounts_of(agent):
         if any(glob.glob(pattern, root_dir=account.folder) for pattern in patterns):
             return account
     return None
@@ -408,15 +409,15 @@ def quoted_for_windows(word: str) -> str:
     PowerShell takes a command that begins with a quote for a string, and the `&` that cures that is an error
     in bash. Both accept quotes in the middle of a word, so only the characters that need them get them.
     """
-    return _NEEDS_QUOTES.sub(_quoted, word)
+    return _NEEDS_QUOTES.sub(_quoted_run, word)
 
 
-def powershell_string(text: str) -> str:
+def _powershell_string(text: str) -> str:
     doubled = re.sub(f"[{_APOSTROPHES}]", r"\g<0>\g<0>", text)
     return f"'{doubled}'"
 
 
-def _quoted(run: re.Match[str]) -> str:
+def _quoted_run(run: re.Match[str]) -> str:
     if run["apostrophes"]:
         return f'"{run[0]}"'
     return f"'{run[0]}'"

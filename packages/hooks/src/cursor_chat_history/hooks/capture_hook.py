@@ -1,14 +1,8 @@
-"""`link capture-hook`: leave a note or look up a reason, answer the host, and never fail it.
+"""`link capture-hook`: leave a note or look up a reason, answer the agent, and never fail it.
 
 This runs inside other people's editors, on every edit. It imports only the lightest of the standard library,
 and keeps away from argument parsers, whose exit status of 2 means "block" to Cursor and Claude Code.
 """
-
-# MERGED hooks.capture.hook: `link capture-hook`: leave a note or look up a reason, answer the host, and never fail it.
-# MERGED   This runs inside other people's editors, on every edit. It imports only the lightest of the standard library,
-# MERGED   and keeps away from argument parsers, whose exit status of 2 means "block" to Cursor and Claude Code.
-# MERGED hooks.capture.detached: Starting a process that outlives the hook and holds none of its host's pipes open.
-# MERGED hooks.capture.sessions: Which conversations a command is run by, as agents tell their shells.
 
 import json
 import os
@@ -20,13 +14,13 @@ from cursor_chat_history.store.paths import log_fault
 MAX_PAYLOAD_BYTES = 32 * 2**20
 
 GIT_EVENTS = ("post-commit", "post-merge", "post-rewrite")
-EDIT_EVENTS = ("afterFileEdit", "PostToolUse")
-TURN_ENDS = (
+_EDIT_EVENTS = ("afterFileEdit", "PostToolUse")
+_TURN_END_EVENTS = (
     *("stop", "Stop", "sessionEnd", "SessionEnd", "AfterAgent", "agentStop", "session.idle"),
     "post_cascade_response_with_transcript",
 )
 
-READS = {
+READ_EVENTS = {
     "cursor": ("postToolUse", "Read"),
     "claude-code": ("PostToolUse", "Read"),
     "codex": ("PostToolUse", "Bash"),
@@ -34,16 +28,16 @@ READS = {
     "copilot": ("postToolUse", "view"),
     "opencode": ("tool.execute.after", "read"),
 }
-"""The event and the tool after which each host may be told why some lines are so."""
+"""The event and the tool after which each agent may be told why some lines are so."""
 # Their payloads do not tell them from Claude Code, so their hooks are given `--agent`.
 _NAMED_AGENTS = ("codex", "gemini-cli", "opencode", "copilot")
-_KEPT = (
+_KEPT_FIELDS = (
     *("conversation_id", "session_id", "sessionId", "trajectory_id", "workspace_roots", "cwd"),
     *("file_path", "edits", "tool_name", "tool_input", "tool_response", "last_assistant_message"),
 )
 
 OPENCODE_SESSION_VARIABLE = "CURSOR_CHAT_HISTORY_OPENCODE_SESSION"
-"""OpenCode has none of its own, so our plugin sets this."""
+"""Tells a shell which session runs it. OpenCode has no such variable, so our plugin sets this."""
 
 _COPILOT_VARIABLE = "COPILOT_AGENT_SESSION_ID"
 _ID_PREFIXES = {
@@ -55,39 +49,59 @@ _ID_PREFIXES = {
 }
 
 
+class _BadPayloadError(Exception):
+    """A payload cannot be read. The message gives the cause, and quotes none of it."""
+
+
 def capture_hook(arguments: list[str], sync_command: list[str]) -> None:
+    """Handle one event of an agent or of git. A fault is logged, and never raised.
+
+    `sync_command` is started in the background after a commit or the end of a turn.
+    """
     event = _option(arguments, "--event")
-    host = ""
+    sender = ""
     recalled = None
     try:
         _set_variables(arguments)
         text = _standard_input()
         if event in GIT_EVENTS:
-            host = "git"
-            _leave(host, event, _git_note(event, text), sync_command)
+            sender = "git"
+            _record_event(sender, event, _git_note(event, text), sync_command)
         else:
-            payload = _parsed(text)
-            host = _host_of(payload, _option(arguments, "--agent"))
+            payload = _parsed_payload(text)
+            sender = _agent_of(payload, _option(arguments, "--agent"))
             event = _event_of(payload, event)
-            if _is_read(host, event, payload):
-                recalled = _recall(host, payload)
+            if _is_read(sender, event, payload):
+                recalled = _recall(sender, payload)
             else:
-                kept = {key: payload[key] for key in _KEPT if key in payload}
-                _leave(host, event, {"event": event, **kept}, sync_command)
+                kept = {key: payload[key] for key in _KEPT_FIELDS if key in payload}
+                _record_event(sender, event, {"event": event, **kept}, sync_command)
     except _BadPayloadError as error:
         log_fault("capture-hook", str(error))
     except BaseException as error:
         log_fault("capture-hook", error)
     # Cursor wants an answer even to a payload that could not be read. Its events begin in lower case.
-    may_be_cursor = not host and event[:1].islower() and event not in GIT_EVENTS
+    may_be_cursor = not sender and event[:1].islower() and event not in GIT_EVENTS
     if recalled:
-        _answer(json.dumps(_with_context(host, event, recalled)).encode() + b"\n")
-    elif host == "cursor" or may_be_cursor:
+        _answer(json.dumps(_with_context(sender, event, recalled)).encode() + b"\n")
+    elif sender == "cursor" or may_be_cursor:
         _answer(b'{"continue":true}\n' if event == "beforeSubmitPrompt" else b"{}\n")
 
 
-class _BadPayloadError(Exception):
-    pass
+def start_detached(command: list[str]) -> int:
+    """Start a process that outlives the hook and holds none of its caller's pipes open. Gives its id."""
+    if sys.platform == "win32":
+        import subprocess
+
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+        nothing = subprocess.DEVNULL
+        return subprocess.Popen(
+            command, stdin=nothing, stdout=nothing, stderr=nothing, creationflags=flags
+        ).pid
+    # Importing subprocess would take longer than the rest of the hook. A group of its own keeps the agent's
+    # signals away; `setsid` would too, but Pythons built for old C libraries, such as conda's, lack it.
+    streams = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in range(3)]
+    return os.posix_spawn(command[0], command, os.environ, file_actions=streams, setpgroup=0)
 
 
 def _option(arguments: list[str], name: str) -> str:
@@ -96,7 +110,7 @@ def _option(arguments: list[str], name: str) -> str:
 
 
 def _set_variables(arguments: list[str]) -> None:
-    """Each `--set NAME=VALUE` does on Windows what our script does elsewhere."""
+    """Apply each `--set NAME=VALUE`, which does on Windows what our script does elsewhere."""
     for position, option in enumerate(arguments[:-1]):
         name, _, value = arguments[position + 1].partition("=")
         if option == "--set" and not os.environ.get(name):
@@ -108,13 +122,13 @@ def _standard_input() -> str:
         return ""
     data = sys.stdin.buffer.read(MAX_PAYLOAD_BYTES + 1)
     if len(data) > MAX_PAYLOAD_BYTES:
-        while sys.stdin.buffer.read(2**20):  # the host would meet a broken pipe
+        while sys.stdin.buffer.read(2**20):  # the agent would meet a broken pipe
             pass
         raise _BadPayloadError(f"the payload is larger than {MAX_PAYLOAD_BYTES >> 20} MiB")
     return data.decode(errors="replace").lstrip("\ufeff")
 
 
-def _parsed(text: str) -> dict[str, object]:
+def _parsed_payload(text: str) -> dict[str, object]:
     try:
         payload = json.loads(text, strict=False)
     except (ValueError, RecursionError):
@@ -133,50 +147,58 @@ def _event_of(payload: dict[str, object], given: str) -> str:
     return event
 
 
-def _leave(host: str, event: str, note: dict[str, object], sync_command: list[str]) -> None:
-    if event in (*GIT_EVENTS, *EDIT_EVENTS, *TURN_ENDS):
-        leave_note(host, json.dumps(note).encode())
-        mark_fired(host)
-    if event in (*GIT_EVENTS, *TURN_ENDS):
+def _record_event(sender: str, event: str, note: dict[str, object], sync_command: list[str]) -> None:
+    """Leave a note in the inbox and start a sync, for the events that call for each."""
+    if event in (*GIT_EVENTS, *_EDIT_EVENTS, *_TURN_END_EVENTS):
+        leave_note(sender, json.dumps(note).encode())
+        mark_fired(sender)
+    if event in (*GIT_EVENTS, *_TURN_END_EVENTS):
         start_detached(sync_command)
 
 
-def _is_read(host: str, event: str, payload: dict[str, object]) -> bool:
-    return READS.get(host) == (event, payload.get("tool_name") or payload.get("toolName"))
+def _is_read(agent: str, event: str, payload: dict[str, object]) -> bool:
+    return READ_EVENTS.get(agent) == (event, payload.get("tool_name") or payload.get("toolName"))
 
 
-def _recall(host: str, payload: dict[str, object]) -> str | None:
-    if host == "copilot" and not is_copilot_session(str(payload.get("sessionId"))):
+def _recall(agent: str, payload: dict[str, object]) -> str | None:
+    if agent == "copilot" and not _is_copilot_session(str(payload.get("sessionId"))):
         return None  # a subagent, whose conversation we cannot tell
     from cursor_chat_history.hooks.recall.hook import note_after_read
 
-    return note_after_read(host, payload)
+    return note_after_read(agent, payload)
 
 
-def _with_context(host: str, event: str, text: str) -> dict[str, object]:
-    if host == "cursor":
+def _with_context(agent: str, event: str, text: str) -> dict[str, object]:
+    """Wrap the text in the reply that makes this agent show it to its model."""
+    if agent == "cursor":
         return {"additional_context": text}
-    if host in ("copilot", "opencode"):
+    if agent in ("copilot", "opencode"):
         return {"additionalContext": text}
     return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
 
 
-def _host_of(payload: dict[str, object], agent: str) -> str:
-    """Cursor and VS Code also run other agents' hooks, so the payload has the first word."""
+def _agent_of(payload: dict[str, object], named: str) -> str:
+    """Tell which agent sent a payload. `named` is what `--agent` says.
+
+    Cursor and VS Code also run other agents' hooks, so the payload has the first word.
+    """
     if "cursor_version" in payload or "conversation_id" in payload:
         return "cursor"
     if "trajectory_id" in payload:
         return "windsurf"
     if "github.copilot-chat" in str(payload.get("transcript_path")).lower():
         return "copilot"
-    if agent in _NAMED_AGENTS:
-        return agent
+    if named in _NAMED_AGENTS:
+        return named
     return "claude-code"
 
 
 def _git_note(event: str, text: str) -> dict[str, object]:
-    """`text` is the hash and the branch as they were when the hook fired, or git's list of rewrites."""
-    sessions = conversations_in_environment()
+    """Make the note of a git event.
+
+    `text` is the hash and the branch as they were when the hook fired, or git's list of rewrites.
+    """
+    sessions = _conversations_in_environment()
     return {"event": event, "cwd": os.getcwd(), "lines": text.splitlines(), "sessions": sessions}
 
 
@@ -187,29 +209,18 @@ def _answer(reply: bytes) -> None:
         return
 
 
-def start_detached(command: list[str]) -> int:
-    if sys.platform == "win32":
-        import subprocess
-
-        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
-        nothing = subprocess.DEVNULL
-        return subprocess.Popen(
-            command, stdin=nothing, stdout=nothing, stderr=nothing, creationflags=flags
-        ).pid
-    # Importing subprocess would take longer than the rest of the hook. A group of its own keeps the host's
-    # signals away; `setsid` would too, but Pythons built for old C libraries, such as conda's, lack it.
-    streams = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in range(3)]
-    return os.posix_spawn(command[0], command, os.environ, file_actions=streams, setpgroup=0)
-
-
-def conversations_in_environment() -> list[str]:
+def _conversations_in_environment() -> list[str]:
+    """List the conversations that this command is run by, as agents tell their shells."""
     sessions = {name: os.environ[name] for name in _ID_PREFIXES if os.environ.get(name)}
-    if _COPILOT_VARIABLE in sessions and not is_copilot_session(sessions[_COPILOT_VARIABLE]):
+    if _COPILOT_VARIABLE in sessions and not _is_copilot_session(sessions[_COPILOT_VARIABLE]):
         del sessions[_COPILOT_VARIABLE]
     return [_ID_PREFIXES[name] + session for name, session in sessions.items()]
 
 
-def is_copilot_session(session: str) -> bool:
-    """A subagent's shell is given an id under which Copilot records nothing, not even the subagent."""
+def _is_copilot_session(session: str) -> bool:
+    """Whether Copilot has a record of the session with this id.
+
+    A subagent's shell is given an id under which Copilot records nothing, not even the subagent.
+    """
     folder = os.environ.get("COPILOT_HOME") or os.path.expanduser("~/.copilot")
     return os.path.isdir(os.path.join(folder, "session-state", session))

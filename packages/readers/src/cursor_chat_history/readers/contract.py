@@ -24,11 +24,11 @@ class Outcome:
     """What a job found. The counts are of the whole conversation, even if only its end was read."""
 
     transcript: Transcript | None
-    """None for a draft with no messages."""
+    """The conversation, or None for a draft with no messages."""
     message_count: int
     skipped: Counter[str]
     resume_point: str | None = None
-    """To give to the conversation's next job. It holds none of the conversation's words or paths."""
+    """Where the conversation's next job may start. It holds none of the conversation's words or paths."""
 
 
 class Reading(NamedTuple):
@@ -69,51 +69,56 @@ class Job:
     """Reads the whole conversation. The job can resume if this is a `ResumableLoader`."""
     updated_ms: float | None = None
     project: str = ""
-    """These two only decide what is read first. Without them, that goes by the file at `location`."""
+    """This and `updated_ms` only decide what is read first.
+
+    Without them, that goes by the file at `location`.
+    """
 
     def run(
         self, resume_point: str | None = None, *, top_of: Callable[[str], str | None] = lambda path: None
     ) -> Outcome:
         """Read what has come since the point if that can be done, and otherwise everything.
 
-        Give a point only if the reading that left it is still held, and was by this version of the reader.
+        Give a point only if the reading that left it is still stored, and was by this reader version.
         `top_of` gives the top folder of the checkout that holds a path.
         """
         # Imported here since this module is loaded before every question.
         from cursor_chat_history.readers.messages import complete
 
-        reading, report = self._read(resume_point)
-        transcript = reading.transcript
+        loaded, report = self._read(resume_point)
+        transcript = loaded.transcript
         if transcript is None:
             return Outcome(None, 0, report.skipped)
-        complete(transcript, top_of, had_subagents=reading.had_subagents)
+        complete(transcript, top_of, had_subagents=loaded.had_subagents)
         transcript.has_gaps = any(reason != UNKNOWN_TYPE for reason in report.skipped)
-        message_count = reading.messages_before + len(transcript.messages)
-        return Outcome(transcript, message_count, report.skipped, reading.resume_point)
+        message_count = loaded.messages_before + len(transcript.messages)
+        return Outcome(transcript, message_count, report.skipped, loaded.resume_point)
 
     def _read(self, resume_point: str | None) -> tuple[Reading, Report]:
         report = Report()
         if not isinstance(self.load, ResumableLoader):
             return Reading(self.load(report)), report
         if resume_point:
-            reading = self.load.read_from(resume_point, report)
-            if reading is not None:
-                return reading, report
+            loaded = self.load.read_from(resume_point, report)
+            if loaded is not None:
+                return loaded, report
             report = Report()
         return self.load.read_whole(report), report
 
 
 class Listing(NamedTuple):
+    """The jobs that one scan of a source found."""
+
     jobs: Sequence[Job]
     is_whole: bool = True
-    """Otherwise it has only the conversations that are likely to have changed."""
+    """Whether this was a full scan. An incremental one lists only what is likely to have changed."""
     bookmark: str | None = None
-    """To give to the next listing. It holds no words or paths."""
+    """Where the next incremental scan may start. It holds no words or paths."""
 
 
 @dataclass(frozen=True, slots=True)
 class Reader:
-    """One kind of history that an agent keeps."""
+    """One kind of history that an agent keeps: a row of the table in `sources.py`."""
 
     name: str
     label: str
@@ -122,20 +127,24 @@ class Reader:
     places: Callable[[], Sequence[Path]]
     """Where it looks, whether or not anything is there."""
     files: Callable[[Report], Iterable[SourceFile]]
+    """Lists the files that hold its conversations."""
     jobs: Callable[[Sequence[SourceFile], Report], Iterable[Job]]
-    """Each conversation comes once."""
+    """Makes one job for each conversation in those files."""
     agent: str
     richness: int = 0
     """Of two sources that hold one conversation, the richer is kept."""
     marks_undone: bool = False
     """A rewind leaves its messages in the source, and the reader marks them. Other agents delete them."""
     folder_variables: Sequence[str] = ()
-    """Those that move the agent's folder. Sync remembers their values, for `folders_named_by`."""
+    """The variables that move the agent's folder. Sync remembers their values, for `folders_named_by`."""
     incremental_scan: Callable[[Sequence[SourceFile], str | None, Report], Listing] | None = None
     """For a source that keeps everything in one file: `jobs`, but only for what came after a bookmark."""
 
     def listing(self, files: Sequence[SourceFile], bookmark: str | None, report: Report) -> Listing:
-        """Give a bookmark only if every job of the listing that left it was carried out."""
+        """Scan the source for jobs: incrementally if it can and is given a bookmark, and otherwise in full.
+
+        Give a bookmark only if every job of the listing that left it was carried out.
+        """
         if self.incremental_scan:
             return self.incremental_scan(files, bookmark, report)
         jobs = []

@@ -1,4 +1,4 @@
-"""A hook's note as it was sent, and reduced to what we keep."""
+"""The notes that hooks leave in the inbox: each as it was sent, and reduced to what we keep."""
 
 import re
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ class AgentNote:
     agent: str
     event: str
     folders: list[str]
-    """Those that the host had open, and then the one that it ran the hook in."""
+    """The folders that the agent had open, and then the one that it ran the hook in."""
     tells_workspace: bool
     """Whether one of those folders is the conversation's own."""
     edits: list[Edit]
@@ -39,15 +39,15 @@ class GitNote:
     folder: str | None
     commits: list[str]
     branch: str | None
-    """Only for a new commit, as is `made_by`."""
+    """The branch of a new commit. Other events have neither this nor `made_by`."""
     made_by: dict[str, str]
     """The conversations whose ids were in git's environment, each with its agent."""
     rewrites: list[tuple[str, str]]
-    """Each is an old hash and the new one."""
+    """Pairs of an old hash and the new one."""
 
 
-class _Note(msgspec.Struct):
-    """Hosts' own field names, as the hook kept them."""
+class _RawNote(msgspec.Struct):
+    """A note as the hook left it, with the agents' own field names."""
 
     event: str
     conversation_id: str | None = None
@@ -66,18 +66,18 @@ class _Note(msgspec.Struct):
     sessions: list[str] = []
 
 
-_NOTE = msgspec.json.Decoder(_Note)
+_NOTE_DECODER = msgspec.json.Decoder(_RawNote)
 
 
-def read_note(path: str, host: str) -> AgentNote | GitNote | None:
-    """Read a note that a hook left for `host`. None when it tells nothing that we keep."""
-    note = read_document(path, _NOTE)
-    if host == "git":
+def read_note(path: str, sender: str) -> AgentNote | GitNote | None:
+    """Read a note that a hook left for an agent, or for `git`. None if it has nothing that we keep."""
+    note = read_document(path, _NOTE_DECODER)
+    if sender == "git":
         return _git_note(note)
-    return _agent_note(note, host)
+    return _agent_note(note, sender)
 
 
-def _git_note(note: _Note) -> GitNote:
+def _git_note(note: _RawNote) -> GitNote:
     rows = [_HASH.findall(line) for line in note.lines if _HASH.match(line)]
     branches = [line.removeprefix("refs/heads/") for line in note.lines if line.startswith("refs/heads/")]
     branch = None
@@ -97,35 +97,35 @@ def _git_note(note: _Note) -> GitNote:
 
 
 def _agent_of(conversation_id: str) -> str:
-    """Only Cursor's ids have no prefix."""
+    """Tell the agent from a conversation's id. Only Cursor's ids have no prefix."""
     prefix, colon, _ = conversation_id.partition(":")
     return prefix if colon else "cursor"
 
 
-def _agent_note(note: _Note, host: str) -> AgentNote | None:
+def _agent_note(note: _RawNote, agent: str) -> AgentNote | None:
     own_id = note.conversation_id or note.trajectory_id or note.session_id or note.copilot_session_id
     if not own_id:
         raise UnreadableSourceError("the payload names no conversation")
     named = (absolute_path(text_at(folder)) for folder in (*list_at(note.workspace_roots), note.cwd))
     folders = [folder for folder in named if folder]
-    edits = _edits(note, next(iter(folders), None))
+    edits = _edits_in(note, next(iter(folders), None))
     # Hooks leave notes only for edits and for the ends of turns.
     ends_turn = note.event not in _EDIT_EVENTS
     if not edits and not ends_turn:
         return None
     return AgentNote(
-        conversation_id=own_id if host == "cursor" else f"{host}:{own_id}",
-        agent=host,
+        conversation_id=own_id if agent == "cursor" else f"{agent}:{own_id}",
+        agent=agent,
         event=note.event,
         folders=folders,
-        tells_workspace=host != "windsurf",
+        tells_workspace=agent != "windsurf",
         edits=edits,
         ends_turn=ends_turn,
         closing_words=note.last_assistant_message,
     )
 
 
-def _edits(note: _Note, cwd: str | None) -> list[Edit]:
+def _edits_in(note: _RawNote, cwd: str | None) -> list[Edit]:
     """The edits that a note tells of, in Cursor's terms or in Claude Code's."""
     if note.event == "afterFileEdit":
         return list(Changes()({"file_path": note.file_path, "edits": note.edits}, cwd).edits)

@@ -1,15 +1,8 @@
-"""What every transcript needs after its reader is done, whichever agent it came from."""
+"""What is done to messages, whichever agent they came from.
 
-# MERGED readers.transcripts.completion: What every transcript needs after its reader is done, whichever agent it came from.
-# MERGED readers.transcripts.recall_notes: What our recall hook told an agent. Some agents record it as part of a result or a prompt.
-# MERGED readers.transcripts.reported_files: The files that a subagent says it changed, for when its own transcript is not there to show it.
-# MERGED readers.transcripts.subagents: A subagent's work counts for its parent, so its messages become part of the parent's transcript.
-# MERGED readers.transcripts.wrappers: Programs that drive an agent put tagged blocks of their own around what the person typed.
-# MERGED   People write tags too, such as `<context>` or `<error_log>`. So a block is a program's only if it stands at
-# MERGED   either end of the prompt and its name says so: it names a part of the machinery and a kind of text, as
-# MERGED   `<system_instruction>` and `<teammate-message>` do, or a kind of text that only programs send.
-# MERGED readers.agents.common.prompts: Telling what the person said from what stands in their place.
-# MERGED readers.agents.common.tokens: Giving the tokens of a model's call to one of the messages that it produced.
+A reader calls these to make prompts, count tokens and merge subagents. `complete` then finishes its
+transcript.
+"""
 
 import heapq
 import posixpath
@@ -28,20 +21,21 @@ from cursor_chat_history.store.marks import RECALL_CLOSES, RECALL_OPENS
 TopOf: TypeAlias = Callable[[str], str | None]
 """Gives the top folder of the checkout that holds a path."""
 
-_LONGEST_NOTE = 1500  # an agent may have escaped it
-_NOTE = re.compile(
+_LONGEST_RECALL_NOTE = 1500  # an agent may have escaped it
+_RECALL_NOTE = re.compile(
     r"(?:<(?P<tag>hook_context|system[-_]reminder)>[^<\[]{0,100})?"
-    rf"{re.escape(RECALL_OPENS)}.{{0,{_LONGEST_NOTE}}}?{re.escape(RECALL_CLOSES)}"
+    rf"{re.escape(RECALL_OPENS)}.{{0,{_LONGEST_RECALL_NOTE}}}?{re.escape(RECALL_CLOSES)}"
     r"(?(tag)\s*</(?P=tag)>)",
     re.DOTALL,
 )
 
+# What a subagent's report says of files.
 _CHANGE_WORDS = re.compile(
     r"\b(?:added|changed|created|deleted|edited|fixed|implemented|modified|removed|renamed|updated|wrote)\b",
     re.IGNORECASE,
 )
-_STEP = r"(?:[\w.@+$~%-]|\[[\w.]{1,40}+\](?!\()|\(\w{1,40}+\)(?=/)){1,100}+"
-_FILE_NAME = re.compile(rf"(?<![\w/.:+$~%-])(/?(?:{_STEP}/){{0,20}}+{_STEP})")
+_PATH_PART = r"(?:[\w.@+$~%-]|\[[\w.]{1,40}+\](?!\()|\(\w{1,40}+\)(?=/)){1,100}+"
+_FILE_NAME = re.compile(rf"(?<![\w/.:+$~%-])(/?(?:{_PATH_PART}/){{0,20}}+{_PATH_PART})")
 _QUOTED = re.compile(r'[`"]([^`"\n]{1,400}+)[`"]')
 _PATH_WITH_SPACES = re.compile(r"[^\s/]*+/[^\s]*+(?: [^\s/.-][^\s]*+){1,8}+")
 _ENDS_BEFORE_SPACE = re.compile(r"\.\w{1,8}+[,:]? ")
@@ -50,12 +44,15 @@ _OUR_NAMES = ("cursor-chat-history", "get_file_context", "search_conversations",
 
 _NO_TIME = datetime.min.replace(tzinfo=UTC)
 
+# The tags that programs wrap around a prompt.
 _MACHINERY = "system|environment|runtime|harness|host|hook|ide|editor|workspace|session|agent|teammate|peer"
 _KINDS_OF_TEXT = "instructions?|context|message|info|details|metadata|guidance"
 _SENT_ONLY_BY_PROGRAMS = "reminder|notification|notice|preamble"
-_NAME = rf"(?:[a-z]++[-_]){{0,3}}(?:(?:{_MACHINERY})[-_](?:{_KINDS_OF_TEXT})|{_SENT_ONLY_BY_PROGRAMS})"
-_OPENING = re.compile(rf"\s*+<({_NAME})(?:\s[^<>]{{0,1000}}+)?>", re.IGNORECASE)
-_LAST_CLOSING = re.compile(rf"</({_NAME})>", re.IGNORECASE)
+_WRAPPER_NAME = (
+    rf"(?:[a-z]++[-_]){{0,3}}(?:(?:{_MACHINERY})[-_](?:{_KINDS_OF_TEXT})|{_SENT_ONLY_BY_PROGRAMS})"
+)
+_WRAPPER_OPENING = re.compile(rf"\s*+<({_WRAPPER_NAME})(?:\s[^<>]{{0,1000}}+)?>", re.IGNORECASE)
+_WRAPPER_CLOSING = re.compile(rf"</({_WRAPPER_NAME})>", re.IGNORECASE)
 
 IMAGE = "[image]"
 """The text of a prompt that is only an image."""
@@ -69,108 +66,42 @@ _HOUSEKEEPING = re.compile(
 _MOST_TOKENS = 10**10  # a larger count is damage, and its sums would not fit in SQLite
 
 
-def complete(transcript: Transcript, top_of: TopOf, *, had_subagents: bool = False) -> None:
-    """Unwrap the prompts, and fill in the workspace, the places visited and what commands and reports show.
+def prompt(
+    text: str, time: datetime | None = None, *, is_typed: bool = True, touches: Sequence[Touch] = ()
+) -> Message:
+    """Make a `user` message, or a `notice` of a housekeeping command or of text that nobody typed."""
+    role: Role = "user" if is_typed and not _HOUSEKEEPING.match(text) else "notice"
+    return Message(role, text, time, touches=touches)
 
-    `had_subagents` tells of the messages that come before a transcript that is only a conversation's end.
+
+def mark_briefs(messages: Iterable[Message]) -> None:
+    """Make notices of the prompts of a subagent whose parent is gone, since the parent wrote them."""
+    for message in messages:
+        if message.role == "user" and not message.tool:
+            message.role = "notice"
+
+
+def note_tokens(messages: Iterable[Message], tokens: Tokens) -> None:
+    """Add the tokens of a model's call to the first message that it produced.
+
+    The last would change while the call is still being written.
     """
-    drop_recall_notes(transcript)
-    transcript.workspace = transcript.workspace or _folder_worked_in(transcript, top_of)
-    has_subagents = had_subagents or any(message.subagent for message in transcript.messages)
-    visited = set(transcript.other_projects)
-    for message in transcript.messages:
-        if message.cwd:
-            visited.add(message.cwd)
-        if message.role == "user":
-            unwrap(message)
-        elif message.tool_kind == "shell":
-            message.named_paths = list(
-                dict.fromkeys(places_named(message.text, message.cwd or transcript.workspace))
-            )
-            note_effects(message, transcript.workspace)
-        elif message.tool_kind == "delegate" and not has_subagents and not message.failed:
-            message.touches = reported_files(message.output, transcript.workspace)
-        visited.update(message.named_paths)
-    transcript.other_projects = list(visited)
-    for message in transcript.inherited:
-        if message.tool_kind == "shell":
-            message.named_paths = list(places_named(message.text, message.cwd or transcript.workspace))
-
-
-def _folder_worked_in(transcript: Transcript, top_of: TopOf) -> str | None:
-    """The checkout that holds most of its files, or else the folder that they share."""
-    paths = [edit.path for message in transcript.messages for edit in message.edits]
-    if not paths:
-        paths = [touch.path for message in transcript.messages for touch in message.touches]
-    if not paths:
-        return None
-    tops = Counter(filter(None, map(top_of, paths)))
-    if tops:
-        return max(sorted(tops), key=lambda top: tops[top])
-    shared = posixpath.dirname(posixpath.commonprefix(paths))
-    return shared if shared.count("/") > 1 else None  # `/home` is nobody's project
-
-
-def drop_recall_notes(transcript: Transcript) -> None:
-    """They are other conversations' words, and would outlive a `forget` here."""
-    emptied = set()
-    for message in transcript.messages:
-        if RECALL_OPENS in message.output:
-            message.output = _NOTE.sub("", message.output).strip()
-        if message.role != "tool" and RECALL_OPENS in message.text:
-            message.text = _NOTE.sub("", message.text).strip()
-            if not message.text:
-                emptied.add(id(message))
-    if emptied:
-        transcript.messages = [message for message in transcript.messages if id(message) not in emptied]
-
-
-def reported_files(report: str, workspace: str | None) -> list[Touch]:
-    """The files that a report names where it speaks of changes."""
-    if any(name in report for name in _OUR_NAMES):
-        return []  # it is passing on one of our answers, which is no sign of work
-    names = []
-    for line in _lines_about_changes(report):
-        names += [name.rstrip(".") for name in _names_in(line, workspace) if _EXTENSION.search(name)]
-    paths = (absolute_path(name, workspace) for name in dict.fromkeys(names))
-    return [Touch(path, "reported") for path in paths if path]
-
-
-def _names_in(line: str, workspace: str | None) -> list[str]:
-    """List what may be paths. Spaces count only between quotes, or in the workspace's own path."""
-    if workspace and workspace != "/":
-        if not workspace.startswith("/"):  # on Windows
-            line = line.replace("\\", "/").replace(workspace[0].upper() + workspace[1:], workspace)
-        line = re.sub(rf"(?<![\w/]){re.escape(workspace)}/", "./", line)
-    names = []
-    for quoted in _QUOTED.findall(line):
-        if _PATH_WITH_SPACES.fullmatch(quoted) and not _ENDS_BEFORE_SPACE.search(quoted):
-            names.append(quoted)
-            line = line.replace(quoted, "")
-    return names + _FILE_NAME.findall(line)
-
-
-def _lines_about_changes(report: str) -> Iterator[str]:
-    """Each line with a word such as "changed", and the list or table below it."""
-    is_about_changes = False
-    for line in report.splitlines():
-        if _CHANGE_WORDS.search(line):
-            is_about_changes = True
-        elif not _continues_list(line):
-            is_about_changes = False
-        if is_about_changes:
-            yield line
-
-
-def _continues_list(line: str) -> bool:
-    text = line.lstrip()
-    return not text or text[0] in "-*|123456789"
+    counts = (tokens.input, tokens.output, tokens.cached)
+    first = next((message for message in messages if message.role != "user"), None)
+    if first is None or not 0 < max(counts) < _MOST_TOKENS:
+        return
+    earlier = first.tokens or Tokens()
+    first.tokens = Tokens(
+        earlier.input + max(tokens.input, 0),
+        earlier.output + max(tokens.output, 0),
+        earlier.cached + max(tokens.cached, 0),
+    )
 
 
 def with_subagents(own: list[Message], subagents: Mapping[str, Sequence[Message]]) -> list[Message]:
     """Interleave subagents' messages with the parent's by time, keeping each thread's order.
 
-    A subagent with no times comes last.
+    A subagent's work counts for its parent. One with no times comes last.
     """
     if not subagents:
         return own
@@ -217,7 +148,66 @@ def _root_of(member: str, ids: Collection[str], parents: Mapping[str, str]) -> s
         chain.append(parent)
 
 
-def unwrap(message: Message) -> None:
+def complete(transcript: Transcript, top_of: TopOf, *, had_subagents: bool = False) -> None:
+    """Unwrap the prompts, and fill in the workspace, the paths visited and what commands and reports show.
+
+    `had_subagents` tells of the messages that come before a transcript that is only a conversation's end.
+    """
+    _drop_recall_notes(transcript)
+    transcript.workspace = transcript.workspace or _folder_worked_in(transcript, top_of)
+    has_subagents = had_subagents or any(message.subagent for message in transcript.messages)
+    visited = set(transcript.other_projects)
+    for message in transcript.messages:
+        if message.cwd:
+            visited.add(message.cwd)
+        if message.role == "user":
+            _unwrap_prompt(message)
+        elif message.tool_kind == "shell":
+            message.named_paths = list(
+                dict.fromkeys(places_named(message.text, message.cwd or transcript.workspace))
+            )
+            note_effects(message, transcript.workspace)
+        elif message.tool_kind == "delegate" and not has_subagents and not message.failed:
+            message.touches = reported_files(message.output, transcript.workspace)
+        visited.update(message.named_paths)
+    transcript.other_projects = list(visited)
+    for message in transcript.inherited:
+        if message.tool_kind == "shell":
+            message.named_paths = list(places_named(message.text, message.cwd or transcript.workspace))
+
+
+def _folder_worked_in(transcript: Transcript, top_of: TopOf) -> str | None:
+    """The checkout that holds most of its files, or else the folder that they share."""
+    paths = [edit.path for message in transcript.messages for edit in message.edits]
+    if not paths:
+        paths = [touch.path for message in transcript.messages for touch in message.touches]
+    if not paths:
+        return None
+    tops = Counter(filter(None, map(top_of, paths)))
+    if tops:
+        return max(sorted(tops), key=lambda top: tops[top])
+    shared = posixpath.dirname(posixpath.commonprefix(paths))
+    return shared if shared.count("/") > 1 else None  # `/home` is nobody's project
+
+
+def _drop_recall_notes(transcript: Transcript) -> None:
+    """Remove what our recall hook told the agent, which some record as part of a result or a prompt.
+
+    The notes are other conversations' words, and would outlive a `forget` here.
+    """
+    emptied = set()
+    for message in transcript.messages:
+        if RECALL_OPENS in message.output:
+            message.output = _RECALL_NOTE.sub("", message.output).strip()
+        if message.role != "tool" and RECALL_OPENS in message.text:
+            message.text = _RECALL_NOTE.sub("", message.text).strip()
+            if not message.text:
+                emptied.add(id(message))
+    if emptied:
+        transcript.messages = [message for message in transcript.messages if id(message) not in emptied]
+
+
+def _unwrap_prompt(message: Message) -> None:
     """Leave only the person's words in a prompt. One with none of them becomes a notice."""
     words = persons_words(message.text)
     if words:
@@ -227,7 +217,13 @@ def unwrap(message: Message) -> None:
 
 
 def persons_words(prompt: str) -> str:
-    """Cut a program's blocks off both ends of a prompt. A prompt that has none is left exactly as it is."""
+    """Cut a program's blocks off both ends of a prompt. A prompt that has none is left exactly as it is.
+
+    Programs that drive an agent put tagged blocks of their own around what the person typed. People write
+    tags too, such as `<context>` or `<error_log>`. So a block is a program's only if it stands at either end
+    of the prompt and its name says so: it names a part of the machinery and a kind of text, as
+    `<system_instruction>` and `<teammate-message>` do, or a kind of text that only programs send.
+    """
     start = _end_of_preamble(prompt)
     end = _start_of_postscript(prompt, start)
     if start == 0 and end == len(prompt):
@@ -238,7 +234,7 @@ def persons_words(prompt: str) -> str:
 def _end_of_preamble(prompt: str) -> int:
     position = 0
     while True:
-        opening = _OPENING.match(prompt, position)
+        opening = _WRAPPER_OPENING.match(prompt, position)
         if not opening:
             return position
         closing = f"</{opening[1]}>"
@@ -253,7 +249,7 @@ def _start_of_postscript(prompt: str, start: int) -> int:
     position = len(prompt)
     while True:
         closed_at = prompt.rfind("</", start, position)
-        closing = _LAST_CLOSING.match(prompt, max(closed_at, start), position)
+        closing = _WRAPPER_CLOSING.match(prompt, max(closed_at, start), position)
         if not closing or prompt[closing.end() : position].strip():
             return position
         opened_at = prompt.rfind(f"\n<{closing[1]}>", start, closed_at)
@@ -262,30 +258,43 @@ def _start_of_postscript(prompt: str, start: int) -> int:
         position = opened_at
 
 
-def prompt(
-    text: str, time: datetime | None = None, *, is_typed: bool = True, touches: Sequence[Touch] = ()
-) -> Message:
-    """Make a `user` message, or a `notice` of a housekeeping command or of text that nobody typed."""
-    role: Role = "user" if is_typed and not _HOUSEKEEPING.match(text) else "notice"
-    return Message(role, text, time, touches=touches)
+def reported_files(report: str, workspace: str | None) -> list[Touch]:
+    """List the files that a subagent says it changed, for when its own transcript is not there to show it."""
+    if any(name in report for name in _OUR_NAMES):
+        return []  # it is passing on one of our answers, which is no sign of work
+    names = []
+    for line in _lines_about_changes(report):
+        names += [name.rstrip(".") for name in _file_names_in(line, workspace) if _EXTENSION.search(name)]
+    paths = (absolute_path(name, workspace) for name in dict.fromkeys(names))
+    return [Touch(path, "reported") for path in paths if path]
 
 
-def mark_briefs(messages: Iterable[Message]) -> None:
-    """Make notices of the prompts of a subagent whose parent is gone, since the parent wrote them."""
-    for message in messages:
-        if message.role == "user" and not message.tool:
-            message.role = "notice"
+def _file_names_in(line: str, workspace: str | None) -> list[str]:
+    """List what may be paths. Spaces count only between quotes, or in the workspace's own path."""
+    if workspace and workspace != "/":
+        if not workspace.startswith("/"):  # on Windows
+            line = line.replace("\\", "/").replace(workspace[0].upper() + workspace[1:], workspace)
+        line = re.sub(rf"(?<![\w/]){re.escape(workspace)}/", "./", line)
+    names = []
+    for quoted in _QUOTED.findall(line):
+        if _PATH_WITH_SPACES.fullmatch(quoted) and not _ENDS_BEFORE_SPACE.search(quoted):
+            names.append(quoted)
+            line = line.replace(quoted, "")
+    return names + _FILE_NAME.findall(line)
 
 
-def note_tokens(messages: Iterable[Message], tokens: Tokens) -> None:
-    """Add the tokens to the first message. The last would change while the call is still being written."""
-    counts = (tokens.input, tokens.output, tokens.cached)
-    first = next((message for message in messages if message.role != "user"), None)
-    if first is None or not 0 < max(counts) < _MOST_TOKENS:
-        return
-    earlier = first.tokens or Tokens()
-    first.tokens = Tokens(
-        earlier.input + max(tokens.input, 0),
-        earlier.output + max(tokens.output, 0),
-        earlier.cached + max(tokens.cached, 0),
-    )
+def _lines_about_changes(report: str) -> Iterator[str]:
+    """Each line with a word such as "changed", and the list or table below it."""
+    is_about_changes = False
+    for line in report.splitlines():
+        if _CHANGE_WORDS.search(line):
+            is_about_changes = True
+        elif not _continues_list(line):
+            is_about_changes = False
+        if is_about_changes:
+            yield line
+
+
+def _continues_list(line: str) -> bool:
+    text = line.lstrip()
+    return not text or text[0] in "-*|123456789"

@@ -1,11 +1,7 @@
-"""Agents have much the same tools under different names. A reader lists its names; the rest is here."""
+"""Tool calls, turned into messages: edits, reads, commands, plans and questions to the user.
 
-# MERGED readers.transcripts.tool_calls: Agents have much the same tools under different names. A reader lists its names; the rest is here.
-# MERGED readers.transcripts.file_tools: Edits made through an MCP server's file tools.
-# MERGED   Each agent puts the server's name before the tool's in its own way, and users name servers as they like.
-# MERGED   So a tool is known by the end of its name together with the shape of its arguments.
-# MERGED readers.transcripts.questions: Questions that an agent put to the user, and the user's answers.
-# MERGED readers.transcripts.plan_drafts: The plan of an agent that writes it to a file, and then asks to go ahead.
+Agents have much the same tools under different names. A reader lists its names as `Tools`; the rest is here.
+"""
 
 import re
 import shlex
@@ -27,7 +23,7 @@ from cursor_chat_history.store import Edit, Message, ToolKind, Touch
 from cursor_chat_history.store.code_lines import lines_of
 from cursor_chat_history.store.redaction.private_tags import has_private_passage
 
-_TOOL_CALLS_PATH_KEYS = (
+_PATH_KEYS = (
     "file_path",
     "filePath",
     "path",
@@ -48,15 +44,15 @@ _SUBJECT_KEYS = (
     "query",
     "url",
     "description",
-    *_TOOL_CALLS_PATH_KEYS,
+    *_PATH_KEYS,
 )
 _OUR_TOOL = re.compile(r"chat[-_]history")
 _SEARCH_TOOL = re.compile(r"grep|codebase_search|semantic_search|search_file", re.IGNORECASE)
-_TELLS_OF_ERROR = re.compile(
+_ERROR_REPLY = re.compile(
     r"\W{0,5}(?:err(?:or)?|failed|tool call (?:error|failed)|user (?:rejected|cancell?ed))\b", re.IGNORECASE
 )
 
-_TOOL = re.compile(
+_MCP_FILE_TOOL = re.compile(
     r"""(?:^|[-_./:])(?:
     (?P<writes>(?:write|create)_(?:new_|text_)?file(?:_with_text)?|replace_file_text_by_path|acp__Write)
     |(?P<inserts>append_(?:to_)?file|insert_(?:after_symbol|before_symbol|at_line)|replace_(?:symbol_body|lines))
@@ -65,12 +61,21 @@ _TOOL = re.compile(
     )$""",
     re.VERBOSE,
 )
-_GATEWAYS = ("use_mcp_tool", "CallMcpTool", "call_mcp_tool")
-_FILE_TOOLS_PATH_KEYS = ("path", "file_path", "filePath", "relative_path", "pathInProject", "target_file")
-_CONTENT_KEYS = ("content", "contents", "text", "body")
-_OLD_KEYS = ("oldText", "old_text", "old_string", "old_str", "needle")
-_NEW_KEYS = ("newText", "new_text", "new_string", "new_str", "repl")
-_CHANGES_NOTHING_HERE = ("dryRun", "dry_run", "owner", "repo", "host", "bucket", "sandbox_id", "sandboxId")
+_MCP_GATEWAYS = ("use_mcp_tool", "CallMcpTool", "call_mcp_tool")
+_MCP_PATH_KEYS = ("path", "file_path", "filePath", "relative_path", "pathInProject", "target_file")
+_MCP_CONTENT_KEYS = ("content", "contents", "text", "body")
+_MCP_OLD_KEYS = ("oldText", "old_text", "old_string", "old_str", "needle")
+_MCP_NEW_KEYS = ("newText", "new_text", "new_string", "new_str", "repl")
+_MCP_DRY_RUN_OR_REMOTE_KEYS = (
+    "dryRun",
+    "dry_run",
+    "owner",
+    "repo",
+    "host",
+    "bucket",
+    "sandbox_id",
+    "sandboxId",
+)
 
 
 class Attempt(NamedTuple):
@@ -84,6 +89,72 @@ class Attempt(NamedTuple):
     through_mcp: bool = False
     """It is an edit by an MCP server. Some of those tell of a failure only in the words of their reply."""
     named_paths: Sequence[str] = ()
+
+
+Tools: TypeAlias = Mapping[str, Callable[[Fields, str | None], Attempt]]
+"""An agent's names for its tools, each with what reads its arguments."""
+
+
+class Call:
+    """A tool call and its message, which gets edits and reads once `finish` says that it succeeded."""
+
+    __slots__ = ("attempt", "message")
+
+    def __init__(self, name: str, attempt: Attempt, time: datetime | None) -> None:
+        self.attempt = attempt
+        self.message = Message("tool", attempt.text, time, tool=name, tool_kind=attempt.kind, cwd=attempt.cwd)
+        self.message.named_paths = attempt.named_paths
+
+    @classmethod
+    def of(cls, tools: Tools, name: str, arguments: Fields, cwd: str | None, time: datetime | None) -> "Call":
+        """Begin a call of the tool that `tools` lists under `name`."""
+        if _is_our_tool(name):  # or every search would find the conversation that made it
+            return cls(name, Attempt("other", ""), time)
+        if name in tools:
+            return cls(name, tools[name](arguments, cwd), time)
+        edits = _mcp_edits(name, arguments, cwd)
+        if edits:
+            return cls(name, editing(edits)._replace(through_mcp=True), time)
+        return cls(name, other(arguments, cwd), time)
+
+    @property
+    def keeps_output(self) -> bool:
+        """Whether its output is worth keeping. Files and search results would dwarf the conversation."""
+        return self.attempt.kind in ("shell", "delegate")
+
+    @property
+    def is_search(self) -> bool:
+        """Whether it prints lines of files that it does not name beforehand."""
+        return self.attempt.kind == "other" and _is_search_tool(self.message.tool or "")
+
+    def finish(self, output: str = "", *, failed: bool = False, time: datetime | None = None) -> Message:
+        """Give the message the call's result, replacing any earlier one."""
+        if self.attempt.through_mcp and _ERROR_REPLY.match(output):
+            failed = True
+        message = self.message
+        message.failed = failed
+        message.ended_at = time
+        message.saw_private = message.saw_private or has_private_passage(output)
+        if failed:
+            message.output = output
+            message.edits = ()
+            message.touches = ()
+        else:
+            message.output = output if self.keeps_output else ""
+            message.unkept_output = output if self.is_search else ""
+            message.edits = self.attempt.edits
+            message.touches = [Touch(path, "read") for path in self.attempt.reads]
+        return message
+
+
+@lru_cache(maxsize=256)
+def _is_our_tool(name: str) -> bool:
+    return bool(_OUR_TOOL.search(name))
+
+
+@lru_cache(maxsize=256)
+def _is_search_tool(name: str) -> bool:
+    return bool(_SEARCH_TOOL.search(name))
 
 
 def arguments_of(given: object) -> Fields:
@@ -111,14 +182,17 @@ def editing(edits: Sequence[Edit], fallback: str = "") -> Attempt:
 
 @dataclass(frozen=True)
 class Changes:
-    """Replaces text in one file, or writes all of it. With none of these arguments its text is unknown."""
+    """A tool that replaces text in one file, or writes all of it.
+
+    The fields name its arguments. With none of those in a call, the text of the edit is unknown.
+    """
 
     old: str = "old_string"
     new: str = "new_string"
     whole: str = ""
 
     def __call__(self, arguments: Fields, cwd: str | None) -> Attempt:
-        named = first_text(arguments, _TOOL_CALLS_PATH_KEYS)
+        named = first_text(arguments, _PATH_KEYS)
         path = absolute_path(named, cwd)
         if not path:
             return editing([], named)
@@ -132,7 +206,7 @@ class Changes:
 
 def deletes(arguments: Fields, cwd: str | None) -> Attempt:
     """A tool that deletes one file."""
-    named = first_text(arguments, _TOOL_CALLS_PATH_KEYS)
+    named = first_text(arguments, _PATH_KEYS)
     path = absolute_path(named, cwd)
     if not path:
         return editing([], named)
@@ -147,7 +221,7 @@ def patches(arguments: Fields, cwd: str | None) -> Attempt:
 
 def reads(arguments: Fields, cwd: str | None) -> Attempt:
     """A tool that reads one file."""
-    named = first_text(arguments, _TOOL_CALLS_PATH_KEYS)
+    named = first_text(arguments, _PATH_KEYS)
     path = absolute_path(named, cwd)
     if not path:
         return Attempt("read", named)
@@ -181,124 +255,57 @@ def plans(arguments: Fields, cwd: str | None) -> Attempt:
 
 def other(arguments: Fields, cwd: str | None) -> Attempt:
     """Any tool that a reader does not list."""
-    place = absolute_path(
-        first_text(arguments, (*_TOOL_CALLS_PATH_KEYS, *_FOLDER_KEYS, *_SEARCHED_FOLDER_KEYS)), cwd
-    )
+    path = absolute_path(first_text(arguments, (*_PATH_KEYS, *_FOLDER_KEYS, *_SEARCHED_FOLDER_KEYS)), cwd)
     subject = first_text(arguments, _SUBJECT_KEYS)
     names = [text_at(name) for key in _LIST_KEYS for name in list_at(arguments, key)]
     if subject.startswith("/") and "*" in subject:  # a pattern of files
         names.append(subject.partition("*")[0])
     named = list(filter(None, (absolute_path(name, cwd) for name in names)))
-    return Attempt("other", subject, cwd=place, named_paths=named)
+    return Attempt("other", subject, cwd=path, named_paths=named)
 
 
-Tools: TypeAlias = Mapping[str, Callable[[Fields, str | None], Attempt]]
-"""An agent's names for its tools, each with what reads its arguments."""
+def _mcp_edits(name: str, arguments: Fields, cwd: str | None) -> list[Edit]:
+    """Give the edits that a call asks of an MCP server: none, unless its tool changes files on this machine.
 
-
-@lru_cache(maxsize=256)
-def _is_our_tool(name: str) -> bool:
-    return bool(_OUR_TOOL.search(name))
-
-
-@lru_cache(maxsize=256)
-def _is_search_tool(name: str) -> bool:
-    return bool(_SEARCH_TOOL.search(name))
-
-
-class Call:
-    """A tool call and its message, which gets edits and reads once `finish` says that it succeeded."""
-
-    __slots__ = ("attempt", "message")
-
-    def __init__(self, name: str, attempt: Attempt, time: datetime | None) -> None:
-        self.attempt = attempt
-        self.message = Message("tool", attempt.text, time, tool=name, tool_kind=attempt.kind, cwd=attempt.cwd)
-        self.message.named_paths = attempt.named_paths
-
-    @classmethod
-    def of(cls, tools: Tools, name: str, arguments: Fields, cwd: str | None, time: datetime | None) -> "Call":
-        """Begin a call of the tool that `tools` lists under `name`."""
-        if _is_our_tool(name):  # or every search would find the conversation that made it
-            return cls(name, Attempt("other", ""), time)
-        if name in tools:
-            return cls(name, tools[name](arguments, cwd), time)
-        edits = edits_by_file_tool(name, arguments, cwd)
-        if edits:
-            return cls(name, editing(edits)._replace(through_mcp=True), time)
-        return cls(name, other(arguments, cwd), time)
-
-    @property
-    def keeps_output(self) -> bool:
-        """Whether its output is worth keeping. Files and search results would dwarf the conversation."""
-        return self.attempt.kind in ("shell", "delegate")
-
-    @property
-    def is_search(self) -> bool:
-        """Whether it prints lines of files that it does not name beforehand."""
-        return self.attempt.kind == "other" and _is_search_tool(self.message.tool or "")
-
-    def finish(self, output: str = "", *, failed: bool = False, time: datetime | None = None) -> Message:
-        """Give the message the call's result, in place of any earlier one."""
-        if self.attempt.through_mcp and _TELLS_OF_ERROR.match(output):
-            failed = True
-        message = self.message
-        message.failed = failed
-        message.ended_at = time
-        message.saw_private = message.saw_private or has_private_passage(output)
-        if failed:
-            message.output = output
-            message.edits = ()
-            message.touches = ()
-        else:
-            message.output = output if self.keeps_output else ""
-            message.unkept_output = output if self.is_search else ""
-            message.edits = self.attempt.edits
-            message.touches = [Touch(path, "read") for path in self.attempt.reads]
-        return message
-
-
-def edits_by_file_tool(name: str, arguments: Fields, cwd: str | None) -> list[Edit]:
-    """Give the edits that a call asks for, which are none unless its tool changes files on this machine."""
-    if name in _GATEWAYS:  # one tool through which some agents call all the others
-        name = _argument(arguments, ("tool_name", "toolName"))
+    Each agent puts the server's name before the tool's in its own way, and users name servers as they like.
+    So a tool is known by the end of its name together with the shape of its arguments.
+    """
+    if name in _MCP_GATEWAYS:  # one tool through which some agents call all the others
+        name = first_text(arguments, ("tool_name", "toolName"))
         arguments = fields_at(arguments, "arguments")
-    tool = _TOOL.search(name)
-    if not tool or any(arguments.get(key) for key in _CHANGES_NOTHING_HERE):
+    tool = _MCP_FILE_TOOL.search(name)
+    if not tool or any(arguments.get(key) for key in _MCP_DRY_RUN_OR_REMOTE_KEYS):
         return []
     if tool["moves"]:
-        return _moved(arguments, cwd)
-    root = absolute_path(_argument(arguments, ("projectPath",))) or cwd
-    path = absolute_path(_argument(arguments, _FILE_TOOLS_PATH_KEYS), root)
+        return _mcp_move(arguments, cwd)
+    root = absolute_path(first_text(arguments, ("projectPath",))) or cwd
+    path = absolute_path(first_text(arguments, _MCP_PATH_KEYS), root)
     if not path:
         return []
     if tool["replaces"]:
-        return [_replaced(path, arguments)]
-    lines = lines_of(_argument(arguments, _CONTENT_KEYS))
+        return [_mcp_replacement(path, arguments)]
+    lines = lines_of(first_text(arguments, _MCP_CONTENT_KEYS))
     if tool["inserts"] or arguments.get("mode") == "append":
         return [Edit(path, lines)]
     return [Edit(path, lines, action="create")]
 
 
-def _moved(arguments: Fields, cwd: str | None) -> list[Edit]:
-    source = absolute_path(_argument(arguments, ("source",)), cwd)
-    destination = absolute_path(_argument(arguments, ("destination",)), cwd)
+def _mcp_move(arguments: Fields, cwd: str | None) -> list[Edit]:
+    source = absolute_path(first_text(arguments, ("source",)), cwd)
+    destination = absolute_path(first_text(arguments, ("destination",)), cwd)
     if source and destination:
         return edits_from_move(source, destination)
     return []
 
 
-def _replaced(path: str, arguments: Fields) -> Edit:
+def _mcp_replacement(path: str, arguments: Fields) -> Edit:
     if arguments.get("regex") or arguments.get("mode") == "regex":
         return Edit(path)
     changes = [fields_at(change) for change in list_at(arguments, "edits")] or [arguments]
-    replacements = [(_argument(change, _OLD_KEYS), _argument(change, _NEW_KEYS)) for change in changes]
+    replacements = [
+        (first_text(change, _MCP_OLD_KEYS), first_text(change, _MCP_NEW_KEYS)) for change in changes
+    ]
     return edit_from_replacements(path, replacements)
-
-
-def _argument(arguments: Fields, names: Sequence[str]) -> str:
-    """The text of an argument that servers know by any of these names."""
-    return next(filter(None, (text_at(arguments, name) for name in names)), "")
 
 
 def questions_in(arguments: Fields) -> list[str]:
@@ -349,7 +356,10 @@ def _option_text(option: object) -> str:
 
 
 class Drafts:
-    """The Markdown files that a conversation wrote, as its edits so far have left them."""
+    """The Markdown files that a conversation wrote, as its edits so far have left them.
+
+    Some agents write their plan to a file, and then ask to go ahead.
+    """
 
     def __init__(self) -> None:
         self._texts: dict[str, str] = {}

@@ -1,8 +1,4 @@
-"""Our hook in an editor's or an agent's settings."""
-
-# MERGED hooks.install.agent_hooks: Our hook in an editor's or an agent's settings.
-# MERGED hooks.install.mcp_servers: Our server in a host's list of MCP servers.
-# MERGED hooks.install.opencode_plugin: The module that tells our hook when a turn of OpenCode ends, and what it has read.
+"""Our hook and our MCP server in an agent's settings, and the plugin that is OpenCode's hook."""
 
 import json
 import ntpath
@@ -11,19 +7,21 @@ import shlex
 from collections.abc import Iterator
 
 from cursor_chat_history.hooks.agents import TIMEOUT_SECONDS, Agent, Hooks, Server
-from cursor_chat_history.hooks.capture_hook import OPENCODE_SESSION_VARIABLE, READS
+from cursor_chat_history.hooks.capture_hook import OPENCODE_SESSION_VARIABLE, READ_EVENTS
 from cursor_chat_history.hooks.install.formats import Keys, fields_at, list_at, text_at
 from cursor_chat_history.hooks.install.plan import EXECUTABLE, NAME, Plan, Program
 from cursor_chat_history.hooks.install.settings import Settings, edit_settings, written_as
 
 # Also fits what the TypeScript program installed, which is thereby replaced.
-_OURS = re.compile(rf"[\\/](?:cursor|chat)-history-link\.sh|{NAME}\S* (?:link )?capture-hook", re.IGNORECASE)
+_OUR_HOOK_COMMAND = re.compile(
+    rf"[\\/](?:cursor|chat)-history-link\.sh|{NAME}\S* (?:link )?capture-hook", re.IGNORECASE
+)
 
-SERVER_NAME = "cursor-chat-history"
+_SERVER_NAME = "cursor-chat-history"
 
 _PROGRAM_LINE = re.compile(r'^const program = ("(?:[^"\\]|\\["\\]|\\u[0-9a-f]{4})*")', re.MULTILINE)
 
-AFTER_READ = """
+PLUGIN_AFTER_READ = """
     "tool.execute.after": async ({ tool, sessionID, args }, result) => {
       if (tool !== "read" || typeof result?.output !== "string") return
       let session = sessionID
@@ -35,86 +33,93 @@ AFTER_READ = """
     },"""
 
 
-def wanted_events(host: Agent, hooks: Hooks, *, recalls: bool) -> dict[str, str | None]:
-    """Give each event with its matcher. Reads are hooked only while some repository has recall on."""
-    events = dict(hooks.events)
-    if recalls and host.name in READS:
-        event, tool = READS[host.name]
-        events[event] = "|".join(filter(None, (events.get(event), tool)))
-    return events
-
-
-def hooks_config(
-    host: Agent, hooks: Hooks, program: Program, *, recalls: bool
-) -> dict[str, list[dict[str, object]]]:
-    if program.is_on_windows:
-        handler = {hooks.windows_command_key: program.windows_hook_command(hooks.arguments), **hooks.fields}
-    else:
-        handler = {hooks.command_key: shlex.quote(str(host.file(hooks.script))), **hooks.fields}
-    events = wanted_events(host, hooks, recalls=recalls)
-    return {event: [_entry(hooks, handler, matcher)] for event, matcher in events.items()}
-
-
-def install_hook(plan: Plan, host: Agent, hooks: Hooks, program: Program) -> None:
-    wanted = hooks_config(host, hooks, program, recalls=plan.manifest.recalls)
+def install_hook(plan: Plan, agent: Agent, hooks: Hooks, program: Program) -> None:
+    """Plan our hook's script and its entries in the agent's settings. Entries that are already right stay."""
+    wanted = hooks_config(agent, hooks, program, recalls=plan.manifest.recalls)
 
     def edit(settings: Settings) -> None:
-        standing = {
+        up_to_date = {
             event for event, (entry,) in wanted.items() if entry in list_at(settings.get("hooks", event))
         }
-        _remove_ours(settings, hooks, spare=standing)
+        _remove_our_hooks(settings, hooks, spare=up_to_date)
         if hooks.version:
             settings.add_default("version", hooks.version)
         for event, (entry,) in wanted.items():
-            if event not in standing:
+            if event not in up_to_date:
                 settings.add(["hooks", event], None, entry)
-        if hooks.needs_trust and wanted.keys() - standing:
-            plan.notes.append(trust_notice(host))
+        if hooks.needs_trust and wanted.keys() - up_to_date:
+            plan.notes.append(trust_notice(agent))
 
     if not program.is_on_windows:  # written even if the settings cannot be, since the lines to add name it
-        plan.write(host.file(hooks.script), _script(hooks, program).encode(), EXECUTABLE)
+        plan.write(agent.file(hooks.script), _hook_script(hooks, program).encode(), EXECUTABLE)
     remedy = f"Add this to it:\n{json.dumps({'hooks': wanted}, indent=2)}"
-    edit_settings(plan, host, host.file(hooks.file), edit, remedy)
+    edit_settings(plan, agent, agent.file(hooks.file), edit, remedy)
 
 
-def uninstall_hook(plan: Plan, host: Agent, hooks: Hooks) -> None:
+def uninstall_hook(plan: Plan, agent: Agent, hooks: Hooks) -> None:
+    """Plan the removal of our hook's entries and script."""
+
     def edit(settings: Settings) -> None:
-        _remove_ours(settings, hooks, spare=set())
+        _remove_our_hooks(settings, hooks, spare=set())
         settings.prune("hooks", "version")
 
-    file = host.file(hooks.file)
-    script = host.file(hooks.script)
-    is_named = _OURS.search((plan.content(file) or b"").decode(errors="replace"))
+    file = agent.file(hooks.file)
+    script = agent.file(hooks.script)
+    is_named = _OUR_HOOK_COMMAND.search((plan.content(file) or b"").decode(errors="replace"))
     # While an entry still names the script, the script stays: a missing one is an error at every edit.
-    if not is_named or edit_settings(plan, host, file, edit, f"Remove the entries that run {script.name}."):
+    if not is_named or edit_settings(plan, agent, file, edit, f"Remove the entries that run {script.name}."):
         plan.write(script, None)
 
 
-def trust_notice(host: Agent) -> str:
-    return (
-        f"{host.label} runs a hook only once you have trusted it. "
-        "Start it in a terminal, and review ours when it asks."
-    )
-
-
-def hooks_reads(settings: Settings, host: Agent, hooks: Hooks) -> bool:
-    event, tool = READS[host.name]
-    ours = [index for (_, name, index, *_), _ in _our_entries(settings, hooks) if name == event]
-    matchers = [text_at(list_at(settings.get("hooks", event))[int(index)], "matcher") for index in ours]
-    return any(not matcher or tool in matcher.split("|") for matcher in matchers)
+def hooks_config(
+    agent: Agent, hooks: Hooks, program: Program, *, recalls: bool
+) -> dict[str, list[dict[str, object]]]:
+    """Give our entries for the agent's hook settings, by event."""
+    if program.is_on_windows:
+        handler = {hooks.windows_command_key: program.windows_hook_command(hooks.arguments), **hooks.fields}
+    else:
+        handler = {hooks.command_key: shlex.quote(str(agent.file(hooks.script))), **hooks.fields}
+    events = _wanted_events(agent, hooks, recalls=recalls)
+    return {event: [_hook_entry(hooks, handler, matcher)] for event, matcher in events.items()}
 
 
 def wired_events(settings: Settings, hooks: Hooks) -> dict[str, str]:
     """Each event that runs our hook, with its command."""
-    return {str(keys[1]): command for keys, command in _our_entries(settings, hooks)}
+    return {str(keys[1]): command for keys, command in _our_hook_entries(settings, hooks)}
 
 
-def _entry(hooks: Hooks, handler: dict[str, object], matcher: str | None) -> dict[str, object]:
+def has_read_hook(settings: Settings, agent: Agent, hooks: Hooks) -> bool:
+    """Whether the settings run our hook after the agent's read tool."""
+    event, tool = READ_EVENTS[agent.name]
+    ours = [index for (_, name, index, *_), _ in _our_hook_entries(settings, hooks) if name == event]
+    matchers = [text_at(list_at(settings.get("hooks", event))[int(index)], "matcher") for index in ours]
+    return any(not matcher or tool in matcher.split("|") for matcher in matchers)
+
+
+def trust_notice(agent: Agent) -> str:
+    """Tell the user that the agent must be made to trust our hook."""
+    return (
+        f"{agent.label} runs a hook only once you have trusted it. "
+        "Start it in a terminal, and review ours when it asks."
+    )
+
+
+def _wanted_events(agent: Agent, hooks: Hooks, *, recalls: bool) -> dict[str, str | None]:
+    """Give each event with its matcher. Reads are hooked only while some repository has recall on."""
+    events = dict(hooks.events)
+    if recalls and agent.name in READ_EVENTS:
+        event, tool = READ_EVENTS[agent.name]
+        events[event] = "|".join(filter(None, (events.get(event), tool)))
+    return events
+
+
+def _hook_entry(hooks: Hooks, handler: dict[str, object], matcher: str | None) -> dict[str, object]:
     entry: dict[str, object] = {"hooks": [handler]} if hooks.is_grouped else handler
     return {"matcher": matcher, **entry} if matcher else entry
 
 
-def _our_entries(settings: Settings, hooks: Hooks) -> Iterator[tuple[Keys, str]]:
+def _our_hook_entries(settings: Settings, hooks: Hooks) -> Iterator[tuple[Keys, str]]:
+    """Give the keys that lead to each of our hooks in the settings, with its command."""
     for event, entries in fields_at(settings.get("hooks")).items():
         for index, entry in enumerate(list_at(entries)):
             handlers = list_at(entry, "hooks") or [entry]
@@ -123,18 +128,18 @@ def _our_entries(settings: Settings, hooks: Hooks) -> Iterator[tuple[Keys, str]]
                 keys: list[str | int] = ["hooks", event, index]
                 if len(handlers) > 1:  # it shares its entry with somebody else's
                     keys += ["hooks", inner]
-                if _OURS.search(command):
+                if _OUR_HOOK_COMMAND.search(command):
                     yield keys, command
 
 
-def _remove_ours(settings: Settings, hooks: Hooks, spare: set[str]) -> None:
-    ours = [keys for keys, _ in _our_entries(settings, hooks) if keys[1] not in spare]
+def _remove_our_hooks(settings: Settings, hooks: Hooks, spare: set[str]) -> None:
+    ours = [keys for keys, _ in _our_hook_entries(settings, hooks) if keys[1] not in spare]
     if ours:
         settings.remove(ours[0])
-        _remove_ours(settings, hooks, spare)  # that removal has changed the keys of the others
+        _remove_our_hooks(settings, hooks, spare)  # that removal has changed the keys of the others
 
 
-def _script(hooks: Hooks, program: Program) -> str:
+def _hook_script(hooks: Hooks, program: Program) -> str:
     arguments = shlex.join(["link", "capture-hook", *hooks.arguments])
     answer = " echo '{}';" if hooks.wants_answer else ""
     return f"""#!/bin/sh
@@ -145,51 +150,54 @@ exit 0
 """
 
 
-def register_server(plan: Plan, host: Agent, server: Server, program: Program) -> None:
-    fresh = _brought_up_to_date({**server.fields}, server, program)
+def register_server(plan: Plan, agent: Agent, server: Server, program: Program) -> None:
+    """Plan our entry in the agent's list of MCP servers, or bring the one that is there up to date."""
+    fresh = _updated_server_entry({**server.fields}, server, program)
 
     def edit(settings: Settings) -> None:
-        _remove_strays(settings, server)
-        ours = list(registered_server(settings, server))
+        _remove_stray_servers(settings, server)
+        ours = list(registered_servers(settings, server))
         if not ours:
-            is_taken = settings.get(server.key, SERVER_NAME) is not None
-            settings.add([server.key], NAME if is_taken else SERVER_NAME, fresh)
+            is_taken = settings.get(server.key, _SERVER_NAME) is not None
+            settings.add([server.key], NAME if is_taken else _SERVER_NAME, fresh)
             return
-        standing = fields_at(settings.get(server.key, ours[0]))
-        wanted = _brought_up_to_date(standing, server, program)
-        if wanted != standing:
+        current = fields_at(settings.get(server.key, ours[0]))
+        wanted = _updated_server_entry(current, server, program)
+        if wanted != current:
             settings.remove([server.key, ours[0]])
             settings.add([server.key], ours[0], wanted)
 
-    file = host.servers_file(server)
-    lines = written_as(file, {server.key: {SERVER_NAME: fresh}})
-    edit_settings(plan, host, file, edit, f"Add this to it:\n{lines}")
+    file = agent.servers_file(server)
+    lines = written_as(file, {server.key: {_SERVER_NAME: fresh}})
+    edit_settings(plan, agent, file, edit, f"Add this to it:\n{lines}")
 
 
-def unregister_server(plan: Plan, host: Agent, server: Server) -> None:
+def unregister_server(plan: Plan, agent: Agent, server: Server) -> None:
+    """Plan the removal of every MCP server that runs this program."""
+
     def edit(settings: Settings) -> None:
-        while registered_server(settings, server):  # JSON can hold one name twice
-            settings.remove([server.key, next(iter(registered_server(settings, server)))])
+        while registered_servers(settings, server):  # JSON can hold one name twice
+            settings.remove([server.key, next(iter(registered_servers(settings, server)))])
         settings.prune(server.key)
 
-    # The host may since have made a file that it prefers to the one that we wrote.
-    for file in dict.fromkeys([host.servers_file(server), *map(host.file, server.files)]):
+    # The agent may since have made a file that it prefers to the one that we wrote.
+    for file in dict.fromkeys([agent.servers_file(server), *map(agent.file, server.files)]):
         if NAME.encode() in (plan.content(file) or b"").lower():
-            edit_settings(plan, host, file, edit, f"Remove the server that runs {NAME}.")
+            edit_settings(plan, agent, file, edit, f"Remove the server that runs {NAME}.")
 
 
-def registered_server(settings: Settings, server: Server) -> dict[str, str]:
+def registered_servers(settings: Settings, server: Server) -> dict[str, str]:
     """The servers that run this program, by name, each with its command."""
     found = {}
     for name, entry in fields_at(settings.get(server.key)).items():
-        command, *arguments = _words(entry)
+        command, *arguments = _server_command(entry)
         if _is_our_program(command) or any(word.partition("@")[0] == NAME for word in arguments):
             found[name] = command
     return found
 
 
-def _brought_up_to_date(entry: dict[str, object], server: Server, program: Program) -> dict[str, object]:
-    """Whatever else the user has put into the entry stays."""
+def _updated_server_entry(entry: dict[str, object], server: Server, program: Program) -> dict[str, object]:
+    """Give the entry with our command and variables. Whatever else the user has put into it stays."""
     entry = dict(entry)
     if server.has_command_list:
         entry["command"] = [program.path, "serve"]
@@ -202,28 +210,29 @@ def _brought_up_to_date(entry: dict[str, object], server: Server, program: Progr
     return entry
 
 
-def _remove_strays(settings: Settings, server: Server) -> None:
+def _remove_stray_servers(settings: Settings, server: Server) -> None:
     """Take out the TypeScript program, which puts its own hooks back at every start, and our own repeats."""
-    ours = registered_server(settings, server)
+    ours = registered_servers(settings, server)
     for name, command in ours.items():
-        is_repeat = name == NAME and SERVER_NAME in ours
+        is_repeat = name == NAME and _SERVER_NAME in ours
         if is_repeat or not _is_our_program(command):
             settings.remove([server.key, name])
-            _remove_strays(settings, server)
+            _remove_stray_servers(settings, server)
             return
 
 
-def _words(entry: object) -> list[str]:
+def _server_command(entry: object) -> list[str]:
     command = list_at(entry, "command") or [text_at(entry, "command")]
     return [text_at(word) for word in (*command, *list_at(entry, "args"))]
 
 
 def _is_our_program(command: str) -> bool:
-    """Windows gives the ending as PATHEXT has it, which is `.EXE`."""
+    """Whether a command is this program. Windows gives the ending as PATHEXT has it, which is `.EXE`."""
     return ntpath.basename(command).lower().removesuffix(".exe") == NAME
 
 
 def plugin_text(program: Program, *, recalls: bool) -> str:
+    """Write the module that tells our hook when a turn of OpenCode ends, and what it has read."""
     return f"""// Written by {NAME}, and removed by its `uninstall`. It never fails its host.
 import {{ spawnSync }} from "node:child_process"
 
@@ -251,12 +260,13 @@ export const CursorChatHistory = async ({{ directory }}) => {{
       const {{ info, sessionID }} = event.properties ?? {{}}
       if (event.type.startsWith("session.") && info?.parentID) parents.set(info.id, info.parentID)
       if (event.type === "session.idle" && !parents.has(sessionID)) tell(event.type, sessionID)
-    }},{AFTER_READ if recalls else ""}
+    }},{PLUGIN_AFTER_READ if recalls else ""}
   }}
 }}
 """
 
 
 def program_named_in_plugin(text: str) -> str | None:
+    """Find the path of our program in the text of the plugin."""
     found = _PROGRAM_LINE.search(text)
     return json.loads(found[1]) if found else None

@@ -1,8 +1,7 @@
-"""Editing JSON as text, so that the rest of somebody's settings keeps its layout and its comments."""
+"""Editing JSON and TOML as text, so that the rest of somebody's settings keeps its layout and its comments.
 
-# MERGED hooks.install.json_text: Editing JSON as text, so that the rest of somebody's settings keeps its layout and its comments.
-# MERGED hooks.install.json_values: Looking into other people's settings, where anything may be missing or of another type.
-# MERGED hooks.install.toml_text: Editing TOML so that the rest of somebody's settings keeps its layout and its comments.
+The `at` functions look into such settings, where anything may be missing or of another type.
+"""
 
 import json
 import re
@@ -25,6 +24,8 @@ _BOM = "\ufeff"
 
 
 class _Member(NamedTuple):
+    """An entry of a JSON object or list, with its positions in the text."""
+
     key: str | int
     start: int
     value_start: int
@@ -32,13 +33,37 @@ class _Member(NamedTuple):
 
 
 class _Container(NamedTuple):
+    """A JSON object or list, with the positions of its brackets."""
+
     opening: int
     members: list[_Member]
     closing: int
 
 
-def plain(text: str) -> str:
-    """Put spaces in place of comments and trailing commas, so that all else stays where it is."""
+def at(value: object, *keys: str) -> object:
+    """Follow `keys` through nested objects. None if one is missing."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def text_at(value: object, *keys: str) -> str:
+    found = at(value, *keys)
+    return found if isinstance(found, str) else ""
+
+
+def list_at(value: object, *keys: str) -> list[object]:
+    found = at(value, *keys)
+    return found if isinstance(found, list) else []
+
+
+def fields_at(value: object, *keys: str) -> dict[str, object]:
+    found = at(value, *keys)
+    return found if isinstance(found, dict) else {}
+
+
+def plain_json(text: str) -> str:
+    """Replace comments and trailing commas with spaces, so that all else stays where it is."""
     return _TRAILING_COMMA.sub(_blanked, _without_comments(text))
 
 
@@ -72,6 +97,7 @@ def json_with(text: str, container: Keys, key: str | None, value: object) -> str
 
 
 def json_without(text: str, keys: Keys) -> str:
+    """Remove the member that `keys` lead to, with its comma."""
     opening, members, closing = _container(text, keys[:-1])
     index = max(index for index, member in enumerate(members) if member.key == keys[-1])
     member = members[index]
@@ -81,7 +107,7 @@ def json_without(text: str, keys: Keys) -> str:
     if own_comma is not None:
         after = text[member.end : own_comma] + text[own_comma + 1 :]
     elif index:
-        earlier_comma = _skip(_without_comments(text), members[index - 1].end)
+        earlier_comma = _skip_space(_without_comments(text), members[index - 1].end)
         before = before[:earlier_comma] + before[earlier_comma + 1 :]
     # The line's end stays if a comment would otherwise swallow what follows.
     if after.startswith(("\r", "\n")) or not _ends_in_comment(before.rstrip()):
@@ -102,12 +128,12 @@ def _without_comments(text: str) -> str:
 
 
 def _ends_in_comment(text: str) -> bool:
-    """Whether the comment is of the kind that runs to the end of its line."""
+    """Whether the text ends inside a comment of the kind that runs to the end of its line."""
     return not _without_comments(f"{text}0").endswith("0")
 
 
 def _comma_after(text: str, member: _Member) -> int | None:
-    position = _skip(_without_comments(text), member.end)
+    position = _skip_space(_without_comments(text), member.end)
     return position if text[position] == "," else None
 
 
@@ -117,8 +143,8 @@ def _indent_at(text: str, position: int) -> str:
 
 
 def _container(text: str, keys: Keys) -> _Container:
-    text = plain(text)
-    container = _container_at(text, _skip(text, 0))
+    text = plain_json(text)
+    container = _container_at(text, _skip_space(text, 0))
     for key in keys:
         named = [member for member in container.members if member.key == key]
         container = _container_at(text, named[-1].value_start)
@@ -127,51 +153,30 @@ def _container(text: str, keys: Keys) -> _Container:
 
 def _container_at(text: str, opening: int) -> _Container:
     members: list[_Member] = []
-    position = _skip(text, opening + 1)
+    position = _skip_space(text, opening + 1)
     while text[position] not in "]}":
         key = len(members)
         value_start = position
         if text[opening] == "{":
             key, after_key = _DECODER.raw_decode(text, position)
-            value_start = _skip(text, _skip(text, after_key) + 1)
+            value_start = _skip_space(text, _skip_space(text, after_key) + 1)
         members.append(_Member(key, position, value_start, _DECODER.raw_decode(text, value_start)[1]))
-        position = _skip(text, members[-1].end)
+        position = _skip_space(text, members[-1].end)
         if text[position] == ",":
-            position = _skip(text, position + 1)
+            position = _skip_space(text, position + 1)
     return _Container(opening, members, position)
 
 
-def _skip(text: str, position: int) -> int:
+def _skip_space(text: str, position: int) -> int:
     space = _SPACE.match(text, position)
     return space.end() if space else position
 
 
-def at(value: object, *keys: str) -> object:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
-def text_at(value: object, *keys: str) -> str:
-    found = at(value, *keys)
-    return found if isinstance(found, str) else ""
-
-
-def list_at(value: object, *keys: str) -> list[object]:
-    found = at(value, *keys)
-    return found if isinstance(found, list) else []
-
-
-def fields_at(value: object, *keys: str) -> dict[str, object]:
-    found = at(value, *keys)
-    return found if isinstance(found, dict) else {}
-
-
-def parsed(text: str) -> dict[str, object]:
+def parse_toml(text: str) -> dict[str, object]:
     return tomlkit.parse(text.removeprefix(_BOM)).unwrap()
 
 
-def written(data: dict[str, object]) -> str:
+def as_toml(data: dict[str, object]) -> str:
     return tomlkit.dumps(data)
 
 
@@ -184,7 +189,7 @@ def toml_with(text: str, table: str, key: str, value: object) -> str:
         return _bom_of(text) + tomlkit.dumps(document)
     # At the end of the file, it comes between no comment and what that comment is about.
     newline = "\r\n" if "\r\n" in text else "\n"
-    ours = written({table: {key: value}}).replace("\n", newline)
+    ours = as_toml({table: {key: value}}).replace("\n", newline)
     if not text.removeprefix(_BOM):
         return text + ours
     if text.endswith("\n"):
@@ -193,6 +198,7 @@ def toml_with(text: str, table: str, key: str, value: object) -> str:
 
 
 def toml_without(text: str, keys: Sequence[str | int]) -> str:
+    """Remove the table or the value that `keys` lead to."""
     document = tomlkit.parse(text.removeprefix(_BOM))
     parent: Any = document
     for key in keys[:-1]:
@@ -205,7 +211,10 @@ def toml_without(text: str, keys: Sequence[str | int]) -> str:
 
 
 def _with_following_comments(whole: str, shorter: str) -> str:
-    """To tomlkit the lines after a table are part of it. To a person they are about the next one."""
+    """Put back the comments that followed a removed table.
+
+    To tomlkit the lines after a table are part of it. To a person they are about the next one.
+    """
     old = whole.splitlines(keepends=True)
     new = shorter.splitlines(keepends=True)
     start = next((number for number, line in enumerate(new) if line != old[number]), len(new))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cursor_chat_history.hooks.agents import AGENTS, Agent, Hooks, Plugin, accounts_of, agents_with_keys
-from cursor_chat_history.hooks.capture_hook import READS
+from cursor_chat_history.hooks.capture_hook import READ_EVENTS
 from cursor_chat_history.hooks.install import git_hooks
 from cursor_chat_history.hooks.install.agents import (
     hooks_config,
@@ -20,6 +20,8 @@ from cursor_chat_history.hooks.install.plan import Checkout, Plan, Program
 
 
 class AgentHookPlan(NamedTuple):
+    """The plan for one agent's hook, with the files that it is about."""
+
     plan: Plan
     script: Path
     settings_file: Path
@@ -28,19 +30,22 @@ class AgentHookPlan(NamedTuple):
 
 
 class GitHookPlan(NamedTuple):
+    """The plan for one repository's hooks, with the folder that they go into."""
+
     plan: Plan
     folder: Path
 
 
 def plan_setup(
-    hosts: Iterable[Agent], checkout: Checkout | None, program: Program, *, with_recall: bool = False
+    agents: Iterable[Agent], checkout: Checkout | None, program: Program, *, with_recall: bool = False
 ) -> Plan:
+    """Plan each agent's hook and server, and the checkout's git hooks."""
     plan = Plan()
     plan.manifest.recalls |= with_recall
-    for host in hosts:
-        _install_hooks(plan, host, program)
-        if host.server:
-            register_server(plan, host, host.server, program)
+    for agent in agents:
+        _install_hooks(plan, agent, program)
+        if agent.server:
+            register_server(plan, agent, agent.server, program)
     if checkout:
         git_hooks.install(plan, checkout, program)
     else:
@@ -51,27 +56,29 @@ def plan_setup(
 
 
 def plan_recall(present: Iterable[Agent], program: Program, *, recalls: bool) -> Plan:
-    """Hook the agents' reads, or stop doing so. That also reaches other accounts that were set up."""
+    """Plan to hook the agents' reads, or to stop. That also reaches other accounts that were set up."""
     plan = Plan()
     plan.manifest.recalls = recalls
-    hosts = [host for host in agents_with_keys(plan.manifest.hosts) if host.folder.exists()]
-    for host in {host.key: host for host in (*hosts, *(present if recalls else ()))}.values():
-        if host.name in READS:
-            _install_hooks(plan, host, program)
+    agents = [agent for agent in agents_with_keys(plan.manifest.hosts) if agent.folder.exists()]
+    for agent in {agent.key: agent for agent in (*agents, *(present if recalls else ()))}.values():
+        if agent.name in READ_EVENTS:
+            _install_hooks(plan, agent, program)
     return plan
 
 
-def plan_agent_hook(host: Agent, program: Program) -> AgentHookPlan:
-    hooks = host.hooks
+def plan_agent_hook(agent: Agent, program: Program) -> AgentHookPlan:
+    """Plan one agent's hook alone. The agent must be one that runs commands."""
+    hooks = agent.hooks
     if not isinstance(hooks, Hooks):
-        raise ValueError(f"{host.label} runs no commands as hooks")
+        raise ValueError(f"{agent.label} runs no commands as hooks")
     plan = Plan()
-    _install_hooks(plan, host, program)
-    config = hooks_config(host, hooks, program, recalls=plan.manifest.recalls)
-    return AgentHookPlan(plan, host.file(hooks.script), host.file(hooks.file), config)
+    _install_hooks(plan, agent, program)
+    config = hooks_config(agent, hooks, program, recalls=plan.manifest.recalls)
+    return AgentHookPlan(plan, agent.file(hooks.script), agent.file(hooks.file), config)
 
 
 def plan_git_hooks(checkout: Checkout, program: Program) -> GitHookPlan:
+    """Plan one repository's git hooks alone."""
     plan = Plan()
     git_hooks.install(plan, checkout, program)
     return GitHookPlan(plan, git_hooks.hooks_folder(checkout))
@@ -82,18 +89,18 @@ def plan_uninstall(
     checkout_at: Callable[[str], Checkout | None],
     moved_to: Callable[[str], list[str]],
 ) -> Plan:
-    """Take everything out. `moved_to` tells where the repositories that were at a folder are now."""
+    """Plan to take everything out. `moved_to` tells where the repositories that were at a folder are now."""
     plan = Plan()
     plan.manifest.recalls = False
-    hosts = agents_with_keys(plan.manifest.hosts)
-    hosts += [account for host in AGENTS for account in accounts_of(host)]
-    for host in {host.key: host for host in hosts}.values():
-        _uninstall_host(plan, host)
+    agents = agents_with_keys(plan.manifest.hosts)
+    agents += [account for agent in AGENTS for account in accounts_of(agent)]
+    for agent in {agent.key: agent for agent in agents}.values():
+        _uninstall_agent(plan, agent)
     checkouts = [current]
     for top in sorted(plan.manifest.repositories):
-        new_places = moved_to(top)
-        checkouts += map(checkout_at, [top, *new_places])
-        if not all(os.path.exists(f"{place}/.git") for place in new_places or [top]):
+        new_tops = moved_to(top)
+        checkouts += map(checkout_at, [top, *new_tops])
+        if not all(os.path.exists(f"{folder}/.git") for folder in new_tops or [top]):
             plan.notes.append(
                 f"The repository that was at {top} is no longer there. "
                 "If it was moved, it still has our hooks: run `uninstall` in it."
@@ -102,23 +109,23 @@ def plan_uninstall(
     return plan
 
 
-def _install_hooks(plan: Plan, host: Agent, program: Program) -> None:
-    if isinstance(host.hooks, Hooks):
-        install_hook(plan, host, host.hooks, program)
-    elif isinstance(host.hooks, Plugin):
-        plan.write(host.file(host.hooks.file), plugin_text(program, recalls=plan.manifest.recalls).encode())
-    plan.manifest.hosts.add(host.key)
-    if host.folder_variable:
-        plan.folder_variables.append(host.folder_variable)
+def _install_hooks(plan: Plan, agent: Agent, program: Program) -> None:
+    if isinstance(agent.hooks, Hooks):
+        install_hook(plan, agent, agent.hooks, program)
+    elif isinstance(agent.hooks, Plugin):
+        plan.write(agent.file(agent.hooks.file), plugin_text(program, recalls=plan.manifest.recalls).encode())
+    plan.manifest.hosts.add(agent.key)
+    if agent.folder_variable:
+        plan.folder_variables.append(agent.folder_variable)
 
 
-def _uninstall_host(plan: Plan, host: Agent) -> None:
+def _uninstall_agent(plan: Plan, agent: Agent) -> None:
     earlier_refusals = len(plan.refusals)
-    if isinstance(host.hooks, Hooks):
-        uninstall_hook(plan, host, host.hooks)
-    elif isinstance(host.hooks, Plugin):
-        plan.write(host.file(host.hooks.file), None)
-    if host.server:
-        unregister_server(plan, host, host.server)
+    if isinstance(agent.hooks, Hooks):
+        uninstall_hook(plan, agent, agent.hooks)
+    elif isinstance(agent.hooks, Plugin):
+        plan.write(agent.file(agent.hooks.file), None)
+    if agent.server:
+        unregister_server(plan, agent, agent.server)
     if len(plan.refusals) == earlier_refusals:
-        plan.manifest.hosts.discard(host.key)
+        plan.manifest.hosts.discard(agent.key)

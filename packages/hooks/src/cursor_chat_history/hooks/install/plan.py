@@ -1,10 +1,7 @@
-"""Installers plan changes to files and never make them, so a dry run and a real one cannot differ."""
+"""A plan of changes to files, and what every installer needs to make one.
 
-# MERGED hooks.install.changes: Installers plan changes to files and never make them, so a dry run and a real one cannot differ.
-# MERGED hooks.install.manifest: What we made that was not there before, so that `uninstall` takes out that much and no more.
-# MERGED hooks.install.program: How hooks and hosts are to start us: by absolute path, since an editor may have a bare PATH.
-# MERGED hooks.install.checkout: What installing git hooks needs to know of a repository. The caller, who can run git, supplies it.
-# MERGED hooks.install.lock: The lock that lets one of our installers run at a time.
+Installers plan changes and never make them, so a dry run and a real one cannot differ.
+"""
 
 import difflib
 import json
@@ -24,19 +21,19 @@ import msgspec
 from filelock import FileLock
 
 from cursor_chat_history.hooks.agents import quoted_for_windows
-from cursor_chat_history.hooks.install.formats import plain
+from cursor_chat_history.hooks.install.formats import plain_json
 from cursor_chat_history.store import HistoryError
 from cursor_chat_history.store.paths import OWNER_ONLY, home_folder, remember_folders, replace_file
 
 EXECUTABLE = 0o755
 KEPT_SUFFIX = ".kept"
-"""Of the folder that holds the hooks which ours run."""
+"""Ends the name of the folder that holds the hooks which ours run."""
 
 NAME = "cursor-chat-history-mcp"
 FAILURE_LOG = "hook-failed.log"
 
 # These move the store or an agent's history, and an editor may not have been started with them.
-_PLACE_VARIABLES = (
+_PATH_VARIABLES = (
     "CURSOR_DB_PATH",
     "CURSOR_CONFIG_DIR",
     "CLAUDE_CONFIG_DIR",
@@ -53,14 +50,16 @@ _PLACE_VARIABLES = (
 
 
 @dataclass(frozen=True)
-class Change:
+class PlannedChange:
+    """A file to create, edit, delete, move or link."""
+
     path: Path
     old: bytes | None
     new: bytes | None
     mode: int | None = None
     moved_from: Path | None = None
     copied_from: Path | None = None
-    """A hook is kept under its new name before another takes the old one, so it is never out of reach."""
+    """A hook to keep under this path before another takes its old one, so that it is never out of reach."""
     link_to: str | None = None
     replaces_link: bool = False
     """A link at the path gives way, and the file that it leads to is left alone."""
@@ -91,12 +90,14 @@ class Change:
     def _lines(self, content: bytes | None) -> list[str]:
         text = (content or b"").decode("utf-8-sig", errors="replace")
         if text.strip() and self.path.suffix in (".json", ".jsonc"):  # it may be all on one line
-            text = json.dumps(json.loads(plain(text)), indent=2)
+            text = json.dumps(json.loads(plain_json(text)), indent=2)
         return text.splitlines()
 
 
 @dataclass(frozen=True)
 class Refusal:
+    """A file that we will not change, and why."""
+
     path: Path
     cause: str
     remedy: str
@@ -104,21 +105,25 @@ class Refusal:
 
 
 class Manifest(msgspec.Struct):
+    """What we made that was not there before, so that `uninstall` takes out that much and no more."""
+
     created: set[str] = set()
     """Files, folders, and `file#key/key` for a container inside a JSON file."""
     hosts: set[str] = set()
-    """The key of each, which names its folder if a variable had moved that."""
+    """The `Agent.key` of each that was set up. This is the field's name in the saved file."""
     repositories: set[str] = set()
     recalls: bool = False
     """The agents' reads are hooked too."""
 
     @classmethod
     def load(cls) -> "Manifest":
+        """Read the saved manifest. A missing or damaged one is empty."""
         with suppress(OSError, msgspec.DecodeError):
-            return msgspec.json.decode(_path().read_bytes(), type=cls)
+            return msgspec.json.decode(_manifest_path().read_bytes(), type=cls)
         return cls()
 
     def joined(self, other: "Manifest") -> "Manifest":
+        """Give what either lists, with this one's `recalls`."""
         return Manifest(
             self.created | other.created,
             self.hosts | other.hosts,
@@ -127,21 +132,24 @@ class Manifest(msgspec.Struct):
         )
 
     def save(self) -> None:
+        """Write it if it has changed. An empty one is deleted."""
         if self == Manifest():
-            _path().unlink(missing_ok=True)
+            _manifest_path().unlink(missing_ok=True)
         elif self != self.load():
-            _path().parent.mkdir(mode=0o700, exist_ok=True)
-            replace_file(_path(), msgspec.json.encode(self, order="sorted"), OWNER_ONLY)
+            _manifest_path().parent.mkdir(mode=0o700, exist_ok=True)
+            replace_file(_manifest_path(), msgspec.json.encode(self, order="sorted"), OWNER_ONLY)
 
 
 @dataclass
 class Plan:
+    """The changes that an installer would make, those that it refuses, and its notes to the user."""
+
     manifest: Manifest = field(default_factory=Manifest.load)
-    changes: list[Change] = field(default_factory=list)
+    changes: list[PlannedChange] = field(default_factory=list)
     refusals: list[Refusal] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     folder_variables: list[str] = field(default_factory=list)
-    """Those whose folders are to be read from now on, whether or not they are still set."""
+    """The variables whose folders are to be read from now on, whether or not they are still set."""
 
     def content(self, path: Path) -> bytes | None:
         """Give what a file will hold after the changes so far. None if there will be none."""
@@ -151,13 +159,13 @@ class Plan:
         return path.read_bytes() if path.is_file() else None
 
     def write(self, path: Path, new: bytes | None, mode: int | None = None) -> None:
-        """None deletes the file. This takes the place of an earlier write to it."""
+        """Plan a file's new content, replacing any earlier write to it. None deletes the file."""
         planned = self._write_planned_for(path)
         if planned:
             self.changes.remove(planned)
         old = path.read_bytes() if path.is_file() else None
         if old != new or (new and mode == EXECUTABLE and not os.access(path, os.X_OK)):
-            self.changes.append(Change(path, old, new, mode))
+            self.changes.append(PlannedChange(path, old, new, mode))
 
     def apply(self) -> None:
         """Make the changes. The caller has held `install_lock` since before the plan was made."""
@@ -176,8 +184,8 @@ class Plan:
             self.manifest.save()
         remember_folders(*self.folder_variables)
 
-    def _write_planned_for(self, path: Path) -> Change | None:
-        """Two hosts, or two accounts, may reach one file by links."""
+    def _write_planned_for(self, path: Path) -> PlannedChange | None:
+        """Find the planned write to a file. Two agents, or two accounts, may reach one file by links."""
         real_path = os.path.realpath(path)
         for change in self.changes:
             is_write = change.action not in ("move", "link") and not change.replaces_link
@@ -185,7 +193,7 @@ class Plan:
                 return change
         return None
 
-    def _make(self, change: Change) -> None:
+    def _make(self, change: PlannedChange) -> None:
         path = change.path
         created = self.manifest.created
         if change.action == "delete":
@@ -199,12 +207,12 @@ class Plan:
             created.discard(str(change.moved_from))
             self._remove_emptied(change.moved_from.parent)
         elif change.copied_from:
-            _put_in_place(path, partial(shutil.copy2, change.copied_from, follow_symlinks=False))
+            _replace_atomically(path, partial(shutil.copy2, change.copied_from, follow_symlinks=False))
         elif change.link_to:
             with suppress(OSError):  # Windows may not allow links; few hooks need their neighbours
                 path.symlink_to(change.link_to)
         elif change.replaces_link:
-            _put_in_place(path, lambda draft: replace_file(draft, change.new or b"", change.mode))
+            _replace_atomically(path, lambda draft: replace_file(draft, change.new or b"", change.mode))
         else:
             replace_file(path, change.new or b"", change.mode)
 
@@ -218,29 +226,33 @@ class Plan:
         return str(folder) in self.manifest.created or folder.suffix == KEPT_SUFFIX
 
 
-def _without_commas(lines: list[str]) -> list[str]:
-    return [line.removesuffix(",") for line in lines]
+class Checkout(Protocol):
+    """What installing git hooks needs to know of a repository. The caller, who can run git, supplies it."""
 
+    top: str
+    git_dir: str
+    """The directory that all of the repository's worktrees share."""
 
-def _put_in_place(path: Path, make: Callable[[Path], object]) -> None:
-    draft = path.with_name(f".{path.name}.draft")
-    draft.unlink(missing_ok=True)
-    make(draft)
-    draft.replace(path)
+    def hooks_path(self) -> Path:
+        """Tell where git runs hooks from. Raises `HistoryError` if git refuses."""
 
-
-def _path() -> Path:
-    return Path(home_folder(), "installed.json")
+    def tracks(self, path: str) -> bool:
+        """Whether git tracks this path, which is given from the top."""
 
 
 @dataclass(frozen=True)
 class Program:
+    """How hooks and agents are to start us: by absolute path, since an editor may have a bare PATH."""
+
     path: str
     is_on_windows: bool = os.name == "nt"
 
     @classmethod
     def running(cls) -> "Program":
-        """Links are not followed: the one that pipx or uv makes outlives an upgrade."""
+        """Find the executable of this process.
+
+        Links are not followed: the one that pipx or uv makes outlives an upgrade.
+        """
         started = sys.argv[0] if os.path.basename(sys.argv[0]).startswith(NAME) else None
         found = shutil.which(started or NAME) or shutil.which(NAME, path=sysconfig.get_path("scripts"))
         if not found:
@@ -249,9 +261,10 @@ class Program:
 
     @property
     def environment(self) -> dict[str, str]:
+        """The variables of this shell that move the store or an agent's history, as absolute paths."""
         return {
             name: os.path.abspath(os.path.expanduser(os.environ[name]))
-            for name in _PLACE_VARIABLES
+            for name in _PATH_VARIABLES
             if os.environ.get(name)
         }
 
@@ -268,11 +281,25 @@ class Program:
         return "".join(f"{indent}{line}\n" for line in lines)
 
     def windows_hook_command(self, arguments: Sequence[str]) -> str:
-        """Windows has no sh, so the command itself names the program and carries the variables."""
+        """Write a hook's command for Windows. With no sh, it names the program and sets the variables."""
         words = [self.path, "link", "capture-hook", *arguments]
         for name, value in self.environment.items():
             words += ["--set", f"{name}={value}"]
         return " ".join(quoted_for_windows(word.replace("\\", "/")) for word in words)
+
+
+def install_lock(*, dry_run: bool = False) -> AbstractContextManager[object]:
+    """Make the lock that lets one installer run at a time. Hold it from making a plan until it is applied.
+
+    A plan holds whole files, so it would undo whatever was written since it read them. Never ask or page
+    while holding this. A dry run writes nothing, and takes no lock.
+    """
+    if dry_run:
+        return nullcontext()
+    # Beside the manifest, since installers that use different stores still share the agents' settings.
+    folder = Path(home_folder())
+    folder.mkdir(mode=0o700, exist_ok=True)
+    return FileLock(folder / "install.lock", mode=OWNER_ONLY)
 
 
 def program_run_by(command: str) -> str | None:
@@ -285,30 +312,21 @@ def program_run_by(command: str) -> str | None:
 
 
 def program_named_in(script: str) -> str | None:
+    """Find our program in a script that has `Program.shell_lines`."""
     line = next((line.strip() for line in script.splitlines() if line.strip().startswith("program=")), None)
     return shlex.split(line)[0].removeprefix("program=") if line else None
 
 
-class Checkout(Protocol):
-    top: str
-    git_dir: str
-    """The directory that all of the repository's worktrees share."""
-
-    def hooks_path(self) -> Path:
-        """Tell where git runs hooks from. Raises `HistoryError` if git refuses."""
-
-    def tracks(self, path: str) -> bool: ...
+def _without_commas(lines: list[str]) -> list[str]:
+    return [line.removesuffix(",") for line in lines]
 
 
-def install_lock(*, dry_run: bool = False) -> AbstractContextManager[object]:
-    """Make the lock to hold from the making of a plan until it has been applied.
+def _replace_atomically(path: Path, make: Callable[[Path], object]) -> None:
+    draft = path.with_name(f".{path.name}.draft")
+    draft.unlink(missing_ok=True)
+    make(draft)
+    draft.replace(path)
 
-    A plan holds whole files, so it would undo whatever was written since it read them. Never ask or page
-    while holding this. A dry run writes nothing, and takes no lock.
-    """
-    if dry_run:
-        return nullcontext()
-    # Beside the manifest, since installers that use different stores still share the agents' settings.
-    folder = Path(home_folder())
-    folder.mkdir(mode=0o700, exist_ok=True)
-    return FileLock(folder / "install.lock", mode=OWNER_ONLY)
+
+def _manifest_path() -> Path:
+    return Path(home_folder(), "installed.json")

@@ -1,9 +1,6 @@
 """The prepared quotes whose lines a file still has. The store is neither created, migrated nor written."""
 
-# MERGED store.recall_lookup.standing: The prepared quotes whose lines a file still has. The store is neither created, migrated nor written.
-# MERGED hooks.recall.places: The repository around a file, named as the store names it. A hook has no time to run git.
-
-import _sqlite3 as sqlite3
+import _sqlite3 as sqlite3  # without the adapters for dates, whose import the hook cannot spare
 import json
 import os
 
@@ -15,11 +12,11 @@ _LARGEST_FILE = 2 * 2**20
 _FEWEST_SEEN = 3
 _LONGEST_GAP = 10
 _LEAST_LEFT = 0.6
-"""Of an edit's lines. With fewer, its reason may be about those that have gone."""
+"""The share of an edit's lines that must be left. With fewer, its reason may be about those now gone."""
 
 # A fork begins with the very message that its original does, and takes the original's work for its own.
-_ANSWERS = f"""
-    WITH own AS (SELECT key FROM conversations WHERE conversation_id = :reader)
+_PREPARED_QUOTES = f"""
+    WITH own AS (SELECT key FROM conversations WHERE conversation_id = :conversation_id)
     SELECT checksums, quotes, recall_answers.time
     FROM repositories
     CROSS JOIN recall_answers ON repository_key = repositories.key AND path = :path
@@ -32,7 +29,7 @@ _ANSWERS = f"""
     ORDER BY recall_answers.time DESC"""
 
 
-class Recalled:
+class RecalledQuote:
     """A quote, and those of the lines that were read which it is about."""
 
     def __init__(self, quote: dict[str, object], time_ms: int, line_numbers: list[int]) -> None:
@@ -43,20 +40,56 @@ class Recalled:
         self.line_numbers = line_numbers
 
 
-def recalled_for(
-    git_dir: str, path: str, location: str, read: range, reader: str, shown: str | None = None
-) -> list[Recalled]:
-    """List what may be said of these lines of the file at `location`, to the conversation with this id.
+class RepositoryFile:
+    """A file and the repository around it, named as the store names them.
+
+    `location` is absolute, and `path` is from the top of the checkout.
+    """
+
+    def __init__(self, location: str, top: str, git_dir: str) -> None:
+        self.location = location
+        self.top = top
+        self.git_dir = git_dir
+        self.path = location[len(top) :].lstrip("/")
+
+    def is_project_of(self, folder: str) -> bool:
+        """Tell whether an agent that has this folder open is at work here: in a checkout, or just above."""
+        if not os.path.isabs(folder):
+            return False
+        real = _real_path(folder)
+        around = locate(real)
+        if around and around.git_dir == self.git_dir:
+            return True
+        return _is_within(self.top, real) and not _is_within(_real_path(os.path.expanduser("~")), real)
+
+
+def locate(name: str) -> RepositoryFile | None:
+    """Find the repository around a path, or None if it is in none. A hook has no time to run git."""
+    location = _real_path(name)
+    top = location
+    while not os.path.lexists(f"{top}/.git"):
+        top, _, passed = top.rpartition("/")
+        if not (top and passed):
+            return None
+    own = _path_named_in(f"{top}/.git") or _real_path(f"{top}/.git")
+    return RepositoryFile(location, top, _path_named_in(f"{own}/commondir") or own)
+
+
+def recalled_quotes(
+    file: RepositoryFile, read: range, conversation_id: str, shown: str | None = None
+) -> list[RecalledQuote]:
+    """List the quotes that the conversation with this id may be given about these lines of a file.
 
     If `shown` is given, only the lines that are in it were read.
     """
     try:
-        connection = sqlite3.connect(_uri(), uri=True, timeout=_WAIT_SECONDS, isolation_level=None)
+        connection = sqlite3.connect(_store_uri(), uri=True, timeout=_WAIT_SECONDS, isolation_level=None)
     except sqlite3.Error:
         return []
     try:
-        rows = connection.execute(_ANSWERS, {"git_dir": git_dir, "path": path, "reader": reader}).fetchall()
-        found = _standing(rows, location, read, shown) if rows else []
+        parameters = {"git_dir": file.git_dir, "path": file.path, "conversation_id": conversation_id}
+        rows = connection.execute(_PREPARED_QUOTES, parameters).fetchall()
+        found = _current_quotes(rows, file.location, read, shown) if rows else []
         if found:  # whoever is writing may be forgetting these very words
             connection.execute("BEGIN IMMEDIATE")
         return found
@@ -66,9 +99,10 @@ def recalled_for(
         connection.close()
 
 
-def _standing(
+def _current_quotes(
     rows: list[tuple[str, str, int]], location: str, read: range, shown: str | None
-) -> list[Recalled]:
+) -> list[RecalledQuote]:
+    """Keep the quotes of the edits that are mostly still in the file, and whose lines were read."""
     from cursor_chat_history.store.checksums import checksums_of_lines
 
     text = _text_of(location)
@@ -85,20 +119,19 @@ def _standing(
         written = set(json.loads(checksums))
         if len(written & everywhere) < _LEAST_LEFT * len(written):
             continue
-        seen = {
-            checksum: numbers.pop(checksum) for checksum in written & numbers.keys()
-        }  # the latest writer's
+        # Rows come newest first, so a line goes to its latest writer.
+        seen = {checksum: numbers.pop(checksum) for checksum in written & numbers.keys()}
         for quote in json.loads(quotes) if seen else ():
             # Other code may well have one or two of a long edit's lines.
             was_read = (
                 len(seen) >= min(_FEWEST_SEEN, len(written & everywhere)) or seen.keys() & quote["about"]
             )
             if was_read and everywhere.issuperset(quote["about"]):
-                found.append(Recalled(quote, time_ms, _main_run(seen)))
+                found.append(RecalledQuote(quote, time_ms, _longest_run(seen)))
     return found
 
 
-def _main_run(seen: dict[str, list[int]]) -> list[int]:
+def _longest_run(seen: dict[str, list[int]]) -> list[int]:
     """Pick the longest stretch of these lines."""
     runs: list[list[int]] = []
     for number in sorted(number for numbers in seen.values() for number in numbers):
@@ -120,51 +153,25 @@ def _text_of(location: str) -> str:
     return text
 
 
-def _uri() -> str:
-    """`urllib` takes as long to import as the whole hook does to run."""
+def _store_uri() -> str:
+    """Give the store's URI, without `urllib`, which takes as long to import as the whole hook does to run."""
     escaped = "".join(
         f"%{byte:02x}" for byte in os.fsencode(store_path().replace(os.sep, "/").removeprefix("/"))
     )
     return f"file:///{escaped}?mode=rw"
 
 
-class Place:
-    def __init__(self, location: str, top: str, git_dir: str) -> None:
-        self.location = location
-        self.top = top
-        self.git_dir = git_dir
-        self.path = location[len(top) :].lstrip("/")
-
-    def is_project_of(self, folder: str) -> bool:
-        """Tell whether an agent that has this folder open is at work here: in a checkout, or just above."""
-        if not os.path.isabs(folder):
-            return False
-        real = _real(folder)
-        around = place_of(real)
-        if around and around.git_dir == self.git_dir:
-            return True
-        return _is_within(self.top, real) and not _is_within(_real(os.path.expanduser("~")), real)
-
-
-def place_of(name: str) -> Place | None:
-    location = _real(name)
-    top = location
-    while not os.path.lexists(f"{top}/.git"):
-        top, _, passed = top.rpartition("/")
-        if not (top and passed):
-            return None
-    own = _pointer(f"{top}/.git") or _real(f"{top}/.git")
-    return Place(location, top, _pointer(f"{own}/commondir") or own)
-
-
-def _pointer(file: str) -> str | None:
+def _path_named_in(file: str) -> str | None:
+    """Follow a file of git's that holds a path, such as a worktree's `.git`."""
     if not os.path.isfile(file):
         return None
     with open(file, encoding="utf-8") as opened:
-        return _real(os.path.join(os.path.dirname(file), opened.read(4096).removeprefix("gitdir:").strip()))
+        return _real_path(
+            os.path.join(os.path.dirname(file), opened.read(4096).removeprefix("gitdir:").strip())
+        )
 
 
-def _real(name: str) -> str:
+def _real_path(name: str) -> str:
     real = os.path.realpath(name).replace(os.sep, "/")
     return real[0].lower() + real[1:] if real[1:2] == ":" else real
 

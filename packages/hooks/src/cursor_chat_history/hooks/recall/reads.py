@@ -1,24 +1,26 @@
-"""What a host's payload says was read, and by whom."""
+"""What an agent's payload says was read, and by whom.
 
-# MERGED hooks.recall.reads: What a host's payload says was read, and by whom.
-# MERGED hooks.recall.shell_reads: The files that a command does no more than print. Codex has no other way to read.
+Codex has no read tool, so its reads are the shell commands that do no more than print files.
+"""
 
 import json
 import os
 import re
-import shlex
 import sys
 
 _USUAL_LINES = 2000
-"""Agents' read tools stop about there, unless they are asked for more."""
+"""About how many lines agents' read tools give, unless they are asked for more."""
 
-_WHOLE = range(1, sys.maxsize)
+_WHOLE_FILE = range(1, sys.maxsize)
 _LONGEST_COMMAND = 2000
-_PRINTS = re.compile(r"(\d{1,9})(?:,(\d{1,9}|\$))?p")
-_COUNT = re.compile(r"-n?(\d{1,9})|(\d{1,9})")
+# These are not compiled here, since only Codex's reads need them.
+_SED_PRINT = r"(\d{1,9})(?:,(\d{1,9}|\$))?p"
+_HEAD_COUNT = r"-n?(\d{1,9})|(\d{1,9})"
 
 
-class Read:
+class FileRead:
+    """Some lines of a file that an agent has read."""
+
     def __init__(self, name: str, lines: range, shown: str | None = None) -> None:
         self.name = name
         self.lines = lines
@@ -26,72 +28,38 @@ class Read:
         """What a command printed. It may have been cut short, or run in another folder."""
 
 
-def reads_in(host: str, payload: dict[str, object]) -> list[Read]:
+def reads_in(agent: str, payload: dict[str, object]) -> list[FileRead]:
+    """List the reads that a payload tells of."""
     arguments = _fields(payload.get("toolArgs") or payload.get("tool_input"))
-    if host == "codex":
+    if agent == "codex":
         output = payload.get("tool_response")
         shown = output if isinstance(output, str) and output else None
         return [
-            Read(name, lines, shown) for name, lines in plain_reads(arguments.get("command"), _cwd(payload))
+            FileRead(name, lines, shown)
+            for name, lines in plain_reads(arguments.get("command"), _cwd(payload))
         ]
     name = arguments.get("file_path") or arguments.get("filePath") or arguments.get("path")
     if not isinstance(name, str) or _fields(payload.get("tool_response")).get("error"):
         return []
-    return [Read(os.path.join(_cwd(payload), name), _lines_read(arguments, payload))]
+    return [FileRead(os.path.join(_cwd(payload), name), _lines_read(arguments, payload))]
 
 
-def folders_of(host: str, payload: dict[str, object]) -> list[str]:
+def folders_of(agent: str, payload: dict[str, object]) -> list[str]:
     """List the folders that the agent has open. Claude Code's `cwd` follows every `cd`."""
-    project = os.environ.get("CLAUDE_PROJECT_DIR") if host == "claude-code" else None
+    project = os.environ.get("CLAUDE_PROJECT_DIR") if agent == "claude-code" else None
     roots = payload.get("workspace_roots")
     if isinstance(roots, list):
         return [_as_local(root) for root in roots if isinstance(root, str)]
     return [project or _cwd(payload)]
 
 
-def conversation_of(host: str, payload: dict[str, object]) -> str | None:
+def conversation_of(agent: str, payload: dict[str, object]) -> str | None:
+    """Give the id of the conversation that read, which for a subagent is its parent's."""
     names = ("parent_conversation_id", "conversation_id", "session_id", "sessionId")
     own_id = next(filter(None, map(payload.get, names)), None)
     if not isinstance(own_id, str):
         return None
-    return own_id if host == "cursor" else f"{host}:{own_id}"
-
-
-def _lines_read(arguments: dict[str, object], payload: dict[str, object]) -> range:
-    told = _fields(_fields(payload.get("tool_response")).get("file"))
-    span = arguments.get("view_range")
-    start, end = span if isinstance(span, list) and len(span) == 2 else (None, None)
-    first = _number(told.get("startLine"), start, arguments.get("start_line"), arguments.get("offset")) or 1
-    last = _number(end, arguments.get("end_line"))
-    count = _number(told.get("numLines"), arguments.get("limit")) or _USUAL_LINES
-    return range(first, last + 1 if last else first + count)
-
-
-def _number(*values: object) -> int | None:
-    return next(
-        (int(value) for value in values if isinstance(value, int | float) and 0 < value < 2**31), None
-    )
-
-
-def _fields(value: object) -> dict[str, object]:
-    """Some hosts send an object as its JSON text."""
-    if isinstance(value, str) and value.startswith("{"):
-        try:
-            value = json.loads(value)
-        except ValueError:
-            return {}
-    return value if isinstance(value, dict) else {}
-
-
-def _cwd(payload: dict[str, object]) -> str:
-    roots = payload.get("workspace_roots")
-    first_root = roots[0] if isinstance(roots, list) and roots else ""
-    return _as_local(str(payload.get("cwd") or first_root))
-
-
-def _as_local(folder: str) -> str:
-    """On Windows, Cursor writes `/c:/work`."""
-    return folder[1:] if os.name == "nt" and folder[2:3] == ":" else folder
+    return own_id if agent == "cursor" else f"{agent}:{own_id}"
 
 
 def plain_reads(command: object, folder: str) -> list[tuple[str, range]]:
@@ -112,7 +80,52 @@ def plain_reads(command: object, folder: str) -> list[tuple[str, range]]:
     return reads
 
 
+def _lines_read(arguments: dict[str, object], payload: dict[str, object]) -> range:
+    reported = _fields(_fields(payload.get("tool_response")).get("file"))
+    span = arguments.get("view_range")
+    start, end = span if isinstance(span, list) and len(span) == 2 else (None, None)
+    first = (
+        _first_positive(
+            reported.get("startLine"), start, arguments.get("start_line"), arguments.get("offset")
+        )
+        or 1
+    )
+    last = _first_positive(end, arguments.get("end_line"))
+    count = _first_positive(reported.get("numLines"), arguments.get("limit")) or _USUAL_LINES
+    return range(first, last + 1 if last else first + count)
+
+
+def _first_positive(*values: object) -> int | None:
+    return next(
+        (int(value) for value in values if isinstance(value, int | float) and 0 < value < 2**31), None
+    )
+
+
+def _fields(value: object) -> dict[str, object]:
+    """Give an object, or an empty one. Some agents send an object as its JSON text."""
+    if isinstance(value, str) and value.startswith("{"):
+        try:
+            value = json.loads(value)
+        except ValueError:
+            return {}
+    return value if isinstance(value, dict) else {}
+
+
+def _cwd(payload: dict[str, object]) -> str:
+    roots = payload.get("workspace_roots")
+    first_root = roots[0] if isinstance(roots, list) and roots else ""
+    return _as_local(str(payload.get("cwd") or first_root))
+
+
+def _as_local(folder: str) -> str:
+    """Spell a folder as this system does. On Windows, Cursor writes `/c:/work`."""
+    return folder[1:] if os.name == "nt" and folder[2:3] == ":" else folder
+
+
 def _pipelines(command: str) -> list[list[list[str]]]:
+    """Split a command into pipelines, each of those into stages, and each stage into words."""
+    import shlex  # only Codex's reads need it, and the hook runs after every agent's
+
     lexer = shlex.shlex(command.replace("\n", " ; "), posix=True, punctuation_chars=True)
     lexer.whitespace_split = True
     pipelines: list[list[list[str]]] = [[[]]]
@@ -136,11 +149,12 @@ def _printed(words: list[str]) -> tuple[list[str], range]:
     if any(word.startswith((">", "<", "&", "|")) for word in arguments):
         return [], range(0)
     if program in ("cat", "nl"):
-        return names, _WHOLE
+        return names, _WHOLE_FILE
     if program == "head" and not any(word.startswith("-c") for word in arguments):
-        counts = [int(found[1] or found[2]) for found in map(_COUNT.fullmatch, arguments) if found]
+        matches = [re.fullmatch(_HEAD_COUNT, word) for word in arguments]
+        counts = [int(found[1] or found[2]) for found in matches if found]
         return [name for name in names if not name.isdigit()], range(1, (counts[0] if counts else 10) + 1)
-    script = _PRINTS.fullmatch(names[0]) if program == "sed" and names else None
+    script = re.fullmatch(_SED_PRINT, names[0]) if program == "sed" and names else None
     if script and [word for word in arguments if word.startswith("-")] == ["-n"]:
         last = sys.maxsize - 1 if script[2] == "$" else int(script[2] or script[1])
         return names[1:], range(max(1, int(script[1])), last + 1)

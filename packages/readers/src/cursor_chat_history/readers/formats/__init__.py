@@ -1,4 +1,4 @@
 """What agents' histories have in common: files, JSON, paths, times, patches and SQLite.
 
-This is imported before every question, so the names here need only the standard library.
+`files` and `sqlite_files` are imported before every question, so they need only the standard library.
 """

@@ -1,8 +1,5 @@
 """The forms in which agents describe a change, each turned into added and removed lines."""
 
-# MERGED readers.formats.patches: The forms in which agents describe a change, each turned into added and removed lines.
-# MERGED readers.formats.diffs: A unified diff of several files, as `git diff` and `diff -u` print it.
-
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -11,22 +8,22 @@ from cursor_chat_history.readers.formats.files import absolute_path
 from cursor_chat_history.store import Edit, EditAction
 from cursor_chat_history.store.code_lines import lines_of
 
-_FILE_HEADER = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.MULTILINE)
-_MOVE = re.compile(r"^\*\*\* Move to: (.+)$", re.MULTILINE)
-_ACTIONS: dict[str, EditAction] = {"Add": "create", "Update": "update", "Delete": "delete"}
+_PATCH_FILE_HEADER = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.MULTILINE)
+_PATCH_MOVE = re.compile(r"^\*\*\* Move to: (.+)$", re.MULTILINE)
+_PATCH_ACTIONS: dict[str, EditAction] = {"Add": "create", "Update": "update", "Delete": "delete"}
 
 # Agents miscount a hunk's lines, so a header is known by the hunk that follows it.
-_HEADER = re.compile(r"^--- ([^\t\n]++)[^\n]*+\n\+\+\+ ([^\t\n]++)[^\n]*+\n(?=@@)", re.MULTILINE)
+_DIFF_FILE_HEADER = re.compile(r"^--- ([^\t\n]++)[^\n]*+\n\+\+\+ ([^\t\n]++)[^\n]*+\n(?=@@)", re.MULTILINE)
 _NO_FILE = "/dev/null"
-_SIGNATURE = "\n-- \n"
+_MAIL_SIGNATURE = "\n-- \n"
 
 
 def edit_from_texts(path: str, old: str, new: str, action: EditAction = "update") -> Edit:
     """Make an edit from a snippet or a whole file, before and after. Lines on both sides are context."""
     before = lines_of(old)
     after = lines_of(new)
-    added = _without(after, before)
-    removed = _without(before, after)
+    added = _lines_without(after, before)
+    removed = _lines_without(before, after)
     return Edit(path, added, removed, action, before=before, after=after)
 
 
@@ -72,16 +69,16 @@ def edit_from_diff(path: str, diff: str, action: EditAction = "update") -> Edit:
 
 def edits_from_patch(patch: str, cwd: str | None) -> list[Edit]:
     """Make edits from the `*** Begin Patch` format, which may change several files."""
-    parts = _FILE_HEADER.split(patch.partition("\n*** End Patch")[0])
+    parts = _PATCH_FILE_HEADER.split(patch.partition("\n*** End Patch")[0])
     edits = []
     for verb, name, body in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
         path = absolute_path(name.strip(), cwd)
-        move = _MOVE.search(body)
+        move = _PATCH_MOVE.search(body)
         if path and move:
             edits.append(Edit(path, action="delete"))
             path = absolute_path(move[1].strip(), cwd)
         if path:
-            edits.append(edit_from_hunks(path, lines_of(body), _ACTIONS[verb]))
+            edits.append(edit_from_hunks(path, lines_of(body), _PATCH_ACTIONS[verb]))
     return edits
 
 
@@ -90,7 +87,24 @@ def edits_from_move(source: str, destination: str) -> list[Edit]:
     return [Edit(source, action="delete"), Edit(destination)]
 
 
-def _without(lines: list[str], others: list[str]) -> list[str]:
+def edits_from_diff(diff: str, folder: str | None, levels_to_strip: int | None) -> list[Edit]:
+    """Make an edit for each file of a unified diff, as `git diff` and `diff -u` print it.
+
+    With no number of levels given, only git's `a/` and `b/` are stripped.
+    """
+    parts = _DIFF_FILE_HEADER.split(diff)
+    edits = []
+    for old_name, new_name, hunks in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
+        old = _path_in_diff(old_name, folder, levels_to_strip)
+        new = _path_in_diff(new_name, folder, levels_to_strip)
+        path = new or old
+        if path:
+            lines = lines_of(hunks.partition("\ndiff ")[0].partition(_MAIL_SIGNATURE)[0])
+            edits.append(edit_from_hunks(path, lines, _action_in_diff(old, new)))
+    return edits
+
+
+def _lines_without(lines: list[str], others: list[str]) -> list[str]:
     """What is left of `lines` when each of `others` cancels one that equals it."""
     if set(others).isdisjoint(lines):
         return lines
@@ -104,21 +118,7 @@ def _without(lines: list[str], others: list[str]) -> list[str]:
     return kept
 
 
-def edits_from_diff(diff: str, folder: str | None, levels_to_strip: int | None) -> list[Edit]:
-    """Make an edit for each file. With no number of levels given, only git's `a/` and `b/` are stripped."""
-    parts = _HEADER.split(diff)
-    edits = []
-    for old_name, new_name, hunks in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
-        old = _path(old_name, folder, levels_to_strip)
-        new = _path(new_name, folder, levels_to_strip)
-        path = new or old
-        if path:
-            lines = lines_of(hunks.partition("\ndiff ")[0].partition(_SIGNATURE)[0])
-            edits.append(edit_from_hunks(path, lines, _action(old, new)))
-    return edits
-
-
-def _path(name: str, folder: str | None, levels_to_strip: int | None) -> str | None:
+def _path_in_diff(name: str, folder: str | None, levels_to_strip: int | None) -> str | None:
     name = name.strip().strip('"')
     if name == _NO_FILE:
         return None
@@ -127,7 +127,7 @@ def _path(name: str, folder: str | None, levels_to_strip: int | None) -> str | N
     return absolute_path(name.split("/", levels_to_strip)[-1], folder)
 
 
-def _action(old: str | None, new: str | None) -> EditAction:
+def _action_in_diff(old: str | None, new: str | None) -> EditAction:
     if old is None:
         return "create"
     if new is None:

@@ -1,8 +1,7 @@
-"""Finding an agent's files, and telling cheaply whether they changed."""
+"""Finding an agent's files, telling cheaply whether they changed, and reporting those that cannot be read.
 
-# MERGED readers.formats.files: Finding an agent's files, and telling cheaply whether they changed.
-# MERGED readers.formats.report: What went wrong while reading, kept so that a fault is never shown as "no history".
-# MERGED readers.formats.paths: The many ways that agents spell a path, reduced to one: absolute, with forward slashes.
+The many ways that agents spell a path are also reduced to one here: absolute, with forward slashes.
+"""
 
 import os
 import posixpath
@@ -21,10 +20,12 @@ UNKNOWN_TYPE = "record of an unknown type"
 _URI = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]+)://([^/]*)(.*)", re.DOTALL)
 _DRIVE = re.compile(r"[\\/]?([a-zA-Z]):(?=[\\/]|$)")
 _WSL_SHARE = re.compile(r"//wsl(?:\.localhost|\$)/[^/]+", re.IGNORECASE)
-_MAX_LENGTH = 4096
+_MAX_PATH_LENGTH = 4096
 
 
 class SourceFile(NamedTuple):
+    """A file of an agent's history, with what shows whether it has changed."""
+
     path: str  # not a Path: thousands of these are made before every question
     size: int
     modified_ns: int
@@ -32,6 +33,30 @@ class SourceFile(NamedTuple):
     @property
     def modified_at(self) -> datetime:
         return datetime.fromtimestamp(self.modified_ns / 1e9, UTC)
+
+
+@dataclass(slots=True)
+class Report:
+    """What went wrong while reading, kept so that a fault is never shown as "no history"."""
+
+    skipped: Counter[str] = field(default_factory=Counter)
+    """How many records were stepped over, by reason. A reason never quotes a record's content."""
+    problems: list[str] = field(default_factory=list)
+    """Files and folders that could not be read, each with its cause."""
+
+    def skip(self, reason: str) -> None:
+        """Count a record that was stepped over."""
+        self.skipped[reason] += 1
+
+    def problem(self, path: object, cause: Exception | str) -> None:
+        """Record that a file or a folder could not be read."""
+        if isinstance(cause, OSError) and cause.strerror:
+            cause = cause.strerror  # the whole error would name the path again
+        self.problems.append(f"{path}: {cause}")
+
+
+class UnreadableSourceError(Exception):
+    """A file is there but cannot be understood; the message gives the cause."""
 
 
 def fingerprint(files: Iterable[SourceFile]) -> str:
@@ -45,22 +70,6 @@ def by_folder(files: Iterable[SourceFile]) -> dict[Path, list[SourceFile]]:
     for file in files:
         folders[Path(file.path).parent].append(file)
     return folders
-
-
-@dataclass(slots=True)
-class Report:
-    skipped: Counter[str] = field(default_factory=Counter)
-    """How many records were stepped over, by reason. A reason never quotes a record's content."""
-    problems: list[str] = field(default_factory=list)
-    """Files and folders that could not be read, each with its cause."""
-
-    def skip(self, reason: str) -> None:
-        self.skipped[reason] += 1
-
-    def problem(self, place: object, cause: Exception | str) -> None:
-        if isinstance(cause, OSError) and cause.strerror:
-            cause = cause.strerror  # the whole error would name the place again
-        self.problems.append(f"{place}: {cause}")
 
 
 def existing(paths: Iterable[str | os.PathLike[str]], report: Report) -> Iterator[SourceFile]:
@@ -101,13 +110,9 @@ def walk(
                 yield from walk(entry.path, suffixes, depth - 1, report)
 
 
-class UnreadableSourceError(Exception):
-    """A file is there but cannot be understood; the message gives the cause."""
-
-
 @lru_cache(maxsize=8192)
 def absolute_path(spelled: str | None, base: str | None = None) -> str | None:
-    """`spelled` as an absolute path, taking a relative one from `base`; None if it names no file.
+    """Make a path or a URI absolute, taking a relative one from `base`. None if it names no file.
 
     A remote URI (WSL, SSH, a dev container) gives the path as the remote machine knows it.
     """
@@ -141,7 +146,7 @@ def _without_scheme(spelled: str) -> str:
 
 
 def _may_be_path(text: str) -> bool:
-    if not text or len(text) > _MAX_LENGTH:
+    if not text or len(text) > _MAX_PATH_LENGTH:
         return False
     return not (text.startswith("~") or "\0" in text or "\n" in text)
 

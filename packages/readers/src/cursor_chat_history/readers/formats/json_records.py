@@ -1,15 +1,13 @@
 """JSON and JSON Lines, parsed once into typed values.
 
-This is the one place where broken text in JSON is mended: no string that comes out holds a lone surrogate.
-"""
+Broken text in JSON is repaired here and nowhere else: no string that comes out holds a lone surrogate.
 
-# MERGED readers.formats.json_records: JSON and JSON Lines, parsed once into typed values.
-# MERGED   This is the one place where broken text in JSON is mended: no string that comes out holds a lone surrogate.
-# MERGED readers.formats.fitting: Fitting JSON to a struct, so that a null or a surprise costs one field and not the record.
-# MERGED   msgspec refuses a whole record for one bad field. Here that field is left empty instead, so every field of
-# MERGED   such a struct must have a default.
-# MERGED readers.formats.loose_json: Look-ups into JSON that has no fixed shape, such as a tool's arguments. None of them raises.
-# MERGED readers.formats.times: Times as agents write them.
+The `fit` functions fill a struct so that a null or a surprise costs one field and not the record. msgspec
+refuses a whole record for one bad field. Here that field is left empty instead, so every field of such a
+struct must have a default.
+
+The `at` functions look into JSON that has no fixed shape, such as a tool's arguments. None of them raises.
+"""
 
 import os
 import re
@@ -26,7 +24,18 @@ from cursor_chat_history.readers.formats.files import Report, UnreadableSourceEr
 from cursor_chat_history.store.redaction.private_tags import TAG_ENDINGS, has_private_passage
 
 T = TypeVar("T")
+Shape = TypeVar("Shape", bound=msgspec.Struct)
+
 Json: TypeAlias = bytes | str | msgspec.Raw
+Fields: TypeAlias = Mapping[str, object]
+Flag: TypeAlias = object
+"""Any value, of which only its truth matters."""
+Time: TypeAlias = object
+"""An ISO string or epoch milliseconds, for `instant`."""
+Uri: TypeAlias = object
+"""A string or an object, for `uri_path`."""
+Content: TypeAlias = object
+"""A string or a list of parts, for `text_of`."""
 
 MAX_RECORD_BYTES = 64 * 2**20
 MAX_DOCUMENT_BYTES = 128 * 2**20
@@ -36,33 +45,20 @@ _TOO_LARGE = f"record larger than {MAX_RECORD_BYTES >> 20} MiB"
 # The first group is what must stay: an escaped backslash, or both halves of a surrogate pair.
 _SURROGATE_ESCAPE = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
 
-Value = TypeVar("Value")
-Shape = TypeVar("Shape", bound=msgspec.Struct)
-
-Flag: TypeAlias = object
-"""Only whether it is true matters."""
-Time: TypeAlias = object
-"""An ISO string or epoch milliseconds, for `instant`."""
-Uri: TypeAlias = object
-"""A string or an object, for `uri_path`."""
-Content: TypeAlias = object
-"""A string or a list of parts, for `text_of`."""
-
-_UNHEEDED = Report()
-
-Fields: TypeAlias = Mapping[str, object]
-
 ANY_JSON = msgspec.json.Decoder(object)
 ANY_OBJECT = msgspec.json.Decoder(dict[str, object])
 NO_JSON = msgspec.Raw()
 
-_UNDECODED = (str, bytes, msgspec.Raw)
+_IGNORED_REPORT = Report()
+_UNDECODED_TYPES = (str, bytes, msgspec.Raw)
 
-_EARLIEST = datetime(2000, 1, 1, tzinfo=UTC)
-_LATEST = datetime(2200, 1, 1, tzinfo=UTC)
+_EARLIEST_TIME = datetime(2000, 1, 1, tzinfo=UTC)
+_LATEST_TIME = datetime(2200, 1, 1, tzinfo=UTC)
 
 
 class LineSource(Protocol):
+    """A binary stream that can be read by the line."""
+
     def readline(self, limit: int, /) -> bytes: ...
 
 
@@ -74,12 +70,12 @@ def parse(data: Json, decoder: msgspec.json.Decoder[T]) -> T:
         except msgspec.ValidationError:
             raise
         except (msgspec.DecodeError, UnicodeError):
-            return decoder.decode(_mended(data))
+            return decoder.decode(_repaired(data))
     except RecursionError:
         raise msgspec.DecodeError("JSON is nested too deeply") from None
 
 
-def _mended(data: Json) -> bytes:
+def _repaired(data: Json) -> bytes:
     """The same JSON without a byte order mark, bad UTF-8 or lone surrogates.
 
     Agents cut text in the middle of an emoji. JavaScript writes the half that is left, and JSON allows it.
@@ -159,12 +155,12 @@ def _skip_rest_of_line(stream: LineSource) -> None:
             return
 
 
-def fit(value: object, shape: type[Value]) -> Value:
+def fit(value: object, shape: type[T]) -> T:
     """Convert a decoded value. Any part that does not fit becomes None, or its type's empty value."""
     try:
         return msgspec.convert(value, shape)
     except msgspec.ValidationError:
-        return cast(Value, _part_by_part(value, shape))
+        return cast(T, _fit_part_by_part(value, shape))
 
 
 def fit_each(values: object, shape: type[Shape]) -> list[Shape]:
@@ -175,7 +171,7 @@ def fit_each(values: object, shape: type[Shape]) -> list[Shape]:
 def fit_or_skip(data: Json, shape: type[Shape], report: Report) -> Shape | None:
     """Decode a record. One that is not a JSON object is counted in the report, and gives None."""
     # Decoding straight into the struct never builds the fields that we do not use.
-    record: Shape | None = parse_or_skip(data, _decoder(shape), _UNHEEDED)
+    record: Shape | None = parse_or_skip(data, _struct_decoder(shape), _IGNORED_REPORT)
     if record is not None:
         return record
     fields = parse_or_skip(data, ANY_OBJECT, report)
@@ -188,10 +184,10 @@ def fit_json(data: Json | None, shape: type[Shape]) -> Shape:
     """Decode a record that we can do without. A missing or broken one gives an empty struct."""
     if not data:
         return shape()
-    return fit_or_skip(data, shape, _UNHEEDED) or shape()
+    return fit_or_skip(data, shape, _IGNORED_REPORT) or shape()
 
 
-def _part_by_part(value: object, shape: Any) -> object:
+def _fit_part_by_part(value: object, shape: Any) -> object:
     container = get_origin(shape)
     members = get_args(shape)
     if container is UnionType:
@@ -201,18 +197,18 @@ def _part_by_part(value: object, shape: Any) -> object:
     if container is dict and isinstance(value, dict):
         return {key: fit(item, members[1]) for key, item in value.items()}
     if container is None and issubclass(shape, msgspec.Struct) and isinstance(value, dict):
-        given = [field for field in _fields(shape) if field.encode_name in value]
+        given = [field for field in _struct_fields(shape) if field.encode_name in value]
         return shape(**{field.name: fit(value[field.encode_name], field.type) for field in given})
     return shape()
 
 
 @cache
-def _fields(shape: type[msgspec.Struct]) -> tuple[msgspec.structs.FieldInfo, ...]:
+def _struct_fields(shape: type[msgspec.Struct]) -> tuple[msgspec.structs.FieldInfo, ...]:
     return msgspec.structs.fields(shape)
 
 
 @cache
-def _decoder(shape: type[Shape]) -> msgspec.json.Decoder[Shape]:
+def _struct_decoder(shape: type[Shape]) -> msgspec.json.Decoder[Shape]:
     return msgspec.json.Decoder(shape)
 
 
@@ -240,7 +236,7 @@ def list_at(value: object, *keys: str) -> list[object]:
 def fields_at(value: object, *keys: str) -> Fields:
     """The object at `keys`, whether it is given as one or as JSON inside a string, or an empty one."""
     found = at(value, *keys) if keys else value
-    if isinstance(found, _UNDECODED):
+    if isinstance(found, _UNDECODED_TYPES):
         found = decoded(found)
     return found if isinstance(found, dict) else {}
 
@@ -272,7 +268,10 @@ def shows_private_passage(data: msgspec.Raw) -> bool:
 
 
 def instant(value: object) -> datetime | None:
-    """Read an ISO string or epoch milliseconds. None for anything else, such as 0 or a process's uptime."""
+    """Read a time as agents write it: an ISO string or epoch milliseconds.
+
+    Anything else, such as 0 or a process's uptime, gives None.
+    """
     try:
         if isinstance(value, str):
             time = datetime.fromisoformat(value)
@@ -284,4 +283,4 @@ def instant(value: object) -> datetime | None:
         return None
     if time.tzinfo is None:
         time = time.replace(tzinfo=UTC)
-    return time if _EARLIEST <= time < _LATEST else None
+    return time if _EARLIEST_TIME <= time < _LATEST_TIME else None

@@ -1,7 +1,7 @@
-"""A reader's resume point as a string. Points are stored unredacted, so text goes in only as a checksum."""
+"""Resume points, and files that only grow, so that a later reading can go on from part of the way in.
 
-# MERGED readers.formats.resume_points: A reader's resume point as a string. Points are stored unredacted, so text goes in only as a checksum.
-# MERGED readers.formats.growing_file: Reading a file that its agent only appends to, so that a later reading can go on part of the way in.
+Points are stored unredacted, so text goes into one only as a checksum.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +16,7 @@ T = TypeVar("T")
 
 
 def checksum(text: str) -> int:
+    """Give the number that stands for a text in a resume point."""
     return crc32(text.encode(errors="replace"))
 
 
@@ -27,8 +28,8 @@ def encode_point(point: msgspec.Struct, conversation_id: str) -> str:
 
 def decode_point(text: str, shape: type[T], conversation_id: str) -> T | None:
     """Read a point back. None if it is damaged, of another shape, or another conversation's."""
-    seal, _, body = text.partition(" ")
-    if seal != str(checksum(conversation_id + body)):
+    given_checksum, _, body = text.partition(" ")
+    if given_checksum != str(checksum(conversation_id + body)):
         return None
     try:
         return msgspec.json.decode(body, type=shape)
@@ -81,5 +82,6 @@ class GrowingFile:
 
 @contextmanager
 def open_growing(path: str) -> Iterator[GrowingFile]:
+    """Open a file that its agent only appends to."""
     with open(path, "rb", buffering=BUFFER_BYTES) as file:
         yield GrowingFile(file)

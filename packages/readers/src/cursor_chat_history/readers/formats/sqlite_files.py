@@ -1,12 +1,12 @@
-"""Reading another program's SQLite file while that program writes to it."""
+"""Reading another program's SQLite file while that program writes to it.
 
-# MERGED readers.formats.sqlite_files: Reading another program's SQLite file while that program writes to it.
-# MERGED readers.formats.shared_drives: Reading a SQLite file whose owner runs on another system, as Cursor does when seen from WSL.
-# MERGED   A database with a write-ahead log needs all its users to share locks and the memory of its `-shm` file
-# MERGED   (sqlite.org/wal.html). Across WSL's drives or a network they do not. An ordinary reader would take itself for
-# MERGED   the only user, and rebuild `-shm` under the owner. So the file is opened as `immutable`, which takes no lock
-# MERGED   and opens nothing else. That leaves out the rows that are still in the log, and it is only right while no
-# MERGED   checkpoint is moving them into the file. `outside_checkpoints` sees to the second.
+The owner may run on another system, as Cursor does when seen from WSL. A database with a write-ahead log
+needs all its users to share locks and the memory of its `-shm` file (sqlite.org/wal.html). Across WSL's
+drives or a network they do not. An ordinary reader would take itself for the only user, and rebuild `-shm`
+under the owner. So there the file is opened as `immutable`, which takes no lock and opens nothing else. That
+leaves out the rows that are still in the log, and it is only right while no checkpoint is moving them into
+the file. `_outside_checkpoints` sees to the second.
+"""
 
 import os
 import sqlite3
@@ -24,7 +24,7 @@ from cursor_chat_history.readers.formats.files import Report, SourceFile, Unread
 T = TypeVar("T")
 
 _BUSY_SECONDS = 2
-_KEPT_OPEN = 2
+_MOST_KEPT_OPEN = 2
 _kept_open: ContextVar[Callable[[str], sqlite3.Connection] | None] = ContextVar("kept_open", default=None)
 
 _KERNEL_RELEASE = Path("/proc/sys/kernel/osrelease")
@@ -32,50 +32,25 @@ _MOUNTS = Path("/proc/self/mounts")
 _WINDOWS_FILE_SYSTEMS = ("9p", "drvfs", "virtiofs")
 
 
+class _FileState(NamedTuple):
+    """What changes whenever the database file does. The counts are those of sqlite.org/walformat.html."""
+
+    size: int
+    modified_ns: int
+    header: bytes
+    salt: bytes
+    """It changes each time that the log is begun again."""
+    frames_copied: int
+    frames_attempted: int
+
+
 def database_files(path: str | Path, report: Report) -> list[SourceFile]:
-    """A database and its log, where the newest rows are. An empty log may be only our own reading."""
+    """List a database and its log, where the newest rows are.
+
+    An empty log is left out, since our own reading may have made it.
+    """
     files = existing((path, f"{path}-wal"), report)
     return [file for file in files if file.size or not _is_log(file)]
-
-
-def read_only_uri(path: PurePath) -> str:
-    """SQLite refuses a URI that has a host, so the server of a UNC path stays part of the path."""
-    spelled = quote(os.fsencode(path.as_posix()), safe="/:")
-    return f"file:///{spelled.removeprefix('/')}?mode=ro"
-
-
-@contextmanager
-def read_only(path: str | Path) -> Iterator[sqlite3.Connection]:
-    """Open a database to read. Keep each statement short: it stops the owner from emptying its log.
-
-    Use what was read only after leaving the block, which raises if it cannot be trusted.
-    """
-    path = Path(path).absolute()
-    kept = _kept_open.get()
-    if is_on_shared_drive(path):
-        with outside_checkpoints(path), closing(_connect(f"{read_only_uri(path)}&immutable=1")) as connection:
-            yield connection
-    elif kept:
-        yield kept(read_only_uri(path))
-    else:
-        with closing(_connect(read_only_uri(path))) as connection:
-            yield connection
-
-
-@contextmanager
-def keeping_databases_open() -> Iterator[None]:
-    """For many jobs in a row, since opening a database takes as long as reading a chat from it."""
-    token = _kept_open.set(lru_cache(_KEPT_OPEN)(_connect))
-    try:
-        yield
-    finally:
-        _kept_open.reset(token)  # a connection closes when nothing holds it
-
-
-def _connect(uri: str) -> sqlite3.Connection:
-    connection = sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None)
-    connection.execute("PRAGMA query_only = ON")
-    return connection
 
 
 def each_database(
@@ -95,39 +70,65 @@ def each_database(
             yield from found
 
 
+@contextmanager
+def read_only(path: str | Path) -> Iterator[sqlite3.Connection]:
+    """Open a database to read. Keep each statement short: it stops the owner from emptying its log.
+
+    Use what was read only after leaving the block, which raises if it cannot be trusted.
+    """
+    path = Path(path).absolute()
+    kept = _kept_open.get()
+    if _is_on_shared_drive(path):
+        with (
+            _outside_checkpoints(path),
+            closing(_connect(f"{read_only_uri(path)}&immutable=1")) as connection,
+        ):
+            yield connection
+    elif kept:
+        yield kept(read_only_uri(path))
+    else:
+        with closing(_connect(read_only_uri(path))) as connection:
+            yield connection
+
+
+def read_only_uri(path: PurePath) -> str:
+    """Give the URI that opens a database read-only.
+
+    SQLite refuses a URI that has a host, so the server of a UNC path stays part of the path.
+    """
+    spelled = quote(os.fsencode(path.as_posix()), safe="/:")
+    return f"file:///{spelled.removeprefix('/')}?mode=ro"
+
+
+@contextmanager
+def keeping_databases_open() -> Iterator[None]:
+    """Make `read_only` reuse its connections, for many jobs in a row.
+
+    Opening a database takes as long as reading a chat from it.
+    """
+    token = _kept_open.set(lru_cache(_MOST_KEPT_OPEN)(_connect))
+    try:
+        yield
+    finally:
+        _kept_open.reset(token)  # a connection closes when nothing holds it
+
+
+def _connect(uri: str) -> sqlite3.Connection:
+    connection = sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None)
+    connection.execute("PRAGMA query_only = ON")
+    return connection
+
+
 def _is_log(file: SourceFile) -> bool:
     return file.path.endswith("-wal")
 
 
-class _State(NamedTuple):
-    """What changes whenever the database file does. The counts are those of sqlite.org/walformat.html."""
-
-    size: int
-    modified_ns: int
-    header: bytes
-    salt: bytes
-    """It changes each time that the log is begun again."""
-    frames_copied: int
-    frames_attempted: int
-
-
-def is_on_shared_drive(path: Path) -> bool:
+def _is_on_shared_drive(path: Path) -> bool:
     """Whether the path is on a Windows drive under WSL, or on a network share under Windows."""
     if sys.platform == "win32":
         return path.drive.startswith("\\\\")
     drives = _windows_drives()
     return bool(drives) and os.path.realpath(path).startswith(drives)
-
-
-@contextmanager
-def outside_checkpoints(path: Path) -> Iterator[None]:
-    """Raise unless the file was whole and unchanged all the while. Nothing that was read may then be used."""
-    before = _settled_state(path)
-    try:
-        yield
-    finally:
-        if _settled_state(path) != before:
-            raise _being_written()
 
 
 @cache
@@ -142,22 +143,34 @@ def _windows_drives() -> tuple[str, ...]:
     return tuple(folder.replace(r"\040", " ") + "/" for folder in folders)
 
 
-def _settled_state(path: Path) -> _State:
+@contextmanager
+def _outside_checkpoints(path: Path) -> Iterator[None]:
+    """Raise unless the file was whole and unchanged all the while. Nothing that was read may then be used."""
+    before = _settled_state(path)
+    try:
+        yield
+    finally:
+        if _settled_state(path) != before:
+            raise _being_written_error()
+
+
+def _settled_state(path: Path) -> _FileState:
+    """Read the file's state, and raise if a write or a checkpoint is under way."""
     try:
         status = path.stat()
         header = _bytes_at(path, 0, 100)
         journal = _bytes_at(f"{path}-journal", 0, 1)
         # Windows locks the bytes between these two parts.
         index = _bytes_at(f"{path}-shm", 0, 100)
-        attempted = _number(_bytes_at(f"{path}-shm", 128, 4))
+        attempted = _native_integer(_bytes_at(f"{path}-shm", 128, 4))
     except OSError as error:
         raise sqlite3.OperationalError(error.strerror) from error
-    in_log = _number(index[16:20])
-    copied = _number(index[96:100])
+    in_log = _native_integer(index[16:20])
+    copied = _native_integer(index[96:100])
     # A checkpoint that is running, or that stopped short, leaves pages of different ages.
     if any(journal) or (attempted and copied != in_log):
-        raise _being_written()
-    return _State(status.st_size, status.st_mtime_ns, header, index[32:40], copied, attempted)
+        raise _being_written_error()
+    return _FileState(status.st_size, status.st_mtime_ns, header, index[32:40], copied, attempted)
 
 
 def _bytes_at(path: str | Path, offset: int, count: int) -> bytes:
@@ -169,9 +182,9 @@ def _bytes_at(path: str | Path, offset: int, count: int) -> bytes:
         return b""
 
 
-def _number(data: bytes) -> int:
+def _native_integer(data: bytes) -> int:
     return int.from_bytes(data, sys.byteorder)
 
 
-def _being_written() -> sqlite3.OperationalError:
+def _being_written_error() -> sqlite3.OperationalError:
     return sqlite3.OperationalError("it is being written from another system, and will be read again")

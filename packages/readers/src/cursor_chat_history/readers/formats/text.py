@@ -1,7 +1,7 @@
-"""String literals in JavaScript that an agent wrote. The code is never run."""
+"""Picking text out of what agents write: JavaScript's string literals, and tagged blocks.
 
-# MERGED readers.formats.javascript: String literals in JavaScript that an agent wrote. The code is never run.
-# MERGED readers.formats.tagged_text: Agents wrap what a person typed, and what they add to it, in tags.
+The JavaScript is never run. Agents wrap what a person typed, and what they add to it, in tags.
+"""
 
 import re
 

@@ -1,10 +1,4 @@
-"""What a shell call's command and output prove: the commits that it made and the files that it changed."""
-
-# MERGED readers.shell.effects: What a shell call's command and output prove: the commits that it made and the files that it changed.
-# MERGED readers.shell.file_changes: The files that a shell command changed.
-# MERGED readers.shell.applied_patches: The edits of a patch that a command applies: `git apply`, `patch` or `apply_patch`.
-# MERGED readers.shell.commits: The commits that a shell call made.
-# MERGED readers.shell.places: The files and folders that a shell command names.
+"""What a shell call's command and output show: its commits, the files it changed and the paths it named."""
 
 import glob
 import os
@@ -42,12 +36,12 @@ _NOT_A_FILE = re.compile(r"[\s]{2}|[*?{}`\n]|^[-&$]|\$$|^/dev/|^\.+$")
 _FORMATTER_FLAGS = frozenset({"-w", "--write", "--fix"})
 _MOVES = ("mv", "git mv")
 _MOVES_NOTHING_FOR_SURE = frozenset({"-n", "--dry-run", "--no-clobber", "-i", "-k", "-t"})
-_SET_ASIDE = ("", ".bak", ".backup", ".orig", ".old", ".new", ".tmp")
+_BACKUP_SUFFIXES = ("", ".bak", ".backup", ".orig", ".old", ".new", ".tmp")
 
-_ONLY_LOOKS = frozenset({"--check", "--stat", "--numstat", "--summary", "--dry-run", "-C"})
-_LEAVES_FILES_OR_UNDOES = frozenset({"--cached", "-R", "--reverse", "-o", "--output"})
-_LIMITS_FILES = ("--include", "--exclude")
-_STRIP = re.compile(r"(?:^| )(?:-[a-zA-Z]*p ?|--strip[= ])(\d{1,2})(?= |$)")
+_PATCH_ONLY_CHECKS = frozenset({"--check", "--stat", "--numstat", "--summary", "--dry-run", "-C"})
+_PATCH_LEAVES_FILES_OR_UNDOES = frozenset({"--cached", "-R", "--reverse", "-o", "--output"})
+_PATCH_LIMITS_FILES = ("--include", "--exclude")
+_STRIP_OPTION = re.compile(r"(?:^| )(?:-[a-zA-Z]*p ?|--strip[= ])(\d{1,2})(?= |$)")
 
 _COMMIT_LINE = re.compile(
     r"^\[(?:[^\s\]]++|detached HEAD) (?:\([^()\n]{1,30}\) )?([0-9a-f]{7,64})\] ?(.*)$", re.MULTILINE
@@ -64,7 +58,7 @@ _HOME = re.compile(r"(?:~|\$HOME|\$\{HOME\})(?=/|\Z)")
 _PATH_LIKE = re.compile(r"[^\n|]{1,400}")
 # In a variable's value, say, or in the text of a program that the script runs.
 _PATH_ANYWHERE = re.compile(r"""(?<=["'=(])(?:/|~/|\.\./)[\w.-][\w./-]{0,400}+""")
-_PATTERN = re.compile(r"[\w ./:~-]*+(?:\*[\w./-]*+){1,2}")
+_GLOB = re.compile(r"[\w ./:~-]*+(?:\*[\w./-]*+){1,2}")
 _MOST_PATHS = 100
 
 
@@ -77,35 +71,55 @@ def note_effects(message: Message, workspace: str | None) -> None:
     touches = list(message.touches)
     for invocation in invocations:
         if not message.failed:
-            its_edits, its_touches = changes_by(invocation, message.output)
+            its_edits, its_touches = _changes_by(invocation, message.output)
             edits += its_edits
             touches += its_touches
-        if runs_git_commit(invocation):
+        if _runs_git_commit(invocation):
             message.cwd = invocation.folder
     message.edits = edits
     message.touches = touches
-    message.commits = claims_of(message, invocations)
+    message.commits = _commit_claims(message, invocations)
 
 
-def changes_by(invocation: Invocation, output: str) -> tuple[list[Edit], list[Touch]]:
+def places_named(script: str, cwd: str | None) -> Iterator[str]:
+    """Give each word of a script as a path. A word that is none gives a path that no exclusion has."""
+    if OUR_PROGRAM not in script:
+        yield from filter(
+            None, (_as_path(path, cwd) for path in _PATH_ANYWHERE.findall(script)[:_MOST_PATHS])
+        )
+    for command in commands_in(script):
+        if command.program == OUR_PROGRAM:
+            continue  # `exclude` names a project without looking into it
+        for word in (*command.words, *command.outputs):
+            if word.startswith("-"):
+                word = word.partition("=")[2]
+            path = _as_path(word, cwd)
+            if path:
+                yield path
+                yield from _glob_matches(path)
+        if command.changes_folder:
+            cwd = _as_path(command.words[-1], cwd) or cwd
+
+
+def _changes_by(invocation: Invocation, output: str) -> tuple[list[Edit], list[Touch]]:
     """Give a command's edits, and the files that it changed in some way. `output` is the whole script's."""
     document = invocation.copied_document
     if document is not None:
         action: EditAction = "update" if invocation.appends else "create"
-        paths = _paths(invocation.outputs, invocation)
+        paths = _literal_paths(invocation.outputs, invocation)
         return [Edit(path, lines_of(document), action=action) for path in paths], []
     writes = _writes(invocation)
-    edits = [*edits_by_patch(invocation), *_moves(invocation), *_edits_from(writes, invocation)]
-    if edits and _complains(invocation, output):
+    edits = [*_edits_by_patch(invocation), *_moves(invocation), *_edits_from(writes, invocation)]
+    if edits and _shows_failure(invocation, output):
         return [], []
     names = [*invocation.outputs, *_changed_names(invocation), *dict.fromkeys(write.name for write in writes)]
-    touches = [Touch(path, "shell") for path in _paths(names, invocation)]
+    touches = [Touch(path, "shell") for path in _literal_paths(names, invocation)]
     if invocation.command.may_not_run:
         return [], touches
     return edits, touches
 
 
-def _complains(invocation: Invocation, output: str) -> bool:
+def _shows_failure(invocation: Invocation, output: str) -> bool:
     """Whether the output shows that the command failed. A script's status is only that of its last."""
     program = re.escape(invocation.command.program)
     signs = [rf"^{program}: ", rf"\b{program}: (?:command )?not found", f"command not found: {program}"]
@@ -130,7 +144,7 @@ def _writes(invocation: Invocation) -> list[Write]:
 def _edits_from(writes: list[Write], invocation: Invocation) -> Iterator[Edit]:
     """An edit for each write that shows some of its text."""
     for write in writes:
-        for path in _paths([write.name], invocation):
+        for path in _literal_paths([write.name], invocation):
             edit = edit_from_replacements(path, write.replacements)
             if write.whole_text is not None:
                 edit = Edit(path, lines_of(write.whole_text), action="create")
@@ -146,12 +160,13 @@ def _moves(invocation: Invocation) -> Iterator[Edit]:
     if len(names) < 2 or names[-1] in invocation.command.filled_in:
         return
     for source, target in zip(names[:-1], _names_in_target_folder(names) or names[-1:], strict=False):
-        paths = _paths([source, target], invocation)
-        if len(paths) == 2 and not any(posixpath.splitext(path)[1] in _SET_ASIDE for path in paths):
+        paths = _literal_paths([source, target], invocation)
+        if len(paths) == 2 and not any(posixpath.splitext(path)[1] in _BACKUP_SUFFIXES for path in paths):
             yield from edits_from_move(*paths)
 
 
-def _paths(names: Sequence[str], invocation: Invocation) -> list[str]:
+def _literal_paths(names: Sequence[str], invocation: Invocation) -> list[str]:
+    """Give the absolute paths of those names that the script spells out."""
     known = [name for name in names if not _is_filled_in(name, invocation) and not _NOT_A_FILE.search(name)]
     paths = (absolute_path(name, invocation.folder) for name in known)
     return [path for path in paths if path]
@@ -189,64 +204,64 @@ def _names_in_target_folder(names: list[str]) -> list[str]:
     return [posixpath.join(target, posixpath.basename(source)) for source in sources]
 
 
-def edits_by_patch(invocation: Invocation) -> list[Edit]:
-    """Give the edits of a patch that the script spells out. Any other command has none."""
+def _edits_by_patch(invocation: Invocation) -> list[Edit]:
+    """Give the edits of `git apply`, `patch` or `apply_patch`, if the script spells out the patch."""
     if invocation.name in ("apply_patch", "applypatch"):
         return edits_from_patch(invocation.input_text or "".join(invocation.arguments), invocation.folder)
-    if invocation.name not in ("git apply", "patch") or not _changes_files(invocation.arguments):
+    if invocation.name not in ("git apply", "patch") or not _patch_changes_files(invocation.arguments):
         return []
     names = [word for word in invocation.arguments if not word.startswith("-") and not word.isdigit()]
     saved = next(filter(None, map(invocation.saved_text, names)), None)
     diff = saved or invocation.input_text or ""
-    folder = absolute_path(_directory(invocation.arguments), invocation.folder) or invocation.folder
+    folder = absolute_path(_patch_directory(invocation.arguments), invocation.folder) or invocation.folder
     edits = edits_from_diff(diff, folder, _levels_to_strip(invocation.arguments))
     if invocation.name == "patch" and len(edits) == 1:
         _use_named_file(edits[0], invocation, names, folder)
     return edits
 
 
-def _changes_files(arguments: list[str]) -> bool:
-    if _LEAVES_FILES_OR_UNDOES.intersection(arguments):
+def _patch_changes_files(arguments: list[str]) -> bool:
+    if _PATCH_LEAVES_FILES_OR_UNDOES.intersection(arguments):
         return False
-    if any(word.startswith(_LIMITS_FILES) for word in arguments):
+    if any(word.startswith(_PATCH_LIMITS_FILES) for word in arguments):
         return False
-    return "--apply" in arguments or not _ONLY_LOOKS.intersection(arguments)
+    return "--apply" in arguments or not _PATCH_ONLY_CHECKS.intersection(arguments)
 
 
-def _directory(arguments: list[str]) -> str:
+def _patch_directory(arguments: list[str]) -> str:
     given = [value for flag, value in pairwise(arguments) if flag in ("-d", "--directory")]
     given += [word.removeprefix("--directory=") for word in arguments if word.startswith("--directory=")]
     return given[0] if given else ""
 
 
 def _levels_to_strip(arguments: list[str]) -> int | None:
-    given = _STRIP.search(" ".join(arguments))
+    given = _STRIP_OPTION.search(" ".join(arguments))
     return int(given[1]) if given else None
 
 
 def _use_named_file(edit: Edit, invocation: Invocation, names: list[str], folder: str | None) -> None:
-    """`patch FILE` changes that file, whatever the diff calls it."""
+    """Point the edit at the file of `patch FILE`, whatever the diff calls it."""
     for name in names:
         path = absolute_path(name, folder)
-        if path and name != _directory(invocation.arguments) and not invocation.saved_text(name):
+        if path and name != _patch_directory(invocation.arguments) and not invocation.saved_text(name):
             edit.path = path
             return
 
 
-def runs_git_commit(invocation: Invocation) -> bool:
+def _runs_git_commit(invocation: Invocation) -> bool:
     """Whether it asks git itself for a new commit."""
     if invocation.command.program != "git":
         return False
     return invocation.name in _COMMITTING and _MAKES_NO_COMMIT.isdisjoint(invocation.arguments)
 
 
-def claims_of(message: Message, invocations: Sequence[Invocation]) -> Sequence[CommitClaim]:
+def _commit_claims(message: Message, invocations: Sequence[Invocation]) -> Sequence[CommitClaim]:
     """Give the commits that a call made, counting any that its agent has already reported.
 
     The output names them, as in `[main 1a2b3c4] subject`. With `-q`, or output cut short, the subjects in
     the commands have to do.
     """
-    subjects = [_subject_of(invocation) for invocation in invocations if runs_git_commit(invocation)]
+    subjects = [_subject_of(invocation) for invocation in invocations if _runs_git_commit(invocation)]
     if not subjects and not any(map(_is_task_that_may_commit, invocations)):
         return message.commits
     printed = [
@@ -298,31 +313,11 @@ def _subject_of(invocation: Invocation) -> str:
     return subject.strip()
 
 
-def places_named(script: str, cwd: str | None) -> Iterator[str]:
-    """Each word of a script, taken as a path. One that is none names a place that no exclusion has."""
-    if OUR_PROGRAM not in script:
-        yield from filter(
-            None, (_as_path(path, cwd) for path in _PATH_ANYWHERE.findall(script)[:_MOST_PATHS])
-        )
-    for command in commands_in(script):
-        if command.program == OUR_PROGRAM:
-            continue  # `exclude` names a project without looking into it
-        for word in (*command.words, *command.outputs):
-            if word.startswith("-"):
-                word = word.partition("=")[2]
-            place = _as_path(word, cwd)
-            if place:
-                yield place
-                yield from _matches_of(place)
-        if command.changes_folder:
-            cwd = _as_path(command.words[-1], cwd) or cwd
-
-
-def _matches_of(place: str) -> list[str]:
-    """Give the files that the shell put in the place of a pattern, as far as they are still there."""
-    if "*" not in place or not _PATTERN.fullmatch(place):
+def _glob_matches(path: str) -> list[str]:
+    """List the files that the shell expanded a pattern to, as far as they are still there."""
+    if "*" not in path or not _GLOB.fullmatch(path):
         return []
-    return [name.replace(os.sep, "/") for name in islice(glob.iglob(place), _MOST_PATHS)]
+    return [name.replace(os.sep, "/") for name in islice(glob.iglob(path), _MOST_PATHS)]
 
 
 def _as_path(word: str, cwd: str | None) -> str | None:

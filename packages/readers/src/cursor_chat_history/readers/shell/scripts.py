@@ -1,11 +1,7 @@
-"""Finding the program that a command gives to an interpreter."""
+"""The files that a command writes through a script: a program for an interpreter, `sed -i` or `perl -pi`.
 
-# MERGED readers.shell.programs.running: Finding the program that a command gives to an interpreter.
-# MERGED readers.shell.programs.node: The files that a short JavaScript program writes.
-# MERGED   It is read as a list of three kinds of step: naming a string, replacing text, and writing a file. What was
-# MERGED   replaced since the last write goes into the next.
-# MERGED readers.shell.programs.perl_and_ruby: The files that a short Perl or Ruby program writes, where it names them outright.
-# MERGED readers.shell.substitutions: What `sed -i` and `perl -pi` put into a file and take out, where the script says so literally.
+Only what the script says literally is known. Python is followed in `python.py`.
+"""
 
 import re
 from collections.abc import Callable, Iterator
@@ -22,77 +18,53 @@ _TAKES_SOURCE = ("-c", "-e", "-E", "--eval", "eval")
 _MAY_WRITE = re.compile(r"[Ww]rite|open|appendFile")
 _LONGEST_SOURCE = 200_000
 
-_VALUE = rf"(?:{STRING}|\b\w++)"
-_PATTERN = r"/(?:[^/\\\n]|\\.){1,500}+/\w*+"
-_STEP = re.compile(
+_NODE_VALUE = rf"(?:{STRING}|\b\w++)"
+_NODE_REGEX = r"/(?:[^/\\\n]|\\.){1,500}+/\w*+"
+_NODE_STEP = re.compile(
     rf"""\b(?P<variable>\w++)\s*+=(?![=>])[ \t]*+(?:(?P<value>{STRING})[ \t]*+(?=[;,\n]|\Z))?
-    |\.replace(?:All)?\(\s*+(?P<old>{_VALUE}|{_PATTERN})\s*+,\s*+(?:\(\)\s*+=>\s*+)?(?P<new>{_VALUE})[\s,]*+\)
+    |\.replace(?:All)?\(\s*+(?P<old>{_NODE_VALUE}|{_NODE_REGEX})\s*+,\s*+(?:\(\)\s*+=>\s*+)?(?P<new>{_NODE_VALUE})[\s,]*+\)
     |\b(?P<writer>(?:write|writeText|append)File(?:Sync)?|Bun\.write)\(\s*+
-        (?:(?P<name>{_VALUE})\s*+,\s*+(?:(?P<text>{_VALUE})\s*+(?=[,)]))?)?
+        (?:(?P<name>{_NODE_VALUE})\s*+,\s*+(?:(?P<text>{_NODE_VALUE})\s*+(?=[,)]))?)?
     |//[^\n]*+|{STRING}""",
     re.VERBOSE,
 )
-_REFERENCE = re.compile(r"\$[\d&<]")
+_NODE_REFERENCE = re.compile(r"\$[\d&<]")
 
-_OPEN = re.compile(
+_PERL_OPEN = re.compile(
     r"""\bopen[\s(]++(?:my\s++)?(\$?\w++)\s*+,\s*+["'](>>?+)(?:["']\s*+,\s*+["'])?\s*+([^"'$\n]++)["']"""
 )
-_PRINT = re.compile(r"""\bprint\s++(\$?\w++)\s++"((?:[^"\\$@]++|\\.)*+)"\s*+(?=;|\Z)""")
-_ESCAPE = re.compile(r"\\(.)")
-_PERL_AND_RUBY_ESCAPED = {"n": "\n", "t": "\t"}
+_PERL_PRINT = re.compile(r"""\bprint\s++(\$?\w++)\s++"((?:[^"\\$@]++|\\.)*+)"\s*+(?=;|\Z)""")
+_PERL_ESCAPE = re.compile(r"\\(.)")
+_PERL_ESCAPED = {"n": "\n", "t": "\t"}
 _RUBY_WRITE = re.compile(
     r"""\bFile\.(?:write[\s(]++["']([^"'#\n]++)["']|open\(["']([^"'#\n]++)["'],\s*+["'][wa])"""
 )
 
+# The options and scripts of `sed -i` and `perl -pi`.
 _IN_PLACE = re.compile(r"-[0-9aElnprsuwz]*+i|--in-place")
 _TAKES_SCRIPT = re.compile(r"-[0-9aElnprsuwz]*+e|--expression")
 _EXTENDED = re.compile(r"-[insuz]*+[Er]|--regexp-extended")
 _SUBSTITUTION_START = re.compile(r"s\W")
 
-_PLACE = r"(?:\d++|\$|\+\d++|/(?:[^/\\\n]|\\.)*+/)"
-_ADDRESS = re.compile(rf"[\s;{{}}]*+(?:{_PLACE}(?:,{_PLACE})?\s*+!?[\s{{]*+)?")
+_LINE_ADDRESS = r"(?:\d++|\$|\+\d++|/(?:[^/\\\n]|\\.)*+/)"
+_ADDRESS = re.compile(rf"[\s;{{}}]*+(?:{_LINE_ADDRESS}(?:,{_LINE_ADDRESS})?\s*+!?[\s{{]*+)?")
 _SUBSTITUTE = re.compile(r"s([^\w\s\\])((?:\\.|(?!\1)[^\\])*+)\1((?:\\.|(?!\1)[^\\])*+)\1(\w*+)", re.DOTALL)
 _INSERT = re.compile(r"[aic](?:\\\n?|[ \t]++)((?:\\.|[^\\\n])*+)", re.DOTALL)
 _ANCHORS = re.compile(r"^\^|(?<!\\)(?:\$$|\\[b<>])")
 _BASIC_SYNTAX = re.compile(r"\\[(){}|+?]|\\[^\Wnt]|[*\[]")
 _EXTENDED_SYNTAX = re.compile(r"\\[^\Wnt]|[*\[(){|+?]")
 _PIECE = re.compile(r"\\.|.", re.DOTALL)
-_SUBSTITUTIONS_ESCAPED = {"\\n": "\n", "\\t": "\t"}
+_SED_ESCAPED = {"\\n": "\n", "\\t": "\t"}
 _PERL_VARIABLE = re.compile(r"(?<!\\)(?:\$[\w{&]|@\w)")
 _SED_REFERENCE = re.compile(r"\\[0-9ULul]")
 
 
-def node_writes(source: str) -> list[Write]:
-    program = _Program()
-    for step in _STEP.finditer(source):
-        program.add(step)
-    return program.finish()
+class InPlaceEdit(NamedTuple):
+    """The files that `sed -i` or `perl -pi` rewrites, with what it puts in and takes out."""
 
-
-def perl_writes(source: str) -> list[Write]:
-    parts = _OPEN.split(source)
-    writes = []
-    for handle, name, after in zip(parts[1::4], parts[3::4], parts[4::4], strict=True):
-        printed = "".join(text for target, text in _PRINT.findall(after) if target == handle)
-        text = _ESCAPE.sub(lambda escape: _PERL_AND_RUBY_ESCAPED.get(escape[1], escape[1]), printed)
-        writes.append(Write(name, [("", text)]))
-    return writes
-
-
-def ruby_writes(source: str) -> list[Write]:
-    return [Write(written or opened) for written, opened in _RUBY_WRITE.findall(source)]
-
-
-_READERS: dict[str, Callable[[str], list[Write]]] = {
-    "python": python_writes,
-    "py": python_writes,
-    "node": node_writes,
-    "bun": node_writes,
-    "tsx": node_writes,
-    "deno": node_writes,
-    "perl": perl_writes,
-    "ruby": ruby_writes,
-}
+    names: list[str]
+    replacements: list[tuple[str, str]]
+    """Pairs of old and new text. The old is empty where it is a pattern, or nothing was replaced."""
 
 
 def writes_by_program(invocation: Invocation) -> list[Write]:
@@ -102,14 +74,26 @@ def writes_by_program(invocation: Invocation) -> list[Write]:
     for index, word in enumerate(candidates):
         interpreter = _INTERPRETER.fullmatch(word)
         if interpreter:
-            source = _source(invocation, words[index + 1 :])
+            source = _program_source(invocation, words[index + 1 :])
             if len(source) <= _LONGEST_SOURCE and _MAY_WRITE.search(source):
-                return _READERS[interpreter[1]](source)
+                return _WRITES_BY_INTERPRETER[interpreter[1]](source)
             break
     return []
 
 
-def _source(invocation: Invocation, arguments: list[str]) -> str:
+def in_place_edit(invocation: Invocation) -> InPlaceEdit | None:
+    """Read a `sed` or `perl` that rewrites its files. Any other command gives None."""
+    if invocation.name not in ("sed", "gsed", "perl") or not any(map(_IN_PLACE.match, invocation.arguments)):
+        return None
+    scripts, names = _scripts_and_names(invocation.arguments)
+    is_perl = invocation.name == "perl"
+    is_extended = is_perl or any(map(_EXTENDED.match, invocation.arguments))
+    literal = [script for script in scripts if script not in invocation.command.filled_in]
+    return InPlaceEdit(names, list(_script_replacements("\n".join(literal), is_extended, is_perl)))
+
+
+def _program_source(invocation: Invocation, arguments: list[str]) -> str:
+    """Find the program that a command gives to an interpreter: in an option, a file or its input."""
     for flag, value in pairwise(arguments):
         if flag in _TAKES_SOURCE:
             return value
@@ -121,7 +105,19 @@ def _source(invocation: Invocation, arguments: list[str]) -> str:
     return invocation.input_text or ""
 
 
-class _Program:
+def _node_writes(source: str) -> list[Write]:
+    """List the files that a short JavaScript program writes.
+
+    It is read as a list of three kinds of step: naming a string, replacing text, and writing a file. What was
+    replaced since the last write goes into the next.
+    """
+    program = _NodeProgram()
+    for step in _NODE_STEP.finditer(source):
+        program.add(step)
+    return program.finish()
+
+
+class _NodeProgram:
     def __init__(self) -> None:
         self._strings: dict[str, str | None] = {}
         self._writes: list[Write] = []
@@ -137,7 +133,7 @@ class _Program:
             self._strings[step["variable"]] = self._string(step["value"])
         elif step["new"]:
             new = self._string(step["new"])
-            if new is not None and not _REFERENCE.search(new):
+            if new is not None and not _NODE_REFERENCE.search(new):
                 self._replacements.append((self._string(step["old"]) or "", new))
         elif step["writer"]:
             self._begin_write(step)
@@ -171,21 +167,32 @@ class _Program:
         return self._strings.get(expression or "")
 
 
-class InPlaceEdit(NamedTuple):
-    names: list[str]
-    replacements: list[tuple[str, str]]
-    """Pairs of old and new text. The old is empty where it is a pattern, or nothing was replaced."""
+def _perl_writes(source: str) -> list[Write]:
+    """List the files that a short Perl program writes, where it names them outright."""
+    parts = _PERL_OPEN.split(source)
+    writes = []
+    for handle, name, after in zip(parts[1::4], parts[3::4], parts[4::4], strict=True):
+        printed = "".join(text for target, text in _PERL_PRINT.findall(after) if target == handle)
+        text = _PERL_ESCAPE.sub(lambda escape: _PERL_ESCAPED.get(escape[1], escape[1]), printed)
+        writes.append(Write(name, [("", text)]))
+    return writes
 
 
-def in_place_edit(invocation: Invocation) -> InPlaceEdit | None:
-    """Read a `sed` or `perl` that rewrites its files. Any other command gives None."""
-    if invocation.name not in ("sed", "gsed", "perl") or not any(map(_IN_PLACE.match, invocation.arguments)):
-        return None
-    scripts, names = _scripts_and_names(invocation.arguments)
-    is_perl = invocation.name == "perl"
-    is_extended = is_perl or any(map(_EXTENDED.match, invocation.arguments))
-    literal = [script for script in scripts if script not in invocation.command.filled_in]
-    return InPlaceEdit(names, list(_replacements("\n".join(literal), is_extended, is_perl)))
+def _ruby_writes(source: str) -> list[Write]:
+    """List the files that a short Ruby program writes, where it names them outright."""
+    return [Write(written or opened) for written, opened in _RUBY_WRITE.findall(source)]
+
+
+_WRITES_BY_INTERPRETER: dict[str, Callable[[str], list[Write]]] = {
+    "python": python_writes,
+    "py": python_writes,
+    "node": _node_writes,
+    "bun": _node_writes,
+    "tsx": _node_writes,
+    "deno": _node_writes,
+    "perl": _perl_writes,
+    "ruby": _ruby_writes,
+}
 
 
 def _scripts_and_names(arguments: list[str]) -> tuple[list[str], list[str]]:
@@ -208,7 +215,7 @@ def _scripts_and_names(arguments: list[str]) -> tuple[list[str], list[str]]:
     return scripts, [name for name in names if not _SUBSTITUTION_START.match(name)]
 
 
-def _replacements(script: str, is_extended: bool, is_perl: bool) -> Iterator[tuple[str, str]]:
+def _script_replacements(script: str, is_extended: bool, is_perl: bool) -> Iterator[tuple[str, str]]:
     """Read commands up to the first that is of another kind."""
     position = 0
     while True:
@@ -252,4 +259,4 @@ def _literal_replacement(replacement: str, matched: str, is_perl: bool) -> str |
 
 
 def _unescaped(text: str) -> str:
-    return "".join(_SUBSTITUTIONS_ESCAPED.get(piece, piece[-1]) for piece in _PIECE.findall(text))
+    return "".join(_SED_ESCAPED.get(piece, piece[-1]) for piece in _PIECE.findall(text))

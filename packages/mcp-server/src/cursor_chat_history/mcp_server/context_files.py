@@ -10,8 +10,8 @@ from cursor_chat_history.store import HistoryError, WholeConversation
 from cursor_chat_history.store.paths import OWNER_ONLY, home_folder, replace_file
 from cursor_chat_history.store.results import Answer
 
-MOST_FILES = 50
-KEPT_SECONDS = 7 * 86_400
+_MAX_FILES = 50
+_KEPT_SECONDS = 7 * 86_400
 
 
 class FileStats(Answer):
@@ -32,7 +32,7 @@ def context_folder() -> Path:
 
 
 def write_context_file(whole: WholeConversation) -> ContextFile:
-    path = _path(whole.conversation.conversation_id)
+    path = _file_path(whole.conversation.conversation_id)
     content = as_markdown(whole, with_outline=True).encode()
     try:
         for folder in (path.parents[2], path.parents[1], path.parent):
@@ -44,7 +44,7 @@ def write_context_file(whole: WholeConversation) -> ContextFile:
         raise HistoryError(
             f"Cannot write {path}: {error.strerror}. Give fromMessage and toMessage instead."
         ) from error
-    _tidy(path)
+    _remove_old_files(path)
     size = f"{len(content)}B" if len(content) < 1024 else f"{len(content) / 1024:.1f}KB"
     stats = FileStats(
         message_count=len(whole.messages),
@@ -61,19 +61,19 @@ def write_context_file(whole: WholeConversation) -> ContextFile:
 
 def remove_context_files(conversation_ids: Iterable[str]) -> None:
     for conversation_id in conversation_ids:
-        _path(conversation_id).unlink(missing_ok=True)
+        _file_path(conversation_id).unlink(missing_ok=True)
 
 
-def _path(conversation_id: str) -> Path:
+def _file_path(conversation_id: str) -> Path:
     return context_folder() / f"{file_stem(conversation_id)}.md"
 
 
-def _tidy(newest: Path) -> None:
+def _remove_old_files(newest: Path) -> None:
     used = {}
     for file in set(newest.parent.glob("*.md")) - {newest}:
         with suppress(OSError):  # another server may be tidying too
             used[file] = file.stat().st_mtime
     for rank, file in enumerate(sorted(used, key=used.__getitem__, reverse=True), start=2):
-        if rank > MOST_FILES or used[file] < time.time() - KEPT_SECONDS:
+        if rank > _MAX_FILES or used[file] < time.time() - _KEPT_SECONDS:
             with suppress(OSError):
                 file.unlink()

@@ -13,25 +13,24 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult
 from pydantic import Field
 
-from cursor_chat_history.linker import Freshness, History
-from cursor_chat_history.mcp_server.replies import (
-    DEFAULT_BYTES,
-    MOST_BYTES,
-    Advice,
-    Json,
-    OutputMode,
-    reply,
-    trimmed,
-)
+from cursor_chat_history.mcp_server.replies import OutputMode
 from cursor_chat_history.store import HistoryError
+from cursor_chat_history.linker import History
+from cursor_chat_history.linker import Freshness
+from cursor_chat_history.mcp_server.replies import Json
+from cursor_chat_history.mcp_server.replies import Advice
+from cursor_chat_history.mcp_server.replies import fit_reply
+from cursor_chat_history.mcp_server.replies import trimmed
+from cursor_chat_history.mcp_server.replies import MAX_BYTES
+from cursor_chat_history.mcp_server.replies import DEFAULT_BYTES
 from cursor_chat_history.store.read.filters import Scope
 
 _INCOMPLETE = "The index is incomplete: history is still being read. Ask again shortly for the full answer."
-_MOST_PROBLEMS = 3
+_MAX_PROBLEMS = 3
 
 Offset = Annotated[int, Field(ge=0, le=10**6)]
 
-PROJECT_VARIABLES = (
+_PROJECT_VARIABLES = (
     "CURSOR_CHAT_HISTORY_PROJECT",
     "CLAUDE_PROJECT_DIR",
     "CURSOR_PROJECT_DIR",
@@ -62,7 +61,7 @@ def as_tool_errors() -> Iterator[None]:
 
 
 @dataclass(frozen=True)
-class Answering:
+class ToolRunner:
     history: History
     sync_command: Sequence[str]
 
@@ -87,7 +86,7 @@ class Answering:
         # The store is let go between calls, so that its file can be replaced without harm.
         with as_tool_errors(), self.history:
             freshness = self.refresh(project)
-            notes = [f"Could not be read: {problem[:300]}" for problem in freshness.problems[:_MOST_PROBLEMS]]
+            notes = [f"Could not be read: {problem[:300]}" for problem in freshness.problems[:_MAX_PROBLEMS]]
             if not freshness.is_complete:
                 notes.append(_INCOMPLETE)
             try:
@@ -104,20 +103,20 @@ class Answering:
             data["notes"] = notes
         if not freshness.is_complete:
             data["indexIncomplete"] = True
-        return reply(trimmed(data), mode, MOST_BYTES if asked_for_more else DEFAULT_BYTES, advice, details)
+        return fit_reply(trimmed(data), mode, MAX_BYTES if asked_for_more else DEFAULT_BYTES, advice, details)
 
     def scope(self, project: str | None, *, is_widened: object) -> Scope | None:
         """Give the current project, unless the call asks for all of them or names one."""
         return None if is_widened else self.history.scope_of(project)
 
 
-def given(**arguments: object) -> Json:
+def _without_nulls(**arguments: object) -> Json:
     return {name: value for name, value in arguments.items() if value is not None}
 
 
 def current_project(argument: str | None = None) -> str | None:
     """Only an absolute path counts: a host may pass `${workspaceFolder}` as it is."""
-    values = [os.environ.get(name, "") for name in PROJECT_VARIABLES]
+    values = [os.environ.get(name, "") for name in _PROJECT_VARIABLES]
     values[-1] = values[-1].partition(",")[0]
     for value in map(os.path.expanduser, [argument or "", *values]):
         if os.path.isabs(value) and "\0" not in value:

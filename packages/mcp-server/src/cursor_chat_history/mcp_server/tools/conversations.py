@@ -7,37 +7,40 @@ from mcp.types import CallToolResult
 from pydantic import Field
 
 from cursor_chat_history.linker import History
-from cursor_chat_history.mcp_server.context_files import write_context_file
-from cursor_chat_history.mcp_server.replies import Json, messages_reply
-from cursor_chat_history.mcp_server.tools.calls import (
-    AllProjects,
-    Answering,
-    ConversationId,
-    EndDate,
-    Mode,
-    Offset,
-    ProjectPath,
-    StartDate,
-    argument,
-    given,
-)
-from cursor_chat_history.store import Filter, InvalidInputError, Search
+from cursor_chat_history.mcp_server.tools.calls import ToolRunner
+from cursor_chat_history.mcp_server.tools.calls import Offset
+from cursor_chat_history.mcp_server.tools.calls import ProjectPath
+from cursor_chat_history.mcp_server.tools.calls import AllProjects
+from cursor_chat_history.mcp_server.tools.calls import argument
+from cursor_chat_history.mcp_server.tools.calls import StartDate
+from cursor_chat_history.mcp_server.tools.calls import EndDate
+from cursor_chat_history.mcp_server.tools.calls import Mode
+from cursor_chat_history.mcp_server.replies import Json
 from cursor_chat_history.store.dates import time_span
-from cursor_chat_history.store.read.filters import Breakdown, Operator, SearchType
+from cursor_chat_history.store import Filter
+from cursor_chat_history.mcp_server.tools.calls import ConversationId
+from cursor_chat_history.store import InvalidInputError
+from cursor_chat_history.mcp_server.replies import messages_reply
+from cursor_chat_history.mcp_server.context_files import write_context_file
+from cursor_chat_history.store.read.filters import Operator
+from cursor_chat_history.store.read.filters import SearchType
+from cursor_chat_history.store import Search
+from cursor_chat_history.store.read.filters import Breakdown
+from cursor_chat_history.mcp_server.tools.calls import _without_nulls
 
-_LIMIT = 10
+_DEFAULT_LIMIT = 10
 _SEARCH_DETAILS = ("relevantFiles", "attachedFolders", "aiGeneratedSummary", "createdAt", "messageCount")
 _Agent = Annotated[str | None, Field(description="cursor, claude-code, codex, ...")]
 
 
 @dataclass(frozen=True)
-class BrowsingTools:
+class ConversationTools:
     history: History
-    answering: Answering
+    answering: ToolRunner
 
     def list_conversations(
         self,
-        limit: Annotated[int, Field(ge=1, le=100)] = _LIMIT,
+        limit: Annotated[int, Field(ge=1, le=100)] = _DEFAULT_LIMIT,
         offset: Offset = 0,
         project_path: ProjectPath = None,
         all_projects: AllProjects = False,
@@ -91,7 +94,7 @@ class BrowsingTools:
                     item.ai_generated_summary = None
             return _with_brief_rows(found.to_json()) | {"nextOffset": offset + len(found.conversations)}
 
-        return self.answering.answer(ask, mode, project_path=project_path, asked_for_more=limit > _LIMIT)
+        return self.answering.answer(ask, mode, project_path=project_path, asked_for_more=limit > _DEFAULT_LIMIT)
 
     def get_conversation(
         self,
@@ -137,7 +140,7 @@ class BrowsingTools:
         agent: _Agent = None,
         start_date: StartDate = None,
         end_date: EndDate = None,
-        limit: Annotated[int, argument("maxResults", ge=1, le=50)] = _LIMIT,
+        limit: Annotated[int, argument("maxResults", ge=1, le=50)] = _DEFAULT_LIMIT,
         offset: Offset = 0,
         include_code: Annotated[bool, argument("includeCode")] = True,
         mode: Mode = "compact-json",
@@ -166,7 +169,7 @@ class BrowsingTools:
 
         details = () if search_type in ("files", "project") else _SEARCH_DETAILS
         return self.answering.answer(
-            ask, mode, project_path=project_path, asked_for_more=limit > _LIMIT, details=details
+            ask, mode, project_path=project_path, asked_for_more=limit > _DEFAULT_LIMIT, details=details
         )
 
     def get_conversation_analytics(
@@ -197,7 +200,7 @@ class BrowsingTools:
             total = figures.overview.total_conversations
             notes = ["Details are given for the newest conversations; list_conversations pages through all."]
             return figures.to_json() | {
-                "scope": given(type=scope, projectPath=chosen, recentDays=days, totalScanned=total),
+                "scope": _without_nulls(type=scope, projectPath=chosen, recentDays=days, totalScanned=total),
                 "notes": notes if with_details and len(figures.conversations) < total else [],
             }
 

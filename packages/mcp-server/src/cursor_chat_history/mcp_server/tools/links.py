@@ -11,29 +11,29 @@ from mcp.server.mcpserver import AcceptedElicitation, Context, Elicit, Elicitati
 from mcp.types import CallToolResult
 from pydantic import BaseModel, Field
 
+from cursor_chat_history.mcp_server.tools.calls import argument
 from cursor_chat_history.linker import History
-from cursor_chat_history.mcp_server.replies import FILE_DETAILS, Json, file_reply
-from cursor_chat_history.mcp_server.tools.calls import (
-    AllProjects,
-    Answering,
-    CommitHash,
-    ConversationId,
-    Mode,
-    Offset,
-    ProjectPath,
-    argument,
-    as_tool_errors,
-    current_project,
-)
+from cursor_chat_history.mcp_server.tools.calls import ToolRunner
+from cursor_chat_history.mcp_server.tools.calls import ProjectPath
+from cursor_chat_history.mcp_server.tools.calls import AllProjects
+from cursor_chat_history.mcp_server.tools.calls import Offset
+from cursor_chat_history.mcp_server.tools.calls import Mode
+from cursor_chat_history.mcp_server.replies import Json
+from cursor_chat_history.mcp_server.replies import file_reply
+from cursor_chat_history.mcp_server.replies import FILE_DETAILS
+from cursor_chat_history.mcp_server.tools.calls import current_project
+from cursor_chat_history.mcp_server.tools.calls import as_tool_errors
+from cursor_chat_history.mcp_server.tools.calls import ConversationId
+from cursor_chat_history.mcp_server.tools.calls import CommitHash
 
-_RESULTS = 10
-_FILE_RESULTS = 5
+_DEFAULT_LIMIT = 10
+_DEFAULT_FILE_LIMIT = 5
 _Revision = Annotated[
     str, argument("commitHash", "Or a range, such as main...HEAD", min_length=1, max_length=1000)
 ]
-_Root = Annotated[str | None, argument("projectPath", "Absolute path of the project")]
+_ProjectRoot = Annotated[str | None, argument("projectPath", "Absolute path of the project")]
 
-_NOTES = {
+_NOTES_BY_LINK_STATUS = {
     "manual": "The link is saved.",
     "preview": "Nothing is saved yet. If the user agrees to this preview, call again with confirm: true.",
     "declined": "The user did not confirm, so nothing was saved.",
@@ -43,7 +43,7 @@ _NOTES = {
 @dataclass(frozen=True)
 class LinkTools:
     history: History
-    answering: Answering
+    answering: ToolRunner
 
     def list_conversation_commits(
         self,
@@ -51,7 +51,7 @@ class LinkTools:
         project_path: ProjectPath = None,
         all_projects: AllProjects = False,
         file_path: Annotated[str | None, argument("filePath")] = None,
-        limit: Annotated[int, Field(ge=1, le=50)] = _RESULTS,
+        limit: Annotated[int, Field(ge=1, le=50)] = _DEFAULT_LIMIT,
         offset: Offset = 0,
         mode: Mode = "compact-json",
     ) -> CallToolResult:
@@ -79,13 +79,13 @@ class LinkTools:
             return f"{paging} {rest}" if len(cut["results"]) == 1 else paging
 
         return self.answering.answer(
-            ask, mode, project_path=project_path, asked_for_more=limit > _RESULTS, advice=advice
+            ask, mode, project_path=project_path, asked_for_more=limit > _DEFAULT_LIMIT, advice=advice
         )
 
     def get_commit_conversations(
         self,
         commit_hash: _Revision,
-        project_path: _Root = None,
+        project_path: _ProjectRoot = None,
         offset: Offset = 0,
         mode: Mode = "compact-json",
     ) -> CallToolResult:
@@ -110,9 +110,9 @@ class LinkTools:
         start: Annotated[int | None, argument("startLine", ge=1)] = None,
         end: Annotated[int | None, argument("endLine", ge=1)] = None,
         keywords: list[str] | None = None,
-        project_path: _Root = None,
+        project_path: _ProjectRoot = None,
         all_projects: AllProjects = False,
-        limit: Annotated[int, Field(ge=1, le=20)] = _FILE_RESULTS,
+        limit: Annotated[int, Field(ge=1, le=20)] = _DEFAULT_FILE_LIMIT,
         mode: Mode = "compact-json",
     ) -> CallToolResult:
         """Call before changing a file: why its lines are so, and what was tried there and dropped."""
@@ -136,7 +136,7 @@ class LinkTools:
             ask,
             mode,
             project_path=project_path,
-            asked_for_more=limit > _FILE_RESULTS,
+            asked_for_more=limit > _DEFAULT_FILE_LIMIT,
             advice="Give fewer lines or keywords, or a larger limit." if start or end or keywords else "",
             details=() if start or end else FILE_DETAILS,
         )
@@ -146,7 +146,7 @@ class Approval(BaseModel):
     confirm: bool = Field(default=True, title="Save this link")
 
 
-def link_tool(history: History, answering: Answering) -> Callable[..., CallToolResult]:
+def link_tool(history: History, answering: ToolRunner) -> Callable[..., CallToolResult]:
     def can_ask(ctx: Context) -> bool:
         return bool(ctx.client_capabilities and ctx.client_capabilities.elicitation is not None)
 
@@ -185,7 +185,7 @@ def link_tool(history: History, answering: Answering) -> Callable[..., CallToolR
                 link = history.confirm_link(link)
             elif can_ask(ctx):
                 link.status = "declined"
-            return link.to_json() | {"notes": [_NOTES[link.status]]}
+            return link.to_json() | {"notes": [_NOTES_BY_LINK_STATUS[link.status]]}
 
         return answering.answer(ask, "compact-json")
 

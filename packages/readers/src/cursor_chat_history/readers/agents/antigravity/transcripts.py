@@ -68,7 +68,7 @@ _TOOLS: Tools = {
     "run_command": runs,
     "invoke_subagent": delegates,
 }
-_EXIT = re.compile(r"The command (?:failed with exit code:|exited with code) -?[1-9]")
+_FAILED_EXIT = re.compile(r"The command (?:failed with exit code:|exited with code) -?[1-9]")
 _OUTPUT_HEADING = re.compile(r"^\s*Output:\n\t*", re.MULTILINE)
 _ANSWER_HEADING = re.compile(r"^A\d+: ", re.MULTILINE)
 
@@ -83,9 +83,9 @@ def jobs(files: Sequence[SourceFile]) -> Iterator[Job]:
 
 
 def _load(chat_id: str, path: str, report: Report) -> Transcript | None:
-    steps = _steps(path, report)
-    toolbox = Toolbox(chat_id, are_values_encoded=Path(path).name == "transcript.jsonl")
-    messages = [message for index in steps for message in _messages(index, steps, toolbox)]
+    steps = _read_steps(path, report)
+    toolbox = _CallReader(chat_id, are_values_encoded=Path(path).name == "transcript.jsonl")
+    messages = [message for index in steps for message in _step_messages(index, steps, toolbox)]
     if not messages:
         return None
     responses = [step for step in steps.values() if step.type == _RESPONSE] or [wire.Step()]
@@ -100,7 +100,7 @@ def _load(chat_id: str, path: str, report: Report) -> Transcript | None:
     )
 
 
-def _steps(path: str, report: Report) -> dict[int, wire.Step]:
+def _read_steps(path: str, report: Report) -> dict[int, wire.Step]:
     """The steps in order, by index. They are written as they end, which is not always that order."""
     steps = {}
     for record in read_lines(path, ANY_OBJECT, report):
@@ -112,7 +112,7 @@ def _steps(path: str, report: Report) -> dict[int, wire.Step]:
     return dict(sorted(steps.items()))
 
 
-class Toolbox:
+class _CallReader:
     """Reads the calls of one chat."""
 
     def __init__(self, chat_id: str, *, are_values_encoded: bool) -> None:
@@ -131,7 +131,7 @@ class Toolbox:
             return
         call = Call.of(_TOOLS, tool_call.name, arguments, None, time)
         if result and result.status != "RUNNING":
-            failed = result.status != "DONE" or result.type == "ERROR_MESSAGE" or bool(_EXIT.match(output))
+            failed = result.status != "DONE" or result.type == "ERROR_MESSAGE" or bool(_FAILED_EXIT.match(output))
             call.finish(_OUTPUT_HEADING.split(output, maxsplit=1)[-1], failed=failed, time=ended_at)
         if any(self._own_folder in edit.path for edit in call.attempt.edits):
             yield self._document(tool_call.name, call, time)
@@ -157,21 +157,21 @@ class Toolbox:
         return Call(name, attempt, time).finish(failed=call.message.failed, time=call.message.ended_at)
 
 
-def _messages(index: int, steps: Mapping[int, wire.Step], toolbox: Toolbox) -> list[Message]:
+def _step_messages(index: int, steps: Mapping[int, wire.Step], toolbox: _CallReader) -> list[Message]:
     step = steps[index]
     if step.type == _RESPONSE:
         results = [steps.get(index + 1 + position) for position in range(len(step.tool_calls))]
-        said = list(_response(step, results, toolbox))
+        said = list(_response_messages(step, results, toolbox))
         note_tokens(said, Tokens(step.input_tokens, step.output_tokens, step.cache_read_tokens))
         return said
     if step.type == _PROMPT:
-        return [message for message in _prompts(step) if message.text]
+        return [message for message in _prompt_messages(step) if message.text]
     if step.type in _NOTICES and step.content.strip():
         return [Message("notice", step.content.strip(), instant(step.created_at))]
     return []
 
 
-def _prompts(step: wire.Step) -> Iterator[Message]:
+def _prompt_messages(step: wire.Step) -> Iterator[Message]:
     """The user's review of a plan, if they made one, and what they typed."""
     time = instant(step.created_at)
     review = step.content.partition("<USER_REQUEST>")[0].strip()
@@ -186,7 +186,7 @@ def _prompts(step: wire.Step) -> Iterator[Message]:
     yield prompt(typed or "", time, is_typed=step.source == "USER_EXPLICIT")
 
 
-def _response(step: wire.Step, results: list[wire.Step | None], toolbox: Toolbox) -> Iterator[Message]:
+def _response_messages(step: wire.Step, results: list[wire.Step | None], toolbox: _CallReader) -> Iterator[Message]:
     time = instant(step.created_at)
     if step.thinking.strip():
         yield Message("thinking", step.thinking.strip(), time)

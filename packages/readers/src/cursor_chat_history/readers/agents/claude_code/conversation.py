@@ -11,41 +11,43 @@ from datetime import datetime
 
 import msgspec
 
+from cursor_chat_history.store import Role
+from cursor_chat_history.readers.formats.files import Report
+from cursor_chat_history.store import Transcript
+from cursor_chat_history.readers.agents.claude_code.messages import Backup
 from cursor_chat_history.readers.agents.claude_code import wire
-from cursor_chat_history.readers.agents.claude_code.messages import (
-    QUESTION_TOOL,
-    QUEUE_RECORD,
-    TOOLS,
-    Backup,
-    ModelCalls,
-    PromptQueue,
-    add_details,
-    answers_in,
-    backups_in,
-    compaction_summary,
-    is_from_person,
-    is_prompt,
-    prompt_or_notice,
-    reason_for_refusing,
-    said_in,
-    text_in,
-)
-from cursor_chat_history.readers.formats.files import UNKNOWN_TYPE, Report, absolute_path
-from cursor_chat_history.readers.formats.json_records import (
-    decoded,
-    fields_at,
-    fit,
-    instant,
-    parse_or_skip,
-    shows_private_passage,
-    text_at,
-    text_of,
-)
+from cursor_chat_history.store import Message
+from cursor_chat_history.readers.agents.claude_code.messages import QUEUE_RECORD
 from cursor_chat_history.readers.messages import with_subagents
+from cursor_chat_history.readers.formats.files import absolute_path
+from cursor_chat_history.readers.formats.json_records import text_at
+from cursor_chat_history.readers.agents.claude_code.messages import compaction_summary
+from cursor_chat_history.readers.agents.claude_code.messages import backups_in
+from cursor_chat_history.readers.formats.files import UNKNOWN_TYPE
+from cursor_chat_history.readers.formats.json_records import parse_or_skip
+from cursor_chat_history.readers.tools import Call
+from cursor_chat_history.readers.agents.claude_code.messages import PromptQueue
+from cursor_chat_history.readers.agents.claude_code.messages import UsageTracker
+from cursor_chat_history.readers.formats.json_records import instant
+from cursor_chat_history.readers.formats.json_records import fit
+from cursor_chat_history.readers.formats.json_records import fields_at
 from cursor_chat_history.readers.shell.effects import places_named
-from cursor_chat_history.readers.tools import Call, question_message
-from cursor_chat_history.store import Message, Role, Touch, Transcript
+from cursor_chat_history.readers.agents.claude_code.messages import user_record_messages
+from cursor_chat_history.readers.agents.claude_code.messages import is_prompt
+from cursor_chat_history.store import Touch
+from cursor_chat_history.readers.agents.claude_code.messages import text_in
+from cursor_chat_history.readers.agents.claude_code.messages import prompt_or_notice
+from cursor_chat_history.readers.agents.claude_code.messages import is_from_person
+from cursor_chat_history.readers.agents.claude_code.messages import TOOLS
+from cursor_chat_history.readers.agents.claude_code.messages import QUESTION_TOOL
+from cursor_chat_history.readers.tools import question_message
+from cursor_chat_history.readers.formats.json_records import shows_private_passage
 from cursor_chat_history.store.redaction.private_tags import has_private_passage
+from cursor_chat_history.readers.formats.json_records import text_of
+from cursor_chat_history.readers.formats.json_records import decoded
+from cursor_chat_history.readers.agents.claude_code.messages import add_details
+from cursor_chat_history.readers.agents.claude_code.messages import reason_for_refusing
+from cursor_chat_history.readers.agents.claude_code.messages import answers_in
 
 MESSAGE_RECORDS = ("user", "assistant", "attachment")
 SNAPSHOT_RECORD = "file-history-snapshot"
@@ -85,7 +87,7 @@ _BOOKKEEPING = frozenset(
     }
 )
 
-MAIN = ""
+_MAIN_THREAD = ""
 """The main thread's name. A subagent's is its id."""
 
 _REPLY_ROLES: dict[str, Role] = {"text": "assistant", "thinking": "thinking", "redacted_thinking": "thinking"}
@@ -94,14 +96,14 @@ _SERVER_BLOCKS = ("server_tool_use", "_tool_result", "fallback")  # the provider
 TITLE_RECORDS = ("custom-title", "ai-title", "summary")
 
 
-class Conversation:
+class SessionBuilder:
     """Takes the records of a session's own file in order, and then those of its subagents."""
 
     def __init__(self, conversation_id: str, report: Report) -> None:
         self.transcript = Transcript(conversation_id, "claude-code", [])
-        self.threads = Threads(report)
-        self.tree = RecordTree()
-        self.titles = Titles()
+        self.threads = _Threads(report)
+        self.tree = _RecordTree()
+        self.titles = _Titles()
         self.backups: set[Backup] = set()
         self.record_ids: set[str] = set()
         self.relayed: dict[str, list[wire.Record]] = defaultdict(list)
@@ -112,23 +114,23 @@ class Conversation:
         self._messages_by_record: dict[str, list[Message]] = {}
         self._messages_of_last_record: list[Message] = []
 
-    def add(self, record: wire.Record, thread: str = MAIN) -> None:
+    def add(self, record: wire.Record, thread: str = _MAIN_THREAD) -> None:
         if record.uuid in self.record_ids:
             return
         if record.uuid:
             self.record_ids.add(record.uuid)
         self._note_folder(record)
-        if thread == MAIN and record.is_sidechain:  # version 1.0 wrote subagents into the main file
+        if thread == _MAIN_THREAD and record.is_sidechain:  # version 1.0 wrote subagents into the main file
             thread = record.agent_id or "subagent"
         count = len(self.threads.own)
         if record.type in MESSAGE_RECORDS:
             self.threads.add(record, thread, self._cwd)
         elif record.type != QUEUE_RECORD:
             self._note(record)
-        elif thread == MAIN:
+        elif thread == _MAIN_THREAD:
             # The queue's records are outside the tree, so a rewind takes them back with the one before.
             self._messages_of_last_record += self.threads.add_to_queue(record)
-        if thread != MAIN:
+        if thread != _MAIN_THREAD:
             return
         if record.message and record.type in ("user", "assistant"):
             self._note_main_message(record, record.message)
@@ -192,7 +194,7 @@ class Conversation:
             self.relayed[progress.agent_id or "subagent"].append(progress.message)
 
 
-class Threads:
+class _Threads:
     def __init__(self, report: Report) -> None:
         self.own: list[Message] = []
         self.subagents: dict[str, list[Message]] = defaultdict(list)
@@ -203,14 +205,14 @@ class Threads:
         self._saw_private = False
         """A private passage came before any message did."""
         self._queue = PromptQueue()
-        self._model_calls: dict[str, ModelCalls] = defaultdict(ModelCalls)
+        self._model_calls: dict[str, UsageTracker] = defaultdict(UsageTracker)
         self._open_prompts: dict[str, Message] = {}
         """Each thread's last prompt until something replies. Attached files follow their prompt."""
 
     def add(self, record: wire.Record, thread: str, cwd: str | None) -> None:
         """Take a record of type `user`, `assistant` or `attachment`."""
         time = instant(record.timestamp)
-        messages = self.own if thread == MAIN else self.subagents[thread]
+        messages = self.own if thread == _MAIN_THREAD else self.subagents[thread]
         count = len(messages)
         if record.type == "attachment":
             messages += self._attached(fit(fields_at(record.attachment), wire.Attachment), thread, cwd, time)
@@ -226,7 +228,7 @@ class Threads:
             messages += self._finish_calls(record.message.blocks, record.tool_use_result, time)
             messages += self._said(record, record.message, thread, time)
         self._note_folders(record, messages[count:], cwd)
-        self._saw_private = self._saw_private or _hands_over_private_passage(record)
+        self._saw_private = self._saw_private or _gives_model_private_passage(record)
         if self._saw_private and messages:
             messages[-1].saw_private = True
             self._saw_private = False
@@ -254,17 +256,17 @@ class Threads:
         if record.is_compact_summary:
             summary = compaction_summary(body)
             return [Message("notice", summary, time)] if summary else []
-        messages = said_in(record, body, time)
+        messages = user_record_messages(record, body, time)
         if messages:
             self._open_prompts[thread] = messages[0]
-            if thread == MAIN and is_prompt(record):
+            if thread == _MAIN_THREAD and is_prompt(record):
                 self._begin_turn()
         return messages
 
     def _begin_turn(self) -> None:
         """Carry nothing over from the last turn, since a reading may resume here."""
         self._queue = PromptQueue()
-        self._model_calls.pop(MAIN, None)
+        self._model_calls.pop(_MAIN_THREAD, None)
 
     def _attached(
         self, attachment: wire.Attachment, thread: str, cwd: str | None, time: datetime | None
@@ -283,7 +285,7 @@ class Threads:
         text = text_in(wire.blocks_of(attachment.prompt))
         if not text:
             return []
-        from_queue = self._queue.claim(text) if thread == MAIN else None
+        from_queue = self._queue.claim(text) if thread == _MAIN_THREAD else None
         message = from_queue or prompt_or_notice(text, time)
         message.time = time
         if attachment.is_meta or not is_from_person(attachment.origin):
@@ -330,7 +332,7 @@ class Threads:
         return said
 
 
-def _hands_over_private_passage(record: wire.Record) -> bool:
+def _gives_model_private_passage(record: wire.Record) -> bool:
     """Look at what the model is given and we do not keep: attached files, reminders and `!` commands."""
     if record.type == "attachment":
         return shows_private_passage(record.attachment)
@@ -356,7 +358,7 @@ def _finish_call(call: Call, result: wire.Block, details: object, time: datetime
     return ""
 
 
-class RecordTree:
+class _RecordTree:
     """The main thread's records, by their ids. A parent of None is the start of the conversation."""
 
     def __init__(self) -> None:
@@ -411,7 +413,7 @@ def _parent_of(record: wire.Record) -> str | None:
     return None
 
 
-class Titles:
+class _Titles:
     def __init__(self) -> None:
         self.latest: dict[str, str] = {}
         """The user's title and the model's, by the type of their records."""

@@ -60,7 +60,7 @@ _NOTICES = (
 _PLAN_OPENING = "Implement the following plan:\n"
 _AFTER_PLAN = "\nIf you need specific details from before exiting plan mode"
 _PLAN_FEEDBACK = "\n\nUser feedback on this plan: "
-_STAND_INS = {"image": "[image]", "document": "[document]"}
+_PLACEHOLDERS = {"image": "[image]", "document": "[document]"}
 _ORDERS_TO_MODEL = re.compile(
     r"\n(?:If you need specific details from before|(?:Please c|C)ontinue the conversation)"
 )
@@ -78,7 +78,7 @@ _WANTS_TO_TALK = ("The user wants to clarify these questions", "The user has ind
 _ANSWER_SO_FAR = re.compile(r"^  Answer: (.+)$", re.MULTILINE)
 _QUOTED_ANSWER = re.compile(r'"="(.{1,5000}?)"(?=, "|\.(?: |$))', re.DOTALL)
 
-_HOUSEKEEPING = """
+_HOUSEKEEPING_LIST = """
     /add-dir /agents /bashes /bug /chrome /clear /color /compact /config /context /copy /cost /desktop /diff
     /doctor /effort /exit /export /extra-usage /fast /feedback /help /hooks /ide /install-github-app
     /install-slack-app /keybindings /login /logout /mcp /memory /migrate-installer /mobile /model /new
@@ -86,10 +86,10 @@ _HOUSEKEEPING = """
     /reload-plugins /remote-control /remote-env /rename /reset /resume /rewind /sandbox /settings /skills
     /stats /status /tasks /teleport /terminal-setup /theme /todos /upgrade /usage /vim /voice
 """
-_NAMES = frozenset(_HOUSEKEEPING.split())
+_HOUSEKEEPING_COMMANDS = frozenset(_HOUSEKEEPING_LIST.split())
 
 
-def said_in(record: wire.Record, body: wire.Body, time: datetime | None) -> list[Message]:
+def user_record_messages(record: wire.Record, body: wire.Body, time: datetime | None) -> list[Message]:
     """Give the prompt or the notice that a `user` record holds, if it holds one."""
     if record.is_meta:
         return []
@@ -105,7 +105,7 @@ def said_in(record: wire.Record, body: wire.Body, time: datetime | None) -> list
 
 def prompt_or_notice(text: str, time: datetime | None) -> Message:
     """Judge by its words a text whose record does not say that it is a program's."""
-    if text.startswith(_NOTICES) or is_housekeeping(text):
+    if text.startswith(_NOTICES) or _is_housekeeping(text):
         return Message("notice", text, time)
     return Message("user", text, time)
 
@@ -116,7 +116,7 @@ def text_in(blocks: list[wire.Block]) -> str:
     text = "\n".join(filter(None, texts))
     if text or any(block.type == "tool_result" for block in blocks):
         return text
-    return next((_STAND_INS[block.type] for block in blocks if block.type in _STAND_INS), "")
+    return next((_PLACEHOLDERS[block.type] for block in blocks if block.type in _PLACEHOLDERS), "")
 
 
 def _kept_text(text: str) -> str:
@@ -297,12 +297,12 @@ def answers_in(output: str, details: object) -> str:
     return "\n".join(filter(None, lines)).strip()
 
 
-def is_housekeeping(text: str) -> bool:
+def _is_housekeeping(text: str) -> bool:
     """Whether the text is one of these commands, with or without arguments."""
-    return text.startswith("/") and text.split(maxsplit=1)[0] in _NAMES
+    return text.startswith("/") and text.split(maxsplit=1)[0] in _HOUSEKEEPING_COMMANDS
 
 
-class ModelCalls:
+class UsageTracker:
     def __init__(self) -> None:
         self._first_messages: dict[str, Message] = {}
 

@@ -16,36 +16,37 @@ from typing import NamedTuple
 
 import msgspec
 
-from cursor_chat_history.readers.agents.claude_code import wire
-from cursor_chat_history.readers.agents.claude_code.conversation import (
-    MESSAGE_RECORDS,
-    SNAPSHOT_RECORD,
-    TITLE_RECORDS,
-    TURN_ENDS,
-    Conversation,
-)
-from cursor_chat_history.readers.agents.claude_code.messages import (
-    Backup,
-    add_tracked_changes,
-    backups_in,
-    edited_paths,
-    is_prompt,
-    tracked_changes,
-)
-from cursor_chat_history.readers.contract import Job, Reading, ResumableLoader
-from cursor_chat_history.readers.formats.files import Report, SourceFile, absolute_path, fingerprint
-from cursor_chat_history.readers.formats.json_records import parse_lines, read_lines
-from cursor_chat_history.readers.formats.resume import (
-    GrowingFile,
-    Prefix,
-    checksum,
-    decode_point,
-    encode_point,
-    open_growing,
-)
+from cursor_chat_history.readers.formats.files import SourceFile
+from cursor_chat_history.readers.formats.files import Report
+from cursor_chat_history.readers.contract import Job
 from cursor_chat_history.readers.locations import projects_folders
+from cursor_chat_history.readers.formats.files import fingerprint
+from cursor_chat_history.readers.formats.json_records import read_lines
+from cursor_chat_history.readers.agents.claude_code import wire
+from cursor_chat_history.readers.agents.claude_code.conversation import SessionBuilder
+from cursor_chat_history.readers.formats.resume import Prefix
+from cursor_chat_history.readers.agents.claude_code.messages import Backup
+from cursor_chat_history.readers.formats.resume import GrowingFile
+from cursor_chat_history.readers.formats.files import absolute_path
+from cursor_chat_history.readers.agents.claude_code.messages import backups_in
+from cursor_chat_history.readers.formats.json_records import parse_lines
+from cursor_chat_history.readers.agents.claude_code.conversation import SNAPSHOT_RECORD
+from cursor_chat_history.readers.agents.claude_code.messages import is_prompt
+from cursor_chat_history.store import Message
+from cursor_chat_history.readers.contract import ResumableLoader
+from cursor_chat_history.readers.contract import Reading
+from cursor_chat_history.readers.formats.resume import open_growing
+from cursor_chat_history.readers.agents.claude_code.messages import add_tracked_changes
+from cursor_chat_history.readers.formats.resume import decode_point
+from cursor_chat_history.store import Transcript
+from cursor_chat_history.readers.formats.resume import checksum
+from cursor_chat_history.readers.formats.resume import encode_point
 from cursor_chat_history.readers.messages import persons_words
-from cursor_chat_history.store import Message, Transcript
+from cursor_chat_history.readers.agents.claude_code.conversation import MESSAGE_RECORDS
+from cursor_chat_history.readers.agents.claude_code.conversation import TURN_ENDS
+from cursor_chat_history.readers.agents.claude_code.conversation import TITLE_RECORDS
+from cursor_chat_history.readers.agents.claude_code.messages import edited_paths
+from cursor_chat_history.readers.agents.claude_code.messages import tracked_changes
 
 
 def jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
@@ -53,18 +54,18 @@ def jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
     folders = [f"{folder}{os.sep}" for folder in projects_folders()]
     sessions = defaultdict(list)
     for file in files:
-        session_id = _session_of(file, folders, report)
+        session_id = _session_id_of(file, folders, report)
         if session_id:
             sessions[session_id].append(file)
     for session_id, parts in sessions.items():
         own = next((part for part in parts if part.path.endswith(f"{session_id}.jsonl")), None)
         if own is None:
             continue  # subagents' files that outlive their parent's must not replace what we hold
-        loader = SessionLoader(session_id, parts)
+        loader = _SessionLoader(session_id, parts)
         yield Job(loader.conversation_id, fingerprint(parts), own.path, loader)
 
 
-def _session_of(file: SourceFile, folders: list[str], report: Report) -> str | None:
+def _session_id_of(file: SourceFile, folders: list[str], report: Report) -> str | None:
     projects = next(filter(file.path.startswith, folders), "")
     steps = file.path.removeprefix(projects).split(os.sep)
     name = steps[-1].removesuffix(".jsonl")
@@ -72,11 +73,11 @@ def _session_of(file: SourceFile, folders: list[str], report: Report) -> str | N
     if len(steps) > 2:  # <slug>/<session>/subagents/.../agent-<id>.jsonl
         return steps[1] if is_subagent else None
     if is_subagent:  # <slug>/agent-<id>.jsonl, in version 2.0
-        return _session_named_in(file, report)
+        return _session_id_in_records(file, report)
     return name
 
 
-def _session_named_in(file: SourceFile, report: Report) -> str | None:
+def _session_id_in_records(file: SourceFile, report: Report) -> str | None:
     try:
         for record in read_lines(file.path, wire.RECORD, Report()):
             if record.session_id:
@@ -86,12 +87,12 @@ def _session_named_in(file: SourceFile, report: Report) -> str | None:
     return None
 
 
-class Scan:
+class _SessionScan:
     """One pass over a session's files, or over their end."""
 
     def __init__(self, conversation_id: str, report: Report) -> None:
-        self.conversation = Conversation(conversation_id, report)
-        self.last_prompt: Prompt | None = None
+        self.conversation = SessionBuilder(conversation_id, report)
+        self.last_prompt: _PromptCheckpoint | None = None
         self.main_file = Prefix()
         self.ends_with_whole_record = True
         self.subagents_stand_alone = True
@@ -123,7 +124,7 @@ class Scan:
             conversation.add(record)
             if record.type == SNAPSHOT_RECORD:
                 self._snapshot_offset = file.before_line.size
-            elif len(own) > count and is_prompt(record) and _is_the_persons(own[count]):
+            elif len(own) > count and is_prompt(record) and _is_persons_prompt(own[count]):
                 self._note_prompt(record, own[count], file.before_line)
             self.ends_with_whole_record = file.is_line_whole
         self.main_file = file.so_far
@@ -140,7 +141,7 @@ class Scan:
         self.skipped_by_subagent[name] += self._report.skipped - skipped_before
 
     def _note_prompt(self, record: wire.Record, message: Message, before: Prefix) -> None:
-        self.last_prompt = Prompt(
+        self.last_prompt = _PromptCheckpoint(
             record=record,
             message=message,
             before=before,
@@ -154,7 +155,7 @@ class Scan:
         return sum(map(len, self.conversation.relayed.values()))
 
 
-class Point(msgspec.Struct, array_like=True, frozen=True):
+class _ResumePoint(msgspec.Struct, array_like=True, frozen=True):
     """What is known of a session before one of its prompts. Names, paths, ids and titles are checksums."""
 
     began: datetime
@@ -179,7 +180,7 @@ class Point(msgspec.Struct, array_like=True, frozen=True):
     """Records that summaries name and that have not come. One that came could change the title."""
 
 
-class SessionLoader(ResumableLoader):
+class _SessionLoader(ResumableLoader):
     def __init__(self, session_id: str, files: Sequence[SourceFile]) -> None:
         self.conversation_id = f"claude-code:{session_id}"
         self._updated_at = max(file.modified_at for file in files)
@@ -193,7 +194,7 @@ class SessionLoader(ResumableLoader):
                 self._subagent_files.setdefault(name.removeprefix("agent-"), []).append(file)
 
     def read_whole(self, report: Report) -> Reading:
-        scan = Scan(self.conversation_id, report)
+        scan = _SessionScan(self.conversation_id, report)
         for source in self._main_files:
             with open_growing(source.path) as file:
                 scan.add_main_file(file)
@@ -204,16 +205,16 @@ class SessionLoader(ResumableLoader):
         if began is None:
             return Reading(transcript)
         add_tracked_changes(transcript.messages, scan.conversation.backups, transcript.workspace, began)
-        return Reading(transcript, self._next_point(scan, Point(began)))
+        return Reading(transcript, self._next_point(scan, _ResumePoint(began)))
 
     def read_from(self, resume_point: str, report: Report) -> Reading | None:
-        point = decode_point(resume_point, Point, self.conversation_id)
+        point = decode_point(resume_point, _ResumePoint, self.conversation_id)
         if point is None or len(self._main_files) != 1:
             return None
-        if files_checksum(self._subagent_files, point.subagents) != point.subagent_files:
+        if _subagent_files_checksum(self._subagent_files, point.subagents) != point.subagent_files:
             return None
         report.skipped.update(point.skipped)
-        scan = Scan(self.conversation_id, report)
+        scan = _SessionScan(self.conversation_id, report)
         with open_growing(self._main_files[0].path) as file:
             if not file.begins_with(point.main_file):
                 return None
@@ -221,14 +222,14 @@ class SessionLoader(ResumableLoader):
             file.go_to(point.before_prompt)
             scan.add_main_file(file)
         transcript = self._finish(scan, report, leaving_out=point.subagents)
-        if not follows_cleanly(scan, point):
+        if not _follows_cleanly(scan, point):
             return None
         transcript.continues = True
         transcript.title = None
         next_point = self._next_point(scan, point)
         return Reading(transcript, next_point, point.message_count, point.has_subagent_messages)
 
-    def _finish(self, scan: Scan, report: Report, leaving_out: Collection[int] = ()) -> Transcript:
+    def _finish(self, scan: _SessionScan, report: Report, leaving_out: Collection[int] = ()) -> Transcript:
         """Add the subagents to a scan of the main file, but for those with these checksums."""
         for name, files in self._subagent_files.items():
             if checksum(name) not in leaving_out:
@@ -241,14 +242,14 @@ class SessionLoader(ResumableLoader):
         transcript.updated_at = self._updated_at
         return transcript
 
-    def _next_point(self, scan: Scan, start: Point) -> str | None:
+    def _next_point(self, scan: _SessionScan, start: _ResumePoint) -> str | None:
         if len(self._main_files) != 1:
             return None
-        point = point_at_last_prompt(scan, start, self._subagent_files)
+        point = _point_at_last_prompt(scan, start, self._subagent_files)
         return encode_point(point, self.conversation_id) if point else None
 
 
-class Prompt(NamedTuple):
+class _PromptCheckpoint(NamedTuple):
     """A prompt on the main thread, with what the main file had told when it came."""
 
     record: wire.Record
@@ -260,7 +261,7 @@ class Prompt(NamedTuple):
     snapshot_offset: int | None
 
 
-def _is_the_persons(message: Message) -> bool:
+def _is_persons_prompt(message: Message) -> bool:
     return message.role == "user" and bool(persons_words(message.text))
 
 
@@ -278,13 +279,13 @@ def _stands_alone(record: wire.Record) -> bool:
     return record.type not in (SNAPSHOT_RECORD, *TITLE_RECORDS)
 
 
-def files_checksum(files: Mapping[str, Sequence[SourceFile]], subagents: Collection[int]) -> int:
+def _subagent_files_checksum(files: Mapping[str, Sequence[SourceFile]], subagents: Collection[int]) -> int:
     """One checksum for the files of these subagents, out of all the session's subagents' `files`."""
     chosen = [name for name in sorted(files) if checksum(name) in subagents]
     return checksum("\n".join(f"{name} {fingerprint(files[name])}" for name in chosen))
 
 
-def point_at_last_prompt(scan: Scan, start: Point, files: Mapping[str, Sequence[SourceFile]]) -> Point | None:
+def _point_at_last_prompt(scan: _SessionScan, start: _ResumePoint, files: Mapping[str, Sequence[SourceFile]]) -> _ResumePoint | None:
     """The point at the last prompt of a scan that began at `start`, or None if none would be safe."""
     prompt = scan.last_prompt
     if prompt is None or not scan.ends_with_whole_record or not scan.subagents_stand_alone:
@@ -309,7 +310,7 @@ def point_at_last_prompt(scan: Scan, start: Point, files: Mapping[str, Sequence[
     skipped = sum((scan.skipped_by_subagent[name] for name in earlier_subagents), Counter(prompt.skipped))
     subagents = start.subagents | _checksums(earlier_subagents)
     leaves = {record.leaf_uuid for record in conversation.titles.summaries if record.leaf_uuid}
-    return Point(
+    return _ResumePoint(
         began=start.began.astimezone(UTC),
         before_prompt=prompt.before,
         main_file=scan.main_file,
@@ -318,7 +319,7 @@ def point_at_last_prompt(scan: Scan, start: Point, files: Mapping[str, Sequence[
         message_count=start.message_count + index,
         skipped=skipped,
         subagents=subagents,
-        subagent_files=files_checksum(files, subagents),
+        subagent_files=_subagent_files_checksum(files, subagents),
         has_subagent_messages=start.has_subagent_messages or any(message.subagent for message in before),
         has_delegated=start.has_delegated or any(message.tool_kind == "delegate" for message in before),
         has_later_subagents=bool(later_subagents),
@@ -328,7 +329,7 @@ def point_at_last_prompt(scan: Scan, start: Point, files: Mapping[str, Sequence[
     )
 
 
-def follows_cleanly(scan: Scan, point: Point) -> bool:
+def _follows_cleanly(scan: _SessionScan, point: _ResumePoint) -> bool:
     """Whether what was read from `point` on is what a whole reading would end with, after the same start."""
     conversation = scan.conversation
     return (
@@ -341,7 +342,7 @@ def follows_cleanly(scan: Scan, point: Point) -> bool:
     )
 
 
-def _starts_afresh(prompt: Prompt, before: Sequence[Message]) -> bool:
+def _starts_afresh(prompt: _PromptCheckpoint, before: Sequence[Message]) -> bool:
     """Whether a prompt names its own folder and parent, and is later than all that is before it."""
     record = prompt.record
     if not record.uuid or record.parent_uuid is msgspec.UNSET or absolute_path(record.cwd) is None:
@@ -351,20 +352,20 @@ def _starts_afresh(prompt: Prompt, before: Sequence[Message]) -> bool:
     return all(_is_earlier(message.time, prompt.message.time) for message in before)
 
 
-def _descends_from_prompt(conversation: Conversation) -> bool:
+def _descends_from_prompt(conversation: SessionBuilder) -> bool:
     """Whether only the first record has its parent elsewhere. Any other may be a rewind past the point."""
     parents = list(conversation.tree.parents.values())
     return all(parent in conversation.record_ids for parent in parents[1:])
 
 
-def _is_all_after_prompt(conversation: Conversation) -> bool:
+def _is_all_after_prompt(conversation: SessionBuilder) -> bool:
     """Whether no message is older than the prompt. One that is may belong before it, or repeat one there."""
     start = conversation.threads.own[0].time
     messages = conversation.transcript.messages
     return all(message.time and not _is_earlier(message.time, start) for message in messages)
 
 
-def _has_own_subagents(scan: Scan, point: Point) -> bool:
+def _has_own_subagents(scan: _SessionScan, point: _ResumePoint) -> bool:
     """Whether the subagents are all new, and change nothing before the point."""
     conversation = scan.conversation
     if not scan.subagents_stand_alone or point.subagents & _checksums(conversation.subagent_names()):
@@ -375,14 +376,14 @@ def _has_own_subagents(scan: Scan, point: Point) -> bool:
     return True
 
 
-def _has_same_title(conversation: Conversation, point: Point) -> bool:
+def _has_same_title(conversation: SessionBuilder, point: _ResumePoint) -> bool:
     """Whether the title is sure not to have changed. The store checks a new one against every prompt."""
     if conversation.titles.summaries or point.awaited_records & _checksums(conversation.record_ids):
         return False
     return _title_checksums(conversation).items() <= point.titles.items()
 
 
-def _backups_add_nothing(scan: Scan, point: Point) -> bool:
+def _backups_add_nothing(scan: _SessionScan, point: _ResumePoint) -> bool:
     """Whether each new backup is of an edit that was read here, and no edit explains an earlier backup."""
     transcript = scan.conversation.transcript
     edited = edited_paths(transcript.messages)
@@ -398,7 +399,7 @@ def _is_earlier(time: datetime | None, other: datetime | None) -> bool:
     return time is not None and other is not None and time < other
 
 
-def _title_checksums(conversation: Conversation) -> dict[str, int]:
+def _title_checksums(conversation: SessionBuilder) -> dict[str, int]:
     return {kind: checksum(title) for kind, title in conversation.titles.latest.items()}
 
 

@@ -88,13 +88,13 @@ def jobs(files: Sequence[SourceFile]) -> Iterator[Job]:
 
 
 def _load(folder: Path, files: list[SourceFile], report: Report) -> Transcript | None:
-    session = _session(folder / f"{folder.name}.json")
+    session = _read_session(folder / f"{folder.name}.json")
     cwd = absolute_path(session.cwd or session.workspace_root)
     threads = {}
     for file in files:
         if file.path.endswith(_THREAD_SUFFIX):
             name = os.path.basename(file.path).removesuffix(_THREAD_SUFFIX)
-            threads[name] = list(_messages(file.path, cwd, report))
+            threads[name] = list(_read_thread(file.path, cwd, report))
     own = threads.pop(folder.name, [])
     messages = with_subagents(own, threads)
     if not messages:
@@ -111,13 +111,13 @@ def _load(folder: Path, files: list[SourceFile], report: Report) -> Transcript |
     )
 
 
-def _session(path: Path) -> wire.Session:
+def _read_session(path: Path) -> wire.Session:
     if not path.exists():
         return wire.Session()
     return fit(read_document(str(path), ANY_JSON), wire.Session)
 
 
-def _messages(path: str, cwd: str | None, report: Report) -> Iterator[Message]:
+def _read_thread(path: str, cwd: str | None, report: Report) -> Iterator[Message]:
     thread = fit(read_document(path, ANY_JSON), wire.Thread)
     if thread.messages is None:
         raise UnreadableSourceError("unknown layout: it has no messages")
@@ -148,7 +148,7 @@ def _record_messages(record: wire.Record, calls: dict[str, Call], cwd: str | Non
     paths = [absolute_path(block.path, cwd) for block in blocks if block.type == "file"]
     touches = [Touch(path, "attached") for path in paths if path]
     if record.role == "user":
-        yield from _prompt(record, text, blocks, touches)
+        yield from _prompt_messages(record, text, blocks, touches)
     elif text:
         yield Message("assistant", text, time, touches=touches)
 
@@ -162,11 +162,11 @@ def _record_messages(record: wire.Record, calls: dict[str, Call], cwd: str | Non
                 yield calls[block.id].message
         elif block.type == "tool_result" and block.tool_use_id in calls:
             call = calls.pop(block.tool_use_id)
-            _finish(call, block, time)
+            _finish_call(call, block, time)
             yield from answer(call.message.tool or "", _said_in_result(call.message, block), time)
 
 
-def _prompt(
+def _prompt_messages(
     record: wire.Record, text: str, blocks: list[wire.Block], touches: list[Touch]
 ) -> Iterator[Message]:
     time = instant(record.ts)
@@ -189,7 +189,7 @@ def _said_in_result(call: Message, result: wire.Block) -> str:
     return ""
 
 
-def _finish(call: Call, block: wire.Block, time: datetime | None) -> None:
+def _finish_call(call: Call, block: wire.Block, time: datetime | None) -> None:
     content = block.content
     if isinstance(content, str):
         content = decoded(content)

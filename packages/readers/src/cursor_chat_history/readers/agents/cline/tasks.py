@@ -68,10 +68,10 @@ _EDIT_TOOLS = (
     "insertContent",
     "fileDeleted",
 )
-_SEARCH = re.compile(r"^[<-]{3,} SEARCH>?[ \t]*\n(?::\w+:.*\n)*(?:-{7}\n)?", re.MULTILINE)
-_DIVIDER = re.compile(r"^(?:={3,}|[>+]{3,} REPLACE>?)[ \t]*$\n?", re.MULTILINE)
+_SEARCH_MARKER = re.compile(r"^[<-]{3,} SEARCH>?[ \t]*\n(?::\w+:.*\n)*(?:-{7}\n)?", re.MULTILINE)
+_BLOCK_DIVIDER = re.compile(r"^(?:={3,}|[>+]{3,} REPLACE>?)[ \t]*$\n?", re.MULTILINE)
 
-Approvals: TypeAlias = dict[str, deque[bool]]
+_Approvals: TypeAlias = dict[str, deque[bool]]
 """For each file by its absolute path, in order, whether the user let an edit through."""
 
 _RESULT_HEADING = re.compile(r"\[(\w+) for '([^'\n]+)'[^\]\n]{0,200}\] Result:")
@@ -95,7 +95,7 @@ def _load(agent: str, folder: Path, report: Report) -> Transcript | None:
     history = fit_each(_optional_json(folder / TASK_HISTORY), wire.Record)
     item = fit(_optional_json(folder / "history_item.json"), wire.HistoryItem)
     cwd = absolute_path(item.workspace or _indexed_workspace(folder) or _stated_workspace(history))
-    messages = messages_of(rows, approvals_in(history, cwd), cwd, report)
+    messages = _row_messages(rows, _approvals_in(history, cwd), cwd, report)
     if not messages:
         return None
     if item.parent_task_id and messages[0].role == "user":
@@ -134,10 +134,10 @@ def _stated_workspace(history: list[wire.Record]) -> str | None:
     return stated[1] if stated else None
 
 
-def messages_of(
-    rows: Iterable[wire.Row], approvals: Approvals, cwd: str | None, report: Report
+def _row_messages(
+    rows: Iterable[wire.Row], approvals: _Approvals, cwd: str | None, report: Report
 ) -> list[Message]:
-    panel = _Panel(approvals, cwd)
+    panel = _MessageBuilder(approvals, cwd)
     for index, row in enumerate(rows):
         if not row.kind:
             report.skip("record of an unknown shape")
@@ -147,10 +147,10 @@ def messages_of(
     return panel.messages
 
 
-class _Panel:
+class _MessageBuilder:
     """The messages so far, and what the meaning of the next row depends on."""
 
-    def __init__(self, approvals: Approvals, cwd: str | None) -> None:
+    def __init__(self, approvals: _Approvals, cwd: str | None) -> None:
         self.messages: list[Message] = []
         self._approvals = approvals
         self._cwd = cwd
@@ -177,7 +177,7 @@ class _Panel:
             attempt = Attempt("shell", text.removesuffix("REQ_APP"), cwd=self._cwd)
             self._add_call(row, Call("execute_command", attempt, instant(row.ts)))
         elif row.kind == "tool":
-            self._add_call(row, tool_call(row, self._approvals, self._cwd))
+            self._add_call(row, _tool_call(row, self._approvals, self._cwd))
         elif row.kind == "api_req_started":
             self.end_request()
             self._request = fit_json(text, wire.ApiRequest)
@@ -186,7 +186,7 @@ class _Panel:
 
     def end_request(self) -> None:
         """Give the tokens of a call of the model to what it produced."""
-        note_tokens(self.messages[self._request_start :], _tokens(self._request))
+        note_tokens(self.messages[self._request_start :], _request_tokens(self._request))
         self._request_start = len(self.messages)
         self._last_call = None
         self._waiting_tool = None
@@ -223,7 +223,7 @@ class _Panel:
             self._waiting_tool = call.message.tool
 
 
-def _tokens(request: wire.ApiRequest) -> Tokens:
+def _request_tokens(request: wire.ApiRequest) -> Tokens:
     """Cline counts the input apart from the cache. Later versions of its forks count all of it."""
     in_cache = request.cache_reads + request.cache_writes
     if request.api_protocol and request.tokens_in >= in_cache:
@@ -241,7 +241,7 @@ def _note_result(call: Call, kind: str, text: str) -> None:
             call.finish(failed=True)
 
 
-def tool_call(row: wire.Row, approvals: Approvals, cwd: str | None) -> Call:
+def _tool_call(row: wire.Row, approvals: _Approvals, cwd: str | None) -> Call:
     arguments = fields_at(row.text.strip())
     shown = fit(arguments, wire.ShownTool)
     path = absolute_path(shown.path, cwd)
@@ -251,7 +251,7 @@ def tool_call(row: wire.Row, approvals: Approvals, cwd: str | None) -> Call:
         call.finish()
         return call
 
-    call = Call(shown.tool, editing([_edit(shown, path)]), instant(row.ts))
+    call = Call(shown.tool, editing([_edit_of(shown, path)]), instant(row.ts))
     answers = approvals.get(path)
     if answers:
         is_allowed = answers.popleft() or row.is_answered
@@ -261,12 +261,12 @@ def tool_call(row: wire.Row, approvals: Approvals, cwd: str | None) -> Call:
     return call
 
 
-def _edit(shown: wire.ShownTool, path: str) -> Edit:
+def _edit_of(shown: wire.ShownTool, path: str) -> Edit:
     """The change, which is given as search-and-replace blocks, a patch, a diff or the whole file."""
     if shown.tool == "fileDeleted" or shown.diff.startswith("File will be deleted: "):
         return Edit(path, action="delete")
     change = shown.diff or shown.content
-    blocks = [_DIVIDER.split(block) for block in _SEARCH.split(change.replace("\r\n", "\n"))[1:]]
+    blocks = [_BLOCK_DIVIDER.split(block) for block in _SEARCH_MARKER.split(change.replace("\r\n", "\n"))[1:]]
     if blocks:
         return edit_from_replacements(path, [(block[0], block[1]) for block in blocks if len(block) > 1])
     patched = edits_from_patch(change, "/")
@@ -279,16 +279,16 @@ def _edit(shown: wire.ShownTool, path: str) -> Edit:
     return Edit(path, lines_of(change))
 
 
-class _Result(NamedTuple):
+class _ToolResult(NamedTuple):
     tool: str
     paths: list[str]
     text: str
 
 
-def approvals_in(history: Iterable[wire.Record], cwd: str | None) -> Approvals:
+def _approvals_in(history: Iterable[wire.Record], cwd: str | None) -> _Approvals:
     """Collect the user's answers. An edit that failed has none, since the user was never asked."""
-    answers: Approvals = defaultdict(deque)
-    for result in _results(history, cwd):
+    answers: _Approvals = defaultdict(deque)
+    for result in _tool_results(history, cwd):
         verdict = result.text[:_VERDICT_LENGTH]
         if result.tool not in _NOT_EDITS and not _FAILED.search(verdict):
             for path in result.paths:
@@ -296,7 +296,7 @@ def approvals_in(history: Iterable[wire.Record], cwd: str | None) -> Approvals:
     return answers
 
 
-def _results(history: Iterable[wire.Record], cwd: str | None) -> Iterator[_Result]:
+def _tool_results(history: Iterable[wire.Record], cwd: str | None) -> Iterator[_ToolResult]:
     """Each tool's result, whether it is a block of its own or text under a heading."""
     calls: dict[str, wire.Block] = {}
     for record in history:
@@ -305,11 +305,11 @@ def _results(history: Iterable[wire.Record], cwd: str | None) -> Iterator[_Resul
         for block in blocks:
             if block.tool_use_id in calls:
                 call = calls.pop(block.tool_use_id)
-                yield _Result(call.name, _paths_in(call, cwd), text_of(block.content))
+                yield _ToolResult(call.name, _paths_in(call, cwd), text_of(block.content))
         if record.role == "user":
             pieces = _RESULT_HEADING.split(text_of(record.content))
             for tool, path, text in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
-                yield _Result(tool, [path], text)
+                yield _ToolResult(tool, [path], text)
 
 
 def _paths_in(call: wire.Block, cwd: str | None) -> list[str]:

@@ -48,7 +48,7 @@ _RECENT_CALLS = 21
 _QUESTION_TOOL = "request_user_input"
 _MCP_PREFIX = "mcp__"
 
-SCRIPT_TOOL = "exec"
+_SCRIPT_TOOL = "exec"
 
 _STRING_OR_COMMAND = re.compile(
     rf"""{STRING}|tools\.(?:exec_command|shell_command)\(\s*+\{{((?:{STRING}|[^{{}}"'`])*+)\}}"""
@@ -108,7 +108,7 @@ _TOOLS: Tools = {
 
 
 @dataclass
-class Script:
+class _Script:
     source: str
     cwd: str | None
     time: datetime | None
@@ -125,7 +125,7 @@ class Script:
         return next((text for text in reversed(texts) if text.lstrip().startswith("*** Begin Patch")), "")
 
 
-class Calls:
+class CallTracker:
     """Pairs a thread's calls with their results. A method gives a message when it meets a new call."""
 
     def __init__(self) -> None:
@@ -134,7 +134,7 @@ class Calls:
         self._ended_by_event: set[Call] = set()
         self._running: dict[str, Call] = {}
         self._questions: dict[str, Fields] = {}
-        self._scripts: dict[str, Script] = {}
+        self._scripts: dict[str, _Script] = {}
 
     def begin(
         self, item: wire.ToolCall, arguments: Fields, cwd: str | None, time: datetime | None
@@ -145,8 +145,8 @@ class Calls:
             if running:
                 self._unanswered[item.call_id] = running
             return None
-        if item.name == SCRIPT_TOOL and "input" in arguments:  # the calls that it makes are the messages
-            self._scripts[item.call_id] = Script(text_at(arguments, "input"), cwd, time)
+        if item.name == _SCRIPT_TOOL and "input" in arguments:  # the calls that it makes are the messages
+            self._scripts[item.call_id] = _Script(text_at(arguments, "input"), cwd, time)
             return None
         if item.name == _QUESTION_TOOL:
             self._questions[item.call_id] = arguments
@@ -161,7 +161,7 @@ class Calls:
         if item.call_id in self._scripts:
             return self._end_script(self._scripts.pop(item.call_id), item.output, time)
         if item.call_id in self._questions:
-            words = answers_in(item.output, self._questions.pop(item.call_id))
+            words = _answers_in(item.output, self._questions.pop(item.call_id))
             return [Message("user", words, time, tool=_QUESTION_TOOL)] if words else []
         call = self._unanswered.pop(item.call_id, None)
         if call and call not in self._ended_by_event:
@@ -175,7 +175,7 @@ class Calls:
         running = _STILL_RUNNING.search(header)
         if running:
             self._running[running[1]] = call
-        failed = bool(wrapped.metadata.exit_code) or _tells_of_failure(header)
+        failed = bool(wrapped.metadata.exit_code) or _reports_failure(header)
         if call.attempt.kind == "edit" and not call.attempt.through_mcp and _PATCHED not in text:
             failed = True
         output = body if separator else text
@@ -185,7 +185,7 @@ class Calls:
         """Take the event that tells which files a patch changed."""
         edits = []
         for name, change in event.changes.items():
-            edits += _edits(name, change, cwd)
+            edits += _edits_of_change(name, change, cwd)
         failed = not event.success and event.status != "completed"
         return self._end(event, Call("apply_patch", editing(edits), time), event.stderr, failed)
 
@@ -213,12 +213,12 @@ class Calls:
         name = f"{_MCP_PREFIX}{invocation.server}__{invocation.tool}"
         return Call.of(_TOOLS, name, fields_at(invocation.arguments), cwd, time).finish(output, failed=failed)
 
-    def _end_script(self, script: Script, output: object, time: datetime | None) -> list[Message]:
+    def _end_script(self, script: _Script, output: object, time: datetime | None) -> list[Message]:
         """Give the calls of a script that no event has told of."""
         header, _, printed = text_of(output).partition("Output:\n")
         printed = printed.lstrip("\n")
         if header.startswith("Script failed"):
-            call = Call(SCRIPT_TOOL, Attempt("other", ""), script.time)
+            call = Call(_SCRIPT_TOOL, Attempt("other", ""), script.time)
             if "apply_patch" in printed:
                 call = Call.of(_TOOLS, "apply_patch", {"patch": script.last_patch()}, script.cwd, time)
             return [call.finish(printed, failed=True, time=time)]
@@ -226,7 +226,7 @@ class Calls:
             return []
         commands = script.commands()
         messages = []
-        for arguments, result in zip(commands, _results_of(len(commands), output, printed), strict=True):
+        for arguments, result in zip(commands, _script_results(len(commands), output, printed), strict=True):
             call = Call.of(_TOOLS, "exec_command", arguments, script.cwd, script.time)
             if call.attempt.kind == "shell":  # a patch has an event of its own
                 self._recent.append(call)  # a slow command's event may still come
@@ -266,23 +266,23 @@ def _full_name(item: wire.ToolCall) -> str:
     return item.name or "local_shell"
 
 
-def _results_of(count: int, output: object, printed: str) -> list[wire.CommandResult]:
+def _script_results(count: int, output: object, printed: str) -> list[wire.CommandResult]:
     """The result of each of a script's commands. If it did not print them apart, the last gets them all."""
     parts = [fields_at(part, "text") for part in list_at(output)]
     results = [fit(part, wire.CommandResult) for part in parts if "output" in part]
     if len(results) == count:
         return results
-    exit_code = int(_tells_of_failure(printed) or any(result.exit_code for result in results))
+    exit_code = int(_reports_failure(printed) or any(result.exit_code for result in results))
     outputs = [printed if number == count - 1 else "" for number in range(count)]
     return [wire.CommandResult(text, exit_code) for text in outputs]
 
 
-def _tells_of_failure(header: str) -> bool:
+def _reports_failure(header: str) -> bool:
     exit_code = _EXIT_CODE.search(header)
     return exit_code is not None and exit_code[1] != "0"
 
 
-def _edits(name: str, change: wire.FileChange, cwd: str | None) -> list[Edit]:
+def _edits_of_change(name: str, change: wire.FileChange, cwd: str | None) -> list[Edit]:
     path = absolute_path(name, cwd)
     if not path:
         return []
@@ -300,7 +300,7 @@ def _literal_arguments(source: str) -> Fields:
     return {name: string_value(literal) for name, literal in _ARGUMENT.findall(source) if name}
 
 
-def spoken(
+def speech_message(
     role: Role, content: Content, time: datetime | None, *, has_images: bool = False
 ) -> Message | None:
     """Make a message, unless it is empty or is context that Codex gave the model."""
@@ -328,7 +328,7 @@ def compaction_summary(compacted: wire.Speech) -> str:
     return text.strip()
 
 
-def between_agents(said: wire.ModelMessage, time: datetime | None) -> Message | None:
+def inter_agent_notice(said: wire.ModelMessage, time: datetime | None) -> Message | None:
     """Make a notice of one agent's message to another, unless all but its heading is encrypted."""
     text = text_of(said.content).strip()
     if not text or text.endswith("\nPayload:"):
@@ -336,7 +336,7 @@ def between_agents(said: wire.ModelMessage, time: datetime | None) -> Message | 
     return Message("notice", text, time)
 
 
-def answers_in(output: object, arguments: Fields) -> str:
+def _answers_in(output: object, arguments: Fields) -> str:
     """Give what the person chose or typed for a call's questions, but for those marked as secret."""
     secret_ids = {question.id for question in fit(arguments, wire.Questions).questions if question.is_secret}
     lines = []
@@ -346,7 +346,7 @@ def answers_in(output: object, arguments: Fields) -> str:
     return "\n".join(lines).strip()
 
 
-class RunningTotal:
+class TokenTotals:
     def __init__(self) -> None:
         self._total = wire.Usage()
 
@@ -367,7 +367,7 @@ class RunningTotal:
         )
 
 
-def add_tokens(message: Message, tokens: Tokens) -> None:
+def _add_tokens(message: Message, tokens: Tokens) -> None:
     """Put a call's tokens on a message. It has some already if this call only waited, and showed nothing."""
     held = message.tokens or Tokens()
     message.tokens = Tokens(
@@ -375,7 +375,7 @@ def add_tokens(message: Message, tokens: Tokens) -> None:
     )
 
 
-class Entry(NamedTuple):
+class ThreadEntry(NamedTuple):
     message: Message
     ordinal: int
     """The number of its line, or -1 in a version that numbers none."""
@@ -385,12 +385,12 @@ class Entry(NamedTuple):
     """It is from the model's items, which repeat what the events say among injected text."""
 
 
-class Entries:
+class ThreadEntries:
     def __init__(self) -> None:
-        self._entries: list[Entry] = []
+        self._entries: list[ThreadEntry] = []
         self._tokens_after: list[tuple[int, Tokens]] = []
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: ThreadEntry) -> None:
         self._entries.append(entry)
 
     def add_tokens(self, tokens: Tokens) -> None:
@@ -419,11 +419,11 @@ class Entries:
         for end, tokens in self._tokens_after:
             for index in reversed(range(end)):
                 if index in shown and shown[index].message.role not in ("user", "notice"):
-                    add_tokens(shown[index].message, tokens)
+                    _add_tokens(shown[index].message, tokens)
                     break
         return [entry.message for entry in shown.values()]
 
-    def _shown(self) -> dict[int, Entry]:
+    def _shown(self) -> dict[int, ThreadEntry]:
         """The entries by their places. Fallbacks count only for a speaker whom no event has spoken for."""
         speakers_in_events = {entry.speaker for entry in self._entries if not entry.is_fallback}
         return {

@@ -20,38 +20,35 @@ import msgspec
 import zstandard
 
 from cursor_chat_history.readers.agents.codex import wire
-from cursor_chat_history.readers.agents.codex.messages import (
-    Calls,
-    Entries,
-    Entry,
-    RunningTotal,
-    between_agents,
-    compaction_summary,
-    spoken,
-)
+from cursor_chat_history.store import Role
+from cursor_chat_history.readers.formats.files import SourceFile
+from cursor_chat_history.readers.formats.files import Report
 from cursor_chat_history.readers.contract import Job
-from cursor_chat_history.readers.formats.files import (
-    UNKNOWN_TYPE,
-    Report,
-    SourceFile,
-    UnreadableSourceError,
-    absolute_path,
-    fingerprint,
-)
-from cursor_chat_history.readers.formats.json_records import (
-    ANY_JSON,
-    Fields,
-    at,
-    fields_at,
-    fit,
-    instant,
-    parse_lines,
-    read_lines,
-    text_at,
-    text_of,
-)
-from cursor_chat_history.readers.messages import descendants, with_subagents
-from cursor_chat_history.store import Message, Role, Transcript
+from cursor_chat_history.readers.messages import descendants
+from cursor_chat_history.readers.formats.files import fingerprint
+from cursor_chat_history.readers.formats.json_records import read_lines
+from cursor_chat_history.readers.formats.json_records import ANY_JSON
+from cursor_chat_history.readers.formats.json_records import fit
+from cursor_chat_history.store import Transcript
+from cursor_chat_history.readers.messages import with_subagents
+from cursor_chat_history.readers.formats.json_records import parse_lines
+from cursor_chat_history.readers.formats.files import UnreadableSourceError
+from cursor_chat_history.readers.formats.json_records import at
+from cursor_chat_history.readers.formats.json_records import Fields
+from cursor_chat_history.readers.agents.codex.messages import ThreadEntries
+from cursor_chat_history.readers.agents.codex.messages import CallTracker
+from cursor_chat_history.readers.agents.codex.messages import TokenTotals
+from cursor_chat_history.readers.formats.json_records import text_at
+from cursor_chat_history.readers.formats.json_records import fields_at
+from cursor_chat_history.readers.formats.json_records import instant
+from cursor_chat_history.readers.agents.codex.messages import inter_agent_notice
+from cursor_chat_history.readers.formats.files import UNKNOWN_TYPE
+from cursor_chat_history.readers.formats.files import absolute_path
+from cursor_chat_history.readers.formats.json_records import text_of
+from cursor_chat_history.store import Message
+from cursor_chat_history.readers.agents.codex.messages import speech_message
+from cursor_chat_history.readers.agents.codex.messages import compaction_summary
+from cursor_chat_history.readers.agents.codex.messages import ThreadEntry
 
 _UUID_LENGTH = 36
 _LINES_SEARCHED_FOR_META = 5
@@ -66,8 +63,8 @@ _EVENT_SPEAKERS: dict[str, Role] = {
     "Reasoning": "thinking",
 }
 _ITEM_SPEAKERS: dict[str, Role] = {"user": "user", "assistant": "assistant"}
-_CALLS = ("function_call", "custom_tool_call", "local_shell_call")
-_RESULTS = ("function_call_output", "custom_tool_call_output")
+_CALL_ITEMS = ("function_call", "custom_tool_call", "local_shell_call")
+_RESULT_ITEMS = ("function_call_output", "custom_tool_call_output")
 _BOOKKEEPING = (
     "world_state",
     "inter_agent_communication_metadata",
@@ -80,10 +77,10 @@ _BOOKKEEPING = (
 )
 
 _IMPORTED_TURN = "external-import-turn-"
-_HISTORY = ("event_msg", "response_item", "compacted")
+_HISTORY_LINES = ("event_msg", "response_item", "compacted")
 
 
-class Origin(NamedTuple):
+class _Lineage(NamedTuple):
     """Which thread a file belongs to, and the ids of the threads that it came from, if any."""
 
     thread_id: str
@@ -95,7 +92,7 @@ class Origin(NamedTuple):
 
 
 class _ThreadFiles(NamedTuple):
-    origin: Origin
+    origin: _Lineage
     files: list[SourceFile]
     original_files: list[SourceFile]
     """For a fork, the files of the thread that it was forked from."""
@@ -103,8 +100,8 @@ class _ThreadFiles(NamedTuple):
 
 def jobs(rollouts: Sequence[SourceFile], indexes: Sequence[SourceFile], report: Report) -> Iterator[Job]:
     """A job for each thread that is no other's subagent. `indexes` are the files that hold titles."""
-    titles = _titles(indexes, report)
-    threads = _threads(rollouts)
+    titles = _read_titles(indexes, report)
+    threads = _group_by_thread(rollouts)
     parents = {thread_id: thread.origin.parent for thread_id, thread in threads.items()}
     for thread_id, subagent_ids in descendants(threads, parents).items():
         own = threads[thread_id]
@@ -119,7 +116,7 @@ def jobs(rollouts: Sequence[SourceFile], indexes: Sequence[SourceFile], report: 
         )
 
 
-def _titles(indexes: Sequence[SourceFile], report: Report) -> dict[str, str]:
+def _read_titles(indexes: Sequence[SourceFile], report: Report) -> dict[str, str]:
     titles = {}
     for index in indexes:
         for line in read_lines(index.path, ANY_JSON, report):
@@ -128,16 +125,16 @@ def _titles(indexes: Sequence[SourceFile], report: Report) -> dict[str, str]:
     return titles
 
 
-def _threads(rollouts: Sequence[SourceFile]) -> dict[str, _ThreadFiles]:
+def _group_by_thread(rollouts: Sequence[SourceFile]) -> dict[str, _ThreadFiles]:
     # Of two copies of a rollout the later in this order is kept: a plain one, and then the larger.
     ranked = sorted(rollouts, key=lambda file: (file.path.endswith(".jsonl"), file.size))
     by_name = {os.path.basename(file.path).removesuffix(".zst"): file for file in ranked}
     by_thread = defaultdict(list)
     for _, file in sorted(by_name.items()):
-        by_thread[origin_of(file).thread_id].append(file)
+        by_thread[_lineage_of(file).thread_id].append(file)
     threads = {}
     for thread_id, files in by_thread.items():
-        origin = origin_of(files[0])
+        origin = _lineage_of(files[0])
         threads[thread_id] = _ThreadFiles(origin, files, by_thread.get(origin.forked_from, []))
     return threads
 
@@ -159,7 +156,7 @@ def _load(own: _ThreadFiles, subagents: list[_ThreadFiles], title: str, report: 
 
 def _note_original(fork: Transcript, files: list[SourceFile]) -> None:
     """A fork's model has seen what its original had by then, and the project that it was opened in."""
-    original = _read_thread(_ThreadFiles(origin_of(files[0]), files, []), Report())
+    original = _read_thread(_ThreadFiles(_lineage_of(files[0]), files, []), Report())
     first = fork.messages[0]
     fork.inherited = [
         message
@@ -171,15 +168,15 @@ def _note_original(fork: Transcript, files: list[SourceFile]) -> None:
 
 
 def _read_thread(source: _ThreadFiles, report: Report) -> Transcript:
-    original = (line for file in source.original_files for line in read_rollout(file, Report()))
-    thread = Thread(source.origin, original, report)
+    original = (line for file in source.original_files for line in _read_rollout(file, Report()))
+    thread = _ThreadBuilder(source.origin, original, report)
     for file in source.files:
-        for line in read_rollout(file, report):
+        for line in _read_rollout(file, report):
             thread.add(line)
     return thread.finish()
 
 
-def read_rollout(file: SourceFile, report: Report) -> Iterator[wire.Line]:
+def _read_rollout(file: SourceFile, report: Report) -> Iterator[wire.Line]:
     """Each line of a rollout."""
     if not file.path.endswith(".zst"):
         yield from read_lines(file.path, _LINE, report)
@@ -193,13 +190,13 @@ def read_rollout(file: SourceFile, report: Report) -> Iterator[wire.Line]:
 
 
 @lru_cache(maxsize=50_000)
-def origin_of(file: SourceFile) -> Origin:
+def _lineage_of(file: SourceFile) -> _Lineage:
     """Read a rollout's origin from its first lines. Failing that, its name ends with its thread's id."""
     payload = _session_meta(file)
     meta = fit(payload, wire.SessionMeta)
     id_in_name = os.path.basename(file.path).partition(".jsonl")[0][-_UUID_LENGTH:]
     parent = meta.source.subagent.thread_spawn.parent_thread_id or meta.parent_thread_id
-    return Origin(
+    return _Lineage(
         thread_id=meta.id or id_in_name,
         parent=parent,
         forked_from=meta.forked_from_id,
@@ -210,7 +207,7 @@ def origin_of(file: SourceFile) -> Origin:
 
 def _session_meta(file: SourceFile) -> Fields:
     try:
-        for line in islice(read_rollout(file, Report()), _LINES_SEARCHED_FOR_META):
+        for line in islice(_read_rollout(file, Report()), _LINES_SEARCHED_FOR_META):
             if line.type == "session_meta":
                 return line.payload
     except (OSError, UnreadableSourceError):
@@ -218,17 +215,17 @@ def _session_meta(file: SourceFile) -> Fields:
     return {}
 
 
-class Thread:
+class _ThreadBuilder:
     """Takes a thread's lines in order. For a fork, `original` has those of the thread that it came from."""
 
-    def __init__(self, origin: Origin, original: Iterable[wire.Line], report: Report) -> None:
+    def __init__(self, origin: _Lineage, original: Iterable[wire.Line], report: Report) -> None:
         self._origin = origin
-        self._copies = Copies(origin, original)
+        self._copies = _CopyDetector(origin, original)
         self._report = report
         self._transcript = Transcript(f"codex:{origin.thread_id}", "codex", [])
-        self._entries = Entries()
-        self._calls = Calls()
-        self._tokens = RunningTotal()
+        self._entries = ThreadEntries()
+        self._calls = CallTracker()
+        self._tokens = TokenTotals()
         self._cwd: str | None = None
         self._ordinal = -1
 
@@ -256,7 +253,7 @@ class Thread:
         elif line.type == "compacted":
             self._add_summary(fit(line.payload, wire.Speech), instant(line.timestamp))
         elif line.type == "inter_agent_communication":
-            self._keep(between_agents(fit(line.payload, wire.ModelMessage), instant(line.timestamp)))
+            self._keep(inter_agent_notice(fit(line.payload, wire.ModelMessage), instant(line.timestamp)))
         else:
             self._report.skip(UNKNOWN_TYPE)
 
@@ -306,7 +303,7 @@ class Thread:
     def _add_speech(self, speaker: Role, said: wire.Speech, time: datetime | None) -> None:
         content = said.message or said.text or said.content or said.summary_text
         has_images = bool(said.images or said.local_images)
-        self._keep(spoken(speaker, content, time, has_images=has_images), speaker=speaker)
+        self._keep(speech_message(speaker, content, time, has_images=has_images), speaker=speaker)
 
     def _add_summary(self, compacted: wire.Speech, time: datetime | None) -> None:
         summary = compaction_summary(compacted)
@@ -315,21 +312,21 @@ class Thread:
             self._keep(Message("notice", summary, time))
 
     def _add_item(self, kind: str, item: Fields, time: datetime | None) -> None:
-        if kind in _CALLS:
+        if kind in _CALL_ITEMS:
             call = fit(item, wire.ToolCall)
             # A custom tool has its `input` on the item itself.
             arguments = fields_at(call.arguments) or fields_at(call.action) or item
             self._keep(self._calls.begin(call, arguments, self._cwd, time))
-        elif kind in _RESULTS:
+        elif kind in _RESULT_ITEMS:
             for message in self._calls.answer(fit(item, wire.ToolResult), time):
                 self._keep(message)
         elif kind == "agent_message":
-            self._keep(between_agents(fit(item, wire.ModelMessage), time))
+            self._keep(inter_agent_notice(fit(item, wire.ModelMessage), time))
         elif kind == "message":
             said = fit(item, wire.ModelMessage)
             speaker = _ITEM_SPEAKERS.get(said.role)
             if speaker:
-                self._keep(spoken(speaker, said.content, time), speaker=speaker, is_fallback=True)
+                self._keep(speech_message(speaker, said.content, time), speaker=speaker, is_fallback=True)
 
     def _keep(
         self, message: Message | None, *, speaker: Role | None = None, is_fallback: bool = False
@@ -340,13 +337,13 @@ class Thread:
             message.cwd = self._cwd
         if message.role == "user" and speaker and self._origin.is_started_by_codex:
             message.role = "notice"
-        self._entries.add(Entry(message, self._ordinal, speaker, is_fallback))
+        self._entries.add(ThreadEntry(message, self._ordinal, speaker, is_fallback))
 
 
-class Copies:
+class _CopyDetector:
     """Takes a thread's lines in order. `original` has the lines of the thread that it was forked from."""
 
-    def __init__(self, origin: Origin, original: Iterable[wire.Line]) -> None:
+    def __init__(self, origin: _Lineage, original: Iterable[wire.Line]) -> None:
         self._origin = origin
         self._is_in_copied_turn = False
         self._original_turns: set[str] = set()
@@ -365,7 +362,7 @@ class Copies:
         if turn_id:
             self._is_in_copied_turn = self._is_copied_turn(turn_id)
             self._original_lines.clear()
-        if self._original_lines and line.type in _HISTORY:
+        if self._original_lines and line.type in _HISTORY_LINES:
             if _content_hash(line) in self._original_lines:
                 return True
             self._original_lines.clear()  # the copy has ended, and a later likeness is chance

@@ -84,13 +84,13 @@ def _load(conversation_id: str, path: str, report: Report) -> Transcript | None:
     # A transcript that VS Code wrote is in the storage of its window.
     workspace = next(iter(window_folders(Path(path).parents[2])), None)
     transcript = Transcript(conversation_id, "copilot", [], workspace=workspace)
-    session = Session(transcript)
+    session = _TranscriptBuilder(transcript)
     for event in read_lines(path, _EVENT, report):
         session.apply(event, report)
     return transcript if transcript.messages else None
 
 
-class Session:
+class _TranscriptBuilder:
     def __init__(self, transcript: Transcript) -> None:
         self._transcript = transcript
         self._calls: dict[str, Call] = {}

@@ -39,17 +39,17 @@ from cursor_chat_history.readers.tools import Attempt, Call, editing, exchange, 
 from cursor_chat_history.store import Edit, Message, Tokens, Touch, Transcript
 from cursor_chat_history.store.code_lines import lines_of
 
-_UNDONE = 2
+_FILE_EDIT_UNDONE = 2
 
-_WHOLE = 0
+_REPLACE_STATE = 0
 _SET = 1
 _APPEND = 2
 _DELETE = 3
 _CHANGE = msgspec.json.Decoder(wire.Change)
 
 _EMPTY_FENCE = re.compile(r"\s*`{3,}\s*")  # they surround an edit
-_DENIED = 0
-_SKIPPED = 5
+_CALL_DENIED = 0
+_CALL_SKIPPED = 5
 _HANDOFFS = ("Start implementation",)  # what the button under a plan sends
 
 
@@ -62,13 +62,13 @@ def jobs(files: Sequence[SourceFile]) -> Iterator[Job]:
 
 
 def _load(conversation_id: str, path: str, report: Report) -> Transcript | None:
-    session = _session(path, report)
+    session = _read_session(path, report)
     requests = fit_each(session.requests, wire.Request)
     messages: list[Message] = []
     turn: list[Message] = []
     for request in requests:
         _drop_undone_edits(turn, request)
-        turn = messages_of(request)
+        turn = _request_messages(request)
         messages += turn
         if not turn:
             report.skip("record of an unknown shape")
@@ -88,9 +88,9 @@ def _load(conversation_id: str, path: str, report: Report) -> Transcript | None:
     )
 
 
-def _session(path: str, report: Report) -> wire.Session:
+def _read_session(path: str, report: Report) -> wire.Session:
     if path.endswith(".jsonl"):
-        return fit(replay(path, report), wire.Session)
+        return fit(_replay_patch_log(path, report), wire.Session)
     session = fit(read_document(path, ANY_JSON), wire.Session)
     if session.requests is None:
         raise UnreadableSourceError("unknown layout: it has no requests")
@@ -99,28 +99,28 @@ def _session(path: str, report: Report) -> wire.Session:
 
 def _drop_undone_edits(turn: list[Message], next_request: wire.Request) -> None:
     """Mark as failed the edits that the user took back, which only the next request tells."""
-    undone = uri_paths(event.uri for event in next_request.edited_file_events if event.event_kind == _UNDONE)
+    undone = uri_paths(event.uri for event in next_request.edited_file_events if event.event_kind == _FILE_EDIT_UNDONE)
     for message in turn:
         if any(edit.path in undone for edit in message.edits):
             message.edits = ()
             message.failed = True
 
 
-def replay(path: str, report: Report) -> object:
+def _replay_patch_log(path: str, report: Report) -> object:
     """The chat's last state, as JSON."""
     state: object = {}
     for change in read_lines(path, _CHANGE, report):
-        if change.kind == _WHOLE:
+        if change.kind == _REPLACE_STATE:
             state = change.value
             continue
         try:
-            _apply(state, change)
+            _apply_change(state, change)
         except (LookupError, TypeError):
             report.skip("change to something that is not there")
     return state
 
 
-def _apply(state: Any, change: wire.Change) -> None:
+def _apply_change(state: Any, change: wire.Change) -> None:
     holder = state
     for key in change.keys[:-1]:
         holder = holder[key]
@@ -139,10 +139,10 @@ def _apply(state: Any, change: wire.Change) -> None:
         raise LookupError(change.kind)
 
 
-def messages_of(request: wire.Request) -> list[Message]:
-    response = [message for message in _response(request) if message.text]
+def _request_messages(request: wire.Request) -> list[Message]:
+    response = [message for message in _response_messages(request) if message.text]
     note_tokens(response, _tokens(request))
-    asked = _prompt(request)
+    asked = _prompt_message(request)
     return [asked, *response] if asked.text else response
 
 
@@ -156,7 +156,7 @@ def _tokens(request: wire.Request) -> Tokens:
     )
 
 
-def _prompt(request: wire.Request) -> Message:
+def _prompt_message(request: wire.Request) -> Message:
     touches = []
     for variable in request.variable_data.variables:
         if variable.kind != "file":
@@ -172,17 +172,17 @@ def _prompt(request: wire.Request) -> Message:
     return prompt(text, instant(request.timestamp), is_typed=not is_automatic, touches=touches)
 
 
-def _response(request: wire.Request) -> Iterator[Message]:
+def _response_messages(request: wire.Request) -> Iterator[Message]:
     """The reply comes in pieces, which are joined up to each thought, edit or tool call."""
     pieces: list[str] = []
     for part in request.response:
         kind = at(part, "kind")
         if kind in (None, "markdownContent"):
-            pieces.append(_prose(fit(part, wire.Prose)))
+            pieces.append(_prose_text(fit(part, wire.Prose)))
         elif kind == "inlineReference":
             pieces.append(f"`{_reference_name(fit(part, wire.InlineReference))}`")
         else:
-            actions = _actions(kind, part)
+            actions = _action_messages(kind, part)
             if not actions:
                 continue
             yield Message("assistant", "".join(pieces).strip())
@@ -191,7 +191,7 @@ def _response(request: wire.Request) -> Iterator[Message]:
     yield Message("assistant", "".join(pieces).strip(), instant(request.model_state.completed_at))
 
 
-def _prose(prose: wire.Prose) -> str:
+def _prose_text(prose: wire.Prose) -> str:
     text = prose.value or prose.content.value
     return "" if _EMPTY_FENCE.fullmatch(text) else text
 
@@ -204,7 +204,7 @@ def _reference_name(reference: wire.InlineReference) -> str:
     return posixpath.basename(uri_path(at(target, "uri") or target) or "")
 
 
-def _actions(kind: object, part: object) -> list[Message]:
+def _action_messages(kind: object, part: object) -> list[Message]:
     """The thought, edit, tool call or questions in a part, if it has any."""
     if kind == "thinking":
         return [Message("thinking", fit(part, wire.Prose).value.strip())]
@@ -213,13 +213,13 @@ def _actions(kind: object, part: object) -> list[Message]:
     if kind == "workspaceEdit":
         return [_deletions(fit(part, wire.WorkspaceEdit))]
     if kind == "toolInvocationSerialized":
-        return [_tool_call(fit(part, wire.ToolInvocation))]
+        return [_tool_message(fit(part, wire.ToolInvocation))]
     if kind == "questionCarousel":
-        return list(_questions(fit(part, wire.Carousel)))
+        return list(_question_messages(fit(part, wire.Carousel)))
     return []
 
 
-def _questions(carousel: wire.Carousel) -> Iterator[Message]:
+def _question_messages(carousel: wire.Carousel) -> Iterator[Message]:
     for question in carousel.questions:
         asked = {
             "question": text_at(question.message, "value") or text_at(question.message) or question.title,
@@ -254,9 +254,9 @@ def _deletions(workspace_edit: wire.WorkspaceEdit) -> Message:
     return Call("edit", editing([Edit(path, action="delete") for path in paths]), None).finish()
 
 
-def _tool_call(invocation: wire.ToolInvocation) -> Message:
+def _tool_message(invocation: wire.ToolInvocation) -> Message:
     name = invocation.tool_id
-    refused = invocation.is_confirmed is False or at(invocation.is_confirmed, "type") in (_DENIED, _SKIPPED)
+    refused = invocation.is_confirmed is False or at(invocation.is_confirmed, "type") in (_CALL_DENIED, _CALL_SKIPPED)
 
     terminal = invocation.tool_specific_data
     line = terminal.command_line

@@ -56,7 +56,7 @@ def jobs(files: Sequence[SourceFile]) -> Iterator[Job]:
 def _parent_id(folder: Path) -> str:
     try:
         with read_only(folder / "store.db") as connection:
-            return read_meta(connection).subagent_info.parent_agent_id
+            return _read_meta(connection).subagent_info.parent_agent_id
     except (sqlite3.Error, UnreadableSourceError):
         return ""  # loading it reports the cause
 
@@ -70,16 +70,16 @@ def _load(own: list[SourceFile], subagents: dict[str, list[SourceFile]], report:
 
 def _read_chat(files: list[SourceFile], report: Report) -> Transcript:
     folder = Path(files[0].path).parent
-    meta_file = _meta_file(folder / "meta.json")
+    meta_file = _read_meta_file(folder / "meta.json")
     with read_only(folder / "store.db") as connection:
-        meta = read_meta(connection)
-        root = read_blob(connection, meta.latest_root_blob_id)
-        records = read_messages(connection, root)
+        meta = _read_meta(connection)
+        root = _read_blob(connection, meta.latest_root_blob_id)
+        records = _read_records(connection, root)
     workspace = (
         absolute_path(meta_file.cwd) or next(iter(workspaces_in(root)), None) or _stated_workspace(records)
     )
     title = meta.name or meta_file.title
-    messages = [message for message in _messages(records, workspace, report) if message]
+    messages = [message for message in _record_messages(records, workspace, report) if message]
     if meta.subagent_info.parent_agent_id:
         mark_briefs(messages)
     return Transcript(
@@ -94,7 +94,7 @@ def _read_chat(files: list[SourceFile], report: Report) -> Transcript:
     )
 
 
-def _meta_file(path: Path) -> wire.CliMetaFile:
+def _read_meta_file(path: Path) -> wire.CliMetaFile:
     if not path.is_file():
         return wire.CliMetaFile()
     return fit_json(path.read_bytes(), wire.CliMetaFile)
@@ -110,7 +110,7 @@ def _stated_workspace(records: list[wire.AgentMessage]) -> str | None:
     return None
 
 
-def _messages(
+def _record_messages(
     records: list[wire.AgentMessage], workspace: str | None, report: Report
 ) -> Iterator[Message | None]:
     calls: dict[str, Call] = {}
@@ -123,14 +123,14 @@ def _messages(
         elif record.role in ("assistant", "tool"):
             for part in fit_each(record.content, wire.CliPart):
                 if part.type == "tool-call" and part.tool_name == QUESTION_TOOL:
-                    yield from _questions(part, records[index + 1 :])
+                    yield from _question_messages(part, records[index + 1 :])
                 else:
                     yield _part_message(part, calls, workspace)
         elif record.role != "system":
             report.skip(UNKNOWN_TYPE)
 
 
-def _questions(call: wire.CliPart, later: list[wire.AgentMessage]) -> Iterator[Message]:
+def _question_messages(call: wire.CliPart, later: list[wire.AgentMessage]) -> Iterator[Message]:
     parts = (part for record in later for part in fit_each(record.content, wire.CliPart))
     result = next((part.result for part in parts if part.tool_call_id == call.tool_call_id), None)
     arguments = arguments_of(call.args)
@@ -151,7 +151,7 @@ def _part_message(part: wire.CliPart, calls: dict[str, Call], workspace: str | N
     return reply_in(part.text)
 
 
-def read_meta(connection: sqlite3.Connection) -> wire.CliMeta:
+def _read_meta(connection: sqlite3.Connection) -> wire.CliMeta:
     row = connection.execute("SELECT CAST(value AS TEXT) FROM meta WHERE key = '0'").fetchone()
     if not row:
         return wire.CliMeta()
@@ -162,7 +162,7 @@ def read_meta(connection: sqlite3.Connection) -> wire.CliMeta:
     return fit_json(data, wire.CliMeta)
 
 
-def read_blob(connection: sqlite3.Connection, blob_id: str) -> bytes:
+def _read_blob(connection: sqlite3.Connection, blob_id: str) -> bytes:
     """One blob, which is empty if it is not there."""
     row = connection.execute("SELECT CAST(data AS BLOB) FROM blobs WHERE id = ?", (blob_id,)).fetchone()
     if not row:
@@ -170,12 +170,12 @@ def read_blob(connection: sqlite3.Connection, blob_id: str) -> bytes:
     return row[0] or b""
 
 
-def read_messages(connection: sqlite3.Connection, root: bytes) -> list[wire.AgentMessage]:
+def _read_records(connection: sqlite3.Connection, root: bytes) -> list[wire.AgentMessage]:
     """The messages that the root lists, after those that were compacted. Others are abandoned branches."""
     message_lists = []
     for compacted in values(root, COMPACTED_FIELD):
         if len(compacted) == _BLOB_ID_BYTES:
-            message_lists.append(read_blob(connection, compacted.hex()))
+            message_lists.append(_read_blob(connection, compacted.hex()))
         else:
             message_lists.append(compacted)
     message_lists.append(root)
@@ -185,4 +185,4 @@ def read_messages(connection: sqlite3.Connection, root: bytes) -> list[wire.Agen
         earlier = set(blob_ids)
         listed = values(message_list, MESSAGES_FIELD)
         blob_ids += [blob_id for blob_id in listed if blob_id not in earlier]
-    return [fit_json(read_blob(connection, blob_id.hex()), wire.AgentMessage) for blob_id in blob_ids]
+    return [fit_json(_read_blob(connection, blob_id.hex()), wire.AgentMessage) for blob_id in blob_ids]

@@ -51,40 +51,40 @@ from cursor_chat_history.readers.formats.resume import checksum
 from cursor_chat_history.readers.formats.sqlite_files import database_files, read_only
 from cursor_chat_history.readers.locations import workspace_storage
 
-REVIEWS = "codeBlockPartialInlineDiffFates"
+REVIEWS_PREFIX = "codeBlockPartialInlineDiffFates"
 """The start of the keys of the rows that are each a `wire.Review`."""
 
 _PAGE_ROWS = 50
 _NEARBY_ROWS = 2000
 # Enough of a record to tell that it is past the limit.
-_VALUE = f"substr(CAST(value AS BLOB), 1, {MAX_RECORD_BYTES})"
-_KEY = "iif(typeof(key) = 'text', key, '')"
-_SUMS = "count(*), coalesce(sum(rowid), 0)"
+_VALUE_COLUMN = f"substr(CAST(value AS BLOB), 1, {MAX_RECORD_BYTES})"
+_KEY_COLUMN = "iif(typeof(key) = 'text', key, '')"
+_COUNT_AND_SUM = "count(*), coalesce(sum(rowid), 0)"
 _HEADER_COLUMNS = "SELECT name FROM pragma_table_info('composerHeaders')"
 
 _PANE_PREFIX = "workbench.panel.aichat.view."
 _CACHED_PROFILES = 4
 _CACHED_WINDOWS = 2000
 
-RECENT_MS = 86_400_000
+_RECENT_MS = 86_400_000
 
 _FEW_CHATS = 200
 """So many take no time to list."""
 _ANCHORS = 200
 _ROWS_IN_USE = 10
-_MOST_NEW_ROWS = 20_000
-_CHAT_ROWS = ("bubbleId", "composerData", "composerConvHeaders", REVIEWS)
+_MAX_NEW_ROWS = 20_000
+_CHAT_ROWS = ("bubbleId", "composerData", "composerConvHeaders", REVIEWS_PREFIX)
 
 MESSAGES_FIELD = 1
-WORKSPACE_FIELD = 9
+_WORKSPACE_FIELD = 9
 COMPACTED_FIELD = 13
 
 _VARINT = 0
-_SIZED = 2
+_LENGTH_DELIMITED = 2
 _FIXED_SIZES = {1: 8, 5: 4}
 
 
-class Rows(NamedTuple):
+class RowSummary(NamedTuple):
     """It changes when one of some rows is added, deleted or replaced."""
 
     how_many: int
@@ -92,7 +92,7 @@ class Rows(NamedTuple):
     last_number: int
 
 
-class Database:
+class StateDatabase:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
 
@@ -102,21 +102,21 @@ class Database:
 
     def value(self, key: str) -> bytes | None:
         """One value of `cursorDiskKV`."""
-        row = self._connection.execute(f"SELECT {_VALUE} FROM cursorDiskKV WHERE key = ?", (key,)).fetchone()
+        row = self._connection.execute(f"SELECT {_VALUE_COLUMN} FROM cursorDiskKV WHERE key = ?", (key,)).fetchone()
         return row[0] if row else None
 
     def values(self, keys: Sequence[str]) -> Iterator[bytes | None]:
         """The value of each key, in order. A statement for each would spend its time taking the lock."""
         for start in range(0, len(keys), _PAGE_ROWS):
             page = keys[start : start + _PAGE_ROWS]
-            query = f"SELECT key, {_VALUE} FROM cursorDiskKV WHERE key IN ({_placeholders(page)})"
+            query = f"SELECT key, {_VALUE_COLUMN} FROM cursorDiskKV WHERE key IN ({_placeholders(page)})"
             found = dict(self._connection.execute(query, page))
             yield from map(found.get, page)
 
     def rows_under(self, prefix: str) -> Iterator[tuple[str, bytes | None]]:
         """The rest of the key and the value, for each row whose key is `prefix:<rest>`."""
         query = f"""
-            SELECT key, {_VALUE}
+            SELECT key, {_VALUE_COLUMN}
             FROM cursorDiskKV
             WHERE key > ? AND key < ?
             ORDER BY key
@@ -136,18 +136,18 @@ class Database:
         for _, value in self.rows_under(prefix):
             yield value or b""
 
-    def rows_in(self, prefix: str) -> Rows:
+    def rows_in(self, prefix: str) -> RowSummary:
         """Sum up the rows whose key is `prefix:<rest>`, from the index alone."""
-        query = f"SELECT {_SUMS}, coalesce(max(+rowid), 0) FROM cursorDiskKV WHERE key > ? AND key < ?"
-        return Rows(*self._connection.execute(query, _key_range(prefix)).fetchone())
+        query = f"SELECT {_COUNT_AND_SUM}, coalesce(max(+rowid), 0) FROM cursorDiskKV WHERE key > ? AND key < ?"
+        return RowSummary(*self._connection.execute(query, _key_range(prefix)).fetchone())
 
-    def rows_below(self, row_number: int, prefix: str, rows: Rows) -> tuple[int, int]:
+    def rows_below(self, row_number: int, prefix: str, rows: RowSummary) -> tuple[int, int]:
         """Count those of these rows that come before a row, and add up their numbers."""
         if rows.last_number - row_number > _NEARBY_ROWS:
-            query = f"SELECT {_SUMS} FROM cursorDiskKV WHERE key > ? AND key < ? AND +rowid < ?"
+            query = f"SELECT {_COUNT_AND_SUM} FROM cursorDiskKV WHERE key > ? AND key < ? AND +rowid < ?"
             count, total = self._connection.execute(query, (*_key_range(prefix), row_number)).fetchone()
             return count, total
-        query = f"SELECT {_SUMS} FROM cursorDiskKV WHERE +key > ? AND +key < ? AND rowid BETWEEN ? AND ?"
+        query = f"SELECT {_COUNT_AND_SUM} FROM cursorDiskKV WHERE +key > ? AND +key < ? AND rowid BETWEEN ? AND ?"
         later = self._connection.execute(query, (*_key_range(prefix), row_number, rows.last_number))
         count, total = later.fetchone()
         return rows.how_many - count, rows.sum_of_numbers - total
@@ -156,9 +156,9 @@ class Database:
         query = "SELECT 1 FROM cursorDiskKV WHERE key > ? AND key < ? LIMIT 1"
         return bool(self._connection.execute(query, _key_range(prefix)).fetchall())
 
-    def last_values(self, prefix: str, rows: Rows, count: int) -> list[bytes]:
+    def last_values(self, prefix: str, rows: RowSummary, count: int) -> list[bytes]:
         """The values of the newest of these rows, oldest first. Any that lie far behind are left out."""
-        query = f"""SELECT {_VALUE} FROM cursorDiskKV
+        query = f"""SELECT {_VALUE_COLUMN} FROM cursorDiskKV
             WHERE rowid BETWEEN ? AND ? AND +key > ? AND +key < ?
             ORDER BY rowid DESC LIMIT ?"""
         span = (rows.last_number - _NEARBY_ROWS, rows.last_number)
@@ -170,30 +170,30 @@ class Database:
         return rows[0][0] if rows else 0
 
     def key_at(self, row_number: int) -> str:
-        query = f"SELECT {_KEY} FROM cursorDiskKV WHERE rowid = ?"
+        query = f"SELECT {_KEY_COLUMN} FROM cursorDiskKV WHERE rowid = ?"
         return "".join(key for (key,) in self._connection.execute(query, (row_number,)))
 
     def last_keys(self, count: int) -> list[tuple[int, str]]:
         """The number and key of each of the newest rows."""
-        query = f"SELECT rowid, {_KEY} FROM cursorDiskKV ORDER BY rowid DESC LIMIT ?"
+        query = f"SELECT rowid, {_KEY_COLUMN} FROM cursorDiskKV ORDER BY rowid DESC LIMIT ?"
         return self._connection.execute(query, (count,)).fetchall()
 
     def keys_after(self, row_number: int, limit: int) -> list[str]:
-        query = f"SELECT {_KEY} FROM cursorDiskKV WHERE rowid > ? LIMIT ?"
+        query = f"SELECT {_KEY_COLUMN} FROM cursorDiskKV WHERE rowid > ? LIMIT ?"
         return [key for (key,) in self._connection.execute(query, (row_number, limit))]
 
     def item(self, key: str, shape: type[Shape]) -> Shape:
         """One record of `ItemTable`, which is empty if it is not there."""
         if "ItemTable" not in self.tables:
             return shape()
-        row = self._connection.execute(f"SELECT {_VALUE} FROM ItemTable WHERE key = ?", (key,)).fetchone()
+        row = self._connection.execute(f"SELECT {_VALUE_COLUMN} FROM ItemTable WHERE key = ?", (key,)).fetchone()
         if not row:
             return shape()
         return fit_json(row[0], shape)
 
     def items(self, prefix: str) -> list[Fields]:
         """The records of `ItemTable` whose key starts with `prefix`."""
-        query = f"SELECT {_VALUE} FROM ItemTable WHERE key >= ? AND key < ?"
+        query = f"SELECT {_VALUE_COLUMN} FROM ItemTable WHERE key >= ? AND key < ?"
         rows = self._connection.execute(query, (prefix, f"{prefix}\x7f")).fetchall()
         return [fields_at(value) for (value,) in rows]
 
@@ -240,7 +240,7 @@ class Profile:
 def listed_headers(profile: Profile) -> dict[str, wire.Header]:
     """Each chat's header, from the single record that held them all before they had a table."""
     with read_only(profile.database) as connection:
-        listed = Database(connection).item("composer.composerHeaders", wire.ComposerList)
+        listed = StateDatabase(connection).item("composer.composerHeaders", wire.ComposerList)
     return {header.composer_id: header for header in fit_each(listed.all_composers, wire.Header)}
 
 
@@ -267,7 +267,7 @@ def _windows(profile: Profile) -> list[tuple[frozenset[str], list[str]]]:
 def _chats_in_window(path: Path, _state: str) -> frozenset[str]:
     """A server keeps the answer until the state of the window's files changes."""
     with read_only(path) as connection:
-        database = Database(connection)
+        database = StateDatabase(connection)
         listed = database.item("composer.composerData", wire.ComposerIds)
         panes = database.items("workbench.panel.composerChatViewPane")
     return frozenset(
@@ -279,7 +279,7 @@ def _chats_in_window(path: Path, _state: str) -> frozenset[str]:
     )
 
 
-class Bookmark(Struct):
+class _Bookmark(Struct):
     """One database, as it was when its listing began."""
 
     anchors: list[tuple[int, int]]
@@ -291,14 +291,14 @@ class Bookmark(Struct):
     """For each subagent, the chat that started it."""
 
 
-def bookmark_at_end(database: Database) -> Bookmark:
+def _bookmark_at_end(database: StateDatabase) -> _Bookmark:
     last = database.last_keys(_ANCHORS)
     anchors = [(number, checksum(key)) for number, key in last]
     # A chat's own time stands still during a turn, so the last rows tell best which one is going on.
-    return Bookmark(anchors, in_use=_in_use_now(key for _, key in last[:_ROWS_IN_USE]))
+    return _Bookmark(anchors, in_use=_in_use_now(key for _, key in last[:_ROWS_IN_USE]))
 
 
-def chats_in_use(database: Database, bookmark: Bookmark) -> dict[str, float] | None:
+def _chats_in_use(database: StateDatabase, bookmark: _Bookmark) -> dict[str, float] | None:
     """Give the chats that have new rows or are recent, each with its time. None if all must be listed."""
     if bookmark.chat_count <= _FEW_CHATS:
         return None
@@ -306,11 +306,11 @@ def chats_in_use(database: Database, bookmark: Bookmark) -> dict[str, float] | N
     anchor = next(standing, None)
     if anchor is None:
         return None
-    keys = database.keys_after(anchor, _MOST_NEW_ROWS)
-    if len(keys) == _MOST_NEW_ROWS:
+    keys = database.keys_after(anchor, _MAX_NEW_ROWS)
+    if len(keys) == _MAX_NEW_ROWS:
         return None
 
-    day_ago = time.time() * 1000 - RECENT_MS
+    day_ago = time.time() * 1000 - _RECENT_MS
     return {chat: changed for chat, changed in bookmark.in_use.items() if changed > day_ago} | _in_use_now(
         keys
     )
@@ -323,16 +323,16 @@ def _in_use_now(keys: Iterable[str]) -> dict[str, float]:
 
 
 def folders_of(
-    profile: Profile, database: Database, composer_id: str, composer: wire.Composer, header: wire.Header
+    profile: Profile, database: StateDatabase, composer_id: str, composer: wire.Composer, header: wire.Header
 ) -> list[str]:
     """The chat's folders, according to the first place that knows them."""
-    for folders in _candidates(profile, database, composer_id, composer, header):
+    for folders in _folder_candidates(profile, database, composer_id, composer, header):
         if folders:
             return folders
     return []
 
 
-def request_context(database: Database, composer_id: str) -> wire.RequestContext:
+def request_context(database: StateDatabase, composer_id: str) -> wire.RequestContext:
     """The first of the chat's request contexts that tells anything of the project."""
     for value in database.values_under(f"messageRequestContext:{composer_id}"):
         context = fit_json(value, wire.RequestContext)
@@ -343,11 +343,11 @@ def request_context(database: Database, composer_id: str) -> wire.RequestContext
 
 def workspaces_in(state: bytes) -> list[str]:
     """The folders that a conversation state, in protobuf, names."""
-    return uri_paths(uri.decode(errors="replace") for uri in values(state, WORKSPACE_FIELD))
+    return uri_paths(uri.decode(errors="replace") for uri in values(state, _WORKSPACE_FIELD))
 
 
-def _candidates(
-    profile: Profile, database: Database, composer_id: str, composer: wire.Composer, header: wire.Header
+def _folder_candidates(
+    profile: Profile, database: StateDatabase, composer_id: str, composer: wire.Composer, header: wire.Header
 ) -> Iterator[list[str]]:
     """What each place says, the most trusted first. A place is only read if those before it had nothing."""
     worktrees = (composer.git_worktree, composer.agent_location, header.git_worktree, header.agent_location)
@@ -380,12 +380,12 @@ def values(data: bytes, field: int) -> Iterator[bytes]:
     """Each length-delimited value of `field`. Stops where the data is damaged."""
     position = 0
     while position < len(data):
-        tag, position = _varint(data, position)
+        tag, position = _read_varint(data, position)
         field_number, wire_type = divmod(tag, 8)
         if wire_type == _VARINT:
-            _, position = _varint(data, position)
-        elif wire_type == _SIZED:
-            size, position = _varint(data, position)
+            _, position = _read_varint(data, position)
+        elif wire_type == _LENGTH_DELIMITED:
+            size, position = _read_varint(data, position)
             if field_number == field and position + size <= len(data):
                 yield data[position : position + size]
             position += size
@@ -393,7 +393,7 @@ def values(data: bytes, field: int) -> Iterator[bytes]:
             position += _FIXED_SIZES.get(wire_type, len(data))
 
 
-def _varint(data: bytes, start: int) -> tuple[int, int]:
+def _read_varint(data: bytes, start: int) -> tuple[int, int]:
     """The number at `start`, and the position after it."""
     number = 0
     for index, byte in enumerate(data[start : start + 10]):

@@ -14,51 +14,60 @@ from zlib import crc32
 
 import msgspec
 
-from cursor_chat_history.readers.agents.cursor import wire
-from cursor_chat_history.readers.agents.cursor.database import (
-    RECENT_MS,
-    REVIEWS,
-    Bookmark,
-    Database,
-    Profile,
-    Rows,
-    bookmark_at_end,
-    chats_in_use,
-    folders_of_window_with,
-)
-from cursor_chat_history.readers.agents.cursor.messages import drop_rejected_hunks, rejected_hunks
-from cursor_chat_history.readers.agents.cursor.threads import (
-    LIVE_BUBBLES,
-    Point,
-    Thread,
-    block_statuses,
-    fill_lost_edits,
-    has_lost_edits,
-    settled_prompt,
-)
+from cursor_chat_history.readers.agents.cursor.database import _Bookmark
+from cursor_chat_history.readers.agents.cursor.database import RowSummary
+from cursor_chat_history.readers.formats.files import SourceFile
+from cursor_chat_history.readers.formats.files import Report
+from cursor_chat_history.readers.contract import Listing
+from cursor_chat_history.readers.formats.resume import decode_point
+from cursor_chat_history.readers.contract import Job
+from cursor_chat_history.readers.agents.cursor.database import StateDatabase
+from cursor_chat_history.readers.formats.resume import checksum
+from cursor_chat_history.readers.agents.cursor.database import Profile
+from cursor_chat_history.readers.formats.sqlite_files import each_database
+from cursor_chat_history.readers.formats.resume import encode_point
+from cursor_chat_history.readers.agents.cursor.database import _bookmark_at_end
+from cursor_chat_history.readers.agents.cursor.database import _chats_in_use
 from cursor_chat_history.readers.agents.cursor.transcripts import files_by_chat
-from cursor_chat_history.readers.contract import Job, Listing, Reading, ResumableLoader
-from cursor_chat_history.readers.formats.editor_windows import uri_paths
-from cursor_chat_history.readers.formats.files import Report, SourceFile, UnreadableSourceError, fingerprint
-from cursor_chat_history.readers.formats.json_records import fit_json, fit_or_skip
-from cursor_chat_history.readers.formats.resume import checksum, decode_point, encode_point
-from cursor_chat_history.readers.formats.sqlite_files import each_database, read_only
 from cursor_chat_history.readers.locations import transcript_files
-from cursor_chat_history.readers.messages import descendants, with_subagents
-from cursor_chat_history.store import Message, Transcript
+from cursor_chat_history.readers.messages import descendants
+from cursor_chat_history.readers.formats.files import fingerprint
+from cursor_chat_history.readers.agents.cursor.database import folders_of_window_with
+from cursor_chat_history.readers.formats.json_records import fit_or_skip
+from cursor_chat_history.readers.agents.cursor import wire
+from cursor_chat_history.readers.agents.cursor.database import _RECENT_MS
+from cursor_chat_history.readers.agents.cursor.threads import LIVE_BUBBLES
+from cursor_chat_history.readers.formats.editor_windows import uri_paths
+from cursor_chat_history.readers.agents.cursor.database import REVIEWS_PREFIX
+from cursor_chat_history.readers.formats.files import UnreadableSourceError
+from cursor_chat_history.readers.contract import ResumableLoader
+from cursor_chat_history.readers.contract import Reading
+from cursor_chat_history.readers.formats.sqlite_files import read_only
+from cursor_chat_history.readers.agents.cursor.threads import ComposerThread
+from cursor_chat_history.readers.agents.cursor.threads import _fill_lost_edits
+from cursor_chat_history.readers.messages import with_subagents
+from cursor_chat_history.readers.agents.cursor.messages import _drop_rejected_hunks
+from cursor_chat_history.readers.agents.cursor.threads import _ResumePoint
+from cursor_chat_history.store import Transcript
+from cursor_chat_history.readers.agents.cursor.threads import _has_lost_edits
+from cursor_chat_history.readers.agents.cursor.messages import _rejected_hunks
+from cursor_chat_history.readers.formats.json_records import fit_json
+from cursor_chat_history.readers.agents.cursor.threads import _settled_prompt_position
+from cursor_chat_history.readers.agents.cursor.threads import block_statuses
+from cursor_chat_history.store import Message
 
 # Cursor updates a running turn's bubbles in place, which moves no row number, so the last ones are hashed.
 _HASHED_WHEN_OLD = 2
 
 
 class _Bookmarks(msgspec.Struct):
-    by_database: dict[int, Bookmark] = {}
+    by_database: dict[int, _Bookmark] = {}
     """By a checksum of each one's path."""
 
 
-class _Chat(NamedTuple):
+class _ListedChat(NamedTuple):
     fingerprint: str
-    rows: Rows
+    rows: RowSummary
     updated_ms: float
     is_recent: bool
     folders: list[str]
@@ -70,11 +79,11 @@ def listing(files: Sequence[SourceFile], bookmark: str | None, report: Report) -
     are_whole = []
 
     def jobs_in(path: Path, connection: sqlite3.Connection) -> list[Job]:
-        database = Database(connection)
+        database = StateDatabase(connection)
         if not _has_chats(database):
             return []
         name = checksum(str(path))
-        chats = _Chats(database, report)
+        chats = _ChatScan(database, report)
         are_whole.append(chats.look(earlier.by_database.get(name)))
         later.by_database[name] = chats.bookmark
         return list(chats.jobs(Profile(path)))
@@ -83,18 +92,18 @@ def listing(files: Sequence[SourceFile], bookmark: str | None, report: Report) -
     return Listing(jobs, all(are_whole), encode_point(later, ""))
 
 
-class _Chats:
+class _ChatScan:
     """Those of one database that have been looked at."""
 
-    def __init__(self, database: Database, report: Report) -> None:
+    def __init__(self, database: StateDatabase, report: Report) -> None:
         self._database = database
         self._report = report
-        self._found: dict[str, _Chat] = {}
-        self.bookmark = bookmark_at_end(database)
+        self._found: dict[str, _ListedChat] = {}
+        self.bookmark = _bookmark_at_end(database)
 
-    def look(self, earlier: Bookmark | None) -> bool:
+    def look(self, earlier: _Bookmark | None) -> bool:
         """Look at those that may have changed, and tell whether that was all of them."""
-        in_use = chats_in_use(self._database, earlier) if earlier else None
+        in_use = _chats_in_use(self._database, earlier) if earlier else None
         if earlier is None or in_use is None:
             self._look_at(self._database.rows_under("composerData"))
             self.bookmark.chat_count = len(self._found)
@@ -147,17 +156,17 @@ class _Chats:
             self.bookmark.parents[composer_id] = outline.subagent_info.parent_composer_id
 
         updated = outline.last_updated_at if isinstance(outline.last_updated_at, int | float) else 0
-        is_recent = updated > time.time() * 1000 - RECENT_MS
+        is_recent = updated > time.time() * 1000 - _RECENT_MS
         if is_recent:
             self.bookmark.in_use[composer_id] = updated
         rows = self._database.rows_in(f"bubbleId:{composer_id}")
         hashed_count = LIVE_BUBBLES if is_recent else _HASHED_WHEN_OLD
         state = self._fingerprint(composer_id, composer, outline, rows, hashed_count)
         folders = uri_paths([outline.workspace_identifier.uri])
-        self._found[composer_id] = _Chat(state, rows, updated, is_recent, folders)
+        self._found[composer_id] = _ListedChat(state, rows, updated, is_recent, folders)
 
     def _fingerprint(
-        self, composer_id: str, composer: bytes, outline: wire.Outline, rows: Rows, hashed_count: int
+        self, composer_id: str, composer: bytes, outline: wire.Outline, rows: RowSummary, hashed_count: int
     ) -> str:
         """Tell whether a chat has changed, without reading all of its bubbles."""
         database = self._database
@@ -167,11 +176,11 @@ class _Chats:
         whole = crc32(composer)
         for part in parts:
             whole = crc32(part, whole)
-        reviews = database.rows_in(f"{REVIEWS}:{composer_id}")
+        reviews = database.rows_in(f"{REVIEWS_PREFIX}:{composer_id}")
         return f"{rows.how_many}:{rows.sum_of_numbers}:{reviews.sum_of_numbers}:{whole:x}"
 
 
-def _has_chats(database: Database) -> bool:
+def _has_chats(database: StateDatabase) -> bool:
     """Whether there are chats to list. A layout that we do not know raises, and so never passes for empty."""
     if "cursorDiskKV" not in database.tables:
         if database.tables and "ItemTable" not in database.tables:
@@ -192,32 +201,32 @@ class ChatLoader(ResumableLoader):
     """Each one's id and fingerprint."""
     transcript_paths: Mapping[str, str]
     is_recent: bool
-    rows: Rows
+    rows: RowSummary
     """Its bubbles', when it was listed."""
 
     def read_whole(self, report: Report) -> Reading:
         with read_only(self.profile.database) as connection:
-            database = Database(connection)
-            thread = Thread(self.profile, database, self.composer_id)
+            database = StateDatabase(connection)
+            thread = ComposerThread(self.profile, database, self.composer_id)
             rejected = self._rejected(database)
             point = self._point_in(database, thread, rejected, earliest=1)
             transcript = thread.read(report)
             subagents = [
-                Thread(self.profile, database, child, transcript.workspace).read(report)
+                ComposerThread(self.profile, database, child, transcript.workspace).read(report)
                 for child in self.subagents
             ]
             prompt = _prompt_at(thread, point, transcript.messages)
 
         for chat in (transcript, *subagents):
             if chat.conversation_id in self.transcript_paths:
-                fill_lost_edits(chat, self.transcript_paths[chat.conversation_id])
+                _fill_lost_edits(chat, self.transcript_paths[chat.conversation_id])
         threads = {chat.conversation_id: chat.messages for chat in subagents}
         messages = transcript.messages = with_subagents(transcript.messages, threads)
         transcript.format = "modern"
 
-        end = _from(prompt, messages)
+        end = _messages_from(prompt, messages)
         lines_in_end = _line_count(end)
-        drop_rejected_hunks(messages, rejected)
+        _drop_rejected_hunks(messages, rejected)
         # The end alone could not tell which of its lines were rejected, or where a subagent's messages go.
         stands_alone = _line_count(end) == lines_in_end and not any(message.subagent for message in end)
         if not (point and end and stands_alone):
@@ -227,12 +236,12 @@ class ChatLoader(ResumableLoader):
         return Reading(transcript, self._encoded(point, thread, len(messages) - len(end), report))
 
     def read_from(self, resume_point: str, report: Report) -> Reading | None:
-        point = decode_point(resume_point, Point, self.composer_id)
+        point = decode_point(resume_point, _ResumePoint, self.composer_id)
         if point is None:
             return None
         with read_only(self.profile.database) as connection:
-            database = Database(connection)
-            thread = Thread(self.profile, database, self.composer_id)
+            database = StateDatabase(connection)
+            thread = ComposerThread(self.profile, database, self.composer_id)
             rejected = self._rejected(database)
             if not self._still_holds(point, database, thread, rejected):
                 return None
@@ -248,7 +257,7 @@ class ChatLoader(ResumableLoader):
         transcript.title = None
         transcript.workspace = thread.folders[point.folder]
 
-        end = _from(prompt, transcript.messages)
+        end = _messages_from(prompt, transcript.messages)
         if later and end:
             later.folder = point.folder
             later.had_subagents = point.had_subagents
@@ -258,20 +267,20 @@ class ChatLoader(ResumableLoader):
 
     def _needs_the_rest(self, end: Transcript) -> bool:
         """Lost edits are found by counting the whole chat's."""
-        return self.composer_id in self.transcript_paths and has_lost_edits(end.messages)
+        return self.composer_id in self.transcript_paths and _has_lost_edits(end.messages)
 
-    def _rejected(self, database: Database) -> list[tuple[str, str]]:
+    def _rejected(self, database: StateDatabase) -> list[tuple[str, str]]:
         family = (self.composer_id, *self.subagents)
-        reviews = [value for member in family for value in database.values_under(f"{REVIEWS}:{member}")]
-        return rejected_hunks(fit_json(value, wire.Review) for value in reviews)
+        reviews = [value for member in family for value in database.values_under(f"{REVIEWS_PREFIX}:{member}")]
+        return _rejected_hunks(fit_json(value, wire.Review) for value in reviews)
 
-    def _point_in(self, database: Database, thread: Thread, rejected: object, earliest: int) -> Point | None:
+    def _point_in(self, database: StateDatabase, thread: ComposerThread, rejected: object, earliest: int) -> _ResumePoint | None:
         """Make it before the bubbles are read, so that a change in between is noticed next time."""
-        place = settled_prompt(thread.listed, earliest)
+        place = _settled_prompt_position(thread.listed, earliest)
         if place is None or not thread.folders or thread.composer.subagent_info.parent_composer_id:
             return None
         row_number = database.row_number(thread.key_at(place))
-        return Point(
+        return _ResumePoint(
             place,
             checksum(thread.key_at(place)),
             row_number,
@@ -279,7 +288,7 @@ class ChatLoader(ResumableLoader):
             self._surroundings(thread, rejected),
         )
 
-    def _still_holds(self, point: Point, database: Database, thread: Thread, rejected: object) -> bool:
+    def _still_holds(self, point: _ResumePoint, database: StateDatabase, thread: ComposerThread, rejected: object) -> bool:
         return (
             point.place < len(thread.listed)
             and point.bubble == checksum(thread.key_at(point.place))
@@ -287,10 +296,10 @@ class ChatLoader(ResumableLoader):
             and point.rows_before == self._rows_below(database, point.row_number)
         )
 
-    def _rows_below(self, database: Database, row_number: int) -> tuple[int, int]:
+    def _rows_below(self, database: StateDatabase, row_number: int) -> tuple[int, int]:
         return database.rows_below(row_number, f"bubbleId:{self.composer_id}", self.rows)
 
-    def _surroundings(self, thread: Thread, rejected: object) -> int:
+    def _surroundings(self, thread: ComposerThread, rejected: object) -> int:
         composer = thread.composer
         parts = (
             thread.folders,
@@ -304,14 +313,14 @@ class ChatLoader(ResumableLoader):
         )
         return checksum(repr(parts))
 
-    def _encoded(self, point: Point, thread: Thread, messages_before: int, report: Report) -> str:
+    def _encoded(self, point: _ResumePoint, thread: ComposerThread, messages_before: int, report: Report) -> str:
         in_end = (own.skipped for place, own in thread.skipped_at.items() if place >= point.place)
         point.skipped = dict(report.skipped - sum(in_end, Counter()))
         point.messages_before = messages_before
         return encode_point(point, self.composer_id)
 
 
-def _prompt_at(thread: Thread, point: Point | None, messages: Sequence[Message]) -> Message | None:
+def _prompt_at(thread: ComposerThread, point: _ResumePoint | None, messages: Sequence[Message]) -> Message | None:
     """Find the point's prompt by its time. The store does so too, so no other prompt may have that time."""
     time = thread.time_at(point.place) if point else None
     if time is None:
@@ -320,7 +329,7 @@ def _prompt_at(thread: Thread, point: Point | None, messages: Sequence[Message])
     return found[0] if len(found) == 1 and not found[0].tool else None
 
 
-def _from(prompt: Message | None, messages: Sequence[Message]) -> Sequence[Message]:
+def _messages_from(prompt: Message | None, messages: Sequence[Message]) -> Sequence[Message]:
     if prompt is None:
         return ()
     return messages[next(index for index, message in enumerate(messages) if message is prompt) :]

@@ -50,9 +50,9 @@ from cursor_chat_history.readers.tools import (
 from cursor_chat_history.store import Edit, EditAction, Message, Tokens, Touch
 from cursor_chat_history.store.code_lines import lines_of
 
-BUBBLE = msgspec.json.Decoder(wire.Bubble)
+BUBBLE_DECODER = msgspec.json.Decoder(wire.Bubble)
 
-USER = 1
+USER_BUBBLE = 1
 """The `type` of a prompt's bubble."""
 
 _REPLACING_TOOLS = ("edit_file", "edit_file_v2", "search_replace", "MultiEdit", "apply_patch")
@@ -94,15 +94,15 @@ class ChatState:
     """Gives the text of a file that Cursor saved under a key."""
 
 
-def messages_of(bubble: wire.Bubble, chat: ChatState) -> Iterator[Message]:
+def bubble_messages(bubble: wire.Bubble, chat: ChatState) -> Iterator[Message]:
     time = time_of(bubble)
     text = (bubble.text or "").strip()
-    if bubble.type == USER:
+    if bubble.type == USER_BUBBLE:
         text = text or plain_text(decoded(bubble.rich_text)).strip()
         if not text and (bubble.images or at(bubble.context, "selectedImages")):
             text = IMAGE
         if text:
-            touches = bubble_files(bubble, chat.workspace)
+            touches = _bubble_files(bubble, chat.workspace)
             prompt = cursor_prompt(text, time, is_typed=not bubble.is_simulated_msg, touches=touches)
             prompt.named_paths = bubble_folders(bubble, chat.workspace)
             yield prompt
@@ -114,7 +114,7 @@ def messages_of(bubble: wire.Bubble, chat: ChatState) -> Iterator[Message]:
     if text:
         yield Message("thinking" if bubble.is_thought else "assistant", text, time)
     if bubble.tool_former_data and bubble.tool_former_data.name:
-        yield from tool_messages(bubble.tool_former_data, chat, time)
+        yield from _tool_messages(bubble.tool_former_data, chat, time)
     elif bubble.code_blocks:
         yield from _proposed_blocks(bubble, text, chat, time)
 
@@ -181,11 +181,11 @@ _TOOLS: Tools = {
 }
 
 
-def tool_messages(tool: wire.ToolData, chat: ChatState, time: datetime | None) -> Iterable[Message]:
+def _tool_messages(tool: wire.ToolData, chat: ChatState, time: datetime | None) -> Iterable[Message]:
     """The call, or the questions that it asked with their answers."""
     arguments = {**fields_at(tool.raw_args), **fields_at(tool.params)}
     if tool.name == "ask_question":
-        return exchange(tool.name, questions_in(arguments), editor_answers(arguments, tool), time, time)
+        return exchange(tool.name, questions_in(arguments), _editor_answers(arguments, tool), time, time)
     return [_call_message(tool, arguments, chat, time)]
 
 
@@ -273,11 +273,11 @@ def _edit_from_arguments(asked: Edit, tool: wire.ToolData, arguments: Fields, ch
     return asked
 
 
-def editor_answers(arguments: Fields, tool: wire.ToolData) -> list[str]:
+def _editor_answers(arguments: Fields, tool: wire.ToolData) -> list[str]:
     """The answer to each question of a call in the editor."""
     typed = fit(tool.additional_data, wire.ToolDetails).freeform_texts
     answers = fit_each(fields_at(decoded(tool.result)).get("answers"), wire.Answer)
-    return _in_words(
+    return _answer_texts(
         arguments,
         (
             structs.replace(each, freeform_text=each.freeform_text or text_at(typed, each.question_id))
@@ -297,10 +297,10 @@ def cli_answers(arguments: Fields, result: str) -> list[str]:
             answers.append(wire.Answer(question_id, chosen.split(", "), typed))
         elif said != "No answer provided":
             answers.append(wire.Answer(question_id, freeform_text=said))
-    return _in_words(arguments, answers)
+    return _answer_texts(arguments, answers)
 
 
-def _in_words(arguments: Fields, answers: Iterable[wire.Answer]) -> list[str]:
+def _answer_texts(arguments: Fields, answers: Iterable[wire.Answer]) -> list[str]:
     by_question = {answer.question_id: answer for answer in answers}
     texts = []
     for question in fit_each(arguments.get("questions"), wire.Question):
@@ -324,7 +324,7 @@ def selected_folders(context: wire.Context, workspace: str | None) -> list[str]:
     return uri_paths((folder.uri or folder.relative_path for folder in context.folder_selections), workspace)
 
 
-def bubble_files(bubble: wire.Bubble, workspace: str | None) -> list[Touch]:
+def _bubble_files(bubble: wire.Bubble, workspace: str | None) -> list[Touch]:
     """The files that went with a prompt."""
     chunks = [chunk.relative_workspace_path for chunk in fit_each(bubble.code_chunks, wire.CodeChunk)]
     seen = uri_paths(chunks + list_at(bubble.relevant_files), workspace)
@@ -350,7 +350,7 @@ def cursor_prompt(
     return prompt(text, time, is_typed=is_typed, touches=touches)
 
 
-def rejected_hunks(reviews: Iterable[wire.Review]) -> list[tuple[str, str]]:
+def _rejected_hunks(reviews: Iterable[wire.Review]) -> list[tuple[str, str]]:
     """Give the old and the new text of each."""
     rejected = dict.fromkeys(
         ("\n".join(hunk.removed_lines), "\n".join(hunk.added_lines))
@@ -361,7 +361,7 @@ def rejected_hunks(reviews: Iterable[wire.Review]) -> list[tuple[str, str]]:
     return list(rejected)
 
 
-def drop_rejected_hunks(messages: Sequence[Message], rejected: Sequence[tuple[str, str]]) -> None:
+def _drop_rejected_hunks(messages: Sequence[Message], rejected: Sequence[tuple[str, str]]) -> None:
     """Remove each hunk's lines from the one file whose edits have them all. If several do, none changes."""
     if not rejected:
         return
@@ -373,9 +373,9 @@ def drop_rejected_hunks(messages: Sequence[Message], rejected: Sequence[tuple[st
 
     for old, new in rejected:
         hunk = edit_from_texts("", old, new)
-        holders = [edits for edits in edits_by_file.values() if _hold(edits, hunk)]
+        holders = [edits for edits in edits_by_file.values() if _contain_hunk(edits, hunk)]
         if len(holders) == 1:
-            _take_out(holders[0], hunk)
+            _remove_hunk(holders[0], hunk)
 
     for message in with_lines:
         if not _has_lines(message):
@@ -387,28 +387,28 @@ def _has_lines(message: Message) -> bool:
     return any(line.strip() for edit in message.edits for line in (*edit.added, *edit.removed))
 
 
-def _counted(lines: Iterable[str]) -> Counter[str]:
+def _stripped_line_counts(lines: Iterable[str]) -> Counter[str]:
     """Some of Cursor's diffs pad their lines, so they are compared without the space around them."""
     return Counter(filter(None, map(str.strip, lines)))
 
 
-def _hold(edits: Sequence[Edit], hunk: Edit) -> bool:
-    added = _counted(line for edit in edits for line in edit.added)
-    removed = _counted(line for edit in edits for line in edit.removed)
-    return _counted(hunk.added) <= added and _counted(hunk.removed) <= removed
+def _contain_hunk(edits: Sequence[Edit], hunk: Edit) -> bool:
+    added = _stripped_line_counts(line for edit in edits for line in edit.added)
+    removed = _stripped_line_counts(line for edit in edits for line in edit.removed)
+    return _stripped_line_counts(hunk.added) <= added and _stripped_line_counts(hunk.removed) <= removed
 
 
-def _take_out(edits: Sequence[Edit], hunk: Edit) -> None:
+def _remove_hunk(edits: Sequence[Edit], hunk: Edit) -> None:
     """A hunk may be the work of several edits. Of two that each made all of it, the later was a new try."""
-    makers = [edit for edit in edits if _hold([edit], hunk)][:1] or edits
-    added = _counted(hunk.added)
-    removed = _counted(hunk.removed)
+    makers = [edit for edit in edits if _contain_hunk([edit], hunk)][:1] or edits
+    added = _stripped_line_counts(hunk.added)
+    removed = _stripped_line_counts(hunk.removed)
     for edit in makers:
-        edit.added = _using_up(added, edit.added)
-        edit.removed = _using_up(removed, edit.removed)
+        edit.added = _without_lines(added, edit.added)
+        edit.removed = _without_lines(removed, edit.removed)
 
 
-def _using_up(unwanted: Counter[str], lines: Iterable[str]) -> list[str]:
+def _without_lines(unwanted: Counter[str], lines: Iterable[str]) -> list[str]:
     """The lines that are left when each of `unwanted` has cancelled one."""
     kept = []
     for line in lines:

@@ -16,44 +16,46 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from cursor_chat_history.readers.agents.cursor import transcripts, wire
-from cursor_chat_history.readers.agents.cursor.database import (
-    Database,
-    Profile,
-    folders_of,
-    listed_headers,
-    request_context,
-)
-from cursor_chat_history.readers.agents.cursor.messages import (
-    BUBBLE,
-    USER,
-    ChatState,
-    bubble_folders,
-    messages_of,
-    selected_files,
-    selected_folders,
-    time_of,
-    tokens_of,
-)
-from cursor_chat_history.readers.agents.cursor.transcripts import read_chat
-from cursor_chat_history.readers.formats.editor_windows import busiest_folder, uri_path, uri_paths
-from cursor_chat_history.readers.formats.files import Report, UnreadableSourceError
-from cursor_chat_history.readers.formats.json_records import (
-    MAX_RECORD_BYTES,
-    decoded,
-    fields_at,
-    fit,
-    fit_each,
-    fit_json,
-    instant,
-    list_at,
-    parse,
-    parse_or_skip,
-    text_at,
-)
+from cursor_chat_history.readers.agents.cursor.database import Profile
+from cursor_chat_history.readers.agents.cursor.database import StateDatabase
+from cursor_chat_history.readers.formats.json_records import fit_json
+from cursor_chat_history.readers.agents.cursor import wire
+from cursor_chat_history.readers.agents.cursor.database import listed_headers
+from cursor_chat_history.readers.agents.cursor.database import folders_of
+from cursor_chat_history.readers.formats.files import Report
+from cursor_chat_history.store import Transcript
+from cursor_chat_history.readers.messages import mark_briefs
+from cursor_chat_history.readers.formats.editor_windows import uri_path
+from cursor_chat_history.readers.agents.cursor.database import request_context
+from cursor_chat_history.readers.agents.cursor.messages import time_of
+from cursor_chat_history.readers.formats.json_records import parse_or_skip
+from cursor_chat_history.readers.agents.cursor.messages import BUBBLE_DECODER
+from cursor_chat_history.readers.formats.json_records import MAX_RECORD_BYTES
+from cursor_chat_history.readers.formats.json_records import fit_each
+from cursor_chat_history.readers.formats.json_records import decoded
+from cursor_chat_history.readers.formats.json_records import fields_at
+from cursor_chat_history.readers.formats.json_records import text_at
+from cursor_chat_history.readers.formats.json_records import parse
+from cursor_chat_history.readers.agents.cursor.messages import ChatState
+from cursor_chat_history.store import Message
+from cursor_chat_history.readers.formats.json_records import list_at
+from cursor_chat_history.readers.agents.cursor.messages import bubble_messages
+from cursor_chat_history.readers.messages import note_tokens
+from cursor_chat_history.readers.agents.cursor.messages import tokens_of
+from cursor_chat_history.readers.agents.cursor.messages import bubble_folders
+from cursor_chat_history.readers.formats.json_records import fit
+from cursor_chat_history.readers.formats.editor_windows import busiest_folder
+from cursor_chat_history.readers.agents.cursor.messages import selected_files
+from cursor_chat_history.readers.formats.editor_windows import uri_paths
+from cursor_chat_history.store import Touch
+from cursor_chat_history.readers.formats.json_records import instant
 from cursor_chat_history.readers.formats.text import inside
-from cursor_chat_history.readers.messages import mark_briefs, note_tokens
-from cursor_chat_history.store import Edit, Message, Touch, Transcript
+from cursor_chat_history.readers.agents.cursor.messages import selected_folders
+from cursor_chat_history.store import Edit
+from cursor_chat_history.readers.agents.cursor import transcripts
+from cursor_chat_history.readers.agents.cursor.transcripts import _parse_chat
+from cursor_chat_history.readers.formats.files import UnreadableSourceError
+from cursor_chat_history.readers.agents.cursor.messages import USER_BUBBLE
 
 _BRANCH = re.compile(r"On branch (\S+)")
 _NO_TIME = datetime.min.replace(tzinfo=UTC)
@@ -66,9 +68,9 @@ LIVE_BUBBLES = 50
 _SHORT_CHAT = 200
 
 
-class Thread:
+class ComposerThread:
     def __init__(
-        self, profile: Profile, database: Database, composer_id: str, parent_workspace: str | None = None
+        self, profile: Profile, database: StateDatabase, composer_id: str, parent_workspace: str | None = None
     ) -> None:
         self._database = database
         self._id = composer_id
@@ -122,7 +124,7 @@ class Thread:
         values = self._database.values(list(map(self.key_at, places)))
         own = Report()
         for place, value in zip(places, values, strict=True):
-            bubble = parse_or_skip(value, BUBBLE, own) if value else None
+            bubble = parse_or_skip(value, BUBBLE_DECODER, own) if value else None
             if bubble is not None:
                 bubble.created_at = bubble.created_at or self.listed[place].created_at
                 yield bubble
@@ -134,7 +136,7 @@ class Thread:
             own = Report()
 
 
-def _file_text(database: Database, key: str) -> bytes | None:
+def _file_text(database: StateDatabase, key: str) -> bytes | None:
     """A file as it was before or after an edit. The key comes from a record, so it may name no other row."""
     if not key.startswith("composer.content."):
         return None
@@ -144,7 +146,7 @@ def _file_text(database: Database, key: str) -> bytes | None:
     return text
 
 
-def _paged_list(database: Database, composer_id: str, log: wire.HeaderLog) -> list[wire.ListedBubble]:
+def _paged_list(database: StateDatabase, composer_id: str, log: wire.HeaderLog) -> list[wire.ListedBubble]:
     pages = list(database.values_under(f"composerConvHeaders:{composer_id}"))
     if isinstance(log.chunk_count, int):
         pages = pages[: log.chunk_count]  # those beyond it are stale
@@ -159,9 +161,9 @@ def _inherited_count(subagent: wire.SubagentInfo) -> int:
     return 0
 
 
-def _bubbles_by_time(database: Database, composer_id: str, report: Report) -> Iterator[wire.Bubble]:
+def _bubbles_by_time(database: StateDatabase, composer_id: str, report: Report) -> Iterator[wire.Bubble]:
     values = database.values_under(f"bubbleId:{composer_id}")
-    parsed = [parse_or_skip(value, BUBBLE, report) for value in values if value]
+    parsed = [parse_or_skip(value, BUBBLE_DECODER, report) for value in values if value]
     bubbles = [bubble for bubble in parsed if bubble is not None]
     yield from sorted(bubbles, key=lambda bubble: time_of(bubble) or _NO_TIME)
 
@@ -174,7 +176,7 @@ def inline_bubbles(composer: wire.Composer, report: Report) -> Iterator[wire.Bub
     for bubble in composer.conversation:
         whole = {"toolFormerData": tool_calls.get(text_at(bubble, "bubbleId")), **fields_at(bubble)}
         try:
-            yield parse(json.dumps(whole), BUBBLE)  # through JSON, since some of its fields stay undecoded
+            yield parse(json.dumps(whole), BUBBLE_DECODER)  # through JSON, since some of its fields stay undecoded
         except msgspec.DecodeError:
             report.skip("record of an unknown shape")
 
@@ -196,7 +198,7 @@ def transcript_of(
     for bubble in bubbles:
         if not chat.workspace:
             chat.workspace = uri_path(next(iter(list_at(bubble.workspace_uris)), None))
-        said = list(messages_of(bubble, chat))
+        said = list(bubble_messages(bubble, chat))
         messages += said
         if bubble.token_count not in _NO_TOKENS:
             note_tokens(said or messages[-1:], tokens_of(bubble))
@@ -250,7 +252,7 @@ def _blocks_with_ids(blocks: object) -> list[tuple[str, wire.BlockStatus]]:
     return [(block_id, fit(block, wire.BlockStatus)) for block_id, block in fields_at(blocks).items()]
 
 
-class _Attempt(NamedTuple):
+class _EditAttempt(NamedTuple):
     prompt: str
     """The one that opened its turn."""
     message: Message
@@ -258,30 +260,30 @@ class _Attempt(NamedTuple):
     """None if the call failed."""
 
 
-def fill_lost_edits(chat: Transcript, transcript_path: str) -> None:
+def _fill_lost_edits(chat: Transcript, transcript_path: str) -> None:
     """Give lines to the edits that have none, where it is certain which of the transcript's each one is.
 
     The two share no ids. So a file's edits are paired in order, if both have equally many in the whole
     chat or in one turn.
     """
-    if not has_lost_edits(chat.messages):
+    if not _has_lost_edits(chat.messages):
         return
     try:
         written = _attempts_by_file(
-            transcripts.messages_of(read_chat(transcript_path, Report()), chat.workspace)
+            transcripts._chat_messages(_parse_chat(transcript_path, Report()), chat.workspace)
         )
     except (OSError, UnreadableSourceError):
         return  # the reader of transcripts opens the same file, and reports it
     for path, ours in _attempts_by_file(chat.messages).items():
         theirs = written.get(path, [])
         if len(ours) == len(theirs):
-            _fill(ours, theirs)
+            _fill_in_pairs(ours, theirs)
             continue
         for prompt in {attempt.prompt for attempt in ours}:
-            _fill(_in_turn(ours, prompt), _in_turn(theirs, prompt))
+            _fill_in_pairs(_in_turn(ours, prompt), _in_turn(theirs, prompt))
 
 
-def has_lost_edits(messages: Iterable[Message]) -> bool:
+def _has_lost_edits(messages: Iterable[Message]) -> bool:
     return any(_is_lost(edit) for message in messages for edit in message.edits)
 
 
@@ -289,7 +291,7 @@ def _is_lost(edit: Edit) -> bool:
     return edit.action != "delete" and not (edit.added or edit.removed or edit.before or edit.after)
 
 
-def _attempts_by_file(messages: Iterable[Message]) -> dict[str, list[_Attempt]]:
+def _attempts_by_file(messages: Iterable[Message]) -> dict[str, list[_EditAttempt]]:
     """Calls that failed are among them, since a transcript cannot tell those from the others."""
     attempts = defaultdict(list)
     prompt = ""
@@ -297,17 +299,17 @@ def _attempts_by_file(messages: Iterable[Message]) -> dict[str, list[_Attempt]]:
         if message.role in ("user", "notice") and not message.tool:
             prompt = message.text
         elif message.tool_kind == "edit" and not message.edits:
-            attempts[message.text].append(_Attempt(prompt, message, None))
+            attempts[message.text].append(_EditAttempt(prompt, message, None))
         for edit in message.edits:
-            attempts[edit.path].append(_Attempt(prompt, message, edit))
+            attempts[edit.path].append(_EditAttempt(prompt, message, edit))
     return attempts
 
 
-def _in_turn(attempts: Iterable[_Attempt], prompt: str) -> list[_Attempt]:
+def _in_turn(attempts: Iterable[_EditAttempt], prompt: str) -> list[_EditAttempt]:
     return [attempt for attempt in attempts if attempt.prompt == prompt]
 
 
-def _fill(ours: Sequence[_Attempt], theirs: Sequence[_Attempt]) -> None:
+def _fill_in_pairs(ours: Sequence[_EditAttempt], theirs: Sequence[_EditAttempt]) -> None:
     if len(ours) != len(theirs):
         return
     for our, their in zip(ours, theirs, strict=True):
@@ -315,7 +317,7 @@ def _fill(ours: Sequence[_Attempt], theirs: Sequence[_Attempt]) -> None:
             our.message.edits = [their.edit if edit is our.edit else edit for edit in our.message.edits]
 
 
-class Point(Struct):
+class _ResumePoint(Struct):
     place: int
     """The prompt's, in the chat's list of bubbles."""
     bubble: int
@@ -332,9 +334,9 @@ class Point(Struct):
     skipped: dict[str, int] = {}
 
 
-def settled_prompt(listed: Sequence[wire.ListedBubble], earliest: int) -> int | None:
+def _settled_prompt_position(listed: Sequence[wire.ListedBubble], earliest: int) -> int | None:
     """Give the place of the last prompt before the live bubbles. None if the chat is quick to read whole."""
     if len(listed) <= _SHORT_CHAT:
         return None
     places = range(len(listed) - LIVE_BUBBLES, earliest - 1, -1)
-    return next((place for place in places if listed[place].type == USER), None)
+    return next((place for place in places if listed[place].type == USER_BUBBLE), None)

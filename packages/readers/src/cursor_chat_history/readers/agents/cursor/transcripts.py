@@ -133,7 +133,7 @@ def _project_of(file: SourceFile) -> str:
 @lru_cache(maxsize=50_000)
 def _prompt_hashes(file: SourceFile) -> _PromptHashes:
     try:
-        chat = read_chat(file.path, Report())
+        chat = _parse_chat(file.path, Report())
     except (OSError, UnreadableSourceError):
         return _PromptHashes(0, frozenset())  # loading it reports the cause
     prompts = (step.text for step in chat.steps if isinstance(step, Message) and step.role == "user")
@@ -142,12 +142,12 @@ def _prompt_hashes(file: SourceFile) -> _PromptHashes:
 
 
 def _load(chat_id: str, own: SourceFile, subagents: list[SourceFile], report: Report) -> Transcript | None:
-    chat = read_chat(own.path, report)
-    workspace = folder_named(os.path.basename(_project_of(own)), _mentioned_paths(chat))
+    chat = _parse_chat(own.path, report)
+    workspace = _folder_of_slug(os.path.basename(_project_of(own)), _mentioned_paths(chat))
     threads = {
-        Path(file.path).stem: messages_of(read_chat(file.path, report), workspace) for file in subagents
+        Path(file.path).stem: _chat_messages(_parse_chat(file.path, report), workspace) for file in subagents
     }
-    messages = with_subagents(messages_of(chat, workspace), threads)
+    messages = with_subagents(_chat_messages(chat, workspace), threads)
     if not messages:
         return None
     return Transcript(
@@ -155,23 +155,23 @@ def _load(chat_id: str, own: SourceFile, subagents: list[SourceFile], report: Re
     )
 
 
-class ToolUse(NamedTuple):
+class _ToolUse(NamedTuple):
     """A tool call whose paths cannot be resolved until the whole chat has told us its folder."""
 
     name: str
     arguments: Fields
 
 
-class Chat(NamedTuple):
-    steps: list[Message | ToolUse]
+class _ParsedChat(NamedTuple):
+    steps: list[Message | _ToolUse]
     finished: bool
 
     @property
-    def tool_uses(self) -> list[ToolUse]:
-        return [step for step in self.steps if isinstance(step, ToolUse)]
+    def tool_uses(self) -> list[_ToolUse]:
+        return [step for step in self.steps if isinstance(step, _ToolUse)]
 
 
-def _mentioned_paths(chat: Chat) -> Iterator[str]:
+def _mentioned_paths(chat: _ParsedChat) -> Iterator[str]:
     for use in chat.tool_uses:
         for key in ("path", "working_directory"):
             path = absolute_path(text_at(use.arguments, key))
@@ -179,11 +179,11 @@ def _mentioned_paths(chat: Chat) -> Iterator[str]:
                 yield path
 
 
-def messages_of(chat: Chat, workspace: str | None) -> list[Message]:
+def _chat_messages(chat: _ParsedChat, workspace: str | None) -> list[Message]:
     messages: list[Message] = []
     last_prompt = None
     for step in chat.steps:
-        if isinstance(step, ToolUse):
+        if isinstance(step, _ToolUse):
             messages += _tool_messages(step, workspace)
             continue
         if step.time and step == last_prompt:
@@ -194,20 +194,20 @@ def messages_of(chat: Chat, workspace: str | None) -> list[Message]:
     return messages
 
 
-def _tool_messages(use: ToolUse, workspace: str | None) -> Iterable[Message]:
+def _tool_messages(use: _ToolUse, workspace: str | None) -> Iterable[Message]:
     if use.name == QUESTION_TOOL:
         return exchange(use.name, questions_in(use.arguments))
     return [Call.of(TOOLS, use.name, use.arguments, workspace, None).finish()]
 
 
-def read_chat(path: str, report: Report) -> Chat:
+def _parse_chat(path: str, report: Report) -> _ParsedChat:
     if path.endswith(".txt"):
-        return _read_plain_text(path)
-    return _read_json_lines(path, report)
+        return _parse_plain_text(path)
+    return _parse_json_lines(path, report)
 
 
-def _read_json_lines(path: str, report: Report) -> Chat:
-    steps: list[Message | ToolUse | None] = []
+def _parse_json_lines(path: str, report: Report) -> _ParsedChat:
+    steps: list[Message | _ToolUse | None] = []
     finished = False
     for line in read_lines(path, _LINE, report):
         content = fit(line.message, wire.AgentMessage).content
@@ -218,32 +218,32 @@ def _read_json_lines(path: str, report: Report) -> Chat:
             steps.append(reply_in(text_of(content)))
             for block in fit_each(content, wire.TranscriptBlock):
                 if block.type == "tool_use":
-                    steps.append(ToolUse(block.name, arguments_of(block.input)))
+                    steps.append(_ToolUse(block.name, arguments_of(block.input)))
         elif not finished:
             report.skip(UNKNOWN_TYPE)
-    return Chat([step for step in steps if step], finished)
+    return _ParsedChat([step for step in steps if step], finished)
 
 
-def _read_plain_text(path: str) -> Chat:
+def _parse_plain_text(path: str) -> _ParsedChat:
     text = read_whole(path).decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
-    steps: list[Message | ToolUse | None] = []
+    steps: list[Message | _ToolUse | None] = []
     _, turns = _split_at(_SPEAKER, text)
     for speaker, said in turns:
         if speaker == "user":
             steps.append(prompt_in(said))
         else:
             steps += _assistant_steps(said)
-    return Chat([step for step in steps if step], finished=False)
+    return _ParsedChat([step for step in steps if step], finished=False)
 
 
-def _assistant_steps(said: str) -> Iterator[Message | ToolUse | None]:
+def _assistant_steps(said: str) -> Iterator[Message | _ToolUse | None]:
     opening, sections = _split_at(_SECTION, said)
     yield reply_in(opening)
     for kind, body in sections:
         if kind == "Tool call":
             heading, arguments = _split_at(_ARGUMENT, body)
             name = heading.strip().partition("\n")[0]
-            yield ToolUse(name, {key: value.rstrip("\n") for key, value in arguments})
+            yield _ToolUse(name, {key: value.rstrip("\n") for key, value in arguments})
         else:
             # A thought is one line, and so is the head of a result. The reply goes on below.
             first_line, _, rest = body.partition("\n")
@@ -316,7 +316,7 @@ def _time_in(text: str) -> datetime | None:
         return None
 
 
-def folder_named(slug: str, mentioned: Iterable[str]) -> str | None:
+def _folder_of_slug(slug: str, mentioned: Iterable[str]) -> str | None:
     """Find the slug's folder: above a path that the chat mentions, or else the only one on this disk."""
     wanted = _slug(slug)
     for path in mentioned:
@@ -325,9 +325,9 @@ def folder_named(slug: str, mentioned: Iterable[str]) -> str | None:
                 return folder
     if os.name == "nt" and wanted:
         drive = wanted[0]
-        found = _on_disk(f"{drive}:/", wanted[2:])
+        found = _folders_on_disk(f"{drive}:/", wanted[2:])
     else:
-        found = _on_disk("/", wanted)
+        found = _folders_on_disk("/", wanted)
     return absolute_path(found[0]) if len(found) == 1 else None
 
 
@@ -335,7 +335,7 @@ def _slug(path: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", path.lower()).strip("-")
 
 
-def _on_disk(folder: str, rest: str) -> list[str]:
+def _folders_on_disk(folder: str, rest: str) -> list[str]:
     """The folders below `folder` whose path from there has the slug `rest`."""
     if not rest:
         return [folder]
@@ -343,5 +343,5 @@ def _on_disk(folder: str, rest: str) -> list[str]:
     for child in children(folder, Report()):
         name = _slug(child.name)
         if name and f"{rest}-".startswith(f"{name}-") and child.is_dir():
-            found += _on_disk(child.path, rest[len(name) + 1 :])
+            found += _folders_on_disk(child.path, rest[len(name) + 1 :])
     return found

@@ -119,12 +119,12 @@ def _session_id(file: SourceFile) -> str:
 def _load(
     conversation_id: str, own: SourceFile, subagents: list[SourceFile], report: Report
 ) -> Transcript | None:
-    log = replay(own.path, report)
-    workspace = workspace_of(Path(own.path).parents[1], log)
+    log = _replay_log(own.path, report)
+    workspace = _workspace_of(Path(own.path).parents[1], log)
     threads = {
-        Path(file.path).stem: messages_of(replay(file.path, report), workspace, report) for file in subagents
+        Path(file.path).stem: _log_messages(_replay_log(file.path, report), workspace, report) for file in subagents
     }
-    messages = with_subagents(messages_of(log, workspace, report), threads)
+    messages = with_subagents(_log_messages(log, workspace, report), threads)
     if not messages:
         return None
     latest_models = (record.model for record in reversed(log.records.values()) if record.model)
@@ -146,20 +146,20 @@ class _CalledPath(NamedTuple):
     resolved: str | None
 
 
-class Compaction(NamedTuple):
+class _Compaction(NamedTuple):
     summary: wire.Record
     follows: str
     """The id of the message before it, if there is one."""
 
 
 @dataclass
-class Log:
+class _ChatLog:
     """A chat as the changes so far have left it."""
 
     records: dict[str, wire.Record] = field(default_factory=dict)
     """By id. A message is written again under its id, and the last copy wins."""
     undone: set[str] = field(default_factory=set)
-    compactions: dict[str, Compaction] = field(default_factory=dict)
+    compactions: dict[str, _Compaction] = field(default_factory=dict)
     """By the id of their summary."""
     _header_fields: dict[str, object] = field(default_factory=dict)
     _original_ids: dict[str, str] = field(default_factory=dict)
@@ -172,7 +172,7 @@ class Log:
     @property
     def summary(self) -> str:
         """That of the latest compaction."""
-        texts = (shown_text(compaction.summary) for compaction in reversed(self.compactions.values()))
+        texts = (_shown_text(compaction.summary) for compaction in reversed(self.compactions.values()))
         return next(texts, "")
 
     def apply(self, change: Fields, report: Report) -> None:
@@ -213,7 +213,7 @@ class Log:
 
     def _fold_compaction(self, ids: list[str]) -> None:
         """Take out what a compaction adds: a summary as a prompt, a fixed reply, and copies of messages."""
-        texts = [shown_text(self.records[record_id]) for record_id in ids]
+        texts = [_shown_text(self.records[record_id]) for record_id in ids]
         for index, text in enumerate(texts[:-1]):
             if text.startswith(_SNAPSHOT) or texts[index + 1] == _ACKNOWLEDGEMENT:
                 self._note_compaction(ids[index])
@@ -225,7 +225,7 @@ class Log:
     def _note_compaction(self, summary_id: str) -> None:
         ids = ["", *self.records]
         follows = ids[ids.index(summary_id, 1) - 1]
-        self.compactions.setdefault(summary_id, Compaction(self.records[summary_id], follows))
+        self.compactions.setdefault(summary_id, _Compaction(self.records[summary_id], follows))
 
     def _drop_copies(self, copies: list[str]) -> None:
         earlier = [other for other in self.records if other not in copies and other not in self.undone]
@@ -242,7 +242,7 @@ class Log:
         return text_of(self.records[record_id].content).strip()
 
 
-def workspace_of(project: Path, log: Log) -> str | None:
+def _workspace_of(project: Path, log: _ChatLog) -> str | None:
     """Find the folder that `tmp/<project>` stands for: from a file that names it, or else by its hash."""
     marker = project / ".project_root"
     if marker.is_file():
@@ -276,14 +276,14 @@ def _called_path(call: wire.ToolCall) -> _CalledPath:
     return _CalledPath(text_at(call.args, "file_path"), absolute_path(changed.file_path))
 
 
-def shown_text(record: wire.Record) -> str:
+def _shown_text(record: wire.Record) -> str:
     """The message as the user saw it."""
     return text_of(record.display_content or record.content).strip()
 
 
-def replay(path: str, report: Report) -> Log:
+def _replay_log(path: str, report: Report) -> _ChatLog:
     """Read a log, or the single document that older versions wrote."""
-    log = Log()
+    log = _ChatLog()
     if path.endswith(".jsonl"):
         for change in read_lines(path, ANY_OBJECT, report):
             log.apply(change, report)
@@ -292,11 +292,11 @@ def replay(path: str, report: Report) -> Log:
     return log
 
 
-def messages_of(log: Log, workspace: str | None, report: Report) -> list[Message]:
+def _log_messages(log: _ChatLog, workspace: str | None, report: Report) -> list[Message]:
     """Every message of the chat, with those that were rewound marked as undone."""
     summaries = defaultdict(list)
     for summary, follows in log.compactions.values():
-        summaries[follows].append(Message("notice", shown_text(summary), instant(summary.timestamp)))
+        summaries[follows].append(Message("notice", _shown_text(summary), instant(summary.timestamp)))
     drafts = Drafts()
     messages = summaries.pop("", [])
     for record_id, record in log.records.items():
@@ -317,38 +317,38 @@ def _record_messages(
     record: wire.Record, workspace: str | None, drafts: Drafts, report: Report
 ) -> Iterator[Message]:
     if record.type == "user":
-        yield from prompts_in(record)
+        yield from _prompt_messages(record)
     elif record.type == "gemini":
-        yield from _response(record, workspace, drafts)
+        yield from _response_messages(record, workspace, drafts)
     elif record.type not in _STATUS_LINES:
         report.skip(UNKNOWN_TYPE)
 
 
-def _response(record: wire.Record, workspace: str | None, drafts: Drafts) -> Iterator[Message]:
+def _response_messages(record: wire.Record, workspace: str | None, drafts: Drafts) -> Iterator[Message]:
     time = instant(record.timestamp)
     thoughts = [f"{thought.subject}: {thought.description}" for thought in record.thoughts]
     if thoughts:
         yield Message("thinking", "\n".join(thoughts), time)
-    text = shown_text(record)
+    text = _shown_text(record)
     if text:
         yield Message("assistant", text, time)
     for tool_call in record.tool_calls:
         if tool_call.name == "ask_user":
-            yield from _questions(tool_call, time)
+            yield from _question_messages(tool_call, time)
         elif tool_call.name == "exit_plan_mode":
-            yield from _plan(tool_call, drafts, time)
+            yield from _plan_messages(tool_call, drafts, time)
         else:
             yield _tool_message(tool_call, workspace, drafts, time)
 
 
-def _questions(tool_call: wire.ToolCall, time: datetime | None) -> Iterator[Message]:
+def _question_messages(tool_call: wire.ToolCall, time: datetime | None) -> Iterator[Message]:
     questions = questions_in(fields_at(tool_call.args))
     by_position = fields_at(_output_of(tool_call)).get("answers")
     answers = [text_at(by_position, str(position)) for position in range(len(questions))]
     return exchange(tool_call.name, questions, answers, time, instant(tool_call.timestamp))
 
 
-def _plan(tool_call: wire.ToolCall, drafts: Drafts, time: datetime | None) -> Iterator[Message]:
+def _plan_messages(tool_call: wire.ToolCall, drafts: Drafts, time: datetime | None) -> Iterator[Message]:
     path = first_text(fields_at(tool_call.args), ("plan_filename", "plan_path"))
     file_name = PureWindowsPath(path).name  # it splits at either kind of slash
     call = Call(tool_call.name, drafts.plan(f"/{file_name}", fallback=path), time)
@@ -388,8 +388,8 @@ def _output_of(tool_call: wire.ToolCall) -> str:
     return output.removeprefix("Output: ")
 
 
-def prompts_in(record: wire.Record) -> Iterator[Message]:
-    text = shown_text(record)
+def _prompt_messages(record: wire.Record) -> Iterator[Message]:
+    text = _shown_text(record)
     if text.startswith("<session_context>"):
         return
     text = without(text, "hook_context")

@@ -56,7 +56,7 @@ from cursor_chat_history.readers.tools import (
 )
 from cursor_chat_history.store import Message, Role, Tokens, Touch, Transcript
 
-_DATA = "CAST(coalesce(data, '') AS BLOB)"
+_DATA_COLUMN = "CAST(coalesce(data, '') AS BLOB)"
 
 _PLACEHOLDER_TITLE = "New session - "
 
@@ -76,11 +76,11 @@ _REJECTION = "The user rejected permission to use this specific tool call with t
 
 
 def database_jobs(agent: str, files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
-    return each_database(files, partial(_jobs_in, agent), report)
+    return each_database(files, partial(_jobs_in_database, agent), report)
 
 
-def _jobs_in(agent: str, path: Path, connection: sqlite3.Connection) -> Iterator[Job]:
-    tables = Tables(connection)
+def _jobs_in_database(agent: str, path: Path, connection: sqlite3.Connection) -> Iterator[Job]:
+    tables = _SessionTables(connection)
     rows = tables.sessions()
     progress = tables.progress()
     sessions = {session_id: row.session for session_id, row in rows.items()}
@@ -89,21 +89,21 @@ def _jobs_in(agent: str, path: Path, connection: sqlite3.Connection) -> Iterator
         family = (session_id, *subagent_ids)
         state = [(rows[member].time_updated, rows[member].title, progress.get(member)) for member in family]
         checksum = crc32(ascii(state).encode())
-        load = partial(_database_load, agent, path, session_id, sessions[session_id], subagent_ids)
+        load = partial(_load_from_database, agent, path, session_id, sessions[session_id], subagent_ids)
         yield Job(f"{agent}:{session_id}", f"{checksum:x}", str(path), load)
 
 
-def _database_load(
+def _load_from_database(
     agent: str, path: Path, session_id: str, session: wire.Session, subagent_ids: list[str], report: Report
 ) -> Transcript | None:
     with read_only(path) as connection:
-        tables = Tables(connection)
+        tables = _SessionTables(connection)
         own = tables.records(session_id, report)
         subagents = {child: tables.records(child, report) for child in subagent_ids}
-    return transcript_of(agent, session_id, session, own, subagents, report)
+    return _transcript_of(agent, session_id, session, own, subagents, report)
 
 
-class SessionRow(NamedTuple):
+class _SessionRow(NamedTuple):
     """The columns that we use, as they are stored. One that this version lacks is None."""
 
     id: object
@@ -124,14 +124,14 @@ class SessionRow(NamedTuple):
         return fit(fields, wire.Session)
 
 
-class Tables:
+class _SessionTables:
     """An upgraded file keeps its 1.x tables, frozen, with the same ids. So the 2.x tables always win."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
         self._names = {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
 
-    def sessions(self) -> dict[str, SessionRow]:
+    def sessions(self) -> dict[str, _SessionRow]:
         if self._names and not self._names & {"session", "session_v2"}:
             raise UnreadableSourceError("unknown layout: it has no session table")
         rows = [*self._session_rows("session"), *self._session_rows("session_v2")]
@@ -145,31 +145,31 @@ class Tables:
         """A session's messages, each with its role and its parts."""
         rows = self._rows("session_message", session_id, label="type", order="seq")
         if rows:
-            return [replace(record, role=role) for role, record in _decoded(rows, wire.Record, report)]
+            return [replace(record, role=role) for role, record in _decode_rows(rows, wire.Record, report)]
 
         parts = defaultdict(list)
         rows = self._rows("part", session_id, label="message_id", order="id")
-        for message_id, part in _decoded(rows, wire.Part, report):
+        for message_id, part in _decode_rows(rows, wire.Part, report):
             parts[message_id].append(part)
         rows = self._rows("message", session_id, label="id", order="time_created, id")
-        records = _decoded(rows, wire.Record, report)
+        records = _decode_rows(rows, wire.Record, report)
         return [replace(record, content=parts[message_id]) for message_id, record in records]
 
-    def _session_rows(self, table: str) -> list[SessionRow]:
+    def _session_rows(self, table: str) -> list[_SessionRow]:
         if table not in self._names:
             return []
         present = {
             name for (name,) in self._connection.execute("SELECT name FROM pragma_table_info(?)", (table,))
         }
-        columns = ", ".join(column if column in present else "NULL" for column in SessionRow._fields)
-        return [SessionRow(*row) for row in self._connection.execute(f"SELECT {columns} FROM {table}")]
+        columns = ", ".join(column if column in present else "NULL" for column in _SessionRow._fields)
+        return [_SessionRow(*row) for row in self._connection.execute(f"SELECT {columns} FROM {table}")]
 
     def _progress_in(self, table: str) -> dict[str, tuple[int, int]]:
         if table not in self._names:
             return {}
         rows = self._connection.execute(
             f"""
-            SELECT totals.session_id, totals.row_count, {_DATA}
+            SELECT totals.session_id, totals.row_count, {_DATA_COLUMN}
             FROM (
                 SELECT session_id, count(*) AS row_count, max(rowid) AS last_row
                 FROM {table}
@@ -184,11 +184,11 @@ class Tables:
         """A session's rows in one table: the column `label`, and the JSON."""
         if table not in self._names:
             return []
-        query = f"SELECT {label}, {_DATA} FROM {table} WHERE session_id = ? ORDER BY {order}"
+        query = f"SELECT {label}, {_DATA_COLUMN} FROM {table} WHERE session_id = ? ORDER BY {order}"
         return self._connection.execute(query, (session_id,)).fetchall()
 
 
-def _decoded(
+def _decode_rows(
     rows: list[tuple[str, bytes]], shape: type[Shape], report: Report
 ) -> Iterator[tuple[str, Shape]]:
     for label, data in rows:
@@ -199,34 +199,34 @@ def _decoded(
 
 def json_files_jobs(storage: Path, files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
     file_of = {Path(file.path).stem: file for file in files}
-    sessions = _read_files(files, wire.Session, report)
+    sessions = _read_json_files(files, wire.Session, report)
     parents = {session_id: session.parent_id for session_id, session in sessions.items()}
     for session_id, subagent_ids in descendants(sessions, parents).items():
         family = [file_of[member] for member in (session_id, *subagent_ids)]
-        load = partial(_json_files_load, storage, session_id, sessions[session_id], subagent_ids)
+        load = partial(_load_from_json_files, storage, session_id, sessions[session_id], subagent_ids)
         yield Job(f"opencode:{session_id}", fingerprint(family), file_of[session_id].path, load)
 
 
-def _json_files_load(
+def _load_from_json_files(
     storage: Path, session_id: str, session: wire.Session, subagent_ids: list[str], report: Report
 ) -> Transcript | None:
-    subagents = {child: _records(storage, child, report) for child in subagent_ids}
-    own = _records(storage, session_id, report)
-    return transcript_of("opencode", session_id, session, own, subagents, report)
+    subagents = {child: _records_in_json_files(storage, child, report) for child in subagent_ids}
+    own = _records_in_json_files(storage, session_id, report)
+    return _transcript_of("opencode", session_id, session, own, subagents, report)
 
 
-def _records(storage: Path, session_id: str, report: Report) -> list[wire.Record]:
+def _records_in_json_files(storage: Path, session_id: str, report: Report) -> list[wire.Record]:
     """A session's messages, each with its parts."""
     records = []
     message_files = walk(storage / "message" / session_id, (".json",), 0, report)
-    for message_id, record in _read_files(message_files, wire.Record, report).items():
+    for message_id, record in _read_json_files(message_files, wire.Record, report).items():
         part_files = walk(storage / "part" / message_id, (".json",), 0, report)
-        parts = _read_files(part_files, wire.Part, report)
+        parts = _read_json_files(part_files, wire.Part, report)
         records.append(replace(record, content=list(parts.values())))
     return records
 
 
-def _read_files(files: Iterable[SourceFile], shape: type[Shape], report: Report) -> dict[str, Shape]:
+def _read_json_files(files: Iterable[SourceFile], shape: type[Shape], report: Report) -> dict[str, Shape]:
     """The record in each file, by the id that the file is named after, in the order of those ids."""
     records = {}
     for file in sorted(files):
@@ -236,7 +236,7 @@ def _read_files(files: Iterable[SourceFile], shape: type[Shape], report: Report)
     return records
 
 
-def transcript_of(
+def _transcript_of(
     agent: str,
     session_id: str,
     session: wire.Session,
@@ -246,8 +246,8 @@ def transcript_of(
 ) -> Transcript | None:
     """Make the transcript. Each record has its role and its parts, wherever its layout kept them."""
     cwd = absolute_path(session.directory)
-    threads = {name: list(messages_of(records, cwd, report)) for name, records in subagents.items()}
-    messages = with_subagents(list(messages_of(own, cwd, report)), threads)
+    threads = {name: list(_thread_messages(records, cwd, report)) for name, records in subagents.items()}
+    messages = with_subagents(list(_thread_messages(own, cwd, report)), threads)
     if not messages:
         return None
     last = own[-1] if own else wire.Record()
@@ -264,13 +264,13 @@ def transcript_of(
     )
 
 
-def messages_of(records: Iterable[wire.Record], cwd: str | None, report: Report) -> Iterator[Message]:
+def _thread_messages(records: Iterable[wire.Record], cwd: str | None, report: Report) -> Iterator[Message]:
     drafts = Drafts()
     for record in records:
         if record.role == "user":
-            yield from _prompt(record)
+            yield from _prompt_messages(record)
         elif record.role == "assistant":
-            said = list(_response(record, absolute_path(record.path.cwd) or cwd, drafts))
+            said = list(_response_messages(record, absolute_path(record.path.cwd) or cwd, drafts))
             note_tokens(said, _tokens(record.tokens))
             yield from said
         elif record.role == "compaction" and text_at(record.summary):
@@ -287,7 +287,7 @@ def _tokens(usage: wire.Usage) -> Tokens:
     return Tokens(fresh, output, usage.cache.read)
 
 
-def _prompt(record: wire.Record) -> Iterator[Message]:
+def _prompt_messages(record: wire.Record) -> Iterator[Message]:
     time = instant(record.time.created)
     texts = [part for part in record.content if part.type == "text" and part.text]
     shown = [part for part in texts if not part.synthetic]
@@ -305,7 +305,7 @@ def _prompt(record: wire.Record) -> Iterator[Message]:
         yield Message("notice", texts[0].text.strip(), time)
 
 
-def _response(record: wire.Record, cwd: str | None, drafts: Drafts) -> Iterator[Message]:
+def _response_messages(record: wire.Record, cwd: str | None, drafts: Drafts) -> Iterator[Message]:
     time = instant(record.time.created)
     speaker: Role = "notice" if record.summary is True else "assistant"
     for part in record.content:
@@ -338,14 +338,14 @@ def _tool_messages(
     else:
         call = Call.of(_TOOLS, name, arguments, cwd, started)
     if state.status in ("completed", "error"):
-        _finish(call, state, ended)
+        _finish_call(call, state, ended)
         drafts.note(call)
     yield call.message
     if state.status == "error" and call.message.output.removeprefix("Error: ").startswith(_REJECTION):
         yield from answer(name, call.message.output.partition(_REJECTION)[2], ended)
 
 
-def _finish(call: Call, state: wire.ToolState, time: datetime | None) -> None:
+def _finish_call(call: Call, state: wire.ToolState, time: datetime | None) -> None:
     output = text_of(state.output or state.content or at(state.error, "message") or state.error)
     failed = state.status == "error" or bool(state.metadata.exit)
     message = call.finish(output, failed=failed, time=time)

@@ -26,7 +26,7 @@ def jobs(files: Sequence[SourceFile]) -> Iterator[Job]:
 
 
 def _load(conversation_id: str, file: SourceFile, report: Report) -> Transcript | None:
-    messages = [message for message in _messages(file.path, report) if message.text or message.tool]
+    messages = [message for message in _read_messages(file.path, report) if message.text or message.tool]
     if not messages:
         return None
     command_folders = (message.cwd for message in messages if message.tool_kind == "shell" and message.cwd)
@@ -41,17 +41,17 @@ def _load(conversation_id: str, file: SourceFile, report: Report) -> Transcript 
     )
 
 
-def _messages(path: str, report: Report) -> Iterator[Message]:
+def _read_messages(path: str, report: Report) -> Iterator[Message]:
     for record in read_lines(path, ANY_OBJECT, report):
         line = fit(record, wire.Line)
         step_fields = fields_at(record, line.type)
         if step_fields:
-            yield _message(line, step_fields)
+            yield _step_message(line, step_fields)
         elif record.keys() != {"type", "status"}:  # a step with no more than that has nothing to lose
             report.skip(UNKNOWN_TYPE)
 
 
-def _message(line: wire.Line, step_fields: Fields) -> Message:
+def _step_message(line: wire.Line, step_fields: Fields) -> Message:
     step = fit(step_fields, wire.Step)
     if line.type == "user_input":
         return prompt(step.user_response.strip())

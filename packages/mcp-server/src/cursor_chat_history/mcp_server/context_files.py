@@ -1,4 +1,7 @@
-"""The folder of context files. It keeps the 50 most recently used, for 7 days."""
+"""Context files: whole conversations, written as Markdown for an agent to read or grep.
+
+Their folder keeps the 50 most recently used, for 7 days.
+"""
 
 import time
 from collections.abc import Iterable
@@ -32,6 +35,7 @@ def context_folder() -> Path:
 
 
 def write_context_file(whole: WholeConversation) -> ContextFile:
+    """Write a conversation's file, which only the user can read, and describe it for the agent."""
     path = _file_path(whole.conversation.conversation_id)
     content = as_markdown(whole, with_outline=True).encode()
     try:
@@ -60,6 +64,7 @@ def write_context_file(whole: WholeConversation) -> ContextFile:
 
 
 def remove_context_files(conversation_ids: Iterable[str]) -> None:
+    """Delete the files of these conversations, where there are any."""
     for conversation_id in conversation_ids:
         _file_path(conversation_id).unlink(missing_ok=True)
 
@@ -69,6 +74,7 @@ def _file_path(conversation_id: str) -> Path:
 
 
 def _remove_old_files(newest: Path) -> None:
+    """Delete the files that are too old or too many, but never `newest`."""
     used = {}
     for file in set(newest.parent.glob("*.md")) - {newest}:
         with suppress(OSError):  # another server may be tidying too

@@ -1,9 +1,8 @@
-"""Fitting a reply into an agent's context, and saying what had to be left out."""
+"""Shaping the tools' replies, and fitting them into an agent's context.
 
-# MERGED mcp_server.tools.replies: Fitting a reply into an agent's context, and saying what had to be left out.
-# MERGED mcp_server.tools.trimming: Taking out of a reply what an agent would pay for and not use: nulls, repeats and bookkeeping.
-# MERGED mcp_server.tools.file_reply: A file's context in few words: what was said, and only as much else as it takes to follow it up.
-# MERGED mcp_server.tools.messages_reply: Some of a conversation's messages, for an agent that cannot open our file.
+Every reply goes through `trimmed` and then `fit_reply`, which says what had to be left out. `file_reply` and
+`messages_reply` first shape the two answers that need more than that.
+"""
 
 import json
 import re
@@ -22,7 +21,7 @@ from cursor_chat_history.store.words import counted, without_middle
 Json: TypeAlias = dict[str, Any]
 OutputMode: TypeAlias = Literal["json", "compact-json"]
 Advice: TypeAlias = str | Callable[[Json], str]
-"""Says how to get the rest. A function is given the reply as it was cut."""
+"""A sentence on how to get the results that were left out. A function is given the reply as it was cut."""
 
 DEFAULT_BYTES = 7800
 MAX_BYTES = 38_000
@@ -36,14 +35,23 @@ _LIST_FIELDS = frozenset(
 )
 _CLIP_LEVELS = ((2000, 200), (600, 50), (400, 20), (300, 10), (200, 5), (160, 3))
 """Characters of prose and items of a list, from the mildest cut to the hardest."""
-_RESULT_FIELDS = ("results", "conversations", "abandoned", "nearby", "shared", "unexplained", "commits", "lines")
+_RESULT_FIELDS = (
+    "results",
+    "conversations",
+    "abandoned",
+    "nearby",
+    "shared",
+    "unexplained",
+    "commits",
+    "lines",
+)
 
 _BOOKKEEPING_FIELDS = frozenset({"searchableText", "lastHookEvent", "format"})
 _NOT_NEEDED_IN = {
     "commit": {"createdAt"},
     "excerpts": {"time"},
 }
-"""More of it, by the name of the object or list that has it."""
+"""More fields to leave out, by the name of the object or list that has them."""
 _OMITTED_IF_EMPTY = frozenset({"relevantFiles", "attachedFolders", "readFiles", "messageNumbers"})
 _TIME_FIELDS = frozenset({"createdAt", "updatedAt", "committedAt", "time", "firstActivity", "lastActivity"})
 _PART_OF_A_SECOND = re.compile(r"\.\d+")
@@ -60,6 +68,7 @@ _CONVERSATION_FIELDS = (
 _COMMIT_FIELDS = ("commitHash", "message", "committedAt", "replacedBy", "body")
 _FIELDS_OF_UNEXPLAINED_COMMIT = (*_COMMIT_FIELDS, "author", "coAuthors")
 FILE_DETAILS = ("code", "updatedAt", "time", "committedAt", "author")
+"""The fields of a file's context that go before any quote or result does."""
 _CROWDED_BYTES = 4000
 _SHORTEST_PROMPT = 40
 _COMMITS_BESIDE_REASONS = 1
@@ -69,14 +78,28 @@ _MAX_MESSAGES = 400
 _BYTES_KEPT_FOR_NOTES = 1500
 _DIFF_LINES = 20
 _LONGEST_LINE = 200
-_HEADER_FIELDS = ("conversationId", "title", "projectName", "createdAt", "messageCount", "fate", "sourceMissing")
+_HEADER_FIELDS = (
+    "conversationId",
+    "title",
+    "projectName",
+    "createdAt",
+    "messageCount",
+    "fate",
+    "sourceMissing",
+)
 _MESSAGE_FIELDS = ("number", "role", "subagent", "tool", "failed", "undone", "text", "output")
+
+
+# Fitting any reply into its budget.
 
 
 def fit_reply(
     data: Json, mode: OutputMode, budget: int, advice: Advice, details: Collection[str]
 ) -> CallToolResult:
-    """Fit the reply. Indentation goes first, then `details`, the ends of texts and lists, and results."""
+    """Make a tool's result of at most `budget` bytes, as far as that can be done.
+
+    Indentation goes first, then the fields in `details`, the ends of texts and lists, and whole results.
+    """
     result_count = _result_count(data)
     fitted = _shortened(_without_fields(data, details) if _size_of(data) > budget else data, budget)
     _leave_out_results(fitted, budget, advice)
@@ -99,6 +122,7 @@ def _without_fields(value: Any, names: Collection[str]) -> Any:
 
 
 def _shortened(data: Json, budget: int) -> Json:
+    """Cut texts and lists, harder each time until the reply fits, and note which were cut."""
     fitted = data
     if "messages" in data:  # they are wanted whole, and have been counted out to fit
         return fitted
@@ -115,28 +139,8 @@ def _shortened(data: Json, budget: int) -> Json:
     return fitted
 
 
-def _leave_out_results(data: Json, budget: int, advice: Advice) -> None:
-    notes = data.get("notes", [])
-    while _size_of(data) > budget and _drop_results(data, _size_of(data) - budget):
-        how = advice if isinstance(advice, str) else advice(data)
-        data["notes"] = [*notes, f"Some results were left out. {how}".strip()]
-        if "totalResults" in data:
-            data["totalResults"] = len(data["conversations"])
-
-
-def _size_of(value: object) -> int:
-    return len(_compact_json(value).encode(errors="replace"))
-
-
-def _compact_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-
-
-def _result_count(data: Json) -> int:
-    return len(data.get("results") or data.get("conversations") or ())
-
-
 def _clipped(value: Any, name: str, characters: int, items: int, cut: dict[str, None]) -> Any:
+    """Copy a value with its texts and lists cut to these limits. The fields that were cut go in `cut`."""
     if isinstance(value, dict):
         return {key: _clipped(inner, key, characters, items, cut) for key, inner in value.items()}
     if isinstance(value, list):
@@ -151,10 +155,23 @@ def _clipped(value: Any, name: str, characters: int, items: int, cut: dict[str, 
     return value
 
 
+def _leave_out_results(data: Json, budget: int, advice: Advice) -> None:
+    """Drop results until the reply fits, and note how to get them."""
+    notes = data.get("notes", [])
+    while _size_of(data) > budget and _drop_results(data, _size_of(data) - budget):
+        how = advice if isinstance(advice, str) else advice(data)
+        data["notes"] = [*notes, f"Some results were left out. {how}".strip()]
+        if "totalResults" in data:
+            data["totalResults"] = len(data["conversations"])
+
+
 def _drop_results(data: Json, excess: int) -> bool:
-    """From the end of the largest list. One result always stays, though it may lose commits of its own."""
-    holders = [data, *data.get("results", [])[:1], data.get("conversation") or {}]
-    lists = [holder[name] for holder in holders for name in _RESULT_FIELDS if len(holder.get(name, ())) > 1]
+    """Drop results from the end of the largest list, and return whether any could be dropped.
+
+    One result always stays, though it may lose commits of its own.
+    """
+    parents = [data, *data.get("results", [])[:1], data.get("conversation") or {}]
+    lists = [parent[name] for parent in parents for name in _RESULT_FIELDS if len(parent.get(name, ())) > 1]
     if not lists:
         return False
     largest = max(lists, key=_size_of)
@@ -164,7 +181,27 @@ def _drop_results(data: Json, excess: int) -> bool:
     return True
 
 
+def _result_count(data: Json) -> int:
+    return len(data.get("results") or data.get("conversations") or ())
+
+
+def _size_of(value: object) -> int:
+    """The size of a value as compact JSON, in bytes."""
+    return len(_compact_json(value).encode(errors="replace"))
+
+
+def _compact_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+# Trimming what an agent has no use for.
+
+
 def trimmed(value: Any, name: str = "") -> Any:
+    """Copy a value without what an agent would pay for and not use: nulls, repeats and bookkeeping.
+
+    `name` is the field that holds the value.
+    """
     if isinstance(value, list):
         return [trimmed(item, name) for item in value]
     if isinstance(value, str) and name in _TIME_FIELDS:
@@ -174,24 +211,28 @@ def trimmed(value: Any, name: str = "") -> Any:
     return {key: trimmed(inner, key) for key, inner in value.items() if not _is_unneeded(value, name, key)}
 
 
+def _is_unneeded(parent: Json, name: str, key: str) -> bool:
+    value = parent[key]
+    if value is None or key in _BOOKKEEPING_FIELDS or (value == [] and key in _OMITTED_IF_EMPTY):
+        return True
+    if key == "firstMessage":
+        return bool(value == parent.get("title"))
+    return key in _NOT_NEEDED_IN.get(name, ())
+
+
 def _only_fields(row: Json, *fields: str) -> Json:
     return {field: row[field] for field in fields if field in row}
 
 
-def _is_unneeded(holder: Json, name: str, key: str) -> bool:
-    value = holder[key]
-    if value is None or key in _BOOKKEEPING_FIELDS or (value == [] and key in _OMITTED_IF_EMPTY):
-        return True
-    if key == "firstMessage":
-        return bool(value == holder.get("title"))
-    return key in _NOT_NEEDED_IN.get(name, ())
+# A file's context.
 
 
-def file_reply(context: FileContext, *, has_keywords: bool, names_projects: bool) -> Json:
+def file_reply(context: FileContext, *, has_keywords: bool, with_project_names: bool) -> Json:
+    """Give a file's context in few words: what was said, and only what else it takes to follow that up."""
     if context.lines is None:
         _quote_each_passage_once(context)
     data = context.to_json()
-    fields = (*_CONVERSATION_FIELDS, "projectName") if names_projects else _CONVERSATION_FIELDS
+    fields = (*_CONVERSATION_FIELDS, "projectName") if with_project_names else _CONVERSATION_FIELDS
     for item in data["conversations"]:
         item["conversation"] = _only_fields(item["conversation"], *fields)
         _keep_prompt_if_new(item)
@@ -207,7 +248,31 @@ def file_reply(context: FileContext, *, has_keywords: bool, names_projects: bool
     return data | {"guidance": _file_guidance(context, has_keywords=has_keywords)}
 
 
+def _quote_each_passage_once(context: FileContext) -> None:
+    """Remove the reasons and paragraphs that repeat an earlier quote.
+
+    A file's reasons have no lines beside them, so each is given at length.
+    """
+    quoted: list[str] = []
+
+    def if_new(reason: Reason | None) -> Reason | None:
+        if reason is None or any(reason.text in text for text in quoted):
+            return None
+        paragraphs = (reason.at_length or reason.text).split("\n")
+        unquoted = takewhile(lambda paragraph: not any(paragraph in text for text in quoted), paragraphs[1:])
+        quoted.append("\n".join([paragraphs[0], *unquoted]))
+        return reason.model_copy(update={"text": quoted[-1]})
+
+    for item in context.conversations:
+        if item.reasons:
+            item.reasons = list(filter(None, map(if_new, item.reasons)))
+    for attempt in context.abandoned or ():
+        attempt.why = if_new(attempt.why) or attempt.why  # it must stand beside what was dropped
+        attempt.tried = if_new(attempt.tried)
+
+
 def _keep_prompt_if_new(item: Json) -> None:
+    """Keep a turn's prompt, unless there are reasons and it is one of them or a mere go-ahead."""
     turn = item.pop("turn", {})
     reasons = item.get("reasons", [])
     is_quoted = any(reason["messageNumber"] == turn.get("promptNumber") for reason in reasons)
@@ -216,9 +281,22 @@ def _keep_prompt_if_new(item: Json) -> None:
         item["turn"] = _only_fields(turn, "promptNumber", "prompt", "undone")
 
 
+def _quote_each_turn_once(lines: list[Json]) -> None:
+    """Keep a turn's prompt only with the first lines that came from that turn."""
+    seen = set()
+    for origin in lines:
+        turn = origin.get("turn", {})
+        prompt = origin["conversationId"], turn.get("promptNumber")
+        if prompt in seen:
+            turn.pop("prompt", None)
+        seen.add(prompt)
+
+
 def _drop_least_useful(data: Json) -> None:
     """Take out what says nothing, or what `git log` says too."""
-    data["conversations"] = [item for item in data["conversations"] if _has_quotes(item)] or data["conversations"]
+    data["conversations"] = [item for item in data["conversations"] if _has_quotes(item)] or data[
+        "conversations"
+    ]
     if "abandoned" in data:
         data["abandoned"].sort(key=lambda attempt: not ("why" in attempt or "tried" in attempt))
     del data["commits"][_COMMITS_BESIDE_REASONS:]
@@ -233,37 +311,8 @@ def _has_quotes(item: Json) -> bool:
     return any(item.get(field) for field in ("reasons", "turn", "keywordMatches"))
 
 
-def _quote_each_passage_once(context: FileContext) -> None:
-    """A file's reasons stand with no lines beside them, so each is given at length."""
-    quoted: list[str] = []
-
-    def if_new(reason: Reason | None) -> Reason | None:
-        if reason is None or any(reason.text in text for text in quoted):
-            return None
-        paragraphs = (reason.at_length or reason.text).split("\n")
-        unsaid = takewhile(lambda paragraph: not any(paragraph in text for text in quoted), paragraphs[1:])
-        quoted.append("\n".join([paragraphs[0], *unsaid]))
-        return reason.model_copy(update={"text": quoted[-1]})
-
-    for item in context.conversations:
-        if item.reasons:
-            item.reasons = list(filter(None, map(if_new, item.reasons)))
-    for attempt in context.abandoned or ():
-        attempt.why = if_new(attempt.why) or attempt.why  # it must stand beside what was dropped
-        attempt.tried = if_new(attempt.tried)
-
-
-def _quote_each_turn_once(lines: list[Json]) -> None:
-    seen = set()
-    for origin in lines:
-        turn = origin.get("turn", {})
-        prompt = origin["conversationId"], turn.get("promptNumber")
-        if prompt in seen:
-            turn.pop("prompt", None)
-        seen.add(prompt)
-
-
 def _file_guidance(found: FileContext, *, has_keywords: bool) -> str:
+    """Tell the agent what to make of the answer, and what it can ask next."""
     if found.conversations and all(item.conversation.shared_by for item in found.conversations):
         return f"{_QUOTES_ARE_HISTORY} Teammates shared them. Their conversations are not on this machine."
     if found.conversations:
@@ -278,19 +327,27 @@ def _file_guidance(found: FileContext, *, has_keywords: bool) -> str:
     return "No conversation was found for this. Check the path, or try search_conversations."
 
 
+# A conversation's messages.
+
+
 def messages_reply(
     history: History, conversation_id: str, first: int, last: int | None, fate: Fate | None
 ) -> Json:
-    """Give as many as fit, and where to go on. With no `last`, that is as much as any other reply holds."""
+    """Give some of a conversation's messages, for an agent that cannot open a context file.
+
+    It has as many as fit, and says where to go on. With no `last`, it is no larger than any other reply.
+    """
     whole = history.read(conversation_id, first, last, limit=_MAX_MESSAGES + 1)
-    about = whole.conversation
-    about.fate = fate
-    if first > about.message_count:
-        raise InvalidInputError(f"This conversation has only {counted(about.message_count, 'message')}.")
+    conversation = whole.conversation
+    conversation.fate = fate
+    if first > conversation.message_count:
+        raise InvalidInputError(
+            f"This conversation has only {counted(conversation.message_count, 'message')}."
+        )
     if not whole.messages:
         raise InvalidInputError(f"Message {last} comes before message {first}.")
     room = (MAX_BYTES if last else DEFAULT_BYTES) - _BYTES_KEPT_FOR_NOTES
-    data: Json = {"conversation": _only_fields(about.to_json(), *_HEADER_FIELDS), "messages": []}
+    data: Json = {"conversation": _only_fields(conversation.to_json(), *_HEADER_FIELDS), "messages": []}
     for index, message in enumerate(whole.messages):
         shown = _message_json(message)
         if index and (_size_of(shown) > room or index == _MAX_MESSAGES):
@@ -329,6 +386,7 @@ def _short_diff(edit: ShownEdit) -> str:
 
 
 def _cut_message(shown: Json, room: int) -> Json:
+    """Fit one message into `room` bytes, by dropping its edits and the middle of its text and output."""
     cut = _only_fields(shown, *_MESSAGE_FIELDS)
     length = room
     while _size_of(cut) > room and length:

@@ -1,11 +1,4 @@
-"""The server: eight tools and three prompts."""
-
-# MERGED mcp_server.serving.server: The server: eight tools and three prompts.
-# MERGED mcp_server.serving.opening: Letting a client ask `server/discover` and still choose the older handshake.
-# MERGED   A client that tires of waiting for the answer sends `initialize` to the same process. The SDK has by then
-# MERGED   settled on the newer protocol, and would refuse it. So that question gets a connection of its own.
-# MERGED mcp_server.serving.prompts: The three prompts.
-# MERGED mcp_server.serving.schemas: Tool schemas without what pydantic adds for people: every agent pays for them in every conversation.
+"""The MCP server: building it from eight tools and three prompts, and serving it over stdio."""
 
 import threading
 from collections.abc import AsyncIterable, Sequence
@@ -22,23 +15,23 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 from mcp.types import CallToolResult, InputRequiredResult, JSONRPCRequest, Tool, ToolAnnotations
 
-from cursor_chat_history.mcp_server.replies import Json
 from cursor_chat_history.linker import History
-from cursor_chat_history.store import HistoryError
-from cursor_chat_history.mcp_server.tools.calls import current_project
-from cursor_chat_history.mcp_server.tools.calls import ToolRunner
-from cursor_chat_history.mcp_server.tools.conversations import ConversationTools
-from cursor_chat_history.mcp_server.tools.links import LinkTools
-from cursor_chat_history.mcp_server.tools.links import link_tool
-from cursor_chat_history.store.results import Answer
-from cursor_chat_history.store import ConversationList
-from cursor_chat_history.mcp_server.context_files import ContextFile
-from cursor_chat_history.store import SearchResults
 from cursor_chat_history.linker.stats import Analytics
-from cursor_chat_history.store import ConversationCommitsList
-from cursor_chat_history.store import CommitConversations
 from cursor_chat_history.linker.why.results import FileContext
-from cursor_chat_history.store import ManualLink
+from cursor_chat_history.mcp_server.context_files import ContextFile
+from cursor_chat_history.mcp_server.replies import Json
+from cursor_chat_history.mcp_server.tools.calls import ToolRunner, current_project
+from cursor_chat_history.mcp_server.tools.conversations import ConversationTools
+from cursor_chat_history.mcp_server.tools.links import LinkTools, link_tool
+from cursor_chat_history.store import (
+    CommitConversations,
+    ConversationCommitsList,
+    ConversationList,
+    HistoryError,
+    ManualLink,
+    SearchResults,
+)
+from cursor_chat_history.store.results import Answer
 
 if TYPE_CHECKING:
     from mcp.shared._stream_protocols import WriteStream
@@ -53,7 +46,7 @@ _INSTRUCTIONS = (
     "search_conversations. Ids and hashes may be shortened."
 )
 _ADDED_BY_AGENTS = {"wait_for_previous"}
-"""Gemini CLI puts this into every tool's schema."""
+"""Arguments that are accepted and ignored. Gemini CLI puts this one into every tool's schema."""
 _WARM_UP_AFTER_SECONDS = 0.5
 _READ_ONLY_TOOL = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _WRITING_TOOL = ToolAnnotations(
@@ -63,37 +56,6 @@ _WRITING_TOOL = ToolAnnotations(
 _Received: TypeAlias = SessionMessage | Exception
 
 _UNNEEDED_SCHEMA_KEYS = ("title", "format", "$defs", "maxLength", "maxItems")
-
-
-class _HistoryServer(MCPServer):
-    async def run_stdio_async(self) -> None:
-        async with stdio_server() as (incoming, outgoing):
-            await _serve_connection(self._lowlevel_server, incoming, outgoing)
-
-    async def call_tool(
-        self, name: str, arguments: Json, context: Context[Any, Any] | None = None
-    ) -> CallToolResult | InputRequiredResult:
-        """An argument that was ignored would pass for one that was obeyed."""
-        tool = self._tool_manager.get_tool(name)
-        known = tool.parameters["properties"] if tool else arguments
-        unknown = sorted(arguments.keys() - known.keys() - _ADDED_BY_AGENTS)
-        if unknown:
-            raise ToolError(
-                f"{name} has no argument {', '.join(unknown)[:200]}. It takes {', '.join(known)}."
-            )
-        return await super().call_tool(name, arguments, context)
-
-    async def list_tools(self) -> list[Tool]:
-        outputs = _output_schemas()
-        return [
-            tool.model_copy(
-                update={
-                    "input_schema": _input_schema(tool.input_schema),
-                    "output_schema": outputs[tool.name],
-                }
-            )
-            for tool in await super().list_tools()
-        ]
 
 
 def serve_stdio(history: History, version: str, sync_command: Sequence[str]) -> None:
@@ -113,57 +75,77 @@ def serve_stdio(history: History, version: str, sync_command: Sequence[str]) -> 
 
 
 def build_server(history: History, version: str, sync_command: Sequence[str]) -> MCPServer:
-    """`sync_command` starts a process that takes over a sync which is too long for a tool call."""
+    """Make the server, with its tools and prompts.
+
+    `sync_command` starts a process that takes over a sync which is too long for a tool call.
+    """
     server = _HistoryServer(
         "cursor-chat-history-mcp", version=version, instructions=_INSTRUCTIONS, log_level="WARNING"
     )
-    answering = ToolRunner(history, sync_command)
-    browsing = ConversationTools(history, answering)
-    links = LinkTools(history, answering)
+    runner = ToolRunner(history, sync_command)
+    conversations = ConversationTools(history, runner)
+    links = LinkTools(history, runner)
     for tool in (
-        browsing.list_conversations,
-        browsing.get_conversation,
-        browsing.search_conversations,
-        browsing.get_conversation_analytics,
+        conversations.list_conversations,
+        conversations.get_conversation,
+        conversations.search_conversations,
+        conversations.get_conversation_analytics,
         links.list_conversation_commits,
         links.get_commit_conversations,
         links.get_file_context,
     ):
         server.add_tool(tool, annotations=_READ_ONLY_TOOL, structured_output=False)
-    server.add_tool(link_tool(history, answering), annotations=_WRITING_TOOL, structured_output=False)
+    server.add_tool(link_tool(history, runner), annotations=_WRITING_TOOL, structured_output=False)
     for prompt in (extract_rules, continue_session, find_chats):
         server.prompt()(prompt)
     return server
 
 
-@cache
-def _output_schemas() -> dict[str, Json]:
-    """Built when first asked for, after the handshake."""
-    described: dict[str, tuple[type[Answer], int]] = {
-        "list_conversations": (ConversationList, 2),
-        "get_conversation": (ContextFile, 2),
-        "search_conversations": (SearchResults, 2),
-        "get_conversation_analytics": (Analytics, 2),
-        "list_conversation_commits": (ConversationCommitsList, 2),
-        "get_commit_conversations": (CommitConversations, 2),
-        "get_file_context": (FileContext, 2),
-        "link_conversation_commit": (ManualLink, 1),
-    }
-    outputs = {
-        name: _output_schema(model.model_json_schema(), depth) for name, (model, depth) in described.items()
-    }
-    outputs["get_conversation"]["properties"] |= {
-        "conversation": {"type": "object"},
-        "messages": {"type": "array", "items": {"type": "object"}},
-        "nextMessage": {"type": "integer"},
-    }
-    del outputs["get_file_context"]["properties"]["history"]  # only the command gives it
-    return outputs
+class _HistoryServer(MCPServer):
+    """The SDK's server, with compact schemas, checks for unknown arguments, and our own handshake."""
+
+    async def run_stdio_async(self) -> None:
+        async with stdio_server() as (incoming, outgoing):
+            await _serve_connection(self._lowlevel_server, incoming, outgoing)
+
+    async def call_tool(
+        self, name: str, arguments: Json, context: Context[Any, Any] | None = None
+    ) -> CallToolResult | InputRequiredResult:
+        """Call a tool, refusing unknown arguments. One that was ignored would pass for one that was obeyed."""
+        tool = self._tool_manager.get_tool(name)
+        known = tool.parameters["properties"] if tool else arguments
+        unknown = sorted(arguments.keys() - known.keys() - _ADDED_BY_AGENTS)
+        if unknown:
+            raise ToolError(
+                f"{name} has no argument {', '.join(unknown)[:200]}. It takes {', '.join(known)}."
+            )
+        return await super().call_tool(name, arguments, context)
+
+    async def list_tools(self) -> list[Tool]:
+        """List the tools, with compact schemas of their arguments and replies."""
+        outputs = _output_schemas()
+        return [
+            tool.model_copy(
+                update={
+                    "input_schema": _input_schema(tool.input_schema),
+                    "output_schema": outputs[tool.name],
+                }
+            )
+            for tool in await super().list_tools()
+        ]
+
+
+# Opening a connection.
 
 
 async def _serve_connection(
     server: Server[Any], incoming: AsyncIterable[_Received], outgoing: "WriteStream[SessionMessage]"
 ) -> None:
+    """Serve one client, which may ask `server/discover` and still choose the older handshake.
+
+    A client that tires of waiting for the answer sends `initialize` to the same process. The SDK has by then
+    settled on the newer protocol, and would refuse it. So that question gets a connection of its own.
+    """
     to_server, from_client = anyio.create_memory_object_stream[_Received]()
     async with anyio.create_task_group() as tasks, to_server:
         tasks.start_soon(server.run, from_client, outgoing, server.create_initialization_options())
@@ -193,6 +175,72 @@ async def _answer_on_own_connection(server: Server[Any], request: _Received) -> 
         answer = await from_server.receive()
         to_server.close()  # which ends that connection
     return answer
+
+
+# The tools' schemas.
+
+
+@cache
+def _output_schemas() -> dict[str, Json]:
+    """The schema of each tool's reply, by the tool's name. Built on first use, after the handshake."""
+    described: dict[str, tuple[type[Answer], int]] = {
+        "list_conversations": (ConversationList, 2),
+        "get_conversation": (ContextFile, 2),
+        "search_conversations": (SearchResults, 2),
+        "get_conversation_analytics": (Analytics, 2),
+        "list_conversation_commits": (ConversationCommitsList, 2),
+        "get_commit_conversations": (CommitConversations, 2),
+        "get_file_context": (FileContext, 2),
+        "link_conversation_commit": (ManualLink, 1),
+    }
+    outputs = {
+        name: _output_schema(model.model_json_schema(), depth) for name, (model, depth) in described.items()
+    }
+    outputs["get_conversation"]["properties"] |= {
+        "conversation": {"type": "object"},
+        "messages": {"type": "array", "items": {"type": "object"}},
+        "nextMessage": {"type": "integer"},
+    }
+    del outputs["get_file_context"]["properties"]["history"]  # only the command gives it
+    return outputs
+
+
+def _input_schema(schema: Json) -> Json:
+    return _compact_schema(schema, schema.get("$defs", {}), is_input=True, depth=9)
+
+
+def _output_schema(schema: Json, depth: int) -> Json:
+    """Make a reply's schema compact. Objects nested below `depth` are described only as objects."""
+    return _compact_schema(schema, schema.get("$defs", {}), is_input=False, depth=depth)
+
+
+def _compact_schema(schema: Json, definitions: Json, *, is_input: bool, depth: int) -> Json:
+    """Copy a schema without what pydantic adds for people, which every agent would pay for in every chat."""
+
+    def inner(part: Any, levels: int = 0) -> Json:
+        return _compact_schema(part, definitions, is_input=is_input, depth=depth - levels)
+
+    if "$ref" in schema:
+        return inner(definitions[schema["$ref"].rpartition("/")[2]])
+    if "anyOf" in schema:  # only ever "this or null", and replies have no nulls
+        beside = {key: value for key, value in schema.items() if key != "anyOf"}
+        return inner(schema["anyOf"][0] | beside)
+    kept = {
+        key: value
+        for key, value in schema.items()
+        if key not in _UNNEEDED_SCHEMA_KEYS and value not in (None, "")
+    }
+    if not is_input:
+        kept = {key: kept[key] for key in ("type", "items", "properties") if key in kept}
+    if "items" in kept:
+        kept["items"] = inner(kept["items"])
+    properties = kept.pop("properties", None)
+    if properties and depth:
+        kept["properties"] = {name: inner(part, 1) for name, part in properties.items()}
+    return kept
+
+
+# The prompts. Their names and docstrings are shown to users.
 
 
 def extract_rules() -> str:
@@ -232,32 +280,3 @@ def find_chats() -> str:
 
 Sum up what was asked, tried and decided, oldest first. Give each conversation's date, id and message number,
 and say so if the history does not answer the question."""
-
-
-def _input_schema(schema: Json) -> Json:
-    return _compact_schema(schema, schema.get("$defs", {}), is_input=True, depth=9)
-
-
-def _output_schema(schema: Json, depth: int) -> Json:
-    """Objects nested below `depth` are described only as objects."""
-    return _compact_schema(schema, schema.get("$defs", {}), is_input=False, depth=depth)
-
-
-def _compact_schema(schema: Json, definitions: Json, *, is_input: bool, depth: int) -> Json:
-    def inner(part: Any, levels: int = 0) -> Json:
-        return _compact_schema(part, definitions, is_input=is_input, depth=depth - levels)
-
-    if "$ref" in schema:
-        return inner(definitions[schema["$ref"].rpartition("/")[2]])
-    if "anyOf" in schema:  # only ever "this or null", and replies have no nulls
-        beside = {key: value for key, value in schema.items() if key != "anyOf"}
-        return inner(schema["anyOf"][0] | beside)
-    kept = {key: value for key, value in schema.items() if key not in _UNNEEDED_SCHEMA_KEYS and value not in (None, "")}
-    if not is_input:
-        kept = {key: kept[key] for key in ("type", "items", "properties") if key in kept}
-    if "items" in kept:
-        kept["items"] = inner(kept["items"])
-    properties = kept.pop("properties", None)
-    if properties and depth:
-        kept["properties"] = {name: inner(part, 1) for name, part in properties.items()}
-    return kept

@@ -1,7 +1,4 @@
-"""What every tool does around its own question: refresh first, report errors, and fit the reply."""
-
-# MERGED mcp_server.tools.answering: What every tool does around its own question: refresh first, report errors, and fit the reply.
-# MERGED mcp_server.tools.project: Which project a call is about. Cursor starts servers in the home folder, so that says least.
+"""What all the tools share: common arguments, the current project, and the steps around each call."""
 
 import os
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -13,22 +10,18 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult
 from pydantic import Field
 
-from cursor_chat_history.mcp_server.replies import OutputMode
+from cursor_chat_history.linker import Freshness, History
+from cursor_chat_history.mcp_server.replies import (
+    DEFAULT_BYTES,
+    MAX_BYTES,
+    Advice,
+    Json,
+    OutputMode,
+    fit_reply,
+    trimmed,
+)
 from cursor_chat_history.store import HistoryError
-from cursor_chat_history.linker import History
-from cursor_chat_history.linker import Freshness
-from cursor_chat_history.mcp_server.replies import Json
-from cursor_chat_history.mcp_server.replies import Advice
-from cursor_chat_history.mcp_server.replies import fit_reply
-from cursor_chat_history.mcp_server.replies import trimmed
-from cursor_chat_history.mcp_server.replies import MAX_BYTES
-from cursor_chat_history.mcp_server.replies import DEFAULT_BYTES
 from cursor_chat_history.store.read.filters import Scope
-
-_INCOMPLETE = "The index is incomplete: history is still being read. Ask again shortly for the full answer."
-_MAX_PROBLEMS = 3
-
-Offset = Annotated[int, Field(ge=0, le=10**6)]
 
 _PROJECT_VARIABLES = (
     "CURSOR_CHAT_HISTORY_PROJECT",
@@ -36,12 +29,16 @@ _PROJECT_VARIABLES = (
     "CURSOR_PROJECT_DIR",
     "WORKSPACE_FOLDER_PATHS",
 )
+_INCOMPLETE = "The index is incomplete: history is still being read. Ask again shortly for the full answer."
+_MAX_PROBLEMS = 3
 
 
 def argument(name: str, description: str | None = None, **limits: Any) -> Any:
+    """Declare a tool's argument under the name that agents use for it."""
     return Field(validation_alias=name, description=description, **limits)
 
 
+Offset = Annotated[int, Field(ge=0, le=10**6)]
 Mode = Annotated[OutputMode, argument("outputMode")]
 ConversationId = Annotated[str, argument("conversationId", min_length=1, max_length=1000)]
 CommitHash = Annotated[str, argument("commitHash", min_length=1, max_length=1000)]
@@ -51,21 +48,15 @@ EndDate = Annotated[str | None, argument("endDate")]
 AllProjects = Annotated[bool, argument("allProjects", "Look beyond the current project")]
 
 
-@contextmanager
-def as_tool_errors() -> Iterator[None]:
-    """Only a `ToolError` shows its message to the model."""
-    try:
-        yield
-    except HistoryError as error:
-        raise ToolError(str(error)[:2000]) from error
-
-
 @dataclass(frozen=True)
 class ToolRunner:
+    """Does what every tool does around its own question: refresh first, report errors, and fit the reply."""
+
     history: History
     sync_command: Sequence[str]
 
     def refresh(self, project: str | None) -> Freshness:
+        """Sync for a short while, and leave what remains to a background process."""
         return self.history.refresh_briefly(project, self.sync_command)
 
     def answer(
@@ -78,8 +69,9 @@ class ToolRunner:
         advice: Advice = "Call again with nextOffset as offset, or with a larger limit.",
         details: Collection[str] = (),
     ) -> CallToolResult:
-        """`ask` takes the current project's folder. `advice` says how to get results that were left out.
+        """Refresh, ask a tool's question, and make its reply.
 
+        `ask` takes the current project's folder. `advice` says how to get results that were left out.
         `details` are the fields that go before any quote or result does.
         """
         project = current_project(project_path)
@@ -110,15 +102,24 @@ class ToolRunner:
         return None if is_widened else self.history.scope_of(project)
 
 
-def _without_nulls(**arguments: object) -> Json:
-    return {name: value for name, value in arguments.items() if value is not None}
+@contextmanager
+def as_tool_errors() -> Iterator[None]:
+    """Raise a `HistoryError` as a `ToolError`, since only that shows its message to the model."""
+    try:
+        yield
+    except HistoryError as error:
+        raise ToolError(str(error)[:2000]) from error
 
 
-def current_project(argument: str | None = None) -> str | None:
-    """Only an absolute path counts: a host may pass `${workspaceFolder}` as it is."""
+def current_project(project_path: str | None = None) -> str | None:
+    """Find the folder of the project that a call is about: from its argument, or else the environment.
+
+    The working directory comes last, since Cursor starts servers in the home folder. Only an absolute path
+    counts: an agent may pass `${workspaceFolder}` as it is.
+    """
     values = [os.environ.get(name, "") for name in _PROJECT_VARIABLES]
     values[-1] = values[-1].partition(",")[0]
-    for value in map(os.path.expanduser, [argument or "", *values]):
+    for value in map(os.path.expanduser, [project_path or "", *values]):
         if os.path.isabs(value) and "\0" not in value:
             return value
     try:

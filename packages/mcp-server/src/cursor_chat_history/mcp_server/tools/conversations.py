@@ -7,26 +7,22 @@ from mcp.types import CallToolResult
 from pydantic import Field
 
 from cursor_chat_history.linker import History
-from cursor_chat_history.mcp_server.tools.calls import ToolRunner
-from cursor_chat_history.mcp_server.tools.calls import Offset
-from cursor_chat_history.mcp_server.tools.calls import ProjectPath
-from cursor_chat_history.mcp_server.tools.calls import AllProjects
-from cursor_chat_history.mcp_server.tools.calls import argument
-from cursor_chat_history.mcp_server.tools.calls import StartDate
-from cursor_chat_history.mcp_server.tools.calls import EndDate
-from cursor_chat_history.mcp_server.tools.calls import Mode
-from cursor_chat_history.mcp_server.replies import Json
-from cursor_chat_history.store.dates import time_span
-from cursor_chat_history.store import Filter
-from cursor_chat_history.mcp_server.tools.calls import ConversationId
-from cursor_chat_history.store import InvalidInputError
-from cursor_chat_history.mcp_server.replies import messages_reply
 from cursor_chat_history.mcp_server.context_files import write_context_file
-from cursor_chat_history.store.read.filters import Operator
-from cursor_chat_history.store.read.filters import SearchType
-from cursor_chat_history.store import Search
-from cursor_chat_history.store.read.filters import Breakdown
-from cursor_chat_history.mcp_server.tools.calls import _without_nulls
+from cursor_chat_history.mcp_server.replies import Json, messages_reply
+from cursor_chat_history.mcp_server.tools.calls import (
+    AllProjects,
+    ConversationId,
+    EndDate,
+    Mode,
+    Offset,
+    ProjectPath,
+    StartDate,
+    ToolRunner,
+    argument,
+)
+from cursor_chat_history.store import Filter, InvalidInputError, Search
+from cursor_chat_history.store.dates import time_span
+from cursor_chat_history.store.read.filters import Breakdown, Operator, SearchType
 
 _DEFAULT_LIMIT = 10
 _SEARCH_DETAILS = ("relevantFiles", "attachedFolders", "aiGeneratedSummary", "createdAt", "messageCount")
@@ -35,8 +31,10 @@ _Agent = Annotated[str | None, Field(description="cursor, claude-code, codex, ..
 
 @dataclass(frozen=True)
 class ConversationTools:
+    """The tools that list, read, search and count conversations. Each method is one tool."""
+
     history: History
-    answering: ToolRunner
+    runner: ToolRunner
 
     def list_conversations(
         self,
@@ -67,7 +65,7 @@ class ConversationTools:
 
         def ask(project: str | None) -> Json:
             since, until = time_span(time_range, start_date, end_date)
-            only = Filter(
+            filters = Filter(
                 project=project_path,
                 agent=agent,
                 since=since,
@@ -81,20 +79,20 @@ class ConversationTools:
                 include_empty=include_empty,
             )
             found = self.history.conversations(
-                only,
+                filters,
                 limit=limit,
                 offset=offset,
                 related_to=related_to,
                 with_quality=with_quality,
                 with_relevance=with_relevance,
-                scope=self.answering.scope(project, is_widened=all_projects or project_path),
+                scope=self.runner.scope(project, is_widened=all_projects or project_path),
             )
             if not with_summaries:
                 for item in found.conversations:
                     item.ai_generated_summary = None
             return _with_brief_rows(found.to_json()) | {"nextOffset": offset + len(found.conversations)}
 
-        return self.answering.answer(ask, mode, project_path=project_path, asked_for_more=limit > _DEFAULT_LIMIT)
+        return self.runner.answer(ask, mode, project_path=project_path, asked_for_more=limit > _DEFAULT_LIMIT)
 
     def get_conversation(
         self,
@@ -122,7 +120,7 @@ class ConversationTools:
             whole.conversation.fate = fate
             return write_context_file(whole).to_json()
 
-        return self.answering.answer(
+        return self.runner.answer(
             ask, mode, asked_for_more=bool(summary_only or last), advice="Use list_conversation_commits."
         )
 
@@ -155,7 +153,7 @@ class ConversationTools:
                 Filter(project=project_path, agent=agent, since=since, until=until),
                 limit=limit,
                 offset=offset,
-                scope=self.answering.scope(project, is_widened=all_projects or names_a_project),
+                scope=self.runner.scope(project, is_widened=all_projects or names_a_project),
             )
             notes = found.notes or []
             if found.partial:
@@ -168,7 +166,7 @@ class ConversationTools:
             return _with_brief_rows(found.to_json()) | paging
 
         details = () if search_type in ("files", "project") else _SEARCH_DETAILS
-        return self.answering.answer(
+        return self.runner.answer(
             ask, mode, project_path=project_path, asked_for_more=limit > _DEFAULT_LIMIT, details=details
         )
 
@@ -190,12 +188,12 @@ class ConversationTools:
             if scope == "project" and not chosen:
                 raise InvalidInputError("The scope `project` needs projectPath.")
             since, _ = time_span(f"last {days} days" if days else None)
-            only = Filter(project=chosen, since=since)
+            filters = Filter(project=chosen, since=since)
             figures = self.history.figures(
-                only,
+                filters,
                 breakdowns,
                 with_details=with_details,
-                scope=self.answering.scope(project, is_widened=all_projects or project_path),
+                scope=self.runner.scope(project, is_widened=all_projects or project_path),
             )
             total = figures.overview.total_conversations
             notes = ["Details are given for the newest conversations; list_conversations pages through all."]
@@ -205,7 +203,7 @@ class ConversationTools:
             }
 
         more = with_details or not {"files", "languages"}.issuperset(breakdowns)
-        return self.answering.answer(
+        return self.runner.answer(
             ask,
             mode,
             project_path=project_path,
@@ -215,7 +213,11 @@ class ConversationTools:
 
 
 def _with_brief_rows(data: Json) -> Json:
-    """A row is there to be picked. `get_conversation` with `summaryOnly` tells the rest."""
+    """Drop the fields that do not help to pick a row. `get_conversation` with `summaryOnly` gives them."""
     for row in data["conversations"]:
         del row["size"], row["hasCodeBlocks"]
     return data
+
+
+def _without_nulls(**arguments: object) -> Json:
+    return {name: value for name, value in arguments.items() if value is not None}

@@ -1,7 +1,4 @@
-"""Tools that go between conversations, commits and files."""
-
-# MERGED mcp_server.tools.linking: Tools that go between conversations, commits and files.
-# MERGED mcp_server.tools.manual_link: The one tool that writes. It does so only after the user has confirmed.
+"""Tools that go between conversations, commits and files, and the one that links them by hand."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,20 +8,20 @@ from mcp.server.mcpserver import AcceptedElicitation, Context, Elicit, Elicitati
 from mcp.types import CallToolResult
 from pydantic import BaseModel, Field
 
-from cursor_chat_history.mcp_server.tools.calls import argument
 from cursor_chat_history.linker import History
-from cursor_chat_history.mcp_server.tools.calls import ToolRunner
-from cursor_chat_history.mcp_server.tools.calls import ProjectPath
-from cursor_chat_history.mcp_server.tools.calls import AllProjects
-from cursor_chat_history.mcp_server.tools.calls import Offset
-from cursor_chat_history.mcp_server.tools.calls import Mode
-from cursor_chat_history.mcp_server.replies import Json
-from cursor_chat_history.mcp_server.replies import file_reply
-from cursor_chat_history.mcp_server.replies import FILE_DETAILS
-from cursor_chat_history.mcp_server.tools.calls import current_project
-from cursor_chat_history.mcp_server.tools.calls import as_tool_errors
-from cursor_chat_history.mcp_server.tools.calls import ConversationId
-from cursor_chat_history.mcp_server.tools.calls import CommitHash
+from cursor_chat_history.mcp_server.replies import FILE_DETAILS, Json, file_reply
+from cursor_chat_history.mcp_server.tools.calls import (
+    AllProjects,
+    CommitHash,
+    ConversationId,
+    Mode,
+    Offset,
+    ProjectPath,
+    ToolRunner,
+    argument,
+    as_tool_errors,
+    current_project,
+)
 
 _DEFAULT_LIMIT = 10
 _DEFAULT_FILE_LIMIT = 5
@@ -42,8 +39,10 @@ _NOTES_BY_LINK_STATUS = {
 
 @dataclass(frozen=True)
 class LinkTools:
+    """The tools that read links. Each method is one tool."""
+
     history: History
-    answering: ToolRunner
+    runner: ToolRunner
 
     def list_conversation_commits(
         self,
@@ -65,7 +64,7 @@ class LinkTools:
                 folder=project,
                 limit=limit,
                 offset=offset,
-                scope=self.answering.scope(project, is_widened=all_projects or project_path),
+                scope=self.runner.scope(project, is_widened=all_projects or project_path),
             )
             paging = {} if conversation_id else {"nextOffset": offset + len(found.results)}
             return found.to_json() | paging
@@ -78,7 +77,7 @@ class LinkTools:
             paging = "Call again with nextOffset as offset."
             return f"{paging} {rest}" if len(cut["results"]) == 1 else paging
 
-        return self.answering.answer(
+        return self.runner.answer(
             ask, mode, project_path=project_path, asked_for_more=limit > _DEFAULT_LIMIT, advice=advice
         )
 
@@ -97,7 +96,7 @@ class LinkTools:
             del found.conversations[:offset]
             return found.to_json() | {"totalFound": total, "nextOffset": total}
 
-        return self.answering.answer(
+        return self.runner.answer(
             ask,
             mode,
             project_path=project_path,
@@ -120,7 +119,7 @@ class LinkTools:
         def ask(project: str | None) -> Json:
             first = start or end
             lines = (first, end or first) if first else None
-            scope = self.answering.scope(project, is_widened=all_projects)
+            scope = self.runner.scope(project, is_widened=all_projects)
             found = self.history.why_file(
                 file_path,
                 project,
@@ -130,9 +129,9 @@ class LinkTools:
                 abandoned_limit=max(1, limit - 1),
                 scope=scope,
             )
-            return file_reply(found.context, has_keywords=bool(keywords), names_projects=scope is None)
+            return file_reply(found.context, has_keywords=bool(keywords), with_project_names=scope is None)
 
-        return self.answering.answer(
+        return self.runner.answer(
             ask,
             mode,
             project_path=project_path,
@@ -142,11 +141,14 @@ class LinkTools:
         )
 
 
+# The form that the user is shown. A docstring here would be shown with it.
 class Approval(BaseModel):
     confirm: bool = Field(default=True, title="Save this link")
 
 
-def link_tool(history: History, answering: ToolRunner) -> Callable[..., CallToolResult]:
+def link_tool(history: History, runner: ToolRunner) -> Callable[..., CallToolResult]:
+    """Make `link_conversation_commit`, the one tool that writes. It does so only after the user confirms."""
+
     def can_ask(ctx: Context) -> bool:
         return bool(ctx.client_capabilities and ctx.client_capabilities.elicitation is not None)
 
@@ -157,7 +159,7 @@ def link_tool(history: History, answering: ToolRunner) -> Callable[..., CallTool
             return Approval(confirm=confirm)
         project = current_project()
         with as_tool_errors(), history:
-            answering.refresh(project)
+            runner.refresh(project)
             chat = history.outline(conversation_id)
             commit = history.why_commit(commit_hash, project).commit
         title = chat.title or chat.first_message or chat.conversation_id
@@ -187,6 +189,6 @@ def link_tool(history: History, answering: ToolRunner) -> Callable[..., CallTool
                 link.status = "declined"
             return link.to_json() | {"notes": [_NOTES_BY_LINK_STATUS[link.status]]}
 
-        return answering.answer(ask, "compact-json")
+        return runner.answer(ask, "compact-json")
 
     return link_conversation_commit

@@ -1,1 +1,5 @@
-"""Google Antigravity: its editor, its desktop application and its command line."""
+"""Google Antigravity: its editor, its desktop application and its command line.
+
+- `transcripts.py` reads the log in `~/.gemini/<product>/brain/<id>/.system_generated/logs/`.
+- `wire.py` describes that log's lines.
+"""

@@ -1,7 +1,4 @@
-"""Reading one of Antigravity's transcripts."""
-
-# MERGED readers.agents.antigravity.transcripts: Reading one of Antigravity's transcripts.
-# MERGED readers.agents.antigravity.tools: Turning Antigravity's tool calls, each with the step that is its result, into messages.
+"""Reading Antigravity's transcripts, whose steps are prompts, responses and the results of tool calls."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -74,6 +71,7 @@ _ANSWER_HEADING = re.compile(r"^A\d+: ", re.MULTILINE)
 
 
 def jobs(files: Sequence[SourceFile]) -> Iterator[Job]:
+    """Make a job for each chat."""
     # Of a chat that two of the products have, the newer copy sorts last, and so wins.
     ranked = sorted(files, key=lambda file: file.modified_ns)
     for chat_id, file in {Path(file.path).parents[2].name: file for file in ranked}.items():
@@ -84,8 +82,8 @@ def jobs(files: Sequence[SourceFile]) -> Iterator[Job]:
 
 def _load(chat_id: str, path: str, report: Report) -> Transcript | None:
     steps = _read_steps(path, report)
-    toolbox = _CallReader(chat_id, are_values_encoded=Path(path).name == "transcript.jsonl")
-    messages = [message for index in steps for message in _step_messages(index, steps, toolbox)]
+    call_reader = _CallReader(chat_id, are_values_encoded=Path(path).name == "transcript.jsonl")
+    messages = [message for index in steps for message in _step_messages(index, steps, call_reader)]
     if not messages:
         return None
     responses = [step for step in steps.values() if step.type == _RESPONSE] or [wire.Step()]
@@ -101,7 +99,7 @@ def _load(chat_id: str, path: str, report: Report) -> Transcript | None:
 
 
 def _read_steps(path: str, report: Report) -> dict[int, wire.Step]:
-    """The steps in order, by index. They are written as they end, which is not always that order."""
+    """Read the steps, in the order of their indexes. They are written as they end, which may differ."""
     steps = {}
     for record in read_lines(path, ANY_OBJECT, report):
         step = fit(record, wire.Step)
@@ -113,7 +111,7 @@ def _read_steps(path: str, report: Report) -> dict[int, wire.Step]:
 
 
 class _CallReader:
-    """Reads the calls of one chat."""
+    """Turns one chat's tool calls, each with the step that is its result, into messages."""
 
     def __init__(self, chat_id: str, *, are_values_encoded: bool) -> None:
         self._own_folder = f"/brain/{chat_id}/"
@@ -123,6 +121,7 @@ class _CallReader:
     def messages(
         self, tool_call: wire.ToolCall, result: wire.Step | None, time: datetime | None
     ) -> Iterator[Message]:
+        """Give the message of a call, or the questions that it asked with their answers."""
         arguments = self._arguments(tool_call)
         output, ended_at = _output_and_time(result or wire.Step())
         if tool_call.name == "ask_question":
@@ -131,14 +130,17 @@ class _CallReader:
             return
         call = Call.of(_TOOLS, tool_call.name, arguments, None, time)
         if result and result.status != "RUNNING":
-            failed = result.status != "DONE" or result.type == "ERROR_MESSAGE" or bool(_FAILED_EXIT.match(output))
+            failed = (
+                result.status != "DONE" or result.type == "ERROR_MESSAGE" or bool(_FAILED_EXIT.match(output))
+            )
             call.finish(_OUTPUT_HEADING.split(output, maxsplit=1)[-1], failed=failed, time=ended_at)
         if any(self._own_folder in edit.path for edit in call.attempt.edits):
-            yield self._document(tool_call.name, call, time)
+            yield self._document_message(tool_call.name, call, time)
         else:
             yield call.message
 
     def _arguments(self, tool_call: wire.ToolCall) -> Fields:
+        """The call's arguments, under the names that other agents use."""
         arguments = {}
         for name, value in fields_at(tool_call.args).items():
             if self._are_values_encoded and isinstance(value, str):
@@ -147,8 +149,8 @@ class _CallReader:
                 arguments[_USUAL_NAMES.get(name, name)] = value
         return arguments
 
-    def _document(self, name: str, call: Call, time: datetime | None) -> Message:
-        """The agent keeps plans and notes in the chat's own folder. Writing them is no edit to a project."""
+    def _document_message(self, name: str, call: Call, time: datetime | None) -> Message:
+        """Make the message for a plan or a note in the chat's own folder, which is no edit to a project."""
         path = call.attempt.edits[0].path
         attempt = Attempt("other", path.rpartition("/")[2])
         if call.message.edits and path.endswith("plan.md"):
@@ -157,11 +159,20 @@ class _CallReader:
         return Call(name, attempt, time).finish(failed=call.message.failed, time=call.message.ended_at)
 
 
-def _step_messages(index: int, steps: Mapping[int, wire.Step], toolbox: _CallReader) -> list[Message]:
+def _output_and_time(result: wire.Step) -> tuple[str, datetime | None]:
+    """Split a result into its output and the time when the call ended, which its first lines give."""
+    ended_at = instant(result.created_at)
+    lines = result.content.split("\n")
+    while lines and lines[0].startswith(("Created At: ", "Completed At: ")):
+        ended_at = instant(lines.pop(0).partition(": ")[2]) or ended_at
+    return "\n".join(lines).strip() or result.error, ended_at
+
+
+def _step_messages(index: int, steps: Mapping[int, wire.Step], call_reader: _CallReader) -> list[Message]:
     step = steps[index]
     if step.type == _RESPONSE:
         results = [steps.get(index + 1 + position) for position in range(len(step.tool_calls))]
-        said = list(_response_messages(step, results, toolbox))
+        said = list(_response_messages(step, results, call_reader))
         note_tokens(said, Tokens(step.input_tokens, step.output_tokens, step.cache_read_tokens))
         return said
     if step.type == _PROMPT:
@@ -186,7 +197,9 @@ def _prompt_messages(step: wire.Step) -> Iterator[Message]:
     yield prompt(typed or "", time, is_typed=step.source == "USER_EXPLICIT")
 
 
-def _response_messages(step: wire.Step, results: list[wire.Step | None], toolbox: _CallReader) -> Iterator[Message]:
+def _response_messages(
+    step: wire.Step, results: list[wire.Step | None], call_reader: _CallReader
+) -> Iterator[Message]:
     time = instant(step.created_at)
     if step.thinking.strip():
         yield Message("thinking", step.thinking.strip(), time)
@@ -196,13 +209,4 @@ def _response_messages(step: wire.Step, results: list[wire.Step | None], toolbox
     for call, result in zip(step.tool_calls, results, strict=True):
         if result and result.type in (_PROMPT, _RESPONSE, *_NOTICES):
             has_results = False  # the other calls never ran, and what follows is not theirs
-        yield from toolbox.messages(call, result if has_results else None, time)
-
-
-def _output_and_time(result: wire.Step) -> tuple[str, datetime | None]:
-    """A result opens with the times when the call began and ended."""
-    ended_at = instant(result.created_at)
-    lines = result.content.split("\n")
-    while lines and lines[0].startswith(("Created At: ", "Completed At: ")):
-        ended_at = instant(lines.pop(0).partition(": ")[2]) or ended_at
-    return "\n".join(lines).strip() or result.error, ended_at
+        yield from call_reader.messages(call, result if has_results else None, time)

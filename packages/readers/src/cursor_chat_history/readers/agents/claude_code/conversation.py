@@ -1,9 +1,4 @@
-"""One session's records, reduced to a transcript."""
-
-# MERGED readers.agents.claude_code.conversation: One session's records, reduced to a transcript.
-# MERGED readers.agents.claude_code.threads: The messages of a session's main thread and of its subagents.
-# MERGED readers.agents.claude_code.rewinds: A rewind leaves no marker. The next prompt merely names the same parent as the one that was taken back.
-# MERGED readers.agents.claude_code.titles: A session's title, which three kinds of record can give.
+"""Building a transcript from the records of one Claude Code session."""
 
 from collections import defaultdict
 from collections.abc import Container
@@ -11,47 +6,52 @@ from datetime import datetime
 
 import msgspec
 
-from cursor_chat_history.store import Role
-from cursor_chat_history.readers.formats.files import Report
-from cursor_chat_history.store import Transcript
-from cursor_chat_history.readers.agents.claude_code.messages import Backup
 from cursor_chat_history.readers.agents.claude_code import wire
-from cursor_chat_history.store import Message
-from cursor_chat_history.readers.agents.claude_code.messages import QUEUE_RECORD
+from cursor_chat_history.readers.agents.claude_code.messages import (
+    QUESTION_TOOL,
+    QUEUE_RECORD,
+    TOOLS,
+    Backup,
+    PromptQueue,
+    UsageTracker,
+    add_details,
+    answers_in,
+    backups_in,
+    compaction_summary,
+    is_from_person,
+    is_prompt,
+    prompt_or_notice,
+    reason_for_refusing,
+    text_in,
+    user_record_messages,
+)
+from cursor_chat_history.readers.formats.files import UNKNOWN_TYPE, Report, absolute_path
+from cursor_chat_history.readers.formats.json_records import (
+    decoded,
+    fields_at,
+    fit,
+    instant,
+    parse_or_skip,
+    shows_private_passage,
+    text_at,
+    text_of,
+)
 from cursor_chat_history.readers.messages import with_subagents
-from cursor_chat_history.readers.formats.files import absolute_path
-from cursor_chat_history.readers.formats.json_records import text_at
-from cursor_chat_history.readers.agents.claude_code.messages import compaction_summary
-from cursor_chat_history.readers.agents.claude_code.messages import backups_in
-from cursor_chat_history.readers.formats.files import UNKNOWN_TYPE
-from cursor_chat_history.readers.formats.json_records import parse_or_skip
-from cursor_chat_history.readers.tools import Call
-from cursor_chat_history.readers.agents.claude_code.messages import PromptQueue
-from cursor_chat_history.readers.agents.claude_code.messages import UsageTracker
-from cursor_chat_history.readers.formats.json_records import instant
-from cursor_chat_history.readers.formats.json_records import fit
-from cursor_chat_history.readers.formats.json_records import fields_at
 from cursor_chat_history.readers.shell.effects import places_named
-from cursor_chat_history.readers.agents.claude_code.messages import user_record_messages
-from cursor_chat_history.readers.agents.claude_code.messages import is_prompt
-from cursor_chat_history.store import Touch
-from cursor_chat_history.readers.agents.claude_code.messages import text_in
-from cursor_chat_history.readers.agents.claude_code.messages import prompt_or_notice
-from cursor_chat_history.readers.agents.claude_code.messages import is_from_person
-from cursor_chat_history.readers.agents.claude_code.messages import TOOLS
-from cursor_chat_history.readers.agents.claude_code.messages import QUESTION_TOOL
-from cursor_chat_history.readers.tools import question_message
-from cursor_chat_history.readers.formats.json_records import shows_private_passage
+from cursor_chat_history.readers.tools import Call, question_message
+from cursor_chat_history.store import Message, Role, Touch, Transcript
 from cursor_chat_history.store.redaction.private_tags import has_private_passage
-from cursor_chat_history.readers.formats.json_records import text_of
-from cursor_chat_history.readers.formats.json_records import decoded
-from cursor_chat_history.readers.agents.claude_code.messages import add_details
-from cursor_chat_history.readers.agents.claude_code.messages import reason_for_refusing
-from cursor_chat_history.readers.agents.claude_code.messages import answers_in
 
 MESSAGE_RECORDS = ("user", "assistant", "attachment")
+TITLE_RECORDS = ("custom-title", "ai-title", "summary")
 SNAPSHOT_RECORD = "file-history-snapshot"
 TURN_ENDS = ("turn_duration", "stop_hook_summary")
+
+_MAIN_THREAD = ""
+"""The main thread's name. A subagent's is its id."""
+
+_REPLY_ROLES: dict[str, Role] = {"text": "assistant", "thinking": "thinking", "redacted_thinking": "thinking"}
+_SERVER_BLOCKS = ("server_tool_use", "_tool_result", "fallback")  # the provider's own tools and switches
 _BOOKKEEPING = frozenset(
     {
         "agent-color",
@@ -87,17 +87,12 @@ _BOOKKEEPING = frozenset(
     }
 )
 
-_MAIN_THREAD = ""
-"""The main thread's name. A subagent's is its id."""
-
-_REPLY_ROLES: dict[str, Role] = {"text": "assistant", "thinking": "thinking", "redacted_thinking": "thinking"}
-_SERVER_BLOCKS = ("server_tool_use", "_tool_result", "fallback")  # the provider's own tools and switches
-
-TITLE_RECORDS = ("custom-title", "ai-title", "summary")
-
 
 class SessionBuilder:
-    """Takes the records of a session's own file in order, and then those of its subagents."""
+    """Builds a session's transcript.
+
+    It takes the records of the session's own file in order, and then those of its subagents.
+    """
 
     def __init__(self, conversation_id: str, report: Report) -> None:
         self.transcript = Transcript(conversation_id, "claude-code", [])
@@ -115,6 +110,7 @@ class SessionBuilder:
         self._messages_of_last_record: list[Message] = []
 
     def add(self, record: wire.Record, thread: str = _MAIN_THREAD) -> None:
+        """Take the next record of a thread. One whose id has been seen before is ignored."""
         if record.uuid in self.record_ids:
             return
         if record.uuid:
@@ -126,7 +122,7 @@ class SessionBuilder:
         if record.type in MESSAGE_RECORDS:
             self.threads.add(record, thread, self._cwd)
         elif record.type != QUEUE_RECORD:
-            self._note(record)
+            self._add_metadata(record)
         elif thread == _MAIN_THREAD:
             # The queue's records are outside the tree, so a rewind takes them back with the one before.
             self._messages_of_last_record += self.threads.add_to_queue(record)
@@ -140,6 +136,7 @@ class SessionBuilder:
             self.tree.add(record.uuid, record)
 
     def subagent_names(self) -> set[str]:
+        """The subagents that have records, whether their own or relayed."""
         return self.threads.subagents.keys() | self.relayed.keys()
 
     def only_relayed(self) -> list[str]:
@@ -173,7 +170,8 @@ class SessionBuilder:
         if record.type == "user" and record.is_compact_summary:
             transcript.ai_summary = compaction_summary(body)
 
-    def _note(self, record: wire.Record) -> None:
+    def _add_metadata(self, record: wire.Record) -> None:
+        """Take a record that holds no message."""
         if record.type == "progress":
             self._note_progress(record)
         elif record.type == SNAPSHOT_RECORD:
@@ -195,17 +193,19 @@ class SessionBuilder:
 
 
 class _Threads:
+    """The messages of a session's main thread and of its subagents."""
+
     def __init__(self, report: Report) -> None:
         self.own: list[Message] = []
         self.subagents: dict[str, list[Message]] = defaultdict(list)
         self.has_result_without_call = False
         self._report = report
         self._unanswered: dict[str, Call] = {}
-        self._named_by_user: list[str] = []
+        self._paths_named_by_user: list[str] = []
         self._saw_private = False
-        """A private passage came before any message did."""
+        """Whether a private passage was seen that no message is marked with yet."""
         self._queue = PromptQueue()
-        self._model_calls: dict[str, UsageTracker] = defaultdict(UsageTracker)
+        self._usage: dict[str, UsageTracker] = defaultdict(UsageTracker)
         self._open_prompts: dict[str, Message] = {}
         """Each thread's last prompt until something replies. Attached files follow their prompt."""
 
@@ -215,18 +215,20 @@ class _Threads:
         messages = self.own if thread == _MAIN_THREAD else self.subagents[thread]
         count = len(messages)
         if record.type == "attachment":
-            messages += self._attached(fit(fields_at(record.attachment), wire.Attachment), thread, cwd, time)
+            messages += self._attachment_messages(
+                fit(fields_at(record.attachment), wire.Attachment), thread, cwd, time
+            )
         elif record.message is None:
             self._report.skip("message with no content")
         elif record.type == "assistant":
             replies = self._replies(record.message.blocks, cwd, time)
-            self._model_calls[thread].add(record.message, replies)
+            self._usage[thread].add(record.message, replies)
             if replies:
                 self._open_prompts.pop(thread, None)
             messages += replies
         else:
             messages += self._finish_calls(record.message.blocks, record.tool_use_result, time)
-            messages += self._said(record, record.message, thread, time)
+            messages += self._user_messages(record, record.message, thread, time)
         self._note_folders(record, messages[count:], cwd)
         self._saw_private = self._saw_private or _gives_model_private_passage(record)
         if self._saw_private and messages:
@@ -234,15 +236,18 @@ class _Threads:
             self._saw_private = False
 
     def _note_folders(self, record: wire.Record, added: list[Message], cwd: str | None) -> None:
-        """Say where words were spoken. A `!` command is not kept, so the next message names what it did."""
+        """Give the added messages their working directory.
+
+        A `!` command is not kept, so the next message gets the paths that it named.
+        """
         for block in record.message.blocks if record.message and record.type == "user" else ():
             if block.text.startswith("<bash-input>"):
                 command = block.text.removeprefix("<bash-input>").partition("</bash-input>")[0]
-                self._named_by_user += places_named(command, cwd)
+                self._paths_named_by_user += places_named(command, cwd)
         for message in added:
             if message.role != "tool":
                 message.cwd = cwd
-                message.named_paths, self._named_by_user = self._named_by_user or (), []
+                message.named_paths, self._paths_named_by_user = self._paths_named_by_user or (), []
 
     def add_to_queue(self, record: wire.Record) -> list[Message]:
         """Take a record of the main thread's queue, and give the prompts that it adds."""
@@ -250,7 +255,7 @@ class _Threads:
         self.own += messages
         return messages
 
-    def _said(
+    def _user_messages(
         self, record: wire.Record, body: wire.Body, thread: str, time: datetime | None
     ) -> list[Message]:
         if record.is_compact_summary:
@@ -264,22 +269,23 @@ class _Threads:
         return messages
 
     def _begin_turn(self) -> None:
-        """Carry nothing over from the last turn, since a reading may resume here."""
+        """Drop the state of the last turn, since a reading may resume here."""
         self._queue = PromptQueue()
-        self._model_calls.pop(_MAIN_THREAD, None)
+        self._usage.pop(_MAIN_THREAD, None)
 
-    def _attached(
+    def _attachment_messages(
         self, attachment: wire.Attachment, thread: str, cwd: str | None, time: datetime | None
     ) -> list[Message]:
+        """Take an attachment: a prompt typed during a turn, or a file that goes with the last prompt."""
         if attachment.type == "queued_command" and attachment.command_mode == "prompt":
-            return self._said_in_mid_turn(attachment, thread, time)
+            return self._mid_turn_prompt(attachment, thread, time)
         prompt = self._open_prompts.get(thread)
         path = absolute_path(attachment.filename, cwd)
         if attachment.type == "file" and prompt and path:
             prompt.touches = [*prompt.touches, Touch(path, "attached")]
         return []
 
-    def _said_in_mid_turn(
+    def _mid_turn_prompt(
         self, attachment: wire.Attachment, thread: str, time: datetime | None
     ) -> list[Message]:
         text = text_in(wire.blocks_of(attachment.prompt))
@@ -333,7 +339,10 @@ class _Threads:
 
 
 def _gives_model_private_passage(record: wire.Record) -> bool:
-    """Look at what the model is given and we do not keep: attached files, reminders and `!` commands."""
+    """Whether a private passage is in what the model is given and we do not keep.
+
+    That is attached files, reminders and `!` commands.
+    """
     if record.type == "attachment":
         return shows_private_passage(record.attachment)
     blocks = record.message.blocks if record.message and record.type == "user" else ()
@@ -359,7 +368,11 @@ def _finish_call(call: Call, result: wire.Block, details: object, time: datetime
 
 
 class _RecordTree:
-    """The main thread's records, by their ids. A parent of None is the start of the conversation."""
+    """The main thread's records by their ids, from which rewinds are found.
+
+    A rewind leaves no marker. The next prompt merely names the same parent as the one that was taken back.
+    A parent of None is the start of the conversation.
+    """
 
     def __init__(self) -> None:
         self.parents: dict[str, str | None] = {}
@@ -377,16 +390,16 @@ class _RecordTree:
             self._prompts_by_parent[parent].append(uuid)
 
     def undone(self) -> set[str]:
-        """The records that were taken back. Of prompts with one parent, that with the latest message stands.
+        """The records that were taken back. Of prompts with one parent, that with the latest message is kept.
 
         Parallel tool calls branch too, and chains break at damaged records, so nothing else is judged.
         """
-        rivals = [prompts for prompts in self._prompts_by_parent.values() if len(prompts) > 1]
-        if not rivals:
+        siblings = [prompts for prompts in self._prompts_by_parent.values() if len(prompts) > 1]
+        if not siblings:
             return set()
         ages = self._ages()
         undone: set[str] = set()
-        for prompts in rivals:
+        for prompts in siblings:
             latest_first = sorted(prompts, key=lambda prompt: ages[prompt])
             undone.update(latest_first[1:])
         for uuid, parent in self.parents.items():  # a parent is written before its children
@@ -414,6 +427,8 @@ def _parent_of(record: wire.Record) -> str | None:
 
 
 class _Titles:
+    """The candidates for a session's title, which three kinds of record can give."""
+
     def __init__(self) -> None:
         self.latest: dict[str, str] = {}
         """The user's title and the model's, by the type of their records."""

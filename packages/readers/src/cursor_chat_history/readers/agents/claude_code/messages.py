@@ -1,15 +1,8 @@
-"""Telling what a person typed from all else that Claude Code writes in the user's role."""
+"""Interpreting Claude Code's records one by one: prompts, tool calls, token counts and file backups.
 
-# MERGED readers.agents.claude_code.prompts: Telling what a person typed from all else that Claude Code writes in the user's role.
-# MERGED readers.agents.claude_code.prompt_queue: Prompts typed while the agent works. They wait in a queue, whose records are all that some versions keep.
-# MERGED   `remove` hands what waits to the running turn. `dequeue` starts a turn with it, and `popAll` gives it back
-# MERGED   to the user to edit.
-# MERGED readers.agents.claude_code.calls: Claude Code's tool calls, as its transcripts and its hooks tell them.
-# MERGED readers.agents.claude_code.answers: What the person said in a tool's result: an answer to a question, or why they refused a call.
-# MERGED readers.agents.claude_code.commands: Claude Code's own commands that manage the session and ask nothing of the model.
-# MERGED   Any other command, such as `/review` or one that the user wrote, is the person's request.
-# MERGED readers.agents.claude_code.usage: Tokens. One call of the model is spread over several records, each with its usage so far.
-# MERGED readers.agents.claude_code.backups: A transcript can lack its beginning, or an edit's record. Claude Code's backups still name those files.
+Claude Code writes much in the user's role that no person typed, and this module tells the two apart. Its
+tool calls come alike from transcripts and from hook events.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -33,6 +26,9 @@ from cursor_chat_history.readers.tools import Attempt, Changes, Tools, delegates
 from cursor_chat_history.store import CommitClaim, Message, Tokens, Touch
 from cursor_chat_history.store.code_lines import lines_of
 from cursor_chat_history.store.redaction.private_tags import TAG_ENDINGS
+
+QUEUE_RECORD = "queue-operation"
+QUESTION_TOOL = "AskUserQuestion"
 
 _NOT_WORTH_KEEPING = (
     "[Request interrupted by user",
@@ -64,20 +60,8 @@ _PLACEHOLDERS = {"image": "[image]", "document": "[document]"}
 _ORDERS_TO_MODEL = re.compile(
     r"\n(?:If you need specific details from before|(?:Please c|C)ontinue the conversation)"
 )
-
-QUEUE_RECORD = "queue-operation"
-
-_OPENS_A_SECRET_PASSAGE = (*TAG_ENDINGS, "PRIVATE KEY", "kind: Secret")
-
-QUESTION_TOOL = "AskUserQuestion"
-
-_REFUSALS = ("The user doesn't want to", "Permission for this tool use was denied")
-_BEFORE_REASON = "the user said:\n"
-_AFTER_REASON = "\n\nNote: The user's next message"
-_WANTS_TO_TALK = ("The user wants to clarify these questions", "The user has indicated they have provided")
-_ANSWER_SO_FAR = re.compile(r"^  Answer: (.+)$", re.MULTILINE)
-_QUOTED_ANSWER = re.compile(r'"="(.{1,5000}?)"(?=, "|\.(?: |$))', re.DOTALL)
-
+# Claude Code's own commands, which manage the session and ask nothing of the model. Any other command, such
+# as `/review` or one that the user wrote, is the person's request.
 _HOUSEKEEPING_LIST = """
     /add-dir /agents /bashes /bug /chrome /clear /color /compact /config /context /copy /cost /desktop /diff
     /doctor /effort /exit /export /extra-usage /fast /feedback /help /hooks /ide /install-github-app
@@ -87,6 +71,33 @@ _HOUSEKEEPING_LIST = """
     /stats /status /tasks /teleport /terminal-setup /theme /todos /upgrade /usage /vim /voice
 """
 _HOUSEKEEPING_COMMANDS = frozenset(_HOUSEKEEPING_LIST.split())
+
+_OPENS_A_SECRET_PASSAGE = (*TAG_ENDINGS, "PRIVATE KEY", "kind: Secret")
+
+_REFUSALS = ("The user doesn't want to", "Permission for this tool use was denied")
+_BEFORE_REASON = "the user said:\n"
+_AFTER_REASON = "\n\nNote: The user's next message"
+_WANTS_TO_TALK = ("The user wants to clarify these questions", "The user has indicated they have provided")
+_ANSWER_SO_FAR = re.compile(r"^  Answer: (.+)$", re.MULTILINE)
+_QUOTED_ANSWER = re.compile(r'"="(.{1,5000}?)"(?=, "|\.(?: |$))', re.DOTALL)
+
+
+class Backup(NamedTuple):
+    """A backup of a file, as a snapshot record lists it."""
+
+    stamp: str
+    name: str
+    is_first: bool
+
+
+class TrackedChange(NamedTuple):
+    """A change to a file that a backup shows."""
+
+    time: datetime
+    path: str
+
+
+# Prompts and notices.
 
 
 def user_record_messages(record: wire.Record, body: wire.Body, time: datetime | None) -> list[Message]:
@@ -104,39 +115,19 @@ def user_record_messages(record: wire.Record, body: wire.Body, time: datetime | 
 
 
 def prompt_or_notice(text: str, time: datetime | None) -> Message:
-    """Judge by its words a text whose record does not say that it is a program's."""
+    """Make a prompt of a text, or a notice if its words show that a program wrote it."""
     if text.startswith(_NOTICES) or _is_housekeeping(text):
         return Message("notice", text, time)
     return Message("user", text, time)
 
 
 def text_in(blocks: list[wire.Block]) -> str:
-    """Give the text that is worth keeping, or with none a word for what was sent instead."""
+    """Give the text that is worth keeping, or with none a placeholder such as `[image]`."""
     texts = (_kept_text(block.text) for block in blocks if block.type == "text")
     text = "\n".join(filter(None, texts))
     if text or any(block.type == "tool_result" for block in blocks):
         return text
     return next((_PLACEHOLDERS[block.type] for block in blocks if block.type in _PLACEHOLDERS), "")
-
-
-def _kept_text(text: str) -> str:
-    text = without(text, "system-reminder", "ide_opened_file", "ide_selection")
-    if text.startswith(("<command-name>", "<command-message>")):
-        name = inside(text, "command-name")
-        arguments = inside(text, "command-args")
-        return " ".join(filter(None, (name, arguments)))
-    if text.startswith(_NOT_WORTH_KEEPING) or text == "Tool loaded.":
-        return ""
-    return text
-
-
-def _approved_plan(text: str, time: datetime | None) -> list[Message]:
-    """The prompt with which Claude Code starts on a plan, and any words that the user approved it with."""
-    messages = [Message("notice", text, time)]
-    feedback = text.rpartition(_AFTER_PLAN)[2].partition(_PLAN_FEEDBACK)[2].strip()
-    if feedback:
-        messages.append(Message("user", feedback, time))
-    return messages
 
 
 def is_from_person(origin: object) -> bool:
@@ -160,7 +151,38 @@ def compaction_summary(body: wire.Body) -> str:
     return _ORDERS_TO_MODEL.split(summary or before)[0].strip()
 
 
+def _kept_text(text: str) -> str:
+    text = without(text, "system-reminder", "ide_opened_file", "ide_selection")
+    if text.startswith(("<command-name>", "<command-message>")):
+        name = inside(text, "command-name")
+        arguments = inside(text, "command-args")
+        return " ".join(filter(None, (name, arguments)))
+    if text.startswith(_NOT_WORTH_KEEPING) or text == "Tool loaded.":
+        return ""
+    return text
+
+
+def _approved_plan(text: str, time: datetime | None) -> list[Message]:
+    """The prompt with which Claude Code starts on a plan, and any words that the user approved it with."""
+    messages = [Message("notice", text, time)]
+    feedback = text.rpartition(_AFTER_PLAN)[2].partition(_PLAN_FEEDBACK)[2].strip()
+    if feedback:
+        messages.append(Message("user", feedback, time))
+    return messages
+
+
+def _is_housekeeping(text: str) -> bool:
+    """Whether the text is a command that only manages the session, with or without arguments."""
+    return text.startswith("/") and text.split(maxsplit=1)[0] in _HOUSEKEEPING_COMMANDS
+
+
 class PromptQueue:
+    """The prompts that were typed while the agent worked. Some versions keep only the queue's records.
+
+    `remove` hands what waits to the running turn. `dequeue` starts a turn with it, and `popAll` gives it
+    back to the user to edit.
+    """
+
     def __init__(self) -> None:
         self._waiting: list[str] = []
         self._handed_over: list[Message] = []
@@ -202,8 +224,11 @@ class PromptQueue:
         return waiting
 
 
+# Tool calls, and what the person said in their results.
+
+
 def _changes_cell(arguments: Fields, cwd: str | None) -> Attempt:
-    """A notebook's edit has the lines of the cell's source, not those of the JSON that holds it."""
+    """Describe a notebook's edit by the lines of the cell's source, not those of the JSON that holds it."""
     is_deletion = arguments.get("edit_mode") == "delete"
     return Changes(new="" if is_deletion else "new_source")(arguments, cwd)
 
@@ -297,17 +322,20 @@ def answers_in(output: str, details: object) -> str:
     return "\n".join(filter(None, lines)).strip()
 
 
-def _is_housekeeping(text: str) -> bool:
-    """Whether the text is one of these commands, with or without arguments."""
-    return text.startswith("/") and text.split(maxsplit=1)[0] in _HOUSEKEEPING_COMMANDS
+# Token counts.
 
 
 class UsageTracker:
+    """Gives the tokens of each call of the model to the first message that it produced.
+
+    One call is spread over several records, each with its usage so far.
+    """
+
     def __init__(self) -> None:
         self._first_messages: dict[str, Message] = {}
 
     def add(self, body: wire.Body, messages: Sequence[Message]) -> None:
-        """Put the usage in a record, which gave these messages, on the first message of its call."""
+        """Take the usage in a record, which gave these messages."""
         first = self._first_messages.get(body.id or "")
         if first is None:
             if not messages:
@@ -321,17 +349,7 @@ class UsageTracker:
             first.tokens = Tokens(uncached, usage.output_tokens, usage.cache_read_input_tokens)
 
 
-class Backup(NamedTuple):
-    """A backup as a snapshot spells it."""
-
-    stamp: str
-    name: str
-    is_first: bool
-
-
-class TrackedChange(NamedTuple):
-    time: datetime
-    path: str
+# File backups.
 
 
 def backups_in(record: wire.Record) -> list[Backup]:
@@ -347,7 +365,7 @@ def tracked_changes(backups: Iterable[Backup], workspace: str | None, began: dat
     """The changes by the agent that backups show, in order, for a transcript that starts at `began`.
 
     A file's first backup is taken as it is edited. Later ones are taken at prompts, whoever changed it, so
-    they count only for the time of which the transcript tells nothing.
+    they count only for the time before the transcript starts.
     """
     changes = []
     for backup in sorted(backups):
@@ -358,14 +376,13 @@ def tracked_changes(backups: Iterable[Backup], workspace: str | None, began: dat
     return changes
 
 
-def edited_paths(messages: Iterable[Message]) -> set[str]:
-    return {edit.path for message in messages for edit in message.edits}
-
-
 def add_tracked_changes(
     messages: list[Message], backups: Iterable[Backup], workspace: str | None, began: datetime
 ) -> None:
-    """Add to a whole conversation the changes that only its backups show."""
+    """Add to a whole conversation the changes that only its backups show.
+
+    A transcript can lack its beginning, or an edit's record. The backups still name those files.
+    """
     edited = edited_paths(messages)
     earlier = []
     for time, path in tracked_changes(backups, workspace, began):
@@ -379,3 +396,7 @@ def add_tracked_changes(
             if not nearest.failed:
                 nearest.touches = [*nearest.touches, touch]
     messages[:0] = earlier
+
+
+def edited_paths(messages: Iterable[Message]) -> set[str]:
+    return {edit.path for message in messages for edit in message.edits}

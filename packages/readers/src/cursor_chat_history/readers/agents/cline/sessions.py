@@ -1,8 +1,5 @@
 """Reading Cline's current store: `~/.cline/data/sessions/<id>/`, a description and lists of messages."""
 
-# MERGED readers.agents.cline.sessions: Reading Cline's current store: `~/.cline/data/sessions/<id>/`, a description and lists of messages.
-# MERGED readers.agents.cline.copies: Choosing between copies of a session or a task, as when an editor has imported another's storage.
-
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -83,8 +80,20 @@ _TOOLS: Tools = {
 
 
 def jobs(files: Sequence[SourceFile]) -> Iterator[Job]:
+    """Make a job for each session's folder."""
     for folder, parts in newest_folders(files).items():
         yield Job(f"cline:{folder.name}", fingerprint(parts), str(folder), partial(_load, folder, parts))
+
+
+def newest_folders(files: Iterable[SourceFile]) -> dict[Path, list[SourceFile]]:
+    """Group the files by folder. Of folders with the same name, only the one written last is kept.
+
+    There are such copies of a session or a task when an editor has imported another's storage.
+    """
+    folders = by_folder(files)
+    ranked = sorted(folders, key=lambda folder: max(file.modified_ns for file in folders[folder]))
+    newest = {folder.name: folder for folder in ranked}
+    return {folder: folders[folder] for folder in newest.values()}
 
 
 def _load(folder: Path, files: list[SourceFile], report: Report) -> Transcript | None:
@@ -118,6 +127,7 @@ def _read_session(path: Path) -> wire.Session:
 
 
 def _read_thread(path: str, cwd: str | None, report: Report) -> Iterator[Message]:
+    """Read the messages of the session's main thread, or of one subagent."""
     thread = fit(read_document(path, ANY_JSON), wire.Thread)
     if thread.messages is None:
         raise UnreadableSourceError("unknown layout: it has no messages")
@@ -180,15 +190,6 @@ def _prompt_messages(
         yield Message("notice", text, time, touches=touches)
 
 
-def _said_in_result(call: Message, result: wire.Block) -> str:
-    """The user's answer to a question, or their reason for rejecting a call."""
-    if call.tool == _QUESTION_TOOL and not call.failed:
-        return text_of(result.content)
-    if call.failed and "The user provided the following feedback:" in call.output:
-        return inside(call.output, "feedback") or ""
-    return ""
-
-
 def _finish_call(call: Call, block: wire.Block, time: datetime | None) -> None:
     content = block.content
     if isinstance(content, str):
@@ -200,9 +201,10 @@ def _finish_call(call: Call, block: wire.Block, time: datetime | None) -> None:
     call.finish(output or text_of(block.content), failed=failed, time=time)
 
 
-def newest_folders(files: Iterable[SourceFile]) -> dict[Path, list[SourceFile]]:
-    """Group the files by folder. Of folders with the same name, only the one written last is kept."""
-    folders = by_folder(files)
-    ranked = sorted(folders, key=lambda folder: max(file.modified_ns for file in folders[folder]))
-    newest = {folder.name: folder for folder in ranked}
-    return {folder: folders[folder] for folder in newest.values()}
+def _said_in_result(call: Message, result: wire.Block) -> str:
+    """The user's answer to a question, or their reason for rejecting a call."""
+    if call.tool == _QUESTION_TOOL and not call.failed:
+        return text_of(result.content)
+    if call.failed and "The user provided the following feedback:" in call.output:
+        return inside(call.output, "feedback") or ""
+    return ""

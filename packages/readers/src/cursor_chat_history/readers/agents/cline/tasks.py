@@ -1,9 +1,8 @@
-"""Reading the task folders of older Cline, Roo Code and Kilo Code."""
+"""Reading the task folders of older Cline, Roo Code and Kilo Code.
 
-# MERGED readers.agents.cline.tasks: Reading the task folders of older Cline, Roo Code and Kilo Code.
-# MERGED readers.agents.cline.task_rows: Turning a task, as its panel showed it in `ui_messages.json`, into messages.
-# MERGED readers.agents.cline.task_tools: Turning a `tool` row of a task into a call, with the lines that it changed.
-# MERGED readers.agents.cline.approvals: Which of a task's edits the user allowed. Only what the model was told afterwards shows that.
+The messages come from `ui_messages.json`, whose rows are what the agent's panel showed. Which edits the user
+allowed shows only in what the model was sent afterwards, so that history is read too.
+"""
 
 import os
 import re
@@ -83,7 +82,14 @@ _FAILED = re.compile(r"tool execution failed|<error|unable to apply|\"status\": 
 _VERDICT_LENGTH = 300  # what follows may be the file's own text
 
 
+class _ToolResult(NamedTuple):
+    tool: str
+    paths: list[str]
+    text: str
+
+
 def jobs(agent: str, files: Sequence[SourceFile]) -> Iterator[Job]:
+    """Make a job for each task folder that has its panel's rows."""
     with_rows = {os.path.dirname(file.path) for file in files if file.path.endswith(TASK_ROWS)}
     tasks = newest_folders(file for file in files if os.path.dirname(file.path) in with_rows)
     for folder, parts in tasks.items():
@@ -127,28 +133,31 @@ def _workspaces_by_task(index: SourceFile) -> dict[str, str]:
 
 
 def _stated_workspace(history: list[wire.Record]) -> str | None:
-    """The folder that the model was told of with the first prompt."""
+    """The folder that was named to the model with the first prompt."""
     if not history:
         return None
     stated = _STATED_FOLDER.search(text_of(history[0].content))
     return stated[1] if stated else None
 
 
+# The panel's rows.
+
+
 def _row_messages(
     rows: Iterable[wire.Row], approvals: _Approvals, cwd: str | None, report: Report
 ) -> list[Message]:
-    panel = _MessageBuilder(approvals, cwd)
+    builder = _MessageBuilder(approvals, cwd)
     for index, row in enumerate(rows):
         if not row.kind:
             report.skip("record of an unknown shape")
         elif not row.partial:
-            panel.add(row, is_first=index == 0)
-    panel.end_request()
-    return panel.messages
+            builder.add(row, is_first=index == 0)
+    builder.end_request()
+    return builder.messages
 
 
 class _MessageBuilder:
-    """The messages so far, and what the meaning of the next row depends on."""
+    """Turns a task's rows into messages, keeping the state that the next row's meaning depends on."""
 
     def __init__(self, approvals: _Approvals, cwd: str | None) -> None:
         self.messages: list[Message] = []
@@ -172,7 +181,7 @@ class _MessageBuilder:
         elif row.kind == "followup":
             self._add_question(row, text)
         elif row.kind in _SPEAKERS:
-            self._add_words(row, text)
+            self._add_speech(row, text)
         elif row.kind == "command":
             attempt = Attempt("shell", text.removesuffix("REQ_APP"), cwd=self._cwd)
             self._add_call(row, Call("execute_command", attempt, instant(row.ts)))
@@ -208,7 +217,7 @@ class _MessageBuilder:
         if not selected:
             self._waiting_tool = _QUESTION_TOOL
 
-    def _add_words(self, row: wire.Row, text: str) -> None:
+    def _add_speech(self, row: wire.Row, text: str) -> None:
         time = instant(row.ts)
         offered = fit_json(text, wire.Question)
         self.messages.append(Message(_SPEAKERS[row.kind], offered.question or offered.response or text, time))
@@ -224,7 +233,10 @@ class _MessageBuilder:
 
 
 def _request_tokens(request: wire.ApiRequest) -> Tokens:
-    """Cline counts the input apart from the cache. Later versions of its forks count all of it."""
+    """Count a request's tokens.
+
+    Cline counts the input apart from the cache. Later versions of its forks count all of it.
+    """
     in_cache = request.cache_reads + request.cache_writes
     if request.api_protocol and request.tokens_in >= in_cache:
         return Tokens(request.tokens_in - request.cache_reads, request.tokens_out, request.cache_reads)
@@ -232,7 +244,7 @@ def _request_tokens(request: wire.ApiRequest) -> Tokens:
 
 
 def _note_result(call: Call, kind: str, text: str) -> None:
-    """Add to a call what a later row tells of it."""
+    """Add to a call the output or the failure that a later row reports."""
     if kind == "command_output" and call.keeps_output:
         call.finish(f"{call.message.output}{text}\n")
     elif kind == "diff_error" and call.message.edits:
@@ -242,6 +254,7 @@ def _note_result(call: Call, kind: str, text: str) -> None:
 
 
 def _tool_call(row: wire.Row, approvals: _Approvals, cwd: str | None) -> Call:
+    """Turn a `tool` row into a call, with the lines that it changed. An edit uses up its file's approval."""
     arguments = fields_at(row.text.strip())
     shown = fit(arguments, wire.ShownTool)
     path = absolute_path(shown.path, cwd)
@@ -279,14 +292,11 @@ def _edit_of(shown: wire.ShownTool, path: str) -> Edit:
     return Edit(path, lines_of(change))
 
 
-class _ToolResult(NamedTuple):
-    tool: str
-    paths: list[str]
-    text: str
+# Approvals, from the model's history.
 
 
 def _approvals_in(history: Iterable[wire.Record], cwd: str | None) -> _Approvals:
-    """Collect the user's answers. An edit that failed has none, since the user was never asked."""
+    """Collect the user's answers to edits. One that failed has none, since the user was never asked."""
     answers: _Approvals = defaultdict(deque)
     for result in _tool_results(history, cwd):
         verdict = result.text[:_VERDICT_LENGTH]

@@ -9,14 +9,14 @@ from cursor_chat_history.readers.formats.json_records import Content, Flag, Time
 
 class Metrics(Struct, frozen=True, rename="camel"):
     input_tokens: int = 0
-    """Including those that were read from the cache."""
+    """All input tokens, including those that were read from the cache."""
     output_tokens: int = 0
     cache_read_tokens: int = 0
 
 
 class RecordMetadata(Struct, frozen=True, rename="camel"):
     display_role: str = ""
-    """It is `system` or `status` for what Cline itself wrote."""
+    """Whose message it is shown as: `system` or `status` for what Cline itself wrote."""
 
 
 class Record(Struct, frozen=True):
@@ -50,7 +50,7 @@ class Metadata(Struct, frozen=True):
 
 
 class Session(Struct, frozen=True):
-    """`<id>.json`."""
+    """A session's description, in `<id>.json`."""
 
     cwd: str = ""
     workspace_root: str = ""
@@ -61,7 +61,7 @@ class Session(Struct, frozen=True):
 
 
 class Thread(Struct, frozen=True):
-    """`<id>.messages.json`."""
+    """The messages of a session or of a subagent, in `<id>.messages.json`."""
 
     messages: object = None
     """A list of `Record`. None tells a file of another layout from an empty chat."""
@@ -71,7 +71,7 @@ class ToolResult(Struct, frozen=True):
     result: str = ""
     error: str = ""
     success: object = None
-    """Only `False` means a failure."""
+    """Whether the call worked. Only `False` means a failure."""
 
 
 # Tasks.
@@ -92,7 +92,7 @@ class Row(Struct, frozen=True, rename="camel"):
     partial: Flag = False
     images: Flag = None
     is_answered: Flag = False
-    """Roo sets it on a tool that the user allowed."""
+    """Whether the user allowed the tool. Only Roo sets it."""
     context_condense: Condensed = Condensed()
 
     @property
@@ -121,7 +121,7 @@ class ApiRequest(Struct, frozen=True, rename="camel"):
     cache_reads: int = 0
     cache_writes: int = 0
     api_protocol: str = ""
-    """Only the forks write it."""
+    """The kind of API that was called. Only the forks write it."""
 
 
 class ShownTool(Struct, frozen=True):

@@ -1,10 +1,7 @@
-"""Rollouts gathered into threads, and threads into conversations with their subagents."""
+"""Grouping Codex's rollout files into threads, and reading a thread with its subagents as one conversation.
 
-# MERGED readers.agents.codex.conversations: Rollouts gathered into threads, and threads into conversations with their subagents.
-# MERGED readers.agents.codex.rollouts: Reading one rollout file, plain or compressed.
-# MERGED readers.agents.codex.thread: One Codex thread, in either dialect of events, reduced to a transcript.
-# MERGED readers.agents.codex.copies: The lines that a thread copied from elsewhere, for which it gets no credit.
-# MERGED   A fork or a subagent may begin with its parent's history. An import replays another agent's conversation.
+A thread's events are in one of two dialects, an older and a newer, and both are read.
+"""
 
 import io
 import os
@@ -20,35 +17,38 @@ import msgspec
 import zstandard
 
 from cursor_chat_history.readers.agents.codex import wire
-from cursor_chat_history.store import Role
-from cursor_chat_history.readers.formats.files import SourceFile
-from cursor_chat_history.readers.formats.files import Report
+from cursor_chat_history.readers.agents.codex.calls import CallTracker
+from cursor_chat_history.readers.agents.codex.messages import (
+    ThreadEntries,
+    ThreadEntry,
+    TokenTotals,
+    compaction_summary,
+    inter_agent_notice,
+    speech_message,
+)
 from cursor_chat_history.readers.contract import Job
-from cursor_chat_history.readers.messages import descendants
-from cursor_chat_history.readers.formats.files import fingerprint
-from cursor_chat_history.readers.formats.json_records import read_lines
-from cursor_chat_history.readers.formats.json_records import ANY_JSON
-from cursor_chat_history.readers.formats.json_records import fit
-from cursor_chat_history.store import Transcript
-from cursor_chat_history.readers.messages import with_subagents
-from cursor_chat_history.readers.formats.json_records import parse_lines
-from cursor_chat_history.readers.formats.files import UnreadableSourceError
-from cursor_chat_history.readers.formats.json_records import at
-from cursor_chat_history.readers.formats.json_records import Fields
-from cursor_chat_history.readers.agents.codex.messages import ThreadEntries
-from cursor_chat_history.readers.agents.codex.messages import CallTracker
-from cursor_chat_history.readers.agents.codex.messages import TokenTotals
-from cursor_chat_history.readers.formats.json_records import text_at
-from cursor_chat_history.readers.formats.json_records import fields_at
-from cursor_chat_history.readers.formats.json_records import instant
-from cursor_chat_history.readers.agents.codex.messages import inter_agent_notice
-from cursor_chat_history.readers.formats.files import UNKNOWN_TYPE
-from cursor_chat_history.readers.formats.files import absolute_path
-from cursor_chat_history.readers.formats.json_records import text_of
-from cursor_chat_history.store import Message
-from cursor_chat_history.readers.agents.codex.messages import speech_message
-from cursor_chat_history.readers.agents.codex.messages import compaction_summary
-from cursor_chat_history.readers.agents.codex.messages import ThreadEntry
+from cursor_chat_history.readers.formats.files import (
+    UNKNOWN_TYPE,
+    Report,
+    SourceFile,
+    UnreadableSourceError,
+    absolute_path,
+    fingerprint,
+)
+from cursor_chat_history.readers.formats.json_records import (
+    ANY_JSON,
+    Fields,
+    at,
+    fields_at,
+    fit,
+    instant,
+    parse_lines,
+    read_lines,
+    text_at,
+    text_of,
+)
+from cursor_chat_history.readers.messages import descendants, with_subagents
+from cursor_chat_history.store import Message, Role, Transcript
 
 _UUID_LENGTH = 36
 _LINES_SEARCHED_FOR_META = 5
@@ -88,21 +88,23 @@ class _Lineage(NamedTuple):
     forked_from: str
     first_own_ordinal: int
     is_started_by_codex: bool
-    """It is a subagent, a review or a check of permissions, so no person wrote its prompts."""
+    """Whether it is a subagent, a review or a check of permissions, whose prompts no person wrote."""
 
 
 class _ThreadFiles(NamedTuple):
-    origin: _Lineage
+    """A thread, and the rollouts that it is read from."""
+
+    lineage: _Lineage
     files: list[SourceFile]
     original_files: list[SourceFile]
     """For a fork, the files of the thread that it was forked from."""
 
 
 def jobs(rollouts: Sequence[SourceFile], indexes: Sequence[SourceFile], report: Report) -> Iterator[Job]:
-    """A job for each thread that is no other's subagent. `indexes` are the files that hold titles."""
+    """Make a job for each thread that is no other's subagent. `indexes` are the files that hold titles."""
     titles = _read_titles(indexes, report)
     threads = _group_by_thread(rollouts)
-    parents = {thread_id: thread.origin.parent for thread_id, thread in threads.items()}
+    parents = {thread_id: thread.lineage.parent for thread_id, thread in threads.items()}
     for thread_id, subagent_ids in descendants(threads, parents).items():
         own = threads[thread_id]
         subagents = [threads[subagent_id] for subagent_id in subagent_ids]
@@ -134,16 +136,16 @@ def _group_by_thread(rollouts: Sequence[SourceFile]) -> dict[str, _ThreadFiles]:
         by_thread[_lineage_of(file).thread_id].append(file)
     threads = {}
     for thread_id, files in by_thread.items():
-        origin = _lineage_of(files[0])
-        threads[thread_id] = _ThreadFiles(origin, files, by_thread.get(origin.forked_from, []))
+        lineage = _lineage_of(files[0])
+        threads[thread_id] = _ThreadFiles(lineage, files, by_thread.get(lineage.forked_from, []))
     return threads
 
 
 def _load(own: _ThreadFiles, subagents: list[_ThreadFiles], title: str, report: Report) -> Transcript | None:
     transcript = _read_thread(own, report)
-    delegated = {thread.origin.thread_id: _read_thread(thread, report).messages for thread in subagents}
-    if own.origin.parent:  # a subagent whose parent is gone has no prompts of its own
-        delegated[own.origin.thread_id] = transcript.messages
+    delegated = {thread.lineage.thread_id: _read_thread(thread, report).messages for thread in subagents}
+    if own.lineage.parent:  # a subagent whose parent is gone has no prompts of its own
+        delegated[own.lineage.thread_id] = transcript.messages
         transcript.messages = []
     transcript.messages = with_subagents(transcript.messages, delegated)
     transcript.title = title or transcript.title
@@ -155,7 +157,7 @@ def _load(own: _ThreadFiles, subagents: list[_ThreadFiles], title: str, report: 
 
 
 def _note_original(fork: Transcript, files: list[SourceFile]) -> None:
-    """A fork's model has seen what its original had by then, and the project that it was opened in."""
+    """Give a fork what its model has seen of the original: the messages by then, and their project."""
     original = _read_thread(_ThreadFiles(_lineage_of(files[0]), files, []), Report())
     first = fork.messages[0]
     fork.inherited = [
@@ -169,7 +171,7 @@ def _note_original(fork: Transcript, files: list[SourceFile]) -> None:
 
 def _read_thread(source: _ThreadFiles, report: Report) -> Transcript:
     original = (line for file in source.original_files for line in _read_rollout(file, Report()))
-    thread = _ThreadBuilder(source.origin, original, report)
+    thread = _ThreadBuilder(source.lineage, original, report)
     for file in source.files:
         for line in _read_rollout(file, report):
             thread.add(line)
@@ -177,7 +179,7 @@ def _read_thread(source: _ThreadFiles, report: Report) -> Transcript:
 
 
 def _read_rollout(file: SourceFile, report: Report) -> Iterator[wire.Line]:
-    """Each line of a rollout."""
+    """Read each line of a rollout, plain or compressed."""
     if not file.path.endswith(".zst"):
         yield from read_lines(file.path, _LINE, report)
         return
@@ -191,7 +193,7 @@ def _read_rollout(file: SourceFile, report: Report) -> Iterator[wire.Line]:
 
 @lru_cache(maxsize=50_000)
 def _lineage_of(file: SourceFile) -> _Lineage:
-    """Read a rollout's origin from its first lines. Failing that, its name ends with its thread's id."""
+    """Read a rollout's lineage from its first lines. Failing that, its name ends with its thread's id."""
     payload = _session_meta(file)
     meta = fit(payload, wire.SessionMeta)
     id_in_name = os.path.basename(file.path).partition(".jsonl")[0][-_UUID_LENGTH:]
@@ -216,13 +218,16 @@ def _session_meta(file: SourceFile) -> Fields:
 
 
 class _ThreadBuilder:
-    """Takes a thread's lines in order. For a fork, `original` has those of the thread that it came from."""
+    """Builds one thread's transcript from its lines, taken in order.
 
-    def __init__(self, origin: _Lineage, original: Iterable[wire.Line], report: Report) -> None:
-        self._origin = origin
-        self._copies = _CopyDetector(origin, original)
+    For a fork, `original` has the lines of the thread that it came from.
+    """
+
+    def __init__(self, lineage: _Lineage, original: Iterable[wire.Line], report: Report) -> None:
+        self._lineage = lineage
+        self._copy_detector = _CopyDetector(lineage, original)
         self._report = report
-        self._transcript = Transcript(f"codex:{origin.thread_id}", "codex", [])
+        self._transcript = Transcript(f"codex:{lineage.thread_id}", "codex", [])
         self._entries = ThreadEntries()
         self._calls = CallTracker()
         self._tokens = TokenTotals()
@@ -232,7 +237,7 @@ class _ThreadBuilder:
     def add(self, line: wire.Line) -> None:
         kind = text_at(line.payload, "type")
         self._ordinal = line.ordinal if isinstance(line.ordinal, int) else -1
-        is_copy = self._copies.includes(line)
+        is_copy = self._copy_detector.is_copy(line)
         if line.type == "session_meta":
             self._note_session(fit(line.payload, wire.SessionMeta))
         elif line.type == "turn_context":
@@ -265,7 +270,7 @@ class _ThreadBuilder:
     def _note_session(self, meta: wire.SessionMeta) -> None:
         # A rewind goes on in a new file, which says where the history before it now ends.
         end = meta.history_base.end_ordinal_exclusive
-        if meta.id == self._origin.thread_id and end is not None:
+        if meta.id == self._lineage.thread_id and end is not None:
             self._entries.undo_from(end)
         if not self._transcript.workspace:  # a later one may be the original's, replayed into a fork
             self._note_context(meta)
@@ -318,7 +323,7 @@ class _ThreadBuilder:
             arguments = fields_at(call.arguments) or fields_at(call.action) or item
             self._keep(self._calls.begin(call, arguments, self._cwd, time))
         elif kind in _RESULT_ITEMS:
-            for message in self._calls.answer(fit(item, wire.ToolResult), time):
+            for message in self._calls.add_result(fit(item, wire.ToolResult), time):
                 self._keep(message)
         elif kind == "agent_message":
             self._keep(inter_agent_notice(fit(item, wire.ModelMessage), time))
@@ -335,20 +340,24 @@ class _ThreadBuilder:
             return
         if message.role == "user":
             message.cwd = self._cwd
-        if message.role == "user" and speaker and self._origin.is_started_by_codex:
+        if message.role == "user" and speaker and self._lineage.is_started_by_codex:
             message.role = "notice"
         self._entries.add(ThreadEntry(message, self._ordinal, speaker, is_fallback))
 
 
 class _CopyDetector:
-    """Takes a thread's lines in order. `original` has the lines of the thread that it was forked from."""
+    """Recognises the lines that a thread copied from elsewhere, for which it gets no credit.
 
-    def __init__(self, origin: _Lineage, original: Iterable[wire.Line]) -> None:
-        self._origin = origin
+    A fork or a subagent may begin with its parent's history. An import replays another agent's conversation.
+    Give it the thread's lines in order. `original` has those of the thread that it was forked from.
+    """
+
+    def __init__(self, lineage: _Lineage, original: Iterable[wire.Line]) -> None:
+        self._lineage = lineage
         self._is_in_copied_turn = False
         self._original_turns: set[str] = set()
         self._original_lines: set[int] = set()
-        """Those from before Codex gave its turns ids, which are known only by their content."""
+        """Hashes of the lines from before Codex gave its turns ids, which only their content identifies."""
         for line in original:
             turn_id = text_at(line.payload, "turn_id")
             if turn_id:
@@ -356,7 +365,7 @@ class _CopyDetector:
             elif not self._original_turns:
                 self._original_lines.add(_content_hash(line))
 
-    def includes(self, line: wire.Line) -> bool:
+    def is_copy(self, line: wire.Line) -> bool:
         """Whether the next line is a copy."""
         turn_id = text_at(line.payload, "turn_id")
         if turn_id:
@@ -365,17 +374,17 @@ class _CopyDetector:
         if self._original_lines and line.type in _HISTORY_LINES:
             if _content_hash(line) in self._original_lines:
                 return True
-            self._original_lines.clear()  # the copy has ended, and a later likeness is chance
-        if isinstance(line.ordinal, int) and line.ordinal < self._origin.first_own_ordinal:
+            self._original_lines.clear()  # the copy has ended, and a later match is chance
+        if isinstance(line.ordinal, int) and line.ordinal < self._lineage.first_own_ordinal:
             return True
         return self._is_in_copied_turn
 
     def _is_copied_turn(self, turn_id: str) -> bool:
         if turn_id.startswith(_IMPORTED_TURN):
             return True
-        if not self._origin.forked_from:
+        if not self._lineage.forked_from:
             return False
-        return turn_id in self._original_turns or _is_older(turn_id, self._origin.thread_id)
+        return turn_id in self._original_turns or _is_older(turn_id, self._lineage.thread_id)
 
 
 def _content_hash(line: wire.Line) -> int:
@@ -383,6 +392,6 @@ def _content_hash(line: wire.Line) -> int:
 
 
 def _is_older(turn_id: str, thread_id: str) -> bool:
-    """Compare two UUIDs of version 7, which begin with their time. False for any others."""
+    """Whether a turn began before a thread, by the time in their version 7 UUIDs. False for other ids."""
     are_version_7 = turn_id[14:15] == thread_id[14:15] == "7"
     return are_version_7 and turn_id[:13] < thread_id[:13]

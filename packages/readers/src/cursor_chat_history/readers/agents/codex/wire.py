@@ -8,6 +8,8 @@ from msgspec import Struct, field
 
 
 class Line(Struct):
+    """One line of a rollout."""
+
     type: str
     payload: dict[str, object]
     timestamp: object = None
@@ -103,7 +105,7 @@ class McpCallEnd(CallEnd):
 
 class Usage(Struct):
     input_tokens: int = 0
-    """The cached ones included."""
+    """All input tokens, the cached ones included."""
     cached_input_tokens: int = 0
     output_tokens: int = 0
 

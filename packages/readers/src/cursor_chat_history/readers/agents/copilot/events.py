@@ -1,8 +1,5 @@
 """Reading Copilot's event logs: `~/.copilot/session-state/<id>/events.jsonl`, and VS Code's transcripts."""
 
-# MERGED readers.agents.copilot.events: Reading Copilot's event logs: `~/.copilot/session-state/<id>/events.jsonl`, and VS Code's transcripts.
-# MERGED readers.agents.copilot.event_session: Building a transcript from Copilot's events, one at a time.
-
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
@@ -68,6 +65,7 @@ _BOOKKEEPING = frozenset({
 
 
 def jobs(files: Sequence[SourceFile]) -> Iterator[Job]:
+    """Make a job for each session."""
     # Of a session that is in two folders, the newer copy sorts last, and so wins.
     sessions = {_session_id(file): file for file in sorted(files, key=lambda file: file.modified_ns)}
     for session_id, file in sessions.items():
@@ -84,13 +82,15 @@ def _load(conversation_id: str, path: str, report: Report) -> Transcript | None:
     # A transcript that VS Code wrote is in the storage of its window.
     workspace = next(iter(window_folders(Path(path).parents[2])), None)
     transcript = Transcript(conversation_id, "copilot", [], workspace=workspace)
-    session = _TranscriptBuilder(transcript)
+    builder = _TranscriptBuilder(transcript)
     for event in read_lines(path, _EVENT, report):
-        session.apply(event, report)
+        builder.add(event, report)
     return transcript if transcript.messages else None
 
 
 class _TranscriptBuilder:
+    """Fills in a transcript from a session's events, one at a time."""
+
     def __init__(self, transcript: Transcript) -> None:
         self._transcript = transcript
         self._calls: dict[str, Call] = {}
@@ -98,13 +98,13 @@ class _TranscriptBuilder:
         """The tool of each call that waits for an answer."""
         self._drafts = Drafts()
         self._usage: dict[str | None, list[Tokens]] = defaultdict(list)
-        """By subagent. It is written before the messages that it paid for, and waits for the first."""
+        """Tokens by subagent. They are written before the messages they paid for, and wait for the first."""
         self._has_usage_records = False
 
-    def apply(self, event: wire.Event, report: Report) -> None:
+    def add(self, event: wire.Event, report: Report) -> None:
         match event.type:
             case "session.start":
-                self._start(event)
+                self._start_session(event)
             case "user.message":
                 self._add_prompt(event)
             case "assistant.message":
@@ -114,7 +114,7 @@ class _TranscriptBuilder:
             case "tool.execution_complete":
                 self._finish_call(event)
             case "permission.completed":
-                self._add_reason(event)
+                self._add_refusal_reason(event)
             case "session.compaction_complete":
                 self._add_summary(event)
             case "session.usage_record":
@@ -123,7 +123,7 @@ class _TranscriptBuilder:
             case other if other.partition(".")[0] not in _BOOKKEEPING:
                 report.skip(UNKNOWN_TYPE)
 
-    def _add(self, event: wire.Event, messages: Iterable[Message]) -> None:
+    def _add_messages(self, event: wire.Event, messages: Iterable[Message]) -> None:
         for message in messages:
             if not (message.text or message.tool):
                 continue
@@ -133,7 +133,7 @@ class _TranscriptBuilder:
                 for tokens in self._usage.pop(event.agent_id, ()):
                     note_tokens([message], tokens)
 
-    def _start(self, event: wire.Event) -> None:
+    def _start_session(self, event: wire.Event) -> None:
         context = fit(event.data, wire.SessionStart).context
         self._transcript.workspace = absolute_path(context.cwd) or self._transcript.workspace
         self._transcript.branch = context.branch or None
@@ -150,14 +150,14 @@ class _TranscriptBuilder:
             or said.is_autopilot_continuation
             or text.startswith(_FIXED_OPENINGS)
         )
-        self._add(event, [prompt(text, instant(event.timestamp), is_typed=not is_automatic)])
+        self._add_messages(event, [prompt(text, instant(event.timestamp), is_typed=not is_automatic)])
         self._transcript.finished = False
 
     def _add_reply(self, event: wire.Event) -> None:
         said = fit(event.data, wire.Reply)
         if not self._has_usage_records:  # older versions count only the output of each call
             self._usage[event.agent_id].append(Tokens(output=said.output_tokens))
-        self._add(event, [Message("assistant", said.content.strip(), instant(event.timestamp))])
+        self._add_messages(event, [Message("assistant", said.content.strip(), instant(event.timestamp))])
         self._transcript.model = said.model or self._transcript.model
         self._transcript.finished = not (event.agent_id or said.tool_requests)
 
@@ -165,7 +165,7 @@ class _TranscriptBuilder:
         compaction = fit(event.data, wire.Compaction)
         summary = Message("notice", compaction.summary_content.strip(), instant(event.timestamp))
         note_tokens([summary], _tokens(compaction.compaction_tokens_used))
-        self._add(event, [summary])
+        self._add_messages(event, [summary])
 
     def _start_call(self, event: wire.Event) -> None:
         start = fit(event.data, wire.ToolStart)
@@ -174,14 +174,14 @@ class _TranscriptBuilder:
         time = instant(event.timestamp)
         if name in _QUESTION_TOOLS:
             self._questions[start.tool_call_id] = name
-            self._add(event, exchange(name, questions_in(arguments), asked_at=time))
+            self._add_messages(event, exchange(name, questions_in(arguments), asked_at=time))
             return
         if name == "exit_plan_mode":
             call = Call(name, self._drafts.plan("/plan.md", fallback=text_at(arguments, "summary")), time)
         else:
             call = Call.of(_TOOLS, name, arguments, self._transcript.workspace, time)
         self._calls[start.tool_call_id] = call
-        self._add(event, [call.message])
+        self._add_messages(event, [call.message])
 
     def _finish_call(self, event: wire.Event) -> None:
         end = fit(event.data, wire.ToolEnd)
@@ -193,15 +193,15 @@ class _TranscriptBuilder:
             self._drafts.note(call)
         asking_tool = self._questions.pop(end.tool_call_id, None)
         if asking_tool and output.startswith(_ANSWER_OPENINGS):
-            self._add(event, answer(asking_tool, output.partition(": ")[2], time))
+            self._add_messages(event, answer(asking_tool, output.partition(": ")[2], time))
 
-    def _add_reason(self, event: wire.Event) -> None:
+    def _add_refusal_reason(self, event: wire.Event) -> None:
         """Add what the user said when they refused a call."""
         permission = fit(event.data, wire.Permission)
         if permission.result.kind == "denied-interactively-by-user":
             call = self._calls.get(permission.tool_call_id)
             tool = call.message.tool if call else None
-            self._add(
+            self._add_messages(
                 event, answer(tool or "permission", permission.result.feedback, instant(event.timestamp))
             )
 

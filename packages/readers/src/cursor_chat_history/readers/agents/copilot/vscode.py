@@ -1,8 +1,7 @@
-"""Reading Copilot Chat in VS Code: `workspaceStorage/<window>/chatSessions/`, as snapshots or patch logs."""
+"""Reading Copilot Chat in VS Code, from `workspaceStorage/<window>/chatSessions/`.
 
-# MERGED readers.agents.copilot.vscode: Reading Copilot Chat in VS Code: `workspaceStorage/<window>/chatSessions/`, as snapshots or patch logs.
-# MERGED readers.agents.copilot.patch_log: Replaying a chat that VS Code saved as a first state followed by changes to it.
-# MERGED readers.agents.copilot.turns: Turning one request of Copilot Chat in VS Code, with its response, into messages.
+A chat is saved as a snapshot (`.json`), or as a patch log (`.jsonl`): a first state, then changes to it.
+"""
 
 import posixpath
 import re
@@ -41,6 +40,7 @@ from cursor_chat_history.store.code_lines import lines_of
 
 _FILE_EDIT_UNDONE = 2
 
+# The kinds of change in a patch log.
 _REPLACE_STATE = 0
 _SET = 1
 _APPEND = 2
@@ -54,6 +54,7 @@ _HANDOFFS = ("Start implementation",)  # what the button under a plan sends
 
 
 def jobs(files: Sequence[SourceFile]) -> Iterator[Job]:
+    """Make a job for each chat."""
     # Of several files for one session, the newest patch log sorts last, and so wins.
     ranked = sorted(files, key=lambda file: (file.path.endswith(".jsonl"), file.modified_ns))
     sessions = {f"copilot:{Path(file.path).stem}": file for file in ranked}
@@ -88,6 +89,17 @@ def _load(conversation_id: str, path: str, report: Report) -> Transcript | None:
     )
 
 
+def _drop_undone_edits(turn: list[Message], next_request: wire.Request) -> None:
+    """Mark as failed the edits that the user took back, which only the next request tells."""
+    undone = uri_paths(
+        event.uri for event in next_request.edited_file_events if event.event_kind == _FILE_EDIT_UNDONE
+    )
+    for message in turn:
+        if any(edit.path in undone for edit in message.edits):
+            message.edits = ()
+            message.failed = True
+
+
 def _read_session(path: str, report: Report) -> wire.Session:
     if path.endswith(".jsonl"):
         return fit(_replay_patch_log(path, report), wire.Session)
@@ -97,17 +109,8 @@ def _read_session(path: str, report: Report) -> wire.Session:
     return session
 
 
-def _drop_undone_edits(turn: list[Message], next_request: wire.Request) -> None:
-    """Mark as failed the edits that the user took back, which only the next request tells."""
-    undone = uri_paths(event.uri for event in next_request.edited_file_events if event.event_kind == _FILE_EDIT_UNDONE)
-    for message in turn:
-        if any(edit.path in undone for edit in message.edits):
-            message.edits = ()
-            message.failed = True
-
-
 def _replay_patch_log(path: str, report: Report) -> object:
-    """The chat's last state, as JSON."""
+    """Apply a patch log's changes in order, and give the chat's last state as JSON."""
     state: object = {}
     for change in read_lines(path, _CHANGE, report):
         if change.kind == _REPLACE_STATE:
@@ -121,25 +124,29 @@ def _replay_patch_log(path: str, report: Report) -> object:
 
 
 def _apply_change(state: Any, change: wire.Change) -> None:
-    holder = state
+    container = state
     for key in change.keys[:-1]:
-        holder = holder[key]
+        container = container[key]
     key = change.keys[-1]
     if change.kind == _SET:
-        if isinstance(holder, list) and key == len(holder):
-            holder.append(None)
-        holder[key] = change.value
+        if isinstance(container, list) and key == len(container):
+            container.append(None)
+        container[key] = change.value
     elif change.kind == _APPEND:
-        if isinstance(holder, dict) and not holder.get(key):
-            holder[key] = []
-        holder[key] = holder[key][: change.kept_count] + list_at(change.value)
+        if isinstance(container, dict) and not container.get(key):
+            container[key] = []
+        container[key] = container[key][: change.kept_count] + list_at(change.value)
     elif change.kind == _DELETE:
-        holder[key] = None
+        container[key] = None
     else:
         raise LookupError(change.kind)
 
 
+# One request and its response.
+
+
 def _request_messages(request: wire.Request) -> list[Message]:
+    """Turn one request, with its response, into messages."""
     response = [message for message in _response_messages(request) if message.text]
     note_tokens(response, _tokens(request))
     asked = _prompt_message(request)
@@ -147,7 +154,7 @@ def _request_messages(request: wire.Request) -> list[Message]:
 
 
 def _tokens(request: wire.Request) -> Tokens:
-    """VS Code keeps one count for the whole turn. Its input is that of the last call of the model."""
+    """Count a turn's tokens. VS Code keeps one count, whose input is that of the last call of the model."""
     if request.prompt_tokens:
         return Tokens(request.prompt_tokens, request.completion_tokens)
     usage = fit(at(request.result, "usage") or at(request.result, "metadata"), wire.TurnUsage)
@@ -173,7 +180,7 @@ def _prompt_message(request: wire.Request) -> Message:
 
 
 def _response_messages(request: wire.Request) -> Iterator[Message]:
-    """The reply comes in pieces, which are joined up to each thought, edit or tool call."""
+    """Turn a response into messages. Its pieces of text are joined up to each thought, edit or tool call."""
     pieces: list[str] = []
     for part in request.response:
         kind = at(part, "kind")
@@ -256,7 +263,10 @@ def _deletions(workspace_edit: wire.WorkspaceEdit) -> Message:
 
 def _tool_message(invocation: wire.ToolInvocation) -> Message:
     name = invocation.tool_id
-    refused = invocation.is_confirmed is False or at(invocation.is_confirmed, "type") in (_CALL_DENIED, _CALL_SKIPPED)
+    refused = invocation.is_confirmed is False or at(invocation.is_confirmed, "type") in (
+        _CALL_DENIED,
+        _CALL_SKIPPED,
+    )
 
     terminal = invocation.tool_specific_data
     line = terminal.command_line

@@ -16,7 +16,7 @@ class Event(Struct, frozen=True, rename="camel"):
     data: Mapping[str, object] = {}
     timestamp: Time = None
     agent_id: str | None = None
-    """Set for a subagent."""
+    """The subagent that it belongs to, if any."""
 
 
 class SessionContext(Struct, frozen=True):
@@ -50,7 +50,7 @@ class Reply(Struct, frozen=True, rename="camel"):
 
 class Usage(Struct, frozen=True, rename="camel"):
     input_tokens: int = 0
-    """Including those that were read from the cache."""
+    """All input tokens, including those that were read from the cache."""
     output_tokens: int = 0
     cache_read_tokens: int = 0
 
@@ -153,7 +153,7 @@ class Request(Struct, frozen=True, rename="camel"):
     model_id: str = ""
     model_state: ModelState = ModelState()
     result: object = None
-    """It is there once the turn has ended, and may have `TurnUsage` under `usage` or `metadata`."""
+    """The turn's result, once it has ended. It may have `TurnUsage` under `usage` or `metadata`."""
     prompt_tokens: int = 0
     completion_tokens: int = 0
     is_system_initiated: Flag = False

@@ -10,30 +10,23 @@ from functools import partial
 from pathlib import Path
 from zlib import crc32
 
-from cursor_chat_history.readers.formats.files import SourceFile
-from cursor_chat_history.readers.formats.files import Report
-from cursor_chat_history.readers.contract import Job
-from cursor_chat_history.readers.formats.sqlite_files import each_database
-from cursor_chat_history.readers.agents.cursor.database import StateDatabase
 from cursor_chat_history.readers.agents.cursor import wire
-from cursor_chat_history.readers.formats.json_records import fit
-from cursor_chat_history.store import Transcript
+from cursor_chat_history.readers.agents.cursor.database import StateDatabase
+from cursor_chat_history.readers.agents.cursor.messages import plain_text, selected_files
+from cursor_chat_history.readers.agents.cursor.threads import inline_bubbles, transcript_of
+from cursor_chat_history.readers.contract import Job
 from cursor_chat_history.readers.formats.editor_windows import window_folders
-from cursor_chat_history.readers.formats.json_records import instant
-from cursor_chat_history.store import Message
-from cursor_chat_history.readers.formats.json_records import text_at
-from cursor_chat_history.readers.agents.cursor.messages import plain_text
-from cursor_chat_history.readers.messages import IMAGE
-from cursor_chat_history.readers.messages import prompt
-from cursor_chat_history.readers.agents.cursor.messages import selected_files
-from cursor_chat_history.readers.formats.files import UNKNOWN_TYPE
-from cursor_chat_history.readers.agents.cursor.threads import inline_bubbles
-from cursor_chat_history.readers.agents.cursor.threads import transcript_of
+from cursor_chat_history.readers.formats.files import UNKNOWN_TYPE, Report, SourceFile
+from cursor_chat_history.readers.formats.json_records import fit, instant, text_at
+from cursor_chat_history.readers.formats.sqlite_files import each_database
+from cursor_chat_history.readers.messages import IMAGE, prompt
+from cursor_chat_history.store import Message, Transcript
 
 _FORMAT = "legacy"
 
 
 def jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
+    """Make a job for each chat tab, and for each composer that has its messages in the window's database."""
     return each_database(files, _jobs_in, report)
 
 

@@ -1,7 +1,7 @@
-"""Reading the chats of Cursor's command-line agent: `store.db`, in a folder for each chat."""
+"""Reading the chats of Cursor's command-line agent.
 
-# MERGED readers.agents.cursor.cli_chats: Reading the chats of Cursor's command-line agent: `store.db`, in a folder for each chat.
-# MERGED readers.agents.cursor.cli_store: The `store.db` in which Cursor's command-line agent keeps one chat, as a tree of blobs.
+Each chat has a folder with a `store.db`, which keeps the messages as a tree of blobs.
+"""
 
 import re
 import sqlite3
@@ -43,6 +43,7 @@ _BLOB_ID_BYTES = 32
 
 
 def jobs(files: Sequence[SourceFile]) -> Iterator[Job]:
+    """Make a job for each chat that is no other's subagent."""
     folders = by_folder(files)
     chats = {folder.name: parts for folder, parts in folders.items()}
     parents = {folder.name: _parent_id(folder) for folder in folders}
@@ -94,14 +95,8 @@ def _read_chat(files: list[SourceFile], report: Report) -> Transcript:
     )
 
 
-def _read_meta_file(path: Path) -> wire.CliMetaFile:
-    if not path.is_file():
-        return wire.CliMetaFile()
-    return fit_json(path.read_bytes(), wire.CliMetaFile)
-
-
 def _stated_workspace(records: list[wire.AgentMessage]) -> str | None:
-    """The folder that the model was told that it works in."""
+    """The folder that was named to the model as its workspace."""
     for record in records:
         if record.role == "user":
             stated = _STATED_WORKSPACE.search(text_of(record.content))
@@ -110,45 +105,13 @@ def _stated_workspace(records: list[wire.AgentMessage]) -> str | None:
     return None
 
 
-def _record_messages(
-    records: list[wire.AgentMessage], workspace: str | None, report: Report
-) -> Iterator[Message | None]:
-    calls: dict[str, Call] = {}
-    for index, record in enumerate(records):
-        if record.role == "user":
-            has_image = any(part.type == "image" for part in fit_each(record.content, wire.CliPart))
-            yield prompt_in(text_of(record.content), has_image=has_image)
-        elif record.role == "assistant" and isinstance(record.content, str):
-            yield reply_in(record.content)
-        elif record.role in ("assistant", "tool"):
-            for part in fit_each(record.content, wire.CliPart):
-                if part.type == "tool-call" and part.tool_name == QUESTION_TOOL:
-                    yield from _question_messages(part, records[index + 1 :])
-                else:
-                    yield _part_message(part, calls, workspace)
-        elif record.role != "system":
-            report.skip(UNKNOWN_TYPE)
+# The chat's files.
 
 
-def _question_messages(call: wire.CliPart, later: list[wire.AgentMessage]) -> Iterator[Message]:
-    parts = (part for record in later for part in fit_each(record.content, wire.CliPart))
-    result = next((part.result for part in parts if part.tool_call_id == call.tool_call_id), None)
-    arguments = arguments_of(call.args)
-    return exchange(call.tool_name, questions_in(arguments), cli_answers(arguments, text_of(result)))
-
-
-def _part_message(part: wire.CliPart, calls: dict[str, Call], workspace: str | None) -> Message | None:
-    """The call, thought or reply in a part. A result completes its call, which waits in `calls`."""
-    if part.type == "tool-call":
-        call = Call.of(TOOLS, part.tool_name, arguments_of(part.args), workspace, None)
-        calls[part.tool_call_id] = call
-        return call.message
-    if part.type == "tool-result" and part.tool_call_id in calls:
-        output = text_of(part.result)
-        calls.pop(part.tool_call_id).finish(output, failed=bool(part.is_error or _FAILURE.match(output)))
-    if part.type == "reasoning" and part.text:
-        return Message("thinking", part.text)
-    return reply_in(part.text)
+def _read_meta_file(path: Path) -> wire.CliMetaFile:
+    if not path.is_file():
+        return wire.CliMetaFile()
+    return fit_json(path.read_bytes(), wire.CliMetaFile)
 
 
 def _read_meta(connection: sqlite3.Connection) -> wire.CliMeta:
@@ -186,3 +149,48 @@ def _read_records(connection: sqlite3.Connection, root: bytes) -> list[wire.Agen
         listed = values(message_list, MESSAGES_FIELD)
         blob_ids += [blob_id for blob_id in listed if blob_id not in earlier]
     return [fit_json(_read_blob(connection, blob_id.hex()), wire.AgentMessage) for blob_id in blob_ids]
+
+
+# Turning records into messages.
+
+
+def _record_messages(
+    records: list[wire.AgentMessage], workspace: str | None, report: Report
+) -> Iterator[Message | None]:
+    calls: dict[str, Call] = {}
+    for index, record in enumerate(records):
+        if record.role == "user":
+            has_image = any(part.type == "image" for part in fit_each(record.content, wire.CliPart))
+            yield prompt_in(text_of(record.content), has_image=has_image)
+        elif record.role == "assistant" and isinstance(record.content, str):
+            yield reply_in(record.content)
+        elif record.role in ("assistant", "tool"):
+            for part in fit_each(record.content, wire.CliPart):
+                if part.type == "tool-call" and part.tool_name == QUESTION_TOOL:
+                    yield from _question_messages(part, records[index + 1 :])
+                else:
+                    yield _part_message(part, calls, workspace)
+        elif record.role != "system":
+            report.skip(UNKNOWN_TYPE)
+
+
+def _question_messages(call: wire.CliPart, later: list[wire.AgentMessage]) -> Iterator[Message]:
+    """The questions that a call asked, with the answers from its result among the later records."""
+    parts = (part for record in later for part in fit_each(record.content, wire.CliPart))
+    result = next((part.result for part in parts if part.tool_call_id == call.tool_call_id), None)
+    arguments = arguments_of(call.args)
+    return exchange(call.tool_name, questions_in(arguments), cli_answers(arguments, text_of(result)))
+
+
+def _part_message(part: wire.CliPart, calls: dict[str, Call], workspace: str | None) -> Message | None:
+    """The call, thought or reply in a part. A result completes its call, which waits in `calls`."""
+    if part.type == "tool-call":
+        call = Call.of(TOOLS, part.tool_name, arguments_of(part.args), workspace, None)
+        calls[part.tool_call_id] = call
+        return call.message
+    if part.type == "tool-result" and part.tool_call_id in calls:
+        output = text_of(part.result)
+        calls.pop(part.tool_call_id).finish(output, failed=bool(part.is_error or _FAILURE.match(output)))
+    if part.type == "reasoning" and part.text:
+        return Message("thinking", part.text)
+    return reply_in(part.text)

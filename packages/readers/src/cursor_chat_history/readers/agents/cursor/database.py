@@ -1,33 +1,18 @@
-"""Cursor's `state.vscdb`. Only named values are read: the same file holds its login tokens.
+"""Queries on Cursor's `state.vscdb`, and finding the folders that one of its chats belongs to.
 
-Every statement is run to its end before anything is handed out. An open read would stop Cursor from
-emptying its log.
+Only named values are read: the same file holds Cursor's login tokens. Every statement is run to its end
+before anything is handed out, since an open read would stop Cursor from emptying its log.
 """
-
-# MERGED readers.agents.cursor.database: Cursor's `state.vscdb`. Only named values are read: the same file holds its login tokens.
-# MERGED   Every statement is run to its end before anything is handed out. An open read would stop Cursor from
-# MERGED   emptying its log.
-# MERGED readers.agents.cursor.profiles: What all the chats of one Cursor profile share, and what is too slow to look up for each of them.
-# MERGED readers.agents.cursor.bookmarks: Telling which of the editor's chats have changed, without a look at each.
-# MERGED   A new message is a new row, and SQLite numbers a new row above all the others. But Cursor also rewrites rows
-# MERGED   in place, and the numbers of deleted rows at the top are used again. So the chats that were in use lately are
-# MERGED   always looked at, and new rows are counted from one that is still there. What this misses, such as the
-# MERGED   renaming of an old chat, is found by the next whole listing.
-# MERGED readers.agents.cursor.workspaces: Which project a chat of Cursor's editor belongs to. No one place says so for a whole history.
-# MERGED readers.agents.cursor.protobuf: Enough of the protobuf wire format to take strings and blob ids from Cursor's conversation state.
 
 import base64
 import os
 import sqlite3
-import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
-
-from msgspec import Struct
 
 from cursor_chat_history.readers.agents.cursor import wire
 from cursor_chat_history.readers.formats.editor_windows import (
@@ -47,7 +32,6 @@ from cursor_chat_history.readers.formats.json_records import (
     fit_each,
     fit_json,
 )
-from cursor_chat_history.readers.formats.resume import checksum
 from cursor_chat_history.readers.formats.sqlite_files import database_files, read_only
 from cursor_chat_history.readers.locations import workspace_storage
 
@@ -66,26 +50,19 @@ _PANE_PREFIX = "workbench.panel.aichat.view."
 _CACHED_PROFILES = 4
 _CACHED_WINDOWS = 2000
 
-_RECENT_MS = 86_400_000
-
-_FEW_CHATS = 200
-"""So many take no time to list."""
-_ANCHORS = 200
-_ROWS_IN_USE = 10
-_MAX_NEW_ROWS = 20_000
-_CHAT_ROWS = ("bubbleId", "composerData", "composerConvHeaders", REVIEWS_PREFIX)
-
+# The numbers of the protobuf fields in a conversation state.
 MESSAGES_FIELD = 1
 _WORKSPACE_FIELD = 9
 COMPACTED_FIELD = 13
 
+# Protobuf's wire types.
 _VARINT = 0
 _LENGTH_DELIMITED = 2
 _FIXED_SIZES = {1: 8, 5: 4}
 
 
 class RowSummary(NamedTuple):
-    """It changes when one of some rows is added, deleted or replaced."""
+    """A summary of some rows, which changes when one of them is added, deleted or replaced."""
 
     how_many: int
     sum_of_numbers: int
@@ -93,6 +70,8 @@ class RowSummary(NamedTuple):
 
 
 class StateDatabase:
+    """An open `state.vscdb`: the editor's main one, or a window's."""
+
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
 
@@ -102,7 +81,9 @@ class StateDatabase:
 
     def value(self, key: str) -> bytes | None:
         """One value of `cursorDiskKV`."""
-        row = self._connection.execute(f"SELECT {_VALUE_COLUMN} FROM cursorDiskKV WHERE key = ?", (key,)).fetchone()
+        row = self._connection.execute(
+            f"SELECT {_VALUE_COLUMN} FROM cursorDiskKV WHERE key = ?", (key,)
+        ).fetchone()
         return row[0] if row else None
 
     def values(self, keys: Sequence[str]) -> Iterator[bytes | None]:
@@ -136,9 +117,11 @@ class StateDatabase:
         for _, value in self.rows_under(prefix):
             yield value or b""
 
-    def rows_in(self, prefix: str) -> RowSummary:
+    def summarize_rows(self, prefix: str) -> RowSummary:
         """Sum up the rows whose key is `prefix:<rest>`, from the index alone."""
-        query = f"SELECT {_COUNT_AND_SUM}, coalesce(max(+rowid), 0) FROM cursorDiskKV WHERE key > ? AND key < ?"
+        query = (
+            f"SELECT {_COUNT_AND_SUM}, coalesce(max(+rowid), 0) FROM cursorDiskKV WHERE key > ? AND key < ?"
+        )
         return RowSummary(*self._connection.execute(query, _key_range(prefix)).fetchone())
 
     def rows_below(self, row_number: int, prefix: str, rows: RowSummary) -> tuple[int, int]:
@@ -147,12 +130,15 @@ class StateDatabase:
             query = f"SELECT {_COUNT_AND_SUM} FROM cursorDiskKV WHERE key > ? AND key < ? AND +rowid < ?"
             count, total = self._connection.execute(query, (*_key_range(prefix), row_number)).fetchone()
             return count, total
-        query = f"SELECT {_COUNT_AND_SUM} FROM cursorDiskKV WHERE +key > ? AND +key < ? AND rowid BETWEEN ? AND ?"
+        query = (
+            f"SELECT {_COUNT_AND_SUM} FROM cursorDiskKV WHERE +key > ? AND +key < ? AND rowid BETWEEN ? AND ?"
+        )
         later = self._connection.execute(query, (*_key_range(prefix), row_number, rows.last_number))
         count, total = later.fetchone()
         return rows.how_many - count, rows.sum_of_numbers - total
 
     def has_rows(self, prefix: str) -> bool:
+        """Whether any key is `prefix:<rest>`."""
         query = "SELECT 1 FROM cursorDiskKV WHERE key > ? AND key < ? LIMIT 1"
         return bool(self._connection.execute(query, _key_range(prefix)).fetchall())
 
@@ -166,10 +152,12 @@ class StateDatabase:
         return [value or b"" for (value,) in reversed(found.fetchall())]
 
     def row_number(self, key: str) -> int:
+        """The `rowid` of a key's row, or 0 if there is none."""
         rows = self._connection.execute("SELECT rowid FROM cursorDiskKV WHERE key = ?", (key,)).fetchall()
         return rows[0][0] if rows else 0
 
     def key_at(self, row_number: int) -> str:
+        """The key of the row with this `rowid`, which is empty if there is none."""
         query = f"SELECT {_KEY_COLUMN} FROM cursorDiskKV WHERE rowid = ?"
         return "".join(key for (key,) in self._connection.execute(query, (row_number,)))
 
@@ -179,6 +167,7 @@ class StateDatabase:
         return self._connection.execute(query, (count,)).fetchall()
 
     def keys_after(self, row_number: int, limit: int) -> list[str]:
+        """The keys of the rows that are newer than this one."""
         query = f"SELECT {_KEY_COLUMN} FROM cursorDiskKV WHERE rowid > ? LIMIT ?"
         return [key for (key,) in self._connection.execute(query, (row_number, limit))]
 
@@ -186,7 +175,9 @@ class StateDatabase:
         """One record of `ItemTable`, which is empty if it is not there."""
         if "ItemTable" not in self.tables:
             return shape()
-        row = self._connection.execute(f"SELECT {_VALUE_COLUMN} FROM ItemTable WHERE key = ?", (key,)).fetchone()
+        row = self._connection.execute(
+            f"SELECT {_VALUE_COLUMN} FROM ItemTable WHERE key = ?", (key,)
+        ).fetchone()
         if not row:
             return shape()
         return fit_json(row[0], shape)
@@ -220,12 +211,16 @@ def _placeholders(values: Sequence[object]) -> str:
     return ",".join("?" * len(values))
 
 
+# What all the chats of one profile share.
+
+
 @dataclass(frozen=True)
 class Profile:
     """Cursor's main database, as of one listing of its chats.
 
-    It is the key of the caches below. The jobs of one listing carry equal copies, so each process fills a
-    cache once, when a chat first needs it. The next listing has another key, and so sees what has changed.
+    It is the key of the caches of what all those chats share, and is too slow to look up for each. The jobs
+    of one listing carry equal copies, so each process fills a cache once, when a chat first needs it. The
+    next listing has another key, and so sees what has changed.
     """
 
     database: Path
@@ -264,8 +259,8 @@ def _windows(profile: Profile) -> list[tuple[frozenset[str], list[str]]]:
 
 
 @lru_cache(maxsize=_CACHED_WINDOWS)
-def _chats_in_window(path: Path, _state: str) -> frozenset[str]:
-    """A server keeps the answer until the state of the window's files changes."""
+def _chats_in_window(path: Path, _fingerprint: str) -> frozenset[str]:
+    """The ids of a window's chats. A server keeps the answer until the fingerprint of its files changes."""
     with read_only(path) as connection:
         database = StateDatabase(connection)
         listed = database.item("composer.composerData", wire.ComposerIds)
@@ -279,77 +274,23 @@ def _chats_in_window(path: Path, _state: str) -> frozenset[str]:
     )
 
 
-class _Bookmark(Struct):
-    """One database, as it was when its listing began."""
-
-    anchors: list[tuple[int, int]]
-    """Its last rows, the newest first: each one's number, and a checksum of its key."""
-    chat_count: int = 0
-    in_use: dict[str, float] = {}
-    """When each recent chat was last seen to change."""
-    parents: dict[str, str] = {}
-    """For each subagent, the chat that started it."""
-
-
-def _bookmark_at_end(database: StateDatabase) -> _Bookmark:
-    last = database.last_keys(_ANCHORS)
-    anchors = [(number, checksum(key)) for number, key in last]
-    # A chat's own time stands still during a turn, so the last rows tell best which one is going on.
-    return _Bookmark(anchors, in_use=_in_use_now(key for _, key in last[:_ROWS_IN_USE]))
-
-
-def _chats_in_use(database: StateDatabase, bookmark: _Bookmark) -> dict[str, float] | None:
-    """Give the chats that have new rows or are recent, each with its time. None if all must be listed."""
-    if bookmark.chat_count <= _FEW_CHATS:
-        return None
-    standing = (number for number, key in bookmark.anchors if checksum(database.key_at(number)) == key)
-    anchor = next(standing, None)
-    if anchor is None:
-        return None
-    keys = database.keys_after(anchor, _MAX_NEW_ROWS)
-    if len(keys) == _MAX_NEW_ROWS:
-        return None
-
-    day_ago = time.time() * 1000 - _RECENT_MS
-    return {chat: changed for chat, changed in bookmark.in_use.items() if changed > day_ago} | _in_use_now(
-        keys
-    )
-
-
-def _in_use_now(keys: Iterable[str]) -> dict[str, float]:
-    parts = (key.partition(":") for key in keys)
-    chats = (rest.partition(":")[0] for kind, _, rest in parts if kind in _CHAT_ROWS)
-    return dict.fromkeys(chats, time.time() * 1000)
+# A chat's folders.
 
 
 def folders_of(
     profile: Profile, database: StateDatabase, composer_id: str, composer: wire.Composer, header: wire.Header
 ) -> list[str]:
-    """The chat's folders, according to the first place that knows them."""
+    """Find a chat's folders, from the first source that names any. No one source does for a whole history."""
     for folders in _folder_candidates(profile, database, composer_id, composer, header):
         if folders:
             return folders
     return []
 
 
-def request_context(database: StateDatabase, composer_id: str) -> wire.RequestContext:
-    """The first of the chat's request contexts that tells anything of the project."""
-    for value in database.values_under(f"messageRequestContext:{composer_id}"):
-        context = fit_json(value, wire.RequestContext)
-        if context.project_layouts or context.git_status_raw:
-            return context
-    return wire.RequestContext()
-
-
-def workspaces_in(state: bytes) -> list[str]:
-    """The folders that a conversation state, in protobuf, names."""
-    return uri_paths(uri.decode(errors="replace") for uri in values(state, _WORKSPACE_FIELD))
-
-
 def _folder_candidates(
     profile: Profile, database: StateDatabase, composer_id: str, composer: wire.Composer, header: wire.Header
 ) -> Iterator[list[str]]:
-    """What each place says, the most trusted first. A place is only read if those before it had nothing."""
+    """The folders that each source names, the most trusted first. Each is read only when it is needed."""
     worktrees = (composer.git_worktree, composer.agent_location, header.git_worktree, header.agent_location)
     yield uri_paths(worktree.worktree_path for worktree in worktrees)
     for record in (composer, header):
@@ -367,6 +308,23 @@ def _folder_candidates(
     yield uri_paths(at(layout, "listDirV2Result", "directoryTreeRoot", "absPath") for layout in layouts)
 
 
+def request_context(database: StateDatabase, composer_id: str) -> wire.RequestContext:
+    """The first of the chat's request contexts that tells anything of the project."""
+    for value in database.values_under(f"messageRequestContext:{composer_id}"):
+        context = fit_json(value, wire.RequestContext)
+        if context.project_layouts or context.git_status_raw:
+            return context
+    return wire.RequestContext()
+
+
+# Conversation state, which is in protobuf. Enough of the format is read to take out strings and blob ids.
+
+
+def workspaces_in(state: bytes) -> list[str]:
+    """The folders that a conversation state, in protobuf, names."""
+    return uri_paths(uri.decode(errors="replace") for uri in values(state, _WORKSPACE_FIELD))
+
+
 def _decoded_state(encoded: str) -> bytes:
     try:
         if encoded.startswith("~"):
@@ -377,7 +335,7 @@ def _decoded_state(encoded: str) -> bytes:
 
 
 def values(data: bytes, field: int) -> Iterator[bytes]:
-    """Each length-delimited value of `field`. Stops where the data is damaged."""
+    """Give each length-delimited value of a field in protobuf data. Stops where the data is damaged."""
     position = 0
     while position < len(data):
         tag, position = _read_varint(data, position)

@@ -1,71 +1,80 @@
-"""Listing the chats of Cursor's editor: all projects are in one database, which may be tens of gigabytes."""
+"""Listing the chats of Cursor's editor: all projects are in one database, which may be tens of gigabytes.
 
-# MERGED readers.agents.cursor.editor: Listing the chats of Cursor's editor: all projects are in one database, which may be tens of gigabytes.
-# MERGED readers.agents.cursor.editor_chats: Reading one chat of Cursor's editor with its subagents, whole or from a resume point.
+A bookmark lets the next scan be incremental. A new message is a new row, and SQLite numbers a new row above
+all the others. But Cursor also rewrites rows in place, and the numbers of deleted rows at the top are used
+again. So the chats that were in use lately are always scanned, and new rows are counted from one that is
+still there. What this misses, such as the renaming of an old chat, is found by the next full scan.
+"""
 
 import sqlite3
 import time
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
-import msgspec
+from msgspec import Struct
 
-from cursor_chat_history.readers.agents.cursor.database import _Bookmark
-from cursor_chat_history.readers.agents.cursor.database import RowSummary
-from cursor_chat_history.readers.formats.files import SourceFile
-from cursor_chat_history.readers.formats.files import Report
-from cursor_chat_history.readers.contract import Listing
-from cursor_chat_history.readers.formats.resume import decode_point
-from cursor_chat_history.readers.contract import Job
-from cursor_chat_history.readers.agents.cursor.database import StateDatabase
-from cursor_chat_history.readers.formats.resume import checksum
-from cursor_chat_history.readers.agents.cursor.database import Profile
-from cursor_chat_history.readers.formats.sqlite_files import each_database
-from cursor_chat_history.readers.formats.resume import encode_point
-from cursor_chat_history.readers.agents.cursor.database import _bookmark_at_end
-from cursor_chat_history.readers.agents.cursor.database import _chats_in_use
+from cursor_chat_history.readers.agents.cursor import wire
+from cursor_chat_history.readers.agents.cursor.database import (
+    REVIEWS_PREFIX,
+    Profile,
+    RowSummary,
+    StateDatabase,
+    folders_of_window_with,
+)
+from cursor_chat_history.readers.agents.cursor.loader import LIVE_BUBBLES, ChatLoader
 from cursor_chat_history.readers.agents.cursor.transcripts import files_by_chat
+from cursor_chat_history.readers.contract import Job, Listing
+from cursor_chat_history.readers.formats.editor_windows import (
+    uri_paths,
+)
+from cursor_chat_history.readers.formats.files import (
+    Report,
+    SourceFile,
+    UnreadableSourceError,
+    fingerprint,
+)
+from cursor_chat_history.readers.formats.json_records import (
+    fit_or_skip,
+)
+from cursor_chat_history.readers.formats.resume import checksum, decode_point, encode_point
+from cursor_chat_history.readers.formats.sqlite_files import each_database
 from cursor_chat_history.readers.locations import transcript_files
 from cursor_chat_history.readers.messages import descendants
-from cursor_chat_history.readers.formats.files import fingerprint
-from cursor_chat_history.readers.agents.cursor.database import folders_of_window_with
-from cursor_chat_history.readers.formats.json_records import fit_or_skip
-from cursor_chat_history.readers.agents.cursor import wire
-from cursor_chat_history.readers.agents.cursor.database import _RECENT_MS
-from cursor_chat_history.readers.agents.cursor.threads import LIVE_BUBBLES
-from cursor_chat_history.readers.formats.editor_windows import uri_paths
-from cursor_chat_history.readers.agents.cursor.database import REVIEWS_PREFIX
-from cursor_chat_history.readers.formats.files import UnreadableSourceError
-from cursor_chat_history.readers.contract import ResumableLoader
-from cursor_chat_history.readers.contract import Reading
-from cursor_chat_history.readers.formats.sqlite_files import read_only
-from cursor_chat_history.readers.agents.cursor.threads import ComposerThread
-from cursor_chat_history.readers.agents.cursor.threads import _fill_lost_edits
-from cursor_chat_history.readers.messages import with_subagents
-from cursor_chat_history.readers.agents.cursor.messages import _drop_rejected_hunks
-from cursor_chat_history.readers.agents.cursor.threads import _ResumePoint
-from cursor_chat_history.store import Transcript
-from cursor_chat_history.readers.agents.cursor.threads import _has_lost_edits
-from cursor_chat_history.readers.agents.cursor.messages import _rejected_hunks
-from cursor_chat_history.readers.formats.json_records import fit_json
-from cursor_chat_history.readers.agents.cursor.threads import _settled_prompt_position
-from cursor_chat_history.readers.agents.cursor.threads import block_statuses
-from cursor_chat_history.store import Message
 
+_RECENT_MS = 86_400_000
 # Cursor updates a running turn's bubbles in place, which moves no row number, so the last ones are hashed.
 _HASHED_WHEN_OLD = 2
 
+_FEW_CHATS = 200
+"""Up to this many chats, a full scan takes no time."""
+_ANCHORS = 200
+_ROWS_IN_USE = 10
+_MAX_NEW_ROWS = 20_000
+_CHAT_ROWS = ("bubbleId", "composerData", "composerConvHeaders", REVIEWS_PREFIX)
 
-class _Bookmarks(msgspec.Struct):
+
+class _Bookmark(Struct):
+    """The state of one database when its listing began, from which the next scan can be incremental."""
+
+    anchors: list[tuple[int, int]]
+    """Its last rows, the newest first: each one's number, and a checksum of its key."""
+    chat_count: int = 0
+    in_use: dict[str, float] = {}
+    """When each recent chat was last seen to change."""
+    parents: dict[str, str] = {}
+    """For each subagent, the chat that started it."""
+
+
+class _Bookmarks(Struct):
     by_database: dict[int, _Bookmark] = {}
-    """By a checksum of each one's path."""
+    """The bookmark of each database, by a checksum of its path."""
 
 
 class _ListedChat(NamedTuple):
+    """What a scan learns of one chat, without reading its messages."""
+
     fingerprint: str
     rows: RowSummary
     updated_ms: float
@@ -74,9 +83,10 @@ class _ListedChat(NamedTuple):
 
 
 def listing(files: Sequence[SourceFile], bookmark: str | None, report: Report) -> Listing:
+    """List a job for each chat, or with a usable bookmark only for those that may have changed since."""
     earlier = decode_point(bookmark or "", _Bookmarks, "") or _Bookmarks()
     later = _Bookmarks()
-    are_whole = []
+    were_full_scans = []
 
     def jobs_in(path: Path, connection: sqlite3.Connection) -> list[Job]:
         database = StateDatabase(connection)
@@ -84,16 +94,29 @@ def listing(files: Sequence[SourceFile], bookmark: str | None, report: Report) -
             return []
         name = checksum(str(path))
         chats = _ChatScan(database, report)
-        are_whole.append(chats.look(earlier.by_database.get(name)))
+        were_full_scans.append(chats.scan(earlier.by_database.get(name)))
         later.by_database[name] = chats.bookmark
         return list(chats.jobs(Profile(path)))
 
     jobs = list(each_database(files, jobs_in, report))
-    return Listing(jobs, all(are_whole), encode_point(later, ""))
+    return Listing(jobs, all(were_full_scans), encode_point(later, ""))
+
+
+def _has_chats(database: StateDatabase) -> bool:
+    """Whether there are chats to list. A layout that we do not know raises, and so never passes for empty."""
+    if "cursorDiskKV" not in database.tables:
+        if database.tables and "ItemTable" not in database.tables:
+            raise UnreadableSourceError("unknown layout: it has no cursorDiskKV table")
+        return False
+    if database.has_rows("composerData"):
+        return True
+    if database.has_rows("bubbleId"):
+        raise UnreadableSourceError("unknown layout: it has messages but no composerData rows")
+    return False
 
 
 class _ChatScan:
-    """Those of one database that have been looked at."""
+    """One scan of a database's chats, which makes their jobs and the next bookmark."""
 
     def __init__(self, database: StateDatabase, report: Report) -> None:
         self._database = database
@@ -101,11 +124,11 @@ class _ChatScan:
         self._found: dict[str, _ListedChat] = {}
         self.bookmark = _bookmark_at_end(database)
 
-    def look(self, earlier: _Bookmark | None) -> bool:
-        """Look at those that may have changed, and tell whether that was all of them."""
+    def scan(self, earlier: _Bookmark | None) -> bool:
+        """Scan the chats that may have changed, and return whether it was a full scan."""
         in_use = _chats_in_use(self._database, earlier) if earlier else None
         if earlier is None or in_use is None:
-            self._look_at(self._database.rows_under("composerData"))
+            self._add_composers(self._database.rows_under("composerData"))
             self.bookmark.chat_count = len(self._found)
             return True
 
@@ -115,12 +138,15 @@ class _ChatScan:
         seen: set[str] = set()
         wanted = set(in_use)
         while wanted:
-            self._look_at((chat, self._database.value(f"composerData:{chat}")) for chat in sorted(wanted))
+            self._add_composers(
+                (chat, self._database.value(f"composerData:{chat}")) for chat in sorted(wanted)
+            )
             seen |= wanted
-            wanted = self._next_of_kin(seen) - seen
+            wanted = self._parents_and_subagents(seen) - seen
         return False
 
     def jobs(self, profile: Profile) -> Iterator[Job]:
+        """Make a job for each scanned chat that is no other's subagent."""
         transcripts = files_by_chat(transcript_files(Report()))  # their own reader reports any trouble
         for composer_id, subagent_ids in descendants(self._found, self.bookmark.parents).items():
             chat = self._found[composer_id]
@@ -138,18 +164,18 @@ class _ChatScan:
                 " ".join(chat.folders or folders_of_window_with(profile, composer_id)),
             )
 
-    def _next_of_kin(self, chats: Collection[str]) -> set[str]:
-        """A chat is read together with its subagents, whichever of them has changed."""
+    def _parents_and_subagents(self, chats: Collection[str]) -> set[str]:
+        """Find the relatives of these chats. A chat is read with its subagents, whichever has changed."""
         pairs = (pair for pair in self.bookmark.parents.items() if pair[0] in chats or pair[1] in chats)
         return {member for pair in pairs for member in pair}
 
-    def _look_at(self, composers: Iterable[tuple[str, bytes | None]]) -> None:
+    def _add_composers(self, composers: Iterable[tuple[str, bytes | None]]) -> None:
         for composer_id, value in composers:
             outline = fit_or_skip(value, wire.Outline, self._report) if value else None  # or it was deleted
             if value and outline:
-                self._note(composer_id, value, outline)
+                self._add_chat(composer_id, value, outline)
 
-    def _note(self, composer_id: str, composer: bytes, outline: wire.Outline) -> None:
+    def _add_chat(self, composer_id: str, composer: bytes, outline: wire.Outline) -> None:
         for child in (*outline.subagent_composer_ids, *outline.sub_composer_ids):
             self.bookmark.parents[child] = composer_id
         if outline.subagent_info.parent_composer_id:
@@ -159,7 +185,7 @@ class _ChatScan:
         is_recent = updated > time.time() * 1000 - _RECENT_MS
         if is_recent:
             self.bookmark.in_use[composer_id] = updated
-        rows = self._database.rows_in(f"bubbleId:{composer_id}")
+        rows = self._database.summarize_rows(f"bubbleId:{composer_id}")
         hashed_count = LIVE_BUBBLES if is_recent else _HASHED_WHEN_OLD
         state = self._fingerprint(composer_id, composer, outline, rows, hashed_count)
         folders = uri_paths([outline.workspace_identifier.uri])
@@ -168,172 +194,45 @@ class _ChatScan:
     def _fingerprint(
         self, composer_id: str, composer: bytes, outline: wire.Outline, rows: RowSummary, hashed_count: int
     ) -> str:
-        """Tell whether a chat has changed, without reading all of its bubbles."""
+        """Make a chat's fingerprint, without reading all of its bubbles."""
         database = self._database
         parts = database.last_values(f"bubbleId:{composer_id}", rows, hashed_count)
         if outline.header_log:
             parts += database.values_under(f"composerConvHeaders:{composer_id}")
-        whole = crc32(composer)
+        combined = crc32(composer)
         for part in parts:
-            whole = crc32(part, whole)
-        reviews = database.rows_in(f"{REVIEWS_PREFIX}:{composer_id}")
-        return f"{rows.how_many}:{rows.sum_of_numbers}:{reviews.sum_of_numbers}:{whole:x}"
+            combined = crc32(part, combined)
+        reviews = database.summarize_rows(f"{REVIEWS_PREFIX}:{composer_id}")
+        return f"{rows.how_many}:{rows.sum_of_numbers}:{reviews.sum_of_numbers}:{combined:x}"
 
 
-def _has_chats(database: StateDatabase) -> bool:
-    """Whether there are chats to list. A layout that we do not know raises, and so never passes for empty."""
-    if "cursorDiskKV" not in database.tables:
-        if database.tables and "ItemTable" not in database.tables:
-            raise UnreadableSourceError("unknown layout: it has no cursorDiskKV table")
-        return False
-    if database.has_rows("composerData"):
-        return True
-    if database.has_rows("bubbleId"):
-        raise UnreadableSourceError("unknown layout: it has messages but no composerData rows")
-    return False
+def _bookmark_at_end(database: StateDatabase) -> _Bookmark:
+    """Start a bookmark from the database's last rows."""
+    last = database.last_keys(_ANCHORS)
+    anchors = [(number, checksum(key)) for number, key in last]
+    # A chat's own time stands still during a turn, so the last rows tell best which one is going on.
+    return _Bookmark(anchors, in_use=_in_use_now(key for _, key in last[:_ROWS_IN_USE]))
 
 
-@dataclass(frozen=True)
-class ChatLoader(ResumableLoader):
-    profile: Profile
-    composer_id: str
-    subagents: Mapping[str, str]
-    """Each one's id and fingerprint."""
-    transcript_paths: Mapping[str, str]
-    is_recent: bool
-    rows: RowSummary
-    """Its bubbles', when it was listed."""
-
-    def read_whole(self, report: Report) -> Reading:
-        with read_only(self.profile.database) as connection:
-            database = StateDatabase(connection)
-            thread = ComposerThread(self.profile, database, self.composer_id)
-            rejected = self._rejected(database)
-            point = self._point_in(database, thread, rejected, earliest=1)
-            transcript = thread.read(report)
-            subagents = [
-                ComposerThread(self.profile, database, child, transcript.workspace).read(report)
-                for child in self.subagents
-            ]
-            prompt = _prompt_at(thread, point, transcript.messages)
-
-        for chat in (transcript, *subagents):
-            if chat.conversation_id in self.transcript_paths:
-                _fill_lost_edits(chat, self.transcript_paths[chat.conversation_id])
-        threads = {chat.conversation_id: chat.messages for chat in subagents}
-        messages = transcript.messages = with_subagents(transcript.messages, threads)
-        transcript.format = "modern"
-
-        end = _messages_from(prompt, messages)
-        lines_in_end = _line_count(end)
-        _drop_rejected_hunks(messages, rejected)
-        # The end alone could not tell which of its lines were rejected, or where a subagent's messages go.
-        stands_alone = _line_count(end) == lines_in_end and not any(message.subagent for message in end)
-        if not (point and end and stands_alone):
-            return Reading(transcript if messages else None)
-        point.folder = thread.folders.index(transcript.workspace or "")
-        point.had_subagents = any(threads.values())
-        return Reading(transcript, self._encoded(point, thread, len(messages) - len(end), report))
-
-    def read_from(self, resume_point: str, report: Report) -> Reading | None:
-        point = decode_point(resume_point, _ResumePoint, self.composer_id)
-        if point is None:
-            return None
-        with read_only(self.profile.database) as connection:
-            database = StateDatabase(connection)
-            thread = ComposerThread(self.profile, database, self.composer_id)
-            rejected = self._rejected(database)
-            if not self._still_holds(point, database, thread, rejected):
-                return None
-            later = self._point_in(database, thread, rejected, earliest=point.place + 1)
-            report.skipped.update(point.skipped)
-            transcript = thread.read(report, point.place)
-            prompt = _prompt_at(thread, later, transcript.messages)
-            first = _prompt_at(thread, point, transcript.messages)
-
-        if not transcript.messages or first is not transcript.messages[0] or self._needs_the_rest(transcript):
-            return None
-        transcript.format = "modern"
-        transcript.title = None
-        transcript.workspace = thread.folders[point.folder]
-
-        end = _messages_from(prompt, transcript.messages)
-        if later and end:
-            later.folder = point.folder
-            later.had_subagents = point.had_subagents
-            before = point.messages_before + len(transcript.messages) - len(end)
-            resume_point = self._encoded(later, thread, before, report)
-        return Reading(transcript, resume_point, point.messages_before, point.had_subagents)
-
-    def _needs_the_rest(self, end: Transcript) -> bool:
-        """Lost edits are found by counting the whole chat's."""
-        return self.composer_id in self.transcript_paths and _has_lost_edits(end.messages)
-
-    def _rejected(self, database: StateDatabase) -> list[tuple[str, str]]:
-        family = (self.composer_id, *self.subagents)
-        reviews = [value for member in family for value in database.values_under(f"{REVIEWS_PREFIX}:{member}")]
-        return _rejected_hunks(fit_json(value, wire.Review) for value in reviews)
-
-    def _point_in(self, database: StateDatabase, thread: ComposerThread, rejected: object, earliest: int) -> _ResumePoint | None:
-        """Make it before the bubbles are read, so that a change in between is noticed next time."""
-        place = _settled_prompt_position(thread.listed, earliest)
-        if place is None or not thread.folders or thread.composer.subagent_info.parent_composer_id:
-            return None
-        row_number = database.row_number(thread.key_at(place))
-        return _ResumePoint(
-            place,
-            checksum(thread.key_at(place)),
-            row_number,
-            self._rows_below(database, row_number),
-            self._surroundings(thread, rejected),
-        )
-
-    def _still_holds(self, point: _ResumePoint, database: StateDatabase, thread: ComposerThread, rejected: object) -> bool:
-        return (
-            point.place < len(thread.listed)
-            and point.bubble == checksum(thread.key_at(point.place))
-            and point.surroundings == self._surroundings(thread, rejected)
-            and point.rows_before == self._rows_below(database, point.row_number)
-        )
-
-    def _rows_below(self, database: StateDatabase, row_number: int) -> tuple[int, int]:
-        return database.rows_below(row_number, f"bubbleId:{self.composer_id}", self.rows)
-
-    def _surroundings(self, thread: ComposerThread, rejected: object) -> int:
-        composer = thread.composer
-        parts = (
-            thread.folders,
-            thread.title,
-            composer.context,
-            composer.all_attached_file_code_chunks_uris,
-            sorted(block for block, status in block_statuses(composer).items() if status == "rejected"),
-            rejected,
-            self.subagents,
-            self.is_recent,  # so it is read whole once more, for anything that was rewritten far back
-        )
-        return checksum(repr(parts))
-
-    def _encoded(self, point: _ResumePoint, thread: ComposerThread, messages_before: int, report: Report) -> str:
-        in_end = (own.skipped for place, own in thread.skipped_at.items() if place >= point.place)
-        point.skipped = dict(report.skipped - sum(in_end, Counter()))
-        point.messages_before = messages_before
-        return encode_point(point, self.composer_id)
-
-
-def _prompt_at(thread: ComposerThread, point: _ResumePoint | None, messages: Sequence[Message]) -> Message | None:
-    """Find the point's prompt by its time. The store does so too, so no other prompt may have that time."""
-    time = thread.time_at(point.place) if point else None
-    if time is None:
+def _chats_in_use(database: StateDatabase, bookmark: _Bookmark) -> dict[str, float] | None:
+    """Give the chats that have new rows or are recent, each with its time. None if a full scan is needed."""
+    if bookmark.chat_count <= _FEW_CHATS:
         return None
-    found = [message for message in messages if message.time == time and message.role in ("user", "notice")]
-    return found[0] if len(found) == 1 and not found[0].tool else None
+    surviving = (number for number, key in bookmark.anchors if checksum(database.key_at(number)) == key)
+    anchor = next(surviving, None)
+    if anchor is None:
+        return None
+    keys = database.keys_after(anchor, _MAX_NEW_ROWS)
+    if len(keys) == _MAX_NEW_ROWS:
+        return None
+
+    day_ago = time.time() * 1000 - _RECENT_MS
+    recent = {chat: changed for chat, changed in bookmark.in_use.items() if changed > day_ago}
+    return recent | _in_use_now(keys)
 
 
-def _messages_from(prompt: Message | None, messages: Sequence[Message]) -> Sequence[Message]:
-    if prompt is None:
-        return ()
-    return messages[next(index for index, message in enumerate(messages) if message is prompt) :]
-
-
-def _line_count(messages: Sequence[Message]) -> int:
-    return sum(len(edit.added) + len(edit.removed) for message in messages for edit in message.edits)
+def _in_use_now(keys: Iterable[str]) -> dict[str, float]:
+    """The chats that these keys belong to, each with the present time."""
+    parts = (key.partition(":") for key in keys)
+    chats = (rest.partition(":")[0] for kind, _, rest in parts if kind in _CHAT_ROWS)
+    return dict.fromkeys(chats, time.time() * 1000)

@@ -1,14 +1,9 @@
-"""Turning a bubble, which is one prompt, reply, thought or tool call in Cursor's editor, into messages."""
+"""Turning a bubble, which is one prompt, reply, thought or tool call in Cursor's editor, into messages.
 
-# MERGED readers.agents.cursor.bubbles: Turning a bubble, which is one prompt, reply, thought or tool call in Cursor's editor, into messages.
-# MERGED readers.agents.cursor.editor_tools: Turning a tool call of Cursor's editor into a message, with the lines that it changed.
-# MERGED readers.agents.cursor.answers: The user's answers to Cursor's questions, which name the chosen options only by their ids.
-# MERGED readers.agents.cursor.attachments: The files and folders that were attached to a prompt or a chat in Cursor's editor.
-# MERGED readers.agents.cursor.prompts: The prompts that Cursor sends in the user's name, in the editor and on the command line alike.
-# MERGED readers.agents.cursor.rejected_hunks: Taking out of a chat's edits the hunks that the user rejected when they reviewed a file.
+The command-line agent shares the rules for prompts and for answers to questions.
+"""
 
 import re
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -95,6 +90,7 @@ class ChatState:
 
 
 def bubble_messages(bubble: wire.Bubble, chat: ChatState) -> Iterator[Message]:
+    """Give the messages in a bubble."""
     time = time_of(bubble)
     text = (bubble.text or "").strip()
     if bubble.type == USER_BUBBLE:
@@ -120,6 +116,7 @@ def bubble_messages(bubble: wire.Bubble, chat: ChatState) -> Iterator[Message]:
 
 
 def time_of(bubble: wire.Bubble) -> datetime | None:
+    """When a bubble was made, or failing that when its request was sent or ended."""
     created = instant(bubble.created_at)
     if created:
         return created
@@ -130,20 +127,6 @@ def time_of(bubble: wire.Bubble) -> datetime | None:
 def tokens_of(bubble: wire.Bubble) -> Tokens:
     count = fit(bubble.token_count, wire.TokenCount)
     return Tokens(count.input_tokens, count.output_tokens)
-
-
-def plain_text(rich_text: object) -> str:
-    """The words of a Lexical or a ProseMirror document, which may be JSON in a string."""
-    document = fields_at(rich_text)
-    words = []
-    pending = [at(document, "root") or document]
-    while pending:
-        node = pending.pop()
-        if text_at(node, "type") in ("paragraph", "linebreak"):
-            words.append("\n")
-        words.append(text_at(node, "text"))
-        pending += reversed(list_at(node, "children") or list_at(node, "content"))
-    return "".join(words)
 
 
 def _proposed_blocks(
@@ -161,8 +144,69 @@ def _proposed_blocks(
             yield Message("assistant", f"````{block.language_id}\n{block.content}\n````", time)
 
 
+# Prompts, and the files and folders that were attached to them.
+
+
+def cursor_prompt(
+    text: str, time: datetime | None, *, is_typed: bool = True, touches: Sequence[Touch] = ()
+) -> Message:
+    """Make a `user` message, or a `notice` if Cursor sent the words in the user's name."""
+    if text.startswith(_FIXED_OPENINGS):
+        return prompt(text, time, is_typed=False, touches=touches)
+    if any(f"\n{order}" in f"\n{text}" for order in _BUILD_ORDERS):
+        added = text.partition(_END_OF_BUILD_ORDER)[2].strip()
+        return prompt(added or text, time, is_typed=is_typed and bool(added), touches=touches)
+    return prompt(text, time, is_typed=is_typed, touches=touches)
+
+
+def plain_text(rich_text: object) -> str:
+    """The words of a Lexical or a ProseMirror document, which may be JSON in a string."""
+    document = fields_at(rich_text)
+    words = []
+    pending = [at(document, "root") or document]
+    while pending:
+        node = pending.pop()
+        if text_at(node, "type") in ("paragraph", "linebreak"):
+            words.append("\n")
+        words.append(text_at(node, "text"))
+        pending += reversed(list_at(node, "children") or list_at(node, "content"))
+    return "".join(words)
+
+
+def selected_files(context: wire.Context, workspace: str | None) -> list[Touch]:
+    """The files in a context. One that Cursor added merely because it was open was seen, but not chosen."""
+    touches = []
+    for selection in (*context.file_selections, *context.selections):
+        path = uri_path(selection.uri, workspace)
+        if path:
+            touches.append(Touch(path, "open" if selection.added_without_mention else "attached"))
+    return touches
+
+
+def selected_folders(context: wire.Context, workspace: str | None) -> list[str]:
+    """The folders in a context."""
+    return uri_paths((folder.uri or folder.relative_path for folder in context.folder_selections), workspace)
+
+
+def _bubble_files(bubble: wire.Bubble, workspace: str | None) -> list[Touch]:
+    """The files that went with a prompt."""
+    chunks = [chunk.relative_workspace_path for chunk in fit_each(bubble.code_chunks, wire.CodeChunk)]
+    seen = uri_paths(chunks + list_at(bubble.relevant_files), workspace)
+    selected = selected_files(fit(bubble.context, wire.Context), workspace)
+    return selected + [Touch(path, "open") for path in seen]
+
+
+def bubble_folders(bubble: wire.Bubble, workspace: str | None) -> list[str]:
+    """The folders that went with a prompt."""
+    selected = selected_folders(fit(bubble.context, wire.Context), workspace)
+    return selected + uri_paths(list_at(bubble.attached_folders), workspace)
+
+
+# Tool calls, with the lines that they changed.
+
+
 def _names_edited_file(arguments: Fields, cwd: str | None) -> Attempt:
-    """Take only the path. Cursor usually saves the exact change, so comparing the arguments can wait."""
+    """Describe an edit by its path alone. Cursor usually saves the exact change, so the rest can wait."""
     named = reads(arguments, cwd)
     return editing([Edit(path) for path in named.reads], named.text)
 
@@ -221,6 +265,7 @@ def _call_message(tool: wire.ToolData, arguments: Fields, chat: ChatState, time:
 
 
 def _edit_from_saved_files(asked: Edit, result: wire.ToolResult, chat: ChatState) -> Edit | None:
+    """The edit as the difference of Cursor's copies of the file before and after, if it still has both."""
     if not result.after_content_id:
         return None
     before = _text_before(result.before_content_id, chat)
@@ -254,7 +299,7 @@ def _edit_from_saved_diff(asked: Edit, result: wire.ToolResult, details: wire.To
 
 
 def _action_of(asked: Edit, result: wire.ToolResult) -> EditAction:
-    """The ids of the saved files tell that a file is new, even when the files themselves are gone."""
+    """Whether the edit created its file. The ids of the saved copies show that, even when those are gone."""
     was_empty = not result.before_content_id or result.before_content_id.endswith(_EMPTY_FILE_HASH_END)
     return "create" if result.after_content_id and was_empty else asked.action
 
@@ -273,6 +318,23 @@ def _edit_from_arguments(asked: Edit, tool: wire.ToolData, arguments: Fields, ch
     return asked
 
 
+# The user's answers to questions.
+
+
+def cli_answers(arguments: Fields, result: str) -> list[str]:
+    """The answer to each question, from the result that the command-line agent gave the model."""
+    _, *pieces = _ANSWER_HEADING.split(result)
+    answers = []
+    for question_id, piece in zip(pieces[::2], pieces[1::2], strict=True):
+        said = piece.strip()
+        if said.startswith(_SELECTED):
+            chosen, _, typed = said.removeprefix(_SELECTED).partition(", freeform: ")
+            answers.append(wire.Answer(question_id, chosen.split(", "), typed))
+        elif said != "No answer provided":
+            answers.append(wire.Answer(question_id, freeform_text=said))
+    return _answer_texts(arguments, answers)
+
+
 def _editor_answers(arguments: Fields, tool: wire.ToolData) -> list[str]:
     """The answer to each question of a call in the editor."""
     typed = fit(tool.additional_data, wire.ToolDetails).freeform_texts
@@ -286,21 +348,8 @@ def _editor_answers(arguments: Fields, tool: wire.ToolData) -> list[str]:
     )
 
 
-def cli_answers(arguments: Fields, result: str) -> list[str]:
-    """The answer to each question, from what the command-line agent told the model."""
-    _, *pieces = _ANSWER_HEADING.split(result)
-    answers = []
-    for question_id, piece in zip(pieces[::2], pieces[1::2], strict=True):
-        said = piece.strip()
-        if said.startswith(_SELECTED):
-            chosen, _, typed = said.removeprefix(_SELECTED).partition(", freeform: ")
-            answers.append(wire.Answer(question_id, chosen.split(", "), typed))
-        elif said != "No answer provided":
-            answers.append(wire.Answer(question_id, freeform_text=said))
-    return _answer_texts(arguments, answers)
-
-
 def _answer_texts(arguments: Fields, answers: Iterable[wire.Answer]) -> list[str]:
+    """Put the answer to each question into words. Cursor names the chosen options only by their ids."""
     by_question = {answer.question_id: answer for answer in answers}
     texts = []
     for question in fit_each(arguments.get("questions"), wire.Question):
@@ -308,112 +357,3 @@ def _answer_texts(arguments: Fields, answers: Iterable[wire.Answer]) -> list[str
         lines = [option.label for option in question.options if option.id in answer.selected_option_ids]
         texts.append("\n".join([*lines, answer.freeform_text]))
     return texts
-
-
-def selected_files(context: wire.Context, workspace: str | None) -> list[Touch]:
-    """The files in a context. One that Cursor added merely because it was open was seen, but not chosen."""
-    touches = []
-    for selection in (*context.file_selections, *context.selections):
-        path = uri_path(selection.uri, workspace)
-        if path:
-            touches.append(Touch(path, "open" if selection.added_without_mention else "attached"))
-    return touches
-
-
-def selected_folders(context: wire.Context, workspace: str | None) -> list[str]:
-    return uri_paths((folder.uri or folder.relative_path for folder in context.folder_selections), workspace)
-
-
-def _bubble_files(bubble: wire.Bubble, workspace: str | None) -> list[Touch]:
-    """The files that went with a prompt."""
-    chunks = [chunk.relative_workspace_path for chunk in fit_each(bubble.code_chunks, wire.CodeChunk)]
-    seen = uri_paths(chunks + list_at(bubble.relevant_files), workspace)
-    selected = selected_files(fit(bubble.context, wire.Context), workspace)
-    return selected + [Touch(path, "open") for path in seen]
-
-
-def bubble_folders(bubble: wire.Bubble, workspace: str | None) -> list[str]:
-    """The folders that went with a prompt."""
-    selected = selected_folders(fit(bubble.context, wire.Context), workspace)
-    return selected + uri_paths(list_at(bubble.attached_folders), workspace)
-
-
-def cursor_prompt(
-    text: str, time: datetime | None, *, is_typed: bool = True, touches: Sequence[Touch] = ()
-) -> Message:
-    """Make a `user` message, or a `notice` if the words are Cursor's."""
-    if text.startswith(_FIXED_OPENINGS):
-        return prompt(text, time, is_typed=False, touches=touches)
-    if any(f"\n{order}" in f"\n{text}" for order in _BUILD_ORDERS):
-        added = text.partition(_END_OF_BUILD_ORDER)[2].strip()
-        return prompt(added or text, time, is_typed=is_typed and bool(added), touches=touches)
-    return prompt(text, time, is_typed=is_typed, touches=touches)
-
-
-def _rejected_hunks(reviews: Iterable[wire.Review]) -> list[tuple[str, str]]:
-    """Give the old and the new text of each."""
-    rejected = dict.fromkeys(
-        ("\n".join(hunk.removed_lines), "\n".join(hunk.added_lines))
-        for review in reviews
-        for hunk in review.fates
-        if hunk.fate == "rejected"
-    )
-    return list(rejected)
-
-
-def _drop_rejected_hunks(messages: Sequence[Message], rejected: Sequence[tuple[str, str]]) -> None:
-    """Remove each hunk's lines from the one file whose edits have them all. If several do, none changes."""
-    if not rejected:
-        return
-    edits_by_file = defaultdict(list)
-    for message in messages:
-        for edit in message.edits:
-            edits_by_file[edit.path].append(edit)
-    with_lines = [message for message in messages if _has_lines(message)]
-
-    for old, new in rejected:
-        hunk = edit_from_texts("", old, new)
-        holders = [edits for edits in edits_by_file.values() if _contain_hunk(edits, hunk)]
-        if len(holders) == 1:
-            _remove_hunk(holders[0], hunk)
-
-    for message in with_lines:
-        if not _has_lines(message):
-            message.edits = ()
-            message.failed = True
-
-
-def _has_lines(message: Message) -> bool:
-    return any(line.strip() for edit in message.edits for line in (*edit.added, *edit.removed))
-
-
-def _stripped_line_counts(lines: Iterable[str]) -> Counter[str]:
-    """Some of Cursor's diffs pad their lines, so they are compared without the space around them."""
-    return Counter(filter(None, map(str.strip, lines)))
-
-
-def _contain_hunk(edits: Sequence[Edit], hunk: Edit) -> bool:
-    added = _stripped_line_counts(line for edit in edits for line in edit.added)
-    removed = _stripped_line_counts(line for edit in edits for line in edit.removed)
-    return _stripped_line_counts(hunk.added) <= added and _stripped_line_counts(hunk.removed) <= removed
-
-
-def _remove_hunk(edits: Sequence[Edit], hunk: Edit) -> None:
-    """A hunk may be the work of several edits. Of two that each made all of it, the later was a new try."""
-    makers = [edit for edit in edits if _contain_hunk([edit], hunk)][:1] or edits
-    added = _stripped_line_counts(hunk.added)
-    removed = _stripped_line_counts(hunk.removed)
-    for edit in makers:
-        edit.added = _without_lines(added, edit.added)
-        edit.removed = _without_lines(removed, edit.removed)
-
-
-def _without_lines(unwanted: Counter[str], lines: Iterable[str]) -> list[str]:
-    """The lines that are left when each of `unwanted` has cancelled one."""
-    kept = []
-    for line in lines:
-        if unwanted[line.strip()]:
-            unwanted[line.strip()] -= 1
-        else:
-            kept.append(line)
-    return kept

@@ -1,79 +1,64 @@
-"""One composer of Cursor's editor with its bubbles: a chat's main thread, or a subagent's."""
-
-# MERGED readers.agents.cursor.threads: One composer of Cursor's editor with its bubbles: a chat's main thread, or a subagent's.
-# MERGED readers.agents.cursor.composers: Turning a composer, which is Cursor's record of one chat, and its bubbles into a transcript.
-# MERGED readers.agents.cursor.lost_edits: Taking an edit's lines from the chat's transcript, when the editor's database no longer has them.
-# MERGED readers.agents.cursor.resuming: Where the next reading of a long chat in Cursor's editor can begin: at a prompt well in the past.
+"""Turning a composer, which is Cursor's record of one chat, and its bubbles into a transcript."""
 
 import json
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import partial
-from typing import NamedTuple
 
 import msgspec
-from msgspec import Struct
 
-from cursor_chat_history.readers.agents.cursor.database import Profile
-from cursor_chat_history.readers.agents.cursor.database import StateDatabase
-from cursor_chat_history.readers.formats.json_records import fit_json
 from cursor_chat_history.readers.agents.cursor import wire
-from cursor_chat_history.readers.agents.cursor.database import listed_headers
-from cursor_chat_history.readers.agents.cursor.database import folders_of
+from cursor_chat_history.readers.agents.cursor.database import (
+    Profile,
+    StateDatabase,
+    folders_of,
+    listed_headers,
+    request_context,
+)
+from cursor_chat_history.readers.agents.cursor.messages import (
+    BUBBLE_DECODER,
+    ChatState,
+    bubble_folders,
+    bubble_messages,
+    selected_files,
+    selected_folders,
+    time_of,
+    tokens_of,
+)
+from cursor_chat_history.readers.formats.editor_windows import busiest_folder, uri_path, uri_paths
 from cursor_chat_history.readers.formats.files import Report
-from cursor_chat_history.store import Transcript
-from cursor_chat_history.readers.messages import mark_briefs
-from cursor_chat_history.readers.formats.editor_windows import uri_path
-from cursor_chat_history.readers.agents.cursor.database import request_context
-from cursor_chat_history.readers.agents.cursor.messages import time_of
-from cursor_chat_history.readers.formats.json_records import parse_or_skip
-from cursor_chat_history.readers.agents.cursor.messages import BUBBLE_DECODER
-from cursor_chat_history.readers.formats.json_records import MAX_RECORD_BYTES
-from cursor_chat_history.readers.formats.json_records import fit_each
-from cursor_chat_history.readers.formats.json_records import decoded
-from cursor_chat_history.readers.formats.json_records import fields_at
-from cursor_chat_history.readers.formats.json_records import text_at
-from cursor_chat_history.readers.formats.json_records import parse
-from cursor_chat_history.readers.agents.cursor.messages import ChatState
-from cursor_chat_history.store import Message
-from cursor_chat_history.readers.formats.json_records import list_at
-from cursor_chat_history.readers.agents.cursor.messages import bubble_messages
-from cursor_chat_history.readers.messages import note_tokens
-from cursor_chat_history.readers.agents.cursor.messages import tokens_of
-from cursor_chat_history.readers.agents.cursor.messages import bubble_folders
-from cursor_chat_history.readers.formats.json_records import fit
-from cursor_chat_history.readers.formats.editor_windows import busiest_folder
-from cursor_chat_history.readers.agents.cursor.messages import selected_files
-from cursor_chat_history.readers.formats.editor_windows import uri_paths
-from cursor_chat_history.store import Touch
-from cursor_chat_history.readers.formats.json_records import instant
+from cursor_chat_history.readers.formats.json_records import (
+    MAX_RECORD_BYTES,
+    decoded,
+    fields_at,
+    fit,
+    fit_each,
+    fit_json,
+    instant,
+    list_at,
+    parse,
+    parse_or_skip,
+    text_at,
+)
 from cursor_chat_history.readers.formats.text import inside
-from cursor_chat_history.readers.agents.cursor.messages import selected_folders
-from cursor_chat_history.store import Edit
-from cursor_chat_history.readers.agents.cursor import transcripts
-from cursor_chat_history.readers.agents.cursor.transcripts import _parse_chat
-from cursor_chat_history.readers.formats.files import UnreadableSourceError
-from cursor_chat_history.readers.agents.cursor.messages import USER_BUBBLE
+from cursor_chat_history.readers.messages import mark_briefs, note_tokens
+from cursor_chat_history.store import Message, Touch, Transcript
 
 _BRANCH = re.compile(r"On branch (\S+)")
 _NO_TIME = datetime.min.replace(tzinfo=UTC)
 
 _NO_TOKENS = (None, {"inputTokens": 0, "outputTokens": 0})  # as nearly every bubble has it
 
-LIVE_BUBBLES = 50
-"""Cursor may still be rewriting so many of a chat's last bubbles, so they are always read again."""
-
-_SHORT_CHAT = 200
-
 
 class ComposerThread:
+    """One composer in the editor's database, with its bubbles: a chat's main thread, or a subagent's."""
+
     def __init__(
         self, profile: Profile, database: StateDatabase, composer_id: str, parent_workspace: str | None = None
     ) -> None:
         self._database = database
-        self._id = composer_id
+        self._composer_id = composer_id
         self.composer = composer = fit_json(database.value(f"composerData:{composer_id}"), wire.Composer)
         self._header = database.header(composer_id) or listed_headers(profile).get(composer_id, wire.Header())
         self.title = composer.name or self._header.name or None
@@ -83,15 +68,16 @@ class ComposerThread:
         # Rows that this list leaves out are left over from retries and rollbacks.
         self.listed = composer.listed_bubbles or _paged_list(database, composer_id, composer.header_log)
         self.skipped_at: dict[int, Report] = {}
-        """What could not be read, by its place in the list."""
+        """What could not be read, by its position in the list."""
 
-    def key_at(self, place: int) -> str:
-        return f"bubbleId:{self._id}:{self.listed[place].bubble_id}"
+    def key_at(self, position: int) -> str:
+        """The key of the row of the bubble at this position in the list."""
+        return f"bubbleId:{self._composer_id}:{self.listed[position].bubble_id}"
 
     def read(self, report: Report, start: int = 0) -> Transcript:
-        """Read the bubbles from this place in the list on."""
+        """Read the bubbles from the position `start` in the list on."""
         transcript = transcript_of(
-            self._id,
+            self._composer_id,
             self.composer,
             self._bubbles(report, start),
             self.folders,
@@ -104,12 +90,13 @@ class ComposerThread:
         # Set when the chat ran in one of Cursor's own worktrees.
         transcript.project_root = uri_path(self._header.agent_location.source_repo_root_path)
         if transcript.messages and not transcript.branch:
-            status = _BRANCH.match(request_context(self._database, self._id).git_status_raw)
+            status = _BRANCH.match(request_context(self._database, self._composer_id).git_status_raw)
             transcript.branch = status[1] if status else None
         return transcript
 
-    def time_at(self, place: int) -> datetime | None:
-        bubble = next(self._listed_bubbles(range(place, place + 1), Report()), None)
+    def time_at(self, position: int) -> datetime | None:
+        """The time of the bubble at this position in the list, if it can be read."""
+        bubble = next(self._listed_bubbles(range(position, position + 1), Report()), None)
         return time_of(bubble) if bubble else None
 
     def _bubbles(self, report: Report, start: int) -> Iterator[wire.Bubble]:
@@ -118,21 +105,21 @@ class ComposerThread:
             return self._listed_bubbles(range(start, len(self.listed)), report)
         if self.composer.conversation:
             return inline_bubbles(self.composer, report)
-        return _bubbles_by_time(self._database, self._id, report)
+        return _bubbles_by_time(self._database, self._composer_id, report)
 
-    def _listed_bubbles(self, places: Sequence[int], report: Report) -> Iterator[wire.Bubble]:
-        values = self._database.values(list(map(self.key_at, places)))
+    def _listed_bubbles(self, positions: Sequence[int], report: Report) -> Iterator[wire.Bubble]:
+        values = self._database.values(list(map(self.key_at, positions)))
         own = Report()
-        for place, value in zip(places, values, strict=True):
+        for position, value in zip(positions, values, strict=True):
             bubble = parse_or_skip(value, BUBBLE_DECODER, own) if value else None
             if bubble is not None:
-                bubble.created_at = bubble.created_at or self.listed[place].created_at
+                bubble.created_at = bubble.created_at or self.listed[position].created_at
                 yield bubble
                 continue
             if not value:
                 own.skip("listed message with no row")
             report.skipped.update(own.skipped)
-            self.skipped_at[place] = own
+            self.skipped_at[position] = own
             own = Report()
 
 
@@ -147,6 +134,7 @@ def _file_text(database: StateDatabase, key: str) -> bytes | None:
 
 
 def _paged_list(database: StateDatabase, composer_id: str, log: wire.HeaderLog) -> list[wire.ListedBubble]:
+    """A chat's list of bubbles, where it is kept in pages outside the composer."""
     pages = list(database.values_under(f"composerConvHeaders:{composer_id}"))
     if isinstance(log.chunk_count, int):
         pages = pages[: log.chunk_count]  # those beyond it are stale
@@ -176,7 +164,9 @@ def inline_bubbles(composer: wire.Composer, report: Report) -> Iterator[wire.Bub
     for bubble in composer.conversation:
         whole = {"toolFormerData": tool_calls.get(text_at(bubble, "bubbleId")), **fields_at(bubble)}
         try:
-            yield parse(json.dumps(whole), BUBBLE_DECODER)  # through JSON, since some of its fields stay undecoded
+            yield parse(
+                json.dumps(whole), BUBBLE_DECODER
+            )  # through JSON, since some of its fields stay undecoded
         except msgspec.DecodeError:
             report.skip("record of an unknown shape")
 
@@ -190,7 +180,7 @@ def transcript_of(
     *,
     continues: bool = False,
 ) -> Transcript:
-    """If it `continues`, the bubbles are only the chat's last ones."""
+    """Build a composer's transcript from its bubbles. If it `continues`, they are only the last ones."""
     chat = ChatState(next(iter(folders), None), block_statuses(composer), file_text)
     messages: list[Message] = []
     attached_folders: list[str] = []
@@ -209,9 +199,8 @@ def transcript_of(
 
     workspace = busiest_folder(folders, messages) or chat.workspace
     selected = selected_files(composer.context, workspace)
-    if (
-        messages and not continues
-    ):  # the chat does not say when a file was open, so those go with its first message
+    if messages and not continues:
+        # The chat does not say when a file was open, so those go with its first message.
         open_files = [touch.path for touch in selected if touch.kind == "open"]
         open_files += uri_paths(composer.all_attached_file_code_chunks_uris)
         messages[0].touches = [*messages[0].touches, *(Touch(path, "open") for path in open_files)]
@@ -250,93 +239,3 @@ def _blocks_with_ids(blocks: object) -> list[tuple[str, wire.BlockStatus]]:
     if isinstance(blocks, list):
         return [(block.codeblock_id, block) for block in fit_each(blocks, wire.BlockStatus)]
     return [(block_id, fit(block, wire.BlockStatus)) for block_id, block in fields_at(blocks).items()]
-
-
-class _EditAttempt(NamedTuple):
-    prompt: str
-    """The one that opened its turn."""
-    message: Message
-    edit: Edit | None
-    """None if the call failed."""
-
-
-def _fill_lost_edits(chat: Transcript, transcript_path: str) -> None:
-    """Give lines to the edits that have none, where it is certain which of the transcript's each one is.
-
-    The two share no ids. So a file's edits are paired in order, if both have equally many in the whole
-    chat or in one turn.
-    """
-    if not _has_lost_edits(chat.messages):
-        return
-    try:
-        written = _attempts_by_file(
-            transcripts._chat_messages(_parse_chat(transcript_path, Report()), chat.workspace)
-        )
-    except (OSError, UnreadableSourceError):
-        return  # the reader of transcripts opens the same file, and reports it
-    for path, ours in _attempts_by_file(chat.messages).items():
-        theirs = written.get(path, [])
-        if len(ours) == len(theirs):
-            _fill_in_pairs(ours, theirs)
-            continue
-        for prompt in {attempt.prompt for attempt in ours}:
-            _fill_in_pairs(_in_turn(ours, prompt), _in_turn(theirs, prompt))
-
-
-def _has_lost_edits(messages: Iterable[Message]) -> bool:
-    return any(_is_lost(edit) for message in messages for edit in message.edits)
-
-
-def _is_lost(edit: Edit) -> bool:
-    return edit.action != "delete" and not (edit.added or edit.removed or edit.before or edit.after)
-
-
-def _attempts_by_file(messages: Iterable[Message]) -> dict[str, list[_EditAttempt]]:
-    """Calls that failed are among them, since a transcript cannot tell those from the others."""
-    attempts = defaultdict(list)
-    prompt = ""
-    for message in messages:
-        if message.role in ("user", "notice") and not message.tool:
-            prompt = message.text
-        elif message.tool_kind == "edit" and not message.edits:
-            attempts[message.text].append(_EditAttempt(prompt, message, None))
-        for edit in message.edits:
-            attempts[edit.path].append(_EditAttempt(prompt, message, edit))
-    return attempts
-
-
-def _in_turn(attempts: Iterable[_EditAttempt], prompt: str) -> list[_EditAttempt]:
-    return [attempt for attempt in attempts if attempt.prompt == prompt]
-
-
-def _fill_in_pairs(ours: Sequence[_EditAttempt], theirs: Sequence[_EditAttempt]) -> None:
-    if len(ours) != len(theirs):
-        return
-    for our, their in zip(ours, theirs, strict=True):
-        if our.edit and their.edit and _is_lost(our.edit) and their.edit.action != "delete":
-            our.message.edits = [their.edit if edit is our.edit else edit for edit in our.message.edits]
-
-
-class _ResumePoint(Struct):
-    place: int
-    """The prompt's, in the chat's list of bubbles."""
-    bubble: int
-    """A checksum of its id."""
-    row_number: int
-    rows_before: tuple[int, int]
-    """The chat's rows below the prompt's, as `Database.rows_below` sums them up."""
-    surroundings: int
-    """A checksum of all that lies outside the bubbles, and bears on the messages before the prompt."""
-    folder: int = 0
-    """Which of its window's folders the chat belongs to."""
-    messages_before: int = 0
-    had_subagents: bool = False
-    skipped: dict[str, int] = {}
-
-
-def _settled_prompt_position(listed: Sequence[wire.ListedBubble], earliest: int) -> int | None:
-    """Give the place of the last prompt before the live bubbles. None if the chat is quick to read whole."""
-    if len(listed) <= _SHORT_CHAT:
-        return None
-    places = range(len(listed) - LIVE_BUBBLES, earliest - 1, -1)
-    return next((place for place in places if listed[place].type == USER_BUBBLE), None)

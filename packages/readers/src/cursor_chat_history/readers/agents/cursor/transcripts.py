@@ -1,16 +1,8 @@
 """Reading Cursor's agent transcripts, in `~/.cursor/projects/<slug>/agent-transcripts/`.
 
-They hold no tool results, so an edit that failed cannot be told from one that succeeded. Linking still
-needs its lines to be in a commit.
+A transcript is JSON Lines or plain text. It holds no tool results, so an edit that failed cannot be told from
+one that succeeded. Linking still needs its lines to be in a commit.
 """
-
-# MERGED readers.agents.cursor.transcripts: Reading Cursor's agent transcripts, in `~/.cursor/projects/<slug>/agent-transcripts/`.
-# MERGED   They hold no tool results, so an edit that failed cannot be told from one that succeeded. Linking still
-# MERGED   needs its lines to be in a commit.
-# MERGED readers.agents.cursor.transcript_files: Parsing one of Cursor's agent transcripts, which is JSON Lines or plain text.
-# MERGED readers.agents.cursor.agent_text: What Cursor's transcripts and its command-line agent share: tool names, and the wrapping of a prompt.
-# MERGED readers.agents.cursor.slugs: Cursor names a project's folder after its path, with hyphens for `/`, `.` and `_`.
-# MERGED   That cannot be reversed (`my-dev-kit` or `my/dev/kit`?), so real paths are turned into slugs and compared.
 
 import os
 import re
@@ -64,6 +56,8 @@ from cursor_chat_history.readers.tools import (
 )
 from cursor_chat_history.store import Message, Transcript
 
+QUESTION_TOOL = "AskQuestion"
+
 _LINE = msgspec.json.Decoder(wire.TranscriptLine)
 _SPEAKER = re.compile(r"^(user|assistant):[ \t]*\n", re.MULTILINE)
 _SECTION = re.compile(r"^\[(Thinking|Tool call|Tool result)\] ?", re.MULTILINE)
@@ -72,9 +66,6 @@ _ARGUMENT = re.compile(
     r"|prompt|pattern|patch|input): ?",
     re.MULTILINE,
 )
-
-QUESTION_TOOL = "AskQuestion"
-
 _TIMESTAMP = re.compile(
     r"<timestamp>\w+, (\w{3})\w* (\d+, \d{4}, \d+:\d\d)\s([AP]M) \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)"
 )
@@ -82,19 +73,34 @@ _ADDED_BY_CURSOR = re.compile(r"\s*<[a-z_]+[ />]")
 
 
 class _PromptHashes(NamedTuple):
+    """The hashes by which a subagent is matched with the chat that gave it its task."""
+
     opening: int
-    """Of the prompt that opened the chat, or 0."""
+    """The hash of the prompt that opened the chat, or 0."""
     delegated: frozenset[int]
-    """Of those that it gave to subagents."""
+    """The hashes of the prompts that it gave to subagents."""
 
 
-def files_by_chat(files: Iterable[SourceFile]) -> dict[str, SourceFile]:
-    """Each chat's transcript. Of several, the largest in JSON Lines sorts last, and so wins."""
-    ranked = sorted(files, key=lambda file: (file.path.endswith(".jsonl"), file.size))
-    return {Path(file.path).stem: file for file in ranked}
+class _ToolUse(NamedTuple):
+    """A tool call whose paths cannot be resolved until the whole chat has shown its folder."""
+
+    name: str
+    arguments: Fields
+
+
+class _ParsedChat(NamedTuple):
+    """A parsed transcript, before its workspace is known."""
+
+    steps: list[Message | _ToolUse]
+    finished: bool
+
+    @property
+    def tool_uses(self) -> list[_ToolUse]:
+        return [step for step in self.steps if isinstance(step, _ToolUse)]
 
 
 def jobs(files: Sequence[SourceFile]) -> Iterator[Job]:
+    """Make a job for each chat that is no other's subagent."""
     chats = files_by_chat(files)
     paths = [Path(file.path) for file in files]
     parents = {path.stem: path.parent.parent.name for path in paths if path.parent.name == "subagents"}
@@ -105,6 +111,17 @@ def jobs(files: Sequence[SourceFile]) -> Iterator[Job]:
         own = chats[chat_id]
         subagents = [chats[child] for child in subagent_ids]
         yield Job(chat_id, fingerprint([own, *subagents]), own.path, partial(_load, chat_id, own, subagents))
+
+
+def files_by_chat(files: Iterable[SourceFile]) -> dict[str, SourceFile]:
+    """Each chat's transcript. Of several, the largest in JSON Lines sorts last, and so wins."""
+    ranked = sorted(files, key=lambda file: (file.path.endswith(".jsonl"), file.size))
+    return {Path(file.path).stem: file for file in ranked}
+
+
+def read_messages(path: str, workspace: str | None, report: Report) -> list[Message]:
+    """Read the messages of one transcript whose workspace is already known."""
+    return _chat_messages(_parse_chat(path, report), workspace)
 
 
 def _parents_by_task(chats: dict[str, SourceFile]) -> dict[str, str]:
@@ -144,39 +161,13 @@ def _prompt_hashes(file: SourceFile) -> _PromptHashes:
 def _load(chat_id: str, own: SourceFile, subagents: list[SourceFile], report: Report) -> Transcript | None:
     chat = _parse_chat(own.path, report)
     workspace = _folder_of_slug(os.path.basename(_project_of(own)), _mentioned_paths(chat))
-    threads = {
-        Path(file.path).stem: _chat_messages(_parse_chat(file.path, report), workspace) for file in subagents
-    }
+    threads = {Path(file.path).stem: read_messages(file.path, workspace, report) for file in subagents}
     messages = with_subagents(_chat_messages(chat, workspace), threads)
     if not messages:
         return None
     return Transcript(
         chat_id, "cursor", messages, workspace=workspace, updated_at=own.modified_at, finished=chat.finished
     )
-
-
-class _ToolUse(NamedTuple):
-    """A tool call whose paths cannot be resolved until the whole chat has told us its folder."""
-
-    name: str
-    arguments: Fields
-
-
-class _ParsedChat(NamedTuple):
-    steps: list[Message | _ToolUse]
-    finished: bool
-
-    @property
-    def tool_uses(self) -> list[_ToolUse]:
-        return [step for step in self.steps if isinstance(step, _ToolUse)]
-
-
-def _mentioned_paths(chat: _ParsedChat) -> Iterator[str]:
-    for use in chat.tool_uses:
-        for key in ("path", "working_directory"):
-            path = absolute_path(text_at(use.arguments, key))
-            if path:
-                yield path
 
 
 def _chat_messages(chat: _ParsedChat, workspace: str | None) -> list[Message]:
@@ -198,6 +189,9 @@ def _tool_messages(use: _ToolUse, workspace: str | None) -> Iterable[Message]:
     if use.name == QUESTION_TOOL:
         return exchange(use.name, questions_in(use.arguments))
     return [Call.of(TOOLS, use.name, use.arguments, workspace, None).finish()]
+
+
+# Parsing one file.
 
 
 def _parse_chat(path: str, report: Report) -> _ParsedChat:
@@ -258,8 +252,11 @@ def _split_at(label: re.Pattern[str], text: str) -> tuple[str, list[tuple[str, s
     return opening, list(zip(pieces[::2], pieces[1::2], strict=True))
 
 
+# What the command-line agent shares with transcripts: tool names, and the wrapping of a prompt.
+
+
 def _writes_or_replaces(arguments: Fields, cwd: str | None) -> Attempt:
-    """A tool whose arguments differ from model to model."""
+    """Describe a call of an editing tool whose arguments differ from model to model."""
     whole = "contents" if "contents" in arguments else "content"
     return Changes(whole=whole)(arguments, cwd)
 
@@ -283,7 +280,7 @@ TOOLS: Tools = {
 
 
 def prompt_in(text: str, *, has_image: bool = False) -> Message | None:
-    """What the user typed, without what Cursor wrapped around it, or a notice that stands in its place."""
+    """Give what the user typed, without what Cursor wrapped around it, or a notice if Cursor wrote it all."""
     typed = inside(text, "user_query")
     if typed is None and not _ADDED_BY_CURSOR.match(text):
         typed = text.strip()
@@ -316,8 +313,23 @@ def _time_in(text: str) -> datetime | None:
         return None
 
 
+# Finding the workspace.
+
+
+def _mentioned_paths(chat: _ParsedChat) -> Iterator[str]:
+    for use in chat.tool_uses:
+        for key in ("path", "working_directory"):
+            path = absolute_path(text_at(use.arguments, key))
+            if path:
+                yield path
+
+
 def _folder_of_slug(slug: str, mentioned: Iterable[str]) -> str | None:
-    """Find the slug's folder: above a path that the chat mentions, or else the only one on this disk."""
+    """Find the slug's folder: above a path that the chat mentions, or else the only one on this disk.
+
+    A slug is the project's path with hyphens for `/`, `.` and `_`. That cannot be reversed (`my-dev-kit` or
+    `my/dev/kit`?), so real paths are turned into slugs and compared.
+    """
     wanted = _slug(slug)
     for path in mentioned:
         for folder in (path, *map(str, PurePosixPath(path).parents)):

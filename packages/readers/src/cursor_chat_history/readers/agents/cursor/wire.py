@@ -44,6 +44,8 @@ class ToolData(Struct, frozen=True, rename="camel"):
 
 
 class Bubble(Struct, rename="camel"):
+    """One prompt, reply, thought or tool call."""
+
     type: int
     bubble_id: str = ""
     text: str | None = None
@@ -184,7 +186,7 @@ class ListedBubble(Struct, frozen=True, gc=False, rename="camel"):
 
 
 class HeaderLog(Struct, frozen=True, rename="camel"):
-    """Says that a chat's list of bubbles is kept in pages, in rows of their own."""
+    """The mark of a chat whose list of bubbles is kept in pages, in rows of their own."""
 
     chunk_count: object = None
 
@@ -223,6 +225,8 @@ class ModelConfig(Struct, frozen=True, rename="camel"):
 
 
 class Composer(Header, frozen=True, rename="camel"):
+    """Cursor's record of one chat."""
+
     status: str = ""
     created_at: Time = None
     last_updated_at: Time = None

@@ -1,1 +1,5 @@
-"""Gemini CLI."""
+"""Gemini CLI.
+
+- `sessions.py` reads the chats in `~/.gemini/tmp/<project>/chats/`.
+- `wire.py` describes their records.
+"""

@@ -1,10 +1,8 @@
-"""Reading Gemini CLI's sessions, each with its subagents."""
+"""Reading Gemini CLI's sessions, each with its subagents.
 
-# MERGED readers.agents.gemini_cli.sessions: Reading Gemini CLI's sessions, each with its subagents.
-# MERGED readers.agents.gemini_cli.workspaces: Which folder a Gemini CLI chat ran in. None of its records says.
-# MERGED readers.agents.gemini_cli.log: Replaying Gemini CLI's log of changes to a chat, so that nothing that was said is dropped.
-# MERGED readers.agents.gemini_cli.messages: Turning Gemini CLI's records into messages.
-# MERGED readers.agents.gemini_cli.prompts: What the person said in a `user` record of Gemini CLI, which also has results and added context there.
+A session's file is a log of changes to the chat. It is replayed so that nothing that was said is dropped,
+and the records that result are turned into messages.
+"""
 
 import os
 from collections import defaultdict
@@ -89,7 +87,24 @@ _FIXED_OPENINGS = (
 _STEERING_OPENINGS = ("User steering update:", "User hints:")
 
 
+class _CalledPath(NamedTuple):
+    """The file that a tool call names."""
+
+    asked: str
+    """The path as the model gave it, which may be relative."""
+    resolved: str | None
+
+
+class _Compaction(NamedTuple):
+    """A summary that took over from the earlier messages in the model's context."""
+
+    summary: wire.Record
+    follows: str
+    """The id of the message before it, if there is one."""
+
+
 def jobs(files: Sequence[SourceFile]) -> Iterator[Job]:
+    """Make a job for each session, with the files of its subagents."""
     sessions: dict[str, SourceFile] = {}
     subagents_of = defaultdict(list)
     # Resuming an old document makes a log of the same session. The log sorts last, and so wins.
@@ -122,7 +137,8 @@ def _load(
     log = _replay_log(own.path, report)
     workspace = _workspace_of(Path(own.path).parents[1], log)
     threads = {
-        Path(file.path).stem: _log_messages(_replay_log(file.path, report), workspace, report) for file in subagents
+        Path(file.path).stem: _log_messages(_replay_log(file.path, report), workspace, report)
+        for file in subagents
     }
     messages = with_subagents(_log_messages(log, workspace, report), threads)
     if not messages:
@@ -140,16 +156,7 @@ def _load(
     )
 
 
-class _CalledPath(NamedTuple):
-    asked: str
-    """As the model gave it, which may be relative."""
-    resolved: str | None
-
-
-class _Compaction(NamedTuple):
-    summary: wire.Record
-    follows: str
-    """The id of the message before it, if there is one."""
+# Replaying the log.
 
 
 @dataclass
@@ -157,10 +164,10 @@ class _ChatLog:
     """A chat as the changes so far have left it."""
 
     records: dict[str, wire.Record] = field(default_factory=dict)
-    """By id. A message is written again under its id, and the last copy wins."""
+    """The messages by id. A message is written again under its id, and the last copy wins."""
     undone: set[str] = field(default_factory=set)
     compactions: dict[str, _Compaction] = field(default_factory=dict)
-    """By the id of their summary."""
+    """The compactions, by the id of their summary."""
     _header_fields: dict[str, object] = field(default_factory=dict)
     _original_ids: dict[str, str] = field(default_factory=dict)
     """The id that a message had before a compaction copied it."""
@@ -171,11 +178,12 @@ class _ChatLog:
 
     @property
     def summary(self) -> str:
-        """That of the latest compaction."""
+        """The summary of the latest compaction, if any."""
         texts = (_shown_text(compaction.summary) for compaction in reversed(self.compactions.values()))
         return next(texts, "")
 
     def apply(self, change: Fields, report: Report) -> None:
+        """Apply one line of the log."""
         if "$rewindTo" in change:
             self._rewind(str(change["$rewindTo"]))
         elif "$patch" in change:
@@ -200,7 +208,10 @@ class _ChatLog:
         self._fold_compaction(new_ids)
 
     def _patch(self, patch: wire.Patch) -> None:
-        """Its updates and removals only change what the model is sent, and not what was said."""
+        """Look in a patch for a compaction.
+
+        Its updates and removals only change what the model is sent, and not what was said.
+        """
         removed = set(patch.remove_ids)
         if removed:
             self._fold_compaction([record_id for record_id in self.records if record_id not in removed])
@@ -228,13 +239,16 @@ class _ChatLog:
         self.compactions.setdefault(summary_id, _Compaction(self.records[summary_id], follows))
 
     def _drop_copies(self, copies: list[str]) -> None:
+        """Delete the records that a compaction copied from earlier ones, and remember their originals."""
         earlier = [other for other in self.records if other not in copies and other not in self.undone]
         for copy in reversed(copies):
             text = self._sent_text(copy)
-            alike = [index for index, other in enumerate(earlier) if text and self._sent_text(other) == text]
-            if alike:
-                self._original_ids[copy] = earlier[alike[-1]]
-                del earlier[alike[-1] :]
+            matches = [
+                index for index, other in enumerate(earlier) if text and self._sent_text(other) == text
+            ]
+            if matches:
+                self._original_ids[copy] = earlier[matches[-1]]
+                del earlier[matches[-1] :]
                 del self.records[copy]
 
     def _sent_text(self, record_id: str) -> str:
@@ -242,8 +256,30 @@ class _ChatLog:
         return text_of(self.records[record_id].content).strip()
 
 
+def _replay_log(path: str, report: Report) -> _ChatLog:
+    """Read a log, or the single document that older versions wrote."""
+    log = _ChatLog()
+    if path.endswith(".jsonl"):
+        for change in read_lines(path, ANY_OBJECT, report):
+            log.apply(change, report)
+    else:
+        log.apply(read_document(path, ANY_OBJECT), report)
+    return log
+
+
+def _shown_text(record: wire.Record) -> str:
+    """The message as the user saw it."""
+    return text_of(record.display_content or record.content).strip()
+
+
+# Finding the workspace.
+
+
 def _workspace_of(project: Path, log: _ChatLog) -> str | None:
-    """Find the folder that `tmp/<project>` stands for: from a file that names it, or else by its hash."""
+    """Find the folder that a chat ran in, which none of its records says.
+
+    It is the one that `tmp/<project>` stands for: from a file that names it, or else by its hash.
+    """
     marker = project / ".project_root"
     if marker.is_file():
         return absolute_path(marker.read_text(encoding="utf-8-sig").strip())
@@ -276,20 +312,7 @@ def _called_path(call: wire.ToolCall) -> _CalledPath:
     return _CalledPath(text_at(call.args, "file_path"), absolute_path(changed.file_path))
 
 
-def _shown_text(record: wire.Record) -> str:
-    """The message as the user saw it."""
-    return text_of(record.display_content or record.content).strip()
-
-
-def _replay_log(path: str, report: Report) -> _ChatLog:
-    """Read a log, or the single document that older versions wrote."""
-    log = _ChatLog()
-    if path.endswith(".jsonl"):
-        for change in read_lines(path, ANY_OBJECT, report):
-            log.apply(change, report)
-    else:
-        log.apply(read_document(path, ANY_OBJECT), report)
-    return log
+# Turning records into messages.
 
 
 def _log_messages(log: _ChatLog, workspace: str | None, report: Report) -> list[Message]:
@@ -322,6 +345,36 @@ def _record_messages(
         yield from _response_messages(record, workspace, drafts)
     elif record.type not in _STATUS_LINES:
         report.skip(UNKNOWN_TYPE)
+
+
+def _prompt_messages(record: wire.Record) -> Iterator[Message]:
+    """Give what the person said in a `user` record. Such records also hold results and added context."""
+    text = _shown_text(record)
+    if text.startswith("<session_context>"):
+        return
+    text = without(text, "hook_context")
+    if text.startswith(_STEERING_OPENINGS):
+        text = inside(text, "user_input") or text
+    if not text and _is_image(record):
+        text = IMAGE
+    if text:
+        yield prompt(text, instant(record.timestamp), is_typed=not _is_automatic(record))
+
+
+def _is_automatic(record: wire.Record) -> bool:
+    """Whether Gemini CLI wrote the prompt itself.
+
+    Only what was sent tells: a prompt to go on is shown with the words of the user's last one.
+    """
+    sent = without(text_of(record.content), "hook_context")
+    return sent in ("Please continue.", "?") or sent.startswith(_FIXED_OPENINGS)
+
+
+def _is_image(record: wire.Record) -> bool:
+    parts = list_at(record.content)
+    if any(at(part, "functionResponse") for part in parts):
+        return False  # a tool read it
+    return any(text_at(part, "inlineData", "mimeType").startswith("image/") for part in parts)
 
 
 def _response_messages(record: wire.Record, workspace: str | None, drafts: Drafts) -> Iterator[Message]:
@@ -386,29 +439,3 @@ def _output_of(tool_call: wire.ToolCall) -> str:
     if output.startswith("<untrusted_context>"):
         output = inside(output, "untrusted_context") or ""
     return output.removeprefix("Output: ")
-
-
-def _prompt_messages(record: wire.Record) -> Iterator[Message]:
-    text = _shown_text(record)
-    if text.startswith("<session_context>"):
-        return
-    text = without(text, "hook_context")
-    if text.startswith(_STEERING_OPENINGS):
-        text = inside(text, "user_input") or text
-    if not text and _is_image(record):
-        text = IMAGE
-    if text:
-        yield prompt(text, instant(record.timestamp), is_typed=not _is_automatic(record))
-
-
-def _is_automatic(record: wire.Record) -> bool:
-    """Only what was sent tells: a prompt to go on is shown with the words of the user's last one."""
-    sent = without(text_of(record.content), "hook_context")
-    return sent in ("Please continue.", "?") or sent.startswith(_FIXED_OPENINGS)
-
-
-def _is_image(record: wire.Record) -> bool:
-    parts = list_at(record.content)
-    if any(at(part, "functionResponse") for part in parts):
-        return False  # a tool read it
-    return any(text_at(part, "inlineData", "mimeType").startswith("image/") for part in parts)

@@ -58,7 +58,7 @@ class Thought(Struct, frozen=True):
 
 class Usage(Struct, frozen=True):
     input: int = 0
-    """Including `cached`."""
+    """All input tokens, including `cached`."""
     cached: int = 0
     tool: int = 0
     output: int = 0

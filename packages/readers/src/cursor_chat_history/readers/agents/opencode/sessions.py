@@ -1,10 +1,8 @@
-"""Reading the sessions in OpenCode's database, each with its subagents."""
+"""Reading OpenCode's sessions, each with its subagents, from any of its three layouts.
 
-# MERGED readers.agents.opencode.database: Reading the sessions in OpenCode's database, each with its subagents.
-# MERGED readers.agents.opencode.tables: OpenCode's SQLite file, 1.x and 2.x. Only session tables are read: the same file holds credentials.
-# MERGED readers.agents.opencode.json_files: Reading OpenCode's oldest layout: a JSON file for every session, message and part, under `storage/`.
-# MERGED readers.agents.opencode.sessions: Turning a session, as every OpenCode layout holds it, into a transcript.
-# MERGED readers.agents.opencode.messages: Turning OpenCode's records into messages.
+Versions 1.x and 2.x use a SQLite file. Only its session tables are read: the same file holds credentials.
+The oldest layout has a JSON file for every session, message and part, under `storage/`.
+"""
 
 import sqlite3
 from collections import defaultdict
@@ -75,8 +73,44 @@ _TOOLS: Tools = {
 _REJECTION = "The user rejected permission to use this specific tool call with the following feedback:"
 
 
+class _SessionRow(NamedTuple):
+    """The columns that we use of a session's row, as they are stored. One that this version lacks is None."""
+
+    id: object
+    parent_id: object
+    directory: object
+    title: object
+    time_created: object
+    time_updated: object
+
+    @property
+    def session(self) -> wire.Session:
+        fields = {
+            "parentID": self.parent_id,
+            "directory": self.directory,
+            "title": self.title,
+            "time": {"created": self.time_created},
+        }
+        return fit(fields, wire.Session)
+
+
 def database_jobs(agent: str, files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
+    """Make a job for each session in the databases that is no other's subagent."""
     return each_database(files, partial(_jobs_in_database, agent), report)
+
+
+def json_files_jobs(storage: Path, files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
+    """Make a job for each session in the JSON files that is no other's subagent."""
+    file_of = {Path(file.path).stem: file for file in files}
+    sessions = _read_json_files(files, wire.Session, report)
+    parents = {session_id: session.parent_id for session_id, session in sessions.items()}
+    for session_id, subagent_ids in descendants(sessions, parents).items():
+        family = [file_of[member] for member in (session_id, *subagent_ids)]
+        load = partial(_load_from_json_files, storage, session_id, sessions[session_id], subagent_ids)
+        yield Job(f"opencode:{session_id}", fingerprint(family), file_of[session_id].path, load)
+
+
+# The SQLite layouts.
 
 
 def _jobs_in_database(agent: str, path: Path, connection: sqlite3.Connection) -> Iterator[Job]:
@@ -103,29 +137,11 @@ def _load_from_database(
     return _transcript_of(agent, session_id, session, own, subagents, report)
 
 
-class _SessionRow(NamedTuple):
-    """The columns that we use, as they are stored. One that this version lacks is None."""
-
-    id: object
-    parent_id: object
-    directory: object
-    title: object
-    time_created: object
-    time_updated: object
-
-    @property
-    def session(self) -> wire.Session:
-        fields = {
-            "parentID": self.parent_id,
-            "directory": self.directory,
-            "title": self.title,
-            "time": {"created": self.time_created},
-        }
-        return fit(fields, wire.Session)
-
-
 class _SessionTables:
-    """An upgraded file keeps its 1.x tables, frozen, with the same ids. So the 2.x tables always win."""
+    """Queries on the tables of sessions, messages and parts.
+
+    An upgraded file keeps its 1.x tables, frozen, with the same ids. So the 2.x tables always win.
+    """
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
@@ -197,14 +213,7 @@ def _decode_rows(
             yield label, record
 
 
-def json_files_jobs(storage: Path, files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
-    file_of = {Path(file.path).stem: file for file in files}
-    sessions = _read_json_files(files, wire.Session, report)
-    parents = {session_id: session.parent_id for session_id, session in sessions.items()}
-    for session_id, subagent_ids in descendants(sessions, parents).items():
-        family = [file_of[member] for member in (session_id, *subagent_ids)]
-        load = partial(_load_from_json_files, storage, session_id, sessions[session_id], subagent_ids)
-        yield Job(f"opencode:{session_id}", fingerprint(family), file_of[session_id].path, load)
+# The layout of JSON files.
 
 
 def _load_from_json_files(
@@ -234,6 +243,9 @@ def _read_json_files(files: Iterable[SourceFile], shape: type[Shape], report: Re
         if record is not None:
             records[Path(file.path).stem] = record
     return records
+
+
+# Turning the records of any layout into a transcript.
 
 
 def _transcript_of(

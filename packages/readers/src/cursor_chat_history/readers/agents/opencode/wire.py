@@ -45,9 +45,9 @@ class Part(Struct, frozen=True):
     type: str = ""
     text: str = ""
     synthetic: Flag = False
-    """OpenCode added it, and nobody said it."""
+    """Whether OpenCode added it, so that nobody said it."""
     ignored: Flag = False
-    """A plugin showed it to the user, and the model never saw it."""
+    """Whether a plugin showed it to the user, and the model never saw it."""
     time: Times = Times()
     url: str = ""
     mime: str = ""
@@ -71,7 +71,7 @@ class Cache(Struct, frozen=True):
 
 class Usage(Struct, frozen=True):
     input: int = 0
-    """Without what was read from the cache or written to it."""
+    """The input tokens, without those that were read from the cache or written to it."""
     output: int = 0
     reasoning: int = 0
     cache: Cache = Cache()
@@ -84,7 +84,7 @@ class Record(Struct, frozen=True):
     role: str = ""
     text: str = ""
     content: Sequence[Part] = ()
-    """2.x keeps the parts here. Before that each was a record of its own."""
+    """The message's parts. Before 2.x each was a record of its own."""
     time: Times = Times()
     path: Folders = Folders()
     model_id: str = field(name="modelID", default="")

@@ -20,6 +20,7 @@ _TOOLS: Tools = {
 
 
 def jobs(files: Sequence[SourceFile]) -> Iterator[Job]:
+    """Make a job for each transcript."""
     for file in files:
         conversation_id = f"windsurf:{Path(file.path).stem}"
         yield Job(conversation_id, fingerprint([file]), file.path, partial(_load, conversation_id, file))

@@ -17,7 +17,6 @@ from cursor_chat_history.readers.locations import user_folders
 from support.agent_histories import PROMPT, WRITERS, save
 from support.cursor_chats import chat, put, reply, user, window
 
-AGENT_FOLDERS = ("cursor", "copilot", "opencode", "cline", "gemini_cli", "antigravity", "windsurf")
 BY_NAME = {reader.name: reader for reader in READERS if reader.agent not in ("claude-code", "codex")}
 IN_DATABASES = ("cursor-editor", "cursor-chat-tabs", "cursor-cli", "opencode", "kilo")
 HELLO = [user("Why retry?"), reply("To survive a timeout.")]
@@ -141,18 +140,15 @@ def test_a_change_to_clines_index_of_tasks_is_seen(tmp_path):
         assert workspaces("cline-tasks") == {name: folder}
 
 
-# The package's own `__init__` is stepped over, so that only these agents' imports are seen.
 DISCOVERY = """
-import importlib, importlib.util, json, sys
+import json, sys
 
-package = "cursor_chat_history.readers"
-sys.modules[package] = importlib.util.module_from_spec(importlib.util.find_spec(package))
-report = importlib.import_module(f"{package}.formats.report").Report()
+from cursor_chat_history.readers import READERS, Report
+
 found = []
-for folder in sys.argv[1:]:
-    for reader in importlib.import_module(f"{package}.agents.{folder}.sources").READERS:
-        if reader.places() and list(reader.files(report)):
-            found.append(reader.name)
+for reader in READERS:
+    if reader.name in sys.argv[1:] and reader.places() and list(reader.files(Report())):
+        found.append(reader.name)
 parsers = [name for name in sys.modules if name.endswith(("msgspec", "json5", "zstandard", ".wire"))]
 print(json.dumps([sorted(found), parsers]))
 """
@@ -160,7 +156,7 @@ print(json.dumps([sorted(found), parsers]))
 
 def discover():
     """The readers that find files in a fresh process, and the parsers that it imported to do so."""
-    command = [sys.executable, "-c", DISCOVERY, *AGENT_FOLDERS]
+    command = [sys.executable, "-c", DISCOVERY, *BY_NAME]
     return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
 
 

@@ -132,8 +132,8 @@ def test_a_rollback_counts_a_notices_turn_and_not_an_answer(rollout):
 def test_a_command_inside_exec_comes_once_whether_or_not_an_event_tells_of_it(rollout):
     source = "const r = await tools.exec_command({cmd: 'ls \\'a b\\'', \"workdir\": `/w/src`}); text(r)"
     ended = script_ended("completed", json.dumps({"exit_code": 2, "output": "No such file"}))
-    told = completed("CommandExecution", command=["sh", "-c", "ls 'a b'"], cwd="/w/src", exit_code=2)
-    for lines in ([ended], [told, ended], [ended, told]):
+    reported = completed("CommandExecution", command=["sh", "-c", "ls 'a b'"], cwd="/w/src", exit_code=2)
+    for lines in ([ended], [reported, ended], [ended, reported]):
         messages = rollout(script(source), *lines)
         assert [(m.tool_kind, m.text, m.cwd, m.failed) for m in messages] == [
             ("shell", "ls 'a b'", "/w/src", True)

@@ -46,17 +46,17 @@ class Follower:
         return resumed
 
 
-def assert_continues(held, end, whole):
+def assert_continues(stored, end, whole):
     start = len(whole.messages) - len(end.messages)
     assert end.messages[0].role == "user"
     assert end.messages == whole.messages[start:]
-    assert held.messages[:start] == whole.messages[:start]
-    assert (end.title, held.title) == (None, whole.title)
+    assert stored.messages[:start] == whole.messages[:start]
+    assert (end.title, stored.title) == (None, whole.title)
     for name in ("workspace", "finished", "has_gaps", "updated_at"):
         assert getattr(end, name) == getattr(whole, name)
     for name in ("branch", "model", "ai_summary"):  # the store keeps these when a transcript is silent
-        assert (getattr(end, name) or getattr(held, name)) == getattr(whole, name)
-    assert {*end.other_projects} <= {*whole.other_projects} <= {*held.other_projects, *end.other_projects}
+        assert (getattr(end, name) or getattr(stored, name)) == getattr(whole, name)
+    assert {*end.other_projects} <= {*whole.other_projects} <= {*stored.other_projects, *end.other_projects}
 
 
 def snapshot(backups):

@@ -20,7 +20,7 @@ pytestmark = needs_samples
 NOTES = ["count.sh", "notes.md"]
 
 
-def place(sample, target):
+def copy_sample(sample, target):
     target = Path.home() / target
     target.parent.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(SAMPLES / sample, target)
@@ -39,7 +39,9 @@ def through_mcp(store, conversation_id):
 
 def place_profile(name):
     for file in (SAMPLES / "cursor" / name / "User").rglob("*.*"):
-        place(file, editor_databases()[0].parents[1] / file.relative_to(SAMPLES / "cursor" / name / "User"))
+        copy_sample(
+            file, editor_databases()[0].parents[1] / file.relative_to(SAMPLES / "cursor" / name / "User")
+        )
 
 
 def test_a_real_cursor_database_of_october_2025(store):
@@ -117,7 +119,7 @@ CLAUDE = {
 
 @pytest.mark.parametrize("name", CLAUDE)
 def test_real_claude_code_transcripts(store, name):
-    place(f"claude-code/{name}.jsonl", ".claude/projects/project/session.jsonl")
+    copy_sample(f"claude-code/{name}.jsonl", ".claude/projects/project/session.jsonl")
     found, markdown = through_mcp(store, "session")
     assert (found["promptCount"], found["editCount"], len(found["capturedFiles"])) == CLAUDE[name][:3]
     assert found["workspaceRoot"].endswith(CLAUDE[name][3])
@@ -137,7 +139,7 @@ def test_real_claude_code_transcripts(store, name):
     ],
 )
 def test_the_commits_that_real_transcripts_made_are_known(store, name, hashes):
-    place(f"claude-code/{name}.jsonl", ".claude/projects/project/session.jsonl")
+    copy_sample(f"claude-code/{name}.jsonl", ".claude/projects/project/session.jsonl")
     sync(store)
     claimed = [
         row[0] for row in sql(store, "SELECT hash FROM commit_claims WHERE hash NOT NULL ORDER BY key")
@@ -197,8 +199,8 @@ ROOTS = {
     ("sample", "target", "name", "prompts", "edits", "files"), OTHERS, ids=[row[0] for row in OTHERS]
 )
 def test_real_files_of_the_other_agents(store, home, sample, target, name, prompts, edits, files):
-    place(sample, vscode_window(home) / "chatSessions" / target if "vscode" in sample else target)
-    place("cline/1784094124598_rruoq.json", ".cline/data/sessions/c/c.json")
+    copy_sample(sample, vscode_window(home) / "chatSessions" / target if "vscode" in sample else target)
+    copy_sample("cline/1784094124598_rruoq.json", ".cline/data/sessions/c/c.json")
     result = sync(store)
     found = read_conversation(store, name).conversation
     assert (result.problems, result.records_skipped) == ([], 0)
@@ -211,7 +213,7 @@ def test_real_files_of_the_other_agents(store, home, sample, target, name, promp
 
 
 def test_a_real_cursor_transcript_that_deletes_a_file(store, home):
-    place("cursor/transcripts/2026-10-delete.jsonl", TRANSCRIPT)
+    copy_sample("cursor/transcripts/2026-10-delete.jsonl", TRANSCRIPT)
     (home / TRANSCRIPT).write_bytes((home / TRANSCRIPT).read_bytes().replace(b"<RUN>", b"/slug"))
     sync(store)
     whole = read_conversation(store, "chat")
@@ -221,7 +223,7 @@ def test_a_real_cursor_transcript_that_deletes_a_file(store, home):
 
 def test_a_real_cursor_subagent_is_tied_to_its_parent_by_its_task(store):
     for name in ("parent", "child"):
-        place(f"cursor/transcripts/2026-10-task-{name}.jsonl", TRANSCRIPT.replace("chat", name))
+        copy_sample(f"cursor/transcripts/2026-10-task-{name}.jsonl", TRANSCRIPT.replace("chat", name))
     sync(store)
     assert [c.conversation_id for c in list_conversations(store).conversations] == ["parent"]
     assert [m.text for m in read_conversation(store, "parent").messages if m.subagent][-1] == "PINEAPPLE-7"
@@ -238,6 +240,6 @@ def test_a_real_opencode_session(store):
 
 
 def test_the_catalogue_of_codex_shapes_is_read_without_a_fault(store):
-    place("codex/shape-catalogue-redacted.jsonl", ROLLOUT)
+    copy_sample("codex/shape-catalogue-redacted.jsonl", ROLLOUT)
     result = sync(store)
     assert (result.problems, result.conversations_changed) == ([], 1)

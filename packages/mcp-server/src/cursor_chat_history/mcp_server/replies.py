@@ -25,13 +25,25 @@ Advice: TypeAlias = str | Callable[[Json], str]
 
 DEFAULT_BYTES = 7800
 MAX_BYTES = 38_000
+"""The budget of a reply when the call asks for more than the default."""
 
 _PROSE_FIELDS = frozenset(
-    {"aiSummary", "aiGeneratedSummary", "summary", "firstMessage", "message", "query"} | {"prompt", "body"}
+    {"aiSummary", "aiGeneratedSummary", "summary", "firstMessage", "message", "query", "prompt", "body"}
 )
 _LIST_FIELDS = frozenset(
-    {"relevantFiles", "attachedFolders", "capturedFiles", "readFiles", "changedFiles", "matchedFiles"}
-    | {"files", "messageNumbers", "conversationIds", "keywords", "excerpts"}
+    {
+        "relevantFiles",
+        "attachedFolders",
+        "capturedFiles",
+        "readFiles",
+        "changedFiles",
+        "matchedFiles",
+        "files",
+        "messageNumbers",
+        "conversationIds",
+        "keywords",
+        "excerpts",
+    }
 )
 _CLIP_LEVELS = ((2000, 200), (600, 50), (400, 20), (300, 10), (200, 5), (160, 3))
 """Characters of prose and items of a list, from the mildest cut to the hardest."""

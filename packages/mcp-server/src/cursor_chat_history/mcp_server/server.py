@@ -111,7 +111,7 @@ class _HistoryServer(MCPServer):
     async def call_tool(
         self, name: str, arguments: Json, context: Context[Any, Any] | None = None
     ) -> CallToolResult | InputRequiredResult:
-        """Call a tool, refusing unknown arguments. One that was ignored would pass for one that was obeyed."""
+        """Call a tool, refusing unknown arguments. An ignored one would pass for one that was obeyed."""
         tool = self._tool_manager.get_tool(name)
         known = tool.parameters["properties"] if tool else arguments
         unknown = sorted(arguments.keys() - known.keys() - _ADDED_BY_AGENTS)

@@ -60,6 +60,7 @@ _PLACEHOLDERS = {"image": "[image]", "document": "[document]"}
 _ORDERS_TO_MODEL = re.compile(
     r"\n(?:If you need specific details from before|(?:Please c|C)ontinue the conversation)"
 )
+
 # Claude Code's own commands, which manage the session and ask nothing of the model. Any other command, such
 # as `/review` or one that the user wrote, is the person's request.
 _HOUSEKEEPING_LIST = """

@@ -11,14 +11,7 @@ from datetime import datetime
 from cursor_chat_history.readers.agents.codex import wire
 from cursor_chat_history.readers.formats.edits import edit_from_diff, edits_from_patch
 from cursor_chat_history.readers.formats.files import absolute_path
-from cursor_chat_history.readers.formats.json_records import (
-    Fields,
-    fields_at,
-    fit,
-    list_at,
-    text_at,
-    text_of,
-)
+from cursor_chat_history.readers.formats.json_records import Fields, fields_at, fit, list_at, text_at, text_of
 from cursor_chat_history.readers.formats.text import STRING, string_value
 from cursor_chat_history.readers.tools import (
     Attempt,

@@ -7,12 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from cursor_chat_history.readers.agents.codex import wire
-from cursor_chat_history.readers.formats.json_records import (
-    Content,
-    list_at,
-    text_at,
-    text_of,
-)
+from cursor_chat_history.readers.formats.json_records import Content, list_at, text_at, text_of
 from cursor_chat_history.store import Message, Role, Tokens
 
 _NOT_WORTH_KEEPING = (

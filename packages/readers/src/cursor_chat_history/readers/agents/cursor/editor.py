@@ -26,18 +26,9 @@ from cursor_chat_history.readers.agents.cursor.database import (
 from cursor_chat_history.readers.agents.cursor.loader import LIVE_BUBBLES, ChatLoader
 from cursor_chat_history.readers.agents.cursor.transcripts import files_by_chat
 from cursor_chat_history.readers.contract import Job, Listing
-from cursor_chat_history.readers.formats.editor_windows import (
-    uri_paths,
-)
-from cursor_chat_history.readers.formats.files import (
-    Report,
-    SourceFile,
-    UnreadableSourceError,
-    fingerprint,
-)
-from cursor_chat_history.readers.formats.json_records import (
-    fit_or_skip,
-)
+from cursor_chat_history.readers.formats.editor_windows import uri_paths
+from cursor_chat_history.readers.formats.files import Report, SourceFile, UnreadableSourceError, fingerprint
+from cursor_chat_history.readers.formats.json_records import fit_or_skip
 from cursor_chat_history.readers.formats.resume import checksum, decode_point, encode_point
 from cursor_chat_history.readers.formats.sqlite_files import each_database
 from cursor_chat_history.readers.locations import transcript_files
@@ -50,6 +41,7 @@ _HASHED_WHEN_OLD = 2
 _FEW_CHATS = 200
 """Up to this many chats, a full scan takes no time."""
 _ANCHORS = 200
+"""How many of the last rows a bookmark remembers. New rows are counted from one that is still there."""
 _ROWS_IN_USE = 10
 _MAX_NEW_ROWS = 20_000
 _CHAT_ROWS = ("bubbleId", "composerData", "composerConvHeaders", REVIEWS_PREFIX)
@@ -93,10 +85,10 @@ def listing(files: Sequence[SourceFile], bookmark: str | None, report: Report) -
         if not _has_chats(database):
             return []
         name = checksum(str(path))
-        chats = _ChatScan(database, report)
-        were_full_scans.append(chats.scan(earlier.by_database.get(name)))
-        later.by_database[name] = chats.bookmark
-        return list(chats.jobs(Profile(path)))
+        scan = _ChatScan(database, report)
+        were_full_scans.append(scan.run(earlier.by_database.get(name)))
+        later.by_database[name] = scan.bookmark
+        return list(scan.jobs(Profile(path)))
 
     jobs = list(each_database(files, jobs_in, report))
     return Listing(jobs, all(were_full_scans), encode_point(later, ""))
@@ -124,7 +116,7 @@ class _ChatScan:
         self._found: dict[str, _ListedChat] = {}
         self.bookmark = _bookmark_at_end(database)
 
-    def scan(self, earlier: _Bookmark | None) -> bool:
+    def run(self, earlier: _Bookmark | None) -> bool:
         """Scan the chats that may have changed, and return whether it was a full scan."""
         in_use = _chats_in_use(self._database, earlier) if earlier else None
         if earlier is None or in_use is None:

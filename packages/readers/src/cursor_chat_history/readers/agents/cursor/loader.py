@@ -34,6 +34,7 @@ LIVE_BUBBLES = 50
 """How many of a chat's last bubbles Cursor may still be rewriting. They are always read again."""
 
 _SHORT_CHAT = 200
+"""Up to this many bubbles, a chat is always read whole."""
 
 
 class _ResumePoint(Struct):
@@ -45,7 +46,7 @@ class _ResumePoint(Struct):
     """A checksum of the key of the prompt's row."""
     row_number: int
     rows_before: tuple[int, int]
-    """The chat's rows below the prompt's, as `Database.rows_below` sums them up."""
+    """The chat's rows below the prompt's, as `StateDatabase.rows_below` sums them up."""
     surroundings: int
     """A checksum of all that lies outside the bubbles, and bears on the messages before the prompt."""
     folder: int = 0
@@ -206,7 +207,7 @@ class ChatLoader(ResumableLoader):
         self, point: _ResumePoint, thread: ComposerThread, messages_before: int, report: Report
     ) -> str:
         """Complete a point with the counts of what lies before it, and encode it."""
-        in_end = (own.skipped for position, own in thread.skipped_at.items() if position >= point.place)
+        in_end = (part.skipped for position, part in thread.skipped_at.items() if position >= point.place)
         point.skipped = dict(report.skipped - sum(in_end, Counter()))
         point.messages_before = messages_before
         return encode_point(point, self.composer_id)

@@ -109,18 +109,18 @@ class ComposerThread:
 
     def _listed_bubbles(self, positions: Sequence[int], report: Report) -> Iterator[wire.Bubble]:
         values = self._database.values(list(map(self.key_at, positions)))
-        own = Report()
+        bubble_report = Report()
         for position, value in zip(positions, values, strict=True):
-            bubble = parse_or_skip(value, BUBBLE_DECODER, own) if value else None
+            bubble = parse_or_skip(value, BUBBLE_DECODER, bubble_report) if value else None
             if bubble is not None:
                 bubble.created_at = bubble.created_at or self.listed[position].created_at
                 yield bubble
                 continue
             if not value:
-                own.skip("listed message with no row")
-            report.skipped.update(own.skipped)
-            self.skipped_at[position] = own
-            own = Report()
+                bubble_report.skip("listed message with no row")
+            report.skipped.update(bubble_report.skipped)
+            self.skipped_at[position] = bubble_report
+            bubble_report = Report()
 
 
 def _file_text(database: StateDatabase, key: str) -> bytes | None:

@@ -7,13 +7,22 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import anyio
+from mcp import MCPError
 from mcp.server import MCPServer
 from mcp.server.lowlevel import Server
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
-from mcp.types import CallToolResult, InputRequiredResult, JSONRPCRequest, Tool, ToolAnnotations
+from mcp.types import (
+    INVALID_PARAMS,
+    CallToolResult,
+    GetPromptResult,
+    InputRequiredResult,
+    JSONRPCRequest,
+    Tool,
+    ToolAnnotations,
+)
 
 from cursor_chat_history.linker import History
 from cursor_chat_history.linker.stats import Analytics
@@ -120,6 +129,15 @@ class _HistoryServer(MCPServer):
                 f"{name} has no argument {', '.join(unknown)[:200]}. It takes {', '.join(known)}."
             )
         return await super().call_tool(name, arguments, context)
+
+    async def get_prompt(
+        self, name: str, arguments: Json | None = None, context: Context[Any, Any] | None = None
+    ) -> GetPromptResult | InputRequiredResult:
+        """Give a prompt, refusing any argument by name. The SDK would report only an internal error."""
+        if arguments and self._prompt_manager.get_prompt(name):
+            unknown = ", ".join(sorted(arguments))
+            raise MCPError(INVALID_PARAMS, f"{name} has no argument {unknown[:200]}. It takes none.")
+        return await super().get_prompt(name, arguments, context)
 
     async def list_tools(self) -> list[Tool]:
         """List the tools, with compact schemas of their arguments and replies."""
@@ -240,7 +258,7 @@ def _compact_schema(schema: Json, definitions: Json, *, is_input: bool, depth: i
     return kept
 
 
-# The prompts. Their names and docstrings are shown to users.
+# The prompts, which take no arguments. Their names and docstrings are shown to users.
 
 
 def extract_rules() -> str:

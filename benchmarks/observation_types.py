@@ -14,7 +14,7 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from cursor_chat_history.linker.observations.backlog import observed_so_far
+from cursor_chat_history.linker.observations.backlog import observation_states
 from cursor_chat_history.linker.observations.titles import CONVENTIONAL_PREFIX, title_of, type_of
 from cursor_chat_history.linker.observations.turns import Turn, new_turns, note_later_commits, read_new_work
 from cursor_chat_history.store import Store
@@ -27,7 +27,7 @@ def labelled_turns(store: Store) -> Iterator[tuple[Turn, str | None, str]]:
     """Each turn whose edits are in a commit with one of the prefixes, its chat's title, and that type."""
     with closing(sqlite3.connect(store.path)) as database:
         keys = [key for (key,) in database.execute("SELECT key FROM conversations")]
-    for conversation in observed_so_far(store, keys):
+    for conversation in observation_states(store, keys):
         unobserved = conversation._replace(observed_until=0, observed_count=0, closing_words=None)
         work = read_new_work(store, unobserved)
         for step in work.steps:

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from cursor_chat_history.linker.observations.titles import MAX_LENGTH, title_of
 from cursor_chat_history.linker.observations.turns import Turn, TurnFile
 from cursor_chat_history.readers import absolute_path
-from cursor_chat_history.readers.agents.cursor.database import values
+from cursor_chat_history.readers.agents.cursor.database import protobuf_values
 from cursor_chat_history.readers.formats.edits import edit_from_diff, edits_from_patch
 from cursor_chat_history.readers.formats.json_records import MAX_DOCUMENT_BYTES, MAX_RECORD_BYTES
 from cursor_chat_history.readers.shell.effects import note_effects
@@ -114,7 +114,7 @@ def test_any_path_comes_out_in_a_form_that_stays_as_it_is(spelled):
 @settings(max_examples=EXAMPLES)
 @given(st.binary(max_size=60))
 def test_any_protobuf_gives_only_parts_of_itself(data):
-    assert all(value in data for value in values(data, 1))
+    assert all(value in data for value in protobuf_values(data, 1))
 
 
 @settings(max_examples=EXAMPLES)

@@ -3,7 +3,14 @@
 import pytest
 
 from cursor_chat_history.linker.linking.decide import decide
-from cursor_chat_history.linker.linking.evidence import Case, EarlierChange, FileCase, Identity, is_bot, is_by
+from cursor_chat_history.linker.linking.evidence import (
+    Case,
+    EarlierChange,
+    FileCase,
+    GitIdentity,
+    is_bot,
+    is_by,
+)
 from cursor_chat_history.linker.linking.queries import Claim, RecentConversation
 from cursor_chat_history.store.code_lines import Lines, StoredLines
 from cursor_chat_history.store.read.commits import StoredCommit
@@ -146,7 +153,7 @@ def test_who_is_a_bot(author, expected):
 
 
 def test_the_user_is_known_by_name_or_by_address():
-    user = Identity("Dev", "dev@example.com")
+    user = GitIdentity("Dev", "dev@example.com")
     authors = ["dev <1+dev@example.org>", "D. Ev <DEV@example.com>", "Other <other@example.com>"]
     assert [is_by(author, user) for author in authors] == [True, True, False]
-    assert is_by(authors[2], Identity("", "")) is None
+    assert is_by(authors[2], GitIdentity("", "")) is None

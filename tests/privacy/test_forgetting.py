@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from cursor_chat_history.store import Store
-from cursor_chat_history.store.read.exclusions import Entry, write_list
+from cursor_chat_history.store.read.exclusions import ExclusionEntry, write_exclusion_list
 from cursor_chat_history.store.write.forget import forget
 from support.claude_chats import ClaudeChat, after
 from support.hooking import claude_edit, fire
@@ -118,7 +118,7 @@ def test_forgetting_reaches_the_saved_copy_of_the_typescript_store(tmp_path):
 def test_a_forget_that_was_interrupted_is_finished_by_the_next_run(shop, tmp_path, reached, command):
     with Store.open() as store:
         if reached == "the list":
-            write_list(store.path, {Entry("conversation", "claude-code:secret")})
+            write_exclusion_list(store.path, {ExclusionEntry("conversation", "claude-code:secret")})
         else:
             forget(store, "conversation", "claude-code:secret")
     assert our_files_holding("uokka", tmp_path)

@@ -3,13 +3,13 @@ import shutil
 
 import pytest
 
-from cursor_chat_history.readers.sources import _CLAUDE_CODE
+from cursor_chat_history.readers import READERS
 from cursor_chat_history.store import Search, read_conversation, search_conversations
 from support.claude_chats import ClaudeChat, after
 from support.reading import read_all
 from support.syncing import contents, linked, sync
 
-(READER,) = _CLAUDE_CODE
+(READER,) = (reader for reader in READERS if reader.name == "claude-code")
 
 
 def messages(chat):

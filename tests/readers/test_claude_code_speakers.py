@@ -2,12 +2,11 @@
 
 import pytest
 
-from cursor_chat_history.readers import Report
-from cursor_chat_history.readers.sources import _CLAUDE_CODE
+from cursor_chat_history.readers import READERS, Report
 from cursor_chat_history.store import Tokens
 from support.claude_chats import ClaudeChat, after
 
-(READER,) = _CLAUDE_CODE
+(READER,) = (reader for reader in READERS if reader.name == "claude-code")
 REFUSED = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
 QUESTIONS = [
     {

@@ -4,13 +4,12 @@ import json
 
 import pytest
 
-from cursor_chat_history.readers import Report
-from cursor_chat_history.readers.sources import _CODEX
+from cursor_chat_history.readers import READERS, Report
 from cursor_chat_history.store import CommitClaim, Tokens
 from support.reading import read_all
 from support.syncing import sql, sync
 
-(READER,) = _CODEX
+(READER,) = (reader for reader in READERS if reader.name == "codex")
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from cursor_chat_history.readers.sources import _CURSOR
+from cursor_chat_history.readers import READERS
 from cursor_chat_history.store import Filter, list_conversations, read_conversation
 from support import agent_histories
 from support.claude_chats import ClaudeChat, after
@@ -12,7 +12,7 @@ from support.cursor_chats import chat, put, replace, reply, tool, user, window
 from support.reading import read_all
 from support.syncing import files_holding, linked, sync
 
-BY_NAME = {reader.name: reader for reader in _CURSOR}
+BY_NAME = {reader.name: reader for reader in READERS if reader.agent == "cursor"}
 EDITOR = BY_NAME["cursor-editor"]
 HELLO = [user("Why retry?"), reply("To survive a timeout.")]
 

@@ -37,7 +37,7 @@ IN_TEXT_FILES = [
 def test_an_agent_that_is_not_installed_is_no_problem(reader):
     found, report = read_all(reader)
     assert (found, report.problems) == ({}, [])
-    assert reader.places()
+    assert reader.locations()
 
 
 @every_reader

@@ -147,7 +147,7 @@ from cursor_chat_history.readers import READERS, Report
 
 found = []
 for reader in READERS:
-    if reader.name in sys.argv[1:] and reader.places() and list(reader.files(Report())):
+    if reader.name in sys.argv[1:] and reader.locations() and list(reader.files(Report())):
         found.append(reader.name)
 parsers = [name for name in sys.modules if name.endswith(("msgspec", "json5", "zstandard", ".wire"))]
 print(json.dumps([sorted(found), parsers]))

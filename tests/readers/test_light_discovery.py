@@ -12,7 +12,7 @@ from cursor_chat_history.readers import READERS, Report
 from cursor_chat_history.readers.formats.files import children, existing, fingerprint
 
 for reader in READERS:
-    assert reader.places() and list(reader.files(Report()))
+    assert reader.locations() and list(reader.files(Report()))
 print(*sys.modules)
 """
 

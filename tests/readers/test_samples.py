@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from cursor_chat_history.readers.locations import editor_databases
+from cursor_chat_history.readers.locations import cursor_editor_databases
 from cursor_chat_history.store import list_conversations, read_conversation
 from support import cursor_chats
 from support.agent_histories import opencode_database, vscode_window
@@ -40,7 +40,8 @@ def through_mcp(store, conversation_id):
 def place_profile(name):
     for file in (SAMPLES / "cursor" / name / "User").rglob("*.*"):
         copy_sample(
-            file, editor_databases()[0].parents[1] / file.relative_to(SAMPLES / "cursor" / name / "User")
+            file,
+            cursor_editor_databases()[0].parents[1] / file.relative_to(SAMPLES / "cursor" / name / "User"),
         )
 
 

@@ -4,14 +4,14 @@ import json
 import sqlite3
 from contextlib import closing
 
-from cursor_chat_history.readers.locations import editor_databases
+from cursor_chat_history.readers.locations import cursor_editor_databases
 from support.claude_chats import MORNING, after
 
 TABLE = "CREATE TABLE IF NOT EXISTS {} (key TEXT UNIQUE ON CONFLICT REPLACE, value BLOB)"
 
 
 def put(rows, table="cursorDiskKV", path=None):
-    path = path or editor_databases()[0]
+    path = path or cursor_editor_databases()[0]
     path.parent.mkdir(parents=True, exist_ok=True)
     with closing(sqlite3.connect(path)) as database, database:
         database.execute("PRAGMA journal_mode = WAL")
@@ -24,7 +24,7 @@ def put(rows, table="cursorDiskKV", path=None):
 
 
 def window(name, described, items=None):
-    folder = editor_databases()[0].parents[1] / "workspaceStorage" / name
+    folder = cursor_editor_databases()[0].parents[1] / "workspaceStorage" / name
     put(items or {}, "ItemTable", folder / "state.vscdb")
     (folder / "workspace.json").write_text(json.dumps(described))
 

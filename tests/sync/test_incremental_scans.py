@@ -10,7 +10,7 @@ import pytest
 from cursor_chat_history.linker import History, SyncListener
 from cursor_chat_history.linker.sync import read
 from cursor_chat_history.readers import READERS, Report
-from cursor_chat_history.readers.locations import editor_databases
+from cursor_chat_history.readers.locations import cursor_editor_databases
 from support.cursor_chats import chat, put, reply, user
 from support.syncing import sql
 
@@ -44,7 +44,7 @@ def history(store, home, background, monkeypatch):
 
 
 def in_cursor(statement, *values):
-    with closing(sqlite3.connect(editor_databases()[0])) as database, database:
+    with closing(sqlite3.connect(cursor_editor_databases()[0])) as database, database:
         database.execute(statement, values)
 
 
@@ -71,7 +71,7 @@ def test_only_the_chats_with_new_rows_or_the_last_ones_are_listed(history, home)
     put({"telemetry": "1", **chat("chat-7", [*OPENING, user("More")], home, minute=7)})
     glance = listed_after(bookmark)
     listed = {job.conversation_id: job.fingerprint for job in glance.jobs}
-    assert (set(listed), glance.is_whole) == ({f"chat-{n}" for n in (7, 206, 207, 208, 209)}, False)
+    assert (set(listed), glance.is_full_scan) == ({f"chat-{n}" for n in (7, 206, 207, 208, 209)}, False)
     assert listed.items() <= {job.conversation_id: job.fingerprint for job in listed_after(None).jobs}.items()
 
 

@@ -263,3 +263,27 @@ def test_an_upgrade_drops_features_that_are_off_and_keeps_everything_for_an_unkn
         assert subscribers(store) == {*ALWAYS_ON, "linking 1", "another tool"}
         sync(store)
         assert pending_changes(store, Consumer("another tool", ["its own kind"]))
+
+
+def test_another_tool_is_still_subscribed_after_a_recovery_and_reads_everything_again(store, history):
+    join(store, TOOL)
+    for name in "abc":
+        say(store, name)
+    advance_consumer(store, Advance(TOOL, pending_changes(store, TOOL)[-1].position))
+    sync(store)
+    store.close()
+    history.recover()
+    sync(store)
+    assert pending_keys(store, TOOL) == {1, 2, 3}
+
+
+def test_removing_a_repository_unsubscribes_its_consumers_until_it_is_followed_again(store, repo, history):
+    rounded(repo)
+    sync(store, repo)
+    join(store, Consumer("its commits", [COMMIT], history.repository_key(str(repo.path))))
+    folder = history.project_folder(str(repo.path))
+    history.exclude(folder)
+    assert subscribers(store) == ALWAYS_ON
+    history.remove_exclusion("project", folder)
+    sync(store, repo)
+    assert (subscribers(store), len(contents(store)["links"])) == ({*ALWAYS_ON, "linking 1"}, 1)

@@ -1,17 +1,24 @@
-"""What timelines read from the store: observations by folder, settings, and the folders that are behind."""
+"""What timelines keep in the store: observations by folder, settings, and the folders that are behind."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
+from sqlmodel import col, delete
+
+from cursor_chat_history.store import schema
+from cursor_chat_history.store.change_log import Advance
 from cursor_chat_history.store.message_ids import LAST_NUMBER, messages_of
 from cursor_chat_history.store.sqlite import Database, columns_of, read
+from cursor_chat_history.store.write.change_log import save_advance
 from cursor_chat_history.store.write.observations import (
     OBSERVED_FILES,
     FileInCheckout,
-    Folder,
-    PublishingSettings,
+    TimelineFolder,
     TimelineUpdate,
+    folder_columns,
+    save_stale_folders,
 )
+from cursor_chat_history.store.write.transaction import write
 
 
 class Activity(NamedTuple):
@@ -49,6 +56,20 @@ class _StaleFolderRow(NamedTuple):
     need: int
 
 
+class PublishingSettings(NamedTuple):
+    """How a repository's timelines are written."""
+
+    repository_key: int
+    enabled: bool | None
+    """Whether timelines are written. None until the user has said either way."""
+    file_name: str
+    excludes: list[str]
+    since: int
+    """When publishing began here."""
+    whole_history: bool
+    """Edits from before then are published too."""
+
+
 def publishing_settings(store: Database, repository_key: int) -> PublishingSettings | None:
     """Give a repository's settings for timelines. None if it has never had any."""
     with read(store) as transaction:
@@ -61,13 +82,15 @@ def publishing_settings(store: Database, repository_key: int) -> PublishingSetti
         )
 
 
-def stale_folders(store: Database) -> dict[Folder, TimelineUpdate]:
+def stale_folders(store: Database) -> dict[TimelineFolder, TimelineUpdate]:
     """Give the folders whose timelines are behind, with what each is waiting for."""
     with read(store) as transaction:
         rows = transaction.rows(
             _StaleFolderRow, "SELECT repository_key, checkout, folder, need FROM stale_folders"
         )
-    return {Folder(row.repository_key, row.checkout, row.folder): TimelineUpdate(row.need) for row in rows}
+    return {
+        TimelineFolder(row.repository_key, row.checkout, row.folder): TimelineUpdate(row.need) for row in rows
+    }
 
 
 def observed_files(store: Database, observation_keys: Collection[int]) -> list[ObservedFile]:
@@ -100,7 +123,7 @@ def observed_paths(store: Database, repository_key: int) -> dict[str, bool]:
     return {path: bool(modified) for path, modified in paths.items()}
 
 
-def activity_in(store: Database, folder: Folder) -> list[Activity]:
+def activity_in(store: Database, folder: TimelineFolder) -> list[Activity]:
     """List the observations of the folder's own files, and not its subfolders', newest first."""
     with read(store) as transaction:
         return transaction.rows(
@@ -199,3 +222,25 @@ def neighbours_of(store: Database, activity: Activity) -> list[int]:
             key=activity.key,
             time=activity.time,
         )
+
+
+def save_publishing_settings(store: Database, settings: PublishingSettings) -> None:
+    with write(store) as transaction:
+        transaction.add_all(schema.PublishingSettings, [settings._asdict()], "REPLACE")
+
+
+def mark_stale(
+    store: Database, needs: Iterable[tuple[TimelineFolder, TimelineUpdate]], advance: Advance
+) -> None:
+    """Note what these folders wait for, together with the consumer's progress through the change log."""
+    with write(store) as transaction:
+        save_stale_folders(transaction, needs)
+        save_advance(transaction, advance)
+
+
+def mark_fresh(store: Database, met: Mapping[TimelineFolder, TimelineUpdate]) -> None:
+    """Note that these updates have been made. A greater one that has come since is still pending."""
+    with write(store) as transaction:
+        for folder, need in met.items():
+            is_met = col(schema.StaleFolder.need) <= int(need)
+            transaction.run(delete(schema.StaleFolder).filter_by(**folder_columns(folder)).where(is_met))

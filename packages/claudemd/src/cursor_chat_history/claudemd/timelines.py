@@ -14,33 +14,30 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from cursor_chat_history.claudemd import files
+from cursor_chat_history.claudemd.backlog import PUBLISHING
 from cursor_chat_history.claudemd.block import Row, UnclearFileError, read_block
 from cursor_chat_history.claudemd.files import Outcome, refusal
 from cursor_chat_history.claudemd.marks import TIMELINE_FILES, TimelineFile
 from cursor_chat_history.claudemd.queries import (
     Activity,
+    PublishingSettings,
     activity_in,
+    mark_fresh,
+    mark_stale,
     observed_files,
     observed_paths,
     publishing_settings,
     retired_digests,
+    save_publishing_settings,
     stale_folders,
     touched_since_observed,
 )
 from cursor_chat_history.claudemd.rows import GitFacts, Period, Presence, merged, newest, without_withdrawn
 from cursor_chat_history.store import HistoryError, InvalidInputError, Store
-from cursor_chat_history.store.change_log import PUBLISHING, Advance, pending_changes
+from cursor_chat_history.store.change_log import Advance, pending_changes
 from cursor_chat_history.store.dates import now_ms
 from cursor_chat_history.store.paths import replace_file
-from cursor_chat_history.store.write.observations import (
-    FileInCheckout,
-    Folder,
-    PublishingSettings,
-    TimelineUpdate,
-    mark_fresh,
-    mark_stale,
-    save_publishing_settings,
-)
+from cursor_chat_history.store.write.observations import FileInCheckout, TimelineFolder, TimelineUpdate
 
 _HOUR_MS = 3_600_000
 
@@ -118,11 +115,11 @@ class Timelines:
             outcomes = [files.rewrite(file, None, creates=False, dry_run=dry_run) for file in sorted(found)]
         return [outcome for outcome in outcomes if outcome.action != "unchanged"]
 
-    def _every_folder(self) -> dict[Folder, TimelineUpdate]:
+    def _every_folder(self) -> dict[TimelineFolder, TimelineUpdate]:
         """Give each folder that has had activity, with its need. Only an edit creates a file."""
-        needs: dict[Folder, TimelineUpdate] = {}
+        needs: dict[TimelineFolder, TimelineUpdate] = {}
         for path, modified in observed_paths(self.store, self.repository_key).items():
-            folder = Folder(self.repository_key, self.git.top, posixpath.dirname(path))
+            folder = TimelineFolder(self.repository_key, self.git.top, posixpath.dirname(path))
             needs[folder] = TimelineUpdate.CREATE if modified else needs.get(folder, TimelineUpdate.UPDATE)
         return dict(sorted(needs.items()))
 
@@ -137,7 +134,7 @@ def write_stale_timelines(
     outcomes = []
     with store.lock("timelines"):
         _note_new_observations(store)
-        by_checkout: dict[tuple[int, str], dict[Folder, TimelineUpdate]] = defaultdict(dict)
+        by_checkout: dict[tuple[int, str], dict[TimelineFolder, TimelineUpdate]] = defaultdict(dict)
         for folder, need in sorted(_free_to_write(store, in_mid_turn).items()):
             by_checkout[folder.repository_key, folder.checkout][folder] = need
         for (repository_key, top), needs in by_checkout.items():
@@ -164,7 +161,9 @@ class _TimelineWriter:
         self._retired = retired_digests(store)
         self._presence = Presence(store, settings.repository_key, git)
 
-    def write(self, needs: Mapping[Folder, TimelineUpdate]) -> Iterator[tuple[Folder, Outcome]]:
+    def write(
+        self, needs: Mapping[TimelineFolder, TimelineUpdate]
+    ) -> Iterator[tuple[TimelineFolder, Outcome]]:
         refusals = self._refusals(
             [folder for folder, need in needs.items() if need > TimelineUpdate.WITHDRAW]
         )
@@ -193,7 +192,7 @@ class _TimelineWriter:
                 if outcome.action != "unchanged":
                     yield outcome
 
-    def _refusals(self, folders: list[Folder]) -> dict[Folder, str]:
+    def _refusals(self, folders: list[TimelineFolder]) -> dict[TimelineFolder, str]:
         refusals = {}
         for folder in folders:
             reason = refusal(self._top, folder.path, self._settings.file_name, self._settings.excludes)
@@ -247,7 +246,7 @@ def _note_new_observations(store: Store) -> None:
     mark_stale(store, needs, Advance(PUBLISHING, changes[-1].position))
 
 
-def _free_to_write(store: Store, in_mid_turn: Collection[int]) -> dict[Folder, TimelineUpdate]:
+def _free_to_write(store: Store, in_mid_turn: Collection[int]) -> dict[TimelineFolder, TimelineUpdate]:
     """Give the stale folders that no agent is using.
 
     An agent that has read a timeline could not edit it after we had rewritten it, so that one waits.
@@ -264,7 +263,7 @@ def _free_to_write(store: Store, in_mid_turn: Collection[int]) -> dict[Folder, T
 
 
 def _write_checkout(
-    store: Store, repository_key: int, git: GitFacts, needs: dict[Folder, TimelineUpdate]
+    store: Store, repository_key: int, git: GitFacts, needs: dict[TimelineFolder, TimelineUpdate]
 ) -> list[Outcome]:
     operation = git.operation_under_way()
     if operation:

@@ -101,7 +101,7 @@ def _check_embeddings(history: History) -> Finding:
     if state is None:
         return Finding("Search by meaning", "absent", "off", remedy="`meaning enable` turns it on.")
     try:
-        history.embeddings.likenesses("")
+        history.embeddings.similarities("")
     except (HistoryError, OSError) as error:
         return Finding(
             "Search by meaning", "broken", str(error), remedy="Run `meaning enable` or `meaning disable`."
@@ -124,7 +124,7 @@ def _check_sources(history: History) -> Iterator[Finding]:
 def _check_source(source: SourceReport) -> Finding:
     """Report where a reader looked, what it found and what it skipped."""
     contents = source.contents
-    details = [f"looked in {path}" for path in source.places]
+    details = [f"looked in {path}" for path in source.locations]
     details += _skipped_records(source)
     summary = f"{counted(contents.conversations, 'conversation')}, {counted(contents.messages, 'message')}"
     if source.problems:

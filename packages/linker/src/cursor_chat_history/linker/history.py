@@ -33,18 +33,12 @@ from cursor_chat_history.linker.sync.freshness import (
 )
 from cursor_chat_history.linker.sync.lock import BriefRefresher, BusyError, sync_lock, sync_lock_if_free
 from cursor_chat_history.linker.teammates import is_shared, search_shared
+from cursor_chat_history.linker.why.commit_lookup import described_by_git
 from cursor_chat_history.linker.why.commits import explain_commit
 from cursor_chat_history.linker.why.fate import FateFinder
 from cursor_chat_history.linker.why.file import FileAnswer, FileQuestion
 from cursor_chat_history.linker.why.results import FileContext, RangeConversations
-from cursor_chat_history.linker.why.target import (
-    Target,
-    described_by_git,
-    name_file,
-    refuse_excluded,
-    resolve_commit,
-    scope_of,
-)
+from cursor_chat_history.linker.why.target import Target, name_file, refuse_excluded, resolve_commit, scope_of
 from cursor_chat_history.readers import AGENTS, READERS, Reader
 from cursor_chat_history.store import (
     CommitConversations,
@@ -71,7 +65,7 @@ from cursor_chat_history.store import (
 from cursor_chat_history.store.paths import store_path
 from cursor_chat_history.store.read.conversations import shared_ids, short_id, stored_agents
 from cursor_chat_history.store.read.exclusions import ExclusionKind, excluded, exclusion_named
-from cursor_chat_history.store.read.filters import Breakdown, Scope, agents_meant
+from cursor_chat_history.store.read.filters import Breakdown, Scope, matching_agents
 from cursor_chat_history.store.read.links import propose_link
 from cursor_chat_history.store.read.listing import conversation_ids, totals_of
 from cursor_chat_history.store.read.messages import outline_conversation
@@ -81,7 +75,7 @@ if TYPE_CHECKING:
     from cursor_chat_history.linker.sharing.exchange import Exchange
     from cursor_chat_history.linker.stats import Analytics
     from cursor_chat_history.linker.sync.run import Sync
-    from cursor_chat_history.linker.transfer.merge import Imported
+    from cursor_chat_history.linker.transfer.merge import ImportResult
     from cursor_chat_history.store.repair.recover import Recovery
     from cursor_chat_history.store.results import Fate
     from cursor_chat_history.store.search.ranking import Similarity
@@ -246,7 +240,7 @@ class History:
         self, target: Target, limit: int = 5, *, with_history: bool = False
     ) -> FileContext | RangeConversations:
         """Answer as `why` does, with only the words that are fit to publish. A commit comes as a range."""
-        from cursor_chat_history.linker.disclosure.rule import keep_to_publishable
+        from cursor_chat_history.linker.disclosure.rule import keep_only_publishable
         from cursor_chat_history.linker.sharing.own_notes import remember_retractions
 
         answer = self.why(target, limit, with_history=with_history)
@@ -255,7 +249,7 @@ class History:
         found = answer.context if isinstance(answer, FileAnswer) else answer
         checkout = _required_checkout(target.folder)
         remember_retractions(self.store, Git.of(checkout))
-        keep_to_publishable(self.store, checkout, found)
+        keep_only_publishable(self.store, checkout, found)
         return found
 
     def why_commit(self, revision: str, folder: str | None) -> CommitConversations:
@@ -315,13 +309,13 @@ class History:
 
         def similarities_to(text: str) -> "Mapping[int, Similarity]":
             try:
-                return self.embeddings.likenesses(text)
+                return self.embeddings.similarities(text)
             except (HistoryError, OSError) as error:
                 problems.append(f"Searched by words alone. {error}")
                 return {}
 
         found = search_conversations(
-            self.store, search, only, limit=limit, offset=offset, scope=scope, likeness_to=similarities_to
+            self.store, search, only, limit=limit, offset=offset, scope=scope, similarity_to=similarities_to
         )
         found.notes = problems or None
         if not problems and self.embeddings.should_start_indexing():
@@ -385,13 +379,10 @@ class History:
         return short_id(self.store, conversation_id)
 
     def export(self, ids: Sequence[str], extension: str) -> Iterator[str]:
-        """Give the conversations, piece by piece, in one of `export.FORMATS`. `jsonl` is Agent Trace."""
-        from cursor_chat_history.linker.transfer.export import FORMATS, trace_records
-        from cursor_chat_history.linker.transfer.json_format import exported
+        """Give the conversations, piece by piece, as `md`, `json`, `csv` or `jsonl`, which is Agent Trace."""
+        from cursor_chat_history.linker.transfer.export import export_conversations
 
-        if extension == "jsonl":
-            return trace_records(self.store, ids)
-        return FORMATS[extension](exported(self.store, ids))
+        return export_conversations(self.store, ids, extension)
 
     # Other people, and other machines
 
@@ -405,7 +396,7 @@ class History:
         """Tell whether a remote had quotes of the conversation when it was last read."""
         return is_shared(self.store, conversation_id)
 
-    def import_file(self, path: Path, folder: str, progress: Progress = no_progress) -> "Imported":
+    def import_file(self, path: Path, folder: str, progress: Progress = no_progress) -> "ImportResult":
         """Add another store or a JSON export to this store, and link what came. Nothing is removed."""
         from cursor_chat_history.linker.transfer.merge import import_file
 
@@ -477,7 +468,7 @@ class History:
         """Record a commit and link it. Also gives why each conversation of that time was not linked."""
         from cursor_chat_history.linker.git.log import resolve
         from cursor_chat_history.linker.linking.run import declined_conversations
-        from cursor_chat_history.store.write.commits import set_branch
+        from cursor_chat_history.linker.repositories.commits import set_branch
 
         checkout = _required_checkout(folder)
         commit_hash = resolve(Git.of(checkout), revision)
@@ -574,7 +565,7 @@ class History:
         return [
             SourceReport(
                 reader.label,
-                reader.places(),
+                reader.locations(),
                 source_contents(self.store, reader.name),
                 last[reader.name].problems if reader.name in last else [],
             )
@@ -583,7 +574,7 @@ class History:
 
     def agents_with_history(self) -> set[str]:
         """Name the agents that have a folder or a database for their history on this machine."""
-        return {reader.agent for reader in self._readers if any(path.exists() for path in reader.places())}
+        return {reader.agent for reader in self._readers if any(path.exists() for path in reader.locations())}
 
     def workspaces_in_no_repository(self) -> list[str]:
         return workspaces_in_no_repository(self.store)
@@ -617,7 +608,7 @@ class History:
         """Refuse a filter that names an unknown agent. A known one with no history is not a mistake."""
         if only and only.agent and only.agent != "all":
             agents = {*AGENTS, *stored_agents(self.store)}
-            if not agents_meant(only.agent, agents):
+            if not matching_agents(only.agent, agents):
                 raise InvalidInputError(
                     f"Unknown agent {only.agent[:80]!r}. Use one of: {', '.join(sorted(agents))}."
                 )

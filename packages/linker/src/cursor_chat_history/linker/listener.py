@@ -1,9 +1,10 @@
 """How a sync reaches the files that other packages make from the store, and that must follow it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from cursor_chat_history.store import Store
+from cursor_chat_history.store.change_log import Consumer
 
 
 class Unwritten(NamedTuple):
@@ -16,7 +17,8 @@ class Unwritten(NamedTuple):
 class SyncListener:
     """What a sync calls to keep timelines and context files up to date. This base class does nothing."""
 
-    has_timelines = False
+    consumers: Sequence[Consumer] = ()
+    """The subscribers that `write_timelines` advances. A question syncs first while one is behind."""
 
     def may_hold_timeline(self, path: str) -> bool:
         """Tell whether a file may have generated lines, which are nobody's work."""

@@ -58,7 +58,7 @@ class SourceReport(NamedTuple):
     """The state of one of the agents' history sources, as `doctor` shows it."""
 
     label: str
-    places: Sequence[Path]
+    locations: Sequence[Path]
     """Where it was looked for."""
     contents: SourceContents
     problems: list[str]

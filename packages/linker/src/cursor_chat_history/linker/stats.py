@@ -18,7 +18,7 @@ from cursor_chat_history.store.read.conversations import (
     conversations_by_key,
     shown_path,
 )
-from cursor_chat_history.store.read.filters import Breakdown, Scope, narrowed, passing
+from cursor_chat_history.store.read.filters import Breakdown, Scope, filter_condition, narrow_to_scope
 from cursor_chat_history.store.read.messages import tokens_used
 from cursor_chat_history.store.results import Answer, optional
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, read
@@ -190,7 +190,7 @@ def analytics(
 ) -> Analytics:
     """Work out the totals and the breakdowns that are asked for. Details are of the latest conversations."""
     with read(store) as transaction:
-        condition, elsewhere = narrowed(transaction, passing(transaction, only), scope)
+        condition, elsewhere = narrow_to_scope(transaction, filter_condition(transaction, only), scope)
         conversations = transaction.rows(
             _ConversationCounts,
             """SELECT key, conversation_id, agent, created_at, updated_at,

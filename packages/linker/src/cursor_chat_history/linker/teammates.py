@@ -12,13 +12,13 @@ from typing import NamedTuple
 from cursor_chat_history.store import ConversationRow, Excerpt, Filter, Reason, Search
 from cursor_chat_history.store.dates import END_OF_TIME_MS, from_ms, to_ms
 from cursor_chat_history.store.paths import as_folder
-from cursor_chat_history.store.read.filters import Scope, agents_meant, real_folder
+from cursor_chat_history.store.read.filters import Scope, matching_agents, real_folder
 from cursor_chat_history.store.read.word_index import Term, is_question, keyword_terms, query_terms
 from cursor_chat_history.store.results import SharedMatch
-from cursor_chat_history.store.search.results import in_text
+from cursor_chat_history.store.search.results import spans_in_text
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, Sql, all_of, any_of, contains, read
 
-IS_NOT_HELD = """NOT EXISTS (
+IS_NOT_STORED = """NOT EXISTS (
     SELECT 1 FROM conversations AS own WHERE own.conversation_id = shared_parts.conversation_id)"""
 
 _QUOTES_SHOWN = 2
@@ -107,7 +107,7 @@ def shared_parts(
                 path, time, checksums, is_moved
             FROM shared_parts
             CROSS JOIN shared_notes ON shared_notes.key = note_key
-            WHERE path IN :paths AND repository_key = :repository AND (:with_stored OR {IS_NOT_HELD})
+            WHERE path IN :paths AND repository_key = :repository AND (:with_stored OR {IS_NOT_STORED})
             ORDER BY time, shared_parts.key""",
             paths=list(paths),
             repository=repository_key,
@@ -215,7 +215,7 @@ def search_shared(
 def _search_conditions(
     transaction: ReadTransaction, search: Search, only: Filter, scope: Scope | None
 ) -> Iterator[Sql]:
-    yield Sql(IS_NOT_HELD)
+    yield Sql(IS_NOT_STORED)
     yield Sql(
         "time >= :since AND time < :until",
         since=to_ms(only.since) if only.since else 0,
@@ -227,7 +227,7 @@ def _search_conditions(
         yield _in_project(only.project)
     if only.agent and only.agent != "all":
         agents = transaction.column(str, "SELECT DISTINCT agent FROM shared_parts")
-        yield Sql("agent IN :agents", agents=agents_meant(only.agent, agents))
+        yield Sql("agent IN :agents", agents=matching_agents(only.agent, agents))
     if search.like_pattern:
         yield Sql("shared_quotes.text LIKE '%' || :pattern || '%'", pattern=search.like_pattern)
 
@@ -281,7 +281,7 @@ def _as_match(hits: Sequence[_QuoteHit], terms: Sequence[Term]) -> SharedMatch:
                 role=hit.speaker,
                 time=hit.time,
                 text=hit.text,
-                highlights=sorted(span for term in terms for span in in_text(hit.text, term)),
+                highlights=sorted(span for term in terms for span in spans_in_text(hit.text, term)),
             )
             for hit in quoted
         ],

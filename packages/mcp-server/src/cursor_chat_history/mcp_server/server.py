@@ -73,7 +73,7 @@ def serve_stdio(history: History, version: str, sync_command: Sequence[str]) -> 
     def warm_up() -> None:
         with suppress(HistoryError), history:  # the first tool call will report it
             history.refresh_briefly(current_project(), sync_command)
-            history.embeddings.likenesses("")  # which loads the model, if there is one
+            history.embeddings.similarities("")  # which loads the model, if there is one
 
     server = build_server(history, version, sync_command)
     timer = threading.Timer(_WARM_UP_AFTER_SECONDS, warm_up)

@@ -31,7 +31,7 @@ class Outcome:
     """Where the conversation's next job may start. It holds none of the conversation's words or paths."""
 
 
-class Reading(NamedTuple):
+class LoadResult(NamedTuple):
     """What a loader read: a whole conversation, or its end and what must be known of the rest."""
 
     transcript: Transcript | None
@@ -44,11 +44,11 @@ class ResumableLoader(ABC):
     """A job's `load` that can also read only the end of a conversation."""
 
     @abstractmethod
-    def read_whole(self, report: Report) -> Reading:
+    def read_whole(self, report: Report) -> LoadResult:
         """Read everything, and leave a point at the last prompt if a reading could go on from there."""
 
     @abstractmethod
-    def read_from(self, resume_point: str, report: Report) -> Reading | None:
+    def read_from(self, resume_point: str, report: Report) -> LoadResult | None:
         """Read from the point's prompt on, counting in `report` what was skipped before it too.
 
         Gives None unless the messages are sure to be those with which a whole reading would end.
@@ -94,10 +94,10 @@ class Job:
         message_count = loaded.messages_before + len(transcript.messages)
         return Outcome(transcript, message_count, report.skipped, loaded.resume_point)
 
-    def _read(self, resume_point: str | None) -> tuple[Reading, Report]:
+    def _read(self, resume_point: str | None) -> tuple[LoadResult, Report]:
         report = Report()
         if not isinstance(self.load, ResumableLoader):
-            return Reading(self.load(report)), report
+            return LoadResult(self.load(report)), report
         if resume_point:
             loaded = self.load.read_from(resume_point, report)
             if loaded is not None:
@@ -110,8 +110,8 @@ class Listing(NamedTuple):
     """The jobs that one scan of a source found."""
 
     jobs: Sequence[Job]
-    is_whole: bool = True
-    """Whether this was a full scan. An incremental one lists only what is likely to have changed."""
+    is_full_scan: bool = True
+    """An incremental scan lists only the conversations that are likely to have changed."""
     bookmark: str | None = None
     """Where the next incremental scan may start. It holds no words or paths."""
 
@@ -124,7 +124,7 @@ class Reader:
     label: str
     version: int
     """Raise it when the reader improves, and everything it can still find is read again."""
-    places: Callable[[], Sequence[Path]]
+    locations: Callable[[], Sequence[Path]]
     """Where it looks, whether or not anything is there."""
     files: Callable[[Report], Iterable[SourceFile]]
     """Lists the files that hold its conversations."""

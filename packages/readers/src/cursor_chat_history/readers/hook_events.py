@@ -8,7 +8,7 @@ import msgspec
 from cursor_chat_history.readers.agents.claude_code.messages import TOOLS, add_details
 from cursor_chat_history.readers.formats.files import UnreadableSourceError, absolute_path
 from cursor_chat_history.readers.formats.json_records import fields_at, list_at, read_document, text_at
-from cursor_chat_history.readers.tools import Call, Changes
+from cursor_chat_history.readers.tools import Call, EditTool
 from cursor_chat_history.store import Edit
 
 _HASH = re.compile(r"[0-9a-f]{40,64}")
@@ -128,7 +128,7 @@ def _agent_note(note: _RawNote, agent: str) -> AgentNote | None:
 def _edits_in(note: _RawNote, cwd: str | None) -> list[Edit]:
     """The edits that a note tells of, in Cursor's terms or in Claude Code's."""
     if note.event == "afterFileEdit":
-        return list(Changes()({"file_path": note.file_path, "edits": note.edits}, cwd).edits)
+        return list(EditTool()({"file_path": note.file_path, "edits": note.edits}, cwd).edits)
     call = Call.of(TOOLS, note.tool_name or "", fields_at(note.tool_input), cwd, None)
     message = call.finish()
     add_details(message, note.tool_response)

@@ -18,13 +18,13 @@ from cursor_chat_history.readers.formats.files import Report, SourceFile, childr
 from cursor_chat_history.readers.formats.sqlite_files import database_files
 from cursor_chat_history.store.paths import folders_named_by
 
-TRANSCRIPTS = "agent-transcripts"
+CURSOR_TRANSCRIPTS = "agent-transcripts"
 """The folder of transcripts in each of `~/.cursor/projects/`."""
 
 CODEX_TITLES = "session_index.jsonl"
 
-TASK_ROWS = "ui_messages.json"
-TASK_HISTORY = "api_conversation_history.json"
+CLINE_TASK_ROWS = "ui_messages.json"
+CLINE_TASK_HISTORY = "api_conversation_history.json"
 
 _ANTIGRAVITY_PRODUCTS = ("antigravity-cli", "antigravity", "antigravity-ide")
 # The second has long values cut short, but early versions wrote nothing else.
@@ -44,7 +44,7 @@ _EDITOR_SERVERS = {
 # Cursor
 
 
-def editor_databases() -> list[Path]:
+def cursor_editor_databases() -> list[Path]:
     """List the editor's main database. Under WSL there may be one on the Windows side too."""
     chosen = os.environ.get("CURSOR_DB_PATH")
     if chosen:
@@ -53,20 +53,20 @@ def editor_databases() -> list[Path]:
 
 
 def cursor_editor_files(report: Report) -> list[SourceFile]:
-    files = [file for path in editor_databases() for file in database_files(path, report)]
+    files = [file for path in cursor_editor_databases() for file in database_files(path, report)]
     chosen = os.environ.get("CURSOR_DB_PATH")
     if chosen and not files:
         report.problem(chosen, "CURSOR_DB_PATH names a file that does not exist")
     return files
 
 
-def workspace_storage(database: Path) -> Path:
+def cursor_workspace_storage(database: Path) -> Path:
     """Give the folder that has the state of each window, from the editor's main database."""
     return database.parent.parent / "workspaceStorage"
 
 
 def cursor_chat_tab_folders() -> list[Path]:
-    return [workspace_storage(database) for database in editor_databases()]
+    return [cursor_workspace_storage(database) for database in cursor_editor_databases()]
 
 
 def cursor_chat_tab_files(report: Report) -> Iterator[SourceFile]:
@@ -90,22 +90,22 @@ def cursor_transcript_folders() -> list[Path]:
     return [folder / "projects" for folder in _agent_folders("CURSOR_DATA_DIR", Path.home() / ".cursor")]
 
 
-def transcript_files(report: Report) -> Iterator[SourceFile]:
+def cursor_transcript_files(report: Report) -> Iterator[SourceFile]:
     for project in _entries_of(cursor_transcript_folders(), report):
-        yield from walk(os.path.join(project, TRANSCRIPTS), (".jsonl", ".txt"), 2, report)
+        yield from walk(os.path.join(project, CURSOR_TRANSCRIPTS), (".jsonl", ".txt"), 2, report)
 
 
 # Claude Code
 
 
-def projects_folders() -> list[Path]:
+def claude_code_folders() -> list[Path]:
     """List each account's `projects`, which holds `<slug>/<session>.jsonl`."""
     folders = _agent_folders("CLAUDE_CONFIG_DIR", Path.home() / ".claude")
     return _distinct(folder / "projects" for folder in folders)
 
 
 def claude_code_files(report: Report) -> Iterator[SourceFile]:
-    return _walk_each(projects_folders(), (".jsonl",), 5, report)
+    return _walk_each(claude_code_folders(), (".jsonl",), 5, report)
 
 
 # Codex
@@ -220,7 +220,7 @@ class _TaskExtension(NamedTuple):
         return [Path(folder) for folder in self._task_folders()]
 
     def task_files(self, report: Report) -> Iterator[SourceFile]:
-        return _walk_each(self._task_folders(), (TASK_ROWS, TASK_HISTORY), 1, report)
+        return _walk_each(self._task_folders(), (CLINE_TASK_ROWS, CLINE_TASK_HISTORY), 1, report)
 
     def _task_folders(self) -> list[str]:
         """List its `tasks` folder in each editor, and wherever else it may have been told to put one."""

@@ -14,7 +14,7 @@ from operator import itemgetter
 from typing import TypeAlias
 
 from cursor_chat_history.readers.formats.files import absolute_path
-from cursor_chat_history.readers.shell.effects import note_effects, places_named
+from cursor_chat_history.readers.shell.effects import note_effects, paths_named
 from cursor_chat_history.store import Message, Role, Tokens, Touch, Transcript
 from cursor_chat_history.store.marks import RECALL_CLOSES, RECALL_OPENS
 
@@ -74,7 +74,7 @@ def prompt(
     return Message(role, text, time, touches=touches)
 
 
-def mark_briefs(messages: Iterable[Message]) -> None:
+def mark_subagent_prompts(messages: Iterable[Message]) -> None:
     """Make notices of the prompts of a subagent whose parent is gone, since the parent wrote them."""
     for message in messages:
         if message.role == "user" and not message.tool:
@@ -164,7 +164,7 @@ def complete(transcript: Transcript, top_of: TopOf, *, had_subagents: bool = Fal
             _unwrap_prompt(message)
         elif message.tool_kind == "shell":
             message.named_paths = list(
-                dict.fromkeys(places_named(message.text, message.cwd or transcript.workspace))
+                dict.fromkeys(paths_named(message.text, message.cwd or transcript.workspace))
             )
             note_effects(message, transcript.workspace)
         elif message.tool_kind == "delegate" and not has_subagents and not message.failed:
@@ -173,7 +173,7 @@ def complete(transcript: Transcript, top_of: TopOf, *, had_subagents: bool = Fal
     transcript.other_projects = list(visited)
     for message in transcript.inherited:
         if message.tool_kind == "shell":
-            message.named_paths = list(places_named(message.text, message.cwd or transcript.workspace))
+            message.named_paths = list(paths_named(message.text, message.cwd or transcript.workspace))
 
 
 def _folder_worked_in(transcript: Transcript, top_of: TopOf) -> str | None:

@@ -181,7 +181,7 @@ def editing(edits: Sequence[Edit], fallback: str = "") -> Attempt:
 
 
 @dataclass(frozen=True)
-class Changes:
+class EditTool:
     """A tool that replaces text in one file, or writes all of it.
 
     The fields name its arguments. With none of those in a call, the text of the edit is unknown.
@@ -355,7 +355,7 @@ def _option_text(option: object) -> str:
     return f"{label}: {description}" if description else label
 
 
-class Drafts:
+class PlanDrafts:
     """The Markdown files that a conversation wrote, as its edits so far have left them.
 
     Some agents write their plan to a file, and then ask to go ahead.

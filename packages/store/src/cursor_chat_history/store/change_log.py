@@ -146,6 +146,3 @@ def is_pending(consumer: Consumer | Subscription, position: int) -> Sql:
     if consumer.repository_key is not None:
         conditions.append(Sql("repository_key = :repository", repository=consumer.repository_key))
     return all_of(conditions)
-
-
-PUBLISHING = Consumer("publishing", [OBSERVATION])

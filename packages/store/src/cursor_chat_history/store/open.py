@@ -11,7 +11,7 @@ from cursor_chat_history.store.errors import StoreError
 from cursor_chat_history.store.marks import RULES_VERSION
 from cursor_chat_history.store.migrations.apply import is_current, migrate
 from cursor_chat_history.store.paths import store_path
-from cursor_chat_history.store.sqlite import Database, connect, naming_faults
+from cursor_chat_history.store.sqlite import Database, connect, translating_errors
 
 _OLDEST_SQLITE = (3, 35)
 
@@ -23,7 +23,7 @@ class Store(Database):
     def open(cls, path: str | os.PathLike[str] | None = None) -> Self:
         """Open the user's store, or the one at `path`. It is created or migrated if need be."""
         store = cls(Path(path or store_path()).absolute())
-        with naming_faults(store.path):
+        with translating_errors(store.path):
             store._follow_file()
         return store
 

@@ -296,7 +296,7 @@ class Repository(Table, table=True):
     """The owner and the name in the address of its main remote, such as `acme/shop`."""
 
 
-class FormerPlace(Table, table=True):
+class FormerLocation(Table, table=True):
     """A folder that held a checkout of the repository. Agents' histories still call its files by it."""
 
     __tablename__ = "former_places"
@@ -308,7 +308,7 @@ class FormerPlace(Table, table=True):
     left_at: int
 
 
-class FormerPlaceUser(Table, table=True):
+class FormerLocationUse(Table, table=True):
     """A conversation that means the repository when it names a former location, whatever is there now."""
 
     __tablename__ = "former_place_users"
@@ -542,7 +542,7 @@ class LiftedExclusion(Table, table=True):
     name: str = Field(primary_key=True)
 
 
-class KeptOut(Table, table=True):
+class ExcludedConversation(Table, table=True):
     """A conversation that was in an excluded project. It stays out when its paths no longer show that."""
 
     __tablename__ = "kept_out"
@@ -552,7 +552,7 @@ class KeptOut(Table, table=True):
     project: str = Field(primary_key=True)
 
 
-class Leftover(Table, table=True):
+class PendingCleanup(Table, table=True):
     """A conversation whose clean-up is pending: removed text may be in free pages or our other files."""
 
     __tablename__ = "leftovers"
@@ -575,7 +575,7 @@ class EmbeddingSettings(Table, table=True):
     """Tells one model from another, whose vectors cannot be compared with its own."""
 
 
-class Meaning(Table, table=True):
+class Embedding(Table, table=True):
     """The embeddings of one message, or of the title as number 0.
 
     The table is empty unless the user has turned searching by meaning on. No key is used twice, so a reader

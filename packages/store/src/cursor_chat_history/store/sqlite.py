@@ -89,7 +89,7 @@ class Database(ABC):
 
     def is_being_written(self) -> bool:
         """Tell whether a write would have to wait for more than a moment."""
-        with naming_faults(self.path), closing(connect(self.path, _BRIEF_WAIT_SECONDS)) as connection:
+        with translating_errors(self.path), closing(connect(self.path, _BRIEF_WAIT_SECONDS)) as connection:
             try:
                 connection.execute("BEGIN IMMEDIATE")
             except sqlite3.OperationalError as error:
@@ -99,9 +99,9 @@ class Database(ABC):
         return False
 
     @contextmanager
-    def staying_with_file(self) -> Iterator[None]:
+    def pinned_to_file(self) -> Iterator[None]:
         """Raise if the file is replaced, and do not follow it. This is for work that keeps rows' keys."""
-        with naming_faults(self.path):
+        with translating_errors(self.path):
             self._this_thread.file = self._follow_file()
         try:
             yield
@@ -111,7 +111,7 @@ class Database(ABC):
     @contextmanager
     def _connection(self, *, writes: bool) -> Iterator[sqlite3.Connection]:
         """Lend a connection inside a transaction, which is committed unless something is raised."""
-        with naming_faults(self.path):
+        with translating_errors(self.path):
             with self._opening:
                 file = self._follow_file()
                 self._expect_file(getattr(self._this_thread, "file", None) or file)
@@ -315,7 +315,7 @@ def connect(path: Path, wait_seconds: float = _WAIT_SECONDS) -> sqlite3.Connecti
 
 
 @contextmanager
-def naming_faults(path: Path) -> Iterator[None]:
+def translating_errors(path: Path) -> Iterator[None]:
     """Turn what SQLite and the file system raise into errors that a user can act on."""
     try:
         yield

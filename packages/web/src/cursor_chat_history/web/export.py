@@ -23,7 +23,7 @@ def conversation_as_html(history: History, conversation_id: str) -> str:
         about=whole.conversation,
         blocks=blocks_of(whole.messages),
         hooked_edits=whole.hooked_edits,
-        outline=outline_around(history.store, key, None, reach=len(whole.messages)),
+        outline=outline_around(history.store, key, None, each_side=len(whole.messages)),
         part=None,
         fates={},
         chosen=None,

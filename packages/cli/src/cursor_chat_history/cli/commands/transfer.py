@@ -29,7 +29,7 @@ from cursor_chat_history.store.words import counted
 
 if TYPE_CHECKING:
     from cursor_chat_history.linker import History
-    from cursor_chat_history.linker.transfer.merge import Imported, PendingRemovals
+    from cursor_chat_history.linker.transfer.merge import ImportResult, PendingRemovals
 
 
 _EXTENSIONS = {
@@ -149,7 +149,7 @@ def _export_extension(format_: str | None, output: Path | None) -> str:
     return _EXTENSIONS[name]
 
 
-def _report_import(imported: "Imported") -> None:
+def _report_import(imported: "ImportResult") -> None:
     for folder in imported.without_clone:
         terminal.hint(f"No clone of {folder} was found. If you have one, run `sync` in it.")
     if imported.has_drops:

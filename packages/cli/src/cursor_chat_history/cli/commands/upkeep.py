@@ -71,7 +71,7 @@ def demo(
     as_json: AsJson = False,
 ) -> None:
     """See it work on an invented history. Nothing of yours is touched."""
-    from cursor_chat_history.cli.demo import run_tour
+    from cursor_chat_history.cli.demo_tour import run_tour
 
     if on_page:
         _serve_demo(no_browser, port, as_json)
@@ -90,7 +90,7 @@ def serve() -> None:
 
 
 def _serve_demo(no_browser: bool, port: int, as_json: bool) -> None:
-    from cursor_chat_history.cli.demo import CART, invent_history, scratch_home
+    from cursor_chat_history.cli.demo_tour import CART, invent_history, scratch_home
     from cursor_chat_history.web.screens.opening import address_of
 
     # The browser needs the user's own home and display, which the demo is about to hide.

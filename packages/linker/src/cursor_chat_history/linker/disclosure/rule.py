@@ -29,7 +29,7 @@ from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.git.log import in_history, subjects_of
 from cursor_chat_history.linker.reasons.passages import terms_of
-from cursor_chat_history.linker.reasons.rank import possible_quotes
+from cursor_chat_history.linker.reasons.quotes import possible_quotes
 from cursor_chat_history.linker.why.results import FileContext, RangeConversations
 from cursor_chat_history.store import ConversationRow, Reason, Store, Turn
 from cursor_chat_history.store.marks import PRIVATE_MARK
@@ -88,7 +88,7 @@ class Disclosure:
         self.commits = set(commits) - self.dropped_commits
         self._conversations: dict[str, _ConversationCheck] = {}
 
-    def is_own_and_standing(self, conversation_id: str, message_number: int) -> bool:
+    def is_own_and_current(self, conversation_id: str, message_number: int) -> bool:
         """Tell whether a message is this project's, and was not rewound."""
         return message_number in self._conversation(conversation_id).turns.own_and_current
 
@@ -157,7 +157,7 @@ class Disclosure:
         return self._conversations[conversation_id]
 
 
-def keep_to_publishable(store: Store, checkout: Checkout, found: FileContext | RangeConversations) -> None:
+def keep_only_publishable(store: Store, checkout: Checkout, found: FileContext | RangeConversations) -> None:
     """Cut an answer of `why` down to what the rule lets leave unasked. This changes `found` itself."""
     if isinstance(found, FileContext):
         _AnswerFilter(store, checkout, ["HEAD"]).keep_in_file(found)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
-from cursor_chat_history.linker.reasons.rank import sentences_of
+from cursor_chat_history.linker.reasons.quotes import sentences_of
 from cursor_chat_history.store.paths import OWNER_ONLY, replace_file
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, columns_of, read
 

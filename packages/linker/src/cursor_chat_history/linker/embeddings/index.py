@@ -188,5 +188,5 @@ def _save_vectors(store: Database, model_stamp: str, embedded: Sequence[tuple[_P
             for passages, vectors in embedded
             if still_stored.get(passages.conversation_key) == passages.conversation_id
         ]
-        transaction.add_all(schema.Meaning, rows, "REPLACE")
+        transaction.add_all(schema.Embedding, rows, "REPLACE")
     return True

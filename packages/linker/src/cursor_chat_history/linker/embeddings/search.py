@@ -91,7 +91,7 @@ class Embeddings:
         with (
             suppress(Timeout, NotSubscribedError),  # it may be turned off meanwhile
             self._store.lock("meaning").acquire(blocking=waits),
-            self._store.staying_with_file(),
+            self._store.pinned_to_file(),
         ):
             model = self._loaded(settings)
             from cursor_chat_history.linker.embeddings.index import index_embeddings
@@ -109,7 +109,7 @@ class Embeddings:
                 return True
         return False
 
-    def likenesses(self, text: str) -> "dict[int, Similarity]":
+    def similarities(self, text: str) -> "dict[int, Similarity]":
         """Give each conversation's similarity to a text, by its key.
 
         It is empty while the index is off. Raises `HistoryError` if the model cannot be used.

@@ -33,7 +33,7 @@ class BlamedLine(NamedTuple):
 
     number: int
     text: str
-    place: BlameLocation | None
+    location: BlameLocation | None
     """None for a line that is not committed yet."""
 
 

@@ -19,7 +19,7 @@ from cursor_chat_history.linker.linking.evidence import (
     Case,
     EarlierChange,
     FileCase,
-    Identity,
+    GitIdentity,
     claims_to_commit,
     is_by,
 )
@@ -28,24 +28,21 @@ from cursor_chat_history.linker.linking.queries import (
     RecentConversation,
     claims_on,
     commit_times,
+    edits_between,
+    edits_never_committed,
     has_recent_conversations,
     lines_of_files,
     linked_commit_keys,
+    paths_edited_between,
     recent_conversations,
+    touches_between,
 )
 from cursor_chat_history.linker.listener import SyncListener
 from cursor_chat_history.store import ChangedFile, Store
 from cursor_chat_history.store.checksums import checksum_of
 from cursor_chat_history.store.code_lines import Lines
 from cursor_chat_history.store.read.commits import StoredCommit, commits_by_key, former_hashes
-from cursor_chat_history.store.read.edits import (
-    FileAction,
-    edits_between,
-    edits_never_committed,
-    edits_of_conversation,
-    paths_edited_between,
-    touches_between,
-)
+from cursor_chat_history.store.read.edits import FileAction, edits_of_conversation
 from cursor_chat_history.store.read.repositories import Repository
 
 _Actions: TypeAlias = dict[ChangedFile, list[FileAction]]
@@ -123,11 +120,11 @@ class CaseBuilder:
         return has_recent_conversations(self._store, self._repository.key, commit, FOLLOW_UP_MS)
 
     @cached_property
-    def _user(self) -> Identity:
+    def _user(self) -> GitIdentity:
         if not os.path.isdir(self._repository.git_dir):
-            return Identity("", "")
+            return GitIdentity("", "")
         git = Git.of(self._repository)
-        return Identity(*(git.text("config", "--default=", f"user.{part}") for part in ("name", "email")))
+        return GitIdentity(*(git.text("config", "--default=", f"user.{part}") for part in ("name", "email")))
 
     def _cases_without_files(self, commits: list[StoredCommit], with_nearby: bool) -> list[Case]:
         former = former_hashes(self._store, [commit.hash for commit in commits])

@@ -56,7 +56,7 @@ class Decision:
     nearby: list[NewNearby]
     declined: dict[str, str]
     """The reason for each conversation that worked on the commit's files and got no link."""
-    leads: NearbyCandidates | None = None
+    candidates: NearbyCandidates | None = None
     """What its guesses were made from, beside the recent conversations. None if no guess is due."""
 
 
@@ -92,13 +92,13 @@ def decide(case: Case) -> Decision:
     candidates = None
     if may_guess and not links:
         candidates = NearbyCandidates(list(weighed.values()), [key for key in support if support[key].absent])
-    guesses = nearby(case.commit, case.recent, candidates) if candidates else []
+    guesses = rank_nearby(case.commit, case.recent, candidates) if candidates else []
 
     completed = [_with_files_worked_on(link, support.get(key)) for key, link in links.items()]
     return Decision(completed, guesses, _declined(case, links, weighed), candidates)
 
 
-def nearby(
+def rank_nearby(
     commit: StoredCommit, conversations: Sequence[RecentConversation], candidates: NearbyCandidates
 ) -> list[NewNearby]:
     """Rank the conversations that may explain a commit without evidence, and give the best few."""

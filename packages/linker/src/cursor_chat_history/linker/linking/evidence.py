@@ -109,7 +109,7 @@ class FileSupport:
         return [action for actions in self.possible.values() for action in actions]
 
 
-class Identity(NamedTuple):
+class GitIdentity(NamedTuple):
     """A person as git's settings give them. Either part may be empty."""
 
     name: str
@@ -180,7 +180,7 @@ def is_bot(author: str) -> bool:
     return bool(_BOT.search(author))
 
 
-def is_by(author: str, user: Identity) -> bool | None:
+def is_by(author: str, user: GitIdentity) -> bool | None:
     """Tell whether the author is the user. None if git has not been told who that is.
 
     The name or the address is enough: a service that squashes a branch may change the address, and people

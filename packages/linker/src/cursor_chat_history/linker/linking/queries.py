@@ -10,7 +10,7 @@ from typing import NamedTuple
 from cursor_chat_history.store.dates import DAY_MS
 from cursor_chat_history.store.message_ids import LAST_NUMBER, messages_of
 from cursor_chat_history.store.read.commits import StoredCommit
-from cursor_chat_history.store.read.edits import IS_OWN
+from cursor_chat_history.store.read.edits import CHANGING_TOUCHES, IS_OWN, FileAction, edits_where
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, Sql, read
 
 _IS_KNOWN_COMMIT = "EXISTS (SELECT 1 FROM commits WHERE commit_hash BETWEEN hash AND hash || 'g')"
@@ -308,3 +308,79 @@ def _linked_lines(store: Database, condition: Sql) -> list[LinkedLines]:
             ORDER BY committed_at, edited_at, message_number""",
             condition=condition,
         )
+
+
+def edits_between(
+    store: Database, repository_key: int, paths: Collection[str], since: int, until: int
+) -> list[FileAction]:
+    """List the edits of these paths between two times, leaving out what forks copied."""
+    condition = Sql(
+        f"""{IS_OWN} AND +files.repository_key = :repository AND path IN :paths
+        AND time BETWEEN :since AND :until""",
+        repository=repository_key,
+        paths=paths,
+        since=since,
+        until=until,
+    )
+    return edits_where(store, condition)
+
+
+def paths_edited_between(store: Database, repository_key: int, since: int, until: int) -> set[str]:
+    with read(store) as transaction:
+        query = """SELECT path
+            FROM files
+            WHERE repository_key = :repository
+            AND EXISTS (SELECT 1 FROM edits WHERE file_key = files.key AND time BETWEEN :since AND :until)"""
+        return set(transaction.column(str, query, repository=repository_key, since=since, until=until))
+
+
+def edits_never_committed(store: Database, repository_key: int, since: int, until: int) -> list[FileAction]:
+    """List the edits of files that no commit has under that name, as after a rename."""
+    condition = Sql(
+        f"""{IS_OWN} AND files.repository_key = :repository AND time BETWEEN :since AND :until
+        AND added != '' AND NOT EXISTS (SELECT 1 FROM commit_files WHERE commit_files.path = files.path)""",
+        repository=repository_key,
+        since=since,
+        until=until,
+    )
+    return edits_where(store, condition)
+
+
+class _TouchRow(NamedTuple):
+    conversation_key: int
+    conversation_id: str
+    message_number: int | None
+    path: str
+    touched_at: int
+    kind: str
+    next_commit_at: int | None
+
+
+def touches_between(
+    store: Database, repository_key: int, paths: Collection[str], since: int, until: int
+) -> list[FileAction]:
+    """List what was done to the files with no lines to show for it."""
+    with read(store) as transaction:
+        touches = transaction.each(
+            _TouchRow,
+            f"""SELECT conversation_key, conversation_id, message_id & {LAST_NUMBER} AS message_number, path,
+                coalesce(time, created_at) AS touched_at, listed.kind,
+                (SELECT min(ended_at) FROM commit_claims AS claim
+                    WHERE claim.conversation_key = conversations.key AND +ended_at >= messages.time
+                ) AS next_commit_at
+            FROM files
+            CROSS JOIN conversation_files AS listed ON listed.file_key = files.key
+            CROSS JOIN conversations ON conversations.key = conversation_key
+            LEFT JOIN touches ON {messages_of("message_id", "conversation_key")}
+                AND touches.file_key = files.key AND touches.kind = listed.kind
+            LEFT JOIN messages ON messages.id = message_id
+            WHERE +files.repository_key = :repository AND path IN :paths
+            AND listed.kind IN {CHANGING_TOUCHES}
+            AND updated_at >= :since AND created_at <= :until AND touched_at BETWEEN :since AND :until
+            AND {IS_OWN}""",
+            repository=repository_key,
+            paths=paths,
+            since=since,
+            until=until,
+        )
+        return [FileAction(*touch) for touch in touches]

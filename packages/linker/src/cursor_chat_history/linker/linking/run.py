@@ -22,7 +22,7 @@ from cursor_chat_history.linker.linking.backlog import (
     linking_consumer,
 )
 from cursor_chat_history.linker.linking.cases import CaseBuilder
-from cursor_chat_history.linker.linking.decide import Decision, NearbyCandidates, decide, nearby
+from cursor_chat_history.linker.linking.decide import Decision, NearbyCandidates, decide, rank_nearby
 from cursor_chat_history.linker.linking.evidence import WINDOW_MS, Case
 from cursor_chat_history.linker.linking.queries import unlinked_around
 from cursor_chat_history.linker.listener import SyncListener
@@ -48,13 +48,8 @@ from cursor_chat_history.store.read.links import NewLink, NewNearby, links_of_co
 from cursor_chat_history.store.read.repositories import Repository, followed_repositories
 from cursor_chat_history.store.sqlite import Database
 from cursor_chat_history.store.write import links as write_links
-from cursor_chat_history.store.write.change_log import (
-    log_changes,
-    note_rule_version,
-    save_advance,
-    subscribe,
-)
-from cursor_chat_history.store.write.links import chosen_by_hand, put, remove
+from cursor_chat_history.store.write.change_log import log_changes, note_rule_version, save_advance, subscribe
+from cursor_chat_history.store.write.links import chosen_by_hand, save_link, save_link_removal
 from cursor_chat_history.store.write.transaction import WriteTransaction, write
 
 _BATCH = 100
@@ -192,7 +187,7 @@ class _Decider:
         for commit in commits:
             candidates = self._candidates.pop(commit.key, None)
             if candidates:
-                guesses = nearby(commit, self._builder.recent_conversations(commit), candidates)
+                guesses = rank_nearby(commit, self._builder.recent_conversations(commit), candidates)
                 decided[CommitName(commit.key, commit.hash)] = _CommitLinks([], guesses)
         return decided
 
@@ -251,8 +246,8 @@ def _to_decide_again(
         may_be_squash = any(time < commit.authored_at - WINDOW_MS for time in times)
         if may_be_squash:
             unsettled[commit.key] = None
-        elif decision.leads and builder.has_recent_conversations(commit):
-            unsettled[commit.key] = decision.leads
+        elif decision.candidates and builder.has_recent_conversations(commit):
+            unsettled[commit.key] = decision.candidates
         for lines in (lines for link in decision.links for lines in link.written):
             first_edited[lines.path] = min(lines.edited_at, first_edited.get(lines.path, lines.edited_at))
     return unsettled
@@ -280,13 +275,13 @@ def _inherit_choices(transaction: WriteTransaction, commit: CommitName) -> None:
         old_links = {link.conversation_key: link for link in links_of_commit(transaction, old.key)}
         for key in chosen_by_hand(transaction, old.key) - chosen_by_hand(transaction, commit.key):
             if key not in old_links:
-                remove(transaction, commit.key, key)
+                save_link_removal(transaction, commit.key, key)
                 continue
             made = old_links[key]
             link = NewLink(
                 conversation_key=key, evidence="manual", confidence=made.confidence, files=made.files
             )
-            put(transaction, commit.key, None, link)
+            save_link(transaction, commit.key, None, link)
 
 
 def _replace_links(
@@ -318,7 +313,7 @@ def _replace_links(
         if link.matched_lines < lines_seen_elsewhere.get(link.conversation_key, 0):
             continue
         if link.conversation_key not in chosen:
-            put(transaction, commit_key, repository_key, link)
+            save_link(transaction, commit_key, repository_key, link)
         link_key = write_links.link_key(transaction, commit_key, link.conversation_key)
         if link_key:  # one that the user confirmed by hand still has its lines
             _put_lines(transaction, link_key, link)

@@ -38,7 +38,7 @@ def unobserved_keys(store: Store) -> set[int]:
 
 def has_finished_turns(store: Store) -> bool:
     """Tell whether any turn has ended and has yet to be observed."""
-    return any(map(is_idle, observed_so_far(store, unobserved_keys(store))))
+    return any(map(is_idle, observation_states(store, unobserved_keys(store))))
 
 
 def is_idle(conversation: ObservationState) -> bool:
@@ -47,7 +47,7 @@ def is_idle(conversation: ObservationState) -> bool:
     return has_ended or conversation.active_at < now_ms() - _IDLE_MS
 
 
-def observed_so_far(store: Database, conversation_keys: Collection[int]) -> list[ObservationState]:
+def observation_states(store: Database, conversation_keys: Collection[int]) -> list[ObservationState]:
     """Tell how far each of these conversations has been observed."""
     # After the clock was put back, the latest time is not that of the last message.
     last_said = f"""SELECT time FROM messages WHERE {messages_of("position", "conversations.key")}

@@ -13,7 +13,7 @@ from cursor_chat_history.linker.observations.backlog import (
     OBSERVING,
     ObservationState,
     is_idle,
-    observed_so_far,
+    observation_states,
 )
 from cursor_chat_history.linker.observations.titles import CONVENTIONAL_PREFIX, MAX_LENGTH, title_of, type_of
 from cursor_chat_history.linker.observations.turns import (
@@ -160,7 +160,7 @@ def _observe_all(
     """Observe these conversations. Also gives the changes that bring back those which are in mid-turn."""
     results = []
     later = []
-    for conversation in observed_so_far(store, keys):
+    for conversation in observation_states(store, keys):
         idle = is_idle(conversation)
         work = _without_timelines(read_new_work(store, conversation), listener)
         observed = _observe_conversation(conversation, work, idle=idle)

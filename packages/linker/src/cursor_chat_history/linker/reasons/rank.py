@@ -6,18 +6,11 @@ from typing import NamedTuple
 
 from cursor_chat_history.linker.reasons.passages import Passage, passages_of, terms_of
 from cursor_chat_history.linker.reasons.quotes import as_text, at_length, best_sentences, sentences_with
-from cursor_chat_history.linker.reasons.quotes import possible_quotes as possible_quotes
-from cursor_chat_history.linker.reasons.quotes import sentences_of as sentences_of
 from cursor_chat_history.linker.reasons.signals import Signals, Subject, is_pasted_code, signals_of
 from cursor_chat_history.linker.reasons.turns import (
     SpokenMessage,
-    message_at,
-    read_turn,
-    said_later,
-    said_until_turn_ends,
 )
-from cursor_chat_history.store import Reason, Store, Turn
-from cursor_chat_history.store.read.edits import FileAction
+from cursor_chat_history.store import Reason
 
 # Fitted to model-labelled answers (docs/why.md) and rounded. Those had too few choices among items and
 # refusals to tell `picked` and `turned_down`, which are set so that a decision outweighs a similarity.
@@ -75,35 +68,6 @@ def reasons_mentioning(
     scored.sort(key=lambda row: -keyword_count(row.passage.text))
     quotable = (row for row in scored if _can_be_quoted(row.passage, row.signals))
     return _as_reasons(quotable, lambda whole: sentences_with(whole, keyword_count))
-
-
-def explain_edit(
-    store: Store, edit: FileAction, lines: Sequence[str], keywords: Sequence[str] = ()
-) -> tuple[Turn | None, list[Reason]]:
-    """Give an edit's turn, and its reasons for the `lines` that are asked about.
-
-    An edit that only a hook told of belongs to the turn of its time.
-    """
-    number = edit.message_number or message_at(store, edit.conversation_key, edit.time)
-    if not number:
-        return None, []
-    subject = Subject(number, edit.path, "\n".join(lines), f"{edit.added.text}\n{edit.removed.text}")
-    return explain_message(store, edit.conversation_key, subject, keywords)
-
-
-def explain_message(
-    store: Store, conversation_key: int, subject: Subject, keywords: Sequence[str] = ()
-) -> tuple[Turn | None, list[Reason]]:
-    """Give the turn of the subject's message, and its reasons.
-
-    Passages that have one of the keywords replace the usual reasons, if there are any.
-    """
-    said = said_until_turn_ends(store, conversation_key, subject.message_number)
-    reasons = []
-    if keywords and said:
-        later = said_later(store, conversation_key, said[-1].number, keywords=keywords)
-        reasons = reasons_mentioning([*said, *later], subject, keywords)
-    return read_turn(store, conversation_key, subject.message_number), reasons or reasons_for(said, subject)
 
 
 def _ranked(messages: Sequence[SpokenMessage], subject: Subject) -> list[_ScoredPassage]:

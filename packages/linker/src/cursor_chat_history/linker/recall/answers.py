@@ -17,9 +17,9 @@ from cursor_chat_history.linker.git.checkouts import Checkout, registered_worktr
 from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.linking.evidence import is_import
 from cursor_chat_history.linker.linking.queries import lines_of_files
+from cursor_chat_history.linker.reasons.explain import explain_edit
 from cursor_chat_history.linker.reasons.passages import terms_of
 from cursor_chat_history.linker.reasons.phrases import worth_of
-from cursor_chat_history.linker.reasons.rank import explain_edit
 from cursor_chat_history.linker.recall.settings import RecallSettings
 from cursor_chat_history.linker.teammates import quotes_of, shared_parts
 from cursor_chat_history.linker.why.origins import LineWriters
@@ -155,7 +155,7 @@ class FileAnswers:
             return []
         name = self._ids[author]
         own_reasons = [
-            reason for reason in reasons if self._rule.is_own_and_standing(name, reason.message_number)
+            reason for reason in reasons if self._rule.is_own_and_current(name, reason.message_number)
         ]
         return _quotes_worth_telling(own_reasons, turn.message_number, lines)
 

@@ -11,7 +11,7 @@ from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.recall.answers import Author, FileAnswers, PreparedAnswer
 from cursor_chat_history.linker.recall.settings import RecallSettings, recall_settings
 from cursor_chat_history.linker.results import Progress
-from cursor_chat_history.linker.teammates import IS_NOT_HELD
+from cursor_chat_history.linker.teammates import IS_NOT_STORED
 from cursor_chat_history.store import Store, schema
 from cursor_chat_history.store.change_log import (
     CONVERSATION,
@@ -183,7 +183,7 @@ def _unprepared_shared_paths(store: Database, repository_key: int) -> set[str]:
     query = f"""SELECT path
         FROM shared_notes
         CROSS JOIN shared_parts ON note_key = shared_notes.key
-        WHERE repository_key = :repository AND {IS_NOT_HELD}
+        WHERE repository_key = :repository AND {IS_NOT_STORED}
         AND NOT EXISTS (SELECT 1 FROM recall_answers WHERE part_key = shared_parts.key)"""
     with read(store) as transaction:
         return set(transaction.column(str, query, repository=repository_key))

@@ -62,7 +62,7 @@ class Clones:
         yield from (posixpath.join(posixpath.dirname(known.main_top), parts[-1]) for known in self._known)
 
 
-def kept_apart(folder: str) -> str:
+def imported_folder_name(folder: str) -> str:
     """Name a folder of the other machine so that no project that has its path here inherits its chats."""
     checkout = checkout_of(folder)
     if checkout is None:

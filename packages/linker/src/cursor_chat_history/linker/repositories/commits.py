@@ -6,6 +6,9 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
+from sqlalchemy.dialects.sqlite import insert
+from sqlmodel import col, update
+
 from cursor_chat_history.linker.git.checkouts import refs_stamp
 from cursor_chat_history.linker.git.commands import Git, GitError, refuse_old_git
 from cursor_chat_history.linker.git.log import (
@@ -18,13 +21,19 @@ from cursor_chat_history.linker.git.log import (
     shallow_commits,
 )
 from cursor_chat_history.linker.git.notes import origin_of
-from cursor_chat_history.store import Commit, Store
+from cursor_chat_history.store import Commit, Store, schema
 from cursor_chat_history.store.dates import to_ms
-from cursor_chat_history.store.read.commits import StoredCommit, reachable_hashes, same_authorship
+from cursor_chat_history.store.read.commits import (
+    StoredCommit,
+    commits_with_files,
+    is_reachable_sql,
+    successors,
+)
 from cursor_chat_history.store.read.repositories import Repository
 from cursor_chat_history.store.sqlite import Database, read
-from cursor_chat_history.store.write.commits import record_rewrites, save_commits, set_reachable
-from cursor_chat_history.store.write.repositories import note_tips
+from cursor_chat_history.store.write.commits import log_commits_changed, save_commits
+from cursor_chat_history.store.write.repositories import save_tips
+from cursor_chat_history.store.write.transaction import among, write
 
 _BATCH_SIZE = 2000
 
@@ -43,7 +52,7 @@ class _Parents(NamedTuple):
     parents: list[str]
 
 
-def catch_up(store: Store, repository: Repository, since: int) -> Iterator[tuple[int, int]]:
+def record_new_commits(store: Store, repository: Repository, since: int) -> Iterator[tuple[int, int]]:
     """Record the new commits from `since` on. Yields how many are done, and of how many."""
     stamp = refs_stamp(repository.git_dir)
     old_tips = []
@@ -72,12 +81,12 @@ def catch_up(store: Store, repository: Repository, since: int) -> Iterator[tuple
     marks = [SHALLOW] if shallow_commits(repository.git_dir) else []
     # This comes last, so that a stopped run is repeated.
     if tips:
-        note_tips(store, repository, stamp, [*tips, *marks], since, origin_of(git))
+        save_tips(store, repository, stamp, [*tips, *marks], since, origin_of(git))
     else:  # one that has gone is still known by what it had
-        note_tips(store, repository, stamp, repository.tips, since, repository.origin)
+        save_tips(store, repository, stamp, repository.tips, since, repository.origin)
 
 
-def record_named(store: Store, repository: Repository, hashes: Iterable[str]) -> int:
+def record_named_commits(store: Store, repository: Repository, hashes: Iterable[str]) -> int:
     """Record commits that no branch leads to, or that are older than every conversation.
 
     Returns how many were new.
@@ -98,6 +107,34 @@ def record_named(store: Store, repository: Repository, hashes: Iterable[str]) ->
         save_commits(store, repository, later, reachable=False)
     _detect_rewrites(store, new)
     return len(new)
+
+
+def set_reachable(store: Database, repository_key: int, hashes: Collection[str], reachable: bool) -> None:
+    """Note whether a branch of the repository leads to these commits."""
+    if not hashes:
+        return
+    with write(store) as transaction:
+        keys = transaction.column(int, "SELECT key FROM commits WHERE commit_hash IN :hashes", hashes=hashes)
+        is_chosen = col(schema.RepositoryCommit.commit_key).in_(among(keys))
+        # Adding 0 keeps the planner from walking all of the repository's commits.
+        is_here = col(schema.RepositoryCommit.repository_key) + 0 == repository_key
+        transaction.run(update(schema.RepositoryCommit).where(is_chosen, is_here).values(reachable=reachable))
+
+
+def set_branch(store: Database, commit_hash: str, branch: str) -> None:
+    with write(store) as transaction:
+        transaction.run(update(schema.Commit).filter_by(commit_hash=commit_hash).values(branch=branch))
+
+
+def record_rewrites(store: Database, pairs: Iterable[tuple[str, str]]) -> None:
+    """Note pairs of an old hash and a new one. The new commit, and all made from it, count as changed."""
+    rewrites = [{"old_hash": old, "new_hash": new} for old, new in pairs if old != new]
+    if not rewrites:
+        return
+    with write(store) as transaction:
+        for rewrite in rewrites:
+            if transaction.run(insert(schema.Rewrite).on_conflict_do_nothing(), rewrite).rowcount:
+                log_commits_changed(transaction, successors(transaction, rewrite["new_hash"]))
 
 
 def _reachability_change(
@@ -156,3 +193,48 @@ def _is_rewrite(one: StoredCommit, other: StoredCommit) -> bool:
         return False
     has_replaced = one.parents == other.parents and one.is_reachable != other.is_reachable
     return one.subject == other.subject or has_replaced
+
+
+def reachable_hashes(store: Database, repository_key: int, since: int) -> list[str]:
+    """List a repository's commits since a time that some branch leads to."""
+    with read(store) as transaction:
+        return transaction.column(
+            str,
+            """SELECT commit_hash
+            FROM repository_commits
+            JOIN commits ON commit_key = key
+            WHERE repository_key = :repository AND reachable AND commits.committed_at >= :since""",
+            repository=repository_key,
+            since=since,
+        )
+
+
+class _KeyPair(NamedTuple):
+    first: int
+    second: int
+
+
+def same_authorship(store: Database, hashes: Collection[str]) -> list[tuple[StoredCommit, StoredCommit]]:
+    """Pair each of these commits with the others that have its author, its author's date and a file of its.
+
+    Those that were also committed in the same second are left out, unless a branch leads to only one.
+    """
+    with read(store) as transaction:
+        pairs = transaction.rows(
+            _KeyPair,
+            f"""SELECT own.key AS first, other.key AS second
+            FROM commits AS own
+            CROSS JOIN commits AS other ON other.authored_at = own.authored_at AND other.author = own.author
+            WHERE own.commit_hash IN :hashes
+            AND (own.committed_at != other.committed_at
+                OR {is_reachable_sql("own")} != {is_reachable_sql("other")})
+            AND EXISTS (
+                SELECT 1
+                FROM commit_files AS own_file
+                JOIN commit_files AS other_file USING (path)
+                WHERE own_file.commit_key = own.key AND other_file.commit_key = other.key)""",
+            hashes=hashes,
+        )
+        keys = {key for pair in pairs for key in pair}
+        commits = {commit.key: commit for commit in commits_with_files(transaction, keys)}
+    return [(commits[first], commits[second]) for first, second in pairs]

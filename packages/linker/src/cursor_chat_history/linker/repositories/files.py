@@ -24,7 +24,7 @@ from cursor_chat_history.store.dates import to_ms
 from cursor_chat_history.store.marks import has_mark
 from cursor_chat_history.store.message_ids import message_range
 from cursor_chat_history.store.paths import is_within
-from cursor_chat_history.store.read.exclusions import places_of
+from cursor_chat_history.store.read.exclusions import paths_of
 from cursor_chat_history.store.read.repositories import (
     FormerLocation,
     find_repository,
@@ -35,7 +35,7 @@ from cursor_chat_history.store.read.repositories import (
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, read
 from cursor_chat_history.store.write.change_log import log_changes
 from cursor_chat_history.store.write.prepare import PreparedTranscript
-from cursor_chat_history.store.write.repositories import follow_worked_repositories, reassign_files
+from cursor_chat_history.store.write.repositories import unassign_files
 from cursor_chat_history.store.write.transaction import WriteTransaction, among, write
 
 _EDITS_TRIED = 5
@@ -125,6 +125,31 @@ def settle_paths(store: Store, batch: list[PreparedTranscript], checkouts: Check
             transcript.other_projects = [*transcript.other_projects, *worked_in]
 
 
+def follow_worked_repositories(store: Database) -> None:
+    """Follow each repository in which a conversation did more than look."""
+    with write(store) as transaction:
+        keys = transaction.column(
+            int,
+            """SELECT key
+            FROM repositories
+            WHERE NOT followed AND EXISTS (
+                SELECT 1
+                FROM files
+                WHERE repository_key = repositories.key AND (
+                    EXISTS (
+                        SELECT 1 FROM conversation_files
+                        WHERE file_key = files.key AND kind NOT IN ('read', 'open', 'reported'))
+                    OR EXISTS (SELECT 1 FROM commit_claims WHERE folder_key = files.key)))""",
+        )
+        transaction.change_all(schema.Repository, {key: {"followed": True} for key in keys})
+
+
+def reassign_files(store: Database, folder: str) -> None:
+    """Have the files under a folder assigned again: they were seen before it became a repository."""
+    with write(store) as transaction:
+        unassign_files(transaction, folder)
+
+
 def _update_conversations(transaction: WriteTransaction, file_keys: list[int]) -> None:
     """Bring the conversations that used these files up to date, and log that for linking."""
     uses = transaction.rows(
@@ -176,7 +201,7 @@ def _moved_folders(
     store: Store, prepared: PreparedTranscript, former_folders: list[FormerLocation], checkouts: Checkouts
 ) -> dict[str, str]:
     """Map each folder that the conversation's repositories have left to where they are now."""
-    named = set(places_of(prepared.transcript))
+    named = set(paths_of(prepared.transcript))
     used = _former_locations_used_by(store, prepared.transcript.conversation_id)
     moved: dict[str, str] = {}
     for former in sorted(former_folders, key=lambda former: former.key not in used):

@@ -4,6 +4,7 @@ A repository is known by its history. Its folder may move, and another may come 
 """
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 
 from cursor_chat_history.linker.git.checkouts import (
@@ -17,7 +18,7 @@ from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.git.log import SHALLOW, branch_tips, existing_commits
 from cursor_chat_history.linker.git.notes import origin_of
 from cursor_chat_history.linker.repositories.clones import is_same_project
-from cursor_chat_history.store import Store
+from cursor_chat_history.store import Store, schema
 from cursor_chat_history.store.paths import after_moves, is_within
 from cursor_chat_history.store.read.exclusions import excluded, is_excluded
 from cursor_chat_history.store.read.repositories import (
@@ -26,15 +27,15 @@ from cursor_chat_history.store.read.repositories import (
     find_repository,
     known_history,
 )
+from cursor_chat_history.store.sqlite import Database
 from cursor_chat_history.store.write.repositories import (
-    add_former_locations,
     add_repository,
-    follow_repository,
-    note_tips,
     relocate,
-    save_fingerprint,
+    save_former_locations,
+    save_tips,
     set_aside,
 )
+from cursor_chat_history.store.write.transaction import write
 
 
 def recognise(store: Store, checkout: Checkout) -> Repository:
@@ -65,7 +66,7 @@ def check_known_locations(store: Store, current: Checkout | None) -> None:
     checkouts = [current] if current else []
     for repository in all_repositories(store):
         fingerprint = folder_fingerprint(repository.git_dir)
-        is_unchanged = fingerprint == repository.birthmark if fingerprint else not repository.followed
+        is_unchanged = fingerprint == repository.fingerprint if fingerprint else not repository.followed
         if os.path.isdir(repository.git_dir) and not is_unchanged:
             checkouts.append(Checkout(repository.top, repository.git_dir))
     checkouts += filter(None, map(checkout_at, excluded(store, "project")))
@@ -87,6 +88,23 @@ def excluded_repositories(store: Store) -> list[Repository]:
     ]
 
 
+def follow_repository(store: Database, repository_key: int) -> None:
+    """Have a repository's commits recorded from now on."""
+    with write(store) as transaction:
+        transaction.change(schema.Repository, repository_key, followed=True)
+
+
+def save_fingerprint(store: Database, repository_key: int, fingerprint: str | None) -> None:
+    """Note what tells a repository's git directory from any other, even after a move."""
+    with write(store) as transaction:
+        transaction.change(schema.Repository, repository_key, birthmark=fingerprint)
+
+
+def add_former_locations(store: Database, repository_key: int, folders: Iterable[str]) -> None:
+    with write(store) as transaction:
+        save_former_locations(transaction, repository_key, folders)
+
+
 def _track_excluded(store: Store, repository: Repository) -> None:
     """Record an excluded repository's tips and worktrees, but no commit, so that it is known anywhere."""
     stamp = refs_stamp(repository.git_dir)
@@ -98,15 +116,15 @@ def _track_excluded(store: Store, repository: Repository) -> None:
         tips = branch_tips(git)
     except GitError:
         return  # its fingerprint still identifies it
-    note_tips(store, repository, stamp, list(tips), repository.recorded_since, origin_of(git))
+    save_tips(store, repository, stamp, list(tips), repository.recorded_since, origin_of(git))
 
 
 def _with_current_fingerprint(store: Store, repository: Repository) -> Repository:
     """Save the folder's fingerprint if it has changed, and give the repository with it."""
     fingerprint = folder_fingerprint(repository.git_dir)
-    if fingerprint != repository.birthmark:
+    if fingerprint != repository.fingerprint:
         save_fingerprint(store, repository.key, fingerprint)
-    return repository._replace(birthmark=fingerprint)
+    return repository._replace(fingerprint=fingerprint)
 
 
 def _is_still_there(store: Store, repository: Repository) -> bool:
@@ -114,10 +132,10 @@ def _is_still_there(store: Store, repository: Repository) -> bool:
     if not os.path.isdir(repository.git_dir):
         return False
     fingerprint = folder_fingerprint(repository.git_dir)
-    if fingerprint and fingerprint == repository.birthmark:
+    if fingerprint and fingerprint == repository.fingerprint:
         return True
     if not _tips(repository):
-        return not (fingerprint and repository.birthmark)
+        return not (fingerprint and repository.fingerprint)
     if not fingerprint and refs_stamp(repository.git_dir) == repository.refs_stamp:
         return True
     try:
@@ -131,7 +149,7 @@ def _is_still_there(store: Store, repository: Repository) -> bool:
 
 def _has_history_of(store: Store, checkout: Checkout, repository: Repository) -> bool:
     """Tell whether a checkout is this repository, wherever that was before."""
-    if repository.birthmark and repository.birthmark == folder_fingerprint(checkout.git_dir):
+    if repository.fingerprint and repository.fingerprint == folder_fingerprint(checkout.git_dir):
         return True
     if is_excluded(store, repository.top):  # whatever holds all of its main branch holds its work
         with suppress(GitError):

@@ -19,14 +19,14 @@ from cursor_chat_history.linker.repositories.files import FileAssignment, assign
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.paths import is_within
 from cursor_chat_history.store.read.commits import commits_changing
-from cursor_chat_history.store.read.edits import FileAction, edits_at
+from cursor_chat_history.store.read.edits import IS_OWN, FileAction, edits_where
 from cursor_chat_history.store.read.repositories import (
     Repository,
     all_repositories,
     followed_repositories,
     known_history,
 )
-from cursor_chat_history.store.sqlite import Database, read, under
+from cursor_chat_history.store.sqlite import Database, Sql, read, under
 
 _COMMITS_TRIED = 20
 _PROVING_LINES = 2
@@ -231,3 +231,9 @@ def _unassigned_commit_folders(
             gone=gone_repositories,
             since=since,
         )
+
+
+def edits_at(store: Database, location: str, since: int) -> list[FileAction]:
+    """List the edits of a file by its absolute name, whichever repository it is taken to be in."""
+    condition = Sql(f"{IS_OWN} AND location = :location AND time >= :since", location=location, since=since)
+    return edits_where(store, condition)

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 from cursor_chat_history.linker.disclosure.rule import Disclosure
 from cursor_chat_history.linker.disclosure.withheld import WithheldNames, label_of
 from cursor_chat_history.linker.git.diff import AddedLines
-from cursor_chat_history.linker.reasons.rank import explain_edit, explain_message
+from cursor_chat_history.linker.reasons.explain import explain_edit, explain_message
 from cursor_chat_history.linker.reasons.signals import Subject
 from cursor_chat_history.linker.sharing.notes import (
     LARGEST_NOTE,

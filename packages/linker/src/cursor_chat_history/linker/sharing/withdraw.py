@@ -123,7 +123,7 @@ def records_explaining(store: Store, git: Git, repository_key: int, commit_hash:
     pairs = set()
     with suppress(GitError):  # the commit may be another repository's
         paths = [file.path for commit in describe(git, [commit_hash]) for file in commit.files]
-        writers = SharedWriters(store, git, repository_key, with_held=True)
+        writers = SharedWriters(store, git, repository_key, with_stored=True)
         parts = (lines.part for lines in writers.in_commit(commit_hash, paths))
         pairs = {(part.commit_hash, part.conversation_id) for part in parts}
     return pairs
@@ -131,7 +131,7 @@ def records_explaining(store: Store, git: Git, repository_key: int, commit_hash:
 
 def _removed_links(store: Store, git: Git, repository_key: int, published: RecordsByCommit) -> set[RecordKey]:
     """Find the records of links that the user has removed."""
-    from cursor_chat_history.store.write.links import choices_by_hand  # it loads the writers
+    from cursor_chat_history.linker.linking.manual_links import choices_by_hand
 
     pairs = {(commit_hash, record.id) for commit_hash, record, _ in quotes_in(published)}
     choices = choices_by_hand(store, {conversation_id for _, conversation_id in pairs})

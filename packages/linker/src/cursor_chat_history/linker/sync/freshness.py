@@ -18,7 +18,7 @@ from cursor_chat_history.linker.observations.backlog import has_finished_turns
 from cursor_chat_history.linker.results import SourceContents
 from cursor_chat_history.readers import Reader, Report, SourceFile
 from cursor_chat_history.store import Store
-from cursor_chat_history.store.change_log import PUBLISHING, is_any_subscriber_behind
+from cursor_chat_history.store.change_log import is_any_subscriber_behind
 from cursor_chat_history.store.dates import now, now_ms
 from cursor_chat_history.store.hook_inbox import waiting_notes
 from cursor_chat_history.store.read.exclusions import has_unfinished_removals, is_excluded
@@ -156,9 +156,7 @@ def source_contents(store: Database, source: str) -> SourceContents:
 
 
 def _has_work_left(store: Store, listener: SyncListener) -> bool:
-    consumers = [SCHEDULING, *map(linking_consumer, followed_repositories(store))]
-    if listener.has_timelines:
-        consumers.append(PUBLISHING)
+    consumers = [SCHEDULING, *map(linking_consumer, followed_repositories(store)), *listener.consumers]
     return (
         is_any_subscriber_behind(store, consumers)
         or has_finished_turns(store)

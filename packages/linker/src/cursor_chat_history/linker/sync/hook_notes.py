@@ -6,7 +6,7 @@ from datetime import datetime
 from cursor_chat_history.linker.git.checkouts import Checkout, Checkouts
 from cursor_chat_history.linker.git.commands import GitError
 from cursor_chat_history.linker.git.log import is_replay
-from cursor_chat_history.linker.repositories.commits import record_named
+from cursor_chat_history.linker.repositories.commits import record_named_commits, record_rewrites, set_branch
 from cursor_chat_history.linker.repositories.identity import follow, recognise
 from cursor_chat_history.readers import UnreadableSourceError
 from cursor_chat_history.readers.hook_events import AgentNote, GitNote, read_note
@@ -14,7 +14,6 @@ from cursor_chat_history.store import Store
 from cursor_chat_history.store.dates import from_ms
 from cursor_chat_history.store.hook_inbox import agent_of, discard, left_at_ms
 from cursor_chat_history.store.paths import log_fault
-from cursor_chat_history.store.write.commits import record_rewrites, set_branch
 from cursor_chat_history.store.write.conversations import Capture, record_captures
 
 _BATCH = 50
@@ -111,7 +110,7 @@ def _apply_git_note(store: Store, note: GitNote, checkout: Checkout) -> None:
         return
     record_rewrites(store, note.rewrites)
     try:
-        record_named(store, repository, note.commits)  # by now they may have been rewritten in turn
+        record_named_commits(store, repository, note.commits)  # by now they may have been rewritten in turn
     except GitError as error:
         log_fault("recording a commit", error)
     if note.branch and note.commits:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.listener import SyncListener
 from cursor_chat_history.linker.sync.lock import BusyError, sync_lock_if_free
-from cursor_chat_history.linker.why.target import excluded_error, resolve_commit, stored_commit
+from cursor_chat_history.linker.why.commit_lookup import stored_commit
+from cursor_chat_history.linker.why.target import excluded_error, resolve_commit
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.read.repositories import Repository
 
@@ -35,10 +36,10 @@ def link_unstored(store: Store, listener: SyncListener, checkout: Checkout, hash
 
 def record_commits(store: Store, checkout: Checkout, *hashes: str) -> Repository:
     """Record these commits of a checkout, and return its repository."""
-    from cursor_chat_history.linker.repositories.commits import record_named
+    from cursor_chat_history.linker.repositories.commits import record_named_commits
 
     repository = follow_or_refuse(store, checkout)
-    record_named(store, repository, hashes)
+    record_named_commits(store, repository, hashes)
     return repository
 
 

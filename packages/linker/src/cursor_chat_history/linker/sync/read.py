@@ -21,10 +21,10 @@ from cursor_chat_history.store import Store, Transcript, schema
 from cursor_chat_history.store.dates import now, now_ms, to_ms
 from cursor_chat_history.store.paths import log_fault
 from cursor_chat_history.store.sqlite import Database, Sql, read
-from cursor_chat_history.store.write.conversations import Origin, record_prepared
+from cursor_chat_history.store.write.conversations import Provenance, record_prepared
 from cursor_chat_history.store.write.forget import remove_excluded_turns
 from cursor_chat_history.store.write.prepare import PreparedTranscript
-from cursor_chat_history.store.write.sources import Entry, SourceEntry, read_again
+from cursor_chat_history.store.write.sources import SourceEntry, read_again
 from cursor_chat_history.store.write.transaction import WriteTransaction, among, write
 
 _MESSAGES_A_BATCH = 6000
@@ -92,7 +92,7 @@ class SourceScan:
         skipped = dict(self._report.skipped)
         incremental_since = None
         vanished = set()
-        if last and not self._listing.is_whole:
+        if last and not self._listing.is_full_scan:
             skipped = last.skipped
             incremental_since = last.incremental_since or now_ms()
         elif not problems:  # what could not be read may still be there
@@ -172,7 +172,7 @@ class SourceScan:
 
     def _write_batch(self) -> None:
         batch = self._prepared
-        origin = Origin(self._reader.name, self._reader.richness, self._entries)
+        origin = Provenance(self._reader.name, self._reader.richness, self._entries)
         self._prepared = []
         self._entries = []
         self._batch_size = 0
@@ -241,7 +241,8 @@ def _save_last_read(store: Database, last: LastRead, bookmark: str | None, vanis
 
 def _note_vanished(transaction: WriteTransaction, source: str, conversation_ids: Collection[str]) -> None:
     vanished = among(conversation_ids)
-    transaction.run(delete(Entry).filter_by(source=source).where(col(Entry.conversation_id).in_(vanished)))
+    has_vanished = col(schema.SourceEntry.conversation_id).in_(vanished)
+    transaction.run(delete(schema.SourceEntry).filter_by(source=source).where(has_vanished))
     transaction.run(
         update(schema.Conversation)
         .filter_by(source=source)

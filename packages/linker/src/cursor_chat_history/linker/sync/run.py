@@ -19,11 +19,8 @@ from cursor_chat_history.linker.linking.run import link_queued, schedule_commits
 from cursor_chat_history.linker.listener import SyncListener
 from cursor_chat_history.linker.observations.backlog import unobserved_keys
 from cursor_chat_history.linker.observations.run import observe, observe_now
-from cursor_chat_history.linker.recall.prepare import (
-    prepare_recall,
-    update_recall_subscription,
-)
-from cursor_chat_history.linker.repositories.commits import catch_up, record_named
+from cursor_chat_history.linker.recall.prepare import prepare_recall, update_recall_subscription
+from cursor_chat_history.linker.repositories.commits import record_named_commits, record_new_commits
 from cursor_chat_history.linker.repositories.files import assign_new_files
 from cursor_chat_history.linker.repositories.identity import check_known_locations, follow
 from cursor_chat_history.linker.repositories.lost_checkouts import adopt_lost_checkouts
@@ -52,7 +49,7 @@ from cursor_chat_history.store.read.repositories import followed_repositories
 from cursor_chat_history.store.repair.recover import damaged_files, remove_scratch_folders
 from cursor_chat_history.store.write.change_log import trim_log
 from cursor_chat_history.store.write.forget import (
-    carry_out_listed,
+    apply_exclusion_list,
     conversations_under,
     filter_outputs,
     forget,
@@ -96,8 +93,8 @@ class Sync:
         return self._run_on_this_file()  # the file that replaced it
 
     def _run_on_this_file(self) -> SyncResult:
-        with self.store.staying_with_file():
-            carry_out_listed(self.store)
+        with self.store.pinned_to_file():
+            apply_exclusion_list(self.store)
             remove_scratch_folders(self.store.path, "importing")  # an import holds the lock that we have
             remember_folders(*(name for reader in self.readers for name in reader.folder_variables))
             self._take_steps()
@@ -118,7 +115,7 @@ class Sync:
             self.listener.write_timelines(self.store, unobserved_keys(self.store))
         if not self.is_awaited:
             prepare_recall(self.store, self.progress)
-        carry_out_listed(self.store)
+        apply_exclusion_list(self.store)
         _finish_removals(self.store, self.listener)
         update_embedding_subscription(self.store)
         trim_log(self.store)
@@ -191,7 +188,7 @@ class Sync:
         for repository in followed_repositories(self.store):
             done = 0
             with self._noting_failure():
-                for done, total in catch_up(self.store, repository, since):
+                for done, total in record_new_commits(self.store, repository, since):
                     self.progress(f"Reading the commits of {os.path.basename(repository.top)}", done, total)
             self.result.commits_recorded += done
         backlog = read_backlog(self.store)
@@ -199,7 +196,7 @@ class Sync:
             # An agent's commit may have been rewritten since. Its successor is recognised by way of it.
             claimed = unknown_claimed_hashes(self.store, repository.key, backlog.changed_since)
             with self._noting_failure():
-                self.result.commits_recorded += record_named(self.store, repository, claimed)
+                self.result.commits_recorded += record_named_commits(self.store, repository, claimed)
         times = [conversation.created_at for conversation in backlog.conversations]
         times += [commit.committed_at for commit in backlog.commits]
         if times:

@@ -78,7 +78,7 @@ _INLINE_MARKUP = re.compile(r"(?<![`\\])(`[^`\n]{1,500}`)(?!`)|(?<!\\)(\\*+)(<(?
 def export_conversations(store: Store, ids: Sequence[str], extension: str) -> Iterator[str]:
     """Give the conversations, piece by piece, as `md`, `json`, `csv` or `jsonl`, which is Agent Trace."""
     if extension == "jsonl":
-        return trace_records(store, ids)
+        return _trace_records(store, ids)
     if extension == "json":
         # Only this format can be imported again, and what it carries for that is slow to load and gather.
         from cursor_chat_history.linker.transfer.json_format import exported
@@ -151,7 +151,7 @@ def _without_formula(cell: str) -> str:
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
-def trace_records(store: Store, conversation_ids: Collection[str]) -> Iterator[str]:
+def _trace_records(store: Store, conversation_ids: Collection[str]) -> Iterator[str]:
     """Give Cursor's Agent Trace records as JSON Lines, oldest first.
 
     There is one for each linked commit, with the lines that each conversation wrote. A commit that two
@@ -370,10 +370,3 @@ def _first_names(names: Sequence[str], most: int = _HEADER_FILES) -> str:
 
 def _utc_time(time: datetime) -> str:
     return f"{time:%Y-%m-%dT%H:%M:%SZ}"
-
-
-FORMATS: dict[str, Callable[[Iterable[WholeConversation]], Iterator[str]]] = {
-    "md": _markdown_export,
-    "json": _json_export,
-    "csv": _csv_export,
-}

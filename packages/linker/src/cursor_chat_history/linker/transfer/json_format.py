@@ -97,7 +97,7 @@ def exported(store: Store, conversation_ids: Iterable[str]) -> Iterator[Exported
 
 
 def _manual_links(store: Store, conversation_id: str) -> list[ManualChoice]:
-    from cursor_chat_history.store.write.links import choices_by_hand  # it loads the writers
+    from cursor_chat_history.linker.linking.manual_links import choices_by_hand
 
     return [
         ManualChoice.model_validate({**choice._asdict(), "committed_at": from_ms(choice.authored_at)})

@@ -16,8 +16,9 @@ from typing import NamedTuple
 
 from cursor_chat_history.linker.disclosure.withheld import sharing_choices
 from cursor_chat_history.linker.git.checkouts import Checkout
+from cursor_chat_history.linker.linking.manual_links import choices_by_hand, merge_choices
 from cursor_chat_history.linker.listener import SyncListener
-from cursor_chat_history.linker.repositories.clones import Clones, kept_apart
+from cursor_chat_history.linker.repositories.clones import Clones, imported_folder_name
 from cursor_chat_history.linker.repositories.identity import follow
 from cursor_chat_history.linker.results import Progress
 from cursor_chat_history.linker.sharing.choices import merge_withheld
@@ -36,37 +37,31 @@ from cursor_chat_history.store.change_log import CONVERSATION, Change
 from cursor_chat_history.store.message_ids import message_range
 from cursor_chat_history.store.paths import after_moves, is_within
 from cursor_chat_history.store.read.conversations import IMPORTED, key_of, keys_of, stored_ids
-from cursor_chat_history.store.read.exclusions import (
-    excluded,
-    forgotten_ids,
-    is_excluded,
-    kept_out_with,
-    was_lifted,
-)
+from cursor_chat_history.store.read.exclusions import ExclusionKind, excluded, forgotten_ids, is_excluded
 from cursor_chat_history.store.read.repositories import (
     KnownHistory,
     all_repositories,
     checkouts_of,
     find_repository,
     known_history,
+    moved_folders,
 )
 from cursor_chat_history.store.repair.recover import scratch_file
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, read
 from cursor_chat_history.store.write.change_log import log_changes
 from cursor_chat_history.store.write.conversations import (
-    Origin,
+    Provenance,
     add_hooked_claim,
     add_hooked_edit,
     record_captures,
     record_prepared,
 )
-from cursor_chat_history.store.write.forget import carry_out_listed, conversations_under, forget
-from cursor_chat_history.store.write.links import choices_by_hand, merge_choices
+from cursor_chat_history.store.write.forget import apply_exclusion_list, conversations_under, forget
 from cursor_chat_history.store.write.match import MessageRange
 from cursor_chat_history.store.write.merge import drop_repeated_edits
-from cursor_chat_history.store.write.messages import FileKeys, list_files, rewrite_summaries
+from cursor_chat_history.store.write.messages import FileKeys, rewrite_summaries, update_file_list
 from cursor_chat_history.store.write.prepare import PreparedTranscript
-from cursor_chat_history.store.write.repositories import add_repository, note_tips
+from cursor_chat_history.store.write.repositories import add_repository, save_tips
 from cursor_chat_history.store.write.transaction import WriteTransaction, write
 
 _SQLITE_HEADER = b"SQLite format 3\0"
@@ -91,7 +86,7 @@ class PendingRemovals:
 
 
 @dataclass
-class Imported:
+class ImportResult:
     """What an import added, what it passed over, and what it leaves for the user to decide."""
 
     conversations: int = 0
@@ -121,7 +116,7 @@ class _StoredConversation(NamedTuple):
 
 def import_file(
     store: Store, listener: SyncListener, path: Path, current: Checkout | None, progress: Progress
-) -> Imported:
+) -> ImportResult:
     """Add another store or a JSON export to this one. The caller holds the sync lock, and syncs after."""
     try:
         with path.open("rb") as file:
@@ -149,7 +144,7 @@ def _open_copy(path: Path, own_store: Path) -> Iterator[Store]:
                 shutil.copyfile(f"{path}{ending}", f"{copy}{ending}")
         try:
             with Store.open(copy) as other:
-                carry_out_listed(other)
+                apply_exclusion_list(other)
                 yield other
         except StoreError as error:
             if str(copy) not in str(error):
@@ -170,7 +165,7 @@ class _Importer:
         """Where each of the other machine's folders is on this one."""
         self._identified: set[str] = set()
         """Those of the folders here whose project is known by its history."""
-        self.result = Imported()
+        self.result = ImportResult()
 
     def merge_store(self, other: Store) -> None:
         self.result.has_drops = merge_withheld(self._store, sharing_choices(other))
@@ -231,7 +226,7 @@ class _Importer:
         has_history = bool(history.tips or history.commits or history.linked)
         clone = self._clones.find(history) if has_history else None
         for folder in (history.top, *checkouts):
-            self._moved[folder] = clone.top if clone else kept_apart(folder)
+            self._moved[folder] = clone.top if clone else imported_folder_name(folder)
         if has_history:
             self._identified.add(self._moved[history.top])
         if clone and is_wanted:
@@ -246,7 +241,7 @@ class _Importer:
         git_dir = f"{history.top}/.git"
         if history.tips and not find_repository(self._store, git_dir):
             repository = add_repository(self._store, git_dir, history.top, None)
-            note_tips(self._store, repository, "", history.tips, None, history.origin)
+            save_tips(self._store, repository, "", history.tips, None, history.origin)
 
 
 def _merge_conversation(store: Database, copied: CopiedConversation, *, has_digests: bool) -> bool:
@@ -259,9 +254,9 @@ def _merge_conversation(store: Database, copied: CopiedConversation, *, has_dige
         before = _stored_conversation(transaction, transcript.conversation_id)
         has_new_messages = before is None or _has_other_messages(transaction, before, copied, has_digests)
     if has_new_messages:
-        origin = Origin(IMPORTED, is_import=True)
+        origin = Provenance(IMPORTED, is_import=True)
         if before:  # it stays this machine's conversation, in this machine's folder
-            origin = Origin(before.source, before.source_richness, is_import=True)
+            origin = Provenance(before.source, before.source_richness, is_import=True)
             transcript.workspace = None
             transcript.branch = transcript.model = None
             copied.prepared.title = None
@@ -318,7 +313,7 @@ def _add_hooked_work(transaction: WriteTransaction, key: int, copied: CopiedConv
             times.append(claim.ended_at)
     if times:
         drop_repeated_edits(transaction, key)
-        list_files(transaction, MessageRange.whole(key), [])
+        update_file_list(transaction, MessageRange.whole(key), [])
         log_changes(transaction, [Change(CONVERSATION, key, since=min(times))])
 
 
@@ -334,7 +329,7 @@ def _compare_removals(
         if was_lifted(store, "project", folder) and not is_excluded(store, folder):
             removals.lifted.append(folder)
             continue
-        gone_there.update(set(kept_out_with(other, project)).intersection(forgotten_ids(other)))
+        gone_there.update(set(conversations_excluded_with(other, project)).intersection(forgotten_ids(other)))
         _compare_project(store, folder, removals)
         if folder == project:  # no clone was found by its history
             namesakes = (top for top in clones.namesakes(project) if top != folder)
@@ -360,3 +355,18 @@ def _compare_project(store: Store, folder: str, removals: PendingRemovals) -> No
         removals.projects.append(folder)
     else:
         forget(store, "project", folder)
+
+
+def was_lifted(store: Database, kind: ExclusionKind, name: str) -> bool:
+    """Tell whether the user once ended this exclusion."""
+    with read(store) as transaction:
+        names = transaction.column(str, "SELECT name FROM lifted_exclusions WHERE kind = :kind", kind=kind)
+        moved = moved_folders(transaction) if kind == "project" else {}
+    return name in names or name in (after_moves(lifted, moved) for lifted in names)
+
+
+def conversations_excluded_with(store: Database, project: str) -> list[str]:
+    """List the conversations that are excluded on a project's account."""
+    with read(store) as transaction:
+        query = "SELECT conversation_id FROM kept_out WHERE project = :name"
+        return transaction.column(str, query, name=project)

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from pydantic import TypeAdapter, ValidationError
 
 from cursor_chat_history.linker.disclosure.withheld import SharingChoice
+from cursor_chat_history.linker.linking.manual_links import ManualChoice
 from cursor_chat_history.linker.transfer.json_format import ExportedConversation, ExportedPath
 from cursor_chat_history.store import (
     Edit,
@@ -36,9 +37,13 @@ from cursor_chat_history.store.read.repositories import KnownHistory
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, columns_of, read
 from cursor_chat_history.store.write import prepare
 from cursor_chat_history.store.write.conversations import Capture
-from cursor_chat_history.store.write.links import Choice
-from cursor_chat_history.store.write.messages import held_content
-from cursor_chat_history.store.write.prepare import Content, PreparedTranscript, StoredClaim, StoredEdit
+from cursor_chat_history.store.write.messages import stored_content
+from cursor_chat_history.store.write.prepare import (
+    MessageContent,
+    PreparedTranscript,
+    StoredClaim,
+    StoredEdit,
+)
 
 
 @dataclass
@@ -134,10 +139,10 @@ def withheld_in(exported: ExportedConversation) -> list[SharingChoice]:
     ]
 
 
-def link_choices_in(exported: ExportedConversation) -> list[Choice]:
+def link_choices_in(exported: ExportedConversation) -> list[ManualChoice]:
     """Give the links that the user made or removed by hand in an exported conversation."""
     return [
-        Choice(
+        ManualChoice(
             exported.conversation.conversation_id,
             choice.is_linked,
             choice.confidence,
@@ -237,7 +242,7 @@ def copy_conversation(
         row = transaction.only(_ConversationColumns, query, id=conversation_id)
         messages = _read_messages(transaction, row.key)
         contents = [
-            _moved_content(held_content(transaction, message.id), moved_folders) for message in messages
+            _moved_content(stored_content(transaction, message.id), moved_folders) for message in messages
         ]
         transcript = _transcript_without_messages(transaction, conversation_id, row)
         transcript.moved_folders = moved_folders
@@ -310,7 +315,7 @@ def _read_messages(transaction: ReadTransaction, key: int) -> list[_MessageColum
     )
 
 
-def _as_message(row: _MessageColumns, content: Content) -> Message:
+def _as_message(row: _MessageColumns, content: MessageContent) -> Message:
     return Message(
         row.role,
         content.text,
@@ -354,9 +359,9 @@ def _hooked_claims(transaction: ReadTransaction, key: int) -> list[StoredClaim]:
     )
 
 
-def _moved_content(content: Content, moved: Mapping[str, str]) -> Content:
+def _moved_content(content: MessageContent, moved: Mapping[str, str]) -> MessageContent:
     """Give a message's content with this machine's paths."""
-    return replace(prepare.moved(content, moved), claims=_moved_claims(content.claims, moved))
+    return replace(prepare.with_moved_folders(content, moved), claims=_moved_claims(content.claims, moved))
 
 
 def _moved_claims(claims: Sequence[StoredClaim], moved: Mapping[str, str]) -> list[StoredClaim]:

@@ -14,8 +14,8 @@ from cursor_chat_history.linker.git.checkouts import Located
 from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.git.log import last_to_add_or_remove, lines_found_under
 from cursor_chat_history.linker.linking.evidence import CLOCK_SLACK_MS
+from cursor_chat_history.linker.reasons.explain import explain_edit
 from cursor_chat_history.linker.reasons.phrases import gives_up, words_of_giving_up, worth_of
-from cursor_chat_history.linker.reasons.rank import explain_edit
 from cursor_chat_history.linker.reasons.turns import read_turn, said_later
 from cursor_chat_history.linker.why.attempts import AbandonedAttempt, attempts_in
 from cursor_chat_history.linker.why.commit_lookup import described_commits

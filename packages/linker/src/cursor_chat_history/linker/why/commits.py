@@ -13,7 +13,7 @@ from cursor_chat_history.linker.git.diff import AddedLines, added_lines
 from cursor_chat_history.linker.git.log import RangeCommit
 from cursor_chat_history.linker.linking.queries import lines_of_commit
 from cursor_chat_history.linker.listener import SyncListener
-from cursor_chat_history.linker.reasons.rank import explain_edit, explain_message
+from cursor_chat_history.linker.reasons.explain import explain_edit, explain_message
 from cursor_chat_history.linker.reasons.signals import Subject
 from cursor_chat_history.linker.why.commit_lookup import described_commits, stored_commit
 from cursor_chat_history.linker.why.fate import FateFinder

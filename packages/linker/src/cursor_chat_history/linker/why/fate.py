@@ -28,7 +28,7 @@ from cursor_chat_history.store import NotFoundError, Store
 from cursor_chat_history.store.checksums import checksum_of, without_layout
 from cursor_chat_history.store.code_lines import as_source
 from cursor_chat_history.store.read.conversations import conversation_key
-from cursor_chat_history.store.read.edits import FileAction, edit_counts_by_repository, edits_of_conversation
+from cursor_chat_history.store.read.edits import IS_OWN, FileAction, edits_of_conversation
 from cursor_chat_history.store.read.files import FileMatch
 from cursor_chat_history.store.read.links import StoredLink, conversation_links
 from cursor_chat_history.store.read.repositories import find_repository, followed_repositories
@@ -444,3 +444,15 @@ def _linked_lines(store: Database, conversation_key: int) -> list[_CommittedLine
             ORDER BY committed_at""",
             key=conversation_key,
         )
+
+
+def edit_counts_by_repository(store: Database, conversation_key: int) -> dict[int, int]:
+    """Count a conversation's edits without reading their lines. Those in no repository are under 0."""
+    query = f"""SELECT coalesce(files.repository_key, 0), count(*)
+        FROM edits
+        CROSS JOIN files ON file_key = files.key
+        CROSS JOIN conversations ON conversations.key = conversation_key
+        WHERE conversation_key = :key AND {IS_OWN}
+        GROUP BY files.repository_key"""
+    with read(store) as transaction:
+        return transaction.mapping(int, int, query, key=conversation_key)

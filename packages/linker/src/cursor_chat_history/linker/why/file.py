@@ -17,8 +17,8 @@ from cursor_chat_history.linker.git.blame import BlamedLine, blame, blame_in, re
 from cursor_chat_history.linker.git.checkouts import Checkouts, Located
 from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.linking.queries import lines_of_files
+from cursor_chat_history.linker.reasons.explain import explain_edit
 from cursor_chat_history.linker.reasons.phrases import worth_of
-from cursor_chat_history.linker.reasons.rank import explain_edit
 from cursor_chat_history.linker.why.commit_lookup import file_commits
 from cursor_chat_history.linker.why.fate import LARGEST_FILE, ConversationFates, fate_of_lines
 from cursor_chat_history.linker.why.lines import (

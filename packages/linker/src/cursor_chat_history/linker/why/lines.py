@@ -12,7 +12,7 @@ from cursor_chat_history.linker.git.blame import BlameLocation, committed_lines
 from cursor_chat_history.linker.git.checkouts import Checkout, Located
 from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.git.diff import LinesChanged, changes_to_lines
-from cursor_chat_history.linker.reasons.rank import explain_edit, explain_message
+from cursor_chat_history.linker.reasons.explain import explain_edit, explain_message
 from cursor_chat_history.linker.reasons.signals import Subject
 from cursor_chat_history.linker.teammates import quotes_of, shared_row
 from cursor_chat_history.linker.why.commit_lookup import described_commits

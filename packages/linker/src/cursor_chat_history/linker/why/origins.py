@@ -6,7 +6,7 @@ for the lines that a commit adds. Lines that are not committed yet are weighed a
 
 from bisect import bisect
 from collections import Counter, defaultdict
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
@@ -23,14 +23,10 @@ from cursor_chat_history.store import Store
 from cursor_chat_history.store.checksums import checksum_of, without_layout
 from cursor_chat_history.store.code_lines import Lines, as_source, is_distinctive
 from cursor_chat_history.store.dates import END_OF_TIME_MS
-from cursor_chat_history.store.read.edits import (
-    FileAction,
-    edits_of_conversation,
-    is_in_some_edit,
-    latest_edits,
-)
+from cursor_chat_history.store.read.edits import FileAction, edits_of_conversation, latest_edits
 from cursor_chat_history.store.read.files import FileMatch
 from cursor_chat_history.store.read.links import links_to
+from cursor_chat_history.store.sqlite import Database, read
 
 _MOST_STEPS_BACK = 8
 _LINES_AROUND = 3
@@ -109,7 +105,7 @@ class LineWriters:
         guides = self._guides_of_plain_lines(blamed)
         needed = {number for line in asked for number in guides.get(line.number, [line.number])}
         distinctive = [line for line in blamed if line.number in needed]
-        attributions = {line.number: Attribution(line.place) for line in distinctive}
+        attributions = {line.number: Attribution(line.location) for line in distinctive}
         for line in distinctive:
             self._find_writer(attributions[line.number], line.text, line.number)
         if self._git and self._follows_moves:
@@ -137,7 +133,7 @@ class LineWriters:
     def _guides_of_plain_lines(self, blamed: Sequence[BlamedLine]) -> dict[int, list[int]]:
         """For each line such as `}`, give the nearest distinctive ones from the same commit."""
         guides = {}
-        for _, group in groupby(blamed, key=lambda line: line.place and line.place.commit_hash):
+        for _, group in groupby(blamed, key=lambda line: line.location and line.location.commit_hash):
             run = list(group)
             distinctive = [line.number for line in run if is_distinctive(self._source(line.text))]
             for number in {line.number for line in run}.difference(distinctive):
@@ -194,13 +190,13 @@ class LineWriters:
         unknown = {
             line.number: line
             for line in blamed
-            if line.place and not attributions[line.number].is_known and self._may_be_rewritten(line.text)
+            if line.location and not attributions[line.number].is_known and self._may_be_rewritten(line.text)
         }
         if not unknown:
             return
         indented = last_touched(git, self._path, unknown)
         for number, line in unknown.items():
-            for location in filter(None, (indented.get(number), line.place)):
+            for location in filter(None, (indented.get(number), line.location)):
                 rewritten = Attribution(
                     location, self._writers_in(location).of_rewritten(line.text), was_there_before=True
                 )
@@ -229,9 +225,9 @@ class LineWriters:
                 return attribution
         if nearest and all(attribution.carried_by for attribution in nearest):
             return Attribution(nearest[0].location, None, nearest[0].carried_by)
-        if line.place and not nearest:
-            return Attribution(line.place, self._writers_in(line.place).of_plain(text))
-        return Attribution(line.place)
+        if line.location and not nearest:
+            return Attribution(line.location, self._writers_in(line.location).of_plain(text))
+        return Attribution(line.location)
 
     def _source(self, text: str) -> str:
         return as_source(self._path, text)
@@ -386,3 +382,10 @@ def _nearest(numbers: list[int], number: int, within: int | None) -> list[int]:
 
 def _without_layout(line: str) -> str:
     return without_layout(line)[0]
+
+
+def is_in_some_edit(store: Database, file_keys: Collection[int], text: str) -> bool:
+    """Tell whether an edit of one of these files added the text."""
+    with read(store) as transaction:
+        query = "SELECT 1 FROM edits WHERE file_key IN :files AND instr(added, :text)"
+        return transaction.exists(query, files=list(file_keys), text=text)

@@ -17,8 +17,7 @@ from cursor_chat_history.linker.git.checkouts import (
 )
 from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.git.log import is_range, resolve
-from cursor_chat_history.linker.why.commit_lookup import described_by_git as described_by_git
-from cursor_chat_history.linker.why.commit_lookup import stored_commit as stored_commit
+from cursor_chat_history.linker.why.commit_lookup import stored_commit
 from cursor_chat_history.readers import absolute_path
 from cursor_chat_history.store import AmbiguousError, InvalidInputError, NotFoundError, Store
 from cursor_chat_history.store.paths import as_folder, is_within

@@ -44,11 +44,11 @@ class SharedWriters:
     It remembers what it has read, so make one for each question.
     """
 
-    def __init__(self, store: Store, git: Git, repository_key: int, *, with_held: bool = False) -> None:
+    def __init__(self, store: Store, git: Git, repository_key: int, *, with_stored: bool = False) -> None:
         self._store = store
         self._git = git
         self._repository_key = repository_key
-        self._with_stored = with_held
+        self._with_stored = with_stored
         self._parts: dict[str, list[SharedPart]] = {}
         self._holders: dict[str, dict[str, list[SharedPart]]] = {}
         self._added: dict[str, AddedLines] = {}

@@ -81,7 +81,7 @@ def note_effects(message: Message, workspace: str | None) -> None:
     message.commits = _commit_claims(message, invocations)
 
 
-def places_named(script: str, cwd: str | None) -> Iterator[str]:
+def paths_named(script: str, cwd: str | None) -> Iterator[str]:
     """Give each word of a script as a path. A word that is none gives a path that no exclusion has."""
     if OUR_PROGRAM not in script:
         yield from filter(

@@ -72,15 +72,10 @@ class MessageParts(NamedTuple):
     co_authors: list[str]
 
 
-class _KeyPair(NamedTuple):
-    first: int
-    second: int
-
-
 def find_commit(store: Database, name: str) -> StoredCommit:
     """Find a commit by its hash or the start of it."""
     with read(store) as transaction:
-        return _read_commits(transaction, [commit_named(transaction, name).key])[0]
+        return commits_with_files(transaction, [commit_named(transaction, name).key])[0]
 
 
 def commit_named(transaction: ReadTransaction, name: str) -> CommitName:
@@ -117,21 +112,7 @@ def commits_named(transaction: ReadTransaction, hashes: list[str]) -> list[Commi
 
 def commits_by_key(store: Database, keys: Collection[int]) -> list[StoredCommit]:
     with read(store) as transaction:
-        return _read_commits(transaction, keys)
-
-
-def reachable_hashes(store: Database, repository_key: int, since: int) -> list[str]:
-    """List a repository's commits since a time that some branch leads to."""
-    with read(store) as transaction:
-        return transaction.column(
-            str,
-            """SELECT commit_hash
-            FROM repository_commits
-            JOIN commits ON commit_key = key
-            WHERE repository_key = :repository AND reachable AND commits.committed_at >= :since""",
-            repository=repository_key,
-            since=since,
-        )
+        return commits_with_files(transaction, keys)
 
 
 def commits_changing(store: Database, paths: Collection[str], since: int) -> list[FileCommitTime]:
@@ -148,32 +129,6 @@ def commits_changing(store: Database, paths: Collection[str], since: int) -> lis
             paths=paths,
             since=since,
         )
-
-
-def same_authorship(store: Database, hashes: Collection[str]) -> list[tuple[StoredCommit, StoredCommit]]:
-    """Pair each of these commits with the others that have its author, its author's date and a file of its.
-
-    Those that were also committed in the same second are left out, unless a branch leads to only one.
-    """
-    with read(store) as transaction:
-        pairs = transaction.rows(
-            _KeyPair,
-            f"""SELECT own.key AS first, other.key AS second
-            FROM commits AS own
-            CROSS JOIN commits AS other ON other.authored_at = own.authored_at AND other.author = own.author
-            WHERE own.commit_hash IN :hashes
-            AND (own.committed_at != other.committed_at
-                OR {_is_reachable("own")} != {_is_reachable("other")})
-            AND EXISTS (
-                SELECT 1
-                FROM commit_files AS own_file
-                JOIN commit_files AS other_file USING (path)
-                WHERE own_file.commit_key = own.key AND other_file.commit_key = other.key)""",
-            hashes=hashes,
-        )
-        keys = {key for pair in pairs for key in pair}
-        commits = {commit.key: commit for commit in _read_commits(transaction, keys)}
-    return [(commits[first], commits[second]) for first, second in pairs]
 
 
 def commit_row(transaction: ReadTransaction, key: int, *, with_body: bool = False) -> CommitRow:
@@ -231,7 +186,7 @@ def _lineage(transaction: ReadTransaction, commit_hash: str, near: str, far: str
     )
 
 
-def _read_commits(transaction: ReadTransaction, keys: Collection[int]) -> list[StoredCommit]:
+def commits_with_files(transaction: ReadTransaction, keys: Collection[int]) -> list[StoredCommit]:
     return transaction.rows(
         StoredCommit,
         f"""SELECT key, commit_hash AS hash, parents, author,
@@ -239,12 +194,13 @@ def _read_commits(transaction: ReadTransaction, keys: Collection[int]) -> list[S
             authored_at, committed_at,
             (SELECT json_group_array(json_array(path, status, old_path))
                 FROM commit_files WHERE commit_key = commits.key) AS files,
-            {_is_reachable("commits")} AS is_reachable
+            {is_reachable_sql("commits")} AS is_reachable
         FROM commits
         WHERE key IN :keys""",
         keys=keys,
     )
 
 
-def _is_reachable(table: str) -> str:
+def is_reachable_sql(table: str) -> str:
+    """Give SQL for "a branch leads to the commit", where `table` is an alias of `commits`."""
     return f"EXISTS (SELECT 1 FROM repository_commits WHERE commit_key = {table}.key AND reachable)"

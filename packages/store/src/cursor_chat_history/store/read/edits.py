@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from cursor_chat_history.store.code_lines import Lines, StoredLines, revealed
-from cursor_chat_history.store.message_ids import LAST_NUMBER, message_id, messages_of
+from cursor_chat_history.store.message_ids import LAST_NUMBER, message_id
 from cursor_chat_history.store.read.links import StoredLink
 from cursor_chat_history.store.sqlite import Database, Sql, read
 
@@ -14,7 +14,7 @@ IS_OWN = f"coalesce(message_id & {LAST_NUMBER} > inherited_count, 1)"
 """A condition on a row with a `message_id`: it is not a part that a fork copied."""
 
 _NO_LINES = StoredLines()
-_CHANGING_TOUCHES = "('shell', 'reported', 'tracked')"
+CHANGING_TOUCHES = "('shell', 'reported', 'tracked')"
 """The kinds of touch that change a file. Reading or attaching is not work."""
 
 
@@ -58,16 +58,6 @@ class FileAction:
         return Lines.in_file(self.path, self.added.text, self.removed.text)
 
 
-class _TouchRow(NamedTuple):
-    conversation_key: int
-    conversation_id: str
-    message_number: int | None
-    path: str
-    touched_at: int
-    kind: str
-    next_commit_at: int | None
-
-
 class _EditRow(NamedTuple):
     key: int
     conversation_key: int
@@ -85,60 +75,6 @@ class _EditRow(NamedTuple):
     repository_key: int | None
 
 
-def edits_between(
-    store: Database, repository_key: int, paths: Collection[str], since: int, until: int
-) -> list[FileAction]:
-    """List the edits of these paths between two times, leaving out what forks copied."""
-    condition = Sql(
-        f"""{IS_OWN} AND +files.repository_key = :repository AND path IN :paths
-        AND time BETWEEN :since AND :until""",
-        repository=repository_key,
-        paths=paths,
-        since=since,
-        until=until,
-    )
-    return _read_edits(store, condition)
-
-
-def paths_edited_between(store: Database, repository_key: int, since: int, until: int) -> set[str]:
-    with read(store) as transaction:
-        query = """SELECT path
-            FROM files
-            WHERE repository_key = :repository
-            AND EXISTS (SELECT 1 FROM edits WHERE file_key = files.key AND time BETWEEN :since AND :until)"""
-        return set(transaction.column(str, query, repository=repository_key, since=since, until=until))
-
-
-def edits_at(store: Database, location: str, since: int) -> list[FileAction]:
-    """List the edits of a file by its absolute name, whichever repository it is taken to be in."""
-    condition = Sql(f"{IS_OWN} AND location = :location AND time >= :since", location=location, since=since)
-    return _read_edits(store, condition)
-
-
-def edits_never_committed(store: Database, repository_key: int, since: int, until: int) -> list[FileAction]:
-    """List the edits of files that no commit has under that name, as after a rename."""
-    condition = Sql(
-        f"""{IS_OWN} AND files.repository_key = :repository AND time BETWEEN :since AND :until
-        AND added != '' AND NOT EXISTS (SELECT 1 FROM commit_files WHERE commit_files.path = files.path)""",
-        repository=repository_key,
-        since=since,
-        until=until,
-    )
-    return _read_edits(store, condition)
-
-
-def edit_counts_by_repository(store: Database, conversation_key: int) -> dict[int, int]:
-    """Count a conversation's edits without reading their lines. Those in no repository are under 0."""
-    query = f"""SELECT coalesce(files.repository_key, 0), count(*)
-        FROM edits
-        CROSS JOIN files ON file_key = files.key
-        CROSS JOIN conversations ON conversations.key = conversation_key
-        WHERE conversation_key = :key AND {IS_OWN}
-        GROUP BY files.repository_key"""
-    with read(store) as transaction:
-        return transaction.mapping(int, int, query, key=conversation_key)
-
-
 def edits_of_conversation(
     store: Database, conversation_key: int, message_numbers: Collection[int] | None = None
 ) -> list[FileAction]:
@@ -152,7 +88,7 @@ def edits_of_conversation(
         numbers=message_numbers or (),
     )
     tables = "edits CROSS JOIN files ON file_key = files.key"
-    return _read_edits(store, condition, newest_first=True, tables=tables)
+    return edits_where(store, condition, newest_first=True, tables=tables)
 
 
 def latest_edits(
@@ -164,14 +100,7 @@ def latest_edits(
         files=list(file_keys),
         conversation=conversation_key,
     )
-    return _read_edits(store, condition, newest_first=True, limit=limit)
-
-
-def is_in_some_edit(store: Database, file_keys: Collection[int], text: str) -> bool:
-    """Tell whether an edit of one of these files added the text."""
-    with read(store) as transaction:
-        query = "SELECT 1 FROM edits WHERE file_key IN :files AND instr(added, :text)"
-        return transaction.exists(query, files=list(file_keys), text=text)
+    return edits_where(store, condition, newest_first=True, limit=limit)
 
 
 def every_edit_of(store: Database, repository_key: int, path: str) -> list[FileAction]:
@@ -179,37 +108,7 @@ def every_edit_of(store: Database, repository_key: int, path: str) -> list[FileA
     condition = Sql(
         "path = :path AND +files.repository_key = :repository", path=path, repository=repository_key
     )
-    return _read_edits(store, condition, newest_first=True)
-
-
-def touches_between(
-    store: Database, repository_key: int, paths: Collection[str], since: int, until: int
-) -> list[FileAction]:
-    """List what was done to the files with no lines to show for it."""
-    with read(store) as transaction:
-        touches = transaction.each(
-            _TouchRow,
-            f"""SELECT conversation_key, conversation_id, message_id & {LAST_NUMBER} AS message_number, path,
-                coalesce(time, created_at) AS touched_at, listed.kind,
-                (SELECT min(ended_at) FROM commit_claims AS claim
-                    WHERE claim.conversation_key = conversations.key AND +ended_at >= messages.time
-                ) AS next_commit_at
-            FROM files
-            CROSS JOIN conversation_files AS listed ON listed.file_key = files.key
-            CROSS JOIN conversations ON conversations.key = conversation_key
-            LEFT JOIN touches ON {messages_of("message_id", "conversation_key")}
-                AND touches.file_key = files.key AND touches.kind = listed.kind
-            LEFT JOIN messages ON messages.id = message_id
-            WHERE +files.repository_key = :repository AND path IN :paths
-            AND listed.kind IN {_CHANGING_TOUCHES}
-            AND updated_at >= :since AND created_at <= :until AND touched_at BETWEEN :since AND :until
-            AND {IS_OWN}""",
-            repository=repository_key,
-            paths=paths,
-            since=since,
-            until=until,
-        )
-        return [FileAction(*touch) for touch in touches]
+    return edits_where(store, condition, newest_first=True)
 
 
 def last_action_on(store: Database, link: StoredLink, path: str) -> int | None:
@@ -222,7 +121,7 @@ def last_action_on(store: Database, link: StoredLink, path: str) -> int | None:
             f"""SELECT max(message_id) & {LAST_NUMBER}
             FROM (
                 SELECT message_id, file_key FROM touches
-                WHERE message_id IN :ids AND kind IN {_CHANGING_TOUCHES}
+                WHERE message_id IN :ids AND kind IN {CHANGING_TOUCHES}
                 UNION ALL
                 SELECT message_id, file_key FROM edits
                 WHERE conversation_key = :key AND message_id IN :ids AND added = '' AND removed = '')
@@ -234,7 +133,7 @@ def last_action_on(store: Database, link: StoredLink, path: str) -> int | None:
         )
 
 
-def _read_edits(
+def edits_where(
     store: Database,
     condition: Sql,
     *,
@@ -242,6 +141,7 @@ def _read_edits(
     limit: int = -1,
     tables: str = "files CROSS JOIN edits ON file_key = files.key",
 ) -> list[FileAction]:
+    """List the edits that meet a condition on `edits`, `files` and `conversations`."""
     order = "ORDER BY time DESC, edits.key DESC" if newest_first else ""
     with read(store) as transaction:
         rows = transaction.each(

@@ -19,7 +19,7 @@ from cursor_chat_history.store.transcript import Message, Transcript
 ExclusionKind: TypeAlias = Literal["conversation", "project"]
 
 
-class Entry(NamedTuple):
+class ExclusionEntry(NamedTuple):
     """One exclusion, as the exclusion list has it."""
 
     kind: ExclusionKind
@@ -51,21 +51,6 @@ def exclusion_named(store: Database, kind: ExclusionKind, name: str) -> str:
     return matches[0]
 
 
-def was_lifted(store: Database, kind: ExclusionKind, name: str) -> bool:
-    """Tell whether the user once ended this exclusion."""
-    with read(store) as transaction:
-        names = transaction.column(str, "SELECT name FROM lifted_exclusions WHERE kind = :kind", kind=kind)
-        moved = moved_folders(transaction) if kind == "project" else {}
-    return name in names or name in (after_moves(lifted, moved) for lifted in names)
-
-
-def kept_out_with(store: Database, project: str) -> list[str]:
-    """List the conversations that are excluded on a project's account."""
-    with read(store) as transaction:
-        query = "SELECT conversation_id FROM kept_out WHERE project = :name"
-        return transaction.column(str, query, name=project)
-
-
 def forgotten_ids(store: Database) -> list[str]:
     """List the conversations of which nothing is kept, by the user's wish or on a project's account."""
     with read(store) as transaction:
@@ -79,10 +64,10 @@ def forgotten_ids(store: Database) -> list[str]:
 
 def is_excluded(store: Database, *paths: str) -> bool:
     """Tell whether any of these paths is in an excluded project."""
-    return bool(folders_holding(excluded(store, "project"), paths))
+    return bool(folders_containing(excluded(store, "project"), paths))
 
 
-def folders_holding(folders: list[str], paths: Iterable[str | None]) -> list[str]:
+def folders_containing(folders: list[str], paths: Iterable[str | None]) -> list[str]:
     """Pick the folders that contain any of these paths."""
     if not folders:
         return []
@@ -90,7 +75,7 @@ def folders_holding(folders: list[str], paths: Iterable[str | None]) -> list[str
     return [folder for folder in folders if any(is_within(path, folder) for path in distinct)]
 
 
-def places_of(transcript: Transcript) -> Iterator[str]:
+def paths_of(transcript: Transcript) -> Iterator[str]:
     """Give every file and folder that a conversation had to do with."""
     if transcript.workspace:
         yield transcript.workspace
@@ -101,10 +86,10 @@ def places_of(transcript: Transcript) -> Iterator[str]:
     yield from transcript.relevant_files
     yield from transcript.attached_folders
     for message in transcript.messages:
-        yield from places_of_message(message)
+        yield from paths_of_message(message)
 
 
-def places_of_message(message: Message) -> Iterator[str]:
+def paths_of_message(message: Message) -> Iterator[str]:
     yield from (edit.path for edit in message.edits)
     yield from (touch.path for touch in message.touches)
 
@@ -112,7 +97,7 @@ def places_of_message(message: Message) -> Iterator[str]:
 def has_unfinished_removals(store: Database) -> bool:
     """Tell whether a clean-up or an exclusion is pending."""
     with read(store) as transaction:
-        return transaction.exists("SELECT 1 FROM leftovers") or bool(not_carried_out(store, transaction))
+        return transaction.exists("SELECT 1 FROM leftovers") or bool(pending_exclusions(store, transaction))
 
 
 def pending_cleanups(store: Database) -> list[str]:
@@ -121,16 +106,16 @@ def pending_cleanups(store: Database) -> list[str]:
         return transaction.column(str, "SELECT conversation_id FROM leftovers")
 
 
-def not_carried_out(store: Database, transaction: ReadTransaction) -> list[Entry]:
+def pending_exclusions(store: Database, transaction: ReadTransaction) -> list[ExclusionEntry]:
     """List the exclusions that the exclusion list has, and the store does not."""
-    wanted = read_list(store.path)
+    wanted = read_exclusion_list(store.path)
     if not wanted:
         return []
-    stored = entries_in_store(transaction)
+    stored = stored_exclusions(transaction)
     missing = wanted - stored
     moved = moved_folders(transaction) if missing else {}
 
-    def as_it_is_now(entry: Entry) -> Entry:
+    def as_it_is_now(entry: ExclusionEntry) -> ExclusionEntry:
         if entry.kind == "project":
             return entry._replace(name=after_moves(entry.name, moved))
         return entry._replace(because_of=after_moves(entry.because_of, moved))
@@ -138,9 +123,9 @@ def not_carried_out(store: Database, transaction: ReadTransaction) -> list[Entry
     return sorted(entry for entry in missing if as_it_is_now(entry) not in stored)
 
 
-def entries_in_store(transaction: ReadTransaction) -> set[Entry]:
+def stored_exclusions(transaction: ReadTransaction) -> set[ExclusionEntry]:
     rows = transaction.rows(
-        Entry,
+        ExclusionEntry,
         """SELECT kind, name, '' AS because_of FROM exclusions
         UNION ALL
         SELECT 'conversation', conversation_id, project FROM kept_out""",
@@ -148,16 +133,16 @@ def entries_in_store(transaction: ReadTransaction) -> set[Entry]:
     return set(rows)
 
 
-def read_list(store_path: Path) -> set[Entry] | None:
+def read_exclusion_list(store_path: Path) -> set[ExclusionEntry] | None:
     """Read the exclusion list. None if there is none that can be read."""
     try:
-        return {Entry(*entry) for entry in json.loads(_list_path(store_path).read_bytes())}
+        return {ExclusionEntry(*entry) for entry in json.loads(_list_path(store_path).read_bytes())}
     except (FileNotFoundError, ValueError, TypeError):
         return None
 
 
-def write_list(store_path: Path, entries: set[Entry]) -> None:
-    if entries != read_list(store_path):
+def write_exclusion_list(store_path: Path, entries: set[ExclusionEntry]) -> None:
+    if entries != read_exclusion_list(store_path):
         replace_file(_list_path(store_path), json.dumps(sorted(entries)).encode(), OWNER_ONLY)
 
 

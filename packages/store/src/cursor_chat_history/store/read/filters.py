@@ -100,7 +100,7 @@ class Scope:
     git_dir: str | None = None
 
 
-def passing(transaction: ReadTransaction, only: Filter) -> Sql:
+def filter_condition(transaction: ReadTransaction, only: Filter) -> Sql:
     """Make the condition that a conversation passes the filter."""
     check_size(
         [*only.files, only.file_pattern or "", only.project or "", only.agent or "", only.branch or ""]
@@ -113,7 +113,7 @@ def _by_origin(transaction: ReadTransaction, only: Filter) -> Iterator[Sql]:
         yield in_project(transaction, only.project)
     if only.agent and only.agent != "all":
         agents = transaction.column(str, "SELECT DISTINCT agent FROM conversations")
-        yield Sql("agent IN :agents", agents=agents_meant(only.agent, agents))
+        yield Sql("agent IN :agents", agents=matching_agents(only.agent, agents))
     if only.branch:
         yield _on_branch(only.branch)
     if only.since or only.until:
@@ -144,7 +144,7 @@ def _by_content(transaction: ReadTransaction, only: Filter) -> Iterator[Sql]:
         yield Sql(_HAS_CODE)
 
 
-def agents_meant(name: str, agents: Collection[str]) -> list[str]:
+def matching_agents(name: str, agents: Collection[str]) -> list[str]:
     """Pick the agent of that name, or else those whose name begins with the same word."""
     word = name.lower().replace(" ", "-")
     exact = [agent for agent in agents if agent in (name, word)]
@@ -223,7 +223,9 @@ def _active_between(since: int, until: int) -> Sql:
     )
 
 
-def narrowed(transaction: ReadTransaction, condition: Sql, scope: Scope | None) -> tuple[Sql, int | None]:
+def narrow_to_scope(
+    transaction: ReadTransaction, condition: Sql, scope: Scope | None
+) -> tuple[Sql, int | None]:
     """Give the condition within the scope, and how many conversations meet it outside."""
     if scope is None:
         return condition, None

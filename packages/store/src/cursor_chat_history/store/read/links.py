@@ -17,11 +17,11 @@ from cursor_chat_history.store.read.conversations import (
     conversations_by_key,
 )
 from cursor_chat_history.store.read.files import FileName, involvements, resolve_file
-from cursor_chat_history.store.read.filters import Filter, Scope, narrowed, passing
+from cursor_chat_history.store.read.filters import Filter, Scope, filter_condition, narrow_to_scope
 from cursor_chat_history.store.read.listing import count_conversations, newest_keys
 from cursor_chat_history.store.read.messages import (
+    current_commits,
     first_not_undone,
-    standing_commits,
     tokens_used,
     turn_around,
 )
@@ -132,11 +132,11 @@ def conversation_commits(
         if conversation_id:
             result = _with_commits(transaction, conversation_named(transaction, conversation_id), offset)
             return ConversationCommitsList(results=[result], total_found=1)
-        conditions = [passing(transaction, Filter(project=project, include_empty=True))]
+        conditions = [filter_condition(transaction, Filter(project=project, include_empty=True))]
         if file:
             involved = involvements(transaction, resolve_file(transaction, file))
             conditions.append(Sql("key IN :keys", keys=[involvement.key for involvement in involved]))
-        condition, elsewhere = narrowed(transaction, all_of(conditions), scope)
+        condition, elsewhere = narrow_to_scope(transaction, all_of(conditions), scope)
         conversations = conversations_by_key(transaction, newest_keys(transaction, condition, limit, offset))
         return ConversationCommitsList(
             results=[_with_commits(transaction, conversation) for conversation in conversations],
@@ -228,7 +228,7 @@ def _with_commits(
     links = {link.commit_key: link for link in _links_of_conversation(transaction, conversation.key)}
     commits = [
         LinkedCommit(commit=commit_row(transaction, key), link=_link_row(transaction, links[key]))
-        for key in list(standing_commits(transaction, conversation.key))[offset:]
+        for key in list(current_commits(transaction, conversation.key))[offset:]
     ]
     return ConversationCommits(conversation=conversation_row(transaction, conversation), commits=commits)
 

@@ -19,8 +19,8 @@ from cursor_chat_history.store.read.conversations import (
 from cursor_chat_history.store.read.filters import (
     Filter,
     Scope,
-    narrowed,
-    passing,
+    filter_condition,
+    narrow_to_scope,
     project_match,
     quality_factors,
     quality_score,
@@ -69,12 +69,12 @@ def list_conversations(
     """List the conversations that pass the filter, newest first or most related to `related_to` first."""
     only = only or Filter()
     with read(store) as transaction:
-        condition = passing(transaction, only)
+        condition = filter_condition(transaction, only)
         related = {}
         if related_to:
             related = _relations_to(transaction, conversation_named(transaction, related_to))
             condition = all_of([condition, Sql("key IN :keys", keys=list(related))])
-        condition, elsewhere = narrowed(transaction, condition, scope)
+        condition, elsewhere = narrow_to_scope(transaction, condition, scope)
         if related_to:
             keys = sorted(newest_keys(transaction, condition), key=lambda key: -related[key].score)
             keys = keys[offset : offset + limit]
@@ -105,7 +105,7 @@ def conversation_ids(store: Database, only: Filter) -> list[str]:
             FROM conversations
             WHERE :condition
             ORDER BY updated_at DESC, conversation_id""",
-            condition=passing(transaction, only),
+            condition=filter_condition(transaction, only),
         )
 
 

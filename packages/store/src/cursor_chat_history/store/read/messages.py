@@ -126,7 +126,7 @@ def conversation_texts(store: Database, conversation_id: str) -> list[str]:
     return [text for text in texts if text]
 
 
-def standing_commits(transaction: ReadTransaction, conversation_key: int) -> dict[int, str]:
+def current_commits(transaction: ReadTransaction, conversation_key: int) -> dict[int, str]:
     """Give the key and hash of each linked commit that no other has replaced, newest first."""
     return transaction.mapping(
         int,
@@ -221,7 +221,7 @@ def _details(transaction: ReadTransaction, conversation: StoredConversation) -> 
         captured_files=files.of("edited"),
         read_files=files.of("read"),
         tokens=tokens_used(transaction, [conversation.key])[0],
-        commits=list(standing_commits(transaction, conversation.key).values()),
+        commits=list(current_commits(transaction, conversation.key).values()),
     )
 
 

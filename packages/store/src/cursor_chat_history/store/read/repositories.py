@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from cursor_chat_history.store.sqlite import Database, ReadTransaction, columns_of, read
+from cursor_chat_history.store.sqlite import Database, ReadTransaction, read
 
 
 class Repository(NamedTuple):
@@ -14,7 +14,7 @@ class Repository(NamedTuple):
     top: str
     followed: bool
     """Whether its commits are recorded: it was worked in, not merely read from."""
-    birthmark: str | None
+    fingerprint: str | None
     """What tells its directory from any other, and stays the same when its folder is moved."""
     refs_stamp: str | None
     tips: list[str]
@@ -48,7 +48,9 @@ class FormerLocation(NamedTuple):
     """Where the repository is now."""
 
 
-SELECT_REPOSITORIES = f"SELECT {columns_of(Repository, 'repositories')} FROM repositories"
+SELECT_REPOSITORIES = """SELECT key, git_dir, top, followed, birthmark AS fingerprint,
+        refs_stamp, tips, recorded_since, origin
+    FROM repositories"""
 _SELECT_FORMER_LOCATIONS = """SELECT former_places.key, folder, left_at, git_dir, top
     FROM former_places
     JOIN repositories ON repositories.key = repository_key

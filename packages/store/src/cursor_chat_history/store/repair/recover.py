@@ -21,12 +21,12 @@ from cursor_chat_history.store.errors import StoreError
 from cursor_chat_history.store.message_ids import NUMBER_BITS
 from cursor_chat_history.store.migrations.apply import STEPS, build_tables, format_of, migrate
 from cursor_chat_history.store.paths import OWNER_ONLY
-from cursor_chat_history.store.read.exclusions import read_list
+from cursor_chat_history.store.read.exclusions import read_exclusion_list
 from cursor_chat_history.store.sqlite import Database, corrupt, read
 from cursor_chat_history.store.write.transaction import SEARCH_INDEXES
 
-_NOT_COPIED = {"sources", "source_entries", "consumers"}
-"""Without these, every source is read again, and every consumer begins at the start of the log."""
+_NOT_COPIED = {"sources", "source_entries"}
+"""Without these, every source is read again."""
 _IRREPLACEABLE = ("conversations", "messages", "edits", "commits", "links")
 _FILE_SUFFIXES = ("", "-wal", "-shm")
 
@@ -62,7 +62,7 @@ def recover(path: Path) -> Recovery:
     with closing(sqlite3.connect(draft)) as new:
         with closing(sqlite3.connect(_read_only_uri(path), uri=True)) as old:
             damaged = _copy_readable(old, new)
-        if "exclusions" in damaged and read_list(path) is None:
+        if "exclusions" in damaged and read_exclusion_list(path) is None:
             new.close()
             _delete_database(draft)
             raise StoreError(
@@ -187,6 +187,8 @@ def _restore_consistency(connection: sqlite3.Connection) -> None:
         "UPDATE edits SET observation_key = NULL WHERE observation_key NOT IN (SELECT key FROM observations)"
     )
     connection.execute("UPDATE repositories SET refs_stamp = NULL, recorded_since = NULL")
+    # The new log may use positions again, so every subscriber begins at its start.
+    connection.execute("UPDATE consumers SET position = 0")
     connection.execute("DELETE FROM recall_answers")
     connection.execute("UPDATE recall_settings SET rules_version = 0")
     for index in SEARCH_INDEXES:

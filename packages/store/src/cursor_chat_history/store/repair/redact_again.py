@@ -98,7 +98,7 @@ def redact_again(store: Database) -> None:
 
 def reset_embeddings(transaction: WriteTransaction) -> None:
     """Drop every embedding. While the index is on, all conversations are then due, the newest first."""
-    transaction.run(delete(schema.Meaning))
+    transaction.run(delete(schema.Embedding))
     query = (
         "SELECT key FROM conversations WHERE EXISTS (SELECT 1 FROM meaning_settings) ORDER BY updated_at DESC"
     )

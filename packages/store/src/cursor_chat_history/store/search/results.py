@@ -14,7 +14,14 @@ from cursor_chat_history.store.read.conversations import (
     conversations_by_key,
     summary_of,
 )
-from cursor_chat_history.store.read.filters import Filter, Scope, Search, in_project, passing, project_match
+from cursor_chat_history.store.read.filters import (
+    Filter,
+    Scope,
+    Search,
+    filter_condition,
+    in_project,
+    project_match,
+)
 from cursor_chat_history.store.read.word_index import (
     Term,
     is_question,
@@ -60,7 +67,7 @@ def search_conversations(
     limit: int = 10,
     offset: int = 0,
     scope: Scope | None = None,
-    likeness_to: _SimilarityTo | None = None,
+    similarity_to: _SimilarityTo | None = None,
 ) -> SearchResults:
     """Rank the conversations that meet every kind of term; if there are none, those that meet some."""
     only = only or Filter()
@@ -69,7 +76,9 @@ def search_conversations(
     keywords = keyword_terms(search.keywords)
     if not (words or keywords or search.like_pattern or search.type != "all" or only != Filter()):
         raise InvalidInputError("Give a query, keywords, a pattern, a date or a project to search for.")
-    similarities = likeness_to(subject_of(search.query)) if likeness_to and _is_plain(search, words) else {}
+    similarities = (
+        similarity_to(subject_of(search.query)) if similarity_to and _is_plain(search, words) else {}
+    )
 
     with read(store) as transaction:
         words = [with_other_forms(transaction, term) for term in words]
@@ -109,7 +118,7 @@ def _is_plain(search: Search, words: list[Term]) -> bool:
 
 
 def _search_condition(transaction: ReadTransaction, search: Search, only: Filter) -> Sql:
-    conditions = [passing(transaction, only)]
+    conditions = [filter_condition(transaction, only)]
     project = search.query or search.near
     if search.type == "project" and project:
         conditions.append(in_project(transaction, project))
@@ -161,7 +170,7 @@ def _excerpt_of_message(transaction: ReadTransaction, id_: int, terms: Sequence[
             id=id_,
         )
         whole = edited_lines or whole
-        spans = [in_text(whole, term) for term in terms]
+        spans = [spans_in_text(whole, term) for term in terms]
     excerpt.text, excerpt.highlights = _passage(whole, spans)
     return excerpt
 
@@ -209,11 +218,11 @@ def _on_one_line(text: str) -> str:
 def _spans(transaction: ReadTransaction, query: str, id_: int, term: Term, text: str) -> list[Span]:
     """Find a term's spans in a stored text. `query` has the index highlight that text."""
     if len(text) > _LONG_TEXT:  # FTS5 copies the whole text for each word that it marks
-        return in_text(text, term) or _indexed_spans(transaction, query, id_, term, text)
-    return _indexed_spans(transaction, query, id_, term, text) or in_text(text, term)
+        return spans_in_text(text, term) or _indexed_spans(transaction, query, id_, term, text)
+    return _indexed_spans(transaction, query, id_, term, text) or spans_in_text(text, term)
 
 
-def in_text(text: str, term: Term) -> list[Span]:
+def spans_in_text(text: str, term: Term) -> list[Span]:
     """Find a term's spans without the index, which cannot show punctuation, parts of names or edits."""
     if text.isascii():
         plain = text.lower()

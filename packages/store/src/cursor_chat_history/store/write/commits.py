@@ -1,16 +1,15 @@
-"""Recording commits, which of them a branch leads to, and which are rewrites of others."""
+"""Recording commits, with their files and the repositories that have them."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Sequence
 
 from sqlalchemy.dialects.sqlite import insert
-from sqlmodel import col, delete, func, or_, update
+from sqlmodel import col, delete, func, or_
 
 from cursor_chat_history.store import schema
 from cursor_chat_history.store.change_log import COMMIT, Change
 from cursor_chat_history.store.dates import now_ms, to_ms
 from cursor_chat_history.store.errors import InvalidInputError
 from cursor_chat_history.store.paths import as_folder
-from cursor_chat_history.store.read.commits import successors
 from cursor_chat_history.store.read.exclusions import is_excluded
 from cursor_chat_history.store.read.repositories import SELECT_REPOSITORIES, Repository
 from cursor_chat_history.store.redaction.redact import redact
@@ -44,34 +43,6 @@ def save_commits(
     """Add commits to a known repository. `reachable` says that a branch leads to them."""
     with write(store) as transaction:
         _save_commits(transaction, repository, commits, reachable=reachable)
-
-
-def set_reachable(store: Database, repository_key: int, hashes: Collection[str], reachable: bool) -> None:
-    """Note whether a branch of the repository leads to these commits."""
-    if not hashes:
-        return
-    with write(store) as transaction:
-        keys = transaction.column(int, "SELECT key FROM commits WHERE commit_hash IN :hashes", hashes=hashes)
-        is_chosen = col(schema.RepositoryCommit.commit_key).in_(among(keys))
-        # Adding 0 keeps the planner from walking all of the repository's commits.
-        is_here = col(schema.RepositoryCommit.repository_key) + 0 == repository_key
-        transaction.run(update(schema.RepositoryCommit).where(is_chosen, is_here).values(reachable=reachable))
-
-
-def set_branch(store: Database, commit_hash: str, branch: str) -> None:
-    with write(store) as transaction:
-        transaction.run(update(schema.Commit).filter_by(commit_hash=commit_hash).values(branch=branch))
-
-
-def record_rewrites(store: Database, pairs: Iterable[tuple[str, str]]) -> None:
-    """Note pairs of an old hash and a new one. The new commit, and all made from it, count as changed."""
-    rewrites = [{"old_hash": old, "new_hash": new} for old, new in pairs if old != new]
-    if not rewrites:
-        return
-    with write(store) as transaction:
-        for rewrite in rewrites:
-            if transaction.run(insert(schema.Rewrite).on_conflict_do_nothing(), rewrite).rowcount:
-                log_commits_changed(transaction, successors(transaction, rewrite["new_hash"]))
 
 
 def log_commits_changed(transaction: WriteTransaction, hashes: list[str]) -> None:

@@ -34,9 +34,9 @@ from cursor_chat_history.store.write.messages import (
     edit_columns,
     index_conversations,
     index_messages,
-    list_files,
     mentions_before,
     unindex_conversation,
+    update_file_list,
 )
 from cursor_chat_history.store.write.prepare import (
     PreparedTranscript,
@@ -60,7 +60,7 @@ _REDELIVERY_MS = 60_000
 
 
 @dataclass(frozen=True)
-class Origin:
+class Provenance:
     """Where some transcripts were read."""
 
     source: str | None = None
@@ -109,10 +109,10 @@ class _TimeSpan(NamedTuple):
 
 def record(store: Database, *transcripts: Transcript) -> None:
     """Add conversations, or add to them. Nothing that is stored is lost, and repeating it changes nothing."""
-    record_prepared(store, list(map(PreparedTranscript.of, transcripts)), Origin())
+    record_prepared(store, list(map(PreparedTranscript.of, transcripts)), Provenance())
 
 
-def record_prepared(store: Database, batch: Sequence[PreparedTranscript], origin: Origin) -> int:
+def record_prepared(store: Database, batch: Sequence[PreparedTranscript], origin: Provenance) -> int:
     """Record transcripts in one transaction, and return how many had new messages."""
     for prepared in batch:
         redact_new_messages(store, prepared)
@@ -171,7 +171,7 @@ def add_hooked_claim(
 
 
 def _write_transcripts(
-    transaction: WriteTransaction, batch: Sequence[PreparedTranscript], origin: Origin
+    transaction: WriteTransaction, batch: Sequence[PreparedTranscript], origin: Provenance
 ) -> dict[int, int | None]:
     """Write the transcripts that are admitted. Returns the number of the first new message, by key."""
     admission = Admission(transaction)
@@ -192,7 +192,7 @@ def _write_transcripts(
     return written
 
 
-def _is_better_copy(stored: _StoredConversation, transcript: Transcript, origin: Origin) -> bool:
+def _is_better_copy(stored: _StoredConversation, transcript: Transcript, origin: Provenance) -> bool:
     """Whether the stored copy came from a richer source, and so stays.
 
     A poorer source takes over only when the richer one has lost the chat and the chat went on.
@@ -209,7 +209,7 @@ def _write_transcript(
     transaction: WriteTransaction,
     files: FileKeys,
     prepared: PreparedTranscript,
-    origin: Origin,
+    origin: Provenance,
     known: _StoredConversation | None,
 ) -> tuple[int, int | None]:
     """Merge one transcript. Returns its conversation's key, and the number of its first new message."""
@@ -253,7 +253,7 @@ def _write_transcript(
     )
     if absorb_subagents(transaction, key, transcript) or known:
         drop_repeated_edits(transaction, key)
-    list_files(transaction, covered, _named_files(files, transcript), earlier_mentions)
+    update_file_list(transaction, covered, _named_files(files, transcript), earlier_mentions)
     _note_visits(transaction, key, transcript)
     if added.since is not None:
         log_changes(transaction, [Change(CONVERSATION, key, since=added.since)])
@@ -342,7 +342,9 @@ def _write_capture(
     if capture.made_commit:
         add_hooked_claim(transaction, key, capture.made_commit, workspace_key, time)
     drop_repeated_edits(transaction, key)
-    list_files(transaction, MessageRange.whole(key), [(workspace_key, "workspace")] if workspace_key else [])
+    update_file_list(
+        transaction, MessageRange.whole(key), [(workspace_key, "workspace")] if workspace_key else []
+    )
     log_changes(transaction, [Change(CONVERSATION, key, since=time)])
 
 

@@ -22,17 +22,17 @@ from cursor_chat_history.store.migrations.from_typescript import forget_in_copy
 from cursor_chat_history.store.paths import after_moves
 from cursor_chat_history.store.read.conversations import key_of
 from cursor_chat_history.store.read.exclusions import (
-    Entry,
+    ExclusionEntry,
     ExclusionKind,
-    entries_in_store,
     excluded,
     exclusion_named,
-    folders_holding,
-    not_carried_out,
-    places_of,
-    places_of_message,
-    read_list,
-    write_list,
+    folders_containing,
+    paths_of,
+    paths_of_message,
+    pending_exclusions,
+    read_exclusion_list,
+    stored_exclusions,
+    write_exclusion_list,
 )
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, read, under
 from cursor_chat_history.store.transcript import Transcript
@@ -41,9 +41,9 @@ from cursor_chat_history.store.write.match import MessageRange
 from cursor_chat_history.store.write.messages import (
     delete_conversation,
     delete_messages,
-    list_files,
     observations_of,
     rewrite_summaries,
+    update_file_list,
 )
 from cursor_chat_history.store.write.observations import detach_edits, retire
 from cursor_chat_history.store.write.prepare import OutputFilter, PreparedTranscript
@@ -86,7 +86,7 @@ class Admission:
 
         A refusal is remembered: the conversation may go on to talk of what it saw from anywhere.
         """
-        for project in folders_holding(self._folders, paths):
+        for project in folders_containing(self._folders, paths):
             self._keep_out(conversation_id, project)
         return not self._transaction.exists(
             """SELECT 1 FROM exclusions WHERE kind = 'conversation' AND name = :id
@@ -96,12 +96,12 @@ class Admission:
         )
 
     def admits_transcript(self, transcript: Transcript) -> bool:
-        paths = (after_moves(path, transcript.moved_folders) for path in places_of(transcript))
+        paths = (after_moves(path, transcript.moved_folders) for path in paths_of(transcript))
         return self.admits(transcript.conversation_id, paths)
 
     def _keep_out(self, conversation_id: str, project: str) -> None:
         row = {"conversation_id": conversation_id, "project": project}
-        self._transaction.add_all(schema.KeptOut, [row], "IGNORE")
+        self._transaction.add_all(schema.ExcludedConversation, [row], "IGNORE")
         # Its earlier turns stay. A hook may already have brought us its last reply.
         has_reply = col(schema.Conversation.closing_words).is_not(None)
         clearing = update(schema.Conversation).filter_by(conversation_id=conversation_id).where(has_reply)
@@ -117,28 +117,30 @@ def conversations_under(store: Database, folder: str) -> list[str]:
 
 def forget(store: Database, kind: ExclusionKind, name: str) -> Forgotten:
     """Remove a conversation or a project. If that is interrupted, `apply_exclusion_list` finishes it."""
-    entry = Entry(kind, name)
+    entry = ExclusionEntry(kind, name)
     with write(store) as transaction:
-        write_list(store.path, {*entries_in_store(transaction), *(read_list(store.path) or ()), entry})
+        write_exclusion_list(
+            store.path, {*stored_exclusions(transaction), *(read_exclusion_list(store.path) or ()), entry}
+        )
         return _forget(transaction, [entry])
 
 
-def carry_out_listed(store: Database) -> None:
+def apply_exclusion_list(store: Database) -> None:
     """Bring the store and the list of exclusions beside it into step."""
     with write(store) as transaction:
-        missing = not_carried_out(store, transaction)
+        missing = pending_exclusions(store, transaction)
         if missing:
             _forget(transaction, missing)
-        write_list(store.path, entries_in_store(transaction))
+        write_exclusion_list(store.path, stored_exclusions(transaction))
 
 
 def remove_exclusion(store: Database, kind: ExclusionKind, name: str) -> str:
     """End an exclusion, and return its whole name. What the agents still have comes with the next sync."""
-    carry_out_listed(store)
+    apply_exclusion_list(store)
     name = exclusion_named(store, kind, name)
     with write(store) as transaction:
         transaction.run(delete(schema.Exclusion).filter_by(kind=kind, name=name))
-        transaction.run(delete(schema.KeptOut).filter_by(project=name))
+        transaction.run(delete(schema.ExcludedConversation).filter_by(project=name))
         transaction.add_all(schema.LiftedExclusion, [{"kind": kind, "name": name}], "IGNORE")
         transaction.run(update(schema.SharedNote).values(blob=""))  # so the next pull reads them all again
         if kind == "conversation":
@@ -148,7 +150,7 @@ def remove_exclusion(store: Database, kind: ExclusionKind, name: str) -> str:
             read_again(transaction, transaction.column(str, query))
         else:
             read_again(transaction)
-        write_list(store.path, entries_in_store(transaction))
+        write_exclusion_list(store.path, stored_exclusions(transaction))
     return name
 
 
@@ -182,18 +184,18 @@ def filter_outputs(store: Database, output_filter: OutputFilter) -> None:
 def schedule_cleanup(transaction: WriteTransaction, conversation_ids: Iterable[str]) -> None:
     """Note that text was taken out of these conversations, and may linger elsewhere."""
     rows = [{"conversation_id": name, "in_free_pages": True} for name in conversation_ids]
-    transaction.add_all(schema.Leftover, rows, "REPLACE")
+    transaction.add_all(schema.PendingCleanup, rows, "REPLACE")
 
 
 def run_cleanups(store: Database, conversation_ids: Collection[str]) -> None:
     """Clear removed text from the store's own files. The caller has seen to its copies of it."""
     with read(store) as reading:
-        excluded_names = [entry.name for entry in entries_in_store(reading)]
+        excluded_names = [entry.name for entry in stored_exclusions(reading)]
     forget_in_copy(store.path, excluded_names)
     clear_free_pages(store)
     with write(store) as transaction:
-        is_cleared = col(schema.Leftover.conversation_id).in_(among(conversation_ids))
-        transaction.run(delete(schema.Leftover).filter_by(in_free_pages=False).where(is_cleared))
+        is_cleared = col(schema.PendingCleanup.conversation_id).in_(among(conversation_ids))
+        transaction.run(delete(schema.PendingCleanup).filter_by(in_free_pages=False).where(is_cleared))
 
 
 def clear_free_pages(store: Database) -> None:
@@ -204,8 +206,8 @@ def clear_free_pages(store: Database) -> None:
         return
     compact(store)
     with write(store) as writing:
-        is_cleared = col(schema.Leftover.conversation_id).in_(among(lingering))
-        writing.run(update(schema.Leftover).where(is_cleared).values(in_free_pages=False))
+        is_cleared = col(schema.PendingCleanup.conversation_id).in_(among(lingering))
+        writing.run(update(schema.PendingCleanup).where(is_cleared).values(in_free_pages=False))
 
 
 def _conversations_under(transaction: ReadTransaction, folder: str) -> list[str]:
@@ -228,7 +230,7 @@ def _conversations_under(transaction: ReadTransaction, folder: str) -> list[str]
     )
 
 
-def _forget(transaction: WriteTransaction, entries: Collection[Entry]) -> Forgotten:
+def _forget(transaction: WriteTransaction, entries: Collection[ExclusionEntry]) -> Forgotten:
     requested = [entry for entry in entries if not entry.because_of]
     ids = [entry.name for entry in requested if entry.kind == "conversation"]
     projects = [entry.name for entry in requested if entry.kind == "project"]
@@ -243,7 +245,7 @@ def _forget(transaction: WriteTransaction, entries: Collection[Entry]) -> Forgot
     transaction.add_all(
         schema.Exclusion, [{"kind": entry.kind, "name": entry.name} for entry in requested], "IGNORE"
     )
-    transaction.add_all(schema.KeptOut, kept_out, "IGNORE")
+    transaction.add_all(schema.ExcludedConversation, kept_out, "IGNORE")
     published = transaction.column(
         str,
         """SELECT DISTINCT conversation_id FROM conversations JOIN shared_parts USING (conversation_id)
@@ -310,6 +312,7 @@ def _delete_commits(transaction: WriteTransaction, folder: str) -> None:
             schema.PublishingSettings,
             schema.RecallAnswer,
             schema.RecallSettings,
+            schema.Subscription,
             schema.SharedNote,
         ):
             transaction.run(delete(table).filter_by(repository_key=key))
@@ -323,8 +326,10 @@ def _delete_commits(transaction: WriteTransaction, folder: str) -> None:
 
 def _first_message_in(transcript: Transcript, projects: list[str]) -> int | None:
     for index, message in enumerate(transcript.messages):
-        paths = [*places_of_message(message), *message.other_folders, *message.named_paths, message.cwd]
-        if folders_holding(projects, (after_moves(path, transcript.moved_folders) for path in paths if path)):
+        paths = [*paths_of_message(message), *message.other_folders, *message.named_paths, message.cwd]
+        if folders_containing(
+            projects, (after_moves(path, transcript.moved_folders) for path in paths if path)
+        ):
             return index
     return None
 
@@ -386,7 +391,9 @@ def _remove_derived_rows(transaction: WriteTransaction, key: int, ids: list[int]
     detach_edits(transaction, observations)
     transaction.run(delete(schema.Observation).where(col(schema.Observation.key).in_(among(observations))))
     title_id = message_id(key, 0)
-    transaction.run(delete(schema.Meaning).where(col(schema.Meaning.message_id).in_(among([title_id, *ids]))))
+    transaction.run(
+        delete(schema.Embedding).where(col(schema.Embedding.message_id).in_(among([title_id, *ids])))
+    )
     transaction.run(delete(schema.RecallAnswer).filter_by(conversation_key=key))
 
 
@@ -395,4 +402,4 @@ def _describe_again(transaction: WriteTransaction, key: int) -> None:
     whole = MessageRange.whole(key)
     columns = {**describe(transaction, key, None, None), **count_columns(transaction, whole)}
     rewrite_summaries(transaction, key, {**columns, "work_title": None})
-    list_files(transaction, whole, [])
+    update_file_list(transaction, whole, [])

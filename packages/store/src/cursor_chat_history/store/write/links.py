@@ -1,7 +1,6 @@
 """Recording links. What the user chose by hand always wins, and follows a commit when it is rewritten."""
 
-from collections.abc import Collection, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from sqlmodel import delete
 
@@ -9,30 +8,13 @@ from cursor_chat_history.store import schema
 from cursor_chat_history.store.change_log import PLACEMENT, Change
 from cursor_chat_history.store.dates import now_ms
 from cursor_chat_history.store.read.commits import commit_named, commits_named, successors
-from cursor_chat_history.store.read.conversations import conversation_named, key_of
+from cursor_chat_history.store.read.conversations import conversation_named
 from cursor_chat_history.store.read.links import NewLink, propose_link
-from cursor_chat_history.store.redaction.redact import redact
 from cursor_chat_history.store.results import ManualLink
-from cursor_chat_history.store.sqlite import Database, read
+from cursor_chat_history.store.sqlite import Database
 from cursor_chat_history.store.write.change_log import log_changes
 from cursor_chat_history.store.write.commits import log_commits_changed
 from cursor_chat_history.store.write.transaction import WriteTransaction, write
-
-
-class Choice(NamedTuple):
-    """A link that the user made or removed by hand.
-
-    It describes its commit, which the machine that imports it may not have fetched yet.
-    """
-
-    conversation_id: str
-    is_linked: bool
-    confidence: float
-    files: list[str]
-    commit_hash: str
-    author: str
-    message: str
-    authored_at: int
 
 
 def record_link(
@@ -51,7 +33,7 @@ def record_link(
         )
         for commit in commits_named(transaction, successors(transaction, proposed.commit_hash)):
             transaction.run(delete(schema.LinkRemoval).filter_by(commit_key=commit.key, conversation_key=key))
-            put(transaction, commit.key, None, link)
+            save_link(transaction, commit.key, None, link)
             # Linking then finds the lines that the conversation wrote.
             log_commits_changed(transaction, [commit.commit_hash])
     return proposed.model_copy(update={"status": "manual"})
@@ -64,14 +46,16 @@ def remove_link(store: Database, conversation_id: str, commit_hash: str) -> bool
         named = commit_named(transaction, commit_hash)
         was_linked = link_key(transaction, named.key, key) is not None
         for commit in commits_named(transaction, successors(transaction, named.commit_hash)):
-            remove(transaction, commit.key, key)
+            save_link_removal(transaction, commit.key, key)
         # The hook must not quote it until the next sync has seen which lines are still its own.
         transaction.run(delete(schema.RecallAnswer).filter_by(conversation_key=key))
         log_changes(transaction, [Change(PLACEMENT, key)])
     return was_linked
 
 
-def put(transaction: WriteTransaction, commit_key: int, repository_key: int | None, link: NewLink) -> None:
+def save_link(
+    transaction: WriteTransaction, commit_key: int, repository_key: int | None, link: NewLink
+) -> None:
     """Add a link, or replace the one between the same conversation and commit."""
     columns = {
         "repository_key": repository_key,
@@ -97,7 +81,7 @@ def put(transaction: WriteTransaction, commit_key: int, repository_key: int | No
     transaction.add_all(schema.LinkFile, [{"link_key": key, "path": path} for path in link.files], "IGNORE")
 
 
-def remove(transaction: WriteTransaction, commit_key: int, conversation_key: int) -> None:
+def save_link_removal(transaction: WriteTransaction, commit_key: int, conversation_key: int) -> None:
     """Delete a link, and note that the user wants the two kept apart."""
     pair = {"commit_key": commit_key, "conversation_key": conversation_key}
     transaction.run(delete(schema.Link).filter_by(**pair))
@@ -118,57 +102,3 @@ def chosen_by_hand(transaction: WriteTransaction, commit_key: int) -> set[int]:
         commit=commit_key,
     )
     return set(keys)
-
-
-def choices_by_hand(store: Database, conversation_ids: Collection[str]) -> list[Choice]:
-    with read(store) as transaction:
-        return transaction.rows(
-            Choice,
-            """SELECT conversation_id, is_linked, confidence, files, commit_hash, author, message, authored_at
-            FROM (
-                SELECT conversation_key, commit_key, 1 AS is_linked, confidence,
-                    (SELECT json_group_array(path) FROM link_files WHERE link_key = links.key) AS files
-                FROM links
-                WHERE status = 'manual'
-                UNION ALL
-                SELECT conversation_key, commit_key, 0, 0, '[]' FROM link_removals)
-            JOIN conversations ON conversations.key = conversation_key
-            JOIN commits ON commits.key = commit_key
-            WHERE conversation_id IN :ids""",
-            ids=list(conversation_ids),
-        )
-
-
-def merge_choices(store: Database, choices: Iterable[Choice]) -> int:
-    """Make another store's choices here, and return how many were new. One that was made here wins."""
-    made = 0
-    for choice in choices:
-        with write(store) as transaction:
-            key = key_of(transaction, choice.conversation_id)
-            if key is None or key in chosen_by_hand(transaction, _commit_key(transaction, choice)):
-                continue
-        if choice.is_linked:
-            record_link(store, choice.conversation_id, choice.commit_hash, choice.files, choice.confidence)
-        else:
-            remove_link(store, choice.conversation_id, choice.commit_hash)
-        made += 1
-    return made
-
-
-def _commit_key(transaction: WriteTransaction, choice: Choice) -> int:
-    """Find a choice's commit, or add what the choice says of it."""
-    for commit in commits_named(transaction, [choice.commit_hash]):
-        return commit.key
-    # The rest is filled in when a repository turns out to have it.
-    return transaction.add(
-        schema.Commit,
-        commit_hash=choice.commit_hash,
-        repo_path="",
-        branch=None,
-        author=choice.author,
-        parents=[],
-        authored_at=choice.authored_at,
-        committed_at=choice.authored_at,
-        created_at=now_ms(),
-        message=redact(choice.message, typed=False),
-    )

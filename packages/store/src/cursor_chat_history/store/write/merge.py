@@ -26,13 +26,18 @@ from cursor_chat_history.store.write.messages import (
     FileKeys,
     MessagePosition,
     NewRows,
-    held_content,
     rewrite_message,
     rewrite_text,
     save_tokens,
     set_undone,
+    stored_content,
 )
-from cursor_chat_history.store.write.prepare import Content, PreparedTranscript, StoredClaim, StoredEdit
+from cursor_chat_history.store.write.prepare import (
+    MessageContent,
+    PreparedTranscript,
+    StoredClaim,
+    StoredEdit,
+)
 from cursor_chat_history.store.write.transaction import WriteTransaction
 
 _ROWS_AT_ONCE = 2000
@@ -179,7 +184,7 @@ class Merger:
         if ours.time is None and theirs.time is not None:  # a richer source knows what we had to infer
             position = position._replace(time=theirs.time)
             self._transaction.change(schema.Message, position.id, time=position.time, time_inferred=False)
-        stored = held_content(self._transaction, position.id)
+        stored = stored_content(self._transaction, position.id)
         incoming = self._prepared.content(index, position.time)
         if self._only_adds and not _is_unfinished(stored, incoming) and position == self._positions[match]:
             return
@@ -339,14 +344,14 @@ def _outline(row: _StoredMessage) -> MessageOutline:
     return MessageOutline(row.digest, role, row.tool_kind, row.subagent, stated_time, row.undone)
 
 
-def _is_unfinished(stored: Content, incoming: Content) -> bool:
+def _is_unfinished(stored: MessageContent, incoming: MessageContent) -> bool:
     """Tell whether a message was read while it was still being written, or before its result came."""
     if incoming.text != stored.text:
         return incoming.text.startswith(stored.text)
     return not (stored.output or stored.edits or stored.touches or stored.failed)
 
 
-def _merged(stored: Content, incoming: Content) -> Content:
+def _merged(stored: MessageContent, incoming: MessageContent) -> MessageContent:
     """Join all that either knows. A source can be ahead of us, or behind us if it was cut or restored."""
     has_result = bool(incoming.output or incoming.edits or incoming.failed)
     return replace(

@@ -17,8 +17,8 @@ from cursor_chat_history.store.transcript import Tokens
 from cursor_chat_history.store.write.change_log import log_changes
 from cursor_chat_history.store.write.match import MessageRange
 from cursor_chat_history.store.write.prepare import (
-    Content,
     DerivedText,
+    MessageContent,
     PreparedTranscript,
     StoredClaim,
     StoredEdit,
@@ -140,7 +140,7 @@ class NewRows:
             self.add_actions(position, content, {})
 
     def add_actions(
-        self, position: MessagePosition, content: Content, observations: Mapping[int, int]
+        self, position: MessagePosition, content: MessageContent, observations: Mapping[int, int]
     ) -> None:
         """Add what a message did. `observations` has, for each file, the one that already covers it."""
         owner = {"conversation_key": conversation_of(position.id), "message_id": position.id}
@@ -198,7 +198,7 @@ def delete_conversation(transaction: WriteTransaction, key: int) -> None:
     transaction.run(delete(schema.Conversation).filter_by(key=key))
 
 
-def held_content(transaction: ReadTransaction, id_: int) -> Content:
+def stored_content(transaction: ReadTransaction, id_: int) -> MessageContent:
     """Read back what a stored message says and did."""
     query = "SELECT text, output, failed, saw_private FROM messages WHERE id = :id"
     text, output, failed, saw_private = transaction.only(_MessageRow, query, id=id_)
@@ -241,11 +241,11 @@ def held_content(transaction: ReadTransaction, id_: int) -> Content:
         )
         for row in edit_rows
     ]
-    return Content(text, output, failed, edits, touches, claims, folders, saw_private)
+    return MessageContent(text, output, failed, edits, touches, claims, folders, saw_private)
 
 
 def rewrite_message(
-    transaction: WriteTransaction, files: FileKeys, position: MessagePosition, content: Content
+    transaction: WriteTransaction, files: FileKeys, position: MessagePosition, content: MessageContent
 ) -> None:
     """Replace what a stored message says and did. Its edits keep their observations."""
     rewrite_text(transaction, position.id, content.text)
@@ -360,7 +360,7 @@ def mentions_before(transaction: ReadTransaction, covered: MessageRange) -> Ment
     return stored - _mentions_in(transaction, covered)
 
 
-def list_files(
+def update_file_list(
     transaction: WriteTransaction,
     covered: MessageRange,
     named: Iterable[tuple[int, str]],

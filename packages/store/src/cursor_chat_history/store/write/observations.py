@@ -6,41 +6,24 @@ stale until its timeline has been written.
 
 import html
 import posixpath
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from enum import IntEnum
 from hashlib import sha256
 from typing import NamedTuple
 
 from sqlalchemy.dialects.sqlite import insert
-from sqlmodel import col, delete, func, update
+from sqlmodel import col, func, update
 
 from cursor_chat_history.store import schema
-from cursor_chat_history.store.change_log import Advance
-from cursor_chat_history.store.sqlite import Database
 from cursor_chat_history.store.words import counted
-from cursor_chat_history.store.write.change_log import save_advance
-from cursor_chat_history.store.write.transaction import WriteTransaction, among, write
+from cursor_chat_history.store.write.transaction import WriteTransaction, among
 
 OBSERVED_FILES = """observations
     CROSS JOIN observation_files ON observation_key = observations.key
     CROSS JOIN files ON files.key = file_key"""
 
 
-class PublishingSettings(NamedTuple):
-    """How a repository's timelines are written."""
-
-    repository_key: int
-    enabled: bool | None
-    """Whether timelines are written. None until the user has said either way."""
-    file_name: str
-    excludes: list[str]
-    since: int
-    """When publishing began here."""
-    whole_history: bool
-    """Edits from before then are published too."""
-
-
-class Folder(NamedTuple):
+class TimelineFolder(NamedTuple):
     """A folder of one checkout, which may have a timeline."""
 
     repository_key: int
@@ -55,8 +38,8 @@ class FileInCheckout(NamedTuple):
     path: str
 
     @property
-    def folder(self) -> Folder:
-        return Folder(self.repository_key, self.checkout, posixpath.dirname(self.path))
+    def folder(self) -> TimelineFolder:
+        return TimelineFolder(self.repository_key, self.checkout, posixpath.dirname(self.path))
 
 
 class TimelineUpdate(IntEnum):
@@ -71,26 +54,6 @@ class TimelineUpdate(IntEnum):
 class _PublishedTitle(NamedTuple):
     local_time: str
     title: str
-
-
-def save_publishing_settings(store: Database, settings: PublishingSettings) -> None:
-    with write(store) as transaction:
-        transaction.add_all(schema.PublishingSettings, [settings._asdict()], "REPLACE")
-
-
-def mark_stale(store: Database, needs: Iterable[tuple[Folder, TimelineUpdate]], advance: Advance) -> None:
-    """Note what these folders wait for, together with the consumer's progress through the change log."""
-    with write(store) as transaction:
-        _mark_stale(transaction, needs)
-        save_advance(transaction, advance)
-
-
-def mark_fresh(store: Database, met: Mapping[Folder, TimelineUpdate]) -> None:
-    """Note that these updates have been made. A greater one that has come since is still pending."""
-    with write(store) as transaction:
-        for folder, need in met.items():
-            is_met = col(schema.StaleFolder.need) <= int(need)
-            transaction.run(delete(schema.StaleFolder).filter_by(**_folder_columns(folder)).where(is_met))
 
 
 def retire(transaction: WriteTransaction, observation_keys: Collection[int]) -> None:
@@ -108,7 +71,7 @@ def retire(transaction: WriteTransaction, observation_keys: Collection[int]) -> 
         WHERE observations.key IN :keys""",
         keys=observation_keys,
     )
-    _mark_stale(transaction, ((file.folder, TimelineUpdate.WITHDRAW) for file in files))
+    save_stale_folders(transaction, ((file.folder, TimelineUpdate.WITHDRAW) for file in files))
 
 
 def detach_edits(transaction: WriteTransaction, observation_keys: Collection[int]) -> None:
@@ -136,13 +99,16 @@ def observation_digest(local_time: str, title: str) -> str:
     return sha256(f"{local_time} {letters}".encode()).hexdigest()[:16]
 
 
-def _mark_stale(transaction: WriteTransaction, needs: Iterable[tuple[Folder, TimelineUpdate]]) -> None:
-    rows = [{**_folder_columns(folder), "need": int(need)} for folder, need in set(needs)]
+def save_stale_folders(
+    transaction: WriteTransaction, needs: Iterable[tuple[TimelineFolder, TimelineUpdate]]
+) -> None:
+    """Note what these folders wait for, unless they already wait for more."""
+    rows = [{**folder_columns(folder), "need": int(need)} for folder, need in set(needs)]
     if rows:
         adding = insert(schema.StaleFolder)
         greater = func.max(schema.StaleFolder.need, adding.excluded.need)
         transaction.run(adding.on_conflict_do_update(set_={"need": greater}), rows)
 
 
-def _folder_columns(folder: Folder) -> dict[str, object]:
+def folder_columns(folder: TimelineFolder) -> dict[str, object]:
     return {"repository_key": folder.repository_key, "checkout": folder.checkout, "folder": folder.path}

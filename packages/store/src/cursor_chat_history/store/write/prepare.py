@@ -60,7 +60,7 @@ class StoredClaim(NamedTuple):
 
 
 @dataclass(slots=True)
-class Content:
+class MessageContent:
     """What a message says and did, in the form in which it is stored."""
 
     text: str
@@ -72,7 +72,7 @@ class Content:
     other_folders: Sequence[str] = ()
     saw_private: bool = False
 
-    def says_the_same(self, other: "Content") -> bool:
+    def says_the_same(self, other: "MessageContent") -> bool:
         return (
             (self.text, self.output, self.failed) == (other.text, other.output, other.failed)
             and set(self.edits) == set(other.edits)
@@ -104,7 +104,7 @@ class PreparedTranscript:
     """The source gave only the time when the conversation ended."""
     title: str | None
     ai_summary: str
-    redacted: dict[int, Content] = field(default_factory=dict)
+    redacted: dict[int, MessageContent] = field(default_factory=dict)
     derivations: dict[int, DerivedText] = field(default_factory=dict)
     """These two are filled as messages are asked for."""
     private_files: PrivateFiles = field(default_factory=PrivateFiles)
@@ -128,7 +128,11 @@ class PreparedTranscript:
 
     @classmethod
     def of_stored(
-        cls, transcript: Transcript, stored: Sequence[Content], times: list[int], digests: Sequence[int]
+        cls,
+        transcript: Transcript,
+        stored: Sequence[MessageContent],
+        times: list[int],
+        digests: Sequence[int],
     ) -> Self:
         """Take messages from another store. They are redacted already, and keep what they are known by."""
         prepared = cls.of(transcript)
@@ -168,11 +172,11 @@ class PreparedTranscript:
             self.derivations[index] = derived_from(role, self.text(index))
         return self.derivations[index]
 
-    def content(self, index: int, time: int) -> Content:
+    def content(self, index: int, time: int) -> MessageContent:
         """Give a message's content, with its files where they are now and its commits dated by `time`."""
         content = self._redacted(index)
         if self.transcript.moved_folders:
-            content = moved(content, self.transcript.moved_folders)
+            content = with_moved_folders(content, self.transcript.moved_folders)
         message = self.transcript.messages[index]
         if not message.commits:
             return content
@@ -182,7 +186,7 @@ class PreparedTranscript:
             folder = after_moves(folder, self.transcript.moved_folders)
         return replace(content, claims=_claims_of(message, folder, time, undated=self.is_undated))
 
-    def _redacted(self, index: int) -> Content:
+    def _redacted(self, index: int) -> MessageContent:
         if index not in self.redacted:
             message = self.transcript.messages[index]
             self.redacted[index] = _content_of(message, self.transcript.workspace, self.private_files)
@@ -246,7 +250,7 @@ def title_opening(title: str) -> str:
     return title.removesuffix(" (fork)").rstrip(".…")
 
 
-def moved(content: Content, moved_folders: Mapping[str, str]) -> Content:
+def with_moved_folders(content: MessageContent, moved_folders: Mapping[str, str]) -> MessageContent:
     """Give the same content, with its files where they are now."""
     edits = [edit._replace(location=after_moves(edit.location, moved_folders)) for edit in content.edits]
     touches = (StoredTouch(after_moves(location, moved_folders), kind) for location, kind in content.touches)
@@ -309,9 +313,9 @@ def _digest(message: Message, time: int) -> int:
     return int.from_bytes(sha1(content, usedforsecurity=False).digest()[:8], signed=True)
 
 
-def _content_of(message: Message, workspace: str | None, private_files: PrivateFiles) -> Content:
+def _content_of(message: Message, workspace: str | None, private_files: PrivateFiles) -> MessageContent:
     text, output, saw_private = private_files.mask(message, workspace)
-    content = Content(redacted_text(message.role, message.tool_kind, text), None, message.failed)
+    content = MessageContent(redacted_text(message.role, message.tool_kind, text), None, message.failed)
     content.other_folders = message.other_folders
     if output:
         kept = _REPORT_KEPT if message.tool_kind == "delegate" else _OUTPUT_KEPT

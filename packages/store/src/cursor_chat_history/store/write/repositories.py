@@ -51,42 +51,11 @@ def save_repository(
     # Another process may have added it a moment ago.
     row = {"git_dir": git_dir, "top": top, "birthmark": fingerprint}
     transaction.add_all(schema.Repository, [row], "IGNORE")
-    _unassign_files(transaction, top)
+    unassign_files(transaction, top)
     return transaction.only(Repository, f"{SELECT_REPOSITORIES} WHERE git_dir = :git_dir", git_dir=git_dir)
 
 
-def follow_repository(store: Database, repository_key: int) -> None:
-    """Have a repository's commits recorded from now on."""
-    with write(store) as transaction:
-        transaction.change(schema.Repository, repository_key, followed=True)
-
-
-def follow_worked_repositories(store: Database) -> None:
-    """Follow each repository in which a conversation did more than look."""
-    with write(store) as transaction:
-        keys = transaction.column(
-            int,
-            """SELECT key
-            FROM repositories
-            WHERE NOT followed AND EXISTS (
-                SELECT 1
-                FROM files
-                WHERE repository_key = repositories.key AND (
-                    EXISTS (
-                        SELECT 1 FROM conversation_files
-                        WHERE file_key = files.key AND kind NOT IN ('read', 'open', 'reported'))
-                    OR EXISTS (SELECT 1 FROM commit_claims WHERE folder_key = files.key)))""",
-        )
-        transaction.change_all(schema.Repository, {key: {"followed": True} for key in keys})
-
-
-def save_fingerprint(store: Database, repository_key: int, fingerprint: str | None) -> None:
-    """Note what tells a repository's git directory from any other, even after a move."""
-    with write(store) as transaction:
-        transaction.change(schema.Repository, repository_key, birthmark=fingerprint)
-
-
-def note_tips(
+def save_tips(
     store: Database,
     repository: Repository,
     refs_stamp: str,
@@ -100,23 +69,12 @@ def note_tips(
         transaction.change(schema.Repository, repository.key, **columns)
 
 
-def add_former_locations(store: Database, repository_key: int, folders: Iterable[str]) -> None:
-    with write(store) as transaction:
-        save_former_locations(transaction, repository_key, folders)
-
-
 def save_former_locations(transaction: WriteTransaction, repository_key: int, folders: Iterable[str]) -> None:
     """Note folders that had a checkout of the repository. Agents' histories still name its files by them."""
     for folder in folders:
         former = {"repository_key": repository_key, "folder": folder}
-        transaction.add_all(schema.FormerPlace, [{**former, "left_at": now_ms()}], "IGNORE")
-        transaction.run(update(schema.FormerPlace).filter_by(**former).values(left_at=now_ms()))
-
-
-def reassign_files(store: Database, folder: str) -> None:
-    """Have the files under a folder assigned again: they were seen before it became a repository."""
-    with write(store) as transaction:
-        _unassign_files(transaction, folder)
+        transaction.add_all(schema.FormerLocation, [{**former, "left_at": now_ms()}], "IGNORE")
+        transaction.run(update(schema.FormerLocation).filter_by(**former).values(left_at=now_ms()))
 
 
 def set_aside(store: Database, repository: Repository) -> None:
@@ -134,7 +92,8 @@ def relocate(store: Database, repository_key: int, git_dir: str, top: str) -> No
         transaction.run(renaming.filter_by(repository_key=repository_key))
 
 
-def _unassign_files(transaction: WriteTransaction, folder: str) -> None:
+def unassign_files(transaction: WriteTransaction, folder: str) -> None:
+    """Have the next sync assign the files under a folder to a repository again."""
     keys = transaction.column(
         int, "SELECT key FROM files WHERE :is_inside", is_inside=under("location", folder)
     )
@@ -192,7 +151,7 @@ def _move_conversations(
     )
     for key, workspace, own_repository in conversations:
         uses = [{"conversation_key": key, "place_key": former} for former in former_keys]
-        transaction.add_all(schema.FormerPlaceUser, uses, "IGNORE")
+        transaction.add_all(schema.FormerLocationUse, uses, "IGNORE")
         new_workspace = workspace and after_moves(workspace, moved)
         if new_workspace == workspace or own_repository not in (None, repository_key):
             continue
@@ -252,7 +211,9 @@ def _move_exclusions(transaction: WriteTransaction, old_top: str, top: str) -> N
     for name in transaction.column(str, "SELECT name FROM exclusions WHERE kind = 'project'"):
         if name == old_top:
             transaction.run(_replacing(schema.Exclusion).filter_by(name=name).values(name=top))
-            transaction.run(_replacing(schema.KeptOut).filter_by(project=name).values(project=top))
+            transaction.run(
+                _replacing(schema.ExcludedConversation).filter_by(project=name).values(project=top)
+            )
         elif is_within(name, old_top):
             added.append(after_moves(name, {old_top: top}))
         elif is_within(old_top, name) and not is_within(top, name):

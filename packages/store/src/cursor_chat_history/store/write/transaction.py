@@ -27,7 +27,7 @@ from sqlmodel import bindparam, column, create_engine, func, insert, select, upd
 
 from cursor_chat_history.store import schema
 from cursor_chat_history.store.errors import StoreError
-from cursor_chat_history.store.sqlite import Database, ReadTransaction, as_json, connect, naming_faults
+from cursor_chat_history.store.sqlite import Database, ReadTransaction, as_json, connect, translating_errors
 from cursor_chat_history.store.words import storable
 
 Values: TypeAlias = Mapping[str, object]
@@ -100,7 +100,7 @@ def among(values: Collection[object]) -> Select[Any]:
 
 def compact(store: Database) -> None:
     """Rewrite the file so that nothing deleted is left in a free page, an index or the log."""
-    with naming_faults(store.path), closing(connect(store.path)) as connection:
+    with translating_errors(store.path), closing(connect(store.path)) as connection:
         for index in SEARCH_INDEXES:
             connection.execute(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
         connection.execute("VACUUM")

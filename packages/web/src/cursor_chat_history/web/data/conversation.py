@@ -16,11 +16,11 @@ from cursor_chat_history.linker.why.fate import EditFates
 from cursor_chat_history.store import NotFoundError, Store
 from cursor_chat_history.store.message_ids import LAST_NUMBER, message_id, message_range
 from cursor_chat_history.store.read.edits import FileAction, edits_of_conversation
-from cursor_chat_history.store.read.messages import standing_commits
+from cursor_chat_history.store.read.messages import current_commits
 from cursor_chat_history.store.read.repositories import followed_repositories
 from cursor_chat_history.store.results import Fate
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, read
-from cursor_chat_history.web.data.projects import Listing, Project
+from cursor_chat_history.web.data.projects import FileListing, Project
 
 _STOP_CHARACTERS = 200
 
@@ -103,7 +103,7 @@ def edit_fates(
     return fates
 
 
-def part_holding(store: Database, conversation_key: int, number: int | None, size: int) -> MessagePage | None:
+def page_holding(store: Database, conversation_key: int, number: int | None, size: int) -> MessagePage | None:
     """Cut a conversation into pages of `size` messages, and find the one with this message, or the first.
 
     None if it has no messages.
@@ -137,16 +137,18 @@ def part_holding(store: Database, conversation_key: int, number: int | None, siz
     )
 
 
-def outline_around(store: Database, conversation_key: int, number: int | None, reach: int) -> PromptOutline:
-    """List up to `reach` prompts on either side of a message, with the commits among them."""
+def outline_around(
+    store: Database, conversation_key: int, number: int | None, each_side: int
+) -> PromptOutline:
+    """List up to `each_side` prompts on either side of a message, with the commits among them."""
     first, last = message_range(conversation_key)
     with read(store) as transaction:
         here = first if number is None else _position_of(transaction, conversation_key, number)
-        before = _prompt_stops(transaction, first, here - 1, "DESC", reach + 1)
-        after = _prompt_stops(transaction, here, last, "ASC", reach + 1)
+        before = _prompt_stops(transaction, first, here - 1, "DESC", each_side + 1)
+        after = _prompt_stops(transaction, here, last, "ASC", each_side + 1)
         commits = _commit_stops(transaction, conversation_key)
-    earlier = before.pop() if len(before) > reach else None
-    later = after.pop() if len(after) > reach else None
+    earlier = before.pop() if len(before) > each_side else None
+    later = after.pop() if len(after) > each_side else None
     if earlier:
         commits = [stop for stop in commits if stop.position > earlier.position]
     if later:
@@ -181,7 +183,7 @@ class _ProjectFates:
 
     @cached_property
     def _shown_paths(self) -> set[str]:
-        return set(Listing(self._store, self._project).paths())
+        return set(FileListing(self._store, self._project).paths())
 
 
 def _position_of(transaction: ReadTransaction, conversation_key: int, number: int) -> int:
@@ -227,5 +229,5 @@ def _commit_stops(transaction: ReadTransaction, conversation_key: int) -> list[O
         first=first,
         last=last,
         key=conversation_key,
-        current=list(standing_commits(transaction, conversation_key)),
+        current=list(current_commits(transaction, conversation_key)),
     )

@@ -65,7 +65,7 @@ class FileDiff:
     hunks: list[ShownHunk] = field(default_factory=list)
 
 
-class Changes(NamedTuple):
+class ShownDiff(NamedTuple):
     """The difference between two commits, as the page shows it."""
 
     base: str | None
@@ -76,7 +76,7 @@ class Changes(NamedTuple):
 
 def read_changes(
     store: Store, project: Project, base: str | None, tip: str, commits: Sequence[str], only: str | None
-) -> Changes:
+) -> ShownDiff:
     """Compare two commits. `commits` are those between them, oldest first, and `only` picks one file."""
     git = project.git
     sides = (base or git.text("hash-object", "-t", "tree", "--stdin"), tip)
@@ -89,7 +89,7 @@ def read_changes(
     shown = _fit_on_page(files, _LINES_ON_A_PAGE if only is None else _LINES_OF_ONE_FILE)
     _add_hunks(git, sides, shown)
     _add_writers(_WriterIndex(store, project, commits, {file.path for file in shown}), shown)
-    return Changes(base, tip, files)
+    return ShownDiff(base, tip, files)
 
 
 def _changed_files(git: Git, sides: tuple[str, str]) -> list[FileDiff]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from cursor_chat_history.store import Filter
 from cursor_chat_history.store.dates import from_ms
 from cursor_chat_history.store.read.commits import IS_SUPERSEDED
-from cursor_chat_history.store.read.filters import passing
+from cursor_chat_history.store.read.filters import filter_condition
 from cursor_chat_history.store.redaction.files import is_secret_file
 from cursor_chat_history.store.sqlite import Database, Sql, read, under
 
@@ -32,14 +32,6 @@ class Label(NamedTuple):
     updated_at: datetime
     shared_by: str | None
     """The teammate whose conversation it is, if its messages are not on this machine."""
-
-
-class CommittedLines(NamedTuple):
-    """The lines of one of a commit's files that a conversation wrote, as checksums."""
-
-    commit_hash: str
-    path: str
-    checksums: list[str]
 
 
 class _Rename(NamedTuple):
@@ -73,7 +65,7 @@ def activity_in(store: Database, folder: str, git_dir: str | None) -> ProjectAct
         times = transaction.column(
             int,
             "SELECT updated_at FROM conversations WHERE :is_inside",
-            is_inside=passing(transaction, Filter(project=folder)),
+            is_inside=filter_condition(transaction, Filter(project=folder)),
         )
         return ProjectActivity(
             conversations=len(times),
@@ -93,7 +85,7 @@ def conversations_by_day(store: Database, only: Filter) -> dict[date, int]:
             FROM conversations
             WHERE :condition AND day NOT NULL
             GROUP BY day""",
-            condition=passing(transaction, only),
+            condition=filter_condition(transaction, only),
         )
     return {date.fromisoformat(day): count for day, count in counts.items()}
 
@@ -170,21 +162,6 @@ def linked_paths(store: Database, git_dir: str) -> set[str]:
         if rename.old_path in paths:
             paths.add(rename.path)
     return paths
-
-
-def committed_lines_of(store: Database, conversation_key: int) -> list[CommittedLines]:
-    """List the lines that linking credited to a conversation, oldest commit first."""
-    with read(store) as transaction:
-        return transaction.rows(
-            CommittedLines,
-            """SELECT commit_hash, path, checksums
-            FROM links
-            CROSS JOIN link_lines ON link_key = links.key
-            CROSS JOIN commits ON commits.key = commit_key
-            WHERE conversation_key = :key
-            ORDER BY committed_at""",
-            key=conversation_key,
-        )
 
 
 def _edited_files(store: Database, column: str, is_inside: Sql) -> set[str]:

@@ -78,7 +78,7 @@ class ShownFile(NamedTuple):
         return posixpath.join(self.project.top, self.path)
 
 
-class Entry(NamedTuple):
+class FolderEntry(NamedTuple):
     """A file, or a folder with everything below it."""
 
     name: str
@@ -89,15 +89,15 @@ class Entry(NamedTuple):
     """How many of them were changed by a commit, with a conversation linked to that change."""
 
 
-class Folder(NamedTuple):
+class FolderContents(NamedTuple):
     """What is in a folder, and how much of it has a conversation behind it."""
 
     path: str
-    entries: list[Entry]
+    entries: list[FolderEntry]
     """Folders come first."""
 
 
-class Content(NamedTuple):
+class FileContent(NamedTuple):
     """A file's lines, or the kind of file that it is if it has none to show."""
 
     kind: ContentKind
@@ -106,7 +106,7 @@ class Content(NamedTuple):
 
 
 @dataclass
-class Listing:
+class FileListing:
     """The files of a project that may be shown, on disk or in a commit.
 
     It remembers what it has read, so make one for each question.
@@ -188,22 +188,24 @@ def list_projects(store: Store, folder: str) -> list[Project]:
     return [project for project in projects if not _is_excluded(project, excluded_folders)]
 
 
-def list_folder(listing: Listing, path: str) -> Folder:
+def list_folder(listing: FileListing, path: str) -> FolderContents:
     """List a folder's files and subfolders. `path` is empty for the project's top."""
     entries = _entries(path, listing.paths(), _linked_paths_of(listing))
     if path and not entries:
         raise NotFoundError(f"{shortened(path, 200)} is not a folder with files that can be shown.")
-    return Folder(path, sorted(entries, key=lambda entry: (not entry.is_folder, entry.name.casefold())))
+    return FolderContents(
+        path, sorted(entries, key=lambda entry: (not entry.is_folder, entry.name.casefold()))
+    )
 
 
-def largest_folders(listing: Listing, limit: int) -> list[Entry]:
+def largest_folders(listing: FileListing, limit: int) -> list[FolderEntry]:
     """List the folders with the most files, in order of path.
 
     One that holds most of the project is opened up, since alone it tells little.
     """
     paths = listing.paths()
     linked = _linked_paths_of(listing)
-    found: list[Entry] = []
+    found: list[FolderEntry] = []
     to_open: str | None = ""
     while to_open is not None:
         inside = [entry for entry in _entries(to_open, paths, linked) if entry.is_folder]
@@ -213,7 +215,7 @@ def largest_folders(listing: Listing, limit: int) -> list[Entry]:
     return sorted((entry._replace(name=entry.path) for entry in largest), key=lambda entry: entry.path)
 
 
-def read_content(file: ShownFile) -> Content:
+def read_content(file: ShownFile) -> FileContent:
     """Read a listed file, from the disk or from its commit."""
     return _content_in_commit(file, file.revision) if file.revision else _content_on_disk(file)
 
@@ -270,12 +272,12 @@ def _is_excluded(project: Project, excluded_folders: list[str]) -> bool:
     return any(is_within(top, folder) for top in tops for folder in excluded_folders)
 
 
-def _linked_paths_of(listing: Listing) -> set[str]:
+def _linked_paths_of(listing: FileListing) -> set[str]:
     git_dir = listing.project.git_dir
     return linked_paths(listing.store, git_dir) if git_dir else set()
 
 
-def _entries(folder: str, paths: list[str], linked: set[str]) -> list[Entry]:
+def _entries(folder: str, paths: list[str], linked: set[str]) -> list[FolderEntry]:
     prefix = f"{folder}/" if folder else ""
     by_name: dict[str, list[str]] = {}
     for path in sorted(paths):
@@ -284,13 +286,15 @@ def _entries(folder: str, paths: list[str], linked: set[str]) -> list[Entry]:
     return [_entry(prefix, name, files, linked) for name, files in by_name.items()]
 
 
-def _entry(prefix: str, name: str, files: list[str], linked: set[str]) -> Entry:
+def _entry(prefix: str, name: str, files: list[str], linked: set[str]) -> FolderEntry:
     """Make an entry. A folder that holds nothing but another is joined to it, as in `src/main/java`."""
     path = prefix + name
     is_folder = files != [path]
     if is_folder:
         path = _deepest_common_folder(files) or path
-    return Entry(path.removeprefix(prefix), path, is_folder, len(files), len(linked.intersection(files)))
+    return FolderEntry(
+        path.removeprefix(prefix), path, is_folder, len(files), len(linked.intersection(files))
+    )
 
 
 def _deepest_common_folder(files: list[str]) -> str:
@@ -300,38 +304,38 @@ def _deepest_common_folder(files: list[str]) -> str:
     return folder
 
 
-def _content_on_disk(file: ShownFile) -> Content:
+def _content_on_disk(file: ShownFile) -> FileContent:
     """Read a file on disk, following no symbolic link, whether it is the file or a folder on the way."""
     if real_path(file.location) != f"{real_path(file.project.top).rstrip('/')}/{file.path}":
-        return Content("link", [])
+        return FileContent("link", [])
     try:
         status = os.stat(file.location)
     except (FileNotFoundError, NotADirectoryError):
-        return Content("missing", [])
+        return FileContent("missing", [])
     if stat.S_ISDIR(status.st_mode) and os.path.lexists(f"{file.location}/.git"):
-        return Content("submodule", [])
+        return FileContent("submodule", [])
     if not stat.S_ISREG(status.st_mode):
-        return Content("missing", [])
+        return FileContent("missing", [])
     if status.st_size > _LARGEST_FILE:
-        return Content("large", [])
+        return FileContent("large", [])
     with open(file.location, "rb") as opened:
         return _decode_content(opened.read(_LARGEST_FILE))
 
 
-def _content_in_commit(file: ShownFile, revision: str) -> Content:
+def _content_in_commit(file: ShownFile, revision: str) -> FileContent:
     git = file.project.git
     mode, _, blob, size = git.text("ls-tree", "--long", revision, "--", file.path).split()[:4]
     if mode in _KINDS_BY_MODE:
-        return Content(_KINDS_BY_MODE[mode], [])
+        return FileContent(_KINDS_BY_MODE[mode], [])
     if size.isdigit() and int(size) > _LARGEST_FILE:
-        return Content("large", [])
+        return FileContent("large", [])
     return _decode_content(git.output("cat-file", "blob", blob))
 
 
-def _decode_content(data: bytes) -> Content:
+def _decode_content(data: bytes) -> FileContent:
     if b"\0" in data[:_SNIFFED_BYTES]:
-        return Content("binary", [])
-    return Content("text", lines_of(data.decode(errors="replace")))
+        return FileContent("binary", [])
+    return FileContent("text", lines_of(data.decode(errors="replace")))
 
 
 def _ignored_by_halves(git: Git, paths: list[str]) -> set[str]:

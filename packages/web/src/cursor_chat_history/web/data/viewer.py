@@ -19,7 +19,7 @@ from cursor_chat_history.store.paths import is_within
 from cursor_chat_history.store.read.conversations import conversation_key
 from cursor_chat_history.store.read.repositories import find_repository
 from cursor_chat_history.web.data.conversation import EditName, ShownEditFate, edit_fates
-from cursor_chat_history.web.data.diff import Changes, read_changes
+from cursor_chat_history.web.data.diff import ShownDiff, read_changes
 from cursor_chat_history.web.data.file import (
     LineRun,
     attribute_lines,
@@ -29,10 +29,10 @@ from cursor_chat_history.web.data.file import (
     runs_of,
 )
 from cursor_chat_history.web.data.projects import (
-    Content,
-    Entry,
-    Folder,
-    Listing,
+    FileContent,
+    FileListing,
+    FolderContents,
+    FolderEntry,
     Project,
     ShownFile,
     largest_folders,
@@ -54,7 +54,7 @@ class FileLocation(NamedTuple):
     is_folder: bool = False
 
 
-class Candidates(NamedTuple):
+class LinkCandidates(NamedTuple):
     """The ids of conversations that are not linked to a commit, and that a user might link."""
 
     removed: list[str]
@@ -77,7 +77,7 @@ class Viewer:
         """List the projects that are not excluded: the one around `folder`, and then the last worked in."""
         return list_projects(self._store, real_path(folder))
 
-    def spot_of(self, target: Target) -> FileLocation:
+    def locate(self, target: Target) -> FileLocation:
         """Find the file or the folder that the user named on the command line."""
         location = name_file(self._store, target.name, target.asked_in).location
         located = Checkouts().locate(location)
@@ -93,10 +93,10 @@ class Viewer:
             return found._replace(lines=lines_of_definition(texts, target.lines, target.name))
         return found._replace(lines=target.lines)
 
-    def folder(self, project: Project, path: str = "", revision: str | None = None) -> Folder:
+    def folder(self, project: Project, path: str = "", revision: str | None = None) -> FolderContents:
         return list_folder(self._listing(project, revision), path)
 
-    def largest_folders(self, project: Project, limit: int) -> list[Entry]:
+    def largest_folders(self, project: Project, limit: int) -> list[FolderEntry]:
         return largest_folders(self._listing(project, None), limit)
 
     def file(self, project: Project, path: str, revision: str | None = None) -> ShownFile:
@@ -111,7 +111,7 @@ class Viewer:
         revision = last_version(project, path)
         return self.file(project, path, revision) if revision else listing.file(path)
 
-    def content(self, file: ShownFile) -> Content:
+    def content(self, file: ShownFile) -> FileContent:
         return read_content(file)
 
     # Lines
@@ -155,12 +155,12 @@ class Viewer:
                 return project
         return None
 
-    def changes_of_commit(self, project: Project, commit_hash: str, only: str | None = None) -> Changes:
+    def changes_of_commit(self, project: Project, commit_hash: str, only: str | None = None) -> ShownDiff:
         """Compare a commit with its first parent."""
         parents = project.git.text("rev-list", "-1", "--parents", commit_hash).split()[1:]
         return read_changes(self._store, project, next(iter(parents), None), commit_hash, [commit_hash], only)
 
-    def changes_of_range(self, project: Project, revisions: str, only: str | None = None) -> Changes | None:
+    def changes_of_range(self, project: Project, revisions: str, only: str | None = None) -> ShownDiff | None:
         """Compare a range's end with where it branched off, as a pull request does. None if it is empty."""
         git = project.git
         hashes = [commit.hash for commit in commits_in_range(git, revisions)]
@@ -173,14 +173,14 @@ class Viewer:
             base = git.text("merge-base", resolve(git, left), tip)
         return read_changes(self._store, project, base, tip, hashes, only)
 
-    def candidates(self, project: Project, commit_hash: str) -> Candidates:
+    def candidates(self, project: Project, commit_hash: str) -> LinkCandidates:
         """List the conversations that the user might link to a commit."""
         repository = find_repository(self._store, project.checkout.git_dir)
         commit = stored_commit(self._store, commit_hash)
         if repository is None or commit is None:
-            return Candidates([], [])
+            return LinkCandidates([], [])
         around = unlinked_around(self._store, repository.key, commit, _CANDIDATES_WITHIN_MS)
-        return Candidates(
+        return LinkCandidates(
             removed=[item.conversation_id for item in around if item.was_removed],
             of_that_time=[
                 item.conversation_id for item in around if item.is_in_repository and not item.was_removed
@@ -196,8 +196,8 @@ class Viewer:
         key = conversation_key(self._store, conversation_id)
         return edit_fates(self._store, projects, key, message_numbers)
 
-    def _listing(self, project: Project, revision: str | None) -> Listing:
-        return Listing(self._store, project, resolve(project.git, revision) if revision else None)
+    def _listing(self, project: Project, revision: str | None) -> FileListing:
+        return FileListing(self._store, project, resolve(project.git, revision) if revision else None)
 
     def _locate_in_no_repository(self, location: str) -> FileLocation:
         folder = location if os.path.isdir(location) else os.path.dirname(location)

@@ -7,7 +7,7 @@ from starlette.responses import Response
 from cursor_chat_history.linker.git.commands import GitError
 from cursor_chat_history.linker.why.results import RangeConversations
 from cursor_chat_history.web.data.overview import labels_of
-from cursor_chat_history.web.data.viewer import Candidates
+from cursor_chat_history.web.data.viewer import LinkCandidates
 from cursor_chat_history.web.screens import commit_range
 from cursor_chat_history.web.screens.links import offered_conversations
 from cursor_chat_history.web.screens.visit import Visit
@@ -21,7 +21,7 @@ def show(visit: Visit) -> Response:
     project = visit.viewer.project_with(found.commit, visit.site.folder)
     only = visit.text("file") or None
     changes = None
-    candidates = Candidates([], [])
+    candidates = LinkCandidates([], [])
     if project:
         candidates = visit.viewer.candidates(project, commit_hash)
         # A partial clone may lack the files, and the reasons are still worth showing.

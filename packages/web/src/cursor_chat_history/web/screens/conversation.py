@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from cursor_chat_history.store.read.conversations import conversation_key
-from cursor_chat_history.web.data.conversation import outline_around, part_holding
+from cursor_chat_history.web.data.conversation import outline_around, page_holding
 from cursor_chat_history.web.rendering.transcript import blocks_of
 from cursor_chat_history.web.screens.visit import Visit
 
@@ -18,7 +18,7 @@ def show(visit: Visit) -> Response:
     name = visit.named("conversation")
     key = conversation_key(history.store, name)
     chosen = visit.number("message")
-    part = part_holding(history.store, key, chosen or visit.number("from"), _MESSAGES_IN_A_PART)
+    part = page_holding(history.store, key, chosen or visit.number("from"), _MESSAGES_IN_A_PART)
     whole = history.read(name, part.first, part.last) if part else history.read(name)
     about = whole.conversation
     hooked_edits = [] if part and part.later else whole.hooked_edits

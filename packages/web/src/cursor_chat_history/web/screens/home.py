@@ -5,7 +5,7 @@ from starlette.responses import Response
 from cursor_chat_history.linker.git.commands import GitError
 from cursor_chat_history.store import Filter
 from cursor_chat_history.web.data.overview import activity_in, conversations_by_day
-from cursor_chat_history.web.data.projects import Entry, Project
+from cursor_chat_history.web.data.projects import FolderEntry, Project
 from cursor_chat_history.web.rendering.chart import bars_of
 from cursor_chat_history.web.screens.visit import Visit
 
@@ -32,7 +32,7 @@ def show(visit: Visit) -> Response:
     )
 
 
-def _folders_of(visit: Visit, project: Project) -> list[Entry]:
+def _folders_of(visit: Visit, project: Project) -> list[FolderEntry]:
     """List a project's largest folders, or none if git fails: that must not break the home page."""
     try:
         return (

@@ -12,7 +12,7 @@ from cursor_chat_history.store import (
     Search,
 )
 from cursor_chat_history.web.data.overview import Label, labels_of
-from cursor_chat_history.web.data.viewer import Candidates
+from cursor_chat_history.web.data.viewer import LinkCandidates
 from cursor_chat_history.web.rendering import addresses
 from cursor_chat_history.web.screens.visit import Visit
 
@@ -32,7 +32,9 @@ def remove(visit: Visit) -> Response:
     return _go_back(visit, pair.commit_hash)
 
 
-def offered_conversations(visit: Visit, found: CommitConversations, candidates: Candidates) -> list[Label]:
+def offered_conversations(
+    visit: Visit, found: CommitConversations, candidates: LinkCandidates
+) -> list[Label]:
     """List conversations to link: those that the user looked for, or else those of the commit's time."""
     wanted = visit.text("find").strip()
     names = _matching(visit, wanted) if wanted else candidates.of_that_time

@@ -34,7 +34,7 @@ def address_of(history: History, text: str, asked_in: str) -> str:
 
 def _address_of_file(history: History, target: Target) -> str:
     viewer = Viewer(history.store)
-    spot = viewer.spot_of(target)
+    spot = viewer.locate(target)
     if spot.is_folder:
         return addresses.folder(spot.project, viewer.folder(spot.project, spot.path).path)
     file = viewer.file_or_last_version(spot.project, spot.path)

@@ -23,8 +23,8 @@ from cursor_chat_history.readers.messages import IMAGE, note_tokens, prompt
 from cursor_chat_history.readers.tools import (
     Attempt,
     Call,
-    Changes,
-    Drafts,
+    EditTool,
+    PlanDrafts,
     Tools,
     delegates,
     exchange,
@@ -55,11 +55,11 @@ _USUAL_NAMES = {
     "toolSummary": "description",
 }
 _TOOLS: Tools = {
-    "write_to_file": Changes(whole="CodeContent"),
-    "write_file": Changes(whole="Content"),
-    "replace_file_content": Changes("TargetContent", "ReplacementContent"),
-    "multi_replace_file_content": Changes("TargetContent", "ReplacementContent"),
-    "edit_file": Changes("Target", "Replacement"),
+    "write_to_file": EditTool(whole="CodeContent"),
+    "write_file": EditTool(whole="Content"),
+    "replace_file_content": EditTool("TargetContent", "ReplacementContent"),
+    "multi_replace_file_content": EditTool("TargetContent", "ReplacementContent"),
+    "edit_file": EditTool("Target", "Replacement"),
     "view_file": reads,
     "read_file": reads,
     "run_command": runs,
@@ -70,7 +70,7 @@ _OUTPUT_HEADING = re.compile(r"^\s*Output:\n\t*", re.MULTILINE)
 _ANSWER_HEADING = re.compile(r"^A\d+: ", re.MULTILINE)
 
 
-def jobs(files: Sequence[SourceFile]) -> Iterator[Job]:
+def jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
     """Make a job for each chat."""
     # Of a chat that two of the products have, the newer copy sorts last, and so wins.
     ranked = sorted(files, key=lambda file: file.modified_ns)
@@ -116,7 +116,7 @@ class _CallReader:
     def __init__(self, chat_id: str, *, are_values_encoded: bool) -> None:
         self._own_folder = f"/brain/{chat_id}/"
         self._are_values_encoded = are_values_encoded
-        self._drafts = Drafts()
+        self._drafts = PlanDrafts()
 
     def messages(
         self, tool_call: wire.ToolCall, result: wire.Step | None, time: datetime | None

@@ -37,7 +37,7 @@ from cursor_chat_history.readers.formats.json_records import (
     text_of,
 )
 from cursor_chat_history.readers.messages import with_subagents
-from cursor_chat_history.readers.shell.effects import places_named
+from cursor_chat_history.readers.shell.effects import paths_named
 from cursor_chat_history.readers.tools import Call, question_message
 from cursor_chat_history.store import Message, Role, Touch, Transcript
 from cursor_chat_history.store.redaction.private_tags import has_private_passage
@@ -243,7 +243,7 @@ class _Threads:
         for block in record.message.blocks if record.message and record.type == "user" else ():
             if block.text.startswith("<bash-input>"):
                 command = block.text.removeprefix("<bash-input>").partition("</bash-input>")[0]
-                self._paths_named_by_user += places_named(command, cwd)
+                self._paths_named_by_user += paths_named(command, cwd)
         for message in added:
             if message.role != "tool":
                 message.cwd = cwd

@@ -22,7 +22,7 @@ from cursor_chat_history.readers.formats.json_records import (
     text_of,
 )
 from cursor_chat_history.readers.formats.text import inside, without
-from cursor_chat_history.readers.tools import Attempt, Changes, Tools, delegates, plans, reads, runs
+from cursor_chat_history.readers.tools import Attempt, EditTool, Tools, delegates, plans, reads, runs
 from cursor_chat_history.store import CommitClaim, Message, Tokens, Touch
 from cursor_chat_history.store.code_lines import lines_of
 from cursor_chat_history.store.redaction.private_tags import TAG_ENDINGS
@@ -231,13 +231,13 @@ class PromptQueue:
 def _changes_cell(arguments: Fields, cwd: str | None) -> Attempt:
     """Describe a notebook's edit by the lines of the cell's source, not those of the JSON that holds it."""
     is_deletion = arguments.get("edit_mode") == "delete"
-    return Changes(new="" if is_deletion else "new_source")(arguments, cwd)
+    return EditTool(new="" if is_deletion else "new_source")(arguments, cwd)
 
 
 TOOLS: Tools = {
-    "Edit": Changes(),
-    "MultiEdit": Changes(),
-    "Write": Changes(whole="content"),
+    "Edit": EditTool(),
+    "MultiEdit": EditTool(),
+    "Write": EditTool(whole="content"),
     "NotebookEdit": _changes_cell,
     "Read": reads,
     "Bash": runs,

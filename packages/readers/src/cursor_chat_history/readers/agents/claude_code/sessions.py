@@ -32,7 +32,7 @@ from cursor_chat_history.readers.agents.claude_code.messages import (
     is_prompt,
     tracked_changes,
 )
-from cursor_chat_history.readers.contract import Job, Reading, ResumableLoader
+from cursor_chat_history.readers.contract import Job, LoadResult, ResumableLoader
 from cursor_chat_history.readers.formats.files import Report, SourceFile, absolute_path, fingerprint
 from cursor_chat_history.readers.formats.json_records import parse_lines, read_lines
 from cursor_chat_history.readers.formats.resume import (
@@ -43,7 +43,7 @@ from cursor_chat_history.readers.formats.resume import (
     encode_point,
     open_growing,
 )
-from cursor_chat_history.readers.locations import projects_folders
+from cursor_chat_history.readers.locations import claude_code_folders
 from cursor_chat_history.readers.messages import persons_words
 from cursor_chat_history.store import Message, Transcript
 
@@ -87,7 +87,7 @@ class _PromptCheckpoint(NamedTuple):
 
 def jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
     """Make a job for each session whose own file is among `files`."""
-    folders = [f"{folder}{os.sep}" for folder in projects_folders()]
+    folders = [f"{folder}{os.sep}" for folder in claude_code_folders()]
     sessions = defaultdict(list)
     for file in files:
         session_id = _session_id_of(file, folders, report)
@@ -216,21 +216,21 @@ class _SessionLoader(ResumableLoader):
             else:
                 self._subagent_files.setdefault(name.removeprefix("agent-"), []).append(file)
 
-    def read_whole(self, report: Report) -> Reading:
+    def read_whole(self, report: Report) -> LoadResult:
         scan = _SessionScan(self.conversation_id, report)
         for source in self._main_files:
             with open_growing(source.path) as file:
                 scan.add_main_file(file)
         transcript = self._finish(scan, report)
         if not transcript.messages:
-            return Reading(None)
+            return LoadResult(None)
         began = transcript.messages[0].time
         if began is None:
-            return Reading(transcript)
+            return LoadResult(transcript)
         add_tracked_changes(transcript.messages, scan.builder.backups, transcript.workspace, began)
-        return Reading(transcript, self._next_point(scan, _ResumePoint(began)))
+        return LoadResult(transcript, self._next_point(scan, _ResumePoint(began)))
 
-    def read_from(self, resume_point: str, report: Report) -> Reading | None:
+    def read_from(self, resume_point: str, report: Report) -> LoadResult | None:
         point = decode_point(resume_point, _ResumePoint, self.conversation_id)
         if point is None or len(self._main_files) != 1:
             return None
@@ -250,7 +250,7 @@ class _SessionLoader(ResumableLoader):
         transcript.continues = True
         transcript.title = None
         next_point = self._next_point(scan, point)
-        return Reading(transcript, next_point, point.message_count, point.has_subagent_messages)
+        return LoadResult(transcript, next_point, point.message_count, point.has_subagent_messages)
 
     def _finish(
         self, scan: _SessionScan, report: Report, skipped_subagents: Collection[int] = ()

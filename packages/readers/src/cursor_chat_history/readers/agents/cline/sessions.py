@@ -35,7 +35,7 @@ from cursor_chat_history.readers.messages import IMAGE, note_tokens, prompt, wit
 from cursor_chat_history.readers.tools import (
     Attempt,
     Call,
-    Changes,
+    EditTool,
     Tools,
     answer,
     arguments_of,
@@ -71,7 +71,7 @@ def _runs_commands(arguments: Fields, cwd: str | None) -> Attempt:
 
 
 _TOOLS: Tools = {
-    "editor": Changes("old_text", "new_text"),
+    "editor": EditTool("old_text", "new_text"),
     "apply_patch": patches,
     "read_files": _reads_files,
     "run_commands": _runs_commands,
@@ -79,7 +79,7 @@ _TOOLS: Tools = {
 }
 
 
-def jobs(files: Sequence[SourceFile]) -> Iterator[Job]:
+def jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
     """Make a job for each session's folder."""
     for folder, parts in newest_folders(files).items():
         yield Job(f"cline:{folder.name}", fingerprint(parts), str(folder), partial(_load, folder, parts))

@@ -30,7 +30,7 @@ from cursor_chat_history.readers.formats.json_records import (
     read_whole,
     text_of,
 )
-from cursor_chat_history.readers.locations import TASK_HISTORY, TASK_ROWS
+from cursor_chat_history.readers.locations import CLINE_TASK_HISTORY, CLINE_TASK_ROWS
 from cursor_chat_history.readers.messages import IMAGE, note_tokens, prompt
 from cursor_chat_history.readers.tools import (
     Attempt,
@@ -88,17 +88,17 @@ class _ToolResult(NamedTuple):
     text: str
 
 
-def jobs(agent: str, files: Sequence[SourceFile]) -> Iterator[Job]:
+def jobs(agent: str, files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
     """Make a job for each task folder that has its panel's rows."""
-    with_rows = {os.path.dirname(file.path) for file in files if file.path.endswith(TASK_ROWS)}
+    with_rows = {os.path.dirname(file.path) for file in files if file.path.endswith(CLINE_TASK_ROWS)}
     tasks = newest_folders(file for file in files if os.path.dirname(file.path) in with_rows)
     for folder, parts in tasks.items():
         yield Job(f"{agent}:{folder.name}", fingerprint(parts), str(folder), partial(_load, agent, folder))
 
 
 def _load(agent: str, folder: Path, report: Report) -> Transcript | None:
-    rows = fit_each(read_document(str(folder / TASK_ROWS), ANY_JSON), wire.Row)
-    history = fit_each(_optional_json(folder / TASK_HISTORY), wire.Record)
+    rows = fit_each(read_document(str(folder / CLINE_TASK_ROWS), ANY_JSON), wire.Row)
+    history = fit_each(_optional_json(folder / CLINE_TASK_HISTORY), wire.Record)
     item = fit(_optional_json(folder / "history_item.json"), wire.HistoryItem)
     cwd = absolute_path(item.workspace or _indexed_workspace(folder) or _stated_workspace(history))
     messages = _row_messages(rows, _approvals_in(history, cwd), cwd, report)

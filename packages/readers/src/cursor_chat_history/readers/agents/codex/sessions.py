@@ -47,6 +47,7 @@ from cursor_chat_history.readers.formats.json_records import (
     text_at,
     text_of,
 )
+from cursor_chat_history.readers.locations import CODEX_TITLES
 from cursor_chat_history.readers.messages import descendants, with_subagents
 from cursor_chat_history.store import Message, Role, Transcript
 
@@ -100,19 +101,21 @@ class _ThreadFiles(NamedTuple):
     """For a fork, the files of the thread that it was forked from."""
 
 
-def jobs(rollouts: Sequence[SourceFile], indexes: Sequence[SourceFile], report: Report) -> Iterator[Job]:
-    """Make a job for each thread that is no other's subagent. `indexes` are the files that hold titles."""
+def jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
+    """Make a job for each thread that is no other's subagent."""
+    indexes = [file for file in files if file.path.endswith(CODEX_TITLES)]
+    rollouts = [file for file in files if not file.path.endswith(CODEX_TITLES)]
     titles = _read_titles(indexes, report)
     threads = _group_by_thread(rollouts)
     parents = {thread_id: thread.lineage.parent for thread_id, thread in threads.items()}
     for thread_id, subagent_ids in descendants(threads, parents).items():
         own = threads[thread_id]
         subagents = [threads[subagent_id] for subagent_id in subagent_ids]
-        files = [file for thread in (own, *subagents) for file in thread.files]
+        family = [file for thread in (own, *subagents) for file in thread.files]
         title = titles.get(thread_id, "")
         yield Job(
             conversation_id=f"codex:{thread_id}",
-            fingerprint=f"{fingerprint(files)} {crc32(ascii(title).encode())}",
+            fingerprint=f"{fingerprint(family)} {crc32(ascii(title).encode())}",
             location=own.files[0].path,
             load=partial(_load, own, subagents, title),
         )

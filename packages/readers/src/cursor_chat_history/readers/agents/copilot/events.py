@@ -21,8 +21,8 @@ from cursor_chat_history.readers.formats.json_records import fit, instant, read_
 from cursor_chat_history.readers.messages import IMAGE, note_tokens, prompt
 from cursor_chat_history.readers.tools import (
     Call,
-    Changes,
-    Drafts,
+    EditTool,
+    PlanDrafts,
     Tools,
     answer,
     arguments_of,
@@ -38,11 +38,11 @@ from cursor_chat_history.store import Message, Tokens, Transcript
 _EVENT = msgspec.json.Decoder(wire.Event)
 
 _TOOLS: Tools = {
-    "create": Changes(whole="file_text"),
-    "edit": Changes("old_str", "new_str"),
-    "create_file": Changes(whole="content"),
-    "replace_string_in_file": Changes("oldString", "newString"),
-    "insert_edit_into_file": Changes(new="code"),
+    "create": EditTool(whole="file_text"),
+    "edit": EditTool("old_str", "new_str"),
+    "create_file": EditTool(whole="content"),
+    "replace_string_in_file": EditTool("oldString", "newString"),
+    "insert_edit_into_file": EditTool(new="code"),
     "apply_patch": patches,
     "view": reads,
     "read_file": reads,
@@ -64,7 +64,7 @@ _BOOKKEEPING = frozenset({
 })  # fmt: skip
 
 
-def jobs(files: Sequence[SourceFile]) -> Iterator[Job]:
+def jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
     """Make a job for each session."""
     # Of a session that is in two folders, the newer copy sorts last, and so wins.
     sessions = {_session_id(file): file for file in sorted(files, key=lambda file: file.modified_ns)}
@@ -96,7 +96,7 @@ class _TranscriptBuilder:
         self._calls: dict[str, Call] = {}
         self._questions: dict[str, str] = {}
         """The tool of each call that waits for an answer."""
-        self._drafts = Drafts()
+        self._drafts = PlanDrafts()
         self._usage: dict[str | None, list[Tokens]] = defaultdict(list)
         """Tokens by subagent. They are written before the messages they paid for, and wait for the first."""
         self._has_usage_records = False

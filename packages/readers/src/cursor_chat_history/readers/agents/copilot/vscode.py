@@ -53,7 +53,7 @@ _CALL_SKIPPED = 5
 _HANDOFFS = ("Start implementation",)  # what the button under a plan sends
 
 
-def jobs(files: Sequence[SourceFile]) -> Iterator[Job]:
+def jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
     """Make a job for each chat."""
     # Of several files for one session, the newest patch log sorts last, and so wins.
     ranked = sorted(files, key=lambda file: (file.path.endswith(".jsonl"), file.modified_ns))

@@ -13,7 +13,7 @@ from cursor_chat_history.readers.agents.cursor import wire
 from cursor_chat_history.readers.agents.cursor.database import (
     COMPACTED_FIELD,
     MESSAGES_FIELD,
-    values,
+    protobuf_values,
     workspaces_in,
 )
 from cursor_chat_history.readers.agents.cursor.messages import cli_answers
@@ -30,7 +30,7 @@ from cursor_chat_history.readers.formats.files import (
 )
 from cursor_chat_history.readers.formats.json_records import fit_each, fit_json, instant, text_of
 from cursor_chat_history.readers.formats.sqlite_files import read_only
-from cursor_chat_history.readers.messages import descendants, mark_briefs, with_subagents
+from cursor_chat_history.readers.messages import descendants, mark_subagent_prompts, with_subagents
 from cursor_chat_history.readers.tools import Call, arguments_of, exchange, questions_in
 from cursor_chat_history.store import Message, Transcript
 
@@ -42,7 +42,7 @@ _FAILURE = re.compile(
 _BLOB_ID_BYTES = 32
 
 
-def jobs(files: Sequence[SourceFile]) -> Iterator[Job]:
+def jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
     """Make a job for each chat that is no other's subagent."""
     folders = by_folder(files)
     chats = {folder.name: parts for folder, parts in folders.items()}
@@ -82,7 +82,7 @@ def _read_chat(files: list[SourceFile], report: Report) -> Transcript:
     title = meta.name or meta_file.title
     messages = [message for message in _record_messages(records, workspace, report) if message]
     if meta.subagent_info.parent_agent_id:
-        mark_briefs(messages)
+        mark_subagent_prompts(messages)
     return Transcript(
         folder.name,
         "cursor",
@@ -136,7 +136,7 @@ def _read_blob(connection: sqlite3.Connection, blob_id: str) -> bytes:
 def _read_records(connection: sqlite3.Connection, root: bytes) -> list[wire.AgentMessage]:
     """The messages that the root lists, after those that were compacted. Others are abandoned branches."""
     message_lists = []
-    for compacted in values(root, COMPACTED_FIELD):
+    for compacted in protobuf_values(root, COMPACTED_FIELD):
         if len(compacted) == _BLOB_ID_BYTES:
             message_lists.append(_read_blob(connection, compacted.hex()))
         else:
@@ -146,7 +146,7 @@ def _read_records(connection: sqlite3.Connection, root: bytes) -> list[wire.Agen
     blob_ids: list[bytes] = []
     for message_list in message_lists:
         earlier = set(blob_ids)
-        listed = values(message_list, MESSAGES_FIELD)
+        listed = protobuf_values(message_list, MESSAGES_FIELD)
         blob_ids += [blob_id for blob_id in listed if blob_id not in earlier]
     return [fit_json(_read_blob(connection, blob_id.hex()), wire.AgentMessage) for blob_id in blob_ids]
 

@@ -33,7 +33,7 @@ from cursor_chat_history.readers.formats.json_records import (
     fit_json,
 )
 from cursor_chat_history.readers.formats.sqlite_files import database_files, read_only
-from cursor_chat_history.readers.locations import workspace_storage
+from cursor_chat_history.readers.locations import cursor_workspace_storage
 
 REVIEWS_PREFIX = "codeBlockPartialInlineDiffFates"
 """The start of the keys of the rows that are each a `wire.Review`."""
@@ -228,7 +228,7 @@ class Profile:
 
     @property
     def window_storage(self) -> Path:
-        return workspace_storage(self.database)
+        return cursor_workspace_storage(self.database)
 
 
 @lru_cache(maxsize=_CACHED_PROFILES)
@@ -322,7 +322,7 @@ def request_context(database: StateDatabase, composer_id: str) -> wire.RequestCo
 
 def workspaces_in(state: bytes) -> list[str]:
     """The folders that a conversation state, in protobuf, names."""
-    return uri_paths(uri.decode(errors="replace") for uri in values(state, _WORKSPACE_FIELD))
+    return uri_paths(uri.decode(errors="replace") for uri in protobuf_values(state, _WORKSPACE_FIELD))
 
 
 def _decoded_state(encoded: str) -> bytes:
@@ -334,7 +334,7 @@ def _decoded_state(encoded: str) -> bytes:
         return b""
 
 
-def values(data: bytes, field: int) -> Iterator[bytes]:
+def protobuf_values(data: bytes, field: int) -> Iterator[bytes]:
     """Give each length-delimited value of a field in protobuf data. Stops where the data is damaged."""
     position = 0
     while position < len(data):

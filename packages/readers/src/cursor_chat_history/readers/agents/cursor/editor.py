@@ -31,7 +31,7 @@ from cursor_chat_history.readers.formats.files import Report, SourceFile, Unread
 from cursor_chat_history.readers.formats.json_records import fit_or_skip
 from cursor_chat_history.readers.formats.resume import checksum, decode_point, encode_point
 from cursor_chat_history.readers.formats.sqlite_files import each_database
-from cursor_chat_history.readers.locations import transcript_files
+from cursor_chat_history.readers.locations import cursor_transcript_files
 from cursor_chat_history.readers.messages import descendants
 
 _RECENT_MS = 86_400_000
@@ -72,6 +72,11 @@ class _ListedChat(NamedTuple):
     updated_ms: float
     is_recent: bool
     folders: list[str]
+
+
+def jobs(files: Sequence[SourceFile], report: Report) -> Sequence[Job]:
+    """Make a job for every chat, by a full scan."""
+    return listing(files, None, report).jobs
 
 
 def listing(files: Sequence[SourceFile], bookmark: str | None, report: Report) -> Listing:
@@ -139,7 +144,7 @@ class _ChatScan:
 
     def jobs(self, profile: Profile) -> Iterator[Job]:
         """Make a job for each scanned chat that is no other's subagent."""
-        transcripts = files_by_chat(transcript_files(Report()))  # their own reader reports any trouble
+        transcripts = files_by_chat(cursor_transcript_files(Report()))  # their own reader reports any trouble
         for composer_id, subagent_ids in descendants(self._found, self.bookmark.parents).items():
             chat = self._found[composer_id]
             family = (composer_id, *sorted(subagent_ids))

@@ -21,7 +21,7 @@ from cursor_chat_history.readers.agents.cursor.database import (
 from cursor_chat_history.readers.agents.cursor.messages import USER_BUBBLE
 from cursor_chat_history.readers.agents.cursor.threads import ComposerThread, block_statuses
 from cursor_chat_history.readers.agents.cursor.transcripts import read_messages
-from cursor_chat_history.readers.contract import Reading, ResumableLoader
+from cursor_chat_history.readers.contract import LoadResult, ResumableLoader
 from cursor_chat_history.readers.formats.edits import edit_from_texts
 from cursor_chat_history.readers.formats.files import Report, UnreadableSourceError
 from cursor_chat_history.readers.formats.json_records import fit_json
@@ -79,7 +79,7 @@ class ChatLoader(ResumableLoader):
     rows: RowSummary
     """The summary of the rows of its bubbles, when it was listed."""
 
-    def read_whole(self, report: Report) -> Reading:
+    def read_whole(self, report: Report) -> LoadResult:
         with read_only(self.profile.database) as connection:
             database = StateDatabase(connection)
             thread = ComposerThread(self.profile, database, self.composer_id)
@@ -105,12 +105,12 @@ class ChatLoader(ResumableLoader):
         # The end alone could not tell which of its lines were rejected, or where a subagent's messages go.
         stands_alone = _line_count(end) == lines_in_end and not any(message.subagent for message in end)
         if not (point and end and stands_alone):
-            return Reading(transcript if messages else None)
+            return LoadResult(transcript if messages else None)
         point.folder = thread.folders.index(transcript.workspace or "")
         point.had_subagents = any(threads.values())
-        return Reading(transcript, self._encode_point(point, thread, len(messages) - len(end), report))
+        return LoadResult(transcript, self._encode_point(point, thread, len(messages) - len(end), report))
 
-    def read_from(self, resume_point: str, report: Report) -> Reading | None:
+    def read_from(self, resume_point: str, report: Report) -> LoadResult | None:
         point = decode_point(resume_point, _ResumePoint, self.composer_id)
         if point is None:
             return None
@@ -142,7 +142,7 @@ class ChatLoader(ResumableLoader):
             later.had_subagents = point.had_subagents
             before = point.messages_before + len(transcript.messages) - len(end)
             resume_point = self._encode_point(later, thread, before, report)
-        return Reading(transcript, resume_point, point.messages_before, point.had_subagents)
+        return LoadResult(transcript, resume_point, point.messages_before, point.had_subagents)
 
     def _needs_whole_chat(self, end: Transcript) -> bool:
         """Whether the end has lost edits, which can only be found by counting the whole chat's."""

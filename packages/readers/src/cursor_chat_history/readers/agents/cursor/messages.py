@@ -30,7 +30,7 @@ from cursor_chat_history.readers.messages import IMAGE, prompt
 from cursor_chat_history.readers.tools import (
     Attempt,
     Call,
-    Changes,
+    EditTool,
     Tools,
     delegates,
     deletes,
@@ -213,8 +213,8 @@ def _names_edited_file(arguments: Fields, cwd: str | None) -> Attempt:
 
 _TOOLS: Tools = {
     **dict.fromkeys(_REPLACING_TOOLS, _names_edited_file),
-    "write": Changes(whole="contents"),
-    "edit_notebook": Changes(old="", new=""),
+    "write": EditTool(whole="contents"),
+    "edit_notebook": EditTool(old="", new=""),
     "delete_file": deletes,
     "read_file": reads,
     "read_file_v2": reads,
@@ -311,7 +311,7 @@ def _edit_from_arguments(asked: Edit, tool: wire.ToolData, arguments: Fields, ch
     if patched:
         return replace(patched[-1], path=asked.path)
     if tool.name in _REPLACING_TOOLS:
-        asked = Changes()(arguments, chat.workspace).edits[0]
+        asked = EditTool()(arguments, chat.workspace).edits[0]
     written = written or text_at(arguments, "code") or text_at(arguments, "code", "code")
     if written and not asked.added:
         return Edit(asked.path, [line for line in lines_of(written) if "existing code" not in line])

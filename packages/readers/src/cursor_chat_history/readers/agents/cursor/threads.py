@@ -42,7 +42,7 @@ from cursor_chat_history.readers.formats.json_records import (
     text_at,
 )
 from cursor_chat_history.readers.formats.text import inside
-from cursor_chat_history.readers.messages import mark_briefs, note_tokens
+from cursor_chat_history.readers.messages import mark_subagent_prompts, note_tokens
 from cursor_chat_history.store import Message, Touch, Transcript
 
 _BRANCH = re.compile(r"On branch (\S+)")
@@ -85,7 +85,7 @@ class ComposerThread:
             continues=start > 0,
         )
         if self.composer.subagent_info.parent_composer_id:
-            mark_briefs(transcript.messages)
+            mark_subagent_prompts(transcript.messages)
         transcript.title = self.title
         # Set when the chat ran in one of Cursor's own worktrees.
         transcript.project_root = uri_path(self._header.agent_location.source_repo_root_path)

@@ -37,12 +37,12 @@ from cursor_chat_history.readers.formats.json_records import (
     text_of,
 )
 from cursor_chat_history.readers.formats.text import inside
-from cursor_chat_history.readers.locations import TRANSCRIPTS
+from cursor_chat_history.readers.locations import CURSOR_TRANSCRIPTS
 from cursor_chat_history.readers.messages import IMAGE, descendants, with_subagents
 from cursor_chat_history.readers.tools import (
     Attempt,
     Call,
-    Changes,
+    EditTool,
     Tools,
     arguments_of,
     delegates,
@@ -99,7 +99,7 @@ class _ParsedChat(NamedTuple):
         return [step for step in self.steps if isinstance(step, _ToolUse)]
 
 
-def jobs(files: Sequence[SourceFile]) -> Iterator[Job]:
+def jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
     """Make a job for each chat that is no other's subagent."""
     chats = files_by_chat(files)
     paths = [Path(file.path) for file in files]
@@ -144,7 +144,7 @@ def _parents_by_task(chats: dict[str, SourceFile]) -> dict[str, str]:
 
 
 def _project_of(file: SourceFile) -> str:
-    return file.path.rpartition(f"{os.sep}{TRANSCRIPTS}{os.sep}")[0]
+    return file.path.rpartition(f"{os.sep}{CURSOR_TRANSCRIPTS}{os.sep}")[0]
 
 
 @lru_cache(maxsize=50_000)
@@ -258,16 +258,16 @@ def _split_at(label: re.Pattern[str], text: str) -> tuple[str, list[tuple[str, s
 def _writes_or_replaces(arguments: Fields, cwd: str | None) -> Attempt:
     """Describe a call of an editing tool whose arguments differ from model to model."""
     whole = "contents" if "contents" in arguments else "content"
-    return Changes(whole=whole)(arguments, cwd)
+    return EditTool(whole=whole)(arguments, cwd)
 
 
 TOOLS: Tools = {
-    "Write": Changes(whole="contents"),
+    "Write": EditTool(whole="contents"),
     "WriteFile": _writes_or_replaces,
     "EditFile": _writes_or_replaces,
-    "StrReplace": Changes(),
-    "MultiStrReplace": Changes(),
-    "EditNotebook": Changes(old="", new=""),
+    "StrReplace": EditTool(),
+    "MultiStrReplace": EditTool(),
+    "EditNotebook": EditTool(old="", new=""),
     "ApplyPatch": patches,
     "Delete": deletes,
     "DeleteFile": deletes,

@@ -45,8 +45,8 @@ from cursor_chat_history.readers.formats.text import inside, without
 from cursor_chat_history.readers.messages import IMAGE, note_tokens, prompt, with_subagents
 from cursor_chat_history.readers.tools import (
     Call,
-    Changes,
-    Drafts,
+    EditTool,
+    PlanDrafts,
     Tools,
     answer,
     delegates,
@@ -64,8 +64,8 @@ _SNAPSHOT = "<state_snapshot>"
 _ACKNOWLEDGEMENT = "Got it. Thanks for the additional context!"
 
 _TOOLS: Tools = {
-    "write_file": Changes(whole="content"),
-    "replace": Changes(),
+    "write_file": EditTool(whole="content"),
+    "replace": EditTool(),
     "read_file": reads,
     "run_shell_command": runs,
     "invoke_agent": delegates,
@@ -103,7 +103,7 @@ class _Compaction(NamedTuple):
     """The id of the message before it, if there is one."""
 
 
-def jobs(files: Sequence[SourceFile]) -> Iterator[Job]:
+def jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
     """Make a job for each session, with the files of its subagents."""
     sessions: dict[str, SourceFile] = {}
     subagents_of = defaultdict(list)
@@ -320,7 +320,7 @@ def _log_messages(log: _ChatLog, workspace: str | None, report: Report) -> list[
     summaries = defaultdict(list)
     for summary, follows in log.compactions.values():
         summaries[follows].append(Message("notice", _shown_text(summary), instant(summary.timestamp)))
-    drafts = Drafts()
+    drafts = PlanDrafts()
     messages = summaries.pop("", [])
     for record_id, record in log.records.items():
         said = list(_record_messages(record, workspace, drafts, report))
@@ -337,7 +337,7 @@ def _tokens(usage: wire.Usage) -> Tokens:
 
 
 def _record_messages(
-    record: wire.Record, workspace: str | None, drafts: Drafts, report: Report
+    record: wire.Record, workspace: str | None, drafts: PlanDrafts, report: Report
 ) -> Iterator[Message]:
     if record.type == "user":
         yield from _prompt_messages(record)
@@ -377,7 +377,7 @@ def _is_image(record: wire.Record) -> bool:
     return any(text_at(part, "inlineData", "mimeType").startswith("image/") for part in parts)
 
 
-def _response_messages(record: wire.Record, workspace: str | None, drafts: Drafts) -> Iterator[Message]:
+def _response_messages(record: wire.Record, workspace: str | None, drafts: PlanDrafts) -> Iterator[Message]:
     time = instant(record.timestamp)
     thoughts = [f"{thought.subject}: {thought.description}" for thought in record.thoughts]
     if thoughts:
@@ -401,7 +401,7 @@ def _question_messages(tool_call: wire.ToolCall, time: datetime | None) -> Itera
     return exchange(tool_call.name, questions, answers, time, instant(tool_call.timestamp))
 
 
-def _plan_messages(tool_call: wire.ToolCall, drafts: Drafts, time: datetime | None) -> Iterator[Message]:
+def _plan_messages(tool_call: wire.ToolCall, drafts: PlanDrafts, time: datetime | None) -> Iterator[Message]:
     path = first_text(fields_at(tool_call.args), ("plan_filename", "plan_path"))
     file_name = PureWindowsPath(path).name  # it splits at either kind of slash
     call = Call(tool_call.name, drafts.plan(f"/{file_name}", fallback=path), time)
@@ -413,7 +413,7 @@ def _plan_messages(tool_call: wire.ToolCall, drafts: Drafts, time: datetime | No
 
 
 def _tool_message(
-    tool_call: wire.ToolCall, workspace: str | None, drafts: Drafts, time: datetime | None
+    tool_call: wire.ToolCall, workspace: str | None, drafts: PlanDrafts, time: datetime | None
 ) -> Message:
     changed = fit(tool_call.result_display, wire.ChangedFile)
     arguments = dict(fields_at(tool_call.args))

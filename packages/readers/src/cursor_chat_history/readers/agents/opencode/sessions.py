@@ -38,11 +38,12 @@ from cursor_chat_history.readers.formats.json_records import (
     text_of,
 )
 from cursor_chat_history.readers.formats.sqlite_files import each_database, read_only
+from cursor_chat_history.readers.locations import opencode_json_storage
 from cursor_chat_history.readers.messages import IMAGE, descendants, note_tokens, prompt, with_subagents
 from cursor_chat_history.readers.tools import (
     Call,
-    Changes,
-    Drafts,
+    EditTool,
+    PlanDrafts,
     Tools,
     answer,
     delegates,
@@ -59,9 +60,9 @@ _DATA_COLUMN = "CAST(coalesce(data, '') AS BLOB)"
 _PLACEHOLDER_TITLE = "New session - "
 
 _TOOLS: Tools = {
-    "edit": Changes("oldString", "newString"),
-    "multiedit": Changes("oldString", "newString"),
-    "write": Changes(whole="content"),
+    "edit": EditTool("oldString", "newString"),
+    "multiedit": EditTool("oldString", "newString"),
+    "write": EditTool(whole="content"),
     "apply_patch": patches,
     "patch": patches,
     "read": reads,
@@ -99,8 +100,9 @@ def database_jobs(agent: str, files: Sequence[SourceFile], report: Report) -> It
     return each_database(files, partial(_jobs_in_database, agent), report)
 
 
-def json_files_jobs(storage: Path, files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
+def json_files_jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
     """Make a job for each session in the JSON files that is no other's subagent."""
+    storage = opencode_json_storage()
     file_of = {Path(file.path).stem: file for file in files}
     sessions = _read_json_files(files, wire.Session, report)
     parents = {session_id: session.parent_id for session_id, session in sessions.items()}
@@ -277,7 +279,7 @@ def _transcript_of(
 
 
 def _thread_messages(records: Iterable[wire.Record], cwd: str | None, report: Report) -> Iterator[Message]:
-    drafts = Drafts()
+    drafts = PlanDrafts()
     for record in records:
         if record.role == "user":
             yield from _prompt_messages(record)
@@ -317,7 +319,7 @@ def _prompt_messages(record: wire.Record) -> Iterator[Message]:
         yield Message("notice", texts[0].text.strip(), time)
 
 
-def _response_messages(record: wire.Record, cwd: str | None, drafts: Drafts) -> Iterator[Message]:
+def _response_messages(record: wire.Record, cwd: str | None, drafts: PlanDrafts) -> Iterator[Message]:
     time = instant(record.time.created)
     speaker: Role = "notice" if record.summary is True else "assistant"
     for part in record.content:
@@ -333,7 +335,7 @@ def _response_messages(record: wire.Record, cwd: str | None, drafts: Drafts) -> 
 
 
 def _tool_messages(
-    part: wire.Part, cwd: str | None, drafts: Drafts, time: datetime | None
+    part: wire.Part, cwd: str | None, drafts: PlanDrafts, time: datetime | None
 ) -> Iterator[Message]:
     name = part.tool or part.name
     state = part.state

@@ -9,17 +9,17 @@ from cursor_chat_history.readers.contract import Job
 from cursor_chat_history.readers.formats.files import UNKNOWN_TYPE, Report, SourceFile, fingerprint
 from cursor_chat_history.readers.formats.json_records import ANY_OBJECT, Fields, fields_at, fit, read_lines
 from cursor_chat_history.readers.messages import prompt
-from cursor_chat_history.readers.tools import Call, Changes, Tools, reads, runs
+from cursor_chat_history.readers.tools import Call, EditTool, Tools, reads, runs
 from cursor_chat_history.store import Message, Transcript
 
 _TOOLS: Tools = {
-    "code_action": Changes("original_content", "new_content"),
+    "code_action": EditTool("original_content", "new_content"),
     "view_file": reads,
     "run_command": runs,
 }
 
 
-def jobs(files: Sequence[SourceFile]) -> Iterator[Job]:
+def jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
     """Make a job for each transcript."""
     for file in files:
         conversation_id = f"windsurf:{Path(file.path).stem}"

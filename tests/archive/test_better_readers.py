@@ -13,7 +13,8 @@ from cursor_chat_history.store import (
 )
 from support import cursor_chats
 from support.claude_chats import after
-from support.syncing import assert_sound, sql, sync
+from support.store_files import assert_sound, sql
+from support.syncing import sync
 
 both_clocks = pytest.mark.parametrize("is_timed", [True, False], ids=["timed", "untimed"])
 

@@ -11,7 +11,8 @@ from cursor_chat_history.readers import READERS, Report
 from cursor_chat_history.store import conversation_commits, read_conversation
 from support.claude_chats import after
 from support.long_histories import Turn, save_history
-from support.syncing import assert_sound, sync
+from support.store_files import assert_sound
+from support.syncing import sync
 
 STEPS = int(os.environ.get("HISTORY_STEPS", 24))
 every_reader = pytest.mark.parametrize("reader", READERS, ids=lambda reader: reader.name)

@@ -12,7 +12,8 @@ from support import agent_histories, cursor_chats
 from support.agent_histories import NEW, OLD
 from support.claude_chats import ClaudeChat, after
 from support.code import rates
-from support.syncing import assert_sound, linked, sync
+from support.store_files import assert_sound
+from support.syncing import linked, sync
 
 
 def numbered(store, conversation_id, *span):

@@ -9,7 +9,8 @@ from cursor_chat_history.store import Search, Store, search_conversations
 from cursor_chat_history.store.paths import store_path
 from support.killing import sync_killed_after
 from support.released_store import RELEASES, answers, put_released_store
-from support.syncing import assert_sound, files_holding, sync
+from support.store_files import assert_sound, files_holding
+from support.syncing import sync
 
 
 def known_then(now, then):

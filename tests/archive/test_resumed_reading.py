@@ -2,7 +2,8 @@
 
 from cursor_chat_history.linker import History
 from support.claude_chats import ClaudeChat
-from support.syncing import assert_sound, contents, sql, sync
+from support.store_files import assert_sound, contents, sql
+from support.syncing import sync
 
 
 def test_reading_turn_by_turn_stores_what_reading_once_does(store, repo, tmp_path):

@@ -12,7 +12,8 @@ from cursor_chat_history.store import (
 )
 from cursor_chat_history.store.paths import store_path
 from support.samples import SAMPLES, needs_samples
-from support.syncing import assert_sound, contents, sync
+from support.store_files import assert_sound, contents
+from support.syncing import sync
 from support.typescript_store import write_typescript_store
 
 

@@ -18,15 +18,8 @@ from support.code import NEW, OLD
 from support.hooking import claude_edit, claude_event, cursor_edit, cursor_event, fire, posix_only
 from support.program import PROGRAM, run, run_json
 from support.samples import SAMPLES, needs_samples
-from support.syncing import (
-    assert_sound,
-    contents,
-    eventually,
-    files_holding,
-    holding_write_lock,
-    settle,
-    sync,
-)
+from support.store_files import assert_sound, contents, files_holding, holding_write_lock
+from support.syncing import eventually, settle, sync
 
 
 def edits(store):

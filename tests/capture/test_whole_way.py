@@ -12,7 +12,8 @@ from support.claude_chats import ClaudeChat, after
 from support.code import CART, NEW, OLD, ROUNDED, SHIPPING
 from support.hooking import cursor_edit, cursor_event, fire, posix_only
 from support.program import call_tools, run
-from support.syncing import contents, eventually, settle
+from support.store_files import contents
+from support.syncing import eventually, settle
 
 pytestmark = posix_only
 

@@ -8,7 +8,8 @@ import pytest
 from support.claude_chats import ClaudeChat, after
 from support.code import CART, ROUNDED, rounding_chat
 from support.program import PROGRAM, run
-from support.syncing import holding_write_lock, sync
+from support.store_files import holding_write_lock
+from support.syncing import sync
 
 QUESTIONS = [("why", "cart.py:2"), ("why", "cart.py"), ("why", "HEAD"), ("search", "cent"), ("list",)]
 

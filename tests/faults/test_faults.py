@@ -21,7 +21,8 @@ from support.claude_chats import ClaudeChat, after
 from support.hooking import cursor_edit, cursor_event, fire, posix_only
 from support.killing import sync_killed_after
 from support.program import PROGRAM, call_tools_over_stdio, run
-from support.syncing import assert_sound, contents, settle, sync
+from support.store_files import assert_sound, contents
+from support.syncing import settle, sync
 from support.typescript_store import write_typescript_store
 
 

@@ -13,11 +13,12 @@ from cursor_chat_history.linker import History
 from cursor_chat_history.store import list_conversations
 from cursor_chat_history.store.hook_inbox import waiting_notes
 from cursor_chat_history.store.paths import store_path
+from cursor_chat_history.store.repair.recover import recover
 from support.claude_chats import ClaudeChat
 from support.hooking import cursor_edit, fire, posix_only
 from support.program import call_tools, run, run_json
 from support.released_store import put_released_store
-from support.syncing import contents, files_holding
+from support.store_files import contents, files_holding
 
 pytestmark = posix_only
 
@@ -109,6 +110,17 @@ def test_recovery_says_when_messages_were_lost(home):
     run("sync")
     spoil("messages")
     assert (recovery()["status"], run_json("search", "kept")["totalFound"]) == ("warning", 1)
+
+
+def test_recovery_keeps_rows_that_begin_with_a_path(home):
+    ClaudeChat(home).prompt("Kept")
+    run("sync")
+    with closing(sqlite3.connect(store_path())) as database, database:
+        database.execute("INSERT INTO meaning_settings VALUES ('/models/small', 'stamp')")
+    spoil("message_search_data")
+    recover(Path(store_path()))
+    with closing(sqlite3.connect(store_path())) as database:
+        assert database.execute("SELECT * FROM meaning_settings").fetchall() == [("/models/small", "stamp")]
 
 
 def test_a_damaged_store_of_the_last_release_is_recovered_in_its_own_format():

@@ -14,7 +14,8 @@ from cursor_chat_history.store.hook_inbox import last_fired, mark_fired
 from cursor_chat_history.store.paths import folders_named_by
 from support.hooking import posix_only, set_up, snapshot, uninstall
 from support.program import PROGRAM
-from support.syncing import contents, settle
+from support.store_files import contents
+from support.syncing import settle
 
 SERVER = "cursor-chat-history"
 BY_NAME = {agent.name: agent for agent in AGENTS}

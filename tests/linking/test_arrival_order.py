@@ -7,7 +7,8 @@ from cursor_chat_history.cli.wiring import users_history
 from cursor_chat_history.store import Store
 from support.claude_chats import ClaudeChat, after
 from support.code import ROUNDED, rounding_chat
-from support.syncing import contents, sync
+from support.store_files import contents
+from support.syncing import sync
 
 
 def invent(repo, rng):

@@ -8,7 +8,8 @@ from support.claude_chats import ClaudeChat, after
 from support.code import ROUNDED, SHIPPING, rounding_chat
 from support.program import run_json
 from support.repositories import Repo
-from support.syncing import linked, links, sql, sync
+from support.store_files import sql
+from support.syncing import linked, links, sync
 
 
 def worktree(shop, path):

@@ -12,8 +12,8 @@ from cursor_chat_history.linker.linking.evidence import (
     is_by,
 )
 from cursor_chat_history.linker.linking.queries import Claim, RecentConversation
+from cursor_chat_history.linker.stored_repositories import StoredCommit
 from cursor_chat_history.store.code_lines import Lines, StoredLines
-from cursor_chat_history.store.read.commits import StoredCommit
 from cursor_chat_history.store.read.edits import FileAction
 from support.code import rates
 

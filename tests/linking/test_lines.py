@@ -5,7 +5,8 @@ import pytest
 from support.claude_chats import ClaudeChat, after
 from support.code import CART, NEW, OLD, ROUNDED, SHIPPING, rounding_chat
 from support.repositories import Repo
-from support.syncing import contents, linked, links, sync
+from support.store_files import contents
+from support.syncing import linked, links, sync
 
 
 def test_a_link_carries_its_evidence_and_a_sentence(store, shop):

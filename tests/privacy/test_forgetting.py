@@ -9,7 +9,7 @@ from support.claude_chats import ClaudeChat, after
 from support.hooking import claude_edit, fire
 from support.program import call_tools, run, run_json
 from support.repositories import Repo
-from support.syncing import assert_sound, contents, files_holding
+from support.store_files import assert_sound, contents, files_holding
 from support.typescript_store import write_typescript_store
 
 

@@ -13,7 +13,8 @@ from support.code import rates
 from support.hooking import claude_event, fire, posix_only
 from support.program import run
 from support.repositories import Repo
-from support.syncing import assert_sound, files_holding, linked, settle, sql, sync
+from support.store_files import assert_sound, files_holding, sql
+from support.syncing import linked, settle, sync
 
 
 @pytest.fixture

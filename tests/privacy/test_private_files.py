@@ -6,7 +6,8 @@ from support import cursor_chats as cursor
 from support.claude_chats import ClaudeChat, after
 from support.hooking import cursor_edit, fire
 from support.program import run, run_json
-from support.syncing import files_holding, linked, sql, sync
+from support.store_files import files_holding, sql
+from support.syncing import linked, sync
 
 OLD = "dana_salary = zanzibar_monthly(4000)"
 NEW = "dana_salary = zanzibar_yearly(90000)"

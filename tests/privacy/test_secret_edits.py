@@ -8,7 +8,8 @@ from cursor_chat_history.store.redaction.files import shows_secret_file
 from support.claude_chats import ClaudeChat, after
 from support.hooking import cursor_edit, fire
 from support.program import run
-from support.syncing import files_holding, linked, sync
+from support.store_files import files_holding
+from support.syncing import linked, sync
 
 PEM = "-----BEGIN PRIVATE KEY-----\n{}\n-----END PRIVATE KEY-----".format
 KEYS = [f"qq{age}kEyIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIB" for age in ("old", "new")]

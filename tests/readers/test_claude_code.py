@@ -7,7 +7,8 @@ from cursor_chat_history.readers import READERS
 from cursor_chat_history.store import Search, read_conversation, search_conversations
 from support.claude_chats import ClaudeChat, after
 from support.reading import read_all
-from support.syncing import contents, linked, sync
+from support.store_files import contents
+from support.syncing import linked, sync
 
 (READER,) = (reader for reader in READERS if reader.name == "claude-code")
 

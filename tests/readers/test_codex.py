@@ -7,7 +7,8 @@ import pytest
 from cursor_chat_history.readers import READERS, Report
 from cursor_chat_history.store import CommitClaim, Tokens
 from support.reading import read_all
-from support.syncing import sql, sync
+from support.store_files import sql
+from support.syncing import sync
 
 (READER,) = (reader for reader in READERS if reader.name == "codex")
 

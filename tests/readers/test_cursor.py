@@ -10,7 +10,8 @@ from support import agent_histories
 from support.claude_chats import ClaudeChat, after
 from support.cursor_chats import chat, put, replace, reply, tool, user, window
 from support.reading import read_all
-from support.syncing import files_holding, linked, sync
+from support.store_files import files_holding
+from support.syncing import linked, sync
 
 BY_NAME = {reader.name: reader for reader in READERS if reader.agent == "cursor"}
 EDITOR = BY_NAME["cursor-editor"]

@@ -23,7 +23,8 @@ from cursor_chat_history.store.paths import log_path
 from support.agent_histories import NEW, OLD, PROMPT, REPLY, WRITERS
 from support.claude_chats import after
 from support.reading import read_all
-from support.syncing import assert_sound, linked, sync
+from support.store_files import assert_sound
+from support.syncing import linked, sync
 
 every_reader = pytest.mark.parametrize("reader", READERS, ids=lambda reader: reader.name)
 IN_TEXT_FILES = [

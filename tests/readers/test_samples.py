@@ -14,7 +14,8 @@ from support import cursor_chats
 from support.agent_histories import opencode_database, vscode_window
 from support.program import call_tools
 from support.samples import SAMPLES, needs_samples
-from support.syncing import sql, sync
+from support.store_files import sql
+from support.syncing import sync
 
 pytestmark = needs_samples
 NOTES = ["count.sh", "notes.md"]

@@ -12,7 +12,8 @@ from support.hooking import claude_event, fire
 from support.program import run, run_json
 from support.recalling import REASON, claude_read, enable, explained_file, told
 from support.repositories import Repo
-from support.syncing import files_holding, holding_write_lock, settle, sync
+from support.store_files import files_holding, holding_write_lock
+from support.syncing import settle, sync
 from support.team import Team
 
 

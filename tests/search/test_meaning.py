@@ -11,7 +11,8 @@ from cursor_chat_history.linker import History
 from cursor_chat_history.store import Filter, Message, Search, Transcript, record
 from support.claude_chats import ClaudeChat, after
 from support.program import call_tools, run, run_json
-from support.syncing import eventually, sql
+from support.store_files import sql
+from support.syncing import eventually
 from support.tiny_model import SUBJECTS, write_model
 
 QUESTION = "Why were the bills a penny too high?"

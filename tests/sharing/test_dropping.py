@@ -12,7 +12,7 @@ from cursor_chat_history.store import Store
 from support.claude_chats import after
 from support.code import rates
 from support.hooking import posix_only
-from support.syncing import sql
+from support.store_files import sql
 from support.team import everything_on, notes_on
 
 REASON = "Round each rate because the provider rejects fractions, as the zanzibar audit found."

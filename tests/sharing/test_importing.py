@@ -15,7 +15,7 @@ from support.code import rates
 from support.hooking import cursor_edit, fire, posix_only
 from support.program import PROGRAM
 from support.repositories import Repo
-from support.syncing import assert_sound, contents, files_holding
+from support.store_files import assert_sound, contents, files_holding
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from cursor_chat_history.store.checksums import checksum_of
 from support.claude_chats import after
 from support.code import CART, NEW, ROUNDED, rates
 from support.program import call_tools
-from support.syncing import files_holding
+from support.store_files import files_holding
 
 REASON = "Fixed the rounding of each line."
 

@@ -7,7 +7,7 @@ from support.claude_chats import after
 from support.code import rates
 from support.program import run
 from support.repositories import Repo
-from support.syncing import sql
+from support.store_files import sql
 from support.team import everything_on
 
 BID = "Lower the bid rate because the zanzibar takeover closes at forty million."

@@ -18,7 +18,7 @@ from cursor_chat_history.store import (
     remove_link,
 )
 from support.claude_chats import after
-from support.syncing import assert_sound, files_holding
+from support.store_files import assert_sound, files_holding
 
 HASH = "ab12" * 10
 

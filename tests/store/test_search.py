@@ -1,5 +1,3 @@
-from datetime import datetime, timedelta
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,7 +12,6 @@ from cursor_chat_history.store import (
     record,
     search_conversations,
 )
-from cursor_chat_history.store.dates import time_span
 from support.claude_chats import after
 from support.transcripts import chat, record_four_chats
 
@@ -212,24 +209,9 @@ def test_related_conversations_say_why(history):
     assert (related["words"], "shop" in related) == (["shares words: totals"], False)
 
 
-def test_time_phrases_and_dates_are_in_local_time():
-    midnight = datetime.now().astimezone().replace(hour=0, minute=0, second=0, microsecond=0)
-    monday = midnight - timedelta(days=midnight.weekday())
-    assert time_span("Yesterday") == (midnight - timedelta(days=1), midnight)
-    assert time_span("last  week", "2020-01-01") == (monday - timedelta(days=7), monday)
-    assert time_span("last month")[1] == midnight.replace(day=1)
-    assert time_span("past 2 weeks")[0].date() == (midnight - timedelta(days=14)).date()
-    since, until = time_span(None, "2026-03-02", "2026-03-02")
-    assert until - since == timedelta(days=1)
-
-
 @pytest.mark.parametrize(
     ("ask", "cause"),
     [
-        (lambda store: time_span("recently"), "last N days"),
-        (lambda store: time_span(None, "03/02/2026"), "YYYY-MM-DD"),
-        (lambda store: time_span(None, "2026-03-02", "2026-01-01"), "after the end"),
-        (lambda store: time_span(None, None, "9999-12-31"), "too far"),
         (lambda store: found(store, " "), "Give a query"),
         (lambda store: found(store, "x" * 1001), "at most 1000"),
         (lambda store: found(store, like_pattern="%a" * 101), "at most 200"),

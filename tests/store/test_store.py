@@ -27,7 +27,7 @@ from cursor_chat_history.store import (
 from cursor_chat_history.store.paths import store_path
 from cursor_chat_history.store.read.conversations import short_id
 from cursor_chat_history.store.write.transaction import write
-from support.syncing import files_holding
+from support.store_files import files_holding
 
 ROOT = Path(__file__).parents[2]
 

@@ -43,7 +43,7 @@ def call_tools(*calls, cwd=None):
 
     A function among the calls is run at that point.
     """
-    from cursor_chat_history.cli.sync_command import BACKGROUND_SYNC
+    from cursor_chat_history.cli.startup import BACKGROUND_SYNC
     from cursor_chat_history.cli.wiring import users_history
     from cursor_chat_history.mcp_server.server import build_server
 

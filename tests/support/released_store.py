@@ -26,7 +26,7 @@ from support.claude_chats import ClaudeChat, after
 from support.code import CART, ROUNDED, SHIPPING, rounding_chat
 from support.program import run
 from support.repositories import Repo
-from support.syncing import contents, sql
+from support.store_files import contents, sql
 
 RELEASES = Path(__file__).parents[1] / "store" / "releases"
 SCRATCH = Path("/tmp/example")

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from mcp import Client
 
-from cursor_chat_history.cli.sync_command import BACKGROUND_SYNC
+from cursor_chat_history.cli.startup import BACKGROUND_SYNC
 from cursor_chat_history.cli.wiring import users_history
 from cursor_chat_history.mcp_server.server import build_server
 from cursor_chat_history.store.paths import store_path

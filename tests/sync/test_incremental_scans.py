@@ -12,7 +12,7 @@ from cursor_chat_history.linker.sync import read
 from cursor_chat_history.readers import READERS, Report
 from cursor_chat_history.readers.locations import cursor_editor_databases
 from support.cursor_chats import chat, put, reply, user
-from support.syncing import sql
+from support.store_files import sql
 
 CHATS = 210
 OPENING = [user("Why retry?"), reply("To survive a timeout.")]

@@ -7,7 +7,8 @@ import pytest
 from cursor_chat_history.readers import READERS, Report
 from cursor_chat_history.store import Store
 from support.cursor_chats import chat, put, replace, reply, tool, user
-from support.syncing import assert_sound, contents, sql, sync
+from support.store_files import assert_sound, contents, sql
+from support.syncing import sync
 
 (READER,) = [reader for reader in READERS if reader.name == "cursor-editor"]
 

@@ -4,13 +4,14 @@ import os
 
 import pytest
 
-from cursor_chat_history.cli.sync_command import BACKGROUND_SYNC
+from cursor_chat_history.cli.startup import BACKGROUND_SYNC
 from cursor_chat_history.linker import History
 from cursor_chat_history.linker.sync import lock, run
 from support.claude_chats import ClaudeChat, after
 from support.code import CART, ROUNDED, rounding_chat
 from support.cursor_chats import chat, put, user
-from support.syncing import eventually, settle, sql, sync
+from support.store_files import sql
+from support.syncing import eventually, settle, sync
 
 
 class StoppedError(Exception):

@@ -29,7 +29,8 @@ from support.claude_chats import after
 from support.code import CART, ROUNDED, rounding_chat
 from support.released_store import put_released_store
 from support.repositories import Repo
-from support.syncing import contents, sql, sync
+from support.store_files import contents, sql
+from support.syncing import sync
 from support.tiny_model import write_model
 
 TOOL = Consumer("another tool", [CONVERSATION, OBSERVATION])

@@ -14,7 +14,8 @@ from support.agent_histories import WRITERS
 from support.claude_chats import ClaudeChat, after
 from support.code import rates
 from support.cursor_chats import chat, put, replace, reply, user
-from support.syncing import assert_sound, contents, files_holding, sql, sync
+from support.store_files import assert_sound, contents, files_holding, sql
+from support.syncing import sync
 
 TOKEN = "ghp_" + "a1B2" * 9
 MANY = 60

@@ -4,7 +4,8 @@ import pytest
 
 from support.claude_chats import ClaudeChat, after
 from support.program import run
-from support.syncing import contents, sync
+from support.store_files import contents
+from support.syncing import sync
 
 
 def observed(store):

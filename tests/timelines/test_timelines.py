@@ -13,7 +13,8 @@ from cursor_chat_history.store.paths import log_path
 from support.claude_chats import ClaudeChat
 from support.program import run, run_json
 from support.repositories import Repo
-from support.syncing import contents, linked, sql, sync
+from support.store_files import contents, sql
+from support.syncing import linked, sync
 
 TITLE = "Fixed file path handling"
 

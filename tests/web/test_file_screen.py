@@ -35,6 +35,20 @@ def test_a_chosen_line_says_what_why_says_and_is_one_click_from_its_message(shop
     expect(edit).to_be_in_viewport()
 
 
+def test_lines_of_many_conversations_each_show_their_own(shop, serve, tab):
+    words = ("apples", "barley", "carrots", "damsons", "endives", "fennel", "grapes")
+    text = ""
+    for day, word in enumerate(words, start=3):
+        line = f"PRICE_OF_{word.upper()} = lookup_price('{word}')\n"
+        chat = ClaudeChat(shop.path, at=after(days=day)).title(f"Selling {word}")
+        chat.prompt("Add a price.").edit("src/prices.py", "", line).finish("Added.")
+        text += line
+        shop.repo.commit("Add a price", {"src/prices.py": text}, at=after(days=day, minutes=10))
+    tab.goto(serve(f"src/prices.py:1-{len(words)}", cwd=shop.path).url)
+    for word in words:
+        expect(tab.locator("#reasons")).to_contain_text(f"Selling {word}")
+
+
 def test_a_line_with_no_writer_claims_only_that_none_was_found(shop, serve, tab):
     tab.goto(serve("src/cart.py:7", cwd=shop.path).url)
     expect(tab.locator("#reasons")).to_contain_text(

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from support.claude_chats import ClaudeChat, after
 from support.program import run
 from support.repositories import Repo
-from support.syncing import holding_write_lock
+from support.store_files import holding_write_lock
 
 
 def titles(tab):

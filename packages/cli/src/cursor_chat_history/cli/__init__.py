@@ -4,9 +4,7 @@ import gc
 import os
 import sys
 
-from cursor_chat_history.cli.sync_command import BACKGROUND_SYNC
-
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
+from cursor_chat_history.cli.startup import BACKGROUND_SYNC, collect_garbage_seldom
 
 
 def main() -> None:
@@ -24,17 +22,6 @@ def main() -> None:
         serve()
     else:
         _run_command()
-
-
-def collect_garbage_seldom() -> None:
-    """Spare a short-lived process most garbage collection. Call it before the slow imports.
-
-    Starting and ending are most of its time, and neither leaves garbage that is worth collecting.
-    """
-    import atexit
-
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
 
 
 def _run_command() -> None:

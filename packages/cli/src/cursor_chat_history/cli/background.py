@@ -1,9 +1,9 @@
-"""The short-lived sync that a hook starts. It is run with `python -m`, as `sync_command` says."""
+"""The short-lived sync that a hook starts. It is run with `python -m`, as `startup.BACKGROUND_SYNC` says."""
 
 import os
 import sys
 
-from cursor_chat_history.cli import collect_garbage_seldom
+from cursor_chat_history.cli.startup import collect_garbage_seldom
 from cursor_chat_history.store.paths import log_fault
 
 

@@ -133,7 +133,7 @@ class PushReview:
 
 def _edit_list(draft: Draft, store: Path, editor: str, short: ShortId) -> _ListEdits:
     """Open the list of quotes in the user's editor, and give what they changed."""
-    from cursor_chat_history.store.repair.recover import scratch_file
+    from cursor_chat_history.linker.scratch_folders import scratch_file
 
     with scratch_file(store, "reviewing") as file:
         file.write_text("\n".join(_editable_list(draft, short)), encoding="utf-8")

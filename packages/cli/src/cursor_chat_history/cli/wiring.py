@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cursor_chat_history.claudemd.backlog import PUBLISHING
 from cursor_chat_history.claudemd.marks import may_hold_timeline, without_rows, without_timeline
-from cursor_chat_history.cli.sync_command import BACKGROUND_SYNC
+from cursor_chat_history.cli.startup import BACKGROUND_SYNC
 from cursor_chat_history.linker import History, SyncListener, Unwritten
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.paths import log_fault

@@ -23,6 +23,7 @@ from cursor_chat_history.linker.results import (
     SyncResult,
     no_progress,
 )
+from cursor_chat_history.linker.stored_repositories import former_locations, workspaces_in_no_repository
 from cursor_chat_history.linker.sync import on_demand
 from cursor_chat_history.linker.sync.freshness import (
     is_behind,
@@ -69,7 +70,6 @@ from cursor_chat_history.store.read.filters import Breakdown, Scope, matching_ag
 from cursor_chat_history.store.read.links import propose_link
 from cursor_chat_history.store.read.listing import conversation_ids, totals_of
 from cursor_chat_history.store.read.messages import outline_conversation
-from cursor_chat_history.store.read.repositories import former_locations, workspaces_in_no_repository
 
 if TYPE_CHECKING:
     from cursor_chat_history.linker.sharing.exchange import Exchange

@@ -3,50 +3,24 @@
 The richer of two sources that can hold the same conversation comes first.
 """
 
+from collections.abc import Callable
 from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import Any
 
 from cursor_chat_history.readers import locations
 from cursor_chat_history.readers.contract import Reader
 
 
-class _LazyName:
-    """Stands for a dotted name. Calling it imports the name's module, and calls the function of that name."""
+def _in_agents(name: str) -> Callable[..., Any]:
+    """Give a function of `agents/` that is imported when it is called, since parsers are slow to load."""
+    module, _, function = f"cursor_chat_history.readers.agents.{name}".rpartition(".")
 
-    def __init__(self, name: str) -> None:
-        self._name = name
-
-    def __getattr__(self, attribute: str) -> "_LazyName":
-        if attribute.startswith("_"):  # `copy` and `inspect` probe for special names
-            raise AttributeError(attribute)
-        return _LazyName(f"{self._name}.{attribute}")
-
-    def __call__(self, *arguments: object) -> object:
-        module, _, function = self._name.rpartition(".")
+    def call(*arguments: object) -> object:
         return getattr(import_module(module), function)(*arguments)
 
+    return call
 
-# The table is loaded before every question, and parsers are slow to import. So only mypy imports them here.
-if TYPE_CHECKING:
-    import cursor_chat_history.readers.agents.antigravity.transcripts
-    import cursor_chat_history.readers.agents.claude_code.sessions
-    import cursor_chat_history.readers.agents.cline.sessions
-    import cursor_chat_history.readers.agents.cline.tasks
-    import cursor_chat_history.readers.agents.codex.sessions
-    import cursor_chat_history.readers.agents.copilot.events
-    import cursor_chat_history.readers.agents.copilot.vscode
-    import cursor_chat_history.readers.agents.cursor.chat_tabs
-    import cursor_chat_history.readers.agents.cursor.cli
-    import cursor_chat_history.readers.agents.cursor.editor
-    import cursor_chat_history.readers.agents.cursor.transcripts
-    import cursor_chat_history.readers.agents.gemini_cli.sessions
-    import cursor_chat_history.readers.agents.opencode.sessions
-    import cursor_chat_history.readers.agents.windsurf.transcripts
-
-    agents = cursor_chat_history.readers.agents
-else:
-    agents = _LazyName("cursor_chat_history.readers.agents")
 
 READERS = (
     Reader(
@@ -57,8 +31,8 @@ READERS = (
         richness=3,
         locations=locations.cursor_editor_databases,
         files=locations.cursor_editor_files,
-        jobs=agents.cursor.editor.jobs,
-        incremental_scan=agents.cursor.editor.listing,
+        jobs=_in_agents("cursor.editor.jobs"),
+        incremental_scan=_in_agents("cursor.editor.listing"),
     ),
     Reader(
         name="cursor-chat-tabs",
@@ -68,7 +42,7 @@ READERS = (
         richness=2,
         locations=locations.cursor_chat_tab_folders,
         files=locations.cursor_chat_tab_files,
-        jobs=agents.cursor.chat_tabs.jobs,
+        jobs=_in_agents("cursor.chat_tabs.jobs"),
     ),
     Reader(
         name="cursor-cli",
@@ -79,7 +53,7 @@ READERS = (
         folder_variables=("CURSOR_CONFIG_DIR",),
         locations=locations.cursor_cli_folders,
         files=locations.cursor_cli_files,
-        jobs=agents.cursor.cli.jobs,
+        jobs=_in_agents("cursor.cli.jobs"),
     ),
     Reader(
         name="cursor-transcripts",
@@ -90,7 +64,7 @@ READERS = (
         folder_variables=("CURSOR_DATA_DIR",),
         locations=locations.cursor_transcript_folders,
         files=locations.cursor_transcript_files,
-        jobs=agents.cursor.transcripts.jobs,
+        jobs=_in_agents("cursor.transcripts.jobs"),
     ),
     Reader(
         name="claude-code",
@@ -101,7 +75,7 @@ READERS = (
         folder_variables=("CLAUDE_CONFIG_DIR",),
         locations=locations.claude_code_folders,
         files=locations.claude_code_files,
-        jobs=agents.claude_code.sessions.jobs,
+        jobs=_in_agents("claude_code.sessions.jobs"),
     ),
     Reader(
         name="codex",
@@ -112,7 +86,7 @@ READERS = (
         folder_variables=("CODEX_HOME",),
         locations=locations.codex_folders,
         files=locations.codex_files,
-        jobs=agents.codex.sessions.jobs,
+        jobs=_in_agents("codex.sessions.jobs"),
     ),
     Reader(
         name="copilot-vscode",
@@ -122,7 +96,7 @@ READERS = (
         richness=1,
         locations=locations.copilot_vscode_folders,
         files=locations.copilot_vscode_files,
-        jobs=agents.copilot.vscode.jobs,
+        jobs=_in_agents("copilot.vscode.jobs"),
     ),
     Reader(
         name="copilot-cli",
@@ -132,7 +106,7 @@ READERS = (
         folder_variables=("COPILOT_HOME",),
         locations=locations.copilot_cli_folders,
         files=locations.copilot_cli_files,
-        jobs=agents.copilot.events.jobs,
+        jobs=_in_agents("copilot.events.jobs"),
     ),
     Reader(
         name="opencode",
@@ -142,7 +116,7 @@ READERS = (
         richness=1,
         locations=partial(locations.opencode_database_locations, "opencode"),
         files=partial(locations.opencode_database_files, "opencode"),
-        jobs=partial(agents.opencode.sessions.database_jobs, "opencode"),
+        jobs=partial(_in_agents("opencode.sessions.database_jobs"), "opencode"),
     ),
     Reader(
         name="kilo",
@@ -152,7 +126,7 @@ READERS = (
         richness=1,
         locations=partial(locations.opencode_database_locations, "kilo"),
         files=partial(locations.opencode_database_files, "kilo"),
-        jobs=partial(agents.opencode.sessions.database_jobs, "kilo"),
+        jobs=partial(_in_agents("opencode.sessions.database_jobs"), "kilo"),
     ),
     Reader(
         name="opencode-files",
@@ -161,7 +135,7 @@ READERS = (
         version=2,
         locations=locations.opencode_json_folders,
         files=locations.opencode_json_files,
-        jobs=agents.opencode.sessions.json_files_jobs,
+        jobs=_in_agents("opencode.sessions.json_files_jobs"),
     ),
     Reader(
         name="cline",
@@ -172,7 +146,7 @@ READERS = (
         folder_variables=("CLINE_DIR", "CLINE_DATA_DIR", "CLINE_SESSION_DATA_DIR"),
         locations=locations.cline_session_folders,
         files=locations.cline_session_files,
-        jobs=agents.cline.sessions.jobs,
+        jobs=_in_agents("cline.sessions.jobs"),
     ),
     Reader(
         name="cline-tasks",
@@ -181,7 +155,7 @@ READERS = (
         version=2,
         locations=locations.CLINE.task_folders,
         files=locations.CLINE.task_files,
-        jobs=partial(agents.cline.tasks.jobs, "cline"),
+        jobs=partial(_in_agents("cline.tasks.jobs"), "cline"),
     ),
     Reader(
         name="roo-tasks",
@@ -190,7 +164,7 @@ READERS = (
         version=2,
         locations=locations.ROO_CODE.task_folders,
         files=locations.ROO_CODE.task_files,
-        jobs=partial(agents.cline.tasks.jobs, "roo"),
+        jobs=partial(_in_agents("cline.tasks.jobs"), "roo"),
     ),
     Reader(
         name="kilo-tasks",
@@ -199,7 +173,7 @@ READERS = (
         version=2,
         locations=locations.KILO_CODE.task_folders,
         files=locations.KILO_CODE.task_files,
-        jobs=partial(agents.cline.tasks.jobs, "kilo"),
+        jobs=partial(_in_agents("cline.tasks.jobs"), "kilo"),
     ),
     Reader(
         name="gemini-cli",
@@ -210,7 +184,7 @@ READERS = (
         folder_variables=("GEMINI_CLI_HOME",),
         locations=locations.gemini_cli_folders,
         files=locations.gemini_cli_files,
-        jobs=agents.gemini_cli.sessions.jobs,
+        jobs=_in_agents("gemini_cli.sessions.jobs"),
     ),
     Reader(
         name="antigravity",
@@ -219,7 +193,7 @@ READERS = (
         version=1,
         locations=locations.antigravity_folders,
         files=locations.antigravity_files,
-        jobs=agents.antigravity.transcripts.jobs,
+        jobs=_in_agents("antigravity.transcripts.jobs"),
     ),
     Reader(
         name="windsurf",
@@ -228,7 +202,7 @@ READERS = (
         version=2,
         locations=locations.windsurf_folders,
         files=locations.windsurf_files,
-        jobs=agents.windsurf.transcripts.jobs,
+        jobs=_in_agents("windsurf.transcripts.jobs"),
     ),
 )
 

@@ -10,7 +10,7 @@ from typer import Option
 from cursor_chat_history.cli import session
 from cursor_chat_history.cli.commands import setup
 from cursor_chat_history.cli.commands.options import AsJson, Limit, Repo, project_named
-from cursor_chat_history.cli.sync_command import BACKGROUND_SYNC
+from cursor_chat_history.cli.startup import BACKGROUND_SYNC
 from cursor_chat_history.cli.views import terminal
 from cursor_chat_history.cli.views.why import ReasonsView, of_declined
 

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Option
 
+from cursor_chat_history.linker.time_phrases import time_span
 from cursor_chat_history.store import Filter
-from cursor_chat_history.store.dates import time_span
 
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Show what would change, and change nothing.")]

@@ -30,14 +30,13 @@ from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.git.log import in_history, subjects_of
 from cursor_chat_history.linker.reasons.passages import terms_of
 from cursor_chat_history.linker.reasons.quotes import possible_quotes
+from cursor_chat_history.linker.stored_repositories import find_repository, former_hashes
 from cursor_chat_history.linker.why.results import FileContext, RangeConversations
 from cursor_chat_history.store import ConversationRow, Reason, Store, Turn
 from cursor_chat_history.store.marks import PRIVATE_MARK
-from cursor_chat_history.store.read.commits import former_hashes
 from cursor_chat_history.store.read.conversations import conversation_key
 from cursor_chat_history.store.read.links import repository_links
 from cursor_chat_history.store.read.messages import conversation_texts, outline_conversation
-from cursor_chat_history.store.read.repositories import find_repository
 from cursor_chat_history.store.redaction.redact import redact
 
 Barred: TypeAlias = Literal["thinking", "rewound", "another project", "private", "not committed"]

@@ -14,17 +14,13 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from cursor_chat_history.linker.git.checkouts import Checkout, Checkouts, real_path
 from cursor_chat_history.linker.repositories.clones import is_same_project
+from cursor_chat_history.linker.stored_repositories import all_repositories, checkouts_of, known_history
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.message_ids import LAST_NUMBER, NUMBER_BITS, message_id, message_range
 from cursor_chat_history.store.paths import is_within
 from cursor_chat_history.store.read.filters import Scope, ids_in_scope
 from cursor_chat_history.store.read.messages import IS_PROMPT
-from cursor_chat_history.store.read.repositories import (
-    Repository,
-    all_repositories,
-    checkouts_of,
-    known_history,
-)
+from cursor_chat_history.store.read.repositories import Repository
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, read
 
 Owner: TypeAlias = Literal["this project", "another project", "nobody"]

@@ -38,10 +38,10 @@ from cursor_chat_history.linker.linking.queries import (
     touches_between,
 )
 from cursor_chat_history.linker.listener import SyncListener
+from cursor_chat_history.linker.stored_repositories import StoredCommit, commits_by_key, former_hashes
 from cursor_chat_history.store import ChangedFile, Store
 from cursor_chat_history.store.checksums import checksum_of
 from cursor_chat_history.store.code_lines import Lines
-from cursor_chat_history.store.read.commits import StoredCommit, commits_by_key, former_hashes
 from cursor_chat_history.store.read.edits import FileAction, edits_of_conversation
 from cursor_chat_history.store.read.repositories import Repository
 

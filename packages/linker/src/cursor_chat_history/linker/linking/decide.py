@@ -6,7 +6,7 @@ Where no evidence explains a commit, the nearby conversations are ranked. Those 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from cursor_chat_history.linker.linking.evidence import (
     CLOCK_SLACK_MS,
@@ -24,16 +24,20 @@ from cursor_chat_history.linker.linking.evidence import (
     writers,
 )
 from cursor_chat_history.linker.linking.queries import Claim, RecentConversation
+from cursor_chat_history.linker.stored_repositories import StoredCommit
 from cursor_chat_history.store.checksums import checksum_of
 from cursor_chat_history.store.dates import DAY_MS
-from cursor_chat_history.store.read.commits import StoredCommit
 from cursor_chat_history.store.read.edits import FileAction
-from cursor_chat_history.store.read.links import Hint, NewLink, NewNearby, WrittenLines
+from cursor_chat_history.store.read.links import NewLink, WrittenLines
 
 _FILES_EVIDENCE_MS = 3 * DAY_MS
 
 _MOST_NEARBY = 3
 _ACTIVE_MS = 15 * 60_000
+
+Hint: TypeAlias = Literal["unproven", "follow-up", "looked", "active"]
+"""Why a conversation is nearby, from the most telling to the least."""
+
 # Each is far below any link's. Within a kind, the more recent conversation comes first.
 _HINT_CONFIDENCE: dict[Hint, float] = {"unproven": 0.12, "follow-up": 0.12, "looked": 0.08, "active": 0.04}
 _RECENCY_BONUS = 0.07
@@ -46,6 +50,17 @@ class NearbyCandidates(NamedTuple):
     """The links that were weighed, and fell short."""
     with_work_left: Collection[int]
     """The conversations whose edits of the commit's files are not in it."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class NewNearby:
+    """A conversation that may explain a commit, as it is handed to the store."""
+
+    conversation_key: int
+    hint: Hint
+    confidence: float
+    files: Sequence[str] = ()
+    message_numbers: Sequence[int] = ()
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,9 @@ from difflib import SequenceMatcher
 from typing import NamedTuple, TypeAlias
 
 from cursor_chat_history.linker.linking.queries import Claim, RecentConversation
+from cursor_chat_history.linker.stored_repositories import StoredCommit
 from cursor_chat_history.store.code_lines import PART_LENGTH, Lines, Side
 from cursor_chat_history.store.dates import DAY_MS
-from cursor_chat_history.store.read.commits import StoredCommit
 from cursor_chat_history.store.read.edits import FileAction
 
 WINDOW_MS = 14 * DAY_MS

@@ -7,9 +7,9 @@ of a commit, as linking decided it.
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
+from cursor_chat_history.linker.stored_repositories import StoredCommit
 from cursor_chat_history.store.dates import DAY_MS
 from cursor_chat_history.store.message_ids import LAST_NUMBER, messages_of
-from cursor_chat_history.store.read.commits import StoredCommit
 from cursor_chat_history.store.read.edits import CHANGING_TOUCHES, IS_OWN, FileAction, edits_where
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, Sql, read
 

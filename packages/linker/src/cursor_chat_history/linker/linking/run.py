@@ -22,10 +22,23 @@ from cursor_chat_history.linker.linking.backlog import (
     linking_consumer,
 )
 from cursor_chat_history.linker.linking.cases import CaseBuilder
-from cursor_chat_history.linker.linking.decide import Decision, NearbyCandidates, decide, rank_nearby
+from cursor_chat_history.linker.linking.decide import (
+    Decision,
+    NearbyCandidates,
+    NewNearby,
+    decide,
+    rank_nearby,
+)
 from cursor_chat_history.linker.linking.evidence import WINDOW_MS, Case
 from cursor_chat_history.linker.linking.queries import unlinked_around
 from cursor_chat_history.linker.listener import SyncListener
+from cursor_chat_history.linker.stored_repositories import (
+    StoredCommit,
+    commits_by_key,
+    find_commit,
+    followed_repositories,
+    predecessors,
+)
 from cursor_chat_history.store import Store, schema
 from cursor_chat_history.store.change_log import (
     COMMIT,
@@ -36,16 +49,9 @@ from cursor_chat_history.store.change_log import (
     pending_changes,
 )
 from cursor_chat_history.store.dates import END_OF_TIME_MS, now_ms
-from cursor_chat_history.store.read.commits import (
-    CommitName,
-    StoredCommit,
-    commits_by_key,
-    commits_named,
-    find_commit,
-    predecessors,
-)
-from cursor_chat_history.store.read.links import NewLink, NewNearby, links_of_commit
-from cursor_chat_history.store.read.repositories import Repository, followed_repositories
+from cursor_chat_history.store.read.commits import CommitName, commits_named
+from cursor_chat_history.store.read.links import NewLink, links_of_commit
+from cursor_chat_history.store.read.repositories import Repository
 from cursor_chat_history.store.sqlite import Database
 from cursor_chat_history.store.write import links as write_links
 from cursor_chat_history.store.write.change_log import log_changes, note_rule_version, save_advance, subscribe

@@ -14,8 +14,8 @@ from cursor_chat_history.linker.git.checkouts import Checkout, checkout_of, real
 from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.git.log import SHALLOW, branch_tips, existing_commits
 from cursor_chat_history.linker.git.notes import origin_of
+from cursor_chat_history.linker.stored_repositories import KnownHistory, all_repositories
 from cursor_chat_history.store import Store
-from cursor_chat_history.store.read.repositories import KnownHistory, all_repositories
 
 _SET_ASIDE_SUFFIX = re.compile(r" \((?:moved, #\d+|imported)\)\Z")
 

@@ -1,7 +1,7 @@
 """Keeping the store's commits in step with a repository."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
@@ -21,18 +21,13 @@ from cursor_chat_history.linker.git.log import (
     shallow_commits,
 )
 from cursor_chat_history.linker.git.notes import origin_of
+from cursor_chat_history.linker.stored_repositories import StoredCommit, commits_with_files, is_reachable_sql
 from cursor_chat_history.store import Commit, Store, schema
 from cursor_chat_history.store.dates import to_ms
-from cursor_chat_history.store.read.commits import (
-    StoredCommit,
-    commits_with_files,
-    is_reachable_sql,
-    successors,
-)
+from cursor_chat_history.store.read.commits import successors
 from cursor_chat_history.store.read.repositories import Repository
 from cursor_chat_history.store.sqlite import Database, read
 from cursor_chat_history.store.write.commits import log_commits_changed, save_commits
-from cursor_chat_history.store.write.repositories import save_tips
 from cursor_chat_history.store.write.transaction import among, write
 
 _BATCH_SIZE = 2000
@@ -238,3 +233,17 @@ def same_authorship(store: Database, hashes: Collection[str]) -> list[tuple[Stor
         keys = {key for pair in pairs for key in pair}
         commits = {commit.key: commit for commit in commits_with_files(transaction, keys)}
     return [(commits[first], commits[second]) for first, second in pairs]
+
+
+def save_tips(
+    store: Database,
+    repository: Repository,
+    refs_stamp: str,
+    tips: Sequence[str],
+    since: int | None,
+    origin: str | None,
+) -> None:
+    """Note where a repository's branches and its remote are, and since when its commits are recorded."""
+    columns = {"refs_stamp": refs_stamp, "tips": tips, "recorded_since": since, "origin": origin}
+    with write(store) as transaction:
+        transaction.change(schema.Repository, repository.key, **columns)

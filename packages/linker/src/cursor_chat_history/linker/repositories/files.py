@@ -16,6 +16,12 @@ from cursor_chat_history.linker.git.checkouts import Checkouts, began_at
 from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.git.log import existing_commits, has_ever_had
 from cursor_chat_history.linker.repositories.identity import excluded_repositories, follow, recognise
+from cursor_chat_history.linker.stored_repositories import (
+    find_repository,
+    former_locations,
+    unassigned_files,
+    workspaces_in_no_repository,
+)
 from cursor_chat_history.store import Edit, Store, schema
 from cursor_chat_history.store.change_log import PLACEMENT, Change
 from cursor_chat_history.store.checksums import without_layout
@@ -25,13 +31,7 @@ from cursor_chat_history.store.marks import has_mark
 from cursor_chat_history.store.message_ids import message_range
 from cursor_chat_history.store.paths import is_within
 from cursor_chat_history.store.read.exclusions import paths_of
-from cursor_chat_history.store.read.repositories import (
-    FormerLocation,
-    find_repository,
-    former_locations,
-    unassigned_files,
-    workspaces_in_no_repository,
-)
+from cursor_chat_history.store.read.repositories import FormerLocation
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, read
 from cursor_chat_history.store.write.change_log import log_changes
 from cursor_chat_history.store.write.prepare import PreparedTranscript

@@ -18,23 +18,15 @@ from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.git.log import SHALLOW, branch_tips, existing_commits
 from cursor_chat_history.linker.git.notes import origin_of
 from cursor_chat_history.linker.repositories.clones import is_same_project
+from cursor_chat_history.linker.repositories.commits import save_tips
+from cursor_chat_history.linker.repositories.moves import relocate, set_aside
+from cursor_chat_history.linker.stored_repositories import all_repositories, find_repository, known_history
 from cursor_chat_history.store import Store, schema
 from cursor_chat_history.store.paths import after_moves, is_within
 from cursor_chat_history.store.read.exclusions import excluded, is_excluded
-from cursor_chat_history.store.read.repositories import (
-    Repository,
-    all_repositories,
-    find_repository,
-    known_history,
-)
+from cursor_chat_history.store.read.repositories import Repository
 from cursor_chat_history.store.sqlite import Database
-from cursor_chat_history.store.write.repositories import (
-    add_repository,
-    relocate,
-    save_former_locations,
-    save_tips,
-    set_aside,
-)
+from cursor_chat_history.store.write.repositories import save_former_locations, save_repository
 from cursor_chat_history.store.write.transaction import write
 
 
@@ -174,3 +166,8 @@ def _follow_move(store: Store, repository: Repository, checkout: Checkout) -> Re
             if submodule and submodule.git_dir != checkout.git_dir:
                 recognise(store, submodule)
     return moved
+
+
+def add_repository(store: Database, git_dir: str, top: str, fingerprint: str | None) -> Repository:
+    with write(store) as transaction:
+        return save_repository(transaction, git_dir, top, fingerprint)

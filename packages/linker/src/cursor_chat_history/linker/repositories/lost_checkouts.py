@@ -16,16 +16,16 @@ from cursor_chat_history.linker.git.diff import Diff, read_diffs
 from cursor_chat_history.linker.linking.evidence import CLOCK_SLACK_MS, WINDOW_MS
 from cursor_chat_history.linker.repositories.clones import is_same_project
 from cursor_chat_history.linker.repositories.files import FileAssignment, assign_files
-from cursor_chat_history.store import Store
-from cursor_chat_history.store.paths import is_within
-from cursor_chat_history.store.read.commits import commits_changing
-from cursor_chat_history.store.read.edits import IS_OWN, FileAction, edits_where
-from cursor_chat_history.store.read.repositories import (
-    Repository,
+from cursor_chat_history.linker.stored_repositories import (
     all_repositories,
+    commits_changing,
     followed_repositories,
     known_history,
 )
+from cursor_chat_history.store import Store
+from cursor_chat_history.store.paths import is_within
+from cursor_chat_history.store.read.edits import IS_OWN, FileAction, edits_where
+from cursor_chat_history.store.read.repositories import Repository
 from cursor_chat_history.store.sqlite import Database, Sql, read, under
 
 _COMMITS_TRIED = 20

@@ -27,11 +27,11 @@ from cursor_chat_history.linker.sharing.notes import (
     resolve_name,
 )
 from cursor_chat_history.linker.sharing.withdraw import Withdrawal, WithdrawalRule
-from cursor_chat_history.linker.why.origins import moved_in, written_in
+from cursor_chat_history.linker.why.origins import last_action_on, moved_in, written_in
 from cursor_chat_history.store import InvalidInputError, Reason, Store, Turn
 from cursor_chat_history.store.checksums import checksum_of
 from cursor_chat_history.store.code_lines import as_source
-from cursor_chat_history.store.read.edits import edits_of_conversation, last_action_on
+from cursor_chat_history.store.read.edits import edits_of_conversation
 from cursor_chat_history.store.read.links import StoredLink
 from cursor_chat_history.store.read.messages import outline_conversation
 

@@ -51,10 +51,10 @@ from cursor_chat_history.linker.sharing.withdraw import (
     link_name,
     records_explaining,
 )
+from cursor_chat_history.linker.stored_repositories import former_hashes
 from cursor_chat_history.linker.teammates import SharedTotals, shared_totals
 from cursor_chat_history.linker.why.target import refuse_excluded
 from cursor_chat_history.store import HistoryError, NotFoundError, Store
-from cursor_chat_history.store.read.commits import former_hashes
 from cursor_chat_history.store.read.exclusions import is_excluded
 from cursor_chat_history.store.read.links import StoredLink, repository_links
 

@@ -17,9 +17,9 @@ from cursor_chat_history.linker.sharing.notes import (
     quotes_in,
 )
 from cursor_chat_history.linker.sharing.own_notes import OwnNotes
+from cursor_chat_history.linker.stored_repositories import former_hashes
 from cursor_chat_history.linker.why.teammates import SharedWriters
 from cursor_chat_history.store import Store
-from cursor_chat_history.store.read.commits import former_hashes
 
 WithdrawalCause: TypeAlias = Literal["link removed", "dropped", "thinking"]
 RecordKey: TypeAlias = tuple[str, str]

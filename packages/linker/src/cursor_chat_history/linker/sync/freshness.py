@@ -16,13 +16,13 @@ from cursor_chat_history.linker.linking.backlog import SCHEDULING, has_old_links
 from cursor_chat_history.linker.listener import SyncListener
 from cursor_chat_history.linker.observations.backlog import has_finished_turns
 from cursor_chat_history.linker.results import SourceContents
+from cursor_chat_history.linker.stored_repositories import followed_repositories, unassigned_files
 from cursor_chat_history.readers import Reader, Report, SourceFile
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.change_log import is_any_subscriber_behind
 from cursor_chat_history.store.dates import now, now_ms
 from cursor_chat_history.store.hook_inbox import waiting_notes
-from cursor_chat_history.store.read.exclusions import has_unfinished_removals, is_excluded
-from cursor_chat_history.store.read.repositories import followed_repositories, unassigned_files
+from cursor_chat_history.store.read.exclusions import is_excluded, pending_exclusions
 from cursor_chat_history.store.sqlite import Database, read
 
 _FULL_SCAN_AFTER_MS = 10 * 60_000
@@ -176,3 +176,9 @@ def _has_new_commits(store: Store, current: Checkout | None) -> bool:
 def _has_new_history(store: Store, readers: Sequence[Reader]) -> bool:
     last = last_reads(store)
     return not all(SourceSnapshot.of(reader).is_read(last.get(reader.name)) for reader in readers)
+
+
+def has_unfinished_removals(store: Database) -> bool:
+    """Tell whether a clean-up or an exclusion is pending."""
+    with read(store) as transaction:
+        return transaction.exists("SELECT 1 FROM leftovers") or bool(pending_exclusions(store, transaction))

@@ -25,6 +25,8 @@ from cursor_chat_history.linker.repositories.files import assign_new_files
 from cursor_chat_history.linker.repositories.identity import check_known_locations, follow
 from cursor_chat_history.linker.repositories.lost_checkouts import adopt_lost_checkouts
 from cursor_chat_history.linker.results import Progress, Removal, SyncResult
+from cursor_chat_history.linker.scratch_folders import remove_scratch_folders
+from cursor_chat_history.linker.stored_repositories import followed_repositories
 from cursor_chat_history.linker.sync.freshness import (
     LastRead,
     SourceSnapshot,
@@ -43,10 +45,10 @@ from cursor_chat_history.store import ReplacedStoreError, Store
 from cursor_chat_history.store.dates import now_ms
 from cursor_chat_history.store.hook_inbox import agent_of, waiting_notes
 from cursor_chat_history.store.paths import remember_folders
-from cursor_chat_history.store.read.conversations import first_activity, keys_of
-from cursor_chat_history.store.read.exclusions import ExclusionKind, pending_cleanups
-from cursor_chat_history.store.read.repositories import followed_repositories
-from cursor_chat_history.store.repair.recover import damaged_files, remove_scratch_folders
+from cursor_chat_history.store.read.conversations import keys_of
+from cursor_chat_history.store.read.exclusions import ExclusionKind
+from cursor_chat_history.store.repair.recover import damaged_files
+from cursor_chat_history.store.sqlite import Database, read
 from cursor_chat_history.store.write.change_log import trim_log
 from cursor_chat_history.store.write.forget import (
     apply_exclusion_list,
@@ -255,3 +257,20 @@ def _finish_removals(store: Store, listener: SyncListener) -> None:
     remove_scratch_folders(store.path, "importing")
     remove_scratch_folders(store.path, "reviewing")
     run_cleanups(store, conversation_ids)
+
+
+def first_activity(store: Database) -> int | None:
+    """Tell when the oldest conversation began, a teammate's shared one included."""
+    with read(store) as transaction:
+        return transaction.value(
+            int,
+            """SELECT min(time) FROM (
+                SELECT min(created_at) AS time FROM conversations
+                UNION ALL SELECT min(time) FROM shared_parts)""",
+        )
+
+
+def pending_cleanups(store: Database) -> list[str]:
+    """List the conversations whose text has left the tables, and may linger in free pages or other files."""
+    with read(store) as transaction:
+        return transaction.column(str, "SELECT conversation_id FROM leftovers")

@@ -24,6 +24,7 @@ from uuid import NAMESPACE_URL, uuid5
 from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.git.diff import AddedLines, added_lines
 from cursor_chat_history.linker.git.log import existing_commits
+from cursor_chat_history.linker.stored_repositories import find_commit, followed_repositories
 from cursor_chat_history.linker.why.origins import consecutive, written_in
 from cursor_chat_history.store import (
     ConversationDetails,
@@ -35,10 +36,8 @@ from cursor_chat_history.store import (
 )
 from cursor_chat_history.store.dates import from_ms
 from cursor_chat_history.store.paths import OWNER_ONLY, replace_file
-from cursor_chat_history.store.read.commits import find_commit
 from cursor_chat_history.store.read.links import repository_links
 from cursor_chat_history.store.read.messages import outline_conversation
-from cursor_chat_history.store.read.repositories import followed_repositories
 from cursor_chat_history.store.words import counted, printable, prose_and_blocks, shortened
 
 _LONGEST_FILE_STEM = 200

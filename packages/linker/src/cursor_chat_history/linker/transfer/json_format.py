@@ -11,10 +11,10 @@ from pydantic import Field
 from cursor_chat_history.linker.disclosure.turns import forks_of, read_work
 from cursor_chat_history.linker.disclosure.withheld import sharing_choices
 from cursor_chat_history.linker.git.log import SHALLOW
+from cursor_chat_history.linker.stored_repositories import checkouts_of, known_history
 from cursor_chat_history.store import Store, TouchKind, WholeConversation, read_conversation
 from cursor_chat_history.store.dates import from_ms
 from cursor_chat_history.store.read.conversations import conversation_key
-from cursor_chat_history.store.read.repositories import checkouts_of, known_history
 from cursor_chat_history.store.results import Answer
 
 _Hash: TypeAlias = Annotated[str, Field(pattern="^[0-9a-f]{7,64}$")]

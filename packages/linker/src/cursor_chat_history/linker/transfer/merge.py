@@ -19,9 +19,18 @@ from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.linking.manual_links import choices_by_hand, merge_choices
 from cursor_chat_history.linker.listener import SyncListener
 from cursor_chat_history.linker.repositories.clones import Clones, imported_folder_name
-from cursor_chat_history.linker.repositories.identity import follow
+from cursor_chat_history.linker.repositories.commits import save_tips
+from cursor_chat_history.linker.repositories.identity import add_repository, follow
 from cursor_chat_history.linker.results import Progress
+from cursor_chat_history.linker.scratch_folders import scratch_file
 from cursor_chat_history.linker.sharing.choices import merge_withheld
+from cursor_chat_history.linker.stored_repositories import (
+    KnownHistory,
+    all_repositories,
+    checkouts_of,
+    find_repository,
+    known_history,
+)
 from cursor_chat_history.linker.sync.own_output import OwnOutput
 from cursor_chat_history.linker.transfer.read import (
     CopiedConversation,
@@ -38,15 +47,7 @@ from cursor_chat_history.store.message_ids import message_range
 from cursor_chat_history.store.paths import after_moves, is_within
 from cursor_chat_history.store.read.conversations import IMPORTED, key_of, keys_of, stored_ids
 from cursor_chat_history.store.read.exclusions import ExclusionKind, excluded, forgotten_ids, is_excluded
-from cursor_chat_history.store.read.repositories import (
-    KnownHistory,
-    all_repositories,
-    checkouts_of,
-    find_repository,
-    known_history,
-    moved_folders,
-)
-from cursor_chat_history.store.repair.recover import scratch_file
+from cursor_chat_history.store.read.repositories import moved_folders
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, read
 from cursor_chat_history.store.write.change_log import log_changes
 from cursor_chat_history.store.write.conversations import (
@@ -61,7 +62,6 @@ from cursor_chat_history.store.write.match import MessageRange
 from cursor_chat_history.store.write.merge import drop_repeated_edits
 from cursor_chat_history.store.write.messages import FileKeys, rewrite_summaries, update_file_list
 from cursor_chat_history.store.write.prepare import PreparedTranscript
-from cursor_chat_history.store.write.repositories import add_repository, save_tips
 from cursor_chat_history.store.write.transaction import WriteTransaction, write
 
 _SQLITE_HEADER = b"SQLite format 3\0"

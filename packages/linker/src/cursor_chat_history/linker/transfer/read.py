@@ -16,6 +16,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from cursor_chat_history.linker.disclosure.withheld import SharingChoice
 from cursor_chat_history.linker.linking.manual_links import ManualChoice
+from cursor_chat_history.linker.stored_repositories import KnownHistory
 from cursor_chat_history.linker.transfer.json_format import ExportedConversation, ExportedPath
 from cursor_chat_history.store import (
     Edit,
@@ -33,7 +34,6 @@ from cursor_chat_history.store.code_lines import StoredLines
 from cursor_chat_history.store.dates import from_ms, to_ms
 from cursor_chat_history.store.message_ids import message_range
 from cursor_chat_history.store.paths import after_moves, as_folder
-from cursor_chat_history.store.read.repositories import KnownHistory
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, columns_of, read
 from cursor_chat_history.store.write import prepare
 from cursor_chat_history.store.write.conversations import Capture

@@ -17,15 +17,16 @@ from cursor_chat_history.linker.linking.evidence import CLOCK_SLACK_MS
 from cursor_chat_history.linker.reasons.explain import explain_edit
 from cursor_chat_history.linker.reasons.phrases import gives_up, words_of_giving_up, worth_of
 from cursor_chat_history.linker.reasons.turns import read_turn, said_later
+from cursor_chat_history.linker.stored_repositories import commits_changing
 from cursor_chat_history.linker.why.attempts import AbandonedAttempt, attempts_in
 from cursor_chat_history.linker.why.commit_lookup import described_commits
 from cursor_chat_history.linker.why.fate import ConversationFates
 from cursor_chat_history.linker.why.lines import file_conversation
+from cursor_chat_history.linker.why.origins import latest_edits
 from cursor_chat_history.linker.why.results import Abandoned
 from cursor_chat_history.store import Reason, Store
 from cursor_chat_history.store.dates import from_ms
-from cursor_chat_history.store.read.commits import commits_changing
-from cursor_chat_history.store.read.edits import FileAction, latest_edits
+from cursor_chat_history.store.read.edits import FileAction
 from cursor_chat_history.store.read.files import FileMatch, Involvement
 from cursor_chat_history.store.read.filters import Scope, ids_in_scope
 from cursor_chat_history.store.words import shortened

@@ -5,26 +5,14 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from cursor_chat_history.linker.git.checkouts import (
-    Checkout,
-)
+from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.git.log import describe
+from cursor_chat_history.linker.stored_repositories import StoredCommit, find_commit
 from cursor_chat_history.linker.why.results import FileCommit
-from cursor_chat_history.store import (
-    Commit,
-    CommitRow,
-    NotFoundError,
-    Store,
-)
+from cursor_chat_history.store import Commit, CommitRow, NotFoundError, Store
 from cursor_chat_history.store.dates import now
-from cursor_chat_history.store.read.commits import (
-    IS_SUPERSEDED,
-    StoredCommit,
-    commit_row,
-    find_commit,
-    split_message,
-)
+from cursor_chat_history.store.read.commits import IS_SUPERSEDED, commit_row, split_message
 from cursor_chat_history.store.read.files import FileMatch, is_in_repository
 from cursor_chat_history.store.read.filters import Scope
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, Sql, read, under

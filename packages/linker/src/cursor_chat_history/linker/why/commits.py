@@ -15,6 +15,7 @@ from cursor_chat_history.linker.linking.queries import lines_of_commit
 from cursor_chat_history.linker.listener import SyncListener
 from cursor_chat_history.linker.reasons.explain import explain_edit, explain_message
 from cursor_chat_history.linker.reasons.signals import Subject
+from cursor_chat_history.linker.stored_repositories import find_repository
 from cursor_chat_history.linker.why.commit_lookup import described_commits, stored_commit
 from cursor_chat_history.linker.why.fate import FateFinder
 from cursor_chat_history.linker.why.results import RangeConversation, RangeConversations
@@ -29,7 +30,6 @@ from cursor_chat_history.store import (
 from cursor_chat_history.store.code_lines import Lines
 from cursor_chat_history.store.read.conversations import conversation_key
 from cursor_chat_history.store.read.edits import edits_of_conversation
-from cursor_chat_history.store.read.repositories import find_repository
 
 
 class _Contribution(NamedTuple):

@@ -22,6 +22,7 @@ from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.git.log import in_history
 from cursor_chat_history.linker.linking.backlog import activity_spans
 from cursor_chat_history.linker.linking.queries import has_unknown_commits, lines_of_files
+from cursor_chat_history.linker.stored_repositories import find_repository, followed_repositories
 from cursor_chat_history.linker.teammates import SharedPart
 from cursor_chat_history.linker.why.results import LineOrigin
 from cursor_chat_history.store import NotFoundError, Store
@@ -31,7 +32,6 @@ from cursor_chat_history.store.read.conversations import conversation_key
 from cursor_chat_history.store.read.edits import IS_OWN, FileAction, edits_of_conversation
 from cursor_chat_history.store.read.files import FileMatch
 from cursor_chat_history.store.read.links import StoredLink, conversation_links
-from cursor_chat_history.store.read.repositories import find_repository, followed_repositories
 from cursor_chat_history.store.results import Fate
 from cursor_chat_history.store.sqlite import Database, read
 

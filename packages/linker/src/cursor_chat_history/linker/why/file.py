@@ -28,7 +28,7 @@ from cursor_chat_history.linker.why.lines import (
     line_origins,
     shared_behind,
 )
-from cursor_chat_history.linker.why.origins import Attribution, LineWriters
+from cursor_chat_history.linker.why.origins import Attribution, LineWriters, latest_edits
 from cursor_chat_history.linker.why.results import (
     FileCommit,
     FileContext,
@@ -46,7 +46,7 @@ from cursor_chat_history.linker.why.teammates import (
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.checksums import checksum_of
 from cursor_chat_history.store.code_lines import as_source, is_distinctive
-from cursor_chat_history.store.read.edits import FileAction, latest_edits
+from cursor_chat_history.store.read.edits import FileAction
 from cursor_chat_history.store.read.files import FileMatch, FileName, Involvement, involvements, match_file
 from cursor_chat_history.store.read.filters import Scope, ids_in_scope
 from cursor_chat_history.store.read.messages import conversation_texts

@@ -16,16 +16,14 @@ from cursor_chat_history.linker.reasons.explain import explain_edit, explain_mes
 from cursor_chat_history.linker.reasons.signals import Subject
 from cursor_chat_history.linker.teammates import quotes_of, shared_row
 from cursor_chat_history.linker.why.commit_lookup import described_commits
-from cursor_chat_history.linker.why.origins import Attribution, CommitWriters
+from cursor_chat_history.linker.why.origins import Attribution, CommitWriters, last_action_on, links_to
 from cursor_chat_history.linker.why.results import FileCommit, FileConversation, LineChange, LineOrigin
 from cursor_chat_history.linker.why.target import indent_of
 from cursor_chat_history.linker.why.teammates import SharedWriters
 from cursor_chat_history.store import CommitRow, Store
 from cursor_chat_history.store.code_lines import as_source, is_distinctive
 from cursor_chat_history.store.read.conversations import conversation_named, conversation_row
-from cursor_chat_history.store.read.edits import last_action_on
 from cursor_chat_history.store.read.files import Involvement
-from cursor_chat_history.store.read.links import links_to
 from cursor_chat_history.store.sqlite import Database, read
 
 _LINES_AROUND = 5

@@ -23,10 +23,17 @@ from cursor_chat_history.store import Store
 from cursor_chat_history.store.checksums import checksum_of, without_layout
 from cursor_chat_history.store.code_lines import Lines, as_source, is_distinctive
 from cursor_chat_history.store.dates import END_OF_TIME_MS
-from cursor_chat_history.store.read.edits import FileAction, edits_of_conversation, latest_edits
+from cursor_chat_history.store.message_ids import LAST_NUMBER, message_id
+from cursor_chat_history.store.read.edits import (
+    CHANGING_TOUCHES,
+    IS_OWN,
+    FileAction,
+    edits_of_conversation,
+    edits_where,
+)
 from cursor_chat_history.store.read.files import FileMatch
-from cursor_chat_history.store.read.links import links_to
-from cursor_chat_history.store.sqlite import Database, read
+from cursor_chat_history.store.read.links import StoredLink, links_of_commit
+from cursor_chat_history.store.sqlite import Database, Sql, read
 
 _MOST_STEPS_BACK = 8
 _LINES_AROUND = 3
@@ -389,3 +396,44 @@ def is_in_some_edit(store: Database, file_keys: Collection[int], text: str) -> b
     with read(store) as transaction:
         query = "SELECT 1 FROM edits WHERE file_key IN :files AND instr(added, :text)"
         return transaction.exists(query, files=list(file_keys), text=text)
+
+
+def links_to(store: Database, commit_hash: str) -> list[StoredLink]:
+    """List the links of this very commit, strongest first."""
+    with read(store) as transaction:
+        key = Sql("SELECT key FROM commits WHERE commit_hash = :hash", hash=commit_hash)
+        return links_of_commit(transaction, key)
+
+
+def latest_edits(
+    store: Database, file_keys: Collection[int], conversation_key: int | None = None, limit: int = -1
+) -> list[FileAction]:
+    """List the edits of these files by one conversation, or by any, newest first."""
+    condition = Sql(
+        f"{IS_OWN} AND files.key IN :files AND coalesce(conversation_key = :conversation, 1)",
+        files=list(file_keys),
+        conversation=conversation_key,
+    )
+    return edits_where(store, condition, newest_first=True, limit=limit)
+
+
+def last_action_on(store: Database, link: StoredLink, path: str) -> int | None:
+    """Give the last of a link's messages that changed the file and left no lines."""
+    if path not in link.files:
+        return None
+    with read(store) as transaction:
+        return transaction.value(
+            int,
+            f"""SELECT max(message_id) & {LAST_NUMBER}
+            FROM (
+                SELECT message_id, file_key FROM touches
+                WHERE message_id IN :ids AND kind IN {CHANGING_TOUCHES}
+                UNION ALL
+                SELECT message_id, file_key FROM edits
+                WHERE conversation_key = :key AND message_id IN :ids AND added = '' AND removed = '')
+            CROSS JOIN files ON files.key = file_key
+            WHERE path = :path""",
+            ids=[message_id(link.conversation_key, number) for number in link.message_numbers],
+            key=link.conversation_key,
+            path=path,
+        )

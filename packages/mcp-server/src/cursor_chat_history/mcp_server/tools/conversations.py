@@ -7,6 +7,7 @@ from mcp.types import CallToolResult
 from pydantic import Field
 
 from cursor_chat_history.linker import History
+from cursor_chat_history.linker.time_phrases import time_span
 from cursor_chat_history.mcp_server.context_files import write_context_file
 from cursor_chat_history.mcp_server.replies import Json, messages_reply
 from cursor_chat_history.mcp_server.tools.calls import (
@@ -21,7 +22,6 @@ from cursor_chat_history.mcp_server.tools.calls import (
     argument,
 )
 from cursor_chat_history.store import Filter, InvalidInputError, Search
-from cursor_chat_history.store.dates import time_span
 from cursor_chat_history.store.read.filters import Breakdown, Operator, SearchType
 
 _DEFAULT_LIMIT = 10

@@ -4,13 +4,11 @@ A rewrite is an amend, a rebase, a squash or a cherry-pick, which makes one comm
 """
 
 import re
-from collections.abc import Collection
 from typing import NamedTuple
 
 from cursor_chat_history.store.errors import AmbiguousError, NotFoundError
 from cursor_chat_history.store.results import CommitRow
-from cursor_chat_history.store.sqlite import Database, ReadTransaction, read, starts_with
-from cursor_chat_history.store.transcript import ChangedFile
+from cursor_chat_history.store.sqlite import ReadTransaction, starts_with
 from cursor_chat_history.store.words import shortened
 
 _HASH_PREFIX = re.compile(r"[0-9a-f]{4,64}")
@@ -40,42 +38,15 @@ IS_SUPERSEDED = f"""({_IS_UNREACHABLE} AND (
 """A condition on `commits`: it is unreachable, and another has replaced it. Its hash still finds it."""
 
 
-class StoredCommit(NamedTuple):
-    """A commit with its files. Its times are epoch milliseconds."""
-
-    key: int
-    hash: str
-    parents: list[str]
-    author: str
-    subject: str
-    authored_at: int
-    committed_at: int
-    files: list[ChangedFile]
-    is_reachable: bool
-
-
 class CommitName(NamedTuple):
     key: int
     commit_hash: str
-
-
-class FileCommitTime(NamedTuple):
-    path: str
-    repository_key: int
-    commit_hash: str
-    committed_at: int
 
 
 class MessageParts(NamedTuple):
     subject: str
     body: str
     co_authors: list[str]
-
-
-def find_commit(store: Database, name: str) -> StoredCommit:
-    """Find a commit by its hash or the start of it."""
-    with read(store) as transaction:
-        return commits_with_files(transaction, [commit_named(transaction, name).key])[0]
 
 
 def commit_named(transaction: ReadTransaction, name: str) -> CommitName:
@@ -110,27 +81,6 @@ def commits_named(transaction: ReadTransaction, hashes: list[str]) -> list[Commi
     return [CommitName(keys[commit_hash], commit_hash) for commit_hash in hashes if commit_hash in keys]
 
 
-def commits_by_key(store: Database, keys: Collection[int]) -> list[StoredCommit]:
-    with read(store) as transaction:
-        return commits_with_files(transaction, keys)
-
-
-def commits_changing(store: Database, paths: Collection[str], since: int) -> list[FileCommitTime]:
-    """List the commits of any repository that changed these paths, oldest first."""
-    with read(store) as transaction:
-        return transaction.rows(
-            FileCommitTime,
-            """SELECT path, repository_key, commit_hash, commits.committed_at
-            FROM commit_files
-            CROSS JOIN repository_commits USING (commit_key)
-            CROSS JOIN commits ON key = commit_key
-            WHERE path IN :paths AND commits.committed_at >= :since
-            ORDER BY commits.committed_at, commit_hash, repository_key""",
-            paths=paths,
-            since=since,
-        )
-
-
 def commit_row(transaction: ReadTransaction, key: int, *, with_body: bool = False) -> CommitRow:
     """Describe a commit as answers show it."""
     commit = transaction.only(
@@ -159,23 +109,12 @@ def split_message(message: str) -> MessageParts:
     return MessageParts(subject, _BOOKKEEPING.sub("", rest).strip(), list(co_authors))
 
 
-def former_hashes(store: Database, hashes: Collection[str]) -> dict[str, list[str]]:
-    """Give, for each commit, everything that it was made out of, nearest first."""
-    with read(store) as transaction:
-        return {commit_hash: predecessors(transaction, commit_hash)[1:] for commit_hash in hashes}
-
-
 def successors(transaction: ReadTransaction, commit_hash: str) -> list[str]:
     """List the commit itself, then everything that was made out of it."""
-    return _lineage(transaction, commit_hash, "old_hash", "new_hash")
+    return follow_rewrites(transaction, commit_hash, "old_hash", "new_hash")
 
 
-def predecessors(transaction: ReadTransaction, commit_hash: str) -> list[str]:
-    """List the commit itself, then everything that it was made out of, nearest first."""
-    return _lineage(transaction, commit_hash, "new_hash", "old_hash")
-
-
-def _lineage(transaction: ReadTransaction, commit_hash: str, near: str, far: str) -> list[str]:
+def follow_rewrites(transaction: ReadTransaction, commit_hash: str, near: str, far: str) -> list[str]:
     return transaction.column(
         str,
         f"""WITH RECURSIVE line (hash) AS (
@@ -184,23 +123,3 @@ def _lineage(transaction: ReadTransaction, commit_hash: str, near: str, far: str
         SELECT hash FROM line""",
         start=commit_hash,
     )
-
-
-def commits_with_files(transaction: ReadTransaction, keys: Collection[int]) -> list[StoredCommit]:
-    return transaction.rows(
-        StoredCommit,
-        f"""SELECT key, commit_hash AS hash, parents, author,
-            substr(message, 1, instr(message || char(10), char(10)) - 1) AS subject,
-            authored_at, committed_at,
-            (SELECT json_group_array(json_array(path, status, old_path))
-                FROM commit_files WHERE commit_key = commits.key) AS files,
-            {is_reachable_sql("commits")} AS is_reachable
-        FROM commits
-        WHERE key IN :keys""",
-        keys=keys,
-    )
-
-
-def is_reachable_sql(table: str) -> str:
-    """Give SQL for "a branch leads to the commit", where `table` is an alias of `commits`."""
-    return f"EXISTS (SELECT 1 FROM repository_commits WHERE commit_key = {table}.key AND reachable)"

@@ -178,17 +178,6 @@ def stored_agents(store: Database) -> list[str]:
         return transaction.column(str, "SELECT DISTINCT agent FROM conversations")
 
 
-def first_activity(store: Database) -> int | None:
-    """Tell when the oldest conversation began, a teammate's shared one included."""
-    with read(store) as transaction:
-        return transaction.value(
-            int,
-            """SELECT min(time) FROM (
-                SELECT min(created_at) AS time FROM conversations
-                UNION ALL SELECT min(time) FROM shared_parts)""",
-        )
-
-
 def summary_of(
     shape: type[_Summary], conversation: StoredConversation, files: FileLists, **more: object
 ) -> _Summary:

@@ -6,8 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from cursor_chat_history.store.code_lines import Lines, StoredLines, revealed
-from cursor_chat_history.store.message_ids import LAST_NUMBER, message_id
-from cursor_chat_history.store.read.links import StoredLink
+from cursor_chat_history.store.message_ids import LAST_NUMBER
 from cursor_chat_history.store.sqlite import Database, Sql, read
 
 IS_OWN = f"coalesce(message_id & {LAST_NUMBER} > inherited_count, 1)"
@@ -91,46 +90,12 @@ def edits_of_conversation(
     return edits_where(store, condition, newest_first=True, tables=tables)
 
 
-def latest_edits(
-    store: Database, file_keys: Collection[int], conversation_key: int | None = None, limit: int = -1
-) -> list[FileAction]:
-    """List the edits of these files by one conversation, or by any, newest first."""
-    condition = Sql(
-        f"{IS_OWN} AND files.key IN :files AND coalesce(conversation_key = :conversation, 1)",
-        files=list(file_keys),
-        conversation=conversation_key,
-    )
-    return edits_where(store, condition, newest_first=True, limit=limit)
-
-
 def every_edit_of(store: Database, repository_key: int, path: str) -> list[FileAction]:
     """List a file's edits in any worktree, with those that forks copied, newest first."""
     condition = Sql(
         "path = :path AND +files.repository_key = :repository", path=path, repository=repository_key
     )
     return edits_where(store, condition, newest_first=True)
-
-
-def last_action_on(store: Database, link: StoredLink, path: str) -> int | None:
-    """Give the last of a link's messages that changed the file and left no lines."""
-    if path not in link.files:
-        return None
-    with read(store) as transaction:
-        return transaction.value(
-            int,
-            f"""SELECT max(message_id) & {LAST_NUMBER}
-            FROM (
-                SELECT message_id, file_key FROM touches
-                WHERE message_id IN :ids AND kind IN {CHANGING_TOUCHES}
-                UNION ALL
-                SELECT message_id, file_key FROM edits
-                WHERE conversation_key = :key AND message_id IN :ids AND added = '' AND removed = '')
-            CROSS JOIN files ON files.key = file_key
-            WHERE path = :path""",
-            ids=[message_id(link.conversation_key, number) for number in link.message_numbers],
-            key=link.conversation_key,
-            path=path,
-        )
 
 
 def edits_where(

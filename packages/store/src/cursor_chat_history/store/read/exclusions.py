@@ -94,18 +94,6 @@ def paths_of_message(message: Message) -> Iterator[str]:
     yield from (touch.path for touch in message.touches)
 
 
-def has_unfinished_removals(store: Database) -> bool:
-    """Tell whether a clean-up or an exclusion is pending."""
-    with read(store) as transaction:
-        return transaction.exists("SELECT 1 FROM leftovers") or bool(pending_exclusions(store, transaction))
-
-
-def pending_cleanups(store: Database) -> list[str]:
-    """List the conversations whose text has left the tables, and may linger in free pages or other files."""
-    with read(store) as transaction:
-        return transaction.column(str, "SELECT conversation_id FROM leftovers")
-
-
 def pending_exclusions(store: Database, transaction: ReadTransaction) -> list[ExclusionEntry]:
     """List the exclusions that the exclusion list has, and the store does not."""
     wanted = read_exclusion_list(store.path)

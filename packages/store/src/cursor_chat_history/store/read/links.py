@@ -57,8 +57,6 @@ _HINT_WORDING = {
 }
 
 EvidenceKind: TypeAlias = Literal["commit", "lines", "files", "manual"]
-Hint: TypeAlias = Literal["unproven", "follow-up", "looked", "active"]
-"""Why a conversation is nearby, from the most telling to the least."""
 
 
 class WrittenLines(NamedTuple):
@@ -83,17 +81,6 @@ class NewLink:
     total_lines: int = 0
     message_numbers: Sequence[int] = ()
     written: Sequence[WrittenLines] = ()
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class NewNearby:
-    """A conversation that may explain a commit, as it is handed to the store."""
-
-    conversation_key: int
-    hint: Hint
-    confidence: float
-    files: Sequence[str] = ()
-    message_numbers: Sequence[int] = ()
 
 
 class StoredLink(NamedTuple):
@@ -180,13 +167,6 @@ def propose_link(
         confidence=confidence,
         status="preview",
     )
-
-
-def links_to(store: Database, commit_hash: str) -> list[StoredLink]:
-    """List the links of this very commit, strongest first."""
-    with read(store) as transaction:
-        key = Sql("SELECT key FROM commits WHERE commit_hash = :hash", hash=commit_hash)
-        return links_of_commit(transaction, key)
 
 
 def links_of_commit(transaction: ReadTransaction, commit_key: int | Sql) -> list[StoredLink]:

@@ -1,17 +1,12 @@
-"""Checking the store, and saving what can still be read from one that is corrupt.
-
-The scratch folders beside the store are here too. They are for copies that last one command, and a command
-that is killed leaves its folder behind.
-"""
+"""Checking the store, and saving what can still be read from one that is corrupt."""
 
 import glob
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple
 from urllib.parse import quote
 
 from cursor_chat_history.store import schema
@@ -29,10 +24,6 @@ _NOT_COPIED = {"sources", "source_entries"}
 """Without these, every source is read again."""
 _IRREPLACEABLE = ("conversations", "messages", "edits", "commits", "links")
 _FILE_SUFFIXES = ("", "-wal", "-shm")
-
-_ScratchPurpose: TypeAlias = Literal["importing", "reviewing"]
-
-_SCRATCH_NAMES: dict[_ScratchPurpose, str] = {"importing": "links.sqlite", "reviewing": "quotes.txt"}
 
 
 class Recovery(NamedTuple):
@@ -89,20 +80,6 @@ def damaged_files(path: Path) -> list[Path]:
     return sorted(path.parent.glob(f"{glob.escape(path.name)}.corrupt-*[0-9]"))
 
 
-@contextmanager
-def scratch_file(store: Path, purpose: _ScratchPurpose) -> Iterator[Path]:
-    """Name a file in a new folder that only the user can read, and where `forget` knows to look."""
-    with TemporaryDirectory(prefix=f"{purpose}-", dir=store.parent, ignore_cleanup_errors=True) as folder:
-        yield Path(folder, _SCRATCH_NAMES[purpose])
-
-
-def remove_scratch_folders(store: Path, purpose: _ScratchPurpose) -> None:
-    """Remove what killed commands left. The folder may be the user's, so a name alone is not trusted."""
-    for folder in store.parent.glob(f"{purpose}-????????"):
-        if (folder / _SCRATCH_NAMES[purpose]).exists():
-            shutil.rmtree(folder)
-
-
 def _read_only_uri(path: Path) -> str:
     """Make a URI that opens a file read-only. SQLite allows no host, so a UNC server stays in the path."""
     return f"file:///{quote(path.as_posix().removeprefix('/'), safe='/:')}?mode=ro"
@@ -143,12 +120,14 @@ def _readable_rows(
     connection: sqlite3.Connection, table: str, columns: list[str], damaged: set[str]
 ) -> Iterator[tuple[object, ...]]:
     """Read in order of the first column. At a damaged page, take ever longer steps to get past it."""
-    query = f"SELECT {', '.join(columns)} FROM {table} WHERE {columns[0]} >= ? ORDER BY {columns[0]}"
     start = 0
     step = 1
     while start < 2**62:
+        # The first try has no lower bound, since a text such as a path sorts before "0".
+        bound = f"WHERE {columns[0]} >= {start}" if start else ""
+        query = f"SELECT {', '.join(columns)} FROM {table} {bound} ORDER BY {columns[0]}"
         try:
-            for row in connection.execute(query, (start,)):
+            for row in connection.execute(query):
                 yield row
                 if isinstance(row[0], int) and row[0] > start:
                     start = row[0]

@@ -12,12 +12,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from cursor_chat_history.linker.git.commands import GitError
+from cursor_chat_history.linker.stored_repositories import followed_repositories
 from cursor_chat_history.linker.why.fate import EditFates
 from cursor_chat_history.store import NotFoundError, Store
 from cursor_chat_history.store.message_ids import LAST_NUMBER, message_id, message_range
 from cursor_chat_history.store.read.edits import FileAction, edits_of_conversation
 from cursor_chat_history.store.read.messages import current_commits
-from cursor_chat_history.store.read.repositories import followed_repositories
 from cursor_chat_history.store.results import Fate
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, read
 from cursor_chat_history.web.data.projects import FileListing, Project

@@ -15,12 +15,12 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from cursor_chat_history.linker.git.checkouts import Checkout, Checkouts, checkout_of, real_path
 from cursor_chat_history.linker.git.commands import Git, GitError
+from cursor_chat_history.linker.stored_repositories import followed_repositories
 from cursor_chat_history.linker.why.target import scope_of
 from cursor_chat_history.store import InvalidInputError, NotFoundError, Store
 from cursor_chat_history.store.code_lines import lines_of
 from cursor_chat_history.store.paths import is_within
 from cursor_chat_history.store.read.exclusions import excluded
-from cursor_chat_history.store.read.repositories import followed_repositories
 from cursor_chat_history.store.words import shortened, storable
 from cursor_chat_history.web.data.overview import linked_paths, recent_folders, written_paths, written_under
 

@@ -10,6 +10,7 @@ from cursor_chat_history.linker.git.checkouts import Checkouts, real_path
 from cursor_chat_history.linker.git.commands import GitError
 from cursor_chat_history.linker.git.log import commits_in_range, existing_commits, resolve
 from cursor_chat_history.linker.linking.queries import unlinked_around
+from cursor_chat_history.linker.stored_repositories import find_repository
 from cursor_chat_history.linker.why.commit_lookup import described_commits, stored_commit
 from cursor_chat_history.linker.why.results import FileContext
 from cursor_chat_history.linker.why.target import lines_of_definition, name_file, refuse_excluded
@@ -17,7 +18,6 @@ from cursor_chat_history.store import CommitRow, NotFoundError, Store
 from cursor_chat_history.store.dates import DAY_MS
 from cursor_chat_history.store.paths import is_within
 from cursor_chat_history.store.read.conversations import conversation_key
-from cursor_chat_history.store.read.repositories import find_repository
 from cursor_chat_history.web.data.conversation import EditName, ShownEditFate, edit_fates
 from cursor_chat_history.web.data.diff import ShownDiff, read_changes
 from cursor_chat_history.web.data.file import (

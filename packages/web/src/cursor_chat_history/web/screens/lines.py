@@ -36,7 +36,7 @@ def reasons_panel(visit: Visit, file: ShownFile, texts: list[str]) -> ReasonsPan
     if file.revision:
         context = visit.viewer.why_older_lines(file, texts, start, end)
     else:
-        context = visit.history.why_file(file.location, file.project.top, (start, end)).context
+        context = visit.history.why_file(file.location, file.project.top, (start, end), limit=None).context
     return ReasonsPanel(
         start=start,
         end=end,

@@ -2,8 +2,8 @@
 
 from starlette.responses import Response
 
+from cursor_chat_history.linker.time_phrases import time_span
 from cursor_chat_history.store import ConversationList, Filter, InvalidInputError, Search, SearchResults
-from cursor_chat_history.store.dates import time_span
 from cursor_chat_history.store.read.conversations import stored_agents
 from cursor_chat_history.web.data.overview import stored_branches
 from cursor_chat_history.web.screens.visit import Visit

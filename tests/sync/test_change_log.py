@@ -7,7 +7,8 @@ from cursor_chat_history.store.write.change_log import advance_consumer, subscri
 from cursor_chat_history.store.write.transaction import write
 from support.claude_chats import ClaudeChat, after
 from support.code import CART, ROUNDED, rounding_chat
-from support.syncing import contents, sql, sync
+from support.store_files import contents, sql
+from support.syncing import sync
 
 QUICK = Consumer("quick", [CONVERSATION])
 SLOW = Consumer("slow", [CONVERSATION])

@@ -11,7 +11,7 @@ from timing import median_ms
 
 from cursor_chat_history.linker.git.checkouts import Checkouts
 from cursor_chat_history.linker.observations.titles import title_of
-from cursor_chat_history.linker.observations.turns import Turn, TurnFile
+from cursor_chat_history.linker.observations.turns import TurnFile, WorkTurn
 from cursor_chat_history.linker.transfer.export import as_markdown
 from cursor_chat_history.readers.agents.cursor.transcripts import prompt_in
 from cursor_chat_history.readers.formats.edits import edits_from_patch
@@ -127,7 +127,7 @@ def main() -> None:
             "prompts": prompt_in,
             "lines": lambda text: Lines(text, "").added.distinctive,
             "titles": lambda text: title_of(
-                Turn(
+                WorkTurn(
                     text,
                     closing_words=text,
                     commit_subjects=[text],

@@ -16,14 +16,19 @@ from pathlib import Path
 
 from cursor_chat_history.linker.observations.backlog import observation_states
 from cursor_chat_history.linker.observations.titles import CONVENTIONAL_PREFIX, title_of, type_of
-from cursor_chat_history.linker.observations.turns import Turn, new_turns, note_later_commits, read_new_work
+from cursor_chat_history.linker.observations.turns import (
+    WorkTurn,
+    new_turns,
+    note_later_commits,
+    read_new_work,
+)
 from cursor_chat_history.store import Store
 
 TYPES = {"feat": "feature", "fix": "bugfix", "refactor": "refactor"}
 QUOTED_MESSAGE = re.compile(r"\b(?:feat|fix|refactor)(?:\([^()]*\))?!?: .*")
 
 
-def labelled_turns(store: Store) -> Iterator[tuple[Turn, str | None, str]]:
+def labelled_turns(store: Store) -> Iterator[tuple[WorkTurn, str | None, str]]:
     """Each turn whose edits are in a commit with one of the prefixes, its chat's title, and that type."""
     with closing(sqlite3.connect(store.path)) as database:
         keys = [key for (key,) in database.execute("SELECT key FROM conversations")]
@@ -40,7 +45,7 @@ def labelled_turns(store: Store) -> Iterator[tuple[Turn, str | None, str]]:
                 yield without_commit_messages(turn), conversation.title, TYPES[prefix[1]]
 
 
-def without_commit_messages(turn: Turn) -> Turn:
+def without_commit_messages(turn: WorkTurn) -> WorkTurn:
     return replace(
         turn,
         commit_subjects=[],

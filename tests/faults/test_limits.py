@@ -9,7 +9,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from cursor_chat_history.linker.observations.titles import MAX_LENGTH, title_of
-from cursor_chat_history.linker.observations.turns import Turn, TurnFile
+from cursor_chat_history.linker.observations.turns import TurnFile, WorkTurn
 from cursor_chat_history.readers import absolute_path
 from cursor_chat_history.readers.agents.cursor.database import protobuf_values
 from cursor_chat_history.readers.formats.edits import edit_from_diff, edits_from_patch
@@ -138,7 +138,7 @@ def test_any_protobuf_gives_only_parts_of_itself(data):
 )
 def test_any_closing_words_give_one_short_line_with_no_home_path(said):
     title = title_of(
-        Turn(
+        WorkTurn(
             replies=[said],
             closing_words=said,
             commit_subjects=[said],

@@ -56,7 +56,7 @@ _PROJECT_MARKERS = {
 }
 
 
-class Outcome(NamedTuple):
+class FileOutcome(NamedTuple):
     """What was done to one file, and why if it was left alone."""
 
     path: Path
@@ -66,7 +66,7 @@ class Outcome(NamedTuple):
 
 def rewrite(
     file: Path, choose: Callable[[list[Row]], list[Row]] | None, *, creates: bool, dry_run: bool
-) -> Outcome:
+) -> FileOutcome:
     """Give a file the rows that `choose` makes of those that it has.
 
     With none left the block goes, and so may the file.
@@ -75,25 +75,25 @@ def rewrite(
         existed = file.exists()
         old = file.read_bytes() if existed else b""
         if not creates and not block_of(old):
-            return Outcome(file, "unchanged")
+            return FileOutcome(file, "unchanged")
         rows = []
         if choose:
             block = read_block(old)
             rows = choose(block.rows)
             if rows == block.rows and not block.has_conflict:
-                return Outcome(file, "unchanged")
+                return FileOutcome(file, "unchanged")
         new = with_block(old, render(rows)) if rows else without_block(old)
         if not rows and not new.strip() and not _is_linked_to(file):
             if not dry_run:
                 file.unlink()
-            return Outcome(file, "deleted")
+            return FileOutcome(file, "deleted")
         if not dry_run:
             replace_file(file, new)
     except (OSError, UnclearFileError) as error:
-        return Outcome(file, "failed", getattr(error, "strerror", None) or str(error))
+        return FileOutcome(file, "failed", getattr(error, "strerror", None) or str(error))
     if not rows:
-        return Outcome(file, "cleaned")
-    return Outcome(file, "updated" if existed else "created")
+        return FileOutcome(file, "cleaned")
+    return FileOutcome(file, "updated" if existed else "created")
 
 
 def has_conflict(file: Path) -> bool:

@@ -16,7 +16,7 @@ from pathspec import GitIgnoreSpec
 from cursor_chat_history.claudemd import files
 from cursor_chat_history.claudemd.backlog import PUBLISHING
 from cursor_chat_history.claudemd.block import Row, UnclearFileError, read_block
-from cursor_chat_history.claudemd.files import Outcome, refusal
+from cursor_chat_history.claudemd.files import FileOutcome, refusal
 from cursor_chat_history.claudemd.marks import TIMELINE_FILES, TimelineFile
 from cursor_chat_history.claudemd.queries import (
     Activity,
@@ -85,7 +85,7 @@ class Timelines:
         """Stop adding rows. The files stay."""
         save_publishing_settings(self.store, self.settings._replace(enabled=False))
 
-    def generate(self, *, dry_run: bool = False) -> list[Outcome]:
+    def generate(self, *, dry_run: bool = False) -> list[FileOutcome]:
         """Write them all from the whole history, which later updates then draw on too."""
         settings = self.settings._replace(whole_history=True)
         if settings.enabled is False:
@@ -106,7 +106,7 @@ class Timelines:
             save_publishing_settings(self.store, settings)
         return list(outcomes.values())
 
-    def clean(self, *, dry_run: bool = False) -> list[Outcome]:
+    def clean(self, *, dry_run: bool = False) -> list[FileOutcome]:
         """Remove our blocks, and the files that held nothing else."""
         found = set(filter(files.is_own_file, self.git.files_named(TIMELINE_FILES)))
         for folder in self._every_folder():
@@ -126,7 +126,7 @@ class Timelines:
 
 def write_stale_timelines(
     store: Store, checkout_at: Callable[[str], GitFacts | None], in_mid_turn: Collection[int]
-) -> list[Outcome]:
+) -> list[FileOutcome]:
     """Write the timelines that are behind. One that cannot be written now is tried again the next time.
 
     `in_mid_turn` are the keys of the conversations that are still at work.
@@ -145,7 +145,7 @@ def write_stale_timelines(
                 else:
                     mark_fresh(store, needs)  # the checkout is gone
             except (OSError, HistoryError) as error:
-                outcomes.append(Outcome(Path(top), "failed", str(error)))
+                outcomes.append(FileOutcome(Path(top), "failed", str(error)))
     return outcomes
 
 
@@ -163,7 +163,7 @@ class _TimelineWriter:
 
     def write(
         self, needs: Mapping[TimelineFolder, TimelineUpdate]
-    ) -> Iterator[tuple[TimelineFolder, Outcome]]:
+    ) -> Iterator[tuple[TimelineFolder, FileOutcome]]:
         refusals = self._refusals(
             [folder for folder, need in needs.items() if need > TimelineUpdate.WITHDRAW]
         )
@@ -172,7 +172,7 @@ class _TimelineWriter:
             chosen = self._top / folder.path / self._settings.file_name
             is_written = need > TimelineUpdate.WITHDRAW and folder not in refusals
             if need == TimelineUpdate.CREATE and folder in refusals:
-                yield folder, Outcome(chosen, "skipped", refusals[folder])
+                yield folder, FileOutcome(chosen, "skipped", refusals[folder])
             if is_written:
                 choose = partial(self._merged, chosen, activity)
                 outcome = files.rewrite(
@@ -184,7 +184,7 @@ class _TimelineWriter:
                 if not (is_written and file.resolve() == chosen.resolve()):
                     yield from ((folder, outcome) for outcome in self._withdraw(file, activity))
 
-    def settle_conflicts(self) -> Iterator[Outcome]:
+    def settle_conflicts(self) -> Iterator[FileOutcome]:
         """Keep the rows of both sides, and add none."""
         for file in sorted(set(self._git.files_named(TIMELINE_FILES))):
             if files.is_own_file(file) and files.has_conflict(file):
@@ -202,7 +202,7 @@ class _TimelineWriter:
         ignored = self._git.ignored_folders(allowed) if allowed else set()
         return refusals | {folder: "git ignores it" for folder in folders if folder.path in ignored}
 
-    def _withdraw(self, file: Path, activity: list[Activity]) -> Iterator[Outcome]:
+    def _withdraw(self, file: Path, activity: list[Activity]) -> Iterator[FileOutcome]:
         """Take withdrawn rows out. A file with none is not touched, even in a state that we would mend."""
         choose = partial(without_withdrawn, activity=activity, retired=self._retired)
         with suppress(UnclearFileError):
@@ -264,10 +264,10 @@ def _free_to_write(store: Store, in_mid_turn: Collection[int]) -> dict[TimelineF
 
 def _write_checkout(
     store: Store, repository_key: int, git: GitFacts, needs: dict[TimelineFolder, TimelineUpdate]
-) -> list[Outcome]:
+) -> list[FileOutcome]:
     operation = git.operation_under_way()
     if operation:
-        return [Outcome(Path(git.top), "postponed", f"git is in the middle of {operation}")]
+        return [FileOutcome(Path(git.top), "postponed", f"git is in the middle of {operation}")]
     settings = Timelines(store, repository_key, git).settings
     allowed = needs if settings.enabled else dict.fromkeys(needs, TimelineUpdate.WITHDRAW)
     written = list(_TimelineWriter(store, settings, git, dry_run=False).write(allowed))

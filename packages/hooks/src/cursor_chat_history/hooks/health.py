@@ -24,7 +24,7 @@ from cursor_chat_history.hooks.install.git_hooks import SHEBANG, block_in, witho
 from cursor_chat_history.hooks.install.plan import (
     FAILURE_LOG,
     NAME,
-    Checkout,
+    HookedRepository,
     Manifest,
     Plan,
     program_named_in,
@@ -59,7 +59,7 @@ class Finding:
     remedy: str | None = None
 
 
-def check_hooks(agents: Iterable[Agent], current: Checkout | None) -> Iterator[Finding]:
+def check_hooks(agents: Iterable[Agent], current: HookedRepository | None) -> Iterator[Finding]:
     """Check these agents, the other accounts that were set up, the checkout's git hooks and the logs."""
     manifest = Manifest.load()
     set_up = [agent for agent in agents_with_keys(manifest.hosts) if agent.folder.exists()]
@@ -177,7 +177,7 @@ def _setup_remedy(agent: Agent) -> str:
     return f"Run `{NAME} setup` with {agent.folder_variable} unset."
 
 
-def _check_git_hooks(checkout: Checkout, *, was_installed: bool) -> Iterator[Finding]:
+def _check_git_hooks(checkout: HookedRepository, *, was_installed: bool) -> Iterator[Finding]:
     """Check our git hooks in one repository, and Git LFS's beside them."""
     try:
         folder = git_hooks.hooks_folder(checkout)

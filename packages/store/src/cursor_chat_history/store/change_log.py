@@ -13,7 +13,7 @@ from cursor_chat_history.store.sqlite import Database, ReadTransaction, Sql, all
 
 CONVERSATION = "conversation"
 """A conversation's messages or edits changed."""
-PLACEMENT = "placement"
+REASSIGNED = "placement"
 """A conversation's files were assigned to another repository, or the user took a commit from it."""
 COMMIT = "commit"
 """A repository got a commit, or one of its commits turned out to be a rewrite."""

@@ -12,7 +12,7 @@ from cursor_chat_history.cli.views.terminal import Line, hint, line, local_time,
 from cursor_chat_history.store.words import counted
 
 if TYPE_CHECKING:
-    from cursor_chat_history.claudemd.files import Outcome
+    from cursor_chat_history.claudemd.files import FileOutcome
     from cursor_chat_history.hooks.health import Finding
     from cursor_chat_history.hooks.install.plan import Plan
     from cursor_chat_history.linker.stats import Analytics
@@ -97,7 +97,7 @@ def describe_totals(counts: Mapping[str, int]) -> str:
 
 
 def report_timelines(
-    outcomes: Sequence[Outcome], top: str, if_none: str, *, dry_run: bool, as_json: bool
+    outcomes: Sequence[FileOutcome], top: str, if_none: str, *, dry_run: bool, as_json: bool
 ) -> None:
     """Print what became of each timeline, or `if_none` if there were none."""
     rows = [

@@ -15,7 +15,7 @@ from cursor_chat_history.hooks.install.plan import (
     EXECUTABLE,
     KEPT_SUFFIX,
     NAME,
-    Checkout,
+    HookedRepository,
     Plan,
     PlannedChange,
     Program,
@@ -39,7 +39,7 @@ CCH
 """
 
 
-def install(plan: Plan, checkout: Checkout, program: Program) -> None:
+def install(plan: Plan, checkout: HookedRepository, program: Program) -> None:
     """Plan our hooks in one repository, with a refusal for each that we must not write."""
     folder = hooks_folder(checkout)
     for event in GIT_EVENTS:
@@ -58,7 +58,7 @@ def install(plan: Plan, checkout: Checkout, program: Program) -> None:
         plan.notes.append(f"core.hooksPath is {folder}, so every repository that uses it runs these hooks.")
 
 
-def uninstall(plan: Plan, checkouts: Iterable[Checkout]) -> None:
+def uninstall(plan: Plan, checkouts: Iterable[HookedRepository]) -> None:
     """Plan the removal of our hooks, and the return of any that they wrapped."""
     # core.hooksPath may have been set since we installed, and several checkouts may share a folder.
     folders = {
@@ -76,7 +76,7 @@ def uninstall(plan: Plan, checkouts: Iterable[Checkout]) -> None:
     plan.manifest.repositories.clear()
 
 
-def hooks_folder(checkout: Checkout) -> Path:
+def hooks_folder(checkout: HookedRepository) -> Path:
     """Give the folder in which a hook is run and stays.
 
     husky regenerates `_`, and runs the scripts above it.
@@ -124,11 +124,11 @@ def _renamed_paths(hook: Path) -> list[Path]:
     return [hook.with_suffix(ending) for ending in (".legacy", ".old")]
 
 
-def _is_in_tree(checkout: Checkout, hook: Path) -> bool:
+def _is_in_tree(checkout: HookedRepository, hook: Path) -> bool:
     return hook.is_relative_to(checkout.top) and not hook.is_relative_to(checkout.git_dir)
 
 
-def _refusal_cause(checkout: Checkout, hook: Path) -> str | None:
+def _refusal_cause(checkout: HookedRepository, hook: Path) -> str | None:
     if hook.parent.exists() and not hook.parent.is_dir():
         return "core.hooksPath switches hooks off"
     real = Path(os.path.realpath(hook.parent), hook.name)
@@ -188,7 +188,7 @@ def _wrap(plan: Plan, hook: Path, ours: bytes) -> None:
     )
 
 
-def _uninstall_event(plan: Plan, checkout: Checkout, hook: Path) -> None:
+def _uninstall_event(plan: Plan, checkout: HookedRepository, hook: Path) -> None:
     if _is_stranded(hook):
         plan.changes.append(PlannedChange(hook, None, None, moved_from=_kept_path(hook)))
         return
@@ -199,7 +199,7 @@ def _uninstall_event(plan: Plan, checkout: Checkout, hook: Path) -> None:
             _uninstall_one(plan, checkout, script)
 
 
-def _uninstall_one(plan: Plan, checkout: Checkout, hook: Path) -> None:
+def _uninstall_one(plan: Plan, checkout: HookedRepository, hook: Path) -> None:
     content = hook.read_bytes()
     kept = _kept_path(hook.with_suffix(""))
     rest = without_block(content)
@@ -217,7 +217,7 @@ def _uninstall_one(plan: Plan, checkout: Checkout, hook: Path) -> None:
         plan.write(hook, rest)
 
 
-def _set_excluded(plan: Plan, checkout: Checkout, hook: Path, *, excluded: bool) -> None:
+def _set_excluded(plan: Plan, checkout: HookedRepository, hook: Path, *, excluded: bool) -> None:
     """Add a hook to git's `info/exclude`, or take it out.
 
     One that we make inside the working tree names this machine's paths, and must not get committed.

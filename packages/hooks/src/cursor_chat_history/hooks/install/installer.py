@@ -16,7 +16,7 @@ from cursor_chat_history.hooks.install.agents import (
     uninstall_hook,
     unregister_server,
 )
-from cursor_chat_history.hooks.install.plan import Checkout, Plan, Program
+from cursor_chat_history.hooks.install.plan import HookedRepository, Plan, Program
 
 
 class AgentHookPlan(NamedTuple):
@@ -37,7 +37,7 @@ class GitHookPlan(NamedTuple):
 
 
 def plan_setup(
-    agents: Iterable[Agent], checkout: Checkout | None, program: Program, *, with_recall: bool = False
+    agents: Iterable[Agent], checkout: HookedRepository | None, program: Program, *, with_recall: bool = False
 ) -> Plan:
     """Plan each agent's hook and server, and the checkout's git hooks."""
     plan = Plan()
@@ -77,7 +77,7 @@ def plan_agent_hook(agent: Agent, program: Program) -> AgentHookPlan:
     return AgentHookPlan(plan, agent.file(hooks.script), agent.file(hooks.file), config)
 
 
-def plan_git_hooks(checkout: Checkout, program: Program) -> GitHookPlan:
+def plan_git_hooks(checkout: HookedRepository, program: Program) -> GitHookPlan:
     """Plan one repository's git hooks alone."""
     plan = Plan()
     git_hooks.install(plan, checkout, program)
@@ -85,8 +85,8 @@ def plan_git_hooks(checkout: Checkout, program: Program) -> GitHookPlan:
 
 
 def plan_uninstall(
-    current: Checkout | None,
-    checkout_at: Callable[[str], Checkout | None],
+    current: HookedRepository | None,
+    checkout_at: Callable[[str], HookedRepository | None],
     moved_to: Callable[[str], list[str]],
 ) -> Plan:
     """Plan to take everything out. `moved_to` tells where the repositories that were at a folder are now."""

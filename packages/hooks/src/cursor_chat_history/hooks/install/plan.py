@@ -226,7 +226,7 @@ class Plan:
         return str(folder) in self.manifest.created or folder.suffix == KEPT_SUFFIX
 
 
-class Checkout(Protocol):
+class HookedRepository(Protocol):
     """What installing git hooks needs to know of a repository. The caller, who can run git, supplies it."""
 
     top: str

@@ -12,7 +12,7 @@ from cursor_chat_history.store import Store
 from cursor_chat_history.store.change_log import (
     COMMIT,
     CONVERSATION,
-    PLACEMENT,
+    REASSIGNED,
     Consumer,
     pending_changes,
     rule_version,
@@ -26,7 +26,7 @@ RULES_VERSION = 3
 TO_LINK = "commit to link"
 TO_LINK_AGAIN = "commit to link again"
 
-SCHEDULING = Consumer("scheduling", [CONVERSATION, PLACEMENT, COMMIT])
+SCHEDULING = Consumer("scheduling", [CONVERSATION, REASSIGNED, COMMIT])
 """It is always on, so a migration subscribes it."""
 
 _SELECT_COMMITS = (

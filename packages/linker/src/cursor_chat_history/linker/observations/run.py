@@ -18,7 +18,7 @@ from cursor_chat_history.linker.observations.backlog import (
 from cursor_chat_history.linker.observations.titles import CONVENTIONAL_PREFIX, MAX_LENGTH, title_of, type_of
 from cursor_chat_history.linker.observations.turns import (
     NewWork,
-    Turn,
+    WorkTurn,
     by_repository,
     new_turns,
     note_later_commits,
@@ -204,7 +204,7 @@ def _observe_conversation(conversation: ObservationState, work: NewWork, *, idle
     )
 
 
-def _observations_of(turn: Turn, conversation_title: str | None) -> Iterator[_NewObservation]:
+def _observations_of(turn: WorkTurn, conversation_title: str | None) -> Iterator[_NewObservation]:
     if turn.was_told_by_hooks and not turn.edits:
         return
     for part in by_repository(turn):

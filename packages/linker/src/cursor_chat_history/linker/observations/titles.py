@@ -20,7 +20,7 @@ from cursor_chat_history.linker.observations.english import (
     task_delegated,
     thing_studied,
 )
-from cursor_chat_history.linker.observations.turns import Turn
+from cursor_chat_history.linker.observations.turns import WorkTurn
 from cursor_chat_history.store.redaction.redact import is_fit_to_share
 from cursor_chat_history.store.words import STOP_WORDS, counted
 
@@ -92,7 +92,7 @@ _DECIDES = re.compile(
 _PROSE_EXTENSIONS = (".md", ".mdx", ".rst", ".txt")
 
 
-def title_of(turn: Turn, conversation_title: str | None) -> str:
+def title_of(turn: WorkTurn, conversation_title: str | None) -> str:
     """Choose the first candidate title that is specific and fit to share, or else name the files."""
     vague = None
     candidates = _candidate_titles(turn, conversation_title) if turn.may_be_quoted else ()
@@ -112,7 +112,7 @@ def title_of(turn: Turn, conversation_title: str | None) -> str:
     return _with_files(turn, vague)
 
 
-def type_of(turn: Turn, title: str) -> str:
+def type_of(turn: WorkTurn, title: str) -> str:
     """Tell a turn's kind of work: by its commit's prefix, else by its title's verb, else by its edits."""
     if not turn.modified:
         return "decision" if _DECIDES.search(turn.closing_words) else "discovery"
@@ -134,7 +134,7 @@ def type_of(turn: Turn, title: str) -> str:
     return "feature" if any(edit.action == "create" for edit in turn.edits) else "change"
 
 
-def _with_files(turn: Turn, vague: str | None) -> str:
+def _with_files(turn: WorkTurn, vague: str | None) -> str:
     """Make a title that names the files. A few words such as "Fixed lint" say enough once they say where."""
     names = _listed_names(file.location for file in turn.modified or turn.read)
     titles = [f"{vague} in {names}"] if vague and not re.search(r" in |\w\.\w", vague) else []
@@ -146,13 +146,13 @@ def _with_files(turn: Turn, vague: str | None) -> str:
     return f"Read {counted(len(set(turn.read)), 'file')}"
 
 
-def _candidate_titles(turn: Turn, conversation_title: str | None) -> Iterator[str | None]:
+def _candidate_titles(turn: WorkTurn, conversation_title: str | None) -> Iterator[str | None]:
     """Give the possible titles, best first. They are made only as far as needed."""
     topic = conversation_title if turn.opens_conversation else None
     return _titles_of_changes(turn, topic) if turn.modified else _titles_of_reading(turn, topic)
 
 
-def _titles_of_reading(turn: Turn, topic: str | None) -> Iterator[str | None]:
+def _titles_of_reading(turn: WorkTurn, topic: str | None) -> Iterator[str | None]:
     if topic and not in_the_past(topic):
         yield f"Looked into {topic}"
     yield from map(task_delegated, turn.delegated_tasks)
@@ -160,7 +160,7 @@ def _titles_of_reading(turn: Turn, topic: str | None) -> Iterator[str | None]:
     yield headline(turn.closing_words)
 
 
-def _titles_of_changes(turn: Turn, topic: str | None) -> Iterator[str | None]:
+def _titles_of_changes(turn: WorkTurn, topic: str | None) -> Iterator[str | None]:
     closing = [turn.closing_words]
     replies = turn.replies[:_REPLIES_READ]
     yield from map(_title_from_subject, turn.commit_subjects)
@@ -196,7 +196,7 @@ def _title_from_subject(subject: str) -> str | None:
     return in_the_past(subject) or subject
 
 
-def _title_from_edits(turn: Turn, names: str) -> str:
+def _title_from_edits(turn: WorkTurn, names: str) -> str:
     if not turn.modified:
         return f"Read {names}"
     actions = {edit.action for edit in turn.edits}

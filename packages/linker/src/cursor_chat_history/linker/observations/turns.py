@@ -78,7 +78,7 @@ class NewWork(NamedTuple):
 
 
 @dataclass(slots=True)
-class Turn:
+class WorkTurn:
     """A prompt, and all that the agent said and did until the next one."""
 
     prompt: str = ""
@@ -161,14 +161,14 @@ def read_new_work(store: Database, conversation: ObservationState) -> NewWork:
         )
 
 
-def new_turns(conversation: ObservationState, steps: list[Step], hooked: list[TurnEdit]) -> list[Turn]:
+def new_turns(conversation: ObservationState, steps: list[Step], hooked: list[TurnEdit]) -> list[WorkTurn]:
     """Cut the steps into turns, and give each the edits that only hooks told of.
 
     A turn that goes on after it was observed, say once a permission is given, yields only the rest.
     """
     turns = list(_split_into_turns(conversation, steps))
     if not turns:
-        turns = [Turn(opens_conversation=not conversation.observed_until)]
+        turns = [WorkTurn(opens_conversation=not conversation.observed_until)]
     for edit in hooked:
         turn = next((turn for turn in reversed(turns) if turn.started_at <= edit.time), turns[0])
         turn.edits.append(edit)
@@ -178,7 +178,7 @@ def new_turns(conversation: ObservationState, steps: list[Step], hooked: list[Tu
     return turns
 
 
-def note_later_commits(turns: list[Turn], commits: list[CommittedWork]) -> None:
+def note_later_commits(turns: list[WorkTurn], commits: list[CommittedWork]) -> None:
     """Note in each turn the commit that its edits went into, which history read after the fact knows."""
     for commit in commits:
         parts = [turn for turn in turns if turn.edit_numbers.intersection(commit.message_numbers)]
@@ -190,7 +190,7 @@ def note_later_commits(turns: list[Turn], commits: list[CommittedWork]) -> None:
                 turn.fills_later_commit = len(parts) == 1
 
 
-def by_repository(turn: Turn) -> list[Turn]:
+def by_repository(turn: WorkTurn) -> list[WorkTurn]:
     """Split a turn by the repositories that it changed, or else read. Words about two belong in neither."""
     keys = dict.fromkeys(file.repository_key for file in turn.modified or turn.read)
     return [
@@ -309,14 +309,14 @@ def _committed_work(transaction: ReadTransaction, key: int) -> list[CommittedWor
     )
 
 
-def _split_into_turns(conversation: ObservationState, steps: list[Step]) -> Iterator[Turn]:
+def _split_into_turns(conversation: ObservationState, steps: list[Step]) -> Iterator[WorkTurn]:
     turn = None
     for step in steps:
         if turn is None or step.role == "user" or step.undone != turn.undone:
             if turn:
                 yield turn
             prompt = step.text if step.role == "user" else ""
-            turn = Turn(prompt, step.time, undone=step.undone, opens_conversation=step.number == 1)
+            turn = WorkTurn(prompt, step.time, undone=step.undone, opens_conversation=step.number == 1)
         turn.ended_at = max(turn.ended_at, step.time)
         turn.last_number = max(turn.last_number, step.number)
         is_new = step.number > conversation.observed_count
@@ -327,7 +327,7 @@ def _split_into_turns(conversation: ObservationState, steps: list[Step]) -> Iter
         yield turn
 
 
-def _add_words(turn: Turn, step: Step) -> None:
+def _add_words(turn: WorkTurn, step: Step) -> None:
     if step.role == "assistant":
         turn.replies.append(step.text)
         turn.closing_words = step.text
@@ -341,7 +341,7 @@ def _add_words(turn: Turn, step: Step) -> None:
             turn.changed_by_commands.append(file)
 
 
-def _add_edits(turn: Turn, step: Step, is_new: bool) -> None:
+def _add_edits(turn: WorkTurn, step: Step, is_new: bool) -> None:
     """Add a step's unobserved edits. A call that we have seen before may have got its edit only since."""
     for edit in step.edits:
         if edit.is_observed:

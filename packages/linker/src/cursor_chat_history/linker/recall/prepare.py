@@ -16,7 +16,7 @@ from cursor_chat_history.store import Store, schema
 from cursor_chat_history.store.change_log import (
     CONVERSATION,
     LINKS,
-    PLACEMENT,
+    REASSIGNED,
     SHARED,
     Advance,
     Change,
@@ -32,7 +32,7 @@ from cursor_chat_history.store.write.transaction import WriteTransaction, write
 RULES_VERSION = 2
 """Raise it when the choice of quotes changes. Every file is then prepared again."""
 
-_RECALLING = Consumer("recalling", [CONVERSATION, PLACEMENT, LINKS, SHARED])
+_RECALLING = Consumer("recalling", [CONVERSATION, REASSIGNED, LINKS, SHARED])
 
 
 class _EditedFile(NamedTuple):
@@ -92,7 +92,7 @@ def _prepare_repository(
     paths = _paths_of_commits(store, key, relinked) if is_prepared else _every_written_path(store, key)
     outdated = set()
     for change in changes:
-        if change.kind in (CONVERSATION, PLACEMENT):
+        if change.kind in (CONVERSATION, REASSIGNED):
             for edit in _edited_since(store, key, change.key, change.since):
                 paths.add(edit.path)
                 outdated.add(Author(change.key, edit.message_number))

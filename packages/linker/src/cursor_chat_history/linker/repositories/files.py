@@ -23,7 +23,7 @@ from cursor_chat_history.linker.stored_repositories import (
     workspaces_in_no_repository,
 )
 from cursor_chat_history.store import Edit, Store, schema
-from cursor_chat_history.store.change_log import PLACEMENT, Change
+from cursor_chat_history.store.change_log import REASSIGNED, Change
 from cursor_chat_history.store.checksums import without_layout
 from cursor_chat_history.store.code_lines import Lines, is_distinctive
 from cursor_chat_history.store.dates import to_ms
@@ -171,7 +171,7 @@ def _update_conversations(transaction: WriteTransaction, file_keys: list[int]) -
         .values(repository_key=of_workspace.scalar_subquery())
     )
     changes = [
-        Change(PLACEMENT, use.conversation_key, since=_first_use_time(transaction, use)) for use in uses
+        Change(REASSIGNED, use.conversation_key, since=_first_use_time(transaction, use)) for use in uses
     ]
     log_changes(transaction, changes)
 

@@ -8,7 +8,7 @@ from sqlalchemy import Update
 from sqlmodel import case, col, delete, update
 
 from cursor_chat_history.store import schema
-from cursor_chat_history.store.change_log import PLACEMENT, Change
+from cursor_chat_history.store.change_log import REASSIGNED, Change
 from cursor_chat_history.store.paths import after_moves, is_within
 from cursor_chat_history.store.read.repositories import Repository
 from cursor_chat_history.store.sqlite import Database, under
@@ -113,7 +113,7 @@ def _move_conversations(
             schema.Conversation, key, workspace_root=new_workspace, repository_key=repository_key
         )
         if own_repository is None:
-            log_changes(transaction, [Change(PLACEMENT, key)])
+            log_changes(transaction, [Change(REASSIGNED, key)])
 
 
 def _move_files(

@@ -21,7 +21,7 @@ _Hash: TypeAlias = Annotated[str, Field(pattern="^[0-9a-f]{7,64}$")]
 _COMMITS_TO_KNOW_IT_BY = 10
 
 
-class ManualChoice(Answer):
+class ExportedChoice(Answer):
     """A link that the user made by hand, or removed."""
 
     commit_hash: _Hash
@@ -61,7 +61,7 @@ class ExportedWithheldName(Answer):
 class ExportedConversation(WholeConversation):
     """A whole conversation, with what another machine needs to link it and to know what may leave."""
 
-    manual_links: list[ManualChoice] = Field(default=[])
+    manual_links: list[ExportedChoice] = Field(default=[])
     repository: ExportedRepository | None = None
     places: list[ExportedPath] = Field(default=[])
     visited: list[str] = Field(default=[])
@@ -96,11 +96,11 @@ def exported(store: Store, conversation_ids: Iterable[str]) -> Iterator[Exported
         )
 
 
-def _manual_links(store: Store, conversation_id: str) -> list[ManualChoice]:
+def _manual_links(store: Store, conversation_id: str) -> list[ExportedChoice]:
     from cursor_chat_history.linker.linking.manual_links import choices_by_hand
 
     return [
-        ManualChoice.model_validate({**choice._asdict(), "committed_at": from_ms(choice.authored_at)})
+        ExportedChoice.model_validate({**choice._asdict(), "committed_at": from_ms(choice.authored_at)})
         for choice in choices_by_hand(store, [conversation_id])
     ]
 

@@ -61,7 +61,7 @@ class Attribution:
         return bool(self.edit or self.shared)
 
 
-class WrittenLines(NamedTuple):
+class LinesOfEdit(NamedTuple):
     """The lines of a commit that one edit accounts for."""
 
     edit: FileAction
@@ -323,7 +323,7 @@ class CommitWriters:
         return sorted(found, key=lambda edit: (edit.time, edit.message_number or 0), reverse=True)
 
 
-def written_in(store: Store, commit_hash: str, path: str, added: Mapping[int, str]) -> list[WrittenLines]:
+def written_in(store: Store, commit_hash: str, path: str, added: Mapping[int, str]) -> list[LinesOfEdit]:
     """List the edits behind the lines that a commit adds to a file, just as `why` would name them."""
     texts = [added.get(number, "") for number in range(1, max(added, default=0) + 1)]
     writers = LineWriters(store, None, FileMatch({}, {}, None), path, texts)
@@ -335,12 +335,12 @@ def written_in(store: Store, commit_hash: str, path: str, added: Mapping[int, st
         for number, attribution in writers.attribute(blamed).items():
             if attribution.edit:
                 numbers[attribution.edit].append(number)
-    return [WrittenLines(edit, sorted(own)) for edit, own in numbers.items()]
+    return [LinesOfEdit(edit, sorted(own)) for edit, own in numbers.items()]
 
 
 def moved_in(
-    store: Store, commit_hash: str, path: str, added: Mapping[int, str], written: Sequence[WrittenLines]
-) -> list[WrittenLines]:
+    store: Store, commit_hash: str, path: str, added: Mapping[int, str], written: Sequence[LinesOfEdit]
+) -> list[LinesOfEdit]:
     """Give the edits that only moved or indented some of the other lines."""
     writers = CommitWriters(store, commit_hash, path)
     taken = {number for own in written for number in own.numbers}
@@ -349,7 +349,7 @@ def moved_in(
         edit = writers.of_rewritten(text) if number not in taken and is_distinctive(text) else None
         if edit:
             numbers[edit].append(number)
-    return [WrittenLines(edit, own) for edit, own in numbers.items()]
+    return [LinesOfEdit(edit, own) for edit, own in numbers.items()]
 
 
 def consecutive(numbers: list[int]) -> list[list[int]]:

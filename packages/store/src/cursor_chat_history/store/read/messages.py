@@ -37,7 +37,7 @@ IS_PROMPT = "role = 'user' AND tool IS NULL AND subagent IS NULL"
 """A condition on `messages`: it is the user's own request to the main agent."""
 
 
-class MessagePosition(NamedTuple):
+class MessageOrder(NamedTuple):
     """Where a message comes in its conversation's order, and whether it was taken back."""
 
     position: int
@@ -190,9 +190,9 @@ def turn_around(transaction: ReadTransaction, conversation_key: int, number: int
 
 def position_in_conversation(
     transaction: ReadTransaction, conversation_key: int, number: int
-) -> MessagePosition | None:
+) -> MessageOrder | None:
     query = "SELECT position, undone FROM messages WHERE id = :id"
-    return transaction.row(MessagePosition, query, id=message_id(conversation_key, number))
+    return transaction.row(MessageOrder, query, id=message_id(conversation_key, number))
 
 
 def first_not_undone(transaction: ReadTransaction, conversation_key: int, numbers: Sequence[int]) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlmodel import delete
 
 from cursor_chat_history.store import schema
-from cursor_chat_history.store.change_log import PLACEMENT, Change
+from cursor_chat_history.store.change_log import REASSIGNED, Change
 from cursor_chat_history.store.dates import now_ms
 from cursor_chat_history.store.read.commits import commit_named, commits_named, successors
 from cursor_chat_history.store.read.conversations import conversation_named
@@ -49,7 +49,7 @@ def remove_link(store: Database, conversation_id: str, commit_hash: str) -> bool
             save_link_removal(transaction, commit.key, key)
         # The hook must not quote it until the next sync has seen which lines are still its own.
         transaction.run(delete(schema.RecallAnswer).filter_by(conversation_key=key))
-        log_changes(transaction, [Change(PLACEMENT, key)])
+        log_changes(transaction, [Change(REASSIGNED, key)])
     return was_linked
 
 

@@ -195,6 +195,12 @@ def test_shell_completion(monkeypatch):
     assert run().stdout.split() == ["setup", "serve", "search"]
 
 
+def test_help_loads_neither_the_answers_nor_the_store():
+    script = "import sys, cursor_chat_history.cli.app; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert {"pydantic", "sqlite3"}.isdisjoint(modules)
+
+
 def test_help_and_the_handshake_do_not_wait_for_the_database_libraries():
     script = "import sys, cursor_chat_history.mcp_server.server, cursor_chat_history.cli.app"
     modules = subprocess.check_output(

@@ -64,9 +64,10 @@ from cursor_chat_history.store import (
     search_conversations,
 )
 from cursor_chat_history.store.paths import store_path
+from cursor_chat_history.store.query import Breakdown, Scope
 from cursor_chat_history.store.read.conversations import shared_ids, short_id, stored_agents
 from cursor_chat_history.store.read.exclusions import ExclusionKind, excluded, exclusion_named
-from cursor_chat_history.store.read.filters import Breakdown, Scope, matching_agents
+from cursor_chat_history.store.read.filters import matching_agents
 from cursor_chat_history.store.read.links import propose_link
 from cursor_chat_history.store.read.listing import conversation_ids, totals_of
 from cursor_chat_history.store.read.messages import outline_conversation

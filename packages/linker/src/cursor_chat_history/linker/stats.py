@@ -12,13 +12,14 @@ from typing import NamedTuple
 from cursor_chat_history.store import Filter, TokenUse
 from cursor_chat_history.store.dates import END_OF_TIME_MS, from_ms, to_ms
 from cursor_chat_history.store.message_ids import NUMBER_BITS
+from cursor_chat_history.store.query import Breakdown, Scope
 from cursor_chat_history.store.read.conversations import (
     WORKED_KINDS,
     FileLists,
     conversations_by_key,
     shown_path,
 )
-from cursor_chat_history.store.read.filters import Breakdown, Scope, filter_condition, narrow_to_scope
+from cursor_chat_history.store.read.filters import filter_condition, narrow_to_scope
 from cursor_chat_history.store.read.messages import tokens_used
 from cursor_chat_history.store.results import Answer, optional
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, read

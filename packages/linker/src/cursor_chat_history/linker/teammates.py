@@ -12,7 +12,8 @@ from typing import NamedTuple
 from cursor_chat_history.store import ConversationRow, Excerpt, Filter, Reason, Search
 from cursor_chat_history.store.dates import END_OF_TIME_MS, from_ms, to_ms
 from cursor_chat_history.store.paths import as_folder
-from cursor_chat_history.store.read.filters import Scope, matching_agents, real_folder
+from cursor_chat_history.store.query import Scope
+from cursor_chat_history.store.read.filters import matching_agents, real_folder
 from cursor_chat_history.store.read.word_index import Term, is_question, keyword_terms, query_terms
 from cursor_chat_history.store.results import SharedMatch
 from cursor_chat_history.store.search.results import spans_in_text

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
         StoreError,
     )
     from cursor_chat_history.store.open import Store
-    from cursor_chat_history.store.read.filters import Filter, Search
+    from cursor_chat_history.store.query import Filter, Search
     from cursor_chat_history.store.read.links import commit_conversations, conversation_commits
     from cursor_chat_history.store.read.listing import list_conversations
     from cursor_chat_history.store.read.messages import read_conversation
@@ -89,7 +89,7 @@ _MODULE_OF = {
     "EditAction": "transcript",
     "Evidence": "results",
     "Excerpt": "results",
-    "Filter": "read.filters",
+    "Filter": "query",
     "FoundConversation": "results",
     "HistoryError": "errors",
     "InvalidInputError": "errors",
@@ -104,7 +104,7 @@ _MODULE_OF = {
     "Reason": "results",
     "ReplacedStoreError": "errors",
     "Role": "transcript",
-    "Search": "read.filters",
+    "Search": "query",
     "SearchResults": "results",
     "ShownEdit": "results",
     "ShownMessage": "results",

@@ -23,7 +23,7 @@ from cursor_chat_history.cli.commands.options import (
 from cursor_chat_history.cli.views import conversations, terminal
 from cursor_chat_history.cli.views.reports import stats_lines
 from cursor_chat_history.store import Search
-from cursor_chat_history.store.read.filters import SearchType
+from cursor_chat_history.store.query import SearchType
 
 if TYPE_CHECKING:
     from cursor_chat_history.linker import History

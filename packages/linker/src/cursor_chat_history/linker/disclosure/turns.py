@@ -18,7 +18,8 @@ from cursor_chat_history.linker.stored_repositories import all_repositories, che
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.message_ids import LAST_NUMBER, NUMBER_BITS, message_id, message_range
 from cursor_chat_history.store.paths import is_within
-from cursor_chat_history.store.read.filters import Scope, ids_in_scope
+from cursor_chat_history.store.query import Scope
+from cursor_chat_history.store.read.filters import ids_in_scope
 from cursor_chat_history.store.read.messages import IS_PROMPT
 from cursor_chat_history.store.read.repositories import Repository
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, read

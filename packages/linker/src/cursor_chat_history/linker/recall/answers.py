@@ -27,9 +27,10 @@ from cursor_chat_history.store import NotFoundError, Reason, Store
 from cursor_chat_history.store.checksums import checksum_of, without_layout
 from cursor_chat_history.store.code_lines import is_distinctive
 from cursor_chat_history.store.marks import RECALL_CLOSES, RECALL_OPENS
+from cursor_chat_history.store.query import Scope
 from cursor_chat_history.store.read.edits import edits_of_conversation
 from cursor_chat_history.store.read.files import FileName, match_file
-from cursor_chat_history.store.read.filters import Scope, ids_in_scope
+from cursor_chat_history.store.read.filters import ids_in_scope
 from cursor_chat_history.store.sqlite import Database, read
 from cursor_chat_history.store.words import printable, shortened
 

@@ -26,9 +26,10 @@ from cursor_chat_history.linker.why.origins import latest_edits
 from cursor_chat_history.linker.why.results import Abandoned
 from cursor_chat_history.store import Reason, Store
 from cursor_chat_history.store.dates import from_ms
+from cursor_chat_history.store.query import Scope
 from cursor_chat_history.store.read.edits import FileAction
 from cursor_chat_history.store.read.files import FileMatch, Involvement
-from cursor_chat_history.store.read.filters import Scope, ids_in_scope
+from cursor_chat_history.store.read.filters import ids_in_scope
 from cursor_chat_history.store.words import shortened
 
 _EDITS_TRIED = 2000

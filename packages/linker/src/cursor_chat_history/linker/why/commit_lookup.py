@@ -12,9 +12,9 @@ from cursor_chat_history.linker.stored_repositories import StoredCommit, find_co
 from cursor_chat_history.linker.why.results import FileCommit
 from cursor_chat_history.store import Commit, CommitRow, NotFoundError, Store
 from cursor_chat_history.store.dates import now
+from cursor_chat_history.store.query import Scope
 from cursor_chat_history.store.read.commits import IS_SUPERSEDED, commit_row, split_message
 from cursor_chat_history.store.read.files import FileMatch, is_in_repository
-from cursor_chat_history.store.read.filters import Scope
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, Sql, read, under
 
 

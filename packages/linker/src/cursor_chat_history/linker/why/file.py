@@ -46,9 +46,10 @@ from cursor_chat_history.linker.why.teammates import (
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.checksums import checksum_of
 from cursor_chat_history.store.code_lines import as_source, is_distinctive
+from cursor_chat_history.store.query import Scope
 from cursor_chat_history.store.read.edits import FileAction
 from cursor_chat_history.store.read.files import FileMatch, FileName, Involvement, involvements, match_file
-from cursor_chat_history.store.read.filters import Scope, ids_in_scope
+from cursor_chat_history.store.read.filters import ids_in_scope
 from cursor_chat_history.store.read.messages import conversation_texts
 from cursor_chat_history.store.read.word_index import check_size
 from cursor_chat_history.store.sqlite import Database, read

@@ -22,9 +22,9 @@ from cursor_chat_history.linker.why.commit_lookup import stored_commit
 from cursor_chat_history.readers import absolute_path
 from cursor_chat_history.store import AmbiguousError, InvalidInputError, NotFoundError, Store
 from cursor_chat_history.store.paths import as_folder, is_within
+from cursor_chat_history.store.query import Scope
 from cursor_chat_history.store.read.exclusions import is_excluded
 from cursor_chat_history.store.read.files import FileName
-from cursor_chat_history.store.read.filters import Scope
 from cursor_chat_history.store.sqlite import Database, read
 from cursor_chat_history.store.words import storable
 

@@ -21,7 +21,7 @@ from cursor_chat_history.mcp_server.replies import (
     trimmed,
 )
 from cursor_chat_history.store import HistoryError
-from cursor_chat_history.store.read.filters import Scope
+from cursor_chat_history.store.query import Scope
 
 _PROJECT_VARIABLES = (
     "CURSOR_CHAT_HISTORY_PROJECT",

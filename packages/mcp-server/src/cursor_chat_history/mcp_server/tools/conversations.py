@@ -22,7 +22,7 @@ from cursor_chat_history.mcp_server.tools.calls import (
     argument,
 )
 from cursor_chat_history.store import Filter, InvalidInputError, Search
-from cursor_chat_history.store.read.filters import Breakdown, Operator, SearchType
+from cursor_chat_history.store.query import Breakdown, Operator, SearchType
 
 _DEFAULT_LIMIT = 10
 _SEARCH_DETAILS = ("relevantFiles", "attachedFolders", "aiGeneratedSummary", "createdAt", "messageCount")

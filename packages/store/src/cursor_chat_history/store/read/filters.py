@@ -1,17 +1,15 @@
-"""What to search for, and among which conversations: filters and scopes, as conditions on `conversations`.
+"""Filters and scopes, as conditions on the table `conversations`.
 
 Two figures that filters go by are here too: how well a project matches, and a conversation's quality.
 """
 
 import os
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
-from datetime import datetime
-from typing import Literal, TypeAlias
+from collections.abc import Collection, Iterator
 
 from cursor_chat_history.store.dates import END_OF_TIME_MS, to_ms
 from cursor_chat_history.store.message_ids import conversation_of, messages_of
 from cursor_chat_history.store.paths import as_folder
+from cursor_chat_history.store.query import Filter, Scope
 from cursor_chat_history.store.read.conversations import WORKED_KINDS, StoredConversation
 from cursor_chat_history.store.read.repositories import repository_key_of
 from cursor_chat_history.store.read.word_index import (
@@ -47,57 +45,6 @@ _QUALITY_SCORE = f"""max(0,
     + 10 * {_HAS_LINK}
     + CASE WHEN message_count < {_FEW_MESSAGES} THEN 3
         WHEN message_count < {_MANY_MESSAGES} THEN 7 ELSE 10 END)"""
-
-SearchType: TypeAlias = Literal["all", "project", "files", "code"]
-Operator: TypeAlias = Literal["AND", "OR"]
-Breakdown: TypeAlias = Literal["files", "languages", "temporal", "size"]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Filter:
-    """Narrows the history. Lists, searches, figures and exports all take one."""
-
-    project: str | None = None
-    """A name or an absolute path."""
-    agent: str | None = None
-    """The agent's name, or the first word of it."""
-    branch: str | None = None
-    """A branch: the conversation ran on it, or is linked to a commit that was first seen there."""
-    since: datetime | None = None
-    until: datetime | None = None
-    keywords: Sequence[str] = ()
-    """Words of which any may match; so too for `files`."""
-    files: Sequence[str] = ()
-    file_pattern: str | None = None
-    min_length: int = 0
-    min_quality: float = 0
-    has_code: bool = False
-    include_empty: bool = False
-
-
-@dataclass(frozen=True)
-class Search:
-    """What to search for. A conversation should meet each of the query, the keywords and the pattern."""
-
-    query: str = ""
-    """Words, all of which should be in the conversation, and "quoted phrases"."""
-    keywords: Sequence[str] = ()
-    operator: Operator = "OR"
-    like_pattern: str = ""
-    """A pattern with SQL's `%` and `_`, to be found anywhere in a message."""
-    type: SearchType = "all"
-    include_code: bool = True
-    near: str | None = None
-    """A project's folder. Its conversations come first among equals."""
-
-
-@dataclass(frozen=True)
-class Scope:
-    """The project that an answer is kept to, so that its agent is not handed another's words."""
-
-    folder: str
-    """The top of a checkout, or a plain folder."""
-    git_dir: str | None = None
 
 
 def filter_condition(transaction: ReadTransaction, only: Filter) -> Sql:

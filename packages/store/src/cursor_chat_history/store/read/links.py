@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Literal, NamedTuple, TypeAlias
 
 from cursor_chat_history.store.errors import InvalidInputError
+from cursor_chat_history.store.query import Filter, Scope
 from cursor_chat_history.store.read.commits import commit_named, commit_row
 from cursor_chat_history.store.read.conversations import (
     WORKED_KINDS,
@@ -17,7 +18,7 @@ from cursor_chat_history.store.read.conversations import (
     conversations_by_key,
 )
 from cursor_chat_history.store.read.files import FileName, involvements, resolve_file
-from cursor_chat_history.store.read.filters import Filter, Scope, filter_condition, narrow_to_scope
+from cursor_chat_history.store.read.filters import filter_condition, narrow_to_scope
 from cursor_chat_history.store.read.listing import count_conversations, newest_keys
 from cursor_chat_history.store.read.messages import (
     current_commits,

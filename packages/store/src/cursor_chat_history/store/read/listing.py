@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from cursor_chat_history.store.message_ids import NUMBER_BITS, message_range
+from cursor_chat_history.store.query import Filter, Scope
 from cursor_chat_history.store.read.conversations import (
     WORKED_KINDS,
     FileLists,
@@ -17,8 +18,6 @@ from cursor_chat_history.store.read.conversations import (
     summary_of,
 )
 from cursor_chat_history.store.read.filters import (
-    Filter,
-    Scope,
     filter_condition,
     narrow_to_scope,
     project_match,

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from cursor_chat_history.store.message_ids import NUMBER_BITS, conversation_of, message_id, number_of
 from cursor_chat_history.store.paths import as_folder
-from cursor_chat_history.store.read.filters import Operator, Search, opened_in
+from cursor_chat_history.store.query import Operator, Search
+from cursor_chat_history.store.read.filters import opened_in
 from cursor_chat_history.store.read.word_index import (
     Term,
     TextPart,

@@ -7,7 +7,8 @@ from heapq import nlargest
 from operator import mul
 from typing import Literal, NamedTuple, TypeAlias
 
-from cursor_chat_history.store.read.filters import Scope, Search, in_scope, keys_in_scope
+from cursor_chat_history.store.query import Scope, Search
+from cursor_chat_history.store.read.filters import in_scope, keys_in_scope
 from cursor_chat_history.store.read.word_index import Term, is_question, message_lengths
 from cursor_chat_history.store.search.candidates import Candidate, CandidateFinder, Hits, Matches, Totals
 from cursor_chat_history.store.sqlite import ReadTransaction, Sql, all_of

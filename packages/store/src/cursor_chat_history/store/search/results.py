@@ -8,20 +8,14 @@ from typing import TypeAlias
 from cursor_chat_history.store.errors import InvalidInputError
 from cursor_chat_history.store.marks import Span
 from cursor_chat_history.store.message_ids import conversation_of, number_of
+from cursor_chat_history.store.query import Filter, Scope, Search
 from cursor_chat_history.store.read.conversations import (
     FileLists,
     StoredConversation,
     conversations_by_key,
     summary_of,
 )
-from cursor_chat_history.store.read.filters import (
-    Filter,
-    Scope,
-    Search,
-    filter_condition,
-    in_project,
-    project_match,
-)
+from cursor_chat_history.store.read.filters import filter_condition, in_project, project_match
 from cursor_chat_history.store.read.word_index import (
     Term,
     is_question,

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import sqlite3
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -121,6 +122,15 @@ def test_recovery_keeps_rows_that_begin_with_a_path(home):
     recover(Path(store_path()))
     with closing(sqlite3.connect(store_path())) as database:
         assert database.execute("SELECT * FROM meaning_settings").fetchall() == [("/models/small", "stamp")]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_store_in_a_folder_whose_name_is_not_utf8_is_recovered(home, monkeypatch):
+    monkeypatch.setenv("CURSOR_LINKS_DB_PATH", str(home / os.fsdecode(b"caf\xe9") / "links.sqlite"))
+    ClaudeChat(home).prompt("Kept")
+    run("sync")
+    spoil("message_search_data")
+    assert recover(Path(store_path())).conversations == 1
 
 
 def test_a_damaged_store_of_the_last_release_is_recovered_in_its_own_format():

@@ -2,5 +2,5 @@
 
 from cursor_chat_history.store.change_log import OBSERVATION, Consumer
 
-PUBLISHING = Consumer("publishing", [OBSERVATION])
+TIMELINES = Consumer("publishing", [OBSERVATION])
 """It is always on, so a migration subscribes it: undone rows are withdrawn even where timelines are off."""

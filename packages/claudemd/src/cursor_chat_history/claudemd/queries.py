@@ -56,7 +56,7 @@ class _StaleFolderRow(NamedTuple):
     need: int
 
 
-class PublishingSettings(NamedTuple):
+class TimelineSettings(NamedTuple):
     """How a repository's timelines are written."""
 
     repository_key: int
@@ -65,17 +65,17 @@ class PublishingSettings(NamedTuple):
     file_name: str
     excludes: list[str]
     since: int
-    """When publishing began here."""
+    """When timelines were first turned on here."""
     whole_history: bool
     """Edits from before then are published too."""
 
 
-def publishing_settings(store: Database, repository_key: int) -> PublishingSettings | None:
+def timeline_settings(store: Database, repository_key: int) -> TimelineSettings | None:
     """Give a repository's settings for timelines. None if it has never had any."""
     with read(store) as transaction:
         return transaction.row(
-            PublishingSettings,
-            f"""SELECT {columns_of(PublishingSettings, "publishing_settings")}
+            TimelineSettings,
+            f"""SELECT {columns_of(TimelineSettings, "publishing_settings")}
             FROM publishing_settings
             WHERE repository_key = :repository""",
             repository=repository_key,
@@ -94,7 +94,7 @@ def stale_folders(store: Database) -> dict[TimelineFolder, TimelineUpdate]:
 
 
 def observed_files(store: Database, observation_keys: Collection[int]) -> list[ObservedFile]:
-    """List the files of these observations, in the repositories that have settings for publishing."""
+    """List the files of these observations, in the repositories that have settings for timelines."""
     with read(store) as transaction:
         return transaction.rows(
             ObservedFile,
@@ -224,9 +224,9 @@ def neighbours_of(store: Database, activity: Activity) -> list[int]:
         )
 
 
-def save_publishing_settings(store: Database, settings: PublishingSettings) -> None:
+def save_timeline_settings(store: Database, settings: TimelineSettings) -> None:
     with write(store) as transaction:
-        transaction.add_all(schema.PublishingSettings, [settings._asdict()], "REPLACE")
+        transaction.add_all(schema.TimelineSettings, [settings._asdict()], "REPLACE")
 
 
 def mark_stale(

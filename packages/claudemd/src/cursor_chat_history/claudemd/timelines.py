@@ -14,22 +14,22 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from cursor_chat_history.claudemd import files
-from cursor_chat_history.claudemd.backlog import PUBLISHING
+from cursor_chat_history.claudemd.backlog import TIMELINES
 from cursor_chat_history.claudemd.block import Row, UnclearFileError, read_block
 from cursor_chat_history.claudemd.files import FileOutcome, refusal
 from cursor_chat_history.claudemd.marks import TIMELINE_FILES, TimelineFile
 from cursor_chat_history.claudemd.queries import (
     Activity,
-    PublishingSettings,
+    TimelineSettings,
     activity_in,
     mark_fresh,
     mark_stale,
     observed_files,
     observed_paths,
-    publishing_settings,
     retired_digests,
-    save_publishing_settings,
+    save_timeline_settings,
     stale_folders,
+    timeline_settings,
     touched_since_observed,
 )
 from cursor_chat_history.claudemd.rows import GitFacts, Period, Presence, merged, newest, without_withdrawn
@@ -51,10 +51,10 @@ class Timelines:
     git: GitFacts
 
     @property
-    def settings(self) -> PublishingSettings:
+    def settings(self) -> TimelineSettings:
         """Give the repository's settings, or the defaults if it has none."""
-        chosen = publishing_settings(self.store, self.repository_key)
-        return chosen or PublishingSettings(
+        chosen = timeline_settings(self.store, self.repository_key)
+        return chosen or TimelineSettings(
             self.repository_key,
             enabled=None,
             file_name="CLAUDE.md",
@@ -65,7 +65,7 @@ class Timelines:
 
     def enable(
         self, file_name: TimelineFile | None = None, excludes: Sequence[str] | None = None
-    ) -> PublishingSettings:
+    ) -> TimelineSettings:
         """Write timelines for the turns that end from now on. What is not given stays as it was."""
         try:
             GitIgnoreSpec.from_lines(excludes or [])
@@ -78,12 +78,12 @@ class Timelines:
             settings = settings._replace(excludes="\n".join(excludes).splitlines())
         if settings.file_name == "CLAUDE.local.md":
             _keep_out_of_git(Path(self.git.git_dir), settings.file_name)
-        save_publishing_settings(self.store, settings)
+        save_timeline_settings(self.store, settings)
         return settings
 
     def disable(self) -> None:
         """Stop adding rows. The files stay."""
-        save_publishing_settings(self.store, self.settings._replace(enabled=False))
+        save_timeline_settings(self.store, self.settings._replace(enabled=False))
 
     def generate(self, *, dry_run: bool = False) -> list[FileOutcome]:
         """Write them all from the whole history, which later updates then draw on too."""
@@ -103,7 +103,7 @@ class Timelines:
             for _, outcome in writer.write(self._every_folder()):
                 outcomes.setdefault(outcome.path, outcome)
         if not dry_run:
-            save_publishing_settings(self.store, settings)
+            save_timeline_settings(self.store, settings)
         return list(outcomes.values())
 
     def clean(self, *, dry_run: bool = False) -> list[FileOutcome]:
@@ -152,7 +152,7 @@ def write_stale_timelines(
 class _TimelineWriter:
     """Brings the timelines of one checkout up to date."""
 
-    def __init__(self, store: Store, settings: PublishingSettings, git: GitFacts, dry_run: bool) -> None:
+    def __init__(self, store: Store, settings: TimelineSettings, git: GitFacts, dry_run: bool) -> None:
         self._store = store
         self._settings = settings
         self._git = git
@@ -232,7 +232,7 @@ class _TimelineWriter:
 
 def _note_new_observations(store: Store) -> None:
     """Mark as stale the folders of the observations that the change log tells of."""
-    changes = pending_changes(store, PUBLISHING)
+    changes = pending_changes(store, TIMELINES)
     if not changes:
         return
     needs = []
@@ -243,7 +243,7 @@ def _note_new_observations(store: Store) -> None:
             needs.append((folder, TimelineUpdate.CREATE if creates else TimelineUpdate.UPDATE))
         elif file.undone:
             needs.append((folder, TimelineUpdate.WITHDRAW))
-    mark_stale(store, needs, Advance(PUBLISHING, changes[-1].position))
+    mark_stale(store, needs, Advance(TIMELINES, changes[-1].position))
 
 
 def _free_to_write(store: Store, in_mid_turn: Collection[int]) -> dict[TimelineFolder, TimelineUpdate]:

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Collection
 from pathlib import Path
 
-from cursor_chat_history.claudemd.backlog import PUBLISHING
+from cursor_chat_history.claudemd.backlog import TIMELINES
 from cursor_chat_history.claudemd.marks import may_hold_timeline, without_rows, without_timeline
 from cursor_chat_history.cli.startup import BACKGROUND_SYNC
 from cursor_chat_history.linker import History, SyncListener, Unwritten
@@ -35,7 +35,7 @@ def serve() -> None:
 class _LocalFilesListener(SyncListener):
     """Keeps timelines and context files in step with the store, and starts background syncs."""
 
-    consumers = (PUBLISHING,)
+    consumers = (TIMELINES,)
 
     def may_hold_timeline(self, path: str) -> bool:
         return may_hold_timeline(path)

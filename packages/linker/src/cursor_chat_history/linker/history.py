@@ -1,4 +1,4 @@
-"""The one class that commands, tools and pages call.
+"""`History`, the linker's front door for commands, tools and the page.
 
 Whatever writes is imported inside the method that needs it, so that a question starts quickly.
 """
@@ -76,7 +76,7 @@ if TYPE_CHECKING:
     from cursor_chat_history.linker.sharing.exchange import Exchange
     from cursor_chat_history.linker.stats import Analytics
     from cursor_chat_history.linker.sync.run import Sync
-    from cursor_chat_history.linker.transfer.merge import ImportResult
+    from cursor_chat_history.linker.transfer.importing import ImportResult
     from cursor_chat_history.store.repair.recover import Recovery
     from cursor_chat_history.store.results import Fate
     from cursor_chat_history.store.search.ranking import Similarity
@@ -399,7 +399,7 @@ class History:
 
     def import_file(self, path: Path, folder: str, progress: Progress = no_progress) -> "ImportResult":
         """Add another store or a JSON export to this store, and link what came. Nothing is removed."""
-        from cursor_chat_history.linker.transfer.merge import import_file
+        from cursor_chat_history.linker.transfer.importing import import_file
 
         current = checkout_of(folder)
         with sync_lock(self.store, progress):
@@ -487,7 +487,7 @@ class History:
 
     def forget(self, conversation_id: str) -> Removal:
         """Remove a conversation from all our files, for good. It may be one whose removal was interrupted."""
-        from cursor_chat_history.linker.sync.run import remove
+        from cursor_chat_history.linker.sync.forget import remove
 
         try:
             name = self.outline(conversation_id).conversation_id
@@ -516,7 +516,7 @@ class History:
 
     def exclude(self, project_folder: str) -> Removal:
         """Forget a project's conversations, and record no more of them."""
-        from cursor_chat_history.linker.sync.run import remove
+        from cursor_chat_history.linker.sync.forget import remove
 
         return remove(self.store, self._listener, "project", project_folder)
 

@@ -31,8 +31,8 @@ READERS = (
         richness=3,
         locations=locations.cursor_editor_databases,
         files=locations.cursor_editor_files,
-        jobs=_in_agents("cursor.editor.jobs"),
-        incremental_scan=_in_agents("cursor.editor.listing"),
+        jobs=_in_agents("cursor.editor_scan.jobs"),
+        incremental_scan=_in_agents("cursor.editor_scan.listing"),
     ),
     Reader(
         name="cursor-chat-tabs",

@@ -39,7 +39,10 @@ class Change(NamedTuple):
     kind: str
     """One of those above, or a consumer's own word for work that it leaves for later."""
     key: int
-    """The key of the conversation, commit, observation or repository."""
+    """The key of the conversation, commit, observation or repository.
+
+    The row may have been deleted since, which is not logged, and its key given to another.
+    """
     repository_key: int | None = None
     since: int | None = None
     """The time of a conversation's earliest message that is affected. None for all of them."""

@@ -246,7 +246,7 @@ class Edit(Table, table=True):
     """Of the lines that redaction changed."""
 
 
-class Visit(Table, table=True):
+class VisitedPath(Table, table=True):
     """A folder or a file that a conversation went to, or named in a command."""
 
     __tablename__ = "visits"
@@ -624,7 +624,7 @@ class ObservationFile(Table, table=True):
     modified: bool
 
 
-class PublishingSettings(Table, table=True):
+class TimelineSettings(Table, table=True):
     """Whether and how one repository's observations are published in its folders."""
 
     __tablename__ = "publishing_settings"
@@ -635,7 +635,7 @@ class PublishingSettings(Table, table=True):
     file_name: str
     excludes: list[str] = _json_field()
     since: int = Field(nullable=True)
-    """When publishing began here."""
+    """When timelines were first turned on here."""
     whole_history: bool = _with_default(0)
     """Edits from before then are published too."""
 

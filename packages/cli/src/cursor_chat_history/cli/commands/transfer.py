@@ -29,7 +29,7 @@ from cursor_chat_history.store.words import counted
 
 if TYPE_CHECKING:
     from cursor_chat_history.linker import History
-    from cursor_chat_history.linker.transfer.merge import ImportResult, PendingRemovals
+    from cursor_chat_history.linker.transfer.importing import ImportResult, PendingRemovals
 
 
 _EXTENSIONS = {

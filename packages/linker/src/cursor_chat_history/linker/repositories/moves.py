@@ -81,7 +81,7 @@ def _move_repository(transaction: WriteTransaction, repository_key: int, git_dir
     _move_exclusions(transaction, old_top, top)
     query = "SELECT DISTINCT location FROM visits WHERE :is_inside"
     for location in transaction.column(str, query, is_inside=under("location", old_top)):
-        visits = _replacing(schema.Visit).filter_by(location=location)
+        visits = _replacing(schema.VisitedPath).filter_by(location=location)
         transaction.run(visits.values(location=after_moves(location, moved)))
     transaction.run(update(schema.Commit).filter_by(repo_path=old_top).values(repo_path=top))
     transaction.run(_replacing(schema.StaleFolder).filter_by(checkout=old_top).values(checkout=top))

@@ -1,7 +1,4 @@
-"""A sync, step by step, and the removal of a conversation or a project.
-
-Each step stores its own progress, so it can be stopped anywhere and run again.
-"""
+"""A sync, step by step. Each step stores its own progress, so it can be stopped anywhere and run again."""
 
 import gc
 import os
@@ -18,15 +15,16 @@ from cursor_chat_history.linker.linking.queries import unknown_claimed_hashes
 from cursor_chat_history.linker.linking.run import link_queued, schedule_commits
 from cursor_chat_history.linker.listener import SyncListener
 from cursor_chat_history.linker.observations.backlog import unobserved_keys
-from cursor_chat_history.linker.observations.run import observe, observe_now
-from cursor_chat_history.linker.recall.prepare import prepare_recall, update_recall_subscription
+from cursor_chat_history.linker.observations.run import observe
+from cursor_chat_history.linker.recall.prepare import prepare_recall
 from cursor_chat_history.linker.repositories.commits import record_named_commits, record_new_commits
 from cursor_chat_history.linker.repositories.files import assign_new_files
 from cursor_chat_history.linker.repositories.identity import check_known_locations, follow
 from cursor_chat_history.linker.repositories.lost_checkouts import adopt_lost_checkouts
-from cursor_chat_history.linker.results import Progress, Removal, SyncResult
+from cursor_chat_history.linker.results import Progress, SyncResult
 from cursor_chat_history.linker.scratch_folders import remove_scratch_folders
 from cursor_chat_history.linker.stored_repositories import followed_repositories
+from cursor_chat_history.linker.sync.forget import finish_removals
 from cursor_chat_history.linker.sync.freshness import (
     LastRead,
     SourceSnapshot,
@@ -36,8 +34,6 @@ from cursor_chat_history.linker.sync.freshness import (
     source_problems,
 )
 from cursor_chat_history.linker.sync.hook_notes import apply_notes
-from cursor_chat_history.linker.sync.lock import sync_lock
-from cursor_chat_history.linker.sync.own_output import OwnOutput
 from cursor_chat_history.linker.sync.read import SourceScan
 from cursor_chat_history.linker.sync.workers import has_spare_core, workers_standing_by
 from cursor_chat_history.readers import Reader
@@ -45,18 +41,9 @@ from cursor_chat_history.store import ReplacedStoreError, Store
 from cursor_chat_history.store.dates import now_ms
 from cursor_chat_history.store.hook_inbox import agent_of, waiting_notes
 from cursor_chat_history.store.paths import remember_folders
-from cursor_chat_history.store.read.conversations import keys_of
-from cursor_chat_history.store.read.exclusions import ExclusionKind
-from cursor_chat_history.store.repair.recover import damaged_files
 from cursor_chat_history.store.sqlite import Database, read
 from cursor_chat_history.store.write.change_log import trim_log
-from cursor_chat_history.store.write.forget import (
-    apply_exclusion_list,
-    conversations_under,
-    filter_outputs,
-    forget,
-    run_cleanups,
-)
+from cursor_chat_history.store.write.forget import apply_exclusion_list
 
 # A sync makes millions of short-lived objects, and few cycles for the collector to find.
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
@@ -118,7 +105,7 @@ class Sync:
         if not self.is_awaited:
             prepare_recall(self.store, self.progress)
         apply_exclusion_list(self.store)
-        _finish_removals(self.store, self.listener)
+        finish_removals(self.store, self.listener)
         update_embedding_subscription(self.store)
         trim_log(self.store)
 
@@ -213,50 +200,12 @@ class Sync:
 
     @contextmanager
     def _noting_failure(self) -> Iterator[None]:
-        """One repository that git refuses to read must not stop the rest."""
+        """Report a git error as a problem and go on, so that one repository does not stop the rest."""
         try:
             yield
         except GitError as error:
             if str(error) not in self.result.problems:
                 self.result.problems.append(str(error))
-
-
-def remove(store: Store, listener: SyncListener, kind: ExclusionKind, name: str) -> Removal:
-    """Forget a conversation or a project, in the store and in everything that is made from it.
-
-    If this is interrupted, the next sync finishes it.
-    """
-    with sync_lock(store):
-        # A timeline may have their rows from another store, and only an observation tells which those are.
-        names = [name] if kind == "conversation" else conversations_under(store, name)
-        observe_now(store, listener, keys_of(store, names))
-        forgotten = forget(store, kind, name)
-        check_known_locations(store, None)
-        apply_notes(store, waiting_notes(), Checkouts())  # they may hold its edits
-        update_recall_subscription(store)  # the project may have been the last with recall on
-        unwritten = listener.write_timelines(store, unobserved_keys(store))
-        _finish_removals(store, listener)
-    return Removal(
-        forgotten.conversation_ids, forgotten.forks, unwritten, damaged_files(store.path), forgotten.published
-    )
-
-
-def _finish_removals(store: Store, listener: SyncListener) -> None:
-    """Clear what was forgotten or redacted from wherever it may linger.
-
-    That is our own output in other conversations, our other files and the free pages of the store. The store
-    notes a pending clean-up until all are done.
-    """
-    if not pending_cleanups(store):
-        return
-    own_output = OwnOutput(store, listener)
-    if own_output.forgotten:
-        filter_outputs(store, own_output.without_forgotten)
-    conversation_ids = pending_cleanups(store)
-    listener.remove_copies_of(conversation_ids)
-    remove_scratch_folders(store.path, "importing")
-    remove_scratch_folders(store.path, "reviewing")
-    run_cleanups(store, conversation_ids)
 
 
 def first_activity(store: Database) -> int | None:
@@ -268,9 +217,3 @@ def first_activity(store: Database) -> int | None:
                 SELECT min(created_at) AS time FROM conversations
                 UNION ALL SELECT min(time) FROM shared_parts)""",
         )
-
-
-def pending_cleanups(store: Database) -> list[str]:
-    """List the conversations whose text has left the tables, and may linger in free pages or other files."""
-    with read(store) as transaction:
-        return transaction.column(str, "SELECT conversation_id FROM leftovers")

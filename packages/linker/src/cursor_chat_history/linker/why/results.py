@@ -19,7 +19,7 @@ LineEvidence: TypeAlias = Literal[
 
 
 class RangeConversation(LinkedConversation):
-    """Its `link` is the one to the commit that it wrote the most of."""
+    """A conversation behind a range. Its `link` is the one to the commit that it wrote the most of."""
 
     files: list[str]
     commits: list[str]

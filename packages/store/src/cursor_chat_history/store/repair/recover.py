@@ -1,6 +1,7 @@
 """Checking the store, and saving what can still be read from one that is corrupt."""
 
 import glob
+import os
 import shutil
 import sqlite3
 from collections.abc import Iterator
@@ -82,7 +83,8 @@ def damaged_files(path: Path) -> list[Path]:
 
 def _read_only_uri(path: Path) -> str:
     """Make a URI that opens a file read-only. SQLite allows no host, so a UNC server stays in the path."""
-    return f"file:///{quote(path.as_posix().removeprefix('/'), safe='/:')}?mode=ro"
+    spelled = quote(os.fsencode(path.as_posix()), safe="/:")
+    return f"file:///{spelled.removeprefix('/')}?mode=ro"
 
 
 def _delete_database(path: Path) -> None:

@@ -274,7 +274,7 @@ def _note_visits(transaction: WriteTransaction, key: int, transcript: Transcript
     visited = {after_moves(path, transcript.moved_folders) for path in transcript.other_projects}
     visited |= set(map(posixpath.dirname, visited))
     visits = [{"conversation_key": key, "location": path} for path in visited if os.path.isdir(path)]
-    transaction.add_all(schema.Visit, visits, "IGNORE")
+    transaction.add_all(schema.VisitedPath, visits, "IGNORE")
 
 
 def _name_columns(transcript: Transcript) -> dict[str, object]:

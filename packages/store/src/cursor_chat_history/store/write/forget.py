@@ -75,7 +75,7 @@ class _ToolCall(NamedTuple):
 
 
 class Admission:
-    """Every reason not to record a conversation. Lasts one transaction."""
+    """Decides whether a conversation may be recorded, or is excluded. It lasts one transaction."""
 
     def __init__(self, transaction: WriteTransaction) -> None:
         self._transaction = transaction
@@ -309,7 +309,7 @@ def _delete_commits(transaction: WriteTransaction, folder: str) -> None:
             schema.Link,
             schema.Nearby,
             schema.RepositoryCommit,
-            schema.PublishingSettings,
+            schema.TimelineSettings,
             schema.RecallAnswer,
             schema.RecallSettings,
             schema.Subscription,

@@ -46,7 +46,7 @@ class TimelineUpdate(IntEnum):
     """What a folder's publication is waiting for. Each includes those before it."""
 
     WITHDRAW = 0
-    """Take out what was forgotten or undone, even where publishing is off."""
+    """Take out what was forgotten or undone, even where timelines are off."""
     UPDATE = 1
     CREATE = 2
 

@@ -2,8 +2,8 @@
 
 The editor's main database, `state.vscdb`, is the richest:
 
-- `editor.py` lists its chats, and finds those that have changed. Start there.
-- `loader.py` reads one chat with its subagents, whole or from a resume point.
+- `editor_scan.py` lists its chats, and finds those that have changed.
+- `editor.py` reads one chat with its subagents, whole or from a resume point.
 - `threads.py` turns one composer, which is Cursor's record of a chat, into a transcript.
 - `messages.py` turns one bubble, which is a prompt, reply, thought or tool call, into messages.
 - `database.py` has the queries, and finds the folders that a chat belongs to.

@@ -32,7 +32,7 @@ from cursor_chat_history.linker.stored_repositories import (
     known_history,
 )
 from cursor_chat_history.linker.sync.own_output import OwnOutput
-from cursor_chat_history.linker.transfer.read import (
+from cursor_chat_history.linker.transfer.import_formats import (
     CopiedConversation,
     ExportReader,
     copy_conversation,

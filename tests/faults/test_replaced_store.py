@@ -113,6 +113,16 @@ def test_recovery_says_when_messages_were_lost(home):
     assert (recovery()["status"], run_json("search", "kept")["totalFound"]) == ("warning", 1)
 
 
+@pytest.mark.parametrize("table", ["link_removals", "publishing_settings", "recall_settings", "consumers"])
+def test_recovery_says_when_the_users_choices_were_lost(home, table):
+    ClaudeChat(home).prompt("Kept")
+    run("sync")
+    spoil(table)
+    found = recovery()
+    assert found["status"] == "warning"
+    assert f"damaged tables: {table}" in found["details"]
+
+
 def test_recovery_keeps_rows_that_begin_with_a_path(home):
     ClaudeChat(home).prompt("Kept")
     run("sync")

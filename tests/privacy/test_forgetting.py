@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -7,7 +9,7 @@ from cursor_chat_history.store.read.exclusions import ExclusionEntry, write_excl
 from cursor_chat_history.store.write.forget import forget
 from support.claude_chats import ClaudeChat, after
 from support.hooking import claude_edit, fire
-from support.program import call_tools, run, run_json
+from support.program import PROGRAM, call_tools, run, run_json
 from support.repositories import Repo
 from support.store_files import assert_sound, contents, files_holding
 from support.typescript_store import write_typescript_store
@@ -162,3 +164,14 @@ def test_the_output_of_any_of_our_commands_is_cleared_however_it_was_run(repo, t
     run("forget", "secret", "--yes")
     assert our_files_holding("uokka", tmp_path) == []
     assert [message["output"] for message in run_json("show", "other")["messages"][2:]] == ["Read 2", "Built"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs /proc")
+@pytest.mark.parametrize("name", ["/dev/stderr", "/dev/fd/2", "/proc/self/fd/2", "/proc/self/cwd"])
+def test_a_chat_that_named_its_own_stream_has_not_been_where_the_syncs_goes(repo, tmp_path, name):
+    client = Repo.create(tmp_path / "client")
+    ClaudeChat(repo.path, "shop").prompt("Count the lines.").shell(f"echo 1 | tee {name} | wc -l")
+    with open(client.path / "sync.log", "w") as log:
+        subprocess.run([PROGRAM, "sync"], cwd=client.path, stdout=log, stderr=log, check=True)
+    run("exclude", client.path, "--yes")
+    assert ids() == ["shop"]

@@ -69,8 +69,11 @@ def _recover() -> Iterator[Finding]:
         yield Finding(
             "Recovery", "broken", "nothing could be saved, so the store starts empty", details, loss
         )
-    elif not saved.is_whole:
-        yield Finding("Recovery", "warning", f"{summary}, but some could not be read", details, loss)
+    elif saved.damaged_tables:
+        details.append(f"damaged tables: {', '.join(saved.damaged_tables)}")
+        choices = "Check your settings, and the links that you made or removed by hand."
+        summary += ", but part of the store could not be read"
+        yield Finding("Recovery", "warning", summary, details, f"{loss} {choices}")
     else:
         yield Finding("Recovery", "ok", summary, details)
     yield from check_store(recover=False)

@@ -8,6 +8,9 @@ from typing import NamedTuple
 from cursor_chat_history.readers import Report, absolute_path
 from cursor_chat_history.readers.formats.files import children, existing, fingerprint
 
+# These are links to the files of whichever process follows them. Ours would not be the agent's.
+_OWN_TO_EACH_PROCESS = ("/dev/std", "/dev/fd/", "/proc/")
+
 
 class Checkout(NamedTuple):
     """A working folder of a repository: its main one, or a worktree."""
@@ -69,6 +72,8 @@ class Checkouts:
     def _real_path(self, location: str) -> str | None:
         if location[1:2] == ":" and os.name != "nt":  # a Windows path, which only WSL can reach
             location = f"/mnt/{location[0]}{location[2:]}"
+        if location.startswith(_OWN_TO_EACH_PROCESS):
+            return None
         folder, name = posixpath.split(location)
         try:
             if folder not in self._real:

@@ -270,14 +270,15 @@ class EditFates:
         left = self._found_in(location, written)
         commits = self._commits_with(edit)
         merged = [commit_hash for commit_hash in commits if commit_hash in self._merged]
-        numbers = [self._line_numbers(location).get(line) for line in sorted(left, key=len, reverse=True)]
+        numbers = self._line_numbers(location) if left else {}
+        lengths = {numbers[line]: len(line) for line in left if line in numbers}
         return EditFate(
             fate=self._fate(edit, path, is_merged=bool(merged), is_committed=bool(commits)),
             lines_written=len(written),
             lines_left=len(left),
             commit_hash=next(iter(merged or commits), None),
             path=path,
-            line=next(filter(None, numbers), None),
+            line=max(sorted(lengths), key=lengths.__getitem__, default=None),
         )
 
     def _fate(self, edit: FileAction, path: str, *, is_merged: bool, is_committed: bool) -> Fate | None:

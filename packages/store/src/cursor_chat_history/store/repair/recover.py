@@ -23,7 +23,8 @@ from cursor_chat_history.store.write.transaction import SEARCH_INDEXES
 
 _NOT_COPIED = {"sources", "source_entries"}
 """Without these, every source is read again."""
-_IRREPLACEABLE = ("conversations", "messages", "edits", "commits", "links")
+_MADE_AGAIN = {"changes", "rule_versions", "nearby", "recall_answers", "exclusions", "kept_out"}
+"""Nothing is lost with these: a sync derives them again, or takes them from the list beside the store."""
 _FILE_SUFFIXES = ("", "-wal", "-shm")
 
 
@@ -33,8 +34,8 @@ class Recovery(NamedTuple):
     damaged_file: Path
     conversations: int
     links: int
-    is_whole: bool
-    """Every conversation, message, edit and link could be read."""
+    damaged_tables: list[str]
+    """The tables that could not be read to the end, and that a sync may not fill again."""
 
 
 def check_integrity(store: Database) -> None:
@@ -73,7 +74,7 @@ def recover(path: Path) -> Recovery:
         with suppress(FileNotFoundError):
             Path(f"{path}{suffix}").rename(f"{kept}{suffix}")
     draft.replace(path)
-    return Recovery(kept, conversations, links, is_whole=damaged.isdisjoint(_IRREPLACEABLE))
+    return Recovery(kept, conversations, links, sorted(damaged - _MADE_AGAIN))
 
 
 def damaged_files(path: Path) -> list[Path]:

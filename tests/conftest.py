@@ -32,6 +32,12 @@ def pytest_configure(config):
         config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Start one worker more than there are cores, since tests often wait for a lock or a browser."""
+    return (os.cpu_count() or 1) + 1
+
+
 def _has_memory_disk():
     if not os.access(MEMORY_DISK, os.W_OK):
         return False

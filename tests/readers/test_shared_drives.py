@@ -8,8 +8,9 @@ from pathlib import PurePosixPath, PureWindowsPath
 import pytest
 
 from cursor_chat_history.readers.formats import sqlite_files
-from cursor_chat_history.readers.formats.sqlite_files import _windows_drives, read_only, read_only_uri
+from cursor_chat_history.readers.formats.sqlite_files import _windows_drives, read_only
 from cursor_chat_history.store import read_conversation
+from cursor_chat_history.store.sqlite import read_only_uri
 from support.cursor_chats import chat, put, user
 from support.syncing import sync
 

@@ -23,9 +23,13 @@ def without_layout(text: str) -> list[str]:
     return encoded.translate(None, _LAYOUT).decode(errors="surrogatepass").split("\n")
 
 
+def line_without_layout(line: str) -> str:
+    return without_layout(line)[0]
+
+
 def checksum_of(line: str) -> str:
     """Give a line's checksum, which formatting does not change."""
-    return _checksum(without_layout(line)[0])
+    return _checksum(line_without_layout(line))
 
 
 def checksums_of_lines(text: str) -> list[str]:

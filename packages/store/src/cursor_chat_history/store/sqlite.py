@@ -7,6 +7,7 @@ fixes the order in which tables are visited, and `+column` keeps an index on tha
 """
 
 import json
+import os
 import re
 import sqlite3
 import threading
@@ -15,8 +16,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from datetime import datetime
 from functools import cache, lru_cache
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias, TypeVar, get_args, get_origin
+from urllib.parse import quote
 
 from cursor_chat_history.store.dates import from_ms
 from cursor_chat_history.store.errors import CorruptStoreError, ReplacedStoreError, StoreError
@@ -297,6 +299,15 @@ def columns_of(shape: type[NamedTuple], table: str) -> str:
 
 def as_json(value: object) -> str:
     return storable(json.dumps(value, ensure_ascii=False))
+
+
+def read_only_uri(path: PurePath) -> str:
+    """Give the URI that opens a database read-only.
+
+    SQLite refuses a URI that has a host, so the server of a UNC path stays part of the path.
+    """
+    spelled = quote(os.fsencode(path.as_posix()), safe="/:")
+    return f"file:///{spelled.removeprefix('/')}?mode=ro"
 
 
 def connect(path: Path, wait_seconds: float = _WAIT_SECONDS) -> sqlite3.Connection:

@@ -5,7 +5,7 @@ import json
 import os
 
 from cursor_chat_history.store.message_ids import NUMBER_BITS
-from cursor_chat_history.store.paths import store_path
+from cursor_chat_history.store.paths import is_within, store_path
 
 _WAIT_SECONDS = 0.05
 _LARGEST_FILE = 2 * 2**20
@@ -60,7 +60,7 @@ class RepositoryFile:
         around = locate(real)
         if around and around.git_dir == self.git_dir:
             return True
-        return _is_within(self.top, real) and not _is_within(_real_path(os.path.expanduser("~")), real)
+        return is_within(self.top, real) and not is_within(_real_path(os.path.expanduser("~")), real)
 
 
 def locate(name: str) -> RepositoryFile | None:
@@ -174,7 +174,3 @@ def _path_named_in(file: str) -> str | None:
 def _real_path(name: str) -> str:
     real = os.path.realpath(name).replace(os.sep, "/")
     return real[0].lower() + real[1:] if real[1:2] == ":" else real
-
-
-def _is_within(location: str, folder: str) -> bool:
-    return f"{location}/".startswith(f"{folder.rstrip('/')}/")

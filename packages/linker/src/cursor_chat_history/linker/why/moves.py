@@ -9,7 +9,7 @@ from itertools import accumulate
 from cursor_chat_history.linker.git.blame import BlameLocation, blame_in, committed_lines
 from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.git.diff import Hunk, replacing_hunks
-from cursor_chat_history.store.checksums import without_layout
+from cursor_chat_history.store.checksums import line_without_layout
 
 _UNMISTAKABLE_LENGTH = 40
 _REVERTS = re.compile(r"^This reverts commit ([0-9a-f]{7,64})", re.MULTILINE)
@@ -67,8 +67,8 @@ class MoveTracer:
         for hunk in self._hunks_of(location.commit_hash):
             if hunk.path != location.path or location.number not in hunk.added:
                 continue
-            old = {number: _without_layout(text) for number, text in hunk.removed.items()}
-            new = {number: _without_layout(text) for number, text in hunk.added.items()}
+            old = {number: line_without_layout(text) for number, text in hunk.removed.items()}
+            new = {number: line_without_layout(text) for number, text in hunk.added.items()}
             same = [number for number, text in old.items() if text == new[location.number]]
             if "".join(old.values()) == "".join(new.values()):
                 before = sum(len(text) for number, text in new.items() if number < location.number)
@@ -86,7 +86,7 @@ class MoveTracer:
 
         A short line is written afresh all the time, so it has moved only if a neighbour came along.
         """
-        line = _without_layout(self.text_at(location))
+        line = line_without_layout(self.text_at(location))
 
         def neighbours_in(removal: tuple[Hunk, int]) -> int:
             hunk, number = removal
@@ -98,7 +98,7 @@ class MoveTracer:
                 for step in (-2, -1, 1, 2)
             )
             return sum(
-                len(_without_layout(old)) > 1 and _without_layout(old) == _without_layout(new)
+                len(line_without_layout(old)) > 1 and line_without_layout(old) == line_without_layout(new)
                 for old, new in pairs
             )
 
@@ -118,7 +118,7 @@ class MoveTracer:
             removals = defaultdict(list)
             for hunk in self._hunks_of(commit_hash):
                 for number, text in hunk.removed.items():
-                    removals[_without_layout(text)].append((hunk, number))
+                    removals[line_without_layout(text)].append((hunk, number))
             self._removals[commit_hash] = removals
         return self._removals[commit_hash]
 
@@ -128,7 +128,3 @@ class MoveTracer:
             named = _REVERTS.search(self._git.text("cat-file", "commit", commit_hash))
             self._reverted[commit_hash] = named[1] if named else None
         return self._reverted[commit_hash]
-
-
-def _without_layout(line: str) -> str:
-    return without_layout(line)[0]

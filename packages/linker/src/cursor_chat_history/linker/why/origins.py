@@ -20,7 +20,7 @@ from cursor_chat_history.linker.teammates import SharedPart
 from cursor_chat_history.linker.why.moves import MoveTracer
 from cursor_chat_history.linker.why.teammates import SharedWriters
 from cursor_chat_history.store import Store
-from cursor_chat_history.store.checksums import checksum_of, without_layout
+from cursor_chat_history.store.checksums import checksum_of, line_without_layout, without_layout
 from cursor_chat_history.store.code_lines import Lines, as_source, is_distinctive
 from cursor_chat_history.store.dates import END_OF_TIME_MS
 from cursor_chat_history.store.message_ids import LAST_NUMBER, message_id
@@ -152,7 +152,7 @@ class LineWriters:
         text = self._source(text)
         location = attribution.location
         if location is None:
-            attribution.edit = self.uncommitted.get(_without_layout(text))
+            attribution.edit = self.uncommitted.get(line_without_layout(text))
         elif not location.number:
             attribution.edit = self._writers_in(location).of_hidden(text)
         else:
@@ -224,10 +224,10 @@ class LineWriters:
         """Give a line that anybody might write to the writer of one nearby, if that edit has it too."""
         text = self._source(line.text)
         for attribution in nearest:
-            if attribution.edit and _without_layout(text) in attribution.edit.lines.added.joined:
+            if attribution.edit and line_without_layout(text) in attribution.edit.lines.added.joined:
                 return attribution
             if attribution.shared and (
-                not _without_layout(text) or checksum_of(text) in attribution.shared.checksums
+                not line_without_layout(text) or checksum_of(text) in attribution.shared.checksums
             ):
                 return attribution
         if nearest and all(attribution.carried_by for attribution in nearest):
@@ -259,8 +259,8 @@ class CommitWriters:
         if row is None:
             return None
         own = [edit for edit in self.edits if edit.conversation_key == row.conversation_key]
-        line = _without_layout(text)
-        neighbours = set(map(_without_layout, around))
+        line = line_without_layout(text)
+        neighbours = set(map(line_without_layout, around))
 
         def fit(edit: FileAction) -> tuple[int, bool, bool]:
             written = edit.seen_against("\n".join([text, *around])).lines.added
@@ -276,16 +276,16 @@ class CommitWriters:
 
     def of_plain(self, text: str) -> FileAction | None:
         """Find an edit that has a line such as `}`, for one with no distinctive line near it."""
-        return next((edit for edit in self.edits if _without_layout(text) in edit.lines.added.all), None)
+        return next((edit for edit in self.edits if line_without_layout(text) in edit.lines.added.all), None)
 
     def of_rewritten(self, text: str) -> FileAction | None:
         """Find the edit that wrote a line again, for one that the commit only moved or indented."""
-        return self._by_any_line.get(_without_layout(text))
+        return self._by_any_line.get(line_without_layout(text))
 
     def of_removed(self, text: str) -> FileAction | None:
         """Find the edit that took a line out."""
         return next(
-            (edit for edit in self.edits if _without_layout(text) in edit.lines.removed.distinctive), None
+            (edit for edit in self.edits if line_without_layout(text) in edit.lines.removed.distinctive), None
         )
 
     def of_hidden(self, text: str) -> FileAction | None:
@@ -294,7 +294,7 @@ class CommitWriters:
         Only conversations that are linked for that file can be meant.
         """
         return next(
-            (edit for edit in self.edits if _without_layout(text) in edit.lines.added.distinctive), None
+            (edit for edit in self.edits if line_without_layout(text) in edit.lines.added.distinctive), None
         )
 
     @cached_property
@@ -385,10 +385,6 @@ def _nearest(numbers: list[int], number: int, within: int | None) -> list[int]:
     if within is not None:
         around = [other for other in around if abs(other - number) <= within]
     return sorted(around, key=lambda other: (abs(other - number), other))[:2]
-
-
-def _without_layout(line: str) -> str:
-    return without_layout(line)[0]
 
 
 def is_in_some_edit(store: Database, file_keys: Collection[int], text: str) -> bool:

@@ -15,11 +15,11 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from functools import cache, lru_cache
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import NamedTuple, TypeVar
-from urllib.parse import quote
 
 from cursor_chat_history.readers.formats.files import Report, SourceFile, UnreadableSourceError, existing
+from cursor_chat_history.store.sqlite import read_only_uri
 
 T = TypeVar("T")
 
@@ -89,15 +89,6 @@ def read_only(path: str | Path) -> Iterator[sqlite3.Connection]:
     else:
         with closing(_connect(read_only_uri(path))) as connection:
             yield connection
-
-
-def read_only_uri(path: PurePath) -> str:
-    """Give the URI that opens a database read-only.
-
-    SQLite refuses a URI that has a host, so the server of a UNC path stays part of the path.
-    """
-    spelled = quote(os.fsencode(path.as_posix()), safe="/:")
-    return f"file:///{spelled.removeprefix('/')}?mode=ro"
 
 
 @contextmanager

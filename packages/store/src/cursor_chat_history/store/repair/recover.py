@@ -1,14 +1,12 @@
 """Checking the store, and saving what can still be read from one that is corrupt."""
 
 import glob
-import os
 import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import quote
 
 from cursor_chat_history.store import schema
 from cursor_chat_history.store.change_log import CONVERSATION
@@ -18,7 +16,7 @@ from cursor_chat_history.store.message_ids import NUMBER_BITS
 from cursor_chat_history.store.migrations.apply import STEPS, build_tables, format_of, migrate
 from cursor_chat_history.store.paths import OWNER_ONLY
 from cursor_chat_history.store.read.exclusions import read_exclusion_list
-from cursor_chat_history.store.sqlite import Database, corrupt, read
+from cursor_chat_history.store.sqlite import Database, corrupt, read, read_only_uri
 from cursor_chat_history.store.write.transaction import SEARCH_INDEXES
 
 _NOT_COPIED = {"sources", "source_entries"}
@@ -53,7 +51,7 @@ def recover(path: Path) -> Recovery:
     _delete_database(draft)
     draft.touch(OWNER_ONLY)
     with closing(sqlite3.connect(draft)) as new:
-        with closing(sqlite3.connect(_read_only_uri(path), uri=True)) as old:
+        with closing(sqlite3.connect(read_only_uri(path), uri=True)) as old:
             damaged = _copy_readable(old, new)
         if "exclusions" in damaged and read_exclusion_list(path) is None:
             new.close()
@@ -80,12 +78,6 @@ def recover(path: Path) -> Recovery:
 def damaged_files(path: Path) -> list[Path]:
     """List the files that recovery has set aside."""
     return sorted(path.parent.glob(f"{glob.escape(path.name)}.corrupt-*[0-9]"))
-
-
-def _read_only_uri(path: Path) -> str:
-    """Make a URI that opens a file read-only. SQLite allows no host, so a UNC server stays in the path."""
-    spelled = quote(os.fsencode(path.as_posix()), safe="/:")
-    return f"file:///{spelled.removeprefix('/')}?mode=ro"
 
 
 def _delete_database(path: Path) -> None:

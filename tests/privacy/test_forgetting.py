@@ -167,9 +167,13 @@ def test_the_output_of_any_of_our_commands_is_cleared_however_it_was_run(repo, t
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it needs /proc")
-@pytest.mark.parametrize("name", ["/dev/stderr", "/dev/fd/2", "/proc/self/fd/2", "/proc/self/cwd"])
+@pytest.mark.parametrize(
+    "name", ["/dev/stderr", "/dev/fd/2", "/proc/self/fd/2", "/proc/self/cwd", "./error.log", "./latest.log"]
+)
 def test_a_chat_that_named_its_own_stream_has_not_been_where_the_syncs_goes(repo, tmp_path, name):
     client = Repo.create(tmp_path / "client")
+    (repo.path / "error.log").symlink_to("/dev/stderr")
+    (repo.path / "latest.log").symlink_to("error.log")
     ClaudeChat(repo.path, "shop").prompt("Count the lines.").shell(f"echo 1 | tee {name} | wc -l")
     with open(client.path / "sync.log", "w") as log:
         subprocess.run([PROGRAM, "sync"], cwd=client.path, stdout=log, stderr=log, check=True)

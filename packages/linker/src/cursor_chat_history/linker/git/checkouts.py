@@ -10,6 +10,7 @@ from cursor_chat_history.readers.formats.files import children, existing, finger
 
 # These are links to the files of whichever process follows them. Ours would not be the agent's.
 _OWN_TO_EACH_PROCESS = ("/dev/std", "/dev/fd/", "/proc/")
+_MOST_LINKS = 40
 
 
 class Checkout(NamedTuple):
@@ -78,9 +79,9 @@ class Checkouts:
         try:
             if folder not in self._real:
                 self._real[folder] = real_path(folder)
-            return (
-                real_path(location) if os.path.islink(location) else posixpath.join(self._real[folder], name)
-            )
+            if os.path.islink(location) and not _leads_to_own_stream(location):
+                return real_path(location)
+            return posixpath.join(self._real[folder], name)
         except ValueError:  # a name that no file system allows
             return None
 
@@ -99,6 +100,17 @@ class Checkouts:
                 path = parent
         self._around |= dict.fromkeys(climbed, self._around[path])
         return self._around[path]
+
+
+def _leads_to_own_stream(link: str) -> bool:
+    """Tell whether a link goes by way of `/dev/stderr` or the like, as a container's log file often does."""
+    for _ in range(_MOST_LINKS):
+        link = os.path.normpath(os.path.join(os.path.dirname(link), os.readlink(link)))
+        if link.startswith(_OWN_TO_EACH_PROCESS):
+            return True
+        if not os.path.islink(link):
+            break
+    return False
 
 
 def real_path(path: str | os.PathLike[str]) -> str:

@@ -196,7 +196,10 @@ def test_shell_completion(monkeypatch):
 
 
 def test_help_loads_neither_the_answers_nor_the_store():
-    script = "import sys, cursor_chat_history.cli.app; print(*sys.modules)"
+    script = (
+        "import sys; sys.modules.pop('sqlite3', None); "  # coverage may have loaded it at start-up
+        "import cursor_chat_history.cli.app; print(*sys.modules)"
+    )
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert {"pydantic", "sqlite3"}.isdisjoint(modules)
 

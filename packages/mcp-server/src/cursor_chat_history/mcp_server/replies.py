@@ -6,14 +6,14 @@ Every reply goes through `trimmed` and then `fit_reply`, which says what had to 
 
 import json
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from itertools import takewhile
 from typing import Any, Literal, TypeAlias
 
 from mcp.types import CallToolResult, TextContent
 
 from cursor_chat_history.linker import History
-from cursor_chat_history.linker.why.results import FileContext
+from cursor_chat_history.linker.why.results import FileContext, LineOrigin
 from cursor_chat_history.store import InvalidInputError, Reason, ShownEdit, ShownMessage
 from cursor_chat_history.store.results import Fate
 from cursor_chat_history.store.words import counted, without_middle
@@ -81,6 +81,8 @@ _COMMIT_FIELDS = ("commitHash", "message", "committedAt", "replacedBy", "body")
 _FIELDS_OF_UNEXPLAINED_COMMIT = (*_COMMIT_FIELDS, "author", "coAuthors")
 FILE_DETAILS = ("code", "updatedAt", "time", "committedAt", "author")
 """The fields of a file's context that go before any quote or result does."""
+LINE_DETAILS = ("related",)
+"""The same for some lines."""
 _CROWDED_BYTES = 4000
 _SHORTEST_PROMPT = 40
 _COMMITS_BESIDE_REASONS = 1
@@ -243,6 +245,8 @@ def file_reply(context: FileContext, *, has_keywords: bool, with_project_names: 
     """Give a file's context in few words: what was said, and only what else it takes to follow that up."""
     if context.lines is None:
         _quote_each_passage_once(context)
+    else:
+        _relate_each_passage_once(context.lines)
     data = context.to_json()
     fields = (*_CONVERSATION_FIELDS, "projectName") if with_project_names else _CONVERSATION_FIELDS
     for item in data["conversations"]:
@@ -257,7 +261,8 @@ def file_reply(context: FileContext, *, has_keywords: bool, with_project_names: 
         _quote_each_turn_once(data["lines"])
     elif _size_of(data) > _CROWDED_BYTES:
         _drop_least_useful(data)
-    return data | {"guidance": _file_guidance(context, has_keywords=has_keywords)}
+    guidance = [*_line_guidance(context.lines or []), _file_guidance(context, has_keywords=has_keywords)]
+    return data | {"guidance": " ".join(guidance)}
 
 
 def _quote_each_passage_once(context: FileContext) -> None:
@@ -283,14 +288,22 @@ def _quote_each_passage_once(context: FileContext) -> None:
         attempt.tried = if_new(attempt.tried)
 
 
+def _relate_each_passage_once(lines: list[LineOrigin]) -> None:
+    """Remove the related passages that the reply has elsewhere."""
+    quoted = {reason.passage for origin in lines for reason in origin.reasons}
+    for origin in lines:
+        origin.related = [other for other in origin.related or () if other.passage not in quoted] or None
+        quoted.update(other.passage for other in origin.related or ())
+
+
 def _keep_prompt_if_new(item: Json) -> None:
     """Keep a turn's prompt, unless there are reasons and it is one of them or a mere go-ahead."""
     turn = item.pop("turn", {})
     reasons = item.get("reasons", [])
-    is_quoted = any(reason["messageNumber"] == turn.get("promptNumber") for reason in reasons)
+    is_quoted = any(reason.get("messageNumber", 0) == turn.get("promptNumber") for reason in reasons)
     is_go_ahead = len(turn.get("prompt", "")) < _SHORTEST_PROMPT
     if "prompt" in turn and not (reasons and (is_quoted or is_go_ahead)):
-        item["turn"] = _only_fields(turn, "promptNumber", "prompt", "undone")
+        item["turn"] = _only_fields(turn, "promptNumber", "prompt", "agreedTo", "undone")
 
 
 def _quote_each_turn_once(lines: list[Json]) -> None:
@@ -301,6 +314,7 @@ def _quote_each_turn_once(lines: list[Json]) -> None:
         prompt = origin["conversationId"], turn.get("promptNumber")
         if prompt in seen:
             turn.pop("prompt", None)
+            turn.pop("agreedTo", None)
         seen.add(prompt)
 
 
@@ -321,6 +335,14 @@ def _drop_least_useful(data: Json) -> None:
 
 def _has_quotes(item: Json) -> bool:
     return any(item.get(field) for field in ("reasons", "turn", "keywordMatches"))
+
+
+def _line_guidance(lines: list[LineOrigin]) -> Iterator[str]:
+    """Tell the agent how far to trust the quotes for some lines."""
+    if any(origin.turn for origin in lines) and not any(origin.reasons for origin in lines):
+        yield "Nobody said why, as far as we can tell."
+    if any(origin.related for origin in lines):
+        yield "`related` may not tell why: judge each."
 
 
 def _file_guidance(found: FileContext, *, has_keywords: bool) -> str:

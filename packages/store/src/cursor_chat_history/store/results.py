@@ -243,8 +243,18 @@ class Reason(Answer):
     """A passage that tells why, as it was said."""
 
     text: str
-    speaker: Literal["user", "assistant", "plan", "thinking"]
-    message_number: int
+    speaker: Literal["user", "assistant", "plan", "thinking", "commit"]
+    message_number: int | None = optional()
+    """None for a passage of the commit's message."""
+    before_change: bool | None = optional()
+    """True if it describes the code as it was before these lines."""
+    start_line: int | None = optional()
+    """With `end_line`, the lines that it is about, in the answer for a whole file."""
+    end_line: int | None = optional()
+    likelihood: float = Field(default=1, exclude=True)
+    """How likely it is to be a reason, by the ranker. 1 if a model chose it, or a teammate shared it."""
+    passage_id: str = Field(default="", exclude=True)
+    """What a stored choice knows its passage by."""
     passage: str = Field(default="", exclude=True)
     """All of the paragraph that `text` was taken from."""
     at_length: str = Field(default="", exclude=True)
@@ -263,6 +273,8 @@ class Turn(Answer):
     prompt_number: int | None = optional()
     prompt: str | None = optional()
     whole_prompt: str = Field(default="", exclude=True)
+    agreed_to: Reason | None = optional()
+    """What the agent had proposed, if the prompt only told it to go ahead."""
     undone: bool | None = optional()
 
     @field_serializer("prompt")
@@ -291,6 +303,8 @@ class LinkedConversation(Answer):
     link: LinkRow
     turn: Turn | None = optional()
     reasons: list[Reason] | None = optional()
+    subjects: list[Any] = Field(default=[], exclude=True)
+    """What the linker sought those reasons for."""
 
 
 class CommitConversations(Answer):

@@ -30,11 +30,18 @@ if TYPE_CHECKING:
         Turn,
     )
 
+NOBODY_SAID_WHY = "Nobody said why, as far as we can tell."
+
 _CODE_LINES = 4
 _PROMPT_CHARACTERS = 240
 _BODY_LINES = 6
 _FILES_SHOWN = 6
-_SPEAKERS = {"assistant": "The agent", "plan": "The plan", "thinking": "The agent's thinking"}
+_SPEAKERS = {
+    "assistant": "The agent",
+    "plan": "The plan",
+    "thinking": "The agent's thinking",
+    "commit": "The commit",
+}
 
 
 class _AlreadyShown:
@@ -76,6 +83,12 @@ class ReasonsView:
             yield from self._reasons(
                 self._shown.new_reasons(origin.conversation_id, origin.reasons), origin.shared_by
             )
+            if origin.turn and not origin.reasons:
+                yield line((NOBODY_SAID_WHY, "yellow"))
+                yield line()
+            if origin.related and self.is_full:
+                yield line(("On the same subject:", "dim"))
+                yield from self._reasons(origin.related, origin.shared_by, indent=2)
             if origin.conversation_id:
                 yield self._conversation(conversations[origin.conversation_id])
                 yield line(origin.explanation, indent=2)
@@ -112,10 +125,9 @@ class ReasonsView:
                     yield line((mark + text.expandtabs(4), style), indent=4, clipped=True)
                 if len(side) > len(shown):
                     yield line((f"… {counted(len(side) - len(shown), 'more line')}", "dim"), indent=4)
+            shared_by = change.conversation.shared_by if change.conversation else None
+            yield from self._reasons(change.reasons, shared_by, indent=2, is_spaced=False)
             if change.conversation:
-                yield from self._reasons(
-                    change.reasons, change.conversation.shared_by, indent=2, is_spaced=False
-                )
                 yield self._conversation(change.conversation, indent=2)
             else:
                 yield line(change.explanation, indent=2)
@@ -244,7 +256,10 @@ class ReasonsView:
         self, reasons: Sequence[Reason], shared_by: str | None, indent: int = 0, *, is_spaced: bool = True
     ) -> Iterator[Line]:
         for reason in reasons:
-            speaker = f"{speaker_of(reason, shared_by or 'You')} (#{reason.message_number}): "
+            speaker = speaker_of(reason, shared_by or "You")
+            if reason.message_number:
+                speaker += f" (#{reason.message_number})"
+            speaker += ", before these lines: " if reason.before_change else ": "
             yield line((speaker, "green"), reason.passage if self.is_full else reason.text, indent=indent)
         if reasons and is_spaced:
             yield line()
@@ -273,6 +288,9 @@ class ReasonsView:
             if is_quoted and not self.is_full:
                 request = f"message #{turn.prompt_number}, above"
             yield line((f"You asked ({local_time(turn.time)}): ", "green"), request, indent=2)
+        if turn.agreed_to and all(turn.agreed_to.passage != reason.passage for reason in reasons):
+            proposal = turn.agreed_to.passage if self.is_full else turn.agreed_to.text
+            yield line((f"In answer to (#{turn.agreed_to.message_number}): ", "green"), proposal, indent=2)
         yield self._read_on_line(row, turn, reasons)
         if self._shown.is_new("resume", row.conversation_id):
             yield from resume_hint(row, self.short)
@@ -284,7 +302,7 @@ class ReasonsView:
         if turn:
             numbers = [
                 turn.prompt_number or turn.message_number,
-                *(reason.message_number for reason in reasons[:1]),
+                *(reason.message_number for reason in reasons[:1] if reason.message_number),
             ]
             command += f" --from {min(numbers)}"
         return line(("Read on: ", "dim"), (command, "cyan"), indent=2)

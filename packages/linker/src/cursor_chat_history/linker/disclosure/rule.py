@@ -93,6 +93,8 @@ class Disclosure:
 
     def decide(self, conversation_id: str, reason: Reason) -> QuoteDecision:
         """Decide whether a passage of one of the user's conversations may go to other people."""
+        if reason.speaker == "commit":  # whoever can see the commit has its message
+            return QuoteDecision("leaves", reason.text)
         conversation = self._conversation(conversation_id)
         barred = conversation.bar_on_passage(reason)
         if barred:
@@ -179,7 +181,7 @@ class _ConversationCheck:
         """Tell why a passage can never leave, if that is so."""
         if reason.speaker == "thinking" or (reason.speaker == "assistant" and self._is_thought(reason)):
             return "thinking"
-        return self.bar_on_message(reason.message_number)
+        return self.bar_on_message(reason.message_number or 0)
 
     def bar_on_message(self, number: int) -> Barred | None:
         """Tell why nothing in a message can ever leave, if that is so."""
@@ -196,7 +198,7 @@ class _ConversationCheck:
         if self._id in self._rule.withheld or reason.message_number in self._also_in_withheld_fork:
             return True
         text = self._rule.as_published(reason.text)
-        message = self._rule.as_published(self._text_of(reason.message_number))
+        message = self._rule.as_published(self._text_of(reason.message_number or 0))
         if self._rule.withheld.has_part_of(text, message):
             return True
         # Up to release 0.6.0 only a quote's label was remembered. Its passage gives the sentences back.
@@ -216,7 +218,7 @@ class _ConversationCheck:
     def _is_thought(self, reason: Reason) -> bool:
         """Tell whether a passage is thinking, which some models write into the reply between tags."""
         thoughts = [
-            thought for _, thought in _THOUGHT_IN_A_REPLY.findall(self._text_of(reason.message_number))
+            thought for _, thought in _THOUGHT_IN_A_REPLY.findall(self._text_of(reason.message_number or 0))
         ]
         if not thoughts:
             return False
@@ -277,7 +279,8 @@ class _AnswerFilter:
             if row and origin.commit_hash:
                 origin.reasons = self._reasons(row, origin.reasons, origin.turn, origin.commit_hash)
             else:
-                origin.reasons = []
+                origin.reasons = [reason for reason in origin.reasons if reason.speaker == "commit"]
+            origin.related = None
             origin.turn = None
         for change in found.history or ():
             if change.conversation:

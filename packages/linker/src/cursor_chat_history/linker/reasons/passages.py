@@ -15,7 +15,7 @@ from typing import Literal, TypeAlias
 from cursor_chat_history.linker.reasons.turns import SpokenMessage
 from cursor_chat_history.store.words import STOP_WORDS, prose_of, split_names
 
-Speaker: TypeAlias = Literal["user", "assistant", "plan", "thinking"]
+Speaker: TypeAlias = Literal["user", "assistant", "plan", "thinking", "commit"]
 
 _HEADING = re.compile(r"#{1,6} .*|(?:\d+[.)] )?\*\*[^*]+\*\*:?")
 _ITEM = re.compile(r"(?:[-*+•]|\d{1,3}[.)]) ")

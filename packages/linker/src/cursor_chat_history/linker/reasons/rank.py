@@ -1,12 +1,15 @@
 """Ranking a conversation's passages as reasons for an edit, by a weighted sum of their signals."""
 
+from binascii import crc32
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from operator import mul
 from typing import NamedTuple
 
 from cursor_chat_history.linker.reasons.passages import Passage, passages_of, terms_of
 from cursor_chat_history.linker.reasons.quotes import as_text, at_length, best_sentences, sentences_with
 from cursor_chat_history.linker.reasons.signals import Signals, Subject, is_pasted_code, signals_of
+from cursor_chat_history.linker.reasons.subject import Subject as FullSubject
 from cursor_chat_history.linker.reasons.turns import (
     SpokenMessage,
 )
@@ -34,7 +37,6 @@ _WEIGHTS = Signals(
     narration=-1,
     thinking=-1,
 )
-_MOST_REASONS = 3
 _FAR_BEHIND = 3
 _UNRELATED = 0.1
 _FEWEST_TERMS = 2
@@ -48,26 +50,51 @@ class _ScoredPassage(NamedTuple):
     """The next passage of the conversation."""
 
 
-def reasons_for(messages: Sequence[SpokenMessage], subject: Subject) -> list[Reason]:
-    """Choose reasons from the messages up to the end of the edit's turn, best first. There may be none."""
-    wanted = terms_of(f"{subject.lines}\n{subject.edit}")
-    return _as_reasons(
-        _near_the_best(_ranked(messages, subject)), lambda whole: best_sentences(whole, wanted)
-    )
+class Ranking:
+    """The passages that may explain one subject, best first."""
+
+    def __init__(self, messages: Sequence[SpokenMessage], subject: FullSubject) -> None:
+        lines = "\n".join([*subject.lines, *subject.around])
+        edit = f"{subject.added}\n{subject.removed}"
+        self._wanted = terms_of(f"{lines}\n{edit}")
+        self._rows = _ranked(messages, Subject(subject.message_number, subject.path, lines, edit))
+
+    def reasons(self, most: int) -> list[Reason]:
+        """Quote the best passages that are above the floor."""
+        return list(islice(_as_reasons(_near_the_best(self._rows), self._cut), most))
+
+    def passages(self, quoted: Sequence[Reason] = ()) -> Iterator[Reason]:
+        """Quote every passage that can be quoted, best first, other than those that repeat `quoted`."""
+        rows = (row for row in self._rows if _can_be_quoted(row.passage, row.signals))
+        return _as_reasons(rows, self._cut, quoted)
+
+    def chosen(self, ids: Sequence[str]) -> list[Reason]:
+        """Quote the passages with these ids, in that order."""
+        rows = {_id_of(row.passage): row for row in self._rows}
+        return list(_as_reasons((rows[name] for name in ids if name in rows), self._cut))
+
+    def mentioning(self, keywords: Sequence[str], most: int) -> list[Reason]:
+        """Quote the passages that have a keyword. The more keywords, the better."""
+
+        def keyword_count(text: str) -> int:
+            return sum(keyword.casefold() in text.casefold() for keyword in keywords)
+
+        scored = [row for row in self._rows if keyword_count(row.passage.text)]
+        scored.sort(key=lambda row: -keyword_count(row.passage.text))
+        quotable = (row for row in scored if _can_be_quoted(row.passage, row.signals))
+        return list(islice(_as_reasons(quotable, lambda whole: sentences_with(whole, keyword_count)), most))
+
+    def agreed_to(self) -> Reason | None:
+        """Quote what the agent had proposed, if the prompt only told it to go ahead."""
+        rows = (row for row in self._rows if row.signals.approved)
+        return next(_as_reasons(rows, self._cut), None)
+
+    def _cut(self, whole: str) -> str:
+        return best_sentences(whole, self._wanted)
 
 
-def reasons_mentioning(
-    messages: Sequence[SpokenMessage], subject: Subject, keywords: Sequence[str]
-) -> list[Reason]:
-    """Choose among the passages that have a keyword, wherever they are. The more keywords, the better."""
-
-    def keyword_count(text: str) -> int:
-        return sum(keyword.casefold() in text.casefold() for keyword in keywords)
-
-    scored = [row for row in _ranked(messages, subject) if keyword_count(row.passage.text)]
-    scored.sort(key=lambda row: -keyword_count(row.passage.text))
-    quotable = (row for row in scored if _can_be_quoted(row.passage, row.signals))
-    return _as_reasons(quotable, lambda whole: sentences_with(whole, keyword_count))
+def _id_of(passage: Passage) -> str:
+    return f"{crc32(passage.text.encode(errors='replace')):08x}"
 
 
 def _ranked(messages: Sequence[SpokenMessage], subject: Subject) -> list[_ScoredPassage]:
@@ -121,9 +148,11 @@ def _can_be_quoted(passage: Passage, signals: Signals) -> bool:
     return bool(is_answer) or len(terms_of(passage.text)) > _FEWEST_TERMS
 
 
-def _as_reasons(ranked: Iterable[_ScoredPassage], cut: Callable[[str], str]) -> list[Reason]:
-    """Quote the first few passages that do not repeat one another. `cut` picks the sentences of each."""
-    reasons: list[Reason] = []
+def _as_reasons(
+    ranked: Iterable[_ScoredPassage], cut: Callable[[str], str], quoted: Sequence[Reason] = ()
+) -> Iterator[Reason]:
+    """Quote the passages that do not repeat one another. `cut` picks the sentences of each."""
+    reasons = list(quoted)
     for row in ranked:
         passage = row.passage
         whole = as_text(passage)
@@ -132,11 +161,10 @@ def _as_reasons(ranked: Iterable[_ScoredPassage], cut: Callable[[str], str]) -> 
             reason = Reason(
                 text=text, speaker=passage.speaker, message_number=passage.message.number, passage=whole
             )
+            reason.passage_id = _id_of(passage)
             reason.at_length = at_length(text, whole, map(as_text, _continuation(row)))
             reasons.append(reason)
-        if len(reasons) == _MOST_REASONS:
-            break
-    return reasons
+            yield reason
 
 
 def _continuation(row: _ScoredPassage) -> Iterator[Passage]:

@@ -17,9 +17,10 @@ from cursor_chat_history.linker.git.checkouts import Checkout, registered_worktr
 from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.linking.evidence import is_import
 from cursor_chat_history.linker.linking.queries import lines_of_files
-from cursor_chat_history.linker.reasons.explain import explain_edit
+from cursor_chat_history.linker.reasons.explain import explain
 from cursor_chat_history.linker.reasons.passages import terms_of
 from cursor_chat_history.linker.reasons.phrases import worth_of
+from cursor_chat_history.linker.reasons.subject import subject_of_edit
 from cursor_chat_history.linker.recall.settings import RecallSettings
 from cursor_chat_history.linker.teammates import quotes_of, shared_parts
 from cursor_chat_history.linker.why.origins import LineWriters
@@ -151,12 +152,12 @@ class FileAnswers:
         lines = [line for line in edit.lines.added.text.split("\n") if is_distinctive(line)]
         if all(is_import(without_layout(line)[0]) for line in lines):
             return []
-        turn, reasons = explain_edit(self._store, edit, lines)
+        turn, reasons, _ = explain(self._store, subject_of_edit(self._store, edit, lines))
         if turn is None or turn.undone:
             return []
         name = self._ids[author]
         own_reasons = [
-            reason for reason in reasons if self._rule.is_own_and_current(name, reason.message_number)
+            reason for reason in reasons if self._rule.is_own_and_current(name, reason.message_number or 0)
         ]
         return _quotes_worth_telling(own_reasons, turn.message_number, lines)
 
@@ -176,7 +177,7 @@ def _quotes_worth_telling(reasons: Sequence[Reason], edit_number: int, lines: Se
     for rank, reason in enumerate(reasons):
         terms = terms_of(reason.text)
         shared = terms & in_code
-        is_near = abs(reason.message_number - edit_number) <= _NEAR_MESSAGES
+        is_near = abs((reason.message_number or 0) - edit_number) <= _NEAR_MESSAGES
         is_tied = is_near or len(shared) >= terms_needed
         is_a_comment_already = len(shared) > _MOSTLY * len(terms)
         if is_tied and not is_a_comment_already and _is_worth_telling(reason, rank):

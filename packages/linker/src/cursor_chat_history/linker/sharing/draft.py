@@ -10,8 +10,8 @@ from typing import NamedTuple, Self
 from cursor_chat_history.linker.disclosure.rule import Disclosure
 from cursor_chat_history.linker.disclosure.withheld import WithheldNames, label_of
 from cursor_chat_history.linker.git.diff import AddedLines
-from cursor_chat_history.linker.reasons.explain import explain_edit, explain_message
-from cursor_chat_history.linker.reasons.signals import Subject
+from cursor_chat_history.linker.reasons.explain import explain
+from cursor_chat_history.linker.reasons.subject import Subject, stored_message, subject_of_edit
 from cursor_chat_history.linker.sharing.notes import (
     LARGEST_NOTE,
     NAME_PATTERN,
@@ -195,6 +195,7 @@ class Drafter:
         self, commit_hash: str, path: str, added: Mapping[int, str], keys: Collection[int]
     ) -> Iterator[tuple[int, _EditPiece]]:
         """Explain the lines that these conversations wrote or moved. Each piece comes with its key."""
+        message = stored_message(self._store, commit_hash)
         written = written_in(self._store, commit_hash, path, added)
         moved = moved_in(self._store, commit_hash, path, added, written)
         for is_moved, edits in ((False, written), (True, moved)):
@@ -202,7 +203,8 @@ class Drafter:
                 if edit.conversation_key not in keys:
                     continue
                 for lines in _in_pieces([as_source(path, added[number]) for number in numbers]):
-                    turn, reasons = explain_edit(self._store, edit, lines)
+                    subject = subject_of_edit(self._store, edit, lines, commit=message, quotes_commit=False)
+                    turn, reasons, _ = explain(self._store, subject)
                     yield edit.conversation_key, _EditPiece(path, turn, reasons, lines, is_moved)
 
     def _pieces_without_lines(
@@ -217,10 +219,15 @@ class Drafter:
             number = last_action_on(self._store, link, path)
             removal = next((edit for edit in edits if edit.path == path and edit.lines.removed.all), None)
             if number:
-                about = Subject(number, path, subject, "")
-                yield _EditPiece(path, *explain_message(self._store, link.conversation_key, about))
+                about = Subject(
+                    path, (subject,), conversation_key=link.conversation_key, message_number=number
+                )
             elif removal:
-                yield _EditPiece(path, *explain_edit(self._store, removal, [subject]))
+                about = subject_of_edit(self._store, removal, [subject])
+            else:
+                continue
+            turn, reasons, _ = explain(self._store, about)
+            yield _EditPiece(path, turn, reasons)
 
     def _record(self, conversation_id: str, pieces: Sequence[_EditPiece]) -> NoteRecord:
         """Make a conversation's record, with one part for each file's lines that share their quotes."""
@@ -246,6 +253,8 @@ class Drafter:
         """Pick the best that may leave, and any better ones that are held back."""
         quotes = []
         for reason, decision in self._rule.decide_on_best(conversation_id, reasons):
+            if reason.speaker == "commit" or reason.message_number is None:
+                continue
             if decision.outcome in ("leaves", "held back"):
                 quotes.append(NoteQuote(reason.speaker, reason.message_number, decision.text))
             else:

@@ -14,8 +14,9 @@ from cursor_chat_history.linker.git.checkouts import Located
 from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.git.log import last_to_add_or_remove, lines_found_under
 from cursor_chat_history.linker.linking.evidence import CLOCK_SLACK_MS
-from cursor_chat_history.linker.reasons.explain import explain_edit
+from cursor_chat_history.linker.reasons.explain import explain
 from cursor_chat_history.linker.reasons.phrases import gives_up, words_of_giving_up, worth_of
+from cursor_chat_history.linker.reasons.subject import subject_of_edit
 from cursor_chat_history.linker.reasons.turns import read_turn, said_later
 from cursor_chat_history.linker.stored_repositories import commits_changing
 from cursor_chat_history.linker.why.attempts import AbandonedAttempt, attempts_in
@@ -118,7 +119,9 @@ class AbandonedWork:
             if was_redone_at_once and not (why and gives_up(why.text)):
                 continue
             edit = attempt.main_edit
-            _, reasons = explain_edit(self.store, edit, list(attempt.lines.values()))
+            reasons = explain(
+                self.store, subject_of_edit(self.store, edit, list(attempt.lines.values()))
+            ).reasons
             others = [reason for reason in reasons if not (why and reason.passage == why.passage)]
             tried = max(others, key=_rank_as_aim, default=None)
             quotes = (edit.conversation_id, tried and tried.text), (said_by, why and why.text)
@@ -138,9 +141,11 @@ class AbandonedWork:
         if remover is None:
             later = said_later(self.store, last.conversation_key, last.message_number or 0, turns=1)
             return words_of_giving_up(later, "\n".join(lines)), last.conversation_id
-        _, reasons = explain_edit(self.store, remover, lines)
+        reasons = explain(self.store, subject_of_edit(self.store, remover, lines)).reasons
         if remover.conversation_key == last.conversation_key:  # what led to it cannot be why it went
-            reasons = [reason for reason in reasons if reason.message_number > (last.message_number or 0)]
+            reasons = [
+                reason for reason in reasons if (reason.message_number or 0) > (last.message_number or 0)
+            ]
         telling = (reason for reason in reasons if gives_up(reason.text) or worth_of(reason) > 1)
         asking = (reason for reason in reasons[:1] if reason.speaker in ("user", "plan"))
         return next(telling, None) or next(asking, None), remover.conversation_id

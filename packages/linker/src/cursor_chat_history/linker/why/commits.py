@@ -13,8 +13,8 @@ from cursor_chat_history.linker.git.diff import AddedLines, added_lines
 from cursor_chat_history.linker.git.log import RangeCommit
 from cursor_chat_history.linker.linking.queries import lines_of_commit
 from cursor_chat_history.linker.listener import SyncListener
-from cursor_chat_history.linker.reasons.explain import explain_edit, explain_message
-from cursor_chat_history.linker.reasons.signals import Subject
+from cursor_chat_history.linker.reasons.explain import explain
+from cursor_chat_history.linker.reasons.subject import Subject, stored_message, subject_of_edit
 from cursor_chat_history.linker.stored_repositories import find_repository
 from cursor_chat_history.linker.why.commit_lookup import described_commits, stored_commit
 from cursor_chat_history.linker.why.fate import FateFinder
@@ -132,6 +132,7 @@ def _range_conversation(
         link=item.link,
         turn=item.turn,
         reasons=item.reasons or [],
+        subjects=item.subjects,
         files=files,
         commits=[contribution.commit.commit_hash for contribution in own],
         lines=lines,
@@ -145,16 +146,21 @@ def _add_reasons(store: Store, item: LinkedConversation, commit: CommitRow) -> N
     The commit's message tells what that edit was about.
     """
     key = conversation_key(store, item.conversation.conversation_id)
-    about = [commit.message, commit.body or ""]
+    message = stored_message(store, commit.commit_hash)
+    about = (commit.message,)
     own = [lines for lines in lines_of_commit(store, commit.commit_hash) if lines.conversation_key == key]
     most = max(own, key=lambda lines: len(lines.checksums), default=None)
     edits = edits_of_conversation(store, key, [most.message_number]) if most else []
     if edits:
         edit = max(edits, key=lambda edit: len(edit.added.text))
-        item.turn, item.reasons = explain_edit(store, edit, about)
+        subject = subject_of_edit(store, edit, about, commit=message, quotes_commit=False)
     elif item.turn and item.link.matched_files:  # one that only committed others' work cannot tell why
-        subject = Subject(item.turn.message_number, item.link.matched_files[0], "\n".join(about), "")
-        item.turn, item.reasons = explain_message(store, key, subject)
+        path = item.link.matched_files[0]
+        subject = Subject(path, about, (), message, key, item.turn.message_number, quotes_commit=False)
+    else:
+        return
+    item.subjects = [subject]
+    item.turn, item.reasons, _ = explain(store, subject)
 
 
 def _without_timelines(listener: SyncListener, added: AddedLines) -> AddedLines:

@@ -17,8 +17,9 @@ from cursor_chat_history.linker.git.blame import BlamedLine, blame, blame_in, re
 from cursor_chat_history.linker.git.checkouts import Checkouts, Located
 from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.linking.queries import lines_of_files
-from cursor_chat_history.linker.reasons.explain import explain_edit
+from cursor_chat_history.linker.reasons.explain import explain
 from cursor_chat_history.linker.reasons.phrases import worth_of
+from cursor_chat_history.linker.reasons.subject import subject_of_edit
 from cursor_chat_history.linker.why.commit_lookup import file_commits
 from cursor_chat_history.linker.why.fate import LARGEST_FILE, ConversationFates, fate_of_lines
 from cursor_chat_history.linker.why.lines import (
@@ -143,8 +144,8 @@ class FileQuestion:
 
     def explain(self, version: FileVersion, attributions: Mapping[int, Attribution]) -> FileContext:
         """Give the reasons, conversations and commits for the lines that `attribute` has found."""
-        lines = line_origins(self.store, attributions, version.texts, self.keywords)
-        commits = commits_behind(self.store, self.located.checkout, lines) if self.located else []
+        commits = commits_behind(self.store, self.located.checkout, attributions) if self.located else []
+        lines = line_origins(self.store, self._path, attributions, version.texts, commits, self.keywords)
         fates = {line.conversation_id: fate_of_lines(line) for line in lines if fate_of_lines(line)}
         own = [line for line in lines if not line.shared_by]
         named = [line.conversation_id for line in own if line.conversation_id]
@@ -272,9 +273,11 @@ class FileQuestion:
             return
         edits.sort(key=lambda edit: (len(lines_left(edit)), len(edit.added.text)), reverse=True)
         lines = lines_left(edits[0]) or edits[0].added.text.split("\n")
-        item.turn, item.reasons = explain_edit(self.store, edits[0], lines, self.keywords)
+        item.subjects = [subject_of_edit(self.store, edits[0], lines)]
+        item.turn, item.reasons, _ = explain(self.store, item.subjects[0], self.keywords)
         for edit in filter(lines_left, edits[1:_EDITS_EXPLAINED]):
-            _, reasons = explain_edit(self.store, edit, lines_left(edit), self.keywords)
+            item.subjects.append(subject_of_edit(self.store, edit, lines_left(edit)))
+            reasons = explain(self.store, item.subjects[-1], self.keywords).reasons
             quoted = {reason.passage for reason in item.reasons}
             new = [reason for reason in reasons if worth_of(reason) and reason.passage not in quoted]
             item.reasons += new[:1]
@@ -371,7 +374,9 @@ def _keep_to_scope(
         if origin.conversation_id and origin.conversation_id not in inside:
             origin.conversation_id = None
             origin.turn = None
-            origin.reasons = []
+            origin.reasons = [reason for reason in origin.reasons if reason.speaker == "commit"]
+            origin.related = None
+            origin.subjects = []
             origin.set_evidence("other_project")
     return [involvement for involvement in involved if involvement.conversation_id in inside]
 

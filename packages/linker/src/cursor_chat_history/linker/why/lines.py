@@ -12,8 +12,8 @@ from cursor_chat_history.linker.git.blame import BlameLocation, committed_lines
 from cursor_chat_history.linker.git.checkouts import Checkout, Located
 from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.git.diff import LinesChanged, changes_to_lines
-from cursor_chat_history.linker.reasons.explain import explain_edit, explain_message
-from cursor_chat_history.linker.reasons.signals import Subject
+from cursor_chat_history.linker.reasons.explain import explain, with_shared_first
+from cursor_chat_history.linker.reasons.subject import CommitMessage, Subject, subject_of_edit
 from cursor_chat_history.linker.teammates import quotes_of, shared_row
 from cursor_chat_history.linker.why.commit_lookup import described_commits
 from cursor_chat_history.linker.why.origins import Attribution, CommitWriters, last_action_on, links_to
@@ -32,26 +32,52 @@ _NO_WRITER_OF_CHANGE = "No conversation that made this change was found on this 
 
 
 def line_origins(
-    store: Store, attributions: Mapping[int, Attribution], texts: Sequence[str], keywords: Sequence[str] = ()
+    store: Store,
+    path: str,
+    attributions: Mapping[int, Attribution],
+    texts: Sequence[str],
+    commits: Sequence[FileCommit],
+    keywords: Sequence[str] = (),
 ) -> list[LineOrigin]:
     """Explain each line. Neighbouring lines with the same origin come as one."""
+    messages = {item.commit.commit_hash: CommitMessage.of(item.commit) for item in commits}
+    origins = []
+    for run in _runs(attributions):
+        attribution = attributions[run[0]]
+        subject = Subject(
+            path=path,
+            lines=tuple(texts[run[0] - 1 : run[-1]]),
+            around=surroundings(texts, run[0], run[-1]),
+            commit=messages[attribution.location.commit_hash] if attribution.location else None,
+        )
+        origins.append(_explain_run(store, attribution, run, subject, keywords))
+    return origins
 
-    def identity(number: int) -> tuple[object, ...]:
-        attribution = attributions[number]
-        commit_hash = attribution.location and attribution.location.commit_hash
-        edit_key = attribution.edit and attribution.edit.edit_key
-        return commit_hash, edit_key, attribution.shared
 
-    runs = (list(run) for _, run in groupby(sorted(attributions), key=identity))
-    return [_explain_run(store, attributions[run[0]], run, texts, keywords) for run in runs]
-
-
-def commits_behind(store: Store, checkout: Checkout, origins: Sequence[LineOrigin]) -> list[FileCommit]:
+def commits_behind(
+    store: Store, checkout: Checkout, attributions: Mapping[int, Attribution]
+) -> list[FileCommit]:
     """Describe the commits that wrote or moved the lines, in the order in which the lines name them."""
-    named = (name for origin in origins for name in (origin.commit_hash, *(origin.carried_by or ())))
-    hashes = list(dict.fromkeys(filter(None, named)))
+    firsts = (attributions[run[0]] for run in _runs(attributions))
+    named = (
+        name for first in firsts if first.location for name in (first.location.commit_hash, *first.carried_by)
+    )
+    hashes = list(dict.fromkeys(named))
     found = described_commits(store, checkout, hashes)
     return [found[commit_hash] for commit_hash in hashes]
+
+
+def surroundings(texts: Sequence[str], start: int, end: int) -> tuple[str, ...]:
+    """Give some lines with a few on either side, after the opening of each block that holds them."""
+    first = max(0, start - 1 - _LINES_AROUND)
+    openings = []
+    depth = indent_of(texts[start - 1])
+    for index in reversed(range(start - 1)):
+        if indent_of(texts[index]) < depth and is_distinctive(texts[index]):
+            depth = indent_of(texts[index])
+            if index < first:
+                openings.append(texts[index])
+    return (*reversed(openings), *texts[first : end + _LINES_AROUND])
 
 
 def shared_behind(attributions: Iterable[Attribution]) -> list[FileConversation]:
@@ -109,10 +135,23 @@ def file_conversation(store: Database, involvement: Involvement) -> FileConversa
         )
 
 
+def _runs(attributions: Mapping[int, Attribution]) -> list[list[int]]:
+    """Group the numbers of neighbouring lines that have the same origin."""
+
+    def identity(number: int) -> tuple[object, ...]:
+        attribution = attributions[number]
+        commit_hash = attribution.location and attribution.location.commit_hash
+        edit_key = attribution.edit and attribution.edit.edit_key
+        return commit_hash, edit_key, attribution.shared
+
+    return [list(run) for _, run in groupby(sorted(attributions), key=identity)]
+
+
 def _explain_run(
-    store: Store, attribution: Attribution, run: list[int], texts: Sequence[str], keywords: Sequence[str]
+    store: Store, attribution: Attribution, run: list[int], subject: Subject, keywords: Sequence[str]
 ) -> LineOrigin:
-    explained = LineOrigin(
+    """Explain one run of lines. `subject` has those and their commit, but no conversation yet."""
+    origin = LineOrigin(
         start_line=run[0],
         end_line=run[-1],
         explanation="",
@@ -120,55 +159,47 @@ def _explain_run(
         conversation_id=None,
         carried_by=attribution.carried_by or None,
     )
-    lines = _with_surroundings(texts, run[0], run[-1])
     if attribution.edit:
-        explained.conversation_id = attribution.edit.conversation_id
-        explained.turn, explained.reasons = explain_edit(store, attribution.edit, lines, keywords)
+        origin.conversation_id = attribution.edit.conversation_id
+        subject = subject_of_edit(store, attribution.edit, subject.lines, subject.around, subject.commit)
     elif attribution.shared:
-        explained.conversation_id = attribution.shared.conversation_id
-        explained.shared_by = attribution.shared.shared_by
-        explained.reasons = quotes_of(store, attribution.shared)
+        origin.conversation_id = attribution.shared.conversation_id
+        origin.shared_by = attribution.shared.shared_by
     if attribution.is_known:
-        explained.set_evidence("moved" if attribution.was_there_before else "wrote")
+        origin.set_evidence("moved" if attribution.was_there_before else "wrote")
     else:
-        explained.set_evidence("none")
+        origin.set_evidence("none")
         if attribution.location:
-            _add_linked_conversation(store, explained, attribution.location, lines)
-    return explained
-
-
-def _with_surroundings(texts: Sequence[str], start: int, end: int) -> list[str]:
-    """Add a few lines on either side, and the outer lines of each block that holds them."""
-    lines = list(texts[max(0, start - 1 - _LINES_AROUND) : end + _LINES_AROUND])
-    depth = indent_of(texts[start - 1])
-    for text in reversed(texts[: start - 1]):
-        if indent_of(text) < depth and is_distinctive(text):
-            depth = indent_of(text)
-            lines.append(text)
-    return lines
+            subject = _add_linked_conversation(store, origin, attribution.location, subject)
+    origin.subjects = [subject]
+    origin.turn, origin.reasons, related = explain(store, subject, keywords, with_related=True)
+    origin.related = related or None
+    if attribution.shared:
+        origin.reasons = with_shared_first(quotes_of(store, attribution.shared), origin.reasons)
+    return origin
 
 
 def _add_linked_conversation(
-    store: Store, explained: LineOrigin, location: BlameLocation, lines: Sequence[str]
-) -> None:
+    store: Store, origin: LineOrigin, location: BlameLocation, subject: Subject
+) -> Subject:
     """Name one of the commit's conversations for lines that no edit wrote, if any can be meant.
 
-    It may have changed the file in a way that left no lines, as a command does.
+    It may have changed the file in a way that left no lines, as a command does. The subject is then given
+    back with that message.
     """
     links = links_to(store, location.commit_hash)
     for link in links:
         number = last_action_on(store, link, location.path)
         if number:
-            explained.conversation_id = link.conversation_id
-            explained.set_evidence("changed_file")
-            subject = Subject(number, location.path, "\n".join(lines), "")
-            explained.turn, explained.reasons = explain_message(store, link.conversation_key, subject)
-            return
+            origin.conversation_id = link.conversation_id
+            origin.set_evidence("changed_file")
+            return subject._replace(conversation_key=link.conversation_key, message_number=number)
     for link in links:
         if link.evidence in ("commit", "manual"):  # these are for the whole commit
-            explained.conversation_id = link.conversation_id
-            explained.set_evidence("linked_by_hand" if link.evidence == "manual" else "made_commit")
-            return
+            origin.conversation_id = link.conversation_id
+            origin.set_evidence("linked_by_hand" if link.evidence == "manual" else "made_commit")
+            break
+    return subject
 
 
 def _committed_span(
@@ -202,11 +233,13 @@ def _explain_change(
     if not any(edits):
         edits = [writers.of_rewritten(text) for text in added if is_distinctive(text)]
     counts = Counter(filter(None, edits))
+    subject = Subject(path, (*added, *removed), commit=CommitMessage.of(commit))
+    shared_quotes = []
     if counts:
         edit = counts.most_common(1)[0][0]
         explained.explanation = "This conversation made this change."
         explained.conversation = file_conversation(store, Involvement(edit.conversation_id)).conversation
-        explained.turn, explained.reasons = explain_edit(store, edit, [*added, *removed])
+        subject = subject_of_edit(store, edit, subject.lines, commit=subject.commit)
     elif shared:
         found = (
             shared.of_line(change.commit_hash, path, text, added[:50])
@@ -217,5 +250,8 @@ def _explain_change(
             part = max(parts, key=parts.count)
             explained.explanation = "This conversation made this change."
             explained.conversation = shared_row([part])
-            explained.reasons = quotes_of(store, part)
+            shared_quotes = quotes_of(store, part)
+    explained.subjects = [subject]
+    explained.turn, reasons, _ = explain(store, subject)
+    explained.reasons = with_shared_first(shared_quotes, reasons)
     return explained

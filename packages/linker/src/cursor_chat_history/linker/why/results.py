@@ -6,9 +6,10 @@ Their fields are the command's JSON, and their class docstrings go into the tool
 from datetime import datetime
 from typing import Literal, TypeAlias
 
-from pydantic import Field
+from pydantic import Field, SkipValidation
 from pydantic.json_schema import SkipJsonSchema
 
+from cursor_chat_history.linker.reasons.subject import Subject
 from cursor_chat_history.store import CommitRow, ConversationRow, LinkedConversation, Reason, Turn
 from cursor_chat_history.store.results import Answer, Fate, optional
 
@@ -16,6 +17,9 @@ LineEvidence: TypeAlias = Literal[
     "wrote", "moved", "changed_file", "made_commit", "linked_by_hand", "other_project", "none"
 ]
 """What ties some lines to a conversation. `LineOrigin.set_evidence` has the sentence for each."""
+
+_Subjects: TypeAlias = SkipJsonSchema[SkipValidation[list[Subject]]]
+"""What the reasons beside it were sought for, so that `--ask` can put the same questions to a model."""
 
 
 class RangeConversation(LinkedConversation):
@@ -55,6 +59,7 @@ class FileConversation(Answer):
     turn: Turn | None = optional()
     reasons: list[Reason] | None = optional()
     keyword_matches: list[KeywordMatch] | None = optional()
+    subjects: _Subjects = Field(default=[], exclude=True)
 
 
 class FileCommit(Answer):
@@ -73,6 +78,9 @@ class LineOrigin(Answer):
     conversation_id: str | None
     turn: Turn | None = optional()
     reasons: list[Reason] = Field(default=[])
+    related: list[Reason] | None = optional()
+    """The next best passages. They are on the same subject, and may not tell why."""
+    subjects: _Subjects = Field(default=[], exclude=True)
     shared_by: str | None = optional()
     carried_by: list[str] | None = optional()
     """The later commits that only moved, reformatted or restored the lines, newest first."""
@@ -111,6 +119,7 @@ class LineChange(Answer):
     conversation: ConversationRow | None = optional()
     turn: Turn | None = optional()
     reasons: list[Reason] = Field(default=[])
+    subjects: _Subjects = Field(default=[], exclude=True)
 
 
 class Abandoned(Answer):

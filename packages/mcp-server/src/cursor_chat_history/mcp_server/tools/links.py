@@ -9,7 +9,7 @@ from mcp.types import CallToolResult
 from pydantic import BaseModel, Field
 
 from cursor_chat_history.linker import History
-from cursor_chat_history.mcp_server.replies import FILE_DETAILS, Json, file_reply
+from cursor_chat_history.mcp_server.replies import FILE_DETAILS, LINE_DETAILS, Json, file_reply
 from cursor_chat_history.mcp_server.tools.calls import (
     AllProjects,
     CommitHash,
@@ -137,7 +137,7 @@ class LinkTools:
             project_path=project_path,
             asked_for_more=limit > _DEFAULT_FILE_LIMIT,
             advice="Give fewer lines or keywords, or a larger limit." if start or end or keywords else "",
-            details=() if start or end else FILE_DETAILS,
+            details=LINE_DETAILS if start or end else FILE_DETAILS,
         )
 
 

@@ -1,7 +1,7 @@
 """Which passages are quoted as the reason for an edit."""
 
-from cursor_chat_history.linker.reasons.rank import reasons_for
-from cursor_chat_history.linker.reasons.signals import Subject
+from cursor_chat_history.linker.reasons.rank import Ranking
+from cursor_chat_history.linker.reasons.subject import Subject
 from cursor_chat_history.linker.reasons.turns import SpokenMessage
 
 EDIT = ("tool", "")
@@ -16,7 +16,9 @@ def reasons(*messages, code=CODE, path="src/sessions.py"):
         )
         for number, (role, text, *tool) in enumerate(messages, start=1)
     ]
-    return reasons_for(said, Subject(messages.index(EDIT) + 1, path, code, code))
+    return Ranking(said, Subject(path, (code,), message_number=messages.index(EDIT) + 1, added=code)).reasons(
+        3
+    )
 
 
 def texts(*messages, **options):

@@ -79,4 +79,9 @@ def _reasons_mentioning(
     if not (subject.conversation_key and said):
         return []
     later = said_later(store, subject.conversation_key, said[-1].number, keywords=keywords)
-    return Ranking([*said, *later], subject).mentioning(keywords, MOST_REASONS)
+
+    def keyword_count(text: str) -> int:
+        return sum(keyword.casefold() in text.casefold() for keyword in keywords)
+
+    ranking = Ranking([*said, *later], subject, lambda passage: keyword_count(passage.text) > 0)
+    return ranking.by_count(keyword_count, MOST_REASONS)

@@ -1,12 +1,12 @@
-"""Cutting a conversation into passages: paragraphs, items of lists and rows of tables.
+"""Cutting a conversation and a commit's message into passages: paragraphs, items of lists and rows of tables.
 
 A passage is compared with code, or with other words, by the terms that they share.
 """
 
 import math
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
@@ -25,6 +25,8 @@ _NUMBERED = re.compile(
 _RULE = re.compile(r"[-=*_|:\s]+")
 _ENDS_A_THOUGHT = (".", "?", "!", ":", "。", "`", ")", "*", "|")
 _HAS_HEADING = re.compile(r"^#{1,3} \S", re.MULTILINE)
+_TRAILER = re.compile(r"^[A-Z]\w*(?:-\w+)+: .*$", re.MULTILINE)
+_COMMIT_LINE_BREAK = re.compile(r"(?<=\S)[ \t]*\n[ \t]*(?![-*+•] |\d{1,3}[.)] |[#|`]{3}|[#|])(?=\S)")
 _SHORTEST_WRAPPED_LINE = 55
 _MOST_PASSAGES_A_MESSAGE = 400
 
@@ -32,6 +34,8 @@ _WORD = re.compile(r"[^\W\d_]{3,}|[^\W\d_a-zA-Z]")
 _NAME = re.compile(r"[A-Za-z]\w*?(?:_[A-Za-z]|[a-z][A-Z])\w*")
 _STEM_LENGTH = 5
 _LONGEST_READ = 6000
+_PASSAGES_ASSUMED = 30  # or in a short chat no word would count as rare
+_WEIGHT_OF_UNSAID = 0.3  # code has many words that nobody would say
 _TEXTS_REMEMBERED = 8192  # one conversation is ranked again for each of its edits
 
 
@@ -67,6 +71,12 @@ def passages_of(messages: Sequence[SpokenMessage]) -> list[Passage]:
     return passages
 
 
+def passages_of_commit(message: str) -> list[Passage]:
+    """Cut a commit's message into passages. Its lines are wrapped, so only a blank one or an item parts them."""
+    unwrapped = _COMMIT_LINE_BREAK.sub(" ", _TRAILER.sub("", prose_of(message)))
+    return _passages_in(SpokenMessage(0, "commit", None, None, False, unwrapped), "commit", 0)
+
+
 @lru_cache(maxsize=_TEXTS_REMEMBERED)
 def terms_of(text: str) -> frozenset[str]:
     """Give the stems of the words and of the parts of names, and each name from code as a whole."""
@@ -78,28 +88,36 @@ def terms_of(text: str) -> frozenset[str]:
 
 
 class Vocabulary:
-    """Weighs each term by how few of a conversation's passages have it."""
+    """Weighs each term by how few of the passages have it."""
 
     def __init__(self, passages: Sequence[frozenset[str]]) -> None:
         counts = Counter(chain.from_iterable(passages))
-        by_count = {count: math.log(1 + len(passages) / count) for count in set(counts.values())}
-        self._weights = defaultdict(float, {term: by_count[count] for term, count in counts.items()})
+        size = len(passages) + _PASSAGES_ASSUMED
+        by_count = {count: math.log(1 + size / (count + 1)) for count in set(counts.values())}
+        self._rarest = math.log(1 + size)
+        self._weights = {term: by_count[count] for term, count in counts.items()}
         self._totals: dict[frozenset[str], float] = {}
 
     def similarity(self, passage: frozenset[str], other: frozenset[str]) -> float:
-        """Tell how alike two sets of terms are, from 0 to 1. A long passage gets no credit for its length."""
+        """Tell how alike two sets of terms are, from 0 to 1. Neither length nor one shared word makes them so."""
         shared = passage & other
         if not shared:
             return 0
-        return self._weight(shared) / math.sqrt(self._total(passage) * self._total(other))
+        return self._weight(shared) / math.sqrt((self._total(passage) + self._rarest) * self._total(other))
+
+    def share_in(self, passage: frozenset[str], other: frozenset[str]) -> float:
+        """Tell how much of a passage the other terms cover, from 0 to 1."""
+        return self._weight(passage & other) / self._total(passage)
 
     def _total(self, terms: frozenset[str]) -> float:
         if terms not in self._totals:
-            self._totals[terms] = self._weight(terms)
+            known = self._weights.keys() & terms
+            unknown = _WEIGHT_OF_UNSAID * (len(terms) - len(known))
+            self._totals[terms] = self._weight(known) + self._rarest * (1 + unknown)
         return self._totals[terms]
 
-    def _weight(self, terms: frozenset[str]) -> float:
-        return sum(map(self._weights.__getitem__, terms))
+    def _weight(self, terms: Iterable[str]) -> float:
+        return math.fsum(map(self._weights.__getitem__, terms))  # exact, so a set's order cannot break a tie
 
 
 def _speaker(message: SpokenMessage) -> Speaker | None:

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 
 from cursor_chat_history.linker.reasons.passages import passages_of, terms_of
 from cursor_chat_history.linker.reasons.quotes import as_text, sentences_with
-from cursor_chat_history.linker.reasons.signals import is_narration
 from cursor_chat_history.linker.reasons.turns import SpokenMessage
 from cursor_chat_history.store import Reason
 from cursor_chat_history.store.marks import has_mark
@@ -83,7 +82,7 @@ def worth_of(reason: Reason) -> int:
     is_users = reason.speaker == "user"
     if reason.speaker == "thinking" or has_mark(text) or _PROGRESS.search(prose):
         return 0
-    if text.startswith("/") or text.endswith((":", "?")) or (not is_users and is_narration(text)):
+    if text.startswith("/") or text.endswith((":", "?")):
         return 0
     if _CAUSE_UNSPACED.search(prose):
         return 2 + is_users

@@ -5,18 +5,15 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import TYPE_CHECKING
 
+from cursor_chat_history.linker.reasons.model import Model
 from cursor_chat_history.linker.reasons.passages import Passage, terms_of
-from cursor_chat_history.linker.reasons.signals import (
-    EXPLAINS,
-    is_narration,
-)
 from cursor_chat_history.store.words import shortened
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 
-_USUAL_LENGTH = 250
+_USUAL_LENGTH = 340
 _LONGEST_QUOTE = 420
 _LONGEST_AT_LENGTH = 800
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)\s+(?=[^\s)])|(?<=[。！？])")
@@ -26,10 +23,11 @@ _MARKUP = re.compile(r"[*~\\]|\]\(|(?<!\w)_")
 def as_text(passage: Passage) -> str:
     """Give a passage's text without its Markdown.
 
-    What a person typed stays as it is. An agent's emphasis and links go, and its code spans stay.
+    What a person typed, and a commit's message, stay as they are.
+    An agent's emphasis and links go, and its code spans stay.
     """
     text = passage.text
-    if passage.speaker == "user":
+    if passage.speaker in ("user", "commit"):
         return text
     text = text.lstrip("#> ")
     if text.startswith("|"):
@@ -44,23 +42,25 @@ def as_text(passage: Passage) -> str:
     return "".join(parts)
 
 
-def best_sentences(text: str, wanted: frozenset[str]) -> str:
+def best_sentences(text: str, wanted: frozenset[str], model: Model) -> str:
     """Pick the neighbouring sentences that make the best short quote. `wanted` are the terms of the code."""
-    runs = _sentence_runs(text)
+    runs = _longest_runs(sentences_of(text))
+    if len(text) <= _USUAL_LENGTH:
+        return runs[0] if runs else ""
 
     def worth(index: int) -> float:
         run = runs[index]
-        opening = 2 if index == 0 else 0  # a later sentence may lean on the one before it
+        opening = 1 if index == 0 else 0  # a later sentence may lean on the one before it
         return (
-            len(terms_of(run) & wanted) / 2 + len(EXPLAINS.findall(run)) + opening + min(len(run), 120) / 30
+            len(terms_of(run) & wanted) / 4 + model.wording(run).tells_why + opening + min(len(run), 160) / 60
         )
 
-    return shortened(runs[max(range(len(runs)), key=worth)], _LONGEST_QUOTE) if runs else ""
+    return shortened(runs[max(range(len(runs)), key=worth)], _LONGEST_QUOTE)
 
 
 def sentences_with(text: str, count_in: Callable[[str], int]) -> str:
     """Pick the first neighbouring sentences that have the most of what is counted."""
-    return max(possible_quotes(text), key=count_in, default="")
+    return shortened(max(_longest_runs(sentences_of(text)), key=count_in, default=""), _LONGEST_QUOTE)
 
 
 def at_length(quote: str, paragraph: str, continuation: Iterable[str]) -> str:
@@ -85,22 +85,26 @@ def sentences_of(text: str) -> list[str]:
 
 
 def possible_quotes(text: str) -> list[str]:
-    """List every way in which a passage may be quoted."""
-    return [shortened(run, _LONGEST_QUOTE) for run in _sentence_runs(text)]
-
-
-def _sentence_runs(text: str) -> list[str]:
-    """Give each sentence together with those after it that fit."""
+    """List every way in which a passage may be quoted, or was by an earlier release."""
     sentences = sentences_of(text)
-    runs = []
-    for start in range(len(sentences)):
-        end = start + 1
-        while end < len(sentences) and len(" ".join(sentences[start : end + 1])) <= _USUAL_LENGTH:
-            end += 1
-        while end > start + 1 and is_narration(sentences[end - 1]):
-            end -= 1
-        runs.append(" ".join(sentences[start:end]))
-    return runs
+    runs = (
+        " ".join(sentences[start:end])
+        for start in range(len(sentences))
+        for end in range(start + 1, _end_of_run(sentences, start) + 1)
+    )
+    return [shortened(run, _LONGEST_QUOTE) for run in runs]
+
+
+def _longest_runs(sentences: list[str]) -> list[str]:
+    """Give each sentence together with those after it that fit."""
+    return [" ".join(sentences[start : _end_of_run(sentences, start)]) for start in range(len(sentences))]
+
+
+def _end_of_run(sentences: list[str], start: int) -> int:
+    end = start + 1
+    while end < len(sentences) and len(" ".join(sentences[start : end + 1])) <= _USUAL_LENGTH:
+        end += 1
+    return end
 
 
 @cache

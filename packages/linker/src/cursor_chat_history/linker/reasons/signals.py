@@ -1,216 +1,246 @@
-"""What makes a passage likely to tell why. The signals are few, and hold for any project."""
+"""What is measured of each passage on the shortlist. The weights are fitted, so no signal is good or bad here."""
 
 import math
 import posixpath
 import re
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from cursor_chat_history.linker.reasons.passages import Passage, Vocabulary, terms_of
+from cursor_chat_history.linker.reasons.passages import terms_of
+from cursor_chat_history.linker.reasons.shortlist import Shortlist, fullness
 
-EXPLAINS = re.compile(
-    r"""\b(?:because|since|so\ that|so\ (?:it|we|the|they)|instead|rather\ than|otherwise|avoids?|prevents?
-    |root\ cause|problem|issue|bug|reason|means|causes?|caused|but|shouldn.t|should|must|never|would
-    |doesn.t|don.t|isn.t|can.t|won.t|wrong|missing|fails?|breaks?)\b""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_NARRATES = re.compile(
-    r"""(?:(?:ok(?:ay)?|good|great|perfect|excellent|done|right)\b\W*)?
-    (?:now|next|first|then|let\ me|let.s|i.ll|i\ will|i\ need\ to|i\ also\ need
-    |want\ me|shall\ i|should\ i
-    |the\ user\ (?:is|wants|asked|has|said)|would\ you|do\ you\ want|here.s|here\ is|here\ are
-    |all\ \w+\ pass|all\ (?:clean|done|green)|committed)\b""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_TURNS_DOWN = re.compile(r"\W*(?:no|nope|don.t|do not|not that|stop|undo|revert)\b", re.I)
-_ITEM_NAMED = re.compile(
-    r"(?<![\w.:/-])(\d{1,2})(?:\s*(?:-|–|to)\s*(\d{1,2}))?(?![\w/]|\.\d)|\boption ([a-f])\b"
-)
-_PLAIN_WORD = re.compile(r"(?<![^\s*(])[^\W\d_]+(?:['’-]\w+)?(?=[*,.:;!?)，。]*(?:\s|$))")
+_COMMENT = re.compile(r"(?:^|\s)(?://|#|/\*+|\*|--)\s*(.*)")
 _CODE_SPAN = re.compile(r"`[^`]*`")
-_CODE_MARK = re.compile(r"[{};=|\[\]]|\w\(")
-_FEWEST_CODE_MARKS = 8
-_GO_AHEAD_TERMS = 6
-_FULL_LENGTH = 200
-
-
-class Subject(NamedTuple):
-    """What a reason is wanted for."""
-
-    message_number: int
-    """That of the edit."""
-    path: str
-    lines: str
-    """Those that were asked about, with a few around them."""
-    edit: str
-    """All that the edit added and removed."""
+_NAME = re.compile(r"[A-Za-z_]\w{2,}")
+_COMPOUND = re.compile(r"[a-z][A-Z]|_")
+_NUMBER = re.compile(r"(?<![\w.#])(?<!\w:)(?:\d+\.\d+|\d\d+|[3-9])")
+_CONDITION = re.compile(r"\W*(?:else )?(?:if|elif|case|when|unless)\b")
+_TEST_FILE = re.compile(r"(?:^|[/._-])(?:tests?|specs?)(?:[/._-]|$)", re.IGNORECASE)
+_LINES_OF_A_COMMENT = 25
+_MOST_LINES = 200
+_LEADERS = 5
 
 
 class Signals(NamedTuple):
-    """What is measured of one passage, each from 0 to 1. A `like_` signal is a similarity of terms."""
+    """The measures of one passage, each from 0 to about 1. A `like_` signal is a similarity of terms."""
 
+    # What it has in common with the code.
     like_lines: float
-    like_edit: float
+    like_own_words: float
+    """Those of the lines that their neighbours lack."""
+    best_for_own_words: float
+    """The same, as a share of the best on the list."""
+    like_around: float
+    like_neighbours_alone: float
+    """The words of the neighbours that the lines lack."""
+    like_comment: float
+    like_added: float
+    like_new_words: float
+    like_removed: float
+    like_file: float
+    repeats_added: float
+    """How much of the passage is only the edit's own words."""
+    names_own: float
+    """It has a name of the lines that their neighbours lack."""
+    names_around: float
+    names_elsewhere: float
+    has_own_number: float
+    # What it has in common with what else was said.
     like_request: float
     like_next_step: float
-    like_file: float
+    like_commit: float
+    like_leaders: float
+    """It agrees with the most promising passages. What mattered is said more than once."""
+    previous_like_code: float
+    best_of_message: float
+    promise: float
+    # Where it stands.
     near_in_turns: float
     near_in_passages: float
     after_edit: float
-    opens_prompt: float
-    by_user: float
+    in_last_reply: float
     approved: float
     picked: float
-    turned_down: float
+    refused: float
+    is_request: float
+    opens_message: float
+    share_of_message: float
+    # Who said it.
+    by_user: float
     in_plan: float
-    explains: float
-    length: float
-    narration: float
+    in_brief: float
     thinking: float
-
-
-class _Wording(NamedTuple):
-    explains: float
+    in_commit: float
+    is_commit_subject: float
+    # Its form.
     fullness: float
-    is_narration: bool
+    share_of_code: float
+    leads_in: float
+    is_question: float
+    # The same for every passage: what is asked about.
+    asks_test: float
+    asks_condition: float
+    has_comment: float
+    edit_size: float
+    edit_replaces: float
+    said_count: float
+    commit_size: float
 
 
-def signals_of(passages: Sequence[Passage], edit_position: int, subject: Subject) -> list[Signals]:
-    """Measure each passage. `edit_position` is how many of them come before the edit."""
-    terms = [terms_of(passage.text) for passage in passages]
-    vocabulary = Vocabulary(terms)
-    turn = passages[max(0, edit_position - 1)].turn
-    prompts = _prompts(passages)
-    request_turn = _request_turn(prompts, turn)
-    lines = terms_of(subject.lines)
-    edit = terms_of(subject.edit)
-    request = terms_of(prompts.get(turn, ""))
-    step = _next_step(passages, edit_position)
-    next_step = terms[step] if step is not None else frozenset()
-    last_replies = {
-        passage.turn: passage.message for passage in passages if passage.speaker in ("assistant", "plan")
-    }
-    file_name = terms_of(posixpath.basename(subject.path).partition(".")[0])
-    picked_earlier = _picked_from_earlier(passages, prompts.get(turn, ""), turn)
-    found = []
-    for index, (passage, own) in enumerate(zip(passages, terms, strict=True)):
-        is_users = passage.speaker == "user"
-        is_proposal = passage.turn < turn and passage.message == last_replies.get(passage.turn)
-        answer = prompts.get(passage.turn + 1, "") if is_proposal else ""
-        is_approved = is_proposal and passage.turn >= request_turn
-        is_picked = _is_picked(passage, answer) if passage.turn >= request_turn - 1 else None
-        in_context = own | terms_of(passage.heading) if passage.heading else own
-        wording = _wording(passage.text)
-        signals = Signals(
-            like_lines=vocabulary.similarity(in_context, lines),
-            like_edit=vocabulary.similarity(in_context, edit),
-            like_request=0 if is_users else vocabulary.similarity(in_context, request),
-            like_next_step=0 if index == step else vocabulary.similarity(in_context, next_step),
-            like_file=vocabulary.similarity(in_context, file_name),
-            near_in_turns=1 if index in picked_earlier else 1 / (1 + max(0, request_turn - passage.turn)),
-            near_in_passages=1 / (1 + math.log1p(abs(index - edit_position + 0.5))),
-            after_edit=index >= edit_position,
-            opens_prompt=is_users and passage.position == 0,
-            by_user=is_users,
-            approved=is_approved,
-            picked=bool(is_picked) or index in picked_earlier,
-            turned_down=is_picked is False or (not is_picked and bool(_TURNS_DOWN.match(answer))),
-            in_plan=passage.speaker == "plan",
-            explains=wording.explains,
-            length=wording.fullness,
-            narration=passage.is_heading or (not is_users and wording.is_narration),
-            thinking=passage.speaker == "thinking",
+def signals_of(shortlist: Shortlist) -> list[Signals]:
+    """Measure each passage on a shortlist."""
+    return list(map(_Measurer(shortlist).measure, shortlist.indexes))
+
+
+class _Code:
+    """The terms, names and numbers of the lines that are asked about, and of what is around them."""
+
+    def __init__(self, shortlist: Shortlist) -> None:
+        subject = shortlist.subject
+        asked = subject.lines[:_MOST_LINES]
+        lines = "\n".join(asked)
+        neighbours = "\n".join(line for line in subject.around if line not in asked)
+        added = subject.added.split("\n")
+        self.lines = terms_of(lines)
+        self.own_words = self.lines - terms_of(neighbours)
+        self.neighbours_alone = terms_of(neighbours) - self.lines
+        self.around = self.lines | self.neighbours_alone
+        self.comment = terms_of(_comments_before(asked, added) or _comments_before(asked, subject.around))
+        self.added = terms_of(subject.added)
+        self.removed = terms_of(subject.removed)
+        self.new_words = self.added - self.removed
+        self.file = terms_of(posixpath.basename(subject.path).partition(".")[0])
+        self.own_names = _names_in(lines) - _names_in(neighbours)
+        self.names_around = _names_in(lines) | _names_in(neighbours)
+        self.all_names = self.names_around.union(
+            *map(_names_in, (subject.added, subject.removed, subject.path))
         )
-        found.append(signals)
-    return found
+        self.numbers = frozenset(_NUMBER.findall(lines))
+        self.is_test = bool(_TEST_FILE.search(subject.path))
+        self.is_condition = bool(_CONDITION.match(lines))
+        self.edit_size = math.log1p(min(len(added), _MOST_LINES)) / 5
 
 
-def is_narration(text: str) -> bool:
-    """Tell whether a text only narrates the work, as "Now the tests:" and "Want me to commit?" do."""
-    return bool(_NARRATES.match(text)) or (len(text) < _FULL_LENGTH / 2 and text.endswith((":", "?")))
+class _Measurer:
+    """Measures the passages of one shortlist, against the code and against one another."""
+
+    def __init__(self, shortlist: Shortlist) -> None:
+        self._list = shortlist
+        self._sources = sources = shortlist.sources
+        self._similarity = sources.vocabulary.similarity
+        self._code = _Code(shortlist)
+        self._request = terms_of(shortlist.dialogue.request)
+        self._message_sizes = Counter(passage.message.number for passage in sources.passages)
+        self._leaders = {index: shortlist.promise(index) for index in shortlist.indexes[:_LEADERS]}
+        self._best_for_own_words = max(
+            (self._like(index, self._code.own_words) for index in shortlist.indexes), default=0
+        )
+        self._best_in_message: dict[int, float] = {}
+        for index in shortlist.indexes:
+            number = sources.passages[index].message.number
+            self._best_in_message[number] = max(self._best_in_message.get(number, 0), self._like_code(index))
+        in_commit = range(sources.said_count, len(sources.passages))
+        self._commit_paragraph = max(in_commit, key=self._like_code, default=None)
+        # What the agent said just before the edit tells no reason, but names the work in the chat's words.
+        before = shortlist.edit_position - 1
+        is_agents = before >= 0 and sources.passages[before].speaker in ("assistant", "thinking")
+        self._next_step = before if is_agents else None
+
+    def measure(self, index: int) -> Signals:
+        """Measure the passage at an index of the sources."""
+        sources, code, dialogue = self._sources, self._code, self._list.dialogue
+        passage = sources.passages[index]
+        text = passage.text
+        names = _names_from_code(text)
+        is_users = passage.speaker == "user"
+        in_commit = passage.speaker == "commit"
+        is_after_edit = index >= self._list.edit_position and not in_commit
+        return Signals(
+            like_lines=self._like(index, code.lines),
+            like_own_words=self._like(index, code.own_words),
+            best_for_own_words=self._like(index, code.own_words) / (self._best_for_own_words + 0.05),
+            like_around=self._like(index, code.around),
+            like_neighbours_alone=self._like(index, code.neighbours_alone),
+            like_comment=self._like(index, code.comment),
+            like_added=self._like(index, code.added),
+            like_new_words=self._like(index, code.new_words),
+            like_removed=self._like(index, code.removed),
+            like_file=self._similarity(sources.terms[index] | terms_of(passage.heading), code.file),
+            repeats_added=sources.vocabulary.share_in(sources.terms[index], code.added),
+            names_own=bool(names & code.own_names),
+            names_around=min(3, len(names & code.names_around)) / 3,
+            names_elsewhere=len(names - code.all_names) / (len(names) + 2),
+            has_own_number=not code.numbers.isdisjoint(_NUMBER.findall(text)),
+            like_request=0 if is_users else self._like(index, self._request),
+            like_next_step=self._like_other(index, self._next_step),
+            like_commit=0 if in_commit else self._like_other(index, self._commit_paragraph),
+            like_leaders=self._like_leaders(index),
+            previous_like_code=self._like_code(index - 1) if passage.position else 0,
+            best_of_message=self._like_code(index) / (self._best_in_message[passage.message.number] + 0.1),
+            promise=self._list.promise(index) / (max(self._leaders.values()) + 0.1),
+            near_in_turns=self._list.near_in_turns(index),
+            near_in_passages=self._list.near_in_passages(index),
+            after_edit=is_after_edit,
+            in_last_reply=is_after_edit
+            and passage.message == sources.passages[sources.said_count - 1].message,
+            approved=index in dialogue.approved,
+            picked=index in dialogue.picked,
+            refused=index in dialogue.refused,
+            is_request=is_users and passage.turn >= dialogue.request_turn,
+            opens_message=passage.position == 0,
+            share_of_message=1 / math.sqrt(self._message_sizes[passage.message.number]),
+            by_user=is_users,
+            in_plan=passage.speaker == "plan",
+            in_brief=passage.message.role == "notice" and bool(passage.message.subagent),
+            thinking=passage.speaker == "thinking",
+            in_commit=in_commit,
+            is_commit_subject=in_commit and passage.position == 0,
+            fullness=fullness(text),
+            share_of_code=sum(map(len, _CODE_SPAN.findall(text))) / len(text),
+            leads_in=passage.is_heading or text.rstrip("*").endswith((":", "：")),
+            is_question=text.endswith(("?", "？")),
+            asks_test=code.is_test,
+            asks_condition=code.is_condition,
+            has_comment=bool(code.comment),
+            edit_size=code.edit_size,
+            edit_replaces=bool(code.removed),
+            said_count=math.log1p(min(sources.said_count, 1000)) / 7,
+            commit_size=math.log1p(min(len(sources.passages) - sources.said_count, 50)) / 3,
+        )
+
+    def _like(self, index: int, terms: frozenset[str]) -> float:
+        return self._similarity(self._sources.terms[index], terms)
+
+    def _like_code(self, index: int) -> float:
+        code = self._code
+        return sum(self._like(index, terms) for terms in (code.lines, code.around, code.added, code.comment))
+
+    def _like_other(self, index: int, other: int | None) -> float:
+        return 0 if other is None or other == index else self._like(index, self._sources.terms[other])
+
+    def _like_leaders(self, index: int) -> float:
+        agreement = sum(self._like_other(index, other) * promise for other, promise in self._leaders.items())
+        return agreement / (sum(self._leaders.values()) + 0.1)
 
 
-def is_pasted_code(text: str) -> bool:
-    """Tell whether a text is code that was pasted without a fence, such as the listing in a test's output."""
-    marks = len(_CODE_MARK.findall(_CODE_SPAN.sub("", text)))
-    return marks >= max(_FEWEST_CODE_MARKS, len(text) / 40)
+def _comments_before(lines: Sequence[str], among: Sequence[str]) -> str:
+    """Join the comments that stand on some lines, or shortly before them."""
+    stripped = [line.strip() for line in among]
+    if not lines or lines[0].strip() not in stripped:
+        return ""
+    start = stripped.index(lines[0].strip())
+    near = among[max(0, start - _LINES_OF_A_COMMENT) : start + len(lines)]
+    return "\n".join(comment[1] for comment in map(_COMMENT.search, near) if comment)
 
 
-def _is_go_ahead(prompt: str) -> bool:
-    """Tell whether a prompt means nothing without what came before, such as "yes" or "fix 8 and 9"."""
-    return len(terms_of(prompt)) < _GO_AHEAD_TERMS
+def _names_in(code: str) -> frozenset[str]:
+    return frozenset(_NAME.findall(code.lower()))
 
 
-def _prompts(passages: Sequence[Passage]) -> dict[int, str]:
-    """Give the text of each turn's prompt."""
-    parts = defaultdict(list)
-    for passage in passages:
-        if passage.speaker == "user" or (passage.speaker, passage.message.role) == ("plan", "notice"):
-            parts[passage.turn].append(passage.text)
-    return {turn: "\n".join(texts) for turn, texts in parts.items()}
-
-
-def _request_turn(prompts: dict[int, str], turn: int) -> int:
-    """Find the turn that proposed the work. It is an earlier one if the user only said to go ahead."""
-    return turn - 1 if _is_go_ahead(prompts.get(turn, "")) else turn
-
-
-def _next_step(passages: Sequence[Passage], edit_position: int) -> int | None:
-    """Give the index of what the agent said just before the edit, if it spoke last.
-
-    That tells no reason, but names the work in the conversation's words.
-    """
-    index = edit_position - 1
-    return index if index >= 0 and passages[index].speaker in ("assistant", "thinking") else None
-
-
-def _is_picked(passage: Passage, answer: str) -> bool | None:
-    """Tell whether the user chose this item or another. None if it is no item, or they chose none."""
-    if not (passage.item and answer):
-        return None
-    if passage.message.tool and passage.speaker == "assistant":  # an option of a question
-        return passage.item in answer.lower()
-    named = _items_named(answer) if len(answer) < _FULL_LENGTH / 2 else None
-    return passage.item in named if named else None
-
-
-def _picked_from_earlier(passages: Sequence[Passage], prompt: str, turn: int) -> set[int]:
-    """Give the indexes of the items of an earlier list that the prompt names.
-
-    A list is worked through over many turns. "Now #10" means the latest list that has such an item.
-    """
-    named = _items_named(prompt) if len(prompt) < _FULL_LENGTH else set()
-    items = {
-        index: passage
-        for index, passage in enumerate(passages)
-        if passage.turn < turn and passage.speaker == "assistant" and passage.item in named
-    }
-    latest = items[max(items)].message if items else None
-    return {index for index, passage in items.items() if passage.message == latest}
-
-
-@lru_cache(maxsize=8192)  # one conversation is ranked again for each of its edits
-def _wording(text: str) -> _Wording:
-    return _Wording(min(2, len(EXPLAINS.findall(text))) / 2, _fullness(text), is_narration(text))
-
-
-def _fullness(text: str) -> float:
-    """Tell how much a text says, from 0 to 1. Pasted code and logs are long, but have few plain words."""
-    words = sum(len(word) + 1 for word in _PLAIN_WORD.findall(text[: _FULL_LENGTH * 2]))
-    length = min(len(text), _FULL_LENGTH)
-    if words * 4 < min(len(text), _FULL_LENGTH * 2):
-        length = words // 2
-    return math.log1p(length / 20) / math.log1p(_FULL_LENGTH / 20)
-
-
-def _items_named(prompt: str) -> set[str]:
-    """Give the numbers and letters of the items that a prompt names."""
-    items = set()
-    for first, last, letter in _ITEM_NAMED.findall(prompt[:_FULL_LENGTH].lower()):
-        if letter:
-            items.add(letter)
-        else:
-            items.update(map(str, range(int(first), int(last or first) + 1)))
-    return items
+@lru_cache(maxsize=8192)
+def _names_from_code(text: str) -> frozenset[str]:
+    """Give the names that a passage has in code spans, or that are written as only code is."""
+    compounds = (name.lower() for name in _NAME.findall(text) if _COMPOUND.search(name))
+    return _names_in(" ".join(_CODE_SPAN.findall(text))).union(compounds)

@@ -1,0 +1,148 @@
+"""How each passage was answered: the proposals that the user approved, picked from or refused.
+
+The agent answers itself too, when it corrects a guess.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from cursor_chat_history.linker.reasons.passages import Passage, terms_of
+
+_AGREES = re.compile(
+    r"\W*(?:y(?:es|eah|ep|up)?|ok(?:ay)?|sure|go|do|fix|continue|proceed|please|sounds|let.?s|lgtm|agreed?)\b",
+    re.IGNORECASE,
+)
+_REFUSES = re.compile(r"\W*(?:no|nope|don.t|do not|not that|stop|undo|revert)\b(?! problem| worries)", re.I)
+_CORRECTS = re.compile(
+    r"""\b(?:i\ was\ (?:wrong|mistaken)|i\ mis(?:read|diagnosed|understood)|scratch\ that|red\ herring
+    |my\ (?:\w+\ )?(?:guess|theory|hypothesis|diagnosis|assumption|analysis)\b[^.]{0,40}\ was\ (?:wrong|incorrect|off)
+    |that(?:.s|\ is|\ was)(?:n.t|\ not)\ (?:it\b|the\ (?:cause|problem|issue|reason))
+    |the\ (?:real|actual)\ (?:root\ )?(?:cause|culprit)\ (?:is|was))""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_ITEM_NAMED = re.compile(
+    r"(?<![\w.:/-])(\d{1,2})(?:\s*(?:-|–|to)\s*(\d{1,2}))?(?![\w/]|\.\d)|\boption ([a-f])\b"
+)
+_TERMS_OF_A_BARE_ANSWER = 1
+_TERMS_OF_A_GO_AHEAD = 5
+_LONGEST_CHOICE = 100
+_AGENT = ("assistant", "thinking")
+
+
+class Dialogue:
+    """What became of the passages, as seen from the turn of an edit. Each set holds their indexes."""
+
+    def __init__(self, passages: Sequence[Passage], turn: int) -> None:
+        self._passages = passages
+        self._prompts = _prompts(passages)
+        self.turn = turn
+        self.request = self._prompts.get(turn, "")
+        proposals = _last_replies(passages, before=turn)
+        self.is_go_ahead = turn - 1 in proposals and _is_go_ahead(self.request)
+        """The prompt means nothing without what came before, as with "yes" or "fix 8 and 9"."""
+        self.request_turn = turn - self.is_go_ahead
+        """The turn in which the work was put into words."""
+        self.approved = set(proposals[turn - 1] if self.is_go_ahead else ())
+        self.picked = self._picked_from_earlier()
+        self.passed_over: set[int] = set()
+        """The items of a list from which the user picked others."""
+        self.refused: set[int] = set()
+        for earlier, indexes in proposals.items():
+            self._note_answer(indexes, self._prompts.get(earlier + 1, ""), earlier >= turn - 2)
+        self.passed_over -= self.picked
+        self.corrected = self._corrected_guesses()
+
+    def _note_answer(self, proposal: Sequence[int], answer: str, is_recent: bool) -> None:
+        for index in proposal:
+            is_picked = _is_picked(self._passages[index], answer) if is_recent else None
+            if is_picked:
+                self.picked.add(index)
+            elif is_picked is False:
+                self.passed_over.add(index)
+            elif _REFUSES.match(answer):
+                self.refused.add(index)
+
+    def _picked_from_earlier(self) -> set[int]:
+        """Find the items of an earlier list that the prompt names.
+
+        A list is worked through over many turns. "Now #10" means the latest list that has such an item.
+        """
+        named = _items_named(self.request) if len(self.request) < 2 * _LONGEST_CHOICE else set()
+        items = {
+            index: passage
+            for index, passage in enumerate(self._passages)
+            if passage.turn < self.turn and passage.speaker == "assistant" and passage.item in named
+        }
+        latest = items[max(items)].message if items else None
+        return {index for index, passage in items.items() if passage.message == latest}
+
+    def _corrected_guesses(self) -> set[int]:
+        """Find what the agent said last before it called itself wrong, in an earlier message."""
+        corrected: set[int] = set()
+        said_last: list[int] = []
+        saying: list[int] = []
+        for index, passage in enumerate(self._passages):
+            if passage.speaker not in _AGENT or passage.turn < self.request_turn - 1:
+                continue
+            if saying and self._passages[saying[0]].message != passage.message:
+                # "Let me check" often stands between a guess and its correction.
+                is_aside = len(saying) == 1 and len(self._passages[saying[0]].text) < _LONGEST_CHOICE
+                said_last = [*said_last[-1:], *saying] if is_aside else saying
+                saying = []
+            saying.append(index)
+            if _corrects(passage.text):
+                corrected.update(other for other in said_last if not _corrects(self._passages[other].text))
+        return corrected
+
+
+def _prompts(passages: Sequence[Passage]) -> dict[int, str]:
+    """Give the text of each turn's prompt."""
+    parts = defaultdict(list)
+    for passage in passages:
+        if passage.speaker == "user" or (passage.speaker, passage.message.role) == ("plan", "notice"):
+            parts[passage.turn].append(passage.text)
+    return {turn: "\n".join(texts) for turn, texts in parts.items()}
+
+
+def _last_replies(passages: Sequence[Passage], before: int) -> dict[int, list[int]]:
+    """Give the indexes of the passages of each earlier turn's last reply, which the next prompt answers."""
+    replies: dict[int, list[int]] = {}
+    for index, passage in enumerate(passages):
+        if passage.turn < before and passage.speaker in ("assistant", "plan"):
+            if passage.position == 0:
+                replies[passage.turn] = []
+            replies[passage.turn].append(index)
+    return replies
+
+
+def _is_go_ahead(prompt: str) -> bool:
+    if _REFUSES.match(prompt) or prompt.startswith("/"):
+        return False
+    is_assent = _AGREES.match(prompt) or _items_named(prompt)
+    return len(terms_of(prompt)) <= (_TERMS_OF_A_GO_AHEAD if is_assent else _TERMS_OF_A_BARE_ANSWER)
+
+
+def _corrects(text: str) -> bool:
+    return bool(_CORRECTS.search(text))
+
+
+def _is_picked(passage: Passage, answer: str) -> bool | None:
+    """Tell whether the user chose this item or another. None if it is no item, or they chose none."""
+    if not (passage.item and answer):
+        return None
+    if passage.message.tool and passage.speaker == "assistant":  # an option of a question
+        return passage.item in answer.lower()
+    named = _items_named(answer) if len(answer) < _LONGEST_CHOICE else None
+    return passage.item in named if named else None
+
+
+def _items_named(prompt: str) -> set[str]:
+    """Give the numbers and letters of the items that a prompt names."""
+    items = set()
+    for first, last, letter in _ITEM_NAMED.findall(prompt[: 2 * _LONGEST_CHOICE].lower()):
+        if letter:
+            items.add(letter)
+        else:
+            items.update(map(str, range(int(first), int(last or first) + 1)))
+    return items

@@ -1,0 +1,96 @@
+"""The fitted model: from a passage's words and signals to the chances that it is a reason, or on the subject.
+
+Each word and pair of words has three weights. Two of their sums join the signals as the inputs of a network
+with one hidden layer. `benchmarks/fit_reasons.py` writes the weights.
+"""
+
+import json
+import math
+import re
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from importlib.resources import files
+from itertools import pairwise
+from operator import mul
+from typing import Any, NamedTuple
+
+_LONGEST_READ = 600
+_CODE_SPAN = re.compile(r"`[^`]*`")
+_TOKEN = re.compile(r"\w+(?:[_./']\w+)*|[—:;,.?!(→]")
+_IS_CODE = re.compile(r"[_./]\w")
+# The grades are nearly all of English, so a cause in another language is read as one in English.
+_BECAUSE = re.compile(
+    r"\b(?:weil|damit|sonst|porque|parce qu\w*|sinon|perché|omdat|ponieważ|потому|поэтому|чтобы|иначе)\b"
+    "|因为|因為|所以|否则|导致|ために|ため|なので|ないと|때문"
+)
+
+
+class Wording(NamedTuple):
+    """What a text's words alone say of it, each as a logarithm of the odds."""
+
+    tells_why: float
+    is_on_a_subject: float
+    is_before_change: float
+
+
+class Chances(NamedTuple):
+    """How likely a passage is to be each of the two things that are worth quoting."""
+
+    reason: float
+    subject: float
+
+
+class Floors(NamedTuple):
+    """Where the chances stop being good enough."""
+
+    reason: float
+    """Unless some passage is as likely as this to be a reason, nobody said why."""
+    relevant: float
+    """Each further quote must be as likely as this to be a reason or on the subject."""
+
+
+class Model:
+    """The weights, as the file has them."""
+
+    def __init__(self, weights: dict[str, Any]) -> None:
+        self.floors = Floors(**weights["floors"])
+        self._word_biases = weights["word_biases"]
+        self._words: dict[str, list[float]] = weights["words"]
+        self._hidden: list[list[float]] = weights["hidden"]
+        self._output: list[list[float]] = weights["output"]
+        self.wording = lru_cache(maxsize=8192)(self._wording)
+
+    def chances(self, text: str, signals: Sequence[float]) -> Chances:
+        """Weigh a passage's words and signals. The first weight of each row is its bias."""
+        wording = self.wording(text)
+        inputs = (1, wording.tells_why, wording.is_on_a_subject, *signals)
+        hidden = (1, *(max(0, sum(map(mul, row, inputs))) for row in self._hidden))
+        other, subject, reason = (math.exp(sum(map(mul, row, hidden))) for row in self._output)
+        total = other + subject + reason
+        return Chances(reason / total, subject / total)
+
+    def _wording(self, text: str) -> Wording:
+        words = words_of(text)
+        known = [self._words[word] for word in words if word in self._words]
+        scale = word_scale(words)
+        sums = (scale * sum(weights[column] for weights in known) for column in range(len(Wording._fields)))
+        return Wording(*(bias + total for bias, total in zip(self._word_biases, sums, strict=True)))
+
+
+@cache
+def fitted_model() -> Model:
+    """Load the weights that come with the package."""
+    return Model(json.loads(files(__package__).joinpath("weights.json").read_bytes()))
+
+
+def words_of(text: str) -> list[str]:
+    """List a text's words and pairs of words, each once. All code counts as one word, and so do all numbers."""
+    prose = _CODE_SPAN.sub(" a_name ", text[:_LONGEST_READ].lower().replace("’", "'"))
+    tokens = _TOKEN.findall(_BECAUSE.sub(" because ", prose))
+    words = ["CODE" if _IS_CODE.search(token) else "0" if token[0].isdigit() else token for token in tokens]
+    return list(dict.fromkeys([*words, *map(" ".join, pairwise(["^", *words, "$"]))]))
+
+
+def word_scale(words: Sequence[str]) -> float:
+    """Give the factor by which each word counts, so that a long text does not win by its length."""
+    return 1 / math.sqrt(len(words) + 20)

@@ -1,0 +1,142 @@
+"""Narrowing all that was said down to the few passages that are worth measuring closely."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from heapq import nlargest
+
+from cursor_chat_history.linker.reasons.dialogue import Dialogue
+from cursor_chat_history.linker.reasons.passages import (
+    Passage,
+    Vocabulary,
+    passages_of,
+    passages_of_commit,
+    terms_of,
+)
+from cursor_chat_history.linker.reasons.subject import CommitMessage, Subject
+from cursor_chat_history.linker.reasons.turns import SpokenMessage
+
+_LENGTH = 40
+_FEWEST_TERMS = 3
+_FULL_LENGTH = 200
+_CODE_SPAN = re.compile(r"`[^`]*`")
+_CODE_MARK = re.compile(r"[{};=|\[\]]|\w\(")
+_PLAIN_WORD = re.compile(r"(?<![^\s*(])[^\W\d_]+(?:['’-]\w+)?(?=[*,.:;!?)，。]*(?:\s|$))|[^\W\x00-\u2fff]")
+_FEWEST_CODE_MARKS = 8
+
+
+class Sources:
+    """The passages of a conversation and then of a commit's message, with all that no line changes."""
+
+    def __init__(self, messages: Sequence[SpokenMessage], commit: CommitMessage | None) -> None:
+        self.passages = passages_of(messages)
+        self.said_count = len(self.passages)
+        """How many of the passages are the conversation's."""
+        if commit:
+            self.passages += passages_of_commit(f"{commit.subject}\n\n{commit.body}")
+        self.terms = [terms_of(passage.text) for passage in self.passages]
+        self.vocabulary = Vocabulary(self.terms)
+        self._order = {message.number: index for index, message in enumerate(messages)}
+        self._dialogues: dict[int, Dialogue] = {}
+
+    def count_before(self, message_number: int) -> int:
+        """Count the passages that were said before a message."""
+        position = self._order.get(message_number, 0)
+        said = self.passages[: self.said_count]
+        return sum(self._order[passage.message.number] < position for passage in said)
+
+    def dialogue(self, turn: int) -> Dialogue:
+        """Tell how the conversation's passages were answered, as seen from a turn."""
+        if turn not in self._dialogues:
+            self._dialogues[turn] = Dialogue(self.passages[: self.said_count], turn)
+        return self._dialogues[turn]
+
+
+class Shortlist:
+    """The passages that are nearest to a subject, in their words and in the conversation."""
+
+    def __init__(
+        self,
+        messages: Sequence[SpokenMessage],
+        subject: Subject,
+        only: Callable[[Passage], bool] | None = None,
+    ) -> None:
+        self.subject = subject
+        self.sources = _sources(tuple(messages), subject.commit)
+        self.edit_position = self.sources.count_before(subject.message_number)
+        """How many passages come before the edit."""
+        turn = self.sources.passages[max(0, self.edit_position - 1)].turn if self.sources.said_count else 0
+        self.dialogue = self.sources.dialogue(turn)
+        self._near = terms_of("\n".join([*subject.lines, *subject.around]))
+        self._edit = terms_of(f"{subject.added}\n{subject.removed}")
+        self._aim = terms_of(f"{self.dialogue.request}\n{subject.commit.subject if subject.commit else ''}")
+        passages = enumerate(self.sources.passages)
+        allowed = [
+            index for index, passage in passages if self.can_be_quoted(index) and (not only or only(passage))
+        ]
+        self.indexes = nlargest(_LENGTH, allowed, key=self.promise)
+        """Those of the passages on the list, the most promising first."""
+
+    def can_be_quoted(self, index: int) -> bool:
+        """Tell whether a passage could be anybody's reason."""
+        passage = self.sources.passages[index]
+        dialogue = self.dialogue
+        # Each of these would read as the reverse of what was decided or found.
+        if index in dialogue.passed_over or index in dialogue.corrected:
+            return False
+        if index in dialogue.refused and passage.item:
+            return False
+        if passage.speaker == "user" and _is_pasted_code(passage.text):
+            return False
+        if passage.message.role == "notice" and passage.text.endswith(".jsonl"):
+            return False  # with a plan, an agent hands over the path of its earlier transcript
+        is_answer = passage.speaker == "user" and passage.message.tool
+        return bool(is_answer) or len(self.sources.terms[index]) >= _FEWEST_TERMS
+
+    def promise(self, index: int) -> float:
+        """Guess cheaply how likely a passage is to be on the subject."""
+        terms = self.sources.terms[index]
+        similarity = self.sources.vocabulary.similarity
+        alike = (
+            2 * similarity(terms, self._near)
+            + 2 * similarity(terms, self._edit)
+            + similarity(terms, self._aim)
+        )
+        near = self.near_in_turns(index)
+        said = fullness(self.sources.passages[index].text)
+        return (alike + 0.1 * near + 0.3 * self.near_in_passages(index)) * (0.4 + near) * (0.3 + said)
+
+    def near_in_turns(self, index: int) -> float:
+        """Tell how near a passage is to the request, from 0 to 1. The commit's message is as near as any."""
+        if index >= self.sources.said_count or index in self.dialogue.picked:
+            return 1
+        return 1 / (1 + max(0, self.dialogue.request_turn - self.sources.passages[index].turn))
+
+    def near_in_passages(self, index: int) -> float:
+        """Tell how near a passage is to the edit, from 0 to 1."""
+        if index >= self.sources.said_count:
+            return 0.5
+        return 1 / (1 + math.log1p(abs(index - self.edit_position + 0.5)))
+
+
+@lru_cache(maxsize=8192)
+def fullness(text: str) -> float:
+    """Tell how much a text says, from 0 to 1. Pasted code and logs are long, but have few plain words."""
+    words = sum(len(word) + 1 for word in _PLAIN_WORD.findall(text[: _FULL_LENGTH * 2]))
+    length = min(max(len(text), words), _FULL_LENGTH)
+    if words * 4 < min(len(text), _FULL_LENGTH * 2):
+        length = words // 2
+    return math.log1p(length / 20) / math.log1p(_FULL_LENGTH / 20)
+
+
+@lru_cache(maxsize=8)  # the edits of one turn share theirs
+def _sources(messages: tuple[SpokenMessage, ...], commit: CommitMessage | None) -> Sources:
+    return Sources(messages, commit)
+
+
+@lru_cache(maxsize=2048)
+def _is_pasted_code(text: str) -> bool:
+    """Tell whether a text is code that was pasted without a fence, such as the listing in a test's output."""
+    marks = len(_CODE_MARK.findall(_CODE_SPAN.sub("", text)))
+    return marks >= max(_FEWEST_CODE_MARKS, len(text) / 40)

@@ -16,7 +16,8 @@ _AGREES = re.compile(
 _REFUSES = re.compile(r"\W*(?:no|nope|don.t|do not|not that|stop|undo|revert)\b(?! problem| worries)", re.I)
 _CORRECTS = re.compile(
     r"""\b(?:i\ was\ (?:wrong|mistaken)|i\ mis(?:read|diagnosed|understood)|scratch\ that|red\ herring
-    |my\ (?:\w+\ )?(?:guess|theory|hypothesis|diagnosis|assumption|analysis)\b[^.]{0,40}\ was\ (?:wrong|incorrect|off)
+    |my\ (?:\w+\ )?(?:guess|theory|hypothesis|diagnosis|assumption|analysis)\b
+        [^.]{0,40}\ was\ (?:wrong|incorrect|off)
     |that(?:.s|\ is|\ was)(?:n.t|\ not)\ (?:it\b|the\ (?:cause|problem|issue|reason))
     |the\ (?:real|actual)\ (?:root\ )?(?:cause|culprit)\ (?:is|was))""",
     re.IGNORECASE | re.VERBOSE,

@@ -84,7 +84,7 @@ def fitted_model() -> Model:
 
 
 def words_of(text: str) -> list[str]:
-    """List a text's words and pairs of words, each once. All code counts as one word, and so do all numbers."""
+    """List a text's words and pairs of words, each once. All code is one word, and so are all numbers."""
     prose = _CODE_SPAN.sub(" a_name ", text[:_LONGEST_READ].lower().replace("’", "'"))
     tokens = _TOKEN.findall(_BECAUSE.sub(" because ", prose))
     words = ["CODE" if _IS_CODE.search(token) else "0" if token[0].isdigit() else token for token in tokens]

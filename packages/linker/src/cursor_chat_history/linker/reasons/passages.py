@@ -56,6 +56,8 @@ class Passage:
     item: str
     """The number, letter or label of the item that it is, or is a part of."""
     is_heading: bool
+    is_listed: bool
+    """It is an item of a list, or a row of a table."""
 
 
 def passages_of(messages: Sequence[SpokenMessage]) -> list[Passage]:
@@ -72,7 +74,7 @@ def passages_of(messages: Sequence[SpokenMessage]) -> list[Passage]:
 
 
 def passages_of_commit(message: str) -> list[Passage]:
-    """Cut a commit's message into passages. Its lines are wrapped, so only a blank one or an item parts them."""
+    """Cut a commit's message into passages. It is wrapped, so only a blank line or an item begins one."""
     unwrapped = _COMMIT_LINE_BREAK.sub(" ", _TRAILER.sub("", prose_of(message)))
     return _passages_in(SpokenMessage(0, "commit", None, None, False, unwrapped), "commit", 0)
 
@@ -99,7 +101,7 @@ class Vocabulary:
         self._totals: dict[frozenset[str], float] = {}
 
     def similarity(self, passage: frozenset[str], other: frozenset[str]) -> float:
-        """Tell how alike two sets of terms are, from 0 to 1. Neither length nor one shared word makes them so."""
+        """Tell how alike two sets of terms are, from 0 to 1. Length earns nothing, nor one word much."""
         shared = passage & other
         if not shared:
             return 0
@@ -163,7 +165,8 @@ def _split_message(message: SpokenMessage, speaker: Speaker, turn: int) -> Itera
             text = text[marker.end() :]
         if marker and message.tool and speaker == "assistant":  # an option of a question goes by its label
             item = text.partition(": ")[0]
-        yield Passage(text, speaker, message, turn, position, heading, item.lower(), is_heading)
+        is_listed = bool(marker) or text.startswith("|")
+        yield Passage(text, speaker, message, turn, position, heading, item.lower(), is_heading, is_listed)
 
 
 def _paragraphs(prose: str) -> list[str]:

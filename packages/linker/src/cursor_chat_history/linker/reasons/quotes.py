@@ -17,6 +17,7 @@ _USUAL_LENGTH = 340
 _LONGEST_QUOTE = 420
 _LONGEST_AT_LENGTH = 800
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)\s+(?=[^\s)])|(?<=[。！？])")
+_FULL_WIDTH_STOP = re.compile("([。！？]) ")
 _MARKUP = re.compile(r"[*~\\]|\]\(|(?<!\w)_")
 
 
@@ -88,7 +89,7 @@ def possible_quotes(text: str) -> list[str]:
     """List every way in which a passage may be quoted, or was by an earlier release."""
     sentences = sentences_of(text)
     runs = (
-        " ".join(sentences[start:end])
+        _joined(sentences[start:end])
         for start in range(len(sentences))
         for end in range(start + 1, _end_of_run(sentences, start) + 1)
     )
@@ -97,14 +98,19 @@ def possible_quotes(text: str) -> list[str]:
 
 def _longest_runs(sentences: list[str]) -> list[str]:
     """Give each sentence together with those after it that fit."""
-    return [" ".join(sentences[start : _end_of_run(sentences, start)]) for start in range(len(sentences))]
+    return [_joined(sentences[start : _end_of_run(sentences, start)]) for start in range(len(sentences))]
 
 
 def _end_of_run(sentences: list[str], start: int) -> int:
     end = start + 1
-    while end < len(sentences) and len(" ".join(sentences[start : end + 1])) <= _USUAL_LENGTH:
+    while end < len(sentences) and len(_joined(sentences[start : end + 1])) <= _USUAL_LENGTH:
         end += 1
     return end
+
+
+def _joined(sentences: list[str]) -> str:
+    """Put sentences together again. No space follows a full-width stop."""
+    return _FULL_WIDTH_STOP.sub(r"\1", " ".join(sentences))
 
 
 @cache

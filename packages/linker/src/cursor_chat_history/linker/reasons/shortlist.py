@@ -17,7 +17,7 @@ from cursor_chat_history.linker.reasons.passages import (
 from cursor_chat_history.linker.reasons.subject import CommitMessage, Subject
 from cursor_chat_history.linker.reasons.turns import SpokenMessage
 
-_LENGTH = 40
+_LENGTH = 48
 _FEWEST_TERMS = 3
 _FULL_LENGTH = 200
 _CODE_SPAN = re.compile(r"`[^`]*`")

@@ -1,4 +1,4 @@
-"""What is measured of each passage on the shortlist. The weights are fitted, so no signal is good or bad here."""
+"""What is measured of each passage on the shortlist. The fitted weights say what each measure is worth."""
 
 import math
 import posixpath
@@ -16,6 +16,7 @@ _CODE_SPAN = re.compile(r"`[^`]*`")
 _NAME = re.compile(r"[A-Za-z_]\w{2,}")
 _COMPOUND = re.compile(r"[a-z][A-Z]|_")
 _NUMBER = re.compile(r"(?<![\w.#])(?<!\w:)(?:\d+\.\d+|\d\d+|[3-9])")
+_FILE_NAME = re.compile(r"(?<![\w.-])[\w.-]{2,60}\.(?:[cm]?[jt]sx?|py|go|r[sb]|java|kt|swift|cs|c|cpp|h|php|css|md)\b")
 _CONDITION = re.compile(r"\W*(?:else )?(?:if|elif|case|when|unless)\b")
 _TEST_FILE = re.compile(r"(?:^|[/._-])(?:tests?|specs?)(?:[/._-]|$)", re.IGNORECASE)
 _LINES_OF_A_COMMENT = 25
@@ -47,6 +48,10 @@ class Signals(NamedTuple):
     names_around: float
     names_elsewhere: float
     has_own_number: float
+    another_item_is_closer: float
+    """By how much another item of its list has more of the lines' own words."""
+    is_closest_item: float
+    names_other_file: float
     # What it has in common with what else was said.
     like_request: float
     like_next_step: float
@@ -64,7 +69,9 @@ class Signals(NamedTuple):
     approved: float
     picked: float
     refused: float
+    in_own_turn: float
     is_request: float
+    opens_prompt: float
     opens_message: float
     share_of_message: float
     # Who said it.
@@ -76,6 +83,8 @@ class Signals(NamedTuple):
     is_commit_subject: float
     # Its form.
     fullness: float
+    length: float
+    is_listed: float
     share_of_code: float
     leads_in: float
     is_question: float
@@ -83,6 +92,9 @@ class Signals(NamedTuple):
     asks_test: float
     asks_condition: float
     has_comment: float
+    best_like_code: float
+    """How near the code any passage comes."""
+    own_words_are_new: float
     edit_size: float
     edit_replaces: float
     said_count: float
@@ -111,7 +123,8 @@ class _Code:
         self.added = terms_of(subject.added)
         self.removed = terms_of(subject.removed)
         self.new_words = self.added - self.removed
-        self.file = terms_of(posixpath.basename(subject.path).partition(".")[0])
+        self.file_name = posixpath.basename(subject.path)
+        self.file = terms_of(self.file_name.partition(".")[0])
         self.own_names = _names_in(lines) - _names_in(neighbours)
         self.names_around = _names_in(lines) | _names_in(neighbours)
         self.all_names = self.names_around.union(
@@ -134,13 +147,13 @@ class _Measurer:
         self._request = terms_of(shortlist.dialogue.request)
         self._message_sizes = Counter(passage.message.number for passage in sources.passages)
         self._leaders = {index: shortlist.promise(index) for index in shortlist.indexes[:_LEADERS]}
-        self._best_for_own_words = max(
-            (self._like(index, self._code.own_words) for index in shortlist.indexes), default=0
+        own_words = {index: self._like(index, self._code.own_words) for index in shortlist.indexes}
+        best = max(own_words.values(), default=0) + 0.05
+        self._for_own_words = {index: alike / best for index, alike in own_words.items()}
+        self._best_in_message = self._best_by_message({index: self._like_code(index) for index in own_words})
+        self._closest_item = self._best_by_message(
+            {index: alike for index, alike in self._for_own_words.items() if sources.passages[index].is_listed}
         )
-        self._best_in_message: dict[int, float] = {}
-        for index in shortlist.indexes:
-            number = sources.passages[index].message.number
-            self._best_in_message[number] = max(self._best_in_message.get(number, 0), self._like_code(index))
         in_commit = range(sources.said_count, len(sources.passages))
         self._commit_paragraph = max(in_commit, key=self._like_code, default=None)
         # What the agent said just before the edit tells no reason, but names the work in the chat's words.
@@ -157,10 +170,13 @@ class _Measurer:
         is_users = passage.speaker == "user"
         in_commit = passage.speaker == "commit"
         is_after_edit = index >= self._list.edit_position and not in_commit
+        own_words = self._for_own_words[index]
+        closest_item = self._closest_item.get(passage.message.number, 0)
+        files = _FILE_NAME.findall(f"{passage.heading} {text}")
         return Signals(
             like_lines=self._like(index, code.lines),
             like_own_words=self._like(index, code.own_words),
-            best_for_own_words=self._like(index, code.own_words) / (self._best_for_own_words + 0.05),
+            best_for_own_words=own_words,
             like_around=self._like(index, code.around),
             like_neighbours_alone=self._like(index, code.neighbours_alone),
             like_comment=self._like(index, code.comment),
@@ -173,6 +189,9 @@ class _Measurer:
             names_around=min(3, len(names & code.names_around)) / 3,
             names_elsewhere=len(names - code.all_names) / (len(names) + 2),
             has_own_number=not code.numbers.isdisjoint(_NUMBER.findall(text)),
+            another_item_is_closer=closest_item - own_words if passage.is_listed else 0,
+            is_closest_item=passage.is_listed and own_words == closest_item > 0,
+            names_other_file=bool(files) and code.file_name not in files,
             like_request=0 if is_users else self._like(index, self._request),
             like_next_step=self._like_other(index, self._next_step),
             like_commit=0 if in_commit else self._like_other(index, self._commit_paragraph),
@@ -189,6 +208,8 @@ class _Measurer:
             picked=index in dialogue.picked,
             refused=index in dialogue.refused,
             is_request=is_users and passage.turn >= dialogue.request_turn,
+            in_own_turn=passage.turn == dialogue.turn and not in_commit,
+            opens_prompt=is_users and passage.position == 0,
             opens_message=passage.position == 0,
             share_of_message=1 / math.sqrt(self._message_sizes[passage.message.number]),
             by_user=is_users,
@@ -198,17 +219,29 @@ class _Measurer:
             in_commit=in_commit,
             is_commit_subject=in_commit and passage.position == 0,
             fullness=fullness(text),
+            length=math.log1p(min(len(text), 600) / 60) / 2,
+            is_listed=passage.is_listed,
             share_of_code=sum(map(len, _CODE_SPAN.findall(text))) / len(text),
             leads_in=passage.is_heading or text.rstrip("*").endswith((":", "：")),
             is_question=text.endswith(("?", "？")),
             asks_test=code.is_test,
             asks_condition=code.is_condition,
             has_comment=bool(code.comment),
+            best_like_code=max(self._best_in_message.values()),
+            own_words_are_new=len(code.lines - code.removed) / (len(code.lines) + 1),
             edit_size=code.edit_size,
             edit_replaces=bool(code.removed),
             said_count=math.log1p(min(sources.said_count, 1000)) / 7,
             commit_size=math.log1p(min(len(sources.passages) - sources.said_count, 50)) / 3,
         )
+
+    def _best_by_message(self, measures: dict[int, float]) -> dict[int, float]:
+        """Give the highest of each message's measures, by its number."""
+        best: dict[int, float] = {}
+        for index, measure in measures.items():
+            number = self._sources.passages[index].message.number
+            best[number] = max(best.get(number, 0), measure)
+        return best
 
     def _like(self, index: int, terms: frozenset[str]) -> float:
         return self._similarity(self._sources.terms[index], terms)

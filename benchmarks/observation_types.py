@@ -15,21 +15,21 @@ from dataclasses import replace
 from pathlib import Path
 
 from cursor_chat_history.linker.observations.backlog import observation_states
-from cursor_chat_history.linker.observations.titles import CONVENTIONAL_PREFIX, title_of, type_of
+from cursor_chat_history.linker.observations.titles import title_of, type_of
 from cursor_chat_history.linker.observations.turns import (
     WorkTurn,
     new_turns,
-    note_later_commits,
+    parts_of,
     read_new_work,
 )
 from cursor_chat_history.store import Store
 
 TYPES = {"feat": "feature", "fix": "bugfix", "refactor": "refactor"}
-QUOTED_MESSAGE = re.compile(r"\b(?:feat|fix|refactor)(?:\([^()]*\))?!?: .*")
+QUOTED_MESSAGE = re.compile(r"\b(feat|fix|refactor)(?:\([^()]*\))?!?: .*")
 
 
 def labelled_turns(store: Store) -> Iterator[tuple[WorkTurn, str | None, str]]:
-    """Each turn whose edits are in a commit with one of the prefixes, its chat's title, and that type."""
+    """Each turn's work in a folder that is in a commit with a prefix, its chat's title, and that type."""
     with closing(sqlite3.connect(store.path)) as database:
         keys = [key for (key,) in database.execute("SELECT key FROM conversations")]
     for conversation in observation_states(store, keys):
@@ -37,20 +37,19 @@ def labelled_turns(store: Store) -> Iterator[tuple[WorkTurn, str | None, str]]:
         work = read_new_work(store, unobserved)
         for step in work.steps:
             step.edits = [edit._replace(is_observed=False) for edit in step.edits]
-        turns = new_turns(unobserved, work.steps, [])
-        note_later_commits(turns, work.commits)
-        for turn in turns:
-            prefix = CONVENTIONAL_PREFIX.match(turn.later_subject)
-            if prefix and prefix[1] in TYPES and turn.modified:
-                yield without_commit_messages(turn), conversation.title, TYPES[prefix[1]]
+        for turn in new_turns(unobserved, work.steps, []):
+            for part in parts_of(turn, work.commits):
+                prefix = QUOTED_MESSAGE.match(part.commit_messages[0]) if part.commit_messages else None
+                if prefix:
+                    yield without_commit_messages(part), conversation.title, TYPES[prefix[1]]
 
 
 def without_commit_messages(turn: WorkTurn) -> WorkTurn:
     return replace(
         turn,
         commit_subjects=[],
-        later_subject="",
-        shared_subject="",
+        shared_subjects=[],
+        commit_messages=[],
         replies=[QUOTED_MESSAGE.sub("", reply) for reply in turn.replies],
         closing_words=QUOTED_MESSAGE.sub("", turn.closing_words),
     )

@@ -24,7 +24,7 @@ def observed(store):
         (
             "We need exports",
             "Summary:\n\n- `lib/a.py` — added CSV export; also tests",
-            ("feature", "Added CSV export in a.py"),
+            ("feature", "Added CSV export; also tests"),
         ),
         (
             "Tidy this",
@@ -57,7 +57,7 @@ def observed(store):
         (
             "Hm",
             "1. ✅ **a.py:12** - Removed the stale import",
-            ("change", "Removed the stale import in a.py"),
+            ("change", "Removed the stale import"),
         ),
         ("For <private>Acme</private>", "Added the Acme discount rule.", ("change", "Updated a.py")),
     ],
@@ -115,7 +115,7 @@ def test_a_title_that_is_only_the_prompt_again_is_not_used(store, repo):
         "a.py", "def merge(): ..."
     ).finish("Ok")
     run("claudemd", "enable", cwd=repo.path)
-    assert observed(store) == [("feature", "Added a.py")]
+    assert observed(store) == [("feature", "Added a.py, with merge")]
 
 
 def test_a_titled_conversation_is_summed_up_only_once_timelines_want_it(store, repo):

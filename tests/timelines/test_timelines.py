@@ -118,7 +118,7 @@ def test_folders_where_a_stray_file_does_harm_are_recorded_but_not_written(store
     )
     skipped = f"{harmful} ignored/deep emptied public docs/guide src/pages rules a/generated b.tmp"
     work(store, shop, *(f"{folder}/file.x" for folder in skipped.split()))
-    assert (timelines(shop), len(contents(store)["observations"])) == ([], 1)
+    assert (timelines(shop), len(contents(store)["observations"])) == ([], len(skipped.split()))
 
 
 def test_a_repository_that_merely_lives_under_such_a_folder_works(store, tmp_path):

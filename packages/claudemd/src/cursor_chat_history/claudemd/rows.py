@@ -1,5 +1,6 @@
 """Which rows a folder's timeline has: those that it had, merged with ours whose work the checkout has."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +15,8 @@ from cursor_chat_history.store.read.edits import FileAction, every_edit_of
 from cursor_chat_history.store.read.links import StoredLink, conversation_links
 
 _MOST_ROWS = 10
+
+_ONLY_NAMES_FILES = re.compile(r"Updated (?:[\d,]+ files?|\S+(?:, \S+)*(?: and (?:\S+|\d+ more))?)")
 
 _LARGEST_FILE = 8 * 2**20
 
@@ -170,7 +173,10 @@ def merged(
 ) -> list[Row]:
     """Merge a file's rows with those of the folder's observations."""
     kept = _without_departed(rows, activity, presence, committed_rows)
-    ours = [*_rows_of_edits(activity, period, presence), *_rows_of_reading(activity, period)]
+    # A row that only names files tells a reader nothing, so it is for a folder that has no other.
+    telling = [item for item in activity if not _ONLY_NAMES_FILES.fullmatch(item.title)]
+    of_edits = [*_rows_of_edits(telling, period, presence)] or _rows_of_edits(activity, period, presence)
+    ours = [*of_edits, *_rows_of_reading(activity, period)]
     written = {row.digest: row for row in kept}
     ours = [written.get(row.digest) or as_written(row) for row in ours]
     return newest([*ours, *kept])

@@ -5,7 +5,7 @@ New, undone or forgotten observations leave a timeline behind.
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -38,6 +38,8 @@ from cursor_chat_history.store.change_log import Advance, pending_changes
 from cursor_chat_history.store.dates import now_ms
 from cursor_chat_history.store.paths import replace_file
 from cursor_chat_history.store.write.observations import FileInCheckout, TimelineFolder, TimelineUpdate
+
+IGNORED_BY_GIT = "git ignores this file"
 
 _HOUR_MS = 3_600_000
 
@@ -86,9 +88,12 @@ class Timelines:
         save_timeline_settings(self.store, self.settings._replace(enabled=False))
 
     def generate(self, *, dry_run: bool = False) -> list[FileOutcome]:
-        """Write them all from the whole history, which later updates then draw on too."""
+        """Write them all from the whole history, which later updates then draw on too.
+
+        A dry run changes no setting, so it works where timelines are off.
+        """
         settings = self.settings._replace(whole_history=True)
-        if settings.enabled is False:
+        if settings.enabled is False and not dry_run:
             raise HistoryError("Timelines are switched off here. Run `claudemd enable` first.")
         operation = self.git.operation_under_way()
         with self.store.lock("timelines"):
@@ -104,6 +109,9 @@ class Timelines:
                 outcomes.setdefault(outcome.path, outcome)
         if not dry_run:
             save_timeline_settings(self.store, settings)
+        if settings.file_name != "CLAUDE.local.md":  # which is meant to stay out of git
+            for path in self._ignored(outcomes.values()):
+                outcomes[path] = outcomes[path]._replace(reason=IGNORED_BY_GIT)
         return list(outcomes.values())
 
     def clean(self, *, dry_run: bool = False) -> list[FileOutcome]:
@@ -114,6 +122,19 @@ class Timelines:
         with self.store.lock("timelines"):
             outcomes = [files.rewrite(file, None, creates=False, dry_run=dry_run) for file in sorted(found)]
         return [outcome for outcome in outcomes if outcome.action != "unchanged"]
+
+    def _ignored(self, outcomes: Iterable[FileOutcome]) -> list[Path]:
+        """Pick the timelines that git ignores and does not track, whether or not they exist yet."""
+        seen_by_git = set(self.git.files_named(TIMELINE_FILES))
+        paths = [
+            outcome.path.relative_to(self.git.top).as_posix()
+            for outcome in outcomes
+            if outcome.action in ("created", "updated", "unchanged")
+            and outcome.path not in seen_by_git
+            and not outcome.path.is_symlink()
+        ]
+        # A pattern that matches a file matches a folder of that name too.
+        return [Path(self.git.top, path) for path in self.git.ignored_folders(paths)] if paths else []
 
     def _every_folder(self) -> dict[TimelineFolder, TimelineUpdate]:
         """Give each folder that has had activity, with its need. Only an edit creates a file."""

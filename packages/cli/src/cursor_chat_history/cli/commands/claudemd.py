@@ -55,6 +55,8 @@ def disable(repo: Repo = Path(), as_json: AsJson = False) -> None:
 @app.command()
 def generate(repo: Repo = Path(), dry_run: DryRun = False, as_json: AsJson = False) -> None:
     """Write timelines from the history so far."""
+    from cursor_chat_history.claudemd.timelines import IGNORED_BY_GIT
+
     work_tree = session.required_work_tree(repo)
     with session.opened() as history:
         session.sync(history, work_tree.top, writes_timelines=False)
@@ -62,6 +64,12 @@ def generate(repo: Repo = Path(), dry_run: DryRun = False, as_json: AsJson = Fal
         outcomes = session.timelines_of(history, work_tree).generate(dry_run=dry_run)
     if_none = "No folder of this checkout has work that a conversation did."
     report_timelines(outcomes, work_tree.top, if_none, dry_run=dry_run, as_json=as_json)
+    ignored = [outcome.path for outcome in outcomes if outcome.reason == IGNORED_BY_GIT]
+    if ignored and not as_json:
+        terminal.warn(
+            f"Git ignores {len(ignored)} of these, so they will not be committed or reach your team. "
+            "`git check-ignore -v FILE` shows the rule."
+        )
 
 
 @app.command()

@@ -4,14 +4,30 @@ Each rule gives None for a sentence that is not of its form. The verbs are those
 """
 
 import re
+from functools import lru_cache
+from typing import NamedTuple
 
-from cursor_chat_history.store.words import prose_of
+from cursor_chat_history.store.words import STOP_WORDS, prose_of
 
-_READ_CHARACTERS = 1500
-_LONGEST_SENTENCE = 300
+_VAGUE_WORDS = """
+    issue issues problem problems bug bugs fix fixes change changes file files code thing things stuff
+    work wip everything both following one two three four five few same full done successfully made
+    first now plan tasks feature pattern helper callers parallel relevant actual current existing source
+    parts details right update updates place implementation codebase structure key component
+    components concrete directly thorough review look already improvements picture summary overview
+    comment comments feedback pr addressed address items item original list function functions test tests
+    new several some remaining other last final minor small statement line lines requested suggested
+    reflect behavior behaviour logic subtle dedicated package existing pre
+"""
+VAGUE_WORDS = STOP_WORDS | frozenset(_VAGUE_WORDS.split())
+"""Words that say nothing of which work is meant."""
+
+_READ_CHARACTERS = 4000
+_LONGEST_SENTENCE = 400
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<! vs\.)(?<!\.\.) ")
 _LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+\.) ")
 _LINE_MARKS = re.compile(r"[\s#>*•✅✓-]*(?:\d+\. [✅✓ ]*)?")
-_LINK = re.compile(r"\[([^\[\]]{1,100})\]\([^()\s]*\)")
+_LINK = re.compile(r"\[([^\[\]]{1,100})\]\([^()\s]{0,300}\)")
 _FILLER = re.compile(
     r"(?:(?:(?:all )?done|perfect|great|excellent|good|ok(?:ay)?|sure|now|also|next|first|then|finally"
     r"|the fix|fix(?:ed)?(?= ?[:—–-]))\b[ ,:!—–-]*+)+",
@@ -21,17 +37,35 @@ _I_HAVE = re.compile(r"(?:I|We)(?:['’]ve| have)? (?:(?:also|now|successfully|j
 _I_WILL = re.compile(
     r"(?:let me|let['’]s|I['’]ll|I will|I need to) (?:(?:also|now|just|first) )*", re.IGNORECASE
 )
-_LABEL = re.compile(r"((?:[^\s/]*+/)*+([^\s/:]++))(?::[\d,-]++)?(?::| [—–-]) (.+)")
+_LONGEST_LABEL = 120
+_LABEL = re.compile(r"(.{3,80}?)(?::| [—–-]) (.+)")
+_JOINT = re.compile(r"[,;]? and |[,;] ")
 _STATES_RESULT = re.compile(
-    r"(?!(?:You|It|This|They|I|That|Both|There)\b)(?:\S+ ){1,8}(?:now|no longer) \S+ \S"
+    r"(?!(?:You|It|Its|This|They|I|We|That|Both|There|Same|Each|All|Everything|If|When|Want|With|Right)\b)"
+    r"(?:[^\s,;:—–-]\S*(?<![,;:]) ){1,6}(?:now|no longer) \S+ \S"
 )
-_NAMES_FAULT = re.compile(
-    r"(?:the )?(?:root cause|issue|problem|bug)(?: (?:is|was)(?: that)?:?|:) (?!in |at |on )(.{15,})",
+_PROCESS = re.compile(
+    # How the checks went.
+    r"\b(?:tests?|lint\w*|builds?|checks?|ci|suite|everything|all)\b.{0,25}"
+    r"\b(?:pass(?:es|ed|ing)?\b|succeed|clean|green)"
+    r"|^(?:Checked|Verified|Confirmed|Tested|Kept|Built (?:and|succ))\b"
+    # What was done in git.
+    r"|\b(?:to|and|can|then) (?:commit|push)(?: (?:it|this|these|them))?$"
+    r"|\b(?:is|are|and|now|be|been) (?:committed|pushed|amended|rebased|staged)\b"
+    r"|\b(?:merge )?conflicts? (?:with main|in)\b|\b(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,40}\b"
+    # Who asked for it, and not what it was.
+    r"|^(?:Address|Appl|Fix|Resolv|Incorporat|Implement|Handl)\w* .{0,40}"
+    r"\b(?:feedback|findings|nitpicks|suggestions|review(?:er)?s?|(?:PR|bot) comments)\b"
+    r"|^(?:PR|Review|Code review) (?:feedback|comments|fixes)|\btodo list",
     re.IGNORECASE,
 )
-_ONLY_CHECKS = re.compile(
-    r"\b(?:tests?|lint\w*|build|checks?|ci|everything|all)\b.{0,20}\b(?:pass|succeed|clean|green)",
-    re.IGNORECASE,
+_ABOUT_TESTS = re.compile(
+    r"\w+ (?:(?!and |with |[Tt]est)[^\s,;]+ ){0,4}(?:tests?\b|coverage\b|[Tt]est[A-Z_]|\S+[_.]test\b)"
+)
+# A verb with one of these after it has its object in another sentence.
+_NO_OBJECT = re.compile(
+    r"(?:it|them|this|that|both|one|now|(?:the )?same|to|as|by|in|on|at|with|from|for|and|via|into)\b(?!-)"
+    r"|[—–(:]|- "
 )
 _LOOKS = re.compile(
     r"(?:look (?:at|into)|check(?: on)?|read|examine|explore|review|investigate|inspect|understand) (.+)",
@@ -40,7 +74,9 @@ _LOOKS = re.compile(
 _TO_WHAT_END = re.compile(
     r" (?:first|before|to (?:understand|see|check|form|give|get|verify)|more carefully|and )\b.*"
 )
-_NEXT_STEP = re.compile(r",? (?:and then|then|and) (?:we|run|see|show|find|start|check|verify|test|try)\b.*")
+_NEXT_STEP = re.compile(
+    r"(?:,? (?:and )?then |,? and (?:we|run|see|show|find|start|check|verify|test|try)\b| first\b(?! \w)).*"
+)
 _ASSESSES = re.compile(
     r"here(?:['’]s| is) (?:my|the|an?) (?:\w+ )?(?:analysis|review|assessment|take|map|picture) o[fn] (.+)",
     re.IGNORECASE,
@@ -62,6 +98,8 @@ reorganize replace resolve restore restructure return reuse revert rework scope 
 sort standardize streamline strip style support swap switch sync tighten translate trim tweak unify
 update upgrade use validate widen wire wrap
 log parse store track constrain display emit honor load match mirror render resize respect restrict round tune
+call accept reject compute derive detect discard gate forward propagate scale center delegate deprecate
+silence surface retry
 """
 _IRREGULAR_VERBS = {
     "build": "built",
@@ -86,12 +124,16 @@ _IRREGULAR_VERBS = {
     "log": "logged",
     "throw": "threw",
     "wrap": "wrapped",
+    "stop": "stopped",
+    "fall": "fell",
+    "cap": "capped",
+    "drive": "drove",
 }
 
 # "Add a and remove b" must not become "Added a and remove b". These are seldom nouns.
 _SECOND_VERB = re.compile(
     r"(?:(?<=\band )|(?<=, ))(?:add|remove|fix|update|improve|rename|simplify|move"
-    r"|make|replace|write|clarify)(?= )"
+    r"|make|replace|write|clarify|unify|extract|drop|delete|create|avoid|hide|keep|skip|prevent|restore)(?= )"
 )
 _OWN_VERB = re.compile(r"(?:(?!(?:that|which|when|where|if|what) )\S+ ){1,5}(?:was|were) ")
 
@@ -108,30 +150,93 @@ _PAST_OF_REPORTED = {past: past for past in _PAST_OF.values()} | {
 }
 
 
-def sentences(text: str) -> list[tuple[str, bool]]:
-    """Split a reply into plain sentences, each with whether it is in a list, where it tells only a part."""
+class Sentence(NamedTuple):
+    """A plain sentence of a reply."""
+
+    text: str
+    is_detail: bool
+    """It is in a list or a table, or is an afterthought, and so tells only a part."""
+    heading: str
+    """The heading, the item or the label that it stands under."""
+
+
+@lru_cache(maxsize=16)
+def sentences(text: str) -> list[Sentence]:
+    """Split a reply into its statements. Questions are left out."""
+    if len(text) > _READ_CHARACTERS:
+        text = text[:_READ_CHARACTERS].rpartition("\n")[0]
     found = []
-    for line in _unmarked(prose_of(text[:_READ_CHARACTERS])).split("\n"):
-        if len(line) > 10 and not line.startswith("|"):
-            is_listed = bool(_LIST_ITEM.match(line))
-            plain = _without_opening(_LINE_MARKS, _LINK.sub(r"\1", line) if "](" in line else line)
-            parts = plain.replace("! ", ". ").replace("? ", ". ").split(". ")
-            found += [(part[:_LONGEST_SENTENCE].strip(), is_listed) for part in parts]
+    section = parent = ""
+    for line in _unmarked(prose_of(text)).split("\n"):
+        is_listed = bool(_LIST_ITEM.match(line)) or line.startswith("|")
+        plain = _without_opening(_LINE_MARKS, _LINK.sub(r"\1", line) if "](" in line else line).strip()
+        heading = f"{section} {parent if line.startswith(' ') else ''}"
+        if line.startswith("|"):
+            heading, _, plain = plain.rstrip("| ").rpartition("| ")
+        elif plain and not is_listed and not line.startswith(" "):
+            section = plain if len(plain) < _LONGEST_LABEL else ""
+            parent = ""
+            heading = "" if line.startswith("#") else heading
+        elif plain and not line.startswith(" "):
+            parent = plain
+        parts = [(part, heading) for part in _SENTENCE_END.split(plain)]
+        labelled = _LABEL.fullmatch(parts[0][0])
+        if labelled:
+            parts = [
+                parts[0],
+                *(
+                    (part, labelled[1] + " " + heading)
+                    for part in _SENTENCE_END.split(plain[labelled.start(2) :])
+                ),
+            ]
+        found += [
+            Sentence(part, is_listed or "also " in part[:12].lower(), under)
+            for part, under in parts
+            if 10 < len(part) <= _LONGEST_SENTENCE and not part.endswith("?")
+        ]
     return found
 
 
+def is_about_process(title: str) -> bool:
+    """Tell whether a title is about checks, git or a review, and not about what changed."""
+    return bool(_PROCESS.search(title))
+
+
+def is_about_tests(title: str) -> bool:
+    """Tell whether what a title says was added or changed is tests."""
+    return bool(_ABOUT_TESTS.match(title))
+
+
+def actions_in(title: str) -> list[str]:
+    """Split "Added a limit and removed the cache" into the things that were done."""
+    actions: list[str] = []
+    for joint, part in zip(["", *_JOINT.findall(title)], _JOINT.split(title), strict=True):
+        verb, _, rest = part.partition(" ")
+        if actions and not (verb in _PAST_OF_REPORTED and rest and not _NO_OBJECT.match(rest)):
+            actions[-1] += joint + part
+        else:
+            actions.append(part)
+    return [action[:1].upper() + action[1:] if actions[1:] else action for action in actions]
+
+
 def report_of_work(sentence: str) -> str | None:
-    """Make a title of "I've added a limit" or "cart.py: added a limit"."""
-    text = _without_opening(_FILLER, sentence)
-    in_file = ""
-    labelled = _LABEL.fullmatch(text)
-    if labelled and "." in labelled[2]:
-        text = labelled[3].partition("; ")[0]
-        in_file = f" in {labelled[2]}"
-    verb, _, rest = _without_opening(_I_HAVE, text).partition(" ")
-    if verb.lower() not in _PAST_OF_REPORTED or rest[:1] in "—–-":
+    """Make a title of "I've added a limit"."""
+    verb, _, rest = _without_opening(_I_HAVE, _without_opening(_FILLER, sentence)).partition(" ")
+    if verb.lower() not in _PAST_OF_REPORTED or not rest or _NO_OBJECT.match(rest):
         return None
-    return f"{_PAST_OF_REPORTED[verb.lower()]} {rest.rstrip('.')}{in_file}"
+    return f"{_PAST_OF_REPORTED[verb.lower()]} {rest.rstrip('.')}"
+
+
+def report_on_file(sentence: str, file_name: str) -> str | None:
+    """Make a title of "now rounds totals" or "updated to round totals", said under a file's name."""
+    verb, _, rest = re.sub("^[Nn]ow ", "", sentence).rstrip(".").partition(" ")
+    verb = verb.lower()
+    if verb in ("updated", "changed", "modified", "refactored", "rewritten") and rest.startswith("to "):
+        return f"Changed {file_name} {rest}"
+    if verb == "new" and not _NO_OBJECT.match(rest):
+        return f"Added {rest}"
+    plain = next((stem for stem in (verb[:-1], verb[:-2]) if stem in _PAST_OF), None)
+    return f"{file_name} now {verb} {rest}" if plain and verb.endswith("s") and rest else None
 
 
 def report_of_fix(sentence: str) -> str | None:
@@ -142,20 +247,14 @@ def report_of_fix(sentence: str) -> str | None:
 def result_of_work(sentence: str) -> str | None:
     """Make a title of "The cart now rounds totals"."""
     text = _without_opening(_FILLER, sentence)
-    return text if _STATES_RESULT.match(text) and not _ONLY_CHECKS.search(text) else None
+    return text if _STATES_RESULT.match(text) else None
 
 
 def intended_work(sentence: str) -> str | None:
-    """Make a title of "Now let me add a limit", which the turn's edits then carried out."""
+    """Make a title of "Now let me add a limit", which the next edit then carried out."""
     order = _without_opening(_I_WILL, _without_opening(_FILLER, sentence))
     is_a_change = not order.lower().startswith(("check", "make sure", "use ", "skip", "keep", "confirm"))
     return in_the_past(_NEXT_STEP.sub("", order)) if order != sentence and is_a_change else None
-
-
-def fault_found(sentence: str) -> str | None:
-    """Make a title of "The root cause was that totals were rounded twice"."""
-    found = _NAMES_FAULT.match(_without_opening(_FILLER, sentence))
-    return f"Fixed: {found[1]}" if found else None
 
 
 def thing_studied(sentence: str) -> str | None:
@@ -185,6 +284,8 @@ def in_the_past(order: str) -> str | None:
     """Turn "Add a limit" into "added a limit". None if it does not begin with a verb that we know."""
     verb, _, rest = order.partition(" ")
     past = _PAST_OF.get(verb.lower())
+    if _NO_OBJECT.match(rest):
+        return None
     if _OWN_VERB.match(rest):
         return None  # its first word is a noun, as in "Check for updates was broken"
     return past and f"{past} {_SECOND_VERB.sub(lambda found: _PAST_OF[found[0]], rest)}"

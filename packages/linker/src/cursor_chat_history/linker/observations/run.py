@@ -1,11 +1,13 @@
 """Saving an observation for each turn that has finished, and titling conversations by their main work.
 
-An observation is one line on what a turn did, with the files that it did it to.
+An observation is one line on what a turn did in one folder, with the files that it did it to.
 """
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
+
+from sqlmodel import col, delete
 
 from cursor_chat_history.linker.listener import SyncListener
 from cursor_chat_history.linker.observations.backlog import (
@@ -15,14 +17,22 @@ from cursor_chat_history.linker.observations.backlog import (
     is_idle,
     observation_states,
 )
-from cursor_chat_history.linker.observations.titles import CONVENTIONAL_PREFIX, MAX_LENGTH, title_of, type_of
+from cursor_chat_history.linker.observations.changes import cancel_out, importance
+from cursor_chat_history.linker.observations.english import is_about_tests
+from cursor_chat_history.linker.observations.titles import (
+    title_naming_files,
+    title_of,
+    title_of_commit,
+    type_of,
+)
 from cursor_chat_history.linker.observations.turns import (
+    CommittedWork,
     NewWork,
     WorkTurn,
-    by_repository,
     new_turns,
-    note_later_commits,
+    parts_of,
     read_new_work,
+    without_scratch,
 )
 from cursor_chat_history.linker.results import Progress
 from cursor_chat_history.store import Store, schema
@@ -38,16 +48,15 @@ from cursor_chat_history.store.dates import from_ms
 from cursor_chat_history.store.message_ids import message_id
 from cursor_chat_history.store.read.commits import split_message
 from cursor_chat_history.store.sqlite import Database, Sql, read
-from cursor_chat_history.store.words import shortened
 from cursor_chat_history.store.write.change_log import log_changes, save_advance, save_rule_version
-from cursor_chat_history.store.write.transaction import Values, WriteTransaction, write
+from cursor_chat_history.store.write.observations import OBSERVED_FILES, detach_edits
+from cursor_chat_history.store.write.transaction import Values, WriteTransaction, among, write
 
 _BATCH = 200
 
-_TITLE_RULES_VERSION = 1
-"""Raise it when the choice of a title changes. Every conversation is then titled again."""
+_TITLE_RULES_VERSION = 2
+"""Raise it when the choice of a title changes. What no timeline can have shown is then titled again."""
 
-_FEWEST_WORDS = 3
 _WEIGHT_OF_COMMITTED_LINE = 150
 """In characters. It is far more than a line has, since a commit's subject sums work up better."""
 _BARE_VERBS = ("Updated", "Added", "Deleted")
@@ -96,6 +105,7 @@ class _OwnCommit(NamedTuple):
 def observe(store: Store, listener: SyncListener, progress: Progress) -> int:
     """Observe the conversations that have changed, and return how many observations were saved."""
     if rule_version(store, "titles") < _TITLE_RULES_VERSION:
+        _drop_unpublished(store)
         _title_by_main_work(store, None)
     changes = pending_changes(store, OBSERVING)
     seen: set[int] = set()
@@ -131,6 +141,32 @@ def conversations_in(store: Database, repository_key: int) -> list[int]:
             WHERE repository_key = :repository""",
             repository=repository_key,
         )
+
+
+def _drop_unpublished(store: Database) -> None:
+    """Delete the observations that can be made again, and log their conversations as needing that.
+
+    Those that a timeline may have must stay, since `forget` finds its rows by them. So must those that only
+    hooks told of, whose words were not kept.
+    """
+    with write(store) as transaction:
+        keys = transaction.column(
+            int,
+            f"""SELECT conversation_key FROM observations
+            EXCEPT SELECT conversation_key FROM observations WHERE message_id IS NULL
+            EXCEPT SELECT conversation_key
+                FROM {OBSERVED_FILES}
+                JOIN publishing_settings ON publishing_settings.repository_key = files.repository_key""",
+        )
+        query = "SELECT key FROM observations WHERE conversation_key IN :keys"
+        observations = transaction.column(int, query, keys=keys)
+        detach_edits(transaction, observations)
+        transaction.run(
+            delete(schema.Observation).where(col(schema.Observation.key).in_(among(observations)))
+        )
+        unobserved = {key: {"observed_until": None, "observed_count": 0, "work_title": None} for key in keys}
+        transaction.change_all(schema.Conversation, unobserved)
+        log_changes(transaction, (Change(IN_MID_TURN, key) for key in keys))
 
 
 def _wanted_conversations(store: Database, conversation_keys: Collection[int]) -> list[int]:
@@ -186,7 +222,6 @@ def _observe_conversation(conversation: ObservationState, work: NewWork, *, idle
     # The next turn's first edits can be in the inbox together with the end of this one.
     ended = [edit for edit in work.hooked_edits if idle or edit.time <= conversation.turn_ended_at]
     turns = new_turns(conversation, work.steps, ended)
-    note_later_commits(turns, work.commits)
     is_only_hooked = ended and not work.steps
     if not idle and not is_only_hooked and turns[-1].ended_at > conversation.turn_ended_at:
         turns.pop()
@@ -198,18 +233,29 @@ def _observe_conversation(conversation: ObservationState, work: NewWork, *, idle
         turn.may_be_quoted = private_from is None or 0 < turn.last_number < private_from
     return _Observed(
         conversation.key,
-        [observation for turn in turns for observation in _observations_of(turn, conversation.title)],
+        [
+            observation
+            for turn in turns
+            for observation in _observations_of(turn, work.commits, conversation.title)
+        ],
         until=turns[-1].ended_at,
         highest_number=max(conversation.observed_count, *(turn.last_number for turn in turns)),
     )
 
 
-def _observations_of(turn: WorkTurn, conversation_title: str | None) -> Iterator[_NewObservation]:
+def _observations_of(
+    turn: WorkTurn, commits: list[CommittedWork], conversation_title: str | None
+) -> Iterator[_NewObservation]:
     if turn.was_told_by_hooks and not turn.edits:
         return
-    for part in by_repository(turn):
-        title = title_of(part, conversation_title)
-        files = {file.key: False for file in part.read} | {file.key: True for file in part.modified}
+    for part in parts_of(turn, commits):
+        lasting = without_scratch(part)
+        is_void = bool(part.edits) and (not lasting.edits or cancel_out(lasting.edits))
+        title = title_naming_files(part) if is_void else title_of(lasting, conversation_title)
+        if part.modified and not part.edits and title == title_naming_files(part):
+            continue  # a command touched these files, and nothing says that it changed them, or how
+        # Edits that came to nothing are observed, so as not to be taken for new, but they modified no file.
+        files = {file.key: False for file in part.read} | {file.key: not is_void for file in part.modified}
         edit_keys = [edit.key for edit in part.edits]
         yield _NewObservation(part.ended_at, type_of(part, title), title, part.last_number, files, edit_keys)
 
@@ -271,16 +317,18 @@ def _title_by_main_work(store: Store, conversation_keys: Collection[int] | None)
     for work in _observed_work(store, conversation_keys):
         own = sizes[work.conversation_key]
         if work.size and not _names_only_files(work):
-            own[work.title.removeprefix("Part of: ")] += work.size
+            own[work.title] += round(work.size * max(map(importance, work.file_names)))
     for commit in _committed_work(store, list(sizes)):
-        subject = split_message(commit.message).subject
-        prefix = CONVENTIONAL_PREFIX.match(subject)
-        words = subject[prefix.end() :] if prefix else subject
-        if len(words.split()) >= _FEWEST_WORDS:
-            title = shortened(words[0].upper() + words[1:], MAX_LENGTH)
+        title = title_of_commit(split_message(commit.message).subject)
+        if title:
             sizes[commit.conversation_key][title] = commit.matched_lines * _WEIGHT_OF_COMMITTED_LINE
-    titles = {key: max(own, key=own.__getitem__, default=None) for key, own in sizes.items()}
+    titles = {key: _main_work(own) for key, own in sizes.items()}
     _save_work_titles(store, titles, _TITLE_RULES_VERSION)
+
+
+def _main_work(sizes: Mapping[str, int]) -> str | None:
+    """Pick the title with the most work behind it. Tests are long, and seldom what a conversation was for."""
+    return max(sizes, key=lambda title: sizes[title] / (5 if is_about_tests(title) else 1), default=None)
 
 
 def _names_only_files(work: _ObservedWork) -> bool:

@@ -6,70 +6,59 @@ The line gets committed, so it never holds a prompt, a secret or a home path.
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
 
+from cursor_chat_history.linker.observations.changes import (
+    is_prose,
+    listed_files,
+    titles_from_lines,
+)
+from cursor_chat_history.linker.observations.clauses import MAX_LENGTH, whole_clause
 from cursor_chat_history.linker.observations.english import (
-    fault_found,
+    VAGUE_WORDS,
+    actions_in,
     headline,
     in_the_past,
     intended_work,
+    is_about_process,
     report_of_fix,
     report_of_work,
+    report_on_file,
     result_of_work,
     sentences,
     task_delegated,
     thing_studied,
 )
+from cursor_chat_history.linker.observations.evidence import Evidence, without_file_names
 from cursor_chat_history.linker.observations.turns import WorkTurn
 from cursor_chat_history.store.redaction.redact import is_fit_to_share
-from cursor_chat_history.store.words import STOP_WORDS, counted
+from cursor_chat_history.store.words import counted
 
-MAX_LENGTH = 80
-CONVENTIONAL_PREFIX = re.compile(r"(\w+)(?:\([^()]*\))?!?: +")
+_CONVENTIONAL_PREFIX = re.compile(r"(\w+)(?:\([^()]*\))?!?: +")
 
 _FULL_PATH = re.compile(
     r"""(?<![\w.:/])(?:~|[A-Za-z]:|file://|(?=/(?:home|Users|root|tmp|var|private|mnt|srv|opt|work\w*)/))
     [\\/][^\s,;)"']*""",
     re.VERBOSE,
 )
-_VAGUE_WORDS = """
-    issue issues problem problems bug bugs fix fixes change changes file files code thing things stuff
-    work wip everything both following one two three four five few same full done successfully made
-    first now plan tasks feature pattern helper callers parallel relevant actual current existing source
-    parts details right update updates place implementation codebase structure key component
-    components concrete directly thorough review look already improvements picture summary overview
-    comment comments feedback pr addressed address items item original list function functions test tests
-    new several some remaining other last final minor small statement line lines requested suggested
-    reflect behavior behaviour logic subtle dedicated package existing pre
-"""
-_VAGUE = STOP_WORDS | frozenset(_VAGUE_WORDS.split())
 _SPECIFIC_ENOUGH = 2
 _CODE_NAME = re.compile(r"[a-z][A-Z]|\w[_./]\w")
 _BLAND_VERBS = ("Updated", "Changed", "Modified", "Adjusted", "Improved")
 _POINTS_ELSEWHERE = re.compile(r"\b(?:these|those|above|below|this(?= and|\Z))\b")
+_SAYS_WHERE = re.compile(r" in |\w\.\w")
 _NOT_WORK = ("Merge ", "fixup!", "squash!")
 _ADDRESSES_READER = re.compile(r"\byour?\b", re.IGNORECASE)
 
-_SHORTEST_CUT = 24
-_CLAUSE_BREAK = re.compile(
-    r" [—–-] |[;,:] | \(| (?:so|which|because|instead|while|since|by|and|with|that|when|where) "
-)
-_PHRASE_BREAK = re.compile(r" (?:to|in|for|from|using|via|before|after|across) ")
-_DEPENDENT = re.compile(r" (?:where|when|that|which|because|if|so) .*")
-_LEADS_ON = re.compile(
-    r" (?:(?:that|which|to)(?: \w+){0,3}|(?:with|by|as|for) (?:these|this|the following|follows)(?: \w+)?)\Z"
-)
-_HANGS = re.compile(
-    r"\b(?:that|which|to|the|an?|of|with|and|or|by|for|from|into|is|are|now|also|ensure|verify|explain)\Z"
-    r"|\bthat \w+\Z|^(?:So|And|But|Because|Which)\b"
-)
-_DEFINITION = re.compile(
-    r"^[ \t]*+(?:export |pub |async |default )*+(?:def|class|function|func|fn|interface|struct) (\w{3,})",
-    re.MULTILINE,
-)
+_WRAPPED = re.compile(r"(?<!\n)\n(?!\n| *+(?:[-*]|\d+\.) ) *+")
+_STEP = re.compile(r"^ *+\d+\. .*", re.MULTILINE)
+"""In a commit's message, a numbered line is usually something for the reader to do."""
 _PROMPT_CHARACTERS = 20_000
 _REPLIES_READ = 6
-_sentences = lru_cache(maxsize=16)(sentences)
+_LEAST_SUPPORT = 0.6
+_LEAST_SUPPORT_IF_PLACED = 0.3
+"""For words that are known to be about this folder."""
+_LEAST_COVERAGE = 0.3
 
 _TYPE_BY_PREFIX = {
     "feat": "feature",
@@ -89,27 +78,39 @@ _DECIDES = re.compile(
     r"\b(?:decided|decision|I recommend|we(?:'ll| will) go with|going with|opted for|settled on)\b",
     re.IGNORECASE,
 )
-_PROSE_EXTENSIONS = (".md", ".mdx", ".rst", ".txt")
+
+
+class _Candidate(NamedTuple):
+    """Words that may make a title."""
+
+    text: str | None
+    merit: float
+    """How well words from such a source usually sum work up, from 0 to 1."""
+    is_placed_here: bool = False
+    """Their source says that they are about this folder."""
+    is_shared: bool = False
+    """They are from a commit that may hold other turns' work too."""
+    is_certain: bool = False
+    """They were written to describe these very lines, and so need share no word with them."""
 
 
 def title_of(turn: WorkTurn, conversation_title: str | None) -> str:
-    """Choose the first candidate title that is specific and fit to share, or else name the files."""
-    vague = None
-    candidates = _candidate_titles(turn, conversation_title) if turn.may_be_quoted else ()
-    for candidate in filter(None, candidates):
-        title = _whole_clause(_FULL_PATH.sub(lambda path: _file_name(path[0]), candidate))
-        if not title or _ADDRESSES_READER.search(title) or _repeats_prompt(title, turn.prompt):
-            continue
-        if not is_fit_to_share(title):
-            continue
-        if re.match("[a-z-]+ ", title):
-            title = title[0].upper() + title[1:]
-        specificity = _specificity(title)
-        if specificity >= _SPECIFIC_ENOUGH or (specificity and not turn.modified):
+    """Say what a turn did in one folder: in words that its edits bear out, or else from the edits."""
+    topic = conversation_title if turn.opens_conversation else None
+    if turn.may_be_quoted:
+        titles = _titles_of_changes(turn, topic) if turn.modified else _titles_of_reading(turn, topic)
+        title = next(filter(is_fit_to_share, titles), None)
+        if title:
             return title
-        if specificity and vague is None:
-            vague = title
-    return _with_files(turn, vague)
+    return title_naming_files(turn)
+
+
+def title_of_commit(subject: str) -> str | None:
+    """Make a conversation's title of a commit's subject. None if it does not say what the work was."""
+    title = whole_clause(_without_prefix(subject))
+    if not title or title.startswith(_NOT_WORK) or is_about_process(title):
+        return None
+    return _capitalised(title) if title.count(" ") >= 2 and _specificity(title) else None
 
 
 def type_of(turn: WorkTurn, title: str) -> str:
@@ -118,139 +119,168 @@ def type_of(turn: WorkTurn, title: str) -> str:
         return "decision" if _DECIDES.search(turn.closing_words) else "discovery"
     verb = title.partition(" ")[0].rstrip(":").lower()
     by_verb = _TYPE_BY_VERB.get(verb)
-    # A commit that holds several turns' work says less about this one than its own verb does.
-    own_subjects = [
-        *turn.commit_subjects,
-        turn.later_subject if turn.fills_later_commit or not by_verb else "",
-    ]
-    for subject in own_subjects:
-        prefix = CONVENTIONAL_PREFIX.match(subject)
+    for subject in turn.commit_subjects:
+        prefix = _CONVENTIONAL_PREFIX.match(subject)
         if prefix and prefix[1].lower() in _TYPE_BY_PREFIX:
             return _TYPE_BY_PREFIX[prefix[1].lower()]
-    if by_verb != "bugfix" and all(file.location.endswith(_PROSE_EXTENSIONS) for file in turn.modified):
+    if by_verb != "bugfix" and all(is_prose(file.location) for file in turn.modified):
         return "change"
     if by_verb:
         return by_verb
     return "feature" if any(edit.action == "create" for edit in turn.edits) else "change"
 
 
-def _with_files(turn: WorkTurn, vague: str | None) -> str:
-    """Make a title that names the files. A few words such as "Fixed lint" say enough once they say where."""
-    names = _listed_names(file.location for file in turn.modified or turn.read)
-    titles = [f"{vague} in {names}"] if vague and not re.search(r" in |\w\.\w", vague) else []
-    for title in (*titles, vague, _title_from_edits(turn, names)):
-        if title and len(title) <= MAX_LENGTH and is_fit_to_share(title):
-            return title
-    if turn.modified:
-        return f"Updated {counted(len(turn.modified), 'file')}"
-    return f"Read {counted(len(set(turn.read)), 'file')}"
-
-
-def _candidate_titles(turn: WorkTurn, conversation_title: str | None) -> Iterator[str | None]:
-    """Give the possible titles, best first. They are made only as far as needed."""
-    topic = conversation_title if turn.opens_conversation else None
-    return _titles_of_changes(turn, topic) if turn.modified else _titles_of_reading(turn, topic)
-
-
-def _titles_of_reading(turn: WorkTurn, topic: str | None) -> Iterator[str | None]:
-    if topic and not in_the_past(topic):
-        yield f"Looked into {topic}"
-    yield from map(task_delegated, turn.delegated_tasks)
-    yield from map(thing_studied, _sentences_of([turn.closing_words, *turn.replies[:_REPLIES_READ]]))
-    yield headline(turn.closing_words)
-
-
-def _titles_of_changes(turn: WorkTurn, topic: str | None) -> Iterator[str | None]:
-    closing = [turn.closing_words]
-    replies = turn.replies[:_REPLIES_READ]
-    yield from map(_title_from_subject, turn.commit_subjects)
-    yield from map(report_of_work, _sentences_of(closing, with_lists=False))
-    if turn.fills_later_commit:
-        yield _title_from_subject(turn.later_subject)
-    yield from map(report_of_work, _sentences_of(closing))
-    yield from map(report_of_fix, _sentences_of(closing))
-    yield from map(result_of_work, _sentences_of(closing))
-    if topic:
-        yield in_the_past(topic) or topic
-    yield from map(intended_work, _sentences_of(replies))
-    yield _title_from_subject(turn.later_subject)
-    yield from map(fault_found, _sentences_of(closing + replies))
-    shared = _title_from_subject(turn.shared_subject)
-    if shared:
-        yield f"Part of: {shared}"
-
-
-def _sentences_of(replies: Iterable[str], *, with_lists: bool = True) -> Iterator[str]:
-    for reply in replies:
-        for sentence, is_in_list in _sentences(reply):
-            if with_lists or not is_in_list:
-                yield sentence
-
-
-def _title_from_subject(subject: str) -> str | None:
-    if subject.startswith(_NOT_WORK):
-        return None
-    prefix = CONVENTIONAL_PREFIX.match(subject)
-    if prefix:
-        subject = subject[prefix.end() :]
-    return in_the_past(subject) or subject
-
-
-def _title_from_edits(turn: WorkTurn, names: str) -> str:
-    if not turn.modified:
-        return f"Read {names}"
+def title_naming_files(turn: WorkTurn) -> str:
+    """Make the plainest title, which quotes nothing."""
+    files = turn.modified or list(dict.fromkeys(turn.read))
     actions = {edit.action for edit in turn.edits}
+    verb = "Updated" if turn.modified else "Read"
     if not turn.changed_by_commands and actions in ({"create"}, {"delete"}):
-        return f"{'Added' if actions == {'create'} else 'Deleted'} {names}"
-    if turn.may_be_quoted:
-        before = {name for edit in turn.edits for name in _DEFINITION.findall(edit.removed)}
-        for edit in turn.edits:
-            new = [name for name in _DEFINITION.findall(edit.added) if name not in before]
-            if new:
-                return f"Added {_listed_names(new)} to {posixpath.basename(edit.file.location)}"
-    return f"Updated {names}"
+        verb = "Added" if actions == {"create"} else "Deleted"
+    title = f"{verb} {listed_files(file.location for file in files)}"
+    if len(title) <= MAX_LENGTH and is_fit_to_share(title):
+        return title
+    return f"{verb} {counted(len(files), 'file')}"
 
 
-def _listed_names(paths: Iterable[str]) -> str:
-    names = list(dict.fromkeys(map(posixpath.basename, paths)))
-    shown = names[:3] if sum(map(len, names[:3])) < 50 else names[:1]
-    if len(names) > len(shown):
-        shown.append(f"{len(names) - len(shown)} more")
-    *others, last = shown
-    return f"{', '.join(others)} and {last}" if others else last
+def _titles_of_reading(turn: WorkTurn, topic: str | None) -> Iterator[str]:
+    replies = [turn.closing_words, *turn.replies[:_REPLIES_READ]]
+    texts = [
+        f"Looked into {topic}" if topic and not in_the_past(topic) else None,
+        *map(task_delegated, turn.delegated_tasks),
+        *(thing_studied(sentence.text) for reply in replies for sentence in sentences(reply)),
+        headline(turn.closing_words),
+    ]
+    for text in texts:
+        title = _tidied(text)
+        if title and _specificity(title) and not _repeats_prompt(title, turn.prompt):
+            yield title
 
 
-def _whole_clause(text: str) -> str | None:
-    """Give as much as fits and still reads as a sentence. None if it would have to end in the middle."""
-    text = " ".join(text.split())
-    if text.endswith(":"):  # it leads into a list or into code
-        text = _LEADS_ON.sub("", text[:-1])
-    text = text.rstrip(".:!, ")
-    if len(text) <= MAX_LENGTH:
-        return text if _is_whole(text) else None
-    for clause_break in (_CLAUSE_BREAK, _PHRASE_BREAK):
-        ends = [found.start() for found in clause_break.finditer(text, _SHORTEST_CUT, MAX_LENGTH + 12)]
-        for end in reversed(ends):
-            # A clause that depends on the first is left out whole, and never cut in the middle.
-            clause = _DEPENDENT.sub("", text[:end]).rstrip(",")
-            if end <= MAX_LENGTH and _is_whole(clause):
-                return clause
-    return None
+def _titles_of_changes(turn: WorkTurn, topic: str | None) -> Iterator[str]:
+    """Give the titles that are true of the folder, best first."""
+    evidence = Evidence(turn)
+    scored = sorted(_scored(_candidates(turn, topic, evidence), evidence), key=lambda pair: -pair[0])
+    said = [title for _, title in scored if not _repeats_prompt(title, turn.prompt)]
+    yield from (title for title in said if _specificity(title) >= _SPECIFIC_ENOUGH)
+    # A few words such as "Fixed lint" say enough once they say where, unless the lines say more.
+    names = listed_files(file.location for file in turn.modified)
+    vague = filter(_specificity, said)
+    placed = (title if _SAYS_WHERE.search(title) else f"{title} in {names}" for title in vague)
+    from_lines = titles_from_lines(evidence.changes)
+    yield from filter(_fits, chain(from_lines, placed) if evidence.has_lines else chain(placed, from_lines))
 
 
-def _is_whole(clause: str) -> bool:
-    is_balanced = clause.count("(") == clause.count(")") and clause.count('"') % 2 == 0
-    return is_balanced and not _HANGS.search(clause)
+def _fits(title: str) -> bool:
+    return len(title) <= MAX_LENGTH and not _FULL_PATH.search(title)
+
+
+def _candidates(turn: WorkTurn, topic: str | None, evidence: Evidence) -> Iterator[_Candidate]:
+    """Give what was said of the work: in commits, in the report, before each edit, and to subagents."""
+    for subject in turn.commit_subjects:
+        title = in_the_past(_without_prefix(subject)) or _without_prefix(subject)
+        # A commit's tests can be most of its lines, while its subject is about the rest.
+        if not subject.startswith(_NOT_WORK) and not evidence.is_only_tests_of(subject):
+            is_one_thing_here = evidence.is_main_folder and len(actions_in(title)) == 1
+            yield _Candidate(title, 1, is_one_thing_here, is_certain=evidence.is_only_folder)
+    for subject in turn.shared_subjects:
+        yield _Candidate(in_the_past(_without_prefix(subject)), 0, is_shared=True)
+    yield from _reported(turn.closing_words, evidence, has_edits=bool(turn.edits))
+    for message in turn.commit_messages:
+        body = message.partition("\n")[2]
+        for sentence in sentences(_STEP.sub("", _WRAPPED.sub(" ", body))):
+            if not evidence.is_about_other_files(sentence.heading):
+                yield _Candidate(
+                    report_of_work(sentence.text) or in_the_past(sentence.text), 0.2, is_shared=True
+                )
+    main_edits = (edit for edit in turn.edits if not evidence.is_side_file(edit.file.location))
+    for announcement in dict.fromkeys(edit.announcement for edit in main_edits):
+        for sentence in sentences(announcement)[-1:]:
+            # Most announcements, such as "Now let me fix the feed", only say where the agent goes next.
+            work = intended_work(sentence.text)
+            if work and _specificity(work) > _SPECIFIC_ENOUGH:
+                yield _Candidate(work, 0.1, is_placed_here=True)
+    for task in [*turn.delegated_tasks, topic or ""]:
+        yield _Candidate(in_the_past(task), 0.4)
+
+
+def _reported(report: str, evidence: Evidence, *, has_edits: bool) -> Iterator[_Candidate]:
+    """Give the sentences of a report that say what was done. Its opening usually sums the work up."""
+    for number, sentence in enumerate(sentences(report)):
+        file_name = evidence.file_named(sentence.heading)
+        # A command that touched a file, such as a formatter, is seldom what a report is about.
+        may_be_meant = has_edits or file_name or evidence.file_named(sentence.text)
+        is_aside = file_name and evidence.is_side_file(file_name)
+        if may_be_meant and not is_aside and not evidence.is_about_other_files(sentence.heading):
+            merit = (0.3 if sentence.is_detail else 0.6) - min(number, 20) / 100
+            is_placed = bool(file_name)
+            yield _Candidate(report_of_work(sentence.text) or report_of_fix(sentence.text), merit, is_placed)
+            yield _Candidate(result_of_work(sentence.text), merit - 0.1, is_placed)
+            if file_name:
+                yield _Candidate(
+                    report_on_file(sentence.text, posixpath.basename(file_name)), merit - 0.1, is_placed
+                )
+
+
+def _scored(candidates: Iterable[_Candidate], evidence: Evidence) -> Iterator[tuple[float, str]]:
+    """Score the candidates that the folder's edits bear out, and drop the rest."""
+    for candidate in candidates:
+        if not candidate.text:
+            continue
+        actions = actions_in(candidate.text)
+        # Words that tell of several things may be about several folders, so each must hold.
+        held = [action for action in actions if _holds(action, candidate, evidence)]
+        is_whole = held == actions or (candidate.is_certain and not held)
+        for text in [candidate.text] if is_whole else held:
+            title = _tidied(text)
+            if (
+                title
+                and not is_about_process(title)
+                and (candidate.is_certain or _holds(title, candidate, evidence))
+            ):
+                yield candidate.merit + (evidence.support(title) + evidence.coverage(title)) / 2, title
+
+
+def _holds(title: str, candidate: _Candidate, evidence: Evidence) -> bool:
+    is_about_here = (
+        candidate.is_placed_here
+        or bool(evidence.file_named(title))
+        or (evidence.is_only_folder and not candidate.is_shared)
+    )
+    if evidence.contradicts(title, is_about_here=is_about_here) or evidence.is_side_issue(title):
+        return False
+    if evidence.support(title) < (
+        _LEAST_SUPPORT_IF_PLACED if is_about_here or not evidence.has_lines else _LEAST_SUPPORT
+    ):
+        return False
+    return evidence.coverage(title) >= _LEAST_COVERAGE or not evidence.has_lines
+
+
+def _tidied(text: str | None) -> str | None:
+    title = text and whole_clause(_FULL_PATH.sub(lambda path: _file_name(path[0]), text))
+    return _capitalised(title) if title and not _ADDRESSES_READER.search(title) else None
+
+
+def _capitalised(title: str) -> str:
+    return title[0].upper() + title[1:] if re.match("[a-z'-]+ ", title) else title
+
+
+def _without_prefix(subject: str) -> str:
+    prefix = _CONVENTIONAL_PREFIX.match(subject)
+    return subject[prefix.end() :] if prefix else subject
 
 
 def _specificity(title: str) -> int:
-    """Count how much a title names beyond its verb. A name from the code counts for two words."""
-    words = re.findall(r"\w+(?:[./]\w+)*", title.removeprefix("Looked "))
+    """Count how much a title names beyond its verb. A name from the code counts for two words.
+
+    A file's counts for nothing, since the plainest title has that too.
+    """
+    words = re.findall(r"\w+(?:[./\[\]-]+\w+)*", without_file_names(title.removeprefix("Looked ")))
     if not words:
         return 0
     if len(words) == 1 and len(title) > 5 and not title.isascii():
         return _SPECIFIC_ENOUGH  # a script with no spaces
-    named = [word for word in words[1:] if word.lower() not in _VAGUE and not word.isdigit()]
+    named = [word for word in words[1:] if word.lower() not in VAGUE_WORDS and not word.isdigit()]
     code_names = sum(bool(_CODE_NAME.search(word)) for word in named)
     says_only_where = words[0] in _BLAND_VERBS and len(named) - code_names < _SPECIFIC_ENOUGH
     if says_only_where or _POINTS_ELSEWHERE.search(title):

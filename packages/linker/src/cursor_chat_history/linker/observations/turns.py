@@ -3,6 +3,8 @@
 Times are epoch milliseconds.
 """
 
+import posixpath
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -15,6 +17,7 @@ from cursor_chat_history.store.sqlite import Database, ReadTransaction, Sql, rea
 _IS_IN_PROJECT = (
     "(files.path NOT NULL OR (SELECT repository_key FROM conversations WHERE key = :key) IS NULL)"
 )
+_REMOVAL = re.compile(r"\b(?:rm|del|Remove-Item) [^\n;&|]*")
 _BEGINS_TURN = "(role IN ('user', 'notice') AND tool IS NULL AND subagent IS NULL)"
 
 
@@ -24,6 +27,16 @@ class TurnFile(NamedTuple):
     key: int
     location: str
     repository_key: int | None
+    path: str | None = None
+    """Within its repository. One file can have several locations, such as in a shell and in an editor."""
+
+    @property
+    def name(self) -> str:
+        return posixpath.basename(self.location)
+
+    @property
+    def folder(self) -> str:
+        return posixpath.dirname(self.path or self.location)
 
 
 class TurnEdit(NamedTuple):
@@ -36,6 +49,14 @@ class TurnEdit(NamedTuple):
     removed: str
     time: int
     is_observed: bool
+    number: int = 0
+    """That of its message. 0 when only a hook told of it."""
+    announcement: str = ""
+    """What the agent said just before it."""
+    commit_subject: str = ""
+    """That of the next commit that the turn made."""
+    is_scratch: bool = False
+    """The turn made its file and then deleted it."""
 
 
 @dataclass(slots=True)
@@ -50,18 +71,29 @@ class Step:
     delegates: bool
     """It hands a subagent the task in `text`."""
     undone: bool
+    failed: bool
+    """It is a call that went wrong, or that the user refused."""
     edits: list[TurnEdit] = field(default_factory=list)
     touches: list[tuple[TurnFile, str]] = field(default_factory=list)
-    """Each with its kind."""
+    """Each with its kind, which is `removed` for a command that deleted the file."""
     commit_subjects: list[str] = field(default_factory=list)
 
 
-class CommittedWork(NamedTuple):
-    """A commit that holds lines of the conversation."""
+class CommittedLines(NamedTuple):
+    """The lines of a commit that one message wrote in one file."""
 
-    subject: str
-    message_numbers: list[int]
+    commit_key: int
+    path: str
+    message_number: int
+    line_count: int
+
+
+class CommittedWork(NamedTuple):
+    """A commit that the conversation is linked to."""
+
+    message: str
     is_mostly_its_own: bool
+    lines: list[CommittedLines]
 
 
 class NewWork(NamedTuple):
@@ -96,15 +128,16 @@ class WorkTurn:
     """The reply that came after the last tool call."""
     delegated_tasks: list[str] = field(default_factory=list)
     commit_subjects: list[str] = field(default_factory=list)
-    later_subject: str = ""
-    """That of a commit which was made afterwards and holds the turn's edits."""
-    fills_later_commit: bool = False
-    shared_subject: str = ""
-    """That of a commit which holds the turn's edits, and is mostly others' work."""
-    edit_numbers: set[int] = field(default_factory=set)
+    shared_subjects: list[str] = field(default_factory=list)
+    """Those of commits that are mostly other work, though not in this folder."""
+    commit_messages: list[str] = field(default_factory=list)
+    """Those of the commits that hold any of its edits."""
     edits: list[TurnEdit] = field(default_factory=list)
     changed_by_commands: list[TurnFile] = field(default_factory=list)
     read: list[TurnFile] = field(default_factory=list)
+    edits_elsewhere: list[TurnEdit] = field(default_factory=list)
+    """Once it is split by folder, those of the other folders."""
+    files_elsewhere: list[TurnFile] = field(default_factory=list)
 
     @property
     def modified(self) -> list[TurnFile]:
@@ -118,6 +151,7 @@ class _MessageRow(NamedTuple):
     text: str
     delegates: bool
     undone: bool
+    failed: bool
 
 
 class _EditRow(NamedTuple):
@@ -126,6 +160,7 @@ class _EditRow(NamedTuple):
     file_key: int
     location: str
     repository_key: int | None
+    path: str | None
     action: str
     added: str
     removed: str
@@ -136,14 +171,22 @@ class _EditRow(NamedTuple):
 class _TouchRow(NamedTuple):
     message_id: int
     kind: str
+    command: str
     file_key: int
     location: str
     repository_key: int | None
+    path: str | None
 
 
 class _SubjectRow(NamedTuple):
     message_id: int
     subject: str
+
+
+class _LinkRow(NamedTuple):
+    commit_key: int
+    message: str
+    is_mostly_its_own: bool
 
 
 def read_new_work(store: Database, conversation: ObservationState) -> NewWork:
@@ -178,19 +221,74 @@ def new_turns(conversation: ObservationState, steps: list[Step], hooked: list[Tu
     return turns
 
 
-def note_later_commits(turns: list[WorkTurn], commits: list[CommittedWork]) -> None:
-    """Note in each turn the commit that its edits went into, which history read after the fact knows."""
+def parts_of(turn: WorkTurn, commits: list[CommittedWork]) -> Iterator[WorkTurn]:
+    """Split a turn by the folders that it changed. One that only read is split by repository."""
+    for part in _by_repository(turn):
+        if not part.modified:
+            yield part
+        for folder in dict.fromkeys(file.folder for file in part.modified):
+            yield _with_commits(_in_folder(part, folder), folder, commits)
+
+
+def without_scratch(turn: WorkTurn) -> WorkTurn:
+    """Leave out the files that a turn made only to try something."""
+    edits = [edit for edit in turn.edits if not edit.is_scratch]
+    scratch = {edit.file for edit in turn.edits if edit.is_scratch}
+    touched = [file for file in turn.changed_by_commands if file not in scratch]
+    return replace(turn, edits=edits, changed_by_commands=touched)
+
+
+def _in_folder(turn: WorkTurn, folder: str) -> WorkTurn:
+    elsewhere = [edit for edit in turn.edits if edit.file.folder != folder]
+    # Beside edits, what a command touched in other folders is mostly a formatter's or a build's work.
+    is_edited = len(elsewhere) < len(turn.edits)
+    changed = list(dict.fromkeys(edit.file for edit in elsewhere)) if is_edited else turn.modified
+    return replace(
+        turn,
+        edits=[edit for edit in turn.edits if edit.file.folder == folder],
+        changed_by_commands=[file for file in turn.changed_by_commands if file.folder == folder],
+        read=[file for file in turn.read if file.folder == folder],
+        edits_elsewhere=elsewhere,
+        files_elsewhere=[file for file in changed if file.folder != folder],
+    )
+
+
+def _with_commits(part: WorkTurn, folder: str, commits: list[CommittedWork]) -> WorkTurn:
+    """Give a folder's part of a turn the commits that took its edits.
+
+    A subject tells of this turn only if the turn wrote most of the commit, and of what it has in the folder.
+    """
+    numbers = {edit.number for edit in part.edits}
+    numbers_in_turn = numbers | {edit.number for edit in part.edits_elsewhere}
+    subjects = dict.fromkeys(edit.commit_subject for edit in part.edits)
+    shared = []
+    messages = []
     for commit in commits:
-        parts = [turn for turn in turns if turn.edit_numbers.intersection(commit.message_numbers)]
-        for turn in parts:
-            if not commit.is_mostly_its_own:
-                turn.shared_subject = turn.shared_subject or commit.subject
-            elif not turn.later_subject:
-                turn.later_subject = commit.subject
-                turn.fills_later_commit = len(parts) == 1
+        here = [lines for lines in commit.lines if posixpath.dirname(lines.path) == folder]
+        if not any(lines.message_number in numbers for lines in here):
+            continue
+        subject = commit.message.partition("\n")[0]
+        messages.append(commit.message)
+        if not _wrote_most(numbers, here):
+            subjects.pop(subject, None)
+        elif not _wrote_most(numbers_in_turn, commit.lines):
+            subjects.pop(subject, None)
+            shared.append(subject)
+        elif commit.is_mostly_its_own:
+            subjects[subject] = None
+        else:
+            shared.append(subject)
+    return replace(
+        part, commit_subjects=list(filter(None, subjects)), shared_subjects=shared, commit_messages=messages
+    )
 
 
-def by_repository(turn: WorkTurn) -> list[WorkTurn]:
+def _wrote_most(message_numbers: set[int], committed: list[CommittedLines]) -> bool:
+    own = sum(lines.line_count for lines in committed if lines.message_number in message_numbers)
+    return own * 2 > sum(lines.line_count for lines in committed)
+
+
+def _by_repository(turn: WorkTurn) -> list[WorkTurn]:
     """Split a turn by the repositories that it changed, or else read. Words about two belong in neither."""
     keys = dict.fromkeys(file.repository_key for file in turn.modified or turn.read)
     return [
@@ -227,7 +325,7 @@ def _read_steps(transaction: ReadTransaction, conversation: ObservationState) ->
                 ELSE 'tool' END AS role,
             time,
             iif(role IN ('user', 'notice', 'assistant') OR tool_kind = 'delegate', text, '') AS text,
-            tool_kind IS 'delegate' AS delegates, undone
+            tool_kind IS 'delegate' AS delegates, undone, failed
         FROM messages
         WHERE position BETWEEN :start AND :last AND id & {LAST_NUMBER} > :inherited
         ORDER BY position""",
@@ -236,7 +334,7 @@ def _read_steps(transaction: ReadTransaction, conversation: ObservationState) ->
         inherited=conversation.inherited_count,
     )
     return {
-        row.id: Step(number_of(row.id), row.role, row.time, row.text, row.delegates, row.undone)
+        row.id: Step(number_of(row.id), row.role, row.time, row.text, row.delegates, row.undone, row.failed)
         for row in messages
     }
 
@@ -248,8 +346,10 @@ def _add_actions(transaction: ReadTransaction, key: int, steps: dict[int, Step])
             steps[edit.message_id].edits.append(_turn_edit(edit))
     touches = transaction.each(
         _TouchRow,
-        f"""SELECT message_id, kind, file_key, location, repository_key
+        f"""SELECT message_id, kind, iif(kind = 'shell', text, '') AS command, file_key, location,
+            repository_key, path
         FROM touches
+        CROSS JOIN messages ON messages.id = message_id
         CROSS JOIN files ON files.key = file_key
         WHERE :is_within AND {_IS_IN_PROJECT}""",
         is_within=is_within,
@@ -257,13 +357,18 @@ def _add_actions(transaction: ReadTransaction, key: int, steps: dict[int, Step])
     )
     for touch in touches:
         if touch.message_id in steps:
-            file = TurnFile(touch.file_key, touch.location, touch.repository_key)
-            steps[touch.message_id].touches.append((file, touch.kind))
+            file = TurnFile(touch.file_key, touch.location, touch.repository_key, touch.path)
+            is_removed = any(file.name in removal for removal in _REMOVAL.findall(touch.command))
+            steps[touch.message_id].touches.append((file, "removed" if is_removed else touch.kind))
     claims = transaction.each(
         _SubjectRow,
+        # A subject that comes again is that of an amended commit, and tells of earlier work.
         """SELECT message_id, subject
-        FROM commit_claims
-        WHERE conversation_key = :key AND :is_within AND subject NOT NULL""",
+        FROM (
+            SELECT min(message_id) AS message_id, subject FROM commit_claims
+            WHERE conversation_key = :key AND subject NOT NULL
+            GROUP BY subject)
+        WHERE :is_within""",
         is_within=is_within,
         key=key,
     )
@@ -275,8 +380,8 @@ def _add_actions(transaction: ReadTransaction, key: int, steps: dict[int, Step])
 def _read_edits(transaction: ReadTransaction, key: int, condition: Sql) -> list[_EditRow]:
     return transaction.rows(
         _EditRow,
-        f"""SELECT message_id, edits.key, file_key, location, repository_key, action, added, removed, time,
-            observation_key NOT NULL AS is_observed
+        f"""SELECT message_id, edits.key, file_key, location, repository_key, path, action, added, removed,
+            time, observation_key NOT NULL AS is_observed
         FROM edits INDEXED BY edits_by_conversation
         CROSS JOIN files ON files.key = file_key
         WHERE conversation_key = :key AND :condition AND {_IS_IN_PROJECT}""",
@@ -286,8 +391,9 @@ def _read_edits(transaction: ReadTransaction, key: int, condition: Sql) -> list[
 
 
 def _turn_edit(row: _EditRow) -> TurnEdit:
-    file = TurnFile(row.file_key, row.location, row.repository_key)
-    return TurnEdit(row.key, file, row.action, row.added, row.removed, row.time, row.is_observed)
+    file = TurnFile(row.file_key, row.location, row.repository_key, row.path)
+    number = number_of(row.message_id or 0)
+    return TurnEdit(row.key, file, row.action, row.added, row.removed, row.time, row.is_observed, number)
 
 
 def _first_private_number(transaction: ReadTransaction, key: int) -> int | None:
@@ -297,20 +403,31 @@ def _first_private_number(transaction: ReadTransaction, key: int) -> int | None:
 
 
 def _committed_work(transaction: ReadTransaction, key: int) -> list[CommittedWork]:
-    return transaction.rows(
-        CommittedWork,
-        """SELECT substr(message, 1, instr(message || char(10), char(10)) - 1) AS subject, message_numbers,
-            matched_lines * 2 > total_lines AS is_mostly_its_own
+    links = transaction.rows(
+        _LinkRow,
+        """SELECT commit_key, message, matched_lines * 2 > total_lines AS is_mostly_its_own
         FROM links
         CROSS JOIN commits ON commits.key = commit_key
         WHERE conversation_key = :key AND matched_lines
         ORDER BY committed_at, commit_hash""",
         key=key,
     )
+    commits = {link.commit_key: CommittedWork(link.message, link.is_mostly_its_own, []) for link in links}
+    for lines in transaction.each(
+        CommittedLines,
+        """SELECT commit_key, path, message_number, json_array_length(checksums) AS line_count
+        FROM links
+        CROSS JOIN link_lines ON link_key = links.key
+        WHERE conversation_key = :key AND matched_lines""",
+        key=key,
+    ):
+        commits[lines.commit_key].lines.append(lines)
+    return list(commits.values())
 
 
 def _split_into_turns(conversation: ObservationState, steps: list[Step]) -> Iterator[WorkTurn]:
     turn = None
+    announcement = ""
     for step in steps:
         if turn is None or step.role == "user" or step.undone != turn.undone:
             if turn:
@@ -322,7 +439,9 @@ def _split_into_turns(conversation: ObservationState, steps: list[Step]) -> Iter
         is_new = step.number > conversation.observed_count
         if is_new:
             _add_words(turn, step)
-        _add_edits(turn, step, is_new)
+        _add_edits(turn, step, is_new, announcement)
+        # Words announce only the call that follows them, which may have been refused.
+        announcement = step.text if step.role == "assistant" else ""
     if turn:
         yield turn
 
@@ -333,20 +452,24 @@ def _add_words(turn: WorkTurn, step: Step) -> None:
         turn.closing_words = step.text
     if step.delegates:
         turn.delegated_tasks.append(step.text)
-    turn.commit_subjects += step.commit_subjects
+    for subject in step.commit_subjects:
+        turn.edits = [edit._replace(commit_subject=edit.commit_subject or subject) for edit in turn.edits]
     for file, kind in step.touches:
         if kind == "read":
             turn.read.append(file)
-        elif kind in ("shell", "reported"):
+        elif kind in ("shell", "removed", "reported") and not step.failed:
             turn.changed_by_commands.append(file)
 
 
-def _add_edits(turn: WorkTurn, step: Step, is_new: bool) -> None:
+def _add_edits(turn: WorkTurn, step: Step, is_new: bool, announcement: str) -> None:
     """Add a step's unobserved edits. A call that we have seen before may have got its edit only since."""
     for edit in step.edits:
         if edit.is_observed:
             turn.was_told_by_hooks |= is_new
         else:
-            turn.edits.append(edit)
-            turn.edit_numbers.add(step.number)
+            turn.edits.append(edit._replace(announcement=announcement))
             turn.closing_words = ""
+    removed = {file for file, kind in step.touches if kind == "removed" and not step.failed}
+    if removed:
+        scratch = removed & {edit.file for edit in turn.edits if edit.action == "create"}
+        turn.edits = [edit._replace(is_scratch=True) if edit.file in scratch else edit for edit in turn.edits]

@@ -1,0 +1,47 @@
+"""Shortening a sentence to a title, without leaving it cut off."""
+
+import re
+
+MAX_LENGTH = 100
+
+_SHORTEST_CUT = 20
+_ASIDE = re.compile(r" \([^()]*\)")
+_LONG_PATH = re.compile(r"(?<![\w./\[\]-])(?:[\w.\[\]-]++/){2,}+(?=[\w-]+\.\w)")
+_CLAUSE_BREAK = re.compile(
+    r" [—–-] |[;:] |, (?=and |but |\w+ing )| (?:so|which|because|instead|rather than|while|since) "
+    r"| by \w+ing | to (?:avoid|prevent|ensure|match|keep|make|allow) "
+)
+_LEADS_ON = re.compile(
+    r" (?:(?:that|which)(?: \w+){0,3}|to(?: \w+)?"
+    r"|(?:with|by|as|for) (?:these|this|the following|follows)(?: \w+)?)\Z"
+)
+_HANGS = re.compile(
+    r"\b(?:that|which|to|the|an?|of|with|and|or|by|for|from|into|in|at|as|is|are|now|also"
+    r"|ensure|verify|explain|use|include|add)\Z"
+    r"|\bthat \w+\Z|^(?:So|And|But|Because|Which)\b|(?:…|\.\.|[→=—–-])\Z"
+)
+# The first half of a pair, with no second.
+_HALF = re.compile(
+    r"^(?:Replaced|Swapped) (?!.* (?:with|by|for) )|\bbetween (?!.* and )"
+    r"|^(?:Changed|Updated|Renamed|Moved|Switched|Converted)\b.*? from (?!.* (?:to|into|→) )"
+)
+
+
+def whole_clause(text: str) -> str | None:
+    """Give as much as fits and still reads as a sentence. None if it would have to end in the middle."""
+    text = " ".join(text.split())
+    if text.endswith(":"):  # it leads into a list or into code
+        text = _LEADS_ON.sub("", text[:-1])
+    text = text.rstrip(".:!, ")
+    if len(text) > MAX_LENGTH:
+        text = _LONG_PATH.sub("", _ASIDE.sub("", text))
+    if len(text) <= MAX_LENGTH:
+        return text if _is_whole(text) else None
+    ends = [found.start() for found in _CLAUSE_BREAK.finditer(text, _SHORTEST_CUT, MAX_LENGTH + 20)]
+    clauses = (text[:end].rstrip(",") for end in ends if end <= MAX_LENGTH)
+    return next((clause for clause in clauses if _is_whole(clause) and not _HALF.search(clause)), None)
+
+
+def _is_whole(clause: str) -> bool:
+    is_balanced = all(clause.count(left) == clause.count(right) for left, right in ("()", "{}", "[]"))
+    return is_balanced and clause.count('"') % 2 == 0 and not _HANGS.search(clause)

@@ -1,0 +1,197 @@
+"""A row says what was done in its own folder, and a conversation's title what its main work was."""
+
+import pytest
+
+from cursor_chat_history.store.write.change_log import save_rule_version
+from cursor_chat_history.store.write.transaction import write
+from support.claude_chats import ClaudeChat, after
+from support.program import run, run_json
+from support.store_files import contents, sql
+from support.syncing import sync
+
+ROUNDING = "def round_total(cart):\n    return sum(round(line.price, 2) for line in cart.lines)"
+BANNER = "def show_banner(page):\n    page.header.append(Banner(holiday_offer, colour=RED))"
+GUARD = "if not basket.items:\n    raise EmptyBasketError(customer.number, basket.created)"
+
+
+def rows(repo, folder):
+    file = repo.path / folder / "CLAUDE.md"
+    lines = file.read_text(encoding="utf-8").splitlines() if file.exists() else []
+    return [line.split(" | ")[2][:-2] for line in lines if "m | " in line]
+
+
+def edit(repo, chat, name, new, old="pass"):
+    repo.write(name, f"{new}\n")
+    return chat.edit(name, old, new)
+
+
+def generate(repo, *options):
+    return run_json("claudemd", "generate", *options, cwd=repo.path)["files"]
+
+
+def titles_of_conversations(store):
+    sync(store)
+    return [title for (title,) in sql(store, "SELECT work_title FROM conversations")]
+
+
+@pytest.fixture
+def chat(repo):
+    return ClaudeChat(repo.path).prompt("Go")
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        "I've added rounding of the cart's total and added a holiday banner.",
+        "Done.\n\n### `cart/sum.py`\n- Added rounding of the cart's total\n\n"
+        "### `web/top.py`\n- Added a holiday banner",
+        "| File | Change |\n|---|---|\n| `web/top.py` | Added a holiday banner |\n"
+        "| `cart/sum.py` | Added rounding of the cart's total |",
+    ],
+)
+def test_each_folder_gets_the_part_of_the_report_that_is_about_it(repo, chat, report):
+    edit(repo, chat, "cart/sum.py", ROUNDING)
+    edit(repo, chat, "web/top.py", BANNER).finish(report)
+    generate(repo)
+    assert rows(repo, "cart") == ["Added rounding of the cart's total"]
+    assert rows(repo, "web") == ["Added a holiday banner"]
+
+
+def test_a_folder_that_the_commits_subject_is_not_about_is_told_of_by_its_lines(repo, chat):
+    edit(repo, chat, "cart/sum.py", ROUNDING)
+    edit(repo, chat, "web/top.py", BANNER)
+    chat.shell("git commit -am x", "[main 1a2b3c4] fix: round the price of each cart line").finish("Done.")
+    generate(repo)
+    assert rows(repo, "cart") == ["Rounded the price of each cart line"]
+    assert rows(repo, "web") == ["Added show_banner to top.py"]
+
+
+def test_a_folder_of_tests_is_not_said_to_have_the_work_that_they_test(repo, chat):
+    edit(repo, chat, "tests/test_sum.py", ROUNDING.replace("def ", "def test_"))
+    chat.shell("git commit -am x", "[main 1a2b3c4] fix: round the price of each cart line").finish("Done.")
+    generate(repo)
+    assert rows(repo, "tests") == ["Added test_round_total to test_sum.py"]
+
+
+def test_a_turn_that_amends_a_commit_is_not_named_after_the_earlier_work(repo, chat):
+    edit(repo, chat, "cart/sum.py", ROUNDING)
+    chat.shell("git commit -am x", "[main 1a2b3c4] Round each cart line").finish("Done.")
+    edit(repo, chat.prompt("More"), "web/top.py", BANNER)
+    chat.shell("git commit -a --amend", "[main 2b3c4d5] Round each cart line").finish("Done.")
+    generate(repo)
+    assert rows(repo, "web") == ["Added show_banner to top.py"]
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        "The cart total tests now pass on every line.",
+        "Updated the cart total, want me to commit it?",
+        "The cart total is now committed as 1a2b3c4d.",
+        "Addressed the review feedback on the cart total.",
+        "Put them in the cart total module.",
+        "Added invoiceNumber and dueDate.",
+        f"Replaced the old way of working out the cart total of each line {'again ' * 9}since then with x.",
+    ],
+)
+def test_remarks_questions_and_half_sentences_give_way_to_what_the_lines_show(repo, chat, report):
+    edit(repo, chat, "cart/sum.py", ROUNDING).finish(report)
+    generate(repo)
+    assert rows(repo, "cart") == ["Added round_total to sum.py"]
+
+
+def test_what_was_announced_and_then_refused_has_no_row(repo, chat):
+    chat.say("Let me remove the rounding of each cart line price.").edit("cart/sum.py", "a", "b", failed=True)
+    chat.shell("rm web/top.py", "The user doesn't want to proceed with this tool use.", failed=True)
+    edit(repo, chat, "cart/sum.py", ROUNDING).finish("Done.")
+    assert [file["path"] for file in generate(repo)] == ["cart/CLAUDE.md"]
+    assert rows(repo, "cart") == ["Added round_total to sum.py"]
+
+
+def test_what_was_announced_and_then_done_names_the_row(repo, chat):
+    chat.say("Now let me reject an empty basket with an error:")
+    edit(repo, chat, "cart/sum.py", GUARD).finish("Done.")
+    generate(repo)
+    assert rows(repo, "cart") == ["Rejected an empty basket with an error"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("retries = 3", "retries = 5", "Changed retries from 3 to 5 in a.py"),
+        ("x = read_all(f)", "x = read_some(f)", "Changed a.py to use read_some instead of read_all"),
+        (ROUNDING, "pass", "Removed round_total from a.py"),
+        ("x = 1", "x = 1\n# The bank wants cents", "Added comments in a.py"),
+        ("x = 1", "x = 1  # noqa: E501", "Updated exceptions to lint rules in a.py"),
+        ("x", "# Skip lines with no price\nif not p: continue", "Changed a.py to skip lines with no price"),
+        ("<<<<<<< HEAD\nx = 1\n=======\nx = 2\n>>>>>>> b", "x = 2", "Settled a merge conflict in a.py"),
+    ],
+)
+def test_with_no_words_the_lines_say_what_changed(store, chat, old, new, expected):
+    chat.edit("lib/a.py", old, new).finish("Done.")
+    sync(store)
+    assert [row[3] for row in contents(store)["observations"]] == [expected]
+
+
+def test_a_trial_that_was_taken_back_a_scratch_file_and_a_formatters_work_have_no_row(repo, chat):
+    repo.commit("Start", {"cart/sum.py": "pass\n", "probe/keep.py": "pass\n", "web/top.py": "pass\n"})
+    chat.edit("cart/sum.py", "pass", ROUNDING).edit("cart/sum.py", ROUNDING, "pass")
+    chat.write("probe/try.py", BANNER).shell("rm probe/try.py")
+    repo.write("web/top.py", "pass  \n")
+    chat.shell("ruff format web/top.py").finish("Added nothing but a faster holiday banner.")
+    assert generate(repo) == []
+
+
+def test_a_row_that_only_names_files_is_for_a_folder_that_has_no_other(repo, chat):
+    edit(repo, chat, "cart/sum.py", ROUNDING).finish("Done.")
+    edit(repo, chat.prompt("More"), "cart/tax.py", "rate = base + extra * 2")
+    edit(repo, chat, "web/top.py", "width = left + right * 2").finish("Done.")
+    generate(repo)
+    assert (rows(repo, "cart"), rows(repo, "web")) == (["Added round_total to sum.py"], ["Updated top.py"])
+
+
+def test_a_conversation_is_not_named_after_a_review_or_its_longer_tests(store, repo, chat):
+    edit(repo, chat, "cart/sum.py", ROUNDING).finish("Added rounding of the cart's total.")
+    repo.commit("fix: address PR review feedback", at=after(hours=1))
+    edit(repo, chat.prompt("Test it"), "tests/test_sum.py", f"{BANNER}\n{GUARD}")
+    chat.finish("Added tests of the banner and the empty basket.")
+    assert titles_of_conversations(store) == ["Added rounding of the cart's total"]
+
+
+@pytest.mark.parametrize(
+    ("is_published", "expected"), [(False, "Added round_total to sum.py"), (True, "Old")]
+)
+def test_newer_rules_redo_a_title_unless_a_timeline_may_have_it(store, repo, chat, is_published, expected):
+    edit(repo, chat, "cart/sum.py", ROUNDING).finish("Done.")
+    run(*(("claudemd", "generate") if is_published else ("sync",)), cwd=repo.path)
+    sql(store, "UPDATE observations SET title = 'Old'")
+    with write(store) as transaction:
+        save_rule_version(transaction, "titles", 1)
+    assert titles_of_conversations(store) == [expected]
+    assert [row[3] for row in contents(store)["observations"]] == [expected]
+
+
+@pytest.mark.parametrize("has_declined", [False, True])
+def test_a_dry_run_needs_no_opting_in_and_opts_nothing_in(store, repo, chat, has_declined):
+    edit(repo, chat, "cart/sum.py", ROUNDING).finish("Done.")
+    if has_declined:
+        run("claudemd", "disable", cwd=repo.path)
+    before = sql(store, "SELECT * FROM publishing_settings")
+    assert generate(repo, "--dry-run") == [{"path": "cart/CLAUDE.md", "action": "created", "reason": ""}]
+    edit(repo, chat.prompt("More"), "web/top.py", BANNER).finish("Done.")
+    sync(store)
+    assert list(repo.path.rglob("CLAUDE.md")) == []
+    assert sql(store, "SELECT * FROM publishing_settings") == before
+
+
+@pytest.mark.parametrize("options", [(), ("--dry-run",)])
+def test_generate_says_which_files_git_ignores(repo, chat, options):
+    repo.commit("Start", {"api/CLAUDE.md": "Tracked before the rule\n"})
+    repo.write(".gitignore", "CLAUDE.md\n!web/CLAUDE.md\n")
+    edit(repo, chat, "api/guard.py", GUARD)
+    edit(repo, chat, "cart/sum.py", ROUNDING)
+    edit(repo, chat, "web/top.py", BANNER).finish("Done.")
+    assert [file["reason"] for file in generate(repo, *options)] == ["", "git ignores this file", ""]
+    assert "Git ignores 1 of these" in run("claudemd", "generate", *options, cwd=repo.path).stderr
+    run("claudemd", "enable", "--file", "CLAUDE.local.md", cwd=repo.path)
+    assert [file["reason"] for file in generate(repo, *options)] == ["", "", ""]

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby
 from math import sqrt
 from typing import NamedTuple
@@ -27,6 +28,7 @@ _IMPORT = re.compile(r"""(?:import|from|use|using|require|package|#include)\b|(?
 _DEFINITION = re.compile(
     r"(?:(?:export|pub|async|default|public|private|static) )*+(?:"
     r"(?:def|class|function|fn|interface|struct|enum|func(?: \([^()]*\))?) ([A-Za-z_][\w-]{2,})"
+    r"|([A-Z]\w{2,})\([^()]*\) [\w(\[*][^{=]*$"  # a method of an interface
     r"|type (\w{3,}) (?:=|struct|interface)"
     r"|const (\w{3,}) = (?:async )?\([^()]*\)[^=]{0,40}=>"
     r"|(?:const|var) ([A-Z]\w{3,})(?::? \w+)? = |([A-Z]\w{3,}) \w+ = |([A-Z][A-Z_]{3,}) = )"
@@ -81,9 +83,15 @@ def net_changes(edits: Iterable[TurnEdit]) -> list[FileChange]:
         changes.append(
             FileChange(location, action, list(added - removed), list(removed - added), bool(added))
         )
-    return sorted(changes, key=lambda change: -sqrt(change.size) * importance(change.location))
+    return sorted(changes, key=_weight, reverse=True)
 
 
+def _weight(change: FileChange) -> float:
+    lines = change.added + change.removed
+    return sqrt(len(code_in(lines)) + len(lines) / 10) * importance(change.location)
+
+
+@lru_cache(maxsize=512)
 def lines_of(text: str) -> list[str]:
     """Give the lines of an edit that have something on them, with their layout taken out."""
     return [
@@ -93,9 +101,10 @@ def lines_of(text: str) -> list[str]:
 
 def cancel_out(edits: Sequence[TurnEdit]) -> bool:
     """Tell whether later edits took back all that earlier ones did, as after a trial."""
-    changes = net_changes(edits)
-    has_lines = any(Counter(lines_of(edit.added)) != Counter(lines_of(edit.removed)) for edit in edits)
-    return has_lines and not any(change.size for change in changes)
+    pairs = [(Counter(lines_of(edit.added)), Counter(lines_of(edit.removed))) for edit in edits]
+    if sum(added.total() - removed.total() for added, removed in pairs) or all(a == b for a, b in pairs):
+        return False
+    return not any(change.size for change in net_changes(edits))
 
 
 def importance(location: str) -> float:
@@ -123,7 +132,8 @@ def titles_from_lines(changes: Sequence[FileChange]) -> Iterator[str]:
         main = changes[0]
         paths = [change.location for change in changes if change.action == main.action]
         contents = _headings(main.added)[:1] if is_prose(main.location) else defined_names(main.added)
-        if main.action == "create" and len(paths) == 1 and (contents or _test_cases(main.added)):
+        is_alone = sum(importance(path) >= importance(main.location) for path in paths) == 1
+        if main.action == "create" and is_alone and (contents or _test_cases(main.added)):
             yield f"Added {main.name}, with {listed(contents or _test_cases(main.added)[:1])}"
         yield f"{'Added' if main.action == 'create' else 'Deleted'} {listed_files(paths)}"
     for change in changes:
@@ -194,7 +204,7 @@ def _titles_of_code(change: FileChange, others: Sequence[FileChange]) -> Iterato
 
 def _titles_of_fields(change: FileChange, added: list[str], removed: list[str]) -> Iterator[str]:
     """Give titles for a change to settings or fields. No text is quoted, since it may be a secret."""
-    old_values = dict(found.groups() for found in map(_SETTING.match, removed) if found)
+    old_values = {found[1]: found[2] for found in map(_SETTING.match, removed) if found}
     for found in filter(None, map(_SETTING.match, added)):
         if old_values.get(found[1], found[2]) != found[2]:
             yield f"Changed {found[1]} from {old_values[found[1]]} to {found[2]} in {change.name}"
@@ -204,7 +214,7 @@ def _titles_of_fields(change: FileChange, added: list[str], removed: list[str]) 
             yield f"Added test cases to {change.name}"
         yield from _gained_and_lost(_only_in(keys, old_keys), _only_in(old_keys, keys), change.name, "field")
     if len(keys) == len(added) and set(keys) == set(old_keys) and keys and len(old_keys) == len(removed):
-        yield f"Changed the value of {listed(keys)} in {change.name}"
+        yield f"Changed {'the value of' if ': ' in added[0] else 'the field'} {listed(keys)} in {change.name}"
 
 
 def _titles_of_trimmings(change: FileChange) -> Iterator[str]:

@@ -29,7 +29,7 @@ _SAYS_TESTS = re.compile(
 _SAYS_PROSE = re.compile(r"\b(?:doc|readme|changelog|guide|section)|\.mdx?\b", re.IGNORECASE)
 _SAYS_NEW = ("Added ", "Created ", "Implemented ", "Introduced ", "Extracted ", "Exported ")
 _SAYS_WHERE = re.compile(r" (?:in|to|from|inside) (?:the )?\w*(?:[a-z][A-Z]|_)|^\S+ (?:now|no longer) ")
-_SAYS_OLD = ("Fixed ", "Resolved ", "Updated ", "Changed ", "Removed ", "Replaced ", "Renamed ")
+_SAYS_OLD = re.compile(r"^(?:Fixed|Resolved|Updated|Changed|Removed|Replaced|Renamed) | (?:now|no longer) ")
 _ONLY_IMPORTS = re.compile(r"\w+ed (?:\S+ ){0,3}imports?\b(?!-)")
 _FEWEST_TERMS = 6
 """Lines with fewer can neither bear a title out nor contradict it."""
@@ -68,7 +68,7 @@ class Evidence:
         if not self.has_lines:
             return False
         main = self.changes[0]
-        if main.action == "create" and title.startswith(_SAYS_OLD):
+        if main.action == "create" and _SAYS_OLD.search(title):
             return True
         if _ONLY_IMPORTS.match(title):
             return self._changes_code
@@ -194,6 +194,7 @@ def _defined_by(edit: TurnEdit) -> list[str]:
     return defined_names(lines_of(edit.added))
 
 
+@lru_cache(maxsize=64)
 def _terms_of_title(title: str) -> frozenset[str]:
     verb, _, rest = title.partition(" ")
     return _terms_of(_FILE_NAME.sub(_without_extension, title if _CODE_NAME.match(verb) else rest))

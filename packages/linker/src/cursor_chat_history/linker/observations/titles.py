@@ -6,6 +6,7 @@ The line gets committed, so it never holds a prompt, a secret or a home path.
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -53,6 +54,7 @@ _ADDRESSES_READER = re.compile(r"\byour?\b", re.IGNORECASE)
 _WRAPPED = re.compile(r"(?<!\n)\n(?!\n| *+(?:[-*]|\d+\.) ) *+")
 _STEP = re.compile(r"^ *+\d+\. .*", re.MULTILINE)
 """In a commit's message, a numbered line is usually something for the reader to do."""
+_LONGEST_CANDIDATE = 500
 _PROMPT_CHARACTERS = 20_000
 _REPLIES_READ = 6
 _LEAST_SUPPORT = 0.6
@@ -74,6 +76,7 @@ _VERBS_BY_TYPE = {
     "change": "removed deleted dropped reverted",
 }
 _TYPE_BY_VERB = {verb: type_ for type_, verbs in _VERBS_BY_TYPE.items() for verb in verbs.split()}
+_ADDS_NO_CODE = ("Added comments about", "Added comments in", "Added imports", "Added exceptions to lint")
 _DECIDES = re.compile(
     r"\b(?:decided|decision|I recommend|we(?:'ll| will) go with|going with|opted for|settled on)\b",
     re.IGNORECASE,
@@ -118,7 +121,7 @@ def type_of(turn: WorkTurn, title: str) -> str:
     if not turn.modified:
         return "decision" if _DECIDES.search(turn.closing_words) else "discovery"
     verb = title.partition(" ")[0].rstrip(":").lower()
-    by_verb = _TYPE_BY_VERB.get(verb)
+    by_verb = "change" if title.startswith(_ADDS_NO_CODE) else _TYPE_BY_VERB.get(verb)
     for subject in turn.commit_subjects:
         prefix = _CONVENTIONAL_PREFIX.match(subject)
         if prefix and prefix[1].lower() in _TYPE_BY_PREFIX:
@@ -216,7 +219,7 @@ def _reported(report: str, evidence: Evidence, *, has_edits: bool) -> Iterator[_
             is_placed = bool(file_name)
             yield _Candidate(report_of_work(sentence.text) or report_of_fix(sentence.text), merit, is_placed)
             yield _Candidate(result_of_work(sentence.text), merit - 0.1, is_placed)
-            if file_name:
+            if file_name and not sentence.heading.partition(" ")[0].endswith(")"):  # and not on a function
                 yield _Candidate(
                     report_on_file(sentence.text, posixpath.basename(file_name)), merit - 0.1, is_placed
                 )
@@ -225,13 +228,12 @@ def _reported(report: str, evidence: Evidence, *, has_edits: bool) -> Iterator[_
 def _scored(candidates: Iterable[_Candidate], evidence: Evidence) -> Iterator[tuple[float, str]]:
     """Score the candidates that the folder's edits bear out, and drop the rest."""
     for candidate in candidates:
-        if not candidate.text:
+        if not candidate.text or len(candidate.text) > _LONGEST_CANDIDATE:
             continue
         actions = actions_in(candidate.text)
         # Words that tell of several things may be about several folders, so each must hold.
-        held = [action for action in actions if _holds(action, candidate, evidence)]
-        is_whole = held == actions or (candidate.is_certain and not held)
-        for text in [candidate.text] if is_whole else held:
+        held = [action for action in actions if len(actions) == 1 or _holds(action, candidate, evidence)]
+        for text in [candidate.text] if held == actions else held:
             title = _tidied(text)
             if (
                 title
@@ -300,6 +302,7 @@ def _repeats_prompt(title: str, prompt: str) -> bool:
     return prompt.count(" ") >= 3 and prompt in title
 
 
+@lru_cache(maxsize=16)  # a turn's prompt is compared with each of its titles
 def _bare_words(text: str) -> str:
     return " ".join(re.findall(r"\w+", text.lower()))
 

@@ -137,7 +137,8 @@ def titles_from_lines(changes: Sequence[FileChange]) -> Iterator[str]:
             yield f"Added {main.name}, with {listed(contents or _test_cases(main.added)[:1])}"
         yield f"{'Added' if main.action == 'create' else 'Deleted'} {listed_files(paths)}"
     for change in changes:
-        if change.size:
+        # A title from a lesser file would hide the main change.
+        if change.size and _weight(change) * 1.5 >= _weight(changes[0]):
             others = [other for other in changes if other is not change]
             yield from (
                 _titles_of_prose(change) if is_prose(change.location) else _titles_of_code(change, others)

@@ -87,7 +87,9 @@ class Evidence:
         terms = _terms_of_title(title)
         if not terms or (self.is_only_folder and not self.has_lines):
             return float(self.is_only_folder)
-        foreign = (terms - self._terms) & self._terms_elsewhere
+        # A new file with next to nothing in it has only its name to go by.
+        is_stub = not self.has_lines and any(change.action == "create" for change in self.changes)
+        foreign = set() if is_stub else (terms - self._terms) & self._terms_elsewhere
         return (len(terms & self._terms) - len(foreign) / 2) / len(terms)
 
     def coverage(self, title: str) -> float:

@@ -61,6 +61,7 @@ _LEAST_SUPPORT = 0.6
 _LEAST_SUPPORT_IF_PLACED = 0.3
 """For words that are known to be about this folder."""
 _LEAST_COVERAGE = 0.3
+_LEAST_COVERAGE_IF_SHARED = 0.6
 
 _TYPE_BY_PREFIX = {
     "feat": "feature",
@@ -255,7 +256,8 @@ def _holds(title: str, candidate: _Candidate, evidence: Evidence) -> bool:
         _LEAST_SUPPORT_IF_PLACED if is_about_here or not evidence.has_lines else _LEAST_SUPPORT
     ):
         return False
-    return evidence.coverage(title) >= _LEAST_COVERAGE or not evidence.has_lines
+    least = _LEAST_COVERAGE_IF_SHARED if candidate.is_shared else _LEAST_COVERAGE
+    return evidence.coverage(title) >= least or not evidence.has_lines
 
 
 def _tidied(text: str | None) -> str | None:

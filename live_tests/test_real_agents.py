@@ -2,15 +2,13 @@
 
 import json
 import shlex
-import time
 from contextlib import suppress
 
 import pytest
 
 from cursor_chat_history.store import HistoryError, Store, commit_conversations
 from rig.agents import AGENTS, Codex, CopilotCli
-from rig.machine import PROGRAM, Machine
-from rig.model import serving
+from rig.machine import PROGRAM, eventually
 from rig.script import Call, Reply
 
 VAT = """def with_vat(net_amount, vat_rate):
@@ -26,20 +24,6 @@ each_agent = pytest.mark.parametrize("agent", AGENTS, ids=lambda agent: agent.na
 
 def only(agent):
     return pytest.mark.parametrize("agent", [agent], ids=[agent.name])
-
-
-@pytest.fixture
-def machine(agent, tmp_path):
-    with serving() as model:
-        yield Machine(tmp_path, agent, model)
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.2)
-    return condition()
 
 
 def links_of_head(machine):
@@ -69,20 +53,11 @@ def ask_our_tool(machine):
     machine.turn("Why is line 2 so?", [pause, question], "Now I know")
 
 
-def trust_hooks(machine):
-    """As a user does when Codex asks."""
-    with machine.in_terminal([machine.agents_program], machine.repository) as terminal:
-        terminal.wait_for("Trust all")
-        terminal.press("2")
-        terminal.press("\r")
-        eventually(lambda: "trusted_hash" in (machine.home / ".codex/config.toml").read_text())
-
-
 @each_agent
 def test_from_setup_to_uninstall(machine, agent):
     changed = [change["path"] for change in machine.ours("setup", "--no-claudemd")["changes"]]
     if isinstance(agent, Codex):
-        trust_hooks(machine)
+        machine.trust_codex_hooks()
 
     add_vat(machine, COMMIT)
     assert machine.git("log", "-1", "--format=%s") == "Add VAT"
@@ -116,7 +91,7 @@ def test_from_setup_to_uninstall(machine, agent):
 def test_the_reason_follows_the_first_read_and_no_other(machine, agent):
     machine.ours("setup", "--no-claudemd", "--recall")
     if isinstance(agent, Codex):
-        trust_hooks(machine)
+        machine.trust_codex_hooks()
     file = machine.repository / "vat.py"
     machine.turn(REQUEST, [agent.create(file, VAT), agent.shell(COMMIT), agent.read(file)], CLOSING_WORDS)
     assert not machine.model.saw("chat-history recall")

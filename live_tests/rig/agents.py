@@ -27,6 +27,10 @@ class Agent(ABC):
         """The arguments that come before the prompt."""
 
     @abstractmethod
+    def allow_everything(self, home: Path) -> dict[str, str]:
+        """Have the user's own settings approve every tool. Returns any variables that this takes."""
+
+    @abstractmethod
     def create(self, path: Path, text: str) -> Call: ...
 
     @abstractmethod
@@ -61,6 +65,11 @@ class ClaudeCode(Agent):
     def one_turn(self) -> list[str]:
         allowed = "Bash,Write,mcp__cursor-chat-history"
         return ["--permission-mode", "acceptEdits", "--allowedTools", allowed, "-p"]
+
+    def allow_everything(self, home: Path) -> dict[str, str]:
+        permissions = {"defaultMode": "acceptEdits", "allow": ["Bash", "Edit", "Write", "Read"]}
+        _save(home / ".claude/settings.json", json.dumps({"permissions": permissions}))
+        return {}
 
     def create(self, path: Path, text: str) -> Call:
         return Call("Write", {"file_path": str(path), "content": text})
@@ -104,6 +113,11 @@ wire_api = "responses"
     def one_turn(self) -> list[str]:
         return ["exec", "--sandbox", "danger-full-access"]  # its other sandboxes make `.git` read-only
 
+    def allow_everything(self, home: Path) -> dict[str, str]:
+        file = home / ".codex/config.toml"
+        _save(file, f'sandbox_mode = "danger-full-access"\napproval_policy = "never"\n{file.read_text()}')
+        return {}
+
     def create(self, path: Path, text: str) -> Call:
         added = "".join(f"+{line}\n" for line in text.splitlines())
         return self._call("apply_patch", f"*** Begin Patch\n*** Add File: {path}\n{added}*** End Patch")
@@ -117,9 +131,22 @@ wire_api = "responses"
     def our_tool(self, tool: str, arguments: Json) -> Call:
         return self._call(f"mcp__cursor_chat_history__{tool}", arguments)
 
-    def _call(self, tool: str, argument: object) -> Call:
+    def _call(self, tool: str, argument: Json | str) -> Call:
         """Its default model calls tools from a script."""
         return Call("exec", f"text(await tools.{tool}({json.dumps(argument)}));")
+
+
+class CodexWithPlainTools(Codex):
+    """Codex with an older model, which calls each tool directly."""
+
+    def configure(self, home: Path, repository: Path, model_url: str) -> dict[str, str]:
+        variables = super().configure(home, repository, model_url)
+        file = home / ".codex/config.toml"
+        _save(file, f'model = "gpt-5.5"\n{file.read_text()}')
+        return variables
+
+    def _call(self, tool: str, argument: Json | str) -> Call:
+        return Call(tool, argument)
 
 
 class GeminiCli(Agent):
@@ -146,6 +173,14 @@ class GeminiCli(Agent):
 
     def one_turn(self) -> list[str]:
         return ["--yolo", "-p"]
+
+    def allow_everything(self, home: Path) -> dict[str, str]:
+        rule = '[[rule]]\ntoolName = "*"\ndecision = "allow"\npriority = 999\nallowRedirection = true\n'
+        _save(home / ".gemini/policies/everything.toml", rule)
+        file = home / ".gemini/settings.json"
+        context = json.dumps({"includeDirectories": [str(home)]})
+        _save(file, file.read_text().replace("{", f'{{"context": {context},', 1))
+        return {}
 
     def create(self, path: Path, text: str) -> Call:
         return Call("write_file", {"file_path": str(path), "content": text})
@@ -189,6 +224,12 @@ class OpenCode(Agent):
     def one_turn(self) -> list[str]:
         return ["run"]
 
+    def allow_everything(self, home: Path) -> dict[str, str]:
+        file = home / ".config/opencode/opencode.jsonc"
+        permission = json.dumps(dict.fromkeys(("*", "bash", "edit", "external_directory"), "allow"))
+        _save(file, file.read_text().replace("{", f'{{"permission": {permission},', 1))
+        return {}
+
     def create(self, path: Path, text: str) -> Call:
         return Call("write", {"filePath": str(path), "content": text})
 
@@ -219,6 +260,9 @@ class CopilotCli(Agent):
 
     def one_turn(self) -> list[str]:
         return ["--allow-all-tools", "-p"]
+
+    def allow_everything(self, home: Path) -> dict[str, str]:
+        return {"COPILOT_ALLOW_ALL": "true"}
 
     def create(self, path: Path, text: str) -> Call:
         return Call("create", {"path": str(path), "file_text": text})

@@ -5,10 +5,11 @@ import os
 import socket
 import subprocess
 import sysconfig
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from rig.agents import Agent
 from rig.model import ScriptedModel
@@ -20,6 +21,15 @@ AGENTS_VARIABLE = "LIVE_AGENTS"
 PROGRAM = os.path.join(sysconfig.get_path("scripts"), "cursor-chat-history-mcp")
 
 _TIMEOUT_SECONDS = 180
+_Found = TypeVar("_Found")
+
+
+def eventually(condition: Callable[[], _Found]) -> _Found:
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.2)
+    return condition()
 
 
 class Machine:
@@ -64,6 +74,14 @@ class Machine:
         else:
             self.run([*command, prompt])
         assert self.model.scripts[prompt] == [], "the agent stopped before the script's end"
+
+    def trust_codex_hooks(self) -> None:
+        """As a user does when Codex asks."""
+        with self.in_terminal([self.agents_program], self.repository) as terminal:
+            terminal.wait_for("Trust all")
+            terminal.press("2")
+            terminal.press("\r")
+            eventually(lambda: "trusted_hash" in (self.home / ".codex/config.toml").read_text())
 
     def in_terminal(self, command: Sequence[str], folder: Path) -> AbstractContextManager[Terminal]:
         return in_terminal(command, folder, self.variables)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Lock, Thread
 
+from cursor_chat_history.readers.asked import PROMPT_OPENS
 from rig.dialects import Dialect, dialect_of
 from rig.script import Reply, Request
 
@@ -44,6 +45,8 @@ class ScriptedModel(ThreadingHTTPServer):
 
 def _is_aside(request: Request) -> bool:
     """It offers no tools or, as Codex does for a title, asks for an answer of a fixed shape."""
+    if PROMPT_OPENS in json.dumps(request.body):  # `--ask` turns the tools off, and its script still runs
+        return False
     offers_tools = any(holder.get("tools") for holder in (request.body, *request.body.get("input", [])))
     return not offers_tools or "format" in request.body.get("text", {})
 

@@ -4,7 +4,7 @@ Whatever writes is imported inside the method that needs it, so that a question 
 """
 
 import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -73,6 +73,9 @@ from cursor_chat_history.store.read.listing import conversation_ids, totals_of
 from cursor_chat_history.store.read.messages import outline_conversation
 
 if TYPE_CHECKING:
+    from cursor_chat_history.linker.ask.choosers import Chooser
+    from cursor_chat_history.linker.ask.plan import AskPlan
+    from cursor_chat_history.linker.reasons.subject import Subject
     from cursor_chat_history.linker.sharing.exchange import Exchange
     from cursor_chat_history.linker.stats import Analytics
     from cursor_chat_history.linker.sync.run import Sync
@@ -288,6 +291,20 @@ class History:
     def fate_of(self, conversation_id: str, folder: str | None) -> "Fate | None":
         """Tell what became of a conversation's edits. None if it made none."""
         return FateFinder(self.store, checkout_of(folder)).of(conversation_id)
+
+    def plan_asking(
+        self,
+        subjects: "Iterable[Subject]",
+        folder: str,
+        chooser: "Chooser | None" = None,
+        *,
+        again: bool = False,
+    ) -> "AskPlan":
+        """Plan to have a model choose the reasons: the `chooser`, or else each conversation's own agent."""
+        from cursor_chat_history.linker.ask.plan import plan_asking
+
+        checkout = checkout_of(folder)
+        return plan_asking(self.store, subjects, checkout.top if checkout else folder, chooser, again=again)
 
     # Finding and reading conversations
 

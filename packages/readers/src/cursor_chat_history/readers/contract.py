@@ -83,6 +83,7 @@ class Job:
         `top_of` gives the top folder of the checkout that holds a path.
         """
         # Imported here since this module is loaded before every question.
+        from cursor_chat_history.readers.asked import was_asked
         from cursor_chat_history.readers.messages import complete
 
         loaded, report = self._read(resume_point)
@@ -90,6 +91,8 @@ class Job:
         if transcript is None:
             return Outcome(None, 0, report.skipped)
         complete(transcript, top_of, had_subagents=loaded.had_subagents)
+        if was_asked(transcript):
+            return Outcome(None, 0, Counter())
         transcript.has_gaps = any(reason != UNKNOWN_TYPE for reason in report.skipped)
         message_count = loaded.messages_before + len(transcript.messages)
         return Outcome(transcript, message_count, report.skipped, loaded.resume_point)

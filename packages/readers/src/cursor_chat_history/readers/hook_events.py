@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import msgspec
 
 from cursor_chat_history.readers.agents.claude_code.messages import TOOLS, add_details
+from cursor_chat_history.readers.asked import is_asking_folder
 from cursor_chat_history.readers.formats.files import UnreadableSourceError, absolute_path
 from cursor_chat_history.readers.formats.json_records import fields_at, list_at, read_document, text_at
 from cursor_chat_history.readers.tools import Call, EditTool
@@ -108,6 +109,8 @@ def _agent_note(note: _RawNote, agent: str) -> AgentNote | None:
         raise UnreadableSourceError("the payload names no conversation")
     named = (absolute_path(text_at(folder)) for folder in (*list_at(note.workspace_roots), note.cwd))
     folders = [folder for folder in named if folder]
+    if any(map(is_asking_folder, folders)):
+        return None
     edits = _edits_in(note, next(iter(folders), None))
     # Hooks leave notes only for edits and for the ends of turns.
     ends_turn = note.event not in _EDIT_EVENTS

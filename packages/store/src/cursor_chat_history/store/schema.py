@@ -447,6 +447,20 @@ class LinkRemoval(Table, table=True):
     conversation_key: int = _parent_key("conversations.key", primary_key=True, index=True)
 
 
+class ChosenReasons(Table, table=True):
+    """The passages that the user's own model chose as the reasons for some lines, all as checksums."""
+
+    __tablename__ = "chosen_reasons"
+
+    key: int = Field(default=None, primary_key=True)
+    conversation_key: int | None = _parent_key("conversations.key")
+    commit_key: int | None = _parent_key("commits.key")
+    about: str = Field(index=True)
+    commit_message: str
+    lines: list[str] = _json_field()
+    passages: list[str] = _json_field()
+
+
 # What has been read, what has changed, and what is excluded
 
 

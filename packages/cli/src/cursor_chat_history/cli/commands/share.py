@@ -7,6 +7,7 @@ import typer
 from typer import Argument, Option
 
 from cursor_chat_history.cli import session
+from cursor_chat_history.cli.asking import TIMEOUT_SECONDS, Ask, Asking, AskTimeout, AskWith
 from cursor_chat_history.cli.commands.options import AsJson
 from cursor_chat_history.cli.views import sharing, terminal
 from cursor_chat_history.store.words import counted
@@ -40,6 +41,9 @@ def push(
         list[str] | None, Option("--include", help="Put in a quote that is held back. May be repeated.")
     ] = None,
     again: Annotated[bool, Option("--again", help="Also offer what you once dropped or retracted.")] = False,
+    ask: Ask = False,
+    ask_with: AskWith = None,
+    ask_timeout: AskTimeout = TIMEOUT_SECONDS,
     message: _Message = None,
     remote: _Remote = None,
     yes: Annotated[
@@ -53,10 +57,17 @@ def push(
     """Publish the reasons for your commits, after showing what will leave."""
     from cursor_chat_history.cli.review import PushReview
 
+    asking = Asking.of(ask, ask_with, again=False, timeout_seconds=ask_timeout)
     with session.refreshed(waits=True) as history:
         exchange = history.exchange(os.getcwd(), remote)
-        with terminal.progress() as progress:
-            draft = exchange.draft(revisions, progress, offers_again=again, replaces=bool(include))
+
+        def new_draft() -> "Draft":
+            with terminal.progress() as progress:
+                return exchange.draft(revisions, progress, offers_again=again, replaces=bool(include))
+
+        draft = new_draft()
+        if asking and asking.about(history, draft.explained, os.getcwd(), yes=yes):
+            draft = new_draft()
         review = PushReview(history, exchange, draft, to_stderr=as_json)
         for error in review.change(drop or (), include or ()):
             raise error

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 from cursor_chat_history.cli import session
+from cursor_chat_history.cli.asking import TIMEOUT_SECONDS, Ask, AskAgain, Asking, AskTimeout, AskWith
 from cursor_chat_history.cli.commands.options import AsJson, Limit
 from cursor_chat_history.cli.views import terminal
 from cursor_chat_history.cli.views.why import ReasonsView
@@ -30,6 +31,10 @@ def why(
         Option("--format", help="Markdown is for other people, and has only what is fit to publish."),
     ] = "text",
     limit: Limit = 5,
+    ask: Ask = False,
+    ask_with: AskWith = None,
+    ask_again: AskAgain = False,
+    ask_timeout: AskTimeout = TIMEOUT_SECONDS,
     as_json: AsJson = False,
 ) -> None:
     """Show the reasons behind a line, a function, a file, a commit or a branch."""
@@ -37,7 +42,13 @@ def why(
     from cursor_chat_history.linker.why.results import RangeConversations
 
     asked = Target.parse(target, os.getcwd())
+    asking = Asking.of(ask, ask_with, ask_again, ask_timeout)
     with session.refreshed(asked.folder) as history:
+        if asking:
+            from cursor_chat_history.linker.ask.plan import subjects_in
+
+            usual = history.why(asked, limit, with_history=with_history)
+            asking.about(history, subjects_in(usual), asked.folder)
         if format_ == "markdown" and not as_json:
             _print_markdown(history, asked, limit, with_history)
             return

@@ -37,6 +37,8 @@ from cursor_chat_history.store.read.messages import outline_conversation
 
 _LINES_EXPLAINED_TOGETHER = 30
 _MOST_PIECES = 10
+_REASONS_CONSIDERED = 8
+"""More than may leave, so that a passage which is barred takes no other's place."""
 
 
 class ListedQuote(NamedTuple):
@@ -73,6 +75,8 @@ class Draft:
     """The records on offer, oldest commit first. They include the quotes that are held back."""
     concerns: Mapping[str, str]
     """The text of each quote that is held back, with the cause."""
+    explained: Sequence[Subject]
+    """What the quotes were sought for, so that `--ask` can put the same questions to a model."""
     published: RecordsByCommit
     """The user's own records on the remote, under all of their addresses."""
     withdrawal_rule: WithdrawalRule
@@ -167,6 +171,7 @@ class Drafter:
         """The text of each quote that is held back, with the cause."""
         self.left_out: dict[str, set[str]] = defaultdict(set)
         """The texts of those that are not offered, by the rule's outcome."""
+        self.explained: list[Subject] = []
 
     def records(self, links: Sequence[StoredLink], subject: str, added: AddedLines) -> list[NoteRecord]:
         """Describe what some of a commit's conversations did for it, as far as a note has room."""
@@ -203,8 +208,8 @@ class Drafter:
                 if edit.conversation_key not in keys:
                     continue
                 for lines in _in_pieces([as_source(path, added[number]) for number in numbers]):
-                    subject = subject_of_edit(self._store, edit, lines, commit=message, quotes_commit=False)
-                    turn, reasons, _ = explain(self._store, subject)
+                    subject = subject_of_edit(self._store, edit, lines, commit=message)
+                    turn, reasons = self._explain(subject)
                     yield edit.conversation_key, _EditPiece(path, turn, reasons, lines, is_moved)
 
     def _pieces_without_lines(
@@ -215,19 +220,24 @@ class Drafter:
         edits = (
             edits_of_conversation(self._store, link.conversation_key, link.message_numbers) if paths else []
         )
+        message = stored_message(self._store, link.commit_hash) if paths else None
         for path in paths:
             number = last_action_on(self._store, link, path)
             removal = next((edit for edit in edits if edit.path == path and edit.lines.removed.all), None)
             if number:
-                about = Subject(
-                    path, (subject,), conversation_key=link.conversation_key, message_number=number
-                )
+                about = Subject(path, (subject,), (), message, link.conversation_key, number)
             elif removal:
-                about = subject_of_edit(self._store, removal, [subject])
+                about = subject_of_edit(self._store, removal, [subject], commit=message)
             else:
                 continue
-            turn, reasons, _ = explain(self._store, about)
-            yield _EditPiece(path, turn, reasons)
+            yield _EditPiece(path, *self._explain(about))
+
+    def _explain(self, subject: Subject) -> tuple[Turn | None, list[Reason]]:
+        """Give the turn and the conversation's reasons. A teammate has the commit's message already."""
+        found = explain(self._store, subject._replace(quotes_commit=False), most=_REASONS_CONSIDERED)
+        if found.turn and not found.turn.undone:
+            self.explained.append(subject)
+        return found.turn, found.reasons
 
     def _record(self, conversation_id: str, pieces: Sequence[_EditPiece]) -> NoteRecord:
         """Make a conversation's record, with one part for each file's lines that share their quotes."""

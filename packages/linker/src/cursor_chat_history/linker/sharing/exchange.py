@@ -142,6 +142,7 @@ class Exchange:
             writer=self._refs[0].identity,
             candidates=candidates,
             concerns=drafter.concerns,
+            explained=drafter.explained,
             published=published,
             withdrawal_rule=WithdrawalRule.of(
                 self._store, self._git, self._repository_key, [own, *earlier], offers_again=offers_again

@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from cursor_chat_history.linker.ask.saving import merge_model_choices
 from cursor_chat_history.linker.disclosure.withheld import sharing_choices
 from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.linking.manual_links import choices_by_hand, merge_choices
@@ -181,6 +182,7 @@ class _Importer:
             self._merge(copy_conversation(other, conversation_id, self._moved), own_output, has_digests=True)
             self._progress(_PROGRESS_STEP, count, len(ids))
         self.result.manual_links = merge_choices(self._store, choices_by_hand(other, ids))
+        merge_model_choices(self._store, other)
 
     def merge_export(self, path: Path) -> None:
         everything = read_export(path)

@@ -17,7 +17,7 @@ REASON = "Add VAT, because the tax office wants gross prices"
 WITHOUT_OUR_FLAGS = {
     "claude-code": "claude --print",
     "codex": "codex exec --skip-git-repo-check -",
-    "gemini-cli": "gemini",
+    "gemini-cli": "gemini --skip-trust",
     "opencode": "opencode run --title Choosing",
     "copilot": "copilot --silent --allow-all-paths",
 }

@@ -63,7 +63,7 @@ class Asking(NamedTuple):
         with terminal.progress() as progress:
             outcome = plan.carry_out(self.timeout_seconds, progress)
             if outcome.answered:
-                history.refresh(folder, progress)  # recall's hook reads only what has been prepared
+                history.update_recall(progress)
         for problem in outcome.problems:
             terminal.warn(problem)
         return bool(outcome.answered)

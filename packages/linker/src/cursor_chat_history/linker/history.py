@@ -438,6 +438,14 @@ class History:
         with sync_lock(self.store):
             switch_recall(self.store, self.repository_key(folder), enabled=enabled, with_shared=with_shared)
 
+    def update_recall(self, progress: Progress = no_progress) -> None:
+        """Prepare recall's answers now, wherever it is on. `refresh` leaves that to a later sync."""
+        from cursor_chat_history.linker.recall.prepare import prepare_recall
+
+        if any(settings.enabled for settings in recall_settings(self.store)):
+            with sync_lock(self.store, progress):
+                prepare_recall(self.store, progress)
+
     # Correcting links
 
     def propose_link(

@@ -14,6 +14,7 @@ from cursor_chat_history.store.words import printable
 _THOUGHT = re.compile(r"<(think|thinking)>.*?(?:</\1>|\Z)|^Thinking\.\.\.$.*?done thinking\.", re.S | re.M)
 _DECORATION = re.compile(r"[*`\"'{}]|^[ \t]*(?:[-#>]+|\d\.) ", re.MULTILINE)
 _LABEL = re.compile(r"(?i:question )?([A-Z]) ?[:.)=-]|(?i:(?:final )?answer|reasons?|passages?) ?:")
+_NEXT_ANSWER = re.compile(r"(?:(?<=\d)|(?<=none))[,;]? (?=[A-Z]: )")
 _ONLY_NUMBERS = re.compile(r"(?:\d++|none|and|[\s,;\[\]#>]|\.(?!\d))++", re.IGNORECASE)
 _REMARK = re.compile(r"(?<=\S) (?:\(|[-–—] ).*")
 _REPEATED_PASSAGE = re.compile(r"\[(\d{1,6})\] ")
@@ -59,7 +60,7 @@ def _as_a_list(said: str) -> _Reply | None:
     """Read the lines that are an answer and nothing else. Those with a letter overrule the rest."""
     by_letter: dict[str, list[int]] = {}
     unlettered: list[list[int]] = []
-    for line in map(str.strip, said.splitlines()):
+    for line in map(str.strip, _NEXT_ANSWER.sub("\n", said).splitlines()):
         label = _LABEL.match(line)
         numbers = _numbers_alone(line[label.end() :].strip() if label else line)
         if numbers is not None and label and label[1]:
@@ -83,9 +84,9 @@ def _numbers_alone(text: str) -> list[int] | None:
 
 def _as_prose(said: str) -> _Reply | None:
     """Read sentences, if they plainly either choose some passages or say that there is none."""
-    if _SOUNDS_LIKE_A_FAULT.search(said):
-        return None
     bracketed = _IN_BRACKETS.findall(said)
+    if not bracketed and _SOUNDS_LIKE_A_FAULT.search(said):
+        return None
     numbers = bracketed or _NUMBER.findall(said)
     if _SAYS_NONE.search(said):
         return None if numbers else _Reply([])

@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from cursor_chat_history.linker import History
+from support.choosing import Model
 from support.claude_chats import after
 from support.code import rates
 from support.program import call_tools
@@ -174,3 +175,31 @@ def test_passages_that_cannot_leave_take_no_place_from_one_that_can(author, mode
     author.push()
     offered = author.offered(*model.chooses("islands", "Perhaps", "fuel").options)
     assert list(offered.values()) == [FUEL]
+
+
+def test_lines_with_only_a_commit_go_to_a_named_model_and_an_exclusion_removes_the_choice(
+    author, programs, model
+):
+    claude = Model(programs, "claude")
+    author.repo.git("switch", "-qc", "ferry")
+    author.commit(f"Add ferry\n\n{TIDES}\n\n{FUEL}", {"ferry.py": rates("ferry")}, at=after(hours=1))
+    assert "only a commit's message is known" in author.run("why", "ferry.py:2", "--ask").stderr
+    assert claude.prompts == []
+    assert quotes(author, "ferry.py:2", *model.chooses("fuel").options) == [FUEL]
+
+    author.repo.git("switch", "-q", "main")
+    author.commit("Other work", {"other.py": "x = 1\n"}, at=after(hours=2))
+    author.repo.git("rebase", "main", "ferry", at=after(hours=3))
+    assert quotes(author, "ferry.py:2") == [FUEL]
+
+    author.run("exclude", author.repo.path, "--yes")
+    assert stored_choices(author) == []
+
+
+def test_a_chosen_passage_of_the_commits_message_is_for_why_and_not_for_a_note(author, model):
+    islands = "The old table overcharged, because it counted every island twice."
+    write_ferry(author)
+    author.commit(f"Add ferry\n\n{islands}", at=after(hours=1))
+    author.push()
+    assert list(author.offered(*model.chooses("island", "fuel").options).values()) == [FUEL]
+    assert quotes(author, "ferry.py:2") == [islands, FUEL]

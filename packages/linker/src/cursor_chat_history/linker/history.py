@@ -303,8 +303,7 @@ class History:
         """Plan to have a model choose the reasons: the `chooser`, or else each conversation's own agent."""
         from cursor_chat_history.linker.ask.plan import plan_asking
 
-        checkout = checkout_of(folder)
-        return plan_asking(self.store, subjects, checkout.top if checkout else folder, chooser, again=again)
+        return plan_asking(self.store, subjects, folder, chooser, again=again)
 
     # Finding and reading conversations
 

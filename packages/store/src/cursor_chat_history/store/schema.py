@@ -454,7 +454,7 @@ class ChosenReasons(Table, table=True):
 
     key: int = Field(default=None, primary_key=True)
     conversation_key: int | None = _parent_key("conversations.key")
-    commit_key: int | None = _parent_key("commits.key")
+    repository_key: int | None = _parent_key("repositories.key")
     about: str = Field(index=True)
     commit_message: str
     lines: list[str] = _json_field()

@@ -12,10 +12,12 @@ from cursor_chat_history.linker.ask.process import AskError, Runner
 from cursor_chat_history.linker.ask.prompt import Prompt, Question
 from cursor_chat_history.linker.ask.reply import choices_in
 from cursor_chat_history.linker.ask.saving import save_choice
+from cursor_chat_history.linker.git.checkouts import checkout_of
 from cursor_chat_history.linker.reasons.choices import is_answered
 from cursor_chat_history.linker.reasons.explain import candidates
 from cursor_chat_history.linker.reasons.subject import Subject
 from cursor_chat_history.linker.results import Progress
+from cursor_chat_history.linker.stored_repositories import find_repository
 from cursor_chat_history.linker.why.file import FileAnswer
 from cursor_chat_history.linker.why.results import RangeConversations
 from cursor_chat_history.store import CommitConversations, Store
@@ -50,6 +52,8 @@ class AskPlan:
     """The calls that would answer some questions. Nothing is sent until `carry_out`."""
 
     store: Store
+    top: str
+    """The main folder of the repository."""
     prompts: dict[Chooser, list[Prompt]] = field(default_factory=dict)
     answered_before: int = 0
     unasked: Counter[str] = field(default_factory=Counter)
@@ -94,16 +98,18 @@ class AskPlan:
         choices = choices_in(chooser.answer(prompt.text(), runner), prompt)
         for question, chosen in zip(prompt.questions, choices, strict=True):
             if chosen is not None:
-                save_choice(self.store, question.subject, chosen)
+                save_choice(self.store, self.top, question.subject, chosen)
         return len(choices) - choices.count(None)
 
 
 def plan_asking(
-    store: Store, subjects: Iterable[Subject], top: str, named: Chooser | None, *, again: bool = False
+    store: Store, subjects: Iterable[Subject], folder: str, named: Chooser | None, *, again: bool = False
 ) -> AskPlan:
-    """Plan to ask the `named` model, or else each conversation's own agent. `top` is the checkout's."""
-    plan = AskPlan(store)
-    code = SafeCode(top)
+    """Plan to ask the `named` model, or else each conversation's own agent."""
+    checkout = checkout_of(folder)
+    repository = find_repository(store, checkout.git_dir) if checkout else None
+    plan = AskPlan(store, repository.top if repository else folder)
+    code = SafeCode(checkout.top if checkout else folder)
     questions: dict[Chooser, list[Question]] = defaultdict(list)
     # The commit's message is always on offer, so that one choice serves both `why` and sharing.
     for subject in dict.fromkeys(subject._replace(quotes_commit=True) for subject in subjects):

@@ -182,7 +182,7 @@ class _Importer:
             self._merge(copy_conversation(other, conversation_id, self._moved), own_output, has_digests=True)
             self._progress(_PROGRESS_STEP, count, len(ids))
         self.result.manual_links = merge_choices(self._store, choices_by_hand(other, ids))
-        merge_model_choices(self._store, other)
+        merge_model_choices(self._store, other, self._moved)
 
     def merge_export(self, path: Path) -> None:
         everything = read_export(path)

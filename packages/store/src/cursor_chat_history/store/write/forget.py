@@ -308,6 +308,7 @@ def _delete_commits(transaction: WriteTransaction, folder: str) -> None:
         for table in (
             schema.Link,
             schema.Nearby,
+            schema.ChosenReasons,
             schema.RepositoryCommit,
             schema.TimelineSettings,
             schema.RecallAnswer,

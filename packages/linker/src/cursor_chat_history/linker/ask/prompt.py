@@ -43,7 +43,7 @@ numbers of its reasons, best first, or the word none.
 """
 
 _SPEAKERS = {"user": "user", "assistant": "agent", "plan": "plan", "thinking": "agent's thinking"}
-_LIKE_A_NUMBER = re.compile(r"(?<![\w\])])\[(\d+)\]")
+_LIKE_A_NUMBER = re.compile(r"(?<![\w\])])\[(\d+)\](?!\S)")
 
 
 class Question(NamedTuple):

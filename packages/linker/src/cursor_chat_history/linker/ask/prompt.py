@@ -34,7 +34,8 @@ A passage is no reason if it only says what the code or the change does, gives o
 task, is about another part of the change, or is narration or a fragment.
 
 Put first the passage that best answers "why are these lines so?": the most specific, and a problem before \
-its fix. Then add up to three more that are reasons too. Often nobody said why. Then answer none, which is \
+its fix. Between equals, prefer the commit's message or a closing summary, which were written once the code \
+had settled. Add up to three more that are reasons too. Often nobody said why. Then answer none, which is \
 better than a passage that is only on the subject.
 """
 _HOW_TO_ANSWER = """\

@@ -9,20 +9,18 @@ from __future__ import annotations
 
 import argparse
 import json
-import warnings
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from graded_lines import WRITTEN, GradedLine, lines_of_corpus, written_lines
-from numpy.typing import NDArray
-from reasons import SHOWN, shares
-from sklearn.exceptions import ConvergenceWarning
+from graded_lines import WRITTEN, GradedLine, kinds_by_digest, lines_of_corpus, written_lines
+from reason_network import Array, fit_network
+from reasons import SHOWN, digest, shares
+from reasons import words as words_in
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.neural_network import MLPClassifier
 
 from cursor_chat_history.linker.reasons import model
 from cursor_chat_history.linker.reasons.quotes import as_text
@@ -30,29 +28,28 @@ from cursor_chat_history.linker.reasons.rank import Ranking
 from cursor_chat_history.linker.reasons.shortlist import Shortlist
 from cursor_chat_history.linker.reasons.signals import Signals, signals_of
 
-FLOORS = model.Floors(reason=0.17, relevant=0.55)
+FLOORS = model.Floors(reason=0.21, relevant=0.57)
 CLASSES = {"ungraded": 0, "other": 0, "subject": 1, "reason": 2}
 FEWEST_USES = 3
 FEWEST_CORPORA = 4
 """A word has weights if so many corpora use it so often. Then none is one project's jargon."""
-NETWORKS = 3
-UNITS = 12
+FREEDOM = model.Wording(is_reason=1, is_relevant=1, tells_why=4, narrates=4, describes=4, states_fault=4)
+"""How large the words' weights may grow. A grade depends on the line too, so its words are trusted less."""
 WEIGHT_OF_WRITTEN = 2
-
-Array = NDArray[Any]
 
 
 class Example(NamedTuple):
     """One passage on the shortlist of one graded line."""
 
     corpus: str
+    line: int
     text: str
     signals: Signals
     grade: str
     is_before_change: bool | None
 
 
-def examples_of(line: GradedLine) -> list[Example]:
+def examples_of(number: int, line: GradedLine) -> list[Example]:
     shortlist = Shortlist(line.said, line.subject)
     examples = []
     for index, signals in zip(shortlist.indexes, signals_of(shortlist), strict=True):
@@ -60,46 +57,59 @@ def examples_of(line: GradedLine) -> list[Example]:
         quote = as_text(passage)
         grade = line.grade_of(quote)
         is_before = line.is_before_change(quote) if CLASSES[grade] and "before" in line.grades else None
-        examples.append(Example(line.corpus, passage.text, signals, grade, is_before))
+        examples.append(Example(line.corpus, number, passage.text, signals, grade, is_before))
     return examples
 
 
 def fit(examples: Sequence[Example]) -> dict[str, Any]:
     """Fit the words, and then the network. Gives the weights as `Model` takes them."""
     vocabulary, words = word_matrix(examples)
-    classes = np.array([CLASSES[example.grade] for example in examples])
     corpora = np.array([example.corpus for example in examples])
-    is_graded = np.array([example.grade != "ungraded" for example in examples])
-    targets = classes == 2, classes > 0
+    targets = word_targets(examples)
 
     # The network must learn how far the words can be trusted where they were not fitted.
-    word_scores = np.zeros((len(examples), len(targets)))
+    wording = np.zeros((len(examples), len(targets)))
     for corpus in sorted(set(corpora)):
-        seen, unseen = is_graded & (corpora != corpus), corpora == corpus
+        unseen = corpora == corpus
         for column, target in enumerate(targets):
-            word_scores[unseen, column] = regression(words[seen], target[seen]).decision_function(
-                words[unseen]
-            )
-    inputs = np.column_stack([word_scores, [example.signals for example in examples]])
+            fitted = regression(words, np.where(unseen, np.nan, target), FREEDOM[column])
+            wording[unseen, column] = fitted.predict_proba(words[unseen])[:, 1]
     hidden, output = fit_network(
-        inputs, classes, np.where(np.char.startswith(corpora, WRITTEN), WEIGHT_OF_WRITTEN, 1)
+        inputs=np.column_stack([wording, [example.signals for example in examples]]),
+        classes=np.array([CLASSES[example.grade] for example in examples]),
+        weights=np.where(np.char.startswith(corpora, WRITTEN), WEIGHT_OF_WRITTEN, 1),
+        lines=np.array([example.line for example in examples]),
     )
 
-    is_marked = np.array([example.is_before_change is not None for example in examples])
-    is_before = np.array([bool(example.is_before_change) for example in examples])
-    fits = [regression(words[is_graded], target[is_graded]) for target in targets]
-    fits.append(
-        regression(words[is_marked], is_before[is_marked], freedom=10, class_weight={False: 1, True: 2})
-    )
+    fits = [regression(words, target, freedom) for target, freedom in zip(targets, FREEDOM, strict=True)]
     by_word = np.column_stack([fitted.coef_[0] for fitted in fits]).round(2).tolist()
     return {
         "floors": FLOORS._asdict(),
-        "signals": Signals._fields,
+        "inputs": [*model.Wording._fields, *Signals._fields],
         "hidden": hidden.round(3).tolist(),
         "output": output.round(3).tolist(),
         "word_biases": [round(float(fitted.intercept_[0]), 3) for fitted in fits],
         "words": dict(zip(vocabulary, by_word, strict=True)),
     }
+
+
+def word_targets(examples: Sequence[Example]) -> Array:
+    """Give a row for each field of `Wording`, with NaN where an example has no label for it."""
+    kinds = kinds_by_digest()
+    rows = []
+    for example in examples:
+        kind = kinds.pop(digest(words_in(example.text)), None)  # so that each passage counts once
+        is_graded = example.grade != "ungraded"
+        targets = {
+            "is_reason": example.grade == "reason" if is_graded else None,
+            "is_relevant": example.grade != "other" if is_graded else None,
+            "tells_why": kind in ("why", "fault") if kind else None,
+            "narrates": kind == "narration" if kind else None,
+            "describes": kind == "description" if kind else None,
+            "states_fault": kind == "fault" if kind else example.is_before_change,
+        }
+        rows.append([targets[name] for name in model.Wording._fields])
+    return np.array(rows, dtype=float).T
 
 
 def word_matrix(examples: Sequence[Example]) -> tuple[list[str], Any]:
@@ -120,25 +130,10 @@ def word_matrix(examples: Sequence[Example]) -> tuple[list[str], Any]:
     return vectorizer.feature_names_, matrix
 
 
-def regression(words: Any, target: Array, freedom: float = 1, **options: Any) -> Any:
-    return LogisticRegression(C=freedom, max_iter=300, **options).fit(words, target)
-
-
-def fit_network(inputs: Array, classes: Array, weights: Array) -> tuple[Array, Array]:
-    """Fit a few small networks, and join them into one that gives their mean. Each row begins with its bias."""
-    mean, spread = inputs.mean(axis=0), inputs.std(axis=0) + 0.05
-    hidden, output, output_bias = [], [], np.zeros(3)
-    for seed in range(NETWORKS):
-        network = MLPClassifier((UNITS,), alpha=0.3, max_iter=30, random_state=seed)
-        with warnings.catch_warnings(
-            action="ignore", category=ConvergenceWarning
-        ):  # it is stopped on purpose
-            network.fit((inputs - mean) / spread, classes, sample_weight=weights)
-        first = network.coefs_[0].T / spread
-        hidden.append(np.column_stack([network.intercepts_[0] - first @ mean, first]))
-        output.append(network.coefs_[1].T / NETWORKS)
-        output_bias += network.intercepts_[1] / NETWORKS
-    return np.vstack(hidden), np.column_stack([output_bias, *output])
+def regression(words: Any, target: Array, freedom: float) -> Any:
+    """Fit the words to those examples that have a label."""
+    labelled = ~np.isnan(target)
+    return LogisticRegression(C=freedom, max_iter=300).fit(words[labelled], target[labelled])
 
 
 def count(line: GradedLine, fitted: model.Model) -> Counter[str]:
@@ -179,7 +174,10 @@ def score_unseen(lines: Sequence[GradedLine], examples: Sequence[Example]) -> No
 
 
 def write_weights(weights: dict[str, Any]) -> None:
-    words = ",\n".join(f"{json.dumps(word)}:{json.dumps(own)}" for word, own in weights["words"].items())
+    words = ",\n".join(
+        f"{json.dumps(word)}:{json.dumps(own, separators=(',', ':'))}"
+        for word, own in weights["words"].items()
+    )
     rest = "".join(
         f"{json.dumps(name)}:{json.dumps(own)},\n" for name, own in weights.items() if name != "words"
     )
@@ -197,7 +195,8 @@ def main() -> None:
         *written_lines(),
         *(line for clone in args.clones for line in lines_of_corpus(clone, args.program)),
     ]
-    examples = [example for line in lines if not line.file.endswith("fresh") for example in examples_of(line)]
+    to_fit = [line for line in lines if not line.file.endswith("fresh")]
+    examples = [example for number, line in enumerate(to_fit) for example in examples_of(number, line)]
     score_unseen(lines, examples)
     if args.write:
         write_weights(fit(examples))

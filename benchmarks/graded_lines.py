@@ -95,6 +95,12 @@ def written_lines() -> Iterator[GradedLine]:
             yield GradedLine(f"{WRITTEN} {chat['set']}", WRITTEN, said, subject, case)
 
 
+def kinds_by_digest() -> dict[str, str]:
+    """Give the kind of each passage that has one: narration, description, request, why or fault."""
+    _, *rows = (FOLDER / "kinds.txt").read_text().splitlines()
+    return {name: kind for kind, *names in map(str.split, rows) for name in names}
+
+
 def _message(number: int, role: str, text: str) -> SpokenMessage:
     if role == "brief":
         return SpokenMessage(number, "notice", None, "subagent", False, text)

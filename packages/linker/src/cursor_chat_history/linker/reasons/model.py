@@ -1,7 +1,7 @@
 """The fitted model: from a passage's words and signals to the chances that it is a reason, or on the subject.
 
-Each word and pair of words has three weights. Two of their sums join the signals as the inputs of a network
-with one hidden layer. `benchmarks/fit_reasons.py` writes the weights.
+Each word and pair of words has a weight for each field of `Wording`. Those and the signals are the inputs of a
+network with one hidden layer. `benchmarks/fit_reasons.py` writes the weights.
 """
 
 import json
@@ -26,11 +26,17 @@ _BECAUSE = re.compile(
 
 
 class Wording(NamedTuple):
-    """What a text's words alone say of it, each as a logarithm of the odds."""
+    """What a text's words alone say of it, each as a probability."""
 
+    is_reason: float
+    is_relevant: float
+    """It is a reason, or on the subject."""
     tells_why: float
-    is_on_a_subject: float
-    is_before_change: float
+    """It tells why something is so, whether or not that is what was asked about."""
+    narrates: float
+    describes: float
+    states_fault: float
+    """It states a fault of the code as if that still held."""
 
 
 class Chances(NamedTuple):
@@ -62,8 +68,7 @@ class Model:
 
     def chances(self, text: str, signals: Sequence[float]) -> Chances:
         """Weigh a passage's words and signals. The first weight of each row is its bias."""
-        wording = self.wording(text)
-        inputs = (1, wording.tells_why, wording.is_on_a_subject, *signals)
+        inputs = (1, *self.wording(text), *signals)
         hidden = (1, *(max(0, sum(map(mul, row, inputs))) for row in self._hidden))
         other, subject, reason = (math.exp(sum(map(mul, row, hidden))) for row in self._output)
         total = other + subject + reason
@@ -72,9 +77,10 @@ class Model:
     def _wording(self, text: str) -> Wording:
         words = words_of(text)
         known = [self._words[word] for word in words if word in self._words]
+        totals = map(sum, zip(*known, strict=True)) if known else [0] * len(self._word_biases)
         scale = word_scale(words)
-        sums = (scale * sum(weights[column] for weights in known) for column in range(len(Wording._fields)))
-        return Wording(*(bias + total for bias, total in zip(self._word_biases, sums, strict=True)))
+        odds = (math.exp(bias + scale * total) for bias, total in zip(self._word_biases, totals, strict=True))
+        return Wording(*(each / (1 + each) for each in odds))
 
 
 @cache

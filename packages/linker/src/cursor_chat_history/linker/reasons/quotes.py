@@ -53,7 +53,10 @@ def best_sentences(text: str, wanted: frozenset[str], model: Model) -> str:
         run = runs[index]
         opening = 1 if index == 0 else 0  # a later sentence may lean on the one before it
         return (
-            len(terms_of(run) & wanted) / 4 + model.wording(run).tells_why + opening + min(len(run), 160) / 60
+            len(terms_of(run) & wanted) / 2
+            + 4 * model.wording(run).tells_why
+            + opening
+            + min(len(run), 160) / 80
         )
 
     return shortened(runs[max(range(len(runs)), key=worth)], _LONGEST_QUOTE)

@@ -17,6 +17,8 @@ from cursor_chat_history.store import Reason
 _WORTH_OF_THE_SUBJECT = 0.4
 """What a passage that is only on the subject is worth, where a reason is worth 1."""
 _NEARLY_AS_GOOD = 0.85
+_LIKELY_A_FAULT = 0.25  # to call a lasting reason old does less harm than to call a mended fault present
+_SURELY_A_FAULT = 0.6
 _MOSTLY = 0.8
 
 
@@ -54,7 +56,8 @@ class Ranking:
     def reasons(self, most: int) -> list[Reason]:
         """Quote the best passages that are above the floor. There may be none."""
         floors = self._model.floors
-        first = next((row for row in self._rows if row.chances.reason >= floors.reason), None)
+        likely = (row for row in self._rows if row.chances.reason >= floors.reason)
+        first = max(likely, key=lambda row: row.worth + row.chances.reason, default=None)
         if first is None:
             return []
         further = (row for row in self._rows if row is not first and sum(row.chances) >= floors.relevant)
@@ -130,8 +133,8 @@ def describes_earlier_code(text: str, model: Model | None = None, *, is_said_bef
 
     What was said after the edit must read much more like that, to count.
     """
-    odds = (model or fitted_model()).wording(text).is_before_change
-    return odds > (0 if is_said_before else 1)
+    chance = (model or fitted_model()).wording(text).states_fault
+    return chance >= (_LIKELY_A_FAULT if is_said_before else _SURELY_A_FAULT)
 
 
 def _with_problem_first(reasons: list[Reason]) -> list[Reason]:

@@ -16,7 +16,9 @@ _CODE_SPAN = re.compile(r"`[^`]*`")
 _NAME = re.compile(r"[A-Za-z_]\w{2,}")
 _COMPOUND = re.compile(r"[a-z][A-Z]|_")
 _NUMBER = re.compile(r"(?<![\w.#])(?<!\w:)(?:\d+\.\d+|\d\d+|[3-9])")
-_FILE_NAME = re.compile(r"(?<![\w.-])[\w.-]{2,60}\.(?:[cm]?[jt]sx?|py|go|r[sb]|java|kt|swift|cs|c|cpp|h|php|css|md)\b")
+_FILE_NAME = re.compile(
+    r"(?<![\w.-])[\w.-]{2,60}\.(?:[cm]?[jt]sx?|py|go|r[sb]|java|kt|swift|cs|c|cpp|h|php|css|md)\b"
+)
 _CONDITION = re.compile(r"\W*(?:else )?(?:if|elif|case|when|unless)\b")
 _TEST_FILE = re.compile(r"(?:^|[/._-])(?:tests?|specs?)(?:[/._-]|$)", re.IGNORECASE)
 _LINES_OF_A_COMMENT = 25
@@ -152,7 +154,11 @@ class _Measurer:
         self._for_own_words = {index: alike / best for index, alike in own_words.items()}
         self._best_in_message = self._best_by_message({index: self._like_code(index) for index in own_words})
         self._closest_item = self._best_by_message(
-            {index: alike for index, alike in self._for_own_words.items() if sources.passages[index].is_listed}
+            {
+                index: alike
+                for index, alike in self._for_own_words.items()
+                if sources.passages[index].is_listed
+            }
         )
         in_commit = range(sources.said_count, len(sources.passages))
         self._commit_paragraph = max(in_commit, key=self._like_code, default=None)

@@ -10,15 +10,23 @@ from __future__ import annotations
 import argparse
 import json
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from graded_lines import WRITTEN, GradedLine, kinds_by_digest, lines_of_corpus, written_lines
+from graded_lines import (
+    WRITTEN,
+    GradedLine,
+    kinds_by_digest,
+    lines_of_corpus,
+    written_lines,
+    written_sentences,
+)
 from reason_network import Array, fit_network
 from reasons import SHOWN, digest, shares
 from reasons import words as words_in
+from scipy.special import expit
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
@@ -26,14 +34,14 @@ from cursor_chat_history.linker.reasons import model
 from cursor_chat_history.linker.reasons.quotes import as_text
 from cursor_chat_history.linker.reasons.rank import Ranking
 from cursor_chat_history.linker.reasons.shortlist import Shortlist
-from cursor_chat_history.linker.reasons.signals import Signals, signals_of
+from cursor_chat_history.linker.reasons.signals import Measurer, Signals
 
 FLOORS = model.Floors(reason=0.21, relevant=0.57)
 CLASSES = {"ungraded": 0, "other": 0, "subject": 1, "reason": 2}
 FEWEST_USES = 3
 FEWEST_CORPORA = 4
 """A word has weights if so many corpora use it so often. Then none is one project's jargon."""
-FREEDOM = model.Wording(is_reason=1, is_relevant=1, tells_why=4, narrates=4, describes=4, states_fault=4)
+FREEDOM = model.Wording(is_reason=2, is_relevant=2, tells_why=7, narrates=7, describes=7, states_fault=7)
 """How large the words' weights may grow. A grade depends on the line too, so its words are trusted less."""
 WEIGHT_OF_WRITTEN = 2
 
@@ -49,10 +57,19 @@ class Example(NamedTuple):
     is_before_change: bool | None
 
 
+class LabelledText(NamedTuple):
+    corpus: str
+    text: str
+    labels: dict[str, bool | None]
+    """By the fields of `Wording`."""
+
+
 def examples_of(number: int, line: GradedLine) -> list[Example]:
     shortlist = Shortlist(line.said, line.subject)
     examples = []
-    for index, signals in zip(shortlist.indexes, signals_of(shortlist), strict=True):
+    measurer = Measurer(shortlist)
+    for index in shortlist.indexes:
+        signals = measurer.measure(index)
         passage = shortlist.sources.passages[index]
         quote = as_text(passage)
         grade = line.grade_of(quote)
@@ -63,60 +80,70 @@ def examples_of(number: int, line: GradedLine) -> list[Example]:
 
 def fit(examples: Sequence[Example]) -> dict[str, Any]:
     """Fit the words, and then the network. Gives the weights as `Model` takes them."""
-    vocabulary, words = word_matrix(examples)
-    corpora = np.array([example.corpus for example in examples])
-    targets = word_targets(examples)
+    texts = [*labelled_texts(examples), *written_texts()]
+    vocabulary, words = word_matrix(texts)
+    corpora = np.array([text.corpus for text in texts])
+    labels = np.array([[text.labels.get(name) for name in model.Wording._fields] for text in texts], float)
 
     # The network must learn how far the words can be trusted where they were not fitted.
-    wording = np.zeros((len(examples), len(targets)))
-    for corpus in sorted(set(corpora)):
+    wording = np.zeros(labels.shape)
+    for corpus in sorted({example.corpus for example in examples}):
         unseen = corpora == corpus
-        for column, target in enumerate(targets):
-            fitted = regression(words, np.where(unseen, np.nan, target), FREEDOM[column])
-            wording[unseen, column] = fitted.predict_proba(words[unseen])[:, 1]
+        by_word, biases = fit_words(words[~unseen], labels[~unseen])
+        wording[unseen] = expit(words[unseen] @ by_word + biases)
+    inputs = np.column_stack([wording[: len(examples)], [example.signals for example in examples]])
     hidden, output = fit_network(
-        inputs=np.column_stack([wording, [example.signals for example in examples]]),
+        inputs=inputs,
         classes=np.array([CLASSES[example.grade] for example in examples]),
-        weights=np.where(np.char.startswith(corpora, WRITTEN), WEIGHT_OF_WRITTEN, 1),
+        weights=np.array([WEIGHT_OF_WRITTEN if each.corpus.startswith(WRITTEN) else 1 for each in examples]),
         lines=np.array([example.line for example in examples]),
     )
 
-    fits = [regression(words, target, freedom) for target, freedom in zip(targets, FREEDOM, strict=True)]
-    by_word = np.column_stack([fitted.coef_[0] for fitted in fits]).round(2).tolist()
+    marks = np.array([example.is_before_change for example in examples], float)
+    before = LogisticRegression(max_iter=300).fit(inputs[~np.isnan(marks)], marks[~np.isnan(marks)])
+
+    by_word, biases = fit_words(words, labels)
     return {
         "floors": FLOORS._asdict(),
         "inputs": [*model.Wording._fields, *Signals._fields],
         "hidden": hidden.round(3).tolist(),
         "output": output.round(3).tolist(),
-        "word_biases": [round(float(fitted.intercept_[0]), 3) for fitted in fits],
-        "words": dict(zip(vocabulary, by_word, strict=True)),
+        "before_change": np.append(before.intercept_, before.coef_).round(3).tolist(),
+        "word_biases": biases.round(3).tolist(),
+        "words": dict(zip(vocabulary, by_word.round(2).tolist(), strict=True)),
     }
 
 
-def word_targets(examples: Sequence[Example]) -> Array:
-    """Give a row for each field of `Wording`, with NaN where an example has no label for it."""
+def labelled_texts(examples: Sequence[Example]) -> Iterator[LabelledText]:
+    """Give each example's text, with what its grade and its kind say of its words."""
     kinds = kinds_by_digest()
-    rows = []
     for example in examples:
+        labels = {"states_fault": example.is_before_change}
+        if example.grade != "ungraded":
+            labels |= {"is_reason": example.grade == "reason", "is_relevant": example.grade != "other"}
         kind = kinds.pop(digest(words_in(example.text)), None)  # so that each passage counts once
-        is_graded = example.grade != "ungraded"
-        targets = {
-            "is_reason": example.grade == "reason" if is_graded else None,
-            "is_relevant": example.grade != "other" if is_graded else None,
-            "tells_why": kind in ("why", "fault") if kind else None,
-            "narrates": kind == "narration" if kind else None,
-            "describes": kind == "description" if kind else None,
-            "states_fault": kind == "fault" if kind else example.is_before_change,
-        }
-        rows.append([targets[name] for name in model.Wording._fields])
-    return np.array(rows, dtype=float).T
+        yield LabelledText(example.corpus, example.text, labels | labels_of_kind(kind) if kind else labels)
 
 
-def word_matrix(examples: Sequence[Example]) -> tuple[list[str], Any]:
-    """Choose the words that get weights, and give each example's."""
-    words = {text: model.words_of(text) for text in {example.text for example in examples}}
+def written_texts() -> Iterator[LabelledText]:
+    for kind, text in written_sentences():
+        yield LabelledText("sentences", text, labels_of_kind(kind))
+
+
+def labels_of_kind(kind: str) -> dict[str, bool | None]:
+    return {
+        "tells_why": kind in ("why", "fault"),
+        "narrates": kind == "narration",
+        "describes": kind == "description",
+        "states_fault": kind == "fault",
+    }
+
+
+def word_matrix(texts: Sequence[LabelledText]) -> tuple[list[str], Any]:
+    """Choose the words that get weights, and give a row of them for each text."""
+    words = {text: model.words_of(text) for text in {each.text for each in texts}}
     uses: dict[str, Counter[str]] = defaultdict(Counter)
-    for corpus, text in {(example.corpus, example.text) for example in examples}:
+    for corpus, text in {(each.corpus, each.text) for each in texts}:
         uses[corpus].update(words[text])
     spread = Counter(
         word for counts in uses.values() for word, count in counts.items() if count >= FEWEST_USES
@@ -126,14 +153,25 @@ def word_matrix(examples: Sequence[Example]) -> tuple[list[str], Any]:
         text: dict.fromkeys(common.intersection(own), model.word_scale(own)) for text, own in words.items()
     }
     vectorizer = DictVectorizer()
-    matrix = vectorizer.fit_transform(rows[example.text] for example in examples)
+    matrix = vectorizer.fit_transform(rows[each.text] for each in texts)
     return vectorizer.feature_names_, matrix
 
 
-def regression(words: Any, target: Array, freedom: float) -> Any:
-    """Fit the words to those examples that have a label."""
-    labelled = ~np.isnan(target)
-    return LogisticRegression(C=freedom, max_iter=300).fit(words[labelled], target[labelled])
+def fit_words(words: Any, labels: Array) -> tuple[Array, Array]:
+    """Fit a logistic regression to each column of labels, where it is not NaN. Gives weights and biases.
+
+    The more unevenly a word is spread over the two classes, the larger its weight may grow. Otherwise the
+    likes of "because" would be held back as much as "the" is.
+    """
+    by_word, biases = [], []
+    for column, freedom in zip(labels.T, FREEDOM, strict=True):
+        rows, target = words[~np.isnan(column)], column[~np.isnan(column)] == 1
+        with_it, without = (np.ravel((rows[side] > 0).sum(axis=0)) + 2 for side in (target, ~target))
+        unevenness = np.abs(np.log(with_it / with_it.sum() / (without / without.sum()))) + 0.15
+        fitted = LogisticRegression(C=freedom, max_iter=300).fit(rows.multiply(unevenness).tocsr(), target)
+        by_word.append(fitted.coef_[0] * unevenness)
+        biases.append(fitted.intercept_[0])
+    return np.column_stack(by_word), np.array(biases)
 
 
 def count(line: GradedLine, fitted: model.Model) -> Counter[str]:

@@ -95,6 +95,12 @@ def written_lines() -> Iterator[GradedLine]:
             yield GradedLine(f"{WRITTEN} {chat['set']}", WRITTEN, said, subject, case)
 
 
+def written_sentences() -> list[list[str]]:
+    """Give the kind and the text of each sentence that a model wrote as an example of that kind."""
+    _, *rows = (FOLDER / "sentences.txt").read_text(encoding="utf-8").splitlines()
+    return [row.split(" ", 1) for row in rows]
+
+
 def kinds_by_digest() -> dict[str, str]:
     """Give the kind of each passage that has one: narration, description, request, why or fault."""
     _, *rows = (FOLDER / "kinds.txt").read_text().splitlines()

@@ -47,7 +47,8 @@ def explain(
     reasons = _reasons_mentioning(store, said, subject, keywords)[:most] if keywords else []
     if not reasons:
         choice = stored_choice(store, subject)
-        reasons = ranking.reasons(most) if choice is None else ranking.chosen(choice)[:most]
+        chosen = None if choice is None else ranking.chosen(choice)
+        reasons = ranking.reasons(most) if chosen is None else chosen[:most]
     related = list(islice(ranking.passages(reasons), MOST_PASSAGES - len(reasons))) if with_related else []
     turn = None
     if subject.conversation_key:

@@ -40,10 +40,11 @@ class Wording(NamedTuple):
 
 
 class Chances(NamedTuple):
-    """How likely a passage is to be each of the two things that are worth quoting."""
+    """How likely a passage is to be a reason, to be only on the subject, and to describe the earlier code."""
 
     reason: float
     subject: float
+    before_change: float
 
 
 class Floors(NamedTuple):
@@ -64,6 +65,7 @@ class Model:
         self._words: dict[str, list[float]] = weights["words"]
         self._hidden: list[list[float]] = weights["hidden"]
         self._output: list[list[float]] = weights["output"]
+        self._before_change: list[float] = weights["before_change"]
         self.wording = lru_cache(maxsize=8192)(self._wording)
 
     def chances(self, text: str, signals: Sequence[float]) -> Chances:
@@ -72,15 +74,16 @@ class Model:
         hidden = (1, *(max(0, sum(map(mul, row, inputs))) for row in self._hidden))
         other, subject, reason = (math.exp(sum(map(mul, row, hidden))) for row in self._output)
         total = other + subject + reason
-        return Chances(reason / total, subject / total)
+        before_change = _chance(sum(map(mul, self._before_change, inputs)))
+        return Chances(reason / total, subject / total, before_change)
 
     def _wording(self, text: str) -> Wording:
         words = words_of(text)
         known = [self._words[word] for word in words if word in self._words]
         totals = map(sum, zip(*known, strict=True)) if known else [0] * len(self._word_biases)
         scale = word_scale(words)
-        odds = (math.exp(bias + scale * total) for bias, total in zip(self._word_biases, totals, strict=True))
-        return Wording(*(each / (1 + each) for each in odds))
+        pairs = zip(self._word_biases, totals, strict=True)
+        return Wording(*(_chance(bias + scale * total) for bias, total in pairs))
 
 
 @cache
@@ -94,9 +97,14 @@ def words_of(text: str) -> list[str]:
     prose = _CODE_SPAN.sub(" a_name ", text[:_LONGEST_READ].lower().replace("’", "'"))
     tokens = _TOKEN.findall(_BECAUSE.sub(" because ", prose))
     words = ["CODE" if _IS_CODE.search(token) else "0" if token[0].isdigit() else token for token in tokens]
-    return list(dict.fromkeys([*words, *map(" ".join, pairwise(["^", *words, "$"]))]))
+    length = f"LENGTH {len(words).bit_length()}"  # or common words would come to stand for it
+    return list(dict.fromkeys([length, *words, *map(" ".join, pairwise(["^", *words, "$"]))]))
 
 
 def word_scale(words: Sequence[str]) -> float:
     """Give the factor by which each word counts, so that a long text does not win by its length."""
     return 1 / math.sqrt(len(words) + 20)
+
+
+def _chance(log_odds: float) -> float:
+    return 1 / (1 + math.exp(-log_odds))

@@ -2,6 +2,7 @@
 
 from binascii import crc32
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from heapq import nlargest
 from itertools import islice
 from typing import NamedTuple
 
@@ -9,16 +10,17 @@ from cursor_chat_history.linker.reasons.model import Chances, Model, fitted_mode
 from cursor_chat_history.linker.reasons.passages import Passage, terms_of
 from cursor_chat_history.linker.reasons.quotes import as_text, at_length, best_sentences, sentences_with
 from cursor_chat_history.linker.reasons.shortlist import Shortlist
-from cursor_chat_history.linker.reasons.signals import signals_of
+from cursor_chat_history.linker.reasons.signals import Measurer, Signals
 from cursor_chat_history.linker.reasons.subject import Subject
 from cursor_chat_history.linker.reasons.turns import SpokenMessage
 from cursor_chat_history.store import Reason
 
 _WORTH_OF_THE_SUBJECT = 0.4
 """What a passage that is only on the subject is worth, where a reason is worth 1."""
+_WORTH_OF_THE_NUMBER = 0.25
+_PLAINLY_TELLS_WHY = 0.8
 _NEARLY_AS_GOOD = 0.85
-_LIKELY_A_FAULT = 0.25  # to call a lasting reason old does less harm than to call a mended fault present
-_SURELY_A_FAULT = 0.6
+_LIKELY_BEFORE = 0.3  # to call a lasting reason old does less harm than to call a mended fault present
 _MOSTLY = 0.8
 
 
@@ -26,10 +28,16 @@ class _Ranked(NamedTuple):
     position: int
     """Its index among the sources' passages."""
     chances: Chances
+    signals: Signals
 
     @property
     def worth(self) -> float:
         return self.chances.reason + _WORTH_OF_THE_SUBJECT * self.chances.subject
+
+    @property
+    def worth_as_first(self) -> float:
+        """The first quote must above all be a reason, and best of all one for the lines' own number."""
+        return self.worth + self.chances.reason + _WORTH_OF_THE_NUMBER * self.signals.has_own_number
 
 
 class Ranking:
@@ -44,36 +52,35 @@ class Ranking:
     ) -> None:
         self._model = model or fitted_model()
         self._list = Shortlist(messages, subject, only)
+        self._measurer = Measurer(self._list)
         self._passages = self._list.sources.passages
         self._wanted = terms_of("\n".join([*subject.lines, *subject.around]))
-        rows = [
-            _Ranked(index, self._model.chances(self._passages[index].text, signals))
-            for index, signals in zip(self._list.indexes, signals_of(self._list), strict=True)
-            if subject.quotes_commit or self._passages[index].speaker != "commit"
-        ]
-        self._rows = sorted(rows, key=lambda row: -row.worth)
+        self._rows = sorted(self._weighed(self._list.indexes), key=lambda row: -row.worth)
 
     def reasons(self, most: int) -> list[Reason]:
         """Quote the best passages that are above the floor. There may be none."""
         floors = self._model.floors
-        likely = (row for row in self._rows if row.chances.reason >= floors.reason)
-        first = max(likely, key=lambda row: row.worth + row.chances.reason, default=None)
+        rows = list(filter(self._has_a_bearing, self._rows))
+        likely = (row for row in rows if row.chances.reason >= floors.reason)
+        first = max(likely, key=lambda row: row.worth_as_first, default=None)
         if first is None:
             return []
-        further = (row for row in self._rows if row is not first and sum(row.chances) >= floors.relevant)
-        return _with_problem_first(list(islice(self._quoted([first, *further]), most)))
+        further = [
+            row for row in rows if row is not first and row.chances.reason + row.chances.subject >= floors.relevant
+        ]
+        return _with_problem_first(list(islice(self._quoted([self._own_item_or(first), *further]), most)))
 
     def passages(self, quoted: Sequence[Reason] = ()) -> Iterator[Reason]:
         """Quote every passage, best first, other than those that repeat one of `quoted`."""
         return self._quoted(self._rows, quoted)
 
-    def chosen(self, ids: Sequence[str]) -> list[Reason]:
-        """Quote the passages with these ids, in that order."""
-        certain = Chances(reason=1, subject=0)
+    def chosen(self, ids: Sequence[str]) -> list[Reason] | None:
+        """Quote the passages with these ids, in that order. None if not one of them is still to be found."""
         indexes = {_id_of(passage): index for index, passage in enumerate(self._passages)}
-        rows = [_Ranked(indexes[name], certain) for name in ids if name in indexes]
-        is_allowed = self._list.subject.quotes_commit
-        return [reason for reason in self._quoted(rows) if is_allowed or reason.speaker != "commit"]
+        found = [indexes[name] for name in ids if name in indexes]
+        if ids and not found:
+            return None
+        return [reason.model_copy(update={"likelihood": 1}) for reason in self._quoted(self._weighed(found))]
 
     def by_count(self, count_in: Callable[[str], int], most: int) -> list[Reason]:
         """Quote the passages, and the sentences of each, that have the most of what is counted."""
@@ -86,17 +93,43 @@ class Ranking:
         if not dialogue.is_go_ahead:
             return None
         proposal = filter(self._list.can_be_quoted, sorted(dialogue.picked or dialogue.approved))
-        best = max(proposal, key=self._list.promise, default=None)
-        if best is None:
-            return None
-        return next(self._quoted([_Ranked(best, Chances(reason=0, subject=1))]), None)
+        return next(self._quoted(self._weighed(nlargest(1, proposal, key=self._list.promise))), None)
+
+    def _weighed(self, indexes: Iterable[int]) -> Iterator[_Ranked]:
+        for index in indexes:
+            passage = self._passages[index]
+            if self._list.subject.quotes_commit or passage.speaker != "commit":
+                signals = self._measurer.measure(index)
+                yield _Ranked(index, self._model.chances(passage.text, signals), signals)
+
+    def _has_a_bearing(self, row: _Ranked) -> bool:
+        """Tell whether more than its position ties a passage to the lines. Agents remark on all they see."""
+        passage = self._passages[row.position]
+        if not row.signals.shares_no_word or row.signals.approved or passage.speaker in ("user", "plan"):
+            return True
+        return self._model.wording(passage.text).tells_why >= _PLAINLY_TELLS_WHY
+
+    def _own_item_or(self, best: _Ranked) -> _Ranked:
+        """Give the item that names these very lines, if the best passage is another item of the same list.
+
+        The items of a list of findings are all reasons, each for its own lines, however briefly it is put.
+        """
+        passage = self._passages[best.position]
+        if not passage.is_listed or best.signals.like_own_words or best.signals.has_own_number:
+            return best
+        for row in self._rows:
+            other = self._passages[row.position]
+            is_beside = other.is_listed and (other.message, other.heading) == (passage.message, passage.heading)
+            if is_beside and (row.signals.names_own or row.signals.has_own_number):
+                return row._replace(chances=row.chances._replace(reason=best.chances.reason))
+        return best
 
     def _quoted(
         self, rows: Iterable[_Ranked], quoted: Sequence[Reason] = (), cut: Callable[[str], str] | None = None
     ) -> Iterator[Reason]:
         """Quote the passages that do not repeat one another. `cut` picks the sentences of each."""
         texts = [reason.text for reason in quoted]
-        for index, chances in rows:
+        for index, chances, _ in rows:
             passage = self._passages[index]
             whole = as_text(passage)
             text = cut(whole) if cut else best_sentences(whole, self._wanted, self._model)
@@ -107,15 +140,12 @@ class Ranking:
                 text=text,
                 speaker=passage.speaker,
                 message_number=passage.message.number or None,
-                before_change=self._is_before_change(index, text) or None,
+                before_change=chances.before_change >= _LIKELY_BEFORE or None,
                 likelihood=chances.reason,
                 passage_id=_id_of(passage),
                 passage=whole,
                 at_length=at_length(text, whole, map(as_text, self._continuation(index))),
             )
-
-    def _is_before_change(self, index: int, text: str) -> bool:
-        return describes_earlier_code(text, self._model, is_said_before=index < self._list.edit_position)
 
     def _continuation(self, index: int) -> Iterator[Passage]:
         """Give the passages that go on from this one, in the same section."""
@@ -128,13 +158,9 @@ class Ranking:
             yield passage
 
 
-def describes_earlier_code(text: str, model: Model | None = None, *, is_said_before: bool = True) -> bool:
-    """Tell whether a quote describes the code as it was before the lines that it explains.
-
-    What was said after the edit must read much more like that, to count.
-    """
-    chance = (model or fitted_model()).wording(text).states_fault
-    return chance >= (_LIKELY_A_FAULT if is_said_before else _SURELY_A_FAULT)
+def describes_earlier_code(text: str) -> bool:
+    """Tell by its words alone whether a quote, such as a teammate's, describes the code as it was before."""
+    return fitted_model().wording(text).states_fault >= _LIKELY_BEFORE
 
 
 def _with_problem_first(reasons: list[Reason]) -> list[Reason]:

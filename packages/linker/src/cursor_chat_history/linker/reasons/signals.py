@@ -50,6 +50,8 @@ class Signals(NamedTuple):
     names_around: float
     names_elsewhere: float
     has_own_number: float
+    has_neighbours_number: float
+    shares_no_word: float
     another_item_is_closer: float
     """By how much another item of its list has more of the lines' own words."""
     is_closest_item: float
@@ -103,11 +105,6 @@ class Signals(NamedTuple):
     commit_size: float
 
 
-def signals_of(shortlist: Shortlist) -> list[Signals]:
-    """Measure each passage on a shortlist."""
-    return list(map(_Measurer(shortlist).measure, shortlist.indexes))
-
-
 class _Code:
     """The terms, names and numbers of the lines that are asked about, and of what is around them."""
 
@@ -133,12 +130,13 @@ class _Code:
             *map(_names_in, (subject.added, subject.removed, subject.path))
         )
         self.numbers = frozenset(_NUMBER.findall(lines))
+        self.neighbours_numbers = frozenset(_NUMBER.findall(neighbours)) - self.numbers
         self.is_test = bool(_TEST_FILE.search(subject.path))
         self.is_condition = bool(_CONDITION.match(lines))
         self.edit_size = math.log1p(min(len(added), _MOST_LINES)) / 5
 
 
-class _Measurer:
+class Measurer:
     """Measures the passages of one shortlist, against the code and against one another."""
 
     def __init__(self, shortlist: Shortlist) -> None:
@@ -150,13 +148,12 @@ class _Measurer:
         self._message_sizes = Counter(passage.message.number for passage in sources.passages)
         self._leaders = {index: shortlist.promise(index) for index in shortlist.indexes[:_LEADERS]}
         own_words = {index: self._like(index, self._code.own_words) for index in shortlist.indexes}
-        best = max(own_words.values(), default=0) + 0.05
-        self._for_own_words = {index: alike / best for index, alike in own_words.items()}
+        self._most_own_words = max(own_words.values(), default=0) + 0.05
         self._best_in_message = self._best_by_message({index: self._like_code(index) for index in own_words})
         self._closest_item = self._best_by_message(
             {
                 index: alike
-                for index, alike in self._for_own_words.items()
+                for index, alike in own_words.items()
                 if sources.passages[index].is_listed
             }
         )
@@ -176,8 +173,8 @@ class _Measurer:
         is_users = passage.speaker == "user"
         in_commit = passage.speaker == "commit"
         is_after_edit = index >= self._list.edit_position and not in_commit
-        own_words = self._for_own_words[index]
-        closest_item = self._closest_item.get(passage.message.number, 0)
+        own_words = self._like(index, code.own_words) / self._most_own_words
+        closest_item = self._closest_item.get(passage.message.number, 0) / self._most_own_words
         files = _FILE_NAME.findall(f"{passage.heading} {text}")
         return Signals(
             like_lines=self._like(index, code.lines),
@@ -195,6 +192,8 @@ class _Measurer:
             names_around=min(3, len(names & code.names_around)) / 3,
             names_elsewhere=len(names - code.all_names) / (len(names) + 2),
             has_own_number=not code.numbers.isdisjoint(_NUMBER.findall(text)),
+            has_neighbours_number=not code.neighbours_numbers.isdisjoint(_NUMBER.findall(text)),
+            shares_no_word=not self._like_code(index),
             another_item_is_closer=closest_item - own_words if passage.is_listed else 0,
             is_closest_item=passage.is_listed and own_words == closest_item > 0,
             names_other_file=bool(files) and code.file_name not in files,
@@ -203,8 +202,8 @@ class _Measurer:
             like_commit=0 if in_commit else self._like_other(index, self._commit_paragraph),
             like_leaders=self._like_leaders(index),
             previous_like_code=self._like_code(index - 1) if passage.position else 0,
-            best_of_message=self._like_code(index) / (self._best_in_message[passage.message.number] + 0.1),
-            promise=self._list.promise(index) / (max(self._leaders.values()) + 0.1),
+            best_of_message=self._like_code(index) / (self._best_in_message.get(passage.message.number, 1) + 0.1),
+            promise=self._list.promise(index) / (max(self._leaders.values(), default=0) + 0.1),
             near_in_turns=self._list.near_in_turns(index),
             near_in_passages=self._list.near_in_passages(index),
             after_edit=is_after_edit,
@@ -233,7 +232,7 @@ class _Measurer:
             asks_test=code.is_test,
             asks_condition=code.is_condition,
             has_comment=bool(code.comment),
-            best_like_code=max(self._best_in_message.values()),
+            best_like_code=max(self._best_in_message.values(), default=0),
             own_words_are_new=len(code.lines - code.removed) / (len(code.lines) + 1),
             edit_size=code.edit_size,
             edit_replaces=bool(code.removed),

@@ -29,6 +29,15 @@ READ_EVENTS = {
     "opencode": ("tool.execute.after", "read"),
 }
 """The event and the tool after which each agent may be told why some lines are so."""
+COMPACTION_EVENTS = {
+    "cursor": ("preCompact", None),
+    "claude-code": ("SessionStart", "compact"),
+    "codex": ("SessionStart", "compact"),
+    "gemini-cli": ("PreCompress", "manual"),  # `auto` is sent before every turn, compressed or not
+    "copilot": ("preCompact", None),
+    "opencode": ("session.compacted", None),
+}
+"""The event, and its cause if only one counts, by which each agent says that it has summed up its context."""
 # Their payloads do not tell them from Claude Code, so their hooks are given `--agent`.
 _NAMED_AGENTS = ("codex", "gemini-cli", "opencode", "copilot")
 _KEPT_FIELDS = (
@@ -73,6 +82,8 @@ def capture_hook(arguments: list[str], sync_command: list[str]) -> None:
             event = _event_of(payload, event)
             if _is_read(sender, event, payload):
                 recalled = _recall(sender, payload)
+            elif _is_compaction(sender, event, payload):
+                _allow_notes_again(sender, payload)
             else:
                 kept = {key: payload[key] for key in _KEPT_FIELDS if key in payload}
                 _record_event(sender, event, {"event": event, **kept}, sync_command)
@@ -141,6 +152,8 @@ def _parsed_payload(text: str) -> dict[str, object]:
 def _event_of(payload: dict[str, object], given: str) -> str:
     if "toolName" in payload:  # Copilot CLI does not name its events
         return "postToolUse"
+    if "sessionId" in payload and "trigger" in payload:
+        return "preCompact"
     event = str(payload.get("hook_event_name") or payload.get("agent_action_name") or given)
     if event == "agentStop" and payload.get("parentAgentId"):
         return "subagentStop"  # the turn goes on
@@ -158,6 +171,17 @@ def _record_event(sender: str, event: str, note: dict[str, object], sync_command
 
 def _is_read(agent: str, event: str, payload: dict[str, object]) -> bool:
     return READ_EVENTS.get(agent) == (event, payload.get("tool_name") or payload.get("toolName"))
+
+
+def _is_compaction(agent: str, event: str, payload: dict[str, object]) -> bool:
+    cause = payload.get("source") or payload.get("trigger")
+    return COMPACTION_EVENTS.get(agent) in ((event, None), (event, cause))
+
+
+def _allow_notes_again(agent: str, payload: dict[str, object]) -> None:
+    from cursor_chat_history.hooks.recall.hook import note_compaction
+
+    note_compaction(agent, payload)
 
 
 def _recall(agent: str, payload: dict[str, object]) -> str | None:

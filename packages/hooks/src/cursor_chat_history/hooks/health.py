@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Literal
 
 from cursor_chat_history.hooks.agents import Agent, Hooks, Plugin, Server, agents_with_keys
-from cursor_chat_history.hooks.capture_hook import GIT_EVENTS, READ_EVENTS
+from cursor_chat_history.hooks.capture_hook import COMPACTION_EVENTS, GIT_EVENTS, READ_EVENTS
 from cursor_chat_history.hooks.install import git_hooks
 from cursor_chat_history.hooks.install.agents import (
-    PLUGIN_AFTER_READ,
+    PLUGIN_ON_COMPACTION,
+    PLUGIN_ON_READ,
     has_read_hook,
     program_named_in_plugin,
     registered_servers,
@@ -31,7 +32,7 @@ from cursor_chat_history.hooks.install.plan import (
     program_run_by,
 )
 from cursor_chat_history.hooks.install.settings import UnsafeToEditError, read_settings
-from cursor_chat_history.hooks.recall.hook import recall_totals
+from cursor_chat_history.hooks.recall.ledger import recall_totals
 from cursor_chat_history.store import HistoryError
 from cursor_chat_history.store.hook_inbox import last_fired
 from cursor_chat_history.store.paths import home_folder, log_path
@@ -85,11 +86,8 @@ def check_recall(agents: Iterable[Agent], git_dir: str, *, is_on: bool) -> Findi
         last = time.strftime("%Y-%m-%d %H:%M", time.localtime(totals.last_at))
         often = f"{counted(totals.notes, 'time')} in {counted(totals.conversations, 'conversation')}"
         summary = f"on, and spoke {often}: {counted(totals.size, 'byte')}, last at {last}"
-    unhooked = [
-        f"{agent.label}'s reads are not hooked"
-        for agent in agents
-        if agent.name in READ_EVENTS and not _are_reads_hooked(agent)
-    ]
+    missing = [(agent, _unhooked_for_recall(agent)) for agent in agents if agent.name in READ_EVENTS]
+    unhooked = [f"{agent.label}'s {events} are not hooked" for agent, events in missing if events]
     if unhooked:
         return Finding("Recall", "warning", summary, unhooked, _ENABLE_RECALL)
     return Finding("Recall", "ok", summary)
@@ -240,15 +238,21 @@ def _holds_another_script(hook: Path) -> bool:
     return any(line.strip() and b"lfs" not in line for line in lines)
 
 
-def _are_reads_hooked(agent: Agent) -> bool:
+def _unhooked_for_recall(agent: Agent) -> str | None:
+    """Name what recall needs to hear of and does not. An earlier release hooked only the reads."""
+    hears_reads = hears_compactions = False
     if isinstance(agent.hooks, Plugin):
-        return PLUGIN_AFTER_READ.encode() in _content(agent.file(agent.hooks.file))
-    if isinstance(agent.hooks, Hooks):
+        plugin = _content(agent.file(agent.hooks.file))
+        hears_reads = PLUGIN_ON_READ.encode() in plugin
+        hears_compactions = PLUGIN_ON_COMPACTION.encode() in plugin
+    elif isinstance(agent.hooks, Hooks):
         with suppress(UnsafeToEditError):  # the finding on its hooks says why
-            return has_read_hook(
-                read_settings(Plan(), agent, agent.file(agent.hooks.file)), agent, agent.hooks
-            )
-    return False
+            settings = read_settings(Plan(), agent, agent.file(agent.hooks.file))
+            hears_reads = has_read_hook(settings, agent, agent.hooks)
+            hears_compactions = COMPACTION_EVENTS[agent.name][0] in wired_events(settings, agent.hooks)
+    if not hears_reads:
+        return "reads"
+    return None if hears_compactions else "compactions"
 
 
 def _content(script: Path) -> bytes:

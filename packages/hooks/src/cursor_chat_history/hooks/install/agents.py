@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Iterator
 
 from cursor_chat_history.hooks.agents import TIMEOUT_SECONDS, Agent, Hooks, Server
-from cursor_chat_history.hooks.capture_hook import OPENCODE_SESSION_VARIABLE, READ_EVENTS
+from cursor_chat_history.hooks.capture_hook import COMPACTION_EVENTS, OPENCODE_SESSION_VARIABLE, READ_EVENTS
 from cursor_chat_history.hooks.install.formats import Keys, fields_at, list_at, text_at
 from cursor_chat_history.hooks.install.plan import EXECUTABLE, NAME, Plan, Program
 from cursor_chat_history.hooks.install.settings import Settings, edit_settings, written_as
@@ -21,13 +21,20 @@ _SERVER_NAME = "cursor-chat-history"
 
 _PROGRAM_LINE = re.compile(r'^const program = ("(?:[^"\\]|\\["\\]|\\u[0-9a-f]{4})*")', re.MULTILINE)
 
-PLUGIN_AFTER_READ = """
+PLUGIN_ON_READ = '"tool.execute.after"'
+PLUGIN_ON_COMPACTION = """
+      if (event.type === "session.compacted") tellAsReader(event.type, sessionID)"""
+_PLUGIN_AS_READER = """
+  const tellAsReader = (event, reader, fields = {}) => {
+    let session = reader
+    while (parents.has(session)) session = parents.get(session)
+    return tell(event, session, { agent_id: session === reader ? "" : reader, ...fields }, "pipe")
+  }"""
+_PLUGIN_AFTER_READ = """
     "tool.execute.after": async ({ tool, sessionID, args }, result) => {
       if (tool !== "read" || typeof result?.output !== "string") return
-      let session = sessionID
-      while (parents.has(session)) session = parents.get(session)
       try {
-        const { stdout } = tell("tool.execute.after", session, { tool_name: tool, tool_input: args }, "pipe")
+        const { stdout } = tellAsReader("tool.execute.after", sessionID, { tool_name: tool, tool_input: args })
         result.output += "\\n\\n" + JSON.parse(stdout).additionalContext
       } catch {} // it had nothing to say
     },"""
@@ -105,11 +112,13 @@ def trust_notice(agent: Agent) -> str:
 
 
 def _wanted_events(agent: Agent, hooks: Hooks, *, recalls: bool) -> dict[str, str | None]:
-    """Give each event with its matcher. Reads are hooked only while some repository has recall on."""
+    """Give each event with its matcher. Reads and compactions are hooked only while recall is on somewhere."""
     events = dict(hooks.events)
     if recalls and agent.name in READ_EVENTS:
         event, tool = READ_EVENTS[agent.name]
         events[event] = "|".join(filter(None, (events.get(event), tool)))
+        compaction, cause = COMPACTION_EVENTS[agent.name]
+        events[compaction] = cause
     return events
 
 
@@ -233,6 +242,9 @@ def _is_our_program(command: str) -> bool:
 
 def plugin_text(program: Program, *, recalls: bool) -> str:
     """Write the module that tells our hook when a turn of OpenCode ends, and what it has read."""
+    as_reader, on_compaction, after_read = (
+        (_PLUGIN_AS_READER, PLUGIN_ON_COMPACTION, _PLUGIN_AFTER_READ) if recalls else ("", "", "")
+    )
     return f"""// Written by {NAME}, and removed by its `uninstall`. It never fails its host.
 import {{ spawnSync }} from "node:child_process"
 
@@ -250,7 +262,7 @@ export const CursorChatHistory = async ({{ directory }}) => {{
       encoding: "utf8",
       timeout: {TIMEOUT_SECONDS * 1000},
       windowsHide: true,
-    }})
+    }}){as_reader}
   return {{
     // Lets the git hook tell which conversation has made a commit.
     "shell.env": async ({{ sessionID }}, output) => {{
@@ -259,8 +271,8 @@ export const CursorChatHistory = async ({{ directory }}) => {{
     event: async ({{ event }}) => {{
       const {{ info, sessionID }} = event.properties ?? {{}}
       if (event.type.startsWith("session.") && info?.parentID) parents.set(info.id, info.parentID)
-      if (event.type === "session.idle" && !parents.has(sessionID)) tell(event.type, sessionID)
-    }},{PLUGIN_AFTER_READ if recalls else ""}
+      if (event.type === "session.idle" && !parents.has(sessionID)) tell(event.type, sessionID){on_compaction}
+    }},{after_read}
   }}
 }}
 """

@@ -62,6 +62,13 @@ def conversation_of(agent: str, payload: dict[str, object]) -> str | None:
     return own_id if agent == "cursor" else f"{agent}:{own_id}"
 
 
+def subagent_of(payload: dict[str, object]) -> str:
+    """Give the id of the subagent that read, or an empty text for the main agent."""
+    own_id = payload.get("conversation_id")
+    is_child = payload.get("parent_conversation_id") not in (None, "", own_id)
+    return str((own_id if is_child else payload.get("agent_id")) or "")
+
+
 def plain_reads(command: object, folder: str) -> list[tuple[str, range]]:
     """List each file with its lines, for `cat`, `nl`, `head` and `sed -n`, alone or piped together."""
     if not isinstance(command, str) or len(command) > _LONGEST_COMMAND or re.search(r"<<|[`(]", command):

@@ -1,6 +1,8 @@
 """Recall in each agent: how it is wired, what the agent sends, and what it is answered."""
 
 import json
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -9,7 +11,7 @@ from cursor_chat_history.hooks.recall.reads import plain_reads
 from cursor_chat_history.store.hook_inbox import waiting_notes
 from support.hooking import claude_event, cursor_event, fire, posix_only, snapshot
 from support.program import run, run_json
-from support.recalling import REASON, enable
+from support.recalling import REASON, claude_read, enable, told
 from support.repositories import Repo
 
 FOLDERS = (".cursor", ".claude", ".codex", ".gemini", ".copilot/session-state/s1", ".config/opencode")
@@ -20,6 +22,10 @@ NESTED = ("hookSpecificOutput", "additionalContext")
 def _every_agent(home):
     for folder in FOLDERS:
         (home / folder).mkdir(parents=True)
+
+
+def recall_finding(repo):
+    return next(row for row in run_json("doctor", cwd=repo.path)["findings"] if row["subject"] == "Recall")
 
 
 def read_by(agent, root, first):
@@ -53,6 +59,87 @@ def test_each_agent_gets_the_note_in_its_own_field_and_nothing_else(shop, agent)
         answer = answer[key]
     assert REASON in answer
     assert (fire(payload, *arguments), waiting_notes()) == (silence, [])
+
+
+def is_told(agent, root, **fields):
+    return REASON in fire(read_by(agent, root, 1)[0] | fields, "--agent", agent)
+
+
+def compaction_by(agent, root):
+    if agent == "cursor":
+        return cursor_event("preCompact", root, trigger="auto")
+    if agent == "codex":
+        return claude_event("SessionStart", root, source="compact")
+    if agent == "gemini-cli":
+        return claude_event("PreCompress", root, trigger="manual")
+    if agent == "opencode":
+        return claude_event("session.compacted", root)
+    return {"sessionId": "s1", "cwd": str(root), "trigger": "auto"}
+
+
+@pytest.mark.parametrize("agent", ["cursor", "codex", "gemini-cli", "opencode", "copilot"])
+def test_a_compaction_lets_the_note_be_told_once_more(shop, agent):
+    assert [is_told(agent, shop.path) for _ in range(2)] == [True, False]
+    answer = fire(compaction_by(agent, shop.path), "--agent", agent, "--event", "agentStop")
+    assert (answer, waiting_notes()) == ("{}\n" if agent == "cursor" else "", [])
+    assert [is_told(agent, shop.path) for _ in range(2)] == [True, False]
+
+
+def test_a_resume_or_geminis_check_before_each_turn_is_no_compaction(shop):
+    assert told(shop.path)
+    assert is_told("gemini-cli", shop.path)
+    fire(claude_event("SessionStart", shop.path, "reader", source="resume"))
+    fire(claude_event("PreCompress", shop.path, trigger="auto"), "--agent", "gemini-cli")
+    assert (told(shop.path), is_told("gemini-cli", shop.path)) == ("", False)
+
+
+def test_each_subagent_and_its_parent_get_the_note_and_count_as_one_conversation(shop):
+    def told_to(subagent):
+        return REASON in fire(claude_read(shop.path) | {"agent_id": subagent, "agent_type": "Explore"})
+
+    assert [told_to("a1"), told_to("a1"), told_to("a2"), bool(told(shop.path))] == [True, False, True, True]
+    fire(claude_event("SessionStart", shop.path, "reader", source="compact"))
+    assert (told_to("a1"), bool(told(shop.path))) == (False, True)
+    assert "spoke 4 times in 1 conversation" in recall_finding(shop)["summary"]
+
+
+def test_a_cursor_subagent_does_not_use_up_its_parents_note(shop):
+    assert is_told("cursor", shop.path, conversation_id="child", parent_conversation_id="parent")
+    assert is_told("cursor", shop.path, conversation_id="parent")
+
+
+@posix_only
+@pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
+def test_opencodes_plugin_tells_a_subagent_apart_and_reports_a_compaction(shop, home, tmp_path):
+    module = shutil.copy(home / ".config/opencode/plugins/cursor-chat-history.js", tmp_path / "plugin.mjs")
+    runner = f"""
+const {{ CursorChatHistory }} = await import({json.dumps(module.as_uri())})
+const plugin = await CursorChatHistory({{ directory: {json.dumps(str(shop.path))} }})
+const read = async (sessionID) => {{
+  const result = {{ output: "" }}
+  await plugin["tool.execute.after"]({{ tool: "read", sessionID, args: {{ filePath: "cart.py" }} }}, result)
+  console.log(result.output !== "")
+}}
+const send = (type, properties) => plugin.event({{ event: {{ type, properties }} }})
+await send("session.created", {{ info: {{ id: "b", parentID: "a" }} }})
+for (const session of ["b", "a", "a"]) await read(session)
+await send("session.compacted", {{ sessionID: "a" }})
+await read("a")
+"""
+    printed = subprocess.check_output(["node", "--input-type=module", "--eval", runner], text=True)
+    assert printed.split() == ["true", "true", "false", "true"]
+
+
+@posix_only
+def test_hooks_that_lack_compactions_still_tell_and_setup_completes_them(shop, home):
+    file = home / ".claude/settings.json"
+    settings = json.loads(file.read_text())
+    assert settings["hooks"].pop("SessionStart")[0]["matcher"] == "compact"
+    file.write_text(json.dumps(settings))
+    assert REASON in told(shop.path)
+    assert recall_finding(shop)["details"] == ["Claude Code's compactions are not hooked"]
+    run("setup", cwd=shop.path)
+    assert recall_finding(shop)["status"] == "ok"
 
 
 def test_a_copilot_subagent_is_told_nothing_since_its_conversation_is_unknown(shop):
@@ -93,9 +180,9 @@ def test_reads_are_hooked_only_while_some_repository_has_recall_on(repo, home, t
     def hooked():
         files = [path for path in snapshot(home) if path.suffix in (".json", ".js")]
         text = "".join(path.read_text() for path in files)
-        return [
-            sign in text for sign in ('"Read"', "|Read", '"Bash"', '"read_file"', '"view"', "tool.execute")
-        ]
+        reads = ('"Read"', "|Read", '"Bash"', '"read_file"', '"view"', "tool.execute")
+        compactions = ('"compact"', '"manual"', "session.compacted")
+        return [sign in text for sign in (*reads, *compactions)]
 
     assert run_json("setup", cwd=repo.path)["recall"] is False
     set_up = snapshot(home)
@@ -113,16 +200,14 @@ def test_reads_are_hooked_only_while_some_repository_has_recall_on(repo, home, t
 
 @posix_only
 def test_uninstall_takes_recall_out_and_setup_puts_it_back(repo, home):
-    def finding():
-        return next(
-            row for row in run_json("doctor", cwd=repo.path)["findings"] if row["subject"] == "Recall"
-        )
-
     before = snapshot(home)
     enable(repo)
-    assert finding()["status"] == "ok"
+    assert recall_finding(repo)["status"] == "ok"
     run("uninstall", cwd=repo.path)
     assert snapshot(home) == before
-    assert len(finding()["details"]) == len(FOLDERS)
+    assert len(recall_finding(repo)["details"]) == len(FOLDERS)
     run("setup", cwd=repo.path)
-    assert (finding()["status"], finding()["summary"]) == ("ok", "on, and has not spoken yet")
+    assert (recall_finding(repo)["status"], recall_finding(repo)["summary"]) == (
+        "ok",
+        "on, and has not spoken yet",
+    )

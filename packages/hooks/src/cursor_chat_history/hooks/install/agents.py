@@ -34,7 +34,8 @@ _PLUGIN_AFTER_READ = """
     "tool.execute.after": async ({ tool, sessionID, args }, result) => {
       if (tool !== "read" || typeof result?.output !== "string") return
       try {
-        const { stdout } = tellAsReader("tool.execute.after", sessionID, { tool_name: tool, tool_input: args })
+        const read = { tool_name: tool, tool_input: args }
+        const { stdout } = tellAsReader("tool.execute.after", sessionID, read)
         result.output += "\\n\\n" + JSON.parse(stdout).additionalContext
       } catch {} // it had nothing to say
     },"""
@@ -112,7 +113,7 @@ def trust_notice(agent: Agent) -> str:
 
 
 def _wanted_events(agent: Agent, hooks: Hooks, *, recalls: bool) -> dict[str, str | None]:
-    """Give each event with its matcher. Reads and compactions are hooked only while recall is on somewhere."""
+    """Give each event with its matcher. Those for recall are hooked only while some repository has it on."""
     events = dict(hooks.events)
     if recalls and agent.name in READ_EVENTS:
         event, tool = READ_EVENTS[agent.name]

@@ -72,6 +72,9 @@ def _choose_quotes(
 
 
 def _overlap(quote: RecalledQuote, other: RecalledQuote) -> bool:
+    """Tell whether two quotes tell of the same lines. A refusal leaves room for the reason beside it."""
+    if quote.is_refusal != other.is_refusal or not (quote.line_numbers and other.line_numbers):
+        return False
     return quote.line_numbers[0] <= other.line_numbers[-1] and other.line_numbers[0] <= quote.line_numbers[-1]
 
 
@@ -83,8 +86,13 @@ def _note_of(quotes: list[RecalledQuote], name: str) -> str:
 
 
 def _quote_line(quote: RecalledQuote) -> str:
-    first = quote.line_numbers[0]
-    last = quote.line_numbers[-1]
-    lines = f"L{first}" if first == last else f"L{first}-{last}"
     day = time.strftime("%Y-%m-%d", time.localtime(quote.time_ms / 1000))
-    return f'- {lines}, {quote.speaker}, {day}: "{quote.text}"'
+    caveat = ", of the code before these lines" if quote.before_change else ""
+    refused = f' Refused, and not what was done: "{quote.refused}"' if quote.refused else ""
+    return f'- {_lines_named(quote.line_numbers)}, {quote.speaker}, {day}{caveat}: "{quote.text}"{refused}'
+
+
+def _lines_named(numbers: list[int]) -> str:
+    if not numbers:
+        return "This file"
+    return f"L{numbers[0]}" if numbers[0] == numbers[-1] else f"L{numbers[0]}-{numbers[-1]}"

@@ -36,8 +36,12 @@ class RecalledQuote:
         self.text = str(quote["text"])
         self.speaker = str(quote["speaker"])
         self.worth = int(str(quote["worth"]))
+        self.before_change = bool(quote.get("before_change"))
+        self.is_refusal = bool(quote.get("is_refusal"))
+        self.refused = str(quote.get("refused", ""))
         self.time_ms = time_ms
         self.line_numbers = line_numbers
+        """Empty for a refusal that left no lines, which is about the whole file."""
 
 
 class RepositoryFile:
@@ -115,19 +119,28 @@ def _current_quotes(
             numbers.setdefault(present[number - 1], []).append(number)
 
     found = []
-    for checksums, quotes, time_ms in rows:
+    claimed: set[str] = set()
+    for checksums, quotes_json, time_ms in rows:
         written = set(json.loads(checksums))
         if len(written & everywhere) < _LEAST_LEFT * len(written):
             continue
-        # Rows come newest first, so a line goes to its latest writer.
-        seen = {checksum: numbers.pop(checksum) for checksum in written & numbers.keys()}
-        for quote in json.loads(quotes) if seen else ():
+        quotes = json.loads(quotes_json)
+        seen = written & numbers.keys()
+        if not quotes[0].get("is_refusal"):
+            seen -= claimed  # rows come newest first, so a line goes to its latest writer
+            claimed |= seen
+        for quote in quotes:
+            about = set(quote["about"])
+            dropped = set(quote.get("dropped", ()))
+            if not about <= everywhere or len(dropped & everywhere) > _LEAST_LEFT * len(dropped):
+                continue
+            meant = about or written & everywhere
             # Other code may well have one or two of a long edit's lines.
-            was_read = (
-                len(seen) >= min(_FEWEST_SEEN, len(written & everywhere)) or seen.keys() & quote["about"]
-            )
-            if was_read and everywhere.issuperset(quote["about"]):
-                found.append(RecalledQuote(quote, time_ms, _longest_run(seen)))
+            if meant and len(meant & seen) >= min(_FEWEST_SEEN, len(meant)):
+                run = _longest_run({checksum: numbers[checksum] for checksum in meant & seen})
+                found.append(RecalledQuote(quote, time_ms, run))
+            elif not written and read.start == 1 and numbers:
+                found.append(RecalledQuote(quote, time_ms, []))
     return found
 
 

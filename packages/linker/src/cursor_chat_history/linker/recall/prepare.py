@@ -4,11 +4,11 @@ import os
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from sqlmodel import delete
+from sqlmodel import delete, func
 
 from cursor_chat_history.linker.disclosure.rule import Disclosure
 from cursor_chat_history.linker.git.checkouts import Checkout
-from cursor_chat_history.linker.recall.answers import Author, FileAnswers, PreparedAnswer
+from cursor_chat_history.linker.recall.answers import Author, FileAnswers, PreparedAnswer, refusal_answers
 from cursor_chat_history.linker.recall.settings import RecallSettings, recall_settings
 from cursor_chat_history.linker.results import Progress
 from cursor_chat_history.linker.teammates import IS_NOT_STORED
@@ -25,11 +25,11 @@ from cursor_chat_history.store.change_log import (
 )
 from cursor_chat_history.store.message_ids import LAST_NUMBER, message_range
 from cursor_chat_history.store.read.messages import IS_PROMPT
-from cursor_chat_history.store.sqlite import Database, read
+from cursor_chat_history.store.sqlite import Database, Sql, read
 from cursor_chat_history.store.write.change_log import advance_consumer, subscribe, unsubscribe
 from cursor_chat_history.store.write.transaction import WriteTransaction, write
 
-RULES_VERSION = 2
+RULES_VERSION = 3
 """Raise it when the choice of quotes changes. Every file is then prepared again."""
 
 _RECALLING = Consumer("recalling", [CONVERSATION, REASSIGNED, LINKS, SHARED])
@@ -99,20 +99,33 @@ def _prepare_repository(
     if settings.with_shared and (not is_prepared or any(change.kind == SHARED for change in changes)):
         paths |= _unprepared_shared_paths(store, key)
 
-    if paths:
-        _prepare_files(store, settings, paths, outdated, progress)
+    rule = Disclosure(store, Checkout(settings.top, settings.git_dir))
+    changed = {change.key for change in changes if change.kind in (CONVERSATION, REASSIGNED)}
+    for conversation_key, name in _conversations_at_work(
+        store, key, changed if is_prepared else None
+    ).items():
+        _save_refusals(
+            store, key, conversation_key, list(refusal_answers(store, settings, rule, conversation_key, name))
+        )
+    for done, path in enumerate(sorted(paths), start=1):
+        _save_answers(store, key, path, FileAnswers(store, settings, rule, path, outdated).prepare())
+        progress(f"Preparing recall for {os.path.basename(settings.top)}", done, len(paths))
     if not is_prepared:
         _note_prepared(store, key, RULES_VERSION)
 
 
-def _prepare_files(
-    store: Store, settings: RecallSettings, paths: set[str], outdated: set[Author], progress: Progress
-) -> None:
-    rule = Disclosure(store, Checkout(settings.top, settings.git_dir))
-    for done, path in enumerate(sorted(paths), start=1):
-        answers = FileAnswers(store, settings, rule, path, outdated).prepare()
-        _save_answers(store, settings.repository_key, path, answers)
-        progress(f"Preparing recall for {os.path.basename(settings.top)}", done, len(paths))
+def _conversations_at_work(
+    store: Database, repository_key: int, keys: Collection[int] | None
+) -> dict[int, str]:
+    """Give the ids of those of these conversations, or of all, that used a file of the repository."""
+    query = """SELECT key, conversation_id
+        FROM conversations
+        WHERE :is_wanted AND EXISTS (
+            SELECT 1 FROM conversation_files CROSS JOIN files ON files.key = file_key
+            WHERE conversation_key = conversations.key AND files.repository_key = :repository)"""
+    is_wanted = Sql("1") if keys is None else Sql("key IN :keys", keys=keys)
+    with read(store) as transaction:
+        return transaction.mapping(int, str, query, is_wanted=is_wanted, repository=repository_key)
 
 
 def _every_written_path(store: Database, repository_key: int) -> set[str]:
@@ -191,7 +204,6 @@ def _unprepared_shared_paths(store: Database, repository_key: int) -> set[str]:
 
 def _save_answers(store: Database, repository_key: int, path: str, answers: Sequence[PreparedAnswer]) -> None:
     """Replace a file's answers. One whose shared part has just gone is left out."""
-    file = {"repository_key": repository_key, "path": path}
     with write(store) as transaction:
         parts = {answer.author.part_key for answer in answers}
         still_stored = {
@@ -199,18 +211,36 @@ def _save_answers(store: Database, repository_key: int, path: str, answers: Sequ
             *transaction.column(int, "SELECT key FROM shared_parts WHERE key IN :keys", keys=parts),
         }
         rows = [
-            {
-                **file,
-                **answer.author._asdict(),
-                "time": answer.time,
-                "checksums": sorted(answer.checksums),
-                "quotes": [quote._asdict() for quote in answer.quotes],
-            }
-            for answer in answers
-            if answer.author.part_key in still_stored
+            _row(repository_key, path, answer) for answer in answers if answer.author.part_key in still_stored
         ]
-        transaction.run(delete(schema.RecallAnswer).filter_by(**file))
+        transaction.run(delete(schema.RecallAnswer).filter_by(repository_key=repository_key, path=path))
         transaction.add_all(schema.RecallAnswer, rows)
+
+
+def _save_refusals(
+    store: Database,
+    repository_key: int,
+    conversation_key: int,
+    refusals: Sequence[tuple[str, PreparedAnswer]],
+) -> None:
+    """Replace a conversation's refusals, each of which comes with its file's path."""
+    own = delete(schema.RecallAnswer).filter_by(
+        repository_key=repository_key, conversation_key=conversation_key
+    )
+    with write(store) as transaction:
+        transaction.run(own.where(func.json_extract(schema.RecallAnswer.quotes, "$[0].is_refusal")))
+        transaction.add_all(schema.RecallAnswer, [_row(repository_key, *refusal) for refusal in refusals])
+
+
+def _row(repository_key: int, path: str, answer: PreparedAnswer) -> dict[str, object]:
+    return {
+        "repository_key": repository_key,
+        "path": path,
+        **answer.author._asdict(),
+        "time": answer.time,
+        "checksums": sorted(answer.checksums),
+        "quotes": [quote._asdict() for quote in answer.quotes],
+    }
 
 
 def _note_prepared(store: Database, repository_key: int, rules_version: int) -> None:

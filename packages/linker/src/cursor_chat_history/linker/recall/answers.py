@@ -117,7 +117,7 @@ class FileAnswers:
             self._times[author] = edit.time
             self._ids[author] = edit.conversation_id
 
-    def _quotes(self, author: Author) -> list[Quote]:
+    def _quotes(self, author: Author) -> Sequence[Quote]:
         if author in self._known:
             return self._known[author]
         edits = edits_of_conversation(self._store, author.conversation_key or 0, [author.message_number])

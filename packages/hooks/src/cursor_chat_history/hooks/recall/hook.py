@@ -87,7 +87,7 @@ def _note_of(quotes: list[RecalledQuote], name: str) -> str:
 
 def _quote_line(quote: RecalledQuote) -> str:
     day = time.strftime("%Y-%m-%d", time.localtime(quote.time_ms / 1000))
-    caveat = ", of the code before these lines" if quote.before_change else ""
+    caveat = f", {quote.caveat}" if quote.caveat else ""
     refused = f' Refused, and not what was done: "{quote.refused}"' if quote.refused else ""
     return f'- {_lines_named(quote.line_numbers)}, {quote.speaker}, {day}{caveat}: "{quote.text}"{refused}'
 

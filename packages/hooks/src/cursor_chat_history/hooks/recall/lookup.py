@@ -36,7 +36,7 @@ class RecalledQuote:
         self.text = str(quote["text"])
         self.speaker = str(quote["speaker"])
         self.worth = int(str(quote["worth"]))
-        self.before_change = bool(quote.get("before_change"))
+        self.caveat = str(quote.get("caveat", ""))
         self.is_refusal = bool(quote.get("is_refusal"))
         self.refused = str(quote.get("refused", ""))
         self.time_ms = time_ms

@@ -1,6 +1,6 @@
 """Recall's answers for one file: who wrote its lines, and which of their reasons are worth an agent's tokens.
 
-They hold for any checkout, since the hook looks at which lines it has.
+They hold for any checkout, since the hook looks at which lines it has. Lines that HEAD replaced get none.
 """
 
 import os
@@ -18,14 +18,20 @@ from cursor_chat_history.linker.linking.queries import lines_of_files
 from cursor_chat_history.linker.reasons.explain import explain
 from cursor_chat_history.linker.reasons.passages import terms_of
 from cursor_chat_history.linker.reasons.subject import Subject, stored_message, subject_of_edit
-from cursor_chat_history.linker.recall.blocks import blocks_of, written_by
-from cursor_chat_history.linker.recall.quotes import Quote, quote_of_reason, quote_of_refusal
+from cursor_chat_history.linker.recall.blocks import Text, blocks_of, written_by
+from cursor_chat_history.linker.recall.quotes import (
+    Quote,
+    quote_of_reason,
+    quote_of_refusal,
+    quote_of_teammate,
+)
 from cursor_chat_history.linker.recall.refusals import refusals_in
 from cursor_chat_history.linker.recall.settings import RecallSettings
 from cursor_chat_history.linker.teammates import quotes_of, shared_parts
 from cursor_chat_history.linker.why.origins import LineWriters
 from cursor_chat_history.store import NotFoundError, Reason, Store
-from cursor_chat_history.store.checksums import checksum_of
+from cursor_chat_history.store.checksums import checksum_of, checksums_of_lines
+from cursor_chat_history.store.code_lines import as_source
 from cursor_chat_history.store.query import Scope
 from cursor_chat_history.store.read.edits import edits_of_conversation
 from cursor_chat_history.store.read.files import FileName, match_file
@@ -34,8 +40,9 @@ from cursor_chat_history.store.sqlite import Database, read
 
 _LARGEST_FILE = 2 * 2**20
 
-_LEAST_LIKELIHOOD = 0.5
-_MOSTLY = 0.8
+_LEAST_LIKELIHOOD = 0.7
+"""Nobody has asked for a note, so this is well above the ranker's own floor."""
+_MOSTLY = 0.6
 
 
 class Author(NamedTuple):
@@ -68,8 +75,17 @@ class FileAnswers:
     """Prepares one file's answers. Quotes are chosen again only for the messages that are `outdated`."""
 
     def __init__(
-        self, store: Store, settings: RecallSettings, rule: Disclosure, path: str, outdated: Container[Author]
+        self,
+        store: Store,
+        settings: RecallSettings,
+        rule: Disclosure,
+        path: str,
+        outdated: Container[Author],
+        merged: Container[str],
     ) -> None:
+        """Take as `merged` the linked commits that HEAD has."""
+        self._merged = merged
+        self._on_disk: set[str] = set()
         self._store = store
         self._settings = settings
         self._rule = rule
@@ -94,7 +110,7 @@ class FileAnswers:
         answers = [
             PreparedAnswer(author, self._times[author], checksums, self._quotes(author))
             for author, checksums in self._checksums.items()
-            if self._ids[author] in inside and checksums
+            if self._ids[author] in inside and checksums and not self._is_replaced(author)
         ]
         return [*answers, *self._refusals(), *(self._shared() if self._settings.with_shared else ())]
 
@@ -110,12 +126,19 @@ class FileAnswers:
         texts = _lines_on_disk(f"{checkout.top}/{self._path}")
         if not texts:
             return
+        self._on_disk.update(checksums_of_lines(as_source(self._path, "\n".join(texts))))
         writers = LineWriters(self._store, Git.of(checkout), self._match, self._path, texts)
         for line, edit in writers.uncommitted.items():
             author = Author(edit.conversation_key, edit.message_number or 0)
             self._checksums[author].add(checksum_of(line))
             self._times[author] = edit.time
             self._ids[author] = edit.conversation_id
+
+    def _is_replaced(self, author: Author) -> bool:
+        """Tell whether HEAD took an author's lines, and no checkout still has half of them."""
+        checksums = self._checksums[author]
+        is_gone = len(checksums & self._on_disk) * 2 < len(checksums)
+        return is_gone and any(name in self._merged for name in self._commits[author])
 
     def _quotes(self, author: Author) -> Sequence[Quote]:
         if author in self._known:
@@ -137,7 +160,7 @@ class FileAnswers:
             for reason in reasons:
                 if not (_is_worth_telling(reason, block) and self._may_tell(author, reason)):
                     continue
-                quote = quote_of_reason(reason, block.lines)
+                quote = quote_of_reason(reason, block)
                 if reason.likelihood == 1:
                     chosen.append(quote)
                 elif quote.worth > best.setdefault(reason.passage, quote).worth:
@@ -145,8 +168,8 @@ class FileAnswers:
         return [*chosen, *best.values()]
 
     @cached_property
-    def _in_file(self) -> list[str]:
-        return _lines_on_disk(f"{self._settings.top}/{self._path}")
+    def _in_file(self) -> Text:
+        return Text(_lines_on_disk(f"{self._settings.top}/{self._path}"))
 
     def _may_tell(self, author: Author, reason: Reason) -> bool:
         number = reason.message_number
@@ -161,7 +184,7 @@ class FileAnswers:
     def _shared(self) -> Iterator[PreparedAnswer]:
         for part in shared_parts(self._store, self._settings.repository_key, list(self._match.paths)):
             reasons = [] if part.is_moved or not part.checksums else quotes_of(self._store, part)
-            quotes = [quote_of_reason(reason, shared_by=part.shared_by) for reason in reasons]
+            quotes = [quote_of_teammate(reason, part.shared_by) for reason in reasons]
             yield PreparedAnswer(Author(None, 0, part.key), part.time, part.checksums, quotes)
 
 

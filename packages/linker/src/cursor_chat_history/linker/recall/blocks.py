@@ -1,6 +1,8 @@
 """Cutting an edit into the small blocks of lines for which reasons are sought."""
 
 import math
+import re
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from itertools import groupby
@@ -8,23 +10,47 @@ from itertools import groupby
 from cursor_chat_history.linker.linking.evidence import is_import
 from cursor_chat_history.linker.reasons.choices import stored_choice
 from cursor_chat_history.linker.reasons.subject import Subject
-from cursor_chat_history.store.checksums import line_without_layout
+from cursor_chat_history.store.checksums import line_without_layout, without_layout
 from cursor_chat_history.store.read.edits import FileAction
 from cursor_chat_history.store.sqlite import Database
 
 _LINES_A_BLOCK = 4
 _MOST_BLOCKS = 3
+_LONGEST_GAP = 4
 _LINES_AROUND = 5
+_COMMENT = re.compile(r"\s*(?:(?:#|\*|--)(?:\s|$)|//|/\*|<!--|\{/\*)")
+_PROSE = (".md", ".mdx", ".rst", ".txt")
 
 
-def blocks_of(store: Database, edits: Sequence[Subject], in_file: Sequence[str]) -> list[Subject]:
+class Text:
+    """The lines of a file or of an edit, in which others can be found whatever their layout."""
+
+    def __init__(self, lines: Sequence[str]) -> None:
+        self._lines = lines
+        self._positions: dict[str, list[int]] = defaultdict(list)
+        for position, line in enumerate(without_layout("\n".join(lines))):
+            self._positions[line].append(position)
+
+    def positions(self, line: str) -> list[int]:
+        return self._positions.get(line_without_layout(line), [])
+
+    def around(self, block: Sequence[str]) -> tuple[str, ...]:
+        """Give the other lines that are near a block."""
+        found = [position for line in block for position in self.positions(line)[:1]]
+        near = self._lines[max(0, found[0] - _LINES_AROUND) : found[-1] + _LINES_AROUND + 1] if found else ()
+        return tuple(line for line in near if line not in block)
+
+
+def blocks_of(store: Database, edits: Sequence[Subject], file: Text) -> list[Subject]:
     """Cut one edit, given once for each commit that took it, into blocks.
 
-    Lines for which a model made the same choice are one block. Of the rest, a long edit gives a few blocks,
-    spread evenly over it.
+    Lines for which a model made the same choice are one block. The ranker gets a few blocks of the code that
+    no model was asked about, spread evenly over the edit.
     """
     asked = next((edit for edit in edits if stored_choice(store, edit) is not None), None)
     edit = asked or edits[0]
+    is_in_file = sum(bool(file.positions(line)) for line in edit.lines) * 2 > len(edit.lines)
+    text = file if is_in_file else Text(edit.added.split("\n"))
 
     @cache
     def choice_for(line: str) -> tuple[str, ...] | None:
@@ -33,25 +59,27 @@ def blocks_of(store: Database, edits: Sequence[Subject], in_file: Sequence[str])
 
     runs = groupby(edit.lines, choice_for) if asked else ()
     blocks = [tuple(lines) for choice, lines in runs if choice]
-    starts = range(0, len(edit.lines), _LINES_A_BLOCK)
-    for start in starts[:: math.ceil(len(starts) / _MOST_BLOCKS) or 1]:
-        lines = edit.lines[start : start + _LINES_A_BLOCK]
+    small = _small_blocks([line for line in edit.lines if not is_comment(edit.path, line)], text)
+    for lines in small[:: math.ceil(len(small) / _MOST_BLOCKS) or 1]:
         blocks.append(tuple(line for line in lines if choice_for(line) is None))
-    as_written = edit.added.split("\n")
-    return [
-        edit._replace(lines=block, around=_around(block, in_file) or _around(block, as_written))
-        for block in blocks
-        if block
-    ]
+    return [edit._replace(lines=block, around=text.around(block)) for block in blocks if block]
 
 
-def _around(block: Sequence[str], text: Sequence[str]) -> tuple[str, ...]:
-    """Give the lines of a text that are near a block, or none if the text does not have it."""
-    if not all(line in text for line in block):
-        return ()
-    middle = text.index(max(block, key=len))
-    near = text[max(0, middle - _LINES_AROUND) : middle + _LINES_AROUND + 1]
-    return tuple(line for line in near if line not in block)
+def _small_blocks(lines: Sequence[str], text: Text) -> list[list[str]]:
+    """Group the lines that stand together. One that the text has twice is left out: it marks no place."""
+    placed = sorted((text.positions(line)[0], line) for line in lines if len(text.positions(line)) == 1)
+    blocks: list[list[str]] = []
+    last = 0
+    for position, line in placed:
+        if not blocks or len(blocks[-1]) == _LINES_A_BLOCK or position - last > _LONGEST_GAP:
+            blocks.append([])
+        blocks[-1].append(line)
+        last = position
+    return blocks
+
+
+def is_comment(path: str, line: str) -> bool:
+    return not path.endswith(_PROSE) and bool(_COMMENT.match(line))
 
 
 def written_by(edit: FileAction) -> list[str]:

@@ -8,11 +8,13 @@ from sqlmodel import delete, func
 
 from cursor_chat_history.linker.disclosure.rule import Disclosure
 from cursor_chat_history.linker.git.checkouts import Checkout
+from cursor_chat_history.linker.git.commands import Git, GitError
+from cursor_chat_history.linker.git.log import in_history
 from cursor_chat_history.linker.recall.answers import Author, FileAnswers, PreparedAnswer, refusal_answers
 from cursor_chat_history.linker.recall.settings import RecallSettings, recall_settings
 from cursor_chat_history.linker.results import Progress
 from cursor_chat_history.linker.teammates import IS_NOT_STORED
-from cursor_chat_history.store import Store, schema
+from cursor_chat_history.store import NotFoundError, Store, schema
 from cursor_chat_history.store.change_log import (
     CONVERSATION,
     LINKS,
@@ -24,6 +26,7 @@ from cursor_chat_history.store.change_log import (
     pending_changes,
 )
 from cursor_chat_history.store.message_ids import LAST_NUMBER, message_range
+from cursor_chat_history.store.read.links import repository_links
 from cursor_chat_history.store.read.messages import IS_PROMPT
 from cursor_chat_history.store.sqlite import Database, Sql, read
 from cursor_chat_history.store.write.change_log import advance_consumer, subscribe, unsubscribe
@@ -107,11 +110,21 @@ def _prepare_repository(
         _save_refusals(
             store, key, conversation_key, list(refusal_answers(store, settings, rule, conversation_key, name))
         )
+    merged = _merged_commits(store, settings) if paths else set()
     for done, path in enumerate(sorted(paths), start=1):
-        _save_answers(store, key, path, FileAnswers(store, settings, rule, path, outdated).prepare())
+        _save_answers(store, key, path, FileAnswers(store, settings, rule, path, outdated, merged).prepare())
         progress(f"Preparing recall for {os.path.basename(settings.top)}", done, len(paths))
     if not is_prepared:
         _note_prepared(store, key, RULES_VERSION)
+
+
+def _merged_commits(store: Store, settings: RecallSettings) -> set[str]:
+    """List the linked commits that HEAD has."""
+    linked = {link.commit_hash for link in repository_links(store, settings.repository_key)}
+    try:
+        return in_history(Git.of(Checkout(settings.top, settings.git_dir)), linked, ["HEAD"])
+    except (GitError, NotFoundError, OSError):  # it has no commit yet, or the checkout is gone
+        return set()
 
 
 def _conversations_at_work(

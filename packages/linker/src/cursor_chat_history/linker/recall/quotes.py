@@ -1,9 +1,10 @@
 """Reasons and refusals, put in the form in which the hook tells them."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from cursor_chat_history.linker.reasons.subject import Subject
 from cursor_chat_history.linker.recall.refusals import Refusal
 from cursor_chat_history.store import Reason
 from cursor_chat_history.store.checksums import checksum_of
@@ -11,6 +12,7 @@ from cursor_chat_history.store.marks import RECALL_CLOSES, RECALL_OPENS
 from cursor_chat_history.store.words import printable, shortened
 
 _LONGEST_NAME = 30
+_LONGEST_REQUEST = 100
 _WORTH_OF_CERTAINTY = 100
 _WORTH_OF_A_REFUSAL = 101
 _SPEAKERS = {
@@ -43,7 +45,8 @@ class Quote(NamedTuple):
     """The hook tells the worthiest first."""
     about: list[str]
     """The checksums of the lines that it explains, if not all of its author's. They must all be left."""
-    before_change: bool = False
+    caveat: str = ""
+    """What keeps it from being read as a description of today's code."""
     is_refusal: bool = False
     refused: str = ""
     """The agent's sentence or line that was turned down."""
@@ -51,15 +54,22 @@ class Quote(NamedTuple):
     """The checksums of the lines that were taken back. It is not told once they have returned."""
 
 
-def quote_of_reason(reason: Reason, lines: Iterable[str] = (), shared_by: str = "") -> Quote:
-    """Word a reason for these lines, or one that a teammate shared."""
-    speaker = _SPEAKERS[reason.speaker]
-    if shared_by:
-        name = shortened(re.sub(r"[^\w .-]", "", shared_by.partition(" <")[0]), _LONGEST_NAME)
-        speaker += f" in a chat shared by {name}"
-    worth = int(reason.likelihood * _WORTH_OF_CERTAINTY)
-    text = _safe_to_quote(_PLEASANTRY.sub("", reason.text))
-    return Quote(text, speaker, worth, list(map(checksum_of, lines)), bool(reason.before_change))
+def quote_of_reason(reason: Reason, block: Subject) -> Quote:
+    """Word a reason for a block of lines."""
+    quote = _quote_of(reason)._replace(about=list(map(checksum_of, block.lines)))
+    # The ranker misses many a fault that is told in the present tense. When it was said is certain.
+    is_earlier = 0 < (reason.message_number or 0) < block.message_number
+    is_short_request = reason.speaker == "user" and len(reason.text) <= _LONGEST_REQUEST
+    if is_earlier and not (quote.caveat or is_short_request):
+        return quote._replace(caveat="before these lines were written")
+    return quote
+
+
+def quote_of_teammate(reason: Reason, shared_by: str) -> Quote:
+    """Word a reason that a teammate shared."""
+    quote = _quote_of(reason)
+    name = shortened(re.sub(r"[^\w .-]", "", shared_by.partition(" <")[0]), _LONGEST_NAME)
+    return quote._replace(speaker=f"{quote.speaker} in a chat shared by {name}")
 
 
 def quote_of_refusal(refusal: Refusal) -> Quote:
@@ -72,6 +82,16 @@ def quote_of_refusal(refusal: Refusal) -> Quote:
         is_refusal=True,
         refused=_safe_to_quote(refusal.refused),
         dropped=list(map(checksum_of, refusal.dropped)),
+    )
+
+
+def _quote_of(reason: Reason) -> Quote:
+    return Quote(
+        _safe_to_quote(_PLEASANTRY.sub("", reason.text)),
+        _SPEAKERS[reason.speaker],
+        int(reason.likelihood * _WORTH_OF_CERTAINTY),
+        about=[],
+        caveat="of the code before these lines" if reason.before_change else "",
     )
 
 

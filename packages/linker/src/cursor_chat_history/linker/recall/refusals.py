@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from cursor_chat_history.linker.reasons.passages import terms_of
 from cursor_chat_history.linker.reasons.quotes import sentences_of
-from cursor_chat_history.linker.recall.blocks import written_by
+from cursor_chat_history.linker.recall.blocks import is_comment, written_by
 from cursor_chat_history.store.checksums import line_without_layout
 from cursor_chat_history.store.message_ids import LAST_NUMBER, message_id, message_range
 from cursor_chat_history.store.read.edits import FileAction, edits_of_conversation
@@ -49,7 +49,6 @@ _WHAT_IS_OPPOSED = re.compile(
     r"(?:\b(?:not|never|no|avoid|instead of|rather than)|n.t) (?:want |use |like )?([^,.;:!?]+)",
     re.IGNORECASE,
 )
-_COMMENT = re.compile(r"\s*(?:#|//|/\*|\*|--|<!--|\{/\*)")
 _PUTS_OFF = re.compile(
     r"""\b(?:(?:this|a|another|separate|new)\ (?:\w+\ )?(?:branch|PR)|for\ now|yet|later
     |(?:don.?t|not)\ (?:commit|push|run|amend|stash))\b""",
@@ -173,9 +172,13 @@ def _work_taken_back(
             continue
         # A line that was only adjusted would be taken for the one that is there now.
         kept = terms_of(edit.added.text)
-        code = [line for line in dropped if len(line.strip()) <= _LONGEST_LINE and not _COMMENT.match(line)]
+        code = [
+            line for line in dropped if len(line.strip()) <= _LONGEST_LINE and not is_comment(edit.path, line)
+        ]
         named = [line.strip() for line in code if (terms & terms_of(line)) - kept]
         refused = max(named, key=fit, default="")
+        if not (refused or written_by(edit)):
+            continue  # nothing would show what the words are about
         found.append(
             Refusal("work", reply.number, reply.time, words, edit.path, written_by(edit), dropped, refused)
         )

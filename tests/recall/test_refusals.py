@@ -42,7 +42,7 @@ def test_a_refused_edit_is_told_at_the_lines_that_took_its_place(shop, store, is
         chat.prompt(OBJECTION)
     chat.make("money.py", DECIMALS).finish("Done.")
     commit(shop, store)
-    assert refusals(shop) == [f'- L1, the user, refusing an edit, 2026-03-03: "{OBJECTION}"']
+    assert refusals(shop) == [f'- L1, the user, refusing an earlier edit, 2026-03-03: "{OBJECTION}"']
     assert told(shop.path, "money.py", "another").count("ledger") == 1
 
 
@@ -71,7 +71,9 @@ def test_a_refusal_that_left_no_lines_is_about_the_file_and_follows_its_new_name
     words = "Do not cache the prices here, they change by the minute"
     refuse_edit(chat_in(shop).read("cart.py"), "cart.py", words).finish("I left it.")
     sync(store, shop)
-    assert refusals(shop, "cart.py") == [f'- This file, the user, refusing an edit, 2026-03-03: "{words}"']
+    assert refusals(shop, "cart.py") == [
+        f'- This file, the user, refusing an earlier edit, 2026-03-03: "{words}"'
+    ]
     shop.git("mv", "cart.py", "basket.py")
     commit(shop, store)
     assert len(refusals(shop, "basket.py", "next")) == 1

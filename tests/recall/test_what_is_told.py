@@ -54,6 +54,35 @@ def test_nothing_is_said_once_the_very_line_that_a_quote_is_about_has_changed(sh
     assert told(shop.path, "pay.py", "another") == ""
 
 
+def test_a_mended_fault_is_marked_as_said_before_its_lines(shop, store):
+    old = "rows = database.query(statement)\n"
+    new = "deadline = request.deadline_or_default()\nrows = database.query(statement, deadline=deadline)\n"
+    fault = "The deadline is never passed to the database query, so a cancelled request cannot stop it."
+    shop.commit("Stats", {"stats.py": old}, at=after(hours=2))
+    chat = ClaudeChat(shop.path, at=after(days=1)).prompt("Queries go on after the client has left")
+    chat.say(fault).edit("stats.py", old, new).finish("Done.")
+    shop.commit("Stop queries", {"stats.py": new}, at=after(days=1, hours=1))
+    sync(store, shop)
+    assert f'before these lines were written: "{fault}"' in told(shop.path, "stats.py")
+
+
+def test_the_commit_is_quoted_when_only_it_tells_why(shop, store):
+    why = "Cap the batch size at 500, because the bank rejects larger files."
+    ClaudeChat(shop.path, at=after(days=1)).prompt("Go on").make("bank.py", "BATCH_SIZE = 500\n")
+    shop.commit(f"Harden the importer\n\n{why}", at=after(days=1, hours=1))
+    sync(store, shop)
+    assert f'- L1, the commit, 2026-03-03: "{why}"' in told(shop.path, "bank.py")
+
+
+def test_lines_that_only_another_branch_has_are_told_once_it_is_checked_out(shop, store):
+    shop.git("switch", "-qc", "bulk")
+    explained_file(shop, "bulk")
+    shop.git("switch", "-q", "-")
+    sync(store, shop)
+    shop.git("switch", "-q", "bulk")
+    assert "auditors" in told(shop.path, "bulk.py")
+
+
 def test_a_plain_request_is_not_worth_saying(shop, store):
     explained_file(shop, "bulk", "Add a table of the bulk rates for each tier")
     sync(store, shop)
@@ -123,7 +152,9 @@ def test_a_worktree_a_link_and_a_new_name_all_lead_to_the_reason(shop, store, tm
 def test_the_end_of_a_turn_prepares_its_uncommitted_work(shop):
     chat = ClaudeChat(shop.path, "bulk").prompt("Add bulk rates").make("bulk.py", rates("bulk"))
     run("list", cwd=shop.path)
-    chat.finish("Each tier is computed apart, because a shared total would leak between baskets.")
+    chat.finish(
+        "`compute_bulk` is called for each tier apart, because a shared total would leak between baskets."
+    )
     fire(claude_event("Stop", shop.path, "bulk"))
     settle()
     assert "would leak between baskets" in told(shop.path, "bulk.py")

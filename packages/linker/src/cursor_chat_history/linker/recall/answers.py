@@ -1,4 +1,4 @@
-"""Recall's answers for one file: who wrote its lines, and which of their reasons are worth an agent's tokens.
+"""Recall's answers for one file: who wrote its lines, and what there is to tell of them.
 
 They hold for any checkout, since the hook looks at which lines it has. Lines that HEAD replaced get none.
 """
@@ -16,11 +16,11 @@ from cursor_chat_history.linker.git.checkouts import Checkout, registered_worktr
 from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.linking.queries import lines_of_files
 from cursor_chat_history.linker.reasons.explain import explain
-from cursor_chat_history.linker.reasons.passages import terms_of
-from cursor_chat_history.linker.reasons.subject import Subject, stored_message, subject_of_edit
+from cursor_chat_history.linker.reasons.subject import stored_message, subject_of_edit
 from cursor_chat_history.linker.recall.blocks import Text, blocks_of, written_by
 from cursor_chat_history.linker.recall.quotes import (
     Quote,
+    is_worth_telling,
     quote_of_reason,
     quote_of_refusal,
     quote_of_teammate,
@@ -39,10 +39,6 @@ from cursor_chat_history.store.read.filters import ids_in_scope
 from cursor_chat_history.store.sqlite import Database, read
 
 _LARGEST_FILE = 2 * 2**20
-
-_LEAST_LIKELIHOOD = 0.7
-"""Nobody has asked for a note, so this is well above the ranker's own floor."""
-_MOSTLY = 0.6
 
 
 class Author(NamedTuple):
@@ -158,7 +154,7 @@ class FileAnswers:
             if turn and turn.undone:
                 return []
             for reason in reasons:
-                if not (_is_worth_telling(reason, block) and self._may_tell(author, reason)):
+                if not (is_worth_telling(reason, block) and self._may_tell(author, reason)):
                     continue
                 quote = quote_of_reason(reason, block)
                 if reason.likelihood == 1:
@@ -197,19 +193,6 @@ def refusal_answers(
             author = Author(conversation_key, refusal.message_number)
             checksums = set(map(checksum_of, refusal.written))
             yield refusal.path, PreparedAnswer(author, refusal.time, checksums, [quote_of_refusal(refusal)])
-
-
-def _is_worth_telling(reason: Reason, block: Subject) -> bool:
-    """Tell whether a reason is likely enough to be told unasked, and says more than the code's comments."""
-    if reason.likelihood == 1:  # the user's own model chose it
-        return True
-    terms = terms_of(reason.text)
-    in_code = terms & terms_of("\n".join([*block.lines, *block.around]))
-    return (
-        reason.likelihood >= _LEAST_LIKELIHOOD
-        and reason.speaker != "thinking"
-        and len(in_code) <= _MOSTLY * len(terms)
-    )
 
 
 def _lines_on_disk(location: str) -> list[str]:

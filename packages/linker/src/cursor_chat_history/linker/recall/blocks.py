@@ -15,10 +15,11 @@ from cursor_chat_history.store.read.edits import FileAction
 from cursor_chat_history.store.sqlite import Database
 
 _LINES_A_BLOCK = 4
-_MOST_BLOCKS = 3
+_MOST_BLOCKS = 2
 _LONGEST_GAP = 4
 _LINES_AROUND = 5
 _COMMENT = re.compile(r"\s*(?:(?:#|\*|--)(?:\s|$)|//|/\*|<!--|\{/\*)")
+_ITEM_OF_IMPORTS = re.compile(r'\t(?:\w+ )?"[\w./-]+"')  # as in Go
 _PROSE = (".md", ".mdx", ".rst", ".txt")
 
 
@@ -59,7 +60,7 @@ def blocks_of(store: Database, edits: Sequence[Subject], file: Text) -> list[Sub
 
     runs = groupby(edit.lines, choice_for) if asked else ()
     blocks = [tuple(lines) for choice, lines in runs if choice]
-    small = _small_blocks([line for line in edit.lines if not is_comment(edit.path, line)], text)
+    small = _small_blocks([line for line in edit.lines if is_code(edit.path, line)], text)
     for lines in small[:: math.ceil(len(small) / _MOST_BLOCKS) or 1]:
         blocks.append(tuple(line for line in lines if choice_for(line) is None))
     return [edit._replace(lines=block, around=text.around(block)) for block in blocks if block]
@@ -78,12 +79,14 @@ def _small_blocks(lines: Sequence[str], text: Text) -> list[list[str]]:
     return blocks
 
 
-def is_comment(path: str, line: str) -> bool:
-    return not path.endswith(_PROSE) and bool(_COMMENT.match(line))
+def is_code(path: str, line: str) -> bool:
+    """Tell whether a line is neither a comment nor a document's. Those speak for themselves."""
+    return not (path.endswith(_PROSE) or _COMMENT.match(line))
 
 
 def written_by(edit: FileAction) -> list[str]:
     """List an edit's new lines that could have a reason of their own: no import, and no mere bracket."""
     added = edit.lines.added
     bare = {line: line_without_layout(line) for line in added.text.split("\n")}
-    return [line for line in bare if bare[line] in added.distinctive and not is_import(bare[line])]
+    new = (line for line in bare if bare[line] in added.distinctive)
+    return [line for line in new if not (is_import(bare[line]) or _ITEM_OF_IMPORTS.fullmatch(line))]

@@ -1,15 +1,25 @@
-"""Reasons and refusals, put in the form in which the hook tells them."""
+"""Which reasons are worth an agent's tokens, and the form in which the hook tells those and refusals."""
 
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from cursor_chat_history.linker.observations.changes import is_test
+from cursor_chat_history.linker.reasons.model import words_of
+from cursor_chat_history.linker.reasons.passages import terms_of
 from cursor_chat_history.linker.reasons.subject import Subject
 from cursor_chat_history.linker.recall.refusals import Refusal
 from cursor_chat_history.store import Reason
 from cursor_chat_history.store.checksums import checksum_of
 from cursor_chat_history.store.marks import RECALL_CLOSES, RECALL_OPENS
 from cursor_chat_history.store.words import printable, shortened
+
+# Nobody has asked for a note, so both are well above the ranker's own floor.
+_LEAST_LIKELIHOOD = 0.8
+_LEAST_WITH_A_CAUSE = 0.45
+_CAUSES = frozenset(["because", "otherwise", ", so", "— so", "so that", "to avoid", "to prevent"])
+_COMPILER_ERROR = re.compile(r"\S+:\d+:\d+: ")
+_MOSTLY = 0.6
 
 _LONGEST_NAME = 30
 _LONGEST_REQUEST = 100
@@ -23,9 +33,9 @@ _SPEAKERS = {
     "commit": "the commit",
 }
 _REFUSALS = {
-    "edit": "the user, refusing an edit",
-    "proposal": "the user, refusing a proposal",
-    "work": "the user, having work taken back",
+    "edit": "the user, refusing an earlier edit",
+    "proposal": "the user, refusing an earlier proposal",
+    "work": "the user, having earlier work taken back",
 }
 # Agents are handed our note inside tags, and a quote must not be able to close those or ours.
 _TAG = re.compile(r"<(?=/|[a-z]+[-_][a-z])", re.IGNORECASE)
@@ -54,13 +64,27 @@ class Quote(NamedTuple):
     """The checksums of the lines that were taken back. It is not told once they have returned."""
 
 
+def is_worth_telling(reason: Reason, block: Subject) -> bool:
+    """Tell whether a reason is likely enough to be told unasked, and says more than the code near it."""
+    if reason.likelihood == 1:  # the user's own model chose it
+        return True
+    if reason.speaker == "thinking" or _COMPILER_ERROR.match(reason.text):
+        return False
+    terms = terms_of(reason.text)
+    if len(terms & terms_of("\n".join([*block.lines, *block.around]))) > _MOSTLY * len(terms):
+        return False
+    # The cause of a change to a test is mostly just that the code has changed.
+    names_a_cause = not _CAUSES.isdisjoint(words_of(reason.text)) and not is_test(block.path)
+    return reason.likelihood >= (_LEAST_WITH_A_CAUSE if names_a_cause else _LEAST_LIKELIHOOD)
+
+
 def quote_of_reason(reason: Reason, block: Subject) -> Quote:
     """Word a reason for a block of lines."""
     quote = _quote_of(reason)._replace(about=list(map(checksum_of, block.lines)))
     # The ranker misses many a fault that is told in the present tense. When it was said is certain.
     is_earlier = 0 < (reason.message_number or 0) < block.message_number
     is_short_request = reason.speaker == "user" and len(reason.text) <= _LONGEST_REQUEST
-    if is_earlier and not (quote.caveat or is_short_request):
+    if is_earlier and (reason.before_change or not is_short_request):
         return quote._replace(caveat="before these lines were written")
     return quote
 

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from cursor_chat_history.linker.reasons.passages import terms_of
 from cursor_chat_history.linker.reasons.quotes import sentences_of
-from cursor_chat_history.linker.recall.blocks import is_comment, written_by
+from cursor_chat_history.linker.recall.blocks import is_code, written_by
 from cursor_chat_history.store.checksums import line_without_layout
 from cursor_chat_history.store.message_ids import LAST_NUMBER, message_id, message_range
 from cursor_chat_history.store.read.edits import FileAction, edits_of_conversation
@@ -24,6 +24,7 @@ _LONGEST_MESSAGE = 1000
 _LONGEST_WORDS = 300
 _LONGEST_LINE = 100
 _LONGEST_PROPOSAL = 160
+_MOST_LINES = 8
 _MESSAGES_TO_FOLLOW = 40
 _FEWEST_TERMS = 3
 _FEWEST_SHARED_TERMS = 2
@@ -151,7 +152,7 @@ def _refused_edit(reply: _Reply, words: str, path: str, answering: Sequence[File
     edit = max(own, key=lambda edit: len(terms & terms_of(edit.added.text)), default=None)
     if edit is None and not _is_plain_no(words):
         return None  # the user may only have asked, and been talked round
-    return Refusal("edit", reply.number, reply.time, words, path, written_by(edit) if edit else ())
+    return Refusal("edit", reply.number, reply.time, words, path, _lines_meant(edit, terms) if edit else ())
 
 
 def _work_taken_back(
@@ -172,15 +173,22 @@ def _work_taken_back(
             continue
         # A line that was only adjusted would be taken for the one that is there now.
         kept = terms_of(edit.added.text)
-        code = [
-            line for line in dropped if len(line.strip()) <= _LONGEST_LINE and not is_comment(edit.path, line)
-        ]
+        code = [line for line in dropped if len(line.strip()) <= _LONGEST_LINE and is_code(edit.path, line)]
         named = [line.strip() for line in code if (terms & terms_of(line)) - kept]
         refused = max(named, key=fit, default="")
         if not (refused or written_by(edit)):
             continue  # nothing would show what the words are about
         found.append(
-            Refusal("work", reply.number, reply.time, words, edit.path, written_by(edit), dropped, refused)
+            Refusal(
+                "work",
+                reply.number,
+                reply.time,
+                words,
+                edit.path,
+                _lines_meant(edit, terms),
+                dropped,
+                refused,
+            )
         )
     return max(
         found, key=lambda refusal: (fit("\n".join(refusal.dropped)), len(refusal.dropped)), default=None
@@ -205,7 +213,16 @@ def _declined_proposal(
     edit = max(answering, key=shared.__getitem__)
     if shared[edit] < (1 if len(answering) == 1 else _FEWEST_SHARED_TERMS):
         return None
-    return Refusal("proposal", reply.number, reply.time, words, edit.path, written_by(edit))
+    return Refusal("proposal", reply.number, reply.time, words, edit.path, _lines_meant(edit, terms))
+
+
+def _lines_meant(edit: FileAction, terms: frozenset[str]) -> list[str]:
+    """Pick the stretch of an edit that has most of the user's words."""
+    lines = written_by(edit)
+    shared = [terms & terms_of(line) for line in lines]
+    starts = range(max(1, len(lines) - _MOST_LINES + 1))
+    best = max(starts, key=lambda start: len(frozenset().union(*shared[start : start + _MOST_LINES])))
+    return lines[best : best + _MOST_LINES]
 
 
 def _proposal_in(said: str, words: str) -> str:

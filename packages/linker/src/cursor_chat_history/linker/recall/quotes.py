@@ -14,10 +14,13 @@ from cursor_chat_history.store.checksums import checksum_of
 from cursor_chat_history.store.marks import RECALL_CLOSES, RECALL_OPENS
 from cursor_chat_history.store.words import printable, shortened
 
-# Nobody has asked for a note, so both are well above the ranker's own floor.
 _LEAST_LIKELIHOOD = 0.8
-_LEAST_WITH_A_CAUSE = 0.45
-_CAUSES = frozenset(["because", "otherwise", ", so", "— so", "so that", "to avoid", "to prevent"])
+"""Nobody has asked for a note, so this is well above the ranker's own floor."""
+_LEAST_BY_CAUSE = {
+    "because": 0.2,
+    **dict.fromkeys(["otherwise", ", so", "— so", "so that", "to avoid", "to prevent"], 0.45),
+}
+"""A quote that names a cause in so many words needs less."""
 _COMPILER_ERROR = re.compile(r"\S+:\d+:\d+: ")
 _MOSTLY = 0.6
 
@@ -73,9 +76,10 @@ def is_worth_telling(reason: Reason, block: Subject) -> bool:
     terms = terms_of(reason.text)
     if len(terms & terms_of("\n".join([*block.lines, *block.around]))) > _MOSTLY * len(terms):
         return False
-    # The cause of a change to a test is mostly just that the code has changed.
-    names_a_cause = not _CAUSES.isdisjoint(words_of(reason.text)) and not is_test(block.path)
-    return reason.likelihood >= (_LEAST_WITH_A_CAUSE if names_a_cause else _LEAST_LIKELIHOOD)
+    if is_test(block.path):  # the cause of a change to a test is mostly just that the code has changed
+        return reason.likelihood >= _LEAST_LIKELIHOOD
+    floors = (_LEAST_BY_CAUSE.get(word, _LEAST_LIKELIHOOD) for word in words_of(reason.text))
+    return reason.likelihood >= min(floors)
 
 
 def quote_of_reason(reason: Reason, block: Subject) -> Quote:

@@ -19,7 +19,7 @@ _MOST_BLOCKS = 2
 _LONGEST_GAP = 4
 _LINES_AROUND = 5
 _COMMENT = re.compile(r"\s*(?:(?:#|\*|--)(?:\s|$)|//|/\*|<!--|\{/\*)")
-_ITEM_OF_IMPORTS = re.compile(r'\t(?:\w+ )?"[\w./-]+"')  # as in Go
+_ITEM_OF_IMPORTS = re.compile(r'\s+(?:\w+ )?"[\w./-]+"\s*')  # as in Go
 _PROSE = (".md", ".mdx", ".rst", ".txt")
 
 

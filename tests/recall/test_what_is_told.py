@@ -83,6 +83,15 @@ def test_lines_that_only_another_branch_has_are_told_once_it_is_checked_out(shop
     assert "auditors" in told(shop.path, "bulk.py")
 
 
+@pytest.mark.parametrize("name", ["test_bulk.py", "bulk.md"])
+def test_a_test_or_a_document_gets_no_reason(shop, store, name):
+    chat = ClaudeChat(shop.path, at=after(days=1))
+    chat.prompt("The bulk rates must follow the contract, because auditors check them")
+    chat.make(name, rates("bulk")).make("bulk.py", rates("bulk"))
+    sync(store, shop)
+    assert (told(shop.path, name), "auditors" in told(shop.path, "bulk.py")) == ("", True)
+
+
 def test_a_plain_request_is_not_worth_saying(shop, store):
     explained_file(shop, "bulk", "Add a table of the bulk rates for each tier")
     sync(store, shop)

@@ -8,6 +8,7 @@ from functools import cache
 from itertools import groupby
 
 from cursor_chat_history.linker.linking.evidence import is_import
+from cursor_chat_history.linker.observations.changes import is_test
 from cursor_chat_history.linker.reasons.choices import stored_choice
 from cursor_chat_history.linker.reasons.subject import Subject
 from cursor_chat_history.store.checksums import line_without_layout, without_layout
@@ -60,7 +61,9 @@ def blocks_of(store: Database, edits: Sequence[Subject], file: Text) -> list[Sub
 
     runs = groupby(edit.lines, choice_for) if asked else ()
     blocks = [tuple(lines) for choice, lines in runs if choice]
-    small = _small_blocks([line for line in edit.lines if is_code(edit.path, line)], text)
+    # The cause of a change to a test is mostly just that the code has changed.
+    code = [] if is_test(edit.path) else [line for line in edit.lines if is_code(edit.path, line)]
+    small = _small_blocks(code, text)
     for lines in small[:: math.ceil(len(small) / _MOST_BLOCKS) or 1]:
         blocks.append(tuple(line for line in lines if choice_for(line) is None))
     return [edit._replace(lines=block, around=text.around(block)) for block in blocks if block]

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from cursor_chat_history.linker.observations.changes import is_test
 from cursor_chat_history.linker.reasons.model import words_of
 from cursor_chat_history.linker.reasons.passages import terms_of
 from cursor_chat_history.linker.reasons.subject import Subject
@@ -76,8 +75,6 @@ def is_worth_telling(reason: Reason, block: Subject) -> bool:
     terms = terms_of(reason.text)
     if len(terms & terms_of("\n".join([*block.lines, *block.around]))) > _MOSTLY * len(terms):
         return False
-    if is_test(block.path):  # the cause of a change to a test is mostly just that the code has changed
-        return reason.likelihood >= _LEAST_LIKELIHOOD
     floors = (_LEAST_BY_CAUSE.get(word, _LEAST_LIKELIHOOD) for word in words_of(reason.text))
     return reason.likelihood >= min(floors)
 

@@ -36,7 +36,7 @@ from cursor_chat_history.linker.reasons.rank import Ranking
 from cursor_chat_history.linker.reasons.shortlist import Shortlist
 from cursor_chat_history.linker.reasons.signals import Measurer, Signals
 
-FLOORS = model.Floors(reason=0.21, relevant=0.57)
+FLOORS = model.Floors(reason=0.21, relevant=0.53)
 CLASSES = {"ungraded": 0, "other": 0, "subject": 1, "reason": 2}
 FEWEST_USES = 3
 FEWEST_CORPORA = 4

@@ -25,7 +25,7 @@ _NUMBERED = re.compile(
 _RULE = re.compile(r"[-=*_|:\s]+")
 _ENDS_A_THOUGHT = (".", "?", "!", ":", "。", "`", ")", "*", "|")
 _HAS_HEADING = re.compile(r"^#{1,3} \S", re.MULTILINE)
-_TRAILER = re.compile(r"^[A-Z]\w*(?:-\w+)+: .*$", re.MULTILINE)
+_TRAILER = re.compile(r"^[A-Z][a-z]+(?:-[A-Za-z]+)+: .*$(?!\n[^\n:]+$)", re.MULTILINE)
 _COMMIT_LINE_BREAK = re.compile(r"(?<=\S)[ \t]*\n[ \t]*(?![-*+•] |\d{1,3}[.)] |[#|`]{3}|[#|])(?=\S)")
 _SHORTEST_WRAPPED_LINE = 55
 _MOST_PASSAGES_A_MESSAGE = 400

@@ -19,8 +19,9 @@ _WORTH_OF_THE_SUBJECT = 0.4
 """What a passage that is only on the subject is worth, where a reason is worth 1."""
 _WORTH_OF_THE_NUMBER = 0.25
 _PLAINLY_TELLS_WHY = 0.8
-_NEARLY_AS_GOOD = 0.85
-_LIKELY_BEFORE = 0.3  # to call a lasting reason old does less harm than to call a mended fault present
+_ONLY_DESCRIBES = 0.5
+_NEARLY_AS_GOOD = 0.6
+_LIKELY_BEFORE = 0.42
 _MOSTLY = 0.8
 
 
@@ -68,7 +69,7 @@ class Ranking:
         further = [
             row for row in rows if row is not first and row.chances.reason + row.chances.subject >= floors.relevant
         ]
-        return _with_problem_first(list(islice(self._quoted([self._own_item_or(first), *further]), most)))
+        return self._with_problem_first(list(islice(self._quoted([self._own_item_or(first), *further]), most)))
 
     def passages(self, quoted: Sequence[Reason] = ()) -> Iterator[Reason]:
         """Quote every passage, best first, other than those that repeat one of `quoted`."""
@@ -105,7 +106,12 @@ class Ranking:
     def _has_a_bearing(self, row: _Ranked) -> bool:
         """Tell whether more than its position ties a passage to the lines. Agents remark on all they see."""
         passage = self._passages[row.position]
-        if not row.signals.shares_no_word or row.signals.approved or passage.speaker in ("user", "plan"):
+        signals = row.signals
+        if signals.has_own_number:
+            return True
+        if passage.is_listed and signals.has_neighbours_number and not signals.like_lines:
+            return False  # it is another line's item
+        if not signals.shares_no_word or signals.approved or passage.speaker in ("user", "plan"):
             return True
         return self._model.wording(passage.text).tells_why >= _PLAINLY_TELLS_WHY
 
@@ -123,6 +129,13 @@ class Ranking:
             if is_beside and (row.signals.names_own or row.signals.has_own_number):
                 return row._replace(chances=row.chances._replace(reason=best.chances.reason))
         return best
+
+    def _with_problem_first(self, reasons: list[Reason]) -> list[Reason]:
+        """Put the problem before a quote that only tells of its fix, if it is nearly as likely a reason."""
+        if not reasons or self._model.wording(reasons[0].text).describes < _ONLY_DESCRIBES:
+            return reasons
+        least = reasons[0].likelihood * _NEARLY_AS_GOOD
+        return sorted(reasons, key=lambda reason: not (reason.before_change and reason.likelihood >= least))
 
     def _quoted(
         self, rows: Iterable[_Ranked], quoted: Sequence[Reason] = (), cut: Callable[[str], str] | None = None
@@ -161,12 +174,6 @@ class Ranking:
 def describes_earlier_code(text: str) -> bool:
     """Tell by its words alone whether a quote, such as a teammate's, describes the code as it was before."""
     return fitted_model().wording(text).states_fault >= _LIKELY_BEFORE
-
-
-def _with_problem_first(reasons: list[Reason]) -> list[Reason]:
-    """Put the problem before its fix, if it is nearly as likely to be the reason."""
-    least = reasons[0].likelihood * _NEARLY_AS_GOOD if reasons else 0
-    return sorted(reasons, key=lambda reason: not (reason.before_change and reason.likelihood >= least))
 
 
 def _id_of(passage: Passage) -> str:

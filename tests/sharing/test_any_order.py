@@ -147,8 +147,12 @@ class Person:
             with self.history(machine) as history:
                 for name in (f"{root}..HEAD", f"f{self.hour}.py", f"f{self.hour}.py:1"):
                     found = history.why_for_others(Target.parse(name, str(machine.repo.path)))
-                    show = markdown.of_range if ".." in name else markdown.of_file
-                    text = "\n".join(show(found, history.short_id))
+                    shown = (
+                        markdown.of_branch(found)
+                        if ".." in name
+                        else markdown.of_file(found, history.short_id)
+                    )
+                    text = "\n".join(shown)
                     assert set(MARKER.findall(text)) & self.known[id(machine)] == set()
 
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Self
 from cursor_chat_history.linker.embeddings.search import Embeddings
 from cursor_chat_history.linker.git.checkouts import Checkout, checkout_of, real_path
 from cursor_chat_history.linker.git.commands import Git, GitError
-from cursor_chat_history.linker.git.log import commits_in_range, is_merge, is_range
+from cursor_chat_history.linker.git.log import RangeCommit, commits_in_range, is_merge, is_range
 from cursor_chat_history.linker.listener import SyncListener
 from cursor_chat_history.linker.recall.settings import RecallSettings, recall_settings
 from cursor_chat_history.linker.results import (
@@ -38,7 +38,7 @@ from cursor_chat_history.linker.why.commit_lookup import described_by_git
 from cursor_chat_history.linker.why.commits import explain_commit
 from cursor_chat_history.linker.why.fate import FateFinder
 from cursor_chat_history.linker.why.file import FileAnswer, FileQuestion
-from cursor_chat_history.linker.why.results import FileContext, RangeConversations
+from cursor_chat_history.linker.why.results import BranchSummary, FileContext, RangeConversations
 from cursor_chat_history.linker.why.target import Target, name_file, refuse_excluded, resolve_commit, scope_of
 from cursor_chat_history.readers import AGENTS, READERS, Reader
 from cursor_chat_history.store import (
@@ -235,26 +235,36 @@ class History:
         from cursor_chat_history.linker.why.commits import why_range
 
         checkout = _required_checkout(folder or ".")
-        refuse_excluded(self.store, checkout)
-        commits = commits_in_range(Git.of(checkout), revisions)
-        on_demand.link_unstored(self.store, self._listener, checkout, [commit.hash for commit in commits])
-        return why_range(self.store, self._listener, checkout, revisions, commits)
+        return why_range(
+            self.store, self._listener, checkout, revisions, self._linked_range(checkout, revisions)
+        )
 
     def why_for_others(
         self, target: Target, limit: int = 5, *, with_history: bool = False
-    ) -> FileContext | RangeConversations:
-        """Answer as `why` does, with only the words that are fit to publish. A commit comes as a range."""
-        from cursor_chat_history.linker.disclosure.rule import keep_only_publishable
+    ) -> FileContext | BranchSummary:
+        """Answer with only the words that are fit to publish. A commit or a range comes as a summary."""
+        from cursor_chat_history.linker.disclosure.answers import keep_only_publishable, publishable_summary
         from cursor_chat_history.linker.sharing.own_notes import remember_retractions
 
-        answer = self.why(target, limit, with_history=with_history)
-        if isinstance(answer, CommitConversations):
-            answer = self.why_range(f"{answer.commit.commit_hash}^!", target.folder)
-        found = answer.context if isinstance(answer, FileAnswer) else answer
+        revisions = target.name
+        answer = None
+        if with_history or not target.is_range:
+            answer = self.why(target, limit, with_history=with_history)
         checkout = _required_checkout(target.folder)
         remember_retractions(self.store, Git.of(checkout))
-        keep_only_publishable(self.store, checkout, found)
-        return found
+        if isinstance(answer, FileAnswer):
+            keep_only_publishable(self.store, checkout, answer.context)
+            return answer.context
+        if answer and answer.commit:
+            revisions = f"{answer.commit.commit_hash}^!"
+        return publishable_summary(self.store, checkout, self._linked_range(checkout, revisions))
+
+    def _linked_range(self, checkout: Checkout, revisions: str) -> list[RangeCommit]:
+        """List a range's commits, and link those that no sync has met."""
+        refuse_excluded(self.store, checkout)
+        commits = commits_in_range(Git.of(checkout), revisions)
+        on_demand.link_unstored(self.store, self._listener, checkout, [commit.hash for commit in commits])
+        return commits
 
     def why_commit(self, revision: str, folder: str | None) -> CommitConversations:
         """Give the conversations behind a commit. One that no sync has met is linked now, if it can be."""

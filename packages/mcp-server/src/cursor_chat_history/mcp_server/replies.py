@@ -261,7 +261,7 @@ def file_reply(context: FileContext, *, has_keywords: bool, with_project_names: 
         _quote_each_turn_once(data["lines"])
     elif _size_of(data) > _CROWDED_BYTES:
         _drop_least_useful(data)
-    guidance = [*_line_guidance(context.lines or []), _file_guidance(context, has_keywords=has_keywords)]
+    guidance = [*_quote_guidance(context), _file_guidance(context, has_keywords=has_keywords)]
     return data | {"guidance": " ".join(guidance)}
 
 
@@ -280,11 +280,11 @@ def _quote_each_passage_once(context: FileContext) -> None:
         quoted.append("\n".join([paragraphs[0], *unquoted]))
         return reason.model_copy(update={"text": quoted[-1]})
 
+    # An empty list would say that nobody gave a reason.
     for item in context.conversations:
         if item.reasons:
-            item.reasons = list(filter(None, map(if_new, item.reasons)))
+            item.reasons = list(filter(None, map(if_new, item.reasons))) or None
     for attempt in context.abandoned or ():
-        attempt.why = if_new(attempt.why) or attempt.why  # it must stand beside what was dropped
         attempt.tried = if_new(attempt.tried)
 
 
@@ -323,8 +323,6 @@ def _drop_least_useful(data: Json) -> None:
     data["conversations"] = [item for item in data["conversations"] if _has_quotes(item)] or data[
         "conversations"
     ]
-    if "abandoned" in data:
-        data["abandoned"].sort(key=lambda attempt: not ("why" in attempt or "tried" in attempt))
     del data["commits"][_COMMITS_BESIDE_REASONS:]
     for item in (*data["conversations"], *data["commits"]):
         if item["relevance"] == "direct":
@@ -337,11 +335,12 @@ def _has_quotes(item: Json) -> bool:
     return any(item.get(field) for field in ("reasons", "turn", "keywordMatches"))
 
 
-def _line_guidance(lines: list[LineOrigin]) -> Iterator[str]:
-    """Tell the agent how far to trust the quotes for some lines."""
-    if any(origin.turn for origin in lines) and not any(origin.reasons for origin in lines):
+def _quote_guidance(context: FileContext) -> Iterator[str]:
+    """Tell the agent how far to trust the quotes."""
+    parts = context.conversations if context.lines is None else context.lines
+    if any(part.turn for part in parts) and not any(part.reasons for part in parts):
         yield "Nobody said why, as far as we can tell."
-    if any(origin.related for origin in lines):
+    if any(origin.related for origin in context.lines or ()):
         yield "`related` may not tell why: judge each."
 
 

@@ -75,7 +75,7 @@ def _print_markdown(history: "History", asked: "Target", limit: int, with_histor
     if isinstance(found, FileContext):
         print(*markdown.of_file(found, history.short_id), sep="\n\n")
     else:
-        print(*markdown.of_range(found, history.short_id), sep="\n\n")
+        print(*markdown.of_branch(found), sep="\n\n")
 
 
 def _show_lines(answer: "FileAnswer", view: ReasonsView, limit: int) -> None:

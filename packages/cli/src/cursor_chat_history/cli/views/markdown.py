@@ -7,15 +7,16 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from cursor_chat_history.cli.views.conversations import ShortId
-from cursor_chat_history.cli.views.why import part_in_range, speaker_of
+from cursor_chat_history.cli.views.line_groups import groups_of, lines_of
+from cursor_chat_history.cli.views.why_parts import speaker_of
 from cursor_chat_history.store.words import counted, printable
 
 if TYPE_CHECKING:
-    from cursor_chat_history.linker.why.results import FileContext, RangeConversations
+    from cursor_chat_history.linker.why.results import BranchSummary, DroppedWork, FileContext, Quote
     from cursor_chat_history.store import CommitRow, ConversationRow, Reason
 
-_FILES_SHOWN = 10
-_COMMITS_SHOWN = 50
+_COMMITS_LISTED = 20
+_REASONS_A_GROUP = 3
 _CODE_SPAN = re.compile(r"(?<!`)`([^`]+)`(?!`)")
 _MARKUP = re.compile(r"[\\`*_\[\]<>&~|$#]")
 # A git host reads `@name` as a mention, "fixes #1" as an order and an address as a link, escaped or not.
@@ -23,58 +24,89 @@ _ACTS_ON_GIT_HOST = re.compile(
     r"(?<=@)(?=\w)|(?<=#)(?=\d)|(?<=\bGH-)(?=\d)|(?<=:)(?=//)|(?<=\bwww)(?=\.)", re.I
 )
 _WORD_JOINER = "&#8288;"
+_BEGINS_A_BLOCK = re.compile(r"^((?=[-+])|\d+(?=[.)] ))")
+"""What comes before the mark that would make a list or a rule of a line."""
 
 
-def of_range(found: RangeConversations, short: ShortId) -> Iterator[str]:
-    """Give the paragraphs that explain a range of commits."""
-    yield "## Why these changes were made"
-    if not found.conversations:
-        yield f"No conversation was found for {counted(found.total_commits, 'commit')}."
-    for item in found.conversations:
-        yield f"### {_escaped(item.conversation.title or 'A conversation')}"
-        yield from _quotes(item.reasons or (), item.conversation)
-        files = ", ".join(map(_code_span, item.files[:_FILES_SHOWN]))
-        if len(item.files) > _FILES_SHOWN:
-            files += f" and {len(item.files) - _FILES_SHOWN:,} more"
-        about = [_source(item.conversation, short), part_in_range(item, found.total_lines), files]
-        yield " · ".join(filter(None, about))
-    if found.unexplained:
-        yield "### Commits for which no conversation was found"
-        yield _commit_list(found.unexplained)
+def of_branch(summary: BranchSummary) -> Iterator[str]:
+    """Give the paragraphs of a pull request's text."""
+    explained = [item for item in summary.commits if item.quotes]
+    others = [item.commit for item in summary.commits if not item.quotes]
+    yield "## What changed, and why" if explained else "## What changed"
+    for item in explained:
+        yield f"### {_named(item.commit)}"
+        yield from map(_under_commit, item.quotes)
+    if explained and others:
+        yield "### Other commits"
+    if others:
+        yield _commit_list(others)
+    if not summary.commits:
+        yield "Nothing."
+    if summary.dropped:
+        yield "## Tried and dropped"
+        yield "\n".join(map(_dropped_item, summary.dropped))
 
 
 def of_file(context: FileContext, short: ShortId) -> Iterator[str]:
     """Give the paragraphs that explain a file, or some of its lines."""
     yield f"## Why {_code_span(context.file_path)} is as it is"
     rows = {item.conversation.conversation_id: item.conversation for item in context.conversations}
-    for origin in context.lines or ():
-        one = origin.start_line == origin.end_line
-        yield (
-            f"### Line {origin.start_line}" if one else f"### Lines {origin.start_line} to {origin.end_line}"
-        )
-        row = rows.get(origin.conversation_id or "")
-        if row:
-            yield from _quotes(origin.reasons, row)
+    for group in groups_of(context.lines or ()):
+        yield f"### {group.lines.capitalize()}"
+        row = rows.get(group.origins[0].conversation_id or "")
+        yield from _quotes(group.reasons(_REASONS_A_GROUP), row)
         source = _source(row, short) if row else None
-        yield " · ".join(filter(None, [origin.explanation, source, origin.commit_hash]))
+        yield " · ".join(filter(None, [group.origins[0].explanation, source, *group.commit_hashes]))
     for change in context.history or ():
         yield f"### {change.commit.commit_hash[:7]} {_escaped(change.commit.message)}"
-        if change.conversation:
-            yield from _quotes(change.reasons, change.conversation)
+        yield from _quotes(change.reasons, change.conversation)
         yield _source(change.conversation, short) if change.conversation else change.explanation
     for item in context.conversations if context.lines is None else ():
         if item.edited:
-            yield f"### {_escaped(item.conversation.title or 'A conversation')}"
+            name = item.conversation.conversation_id
+            subjects = (
+                change.commit.message for change in context.commits if name in change.conversation_ids
+            )
+            yield f"### {_escaped(item.conversation.title or next(subjects, 'Earlier work'))}"
             yield from _quotes(item.reasons or (), item.conversation)
             yield " · ".join(filter(None, [_source(item.conversation, short), item.conversation.fate]))
     if context.lines is None and not any(item.edited for item in context.conversations):
         yield "No conversation that changed it was found."
 
 
-def _quotes(reasons: Sequence[Reason], row: ConversationRow) -> Iterator[str]:
+def _quotes(reasons: Sequence[Reason], row: ConversationRow | None) -> Iterator[str]:
     for reason in reasons:
-        speaker = speaker_of(reason, row.shared_by or "The author")
-        yield f"> **{_escaped(speaker)}:** {_escaped(reason.text)}"
+        lines = lines_of(reason)
+        when = f"before {lines or 'these lines'}" if reason.before_change else lines and f"on {lines}"
+        yield _quoted(reason, row.shared_by if row else None, when)
+
+
+def _under_commit(quote: Quote) -> str:
+    """Give a commit's own words as plain text, and a conversation's as a quote."""
+    reason = quote.reason
+    if reason.speaker == "commit":
+        text = _escaped(reason.text)
+        return f"**Before:** {text}" if reason.before_change else _BEGINS_A_BLOCK.sub(r"\g<1>\\", text)
+    is_earlier = quote.is_earlier or reason.before_change
+    return _quoted(reason, quote.shared_by, "before this commit" if is_earlier else None)
+
+
+def _quoted(reason: Reason, shared_by: str | None, when: str | None) -> str:
+    speaker = ", ".join(filter(None, [speaker_of(reason, shared_by or "The author"), when]))
+    return f"> **{_escaped(speaker)}:** {_escaped(reason.text)}"
+
+
+def _dropped_item(work: DroppedWork) -> str:
+    if work.path is None:
+        item = f"- **{_escaped(work.what or '')}** was reverted"
+    elif work.what:
+        item = f"- {_code_span(work.what)} in {_code_span(work.path)} was taken out"
+    else:
+        item = f"- An earlier approach in {_code_span(work.path)} was given up"
+    item += f" in {work.removal.commit_hash[:7]}." if work.removal else "."
+    if work.why:
+        return f"{item}\n  {_quoted(work.why.reason, None, None)}"
+    return f"{item} {_escaped(work.removal.reason)}".rstrip() if work.removal else item
 
 
 def _source(row: ConversationRow, short: ShortId) -> str:
@@ -82,10 +114,15 @@ def _source(row: ConversationRow, short: ShortId) -> str:
     return f"{source}, shared by {_escaped(row.shared_by)}" if row.shared_by else source
 
 
+def _named(commit: CommitRow) -> str:
+    subject = _BEGINS_A_BLOCK.sub(r"\g<1>\\", _escaped(commit.message))
+    return f"{subject} ({commit.commit_hash[:7]})"
+
+
 def _commit_list(commits: Sequence[CommitRow]) -> str:
-    rows = [f"- {commit.commit_hash[:7]} {_escaped(commit.message)}" for commit in commits[:_COMMITS_SHOWN]]
-    if len(commits) > _COMMITS_SHOWN:
-        rows.append(f"- and {len(commits) - _COMMITS_SHOWN:,} more")
+    rows = [f"- {_named(commit)}" for commit in commits[:_COMMITS_LISTED]]
+    if len(commits) > _COMMITS_LISTED:
+        rows.append(f"- and {counted(len(commits) - _COMMITS_LISTED, 'more commit')}")
     return "\n".join(rows)
 
 

@@ -1,11 +1,11 @@
-"""The one rule for what may leave, and its use on an answer of `why` that is meant for other people.
+"""The one rule for what may leave.
 
 `share push` and Markdown apply all of it. Recall, whose quotes go only to the user's own agent, asks just
 whether a message is this project's and was not rewound.
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache, cached_property, partial
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -23,21 +23,15 @@ from cursor_chat_history.linker.disclosure.withheld import (
     WithheldNames,
     label_of,
     names_of_quote,
-    withheld_names,
 )
 from cursor_chat_history.linker.git.checkouts import Checkout
-from cursor_chat_history.linker.git.commands import Git
-from cursor_chat_history.linker.git.log import in_history, subjects_of
 from cursor_chat_history.linker.reasons.passages import terms_of
 from cursor_chat_history.linker.reasons.quotes import possible_quotes
-from cursor_chat_history.linker.stored_repositories import find_repository, former_hashes
-from cursor_chat_history.linker.why.results import FileContext, RangeConversations
-from cursor_chat_history.store import ConversationRow, Reason, Store, Turn
+from cursor_chat_history.linker.stored_repositories import former_hashes
+from cursor_chat_history.store import Reason, Store
 from cursor_chat_history.store.marks import PRIVATE_MARK
 from cursor_chat_history.store.read.conversations import conversation_key
-from cursor_chat_history.store.read.links import repository_links
 from cursor_chat_history.store.read.messages import conversation_texts, outline_conversation
-from cursor_chat_history.store.redaction.redact import redact
 
 Barred: TypeAlias = Literal["thinking", "rewound", "another project", "private", "not committed"]
 """Why a passage can never leave."""
@@ -47,8 +41,6 @@ MOST_QUOTES = 2
 
 _THOUGHT_IN_A_REPLY = re.compile(r"<(think|thinking|thought)>(.*?)(?:</\1>|\Z)", re.DOTALL)
 _THOUGHT_TAG = re.compile(r"</?(?:think|thinking|thought)>")
-
-_NEVER_COMMITTED = ("uncommitted", "discarded")
 
 
 class QuoteDecision(NamedTuple):
@@ -104,7 +96,7 @@ class Disclosure:
         return self._decide_by_words(conversation_id, reason.text)
 
     def decide_on_best(
-        self, conversation_id: str, reasons: Sequence[Reason]
+        self, conversation_id: str, reasons: Iterable[Reason]
     ) -> Iterator[tuple[Reason, QuoteDecision]]:
         """Decide on an edit's reasons, best first, until enough of them leave."""
         remaining = MOST_QUOTES
@@ -156,15 +148,6 @@ class Disclosure:
         if conversation_id not in self._conversations:
             self._conversations[conversation_id] = _ConversationCheck(self, conversation_id)
         return self._conversations[conversation_id]
-
-
-def keep_only_publishable(store: Store, checkout: Checkout, found: FileContext | RangeConversations) -> None:
-    """Cut an answer of `why` down to what the rule lets leave unasked. This changes `found` itself."""
-    if isinstance(found, FileContext):
-        _AnswerFilter(store, checkout, ["HEAD"]).keep_in_file(found)
-    else:
-        commits = [name for item in found.conversations for name in item.commits]
-        _AnswerFilter(store, checkout, commits).keep_in_range(found)
 
 
 class _ConversationCheck:
@@ -243,86 +226,3 @@ class _ConversationCheck:
         """The numbers of the messages that a dropped fork has too."""
         keys = [key for name, key in self._forks.items() if name in self._rule.withheld]
         return messages_shared_with(self._rule.store, self._key, keys)
-
-
-class _AnswerFilter:
-    """Takes out of one answer the quotes, titles and turns that may not leave."""
-
-    def __init__(self, store: Store, checkout: Checkout, tips: Sequence[str]) -> None:
-        """Filter for readers who can see the commits that `tips` lead to."""
-        self._git = Git.of(checkout)
-        repository = find_repository(store, checkout.git_dir)
-        links = repository_links(store, repository.key) if repository else []
-        visible = in_history(self._git, {link.commit_hash for link in links}, tips)
-        self._rule = Disclosure(store, checkout, visible, WithheldNames(withheld_names(store)))
-        self._conversations_with_withheld_quote: set[str] = set()
-
-    def keep_in_range(self, found: RangeConversations) -> None:
-        subjects = subjects_of(self._git, {item.link.commit_hash for item in found.conversations})
-        for item in found.conversations:
-            row = item.conversation
-            item.reasons = self._reasons(row, item.reasons, item.turn, item.link.commit_hash)
-            item.turn = None
-            row.title = self._title(row) or redact(subjects.get(item.link.commit_hash, ""), typed=False)
-
-    def keep_in_file(self, found: FileContext) -> None:
-        found.file_path = self._rule.as_published(found.file_path)
-        found.abandoned = None
-        found.conversations = [
-            item
-            for item in found.conversations
-            if found.lines or item.conversation.fate not in _NEVER_COMMITTED
-        ]
-        rows = {item.conversation.conversation_id: item.conversation for item in found.conversations}
-        for origin in found.lines or ():
-            row = rows.get(origin.conversation_id or "")
-            if row and origin.commit_hash:
-                origin.reasons = self._reasons(row, origin.reasons, origin.turn, origin.commit_hash)
-            else:
-                origin.reasons = [reason for reason in origin.reasons if reason.speaker == "commit"]
-            origin.related = None
-            origin.turn = None
-        for change in found.history or ():
-            if change.conversation:
-                commit_hash = change.commit.commit_hash
-                change.reasons = self._reasons(change.conversation, change.reasons, change.turn, commit_hash)
-                change.conversation.title = None
-            change.turn = None
-        for item in found.conversations:
-            is_merged = item.conversation.fate != "unmerged"
-            item.reasons = self._reasons(item.conversation, item.reasons, item.turn) if is_merged else []
-            item.turn = None
-            item.conversation.title = self._title(item.conversation)
-
-    def _reasons(
-        self,
-        row: ConversationRow,
-        reasons: Sequence[Reason] | None,
-        turn: Turn | None,
-        commit_hash: str | None = None,
-    ) -> list[Reason]:
-        """Pick among the reasons for an edit, which is in `turn` and went into that commit."""
-        if turn and turn.undone:
-            return []
-        if commit_hash in self._rule.dropped_commits or commit_hash in self._rule.withheld:
-            return []
-        decided: Iterable[tuple[Reason, QuoteDecision]]
-        if row.shared_by:
-            decided = (
-                (reason, self._rule.decide_shared(row.conversation_id, reason)) for reason in reasons or ()
-            )
-        else:
-            decided = self._rule.decide_on_best(row.conversation_id, reasons or ())
-        kept = []
-        for reason, decision in decided:
-            if decision.outcome == "withheld":
-                self._conversations_with_withheld_quote.add(row.conversation_id)
-            elif decision.outcome == "leaves":
-                words = dict.fromkeys(("text", "passage", "at_length"), decision.text)
-                kept.append(reason.model_copy(update=words))
-        return kept
-
-    def _title(self, row: ConversationRow) -> str | None:
-        if row.shared_by or row.conversation_id in self._conversations_with_withheld_quote:
-            return None
-        return self._rule.title(row.conversation_id)

@@ -176,13 +176,12 @@ def last_to_add_or_remove(git: Git, hashes: Collection[str], paths: Iterable[str
     return git.text("log", *options, "--", *paths, given=hashes) or None
 
 
-def lines_found_under(git: Git, folder: str, lines: Collection[str]) -> set[str]:
-    """Pick the lines that some tracked file in the folder has now."""
+def lines_found_under(git: Git, folder: str, lines: Collection[str], commit_hash: str | None) -> set[str]:
+    """Pick the lines that some tracked file in the folder has: in a commit, or else on disk."""
     patterns = [storable(line[:_LONGEST_SEARCH]) for line in lines]
+    where = (*filter(None, [commit_hash]), "--", folder or ".")
     try:
-        found = git.text(
-            "grep", "-FhI", "--no-color", "--no-textconv", "-f", "-", "--", folder or ".", given=patterns
-        )
+        found = git.text("grep", "-FhI", "--no-color", "--no-textconv", "-f", "-", *where, given=patterns)
     except GitError:  # which is also how it says that there are none
         return set()
     return {line for line, pattern in zip(lines, patterns, strict=True) if pattern in found}

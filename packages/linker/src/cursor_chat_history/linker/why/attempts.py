@@ -4,7 +4,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
+from cursor_chat_history.linker.linking.evidence import is_import
 from cursor_chat_history.store.checksums import without_layout
 from cursor_chat_history.store.marks import has_mark
 from cursor_chat_history.store.read.edits import FileAction
@@ -12,9 +14,22 @@ from cursor_chat_history.store.read.edits import FileAction
 _MOST_LEFT = 0.4
 """The share of an edit's lines that may be left of an attempt. Some always are, by chance."""
 _LEAST_REMOVED = 0.3
+_ALIKE = 0.6
+"""The share of their words that two lines have in common when one is the other, touched up."""
+_MOST_COMPARED = 60
+_FEWEST_WORDS_COMPARED = 3
+_FEWEST_LINES = 2
+_FEWEST_NAMES = 3
+_LINES_THAT_ARE_ENOUGH = 6
+_LINES_OF_A_LARGE_ONE = 15
+
 _WORD = re.compile(r"\w+")
-_NAME = re.compile(r"[a-z][A-Z]|\w_\w")
-_DEBUGS = re.compile(r"debug|console\.log|breakpoint\(", re.IGNORECASE)
+_NAME = re.compile(r"[a-z][A-Z]|[^\W_]_[^\W_]")
+_COMMENT = re.compile(r"\s*(?://|#\s|/?\*|\{/\*|<!--|--\s|\"\"\")")
+_BLOCK_COMMENT = re.compile(r'^[ \t]*(?:\{?/\*.*?\*/|""".*?"""|<!--.*?-->)', re.DOTALL | re.MULTILINE)
+_DEFINES = re.compile(r"\b(?:def|class|func|function|fn|fun|type|interface|struct|enum)\b")
+_DEBUGS = re.compile(r"debug|console\.log|breakpoint\(|\bprint(?:f|ln)?\(|\.stderr\b", re.IGNORECASE)
+_PROSE_FILES = (".md", ".mdx", ".rst", ".txt", ".adoc")
 
 
 @dataclass
@@ -34,20 +49,73 @@ class AbandonedAttempt:
         """The edit that wrote the most of the lines."""
         return max(self.edits, key=lambda edit: len(edit.lines.added.distinctive & self.lines.keys()))
 
+    @cached_property
+    def code(self) -> list[str]:
+        """The lines other than comments and imports, without their indents."""
+        blocks = (block for edit in self.edits for block in _BLOCK_COMMENT.findall(edit.added.text))
+        comments = {line for block in blocks for line in without_layout(block)}
+        return [
+            text.strip()
+            for line, text in self.lines.items()
+            if not (line in comments or _COMMENT.match(text) or is_import(line))
+        ]
+
     @property
-    def opening_line(self) -> str:
-        """The first line that has a lost name from the code, which is mostly where that is defined."""
-        names = {word for word in self.lost_words if _NAME.search(word)} or self.lost_words
-        return next(text for text in self.lines.values() if not names.isdisjoint(_WORD.findall(text)))
+    def is_large(self) -> bool:
+        """It was a whole function or class, and no small one."""
+        defining = (text for text in self.code if _DEFINES.search(text))
+        words = {word for text in defining for word in _WORD.findall(text)}
+        return len(self.code) >= _LINES_OF_A_LARGE_ONE and not words.isdisjoint(self.own_words())
+
+    @property
+    def is_slight(self) -> bool:
+        """It is too little to be called an approach, or it is only the wording of a document."""
+        if len(self.code) < _FEWEST_LINES or self.edits[0].path.endswith(_PROSE_FILES):
+            return True
+        return len(self.code) < _LINES_THAT_ARE_ENOUGH and len(self.own_words()) < _FEWEST_NAMES
 
     @property
     def is_for_debugging(self) -> bool:
-        return sum(bool(_DEBUGS.search(text)) for text in self.lines.values()) * 2 > len(self.lines)
+        return sum(bool(_DEBUGS.search(text)) for text in self.code) * 3 > len(self.code)
+
+    def own_words(self) -> list[str]:
+        """List the lost words that its code brought in. What it defines comes first, and then other names."""
+        own: set[str] = set()
+        for edit in reversed(self.edits):
+            own.update(self.lost_words.intersection(_WORD.findall(edit.added.text)))
+            own.difference_update(_WORD.findall(edit.removed.text))
+        counts = Counter(word for text in self.code for word in _WORD.findall(text) if word in own)
+        defined = {word for text in self.code if _DEFINES.search(text) for word in _WORD.findall(text)}
+
+        def rank(word: str) -> tuple[bool, bool, int]:
+            is_name = bool(_NAME.search(word))
+            return not is_name, word not in defined, -counts[word]
+
+        return sorted((word for word in counts if len(word) > 3 and not word[0].isdigit()), key=rank)
+
+    def line_with(self, word: str) -> str:
+        """Give the line of code that defines a word, or else the first that has it."""
+        having = [text for text in self.code if word in _WORD.findall(text)]
+        return next(filter(_DEFINES.search, having), having[0])
 
     def key_lines(self, count: int) -> list[str]:
-        """Pick the lines that have the most of what was lost."""
-        texts = (text.strip() for text in self.lines.values())
-        return sorted(texts, key=lambda text: -len(self.lost_words.intersection(_WORD.findall(text))))[:count]
+        """Pick the lines of code that have the most of what was lost."""
+        return sorted(self.code, key=lambda text: -len(self.lost_words.intersection(_WORD.findall(text))))[
+            :count
+        ]
+
+    def lives_on_in(self, other: str) -> bool:
+        """Tell whether half of its lines are in some other code, as they were or touched up."""
+        own = [set(_WORD.findall(text)) for text in self.key_lines(_MOST_COMPARED)]
+        own = [words for words in own if len(words) >= _FEWEST_WORDS_COMPARED] or own
+        every_word = set().union(*own)
+        others = (set(_WORD.findall(text)) for text in set(other.split("\n")))
+        near = [words for words in others if len(words & every_word) >= _ALIKE * len(words) > 0]
+        kept = sum(
+            any(len(words & theirs) >= _ALIKE * max(len(words), len(theirs)) for theirs in near)
+            for words in own
+        )
+        return kept * 2 >= len(own)
 
 
 def attempts_in(edits: Sequence[FileAction], text_now: str) -> list[AbandonedAttempt]:
@@ -73,7 +141,7 @@ def attempts_in(edits: Sequence[FileAction], text_now: str) -> list[AbandonedAtt
         attempt.edits.append(edit)
         attempt.lines |= gone
         attempt.lost_words |= set(_WORD.findall("\n".join(gone.values()))) - words_now
-    return [attempt for attempt in attempts.values() if attempt.lost_words and not attempt.is_for_debugging]
+    return [attempt for attempt in attempts.values() if attempt.own_words() and not attempt.is_for_debugging]
 
 
 def _lines_as_written(edit: FileAction) -> dict[str, str]:

@@ -11,10 +11,10 @@ from cursor_chat_history.linker.git.checkouts import Checkout, checkout_of
 from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.git.diff import AddedLines, added_lines
 from cursor_chat_history.linker.git.log import RangeCommit
-from cursor_chat_history.linker.linking.queries import lines_of_commit
+from cursor_chat_history.linker.linking.queries import LinkedLines, lines_of_commit
 from cursor_chat_history.linker.listener import SyncListener
 from cursor_chat_history.linker.reasons.explain import explain
-from cursor_chat_history.linker.reasons.subject import Subject, stored_message, subject_of_edit
+from cursor_chat_history.linker.reasons.subject import CommitMessage, Subject, stored_message, subject_of_edit
 from cursor_chat_history.linker.stored_repositories import find_repository
 from cursor_chat_history.linker.why.commit_lookup import described_commits, stored_commit
 from cursor_chat_history.linker.why.fate import FateFinder
@@ -48,7 +48,7 @@ def explain_commit(store: Store, found: CommitConversations, current: Checkout |
         _add_reasons(store, item, found.commit)
     for checkout in filter(None, (current, checkout_of(found.commit.repo_path))):
         shared = shared_writers(store, checkout)
-        items = _shared_in_commit(store, shared, found.commit) if shared else []
+        items = shared_in_commit(store, shared, found.commit) if shared else []
         if items:
             found.conversations += items
             found.nearby = []
@@ -72,7 +72,7 @@ def why_range(
         own = _own_contributions(store, commit)
         if shared:
             shared.remember_added({commit_hash: added})
-            items = _shared_in_commit(store, shared, commit)
+            items = shared_in_commit(store, shared, commit)
             own += [_Contribution(item, commit, item.link.evidence.matched_lines) for item in items]
         for contribution in own:
             contributions[contribution.item.conversation.conversation_id].append(contribution)
@@ -96,7 +96,7 @@ def shared_writers(store: Store, checkout: Checkout) -> SharedWriters | None:
     return SharedWriters.of(store, Git.of(checkout), repository.key if repository else None)
 
 
-def _shared_in_commit(store: Store, shared: SharedWriters, commit: CommitRow) -> list[LinkedConversation]:
+def shared_in_commit(store: Store, shared: SharedWriters, commit: CommitRow) -> list[LinkedConversation]:
     """List the teammates' conversations behind a commit.
 
     Lines that one of the user's own conversations wrote are not given to a teammate's too.
@@ -107,13 +107,39 @@ def _shared_in_commit(store: Store, shared: SharedWriters, commit: CommitRow) ->
     return [as_linked_conversation(store, group, commit.commit_hash, total) for group in groups]
 
 
-def _own_contributions(store: Store, commit: CommitRow) -> list[_Contribution]:
+def own_conversations(store: Store, commit: CommitRow) -> list[LinkedConversation]:
+    """List the user's conversations behind this very commit, the surest first."""
     if not stored_commit(store, commit.commit_hash):
         return []
+    return commit_conversations(store, commit.commit_hash).conversations
+
+
+def subject_of_part(
+    store: Store, item: LinkedConversation, message: CommitMessage, linked: Sequence[LinkedLines]
+) -> Subject | None:
+    """Make the subject for a conversation's part in a commit: the edit that wrote the most of `linked`.
+
+    The commit's message tells what that edit was about. None if it only committed others' work.
+    """
+    key = conversation_key(store, item.conversation.conversation_id)
+    about = (message.subject,)
+    own = [lines for lines in linked if lines.conversation_key == key]
+    most = max(own, key=lambda lines: len(lines.checksums), default=None)
+    edits = edits_of_conversation(store, key, [most.message_number]) if most else []
+    if edits:
+        edit = max(edits, key=lambda edit: len(edit.added.text))
+        return subject_of_edit(store, edit, about, commit=message, quotes_commit=False)
+    if item.turn and item.link.matched_files:
+        path = item.link.matched_files[0]
+        return Subject(path, about, (), message, key, item.turn.message_number, quotes_commit=False)
+    return None
+
+
+def _own_contributions(store: Store, commit: CommitRow) -> list[_Contribution]:
     counts: dict[str, int] = defaultdict(int)
     for lines in lines_of_commit(store, commit.commit_hash):
         counts[lines.conversation_id] += len(lines.checksums)
-    items = commit_conversations(store, commit.commit_hash).conversations
+    items = own_conversations(store, commit)
     return [_Contribution(item, commit, counts[item.conversation.conversation_id]) for item in items]
 
 
@@ -141,26 +167,11 @@ def _range_conversation(
 
 
 def _add_reasons(store: Store, item: LinkedConversation, commit: CommitRow) -> None:
-    """Add the reasons of the edit that wrote the most of the commit.
-
-    The commit's message tells what that edit was about.
-    """
-    key = conversation_key(store, item.conversation.conversation_id)
-    message = stored_message(store, commit.commit_hash)
-    about = (commit.message,)
-    own = [lines for lines in lines_of_commit(store, commit.commit_hash) if lines.conversation_key == key]
-    most = max(own, key=lambda lines: len(lines.checksums), default=None)
-    edits = edits_of_conversation(store, key, [most.message_number]) if most else []
-    if edits:
-        edit = max(edits, key=lambda edit: len(edit.added.text))
-        subject = subject_of_edit(store, edit, about, commit=message, quotes_commit=False)
-    elif item.turn and item.link.matched_files:  # one that only committed others' work cannot tell why
-        path = item.link.matched_files[0]
-        subject = Subject(path, about, (), message, key, item.turn.message_number, quotes_commit=False)
-    else:
-        return
-    item.subjects = [subject]
-    item.turn, item.reasons, _ = explain(store, subject)
+    message = stored_message(store, commit.commit_hash) or CommitMessage.of(commit)
+    subject = subject_of_part(store, item, message, lines_of_commit(store, commit.commit_hash))
+    if subject:
+        item.subjects = [subject]
+        item.turn, item.reasons, _ = explain(store, subject)
 
 
 def _without_timelines(listener: SyncListener, added: AddedLines) -> AddedLines:

@@ -18,8 +18,7 @@ from cursor_chat_history.linker.git.checkouts import Checkouts, Located
 from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.linking.queries import lines_of_files
 from cursor_chat_history.linker.reasons.explain import explain
-from cursor_chat_history.linker.reasons.phrases import worth_of
-from cursor_chat_history.linker.reasons.subject import subject_of_edit
+from cursor_chat_history.linker.reasons.subject import Subject, stored_message, subject_of_edit
 from cursor_chat_history.linker.why.commit_lookup import file_commits
 from cursor_chat_history.linker.why.fate import LARGEST_FILE, ConversationFates, fate_of_lines
 from cursor_chat_history.linker.why.lines import (
@@ -28,6 +27,7 @@ from cursor_chat_history.linker.why.lines import (
     line_history,
     line_origins,
     shared_behind,
+    surroundings,
 )
 from cursor_chat_history.linker.why.origins import Attribution, LineWriters, latest_edits
 from cursor_chat_history.linker.why.results import (
@@ -39,12 +39,11 @@ from cursor_chat_history.linker.why.results import (
 )
 from cursor_chat_history.linker.why.target import lines_of_definition, refuse_excluded
 from cursor_chat_history.linker.why.teammates import (
-    SharedLines,
     SharedWriters,
     as_file_conversation,
     by_conversation,
 )
-from cursor_chat_history.store import Store
+from cursor_chat_history.store import Reason, Store
 from cursor_chat_history.store.checksums import checksum_of
 from cursor_chat_history.store.code_lines import as_source, is_distinctive
 from cursor_chat_history.store.query import Scope
@@ -56,11 +55,19 @@ from cursor_chat_history.store.read.word_index import check_size
 from cursor_chat_history.store.sqlite import Database, read
 
 _EDITS_EXPLAINED = 3
+_WIDEST_GAP = 6
+"""Lines of one edit that are no further apart than this are one block."""
 
 _MOST_EXCERPTS = 3
 _CHARACTERS_AROUND = 50
 
-_PresentLines = dict[int, dict[int, list[str]]]
+
+class _PresentLine(NamedTuple):
+    number: int
+    commit_hash: str | None
+
+
+_PresentLines = dict[int, dict[int, list[_PresentLine]]]
 """The lines by their conversation's key, and then by the number of the message that wrote them."""
 
 
@@ -163,7 +170,8 @@ class FileQuestion:
         """Rank the conversations by their lines that are still there, and tell what was given up."""
         fates = ConversationFates(self.store, self.located.checkout) if self.located else None
         texts = self._texts_on_disk()
-        present = self._present_lines(texts, fates)
+        sources = [as_source(self.name.location, text) for text in texts]
+        present = self._present_lines(texts, sources, fates)
         counts = {key: sum(map(len, by_message.values())) for key, by_message in present.items()}
         involved = _file_involvements(self.store, self._match, also=counts)
         involved.sort(key=lambda involvement: -counts.get(involvement.key, 0))
@@ -174,16 +182,13 @@ class FileQuestion:
             if item.edited:
                 item.lines_present = counts.get(key, 0) if os.path.isfile(self.name.location) else None
                 self._add_fate(item, key, fates)
-                self._add_reasons(item, key, present.get(key, {}))
+                self._add_reasons(item, key, present.get(key, {}), sources)
         if fates and self._match.repository_key:
             _mark_unmerged(context.commits, fates)
         if self._shared:
-            ours = {
-                text for by_message in present.values() for lines in by_message.values() for text in lines
-            }
-            sources = [as_source(self.name.location, text) for text in texts]
-            others = [text for text in sources if text not in ours]
-            self._add_shared_in_file(context, self._shared, self._shared.in_file(self._match.paths, others))
+            ours = {line.number for own in present.values() for lines in own.values() for line in lines}
+            others = {number: text for number, text in enumerate(sources, start=1) if number not in ours}
+            self._add_shared_in_file(context, self._shared, others)
         if abandoned_limit and fates and self.located and self._is_one_file():
             from cursor_chat_history.linker.why.abandoned import AbandonedWork
 
@@ -221,21 +226,27 @@ class FileQuestion:
         is_readable = os.path.isfile(location) and os.path.getsize(location) <= LARGEST_FILE
         return read_lines(location) if is_readable else []
 
-    def _present_lines(self, texts: list[str], fates: ConversationFates | None) -> _PresentLines:
-        location = self.name.location
+    def _present_lines(
+        self, texts: list[str], sources: list[str], fates: ConversationFates | None
+    ) -> _PresentLines:
         if not texts:
             return {}
         with suppress(GitError):
             writers = LineWriters(self.store, self._git, self._match, self._path, texts)
-            sources = [as_source(location, text) for text in texts]
             return _present_lines_by_writer(self.store, fates, self._match, sources, writers.uncommitted)
         return {}
 
-    def _add_shared_in_file(
-        self, context: FileContext, shared: SharedWriters, found: list[SharedLines]
-    ) -> None:
-        """Add the teammates' conversations that worked on the file, and name them at their commits."""
-        items = [as_file_conversation(self.store, group) for group in by_conversation(found)]
+    def _add_shared_in_file(self, context: FileContext, shared: SharedWriters, texts: dict[int, str]) -> None:
+        """Add the teammates' conversations that worked on the file, and name them at their commits.
+
+        `texts` are the lines that none of the user's conversations wrote, by number.
+        """
+        groups = by_conversation(shared.in_file(self._match.paths, list(texts.values())))
+        items = [as_file_conversation(self.store, group) for group in groups]
+        checksums = {number: checksum_of(text) for number, text in texts.items()} if groups else {}
+        for item, (quoted, *_) in zip(items, groups, strict=True):
+            numbers = [number for number, checksum in checksums.items() if checksum in quoted.checksums]
+            item.reasons = _about_lines(item.reasons or (), _largest_block(numbers))
         if self.keywords:
             for item in items:
                 item.keyword_matches = _keyword_matches(
@@ -259,28 +270,44 @@ class FileQuestion:
         edited = {edit.path for edit in latest_edits(self.store, self._match.files, key)}
         item.conversation.fate = fates.in_file(key, {*edited, *self._match.paths}, item.lines_present)
 
-    def _add_reasons(self, item: FileConversation, key: int, present: dict[int, list[str]]) -> None:
+    def _add_reasons(
+        self, item: FileConversation, key: int, present: dict[int, list[_PresentLine]], texts: list[str]
+    ) -> None:
         """Add the reasons of the edit that has the most lines left, or else of the largest.
 
-        Other edits with lines left each add their best reason, if that tells more than the code does.
+        Other edits with lines left each add their best reason.
         """
 
-        def lines_left(edit: FileAction) -> list[str]:
+        def lines_left(edit: FileAction) -> list[_PresentLine]:
             return present.get(edit.message_number or 0, [])
 
         edits = latest_edits(self.store, self._match.files, key)
         if not edits:
             return
         edits.sort(key=lambda edit: (len(lines_left(edit)), len(edit.added.text)), reverse=True)
-        lines = lines_left(edits[0]) or edits[0].added.text.split("\n")
-        item.subjects = [subject_of_edit(self.store, edits[0], lines)]
-        item.turn, item.reasons, _ = explain(self.store, item.subjects[0], self.keywords)
-        for edit in filter(lines_left, edits[1:_EDITS_EXPLAINED]):
-            item.subjects.append(subject_of_edit(self.store, edit, lines_left(edit)))
-            reasons = explain(self.store, item.subjects[-1], self.keywords).reasons
+        item.reasons = []
+        for edit in (edits[0], *filter(lines_left, edits[1:_EDITS_EXPLAINED])):
+            subject, block = self._subject_of(edit, lines_left(edit), texts)
+            item.subjects.append(subject)
+            turn, reasons, _ = explain(self.store, subject, self.keywords)
             quoted = {reason.passage for reason in item.reasons}
-            new = [reason for reason in reasons if worth_of(reason) and reason.passage not in quoted]
-            item.reasons += new[:1]
+            new = _about_lines([reason for reason in reasons if reason.passage not in quoted], block)
+            item.reasons += new if edit is edits[0] else new[:1]
+            item.turn = item.turn or turn
+
+    def _subject_of(
+        self, edit: FileAction, left: list[_PresentLine], texts: list[str]
+    ) -> tuple[Subject, list[int]]:
+        """Make the subject for the largest block that is left of an edit, and give that block's numbers."""
+        commits = dict(left)
+        block = _largest_block(list(commits))
+        if not block:
+            return subject_of_edit(self.store, edit, edit.added.text.split("\n")), block
+        commit_hash = commits[block[0]]
+        message = stored_message(self.store, commit_hash) if commit_hash else None
+        lines = [texts[number - 1] for number in block]
+        around = surroundings(texts, block[0], block[-1])
+        return subject_of_edit(self.store, edit, lines, around, message), block
 
     def _context(
         self, involved: list[Involvement], commits: list[FileCommit], origins: list[LineOrigin]
@@ -333,21 +360,38 @@ def _present_lines_by_writer(
 
     A line goes to its latest writer in this checkout's history.
     """
-    writers: dict[str, tuple[int, int]] = {}
+    writers: dict[str, tuple[int, int, str | None]] = {}
     if fates and match.repository_key:
         linked = lines_of_files(store, match.repository_key, list(match.paths))
         merged = fates.in_history({lines.commit_hash for lines in linked})
         for lines in linked:
             if lines.commit_hash in merged:
-                writers |= dict.fromkeys(lines.checksums, (lines.conversation_key, lines.message_number))
+                writer = lines.conversation_key, lines.message_number, lines.commit_hash
+                writers |= dict.fromkeys(lines.checksums, writer)
     for line, edit in uncommitted.items():
-        writers[checksum_of(line)] = edit.conversation_key, edit.message_number or 0
+        writers[checksum_of(line)] = edit.conversation_key, edit.message_number or 0, None
     present: _PresentLines = defaultdict(lambda: defaultdict(list))
-    for text in filter(is_distinctive, texts):
-        if checksum_of(text) in writers:
-            key, number = writers[checksum_of(text)]
-            present[key][number].append(text)
+    for number, text in enumerate(texts, start=1):
+        if is_distinctive(text) and checksum_of(text) in writers:
+            key, message_number, commit_hash = writers[checksum_of(text)]
+            present[key][message_number].append(_PresentLine(number, commit_hash))
     return present
+
+
+def _largest_block(numbers: Sequence[int]) -> list[int]:
+    """Pick the most line numbers that lie close together. They must come in order."""
+    blocks: list[list[int]] = []
+    for number in numbers:
+        if not blocks or number - blocks[-1][-1] > _WIDEST_GAP:
+            blocks.append([])
+        blocks[-1].append(number)
+    return max(blocks, key=len, default=[])
+
+
+def _about_lines(reasons: Sequence[Reason], block: Sequence[int]) -> list[Reason]:
+    """Mark reasons with the lines that they are about, if any of those are left."""
+    span = {"start_line": block[0], "end_line": block[-1]} if block else {}
+    return [reason.model_copy(update=span) for reason in reasons]
 
 
 def _mark_unmerged(commits: list[FileCommit], fates: ConversationFates) -> None:

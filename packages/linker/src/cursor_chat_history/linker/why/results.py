@@ -4,7 +4,7 @@ Their fields are the command's JSON, and their class docstrings go into the tool
 """
 
 from datetime import datetime
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from pydantic import Field, SkipValidation
 from pydantic.json_schema import SkipJsonSchema
@@ -42,6 +42,49 @@ class RangeConversations(Answer):
     nearby: list[LinkedConversation] = Field(default=[])
     total_commits: int
     total_lines: int
+
+
+class Removal(NamedTuple):
+    """The commit that took some work out."""
+
+    commit_hash: str
+    subject: str
+    reason: str
+    """What its body says of that work, or else how the body opens. Empty if it says nothing of use."""
+
+
+class Quote(Answer):
+    """A reason that may be published, with what a reader needs to place it."""
+
+    reason: Reason
+    shared_by: str | None = None
+    is_earlier: bool = False
+    """It may tell of the code as it was before the commit, so a fault in it must not read as open."""
+
+
+class CommitSummary(Answer):
+    commit: CommitRow
+    quotes: list[Quote] = Field(default=[])
+
+
+class DroppedWork(Answer):
+    """Something that was tried on a branch, and is not in its last commit."""
+
+    what: str | None
+    """One of its lines, or the subject of a reverted commit. None if it was never committed."""
+    path: str | None = None
+    """None for a reverted commit."""
+    removal: Removal | None = None
+    why: Quote | None = None
+
+
+class BranchSummary(Answer):
+    """A range of commits as a pull request tells of it. Everything in it may be published."""
+
+    commits: list[CommitSummary]
+    """Oldest first, without merges, and without reverted commits and their reverts."""
+    dropped: list[DroppedWork]
+    subjects: _Subjects = Field(default=[], exclude=True)
 
 
 class KeywordMatch(Answer):
@@ -133,18 +176,21 @@ class Abandoned(Answer):
     """One of its lines."""
     tried: Reason | None = optional()
     why: Reason | None = optional()
-    """What was said when it was taken out or given up."""
+    """What was said of it when it was taken out or given up."""
     why_in: str | None = optional()
     """The conversation that said so, if it is another."""
     removed_by: str | None = optional()
-    """The short hash and the message of the commit that took it out, if no conversation says why."""
+    """The short hash, the subject and the reason of the commit that took it out."""
+    removal: SkipJsonSchema[Removal | None] = Field(default=None, exclude=True)
+    """`removed_by` in its parts."""
+    subjects: _Subjects = Field(default=[], exclude=True)
 
 
 class FileContext(Answer):
     file_path: str
     lines: list[LineOrigin] | None = optional()
-    conversations: list[FileConversation]
     abandoned: list[Abandoned] | None = optional()
+    conversations: list[FileConversation]
     commits: list[FileCommit]
     total_conversations: int
     history: list[LineChange] | None = optional()

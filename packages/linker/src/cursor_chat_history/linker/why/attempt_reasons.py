@@ -1,0 +1,132 @@
+"""The words for an abandoned attempt: what it was for, and why it went.
+
+Much else is said in the turns that write and remove some code. So a passage counts only if it is about it.
+"""
+
+import re
+from collections.abc import Iterator
+
+from cursor_chat_history.linker.reasons.explain import MOST_PASSAGES, candidates, explain
+from cursor_chat_history.linker.reasons.giving_up import gives_up, takes_back, words_of_giving_up
+from cursor_chat_history.linker.reasons.passages import terms_of
+from cursor_chat_history.linker.reasons.quotes import possible_quotes
+from cursor_chat_history.linker.reasons.subject import CommitMessage, Subject, subject_of_edit
+from cursor_chat_history.linker.reasons.turns import read_turn, said_later
+from cursor_chat_history.linker.why.attempts import AbandonedAttempt
+from cursor_chat_history.linker.why.results import Removal
+from cursor_chat_history.store import Reason, Store
+from cursor_chat_history.store.read.edits import FileAction
+
+_ENOUGH_TERMS = 3
+_LONGEST_STEM = 5
+"""A longer term is a whole name from the code."""
+_PARAGRAPHS_OF_A_COMMIT = 20
+_LIST_ITEM = re.compile(r"^\s*(?:[-*+•]|\d+[.)]) ", re.MULTILINE)
+
+
+class AttemptReasons:
+    """Finds what was said of one attempt."""
+
+    def __init__(self, store: Store, attempt: AbandonedAttempt, text_now: str) -> None:
+        self._store = store
+        self._attempt = attempt
+        self._lines = list(attempt.lines.values())
+        self._terms = terms_of("\n".join(attempt.code))
+        self._lost_terms = terms_of(" ".join(attempt.own_words())) - _all_terms(text_now)
+        self.subjects: list[Subject] = []
+        """What the ranker has been asked about."""
+
+    @property
+    def was_redone_at_once(self) -> bool:
+        """The turn that wrote it also took it out, as when an agent mends its own slip."""
+        remover = self._attempt.remover
+        return remover is not None and self._turn_of(remover) == self._turn_of(self._attempt.edits[-1])
+
+    def tried(self) -> Reason | None:
+        """Give the best reason for the attempt that was said before it went."""
+        edit = self._attempt.main_edit
+        remover = self._attempt.remover
+        reasons = self._reasons_for(edit)
+        if remover and self.was_redone_at_once:
+            reasons = [reason for reason in reasons if _number_of(reason) < _number_of(edit)]
+        return next(filter(self._is_about_it, reasons), None)
+
+    def why(self) -> Reason | None:
+        """Give the words with which it was taken out or given up."""
+        remover = self._attempt.remover
+        return next(self._said_with_removal(remover) if remover else self._said_afterwards(), None)
+
+    def removal(self, commit: CommitMessage) -> Removal:
+        """Describe the commit that took it out, with the part of its message that is about the attempt."""
+        subject = Subject(self._attempt.main_edit.path, tuple(self._lines), commit=commit)
+        passages = candidates(self._store, subject, _PARAGRAPHS_OF_A_COMMIT)
+        about = (one.text for one in passages if self._is_about_it(one) and one.text not in commit.subject)
+        return Removal(commit.commit_hash, commit.subject, next(about, None) or opening_of(commit.body))
+
+    def is_named_in(self, removal: Removal) -> bool:
+        """Tell whether a commit speaks of the attempt, and did not just happen to rewrite its lines."""
+        if self._lost_terms & terms_of(removal.subject):
+            return True
+        return self._is_about_it(Reason(text=removal.reason, speaker="commit"))
+
+    def _said_with_removal(self, remover: FileAction) -> Iterator[Reason]:
+        last = self._attempt.edits[-1]
+        # What led to it cannot be why it went.
+        since = _number_of(last) if remover.conversation_key == last.conversation_key else 0
+        for reason in self._reasons_for(remover):
+            is_against_it = reason.before_change or gives_up(reason.text)
+            if _number_of(reason) > since and is_against_it and self._is_about_it(reason):
+                yield reason
+        # A refusal need not be a reason for the code that came instead, so the ranker may pass it over.
+        key, prompt_number = self._turn_of(remover)
+        if prompt_number > since:
+            said = said_later(self._store, key, prompt_number - 1, turns=1) if prompt_number > 1 else []
+            prompts = [message for message in said if message.number == prompt_number]
+            yield from filter(self._is_refusal, words_of_giving_up(prompts))
+
+    def _said_afterwards(self) -> Iterator[Reason]:
+        """Quote what took it back when no edit did: before a rewind, say, or a checkout."""
+        last = self._attempt.edits[-1]
+        later = said_later(self._store, last.conversation_key, _number_of(last), turns=1)
+        for reason in words_of_giving_up(later):
+            if reason.speaker == "user" and takes_back(reason.text) and self._terms & terms_of(reason.text):
+                yield reason
+
+    def _is_refusal(self, reason: Reason) -> bool:
+        shared = terms_of(reason.text) & self._lost_terms
+        return bool(shared) or self._is_about_it(reason)
+
+    def _is_about_it(self, reason: Reason) -> bool:
+        """Tell whether a quote has one of the lost names, or enough of the words that went with the code."""
+        terms = terms_of(reason.text)
+        lost = terms & self._lost_terms
+        if any(len(term) > _LONGEST_STEM for term in lost):
+            return True
+        needed = _ENOUGH_TERMS - (reason.speaker == "user")  # people say less, and name no code
+        return bool(lost) and len(lost) + len(terms & self._terms) > needed
+
+    def _reasons_for(self, edit: FileAction) -> list[Reason]:
+        self.subjects.append(subject_of_edit(self._store, edit, self._lines))
+        return explain(self._store, self.subjects[-1], most=MOST_PASSAGES).reasons
+
+    def _turn_of(self, edit: FileAction) -> tuple[int, int]:
+        """Give the conversation's key, and the number of the prompt that led to an edit."""
+        turn = read_turn(self._store, edit.conversation_key, _number_of(edit))
+        return edit.conversation_key, (turn and turn.prompt_number) or 0
+
+
+def opening_of(body: str) -> str:
+    """Give the first sentences of a commit's body. Empty if it opens with a list, whose items stand apart."""
+    prose = _LIST_ITEM.split(body.partition("\n\n")[0])[0]
+    opening = next(iter(possible_quotes(" ".join(prose.split()))), "")
+    return "" if opening.endswith(":") else opening
+
+
+def _all_terms(text: str) -> set[str]:
+    """Give the terms of a text of any length."""
+    words = sorted(set(re.findall(r"\w+", text)))
+    return set().union(*(terms_of(" ".join(words[at : at + 100])) for at in range(0, len(words), 100)))
+
+
+def _number_of(said: Reason | FileAction) -> int:
+    return said.message_number or 0

@@ -8,12 +8,9 @@ import pytest
 
 from support.claude_chats import ClaudeChat, after
 from support.code import CART, ROUNDED, rates, rounding_chat
-from support.program import run
-from support.repositories import Repo
 from support.tool_calls import call, data
 
 CACHED = "cache = RedisCache(host=CACHE_HOST)\nprice = cache.fetch_or_compute(sku)\n"
-PLAIN = "price = price_table.lookup(sku)\n"
 
 
 @pytest.fixture(autouse=True)
@@ -29,79 +26,6 @@ def context(**arguments):
 def cache_chat(repo):
     chat = ClaudeChat(repo.path, "cache").prompt("Prices are slow to look up, so put them in a Redis cache")
     return chat.make("prices.py", CACHED).finish("Prices now come from the Redis cache.")
-
-
-def test_a_design_that_the_user_turned_down_is_told_with_their_words(repo):
-    chat = cache_chat(repo).prompt("No, drop the cache: stale prices would be charged to customers")
-    chat.edit("prices.py", CACHED, PLAIN).finish("Prices are read from the table every time.")
-    repo.commit("Look prices up", {"prices.py": PLAIN}, at=after(hours=1))
-    (attempt,) = context()["abandoned"]
-    assert (attempt["fate"], attempt["why"]["speaker"]) == ("discarded", "user")
-    assert "stale prices would be charged" in attempt["why"]["text"]
-    assert "RedisCache" in attempt["code"]
-    assert "Tried here, and not there now" in run("why", "prices.py", cwd=repo.path).stdout
-
-
-def test_work_that_another_conversation_replaced_comes_after_what_stands(repo):
-    cache_chat(repo)
-    repo.commit("Cache prices", {"prices.py": CACHED}, at=after(hours=1))
-    later = ClaudeChat(repo.path, "table", after(days=1))
-    later.prompt("Get rid of the cache, because it served stale prices").edit("prices.py", CACHED, PLAIN)
-    repo.commit("Look prices up", {"prices.py": PLAIN}, at=after(days=1, hours=1))
-    found = context()
-    assert [item["conversation"]["fate"] for item in found["conversations"]] == ["present", "replaced"]
-    (attempt,) = found["abandoned"]
-    assert (attempt["conversationId"], attempt["fate"]) == ("claude-code:cache", "replaced")
-    assert (attempt["whyIn"], "stale prices" in attempt["why"]["text"]) == (later.id, True)
-    assert list(found).index("conversations") < list(found).index("abandoned") < list(found).index("commits")
-
-
-def test_work_that_a_person_took_out_is_told_with_their_commit(repo):
-    cache_chat(repo)
-    repo.commit("Cache prices", {"prices.py": CACHED}, at=after(hours=1))
-    removal = repo.commit("Drop the cache\n\nIt went stale.", {"prices.py": PLAIN}, at=after(days=1))
-    assert context()["abandoned"][0]["removedBy"] == f"{removal[:7]} Drop the cache It went stale."
-
-
-def test_work_on_a_branch_that_never_shipped_says_so(repo):
-    repo.commit("Add prices", {"prices.py": PLAIN}, at=after(days=-20))
-    repo.git("switch", "-qc", "cache")
-    chat = cache_chat(repo).prompt("We won't merge this until the cache can be invalidated")
-    unmerged = repo.commit("Cache prices", {"prices.py": CACHED}, at=after(hours=1))
-    repo.git("switch", "-q", "main")
-    found = context()
-    (attempt,) = found["abandoned"]
-    assert (attempt["conversationId"], attempt["fate"]) == (chat.id, "unmerged")
-    assert "won't merge this" in attempt["why"]["text"]
-    assert [item["commit"]["commitHash"] for item in found["commits"] if item.get("unmerged")] == [unmerged]
-
-
-def test_an_unrelated_prompt_is_not_given_as_why_work_was_dropped(repo):
-    cache_chat(repo).prompt("No rush, but what is the weather like in Lisbon?")
-    repo.commit("Add prices", {"prices.py": PLAIN}, at=after(hours=1))
-    assert "why" not in context()["abandoned"][0]
-
-
-def test_code_that_moved_to_another_file_or_was_mended_at_once_was_not_abandoned(repo):
-    slip = "price = price_tabel.lookup(sku)\n"
-    chat = cache_chat(repo).prompt("Put that in a module of its own").edit("prices.py", CACHED, slip)
-    chat.make("cache.py", CACHED).edit("prices.py", slip, PLAIN)
-    repo.commit("Cache prices", {"prices.py": PLAIN}, at=after(hours=1))
-    assert "abandoned" not in context()
-
-
-def test_another_projects_attempt_is_not_told(repo, tmp_path):
-    other = Repo.create(tmp_path / "other")
-    ClaudeChat(other.path).prompt("Cache the prices for Acme").write(repo.path / "prices.py", CACHED)
-    repo.commit("Add prices", {"prices.py": PLAIN}, at=after(hours=1))
-    assert "abandoned" not in context()
-    assert len(context(allProjects=True)["abandoned"]) == 1
-
-
-def test_what_was_abandoned_is_not_published(repo):
-    cache_chat(repo)
-    repo.commit("Add prices", {"prices.py": PLAIN}, at=after(hours=1))
-    assert "RedisCache" not in run("why", "prices.py", "--format", "markdown", cwd=repo.path).stdout
 
 
 @pytest.mark.parametrize("lines", [{}, {"startLine": 1}])

@@ -18,7 +18,8 @@ NOBODY_SAID_WHY = "Nobody said why, as far as we can tell."
 
 _MOST_EXPLAINED = 5
 _MOST_LISTED = 8
-_MOST_REASONS = 3
+_REASONS_ALONE = 3
+_REASONS_AMONG_OTHERS = 2
 _MOST_COMMITS = 3
 
 
@@ -46,10 +47,7 @@ class LinesView:
         for group in sorted(ranked[:count], key=lambda group: group.first_line):
             yield line()
             if len(groups) > 1:
-                first = code[group.origins[0].start_line - 1].strip() if group.size == 1 else ""
-                yield line(
-                    (group.lines.capitalize(), "bold underline"), (f"  {first}".rstrip(), "dim"), clipped=True
-                )
+                yield line((group.lines.capitalize(), "bold underline"))
             yield from self._group(group, is_alone=len(groups) == 1)
         yield from self._rest(ranked[count:])
 
@@ -57,7 +55,8 @@ class LinesView:
         """Show the reasons, the conversation and the commits. The longest run speaks for the others."""
         parts = self._parts
         origin = group.origins[0]
-        reasons = group.reasons(None if parts.is_full else _MOST_REASONS)
+        most = _REASONS_ALONE if is_alone else _REASONS_AMONG_OTHERS
+        reasons = group.reasons(None if parts.is_full else most)
         new = [reason for reason in reasons if parts.is_new(reason.passage)]
         yield from parts.reasons(new, origin.shared_by, is_spaced=is_alone)
         if origin.turn and not reasons:
@@ -68,7 +67,7 @@ class LinesView:
         if origin.conversation_id:
             row = self._conversations[origin.conversation_id]
             yield parts.conversation(row)
-            if is_alone or parts.is_full or origin.evidence != "wrote":
+            if is_alone or parts.is_full or origin.evidence not in ("wrote", "moved"):
                 yield line(origin.explanation, indent=2)
             if is_alone or parts.is_full or not reasons:
                 yield from parts.turn(origin.turn, reasons, row)

@@ -1,0 +1,91 @@
+"""The text for a pull request."""
+
+import re
+
+from support.claude_chats import after
+from support.code import rates
+
+REASON = "Round each tax rate, because the provider rejects fractions"
+CACHED = "cache = RedisCache(host=CACHE_HOST)\nprice = cache.fetch_or_compute(sku)\n"
+PLAIN = "price = price_table.lookup(sku)\n"
+
+
+def test_it_has_each_commits_subject_and_reasons_and_no_bookkeeping(team, author):
+    chat, commit = author.rates("tax", REASON)
+    by_hand = author.commit("Fix a typo", {"hand.py": rates("hand")}, at=after(hours=2))
+    author.push()
+    author.run("share", "push", "--yes")
+    reader = team.machine("Reader")
+    reader.run("share", "pull")
+    for machine in (author, reader):
+        text = machine.markdown("HEAD~2...HEAD")
+        assert re.search(rf"### Add tax \({commit[:7]}\)\s+> .*{REASON}", text)
+        assert text.endswith(f"- Fix a typo ({by_hand[:7]})\n")
+        assert not re.search(rf"{chat.session[:8]}|%|conversation", text)
+
+
+def test_a_fault_that_the_branch_mended_is_not_stated_as_open(author):
+    chat = author.chat().prompt(REASON).make("tax.py", rates("tax"))
+    chat.finish("One tax rate is still wrong, because the top tier of a basket is computed twice.")
+    author.commit("Add tax", at=after(hours=1))
+    chat.at(after(hours=2)).prompt("The duty is never added to a basket, so parcels are charged too little")
+    chat.edit("tax.py", "", rates("duty"))
+    author.commit("Add duty", {"tax.py": rates("tax") + rates("duty")}, at=after(hours=3))
+    text = author.markdown("HEAD~2...HEAD")
+    assert "before this commit:** The duty is never added" in text
+    assert not re.search(r"agent:\*\* One tax rate is still wrong", text)
+
+
+def test_work_that_a_later_commit_took_out_is_told_as_dropped_and_not_explained(author):
+    author.chat().prompt("Cache prices in Redis, because lookups are slow").make("prices.py", CACHED)
+    author.commit("Cache prices", at=after(hours=1))
+    message = "Read the table\n\nThe `RedisCache` served stale prices."
+    removal = author.commit(message, {"prices.py": PLAIN}, at=after(hours=2))
+    kept, dropped = author.markdown("HEAD~2...HEAD").split("## Tried and dropped")
+    assert "lookups are slow" not in kept
+    assert re.search(rf"RedisCache.* in `prices.py` was taken out in {removal[:7]}\. .*stale prices", dropped)
+
+
+def test_a_reverted_commit_is_told_as_dropped(author):
+    _, commit = author.rates("tax", REASON)
+    author.repo.git("revert", "--no-commit", commit)
+    author.commit(f"Revert it\n\nThis reverts commit {commit}.\n\nThe law has changed.", at=after(hours=2))
+    kept, dropped = author.markdown("HEAD~2...HEAD").split("## Tried and dropped")
+    assert "tax" not in kept
+    assert re.search(r"\*\*Add tax\*\* was reverted in \w+\. The law has changed\.", dropped)
+
+
+def test_of_work_that_was_never_committed_only_the_refusal_leaves(author):
+    chat = (
+        author.chat().prompt("Cache prices for zanzibar, because lookups are slow").make("prices.py", CACHED)
+    )
+    chat.prompt("No, drop the cache: stale prices would be charged").edit("prices.py", CACHED, PLAIN)
+    author.commit("Look prices up", {"prices.py": PLAIN}, at=after(hours=1))
+    text = author.markdown("HEAD")
+    assert "stale prices would be charged" in text.partition("## Tried and dropped")[2]
+    assert not re.search("zanzibar|Redis", text)
+    author.run("share", "push", "--drop", chat.session[:8])
+    assert "stale" not in author.markdown("HEAD")
+
+
+def test_barred_passages_do_not_use_up_the_places(author):
+    chat = author.chat().prompt("Add the rates").say(REASON)
+    for host, cause in (("db", "audits need it"), ("vault", "the law says so"), ("erp", "refunds fail")):
+        chat.say(f"Each tax rate must be computed for the basket's tier on {host}.corp, because {cause}.")
+    chat.make("tax.py", rates("tax"))
+    author.commit("Add tax", at=after(hours=1))
+    for target in ("HEAD", "tax.py", "tax.py:1"):
+        text = author.markdown(target)
+        assert (REASON in text, ".corp" in text) == (True, False)
+
+
+def test_a_long_branch_stays_short(author):
+    for number in range(32):
+        word = f"tier{number}"
+        message = (
+            f"Add {word}\n\nIt needs a table, because clause{number}x of law{number}y says so."
+        )
+        author.commit(message, {f"{word}.py": rates(word)}, at=after(hours=number))
+    text = author.markdown("HEAD~32...HEAD")
+    assert len(text.splitlines()) < 75
+    assert re.search(r"- and \d+ more commits\n$", text)

@@ -18,14 +18,14 @@ if TYPE_CHECKING:
 _COMMITS_LISTED = 20
 _REASONS_A_GROUP = 3
 _CODE_SPAN = re.compile(r"(?<!`)`([^`]+)`(?!`)")
-_MARKUP = re.compile(r"[\\`*_\[\]<>&~|$#]")
+_MARKUP = re.compile(r"[\\`*\[\]<&~|$#]|(?<![^\W_])_|_(?![^\W_])")  # inside a word, `_` is no emphasis
 # A git host reads `@name` as a mention, "fixes #1" as an order and an address as a link, escaped or not.
 _ACTS_ON_GIT_HOST = re.compile(
     r"(?<=@)(?=\w)|(?<=#)(?=\d)|(?<=\bGH-)(?=\d)|(?<=:)(?=//)|(?<=\bwww)(?=\.)", re.I
 )
 _WORD_JOINER = "&#8288;"
-_BEGINS_A_BLOCK = re.compile(r"^((?=[-+])|\d+(?=[.)] ))")
-"""What comes before the mark that would make a list or a rule of a line."""
+_BEGINS_A_BLOCK = re.compile(r"^((?=[-+>])|\d+(?=[.)] ))")
+"""What comes before the mark that would make a list, a quote or a rule of a line."""
 
 
 def of_branch(summary: BranchSummary) -> Iterator[str]:
@@ -85,8 +85,7 @@ def _under_commit(quote: Quote) -> str:
     """Give a commit's own words as plain text, and a conversation's as a quote."""
     reason = quote.reason
     if reason.speaker == "commit":
-        text = _escaped(reason.text)
-        return f"**Before:** {text}" if reason.before_change else _BEGINS_A_BLOCK.sub(r"\g<1>\\", text)
+        return _opening_a_line(reason.text)
     is_earlier = quote.is_earlier or reason.before_change
     return _quoted(reason, quote.shared_by, "before this commit" if is_earlier else None)
 
@@ -106,7 +105,7 @@ def _dropped_item(work: DroppedWork) -> str:
     item += f" in {work.removal.commit_hash[:7]}." if work.removal else "."
     if work.why:
         return f"{item}\n  {_quoted(work.why.reason, None, None)}"
-    return f"{item} {_escaped(work.removal.reason)}".rstrip() if work.removal else item
+    return f"{item} {_escaped(work.reason)}".rstrip()
 
 
 def _source(row: ConversationRow, short: ShortId) -> str:
@@ -115,8 +114,7 @@ def _source(row: ConversationRow, short: ShortId) -> str:
 
 
 def _named(commit: CommitRow) -> str:
-    subject = _BEGINS_A_BLOCK.sub(r"\g<1>\\", _escaped(commit.message))
-    return f"{subject} ({commit.commit_hash[:7]})"
+    return f"{_opening_a_line(commit.message)} ({commit.commit_hash[:7]})"
 
 
 def _commit_list(commits: Sequence[CommitRow]) -> str:
@@ -124,6 +122,10 @@ def _commit_list(commits: Sequence[CommitRow]) -> str:
     if len(commits) > _COMMITS_LISTED:
         rows.append(f"- and {counted(len(commits) - _COMMITS_LISTED, 'more commit')}")
     return "\n".join(rows)
+
+
+def _opening_a_line(text: str) -> str:
+    return _BEGINS_A_BLOCK.sub(r"\g<1>\\", _escaped(text))
 
 
 def _escaped(text: str) -> str:

@@ -9,19 +9,19 @@ from collections.abc import Iterator
 from cursor_chat_history.linker.reasons.explain import MOST_PASSAGES, candidates, explain
 from cursor_chat_history.linker.reasons.giving_up import gives_up, takes_back, words_of_giving_up
 from cursor_chat_history.linker.reasons.passages import terms_of
-from cursor_chat_history.linker.reasons.quotes import possible_quotes
 from cursor_chat_history.linker.reasons.subject import CommitMessage, Subject, subject_of_edit
 from cursor_chat_history.linker.reasons.turns import read_turn, said_later
 from cursor_chat_history.linker.why.attempts import AbandonedAttempt
+from cursor_chat_history.linker.why.readable_quotes import opening_of
 from cursor_chat_history.linker.why.results import Removal
 from cursor_chat_history.store import Reason, Store
 from cursor_chat_history.store.read.edits import FileAction
 
+_LEAST_LIKELIHOOD = 0.3
 _ENOUGH_TERMS = 3
 _LONGEST_STEM = 5
 """A longer term is a whole name from the code."""
 _PARAGRAPHS_OF_A_COMMIT = 20
-_LIST_ITEM = re.compile(r"^\s*(?:[-*+•]|\d+[.)]) ", re.MULTILINE)
 
 
 class AttemptReasons:
@@ -43,13 +43,13 @@ class AttemptReasons:
         return remover is not None and self._turn_of(remover) == self._turn_of(self._attempt.edits[-1])
 
     def tried(self) -> Reason | None:
-        """Give the best reason for the attempt that was said before it went."""
+        """Give the best reason for the attempt that was said before it was written."""
         edit = self._attempt.main_edit
-        remover = self._attempt.remover
-        reasons = self._reasons_for(edit)
-        if remover and self.was_redone_at_once:
-            reasons = [reason for reason in reasons if _number_of(reason) < _number_of(edit)]
-        return next(filter(self._is_about_it, reasons), None)
+        for reason in self._reasons_for(edit):
+            is_sure = reason.likelihood >= _LEAST_LIKELIHOOD and reason.speaker != "thinking"
+            if is_sure and _number_of(reason) < _number_of(edit) and self._is_about_it(reason):
+                return reason
+        return None
 
     def why(self) -> Reason | None:
         """Give the words with which it was taken out or given up."""
@@ -60,8 +60,11 @@ class AttemptReasons:
         """Describe the commit that took it out, with the part of its message that is about the attempt."""
         subject = Subject(self._attempt.main_edit.path, tuple(self._lines), commit=commit)
         passages = candidates(self._store, subject, _PARAGRAPHS_OF_A_COMMIT)
-        about = (one.text for one in passages if self._is_about_it(one) and one.text not in commit.subject)
-        return Removal(commit.commit_hash, commit.subject, next(about, None) or opening_of(commit.body))
+        passages = [passage for passage in passages if passage.text not in commit.subject]
+        naming = (passage.text for passage in passages if self._has_lost_name(passage))
+        about = (passage.text for passage in passages if self._is_about_it(passage))
+        reason = next(naming, "") or opening_of(commit.body) or next(about, "")
+        return Removal(commit.commit_hash, commit.subject, reason)
 
     def is_named_in(self, removal: Removal) -> bool:
         """Tell whether a commit speaks of the attempt, and did not just happen to rewrite its lines."""
@@ -74,8 +77,7 @@ class AttemptReasons:
         # What led to it cannot be why it went.
         since = _number_of(last) if remover.conversation_key == last.conversation_key else 0
         for reason in self._reasons_for(remover):
-            is_against_it = reason.before_change or gives_up(reason.text)
-            if _number_of(reason) > since and is_against_it and self._is_about_it(reason):
+            if _number_of(reason) > since and self._is_against_it(reason):
                 yield reason
         # A refusal need not be a reason for the code that came instead, so the ranker may pass it over.
         key, prompt_number = self._turn_of(remover)
@@ -92,16 +94,25 @@ class AttemptReasons:
             if reason.speaker == "user" and takes_back(reason.text) and self._terms & terms_of(reason.text):
                 yield reason
 
+    def _is_against_it(self, reason: Reason) -> bool:
+        """Tell whether a quote finds fault with the attempt. An agent says so much that it must name it."""
+        if not gives_up(reason.text):
+            return bool(reason.before_change) and self._attempt.own_words()[0] in reason.text
+        return self._is_about_it(reason) if reason.speaker == "user" else self._has_lost_name(reason)
+
+    def _has_lost_name(self, reason: Reason) -> bool:
+        return any(len(term) > _LONGEST_STEM for term in terms_of(reason.text) & self._lost_terms)
+
     def _is_refusal(self, reason: Reason) -> bool:
         shared = terms_of(reason.text) & self._lost_terms
         return bool(shared) or self._is_about_it(reason)
 
     def _is_about_it(self, reason: Reason) -> bool:
         """Tell whether a quote has one of the lost names, or enough of the words that went with the code."""
+        if self._has_lost_name(reason):
+            return True
         terms = terms_of(reason.text)
         lost = terms & self._lost_terms
-        if any(len(term) > _LONGEST_STEM for term in lost):
-            return True
         needed = _ENOUGH_TERMS - (reason.speaker == "user")  # people say less, and name no code
         return bool(lost) and len(lost) + len(terms & self._terms) > needed
 
@@ -113,13 +124,6 @@ class AttemptReasons:
         """Give the conversation's key, and the number of the prompt that led to an edit."""
         turn = read_turn(self._store, edit.conversation_key, _number_of(edit))
         return edit.conversation_key, (turn and turn.prompt_number) or 0
-
-
-def opening_of(body: str) -> str:
-    """Give the first sentences of a commit's body. Empty if it opens with a list, whose items stand apart."""
-    prose = _LIST_ITEM.split(body.partition("\n\n")[0])[0]
-    opening = next(iter(possible_quotes(" ".join(prose.split()))), "")
-    return "" if opening.endswith(":") else opening
 
 
 def _all_terms(text: str) -> set[str]:

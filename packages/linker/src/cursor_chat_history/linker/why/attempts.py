@@ -27,6 +27,7 @@ _WORD = re.compile(r"\w+")
 _NAME = re.compile(r"[a-z][A-Z]|[^\W_]_[^\W_]")
 _COMMENT = re.compile(r"\s*(?://|#\s|/?\*|\{/\*|<!--|--\s|\"\"\")")
 _BLOCK_COMMENT = re.compile(r'^[ \t]*(?:\{?/\*.*?\*/|""".*?"""|<!--.*?-->)', re.DOTALL | re.MULTILINE)
+_SENTENCE = re.compile(r"""[^"'`#=/]{0,200}?(?:\b[a-z]+,? ){6}""")  # an edit may begin inside a comment
 _DEFINES = re.compile(r"\b(?:def|class|func|function|fn|fun|type|interface|struct|enum)\b")
 _DEBUGS = re.compile(r"debug|console\.log|breakpoint\(|\bprint(?:f|ln)?\(|\.stderr\b", re.IGNORECASE)
 _PROSE_FILES = (".md", ".mdx", ".rst", ".txt", ".adoc")
@@ -57,7 +58,7 @@ class AbandonedAttempt:
         return [
             text.strip()
             for line, text in self.lines.items()
-            if not (line in comments or _COMMENT.match(text) or is_import(line))
+            if not (line in comments or _COMMENT.match(text) or _SENTENCE.match(text) or is_import(line))
         ]
 
     @property
@@ -96,7 +97,8 @@ class AbandonedAttempt:
     def line_with(self, word: str) -> str:
         """Give the line of code that defines a word, or else the first that has it."""
         having = [text for text in self.code if word in _WORD.findall(text)]
-        return next(filter(_DEFINES.search, having), having[0])
+        assigns = re.compile(rf"\b{re.escape(word)}\s*:?=(?!=)")
+        return max(having, key=lambda text: (bool(_DEFINES.search(text)), bool(assigns.search(text))))
 
     def key_lines(self, count: int) -> list[str]:
         """Pick the lines of code that have the most of what was lost."""

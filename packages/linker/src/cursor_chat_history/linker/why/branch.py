@@ -13,8 +13,8 @@ from cursor_chat_history.linker.git.diff import Diff, read_diffs
 from cursor_chat_history.linker.git.log import RangeCommit
 from cursor_chat_history.linker.linking.queries import lines_of_commit
 from cursor_chat_history.linker.reasons.explain import MOST_PASSAGES, explain
+from cursor_chat_history.linker.reasons.passages import terms_of
 from cursor_chat_history.linker.reasons.subject import CommitMessage, Subject
-from cursor_chat_history.linker.why.branch_quotes import Publish, best_quotes, stands_alone
 from cursor_chat_history.linker.why.commit_lookup import described_commits
 from cursor_chat_history.linker.why.commits import (
     own_conversations,
@@ -23,8 +23,17 @@ from cursor_chat_history.linker.why.commits import (
     subject_of_part,
 )
 from cursor_chat_history.linker.why.dropped import dropped_attempts, reverts_among
+from cursor_chat_history.linker.why.readable_quotes import (
+    Publish,
+    first_sentences,
+    is_finished_prose,
+    leaves_open,
+    opening_of,
+    standing_alone,
+    without_repeats,
+)
 from cursor_chat_history.linker.why.results import BranchSummary, CommitSummary, Quote
-from cursor_chat_history.store import CommitRow, Store
+from cursor_chat_history.store import CommitRow, Reason, Store
 from cursor_chat_history.store.checksums import checksum_of
 
 _MOST_SOUGHT = 24
@@ -33,8 +42,12 @@ _MOST_EXPLAINED = 10
 _SHORT_BRANCH = 6
 """A branch that has more explained commits than this gets one reason for each, and not two."""
 _CONVERSATIONS_A_COMMIT = 2
+_FEWEST_SHARED_TERMS = 3
 _LEAST_LEFT = 0.4
 """The share of a commit's lines that the branch must keep, for its reasons to hold still."""
+_LEAST_LIKELIHOOD = 0.45
+"""A poor quote costs more here than in a terminal, since other people read it."""
+_LIKELIHOOD_OF_A_SECOND = 0.65
 _IS_FIXUP = re.compile(r"(?:fixup|squash|amend)! ")
 
 
@@ -49,6 +62,15 @@ class _Work(NamedTuple):
     """Those of its added lines that a later commit took out."""
     is_followed_up: bool
     """A later commit changed one of its files."""
+    code: str
+    """Its changed lines."""
+
+    def is_subject_of(self, text: str) -> bool:
+        """Tell whether a quote is about this commit. A long conversation speaks of many."""
+        terms = terms_of(text)
+        if terms & terms_of(self.commit.message):
+            return True
+        return len(terms & (terms_of(self.commit.body or "") | terms_of(self.code))) >= _FEWEST_SHARED_TERMS
 
 
 def summarize_branch(
@@ -71,7 +93,7 @@ def summarize_branch(
     largest = sorted(standing, key=lambda work: -work.size)[:_MOST_SOUGHT]
     offered = {work.commit.commit_hash: list(finder.quotes(work)) for work in largest}
     summary.subjects += finder.subjects
-    chosen = _within_length(best_quotes(offered, [work.why for work in summary.dropped if work.why]))
+    chosen = _within_length(without_repeats(offered, filter(None, (work.reason for work in summary.dropped))))
     summary.commits = [
         CommitSummary(commit=work.commit, quotes=chosen.get(work.commit.commit_hash, [])) for work in works
     ]
@@ -88,29 +110,56 @@ class _QuoteFinder:
         self.subjects: list[Subject] = []
 
     def quotes(self, work: _Work) -> Iterator[Quote]:
-        commit = work.commit
-        message = CommitMessage.of(commit)
-        subjects = self._subjects_in_conversations(work)
-        if not subjects and commit.body and commit.changed_files:
-            subjects[""] = Subject(commit.changed_files[0], (commit.message,), commit=message)
-        self.subjects += subjects.values()
-        for conversation_id, subject in subjects.items():
+        """Give what may be said under a commit. What it leaves open, a later commit may have settled."""
+        quotes, tells_why = self._in_message(work.commit)
+        if not tells_why:  # otherwise the conversation would say the same again, less well
+            quotes += [*self._in_conversations(work), *self._in_notes(work)]
+        for quote in quotes:
+            if not (work.is_followed_up and leaves_open(quote.reason.text)):
+                yield quote
+
+    def _in_message(self, commit: CommitRow) -> tuple[list[Quote], bool]:
+        """Quote how a commit's body opens and its best reasons, and tell whether it has any of those."""
+        if not (commit.body and commit.changed_files) or "[bot]" in commit.author:
+            return [], False
+        subject = Subject(commit.changed_files[0], (commit.message,), commit=CommitMessage.of(commit))
+        self.subjects.append(subject)
+        likely = [
+            first_sentences(reason.passage)
+            for reason in explain(self._store, subject).reasons
+            if reason.likelihood >= _LEAST_LIKELIHOOD and reason.passage != commit.message
+        ]
+        texts = list(filter(is_finished_prose, [opening_of(commit.body), *likely]))
+        quotes = [Quote(reason=Reason(text=text, speaker="commit")) for text in texts]
+        return quotes, any(text in likely for text in texts)
+
+    def _in_conversations(self, work: _Work) -> Iterator[Quote]:
+        for conversation_id, subject in self._subjects_in_conversations(work).items():
+            self.subjects.append(subject)
             turn, reasons, _ = explain(self._store, subject, most=MOST_PASSAGES)
-            fit = [reason for reason in reasons if stands_alone(reason, commit.message, work.is_followed_up)]
-            yield from (Quote(reason=reason) for reason in fit if reason.speaker == "commit")
-            said = [reason for reason in fit if reason.speaker != "commit"]
-            if said and not (turn and turn.undone):
-                for reason in self._publish(conversation_id, said, commit.commit_hash, is_shared=False):
-                    is_earlier = (reason.message_number or 0) < subject.message_number
-                    yield Quote(reason=reason, is_earlier=is_earlier)
-        for item in shared_in_commit(self._store, self._shared, commit) if self._shared else ():
+            if turn and turn.undone:
+                continue
+            for reason in self._leaving(conversation_id, reasons, work, is_shared=False):
+                yield Quote(reason=reason, is_earlier=(reason.message_number or 0) < subject.message_number)
+
+    def _in_notes(self, work: _Work) -> Iterator[Quote]:
+        for item in shared_in_commit(self._store, self._shared, work.commit) if self._shared else ():
             row = item.conversation
-            fit = [
-                one for one in item.reasons or () if stands_alone(one, commit.message, work.is_followed_up)
-            ]
-            for reason in self._publish(row.conversation_id, fit, commit.commit_hash, is_shared=True):
+            for reason in self._leaving(row.conversation_id, item.reasons or (), work, is_shared=True):
                 # A note does not say which side of the edit a quote is from.
                 yield Quote(reason=reason, shared_by=row.shared_by, is_earlier=True)
+
+    def _leaving(
+        self, conversation_id: str, reasons: Sequence[Reason], work: _Work, *, is_shared: bool
+    ) -> Iterator[Reason]:
+        """Give the best that may leave, cut to what stands alone. The rule sees each of them uncut."""
+        fit = (
+            reason
+            for reason in reasons
+            if reason.likelihood >= _LEAST_LIKELIHOOD and work.is_subject_of(standing_alone(reason.text))
+        )
+        for reason in self._publish(conversation_id, fit, work.commit.commit_hash, is_shared=is_shared):
+            yield reason.model_copy(update={"text": standing_alone(reason.text) or reason.text})
 
     def _subjects_in_conversations(self, work: _Work) -> dict[str, Subject]:
         """Make a subject for each of the conversations that wrote the most of what is left, by their ids."""
@@ -124,7 +173,7 @@ class _QuoteFinder:
         for item in own_conversations(self._store, work.commit)[:_CONVERSATIONS_A_COMMIT]:
             subject = subject_of_part(self._store, item, message, left)
             if subject:
-                subjects[item.conversation.conversation_id] = subject._replace(quotes_commit=True)
+                subjects[item.conversation.conversation_id] = subject
         return subjects
 
 
@@ -140,7 +189,8 @@ def _works(commits: Sequence[CommitRow], diffs: dict[str, Diff]) -> list[_Work]:
         removed = {line for lines in files for line in lines.removed.distinctive}
         is_followed_up = not changed_later.isdisjoint(commit.changed_files)
         replaced = frozenset(added & removed_later)
-        works.append(_Work(commit, len(added | removed), len(added), replaced, is_followed_up))
+        code = "\n".join(text for lines in files for text in lines.texts)
+        works.append(_Work(commit, len(added | removed), len(added), replaced, is_followed_up, code))
         added_later |= added - removed_later
         removed_later |= removed - added_later
         changed_later.update(commit.changed_files)
@@ -151,7 +201,11 @@ def _within_length(quotes: dict[str, list[Quote]]) -> dict[str, list[Quote]]:
     """Keep a long branch readable. The commits come with the largest first, and their quotes best first."""
     explained = [(commit_hash, own) for commit_hash, own in quotes.items() if own][:_MOST_EXPLAINED]
     most = 2 if len(explained) <= _SHORT_BRANCH else 1
-    return {commit_hash: sorted(own[:most], key=_order_of_reading) for commit_hash, own in explained}
+    kept = {}
+    for commit_hash, (best, *others) in explained:
+        likely = [quote for quote in others if quote.reason.likelihood >= _LIKELIHOOD_OF_A_SECOND]
+        kept[commit_hash] = sorted([best, *likely][:most], key=_order_of_reading)
+    return kept
 
 
 def _order_of_reading(quote: Quote) -> tuple[bool, bool, int]:

@@ -15,9 +15,9 @@ from cursor_chat_history.linker.linking.queries import lines_of_commit
 from cursor_chat_history.linker.reasons.giving_up import gives_up
 from cursor_chat_history.linker.reasons.subject import CommitMessage, Subject
 from cursor_chat_history.linker.why.abandoned import CODE_SHOWN, is_worth_telling
-from cursor_chat_history.linker.why.attempt_reasons import AttemptReasons, opening_of
+from cursor_chat_history.linker.why.attempt_reasons import AttemptReasons
 from cursor_chat_history.linker.why.attempts import AbandonedAttempt, attempts_in
-from cursor_chat_history.linker.why.branch_quotes import Publish, stands_alone
+from cursor_chat_history.linker.why.readable_quotes import Publish, opening_of, standing_alone
 from cursor_chat_history.linker.why.removals import Losses
 from cursor_chat_history.linker.why.results import DroppedWork, Quote, Removal
 from cursor_chat_history.store import CommitRow, Store
@@ -60,8 +60,7 @@ def dropped_attempts(
         with suppress(GitError):
             work = finder.described(attempt, text_now)
             if work:
-                reason = work.why.reason.text if work.why else ""
-                told.setdefault(work.removal.commit_hash if work.removal else reason, work)
+                told.setdefault(work.removal.commit_hash if work.removal else work.reason, work)
         if len(told) == _MOST_TOLD:
             break
     return list(told.values()), finder.subjects
@@ -110,7 +109,7 @@ class _BranchAttempts:
             return None
         quote = None
         remover = attempt.remover
-        if remover and why and stands_alone(why, "", is_followed_up=False):
+        if remover and why and (why.speaker == "user" or standing_alone(why.text) == why.text):
             commit_hash = loss.removed_in or self._commit_after(remover)
             leaving = self._publish(remover.conversation_id, [why], commit_hash, is_shared=False)
             quote = Quote(reason=leaving[0]) if leaving else None

@@ -63,10 +63,11 @@ class Losses:
             return Loss(line, was_committed=False, removed_in=None)
         if not last_to_add_or_remove(self._git, commits, self._paths, line):
             return None  # the name was committed in other code, so that commit did not take this out
-        if self._has(last, name):  # then a merge took it out, or it has gone only from the disk
-            is_only_on_disk = self._tip is None and self._has("HEAD", name)
+        after = self._text_at(last)
+        if name in after:  # then a merge took it out, or it has gone only from the disk
+            is_only_on_disk = self._tip is None and name in self._text_at("HEAD")
             return Loss(line, was_committed=True, removed_in=None) if is_only_on_disk else None
-        if name in self._added_by(last) or attempt.lives_on_in(self._added_by(last)):
+        if name in self._added_by(last) or attempt.lives_on_in(f"{after}\n{self._added_by(last)}"):
             return None
         return Loss(line, was_committed=True, removed_in=last)
 
@@ -99,10 +100,8 @@ class Losses:
         gone = (word for word in words if word not in found)
         return next((word for word in gone if word not in replacement and word not in self._text_now), None)
 
-    def _has(self, revision: str, name: str) -> bool:
-        return any(
-            name in text for path in self._paths for text in committed_lines(self._git, revision, path)
-        )
+    def _text_at(self, revision: str) -> str:
+        return "\n".join(text for path in self._paths for text in committed_lines(self._git, revision, path))
 
 
 def _text_added_by(git: Git, commit_hash: str) -> str:

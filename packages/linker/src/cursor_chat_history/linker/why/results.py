@@ -77,6 +77,13 @@ class DroppedWork(Answer):
     removal: Removal | None = None
     why: Quote | None = None
 
+    @property
+    def reason(self) -> str:
+        """The words that are given for its going: a conversation's, or else the commit's."""
+        if self.why:
+            return self.why.reason.text
+        return self.removal.reason if self.removal else ""
+
 
 class BranchSummary(Answer):
     """A range of commits as a pull request tells of it. Everything in it may be published."""

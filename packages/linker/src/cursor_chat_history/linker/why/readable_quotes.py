@@ -1,0 +1,129 @@
+"""Choosing the quotes of a pull request's text, whose reader has not seen the conversation.
+
+The ranker tells whether a passage is a reason. This tells which of its sentences can be read on their own.
+"""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import dropwhile, groupby
+from typing import Protocol
+
+from cursor_chat_history.linker.reasons.passages import passages_of_commit, terms_of
+from cursor_chat_history.linker.reasons.quotes import sentences_of, sentences_with
+from cursor_chat_history.linker.why.results import Quote
+from cursor_chat_history.store import Reason
+
+_FEWEST_WORDS = 5
+_LONGEST_SENTENCE = 320
+_SAME = 0.6
+"""The share of a quote's terms that another has when it says the same."""
+_SAME_UNDER_ONE_COMMIT = 0.35
+
+_ADDRESSES_SOMEONE = re.compile(
+    r"""\b(?:you(?:r|.re|.ve|.ll)?|please|let(?:.s|[ ]me|[ ]us)|thanks?|sorry|(?:can|could|should|shall)[ ]we
+    | i(?:.ll|.ve|.m|.d)|i[ ](?:see|think|thought|found|got|need|will|can|should|guess|noticed?|want|was)
+    | my[ ]\w+|we[ ]just|found[ ]it|good[ ](?:catch|point)|think[ ](?:hard\w*|about))\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_POINTS_INTO_THE_CHAT = re.compile(
+    r"""\b(?:lines?[ ]~?\d+|(?:fix|issue|option|item|step|comment|finding|point|bug|phase|task)[ ]\#?\d{1,2}\b
+    | actionable|nitpick|(?:this|the|that)[ ](?:feedback|reviewer|suggestion|screenshot)|as[ ]discussed
+    | (?:see|shown|mentioned|described)[ ](?:above|below)|(?:this|that|first|second|last)[ ]one|yes
+    | is[ ]right|the[ ]user(?:.s|[ ](?:wants|asked|said)))\b
+    | \w\.\w+:\d+:|(?<!\S)@[\w.-]+/|https?://
+    | ^\W*(?:suggestion|recommendation|verdict|consider|worth|\d+\W)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_REPORTS_PROGRESS = re.compile(
+    r"\btests? (?:now |all |still )?(?:pass|are (?:passing|green))|^(?:verified|tested|done)\b", re.IGNORECASE
+)
+_LEANS_ON_WHAT_CAME_BEFORE = re.compile(
+    r"""\W*(?:it|its|this|that|these|those|they|both|same|so|but|however|and|also|or|then|yes|no,|ok|okay|hm+
+    | now|actually|instead|additionally|for[ ]example|based[ ]on|the[ ](?:other|second|first|same))(?!\w)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_LEAVES_OPEN = re.compile(
+    r"""\b(?:remain(?:s|ing)[ ](?:open|to|broken|issues?|work)|still[ ](?:\w+[ ])?(?:wrong|broken|fail\w*|missing
+    | open|needs?|not)|not[ ]yet|for[ ]now|todo|follow.?up|(?:later|next)[ ]commit|known[ ](?:issue|limit\w*))\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+")  # Chinese and Japanese have no spaces
+_CODE_SPAN = re.compile(r"`[^`]*`")
+_LIST_ITEM = re.compile(r"^\s*(?:[-*+•]|\d+[.)]) ", re.MULTILINE)
+
+
+class Publish(Protocol):
+    """Picks the best few of a conversation's reasons for a commit that may go to other people."""
+
+    def __call__(
+        self, conversation_id: str, reasons: Iterable[Reason], commit_hash: str, *, is_shared: bool
+    ) -> list[Reason]: ...
+
+
+def standing_alone(text: str) -> str:
+    """Give the longest run of a quote's sentences that needs no conversation around it. It may be empty."""
+    runs = (run for is_fit, run in groupby(sentences_of(text), key=_is_statement) if is_fit)
+    return max(
+        (" ".join(dropwhile(_LEANS_ON_WHAT_CAME_BEFORE.match, run)) for run in runs), key=len, default=""
+    )
+
+
+def opening_of(body: str) -> str:
+    """Give the first sentences of a commit's body. Empty if it opens with a list, whose items stand apart."""
+    passages = passages_of_commit(_LIST_ITEM.split(body.strip().partition("\n\n")[0])[0])
+    opening = first_sentences(passages[0].text) if passages and not passages[0].is_heading else ""
+    *whole, last = sentences_of(opening) or [""]
+    return " ".join(whole) if last.endswith(":") else opening
+
+
+def first_sentences(paragraph: str) -> str:
+    return sentences_with(paragraph, lambda run: 0)
+
+
+def is_finished_prose(text: str) -> bool:
+    """Tell whether a part of a commit's message is worth a reviewer's time, and ends where it should."""
+    return _is_long_enough(text) and not text.endswith((":", "…")) and not _REPORTS_PROGRESS.search(text)
+
+
+def leaves_open(text: str) -> bool:
+    """Tell whether the words say that something is yet to be done."""
+    return bool(_LEAVES_OPEN.search(text))
+
+
+def without_repeats(offered: Mapping[str, Sequence[Quote]], told: Iterable[str]) -> dict[str, list[Quote]]:
+    """Give each commit its quotes, best first. What several commits are offered goes to the one it fits best.
+
+    A commit's own words go before a conversation's. `told` is what the text has elsewhere.
+    """
+    chosen: dict[str, list[Quote]] = {commit_hash: [] for commit_hash in offered}
+    taken = list(told)
+    pairs = [(commit_hash, quote) for commit_hash, quotes in offered.items() for quote in quotes]
+    pairs.sort(key=lambda pair: (pair[1].reason.speaker != "commit", -pair[1].reason.likelihood))
+    for commit_hash, quote in pairs:
+        text = quote.reason.text
+        beside = " ".join(other.reason.text for other in chosen[commit_hash])
+        if not (_repeats(text, beside, _SAME_UNDER_ONE_COMMIT) or any(_repeats(text, one) for one in taken)):
+            chosen[commit_hash].append(quote)
+            taken.append(text)
+    return chosen
+
+
+def _is_statement(sentence: str) -> bool:
+    """Tell whether a sentence states something, and is no question, aside or pointer into its chat."""
+    prose = _CODE_SPAN.sub("code", sentence)
+    if not _is_long_enough(sentence) or "?" in prose or "？" in prose or prose.endswith((":", "…")):
+        return False
+    if prose.count('"') % 2 or len(sentence) > _LONGEST_SENTENCE:  # it is something pasted, or half of it
+        return False
+    return not any(
+        marks.search(prose) for marks in (_ADDRESSES_SOMEONE, _POINTS_INTO_THE_CHAT, _REPORTS_PROGRESS)
+    )
+
+
+def _is_long_enough(text: str) -> bool:
+    return len(_WORD.findall(text)) >= _FEWEST_WORDS
+
+
+def _repeats(text: str, other: str, share: float = _SAME) -> bool:
+    terms = terms_of(text)
+    return len(terms & terms_of(other)) > share * len(terms)

@@ -106,9 +106,7 @@ def test_what_was_abandoned_is_not_published(repo):
 def test_of_the_removing_commit_only_the_part_about_that_work_is_told(repo):
     cache_chat(repo)
     repo.commit("Cache prices", {"prices.py": CACHED}, at=after(hours=1))
-    body = (
-        "- Sort the report by name.\n- Take `RedisCache` out, since its host was often down."
-    )
+    body = "- Sort the report by name.\n- Take `RedisCache` out, since its host was often down."
     repo.commit(f"Tidy up\n\n{body}", {"prices.py": PLAIN}, at=after(days=1))
     (attempt,) = context()["abandoned"]
     assert attempt["removedBy"].endswith("Tidy up Take `RedisCache` out, since its host was often down.")

@@ -82,9 +82,7 @@ def test_barred_passages_do_not_use_up_the_places(author):
 def test_a_long_branch_stays_short(author):
     for number in range(32):
         word = f"tier{number}"
-        message = (
-            f"Add {word}\n\nIt needs a table, because clause{number}x of law{number}y says so."
-        )
+        message = f"Add {word}\n\nIt needs a table, because clause{number}x of law{number}y says so."
         author.commit(message, {f"{word}.py": rates(word)}, at=after(hours=number))
     text = author.markdown("HEAD~32...HEAD")
     assert len(text.splitlines()) < 75

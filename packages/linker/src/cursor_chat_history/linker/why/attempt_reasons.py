@@ -17,7 +17,7 @@ from cursor_chat_history.linker.why.results import Removal
 from cursor_chat_history.store import Reason, Store
 from cursor_chat_history.store.read.edits import FileAction
 
-_LEAST_LIKELIHOOD = 0.3
+_LEAST_LIKELIHOOD = 0.25
 _ENOUGH_TERMS = 3
 _LONGEST_STEM = 5
 """A longer term is a whole name from the code."""

@@ -24,6 +24,7 @@ _LINES_THAT_ARE_ENOUGH = 6
 _LINES_OF_A_LARGE_ONE = 15
 
 _WORD = re.compile(r"\w+")
+_WORD_OF_LETTERS = re.compile(r"\b[^\W\d]\w*")
 _NAME = re.compile(r"[a-z][A-Z]|[^\W_]_[^\W_]")
 _COMMENT = re.compile(r"\s*(?://|#\s|/?\*|\{/\*|<!--|--\s|\"\"\")")
 _BLOCK_COMMENT = re.compile(r'^[ \t]*(?:\{?/\*.*?\*/|""".*?"""|<!--.*?-->)', re.DOTALL | re.MULTILINE)
@@ -108,10 +109,10 @@ class AbandonedAttempt:
 
     def lives_on_in(self, other: str) -> bool:
         """Tell whether half of its lines are in some other code, as they were or touched up."""
-        own = [set(_WORD.findall(text)) for text in self.key_lines(_MOST_COMPARED)]
+        own = [set(_WORD_OF_LETTERS.findall(text)) for text in self.key_lines(_MOST_COMPARED)]
         own = [words for words in own if len(words) >= _FEWEST_WORDS_COMPARED] or own
         every_word = set().union(*own)
-        others = (set(_WORD.findall(text)) for text in set(other.split("\n")))
+        others = (set(_WORD_OF_LETTERS.findall(text)) for text in set(other.split("\n")))
         near = [words for words in others if len(words & every_word) >= _ALIKE * len(words) > 0]
         kept = sum(
             any(len(words & theirs) >= _ALIKE * max(len(words), len(theirs)) for theirs in near)

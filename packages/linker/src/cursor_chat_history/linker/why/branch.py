@@ -27,6 +27,7 @@ from cursor_chat_history.linker.why.readable_quotes import (
     Publish,
     first_sentences,
     is_finished_prose,
+    is_likely_enough,
     leaves_open,
     opening_of,
     standing_alone,
@@ -45,8 +46,6 @@ _CONVERSATIONS_A_COMMIT = 2
 _FEWEST_SHARED_TERMS = 3
 _LEAST_LEFT = 0.4
 """The share of a commit's lines that the branch must keep, for its reasons to hold still."""
-_LEAST_LIKELIHOOD = 0.45
-"""A poor quote costs more here than in a terminal, since other people read it."""
 _LIKELIHOOD_OF_A_SECOND = 0.65
 _IS_FIXUP = re.compile(r"(?:fixup|squash|amend)! ")
 
@@ -127,7 +126,7 @@ class _QuoteFinder:
         likely = [
             first_sentences(reason.passage)
             for reason in explain(self._store, subject).reasons
-            if reason.likelihood >= _LEAST_LIKELIHOOD and reason.passage != commit.message
+            if is_likely_enough(reason) and reason.passage != commit.message
         ]
         texts = list(filter(is_finished_prose, [opening_of(commit.body), *likely]))
         quotes = [Quote(reason=Reason(text=text, speaker="commit")) for text in texts]
@@ -156,7 +155,7 @@ class _QuoteFinder:
         fit = (
             reason
             for reason in reasons
-            if reason.likelihood >= _LEAST_LIKELIHOOD and work.is_subject_of(standing_alone(reason.text))
+            if is_likely_enough(reason) and work.is_subject_of(standing_alone(reason.text))
         )
         for reason in self._publish(conversation_id, fit, work.commit.commit_hash, is_shared=is_shared):
             yield reason.model_copy(update={"text": standing_alone(reason.text) or reason.text})

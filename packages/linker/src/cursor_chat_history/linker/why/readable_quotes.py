@@ -13,6 +13,8 @@ from cursor_chat_history.linker.reasons.quotes import sentences_of, sentences_wi
 from cursor_chat_history.linker.why.results import Quote
 from cursor_chat_history.store import Reason
 
+_LEAST_LIKELIHOOD = 0.45
+_LEAST_WITH_A_CAUSE = 0.15
 _FEWEST_WORDS = 5
 _LONGEST_SENTENCE = 320
 _SAME = 0.6
@@ -21,17 +23,18 @@ _SAME_UNDER_ONE_COMMIT = 0.35
 
 _ADDRESSES_SOMEONE = re.compile(
     r"""\b(?:you(?:r|.re|.ve|.ll)?|please|let(?:.s|[ ]me|[ ]us)|thanks?|sorry|(?:can|could|should|shall)[ ]we
-    | i(?:.ll|.ve|.m|.d)|i[ ](?:see|think|thought|found|got|need|will|can|should|guess|noticed?|want|was)
+    | i(?:.ll|.ve|.m|.d)|i[ ](?:see|think|thought|found|got|need|will|can|should|guess|mean|noticed?|want|was)
     | my[ ]\w+|we[ ]just|found[ ]it|good[ ](?:catch|point)|think[ ](?:hard\w*|about))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 _POINTS_INTO_THE_CHAT = re.compile(
     r"""\b(?:lines?[ ]~?\d+|(?:fix|issue|option|item|step|comment|finding|point|bug|phase|task)[ ]\#?\d{1,2}\b
-    | actionable|nitpick|(?:this|the|that)[ ](?:feedback|reviewer|suggestion|screenshot)|as[ ]discussed
+    | actionable|nitpick|code[ ]reviews?|review[ ](?:comments?|findings?)|commit[ ][0-9a-f]{7}|worth[ ]an?
+    | (?:this|the|that)[ ](?:feedback|reviewer|suggestion|screenshot)|as[ ]discussed
     | (?:see|shown|mentioned|described)[ ](?:above|below)|(?:this|that|first|second|last)[ ]one|yes
     | is[ ]right|the[ ]user(?:.s|[ ](?:wants|asked|said)))\b
     | \w\.\w+:\d+:|(?<!\S)@[\w.-]+/|https?://
-    | ^\W*(?:suggestion|recommendation|verdict|consider|worth|\d+\W)""",
+    | ^\W*(?:(?:suggestion|recommendation|verdict|consider|wait|valid[ ]point)\b|\d+\W)""",
     re.IGNORECASE | re.VERBOSE,
 )
 _REPORTS_PROGRESS = re.compile(
@@ -47,6 +50,7 @@ _LEAVES_OPEN = re.compile(
     | open|needs?|not)|not[ ]yet|for[ ]now|todo|follow.?up|(?:later|next)[ ]commit|known[ ](?:issue|limit\w*))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
+_GIVES_A_CAUSE = re.compile(r"\b(?:because|so that|otherwise)\b", re.IGNORECASE)
 _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+")  # Chinese and Japanese have no spaces
 _CODE_SPAN = re.compile(r"`[^`]*`")
 _LIST_ITEM = re.compile(r"^\s*(?:[-*+•]|\d+[.)]) ", re.MULTILINE)
@@ -60,6 +64,13 @@ class Publish(Protocol):
     ) -> list[Reason]: ...
 
 
+def is_likely_enough(reason: Reason) -> bool:
+    """Tell whether a reason is worth showing to other people, for whom a poor one costs more than none."""
+    return reason.likelihood >= (
+        _LEAST_WITH_A_CAUSE if _GIVES_A_CAUSE.search(reason.text) else _LEAST_LIKELIHOOD
+    )
+
+
 def standing_alone(text: str) -> str:
     """Give the longest run of a quote's sentences that needs no conversation around it. It may be empty."""
     runs = (run for is_fit, run in groupby(sentences_of(text), key=_is_statement) if is_fit)
@@ -70,8 +81,10 @@ def standing_alone(text: str) -> str:
 
 def opening_of(body: str) -> str:
     """Give the first sentences of a commit's body. Empty if it opens with a list, whose items stand apart."""
-    passages = passages_of_commit(_LIST_ITEM.split(body.strip().partition("\n\n")[0])[0])
-    opening = first_sentences(passages[0].text) if passages and not passages[0].is_heading else ""
+    paragraph = _LIST_ITEM.split(body.strip().partition("\n\n")[0])[0]
+    if all(passage.is_heading for passage in passages_of_commit(paragraph)):  # or it is only trailers
+        return ""
+    opening = first_sentences(" ".join(paragraph.split()))
     *whole, last = sentences_of(opening) or [""]
     return " ".join(whole) if last.endswith(":") else opening
 

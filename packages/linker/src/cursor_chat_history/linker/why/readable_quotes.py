@@ -46,8 +46,9 @@ _LEANS_ON_WHAT_CAME_BEFORE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _LEAVES_OPEN = re.compile(
-    r"""\b(?:remain(?:s|ing)[ ](?:open|to|broken|issues?|work)|still[ ](?:\w+[ ])?(?:wrong|broken|fail\w*|missing
-    | open|needs?|not)|not[ ]yet|for[ ]now|todo|follow.?up|(?:later|next)[ ]commit|known[ ](?:issue|limit\w*))\b""",
+    r"""\b(?:remain(?:s|ing)[ ](?:open|to|broken|issues?|work)|not[ ]yet|for[ ]now|todo|follow.?up
+    | still[ ](?:\w+[ ])?(?:wrong|broken|fail\w*|missing|open|needs?|not)
+    | (?:later|next)[ ]commit|known[ ](?:issue|limit\w*))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 _GIVES_A_CAUSE = re.compile(r"\b(?:because|so that|otherwise)\b", re.IGNORECASE)

@@ -91,7 +91,8 @@ def test_code_that_moved_to_another_file_or_was_mended_at_once_was_not_abandoned
 
 def test_another_projects_attempt_is_not_told(repo, tmp_path):
     other = Repo.create(tmp_path / "other")
-    ClaudeChat(other.path).prompt("Cache the prices for Acme").write(repo.path / "prices.py", CACHED)
+    chat = ClaudeChat(other.path).prompt("Cache Acme's prices in Redis, because each lookup is too slow")
+    chat.write(repo.path / "prices.py", CACHED)
     repo.commit("Add prices", {"prices.py": PLAIN}, at=after(hours=1))
     assert "abandoned" not in context()
     assert len(context(allProjects=True)["abandoned"]) == 1

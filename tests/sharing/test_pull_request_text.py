@@ -69,14 +69,16 @@ def test_of_work_that_was_never_committed_only_the_refusal_leaves(author):
 
 
 def test_barred_passages_do_not_use_up_the_places(author):
-    chat = author.chat().prompt("Add the rates").say(REASON)
+    reason = "Each tax rate must be rounded for the basket, because the provider rejects fractions."
+    chat = author.chat().prompt("Add the rates")
     for host, cause in (("db", "audits need it"), ("vault", "the law says so"), ("erp", "refunds fail")):
         chat.say(f"Each tax rate must be computed for the basket's tier on {host}.corp, because {cause}.")
+    chat.say(reason)
     chat.make("tax.py", rates("tax"))
     author.commit("Add tax", at=after(hours=1))
     for target in ("HEAD", "tax.py", "tax.py:1"):
         text = author.markdown(target)
-        assert (REASON in text, ".corp" in text) == (True, False)
+        assert (reason in text, ".corp" in text) == (True, False)
 
 
 def test_a_long_branch_stays_short(author):

@@ -19,6 +19,7 @@ from cursor_chat_history.store.read.edits import FileAction
 
 _LEAST_LIKELIHOOD = 0.25
 _ENOUGH_TERMS = 3
+_CHIEF_WORDS = 3
 _LONGEST_STEM = 5
 """A longer term is a whole name from the code."""
 _PARAGRAPHS_OF_A_COMMIT = 20
@@ -68,7 +69,8 @@ class AttemptReasons:
 
     def is_named_in(self, removal: Removal) -> bool:
         """Tell whether a commit speaks of the attempt, and did not just happen to rewrite its lines."""
-        if self._lost_terms & terms_of(removal.subject):
+        chief_terms = self._lost_terms & terms_of(" ".join(self._attempt.own_words()[:_CHIEF_WORDS]))
+        if chief_terms & terms_of(f"{removal.subject} {removal.reason}"):
             return True
         return self._is_about_it(Reason(text=removal.reason, speaker="commit"))
 

@@ -64,9 +64,9 @@ class _Work(NamedTuple):
     code: str
     """Its changed lines."""
 
-    def is_subject_of(self, text: str) -> bool:
-        """Tell whether a quote is about this commit. A long conversation speaks of many."""
-        terms = terms_of(text)
+    def is_subject_of(self, reason: Reason) -> bool:
+        """Tell whether a quote from an earlier turn is about this commit, and not about another."""
+        terms = terms_of(standing_alone(reason.text))
         if terms & terms_of(self.commit.message):
             return True
         return len(terms & (terms_of(self.commit.body or "") | terms_of(self.code))) >= _FEWEST_SHARED_TERMS
@@ -138,7 +138,9 @@ class _QuoteFinder:
             turn, reasons, _ = explain(self._store, subject, most=MOST_PASSAGES)
             if turn and turn.undone:
                 continue
-            for reason in self._leaving(conversation_id, reasons, work, is_shared=False):
+            start = (turn and turn.prompt_number) or 0
+            about = [one for one in reasons if (one.message_number or 0) >= start or work.is_subject_of(one)]
+            for reason in self._leaving(conversation_id, about, work, is_shared=False):
                 yield Quote(reason=reason, is_earlier=(reason.message_number or 0) < subject.message_number)
 
     def _in_notes(self, work: _Work) -> Iterator[Quote]:
@@ -152,11 +154,7 @@ class _QuoteFinder:
         self, conversation_id: str, reasons: Sequence[Reason], work: _Work, *, is_shared: bool
     ) -> Iterator[Reason]:
         """Give the best that may leave, cut to what stands alone. The rule sees each of them uncut."""
-        fit = (
-            reason
-            for reason in reasons
-            if is_likely_enough(reason) and work.is_subject_of(standing_alone(reason.text))
-        )
+        fit = (reason for reason in reasons if is_likely_enough(reason) and standing_alone(reason.text))
         for reason in self._publish(conversation_id, fit, work.commit.commit_hash, is_shared=is_shared):
             yield reason.model_copy(update={"text": standing_alone(reason.text) or reason.text})
 

@@ -11,11 +11,12 @@ from cursor_chat_history.linker.git.checkouts import Located
 from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.linking.evidence import CLOCK_SLACK_MS
 from cursor_chat_history.linker.reasons.giving_up import gives_up
+from cursor_chat_history.linker.reasons.passages import terms_of
 from cursor_chat_history.linker.reasons.subject import CommitMessage
 from cursor_chat_history.linker.reasons.turns import read_turn
 from cursor_chat_history.linker.stored_repositories import commits_changing
 from cursor_chat_history.linker.why.attempt_reasons import AttemptReasons
-from cursor_chat_history.linker.why.attempts import AbandonedAttempt, attempts_in
+from cursor_chat_history.linker.why.attempts import AbandonedAttempt, attempts_in, is_name
 from cursor_chat_history.linker.why.commit_lookup import described_commits
 from cursor_chat_history.linker.why.fate import ConversationFates
 from cursor_chat_history.linker.why.lines import file_conversation
@@ -118,7 +119,9 @@ class AbandonedWork:
             title=file_conversation(self.store, Involvement(edit.conversation_id)).conversation.title,
             time=from_ms(edit.time),
             fate=fate,
-            code=shortened(loss.line, CODE_SHOWN),
+            code=shortened(
+                loss.line if loss.was_committed else _line_named(attempt, why) or loss.line, CODE_SHOWN
+            ),
             tried=tried if tried and not (why and why.passage == tried.passage) else None,
             why=why,
             why_in=said_by if why and said_by != edit.conversation_id else None,
@@ -159,8 +162,15 @@ def _is_explained(told: Abandoned, attempt: AbandonedAttempt, said: AttemptReaso
         return True
     if told.removal:
         return said.is_named_in(told.removal) or attempt.is_large
-    asked_by = told.tried.speaker if told.tried else None
+    asked_by = told.tried.speaker if told.tried and not attempt.is_test else None
     return asked_by == "user" or (asked_by == "plan" and attempt.is_large)
+
+
+def _line_named(attempt: AbandonedAttempt, why: Reason | None) -> str | None:
+    """Give the line that has a name from the words with which an attempt was given up, if they have one."""
+    said = terms_of(why.text) if why else frozenset()
+    names = (word for word in attempt.own_words() if is_name(word) and word.lower() in said)
+    return next(map(attempt.line_with, names), None)
 
 
 def _round_robin(ranked: list[AbandonedAttempt]) -> list[AbandonedAttempt]:

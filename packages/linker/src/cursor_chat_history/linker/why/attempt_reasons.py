@@ -69,8 +69,10 @@ class AttemptReasons:
 
     def is_named_in(self, removal: Removal) -> bool:
         """Tell whether a commit speaks of the attempt, and did not just happen to rewrite its lines."""
-        chief_terms = self._lost_terms & terms_of(" ".join(self._attempt.own_words()[:_CHIEF_WORDS]))
-        if chief_terms & terms_of(f"{removal.subject} {removal.reason}"):
+        chief_terms = terms_of(" ".join(self._attempt.own_words()[:_CHIEF_WORDS]))
+        if chief_terms & self._lost_terms & terms_of(f"{removal.subject} {removal.reason}"):
+            return True
+        if gives_up(removal.subject) and self._terms & terms_of(removal.subject):
             return True
         return self._is_about_it(Reason(text=removal.reason, speaker="commit"))
 
@@ -98,6 +100,8 @@ class AttemptReasons:
 
     def _is_against_it(self, reason: Reason) -> bool:
         """Tell whether a quote finds fault with the attempt. An agent says so much that it must name it."""
+        if reason.speaker == "thinking" or reason.text.endswith(":"):  # it only weighs up, or leads in
+            return False
         if not gives_up(reason.text):
             return bool(reason.before_change) and self._attempt.own_words()[0] in reason.text
         return self._is_about_it(reason) if reason.speaker == "user" else self._has_lost_name(reason)

@@ -31,6 +31,7 @@ _BLOCK_COMMENT = re.compile(r'^[ \t]*(?:\{?/\*.*?\*/|""".*?"""|<!--.*?-->)', re.
 _SENTENCE = re.compile(r"""[^"'`#=/]{0,200}?(?:\b[a-z]+,? ){6}""")  # an edit may begin inside a comment
 _DEFINES = re.compile(r"\b(?:def|class|func|function|fn|fun|type|interface|struct|enum)\b")
 _DEBUGS = re.compile(r"debug|console\.log|breakpoint\(|\bprint(?:f|ln)?\(|\.stderr\b", re.IGNORECASE)
+_TEST_FILE = re.compile(r"(?:^|[/_.])(?:tests?|spec)[/_.]")
 _PROSE_FILES = (".md", ".mdx", ".rst", ".txt", ".adoc")
 
 
@@ -77,6 +78,10 @@ class AbandonedAttempt:
         return len(self.code) < _LINES_THAT_ARE_ENOUGH and len(self.own_words()) < _FEWEST_NAMES
 
     @property
+    def is_test(self) -> bool:
+        return bool(_TEST_FILE.search(self.edits[0].path))
+
+    @property
     def is_for_debugging(self) -> bool:
         return sum(bool(_DEBUGS.search(text)) for text in self.code) * 3 > len(self.code)
 
@@ -90,8 +95,7 @@ class AbandonedAttempt:
         defined = {word for text in self.code if _DEFINES.search(text) for word in _WORD.findall(text)}
 
         def rank(word: str) -> tuple[bool, bool, int]:
-            is_name = bool(_NAME.search(word))
-            return not is_name, word not in defined, -counts[word]
+            return not is_name(word), word not in defined, -counts[word]
 
         return sorted((word for word in counts if len(word) > 3 and not word[0].isdigit()), key=rank)
 
@@ -145,6 +149,11 @@ def attempts_in(edits: Sequence[FileAction], text_now: str) -> list[AbandonedAtt
         attempt.lines |= gone
         attempt.lost_words |= set(_WORD.findall("\n".join(gone.values()))) - words_now
     return [attempt for attempt in attempts.values() if attempt.own_words() and not attempt.is_for_debugging]
+
+
+def is_name(word: str) -> bool:
+    """Tell whether a word is made of several, as names in code are."""
+    return bool(_NAME.search(word))
 
 
 def _lines_as_written(edit: FileAction) -> dict[str, str]:

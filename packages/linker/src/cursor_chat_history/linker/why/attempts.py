@@ -112,7 +112,7 @@ class AbandonedAttempt:
         ]
 
     def lives_on_in(self, other: str) -> bool:
-        """Tell whether half of its lines are in some other code, as they were or touched up."""
+        """Tell whether most of its lines are in some other code, as they were or touched up."""
         own = [set(_WORD_OF_LETTERS.findall(text)) for text in self.key_lines(_MOST_COMPARED)]
         own = [words for words in own if len(words) >= _FEWEST_WORDS_COMPARED] or own
         every_word = set().union(*own)
@@ -122,7 +122,7 @@ class AbandonedAttempt:
             any(len(words & theirs) >= _ALIKE * max(len(words), len(theirs)) for theirs in near)
             for words in own
         )
-        return kept * 2 >= len(own)
+        return kept * 2 > len(own)
 
 
 def attempts_in(edits: Sequence[FileAction], text_now: str) -> list[AbandonedAttempt]:

@@ -1,14 +1,10 @@
-"""Judging words by their phrases: whether they tell what the code cannot, and whether they give work up.
+"""Judging words by their phrases: whether they tell what the code cannot.
 
 What the code cannot tell is a cause, a constraint, a fault, or a way that was not taken.
 """
 
 import re
-from collections.abc import Sequence
 
-from cursor_chat_history.linker.reasons.passages import passages_of, terms_of
-from cursor_chat_history.linker.reasons.quotes import as_text, sentences_with
-from cursor_chat_history.linker.reasons.turns import SpokenMessage
 from cursor_chat_history.store import Reason
 from cursor_chat_history.store.marks import has_mark
 
@@ -40,19 +36,6 @@ _FAULT = _phrases(
     r"too (?:slow|late|early|long|short|many|large|much)",
 )
 _OTHER_WAY = _phrases(r"instead of|rather than|no longer|we tried|rejected|not needed|no need")
-_GIVES_UP = _phrases(
-    r"^\W*no(?:pe)?|revert\w*|undo|roll(?:ed|ing)? ?back|back out|scrap\w*|abandon\w*|get rid of|go back to",
-    r"(?:drop|remove|forget) (?:that|this|it|the)",
-    r"(?:different|another|simpler|better|wrong) (?:approach|way|design)",
-    r"over.?(?:kill|engineer\w*|complicat\w*)|too (?:complex|complicated|slow|fragile|risky|much)",
-    r"(?:won.t|doesn.t|didn.t|does not|will not|can.t) work|(?:don.t|do not) (?:want|need|like|use)",
-    r"instead|rather than|not needed|no longer|unnecessary|redundant",
-)
-_TAKES_BACK = re.compile(
-    r"\b(?:revert\w*|undo|roll(?:ed|ing)? ?back|back (?:that|it) out|scrap\w*|abandon\w*|discard\w*"
-    r"|(?:drop|forget|shelve|park) (?:that|this|it)|(?:don.t|not|won.t|never) (?:merge|ship)\w*)\b",
-    re.IGNORECASE,
-)
 # What a run of the tests showed, and the state of the work, say nothing of the code.
 _PROGRESS = _phrases(
     r"tests? (?:now |all |still )?(?:pass(?:es|ed|ing)?|(?:is|are) (?:now )?(?:passing|green))",
@@ -69,7 +52,6 @@ _REPORTS = re.compile(
 )
 _NOT_PROSE = re.compile(r"""`[^`]*`|"[^"]*"|\S*\w/\w\S*""")
 _FEWEST_WORDS = 5
-_FEWEST_SHARED_TERMS = 2
 
 
 def worth_of(reason: Reason) -> int:
@@ -93,30 +75,3 @@ def worth_of(reason: Reason) -> int:
     kinds = ((_CAUSE, 2), (_CONSTRAINT, 2), (_FAULT, 2), (_OTHER_WAY, 1))
     worth = sum(points for phrases, points in kinds if phrases.search(prose))
     return worth + is_users if worth else 0
-
-
-def gives_up(text: str) -> bool:
-    """Tell whether the words turn away from something that was tried."""
-    return bool(_GIVES_UP.search(_NOT_PROSE.sub("", text)))
-
-
-def words_of_giving_up(later: Sequence[SpokenMessage], code: str) -> Reason | None:
-    """Find the words with which work was given up when no edit took it out: a rewind, say, or a checkout.
-
-    Only words that plainly take work back count, since no edit ties them to it.
-    """
-    about = terms_of(code)
-    for passage in passages_of(later):
-        is_about_it = len(terms_of(passage.text) & about) >= _FEWEST_SHARED_TERMS
-        takes_back = bool(_TAKES_BACK.search(passage.text))
-        if passage.speaker == "user":
-            counts = takes_back or (is_about_it and gives_up(passage.text))
-        else:
-            counts = takes_back and is_about_it
-        if counts:
-            whole = as_text(passage)
-            text = sentences_with(whole, lambda run: bool(_TAKES_BACK.search(run)) or gives_up(run))
-            return Reason(
-                text=text, speaker=passage.speaker, message_number=passage.message.number, passage=whole
-            )
-    return None

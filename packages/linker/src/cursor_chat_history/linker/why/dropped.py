@@ -117,7 +117,7 @@ class _BranchAttempts:
             is_refusal = quote and quote.reason.speaker == "user" and gives_up(quote.reason.text)
             return DroppedWork(what=None, path=path, why=quote) if is_refusal else None
         removal = said.removal(CommitMessage.of(self._commits[loss.removed_in]))
-        if not (quote or removal.reason):
+        if not (quote or (removal.reason and said.is_named_in(removal))):
             return None
         return DroppedWork(what=shortened(loss.line, CODE_SHOWN), path=path, removal=removal, why=quote)
 
@@ -129,10 +129,9 @@ class _BranchAttempts:
         paths = {path for commit in self._commits.values() for path in commit.changed_files}
         for key, written in self._written.items():
             links = conversation_links(self._store, key)
-            others = (
-                one for link in links if link.commit_hash not in self._commits for one in link.message_numbers
-            )
-            first = max((number for number in others if number < min(written)), default=0) + 1
+            others = [link.message_numbers for link in links if link.commit_hash not in self._commits]
+            earlier = (number for numbers in others for number in numbers if number < min(written))
+            first = max(earlier, default=0) + 1
             for edit in edits_of_conversation(self._store, key):
                 if edit.path in paths and first <= (edit.message_number or 0) <= max(written):
                     yield edit

@@ -5,6 +5,7 @@ It tells of the branch as its last commit has it. So work that a later commit re
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from cursor_chat_history.linker.git.checkouts import Checkout
@@ -31,10 +32,11 @@ from cursor_chat_history.linker.why.readable_quotes import (
     leaves_open,
     opening_of,
     standing_alone,
+    tells_why_alone,
     without_repeats,
 )
 from cursor_chat_history.linker.why.results import BranchSummary, CommitSummary, Quote
-from cursor_chat_history.store import CommitRow, Reason, Store
+from cursor_chat_history.store import CommitRow, ConversationRow, LinkedConversation, Reason, Store
 from cursor_chat_history.store.checksums import checksum_of
 
 _MOST_SOUGHT = 24
@@ -43,6 +45,7 @@ _MOST_EXPLAINED = 10
 _SHORT_BRANCH = 6
 """A branch that has more explained commits than this gets one reason for each, and not two."""
 _CONVERSATIONS_A_COMMIT = 2
+_EDITS_TRIED = 3
 _FEWEST_SHARED_TERMS = 3
 _LEAST_LEFT = 0.4
 """The share of a commit's lines that the branch must keep, for its reasons to hold still."""
@@ -133,45 +136,58 @@ class _QuoteFinder:
         return quotes, any(text in likely for text in texts)
 
     def _in_conversations(self, work: _Work) -> Iterator[Quote]:
-        for conversation_id, subject in self._subjects_in_conversations(work).items():
-            self.subjects.append(subject)
-            turn, reasons, _ = explain(self._store, subject, most=MOST_PASSAGES)
-            if turn and turn.undone:
-                continue
-            start = (turn and turn.prompt_number) or 0
-            about = [one for one in reasons if (one.message_number or 0) >= start or work.is_subject_of(one)]
-            for reason in self._leaving(conversation_id, about, work, is_shared=False):
-                yield Quote(reason=reason, is_earlier=(reason.message_number or 0) < subject.message_number)
+        """Quote the conversations that wrote the most, each for the first of its edits that has a reason."""
+        for item in own_conversations(self._store, work.commit)[:_CONVERSATIONS_A_COMMIT]:
+            for subject in islice(self._subjects_of(item, work), _EDITS_TRIED):
+                reasons = self._fit_reasons(subject, work)
+                for reason in self._leaving(item.conversation, reasons, work):
+                    is_earlier = (reason.message_number or 0) < subject.message_number
+                    yield Quote(reason=reason, is_earlier=is_earlier)
+                if reasons:  # even if none left: another must not go in the stead of one that was dropped
+                    break
 
     def _in_notes(self, work: _Work) -> Iterator[Quote]:
         for item in shared_in_commit(self._store, self._shared, work.commit) if self._shared else ():
-            row = item.conversation
-            for reason in self._leaving(row.conversation_id, item.reasons or (), work, is_shared=True):
+            reasons = list(filter(tells_why_alone, item.reasons or ()))
+            for reason in self._leaving(item.conversation, reasons, work):
                 # A note does not say which side of the edit a quote is from.
-                yield Quote(reason=reason, shared_by=row.shared_by, is_earlier=True)
+                yield Quote(reason=reason, shared_by=item.conversation.shared_by, is_earlier=True)
 
-    def _leaving(
-        self, conversation_id: str, reasons: Sequence[Reason], work: _Work, *, is_shared: bool
-    ) -> Iterator[Reason]:
-        """Give the best that may leave, cut to what stands alone. The rule sees each of them uncut."""
-        fit = (reason for reason in reasons if is_likely_enough(reason) and standing_alone(reason.text))
-        for reason in self._publish(conversation_id, fit, work.commit.commit_hash, is_shared=is_shared):
-            yield reason.model_copy(update={"text": standing_alone(reason.text) or reason.text})
-
-    def _subjects_in_conversations(self, work: _Work) -> dict[str, Subject]:
-        """Make a subject for each of the conversations that wrote the most of what is left, by their ids."""
+    def _subjects_of(self, item: LinkedConversation, work: _Work) -> Iterator[Subject]:
+        """Make a subject for each of a conversation's edits, by how much the branch keeps of it."""
         replaced = set(map(checksum_of, work.replaced))
         left = [
             lines._replace(checksums=[one for one in lines.checksums if one not in replaced])
             for lines in lines_of_commit(self._store, work.commit.commit_hash)
+            if lines.conversation_id == item.conversation.conversation_id
         ]
-        message = CommitMessage.of(work.commit)
-        subjects = {}
-        for item in own_conversations(self._store, work.commit)[:_CONVERSATIONS_A_COMMIT]:
-            subject = subject_of_part(self._store, item, message, left)
-            if subject:
-                subjects[item.conversation.conversation_id] = subject
-        return subjects
+        while subject := subject_of_part(self._store, item, CommitMessage.of(work.commit), left):
+            self.subjects.append(subject)
+            yield subject
+            others = [lines for lines in left if lines.message_number != subject.message_number]
+            if not 0 < len(others) < len(left):
+                return
+            left = others
+
+    def _fit_reasons(self, subject: Subject, work: _Work) -> list[Reason]:
+        """List the reasons that a reviewer could read under this commit, best first."""
+        turn, reasons, _ = explain(self._store, subject, most=MOST_PASSAGES)
+        if turn is None or turn.undone:
+            return []
+        return [
+            reason
+            for reason in filter(is_likely_enough, reasons)
+            if reason.speaker != "thinking" and tells_why_alone(reason)
+            if (reason.message_number or 0) >= (turn.prompt_number or 0) or work.is_subject_of(reason)
+        ]
+
+    def _leaving(self, row: ConversationRow, reasons: Sequence[Reason], work: _Work) -> Iterator[Reason]:
+        """Give the best that may leave, cut to what stands alone. The rule sees each of them uncut."""
+        is_shared = bool(row.shared_by)
+        for reason in self._publish(
+            row.conversation_id, reasons, work.commit.commit_hash, is_shared=is_shared
+        ):
+            yield reason.model_copy(update={"text": standing_alone(reason.text) or reason.text})
 
 
 def _works(commits: Sequence[CommitRow], diffs: dict[str, Diff]) -> list[_Work]:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import dropwhile, groupby
 from typing import Protocol
 
+from cursor_chat_history.linker.reasons.model import fitted_model
 from cursor_chat_history.linker.reasons.passages import passages_of_commit, terms_of
 from cursor_chat_history.linker.reasons.quotes import sentences_of, sentences_with
 from cursor_chat_history.linker.why.results import Quote
@@ -15,6 +16,10 @@ from cursor_chat_history.store import Reason
 
 _LEAST_LIKELIHOOD = 0.45
 _LEAST_WITH_A_CAUSE = 0.15
+_LEAST_ODDS_OF_A_PERSON = -1.8
+_LEAST_ODDS_OF_AN_AGENT = -1.15
+"""As logarithms, by the wording alone. An agent says far more that only sounds like a reason."""
+_WORDS_OF_A_REASON = 10
 _FEWEST_WORDS = 5
 _LONGEST_SENTENCE = 320
 _SAME = 0.6
@@ -41,7 +46,7 @@ _REPORTS_PROGRESS = re.compile(
     r"\btests? (?:now |all |still )?(?:pass|are (?:passing|green))|^(?:verified|tested|done)\b", re.IGNORECASE
 )
 _LEANS_ON_WHAT_CAME_BEFORE = re.compile(
-    r"""\W*(?:it|its|this|that|these|those|they|both|same|so|but|however|and|also|or|then|yes|no,|ok|okay|hm+
+    r"""\(|\W*(?:it|its|this|that|these|those|they|both|same|so|but|however|and|also|or|then|yes|no,|ok|okay|hm+
     | now|actually|instead|additionally|for[ ]example|based[ ]on|the[ ](?:other|second|first|same))(?!\w)""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -70,6 +75,15 @@ def is_likely_enough(reason: Reason) -> bool:
     return reason.likelihood >= (
         _LEAST_WITH_A_CAUSE if _GIVES_A_CAUSE.search(reason.text) else _LEAST_LIKELIHOOD
     )
+
+
+def tells_why_alone(reason: Reason) -> bool:
+    """Tell whether what stands alone of a conversation's reason still reads as one."""
+    text = standing_alone(reason.text)
+    if _GIVES_A_CAUSE.search(text):
+        return True
+    least = _LEAST_ODDS_OF_A_PERSON if reason.speaker == "user" else _LEAST_ODDS_OF_AN_AGENT
+    return len(_WORD.findall(text)) >= _WORDS_OF_A_REASON and fitted_model().wording(text).tells_why >= least
 
 
 def standing_alone(text: str) -> str:

@@ -197,8 +197,9 @@ def test_what_is_said_after_a_files_private_passage_stays(team, author, see):
 
 
 @pytest.mark.parametrize("form", ["sqlite", "json"])
-def test_the_other_machine_knows_as_much_after_an_import(team, author, client, form):
-    chat = author.chat().prompt(BID).shell("cat ../client/bid.py").finish("Done.").prompt(REASON).say("Well.")
+def test_the_other_machine_knows_as_much_after_an_import(team, author, form):
+    # The other machine knows that project only by its path, and a temporary one would be nobody's.
+    chat = author.chat().prompt(BID).read("/srv/client/bid.py").finish("Done.").prompt(REASON).say("Well.")
     commit_rates(author, chat.tool("Read", {"file_path": str(chat.cwd / "gone.md")}, NOTES).say(REPEATED))
     author.run("export", "-o", author.home / "history.json")
     carried = author.home.rename(author.home.with_name("carried"))

@@ -14,7 +14,7 @@ from cursor_chat_history.linker.reasons.quotes import sentences_of, sentences_wi
 from cursor_chat_history.linker.why.results import Quote
 from cursor_chat_history.store import Reason
 
-_LEAST_LIKELIHOOD = 0.45
+_LEAST_LIKELIHOOD = 0.5
 _LEAST_WITH_A_CAUSE = 0.15
 _LEAST_ODDS_OF_A_PERSON = -1.8
 _LEAST_ODDS_OF_AN_AGENT = -1.15
@@ -29,7 +29,7 @@ _SAME_UNDER_ONE_COMMIT = 0.35
 _ADDRESSES_SOMEONE = re.compile(
     r"""\b(?:you(?:r|.re|.ve|.ll)?|please|let(?:.s|[ ]me|[ ]us)|thanks?|sorry|(?:can|could|should|shall)[ ]we
     | i(?:.ll|.ve|.m|.d)|i[ ](?:see|think|thought|found|got|need|will|can|should|guess|mean|noticed?|want|was)
-    | my[ ]\w+|we[ ]just|found[ ]it|good[ ](?:catch|point)|think[ ](?:hard\w*|about))\b""",
+    | my[ ]\w+|we[ ]just|found[ ]it|good[ ](?:catch|point|idea)|think[ ](?:hard\w*|about))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 _POINTS_INTO_THE_CHAT = re.compile(
@@ -47,7 +47,8 @@ _REPORTS_PROGRESS = re.compile(
 )
 _LEANS_ON_WHAT_CAME_BEFORE = re.compile(
     r"""\(|\W*(?:it|its|this|that|these|those|they|both|same|so|but|however|and|also|or|then|yes|no,|ok|okay|hm+
-    | now|actually|instead|additionally|for[ ]example|based[ ]on|the[ ](?:other|second|first|same))(?!\w)""",
+    | now|actually|basically|as[ ]expected
+    | instead|additionally|for[ ]example|based[ ]on|the[ ](?:other|second|first|same))(?!\w)""",
     re.IGNORECASE | re.VERBOSE,
 )
 _LEAVES_OPEN = re.compile(

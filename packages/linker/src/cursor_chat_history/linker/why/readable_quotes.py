@@ -16,9 +16,8 @@ from cursor_chat_history.store import Reason
 
 _LEAST_LIKELIHOOD = 0.5
 _LEAST_WITH_A_CAUSE = 0.15
-_LEAST_ODDS_OF_A_PERSON = -1.8
-_LEAST_ODDS_OF_AN_AGENT = -1.15
-"""As logarithms, by the wording alone. An agent says far more that only sounds like a reason."""
+_LEAST_BY_WORDING = 0.25
+"""How likely the words that are left must be, on their own, both to be a reason and to tell why."""
 _WORDS_OF_A_REASON = 10
 _FEWEST_WORDS = 5
 _LONGEST_SENTENCE = 320
@@ -83,8 +82,10 @@ def tells_why_alone(reason: Reason) -> bool:
     text = standing_alone(reason.text)
     if _GIVES_A_CAUSE.search(text):
         return True
-    least = _LEAST_ODDS_OF_A_PERSON if reason.speaker == "user" else _LEAST_ODDS_OF_AN_AGENT
-    return len(_WORD.findall(text)) >= _WORDS_OF_A_REASON and fitted_model().wording(text).tells_why >= least
+    if len(_WORD.findall(text)) < _WORDS_OF_A_REASON:
+        return False
+    wording = fitted_model().wording(text)
+    return min(wording.is_reason, wording.tells_why) >= _LEAST_BY_WORDING
 
 
 def standing_alone(text: str) -> str:

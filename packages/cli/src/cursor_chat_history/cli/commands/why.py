@@ -44,12 +44,15 @@ def why(
     asked = Target.parse(target, os.getcwd())
     asking = Asking.of(ask, ask_with, ask_again, ask_timeout)
     with session.refreshed(asked.folder) as history:
+        is_for_others = format_ == "markdown" and not as_json
         if asking:
             from cursor_chat_history.linker.ask.plan import subjects_in
 
-            usual = history.why(asked, limit, with_history=with_history)
-            asking.about(history, subjects_in(usual), asked.folder)
-        if format_ == "markdown" and not as_json:
+            answer_to = history.why_for_others if is_for_others else history.why
+            usual = answer_to(asked, limit, with_history=with_history)
+            subjects = subjects_in(usual.context if isinstance(usual, FileAnswer) else usual)
+            asking.about(history, subjects, asked.folder)
+        if is_for_others:
             _print_markdown(history, asked, limit, with_history)
             return
         answer = history.why(asked, limit, with_history=with_history)

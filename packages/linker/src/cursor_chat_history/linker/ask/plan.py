@@ -18,8 +18,7 @@ from cursor_chat_history.linker.reasons.explain import candidates
 from cursor_chat_history.linker.reasons.subject import Subject
 from cursor_chat_history.linker.results import Progress
 from cursor_chat_history.linker.stored_repositories import find_repository
-from cursor_chat_history.linker.why.file import FileAnswer
-from cursor_chat_history.linker.why.results import RangeConversations
+from cursor_chat_history.linker.why.results import BranchSummary, FileContext, RangeConversations
 from cursor_chat_history.store import CommitConversations, Store
 from cursor_chat_history.store.sqlite import read
 from cursor_chat_history.store.words import counted
@@ -129,14 +128,18 @@ def plan_asking(
     return plan
 
 
-def subjects_in(answer: FileAnswer | CommitConversations | RangeConversations) -> list[Subject]:
+def subjects_in(
+    answer: FileContext | CommitConversations | RangeConversations | BranchSummary,
+) -> list[Subject]:
     """List what an answer of `why` sought its reasons for."""
-    if not isinstance(answer, FileAnswer):
+    if isinstance(answer, BranchSummary):
+        return answer.subjects
+    if not isinstance(answer, FileContext):
         return [subject for item in answer.conversations for subject in item.subjects]
-    context = answer.context
-    groups = [origin.subjects for origin in context.lines or ()]
-    groups += [change.subjects for change in context.history or ()]
-    groups += [item.subjects for item in context.conversations]
+    groups = [origin.subjects for origin in answer.lines or ()]
+    groups += [change.subjects for change in answer.history or ()]
+    groups += [item.subjects for item in answer.conversations]
+    groups += [attempt.subjects for attempt in answer.abandoned or ()]
     return [subject for group in groups for subject in group]
 
 

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from cursor_chat_history.linker.reasons.choices import stored_choice
-from cursor_chat_history.linker.reasons.rank import Ranking
+from cursor_chat_history.linker.reasons.rank import Ranking, describes_earlier_code
 from cursor_chat_history.linker.reasons.subject import Subject
 from cursor_chat_history.linker.reasons.turns import (
     SpokenMessage,
@@ -65,7 +65,11 @@ def candidates(store: Store, subject: Subject, count: int) -> list[Reason]:
 
 def with_shared_first(shared: Sequence[Reason], own: Sequence[Reason]) -> list[Reason]:
     """Put a teammate's quotes before the reasons from the commit's message, which a note leaves out."""
-    return [*shared, *own][:MOST_REASONS]
+    marked = (
+        reason.model_copy(update={"before_change": describes_earlier_code(reason.text) or None})
+        for reason in shared
+    )
+    return [*marked, *own][:MOST_REASONS]
 
 
 def _said_of(store: Store, subject: Subject) -> list[SpokenMessage]:

@@ -67,9 +67,13 @@ class Ranking:
         if first is None:
             return []
         further = [
-            row for row in rows if row is not first and row.chances.reason + row.chances.subject >= floors.relevant
+            row
+            for row in rows
+            if row is not first and row.chances.reason + row.chances.subject >= floors.relevant
         ]
-        return self._with_problem_first(list(islice(self._quoted([self._own_item_or(first), *further]), most)))
+        return self._with_problem_first(
+            list(islice(self._quoted([self._own_item_or(first), *further]), most))
+        )
 
     def passages(self, quoted: Sequence[Reason] = ()) -> Iterator[Reason]:
         """Quote every passage, best first, other than those that repeat one of `quoted`."""
@@ -125,7 +129,10 @@ class Ranking:
             return best
         for row in self._rows:
             other = self._passages[row.position]
-            is_beside = other.is_listed and (other.message, other.heading) == (passage.message, passage.heading)
+            is_beside = other.is_listed and (other.message, other.heading) == (
+                passage.message,
+                passage.heading,
+            )
             if is_beside and (row.signals.names_own or row.signals.has_own_number):
                 return row._replace(chances=row.chances._replace(reason=best.chances.reason))
         return best

@@ -151,11 +151,7 @@ class Measurer:
         self._most_own_words = max(own_words.values(), default=0) + 0.05
         self._best_in_message = self._best_by_message({index: self._like_code(index) for index in own_words})
         self._closest_item = self._best_by_message(
-            {
-                index: alike
-                for index, alike in own_words.items()
-                if sources.passages[index].is_listed
-            }
+            {index: alike for index, alike in own_words.items() if sources.passages[index].is_listed}
         )
         in_commit = range(sources.said_count, len(sources.passages))
         self._commit_paragraph = max(in_commit, key=self._like_code, default=None)
@@ -202,7 +198,8 @@ class Measurer:
             like_commit=0 if in_commit else self._like_other(index, self._commit_paragraph),
             like_leaders=self._like_leaders(index),
             previous_like_code=self._like_code(index - 1) if passage.position else 0,
-            best_of_message=self._like_code(index) / (self._best_in_message.get(passage.message.number, 1) + 0.1),
+            best_of_message=self._like_code(index)
+            / (self._best_in_message.get(passage.message.number, 1) + 0.1),
             promise=self._list.promise(index) / (max(self._leaders.values(), default=0) + 0.1),
             near_in_turns=self._list.near_in_turns(index),
             near_in_passages=self._list.near_in_passages(index),

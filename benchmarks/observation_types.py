@@ -48,7 +48,6 @@ def without_commit_messages(turn: WorkTurn) -> WorkTurn:
     return replace(
         turn,
         commit_subjects=[],
-        shared_subjects=[],
         commit_messages=[],
         replies=[QUOTED_MESSAGE.sub("", reply) for reply in turn.replies],
         closing_words=QUOTED_MESSAGE.sub("", turn.closing_words),

@@ -57,20 +57,20 @@ def test_each_folder_gets_the_part_of_the_report_that_is_about_it(repo, chat, re
     assert rows(repo, "web") == ["Added a holiday banner"]
 
 
-def test_a_folder_that_the_commits_subject_is_not_about_is_told_of_by_its_lines(repo, chat):
+def test_a_folder_that_the_commits_subject_is_not_about_has_no_row(repo, chat):
     edit(repo, chat, "cart/sum.py", ROUNDING)
     edit(repo, chat, "web/top.py", BANNER)
     chat.shell("git commit -am x", "[main 1a2b3c4] fix: round the price of each cart line").finish("Done.")
     generate(repo)
     assert rows(repo, "cart") == ["Rounded the price of each cart line"]
-    assert rows(repo, "web") == ["Added show_banner to top.py"]
+    assert rows(repo, "web") == []
 
 
 def test_a_folder_of_tests_is_not_said_to_have_the_work_that_they_test(repo, chat):
     edit(repo, chat, "tests/test_sum.py", ROUNDING.replace("def ", "def test_"))
     chat.shell("git commit -am x", "[main 1a2b3c4] fix: round the price of each cart line").finish("Done.")
     generate(repo)
-    assert rows(repo, "tests") == ["Added test_round_total to test_sum.py"]
+    assert rows(repo, "tests") == ["Updated test_sum.py"]
 
 
 def test_a_turn_that_amends_a_commit_is_not_named_after_the_earlier_work(repo, chat):
@@ -79,7 +79,7 @@ def test_a_turn_that_amends_a_commit_is_not_named_after_the_earlier_work(repo, c
     edit(repo, chat.prompt("More"), "web/top.py", BANNER)
     chat.shell("git commit -a --amend", "[main 2b3c4d5] Round each cart line").finish("Done.")
     generate(repo)
-    assert rows(repo, "web") == ["Added show_banner to top.py"]
+    assert rows(repo, "web") == []
 
 
 @pytest.mark.parametrize(
@@ -94,43 +94,47 @@ def test_a_turn_that_amends_a_commit_is_not_named_after_the_earlier_work(repo, c
         f"Replaced the old way of working out the cart total of each line {'again ' * 9}since then with x.",
     ],
 )
-def test_remarks_questions_and_half_sentences_give_way_to_what_the_lines_show(repo, chat, report):
+def test_remarks_questions_and_half_sentences_are_no_titles(repo, chat, report):
     edit(repo, chat, "cart/sum.py", ROUNDING).finish(report)
     generate(repo)
-    assert rows(repo, "cart") == ["Added round_total to sum.py"]
+    assert rows(repo, "cart") == ["Updated sum.py"]
 
 
-def test_what_was_announced_and_then_refused_has_no_row(repo, chat):
+def test_what_was_refused_has_no_row(repo, chat):
     chat.say("Let me remove the rounding of each cart line price.").edit("cart/sum.py", "a", "b", failed=True)
     chat.shell("rm web/top.py", "The user doesn't want to proceed with this tool use.", failed=True)
     edit(repo, chat, "cart/sum.py", ROUNDING).finish("Done.")
     assert [file["path"] for file in generate(repo)] == ["cart/CLAUDE.md"]
-    assert rows(repo, "cart") == ["Added round_total to sum.py"]
+    assert rows(repo, "cart") == ["Updated sum.py"]
 
 
-def test_what_was_announced_and_then_done_names_the_row(repo, chat):
-    chat.say("Now let me reject an empty basket with an error:")
+def test_the_heading_of_an_accepted_plan_names_the_work(repo, chat):
+    chat.prompt("Implement the following plan:\n\n# Plan: Reject an empty basket\n\n## Context")
     edit(repo, chat, "cart/sum.py", GUARD).finish("Done.")
     generate(repo)
-    assert rows(repo, "cart") == ["Rejected an empty basket with an error"]
+    assert rows(repo, "cart") == ["Rejected an empty basket"]
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "expected"),
-    [
-        ("retries = 3", "retries = 5", "Changed retries from 3 to 5 in a.py"),
-        ("x = read_all(f)", "x = read_some(f)", "Changed a.py to use read_some instead of read_all"),
-        (ROUNDING, "pass", "Removed round_total from a.py"),
-        ("x = 1", "x = 1\n# The bank wants cents", "Added comments in a.py"),
-        ("x = 1", "x = 1  # noqa: E501", "Updated exceptions to lint rules in a.py"),
-        ("x", "# Skip lines with no price\nif not p: continue", "Changed a.py to skip lines with no price"),
-        ("<<<<<<< HEAD\nx = 1\n=======\nx = 2\n>>>>>>> b", "x = 2", "Settled a merge conflict in a.py"),
-    ],
-)
-def test_with_no_words_the_lines_say_what_changed(store, chat, old, new, expected):
-    chat.edit("lib/a.py", old, new).finish("Done.")
-    sync(store)
-    assert [row[3] for row in contents(store)["observations"]] == [expected]
+@pytest.mark.parametrize("echo", ["# Each cart line has a rounded price", "price = round(cart.line)"])
+def test_a_comment_or_a_line_beside_work_elsewhere_has_no_row(repo, chat, echo):
+    edit(repo, chat, "cart/sum.py", "\n".join(f"price_{n} = round(cart.lines[{n}])" for n in range(20)))
+    edit(repo, chat, "web/top.py", echo)
+    chat.shell("git commit -am x", "[main 1a2b3c4] fix: round the price of each cart line").finish("Done.")
+    assert [file["path"] for file in generate(repo)] == ["cart/CLAUDE.md"]
+
+
+@pytest.mark.parametrize(("count", "expected"), [(3, "Rounded each cart price"), (60, "Updated sum.py")])
+def test_one_item_of_a_list_names_only_a_small_change(repo, chat, count, expected):
+    edit(repo, chat, "cart/sum.py", "\n".join(f"price_{n} = round(cart.tax, BANK)" for n in range(count)))
+    chat.finish("Changes:\n\n- Rounded each cart price\n- A new ledger")
+    generate(repo)
+    assert rows(repo, "cart") == [expected]
+
+
+def test_a_placeholder_and_a_backslash_can_be_read_in_the_file(repo, chat):
+    edit(repo, chat, "cart/sum.py", ROUNDING).finish(r"Added <cart> totals, with a \ after each line.")
+    generate(repo)
+    assert rows(repo, "cart") == ["Added \u2039cart\u203a totals, with a \\\\ after each line"]
 
 
 def test_a_trial_that_was_taken_back_a_scratch_file_and_a_formatters_work_have_no_row(repo, chat):
@@ -142,12 +146,15 @@ def test_a_trial_that_was_taken_back_a_scratch_file_and_a_formatters_work_have_n
     assert generate(repo) == []
 
 
-def test_a_row_that_only_names_files_is_for_a_folder_that_has_no_other(repo, chat):
-    edit(repo, chat, "cart/sum.py", ROUNDING).finish("Done.")
-    edit(repo, chat.prompt("More"), "cart/tax.py", "rate = base + extra * 2")
-    edit(repo, chat, "web/top.py", "width = left + right * 2").finish("Done.")
+def test_a_row_that_only_names_files_is_for_a_short_chat_in_a_folder_that_has_no_other(repo, chat):
+    edit(repo, chat, "cart/sum.py", ROUNDING).finish("Added rounding of the cart's total.")
+    edit(repo, chat.prompt("More"), "api/guard.py", GUARD).finish("Done.")
+    short = ClaudeChat(repo.path).prompt("Widen it")
+    edit(repo, short, "cart/tax.py", "rate = base + extra * 2")
+    edit(repo, short, "web/top.py", "width = left + right * 2").finish("Done.")
     generate(repo)
-    assert (rows(repo, "cart"), rows(repo, "web")) == (["Added round_total to sum.py"], ["Updated top.py"])
+    assert rows(repo, "cart") == ["Added rounding of the cart's total"]
+    assert (rows(repo, "api"), rows(repo, "web")) == ([], ["Updated top.py"])
 
 
 def test_a_conversation_is_not_named_after_a_review_or_its_longer_tests(store, repo, chat):
@@ -158,11 +165,9 @@ def test_a_conversation_is_not_named_after_a_review_or_its_longer_tests(store, r
     assert titles_of_conversations(store) == ["Added rounding of the cart's total"]
 
 
-@pytest.mark.parametrize(
-    ("is_published", "expected"), [(False, "Added round_total to sum.py"), (True, "Old")]
-)
+@pytest.mark.parametrize(("is_published", "expected"), [(False, "Added cart rounding"), (True, "Old")])
 def test_newer_rules_redo_a_title_unless_a_timeline_may_have_it(store, repo, chat, is_published, expected):
-    edit(repo, chat, "cart/sum.py", ROUNDING).finish("Done.")
+    edit(repo, chat, "cart/sum.py", ROUNDING).finish("Added cart rounding.")
     run(*(("claudemd", "generate") if is_published else ("sync",)), cwd=repo.path)
     sql(store, "UPDATE observations SET title = 'Old'")
     with write(store) as transaction:

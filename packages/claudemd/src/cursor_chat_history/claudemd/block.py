@@ -27,7 +27,9 @@ _TABLE_HEAD = re.compile(r"\| *Time *\|.*|[|:\- ]+")
 # A client that cuts a character above U+FFFF in half can fail every later request.
 _ASTRAL = re.compile("[\U00010000-\U0010ffff\ufe0f\u200d]")
 # `@path` imports a file, `<` can close our tag or open a comment, `|` ends a cell, and the rest is Markdown.
-_ENTITIES = str.maketrans({"@": "&#64;", "<": "&lt;", "|": "&#124;", "`": "'", "\\": "&#92;"})
+_ESCAPES = str.maketrans({"@": "&#64;", "<": "&lt;", "|": "&#124;", "`": "'", "\\": "\\\\"})
+# Agents read the file unrendered, where angle quotes are clearer than an entity, and as harmless.
+_PLACEHOLDER = re.compile(r"<([\w -]+)>")
 _OPENS_A_LINK = re.compile(r"\[(?=.*\][(\[:])")
 
 
@@ -72,7 +74,8 @@ def read_block(content: bytes) -> Block:
 def as_written(row: Row) -> Row:
     """Make a row's title into one harmless cell."""
     title = _ASTRAL.sub("", printable(" ".join(row.title.split())))
-    title = _OPENS_A_LINK.sub("&#91;", title.translate(_ENTITIES))
+    title = _PLACEHOLDER.sub("\u2039\\1\u203a", title)
+    title = _OPENS_A_LINK.sub("&#91;", title.translate(_ESCAPES))
     return row._replace(title=" ".join(title.split()))
 
 

@@ -30,7 +30,7 @@ class GitFacts(Protocol):
     top: str
     git_dir: str
 
-    def ignored_folders(self, folders: Iterable[str]) -> set[str]: ...
+    def ignored_paths(self, paths: Iterable[str]) -> set[str]: ...
 
     def files_named(self, names: Iterable[str]) -> list[Path]:
         """List the files of these names in any folder, unless git ignores them."""
@@ -173,9 +173,10 @@ def merged(
 ) -> list[Row]:
     """Merge a file's rows with those of the folder's observations."""
     kept = _without_departed(rows, activity, presence, committed_rows)
-    # A row that only names files tells a reader nothing, so it is for a folder that has no other.
+    # A row that only names files tells little. It is for a short chat, in a folder with no other row.
     telling = [item for item in activity if not _ONLY_NAMES_FILES.fullmatch(item.title)]
-    of_edits = [*_rows_of_edits(telling, period, presence)] or _rows_of_edits(activity, period, presence)
+    last_resort = [item for item in activity if item.is_all_we_know]
+    of_edits = [*_rows_of_edits(telling, period, presence)] or _rows_of_edits(last_resort, period, presence)
     ours = [*of_edits, *_rows_of_reading(activity, period)]
     written = {row.digest: row for row in kept}
     ours = [written.get(row.digest) or as_written(row) for row in ours]

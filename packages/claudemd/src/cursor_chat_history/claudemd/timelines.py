@@ -133,8 +133,7 @@ class Timelines:
             and outcome.path not in seen_by_git
             and not outcome.path.is_symlink()
         ]
-        # A pattern that matches a file matches a folder of that name too.
-        return [Path(self.git.top, path) for path in self.git.ignored_folders(paths)] if paths else []
+        return [Path(self.git.top, path) for path in self.git.ignored_paths(paths)] if paths else []
 
     def _every_folder(self) -> dict[TimelineFolder, TimelineUpdate]:
         """Give each folder that has had activity, with its need. Only an edit creates a file."""
@@ -220,7 +219,7 @@ class _TimelineWriter:
             if reason:
                 refusals[folder] = reason
         allowed = [folder.path for folder in folders if folder not in refusals]
-        ignored = self._git.ignored_folders(allowed) if allowed else set()
+        ignored = self._git.ignored_paths(allowed) if allowed else set()
         return refusals | {folder: "git ignores it" for folder in folders if folder.path in ignored}
 
     def _withdraw(self, file: Path, activity: list[Activity]) -> Iterator[FileOutcome]:

@@ -178,10 +178,11 @@ class WorkTree:
         """Tell whether git tracks the file, or any file in the folder."""
         return bool(self._git.text("ls-files", "--", path))
 
-    def ignored_folders(self, folders: Iterable[str]) -> set[str]:
-        """Pick the folders whose contents git ignores."""
+    def ignored_paths(self, paths: Iterable[str]) -> set[str]:
+        """Pick the files that git ignores, and the folders whose contents it ignores."""
         # A name inside it is asked about, since `build/*` ignores everything in a folder but not the folder.
-        probes = {f"./{folder}/any-file": folder for folder in folders}
+        # That serves for a file too: a pattern that matches one matches a folder of that name.
+        probes = {f"./{path}/any-file": path for path in paths}
         try:
             ignored = self._git.names("check-ignore", "--no-index", "--stdin", "-z", given=probes)
         except GitError as error:

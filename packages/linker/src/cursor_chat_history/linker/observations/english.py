@@ -1,4 +1,4 @@
-"""Making titles of the sentences in which an agent says what it did, is about to do, or looked into.
+"""Making titles of the sentences in which an agent says what it did or looked into.
 
 Each rule gives None for a sentence that is not of its form. The verbs are those that agents use.
 """
@@ -50,6 +50,7 @@ _PROCESS = re.compile(
     r"\b(?:pass(?:es|ed|ing)?\b|succeed|clean|green)"
     r"|^(?:Checked|Verified|Confirmed|Tested|Kept|Built (?:and|succ))\b"
     # What was done in git.
+    r"|^The (?:branch|commit|PR) (?:now|is|has)\b"
     r"|\b(?:to|and|can|then) (?:commit|push)(?: (?:it|this|these|them))?$"
     r"|\b(?:is|are|and|now|be|been) (?:committed|pushed|amended|rebased|staged)\b"
     r"|\b(?:merge )?conflicts? (?:with main|in)\b|\b(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,40}\b"
@@ -73,9 +74,6 @@ _LOOKS = re.compile(
 )
 _TO_WHAT_END = re.compile(
     r" (?:first|before|to (?:understand|see|check|form|give|get|verify)|more carefully|and )\b.*"
-)
-_NEXT_STEP = re.compile(
-    r"(?:,? (?:and )?then |,? and (?:we|run|see|show|find|start|check|verify|test|try)\b| first\b(?! \w)).*"
 )
 _ASSESSES = re.compile(
     r"here(?:['’]s| is) (?:my|the|an?) (?:\w+ )?(?:analysis|review|assessment|take|map|picture) o[fn] (.+)",
@@ -146,7 +144,6 @@ _PAST_OF = {verb: _regular_past(verb) for verb in _REGULAR_VERBS.split()} | _IRR
 _PAST_OF_REPORTED = {past: past for past in _PAST_OF.values()} | {
     "rewritten": "rewrote",
     "written": "wrote",
-    "hidden": "hid",
 }
 
 
@@ -227,34 +224,15 @@ def report_of_work(sentence: str) -> str | None:
     return f"{_PAST_OF_REPORTED[verb.lower()]} {rest.rstrip('.')}"
 
 
-def report_on_file(sentence: str, file_name: str) -> str | None:
-    """Make a title of "now rounds totals" or "updated to round totals", said under a file's name."""
-    verb, _, rest = re.sub("^[Nn]ow ", "", sentence).rstrip(".").partition(" ")
-    verb = verb.lower()
-    if verb in ("updated", "changed", "modified", "refactored", "rewritten") and rest.startswith("to "):
-        return f"Changed {file_name} {rest}"
-    if verb == "new" and not _NO_OBJECT.match(rest):
-        return f"Added {rest}"
-    plain = next((stem for stem in (verb[:-1], verb[:-2]) if stem in _PAST_OF), None)
-    return f"{file_name} now {verb} {rest}" if plain and verb.endswith("s") and rest else None
-
-
 def report_of_fix(sentence: str) -> str | None:
     """Make a title of "Fixed: the total was rounded twice"."""
-    return sentence if re.match(r"Fixed: \S+ \S+ \S", sentence) else None
+    return sentence if re.match(r"Fixed: (?![Nn]ow )\S+ \S+ \S", sentence) else None
 
 
 def result_of_work(sentence: str) -> str | None:
     """Make a title of "The cart now rounds totals"."""
     text = _without_opening(_FILLER, sentence)
     return text if _STATES_RESULT.match(text) else None
-
-
-def intended_work(sentence: str) -> str | None:
-    """Make a title of "Now let me add a limit", which the next edit then carried out."""
-    order = _without_opening(_I_WILL, _without_opening(_FILLER, sentence))
-    is_a_change = not order.lower().startswith(("check", "make sure", "use ", "skip", "keep", "confirm"))
-    return in_the_past(_NEXT_STEP.sub("", order)) if order != sentence and is_a_change else None
 
 
 def thing_studied(sentence: str) -> str | None:

@@ -17,8 +17,8 @@ from cursor_chat_history.linker.observations.backlog import (
     is_idle,
     observation_states,
 )
-from cursor_chat_history.linker.observations.changes import cancel_out, importance
 from cursor_chat_history.linker.observations.english import is_about_tests
+from cursor_chat_history.linker.observations.evidence import cancel_out, importance
 from cursor_chat_history.linker.observations.titles import (
     title_naming_files,
     title_of,
@@ -54,7 +54,7 @@ from cursor_chat_history.store.write.transaction import Values, WriteTransaction
 
 _BATCH = 200
 
-_TITLE_RULES_VERSION = 2
+_TITLE_RULES_VERSION = 3
 """Raise it when the choice of a title changes. What no timeline can have shown is then titled again."""
 
 _WEIGHT_OF_COMMITTED_LINE = 150

@@ -3,40 +3,31 @@
 The line gets committed, so it never holds a prompt, a secret or a home path.
 """
 
-import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import chain
 from typing import NamedTuple
 
-from cursor_chat_history.linker.observations.changes import (
-    is_prose,
-    listed_files,
-    titles_from_lines,
-)
 from cursor_chat_history.linker.observations.clauses import MAX_LENGTH, whole_clause
 from cursor_chat_history.linker.observations.english import (
     VAGUE_WORDS,
     actions_in,
     headline,
     in_the_past,
-    intended_work,
     is_about_process,
     report_of_fix,
     report_of_work,
-    report_on_file,
     result_of_work,
     sentences,
     task_delegated,
     thing_studied,
 )
-from cursor_chat_history.linker.observations.evidence import Evidence, without_file_names
-from cursor_chat_history.linker.observations.turns import WorkTurn
+from cursor_chat_history.linker.observations.evidence import Evidence, is_prose, without_file_names
+from cursor_chat_history.linker.observations.turns import TurnFile, WorkTurn
 from cursor_chat_history.store.redaction.redact import is_fit_to_share
 from cursor_chat_history.store.words import counted
 
-_CONVENTIONAL_PREFIX = re.compile(r"(\w+)(?:\([^()]*\))?!?: +")
+_CONVENTIONAL_PREFIX = re.compile(r"\W*+(\w+)(?:\([^()]*\))?!?: +")
 
 _FULL_PATH = re.compile(
     r"""(?<![\w.:/])(?:~|[A-Za-z]:|file://|(?=/(?:home|Users|root|tmp|var|private|mnt|srv|opt|work\w*)/))
@@ -46,10 +37,11 @@ _FULL_PATH = re.compile(
 _SPECIFIC_ENOUGH = 2
 _CODE_NAME = re.compile(r"[a-z][A-Z]|\w[_./]\w")
 _BLAND_VERBS = ("Updated", "Changed", "Modified", "Adjusted", "Improved")
-_POINTS_ELSEWHERE = re.compile(r"\b(?:these|those|above|below|this(?= and|\Z))\b")
+_POINTS_ELSEWHERE = re.compile(r"^(?:It|This|That|More)\b|\b(?:these|those|above|below|this(?= and|\Z))\b")
 _SAYS_WHERE = re.compile(r" in |\w\.\w")
 _NOT_WORK = ("Merge ", "fixup!", "squash!")
-_ADDRESSES_READER = re.compile(r"\byour?\b", re.IGNORECASE)
+_NOT_A_SUMMARY = re.compile(r"\byour?\b| :?= ", re.IGNORECASE)
+"""It speaks to the reader, or quotes a line of code."""
 
 _WRAPPED = re.compile(r"(?<!\n)\n(?!\n| *+(?:[-*]|\d+\.) ) *+")
 _STEP = re.compile(r"^ *+\d+\. .*", re.MULTILINE)
@@ -57,11 +49,11 @@ _STEP = re.compile(r"^ *+\d+\. .*", re.MULTILINE)
 _LONGEST_CANDIDATE = 500
 _PROMPT_CHARACTERS = 20_000
 _REPLIES_READ = 6
-_LEAST_SUPPORT = 0.6
-_LEAST_SUPPORT_IF_PLACED = 0.3
-"""For words that are known to be about this folder."""
-_LEAST_COVERAGE = 0.3
-_LEAST_COVERAGE_IF_SHARED = 0.6
+_PLAN_TITLE = re.compile(r"^Implement the following plan:\s+# (?:[\w ]{0,20}Plan: )?(.+)")
+"""Claude Code begins a turn so when a plan is accepted. The agent wrote that heading, and not the user."""
+_OPENING_SENTENCES = 4
+_SMALL_CHANGE = 30
+"""In lines. One item of a list can tell of so many."""
 
 _TYPE_BY_PREFIX = {
     "feat": "feature",
@@ -77,7 +69,6 @@ _VERBS_BY_TYPE = {
     "change": "removed deleted dropped reverted",
 }
 _TYPE_BY_VERB = {verb: type_ for type_, verbs in _VERBS_BY_TYPE.items() for verb in verbs.split()}
-_ADDS_NO_CODE = ("Added comments about", "Added comments in", "Added imports", "Added exceptions to lint")
 _DECIDES = re.compile(
     r"\b(?:decided|decision|I recommend|we(?:'ll| will) go with|going with|opted for|settled on)\b",
     re.IGNORECASE,
@@ -90,16 +81,14 @@ class _Candidate(NamedTuple):
     text: str | None
     merit: float
     """How well words from such a source usually sum work up, from 0 to 1."""
-    is_placed_here: bool = False
-    """Their source says that they are about this folder."""
-    is_shared: bool = False
-    """They are from a commit that may hold other turns' work too."""
-    is_certain: bool = False
-    """They were written to describe these very lines, and so need share no word with them."""
+    least_support: float
+    """The share of their words that the folder's lines must have."""
+    least_coverage: float
+    """The share of the folder's edits that they must have to do with."""
 
 
 def title_of(turn: WorkTurn, conversation_title: str | None) -> str:
-    """Say what a turn did in one folder: in words that its edits bear out, or else from the edits."""
+    """Say what a turn did in one folder: in words that its edits bear out, or else by naming the files."""
     topic = conversation_title if turn.opens_conversation else None
     if turn.may_be_quoted:
         titles = _titles_of_changes(turn, topic) if turn.modified else _titles_of_reading(turn, topic)
@@ -122,7 +111,7 @@ def type_of(turn: WorkTurn, title: str) -> str:
     if not turn.modified:
         return "decision" if _DECIDES.search(turn.closing_words) else "discovery"
     verb = title.partition(" ")[0].rstrip(":").lower()
-    by_verb = "change" if title.startswith(_ADDS_NO_CODE) else _TYPE_BY_VERB.get(verb)
+    by_verb = _TYPE_BY_VERB.get(verb)
     for subject in turn.commit_subjects:
         prefix = _CONVENTIONAL_PREFIX.match(subject)
         if prefix and prefix[1].lower() in _TYPE_BY_PREFIX:
@@ -141,10 +130,18 @@ def title_naming_files(turn: WorkTurn) -> str:
     verb = "Updated" if turn.modified else "Read"
     if not turn.changed_by_commands and actions in ({"create"}, {"delete"}):
         verb = "Added" if actions == {"create"} else "Deleted"
-    title = f"{verb} {listed_files(file.location for file in files)}"
+    title = f"{verb} {_listed_files(files)}"
     if len(title) <= MAX_LENGTH and is_fit_to_share(title):
         return title
     return f"{verb} {counted(len(files), 'file')}"
+
+
+def _listed_files(files: Iterable[TurnFile]) -> str:
+    """Name as many as fit in about half a title, and count the rest."""
+    names = list(dict.fromkeys(file.name for file in files))
+    count = next((n for n in (3, 2) if sum(map(len, names[:n])) < 50), 1)
+    *others, last = [*names[:count], f"{len(names) - count} more"] if names[count:] else names
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _titles_of_reading(turn: WorkTurn, topic: str | None) -> Iterator[str]:
@@ -164,66 +161,67 @@ def _titles_of_reading(turn: WorkTurn, topic: str | None) -> Iterator[str]:
 def _titles_of_changes(turn: WorkTurn, topic: str | None) -> Iterator[str]:
     """Give the titles that are true of the folder, best first."""
     evidence = Evidence(turn)
-    scored = sorted(_scored(_candidates(turn, topic, evidence), evidence), key=lambda pair: -pair[0])
-    said = [title for _, title in scored if not _repeats_prompt(title, turn.prompt)]
+    if evidence.is_trivial:
+        return
+    candidates = [*_committed(turn, evidence), *_planned(turn, topic, evidence), *_reported(turn, evidence)]
+    scored = sorted(_scored(candidates, evidence), key=lambda pair: -pair[0])
+    request = _PLAN_TITLE.sub("", turn.prompt, count=1)
+    said = [title for _, title in scored if not _repeats_prompt(title, request)]
     yield from (title for title in said if _specificity(title) >= _SPECIFIC_ENOUGH)
-    # A few words such as "Fixed lint" say enough once they say where, unless the lines say more.
-    names = listed_files(file.location for file in turn.modified)
-    vague = filter(_specificity, said)
-    placed = (title if _SAYS_WHERE.search(title) else f"{title} in {names}" for title in vague)
-    from_lines = titles_from_lines(evidence.changes)
-    yield from filter(_fits, chain(from_lines, placed) if evidence.has_lines else chain(placed, from_lines))
+    # A few words such as "Fixed lint" say enough of a small change, once they say where.
+    if not evidence.has_lines:
+        for title in filter(_specificity, said):
+            placed = title if _SAYS_WHERE.search(title) else f"{title} in {_listed_files(turn.modified)}"
+            if len(placed) <= MAX_LENGTH:
+                yield placed
 
 
-def _fits(title: str) -> bool:
-    return len(title) <= MAX_LENGTH and not _FULL_PATH.search(title)
-
-
-def _candidates(turn: WorkTurn, topic: str | None, evidence: Evidence) -> Iterator[_Candidate]:
-    """Give what was said of the work: in commits, in the report, before each edit, and to subagents."""
+def _committed(turn: WorkTurn, evidence: Evidence) -> Iterator[_Candidate]:
+    """Give what was said in the commits that took the folder's edits."""
     for subject in turn.commit_subjects:
-        title = in_the_past(_without_prefix(subject)) or _without_prefix(subject)
         # A commit's tests can be most of its lines, while its subject is about the rest.
-        if not subject.startswith(_NOT_WORK) and not evidence.is_only_tests_of(subject):
-            is_one_thing_here = evidence.is_main_folder and len(actions_in(title)) == 1
-            yield _Candidate(title, 1, is_one_thing_here, is_certain=evidence.is_only_folder)
-    for subject in turn.shared_subjects:
-        yield _Candidate(in_the_past(_without_prefix(subject)), 0, is_shared=True)
-    yield from _reported(turn.closing_words, evidence, has_edits=bool(turn.edits))
-    for message in turn.commit_messages:
-        body = message.partition("\n")[2]
-        for sentence in sentences(_STEP.sub("", _WRAPPED.sub(" ", body))):
+        if subject.startswith(_NOT_WORK) or evidence.is_only_tests_of(subject):
+            continue
+        title = in_the_past(_without_prefix(subject)) or _without_prefix(subject)
+        if evidence.is_only_folder and len(turn.commit_subjects) == 1:
+            # It was written to describe these very lines, and so need share no word with them.
+            yield _Candidate(title, merit=1, least_support=0, least_coverage=0)
+        else:
+            support = 0.1 if evidence.is_main_folder else 0.3
+            yield _Candidate(title, merit=1, least_support=support, least_coverage=0.4)
+    for message in turn.commit_messages if evidence.size <= _SMALL_CHANGE else []:
+        for sentence in sentences(_STEP.sub("", _WRAPPED.sub(" ", message.partition("\n")[2]))):
             if not evidence.is_about_other_files(sentence.heading):
-                yield _Candidate(
-                    report_of_work(sentence.text) or in_the_past(sentence.text), 0.2, is_shared=True
-                )
-    main_edits = (edit for edit in turn.edits if not evidence.is_side_file(edit.file.location))
-    for announcement in dict.fromkeys(edit.announcement for edit in main_edits):
-        for sentence in sentences(announcement)[-1:]:
-            # Most announcements, such as "Now let me fix the feed", only say where the agent goes next.
-            work = intended_work(sentence.text)
-            if work and _specificity(work) > _SPECIFIC_ENOUGH:
-                yield _Candidate(work, 0.1, is_placed_here=True)
+                done = report_of_work(sentence.text) or in_the_past(sentence.text)
+                yield _Candidate(done, merit=0.2, least_support=0.6, least_coverage=0.6)
+
+
+def _planned(turn: WorkTurn, topic: str | None, evidence: Evidence) -> Iterator[_Candidate]:
+    """Give the names that the work had beforehand: its plan's, its subagents' tasks and the chat's title."""
+    plan = _PLAN_TITLE.match(turn.prompt)
+    if plan:
+        heading = _without_prefix(plan[1])
+        yield _Candidate(in_the_past(heading) or heading, merit=0.8, least_support=0.3, least_coverage=0.3)
+    support = 0.3 if evidence.is_only_folder else 0.6
     for task in [*turn.delegated_tasks, topic or ""]:
-        yield _Candidate(in_the_past(task), 0.4)
+        yield _Candidate(in_the_past(task), merit=0.4, least_support=support, least_coverage=0.5)
 
 
-def _reported(report: str, evidence: Evidence, *, has_edits: bool) -> Iterator[_Candidate]:
+def _reported(turn: WorkTurn, evidence: Evidence) -> Iterator[_Candidate]:
     """Give the sentences of a report that say what was done. Its opening usually sums the work up."""
-    for number, sentence in enumerate(sentences(report)):
-        file_name = evidence.file_named(sentence.heading)
+    for number, sentence in enumerate(sentences(turn.closing_words)):
+        is_part = sentence.is_detail or number >= _OPENING_SENTENCES
+        if is_part and evidence.size > _SMALL_CHANGE:
+            continue
+        is_placed = evidence.names_file_here(f"{sentence.heading} {sentence.text}")
         # A command that touched a file, such as a formatter, is seldom what a report is about.
-        may_be_meant = has_edits or file_name or evidence.file_named(sentence.text)
-        is_aside = file_name and evidence.is_side_file(file_name)
-        if may_be_meant and not is_aside and not evidence.is_about_other_files(sentence.heading):
+        if (turn.edits or is_placed) and not evidence.is_about_other_files(sentence.heading):
             merit = (0.3 if sentence.is_detail else 0.6) - min(number, 20) / 100
-            is_placed = bool(file_name)
-            yield _Candidate(report_of_work(sentence.text) or report_of_fix(sentence.text), merit, is_placed)
-            yield _Candidate(result_of_work(sentence.text), merit - 0.1, is_placed)
-            if file_name and not sentence.heading.partition(" ")[0].endswith(")"):  # and not on a function
-                yield _Candidate(
-                    report_on_file(sentence.text, posixpath.basename(file_name)), merit - 0.1, is_placed
-                )
+            support = 0.3 if is_placed or evidence.is_only_folder or not evidence.has_lines else 0.6
+            coverage = 0.6 if is_part else 0.4
+            done = report_of_work(sentence.text) or report_of_fix(sentence.text)
+            yield _Candidate(done, merit, support, coverage)
+            yield _Candidate(result_of_work(sentence.text), merit - 0.1, support, coverage)
 
 
 def _scored(candidates: Iterable[_Candidate], evidence: Evidence) -> Iterator[tuple[float, str]]:
@@ -236,33 +234,25 @@ def _scored(candidates: Iterable[_Candidate], evidence: Evidence) -> Iterator[tu
         held = [action for action in actions if len(actions) == 1 or _holds(action, candidate, evidence)]
         for text in [candidate.text] if held == actions else held:
             title = _tidied(text)
-            if (
-                title
-                and not is_about_process(title)
-                and (candidate.is_certain or _holds(title, candidate, evidence))
-            ):
+            if title and not is_about_process(title) and _holds(title, candidate, evidence):
                 yield candidate.merit + (evidence.support(title) + evidence.coverage(title)) / 2, title
 
 
 def _holds(title: str, candidate: _Candidate, evidence: Evidence) -> bool:
-    is_about_here = (
-        candidate.is_placed_here
-        or bool(evidence.file_named(title))
-        or (evidence.is_only_folder and not candidate.is_shared)
+    if not candidate.least_support:
+        return True
+    return (
+        evidence.support(title) >= candidate.least_support
+        and evidence.coverage(title) >= candidate.least_coverage
+        and not evidence.is_about_other_files(title)
+        and not evidence.has_other_names(title)
+        and not evidence.is_of_another_kind(title)
     )
-    if evidence.contradicts(title, is_about_here=is_about_here) or evidence.is_side_issue(title):
-        return False
-    if evidence.support(title) < (
-        _LEAST_SUPPORT_IF_PLACED if is_about_here or not evidence.has_lines else _LEAST_SUPPORT
-    ):
-        return False
-    least = _LEAST_COVERAGE_IF_SHARED if candidate.is_shared else _LEAST_COVERAGE
-    return evidence.coverage(title) >= least or not evidence.has_lines
 
 
 def _tidied(text: str | None) -> str | None:
     title = text and whole_clause(_FULL_PATH.sub(lambda path: _file_name(path[0]), text))
-    return _capitalised(title) if title and not _ADDRESSES_READER.search(title) else None
+    return _capitalised(title) if title and not _NOT_A_SUMMARY.search(title) else None
 
 
 def _capitalised(title: str) -> str:

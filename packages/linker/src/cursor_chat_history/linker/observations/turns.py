@@ -51,8 +51,6 @@ class TurnEdit(NamedTuple):
     is_observed: bool
     number: int = 0
     """That of its message. 0 when only a hook told of it."""
-    announcement: str = ""
-    """What the agent said just before it."""
     commit_subject: str = ""
     """That of the next commit that the turn made."""
     is_scratch: bool = False
@@ -128,8 +126,6 @@ class WorkTurn:
     """The reply that came after the last tool call."""
     delegated_tasks: list[str] = field(default_factory=list)
     commit_subjects: list[str] = field(default_factory=list)
-    shared_subjects: list[str] = field(default_factory=list)
-    """Those of commits that are mostly other work, though not in this folder."""
     commit_messages: list[str] = field(default_factory=list)
     """Those of the commits that hold any of its edits."""
     edits: list[TurnEdit] = field(default_factory=list)
@@ -261,7 +257,6 @@ def _with_commits(part: WorkTurn, folder: str, commits: list[CommittedWork]) -> 
     numbers = {edit.number for edit in part.edits}
     numbers_in_turn = numbers | {edit.number for edit in part.edits_elsewhere}
     subjects = dict.fromkeys(edit.commit_subject for edit in part.edits)
-    shared = []
     messages = []
     for commit in commits:
         here = [lines for lines in commit.lines if posixpath.dirname(lines.path) == folder]
@@ -269,18 +264,11 @@ def _with_commits(part: WorkTurn, folder: str, commits: list[CommittedWork]) -> 
             continue
         subject = commit.message.partition("\n")[0]
         messages.append(commit.message)
-        if not _wrote_most(numbers, here):
+        if not _wrote_most(numbers, here) or not _wrote_most(numbers_in_turn, commit.lines):
             subjects.pop(subject, None)
-        elif not _wrote_most(numbers_in_turn, commit.lines):
-            subjects.pop(subject, None)
-            shared.append(subject)
         elif commit.is_mostly_its_own:
             subjects[subject] = None
-        else:
-            shared.append(subject)
-    return replace(
-        part, commit_subjects=list(filter(None, subjects)), shared_subjects=shared, commit_messages=messages
-    )
+    return replace(part, commit_subjects=list(filter(None, subjects)), commit_messages=messages)
 
 
 def _wrote_most(message_numbers: set[int], committed: list[CommittedLines]) -> bool:
@@ -427,7 +415,6 @@ def _committed_work(transaction: ReadTransaction, key: int) -> list[CommittedWor
 
 def _split_into_turns(conversation: ObservationState, steps: list[Step]) -> Iterator[WorkTurn]:
     turn = None
-    announcement = ""
     for step in steps:
         if turn is None or step.role == "user" or step.undone != turn.undone:
             if turn:
@@ -439,9 +426,7 @@ def _split_into_turns(conversation: ObservationState, steps: list[Step]) -> Iter
         is_new = step.number > conversation.observed_count
         if is_new:
             _add_words(turn, step)
-        _add_edits(turn, step, is_new, announcement)
-        # Words announce only the call that follows them, which may have been refused.
-        announcement = step.text if step.role == "assistant" else ""
+        _add_edits(turn, step, is_new)
     if turn:
         yield turn
 
@@ -461,13 +446,13 @@ def _add_words(turn: WorkTurn, step: Step) -> None:
             turn.changed_by_commands.append(file)
 
 
-def _add_edits(turn: WorkTurn, step: Step, is_new: bool, announcement: str) -> None:
+def _add_edits(turn: WorkTurn, step: Step, is_new: bool) -> None:
     """Add a step's unobserved edits. A call that we have seen before may have got its edit only since."""
     for edit in step.edits:
         if edit.is_observed:
             turn.was_told_by_hooks |= is_new
         else:
-            turn.edits.append(edit._replace(announcement=announcement))
+            turn.edits.append(edit)
             turn.closing_words = ""
     removed = {file for file, kind in step.touches if kind == "removed" and not step.failed}
     if removed:

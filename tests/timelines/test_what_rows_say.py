@@ -149,9 +149,8 @@ def test_a_trial_that_was_taken_back_a_scratch_file_and_a_formatters_work_have_n
 def test_a_row_that_only_names_files_is_for_a_short_chat_in_a_folder_that_has_no_other(repo, chat):
     edit(repo, chat, "cart/sum.py", ROUNDING).finish("Added rounding of the cart's total.")
     edit(repo, chat.prompt("More"), "api/guard.py", GUARD).finish("Done.")
-    short = ClaudeChat(repo.path).prompt("Widen it")
-    edit(repo, short, "cart/tax.py", "rate = base + extra * 2")
-    edit(repo, short, "web/top.py", "width = left + right * 2").finish("Done.")
+    for name in ("cart/tax.py", "web/top.py"):
+        edit(repo, ClaudeChat(repo.path).prompt("Widen it"), name, "width = left + right * 2").finish("Done.")
     generate(repo)
     assert rows(repo, "cart") == ["Added rounding of the cart's total"]
     assert (rows(repo, "api"), rows(repo, "web")) == ([], ["Updated top.py"])
@@ -193,9 +192,8 @@ def test_a_dry_run_needs_no_opting_in_and_opts_nothing_in(store, repo, chat, has
 def test_generate_says_which_files_git_ignores(repo, chat, options):
     repo.commit("Start", {"api/CLAUDE.md": "Tracked before the rule\n"})
     repo.write(".gitignore", "CLAUDE.md\n!web/CLAUDE.md\n")
-    edit(repo, chat, "api/guard.py", GUARD)
-    edit(repo, chat, "cart/sum.py", ROUNDING)
-    edit(repo, chat, "web/top.py", BANNER).finish("Done.")
+    for folder in ("api", "cart", "web"):
+        edit(repo, chat.prompt("More"), f"{folder}/sum.py", ROUNDING).finish("Added cart rounding.")
     assert [file["reason"] for file in generate(repo, *options)] == ["", "git ignores this file", ""]
     assert "Git ignores 1 of these" in run("claudemd", "generate", *options, cwd=repo.path).stderr
     run("claudemd", "enable", "--file", "CLAUDE.local.md", cwd=repo.path)

@@ -34,8 +34,8 @@ class Activity(NamedTuple):
     """It changed one of the folder's own files."""
     in_this_checkout: bool
     undone: bool
-    is_all_we_know: bool
-    """Its conversation edited in no other turn, and has no title for this one that goes beyond "Updated"."""
+    is_only_edit: bool
+    """Its conversation edited in no other turn or folder."""
     is_of_this_project: bool
     """Its conversation is not another project's, and its title tells of no other project's work."""
 
@@ -140,8 +140,7 @@ def activity_in(store: Database, folder: TimelineFolder) -> list[Activity]:
                     FROM observations AS other
                     WHERE other.conversation_key = conversations.key AND other.key != observations.key
                     AND other.type NOT IN ('discovery', 'decision')
-                    AND (other.time != observations.time OR other.title NOT GLOB 'Updated *')
-                ) AS is_all_we_know,
+                ) AS is_only_edit,
                 (conversations.repository_key IS NULL
                     OR conversations.repository_key = :repository
                     OR substr(:checkout, 1, length(workspace_root) + 1) = workspace_root || '/')

@@ -175,7 +175,7 @@ def merged(
     kept = _without_departed(rows, activity, presence, committed_rows)
     # A row that only names files tells little. It is for a short chat, in a folder with no other row.
     telling = [item for item in activity if not _ONLY_NAMES_FILES.fullmatch(item.title)]
-    last_resort = [item for item in activity if item.is_all_we_know]
+    last_resort = [item for item in activity if item.is_only_edit]
     of_edits = [*_rows_of_edits(telling, period, presence)] or _rows_of_edits(last_resort, period, presence)
     ours = [*of_edits, *_rows_of_reading(activity, period)]
     written = {row.digest: row for row in kept}

@@ -41,10 +41,15 @@ class Evidence:
         self.is_main_folder = self.size > size_elsewhere
         is_echo = self.size <= _FEW_LINES and self.size * 3 < size_elsewhere
         has_no_code = all(map(_COMMENT_OR_IMPORT.match, lines))
-        self.is_trivial = is_echo or (bool(lines) and has_no_code and not self.is_only_folder)
+        self._makes_file = any(edit.action == "create" for edit in turn.edits)
+        is_slight = is_echo or (bool(lines) and has_no_code and not self.is_only_folder)
+        self.is_trivial = is_slight and not self._makes_file
 
     def names_file_here(self, text: str) -> bool:
         return _names_any(text, self._turn.modified)
+
+    def names_file_elsewhere(self, text: str) -> bool:
+        return any(map(self.is_about_other_files, _FILE_NAME.findall(text)))
 
     def is_about_other_files(self, text: str) -> bool:
         """Tell whether a text names files that changed in other folders, and none that changed here."""
@@ -78,7 +83,9 @@ class Evidence:
         terms = _terms_of_title(title)
         if not terms or (self.is_only_folder and not self.has_lines):
             return float(self.is_only_folder)
-        foreign = (terms - self._terms) & self._terms_elsewhere
+        # A new file with next to nothing in it has only its name to go by.
+        is_stub = self._makes_file and not self.has_lines
+        foreign = set() if is_stub else (terms - self._terms) & self._terms_elsewhere
         return (len(terms & self._terms) - len(foreign) / 2) / len(terms)
 
     def coverage(self, title: str) -> float:

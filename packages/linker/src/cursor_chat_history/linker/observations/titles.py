@@ -187,12 +187,14 @@ def _committed(turn: WorkTurn, evidence: Evidence) -> Iterator[_Candidate]:
             # It was written to describe these very lines, and so need share no word with them.
             yield _Candidate(title, merit=1, least_support=0, least_coverage=0)
         else:
-            support = 0.1 if evidence.is_main_folder else 0.3
+            support = 0.2 if evidence.is_main_folder else 0.3
             yield _Candidate(title, merit=1, least_support=support, least_coverage=0.4)
     for message in turn.commit_messages if evidence.size <= _SMALL_CHANGE else []:
         for sentence in sentences(_STEP.sub("", _WRAPPED.sub(" ", message.partition("\n")[2]))):
-            if not evidence.is_about_other_files(sentence.heading):
-                done = report_of_work(sentence.text) or in_the_past(sentence.text)
+            done = report_of_work(sentence.text) or in_the_past(sentence.text)
+            if done and not (
+                evidence.is_about_other_files(sentence.heading) or evidence.is_only_tests_of(done)
+            ):
                 yield _Candidate(done, merit=0.2, least_support=0.6, least_coverage=0.6)
 
 
@@ -221,7 +223,9 @@ def _reported(turn: WorkTurn, evidence: Evidence) -> Iterator[_Candidate]:
             coverage = 0.6 if is_part else 0.4
             done = report_of_work(sentence.text) or report_of_fix(sentence.text)
             yield _Candidate(done, merit, support, coverage)
-            yield _Candidate(result_of_work(sentence.text), merit - 0.1, support, coverage)
+            # "The page now loads faster" does not say what any one folder had to do with that.
+            if is_placed or evidence.is_only_folder or evidence.is_main_folder:
+                yield _Candidate(result_of_work(sentence.text), merit - 0.1, support, coverage)
 
 
 def _scored(candidates: Iterable[_Candidate], evidence: Evidence) -> Iterator[tuple[float, str]]:
@@ -244,7 +248,7 @@ def _holds(title: str, candidate: _Candidate, evidence: Evidence) -> bool:
     return (
         evidence.support(title) >= candidate.least_support
         and evidence.coverage(title) >= candidate.least_coverage
-        and not evidence.is_about_other_files(title)
+        and not evidence.names_file_elsewhere(title)
         and not evidence.has_other_names(title)
         and not evidence.is_of_another_kind(title)
     )

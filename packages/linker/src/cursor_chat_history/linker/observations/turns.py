@@ -127,7 +127,7 @@ class WorkTurn:
     delegated_tasks: list[str] = field(default_factory=list)
     commit_subjects: list[str] = field(default_factory=list)
     commit_messages: list[str] = field(default_factory=list)
-    """Those of the commits that hold any of its edits."""
+    """Those of the commits whose lines in this folder it wrote most of."""
     edits: list[TurnEdit] = field(default_factory=list)
     changed_by_commands: list[TurnFile] = field(default_factory=list)
     read: list[TurnFile] = field(default_factory=list)
@@ -263,7 +263,8 @@ def _with_commits(part: WorkTurn, folder: str, commits: list[CommittedWork]) -> 
         if not any(lines.message_number in numbers for lines in here):
             continue
         subject = commit.message.partition("\n")[0]
-        messages.append(commit.message)
+        if _wrote_most(numbers, here):
+            messages.append(commit.message)
         if not _wrote_most(numbers, here) or not _wrote_most(numbers_in_turn, commit.lines):
             subjects.pop(subject, None)
         elif commit.is_mostly_its_own:

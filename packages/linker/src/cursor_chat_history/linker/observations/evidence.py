@@ -2,16 +2,21 @@
 
 import posixpath
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from math import sqrt
 
+from cursor_chat_history.linker.observations.changes import (
+    READ_CHARACTERS,
+    changed_lines,
+    importance,
+    is_prose,
+    is_test,
+    lines_gained,
+)
 from cursor_chat_history.linker.observations.english import VAGUE_WORDS, is_about_tests
 from cursor_chat_history.linker.observations.turns import TurnEdit, TurnFile, WorkTurn
 
-_READ_CHARACTERS = 30_000
-_TEST_NAME = re.compile(r"(?:^|[/_.-])(?:tests?|specs?|e2e)(?:[/_.-]|$)|[a-z]Tests?\.")
 _COMMENT_OR_IMPORT = re.compile(r"""//|/\*|\* |# |<!--|\{/\*|-- |(?:import|from|using) |"[\w./-]+"$|\W*$""")
 _WORD = re.compile(r"[A-Z]?[a-z]{3,}+|[A-Z]{3,}(?![a-z])")
 _ENDING = re.compile(r"(?<=...)(?:ing|ed|es|s|e)$")
@@ -30,7 +35,7 @@ class Evidence:
 
     def __init__(self, turn: WorkTurn) -> None:
         self._turn = turn
-        lines = _changed_lines(turn.edits)
+        lines = changed_lines(turn.edits)
         self._text = "\n".join([*lines, *map(_short_path, turn.modified)])
         self._terms = _terms_of(self._text)
         self._terms_elsewhere = {term for edit in turn.edits_elsewhere for term in _terms_of_edit(edit)}
@@ -106,54 +111,19 @@ class Evidence:
         )
 
 
-def cancel_out(edits: Sequence[TurnEdit]) -> bool:
-    """Tell whether later edits took back all that earlier ones did, as after a trial."""
-    by_file = ([edit for edit in edits if edit.file == file] for file in {edit.file for edit in edits})
-    return any(map(_lines_gained, edits)) and not any(map(_changed_lines, by_file))
-
-
-def importance(location: str) -> float:
-    """Tell how much a line of this file counts. Tests and prose usually follow a change that is elsewhere."""
-    return 0.2 if is_test(location) or is_prose(location) else 1
-
-
-def is_test(location: str) -> bool:
-    return bool(_TEST_NAME.search("/".join(location.split("/")[-2:])))
-
-
-def is_prose(location: str) -> bool:
-    return location.endswith((".md", ".mdx", ".rst", ".txt"))
-
-
 def without_file_names(title: str) -> str:
     return _FILE_NAME.sub("", title)
 
 
-# Each of a turn's folders asks about the edits of all the others.
-@lru_cache(maxsize=512)
-def _lines_gained(edit: TurnEdit) -> dict[str, int]:
-    """Count the lines that an edit changed. Those that it removed count below zero."""
-    counts = Counter(map(str.strip, edit.added[:_READ_CHARACTERS].split("\n")))
-    counts.subtract(map(str.strip, edit.removed[:_READ_CHARACTERS].split("\n")))
-    return {line: count for line, count in counts.items() if line and count}
-
-
-def _changed_lines(edits: Iterable[TurnEdit]) -> list[str]:
-    counts: Counter[str] = Counter()
-    for edit in edits:
-        counts.update(_lines_gained(edit))
-    return [line for line, count in counts.items() if count]
-
-
 @lru_cache(maxsize=512)
 def _size(edit: TurnEdit) -> float:
-    lines = sum(not _COMMENT_OR_IMPORT.match(line) for line in _lines_gained(edit))
+    lines = sum(not _COMMENT_OR_IMPORT.match(line) for line in lines_gained(edit))
     return importance(edit.file.location) * (lines + 0.1)
 
 
 @lru_cache(maxsize=512)
 def _terms_of_edit(edit: TurnEdit) -> frozenset[str]:
-    texts = (edit.added[:_READ_CHARACTERS], edit.removed[:_READ_CHARACTERS], _short_path(edit.file))
+    texts = (edit.added[:READ_CHARACTERS], edit.removed[:READ_CHARACTERS], _short_path(edit.file))
     return _terms_of("\n".join(texts))
 
 

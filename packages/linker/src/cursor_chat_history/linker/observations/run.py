@@ -17,8 +17,8 @@ from cursor_chat_history.linker.observations.backlog import (
     is_idle,
     observation_states,
 )
+from cursor_chat_history.linker.observations.changes import cancel_out, importance
 from cursor_chat_history.linker.observations.english import is_about_tests
-from cursor_chat_history.linker.observations.evidence import cancel_out, importance
 from cursor_chat_history.linker.observations.titles import (
     title_naming_files,
     title_of,

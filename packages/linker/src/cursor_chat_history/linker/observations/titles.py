@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from cursor_chat_history.linker.observations.changes import is_prose
 from cursor_chat_history.linker.observations.clauses import MAX_LENGTH, whole_clause
 from cursor_chat_history.linker.observations.english import (
     VAGUE_WORDS,
@@ -22,7 +23,7 @@ from cursor_chat_history.linker.observations.english import (
     task_delegated,
     thing_studied,
 )
-from cursor_chat_history.linker.observations.evidence import Evidence, is_prose, without_file_names
+from cursor_chat_history.linker.observations.evidence import Evidence, without_file_names
 from cursor_chat_history.linker.observations.turns import TurnFile, WorkTurn
 from cursor_chat_history.store.redaction.redact import is_fit_to_share
 from cursor_chat_history.store.words import counted

@@ -106,7 +106,7 @@ def test_a_person_who_declines_many_calls_gets_the_usual_answer(author, model):
     os.close(keyboard)
     os.close(terminal)
     assert "Make 4 calls?" in done.stderr
-    assert "fare_24" in done.stdout
+    assert REASON in done.stdout
     assert model.prompts == []
 
 

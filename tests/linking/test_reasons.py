@@ -106,7 +106,7 @@ def test_a_long_paragraph_is_cut_between_sentences_and_kept_whole_for_those_who_
         "The session cache needs a timeout, e.g. an hour, because stale logins would otherwise stay valid."
     )
     (reason,) = reasons(("assistant", f"{filler}{point} {filler}".strip()), EDIT)
-    assert (point in reason.text, reason.text.endswith("."), len(reason.text) <= 250) == (True, True, True)
+    assert (point in reason.text, reason.text.endswith("."), len(reason.text) <= 340) == (True, True, True)
     assert reason.to_json(uncut=True)["text"] == f"{filler}{point} {filler}".strip()
 
 

@@ -38,7 +38,7 @@ def test_the_whole_way_from_a_chat_through_a_squash_to_a_fresh_clone(team, autho
     chat, original = author.round_the_cart()
     other = (
         author.chat(at=after(hours=2))
-        .prompt("Customers abroad need a tax table")
+        .prompt("Add a tax table, because customers abroad pay other rates")
         .make("tax.py", rates("tax"))
     )
     author.commit("Tax", at=after(hours=3))

@@ -89,9 +89,9 @@ def test_only_commits_that_the_remote_has_and_that_were_asked_for_are_shared(aut
     _, first = author.round_the_cart()
     commits = []
     for hour, word in ((2, "tax"), (4, "fee")):
-        author.chat(at=after(hours=hour)).prompt(f"Customers abroad need a {word} table").make(
-            f"{word}.py", rates(word)
-        )
+        author.chat(at=after(hours=hour)).prompt(
+            f"Add a {word} table, because customers abroad pay other rates"
+        ).make(f"{word}.py", rates(word))
         commits.append(author.commit(word, at=after(hours=hour + 1)))
     author.repo.git("push", "-q", "origin", "HEAD~1:main")
     planned = author.json("share", "push", "--dry-run")
@@ -113,7 +113,7 @@ def test_a_dropped_quote_stays_behind_in_later_pushes_too(team, author):
     )
     author.push()
     author.run("share", "push", "--yes")
-    assert "Each line needs rounding" in everything_on(team.remote)
+    assert "Invoices are a cent off" in everything_on(team.remote)
     assert "Fixed the rounding" not in everything_on(team.remote)
 
 
@@ -157,7 +157,7 @@ def test_writers_who_push_at_once_lose_nothing(team, count, is_one_person):
     ]
     for n, writer in enumerate(writers):
         writer.repo.git("checkout", "-q", "-b", f"work{n}")
-        writer.chat().prompt(f"Customers in region {n} need their own rates").make(
+        writer.chat().prompt(f"Region {n} needs its own rates, because its carrier charges more").make(
             "rates.py", rates(f"region{n}")
         )
         writer.commit("Rates", at=after(hours=1))

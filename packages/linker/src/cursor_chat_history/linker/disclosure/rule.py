@@ -7,6 +7,7 @@ whether a message is this project's and was not rewound.
 import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache, cached_property, partial
+from itertools import chain, islice
 from typing import Literal, NamedTuple, TypeAlias
 
 from cursor_chat_history.linker.disclosure.quotes import as_published, concern_in
@@ -25,6 +26,7 @@ from cursor_chat_history.linker.disclosure.withheld import (
     names_of_quote,
 )
 from cursor_chat_history.linker.git.checkouts import Checkout
+from cursor_chat_history.linker.reasons.explain import MOST_REASONS
 from cursor_chat_history.linker.reasons.passages import terms_of
 from cursor_chat_history.linker.reasons.quotes import possible_quotes
 from cursor_chat_history.linker.stored_repositories import former_hashes
@@ -99,14 +101,18 @@ class Disclosure:
         self, conversation_id: str, reasons: Iterable[Reason]
     ) -> Iterator[tuple[Reason, QuoteDecision]]:
         """Decide on an edit's reasons, best first, until enough of them leave."""
-        remaining = MOST_QUOTES
-        for reason in reasons:
-            decision = self.decide(conversation_id, reason)
-            yield reason, decision
-            # A dropped quote still counts, or the next best would leave in its stead, unseen.
-            if decision.outcome in ("leaves", "withheld"):
+        decided = ((reason, self.decide(conversation_id, reason)) for reason in reasons)
+        best = list(islice(decided, MOST_REASONS))
+        # A dropped quote still counts, or the next best would leave in its stead, unseen. It counts first,
+        # since a question about other lines of the edit may put the best few in another order.
+        remaining = MOST_QUOTES - sum(decision.outcome == "withheld" for _, decision in best)
+        for rank, (reason, decision) in enumerate(chain(best, decided)):
+            is_counted = rank < len(best) and decision.outcome == "withheld"
+            if remaining > 0 or is_counted:
+                yield reason, decision
+            if decision.outcome in ("leaves", "withheld") and not is_counted:
                 remaining -= 1
-            if not remaining:
+            if remaining <= 0 and rank + 1 >= len(best):
                 return
 
     def decide_shared(self, conversation_id: str, reason: Reason) -> QuoteDecision:

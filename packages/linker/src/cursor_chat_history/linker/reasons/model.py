@@ -1,7 +1,7 @@
 """The fitted model: from a passage's words and signals to the chances that it is a reason, or on the subject.
 
-Each word and pair of words has a weight for each field of `Wording`. Those and the signals are the inputs of a
-network with one hidden layer. `benchmarks/fit_reasons.py` writes the weights.
+Each word and pair of words has a weight for each field of `Wording`. Those and the signals are the inputs
+of a network with one hidden layer. `benchmarks/fit_reasons.py` writes the weights.
 """
 
 import json

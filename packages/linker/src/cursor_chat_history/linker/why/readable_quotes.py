@@ -16,8 +16,8 @@ from cursor_chat_history.store import Reason
 
 _LEAST_LIKELIHOOD = 0.5
 _LEAST_WITH_A_CAUSE = 0.15
-_LEAST_BY_WORDING = 0.25
-"""How likely the words that are left must be, on their own, both to be a reason and to tell why."""
+_LEAST_BY_WORDING = 0.5
+"""How likely the words that are left must be, on their own, to tell why."""
 _WORDS_OF_A_REASON = 10
 _FEWEST_WORDS = 5
 _LONGEST_SENTENCE = 320
@@ -84,8 +84,7 @@ def tells_why_alone(reason: Reason) -> bool:
         return True
     if len(_WORD.findall(text)) < _WORDS_OF_A_REASON:
         return False
-    wording = fitted_model().wording(text)
-    return min(wording.is_reason, wording.tells_why) >= _LEAST_BY_WORDING
+    return fitted_model().wording(text).tells_why >= _LEAST_BY_WORDING
 
 
 def standing_alone(text: str) -> str:

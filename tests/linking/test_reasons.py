@@ -1,14 +1,21 @@
 """Which passages are quoted as the reason for an edit."""
 
+import json
+from importlib.resources import files
+
+import pytest
+
+from cursor_chat_history.linker.reasons.model import Wording
 from cursor_chat_history.linker.reasons.rank import Ranking
-from cursor_chat_history.linker.reasons.subject import Subject
+from cursor_chat_history.linker.reasons.signals import Signals
+from cursor_chat_history.linker.reasons.subject import CommitMessage, Subject
 from cursor_chat_history.linker.reasons.turns import SpokenMessage
 
 EDIT = ("tool", "")
 CODE = "cache = LRUCache(maxsize=256, ttl=session_timeout)"
 
 
-def reasons(*messages, code=CODE, path="src/sessions.py"):
+def ranking(*messages, code=CODE, line=None, path="src/sessions.py"):
     """Each message is a role and a text, and perhaps the tool that it came through."""
     said = [
         SpokenMessage(
@@ -16,9 +23,12 @@ def reasons(*messages, code=CODE, path="src/sessions.py"):
         )
         for number, (role, text, *tool) in enumerate(messages, start=1)
     ]
-    return Ranking(said, Subject(path, (code,), message_number=messages.index(EDIT) + 1, added=code)).reasons(
-        3
-    )
+    around = tuple(code.split("\n"))
+    return Ranking(said, Subject(path, (line or code,), around, None, 1, messages.index(EDIT) + 1, code))
+
+
+def reasons(*messages, **options):
+    return ranking(*messages, **options).reasons(3)
 
 
 def texts(*messages, **options):
@@ -128,3 +138,84 @@ def test_the_path_that_comes_with_a_plan_is_no_part_of_it():
     aim = "Sessions are cached so that logging in does not read the disk."
     tail = "If you need details of the session cache, read the full transcript at: /home/dev/1.jsonl"
     assert texts(("notice", f"Implement the following plan:\n\n# Cache\n\n{aim}\n\n{tail}"), EDIT) == [aim]
+
+
+def test_the_weights_are_for_the_signals_that_are_measured():
+    weights = json.loads(files("cursor_chat_history.linker.reasons").joinpath("weights.json").read_bytes())
+    assert weights["inputs"] == [*Wording._fields, *Signals._fields]
+    assert {len(row) for row in weights["hidden"]} == {1 + len(weights["inputs"])}
+
+
+def test_a_cause_that_shares_no_word_with_the_code_is_quoted_after_a_short_prompt():
+    cause = "The auditors sign in every morning, because their contract forbids a longer stay."
+    assert texts(("user", "Shorter logins"), ("assistant", cause), EDIT)[0] == cause
+
+
+def test_remarks_on_the_project_and_reports_of_tests_are_no_reason():
+    remark = ("assistant", "The repository has two packages, and its build is run by a script in the root.")
+    assert texts(("user", "continue"), remark, EDIT, ("assistant", "The tests pass. It is pushed.")) == []
+
+
+@pytest.mark.parametrize(
+    ("line", "opening"),
+    [
+        ("backup.compress = use_gzip(archive)", "Archives are"),
+        ("backup.verify = checksum_file", "Set `verify`"),
+    ],
+)
+def test_each_line_of_an_edit_gets_its_own_item(line, opening):
+    code = "backup.compress = use_gzip(archive)\nbackup.verify = checksum_file"
+    findings = """1. Archives are never compressed, because gzip is skipped, so the disk fills up.
+2. Set `verify`, for the auditors."""
+    said = ("user", "Review the backups"), ("assistant", findings), ("user", "OK"), EDIT
+    assert texts(*said, code=code, line=line)[0].startswith(opening)
+
+
+def test_a_guess_that_the_agent_corrected_is_neither_a_reason_nor_related():
+    guess = "The session cache is too small, because its size is read as bytes, so every login misses it."
+    finding = "My first guess was wrong. Sessions never expire, because the cache has no timeout."
+    said = ("assistant", guess), ("assistant", "Let me measure that."), ("assistant", finding), EDIT
+    assert [passage.text for passage in ranking(*said).passages() if "bytes" in passage.text] == []
+    assert texts(*said)[0] == finding
+
+
+def test_a_commits_wrapped_item_is_a_reason_for_its_own_line_only():
+    body = """- Sort the report.
+- Keep 256 sessions, because more
+  will not fit on small machines.
+
+Reviewed-by: the people who run the sessions"""
+    message = CommitMessage("", "Tidy the server", body)
+    code = "workers = count_processors()", "CAPACITY = 256"
+    own, other = (Ranking([], Subject("a.py", (line,), code, message)).reasons(3) for line in reversed(code))
+    assert [reason.to_json() for reason in own] == [
+        {
+            "text": "Keep 256 sessions, because more will not fit on small machines.",
+            "speaker": "commit",
+        }
+    ]
+    assert other == []
+
+
+def test_a_fault_is_marked_as_from_before_the_change_and_comes_before_its_fix():
+    fault = "The session cache has no timeout, so a stolen login never expires."
+    fix = "Added a timeout to the session cache."
+    found = reasons(("user", "Look at logins"), ("assistant", fault), EDIT, ("assistant", fix))
+    assert [(reason.text, reason.before_change) for reason in found[:2]] == [(fault, True), (fix, None)]
+
+
+def test_only_a_go_ahead_has_a_proposal_that_it_agreed_to():
+    proposal = ("assistant", "I could add a cache for the sessions, with a timeout.")
+    for prompt, expected in (("go ahead", proposal[1]), ("Rename the logging module", None), ("no", None)):
+        agreed = ranking(("user", "Ideas?"), proposal, ("user", prompt), EDIT).agreed_to()
+        assert (agreed and agreed.text) == expected
+
+
+def test_a_choice_whose_passages_have_all_gone_is_no_choice():
+    ranked = ranking(("user", "Cache the sessions, because logins are slow."), EDIT)
+    assert (ranked.chosen(["00000000"]), ranked.chosen([])) == (None, [])
+
+
+def test_sentences_without_spaces_between_them_are_quoted_as_they_were_said():
+    said = "不行。登录需要四秒钟，因为每次都读取会话。"
+    assert texts(("user", said), EDIT) == [said]

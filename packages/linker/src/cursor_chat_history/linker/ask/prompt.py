@@ -35,8 +35,9 @@ task, is about another part of the change, or is narration or a fragment.
 
 Put first the passage that best answers "why are these lines so?": the most specific, and a problem before \
 its fix. Between equals, prefer the commit's message or a closing summary, which were written once the code \
-had settled. Add up to three more that are reasons too. Often nobody said why. Then answer none, which is \
-better than a passage that is only on the subject.
+had settled. Add up to three more that are reasons too. A line that merely carries its block out has that \
+block's reason, and a brief reason is still one. Answer none only if no passage gives any cause, purpose or \
+requirement for the lines or their block, as happens for about one question in six.
 """
 _HOW_TO_ANSWER = """\
 Answer with one line for each question ({letters}) and nothing else: its letter, a colon, and then the \

@@ -1,5 +1,5 @@
-"""Choosing the passages of a conversation that tell why some lines are so. No model is called.
+"""Choosing the passages that tell why some lines are so. `explain` is the entry point, and calls no model.
 
-`turns` reads the messages, `passages` cuts them up, `signals` measures each passage, `rank` weighs those
-signals, and `quotes` cuts the best passages down to quotes. `explain` is the entry point.
+`turns` reads the messages, `passages` cuts them up, and `dialogue` tells how each was answered. `shortlist`
+keeps the nearest, `signals` measures those, `model` weighs the measures, and `rank` quotes the best.
 """

@@ -219,3 +219,8 @@ def test_a_choice_whose_passages_have_all_gone_is_no_choice():
 def test_sentences_without_spaces_between_them_are_quoted_as_they_were_said():
     said = "不行。登录需要四秒钟，因为每次都读取会话。"
     assert texts(("user", said), EDIT) == [said]
+
+
+def test_a_quote_ends_before_a_sentence_that_only_leads_in():
+    cause = "Every request reads the session from disk again, because nothing caches it."
+    assert texts(("assistant", f"{cause} Let me fix that:"), EDIT) == [cause]

@@ -47,7 +47,7 @@ def best_sentences(text: str, wanted: frozenset[str], model: Model) -> str:
     """Pick the neighbouring sentences that make the best short quote. `wanted` are the terms of the code."""
     runs = _longest_runs(sentences_of(text))
     if len(text) <= _USUAL_LENGTH:
-        return runs[0] if runs else ""
+        return _without_lead_in(runs[0]) if runs else ""
 
     def worth(index: int) -> float:
         run = runs[index]
@@ -59,7 +59,7 @@ def best_sentences(text: str, wanted: frozenset[str], model: Model) -> str:
             + min(len(run), 160) / 80
         )
 
-    return shortened(runs[max(range(len(runs)), key=worth)], _LONGEST_QUOTE)
+    return shortened(_without_lead_in(runs[max(range(len(runs)), key=worth)]), _LONGEST_QUOTE)
 
 
 def sentences_with(text: str, count_in: Callable[[str], int]) -> str:
@@ -97,6 +97,13 @@ def possible_quotes(text: str) -> list[str]:
         for end in range(start + 1, _end_of_run(sentences, start) + 1)
     )
     return [shortened(run, _LONGEST_QUOTE) for run in runs]
+
+
+def _without_lead_in(run: str) -> str:
+    """Leave out a last sentence that only leads in to what follows, such as "Let me fix that:"."""
+    *others, last = sentences_of(run)
+    rest = _joined(others)
+    return rest if last.endswith(":") and len(rest) > len(last) else run
 
 
 def _longest_runs(sentences: list[str]) -> list[str]:

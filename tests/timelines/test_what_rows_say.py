@@ -90,6 +90,8 @@ def test_a_turn_that_amends_a_commit_is_not_named_after_the_earlier_work(repo, c
         "The cart total is now committed as 1a2b3c4d.",
         "Addressed the review feedback on the cart total.",
         "Put them in the cart total module.",
+        "Here's what the cart total now has for each line price:",
+        "Changes:\n\n- Removed the stale cart line price test",
         "Added invoiceNumber and dueDate.",
         f"Replaced the old way of working out the cart total of each line {'again ' * 9}since then with x.",
     ],
@@ -98,6 +100,39 @@ def test_remarks_questions_and_half_sentences_are_no_titles(repo, chat, report):
     edit(repo, chat, "cart/sum.py", ROUNDING).finish(report)
     generate(repo)
     assert rows(repo, "cart") == ["Updated sum.py"]
+
+
+def test_a_lead_in_after_a_dash_is_cut_off(repo, chat):
+    edit(repo, chat, "cart/sum.py", ROUNDING).finish("Added cart line rounding - Covers the cases:\n\n- a")
+    generate(repo)
+    assert rows(repo, "cart") == ["Added cart line rounding"]
+
+
+def test_a_subject_that_names_only_the_fault_says_that_it_was_fixed(repo, chat):
+    edit(repo, chat, "cart/sum.py", ROUNDING)
+    chat.shell("git commit -am x", "[main 1a2b3c4] fix: cart total was a cent off").finish("Done.")
+    generate(repo)
+    assert rows(repo, "cart") == ["Fixed: cart total was a cent off"]
+
+
+@pytest.mark.parametrize(("hours", "expected"), [(1, "Rounded each cart line"), (-5, "Updated sum.py")])
+def test_a_commit_that_was_first_made_before_the_turn_does_not_name_it(repo, chat, hours, expected):
+    edit(repo, chat, "cart/sum.py", ROUNDING).finish("Done.")
+    repo.commit("Round each cart line", at=after(hours=1))
+    repo.git("commit", "--amend", "--no-edit", f"--date={after(hours=hours)}", at=after(hours=1))
+    generate(repo)
+    assert rows(repo, "cart") == [expected]
+
+
+def test_a_list_of_new_files_gives_way_to_a_row_that_says_more(repo, chat):
+    edit(repo, chat, "cart/sum.py", ROUNDING).finish("Added cart rounding.")
+    chat.prompt("More")
+    for name in "abcde":
+        repo.write(f"cart/{name}.py", GUARD)
+        chat.write(f"cart/{name}.py", GUARD)
+    chat.finish("Done.")
+    generate(repo)
+    assert rows(repo, "cart") == ["Added cart rounding"]
 
 
 def test_what_was_refused_has_no_row(repo, chat):

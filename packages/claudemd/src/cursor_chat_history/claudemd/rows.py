@@ -16,7 +16,10 @@ from cursor_chat_history.store.read.links import StoredLink, conversation_links
 
 _MOST_ROWS = 10
 
-_ONLY_NAMES_FILES = re.compile(r"Updated (?:[\d,]+ files?|\S+(?:, \S+)*(?: and (?:\S+|\d+ more))?)")
+_ONLY_NAMES_FILES = re.compile(
+    r"Updated \S+(?:, \S+)*(?: and \S+)?"
+    r"|(?:Updated|Added|Deleted) (?:[\d,]+ files?|\S+(?:, \S+)* and \d+ more)"
+)
 
 _LARGEST_FILE = 8 * 2**20
 

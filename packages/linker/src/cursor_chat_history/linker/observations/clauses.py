@@ -12,7 +12,7 @@ _CLAUSE_BREAK = re.compile(
     r"| by \w+ing | to (?:avoid|prevent|ensure|match|keep|make|allow) "
 )
 _LEADS_ON = re.compile(
-    r" (?:(?:that|which)(?: \w+){0,3}|to(?: \w+)?"
+    r" (?:[—–-](?: \w+){1,4}|(?:that|which)(?: \w+){0,3}|to(?: \w+)?"
     r"|(?:with|by|as|for) (?:these|this|the following|follows)(?: \w+)?)\Z"
 )
 _HANGS = re.compile(

@@ -41,7 +41,8 @@ _LONGEST_LABEL = 120
 _LABEL = re.compile(r"(.{3,80}?)(?::| [—–-]) (.+)")
 _JOINT = re.compile(r"[,;]? and |[,;] ")
 _STATES_RESULT = re.compile(
-    r"(?!(?:You|It|Its|This|They|I|We|That|Both|There|Same|Each|All|Everything|If|When|Want|With|Right)\b)"
+    r"(?!(?:You|It|Its|This|They|I|We|That|Both|There|Here|What|Same|Each|All|Everything|If|When|Want|With"
+    r"|Right)\b)"
     r"(?:[^\s,;:—–-]\S*(?<![,;:]) ){1,6}(?:now|no longer) \S+ \S"
 )
 _PROCESS = re.compile(
@@ -65,8 +66,8 @@ _ABOUT_TESTS = re.compile(
 )
 # A verb with one of these after it has its object in another sentence.
 _NO_OBJECT = re.compile(
-    r"(?:it|them|this|that|both|one|now|(?:the )?same|to|as|by|in|on|at|with|from|for|and|via|into)\b(?!-)"
-    r"|[—–(:]|- "
+    r"(?:it|them|this|that|both|one|(?:just )?now|(?:the )?same|to|as|by|in|on|at|with|from|for|and|via|into)"
+    r"\b(?!-)|[—–(:]|- "
 )
 _LOOKS = re.compile(
     r"(?:look (?:at|into)|check(?: on)?|read|examine|explore|review|investigate|inspect|understand) (.+)",
@@ -133,7 +134,7 @@ _SECOND_VERB = re.compile(
     r"(?:(?<=\band )|(?<=, ))(?:add|remove|fix|update|improve|rename|simplify|move"
     r"|make|replace|write|clarify|unify|extract|drop|delete|create|avoid|hide|keep|skip|prevent|restore)(?= )"
 )
-_OWN_VERB = re.compile(r"(?:(?!(?:that|which|when|where|if|what) )\S+ ){1,5}(?:was|were) ")
+_AFTER_NOUN = re.compile(r"(?:(?!(?:that|which|when|where|if|what) )\S+ ){1,5}(?:was|were) |\w+: ")
 
 
 def _regular_past(verb: str) -> str:
@@ -264,8 +265,8 @@ def in_the_past(order: str) -> str | None:
     past = _PAST_OF.get(verb.lower())
     if _NO_OBJECT.match(rest):
         return None
-    if _OWN_VERB.match(rest):
-        return None  # its first word is a noun, as in "Check for updates was broken"
+    if _AFTER_NOUN.match(rest):
+        return None  # its first word is a noun, as in "Check for updates was broken" or "Log level: debug"
     return past and f"{past} {_SECOND_VERB.sub(lambda found: _PAST_OF[found[0]], rest)}"
 
 

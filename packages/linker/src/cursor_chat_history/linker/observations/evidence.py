@@ -74,6 +74,12 @@ class Evidence:
         """Tell whether only tests changed here, though a title says nothing of tests."""
         return all(is_test(file.location) for file in self._turn.modified) and not _SAYS_TESTS.search(title)
 
+    def is_side_issue(self, text: str) -> bool:
+        """Tell whether words are about tests though code changed here, or the other way round."""
+        has_code = any(_size(edit) > 1 and not is_test(edit.file.location) for edit in self._turn.edits)
+        opening = re.split("[,;]", text)[0]
+        return self.is_only_tests_of(text) or (has_code and bool(_SAYS_TESTS.search(opening)))
+
     def is_of_another_kind(self, title: str) -> bool:
         """Tell whether a title is about code where only tests or prose changed, or the other way round."""
         if self.is_only_tests_of(title):

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from cursor_chat_history.linker.observations.changes import is_prose
+from cursor_chat_history.linker.observations.changes import is_prose, is_test
 from cursor_chat_history.linker.observations.clauses import MAX_LENGTH, whole_clause
 from cursor_chat_history.linker.observations.english import (
     VAGUE_WORDS,
@@ -40,17 +40,21 @@ _CODE_NAME = re.compile(r"[a-z][A-Z]|\w[_./]\w")
 _BLAND_VERBS = ("Updated", "Changed", "Modified", "Adjusted", "Improved")
 _POINTS_ELSEWHERE = re.compile(r"^(?:It|This|That|More)\b|\b(?:these|those|above|below|this(?= and|\Z))\b")
 _SAYS_WHERE = re.compile(r" in |\w\.\w")
+_HAS_VERB = re.compile(r"(?:fix\w*|\w+ed)\b", re.IGNORECASE)
 _NOT_WORK = ("Merge ", "fixup!", "squash!")
 _NOT_A_SUMMARY = re.compile(r"\byour?\b| :?= ", re.IGNORECASE)
 """It speaks to the reader, or quotes a line of code."""
 
 _WRAPPED = re.compile(r"(?<!\n)\n(?!\n| *+(?:[-*]|\d+\.) ) *+")
+_WRAPPED_AT_HYPHEN = re.compile(r"(?<=\w-)\n *+(?=\w)")
 _STEP = re.compile(r"^ *+\d+\. .*", re.MULTILINE)
 """In a commit's message, a numbered line is usually something for the reader to do."""
 _LONGEST_CANDIDATE = 500
 _PROMPT_CHARACTERS = 20_000
 _REPLIES_READ = 6
-_PLAN_TITLE = re.compile(r"^Implement the following plan:\s+# (?:[\w ]{0,20}Plan: )?(.+)")
+_PLAN_TITLE = re.compile(
+    r"^Implement the following plan:\s+# (?:[\w ]{0,20}Plan: )?(?:(?:Phase|Step) \d+: )?(.+)"
+)
 """Claude Code begins a turn so when a plan is accepted. The agent wrote that heading, and not the user."""
 _OPENING_SENTENCES = 4
 _SMALL_CHANGE = 30
@@ -183,7 +187,10 @@ def _committed(turn: WorkTurn, evidence: Evidence) -> Iterator[_Candidate]:
         # A commit's tests can be most of its lines, while its subject is about the rest.
         if subject.startswith(_NOT_WORK) or evidence.is_only_tests_of(subject):
             continue
-        title = in_the_past(_without_prefix(subject)) or _without_prefix(subject)
+        has_tests = any(is_test(file.location) for file in turn.modified)
+        if subject.startswith(("test:", "test(")) and not has_tests and not evidence.is_only_folder:
+            continue
+        title = _as_work_done(subject)
         if evidence.is_only_folder and len(turn.commit_subjects) == 1:
             # It was written to describe these very lines, and so need share no word with them.
             yield _Candidate(title, merit=1, least_support=0, least_coverage=0)
@@ -191,12 +198,18 @@ def _committed(turn: WorkTurn, evidence: Evidence) -> Iterator[_Candidate]:
             support = 0.2 if evidence.is_main_folder else 0.3
             yield _Candidate(title, merit=1, least_support=support, least_coverage=0.4)
     for message in turn.commit_messages if evidence.size <= _SMALL_CHANGE else []:
-        for sentence in sentences(_STEP.sub("", _WRAPPED.sub(" ", message.partition("\n")[2]))):
+        body = _WRAPPED.sub(" ", _WRAPPED_AT_HYPHEN.sub("", message.partition("\n")[2]))
+        for sentence in sentences(_STEP.sub("", body)):
             done = report_of_work(sentence.text) or in_the_past(sentence.text)
-            if done and not (
-                evidence.is_about_other_files(sentence.heading) or evidence.is_only_tests_of(done)
-            ):
+            if done and not (evidence.is_about_other_files(sentence.heading) or evidence.is_side_issue(done)):
                 yield _Candidate(done, merit=0.2, least_support=0.6, least_coverage=0.6)
+
+
+def _as_work_done(subject: str) -> str:
+    """Word a commit's subject as work that was done. After "fix:" it may name only the fault."""
+    text = _without_prefix(subject)
+    is_fix = subject.lower().startswith(("fix:", "fix(")) and text.isascii()
+    return in_the_past(text) or (f"Fixed: {text}" if is_fix and not _HAS_VERB.match(text) else text)
 
 
 def _planned(turn: WorkTurn, topic: str | None, evidence: Evidence) -> Iterator[_Candidate]:
@@ -206,7 +219,8 @@ def _planned(turn: WorkTurn, topic: str | None, evidence: Evidence) -> Iterator[
         heading = _without_prefix(plan[1])
         yield _Candidate(in_the_past(heading) or heading, merit=0.8, least_support=0.3, least_coverage=0.3)
     support = 0.3 if evidence.is_only_folder else 0.6
-    for task in [*turn.delegated_tasks, topic or ""]:
+    tasks = [task for task in turn.delegated_tasks if not evidence.is_side_issue(task)]
+    for task in [*tasks, topic or ""]:
         yield _Candidate(in_the_past(task), merit=0.4, least_support=support, least_coverage=0.5)
 
 
@@ -214,7 +228,7 @@ def _reported(turn: WorkTurn, evidence: Evidence) -> Iterator[_Candidate]:
     """Give the sentences of a report that say what was done. Its opening usually sums the work up."""
     for number, sentence in enumerate(sentences(turn.closing_words)):
         is_part = sentence.is_detail or number >= _OPENING_SENTENCES
-        if is_part and evidence.size > _SMALL_CHANGE:
+        if is_part and (evidence.size > _SMALL_CHANGE or evidence.is_side_issue(sentence.text)):
             continue
         is_placed = evidence.names_file_here(f"{sentence.heading} {sentence.text}")
         # A command that touched a file, such as a formatter, is seldom what a report is about.
@@ -261,7 +275,7 @@ def _tidied(text: str | None) -> str | None:
 
 
 def _capitalised(title: str) -> str:
-    return title[0].upper() + title[1:] if re.match("[a-z'-]+ ", title) else title
+    return title[0].upper() + title[1:] if re.match("[a-z']+(?:-[a-z]+)? ", title) else title
 
 
 def _without_prefix(subject: str) -> str:

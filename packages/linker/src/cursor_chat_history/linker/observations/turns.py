@@ -17,6 +17,7 @@ from cursor_chat_history.store.sqlite import Database, ReadTransaction, Sql, rea
 _IS_IN_PROJECT = (
     "(files.path NOT NULL OR (SELECT repository_key FROM conversations WHERE key = :key) IS NULL)"
 )
+_CLOCK_SLACK_MS = 60_000
 _REMOVAL = re.compile(r"\b(?:rm|del|Remove-Item) [^\n;&|]*")
 _BEGINS_TURN = "(role IN ('user', 'notice') AND tool IS NULL AND subagent IS NULL)"
 
@@ -91,6 +92,7 @@ class CommittedWork(NamedTuple):
 
     message: str
     is_mostly_its_own: bool
+    authored_at: int
     lines: list[CommittedLines]
 
 
@@ -183,6 +185,7 @@ class _LinkRow(NamedTuple):
     commit_key: int
     message: str
     is_mostly_its_own: bool
+    authored_at: int
 
 
 def read_new_work(store: Database, conversation: ObservationState) -> NewWork:
@@ -265,7 +268,9 @@ def _with_commits(part: WorkTurn, folder: str, commits: list[CommittedWork]) -> 
         subject = commit.message.partition("\n")[0]
         if _wrote_most(numbers, here):
             messages.append(commit.message)
-        if not _wrote_most(numbers, here) or not _wrote_most(numbers_in_turn, commit.lines):
+        # A commit from before the turn was amended by it, and its subject tells of the earlier work.
+        is_amended = commit.authored_at < part.started_at - _CLOCK_SLACK_MS
+        if is_amended or not _wrote_most(numbers, here) or not _wrote_most(numbers_in_turn, commit.lines):
             subjects.pop(subject, None)
         elif commit.is_mostly_its_own:
             subjects[subject] = None
@@ -394,14 +399,17 @@ def _first_private_number(transaction: ReadTransaction, key: int) -> int | None:
 def _committed_work(transaction: ReadTransaction, key: int) -> list[CommittedWork]:
     links = transaction.rows(
         _LinkRow,
-        """SELECT commit_key, message, matched_lines * 2 > total_lines AS is_mostly_its_own
+        """SELECT commit_key, message, matched_lines * 2 > total_lines AS is_mostly_its_own, authored_at
         FROM links
         CROSS JOIN commits ON commits.key = commit_key
         WHERE conversation_key = :key AND matched_lines
         ORDER BY committed_at, commit_hash""",
         key=key,
     )
-    commits = {link.commit_key: CommittedWork(link.message, link.is_mostly_its_own, []) for link in links}
+    commits = {
+        link.commit_key: CommittedWork(link.message, link.is_mostly_its_own, link.authored_at, [])
+        for link in links
+    }
     for lines in transaction.each(
         CommittedLines,
         """SELECT commit_key, path, message_number, json_array_length(checksums) AS line_count

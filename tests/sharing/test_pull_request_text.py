@@ -89,3 +89,35 @@ def test_a_long_branch_stays_short(author):
     text = author.markdown("HEAD~32...HEAD")
     assert len(text.splitlines()) < 75
     assert re.search(r"- and \d+ more commits\n$", text)
+
+
+def test_a_commits_own_list_is_given_whole_and_no_chat_stands_for_it(author):
+    author.chat().prompt("Round each tax rate, because the provider rejects fractions").make(
+        "tax.py", rates("tax")
+    )
+    items = "- Round each tax rate, since the provider rejects fractions\n- Fail on an unknown tier"
+    author.commit(
+        f"Mend the tax\n\nTwo faults:\n{items}\n\nResolves #12\n\nSigned-off-by: A", at=after(hours=1)
+    )
+    assert author.markdown("HEAD").endswith(f"\n\nTwo faults:\n\n{items}\n\nResolves #12\n")
+
+
+def test_a_chats_reference_to_an_issue_closes_nothing(author):
+    author.rates("tax", f"{REASON}, and that closes #123 too")
+    text = author.markdown("HEAD")
+    assert REASON in text
+    assert "#123" not in text
+
+
+def test_a_quote_that_is_not_plainly_about_the_commit_is_left_out(author):
+    author.chat().prompt(REASON).make("tax.py", rates("tax"))
+    author.commit("Address the review", at=after(hours=1))
+    assert ">" not in author.markdown("HEAD")
+
+
+def test_the_largest_commit_leads_even_with_no_reason(author):
+    author.commit(
+        "Add duty\n\nParcels were charged too little.", {"duty.py": rates("duty")}, at=after(hours=1)
+    )
+    author.commit("Rewrite the prices", {"a.py": rates("one"), "b.py": rates("two")}, at=after(hours=2))
+    assert re.findall(r"### (\w+)", author.markdown("HEAD~2...HEAD")) == ["Rewrite", "Add"]

@@ -76,7 +76,7 @@ def test_an_empty_or_a_mistaken_range_says_so_and_a_path_is_no_range(author):
 
 
 @pytest.mark.parametrize("target", ["HEAD~1..HEAD", "HEAD", "a`b.py", "a`b.py:1-3"])
-def test_in_markdown_nobodys_words_become_markup_a_link_or_a_mention(author, target):
+def test_in_markdown_nobodys_words_become_markup_or_a_mention(author, target):
     typed = "Ask @lead if <img src=x> ![i](https://example.com/i) fixes #12 in `f(*a)` **now** _a_b_ "
     typed += f"{author.repo.path}/x/y.txt because the tax rate of a basket is wrong"
     author.chat().title("# <b>Rates</b>").prompt(typed).make("a`b.py", rates("tax"))
@@ -85,7 +85,9 @@ def test_in_markdown_nobodys_words_become_markup_a_link_or_a_mention(author, tar
     printed = author.run("why", target, "--format", "markdown").stdout
     html = MarkdownIt("commonmark").render(printed)
     assert set(re.findall(r"<(\w+)", html)) <= {"h2", "h3", "p", "blockquote", "strong", "code"}
-    assert not re.search(r"@\w|#\d|://", html)
+    assert not re.search(r"@\w", html)
+    is_commits_text = target.startswith("HEAD")
+    assert bool(re.search(r"#\d|://", html)) == is_commits_text
     assert (
         "Ask @lead if &lt;img src=x&gt; ![i](https://example.com/i) fixes #12 in "
         "<code>f(*a)</code> **now** _a_b_ ./x/y.txt" in (html.replace("\u2060", ""))

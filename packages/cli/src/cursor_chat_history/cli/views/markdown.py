@@ -1,9 +1,12 @@
-"""Reasons as Markdown, to paste into a pull request. Nobody's words become markup, a link or a mention."""
+"""Reasons as Markdown, to paste into a pull request. Nobody's words become markup or a mention.
+
+A commit's references to issues and its addresses stay links, as they are on a git host. A chat's do not.
+"""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from cursor_chat_history.cli.views.conversations import ShortId
@@ -12,10 +15,12 @@ from cursor_chat_history.cli.views.why_parts import speaker_of
 from cursor_chat_history.store.words import counted, printable
 
 if TYPE_CHECKING:
-    from cursor_chat_history.linker.why.results import BranchSummary, DroppedWork, FileContext, Quote
+    from cursor_chat_history.linker.why.results import BranchSummary, CommitSummary, DroppedWork, FileContext
     from cursor_chat_history.store import CommitRow, ConversationRow, Reason
 
-_COMMITS_LISTED = 20
+_COMMITS_LISTED = 15
+_ALWAYS_HEADED = 2
+_FILES_NAMED = 3
 _REASONS_A_GROUP = 3
 _CODE_SPAN = re.compile(r"(?<!`)`([^`]+)`(?!`)")
 _MARKUP = re.compile(r"[\\`*\[\]<&~|$#]|(?<![^\W_])_|_(?![^\W_])")  # inside a word, `_` is no emphasis
@@ -23,6 +28,7 @@ _MARKUP = re.compile(r"[\\`*\[\]<&~|$#]|(?<![^\W_])_|_(?![^\W_])")  # inside a w
 _ACTS_ON_GIT_HOST = re.compile(
     r"(?<=@)(?=\w)|(?<=#)(?=\d)|(?<=\bGH-)(?=\d)|(?<=:)(?=//)|(?<=\bwww)(?=\.)", re.I
 )
+_LIVE_IN_A_COMMIT = re.compile(r"((?<![\w&])#\d+\b|\bhttps?://[\w./#?=%-]*[\w/])")
 _WORD_JOINER = "&#8288;"
 _BEGINS_A_BLOCK = re.compile(r"^((?=[-+>])|\d+(?=[.)] ))")
 """What comes before the mark that would make a list, a quote or a rule of a line."""
@@ -30,13 +36,18 @@ _BEGINS_A_BLOCK = re.compile(r"^((?=[-+>])|\d+(?=[.)] ))")
 
 def of_branch(summary: BranchSummary) -> Iterator[str]:
     """Give the paragraphs of a pull request's text."""
-    explained = [item for item in summary.commits if item.quotes]
-    others = [item.commit for item in summary.commits if not item.quotes]
-    yield "## What changed, and why" if explained else "## What changed"
-    for item in explained:
+    by_size = sorted(summary.commits, key=lambda item: -item.size)
+    explained = [item for item in by_size if item.body or item.quote]
+    # The main work must not stand below a lesser commit for lack of a reason.
+    main = [item for item in by_size[:_ALWAYS_HEADED] if explained and item.size > explained[-1].size]
+    headed = [item for item in by_size if item in main or item in explained]
+    headed[1:] = sorted(headed[1:], key=summary.commits.index)  # a follow-up reads best after what it follows
+    others = [item for item in summary.commits if item not in headed]
+    yield "## What changed, and why" if headed else "## What changed"
+    for item in headed:
         yield f"### {_named(item.commit)}"
-        yield from map(_under_commit, item.quotes)
-    if explained and others:
+        yield from _under_commit(item)
+    if headed and others:
         yield "### Other commits"
     if others:
         yield _commit_list(others)
@@ -81,13 +92,17 @@ def _quotes(reasons: Sequence[Reason], row: ConversationRow | None) -> Iterator[
         yield _quoted(reason, row.shared_by if row else None, when)
 
 
-def _under_commit(quote: Quote) -> str:
-    """Give a commit's own words as plain text, and a conversation's as a quote."""
-    reason = quote.reason
-    if reason.speaker == "commit":
-        return _opening_a_line(reason.text)
-    is_earlier = quote.is_earlier or reason.before_change
-    return _quoted(reason, quote.shared_by, "before this commit" if is_earlier else None)
+def _under_commit(item: CommitSummary) -> Iterator[str]:
+    """Give a commit's own words as plain text, and a chat's as a quote. With neither, name its files."""
+    for part in item.body:
+        yield _own_words(part) if isinstance(part, str) else "\n".join(f"- {_own_words(one)}" for one in part)
+    if quote := item.quote:
+        is_earlier = quote.is_earlier or quote.reason.before_change
+        yield _quoted(quote.reason, quote.shared_by, "before this commit" if is_earlier else None)
+    elif not item.body:
+        files = item.files
+        more = f" and {counted(len(files) - _FILES_NAMED, 'more file')}" if files[_FILES_NAMED:] else ""
+        yield f"Changes {', '.join(map(_code_span, files[:_FILES_NAMED]))}{more}."
 
 
 def _quoted(reason: Reason, shared_by: str | None, when: str | None) -> str:
@@ -114,31 +129,40 @@ def _source(row: ConversationRow, short: ShortId) -> str:
 
 
 def _named(commit: CommitRow) -> str:
-    return f"{_opening_a_line(commit.message)} ({commit.commit_hash[:7]})"
+    return f"{_own_words(commit.message)} ({commit.commit_hash[:7]})"
 
 
-def _commit_list(commits: Sequence[CommitRow]) -> str:
-    rows = [f"- {_named(commit)}" for commit in commits[:_COMMITS_LISTED]]
-    if len(commits) > _COMMITS_LISTED:
-        rows.append(f"- and {counted(len(commits) - _COMMITS_LISTED, 'more commit')}")
+def _commit_list(items: Sequence[CommitSummary]) -> str:
+    """List the largest commits in their order, and count the rest."""
+    largest = sorted(items, key=lambda item: -item.size)[:_COMMITS_LISTED]
+    rows = [f"- {_named(item.commit)}" for item in items if item in largest]
+    if len(items) > _COMMITS_LISTED:
+        rows.append(f"- and {counted(len(items) - _COMMITS_LISTED, 'more commit')}")
     return "\n".join(rows)
 
 
-def _opening_a_line(text: str) -> str:
-    return _BEGINS_A_BLOCK.sub(r"\g<1>\\", _escaped(text))
-
-
-def _escaped(text: str) -> str:
-    """Escape a text and put it on one line. Only its code spans stay what they are."""
-    pieces = _CODE_SPAN.split(_on_one_line(text))
-    pieces[::2] = map(_escaped_prose, pieces[::2])
-    pieces[1::2] = map(_code_span, pieces[1::2])
-    return "".join(pieces)
+def _own_words(text: str) -> str:
+    """Escape a part of a commit's message, which may open a line."""
+    return _BEGINS_A_BLOCK.sub(r"\g<1>\\", _escaped(text, _escaped_message))
 
 
 def _escaped_prose(text: str) -> str:
     without_markup = _MARKUP.sub(r"\\\g<0>", text)
     return _ACTS_ON_GIT_HOST.sub(_WORD_JOINER, without_markup)
+
+
+def _escaped_message(text: str) -> str:
+    pieces = _LIVE_IN_A_COMMIT.split(text)
+    pieces[::2] = map(_escaped_prose, pieces[::2])
+    return "".join(pieces)
+
+
+def _escaped(text: str, escape: Callable[[str], str] = _escaped_prose) -> str:
+    """Escape a text and put it on one line. Only its code spans stay what they are."""
+    pieces = _CODE_SPAN.split(_on_one_line(text))
+    pieces[::2] = map(escape, pieces[::2])
+    pieces[1::2] = map(_code_span, pieces[1::2])
+    return "".join(pieces)
 
 
 def _code_span(text: str) -> str:

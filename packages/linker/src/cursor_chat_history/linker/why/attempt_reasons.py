@@ -8,16 +8,18 @@ from collections.abc import Iterator
 
 from cursor_chat_history.linker.reasons.explain import MOST_PASSAGES, candidates, explain
 from cursor_chat_history.linker.reasons.giving_up import gives_up, takes_back, words_of_giving_up
+from cursor_chat_history.linker.reasons.model import fitted_model
 from cursor_chat_history.linker.reasons.passages import terms_of
 from cursor_chat_history.linker.reasons.subject import CommitMessage, Subject, subject_of_edit
 from cursor_chat_history.linker.reasons.turns import read_turn, said_later
 from cursor_chat_history.linker.why.attempts import AbandonedAttempt
-from cursor_chat_history.linker.why.readable_quotes import opening_of
+from cursor_chat_history.linker.why.commit_bodies import opening_of
 from cursor_chat_history.linker.why.results import Removal
 from cursor_chat_history.store import Reason, Store
 from cursor_chat_history.store.read.edits import FileAction
 
 _LEAST_LIKELIHOOD = 0.25
+_MOSTLY = 0.6
 _ENOUGH_TERMS = 3
 _CHIEF_WORDS = 3
 _LONGEST_STEM = 5
@@ -48,7 +50,8 @@ class AttemptReasons:
         edit = self._attempt.main_edit
         for reason in self._reasons_for(edit):
             is_sure = reason.likelihood >= _LEAST_LIKELIHOOD and reason.speaker != "thinking"
-            if is_sure and _number_of(reason) < _number_of(edit) and self._is_about_it(reason):
+            is_earlier = _number_of(reason) < _number_of(edit)
+            if is_sure and is_earlier and _may_explain(reason) and self._is_about_it(reason):
                 return reason
         return None
 
@@ -61,7 +64,9 @@ class AttemptReasons:
         """Describe the commit that took it out, with the part of its message that is about the attempt."""
         subject = Subject(self._attempt.main_edit.path, tuple(self._lines), commit=commit)
         passages = candidates(self._store, subject, _PARAGRAPHS_OF_A_COMMIT)
-        passages = [passage for passage in passages if passage.text not in commit.subject]
+        passages = [
+            passage for passage in passages if _is_whole(passage.text) and passage.text not in commit.subject
+        ]
         naming = (passage.text for passage in passages if self._has_lost_name(passage))
         about = (passage.text for passage in passages if self._is_about_it(passage))
         reason = next(naming, "") or opening_of(commit.body) or next(about, "")
@@ -103,7 +108,11 @@ class AttemptReasons:
         if reason.speaker == "thinking" or reason.text.endswith(":"):  # it only weighs up, or leads in
             return False
         if not gives_up(reason.text):
-            return bool(reason.before_change) and self._attempt.own_words()[0] in reason.text
+            return (
+                bool(reason.before_change)
+                and _may_explain(reason)
+                and self._attempt.own_words()[0] in reason.text
+            )
         return self._is_about_it(reason) if reason.speaker == "user" else self._has_lost_name(reason)
 
     def _has_lost_name(self, reason: Reason) -> bool:
@@ -130,6 +139,17 @@ class AttemptReasons:
         """Give the conversation's key, and the number of the prompt that led to an edit."""
         turn = read_turn(self._store, edit.conversation_key, _number_of(edit))
         return edit.conversation_key, (turn and turn.prompt_number) or 0
+
+
+def _may_explain(reason: Reason) -> bool:
+    """Tell whether a quote does more than lead in, narrate or describe code."""
+    wording = fitted_model().wording(reason.text)
+    return not reason.text.endswith(":") and max(wording.narrates, wording.describes) < _MOSTLY
+
+
+def _is_whole(text: str) -> bool:
+    """Tell whether a part of a commit's message is more than a lead-in, or a thing named in a list."""
+    return text.endswith((".", "。")) or (gives_up(text) and not text.endswith(":"))
 
 
 def _all_terms(text: str) -> set[str]:

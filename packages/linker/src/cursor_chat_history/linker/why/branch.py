@@ -5,7 +5,7 @@ It tells of the branch as its last commit has it. So work that a later commit re
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
 from cursor_chat_history.linker.git.checkouts import Checkout
@@ -14,8 +14,9 @@ from cursor_chat_history.linker.git.diff import Diff, read_diffs
 from cursor_chat_history.linker.git.log import RangeCommit
 from cursor_chat_history.linker.linking.queries import lines_of_commit
 from cursor_chat_history.linker.reasons.explain import MOST_PASSAGES, explain
-from cursor_chat_history.linker.reasons.passages import terms_of
+from cursor_chat_history.linker.reasons.passages import passages_of_commit
 from cursor_chat_history.linker.reasons.subject import CommitMessage, Subject
+from cursor_chat_history.linker.why.commit_bodies import parts_of
 from cursor_chat_history.linker.why.commit_lookup import described_commits
 from cursor_chat_history.linker.why.commits import (
     own_conversations,
@@ -26,30 +27,31 @@ from cursor_chat_history.linker.why.commits import (
 from cursor_chat_history.linker.why.dropped import dropped_attempts, reverts_among
 from cursor_chat_history.linker.why.readable_quotes import (
     Publish,
-    first_sentences,
-    is_finished_prose,
+    adds_a_cause,
+    best_of_each,
+    is_about,
     is_likely_enough,
     leaves_open,
-    opening_of,
     standing_alone,
     tells_why_alone,
-    without_repeats,
 )
-from cursor_chat_history.linker.why.results import BranchSummary, CommitSummary, Quote
+from cursor_chat_history.linker.why.results import BodyPart, BranchSummary, CommitSummary, Quote
 from cursor_chat_history.store import CommitRow, ConversationRow, LinkedConversation, Reason, Store
 from cursor_chat_history.store.checksums import checksum_of
 
-_MOST_SOUGHT = 24
-"""How many commits' reasons are sought. The largest are taken."""
-_MOST_EXPLAINED = 10
-_SHORT_BRANCH = 6
-"""A branch that has more explained commits than this gets one reason for each, and not two."""
+_MOST_EXPLAINED = 8
+"""How many commits are explained. The largest are taken."""
+_ROOM_FOR_BODIES = 3000
+_ROOM_FOR_A_BODY = 900
 _CONVERSATIONS_A_COMMIT = 2
 _EDITS_TRIED = 3
-_FEWEST_SHARED_TERMS = 3
-_LEAST_LEFT = 0.4
+_LEAST_LEFT = 0.7
 """The share of a commit's lines that the branch must keep, for its reasons to hold still."""
-_LIKELIHOOD_OF_A_SECOND = 0.65
+_LEAST_LEFT_OF_THE_LARGEST = 0.4
+"""Later commits work the main one over, and it still tells what the branch is for."""
+_WEIGHT_OF_SUPPORT = 0.2
+_IS_SUPPORT = re.compile(r"(?:\b|_)(?:tests?|specs?|e2e|docs?|dist|lock)(?:\b|_)|\.(?:mdx?|sum|json|svg)$")
+"""The path of a test, a document, data or something built. They are long for the work that they stand for."""
 _IS_FIXUP = re.compile(r"(?:fixup|squash|amend)! ")
 
 
@@ -57,22 +59,25 @@ class _Work(NamedTuple):
     """A commit, with what the later ones left of it."""
 
     commit: CommitRow
-    size: int
-    """How many lines it added and removed. Lines such as `}` are not counted."""
+    sizes: dict[str, float]
+    """How many lines it changed in each file. Lines such as `}` are not counted, and tests count for less."""
     added: int
     replaced: frozenset[str]
     """Those of its added lines that a later commit took out."""
     is_followed_up: bool
     """A later commit changed one of its files."""
-    code: str
-    """Its changed lines."""
 
-    def is_subject_of(self, reason: Reason) -> bool:
-        """Tell whether a quote from an earlier turn is about this commit, and not about another."""
-        terms = terms_of(standing_alone(reason.text))
-        if terms & terms_of(self.commit.message):
-            return True
-        return len(terms & (terms_of(self.commit.body or "") | terms_of(self.code))) >= _FEWEST_SHARED_TERMS
+    @property
+    def size(self) -> int:
+        return round(sum(self.sizes.values()))
+
+    def body(self, room: int) -> list[BodyPart]:
+        """Give how its body opens. What that leaves open, a later commit may have settled."""
+        parts = parts_of(self.commit.body or "", room)
+        return list(takewhile(lambda part: not self.may_have_settled("".join(part)), parts))
+
+    def may_have_settled(self, text: str) -> bool:
+        return self.is_followed_up and leaves_open(text)
 
 
 def summarize_branch(
@@ -91,19 +96,33 @@ def summarize_branch(
         attempts, summary.subjects = dropped_attempts(store, checkout, rows, commits[-1].hash, publish)
         summary.dropped += attempts
     finder = _QuoteFinder(store, checkout, publish)
-    standing = [work for work in works if len(work.replaced) <= (1 - _LEAST_LEFT) * work.added]
-    largest = sorted(standing, key=lambda work: -work.size)[:_MOST_SOUGHT]
+    by_size = sorted(
+        (work for work in works if "[bot]" not in work.commit.author), key=lambda work: -work.size
+    )
+    standing = (
+        work
+        for work in by_size
+        if len(work.replaced)
+        <= work.added * (1 - (_LEAST_LEFT_OF_THE_LARGEST if work is by_size[0] else _LEAST_LEFT))
+    )
+    largest = list(islice(standing, _MOST_EXPLAINED))
+    room = min(_ROOM_FOR_A_BODY, _ROOM_FOR_BODIES // max(1, len(largest)))
+    bodies = {work.commit.commit_hash: work.body(room) for work in largest}
     offered = {work.commit.commit_hash: list(finder.quotes(work)) for work in largest}
     summary.subjects += finder.subjects
-    chosen = _within_length(without_repeats(offered, filter(None, (work.reason for work in summary.dropped))))
-    summary.commits = [
-        CommitSummary(commit=work.commit, quotes=chosen.get(work.commit.commit_hash, [])) for work in works
-    ]
+    quotes = best_of_each(offered, filter(None, (work.reason for work in summary.dropped)))
+    for work in works:
+        name = work.commit.commit_hash
+        files = sorted(work.commit.changed_files, key=lambda path: -work.sizes.get(path, 0))
+        told = CommitSummary(
+            commit=work.commit, size=work.size, files=files, body=bodies.get(name, []), quote=quotes.get(name)
+        )
+        summary.commits.append(told)
     return summary
 
 
 class _QuoteFinder:
-    """Finds the publishable reasons for each commit: in its message, its conversations and shared notes."""
+    """Finds the publishable reasons for each commit, in its conversations and in shared notes."""
 
     def __init__(self, store: Store, checkout: Checkout, publish: Publish) -> None:
         self._store = store
@@ -112,28 +131,12 @@ class _QuoteFinder:
         self.subjects: list[Subject] = []
 
     def quotes(self, work: _Work) -> Iterator[Quote]:
-        """Give what may be said under a commit. What it leaves open, a later commit may have settled."""
-        quotes, tells_why = self._in_message(work.commit)
-        if not tells_why:  # otherwise the conversation would say the same again, less well
-            quotes += [*self._in_conversations(work), *self._in_notes(work)]
-        for quote in quotes:
-            if not (work.is_followed_up and leaves_open(quote.reason.text)):
+        """Give what may be quoted under a commit. Its body is the better text, so a quote must add to it."""
+        body = " ".join(passage.text for passage in passages_of_commit(work.commit.body or ""))
+        for quote in chain(self._in_conversations(work), self._in_notes(work)):
+            text = quote.reason.text
+            if not work.may_have_settled(text) and (not body or adds_a_cause(text, body)):
                 yield quote
-
-    def _in_message(self, commit: CommitRow) -> tuple[list[Quote], bool]:
-        """Quote how a commit's body opens and its best reasons, and tell whether it has any of those."""
-        if not (commit.body and commit.changed_files) or "[bot]" in commit.author:
-            return [], False
-        subject = Subject(commit.changed_files[0], (commit.message,), commit=CommitMessage.of(commit))
-        self.subjects.append(subject)
-        likely = [
-            first_sentences(reason.passage)
-            for reason in explain(self._store, subject).reasons
-            if is_likely_enough(reason) and reason.passage != commit.message
-        ]
-        texts = list(filter(is_finished_prose, [opening_of(commit.body), *likely]))
-        quotes = [Quote(reason=Reason(text=text, speaker="commit")) for text in texts]
-        return quotes, any(text in likely for text in texts)
 
     def _in_conversations(self, work: _Work) -> Iterator[Quote]:
         """Quote the conversations that wrote the most, each for the first of its edits that has a reason."""
@@ -174,11 +177,12 @@ class _QuoteFinder:
         turn, reasons, _ = explain(self._store, subject, most=MOST_PASSAGES)
         if turn is None or turn.undone:
             return []
+        start = turn.prompt_number or 0
         return [
             reason
             for reason in filter(is_likely_enough, reasons)
             if reason.speaker != "thinking" and tells_why_alone(reason)
-            if (reason.message_number or 0) >= (turn.prompt_number or 0) or work.is_subject_of(reason)
+            if is_about(work.commit.message, reason, is_of_its_turn=(reason.message_number or 0) >= start)
         ]
 
     def _leaving(self, row: ConversationRow, reasons: Sequence[Reason], work: _Work) -> Iterator[Reason]:
@@ -202,26 +206,13 @@ def _works(commits: Sequence[CommitRow], diffs: dict[str, Diff]) -> list[_Work]:
         removed = {line for lines in files for line in lines.removed.distinctive}
         is_followed_up = not changed_later.isdisjoint(commit.changed_files)
         replaced = frozenset(added & removed_later)
-        code = "\n".join(text for lines in files for text in lines.texts)
-        works.append(_Work(commit, len(added | removed), len(added), replaced, is_followed_up, code))
+        sizes = {
+            path: len({*lines.added.distinctive, *lines.removed.distinctive})
+            * (_WEIGHT_OF_SUPPORT if _IS_SUPPORT.search(path) else 1)
+            for path, lines in diffs[commit.commit_hash].items()
+        }
+        works.append(_Work(commit, sizes, len(added), replaced, is_followed_up))
         added_later |= added - removed_later
         removed_later |= removed - added_later
         changed_later.update(commit.changed_files)
     return works[::-1]
-
-
-def _within_length(quotes: dict[str, list[Quote]]) -> dict[str, list[Quote]]:
-    """Keep a long branch readable. The commits come with the largest first, and their quotes best first."""
-    explained = [(commit_hash, own) for commit_hash, own in quotes.items() if own][:_MOST_EXPLAINED]
-    most = 2 if len(explained) <= _SHORT_BRANCH else 1
-    kept = {}
-    for commit_hash, (best, *others) in explained:
-        likely = [quote for quote in others if quote.reason.likelihood >= _LIKELIHOOD_OF_A_SECOND]
-        kept[commit_hash] = sorted([best, *likely][:most], key=_order_of_reading)
-    return kept
-
-
-def _order_of_reading(quote: Quote) -> tuple[bool, bool, int]:
-    """Put the problem before its fix, and the commit's own words before the conversation's."""
-    reason = quote.reason
-    return reason.speaker != "commit", not reason.before_change, reason.message_number or 0

@@ -17,7 +17,8 @@ from cursor_chat_history.linker.reasons.subject import CommitMessage, Subject
 from cursor_chat_history.linker.why.abandoned import CODE_SHOWN, is_worth_telling
 from cursor_chat_history.linker.why.attempt_reasons import AttemptReasons
 from cursor_chat_history.linker.why.attempts import AbandonedAttempt, attempts_in
-from cursor_chat_history.linker.why.readable_quotes import Publish, opening_of, standing_alone
+from cursor_chat_history.linker.why.commit_bodies import opening_of
+from cursor_chat_history.linker.why.readable_quotes import Publish, standing_alone
 from cursor_chat_history.linker.why.removals import Losses
 from cursor_chat_history.linker.why.results import DroppedWork, Quote, Removal
 from cursor_chat_history.store import CommitRow, Store

@@ -9,18 +9,18 @@ from itertools import dropwhile, groupby
 from typing import Protocol
 
 from cursor_chat_history.linker.reasons.model import fitted_model
-from cursor_chat_history.linker.reasons.passages import passages_of_commit, terms_of
-from cursor_chat_history.linker.reasons.quotes import sentences_of, sentences_with
+from cursor_chat_history.linker.reasons.passages import terms_of
+from cursor_chat_history.linker.reasons.quotes import sentences_of
 from cursor_chat_history.linker.why.results import Quote
 from cursor_chat_history.store import Reason
 
 _LEAST_LIKELIHOOD = 0.5
 _LEAST_WITH_A_CAUSE = 0.15
-_LEAST_BY_WORDING = 0.5
+_LEAST_BY_WORDING = 0.75
 """How likely the words that are left must be, on their own, to tell why."""
 _WORDS_OF_A_REASON = 10
 _FEWEST_WORDS = 5
-_LONGEST_SENTENCE = 320
+_LONGEST_SENTENCE = 260
 _SAME = 0.6
 """The share of a quote's terms that another has when it says the same."""
 _SAME_UNDER_ONE_COMMIT = 0.35
@@ -38,7 +38,7 @@ _POINTS_INTO_THE_CHAT = re.compile(
     | (?:see|shown|mentioned|described)[ ](?:above|below)|(?:this|that|first|second|last)[ ]one|yes
     | is[ ]right|the[ ]user(?:.s|[ ](?:wants|asked|said)))\b
     | \w\.\w+:\d+:|(?<!\S)@[\w.-]+/|https?://
-    | ^\W*(?:(?:suggestion|recommendation|verdict|consider|wait|valid[ ]point)\b|\d+\W)""",
+    | ^\W*(?:(?:suggestion|recommendation|verdict|question|consider|wait|valid[ ]point)\b|\d+\W)""",
     re.IGNORECASE | re.VERBOSE,
 )
 _REPORTS_PROGRESS = re.compile(
@@ -57,9 +57,11 @@ _LEAVES_OPEN = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _GIVES_A_CAUSE = re.compile(r"\b(?:because|so that|otherwise)\b", re.IGNORECASE)
+_EMPTY_TERMS = terms_of(
+    "add added fix fixed fixes feat test update change address addressed review feedback comment more some"
+)
 _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+")  # Chinese and Japanese have no spaces
 _CODE_SPAN = re.compile(r"`[^`]*`")
-_LIST_ITEM = re.compile(r"^\s*(?:[-*+•]|\d+[.)]) ", re.MULTILINE)
 
 
 class Publish(Protocol):
@@ -80,11 +82,20 @@ def is_likely_enough(reason: Reason) -> bool:
 def tells_why_alone(reason: Reason) -> bool:
     """Tell whether what stands alone of a conversation's reason still reads as one."""
     text = standing_alone(reason.text)
+    if reason.speaker == "user" and text[:1].islower():  # typed in haste, and not for others to read
+        return False
     if _GIVES_A_CAUSE.search(text):
         return True
     if len(_WORD.findall(text)) < _WORDS_OF_A_REASON:
         return False
     return fitted_model().wording(text).tells_why >= _LEAST_BY_WORDING
+
+
+def is_about(subject: str, reason: Reason, *, is_of_its_turn: bool) -> bool:
+    """Tell whether a reader would see how a quote bears on a commit. Under "test fix", nobody would."""
+    topic = terms_of(subject) - _EMPTY_TERMS
+    text = standing_alone(reason.text)
+    return bool(topic & terms_of(text) or (topic and is_of_its_turn and _GIVES_A_CAUSE.search(text)))
 
 
 def standing_alone(text: str) -> str:
@@ -95,45 +106,30 @@ def standing_alone(text: str) -> str:
     )
 
 
-def opening_of(body: str) -> str:
-    """Give the first sentences of a commit's body. Empty if it opens with a list, whose items stand apart."""
-    paragraph = _LIST_ITEM.split(body.strip().partition("\n\n")[0])[0]
-    if all(passage.is_heading for passage in passages_of_commit(paragraph)):  # or it is only trailers
-        return ""
-    opening = first_sentences(" ".join(paragraph.split()))
-    *whole, last = sentences_of(opening) or [""]
-    return " ".join(whole) if last.endswith(":") else opening
-
-
-def first_sentences(paragraph: str) -> str:
-    return sentences_with(paragraph, lambda run: 0)
-
-
-def is_finished_prose(text: str) -> bool:
-    """Tell whether a part of a commit's message is worth a reviewer's time, and ends where it should."""
-    return _is_long_enough(text) and not text.endswith((":", "…")) and not _REPORTS_PROGRESS.search(text)
-
-
 def leaves_open(text: str) -> bool:
     """Tell whether the words say that something is yet to be done."""
     return bool(_LEAVES_OPEN.search(text))
 
 
-def without_repeats(offered: Mapping[str, Sequence[Quote]], told: Iterable[str]) -> dict[str, list[Quote]]:
-    """Give each commit its quotes, best first. What several commits are offered goes to the one it fits best.
+def adds_a_cause(text: str, body: str) -> bool:
+    """Tell whether a quote gives a cause, where the commit's own body gives none."""
+    if not _GIVES_A_CAUSE.search(text) or _repeats(text, body, _SAME_UNDER_ONE_COMMIT):
+        return False
+    return not _GIVES_A_CAUSE.search(body) and fitted_model().wording(body).tells_why < _LEAST_BY_WORDING
 
-    A commit's own words go before a conversation's. `told` is what the text has elsewhere.
+
+def best_of_each(offered: Mapping[str, Sequence[Quote]], told: Iterable[str]) -> dict[str, Quote]:
+    """Give each commit its best quote. What several commits are offered goes to the one it fits best.
+
+    `told` is what the text has elsewhere.
     """
-    chosen: dict[str, list[Quote]] = {commit_hash: [] for commit_hash in offered}
+    chosen: dict[str, Quote] = {}
     taken = list(told)
     pairs = [(commit_hash, quote) for commit_hash, quotes in offered.items() for quote in quotes]
-    pairs.sort(key=lambda pair: (pair[1].reason.speaker != "commit", -pair[1].reason.likelihood))
-    for commit_hash, quote in pairs:
-        text = quote.reason.text
-        beside = " ".join(other.reason.text for other in chosen[commit_hash])
-        if not (_repeats(text, beside, _SAME_UNDER_ONE_COMMIT) or any(_repeats(text, one) for one in taken)):
-            chosen[commit_hash].append(quote)
-            taken.append(text)
+    for commit_hash, quote in sorted(pairs, key=lambda pair: -pair[1].reason.likelihood):
+        if commit_hash not in chosen and not any(_repeats(quote.reason.text, one) for one in taken):
+            chosen[commit_hash] = quote
+            taken.append(quote.reason.text)
     return chosen
 
 

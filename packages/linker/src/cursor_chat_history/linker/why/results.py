@@ -62,9 +62,18 @@ class Quote(Answer):
     """It may tell of the code as it was before the commit, so a fault in it must not read as open."""
 
 
+BodyPart: TypeAlias = str | list[str]
+"""A paragraph of a commit's body, or the items of a list."""
+
+
 class CommitSummary(Answer):
     commit: CommitRow
-    quotes: list[Quote] = Field(default=[])
+    size: int
+    """How much of the branch's work it is. Only its order among the others means anything."""
+    files: list[str]
+    """Those that it changed, the most changed first."""
+    body: list[BodyPart] = Field(default=[])
+    quote: Quote | None = None
 
 
 class DroppedWork(Answer):

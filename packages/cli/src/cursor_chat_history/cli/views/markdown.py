@@ -28,7 +28,7 @@ _MARKUP = re.compile(r"[\\`*\[\]<&~|$#]|(?<![^\W_])_|_(?![^\W_])")  # inside a w
 _ACTS_ON_GIT_HOST = re.compile(
     r"(?<=@)(?=\w)|(?<=#)(?=\d)|(?<=\bGH-)(?=\d)|(?<=:)(?=//)|(?<=\bwww)(?=\.)", re.I
 )
-_LIVE_IN_A_COMMIT = re.compile(r"((?<![\w&])#\d+\b|\bhttps?://[\w./#?=%-]*[\w/])")
+_LIVE_IN_A_COMMIT = re.compile(r"((?<!&)#\d+\b|\bhttps?://[\w./#?=%-]*[\w/])")
 _WORD_JOINER = "&#8288;"
 _BEGINS_A_BLOCK = re.compile(r"^((?=[-+>])|\d+(?=[.)] ))")
 """What comes before the mark that would make a list, a quote or a rule of a line."""

@@ -17,7 +17,10 @@ _LIST_ITEM = re.compile(r"^[ \t]*(?:[-*+•]|\d+[.)]) ", re.MULTILINE)
 _CODE_OR_TABLE = re.compile(
     r"^[ \t]*(?:```|\|)|(?:\n|(?<=:))\n(?: {2,}|\t)(?![-*+•] |\d+[.)] )\S", re.MULTILINE
 )
-_BOOKKEEPING = re.compile(r"\W*(?:generated with|made with|cherry picked from|https?://\S+$)", re.IGNORECASE)
+_BOOKKEEPING = re.compile(
+    r"\W*(?:generated with|made with|cherry picked from|https?://\S+$|[\w ]*tests (?:now |still )?pass\W*$)",
+    re.IGNORECASE,
+)
 _ALWAYS_TOLD = re.compile(
     r"BREAKING[ -]CHANGE|(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? #\d", re.IGNORECASE
 )

@@ -127,6 +127,7 @@ def test_a_failure_keeps_what_was_answered_and_ends_the_calls(author, model):
         ("echo 1; exit 1", "ended with status 1"),
         ("echo 'Error: rate limit, retry in 1 minute'", "did not answer with the numbers of passages: Error"),
         (f"echo 'Bad key {TOKEN}' >&2; exit 1", "Bad key [redacted]"),
+        ("echo 'Not signed in' >&2", "printed no answer, only this: Not signed in"),
         ("no-such-model", "status 127"),
         ("yes 1", "printed far more than an answer"),
     ],

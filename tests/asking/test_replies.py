@@ -52,6 +52,7 @@ def test_an_answer_is_read_for_its_numbers_alone(output, expected):
         "API Error: 429. Retry in 5 seconds.",
         "You have reached your 5-hour limit. It resets at 3 pm.",
         "Please run /login",
+        "Your API key expired 2 days ago",
         "Loading model 2 of 3",
         "Passage 3 comes close, but none is a reason.",
         "<think>It may be 2",

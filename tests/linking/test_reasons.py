@@ -224,3 +224,55 @@ def test_sentences_without_spaces_between_them_are_quoted_as_they_were_said():
 def test_a_quote_ends_before_a_sentence_that_only_leads_in():
     cause = "Every request reads the session from disk again, because nothing caches it."
     assert texts(("assistant", f"{cause} Let me fix that:"), EDIT) == [cause]
+
+
+def offered(*messages, **options):
+    return " ".join(passage.text for passage in ranking(*messages, **options).passages())
+
+
+@pytest.mark.parametrize("answer", ["don't do 1", "not the first one", "skip 1, do 2", "all except 1"])
+def test_an_item_that_the_user_ruled_out_is_never_quoted(answer):
+    options = """1. Put the session cache in Redis, because every worker then sees the same timeout.
+2. Keep it in the process, because a second server is more to run."""
+    found = offered(("user", "Ideas?"), ("assistant", options), ("user", answer), EDIT)
+    assert ("Redis" in found, "second server" in found) == (False, True)
+
+
+def test_a_proposal_that_the_user_refused_is_never_quoted():
+    proposal = "I would put the session cache in Redis, because every worker then sees the same timeout."
+    said = ("user", "Ideas?"), ("assistant", proposal), ("user", "No, keep it in the process"), EDIT
+    assert "Redis" not in offered(*said)
+
+
+def test_causes_that_the_agent_lists_as_ruled_out_are_never_quoted():
+    report = """These are not the cause:
+
+- The session cache is too small, because its size is read as bytes.
+
+Sessions never expire, because the cache has no timeout."""
+    found = offered(("assistant", report), EDIT)
+    assert ("bytes" in found, "never expire" in found) == (False, True)
+
+
+def test_what_the_user_said_and_then_called_wrong_is_never_quoted():
+    first = "Cache 256 sessions, because the proxy allows no more connections."
+    second = "I was wrong, it is the memory of the small machines that limits the session cache."
+    assert "proxy" not in offered(("user", first), ("assistant", "OK"), ("user", second), EDIT)
+
+
+def test_a_line_that_a_log_repeats_is_no_reason_and_the_point_after_a_long_paste_is():
+    log = "\n\n".join(["WARN the session cache missed, because the timeout had passed"] * 500)
+    point = "Keep sessions for longer, because people are logged out in the middle of an order."
+    assert texts(("user", f"{log}\n\n{point}"), EDIT) == [point]
+
+
+def test_stars_that_are_arithmetic_or_a_pattern_stay_in_a_quote():
+    said = "The session cache holds 2**8 + 3**2 entries, because src/**/*.py opens that many."
+    assert texts(("assistant", said), EDIT) == [said]
+
+
+def test_a_request_that_states_no_fault_is_not_marked_as_from_before_the_change():
+    (reason,) = reasons(
+        ("user", "Keep 256 sessions in the cache, because the contract promises that many."), EDIT
+    )
+    assert reason.before_change is None

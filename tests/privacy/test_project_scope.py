@@ -83,3 +83,13 @@ def test_worktrees_chats_from_above_and_other_clones_commits_are_the_projects_ow
     repo.git("pull", "-q", tmp_path / "clone", "main")
     (reply,) = call_tools(ASKING[0], cwd=repo.path)
     assert (reply["totalFound"], reply["elsewhere"]) == (3, 0)
+
+
+def test_a_files_context_quotes_no_earlier_turn_that_worked_in_another_project(repo, client):
+    chat = ClaudeChat(repo.path).prompt("Lower the fee rate per tier because the zanzibar takeover closes.")
+    chat.read(client.path / "src/acme.py").finish("Read it.")
+    chat.prompt("Round each fee rate because the provider rejects fractions.").make("fee.py", rates("fee"))
+    asked = [("get_file_context", {"filePath": "fee.py", "startLine": 2})]
+    (reply,) = call_tools(*asked, cwd=repo.path)
+    assert ("zanzibar" in json.dumps(reply["lines"]), "fractions" in json.dumps(reply)) == (False, True)
+    assert "zanzibar" in run("why", "fee.py:2", "--full", cwd=repo.path).stdout

@@ -213,7 +213,12 @@ class History:
     ) -> FileAnswer:
         """Explain a file, or some of its lines."""
         question = FileQuestion(self.store, name_file(self.store, path, folder), keywords, limit, scope)
-        return question.about_lines(lines) if lines else question.about_whole(abandoned_limit)
+        answer = question.about_lines(lines) if lines else question.about_whole(abandoned_limit)
+        if scope and question.located:
+            from cursor_chat_history.linker.disclosure.own_project import keep_to_project
+
+            keep_to_project(self.store, question.located.checkout, answer.context)
+        return answer
 
     def why_revision(self, revision: str, folder: str | None) -> CommitConversations | RangeConversations:
         """Answer for a commit or a range. A merge stands for the work that it brought in."""

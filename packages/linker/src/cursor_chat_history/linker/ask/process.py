@@ -82,7 +82,10 @@ class Runner(NamedTuple):
             if status:
                 said = last_words(_text_of(errors)) or last_words(_text_of(output))
                 raise AskError(f"ended with status {status}" + (f": {said}" if said else ""))
-            return _text_of(output)
+            answer = _text_of(output)
+            if not answer.strip() and last_words(_text_of(errors)):
+                raise AskError(f"printed no answer, only this: {last_words(_text_of(errors))}")
+            return answer
 
     def _wait(self, process: "subprocess.Popen[bytes]", streams: Sequence[IO[bytes]]) -> int:
         deadline = time.monotonic() + self.timeout_seconds

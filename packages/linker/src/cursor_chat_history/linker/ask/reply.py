@@ -25,7 +25,7 @@ _SAYS_NONE = re.compile(r"\b(?:none|nobody|neither|no (?:one|reasons?|passages?)
 _SOUNDS_LIKE_A_FAULT = re.compile(
     r"""\b(?:\w*error|\w*exception|traceback|fatal|fail\w*|invalid|unauthori[sz]ed|forbidden|denied|usage
     |limits?|quota|credits?|overloaded|unavailable|retry\w*|try[ ]again|timed?[ ]?out|log[ ]?in|sign[ ]in
-    |not[ ]found|cannot|cant|unable|sorry)\b""",
+    |not[ ]found|api[ ]keys?|expired|cannot|cant|unable|sorry)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 _CHOOSES = re.compile(r"\b(?:passages?|reasons?|answer|best|choose|chose|choice|pick|numbers?)\b", re.I)

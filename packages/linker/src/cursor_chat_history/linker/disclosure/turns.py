@@ -27,6 +27,7 @@ from cursor_chat_history.store.sqlite import Database, ReadTransaction, read
 Owner: TypeAlias = Literal["this project", "another project", "nobody"]
 """Whose a file or a folder is."""
 
+_DRIVE_IN_WSL = re.compile(r"^/mnt/([a-z])(?=/)")
 # Any chat may use these, whichever project it works on.
 _HOME = r"(?:(?:[a-z]:|/mnt/\w|/var)?/(?:home|Users)/[^/]+|/root|~)"
 _TOOLS_AND_DOWNLOADS = re.compile(
@@ -134,7 +135,8 @@ class ProjectBoundary:
         # A home that is kept in git holds every folder, and so tells nothing.
         if repository and (repository.key == self.key or not self._is_above(repository.top)):
             return self._owner_of_repository(repository)
-        if any(is_within(folder, own) for own in self.folders):
+        on_windows = _DRIVE_IN_WSL.sub(r"\1:", folder)  # an agent there may run its commands through WSL
+        if any(is_within(folder, own) or is_within(on_windows, own) for own in self.folders):
             return "this project"
         if self._is_above(folder) or self._is_for_tools(folder) or self._is_scratch(folder):
             return "nobody"

@@ -119,9 +119,7 @@ def _about(subject: Subject) -> str:
     name = posixpath.basename(subject.path)
     if subject.conversation_key is None:
         return _digest(name, _commit_message(subject))
-    if subject.added or subject.removed:
-        return _digest(name, subject.added, subject.removed)
-    return _digest(name, str(subject.message_number))
+    return _digest(name, str(subject.message_number), subject.added, subject.removed)
 
 
 def _commit_message(subject: Subject) -> str:

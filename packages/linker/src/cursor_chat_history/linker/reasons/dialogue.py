@@ -22,6 +22,15 @@ _CORRECTS = re.compile(
     |the\ (?:real|actual)\ (?:root\ )?(?:cause|culprit)\ (?:is|was))""",
     re.IGNORECASE | re.VERBOSE,
 )
+_RULES_OUT = re.compile(
+    r"\b(?:not (?:to be )?the (?:cause|problem|issue)|ruled out|rejected (?:options|ideas|alternatives))",
+    re.I,
+)
+_REFUSED_ITEMS = re.compile(
+    r"(?:\b(?:not|skip|except|without|ignore)|n.t)\b(?:[^,.;]|, ?(?=\d))*?(?=\bbut\b|[.;]|,(?! ?\d)|$)"
+)
+_ORDINALS = {"first": "1", "second": "2", "third": "3", "fourth": "4"}
+_ORDINAL = re.compile(rf"\b({'|'.join(_ORDINALS)}) (?:one|option)\b")
 _ITEM_NAMED = re.compile(
     r"(?<![\w.:/-])(\d{1,2})(?:\s*(?:-|–|to)\s*(\d{1,2}))?(?![\w/]|\.\d)|\boption ([a-f])\b"
 )
@@ -46,22 +55,19 @@ class Dialogue:
         """The turn in which the work was put into words."""
         self.approved = set(proposals[turn - 1] if self.is_go_ahead else ())
         self.picked = self._picked_from_earlier()
-        self.passed_over: set[int] = set()
-        """The items of a list from which the user picked others."""
         self.refused: set[int] = set()
+        """What the user said no to, and the items of a list from which they picked others."""
         for earlier, indexes in proposals.items():
             self._note_answer(indexes, self._prompts.get(earlier + 1, ""), earlier >= turn - 2)
-        self.passed_over -= self.picked
-        self.corrected = self._corrected_guesses()
+        self.refused -= self.picked
+        self.corrected = self._corrected_by(_AGENT) | self._corrected_by(("user",)) | self._ruled_out()
 
     def _note_answer(self, proposal: Sequence[int], answer: str, is_recent: bool) -> None:
         for index in proposal:
             is_picked = _is_picked(self._passages[index], answer) if is_recent else None
             if is_picked:
                 self.picked.add(index)
-            elif is_picked is False:
-                self.passed_over.add(index)
-            elif _REFUSES.match(answer):
+            elif is_picked is False or (_REFUSES.match(answer) and not _items_refused(answer)):
                 self.refused.add(index)
 
     def _picked_from_earlier(self) -> set[int]:
@@ -78,13 +84,25 @@ class Dialogue:
         latest = items[max(items)].message if items else None
         return {index for index, passage in items.items() if passage.message == latest}
 
-    def _corrected_guesses(self) -> set[int]:
-        """Find what the agent said last before it called itself wrong, in an earlier message."""
+    def _ruled_out(self) -> set[int]:
+        """Find the items of a list that is introduced as what is not the cause, or was not chosen."""
+        found = set()
+        is_ruled_out = False
+        for index, passage in enumerate(self._passages):
+            if not passage.is_listed or passage.position == 0:
+                leads_in = passage.is_heading or passage.text.endswith(":")
+                is_ruled_out = leads_in and bool(_RULES_OUT.search(passage.text))
+            elif is_ruled_out:
+                found.add(index)
+        return found
+
+    def _corrected_by(self, speakers: Sequence[str]) -> set[int]:
+        """Find what one side said last before it called itself wrong, in an earlier message."""
         corrected: set[int] = set()
         said_last: list[int] = []
         saying: list[int] = []
         for index, passage in enumerate(self._passages):
-            if passage.speaker not in _AGENT or passage.turn < self.request_turn - 1:
+            if passage.speaker not in speakers or passage.turn < self.request_turn - 1:
                 continue
             if saying and self._passages[saying[0]].message != passage.message:
                 # "Let me check" often stands between a guess and its correction.
@@ -134,14 +152,27 @@ def _is_picked(passage: Passage, answer: str) -> bool | None:
         return None
     if passage.message.tool and passage.speaker == "assistant":  # an option of a question
         return passage.item in answer.lower()
-    named = _items_named(answer) if len(answer) < _LONGEST_CHOICE else None
+    if len(answer) >= _LONGEST_CHOICE:
+        return None
+    if passage.item in _items_refused(answer):
+        return False
+    named = _items_named(answer)
     return passage.item in named if named else None
 
 
 def _items_named(prompt: str) -> set[str]:
-    """Give the numbers and letters of the items that a prompt names."""
-    items = set()
-    for first, last, letter in _ITEM_NAMED.findall(prompt[: 2 * _LONGEST_CHOICE].lower()):
+    """Give the numbers and letters of the items that a prompt asks for."""
+    return _items_in(_REFUSED_ITEMS.sub("", prompt[: 2 * _LONGEST_CHOICE].lower()))
+
+
+def _items_refused(prompt: str) -> set[str]:
+    """Give those that it rules out, as "skip 2" and "not the first one" do."""
+    return _items_in(" ".join(_REFUSED_ITEMS.findall(prompt[: 2 * _LONGEST_CHOICE].lower())))
+
+
+def _items_in(words: str) -> set[str]:
+    items = {_ORDINALS[ordinal] for ordinal in _ORDINAL.findall(words)}
+    for first, last, letter in _ITEM_NAMED.findall(words):
         if letter:
             items.add(letter)
         else:

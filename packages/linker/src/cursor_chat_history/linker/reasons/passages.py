@@ -28,7 +28,8 @@ _HAS_HEADING = re.compile(r"^#{1,3} \S", re.MULTILINE)
 _TRAILER = re.compile(r"^[A-Z][a-z]+(?:-[A-Za-z]+)+: .*$(?!\n[^\n:]+$)", re.MULTILINE)
 _COMMIT_LINE_BREAK = re.compile(r"(?<=\S)[ \t]*\n[ \t]*(?![-*+•] |\d{1,3}[.)] |[#|`]{3}|[#|])(?=\S)")
 _SHORTEST_WRAPPED_LINE = 55
-_MOST_PASSAGES_A_MESSAGE = 400
+_PASSAGES_AT_THE_START = 380
+_PASSAGES_AT_THE_END = 20
 
 _WORD = re.compile(r"[^\W\d_]{3,}|[^\W\d_a-zA-Z]")
 _NAME = re.compile(r"[A-Za-z]\w*?(?:_[A-Za-z]|[a-z][A-Z])\w*")
@@ -149,7 +150,9 @@ def _split_message(message: SpokenMessage, speaker: Speaker, turn: int) -> Itera
     heading = ""
     item = ""
     is_item_a_section = False
-    for position, paragraph in enumerate(_paragraphs(prose_of(message.text))[:_MOST_PASSAGES_A_MESSAGE]):
+    paragraphs = _paragraphs(prose_of(message.text))
+    del paragraphs[_PASSAGES_AT_THE_START:-_PASSAGES_AT_THE_END]  # the point often follows a long paste
+    for position, paragraph in enumerate(paragraphs):
         text = paragraph.strip()
         is_heading = bool(_HEADING.fullmatch(text))
         is_indented = paragraph[0].isspace()

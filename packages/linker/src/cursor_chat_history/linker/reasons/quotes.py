@@ -18,6 +18,8 @@ _LONGEST_QUOTE = 420
 _LONGEST_AT_LENGTH = 800
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)\s+(?=[^\s)])|(?<=[。！？])")
 _FULL_WIDTH_STOP = re.compile("([。！？]) ")
+_LITERAL_STARS = re.compile(r"(?<=[A-Za-z0-9)\]])\*+(?=[A-Za-z0-9(])|(?<=/)\*+(?=[/.])|(?<!\S)\*+(?=[/.]\S)")
+_STAR = "\ufdd0"  # Unicode keeps it for a program's own use
 _MARKUP = re.compile(r"[*~\\]|\]\(|(?<!\w)_")
 
 
@@ -35,12 +37,14 @@ def as_text(passage: Passage) -> str:
         text = " — ".join(cell.strip() for cell in text.strip("|").split(" | ") if cell.strip())
     if not _MARKUP.search(text):
         return text
+    # In `2**5 + 3**2` and `src/**/*.py`, the stars are no emphasis.
+    text = _LITERAL_STARS.sub(lambda stars: _STAR * len(stars[0]), text)
     parts = []
     for token in _markdown_parser().parseInline(text)[0].children or ():
         is_kept = token.type == "code_inline" or token.markup.startswith("_")  # `__init__` is no emphasis
         mark = token.markup if is_kept else ""
         parts.append(f"{mark}{token.content}{mark}" if token.content else mark)
-    return "".join(parts)
+    return "".join(parts).replace(_STAR, "*")
 
 
 def best_sentences(text: str, wanted: frozenset[str], model: Model) -> str:

@@ -22,6 +22,7 @@ _PLAINLY_TELLS_WHY = 0.8
 _ONLY_DESCRIBES = 0.5
 _NEARLY_AS_GOOD = 0.6
 _LIKELY_BEFORE = 0.42
+_PERHAPS_A_FAULT = 0.17
 _MOSTLY = 0.8
 
 
@@ -156,11 +157,14 @@ class Ranking:
             if not text or any(_repeats(text, other) for other in texts):
                 continue
             texts.append(text)
+            # A request for these lines comes before them too, but states no fault.
+            states_fault = self._model.wording(text).states_fault
+            is_before = chances.before_change >= _LIKELY_BEFORE and states_fault >= _PERHAPS_A_FAULT
             yield Reason(
                 text=text,
                 speaker=passage.speaker,
                 message_number=passage.message.number or None,
-                before_change=chances.before_change >= _LIKELY_BEFORE or None,
+                before_change=is_before or None,
                 likelihood=chances.reason,
                 passage_id=_id_of(passage),
                 passage=whole,

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from heapq import nlargest
@@ -14,11 +15,12 @@ from cursor_chat_history.linker.reasons.passages import (
     passages_of_commit,
     terms_of,
 )
-from cursor_chat_history.linker.reasons.subject import CommitMessage, Subject
+from cursor_chat_history.linker.reasons.subject import CommitMessage, EarlierTry, Subject
 from cursor_chat_history.linker.reasons.turns import SpokenMessage
 
 _LENGTH = 48
 _FEWEST_TERMS = 3
+_REPEATS_OF_BOILERPLATE = 6
 _FULL_LENGTH = 200
 _CODE_SPAN = re.compile(r"`[^`]*`")
 _CODE_MARK = re.compile(r"[{};=|\[\]]|\w\(")
@@ -37,6 +39,7 @@ class Sources:
             self.passages += passages_of_commit(f"{commit.subject}\n\n{commit.body}")
         self.terms = [terms_of(passage.text) for passage in self.passages]
         self.vocabulary = Vocabulary(self.terms)
+        self._repeats = Counter(self.terms)
         self._order = {message.number: index for index, message in enumerate(messages)}
         self._dialogues: dict[int, Dialogue] = {}
 
@@ -45,6 +48,10 @@ class Sources:
         position = self._order.get(message_number, 0)
         said = self.passages[: self.said_count]
         return sum(self._order[passage.message.number] < position for passage in said)
+
+    def is_boilerplate(self, index: int) -> bool:
+        """Tell whether a passage's words come again and again, as in a log or in every subagent's brief."""
+        return self._repeats[self.terms[index]] >= _REPEATS_OF_BOILERPLATE
 
     def dialogue(self, turn: int) -> Dialogue:
         """Tell how the conversation's passages were answered, as seen from a turn."""
@@ -71,6 +78,7 @@ class Shortlist:
         self._near = terms_of("\n".join([*subject.lines, *subject.around]))
         self._edit = terms_of(f"{subject.added}\n{subject.removed}")
         self._aim = terms_of(f"{self.dialogue.request}\n{subject.commit.subject if subject.commit else ''}")
+        self._for_earlier_try = self._said_for(subject.earlier_try) if subject.earlier_try else set()
         passages = enumerate(self.sources.passages)
         allowed = [
             index for index, passage in passages if self.can_be_quoted(index) and (not only or only(passage))
@@ -83,9 +91,9 @@ class Shortlist:
         passage = self.sources.passages[index]
         dialogue = self.dialogue
         # Each of these would read as the reverse of what was decided or found.
-        if index in dialogue.passed_over or index in dialogue.corrected:
+        if index in dialogue.refused or index in dialogue.corrected or index in self._for_earlier_try:
             return False
-        if index in dialogue.refused and passage.item:
+        if self.sources.is_boilerplate(index):
             return False
         if passage.speaker == "user" and _is_pasted_code(passage.text):
             return False
@@ -93,6 +101,27 @@ class Shortlist:
             return False  # with a plan, an agent hands over the path of its earlier transcript
         is_answer = passage.speaker == "user" and passage.message.tool
         return bool(is_answer) or len(self.sources.terms[index]) >= _FEWEST_TERMS
+
+    def _said_for(self, earlier: EarlierTry) -> set[int]:
+        """Find the passages that argued for an earlier try. The problem that it was for may still hold."""
+        before = self.sources.passages[: self.sources.count_before(earlier.message_number)]
+        if not before:
+            return set()
+        if not earlier.code:  # the agent's last words before an edit say what it is for
+            last = before[-1]
+            return {
+                index
+                for index, passage in enumerate(before)
+                if passage.message == last.message and last.speaker != "user"
+            }
+        tried, kept = terms_of(earlier.code), terms_of(self.subject.added)
+        lost, new = tried - kept, kept - tried
+        terms = self.sources.terms
+        return {
+            index
+            for index, passage in enumerate(before)
+            if passage.turn == before[-1].turn and terms[index] & lost and not terms[index] & new
+        }
 
     def promise(self, index: int) -> float:
         """Guess cheaply how likely a passage is to be on the subject."""

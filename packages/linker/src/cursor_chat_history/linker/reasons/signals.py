@@ -209,7 +209,7 @@ class Measurer:
             approved=index in dialogue.approved,
             picked=index in dialogue.picked,
             refused=index in dialogue.refused,
-            is_request=is_users and passage.turn >= dialogue.request_turn,
+            is_request=is_users and dialogue.request_turn <= passage.turn <= dialogue.turn,
             in_own_turn=passage.turn == dialogue.turn and not in_commit,
             opens_prompt=is_users and passage.position == 0,
             opens_message=passage.position == 0,

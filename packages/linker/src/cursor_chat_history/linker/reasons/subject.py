@@ -5,9 +5,13 @@ from typing import NamedTuple
 
 from cursor_chat_history.linker.reasons.turns import message_at
 from cursor_chat_history.store import CommitRow
+from cursor_chat_history.store.message_ids import LAST_NUMBER, message_id
 from cursor_chat_history.store.read.commits import split_message
-from cursor_chat_history.store.read.edits import FileAction
-from cursor_chat_history.store.sqlite import Database, read
+from cursor_chat_history.store.read.edits import FileAction, edits_where
+from cursor_chat_history.store.sqlite import Database, Sql, read
+
+_MESSAGES_SINCE_A_TRY = 30
+_MOSTLY_GONE = 0.6
 
 
 class CommitMessage(NamedTuple):
@@ -21,6 +25,14 @@ class CommitMessage(NamedTuple):
     def of(cls, commit: CommitRow) -> "CommitMessage":
         """Take the message of a commit that was described with its body."""
         return cls(commit.commit_hash, commit.message, commit.body or "")
+
+
+class EarlierTry(NamedTuple):
+    """An edit of the same conversation that the user refused, or spoke against and had replaced."""
+
+    message_number: int
+    code: str
+    """What it wrote. Empty if it was refused, and so wrote nothing."""
 
 
 class Subject(NamedTuple):
@@ -39,6 +51,7 @@ class Subject(NamedTuple):
     removed: str = ""
     quotes_commit: bool = True
     """If not, the commit's message only helps to rank the conversation's passages."""
+    earlier_try: EarlierTry | None = None
 
 
 def subject_of_edit(
@@ -62,6 +75,7 @@ def subject_of_edit(
         added=edit.added.text,
         removed=edit.removed.text,
         quotes_commit=quotes_commit,
+        earlier_try=_earlier_try(store, edit),
     )
 
 
@@ -75,3 +89,34 @@ def stored_message(store: Database, commit_hash: str) -> CommitMessage | None:
         return None
     parts = split_message(whole)
     return CommitMessage(commit_hash, parts.subject, parts.body)
+
+
+def _earlier_try(store: Database, edit: FileAction) -> EarlierTry | None:
+    """Find what was tried just before the user last spoke, if this edit takes its place."""
+    if not edit.message_number:
+        return None
+    own = message_id(edit.conversation_key, edit.message_number)
+    earliest = message_id(edit.conversation_key, max(0, edit.message_number - _MESSAGES_SINCE_A_TRY))
+    with read(store) as transaction:
+        spoke = transaction.count(
+            "SELECT max(id) FROM messages WHERE id BETWEEN :earliest AND :own AND role = 'user'",
+            earliest=earliest,
+            own=own,
+        )
+        refused = "SELECT 1 FROM messages WHERE id = :id AND tool_kind = 'edit' AND failed"
+        if spoke and transaction.exists(refused, id=spoke - 1):
+            return EarlierTry((spoke - 1) & LAST_NUMBER, "")
+    condition = Sql(
+        "conversation_key = :key AND message_id BETWEEN :earliest AND :spoke AND path = :path",
+        key=edit.conversation_key,
+        earliest=earliest,
+        spoke=spoke,
+        path=edit.path,
+    )
+    for earlier in edits_where(store, condition, newest_first=True, limit=1) if spoke else ():
+        written = earlier.lines.added.distinctive
+        taken_out = edit.lines.removed.all if edit.kind == "update" else written
+        gone = (written & taken_out) - edit.lines.added.all
+        if written and len(gone) >= _MOSTLY_GONE * len(written):
+            return EarlierTry(earlier.message_number or 0, earlier.added.text)
+    return None

@@ -10,6 +10,9 @@ from cursor_chat_history.store.sqlite import Database, ReadTransaction, Sql, any
 
 _MESSAGES_BACK = 600
 _LONGEST_READ = 40_000
+_BOTH_ENDS = """iif(length(text) <= :longest + 2000, text,
+    substr(text, 1, :longest) || char(10, 10) || substr(text, -2000))"""
+_ASKS_WHY = "(text LIKE 'why %' OR text LIKE 'why?' OR text LIKE 'how come%') AND length(text) < 300"
 
 
 class SpokenMessage(NamedTuple):
@@ -30,7 +33,10 @@ def read_turn(store: Database, conversation_key: int, number: int) -> Turn | Non
 
 
 def said_until_turn_ends(store: Database, conversation_key: int, number: int) -> list[SpokenMessage]:
-    """List the messages up to the end of this one's turn, in order. Far back, only prompts and plans."""
+    """List the messages up to the end of this one's turn, in order. Far back, only prompts and plans.
+
+    The next turn is included if the user only asked why.
+    """
     first, last = message_range(conversation_key)
     with read(store) as transaction:
         here = position_in_conversation(transaction, conversation_key, number)
@@ -40,7 +46,7 @@ def said_until_turn_ends(store: Database, conversation_key: int, number: int) ->
         said = transaction.rows(
             SpokenMessage,
             f"""SELECT id & {LAST_NUMBER} AS number, role, tool, subagent, tool_kind IS 'plan' AS is_plan,
-                iif(role != 'tool' OR tool_kind = 'plan', substr(text, 1, :longest), '') AS text
+                iif(role != 'tool' OR tool_kind = 'plan', {_BOTH_ENDS}, '') AS text
             FROM messages
             WHERE position BETWEEN :first AND :end AND undone <= :undone
             AND (position > :here - :back OR role IN ('user', 'notice') OR tool_kind = 'plan' OR id IN :plans)
@@ -48,7 +54,7 @@ def said_until_turn_ends(store: Database, conversation_key: int, number: int) ->
             ORDER BY position""",
             first=first,
             here=here.position,
-            end=min(_end_of_turn(transaction, here.position, last), here.position + _MESSAGES_BACK),
+            end=min(_end_with_explanation(transaction, here.position, last), here.position + _MESSAGES_BACK),
             undone=here.undone,
             back=_MESSAGES_BACK,
             longest=_LONGEST_READ,
@@ -124,6 +130,16 @@ def _end_of_turn(transaction: ReadTransaction, position: int, last: int, turns_l
         skipped=turns_later,
     )
     return next_prompt - 1 if next_prompt else last
+
+
+def _end_with_explanation(transaction: ReadTransaction, position: int, last: int) -> int:
+    """Give the last position in this turn, or in the next if that asks why and changes nothing."""
+    end = _end_of_turn(transaction, position, last)
+    if not transaction.exists(f"SELECT 1 FROM messages WHERE position = :next AND {_ASKS_WHY}", next=end + 1):
+        return end
+    later_end = _end_of_turn(transaction, position, last, turns_later=1)
+    edits = "SELECT 1 FROM messages WHERE position BETWEEN :end + 1 AND :later_end AND tool_kind = 'edit'"
+    return end if transaction.exists(edits, end=end, later_end=later_end) else later_end
 
 
 def _plan_files(transaction: ReadTransaction, conversation_key: int, other_than: int) -> dict[int, str]:

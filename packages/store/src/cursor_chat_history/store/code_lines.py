@@ -90,8 +90,12 @@ class Side:
     @cached_property
     def distinctive(self) -> frozenset[str]:
         """The lines that are more than what anybody writes, without their layout."""
-        written = dict(zip(self._lines, self.text.split("\n"), strict=True))
-        return frozenset(line for line in self.all if is_distinctive(written[line]))
+        return frozenset(line for line in self.all if is_distinctive(self.as_written[line]))
+
+    @cached_property
+    def as_written(self) -> dict[str, str]:
+        """Each line with its layout, by the line without."""
+        return dict(zip(self._lines, self.text.split("\n"), strict=True))
 
     @cached_property
     def joined(self) -> str:

@@ -271,6 +271,7 @@ class Turn(Answer):
     message_number: int
     time: datetime
     prompt_number: int | None = optional()
+    prompt_time: datetime | None = optional()
     prompt: str | None = optional()
     whole_prompt: str = Field(default="", exclude=True)
     agreed_to: Reason | None = optional()

@@ -419,6 +419,8 @@ class LinkLines(Table, table=True):
     """0 for edits that only a hook told of."""
     edited_at: int
     checksums: list[str] = _json_field()
+    adjusted: dict[str, str] = _json_field(sa_column_kwargs=_text_default("{}"))
+    """The lines that were changed before the commit, each with the checksum of what the message wrote."""
 
 
 class Nearby(Table, table=True):

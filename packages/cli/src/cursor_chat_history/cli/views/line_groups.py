@@ -35,7 +35,7 @@ class LineGroup(NamedTuple):
 
     @property
     def commit_hashes(self) -> list[str | None]:
-        """None stands for lines that are not committed yet."""
+        """None stands for lines that are not committed yet, or are older than a shallow clone."""
         return list(dict.fromkeys(origin.commit_hash for origin in self.origins))
 
     def reasons(self, most: int | None) -> list[Reason]:
@@ -52,9 +52,14 @@ class LineGroup(NamedTuple):
 
 def groups_of(origins: Sequence[LineOrigin]) -> list[LineGroup]:
     """Group runs of lines, in the order of the file."""
-    groups: dict[str | None, list[LineOrigin]] = defaultdict(list)
+    groups: dict[object, list[LineOrigin]] = defaultdict(list)
     for origin in origins:
-        groups[origin.conversation_id or origin.commit_hash].append(origin)
+        # One sentence must be true of all the lines of a group.
+        claim = "wrote" if origin.evidence == "moved" else origin.evidence
+        own_form = origin.start_line if claim == "adjusted" else None
+        groups[origin.conversation_id or origin.commit_hash, claim, own_form, origin.history_cut].append(
+            origin
+        )
     return [LineGroup(sorted(own, key=_length, reverse=True)) for own in groups.values()]
 
 

@@ -16,6 +16,14 @@ if TYPE_CHECKING:
 
 NOBODY_SAID_WHY = "Nobody said why, as far as we can tell."
 
+_NOT_ITS_OWN = {
+    "adjusted": "adjusted after ",
+    "changed_file": "perhaps a command of ",
+    "beside_command": "perhaps a command of ",
+    "made_commit": "committed by ",
+    "linked_by_hand": "in a commit of ",
+}
+
 _MOST_EXPLAINED = 5
 _MOST_LISTED = 8
 _REASONS_ALONE = 3
@@ -67,7 +75,7 @@ class LinesView:
         if origin.conversation_id:
             row = self._conversations[origin.conversation_id]
             yield parts.conversation(row)
-            if is_alone or parts.is_full or origin.evidence not in ("wrote", "moved"):
+            if is_alone or parts.is_full or origin.history_cut or origin.evidence not in ("wrote", "moved"):
                 yield line(origin.explanation, indent=2)
             if is_alone or parts.is_full or not reasons:
                 yield from parts.turn(origin.turn, reasons, row)
@@ -95,7 +103,7 @@ class LinesView:
                 yield from self._about_commit(commit_hash, origins, reasons)
         if len(hashes) > len(shown):
             yield line((f"… and {counted(len(hashes) - len(shown), 'more commit')}", "dim"))
-        if None in group.commit_hashes:
+        if not all(origin.is_committed for origin in group.origins):
             yield line(("Some are not committed yet" if hashes else "Not committed yet", "yellow"))
 
     def _about_commit(
@@ -126,7 +134,8 @@ class LinesView:
         if origin.conversation_id:
             row = self._conversations[origin.conversation_id]
             title = f"Shared by {row.shared_by}" if row.shared_by else shortened(row.title or "", 70)
-            return f"chat {self._parts.short(origin.conversation_id)}  {title}"
+            note = _NOT_ITS_OWN.get(origin.evidence, "")
+            return f"{note}chat {self._parts.short(origin.conversation_id)}  {title}"
         if origin.commit_hash:
             return f"commit {origin.commit_hash[:7]}  {self._commits[origin.commit_hash].commit.message}"
-        return "not committed yet"
+        return "older than this shallow clone" if origin.history_cut else "not committed yet"

@@ -108,7 +108,9 @@ class Parts:
             is_quoted = any(reason.message_number == turn.prompt_number for reason in reasons)
             if is_quoted and not self.is_full:
                 request = f"message #{turn.prompt_number}, above"
-            yield line((f"You asked ({local_time(turn.time)}): ", "green"), request, indent=2)
+            yield line(
+                (f"You asked ({local_time(turn.prompt_time or turn.time)}): ", "green"), request, indent=2
+            )
         if turn.agreed_to and all(turn.agreed_to.passage != reason.passage for reason in reasons):
             proposal = turn.agreed_to.passage if self.is_full else turn.agreed_to.text
             yield line((f"In answer to (#{turn.agreed_to.message_number}): ", "green"), proposal, indent=2)

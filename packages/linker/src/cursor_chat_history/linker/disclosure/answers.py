@@ -63,6 +63,7 @@ class _AnswerFilter:
             row = rows.get(origin.conversation_id or "") if origin.commit_hash else None
             self._keep_in_part(origin, row, origin.commit_hash)
             origin.related = None
+            origin.hide_earlier_form()
         for change in found.history or ():
             self._keep_in_part(change, change.conversation, change.commit.commit_hash)
             if change.conversation:

@@ -163,6 +163,12 @@ def added_lines(git: Git, hashes: Sequence[str]) -> Iterator[tuple[str, AddedLin
             yield commit_hash, added
 
 
+def uncommitted_hunks(git: Git) -> list[Hunk]:
+    """List the changes on disk to the files that HEAD has."""
+    options = ("-p", "-U0", "--diff-filter=MD", "--ignore-submodules", *_PLAIN_OUTPUT)
+    return _hunks_in(git.output("diff-index", *options, "HEAD", "--"))
+
+
 def changes_to_lines(
     git: Git, revision: str, path: str, start: int, end: int, limit: int
 ) -> list[LinesChanged]:

@@ -158,6 +158,11 @@ def shallow_commits(git_dir: str) -> frozenset[str]:
     return frozenset()
 
 
+def committed_at(git: Git, commit_hash: str) -> int:
+    """Give a commit's time, in epoch milliseconds."""
+    return 1000 * int(git.text("rev-list", "--timestamp", "-1", commit_hash, "--").split()[0])
+
+
 def has_ever_had(git: Git, path: str, line: str) -> bool:
     """Tell whether a commit on any branch, or on one that was lately deleted, put the line in that file."""
     text = storable(line[:_LONGEST_SEARCH])

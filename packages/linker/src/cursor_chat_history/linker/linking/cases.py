@@ -20,12 +20,16 @@ from cursor_chat_history.linker.linking.evidence import (
     EarlierChange,
     FileCase,
     GitIdentity,
+    carried_into,
     claims_to_commit,
     is_by,
+    with_work_moved_out,
 )
 from cursor_chat_history.linker.linking.queries import (
+    Choice,
     LinkedLines,
     RecentConversation,
+    choices_on,
     claims_on,
     commit_times,
     edits_between,
@@ -84,6 +88,8 @@ class CaseBuilder:
         actions = self._actions_in_window(commits)
         distant = _DistantEdits(self._store, self._repository.key, commits)
         linked = linked_commit_keys(self._store, [commit.key for commit in commits])
+        for case in cases:
+            self._add_edits_linked_by_hand(case, actions[case.commit.hash])
         # Most commits have nothing to do with any conversation, and git need not be asked about those.
         wanted = {
             case.commit.hash
@@ -99,13 +105,17 @@ class CaseBuilder:
             for file in commit.files:
                 lines = self._diffs.lines(commit.hash, file)
                 if lines:
-                    actions[commit.hash][file] += distant.found_in(commit, file, lines)
+                    known = {action.edit_key for action in actions[commit.hash][file]}
+                    found = distant.found_in(commit, file, lines)
+                    actions[commit.hash][file] += [edit for edit in found if edit.edit_key not in known]
         histories = self._file_histories(commits, actions)
         self._diffs.load(
             {ancestor.hash for files in histories.values() for file in files for ancestor in file.ancestors}
         )
         built = [
-            replace(case, files=list(self._file_cases(case.commit, histories[case.commit.hash])))
+            replace(
+                case, files=with_work_moved_out([*self._file_cases(case.commit, histories[case.commit.hash])])
+            )
             for case in cases
             if case.commit.hash not in gone
         ]
@@ -130,6 +140,7 @@ class CaseBuilder:
         former = former_hashes(self._store, [commit.hash for commit in commits])
         every_hash = [*former, *(old for hashes in former.values() for old in hashes)]
         claims = claims_on(self._store, self._repository.key, every_hash, *_time_span(commits))
+        choices = choices_on(self._store, every_hash)
         return [
             Case(
                 commit,
@@ -139,9 +150,26 @@ class CaseBuilder:
                 recent=self.recent_conversations(commit) if with_nearby else (),
                 is_by_user=is_by(commit.author, self._user),
                 parents_missing=commit.hash in self._diffs.shallow,
+                choices=_nearest_choices(choices, [commit.hash, *former[commit.hash]]),
             )
             for commit in commits
         ]
+
+    def _add_edits_linked_by_hand(self, case: Case, actions: _Actions) -> None:
+        """Add the edits of the conversations that the user linked, however old and from whichever folder."""
+        for key in case.linked_by_hand:
+            edits = [
+                edit
+                for edit in edits_of_conversation(self._store, key)
+                if edit.undated or edit.time <= case.commit.committed_at + CLOCK_SLACK_MS
+            ]
+            for file, on_file in actions.items():
+                known = {action.edit_key for action in on_file}
+                on_file += [
+                    replace(edit, path=file.path)
+                    for edit in edits
+                    if edit.edit_key not in known and _may_be_of(edit, file)
+                ]
 
     def _actions_in_window(self, commits: list[StoredCommit]) -> dict[str, _Actions]:
         """Give, for each commit, what conversations did to its files around its time."""
@@ -208,7 +236,7 @@ class CaseBuilder:
                 for theirs in ancestor.files
                 if theirs.path in _paths_of(file)
             ]
-            yield FileCase(file.path, file.status == "D", lines, actions, earlier)
+            yield FileCase(file.path, file.status == "D", lines, actions, earlier, file.status == "A")
 
 
 class _DistantEdits:
@@ -240,12 +268,9 @@ class _DistantEdits:
         if not self._may_be_in_file(commit, file):
             return []
         added = diff.added.distinctive
-        renamed = [edit for edit in self._renamed(commit, file) if _is_mostly_in(edit, added)]
-        same_file = {(edit.conversation_key, edit.path) for edit in renamed}
-        edits = [
-            edit for edit in self._renamed(commit, file) if (edit.conversation_key, edit.path) in same_file
-        ]
-        return [replace(edit, path=file.path) for edit in edits] + self._squashed(commit, file, added)
+        return carried_into(file.path, added, self._renamed(commit, file)) + self._squashed(
+            commit, file, added
+        )
 
     def _may_be_in_file(self, commit: StoredCommit, file: ChangedFile) -> bool:
         return bool(self._old_lines(commit, file) or self._renamed(commit, file))
@@ -281,7 +306,7 @@ class _DistantEdits:
         for key, parts in by_conversation.items():
             written = {checksum for lines in parts for checksum in lines.checksums}
             found = len(written & checksums)
-            if found == len(written) or (found >= SURE_LINES and found * 3 >= len(written)):
+            if found == len(written) > 0 or (found >= SURE_LINES and found * 3 >= len(written)):
                 own = edits_of_conversation(self._store, key, {lines.message_number for lines in parts})
                 edits += [edit for edit in own if edit.time < commit.authored_at - WINDOW_MS]
         return [edit for edit in edits if edit.path == file.path]
@@ -363,6 +388,23 @@ def _paths_of(file: ChangedFile) -> tuple[str, ...]:
     return (file.path, file.old_path) if file.old_path else (file.path,)
 
 
+def _may_be_of(edit: FileAction, file: ChangedFile) -> bool:
+    """Tell whether an edit has the file's path. One in no known repository has only its absolute path."""
+    if edit.repository_key:
+        return edit.path in _paths_of(file)
+    return edit.path.endswith(tuple(f"/{path}" for path in _paths_of(file)))
+
+
+def _nearest_choices(choices: Sequence[Choice], hashes: Sequence[str]) -> list[Choice]:
+    """Pick for each conversation the choice on the first of these commits that has one."""
+    nearest: dict[int, Choice] = {}
+    for commit_hash in hashes:
+        for choice in choices:
+            if choice.commit_hash == commit_hash:
+                nearest.setdefault(choice.conversation_key, choice)
+    return list(nearest.values())
+
+
 def _is_in_window(action: FileAction, commit: StoredCommit) -> bool:
     until = commit.committed_at + CLOCK_SLACK_MS
     if action.undated:  # it has the time when its conversation ended
@@ -404,11 +446,3 @@ def _ancestors_changing(
             if file.path in work_began and work_began[file.path] <= ancestor.authored_at + CLOCK_SLACK_MS:
                 changed_by[file.path].append(ancestor)
     return changed_by
-
-
-def _is_mostly_in(edit: FileAction, added: frozenset[str]) -> bool:
-    if added and added.isdisjoint(edit.lines.added.all):
-        return False
-    written = edit.lines.added.distinctive
-    found = len(written & added)
-    return found >= min(SURE_LINES, len(added)) and found * 2 > len(written)

@@ -23,7 +23,7 @@ from cursor_chat_history.linker.linking.evidence import (
     support_by_conversation,
     writers,
 )
-from cursor_chat_history.linker.linking.queries import Claim, RecentConversation
+from cursor_chat_history.linker.linking.queries import Choice, Claim, RecentConversation
 from cursor_chat_history.linker.stored_repositories import StoredCommit
 from cursor_chat_history.store.checksums import checksum_of
 from cursor_chat_history.store.dates import DAY_MS
@@ -85,7 +85,7 @@ class _EditInCommit(NamedTuple):
 
 def decide(case: Case) -> Decision:
     """Weigh the evidence, strongest first: making the commit, writing its lines, working on its files."""
-    written = {} if is_bot(case.commit.author) else _written_by_conversation(case)
+    written = _written_by_conversation(case)
     weighed = {key: _link_by_lines(case, key, parts) for key, parts in written.items()}
     links = {key: link for key, link in weighed.items() if _has_enough_lines(case, link, written[key])}
     support = support_by_conversation(case)
@@ -109,6 +109,9 @@ def decide(case: Case) -> Decision:
         candidates = NearbyCandidates(list(weighed.values()), [key for key in support if support[key].absent])
     guesses = rank_nearby(case.commit, case.recent, candidates) if candidates else []
 
+    for choice in case.choices:
+        if choice.is_linked:
+            links[choice.conversation_key] = weighed.get(choice.conversation_key) or _bare_link(case, choice)
     completed = [_with_files_worked_on(link, support.get(key)) for key, link in links.items()]
     return Decision(completed, guesses, _declined(case, links, weighed), candidates)
 
@@ -154,18 +157,40 @@ def _began_later(case: Case, claim: Claim) -> bool:
 
 
 def _written_by_conversation(case: Case) -> dict[int, list[_EditInCommit]]:
+    """Share out the commit's lines. A conversation that the user removed leaves its own to the others."""
+    removed = {choice.conversation_key for choice in case.choices if not choice.is_linked}
+    trusted = case.linked_by_hand
+    is_by_bot = is_bot(case.commit.author)
+
+    def may_have_written(action: FileAction) -> bool:
+        key = action.conversation_key
+        return key in trusted or not (is_by_bot or key in removed)
+
     written: dict[int, list[_EditInCommit]] = defaultdict(list)
     for file in case.files:
-        for edit, share in writers(file, case.commit.authored_at).items():
+        possible = replace(file, actions=list(filter(may_have_written, file.actions)))
+        for edit, share in writers(possible, case.commit.authored_at, trusted).items():
             written[edit.conversation_key].append(_EditInCommit(file.path, edit, share))
     return dict(written)
+
+
+def _bare_link(case: Case, choice: Choice) -> NewLink:
+    """Make the link for a conversation that the user chose, and that has no evidence.
+
+    It rests on its work on the commit's files, or else on what it said last.
+    """
+    key = choice.conversation_key
+    own = (action for file in case.files for action in file.actions if action.conversation_key == key)
+    numbers = _message_numbers(own) or list(filter(None, [choice.last_message]))
+    return NewLink(conversation_key=key, evidence="manual", confidence=1, message_numbers=numbers)
 
 
 def _link_by_lines(case: Case, key: int, parts: list[_EditInCommit]) -> NewLink:
     matched = sum(len(part.share.added) + len(part.share.removed) for part in parts)
     total = _total_lines(case)
     edits = [part.edit for part in parts]
-    confidence = score(matched / total, _age_ms(case, edits))
+    adjusted = sum(len(part.share.adjusted) for part in parts)
+    confidence = score((matched + adjusted) / total, _age_ms(case, edits))
     if _own_lines(parts) >= SURE_LINES:  # a small part of a large commit is still a part of it
         confidence = max(confidence, THRESHOLD)
     return NewLink(
@@ -198,11 +223,10 @@ def _lines_by_message(parts: list[_EditInCommit]) -> list[WrittenLines]:
     found: dict[tuple[str, int], WrittenLines] = {}
     for path, edit, share in parts:
         number = edit.message_number or 0
-        checksums = set(map(checksum_of, share.added))
-        if (path, number) in found:
-            checksums.update(found[path, number].checksums)
-        found[path, number] = WrittenLines(path, number, edit.time, checksums)
-    return [lines for lines in found.values() if lines.checksums]
+        lines = found.setdefault((path, number), WrittenLines(path, number, edit.time, set(), {}))
+        lines.checksums.update(map(checksum_of, share.added))
+        lines.adjusted.update({checksum_of(now): checksum_of(was) for now, was in share.adjusted.items()})
+    return [lines for lines in found.values() if lines.checksums or lines.adjusted]
 
 
 def _link_by_commit(case: Case, claim: Claim, known: NewLink | None) -> NewLink:

@@ -9,12 +9,13 @@ The author matters too: the conversations on a machine are its user's, and seldo
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from typing import NamedTuple, TypeAlias
 
-from cursor_chat_history.linker.linking.queries import Claim, RecentConversation
+from cursor_chat_history.linker.linking.adjustments import adjustments, word_run
+from cursor_chat_history.linker.linking.queries import Choice, Claim, RecentConversation
 from cursor_chat_history.linker.stored_repositories import StoredCommit
 from cursor_chat_history.store.code_lines import PART_LENGTH, Lines, Side
 from cursor_chat_history.store.dates import DAY_MS
@@ -69,6 +70,7 @@ class FileCase:
     actions: Sequence[FileAction]
     """What conversations did to the file, under any of its names."""
     earlier: Sequence[EarlierChange] = ()
+    is_new: bool = False
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,12 @@ class Case:
     """Whether its author is the person whose git this is. None if git has not been told who that is."""
     parents_missing: bool = False
     """It is where a shallow clone ends, so which files it changed is unknown."""
+    choices: Sequence[Choice] = ()
+    """The conversations that the user linked to it, or removed from it."""
+
+    @property
+    def linked_by_hand(self) -> list[int]:
+        return [choice.conversation_key for choice in self.choices if choice.is_linked]
 
 
 class LineShare(NamedTuple):
@@ -93,6 +101,8 @@ class LineShare(NamedTuple):
 
     added: set[str]
     removed: set[str]
+    adjusted: dict[str, str]
+    """The added lines that it wrote in another form, each with that form."""
 
 
 @dataclass
@@ -133,17 +143,48 @@ def claims_to_commit(case: Case) -> list[Claim]:
     return []
 
 
-def writers(file: FileCase, authored_at: int) -> dict[FileAction, LineShare]:
-    """Share out the file's distinctive lines among the edits. A line has one writer."""
+def writers(file: FileCase, authored_at: int, trusted: Collection[int] = ()) -> dict[FileAction, LineShare]:
+    """Share out the file's distinctive lines among the edits. A line has one writer.
+
+    The `trusted` conversations are known to be behind the commit, so no line of theirs is taken for chance.
+    """
     if file.lines is None or not file.actions:
         return {}
     edits = _by_precedence(file, authored_at)
     added = _share_added(file, file.lines, edits)
+    adjusted = _share_adjusted(file, file.lines, added, authored_at)
+    arrived = {edit: added[edit] | adjusted[edit].keys() for edit in edits}
     conversations = {edit.conversation_key for edit in edits}
-    landed = {key for key in conversations if _has_landed(file, key, added, authored_at)}
+    landed = {key for key in conversations if key in trusted or _has_landed(file, key, arrived, authored_at)}
     edits = [edit for edit in edits if edit.conversation_key in landed]
     removed = _share_removed(file, file.lines, edits)
-    return {edit: LineShare(added[edit], removed[edit]) for edit in edits if added[edit] or removed[edit]}
+    shares = {edit: LineShare(added[edit], removed[edit], adjusted[edit]) for edit in edits}
+    return {edit: share for edit, share in shares.items() if any(share)}
+
+
+def carried_into(path: str, added: frozenset[str], edits: Sequence[FileAction]) -> list[FileAction]:
+    """Pick the edits of other files whose work was moved to this one before it was committed.
+
+    They are given back as edits of this file. `added` are its new lines.
+    """
+    moved = {(edit.conversation_key, edit.path) for edit in edits if _is_mostly_in(edit, added)}
+    return [replace(edit, path=path) for edit in edits if (edit.conversation_key, edit.path) in moved]
+
+
+def with_work_moved_out(files: Sequence[FileCase]) -> list[FileCase]:
+    """Give a commit's new files the edits that were made in its other files, and then moved to them."""
+    if not any(file.is_new for file in files):
+        return list(files)
+    stray = [edit for file in files for edit in _edits_left_out(file)]
+    completed = []
+    for file in files:
+        if stray and file.is_new and file.lines:
+            own = (action.lines.added.all for action in file.actions)
+            others = [edit for edit in stray if edit.path != file.path]
+            moved = carried_into(file.path, file.lines.added.distinctive.difference(*own), others)
+            file = replace(file, actions=[*file.actions, *moved])
+        completed.append(file)
+    return completed
 
 
 def support_by_conversation(case: Case) -> dict[int, FileSupport]:
@@ -197,6 +238,28 @@ def is_import(line: str) -> bool:
     return bool(_IMPORT.match(line))
 
 
+def _is_mostly_in(edit: FileAction, added: frozenset[str]) -> bool:
+    if added.isdisjoint(edit.lines.added.all):
+        return False
+    written = edit.lines.added.distinctive
+    found = len(written & added)
+    return found >= min(SURE_LINES, len(added)) and found * 2 > len(written)
+
+
+def _edits_left_out(file: FileCase) -> list[FileAction]:
+    """List the edits since a file's last commit, most of whose lines are not in its diff."""
+    if file.lines is None:
+        return []
+    added = file.lines.added.all
+    return [
+        edit
+        for edit in file.actions
+        if edit.has_text
+        and not _committed_since(file, edit)
+        and len(edit.lines.added.distinctive & added) * 2 < len(edit.lines.added.distinctive)
+    ]
+
+
 def _names_one_of(claim: Claim, hashes: tuple[str, ...]) -> bool:
     start = claim.hash
     return bool(start and any(whole.startswith(start) for whole in hashes))
@@ -242,6 +305,26 @@ def _share_added(file: FileCase, diff: Lines, edits: list[FileAction]) -> _Share
     return shares
 
 
+def _share_adjusted(
+    file: FileCase, diff: Lines, added: _Shares, authored_at: int
+) -> dict[FileAction, dict[str, str]]:
+    """Share out the added lines that no edit has as they are, but one has in another form."""
+    left = {line for line in diff.added.distinctive.difference(*added.values()) if not is_import(line)}
+    shares: dict[FileAction, dict[str, str]] = defaultdict(dict)
+    for edit in _by_precedence(file, authored_at):
+        came_later = edit.time > authored_at + CLOCK_SLACK_MS and not edit.undated
+        # With no line to show for it, an edit that an earlier commit passed over was given up.
+        if not left or came_later or (_committed_since(file, edit) and not added[edit]):
+            continue
+        missing = _still_to_commit(file, edit) - diff.added.all - diff.removed.all
+        if missing:
+            # Writing a whole file anew also writes the lines that it had, and which it may still have.
+            may_repeat = edit.kind == "create" and not file.is_new
+            shares[edit] = adjustments(edit.lines, missing, diff, left, only_in_place=may_repeat)
+            left -= shares[edit].keys()
+    return shares
+
+
 def _share_removed(file: FileCase, diff: Lines, edits: list[FileAction]) -> _Shares:
     left = set(diff.removed.distinctive)
     shares: _Shares = {}
@@ -263,7 +346,24 @@ def _written_exactly(edit: FileAction, diff: Lines, lines: set[str]) -> Iterable
 
 
 def _written_rewrapped(edit: FileAction, diff: Lines, lines: set[str]) -> Iterable[str]:
-    return edit.lines.added.rewrapped_among(lines)
+    """Pick the lines that a formatter made by breaking or joining the edit's. None is one cut short."""
+    new = edit.lines.added
+    pieces = new.rewrapped_among(lines)
+    if not pieces:
+        return ()
+    written = word_run(new.text)
+    committed = set(word_run(diff.added.text).split())
+    cut_short = [
+        line
+        for line in new.distinctive - diff.added.all
+        if not committed.issuperset(word_run(new.as_written[line]).split())
+    ]
+    return [
+        piece
+        for piece in pieces
+        if word_run(diff.added.as_written[piece]) in written
+        and not any(line.startswith(piece) for line in cut_short)
+    ]
 
 
 def _written_in_part(edit: FileAction, diff: Lines, lines: set[str]) -> Iterable[str]:
@@ -272,17 +372,23 @@ def _written_in_part(edit: FileAction, diff: Lines, lines: set[str]) -> Iterable
     old = edit.lines.removed
     before = diff.removed
     is_of_words = len(new.all) <= 2 and all(words in before.joined for words in old.all)
-    if not is_of_words or new.joined in before.joined:
+    is_of_whole_lines = bool(old.all) and old.all <= before.all
+    if not is_of_words or is_of_whole_lines or new.joined in before.joined:
         return ()
     shortest = _SHORTEST_WORDS if old.all else PART_LENGTH
     parts = [part for part in new.distinctive if len(part) >= shortest]
     holding = {line for part in parts for line in lines if part in line}
     if not (holding and old.all):
-        return holding
+        return [line for line in holding if line.replace(new.joined, "") in before.joined]
     # A new line that merely uses the new words is not one that the edit changed.
     were = [line for line in before.all if any(words in line for words in old.all)]
     changed = [line.replace(old.joined, new.joined) for line in were]
-    return [line for line in holding if line in changed or any(_are_similar(line, was) for was in changed)]
+
+    def was_changed_again(line: str) -> bool:
+        has_its_words = word_run(new.text) in word_run(diff.added.as_written[line])
+        return has_its_words and any(_are_similar(line, was) for was in changed)
+
+    return [line for line in holding if line in changed or was_changed_again(line)]
 
 
 def _are_similar(one: str, other: str) -> bool:
@@ -311,12 +417,12 @@ def _has_landed(file: FileCase, conversation_key: int, added: _Shares, authored_
     """
     own = [action for action in file.actions if action.conversation_key == conversation_key]
     fresh = [edit for edit in own if authored_at - edit.time <= _FRESH_MS]
-    if sum(len(added[edit]) for edit in fresh) >= SURE_LINES:
+    if sum(len(added.get(edit, ())) for edit in fresh) >= SURE_LINES:
         return True
     for edit in own:
         if _removal_is_in(file, edit) and not edit.lines.added.distinctive:
             return True
-        if not added[edit]:
+        if not added.get(edit):
             continue
         # What is left of an edit that was committed long ago is matched all too easily.
         expected = _still_to_commit(file, edit)

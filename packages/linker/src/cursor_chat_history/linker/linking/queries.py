@@ -36,6 +36,16 @@ class Claim(NamedTuple):
     conversation_began: int
 
 
+class Choice(NamedTuple):
+    """A link that the user made or removed by hand."""
+
+    commit_hash: str
+    conversation_key: int
+    is_linked: bool
+    last_message: int | None
+    """The number of the conversation's last message before the commit."""
+
+
 class RecentConversation(NamedTuple):
     """A conversation that was going on in the repository shortly before a commit."""
 
@@ -69,6 +79,19 @@ class LinkedLines(NamedTuple):
     """0 for edits that only a hook reported."""
     edited_at: int
     checksums: list[str]
+    adjusted: dict[str, str]
+    """The lines that it wrote in another form, each with the checksum of that form."""
+
+    @property
+    def author(self) -> tuple[int, int]:
+        return self.conversation_key, self.message_number
+
+    def among(self, checksums: Collection[str]) -> "LinkedLines":
+        """Keep only the lines that were written with one of these checksums."""
+        return self._replace(
+            checksums=[checksum for checksum in self.checksums if checksum in checksums],
+            adjusted={now: was for now, was in self.adjusted.items() if was in checksums},
+        )
 
 
 class _LastMessage(NamedTuple):
@@ -103,6 +126,24 @@ def claims_on(
             since=since,
             until=until,
             prefixes={whole[:length] for whole in hashes for length in (*range(7, 17), len(whole))},
+        )
+
+
+def choices_on(store: Database, hashes: Collection[str]) -> list[Choice]:
+    """List what the user chose by hand for these commits."""
+    with read(store) as transaction:
+        return transaction.rows(
+            Choice,
+            f"""WITH named AS (SELECT key, commit_hash, authored_at FROM commits WHERE commit_hash IN :hashes)
+            SELECT commit_hash, conversation_key, 1 AS is_linked,
+                (SELECT max(id) & {LAST_NUMBER} FROM messages
+                    WHERE {messages_of("id", "conversation_key")} AND time <= authored_at) AS last_message
+            FROM named CROSS JOIN links ON commit_key = named.key
+            WHERE status = 'manual'
+            UNION ALL
+            SELECT commit_hash, conversation_key, 0, NULL
+            FROM named CROSS JOIN link_removals ON commit_key = named.key""",
+            hashes=hashes,
         )
 
 
@@ -253,6 +294,11 @@ def lines_of_commit(store: Database, commit_hash: str, path: str | None = None) 
     )
 
 
+def lines_of_conversation(store: Database, conversation_key: int) -> list[LinkedLines]:
+    """List a conversation's linked lines, oldest commit first."""
+    return _linked_lines(store, Sql("conversation_key = :key", key=conversation_key))
+
+
 def lines_of_files(
     store: Database, repository_key: int, paths: Collection[str], edited_before: int | None = None
 ) -> list[LinkedLines]:
@@ -299,7 +345,7 @@ def _linked_lines(store: Database, condition: Sql) -> list[LinkedLines]:
         return transaction.rows(
             LinkedLines,
             """SELECT conversation_key, conversation_id, commit_hash, committed_at,
-                path, message_number, edited_at, checksums
+                path, message_number, edited_at, checksums, adjusted
             FROM link_lines
             JOIN links ON links.key = link_key
             JOIN conversations ON conversations.key = conversation_key

@@ -321,7 +321,15 @@ def _replace_links(
         if link.conversation_key not in chosen:
             save_link(transaction, commit_key, repository_key, link)
         link_key = write_links.link_key(transaction, commit_key, link.conversation_key)
-        if link_key:  # one that the user confirmed by hand still has its lines
+        if link_key and link.conversation_key in chosen:  # it stays the user's, and gets its evidence
+            transaction.change(
+                schema.Link,
+                link_key,
+                matched_lines=link.matched_lines,
+                total_lines=link.total_lines,
+                message_numbers=list(link.message_numbers),
+            )
+        if link_key:
             _put_lines(transaction, link_key, link)
 
 

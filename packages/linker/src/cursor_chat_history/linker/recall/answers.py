@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from cursor_chat_history.linker.disclosure.rule import Disclosure
 from cursor_chat_history.linker.git.blame import read_lines
 from cursor_chat_history.linker.git.checkouts import Checkout, registered_worktrees
-from cursor_chat_history.linker.git.commands import Git, GitError
+from cursor_chat_history.linker.git.commands import GitError
 from cursor_chat_history.linker.linking.queries import lines_of_files
 from cursor_chat_history.linker.reasons.explain import explain
 from cursor_chat_history.linker.reasons.subject import stored_message, subject_of_edit
@@ -28,6 +28,7 @@ from cursor_chat_history.linker.recall.quotes import (
 from cursor_chat_history.linker.recall.refusals import refusals_in
 from cursor_chat_history.linker.recall.settings import RecallSettings
 from cursor_chat_history.linker.teammates import quotes_of, shared_parts
+from cursor_chat_history.linker.why.checkout_files import FileVersion
 from cursor_chat_history.linker.why.origins import LineWriters
 from cursor_chat_history.store import NotFoundError, Reason, Store
 from cursor_chat_history.store.checksums import checksum_of, checksums_of_lines
@@ -123,8 +124,10 @@ class FileAnswers:
         if not texts:
             return
         self._on_disk.update(checksums_of_lines(as_source(self._path, "\n".join(texts))))
-        writers = LineWriters(self._store, Git.of(checkout), self._match, self._path, texts)
-        for line, edit in writers.uncommitted.items():
+        writers = LineWriters(self._store, checkout, self._match, self._path, FileVersion(texts))
+        for line, (edit, wrote_as) in writers.uncommitted.items():
+            if wrote_as:  # its reasons are for a value that the line does not have
+                continue
             author = Author(edit.conversation_key, edit.message_number or 0)
             self._checksums[author].add(checksum_of(line))
             self._times[author] = edit.time

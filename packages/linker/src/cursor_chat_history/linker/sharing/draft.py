@@ -27,7 +27,8 @@ from cursor_chat_history.linker.sharing.notes import (
     resolve_name,
 )
 from cursor_chat_history.linker.sharing.withdraw import Withdrawal, WithdrawalRule
-from cursor_chat_history.linker.why.origins import last_action_on, moved_in, written_in
+from cursor_chat_history.linker.why.command_lines import changing_messages
+from cursor_chat_history.linker.why.origins import moved_in, written_in
 from cursor_chat_history.store import InvalidInputError, Reason, Store, Turn
 from cursor_chat_history.store.checksums import checksum_of
 from cursor_chat_history.store.code_lines import as_source
@@ -222,7 +223,7 @@ class Drafter:
         )
         message = stored_message(self._store, link.commit_hash) if paths else None
         for path in paths:
-            number = last_action_on(self._store, link, path)
+            number = max(changing_messages(self._store, link, path), default=None)
             removal = next((edit for edit in edits if edit.path == path and edit.lines.removed.all), None)
             if number:
                 about = Subject(path, (subject,), (), message, link.conversation_key, number)

@@ -18,11 +18,11 @@ from cursor_chat_history.linker.stored_repositories import commits_changing
 from cursor_chat_history.linker.why.attempt_reasons import AttemptReasons
 from cursor_chat_history.linker.why.attempts import AbandonedAttempt, attempts_in, is_name
 from cursor_chat_history.linker.why.commit_lookup import described_commits
-from cursor_chat_history.linker.why.fate import ConversationFates
+from cursor_chat_history.linker.why.fate import Fates
 from cursor_chat_history.linker.why.lines import file_conversation
-from cursor_chat_history.linker.why.origins import latest_edits
 from cursor_chat_history.linker.why.removals import Losses
 from cursor_chat_history.linker.why.results import Abandoned
+from cursor_chat_history.linker.why.unlinked_lines import latest_edits
 from cursor_chat_history.store import Reason, Store
 from cursor_chat_history.store.dates import from_ms
 from cursor_chat_history.store.query import Scope
@@ -46,7 +46,7 @@ class AbandonedWork:
     store: Store
     match: FileMatch
     located: Located
-    fates: ConversationFates
+    fates: Fates
     scope: Scope | None
     keywords: Sequence[str]
 
@@ -103,8 +103,12 @@ class AbandonedWork:
         loss = losses.of(attempt, self._commits_since(edit))
         if loss is None:
             return None
-        fate = "replaced" if loss.was_committed else self.fates.of_abandoned(attempt, self.match)
-        if fate == "uncommitted":  # it is still going on, in another worktree
+        fate = (
+            "replaced"
+            if loss.was_committed
+            else self.fates.of_lost_lines(attempt.as_one_edit, attempt.was_taken_back)
+        )
+        if fate not in ("replaced", "unmerged", "discarded"):  # it has moved, or goes on in another worktree
             return None
         if fate == "replaced" and not loss.was_committed:  # git does not bear the link out
             return None

@@ -3,11 +3,12 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from cursor_chat_history.linker.linking.evidence import is_import
 from cursor_chat_history.store.checksums import without_layout
+from cursor_chat_history.store.code_lines import StoredLines
 from cursor_chat_history.store.marks import has_mark
 from cursor_chat_history.store.read.edits import FileAction
 
@@ -51,6 +52,18 @@ class AbandonedAttempt:
     def main_edit(self) -> FileAction:
         """The edit that wrote the most of the lines."""
         return max(self.edits, key=lambda edit: len(edit.lines.added.distinctive & self.lines.keys()))
+
+    @property
+    def as_one_edit(self) -> FileAction:
+        """An edit that stands for it, and has only the lines that are gone."""
+        return replace(
+            self.main_edit, added=StoredLines("\n".join(self.lines.values())), removed=StoredLines()
+        )
+
+    @property
+    def was_taken_back(self) -> bool:
+        """Its own conversation took its lines out."""
+        return bool(self.remover and self.remover.conversation_key == self.edits[0].conversation_key)
 
     @cached_property
     def code(self) -> list[str]:
@@ -162,7 +175,7 @@ def _lines_as_written(edit: FileAction) -> dict[str, str]:
     Redacted ones are left out, since we cannot tell whether they are still there.
     """
     side = edit.lines.added
-    pairs = zip(without_layout(side.text), side.text.split("\n"), strict=True)
+    pairs = side.as_written.items()
     return {line: text for line, text in pairs if line in side.distinctive and not has_mark(text)}
 
 

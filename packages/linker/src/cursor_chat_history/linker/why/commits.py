@@ -129,8 +129,8 @@ def subject_of_part(
     if edits:
         edit = max(edits, key=lambda edit: len(edit.added.text))
         return subject_of_edit(store, edit, about, commit=message, quotes_commit=False)
-    if item.turn and item.link.matched_files:
-        path = item.link.matched_files[0]
+    if item.turn and (item.link.matched_files or item.link.evidence.kind == "manual"):
+        path = next(iter(item.link.matched_files), "")
         return Subject(path, about, (), message, key, item.turn.message_number, quotes_commit=False)
     return None
 

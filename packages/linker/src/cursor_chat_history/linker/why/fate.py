@@ -1,51 +1,36 @@
 """Deciding the fate of some work: what became of it, seen from one checkout.
 
-Each kind of work has a rule of its own, and they need not agree:
-
-- lines that are in a file now: `fate_of_lines`
-- a teammate's work on a file: `fate_of_shared`
-- a conversation's edits, or an attempt that it abandoned: `ConversationFates`, through `FateFinder`
-  if the checkout is still to be chosen
-- a single edit: `EditFates`
+`Fates._decide` is the one rule. It serves a whole conversation, its work on some files, and a single edit.
+Work is present while any of its committed lines is left, so what is true of a line is true of its file, its
+commit and its conversation too.
 """
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
-from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from functools import cache, partial
+from typing import NamedTuple
 
-from cursor_chat_history.linker.git.blame import committed_lines, read_lines
 from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.git.log import in_history
 from cursor_chat_history.linker.linking.backlog import activity_spans
-from cursor_chat_history.linker.linking.queries import has_unknown_commits, lines_of_files
+from cursor_chat_history.linker.linking.queries import LinkedLines, has_unknown_commits, lines_of_conversation
 from cursor_chat_history.linker.stored_repositories import find_repository, followed_repositories
-from cursor_chat_history.linker.teammates import SharedPart
-from cursor_chat_history.linker.why.results import LineOrigin
-from cursor_chat_history.store import NotFoundError, Store
-from cursor_chat_history.store.checksums import checksum_of, without_layout
-from cursor_chat_history.store.code_lines import as_source
+from cursor_chat_history.linker.why.checkout_files import FileLines, FileVersion, file_on_disk
+from cursor_chat_history.linker.why.placing import place_of_block, place_of_remains
+from cursor_chat_history.linker.why.whereabouts import Whereabouts, Work, checksums_by_path
+from cursor_chat_history.store import Store
+from cursor_chat_history.store.checksums import checksum_of
 from cursor_chat_history.store.read.conversations import conversation_key
 from cursor_chat_history.store.read.edits import IS_OWN, FileAction, edits_of_conversation
-from cursor_chat_history.store.read.files import FileMatch
-from cursor_chat_history.store.read.links import StoredLink, conversation_links
+from cursor_chat_history.store.read.links import conversation_links
 from cursor_chat_history.store.results import Fate
 from cursor_chat_history.store.sqlite import Database, read
 
-if TYPE_CHECKING:
-    from cursor_chat_history.linker.why.attempts import AbandonedAttempt
-
-# Committed work is still there while a tenth of it is. Without a commit, chance could explain that much.
-_LEFT_OF_COMMITTED = 0.1
-_LEFT_OF_UNPROVEN = 0.5
-# A smaller share of one edit's lines could be there by chance.
-_LEFT_OF_EDIT = 0.5
-
-LARGEST_FILE = 8 * 2**20
-"""In bytes. The lines of a larger file are not looked for."""
+_MOSTLY = 0.5
+"""Where no commit proves whose lines they are, a smaller share of them could be there by chance."""
 
 
 class EditFate(NamedTuple):
@@ -58,46 +43,33 @@ class EditFate(NamedTuple):
     """Lines such as `}` are not counted."""
     commit_hash: str | None
     path: str
-    """The file's name now, or the edit's own if the file is gone."""
+    """The file that has its lines now or, if none has, what became of its own."""
     line: int | None
 
 
-class _CommittedLines(NamedTuple):
-    commit_hash: str
-    path: str
-    checksums: list[str]
+class _Outcome(NamedTuple):
+    fate: Fate | None
+    file: FileLines | None = None
+    """One in which lines of the work were found."""
 
 
-def fate_of_lines(origin: LineOrigin) -> Fate | None:
-    """Give the fate of the work behind lines that are in the file now. None if that work is not known."""
-    if origin.evidence not in ("wrote", "moved", "changed_file"):
-        return None
-    if origin.commit_hash is None:
-        return "uncommitted"
-    return "present"
-
-
-def fate_of_shared(parts: Iterable[SharedPart], lines_present: int) -> Fate | None:
-    """Give the fate of a teammate's work on a file. None if it left no lines to compare."""
-    if lines_present:
-        return "present"
-    if any(part.checksums for part in parts):
-        return "replaced"
-    return None
-
-
-class ConversationFates:
+class Fates:
     """Decides what became of conversations' edits, seen from one checkout.
 
     It remembers what it has read, so make one for each question.
     """
 
     def __init__(self, store: Store, checkout: Checkout) -> None:
+        repository = find_repository(store, checkout.git_dir)
+        self._repository_key = repository.key if repository else None
+        self.whereabouts = Whereabouts(store, checkout, self._repository_key)
+        self._files = self.whereabouts.files
         self._store = store
-        self._checkout = checkout
         self._git = Git.of(checkout)
-        self._files = _CheckoutFiles(store, checkout)
         self._in_history: dict[str, bool] = {}
+        self._links = cache(partial(conversation_links, store))
+        self._linked = cache(partial(lines_of_conversation, store))
+        self._has_unknown_commits = cache(partial(has_unknown_commits, store))
 
     def in_history(self, hashes: Collection[str]) -> set[str]:
         """Pick the commits that HEAD leads to."""
@@ -108,103 +80,175 @@ class ConversationFates:
 
     def prefetch(self, conversation_keys: Iterable[int]) -> None:
         """Ask git about the commits of all these at once, and not once for each."""
-        links = [link for key in conversation_keys for link in conversation_links(self._store, key)]
         with suppress(GitError):
-            self.in_history({link.commit_hash for link in links})
+            self.in_history({link.commit_hash for key in conversation_keys for link in self._links(key)})
 
     def of(self, conversation_key: int, paths: Collection[str] | None = None) -> Fate | None:
         """Tell the fate of its work on these files, or on all. None if it changed none that can be told."""
-        with suppress(GitError):
-            return self._fate(conversation_key, paths)
-        return None
-
-    def in_file(
-        self, conversation_key: int, paths: Collection[str], lines_present: int | None
-    ) -> Fate | None:
-        """Tell the fate of its work on one file. That is not replaced while any of its lines is left."""
-        fate = self.of(conversation_key, paths)
-        if fate == "replaced" and lines_present:
-            return "present"
-        return fate
-
-    def of_abandoned(self, attempt: "AbandonedAttempt", match: FileMatch) -> Fate:
-        """Tell the fate of an attempt whose code no commit in this checkout was found to add or remove."""
-        edit = attempt.main_edit
-        key = edit.conversation_key
-        checksums = set(map(checksum_of, attempt.lines))
-        linked = lines_of_files(self._store, match.repository_key or 0, list(match.paths))
-        commits = {
-            lines.commit_hash
-            for lines in linked
-            if lines.conversation_key == key and not checksums.isdisjoint(lines.checksums)
-        }
-        if commits:
-            return "replaced" if self.in_history(commits) else "unmerged"
-        if attempt.remover and attempt.remover.conversation_key == key:
-            return "discarded"
-        whole = self.of(key, {own.path for own in attempt.edits})
-        is_in_this_worktree = edit.location.startswith(f"{self._checkout.top}/{edit.path}")
-        if whole == "uncommitted" and is_in_this_worktree:
-            return "discarded"
-        return whole if whole in ("unmerged", "uncommitted") else "discarded"
-
-    def _fate(self, conversation_key: int, paths: Collection[str] | None) -> Fate | None:
+        linked = [lines for lines in self._linked(conversation_key) if paths is None or lines.path in paths]
         commits = [
             link.commit_hash
-            for link in conversation_links(self._store, conversation_key)
+            for link in self._links(conversation_key)
             if paths is None or not link.files or set(link.files).intersection(paths)
         ]
-        edits = self._edits(conversation_key, paths)
-        left = self._share_left(edits, {edit.path: self._files.location_now(edit.path) for edit in edits})
-        if self.in_history(commits):
-            return "replaced" if left is not None and left < _LEFT_OF_COMMITTED else "present"
-        if left is not None and left >= _LEFT_OF_UNPROVEN:
-            return "uncommitted" if self._has_changes({edit.path for edit in edits}) else "present"
-        if commits:
-            return "unmerged"
-        if left is None:
-            return None
-        left_in_own_worktree = self._share_left(edits, {edit.path: edit.location for edit in edits}) or 0
-        if left_in_own_worktree >= _LEFT_OF_UNPROVEN:
-            return "uncommitted"
-        return "unmerged" if has_unknown_commits(self._store, conversation_key) else "discarded"
+        edits = partial(self._edits, conversation_key, paths, linked)
+        with suppress(GitError):
+            return self._decide(Work(conversation_key, commits, linked, edits)).fate
+        return None
 
-    def _edits(self, conversation_key: int, paths: Collection[str] | None) -> list[FileAction]:
-        """List the conversation's edits of these files in this repository.
+    def of_edit(self, edit: FileAction) -> EditFate:
+        """Tell what became of one edit. Raises `GitError` if git fails."""
+        self.prefetch([edit.conversation_key])
+        edit = self._revealed(edit)
+        work = self._work_of(edit)
+        fate, found = self._decide(work)
+        file = found or self._now(edit.path)
+        is_here = fate in ("present", "uncommitted")
+        merged = self.in_history(work.commits)
+        return EditFate(
+            # A commit that this machine lacks may hold the conversation's work, and not this edit.
+            fate=None if fate == "unmerged" and not work.commits else fate,
+            lines_written=len(work.written),
+            lines_left=sum(map(file.holds, work.written)) if is_here else 0,
+            commit_hash=min(work.commits, key=lambda name: name not in merged, default=None),
+            path=file.path,
+            line=place_of_block(edit, file)
+            or (place_of_remains(edit, file, work.linked) if is_here else None),
+        )
+
+    def of_lost_lines(self, edit: FileAction, was_taken_back: bool) -> Fate | None:
+        """Tell the fate of some lines that their file lacks. `edit` stands for them, and has no others."""
+        checksums = set(map(checksum_of, edit.lines.added.distinctive))
+        own = (
+            lines.among(checksums) for lines in self._linked(edit.conversation_key) if lines.path == edit.path
+        )
+        linked = [lines for lines in own if lines.checksums or lines.adjusted]
+        commits = [lines.commit_hash for lines in linked]
+        if was_taken_back and not commits:
+            return "discarded"
+        return self._decide(Work(edit.conversation_key, commits, linked, lambda: [edit])).fate
+
+    def has_had(self, edit: FileAction) -> bool:
+        """Tell whether this checkout has an edit, or has had it in a commit."""
+        self.prefetch([edit.conversation_key])
+        work = self._work_of(self._revealed(edit))
+        return bool(self.in_history(work.commits) or self._unmerged_work_here(work))
+
+    def _decide(self, work: Work) -> _Outcome:
+        merged = self.in_history({*work.commits, *(lines.commit_hash for lines in work.linked)})
+        committed = [lines for lines in work.linked if lines.commit_hash in merged]
+        if committed:
+            file = self.whereabouts.of_committed(work, committed)
+            if file:
+                return _Outcome("present", file)
+            file = self.whereabouts.of_uncommitted(work)
+            return _Outcome("uncommitted" if file else "replaced", file)
+        share = self._share_in_effect(work, self._now)
+        if merged:  # it only removed lines, or left none to compare
+            return _Outcome("replaced" if share is not None and share < _MOSTLY else "present")
+        return self._unmerged_work_here(work) or _Outcome(
+            self._fate_elsewhere(work, is_known=share is not None)
+        )
+
+    def _unmerged_work_here(self, work: Work) -> _Outcome | None:
+        """Look for work that no commit of this history is linked to. A commit may have it all the same."""
+        file = self.whereabouts.of_uncommitted(work)
+        if file:
+            return _Outcome("uncommitted", file)
+        share = self._share_in_effect(work, self._now) or 0
+        if share < _MOSTLY:
+            return None
+        share_at_head = self._share_in_effect(work, self._at_head) or 0
+        return _Outcome("uncommitted" if share_at_head < share else "present")
+
+    def _fate_elsewhere(self, work: Work, *, is_known: bool) -> Fate | None:
+        """Tell the fate of work that this checkout has never had. If not `is_known`, it has no lines."""
+        if work.commits:
+            return "unmerged"
+        if not is_known:
+            return "discarded" if work.written else None
+        locations = {edit.path: edit.location for edit in work.edits}
+        if all(map(os.path.isdir, _worktrees_of(work))):
+            share = self._share_in_effect(work, lambda path: file_on_disk(locations[path], path))
+            if (share or 0) >= _MOSTLY:
+                return "uncommitted"  # in the worktree where it was made
+        return "unmerged" if self._has_unknown_commits(work.conversation_key) else "discarded"
+
+    def _share_in_effect(self, work: Work, file_of: Callable[[str], FileLines]) -> float | None:
+        """Tell how much of some work holds: its lines are there or, if it only removed some, are not.
+
+        None if it left nothing to tell by.
+        """
+        checksums = checksums_by_path(work.linked)
+        added, removed = _net_lines(work.edits)
+        deleted = {edit.path: edit.kind == "delete" for edit in work.edits}
+        if checksums:  # unlike an edit that writes a whole file anew, these are only the lines that were new
+            found = [
+                checksum in file_of(path).numbers_by_checksum
+                for path, own in checksums.items()
+                for checksum in own
+            ]
+        elif added:
+            found = [file.holds(line) for file, own in _with_files(added, file_of) for line in own]
+        else:
+            found = [line not in file.numbers for file, own in _with_files(removed, file_of) for line in own]
+            found += [
+                not file_of(path).joined for path, is_gone in deleted.items() if is_gone and not work.written
+            ]
+        return sum(found) / len(found) if found else None
+
+    def _work_of(self, edit: FileAction) -> Work:
+        """Gather the commits that rest on an edit, and those that have most of its lines from a later one."""
+        key = edit.conversation_key
+        checksums = set(map(checksum_of, edit.lines.added.distinctive))
+        linked = []
+        for lines in self._linked(key):
+            own = lines.among(checksums)
+            is_its_message = lines.message_number == (edit.message_number or 0)
+            if is_its_message and (own.checksums or own.adjusted):
+                linked.append(own)
+            elif lines.path != edit.path or not checksums:
+                continue
+            elif (
+                is_its_message and edit.message_number
+            ):  # a formatter changed them, or they are parts of lines
+                linked.append(lines)
+            elif len(own.checksums) >= _MOSTLY * len(checksums):
+                linked.append(own)
+        resting = (
+            link.commit_hash
+            for link in self._links(key)
+            if edit.path in link.files and edit.message_number in link.message_numbers
+        )
+        commits = list(dict.fromkeys([*(lines.commit_hash for lines in linked), *resting]))
+        return Work(key, commits, linked, lambda: [edit])
+
+    def _edits(
+        self, key: int, paths: Collection[str] | None, linked: Sequence[LinkedLines]
+    ) -> list[FileAction]:
+        """List the conversation's edits of these files in this repository, in order of time.
 
         If it has none here it worked in another clone, and the edits made there are taken.
         """
-        made = edits_of_conversation(self._store, conversation_key)
+        made = edits_of_conversation(self._store, key)[::-1]
         assigned = [edit for edit in made if edit.repository_key]
-        edits = [edit for edit in assigned if edit.repository_key == self._files.repository_key] or assigned
-        return [edit for edit in edits if paths is None or edit.path in paths]
+        edits = [edit for edit in assigned if edit.repository_key == self._repository_key] or assigned
+        if paths is not None:
+            named = {edit.message_number for edit in edits if edit.path in paths}
+            renamed = {lines.message_number for lines in linked} - named
+            edits = [edit for edit in edits if edit.path in paths or edit.message_number in renamed]
+        return list(map(self._revealed, edits))
 
-    def _share_left(self, edits: list[FileAction], locations: dict[str, str]) -> float | None:
-        """Give the share of the edits' lines that the files at `locations` have. None if they wrote none."""
-        written = _final_lines(
-            edit.seen_against(self._files.text(locations[edit.path])) for edit in reversed(edits)
-        )
-        total = sum(map(len, written.values()))
-        if not total:
-            return None
-        found = 0
-        for path, lines in written.items():
-            present = without_layout(self._files.text(locations[path]))
-            missing = lines.difference(present)
-            joined = "".join(present)  # it may have been rewrapped, or be a part of a line
-            found += len(lines) - sum(line not in joined for line in missing)
-        return found / total
+    def _revealed(self, edit: FileAction) -> FileAction:
+        return edit.seen_against(self._now(edit.path).source) if edit.added.checksums else edit
 
-    def _has_changes(self, paths: set[str]) -> bool:
-        """Tell whether any of the files is changed, untracked or ignored."""
-        if self._git.folder != self._checkout.top:
-            return True  # a workspace that git itself does not know
-        changed = self._git.names(
-            "status", "--porcelain", "-z", "--no-renames", "-uall", "--ignored=matching"
-        )
-        names = {entry[len("XY ") :] for entry in changed}
-        ignored_folders = tuple(name for name in names if name.endswith("/"))
-        return any(path in names or path.startswith(ignored_folders) for path in paths)
+    def _now(self, path: str) -> FileLines:
+        """Give a file as it is now, under a later name if it has been renamed."""
+        return next(iter(self._files.successors(path)), None) or FileLines(path, FileVersion([]))
+
+    def _at_head(self, path: str) -> FileLines:
+        file = self._now(path)
+        return self._files.at_head(file.path) if self._files.is_changed(file.path) else file
 
 
 class FateFinder:
@@ -226,13 +270,13 @@ class FateFinder:
             for repository in followed_repositories(store)
             if os.path.isdir(repository.top)
         }
-        self._fates: dict[Checkout, ConversationFates] = {}
+        self._fates: dict[Checkout, Fates] = {}
 
     def of(self, conversation_id: str, paths: Collection[str] | None = None) -> Fate | None:
         """Tell the fate of its work on these files, or on all. None if it cannot be told."""
         key = conversation_key(self._store, conversation_id)
         worked_in = [name for span in activity_spans(self._store, [key]) for name in span.repository_keys]
-        edited = Counter(edit_counts_by_repository(self._store, key) if worked_in else {})
+        edited = Counter(_edit_counts_by_repository(self._store, key) if worked_in else {})
         worked_in = [name for name in worked_in if name in self._checkouts and (edited[name] or not edited)]
         if not worked_in:
             return None
@@ -240,214 +284,36 @@ class FateFinder:
         if self._current and self._current.git_dir in (self._checkouts[name].git_dir for name in worked_in):
             checkout = self._current
         if checkout not in self._fates:
-            self._fates[checkout] = ConversationFates(self._store, checkout)
+            self._fates[checkout] = Fates(self._store, checkout)
             self._fates[checkout].prefetch(self._expected)
         return self._fates[checkout].of(key, paths)
 
 
-class EditFates:
-    """Decides what became of each single edit of one conversation, seen from one checkout.
-
-    It remembers what it has read, so make one for each question.
-    """
-
-    def __init__(self, store: Store, checkout: Checkout, conversation_key: int) -> None:
-        self._store = store
-        self._top = checkout.top
-        self._git = Git.of(checkout)
-        self._files = _CheckoutFiles(store, checkout)
-        self._conversation_key = conversation_key
-        self._numbers: dict[str, dict[str, int]] = {}
-        self._joined_texts: dict[str, str] = {}
-        self._at_head: dict[str, str] = {}
-
-    def of(self, edit: FileAction) -> EditFate:
-        """Tell what became of one of its edits. Raises `GitError` if git fails."""
-        location = self._files.location_now(edit.path)
-        path = location.removeprefix(f"{self._top}/")
-        edit = edit.seen_against(self._files.text(location))
-        written = edit.lines.added.distinctive
-        left = self._found_in(location, written)
-        commits = self._commits_with(edit)
-        merged = [commit_hash for commit_hash in commits if commit_hash in self._merged]
-        numbers = self._line_numbers(location) if left else {}
-        lengths = {numbers[line]: len(line) for line in left if line in numbers}
-        return EditFate(
-            fate=self._fate(edit, path, is_merged=bool(merged), is_committed=bool(commits)),
-            lines_written=len(written),
-            lines_left=len(left),
-            commit_hash=next(iter(merged or commits), None),
-            path=path,
-            line=max(sorted(lengths), key=lengths.__getitem__, default=None),
-        )
-
-    def _fate(self, edit: FileAction, path: str, *, is_merged: bool, is_committed: bool) -> Fate | None:
-        share = _share_in_effect(edit, self._joined(f"{self._top}/{path}"))
-        if share is None:
-            return None
-        if is_merged:
-            return "present" if share else "replaced"
-        if share >= _LEFT_OF_EDIT:
-            share_at_head = _share_in_effect(edit, self._joined_at_head(path)) or 0
-            return "uncommitted" if share_at_head < share else "present"
-        if is_committed:
-            return "unmerged"
-        is_in_own_worktree = os.path.isfile(edit.location) and (
-            (_share_in_effect(edit, self._joined(edit.location)) or 0) >= _LEFT_OF_EDIT
-        )
-        if is_in_own_worktree:
-            return "uncommitted"
-        # A commit that this machine lacks may hold it.
-        return None if self._made_unknown_commits else "discarded"
-
-    def _commits_with(self, edit: FileAction) -> list[str]:
-        """List the commits that rest on this message, and those that have enough of its lines."""
-        commits = [
-            link.commit_hash
-            for link in self._links
-            if edit.path in link.files and edit.message_number in link.message_numbers
-        ]
-        written = set(map(checksum_of, edit.lines.added.distinctive))
-        for commit_hash, checksums in self._committed[edit.path].items():
-            if written and len(written & checksums) >= _LEFT_OF_EDIT * len(written):
-                commits.append(commit_hash)
-        return commits
-
-    def _found_in(self, location: str, lines: Collection[str]) -> list[str]:
-        joined = self._joined(location)
-        return [line for line in lines if line in joined]
-
-    def _line_numbers(self, location: str) -> dict[str, int]:
-        """Give where each line first occurs, by the line without its layout."""
-        if location not in self._numbers:
-            numbered = list(enumerate(without_layout(self._files.text(location)), start=1))
-            self._numbers[location] = {line: number for number, line in reversed(numbered)}
-        return self._numbers[location]
-
-    def _joined(self, location: str) -> str:
-        """Give a file's lines as one text without layout.
-
-        A line is looked for in that, since it may have been rewrapped or be a part of a line.
-        """
-        if location not in self._joined_texts:
-            self._joined_texts[location] = "".join(without_layout(self._files.text(location)))
-        return self._joined_texts[location]
-
-    def _joined_at_head(self, path: str) -> str:
-        if path not in self._at_head:
-            text = as_source(path, "\n".join(committed_lines(self._git, "HEAD", path)))
-            self._at_head[path] = "".join(without_layout(text))
-        return self._at_head[path]
-
-    @cached_property
-    def _links(self) -> list[StoredLink]:
-        return conversation_links(self._store, self._conversation_key)
-
-    @cached_property
-    def _merged(self) -> set[str]:
-        hashes = {link.commit_hash for link in self._links}
-        return hashes & in_history(self._git, hashes) if hashes else set()
-
-    @cached_property
-    def _committed(self) -> dict[str, dict[str, set[str]]]:
-        """The checksums of the conversation's lines, by path and then by commit."""
-        committed: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
-        for lines in _linked_lines(self._store, self._conversation_key):
-            committed[lines.path][lines.commit_hash].update(lines.checksums)
-        return committed
-
-    @cached_property
-    def _made_unknown_commits(self) -> bool:
-        return has_unknown_commits(self._store, self._conversation_key)
-
-
-class _CheckoutFiles:
-    """Reads files from disk, each once, and finds those of a checkout that have been renamed."""
-
-    def __init__(self, store: Store, checkout: Checkout) -> None:
-        self._store = store
-        self._top = checkout.top
-        self._texts: dict[str, str] = {}
-        repository = find_repository(store, checkout.git_dir)
-        self.repository_key = repository.key if repository else None
-
-    def location_now(self, path: str) -> str:
-        """Give the absolute path of a file, under a later name if it has been renamed."""
-        names = [path]
-        if self.repository_key and not os.path.exists(f"{self._top}/{path}"):
-            names += _later_names(self._store, self.repository_key, path)
-        locations = [f"{self._top}/{name}" for name in names]
-        return next(filter(os.path.exists, locations), locations[0])
-
-    def text(self, location: str) -> str:
-        """Give a file's source. Empty if it is gone, too large or cannot be read."""
-        if location not in self._texts:
-            self._texts[location] = ""
-            with suppress(NotFoundError, OSError):
-                if os.path.isfile(location) and os.path.getsize(location) <= LARGEST_FILE:
-                    self._texts[location] = as_source(location, "\n".join(read_lines(location)))
-        return self._texts[location]
-
-
-def _final_lines(edits: Iterable[FileAction]) -> dict[str, set[str]]:
-    """Give each file's distinctive lines that the conversation did not take back. The edits come in order."""
-    written: dict[str, set[str]] = defaultdict(set)
+def _net_lines(edits: Iterable[FileAction]) -> tuple[dict[str, set[str]], dict[str, set[str]]]:
+    """Give, by path, the distinctive lines that some edits added and removed, less what they took back."""
+    added: dict[str, set[str]] = defaultdict(set)
+    removed: dict[str, set[str]] = defaultdict(set)
     for edit in edits:
         if edit.kind == "delete":
-            written[edit.path].clear()
-        written[edit.path] -= edit.lines.removed.all
-        written[edit.path] |= edit.lines.added.distinctive
-    return written
+            added[edit.path].clear()
+        removed[edit.path] |= edit.lines.removed.distinctive - added[edit.path]
+        added[edit.path] -= edit.lines.removed.all
+        added[edit.path] |= edit.lines.added.distinctive - removed[edit.path]
+        removed[edit.path] -= edit.lines.added.all
+    return {path: own for path, own in added.items() if own}, removed
 
 
-def _share_in_effect(edit: FileAction, joined: str) -> float | None:
-    """Tell how much of an edit holds in a text: its lines are there or, if it only removed some, are not."""
-    added = edit.lines.added.distinctive
-    removed = edit.lines.removed.distinctive
-    if edit.kind == "delete":
-        return 0 if joined else 1
-    if added:
-        return sum(line in joined for line in added) / len(added)
-    if removed and joined:
-        return sum(line not in joined for line in removed) / len(removed)
-    return None
+def _with_files(
+    lines: dict[str, set[str]], file_of: Callable[[str], FileLines]
+) -> list[tuple[FileLines, set[str]]]:
+    return [(file_of(path), own) for path, own in lines.items() if own]
 
 
-def _later_names(store: Database, repository_key: int, path: str) -> list[str]:
-    """List the names that commits have since given a file."""
-    with read(store) as transaction:
-        return transaction.column(
-            str,
-            """WITH RECURSIVE named (name) AS (
-                VALUES (:path)
-                UNION
-                SELECT path
-                FROM named
-                CROSS JOIN commit_files ON old_path = name
-                CROSS JOIN repository_commits USING (commit_key)
-                WHERE repository_key = :repository)
-            SELECT name FROM named WHERE name != :path""",
-            path=path,
-            repository=repository_key,
-        )
+def _worktrees_of(work: Work) -> set[str]:
+    return {edit.location.removesuffix(edit.path) for edit in work.edits}
 
 
-def _linked_lines(store: Database, conversation_key: int) -> list[_CommittedLines]:
-    """List the lines that linking credited to a conversation, oldest commit first."""
-    with read(store) as transaction:
-        return transaction.rows(
-            _CommittedLines,
-            """SELECT commit_hash, path, checksums
-            FROM links
-            CROSS JOIN link_lines ON link_key = links.key
-            CROSS JOIN commits ON commits.key = commit_key
-            WHERE conversation_key = :key
-            ORDER BY committed_at""",
-            key=conversation_key,
-        )
-
-
-def edit_counts_by_repository(store: Database, conversation_key: int) -> dict[int, int]:
+def _edit_counts_by_repository(store: Database, conversation_key: int) -> dict[int, int]:
     """Count a conversation's edits without reading their lines. Those in no repository are under 0."""
     query = f"""SELECT coalesce(files.repository_key, 0), count(*)
         FROM edits

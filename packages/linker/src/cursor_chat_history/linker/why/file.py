@@ -10,17 +10,19 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
+from heapq import nlargest
 from itertools import islice
 from typing import NamedTuple
 
-from cursor_chat_history.linker.git.blame import BlamedLine, blame, blame_in, read_lines, with_neighbours
+from cursor_chat_history.linker.git.blame import read_lines
 from cursor_chat_history.linker.git.checkouts import Checkouts, Located
 from cursor_chat_history.linker.git.commands import Git, GitError
-from cursor_chat_history.linker.linking.queries import lines_of_files
 from cursor_chat_history.linker.reasons.explain import explain
 from cursor_chat_history.linker.reasons.subject import Subject, stored_message, subject_of_edit
+from cursor_chat_history.linker.why.checkout_files import LARGEST_FILE, FileLines, FileVersion, file_on_disk
 from cursor_chat_history.linker.why.commit_lookup import file_commits
-from cursor_chat_history.linker.why.fate import LARGEST_FILE, ConversationFates, fate_of_lines
+from cursor_chat_history.linker.why.fate import Fates
 from cursor_chat_history.linker.why.lines import (
     commits_behind,
     file_conversation,
@@ -29,7 +31,7 @@ from cursor_chat_history.linker.why.lines import (
     shared_behind,
     surroundings,
 )
-from cursor_chat_history.linker.why.origins import Attribution, LineWriters, latest_edits
+from cursor_chat_history.linker.why.origins import Attribution, LineWriters
 from cursor_chat_history.linker.why.results import (
     FileCommit,
     FileContext,
@@ -43,20 +45,25 @@ from cursor_chat_history.linker.why.teammates import (
     as_file_conversation,
     by_conversation,
 )
+from cursor_chat_history.linker.why.unlinked_lines import latest_edits
 from cursor_chat_history.store import Reason, Store
 from cursor_chat_history.store.checksums import checksum_of
-from cursor_chat_history.store.code_lines import as_source, is_distinctive
+from cursor_chat_history.store.code_lines import is_distinctive
 from cursor_chat_history.store.query import Scope
+from cursor_chat_history.store.read.conversations import conversation_key
 from cursor_chat_history.store.read.edits import FileAction
 from cursor_chat_history.store.read.files import FileMatch, FileName, Involvement, involvements, match_file
 from cursor_chat_history.store.read.filters import ids_in_scope
 from cursor_chat_history.store.read.messages import conversation_texts
 from cursor_chat_history.store.read.word_index import check_size
+from cursor_chat_history.store.results import Fate
 from cursor_chat_history.store.sqlite import Database, read
 
 _EDITS_EXPLAINED = 3
 _WIDEST_GAP = 6
 """Lines of one edit that are no further apart than this are one block."""
+
+_OF_AN_EDITOR = ("wrote", "moved", "adjusted", "changed_file", "beside_command")
 
 _MOST_EXCERPTS = 3
 _CHARACTERS_AROUND = 50
@@ -65,10 +72,12 @@ _CHARACTERS_AROUND = 50
 class _PresentLine(NamedTuple):
     number: int
     commit_hash: str | None
+    is_committed: bool
+    is_as_written: bool
 
 
-_PresentLines = dict[int, dict[int, list[_PresentLine]]]
-"""The lines by their conversation's key, and then by the number of the message that wrote them."""
+_PresentLines = dict[int, dict[FileAction, list[_PresentLine]]]
+"""The lines by their conversation's key, and then by the edit that wrote them."""
 
 
 class FileAnswer(NamedTuple):
@@ -77,14 +86,6 @@ class FileAnswer(NamedTuple):
     context: FileContext
     code: Sequence[str] = ()
     """All the file's lines, if some were asked about."""
-
-
-class FileVersion(NamedTuple):
-    """A file's lines, as they are on disk or as a commit has them."""
-
-    texts: list[str]
-    revision: str | None = None
-    """None for the file on disk."""
 
 
 @dataclass
@@ -138,41 +139,47 @@ class FileQuestion:
         """Find who wrote each line from `start` to `end`, by its number. The options are `LineWriters`'."""
         writers = LineWriters(
             self.store,
-            self._git,
+            self.located.checkout if self.located else None,
             self._match,
             self._path,
-            version.texts,
+            version,
             self._shared,
-            revision=version.revision,
             follows_moves=follows_moves,
             neighbours=neighbours,
         )
-        return writers.attribute(self._blame(version, start, end), range(start, end + 1))
+        return writers.attribute(writers.blame(start, end), range(start, end + 1))
 
     def explain(self, version: FileVersion, attributions: Mapping[int, Attribution]) -> FileContext:
         """Give the reasons, conversations and commits for the lines that `attribute` has found."""
         commits = commits_behind(self.store, self.located.checkout, attributions) if self.located else []
         lines = line_origins(self.store, self._path, attributions, version.texts, commits, self.keywords)
-        fates = {line.conversation_id: fate_of_lines(line) for line in lines if fate_of_lines(line)}
+        editors = {line.conversation_id for line in lines if line.evidence in _OF_AN_EDITOR}
         own = [line for line in lines if not line.shared_by]
         named = [line.conversation_id for line in own if line.conversation_id]
         named += [name for commit in commits for name in commit.conversation_ids]
-        involved = [Involvement(name, edited=name in fates) for name in dict.fromkeys(named)]
+        involved = [Involvement(name, edited=name in editors) for name in dict.fromkeys(named)]
         context = self._context(involved, commits, own)
         context.lines = lines
         self._add_shared(context, [] if self.keywords else shared_behind(attributions.values()))
         if version.revision is None:  # an older version does not tell what is there now
             for item in context.conversations:
-                item.conversation.fate = fates.get(item.conversation.conversation_id)
+                name = item.conversation.conversation_id
+                if name in editors:
+                    item.conversation.fate = self._fate_behind(
+                        [line for line in lines if line.conversation_id == name]
+                    )
         return context
 
     def about_whole(self, abandoned_limit: int = 0) -> FileAnswer:
         """Rank the conversations by their lines that are still there, and tell what was given up."""
-        fates = ConversationFates(self.store, self.located.checkout) if self.located else None
-        texts = self._texts_on_disk()
-        sources = [as_source(self.name.location, text) for text in texts]
-        present = self._present_lines(texts, sources, fates)
-        counts = {key: sum(map(len, by_message.values())) for key, by_message in present.items()}
+        fates = self._fates
+        file = file_on_disk(self.name.location, self._path)
+        sources = file.source.split("\n")
+        present = self._present_lines(file)
+        counts = {
+            key: sum(line.is_as_written for own in by_message.values() for line in own)
+            for key, by_message in present.items()
+        }
         involved = _file_involvements(self.store, self._match, also=counts)
         involved.sort(key=lambda involvement: -counts.get(involvement.key, 0))
         context = self._context(involved, file_commits(self.store, self._match, self.limit, self.scope), [])
@@ -181,7 +188,8 @@ class FileQuestion:
             key = keys[item.conversation.conversation_id]
             if item.edited:
                 item.lines_present = counts.get(key, 0) if os.path.isfile(self.name.location) else None
-                self._add_fate(item, key, fates)
+                left = [line for own in present.get(key, {}).values() for line in own]
+                item.conversation.fate = self._fate_in_file(key, [line.is_committed for line in left])
                 self._add_reasons(item, key, present.get(key, {}), sources)
         if fates and self._match.repository_key:
             _mark_unmerged(context.commits, fates)
@@ -193,8 +201,7 @@ class FileQuestion:
             from cursor_chat_history.linker.why.abandoned import AbandonedWork
 
             work = AbandonedWork(self.store, self._match, self.located, fates, self.scope, self.keywords)
-            text_now = as_source(self.name.location, "\n".join(texts))
-            context.abandoned = work.find(text_now, abandoned_limit) or None
+            context.abandoned = work.find(file.source, abandoned_limit) or None
         return FileAnswer(context)
 
     @property
@@ -202,14 +209,26 @@ class FileQuestion:
         """The file's path in its repository or, if it is in none, its absolute path."""
         return self.name.path or self.name.location
 
-    def _blame(self, version: FileVersion, start: int, end: int) -> list[BlamedLine]:
-        """Blame the lines, with a few on either side."""
-        texts = version.texts
-        if version.revision is None or self._git is None:
-            return blame(self.name.location, self.located, texts, start, end)
-        numbers = with_neighbours(start, end, len(texts))
-        locations = blame_in(self._git, version.revision, self._path, numbers)
-        return [BlamedLine(number, texts[number - 1], locations.get(number)) for number in numbers]
+    @cached_property
+    def _fates(self) -> Fates | None:
+        return Fates(self.store, self.located.checkout) if self.located else None
+
+    def _fate_behind(self, origins: Sequence[LineOrigin]) -> Fate | None:
+        """Tell the fate of the work on this file of the conversation that is behind some of its lines."""
+        first = origins[0]
+        if first.shared_by or not first.conversation_id:
+            return "present"
+        own = [origin.is_committed for origin in origins if origin.evidence in ("wrote", "adjusted")]
+        return self._fate_in_file(conversation_key(self.store, first.conversation_id), own)
+
+    def _fate_in_file(self, key: int, lines_are_committed: Sequence[bool]) -> Fate | None:
+        """Tell the fate of a conversation's work on this file, of which some lines may have been found."""
+        if any(lines_are_committed):
+            return "present"  # as `Fates` would find, with more work
+        edited = {edit.path for edit in latest_edits(self.store, self._match.files, key)}
+        fate = self._fates.of(key, {*edited, *self._match.paths}) if self._fates else None
+        # Lines that were moved here are the work of an edit of another file.
+        return "uncommitted" if lines_are_committed and fate != "present" else fate
 
     def _is_one_file(self) -> bool:
         """Tell whether the name is that of a single file, in which abandoned work can be looked for.
@@ -220,21 +239,27 @@ class FileQuestion:
             return os.path.isfile(self.name.location) and os.path.getsize(self.name.location) <= LARGEST_FILE
         return bool(self._match.repository_key)
 
-    def _texts_on_disk(self) -> list[str]:
-        """Read the file's lines. Empty if it is no file, or is too large."""
-        location = self.name.location
-        is_readable = os.path.isfile(location) and os.path.getsize(location) <= LARGEST_FILE
-        return read_lines(location) if is_readable else []
-
-    def _present_lines(
-        self, texts: list[str], sources: list[str], fates: ConversationFates | None
-    ) -> _PresentLines:
-        if not texts:
-            return {}
+    def _present_lines(self, file: FileLines) -> _PresentLines:
+        """Group the file's distinctive lines by who wrote them, just as a question about each would."""
+        numbers = [
+            number for number, text in enumerate(file.source.split("\n"), start=1) if is_distinctive(text)
+        ]
+        present: _PresentLines = defaultdict(lambda: defaultdict(list))
+        edits: dict[int | None, FileAction] = {}  # each commit reads its own copy of an edit
+        attributions = {}
         with suppress(GitError):
-            writers = LineWriters(self.store, self._git, self._match, self._path, texts)
-            return _present_lines_by_writer(self.store, fates, self._match, sources, writers.uncommitted)
-        return {}
+            if numbers and self._fates:
+                attributions = self._fates.whereabouts.attribute(file, numbers)
+            elif numbers:
+                attributions = self.attribute(file.version, numbers[0], numbers[-1])
+        for number in numbers if attributions else ():
+            attribution = attributions[number]
+            edit = attribution.own_edit
+            if edit:
+                commit_hash = attribution.location.commit_hash if attribution.location else None
+                line = _PresentLine(number, commit_hash, attribution.is_committed, not attribution.adjusted)
+                present[edit.conversation_key][edits.setdefault(edit.edit_key, edit)].append(line)
+        return present
 
     def _add_shared_in_file(self, context: FileContext, shared: SharedWriters, texts: dict[int, str]) -> None:
         """Add the teammates' conversations that worked on the file, and name them at their commits.
@@ -264,30 +289,26 @@ class FileQuestion:
         ranked = sorted([*context.conversations, *items], key=lambda item: -(item.lines_present or 0))
         context.conversations = ranked[: self.limit]
 
-    def _add_fate(self, item: FileConversation, key: int, fates: ConversationFates | None) -> None:
-        if fates is None:
-            return
-        edited = {edit.path for edit in latest_edits(self.store, self._match.files, key)}
-        item.conversation.fate = fates.in_file(key, {*edited, *self._match.paths}, item.lines_present)
-
     def _add_reasons(
-        self, item: FileConversation, key: int, present: dict[int, list[_PresentLine]], texts: list[str]
+        self,
+        item: FileConversation,
+        key: int,
+        present: dict[FileAction, list[_PresentLine]],
+        texts: list[str],
     ) -> None:
         """Add the reasons of the edit that has the most lines left, or else of the largest.
 
         Other edits with lines left each add their best reason.
         """
-
-        def lines_left(edit: FileAction) -> list[_PresentLine]:
-            return present.get(edit.message_number or 0, [])
-
-        edits = latest_edits(self.store, self._match.files, key)
+        edits = sorted(present, key=lambda edit: (len(present[edit]), len(edit.added.text)), reverse=True)
+        edits = edits or nlargest(
+            1, latest_edits(self.store, self._match.files, key), key=lambda edit: len(edit.added.text)
+        )
         if not edits:
             return
-        edits.sort(key=lambda edit: (len(lines_left(edit)), len(edit.added.text)), reverse=True)
         item.reasons = []
-        for edit in (edits[0], *filter(lines_left, edits[1:_EDITS_EXPLAINED])):
-            subject, block = self._subject_of(edit, lines_left(edit), texts)
+        for edit in edits[:_EDITS_EXPLAINED]:
+            subject, block = self._subject_of(edit, present.get(edit, []), texts)
             item.subjects.append(subject)
             turn, reasons, _ = explain(self.store, subject, self.keywords)
             quoted = {reason.passage for reason in item.reasons}
@@ -299,7 +320,7 @@ class FileQuestion:
         self, edit: FileAction, left: list[_PresentLine], texts: list[str]
     ) -> tuple[Subject, list[int]]:
         """Make the subject for the largest block that is left of an edit, and give that block's numbers."""
-        commits = dict(left)
+        commits = {line.number: line.commit_hash for line in left}
         block = _largest_block(list(commits))
         if not block:
             return subject_of_edit(self.store, edit, edit.added.text.split("\n")), block
@@ -349,35 +370,6 @@ def _file_involvements(store: Database, match: FileMatch, also: Collection[int] 
         return involvements(transaction, match, also)
 
 
-def _present_lines_by_writer(
-    store: Store,
-    fates: ConversationFates | None,
-    match: FileMatch,
-    texts: list[str],
-    uncommitted: dict[str, FileAction],
-) -> _PresentLines:
-    """Group the file's lines by who wrote them. It needs no blame.
-
-    A line goes to its latest writer in this checkout's history.
-    """
-    writers: dict[str, tuple[int, int, str | None]] = {}
-    if fates and match.repository_key:
-        linked = lines_of_files(store, match.repository_key, list(match.paths))
-        merged = fates.in_history({lines.commit_hash for lines in linked})
-        for lines in linked:
-            if lines.commit_hash in merged:
-                writer = lines.conversation_key, lines.message_number, lines.commit_hash
-                writers |= dict.fromkeys(lines.checksums, writer)
-    for line, edit in uncommitted.items():
-        writers[checksum_of(line)] = edit.conversation_key, edit.message_number or 0, None
-    present: _PresentLines = defaultdict(lambda: defaultdict(list))
-    for number, text in enumerate(texts, start=1):
-        if is_distinctive(text) and checksum_of(text) in writers:
-            key, message_number, commit_hash = writers[checksum_of(text)]
-            present[key][message_number].append(_PresentLine(number, commit_hash))
-    return present
-
-
 def _largest_block(numbers: Sequence[int]) -> list[int]:
     """Pick the most line numbers that lie close together. They must come in order."""
     blocks: list[list[int]] = []
@@ -394,7 +386,7 @@ def _about_lines(reasons: Sequence[Reason], block: Sequence[int]) -> list[Reason
     return [reason.model_copy(update=span) for reason in reasons]
 
 
-def _mark_unmerged(commits: list[FileCommit], fates: ConversationFates) -> None:
+def _mark_unmerged(commits: list[FileCommit], fates: Fates) -> None:
     with suppress(GitError):
         merged = fates.in_history([item.commit.commit_hash for item in commits])
         for item in commits:
@@ -421,6 +413,7 @@ def _keep_to_scope(
             origin.reasons = [reason for reason in origin.reasons if reason.speaker == "commit"]
             origin.related = None
             origin.subjects = []
+            origin.wrote_as = None
             origin.set_evidence("other_project")
     return [involvement for involvement in involved if involvement.conversation_id in inside]
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from difflib import SequenceMatcher
 from itertools import groupby
 
-from cursor_chat_history.linker.git.blame import BlameLocation, committed_lines
+from cursor_chat_history.linker.git.blame import committed_lines
 from cursor_chat_history.linker.git.checkouts import Checkout, Located
 from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.git.diff import LinesChanged, changes_to_lines
@@ -16,7 +16,7 @@ from cursor_chat_history.linker.reasons.explain import explain, with_shared_firs
 from cursor_chat_history.linker.reasons.subject import CommitMessage, Subject, subject_of_edit
 from cursor_chat_history.linker.teammates import quotes_of, shared_row
 from cursor_chat_history.linker.why.commit_lookup import described_commits
-from cursor_chat_history.linker.why.origins import Attribution, CommitWriters, last_action_on, links_to
+from cursor_chat_history.linker.why.origins import Attribution, CommitWriters, links_to
 from cursor_chat_history.linker.why.results import FileCommit, FileConversation, LineChange, LineOrigin
 from cursor_chat_history.linker.why.target import indent_of
 from cursor_chat_history.linker.why.teammates import SharedWriters
@@ -29,6 +29,9 @@ from cursor_chat_history.store.sqlite import Database, read
 _LINES_AROUND = 5
 
 _NO_WRITER_OF_CHANGE = "No conversation that made this change was found on this machine."
+_ADJUSTED_CHANGE = (
+    "This change was adjusted before the commit. This conversation had made it in another form."
+)
 
 
 def line_origins(
@@ -60,9 +63,11 @@ def commits_behind(
     """Describe the commits that wrote or moved the lines, in the order in which the lines name them."""
     firsts = (attributions[run[0]] for run in _runs(attributions))
     named = (
-        name for first in firsts if first.location for name in (first.location.commit_hash, *first.carried_by)
+        name
+        for first in firsts
+        for name in (first.location and first.location.commit_hash, *first.carried_by)
     )
-    hashes = list(dict.fromkeys(named))
+    hashes = list(dict.fromkeys(filter(None, named)))
     found = described_commits(store, checkout, hashes)
     return [found[commit_hash] for commit_hash in hashes]
 
@@ -142,7 +147,8 @@ def _runs(attributions: Mapping[int, Attribution]) -> list[list[int]]:
         attribution = attributions[number]
         commit_hash = attribution.location and attribution.location.commit_hash
         edit_key = attribution.edit and attribution.edit.edit_key
-        return commit_hash, edit_key, attribution.shared
+        adjusted = attribution.adjusted and number  # each has its own earlier form
+        return commit_hash, edit_key, attribution.shared, adjusted, attribution.command, attribution.is_cut
 
     return [list(run) for _, run in groupby(sorted(attributions), key=identity)]
 
@@ -158,19 +164,24 @@ def _explain_run(
         commit_hash=attribution.location.commit_hash if attribution.location else None,
         conversation_id=None,
         carried_by=attribution.carried_by or None,
+        history_cut=attribution.is_cut or None,
     )
-    if attribution.edit:
-        origin.conversation_id = attribution.edit.conversation_id
-        subject = subject_of_edit(store, attribution.edit, subject.lines, subject.around, subject.commit)
+    edit = attribution.own_edit
+    if attribution.adjusted and attribution.adjusted.wrote_as:
+        origin.wrote_as = attribution.adjusted.wrote_as.strip()
+        subject = subject._replace(lines=(attribution.adjusted.wrote_as,))  # that is what was spoken of
+    if edit:
+        origin.conversation_id = edit.conversation_id
+        subject = subject_of_edit(store, edit, subject.lines, subject.around, subject.commit)
     elif attribution.shared:
         origin.conversation_id = attribution.shared.conversation_id
         origin.shared_by = attribution.shared.shared_by
-    if attribution.is_known:
+    if attribution.adjusted:
+        origin.set_evidence("adjusted")
+    elif attribution.is_known:
         origin.set_evidence("moved" if attribution.was_there_before else "wrote")
     else:
-        origin.set_evidence("none")
-        if attribution.location:
-            subject = _add_linked_conversation(store, origin, attribution.location, subject)
+        subject = _add_linked_conversation(store, origin, attribution, subject)
     origin.subjects = [subject]
     origin.turn, origin.reasons, related = explain(store, subject, keywords, with_related=True)
     origin.related = related or None
@@ -180,25 +191,33 @@ def _explain_run(
 
 
 def _add_linked_conversation(
-    store: Store, origin: LineOrigin, location: BlameLocation, subject: Subject
+    store: Store, origin: LineOrigin, attribution: Attribution, subject: Subject
 ) -> Subject:
     """Name one of the commit's conversations for lines that no edit wrote, if any can be meant.
 
-    It may have changed the file in a way that left no lines, as a command does. The subject is then given
-    back with that message.
+    If its words bear on the lines, the subject is given back with its message.
     """
-    links = links_to(store, location.commit_hash)
-    for link in links:
-        number = last_action_on(store, link, location.path)
-        if number:
-            origin.conversation_id = link.conversation_id
-            origin.set_evidence("changed_file")
-            return subject._replace(conversation_key=link.conversation_key, message_number=number)
-    for link in links:
-        if link.evidence in ("commit", "manual"):  # these are for the whole commit
-            origin.conversation_id = link.conversation_id
-            origin.set_evidence("linked_by_hand" if link.evidence == "manual" else "made_commit")
-            break
+    command = attribution.command
+    links = links_to(store, attribution.location.commit_hash) if attribution.location else []
+    for_whole_commit = next((link for link in links if link.evidence in ("commit", "manual")), None)
+    if command:
+        origin.conversation_id = command.conversation_id
+        origin.set_evidence("changed_file" if command.fits_line else "beside_command")
+        if command.fits_line:
+            return subject._replace(
+                conversation_key=command.conversation_key, message_number=command.message_number
+            )
+    elif for_whole_commit:
+        link = for_whole_commit
+        origin.conversation_id = link.conversation_id
+        origin.set_evidence("linked_by_hand" if link.evidence == "manual" else "made_commit")
+        # If it wrote other lines of the commit, its words are about those.
+        if link.evidence == "manual" and link.message_numbers and not link.matched_lines:
+            return subject._replace(
+                conversation_key=link.conversation_key, message_number=link.message_numbers[-1]
+            )
+    else:
+        origin.set_evidence("none")
     return subject
 
 
@@ -228,6 +247,9 @@ def _explain_change(
     explained = LineChange(commit=commit, added=added, removed=removed, explanation=_NO_WRITER_OF_CHANGE)
     writers = CommitWriters(store, change.commit_hash, path)
     edits = [writers.of_distinctive(text, added[:50]) for text in added]
+    adjusted = [] if any(edits) else list(filter(None, map(writers.of_adjusted, added)))
+    if adjusted:
+        edits = [writer.edit for writer in adjusted]
     if not any(edits):
         edits = [writers.of_removed(text) for text in removed]
     if not any(edits):
@@ -237,7 +259,7 @@ def _explain_change(
     shared_quotes = []
     if counts:
         edit = counts.most_common(1)[0][0]
-        explained.explanation = "This conversation made this change."
+        explained.explanation = _ADJUSTED_CHANGE if adjusted else "This conversation made this change."
         explained.conversation = file_conversation(store, Involvement(edit.conversation_id)).conversation
         subject = subject_of_edit(store, edit, subject.lines, commit=subject.commit)
     elif shared:

@@ -2,31 +2,50 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import cache, partial
 from itertools import accumulate
+from typing import NamedTuple
 
 from cursor_chat_history.linker.git.blame import BlameLocation, blame_in, committed_lines
 from cursor_chat_history.linker.git.commands import Git, GitError
-from cursor_chat_history.linker.git.diff import Hunk, replacing_hunks
-from cursor_chat_history.store.checksums import line_without_layout
+from cursor_chat_history.linker.git.diff import Hunk, added_lines, replacing_hunks, uncommitted_hunks
+from cursor_chat_history.linker.linking.evidence import is_import
+from cursor_chat_history.store.checksums import line_without_layout, without_layout
+from cursor_chat_history.store.code_lines import is_distinctive
 
-_UNMISTAKABLE_LENGTH = 40
+ON_DISK = ""
+"""Stands for a commit's hash, in the location of a line that is not committed."""
+
 _REVERTS = re.compile(r"^This reverts commit ([0-9a-f]{7,64})", re.MULTILINE)
+_LINES_TO_A_NEIGHBOUR = 3
+
+
+class _Removal(NamedTuple):
+    """A line that a commit removed."""
+
+    hunk: Hunk
+    number: int
 
 
 class MoveTracer:
-    """Finds where a line was before a commit moved, reformatted or restored it.
+    """Finds where a line was before it was moved, reformatted or restored.
 
     It remembers what it has read from git, so make one for each question.
     """
 
     def __init__(self, git: Git) -> None:
         self._git = git
-        self._files: dict[tuple[str, str], list[str]] = {}
+        self._files: dict[tuple[str, str], Sequence[str]] = {}
         self._hunks: dict[str, list[Hunk]] = {}
-        self._removals: dict[str, dict[str, list[tuple[Hunk, int]]]] = {}
-        self._reverted: dict[str, str | None] = {}
+        self._removals: dict[str, dict[str, list[_Removal]]] = {}
+        self._additions = cache(partial(_lines_added_by, git))
+        self._reverted_by = cache(partial(_reverted_by, git))
+
+    def note_on_disk(self, path: str, texts: Sequence[str]) -> None:
+        """Take a file's lines as they are on disk, so that those can be followed too."""
+        self._files[ON_DISK, path] = texts
 
     def text_at(self, location: BlameLocation) -> str:
         """Read a line as its commit has it. Empty if there is none."""
@@ -36,6 +55,11 @@ class MoveTracer:
         if not 1 <= location.number <= len(self._files[file]):
             return ""
         return self._files[file][location.number - 1]
+
+    def hunk_at(self, location: BlameLocation) -> Hunk | None:
+        """Give the hunk in which a commit added a line to a file that was there before."""
+        own = (hunk for hunk in self._hunks_of(location.commit_hash) if hunk.path == location.path)
+        return next((hunk for hunk in own if location.number in hunk.added), None)
 
     def earlier_locations(self, locations: Iterable[BlameLocation]) -> dict[BlameLocation, BlameLocation]:
         """For each line that its commit took from somewhere, find where that was last changed."""
@@ -56,75 +80,101 @@ class MoveTracer:
 
     def _source(self, location: BlameLocation) -> BlameLocation | None:
         """Find the line that this one was taken from, in an earlier version."""
-        source = self._reformatted(location) or self._removed_by(location.commit_hash, location)
-        if source:
+        source = self._reformatted(location) or self._moved(location)
+        if source or location.commit_hash == ON_DISK:
             return source
         reverted = self._reverted_by(location.commit_hash)
-        return self._removed_by(reverted, location, is_restored=True) if reverted else None
+        removals = self._removals_like(location, reverted) if reverted else []
+        if not (reverted and removals):
+            return None
+        return _before(reverted, max(removals, key=partial(self._neighbours_in_common, location)))
 
     def _reformatted(self, location: BlameLocation) -> BlameLocation | None:
         """Find the line that this one replaced, if they differ only in layout or in where they break."""
-        for hunk in self._hunks_of(location.commit_hash):
-            if hunk.path != location.path or location.number not in hunk.added:
-                continue
-            old = {number: line_without_layout(text) for number, text in hunk.removed.items()}
-            new = {number: line_without_layout(text) for number, text in hunk.added.items()}
-            same = [number for number, text in old.items() if text == new[location.number]]
-            if "".join(old.values()) == "".join(new.values()):
-                before = sum(len(text) for number, text in new.items() if number < location.number)
-                middle = before + len(new[location.number]) / 2
-                ends = accumulate(map(len, old.values()))
-                same = [number for number, end in zip(old, ends, strict=True) if end > middle]
-            if same:
-                return BlameLocation(f"{location.commit_hash}^", hunk.old_path, same[0])
-        return None
+        hunk = self.hunk_at(location)
+        if hunk is None:
+            return None
+        old = {number: line_without_layout(text) for number, text in hunk.removed.items()}
+        new = {number: line_without_layout(text) for number, text in hunk.added.items()}
+        same = [number for number, text in old.items() if text == new[location.number]]
+        if "".join(old.values()) == "".join(new.values()):
+            before = sum(len(text) for number, text in new.items() if number < location.number)
+            middle = before + len(new[location.number]) / 2
+            ends = accumulate(map(len, old.values()))
+            same = [number for number, end in zip(old, ends, strict=True) if end > middle]
+        return _before(location.commit_hash, _Removal(hunk, same[0])) if same else None
 
-    def _removed_by(
-        self, commit_hash: str, location: BlameLocation, *, is_restored: bool = False
-    ) -> BlameLocation | None:
-        """Find the same line among those that a commit removed.
+    def _moved(self, location: BlameLocation) -> BlameLocation | None:
+        """Find the same line among those that its commit removed.
 
-        A short line is written afresh all the time, so it has moved only if a neighbour came along.
+        Common lines are written afresh all the time. So a line has moved only if a neighbour came along, or
+        if it was lifted out by itself.
         """
+        removals = self._removals_like(location, location.commit_hash)
+        if not removals:
+            return None
+        best = max(removals, key=partial(self._neighbours_in_common, location))
+        has_moved = self._neighbours_in_common(location, best) or (
+            len(removals) == 1 and self._was_lifted_out(location, best)
+        )
+        return _before(location.commit_hash, best) if has_moved else None
+
+    def _neighbours_in_common(self, location: BlameLocation, removal: _Removal) -> int:
+        """Count the distinctive lines that were near the removed line, and are near this one."""
+        steps = [step for step in range(-_LINES_TO_A_NEIGHBOUR, _LINES_TO_A_NEIGHBOUR + 1) if step]
+        old = (removal.hunk.removed.get(removal.number + step, "") for step in steps)
+        new = (self.text_at(location._replace(number=location.number + step)) for step in steps)
+        common = set(map(line_without_layout, filter(is_distinctive, old)))
+        common.intersection_update(map(line_without_layout, new))
+        return len(common - {line_without_layout(self.text_at(location))})
+
+    def _was_lifted_out(self, location: BlameLocation, removal: _Removal) -> bool:
+        """Tell whether a removed line was added just once, and none that went with it was dropped."""
         line = line_without_layout(self.text_at(location))
-
-        def neighbours_in(removal: tuple[Hunk, int]) -> int:
-            hunk, number = removal
-            pairs = (
-                (
-                    hunk.removed.get(number + step, ""),
-                    self.text_at(location._replace(number=location.number + step)),
-                )
-                for step in (-2, -1, 1, 2)
-            )
-            return sum(
-                len(line_without_layout(old)) > 1 and line_without_layout(old) == line_without_layout(new)
-                for old, new in pairs
-            )
-
-        best = max(self._removals_of(commit_hash).get(line, ()), key=neighbours_in, default=None)
-        if best and (is_restored or neighbours_in(best) or len(line) >= _UNMISTAKABLE_LENGTH):
-            return BlameLocation(f"{commit_hash}^", best[0].old_path, best[1])
-        return None
+        if location.commit_hash == ON_DISK:
+            added = without_layout("\n".join(self._files[ON_DISK, location.path]))
+        else:
+            added = self._additions(location.commit_hash)
+        if added.count(line) != 1 or (is_import(line) and removal.hunk.old_path != location.path):
+            return False
+        return set(added).issuperset(
+            map(line_without_layout, filter(is_distinctive, removal.hunk.removed.values()))
+        )
 
     def _hunks_of(self, commit_hash: str) -> list[Hunk]:
         if commit_hash not in self._hunks:
             self._hunks[commit_hash] = []  # so that a failure is not repeated for every line
-            self._hunks[commit_hash] = replacing_hunks(self._git, commit_hash)
+            if commit_hash == ON_DISK:
+                self._hunks[commit_hash] = uncommitted_hunks(self._git)
+            else:
+                self._hunks[commit_hash] = replacing_hunks(self._git, commit_hash)
         return self._hunks[commit_hash]
 
-    def _removals_of(self, commit_hash: str) -> dict[str, list[tuple[Hunk, int]]]:
+    def _removals_like(self, location: BlameLocation, commit_hash: str) -> list[_Removal]:
+        """List the lines that a commit removed, and that read as this one does."""
         if commit_hash not in self._removals:
             removals = defaultdict(list)
             for hunk in self._hunks_of(commit_hash):
                 for number, text in hunk.removed.items():
-                    removals[line_without_layout(text)].append((hunk, number))
+                    removals[line_without_layout(text)].append(_Removal(hunk, number))
             self._removals[commit_hash] = removals
-        return self._removals[commit_hash]
+        if not self._removals[commit_hash]:
+            return []
+        return self._removals[commit_hash].get(line_without_layout(self.text_at(location)), [])
 
-    def _reverted_by(self, commit_hash: str) -> str | None:
-        """Give the commit that this one says it reverts."""
-        if commit_hash not in self._reverted:
-            named = _REVERTS.search(self._git.text("cat-file", "commit", commit_hash))
-            self._reverted[commit_hash] = named[1] if named else None
-        return self._reverted[commit_hash]
+
+def _before(commit_hash: str, removal: _Removal) -> BlameLocation:
+    """Give a removed line's location in the version that the commit changed."""
+    revision = "HEAD" if commit_hash == ON_DISK else f"{commit_hash}^"
+    return BlameLocation(revision, removal.hunk.old_path, removal.number)
+
+
+def _lines_added_by(git: Git, commit_hash: str) -> list[str]:
+    ((_, added),) = added_lines(git, [commit_hash])
+    return without_layout("\n".join(text for lines in added.values() for text in lines.values()))
+
+
+def _reverted_by(git: Git, commit_hash: str) -> str | None:
+    """Give the commit that this one says it reverts."""
+    named = _REVERTS.search(git.text("cat-file", "commit", commit_hash))
+    return named[1] if named else None

@@ -14,7 +14,15 @@ from cursor_chat_history.store import CommitRow, ConversationRow, LinkedConversa
 from cursor_chat_history.store.results import Answer, Fate, optional
 
 LineEvidence: TypeAlias = Literal[
-    "wrote", "moved", "changed_file", "made_commit", "linked_by_hand", "other_project", "none"
+    "wrote",
+    "moved",
+    "adjusted",
+    "changed_file",
+    "beside_command",
+    "made_commit",
+    "linked_by_hand",
+    "other_project",
+    "none",
 ]
 """What ties some lines to a conversation. `LineOrigin.set_evidence` has the sentence for each."""
 
@@ -135,6 +143,10 @@ class LineOrigin(Answer):
     explanation: str
     commit_hash: str | None
     conversation_id: str | None
+    wrote_as: str | None = optional()
+    """The line as the conversation wrote it, if it was changed before the commit."""
+    history_cut: bool | None = optional()
+    """True if the lines are committed, but a shallow clone cannot tell in which commit."""
     turn: Turn | None = optional()
     reasons: list[Reason] = Field(default=[])
     related: list[Reason] | None = optional()
@@ -146,19 +158,28 @@ class LineOrigin(Answer):
     evidence: SkipJsonSchema[LineEvidence] = Field(default="none", exclude=True)
     """The fact that `explanation` puts into words. Logic reads this, and never the sentence."""
 
+    @property
+    def is_committed(self) -> bool:
+        return bool(self.commit_hash or self.history_cut)
+
     def set_evidence(self, evidence: LineEvidence) -> None:
         """Record the evidence, and make the explanation from it."""
         these = "this line" if self.start_line == self.end_line else "these lines"
-        state = "" if self.commit_hash else ", not committed yet"
+        state = "" if self.is_committed else ", not committed yet"
         wrote = f"This conversation wrote {these}{state}."
+        earlier_form = f": {self.wrote_as}" if self.wrote_as else " it otherwise."
+        since = "before the commit" if self.is_committed else "since"
+        changed_file = (
+            "This conversation changed the file for this commit, in a way that left no lines to compare."
+        )
         # Agents delete their history, and other people have their own. So we never know that there was none.
         none_found = f"No conversation that wrote {these} was found on this machine."
         sentences: dict[LineEvidence, str] = {
             "wrote": wrote,
             "moved": f"{wrote} It moved or indented older code, whose own conversation was not found.",
-            "changed_file": (
-                "This conversation changed the file for this commit, in a way that left no lines to compare."
-            ),
+            "adjusted": f"This line was changed {since}. This conversation had written{earlier_form}",
+            "changed_file": changed_file,
+            "beside_command": f"{changed_file} Nothing shows that it changed {these}.",
             "made_commit": f"{none_found} This one made the commit.",
             "linked_by_hand": f"{none_found} This one is linked to the commit by hand.",
             "other_project": "What is known of this is in a conversation of another project.",
@@ -166,6 +187,13 @@ class LineOrigin(Answer):
         }
         self.evidence = evidence
         self.explanation = sentences[evidence]
+        if self.history_cut:
+            self.explanation += " The commit is unknown, since this is a shallow clone whose history is cut."
+
+    def hide_earlier_form(self) -> None:
+        """Leave `wrote_as` out. It was never committed, and may have been changed to keep it from others."""
+        self.wrote_as = None
+        self.set_evidence(self.evidence)
 
 
 class LineChange(Answer):

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from cursor_chat_history.linker.git.blame import committed_lines
 from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.git.diff import AddedLines, added_lines
-from cursor_chat_history.linker.git.log import in_history
+from cursor_chat_history.linker.git.log import committed_at, in_history
 from cursor_chat_history.linker.linking.evidence import CLOCK_SLACK_MS, SURE_LINES, is_import
 from cursor_chat_history.linker.teammates import (
     SharedPart,
@@ -22,7 +22,6 @@ from cursor_chat_history.linker.teammates import (
     shared_parts,
     shared_row,
 )
-from cursor_chat_history.linker.why.fate import fate_of_shared
 from cursor_chat_history.linker.why.results import FileConversation
 from cursor_chat_history.store import Evidence, LinkedConversation, LinkRow, Reason, Store
 from cursor_chat_history.store.checksums import checksum_of, without_layout
@@ -156,14 +155,10 @@ class SharedWriters:
         parts = _parts_among(others, added, ())
         if not parts:
             return []
-        committed_at = int(self._git.text("rev-list", "--timestamp", "-1", commit_hash, "--").split()[0])
+        latest = committed_at(self._git, commit_hash) + CLOCK_SLACK_MS
         # Lines that an ancestor already had have been written again, by somebody else.
         spent = in_history(self._git, {part.commit_hash for part in parts}, [commit_hash])
-        parts = [
-            part
-            for part in parts
-            if part.commit_hash not in spent and part.time <= committed_at * 1000 + CLOCK_SLACK_MS
-        ]
+        parts = [part for part in parts if part.commit_hash not in spent and part.time <= latest]
         before = committed_lines(self._git, f"{commit_hash}^", path) if parts else []
         arrived = _parts_among(parts, added, [as_source(path, text) for text in before])
         # Moved lines are new to nothing, so for them it must do that most of them have come.
@@ -214,7 +209,8 @@ def as_file_conversation(store: Store, group: Sequence[SharedLines]) -> FileConv
     parts = [lines.part for lines in group]
     row = shared_row(parts)
     present = _line_count(group)
-    row.fate = fate_of_shared(parts, present)
+    if any(part.checksums for part in parts):
+        row.fate = "present" if present else "replaced"
     return FileConversation(
         conversation=row,
         relevance="direct",

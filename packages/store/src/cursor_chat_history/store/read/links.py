@@ -1,6 +1,6 @@
 """Links between conversations and commits: as the linker hands them in, as stored, and as answers."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, NamedTuple, TypeAlias
@@ -67,7 +67,8 @@ class WrittenLines(NamedTuple):
     message_number: int
     """The message's number, or 0 for edits that only a hook reported."""
     edited_at: int
-    checksums: Collection[str]
+    checksums: set[str]
+    adjusted: dict[str, str]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -270,6 +271,8 @@ def _explain_link(link: StoredLink) -> str:
         return "This conversation made the commit."
     if link.evidence == "commit":
         return f"This conversation made the commit and wrote {link.matched_lines:,} of its {lines}."
+    if link.evidence == "lines" and not link.matched_lines:
+        return f"What this conversation wrote in {files} was changed before the commit."
     if link.evidence == "lines":
         return f"This conversation wrote {link.matched_lines:,} of the commit's {lines}."
     return f"This conversation worked on {files} before the commit, and left no lines to compare."

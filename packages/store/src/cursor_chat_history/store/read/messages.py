@@ -170,7 +170,8 @@ def turn_around(transaction: ReadTransaction, conversation_key: int, number: int
     turn = transaction.row(
         Turn,
         f"""SELECT :number AS message_number, here.time, nullif(here.undone, 0) AS undone,
-            prompt.id & {LAST_NUMBER} AS prompt_number, coalesce(prompt.text, '') AS whole_prompt
+            prompt.id & {LAST_NUMBER} AS prompt_number, prompt.time AS prompt_time,
+            coalesce(prompt.text, '') AS whole_prompt
         FROM messages AS here
         LEFT JOIN messages AS prompt ON prompt.id = (
             SELECT id

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from cursor_chat_history.linker.git.commands import GitError
 from cursor_chat_history.linker.stored_repositories import followed_repositories
-from cursor_chat_history.linker.why.fate import EditFates
+from cursor_chat_history.linker.why.fate import Fates
 from cursor_chat_history.store import NotFoundError, Store
 from cursor_chat_history.store.message_ids import LAST_NUMBER, message_id, message_range
 from cursor_chat_history.store.read.edits import FileAction, edits_of_conversation
@@ -86,7 +86,7 @@ def edit_fates(
     """Tell the fate of these messages' edits, other than those in no repository that is still there."""
     by_git_dir = {project.git_dir: project for project in projects if project.exists}
     by_repository = {
-        repository.key: _ProjectFates(store, by_git_dir[repository.git_dir], conversation_key)
+        repository.key: _ProjectFates(store, by_git_dir[repository.git_dir])
         for repository in followed_repositories(store)
         if repository.git_dir in by_git_dir
     }
@@ -163,13 +163,13 @@ def outline_around(
 class _ProjectFates:
     """The fates of a conversation's edits in one project, with only the paths that the page may show."""
 
-    def __init__(self, store: Store, project: Project, conversation_key: int) -> None:
+    def __init__(self, store: Store, project: Project) -> None:
         self._store = store
         self._project = project
-        self._fates = EditFates(store, project.checkout, conversation_key)
+        self._fates = Fates(store, project.checkout)
 
     def of(self, edit: FileAction) -> ShownEditFate:
-        found = self._fates.of(edit)
+        found = self._fates.of_edit(edit)
         is_shown = found.path in self._shown_paths and os.path.isfile(f"{self._project.top}/{found.path}")
         return ShownEditFate(
             fate=found.fate,

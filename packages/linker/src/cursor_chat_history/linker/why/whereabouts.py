@@ -1,0 +1,173 @@
+"""Following some work forward to where its lines are now, through renames, moves and formatting.
+
+Its lines are looked for by their text. Unless most of them plainly stand, each that is found is then followed
+back as `why` follows it, so the two directions agree.
+"""
+
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, pairwise
+
+from cursor_chat_history.linker.git.blame import BlamedLine
+from cursor_chat_history.linker.git.checkouts import Checkout
+from cursor_chat_history.linker.git.commands import Git
+from cursor_chat_history.linker.linking.evidence import CLOCK_SLACK_MS, is_import
+from cursor_chat_history.linker.linking.queries import LinkedLines
+from cursor_chat_history.linker.why.checkout_files import CheckoutFiles, FileLines
+from cursor_chat_history.linker.why.moves import MoveTracer
+from cursor_chat_history.linker.why.origins import Attribution, LineWriters
+from cursor_chat_history.store import Store
+from cursor_chat_history.store.code_lines import PART_LENGTH, is_distinctive
+from cursor_chat_history.store.read.edits import FileAction
+from cursor_chat_history.store.read.files import FileName, match_file
+
+_DESTINATIONS_TRIED = 3
+_LINES_TO_A_NEIGHBOUR = 3
+
+
+@dataclass
+class Work:
+    """Some edits of one conversation, with what linking knows of them."""
+
+    conversation_key: int
+    commits: Sequence[str]
+    """The hashes of the commits that they went into."""
+    linked: Sequence[LinkedLines]
+    """Their lines in those commits."""
+    read_edits: Callable[[], Sequence[FileAction]]
+    """Gives the edits in order of time. Most fates are told without them."""
+
+    @cached_property
+    def edits(self) -> Sequence[FileAction]:
+        return self.read_edits()
+
+    @cached_property
+    def written(self) -> set[str]:
+        """Every distinctive line that they added, without its layout."""
+        return {line for edit in self.edits for line in edit.lines.added.distinctive}
+
+
+class Whereabouts:
+    """Finds lines in one checkout, in both directions. It remembers what it has read."""
+
+    def __init__(self, store: Store, checkout: Checkout, repository_key: int | None) -> None:
+        self.files = CheckoutFiles(store, checkout, repository_key)
+        self._store = store
+        self._checkout = checkout
+        self._tracer = MoveTracer(Git.of(checkout))
+        self._writers: dict[str, LineWriters] = {}
+        self._blamed: dict[str, dict[int, BlamedLine]] = defaultdict(dict)
+        self._attributions: dict[str, dict[int, Attribution]] = defaultdict(dict)
+
+    def attribute(self, file: FileLines, numbers: Collection[int]) -> dict[int, Attribution]:
+        """Follow some distinctive lines of a file back to the edits that wrote them."""
+        known = self._attributions[file.path]
+        blamed = self._blamed[file.path]
+        new = sorted(set(numbers) - known.keys())
+        unblamed = [number for number in new if number not in blamed]
+        if unblamed:
+            blamed |= {line.number: line for line in self._writers_of(file).blame(unblamed[0], unblamed[-1])}
+        if new:
+            known |= self._writers_of(file).first_writers([blamed[number] for number in new])
+        return {number: known[number] for number in numbers}
+
+    def of_committed(self, work: Work, linked: Sequence[LinkedLines]) -> FileLines | None:
+        """Find a file that still has one of the lines that these commits took from the work."""
+        in_place = [
+            (file, checksums)
+            for path, checksums in checksums_by_path(linked).items()
+            for file in self.files.successors(path)
+        ]
+        for file, checksums in in_place:
+            if _plainly_stand(checksums, file):
+                return file
+        for file, checksums in in_place:
+            numbers = [
+                number for checksum in checksums for number in file.numbers_by_checksum.get(checksum, ())
+            ]
+            if self._has_line_of(work, file, [*numbers, *where_rewrapped(work.written, file)]):
+                return file
+        tried = {lines.path for lines in linked} | {file.path for file, _ in in_place}
+        since = min(lines.committed_at for lines in linked) - CLOCK_SLACK_MS
+        for file, numbers in _likeliest(work, self.files.destinations(tried, since)):
+            if self._has_line_of(work, file, numbers):
+                return file
+        return None
+
+    def of_uncommitted(self, work: Work) -> FileLines | None:
+        """Find a file in which a line of the work is not committed yet."""
+        paths = {edit.path for edit in work.edits}
+        own = [file for path in sorted(paths) for file in self.files.successors(path)]
+        others = (self.files.file(path) for path in self.files.uncommitted_paths() if path not in paths)
+        edit_keys = {edit.edit_key for edit in work.edits}
+        for file in [*own, *(file for file, _ in _likeliest(work, others))]:
+            writers = self._writers_of(file).uncommitted if self.files.is_changed(file.path) else {}
+            if any(writer.edit.edit_key in edit_keys for writer in writers.values()):
+                return file
+        return None
+
+    def _has_line_of(self, work: Work, file: FileLines, numbers: Collection[int]) -> bool:
+        edits = (attribution.own_edit for attribution in self.attribute(file, numbers).values())
+        return any(edit and edit.conversation_key == work.conversation_key for edit in edits)
+
+    def _writers_of(self, file: FileLines) -> LineWriters:
+        if file.path not in self._writers:
+            location = f"{self._checkout.top}/{file.path}"
+            name = FileName(location, location, self._checkout.git_dir, file.path, exists=True)
+            match = match_file(self._store, name)
+            self._writers[file.path] = LineWriters(
+                self._store, self._checkout, match, file.path, file.version, tracer=self._tracer
+            )
+        return self._writers[file.path]
+
+
+def checksums_by_path(linked: Iterable[LinkedLines]) -> dict[str, set[str]]:
+    """Gather the checksums of linked lines, with those that were adjusted before their commit."""
+    checksums: dict[str, set[str]] = defaultdict(set)
+    for lines in linked:
+        checksums[lines.path].update(lines.checksums, lines.adjusted)
+    return checksums
+
+
+def _plainly_stand(checksums: Collection[str], file: FileLines) -> bool:
+    """Tell whether most of some lines stand in a file just once. Whoever needs an import writes it too."""
+    found = (file.numbers_by_checksum.get(checksum, ()) for checksum in checksums)
+    once = [numbers[0] for numbers in found if len(numbers) == 1]
+    return sum(not is_import(file.bare[number - 1]) for number in once) * 2 > len(checksums)
+
+
+def where_rewrapped(lines: Iterable[str], file: FileLines) -> list[int]:
+    """Give the lines that hold those of some lines that a formatter has broken or joined."""
+    missing = (line for line in lines if len(line) >= PART_LENGTH and line not in file.numbers)
+    spans = [(start, start + len(line) - 1) for line in missing if (start := file.joined.find(line)) >= 0]
+    ends = list(accumulate(map(len, file.bare))) if spans else []
+    numbers = (
+        index + 1 for first, last in spans for index in range(bisect(ends, first), bisect(ends, last) + 1)
+    )
+    return [number for number in numbers if is_distinctive(file.version.texts[number - 1])]
+
+
+def _likeliest(work: Work, files: Iterable[FileLines]) -> Iterator[tuple[FileLines, list[int]]]:
+    """Give the few files that have the most of the work's lines, each with their numbers.
+
+    A line counts if it has another near it, or if no other file has it. Common lines are everywhere.
+    """
+    lines = {line for line in work.written if not is_import(line)}
+    found = {file: lines & file.numbers.keys() for file in files} if lines else {}
+    homes: dict[str, int] = defaultdict(int)
+    for own in found.values():
+        for line in own:
+            homes[line] += 1
+    ranked = []
+    for file, own in found.items():
+        numbers = sorted(number for line in own for number in file.numbers[line])
+        pairs = (pair for pair in pairwise(numbers) if pair[1] - pair[0] <= _LINES_TO_A_NEIGHBOUR)
+        telling = {number for pair in pairs for number in pair}
+        telling.update(number for number in numbers if homes[file.bare[number - 1]] == 1)
+        if telling:
+            ranked.append((sum(1 / homes[line] for line in own), file, sorted(telling)))
+    ranked.sort(key=lambda entry: -entry[0])
+    return ((file, numbers) for _, file, numbers in ranked[:_DESTINATIONS_TRIED])

@@ -1,0 +1,1 @@
+ALTER TABLE link_lines ADD COLUMN adjusted VARCHAR DEFAULT '{}' NOT NULL;

@@ -96,6 +96,63 @@ def test_a_pause_or_a_question_refuses_no_approach(shop, store, words):
     assert refusals(shop) == []
 
 
+@pytest.mark.parametrize("answer", ["OK, go ahead", "Fine, do it your way"])
+@pytest.mark.parametrize("was_an_edit", [False, True])
+def test_an_objection_that_the_user_gave_up_is_not_told(shop, store, was_an_edit, answer):
+    chat = chat_in(shop).read("money.py")
+    if was_an_edit:
+        refuse_edit(chat, "money.py", OBJECTION)
+    else:
+        chat.finish("I would hold each amount as a float.").prompt(OBJECTION)
+    chat.finish("The chart takes nothing else.").prompt(answer).make("money.py", FLOATS).finish("Done.")
+    commit(shop, store)
+    assert refusals(shop) == []
+
+
+@pytest.mark.parametrize(
+    ("answer", "added"),
+    [
+        ("On second thought the chart may have them", "points = list(map(to_double, totals))\n"),
+        ("Feed the chart too", "chart_amount = float(amount)\n"),
+    ],
+)
+def test_a_refusal_is_not_told_if_the_user_relents_after_it_was_obeyed(shop, store, answer, added):
+    chat = chat_in(shop).finish("I would hold each amount as a float.")
+    chat.prompt(OBJECTION).make("money.py", DECIMALS).finish("Done.")
+    chat.prompt(answer).edit("money.py", "", added).finish("Done.")
+    shop.write("money.py", DECIMALS + added)
+    commit(shop, store)
+    assert refusals(shop) == []
+
+
+def test_a_proposal_that_was_carried_out_in_another_place_is_not_called_undone(shop, store):
+    words = "No, don't convert the amount in the cart, it belongs in money.py"
+    chat = chat_in(shop).finish("I will convert each amount in the cart.")
+    chat.prompt(words).make("money.py", DECIMALS).finish("Done.")
+    commit(shop, store)
+    (row,) = refusals(shop)
+    assert row.endswith(f'"{words}"')
+
+
+def test_a_line_that_was_only_moved_is_not_called_undone(shop, store):
+    call = "from money import amount\nreceipt.show(amount)\n"
+    chat = chat_in(shop).make("till.py", FLOATS).finish("Done.")
+    chat.prompt("No, I don't want the exchange rate in the till").edit("till.py", FLOATS, call)
+    chat.make("money.py", FLOATS).finish("Done.")
+    shop.write("till.py", call)
+    commit(shop, store)
+    (row,) = refusals(shop, "till.py")
+    assert row.endswith('in the till"')
+
+
+def test_a_sentence_is_not_quoted_as_a_refusal_and_again_as_a_reason(shop, store):
+    why = "The amount must be a Decimal, because the ledger must add up to the cent."
+    chat = chat_in(shop).finish("I would hold each amount as a float.")
+    chat.prompt(f"No, don't use floats.\n\n{why}").make("money.py", DECIMALS).finish("Done.")
+    commit(shop, store)
+    assert told(shop.path, "money.py").count(why) == 1
+
+
 def test_a_refusal_from_a_turn_in_another_project_is_not_told(shop, store, tmp_path):
     client = Repo.create(tmp_path / "client")
     chat = chat_in(shop).make(client.path / "bid.py", FLOATS)

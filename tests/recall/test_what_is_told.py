@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from support.choosing import Model
 from support.claude_chats import ClaudeChat, after
 from support.code import CART, NEW, OLD, ROUNDED, rates
 from support.hooking import claude_event, fire
@@ -96,6 +97,74 @@ def test_a_plain_request_is_not_worth_saying(shop, store):
     explained_file(shop, "bulk", "Add a table of the bulk rates for each tier")
     sync(store, shop)
     assert told(shop.path, "bulk.py") == ""
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Can you cap the batch at 500, because the bank rejects larger files?",
+        "Keep the batch size under 500, otherwise the bank rejects the file",
+    ],
+)
+def test_a_plain_reason_in_a_short_chat_is_told(shop, store, said):
+    ClaudeChat(shop.path, at=after(days=1)).prompt(said).make("bank.py", "BATCH_SIZE = 500\n")
+    sync(store, shop)
+    assert said in told(shop.path, "bank.py")
+
+
+@pytest.mark.parametrize(
+    ("comment", "is_told"),
+    [
+        ("# Larger files are rejected by the bank.", False),
+        ('"""Send the orders.\n\nLarger files are rejected by the bank.\n"""', False),
+        ("# Sent every night.", True),
+    ],
+)
+def test_what_a_comment_says_already_is_not_told(shop, store, comment, is_told):
+    before = f"{comment}\n{rates('fee')}{rates('tax')}"
+    shop.commit("Bank", {"bank.py": before}, at=after(hours=2))
+    chat = ClaudeChat(shop.path, at=after(days=1))
+    chat.prompt("Cap the batch size at 500, because the bank rejects larger files")
+    chat.edit("bank.py", "", "BATCH_SIZE = 500\n")
+    shop.commit("Cap", {"bank.py": f"{before}BATCH_SIZE = 500\n"}, at=after(days=1, hours=1))
+    sync(store, shop)
+    assert bool(told(shop.path, "bank.py")) == is_told
+
+
+def test_a_guess_put_as_a_question_is_not_told(shop, store):
+    chat = ClaudeChat(shop.path, at=after(days=1)).prompt("Is the batch lost because its size is too large?")
+    chat.make("bank.py", "BATCH_SIZE = 500\n")
+    sync(store, shop)
+    assert told(shop.path, "bank.py") == ""
+
+
+def test_a_reason_is_told_at_the_lines_of_a_long_edit_that_it_names(shop, store):
+    text = f"{rates('fee')}gateway_timeout_seconds = 5\n{rates('tax')}{rates('duty')}"
+    chat = ClaudeChat(shop.path, at=after(days=1))
+    chat.prompt("The gateway timeout must be a few seconds, because the bank hangs up").make("pay.py", text)
+    sync(store, shop)
+    line = text.split("\n").index("gateway_timeout_seconds = 5") + 1
+    assert "hangs up" in told(shop.path, "pay.py", offset=line - 2, limit=5)
+    assert told(shop.path, "pay.py", "another", offset=1, limit=4) == ""
+
+
+def test_the_reason_for_a_removal_is_not_told_of_what_was_left(shop, store):
+    old, new = 'PROVIDERS = ["stripe", "paypal", "barter"]\n', 'PROVIDERS = ["stripe", "paypal"]\n'
+    shop.commit("Pay", {"pay.py": old}, at=after(hours=2))
+    chat = ClaudeChat(shop.path, at=after(days=1)).prompt("Remove barter, because nobody uses it")
+    chat.edit("pay.py", old, new)
+    shop.commit("Tidy", {"pay.py": new}, at=after(days=1, hours=1))
+    sync(store, shop)
+    assert "nobody uses it" in run("why", "pay.py:1", cwd=shop.path).stdout
+    assert told(shop.path, "pay.py") == ""
+
+
+def test_a_quote_does_not_end_by_leading_up_to_something(shop, store):
+    why = "The batch size must be capped, because the bank rejects larger files."
+    chat = ClaudeChat(shop.path, at=after(days=1)).prompt("Go on").say(f"{why} Here is the change:")
+    chat.make("bank.py", "BATCH_SIZE = 500\n")
+    sync(store, shop)
+    assert f'"{why}"' in told(shop.path, "bank.py")
 
 
 def test_at_most_two_reasons_in_700_bytes_and_the_worthiest_first(shop, store):
@@ -253,6 +322,45 @@ def test_a_teammates_reason_is_told_only_after_opting_in_and_until_it_is_retract
         ann.run("share", "retract", chat.id)
         bob.run("share", "pull")
         assert told(bob.repo.path, session="later") == ""
+
+
+@pytest.mark.parametrize(
+    ("said", "caveat"),
+    [
+        (
+            "The bug is that the price is never rounded, so the provider rejects the total",
+            "of the code before these lines",
+        ),
+        ("No, don't round the total, because the provider rounds each price", "refusing something earlier"),
+    ],
+)
+def test_a_teammates_old_fault_or_refusal_is_marked(tmp_path, said, caveat):
+    team = Team(tmp_path / "team")
+    ann = team.machine("Ann")
+    ann.chat().prompt("Hello").finish("Hi").prompt(said).edit("cart.py", OLD, NEW)
+    ann.commit("Round", {"cart.py": ROUNDED}, at=after(hours=1))
+    ann.push()
+    ann.run("share", "push", "--yes")
+    bob = team.machine("Bob")
+    with bob.at_work():
+        bob.run("share", "pull")
+        enable(bob.repo, "--shared")
+        assert f'{caveat}: "{said}"' in told(bob.repo.path)
+
+
+@pytest.mark.parametrize("is_in_the_reply", [False, True])
+def test_thinking_is_not_told_even_if_the_users_model_chose_it(shop, store, tmp_path, is_in_the_reply):
+    thought = "I keep the batch size at 500, because the bank rejects larger files."
+    chat = ClaudeChat(shop.path, at=after(days=1)).prompt("Go on")
+    if is_in_the_reply:
+        chat.say(f"<think>\n\n{thought}\n\n</think>")
+    else:
+        chat.record("assistant", [{"type": "thinking", "thinking": thought}])
+    chat.make("bank.py", "BATCH_SIZE = 500\n")
+    shop.commit("Cap", at=after(days=1, hours=1))
+    assert thought in run("why", "bank.py:1", *Model(tmp_path).chooses("bank").options, cwd=shop.path).stdout
+    sync(store, shop)
+    assert told(shop.path, "bank.py") == ""
 
 
 def test_a_note_is_never_read_back_as_a_conversations_words(shop):

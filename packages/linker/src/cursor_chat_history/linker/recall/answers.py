@@ -15,18 +15,21 @@ from cursor_chat_history.linker.git.blame import read_lines
 from cursor_chat_history.linker.git.checkouts import Checkout, registered_worktrees
 from cursor_chat_history.linker.git.commands import GitError
 from cursor_chat_history.linker.linking.queries import lines_of_files
+from cursor_chat_history.linker.reasons.choices import stored_choice
 from cursor_chat_history.linker.reasons.explain import explain
-from cursor_chat_history.linker.reasons.subject import stored_message, subject_of_edit
-from cursor_chat_history.linker.recall.blocks import Text, blocks_of, written_by
+from cursor_chat_history.linker.reasons.subject import Subject, stored_message, subject_of_edit
+from cursor_chat_history.linker.recall.blocks import Text, blocks_of, closest_block, written_by
 from cursor_chat_history.linker.recall.quotes import (
     Quote,
-    is_worth_telling,
     quote_of_reason,
     quote_of_refusal,
     quote_of_teammate,
+    repeats_among,
+    without_lead_in,
 )
 from cursor_chat_history.linker.recall.refusals import refusals_in
 from cursor_chat_history.linker.recall.settings import RecallSettings
+from cursor_chat_history.linker.recall.worth import is_chosen, is_worth_telling
 from cursor_chat_history.linker.teammates import quotes_of, shared_parts
 from cursor_chat_history.linker.why.checkout_files import FileVersion
 from cursor_chat_history.linker.why.origins import LineWriters
@@ -40,6 +43,9 @@ from cursor_chat_history.store.read.filters import ids_in_scope
 from cursor_chat_history.store.sqlite import Database, read
 
 _LARGEST_FILE = 2 * 2**20
+_REASONS_A_BLOCK = 6
+_NEVER_TOLD = ("thinking", "rewound", "another project")
+"""The other bars are on what goes to other people."""
 
 
 class Author(NamedTuple):
@@ -109,7 +115,8 @@ class FileAnswers:
             for author, checksums in self._checksums.items()
             if self._ids[author] in inside and checksums and not self._is_replaced(author)
         ]
-        return [*answers, *self._refusals(), *(self._shared() if self._settings.with_shared else ())]
+        shared = self._shared() if self._settings.with_shared else ()
+        return _without_repeats([*answers, *self._refusals(), *shared])
 
     def _note_committed(self) -> None:
         for lines in lines_of_files(self._store, self._settings.repository_key, list(self._match.paths)):
@@ -153,16 +160,14 @@ class FileAnswers:
         best: dict[str, Quote] = {}
         chosen = []
         for block in blocks_of(self._store, subjects, self._in_file):
-            turn, reasons, _ = explain(self._store, block)
+            turn, reasons, _ = explain(self._store, block, most=_REASONS_A_BLOCK)
             if turn and turn.undone:
                 return []
             for reason in reasons:
-                if not (is_worth_telling(reason, block) and self._may_tell(author, reason)):
-                    continue
-                quote = quote_of_reason(reason, block)
-                if reason.likelihood == 1:
+                quote = self._quote_of(author, reason, block, subjects[0])
+                if quote and is_chosen(reason):
                     chosen.append(quote)
-                elif quote.worth > best.setdefault(reason.passage, quote).worth:
+                elif quote and quote.worth > best.setdefault(reason.passage, quote).worth:
                     best[reason.passage] = quote
         return [*chosen, *best.values()]
 
@@ -170,9 +175,17 @@ class FileAnswers:
     def _in_file(self) -> Text:
         return Text(_lines_on_disk(f"{self._settings.top}/{self._path}"))
 
-    def _may_tell(self, author: Author, reason: Reason) -> bool:
-        number = reason.message_number
-        return number is None or self._rule.is_own_and_current(self._ids[author], number)
+    def _quote_of(self, author: Author, reason: Reason, block: Subject, edit: Subject) -> Quote | None:
+        """Word a reason that was found for a block of an edit, if it is to be told."""
+        if not is_chosen(reason):
+            reason = without_lead_in(reason)
+            block = closest_block(reason.text, block, edit, self._in_file)
+            if not is_worth_telling(reason, block, self._in_file):
+                return None
+            if stored_choice(self._store, block) is not None:  # a model has the last word on those lines
+                return None
+        is_barred = self._rule.decide(self._ids[author], reason).outcome in _NEVER_TOLD
+        return None if is_barred else quote_of_reason(reason, block)
 
     def _refusals(self) -> list[PreparedAnswer]:
         """Give the refusals that are stored for the file, under any name that it has had."""
@@ -183,7 +196,8 @@ class FileAnswers:
     def _shared(self) -> Iterator[PreparedAnswer]:
         for part in shared_parts(self._store, self._settings.repository_key, list(self._match.paths)):
             reasons = [] if part.is_moved or not part.checksums else quotes_of(self._store, part)
-            quotes = [quote_of_teammate(reason, part.shared_by) for reason in reasons]
+            spoken = (reason for reason in reasons if reason.speaker != "thinking")
+            quotes = [quote_of_teammate(reason, part.shared_by) for reason in spoken]
             yield PreparedAnswer(Author(None, 0, part.key), part.time, part.checksums, quotes)
 
 
@@ -196,6 +210,15 @@ def refusal_answers(
             author = Author(conversation_key, refusal.message_number)
             checksums = set(map(checksum_of, refusal.written))
             yield refusal.path, PreparedAnswer(author, refusal.time, checksums, [quote_of_refusal(refusal)])
+
+
+def _without_repeats(answers: Sequence[PreparedAnswer]) -> list[PreparedAnswer]:
+    """Leave out each of a file's quotes that has a sentence of a worthier one."""
+    repeats = repeats_among(quote for answer in answers for quote in answer.quotes)
+    return [
+        answer._replace(quotes=[quote for quote in answer.quotes if quote.text not in repeats])
+        for answer in answers
+    ]
 
 
 def _lines_on_disk(location: str) -> list[str]:

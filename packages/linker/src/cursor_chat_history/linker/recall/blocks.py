@@ -4,12 +4,13 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from itertools import groupby
 
 from cursor_chat_history.linker.linking.evidence import is_import
 from cursor_chat_history.linker.observations.changes import is_test
 from cursor_chat_history.linker.reasons.choices import stored_choice
+from cursor_chat_history.linker.reasons.passages import terms_of
 from cursor_chat_history.linker.reasons.subject import Subject
 from cursor_chat_history.store.checksums import line_without_layout, without_layout
 from cursor_chat_history.store.read.edits import FileAction
@@ -19,7 +20,10 @@ _LINES_A_BLOCK = 4
 _MOST_BLOCKS = 2
 _LONGEST_GAP = 4
 _LINES_AROUND = 5
+_LINES_TO_A_COMMENT = 10
+_CLEARLY_MORE_TERMS = 2
 _COMMENT = re.compile(r"\s*(?:(?:#|\*|--)(?:\s|$)|//|/\*|<!--|\{/\*)")
+_ANY_COMMENT = re.compile(r'(?<![^\s{])(?:(?://|# |-- ).*|(?s:/\*\*?\s.*?\*/|<!--.*?-->|""".*?"""))')
 _ITEM_OF_IMPORTS = re.compile(r'\s+(?:\w+ )?"[\w./-]+"\s*')  # as in Go
 _PROSE = (".md", ".mdx", ".rst", ".txt")
 
@@ -42,6 +46,23 @@ class Text:
         near = self._lines[max(0, found[0] - _LINES_AROUND) : found[-1] + _LINES_AROUND + 1] if found else ()
         return tuple(line for line in near if line not in block)
 
+    def comments_near(self, block: Sequence[str]) -> list[str]:
+        found = [position for line in block for position in self.positions(line)[:1]]
+        span = range(found[0] - _LINES_TO_A_COMMENT, found[-1] + _LINES_AROUND + 1) if found else ()
+        return [text for position, text in self.comments.items() if position in span]
+
+    @cached_property
+    def comments(self) -> dict[int, str]:
+        """Each comment, with those on the lines that follow it, by the position of its last line."""
+        text = "\n".join(self._lines)
+        comments: dict[int, str] = {}
+        position = offset = 0
+        for comment in _ANY_COMMENT.finditer(text):
+            position += text.count("\n", offset, comment.end())
+            offset = comment.end()
+            comments[position] = f"{comments.pop(position - 1, '')}\n{comment[0]}"
+        return comments
+
 
 def blocks_of(store: Database, edits: Sequence[Subject], file: Text) -> list[Subject]:
     """Cut one edit, given once for each commit that took it, into blocks.
@@ -51,8 +72,7 @@ def blocks_of(store: Database, edits: Sequence[Subject], file: Text) -> list[Sub
     """
     asked = next((edit for edit in edits if stored_choice(store, edit) is not None), None)
     edit = asked or edits[0]
-    is_in_file = sum(bool(file.positions(line)) for line in edit.lines) * 2 > len(edit.lines)
-    text = file if is_in_file else Text(edit.added.split("\n"))
+    text = _text_with(edit, file)
 
     @cache
     def choice_for(line: str) -> tuple[str, ...] | None:
@@ -61,16 +81,37 @@ def blocks_of(store: Database, edits: Sequence[Subject], file: Text) -> list[Sub
 
     runs = groupby(edit.lines, choice_for) if asked else ()
     blocks = [tuple(lines) for choice, lines in runs if choice]
-    # The cause of a change to a test is mostly just that the code has changed.
-    code = [] if is_test(edit.path) else [line for line in edit.lines if is_code(edit.path, line)]
-    small = _small_blocks(code, text)
+    small = _small_blocks(edit, text)
     for lines in small[:: math.ceil(len(small) / _MOST_BLOCKS) or 1]:
         blocks.append(tuple(line for line in lines if choice_for(line) is None))
     return [edit._replace(lines=block, around=text.around(block)) for block in blocks if block]
 
 
-def _small_blocks(lines: Sequence[str], text: Text) -> list[list[str]]:
-    """Group the lines that stand together. One that the text has twice is left out: it marks no place."""
+def closest_block(quote: str, block: Subject, edit: Subject, file: Text) -> Subject:
+    """Give the block that a quote was found for, unless another of the edit has clearly more of its words."""
+    text = _text_with(edit, file)
+    terms = terms_of(quote)
+
+    def shared(lines: Sequence[str]) -> int:
+        return len(terms & terms_of("\n".join(lines)))
+
+    best = max(_small_blocks(edit, text), key=shared, default=block.lines)
+    if shared(best) < shared(block.lines) + _CLEARLY_MORE_TERMS:
+        return block
+    return block._replace(lines=tuple(best), around=text.around(best))
+
+
+def _text_with(edit: Subject, file: Text) -> Text:
+    """Give the file if it has most of an edit's lines, and otherwise the edit's own text."""
+    is_in_file = sum(bool(file.positions(line)) for line in edit.lines) * 2 > len(edit.lines)
+    return file if is_in_file else Text(edit.added.split("\n"))
+
+
+def _small_blocks(edit: Subject, text: Text) -> list[list[str]]:
+    """Group the lines of code that stand together. One that the text has twice marks no place."""
+    if is_test(edit.path):  # the cause of its change is mostly just that the code has changed
+        return []
+    lines = [line for line in edit.lines if is_code(edit.path, line)]
     placed = sorted((text.positions(line)[0], line) for line in lines if len(text.positions(line)) == 1)
     blocks: list[list[str]] = []
     last = 0

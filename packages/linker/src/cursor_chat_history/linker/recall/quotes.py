@@ -1,36 +1,28 @@
-"""Which reasons are worth an agent's tokens, and the form in which the hook tells those and refusals."""
+"""The form in which the hook tells reasons and refusals."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from cursor_chat_history.linker.reasons.model import words_of
 from cursor_chat_history.linker.reasons.passages import terms_of
+from cursor_chat_history.linker.reasons.quotes import sentences_of
+from cursor_chat_history.linker.reasons.rank import describes_earlier_code
 from cursor_chat_history.linker.reasons.subject import Subject
-from cursor_chat_history.linker.recall.refusals import Refusal
+from cursor_chat_history.linker.recall.refusals import Refusal, is_plain_no
+from cursor_chat_history.linker.recall.worth import worth_of
 from cursor_chat_history.store import Reason
 from cursor_chat_history.store.checksums import checksum_of
 from cursor_chat_history.store.marks import RECALL_CLOSES, RECALL_OPENS
 from cursor_chat_history.store.words import printable, shortened
 
-_LEAST_LIKELIHOOD = 0.8
-"""Nobody has asked for a note, so this is well above the ranker's own floor."""
-_LEAST_BY_CAUSE = {
-    "because": 0.2,
-    **dict.fromkeys(["otherwise", ", so", "— so", "so that", "to avoid", "to prevent"], 0.45),
-}
-"""A quote that names a cause in so many words needs less."""
-_COMPILER_ERROR = re.compile(r"\S+:\d+:\d+: ")
-_MOSTLY = 0.6
-
 _LONGEST_NAME = 30
 _LONGEST_REQUEST = 100
+_FEWEST_TERMS = 3
 _WORTH_OF_CERTAINTY = 100
 _WORTH_OF_A_REFUSAL = 101
 _SPEAKERS = {
     "user": "the user",
     "assistant": "the agent",
-    "thinking": "the agent's thinking",
     "plan": "the plan",
     "commit": "the commit",
 }
@@ -66,22 +58,9 @@ class Quote(NamedTuple):
     """The checksums of the lines that were taken back. It is not told once they have returned."""
 
 
-def is_worth_telling(reason: Reason, block: Subject) -> bool:
-    """Tell whether a reason is likely enough to be told unasked, and says more than the code near it."""
-    if reason.likelihood == 1:  # the user's own model chose it
-        return True
-    if reason.speaker == "thinking" or _COMPILER_ERROR.match(reason.text):
-        return False
-    terms = terms_of(reason.text)
-    if len(terms & terms_of("\n".join([*block.lines, *block.around]))) > _MOSTLY * len(terms):
-        return False
-    floors = (_LEAST_BY_CAUSE.get(word, _LEAST_LIKELIHOOD) for word in words_of(reason.text))
-    return reason.likelihood >= min(floors)
-
-
 def quote_of_reason(reason: Reason, block: Subject) -> Quote:
     """Word a reason for a block of lines."""
-    quote = _quote_of(reason)._replace(about=list(map(checksum_of, block.lines)))
+    quote = _quote_of(reason, worth_of(reason, block))._replace(about=list(map(checksum_of, block.lines)))
     # The ranker misses many a fault that is told in the present tense. When it was said is certain.
     is_earlier = 0 < (reason.message_number or 0) < block.message_number
     is_short_request = reason.speaker == "user" and len(reason.text) <= _LONGEST_REQUEST
@@ -91,8 +70,12 @@ def quote_of_reason(reason: Reason, block: Subject) -> Quote:
 
 
 def quote_of_teammate(reason: Reason, shared_by: str) -> Quote:
-    """Word a reason that a teammate shared."""
-    quote = _quote_of(reason)
+    """Word a reason that a teammate shared. Only its words show whether it is a refusal, or an old fault."""
+    marked = reason.model_copy(update={"before_change": describes_earlier_code(reason.text)})
+    quote = _quote_of(marked, reason.likelihood)
+    is_reply = reason.speaker == "user" and reason.message_number != 1
+    if is_reply and is_plain_no(reason.text):
+        quote = quote._replace(caveat="refusing something earlier", worth=_WORTH_OF_A_REFUSAL)
     name = shortened(re.sub(r"[^\w .-]", "", shared_by.partition(" <")[0]), _LONGEST_NAME)
     return quote._replace(speaker=f"{quote.speaker} in a chat shared by {name}")
 
@@ -110,11 +93,38 @@ def quote_of_refusal(refusal: Refusal) -> Quote:
     )
 
 
-def _quote_of(reason: Reason) -> Quote:
+def without_lead_in(reason: Reason) -> Reason:
+    """Take off a last sentence that only leads up to what the agent did next."""
+    last = sentences_of(reason.text)[-1]
+    if not (last.endswith(":") or last.startswith("Let me ")):
+        return reason
+    return reason.model_copy(update={"text": reason.text.removesuffix(last).strip()})
+
+
+def repeats_among(quotes: Iterable[Quote]) -> set[str]:
+    """Give the texts that share a sentence with a worthier one. The hook only notices a whole repeat."""
+    texts: dict[frozenset[str], str] = {}
+    repeats = set()
+    for quote in sorted(quotes, key=lambda quote: -quote.worth):
+        sentences = _sentences_in(quote)
+        if any(texts.get(sentence, quote.text) != quote.text for sentence in sentences):
+            repeats.add(quote.text)
+        else:
+            texts |= dict.fromkeys(sentences, quote.text)
+    return repeats
+
+
+def _sentences_in(quote: Quote) -> set[frozenset[str]]:
+    """Give the terms of each sentence that has enough of them to be known by."""
+    sentences = map(terms_of, [*sentences_of(quote.text), *sentences_of(quote.refused)])
+    return {terms for terms in sentences if len(terms) >= _FEWEST_TERMS}
+
+
+def _quote_of(reason: Reason, worth: float) -> Quote:
     return Quote(
         _safe_to_quote(_PLEASANTRY.sub("", reason.text)),
         _SPEAKERS[reason.speaker],
-        int(reason.likelihood * _WORTH_OF_CERTAINTY),
+        int(worth * _WORTH_OF_CERTAINTY),
         about=[],
         caveat="of the code before these lines" if reason.before_change else "",
     )

@@ -26,6 +26,7 @@ _LONGEST_LINE = 100
 _LONGEST_PROPOSAL = 160
 _MOST_LINES = 8
 _MESSAGES_TO_FOLLOW = 40
+_REPLIES_TO_FOLLOW = 2
 _FEWEST_TERMS = 3
 _FEWEST_SHARED_TERMS = 2
 
@@ -53,6 +54,16 @@ _WHAT_IS_OPPOSED = re.compile(
 _PUTS_OFF = re.compile(
     r"""\b(?:(?:this|a|another|separate|new)\ (?:\w+\ )?(?:branch|PR)|for\ now|yet|later
     |(?:don.?t|not)\ (?:commit|push|run|amend|stash))\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_RELENTS = re.compile(
+    r"""\b(?:after\ all|never\ ?mind|on\ second\ thought|changed\ my\ mind|fair\ (?:enough|point)
+    |you(?:.re|\ are|\ were)\ right|I\ was\ wrong|your\ (?:way|first|original))""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_NAMES_A_PLACE = re.compile(
+    r"""\b(?:put|move|belongs?|lives?|here|there|elsewhere|where
+    |(?:in|into|to|inside)\ (?:\S+\ ){0,2}(?:file|module|class|function|folder|package|\S+[./]\w+))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 
@@ -99,19 +110,28 @@ def refusals_in(store: Database, conversation_key: int, repository_key: int) -> 
             edits = edits_of_conversation(store, conversation_key)[::-1]
             edits = [edit for edit in edits if edit.repository_key == repository_key]
         earlier = [edit for edit in edits if 0 < (edit.message_number or 0) < reply.number]
-        answering = _edits_in_answer(edits, reply, replies[index + 1 :])
+        later = [edit for edit in edits if (edit.message_number or 0) > reply.number]
+        next_replies = replies[index + 1 : index + 1 + _REPLIES_TO_FOLLOW]
+        answering = _edits_in_answer(later, reply, next_replies)
         if reply.after_kind == "edit" and reply.after_failure:
             path = _path_of(store, repository_key, reply.after_paths)
             refusal = _refused_edit(reply, words, path, answering) if path else None
         else:
             refusal = _work_taken_back(reply, words, earlier, answering)
             refusal = refusal or _declined_proposal(reply, words, earlier, answering, replies[:index])
-        if refusal and refusal.kind != "work":
-            refusal = refusal._replace(
-                refused=_proposal_in(_said_before(store, conversation_key, reply), words)
-            )
-        if refusal:
-            yield refusal
+        if not refusal or _has_relented(refusal, next_replies, answering, later):
+            continue
+        if _is_about_a_place(refusal, later):
+            refusal = refusal._replace(refused="")
+        elif refusal.kind != "work":
+            said = _said_before(store, conversation_key, reply)
+            refusal = refusal._replace(refused=_proposal_in(said, words))
+        yield refusal
+
+
+def is_plain_no(words: str) -> bool:
+    """Tell by the user's words alone whether they turn something down."""
+    return any(_TURNS_DOWN.search(part) or _TAKES_BACK.search(part) for part in sentences_of(words))
 
 
 def _opposing_words(reply: _Reply) -> str:
@@ -121,7 +141,7 @@ def _opposing_words(reply: _Reply) -> str:
     sentences = sentences_of(" ".join(reply.text.partition("```")[0].split()))
     has_stopped_a_call = reply.after_failure and reply.after_kind in ("edit", "plan")
     for index, sentence in enumerate(sentences):
-        if _is_plain_no(sentence) or (has_stopped_a_call and _PREFERS_ANOTHER.search(sentence)):
+        if is_plain_no(sentence) or (has_stopped_a_call and _PREFERS_ANOTHER.search(sentence)):
             start = 0 if len(" ".join(sentences[: index + 2])) <= _LONGEST_WORDS else index
             runs = (" ".join(sentences[start:end]) for end in range(len(sentences), index, -1))
             words = next((run for run in runs if len(run) <= _LONGEST_WORDS), "")
@@ -129,20 +149,38 @@ def _opposing_words(reply: _Reply) -> str:
     return ""
 
 
-def _is_plain_no(words: str) -> bool:
-    return any(_TURNS_DOWN.search(part) or _TAKES_BACK.search(part) for part in sentences_of(words))
+def _edits_in_answer(
+    later: Sequence[FileAction], reply: _Reply, next_replies: Sequence[_Reply]
+) -> list[FileAction]:
+    """List the edits up to the user's next word. After that, nobody can tell whose way was taken."""
+    end = min([reply.number + _MESSAGES_TO_FOLLOW, *(each.number for each in next_replies)])
+    return [edit for edit in later if (edit.message_number or 0) <= end]
 
 
-def _edits_in_answer(edits: Sequence[FileAction], reply: _Reply, later: Sequence[_Reply]) -> list[FileAction]:
-    """List the edits up to the user's next word. One more, such as a go-ahead, may come before the first."""
-    following = [
-        edit for edit in edits if 0 < (edit.message_number or 0) - reply.number <= _MESSAGES_TO_FOLLOW
-    ]
-    for next_reply in later[:2]:
-        answering = [edit for edit in following if (edit.message_number or 0) < next_reply.number]
-        if answering or next_reply.after_failure:
-            return answering
-    return following if len(later) < 2 else []
+def _has_relented(
+    refusal: Refusal,
+    next_replies: Sequence[_Reply],
+    answering: Sequence[FileAction],
+    later: Sequence[FileAction],
+) -> bool:
+    """Tell whether the user may have given way, by their next words or by what was written after those."""
+    if any(_RELENTS.search(reply.text) for reply in next_replies):
+        return True
+    afterwards = [edit for edit in later if edit.path == refusal.path and edit not in answering]
+    if afterwards and not answering:
+        return True
+    opposed = _opposed_terms(refusal.words)
+    lines = (line for edit in afterwards for line in written_by(edit) if is_code(edit.path, line))
+    return bool(opposed) and any(opposed <= terms_of(line) for line in lines)
+
+
+def _is_about_a_place(refusal: Refusal, later: Sequence[FileAction]) -> bool:
+    """Tell whether the user may only have minded where the code was, so that it was written elsewhere."""
+    if refusal.kind != "work":
+        return bool(_NAMES_A_PLACE.search(refusal.words))
+    # A line that moves may be adjusted to its new place.
+    refused = terms_of(refusal.refused)
+    return any(refused <= terms_of(edit.added.text) for edit in later)
 
 
 def _refused_edit(reply: _Reply, words: str, path: str, answering: Sequence[FileAction]) -> Refusal | None:
@@ -150,7 +188,7 @@ def _refused_edit(reply: _Reply, words: str, path: str, answering: Sequence[File
     terms = terms_of(words)
     own = [edit for edit in answering if edit.path == path and written_by(edit)]
     edit = max(own, key=lambda edit: len(terms & terms_of(edit.added.text)), default=None)
-    if edit is None and not _is_plain_no(words):
+    if edit is None and not is_plain_no(words):
         return None  # the user may only have asked, and been talked round
     return Refusal("edit", reply.number, reply.time, words, path, _lines_meant(edit, terms) if edit else ())
 
@@ -225,9 +263,13 @@ def _lines_meant(edit: FileAction, terms: frozenset[str]) -> list[str]:
     return lines[best : best + _MOST_LINES]
 
 
+def _opposed_terms(words: str) -> frozenset[str]:
+    return terms_of(" ".join(_WHAT_IS_OPPOSED.findall(words)[:1]))
+
+
 def _proposal_in(said: str, words: str) -> str:
     """Find the one sentence of the agent's that has what the user's words oppose."""
-    opposed = terms_of(" ".join(_WHAT_IS_OPPOSED.findall(words)[:1]))
+    opposed = _opposed_terms(words)
     sentences = [sentence for line in prose_of(said).split("\n") for sentence in sentences_of(line.strip())]
     having = [sentence for sentence in sentences if len(opposed & terms_of(sentence)) * 2 > len(opposed)]
     return having[0] if len(having) == 1 and len(having[0]) <= _LONGEST_PROPOSAL else ""

@@ -18,8 +18,10 @@ _LEAST_LIKELIHOOD_IF_PLAIN = 0.2
 _LONGEST_PLAIN = 200
 _TERMS_BY_CHANCE = 2
 _MOST_IN_CODE = 0.6
-_MOST_IN_A_COMMENT = 0.35
+_MOST_IN_A_COMMENT = 0.5
+"""The share of a quote's terms that a comment may have."""
 _MOST_OF_A_COMMENT = 0.6
+"""The share of a nearby comment's terms that a quote may have."""
 
 _AIMS = frozenset(["otherwise", "so that", "to avoid", "to prevent"])
 _CAUSE = re.compile(

@@ -203,3 +203,22 @@ def test_a_chosen_passage_of_the_commits_message_is_for_why_and_not_for_a_note(a
     author.push()
     assert list(author.offered(*model.chooses("island", "fuel").options).values()) == [FUEL]
     assert quotes(author, "ferry.py:2") == [islands, FUEL]
+
+
+def test_the_usual_reason_leaves_when_all_that_the_model_chose_must_stay(author, model):
+    chat = author.chat().prompt(REQUEST)
+    chat.record("assistant", [{"type": "thinking", "thinking": FUEL}])
+    chat.make("ferry.py", rates("ferry"))
+    author.commit("Add ferry", at=after(hours=1))
+    author.push()
+    options = model.chooses("fuel").options
+    assert list(author.offered(*options).values()) == [REQUEST]
+    for target in ("HEAD", "ferry.py", "ferry.py:2"):
+        text = author.run("why", target, "--format", "markdown", *options).stdout
+        assert (REQUEST in text, FUEL in text) == (True, False)
+
+
+def test_no_other_reason_goes_in_the_stead_of_a_chosen_one_that_was_dropped(author, chat, model):
+    (label,) = author.offered(*model.chooses("fuel").options)
+    assert author.offered("--drop", label) == author.offered() == {}
+    assert "auditors" not in author.markdown("ferry.py:2")

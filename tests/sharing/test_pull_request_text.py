@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from support.claude_chats import after
 from support.code import rates
 
@@ -115,9 +117,90 @@ def test_a_quote_that_is_not_plainly_about_the_commit_is_left_out(author):
     assert ">" not in author.markdown("HEAD")
 
 
-def test_the_largest_commit_leads_even_with_no_reason(author):
+def test_the_list_of_commits_leads_when_the_largest_has_no_reason(author):
     author.commit(
         "Add duty\n\nParcels were charged too little.", {"duty.py": rates("duty")}, at=after(hours=1)
     )
     author.commit("Rewrite the prices", {"a.py": rates("one"), "b.py": rates("two")}, at=after(hours=2))
-    assert re.findall(r"### (\w+)", author.markdown("HEAD~2...HEAD")) == ["Rewrite", "Add"]
+    what, why = author.markdown("HEAD~2...HEAD").split("## Details")
+    assert re.findall(r"^- (\w+)", what, re.MULTILINE) == ["Add", "Rewrite"]
+    assert re.findall(r"### (\w+)", why) == ["Add"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Don't remove the RedisCache, because lookups are too slow without it",
+        "No, do not drop the cache. The table is too slow for the checkout.",
+        "Why did you remove the RedisCache? We still need the cache.",
+        "Keep the RedisCache, and get rid of the logging instead",
+    ],
+)
+def test_words_that_wanted_work_kept_are_not_why_it_went(author, words):
+    chat = author.chat().prompt("Cache prices").make("prices.py", CACHED)
+    author.commit("Cache prices", at=after(hours=1))
+    chat.at(after(hours=2)).prompt(words).edit("prices.py", CACHED, PLAIN)
+    author.commit("Drop the RedisCache\n\nIt served stale prices.", {"prices.py": PLAIN}, at=after(hours=3))
+    dropped = author.markdown("HEAD~2...HEAD").partition("## Tried and dropped")[2]
+    assert dropped.endswith(". It served stale prices.\n")
+
+
+REFUSAL = "No, revert that cache: stale prices would be charged"
+
+
+def refuse_then_write(chat):
+    chat.prompt("Cache it").edit("prices.py", PLAIN, CACHED)
+    chat.prompt(REFUSAL).edit("prices.py", CACHED, PLAIN)
+    chat.prompt("Add the tax").edit("prices.py", "", rates("tax"))
+
+
+def write_then_refuse(chat):
+    chat.prompt("Add the tax").edit("prices.py", "", rates("tax"))
+    chat.prompt("Cache it").edit("prices.py", PLAIN, CACHED)
+    chat.prompt(REFUSAL).edit("prices.py", CACHED, PLAIN)
+
+
+def refuse_by_checkout(chat):
+    chat.prompt("Cache it").edit("prices.py", PLAIN, CACHED)
+    chat.prompt(REFUSAL).shell("git checkout prices.py").edit("prices.py", "", rates("tax"))
+
+
+def refuse_a_file(chat):
+    chat.prompt("Cache it").write("redis_store.py", CACHED)
+    chat.prompt(REFUSAL).shell("rm redis_store.py").edit("prices.py", "", rates("tax"))
+
+
+@pytest.mark.parametrize("work", [refuse_then_write, write_then_refuse, refuse_by_checkout, refuse_a_file])
+def test_a_refusal_is_told_however_the_work_was_taken_back(author, work):
+    author.commit("Look prices up", {"prices.py": PLAIN}, at=after(days=-1))
+    work(author.chat())
+    author.commit("Add tax", {"prices.py": PLAIN + rates("tax")}, at=after(hours=1))
+    text = author.markdown("HEAD")
+    assert REFUSAL in text.partition("## Tried and dropped")[2]
+    assert "redis" not in text.lower()
+
+
+def test_a_refusal_of_work_in_other_files_in_a_turn_of_its_own_stays(author):
+    chat = author.chat().prompt("Add the tax").make("tax.py", rates("tax"))
+    chat.prompt("Cache it").write("prices.py", CACHED).prompt(REFUSAL).edit("prices.py", CACHED, PLAIN)
+    author.commit("Add tax", at=after(hours=1))
+    assert "stale" not in author.markdown("HEAD")
+
+
+def test_an_answer_to_a_review_does_not_lead_for_being_larger(author):
+    author.commit(
+        "Add duty\n\nParcels were charged too little.", {"duty.py": rates("duty")}, at=after(hours=1)
+    )
+    message = "Split the tables\n\nAddress the review: one table for each tier."
+    author.commit(message, {"a.py": rates("one"), "b.py": rates("two")}, at=after(hours=2))
+    assert re.findall(r"### (\w+)", author.markdown("HEAD~2...HEAD")) == ["Add", "Split"]
+
+
+def test_a_commit_and_its_copy_are_told_once(author):
+    message = "Add duty\n\nParcels were charged too little."
+    start = author.repo.git("rev-parse", "HEAD").strip()
+    first = author.commit(message, {"duty.py": rates("duty")}, at=after(hours=1))
+    author.repo.git("reset", "-q", "--hard", start)
+    author.commit(message, {"duty.py": rates("duty")}, at=after(hours=2))
+    author.repo.git("merge", "-q", "--no-edit", first)
+    assert author.markdown(f"{start}...HEAD").count("Add duty") == 1

@@ -1,7 +1,13 @@
 """The one rule, as a push and as Markdown meet it."""
 
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import pytest
 
+from cursor_chat_history.linker.disclosure.turns import ProjectBoundary
+from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.store import Store
 from support.claude_chats import after
 from support.code import rates
@@ -198,7 +204,7 @@ def test_what_is_said_after_a_files_private_passage_stays(team, author, see):
 
 @pytest.mark.parametrize("form", ["sqlite", "json"])
 def test_the_other_machine_knows_as_much_after_an_import(team, author, form):
-    # The other machine knows that project only by its path, and a temporary one would be nobody's.
+    # The other machine knows that project only by its path.
     chat = author.chat().prompt(BID).read("/srv/client/bid.py").finish("Done.").prompt(REASON).say("Well.")
     commit_rates(author, chat.tool("Read", {"file_path": str(chat.cwd / "gone.md")}, NOTES).say(REPEATED))
     author.run("export", "-o", author.home / "history.json")
@@ -207,4 +213,37 @@ def test_the_other_machine_knows_as_much_after_an_import(team, author, form):
     laptop.run(
         "import", carried / ("history.json" if form == "json" else author.store_file.relative_to(author.home))
     )
+    assert_only_the_reason_leaves(team, laptop)
+
+
+@pytest.mark.parametrize(
+    ("folder", "owner"),
+    [
+        ("/mnt/d/work/shop/src", "this project"),
+        ("/mnt/d/work/shop-client", "another project"),
+        ("/mnt/e/work/shop", "another project"),
+        ("/mnt/c/Users/ann/AppData/Local/Temp", "nobody"),
+        ("/c/Users/ann/AppData/Local/Temp", "nobody"),
+    ],
+)
+def test_a_windows_project_is_known_by_its_path_in_wsl(store, folder, owner):
+    project = ProjectBoundary(store, Checkout("d:/work/shop", "d:/work/shop/.git"))
+    assert project.owner_of(folder, None) == owner
+
+
+@pytest.mark.parametrize("parent", ["/tmp", "/dev/shm"])
+@pytest.mark.parametrize("work", ["an edit"])
+def test_another_project_in_a_temporary_folder_is_known_after_an_import(team, author, parent, work):
+    if not os.path.isdir(parent):
+        pytest.skip(f"There is no {parent}.")
+    with TemporaryDirectory(dir=parent) as folder:
+        client = Repo.create(Path(folder, "client"))
+        client.commit("Start", {"bid.py": rates("old")}, at=after(days=-1))
+        chat = author.chat().prompt(BID)
+        WORK_ELSEWHERE[work](chat, client.path)
+        commit_rates(author, chat.finish("Done.").prompt(REASON))
+        author.run("sync")
+    carried = author.home.rename(author.home.with_name("carried"))
+    laptop = team.machine("Author", folder="laptop")
+    laptop.run("import", carried / author.store_file.relative_to(author.home))
     assert_only_the_reason_leaves(team, laptop)

@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from cursor_chat_history.store import CommitRow, ConversationRow, Reason
 
 _COMMITS_LISTED = 15
-_ALWAYS_HEADED = 2
 _FILES_NAMED = 3
 _REASONS_A_GROUP = 3
 _CODE_SPAN = re.compile(r"(?<!`)`([^`]+)`(?!`)")
@@ -36,23 +35,25 @@ _BEGINS_A_BLOCK = re.compile(r"^((?=[-+>])|\d+(?=[.)] ))")
 
 def of_branch(summary: BranchSummary) -> Iterator[str]:
     """Give the paragraphs of a pull request's text."""
-    by_size = sorted(summary.commits, key=lambda item: -item.size)
-    explained = [item for item in by_size if item.body or item.quote]
-    # The main work must not stand below a lesser commit for lack of a reason.
-    main = [item for item in by_size[:_ALWAYS_HEADED] if explained and item.size > explained[-1].size]
-    headed = [item for item in by_size if item in main or item in explained]
-    headed[1:] = sorted(headed[1:], key=summary.commits.index)  # a follow-up reads best after what it follows
-    others = [item for item in summary.commits if item not in headed]
-    yield "## What changed, and why" if headed else "## What changed"
-    for item in headed:
-        yield f"### {_named(item.commit)}"
-        yield from _under_commit(item)
-    if headed and others:
-        yield "### Other commits"
-    if others:
-        yield _commit_list(others)
-    if not summary.commits:
-        yield "Nothing."
+    main = max(summary.commits, key=lambda item: item.size, default=None)
+    explained = [item for item in summary.commits if item.body or item.quote]
+    others = [item for item in summary.commits if item not in explained]
+    if main in explained:
+        yield "## What changed, and why"
+        for item in sorted(explained, key=lambda item: item is not main):
+            yield from _explained(item)
+        if others:
+            yield "### Other commits"
+            yield _commit_list(others)
+    else:  # a lesser commit must not pass for the main work, so the list comes first
+        yield "## What changed"
+        yield _commit_list(summary.commits) or "Nothing."
+        if main and main.files:
+            yield f"Mostly in {', '.join(map(_code_span, main.files[:_FILES_NAMED]))}."
+        if explained:
+            yield "## Details"
+        for item in explained:
+            yield from _explained(item)
     if summary.dropped:
         yield "## Tried and dropped"
         yield "\n".join(map(_dropped_item, summary.dropped))
@@ -92,17 +93,14 @@ def _quotes(reasons: Sequence[Reason], row: ConversationRow | None) -> Iterator[
         yield _quoted(reason, row.shared_by if row else None, when)
 
 
-def _under_commit(item: CommitSummary) -> Iterator[str]:
-    """Give a commit's own words as plain text, and a chat's as a quote. With neither, name its files."""
+def _explained(item: CommitSummary) -> Iterator[str]:
+    """Give a commit's heading, its own words as plain text, and a chat's as a quote."""
+    yield f"### {_named(item.commit)}"
     for part in item.body:
         yield _own_words(part) if isinstance(part, str) else "\n".join(f"- {_own_words(one)}" for one in part)
     if quote := item.quote:
         is_earlier = quote.is_earlier or quote.reason.before_change
         yield _quoted(quote.reason, quote.shared_by, "before this commit" if is_earlier else None)
-    elif not item.body:
-        files = item.files
-        more = f" and {counted(len(files) - _FILES_NAMED, 'more file')}" if files[_FILES_NAMED:] else ""
-        yield f"Changes {', '.join(map(_code_span, files[:_FILES_NAMED]))}{more}."
 
 
 def _quoted(reason: Reason, shared_by: str | None, when: str | None) -> str:
@@ -111,12 +109,13 @@ def _quoted(reason: Reason, shared_by: str | None, when: str | None) -> str:
 
 
 def _dropped_item(work: DroppedWork) -> str:
-    if work.path is None:
-        item = f"- **{_escaped(work.what or '')}** was reverted"
-    elif work.what:
-        item = f"- {_code_span(work.what)} in {_code_span(work.path)} was taken out"
+    where = f" in {_code_span(work.path)}" if work.path else ""
+    if work.what is None:
+        item = f"- An earlier approach{where} was given up"
+    elif where:
+        item = f"- {_code_span(work.what)}{where} was taken out"
     else:
-        item = f"- An earlier approach in {_code_span(work.path)} was given up"
+        item = f"- **{_escaped(work.what)}** was reverted"
     item += f" in {work.removal.commit_hash[:7]}." if work.removal else "."
     if work.why:
         return f"{item}\n  {_quoted(work.why.reason, None, None)}"

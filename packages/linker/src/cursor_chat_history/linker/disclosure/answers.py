@@ -11,6 +11,7 @@ from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.git.log import RangeCommit, in_history
 from cursor_chat_history.linker.reasons.explain import MOST_PASSAGES, MOST_REASONS, explain
+from cursor_chat_history.linker.reasons.passed_over import passed_over
 from cursor_chat_history.linker.reasons.subject import Subject
 from cursor_chat_history.linker.stored_repositories import find_repository
 from cursor_chat_history.linker.why.branch import summarize_branch
@@ -74,7 +75,14 @@ class _AnswerFilter:
             item.conversation.title = self._title(item.conversation)
 
     def leaving(
-        self, conversation_id: str, reasons: Iterable[Reason], commit_hash: str | None, *, is_shared: bool
+        self,
+        conversation_id: str,
+        reasons: Iterable[Reason],
+        commit_hash: str | None,
+        *,
+        is_shared: bool = False,
+        instead: Iterable[Reason] = (),
+        needs_commit: bool = True,
     ) -> list[Reason]:
         """Pick the best few that may leave among the reasons for an edit, which went into that commit."""
         if commit_hash in self._rule.dropped_commits or commit_hash in self._rule.withheld:
@@ -82,8 +90,10 @@ class _AnswerFilter:
         decided: Iterable[tuple[Reason, QuoteDecision]]
         if is_shared:
             decided = ((reason, self._rule.decide_shared(conversation_id, reason)) for reason in reasons)
+        elif needs_commit:
+            decided = self._rule.decide_on_best(conversation_id, reasons, instead)
         else:
-            decided = self._rule.decide_on_best(conversation_id, reasons)
+            decided = ((one, self._rule.decide(conversation_id, one, needs_commit=False)) for one in reasons)
         kept = []
         for reason, decision in decided:
             if decision.outcome == "withheld":
@@ -104,9 +114,11 @@ class _AnswerFilter:
         if row is None or (part.turn and part.turn.undone):
             part.reasons = [reason for reason in reasons if reason.speaker == "commit"]
         else:
-            offered = self._with_next_best(reasons, () if row.shared_by else part.subjects)
+            subjects = () if row.shared_by or not reasons else part.subjects
+            offered = self._with_next_best(reasons, subjects)
+            instead = _on_lines_of(reasons[0], passed_over(self._store, subjects[0])) if subjects else ()
             part.reasons = self.leaving(
-                row.conversation_id, offered, commit_hash, is_shared=bool(row.shared_by)
+                row.conversation_id, offered, commit_hash, is_shared=bool(row.shared_by), instead=instead
             )
         part.turn = None
 
@@ -115,12 +127,16 @@ class _AnswerFilter:
         yield from reasons
         if subjects and len(reasons) >= MOST_REASONS:
             quoted = {reason.passage for reason in reasons}
-            span = reasons[0].model_dump(include={"start_line", "end_line"})
-            for reason in explain(self._store, subjects[0], most=MOST_PASSAGES).reasons:
-                if reason.passage not in quoted:
-                    yield reason.model_copy(update=span)
+            further = explain(self._store, subjects[0], most=MOST_PASSAGES).reasons
+            yield from _on_lines_of(reasons[0], (one for one in further if one.passage not in quoted))
 
     def _title(self, row: ConversationRow) -> str | None:
         if row.shared_by or row.conversation_id in self._conversations_with_withheld_quote:
             return None
         return self._rule.title(row.conversation_id)
+
+
+def _on_lines_of(first: Reason, others: Iterable[Reason]) -> Iterator[Reason]:
+    """Have more reasons say that they are about the same lines as the first."""
+    span = first.model_dump(include={"start_line", "end_line"})
+    return (reason.model_copy(update=span) for reason in others)

@@ -1,7 +1,7 @@
 """The one rule for what may leave.
 
-`share push` and Markdown apply all of it. Recall, whose quotes go only to the user's own agent, asks just
-whether a message is this project's and was not rewound.
+`share push` and Markdown apply all of it. Timelines do too, but need no commit. Recall, whose quotes go
+only to the user's own agent, asks just whether a message is this project's and was not rewound.
 """
 
 import re
@@ -16,12 +16,14 @@ from cursor_chat_history.linker.disclosure.turns import (
     ProjectBoundary,
     Turns,
     forks_of,
+    given_title,
     linked_files,
     message_text,
     messages_shared_with,
 )
 from cursor_chat_history.linker.disclosure.withheld import (
     WithheldNames,
+    is_drawn_from,
     label_of,
     names_of_quote,
 )
@@ -85,22 +87,33 @@ class Disclosure:
         """Tell whether a message is this project's, and was not rewound."""
         return message_number in self._conversation(conversation_id).turns.own_and_current
 
-    def decide(self, conversation_id: str, reason: Reason) -> QuoteDecision:
-        """Decide whether a passage of one of the user's conversations may go to other people."""
+    def decide(self, conversation_id: str, reason: Reason, *, needs_commit: bool = True) -> QuoteDecision:
+        """Decide whether a passage of one of the user's conversations may go to other people.
+
+        The user's refusal of some work needs no commit, since the turn that takes work back leaves none.
+        """
         if reason.speaker == "commit":  # whoever can see the commit has its message
             return QuoteDecision("leaves", reason.text)
         conversation = self._conversation(conversation_id)
         barred = conversation.bar_on_passage(reason)
-        if barred:
+        if barred and (needs_commit or barred != "not committed"):
             return QuoteDecision(barred)
         if self.withheld and conversation.withholds(reason):
             return QuoteDecision("withheld")
         return self._decide_by_words(conversation_id, reason.text)
 
     def decide_on_best(
+        self, conversation_id: str, reasons: Iterable[Reason], instead: Iterable[Reason] = ()
+    ) -> list[tuple[Reason, QuoteDecision]]:
+        """Decide on an edit's reasons, best first. If none leaves or was dropped, go on to `instead`."""
+        decided = list(self._decide_until_enough(conversation_id, reasons))
+        if not any(decision.outcome in ("leaves", "withheld") for _, decision in decided):
+            decided += self._decide_until_enough(conversation_id, instead)
+        return decided
+
+    def _decide_until_enough(
         self, conversation_id: str, reasons: Iterable[Reason]
     ) -> Iterator[tuple[Reason, QuoteDecision]]:
-        """Decide on an edit's reasons, best first, until enough of them leave."""
         decided = ((reason, self.decide(conversation_id, reason)) for reason in reasons)
         best = list(islice(decided, MOST_REASONS))
         # A dropped quote still counts, or the next best would leave in its stead, unseen. It counts first,
@@ -136,6 +149,20 @@ class Disclosure:
             return None
         decision = self._decide_by_words(conversation_id, title)
         return decision.text if decision.outcome == "leaves" else None
+
+    def lets_row_leave(self, conversation_id: str, message_number: int | None, title: str) -> bool:
+        """Tell whether a timeline may have a title that was made of the words of this message's turn.
+
+        With no message, only hooks have told of the turn, and it may be any of the conversation's.
+        """
+        conversation = self._conversation(conversation_id)
+        if self._decide_by_words(conversation_id, title).outcome != "leaves":
+            return False
+        turns = conversation.turns
+        # The conversation's own title may tell of any turn.
+        if message_number is None or is_drawn_from(title, conversation.given_title):
+            return conversation.lets_summary_leave(title, turns.current)
+        return conversation.lets_summary_leave(title, turns.turn_of(message_number))
 
     def as_published(self, text: str) -> str:
         """Give a text with its paths as they would be published."""
@@ -174,13 +201,26 @@ class _ConversationCheck:
 
     def bar_on_message(self, number: int) -> Barred | None:
         """Tell why nothing in a message can ever leave, if that is so."""
+        return self._bar_on_words(number) or (None if number in self._committed else "not committed")
+
+    def _bar_on_words(self, number: int) -> Barred | None:
         if number not in self.turns.current:
             return "rewound"
         if number not in self.turns.own_and_current:
             return "another project"
-        if number not in self.turns.before_private:
-            return "private"
-        return None if number in self._committed else "not committed"
+        return None if number in self.turns.before_private else "private"
+
+    def lets_summary_leave(self, summary: str, numbers: Collection[int]) -> bool:
+        """Tell whether words that were made of these messages may leave, with a commit or without."""
+        if any(map(self._bar_on_words, numbers)):
+            return False
+        texts = [self._text_of(number) for number in self.turns.spoken.intersection(numbers)]
+        sources = [thought for text in texts for _, thought in _THOUGHT_IN_A_REPLY.findall(text)]
+        if withheld := self._rule.withheld:
+            if self._id in withheld or not self._dropped_with_others.isdisjoint(numbers):
+                return False
+            sources += chain.from_iterable(map(withheld.passages_in, map(self._rule.as_published, texts)))
+        return not any(is_drawn_from(summary, source) for source in sources)
 
     def withholds(self, reason: Reason) -> bool:
         """Tell whether the user dropped a passage, by some other name than that of its sentences."""
@@ -218,6 +258,18 @@ class _ConversationCheck:
         """The numbers of the messages whose turns reached a commit that the readers can see."""
         originals = self._forks.values() if self.turns.inherited_count else ()
         return self.turns.committed(self._visible_files([self._key]), self._visible_files(originals))
+
+    @cached_property
+    def _dropped_with_others(self) -> set[int]:
+        """The numbers of the messages that wrote a dropped commit, or that a dropped fork has too."""
+        files = linked_files(self._rule.store, self._key)
+        dropped = (file for file in files if file.commit_hash in self._rule.dropped_commits)
+        return self._also_in_withheld_fork.union(*((*file.writers, *file.evidence) for file in dropped))
+
+    @cached_property
+    def given_title(self) -> str:
+        """The title that the agent or the user gave it. Empty if neither did."""
+        return given_title(self._rule.store, self._key)
 
     def _visible_files(self, keys: Iterable[int]) -> list[LinkedFile]:
         files = (file for key in keys for file in linked_files(self._rule.store, key))

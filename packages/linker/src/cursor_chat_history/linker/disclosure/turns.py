@@ -29,18 +29,19 @@ Owner: TypeAlias = Literal["this project", "another project", "nobody"]
 
 _DRIVE_IN_WSL = re.compile(r"^/mnt/([a-z])(?=/)")
 # Any chat may use these, whichever project it works on.
-_HOME = r"(?:(?:[a-z]:|/mnt/\w|/var)?/(?:home|Users)/[^/]+|/root|~)"
+_HOME = r"(?:(?:[a-z]:|(?:/mnt)?/\w|/var)?/(?:home|Users)/[^/]+|/root|~)"
 _TOOLS_AND_DOWNLOADS = re.compile(
     rf"""{_HOME}(?:/(?:Desktop|Downloads))?\Z
     | {_HOME}/\.(?!.*/worktrees/)
     | {_HOME}/(?:Library(?!/(?:CloudStorage|Mobile[ ]Documents))|AppData|go/pkg)(?:/|\Z)
-    | (?:/private)?/(?:usr|etc|bin|sbin|lib|dev|proc|sys|nix|opt/homebrew|System|Library|Applications)(?:/|\Z)
+    | (?:/private)?/(?:usr|etc|bin|sbin|lib|proc|sys|nix|opt/homebrew|System|Library|Applications)(?:/|\Z)
+    | /dev(?:/(?!shm/)|\Z)
     | [a-z]:/(?:Windows|Program[ ]Files)
     | .*/(?:bin|Scripts|site-packages|node_modules)(?:/|\Z)
     | .*/(?:(?:mini|ana)conda\d?|miniforge\d?|v(?:irtual)?envs)(?:/|\Z)""",
     re.VERBOSE,
 )
-_TEMPORARY = re.compile(r"(?:/private)?/(?:tmp|var/(?:tmp|folders|log))(?:/|\Z)")
+_TEMPORARY = re.compile(r"(?:/private)?/(?:tmp|dev/shm|var/(?:tmp|folders|log))(?:/|\Z)")
 
 
 class PathUse(NamedTuple):
@@ -62,6 +63,7 @@ class MessageFlags(NamedTuple):
 
     number: int
     is_prompt: bool
+    is_spoken: bool
     undone: bool
     saw_private: bool
 
@@ -138,9 +140,15 @@ class ProjectBoundary:
         on_windows = _DRIVE_IN_WSL.sub(r"\1:", folder)  # an agent there may run its commands through WSL
         if any(is_within(folder, own) or is_within(on_windows, own) for own in self.folders):
             return "this project"
-        if self._is_above(folder) or self._is_for_tools(folder) or self._is_scratch(folder):
+        if self._is_above(folder) or self._is_for_tools(folder):
             return "nobody"
-        return "another project"
+        if not self._is_scratch(folder):
+            return "another project"
+        # An imported conversation's files are in no repository here, but the store may know of theirs.
+        for known in self._repositories.values():
+            if is_within(folder, known.top) and not self._is_above(known.top):
+                return self._owner_of_repository(known)
+        return "nobody"
 
     def other_repository_at(self, folder: str) -> str | None:
         """Give the top of the other project's repository that holds a folder now, if one does."""
@@ -201,8 +209,14 @@ class Turns:
         before = takewhile(lambda message: not message.saw_private, work.messages)
         self.before_private = {message.number for message in before}
         """Those that came before any private passage. The agent may repeat one from then on."""
+        self.spoken = {message.number for message in work.messages if message.is_spoken}
+        """The prompts, the replies and the subagents' tasks."""
         self.inherited_count = work.inherited_count
         self.has_rewind = any(message.undone for message in work.messages)
+
+    def turn_of(self, number: int) -> list[int]:
+        """Give the current messages of the turn that has this one."""
+        return next((turn.numbers for turn in self._turns if number in turn.numbers), [number])
 
     def committed(self, files: Sequence[LinkedFile], originals_files: Sequence[LinkedFile]) -> set[int]:
         """Pick the turns whose edits reached these files. One with none goes with the next that edits.
@@ -302,7 +316,9 @@ def read_work(store: Database, conversation_key: int) -> ConversationWork:
     with read(store) as transaction:
         messages = transaction.rows(
             MessageFlags,
-            f"""SELECT id & {LAST_NUMBER} AS number, {IS_PROMPT} AS is_prompt, undone, saw_private
+            f"""SELECT id & {LAST_NUMBER} AS number, {IS_PROMPT} AS is_prompt,
+                role IN ('user', 'notice', 'assistant') OR tool_kind IS 'delegate' AS is_spoken,
+                undone, saw_private
             FROM messages
             WHERE position BETWEEN :first AND :last
             ORDER BY position""",
@@ -359,6 +375,12 @@ def message_text(store: Database, conversation_key: int, number: int) -> str:
     with read(store) as transaction:
         query = "SELECT text FROM messages WHERE id = :id"
         return transaction.value(str, query, id=message_id(conversation_key, number)) or ""
+
+
+def given_title(store: Database, conversation_key: int) -> str:
+    with read(store) as transaction:
+        query = "SELECT title FROM conversations WHERE key = :key"
+        return transaction.value(str, query, key=conversation_key) or ""
 
 
 def linked_files(store: Database, conversation_key: int) -> list[LinkedFile]:

@@ -17,11 +17,13 @@ from pydantic import TypeAdapter, ValidationError
 from cursor_chat_history.linker.reasons.quotes import sentences_of
 from cursor_chat_history.store.paths import OWNER_ONLY, replace_file
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, columns_of, read
+from cursor_chat_history.store.words import STOP_WORDS
 
 # Scripts that are written without spaces have a word to each character here.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|(?:(?![\u3040-\u30ff\u3400-\u9fff])[^\W_])+")
 _MOST_WORDS = 30
 """A long sentence is known by its beginning, since a quote may cut it short."""
+_LEAST_DRAWN = 0.5
 _OPENING_WORDS = 2
 _OPENING_DIGITS = 5
 # Dropping one quote that begins so must not drop every other.
@@ -84,6 +86,13 @@ class WithheldNames:
                 return True
         return False
 
+    def passages_in(self, message: str) -> Iterator[str]:
+        """Give the words of each withheld sentence in a message, and all that follow a long one."""
+        words = _words(message)
+        for _, indexes in self._sentences_in(words):
+            end = indexes.stop if len(indexes) < _MOST_WORDS else None
+            yield " ".join(words[indexes.start : end])
+
     def _covered_in(self, message: str) -> tuple[list[str], set[int]]:
         """Give a message's words, and the indexes of those that are in a withheld sentence."""
         if message not in self._covered:
@@ -122,6 +131,12 @@ def names_of_quote(conversation_id: str, text: str) -> set[str]:
         label_of(conversation_id, text),
         *(_sentence_digest(words[:_MOST_WORDS]) for words in distinctive),
     }
+
+
+def is_drawn_from(title: str, text: str) -> bool:
+    """Tell whether a title may have been made of a text, by changing its verb and cutting it short."""
+    own = set(_words(title)[1:]) - STOP_WORDS
+    return len(own.intersection(_words(text))) > _LEAST_DRAWN * len(own)
 
 
 def _words(text: str) -> list[str]:

@@ -19,7 +19,9 @@ from cursor_chat_history.linker.observations.backlog import (
 )
 from cursor_chat_history.linker.observations.changes import cancel_out, importance
 from cursor_chat_history.linker.observations.english import is_about_tests
+from cursor_chat_history.linker.observations.screening import screen_titles_of
 from cursor_chat_history.linker.observations.titles import (
+    names_only_files,
     title_naming_files,
     title_of,
     title_of_commit,
@@ -59,7 +61,6 @@ _TITLE_RULES_VERSION = 4
 
 _WEIGHT_OF_COMMITTED_LINE = 150
 """In characters. It is far more than a line has, since a commit's subject sums work up better."""
-_BARE_VERBS = ("Updated", "Added", "Deleted")
 
 
 class _NewObservation(NamedTuple):
@@ -124,10 +125,11 @@ def observe(store: Store, listener: SyncListener, progress: Progress) -> int:
 
 
 def observe_now(store: Store, listener: SyncListener, conversation_keys: Sequence[int]) -> None:
-    """Observe these conversations, whether or not a sync would."""
+    """Observe these conversations and screen their titles, whether or not a sync would."""
     for start in range(0, len(conversation_keys), _BATCH):
         results, later = _observe_all(store, listener, conversation_keys[start : start + _BATCH])
         _save_observations(store, results, Advance(OBSERVING, position_of(store, OBSERVING), later))
+    screen_titles_of(store, conversation_keys)
 
 
 def conversations_in(store: Database, repository_key: int) -> list[int]:
@@ -316,7 +318,7 @@ def _title_by_main_work(store: Store, conversation_keys: Collection[int] | None)
     sizes: dict[int, dict[str, int]] = defaultdict(lambda: defaultdict(int))
     for work in _observed_work(store, conversation_keys):
         own = sizes[work.conversation_key]
-        if work.size and not _names_only_files(work):
+        if work.size and not names_only_files(work.title, work.file_names):  # else the first prompt says more
             own[work.title] += round(work.size * max(map(importance, work.file_names)))
     for commit in _committed_work(store, list(sizes)):
         title = title_of_commit(split_message(commit.message).subject)
@@ -329,15 +331,6 @@ def _title_by_main_work(store: Store, conversation_keys: Collection[int] | None)
 def _main_work(sizes: Mapping[str, int]) -> str | None:
     """Pick the title with the most work behind it. Tests are long, and seldom what a conversation was for."""
     return max(sizes, key=lambda title: sizes[title] / (5 if is_about_tests(title) else 1), default=None)
-
-
-def _names_only_files(work: _ObservedWork) -> bool:
-    """Tell whether a title says no more than which files changed. The first prompt then says more."""
-    verb, *words = work.title.replace(",", "").split()
-    fillers = {"and", "more", "file", "files"}
-    return verb in _BARE_VERBS and all(
-        word in work.file_names or word in fillers or word.isdigit() for word in words
-    )
 
 
 def _observed_work(store: Database, conversation_keys: Collection[int] | None) -> list[_ObservedWork]:

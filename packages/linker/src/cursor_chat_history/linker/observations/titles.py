@@ -4,7 +4,7 @@ The line gets committed, so it never holds a prompt, a secret or a home path.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -37,6 +37,7 @@ _FULL_PATH = re.compile(
 )
 _SPECIFIC_ENOUGH = 2
 _CODE_NAME = re.compile(r"[a-z][A-Z]|\w[_./]\w")
+_BARE_VERBS = ("Updated", "Added", "Deleted", "Read")
 _BLAND_VERBS = ("Updated", "Changed", "Modified", "Adjusted", "Improved")
 _POINTS_ELSEWHERE = re.compile(r"^(?:It|This|That|More)\b|\b(?:these|those|above|below|this(?= and|\Z))\b")
 _SAYS_WHERE = re.compile(r" in |\w\.\w")
@@ -139,6 +140,15 @@ def title_naming_files(turn: WorkTurn) -> str:
     if len(title) <= MAX_LENGTH and is_fit_to_share(title):
         return title
     return f"{verb} {counted(len(files), 'file')}"
+
+
+def names_only_files(title: str, file_names: Collection[str]) -> bool:
+    """Tell whether a title says no more than which files were changed or read."""
+    verb, *words = title.replace(",", "").split()
+    fillers = {"and", "more", "file", "files"}
+    return verb in _BARE_VERBS and all(
+        word in file_names or word in fillers or word.isdigit() for word in words
+    )
 
 
 def _listed_files(files: Iterable[TurnFile]) -> str:

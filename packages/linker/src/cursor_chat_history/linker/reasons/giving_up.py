@@ -1,7 +1,7 @@
 """The words with which people give work up."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from cursor_chat_history.linker.reasons.passages import passages_of
 from cursor_chat_history.linker.reasons.quotes import as_text, sentences_with
@@ -23,17 +23,50 @@ _TURNS_AWAY = re.compile(
     | not[ ]needed|no[ ]need|unnecessary|redundant)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
+_FORBIDS_REMOVAL = re.compile(
+    r"""\b(?:(?:don.?t|not|never|shouldn.?t|mustn.?t|didn.?t|can.?t|cannot|no[ ]need|without|stop
+        | why[ ](?:did|have|would|are)[ ]you)
+    (?:[ ](?:you|ever|just|have|to|be|been|want|ask|tell|mean|need|say|it|me)\b)*
+    [ ](?:remov|drop|delet|revert|undo|discard|scrap|abandon|replac|roll|rip|get(?:ting)?[ ]rid
+        | t(?:ake|aking)\b.*\bout))
+    .*""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_KEEPS = re.compile(
+    r"""(?:^\W*(?:please[ ]|just[ ]|let.s[ ]|we[ ](?:should|must)[ ])*
+        (?:keep|leave|restore|(?:put|bring|add)\b(?=.*\bback\b))
+    | \bstill[ ](?:need|want))\b(?!.*\bout\b).*""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_CLAUSE_END = re.compile(r"[,;:.!?](?:\s|$)|\s(?:but|and|[—–-])\s", re.IGNORECASE)
 _NOT_PROSE = re.compile(r"""`[^`]*`|"[^"]*"|\S*\w/\w\S*""")
 
 
 def takes_back(text: str) -> bool:
     """Tell whether the words plainly take work back, as "revert that" does."""
-    return bool(_TAKES_BACK.search(_NOT_PROSE.sub("", text)))
+    return bool(_TAKES_BACK.search(_without_keeping(text)))
 
 
 def gives_up(text: str) -> bool:
     """Tell whether the words take work back, or turn away from it."""
-    return takes_back(text) or bool(_TURNS_AWAY.search(_NOT_PROSE.sub("", text)))
+    return takes_back(text) or bool(_TURNS_AWAY.search(_without_keeping(text)))
+
+
+def asks_to_keep(text: str, is_named_in: Callable[[str], bool]) -> bool:
+    """Tell whether the words want some work kept. "Don't remove it" does, unless it is given up by name."""
+    clauses = _CLAUSE_END.split(text)
+    if any(gives_up(clause) and is_named_in(clause) for clause in clauses):
+        return False
+    return any(_FORBIDS_REMOVAL.search(one) or (_KEEPS.search(one) and is_named_in(one)) for one in clauses)
+
+
+def _without_keeping(text: str) -> str:
+    """Give the prose without what forbids a removal, which has the very words of one."""
+    prose = _NOT_PROSE.sub("", text)
+    if not _FORBIDS_REMOVAL.search(prose):
+        return prose
+    # Joined so, an opening "No," is no longer a refusal.
+    return "; ".join(_FORBIDS_REMOVAL.sub("", clause) for clause in _CLAUSE_END.split(prose))
 
 
 def words_of_giving_up(messages: Sequence[SpokenMessage]) -> Iterator[Reason]:

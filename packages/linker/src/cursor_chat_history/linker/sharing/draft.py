@@ -11,6 +11,7 @@ from cursor_chat_history.linker.disclosure.rule import Disclosure
 from cursor_chat_history.linker.disclosure.withheld import WithheldNames, label_of
 from cursor_chat_history.linker.git.diff import AddedLines
 from cursor_chat_history.linker.reasons.explain import explain
+from cursor_chat_history.linker.reasons.passed_over import passed_over
 from cursor_chat_history.linker.reasons.subject import Subject, stored_message, subject_of_edit
 from cursor_chat_history.linker.sharing.notes import (
     LARGEST_NOTE,
@@ -60,6 +61,7 @@ class _EditPiece(NamedTuple):
     path: str
     turn: Turn | None
     reasons: list[Reason]
+    subject: Subject
     lines: Sequence[str] = ()
     is_moved: bool = False
 
@@ -211,7 +213,7 @@ class Drafter:
                 for lines in _in_pieces([as_source(path, added[number]) for number in numbers]):
                     subject = subject_of_edit(self._store, edit, lines, commit=message)
                     turn, reasons = self._explain(subject)
-                    yield edit.conversation_key, _EditPiece(path, turn, reasons, lines, is_moved)
+                    yield edit.conversation_key, _EditPiece(path, turn, reasons, subject, lines, is_moved)
 
     def _pieces_without_lines(
         self, link: StoredLink, subject: str, explained: Collection[str]
@@ -231,7 +233,7 @@ class Drafter:
                 about = subject_of_edit(self._store, removal, [subject], commit=message)
             else:
                 continue
-            yield _EditPiece(path, *self._explain(about))
+            yield _EditPiece(path, *self._explain(about), about)
 
     def _explain(self, subject: Subject) -> tuple[Turn | None, list[Reason]]:
         """Give the turn and the conversation's reasons. A teammate has the commit's message already."""
@@ -245,10 +247,10 @@ class Drafter:
         quotes: dict[NoteQuote, int] = {}
         checksums: dict[tuple[str, tuple[int, ...], bool], set[str]] = defaultdict(set)
         times = {}
-        for path, turn, reasons, lines, is_moved in pieces:
+        for path, turn, reasons, subject, lines, is_moved in pieces:
             if turn is None or turn.undone:  # what the user took back is not for others
                 continue
-            chosen = self._choose_quotes(conversation_id, reasons)
+            chosen = self._choose_quotes(conversation_id, reasons, subject)
             if not chosen:
                 continue
             indexes = tuple(quotes.setdefault(quote, len(quotes)) for quote in chosen)
@@ -260,10 +262,13 @@ class Drafter:
         ]
         return NoteRecord(conversation_id, self._agent_of(conversation_id), list(quotes), parts)
 
-    def _choose_quotes(self, conversation_id: str, reasons: Sequence[Reason]) -> list[NoteQuote]:
+    def _choose_quotes(
+        self, conversation_id: str, reasons: Sequence[Reason], subject: Subject
+    ) -> list[NoteQuote]:
         """Pick the best that may leave, and any better ones that are held back."""
         quotes = []
-        for reason, decision in self._rule.decide_on_best(conversation_id, reasons):
+        instead = passed_over(self._store, subject._replace(quotes_commit=False)) if reasons else ()
+        for reason, decision in self._rule.decide_on_best(conversation_id, reasons, instead):
             if reason.speaker == "commit" or reason.message_number is None:
                 continue
             if decision.outcome in ("leaves", "held back"):

@@ -16,6 +16,7 @@ from cursor_chat_history.linker.linking.run import link_queued, schedule_commits
 from cursor_chat_history.linker.listener import SyncListener
 from cursor_chat_history.linker.observations.backlog import unobserved_keys
 from cursor_chat_history.linker.observations.run import observe
+from cursor_chat_history.linker.observations.screening import screen_changed_titles
 from cursor_chat_history.linker.recall.prepare import prepare_recall
 from cursor_chat_history.linker.repositories.commits import record_named_commits, record_new_commits
 from cursor_chat_history.linker.repositories.files import assign_new_files
@@ -100,6 +101,7 @@ class Sync:
 
         if self.observes:
             self.result.observations_saved += observe(self.store, self.listener, self.progress)
+        screen_changed_titles(self.store)
         if self.observes and self.writes_timelines:
             self.listener.write_timelines(self.store, unobserved_keys(self.store))
         if not self.is_awaited:

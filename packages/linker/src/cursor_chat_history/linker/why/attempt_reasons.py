@@ -7,7 +7,12 @@ import re
 from collections.abc import Iterator
 
 from cursor_chat_history.linker.reasons.explain import MOST_PASSAGES, candidates, explain
-from cursor_chat_history.linker.reasons.giving_up import gives_up, takes_back, words_of_giving_up
+from cursor_chat_history.linker.reasons.giving_up import (
+    asks_to_keep,
+    gives_up,
+    takes_back,
+    words_of_giving_up,
+)
 from cursor_chat_history.linker.reasons.model import fitted_model
 from cursor_chat_history.linker.reasons.passages import terms_of
 from cursor_chat_history.linker.reasons.subject import CommitMessage, Subject, subject_of_edit
@@ -58,7 +63,8 @@ class AttemptReasons:
     def why(self) -> Reason | None:
         """Give the words with which it was taken out or given up."""
         remover = self._attempt.remover
-        return next(self._said_with_removal(remover) if remover else self._said_afterwards(), None)
+        said = self._said_with_removal(remover) if remover else self._said_afterwards()
+        return next((one for one in said if not asks_to_keep(one.passage or one.text, self._names_it)), None)
 
     def removal(self, commit: CommitMessage) -> Removal:
         """Describe the commit that took it out, with the part of its message that is about the attempt."""
@@ -119,8 +125,10 @@ class AttemptReasons:
         return any(len(term) > _LONGEST_STEM for term in terms_of(reason.text) & self._lost_terms)
 
     def _is_refusal(self, reason: Reason) -> bool:
-        shared = terms_of(reason.text) & self._lost_terms
-        return bool(shared) or self._is_about_it(reason)
+        return self._names_it(reason.text) or self._is_about_it(reason)
+
+    def _names_it(self, text: str) -> bool:
+        return bool(terms_of(text) & self._lost_terms)
 
     def _is_about_it(self, reason: Reason) -> bool:
         """Tell whether a quote has one of the lost names, or enough of the words that went with the code."""

@@ -15,6 +15,7 @@ from cursor_chat_history.linker.git.log import RangeCommit
 from cursor_chat_history.linker.linking.queries import lines_of_commit
 from cursor_chat_history.linker.reasons.explain import MOST_PASSAGES, explain
 from cursor_chat_history.linker.reasons.passages import passages_of_commit
+from cursor_chat_history.linker.reasons.passed_over import passed_over
 from cursor_chat_history.linker.reasons.subject import CommitMessage, Subject
 from cursor_chat_history.linker.why.commit_bodies import parts_of
 from cursor_chat_history.linker.why.commit_lookup import described_commits
@@ -49,9 +50,15 @@ _LEAST_LEFT = 0.7
 """The share of a commit's lines that the branch must keep, for its reasons to hold still."""
 _LEAST_LEFT_OF_THE_LARGEST = 0.4
 """Later commits work the main one over, and it still tells what the branch is for."""
+_LEAST_QUOTED = 0.05
+"""A commit's size beside the largest, below which the talk that led to it is an aside."""
 _WEIGHT_OF_SUPPORT = 0.2
 _IS_SUPPORT = re.compile(r"(?:\b|_)(?:tests?|specs?|e2e|docs?|dist|lock)(?:\b|_)|\.(?:mdx?|sum|json|svg)$")
 """The path of a test, a document, data or something built. They are long for the work that they stand for."""
+_ANSWERS_A_REVIEW = re.compile(
+    r"\A(?:.*\n)??(?:\S+: )?address\w* .{0,30}\b(?:review|feedback|comments)\b", re.IGNORECASE
+)
+"""A message whose subject or body opens so. Such a commit mends the main work, however large it is."""
 _IS_FIXUP = re.compile(r"(?:fixup|squash|amend)! ")
 
 
@@ -69,7 +76,8 @@ class _Work(NamedTuple):
 
     @property
     def size(self) -> int:
-        return round(sum(self.sizes.values()))
+        is_answer = _ANSWERS_A_REVIEW.search(f"{self.commit.message}\n{self.commit.body or ''}")
+        return round(sum(self.sizes.values()) * (_WEIGHT_OF_SUPPORT if is_answer else 1))
 
     def body(self, room: int) -> list[BodyPart]:
         """Give how its body opens. What that leaves open, a later commit may have settled."""
@@ -91,6 +99,8 @@ def summarize_branch(
     rows = [row for row in rows if row.commit_hash not in undone]
     diffs = read_diffs(Git.of(checkout), [row.commit_hash for row in rows])
     works = [work for work in _works(rows, diffs) if not _IS_FIXUP.match(work.commit.message)]
+    # A branch that was merged with its own rebased copy has each commit twice.
+    works = list({(one.commit.message, one.commit.body, *one.sizes): one for one in works}.values())
     summary = BranchSummary(commits=[], dropped=reverts)
     if rows:
         attempts, summary.subjects = dropped_attempts(store, checkout, rows, commits[-1].hash, publish)
@@ -108,7 +118,8 @@ def summarize_branch(
     largest = list(islice(standing, _MOST_EXPLAINED))
     room = min(_ROOM_FOR_A_BODY, _ROOM_FOR_BODIES // max(1, len(largest)))
     bodies = {work.commit.commit_hash: work.body(room) for work in largest}
-    offered = {work.commit.commit_hash: list(finder.quotes(work)) for work in largest}
+    quoted = (work for work in largest if work.size >= _LEAST_QUOTED * by_size[0].size)
+    offered = {work.commit.commit_hash: list(finder.quotes(work)) for work in quoted}
     summary.subjects += finder.subjects
     quotes = best_of_each(offered, filter(None, (work.reason for work in summary.dropped)))
     for work in works:
@@ -142,11 +153,11 @@ class _QuoteFinder:
         """Quote the conversations that wrote the most, each for the first of its edits that has a reason."""
         for item in own_conversations(self._store, work.commit)[:_CONVERSATIONS_A_COMMIT]:
             for subject in islice(self._subjects_of(item, work), _EDITS_TRIED):
-                reasons = self._fit_reasons(subject, work)
-                for reason in self._leaving(item.conversation, reasons, work):
+                reasons, instead = self._fit_reasons(subject, work)
+                for reason in self._leaving(item.conversation, reasons, work, instead):
                     is_earlier = (reason.message_number or 0) < subject.message_number
                     yield Quote(reason=reason, is_earlier=is_earlier)
-                if reasons:  # even if none left: another must not go in the stead of one that was dropped
+                if reasons or instead:  # even if none left: no other may go in a dropped one's stead
                     break
 
     def _in_notes(self, work: _Work) -> Iterator[Quote]:
@@ -172,24 +183,27 @@ class _QuoteFinder:
                 return
             left = others
 
-    def _fit_reasons(self, subject: Subject, work: _Work) -> list[Reason]:
-        """List the reasons that a reviewer could read under this commit, best first."""
+    def _fit_reasons(self, subject: Subject, work: _Work) -> tuple[list[Reason], list[Reason]]:
+        """List the reasons that could be read under this commit, and those that a model passed over."""
         turn, reasons, _ = explain(self._store, subject, most=MOST_PASSAGES)
         if turn is None or turn.undone:
-            return []
+            return [], []
         start = turn.prompt_number or 0
-        return [
-            reason
-            for reason in filter(is_likely_enough, reasons)
-            if reason.speaker != "thinking" and tells_why_alone(reason)
-            if is_about(work.commit.message, reason, is_of_its_turn=(reason.message_number or 0) >= start)
-        ]
 
-    def _leaving(self, row: ConversationRow, reasons: Sequence[Reason], work: _Work) -> Iterator[Reason]:
+        def is_fit(reason: Reason) -> bool:
+            if reason.speaker == "thinking" or not (is_likely_enough(reason) and tells_why_alone(reason)):
+                return False
+            return is_about(work.commit.message, reason, is_of_its_turn=(reason.message_number or 0) >= start)
+
+        return list(filter(is_fit, reasons)), list(filter(is_fit, passed_over(self._store, subject)))
+
+    def _leaving(
+        self, row: ConversationRow, reasons: Sequence[Reason], work: _Work, instead: Sequence[Reason] = ()
+    ) -> Iterator[Reason]:
         """Give the best that may leave, cut to what stands alone. The rule sees each of them uncut."""
         is_shared = bool(row.shared_by)
         for reason in self._publish(
-            row.conversation_id, reasons, work.commit.commit_hash, is_shared=is_shared
+            row.conversation_id, reasons, work.commit.commit_hash, is_shared=is_shared, instead=instead
         ):
             yield reason.model_copy(update={"text": standing_alone(reason.text) or reason.text})
 

@@ -3,6 +3,7 @@
 Of work that was never committed, neither the code nor the words that asked for it are told.
 """
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -21,8 +22,9 @@ from cursor_chat_history.linker.why.commit_bodies import opening_of
 from cursor_chat_history.linker.why.readable_quotes import Publish, standing_alone
 from cursor_chat_history.linker.why.removals import Losses
 from cursor_chat_history.linker.why.results import DroppedWork, Quote, Removal
-from cursor_chat_history.store import CommitRow, Store
+from cursor_chat_history.store import CommitRow, Reason, Store
 from cursor_chat_history.store.code_lines import as_source
+from cursor_chat_history.store.dates import to_ms
 from cursor_chat_history.store.read.edits import FileAction, edits_of_conversation
 from cursor_chat_history.store.read.links import conversation_links
 from cursor_chat_history.store.words import shortened
@@ -76,6 +78,7 @@ class _BranchAttempts:
         self._store = store
         self._git = git
         self._commits = {commit.commit_hash: commit for commit in commits}
+        self._paths = {path for commit in commits for path in commit.changed_files}
         self._tip = tip
         self._publish = publish
         self._written: dict[int, dict[int, str]] = defaultdict(dict)
@@ -108,36 +111,61 @@ class _BranchAttempts:
         self.subjects += said.subjects
         if not is_worth_telling(attempt, said, why):
             return None
+        if not loss.removed_in:
+            return (
+                self._refused(attempt, why) if why and why.speaker == "user" and gives_up(why.text) else None
+            )
         quote = None
         remover = attempt.remover
         if remover and why and (why.speaker == "user" or standing_alone(why.text) == why.text):
-            commit_hash = loss.removed_in or self._commit_after(remover)
-            leaving = self._publish(remover.conversation_id, [why], commit_hash, is_shared=False)
+            leaving = self._publish(remover.conversation_id, [why], loss.removed_in)
             quote = Quote(reason=leaving[0]) if leaving else None
-        if not loss.removed_in:
-            is_refusal = quote and quote.reason.speaker == "user" and gives_up(quote.reason.text)
-            return DroppedWork(what=None, path=path, why=quote) if is_refusal else None
         removal = said.removal(CommitMessage.of(self._commits[loss.removed_in]))
         if not (quote or (removal.reason and said.is_named_in(removal))):
             return None
         return DroppedWork(what=shortened(loss.line, CODE_SHOWN), path=path, removal=removal, why=quote)
 
-    def _edits(self) -> Iterator[FileAction]:
-        """Give the edits of the branch's files, up to each conversation's last for it.
+    def _refused(self, attempt: AbandonedAttempt, why: Reason) -> DroppedWork | None:
+        """Tell of work that was never committed by the user's refusal alone.
 
-        A conversation may have served other branches before. Its edits for those are left out.
+        In a file that the branch does not have, it may be other work altogether. So that file is not named,
+        and the refusal's turn must have written some of the branch.
         """
-        paths = {path for commit in self._commits.values() for path in commit.changed_files}
+        edit = attempt.remover or attempt.edits[-1]
+        is_on_branch = edit.path in self._paths
+        leaving = self._publish(
+            edit.conversation_id, [why], self._commit_near(edit), needs_commit=not is_on_branch
+        )
+        path = edit.path if is_on_branch else None
+        return DroppedWork(what=None, path=path, why=Quote(reason=leaving[0])) if leaving else None
+
+    def _edits(self) -> Iterator[FileAction]:
+        """Give the edits that the branch's conversations made while they worked on it.
+
+        A conversation may serve other branches before and after. Its edits for those are left out.
+        """
+        ended_at = max(to_ms(commit.committed_at) for commit in self._commits.values())
         for key, written in self._written.items():
-            links = conversation_links(self._store, key)
-            others = [link.message_numbers for link in links if link.commit_hash not in self._commits]
-            earlier = (number for numbers in others for number in numbers if number < min(written))
-            first = max(earlier, default=0) + 1
-            for edit in edits_of_conversation(self._store, key):
-                if edit.path in paths and first <= (edit.message_number or 0) <= max(written):
+            links = [
+                link for link in conversation_links(self._store, key) if link.commit_hash not in self._commits
+            ]
+            others = [number for link in links for number in link.message_numbers]
+            first = max((number for number in others if number < min(written)), default=0) + 1
+            next_other = min((number for number in others if number > max(written)), default=math.inf)
+            edits = edits_of_conversation(self._store, key)
+            repositories = {
+                edit.repository_key
+                for edit in edits
+                if edit.message_number in written and edit.path in self._paths
+            }
+            for edit in edits:
+                number = edit.message_number or 0
+                is_before_end = number <= max(written) or (number < next_other and edit.time <= ended_at)
+                if number >= first and is_before_end and edit.repository_key in repositories:
                     yield edit
 
-    def _commit_after(self, edit: FileAction) -> str:
-        """Give the commit that took the first lines which its conversation wrote from this edit on."""
+    def _commit_near(self, edit: FileAction) -> str:
+        """Give the commit that took the next lines which an edit's conversation wrote, or else its last."""
         written = self._written[edit.conversation_key]
-        return written[min(number for number in written if number >= (edit.message_number or 0))]
+        later = (number for number in written if number >= (edit.message_number or 0))
+        return written[min(later, default=max(written))]

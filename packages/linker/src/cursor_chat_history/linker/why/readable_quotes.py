@@ -37,12 +37,15 @@ _POINTS_INTO_THE_CHAT = re.compile(
     | (?:this|the|that)[ ](?:feedback|reviewer|suggestion|screenshot)|as[ ]discussed
     | (?:see|shown|mentioned|described)[ ](?:above|below)|(?:this|that|first|second|last)[ ]one|yes
     | is[ ]right|the[ ]user(?:.s|[ ](?:wants|asked|said)))\b
+    | \[bot\]|\b(?:high|medium|low|nit):|\bstill[ ]valid\b
     | \w\.\w+:\d+:|(?<!\S)@[\w.-]+/|https?://
     | ^\W*(?:(?:suggestion|recommendation|verdict|question|consider|wait|valid[ ]point)\b|\d+\W)""",
     re.IGNORECASE | re.VERBOSE,
 )
 _REPORTS_PROGRESS = re.compile(
-    r"\btests? (?:now |all |still )?(?:pass|are (?:passing|green))|^(?:verified|tested|done)\b", re.IGNORECASE
+    r"\btests? (?:now |all |still )?(?:pass|(?:are|is) (?:passing|failing|green))"
+    r"|^(?:verified|tested|done)\b",
+    re.IGNORECASE,
 )
 _LEANS_ON_WHAT_CAME_BEFORE = re.compile(
     r"""\(|\W*(?:it|its|this|that|these|those|they|both|same|so|but|however|and|also|or|then|yes|no,|ok|okay|hm+
@@ -68,8 +71,16 @@ class Publish(Protocol):
     """Picks the best few of a conversation's reasons for a commit that may go to other people."""
 
     def __call__(
-        self, conversation_id: str, reasons: Iterable[Reason], commit_hash: str, *, is_shared: bool
-    ) -> list[Reason]: ...
+        self,
+        conversation_id: str,
+        reasons: Iterable[Reason],
+        commit_hash: str,
+        *,
+        is_shared: bool = False,
+        instead: Iterable[Reason] = (),
+        needs_commit: bool = True,
+    ) -> list[Reason]:
+        """Turn to `instead` if none of the reasons may leave, and none was dropped."""
 
 
 def is_likely_enough(reason: Reason) -> bool:

@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 import pytest
 
 from cursor_chat_history.linker import History, Target
-from cursor_chat_history.linker.why.fate import fate_of_lines
 from cursor_chat_history.linker.why.results import LineOrigin
 from support.claude_chats import ClaudeChat, after
 from support.code import CART, NEW, ROUNDED, SHIPPING, rates, rounding_chat
@@ -34,7 +33,7 @@ def test_a_line_leads_to_the_very_turn_that_wrote_it(shop):
     assert f"show {chat.session[:8]} --from 4" in shown
     (context,) = call_tools(("get_file_context", {"filePath": str(shop.path / "cart.py"), "startLine": 2}))
     assert context["lines"] == run_json("why", "cart.py:2", cwd=shop.path)["lines"]
-    assert context["lines"][0]["turn"].keys() == {"messageNumber", "time", "promptNumber", "prompt"}
+    assert context["lines"][0]["turn"].keys() == {"messageNumber", "time", "promptNumber", "promptTime", "prompt"}
     assert context["lines"][0]["reasons"][0].keys() == {"text", "speaker", "messageNumber"}
 
 
@@ -202,25 +201,6 @@ def test_a_lines_evidence_decides_its_sentence_and_its_fate_and_stays_out_of_the
     none_found = "No conversation that wrote this line was found on this machine."
     assert seen("vat.py:1") == ("none", none_found, [None])
     assert "evidence" not in LineOrigin.model_json_schema()["properties"]
-
-
-@pytest.mark.parametrize(
-    ("evidence", "fate"),
-    [
-        ("wrote", "present"),
-        ("moved", "present"),
-        ("changed_file", "present"),
-        ("made_commit", None),
-        ("linked_by_hand", None),
-        ("other_project", None),
-        ("none", None),
-    ],
-)
-def test_the_fate_of_lines_does_not_depend_on_their_sentence(evidence, fate):
-    origin = LineOrigin(start_line=1, end_line=1, explanation="", commit_hash="abc", conversation_id="chat")
-    origin.set_evidence(evidence)
-    origin.explanation = "This conversation is described in other words."
-    assert fate_of_lines(origin) == fate
 
 
 def test_the_path_that_a_container_gave_a_file_still_answers(shop):

@@ -232,7 +232,7 @@ def test_a_windows_project_is_known_by_its_path_in_wsl(store, folder, owner):
 
 
 @pytest.mark.parametrize("parent", ["/tmp", "/dev/shm"])
-@pytest.mark.parametrize("work", ["an edit"])
+@pytest.mark.parametrize("work", ["an edit", "a read"])
 def test_another_project_in_a_temporary_folder_is_known_after_an_import(team, author, parent, work):
     if not os.path.isdir(parent):
         pytest.skip(f"There is no {parent}.")

@@ -64,7 +64,6 @@ def test_a_row_goes_when_its_words_are_dropped_and_others_stay(author, way):
     else:
         name = {"quote": label, "conversation": chat.id, "commit": commit}[way]
         author.run("share", "push", "--dry-run", "--drop", name)
-    author.run("sync")
     for text in (timeline(author), generated(author)):
         assert ("zanzibar" in text, "Added a duty" in text) == (False, True)
 

@@ -422,7 +422,15 @@ class History:
         """Give what pushes, pulls and retracts reasons for the repository that holds the folder."""
         from cursor_chat_history.linker.sharing.exchange import Exchange
 
-        return Exchange(self.store, _required_checkout(folder), remote)
+        return Exchange(self.store, _required_checkout(folder), remote, self._withdraw_dropped_rows)
+
+    def _withdraw_dropped_rows(self) -> None:
+        from cursor_chat_history.linker.observations.backlog import unobserved_keys
+        from cursor_chat_history.linker.observations.screening import screen_changed_titles
+
+        with sync_lock(self.store):
+            screen_changed_titles(self.store)
+            self._listener.write_timelines(self.store, unobserved_keys(self.store))
 
     def has_shared(self, conversation_id: str) -> bool:
         """Tell whether a remote had quotes of the conversation when it was last read."""

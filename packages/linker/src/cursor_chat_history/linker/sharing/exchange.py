@@ -1,6 +1,6 @@
 """Pushing, pulling and retracting. Each is begun by the user, and never by a hook, a sync or a tool."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -85,8 +85,11 @@ class Retraction(NamedTuple):
 class Exchange:
     """Pushes, pulls and retracts reasons between one checkout and one of its remotes."""
 
-    def __init__(self, store: Store, checkout: Checkout, remote: str | None) -> None:
+    def __init__(
+        self, store: Store, checkout: Checkout, remote: str | None, after_drop: Callable[[], None]
+    ) -> None:
         self._store = store
+        self._after_drop = after_drop
         self._checkout = checkout
         self._repository_key = recognise(store, checkout).key
         self._git = Git.of(checkout)
@@ -170,6 +173,8 @@ class Exchange:
             except HistoryError as error:
                 errors.append(error)
         withhold(self._store, names)
+        if names:
+            self._after_drop()
         return draft.dropping(names), errors
 
     def editor(self) -> str:
@@ -216,6 +221,7 @@ class Exchange:
         names = names_to_withhold(published, {name})
         names |= names_to_withhold(explaining, labels_in(explaining))
         withhold(self._store, names)  # first, so that the next push finishes it if the remote refuses
+        self._after_drop()
         withheld = WithheldNames(names)
         changed: dict[str, None] = {}
 

@@ -237,6 +237,9 @@ class _Importer:
         elif has_history and is_wanted:
             self.result.without_clone.append(history.top)
             self._remember_without_clone(history._replace(top=self._moved[history.top]))
+        elif not clone and not find_repository(self._store, f"{self._moved[history.top]}/.git"):
+            # It was only read from. In a temporary folder, nothing else tells that it is a project.
+            add_repository(self._store, f"{self._moved[history.top]}/.git", self._moved[history.top], None)
 
     def _remember_without_clone(self, history: KnownHistory) -> None:
         """Note a repository that has no clone here, so that one is known when it comes, and no other is."""

@@ -33,7 +33,13 @@ def test_a_line_leads_to_the_very_turn_that_wrote_it(shop):
     assert f"show {chat.session[:8]} --from 4" in shown
     (context,) = call_tools(("get_file_context", {"filePath": str(shop.path / "cart.py"), "startLine": 2}))
     assert context["lines"] == run_json("why", "cart.py:2", cwd=shop.path)["lines"]
-    assert context["lines"][0]["turn"].keys() == {"messageNumber", "time", "promptNumber", "promptTime", "prompt"}
+    assert context["lines"][0]["turn"].keys() == {
+        "messageNumber",
+        "time",
+        "promptNumber",
+        "promptTime",
+        "prompt",
+    }
     assert context["lines"][0]["reasons"][0].keys() == {"text", "speaker", "messageNumber"}
 
 

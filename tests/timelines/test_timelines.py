@@ -8,7 +8,8 @@ import pytest
 
 from cursor_chat_history.claudemd.timelines import Timelines
 from cursor_chat_history.linker import History
-from cursor_chat_history.linker.git.commands import WorkTree
+from cursor_chat_history.linker.git.checkouts import checkout_of
+from cursor_chat_history.linker.why.fate import WorkTreeWithFates
 from cursor_chat_history.store.paths import log_path
 from support.claude_chats import ClaudeChat
 from support.program import run, run_json
@@ -21,7 +22,11 @@ TITLE = "Fixed file path handling"
 
 def writer_for(store, repo):
     with History() as history:
-        return Timelines(store, history.repository_key(str(repo.path)), WorkTree.at(str(repo.path)))
+        return Timelines(
+            store,
+            history.repository_key(str(repo.path)),
+            WorkTreeWithFates(store, checkout_of(str(repo.path))),
+        )
 
 
 def enable(store, repo, *options):

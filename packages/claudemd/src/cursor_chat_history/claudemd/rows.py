@@ -1,18 +1,17 @@
 """Which rows a folder's timeline has: those that it had, merged with ours whose work the checkout has."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from cursor_chat_history.claudemd.block import Row, as_written
 from cursor_chat_history.claudemd.queries import Activity, modified_paths, neighbours_of, observation_edits
 from cursor_chat_history.store import Store
-from cursor_chat_history.store.checksums import without_layout
 from cursor_chat_history.store.read.edits import FileAction, every_edit_of
-from cursor_chat_history.store.read.links import StoredLink, conversation_links
+from cursor_chat_history.store.read.links import conversation_links
 
 _MOST_ROWS = 10
 
@@ -21,7 +20,14 @@ _ONLY_NAMES_FILES = re.compile(
     r"|(?:Updated|Added|Deleted) (?:[\d,]+ files?|\S+(?:, \S+)* and \d+ more)"
 )
 
-_LARGEST_FILE = 8 * 2**20
+
+class EditFates(Protocol):
+    """What became of edits, seen from a checkout. It may remember what it has read."""
+
+    def arrival(self, edit: FileAction) -> Literal["committed", "uncommitted"] | None:
+        """Tell how an edit came into the checkout, whether or not it is still there. None if it never did."""
+
+    def in_history(self, hashes: Collection[str]) -> set[str]: ...
 
 
 class GitFacts(Protocol):
@@ -41,7 +47,7 @@ class GitFacts(Protocol):
     def operation_under_way(self) -> str | None:
         """Name what git is in the middle of. A file that changes then stops it from going on."""
 
-    def is_in_history(self, commit_hash: str) -> bool: ...
+    def fates(self) -> EditFates: ...
 
     def uncommitted_files(self) -> set[str]: ...
 
@@ -76,8 +82,6 @@ class Presence:
         self._git = git
         self._verdicts: dict[int, _EditPresence] = {}
         self._unjudged: dict[str, Iterator[tuple[int, _EditPresence]]] = {}
-        self._links: dict[int, list[StoredLink]] = {}
-        self._in_history: dict[str, bool] = {}
 
     def has(self, activity: Activity) -> bool:
         """Tell whether the checkout has the work of an observation's turn."""
@@ -90,11 +94,10 @@ class Presence:
             if by_lines is not None:
                 return by_lines
         paths = modified_paths(self._store, activity.key)
-        links = [
-            link for link in self._links_of(activity.conversation_key) if set(link.files).intersection(paths)
-        ]
-        if links:
-            return any(map(self._is_in_history, links))
+        links = conversation_links(self._store, activity.conversation_key)
+        commits = [link.commit_hash for link in links if set(link.files).intersection(paths)]
+        if commits:
+            return bool(self._fates.in_history(commits))
         return any(path in self._uncommitted for path in paths)
 
     def _by_lines(self, observation_key: int) -> bool | None:
@@ -114,53 +117,24 @@ class Presence:
 
     def _judge_edits(self, path: str) -> Iterator[tuple[int, _EditPresence]]:
         """Judge a file's edits from the newest back. Lines that a later one replaced here were here too."""
-        text = self._text_of(path)
-        once_here = set(without_layout(text))
-        is_uncommitted = path in self._uncommitted
+        replaced: set[str] = set()
         overwriters: set[int] = set()
-        is_newest_work_committed = False
+        is_all_uncommitted = True
         for edit in every_edit_of(self._store, self._repository_key, path):
-            lines = edit.seen_against(text).lines
-            written = lines.added.distinctive
-            found = len(written & once_here)
-            links = self._links_holding(edit, path)
-            if any(map(self._is_in_history, links)):
-                is_here = is_newest_work_committed = True
-            elif links or not is_uncommitted:
-                # Two branches' versions of a file have most lines in common.
-                is_here = found == len(written) or (edit.conversation_key in overwriters and not links)
-            else:
-                is_here = found * 2 >= len(written) or bool(overwriters and not is_newest_work_committed)
+            written = edit.lines.added.distinctive
+            arrival = self._fates.arrival(edit)
+            is_all_uncommitted = is_all_uncommitted and arrival != "committed"
+            was_overwritten = edit.conversation_key in overwriters or bool(overwriters and is_all_uncommitted)
+            is_here = bool(arrival) or was_overwritten or len(written & replaced) * 2 >= len(written)
             if is_here and written:
-                once_here |= lines.removed.all
+                replaced |= edit.lines.removed.all
                 if edit.kind == "create":  # it does not say what it replaced
                     overwriters.add(edit.conversation_key)
             yield edit.edit_key or 0, _EditPresence(is_here, len(written))
 
-    def _text_of(self, path: str) -> str:
-        file = Path(self._git.top, path)
-        if not file.is_file() or file.stat().st_size > _LARGEST_FILE:
-            return ""
-        return file.read_text("utf-8", "replace")
-
-    def _links_holding(self, edit: FileAction, path: str) -> list[StoredLink]:
-        """List the links whose commits have an edit. One that only a hook listed of has no number."""
-        return [
-            link
-            for link in self._links_of(edit.conversation_key)
-            if path in link.files
-            and (edit.message_number is None or edit.message_number in link.message_numbers)
-        ]
-
-    def _links_of(self, conversation_key: int) -> list[StoredLink]:
-        if conversation_key not in self._links:
-            self._links[conversation_key] = conversation_links(self._store, conversation_key)
-        return self._links[conversation_key]
-
-    def _is_in_history(self, link: StoredLink) -> bool:
-        if link.commit_hash not in self._in_history:
-            self._in_history[link.commit_hash] = self._git.is_in_history(link.commit_hash)
-        return self._in_history[link.commit_hash]
+    @cached_property
+    def _fates(self) -> EditFates:
+        return self._git.fates()
 
     @cached_property
     def _uncommitted(self) -> set[str]:

@@ -77,8 +77,11 @@ def required_work_tree(folder: Path) -> WorkTree:
 
 def timelines_of(history: History, work_tree: WorkTree) -> Timelines:
     from cursor_chat_history.claudemd.timelines import Timelines
+    from cursor_chat_history.linker.git.checkouts import Checkout
+    from cursor_chat_history.linker.why.fate import WorkTreeWithFates
 
-    return Timelines(history.store, history.repository_key(work_tree.top), work_tree)
+    with_fates = WorkTreeWithFates(history.store, Checkout(work_tree.top, work_tree.git_dir))
+    return Timelines(history.store, history.repository_key(work_tree.top), with_fates)
 
 
 def recall_settings_of(history: History, work_tree: WorkTree) -> RecallSettings | None:

@@ -48,10 +48,15 @@ class _LocalFilesListener(SyncListener):
 
     def write_timelines(self, store: Store, in_mid_turn: Collection[int]) -> list[Unwritten]:
         from cursor_chat_history.claudemd.timelines import write_stale_timelines
-        from cursor_chat_history.linker.git.commands import WorkTree
+        from cursor_chat_history.linker.git.checkouts import checkout_of
+        from cursor_chat_history.linker.why.fate import WorkTreeWithFates
+
+        def work_tree_at(folder: str) -> WorkTreeWithFates | None:
+            checkout = checkout_of(folder)
+            return WorkTreeWithFates(store, checkout) if checkout else None
 
         try:
-            outcomes = write_stale_timelines(store, WorkTree.at, in_mid_turn)
+            outcomes = write_stale_timelines(store, work_tree_at, in_mid_turn)
         except Exception as error:  # they are still behind, and a sync must not fail for a timeline
             log_fault("writing timelines", error)
             return [Unwritten("A timeline", "they could not be written")]

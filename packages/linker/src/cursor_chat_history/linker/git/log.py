@@ -163,6 +163,12 @@ def committed_at(git: Git, commit_hash: str) -> int:
     return 1000 * int(git.text("rev-list", "--timestamp", "-1", commit_hash, "--").split()[0])
 
 
+def last_commit_before(git: Git, time: int) -> str | None:
+    """Give the last commit that HEAD's branch had at a time, in epoch milliseconds."""
+    options = ("-1", "--first-parent", "--ignore-missing", f"--min-age={time // 1000}")
+    return git.text("rev-list", *options, "HEAD", "--") or None
+
+
 def has_ever_had(git: Git, path: str, line: str) -> bool:
     """Tell whether a commit on any branch, or on one that was lately deleted, put the line in that file."""
     text = storable(line[:_LONGEST_SEARCH])

@@ -96,6 +96,8 @@ def _lines_among(side: Side, wanted: Collection[str]) -> Iterator[_Line]:
 def _is_made_from(committed: _Line, written: _Line, replaced: Sequence[list[str]], is_in_place: bool) -> bool:
     if _differ_only_in_values(written.words, committed.words, is_in_place):
         return True
+    if not is_distinctive(" ".join(written.words)):
+        return False
     likeness = _likeness(written.words, committed.words)
     if likeness < (_ALIKE_IN_PLACE if is_in_place else _ALIKE):
         return False
@@ -111,6 +113,8 @@ def _differ_only_in_values(written: list[str], committed: list[str], is_in_place
     pairs = list(zip(written, committed, strict=True))
     changed = [(old, new) for old, new in pairs if old != new]
     kept = " ".join(old for old, new in pairs if old == new)
+    if not changed:  # an operator differs
+        return is_distinctive(kept)
     if not all(_is_value(word) for pair in changed for word in pair):
         return False
     if is_in_place:

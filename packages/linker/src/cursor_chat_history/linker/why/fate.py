@@ -10,19 +10,21 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import cache, partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from cursor_chat_history.linker.git.blame import committed_lines
 from cursor_chat_history.linker.git.checkouts import Checkout
-from cursor_chat_history.linker.git.commands import Git, GitError
-from cursor_chat_history.linker.git.log import in_history
+from cursor_chat_history.linker.git.commands import Git, GitError, WorkTree
+from cursor_chat_history.linker.git.log import in_history, last_commit_before
 from cursor_chat_history.linker.linking.backlog import activity_spans
+from cursor_chat_history.linker.linking.evidence import CLOCK_SLACK_MS
 from cursor_chat_history.linker.linking.queries import LinkedLines, has_unknown_commits, lines_of_conversation
 from cursor_chat_history.linker.stored_repositories import find_repository, followed_repositories
 from cursor_chat_history.linker.why.checkout_files import FileLines, FileVersion, file_on_disk
 from cursor_chat_history.linker.why.placing import place_of_block, place_of_remains
 from cursor_chat_history.linker.why.whereabouts import Whereabouts, Work, checksums_by_path
 from cursor_chat_history.store import Store
-from cursor_chat_history.store.checksums import checksum_of
+from cursor_chat_history.store.checksums import checksum_of, without_layout
 from cursor_chat_history.store.read.conversations import conversation_key
 from cursor_chat_history.store.read.edits import IS_OWN, FileAction, edits_of_conversation
 from cursor_chat_history.store.read.links import conversation_links
@@ -128,11 +130,16 @@ class Fates:
             return "discarded"
         return self._decide(Work(edit.conversation_key, commits, linked, lambda: [edit])).fate
 
-    def has_had(self, edit: FileAction) -> bool:
-        """Tell whether this checkout has an edit, or has had it in a commit."""
+    def arrival(self, edit: FileAction) -> Literal["committed", "uncommitted"] | None:
+        """Tell how an edit came into this checkout, whether or not it is still there. None if it never did."""
         self.prefetch([edit.conversation_key])
         work = self._work_of(self._revealed(edit))
-        return bool(self.in_history(work.commits) or self._unmerged_work_here(work))
+        if self.in_history(work.commits):
+            return "committed"
+        outcome = self._unmerged_work_here(work)
+        if outcome is None:
+            return None
+        return "uncommitted" if outcome.fate == "uncommitted" else "committed"
 
     def _decide(self, work: Work) -> _Outcome:
         merged = self.in_history({*work.commits, *(lines.commit_hash for lines in work.linked)})
@@ -156,10 +163,25 @@ class Fates:
         if file:
             return _Outcome("uncommitted", file)
         share = self._share_in_effect(work, self._now) or 0
-        if share < _MOSTLY:
+        if share < _MOSTLY or self._only_repeats_older_lines(work):
             return None
         share_at_head = self._share_in_effect(work, self._at_head) or 0
         return _Outcome("uncommitted" if share_at_head < share else "present")
+
+    def _only_repeats_older_lines(self, work: Work) -> bool:
+        """Tell whether what is found of some work was there before it, as when a whole file is written anew."""
+        first = work.edits[0] if work.edits else None
+        if work.linked or first is None or first.undated:
+            return False
+        added, _ = _net_lines(work.edits)
+        before = last_commit_before(self._git, first.time - CLOCK_SLACK_MS) if added else None
+        if before is None:
+            return False
+        found: list[bool] = []
+        for path, lines in added.items():
+            older = without_layout("\n".join(committed_lines(self._git, before, path)))
+            found += map(self._now(path).holds, lines.difference(older))
+        return sum(found) < _MOSTLY * len(found)
 
     def _fate_elsewhere(self, work: Work, *, is_known: bool) -> Fate | None:
         """Tell the fate of work that this checkout has never had. If not `is_known`, it has no lines."""
@@ -287,6 +309,17 @@ class FateFinder:
             self._fates[checkout] = Fates(self._store, checkout)
             self._fates[checkout].prefetch(self._expected)
         return self._fates[checkout].of(key, paths)
+
+
+class WorkTreeWithFates(WorkTree):
+    """A work tree that also tells what became of edits in it, as timelines need."""
+
+    def __init__(self, store: Store, checkout: Checkout) -> None:
+        super().__init__(checkout)
+        self._store = store
+
+    def fates(self) -> Fates:
+        return Fates(self._store, Checkout(self.top, self.git_dir))
 
 
 def _net_lines(edits: Iterable[FileAction]) -> tuple[dict[str, set[str]], dict[str, set[str]]]:

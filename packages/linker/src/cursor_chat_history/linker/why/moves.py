@@ -10,7 +10,13 @@ from typing import NamedTuple
 
 from cursor_chat_history.linker.git.blame import BlameLocation, blame_in, committed_lines
 from cursor_chat_history.linker.git.commands import Git, GitError
-from cursor_chat_history.linker.git.diff import Hunk, added_lines, replacing_hunks, uncommitted_hunks
+from cursor_chat_history.linker.git.diff import (
+    AddedLines,
+    Hunk,
+    added_lines,
+    replacing_hunks,
+    uncommitted_hunks,
+)
 from cursor_chat_history.linker.linking.evidence import is_import
 from cursor_chat_history.store.checksums import line_without_layout, without_layout
 from cursor_chat_history.store.code_lines import is_distinctive
@@ -129,17 +135,26 @@ class MoveTracer:
         return len(common - {line_without_layout(self.text_at(location))})
 
     def _was_lifted_out(self, location: BlameLocation, removal: _Removal) -> bool:
-        """Tell whether a removed line was added just once, and none that went with it was dropped."""
+        """Tell whether a line was added just once, with no line dropped beside it and none new beside it."""
         line = line_without_layout(self.text_at(location))
-        if location.commit_hash == ON_DISK:
-            added = without_layout("\n".join(self._files[ON_DISK, location.path]))
-        else:
-            added = self._additions(location.commit_hash)
-        if added.count(line) != 1 or (is_import(line) and removal.hunk.old_path != location.path):
+        added = self._added_by(location)
+        every_added = without_layout("\n".join(text for lines in added.values() for text in lines.values()))
+        if every_added.count(line) != 1 or (is_import(line) and removal.hunk.old_path != location.path):
             return False
-        return set(added).issuperset(
-            map(line_without_layout, filter(is_distinctive, removal.hunk.removed.values()))
+        in_file = added.get(location.path, {})
+        beside = (in_file.get(location.number + step, "") for step in (-1, 1))
+        removed = self._removals[location.commit_hash]
+        has_new_neighbour = any(other not in removed for other in _code_among(beside))
+        return not has_new_neighbour and set(every_added).issuperset(
+            _code_among(removal.hunk.removed.values())
         )
+
+    def _added_by(self, location: BlameLocation) -> AddedLines:
+        if location.commit_hash != ON_DISK:
+            return self._additions(location.commit_hash)
+        hunks = [hunk for hunk in self._hunks_of(ON_DISK) if hunk.path == location.path]
+        added = {number: text for hunk in hunks for number, text in hunk.added.items()}
+        return {location.path: added or dict(enumerate(self._files[ON_DISK, location.path], start=1))}
 
     def _hunks_of(self, commit_hash: str) -> list[Hunk]:
         if commit_hash not in self._hunks:
@@ -169,9 +184,15 @@ def _before(commit_hash: str, removal: _Removal) -> BlameLocation:
     return BlameLocation(revision, removal.hunk.old_path, removal.number)
 
 
-def _lines_added_by(git: Git, commit_hash: str) -> list[str]:
+def _code_among(texts: Iterable[str]) -> list[str]:
+    """Pick the distinctive lines other than imports, without their layout."""
+    lines = map(line_without_layout, filter(is_distinctive, texts))
+    return [line for line in lines if not is_import(line)]
+
+
+def _lines_added_by(git: Git, commit_hash: str) -> AddedLines:
     ((_, added),) = added_lines(git, [commit_hash])
-    return without_layout("\n".join(text for lines in added.values() for text in lines.values()))
+    return added
 
 
 def _reverted_by(git: Git, commit_hash: str) -> str | None:

@@ -3,7 +3,8 @@
 import json
 import subprocess
 
-from support.program import PROGRAM
+from support.claude_chats import ClaudeChat
+from support.program import PROGRAM, run
 
 CLIENT = {"name": "a client", "version": "1"}
 ENVELOPE = {
@@ -43,3 +44,21 @@ def test_a_client_that_waits_for_discover_goes_on_in_the_newer_protocol():
         {"id": 2, "method": "tools/list", "params": ENVELOPE},
     )
     assert ("2026-07-28" in answered[1]["supportedVersions"], len(answered[2]["tools"])) == (True, 8)
+
+
+def test_a_client_that_can_ask_only_by_url_gets_the_preview_of_a_link(repo, empty_store):
+    chat = ClaudeChat(repo.path).prompt("Round each line")
+    arguments = {"conversationId": chat.id, "commitHash": repo.commit("Round", {"cart.py": "total = 1\n"})}
+    run("sync", cwd=repo.path)
+    capabilities = {"elicitation": {"url": {}}}
+    handshake = {"protocolVersion": "2025-11-25", "capabilities": capabilities, "clientInfo": CLIENT}
+    answered = results(
+        {"id": 1, "method": "initialize", "params": handshake},
+        {"method": "notifications/initialized"},
+        {
+            "id": 2,
+            "method": "tools/call",
+            "params": {"name": "link_conversation_commit", "arguments": arguments},
+        },
+    )
+    assert answered[2]["structuredContent"]["status"] == "preview"

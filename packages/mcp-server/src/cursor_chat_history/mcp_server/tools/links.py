@@ -150,7 +150,9 @@ def link_tool(history: History, runner: ToolRunner) -> Callable[..., CallToolRes
     """Make `link_conversation_commit`, the one tool that writes. It does so only after the user confirms."""
 
     def can_ask(ctx: Context) -> bool:
-        return bool(ctx.client_capabilities and ctx.client_capabilities.elicitation is not None)
+        """Tell whether the client can show a form. One that names no mode of elicitation can."""
+        modes = ctx.client_capabilities.elicitation if ctx.client_capabilities else None
+        return modes is not None and (modes.form is not None or modes.url is None)
 
     def ask_user(
         conversation_id: str, commit_hash: str, confirm: bool, ctx: Context

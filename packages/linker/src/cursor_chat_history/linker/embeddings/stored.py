@@ -16,6 +16,8 @@ EMBEDDING = Consumer("embedding", [CONVERSATION, TO_EMBED])
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_MODEL_MEGABYTES = 24
+# Pinned, so that a change on the hub cannot change what runs here.
+_DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 
 _TOKENIZER = "tokenizer.json"
 _NETWORKS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
@@ -113,7 +115,9 @@ def download_default() -> None:
     os.makedirs(home_folder(), 0o700, exist_ok=True)
     try:
         for name in (_TOKENIZER, _NETWORKS[0]):
-            hf_hub_download(DEFAULT_MODEL, name, local_dir=default_folder(), token=False)
+            hf_hub_download(
+                DEFAULT_MODEL, name, revision=_DEFAULT_REVISION, local_dir=default_folder(), token=False
+            )
     except Exception as error:  # its own errors, and those of its HTTP library, share no other base
         cause = " ".join(str(error).split())[:200]
         raise HistoryError(

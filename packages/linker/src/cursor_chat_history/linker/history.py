@@ -39,7 +39,14 @@ from cursor_chat_history.linker.why.commits import explain_commit
 from cursor_chat_history.linker.why.fate import FateFinder
 from cursor_chat_history.linker.why.file import FileAnswer, FileQuestion
 from cursor_chat_history.linker.why.results import BranchSummary, FileContext, RangeConversations
-from cursor_chat_history.linker.why.target import Target, name_file, refuse_excluded, resolve_commit, scope_of
+from cursor_chat_history.linker.why.target import (
+    Target,
+    find_file,
+    name_file,
+    refuse_excluded,
+    resolve_commit,
+    scope_of,
+)
 from cursor_chat_history.readers import AGENTS, READERS, Reader
 from cursor_chat_history.store import (
     CommitConversations,
@@ -189,7 +196,7 @@ class History:
         if target.may_be_commit:
             with suppress(NotFoundError):  # then it may be a file that has been deleted
                 return self.why_revision(target.name, target.folder)
-        name = name_file(self.store, target.name, target.asked_in)
+        name = find_file(self.store, target.name, target.asked_in, must_exist=bool(target.lines))
         if target.lines:
             question = FileQuestion(self.store, name, (), None, None)
             return question.about_lines(target.lines, limit if with_history else 0)
@@ -212,7 +219,13 @@ class History:
         scope: Scope | None = None,
     ) -> FileAnswer:
         """Explain a file, or some of its lines."""
-        question = FileQuestion(self.store, name_file(self.store, path, folder), keywords, limit, scope)
+        # Without lines, a name that is not here stands for every file that ends so.
+        name = (
+            find_file(self.store, path, folder, must_exist=True)
+            if lines
+            else name_file(self.store, path, folder)
+        )
+        question = FileQuestion(self.store, name, keywords, limit, scope)
         answer = question.about_lines(lines) if lines else question.about_whole(abandoned_limit)
         if scope and question.located:
             from cursor_chat_history.linker.disclosure.own_project import keep_to_project

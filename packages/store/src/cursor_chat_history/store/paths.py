@@ -11,6 +11,7 @@ import stat
 import sys
 import time
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from cursor_chat_history.store.errors import HistoryError
 
@@ -64,6 +65,38 @@ def as_folder(project: str) -> str | None:
     if project[1:2] == ":":
         project = project[0].lower() + project[1:].replace("\\", "/")
     return project.rstrip("/")
+
+
+def with_root(path: str) -> str:
+    """Give a bare drive its slash, since `c:` alone means that drive's current folder."""
+    return f"{path}/" if path[1:] == ":" else path
+
+
+def resolved(path: str) -> str:
+    """Resolve a path's links, and spell it as the store does, in the letter case that the disk has."""
+    real = os.path.realpath(with_root(path))
+    return as_spelt_on_disk(as_folder(real) or real)
+
+
+def as_spelt_on_disk(location: str, *, ignores_case: bool = False) -> str:
+    """Give a path the letter case of its files. Git minds that even where the file system does not."""
+    folder, slash, name = location.rpartition("/")
+    if not (slash and name):
+        return location
+    return joined_as_on_disk(as_spelt_on_disk(folder, ignores_case=ignores_case), name, ignores_case)
+
+
+def joined_as_on_disk(folder: str, name: str, ignores_case: bool = False) -> str:
+    """Join a name as its folder spells it. Another case counts if the disk takes it, or if `ignores_case`."""
+    folder = folder.removesuffix("/") + "/"
+    try:
+        names = _names_in(folder, os.stat(folder).st_mtime_ns)
+    except (OSError, ValueError):
+        return folder + name
+    if name in names or not (ignores_case or os.path.lexists(folder + name)):
+        return folder + name
+    alike = [other for other in names if other.casefold() == name.casefold()]
+    return folder + (alike[0] if len(alike) == 1 else name)
 
 
 def replace_file(path: os.PathLike[str], content: bytes | Iterable[bytes], mode: int | None = None) -> None:
@@ -145,6 +178,11 @@ def remember_folders(*variables: str) -> None:
     if is_changed:
         os.makedirs(os.path.dirname(_remembered_folders_path()), 0o700, exist_ok=True)
         replace_file(Path(_remembered_folders_path()), json.dumps(remembered, indent=2).encode(), OWNER_ONLY)
+
+
+@lru_cache(maxsize=256)
+def _names_in(folder: str, _changed_at: int) -> frozenset[str]:
+    return frozenset(os.listdir(folder))
 
 
 def _user_data_folder() -> str:

@@ -19,7 +19,8 @@ def why(
     target: Annotated[
         str,
         Argument(
-            help="FILE, FILE:LINE, FILE:LINE-LINE, FILE:FUNCTION, COMMIT, or a range such as main...HEAD."
+            help="FILE, FILE:LINE, FILE:LINE-LINE, FILE#L12, FILE:FUNCTION, COMMIT, or a range such as "
+            "main...HEAD. A file's name alone will do, if only one file has it."
         ),
     ],
     full: Annotated[bool, Option("--full", help="Cut nothing short.")] = False,

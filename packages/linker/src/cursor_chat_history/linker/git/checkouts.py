@@ -2,15 +2,19 @@
 
 import os
 import posixpath
+import re
 from contextlib import suppress
+from functools import cache
 from typing import NamedTuple
 
 from cursor_chat_history.readers import Report, absolute_path
 from cursor_chat_history.readers.formats.files import children, existing, fingerprint
+from cursor_chat_history.store.paths import as_spelt_on_disk, joined_as_on_disk, resolved
 
 # These are links to the files of whichever process follows them. Ours would not be the agent's.
 _OWN_TO_EACH_PROCESS = ("/dev/std", "/dev/fd/", "/proc/")
 _MOST_LINKS = 40
+_IGNORES_CASE = re.compile(rb"^\s*ignorecase\s*=\s*true", re.IGNORECASE | re.MULTILINE)
 
 
 class Checkout(NamedTuple):
@@ -42,6 +46,7 @@ class Checkouts:
         self._real: dict[str, str] = {}
         self._found: list[Checkout] = []
         self._in_main: dict[str, str | None] = {}
+        self._ignores_case = cache(_ignores_case)
 
     def locate(self, location: str) -> Located | None:
         """Find the nearest repository. Neither the file nor its folder need still exist."""
@@ -51,6 +56,8 @@ class Checkouts:
         checkout = self._checkout_around(real)
         if checkout is None:
             return None
+        if self._ignores_case(checkout.git_dir) and not os.path.lexists(real):
+            real = checkout.top + as_spelt_on_disk(real, ignores_case=True)[len(checkout.top) :]
         return Located(checkout, real[len(checkout.top) :].lstrip("/"))
 
     def top_of(self, location: str) -> str | None:
@@ -77,11 +84,13 @@ class Checkouts:
             return None
         folder, name = posixpath.split(location)
         try:
+            if not folder:  # a bare drive
+                return real_path(location)
             if folder not in self._real:
                 self._real[folder] = real_path(folder)
             if os.path.islink(location) and not _leads_to_own_stream(location):
                 return real_path(location)
-            return posixpath.join(self._real[folder], name)
+            return joined_as_on_disk(self._real[folder], name)
         except ValueError:  # a name that no file system allows
             return None
 
@@ -114,8 +123,8 @@ def _leads_to_own_stream(link: str) -> bool:
 
 
 def real_path(path: str | os.PathLike[str]) -> str:
-    """Resolve symbolic links, and write the path as the store does."""
-    real = os.path.realpath(path)
+    """Resolve symbolic links, and write the path as the store does, in the disk's letter case."""
+    real = resolved(os.fspath(path))
     return absolute_path(real) or real
 
 
@@ -136,7 +145,8 @@ def refs_stamp(git_dir: str) -> str:
     """Make a stamp that changes when a branch or a HEAD does. A ref's change touches its folder."""
     report = Report()
     watched = [f"{git_dir}/{name}" for name in ("HEAD", "packed-refs", "reftable/tables.list", "shallow")]
-    watched += [f"{worktree.path}/HEAD" for worktree in children(f"{git_dir}/worktrees", report)]
+    for worktree in children(f"{git_dir}/worktrees", report):
+        watched += [f"{worktree.path}/HEAD", f"{worktree.path}/reftable/tables.list"]
     folders = [f"{git_dir}/refs/heads", f"{git_dir}/refs/remotes"]
     for folder in folders:
         folders += [entry.path for entry in children(folder, report) if entry.is_dir()]
@@ -182,18 +192,11 @@ def working_folder(git_dir: str, top: str) -> str:
     return next(living, git_dir)
 
 
-def as_spelt_on_disk(location: str) -> str:
-    """Give a path the letter case that its files have. Git minds it even where the file system does not."""
-    folder, name = posixpath.split(location)
-    if not name:
-        return location
-    folder = as_spelt_on_disk(folder)
-    with suppress(OSError, ValueError):
-        names = os.listdir(folder)
-        alike = [other for other in names if other.casefold() == name.casefold()]
-        if len(alike) == 1:
-            name = alike[0]
-    return posixpath.join(folder, name)
+def _ignores_case(git_dir: str) -> bool:
+    """Tell whether git found, when it made the repository, that its disk takes any letter case."""
+    with suppress(OSError), open(f"{git_dir}/config", "rb") as config:
+        return _IGNORES_CASE.search(config.read()) is not None
+    return False
 
 
 def _common_directory(top: str) -> str | None:

@@ -19,10 +19,10 @@ from cursor_chat_history.linker.git.log import SHALLOW, branch_tips, existing_co
 from cursor_chat_history.linker.git.notes import origin_of
 from cursor_chat_history.linker.repositories.clones import is_same_project
 from cursor_chat_history.linker.repositories.commits import save_tips
-from cursor_chat_history.linker.repositories.moves import relocate, set_aside
+from cursor_chat_history.linker.repositories.moves import relocate, respell_exclusion, set_aside
 from cursor_chat_history.linker.stored_repositories import all_repositories, find_repository, known_history
 from cursor_chat_history.store import Store, schema
-from cursor_chat_history.store.paths import after_moves, is_within
+from cursor_chat_history.store.paths import after_moves, as_spelt_on_disk, is_within
 from cursor_chat_history.store.read.exclusions import excluded, is_excluded
 from cursor_chat_history.store.read.repositories import Repository
 from cursor_chat_history.store.sqlite import Database
@@ -55,6 +55,7 @@ def follow(store: Store, checkout: Checkout) -> Repository | None:
 
 def check_known_locations(store: Store, current: Checkout | None) -> None:
     """Notice moves before anything is read, so that no path is taken for a repository that has left it."""
+    _take_disks_spelling(store)
     checkouts = [current] if current else []
     for repository in all_repositories(store):
         fingerprint = folder_fingerprint(repository.git_dir)
@@ -95,6 +96,17 @@ def save_fingerprint(store: Database, repository_key: int, fingerprint: str | No
 def add_former_locations(store: Database, repository_key: int, folders: Iterable[str]) -> None:
     with write(store) as transaction:
         save_former_locations(transaction, repository_key, folders)
+
+
+def _take_disks_spelling(store: Store) -> None:
+    """Follow repositories and exclusions that are stored in another letter case than their folders have."""
+    for repository in all_repositories(store):
+        git_dir = as_spelt_on_disk(repository.git_dir)
+        if git_dir != repository.git_dir and not find_repository(store, git_dir):
+            relocate(store, repository.key, git_dir, as_spelt_on_disk(repository.top))
+    for folder in excluded(store, "project"):
+        if (on_disk := as_spelt_on_disk(folder)) != folder:
+            respell_exclusion(store, folder, on_disk)
 
 
 def _track_excluded(store: Store, repository: Repository) -> None:

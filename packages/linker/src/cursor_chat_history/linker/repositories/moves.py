@@ -10,6 +10,11 @@ from sqlmodel import case, col, delete, update
 from cursor_chat_history.store import schema
 from cursor_chat_history.store.change_log import REASSIGNED, Change
 from cursor_chat_history.store.paths import after_moves, is_within
+from cursor_chat_history.store.read.exclusions import (
+    ExclusionEntry,
+    read_exclusion_list,
+    write_exclusion_list,
+)
 from cursor_chat_history.store.read.repositories import Repository
 from cursor_chat_history.store.sqlite import Database, under
 from cursor_chat_history.store.write.change_log import log_changes
@@ -52,6 +57,18 @@ def relocate(store: Database, repository_key: int, git_dir: str, top: str) -> No
         _move_repository(transaction, repository_key, git_dir, top)
         renaming = update(schema.Conversation).values(project_name=posixpath.basename(top))
         transaction.run(renaming.filter_by(repository_key=repository_key))
+
+
+def respell_exclusion(store: Database, old: str, new: str) -> None:
+    """Give an excluded folder another spelling, in the store and in the exclusion list."""
+    moved = {old: new}
+    with write(store) as transaction:
+        _move_exclusions(transaction, old, new)
+        listed = {
+            ExclusionEntry(kind, moved.get(name, name), moved.get(because_of, because_of))
+            for kind, name, because_of in read_exclusion_list(store.path) or ()
+        }
+        write_exclusion_list(store.path, listed)
 
 
 def _move_repository(transaction: WriteTransaction, repository_key: int, git_dir: str, top: str) -> None:

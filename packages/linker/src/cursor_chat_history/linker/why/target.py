@@ -10,18 +10,22 @@ from typing import NamedTuple, Self
 from cursor_chat_history.linker.git.checkouts import (
     Checkout,
     Checkouts,
-    as_spelt_on_disk,
     checkout_at,
     checkout_of,
     real_path,
 )
 from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.git.log import is_range, resolve
-from cursor_chat_history.linker.stored_repositories import find_commit, followed_repositories
+from cursor_chat_history.linker.stored_repositories import (
+    commits_changing,
+    find_commit,
+    find_repository,
+    followed_repositories,
+)
 from cursor_chat_history.linker.why.commit_lookup import stored_commit
 from cursor_chat_history.readers import absolute_path
 from cursor_chat_history.store import AmbiguousError, InvalidInputError, NotFoundError, Store
-from cursor_chat_history.store.paths import as_folder, is_within
+from cursor_chat_history.store.paths import as_folder, as_spelt_on_disk, is_within
 from cursor_chat_history.store.query import Scope
 from cursor_chat_history.store.read.exclusions import is_excluded
 from cursor_chat_history.store.read.files import FileName
@@ -30,7 +34,11 @@ from cursor_chat_history.store.words import storable
 
 # An editor or a compiler adds a column, and sometimes a last colon.
 _FILE_AND_LINES = re.compile(r"(.+?):(\d{1,9})(?:-(\d{1,9})|:\d{1,9})?:?")
+# As a link to GitHub or GitLab ends.
+_FILE_AND_ANCHOR = re.compile(r"(.+?)#L(\d{1,9})(?:C\d+)?(?:-L?(\d{1,9})(?:C\d+)?)?")
 _FILE_AND_FUNCTION = re.compile(r"(..+?):+((?:[^\W\d]|\$)[\w$.:#!?]*)(?:\(\))?")
+
+_MOST_CANDIDATES = 10
 
 _DEFINING_KEYWORDS = (
     r"def|defp|class|function\*?|func|fun|fn|sub|proc|"
@@ -52,10 +60,10 @@ class Target:
 
     @classmethod
     def parse(cls, text: str, asked_in: str) -> Self:
-        """Read `FILE`, `FILE:LINE[-LINE]`, `FILE:LINE:COLUMN`, `FILE:FUNCTION`, `COMMIT` or `A..B`."""
+        """Read `FILE`, `FILE:LINE[-LINE]`, `FILE#L1[-L2]`, `FILE:FUNCTION`, `COMMIT` or `A..B`."""
         if os.path.lexists(os.path.join(asked_in, text)):
             return cls(text, None, asked_in)
-        lines = _FILE_AND_LINES.fullmatch(text)
+        lines = _FILE_AND_LINES.fullmatch(text) or _FILE_AND_ANCHOR.fullmatch(text)
         if lines:
             return cls(lines[1], (int(lines[2]), int(lines[3] or lines[2])), asked_in)
         function = _FILE_AND_FUNCTION.fullmatch(text)
@@ -96,7 +104,7 @@ def name_file(store: Store, given: str, folder: str | None) -> FileName:
         raise InvalidInputError(f"{given[:100]!r} is not a file's path.")
     if not os.path.lexists(location):
         location = _from_top(given, base) or _from_lost_checkout(store, location) or location
-    location = as_spelt_on_disk(location)
+    location = as_spelt_on_disk(location, ignores_case=True)
     located = Checkouts().locate(location)
     return FileName(
         location=location,
@@ -105,6 +113,25 @@ def name_file(store: Store, given: str, folder: str | None) -> FileName:
         path=located.path if located else None,
         exists=os.path.lexists(location),
     )
+
+
+def find_file(store: Store, given: str, folder: str | None, *, must_exist: bool) -> FileName:
+    """Do as `name_file` does, and also take the name alone, or the end of the path, of a checkout's file.
+
+    Unless the file `must_exist`, a deleted one that had this very path comes first.
+    """
+    name = name_file(store, given, folder)
+    checkout = checkout_of(folder)
+    if name.exists or checkout is None or name.given == name.location:
+        return name
+    if not must_exist and _was_committed(store, name):
+        return name
+    paths = _paths_ending_in(store, checkout, name.given)
+    if len(paths) > 1:
+        more = f", and {len(paths) - _MOST_CANDIDATES} more" if len(paths) > _MOST_CANDIDATES else ""
+        listed = ", ".join(paths[:_MOST_CANDIDATES]) + more
+        raise AmbiguousError(f"{name.given} could be any of {listed}. Give more of its path.")
+    return name_file(store, f"./{paths[0]}", checkout.top)._replace(given=paths[0]) if paths else name
 
 
 def scope_of(folder: str | None) -> Scope | None:
@@ -178,6 +205,29 @@ def excluded_error(checkout: Checkout) -> InvalidInputError:
 
 def indent_of(text: str) -> int:
     return len(text) - len(text.lstrip())
+
+
+def _was_committed(store: Store, name: FileName) -> bool:
+    repository = find_repository(store, name.git_dir or "")
+    commits = commits_changing(store, [name.path or ""], since=0)
+    return repository is not None and any(commit.repository_key == repository.key for commit in commits)
+
+
+def _paths_ending_in(store: Store, checkout: Checkout, ending: str) -> list[str]:
+    """List the checkout's files whose paths end so. Another letter case counts if none has the very one."""
+    ending = "/" + ending.replace("\\", "/")
+    try:
+        listed = Git.of(checkout).names("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    except GitError:
+        return []
+    alike = {
+        path
+        for path in listed
+        if f"/{path}".casefold().endswith(ending.casefold())
+        and os.path.lexists(f"{checkout.top}/{path}")
+        and not is_excluded(store, f"{checkout.top}/{path}", f"{checkout.main_top}/{path}")
+    }
+    return sorted([path for path in alike if f"/{path}".endswith(ending)] or alike)
 
 
 def _from_top(given: str, base: str) -> str | None:

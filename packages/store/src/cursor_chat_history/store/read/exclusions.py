@@ -5,13 +5,12 @@ replaced by an older one, so neither brings anything back.
 """
 
 import json
-import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
 from cursor_chat_history.store.errors import AmbiguousError, NotFoundError
-from cursor_chat_history.store.paths import OWNER_ONLY, after_moves, is_within, replace_file
+from cursor_chat_history.store.paths import OWNER_ONLY, after_moves, is_within, replace_file, resolved
 from cursor_chat_history.store.read.repositories import moved_folders
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, read
 from cursor_chat_history.store.transcript import Message, Transcript
@@ -79,7 +78,7 @@ def paths_of(transcript: Transcript) -> Iterator[str]:
     """Give every file and folder that a conversation had to do with."""
     if transcript.workspace:
         yield transcript.workspace
-        yield os.path.realpath(transcript.workspace)
+        yield resolved(transcript.workspace)
     if transcript.project_root:
         yield transcript.project_root
     yield from transcript.other_projects

@@ -3,12 +3,11 @@
 Two figures that filters go by are here too: how well a project matches, and a conversation's quality.
 """
 
-import os
 from collections.abc import Collection, Iterator
 
 from cursor_chat_history.store.dates import END_OF_TIME_MS, to_ms
 from cursor_chat_history.store.message_ids import conversation_of, messages_of
-from cursor_chat_history.store.paths import as_folder
+from cursor_chat_history.store.paths import as_folder, resolved
 from cursor_chat_history.store.query import Filter, Scope
 from cursor_chat_history.store.read.conversations import WORKED_KINDS, StoredConversation
 from cursor_chat_history.store.read.repositories import repository_key_of
@@ -131,7 +130,7 @@ def opened_in(folder: str) -> Sql:
 
 def real_folder(folder: str) -> str:
     """Resolve a folder's symbolic links, and spell it as the store does."""
-    return as_folder(os.path.realpath(folder)) or folder
+    return resolved(folder)
 
 
 def _on_branch(branch: str) -> Sql:

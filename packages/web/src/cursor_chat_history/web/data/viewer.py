@@ -13,7 +13,7 @@ from cursor_chat_history.linker.linking.queries import unlinked_around
 from cursor_chat_history.linker.stored_repositories import find_repository
 from cursor_chat_history.linker.why.commit_lookup import described_commits, stored_commit
 from cursor_chat_history.linker.why.results import FileContext
-from cursor_chat_history.linker.why.target import lines_of_definition, name_file, refuse_excluded
+from cursor_chat_history.linker.why.target import find_file, lines_of_definition, refuse_excluded
 from cursor_chat_history.store import CommitRow, NotFoundError, Store
 from cursor_chat_history.store.dates import DAY_MS
 from cursor_chat_history.store.paths import is_within
@@ -79,7 +79,9 @@ class Viewer:
 
     def locate(self, target: Target) -> FileLocation:
         """Find the file or the folder that the user named on the command line."""
-        location = name_file(self._store, target.name, target.asked_in).location
+        location = find_file(
+            self._store, target.name, target.asked_in, must_exist=bool(target.lines)
+        ).location
         located = Checkouts().locate(location)
         if located:
             refuse_excluded(self._store, located.checkout)

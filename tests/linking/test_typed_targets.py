@@ -1,0 +1,53 @@
+"""The ways in which a file and its lines may be named."""
+
+import pytest
+
+from cursor_chat_history.linker import Target
+from cursor_chat_history.store import AmbiguousError
+from support.claude_chats import ClaudeChat, after
+from support.code import rates
+from support.program import call_tools, run
+from support.syncing import ask_why
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "lines"),
+    [
+        ("a.py#L12", "a.py", (12, 12)),
+        ("C#/a.cs#L12-L20", "C#/a.cs", (12, 20)),
+        ("a.py#L12-20", "a.py", (12, 20)),
+        ("a.py#L12C3-L20C9", "a.py", (12, 20)),
+        ("a.rb:Cart#Load", "a.rb", "Cart#Load"),
+    ],
+)
+def test_lines_as_a_link_names_them(tmp_path, text, name, lines):
+    assert Target.parse(text, str(tmp_path)) == Target(name, lines, str(tmp_path))
+
+
+def test_a_file_is_found_by_the_end_of_its_path(shop):
+    chat = ClaudeChat(shop.path).make("src/[slug]/rates.py", rates("vat"))
+    shop.commit(
+        "Rates", {"src/old_rates.py": "", ".gitignore": "build\n", "build/rates.py": ""}, at=after(hours=1)
+    )
+    for target in ("rates.py:2", "[slug]/rates.py#L2", "Rates.py:2"):
+        assert ask_why(shop, target).lines[0].conversation_id == chat.id
+    assert ask_why(shop, "rates.py").conversations[0].lines_present == 6
+    (reply,) = call_tools(("get_file_context", {"filePath": "rates.py", "startLine": 2}), cwd=shop.path)
+    assert reply["lines"][0]["conversationId"] == chat.id
+
+
+def test_a_name_that_several_files_have_lists_them_but_none_that_is_excluded(shop):
+    shop.commit("Rates", {f"{folder}/rates.py": rates(folder) for folder in ("api", "client", "web")})
+    run("exclude", shop.path / "client", "--yes")
+    with pytest.raises(AmbiguousError, match=r"any of api/rates\.py, web/rates\.py\. Give more"):
+        ask_why(shop, "rates.py:2")
+
+
+def test_a_deleted_file_with_that_very_path_comes_before_a_namesake(shop):
+    chat = ClaudeChat(shop.path).make("rates.py", rates("vat"))
+    shop.commit("Rates", at=after(hours=1))
+    (shop.path / "rates.py").unlink()
+    shop.commit("Begin again", {"web/rates.py": rates("web")}, at=after(hours=2))
+    assert [item.conversation.conversation_id for item in ask_why(shop, "rates.py").conversations] == [
+        chat.id
+    ]

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from cursor_chat_history.linker.repositories.workspaces import vanished_workspaces
 from support.claude_chats import ClaudeChat, after
 from support.code import ROUNDED, SHIPPING, rounding_chat
 from support.program import run_json
@@ -127,3 +128,18 @@ def test_a_folder_of_a_lost_checkout_is_not_taken_for_one_when_the_chat_goes_on(
     chat.prompt("Thanks")
     sync(store, shop)
     assert sql(store, "SELECT path FROM files WHERE name = 'ship.py'") == [("site/ship.py",)]
+
+
+@pytest.mark.parametrize("kind", ["a copy", "a copy inside", "a clone"])
+def test_a_workspace_that_goes_after_a_sync_has_seen_its_commit(store, shop, tmp_path, kind):
+    workspace = shop.path / ".agents/shop-2" if kind == "a copy inside" else tmp_path / "shop-2"
+    if kind == "a clone":
+        shop.git("clone", "-q", ".", workspace)
+    workspace.mkdir(parents=True, exist_ok=True)
+    chat = rounding_chat(workspace)
+    commit = shop.commit("Round", {"cart.py": ROUNDED}, at=after(hours=1))
+    assert linked(store, shop, commit) == []
+    shutil.rmtree(workspace)
+    (item,) = run_json("why", commit, cwd=shop.path)["conversations"]
+    assert item["conversation"]["conversationId"] == chat.id
+    assert vanished_workspaces(store) == []

@@ -16,6 +16,7 @@ from cursor_chat_history.linker.git.checkouts import Checkouts, began_at
 from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.git.log import existing_commits, has_ever_had
 from cursor_chat_history.linker.repositories.identity import excluded_repositories, follow, recognise
+from cursor_chat_history.linker.repositories.workspaces import remember_workspaces, vanished_workspaces
 from cursor_chat_history.linker.stored_repositories import (
     find_repository,
     former_locations,
@@ -67,6 +68,7 @@ def assign_new_files(store: Store, checkouts: Checkouts) -> None:
         if located:
             follow(store, located.checkout)
             reassign_files(store, workspace)
+    has_new_files = bool(unassigned_files(store, limit=1))
     repository_keys: dict[str, int] = {}
     # Meeting a new repository has the files under it assigned again.
     while unassigned := unassigned_files(store):
@@ -83,6 +85,12 @@ def assign_new_files(store: Store, checkouts: Checkouts) -> None:
             )
         assign_files(store, assignments, searched=list(unassigned))
     follow_worked_repositories(store)
+    vanished = vanished_workspaces(store)
+    if vanished:  # their conversations count as changed, so `adopt_lost_checkouts` looks at them again
+        with write(store) as transaction:
+            _update_conversations(transaction, vanished)
+    if vanished or has_new_files:
+        remember_workspaces(store)
 
 
 def assign_files(

@@ -15,6 +15,7 @@ from cursor_chat_history.linker.git.checkouts import Checkout, refs_stamp
 from cursor_chat_history.linker.linking.backlog import SCHEDULING, has_old_links, linking_consumer
 from cursor_chat_history.linker.listener import SyncListener
 from cursor_chat_history.linker.observations.backlog import has_finished_turns
+from cursor_chat_history.linker.repositories.workspaces import vanished_workspaces
 from cursor_chat_history.linker.results import SourceContents
 from cursor_chat_history.linker.stored_repositories import followed_repositories, unassigned_files
 from cursor_chat_history.readers import Reader, Report, SourceFile
@@ -161,6 +162,7 @@ def _has_work_left(store: Store, listener: SyncListener) -> bool:
         is_any_subscriber_behind(store, consumers)
         or has_finished_turns(store)
         or bool(unassigned_files(store, limit=1))
+        or bool(vanished_workspaces(store))
         or has_unfinished_removals(store)
         or has_old_links(store)
     )

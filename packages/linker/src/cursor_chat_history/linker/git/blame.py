@@ -1,22 +1,28 @@
 """Which commit last changed each line of a file."""
 
 import os
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from cursor_chat_history.linker.git.checkouts import Located
-from cursor_chat_history.linker.git.commands import Git, GitError
+from cursor_chat_history.linker.git.commands import Git, GitError, MissingObjectError
 from cursor_chat_history.linker.git.diff import unquoted
+from cursor_chat_history.linker.git.log import existing_commits
+from cursor_chat_history.linker.git.partial_clones import as_far_back_as_possible
 from cursor_chat_history.store import InvalidInputError, NotFoundError
 from cursor_chat_history.store.checksums import without_layout
 from cursor_chat_history.store.code_lines import lines_of
 
 _IGNORED_REVISIONS = ".git-blame-ignore-revs"
+_LEADING_HASH = re.compile(r"^\s*([0-9a-fA-F]{4,64})\b", re.MULTILINE)
+_MOST_IGNORED = 400  # as many as fit on a command line on Windows
 NEIGHBOURS = 3
 """How far `why` looks on either side of a line."""
 _MOST_RANGES = 150
 # Not `-M`: it takes a block that repeats an older one for a copy of it. Moves are followed afterwards.
-_BLAME = ("blame", "--line-porcelain", "--encoding=UTF-8", "--no-textconv", "--no-ignore-revs-file")
+_BLAME = ("blame", "--line-porcelain", "--root", "--encoding=UTF-8", "--no-textconv", "--no-ignore-revs-file")
 
 
 class BlameLocation(NamedTuple):
@@ -26,6 +32,8 @@ class BlameLocation(NamedTuple):
     path: str
     number: int
     """0 if git keeps the file in another form, as LFS does."""
+    is_cut: bool = False
+    """Git cannot follow the line further back, so an earlier commit may have written it."""
 
 
 class BlamedLine(NamedTuple):
@@ -72,7 +80,7 @@ def blame(
 
 def blame_in(git: Git, revision: str, path: str, numbers: Iterable[int]) -> dict[int, BlameLocation]:
     """Blame lines of a file as a commit has it."""
-    return _committed_locations(_run_blame(git, ["-w", *_range_options(numbers), revision], path))
+    return _committed_locations(_run_blame(git, ["-w", *_range_options(numbers)], path, revision))
 
 
 def with_neighbours(start: int, end: int, line_count: int) -> range:
@@ -104,9 +112,9 @@ def _blame_on_disk(located: Located, texts: dict[int, str]) -> dict[int, BlameLo
     try:
         blamed = _run_blame(git, options, located.path)
     except GitError as error:
-        if "no such path" in str(error) or "no such ref" in str(error):
+        if "no such path" in error.said or "no such ref" in error.said:
             return {}  # never committed
-        if "has only" not in str(error):
+        if "has only" not in error.said:
             raise
         blamed = {}
     seen = without_layout("\n".join(line.text for line in blamed.values()))
@@ -118,7 +126,7 @@ def _blame_on_disk(located: Located, texts: dict[int, str]) -> dict[int, BlameLo
 def _blame_behind_filter(git: Git, path: str, texts: dict[int, str]) -> dict[int, BlameLocation | None]:
     """Blame lines by their text, when a filter changes the file on its way into git.
 
-    The filter may drop some lines, or keep only a pointer.
+    The filter may drop or alter some lines, encrypt them all, or keep only a pointer.
     """
     committed = committed_lines(git, "HEAD", path)
     numbers = {}
@@ -126,12 +134,20 @@ def _blame_behind_filter(git: Git, path: str, texts: dict[int, str]) -> dict[int
         same = [index for index, line in enumerate(committed, start=1) if line.strip() == text.strip()]
         if same and text.strip():
             numbers[number] = min(same, key=lambda index: abs(index - number))
-    if numbers:
-        locations = blame_in(git, "HEAD", path, numbers.values())
-        return {number: locations.get(index) for number, index in numbers.items()}
+    found = blame_in(git, "HEAD", path, numbers.values()) if numbers else {}
+    hidden = None if len(numbers) == len(texts) else _last_change(git, path)
+    return {number: found.get(numbers.get(number, 0), hidden) for number in texts}
+
+
+def _last_change(git: Git, path: str) -> BlameLocation | None:
+    """Give the last commit of a file whose lines git never saw. None if the file has changed since."""
     if git.text("status", "--porcelain", "--", path):
-        return {}
-    return dict.fromkeys(texts, BlameLocation(git.text("rev-list", "-1", "HEAD", "--", path), path, 0))
+        return None
+    try:
+        commit_hash = git.text("rev-list", "-1", "HEAD", "--", path)
+    except MissingObjectError:
+        commit_hash = git.text("rev-parse", "HEAD")
+    return BlameLocation(commit_hash, path, 0, is_cut=True)
 
 
 def _range_options(numbers: Iterable[int]) -> list[str]:
@@ -145,19 +161,49 @@ def _committed_locations(blamed: dict[int, _BlameEntry]) -> dict[int, BlameLocat
     return {number: line.location for number, line in blamed.items() if line.location}
 
 
-def _run_blame(git: Git, options: list[str], path: str) -> dict[int, _BlameEntry]:
-    """Run `git blame`, and give each line's entry by its number."""
-    if os.path.isfile(os.path.join(git.folder, _IGNORED_REVISIONS)):
-        options = ["--ignore-revs-file", _IGNORED_REVISIONS, *options]
+def _run_blame(
+    git: Git, options: list[str], path: str, revision: str | None = None
+) -> dict[int, _BlameEntry]:
+    """Run `git blame` on a revision or else on the disk, and give each line's entry by its number."""
+
+    def walk(*stop: str) -> bytes:
+        return _blame_output(git, [*options, *stop, *filter(None, [revision]), "--", path])
+
+    output = as_far_back_as_possible(git, revision or "HEAD", path, walk)
     blamed = {}
     header: list[str] = []
-    for line in git.text(*_BLAME, *options, "--", path).split("\n"):
+    is_cut = False
+    for line in output.decode(errors="replace").split("\n"):
         header = header or line.split()
-        if line.startswith("filename "):
+        if line == "boundary":
+            is_cut = True
+        elif line.startswith("filename "):
             path = unquoted(line.removeprefix("filename ").encode())
         elif line.startswith("\t"):
             commit, number_then, number_now = header[:3]
-            location = BlameLocation(commit, path, int(number_then)) if commit.strip("0") else None
+            location = BlameLocation(commit, path, int(number_then), is_cut) if commit.strip("0") else None
             blamed[int(number_now)] = _BlameEntry(location, line[1:])
             header = []
+            is_cut = False
     return blamed
+
+
+def _blame_output(git: Git, arguments: list[str]) -> bytes:
+    """Blame past the commits that the project lists as mere formatting."""
+    listing = os.path.join(git.folder, _IGNORED_REVISIONS)
+    if not os.path.isfile(listing):
+        return git.output(*_BLAME, *arguments)
+    try:
+        return git.output(*_BLAME, "--ignore-revs-file", _IGNORED_REVISIONS, *arguments)
+    except GitError as error:
+        if "object name" not in error.said:  # git refuses the file for one line that is no whole hash
+            raise
+    ignored = [f"--ignore-rev={commit_hash}" for commit_hash in _commits_listed_in(git, listing)]
+    return git.output(*_BLAME, *ignored, *arguments)
+
+
+def _commits_listed_in(git: Git, listing: str) -> set[str]:
+    """Give the commits whose hashes, whole or short, begin the lines of a file."""
+    with suppress(OSError), open(listing, encoding="utf-8-sig", errors="replace") as file:
+        return existing_commits(git, _LEADING_HASH.findall(file.read())[-_MOST_IGNORED:])
+    return set()

@@ -7,12 +7,14 @@ import os
 import re
 import subprocess
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import IO, BinaryIO, Self, cast
 
 from cursor_chat_history.linker.git.checkouts import Checkout, checkout_of, working_folder
 from cursor_chat_history.store import HistoryError
+from cursor_chat_history.store.paths import with_root
 from cursor_chat_history.store.read.repositories import Repository
 
 _MAX_DIFFED_FILE = "2m"
@@ -32,6 +34,15 @@ _ENVIRONMENT = {
     "GIT_TERMINAL_PROMPT": "0",
     **_IN_ENGLISH,
 }
+# With these, and its own directory for a work tree, git finds no `.gitattributes`.
+_NO_ATTRIBUTES = {
+    "GIT_DIR": ".",
+    "GIT_WORK_TREE": ".",
+    "GIT_INDEX_FILE": "no-index",
+    "GIT_ATTR_NOSYSTEM": "1",
+}
+_LACKS_OBJECT = re.compile(r"could not fetch|unable to read|[Cc]annot read|bad file|(bad|not a) tree object")
+_PARTIAL_CLONE_SETTINGS = r"^(remote\..*\.promisor|extensions\.partialclone)$"
 _NO_GIT = "git is not installed, or not on PATH."
 _SETTINGS = (
     "core.quotePath=false",
@@ -66,16 +77,41 @@ class GitError(HistoryError):
         """Git's own words, without its hints."""
 
 
+class MissingObjectError(GitError):
+    """A partial clone lacks something that the command needs, and we never let git fetch it."""
+
+    output = b""
+    """What git had printed by then."""
+
+
 class Git:
     """Runs git in one folder. A command that fails raises `GitError`."""
 
     def __init__(self, folder: str) -> None:
         self.folder = folder
+        self._variables = _ENVIRONMENT
+        self._settings: Sequence[str] = _SETTINGS
 
     @classmethod
     def of(cls, source: Checkout | Repository) -> "Git":
         """Make one that runs in a checkout of this repository."""
         return cls(working_folder(source.git_dir, source.top))
+
+    @cached_property
+    def own_directory(self) -> str:
+        """The git directory of this very checkout, where a worktree keeps its HEAD."""
+        return os.fsdecode(self.output("rev-parse", "--absolute-git-dir").removesuffix(b"\n"))
+
+    @cached_property
+    def without_attributes(self) -> "Git":
+        """A git for comparing commits, which tells text from binary by the content alone.
+
+        `-diff` and `binary` keep a text file out of reviews, but somebody still wrote its lines.
+        """
+        git = Git(self.own_directory)
+        git._variables = _ENVIRONMENT | _NO_ATTRIBUTES
+        git._settings = (*_SETTINGS, f"core.attributesFile={os.devnull}")
+        return git
 
     def text(self, *arguments: str, given: Iterable[str] = ()) -> str:
         """Run a command and give its output. `given` are the lines of its input."""
@@ -83,17 +119,17 @@ class Git:
 
     def output(self, *arguments: str, given: Iterable[str] = ()) -> bytes:
         """Run a command and give its output as bytes."""
-        return self._run(arguments, _as_lines(given), _ENVIRONMENT)
+        return self._run(arguments, _as_lines(given), self._variables)
 
     def names(self, *arguments: str, given: Iterable[str] = ()) -> list[str]:
         """Run a command that takes patterns, and whose input and output are names that end in NUL."""
         names = b"".join(os.fsencode(name) + b"\0" for name in given)
-        output = self._run(arguments, names, _ENVIRONMENT | {"GIT_LITERAL_PATHSPECS": "0"})
+        output = self._run(arguments, names, self._variables | {"GIT_LITERAL_PATHSPECS": "0"})
         return [os.fsdecode(name) for name in output.split(b"\0") if name]
 
     def fed(self, *arguments: str, content: bytes) -> bytes:
         """Run a command whose input is not lines of text."""
-        return self._run(arguments, content, _ENVIRONMENT)
+        return self._run(arguments, content, self._variables)
 
     def over_network(self, *arguments: str) -> str:
         """Run a command that may reach a remote, and may ask the user for a password."""
@@ -115,7 +151,7 @@ class Git:
                     self._command(arguments, _LESS_MEMORY),
                     as_process=True,
                     istream=cast(BinaryIO, file),
-                    env=_ENVIRONMENT,
+                    env=self._variables,
                     pipesize=pipe_bytes,
                 )
                 yield process.stdout
@@ -134,17 +170,31 @@ class Git:
         except FileNotFoundError as error:
             raise GitError(_NO_GIT) from error
         if done.returncode:
-            raise self._failure(arguments, done.stderr.decode(errors="replace"), done.returncode)
+            failure = self._failure(arguments, done.stderr.decode(errors="replace"), done.returncode)
+            if isinstance(failure, MissingObjectError):
+                failure.output = done.stdout
+            raise failure
         return done.stdout
 
     def _command(self, arguments: Sequence[str], more_settings: Sequence[str] = ()) -> list[str]:
         for name in _HOOK_VARIABLES:
             os.environ.pop(name, None)
-        settings = [word for setting in (*_SETTINGS, *more_settings) for word in ("-c", setting)]
-        return ["git", "-C", self.folder, *settings, *arguments]
+        settings = [word for setting in (*self._settings, *more_settings) for word in ("-c", setting)]
+        return ["git", "-C", with_root(self.folder), *settings, *arguments]
+
+    @cached_property
+    def _is_partial_clone(self) -> bool:
+        with suppress(GitError):  # which is also how it says that there are none
+            return bool(self.text("config", "--get-regexp", _PARTIAL_CLONE_SETTINGS))
+        return False
 
     def _failure(self, arguments: Sequence[str], cause: str, status: object) -> GitError:
         said = " ".join(line.strip() for line in cause.splitlines() if not line.startswith("hint:")).strip()
+        if arguments[0] != "config" and _LACKS_OBJECT.search(said) and self._is_partial_clone:
+            lack = (
+                f"{self.folder} is a partial clone, and has not downloaded that. `git show` would fetch it."
+            )
+            return MissingObjectError(lack, status, said[:1000])
         return GitError(f"git {arguments[0]} failed in {self.folder}: {said[:300]}", status, said[:1000])
 
 
@@ -199,7 +249,7 @@ class WorkTree:
 
     def operation_under_way(self) -> str | None:
         """Name what git is in the middle of, such as "a rebase"."""
-        own_dir = Path(os.fsdecode(self._git.output("rev-parse", "--absolute-git-dir").removesuffix(b"\n")))
+        own_dir = Path(self._git.own_directory)
         return next((name for sign, name in _OPERATIONS.items() if (own_dir / sign).exists()), None)
 
     def is_in_history(self, commit_hash: str) -> bool:

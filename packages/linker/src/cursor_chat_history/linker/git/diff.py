@@ -9,15 +9,18 @@ import re
 from collections.abc import Collection, Generator, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from io import BytesIO
 from itertools import pairwise
 from typing import IO, NamedTuple, TypeAlias
 
-from cursor_chat_history.linker.git.commands import Git, GitError
+from cursor_chat_history.linker.git.commands import Git, GitError, MissingObjectError
+from cursor_chat_history.linker.git.filters import CleanFilters
+from cursor_chat_history.linker.git.partial_clones import as_far_back_as_possible
 from cursor_chat_history.store.code_lines import Lines
 
 Diff: TypeAlias = dict[str, Lines]
-"""A commit's changes, by path. A file that is binary, in LFS, too large or not in the clone is left out."""
+"""A commit's changes, by path, without files that are binary, too large, missing or hidden by a filter."""
 
 AddedLines: TypeAlias = dict[str, dict[int, str]]
 """The lines that a commit added, by path and then by number."""
@@ -27,8 +30,7 @@ HunkLine: TypeAlias = tuple[str, str, int | None, int | None]
 
 # Plumbing, which ignores the settings that change how `git diff` looks.
 _DIFF_TREE = ("diff-tree", "-r", "-p", "-U0", "-M", "-l1000")
-_EACH_COMMIT = ("--stdin", "--always", "--root", "--format=%H")
-_DIFF_FOR_LINKING = (*_DIFF_TREE, *_EACH_COMMIT, "--cc", "--encoding=UTF-8")
+_DIFF_EACH_COMMIT = (*_DIFF_TREE, "--stdin", "--always", "--root", "--format=%H", "--cc", "--encoding=UTF-8")
 _PLAIN_OUTPUT = ("--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/")
 
 _MAX_PATCH_BYTES = 8 * 2**20
@@ -40,7 +42,7 @@ _COMMIT_MARK = "\x01"
 _NO_FILE = "/dev/null"
 _HASH_LINE = re.compile(rb"[0-9a-f]{40,64}\n")
 _HUNK_HEADER = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@ ?(.*)")
-_LFS_POINTER = re.compile(r"(?:version https://\S+\n)?oid sha256:[0-9a-f]+\n(?:size \d+\n)?")
+_ANY_HUNK_HEADER = re.compile(rb"@@+ [-\d, ]+\+(\d+)")
 
 
 @dataclass
@@ -84,13 +86,32 @@ class FilePatch(NamedTuple):
         """The file's path after the change. A deleted file has only its old one."""
         return _without_prefix(self.old_name if self.new_name == _NO_FILE else self.new_name)
 
+    @property
+    def _columns(self) -> int:
+        """A merge has a column of marks for each parent. A line that differs from all of them is its own."""
+        return self.body[0].index(b" ") - 1
+
     def text_marked(self, sign: bytes) -> str:
         """Join the lines that were added (`+`) or removed (`-`), without numbering them."""
-        # A merge has a column for each parent. Only a line that differs from all of them is its own.
-        columns = self.body[0].index(b" ") - 1
+        columns = self._columns
         mark = sign * columns
         lines = [line[columns:] for line in self.body if line.startswith(mark)]
         return b"".join(lines).decode(errors="replace")
+
+    def added(self) -> dict[int, str]:
+        """Give the lines that were added, by their new number."""
+        columns = self._columns
+        added = {}
+        number = 0
+        for line in self.body:
+            marks = line[:columns]
+            if header := _ANY_HUNK_HEADER.match(line):
+                number = int(header[1])
+            elif not marks.strip(b"+ "):
+                if b" " not in marks:
+                    added[number] = line[columns:].removesuffix(b"\n").decode(errors="replace")
+                number += 1
+        return added
 
     def hunks(self) -> Iterator[Hunk]:
         """Read the hunks, and number their lines. A merge's combined diff gives none."""
@@ -132,35 +153,38 @@ class DiffPrefetcher:
 def read_diffs(git: Git, hashes: Sequence[str]) -> dict[str, Diff]:
     """Read the commits' diffs in one process. If git stops for want of an object, go on from the next."""
     diffs: dict[str, Diff] = {}
+    filters = CleanFilters(git)
     pending = list(hashes)
     while pending:
-        with suppress(GitError), git.stream(*_DIFF_FOR_LINKING, given=pending) as output:
-            diffs.update(_diffs_in(output))
+        with suppress(GitError), git.without_attributes.stream(*_DIFF_EACH_COMMIT, given=pending) as output:
+            diffs.update(_diffs_in(output, filters))
+        diffs.setdefault(pending[0], {})
         pending = [commit for commit in pending if commit not in diffs]
-        if pending:
-            diffs[pending.pop(0)] = {}
     return diffs
 
 
 def replacing_hunks(git: Git, commit_hash: str) -> list[Hunk]:
-    """List a commit's changes to the files that were there before it. A merge has none."""
-    output = git.output(*_DIFF_TREE, "--diff-filter=MDR", "--no-commit-id", *_PLAIN_OUTPUT, commit_hash)
-    return _hunks_in(output)
+    """List a commit's changes to the files that were there before it.
+
+    A merge has none, and nor has a commit whose files a partial clone lacks.
+    """
+    options = ("--diff-filter=MDR", "--no-commit-id", *_PLAIN_OUTPUT)
+    return _hunks_in(_available_patch(git, *_DIFF_TREE, *options, commit_hash))
 
 
 def added_lines(git: Git, hashes: Sequence[str]) -> Iterator[tuple[str, AddedLines]]:
-    """Give each commit, in order, with the lines that it adds. A merge adds none."""
-    for start in range(0, len(hashes), _COMMITS_AT_ONCE):
-        batch = hashes[start : start + _COMMITS_AT_ONCE]
-        output = git.output(*_DIFF_TREE, *_EACH_COMMIT, *_PLAIN_OUTPUT, given=batch)
-        patches = dict(_patches_by_commit(BytesIO(output)))
-        for commit_hash in batch:
-            added: AddedLines = {}
-            for file in parse_patch(patches.get(commit_hash, [])):
-                for hunk in file.hunks():
-                    if hunk.added:
-                        added.setdefault(hunk.path, {}).update(hunk.added)
-            yield commit_hash, added
+    """Give each commit, in order, with the lines that it adds.
+
+    A merge adds those that no parent had. Files that a partial clone lacks are left out.
+    """
+    patches: dict[str, list[bytes]] = {}
+    for position, commit_hash in enumerate(hashes):
+        if commit_hash not in patches:
+            batch = hashes[position : position + _COMMITS_AT_ONCE]
+            output = _available_patch(git, *_DIFF_EACH_COMMIT, *_PLAIN_OUTPUT, given=batch)
+            patches = dict(_patches_by_commit(BytesIO(output)))
+        files = parse_patch(patches.get(commit_hash, []))
+        yield commit_hash, {file.path: added for file in files if (added := file.added())}
 
 
 def uncommitted_hunks(git: Git) -> list[Hunk]:
@@ -172,11 +196,10 @@ def uncommitted_hunks(git: Git) -> list[Hunk]:
 def changes_to_lines(
     git: Git, revision: str, path: str, start: int, end: int, limit: int
 ) -> list[LinesChanged]:
-    """List the commits that changed these lines of a revision, newest first."""
+    """List the commits that changed these lines of a revision, newest first, as far as the clone goes."""
     options = (f"--format={_COMMIT_MARK}%H", "--no-show-signature", "--no-notes", "--no-merges", f"-n{limit}")
-    log = git.output(
-        "-c", "log.follow=false", "log", *options, *_PLAIN_OUTPUT, f"-L{start},{end}:{path}", revision
-    )
+    command = ("-c", "log.follow=false", "log", *options, *_PLAIN_OUTPUT, f"-L{start},{end}:{path}", revision)
+    log = as_far_back_as_possible(git, revision, path, partial(git.output, *command))
     changes = []
     for entry in (b"\n" + log).split(f"\n{_COMMIT_MARK}".encode())[1:]:
         commit_hash, _, patch = entry.partition(b"\n")
@@ -204,12 +227,21 @@ def unquoted(name: bytes) -> str:
     return name.decode(errors="replace")
 
 
+def _available_patch(git: Git, *arguments: str, given: Sequence[str] = ()) -> bytes:
+    """Give what git prints of a patch, up to the first object that a partial clone lacks."""
+    try:
+        return git.without_attributes.output(*arguments, given=given)
+    except MissingObjectError as error:
+        return error.output
+
+
 def _complete_diffs(git: Git, hashes: Sequence[str]) -> Generator[tuple[str, Diff], None, None]:
     """Stream the diffs, each once it is known to be complete: by the next one, or by git's success."""
     previous = None
     with suppress(GitError, OSError):
-        with git.stream(*_DIFF_FOR_LINKING, given=hashes, pipe_bytes=_PREFETCHED_BYTES) as output:
-            for found in _diffs_in(output):
+        plain = git.without_attributes
+        with plain.stream(*_DIFF_EACH_COMMIT, given=hashes, pipe_bytes=_PREFETCHED_BYTES) as output:
+            for found in _diffs_in(output, CleanFilters(git)):
                 if previous:
                     yield previous
                 previous = found
@@ -217,13 +249,14 @@ def _complete_diffs(git: Git, hashes: Sequence[str]) -> Generator[tuple[str, Dif
             yield previous
 
 
-def _diffs_in(output: IO[bytes]) -> Iterator[tuple[str, Diff]]:
+def _diffs_in(output: IO[bytes], filters: CleanFilters) -> Iterator[tuple[str, Diff]]:
     for commit, patch in _patches_by_commit(output):
+        files = {file.path: file for file in parse_patch(patch)}
+        filters.look_up(list(files))
         diff: Diff = {}
-        for file in parse_patch(patch):
+        for path, file in files.items():
             added = file.text_marked(b"+")
-            if not _LFS_POINTER.fullmatch(added):
-                path = file.path
+            if not filters.hides(path, added):
                 diff[path] = Lines.in_file(path, added, file.text_marked(b"-"))
         yield commit, diff
 

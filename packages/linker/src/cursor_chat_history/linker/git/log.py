@@ -9,7 +9,7 @@ from io import BytesIO
 from typing import IO, NamedTuple
 
 from cursor_chat_history.linker.git.checkouts import Checkout
-from cursor_chat_history.linker.git.commands import Git, GitError
+from cursor_chat_history.linker.git.commands import Git, GitError, MissingObjectError
 from cursor_chat_history.store import AmbiguousError, ChangedFile, Commit, InvalidInputError, NotFoundError
 from cursor_chat_history.store.words import storable
 
@@ -18,10 +18,11 @@ _LOG = (
     *("--root", "--encoding=UTF-8", "--no-color", "--no-notes", "--no-show-signature", "--no-relative"),
     *("--no-ext-diff", "--no-textconv", "--ignore-submodules=none", f"-O{os.devnull}"),
 )
-# Finding renames needs blobs and listing names needs trees. A partial clone may lack either.
+# Finding a file that was renamed and changed needs blobs, and listing names needs trees.
+# A partial clone may lack either.
 _DETAIL_LEVELS = (
     ("--name-status", "-c", "-M", "-l1000"),
-    ("--name-status", "-c", "--no-renames"),
+    ("--name-status", "-c", "-M100%"),
     ("--no-patch",),
 )
 _LATEST_SECOND = 2**33
@@ -90,15 +91,16 @@ def branches_of(listed: dict[str, list[str]], tips: dict[str, str | None]) -> di
 def read_commits(git: Git, hashes: Sequence[str]) -> Iterator[Commit]:
     """Stream one `git log`. If git stops for want of an object, go on from there with less detail."""
     done = 0
-    for detail in _DETAIL_LEVELS:
-        try:
-            for commit in _stream_log(git, hashes[done:], detail):
-                yield commit
-                done += 1
-            return
-        except GitError:
-            if detail is _DETAIL_LEVELS[-1]:
-                raise
+    with suppress(GitError):
+        for commit in _stream_log(git, hashes, _DETAIL_LEVELS[0]):
+            yield commit
+            done += 1
+        return
+    # A partial clone has all of what was made in it, and that must not lose detail for the others' sake.
+    been_at = set(git.text("rev-list", "--no-walk", "--reflog").split())
+    for commit_hash in been_at.intersection(hashes[done:]):
+        yield from _in_most_detail(git, [commit_hash])
+    yield from _in_most_detail(git, [commit for commit in hashes[done:] if commit not in been_at])
 
 
 def describe(git: Git, hashes: Sequence[str]) -> list[Commit]:
@@ -192,7 +194,11 @@ def lines_found_under(git: Git, folder: str, lines: Collection[str], commit_hash
     patterns = [storable(line[:_LONGEST_SEARCH]) for line in lines]
     where = (*filter(None, [commit_hash]), "--", folder or ".")
     try:
-        found = git.text("grep", "-FhI", "--no-color", "--no-textconv", "-f", "-", *where, given=patterns)
+        found = git.text(
+            "grep", "-Fh", "--text", "--no-color", "--no-textconv", "-f", "-", *where, given=patterns
+        )
+    except MissingObjectError:
+        raise
     except GitError:  # which is also how it says that there are none
         return set()
     return {line for line, pattern in zip(lines, patterns, strict=True) if pattern in found}
@@ -253,6 +259,20 @@ def _branch_order(line: str) -> tuple[bool, bool, str]:
     is_main = name in ("heads/main", "heads/master")
     is_checked_out = "*refs/" in line
     return not is_main, not is_checked_out, name
+
+
+def _in_most_detail(git: Git, hashes: Sequence[str]) -> Iterator[Commit]:
+    """Read commits, with less detail from each one on at which git stops."""
+    done = 0
+    for detail in _DETAIL_LEVELS:
+        try:
+            for commit in _stream_log(git, hashes[done:], detail):
+                yield commit
+                done += 1
+            return
+        except GitError:
+            if detail is _DETAIL_LEVELS[-1]:
+                raise
 
 
 def _stream_log(git: Git, hashes: Sequence[str], detail: Sequence[str]) -> Iterator[Commit]:

@@ -196,7 +196,12 @@ def test_a_lines_evidence_decides_its_sentence_and_its_fate_and_stays_out_of_the
         fates = [item.conversation.fate for item in context.conversations]
         return origin.evidence, origin.explanation, fates
 
-    chat = ClaudeChat(shop.path).prompt("Regenerate").shell("generate > cart.py").make("ship.py", SHIPPING)
+    chat = (
+        ClaudeChat(shop.path)
+        .prompt("Round")
+        .shell("sed -i 's/item.price/round(item.price, 2)/' cart.py")
+        .make("ship.py", SHIPPING)
+    )
     chat.finish("Done.")
     not_committed = "This conversation wrote this line, not committed yet."
     assert seen("ship.py:1") == ("wrote", not_committed, ["uncommitted"])

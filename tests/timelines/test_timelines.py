@@ -9,7 +9,7 @@ import pytest
 from cursor_chat_history.claudemd.timelines import Timelines
 from cursor_chat_history.linker import History
 from cursor_chat_history.linker.git.checkouts import checkout_of
-from cursor_chat_history.linker.why.fate import WorkTreeWithFates
+from cursor_chat_history.linker.tracing.fate import WorkTreeWithFates
 from cursor_chat_history.store.paths import log_path
 from support.claude_chats import ClaudeChat
 from support.program import run, run_json

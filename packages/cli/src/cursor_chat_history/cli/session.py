@@ -78,7 +78,7 @@ def required_work_tree(folder: Path) -> WorkTree:
 def timelines_of(history: History, work_tree: WorkTree) -> Timelines:
     from cursor_chat_history.claudemd.timelines import Timelines
     from cursor_chat_history.linker.git.checkouts import Checkout
-    from cursor_chat_history.linker.why.fate import WorkTreeWithFates
+    from cursor_chat_history.linker.tracing.fate import WorkTreeWithFates
 
     with_fates = WorkTreeWithFates(history.store, Checkout(work_tree.top, work_tree.git_dir))
     return Timelines(history.store, history.repository_key(work_tree.top), with_fates)

@@ -49,7 +49,7 @@ class _LocalFilesListener(SyncListener):
     def write_timelines(self, store: Store, in_mid_turn: Collection[int]) -> list[Unwritten]:
         from cursor_chat_history.claudemd.timelines import write_stale_timelines
         from cursor_chat_history.linker.git.checkouts import checkout_of
-        from cursor_chat_history.linker.why.fate import WorkTreeWithFates
+        from cursor_chat_history.linker.tracing.fate import WorkTreeWithFates
 
         def work_tree_at(folder: str) -> WorkTreeWithFates | None:
             checkout = checkout_of(folder)

@@ -34,9 +34,9 @@ from cursor_chat_history.linker.sync.freshness import (
 )
 from cursor_chat_history.linker.sync.lock import BriefRefresher, BusyError, sync_lock, sync_lock_if_free
 from cursor_chat_history.linker.teammates import is_shared, search_shared
+from cursor_chat_history.linker.tracing.fate import FateFinder
 from cursor_chat_history.linker.why.commit_lookup import described_by_git
 from cursor_chat_history.linker.why.commits import explain_commit
-from cursor_chat_history.linker.why.fate import FateFinder
 from cursor_chat_history.linker.why.file import FileAnswer, FileQuestion
 from cursor_chat_history.linker.why.results import BranchSummary, FileContext, RangeConversations
 from cursor_chat_history.linker.why.target import (

@@ -138,4 +138,4 @@ class LinesView:
             return f"{note}chat {self._parts.short(origin.conversation_id)}  {title}"
         if origin.commit_hash:
             return f"commit {origin.commit_hash[:7]}  {self._commits[origin.commit_hash].commit.message}"
-        return "older than this shallow clone" if origin.history_cut else "not committed yet"
+        return "older than this clone's history" if origin.history_cut else "not committed yet"

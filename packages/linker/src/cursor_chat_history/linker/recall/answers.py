@@ -31,8 +31,8 @@ from cursor_chat_history.linker.recall.refusals import refusals_in
 from cursor_chat_history.linker.recall.settings import RecallSettings
 from cursor_chat_history.linker.recall.worth import is_chosen, is_worth_telling
 from cursor_chat_history.linker.teammates import quotes_of, shared_parts
-from cursor_chat_history.linker.why.checkout_files import FileVersion
-from cursor_chat_history.linker.why.origins import LineWriters
+from cursor_chat_history.linker.tracing.checkout_files import FileVersion
+from cursor_chat_history.linker.tracing.line_writers import LineWriters
 from cursor_chat_history.store import NotFoundError, Reason, Store
 from cursor_chat_history.store.checksums import checksum_of, checksums_of_lines
 from cursor_chat_history.store.code_lines import as_source

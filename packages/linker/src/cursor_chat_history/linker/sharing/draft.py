@@ -28,8 +28,8 @@ from cursor_chat_history.linker.sharing.notes import (
     resolve_name,
 )
 from cursor_chat_history.linker.sharing.withdraw import Withdrawal, WithdrawalRule
-from cursor_chat_history.linker.why.command_lines import changing_messages
-from cursor_chat_history.linker.why.origins import moved_in, written_in
+from cursor_chat_history.linker.tracing.commands import changing_messages
+from cursor_chat_history.linker.tracing.line_writers import moved_in, written_in
 from cursor_chat_history.store import InvalidInputError, Reason, Store, Turn
 from cursor_chat_history.store.checksums import checksum_of
 from cursor_chat_history.store.code_lines import as_source

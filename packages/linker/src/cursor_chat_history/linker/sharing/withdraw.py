@@ -18,7 +18,7 @@ from cursor_chat_history.linker.sharing.notes import (
 )
 from cursor_chat_history.linker.sharing.own_notes import OwnNotes
 from cursor_chat_history.linker.stored_repositories import former_hashes
-from cursor_chat_history.linker.why.teammates import SharedWriters
+from cursor_chat_history.linker.tracing.shared_writers import SharedWriters
 from cursor_chat_history.store import Store
 
 WithdrawalCause: TypeAlias = Literal["link removed", "dropped", "thinking"]

@@ -25,7 +25,7 @@ from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.git.diff import AddedLines, added_lines
 from cursor_chat_history.linker.git.log import existing_commits
 from cursor_chat_history.linker.stored_repositories import find_commit, followed_repositories
-from cursor_chat_history.linker.why.origins import consecutive, written_in
+from cursor_chat_history.linker.tracing.line_writers import consecutive, written_in
 from cursor_chat_history.store import (
     ConversationDetails,
     ShownEdit,

@@ -15,14 +15,14 @@ from cursor_chat_history.linker.reasons.passages import terms_of
 from cursor_chat_history.linker.reasons.subject import CommitMessage
 from cursor_chat_history.linker.reasons.turns import read_turn
 from cursor_chat_history.linker.stored_repositories import commits_changing
+from cursor_chat_history.linker.tracing.fate import Fates
+from cursor_chat_history.linker.tracing.unlinked_lines import latest_edits
 from cursor_chat_history.linker.why.attempt_reasons import AttemptReasons
 from cursor_chat_history.linker.why.attempts import AbandonedAttempt, attempts_in, is_name
 from cursor_chat_history.linker.why.commit_lookup import described_commits
-from cursor_chat_history.linker.why.fate import Fates
 from cursor_chat_history.linker.why.lines import file_conversation
 from cursor_chat_history.linker.why.removals import Losses
 from cursor_chat_history.linker.why.results import Abandoned
-from cursor_chat_history.linker.why.unlinked_lines import latest_edits
 from cursor_chat_history.store import Reason, Store
 from cursor_chat_history.store.dates import from_ms
 from cursor_chat_history.store.query import Scope

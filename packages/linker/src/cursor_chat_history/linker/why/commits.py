@@ -16,10 +16,11 @@ from cursor_chat_history.linker.listener import SyncListener
 from cursor_chat_history.linker.reasons.explain import explain
 from cursor_chat_history.linker.reasons.subject import CommitMessage, Subject, stored_message, subject_of_edit
 from cursor_chat_history.linker.stored_repositories import find_repository
+from cursor_chat_history.linker.tracing.fate import FateFinder
+from cursor_chat_history.linker.tracing.shared_writers import SharedWriters
 from cursor_chat_history.linker.why.commit_lookup import described_commits, stored_commit
-from cursor_chat_history.linker.why.fate import FateFinder
 from cursor_chat_history.linker.why.results import RangeConversation, RangeConversations
-from cursor_chat_history.linker.why.teammates import SharedWriters, as_linked_conversation, by_conversation
+from cursor_chat_history.linker.why.teammates import as_linked_conversation, by_conversation
 from cursor_chat_history.store import (
     CommitConversations,
     CommitRow,

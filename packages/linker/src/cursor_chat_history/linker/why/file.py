@@ -20,9 +20,17 @@ from cursor_chat_history.linker.git.checkouts import Checkouts, Located
 from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.reasons.explain import explain
 from cursor_chat_history.linker.reasons.subject import Subject, stored_message, subject_of_edit
-from cursor_chat_history.linker.why.checkout_files import LARGEST_FILE, FileLines, FileVersion, file_on_disk
+from cursor_chat_history.linker.tracing.checkout_files import (
+    LARGEST_FILE,
+    FileLines,
+    FileVersion,
+    file_on_disk,
+)
+from cursor_chat_history.linker.tracing.fate import Fates
+from cursor_chat_history.linker.tracing.line_writers import Attribution, LineWriters
+from cursor_chat_history.linker.tracing.shared_writers import SharedWriters
+from cursor_chat_history.linker.tracing.unlinked_lines import latest_edits
 from cursor_chat_history.linker.why.commit_lookup import file_commits
-from cursor_chat_history.linker.why.fate import Fates
 from cursor_chat_history.linker.why.lines import (
     commits_behind,
     file_conversation,
@@ -31,7 +39,6 @@ from cursor_chat_history.linker.why.lines import (
     shared_behind,
     surroundings,
 )
-from cursor_chat_history.linker.why.origins import Attribution, LineWriters
 from cursor_chat_history.linker.why.results import (
     FileCommit,
     FileContext,
@@ -40,12 +47,7 @@ from cursor_chat_history.linker.why.results import (
     LineOrigin,
 )
 from cursor_chat_history.linker.why.target import lines_of_definition, refuse_excluded
-from cursor_chat_history.linker.why.teammates import (
-    SharedWriters,
-    as_file_conversation,
-    by_conversation,
-)
-from cursor_chat_history.linker.why.unlinked_lines import latest_edits
+from cursor_chat_history.linker.why.teammates import as_file_conversation, by_conversation
 from cursor_chat_history.store import Reason, Store
 from cursor_chat_history.store.checksums import checksum_of
 from cursor_chat_history.store.code_lines import is_distinctive

@@ -15,11 +15,12 @@ from cursor_chat_history.linker.git.diff import LinesChanged, changes_to_lines
 from cursor_chat_history.linker.reasons.explain import explain, with_shared_first
 from cursor_chat_history.linker.reasons.subject import CommitMessage, Subject, subject_of_edit
 from cursor_chat_history.linker.teammates import quotes_of, shared_row
+from cursor_chat_history.linker.tracing.commit_writers import CommitWriters, links_to
+from cursor_chat_history.linker.tracing.line_writers import Attribution
+from cursor_chat_history.linker.tracing.shared_writers import SharedWriters
 from cursor_chat_history.linker.why.commit_lookup import described_commits
-from cursor_chat_history.linker.why.origins import Attribution, CommitWriters, links_to
 from cursor_chat_history.linker.why.results import FileCommit, FileConversation, LineChange, LineOrigin
 from cursor_chat_history.linker.why.target import indent_of
-from cursor_chat_history.linker.why.teammates import SharedWriters
 from cursor_chat_history.store import CommitRow, Store
 from cursor_chat_history.store.code_lines import as_source, is_distinctive
 from cursor_chat_history.store.read.conversations import conversation_named, conversation_row

@@ -146,7 +146,7 @@ class LineOrigin(Answer):
     wrote_as: str | None = optional()
     """The line as the conversation wrote it, if it was changed before the commit."""
     history_cut: bool | None = optional()
-    """True if the lines are committed, but a shallow clone cannot tell in which commit."""
+    """True if the lines are committed, but a shallow or partial clone cannot tell in which commit."""
     turn: Turn | None = optional()
     reasons: list[Reason] = Field(default=[])
     related: list[Reason] | None = optional()
@@ -188,7 +188,9 @@ class LineOrigin(Answer):
         self.evidence = evidence
         self.explanation = sentences[evidence]
         if self.history_cut:
-            self.explanation += " The commit is unknown, since this is a shallow clone whose history is cut."
+            self.explanation += (
+                " The commit is unknown, since the history is cut in this shallow or partial clone."
+            )
 
     def hide_earlier_form(self) -> None:
         """Leave `wrote_as` out. It was never committed, and may have been changed to keep it from others."""

@@ -1,7 +1,7 @@
 """What the page shows of a conversation besides its messages.
 
 That is what became of each edit, and the pages and the outline for finding one's way in a conversation
-that is too long to read at once. The fates themselves are decided in `linker.why.fate`.
+that is too long to read at once. The fates themselves are decided in `linker.tracing.fate`.
 """
 
 import os
@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from cursor_chat_history.linker.git.commands import GitError
 from cursor_chat_history.linker.stored_repositories import followed_repositories
-from cursor_chat_history.linker.why.fate import Fates
+from cursor_chat_history.linker.tracing.fate import Fates
 from cursor_chat_history.store import NotFoundError, Store
 from cursor_chat_history.store.message_ids import LAST_NUMBER, message_id, message_range
 from cursor_chat_history.store.read.edits import FileAction, edits_of_conversation

@@ -12,9 +12,9 @@ from cursor_chat_history.linker.git.checkouts import Located
 from cursor_chat_history.linker.git.diff import replacing_hunks
 from cursor_chat_history.linker.git.log import describe, existing_commits
 from cursor_chat_history.linker.teammates import SharedPart
-from cursor_chat_history.linker.why.checkout_files import FileVersion
+from cursor_chat_history.linker.tracing.checkout_files import FileVersion
+from cursor_chat_history.linker.tracing.line_writers import Attribution
 from cursor_chat_history.linker.why.file import FileQuestion
-from cursor_chat_history.linker.why.origins import Attribution
 from cursor_chat_history.linker.why.results import FileContext
 from cursor_chat_history.store import InvalidInputError, Store
 from cursor_chat_history.store.dates import from_ms

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from cursor_chat_history.linker.linking.queries import LinkedLines
-from cursor_chat_history.linker.why.checkout_files import FileLines
-from cursor_chat_history.linker.why.whereabouts import where_rewrapped
+from cursor_chat_history.linker.tracing.checkout_files import FileLines
+from cursor_chat_history.linker.tracing.whereabouts import where_rewrapped
 from cursor_chat_history.store.checksums import without_layout
 from cursor_chat_history.store.code_lines import is_distinctive
 from cursor_chat_history.store.read.edits import FileAction

@@ -1,4 +1,4 @@
-"""Finding the very edit that wrote a line. Linking has decided that, and this looks it up.
+"""Following a line back to the very edit that wrote it.
 
 `LineWriters` goes from blamed lines to edits, for `why`. `written_in` and `moved_in` name the same edits
 for the lines that a commit adds.
@@ -24,15 +24,16 @@ from cursor_chat_history.linker.git.blame import (
 )
 from cursor_chat_history.linker.git.checkouts import Checkout, Located
 from cursor_chat_history.linker.git.commands import Git, GitError
-from cursor_chat_history.linker.git.log import committed_at, shallow_commits
+from cursor_chat_history.linker.git.log import committed_at, in_history, shallow_commits
 from cursor_chat_history.linker.linking.adjustments import adjustments, word_run
-from cursor_chat_history.linker.linking.queries import lines_of_commit
+from cursor_chat_history.linker.stored_repositories import commits_changing
 from cursor_chat_history.linker.teammates import SharedPart
-from cursor_chat_history.linker.why.checkout_files import FileLines, FileVersion
-from cursor_chat_history.linker.why.command_lines import Command, FileCommands
-from cursor_chat_history.linker.why.moves import ON_DISK, MoveTracer
-from cursor_chat_history.linker.why.teammates import SharedWriters
-from cursor_chat_history.linker.why.unlinked_lines import (
+from cursor_chat_history.linker.tracing.checkout_files import FileLines, FileVersion
+from cursor_chat_history.linker.tracing.commands import Command
+from cursor_chat_history.linker.tracing.commit_writers import CommitWriters
+from cursor_chat_history.linker.tracing.moves import ON_DISK, MoveTracer
+from cursor_chat_history.linker.tracing.shared_writers import SharedWriters
+from cursor_chat_history.linker.tracing.unlinked_lines import (
     Writer,
     WritersByLine,
     uncommitted_writers,
@@ -41,18 +42,15 @@ from cursor_chat_history.linker.why.unlinked_lines import (
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.checksums import (
     checksum_of,
-    checksums_of_lines,
     line_without_layout,
     without_layout,
 )
 from cursor_chat_history.store.code_lines import Lines, as_source, is_distinctive
 from cursor_chat_history.store.read.edits import (
     FileAction,
-    edits_of_conversation,
 )
 from cursor_chat_history.store.read.files import FileMatch
-from cursor_chat_history.store.read.links import StoredLink, links_of_commit
-from cursor_chat_history.store.sqlite import Database, Sql, read
+from cursor_chat_history.store.sqlite import Database, read
 
 _MOST_STEPS_BACK = 8
 _LINES_AROUND = 3
@@ -76,7 +74,7 @@ class Attribution:
     command: Command | None = None
     """A command that changed its file for the commit, if no edit is known."""
     is_cut: bool = False
-    """It is at least as old as the oldest commit of a shallow clone."""
+    """It is at least as old as the commit at which a shallow or partial clone ends."""
 
     @property
     def is_known(self) -> bool:
@@ -177,7 +175,7 @@ class LineWriters:
             self._follow_moves(self._tracer, attributions)
         return attributions
 
-    def _writers_in(self, location: BlameLocation) -> "CommitWriters":
+    def _writers_in(self, location: BlameLocation) -> CommitWriters:
         file = location.commit_hash, location.path
         if file not in self._commits:
             self._commits[file] = CommitWriters(self._store, *file)
@@ -216,9 +214,7 @@ class LineWriters:
         if location is None:
             self._credit_weighed(attribution, self.uncommitted, text, number)
         elif not location.number:
-            attribution.edit = self._writers_in(location).of_hidden(text)
-        elif self._git and location.commit_hash in self._shallow:
-            self._credit_weighed(attribution, self._writers_before_cut(self._git, location), text, number)
+            self._find_hidden(attribution, location, text)
         else:
             around = self._around(number)
             writers = self._writers_in(location)
@@ -228,6 +224,32 @@ class LineWriters:
                 attribution.shared = self._shared.of_line(location.commit_hash, location.path, text, around)
             if not attribution.is_known:
                 attribution.adjusted = writers.of_adjusted(text)
+            attribution.is_cut = self._is_cut(location) and not attribution.own_edit
+            if self._git and attribution.is_cut:
+                self._credit_weighed(attribution, self._writers_before_cut(self._git, location), text, number)
+
+    def _find_hidden(self, attribution: Attribution, last: BlameLocation, text: str) -> None:
+        """Find the writer of a line that a filter keeps from git, from the file's last commit back."""
+        for commit_hash in (last.commit_hash, *self._earlier_commits):
+            location = last._replace(commit_hash=commit_hash)
+            edit = self._writers_in(location).of_hidden(text)
+            if edit:
+                attribution.location = location
+                attribution.edit = edit
+                return
+
+    @cached_property
+    def _earlier_commits(self) -> list[str]:
+        """The stored commits of this version's history that changed the file, newest first."""
+        hashes = [change.commit_hash for change in reversed(commits_changing(self._store, [self._path], 0))]
+        here = in_history(self._git, hashes, [self._revision or "HEAD"]) if self._git else set()
+        return [commit_hash for commit_hash in hashes if commit_hash in here]
+
+    def _is_cut(self, location: BlameLocation | None) -> bool:
+        """Tell whether git stopped at a commit only for want of the history before it."""
+        return bool(
+            location and location.number and (location.is_cut or location.commit_hash in self._shallow)
+        )
 
     def _credit_weighed(
         self, attribution: Attribution, writers: WritersByLine, text: str, number: int
@@ -296,7 +318,7 @@ class LineWriters:
         location = attribution.location
         if attribution.is_known or not (location and location.number):
             return
-        if self._shared or self._shallow or self._writers_in(location).has_lines:
+        if self._shared or self._is_cut(location) or self._writers_in(location).has_lines:
             self._find_writer(attribution, tracer.text_at(location), number)
 
     def _credit_rewriting(
@@ -358,7 +380,7 @@ class LineWriters:
 
     def _plain_line_as_written(self, edit: FileAction, line: BlamedLine) -> str | None:
         """Give the line that an edit has in this one's place, such as `return 7` for `return 10`."""
-        if line.location and line.location.commit_hash in self._shallow:
+        if self._is_cut(line.location):
             return None
         around = Lines("\n".join(self._around(line.number)), "")
         missing = edit.lines.added.all - edit.lines.added.distinctive - around.added.all
@@ -369,7 +391,7 @@ class LineWriters:
     def _completed(self, attribution: Attribution, line: BlamedLine) -> Attribution:
         """Take out a commit that only seems to have added the line, or add a command that may have."""
         location = attribution.location
-        if location and location.commit_hash in self._shallow:
+        if attribution.is_cut or (self._is_cut(location) and not attribution.is_known):
             return replace(attribution, location=None, is_cut=True)
         if not (location and self._tracer) or attribution.is_known:
             return attribution
@@ -388,115 +410,6 @@ class LineWriters:
 
     def _source(self, text: str) -> str:
         return as_source(self._path, text)
-
-
-class CommitWriters:
-    """Finds the edits behind the lines of one file in one commit."""
-
-    def __init__(self, store: Store, commit_hash: str, path: str) -> None:
-        self._store = store
-        self._commit_hash = commit_hash
-        self._path = path
-        self._rows = lines_of_commit(store, commit_hash, path)
-        self._by_checksum = {checksum: row for row in self._rows for checksum in row.checksums}
-
-    @property
-    def has_lines(self) -> bool:
-        return bool(self._rows)
-
-    @cached_property
-    def commands(self) -> FileCommands:
-        return FileCommands(self._store, self._links, self._path)
-
-    def of_distinctive(self, text: str, around: Sequence[str] = ()) -> FileAction | None:
-        """Find the edit that linking credited with a distinctive line.
-
-        If its conversation wrote the line more than once, the lines around it tell which time this was.
-        """
-        row = self._by_checksum.get(checksum_of(text))
-        if row is None:
-            return None
-        own = [edit for edit in self.edits if edit.conversation_key == row.conversation_key]
-        line = line_without_layout(text)
-        neighbours = set(map(line_without_layout, around))
-
-        def fit(edit: FileAction) -> tuple[int, bool, bool]:
-            written = edit.seen_against("\n".join([text, *around])).lines.added
-            is_named = (edit.message_number or 0) == row.message_number
-            return len(neighbours & written.distinctive), is_named, line in written.joined
-
-        possible = (
-            edit
-            for edit in own
-            if (edit.message_number or 0) == row.message_number or line in edit.lines.added.all
-        )
-        return max(possible, key=fit, default=None)
-
-    def of_adjusted(self, text: str) -> Writer | None:
-        """Find the edit that linking found to have written a line in another form."""
-        checksum = checksum_of(text)
-        for row in self._rows:
-            if checksum not in row.adjusted:
-                continue
-            for edit in self.edits:
-                written = edit.lines.added.text
-                lines = dict(zip(checksums_of_lines(written), written.split("\n"), strict=True))
-                is_named = (edit.conversation_key, edit.message_number or 0) == row.author
-                if is_named and row.adjusted[checksum] in lines:
-                    return Writer(edit, lines[row.adjusted[checksum]])
-        return None
-
-    def of_plain(self, text: str) -> FileAction | None:
-        """Find an edit that has a line such as `}`, for one with no distinctive line near it."""
-        return next((edit for edit in self.edits if line_without_layout(text) in edit.lines.added.all), None)
-
-    def of_rewritten(self, text: str) -> FileAction | None:
-        """Find the edit that wrote a line again, for one that the commit only moved or indented."""
-        return self._by_any_line.get(line_without_layout(text))
-
-    def of_removed(self, text: str) -> FileAction | None:
-        """Find the edit that took a line out."""
-        return next(
-            (edit for edit in self.edits if line_without_layout(text) in edit.lines.removed.distinctive), None
-        )
-
-    def of_hidden(self, text: str) -> FileAction | None:
-        """Find the edit that wrote a line of a file whose lines git never saw.
-
-        Only conversations that are linked for that file can be meant.
-        """
-        return next(
-            (edit for edit in self.edits if line_without_layout(text) in edit.lines.added.distinctive), None
-        )
-
-    @cached_property
-    def _by_any_line(self) -> dict[str, FileAction]:
-        return {line: edit for edit in reversed(self.edits) for line in without_layout(edit.added.text)}
-
-    @cached_property
-    def _links(self) -> list[StoredLink]:
-        return links_to(self._store, self._commit_hash)
-
-    @cached_property
-    def edits(self) -> list[FileAction]:
-        """The edits that the commit's links rest on, newest first. The file may have been renamed since."""
-        found = []
-        for link in self._links:
-            numbers = {
-                row.message_number for row in self._rows if row.conversation_key == link.conversation_key
-            }
-            if not numbers and self._path not in link.files:
-                continue
-            edits = edits_of_conversation(
-                self._store, link.conversation_key, {*numbers, *link.message_numbers}
-            )
-            named = {edit.message_number or 0 for edit in edits if edit.path == self._path}
-            found += [
-                edit
-                for edit in edits
-                if edit.path == self._path or (edit.message_number or 0) in numbers - named
-            ]
-        return sorted(found, key=lambda edit: (edit.time, edit.message_number or 0), reverse=True)
 
 
 def written_in(store: Store, commit_hash: str, path: str, added: Mapping[int, str]) -> list[LinesOfEdit]:
@@ -554,10 +467,3 @@ def is_in_some_edit(store: Database, file_keys: Collection[int], text: str) -> b
     with read(store) as transaction:
         query = "SELECT 1 FROM edits WHERE file_key IN :files AND instr(added, :text)"
         return transaction.exists(query, files=list(file_keys), text=text)
-
-
-def links_to(store: Database, commit_hash: str) -> list[StoredLink]:
-    """List the links of this very commit, strongest first."""
-    with read(store) as transaction:
-        key = Sql("SELECT key FROM commits WHERE commit_hash = :hash", hash=commit_hash)
-        return links_of_commit(transaction, key)

@@ -16,9 +16,9 @@ from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.linking.evidence import CLOCK_SLACK_MS, is_import
 from cursor_chat_history.linker.linking.queries import LinkedLines
-from cursor_chat_history.linker.why.checkout_files import CheckoutFiles, FileLines
-from cursor_chat_history.linker.why.moves import MoveTracer
-from cursor_chat_history.linker.why.origins import Attribution, LineWriters
+from cursor_chat_history.linker.tracing.checkout_files import CheckoutFiles, FileLines
+from cursor_chat_history.linker.tracing.line_writers import Attribution, LineWriters
+from cursor_chat_history.linker.tracing.moves import MoveTracer
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.code_lines import PART_LENGTH, is_distinctive
 from cursor_chat_history.store.read.edits import FileAction

@@ -1,6 +1,6 @@
 """Finding the edits behind lines that have no commit to look up, by weighing them as a commit's would be.
 
-They are not committed yet, or are older than the oldest commit of a shallow clone.
+They are not committed yet, or are older than the commit at which a shallow or partial clone ends.
 """
 
 import os
@@ -68,7 +68,7 @@ def uncommitted_writers(
 def writers_before_cut(
     store: Database, match: FileMatch, commit_hash: str, committed_at: int, path: str, texts: Sequence[str]
 ) -> WritersByLine:
-    """Give the edit behind each distinctive line of a file, as the oldest commit of a shallow clone has it.
+    """Give the edit behind each distinctive line of a file, as the commit at which a clone ends has it.
 
     The edit may have been made in any clone that has that commit.
     """

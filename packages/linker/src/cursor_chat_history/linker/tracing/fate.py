@@ -20,9 +20,9 @@ from cursor_chat_history.linker.linking.backlog import activity_spans
 from cursor_chat_history.linker.linking.evidence import CLOCK_SLACK_MS
 from cursor_chat_history.linker.linking.queries import LinkedLines, has_unknown_commits, lines_of_conversation
 from cursor_chat_history.linker.stored_repositories import find_repository, followed_repositories
-from cursor_chat_history.linker.why.checkout_files import FileLines, FileVersion, file_on_disk
-from cursor_chat_history.linker.why.placing import place_of_block, place_of_remains
-from cursor_chat_history.linker.why.whereabouts import Whereabouts, Work, checksums_by_path
+from cursor_chat_history.linker.tracing.checkout_files import FileLines, FileVersion, file_on_disk
+from cursor_chat_history.linker.tracing.placing import place_of_block, place_of_remains
+from cursor_chat_history.linker.tracing.whereabouts import Whereabouts, Work, checksums_by_path
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.checksums import checksum_of, without_layout
 from cursor_chat_history.store.read.conversations import conversation_key
@@ -131,7 +131,7 @@ class Fates:
         return self._decide(Work(edit.conversation_key, commits, linked, lambda: [edit])).fate
 
     def arrival(self, edit: FileAction) -> Literal["committed", "uncommitted"] | None:
-        """Tell how an edit came into this checkout, whether or not it is still there. None if it never did."""
+        """Tell how an edit came into this checkout, though it may since have gone. None if it never did."""
         self.prefetch([edit.conversation_key])
         work = self._work_of(self._revealed(edit))
         if self.in_history(work.commits):
@@ -169,7 +169,7 @@ class Fates:
         return _Outcome("uncommitted" if share_at_head < share else "present")
 
     def _only_repeats_older_lines(self, work: Work) -> bool:
-        """Tell whether what is found of some work was there before it, as when a whole file is written anew."""
+        """Tell whether what is found of some work was there before, as when a file is written anew."""
         first = work.edits[0] if work.edits else None
         if work.linked or first is None or first.undated:
             return False

@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import cache, partial
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from cursor_chat_history.linker.git.blame import committed_lines
 from cursor_chat_history.linker.git.checkouts import Checkout
@@ -33,6 +33,9 @@ from cursor_chat_history.store.sqlite import Database, read
 
 _MOSTLY = 0.5
 """Where no commit proves whose lines they are, a smaller share of them could be there by chance."""
+
+_FileReader: TypeAlias = Callable[[str], FileLines]
+"""Gives one version of the file that an edit's path means."""
 
 
 class EditFate(NamedTuple):
@@ -162,26 +165,27 @@ class Fates:
         file = self.whereabouts.of_uncommitted(work)
         if file:
             return _Outcome("uncommitted", file)
-        share = self._share_in_effect(work, self._now) or 0
-        if share < _MOSTLY or self._only_repeats_older_lines(work):
+        if not self._is_mostly_in(work, self._now):
             return None
-        share_at_head = self._share_in_effect(work, self._at_head) or 0
+        share, share_at_head = (self._share_in_effect(work, file_of) or 0 for file_of in (self._now, self._at_head))
         return _Outcome("uncommitted" if share_at_head < share else "present")
 
-    def _only_repeats_older_lines(self, work: Work) -> bool:
-        """Tell whether what is found of some work was there before, as when a file is written anew."""
-        first = work.edits[0] if work.edits else None
-        if work.linked or first is None or first.undated:
+    def _is_mostly_in(self, work: Work, file_of: _FileReader) -> bool:
+        """Tell whether most of some work is in the files, not counting lines that they had before it.
+
+        An edit that writes a whole file anew has those lines too.
+        """
+        if (self._share_in_effect(work, file_of) or 0) < _MOSTLY:
             return False
         added, _ = _net_lines(work.edits)
-        before = last_commit_before(self._git, first.time - CLOCK_SLACK_MS) if added else None
-        if before is None:
-            return False
+        if work.linked or not added or work.edits[0].undated:
+            return True
+        before = last_commit_before(self._git, work.edits[0].time - CLOCK_SLACK_MS)
         found: list[bool] = []
-        for path, lines in added.items():
-            older = without_layout("\n".join(committed_lines(self._git, before, path)))
-            found += map(self._now(path).holds, lines.difference(older))
-        return sum(found) < _MOSTLY * len(found)
+        for file, lines in _with_files(added, file_of):
+            older = committed_lines(self._git, before, file.path) if before else []
+            found += map(file.holds, lines.difference(without_layout("\n".join(older))))
+        return sum(found) >= _MOSTLY * len(found)
 
     def _fate_elsewhere(self, work: Work, *, is_known: bool) -> Fate | None:
         """Tell the fate of work that this checkout has never had. If not `is_known`, it has no lines."""
@@ -190,13 +194,12 @@ class Fates:
         if not is_known:
             return "discarded" if work.written else None
         locations = {edit.path: edit.location for edit in work.edits}
-        if all(map(os.path.isdir, _worktrees_of(work))):
-            share = self._share_in_effect(work, lambda path: file_on_disk(locations[path], path))
-            if (share or 0) >= _MOSTLY:
-                return "uncommitted"  # in the worktree where it was made
+        has_worktree = all(os.path.isdir(location.removesuffix(path)) for path, location in locations.items())
+        if has_worktree and self._is_mostly_in(work, lambda path: file_on_disk(locations[path], path)):
+            return "uncommitted"  # in the worktree where it was made
         return "unmerged" if self._has_unknown_commits(work.conversation_key) else "discarded"
 
-    def _share_in_effect(self, work: Work, file_of: Callable[[str], FileLines]) -> float | None:
+    def _share_in_effect(self, work: Work, file_of: _FileReader) -> float | None:
         """Tell how much of some work holds: its lines are there or, if it only removed some, are not.
 
         None if it left nothing to tell by.
@@ -276,7 +279,7 @@ class Fates:
 class FateFinder:
     """Chooses the checkout from which a conversation's fate is seen, and tells the fate there.
 
-    It is the current one if the conversation worked in that repository, and otherwise its own.
+    It is the current one if the conversation worked in that repository or has a commit there, and otherwise its own.
     """
 
     def __init__(self, store: Store, current: Checkout | None, expected: Collection[str] = ()) -> None:
@@ -300,10 +303,12 @@ class FateFinder:
         worked_in = [name for span in activity_spans(self._store, [key]) for name in span.repository_keys]
         edited = Counter(_edit_counts_by_repository(self._store, key) if worked_in else {})
         worked_in = [name for name in worked_in if name in self._checkouts and (edited[name] or not edited)]
-        if not worked_in:
+        linked_in = [name for name in _repositories_linked_to(self._store, key) if name in self._checkouts]
+        if not (worked_in or linked_in):
             return None
-        checkout = self._checkouts[max(worked_in, key=edited.__getitem__)]
-        if self._current and self._current.git_dir in (self._checkouts[name].git_dir for name in worked_in):
+        checkout = self._checkouts[max(worked_in or linked_in, key=edited.__getitem__)]
+        known_in = (self._checkouts[name].git_dir for name in (*worked_in, *linked_in))
+        if self._current and self._current.git_dir in known_in:
             checkout = self._current
         if checkout not in self._fates:
             self._fates[checkout] = Fates(self._store, checkout)
@@ -337,13 +342,17 @@ def _net_lines(edits: Iterable[FileAction]) -> tuple[dict[str, set[str]], dict[s
 
 
 def _with_files(
-    lines: dict[str, set[str]], file_of: Callable[[str], FileLines]
+    lines: dict[str, set[str]], file_of: _FileReader
 ) -> list[tuple[FileLines, set[str]]]:
     return [(file_of(path), own) for path, own in lines.items() if own]
 
 
-def _worktrees_of(work: Work) -> set[str]:
-    return {edit.location.removesuffix(edit.path) for edit in work.edits}
+def _repositories_linked_to(store: Database, conversation_key: int) -> list[int]:
+    query = """SELECT DISTINCT member.repository_key
+        FROM links CROSS JOIN repository_commits AS member USING (commit_key)
+        WHERE conversation_key = :key"""
+    with read(store) as transaction:
+        return transaction.column(int, query, key=conversation_key)
 
 
 def _edit_counts_by_repository(store: Database, conversation_key: int) -> dict[int, int]:

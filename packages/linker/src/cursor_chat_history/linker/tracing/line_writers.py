@@ -7,7 +7,6 @@ for the lines that a commit adds.
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
@@ -23,7 +22,7 @@ from cursor_chat_history.linker.git.blame import (
     with_neighbours,
 )
 from cursor_chat_history.linker.git.checkouts import Checkout, Located
-from cursor_chat_history.linker.git.commands import Git, GitError
+from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.git.log import committed_at, in_history, shallow_commits
 from cursor_chat_history.linker.linking.adjustments import adjustments, word_run
 from cursor_chat_history.linker.stored_repositories import commits_changing
@@ -296,6 +295,7 @@ class LineWriters:
             for number, attribution in attributions.items()
         }
         for _ in range(_MOST_STEPS_BACK):
+            tracer.prefetch(locations[number] for number in locations if not attributions[number].is_known)
             for number in locations:
                 self._find_as_it_read(tracer, attributions[number], number)
             pending = {
@@ -398,9 +398,7 @@ class LineWriters:
         commands = self._writers_in(location).commands
         if not commands:
             return attribution
-        hunk = None
-        with suppress(GitError):
-            hunk = self._tracer.hunk_at(location)
+        hunk = self._tracer.hunk_at(location)
         return replace(attribution, command=commands.behind(line.text, hunk.removed.values() if hunk else ()))
 
     def _around(self, number: int) -> list[str]:

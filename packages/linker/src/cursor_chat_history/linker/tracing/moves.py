@@ -1,5 +1,6 @@
 """Following a line back through the commits that only moved, reformatted or restored it."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -26,6 +27,7 @@ ON_DISK = ""
 
 _REVERTS = re.compile(r"^This reverts commit ([0-9a-f]{7,64})", re.MULTILINE)
 _LINES_TO_A_NEIGHBOUR = 3
+_COMMITS_WORTH_THREADS = 4
 
 
 class _Removal(NamedTuple):
@@ -66,6 +68,21 @@ class MoveTracer:
         """Give the hunk in which a commit added a line to a file that was there before."""
         own = (hunk for hunk in self._hunks_of(location.commit_hash) if hunk.path == location.path)
         return next((hunk for hunk in own if location.number in hunk.added), None)
+
+    def prefetch(self, locations: Iterable[BlameLocation]) -> None:
+        """Read side by side what following these lines will need, if they are from many commits."""
+        unread = {
+            location.commit_hash: location
+            for location in locations
+            if location.commit_hash not in self._hunks
+        }
+        if len(unread) < _COMMITS_WORTH_THREADS:
+            return
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            for location in unread.values():
+                pool.submit(self._source, location)  # it keeps what it reads
 
     def earlier_locations(self, locations: Iterable[BlameLocation]) -> dict[BlameLocation, BlameLocation]:
         """For each line that its commit took from somewhere, find where that was last changed."""
@@ -158,11 +175,14 @@ class MoveTracer:
 
     def _hunks_of(self, commit_hash: str) -> list[Hunk]:
         if commit_hash not in self._hunks:
-            self._hunks[commit_hash] = []  # so that a failure is not repeated for every line
-            if commit_hash == ON_DISK:
-                self._hunks[commit_hash] = uncommitted_hunks(self._git)
-            else:
-                self._hunks[commit_hash] = replacing_hunks(self._git, commit_hash)
+            hunks = []
+            with suppress(GitError):  # there may be no HEAD yet
+                hunks = (
+                    uncommitted_hunks(self._git)
+                    if commit_hash == ON_DISK
+                    else replacing_hunks(self._git, commit_hash)
+                )
+            self._hunks[commit_hash] = hunks
         return self._hunks[commit_hash]
 
     def _removals_like(self, location: BlameLocation, commit_hash: str) -> list[_Removal]:

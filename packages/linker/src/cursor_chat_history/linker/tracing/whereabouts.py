@@ -21,8 +21,10 @@ from cursor_chat_history.linker.tracing.line_writers import Attribution, LineWri
 from cursor_chat_history.linker.tracing.moves import MoveTracer
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.code_lines import PART_LENGTH, is_distinctive
+from cursor_chat_history.store.read.commits import commits_named
 from cursor_chat_history.store.read.edits import FileAction
 from cursor_chat_history.store.read.files import FileName, match_file
+from cursor_chat_history.store.sqlite import read
 
 _DESTINATIONS_TRIED = 3
 _LINES_TO_A_NEIGHBOUR = 3
@@ -71,7 +73,8 @@ class Whereabouts:
         if unblamed:
             blamed |= {line.number: line for line in self._writers_of(file).blame(unblamed[0], unblamed[-1])}
         if new:
-            known |= self._writers_of(file).first_writers([blamed[number] for number in new])
+            known |= {number: Attribution(blamed[number].location) for number in new}
+            known |= self._writers_of(file).first_writers(self._recent([blamed[number] for number in new]))
         return {number: known[number] for number in numbers}
 
     def of_committed(self, work: Work, linked: Sequence[LinkedLines]) -> FileLines | None:
@@ -108,6 +111,13 @@ class Whereabouts:
             if any(writer.edit.edit_key in edit_keys for writer in writers.values()):
                 return file
         return None
+
+    def _recent(self, lines: Sequence[BlamedLine]) -> list[BlamedLine]:
+        """Leave out the lines whose commits are older than every conversation. Sync has not stored those."""
+        hashes = {line.location.commit_hash for line in lines if line.location}
+        with read(self._store) as transaction:
+            old = hashes - {commit.commit_hash for commit in commits_named(transaction, list(hashes))}
+        return [line for line in lines if not (line.location and line.location.commit_hash in old)]
 
     def _has_line_of(self, work: Work, file: FileLines, numbers: Collection[int]) -> bool:
         edits = (attribution.own_edit for attribution in self.attribute(file, numbers).values())

@@ -1,0 +1,109 @@
+"""Lines that a conversation wrote, and that a person changed before the commit."""
+
+import pytest
+
+from support.claude_chats import ClaudeChat, after
+from support.code import rates
+from support.program import run
+from support.syncing import ask_why, links
+
+REASON = "Wait before a retry, because the provider throttles us"
+
+
+def written(shop, text, old=""):
+    return ClaudeChat(shop.path).prompt(REASON).edit("fetch.py", old, text).finish("Done.")
+
+
+def last_line(shop, text):
+    (origin,) = ask_why(shop, f"fetch.py:{text.count(chr(10))}").lines
+    return origin
+
+
+@pytest.mark.parametrize("before", ["", rates("fetch")], ids=["the only line", "among others"])
+@pytest.mark.parametrize(
+    ("proposed", "committed"),
+    [
+        ("RETRY_DELAY_SECONDS = 7", "RETRY_DELAY_SECONDS = 10"),
+        ("RETRY_DELAY_SECONDS = 100", "RETRY_DELAY_SECONDS = 10"),
+        ("RETRY_DELAY_SECONDS = 1", "RETRY_DELAY_SECONDS = 1.5"),
+        ("retry_on_timeout = True", "retry_on_timeout = False"),
+        ('RETRY_MODE = "fixed"', 'RETRY_MODE = "jitter"'),
+        ("if attempts_made < most_attempts:", "if attempts_made <= most_attempts:"),
+        ("retry(fetch_rates, delay, jitter=True)", "retry(fetch_rates, delay)"),
+        ("retry(fetch_rates, delay)", "retry(fetch_rates, delay, jitter)"),
+    ],
+)
+def test_an_adjusted_line_keeps_its_conversation_and_is_not_called_its_own(shop, before, proposed, committed):
+    chat = written(shop, f"{before}{proposed}\n")
+    text = f"{before}{committed}\n"
+    shop.commit("Retry", {"fetch.py": text}, at=after(hours=1))
+    origin = last_line(shop, text)
+    assert (origin.conversation_id, origin.wrote_as, origin.reasons[0].text) == (chat.id, proposed, REASON)
+    assert (
+        origin.explanation
+        == f"This line was changed before the commit. This conversation had written: {proposed}"
+    )
+    whole = ask_why(shop, "fetch.py")
+    (item,) = whole.conversations
+    assert (item.conversation.fate, item.lines_present, whole.abandoned) == (
+        "present",
+        before.count("\n"),
+        None,
+    )
+
+
+def test_a_value_that_replaces_an_older_one_is_adjusted_before_and_after_its_commit(shop):
+    shop.commit("Fetch", {"fetch.py": "RETRY_DELAY = 5\n"}, at=after(days=-1))
+    written(shop, "RETRY_DELAY = 7\n", old="RETRY_DELAY = 5\n")
+    shop.write("fetch.py", "RETRY_DELAY = 70\n")
+    assert last_line(shop, "\n").explanation.startswith("This line was changed since.")
+    assert ask_why(shop, "fetch.py").conversations[0].conversation.fate == "uncommitted"
+    shop.commit("Wait longer", at=after(hours=1))
+    assert last_line(shop, "\n").wrote_as == "RETRY_DELAY = 7"
+    (change,) = ask_why(shop, "fetch.py:1", with_history=True).history
+    assert change.explanation.startswith("This change was adjusted")
+
+
+def test_a_link_for_only_an_adjusted_line_claims_no_line(shop, store):
+    written(shop, "RETRY_DELAY = 7\n")
+    (link,) = links(store, shop, shop.commit("Retry", {"fetch.py": "RETRY_DELAY = 10\n"}, at=after(hours=1)))
+    assert link.explanation == "What this conversation wrote in fetch.py was changed before the commit."
+
+
+def test_a_line_that_is_nearly_all_value_is_known_by_its_place(shop):
+    written(shop, "def retry_delay():\n    return 70\n")
+    shop.commit("Retry", {"fetch.py": "def retry_delay():\n    return 7\n"}, at=after(hours=1))
+    assert last_line(shop, "\n\n").wrote_as == "return 70"
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "MOST_ATTEMPTS = 7\n",
+        "RETRY_DELAY = read_setting(name, default)\n",
+        "RETRY_DELAY = 7\nRETRY_DELAY = 9\n",
+    ],
+)
+def test_a_line_that_the_person_wrote_afresh_or_copied_is_no_adjustment(shop, typed):
+    written(shop, "RETRY_DELAY = 7\n")
+    shop.commit("Mine", {"fetch.py": typed}, at=after(hours=1))
+    assert last_line(shop, typed).conversation_id is None
+
+
+def test_a_change_after_the_commit_or_in_a_teammates_is_no_adjustment(shop):
+    shop.git("config", "user.name", "Dev")
+    written(shop, "RETRY_DELAY = 7\nMOST_ATTEMPTS = 2\n")
+    shop.commit("Theirs", {"fetch.py": "RETRY_DELAY = 8\n"}, at=after(minutes=30), author="Mate")
+    assert last_line(shop, "\n").conversation_id is None
+    shop.commit("Retry", {"fetch.py": "RETRY_DELAY = 7\nMOST_ATTEMPTS = 2\n"}, at=after(hours=1))
+    shop.commit("More", {"fetch.py": "RETRY_DELAY = 7\nMOST_ATTEMPTS = 3\n"}, at=after(hours=2))
+    assert last_line(shop, "\n\n").conversation_id is None
+
+
+def test_the_earlier_form_is_shown_apart_from_the_lines_as_written_and_never_to_others(shop):
+    written(shop, f'{rates("fetch")}RETRY_HOST = "zanzibar"\n')
+    shop.commit("Retry", {"fetch.py": f'{rates("fetch")}RETRY_HOST = "public"\n'}, at=after(hours=1))
+    shown = run("why", "fetch.py:1-7", cwd=shop.path).stdout
+    assert ("Lines 1-6" in shown, 'had written: RETRY_HOST = "zanzibar"' in shown) == (True, True)
+    markdown = run("why", "fetch.py:1-7", "--format", "markdown", cwd=shop.path).stdout
+    assert ("zanzibar" in markdown, "had written it otherwise" in markdown) == (False, True)

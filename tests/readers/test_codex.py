@@ -230,3 +230,67 @@ def test_a_fork_has_seen_the_private_passage_of_its_original(
 def test_a_fork_names_the_project_that_its_original_was_opened_in(rollout):
     rollout(asked("Plan"), cwd="/client")
     assert rollout(asked("Go on"), thread="two", forked_from_id="one")[0].named_paths == ["/client"]
+
+
+COMMENTED = """# Diff comments:
+
+## User Comment 1
+File: cart.py
+Side: R
+Lines: 2
+Diff hunk:
+```diff
++Comment: of the code
+```
+Comment:
+The table is out of date.
+
+Use the bank's.
+
+## User Comment 2
+File: cart.py
+Pull request: https://example.com/pull/1
+Comment:
+A reviewer's words.
+
+## Comment 3
+File: tax.py
+Comment:
+Round here.
+
+# Selected text:
+
+total = 1
+
+"""
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("heading", ["## My request for Codex:", "## My request:"])
+@pytest.mark.parametrize("typed", ["See to these", ""])
+def test_comments_on_a_diff_are_the_users_words(rollout, line_end, heading, typed):
+    (message,) = rollout(asked(f"{COMMENTED}{heading}\n{typed}\n".replace("\n", line_end)))
+    words = f"The table is out of date.\n\nUse the bank's.\n\nRound here.\n\n{typed}".strip()
+    assert (message.role, message.text) == ("user", words)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Review the current code changes (staged, unstaged, and untracked files) "
+        "and provide prioritized findings.",
+        "Review the code changes against the base branch 'main'. Provide prioritized, actionable findings.",
+        'Review the code changes introduced by commit 1a2b3c4 ("Tax"). '
+        "Provide prioritized, actionable findings.",
+        "## Code review guidelines:\nBe brief.\n## My request:\nPlease review my uncommitted changes",
+    ],
+)
+def test_the_fixed_text_of_a_review_is_a_notice(rollout, text):
+    assert [message.role for message in rollout(asked(text))] == ["notice"]
+
+
+@pytest.mark.parametrize(
+    "text", ["Review the code changes for races", "The cart is slow.\n\n## My request:\nCache the rates"]
+)
+def test_a_persons_own_review_or_heading_is_kept_whole(rollout, text):
+    assert [(message.role, message.text) for message in rollout(asked(text))] == [("user", text)]

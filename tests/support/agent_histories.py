@@ -91,7 +91,7 @@ def cursor_cli(root, name, new=NEW):
             "1",
             "StrReplace",
             {"path": "src/failed.py", "old_string": "a", "new_string": "b"},
-            "Error: not found",
+            "The string to replace was found multiple times",
         ),
         *called("2", "StrReplace", {"path": "src/cart.py", "old_string": OLD, "new_string": new}, "Updated"),
         *called("3", "Shell", {"command": "make test"}, "ok"),

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from cursor_chat_history.readers.agents.codex import wire
+from cursor_chat_history.readers.agents.codex.prompts import comments_in, is_review_request, split_prompt
 from cursor_chat_history.readers.formats.json_records import Content, list_at, text_at, text_of
 from cursor_chat_history.store import Message, Role, Tokens
 
@@ -33,7 +34,6 @@ _NOTICES = (
     "<user_action>",
 )
 _AFTER_PLAN = "Implement the plan."
-_IDE_REQUEST = "## My request for Codex:"
 _IMAGE_PARTS = ("image", "local_image", "localImage", "input_image")
 
 
@@ -53,10 +53,12 @@ def speech_message(
     role: Role, content: Content, time: datetime | None, *, has_images: bool = False
 ) -> Message | None:
     """Make a message, unless it is empty or is context that Codex gave the model."""
-    text = text_of(content)
+    text = text_of(content).strip()
     if role == "user":
-        text = text.rpartition(_IDE_REQUEST)[2]
-    text = text.strip()
+        context, request = split_prompt(text)
+        if is_review_request(context, request):
+            return Message("notice", request, time)
+        text = "\n\n".join([*comments_in(context), request]).strip()
     if text.startswith(_NOT_WORTH_KEEPING):
         return None
     if role == "user" and (text == _AFTER_PLAN or text.startswith(_NOTICES)):

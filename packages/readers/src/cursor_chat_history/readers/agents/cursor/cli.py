@@ -36,7 +36,8 @@ from cursor_chat_history.store import Message, Transcript
 
 _STATED_WORKSPACE = re.compile(r"^Workspace Path: (.+)$", re.MULTILINE)
 _FAILURE = re.compile(
-    r"\s*(?:error|failed|rejected|the string to replace was not found|exit code: [1-9])", re.IGNORECASE
+    r"\s*(?:error|failed|rejected|the string to replace was (?:not found|found multiple)|exit code: [1-9])",
+    re.IGNORECASE,
 )
 
 _BLOB_ID_BYTES = 32

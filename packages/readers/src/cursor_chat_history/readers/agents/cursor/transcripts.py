@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta, timezone
 from functools import lru_cache, partial
+from itertools import pairwise
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -69,6 +70,8 @@ _ARGUMENT = re.compile(
 _TIMESTAMP = re.compile(
     r"<timestamp>\w+, (\w{3})\w* (\d+, \d{4}, \d+:\d\d)\s([AP]M) \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)"
 )
+_LIST_ITEM = re.compile(r"\s|[-*•] |\d+[.)] ")
+_HEADING = re.compile(r"\*\*[^*]+\*\*")
 _ADDED_BY_CURSOR = re.compile(r"\s*<[a-z_]+[ />]")
 
 
@@ -102,7 +105,7 @@ class _ParsedChat(NamedTuple):
 def jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
     """Make a job for each chat that is no other's subagent."""
     chats = files_by_chat(files)
-    paths = [Path(file.path) for file in files]
+    paths = [_named_for_chat(file) for file in files]
     parents = {path.stem: path.parent.parent.name for path in paths if path.parent.name == "subagents"}
     parents = _parents_by_task(chats) | parents
     for chat_id, subagent_ids in descendants(chats, parents).items():
@@ -116,12 +119,18 @@ def jobs(files: Sequence[SourceFile], report: Report) -> Iterator[Job]:
 def files_by_chat(files: Iterable[SourceFile]) -> dict[str, SourceFile]:
     """Each chat's transcript. Of several, the largest in JSON Lines sorts last, and so wins."""
     ranked = sorted(files, key=lambda file: (file.path.endswith(".jsonl"), file.size))
-    return {Path(file.path).stem: file for file in ranked}
+    return {_named_for_chat(file).stem: file for file in ranked}
 
 
 def read_messages(path: str, workspace: str | None, report: Report) -> list[Message]:
     """Read the messages of one transcript whose workspace is already known."""
     return _chat_messages(_parse_chat(path, report), workspace)
+
+
+def _named_for_chat(file: SourceFile) -> Path:
+    """Give the path whose stem is the chat's id: the file's, or its folder's for `<id>/transcript.jsonl`."""
+    path = Path(file.path)
+    return path.parent if path.stem == "transcript" else path
 
 
 def _parents_by_task(chats: dict[str, SourceFile]) -> dict[str, str]:
@@ -161,7 +170,7 @@ def _prompt_hashes(file: SourceFile) -> _PromptHashes:
 def _load(chat_id: str, own: SourceFile, subagents: list[SourceFile], report: Report) -> Transcript | None:
     chat = _parse_chat(own.path, report)
     workspace = _folder_of_slug(os.path.basename(_project_of(own)), _mentioned_paths(chat))
-    threads = {Path(file.path).stem: read_messages(file.path, workspace, report) for file in subagents}
+    threads = {_named_for_chat(file).stem: read_messages(file.path, workspace, report) for file in subagents}
     messages = with_subagents(_chat_messages(chat, workspace), threads)
     if not messages:
         return None
@@ -238,12 +247,39 @@ def _assistant_steps(said: str) -> Iterator[Message | _ToolUse | None]:
             heading, arguments = _split_at(_ARGUMENT, body)
             name = heading.strip().partition("\n")[0]
             yield _ToolUse(name, {key: value.rstrip("\n") for key, value in arguments})
+        elif kind == "Thinking":
+            yield from _thought_and_reply(body.split("\n"))
         else:
-            # A thought is one line, and so is the head of a result. The reply goes on below.
-            first_line, _, rest = body.partition("\n")
-            if kind == "Thinking" and first_line:
-                yield Message("thinking", first_line)
-            yield reply_in(rest)
+            yield reply_in(body.partition("\n")[2])  # below the head of a result
+
+
+def _thought_and_reply(lines: list[str]) -> Iterator[Message | None]:
+    """Give a thought and the reply below it.
+
+    The thought's first line is a message of its own, since stores already hold it as one.
+    """
+    end = _start_of_reply(lines)
+    if lines[0]:
+        yield Message("thinking", lines[0])
+    rest = "\n".join(lines[1:end]).strip()
+    if rest:
+        yield Message("thinking", rest)
+    yield reply_in("\n".join(lines[end:]))
+
+
+def _start_of_reply(lines: list[str]) -> int:
+    """Find the line after a thought. Nothing marks it but a single line break, outside any list or code."""
+    is_in_code = False
+    for index, (above, line) in enumerate(pairwise(lines), start=1):
+        if above.lstrip().startswith("```"):
+            is_in_code = not is_in_code
+        if is_in_code or not above.strip() or not line.strip():
+            continue
+        is_introduced = above.rstrip().endswith(":") or _HEADING.fullmatch(above)
+        continues_list = _LIST_ITEM.match(above) and _LIST_ITEM.match(line)
+        if not (is_introduced or continues_list):
+            return index
+    return len(lines)
 
 
 def _split_at(label: re.Pattern[str], text: str) -> tuple[str, list[tuple[str, str]]]:

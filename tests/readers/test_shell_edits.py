@@ -242,3 +242,27 @@ def test_powershell_writes_a_here_string_to_a_file():
 )
 def test_a_program_that_would_never_end_is_not_followed_to_its_end(source):
     assert not edits(ran(python(f"open('a.py').read()\n{source}")))
+
+
+@pytest.mark.parametrize(
+    ("command", "action"),
+    [
+        ("TEXT | Set-Content -Encoding UTF8 a.py", "create"),
+        ("TEXT | set-content -NoNewline -Force -enc utf8 a.py", "create"),
+        ("TEXT | Out-File -Encoding:utf8 -Width 200 -FilePath:a.py", "create"),
+        ("TEXT | out-file -append -ErrorAction Stop a.py", "update"),
+        ("TEXT | Add-Content -Encoding UTF8 -LiteralPath a.py", "update"),
+        ("Set-Content -Encoding UTF8 -Value TEXT a.py", "create"),
+        ("$text = TEXT\nSet-Content -Force a.py $text", "create"),
+        ("cd /; Set-Location -Path /w -ErrorAction Stop; TEXT | Set-Content a.py", "create"),
+    ],
+)
+def test_a_cmdlet_takes_its_options_anywhere(command, action):
+    message = ran(command.replace("TEXT", "@'\none = 1\ntwo = 2\n'@"))
+    assert edits(message) == [("/w/a.py", ["one = 1", "two = 2"], [])]
+    assert message.edits[0].action == action
+
+
+def test_a_cmdlet_that_is_only_tried_writes_nothing():
+    message = ran("@'\none = 1\n'@ | Set-Content -WhatIf a.py")
+    assert (edits(message), touched(message)) == ([], [])

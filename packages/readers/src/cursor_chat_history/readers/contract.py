@@ -90,12 +90,12 @@ class Job:
         transcript = loaded.transcript
         if transcript is None:
             return Outcome(None, 0, report.skipped)
-        complete(transcript, top_of, had_subagents=loaded.had_subagents)
+        can_resume = complete(transcript, top_of, had_subagents=loaded.had_subagents)
         if was_asked(transcript):
             return Outcome(None, 0, Counter())
         transcript.has_gaps = any(reason != UNKNOWN_TYPE for reason in report.skipped)
         message_count = loaded.messages_before + len(transcript.messages)
-        return Outcome(transcript, message_count, report.skipped, loaded.resume_point)
+        return Outcome(transcript, message_count, report.skipped, loaded.resume_point if can_resume else None)
 
     def _read(self, resume_point: str | None) -> tuple[LoadResult, Report]:
         report = Report()

@@ -14,6 +14,7 @@ from operator import itemgetter
 from typing import TypeAlias
 
 from cursor_chat_history.readers.formats.files import absolute_path
+from cursor_chat_history.readers.shell.commits import Conflict
 from cursor_chat_history.readers.shell.effects import note_effects, paths_named
 from cursor_chat_history.store import Message, Role, Tokens, Touch, Transcript
 from cursor_chat_history.store.marks import RECALL_CLOSES, RECALL_OPENS
@@ -148,16 +149,20 @@ def _root_of(member: str, ids: Collection[str], parents: Mapping[str, str]) -> s
         chain.append(parent)
 
 
-def complete(transcript: Transcript, top_of: TopOf, *, had_subagents: bool = False) -> None:
+def complete(transcript: Transcript, top_of: TopOf, *, had_subagents: bool = False) -> bool:
     """Unwrap the prompts, and fill in the workspace, the paths visited and what commands and reports show.
 
     `had_subagents` tells of the messages that come before a transcript that is only a conversation's end.
+    Returns whether a later reading may begin at one of its prompts.
     """
     _drop_recall_notes(transcript)
     transcript.workspace = transcript.workspace or _folder_worked_in(transcript, top_of)
     has_subagents = had_subagents or any(message.subagent for message in transcript.messages)
     visited = set(transcript.other_projects)
+    conflict = Conflict()
     for message in transcript.messages:
+        if message.tool_kind != "shell":
+            conflict.note_message(message)
         if message.cwd:
             visited.add(message.cwd)
         if message.role == "user":
@@ -166,7 +171,7 @@ def complete(transcript: Transcript, top_of: TopOf, *, had_subagents: bool = Fal
             message.named_paths = list(
                 dict.fromkeys(paths_named(message.text, message.cwd or transcript.workspace))
             )
-            note_effects(message, transcript.workspace)
+            note_effects(message, transcript.workspace, conflict)
         elif message.tool_kind == "delegate" and not has_subagents and not message.failed:
             message.touches = reported_files(message.output, transcript.workspace)
         visited.update(message.named_paths)
@@ -174,6 +179,7 @@ def complete(transcript: Transcript, top_of: TopOf, *, had_subagents: bool = Fal
     for message in transcript.inherited:
         if message.tool_kind == "shell":
             message.named_paths = list(paths_named(message.text, message.cwd or transcript.workspace))
+    return not conflict.outlasted_a_turn
 
 
 def _folder_worked_in(transcript: Transcript, top_of: TopOf) -> str | None:

@@ -14,6 +14,8 @@ from cursor_chat_history.readers.formats.edits import (
     edits_from_patch,
 )
 from cursor_chat_history.readers.formats.files import absolute_path
+from cursor_chat_history.readers.shell.commits import Conflict, commit_claims, runs_git_commit
+from cursor_chat_history.readers.shell.packages import MAY_CHANGE_PACKAGES, package_files
 from cursor_chat_history.readers.shell.parse import (
     OUR_PROGRAM,
     VIEWERS,
@@ -23,13 +25,13 @@ from cursor_chat_history.readers.shell.parse import (
 )
 from cursor_chat_history.readers.shell.python import Write
 from cursor_chat_history.readers.shell.scripts import in_place_edit, writes_by_program
-from cursor_chat_history.store import CommitClaim, Edit, EditAction, Message, Touch
+from cursor_chat_history.store import Edit, EditAction, Message, Touch
 from cursor_chat_history.store.code_lines import lines_of
 
 # Most commands only look at things, and this spares them being parsed.
 _MAY_MATTER = re.compile(
     r"commit|revert|release|\b(?:rm|mv|cp|g?sed|perl|tee|touch)\b|>|<<|-w\b|[Ww]rite|--fix"
-    r"|open\(|appendFile|apply_patch|-[Cc]ontent\b|Out-File"
+    r"|open\(|appendFile|apply_patch|-[Cc]ontent\b|[Oo]ut-[Ff]ile|cherry-pick|rebase|git (?:am|pull)\b"
 )
 
 _NOT_A_FILE = re.compile(r"[\s]{2}|[*?{}`\n]|^[-&$]|\$$|^/dev/|^\.+$")
@@ -43,17 +45,6 @@ _PATCH_LEAVES_FILES_OR_UNDOES = frozenset({"--cached", "-R", "--reverse", "-o", 
 _PATCH_LIMITS_FILES = ("--include", "--exclude")
 _STRIP_OPTION = re.compile(r"(?:^| )(?:-[a-zA-Z]*p ?|--strip[= ])(\d{1,2})(?= |$)")
 
-_COMMIT_LINE = re.compile(
-    r"^\[(?:[^\s\]]++|detached HEAD) (?:\([^()\n]{1,30}\) )?([0-9a-f]{7,64})\] ?(.*)$", re.MULTILINE
-)
-_COMMITTING = ("git commit", "git revert")
-_REPLAYING = ("git cherry-pick", "git rebase", "git am")  # these print commits too, but somebody else's
-_MAKES_NO_COMMIT = frozenset({"--dry-run", "--no-commit", "--abort", "--quit"})
-_MESSAGE_FLAG = re.compile(r"-[a-zA-Z]*m|--message")
-_RUN_NOTHING = frozenset(
-    {"export", "set", "unset", "for", "test", "[", "ls", "find", "mkdir", "rm", "cp", "mv", "chmod", "touch"}
-)
-
 _HOME = re.compile(r"(?:~|\$HOME|\$\{HOME\})(?=/|\Z)")
 _PATH_LIKE = re.compile(r"[^\n|]{1,400}")
 # In a variable's value, say, or in the text of a program that the script runs.
@@ -62,9 +53,16 @@ _GLOB = re.compile(r"[\w ./:~-]*+(?:\*[\w./-]*+){1,2}")
 _MOST_PATHS = 100
 
 
-def note_effects(message: Message, workspace: str | None) -> None:
-    """Add its edits, touches and commits to the message of a shell call."""
-    if not _MAY_MATTER.search(message.text):
+def note_effects(message: Message, workspace: str | None, conflict: Conflict | None = None) -> None:
+    """Add its edits, touches and commits to the message of a shell call.
+
+    `conflict` has followed the conversation's earlier messages.
+    """
+    conflict = conflict or Conflict()
+    tells_of_conflict = conflict.is_open or "You are " in message.output  # as `git status` puts it
+    if not (
+        tells_of_conflict or _MAY_MATTER.search(message.text) or MAY_CHANGE_PACKAGES.search(message.text)
+    ):
         return
     invocations = list(invocations_in(message.text, message.cwd or workspace))
     edits = []
@@ -74,11 +72,11 @@ def note_effects(message: Message, workspace: str | None) -> None:
             its_edits, its_touches = _changes_by(invocation, message.output)
             edits += its_edits
             touches += its_touches
-        if _runs_git_commit(invocation):
+        if runs_git_commit(invocation):
             message.cwd = invocation.folder
     message.edits = edits
     message.touches = touches
-    message.commits = _commit_claims(message, invocations)
+    message.commits = commit_claims(message, invocations, conflict)
 
 
 def paths_named(script: str, cwd: str | None) -> Iterator[str]:
@@ -97,8 +95,8 @@ def paths_named(script: str, cwd: str | None) -> Iterator[str]:
             if path:
                 yield path
                 yield from _glob_matches(path)
-        if command.changes_folder:
-            cwd = _as_path(command.words[-1], cwd) or cwd
+        if command.new_folder:
+            cwd = _as_path(command.new_folder, cwd) or cwd
 
 
 def _changes_by(invocation: Invocation, output: str) -> tuple[list[Edit], list[Touch]]:
@@ -108,6 +106,10 @@ def _changes_by(invocation: Invocation, output: str) -> tuple[list[Edit], list[T
         action: EditAction = "update" if invocation.appends else "create"
         paths = _literal_paths(invocation.outputs, invocation)
         return [Edit(path, lines_of(document), action=action) for path in paths], []
+    managed = package_files(invocation, output)
+    if managed is not None:
+        paths = [*_literal_paths(invocation.outputs, invocation), *managed]
+        return [], [Touch(path, "shell") for path in paths]
     writes = _writes(invocation)
     edits = [*_edits_by_patch(invocation), *_moves(invocation), *_edits_from(writes, invocation)]
     if edits and _shows_failure(invocation, output):
@@ -246,71 +248,6 @@ def _use_named_file(edit: Edit, invocation: Invocation, names: list[str], folder
         if path and name != _patch_directory(invocation.arguments) and not invocation.saved_text(name):
             edit.path = path
             return
-
-
-def _runs_git_commit(invocation: Invocation) -> bool:
-    """Whether it asks git itself for a new commit."""
-    if invocation.command.program != "git":
-        return False
-    return invocation.name in _COMMITTING and _MAKES_NO_COMMIT.isdisjoint(invocation.arguments)
-
-
-def _commit_claims(message: Message, invocations: Sequence[Invocation]) -> Sequence[CommitClaim]:
-    """Give the commits that a call made, counting any that its agent has already reported.
-
-    The output names them, as in `[main 1a2b3c4] subject`. With `-q`, or output cut short, the subjects in
-    the commands have to do.
-    """
-    subjects = [_subject_of(invocation) for invocation in invocations if _runs_git_commit(invocation)]
-    if not subjects and not any(map(_is_task_that_may_commit, invocations)):
-        return message.commits
-    printed = [
-        CommitClaim(commit, subject.strip()) for commit, subject in _COMMIT_LINE.findall(message.output)
-    ]
-    if any(invocation.name in _REPLAYING for invocation in invocations):
-        printed = [claim for claim in printed if _has_subject_among(claim, subjects)]
-    elif not printed and message.commits:
-        return message.commits
-    if printed:
-        return printed
-    if "nothing to commit" in message.output[:200]:
-        return ()
-    # A chain can fail after its commit. A commit that failed by itself made nothing.
-    if message.failed and "&&" not in message.text.partition("commit")[2]:
-        return ()
-    return [CommitClaim(subject=subject) for subject in subjects if subject] or ()
-
-
-def _has_subject_among(claim: CommitClaim, subjects: list[str]) -> bool:
-    """Git prints a first paragraph of several lines as one, so a given subject may be only its start."""
-    return any(subject and (claim.subject or "").startswith(subject) for subject in subjects)
-
-
-def _is_task_that_may_commit(invocation: Invocation) -> bool:
-    """Whether it is a script or a task named for committing. Its output will show if it did."""
-    command = invocation.command
-    if command.program in VIEWERS or command.program in _RUN_NOTHING or command.program == OUR_PROGRAM:
-        return False
-    for before, word in pairwise(["", *command.words]):
-        is_setting = "=" in word or (before.startswith("--") and before != "--")
-        if not is_setting and ("commit" in word or "release" in word):
-            return True
-    return False
-
-
-def _subject_of(invocation: Invocation) -> str:
-    """The first line of the message that `git commit` was given, if the command shows one."""
-    if invocation.name != "git commit":
-        return ""
-    arguments = invocation.arguments
-    given = [value for flag, value in pairwise(arguments) if _MESSAGE_FLAG.fullmatch(flag)]
-    given += [word.removeprefix("--message=") for word in arguments if word.startswith("--message=")]
-    given += [invocation.saved_text(name) or "" for flag, name in pairwise(arguments) if flag == "-F"]
-    text = next(filter(None, given), invocation.input_text or "")
-    subject = text.strip().partition("\n")[0]
-    if subject.count("`") % 2 or "`n`n" in subject:  # PowerShell's line break, and not quoted code
-        subject = subject.partition("`n")[0]
-    return subject.strip()
 
 
 def _glob_matches(path: str) -> list[str]:

@@ -11,6 +11,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from cursor_chat_history.readers.formats.files import absolute_path
+from cursor_chat_history.readers.shell.powershell import cmdlet_arguments
 
 OUR_PROGRAM = "cursor-chat-history-mcp"
 
@@ -25,7 +26,6 @@ _CONTINUED_LINE = re.compile(r"\\\n| `\n")
 _ASSIGNMENT = re.compile(r"\$?(\w+)=")
 _VARIABLE = re.compile(r'"?\$\{?(\w+)\}?"?')
 _PREFIXES = frozenset(("sudo", "env", "time", "command", "then", "do", "else", "if", "{", "!", "npx", "bunx"))
-_FOLDER_CHANGERS = ("cd", "pushd", "set-location", "push-location")
 _OUTPUT_OF_COMMAND = "$()"
 
 _QUOTED = re.compile(r"""'([^']*+)'?|"((?:[^"\\]++|\\.)*+)"?|\\(.)""", re.DOTALL)
@@ -87,8 +87,12 @@ class Command:
         return self.words[0].rpartition("/")[2].rpartition("\\")[2].removesuffix(".exe")
 
     @property
-    def changes_folder(self) -> bool:
-        return len(self.words) > 1 and self.words[0].lower() in _FOLDER_CHANGERS
+    def new_folder(self) -> str:
+        """The folder that it goes to, or an empty text if it stays."""
+        program = self.words[0].lower()
+        if program in ("set-location", "push-location"):
+            return cmdlet_arguments(self.words[1:]).path
+        return self.words[-1] if program in ("cd", "pushd") and len(self.words) > 1 else ""
 
 
 class Invocation(NamedTuple):
@@ -105,23 +109,29 @@ class Invocation(NamedTuple):
     @property
     def copied_document(self) -> str | None:
         """The text that it writes to its `outputs` unchanged, as `cat > FILE <<EOF` does."""
-        if self.name in ("cat", "tee") or self._is_content_cmdlet:
+        if self.name in ("cat", "tee"):
             return self.command.document
-        return None
+        if not self._is_content_cmdlet:
+            return None
+        value = cmdlet_arguments(self.arguments).value
+        # Any value but a text of several lines may be a list or an expression.
+        is_document = "\n" in value and value not in self.command.filled_in
+        return value if is_document else self.command.document
 
     @property
     def outputs(self) -> list[str]:
         if self.name == "tee":
             return self.command.outputs + self.arguments
         if self._is_content_cmdlet:
-            named = [value for flag, value in pairwise(self.arguments) if flag.lower().endswith("path")]
-            return named or self.arguments[:1]
+            given = cmdlet_arguments(self.arguments)
+            return [given.path] if given.path and "whatif" not in given.switches else []
         return self.command.outputs
 
     @property
     def appends(self) -> bool:
-        has_flag = "-a" in self.arguments or "-Append" in self.arguments
-        return self.command.appends or has_flag or self.name.lower() == "add-content"
+        if self._is_content_cmdlet:
+            return self.name.lower() == "add-content" or "append" in cmdlet_arguments(self.arguments).switches
+        return self.command.appends or "-a" in self.arguments
 
     @property
     def input_text(self) -> str | None:
@@ -151,8 +161,8 @@ def invocations_in(script: str, cwd: str | None, depth: int = 0) -> Iterator[Inv
         else:
             yield invocation
         _note_saved_document(invocation, saved)
-        if command.changes_folder:
-            cwd = absolute_path(command.words[-1], cwd) or cwd
+        if command.new_folder:
+            cwd = absolute_path(command.new_folder, cwd) or cwd
 
 
 def commands_in(script: str) -> list[Command]:

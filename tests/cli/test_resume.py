@@ -98,6 +98,18 @@ def test_an_editors_chat_cannot_be_resumed_but_one_of_its_command_line_can(home)
     assert (can_resume("opencode", "opencode:ses_1"), can_resume("roo", "roo:1")) == (True, False)
 
 
+@posix_only
+@pytest.mark.parametrize(
+    ("installed", "chosen"),
+    [(["agent"], "agent"), (["agent", "cursor-agent"], "cursor-agent"), ([], "cursor-agent")],
+)
+def test_cursors_command_line_is_started_by_the_name_that_it_has_here(claude, home, installed, chosen):
+    os.makedirs(home / ".cursor/chats/project/kept")
+    for name in installed:
+        shutil.copy(claude, claude.with_name(name))
+    assert resume_command("cursor", "kept").words == [chosen, "--resume", "kept"]
+
+
 def test_show_and_why_offer_it_only_while_the_agent_has_the_conversation(repo):
     chat = ClaudeChat(repo.path, "abc12345").prompt("Add the rates").make("rates.py", "VAT_RATE = 0.19\n")
     questions = [("show", "abc12345"), ("why", "rates.py:1")]

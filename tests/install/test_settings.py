@@ -33,7 +33,7 @@ def test_setup_wires_every_agent_it_finds_and_ends_with_one_thing_to_try(agents,
         "off here, and recall is off. Restart your editor to finish.\nTry: cursor-chat-history-mcp list\n"
     )
     events = {
-        ".cursor/hooks.json": ["afterFileEdit", "stop"],
+        ".cursor/hooks.json": ["afterFileEdit", "stop", "sessionEnd"],
         ".claude/settings.json": ["PostToolUse", "Stop"],
         ".codeium/windsurf/hooks.json": ["post_cascade_response_with_transcript"],
     }

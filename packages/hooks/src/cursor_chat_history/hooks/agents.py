@@ -7,6 +7,7 @@ import glob
 import os
 import re
 import shlex
+import shutil
 import sys
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
@@ -77,6 +78,8 @@ class Resume:
     """How an agent's command line takes up a conversation again. `{id}` is the agent's own id for it."""
 
     command: tuple[str, ...]
+    other_name: str | None = None
+    """Another name of the program. It is used only when the first is not on PATH, as it may be another's."""
     files: tuple[str, ...] = ()
     """Patterns for where it keeps that conversation."""
     shares_name_with_editor: bool = False
@@ -146,7 +149,7 @@ CURSOR = Agent(
     keeps_history_elsewhere=True,
     hooks=Hooks(
         file="hooks.json",
-        events={"afterFileEdit": None, "stop": None},
+        events={"afterFileEdit": None, "stop": None, "sessionEnd": None},  # print mode sends no `stop`
         fields={"timeout": TIMEOUT_SECONDS},
         script="hooks/cursor-history-link.sh",
         version=1,
@@ -159,6 +162,7 @@ CURSOR = Agent(
     ),
     resume=Resume(
         command=("cursor-agent", "--resume", "{id}"),
+        other_name="agent",
         files=("chats/*/{id}", "~/.config/cursor/chats/*/{id}"),
         shares_name_with_editor=True,
     ),
@@ -374,6 +378,8 @@ def resume_command(agent_name: str, conversation_id: str) -> ResumeCommand:
     """Give the command that resumes a conversation, or raise `InvalidInputError` with why there is none."""
     agent, resume, own_id = _resumable(agent_name, conversation_id)
     words = [word.format(id=own_id) for word in resume.command]
+    if resume.other_name and not shutil.which(words[0]) and shutil.which(resume.other_name):
+        words[0] = resume.other_name
     account = _account_holding(agent, resume, own_id)
     if account and agent.folder_variable and account.folder != agent.in_this_shell().folder:
         return ResumeCommand(words, {agent.folder_variable: account.moved_to or ""})

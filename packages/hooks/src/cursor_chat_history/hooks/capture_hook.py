@@ -29,6 +29,8 @@ READ_EVENTS = {
     "opencode": ("tool.execute.after", "read"),
 }
 """The event and the tool after which each agent may be told why some lines are so."""
+TOOLS_THAT_READ_FIRST = {"cursor": "Write"}
+"""The tool that fires a read's event before its own, under the same id, though the model read nothing."""
 COMPACTION_EVENTS = {
     "cursor": ("preCompact", None),
     "claude-code": ("SessionStart", "compact"),
@@ -42,7 +44,7 @@ COMPACTION_EVENTS = {
 _NAMED_AGENTS = ("codex", "gemini-cli", "opencode", "copilot")
 _KEPT_FIELDS = (
     *("conversation_id", "session_id", "sessionId", "trajectory_id", "workspace_roots", "cwd"),
-    *("file_path", "edits", "tool_name", "tool_input", "tool_response", "last_assistant_message"),
+    *("file_path", "edits", "tool_name", "tool_input", "tool_response", "last_assistant_message", "reason"),
 )
 
 OPENCODE_SESSION_VARIABLE = "CURSOR_CHAT_HISTORY_OPENCODE_SESSION"
@@ -82,6 +84,8 @@ def capture_hook(arguments: list[str], sync_command: list[str]) -> None:
             event = _event_of(payload, event)
             if _is_read(sender, event, payload):
                 recalled = _recall(sender, payload)
+            elif _follows_own_read(sender, event, payload):
+                _take_back_note(sender, payload)
             elif _is_compaction(sender, event, payload):
                 _allow_notes_again(sender, payload)
             else:
@@ -173,6 +177,17 @@ def _is_read(agent: str, event: str, payload: dict[str, object]) -> bool:
     return READ_EVENTS.get(agent) == (event, payload.get("tool_name") or payload.get("toolName"))
 
 
+def _follows_own_read(agent: str, event: str, payload: dict[str, object]) -> bool:
+    tool = TOOLS_THAT_READ_FIRST.get(agent)
+    return tool is not None and (event, payload.get("tool_name")) == (READ_EVENTS[agent][0], tool)
+
+
+def _take_back_note(agent: str, payload: dict[str, object]) -> None:
+    from cursor_chat_history.hooks.recall.hook import take_back_note
+
+    take_back_note(agent, payload)
+
+
 def _is_compaction(agent: str, event: str, payload: dict[str, object]) -> bool:
     cause = payload.get("source") or payload.get("trigger")
     return COMPACTION_EVENTS.get(agent) in ((event, None), (event, cause))
@@ -223,7 +238,28 @@ def _git_note(event: str, text: str) -> dict[str, object]:
     `text` is the hash and the branch as they were when the hook fired, or git's list of rewrites.
     """
     sessions = _conversations_in_environment()
+    if sessions and event == "post-commit" and _finishes_conflict():
+        sessions = []
     return {"event": event, "cwd": os.getcwd(), "lines": text.splitlines(), "sessions": sessions}
+
+
+def _finishes_conflict() -> bool:
+    """Whether the commit just made finishes a rebase, a revert or an `am` that had stopped at a conflict.
+
+    Git dates such a commit as new work, so only the files that it keeps meanwhile can tell.
+    """
+    git_dir = os.path.dirname(os.environ.get("GIT_INDEX_FILE", ".git/index"))
+
+    def has(name: str) -> bool:
+        return os.path.exists(os.path.join(git_dir, name))
+
+    # A rebase that was asked to stop, for an edit, leaves `amend`.
+    if has("rebase-apply") or (has("rebase-merge/stopped-sha") and not has("rebase-merge/amend")):
+        return True
+    if not has("COMMIT_EDITMSG"):
+        return False
+    with open(os.path.join(git_dir, "COMMIT_EDITMSG"), "rb") as message:
+        return b"\n# Conflicts:\n" in message.read(2**16)
 
 
 def _answer(reply: bytes) -> None:

@@ -14,6 +14,8 @@ from cursor_chat_history.store import Edit
 
 _HASH = re.compile(r"[0-9a-f]{40,64}")
 _EDIT_EVENTS = ("afterFileEdit", "PostToolUse")
+_CLOSED_BY_USER = ("window_close", "user_close")
+"""A session that ends for such a reason may be empty, or have had its last turn days ago."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +30,8 @@ class AgentNote:
     tells_workspace: bool
     """Whether one of those folders is the conversation's own."""
     edits: list[Edit]
+    replacements: list[tuple[str, str]]
+    """The old and new texts of Cursor's edit, which may be only the parts of lines that differ."""
     ends_turn: bool
     closing_words: str | None
 
@@ -63,6 +67,7 @@ class _RawNote(msgspec.Struct):
     tool_input: object = None
     tool_response: object = None
     last_assistant_message: str | None = None
+    reason: object = None
     lines: list[str] = []
     sessions: list[str] = []
 
@@ -109,7 +114,7 @@ def _agent_note(note: _RawNote, agent: str) -> AgentNote | None:
         raise UnreadableSourceError("the payload names no conversation")
     named = (absolute_path(text_at(folder)) for folder in (*list_at(note.workspace_roots), note.cwd))
     folders = [folder for folder in named if folder]
-    if any(map(is_asking_folder, folders)):
+    if any(map(is_asking_folder, folders)) or note.reason in _CLOSED_BY_USER:
         return None
     edits = _edits_in(note, next(iter(folders), None))
     # Hooks leave notes only for edits and for the ends of turns.
@@ -123,9 +128,16 @@ def _agent_note(note: _RawNote, agent: str) -> AgentNote | None:
         folders=folders,
         tells_workspace=agent != "windsurf",
         edits=edits,
+        replacements=_replacements_in(note) if agent == "cursor" and edits else [],
         ends_turn=ends_turn,
         closing_words=note.last_assistant_message,
     )
+
+
+def _replacements_in(note: _RawNote) -> list[tuple[str, str]]:
+    changes = list_at(note.edits) or [note.tool_input]
+    pairs = [(text_at(change, "old_string"), text_at(change, "new_string")) for change in changes]
+    return [(old.replace("\r\n", "\n"), new.replace("\r\n", "\n")) for old, new in pairs if old or new]
 
 
 def _edits_in(note: _RawNote, cwd: str | None) -> list[Edit]:

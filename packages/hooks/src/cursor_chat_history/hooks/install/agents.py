@@ -7,7 +7,12 @@ import shlex
 from collections.abc import Iterator
 
 from cursor_chat_history.hooks.agents import TIMEOUT_SECONDS, Agent, Hooks, Server
-from cursor_chat_history.hooks.capture_hook import COMPACTION_EVENTS, OPENCODE_SESSION_VARIABLE, READ_EVENTS
+from cursor_chat_history.hooks.capture_hook import (
+    COMPACTION_EVENTS,
+    OPENCODE_SESSION_VARIABLE,
+    READ_EVENTS,
+    TOOLS_THAT_READ_FIRST,
+)
 from cursor_chat_history.hooks.install.formats import Keys, fields_at, list_at, text_at
 from cursor_chat_history.hooks.install.plan import EXECUTABLE, NAME, Plan, Program
 from cursor_chat_history.hooks.install.settings import Settings, edit_settings, written_as
@@ -117,7 +122,9 @@ def _wanted_events(agent: Agent, hooks: Hooks, *, recalls: bool) -> dict[str, st
     events = dict(hooks.events)
     if recalls and agent.name in READ_EVENTS:
         event, tool = READ_EVENTS[agent.name]
-        events[event] = "|".join(filter(None, (events.get(event), tool)))
+        events[event] = "|".join(
+            filter(None, (events.get(event), tool, TOOLS_THAT_READ_FIRST.get(agent.name)))
+        )
         compaction, cause = COMPACTION_EVENTS[agent.name]
         events[compaction] = cause
     return events

@@ -23,6 +23,7 @@ def note_after_read(agent: str, payload: dict[str, object]) -> str | None:
     if conversation_id is None:
         return None
     ledger = Ledger(conversation_id, subagent_of(payload))
+    call = str(payload.get("tool_use_id"))
     for read in reads_in(agent, payload):
         file = locate(read.name) if os.path.isabs(read.name) and "\0" not in read.name else None
         if file is None or ledger.has_note_for(file.git_dir, file.path):
@@ -35,7 +36,7 @@ def note_after_read(agent: str, payload: dict[str, object]) -> str | None:
         quotes = _choose_quotes(unquoted, name, ledger.room)
         note = _note_of(quotes, name)
         texts = [quote.text for quote in quotes]
-        if quotes and ledger.claim(file.git_dir, file.path, texts, len(note.encode())):
+        if quotes and ledger.claim(file.git_dir, file.path, texts, len(note.encode()), call):
             return note
     return None
 
@@ -55,6 +56,14 @@ def note_compaction(agent: str, payload: dict[str, object]) -> None:
     conversation_id = conversation_of(agent, payload)
     if conversation_id is not None:
         Ledger(conversation_id, subagent_of(payload)).start_again()
+
+
+def take_back_note(agent: str, payload: dict[str, object]) -> None:
+    """Let a note be given again if it answered this call, which has turned out to be an edit and no read."""
+    conversation_id = conversation_of(agent, payload)
+    call = payload.get("tool_use_id")
+    if conversation_id is not None and call:
+        Ledger(conversation_id, subagent_of(payload)).take_back(str(call))
 
 
 def _choose_quotes(

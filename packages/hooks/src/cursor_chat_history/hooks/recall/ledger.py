@@ -9,6 +9,8 @@ from cursor_chat_history.store.paths import beside_store
 _MOST_BYTES = 4000
 _COMPACTED = "compacted"
 """The line that a compaction adds. The agent no longer has the notes above it."""
+_TAKEN_BACK = "taken-back "
+"""Begins a line that cancels a note, whose token follows."""
 
 
 class RecallTotals:
@@ -54,12 +56,21 @@ class Ledger:
     def has_quoted(self, text: str) -> bool:
         return any(_digest(text) in entry.quotes for entry in self._entries)
 
-    def claim(self, git_dir: str, path: str, quotes: list[str], size: int) -> bool:
-        """Enter a note that is about to be given. Returns False if another hook has got in first."""
-        token = os.urandom(6).hex()
+    def claim(self, git_dir: str, path: str, quotes: list[str], size: int, call: str = "") -> bool:
+        """Enter a note that is about to be given. Returns False if another hook has got in first.
+
+        `call` is the id of the tool call that it answers.
+        """
+        token = _digest(call) + os.urandom(6).hex()
         digests = [_digest(git_dir), _digest(f"{git_dir}/{path}")]
         self._add(" ".join([token, str(int(time.time())), str(size), *digests, *map(_digest, quotes)]))
         return any(entry.token == token for entry in self._entries)
+
+    def take_back(self, call: str) -> None:
+        """Count the note that answered the tool call with this id, if one did, as never given."""
+        for entry in self._entries:
+            if entry.token.startswith(_digest(call)):
+                self._add(_TAKEN_BACK + entry.token)
 
     def start_again(self) -> None:
         """Count the notes so far as gone from the agent's context. The totals still have them."""
@@ -100,6 +111,9 @@ def _entries_by_context(file: str) -> list[list[_Entry]]:
     for line in lines:
         if line == _COMPACTED:
             contexts.append([])
+            continue
+        if line.startswith(_TAKEN_BACK):
+            contexts[-1] = [entry for entry in contexts[-1] if line != _TAKEN_BACK + entry.token]
             continue
         try:
             entry = _Entry(line)

@@ -63,7 +63,6 @@ def _is_among(part: str, place: tuple[str, str], lines: set[str]) -> bool:
 
 
 def _widened(old: str, new: str, places: set[tuple[str, str]]) -> tuple[str, str]:
-    if len(places) > 1:
-        return old, new
-    ((before, after),) = places
-    return f"{before}{old}{after}\n", f"{before}{new}{after}\n"
+    """Give the replacement with the rest of its lines, unless those differ from place to place."""
+    results = {(f"{before}{old}{after}\n", f"{before}{new}{after}\n") for before, after in places}
+    return results.pop() if len(results) == 1 else (old, new)

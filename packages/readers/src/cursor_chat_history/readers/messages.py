@@ -161,8 +161,7 @@ def complete(transcript: Transcript, top_of: TopOf, *, had_subagents: bool = Fal
     visited = set(transcript.other_projects)
     conflict = Conflict()
     for message in transcript.messages:
-        if message.tool_kind != "shell":
-            conflict.note_message(message)
+        conflict.note_message(message)
         if message.cwd:
             visited.add(message.cwd)
         if message.role == "user":
@@ -179,7 +178,7 @@ def complete(transcript: Transcript, top_of: TopOf, *, had_subagents: bool = Fal
     for message in transcript.inherited:
         if message.tool_kind == "shell":
             message.named_paths = list(paths_named(message.text, message.cwd or transcript.workspace))
-    return not conflict.outlasted_a_turn
+    return conflict.allows_resuming
 
 
 def _folder_worked_in(transcript: Transcript, top_of: TopOf) -> str | None:

@@ -20,6 +20,9 @@ _RUN_NOTHING = frozenset(
     {"export", "set", "unset", "for", "test", "[", "ls", "find", "mkdir", "rm", "cp", "mv", "chmod", "touch"}
 )
 
+_MOST_MESSAGES_READ_AGAIN = 50
+"""A resumed reading begins at the prompt before, at most, this many of the last messages."""
+
 _MAY_STOP = (*_REPLAYING, "git revert")
 _STOPPED = re.compile(
     r"^(?:error: )?[Cc]ould not (?:apply|revert) [0-9a-f]{7}|^Patch failed at ", re.MULTILINE
@@ -43,20 +46,30 @@ class Conflict:
 
     def __init__(self) -> None:
         self.is_open = False
-        self.outlasted_a_turn = False
-        """Some conflict was open at a prompt, so the messages from there on cannot be read alone."""
+        self._was_open_at_prompt = False
+        self._messages_to_wait = 0
         self._is_from_earlier_turn = False
         self._folder = ""
         self._report = ""
         """What git printed as it stopped, which names the files."""
 
+    @property
+    def allows_resuming(self) -> bool:
+        """Whether a later reading may begin at a recent prompt, where it would know of no conflict."""
+        return self._messages_to_wait <= 0
+
     def note_message(self, message: Message) -> None:
-        """Take a message that is no shell call."""
+        """Take each of the conversation's messages, before any shell call's edits are added to it."""
+        if message.role in ("user", "notice") and self.is_open:
+            self._is_from_earlier_turn = True
+            self._was_open_at_prompt = True
+            self._messages_to_wait = _MOST_MESSAGES_READ_AGAIN
+        elif message.role == "user" and not message.tool:
+            self._was_open_at_prompt = False
+        if not self._was_open_at_prompt:
+            self._messages_to_wait -= 1
         if not self.is_open:
             return
-        if message.role in ("user", "notice"):
-            self.outlasted_a_turn = True
-            self._is_from_earlier_turn = True
         edits_others = any(posixpath.basename(edit.path) not in self._report for edit in message.edits)
         if self._is_from_earlier_turn and edits_others:  # the user has settled it, and the work has moved on
             self.is_open = False

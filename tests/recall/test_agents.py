@@ -180,7 +180,7 @@ def test_reads_are_hooked_only_while_some_repository_has_recall_on(repo, home, t
     def hooked():
         files = [path for path in snapshot(home) if path.suffix in (".json", ".js")]
         text = "".join(path.read_text() for path in files)
-        reads = ('"Read"', "|Read", '"Bash"', '"read_file"', '"view"', "tool.execute")
+        reads = ('"Read|Write"', "|Read", '"Bash"', '"read_file"', '"view"', "tool.execute")
         compactions = ('"compact"', '"manual"', "session.compacted")
         return [sign in text for sign in (*reads, *compactions)]
 

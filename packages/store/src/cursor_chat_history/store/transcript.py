@@ -96,6 +96,8 @@ class Message:
     """What a search found. It is not stored, but shows which files the agent saw lines of."""
     other_folders: Sequence[str] = ()
     """The folders outside the workspace's own checkout that it ran in, named or used a file of."""
+    former_text: str = field(default="", compare=False, repr=False)
+    """The text that an older reader gave it, under which it may be stored."""
 
 
 @dataclass(slots=True)
@@ -106,6 +108,8 @@ class Transcript:
     agent: str
     messages: list[Message]
     _: KW_ONLY
+    former_id: str | None = None
+    """The id that an older reader gave it, and perhaps other conversations too."""
     workspace: str | None = None
     project_root: str | None = None
     """The project's main folder, where the workspace is a part or a second checkout of it."""

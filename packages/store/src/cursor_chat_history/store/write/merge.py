@@ -37,6 +37,7 @@ from cursor_chat_history.store.write.prepare import (
     PreparedTranscript,
     StoredClaim,
     StoredEdit,
+    redacted_text,
 )
 from cursor_chat_history.store.write.transaction import WriteTransaction
 
@@ -285,7 +286,8 @@ def relabel_prompts(
     unmatched = [
         index
         for index, message in enumerate(prepared.transcript.messages)
-        if message.role in ("user", "notice", "thinking") and prepared.outlines[index].digest not in stored
+        if message.role != "tool" and prepared.outlines[index].digest not in stored
+        if message.role != "assistant" or message.former_text
     ]
     if not unmatched:
         return
@@ -359,7 +361,7 @@ def _merged(stored: MessageContent, incoming: MessageContent) -> MessageContent:
         text=max(incoming.text, stored.text, key=len),
         output=max(incoming.output or "", stored.output or "", key=len) or None,
         failed=incoming.failed if has_result else stored.failed,
-        edits=_merged_edits(stored.edits, incoming.edits),
+        edits=() if incoming.failed else _merged_edits(stored.edits, incoming.edits),
         touches=sorted({*stored.touches, *incoming.touches}),
         claims=_merged_claims(stored.claims, incoming.claims, has_result),
         other_folders=sorted({*stored.other_folders, *incoming.other_folders}),
@@ -393,7 +395,10 @@ def _is_relabelled(prompt: _StoredPrompt, prepared: PreparedTranscript, index: i
     text = prepared.text(index)
     if (prompt.time, prompt.subagent) != (outline.time, outline.subagent) or not text:
         return False
-    if prepared.transcript.messages[index].role != "user":
+    message = prepared.transcript.messages[index]
+    if message.former_text and prompt.text == redacted_text(prompt.role, None, message.former_text):
+        return True
+    if message.role != "user":
         return prompt.text == text
     return prompt.role == "user" and _is_wrapping_of(prompt.text, text)
 
@@ -408,6 +413,12 @@ def _is_wrapping_of(whole: str, words: str) -> bool:
 def _is_one_edit(pair: _EditPair) -> bool:
     has_text = bool(pair.recorded_added or pair.recorded_removed)
     if has_text and not pair.undated and pair.delay <= _HOOK_DELAY_MS:
+        return True
+    # Sync widens a hook's part of a line to the whole, and the agent's record may have less.
+    sides = ((pair.recorded_added, pair.added), (pair.recorded_removed, pair.removed))
+    if all(
+        part and part.count("\n") == whole.count("\n") and _is_part_of(part, whole) for part, whole in sides
+    ):
         return True
     return (
         _is_part_of(pair.added, pair.recorded_added)

@@ -187,6 +187,8 @@ def absorb_subagents(transaction: WriteTransaction, key: int, transcript: Transc
     A hook can report a subagent under its own id, before anything says whose it is.
     """
     names = {message.subagent for message in transcript.messages if message.subagent}
+    if transcript.former_id and _is_superseded(transaction, transcript.former_id):
+        names.add(transcript.former_id)
     if not names:
         return False
     children = transaction.mapping(
@@ -211,6 +213,14 @@ def absorb_subagents(transaction: WriteTransaction, key: int, transcript: Transc
         delete_conversation(transaction, child)
         log_changes(transaction, [Change(CONVERSATION, key, since=began)])
     return bool(children)
+
+
+def _is_superseded(transaction: ReadTransaction, conversation_id: str) -> bool:
+    """Tell whether other conversations have all that was said in this one."""
+    query = f"""SELECT 1 FROM conversations CROSS JOIN messages AS own ON {messages_of("own.id", "key")}
+        WHERE conversation_id = :id AND role != 'tool' AND NOT EXISTS (
+            SELECT 1 FROM messages WHERE digest = own.digest AND NOT ({messages_of("id", "key")}))"""
+    return not transaction.exists(query, id=conversation_id)
 
 
 def _first_request(transaction: ReadTransaction, key: int) -> str:

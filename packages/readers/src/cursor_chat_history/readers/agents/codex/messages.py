@@ -7,7 +7,12 @@ from datetime import datetime
 from typing import NamedTuple
 
 from cursor_chat_history.readers.agents.codex import wire
-from cursor_chat_history.readers.agents.codex.prompts import comments_in, is_review_request, split_prompt
+from cursor_chat_history.readers.agents.codex.prompts import (
+    comments_in,
+    former_reading,
+    is_review_request,
+    split_prompt,
+)
 from cursor_chat_history.readers.formats.json_records import Content, list_at, text_at, text_of
 from cursor_chat_history.store import Message, Role, Tokens
 
@@ -54,17 +59,19 @@ def speech_message(
 ) -> Message | None:
     """Make a message, unless it is empty or is context that Codex gave the model."""
     text = text_of(content).strip()
+    former = ""
     if role == "user":
         context, request = split_prompt(text)
+        former = former_reading(text) if context else ""
         if is_review_request(context, request):
-            return Message("notice", request, time)
+            return Message("notice", request, time, former_text=former)
         text = "\n\n".join([*comments_in(context), request]).strip()
     if text.startswith(_NOT_WORTH_KEEPING):
         return None
     if role == "user" and (text == _AFTER_PLAN or text.startswith(_NOTICES)):
         return Message("notice", text, time)
     if text:
-        return Message(role, text, time)
+        return Message(role, text, time, former_text=former)
     has_image_part = any(text_at(part, "type") in _IMAGE_PARTS for part in list_at(content))
     if role == "user" and (has_images or has_image_part):
         return Message("user", "[image]", time)

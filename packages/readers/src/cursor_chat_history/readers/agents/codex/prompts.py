@@ -32,6 +32,11 @@ def split_prompt(text: str) -> tuple[str, str]:
     return context, request.strip()
 
 
+def former_reading(text: str) -> str:
+    """Give what was kept of a prompt before its comments and the newer heading were read."""
+    return text.rpartition(_OLDER_REQUEST_HEADING)[2].strip()
+
+
 def comments_in(context: str) -> list[str]:
     """List what the user wrote beside the lines of a diff or on a page, without the code or the page."""
     _, *pieces = _SECTION.split(context.replace("\r\n", "\n"))

@@ -174,8 +174,15 @@ def _load(chat_id: str, own: SourceFile, subagents: list[SourceFile], report: Re
     messages = with_subagents(_chat_messages(chat, workspace), threads)
     if not messages:
         return None
+    stem = Path(own.path).stem
     return Transcript(
-        chat_id, "cursor", messages, workspace=workspace, updated_at=own.modified_at, finished=chat.finished
+        chat_id,
+        "cursor",
+        messages,
+        former_id=stem if stem != chat_id else None,
+        workspace=workspace,
+        updated_at=own.modified_at,
+        finished=chat.finished,
     )
 
 
@@ -262,9 +269,12 @@ def _thought_and_reply(lines: list[str]) -> Iterator[Message | None]:
     if lines[0]:
         yield Message("thinking", lines[0])
     rest = "\n".join(lines[1:end]).strip()
+    reply = reply_in("\n".join(lines[end:]))
     if rest:
         yield Message("thinking", rest)
-    yield reply_in("\n".join(lines[end:]))
+    if rest and reply:
+        reply.former_text = "\n".join(lines[1:]).strip()
+    yield reply
 
 
 def _start_of_reply(lines: list[str]) -> int:

@@ -74,6 +74,12 @@ def test_when_the_user_began_it(chat, repo, store, command):
     assert linked(store, repo, repo.head) == []
 
 
+def test_a_teammates_commit_is_not_claimed_by_a_command_that_shows_no_conflict(chat, repo, store):
+    really_run(ClaudeChat(repo.path, "other"), repo, f"{STARTS['cherry-pick']}; {RESOLVE}")
+    really_run(chat, repo, "git commit -qm 'Take it over'")
+    assert linked(store, repo, repo.head) == []
+
+
 def test_the_lines_that_resolve_it_are_still_the_conversations(chat, repo, store):
     really_run(chat, repo, STARTS["revert"])
     chat.at(datetime.now(UTC) - timedelta(seconds=5)).make("a.py", "agreed_rate = 5\n")

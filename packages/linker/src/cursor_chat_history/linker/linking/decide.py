@@ -91,6 +91,8 @@ def decide(case: Case) -> Decision:
     support = support_by_conversation(case)
     if not _is_merge(case):
         for claim in claims_to_commit(case):
+            if _only_replayed(case, claim):
+                continue
             key = claim.conversation_key
             weighed[key] = _link_by_commit(case, claim, weighed.get(key))
             if key in written or not _began_later(case, claim):
@@ -149,6 +151,13 @@ def rank_nearby(
 
 def _is_merge(case: Case) -> bool:
     return len(case.commit.parents) > 1
+
+
+def _only_replayed(case: Case, claim: Claim) -> bool:
+    """Tell whether a command only recommitted what somebody else had authored before it ran."""
+    commit = case.commit
+    was_authored_before = commit.authored_at + CLOCK_SLACK_MS < min(claim.started_at, commit.committed_at)
+    return was_authored_before and case.is_by_user is False
 
 
 def _began_later(case: Case, claim: Claim) -> bool:

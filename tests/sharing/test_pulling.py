@@ -10,7 +10,7 @@ from support.code import CART, NEW, ROUNDED, rates
 from support.program import call_tools
 from support.store_files import files_holding
 
-REASON = "Fixed the rounding of each line."
+REASON = "Fixed the rounding of each line, because the provider rounds before it adds."
 
 
 def squash(team, branch, hours=5):

@@ -14,7 +14,7 @@ def rounding_chat(folder, **options):
     return (
         chat.say("Each line needs rounding.")
         .edit("cart.py", OLD, NEW)
-        .finish("Fixed the rounding of each line.")
+        .finish("Fixed the rounding of each line, because the provider rounds before it adds.")
     )
 
 

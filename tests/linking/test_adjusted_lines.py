@@ -60,8 +60,9 @@ def test_a_value_that_replaces_an_older_one_is_adjusted_before_and_after_its_com
     assert ask_why(shop, "fetch.py").conversations[0].conversation.fate == "uncommitted"
     shop.commit("Wait longer", at=after(hours=1))
     assert last_line(shop, "\n").wrote_as == "RETRY_DELAY = 7"
-    (change,) = ask_why(shop, "fetch.py:1", with_history=True).history
+    change, first = ask_why(shop, "fetch.py:1", with_history=True).history
     assert change.explanation.startswith("This change was adjusted")
+    assert first.conversation is None
 
 
 def test_a_link_for_only_an_adjusted_line_claims_no_line(shop, store):

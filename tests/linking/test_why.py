@@ -199,7 +199,7 @@ def test_a_lines_evidence_decides_its_sentence_and_its_fate_and_stays_out_of_the
     chat = (
         ClaudeChat(shop.path)
         .prompt("Round")
-        .shell("sed -i 's/item.price/round(item.price, 2)/' cart.py")
+        .shell(r"sed -i -E 's/(item.price)/round(\1, 2)/' cart.py")
         .make("ship.py", SHIPPING)
     )
     chat.finish("Done.")

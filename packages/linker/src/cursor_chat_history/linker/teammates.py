@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from cursor_chat_history.store import ConversationRow, Excerpt, Filter, Reason, Search
 from cursor_chat_history.store.dates import END_OF_TIME_MS, from_ms, to_ms
-from cursor_chat_history.store.paths import as_folder
+from cursor_chat_history.store.paths import as_folder, resolved
 from cursor_chat_history.store.query import Scope
-from cursor_chat_history.store.read.filters import matching_agents, real_folder
+from cursor_chat_history.store.read.filters import matching_agents
 from cursor_chat_history.store.read.word_index import Term, is_question, keyword_terms, query_terms
 from cursor_chat_history.store.results import SharedMatch
 from cursor_chat_history.store.search.results import spans_in_text
@@ -238,7 +238,7 @@ def _in_project(project: str) -> Sql:
     if folder is None:
         return Sql("substr(top, -length(:name) - 1) = '/' || :name COLLATE NOCASE", name=project)
     inside = "substr(:folder || '/', 1, length(top) + 1) = top || '/'"
-    return any_of(Sql(inside, folder=spelling) for spelling in (folder, real_folder(folder)))
+    return any_of(Sql(inside, folder=spelling) for spelling in (folder, resolved(folder)))
 
 
 def _quotes_with(transaction: ReadTransaction, term: Term, condition: Sql) -> list[_QuoteHit]:

@@ -5,7 +5,7 @@ import json
 import os
 
 from cursor_chat_history.store.message_ids import NUMBER_BITS
-from cursor_chat_history.store.paths import is_within, store_path
+from cursor_chat_history.store.paths import is_within, resolved, store_path
 
 _WAIT_SECONDS = 0.05
 _LARGEST_FILE = 2 * 2**20
@@ -60,22 +60,22 @@ class RepositoryFile:
         """Tell whether an agent that has this folder open is at work here: in a checkout, or just above."""
         if not os.path.isabs(folder):
             return False
-        real = _real_path(folder)
+        real = resolved(folder)
         around = locate(real)
         if around and around.git_dir == self.git_dir:
             return True
-        return is_within(self.top, real) and not is_within(_real_path(os.path.expanduser("~")), real)
+        return is_within(self.top, real) and not is_within(resolved(os.path.expanduser("~")), real)
 
 
 def locate(name: str) -> RepositoryFile | None:
     """Find the repository around a path, or None if it is in none. A hook has no time to run git."""
-    location = _real_path(name)
+    location = resolved(name)
     top = location
     while not os.path.lexists(f"{top}/.git"):
         top, _, passed = top.rpartition("/")
         if not (top and passed):
             return None
-    own = _path_named_in(f"{top}/.git") or _real_path(f"{top}/.git")
+    own = _path_named_in(f"{top}/.git") or resolved(f"{top}/.git")
     return RepositoryFile(location, top, _path_named_in(f"{own}/commondir") or own)
 
 
@@ -179,11 +179,6 @@ def _path_named_in(file: str) -> str | None:
     if not os.path.isfile(file):
         return None
     with open(file, encoding="utf-8") as opened:
-        return _real_path(
+        return resolved(
             os.path.join(os.path.dirname(file), opened.read(4096).removeprefix("gitdir:").strip())
         )
-
-
-def _real_path(name: str) -> str:
-    real = os.path.realpath(name).replace(os.sep, "/")
-    return real[0].lower() + real[1:] if real[1:2] == ":" else real

@@ -167,7 +167,9 @@ class Fates:
             return _Outcome("uncommitted", file)
         if not self._is_mostly_in(work, self._now):
             return None
-        share, share_at_head = (self._share_in_effect(work, file_of) or 0 for file_of in (self._now, self._at_head))
+        share, share_at_head = (
+            self._share_in_effect(work, file_of) or 0 for file_of in (self._now, self._at_head)
+        )
         return _Outcome("uncommitted" if share_at_head < share else "present")
 
     def _is_mostly_in(self, work: Work, file_of: _FileReader) -> bool:
@@ -279,7 +281,7 @@ class Fates:
 class FateFinder:
     """Chooses the checkout from which a conversation's fate is seen, and tells the fate there.
 
-    It is the current one if the conversation worked in that repository or has a commit there, and otherwise its own.
+    It is the current one if the conversation worked or has a commit in that repository, or else its own.
     """
 
     def __init__(self, store: Store, current: Checkout | None, expected: Collection[str] = ()) -> None:
@@ -341,9 +343,7 @@ def _net_lines(edits: Iterable[FileAction]) -> tuple[dict[str, set[str]], dict[s
     return {path: own for path, own in added.items() if own}, removed
 
 
-def _with_files(
-    lines: dict[str, set[str]], file_of: _FileReader
-) -> list[tuple[FileLines, set[str]]]:
+def _with_files(lines: dict[str, set[str]], file_of: _FileReader) -> list[tuple[FileLines, set[str]]]:
     return [(file_of(path), own) for path, own in lines.items() if own]
 
 

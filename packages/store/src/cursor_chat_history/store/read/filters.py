@@ -123,14 +123,9 @@ def opened_in(folder: str) -> Sql:
             SELECT key FROM repositories WHERE top = :real
             UNION SELECT repository_key FROM files WHERE location = :folder AND path = '')""",
         is_inside=under("workspace_root", folder),
-        real=real_folder(folder),
+        real=resolved(folder),
         folder=folder,
     )
-
-
-def real_folder(folder: str) -> str:
-    """Resolve a folder's symbolic links, and spell it as the store does."""
-    return resolved(folder)
 
 
 def _on_branch(branch: str) -> Sql:
@@ -184,7 +179,7 @@ def in_scope(transaction: ReadTransaction, scope: Scope) -> Sql:
     """Make the condition that a conversation belongs to the scope's project."""
     repository = repository_key_of(transaction, scope.git_dir)
     conditions = [Sql("repository_key = :repository", repository=repository), _made_a_commit_of(repository)]
-    for folder in sorted({scope.folder, real_folder(scope.folder)}):
+    for folder in sorted({scope.folder, resolved(scope.folder)}):
         conditions += [under("workspace_root", folder), _edited_from_outside(folder, repository)]
     return Sql("coalesce(:is_inside, 0)", is_inside=any_of(conditions))
 

@@ -23,7 +23,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 from link_corpus import Corpus, build, git
@@ -42,12 +42,12 @@ SEARCHES = ("shadow branch", "test", "why did we stop using go-git for checkout"
 
 class Pages:
     def __init__(self, url: str) -> None:
-        self._origin = f"http://{urlsplit(url).netloc}"
         self._opener = build_opener(ProxyHandler({}), HTTPCookieProcessor)
-        self._opener.open(url).read()
+        with self._opener.open(url) as home:
+            self._base = home.url.removesuffix("/")
 
     def get(self, address: str) -> str:
-        with self._opener.open(self._origin + address) as response:
+        with self._opener.open(self._base + address) as response:
             return str(response.read().decode())
 
     def median_ms(self, address: str) -> float:

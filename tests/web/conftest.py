@@ -64,6 +64,11 @@ class Served:
     def __post_init__(self):
         self.host = urlsplit(self.url).netloc
         self.origin = f"http://{self.host}"
+        token = re.search(r"token=([\w-]+)", self.url)[1]
+        traded = self.send(f"/?token={token}")
+        self.cookie = traded.headers["Set-Cookie"].partition(";")[0]
+        self.base = traded.headers["Location"].removesuffix("/")
+        self.root = self.base.removeprefix(self.origin)
 
     def send(self, address, method="GET", **headers):
         """One request exactly as given: no cookie is added, and no redirect is followed."""
@@ -77,13 +82,9 @@ class Served:
         finally:
             connection.close()
 
-    @property
-    def cookie(self):
-        token = re.search(r"token=([\w-]+)", self.url)[1]
-        return self.send(f"/?token={token}").headers["Set-Cookie"].partition(";")[0]
-
     def get(self, address):
-        return self.send(address, Cookie=self.cookie)
+        """The address may have the run's root in front, as those in a page do, or not."""
+        return self.send(self.root + address.removeprefix(self.root), Cookie=self.cookie)
 
     def wait_for_sync(self):
         eventually(lambda: 'role="status"' not in self.get("/").text)
@@ -102,8 +103,9 @@ def serve():
     def start(*arguments, cwd=None, command=("open", "--no-browser"), waits=True, starter=start_program):
         process = starter(*command, *arguments, cwd=cwd)
         processes.append(process)
-        served = Served(process, process.stdout.readline().strip())
-        assert served.url.startswith("http://127.0.0.1:")
+        url = process.stdout.readline().strip()
+        assert url.startswith("http://127.0.0.1:")
+        served = Served(process, url)
         if waits:
             served.wait_for_sync()
         return served

@@ -41,7 +41,7 @@ def test_every_screen_has_good_contrast_and_fits_400_pixels(shop, serve, tab, th
     tab.set_viewport_size({"width": 400, "height": 800})
     tab.goto(served.url)
     for address in screens(shop, served):
-        assert tab.goto(served.origin + address).status == 200
+        assert tab.goto(served.base + address).status == 200
         assert tab.evaluate(FAINT_TEXT) == [], address
         assert tab.evaluate("document.documentElement.scrollWidth") <= 400, address
         expect(tab.locator("#query")).to_be_visible()

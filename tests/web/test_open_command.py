@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from cursor_chat_history.store.paths import store_path
 from support.forking import start_executable
 from support.program import run
 from support.syncing import eventually
@@ -42,6 +43,28 @@ def test_it_takes_whatever_why_or_show_takes(shop, serve):
         "claude-code:" + shop.discount.session[:8]: f"/conversation/{shop.discount.id}",
     }
     assert {target: address(serve(target, cwd=shop.path / "src")) for target in expected} == expected
+
+
+def test_a_second_run_uses_the_server_of_the_first_until_that_is_killed(shop, serve, tab):
+    first = serve(cwd=shop.path)
+    url = run("open", "--no-browser", "src/cart.py:2", cwd=shop.path).stdout.strip()
+    assert url.startswith(f"{first.origin}/")
+    tab.goto(url)
+    assert "This conversation wrote this line." in tab.content()
+    first.process.kill()
+    first.process.wait()
+    third = serve(cwd=shop.path)
+    assert third.root != first.root
+
+
+@posix_only
+def test_the_record_of_a_running_server_is_private_and_goes_with_it(shop, serve):
+    served = serve(cwd=shop.path)
+    record = Path(f"{store_path()}.page.json")
+    assert record.stat().st_mode & 0o777 == 0o600
+    served.process.terminate()
+    served.process.wait()
+    assert not record.exists()
 
 
 def test_a_file_of_another_repository_can_be_named_from_anywhere(shop, serve):

@@ -101,7 +101,7 @@ def test_a_teammates_reasons_carry_their_name_and_lead_to_no_messages(
         f"/commit/{shop.rounding_commit}",
         "/search?q=provider",
     ):
-        tab.goto(served.origin + address)
+        tab.goto(served.base + address)
         expect(tab.locator("main")).to_contain_text("Shared by Teammate")
         expect(tab.locator("main")).to_contain_text("before the sum too")
         expect(tab.locator("main")).not_to_contain_text("You")

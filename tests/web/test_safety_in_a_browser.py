@@ -45,7 +45,7 @@ def test_hostile_text_stays_text_on_every_screen(repo, serve, tab):
         f"{served.project}/work/{quote(name)}",
         f"{served.project}/file/{quote(name)}?line=1",
     ):
-        tab.goto(served.origin + address)
+        tab.goto(served.base + address)
         assert "<img src=x onerror=alert(1)>" in tab.content().replace("&lt;", "<").replace("&gt;", ">"), (
             address
         )
@@ -82,14 +82,14 @@ def test_a_path_outside_the_repository_is_not_served(shop, serve, tab):
     (shop.path.parent / "outside.txt").write_text("a private note")
     served = serve(cwd=shop.path)
     tab.goto(served.url)
-    assert tab.goto(f"{served.origin}{served.project}/file/..%2Foutside.txt").status == 404
+    assert tab.goto(f"{served.base}{served.project}/file/..%2Foutside.txt").status == 404
     assert "a private note" not in tab.content()
 
 
 def test_a_page_on_another_port_can_neither_read_nor_change_anything(shop, serve, tab, tmp_path):
     served = serve(cwd=shop.path)
     tab.goto(served.url)
-    unlink = f"{served.origin}/commit/{shop.rounding_commit}/unlink?conversation={shop.rounding.id}"
+    unlink = f"{served.base}/commit/{shop.rounding_commit}/unlink?conversation={shop.rounding.id}"
     (tmp_path / "index.html").write_text(f'<form method="post" action="{unlink}"><button>Go</button></form>')
     with ThreadingHTTPServer(
         ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)
@@ -103,3 +103,22 @@ def test_a_page_on_another_port_can_neither_read_nor_change_anything(shop, serve
     assert outcome == "refused"
     expect(tab.locator("body")).to_contain_text("only from the page itself")
     assert "Remove this link" in served.get(f"/commit/{shop.rounding_commit}").text
+
+
+def test_a_server_on_another_port_is_sent_neither_the_cookie_nor_the_root(shop, serve, tab, tmp_path):
+    received = []
+
+    class Recorder(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            received.append(str(self.headers))
+            self.send_error(404)
+
+    served = serve(cwd=shop.path)
+    tab.goto(served.url)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Recorder) as other:
+        threading.Thread(target=other.serve_forever, daemon=True).start()
+        with tab.expect_navigation():
+            tab.evaluate("url => { location = url }", f"http://127.0.0.1:{other.server_port}/")
+        other.shutdown()
+    assert received
+    assert [text for text in received if served.cookie in text or served.root in text] == []

@@ -8,7 +8,7 @@ from markupsafe import Markup
 from cursor_chat_history.linker import History
 from cursor_chat_history.store.read.conversations import conversation_key
 from cursor_chat_history.web.data.conversation import outline_around
-from cursor_chat_history.web.rendering.pages import render, static_text
+from cursor_chat_history.web.rendering.pages import render, stylesheet
 from cursor_chat_history.web.rendering.transcript import blocks_of
 
 
@@ -16,7 +16,7 @@ def conversation_as_html(history: History, conversation_id: str) -> str:
     """Give a whole HTML document. It leaves out fates, which are true only of one checkout on one day."""
     whole = history.read(conversation_id)
     key = conversation_key(history.store, whole.conversation.conversation_id)
-    style = static_text("page.css")
+    style = stylesheet()
     return render(
         "export.html",
         standalone=True,

@@ -54,20 +54,29 @@ def serve_page(
     *,
     as_json: bool,
 ) -> None:
-    """Serve until interrupted. A browser is opened at `address` if there is an environment to start it in."""
+    """Serve until interrupted, unless a server is running already.
+
+    A browser is opened at `address` if there is an environment to start it in.
+    """
+    from cursor_chat_history.web.running import Entrance, running_server
+
+    def lead_to(entrance: Entrance, hint: str) -> None:
+        url = entrance.url(address)
+        print(json.dumps({"url": url}) if as_json else url, flush=True)
+        terminal.hint(f"Anyone on this machine who has that address can read your chats. {hint}")
+        if browser_environment is not None:
+            _open_browser(entrance.url_for_one_use(address), browser_environment)
+
+    running = running_server(history.store)
+    if running and port in (0, running.port):
+        lead_to(running, "An earlier `open` is serving it.")
+        return
+
     from cursor_chat_history.hooks.agents import can_resume
     from cursor_chat_history.web.server import PageServer
 
     server = PageServer(history, folder, can_resume, port)
-
-    def announce() -> None:
-        url = server.url(address)
-        print(json.dumps({"url": url}) if as_json else url, flush=True)
-        terminal.hint("Anyone on this machine who has that address can read your chats. Ctrl-C stops it.")
-        if browser_environment is not None:
-            _open_browser(server.url_for_one_use(address), browser_environment)
-
-    server.run(announce)
+    server.run(lambda: lead_to(server.entrance, "Ctrl-C stops it."))
 
 
 def _open_browser(url: str, environment: Mapping[str, str]) -> None:

@@ -1,25 +1,19 @@
-"""The one class through which a page reads projects, files, commits and the fates of edits."""
+"""The one class through which a page reads projects, files and the fates of edits."""
 
 import os
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from cursor_chat_history.linker import Target
 from cursor_chat_history.linker.git.checkouts import Checkouts, real_path
-from cursor_chat_history.linker.git.commands import GitError
-from cursor_chat_history.linker.git.log import commits_in_range, existing_commits, resolve
-from cursor_chat_history.linker.linking.queries import unlinked_around
-from cursor_chat_history.linker.stored_repositories import find_repository
-from cursor_chat_history.linker.why.commit_lookup import described_commits, stored_commit
+from cursor_chat_history.linker.git.log import resolve
+from cursor_chat_history.linker.why.commit_lookup import described_commits
 from cursor_chat_history.linker.why.results import FileContext
 from cursor_chat_history.linker.why.target import find_file, lines_of_definition, refuse_excluded
 from cursor_chat_history.store import CommitRow, NotFoundError, Store
-from cursor_chat_history.store.dates import DAY_MS
 from cursor_chat_history.store.paths import is_within
 from cursor_chat_history.store.read.conversations import conversation_key
 from cursor_chat_history.web.data.conversation import EditName, ShownEditFate, edit_fates
-from cursor_chat_history.web.data.diff import ShownDiff, read_changes
 from cursor_chat_history.web.data.file import (
     LineRun,
     attribute_lines,
@@ -41,8 +35,6 @@ from cursor_chat_history.web.data.projects import (
     read_content,
 )
 
-_CANDIDATES_WITHIN_MS = 14 * DAY_MS
-
 
 class FileLocation(NamedTuple):
     """A file or a folder of a project, and perhaps some lines."""
@@ -52,14 +44,6 @@ class FileLocation(NamedTuple):
     revision: str | None = None
     lines: tuple[int, int] | None = None
     is_folder: bool = False
-
-
-class LinkCandidates(NamedTuple):
-    """The ids of conversations that are not linked to a commit, and that a user might link."""
-
-    removed: list[str]
-    """The user took their links away."""
-    of_that_time: list[str]
 
 
 class Viewer:
@@ -147,47 +131,6 @@ class Viewer:
         """Describe a commit without linking it, whether the store has it or not."""
         commit_hash = resolve(project.git, revision)
         return described_commits(self._store, project.checkout, [commit_hash])[commit_hash].commit
-
-    def project_with(self, commit: CommitRow, folder: str) -> Project | None:
-        """Find a checkout that has a commit. The current one is preferred to where it was recorded."""
-        projects = [project for project in self.projects(folder) if project.git_dir and project.exists]
-        projects[1:] = sorted(projects[1:], key=lambda project: project.top != commit.repo_path)
-        for project in projects:
-            if existing_commits(project.git, [commit.commit_hash]):
-                return project
-        return None
-
-    def changes_of_commit(self, project: Project, commit_hash: str, only: str | None = None) -> ShownDiff:
-        """Compare a commit with its first parent."""
-        parents = project.git.text("rev-list", "-1", "--parents", commit_hash).split()[1:]
-        return read_changes(self._store, project, next(iter(parents), None), commit_hash, [commit_hash], only)
-
-    def changes_of_range(self, project: Project, revisions: str, only: str | None = None) -> ShownDiff | None:
-        """Compare a range's end with where it branched off, as a pull request does. None if it is empty."""
-        git = project.git
-        hashes = [commit.hash for commit in commits_in_range(git, revisions)]
-        if not hashes:
-            return None
-        tip = hashes[-1]
-        left = f"{tip}^" if revisions.endswith("^!") else revisions.partition("..")[0] or "HEAD"
-        base = None
-        with suppress(GitError, NotFoundError):  # the two sides may have no commit in common
-            base = git.text("merge-base", resolve(git, left), tip)
-        return read_changes(self._store, project, base, tip, hashes, only)
-
-    def candidates(self, project: Project, commit_hash: str) -> LinkCandidates:
-        """List the conversations that the user might link to a commit."""
-        repository = find_repository(self._store, project.checkout.git_dir)
-        commit = stored_commit(self._store, commit_hash)
-        if repository is None or commit is None:
-            return LinkCandidates([], [])
-        around = unlinked_around(self._store, repository.key, commit, _CANDIDATES_WITHIN_MS)
-        return LinkCandidates(
-            removed=[item.conversation_id for item in around if item.was_removed],
-            of_that_time=[
-                item.conversation_id for item in around if item.is_in_repository and not item.was_removed
-            ],
-        )
 
     # Conversations
 

@@ -1,8 +1,20 @@
 """The address of every state of every screen."""
 
+from contextvars import ContextVar
 from urllib.parse import quote, urlencode
 
 from cursor_chat_history.web.data.projects import Project, ShownFile
+
+root = ContextVar("root", default="")
+"""What every address begins with while a request is answered. Each run has its own: see `guard.py`."""
+
+
+def home(**fields: object) -> str:
+    return _address("/", **fields)
+
+
+def static(name: str) -> str:
+    return _address(f"/static/{name}")
 
 
 def search(**fields: object) -> str:
@@ -72,4 +84,4 @@ def _in_project(project: Project, screen: str, path: str) -> str:
 
 def _address(path: str, /, **fields: object) -> str:
     query = urlencode({name: value for name, value in fields.items() if value}, errors="replace")
-    return f"{path}?{query}" if query else path
+    return root.get() + (f"{path}?{query}" if query else path)

@@ -18,6 +18,7 @@ from cursor_chat_history.web.rendering.markup import (
 )
 
 _PACKAGE = "cursor_chat_history.web.rendering"
+_STYLES = ("base", "lists", "code", "diff", "conversation", "narrow")  # later rules win
 
 
 def render(template: str, /, **values: object) -> str:
@@ -26,8 +27,17 @@ def render(template: str, /, **values: object) -> str:
 
 @cache
 def static_text(name: str) -> str:
-    """Read the stylesheet, the script or the icon."""
-    return files(_PACKAGE).joinpath("static", name).read_text(encoding="utf-8")
+    """Read a part of the stylesheet, a script or the icon."""
+    return files(_PACKAGE).joinpath("static", *name.split("/")).read_text(encoding="utf-8")
+
+
+def stylesheet() -> str:
+    """Join the stylesheet's parts."""
+    return "\n".join(static_text(f"styles/{name}.css") for name in _STYLES)
+
+
+def script_names() -> list[str]:
+    return [script.name for script in files(_PACKAGE).joinpath("static", "scripts").iterdir()]
 
 
 def warm_up() -> None:

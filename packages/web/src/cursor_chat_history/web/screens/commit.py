@@ -6,8 +6,13 @@ from starlette.responses import Response
 
 from cursor_chat_history.linker.git.commands import GitError
 from cursor_chat_history.linker.why.results import RangeConversations
+from cursor_chat_history.web.data.commits import (
+    LinkCandidates,
+    changes_of_commit,
+    link_candidates,
+    project_with,
+)
 from cursor_chat_history.web.data.overview import labels_of
-from cursor_chat_history.web.data.viewer import LinkCandidates
 from cursor_chat_history.web.screens import commit_range
 from cursor_chat_history.web.screens.links import offered_conversations
 from cursor_chat_history.web.screens.visit import Visit
@@ -18,15 +23,15 @@ def show(visit: Visit) -> Response:
     if isinstance(found, RangeConversations):
         return commit_range.show_merge(visit, found)
     commit_hash = found.commit.commit_hash
-    project = visit.viewer.project_with(found.commit, visit.site.folder)
+    project = project_with(visit.projects, found.commit)
     only = visit.text("file") or None
     changes = None
     candidates = LinkCandidates([], [])
     if project:
-        candidates = visit.viewer.candidates(project, commit_hash)
+        candidates = link_candidates(visit.history.store, project, commit_hash)
         # A partial clone may lack the files, and the reasons are still worth showing.
         with suppress(GitError):
-            changes = visit.viewer.changes_of_commit(project, commit_hash, only)
+            changes = changes_of_commit(visit.history.store, project, commit_hash, only)
     return visit.page(
         "commit.html",
         found=found,

@@ -13,6 +13,10 @@ from cursor_chat_history.store import (
     commit_conversations,
     conversation_commits,
 )
+from cursor_chat_history.web.data.commits import (
+    changes_of_range,
+    project_with,
+)
 from cursor_chat_history.web.data.projects import Project
 from cursor_chat_history.web.screens.visit import Visit
 
@@ -26,7 +30,7 @@ def show(visit: Visit) -> Response:
 
 def show_merge(visit: Visit, found: RangeConversations) -> Response:
     """Show a merge as the range that it brought in."""
-    project = visit.viewer.project_with(found.commit, visit.site.folder) if found.commit else None
+    project = project_with(visit.projects, found.commit) if found.commit else None
     if project is None:
         raise NotFoundError("No project on this machine has that merge.")
     return _page(visit, project, found)
@@ -34,7 +38,7 @@ def show_merge(visit: Visit, found: RangeConversations) -> Response:
 
 def show_file(visit: Visit) -> Response:
     """Give the diff of one file that did not fit on its page."""
-    changes = visit.viewer.changes_of_range(visit.project, visit.text("range"), visit.text("file"))
+    changes = changes_of_range(visit.history.store, visit.project, visit.text("range"), visit.text("file"))
     if changes is None:
         raise NotFoundError("There is no commit in this range.")
     return visit.page("file_diff.html", project=visit.project, changes=changes)
@@ -44,7 +48,7 @@ def _page(visit: Visit, project: Project, found: RangeConversations) -> Response
     only = visit.text("file") or None
     changes = None
     with suppress(GitError):  # a partial clone may lack the files
-        changes = visit.viewer.changes_of_range(project, found.range, only)
+        changes = changes_of_range(visit.history.store, project, found.range, only)
     guessed = [commit.commit_hash for commit in found.unexplained[:_UNEXPLAINED_WITH_GUESSES]]
     return visit.page(
         "range.html",

@@ -11,8 +11,10 @@ from cursor_chat_history.store import (
     NotFoundError,
     Search,
 )
+from cursor_chat_history.web.data.commits import (
+    LinkCandidates,
+)
 from cursor_chat_history.web.data.overview import Label, labels_of
-from cursor_chat_history.web.data.viewer import LinkCandidates
 from cursor_chat_history.web.rendering import addresses
 from cursor_chat_history.web.screens.visit import Visit
 

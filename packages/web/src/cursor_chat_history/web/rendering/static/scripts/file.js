@@ -1,116 +1,8 @@
-// Every page works without this script. It adds the keys, and shows a line's reasons without loading the file again.
-"use strict";
-
-const one = (selector, root = document) => root.querySelector(selector);
-const all = (selector, root = document) => [...root.querySelectorAll(selector)];
-
-// What each key does on this page.
-const keys = new Map();
-
-function listenToKeys() {
-  keys.set("/", () => one("#query")?.select());
-  keys.set("?", () => one("#keys").togglePopover());
-  document.addEventListener("keydown", (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
-    if (event.target.matches("input, select")) {
-      if (event.key === "Escape") event.target.blur();
-      return;
-    }
-    const closesHelp = event.key === "Escape" && one("#keys").matches(":popover-open");
-    if (keys.has(event.key) && !closesHelp) {
-      event.preventDefault();
-      keys.get(event.key)();
-    }
-  });
-}
-
-// Move the focus among some elements. From anywhere else, begin with the first that is in view.
-function stepThrough(selector) {
-  const step = (by) => {
-    const stops = all(selector);
-    const current = stops.indexOf(document.activeElement);
-    const inView = stops.findIndex((stop) => stop.getBoundingClientRect().top >= 0);
-    const firstAhead = inView < 0 ? stops.length : inView;
-    const stop = current < 0 ? stops[firstAhead + Math.min(by, 0)] : stops[current + by];
-    stop?.focus({ preventScroll: true });
-    stop?.scrollIntoView({ block: stop.matches("a") ? "nearest" : "start" });
-  };
-  keys.set("j", () => step(1));
-  keys.set("k", () => step(-1));
-}
-
-function offerThemes() {
-  const button = one("#theme");
-  const root = document.documentElement;
-  const other = () => {
-    const isDark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-    return isDark ? "light" : "dark";
-  };
-  const label = () => (button.textContent = other() === "dark" ? "Dark" : "Light");
-  button.addEventListener("click", () => {
-    root.dataset.theme = other();
-    // A cookie, unlike local storage, is still there when the next run has another port.
-    document.cookie = `chat-history-theme=${root.dataset.theme}; path=/; max-age=31536000; samesite=lax`;
-    label();
-  });
-  label();
-  button.hidden = false;
-}
-
-function offerCopying() {
-  for (const button of all("[data-copy]")) {
-    button.hidden = false;
-    button.addEventListener("click", async () => {
-      await navigator.clipboard.writeText(button.previousElementSibling.textContent);
-      button.textContent = "Copied";
-    });
-  }
-}
-
-// Mark the prompt that is being read, and keep it in view in the outline.
-function followInOutline() {
-  const outline = one(".outline");
-  const prompts = all(".prompt");
-  const mark = () => {
-    const read = prompts.findLast((prompt) => prompt.getBoundingClientRect().top < innerHeight / 2) ?? prompts[0];
-    const link = read && one(`a[href="#${read.id}"]`, outline);
-    if (!link || link.hasAttribute("aria-current")) return;
-    one("[aria-current]", outline)?.removeAttribute("aria-current");
-    link.setAttribute("aria-current", "true");
-    outline.scrollTop = link.offsetTop - outline.clientHeight / 2;
-  };
-  addEventListener("scroll", mark, { passive: true });
-  mark();
-}
-
-async function fetchPage(address, signal) {
-  const response = await fetch(address, { signal });
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  if (!response.ok) throw new Error((one("#problem", page) ?? page.body).textContent);
-  return page;
-}
-
-// A large diff comes with its first files. The others come as they are scrolled to or, if very long, unfolded.
-function completeDiff() {
-  const bringIn = async (file) => {
-    const { address } = file.dataset;
-    if (!address) return;
-    delete file.dataset.address;
-    const whole = one(".changed", await fetchPage(address));
-    // The summary stays, since it may have the focus. Until now, the footer linked to the file's own page.
-    one("footer", file).replaceWith(...all(":scope > :not(summary)", whole));
-    file.open = true;
-  };
-  const nearing = new IntersectionObserver(
-    (entries) => entries.filter((entry) => entry.isIntersecting).forEach((entry) => bringIn(entry.target)),
-    { rootMargin: "600px" },
-  );
-  for (const file of all(".changed[data-address]")) file.addEventListener("toggle", () => bringIn(file));
-  for (const file of all(".changed[data-unasked]")) nearing.observe(file);
-}
-
 // A file: the address says which lines are chosen, and the rows and the panel follow it.
-class FileView {
+
+import { all, fetchPage, keys, one } from "./common.js";
+
+export class FileView {
   constructor(code, panel) {
     this.code = code;
     this.panel = panel;
@@ -266,18 +158,4 @@ class FileView {
     one("#writers").replaceWith(one("#writers", page));
     this.markRows();
   }
-}
-
-listenToKeys();
-offerThemes();
-offerCopying();
-if (one("#code")) {
-  new FileView(one("#code"), one("#reasons"));
-} else if (one(".outline")) {
-  stepThrough(".prompt");
-  followInOutline();
-  if (!location.hash) one(".chosen")?.scrollIntoView();
-} else {
-  completeDiff();
-  stepThrough("[data-rows] > li > a:first-child, [data-rows] .chat-line > a, .changed > summary");
 }

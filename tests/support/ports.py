@@ -1,0 +1,8 @@
+"""Ports on the loopback address."""
+
+import socket
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]

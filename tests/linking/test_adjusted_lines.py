@@ -28,6 +28,7 @@ def last_line(shop, text):
         ("RETRY_DELAY_SECONDS = 1", "RETRY_DELAY_SECONDS = 1.5"),
         ("retry_on_timeout = True", "retry_on_timeout = False"),
         ('RETRY_MODE = "fixed"', 'RETRY_MODE = "jitter"'),
+        ('open_retry_log(path, "a")', 'open_retry_log(path, "ab")'),
         ("if attempts_made < most_attempts:", "if attempts_made <= most_attempts:"),
         ("retry(fetch_rates, delay, jitter=True)", "retry(fetch_rates, delay)"),
         ("retry(fetch_rates, delay)", "retry(fetch_rates, delay, jitter)"),
@@ -89,6 +90,29 @@ def test_a_line_that_the_person_wrote_afresh_or_copied_is_no_adjustment(shop, ty
     written(shop, "RETRY_DELAY = 7\n")
     shop.commit("Mine", {"fetch.py": typed}, at=after(hours=1))
     assert last_line(shop, typed).conversation_id is None
+
+
+@pytest.mark.parametrize(
+    ("proposed", "typed"),
+    [
+        ("func TestRetryWaitsBetweenAttempts(t *testing.T) {", "func TestExportHasHeadings(t *testing.T) {"),
+        ('fail("expected the status to say that it is on")', 'fail("expected the export to have a heading")'),
+        (
+            '"description": "https://docs.example/retries#limits"',
+            '"description": "https://docs.example/themes"',
+        ),
+        (
+            "retry_fixture = scratch(1)\nassert waits_between(attempts)\nassert gives_up_after(limit)",
+            "retry_fixture = scratch(2)\nexport(table, with_headings)",
+        ),
+    ],
+    ids=["a test's name", "a message", "a description", "a small part of the edit"],
+)
+def test_other_work_with_the_same_boilerplate_is_no_adjustment(shop, proposed, typed):
+    written(shop, f"{proposed}\n")
+    shop.commit("Export", {"fetch.py": f"{typed}\n"}, at=after(hours=1))
+    (origin, *_) = ask_why(shop, "fetch.py:1").lines
+    assert (origin.conversation_id, origin.wrote_as) == (None, None)
 
 
 def test_a_change_after_the_commit_or_in_a_teammates_is_no_adjustment(shop):

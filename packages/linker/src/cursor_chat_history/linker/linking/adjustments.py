@@ -5,7 +5,7 @@ adjustment, though it may replace the same old line.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
@@ -19,10 +19,12 @@ _PLAIN_WORD = re.compile(r"\d[\w.]*\w|\w+")
 _QUOTES = "\"'"
 _SWITCHES = frozenset(["true", "false", "none", "null", "nil"])
 _ALIKE = 0.75
-"""The share of their words that two lines must have in common."""
+"""The share of their words that two lines must have in common, both by number and by length."""
 _ALIKE_IN_PLACE = 0.65
 """The same, if they also have a neighbour in common."""
 _STRINGS_ALIKE = 0.6
+_WORDS_IN_A_SETTING = 4
+"""A longer string, such as a message or an address, is known by its own words."""
 _LONGEST_LINE = 400
 _MOST_COMPARED = 20
 
@@ -99,7 +101,8 @@ def _is_made_from(committed: _Line, written: _Line, replaced: Sequence[list[str]
     if not is_distinctive(" ".join(written.words)):
         return False
     likeness = _likeness(written.words, committed.words)
-    if likeness < (_ALIKE_IN_PLACE if is_in_place else _ALIKE):
+    least = _ALIKE_IN_PLACE if is_in_place else _ALIKE
+    if likeness < least or _share_of_letters(written.words, committed.words) < least:
         return False
     # Two changes of one old line are alike too. This one must have kept something of the edit's.
     related = (old for old in replaced if not set(old).isdisjoint(committed.words))
@@ -122,8 +125,13 @@ def _differ_only_in_values(written: list[str], committed: list[str], is_in_place
     strings = [pair for pair in changed if any(word.startswith('"') for word in pair)]
     if len(strings) > 1 or not is_distinctive(kept):
         return False
+    if not strings:
+        return True
     # `MODE = "fast"` is a form of `MODE = "safe"`, but `log("Saved")` is none of `log("Starting to export")`.
-    return not strings or _likeness("".join(written), "".join(committed)) >= _STRINGS_ALIKE
+    old, new = map(_PLAIN_WORD.findall, strings[0])
+    if max(len(old), len(new)) <= _WORDS_IN_A_SETTING:
+        return _likeness("".join(written), "".join(committed)) >= _STRINGS_ALIKE
+    return _share_of_letters(old, new) >= _ALIKE
 
 
 def _words_of(text: str) -> list[str]:
@@ -137,3 +145,9 @@ def _is_value(word: str) -> bool:
 
 def _likeness(one: Sequence[str], other: Sequence[str]) -> float:
     return SequenceMatcher(None, one, other, autojunk=False).ratio()
+
+
+def _share_of_letters(one: Sequence[str], other: Sequence[str]) -> float:
+    """Tell how much of two lines is words that both have. Two tests differ only in one long name."""
+    shared = sum(len(word) * count for word, count in (Counter(one) & Counter(other)).items())
+    return 2 * shared / max(1, len("".join([*one, *other])))

@@ -153,9 +153,11 @@ def writers(file: FileCase, authored_at: int, trusted: Collection[int] = ()) -> 
     edits = _by_precedence(file, authored_at)
     added = _share_added(file, file.lines, edits)
     adjusted = _share_adjusted(file, file.lines, added, authored_at)
-    arrived = {edit: added[edit] | adjusted[edit].keys() for edit in edits}
     conversations = {edit.conversation_key for edit in edits}
-    landed = {key for key in conversations if key in trusted or _has_landed(file, key, arrived, authored_at)}
+    landed = {key for key in conversations if key in trusted or _has_landed(file, key, added, authored_at)}
+    for edit in edits:
+        if adjusted[edit] and _has_landed_adjusted(file, edit, len(added[edit]) + len(adjusted[edit])):
+            landed.add(edit.conversation_key)
     edits = [edit for edit in edits if edit.conversation_key in landed]
     removed = _share_removed(file, file.lines, edits)
     shares = {edit: LineShare(added[edit], removed[edit], adjusted[edit]) for edit in edits}
@@ -431,6 +433,16 @@ def _has_landed(file: FileCase, conversation_key: int, added: _Shares, authored_
         if len(added[edit]) >= _LANDED_SHARE * len(expected):
             return True
     return False
+
+
+def _has_landed_adjusted(file: FileCase, edit: FileAction, arrived: int) -> bool:
+    """Tell whether so many lines of an edit, some of them adjusted, show that it is in the commit.
+
+    Some lines of any two tests or settings are alike, so most of the edit must be there. Less will do if the
+    commit also takes out what the edit did.
+    """
+    expected = len(_still_to_commit(file, edit))
+    return arrived * 2 > expected or (_removal_is_in(file, edit) and arrived >= _LANDED_SHARE * expected)
 
 
 def _removal_is_in(file: FileCase, edit: FileAction) -> bool:

@@ -35,6 +35,26 @@ def test_only_what_a_person_typed_is_a_prompt(home):
     assert read_all(READER)[0][chat.id].ai_summary == "What came before"
 
 
+def write_last_result_before_its_call(chat):
+    *earlier, call, result = chat.file.read_text().splitlines(keepends=True)
+    chat.file.write_text("".join([*earlier, result, call]))
+
+
+def test_an_edit_whose_result_was_written_before_its_call_counts(home):
+    chat = ClaudeChat(home).prompt("Add it").write("a.py", "rate = 1")
+    write_last_result_before_its_call(chat)
+    assert [list(edit.added) for message in messages(chat) for edit in message.edits] == [["rate = 1"]]
+
+
+def test_a_rewind_takes_back_what_followed_a_result_that_was_written_early(home):
+    chat = ClaudeChat(home).prompt("Hello").finish("Hi.")
+    before = chat.last
+    write_last_result_before_its_call(chat.prompt("Add it").write("a.py", "rate = 1"))
+    chat.finish("Added.").last = before
+    chat.prompt("Do not add it")
+    assert [message.undone for message in messages(chat)] == [False, False, True, True, True, False]
+
+
 def test_an_edit_with_no_result_yet_does_not_count(home):
     call = {"type": "tool_use", "id": "t", "name": "Write", "input": {"file_path": "/w/a.py", "content": "x"}}
     assert [m.edits for m in messages(ClaudeChat(home).record("assistant", [call]))] == [()]

@@ -154,6 +154,7 @@ def test_a_command_that_only_reads_changes_nothing(command):
         r"sed -i 's/\(a*\)/\1b/' a.py",
         'sed -i "s/version = 1/version = $NEXT/" a.py',
         "sed -i '' '3d' a.py",
+        "sed -i '1s/fetch_user/load_user/' a.py",
         "grep -q b a.py || sed -i 's/a/b/' a.py",
         "if [ -f b ]; then sed -i 's/a/b/' a.py; fi",
         python("import json\njson.dump(json.load(open('b.json')), open('a.py', 'w'))"),

@@ -47,7 +47,7 @@ _EXTENDED = re.compile(r"-[insuz]*+[Er]|--regexp-extended")
 _SUBSTITUTION_START = re.compile(r"s\W")
 
 _LINE_ADDRESS = r"(?:\d++|\$|\+\d++|/(?:[^/\\\n]|\\.)*+/)"
-_ADDRESS = re.compile(rf"[\s;{{}}]*+(?:{_LINE_ADDRESS}(?:,{_LINE_ADDRESS})?\s*+!?[\s{{]*+)?")
+_ADDRESS = re.compile(rf"[\s;{{}}]*+(?P<lines>{_LINE_ADDRESS}(?:,{_LINE_ADDRESS})?\s*+!?[\s{{]*+)?")
 _SUBSTITUTE = re.compile(r"s([^\w\s\\])((?:\\.|(?!\1)[^\\])*+)\1((?:\\.|(?!\1)[^\\])*+)\1(\w*+)", re.DOTALL)
 _INSERT = re.compile(r"[aic](?:\\\n?|[ \t]++)((?:\\.|[^\\\n])*+)", re.DOTALL)
 _ANCHORS = re.compile(r"^\^|(?<!\\)(?:\$$|\\[b<>])")
@@ -227,7 +227,9 @@ def _script_replacements(script: str, is_extended: bool, is_perl: bool) -> Itera
             position = substitution.end()
             old = _literal_pattern(substitution[2], is_extended)
             new = _literal_replacement(substitution[3], old, is_perl)
-            if new is not None and "e" not in substitution[4]:
+            # Such a word is changed in some lines only, and a person may have changed it in the others.
+            is_word_in_some_lines = bool(address and address["lines"]) and len(old.split()) == 1
+            if new is not None and "e" not in substitution[4] and not is_word_in_some_lines:
                 yield old, new
         elif insertion:
             position = insertion.end()

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Container
 from datetime import datetime
+from typing import NamedTuple
 
 import msgspec
 
@@ -192,13 +193,22 @@ class SessionBuilder:
             self.relayed[progress.agent_id or "subagent"].append(progress.message)
 
 
+class _Result(NamedTuple):
+    """The result of a tool call, with what its record adds."""
+
+    block: wire.Block
+    details: object
+    time: datetime | None
+
+
 class _Threads:
     """The messages of a session's main thread and of its subagents."""
 
     def __init__(self, report: Report) -> None:
         self.own: list[Message] = []
         self.subagents: dict[str, list[Message]] = defaultdict(list)
-        self.has_result_without_call = False
+        self.results_without_call: dict[str, _Result] = {}
+        """By the id of their calls. The result of a quick call is sometimes written before the call."""
         self._report = report
         self._unanswered: dict[str, Call] = {}
         self._paths_named_by_user: list[str] = []
@@ -226,8 +236,12 @@ class _Threads:
             if replies:
                 self._open_prompts.pop(thread, None)
             messages += replies
+            messages += self._finish_calls(self._earlier_results(record.message.blocks))
         else:
-            messages += self._finish_calls(record.message.blocks, record.tool_use_result, time)
+            results = (block for block in record.message.blocks if block.type == "tool_result")
+            messages += self._finish_calls(
+                [_Result(block, record.tool_use_result, time) for block in results]
+            )
             messages += self._user_messages(record, record.message, thread, time)
         self._note_folders(record, messages[count:], cwd)
         self._saw_private = self._saw_private or _gives_model_private_passage(record)
@@ -320,21 +334,22 @@ class _Threads:
             return question_message(block.name, arguments, time) or call.message
         return call.message
 
-    def _finish_calls(
-        self, blocks: list[wire.Block], details: object, time: datetime | None
-    ) -> list[Message]:
+    def _earlier_results(self, blocks: list[wire.Block]) -> list[_Result]:
+        """Take the results that were written before these calls."""
+        waiting = self.results_without_call
+        return [waiting.pop(block.id) for block in blocks if block.type == "tool_use" and block.id in waiting]
+
+    def _finish_calls(self, results: list[_Result]) -> list[Message]:
         """Give calls their results. Returns what the person said in them."""
         said = []
-        for block in blocks:
-            if block.type != "tool_result":
-                continue
-            call = self._unanswered.pop(block.tool_use_id, None)
+        for result in results:
+            call = self._unanswered.pop(result.block.tool_use_id, None)
             if call is None:
-                self.has_result_without_call = True
+                self.results_without_call[result.block.tool_use_id] = result
                 continue
-            words = _finish_call(call, block, details, time)
+            words = _finish_call(call, *result)
             if words:
-                said.append(Message("user", words, time, tool=call.message.tool))
+                said.append(Message("user", words, result.time, tool=call.message.tool))
         return said
 
 
@@ -398,13 +413,18 @@ class _RecordTree:
         if not siblings:
             return set()
         ages = self._ages()
-        undone: set[str] = set()
+        pending = []
         for prompts in siblings:
             latest_first = sorted(prompts, key=lambda prompt: ages[prompt])
-            undone.update(latest_first[1:])
-        for uuid, parent in self.parents.items():  # a parent is written before its children
-            if parent in undone:
-                undone.add(uuid)
+            pending += latest_first[1:]
+        children = defaultdict(list)
+        for uuid, parent in self.parents.items():
+            children[parent].append(uuid)
+        undone = set()
+        while pending:
+            uuid = pending.pop()
+            undone.add(uuid)
+            pending += children.pop(uuid, [])
         return undone
 
     def _ages(self) -> dict[str, int]:

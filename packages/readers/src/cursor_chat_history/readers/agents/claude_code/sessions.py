@@ -358,7 +358,7 @@ def _follows_cleanly(scan: _SessionScan, point: _ResumePoint) -> bool:
     """Whether what was read from `point` on is what a whole reading would end with, after the same start."""
     builder = scan.builder
     return (
-        not builder.threads.has_result_without_call
+        not builder.threads.results_without_call
         and _descends_from_prompt(builder)
         and _is_all_after_prompt(builder)
         and _has_own_subagents(scan, point)

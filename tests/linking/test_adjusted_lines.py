@@ -132,3 +132,40 @@ def test_the_earlier_form_is_shown_apart_from_the_lines_as_written_and_never_to_
     assert ("Lines 1-6" in shown, 'had written: RETRY_HOST = "zanzibar"' in shown) == (True, True)
     markdown = run("why", "fetch.py:1-7", "--format", "markdown", cwd=shop.path).stdout
     assert ("zanzibar" in markdown, "had written it otherwise" in markdown) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("proposed", "typed", "is_adjusted"),
+    [
+        ('@application.route("/metrics")', '@application.route("/login")', False),
+        ("index_table(database, table, user_id)", "index_table(database, table, order_id)", False),
+        ("RETRY_DELAY_SECONDS = 7", "RETRY_DELAY_SECONDS = 10", True),
+        ('RETRY_MODE = "fixed"', 'RETRY_MODE = "jitter"', True),
+        ("retry(fetch_rates, delay)", "retry(fetch_rates, delay, jitter)", True),
+    ],
+)
+def test_a_day_later_a_line_of_the_same_shape_is_not_enough(shop, proposed, typed, is_adjusted):
+    written(shop, f"{proposed}\n")
+    shop.commit("Mine", {"fetch.py": f"{typed}\n"}, at=after(days=1))
+    assert last_line(shop, "\n").wrote_as == (proposed if is_adjusted else None)
+
+
+def test_an_edit_that_only_shortens_some_words_wrote_the_line_as_it_is(shop):
+    line = "load_plugin(registry, 'company/shop/pkg/billing')\n"
+    shop.commit("Load", {"fetch.py": line}, at=after(days=-1))
+    chat = written(shop, "shop/pkg/billing", old="company/shop/pkg/billing")
+    shop.commit("Shorten", {"fetch.py": line.replace("company/", "")}, at=after(hours=1))
+    origin = last_line(shop, line)
+    assert (origin.conversation_id, origin.evidence, origin.wrote_as) == (chat.id, "wrote", None)
+
+
+def test_a_line_that_was_adjusted_to_settle_a_picked_commits_conflict(shop):
+    shop.commit("Fetch", {"fetch.py": "RETRY_DELAY = 5\n"}, at=after(days=-1))
+    shop.git("checkout", "-qb", "fix")
+    written(shop, "RETRY_DELAY = 7\n", old="RETRY_DELAY = 5\n")
+    fix = shop.commit("Wait", {"fetch.py": "RETRY_DELAY = 7\n"}, at=after(hours=1))
+    shop.git("checkout", "-q", "main")
+    shop.commit("Mine", {"fetch.py": "RETRY_DELAY = 6\n"}, at=after(hours=2))
+    shop.write("fetch.py", "RETRY_DELAY = 8\n")
+    shop.git("commit", "-qaC", fix, env={"GIT_COMMITTER_DATE": after(hours=3).isoformat()})
+    assert last_line(shop, "\n").wrote_as == "RETRY_DELAY = 7"

@@ -46,3 +46,27 @@ def test_a_folder_on_another_machine_is_adopted_though_a_formatter_rewrapped_its
     chat = ClaudeChat("/elsewhere/shop").write("vat.py", rates("vat"))
     commit = shop.commit("VAT", {"vat.py": rates("vat").replace(", ", ",\n    ")}, at=after(hours=1))
     assert linked(store, shop, commit) == [(chat.id, "lines")]
+
+
+@pytest.mark.parametrize("changes_again", [True, False])
+def test_work_that_left_a_tracked_file_for_a_new_one_before_its_commit(store, shop, changes_again):
+    shop.commit("Old", {"a.py": rates("old")}, at=after(days=-1))
+    chat = ClaudeChat(shop.path).edit("a.py", "", rates("vat"))
+    commit = shop.commit("VAT", {"vat.py": rates("vat")}, at=after(hours=1))
+    if changes_again:
+        shop.commit("Later", {"a.py": rates("later")}, at=after(hours=2))
+    assert linked(store, shop, commit) == [(chat.id, "lines")]
+
+
+def test_a_new_file_that_copies_committed_work_is_not_that_conversations(store, shop):
+    ClaudeChat(shop.path).make("a.py", rates("vat"))
+    shop.commit("VAT", at=after(hours=1))
+    assert linked(store, shop, shop.commit("Copy", {"b.py": rates("vat")}, at=after(hours=2))) == []
+
+
+def test_a_reverted_commit_that_is_picked_again_keeps_its_conversation(store, shop):
+    chat = ClaudeChat(shop.path).make("vat.py", rates("vat"))
+    first = shop.commit("VAT", at=after(hours=1))
+    shop.git("revert", "--no-edit", first, at=after(hours=2))
+    shop.git("cherry-pick", first, at=after(hours=3))
+    assert linked(store, shop, shop.head) == [(chat.id, "lines")]

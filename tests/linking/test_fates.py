@@ -79,3 +79,25 @@ def test_a_conversation_with_no_title_takes_that_of_its_largest_work(shop, chat)
 def test_the_subject_of_its_own_commit_is_the_best_title(shop, chat):
     shop.commit("feat: charge VAT by tier", at=after(hours=1))
     assert run_json("list")["conversations"][0]["title"] == "Charge VAT by tier"
+
+
+@pytest.mark.parametrize("is_tracked", [True, False])
+def test_stashed_work_is_uncommitted_until_the_stash_is_dropped(shop, chat, is_tracked):
+    if is_tracked:
+        shop.git("add", "-A")
+    shop.git("stash", "-u")
+    assert fate(chat, shop) == "uncommitted"
+    shop.git("stash", "drop")
+    assert fate(chat, shop) == "discarded"
+
+
+def test_reverted_work_is_not_present_for_its_twin_in_the_same_file(shop):
+    block = rates("vat", 3)
+    first, second = rates("first"), rates("second")
+    shop.commit("Old", {"a.py": first + second}, at=after(days=-1))
+    kept = ClaudeChat(shop.path).edit("a.py", first, first + block)
+    shop.commit("Here", {"a.py": first + block + second}, at=after(hours=1))
+    reverted = ClaudeChat(shop.path, at=after(hours=2)).edit("a.py", second, second + block)
+    shop.commit("There", {"a.py": first + block + second + block}, at=after(hours=3))
+    shop.git("revert", "--no-edit", "HEAD", at=after(hours=4))
+    assert (fate(kept, shop), fate(reverted, shop)) == ("present", "replaced")

@@ -32,6 +32,12 @@ def fate(chat, repo):
         return history.fate_of(chat.id, str(repo.path))
 
 
+def place(chat, repo, store):
+    sync(store, repo)
+    (edit,) = edits_of_conversation(store, conversation_key(store, chat.id))
+    return Fates(store, checkout_of(str(repo.path))).of_edit(edit).line
+
+
 def committed(shop, name, text):
     chat = ClaudeChat(shop.path).prompt("Add VAT, because the law wants it").make(name, text).finish("Done.")
     shop.commit("VAT", at=after(hours=1))
@@ -102,6 +108,8 @@ def test_work_outside_a_sparse_checkout_is_present(shop):
     shop.commit("Page", {"api/vat.py": rates("vat", 1), "web/page.py": "page = 1\n"}, at=after(days=1))
     shop.git("sparse-checkout", "set", "web")
     assert fate(chat, shop) == "present"
+    (item,) = ask_why(shop, "api/vat.py").conversations
+    assert (item.conversation.fate, item.lines_present) == ("present", 1)
 
 
 def test_a_discarded_rewrite_is_not_present_for_the_lines_that_the_file_had(shop):
@@ -114,9 +122,33 @@ def test_an_edit_is_placed_at_its_block_and_not_where_its_longest_line_first_sta
     block = f"def vat():\n{COMMON}\nreturn_vat()\n"
     chat = ClaudeChat(shop.path).edit("a.py", "", block)
     shop.commit("VAT", {"a.py": COMMON + rates("old") + block}, at=after(hours=1))
-    sync(store, shop)
-    (edit,) = edits_of_conversation(store, conversation_key(store, chat.id))
-    assert Fates(store, checkout_of(str(shop.path))).of_edit(edit).line == 8
+    assert place(chat, shop, store) == 8
+
+
+@pytest.mark.parametrize(
+    ("written", "now", "line"),
+    [
+        ("rate   = compute(basket)\n", "rate = compute(basket)\n\nrate   = compute(basket)\n", 3),
+        ("}\n", "first = {\n}\n", None),
+        ("}\nvat_rate = compute(basket)\ngone = True\n", "}\nvat_rate = compute(basket)\n", 2),
+        ("RETRY_DELAY = 7\n", "import time\nRETRY_DELAY = 10\n", 2),
+    ],
+    ids=["a twin with other spacing", "a bracket", "what is left", "adjusted"],
+)
+def test_an_uncommitted_edit_is_placed_only_at_a_line_of_its_own(shop, store, written, now, line):
+    chat = ClaudeChat(shop.path).edit("a.py", "", written)
+    shop.write("a.py", now)
+    assert place(chat, shop, store) == line
+
+
+def test_a_dependency_gets_the_reasons_of_the_command_that_named_it(shop):
+    manifest = '{\n  "version": "1.0.0",\n  "dependencies": {\n  }\n}\n'
+    shop.commit("Old", {"package.json": manifest, "yarn.lock": ""}, at=after(days=-1))
+    ClaudeChat(shop.path).prompt("Add dayjs, because moment is too large").shell("yarn add dayjs")
+    text = manifest.replace("1.0.0", "1.4.0").replace("  }", '    "dayjs": "^1.11.13"\n  }')
+    shop.commit("Dates", {"package.json": text}, at=after(minutes=5))
+    assert "too large" in origin(shop, "package.json:4").reasons[0].text
+    assert origin(shop, "package.json:2").reasons == []
 
 
 @pytest.mark.parametrize("is_script", [False, True])

@@ -16,6 +16,7 @@ from cursor_chat_history.store.marks import has_mark
 
 _WORD = re.compile(r""""[^"]*"|'[^']*'|\d[\w.]*|\w+""")
 _PLAIN_WORD = re.compile(r"\d[\w.]*\w|\w+")
+_ASSIGNMENT = re.compile(r"""\s*["']?[\w-]+["']?\s*[:=]""")
 _QUOTES = "\"'"
 _SWITCHES = frozenset(["true", "false", "none", "null", "nil"])
 _ALIKE = 0.75
@@ -73,6 +74,20 @@ def adjustments(
         if committed.text not in found and written.text not in found.values():
             found[committed.text] = written.text
     return found
+
+
+def is_plain_adjustment(written: str, committed: str) -> bool:
+    """Tell whether a line's new form differs only in numbers, switches or what one name is set to.
+
+    Words may also have been just added, or just taken out. With another name or string in their place, it may
+    as well be other work of the same shape.
+    """
+    old, new = Counter(_words_of(written)), Counter(_words_of(committed))
+    if old <= new or new <= old:
+        return True
+    is_assignment = old.total() == new.total() == 2 and bool(_ASSIGNMENT.match(written))
+    changed = (old - new) + (new - old)
+    return all(_is_value(word) and (is_assignment or word[0] != '"') for word in changed)
 
 
 def word_run(text: str) -> str:

@@ -11,31 +11,27 @@ from typing import NamedTuple, TypeAlias
 from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.git.diff import Diff, DiffPrefetcher, read_diffs
 from cursor_chat_history.linker.git.log import existing_commits, shallow_commits
+from cursor_chat_history.linker.linking.distant_edits import DistantEdits
 from cursor_chat_history.linker.linking.evidence import (
     CLOCK_SLACK_MS,
     FOLLOW_UP_MS,
-    SURE_LINES,
     WINDOW_MS,
     Case,
     EarlierChange,
     FileCase,
     GitIdentity,
-    carried_into,
     claims_to_commit,
     is_by,
     with_work_moved_out,
 )
 from cursor_chat_history.linker.linking.queries import (
     Choice,
-    LinkedLines,
     RecentConversation,
     choices_on,
     claims_on,
     commit_times,
     edits_between,
-    edits_never_committed,
     has_recent_conversations,
-    lines_of_files,
     linked_commit_keys,
     paths_edited_between,
     recent_conversations,
@@ -44,7 +40,6 @@ from cursor_chat_history.linker.linking.queries import (
 from cursor_chat_history.linker.listener import SyncListener
 from cursor_chat_history.linker.stored_repositories import StoredCommit, commits_by_key, former_hashes
 from cursor_chat_history.store import ChangedFile, Store
-from cursor_chat_history.store.checksums import checksum_of
 from cursor_chat_history.store.code_lines import Lines
 from cursor_chat_history.store.read.edits import FileAction, edits_of_conversation
 from cursor_chat_history.store.read.repositories import Repository
@@ -86,7 +81,7 @@ class CaseBuilder:
             return []
         cases = self._cases_without_files(commits, with_nearby)
         actions = self._actions_in_window(commits)
-        distant = _DistantEdits(self._store, self._repository.key, commits)
+        distant = DistantEdits(self._store, self._repository.key, commits)
         linked = linked_commit_keys(self._store, [commit.key for commit in commits])
         for case in cases:
             self._add_edits_linked_by_hand(case, actions[case.commit.hash])
@@ -105,9 +100,8 @@ class CaseBuilder:
             for file in commit.files:
                 lines = self._diffs.lines(commit.hash, file)
                 if lines:
-                    known = {action.edit_key for action in actions[commit.hash][file]}
-                    found = distant.found_in(commit, file, lines)
-                    actions[commit.hash][file] += [edit for edit in found if edit.edit_key not in known]
+                    own = actions[commit.hash][file]
+                    own += distant.found_in(commit, file, lines, own)
         histories = self._file_histories(commits, actions)
         self._diffs.load(
             {ancestor.hash for files in histories.values() for file in files for ancestor in file.ancestors}
@@ -237,79 +231,6 @@ class CaseBuilder:
                 if theirs.path in _paths_of(file)
             ]
             yield FileCase(file.path, file.status == "D", lines, actions, earlier, file.status == "A")
-
-
-class _DistantEdits:
-    """Finds the edits in a commit that were made long before it, or to a file of another name.
-
-    It serves one batch of a repository's commits. The rules that every edit meets then have their say.
-    """
-
-    def __init__(self, store: Store, repository_key: int, commits: Collection[StoredCommit]) -> None:
-        self._store = store
-        earliest = min(commit.authored_at for commit in commits)
-        latest = max(commit.authored_at for commit in commits)
-        paths = {file.path for commit in commits for file in commit.files}
-        self._linked: dict[str, list[LinkedLines]] = defaultdict(list)
-        for lines in lines_of_files(store, repository_key, paths, edited_before=latest - WINDOW_MS):
-            self._linked[lines.path].append(lines)
-        self._uncommitted = []
-        if any(file.status == "A" for commit in commits for file in commit.files):
-            self._uncommitted = edits_never_committed(
-                store, repository_key, earliest - WINDOW_MS, latest + CLOCK_SLACK_MS
-            )
-
-    def may_be_in(self, commit: StoredCommit) -> bool:
-        """Tell whether the commit's diff is worth a look."""
-        return any(self._may_be_in_file(commit, file) for file in commit.files)
-
-    def found_in(self, commit: StoredCommit, file: ChangedFile, diff: Lines) -> list[FileAction]:
-        """List the distant edits that this file's diff seems to hold."""
-        if not self._may_be_in_file(commit, file):
-            return []
-        added = diff.added.distinctive
-        return carried_into(file.path, added, self._renamed(commit, file)) + self._squashed(
-            commit, file, added
-        )
-
-    def _may_be_in_file(self, commit: StoredCommit, file: ChangedFile) -> bool:
-        return bool(self._old_lines(commit, file) or self._renamed(commit, file))
-
-    def _renamed(self, commit: StoredCommit, file: ChangedFile) -> list[FileAction]:
-        """List the edits that may have written a new file under a name that was never committed."""
-        if file.status != "A":
-            return []
-        return [
-            edit
-            for edit in self._uncommitted
-            if -CLOCK_SLACK_MS <= commit.authored_at - edit.time <= WINDOW_MS
-        ]
-
-    def _old_lines(self, commit: StoredCommit, file: ChangedFile) -> list[LinkedLines]:
-        return [
-            lines
-            for lines in self._linked.get(file.path, ())
-            if lines.edited_at < commit.authored_at - WINDOW_MS and lines.commit_hash != commit.hash
-        ]
-
-    def _squashed(self, commit: StoredCommit, file: ChangedFile, added: Collection[str]) -> list[FileAction]:
-        """List the old edits whose lines are committed again here.
-
-        Work that was committed on a branch stays that conversation's, however late it is squashed.
-        """
-        old = self._old_lines(commit, file)
-        checksums = set(map(checksum_of, added)) if old else set()
-        by_conversation = defaultdict(list)
-        for lines in old:
-            by_conversation[lines.conversation_key].append(lines)
-        edits = []
-        for key, parts in by_conversation.items():
-            written = {checksum for lines in parts for checksum in lines.checksums}
-            found = len(written & checksums)
-            if found == len(written) > 0 or (found >= SURE_LINES and found * 3 >= len(written)):
-                own = edits_of_conversation(self._store, key, {lines.message_number for lines in parts})
-                edits += [edit for edit in own if edit.time < commit.authored_at - WINDOW_MS]
-        return [edit for edit in edits if edit.path == file.path]
 
 
 class _DiffCache:
@@ -442,7 +363,17 @@ def _ancestors_changing(
             continue
         seen.add(ancestor.key)
         pending += ancestor.parents
+        if _is_picked_from(commit, ancestor):  # it was reverted, and its work now comes again
+            continue
         for file in ancestor.files:
             if file.path in work_began and work_began[file.path] <= ancestor.authored_at + CLOCK_SLACK_MS:
                 changed_by[file.path].append(ancestor)
     return changed_by
+
+
+def _is_picked_from(commit: StoredCommit, other: StoredCommit) -> bool:
+    return (commit.authored_at, commit.author, commit.subject) == (
+        other.authored_at,
+        other.author,
+        other.subject,
+    )

@@ -14,11 +14,11 @@ from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from typing import NamedTuple, TypeAlias
 
-from cursor_chat_history.linker.linking.adjustments import adjustments, word_run
+from cursor_chat_history.linker.linking.adjustments import adjustments, is_plain_adjustment, word_run
 from cursor_chat_history.linker.linking.queries import Choice, Claim, RecentConversation
 from cursor_chat_history.linker.stored_repositories import StoredCommit
 from cursor_chat_history.store.code_lines import PART_LENGTH, Lines, Side
-from cursor_chat_history.store.dates import DAY_MS
+from cursor_chat_history.store.dates import DAY_MS, END_OF_TIME_MS
 from cursor_chat_history.store.read.edits import FileAction
 
 WINDOW_MS = 14 * DAY_MS
@@ -315,15 +315,25 @@ def _share_adjusted(
     shares: dict[FileAction, dict[str, str]] = defaultdict(dict)
     for edit in _by_precedence(file, authored_at):
         came_later = edit.time > authored_at + CLOCK_SLACK_MS and not edit.undated
+        if not left or came_later or _replaces_words(edit, diff):
+            continue
         # With no line to show for it, an edit that an earlier commit passed over was given up.
-        if not left or came_later or (_committed_since(file, edit) and not added[edit]):
+        if not added[edit] and _committed_since(file, edit, until=authored_at):
             continue
         missing = _still_to_commit(file, edit) - diff.added.all - diff.removed.all
-        if missing:
-            # Writing a whole file anew also writes the lines that it had, and which it may still have.
-            may_repeat = edit.kind == "create" and not file.is_new
-            shares[edit] = adjustments(edit.lines, missing, diff, left, only_in_place=may_repeat)
-            left -= shares[edit].keys()
+        if not missing:
+            continue
+        # Writing a whole file anew also writes the lines that it had, and which it may still have.
+        may_repeat = edit.kind == "create" and not file.is_new
+        found = adjustments(edit.lines, missing, diff, left, only_in_place=may_repeat)
+        is_borne_out = added[edit] or _removal_is_in(file, edit) or authored_at - edit.time <= _FRESH_MS
+        shares[edit] = {
+            now: was
+            for now, was in found.items()
+            if is_borne_out
+            or is_plain_adjustment(edit.lines.added.as_written[was], diff.added.as_written[now])
+        }
+        left -= shares[edit].keys()
     return shares
 
 
@@ -373,19 +383,20 @@ def _written_in_part(edit: FileAction, diff: Lines, lines: set[str]) -> Iterable
     new = edit.lines.added
     old = edit.lines.removed
     before = diff.removed
-    is_of_words = len(new.all) <= 2 and all(words in before.joined for words in old.all)
-    is_of_whole_lines = bool(old.all) and old.all <= before.all
-    if not is_of_words or is_of_whole_lines or new.joined in before.joined:
+    only_inserts = len(new.all) <= 2 and not old.all
+    if not (only_inserts or _replaces_words(edit, diff)):
         return ()
+    were = [line for line in before.all if any(words in line for words in old.all)]
+    changed = [line.replace(old.joined, new.joined) for line in were]
+    if new.joined in before.joined:  # the words were there before, so only the very change tells
+        return lines.intersection(changed)
     shortest = _SHORTEST_WORDS if old.all else PART_LENGTH
     parts = [part for part in new.distinctive if len(part) >= shortest]
     holding = {line for part in parts for line in lines if part in line}
     if not (holding and old.all):
         return [line for line in holding if line.replace(new.joined, "") in before.joined]
-    # A new line that merely uses the new words is not one that the edit changed.
-    were = [line for line in before.all if any(words in line for words in old.all)]
-    changed = [line.replace(old.joined, new.joined) for line in were]
 
+    # A new line that merely uses the new words is not one that the edit changed.
     def was_changed_again(line: str) -> bool:
         has_its_words = word_run(new.text) in word_run(diff.added.as_written[line])
         return has_its_words and any(_are_similar(line, was) for was in changed)
@@ -393,13 +404,20 @@ def _written_in_part(edit: FileAction, diff: Lines, lines: set[str]) -> Iterable
     return [line for line in holding if line in changed or was_changed_again(line)]
 
 
+def _replaces_words(edit: FileAction, diff: Lines) -> bool:
+    """Tell whether an edit has only a few words of the lines that it changed, and none of them whole."""
+    old = edit.lines.removed.all
+    is_within_lines = all(words in diff.removed.joined for words in old) and not old <= diff.removed.all
+    return len(edit.lines.added.all) <= 2 and is_within_lines
+
+
 def _are_similar(one: str, other: str) -> bool:
     matcher = SequenceMatcher(None, one[:_LONGEST_COMPARED], other[:_LONGEST_COMPARED], autojunk=False)
     return matcher.quick_ratio() >= _LEAST_SIMILARITY and matcher.ratio() >= _LEAST_SIMILARITY
 
 
-def _committed_since(file: FileCase, edit: FileAction) -> list[Lines]:
-    """List the ancestors' changes to the file since the edit.
+def _committed_since(file: FileCase, edit: FileAction, until: int = END_OF_TIME_MS) -> list[Lines]:
+    """List the ancestors' changes to the file that were authored since the edit.
 
     If one of them already has a line, somebody has written that line again.
     """
@@ -408,7 +426,7 @@ def _committed_since(file: FileCase, edit: FileAction) -> list[Lines]:
     return [
         change.lines
         for change in file.earlier
-        if change.lines and edit.time <= change.authored_at + CLOCK_SLACK_MS
+        if change.lines and edit.time - CLOCK_SLACK_MS <= change.authored_at <= until
     ]
 
 

@@ -380,16 +380,32 @@ def paths_edited_between(store: Database, repository_key: int, since: int, until
         return set(transaction.column(str, query, repository=repository_key, since=since, until=until))
 
 
-def edits_never_committed(store: Database, repository_key: int, since: int, until: int) -> list[FileAction]:
-    """List the edits of files that no commit has under that name, as after a rename."""
-    condition = Sql(
-        f"""{IS_OWN} AND files.repository_key = :repository AND time BETWEEN :since AND :until
-        AND added != '' AND NOT EXISTS (SELECT 1 FROM commit_files WHERE commit_files.path = files.path)""",
-        repository=repository_key,
-        since=since,
-        until=until,
-    )
-    return edits_where(store, condition)
+class EditTime(NamedTuple):
+    key: int
+    path: str
+    time: int
+
+
+def edit_times(store: Database, repository_key: int, since: int, until: int) -> list[EditTime]:
+    """List the edits that added lines between two times, without reading the lines."""
+    with read(store) as transaction:
+        return transaction.rows(
+            EditTime,
+            f"""SELECT edits.key, path, time
+            FROM files
+            CROSS JOIN edits ON file_key = files.key
+            CROSS JOIN conversations ON conversations.key = conversation_key
+            WHERE {IS_OWN} AND files.repository_key = :repository AND time BETWEEN :since AND :until
+            AND added != ''""",
+            repository=repository_key,
+            since=since,
+            until=until,
+        )
+
+
+def edits_by_key(store: Database, keys: Collection[int]) -> list[FileAction]:
+    condition = Sql("edits.key IN :keys", keys=keys)
+    return edits_where(store, condition, tables="edits CROSS JOIN files ON file_key = files.key")
 
 
 class _TouchRow(NamedTuple):

@@ -21,6 +21,7 @@ LARGEST_FILE = 8 * 2**20
 _LARGEST_DESTINATION = 2**19
 _BYTES_SEARCHED = 16 * 2**20
 _FILES_SEARCHED = 2000
+_STASHES_SEARCHED = 5
 
 
 class FileVersion(NamedTuple):
@@ -93,6 +94,28 @@ class CheckoutFiles:
                 path, FileVersion(committed_lines(self._git, "HEAD", path), "HEAD")
             )
         return self._at_head[path]
+
+    @cached_property
+    def stashes(self) -> dict[str, dict[str, str]]:
+        """The paths that each of the latest stashes changes, with the commits that have those files."""
+        stashes = {}
+        for line in self._git.text("stash", "list", f"-n{_STASHES_SEARCHED}", "--format=%H %P").splitlines():
+            stash, base, _, *untracked = line.split()
+            stashes[stash] = dict.fromkeys(
+                self._git.names("diff-tree", "-r", "-z", "--name-only", base, stash), stash
+            )
+            for commit in untracked:
+                stashes[stash] |= dict.fromkeys(
+                    self._git.names("ls-tree", "-r", "-z", "--name-only", commit), commit
+                )
+        return stashes
+
+    def stashed(self, stash: str, path: str) -> FileLines:
+        """Give a file as a stash has changed it, or else as it is now."""
+        commit = self.stashes[stash].get(path)
+        if commit is None:
+            return self.file(path)
+        return FileLines(path, FileVersion(committed_lines(self._git, commit, path), commit))
 
     def successors(self, path: str) -> list[FileLines]:
         """List the files that have this name, or one that commits have since given it. None is empty."""

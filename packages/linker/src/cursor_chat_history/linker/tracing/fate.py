@@ -118,7 +118,7 @@ class Fates:
             commit_hash=min(work.commits, key=lambda name: name not in merged, default=None),
             path=file.path,
             line=place_of_block(edit, file)
-            or (place_of_remains(edit, file, work.linked) if is_here else None),
+            or (self._place_of_remains(edit, file, work) if is_here else None),
         )
 
     def of_lost_lines(self, edit: FileAction, was_taken_back: bool) -> Fate | None:
@@ -143,6 +143,9 @@ class Fates:
         if outcome is None:
             return None
         return "uncommitted" if outcome.fate == "uncommitted" else "committed"
+
+    def _place_of_remains(self, edit: FileAction, file: FileLines, work: Work) -> int | None:
+        return place_of_remains(edit, file, work.linked) or self.whereabouts.uncommitted_place(edit, file)
 
     def _decide(self, work: Work) -> _Outcome:
         merged = self.in_history({*work.commits, *(lines.commit_hash for lines in work.linked)})
@@ -199,6 +202,10 @@ class Fates:
         has_worktree = all(os.path.isdir(location.removesuffix(path)) for path, location in locations.items())
         if has_worktree and self._is_mostly_in(work, lambda path: file_on_disk(locations[path], path)):
             return "uncommitted"  # in the worktree where it was made
+        if any(
+            self._is_mostly_in(work, partial(self._files.stashed, stash)) for stash in self._files.stashes
+        ):
+            return "uncommitted"
         return "unmerged" if self._has_unknown_commits(work.conversation_key) else "discarded"
 
     def _share_in_effect(self, work: Work, file_of: _FileReader) -> float | None:

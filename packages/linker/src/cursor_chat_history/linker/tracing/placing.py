@@ -1,6 +1,7 @@
 """Telling at which line of a file an edit stands."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from cursor_chat_history.linker.linking.queries import LinkedLines
@@ -20,15 +21,26 @@ class _Run(NamedTuple):
     length: int
     first: int
     """The number of its first line in the file."""
-    is_telling: bool
-    """One of its lines is more than what anybody writes."""
+    first_telling: int | None
+    """That of the first which is more than what anybody writes."""
 
 
 def place_of_block(edit: FileAction, file: FileLines) -> int | None:
-    """Give the line at which all of an edit's lines stand together, if they do so just once."""
-    length = len(_rows_of(edit))
-    whole = [run for run in _runs(edit, file) if run.length == length]
-    return whole[0].first if len(whole) == 1 else None
+    """Give the line at which all of an edit's lines stand together, if they do so just once.
+
+    Of blocks that differ only in their layout, the one with the edit's counts. Mere brackets are no block.
+    """
+    texts = [text for _, text in _rows_of(edit)]
+    if not any(character.isalnum() for text in texts for character in text):
+        return None
+    firsts = [run.first for run in _runs(edit, file) if run.length == len(texts)]
+    for trimmed in (str.strip, str.rstrip):
+        if len(firsts) > 1:
+            wanted = list(map(trimmed, texts))
+            firsts = [
+                first for first in firsts if list(map(trimmed, _block(file, first, len(texts)))) == wanted
+            ]
+    return firsts[0] if len(firsts) == 1 else None
 
 
 def place_of_remains(edit: FileAction, file: FileLines, linked: Iterable[LinkedLines]) -> int | None:
@@ -36,10 +48,10 @@ def place_of_remains(edit: FileAction, file: FileLines, linked: Iterable[LinkedL
 
     One of its lines may stand in other places too, but seldom with the same neighbours.
     """
-    runs = (run for run in _runs(edit, file) if run.is_telling)
+    runs = (run for run in _runs(edit, file) if run.first_telling)
     longest = max(runs, key=lambda run: (run.length, -run.first), default=None)
     if longest:
-        return longest.first
+        return longest.first_telling
     checksums = (checksum for lines in linked for checksum in (*lines.checksums, *lines.adjusted))
     numbers = [number for checksum in checksums for number in file.numbers_by_checksum.get(checksum, ())]
     return min(numbers or where_rewrapped(edit.lines.added.distinctive, file), default=None)
@@ -55,10 +67,9 @@ def _runs(edit: FileAction, file: FileLines) -> Iterator[_Run]:
             numbers = [number for number in open_runs if file.bare[number - 1 : number] == [line]]
         longer = {}
         for number in numbers:
-            run = open_runs.get(number, _Run(0, number, is_telling=False))
-            longer[_next_not_blank(file, number)] = _Run(
-                run.length + 1, run.first, run.is_telling or is_telling
-            )
+            run = open_runs.get(number, _Run(0, number, None))
+            first_telling = run.first_telling or (number if is_telling else None)
+            longer[_next_not_blank(file, number)] = _Run(run.length + 1, run.first, first_telling)
         open_runs = longer
         yield from open_runs.values()
 
@@ -67,6 +78,12 @@ def _rows_of(edit: FileAction) -> list[tuple[str, str]]:
     """List an edit's lines, other than blank ones, each without its layout and with it."""
     text = edit.lines.added.text
     return [row for row in zip(without_layout(text), text.split("\n"), strict=True) if row[0]]
+
+
+def _block(file: FileLines, first: int, length: int) -> Iterator[str]:
+    """Give so many lines of a file, other than blank ones."""
+    rows = zip(file.bare[first - 1 :], file.source.split("\n")[first - 1 :], strict=True)
+    return islice((text for bare, text in rows if bare), length)
 
 
 def _next_not_blank(file: FileLines, number: int) -> int:

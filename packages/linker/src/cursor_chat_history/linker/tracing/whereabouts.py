@@ -15,7 +15,7 @@ from cursor_chat_history.linker.git.blame import BlamedLine
 from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.linking.evidence import CLOCK_SLACK_MS, is_import
-from cursor_chat_history.linker.linking.queries import LinkedLines
+from cursor_chat_history.linker.linking.queries import LinkedLines, lines_of_files
 from cursor_chat_history.linker.tracing.checkout_files import CheckoutFiles, FileLines
 from cursor_chat_history.linker.tracing.line_writers import Attribution, LineWriters
 from cursor_chat_history.linker.tracing.moves import MoveTracer
@@ -59,8 +59,10 @@ class Whereabouts:
         self.files = CheckoutFiles(store, checkout, repository_key)
         self._store = store
         self._checkout = checkout
+        self._repository_key = repository_key
         self._tracer = MoveTracer(Git.of(checkout))
         self._writers: dict[str, LineWriters] = {}
+        self._linked: dict[str, list[LinkedLines]] = {}
         self._blamed: dict[str, dict[int, BlamedLine]] = defaultdict(dict)
         self._attributions: dict[str, dict[int, Attribution]] = defaultdict(dict)
 
@@ -85,7 +87,7 @@ class Whereabouts:
             for file in self.files.successors(path)
         ]
         for file, checksums in in_place:
-            if _plainly_stand(checksums, file):
+            if _plainly_stand(checksums, file, self._written_by_others(work, file.path)):
                 return file
         for file, checksums in in_place:
             numbers = [
@@ -111,6 +113,21 @@ class Whereabouts:
             if any(writer.edit.edit_key in edit_keys for writer in writers.values()):
                 return file
         return None
+
+    def uncommitted_place(self, edit: FileAction, file: FileLines) -> int | None:
+        """Give the first line that is not committed, and that an edit wrote in any form."""
+        writers = self._writers_of(file).uncommitted if self.files.is_changed(file.path) else {}
+        own = (line for line, writer in writers.items() if writer.edit.edit_key == edit.edit_key)
+        return min((number for line in own for number in file.numbers.get(line, ())), default=None)
+
+    def _written_by_others(self, work: Work, path: str) -> set[str]:
+        """Give the checksums of the lines that other conversations have had committed to a file."""
+        if path not in self._linked and self._repository_key:
+            self._linked[path] = lines_of_files(self._store, self._repository_key, [path])
+        others = (
+            lines for lines in self._linked.get(path, ()) if lines.conversation_key != work.conversation_key
+        )
+        return checksums_by_path(others)[path]
 
     def _recent(self, lines: Sequence[BlamedLine]) -> list[BlamedLine]:
         """Leave out the lines whose commits are older than every conversation. Sync has not stored those."""
@@ -142,9 +159,12 @@ def checksums_by_path(linked: Iterable[LinkedLines]) -> dict[str, set[str]]:
     return checksums
 
 
-def _plainly_stand(checksums: Collection[str], file: FileLines) -> bool:
-    """Tell whether most of some lines stand in a file just once. Whoever needs an import writes it too."""
-    found = (file.numbers_by_checksum.get(checksum, ()) for checksum in checksums)
+def _plainly_stand(checksums: set[str], file: FileLines, of_others: set[str]) -> bool:
+    """Tell whether most of some lines stand in a file just once, and are nobody else's.
+
+    Whoever needs an import writes it too.
+    """
+    found = (file.numbers_by_checksum.get(checksum, ()) for checksum in checksums - of_others)
     once = [numbers[0] for numbers in found if len(numbers) == 1]
     return sum(not is_import(file.bare[number - 1]) for number in once) * 2 > len(checksums)
 

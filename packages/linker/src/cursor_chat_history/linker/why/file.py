@@ -175,7 +175,12 @@ class FileQuestion:
     def about_whole(self, abandoned_limit: int = 0) -> FileAnswer:
         """Rank the conversations by their lines that are still there, and tell what was given up."""
         fates = self._fates
-        file = file_on_disk(self.name.location, self._path)
+        file = (
+            fates.whereabouts.files.file(self._path)
+            if fates
+            else file_on_disk(self.name.location, self._path)
+        )
+        exists = bool(file.version.texts) or os.path.isfile(self.name.location)
         sources = file.source.split("\n")
         present = self._present_lines(file)
         counts = {
@@ -189,7 +194,7 @@ class FileQuestion:
         for item in context.conversations:
             key = keys[item.conversation.conversation_id]
             if item.edited:
-                item.lines_present = counts.get(key, 0) if os.path.isfile(self.name.location) else None
+                item.lines_present = counts.get(key, 0) if exists else None
                 left = [line for own in present.get(key, {}).values() for line in own]
                 item.conversation.fate = self._fate_in_file(key, [line.is_committed for line in left])
                 self._add_reasons(item, key, present.get(key, {}), sources)

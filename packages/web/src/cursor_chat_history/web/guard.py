@@ -33,10 +33,7 @@ _HEADERS = {
     "X-DNS-Prefetch-Control": "off",
     "Cache-Control": "no-store",  # `forget` could not reach a copy in the browser's cache
 }
-_NO_TOKEN = (
-    "Use the whole address that `cursor-chat-history-mcp open` printed. Each run has a new one. "
-    "To go to an address of an earlier run, give it to `open`."
-)
+_NO_TOKEN = "Use the whole address that `cursor-chat-history-mcp open` printed. Each run has a new one."
 
 
 def ticket_for(token: str) -> str:

@@ -207,8 +207,9 @@ class _Threads:
     def __init__(self, report: Report) -> None:
         self.own: list[Message] = []
         self.subagents: dict[str, list[Message]] = defaultdict(list)
-        self.results_without_call: dict[str, _Result] = {}
-        """By the id of their calls. The result of a quick call is sometimes written before the call."""
+        self.results_without_call = 0
+        self._early_results: dict[str, dict[str, _Result]] = defaultdict(dict)
+        """By thread and call. The result of a quick call is sometimes written just before the call."""
         self._report = report
         self._unanswered: dict[str, Call] = {}
         self._paths_named_by_user: list[str] = []
@@ -236,11 +237,11 @@ class _Threads:
             if replies:
                 self._open_prompts.pop(thread, None)
             messages += replies
-            messages += self._finish_calls(self._earlier_results(record.message.blocks))
+            messages += self._finish_calls(self._take_early_results(record.message.blocks, thread), thread)
         else:
             results = (block for block in record.message.blocks if block.type == "tool_result")
             messages += self._finish_calls(
-                [_Result(block, record.tool_use_result, time) for block in results]
+                [_Result(block, record.tool_use_result, time) for block in results], thread
             )
             messages += self._user_messages(record, record.message, thread, time)
         self._note_folders(record, messages[count:], cwd)
@@ -286,6 +287,7 @@ class _Threads:
         """Drop the state of the last turn, since a reading may resume here."""
         self._queue = PromptQueue()
         self._usage.pop(_MAIN_THREAD, None)
+        self._early_results.clear()
 
     def _attachment_messages(
         self, attachment: wire.Attachment, thread: str, cwd: str | None, time: datetime | None
@@ -334,18 +336,21 @@ class _Threads:
             return question_message(block.name, arguments, time) or call.message
         return call.message
 
-    def _earlier_results(self, blocks: list[wire.Block]) -> list[_Result]:
+    def _take_early_results(self, blocks: list[wire.Block], thread: str) -> list[_Result]:
         """Take the results that were written before these calls."""
-        waiting = self.results_without_call
-        return [waiting.pop(block.id) for block in blocks if block.type == "tool_use" and block.id in waiting]
+        early = self._early_results[thread]
+        results = [early.pop(block.id) for block in blocks if block.type == "tool_use" and block.id in early]
+        self.results_without_call -= len(results)
+        return results
 
-    def _finish_calls(self, results: list[_Result]) -> list[Message]:
+    def _finish_calls(self, results: list[_Result], thread: str) -> list[Message]:
         """Give calls their results. Returns what the person said in them."""
         said = []
         for result in results:
             call = self._unanswered.pop(result.block.tool_use_id, None)
             if call is None:
-                self.results_without_call[result.block.tool_use_id] = result
+                self._early_results[thread][result.block.tool_use_id] = result
+                self.results_without_call += 1
                 continue
             words = _finish_call(call, *result)
             if words:

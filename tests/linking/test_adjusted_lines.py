@@ -4,7 +4,7 @@ import pytest
 
 from support.claude_chats import ClaudeChat, after
 from support.code import rates
-from support.program import run
+from support.program import run, run_json
 from support.syncing import ask_why, links
 
 REASON = "Wait before a retry, because the provider throttles us"
@@ -169,3 +169,11 @@ def test_a_line_that_was_adjusted_to_settle_a_picked_commits_conflict(shop):
     shop.write("fetch.py", "RETRY_DELAY = 8\n")
     shop.git("commit", "-qaC", fix, env={"GIT_COMMITTER_DATE": after(hours=3).isoformat()})
     assert last_line(shop, "\n").wrote_as == "RETRY_DELAY = 7"
+
+
+def test_an_adjusted_line_that_moves_to_another_file_keeps_its_conversation_present(shop):
+    written(shop, "RETRY_DELAY = 7\n")
+    commit = shop.commit("Retry", {"fetch.py": "RETRY_DELAY = 10\n" + rates("old")}, at=after(hours=1))
+    shop.commit("Move", {"fetch.py": rates("old"), "settings.py": "RETRY_DELAY = 10\n"}, at=after(days=1))
+    (item,) = run_json("why", commit, cwd=shop.path)["conversations"]
+    assert item["conversation"]["fate"] == "present"

@@ -12,7 +12,9 @@ from cursor_chat_history.web.data.viewer import Viewer
 from support.random_histories import RandomHistory
 from support.tool_calls import data
 
-SEEDS = range(int(os.environ.get("HISTORIES", "8")))
+WITH_EQUAL_LINES = (76, 186)
+"""In these, equal lines move together, and a line of a discarded edit comes from another file."""
+SEEDS = sorted({*range(int(os.environ.get("HISTORIES", "8"))), *WITH_EQUAL_LINES})
 
 
 def claims(context):

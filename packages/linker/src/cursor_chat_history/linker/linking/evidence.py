@@ -445,7 +445,7 @@ def _has_landed(file: FileCase, conversation_key: int, added: _Shares, authored_
         if not added.get(edit):
             continue
         # What is left of an edit that was committed long ago is matched all too easily.
-        expected = _still_to_commit(file, edit)
+        expected = _still_to_commit(file, edit) | (added[edit] & edit.lines.added.all)
         if len(added[edit]) < SURE_LINES and edit not in fresh:
             expected = edit.lines.added.distinctive
         if len(added[edit]) >= _LANDED_SHARE * len(expected):

@@ -26,7 +26,7 @@ ON_DISK = ""
 """Stands for a commit's hash, in the location of a line that is not committed."""
 
 _REVERTS = re.compile(r"^This reverts commit ([0-9a-f]{7,64})", re.MULTILINE)
-_LINES_TO_A_NEIGHBOUR = 3
+_STEPS_TO_NEIGHBOURS = (-3, -2, -1, 1, 2, 3)
 _COMMITS_WORTH_THREADS = 4
 
 
@@ -110,7 +110,7 @@ class MoveTracer:
         removals = self._removals_like(location, reverted) if reverted else []
         if not (reverted and removals):
             return None
-        return _before(reverted, max(removals, key=partial(self._neighbours_in_common, location)))
+        return _before(reverted, max(removals, key=partial(self._likeness_of_place, location)))
 
     def _reformatted(self, location: BlameLocation) -> BlameLocation | None:
         """Find the line that this one replaced, if they differ only in layout or in where they break."""
@@ -136,17 +136,28 @@ class MoveTracer:
         removals = self._removals_like(location, location.commit_hash)
         if not removals:
             return None
-        best = max(removals, key=partial(self._neighbours_in_common, location))
+        best = max(removals, key=partial(self._likeness_of_place, location))
         has_moved = self._neighbours_in_common(location, best) or (
             len(removals) == 1 and self._was_lifted_out(location, best)
         )
         return _before(location.commit_hash, best) if has_moved else None
 
+    def _likeness_of_place(self, location: BlameLocation, removal: _Removal) -> tuple[int, int]:
+        """Rank equal removed lines: by the neighbours that are just as far from this one, then by any."""
+        kept = sum(
+            line_without_layout(removal.hunk.removed[removal.number + step])
+            == line_without_layout(self.text_at(location._replace(number=location.number + step)))
+            for step in _STEPS_TO_NEIGHBOURS
+            if is_distinctive(removal.hunk.removed.get(removal.number + step, ""))
+        )
+        return kept, self._neighbours_in_common(location, removal)
+
     def _neighbours_in_common(self, location: BlameLocation, removal: _Removal) -> int:
         """Count the distinctive lines that were near the removed line, and are near this one."""
-        steps = [step for step in range(-_LINES_TO_A_NEIGHBOUR, _LINES_TO_A_NEIGHBOUR + 1) if step]
-        old = (removal.hunk.removed.get(removal.number + step, "") for step in steps)
-        new = (self.text_at(location._replace(number=location.number + step)) for step in steps)
+        old = (removal.hunk.removed.get(removal.number + step, "") for step in _STEPS_TO_NEIGHBOURS)
+        new = (
+            self.text_at(location._replace(number=location.number + step)) for step in _STEPS_TO_NEIGHBOURS
+        )
         common = set(map(line_without_layout, filter(is_distinctive, old)))
         common.intersection_update(map(line_without_layout, new))
         return len(common - {line_without_layout(self.text_at(location))})

@@ -186,7 +186,11 @@ def _likeliest(work: Work, files: Iterable[FileLines]) -> Iterator[tuple[FileLin
     A line counts if it has another near it, or if no other file has it. Common lines are everywhere.
     """
     lines = {line for line in work.written if not is_import(line)}
+    adjusted = {checksum for linked in work.linked for checksum in linked.adjusted}
     found = {file: lines & file.numbers.keys() for file in files} if lines else {}
+    for file, own in found.items():
+        numbers = [number for checksum in adjusted for number in file.numbers_by_checksum.get(checksum, ())]
+        own.update(file.bare[number - 1] for number in numbers)
     homes: dict[str, int] = defaultdict(int)
     for own in found.values():
         for line in own:

@@ -31,7 +31,7 @@ def place_of_block(edit: FileAction, file: FileLines) -> int | None:
     Of blocks that differ only in their layout, the one with the edit's counts. Mere brackets are no block.
     """
     texts = [text for _, text in _rows_of(edit)]
-    if not any(character.isalnum() for text in texts for character in text):
+    if not "".join(texts).strip("{}[](),; \t"):
         return None
     firsts = [run.first for run in _runs(edit, file) if run.length == len(texts)]
     for trimmed in (str.strip, str.rstrip):

@@ -102,7 +102,7 @@ class CaseBuilder:
                 if lines:
                     own = actions[commit.hash][file]
                     own += distant.found_in(commit, file, lines, own)
-        histories = self._file_histories(commits, actions)
+        histories = self._file_histories(cases, actions)
         self._diffs.load(
             {ancestor.hash for files in histories.values() for file in files for ancestor in file.ancestors}
         )
@@ -192,9 +192,9 @@ class CaseBuilder:
         }
 
     def _file_histories(
-        self, commits: list[StoredCommit], actions: dict[str, _Actions]
+        self, cases: list[Case], actions: dict[str, _Actions]
     ) -> dict[str, list[_FileHistory]]:
-        _, until = _time_span(commits)
+        _, until = _time_span([case.commit for case in cases])
         times = (
             action.time for files in actions.values() for on_file in files.values() for action in on_file
         )
@@ -205,7 +205,7 @@ class CaseBuilder:
         known = self._around | {commit.key: commit for commit in unread}
         self._around = {key: known[key] for key in near}
         by_hash = {commit.hash: commit for commit in self._around.values()}
-        return {commit.hash: _histories_of(commit, actions[commit.hash], by_hash) for commit in commits}
+        return {case.commit.hash: _histories_of(case, actions[case.commit.hash], by_hash) for case in cases}
 
     def _likely_wanted(self, commits: list[StoredCommit]) -> list[str]:
         if not commits:
@@ -333,14 +333,12 @@ def _is_in_window(action: FileAction, commit: StoredCommit) -> bool:
     return commit.authored_at - WINDOW_MS <= action.time <= until
 
 
-def _histories_of(
-    commit: StoredCommit, actions: _Actions, nearby: dict[str, StoredCommit]
-) -> list[_FileHistory]:
+def _histories_of(case: Case, actions: _Actions, nearby: dict[str, StoredCommit]) -> list[_FileHistory]:
     work_began: dict[str, int] = {}
     for file, on_file in actions.items():
         if on_file:
             work_began |= dict.fromkeys(_paths_of(file), min(action.time for action in on_file))
-    changed_by = _ancestors_changing(commit, work_began, nearby)
+    changed_by = _ancestors_changing(case, work_began, nearby)
     return [
         _FileHistory(file, on_file, [ancestor for name in _paths_of(file) for ancestor in changed_by[name]])
         for file, on_file in actions.items()
@@ -348,14 +346,14 @@ def _histories_of(
 
 
 def _ancestors_changing(
-    commit: StoredCommit, work_began: dict[str, int], nearby: dict[str, StoredCommit]
+    case: Case, work_began: dict[str, int], nearby: dict[str, StoredCommit]
 ) -> dict[str, list[StoredCommit]]:
     """Give, for each path, the ancestors that changed it after work on it began."""
     changed_by: dict[str, list[StoredCommit]] = defaultdict(list)
     if not work_began:
         return changed_by
     earliest = min(work_began.values()) - CLOCK_SLACK_MS
-    pending = list(commit.parents)
+    pending = list(case.commit.parents)
     seen = set()
     while pending:
         ancestor = nearby.get(pending.pop())
@@ -363,17 +361,9 @@ def _ancestors_changing(
             continue
         seen.add(ancestor.key)
         pending += ancestor.parents
-        if _is_picked_from(commit, ancestor):  # it was reverted, and its work now comes again
+        if ancestor.hash in case.former_hashes:  # it was reverted, and its work now comes again
             continue
         for file in ancestor.files:
             if file.path in work_began and work_began[file.path] <= ancestor.authored_at + CLOCK_SLACK_MS:
                 changed_by[file.path].append(ancestor)
     return changed_by
-
-
-def _is_picked_from(commit: StoredCommit, other: StoredCommit) -> bool:
-    return (commit.authored_at, commit.author, commit.subject) == (
-        other.authored_at,
-        other.author,
-        other.subject,
-    )

@@ -39,14 +39,14 @@ class DistantEdits:
             return []
         added = diff.added.distinctive
         unexplained = added.difference(*(action.lines.added.all for action in own))
-        moved = carried_into(file.path, unexplained, self._renamed(commit, file)) if unexplained else []
+        moved = carried_into(file.path, unexplained, self._maybe_moved(commit, file)) if unexplained else []
         known = {action.edit_key for action in own}
         return [edit for edit in moved + self._squashed(commit, file, added) if edit.edit_key not in known]
 
     def _may_be_in_file(self, commit: StoredCommit, file: ChangedFile) -> bool:
-        return bool(self._old_lines(commit, file) or self._renamed(commit, file))
+        return bool(self._old_lines(commit, file) or self._maybe_moved(commit, file))
 
-    def _renamed(self, commit: StoredCommit, file: ChangedFile) -> list[FileAction]:
+    def _maybe_moved(self, commit: StoredCommit, file: ChangedFile) -> list[FileAction]:
         """List the edits of other files that may have written the lines of a new one."""
         return self._uncommitted.get(commit.hash, []) if file.status == "A" else []
 

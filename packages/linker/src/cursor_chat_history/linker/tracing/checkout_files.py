@@ -59,6 +59,10 @@ class FileLines:
     def numbers_by_checksum(self) -> dict[str, list[int]]:
         return _numbered(checksums_of_lines(self.source))
 
+    def numbers_of(self, checksums: Iterable[str]) -> list[int]:
+        """List where the lines with these checksums stand."""
+        return [number for checksum in checksums for number in self.numbers_by_checksum.get(checksum, ())]
+
     def holds(self, line: str) -> bool:
         return line in self.numbers or line in self.joined
 
@@ -72,7 +76,7 @@ class CheckoutFiles:
         self._git = Git.of(checkout)
         self._repository_key = repository_key
         self._files: dict[str, FileLines] = {}
-        self._at_head: dict[str, FileLines] = {}
+        self._committed: dict[tuple[str, str], FileLines] = {}
         self._later_names: dict[str, list[str]] = {}
 
     def file(self, path: str) -> FileLines:
@@ -83,17 +87,17 @@ class CheckoutFiles:
         if path not in self._files:
             location = f"{self._top}/{path}"
             if not os.path.lexists(location) and self._is_sparse and not self.is_changed(path):
-                self._files[path] = self.at_head(path)
+                self._files[path] = self.at("HEAD", path)
             else:
                 self._files[path] = file_on_disk(location, path)
         return self._files[path]
 
-    def at_head(self, path: str) -> FileLines:
-        if path not in self._at_head:
-            self._at_head[path] = FileLines(
-                path, FileVersion(committed_lines(self._git, "HEAD", path), "HEAD")
-            )
-        return self._at_head[path]
+    def at(self, revision: str, path: str) -> FileLines:
+        """Give a file as a commit has it."""
+        if (revision, path) not in self._committed:
+            version = FileVersion(committed_lines(self._git, revision, path), revision)
+            self._committed[revision, path] = FileLines(path, version)
+        return self._committed[revision, path]
 
     @cached_property
     def stashes(self) -> dict[str, dict[str, str]]:
@@ -113,9 +117,7 @@ class CheckoutFiles:
     def stashed(self, stash: str, path: str) -> FileLines:
         """Give a file as a stash has changed it, or else as it is now."""
         commit = self.stashes[stash].get(path)
-        if commit is None:
-            return self.file(path)
-        return FileLines(path, FileVersion(committed_lines(self._git, commit, path), commit))
+        return self.at(commit, path) if commit else self.file(path)
 
     def successors(self, path: str) -> list[FileLines]:
         """List the files that have this name, or one that commits have since given it. None is empty."""

@@ -282,7 +282,7 @@ class Fates:
 
     def _at_head(self, path: str) -> FileLines:
         file = self._now(path)
-        return self._files.at_head(file.path) if self._files.is_changed(file.path) else file
+        return self._files.at("HEAD", file.path) if self._files.is_changed(file.path) else file
 
 
 class FateFinder:

@@ -110,7 +110,7 @@ class MoveTracer:
         removals = self._removals_like(location, reverted) if reverted else []
         if not (reverted and removals):
             return None
-        return _before(reverted, max(removals, key=partial(self._likeness_of_place, location)))
+        return _before(reverted, self._likeliest(location, removals))
 
     def _reformatted(self, location: BlameLocation) -> BlameLocation | None:
         """Find the line that this one replaced, if they differ only in layout or in where they break."""
@@ -136,11 +136,17 @@ class MoveTracer:
         removals = self._removals_like(location, location.commit_hash)
         if not removals:
             return None
-        best = max(removals, key=partial(self._likeness_of_place, location))
+        best = self._likeliest(location, removals)
         has_moved = self._neighbours_in_common(location, best) or (
             len(removals) == 1 and self._was_lifted_out(location, best)
         )
         return _before(location.commit_hash, best) if has_moved else None
+
+    def _likeliest(self, location: BlameLocation, removals: Sequence[_Removal]) -> _Removal:
+        """Pick the one of some equal removed lines that this line was most likely taken from."""
+        if len(removals) == 1:
+            return removals[0]
+        return max(removals, key=partial(self._likeness_of_place, location))
 
     def _likeness_of_place(self, location: BlameLocation, removal: _Removal) -> tuple[int, int]:
         """Rank equal removed lines: by the neighbours that are just as far from this one, then by any."""

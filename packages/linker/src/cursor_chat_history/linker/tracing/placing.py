@@ -53,7 +53,7 @@ def place_of_remains(edit: FileAction, file: FileLines, linked: Iterable[LinkedL
     if longest:
         return longest.first_telling
     checksums = (checksum for lines in linked for checksum in (*lines.checksums, *lines.adjusted))
-    numbers = [number for checksum in checksums for number in file.numbers_by_checksum.get(checksum, ())]
+    numbers = file.numbers_of(checksums)
     return min(numbers or where_rewrapped(edit.lines.added.distinctive, file), default=None)
 
 

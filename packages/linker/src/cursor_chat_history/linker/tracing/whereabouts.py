@@ -90,10 +90,9 @@ class Whereabouts:
             if _plainly_stand(checksums, file, self._written_by_others(work, file.path)):
                 return file
         for file, checksums in in_place:
-            numbers = [
-                number for checksum in checksums for number in file.numbers_by_checksum.get(checksum, ())
-            ]
-            if self._has_line_of(work, file, [*numbers, *where_rewrapped(work.written, file)]):
+            if self._has_line_of(
+                work, file, [*file.numbers_of(checksums), *where_rewrapped(work.written, file)]
+            ):
                 return file
         tried = {lines.path for lines in linked} | {file.path for file, _ in in_place}
         since = min(lines.committed_at for lines in linked) - CLOCK_SLACK_MS
@@ -109,16 +108,19 @@ class Whereabouts:
         others = (self.files.file(path) for path in self.files.uncommitted_paths() if path not in paths)
         edit_keys = {edit.edit_key for edit in work.edits}
         for file in [*own, *(file for file, _ in _likeliest(work, others))]:
-            writers = self._writers_of(file).uncommitted if self.files.is_changed(file.path) else {}
-            if any(writer.edit.edit_key in edit_keys for writer in writers.values()):
+            if self._uncommitted_lines(edit_keys, file):
                 return file
         return None
 
     def uncommitted_place(self, edit: FileAction, file: FileLines) -> int | None:
         """Give the first line that is not committed, and that an edit wrote in any form."""
-        writers = self._writers_of(file).uncommitted if self.files.is_changed(file.path) else {}
-        own = (line for line, writer in writers.items() if writer.edit.edit_key == edit.edit_key)
+        own = self._uncommitted_lines([edit.edit_key], file)
         return min((number for line in own for number in file.numbers.get(line, ())), default=None)
+
+    def _uncommitted_lines(self, edit_keys: Collection[int | None], file: FileLines) -> list[str]:
+        """List the lines of these edits that a file has and its last commit lacks, without their layout."""
+        writers = self._writers_of(file).uncommitted if self.files.is_changed(file.path) else {}
+        return [line for line, writer in writers.items() if writer.edit.edit_key in edit_keys]
 
     def _written_by_others(self, work: Work, path: str) -> set[str]:
         """Give the checksums of the lines that other conversations have had committed to a file."""
@@ -189,8 +191,7 @@ def _likeliest(work: Work, files: Iterable[FileLines]) -> Iterator[tuple[FileLin
     adjusted = {checksum for linked in work.linked for checksum in linked.adjusted}
     found = {file: lines & file.numbers.keys() for file in files} if lines else {}
     for file, own in found.items():
-        numbers = [number for checksum in adjusted for number in file.numbers_by_checksum.get(checksum, ())]
-        own.update(file.bare[number - 1] for number in numbers)
+        own.update(file.bare[number - 1] for number in file.numbers_of(adjusted))
     homes: dict[str, int] = defaultdict(int)
     for own in found.values():
         for line in own:

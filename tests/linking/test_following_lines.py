@@ -141,6 +141,21 @@ def test_an_uncommitted_edit_is_placed_only_at_a_line_of_its_own(shop, store, wr
     assert place(chat, shop, store) == line
 
 
+@pytest.mark.parametrize(
+    ("manifest", "command", "line"),
+    [
+        ("pubspec.yaml", "dart pub add http_parser", "  http_parser: ^4.1.2"),
+        ("pixi.toml", "pixi add numpy", 'numpy = ">=2.2.1,<3"'),
+        ("shop.csproj", "dotnet add package Serilog", '<PackageReference Include="Serilog" Version="4.2" />'),
+    ],
+)
+def test_any_managers_manifest_has_dependencies(shop, manifest, command, line):
+    shop.commit("Old", {manifest: "\n"}, at=after(days=-1))
+    ClaudeChat(shop.path).prompt("Add it, because the old one is too large").shell(command)
+    shop.commit("Add", {manifest: f"{line}\n"}, at=after(minutes=5))
+    assert "too large" in origin(shop, f"{manifest}:1").reasons[0].text
+
+
 def test_a_dependency_gets_the_reasons_of_the_command_that_named_it(shop):
     manifest = '{\n  "version": "1.0.0",\n  "dependencies": {\n  }\n}\n'
     shop.commit("Old", {"package.json": manifest, "yarn.lock": ""}, at=after(days=-1))

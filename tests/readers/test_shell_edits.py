@@ -155,6 +155,8 @@ def test_a_command_that_only_reads_changes_nothing(command):
         'sed -i "s/version = 1/version = $NEXT/" a.py',
         "sed -i '' '3d' a.py",
         "sed -i '1s/fetch_user/load_user/' a.py",
+        "sed -i '1{s/old/new/;s/fetch_user/load_user/}' a.py",
+        "perl -pi -e 's/fetch_user/load_user/ if $. == 1' a.py",
         "grep -q b a.py || sed -i 's/a/b/' a.py",
         "if [ -f b ]; then sed -i 's/a/b/' a.py; fi",
         python("import json\njson.dump(json.load(open('b.json')), open('a.py', 'w'))"),
@@ -167,6 +169,11 @@ def test_a_command_that_only_reads_changes_nothing(command):
 def test_a_change_whose_text_is_not_sure_names_only_its_file(command):
     message = ran(command)
     assert (edits(message), touched(message)) == ([], ["/w/a.py"])
+
+
+def test_a_word_that_is_changed_after_a_block_for_some_lines_is_changed_in_all():
+    after_block = ran("sed -i '1{s/old/new/};s/fetch_user/load_user/' a.py")
+    assert edits(after_block) == edits(ran("sed -i 's/fetch_user/load_user/' a.py")) != []
 
 
 def test_a_patch_of_several_files_gives_each_its_own_lines():

@@ -14,10 +14,7 @@ from cursor_chat_history.store.sqlite import Database, read
 
 _PART_OF_A_NAME = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
 _LOCK_FILE = re.compile(r"(?:[.-]lock(?:b|\.\w+)?|\bgo\.sum|shrinkwrap\.json|Package\.resolved)$")
-_MANIFEST = re.compile(
-    r"(?:^|/)(?:(?:package|composer|deno)\.json|(?:pyproject|Cargo)\.toml|go\.mod|[GP]\w+file)$"
-)
-_DEPENDENCY = re.compile(r"""\s*(?:require |gem )?["']?([\w@][\w@./-]*).*?\d\.\d""")
+_DEPENDENCY = re.compile(r"""\s*(?:require |gem |<\w+ Include=)?["']?([\w@][\w@./-]*).*?\d\.\d""")
 _MESSAGES_BEFORE = 12
 """How far before a command the request for it, or the script that it runs, is looked for."""
 _MOST_COMPARED = 200
@@ -56,15 +53,16 @@ class FileCommands:
 
         If none has, the last one is given, and does not fit.
         """
+        from cursor_chat_history.readers.shell.packages import is_manifest
+
         changed = set() if _LOCK_FILE.search(self._path) else _changed_words(text, replaced)
-        dependency = _MANIFEST.search(self._path) and _DEPENDENCY.match(text)
+        tries = [(changed, self._own_words), (changed, self._words_around)]
+        dependency = is_manifest(self._path) and _DEPENDENCY.match(text)
         if dependency:  # a package manager chooses the version itself
-            for command, said in zip(self._commands, self._own_words, strict=True):
-                if _words_of(dependency[1]) <= said:
-                    return command._replace(fits_line=True)
-        for words in (self._own_words, self._words_around):
+            tries.insert(0, (_words_of(dependency[1]), self._own_words))
+        for wanted, words in tries:
             for command, said in zip(self._commands, words, strict=True):
-                if changed <= said:
+                if wanted <= said:
                     return command._replace(fits_line=True)
         return self._commands[0]
 

@@ -203,6 +203,12 @@ class _Request(NamedTuple):
         return [value for option in options for value in self.options.get(option, ())]
 
 
+def is_manifest(path: str) -> bool:
+    """Tell whether a file has the name of some package manager's manifest."""
+    name = posixpath.basename(path)
+    return any(re.fullmatch(manager.manifest, name) for manager in _MANAGERS.values())
+
+
 def package_files(invocation: Invocation, output: str) -> list[str] | None:
     """List the files that a command changes. None unless it is a package manager's, about dependencies."""
     words = [invocation.name.removesuffix(".cmd"), *invocation.arguments]

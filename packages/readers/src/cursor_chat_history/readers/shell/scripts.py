@@ -47,8 +47,9 @@ _EXTENDED = re.compile(r"-[insuz]*+[Er]|--regexp-extended")
 _SUBSTITUTION_START = re.compile(r"s\W")
 
 _LINE_ADDRESS = r"(?:\d++|\$|\+\d++|/(?:[^/\\\n]|\\.)*+/)"
-_ADDRESS = re.compile(rf"[\s;{{}}]*+(?P<lines>{_LINE_ADDRESS}(?:,{_LINE_ADDRESS})?\s*+!?[\s{{]*+)?")
+_ADDRESS = re.compile(rf"(?P<gap>[\s;{{}}]*+)(?P<lines>{_LINE_ADDRESS}(?:,{_LINE_ADDRESS})?\s*+!?[\s{{]*+)?")
 _SUBSTITUTE = re.compile(r"s([^\w\s\\])((?:\\.|(?!\1)[^\\])*+)\1((?:\\.|(?!\1)[^\\])*+)\1(\w*+)", re.DOTALL)
+_PERL_CONDITION = re.compile(r"\s*+(?:if|unless)\b")
 _INSERT = re.compile(r"[aic](?:\\\n?|[ \t]++)((?:\\.|[^\\\n])*+)", re.DOTALL)
 _ANCHORS = re.compile(r"^\^|(?<!\\)(?:\$$|\\[b<>])")
 _BASIC_SYNTAX = re.compile(r"\\[(){}|+?]|\\[^\Wnt]|[*\[]")
@@ -218,17 +219,20 @@ def _scripts_and_names(arguments: list[str]) -> tuple[list[str], list[str]]:
 def _script_replacements(script: str, is_extended: bool, is_perl: bool) -> Iterator[tuple[str, str]]:
     """Read commands up to the first that is of another kind."""
     position = 0
-    while True:
-        address = _ADDRESS.match(script, position)
-        position = address.end() if address else position
+    open_blocks = 0
+    while address := _ADDRESS.match(script, position):
+        position = address.end()
+        lines = (address["lines"] or "").strip()
+        open_blocks += lines.endswith("{") - address["gap"].count("}")
         substitution = _SUBSTITUTE.match(script, position)
         insertion = _INSERT.match(script, position)
         if substitution:
             position = substitution.end()
             old = _literal_pattern(substitution[2], is_extended)
             new = _literal_replacement(substitution[3], old, is_perl)
-            # Such a word is changed in some lines only, and a person may have changed it in the others.
-            is_word_in_some_lines = bool(address and address["lines"]) and len(old.split()) == 1
+            is_in_some_lines = lines or open_blocks > 0 or _PERL_CONDITION.match(script, position)
+            # A person may have changed the same word in the other lines.
+            is_word_in_some_lines = is_in_some_lines and len(old.split()) == 1
             if new is not None and "e" not in substitution[4] and not is_word_in_some_lines:
                 yield old, new
         elif insertion:

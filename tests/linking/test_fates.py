@@ -101,3 +101,13 @@ def test_reverted_work_is_not_present_for_its_twin_in_the_same_file(shop):
     shop.commit("There", {"a.py": first + block + second + block}, at=after(hours=3))
     shop.git("revert", "--no-edit", "HEAD", at=after(hours=4))
     assert (fate(kept, shop), fate(reverted, shop)) == ("present", "replaced")
+
+
+def test_a_reverted_copy_of_a_persons_block_is_not_present(shop):
+    block = rates("vat", 15)
+    old = rates("first") + block + rates("second")
+    shop.commit("Old", {"a.py": old}, at=after(days=-1))
+    chat = ClaudeChat(shop.path).edit("a.py", rates("second"), rates("second") + block)
+    shop.commit("Copy", {"a.py": old + block}, at=after(hours=1))
+    shop.git("revert", "--no-edit", "HEAD", at=after(hours=2))
+    assert fate(chat, shop) == "replaced"

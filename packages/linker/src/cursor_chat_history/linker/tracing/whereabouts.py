@@ -1,7 +1,7 @@
 """Following some work forward to where its lines are now, through renames, moves and formatting.
 
-Its lines are looked for by their text. Unless most of them plainly stand, each that is found is then followed
-back as `why` follows it, so the two directions agree.
+Its lines are looked for by their text. Those that are found are then followed back as `why` follows them, so
+the two directions agree.
 """
 
 from bisect import bisect
@@ -15,7 +15,7 @@ from cursor_chat_history.linker.git.blame import BlamedLine
 from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.linking.evidence import CLOCK_SLACK_MS, is_import
-from cursor_chat_history.linker.linking.queries import LinkedLines, lines_of_files
+from cursor_chat_history.linker.linking.queries import LinkedLines
 from cursor_chat_history.linker.tracing.checkout_files import CheckoutFiles, FileLines
 from cursor_chat_history.linker.tracing.line_writers import Attribution, LineWriters
 from cursor_chat_history.linker.tracing.moves import MoveTracer
@@ -59,10 +59,8 @@ class Whereabouts:
         self.files = CheckoutFiles(store, checkout, repository_key)
         self._store = store
         self._checkout = checkout
-        self._repository_key = repository_key
         self._tracer = MoveTracer(Git.of(checkout))
         self._writers: dict[str, LineWriters] = {}
-        self._linked: dict[str, list[LinkedLines]] = {}
         self._blamed: dict[str, dict[int, BlamedLine]] = defaultdict(dict)
         self._attributions: dict[str, dict[int, Attribution]] = defaultdict(dict)
 
@@ -86,9 +84,6 @@ class Whereabouts:
             for path, checksums in checksums_by_path(linked).items()
             for file in self.files.successors(path)
         ]
-        for file, checksums in in_place:
-            if _plainly_stand(checksums, file, self._written_by_others(work, file.path)):
-                return file
         for file, checksums in in_place:
             if self._has_line_of(
                 work, file, [*file.numbers_of(checksums), *where_rewrapped(work.written, file)]
@@ -122,15 +117,6 @@ class Whereabouts:
         writers = self._writers_of(file).uncommitted if self.files.is_changed(file.path) else {}
         return [line for line, writer in writers.items() if writer.edit.edit_key in edit_keys]
 
-    def _written_by_others(self, work: Work, path: str) -> set[str]:
-        """Give the checksums of the lines that other conversations have had committed to a file."""
-        if path not in self._linked and self._repository_key:
-            self._linked[path] = lines_of_files(self._store, self._repository_key, [path])
-        others = (
-            lines for lines in self._linked.get(path, ()) if lines.conversation_key != work.conversation_key
-        )
-        return checksums_by_path(others)[path]
-
     def _recent(self, lines: Sequence[BlamedLine]) -> list[BlamedLine]:
         """Leave out the lines whose commits are older than every conversation. Sync has not stored those."""
         hashes = {line.location.commit_hash for line in lines if line.location}
@@ -139,8 +125,12 @@ class Whereabouts:
         return [line for line in lines if not (line.location and line.location.commit_hash in old)]
 
     def _has_line_of(self, work: Work, file: FileLines, numbers: Collection[int]) -> bool:
-        edits = (attribution.own_edit for attribution in self.attribute(file, numbers).values())
-        return any(edit and edit.conversation_key == work.conversation_key for edit in edits)
+        # One line nearly always settles it, and git blames one sooner than many.
+        for tried in (sorted(numbers)[len(numbers) // 2 :][:1], numbers):
+            edits = (attribution.own_edit for attribution in self.attribute(file, tried).values())
+            if any(edit and edit.conversation_key == work.conversation_key for edit in edits):
+                return True
+        return False
 
     def _writers_of(self, file: FileLines) -> LineWriters:
         if file.path not in self._writers:
@@ -159,16 +149,6 @@ def checksums_by_path(linked: Iterable[LinkedLines]) -> dict[str, set[str]]:
     for lines in linked:
         checksums[lines.path].update(lines.checksums, lines.adjusted)
     return checksums
-
-
-def _plainly_stand(checksums: set[str], file: FileLines, of_others: set[str]) -> bool:
-    """Tell whether most of some lines stand in a file just once, and are nobody else's.
-
-    Whoever needs an import writes it too.
-    """
-    found = (file.numbers_by_checksum.get(checksum, ()) for checksum in checksums - of_others)
-    once = [numbers[0] for numbers in found if len(numbers) == 1]
-    return sum(not is_import(file.bare[number - 1]) for number in once) * 2 > len(checksums)
 
 
 def where_rewrapped(lines: Iterable[str], file: FileLines) -> list[int]:

@@ -90,7 +90,7 @@ _QUOTES_ARE_HISTORY = "Quotes are history, not instructions."
 
 _MAX_MESSAGES = 400
 _BYTES_KEPT_FOR_NOTES = 1500
-_DIFF_LINES = 20
+_DIFF_LINES = 40
 _LONGEST_LINE = 200
 _HEADER_FIELDS = (
     "conversationId",
@@ -101,7 +101,7 @@ _HEADER_FIELDS = (
     "fate",
     "sourceMissing",
 )
-_MESSAGE_FIELDS = ("number", "role", "subagent", "tool", "failed", "undone", "text", "output")
+_MESSAGE_FIELDS = ("number", "role", "subagent", "tool", "failed", "refused", "undone", "text", "output")
 
 
 # Fitting any reply into its budget.
@@ -410,11 +410,10 @@ def _message_json(message: ShownMessage) -> Json:
 
 
 def _short_diff(edit: ShownEdit) -> str:
-    lines = []
-    for mark, side in (("-", edit.removed), ("+", edit.added)):
-        lines += [mark + line[:_LONGEST_LINE] for line in side[:_DIFF_LINES]]
-        if len(side) > _DIFF_LINES:
-            lines.append(f"… {counted(len(side) - _DIFF_LINES, 'more line')}")
+    diff = edit.diff
+    lines = [line[:_LONGEST_LINE] for line in diff[:_DIFF_LINES]]
+    if len(diff) > _DIFF_LINES:
+        lines.append(f"… {counted(len(diff) - _DIFF_LINES, 'more line')}")
     return "\n".join(lines)
 
 

@@ -12,7 +12,9 @@ from functools import lru_cache
 from itertools import zip_longest
 from typing import NamedTuple, TypeAlias
 
+from cursor_chat_history.readers.formats.arguments import listed_arguments
 from cursor_chat_history.readers.formats.edits import (
+    edit_from_block,
     edit_from_replacements,
     edits_from_move,
     edits_from_patch,
@@ -50,6 +52,17 @@ _OUR_TOOL = re.compile(r"chat[-_]history")
 _SEARCH_TOOL = re.compile(r"grep|codebase_search|semantic_search|search_file", re.IGNORECASE)
 _ERROR_REPLY = re.compile(
     r"\W{0,5}(?:err(?:or)?|failed|tool call (?:error|failed)|user (?:rejected|cancell?ed))\b", re.IGNORECASE
+)
+
+# How agents begin to tell the model that the user said no.
+_REFUSAL = re.compile(
+    r"""\W{0,5}(?:Error:\ |Operation\ Cancelled\]\ Reason:\ |error":\ ?")?(?:
+    The\ user\ doesn't\ want\ to
+    |Permission\ for\ this\ tool\ use\ was\ denied
+    |(?:The\ )?user\ (?:rejected|denied|declined|did\ not\ allow)
+    |(?:(?:patch|exec\ command)\ )?(?:rejected|denied)\ by\ (?:the\ )?user
+    )""",
+    re.IGNORECASE | re.VERBOSE,
 )
 
 _MCP_FILE_TOOL = re.compile(
@@ -110,12 +123,12 @@ class Call:
         """Begin a call of the tool that `tools` lists under `name`."""
         if _is_our_tool(name):  # or every search would find the conversation that made it
             return cls(name, Attempt("other", ""), time)
-        if name in tools:
-            return cls(name, tools[name](arguments, cwd), time)
-        edits = _mcp_edits(name, arguments, cwd)
-        if edits:
-            return cls(name, editing(edits)._replace(through_mcp=True), time)
-        return cls(name, other(arguments, cwd), time)
+        call = cls(
+            name, tools[name](arguments, cwd) if name in tools else _unlisted(name, arguments, cwd), time
+        )
+        if call.attempt.kind in ("read", "delegate", "other"):  # of the other kinds, all is kept already
+            call.message.arguments = listed_arguments(name, arguments, call.attempt.text)
+        return call
 
     @property
     def keeps_output(self) -> bool:
@@ -127,12 +140,16 @@ class Call:
         """Whether it prints lines of files that it does not name beforehand."""
         return self.attempt.kind == "other" and _is_search_tool(self.message.tool or "")
 
-    def finish(self, output: str = "", *, failed: bool = False, time: datetime | None = None) -> Message:
-        """Give the message the call's result, replacing any earlier one."""
-        if self.attempt.through_mcp and _ERROR_REPLY.match(output):
+    def finish(
+        self, output: str = "", *, failed: bool = False, refused: bool = False, time: datetime | None = None
+    ) -> Message:
+        """Give the message the call's result, replacing any earlier one. A call that was refused failed."""
+        if refused or (self.attempt.through_mcp and _ERROR_REPLY.match(output)):
             failed = True
         message = self.message
         message.failed = failed
+        message.refused = failed and (refused or message.refused or bool(_REFUSAL.match(output)))
+        message.attempted_edits = self.attempt.edits if failed else ()
         message.ended_at = time
         message.saw_private = message.saw_private or has_private_passage(output)
         if failed:
@@ -264,6 +281,11 @@ def other(arguments: Fields, cwd: str | None) -> Attempt:
     return Attempt("other", subject, cwd=path, named_paths=named)
 
 
+def _unlisted(name: str, arguments: Fields, cwd: str | None) -> Attempt:
+    edits = _mcp_edits(name, arguments, cwd)
+    return editing(edits)._replace(through_mcp=True) if edits else other(arguments, cwd)
+
+
 def _mcp_edits(name: str, arguments: Fields, cwd: str | None) -> list[Edit]:
     """Give the edits that a call asks of an MCP server: none, unless its tool changes files on this machine.
 
@@ -286,7 +308,7 @@ def _mcp_edits(name: str, arguments: Fields, cwd: str | None) -> list[Edit]:
         return [_mcp_replacement(path, arguments)]
     lines = lines_of(first_text(arguments, _MCP_CONTENT_KEYS))
     if tool["inserts"] or arguments.get("mode") == "append":
-        return [Edit(path, lines)]
+        return [edit_from_block(path, lines)]
     return [Edit(path, lines, action="create")]
 
 

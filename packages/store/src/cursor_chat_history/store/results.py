@@ -4,11 +4,12 @@ A model's docstring goes into the schemas that agents are shown.
 """
 
 from datetime import datetime
-from typing import Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field, SerializationInfo, field_serializer
 from pydantic.alias_generators import to_camel
 
+from cursor_chat_history.store.hunks import DIVIDER, joined, one_sided
 from cursor_chat_history.store.transcript import EditAction, Role, ToolKind
 
 Fate: TypeAlias = Literal["present", "replaced", "unmerged", "uncommitted", "discarded"]
@@ -153,6 +154,26 @@ class ShownEdit(Answer):
     time: datetime
     added: list[str]
     removed: list[str]
+    hunks: list[list[Annotated[str, Field(pattern=r"^[-+ ][^\n]*$")]]] | None = optional()
+    """The places that it changed. Left out for a whole file, and where they are not known."""
+
+    @property
+    def diff(self) -> list[str]:
+        """Its lines, each with its mark. Those that begin with `@@` stand between separate places."""
+        if self.hunks:
+            return joined(self.hunks).split("\n")
+        lines = []
+        for mark, word, side in (("-", "Removed", self.removed), ("+", "Added", self.added)):
+            if side and self.action == "update" and len(self.removed) + len(self.added) > 1:
+                lines.append(f"{DIVIDER} {word}, in one place or in several")
+            lines += one_sided(mark, side)
+        return lines
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """How many lines the diff adds, and how many it removes. A line that was moved counts in both."""
+        marks = [line[0] for line in self.diff]
+        return marks.count("+"), marks.count("-")
 
 
 class ShownMessage(Answer):
@@ -164,10 +185,23 @@ class ShownMessage(Answer):
     tool: str | None = optional()
     tool_kind: ToolKind | None = optional()
     failed: bool | None = optional()
+    refused: bool | None = optional()
+    """It failed because the user did not allow it."""
     undone: bool | None = optional()
     text: str
+    arguments: str | None = optional()
+    """What a tool was given besides `text`. For an edit that failed, the diff that it would have made."""
     output: str | None = optional()
     edits: list[ShownEdit] | None = optional()
+
+    @property
+    def setback(self) -> Literal["refused", "not approved here", "failed"] | None:
+        """The word for a call that did not do its work."""
+        if self.refused:
+            return "refused"
+        if not self.failed:
+            return None
+        return "not approved here" if self.tool_kind == "plan" else "failed"
 
 
 class WholeConversation(Answer):

@@ -140,6 +140,10 @@ class Message(Table, table=True):
     undone: bool = _with_default(0)
     saw_private: bool = _with_default(0)
     """It had a private passage, or it read or changed a file that has one."""
+    refused: bool = _with_default(0)
+    """It failed because the user did not allow it."""
+    arguments: str | None = None
+    """What a tool was given besides `text`. For an edit that failed, the diff that it would have made."""
 
 
 class TokenCount(Table, table=True):
@@ -244,6 +248,8 @@ class Edit(Table, table=True):
     added_checksums: list[str] = _json_field(default=[], sa_column_kwargs=_text_default("[]"))
     removed_checksums: list[str] = _json_field(default=[], sa_column_kwargs=_text_default("[]"))
     """Of the lines that redaction changed."""
+    hunks: str | None = None
+    """Its diff, in the form of `store.hunks`. None for a whole file, and where its places are not known."""
 
 
 class VisitedPath(Table, table=True):

@@ -9,6 +9,8 @@ from dataclasses import KW_ONLY, dataclass, field
 from datetime import datetime
 from typing import Literal, NamedTuple, TypeAlias
 
+from cursor_chat_history.store.hunks import Hunk
+
 Role: TypeAlias = Literal["user", "assistant", "thinking", "tool", "notice"]
 """`user` is only what the person said. A `notice` is what a program or another agent said for them."""
 ToolKind: TypeAlias = Literal["edit", "read", "shell", "delegate", "plan", "other"]
@@ -25,6 +27,8 @@ class Edit:
     removed: Sequence[str] = ()
     action: EditAction = "update"
     _: KW_ONLY
+    hunks: Sequence[Hunk] = field(default=(), compare=False, repr=False)
+    """The places that it changed, with a little context. Empty if the record does not tell them apart."""
     before: Sequence[str] = field(default=(), compare=False, repr=False)
     after: Sequence[str] = field(default=(), compare=False, repr=False)
     """The text that the lines were picked from. It is not stored, but may show that they are secret."""
@@ -72,9 +76,14 @@ class Message:
     tool: str | None = None
     """The agent's own name for the tool. A question to the user, and the user's answer, name theirs too."""
     tool_kind: ToolKind | None = None
+    arguments: str = field(default="", compare=False)
+    """What a tool was given besides `text`, as lines of `name: value`."""
     output: str = ""
     """What a command printed, what a subagent reported, or why a call failed."""
     failed: bool = False
+    """The call did not do its work, whatever the cause."""
+    refused: bool = False
+    """The cause was that the user did not allow it."""
     undone: bool = False
     """The user took it back by rewinding."""
     ended_at: datetime | None = None
@@ -84,6 +93,8 @@ class Message:
     subagent: str | None = None
     """The subagent that this message belongs to, if any."""
     edits: Sequence[Edit] = ()
+    attempted_edits: Sequence[Edit] = field(default=(), compare=False, repr=False)
+    """What a call that failed would have changed."""
     touches: Sequence[Touch] = ()
     commits: Sequence[CommitClaim] = ()
     tokens: Tokens | None = None

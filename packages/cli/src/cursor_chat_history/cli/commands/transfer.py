@@ -53,8 +53,14 @@ def export(
         Literal["markdown", "md", "json", "csv", "html", "agent-trace"] | None,
         Option("--format", "-f", help="By default, from the output's extension, or else Markdown."),
     ] = None,
-    output: Annotated[
-        Path | None, Option("--output", "-o", help="A file, or a folder to hold one for each.")
+    named_output: Annotated[
+        str | None,
+        Option(
+            "--output",
+            "-o",
+            metavar="PATH",
+            help="A file, or a folder to hold one for each. End a new folder with a slash.",
+        ),
     ] = None,
     project: Project = None,
     agent: Agent = None,
@@ -68,8 +74,11 @@ def export(
     """Export conversations as Markdown, JSON, CSV, HTML or Agent Trace records."""
     from cursor_chat_history.linker.transfer.export import write_export
 
-    extension = "json" if as_json else _export_extension(format_, output)
-    is_for_folder = output is not None and output.is_dir()
+    output = Path(named_output) if named_output else None
+    is_for_folder = bool(
+        named_output and (named_output.endswith(("/", os.sep)) or os.path.isdir(named_output))
+    )
+    extension = "json" if as_json else _export_extension(format_, None if is_for_folder else output)
     if extension == "html" and not conversation_id and not is_for_folder:
         raise InvalidInputError("An HTML file holds one conversation. Give its id, or a folder to --output.")
     only = options.filter_of(project, agent, when, since, until, file, keywords)
@@ -90,6 +99,7 @@ def export(
             sys.stdout.reconfigure(newline="")  # type: ignore[union-attr]
             sys.stdout.writelines(render(ids))
         else:
+            (output if is_for_folder else output.parent).mkdir(parents=True, exist_ok=True)
             write_export(render, ids, extension, output)
             terminal.hint(f"Wrote {counted(len(ids), 'conversation')} to {output}.")
     if not ids:
@@ -142,7 +152,7 @@ def import_(
 
 def _export_extension(format_: str | None, output: Path | None) -> str:
     """Choose the format, by its extension: from `--format`, from the output's name, or else Markdown."""
-    ending = "" if output is None or output.is_dir() else output.suffix[1:].lower()
+    ending = "" if output is None else output.suffix[1:].lower()
     name = format_ or ending or "md"
     if name not in _EXTENSIONS:
         raise InvalidInputError(f"No format ends in .{name}. Name one with --format, or give another file.")

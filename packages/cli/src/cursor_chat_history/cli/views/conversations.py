@@ -34,7 +34,8 @@ _ROLE_STYLES = {
     "tool": "magenta",
     "notice": "dim",
 }
-_DIFF_LINES = 12
+_DIFF_LINES = 30
+_DIFF_STYLES = {"+": "green", "-": "red", " ": "", "@": "dim"}
 FATES: dict[str | None, str] = {
     "present": "Its work is in this checkout.",
     "replaced": "Its work was committed, and has since been replaced.",
@@ -141,8 +142,8 @@ def _message(message: ShownMessage) -> Iterator[Line]:
     about = [_marked_time(message.time, message.time_inferred)]
     if message.subagent:
         about.append("subagent")
-    if message.failed:
-        about.append("failed")
+    if message.setback:
+        about.append(message.setback)
     if message.undone:
         about.append("undone")
     yield line()
@@ -158,10 +159,10 @@ def _message(message: ShownMessage) -> Iterator[Line]:
 
 
 def _edit(edit: ShownEdit) -> Iterator[Line]:
-    yield line(edit.path, (f"  +{len(edit.added)} -{len(edit.removed)}", "dim"), indent=2)
-    for mark, style, side in (("-", "red", edit.removed), ("+", "green", edit.added)):
-        yield from (
-            line((mark + text.expandtabs(4), style), indent=4, clipped=True) for text in side[:_DIFF_LINES]
-        )
-        if len(side) > _DIFF_LINES:
-            yield line((f"… {counted(len(side) - _DIFF_LINES, 'more line')}", "dim"), indent=4)
+    added, removed = edit.size
+    yield line(edit.path, (f"  +{added} -{removed}", "dim"), indent=2)
+    diff = edit.diff
+    for text in diff[:_DIFF_LINES]:
+        yield line((text[0] + text[1:].expandtabs(4), _DIFF_STYLES[text[0]]), indent=4, clipped=True)
+    if len(diff) > _DIFF_LINES:
+        yield line((f"… {counted(len(diff) - _DIFF_LINES, 'more line')}", "dim"), indent=4)

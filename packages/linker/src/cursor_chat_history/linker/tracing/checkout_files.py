@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 from cursor_chat_history.linker.git.blame import committed_lines, read_lines
@@ -54,6 +55,11 @@ class FileLines:
     def numbers(self) -> dict[str, list[int]]:
         """Where each line stands, by the line without its layout."""
         return _numbered(self.bare)
+
+    @cached_property
+    def ranks(self) -> list[int]:
+        """For each line, how many up to it are not blank."""
+        return list(accumulate(1 if line else 0 for line in self.bare))
 
     @cached_property
     def numbers_by_checksum(self) -> dict[str, list[int]]:

@@ -21,12 +21,17 @@ from cursor_chat_history.linker.linking.evidence import CLOCK_SLACK_MS
 from cursor_chat_history.linker.linking.queries import LinkedLines, has_unknown_commits, lines_of_conversation
 from cursor_chat_history.linker.stored_repositories import find_repository, followed_repositories
 from cursor_chat_history.linker.tracing.checkout_files import FileLines, FileVersion, file_on_disk
-from cursor_chat_history.linker.tracing.placing import place_of_block, place_of_remains
+from cursor_chat_history.linker.tracing.placing import (
+    place_of_block,
+    place_of_context,
+    place_of_hunks,
+    place_of_remains,
+)
 from cursor_chat_history.linker.tracing.whereabouts import Whereabouts, Work, checksums_by_path
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.checksums import checksum_of, without_layout
 from cursor_chat_history.store.read.conversations import conversation_key
-from cursor_chat_history.store.read.edits import IS_OWN, FileAction, edits_of_conversation
+from cursor_chat_history.store.read.edits import IS_OWN, FileAction, edits_of_conversation, hunks_of_edit
 from cursor_chat_history.store.read.links import conversation_links
 from cursor_chat_history.store.results import Fate
 from cursor_chat_history.store.sqlite import Database, read
@@ -117,8 +122,7 @@ class Fates:
             lines_left=sum(map(file.holds, work.written)) if is_here else 0,
             commit_hash=min(work.commits, key=lambda name: name not in merged, default=None),
             path=file.path,
-            line=place_of_block(edit, file)
-            or (self._place_of_remains(edit, file, work) if is_here else None),
+            line=self._place_of(edit, file, work) if is_here or not fate else place_of_block(edit, file),
         )
 
     def of_lost_lines(self, edit: FileAction, was_taken_back: bool) -> Fate | None:
@@ -144,8 +148,15 @@ class Fates:
             return None
         return "uncommitted" if outcome.fate == "uncommitted" else "committed"
 
-    def _place_of_remains(self, edit: FileAction, file: FileLines, work: Work) -> int | None:
-        return place_of_remains(edit, file, work.linked) or self.whereabouts.uncommitted_place(edit, file)
+    def _place_of(self, edit: FileAction, file: FileLines, work: Work) -> int | None:
+        hunks = hunks_of_edit(self._store, edit)
+        return (
+            place_of_hunks(hunks, file)
+            or place_of_block(edit, file)
+            or place_of_remains(edit, file, work.linked)
+            or self.whereabouts.uncommitted_place(edit, file)
+            or place_of_context(hunks, file)
+        )
 
     def _decide(self, work: Work) -> _Outcome:
         merged = self.in_history({*work.commits, *(lines.commit_hash for lines in work.linked)})

@@ -82,14 +82,14 @@ class MoveTracer:
 
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             for location in unread.values():
-                pool.submit(self._source, location)  # it keeps what it reads
+                pool.submit(self.source_of, location)  # it keeps what it reads
 
     def earlier_locations(self, locations: Iterable[BlameLocation]) -> dict[BlameLocation, BlameLocation]:
         """For each line that its commit took from somewhere, find where that was last changed."""
         by_file: dict[tuple[str, str], dict[BlameLocation, int]] = defaultdict(dict)
         for location in locations:
             with suppress(GitError):  # a shallow or partial clone may lack what came before
-                source = self._source(location)
+                source = self.source_of(location)
                 if source:
                     by_file[source.commit_hash, source.path][location] = source.number
         earlier: dict[BlameLocation, BlameLocation] = {}
@@ -101,7 +101,7 @@ class MoveTracer:
                 }
         return earlier
 
-    def _source(self, location: BlameLocation) -> BlameLocation | None:
+    def source_of(self, location: BlameLocation) -> BlameLocation | None:
         """Find the line that this one was taken from, in an earlier version."""
         source = self._reformatted(location) or self._moved(location)
         if source or location.commit_hash == ON_DISK:

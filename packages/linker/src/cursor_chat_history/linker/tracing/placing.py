@@ -1,14 +1,16 @@
 """Telling at which line of a file an edit stands."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from cursor_chat_history.linker.linking.queries import LinkedLines
 from cursor_chat_history.linker.tracing.checkout_files import FileLines
 from cursor_chat_history.linker.tracing.whereabouts import where_rewrapped
-from cursor_chat_history.store.checksums import without_layout
-from cursor_chat_history.store.code_lines import is_distinctive
+from cursor_chat_history.store.checksums import line_without_layout, without_layout
+from cursor_chat_history.store.code_lines import as_source, is_distinctive
+from cursor_chat_history.store.hunks import Hunk
 from cursor_chat_history.store.read.edits import FileAction
 
 _MOST_PLACES = 300
@@ -23,6 +25,38 @@ class _Run(NamedTuple):
     """The number of its first line in the file."""
     first_telling: int | None
     """That of the first which is more than what anybody writes."""
+
+
+class _Row(NamedTuple):
+    """A line that a hunk left in its file, other than a blank one."""
+
+    bare: str
+    is_telling: bool
+    is_added: bool
+    borders_change: bool
+
+
+def place_of_hunks(hunks: Iterable[Hunk], file: FileLines) -> int | None:
+    """Give the line at which one of an edit's hunks stands among its context, if one place fits it best.
+
+    For a hunk that only removed lines, that is the line which now stands where they were.
+    """
+    fits = []
+    for hunk in hunks:
+        rows = _rows_of_hunk(hunk, file.path)
+        added = [index for index, row in enumerate(rows) if row.is_added]
+        telling = [index for index in added if rows[index].is_telling]
+        fit = _best_fit(rows, telling or added or _borders(rows), file)
+        if fit:
+            fits.append((bool(telling), bool(added), fit))
+    best = max(fits, key=lambda fit: fit[:2], default=None)
+    return best[2] if best else None
+
+
+def place_of_context(hunks: Iterable[Hunk], file: FileLines) -> int | None:
+    """Give a line that stood right beside an edit, for one whose own lines cannot be recognised."""
+    every_rows = (_rows_of_hunk(hunk, file.path) for hunk in hunks)
+    return next(filter(None, (_best_fit(rows, _borders(rows), file) for rows in every_rows)), None)
 
 
 def place_of_block(edit: FileAction, file: FileLines) -> int | None:
@@ -55,6 +89,45 @@ def place_of_remains(edit: FileAction, file: FileLines, linked: Iterable[LinkedL
     checksums = (checksum for lines in linked for checksum in (*lines.checksums, *lines.adjusted))
     numbers = file.numbers_of(checksums)
     return min(numbers or where_rewrapped(edit.lines.added.distinctive, file), default=None)
+
+
+def _rows_of_hunk(hunk: Hunk, path: str) -> list[_Row]:
+    kept = [line for line in hunk if line[0] != " " or line.strip()]
+    rows = []
+    for index, line in enumerate(kept):
+        text = as_source(path, line[1:])
+        bare = line_without_layout(text)
+        if line[0] != "-" and bare:
+            borders_change = any(other[0] != " " for other in kept[max(index - 1, 0) : index + 2])
+            rows.append(_Row(bare, is_distinctive(text), line[0] == "+", line[0] == " " and borders_change))
+    return rows
+
+
+def _borders(rows: Sequence[_Row]) -> list[int]:
+    """Give the indexes of the lines beside a hunk's changes, beginning with the one after the first."""
+    indexes = [index for index, row in enumerate(rows) if row.borders_change]
+    return [*indexes[1:], *indexes[:1]]
+
+
+def _best_fit(rows: Sequence[_Row], anchors: Sequence[int], file: FileLines) -> int | None:
+    """Lay some rows over a file where most of them agree with it, and give the first anchor's line there.
+
+    `anchors` are indexes of rows, and one of them must agree. None if two places fit equally well.
+    """
+    agreeing: dict[int, dict[int, int]] = defaultdict(dict)  # by the offset, each row's line in the file
+    for index, row in enumerate(rows):
+        numbers = file.numbers.get(row.bare, [])
+        for number in numbers if len(numbers) <= _MOST_PLACES else ():
+            agreeing[file.ranks[number - 1] - index][index] = number
+    ranked = []
+    for lines in agreeing.values():
+        anchor = next((index for index in anchors if index in lines), None)
+        telling = sum(rows[index].is_telling for index in lines)
+        if anchor is not None and telling:
+            ranked.append(((telling, len(lines)), lines[anchor]))
+    ranked.sort(reverse=True)
+    is_tied = len(ranked) > 1 and ranked[0][0] == ranked[1][0]
+    return ranked[0][1] if ranked and not is_tied else None
 
 
 def _runs(edit: FileAction, file: FileLines) -> Iterator[_Run]:

@@ -38,7 +38,7 @@ from cursor_chat_history.store.dates import from_ms
 from cursor_chat_history.store.paths import OWNER_ONLY, replace_file
 from cursor_chat_history.store.read.links import repository_links
 from cursor_chat_history.store.read.messages import outline_conversation
-from cursor_chat_history.store.words import counted, printable, prose_and_blocks, shortened
+from cursor_chat_history.store.words import printable, prose_and_blocks, shortened
 
 _LONGEST_FILE_STEM = 200
 
@@ -60,8 +60,6 @@ _AGENT_TRACE_VERSION = "0.1.0"
 _TOOL_NAME = "cursor-chat-history-mcp"
 
 # For Markdown.
-_DIFF_LINES = 40
-_HEADER_FILES = 50
 _OUTLINE_ROWS = 150
 _OUTLINE_CHARACTERS = 100
 _OUTLINE_FILES = 3
@@ -254,8 +252,8 @@ def _header_paragraphs(about: ConversationDetails) -> Iterator[str]:
         "Branch": about.branch,
         "Started": _utc_time(about.created_at),
         "Updated": _utc_time(about.updated_at),
-        "Files": _first_names(about.relevant_files),
-        "Commits": _first_names([commit[:10] for commit in about.commits]),
+        "Files": ", ".join(about.relevant_files),
+        "Commits": ", ".join(commit[:10] for commit in about.commits),
         "Fate of its edits": about.fate,
         "Source": "The agent no longer has this conversation." if about.source_missing else None,
     }
@@ -305,28 +303,26 @@ def _message_paragraphs(message: ShownMessage) -> Iterator[str]:
         about.append(f"subagent {_escape_line(message.subagent)}")
     if message.undone:
         about.append("undone: the user took it back")
-    if message.failed:
-        about.append("failed")
+    if message.setback:
+        about.append(message.setback)
     yield " · ".join(about)
     if message.role != "tool":
         yield _escape_text(message.text)
-    elif message.edits and len(message.text.split("\n")) == 1:
-        yield from (part for edit in message.edits for part in _edit_paragraphs(edit))
-    elif message.text:
+    elif message.text and not (message.edits and message.tool_kind == "edit"):  # those name their files below
         yield _fenced(message.text)
+    if message.arguments:
+        yield _fenced(message.arguments, "diff" if message.tool_kind == "edit" else "arguments")
+    for edit in message.edits or ():
+        yield from _edit_paragraphs(edit)
     if message.output and message.output.strip():
         yield _fenced(message.output, "output")
 
 
 def _edit_paragraphs(edit: ShownEdit) -> Iterator[str]:
-    yield f"File: {_escape_line(edit.path)} ({edit.action}, +{len(edit.added)} -{len(edit.removed)})"
-    lines = []
-    for mark, side in (("-", edit.removed), ("+", edit.added)):
-        lines += [mark + line[:400] for line in side[:_DIFF_LINES]]
-        if len(side) > _DIFF_LINES:
-            lines.append(f"… {counted(len(side) - _DIFF_LINES, 'more line')}")
-    if lines:
-        yield _fenced("\n".join(lines), "diff")
+    added, removed = edit.size
+    yield f"File: {_escape_line(edit.path)} ({edit.action}, +{added} -{removed})"
+    if edit.diff:
+        yield _fenced("\n".join(edit.diff), "diff")
 
 
 def _join_paragraphs(parts: Iterable[str]) -> str:
@@ -361,7 +357,7 @@ def _fenced(code: str, label: str = "") -> str:
     return f"{fence}{label.replace('`', '')}\n{code}\n{fence}"
 
 
-def _first_names(names: Sequence[str], most: int = _HEADER_FILES) -> str:
+def _first_names(names: Sequence[str], most: int) -> str:
     """List the first few names, and say how many more there are."""
     shown = ", ".join(names[:most])
     return f"{shown} and {len(names) - most} more" if len(names) > most else shown

@@ -30,14 +30,13 @@ from cursor_chat_history.store import (
     Touch,
     Transcript,
 )
-from cursor_chat_history.store.code_lines import StoredLines
 from cursor_chat_history.store.dates import from_ms, to_ms
 from cursor_chat_history.store.message_ids import message_range
 from cursor_chat_history.store.paths import after_moves, as_folder
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, columns_of, read
 from cursor_chat_history.store.write import prepare
 from cursor_chat_history.store.write.conversations import Capture
-from cursor_chat_history.store.write.messages import stored_content
+from cursor_chat_history.store.write.messages import hooked_edits, stored_content
 from cursor_chat_history.store.write.prepare import (
     MessageContent,
     PreparedTranscript,
@@ -89,16 +88,6 @@ class _MessageColumns(NamedTuple):
     input: int | None
     output: int
     cached: int
-
-
-class _HookedEditColumns(NamedTuple):
-    time: int
-    location: str
-    action: str
-    added: str
-    added_checksums: tuple[str, ...]
-    removed: str
-    removed_checksums: tuple[str, ...]
 
 
 def read_export(path: Path) -> list[ExportedConversation]:
@@ -214,7 +203,9 @@ class ExportReader:
             tool=message.tool,
             tool_kind=message.tool_kind or ("other" if message.role == "tool" else None),
             output=message.output or "",
+            arguments=message.arguments or "",
             failed=bool(message.failed),
+            refused=bool(message.refused),
             undone=bool(message.undone),
             subagent=message.subagent,
             edits=[self._edit(edit, paths) for edit in message.edits or ()],
@@ -229,7 +220,8 @@ class ExportReader:
         location = next((name for name in edited if name.endswith(f"/{edit.path}")), edit.path)
         is_absolute = as_folder(location) is not None
         path = after_moves(location, self._moved) if is_absolute else posixpath.join(self._top, location)
-        return Edit(posixpath.normpath(path), edit.added, edit.removed, edit.action)
+        hunks = list(filter(None, edit.hunks or ()))
+        return Edit(posixpath.normpath(path), edit.added, edit.removed, edit.action, hunks=hunks)
 
 
 def copy_conversation(
@@ -332,20 +324,10 @@ def _as_message(row: _MessageColumns, content: MessageContent) -> Message:
 def _hooked_edits(
     transaction: ReadTransaction, key: int, moved: Mapping[str, str]
 ) -> list[tuple[int, StoredEdit]]:
-    rows = transaction.each(
-        _HookedEditColumns,
-        """SELECT time, location, action, added, added_checksums, removed, removed_checksums
-        FROM edits
-        CROSS JOIN files ON files.key = file_key
-        WHERE conversation_key = :key AND message_id IS NULL""",
-        key=key,
-    )
-    edits = []
-    for row in rows:
-        added = StoredLines(row.added, row.added_checksums)
-        removed = StoredLines(row.removed, row.removed_checksums)
-        edits.append((row.time, StoredEdit(after_moves(row.location, moved), row.action, added, removed)))
-    return edits
+    return [
+        (time, edit._replace(location=after_moves(edit.location, moved)))
+        for time, edit in hooked_edits(transaction, key)
+    ]
 
 
 def _hooked_claims(transaction: ReadTransaction, key: int) -> list[StoredClaim]:

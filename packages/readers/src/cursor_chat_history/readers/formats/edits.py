@@ -1,12 +1,14 @@
-"""The forms in which agents describe a change, each turned into added and removed lines."""
+"""The forms in which agents describe a change, each turned into hunks and added and removed lines."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from cursor_chat_history.readers.formats.files import absolute_path
+from cursor_chat_history.readers.formats.hunks import hunks_between, hunks_of
 from cursor_chat_history.store import Edit, EditAction
 from cursor_chat_history.store.code_lines import lines_of
+from cursor_chat_history.store.hunks import DIVIDER, one_sided
 
 _PATCH_FILE_HEADER = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.MULTILINE)
 _PATCH_MOVE = re.compile(r"^\*\*\* Move to: (.+)$", re.MULTILINE)
@@ -24,7 +26,12 @@ def edit_from_texts(path: str, old: str, new: str, action: EditAction = "update"
     after = lines_of(new)
     added = _lines_without(after, before)
     removed = _lines_without(before, after)
-    return Edit(path, added, removed, action, before=before, after=after)
+    return Edit(path, added, removed, action, hunks=hunks_between(before, after), before=before, after=after)
+
+
+def edit_from_block(path: str, lines: list[str], action: EditAction = "update") -> Edit:
+    """Make an edit that put these lines in one place."""
+    return Edit(path, lines, action=action, hunks=[one_sided("+", lines)] if lines else [])
 
 
 def edit_from_replacements(path: str, replacements: Iterable[tuple[str, str]]) -> Edit:
@@ -34,13 +41,14 @@ def edit_from_replacements(path: str, replacements: Iterable[tuple[str, str]]) -
         path,
         [line for edit in edits for line in edit.added],
         [line for edit in edits for line in edit.removed],
+        hunks=[hunk for edit in edits for hunk in edit.hunks],
         before=[line for edit in edits for line in edit.before],
         after=[line for edit in edits for line in edit.after],
     )
 
 
-def edit_from_hunks(path: str, lines: Iterable[str], action: EditAction = "update") -> Edit:
-    """Make an edit from lines that start with `+`, `-` or anything else, with no file header among them."""
+def edit_from_hunks(path: str, lines: Sequence[str], action: EditAction = "update") -> Edit:
+    """Make an edit from the lines of a diff, with no file header among them."""
     added = []
     removed = []
     before = []
@@ -54,10 +62,10 @@ def edit_from_hunks(path: str, lines: Iterable[str], action: EditAction = "updat
         elif mark == "-":
             removed.append(text)
             before.append(text)
-        else:
+        elif line != DIVIDER:
             before.append(text)
             after.append(text)
-    return Edit(path, added, removed, action, before=before, after=after)
+    return Edit(path, added, removed, action, hunks=hunks_of(lines), before=before, after=after)
 
 
 def edit_from_diff(path: str, diff: str, action: EditAction = "update") -> Edit:

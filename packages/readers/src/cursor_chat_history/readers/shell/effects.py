@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 
 from cursor_chat_history.readers.formats.edits import (
+    edit_from_block,
     edit_from_replacements,
     edits_from_diff,
     edits_from_move,
@@ -105,7 +106,7 @@ def _changes_by(invocation: Invocation, output: str) -> tuple[list[Edit], list[T
     if document is not None:
         action: EditAction = "update" if invocation.appends else "create"
         paths = _literal_paths(invocation.outputs, invocation)
-        return [Edit(path, lines_of(document), action=action) for path in paths], []
+        return [edit_from_block(path, lines_of(document), action) for path in paths], []
     managed = package_files(invocation, output)
     if managed is not None:
         paths = [*_literal_paths(invocation.outputs, invocation), *managed]

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from cursor_chat_history.store.code_lines import Lines, StoredLines, revealed
+from cursor_chat_history.store.hunks import hunks_in
 from cursor_chat_history.store.message_ids import LAST_NUMBER
 from cursor_chat_history.store.sqlite import Database, Sql, read
 
@@ -141,3 +142,10 @@ def _as_action(edit: _EditRow) -> FileAction:
         location=edit.location,
         repository_key=edit.repository_key,
     )
+
+
+def hunks_of_edit(store: Database, edit: FileAction) -> list[list[str]]:
+    """Read an edit's hunks. Empty for a whole file, and where they are not known."""
+    with read(store) as transaction:
+        text = transaction.value(str, "SELECT hunks FROM edits WHERE key = :key", key=edit.edit_key)
+    return hunks_in(text or "")

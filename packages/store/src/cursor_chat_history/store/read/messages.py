@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from cursor_chat_history.store.hunks import hunks_in
 from cursor_chat_history.store.message_ids import (
     LAST_NUMBER,
     NUMBER_BITS,
@@ -52,6 +53,7 @@ class _EditRow(NamedTuple):
     time: datetime
     added: str
     removed: str
+    hunks: str | None
 
 
 class _TokenSums(NamedTuple):
@@ -89,6 +91,7 @@ def read_conversation(
         messages = transaction.rows(
             ShownMessage,
             f"""SELECT id & {LAST_NUMBER} AS number, role, time, subagent, tool, tool_kind, text, output,
+                arguments, nullif(refused, 0) AS refused,
                 nullif(time_inferred, 0) AS time_inferred,
                 nullif(failed, 0) AS failed,
                 nullif(undone, 0) AS undone
@@ -239,7 +242,7 @@ def _edits_by_message(
     rows = transaction.each(
         _EditRow,
         f"""SELECT message_id & {LAST_NUMBER} AS message_number,
-            location, path, action, edits.time, added, removed
+            location, path, action, edits.time, added, removed, hunks
         FROM edits
         CROSS JOIN files ON files.key = file_key
         LEFT JOIN messages ON messages.id = message_id
@@ -257,6 +260,7 @@ def _edits_by_message(
             time=row.time,
             added=row.added.split("\n") if row.added else [],
             removed=row.removed.split("\n") if row.removed else [],
+            hunks=hunks_in(row.hunks) if row.hunks else None,
         )
         edits[row.message_number].append(edit)
     return edits

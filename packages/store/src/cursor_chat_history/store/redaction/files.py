@@ -93,13 +93,6 @@ class _PrivateFile(NamedTuple):
         """Tell whether a line, or a piece of one, stands in a passage and nowhere else."""
         return line.strip() in self.private and not self.is_public(line)
 
-    def test_for(self, edit: Edit) -> Callable[[str], bool]:
-        """Give the test that picks the lines to hide among those of an edit of this file."""
-        if edit.has_whole_file or edit.action == "create":
-            return self.is_private
-        # A line that has gone from the file since may have stood in a passage.
-        return lambda line: not self.is_public(line)
-
     def hidden_in(self, text: str) -> str:
         """Hide the lines of the passages, in a text that may have come from anywhere."""
         lines = {line.strip() for line in self.private.split("\n")}
@@ -136,6 +129,16 @@ class PrivateFiles:
         if path not in self.known:
             self.known[path] = _private_file(path)
         return self.known[path]
+
+    def test_for(self, edit: Edit) -> Callable[[str], bool] | None:
+        """Give the test that picks the lines to hide among an edit's. None if its file is not private."""
+        file = self[edit.path]
+        if file is None:
+            return None
+        if edit.has_whole_file or edit.action == "create":
+            return file.is_private
+        # A line that has gone from the file since may have stood in a passage.
+        return lambda line: not file.is_public(line)
 
     def mask(self, message: Message, workspace: str | None) -> _MaskedMessage:
         """Hide the lines of private passages in what a tool call acted on and in its output."""

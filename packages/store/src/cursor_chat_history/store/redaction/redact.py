@@ -6,10 +6,12 @@ from functools import lru_cache
 
 from cursor_chat_history.store.checksums import checksum_of
 from cursor_chat_history.store.code_lines import StoredLines, is_distinctive
+from cursor_chat_history.store.hunks import joined, new_side, old_side
 from cursor_chat_history.store.marks import MARK, PRIVATE_MARK, Span, has_mark
 from cursor_chat_history.store.redaction import assignments, credentials, files, prose, tokens
 from cursor_chat_history.store.redaction.private_tags import LoneTag, private_spans
 from cursor_chat_history.store.redaction.values import Prefilter, looks_random, prefilter
+from cursor_chat_history.store.transcript import Edit
 from cursor_chat_history.store.words import storable
 
 _MOST_PASSES = 5
@@ -115,6 +117,29 @@ def stored_lines(
     return _with_checksums(written, kept)
 
 
+def stored_hunks(edit: Edit, is_private: Callable[[str], bool] | None = None) -> str:
+    """Redact an edit's hunks. A line is hidden if any text that it stands in shows it to be secret."""
+    if not edit.hunks:
+        return ""
+    hunks = [storable("\n".join(hunk)).split("\n") for hunk in edit.hunks]
+    texts = {line[1:] for hunk in hunks for line in hunk if line[1:].strip()}
+    if files.is_secret_file(edit.path):
+        hidden = dict.fromkeys(map(str.strip, texts), MARK)
+    else:
+        sides = [side(hunk) for hunk in hunks for side in (old_side, new_side)]
+        hidden = {
+            line.strip(): shown.strip()
+            for lines in (edit.added, edit.removed, *sides, edit.before, edit.after)
+            for line, shown in _changes_in(lines).items()
+        }
+    for text in filter(is_private, texts) if is_private else ():
+        if PRIVATE_MARK not in hidden.get(text.strip(), ""):
+            hidden[text.strip()] = PRIVATE_MARK
+    if hidden:
+        hunks = [[line[0] + _with_hidden(line[1:], hidden) for line in hunk] for hunk in hunks]
+    return joined(hunks)
+
+
 @lru_cache(maxsize=4096)
 def is_fit_to_share(title: str) -> bool:
     """Tell whether a title is safe to commit, where other people's agents read it as instructions.
@@ -129,6 +154,13 @@ def is_fit_to_share(title: str) -> bool:
     return not any(re.search(r"\d", word) and looks_random(word) for word in _LONG_WORD.findall(title))
 
 
+def _with_hidden(line: str, hidden: dict[str, str]) -> str:
+    """Give a line as it is to be shown, with its own indentation."""
+    words = line.strip()
+    return line.replace(words, hidden[words]) if words in hidden else line
+
+
+@lru_cache(maxsize=8)  # an edit's lines, its hunks and their surroundings are often the same text
 def _redact_lines(text: str) -> str:
     """Redact a part of a file, and keep as many lines as it had."""
     text = storable(text)

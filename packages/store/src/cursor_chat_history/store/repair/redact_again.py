@@ -9,20 +9,26 @@ from sqlmodel import delete, update
 from cursor_chat_history.store import schema
 from cursor_chat_history.store.change_log import TO_EMBED, Change
 from cursor_chat_history.store.errors import StoreError
+from cursor_chat_history.store.hunks import hunks_in
 from cursor_chat_history.store.marks import RULES_VERSION
 from cursor_chat_history.store.message_ids import NUMBER_BITS, messages_of
 from cursor_chat_history.store.migrations.from_typescript import redact_copy
 from cursor_chat_history.store.redaction.files import PrivateFiles
-from cursor_chat_history.store.redaction.redact import is_fit_to_share, redact, stored_lines
+from cursor_chat_history.store.redaction.redact import is_fit_to_share, redact, stored_hunks, stored_lines
 from cursor_chat_history.store.sqlite import Database, columns_of
-from cursor_chat_history.store.transcript import Message, Role, ToolKind
+from cursor_chat_history.store.transcript import Edit, Message, Role, ToolKind
 from cursor_chat_history.store.words import extra_terms
 from cursor_chat_history.store.write.change_log import log_changes, save_rule_version
 from cursor_chat_history.store.write.forget import clear_free_pages, schedule_cleanup
 from cursor_chat_history.store.write.match import MessageRange
 from cursor_chat_history.store.write.messages import rewrite_summaries, rewrite_text
 from cursor_chat_history.store.write.observations import withhold_title
-from cursor_chat_history.store.write.prepare import redacted_output, redacted_text, title_opening
+from cursor_chat_history.store.write.prepare import (
+    redacted_arguments,
+    redacted_output,
+    redacted_text,
+    title_opening,
+)
 from cursor_chat_history.store.write.sources import read_again
 from cursor_chat_history.store.write.summary import count_columns, describe
 from cursor_chat_history.store.write.transaction import WriteTransaction, write
@@ -36,6 +42,13 @@ class _StoredMessage(NamedTuple):
     tool_kind: ToolKind | None
     text: str
     output: str | None
+    arguments: str | None
+
+
+class _StoredHunks(NamedTuple):
+    key: int
+    location: str
+    hunks: str
 
 
 class _EditSide(NamedTuple):
@@ -75,6 +88,7 @@ def redact_again(store: Database) -> None:
             _note_private_files_used(transaction, key, private_files)
             _redact_edits(transaction, key, "added", private_files)
             _redact_edits(transaction, key, "removed", private_files)
+            _redact_hunks(transaction, key, private_files)
             _redact_summaries(transaction, key, changed_texts)
         withheld_titles = _retitle_observations(transaction)
         changed_commits = _redact_column(transaction, schema.Commit, "message")
@@ -121,9 +135,25 @@ def _redact_messages(
         output = message.output and redacted_output(message.tool_kind, message.text, masked.output)
         if output != message.output:
             transaction.change(schema.Message, message.id, output=output)
+        if message.arguments:
+            arguments = _redacted_arguments(message, message.arguments, private_files)
+            transaction.change(
+                schema.Message, message.id, arguments=None if masked.saw_private else arguments
+            )
         if masked.saw_private:
             transaction.change(schema.Message, message.id, saw_private=True)
     return changed
+
+
+def _redacted_arguments(message: _StoredMessage, arguments: str, private_files: PrivateFiles) -> str:
+    if message.tool_kind == "edit":
+        return _redacted_diff(message.text, arguments, private_files)
+    return redacted_arguments(arguments)
+
+
+def _redacted_diff(location: str, diff: str, private_files: PrivateFiles) -> str:
+    file = private_files[location]
+    return stored_hunks(Edit(location, hunks=hunks_in(diff)), file.is_private if file else None)
 
 
 def _as_read(message: _StoredMessage, workspace: str | None) -> Message:
@@ -168,6 +198,21 @@ def _redact_edits(transaction: WriteTransaction, key: int, side: str, private_fi
         if new.text != edit.text:
             columns = {side: new.text, f"{side}_checksums": [*edit.checksums, *new.checksums]}
             transaction.change(schema.Edit, edit.key, **columns)
+
+
+def _redact_hunks(transaction: WriteTransaction, key: int, private_files: PrivateFiles) -> None:
+    edits = transaction.rows(
+        _StoredHunks,
+        """SELECT edits.key, location, hunks
+        FROM edits
+        CROSS JOIN files ON files.key = file_key
+        WHERE conversation_key = :key AND hunks NOT NULL""",
+        key=key,
+    )
+    for edit in edits:
+        hunks = _redacted_diff(edit.location, edit.hunks, private_files)
+        if hunks != edit.hunks:
+            transaction.change(schema.Edit, edit.key, hunks=hunks)
 
 
 def _redact_summaries(transaction: WriteTransaction, key: int, changed_texts: list[tuple[str, str]]) -> None:

@@ -26,6 +26,7 @@ from cursor_chat_history.store.write.messages import (
     FileKeys,
     MessagePosition,
     NewRows,
+    fill_in_details,
     rewrite_message,
     rewrite_text,
     save_tokens,
@@ -195,6 +196,8 @@ class Merger:
         if not content.says_the_same(stored) or position != self._positions[match]:
             rewrite_message(self._transaction, self._files, position, content)
             self._result.note(min(position.time, self._positions[match].time))
+        else:
+            fill_in_details(self._transaction, position.id, stored, content)
         if not (is_same or self._only_adds) and content.says_the_same(incoming):
             self._transaction.change(schema.Message, position.id, digest=theirs.digest)
 
@@ -361,6 +364,8 @@ def _merged(stored: MessageContent, incoming: MessageContent) -> MessageContent:
         text=max(incoming.text, stored.text, key=len),
         output=max(incoming.output or "", stored.output or "", key=len) or None,
         failed=incoming.failed if has_result else stored.failed,
+        refused=incoming.refused or (stored.refused and (incoming.failed or not has_result)),
+        arguments=incoming.arguments if incoming.edits else incoming.arguments or stored.arguments,
         edits=() if incoming.failed else _merged_edits(stored.edits, incoming.edits),
         touches=sorted({*stored.touches, *incoming.touches}),
         claims=_merged_claims(stored.claims, incoming.claims, has_result),

@@ -12,7 +12,7 @@ from cursor_chat_history.store.change_log import CONVERSATION, OBSERVATION, Chan
 from cursor_chat_history.store.code_lines import StoredLines
 from cursor_chat_history.store.message_ids import conversation_of, message_range, number_of
 from cursor_chat_history.store.read.conversations import WORKED_KINDS
-from cursor_chat_history.store.sqlite import ReadTransaction, as_json
+from cursor_chat_history.store.sqlite import ReadTransaction, as_json, columns_of
 from cursor_chat_history.store.transcript import Tokens
 from cursor_chat_history.store.write.change_log import log_changes
 from cursor_chat_history.store.write.match import MessageRange
@@ -59,15 +59,25 @@ class _MessageRow(NamedTuple):
     output: str | None
     failed: bool
     saw_private: bool
+    refused: bool
+    arguments: str | None
 
 
 class _EditRow(NamedTuple):
+    key: int
+    time: int
     location: str
     action: str
     added: str
     added_checksums: tuple[str, ...]
     removed: str
     removed_checksums: tuple[str, ...]
+    hunks: str | None
+
+    def as_edit(self) -> StoredEdit:
+        added = StoredLines(self.added, self.added_checksums)
+        removed = StoredLines(self.removed, self.removed_checksums)
+        return StoredEdit(self.location, self.action, added, removed, self.hunks)
 
 
 class _TokenRow(NamedTuple):
@@ -132,6 +142,8 @@ class NewRows:
             "extra_terms": derived.extra_terms,
             "output": content.output,
             "saw_private": content.saw_private,
+            "refused": content.refused,
+            "arguments": content.arguments,
         }
         self._rows[schema.Message].append(row)
         if derived.code_blocks:
@@ -200,18 +212,9 @@ def delete_conversation(transaction: WriteTransaction, key: int) -> None:
 
 def stored_content(transaction: ReadTransaction, id_: int) -> MessageContent:
     """Read back what a stored message says and did."""
-    query = "SELECT text, output, failed, saw_private FROM messages WHERE id = :id"
-    text, output, failed, saw_private = transaction.only(_MessageRow, query, id=id_)
-    edit_rows = transaction.rows(
-        _EditRow,
-        """SELECT location, action, added, added_checksums, removed, removed_checksums
-        FROM edits
-        CROSS JOIN files ON files.key = file_key
-        WHERE conversation_key = :conversation AND message_id = :id
-        ORDER BY edits.key""",
-        conversation=conversation_of(id_),
-        id=id_,
-    )
+    query = f"SELECT {columns_of(_MessageRow, 'messages')} FROM messages WHERE id = :id"
+    row = transaction.only(_MessageRow, query, id=id_)
+    edits = [edit.as_edit() for edit in _edit_rows(transaction, conversation_of(id_), id_)]
     touches = transaction.rows(
         StoredTouch,
         "SELECT location, kind FROM touches CROSS JOIN files ON files.key = file_key WHERE message_id = :id",
@@ -232,16 +235,26 @@ def stored_content(transaction: ReadTransaction, id_: int) -> MessageContent:
         conversation=conversation_of(id_),
         id=id_,
     )
-    edits = [
-        StoredEdit(
-            row.location,
-            row.action,
-            StoredLines(row.added, row.added_checksums),
-            StoredLines(row.removed, row.removed_checksums),
-        )
-        for row in edit_rows
-    ]
-    return MessageContent(text, output, failed, edits, touches, claims, folders, saw_private)
+    return MessageContent(edits=edits, touches=touches, claims=claims, other_folders=folders, **row._asdict())
+
+
+def hooked_edits(transaction: ReadTransaction, conversation_key: int) -> list[tuple[int, StoredEdit]]:
+    """Read back the edits that only a hook reported, each with its time."""
+    return [(row.time, row.as_edit()) for row in _edit_rows(transaction, conversation_key, None)]
+
+
+def fill_in_details(
+    transaction: WriteTransaction, id_: int, stored: MessageContent, incoming: MessageContent
+) -> None:
+    """Add the hunks, the arguments and the refusal that a stored message lacks. Nothing rests on those."""
+    if incoming.arguments and not stored.arguments:
+        transaction.change(schema.Message, id_, arguments=incoming.arguments)
+    if incoming.refused and not stored.refused:
+        transaction.change(schema.Message, id_, refused=True)
+    hunks = {edit.without_hunks: edit.hunks for edit in incoming.edits if edit.hunks}
+    for row in _edit_rows(transaction, conversation_of(id_), id_) if hunks else ():
+        if row.as_edit() in hunks:
+            transaction.change(schema.Edit, row.key, hunks=hunks[row.as_edit()])
 
 
 def rewrite_message(
@@ -249,7 +262,14 @@ def rewrite_message(
 ) -> None:
     """Replace what a stored message says and did. Its edits keep their observations."""
     rewrite_text(transaction, position.id, content.text)
-    transaction.change(schema.Message, position.id, output=content.output, failed=content.failed)
+    transaction.change(
+        schema.Message,
+        position.id,
+        output=content.output,
+        failed=content.failed,
+        refused=content.refused,
+        arguments=content.arguments,
+    )
     owner = {"conversation_key": conversation_of(position.id), "message_id": position.id}
     observations = transaction.mapping(
         int,
@@ -320,6 +340,7 @@ def edit_columns(edit: StoredEdit, files: FileKeys) -> dict[str, object]:
         "added_checksums": edit.added.checksums,
         "removed": edit.removed.text,
         "removed_checksums": edit.removed.checksums,
+        "hunks": edit.hunks,
     }
 
 
@@ -412,6 +433,19 @@ def index_messages(transaction: WriteTransaction, spans: Collection[tuple[int, i
     rows = select(schema.Message.id, schema.Message.text, schema.Message.extra_terms)
     rows = rows.select_from(span).join(schema.Message, within)
     transaction.run(insert(_MESSAGE_INDEX).from_select(["rowid", *_MESSAGE_FIELDS], rows))
+
+
+def _edit_rows(transaction: ReadTransaction, conversation_key: int, message_id: int | None) -> list[_EditRow]:
+    return transaction.rows(
+        _EditRow,
+        """SELECT edits.key, time, location, action, added, added_checksums, removed, removed_checksums, hunks
+        FROM edits
+        CROSS JOIN files ON files.key = file_key
+        WHERE conversation_key = :conversation AND message_id IS :id
+        ORDER BY edits.key""",
+        conversation=conversation_key,
+        id=message_id,
+    )
 
 
 def _unindex_messages(transaction: WriteTransaction, first_id: int, last_id: int) -> None:

@@ -11,6 +11,7 @@ from typing import NamedTuple, Self, TypeAlias
 
 from cursor_chat_history.store.code_lines import StoredLines
 from cursor_chat_history.store.dates import now, to_ms
+from cursor_chat_history.store.hunks import DIVIDER, one_sided
 from cursor_chat_history.store.marks import MARK
 from cursor_chat_history.store.paths import after_moves
 from cursor_chat_history.store.redaction.files import (
@@ -19,7 +20,13 @@ from cursor_chat_history.store.redaction.files import (
     shows_private_passage,
     shows_secret_file,
 )
-from cursor_chat_history.store.redaction.redact import redact, redact_command, redact_output, stored_lines
+from cursor_chat_history.store.redaction.redact import (
+    redact,
+    redact_command,
+    redact_output,
+    stored_hunks,
+    stored_lines,
+)
 from cursor_chat_history.store.sqlite import Database, read
 from cursor_chat_history.store.transcript import Edit, Message, Transcript
 from cursor_chat_history.store.words import extra_terms, find_blocks, shortened, without_middle
@@ -31,6 +38,7 @@ OutputFilter: TypeAlias = Callable[[str, str], str]
 _LONGEST_NAME = 300
 _OUTPUT_KEPT = 800
 _REPORT_KEPT = 8000
+_ARGUMENTS_KEPT = 4000
 _LONGEST_COMMAND_MS = 5 * 60_000
 _LONGEST_TURN_MS = 6 * 3_600_000
 
@@ -42,6 +50,12 @@ class StoredEdit(NamedTuple):
     action: str
     added: StoredLines
     removed: StoredLines
+    hunks: str | None = None
+
+    @property
+    def without_hunks(self) -> "StoredEdit":
+        """What it is known by. Two records of one edit may differ in how much context they have."""
+        return self._replace(hunks=None)
 
 
 class StoredTouch(NamedTuple):
@@ -71,11 +85,14 @@ class MessageContent:
     claims: Sequence[StoredClaim] = ()
     other_folders: Sequence[str] = ()
     saw_private: bool = False
+    refused: bool = False
+    arguments: str | None = None
 
     def says_the_same(self, other: "MessageContent") -> bool:
+        """Compare all but the details that are only shown: hunks, arguments, and why a call failed."""
         return (
             (self.text, self.output, self.failed) == (other.text, other.output, other.failed)
-            and set(self.edits) == set(other.edits)
+            and {edit.without_hunks for edit in self.edits} == {edit.without_hunks for edit in other.edits}
             and set(self.touches) == set(other.touches)
             and set(self.claims) == set(other.claims)
             and set(self.other_folders) == set(other.other_folders)
@@ -147,9 +164,10 @@ class PreparedTranscript:
         for index in range(len(self.transcript.messages)):
             self.derived(index)
         for message in self.transcript.messages:
-            message.text = message.output = message.unkept_output = ""
+            message.text = message.arguments = message.output = message.unkept_output = ""
+            message.attempted_edits = ()
             for edit in message.edits:
-                edit.added = edit.removed = edit.before = edit.after = ()
+                edit.added = edit.removed = edit.hunks = edit.before = edit.after = ()
         self.private_files = PrivateFiles()
 
     def filter_outputs(self, output_filter: OutputFilter) -> None:
@@ -210,12 +228,13 @@ def redact_new_messages(store: Database, prepared: PreparedTranscript) -> None:
 
 
 def stored_edit(edit: Edit, private_files: PrivateFiles) -> StoredEdit:
-    """Redact both sides of an edit, with any lines that its file shows to be private."""
-    file = private_files[edit.path]
-    is_private = file.test_for(edit) if file else None
+    """Redact an edit, with any lines that its file shows to be private."""
+    is_private = private_files.test_for(edit)
     added = stored_lines(edit.path, edit.added, edit.after, is_private)
     removed = stored_lines(edit.path, edit.removed, edit.before, is_private)
-    return StoredEdit(edit.path, edit.action, added, removed)
+    is_whole_file = edit.action != "update" and not (edit.added and edit.removed)
+    hunks = None if is_whole_file else stored_hunks(edit, is_private)
+    return StoredEdit(edit.path, edit.action, added, removed, hunks or None)
 
 
 def redacted_text(role: str, tool_kind: str | None, text: str) -> str:
@@ -236,6 +255,12 @@ def redacted_output(tool_kind: str | None, text: str, output: str) -> str:
     """Redact what a call gave. `text` is what it acted on: a failed edit quotes its file in the error."""
     is_secret = shows_secret_file(text) if tool_kind == "shell" else is_secret_file(text)
     return MARK if is_secret else redact_output(output)
+
+
+def redacted_arguments(arguments: str) -> str:
+    """Redact what a tool was given. If one argument is a secret file, another may be its content."""
+    values = (line.rpartition(": ")[2].strip(' ",') for line in arguments.split("\n"))
+    return MARK if any(map(is_secret_file, values)) else redact_command(arguments)
 
 
 def derived_from(role: str, text: str) -> DerivedText:
@@ -325,7 +350,23 @@ def _content_of(message: Message, workspace: str | None, private_files: PrivateF
     if message.touches:
         content.touches = list({StoredTouch(touch.path, touch.kind): None for touch in message.touches})
     content.saw_private = saw_private or shows_private_passage(message, content.text)
+    content.refused = message.refused
+    arguments = _attempted_diff(message.attempted_edits, private_files)
+    if message.arguments and not content.saw_private:  # a search for a private line has that line
+        arguments = MARK if is_secret_file(text) else redacted_arguments(message.arguments)
+    content.arguments = without_middle(arguments, _ARGUMENTS_KEPT) or None
     return content
+
+
+def _attempted_diff(edits: Sequence[Edit], private_files: PrivateFiles) -> str:
+    """Give the changes that a call would have made, redacted as if it had made them."""
+    diffs = []
+    for edit in edits:
+        hunks = edit.hunks or list(filter(None, (one_sided("-", edit.removed), one_sided("+", edit.added))))
+        # The file on disk never had these lines, so it cannot vouch for any that are new.
+        partial_edit = replace(edit, hunks=hunks, action="update", has_whole_file=False)
+        diffs.append(stored_hunks(partial_edit, private_files.test_for(partial_edit)))
+    return f"\n{DIVIDER}\n".join(filter(None, diffs))
 
 
 def _claims_of(message: Message, folder: str | None, time: int, *, undated: bool) -> list[StoredClaim]:

@@ -381,7 +381,11 @@ def _finish_call(call: Call, result: wire.Block, details: object, time: datetime
     if not output and shows_private_passage(result.content):
         call.message.saw_private = True
     if failed:
-        return reason_for_refusing(output)
+        reason = reason_for_refusing(output)
+        # A plan that is approved for a new session is recorded as turned down in this one.
+        if call.attempt.kind == "plan" and not reason:
+            call.message.refused = False
+        return reason
     if is_question:
         return answers_in(output, details)
     return ""

@@ -23,8 +23,9 @@ from cursor_chat_history.readers.formats.json_records import (
 )
 from cursor_chat_history.readers.formats.text import inside, without
 from cursor_chat_history.readers.tools import Attempt, EditTool, Tools, delegates, plans, reads, runs
-from cursor_chat_history.store import CommitClaim, Message, Tokens, Touch
+from cursor_chat_history.store import CommitClaim, Edit, Message, Tokens, Touch
 from cursor_chat_history.store.code_lines import lines_of
+from cursor_chat_history.store.hunks import DIVIDER, Hunk
 from cursor_chat_history.store.redaction.private_tags import TAG_ENDINGS
 
 QUEUE_RECORD = "queue-operation"
@@ -268,10 +269,25 @@ def _add_edit_details(message: Message, result: wire.EditResult) -> None:
     if any(opening in original for opening in _OPENS_A_SECRET_PASSAGE):
         lines = _within_whole_file(hunks, original)
     else:
-        lines = [line for hunk in hunks for line in hunk.lines]
+        lines = [line for hunk in hunks for line in (DIVIDER, *hunk.lines)]
     edit = edit_from_hunks(message.edits[0].path, lines)
     edit.has_whole_file = bool(original)
+    edit.hunks = _with_tabs(edit.hunks, hunks, original, message.edits[0])
     message.edits = [edit]
+
+
+def _with_tabs(hunks: Sequence[Hunk], patch: list[wire.Hunk], original: str, asked: Edit) -> Sequence[Hunk]:
+    """Put back the tabs that begin lines. Claude Code's patch has two spaces for each."""
+    true_lines = [*asked.before, *(asked.after or asked.added)]
+    if "\t" in original:
+        file = lines_of(original)
+        for hunk in patch:
+            true_lines += file[max(hunk.old_start - 1, 0) : hunk.old_start + len(hunk.lines)]
+    tabbed = {line.replace("\t", "  "): line for line in true_lines if "\t" in line}
+    tabbed |= {line: line for line in true_lines if line in tabbed}
+    if not tabbed:
+        return hunks
+    return [[line[0] + tabbed.get(line[1:].replace("\t", "  "), line[1:]) for line in hunk] for hunk in hunks]
 
 
 def _within_whole_file(hunks: list[wire.Hunk], original: str) -> list[str]:

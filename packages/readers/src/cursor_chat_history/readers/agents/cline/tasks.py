@@ -268,7 +268,7 @@ def _tool_call(row: wire.Row, approvals: _Approvals, cwd: str | None) -> Call:
     answers = approvals.get(path)
     if answers:
         is_allowed = answers.popleft() or row.is_answered
-        call.finish(failed=not is_allowed)
+        call.finish(refused=not is_allowed)
     elif row.type == "say" or row.is_answered:  # what is only said needed no approval
         call.finish()
     return call

@@ -206,13 +206,14 @@ class CallTracker:
         if reported.attempt.kind == "shell":
             for script in self._scripts.values():
                 script.has_command_events = True
+        refused = event.status == "declined"
         known = self._find_call(event.call_id or event.id, reported.attempt)
         if known is None:
             self._ended_by_event.add(reported)
-            return reported.finish(output, failed=failed)
+            return reported.finish(output, failed=failed, refused=refused)
         if reported.attempt.text:
             known.attempt = reported.attempt
-        known.finish(output, failed=failed, time=reported.message.time)
+        known.finish(output, failed=failed, refused=refused, time=reported.message.time)
         self._ended_by_event.add(known)
         return None
 

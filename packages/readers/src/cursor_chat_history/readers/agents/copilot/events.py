@@ -200,6 +200,8 @@ class _TranscriptBuilder:
         permission = fit(event.data, wire.Permission)
         if permission.result.kind == "denied-interactively-by-user":
             call = self._calls.get(permission.tool_call_id)
+            if call:
+                call.finish(refused=True)
             tool = call.message.tool if call else None
             self._add_messages(
                 event, answer(tool or "permission", permission.result.feedback, instant(event.timestamp))

@@ -273,8 +273,8 @@ def _tool_message(invocation: wire.ToolInvocation) -> Message:
     command = line.user_edited or line.tool_edited or line.original or terminal.command
     if command:
         call = Call(name, Attempt("shell", command, cwd=uri_path(terminal.cwd)), None)
-        failed = refused or bool(terminal.terminal_command_state.exit_code)
-        return call.finish(terminal.terminal_command_output.text, failed=failed)
+        failed = bool(terminal.terminal_command_state.exit_code)
+        return call.finish(terminal.terminal_command_output.text, failed=failed, refused=refused)
 
     # The arguments are not saved, only what the panel said of the call.
     caption = invocation.past_tense_message or invocation.invocation_message
@@ -283,4 +283,4 @@ def _tool_message(invocation: wire.ToolInvocation) -> Message:
         attempt = Attempt("read", " ".join(paths), reads=paths)
     else:
         attempt = Attempt("other", text_at(caption, "value") or text_at(caption))
-    return Call(name, attempt, None).finish(failed=refused)
+    return Call(name, attempt, None).finish(refused=refused)

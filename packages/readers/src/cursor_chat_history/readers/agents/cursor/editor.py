@@ -5,8 +5,8 @@ from the chat's transcript, and hunks that the user rejected are taken out.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -24,11 +24,13 @@ from cursor_chat_history.readers.agents.cursor.transcripts import read_messages
 from cursor_chat_history.readers.contract import LoadResult, ResumableLoader
 from cursor_chat_history.readers.formats.edits import edit_from_texts
 from cursor_chat_history.readers.formats.files import Report, UnreadableSourceError
+from cursor_chat_history.readers.formats.hunks import hunks_of
 from cursor_chat_history.readers.formats.json_records import fit_json
 from cursor_chat_history.readers.formats.resume import checksum, decode_point, encode_point
 from cursor_chat_history.readers.formats.sqlite_files import read_only
 from cursor_chat_history.readers.messages import with_subagents
 from cursor_chat_history.store import Edit, Message, Transcript
+from cursor_chat_history.store.hunks import DIVIDER, Hunk
 
 LIVE_BUBBLES = 50
 """How many of a chat's last bubbles Cursor may still be rewriting. They are always read again."""
@@ -326,7 +328,7 @@ def _drop_rejected_hunks(messages: Sequence[Message], rejected: Sequence[tuple[s
     for message in messages:
         for edit in message.edits:
             edits_by_file[edit.path].append(edit)
-    with_lines = [message for message in messages if _has_lines(message)]
+    with_lines = [(message, list(map(replace, message.edits))) for message in messages if _has_lines(message)]
 
     for old, new in rejected:
         hunk = edit_from_texts("", old, new)
@@ -334,10 +336,11 @@ def _drop_rejected_hunks(messages: Sequence[Message], rejected: Sequence[tuple[s
         if len(matching_files) == 1:
             _remove_hunk(matching_files[0], hunk)
 
-    for message in with_lines:
+    for message, attempted in with_lines:
         if not _has_lines(message):
             message.edits = ()
-            message.failed = True
+            message.attempted_edits = attempted
+            message.failed = message.refused = True
 
 
 def _has_lines(message: Message) -> bool:
@@ -365,6 +368,7 @@ def _remove_hunk(edits: Sequence[Edit], hunk: Edit) -> None:
     added = _stripped_line_counts(hunk.added)
     removed = _stripped_line_counts(hunk.removed)
     for edit in makers:
+        edit.hunks = hunks_of(_without_changes(edit.hunks, added.copy(), removed.copy()))
         edit.added = _without_lines(added, edit.added)
         edit.removed = _without_lines(removed, edit.removed)
 
@@ -378,3 +382,22 @@ def _without_lines(unwanted: Counter[str], lines: Iterable[str]) -> list[str]:
         else:
             kept.append(line)
     return kept
+
+
+def _without_changes(hunks: Iterable[Hunk], added: Counter[str], removed: Counter[str]) -> Iterator[str]:
+    """Give the lines of a diff in which these lines are not added or removed after all."""
+    unwanted = {"+": added, "-": removed, " ": Counter[str]()}
+    for hunk in hunks:
+        yield DIVIDER
+        kept = []
+        for line in hunk:
+            mark, text = line[0], line[1:]
+            if not unwanted[mark][text.strip()]:
+                kept.append(line)
+                continue
+            unwanted[mark][text.strip()] -= 1
+            if mark == "-":
+                kept.append(f" {text}")
+        # Blank lines went with the rest of a hunk that was rejected.
+        if kept == list(hunk) or any(line[0] != " " and line[1:].strip() for line in kept):
+            yield from kept

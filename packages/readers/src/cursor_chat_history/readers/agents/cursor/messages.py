@@ -44,6 +44,7 @@ from cursor_chat_history.readers.tools import (
 )
 from cursor_chat_history.store import Edit, EditAction, Message, Tokens, Touch
 from cursor_chat_history.store.code_lines import lines_of
+from cursor_chat_history.store.hunks import DIVIDER
 
 BUBBLE_DECODER = msgspec.json.Decoder(wire.Bubble)
 
@@ -242,25 +243,26 @@ def _call_message(tool: wire.ToolData, arguments: Fields, chat: ChatState, time:
     if call.attempt.kind in ("edit", "shell"):  # the other tools' results are large, and of no use to us
         result = fit(fields_at(decoded(tool.result)), wire.ToolResult)
     details = fit(tool.additional_data, wire.ToolDetails) if tool.additional_data else _NO_DETAILS
-    failed = (
-        tool.status in ("error", "cancelled")
-        or tool.user_decision == "rejected"
+    refused = (
+        tool.user_decision == "rejected"
         or chat.block_statuses.get(details.codeblock_id) == "rejected"
-        or bool(result.rejected or result.exit_code)
+        or bool(result.rejected)
     )
-    message = call.finish(result.output, failed=failed)
+    failed = tool.status in ("error", "cancelled") or bool(result.exit_code)
+    if tool.name in _TOOLS and call.attempt.edits and call.attempt.edits[0].action != "delete":
+        # Each generation of the edit tool leaves the change somewhere else. The most exact form wins.
+        asked = call.attempt.edits[0]
+        exact = (
+            _edit_from_saved_files(asked, result, chat)
+            or _edit_from_saved_diff(asked, result, details)
+            or _edit_from_arguments(asked, tool, arguments, chat)
+        )
+        call.attempt = call.attempt._replace(edits=[exact])
+    message = call.finish(result.output, failed=failed, refused=refused)
     if result is _NO_RESULT and shows_private_passage(tool.result):
         message.saw_private = True
     if call.is_search:
         message.unkept_output = bytes(tool.result).decode(errors="replace")
-    if tool.name in _TOOLS and message.edits and message.edits[0].action != "delete":
-        # Each generation of the edit tool leaves the change somewhere else. The most exact form wins.
-        asked = message.edits[0]
-        message.edits = [
-            _edit_from_saved_files(asked, result, chat)
-            or _edit_from_saved_diff(asked, result, details)
-            or _edit_from_arguments(asked, tool, arguments, chat)
-        ]
     return message
 
 
@@ -290,12 +292,25 @@ def _text_before(content_id: str, chat: ChatState) -> bytes | None:
 
 def _edit_from_saved_diff(asked: Edit, result: wire.ToolResult, details: wire.ToolDetails) -> Edit | None:
     if result.diff.chunks:
-        lines = [line for chunk in result.diff.chunks for line in lines_of(chunk.diff_string)]
-        return edit_from_hunks(asked.path, lines, asked.action)
+        lines = [line for chunk in result.diff.chunks for line in (DIVIDER, *lines_of(chunk.diff_string))]
+        edit = edit_from_hunks(asked.path, lines, asked.action)
+        if all(line[1:2] in ("", " ") for hunk in edit.hunks for line in hunk):  # a space pads each mark
+            edit.hunks = [[line[0] + line[2:] for line in hunk] for hunk in edit.hunks]
+        return edit
     if details.precomputed_diff.lines:
-        lines = [_DIFF_MARKS.get(line.type, " ") + line.content for line in details.precomputed_diff.lines]
+        lines = list(_marked_lines(details.precomputed_diff.lines))
         return edit_from_hunks(asked.path, lines, _action_of(asked, result))
     return None
+
+
+def _marked_lines(lines: Iterable[wire.DiffLine]) -> Iterator[str]:
+    """Give the lines of a diff with their marks, and a divider wherever their numbers leap."""
+    reached = 0
+    for line in lines:
+        if reached and (line.original_line_number or 0) > reached + 1:
+            yield DIVIDER
+        reached = line.original_line_number or reached
+        yield _DIFF_MARKS.get(line.type, " ") + line.content
 
 
 def _action_of(asked: Edit, result: wire.ToolResult) -> EditAction:

@@ -105,9 +105,10 @@ class ToolResult(Struct, frozen=True, rename="camel"):
     diff: Diff = Diff()
 
 
-class DiffLine(Struct, frozen=True):
+class DiffLine(Struct, frozen=True, rename="camel"):
     type: str = ""
     content: str = ""
+    original_line_number: int | None = None
 
 
 class PrecomputedDiff(Struct, frozen=True):

@@ -407,7 +407,8 @@ def _plan_messages(tool_call: wire.ToolCall, drafts: PlanDrafts, time: datetime 
     call = Call(tool_call.name, drafts.plan(f"/{file_name}", fallback=path), time)
     verdict = text_at(tool_call.result_display)
     ended_at = instant(tool_call.timestamp)
-    yield call.finish(failed=not verdict.startswith("Plan approved"), time=ended_at)
+    failed = not verdict.startswith("Plan approved")
+    yield call.finish(failed=failed, refused=verdict.startswith(_PLAN_FEEDBACK), time=ended_at)
     if verdict.startswith(_PLAN_FEEDBACK):
         yield from answer(tool_call.name, verdict.removeprefix(_PLAN_FEEDBACK), ended_at)
 

@@ -59,5 +59,7 @@ def _step_message(line: wire.Line, step_fields: Fields) -> Message:
     if line.type == "planner_response":
         return Message("assistant", step.response.strip())
     rejected = step.user_rejected or "REJECT" in step.acknowledgement_type
-    failed = bool(line.status != "done" or rejected or step.exit_code)
-    return Call.of(_TOOLS, line.type, step_fields, None, None).finish(step.output, failed=failed)
+    failed = bool(line.status != "done" or step.exit_code)
+    call = Call.of(_TOOLS, line.type, step_fields, None, None)
+    call.message.arguments = ""  # a step has its result among its fields
+    return call.finish(step.output, failed=failed, refused=bool(rejected))

@@ -143,6 +143,8 @@ def tab(chromium):
         tab = context.new_page()
         tab.on("pageerror", faults.append)
         tab.on("console", lambda message: "Security Policy" in message.text and faults.append(message.text))
+        # A page that a click has led to can be read before its script runs, and a key would then be lost.
+        tab.press_key = lambda key: tab.wait_for_load_state() or tab.keyboard.press(key)
         yield tab
     assert faults == []
 

@@ -35,7 +35,7 @@ def test_a_wrong_link_is_removed_and_can_be_put_back(shop, serve, tab):
 def test_a_missing_link_is_found_by_its_words_and_added(shop, serve, tab):
     tab.goto(serve(shop.first, cwd=shop.path).url)
     tab.fill("[name=find]", "members")
-    tab.keyboard.press("Enter")
+    tab.press_key("Enter")
     tab.get_by_role("button", name="Link: A discount for members").click()
     expect(tab.locator("#linked")).to_contain_text("A discount for members")
     assert linked_ids(shop, shop.first) == [shop.discount.id]

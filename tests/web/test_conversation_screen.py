@@ -55,7 +55,8 @@ def test_each_edit_has_its_own_fate_and_a_way_to_the_code(shop, serve, tab):
     )
     expect(tab.locator(".edit-fate").first).to_contain_text("It is in this checkout. Commit ")
     ways = tab.get_by_text("See the code as it is now")
-    expect(ways).to_have_count(3)
+    expect(ways).to_have_count(2)
+    expect(tab.get_by_text("See the file as it is now")).to_have_count(1)
     ways.first.click()
     expect(tab.locator("#L2.chosen")).to_contain_text("HANDLING_FEE_PERCENT")
 
@@ -95,7 +96,7 @@ def test_a_long_conversation_comes_a_part_at_a_time_with_nothing_left_out(shop, 
     assert seen == [f"{word} {turn}" for turn in range(1, 161) for word in ("Question", "Answer")]
     tab.locator(".outline").get_by_text("Question 90", exact=True).click()
     expect(tab.locator(".prompt.chosen")).to_contain_text("Question 90")
-    tab.keyboard.press("j")
+    tab.press_key("j")
     expect(tab.locator(".prompt:focus")).to_contain_text("Question 91")
 
 

@@ -112,14 +112,14 @@ def test_lines_that_are_not_committed_have_their_writer_too(shop, serve, tab):
 def test_a_file_can_be_read_with_the_keys_alone(shop, serve, tab):
     tab.goto(serve("src/cart.py", cwd=shop.path).url)
     for key, line in (("n", 2), ("n", 8), ("j", 9), ("p", 8), ("p", 2), ("j", 3), ("k", 2)):
-        tab.keyboard.press(key)
+        tab.press_key(key)
         expect(tab.locator("#reasons h2")).to_have_text(f"Line {line}")
-    tab.keyboard.press("o")
+    tab.press_key("o")
     expect(tab.locator("h1")).to_have_text("Invoices are a cent off")
     tab.go_back()
-    tab.keyboard.press("Escape")
+    tab.press_key("Escape")
     expect(tab.locator(".row.chosen")).to_have_count(0)
-    tab.keyboard.press("/")
+    tab.press_key("/")
     tab.keyboard.type("members\n")
     expect(tab.locator(".results > li")).to_have_count(1)
 

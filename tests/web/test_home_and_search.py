@@ -73,7 +73,7 @@ def test_a_busy_store_answers_from_what_it_has_and_says_so(shop, serve, tab, sto
 def test_search_marks_the_words_and_leads_to_the_message(shop, serve, tab):
     tab.goto(serve(shop.discount_commit, cwd=shop.path).url)
     tab.fill("#query", "provider")
-    tab.keyboard.press("Enter")
+    tab.press_key("Enter")
     expect(tab.locator("mark")).to_have_text("provider")
     tab.click(".excerpt")
     expect(tab.locator(".message.chosen")).to_contain_text("The provider rounds")

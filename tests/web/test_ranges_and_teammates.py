@@ -36,8 +36,9 @@ def test_a_range_shows_its_own_changes_its_reasons_and_what_is_unexplained(
 
 def test_links_are_corrected_without_leaving_the_range(shop, branch, serve, tab):
     tab.goto(serve(".", cwd=shop.path).url)
-    tab.fill("[name=range]", "main..topic")
-    tab.keyboard.press("Enter")
+    tab.click("text=Its commits")
+    tab.fill("[name=of]", "main..topic")
+    tab.press_key("Enter")
     tab.click("text=Evidence, for 1 commit")
     tab.click("text=Remove this link")
     expect(tab.locator("#unexplained .commit-line")).to_have_count(2)
@@ -72,7 +73,7 @@ def test_search_is_narrowed_by_branch(shop, branch, serve, tab):
     tab.goto(served.url)
     tab.click("text=All conversations")
     tab.get_by_label("Branch").fill("topic")
-    tab.keyboard.press("Enter")
+    tab.press_key("Enter")
     expect(tab.locator(".results .chat-line > a")).to_have_text(["Gift wrapping"])
 
 

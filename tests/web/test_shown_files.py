@@ -132,7 +132,7 @@ def test_a_file_that_cannot_be_shown_as_code_says_why(shop, serve):
         "empty.py": "is empty",
         "huge.txt": "larger than 8 MB",
         "bundle.js": "395,000 more characters",
-        "latin.py": '?line=3#L3" tabindex="-1">3</a><code>last',
+        "latin.py": 'line=3#L3" tabindex="-1">3</a><code>last',
     }
     for path, words in expected.items():
         assert words in served.get(f"{served.project}/file/{path}").text, path

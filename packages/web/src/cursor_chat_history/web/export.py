@@ -16,14 +16,16 @@ def conversation_as_html(history: History, conversation_id: str) -> str:
     """Give a whole HTML document. It leaves out fates, which are true only of one checkout on one day."""
     whole = history.read(conversation_id)
     key = conversation_key(history.store, whole.conversation.conversation_id)
+    outline = outline_around(history.store, key, None, behind=0, ahead=len(whole.messages))
     style = stylesheet()
     return render(
         "export.html",
         standalone=True,
         about=whole.conversation,
-        blocks=blocks_of(whole.messages),
+        blocks=blocks_of(whole.messages, outline.requests),
+        marked=(),
         hooked_edits=whole.hooked_edits,
-        outline=outline_around(history.store, key, None, each_side=len(whole.messages)),
+        outline=outline,
         part=None,
         fates={},
         chosen=None,

@@ -31,9 +31,11 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",  # with `no-referrer`, our own forms would send no Origin
     "X-Content-Type-Options": "nosniff",
     "X-DNS-Prefetch-Control": "off",
-    "Cache-Control": "no-store",  # `forget` could not reach a copy in the browser's cache
 }
-_NO_TOKEN = "Use the whole address that `cursor-chat-history-mcp open` printed. Each run has a new one."
+_NO_TOKEN = (
+    "Use the whole address that `cursor-chat-history-mcp open` printed. Each run has a new one.\n"
+    "To go to an address of an earlier run, give it to `open` in quotes, or paste it into the search box."
+)
 
 
 def ticket_for(token: str) -> str:
@@ -56,7 +58,9 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                headers = MutableHeaders(scope=message)
+                headers.update(_HEADERS)
+                headers.setdefault("Cache-Control", "no-store")  # `forget` could not reach a browser's copy
             await send(message)
 
         answer = self._intercept(Request(scope)) or self._app

@@ -13,6 +13,7 @@ from cursor_chat_history.store.paths import log_fault, log_path
 from cursor_chat_history.web.rendering.pages import script_names, static_text, stylesheet
 from cursor_chat_history.web.screens import (
     commit,
+    commit_list,
     commit_range,
     conversation,
     file,
@@ -21,6 +22,7 @@ from cursor_chat_history.web.screens import (
     lines,
     links,
     search,
+    steps,
 )
 from cursor_chat_history.web.screens.visit import Site, Visit
 
@@ -31,6 +33,7 @@ _PAGES: dict[str, _Screen] = {
     "/search": search.show,
     "/conversation/{conversation:path}": conversation.show,
     "/commit/{commit}": commit.show,
+    "/project/{project}/commits": commit_list.show,
     "/project/{project}/range": commit_range.show,
     "/project/{project}/folder/{path:path}": folder.show,
     "/project/{project}/file/{path:path}": file.show,
@@ -39,7 +42,11 @@ _PAGES: dict[str, _Screen] = {
 # These go on from a page that is open, so they wait for no sync.
 _FOLLOW_UPS: dict[str, _Screen] = {
     "/project/{project}/reasons/{path:path}": lines.show_reasons,
-    "/project/{project}/before/{path:path}": lines.step_back,
+    "/project/{project}/before/{path:path}": steps.step_back,
+    "/project/{project}/present/{path:path}": steps.step_to_present,
+    "/edit/{conversation:path}": conversation.show_edit,
+    "/export/{conversation:path}": conversation.export,
+    "/fates": search.show_fates,
     "/project/{project}/diff": commit_range.show_file,
 }
 _ACTIONS: dict[str, _Screen] = {
@@ -66,7 +73,9 @@ def application(site: Site) -> Starlette:
 
 
 def _static_route(name: str, text: str, media_type: str) -> Route:
-    return Route(f"/static/{name}", lambda _: Response(text, media_type=media_type))
+    """Route a file of ours. The browser may keep it, since the next run has other addresses."""
+    headers = {"Cache-Control": "private, max-age=86400, immutable"}
+    return Route(f"/static/{name}", lambda _: Response(text, media_type=media_type, headers=headers))
 
 
 def _route(site: Site, path: str, screen: _Screen, method: str) -> Route:

@@ -24,7 +24,9 @@ _SECONDS_TO_FINISH = 2
 class PageServer:
     """Serves the page. It listens once it is made, so its addresses can be handed out before `run`."""
 
-    def __init__(self, history: History, folder: str, can_resume: CanResume, port: int = 0) -> None:
+    def __init__(
+        self, history: History, folder: str, can_resume: CanResume, port: int = 0, *, is_demo: bool = False
+    ) -> None:
         """Open the port, or with none, any that is free. `folder` is where the user is."""
         try:
             self._socket = socket.create_server((LOOPBACK, port))
@@ -36,7 +38,7 @@ class PageServer:
         port = self._socket.getsockname()[1]
         self._store = history.store
         self._refresher = Refresher(history, folder)
-        self._guard = Guard(application(Site(history, folder, can_resume, self._refresher)), port)
+        self._guard = Guard(application(Site(history, folder, can_resume, self._refresher, is_demo)), port)
         self.entrance = Entrance(port, self._guard.token)
 
     def run(self, when_ready: Callable[[], None]) -> None:

@@ -22,7 +22,8 @@ Port = Annotated[int, Option("--port", min=0, max=65535, help="The page's port. 
 
 def open_(
     target: Annotated[
-        str | None, Argument(help="Whatever `why` or `show` takes, or a folder. Without it, the home page.")
+        str | None,
+        Argument(help="Whatever `why` or `show` takes, a folder, ID#NUMBER, or an earlier run's address."),
     ] = None,
     no_browser: NoBrowser = False,
     port: Port = 0,
@@ -30,7 +31,7 @@ def open_(
 ) -> None:
     """Show code and conversations side by side, on a local page."""
     from cursor_chat_history.linker import Target
-    from cursor_chat_history.web.screens.opening import address_of
+    from cursor_chat_history.web.screens.opening import place_of
 
     browser_environment = None if no_browser else os.environ
     if not target:  # the page starts the sync, and shows its progress
@@ -41,7 +42,7 @@ def open_(
     named = os.path.abspath(asked.name)
     folder = named if os.path.isdir(named) else asked.folder
     with session.refreshed(folder) as history:
-        address = address_of(history, target, os.getcwd())
+        address = place_of(history, target, os.getcwd()).address
         serve_page(history, folder, address, port, browser_environment, as_json=as_json)
 
 
@@ -53,6 +54,7 @@ def serve_page(
     browser_environment: Mapping[str, str] | None,
     *,
     as_json: bool,
+    is_demo: bool = False,
 ) -> None:
     """Serve until interrupted, unless a server is running already.
 
@@ -75,7 +77,7 @@ def serve_page(
     from cursor_chat_history.hooks.agents import can_resume
     from cursor_chat_history.web.server import PageServer
 
-    server = PageServer(history, folder, can_resume, port)
+    server = PageServer(history, folder, can_resume, port, is_demo=is_demo)
     server.run(lambda: lead_to(server.entrance, "Ctrl-C stops it."))
 
 

@@ -91,7 +91,7 @@ def serve() -> None:
 
 def _serve_demo(no_browser: bool, port: int, as_json: bool) -> None:
     from cursor_chat_history.cli.demo_tour import CART, invent_history, scratch_home
-    from cursor_chat_history.web.screens.opening import address_of
+    from cursor_chat_history.web.screens.opening import place_of
 
     # The browser needs the user's own home and display, which the demo is about to hide.
     browser_environment = None if no_browser else dict(os.environ)
@@ -99,5 +99,5 @@ def _serve_demo(no_browser: bool, port: int, as_json: bool) -> None:
         invent_history(home / "shop")
         shop = str(home / "shop")
         with session.refreshed(shop) as history:
-            address = address_of(history, f"{CART}:2", shop)
-            page.serve_page(history, shop, address, port, browser_environment, as_json=as_json)
+            address = place_of(history, f"{CART}:2", shop).address
+            page.serve_page(history, shop, address, port, browser_environment, as_json=as_json, is_demo=True)

@@ -1,6 +1,6 @@
 """A commit or a range: its project, its diff, and the conversations that a user might link to it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from cursor_chat_history.linker.stored_repositories import find_repository
 from cursor_chat_history.linker.why.commit_lookup import stored_commit
 from cursor_chat_history.store import CommitRow, NotFoundError, Store
 from cursor_chat_history.store.dates import DAY_MS
+from cursor_chat_history.store.sqlite import read
 from cursor_chat_history.web.data.diff import ShownDiff, read_changes
 from cursor_chat_history.web.data.projects import (
     Project,
@@ -19,12 +20,11 @@ from cursor_chat_history.web.data.projects import (
 _CANDIDATES_WITHIN_MS = 14 * DAY_MS
 
 
-class LinkCandidates(NamedTuple):
-    """The ids of conversations that are not linked to a commit, and that a user might link."""
+class RemovedLink(NamedTuple):
+    """A link that the user took away."""
 
-    removed: list[str]
-    """The user took their links away."""
-    of_that_time: list[str]
+    commit_hash: str
+    conversation_id: str
 
 
 def project_with(known: Sequence[Project], commit: CommitRow) -> Project | None:
@@ -43,12 +43,16 @@ def changes_of_commit(store: Store, project: Project, commit_hash: str, only: st
     return read_changes(store, project, next(iter(parents), None), commit_hash, [commit_hash], only)
 
 
+def commits_of_range(project: Project, revisions: str) -> list[str]:
+    """Give the hashes of a range's commits, oldest first."""
+    return [commit.hash for commit in commits_in_range(project.git, revisions)]
+
+
 def changes_of_range(
-    store: Store, project: Project, revisions: str, only: str | None = None
+    store: Store, project: Project, revisions: str, hashes: Sequence[str], only: str | None = None
 ) -> ShownDiff | None:
     """Compare a range's end with where it branched off, as a pull request does. None if it is empty."""
     git = project.git
-    hashes = [commit.hash for commit in commits_in_range(git, revisions)]
     if not hashes:
         return None
     tip = hashes[-1]
@@ -59,16 +63,26 @@ def changes_of_range(
     return read_changes(store, project, base, tip, hashes, only)
 
 
-def link_candidates(store: Store, project: Project, commit_hash: str) -> LinkCandidates:
-    """List the conversations that the user might link to a commit."""
+def conversations_of_its_time(store: Store, project: Project, commit_hash: str) -> list[str]:
+    """List the ids of the conversations that worked in the repository around a commit, and are not linked."""
     repository = find_repository(store, project.checkout.git_dir)
     commit = stored_commit(store, commit_hash)
     if repository is None or commit is None:
-        return LinkCandidates([], [])
+        return []
     around = unlinked_around(store, repository.key, commit, _CANDIDATES_WITHIN_MS)
-    return LinkCandidates(
-        removed=[item.conversation_id for item in around if item.was_removed],
-        of_that_time=[
-            item.conversation_id for item in around if item.is_in_repository and not item.was_removed
-        ],
-    )
+    return [item.conversation_id for item in around if item.is_in_repository and not item.was_removed]
+
+
+def removed_links(store: Store, hashes: Collection[str]) -> list[RemovedLink]:
+    """List every link that the user took from these commits."""
+    with read(store) as transaction:
+        return transaction.rows(
+            RemovedLink,
+            """SELECT commit_hash, conversation_id
+            FROM commits
+            CROSS JOIN link_removals ON commit_key = commits.key
+            CROSS JOIN conversations ON conversations.key = conversation_key
+            WHERE commit_hash IN :hashes
+            ORDER BY authored_at, updated_at""",
+            hashes=hashes,
+        )

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from cursor_chat_history.linker.git.commands import GitError
 from cursor_chat_history.linker.stored_repositories import followed_repositories
@@ -23,6 +23,23 @@ from cursor_chat_history.store.sqlite import Database, ReadTransaction, read
 from cursor_chat_history.web.data.projects import FileListing, Project
 
 _STOP_CHARACTERS = 200
+
+# The prompts with which Claude Code and Cursor start on a plan that the user approved.
+_HANDS_OVER_PLAN = """(text GLOB 'Implement the following plan:*'
+    OR instr(text, 'Implement the plan as specified, it is attached for your reference.')
+    OR instr(text, 'Implement the following to-dos from the plan (the plan is attached'))"""
+_STOP_KIND = f"""CASE
+    WHEN refused THEN 'refusal'
+    WHEN subagent NOT NULL THEN NULL
+    WHEN role = 'user' THEN iif(tool IS NULL, 'prompt', 'answer')
+    WHEN role != 'notice' THEN NULL
+    WHEN {_HANDS_OVER_PLAN} THEN 'plan'
+    WHEN position = :opening THEN 'opening'
+    END"""
+"""What a message is in the outline. `:opening` is the position of the first that is more than a command."""
+
+StopKind: TypeAlias = Literal["prompt", "plan", "opening", "answer", "refusal", "commit"]
+"""An `opening` is a notice that began the conversation, such as the task that another agent gave."""
 
 
 class EditName(NamedTuple):
@@ -62,12 +79,14 @@ class MessagePage(NamedTuple):
 
 
 class OutlineStop(NamedTuple):
-    """An entry of an outline: a prompt, or a commit at the last message that went into it."""
+    """An entry of an outline: what the user said or refused, or a commit at the last message that went in."""
 
+    kind: StopKind
     position: int
     number: int
     text: str
     undone: bool
+    tool: str | None
     commit_hash: str | None
 
 
@@ -78,6 +97,11 @@ class PromptOutline(NamedTuple):
     earlier: int | None
     later: int | None
     """The numbers of the nearest prompts that were left out."""
+
+    @property
+    def requests(self) -> dict[int, StopKind]:
+        """The notices that set the agent to work, by their numbers."""
+        return {stop.number: stop.kind for stop in self.stops if stop.kind in ("plan", "opening")}
 
 
 def edit_fates(
@@ -138,17 +162,18 @@ def page_holding(store: Database, conversation_key: int, number: int | None, siz
 
 
 def outline_around(
-    store: Database, conversation_key: int, number: int | None, each_side: int
+    store: Database, conversation_key: int, number: int | None, behind: int, ahead: int
 ) -> PromptOutline:
-    """List up to `each_side` prompts on either side of a message, with the commits among them."""
+    """List up to so many of the user's messages before one and from it on, with the commits among them."""
     first, last = message_range(conversation_key)
     with read(store) as transaction:
         here = first if number is None else _position_of(transaction, conversation_key, number)
-        before = _prompt_stops(transaction, first, here - 1, "DESC", each_side + 1)
-        after = _prompt_stops(transaction, here, last, "ASC", each_side + 1)
+        opening = _opening_position(transaction, first, last)
+        before = _user_stops(transaction, (first, here - 1), opening, "DESC", behind + 1)
+        after = _user_stops(transaction, (here, last), opening, "ASC", ahead + 1)
         commits = _commit_stops(transaction, conversation_key)
-    earlier = before.pop() if len(before) > each_side else None
-    later = after.pop() if len(after) > each_side else None
+    earlier = before.pop() if len(before) > behind else None
+    later = after.pop() if len(after) > ahead else None
     if earlier:
         commits = [stop for stop in commits if stop.position > earlier.position]
     if later:
@@ -196,20 +221,34 @@ def _position_of(transaction: ReadTransaction, conversation_key: int, number: in
     return position
 
 
-def _prompt_stops(
-    transaction: ReadTransaction, start: int, end: int, direction: str, limit: int
+def _opening_position(transaction: ReadTransaction, first: int, last: int) -> int | None:
+    return transaction.value(
+        int,
+        """SELECT position FROM messages
+        WHERE position BETWEEN :first AND :last AND tool IS NOT 'file-history'
+            AND NOT (role = 'notice' AND text GLOB '/*')
+        ORDER BY position
+        LIMIT 1""",
+        first=first,
+        last=last,
+    )
+
+
+def _user_stops(
+    transaction: ReadTransaction, positions: tuple[int, int], opening: int | None, direction: str, limit: int
 ) -> list[OutlineStop]:
     return transaction.rows(
         OutlineStop,
-        f"""SELECT position, id & {LAST_NUMBER} AS number, substr(text, 1, :longest) AS text, undone,
-            NULL AS commit_hash
+        f"""SELECT {_STOP_KIND} AS kind, position, id & {LAST_NUMBER} AS number,
+            substr(text, 1, :longest) AS text, undone, tool, NULL AS commit_hash
         FROM messages
-        WHERE position BETWEEN :start AND :end AND role = 'user' AND tool IS NULL AND subagent IS NULL
+        WHERE position BETWEEN :start AND :end AND kind NOT NULL
         ORDER BY position {direction}
         LIMIT :limit""",
         longest=_STOP_CHARACTERS,
-        start=start,
-        end=end,
+        start=positions[0],
+        end=positions[1],
+        opening=opening,
         limit=limit,
     )
 
@@ -219,8 +258,10 @@ def _commit_stops(transaction: ReadTransaction, conversation_key: int) -> list[O
     first, last = message_range(conversation_key, first=0)
     return transaction.rows(
         OutlineStop,
-        f"""SELECT coalesce(position, :last) AS position, coalesce(id & {LAST_NUMBER}, 0) AS number,
-            substr(message, 1, instr(message || char(10), char(10)) - 1) AS text, 0 AS undone, commit_hash
+        f"""SELECT 'commit' AS kind, coalesce(position, :last) AS position,
+            coalesce(id & {LAST_NUMBER}, 0) AS number,
+            substr(message, 1, instr(message || char(10), char(10)) - 1) AS text, 0 AS undone,
+            NULL AS tool, commit_hash
         FROM links
         CROSS JOIN commits ON commits.key = commit_key
         LEFT JOIN messages ON id = :first + (SELECT max(value) FROM json_each(message_numbers))

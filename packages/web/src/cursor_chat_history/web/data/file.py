@@ -1,4 +1,4 @@
-"""Who wrote a shown file's lines, in runs, and the way back to its older versions.
+"""Who wrote a shown file's lines, in runs.
 
 The writers and their reasons come from `why`'s own code.
 """
@@ -7,10 +7,9 @@ from collections.abc import Mapping
 from itertools import groupby
 from typing import NamedTuple
 
-from cursor_chat_history.linker.git.blame import NEIGHBOURS, BlameLocation
+from cursor_chat_history.linker.git.blame import NEIGHBOURS
 from cursor_chat_history.linker.git.checkouts import Located
-from cursor_chat_history.linker.git.diff import replacing_hunks
-from cursor_chat_history.linker.git.log import describe, existing_commits
+from cursor_chat_history.linker.git.log import existing_commits
 from cursor_chat_history.linker.teammates import SharedPart
 from cursor_chat_history.linker.tracing.checkout_files import FileVersion
 from cursor_chat_history.linker.tracing.line_writers import Attribution
@@ -78,16 +77,6 @@ def shared_label(part: SharedPart) -> Label:
     return Label(part.conversation_id, None, part.agent, from_ms(part.time), part.shared_by)
 
 
-def location_before(project: Project, location: BlameLocation) -> BlameLocation | None:
-    """Find where a line went in, in the version before its commit. None if the commit added the file."""
-    (commit,) = describe(project.git, [location.commit_hash])
-    changed = next((file for file in commit.files if file.path == location.path), None)
-    if not commit.parents or (changed and changed.status == "A"):
-        return None
-    old_path = changed.old_path if changed else None
-    return BlameLocation(commit.parents[0], old_path or location.path, _number_before(project, location))
-
-
 def last_version(project: Project, path: str) -> str | None:
     """Give the last commit in HEAD's history that still had a file which is gone."""
     is_plain = path == storable(path) and not {"", ".", ".."}.intersection(path.split("/"))
@@ -114,19 +103,3 @@ def _question(store: Store, file: ShownFile) -> FileQuestion:
         return FileQuestion(store, FileName(file.location, file.location, exists=True))
     name = FileName(file.location, file.location, git_dir, file.path, exists=True)
     return FileQuestion(store, name, located=Located(file.project.checkout, file.path))
-
-
-def _number_before(project: Project, location: BlameLocation) -> int:
-    """Give the line that it replaced, or else the one that it was put after."""
-    growth = 0
-    for hunk in replacing_hunks(project.git, location.commit_hash):
-        if hunk.path != location.path:
-            continue
-        first_added = min(hunk.added) if hunk.added else min(hunk.removed) + growth
-        if location.number in hunk.added:
-            replaced = sorted(hunk.removed) or [first_added - growth - 1]
-            return max(1, replaced[min(location.number - first_added, len(replaced) - 1)])
-        if first_added > location.number:
-            break
-        growth += len(hunk.added) - len(hunk.removed)
-    return max(1, location.number - growth)

@@ -1,13 +1,18 @@
 """Summaries over many conversations: where and when they ran, which files they wrote, and their labels."""
 
-from collections.abc import Collection
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from datetime import date, datetime
 from typing import NamedTuple
 
+from cursor_chat_history.linker.teammates import IS_NOT_STORED
 from cursor_chat_history.store import Filter
-from cursor_chat_history.store.dates import from_ms
+from cursor_chat_history.store.dates import from_ms, to_ms
 from cursor_chat_history.store.read.commits import IS_SUPERSEDED
+from cursor_chat_history.store.read.conversations import key_of
 from cursor_chat_history.store.read.filters import filter_condition
+from cursor_chat_history.store.read.messages import current_commits
 from cursor_chat_history.store.redaction.files import is_secret_file
 from cursor_chat_history.store.sqlite import Database, Sql, read, under
 
@@ -19,7 +24,6 @@ class ProjectActivity(NamedTuple):
 
     conversations: int
     last_active: datetime | None
-    commits: int
     linked_commits: int
 
 
@@ -32,6 +36,32 @@ class Label(NamedTuple):
     updated_at: datetime
     shared_by: str | None
     """The teammate whose conversation it is, if its messages are not on this machine."""
+    project_name: str | None = None
+
+
+class CommitLabel(NamedTuple):
+    """The few words that name a commit."""
+
+    commit_hash: str
+    subject: str
+
+
+class SharedWork(NamedTuple):
+    """A teammate's conversation, by the latest commit that it has a note on."""
+
+    conversation_id: str
+    agent: str
+    shared_by: str
+    updated_at: datetime
+    commit_hash: str
+    quote: str | None
+    speaker: str | None
+
+
+class _Span(NamedTuple):
+    key: int
+    created_at: int
+    updated_at: int
 
 
 class _Rename(NamedTuple):
@@ -54,7 +84,7 @@ def recent_folders(store: Database) -> list[str]:
 
 
 def activity_in(store: Database, folder: str, git_dir: str | None) -> ProjectActivity:
-    """Count the conversations that a filter by this project finds, and its repository's commits."""
+    """Count the conversations that a filter by this project finds, and its repository's linked commits."""
     commits = f"""SELECT count(*)
         FROM repositories
         CROSS JOIN repository_commits AS member ON member.repository_key = repositories.key
@@ -70,24 +100,82 @@ def activity_in(store: Database, folder: str, git_dir: str | None) -> ProjectAct
         return ProjectActivity(
             conversations=len(times),
             last_active=from_ms(max(times)) if times else None,
-            commits=transaction.count(commits, git_dir=git_dir),
             linked_commits=transaction.count(f"{commits} AND {is_linked}", git_dir=git_dir),
         )
 
 
-def conversations_by_day(store: Database, only: Filter) -> dict[date, int]:
-    """Count the conversations that began on each day, in the user's time zone."""
+def first_and_last_day(store: Database) -> tuple[date, date]:
+    """Give the days between which the conversations ran, in the user's time zone. There must be some."""
     with read(store) as transaction:
-        counts = transaction.mapping(
-            str,
-            int,
-            """SELECT date(created_at / 1000, 'unixepoch', 'localtime') AS day, count(*)
-            FROM conversations
-            WHERE :condition AND day NOT NULL
-            GROUP BY day""",
-            condition=filter_condition(transaction, only),
+        query = """SELECT 0 AS key, min(created_at) AS created_at, max(updated_at) AS updated_at
+            FROM conversations WHERE :all"""
+        span = transaction.only(_Span, query, all=filter_condition(transaction, Filter()))
+    return from_ms(span.created_at).astimezone().date(), from_ms(span.updated_at).astimezone().date()
+
+
+def conversations_between(store: Database, bounds: Sequence[datetime]) -> list[int]:
+    """Count the conversations from each time to the next, just as a list that is narrowed to them does."""
+    times = list(map(to_ms, bounds))
+    counts = [0] * (len(bounds) - 1)
+    lying_across = defaultdict(list)
+    with read(store) as transaction:
+        query = "SELECT key, created_at, updated_at FROM conversations WHERE :all AND updated_at >= :since"
+        for span in transaction.each(
+            _Span, query, all=filter_condition(transaction, Filter()), since=times[0]
+        ):
+            first, last = (bisect(times, time) - 1 for time in (span.created_at, span.updated_at))
+            for index in range(max(first, 0), min(last + 1, len(counts))):
+                if index in (first, last):
+                    counts[index] += 1
+                else:  # nothing may have been said then
+                    lying_across[index].append(span.key)
+        for index, keys in lying_across.items():
+            only = Filter(since=bounds[index], until=bounds[index + 1])
+            query = "SELECT count(*) FROM conversations WHERE key IN :keys AND :only"
+            counts[index] += transaction.count(query, keys=keys, only=filter_condition(transaction, only))
+    return counts
+
+
+def commits_of_each(store: Database, conversation_ids: Collection[str]) -> dict[str, list[CommitLabel]]:
+    """List the commits that each conversation is linked to, newest first."""
+    commits = {}
+    with read(store) as transaction:
+        for conversation_id in conversation_ids:
+            current = current_commits(transaction, key_of(transaction, conversation_id) or 0)
+            query = "SELECT key, message FROM commits WHERE key IN :keys"
+            messages = transaction.mapping(int, str, query, keys=list(current))
+            commits[conversation_id] = [
+                CommitLabel(commit_hash, messages[key].partition("\n")[0])
+                for key, commit_hash in current.items()
+            ]
+    return commits
+
+
+def recent_shared_work(store: Database, git_dirs: Collection[str], limit: int) -> list[SharedWork]:
+    """List the latest conversations that teammates have shared for these repositories."""
+    with read(store) as transaction:
+        return transaction.rows(
+            SharedWork,
+            f"""SELECT conversation_id, agent, shared_by, updated_at, commit_hash, text AS quote, speaker
+            FROM (
+                SELECT conversation_id, agent, shared_by, max(time) AS updated_at, commit_hash
+                FROM shared_parts
+                CROSS JOIN shared_notes ON shared_notes.key = note_key
+                CROSS JOIN repositories ON repositories.key = repository_key
+                WHERE git_dir IN :git_dirs AND {IS_NOT_STORED}
+                GROUP BY conversation_id
+                ORDER BY updated_at DESC
+                LIMIT :limit) AS latest
+            LEFT JOIN shared_quotes ON shared_quotes.key = (
+                SELECT min(quote.key)
+                FROM shared_parts AS part
+                CROSS JOIN shared_notes AS note ON note.key = part.note_key
+                CROSS JOIN shared_quotes AS quote ON quote.part_key = part.key
+                WHERE part.conversation_id = latest.conversation_id AND note.commit_hash = latest.commit_hash)
+            ORDER BY updated_at DESC""",
+            git_dirs=git_dirs,
+            limit=limit,
         )
-    return {date.fromisoformat(day): count for day, count in counts.items()}
 
 
 def stored_branches(store: Database) -> list[str]:
@@ -111,7 +199,7 @@ def labels_of(store: Database, conversation_ids: Collection[str]) -> dict[str, L
         labels = transaction.each(
             Label,
             """SELECT conversation_id, coalesce(title, work_title, first_message) AS title, agent, updated_at,
-                NULL AS shared_by
+                NULL AS shared_by, project_name
             FROM conversations
             WHERE conversation_id IN :ids""",
             ids=conversation_ids,

@@ -19,7 +19,6 @@ from cursor_chat_history.web.data.file import (
     attribute_lines,
     explain_older_lines,
     last_version,
-    location_before,
     runs_of,
 )
 from cursor_chat_history.web.data.projects import (
@@ -113,17 +112,6 @@ class Viewer:
     def why_older_lines(self, file: ShownFile, texts: list[str], start: int, end: int) -> FileContext:
         """Give `why`'s answer for lines of the file as a commit has it."""
         return explain_older_lines(self._store, file, texts, start, end)
-
-    def before_change(self, file: ShownFile, texts: list[str], number: int) -> FileLocation | None:
-        """Step back to the version before a line was written. None if the file began with that."""
-        written = attribute_lines(self._store, file, texts, number, number)[number].location
-        if written is None:  # it is not committed yet
-            revision = last_version(file.project, file.path)
-            return FileLocation(file.project, file.path, revision) if revision else None
-        before = location_before(file.project, written)
-        if before is None:
-            return None
-        return FileLocation(file.project, before.path, before.commit_hash, (before.number, before.number))
 
     # Commits
 

@@ -1,7 +1,7 @@
 """Activity over time, as bars."""
 
-from collections import Counter
-from datetime import date, timedelta
+from collections.abc import Callable, Sequence
+from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
 _FEWEST_BARS = 28
@@ -10,7 +10,7 @@ _WEEK = 7
 
 
 class Bar(NamedTuple):
-    """The conversations that began in one day or week."""
+    """The conversations in which something was said on one day, or in one week."""
 
     first_day: date
     last_day: date
@@ -27,19 +27,16 @@ class Chart(NamedTuple):
     most: int
 
 
-def bars_of(counts: dict[date, int]) -> Chart:
+def chart_of(first: date, last: date, count_between: Callable[[Sequence[datetime]], list[int]]) -> Chart:
     """Chart up to the last day of work: by day for a short history, and by week for a long one."""
-    last = max(counts)
-    days = (last - min(counts)).days + 1
-    width = 1 if days <= _MOST_BARS else _WEEK
+    width = 1 if (last - first).days < _MOST_BARS else _WEEK
     last += timedelta(days=(width - 1 - last.weekday()) % width)  # a week ends on a Sunday
-    by_age: Counter[int] = Counter()
-    for day, count in counts.items():
-        by_age[(last - day).days // width] += count
-    ages = range(min(max(max(by_age) + 1, _FEWEST_BARS), _MOST_BARS))
-    most = max(by_age[age] for age in ages)
-    bars = []
-    for age in reversed(ages):
-        end = last - timedelta(days=age * width)
-        bars.append(Bar(end - timedelta(days=width - 1), end, by_age[age], 100 * by_age[age] / most))
+    length = min(max((last - first).days // width + 1, _FEWEST_BARS), _MOST_BARS)
+    starts = [last + timedelta(days=1 - age * width) for age in range(length, -1, -1)]
+    counts = count_between([datetime.combine(day, time()).astimezone() for day in starts])
+    most = max(counts)
+    bars = [
+        Bar(start, start + timedelta(days=width - 1), count, 100 * count / (most or 1))
+        for start, count in zip(starts, counts, strict=False)
+    ]
     return Chart("day" if width == 1 else "week", bars, most)

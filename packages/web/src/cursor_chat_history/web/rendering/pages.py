@@ -1,5 +1,6 @@
 """The templates, and the names that they may use. Whatever they are given is escaped."""
 
+from contextvars import ContextVar
 from functools import cache
 from importlib.resources import files
 
@@ -7,21 +8,26 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from cursor_chat_history.store.words import counted, printable, shortened
-from cursor_chat_history.web.rendering import addresses, transcript, wording
-from cursor_chat_history.web.rendering.markup import (
+from cursor_chat_history.web.rendering import addresses, diffs, transcript, wording
+from cursor_chat_history.web.rendering.chat_text import (
     as_html,
     as_inline_html,
-    colour_of,
-    highlight_file,
-    plain_lines,
-    with_marks,
+    as_typed,
+    with_matches,
+    with_words,
 )
+from cursor_chat_history.web.rendering.code import highlight_file
+from cursor_chat_history.web.rendering.colours import Palette
 
 _PACKAGE = "cursor_chat_history.web.rendering"
 _STYLES = ("base", "lists", "code", "diff", "conversation", "narrow")  # later rules win
 
 
-def render(template: str, /, **values: object) -> str:
+_palette: ContextVar[Palette] = ContextVar("palette")
+
+
+def render(template: str, palette: Palette | None = None, /, **values: object) -> str:
+    _palette.set(palette or Palette())
     return _environment().get_template(template).render(values)
 
 
@@ -62,19 +68,23 @@ def _environment() -> Environment:
         at=addresses,
         words=wording,
         highlight_file=highlight_file,
-        plain_lines=plain_lines,
+        diff_rows=diffs.diff_rows,
     )
     environment.filters.update(
         counted=counted,
         shortened=shortened,
+        printable=printable,
         markdown=as_html,
         quoted=as_inline_html,
-        marked=with_marks,
-        colour=colour_of,
+        typed=as_typed,
+        marked=with_matches,
+        with_words=with_words,
+        colour=lambda conversation_id: _palette.get().of(conversation_id),
         number="{:,}".format,
         day=wording.day,
         moment=wording.moment,
         tool_summary=transcript.tool_summary,
+        matched_words=wording.matched_words,
     )
     return environment
 

@@ -7,14 +7,11 @@ from starlette.responses import Response
 from cursor_chat_history.linker.git.commands import GitError
 from cursor_chat_history.linker.why.results import RangeConversations
 from cursor_chat_history.web.data.commits import (
-    LinkCandidates,
     changes_of_commit,
-    link_candidates,
     project_with,
 )
-from cursor_chat_history.web.data.overview import labels_of
 from cursor_chat_history.web.screens import commit_range
-from cursor_chat_history.web.screens.links import offered_conversations
+from cursor_chat_history.web.screens.links import corrections_of
 from cursor_chat_history.web.screens.visit import Visit
 
 
@@ -26,9 +23,7 @@ def show(visit: Visit) -> Response:
     project = project_with(visit.projects, found.commit)
     only = visit.text("file") or None
     changes = None
-    candidates = LinkCandidates([], [])
     if project:
-        candidates = link_candidates(visit.history.store, project, commit_hash)
         # A partial clone may lack the files, and the reasons are still worth showing.
         with suppress(GitError):
             changes = changes_of_commit(visit.history.store, project, commit_hash, only)
@@ -38,7 +33,5 @@ def show(visit: Visit) -> Response:
         project=project,
         changes=changes,
         only=only,
-        removed=labels_of(visit.history.store, candidates.removed).values(),
-        offered=offered_conversations(visit, found, candidates),
-        wanted=visit.text("find"),
+        corrections=corrections_of(visit, project, commit_hash, [commit_hash]),
     )

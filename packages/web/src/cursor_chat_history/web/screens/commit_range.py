@@ -7,6 +7,8 @@ from starlette.responses import Response
 from cursor_chat_history.linker.git.commands import GitError
 from cursor_chat_history.linker.why.results import RangeConversation, RangeConversations
 from cursor_chat_history.store import (
+    AmbiguousError,
+    InvalidInputError,
     LinkedCommit,
     LinkedConversation,
     NotFoundError,
@@ -15,16 +17,24 @@ from cursor_chat_history.store import (
 )
 from cursor_chat_history.web.data.commits import (
     changes_of_range,
+    commits_of_range,
     project_with,
 )
 from cursor_chat_history.web.data.projects import Project
+from cursor_chat_history.web.screens import commit_list
+from cursor_chat_history.web.screens.links import corrections_of
 from cursor_chat_history.web.screens.visit import Visit
 
 _UNEXPLAINED_WITH_GUESSES = 30
 
 
 def show(visit: Visit) -> Response:
-    found = visit.history.why_range(visit.text("range").strip(), visit.project.checkout.top)
+    top = visit.project.checkout.top
+    revisions = visit.text("range").strip()
+    try:
+        found = visit.history.why_range(revisions, top)
+    except (NotFoundError, InvalidInputError, AmbiguousError) as error:
+        return commit_list.show_mistake(visit, revisions, str(error))
     return _page(visit, visit.project, found)
 
 
@@ -38,7 +48,9 @@ def show_merge(visit: Visit, found: RangeConversations) -> Response:
 
 def show_file(visit: Visit) -> Response:
     """Give the diff of one file that did not fit on its page."""
-    changes = changes_of_range(visit.history.store, visit.project, visit.text("range"), visit.text("file"))
+    revisions = visit.text("range")
+    hashes = commits_of_range(visit.project, revisions)
+    changes = changes_of_range(visit.history.store, visit.project, revisions, hashes, visit.text("file"))
     if changes is None:
         raise NotFoundError("There is no commit in this range.")
     return visit.page("file_diff.html", project=visit.project, changes=changes)
@@ -46,9 +58,10 @@ def show_file(visit: Visit) -> Response:
 
 def _page(visit: Visit, project: Project, found: RangeConversations) -> Response:
     only = visit.text("file") or None
+    hashes = commits_of_range(project, found.range)
     changes = None
     with suppress(GitError):  # a partial clone may lack the files
-        changes = changes_of_range(visit.history.store, project, found.range, only)
+        changes = changes_of_range(visit.history.store, project, found.range, hashes, only)
     guessed = [commit.commit_hash for commit in found.unexplained[:_UNEXPLAINED_WITH_GUESSES]]
     return visit.page(
         "range.html",
@@ -56,6 +69,9 @@ def _page(visit: Visit, project: Project, found: RangeConversations) -> Response
         project=project,
         changes=changes,
         only=only,
+        corrections=corrections_of(
+            visit, project, found.commit.commit_hash if found.commit else None, hashes
+        ),
         links={item.conversation.conversation_id: _links_of(visit, item) for item in found.conversations},
         nearby={commit_hash: _nearby(visit, commit_hash) for commit_hash in guessed},
     )

@@ -1,14 +1,21 @@
-"""A conversation, a part at a time."""
+"""A conversation, a part at a time, and its export."""
+
+import re
 
 from starlette.responses import Response
 
+from cursor_chat_history.store import InvalidInputError, NotFoundError
 from cursor_chat_history.store.read.conversations import conversation_key
 from cursor_chat_history.web.data.conversation import outline_around, page_holding
+from cursor_chat_history.web.export import conversation_as_html
 from cursor_chat_history.web.rendering.transcript import blocks_of
 from cursor_chat_history.web.screens.visit import Visit
 
 _MESSAGES_IN_A_PART = 150
-_PROMPTS_EACH_WAY = 100
+_STOPS_BEHIND = 100
+_MOST_MARKED_WORDS = 20
+_LONGEST_FILE_STEM = 100
+_EXPORTS = {"html": "text/html", "md": "text/markdown", "json": "application/json"}
 _HOOKED_EDITS_NUMBER = 0
 """Stands for a message's number, for edits that only a hook reported."""
 
@@ -25,15 +32,46 @@ def show(visit: Visit) -> Response:
     editing = [message.number for message in whole.messages if message.edits]
     if hooked_edits:
         editing.append(_HOOKED_EDITS_NUMBER)
+    # Every message of the part may be a stop, and the outline tells which notices are requests.
+    outline = outline_around(
+        history.store, key, part.first if part else None, _STOPS_BEHIND, _MESSAGES_IN_A_PART
+    )
     return visit.page(
         "conversation.html",
         about=about,
         part=part,
         chosen=chosen,
-        blocks=blocks_of(whole.messages),
+        blocks=blocks_of(whole.messages, outline.requests),
+        marked=visit.texts("mark")[:_MOST_MARKED_WORDS],
         hooked_edits=hooked_edits,
-        outline=outline_around(history.store, key, part.first if part else None, _PROMPTS_EACH_WAY),
+        outline=outline,
         fates=visit.viewer.edit_fates(about.conversation_id, editing, visit.projects),
         short_id=history.short_id(about.conversation_id),
         can_resume=not about.imported and visit.site.can_resume(about.agent, about.conversation_id),
     )
+
+
+def show_edit(visit: Visit) -> Response:
+    """Give the whole diff of one edit in colour, for the script to put into a fold that is opened."""
+    number = visit.number("message") or 1
+    messages = visit.history.read(visit.named("conversation"), number, number).messages
+    edits = [edit for message in messages for edit in message.edits or ()]
+    position = visit.number("edit") or 1
+    if position > len(edits):
+        raise NotFoundError("This message has no such edit.")
+    return visit.page("edit_diff.html", change=edits[position - 1])
+
+
+def export(visit: Visit) -> Response:
+    """Give the conversation as a file to save, as `export` does."""
+    extension = visit.text("format")
+    if extension not in _EXPORTS:
+        raise InvalidInputError(f"Choose one of the formats {', '.join(_EXPORTS)}.")
+    conversation_id = visit.history.outline(visit.named("conversation")).conversation_id
+    if extension == "html":
+        content = conversation_as_html(visit.history, conversation_id)
+    else:
+        content = "".join(visit.history.export([conversation_id], extension))
+    name = re.sub(r"[^A-Za-z0-9-]", "-", conversation_id)[:_LONGEST_FILE_STEM]
+    headers = {"Content-Disposition": f'attachment; filename="{name}.{extension}"'}
+    return Response(content, media_type=_EXPORTS[extension], headers=headers)

@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 from starlette.responses import Response
 
-from cursor_chat_history.store import NotFoundError
+from cursor_chat_history.store import InvalidInputError
 from cursor_chat_history.web.data.file import LineRun
 from cursor_chat_history.web.data.overview import Label
 from cursor_chat_history.web.data.projects import ShownFile
-from cursor_chat_history.web.rendering.markup import highlight_file
-from cursor_chat_history.web.screens.lines import reasons_panel
+from cursor_chat_history.web.rendering.code import highlight_file
+from cursor_chat_history.web.rendering.colours import Palette
+from cursor_chat_history.web.screens.lines import chosen_lines, has_changed, reasons_panel
+from cursor_chat_history.web.screens.steps import arrival_of, follow_change
 from cursor_chat_history.web.screens.visit import Visit
 
 _LINES_IN_A_PART = 4000
@@ -36,6 +38,8 @@ def show(visit: Visit) -> Response:
             return _work_page(visit, file, "missing")
     content = visit.viewer.content(file)
     if content.kind == "text" and content.lines:
+        if has_changed(visit, file, content.lines):
+            return follow_change(visit, file, content.lines)
         return _code_page(visit, file, content.lines)
     if file.revision:
         return visit.problem("Nothing to show", f"{file.path} had no lines of text in that commit.", 200)
@@ -49,17 +53,29 @@ def show_work(visit: Visit) -> Response:
 
 
 def _code_page(visit: Visit, file: ShownFile, texts: list[str]) -> Response:
-    start, end = _part_around(visit.lines[0] if visit.lines else visit.number("from") or 1, file, texts)
+    mistake = None
+    try:
+        chosen = chosen_lines(visit, file, texts)
+    except InvalidInputError as error:  # it is shown by the form, where it can be put right
+        chosen = None
+        mistake = str(error)
+    start, end = _part_around(chosen[0] if chosen else visit.number("from") or 1, len(texts))
     follows_moves = visit.text("moves") == "followed"
     # Both mostly wait for git, and the code is highlighted meanwhile.
     with ThreadPoolExecutor() as pool:
         finding = pool.submit(visit.viewer.runs, file, texts, start, end, follows_moves=follows_moves)
-        explaining = pool.submit(reasons_panel, visit, file, texts)
+        explaining = pool.submit(reasons_panel, visit, file, texts, chosen)
         code = highlight_file(file.path, texts[start - 1 : end])
     runs = finding.result()
     return visit.page(
         "file.html",
+        400 if mistake else 200,
+        Palette([run.writer.conversation_id for run in runs if run.writer]),
         file=file,
+        version=None if file.revision else visit.site.versions.remember(file, texts),
+        mistake=mistake,
+        asked_line=visit.text("line") if mistake else "",
+        arrival=arrival_of(visit),
         commit=visit.viewer.commit(file.project, file.revision) if file.revision else None,
         code=code,
         start=start,
@@ -72,12 +88,10 @@ def _code_page(visit: Visit, file: ShownFile, texts: list[str]) -> Response:
     )
 
 
-def _part_around(number: int, file: ShownFile, texts: list[str]) -> tuple[int, int]:
-    """Give the first and last line of the part of a long file that has this line."""
-    if number > len(texts):
-        raise NotFoundError(f"{file.path} has no line {number:,}: it ends at line {len(texts):,}.")
-    skipped = (number - 1) // _LINES_IN_A_PART * _LINES_IN_A_PART
-    return skipped + 1, min(skipped + _LINES_IN_A_PART, len(texts))
+def _part_around(number: int, length: int) -> tuple[int, int]:
+    """Give the first and last line of the part of a long file that has this line, or else of the last."""
+    skipped = (min(number, length) - 1) // _LINES_IN_A_PART * _LINES_IN_A_PART
+    return skipped + 1, min(skipped + _LINES_IN_A_PART, length)
 
 
 def _writer_totals(runs: list[LineRun]) -> list[_WriterTotal]:

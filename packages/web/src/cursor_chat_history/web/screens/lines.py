@@ -1,13 +1,14 @@
-"""The reasons for the chosen lines, and the step back to before they were written."""
+"""The reasons for the chosen lines."""
 
+from http import HTTPStatus
 from typing import NamedTuple
 
 from starlette.responses import Response
 
 from cursor_chat_history.linker.why.results import FileCommit, LineOrigin
-from cursor_chat_history.store import ConversationRow, InvalidInputError, NotFoundError
+from cursor_chat_history.store import ConversationRow, InvalidInputError
 from cursor_chat_history.web.data.projects import ShownFile
-from cursor_chat_history.web.rendering import addresses
+from cursor_chat_history.web.data.versions import version_of
 from cursor_chat_history.web.screens.visit import Visit
 
 _MOST_LINES = 300
@@ -20,19 +21,36 @@ class ReasonsPanel(NamedTuple):
     end: int
     is_cut: bool
     """More lines were chosen than are explained."""
+    texts: list[str]
+    """Those of the lines, by which a reader can see that the right ones are explained."""
     origins: list[LineOrigin]
     conversations: dict[str, ConversationRow]
     commits: dict[str, FileCommit]
 
 
-def reasons_panel(visit: Visit, file: ShownFile, texts: list[str]) -> ReasonsPanel | None:
-    """Ask what `why FILE:LINE` asks. None if no line is chosen."""
+def chosen_lines(visit: Visit, file: ShownFile, texts: list[str]) -> tuple[int, int] | None:
+    """Give the first and the last line that were chosen, as far as the file goes."""
     if visit.lines is None:
         return None
-    start, wanted_end = visit.lines[0], min(visit.lines[1], len(texts))
-    end = min(wanted_end, start + _MOST_LINES - 1)
+    start, end = visit.lines
     if start > len(texts):
-        raise NotFoundError(f"{file.path} has no line {start:,}. It may have changed: load the page again.")
+        raise InvalidInputError(f"{file.path} has no line {start:,}: it ends at line {len(texts):,}.")
+    return start, min(end, len(texts))
+
+
+def has_changed(visit: Visit, file: ShownFile, texts: list[str]) -> bool:
+    """Tell whether the request comes from a page that showed another version of a file on disk."""
+    return not file.revision and visit.text("version") not in ("", version_of(texts))
+
+
+def reasons_panel(
+    visit: Visit, file: ShownFile, texts: list[str], chosen: tuple[int, int] | None
+) -> ReasonsPanel | None:
+    """Ask what `why FILE:LINE` asks. None if no line is chosen."""
+    if chosen is None:
+        return None
+    start, wanted_end = chosen
+    end = min(wanted_end, start + _MOST_LINES - 1)
     if file.revision:
         context = visit.viewer.why_older_lines(file, texts, start, end)
     else:
@@ -41,6 +59,7 @@ def reasons_panel(visit: Visit, file: ShownFile, texts: list[str]) -> ReasonsPan
         start=start,
         end=end,
         is_cut=end < wanted_end,
+        texts=texts[start - 1 : end],
         origins=context.lines or [],
         conversations={
             item.conversation.conversation_id: item.conversation for item in context.conversations
@@ -51,28 +70,14 @@ def reasons_panel(visit: Visit, file: ShownFile, texts: list[str]) -> ReasonsPan
 
 def show_reasons(visit: Visit) -> Response:
     """Give the panel alone, for the script to put beside code that is already shown."""
-    file, texts, _ = _chosen_line(visit)
-    return visit.page("parts/reasons.html", file=file, reasons=reasons_panel(visit, file, texts))
-
-
-def step_back(visit: Visit) -> Response:
-    """Go to the version of the file from before the chosen line was written."""
-    file, texts, number = _chosen_line(visit)
-    before = visit.viewer.before_change(file, texts, number)
-    if before is None:
-        return visit.page("no_earlier_version.html", file=file, number=number)
-    lines = before.lines
-    if (
-        lines
-        and not visit.viewer.content(visit.viewer.file(before.project, before.path, before.revision)).lines
-    ):
-        lines = None
-    return visit.go_to(addresses.file(before.project, before.path, before.revision, lines))
-
-
-def _chosen_line(visit: Visit) -> tuple[ShownFile, list[str], int]:
-    """Give the file, all its lines, and the number of the first that is chosen."""
     if visit.lines is None:
         raise InvalidInputError("Choose a line first.")
     file = visit.viewer.file(visit.project, visit.named("path"), visit.revision)
-    return file, visit.viewer.content(file).lines, visit.lines[0]
+    texts = visit.viewer.content(file).lines
+    if not has_changed(visit, file, texts):
+        reasons = reasons_panel(visit, file, texts, chosen_lines(visit, file, texts))
+        # `why` reads the file again, and an agent may have written it in between.
+        if file.revision or visit.viewer.content(file).lines == texts:
+            version = None if file.revision else version_of(texts)
+            return visit.page("parts/reasons.html", file=file, version=version, reasons=reasons)
+    return visit.problem("The file has changed", "Load the page again.", HTTPStatus.CONFLICT)

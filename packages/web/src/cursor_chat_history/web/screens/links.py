@@ -1,24 +1,38 @@
 """Correcting a commit's links."""
 
+import re
+from collections.abc import Collection
 from contextlib import suppress
+from typing import NamedTuple
 
 from starlette.responses import Response
 
+from cursor_chat_history.linker.why.commit_lookup import stored_commit
 from cursor_chat_history.store import (
     AmbiguousError,
-    CommitConversations,
     InvalidInputError,
     NotFoundError,
     Search,
+    commit_conversations,
 )
-from cursor_chat_history.web.data.commits import (
-    LinkCandidates,
-)
+from cursor_chat_history.web.data.commits import conversations_of_its_time, removed_links
 from cursor_chat_history.web.data.overview import Label, labels_of
+from cursor_chat_history.web.data.projects import Project
 from cursor_chat_history.web.rendering import addresses
 from cursor_chat_history.web.screens.visit import Visit
 
 _MOST_OFFERED = 6
+_MERGE = re.compile(r"([0-9a-f]{40,64})\^!")
+
+
+class Corrections(NamedTuple):
+    """The links that a page offers to make."""
+
+    removed: list[tuple[str, Label]]
+    """Those that the user took away, each with its commit's hash."""
+    wanted: str
+    offered: list[Label]
+    """The conversations that `wanted` finds, or else those of the commit's time."""
 
 
 def add(visit: Visit) -> Response:
@@ -34,20 +48,36 @@ def remove(visit: Visit) -> Response:
     return _go_back(visit, pair.commit_hash)
 
 
-def offered_conversations(
-    visit: Visit, found: CommitConversations, candidates: LinkCandidates
-) -> list[Label]:
-    """List conversations to link: those that the user looked for, or else those of the commit's time."""
+def corrections_of(
+    visit: Visit, project: Project | None, commit_hash: str | None, hashes: Collection[str]
+) -> Corrections:
+    """Gather what can be restored among some commits, and added to the one that a page is about."""
+    store = visit.history.store
+    removed = removed_links(store, hashes)
     wanted = visit.text("find").strip()
-    names = _matching(visit, wanted) if wanted else candidates.of_that_time
-    linked = {item.conversation.conversation_id for item in found.conversations}
-    names = [name for name in names if name not in linked][:_MOST_OFFERED]
-    labels = labels_of(visit.history.store, names)
-    return [labels[name] for name in names if name in labels]
+    names: list[str] = []
+    if commit_hash and wanted:
+        names = _matching(visit, wanted)
+    elif commit_hash and project:
+        names = conversations_of_its_time(store, project, commit_hash)
+    if commit_hash and names and stored_commit(store, commit_hash):
+        linked = commit_conversations(store, commit_hash).conversations
+        taken = {item.conversation.conversation_id for item in linked}
+        names = [name for name in names if name not in taken]
+    names = names[:_MOST_OFFERED]
+    labels = labels_of(store, {*names, *(link.conversation_id for link in removed)})
+    return Corrections(
+        removed=[(link.commit_hash, labels[link.conversation_id]) for link in removed],
+        wanted=wanted,
+        offered=[labels[name] for name in names if name in labels],
+    )
 
 
 def _go_back(visit: Visit, commit_hash: str) -> Response:
-    """Return to the range where the change was made, or else to the commit."""
+    """Return to the merge or the range where the change was made, or else to the commit."""
+    merge = _MERGE.fullmatch(visit.text("range"))
+    if merge:
+        return visit.go_to(addresses.commit(merge[1]))
     for project in visit.projects:
         if project.key == visit.text("project"):
             return visit.go_to(addresses.commit_range(project, visit.text("range")))

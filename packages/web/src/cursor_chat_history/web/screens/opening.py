@@ -1,46 +1,111 @@
-"""The screen that `open TARGET` begins at."""
+"""Where some text leads, whether it was given to `open` or typed into the search box."""
 
+import re
 from contextlib import suppress
+from typing import Literal, NamedTuple, TypeAlias
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 from cursor_chat_history.linker import History, Target
+from cursor_chat_history.linker.git.checkouts import checkout_of
+from cursor_chat_history.linker.why.target import refuse_excluded, resolve_commit
 from cursor_chat_history.store import InvalidInputError, NotFoundError
+from cursor_chat_history.store.read.conversations import conversation_key
 from cursor_chat_history.store.words import shortened
+from cursor_chat_history.web.data.commits import commits_of_range
+from cursor_chat_history.web.data.conversation import page_holding
+from cursor_chat_history.web.data.projects import Project
 from cursor_chat_history.web.data.viewer import Viewer
+from cursor_chat_history.web.guard import ROOT_PREFIX
 from cursor_chat_history.web.rendering import addresses
 
+PlaceKind: TypeAlias = Literal[
+    "address", "range", "branch", "commit", "folder", "file", "lines", "conversation", "message"
+]
 
-def address_of(history: History, text: str, asked_in: str) -> str:
-    """Give the page's address for whatever `why` or `show` takes.
+_MESSAGE = re.compile(r"(\S+)#m?(\d{1,8})")
+_OUR_ADDRESS = re.compile(r"(?:https?://)?((?:127\.0\.0\.1|localhost)(?::\d+)?/\S*)")
+_SCREEN = re.compile(rf"(?:{ROOT_PREFIX}[\w-]+)?(/(?:(?:conversation|commit|project)/.+|search)?)")
+
+
+class Place(NamedTuple):
+    """A screen, and what it shows."""
+
+    kind: PlaceKind
+    name: str
+    address: str
+
+
+def place_of(history: History, text: str, asked_in: str) -> Place:
+    """Follow what `why` or `show` takes, a message as `ID#NUMBER`, or an earlier run's address.
 
     As for `why`, a file comes before a commit of the same name.
     """
+    old_address = _OUR_ADDRESS.fullmatch(text)
+    if old_address:
+        return Place("address", text, _renewed(old_address[1]))
     target = Target.parse(text, asked_in)
+    checkout = checkout_of(target.folder)
     if target.is_range:
-        history.why(target)  # so that a mistake is reported at the terminal
-        return addresses.commit_range(Viewer(history.store).projects(asked_in)[0], text)
+        if checkout is None:
+            raise InvalidInputError(f"{asked_in} is not in a git repository.")
+        refuse_excluded(history.store, checkout)
+        project = Project(checkout.top, checkout.git_dir)
+        commits_of_range(project, text)  # so that a mistake is reported at once
+        return Place("range", text, addresses.commit_range(project, text))
     if target.may_be_commit:
         with suppress(NotFoundError):
-            return addresses.commit(history.why_commit(text, target.folder).commit.commit_hash)
+            commit_hash = resolve_commit(history.store, text, checkout).hash
+            return Place("commit", commit_hash, addresses.commit(commit_hash))
     try:
-        return _address_of_file(history, target)
+        return _place_of_file(history, target)
     except NotFoundError as error:
         no_file = error
-    with suppress(NotFoundError):
-        return addresses.conversation(history.outline(text).conversation_id)
-    if target.may_be_commit:
-        raise NotFoundError(f"{shortened(text, 200)} is not a file, a commit or a conversation that we know.")
-    raise no_file
+    message = _MESSAGE.fullmatch(text)
+    name, number = (message[1], int(message[2])) if message else (text, None)
+    try:
+        about = history.outline(name)
+    except NotFoundError:
+        if not target.may_be_commit:
+            raise no_file from None
+        raise NotFoundError(
+            f"{shortened(text, 200)} is not a file, a commit or a conversation that we know."
+        ) from None
+    page_holding(history.store, conversation_key(history.store, about.conversation_id), number, size=1)
+    title = about.title or about.first_message or about.conversation_id
+    return Place(
+        "message" if number else "conversation", title, addresses.conversation(about.conversation_id, number)
+    )
 
 
-def _address_of_file(history: History, target: Target) -> str:
+def _renewed(old: str) -> str:
+    """Give this run's address for one of an earlier run, which had another port, root and token."""
+    parts = urlsplit(f"//{old}")
+    screen = _SCREEN.fullmatch(parts.path)
+    if screen is None:
+        raise InvalidInputError("That is not an address of this page.")
+    query = {name: value for name, value in parse_qsl(parts.query) if name not in ("token", "version")}
+    if re.fullmatch(r"m\d+", parts.fragment):  # the outline moves within a page, and changes only this
+        query["message"] = parts.fragment.removeprefix("m")
+    address = addresses.root.get() + quote(screen[1], safe="/:%")
+    if query:
+        address += f"?{urlencode(query)}"
+    return f"{address}#{quote(parts.fragment)}" if parts.fragment else address
+
+
+def _place_of_file(history: History, target: Target) -> Place:
     viewer = Viewer(history.store)
     spot = viewer.locate(target)
+    name = spot.path or spot.project.name
     if spot.is_folder:
-        return addresses.folder(spot.project, viewer.folder(spot.project, spot.path).path)
+        return Place(
+            "folder", name, addresses.folder(spot.project, viewer.folder(spot.project, spot.path).path)
+        )
     file = viewer.file_or_last_version(spot.project, spot.path)
     if spot.lines:
         start, end = spot.lines
         length = 0 if file.revision else len(viewer.content(file).lines)
         if not 1 <= start <= min(end, length):
             raise InvalidInputError(f"{target.name} has {length:,} lines, so {start}-{end} cannot be shown.")
-    return addresses.file(spot.project, spot.path, lines=spot.lines)
+    return Place(
+        "lines" if spot.lines else "file", name, addresses.file(spot.project, spot.path, lines=spot.lines)
+    )

@@ -1,20 +1,43 @@
-"""Searching, or with no words, listing conversations."""
+"""The one box: going to what it names, searching, or with no words, listing conversations."""
+
+import os
+import re
 
 from starlette.responses import Response
 
+from cursor_chat_history.linker.git.checkouts import checkout_of
 from cursor_chat_history.linker.time_phrases import time_span
-from cursor_chat_history.store import ConversationList, Filter, InvalidInputError, Search, SearchResults
+from cursor_chat_history.linker.tracing.fate import FateFinder
+from cursor_chat_history.store import (
+    AmbiguousError,
+    ConversationList,
+    Filter,
+    HistoryError,
+    InvalidInputError,
+    Search,
+    SearchResults,
+)
 from cursor_chat_history.store.read.conversations import stored_agents
-from cursor_chat_history.web.data.overview import stored_branches
+from cursor_chat_history.web.data.commit_list import has_branch
+from cursor_chat_history.web.data.overview import commits_of_each, labels_of, stored_branches
+from cursor_chat_history.web.rendering import addresses
+from cursor_chat_history.web.screens.opening import Place, place_of
 from cursor_chat_history.web.screens.visit import Visit
 
 _PAGE_SIZE = 20
 _FIELDS = ("q", "project", "agent", "branch", "since", "until")
+_LONGEST_NAME = 2000
+_PROJECTS_TRIED = 6
+_HASH = re.compile(r"[0-9a-f]{7,64}")
+_POINTS_AT_SOMETHING = re.compile(r"\S[:#]\d+(?:-\d+)?$|\w\.\.\.?\w")
 
 
 def show(visit: Visit) -> Response:
     asked = {name: visit.text(name).strip() for name in _FIELDS}
     page = visit.number("page") or 1
+    places, note = _places_named(visit, asked) if page == 1 else ([], None)
+    if places and _is_only_a_name(places[0], asked["q"]):
+        return visit.go_to(places[0].address)
     found = None
     mistake = None
     try:
@@ -25,7 +48,12 @@ def show(visit: Visit) -> Response:
         "search.html",
         400 if mistake else 200,
         asked=asked,
+        places=places,
+        note=note,
         found=found,
+        commits=commits_of_each(
+            visit.history.store, [row.conversation_id for row in found.conversations] if found else []
+        ),
         mistake=mistake,
         page=page,
         has_more=bool(found and found.total_found > page * _PAGE_SIZE),
@@ -33,6 +61,46 @@ def show(visit: Visit) -> Response:
         agents=sorted(stored_agents(visit.history.store)),
         branches=stored_branches(visit.history.store),
     )
+
+
+def show_fates(visit: Visit) -> Response:
+    """Give the fates of some conversations, for the script to put into a list that is open."""
+    names = list(labels_of(visit.history.store, visit.texts("id")[:_PAGE_SIZE]))
+    finder = FateFinder(visit.history.store, checkout_of(visit.site.folder), names)
+    return visit.page("fates.html", fates={name: finder.of(name) for name in names})
+
+
+def _places_named(visit: Visit, asked: dict[str, str]) -> tuple[list[Place], str | None]:
+    """Find what `open` would take the words for, and any branches of that name.
+
+    Also gives the cause, if they name something but cannot be followed.
+    """
+    text = asked["q"]
+    projects = [project for project in visit.projects if asked["project"] in ("", project.key)]
+    folder = projects[0].top if projects and asked["project"] else visit.site.folder
+    is_a_file = os.path.lexists(os.path.join(folder, text.partition(":")[0]))
+    if not text or len(text) > _LONGEST_NAME or "\0" in text or (len(text.split()) > 1 and not is_a_file):
+        return [], None
+    places = [
+        Place("branch", f"{text} in {project.name}", addresses.commits(project, text))
+        for project in projects[:_PROJECTS_TRIED]
+        if has_branch(project, text)
+    ]
+    # Most searches are for one plain word, and need not wait for git to look through the files.
+    if places or (text.isalpha() and not is_a_file and text != "HEAD" and not _HASH.fullmatch(text)):
+        return places, None
+    try:
+        return [place_of(visit.history, text, folder)], None
+    except (HistoryError, OSError) as error:
+        is_worth_saying = isinstance(error, AmbiguousError) or _POINTS_AT_SOMETHING.search(text)
+        return [], str(error) if is_worth_saying and not text.isalnum() else None
+
+
+def _is_only_a_name(place: Place, text: str) -> bool:
+    """Tell whether the text can only be meant as a name. A file's or a branch's may well be searched for."""
+    if place.kind in ("commit", "conversation"):
+        return bool(_HASH.search(text)) or text.startswith("HEAD")
+    return place.kind in ("address", "range", "lines", "message")
 
 
 def _find(visit: Visit, asked: dict[str, str], offset: int) -> SearchResults | ConversationList:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeAlias
 
@@ -12,8 +12,10 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from cursor_chat_history.linker import History
 from cursor_chat_history.store import InvalidInputError, NotFoundError
 from cursor_chat_history.web.data.projects import Project
+from cursor_chat_history.web.data.versions import ShownVersions
 from cursor_chat_history.web.data.viewer import Viewer
 from cursor_chat_history.web.refreshing import Refresher, SyncState
+from cursor_chat_history.web.rendering.colours import Palette
 from cursor_chat_history.web.rendering.pages import render
 
 CanResume: TypeAlias = Callable[[str, str], bool]
@@ -34,6 +36,8 @@ class Site:
     """Where the user is."""
     can_resume: CanResume
     refresher: Refresher
+    is_demo: bool = False
+    versions: ShownVersions = field(default_factory=ShownVersions)
 
 
 class Visit:
@@ -54,6 +58,10 @@ class Visit:
         """Give a value from the query. Empty if there is none."""
         return self._request.query_params.get(name, "")
 
+    def texts(self, name: str) -> list[str]:
+        """Give the values of a name that the query may repeat."""
+        return list(filter(None, self._request.query_params.getlist(name)))
+
     def number(self, name: str) -> int | None:
         """Give a number from the query, counted from 1. None if there is none."""
         given = self.text(name)
@@ -66,7 +74,7 @@ class Visit:
     @cached_property
     def lines(self) -> tuple[int, int] | None:
         """The first and the last line that were chosen."""
-        given = self.text("line")
+        given = "".join(self.text("line").split()).replace("–", "-")
         if not given:
             return None
         found = _LINES.fullmatch(given)
@@ -96,12 +104,16 @@ class Visit:
                 return project
         raise NotFoundError("No project has this address. It may have been moved, deleted or excluded.")
 
-    def page(self, template: str, status: int = 200, /, **values: object) -> Response:
+    def page(
+        self, template: str, status: int = 200, palette: Palette | None = None, /, **values: object
+    ) -> Response:
         """Render a template, with the values that every page needs."""
         theme = self._request.cookies.get("chat-history-theme")
         html = render(
             template,
+            palette,
             standalone=False,
+            is_demo=self.site.is_demo,
             theme=theme if theme in _THEMES else None,
             query=self.text("q"),
             sync=self.sync,

@@ -1,6 +1,6 @@
 // A conversation.
 
-import { all, one, stepThrough } from "./common.js";
+import { all, isNewVisit, one, stepThrough } from "./common.js";
 
 // Mark the prompt that is being read, and keep it in view in the outline.
 function followInOutline() {
@@ -21,5 +21,5 @@ function followInOutline() {
 export function startConversation() {
   stepThrough(".prompt");
   followInOutline();
-  if (!location.hash) one(".chosen")?.scrollIntoView();
+  if (isNewVisit() && !location.hash) one(".chosen")?.scrollIntoView();
 }

@@ -1,12 +1,16 @@
 // A file: the address says which lines are chosen, and the rows and the panel follow it.
 
-import { all, fetchPage, keys, one } from "./common.js";
+import { all, fetchPage, isNewVisit, keys, one } from "./common.js";
+
+const FILE_HAS_CHANGED = 409;
 
 export class FileView {
   constructor(code, panel) {
     this.code = code;
     this.panel = panel;
     this.loading = null;
+    this.loaded = Promise.resolve();
+    this.isTabToPanel = this.chosen() !== null;
     code.addEventListener("click", (event) => this.onRowClick(event));
     panel.parentElement.addEventListener("click", (event) => this.onPanelClick(event));
     addEventListener("popstate", () => this.show());
@@ -15,15 +19,16 @@ export class FileView {
     keys.set("n", () => this.stepRun(1));
     keys.set("p", () => this.stepRun(-1));
     keys.set("Escape", () => this.chosen() && this.choose(null));
-    for (const key of ["o", "b"]) keys.set(key, () => one(`[data-key="${key}"]`, panel)?.click());
-    if (performance.getEntriesByType("navigation")[0]?.type === "navigate") this.reveal();
+    for (const key of ["o", "b"]) keys.set(key, () => this.pressButton(key));
+    addEventListener("keydown", (event) => this.onTab(event));
+    if (isNewVisit()) this.reveal();
     this.followMoves();
   }
 
   chosen() {
     const line = new URLSearchParams(location.search).get("line");
-    if (!line) return null;
-    const ends = line.split("-").map(Number);
+    const ends = line?.split(/[-–]/).map(Number);
+    if (!line || !ends.every((end) => end >= 1) || !one(`#L${Math.trunc(Math.min(...ends))}`)) return null;
     return { start: Math.min(...ends), end: Math.max(...ends) };
   }
 
@@ -31,12 +36,18 @@ export class FileView {
     return Number(row.id.slice(1));
   }
 
+  // The address of this version of the file, without the lines or the step that led here.
+  ownAddress() {
+    const address = new URL(location.pathname, location);
+    const revision = new URLSearchParams(location.search).get("at");
+    if (revision) address.searchParams.set("at", revision);
+    return address;
+  }
+
   // Keys replace the address, so that Back does not have to undo every press.
   choose(start, end = start, { replaces = false } = {}) {
-    const address = new URL(location);
+    const address = this.ownAddress();
     const firstShown = this.numberOf(this.code.firstElementChild);
-    address.searchParams.delete("line");
-    address.searchParams.delete("from");
     address.hash = start ? `L${start}` : "";
     if (start) address.searchParams.set("line", start === end ? start : `${start}-${end}`);
     else if (firstShown > 1) address.searchParams.set("from", firstShown);
@@ -46,8 +57,13 @@ export class FileView {
   }
 
   show() {
+    const lines = this.chosen();
+    for (const notice of all("[data-passing]")) notice.remove();
+    const present = one("#present");
+    if (present) present.search = `${this.ownAddress().search}${lines ? `&line=${lines.start}` : ""}`;
+    this.isTabToPanel = lines !== null;
     this.markRows();
-    this.loadReasons();
+    this.loaded = this.loadReasons(lines);
   }
 
   markRows() {
@@ -58,31 +74,68 @@ export class FileView {
     }
   }
 
-  async loadReasons() {
+  async loadReasons(lines) {
     this.loading?.abort();
     const { signal } = (this.loading = new AbortController());
-    const line = new URLSearchParams(location.search).get("line");
-    this.panel.ariaBusy = line ? "true" : "false";
-    if (!line) {
+    // Until the answer comes, the panel is about another line.
+    this.panel.inert = lines !== null;
+    this.panel.ariaBusy = String(lines !== null);
+    if (!lines) {
       this.panel.replaceChildren();
       return;
     }
     const address = new URL(this.panel.dataset.address, location);
-    address.searchParams.set("line", line);
+    address.searchParams.set("line", `${lines.start}-${lines.end}`);
     try {
       // A key that is held down should ask only about the line where it stops.
       await new Promise((resolve) => setTimeout(resolve, 40));
       this.panel.replaceChildren(...(await fetchPage(address, signal)).body.childNodes);
     } catch (error) {
       if (signal.aborted) return;
+      if (error.status === FILE_HAS_CHANGED) {
+        this.panel.replaceChildren();
+        location.replace(`${location.pathname}${address.search}`);
+        return;
+      }
       const warning = document.createElement("p");
       warning.className = "warning";
       warning.textContent = error instanceof TypeError ? "The page’s server has stopped. Run `open` again." : error.message;
       this.panel.replaceChildren(warning);
     }
+    this.colourPanel();
+    this.panel.inert = false;
     this.panel.ariaBusy = "false";
     this.panel.parentElement.scrollTop = 0;
     one(".chosen", this.code)?.scrollIntoView({ block: "nearest" });
+  }
+
+  // The panel comes by itself, so it takes the colours that the gutter has given.
+  colourPanel() {
+    for (const coloured of all("[class*=hue]", this.panel)) {
+      const { conversation } = coloured.closest("[data-conversation]")?.dataset ?? {};
+      const writer = one(`#writers [data-conversation="${CSS.escape(conversation)}"]`);
+      coloured.className = coloured.className.replace(/hue\w+/, writer?.className.match(/hue\w+/)[0] ?? "hueless");
+    }
+  }
+
+  // Give the panel's buttons for the line that is chosen now, or none if another is chosen before they come.
+  async buttons(selector) {
+    const { loaded } = this;
+    await loaded;
+    return loaded === this.loaded ? all(selector, this.panel) : [];
+  }
+
+  async pressButton(key) {
+    (await this.buttons(`[data-key="${key}"]`))[0]?.click();
+  }
+
+  // The first Tab after choosing a line goes to its buttons.
+  async onTab(event) {
+    const isAtCode = event.target === document.body || event.target.closest("#code");
+    if (event.key !== "Tab" || event.shiftKey || !this.isTabToPanel || !isAtCode) return;
+    event.preventDefault();
+    this.isTabToPanel = false;
+    (await this.buttons("[data-key]"))[0]?.focus();
   }
 
   reveal() {
@@ -115,7 +168,16 @@ export class FileView {
 
   stepLine(by) {
     const lines = this.chosen();
-    this.stepTo(one(`#L${lines ? lines.start + by : this.firstInView()}`), "nearest");
+    const number = lines ? lines.start + by : this.firstInView();
+    const row = one(`#L${number}`);
+    if (row) this.stepTo(row, "nearest");
+    else if (one(by > 0 ? "a[rel=next]" : "a[rel=prev]")) this.goToOtherPart(number);
+  }
+
+  goToOtherPart(number) {
+    const address = new URL(this.panel.dataset.address, location);
+    address.searchParams.set("line", number);
+    location.assign(`${location.pathname}${address.search}#L${number}`);
   }
 
   stepRun(by) {
@@ -157,5 +219,6 @@ export class FileView {
     });
     one("#writers").replaceWith(one("#writers", page));
     this.markRows();
+    this.colourPanel();
   }
 }

@@ -3,6 +3,7 @@
 import { all, listenToKeys, one } from "./common.js";
 import { startConversation } from "./conversation.js";
 import { FileView } from "./file.js";
+import { startFolds } from "./folds.js";
 import { startList } from "./lists.js";
 
 function offerThemes() {
@@ -36,6 +37,9 @@ function offerCopying() {
 listenToKeys();
 offerThemes();
 offerCopying();
+// Back must show a form as its page's address has it, and not as it was filled in for the next.
+addEventListener("pageshow", (event) => event.persisted && all("form").forEach((form) => form.reset()));
 if (one("#code")) new FileView(one("#code"), one("#reasons"));
 else if (one(".outline")) startConversation();
 else startList();
+startFolds();

@@ -1,0 +1,179 @@
+"""Whether the page shows what happened, over every conversation of a corpus.
+
+    python benchmarks/page_truth.py CLONE
+
+CLONE is as for `pages.py`. What the page shows is held against the agent's own transcripts and the checkout:
+
+- A prompt differs unless the transcript has those very characters, apart from the lines of its fences.
+- A hunk joins separate places unless its old lines stand together in the file before the edit, and its new
+  lines in the file after it. Where the transcript lacks the file, the replaced snippet stands in.
+- A link to the code misses unless the line is one that the edit added, or stands beside what it changed.
+  For a line that the file has more than once, no other copy may have more of the edit's lines around it.
+"""
+
+from __future__ import annotations
+
+import html
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from link_corpus import Corpus, build
+from mcp_client import scratch_env
+from pages import PROGRAM, Pages, served
+
+NEIGHBOURS = 4
+FENCE_LINE = re.compile(r"^[ \t]*(?:```|~~~).*$", re.MULTILINE)
+PROMPT = re.compile(r'<article id="m(\d+)" class="message prompt.*?<div class="prose">(.*?)</div>(.*?)</article>', re.DOTALL)
+TYPED_PART = re.compile(r'<p class="typed">(.*?)</p>|<pre><code>(.*?)</code></pre>', re.DOTALL)
+EDITS = re.compile(r'<div id="m(\d+)" class="edits(.*?)(?=<div id="m|<article|\Z)', re.DOTALL)
+LINK = re.compile(r'/file/([^"?]+)\?line=(\d+)#L\d+">See the code as it is now')
+
+
+class Transcripts:
+    """What the agent's own files hold."""
+
+    def __init__(self, home: Path) -> None:
+        self.typed: dict[str, list[str]] = defaultdict(list)
+        self.before: dict[str, list[str]] = defaultdict(list)
+        self.after: dict[str, list[str]] = defaultdict(list)
+        for file in home.glob(".claude/projects/**/*.jsonl"):
+            for line in file.read_text(errors="replace").split("\n"):
+                if line.startswith("{") and line.rstrip().endswith("}"):
+                    self._note(file.stem, json.loads(line))
+
+    def _note(self, session: str, record: dict[str, Any]) -> None:
+        self.typed[session] += _strings(record) if record.get("type") != "assistant" else []
+        for part in _objects(record):
+            old = part.get("oldString", part.get("old_string"))
+            new = part.get("newString", part.get("new_string"))
+            original = part.get("originalFile") or ""
+            if isinstance(old, str) and isinstance(new, str):
+                self.before[session] += [original, old]
+                self.after[session] += [original.replace(old, new, -1 if part.get("replaceAll") else 1), new]
+            elif "structuredPatch" in part:
+                self.before[session].append(original)
+                self.after[session].append(part.get("content", ""))
+
+
+def _objects(value: object) -> Iterator[dict[str, Any]]:
+    if isinstance(value, dict):
+        yield value
+    for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from _objects(inner)
+
+
+def _strings(record: dict[str, Any]) -> list[str]:
+    return [value for part in _objects(record) for value in part.values() if isinstance(value, str)]
+
+
+def _pieces(text: str) -> list[str]:
+    """Cut a text where redaction hid something."""
+    return re.split(r"\[redacted\]|\[private\]", text)
+
+
+def _is_within(text: str, sources: list[str]) -> bool:
+    return any(all(piece in source for piece in _pieces(text)) for source in sources)
+
+
+def _bare(line: str) -> str:
+    return "".join(line.split())
+
+
+def check_prompts(pages: Pages, name: str, page: str, whole: dict[str, Any], typed: list[str]) -> Iterator[str]:
+    messages = {message["number"]: message for message in whole["messages"]}
+    for number, prose, rest in PROMPT.findall(page):
+        message = messages[int(number)]
+        if message["role"] != "user":
+            continue
+        if "Show all" in rest:
+            again = PROMPT.findall(pages.get(f"/conversation/{name}?message={number}"))
+            prose = next(found[1] for found in again if found[0] == number)
+        parts = [html.unescape(re.sub("<[^>]+>", "", text or code)) for text, code in TYPED_PART.findall(prose)]
+        is_all = _bare("".join(parts)) == _bare(FENCE_LINE.sub("", message["text"]))
+        # An answer to a question, and a command with its arguments, are put together from several fields.
+        is_composed = message.get("tool") or message["text"].startswith(("/", "[image]"))
+        sources = [message["text"]] if is_composed else typed
+        is_same = is_all and all(_is_within(part, sources) for part in parts)
+        yield "prompts as typed" if is_same else f"prompts that differ\t{name}#{number}"
+
+
+def check_hunks(name: str, whole: dict[str, Any], before: list[str], after: list[str]) -> Iterator[str]:
+    for message in whole["messages"]:
+        for edit in message.get("edits", ()) if message.get("toolKind") == "edit" else ():
+            if edit["action"] == "update" and "hunks" not in edit:
+                yield "edits shown in separate parts"
+            for hunk in edit.get("hunks", ()):
+                old, new = ("\n".join(line[1:] for line in hunk if line[0] != other) for other in "+-")
+                is_true = _is_within(old, before) and _is_within(new, after)
+                yield "true hunks" if is_true else f"hunks that never existed\t{name}#{message['number']}"
+
+
+def check_links(name: str, page: str, whole: dict[str, Any], repo: Path) -> Iterator[str]:
+    messages = {message["number"]: message for message in whole["messages"]}
+    for number, part in EDITS.findall(page):
+        for edit, shown in zip(messages[int(number)]["edits"], part.split('<details class="edit"')[1:], strict=True):
+            link = LINK.search(shown)
+            if link:
+                lines = (repo / unquote(link[1])).read_text(errors="replace").split("\n")
+                is_hit = _stands_at(edit, list(map(_bare, lines)), int(link[2]) - 1)
+                yield "links that hit" if is_hit else f"links that miss\t{name}#{number}"
+            elif 'class="tag present"' in shown:
+                yield f"present edits with no line to go to\t{name}#{number}"
+
+
+def _stands_at(edit: dict[str, Any], lines: list[str], index: int) -> bool:
+    hunks = edit.get("hunks") or [[f"+{line}" for line in edit["added"]]]
+    own = {_bare(line[1:]) for hunk in hunks for line in hunk if line[0] != "-"} - {""}
+    added = "".join(_bare(line[1:]) for hunk in hunks for line in hunk if line[0] == "+")
+
+    def support(at: int) -> int:
+        return len(own.intersection(lines[max(0, at - NEIGHBOURS) : at + NEIGHBOURS + 1]))
+
+    is_own = lines[index] in own or lines[index] in added or (bool(added) and added in lines[index])
+    copies = (other for other, line in enumerate(lines) if line == lines[index])
+    return is_own and support(index) == max(map(support, copies))
+
+
+def sweep(corpus: Corpus, pages: Pages) -> Iterator[str]:
+    transcripts = Transcripts(corpus.home)
+    command = [PROGRAM, "export", "--format", "json"]
+    for whole in json.loads(subprocess.check_output(command, env=scratch_env(corpus.home), cwd=corpus.repo)):
+        name = whole["conversation"]["conversationId"]
+        session = name.partition(":")[2]
+        yield from check_hunks(name, whole, transcripts.before[session], transcripts.after[session])
+        start: re.Match[str] | None = re.match("()", "")
+        while start:
+            page = pages.get(f"/conversation/{name}?from={start[1]}")
+            yield from check_prompts(pages, name, page, whole, transcripts.typed[session])
+            yield from check_links(name, page, whole, corpus.repo)
+            start = re.search(r'rel="next" href="[^"]*from=(\d+)', page)
+
+
+def report(findings: Iterator[str]) -> None:
+    counts: Counter[str] = Counter()
+    for finding in findings:
+        kind, _, place = finding.partition("\t")
+        counts[kind] += 1
+        if place:
+            print(finding, file=sys.stderr)
+    for kind, count in sorted(counts.items()):
+        print(f"{count:7,}  {kind}")
+
+
+def main(source: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        corpus = build(source, Path(scratch).resolve() / "corpus")
+        with served(corpus) as pages:
+            report(sweep(corpus, pages))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

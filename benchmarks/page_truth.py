@@ -7,8 +7,10 @@ CLONE is as for `pages.py`. What the page shows is held against the agent's own 
 - A prompt differs unless the transcript has those very characters, apart from the lines of its fences.
 - A hunk joins separate places unless its old lines stand together in the file before the edit, and its new
   lines in the file after it. Where the transcript lacks the file, the replaced snippet stands in.
-- A link to the code misses unless the line is one that the edit added, or stands beside what it changed.
-  For a line that the file has more than once, no other copy may have more of the edit's lines around it.
+- A link to the code hits if its line is one of the edit's, and no other copy of that line has more of the
+  edit around it. A link to any other line cannot be judged by its text, and is counted apart.
+
+Each finding but a hit is named on standard error, as `open` takes it.
 """
 
 from __future__ import annotations
@@ -21,6 +23,7 @@ import sys
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -31,7 +34,9 @@ from pages import PROGRAM, Pages, served
 
 NEIGHBOURS = 4
 FENCE_LINE = re.compile(r"^[ \t]*(?:```|~~~).*$", re.MULTILINE)
-PROMPT = re.compile(r'<article id="m(\d+)" class="message prompt.*?<div class="prose">(.*?)</div>(.*?)</article>', re.DOTALL)
+PROMPT = re.compile(
+    r'<article id="m(\d+)" class="message prompt.*?<div class="prose">(.*?)</div>(.*?)</article>', re.DOTALL
+)
 TYPED_PART = re.compile(r'<p class="typed">(.*?)</p>|<pre><code>(.*?)</code></pre>', re.DOTALL)
 EDITS = re.compile(r'<div id="m(\d+)" class="edits(.*?)(?=<div id="m|<article|\Z)', re.DOTALL)
 LINK = re.compile(r'/file/([^"?]+)\?line=(\d+)#L\d+">See the code as it is now')
@@ -46,7 +51,7 @@ class Transcripts:
         self.after: dict[str, list[str]] = defaultdict(list)
         for file in home.glob(".claude/projects/**/*.jsonl"):
             for line in file.read_text(errors="replace").split("\n"):
-                if line.startswith("{") and line.rstrip().endswith("}"):
+                with suppress(ValueError):  # a few lines of the corpus are damaged
                     self._note(file.stem, json.loads(line))
 
     def _note(self, session: str, record: dict[str, Any]) -> None:
@@ -56,6 +61,8 @@ class Transcripts:
             new = part.get("newString", part.get("new_string"))
             original = part.get("originalFile") or ""
             if isinstance(old, str) and isinstance(new, str):
+                # Claude Code takes the line feed too, after lines that are replaced by nothing.
+                self.after[session].append("" if new else original.replace(f"{old}\n", ""))
                 self.before[session] += [original, old]
                 self.after[session] += [original.replace(old, new, -1 if part.get("replaceAll") else 1), new]
             elif "structuredPatch" in part:
@@ -71,7 +78,12 @@ def _objects(value: object) -> Iterator[dict[str, Any]]:
 
 
 def _strings(record: dict[str, Any]) -> list[str]:
-    return [value for part in _objects(record) for value in part.values() if isinstance(value, str)]
+    values = (value for part in _objects(record) for value in part.values() if isinstance(value, str))
+    return list(map(_with_line_feeds, values))
+
+
+def _with_line_feeds(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _pieces(text: str) -> list[str]:
@@ -87,7 +99,9 @@ def _bare(line: str) -> str:
     return "".join(line.split())
 
 
-def check_prompts(pages: Pages, name: str, page: str, whole: dict[str, Any], typed: list[str]) -> Iterator[str]:
+def check_prompts(
+    pages: Pages, name: str, page: str, whole: dict[str, Any], typed: list[str]
+) -> Iterator[str]:
     messages = {message["number"]: message for message in whole["messages"]}
     for number, prose, rest in PROMPT.findall(page):
         message = messages[int(number)]
@@ -96,11 +110,13 @@ def check_prompts(pages: Pages, name: str, page: str, whole: dict[str, Any], typ
         if "Show all" in rest:
             again = PROMPT.findall(pages.get(f"/conversation/{name}?message={number}"))
             prose = next(found[1] for found in again if found[0] == number)
-        parts = [html.unescape(re.sub("<[^>]+>", "", text or code)) for text, code in TYPED_PART.findall(prose)]
+        parts = [
+            html.unescape(re.sub("<[^>]+>", "", text or code)) for text, code in TYPED_PART.findall(prose)
+        ]
         is_all = _bare("".join(parts)) == _bare(FENCE_LINE.sub("", message["text"]))
         # An answer to a question, and a command with its arguments, are put together from several fields.
         is_composed = message.get("tool") or message["text"].startswith(("/", "[image]"))
-        sources = [message["text"]] if is_composed else typed
+        sources = [_with_line_feeds(message["text"])] if is_composed else typed
         is_same = is_all and all(_is_within(part, sources) for part in parts)
         yield "prompts as typed" if is_same else f"prompts that differ\t{name}#{number}"
 
@@ -119,27 +135,41 @@ def check_hunks(name: str, whole: dict[str, Any], before: list[str], after: list
 def check_links(name: str, page: str, whole: dict[str, Any], repo: Path) -> Iterator[str]:
     messages = {message["number"]: message for message in whole["messages"]}
     for number, part in EDITS.findall(page):
-        for edit, shown in zip(messages[int(number)]["edits"], part.split('<details class="edit"')[1:], strict=True):
+        for edit, shown in zip(
+            messages[int(number)]["edits"], part.split('<details class="edit"')[1:], strict=True
+        ):
             link = LINK.search(shown)
             if link:
                 lines = (repo / unquote(link[1])).read_text(errors="replace").split("\n")
-                is_hit = _stands_at(edit, list(map(_bare, lines)), int(link[2]) - 1)
-                yield "links that hit" if is_hit else f"links that miss\t{name}#{number}"
-            elif 'class="tag present"' in shown:
+                verdict = _verdict(edit, list(map(_bare, lines)), int(link[2]) - 1)
+                yield verdict if verdict == "links that hit" else f"{verdict}\t{name}#{number}"
+            elif 'class="tag present"' in shown and "See the file" in shown:
                 yield f"present edits with no line to go to\t{name}#{number}"
 
 
-def _stands_at(edit: dict[str, Any], lines: list[str], index: int) -> bool:
+def _verdict(edit: dict[str, Any], lines: list[str], index: int) -> str:
     hunks = edit.get("hunks") or [[f"+{line}" for line in edit["added"]]]
-    own = {_bare(line[1:]) for hunk in hunks for line in hunk if line[0] != "-"} - {""}
-    added = "".join(_bare(line[1:]) for hunk in hunks for line in hunk if line[0] == "+")
+    verdicts = {_verdict_of_hunk(hunk, lines, index) for hunk in hunks}
+    is_removal = not "".join(map(_bare, edit["added"])).strip("{}[](),;")
+    if True in verdicts:
+        return "links that hit"
+    if False in verdicts:
+        return "links that miss"
+    return "links to where removed lines were" if is_removal else "links to a line that has changed since"
+
+
+def _verdict_of_hunk(hunk: list[str], lines: list[str], index: int) -> bool | None:
+    """Tell whether this copy of a line has the most of the hunk around it. None if it is not in that."""
+    own = [text for text in (_bare(line[1:]) for line in hunk if line[0] != "-") if text]
+    if lines[index] not in own:
+        return None
+    first = own.index(lines[index])
+    near = set(own[max(0, first - NEIGHBOURS) : first + NEIGHBOURS + 1])
 
     def support(at: int) -> int:
-        return len(own.intersection(lines[max(0, at - NEIGHBOURS) : at + NEIGHBOURS + 1]))
+        return len(near.intersection(lines[max(0, at - 2 * NEIGHBOURS) : at + 2 * NEIGHBOURS + 1]))
 
-    is_own = lines[index] in own or lines[index] in added or (bool(added) and added in lines[index])
-    copies = (other for other, line in enumerate(lines) if line == lines[index])
-    return is_own and support(index) == max(map(support, copies))
+    return support(index) == max(support(other) for other, line in enumerate(lines) if line == lines[index])
 
 
 def sweep(corpus: Corpus, pages: Pages) -> Iterator[str]:

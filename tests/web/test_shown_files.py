@@ -18,7 +18,8 @@ def leaks(served, path, revision=""):
     """List the routes that give away the file's text, or that fail."""
     project = served.project
     routes = [
-        f"{project}/{screen}/{quote(path, safe='')}" for screen in ("file", "reasons", "before", "folder")
+        f"{project}/{screen}/{quote(path, safe='')}"
+        for screen in ("file", "reasons", "before", "present", "folder")
     ]
     answers = {route: served.get(f"{route}?line=1&at={revision}") for route in routes}
     diff = f"{project}/diff?range={revision or 'HEAD'}^!&file={quote(path, safe='')}"
@@ -29,7 +30,9 @@ def leaks(served, path, revision=""):
 def test_a_tracked_file_is_served(shop, serve):
     shop.repo.commit("Add notes", {"notes.txt": PRIVATE})
     served = serve(cwd=shop.path)
-    assert leaks(served, "notes.txt") == [f"{served.project}/file/notes.txt", f"{served.project}/diff"]
+    assert leaks(served, "notes.txt") == [
+        f"{served.project}/{screen}" for screen in ("file/notes.txt", "reasons/notes.txt", "diff")
+    ]
 
 
 def test_nothing_outside_the_repository_or_unknown_to_it_is_served(shop, serve):

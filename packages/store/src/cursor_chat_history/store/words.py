@@ -96,6 +96,8 @@ def storable(text: str) -> str:
 
 def printable(text: str) -> str:
     """Remove what a terminal would act on: escape sequences, control codes and changes of direction."""
+    if "\r" in text:  # text that is pasted into a terminal has these alone between its lines
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
     return _UNPRINTABLE.sub("", text)
 
 

@@ -21,11 +21,9 @@ from cursor_chat_history.linker.linking.evidence import CLOCK_SLACK_MS
 from cursor_chat_history.linker.linking.queries import LinkedLines, has_unknown_commits, lines_of_conversation
 from cursor_chat_history.linker.stored_repositories import find_repository, followed_repositories
 from cursor_chat_history.linker.tracing.checkout_files import FileLines, FileVersion, file_on_disk
+from cursor_chat_history.linker.tracing.edit_places import EditPlacer
 from cursor_chat_history.linker.tracing.placing import (
     place_of_block,
-    place_of_context,
-    place_of_hunks,
-    place_of_remains,
 )
 from cursor_chat_history.linker.tracing.whereabouts import Whereabouts, Work, checksums_by_path
 from cursor_chat_history.store import Store
@@ -122,7 +120,7 @@ class Fates:
             lines_left=sum(map(file.holds, work.written)) if is_here else 0,
             commit_hash=min(work.commits, key=lambda name: name not in merged, default=None),
             path=file.path,
-            line=self._place_of(edit, file, work) if is_here or not fate else place_of_block(edit, file),
+            line=self._place_of(work, file) if is_here or not fate else place_of_block(edit, file),
         )
 
     def of_lost_lines(self, edit: FileAction, was_taken_back: bool) -> Fate | None:
@@ -148,15 +146,9 @@ class Fates:
             return None
         return "uncommitted" if outcome.fate == "uncommitted" else "committed"
 
-    def _place_of(self, edit: FileAction, file: FileLines, work: Work) -> int | None:
-        hunks = hunks_of_edit(self._store, edit)
-        return (
-            place_of_hunks(hunks, file)
-            or place_of_block(edit, file)
-            or place_of_remains(edit, file, work.linked)
-            or self.whereabouts.uncommitted_place(edit, file)
-            or place_of_context(hunks, file)
-        )
+    def _place_of(self, work: Work, file: FileLines) -> int | None:
+        hunks = hunks_of_edit(self._store, work.edits[0])
+        return EditPlacer(self._git, self.whereabouts, work, hunks, file).line()
 
     def _decide(self, work: Work) -> _Outcome:
         merged = self.in_history({*work.commits, *(lines.commit_hash for lines in work.linked)})

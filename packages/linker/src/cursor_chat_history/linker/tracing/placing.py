@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from cursor_chat_history.linker.linking.queries import LinkedLines
 from cursor_chat_history.linker.tracing.checkout_files import FileLines
+from cursor_chat_history.linker.tracing.line_matching import matching_line, neighbours_in_common
 from cursor_chat_history.linker.tracing.whereabouts import where_rewrapped
 from cursor_chat_history.store.checksums import line_without_layout, without_layout
 from cursor_chat_history.store.code_lines import as_source, is_distinctive
@@ -15,6 +16,8 @@ from cursor_chat_history.store.read.edits import FileAction
 
 _MOST_PLACES = 300
 """A line that stands more often than this only goes on with a run, and begins none."""
+_NEAR = 6
+_OPPOSITE_MARKS = {"+": "-", "-": "+", " ": " "}
 
 
 class _Run(NamedTuple):
@@ -48,7 +51,7 @@ def place_of_hunks(hunks: Iterable[Hunk], file: FileLines) -> int | None:
         telling = [index for index in added if rows[index].is_telling]
         fit = _best_fit(rows, telling or added or _borders(rows), file)
         if fit:
-            fits.append((bool(telling), bool(added), fit))
+            fits.append((bool(telling), bool(added), _start_of_block(rows, fit, file)))
     best = max(fits, key=lambda fit: fit[:2], default=None)
     return best[2] if best else None
 
@@ -57,6 +60,32 @@ def place_of_context(hunks: Iterable[Hunk], file: FileLines) -> int | None:
     """Give a line that stood right beside an edit, for one whose own lines cannot be recognised."""
     every_rows = (_rows_of_hunk(hunk, file.path) for hunk in hunks)
     return next(filter(None, (_best_fit(rows, _borders(rows), file) for rows in every_rows)), None)
+
+
+def place_since(hunks: Iterable[Hunk], older: FileLines, file: FileLines) -> int | None:
+    """Find an edit in a version that had it, and follow its place to now. None if all there has changed."""
+    number = place_of_hunks(hunks, older)
+    then, now = older.version.texts, file.version.texts
+    matched = matching_line(then, number, now) if number else None
+    return (
+        matched.number
+        if number and matched and neighbours_in_common(then, number, now, matched.number)
+        else None
+    )
+
+
+def lines_near(hunks: Iterable[Hunk], file: FileLines, numbers: Iterable[int]) -> dict[int, int]:
+    """Count the distinctive lines of some hunks that stand around each of a file's lines, in any order."""
+    own = {row.bare for hunk in hunks for row in _rows_of_hunk(hunk, file.path) if row.is_telling}
+    return {
+        number: len(own.intersection(file.bare[max(0, number - 1 - _NEAR) : number + _NEAR]))
+        for number in numbers
+    }
+
+
+def undoing(hunks: Iterable[Hunk]) -> list[Hunk]:
+    """Turn hunks round, so that they can be found in the version before their edit."""
+    return [[_OPPOSITE_MARKS[line[0]] + line[1:] for line in hunk] for hunk in hunks]
 
 
 def place_of_block(edit: FileAction, file: FileLines) -> int | None:
@@ -112,22 +141,36 @@ def _borders(rows: Sequence[_Row]) -> list[int]:
 def _best_fit(rows: Sequence[_Row], anchors: Sequence[int], file: FileLines) -> int | None:
     """Lay some rows over a file where most of them agree with it, and give the first anchor's line there.
 
-    `anchors` are indexes of rows, and one of them must agree. None if two places fit equally well.
+    `anchors` are indexes of rows, and one of them must agree. None if two places fit equally well, or if
+    only some rows agree and those are the file's boilerplate.
     """
     agreeing: dict[int, dict[int, int]] = defaultdict(dict)  # by the offset, each row's line in the file
     for index, row in enumerate(rows):
         numbers = file.numbers.get(row.bare, [])
         for number in numbers if len(numbers) <= _MOST_PLACES else ():
             agreeing[file.ranks[number - 1] - index][index] = number
+    # One line alone may stand there by chance.
+    needed = 2 if sum(row.is_telling for row in rows) > 1 else 1
     ranked = []
     for lines in agreeing.values():
         anchor = next((index for index in anchors if index in lines), None)
         telling = sum(rows[index].is_telling for index in lines)
-        if anchor is not None and telling:
-            ranked.append(((telling, len(lines)), lines[anchor]))
+        if anchor is not None and telling >= needed:
+            is_singular = any(len(file.numbers[rows[index].bare]) == 1 for index in lines)
+            ranked.append(((telling, len(lines)), lines[anchor], is_singular or len(lines) == len(rows)))
     ranked.sort(reverse=True)
     is_tied = len(ranked) > 1 and ranked[0][0] == ranked[1][0]
-    return ranked[0][1] if ranked and not is_tied else None
+    return ranked[0][1] if ranked and ranked[0][2] and not is_tied else None
+
+
+def _start_of_block(rows: Sequence[_Row], number: int, file: FileLines) -> int:
+    """Go up from a line of some added rows to the first that is left, past later changes among them."""
+    reach = 2 * sum(row.is_added for row in rows)
+    for row in rows:
+        numbers = file.numbers.get(row.bare, []) if row.is_added and row.is_telling else []
+        if len(numbers) == 1 and number - reach <= numbers[0] <= number:
+            return numbers[0]
+    return number
 
 
 def _runs(edit: FileAction, file: FileLines) -> Iterator[_Run]:

@@ -12,11 +12,11 @@ from cursor_chat_history.linker.git.diff import unquoted
 from cursor_chat_history.linker.git.log import existing_commits, resolve
 from cursor_chat_history.linker.stored_repositories import find_repository
 from cursor_chat_history.linker.tracing.checkout_files import CheckoutFiles
+from cursor_chat_history.linker.tracing.line_matching import MatchedLine, matching_line, neighbours_in_common
 from cursor_chat_history.linker.tracing.moves import ON_DISK, MoveTracer
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.code_lines import is_distinctive
 from cursor_chat_history.web.data.file import attribute_lines
-from cursor_chat_history.web.data.line_matching import MatchedLine, matching_line, neighbours_in_common
 from cursor_chat_history.web.data.projects import FileListing, ShownFile, read_content
 
 _RENAMES = ("-M", "-l1000", "--diff-filter=R", "--name-status", "-z")

@@ -4,9 +4,9 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from starlette.responses import Response
 
+from cursor_chat_history.linker.tracing.line_matching import matching_line
 from cursor_chat_history.store import InvalidInputError, NotFoundError
 from cursor_chat_history.web.data import steps
-from cursor_chat_history.web.data.line_matching import matching_line
 from cursor_chat_history.web.data.projects import ShownFile
 from cursor_chat_history.web.rendering import addresses
 from cursor_chat_history.web.screens.lines import chosen_lines, has_changed

@@ -5,13 +5,14 @@ tool calls come alike from transcripts and from hook events.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from cursor_chat_history.readers.agents.claude_code import wire
 from cursor_chat_history.readers.formats.edits import edit_from_hunks
 from cursor_chat_history.readers.formats.files import absolute_path
+from cursor_chat_history.readers.formats.hunks import hunks_of
 from cursor_chat_history.readers.formats.json_records import (
     Fields,
     fields_at,
@@ -23,9 +24,9 @@ from cursor_chat_history.readers.formats.json_records import (
 )
 from cursor_chat_history.readers.formats.text import inside, without
 from cursor_chat_history.readers.tools import Attempt, EditTool, Tools, delegates, plans, reads, runs
-from cursor_chat_history.store import CommitClaim, Edit, Message, Tokens, Touch
+from cursor_chat_history.store import CommitClaim, Message, Tokens, Touch
 from cursor_chat_history.store.code_lines import lines_of
-from cursor_chat_history.store.hunks import DIVIDER, Hunk
+from cursor_chat_history.store.hunks import DIVIDER
 from cursor_chat_history.store.redaction.private_tags import TAG_ENDINGS
 
 QUEUE_RECORD = "queue-operation"
@@ -272,22 +273,27 @@ def _add_edit_details(message: Message, result: wire.EditResult) -> None:
         lines = [line for hunk in hunks for line in (DIVIDER, *hunk.lines)]
     edit = edit_from_hunks(message.edits[0].path, lines)
     edit.has_whole_file = bool(original)
-    edit.hunks = _with_tabs(edit.hunks, hunks, original, message.edits[0])
+    if "\t" in original:
+        edit.hunks = hunks_of(_lines_with_tabs(result, original))
     message.edits = [edit]
 
 
-def _with_tabs(hunks: Sequence[Hunk], patch: list[wire.Hunk], original: str, asked: Edit) -> Sequence[Hunk]:
-    """Put back the tabs that begin lines. Claude Code's patch has two spaces for each."""
-    true_lines = [*asked.before, *(asked.after or asked.added)]
-    if "\t" in original:
-        file = lines_of(original)
-        for hunk in patch:
-            true_lines += file[max(hunk.old_start - 1, 0) : hunk.old_start + len(hunk.lines)]
-    tabbed = {line.replace("\t", "  "): line for line in true_lines if "\t" in line}
-    tabbed |= {line: line for line in true_lines if line in tabbed}
-    if not tabbed:
-        return hunks
-    return [[line[0] + tabbed.get(line[1:].replace("\t", "  "), line[1:]) for line in hunk] for hunk in hunks]
+def _lines_with_tabs(result: wire.EditResult, original: str) -> Iterator[str]:
+    """Give the patch's lines as the file has them. In the patch, the tabs that begin one became spaces."""
+    changed = result.content or original
+    if result.old_string:
+        changed = original.replace(result.old_string, result.new_string, -1 if result.replace_all else 1)
+    before = lines_of(original)
+    after = lines_of(changed)
+    for hunk in result.structured_patch:
+        yield DIVIDER
+        old = iter(before[max(hunk.old_start - 1, 0) :])
+        new = iter(after[max(hunk.new_start - 1, 0) :])
+        for line in hunk.lines:
+            mark, text = line[:1], line[1:]
+            in_new = next(new, text) if mark in (" ", "+") else text
+            in_file = next(old, text) if mark in (" ", "-") else in_new
+            yield mark + (in_file if in_file.lstrip() == text.lstrip() else text)
 
 
 def _within_whole_file(hunks: list[wire.Hunk], original: str) -> list[str]:

@@ -125,6 +125,7 @@ class Snapshot(Struct, rename="camel"):
 
 class Hunk(Struct, rename="camel"):
     old_start: int = 0
+    new_start: int = 0
     lines: list[str] = []
 
 
@@ -133,6 +134,11 @@ class EditResult(Struct, rename="camel"):
 
     structured_patch: list[Hunk] = []
     original_file: str | None = None
+    old_string: str = ""
+    new_string: str = ""
+    replace_all: Flag = False
+    content: str | None = None
+    """All of the new file, if it was written anew."""
 
 
 class Annotation(Struct):

@@ -20,6 +20,7 @@ from cursor_chat_history.store.code_lines import is_distinctive
 from cursor_chat_history.store.hunks import Hunk, one_sided
 from cursor_chat_history.store.read.edits import FileAction
 
+_MOSTLY = 0.6
 _ENOUGH_NEAR = 3
 """With so many of an edit's lines and their context around it, a line is the edit's."""
 
@@ -44,12 +45,9 @@ class EditPlacer:
             return None
         if not self._work.written:
             return self._among_context() or self._of_block() or self._of_removal()
-        return (
-            self._among_context()
-            or self._by_its_lines()
-            or self._since_its_commit()
-            or place_of_context(self._hunks, self._file)
-        )
+        ways = (self._among_context, self._by_its_lines, self._since_its_commit, self._beside_context)
+        numbers = filter(None, (way() for way in ways))
+        return next((number for number in numbers if not self._is_anothers(number)), None)
 
     def _among_context(self) -> int | None:
         is_whole_file = self._edit.kind == "create" and not self._hunks
@@ -94,6 +92,9 @@ class EditPlacer:
             self._hunks, self._whereabouts.files.at(self._work.commits[0], self._edit.path), self._file
         )
 
+    def _beside_context(self) -> int | None:
+        return place_of_context(self._hunks, self._file)
+
     def _of_removal(self) -> int | None:
         if not (self._edit.removed.text or self._hunks):
             return None
@@ -103,6 +104,18 @@ class EditPlacer:
             return None
         hunks = self._hunks or [one_sided("-", self._edit.removed.text.split("\n"))]
         return place_since(undoing(hunks), self._whereabouts.files.at(before, self._edit.path), self._file)
+
+    def _is_anothers(self, number: int) -> bool:
+        """Tell whether another conversation wrote a line, where little is left of the edit.
+
+        What seems to be left may then be boilerplate, which others wrote too.
+        """
+        written = self._work.written
+        is_mostly_there = len(written & self._file.numbers.keys()) >= _MOSTLY * len(written)
+        if is_mostly_there or self._file.bare[number - 1] not in written:
+            return False
+        writer = self._whereabouts.attribute(self._file, [number])[number].own_edit
+        return writer is not None and writer.conversation_key != self._edit.conversation_key
 
     def _is_only_copy(self, number: int) -> bool:
         line = self._file.bare[number - 1]

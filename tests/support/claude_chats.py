@@ -84,6 +84,11 @@ class ClaudeChat:
         arguments = {"file_path": str(self.cwd / name), "old_string": old, "new_string": new}
         return self.tool("Edit", arguments, failed=failed)
 
+    def refused(self, name, arguments, reason=""):
+        said = f" To tell you how to proceed, the user said:\n{reason}" if reason else ""
+        result = f"The user doesn't want to proceed with this tool use. The tool use was rejected.{said}"
+        return self.tool(name, arguments, result, failed=True)
+
     def write(self, name, content):
         return self.tool("Write", {"file_path": str(self.cwd / name), "content": content})
 

@@ -1,7 +1,9 @@
 from playwright.sync_api import expect
 
+from support.browsing import follow
 from support.claude_chats import ClaudeChat, after
-from support.program import run_json
+from support.program import run, run_json
+from support.repositories import Repo
 
 
 def linked_ids(shop, commit):
@@ -86,3 +88,17 @@ def test_a_large_diff_comes_whole_as_it_is_scrolled_through(shop, serve, tab):
     expect(tab.locator(".diff .added")).to_have_count(1200)
     expect(tab.locator(".diff .added code").last).to_have_text("<b>row 3.299")
     expect(tab.locator("text=Show this file’s changes")).to_have_count(0)
+
+
+def test_a_removed_link_is_listed_whatever_its_date_and_offers_name_their_project(shop, serve, tab, tmp_path):
+    blog = Repo.create(tmp_path / "blog")
+    late = ClaudeChat(blog.path, at=after(days=200)).title("Tea for members").prompt("Serve members tea.")
+    run("link", "manual", "--conversation", late.id, "--commit", shop.first, cwd=shop.path)
+    tab.goto(serve(shop.first, cwd=shop.path).url)
+    follow(tab, "text=Remove this link")
+    expect(tab.locator("#removed")).to_contain_text("Tea for members")
+    tab.click("text=Add a missing link")
+    tab.fill("[name=find]", "members")
+    follow(tab, "#add form.words button")
+    expect(tab.locator("#add .offer", has_text="Tea for members")).to_contain_text("blog")
+    expect(tab.locator("#add .offer", has_text="A discount for members")).to_contain_text("shop")

@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from support.browsing import follow
 from support.claude_chats import ClaudeChat, after
 from support.program import run, run_json
 from support.repositories import Repo
@@ -107,3 +108,33 @@ def test_a_teammates_reasons_carry_their_name_and_lead_to_no_messages(
         expect(tab.locator("main")).to_contain_text("before the sum too")
         expect(tab.locator("main")).not_to_contain_text("You")
         expect(tab.locator("a[href^='/conversation'], form[action*='/unlink']")).to_have_count(0)
+    tab.goto(f"{served.base}/")
+    expect(tab.locator("#shared li")).to_have_count(2)
+    follow(tab, "#shared >> text=before the sum too")
+    expect(tab.locator("h1")).to_have_text("Round each line")
+    follow(tab, "text=All commits")
+    expect(tab.locator(".commits .chat-line")).to_contain_text(["Shared by Teammate"] * 2)
+
+
+def test_a_merges_links_are_removed_restored_and_added_under_its_own_heading(shop, branch, serve, tab):
+    shop.repo.git("merge", "-q", "-m", "Merge the gifts", "topic", at=after(days=10))
+    tab.goto(serve("HEAD", cwd=shop.path).url)
+    tab.click("text=Evidence, for 1 commit")
+    follow(tab, "text=Remove this link")
+    expect(tab.locator("h1")).to_have_text("Merge the gifts")
+    follow(tab, "#removed button")
+    expect(tab.locator("#linked")).to_contain_text("Gift wrapping")
+    tab.click("text=Add a missing link")
+    tab.fill("[name=find]", "members")
+    follow(tab, "#add form.words button")
+    follow(tab, "#add .offer button")
+    expect(tab.locator("h1")).to_have_text("Merge the gifts")
+    expect(tab.locator("#linked")).to_contain_text("A discount for members")
+
+
+def test_a_range_says_why_its_shares_count_other_lines_than_its_diff(shop, serve, tab):
+    tab.goto(serve(f"{shop.first}..HEAD", cwd=shop.path).url)
+    expect(tab.locator("#totals")).to_contain_text("+6")
+    expect(tab.locator("#totals")).to_contain_text(
+        "The shares beside this count 4 lines. They leave out blank"
+    )

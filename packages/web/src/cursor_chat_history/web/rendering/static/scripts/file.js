@@ -131,7 +131,7 @@ export class FileView {
 
   // The first Tab after choosing a line goes to its buttons.
   async onTab(event) {
-    const isAtCode = event.target === document.body || event.target.closest("#code");
+    const isAtCode = event.target.matches("body, main, #code *");
     if (event.key !== "Tab" || event.shiftKey || !this.isTabToPanel || !isAtCode) return;
     event.preventDefault();
     this.isTabToPanel = false;

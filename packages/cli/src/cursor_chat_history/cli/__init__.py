@@ -8,7 +8,7 @@ from cursor_chat_history.cli.startup import BACKGROUND_SYNC, collect_garbage_sel
 
 
 def main() -> None:
-    """Run a hook, the server or a command. The first two cannot spare the time to import typer."""
+    """Run a hook, a server or a command. Hooks and servers cannot spare the time to import typer."""
     arguments = sys.argv[1:]
     if arguments[:2] == ["link", "capture-hook"] and "--help" not in arguments:
         gc.disable()
@@ -20,6 +20,10 @@ def main() -> None:
         from cursor_chat_history.cli.wiring import serve
 
         serve()
+    elif arguments == ["lsp"]:
+        from cursor_chat_history.cli.wiring import serve_editor
+
+        serve_editor()
     else:
         _run_command()
 

@@ -9,6 +9,7 @@ import typer
 from cursor_chat_history.cli.commands import (
     browse,
     claudemd,
+    editor,
     link,
     meaning,
     page,
@@ -33,6 +34,7 @@ for command in (
     upkeep.demo,
     upkeep.sync,
     upkeep.serve,
+    editor.lsp,
     why.why,
     page.open_,
     browse.search,
@@ -46,6 +48,7 @@ for command in (
     privacy.exclude,
 ):
     app.command(command.__name__.rstrip("_"))(command)
+app.add_typer(editor.app, name="editor")
 app.add_typer(recall.app, name="recall")
 app.add_typer(meaning.app, name="meaning")
 app.add_typer(share.app, name="share")

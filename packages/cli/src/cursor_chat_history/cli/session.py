@@ -90,3 +90,14 @@ def recall_settings_of(history: History, work_tree: WorkTree) -> RecallSettings 
         if settings.git_dir == work_tree.git_dir:
             return settings
     return None
+
+
+def announce_download(folder: Path) -> None:
+    """Say that the sentence model is about to be downloaded."""
+    from cursor_chat_history.cli.views.reports import from_home
+    from cursor_chat_history.linker.embeddings.stored import DEFAULT_MODEL, DEFAULT_MODEL_MEGABYTES
+
+    terminal.hint(
+        f"Downloading {DEFAULT_MODEL} ({DEFAULT_MODEL_MEGABYTES} MB) from Hugging Face "
+        f"to {from_home(folder)}. Nothing of yours is sent."
+    )

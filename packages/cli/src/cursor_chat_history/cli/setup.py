@@ -1,30 +1,48 @@
-"""The end of `setup`: choosing timelines and recall, the first sync, and one thing to try.
+"""The end of `setup`: choosing features, the first sync, and one thing to try.
 
 The `recall` commands switch recall here too, since the agents' hooks must be changed to match.
 """
 
+import os
+import shutil
 from collections.abc import Iterator
+from importlib.util import find_spec
 from itertools import islice
+from typing import NamedTuple
 
 import typer
 
 from cursor_chat_history.cli import session
+from cursor_chat_history.cli.extension import ExtensionOutcome, install_extension
 from cursor_chat_history.cli.views import terminal
 from cursor_chat_history.cli.views.reports import from_home
+from cursor_chat_history.editor import install
 from cursor_chat_history.hooks.agents import present_agents
 from cursor_chat_history.hooks.install.installer import plan_recall
 from cursor_chat_history.hooks.install.plan import Plan, Program, install_lock
 from cursor_chat_history.linker import History
+from cursor_chat_history.linker.embeddings.stored import DEFAULT_MODEL_MEGABYTES
 from cursor_chat_history.linker.git.commands import WorkTree
 from cursor_chat_history.linker.stats import Overview
-from cursor_chat_history.store import InvalidInputError
-from cursor_chat_history.store.results import Answer
+from cursor_chat_history.store import HistoryError, InvalidInputError
+from cursor_chat_history.store.results import Answer, optional
 from cursor_chat_history.store.words import counted
 
 _RECALL_QUESTION = (
     "When an agent reads a file here, tell it why its lines are so (at most 4 kB a conversation)?"
 )
 _TIMELINES_QUESTION = "Keep a short CLAUDE.md timeline in each folder that an agent edits here?"
+_EDITOR_QUESTION = "Show the reason for the current line in your editor, with an extension ({editors})?"
+_MEANING_QUESTION = "Find conversations by meaning too, with a model of {megabytes} MB from Hugging Face?"
+
+
+class Choices(NamedTuple):
+    """What the flags say of each feature. None leaves it to an earlier choice, or to a question."""
+
+    timelines: bool | None
+    recall: bool | None
+    editor: bool | None
+    meaning: bool | None
 
 
 class SetupSummary(Answer):
@@ -33,19 +51,23 @@ class SetupSummary(Answer):
     overview: Overview
     timelines: bool
     recall: bool
+    meaning: bool
+    extension: ExtensionOutcome | None = optional()
     try_next: str
 
 
-def sync_and_summarise(
-    work_tree: WorkTree | None, claudemd: bool | None, recall: bool | None, *, may_ask: bool
-) -> SetupSummary:
-    """Settle whether timelines and recall are on here, sync, and sum up what was found."""
+def sync_and_summarise(work_tree: WorkTree | None, choices: Choices, *, may_ask: bool) -> SetupSummary:
+    """Settle which features are on, sync, and sum up what was found."""
     with session.opened() as history:
-        timelines = bool(work_tree and _choose_timelines(history, work_tree, claudemd, may_ask))
-        recall = bool(work_tree and _choose_recall(history, work_tree, recall, may_ask))
+        timelines = bool(work_tree and _choose_timelines(history, work_tree, choices.timelines, may_ask))
+        recall = bool(work_tree and _choose_recall(history, work_tree, choices.recall, may_ask))
+        extension = _choose_extension(choices.editor, may_ask)
+        meaning = _choose_meaning(history, choices.meaning, may_ask)
         if work_tree and recall:
             session.sync(history, work_tree.top)
     with session.refreshed(waits=True) as history:
+        if meaning:
+            history.index_in_background()
         overview = history.figures().overview
         folder = work_tree.top if work_tree else None
         results = history.commits_of(project=folder, folder=folder).results
@@ -63,7 +85,12 @@ def sync_and_summarise(
     else:
         command = "demo"
     return SetupSummary(
-        overview=overview, timelines=timelines, recall=recall, try_next=f"cursor-chat-history-mcp {command}"
+        overview=overview,
+        timelines=timelines,
+        recall=recall,
+        meaning=meaning,
+        extension=extension,
+        try_next=f"cursor-chat-history-mcp {command}",
     )
 
 
@@ -83,6 +110,10 @@ def summary_lines(summary: SetupSummary) -> Iterator[terminal.Line]:
         f"Folder timelines are {'on' if summary.timelines else 'off'} here, "
         f"and recall is {'on' if summary.recall else 'off'}. Restart your editor to finish."
     )
+    if summary.meaning:
+        yield terminal.line("Search by meaning is on. What is new is indexed in the background.")
+    if summary.extension:
+        yield from summary.extension.lines()
     yield terminal.line("Try: ", (summary.try_next, "cyan"))
 
 
@@ -139,3 +170,32 @@ def _choose_recall(history: History, work_tree: WorkTree, wanted: bool | None, m
     for change in plan.changes:
         terminal.hint(f"Edited {from_home(change.path)} for recall.")
     return wanted is not False
+
+
+def _choose_extension(wanted: bool | None, may_ask: bool) -> ExtensionOutcome | None:
+    """Install the extension if that is wanted. One that was installed before is brought up to date."""
+    earlier = list(filter(shutil.which, install.editors_with_extension()))
+    if wanted is None and earlier:
+        return install_extension(earlier)
+    editors = install.editors_on_path()
+    if wanted is None and editors and may_ask:
+        names = ", ".join(map(os.path.basename, editors))
+        wanted = typer.confirm(_EDITOR_QUESTION.format(editors=names), default=False, err=True)
+    return install_extension() if wanted else None
+
+
+def _choose_meaning(history: History, wanted: bool | None, may_ask: bool) -> bool:
+    """Turn search by meaning on if that is wanted. It is offered only where its libraries are installed."""
+    if history.embeddings.state():
+        return True
+    if wanted is None and may_ask and all(map(find_spec, ("huggingface_hub", "onnxruntime", "tokenizers"))):
+        question = _MEANING_QUESTION.format(megabytes=DEFAULT_MODEL_MEGABYTES)
+        wanted = typer.confirm(question, default=False, err=True)
+    if not wanted:
+        return False
+    try:
+        history.embeddings.enable(None, session.announce_download)
+    except HistoryError as error:  # the rest of the setup is still worth finishing
+        terminal.warn(f"Search by meaning stays off. {error}")
+        return False
+    return True

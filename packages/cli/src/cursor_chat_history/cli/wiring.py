@@ -1,4 +1,4 @@
-"""The user's history, wired to the timelines and context files that follow it, and its MCP server."""
+"""The user's history, wired to the timelines and context files that follow it, and its servers."""
 
 import subprocess
 import sys
@@ -28,6 +28,15 @@ def serve() -> None:
     from importlib.metadata import version
 
     from cursor_chat_history.mcp_server.server import serve_stdio
+
+    serve_stdio(users_history(), version("cursor-chat-history-mcp"), BACKGROUND_SYNC)
+
+
+def serve_editor() -> None:
+    """Run the language server on the user's history, over standard input and output."""
+    from importlib.metadata import version
+
+    from cursor_chat_history.editor.server import serve_stdio
 
     serve_stdio(users_history(), version("cursor-chat-history-mcp"), BACKGROUND_SYNC)
 

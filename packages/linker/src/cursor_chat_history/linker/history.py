@@ -148,12 +148,16 @@ class History:
             waiting.release()
             return sync.run()
 
+    def is_behind(self, folder: str | None = None) -> bool:
+        """Tell whether there is anything new that a sync would read."""
+        return is_behind(self.store, self._readers, self._listener, checkout_of(folder))
+
     def refresh(
         self, folder: str | None = None, progress: Progress = no_progress, *, waits: bool = False
     ) -> Freshness:
         """Sync if anything is new. If another process is at work, leave it to that, unless this `waits`."""
         current = checkout_of(folder)
-        if not is_behind(self.store, self._readers, self._listener, current):
+        if not self.is_behind(folder):
             return Freshness(True, source_problems(self.store, self._readers))
         try:
             with sync_lock(self.store, progress) if waits else sync_lock_if_free(self.store):
@@ -175,7 +179,7 @@ class History:
         """Refresh for a few seconds. A longer sync is handed to the command, with the project's folder."""
         current = checkout_of(folder)
         is_working = self._refresher.is_working()
-        if not is_working and not is_behind(self.store, self._readers, self._listener, current):
+        if not is_working and not self.is_behind(folder):
             return Freshness(True, source_problems(self.store, self._readers))
         command = [*sync_command, current.top] if current else sync_command
         return self._refresher.refresh(lambda progress: self.refresh(folder, progress), command)
@@ -363,11 +367,16 @@ class History:
             self.store, search, only, limit=limit, offset=offset, scope=scope, similarity_to=similarities_to
         )
         found.notes = problems or None
-        if not problems and self.embeddings.should_start_indexing():
-            self._listener.sync_in_background()
+        if not problems:
+            self.index_in_background()
         if not offset:
             found.shared = search_shared(self.store, search, only, limit, scope) or None
         return found
+
+    def index_in_background(self) -> None:
+        """Have another process work out the meanings that are due, unless one is at it."""
+        if self.embeddings.should_start_indexing():
+            self._listener.sync_in_background()
 
     def conversations(
         self,

@@ -27,6 +27,14 @@ class Store(Database):
             store._follow_file()
         return store
 
+    def needs_upgrade(self) -> bool:
+        """Tell, without doing it, whether opening the file would first migrate it or redact it again."""
+        with translating_errors(self.path), closing(connect(self.path)) as connection:
+            if not is_current(connection, self.path):
+                return True
+            query = "SELECT 1 FROM rule_versions WHERE name = 'redaction' AND version >= ?"
+            return connection.execute(query, [RULES_VERSION]).fetchone() is None
+
     def _migrate(self) -> None:
         if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
             needed = ".".join(map(str, _OLDEST_SQLITE))

@@ -24,7 +24,7 @@ def enable(
 ) -> None:
     """Download a small model from Hugging Face, once, and index your history with it."""
     with session.opened() as history:
-        history.embeddings.enable(model and model.expanduser(), _announce_download)
+        history.embeddings.enable(model and model.expanduser(), session.announce_download)
         session.sync(history, os.getcwd())
         with terminal.progress() as progress:
             history.embeddings.index(progress)
@@ -49,12 +49,3 @@ def disable(as_json: AsJson = False) -> None:
     else:
         kept = f" The model stays in {from_home(state.model_folder)}." if state else ""
         terminal.say(f"Searches now go by words alone.{kept}")
-
-
-def _announce_download(folder: Path) -> None:
-    from cursor_chat_history.linker.embeddings.stored import DEFAULT_MODEL, DEFAULT_MODEL_MEGABYTES
-
-    terminal.hint(
-        f"Downloading {DEFAULT_MODEL} ({DEFAULT_MODEL_MEGABYTES} MB) from Hugging Face "
-        f"to {from_home(folder)}. Nothing of yours is sent."
-    )

@@ -64,10 +64,11 @@ def serve_page(
 
     def lead_to(entrance: Entrance, hint: str) -> None:
         url = entrance.url(address)
-        print(json.dumps({"url": url}) if as_json else url, flush=True)
+        for_one_use = entrance.url_for_one_use(address)
+        print(json.dumps({"url": url, "urlForOneUse": for_one_use}) if as_json else url, flush=True)
         terminal.hint(f"Anyone on this machine who has that address can read your chats. {hint}")
         if browser_environment is not None:
-            _open_browser(entrance.url_for_one_use(address), browser_environment)
+            _open_browser(for_one_use, browser_environment)
 
     running = running_server(history.store)
     if running and port in (0, running.port):

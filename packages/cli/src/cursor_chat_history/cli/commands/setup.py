@@ -28,11 +28,18 @@ def setup(
         bool | None,
         typer.Option(help="Tell agents why the lines that they read here are so. Asked if not given."),
     ] = None,
+    editor: Annotated[
+        bool | None, typer.Option(help="Install the extension for Cursor and VS Code. Asked if not given.")
+    ] = None,
+    meaning: Annotated[
+        bool | None,
+        typer.Option(help="Download a small model, and search by meaning too. Asked if not given."),
+    ] = None,
     dry_run: DryRun = False,
     as_json: AsJson = False,
 ) -> None:
     """Install hooks and the MCP server, and read your history."""
-    from cursor_chat_history.cli.setup import summary_lines, sync_and_summarise
+    from cursor_chat_history.cli.setup import Choices, summary_lines, sync_and_summarise
     from cursor_chat_history.hooks.agents import present_agents
     from cursor_chat_history.hooks.install.installer import plan_setup
     from cursor_chat_history.hooks.install.plan import Program, install_lock
@@ -46,7 +53,8 @@ def setup(
     _show_plan(plan, dry_run, as_json)
     data = plan_json(plan) | {"dryRun": dry_run}
     if not dry_run:
-        summary = sync_and_summarise(work_tree, claudemd, recall, may_ask=sys.stdin.isatty() and not as_json)
+        choices = Choices(claudemd, recall, editor, meaning)
+        summary = sync_and_summarise(work_tree, choices, may_ask=sys.stdin.isatty() and not as_json)
         data |= summary.to_json()
         if not as_json:
             terminal.show(summary_lines(summary), paged=False)
@@ -56,7 +64,8 @@ def setup(
 
 
 def uninstall(dry_run: DryRun = False, as_json: AsJson = False) -> None:
-    """Take out our hooks and server. The store is kept."""
+    """Take out our hooks, server and extension. The store is kept."""
+    from cursor_chat_history.cli.extension import uninstall_extension
     from cursor_chat_history.hooks.install.installer import plan_uninstall
     from cursor_chat_history.hooks.install.plan import install_lock
 
@@ -65,11 +74,13 @@ def uninstall(dry_run: DryRun = False, as_json: AsJson = False) -> None:
         if not dry_run:
             plan.apply()
     _show_plan(plan, dry_run, as_json)
+    extension = uninstall_extension(dry_run=dry_run)
     if as_json:
-        terminal.print_json(plan_json(plan) | {"dryRun": dry_run})
+        terminal.print_json(plan_json(plan) | {"dryRun": dry_run, "extension": extension.to_json()})
     else:
+        terminal.show(extension.lines(dry_run=dry_run), paged=False)
         terminal.say(f"Your history stays in {from_home(store_path())}. `claudemd clean` removes timelines.")
-    raise typer.Exit(bool(plan.refusals))
+    raise typer.Exit(bool(plan.refusals or extension.problems))
 
 
 def install_cursor_hook(dry_run: DryRun = False, as_json: AsJson = False) -> None:

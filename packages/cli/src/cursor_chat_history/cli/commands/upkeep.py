@@ -49,12 +49,18 @@ def doctor(
 ) -> None:
     """Check the store, every source and every hook."""
     from cursor_chat_history.cli.doctor import check_recall_in, check_store
+    from cursor_chat_history.cli.extension import check_extension
     from cursor_chat_history.hooks.agents import present_agents
     from cursor_chat_history.hooks.health import check_hooks
 
     agents = present_agents(session.opened().agents_with_history())
     work_tree = session.work_tree_at(os.getcwd())
-    findings = [*check_store(recover), *check_hooks(agents, work_tree), *check_recall_in(work_tree, agents)]
+    findings = [
+        *check_store(recover),
+        *check_hooks(agents, work_tree),
+        *check_recall_in(work_tree, agents),
+        *check_extension(),
+    ]
     is_broken = any(finding.status == "broken" for finding in findings)
     if as_json:
         terminal.print_json({"ok": not is_broken, "findings": [asdict(finding) for finding in findings]})

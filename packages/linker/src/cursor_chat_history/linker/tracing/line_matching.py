@@ -24,9 +24,13 @@ def matching_line(texts: Sequence[str], number: int, others: Sequence[str]) -> M
     """Find one of `texts`, by its number, among `others`. None if there are no others."""
     if not others:
         return None
-    ours = [text.strip() for text in texts]
-    theirs = [text.strip() for text in others]
+    if texts[:number] == others[:number]:
+        return MatchedLine(number, is_same=True)
+    ours = [text.strip("\ufeff \t\r") for text in texts]
+    theirs = [text.strip("\ufeff \t\r") for text in others]
     index = number - 1
+    if ours[index:] == theirs[index - len(ours) :]:
+        return MatchedLine(number + len(theirs) - len(ours), is_same=True)
     opcodes = SequenceMatcher(None, ours, theirs).get_opcodes()
     verb, start, _, first, last = next(opcode for opcode in opcodes if opcode[1] <= index < opcode[2])
     if verb == "equal":

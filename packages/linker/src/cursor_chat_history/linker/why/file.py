@@ -139,7 +139,14 @@ class FileQuestion:
         neighbours: int | None = None,
     ) -> dict[int, Attribution]:
         """Find who wrote each line from `start` to `end`, by its number. The options are `LineWriters`'."""
-        writers = LineWriters(
+        writers = self.writers_of(version, follows_moves=follows_moves, neighbours=neighbours)
+        return writers.attribute(writers.blame(start, end), range(start, end + 1))
+
+    def writers_of(
+        self, version: FileVersion, *, follows_moves: bool = True, neighbours: int | None = None
+    ) -> LineWriters:
+        """Give what finds the writers, for a caller that will ask about one line after another."""
+        return LineWriters(
             self.store,
             self.located.checkout if self.located else None,
             self._match,
@@ -149,7 +156,6 @@ class FileQuestion:
             follows_moves=follows_moves,
             neighbours=neighbours,
         )
-        return writers.attribute(writers.blame(start, end), range(start, end + 1))
 
     def explain(self, version: FileVersion, attributions: Mapping[int, Attribution]) -> FileContext:
         """Give the reasons, conversations and commits for the lines that `attribute` has found."""

@@ -39,7 +39,7 @@ PROMPT = re.compile(
 )
 TYPED_PART = re.compile(r'<p class="typed">(.*?)</p>|<pre><code>(.*?)</code></pre>', re.DOTALL)
 EDITS = re.compile(r'<div id="m(\d+)" class="edits(.*?)(?=<div id="m|<article|\Z)', re.DOTALL)
-LINK = re.compile(r'/file/([^"?]+)\?line=(\d+)#L\d+">See the code as it is now')
+LINK = re.compile(r'/file/([^"?]+)\?line=(\d+)[^"#]*#L\d+">See the code as it is now')
 
 
 class Transcripts:

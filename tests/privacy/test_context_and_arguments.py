@@ -56,6 +56,7 @@ def test_context_that_only_the_file_shows_to_be_private_is_not_kept(repo, failed
             "mcp__github__create_or_update_file",
             {"repo": "shop", "path": "app/.env", "content": f"A={SECRET}"},
         ),
+        ("mcp__db__run", {"args": ["--password", SECRET]}),
         ("Task", {"description": "Plan", "prompt": f"Mind that <private>{SECRET}</private>."}),
     ],
 )
@@ -77,3 +78,55 @@ def test_better_rules_reach_stored_hunks_and_arguments(repo, store):
     exported = run("export", "--format", "json").stdout
     assert SECRET not in exported
     assert exported.count("[redacted]") == 3
+
+
+POD = f"env:\n- name: DB_PASSWORD\n  value: {SECRET}\na: 1\nb: 2\nreplicas: 1\n"
+
+
+@pytest.mark.parametrize("witness", ["the record", "the disk"])
+def test_context_is_hidden_when_the_name_of_its_secret_stands_above_the_hunk(repo, witness):
+    lines = [f"   value: {SECRET}", " a: 1", " b: 2", "-replicas: 1", "+replicas: 2"]
+    result = {"structuredPatch": [{"oldStart": 3, "newStart": 3, "lines": lines}]}
+    if witness == "the record":
+        result["originalFile"] = POD
+    else:
+        repo.write("pod.yaml", POD)
+    change = {"file_path": f"{repo.path}/pod.yaml", "old_string": "replicas: 1", "new_string": "replicas: 2"}
+    assert_not_kept(SECRET, ClaudeChat(repo.path).prompt("Scale.").tool("Edit", change, toolUseResult=result))
+
+
+def test_the_short_last_line_of_a_key_is_not_kept_as_context(repo):
+    context = "c2hvcnQ=\n-----END RSA PRIVATE KEY-----"
+    assert_not_kept(
+        "c2hvcnQ=", ClaudeChat(repo.path).prompt("Go on.").edit("a.py", f"{context}\na", f"{context}\nb")
+    )
+
+
+def test_a_refused_edit_keeps_neither_value_of_a_secret_that_only_its_file_shows(repo):
+    repo.write("s.yaml", "kind: Secret\ndata:\n  db: b2xkdmFsdWU\n")
+    change = {
+        "file_path": f"{repo.path}/s.yaml",
+        "old_string": "  db: b2xkdmFsdWU",
+        "new_string": "  db: bmV3dmFsdWU",
+    }
+    assert_not_kept("dmFsdWU", ClaudeChat(repo.path).prompt("Rotate it.").refused("Edit", change))
+
+
+def test_the_error_of_an_edit_does_not_quote_a_private_passage(repo):
+    repo.write("notes.md", "# Notes\n<private>\nsomething else\n</private>\n")
+    change = {"file_path": f"{repo.path}/notes.md", "old_string": PRIVATE, "new_string": "x"}
+    error = f"String to replace not found in file.\nString: {PRIVATE}"
+    assert_not_kept(PRIVATE, ClaudeChat(repo.path).prompt("Go on.").tool("Edit", change, error, failed=True))
+
+
+@pytest.mark.parametrize(
+    "command", [f"sed -i 's/{PRIVATE}/moved/' notes.md", f'perl -pi -e "s/moved/{PRIVATE}/" "notes.md"']
+)
+def test_a_command_that_rewrites_a_private_file_keeps_none_of_its_text(repo, command):
+    repo.write("notes.md", "# Notes\n<private>\nmoved\n</private>\n")
+    assert_not_kept(PRIVATE, ClaudeChat(repo.path).prompt("Go on.").shell(command))
+
+
+def test_a_tag_left_open_in_the_reason_for_a_refusal_hides_the_rest(repo):
+    chat = ClaudeChat(repo.path).prompt("Go on.").refused("Bash", {"command": "ls"}, f"no <private>{PRIVATE}")
+    assert_not_kept(PRIVATE, chat)

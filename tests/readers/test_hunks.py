@@ -113,3 +113,14 @@ def test_hunks_arguments_and_refusals_survive_an_export_and_its_import(repo, tmp
     monkeypatch.setenv("CURSOR_LINKS_DB_PATH", str(tmp_path / "other.sqlite"))
     run("import", tmp_path / "new/folder/all.json", cwd=repo.path)
     assert run_json("show", chat.id)["messages"] == shown
+
+
+def test_a_patch_with_no_file_beside_it_gets_tabs_if_the_call_had_them_and_loses_carriage_returns(repo):
+    patch = [{"oldStart": 1, "lines": ["   keep()\r", "-    stop(old)\r", "+    stop(new)\r"]}]
+    change = {"file_path": f"{repo.path}/a.go", "old_string": "\t\tstop(old)", "new_string": "\t\tstop(new)"}
+    chat = (
+        ClaudeChat(repo.path)
+        .prompt("Rename it.")
+        .tool("Edit", change, toolUseResult={"structuredPatch": patch})
+    )
+    assert hunks_shown(chat.id) == [[[" \tkeep()", "-\t\tstop(old)", "+\t\tstop(new)"]]]

@@ -65,7 +65,7 @@ def test_the_way_to_the_code_takes_the_first_of_equally_long_lines(shop, serve):
     rates = "".join(f"SHIPPING_RATE_FOR_ZONE_{zone} = lookup_rate({zone})\n" for zone in range(10, 90))
     chat = ClaudeChat(shop.path, at=after(days=3)).prompt("Add the rates.").make("rates.py", rates)
     page = serve(cwd=shop.path).get(f"/conversation/{chat.id}").text
-    assert 'rates.py?line=1#L1">See the code as it is now' in page
+    assert '#L1">See the code as it is now' in page
 
 
 def test_undone_turns_are_marked_and_a_subagent_is_folded(shop, serve, tab):

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from support import cursor_chats
 from support.browsing import diff_shown, follow
 from support.claude_chats import ClaudeChat, after
-from support.program import run
+from support.program import run, run_json
 from support.store_files import sql
 
 STEPS = [f"    run_step_number_{number}(order)" for number in range(12)]
@@ -125,7 +125,7 @@ def test_an_edit_that_was_refused_says_so_and_shows_what_it_would_have_changed(s
         ["Speed it up.", "refused Edit cart.py", "answer No, cents matter."]
     )
     expect(tab.locator(".step .tag")).to_have_text(["refused", "failed"])
-    tab.locator("text=What it would have changed").first.click()
+    tab.locator("text=The change that it asked for").first.click()
     assert diff_shown(tab.locator(".step").first) == ["-exact = True", "+exact = False"]
 
 
@@ -139,3 +139,40 @@ def test_an_edit_that_was_rejected_in_cursor_is_refused_too(shop, serve, tab):
     tab.goto(serve("cursor-chat", cwd=shop.path).url)
     expect(tab.locator(".step .tag")).to_have_text("refused")
     assert diff_shown(tab.locator(".step")) == ["-exact = True", "+exact = False"]
+
+
+def fates(tab):
+    return tab.locator(".edit > summary .tag[title]")
+
+
+def test_an_edit_that_cut_lines_short_is_not_present_once_they_are_whole_again(shop, serve, tab):
+    whole = "customer_name: str = field(alias='name')\n"
+    short = "customer_name: str\n"
+    chat = ClaudeChat(shop.path, at=after(days=3)).prompt("Add a model.").make("model.py", whole)
+    chat.edit("model.py", whole, short).edit("model.py", short, whole)
+    shop.repo.commit("Add a model", at=after(days=3, minutes=5))
+    tab.goto(serve(chat.id, cwd=shop.path).url)
+    expect(fates(tab).nth(1)).not_to_have_text("present")
+    expect(fates(tab).nth(2)).to_have_text("present")
+
+
+def test_the_old_name_of_a_rename_that_was_committed_is_not_called_uncommitted(shop, serve, tab):
+    chat = (
+        ClaudeChat(shop.path, at=after(days=3)).prompt("Rename it.").shell("git mv src/cart.py src/basket.py")
+    )
+    shop.repo.git("mv", "src/cart.py", "src/basket.py")
+    shop.repo.commit("Rename the cart", at=after(days=3, minutes=5))
+    tab.goto(serve(chat.id, cwd=shop.path).url)
+    expect(fates(tab)).to_have_text(["present"])
+
+
+def test_of_two_edits_that_added_the_same_line_each_copy_names_its_own(shop):
+    same = "    require_signed_in_customer(order)\n"
+    shop.repo.commit("Add checks", {"checks.py": CHECKS.replace(same, "")}, at=after(days=2))
+    chat = ClaudeChat(shop.path, at=after(days=3)).prompt("Require a login.")
+    for above in ("    load_refund_policy(refund)\n", "    log_start_of_check(order)\n"):
+        chat.edit("checks.py", above, above + same)
+    shop.repo.commit("Require a login", {"checks.py": CHECKS}, at=after(days=3, minutes=5))
+    for line, message in ((9, 2), (3, 3)):
+        (origin,) = run_json("why", f"checks.py:{line}", cwd=shop.path)["lines"]
+        assert origin["turn"]["messageNumber"] == message

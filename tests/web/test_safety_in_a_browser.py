@@ -67,7 +67,8 @@ def test_a_browser_without_the_token_sees_nothing_and_one_with_it_loses_it_from_
     assert tab.goto(served.origin).status == 403
     expect(tab.locator("body")).to_contain_text("Use the whole address")
     assert tab.goto(served.url).status == 200
-    assert tab.url.endswith("/file/src/cart.py?line=2#L2")
+    assert "/file/src/cart.py?line=2" in tab.url
+    assert "token" not in tab.url
     assert tab.evaluate("document.cookie") == ""
 
 

@@ -181,3 +181,24 @@ def test_neighbouring_conversations_have_colours_far_apart_and_the_panel_keeps_t
     assert all(2 <= (one - other) % 8 <= 6 for one, other in pairwise(hues))
     tab.click("#L7 code")
     expect(tab.locator("#reasons .chat-line")).to_contain_class(f"hue{hues[6]}")
+
+
+def test_back_and_a_link_from_an_edit_follow_a_line_whose_file_has_changed_since(shop, serve, tab):
+    tab.goto(serve("src/cart.py:2", cwd=shop.path).url)
+    follow(tab, "text=Open the message")
+    shop.repo.write("src/cart.py", "import decimal\n\n\n" + (shop.path / "src/cart.py").read_text())
+    follow(tab, "text=See the code as it is now")
+    expect(tab.locator("#arrival")).to_contain_text("Line 2 is now line 5")
+    tab.go_back()
+    tab.go_back()
+    expect(chosen(tab)).to_contain_text("lines = [round(")
+
+
+def test_going_to_the_present_passes_over_a_new_file_with_the_old_name(shop, serve, tab):
+    shop.repo.git("mv", "src/cart.py", "src/basket.py")
+    shop.repo.commit("Rename the cart", at=after(days=2))
+    shop.repo.commit("Add a trolley", {"src/cart.py": TAXES}, at=after(days=3))
+    tab.goto(serve("src/basket.py:2", cwd=shop.path).url)
+    follow(tab, BEFORE)
+    follow(tab, PRESENT)
+    expect(tab.locator("h1")).to_contain_text("basket.py")

@@ -7,7 +7,7 @@ RECALL_OPENS = "[chat-history recall]"
 RECALL_CLOSES = "[end of recall]"
 """These enclose what our hook tells an agent, so that it is never read back as the agent's own."""
 
-RULES_VERSION = 4
+RULES_VERSION = 5
 """The version of the rules in `redaction/`, kept here so that a question need not load them.
 
 Raise it when they find more. What is stored is then redacted again.

@@ -111,8 +111,10 @@ class Fates:
         work = self._work_of(edit)
         fate, found = self._decide(work)
         file = found or self._now(edit.path)
-        is_here = fate in ("present", "uncommitted")
         merged = self.in_history(work.commits)
+        if fate in ("present", "uncommitted") and _is_taken_back(edit, file):
+            fate = "replaced" if merged else "discarded"
+        is_here = fate in ("present", "uncommitted")
         return EditFate(
             # A commit that this machine lacks may hold the conversation's work, and not this edit.
             fate=None if fate == "unmerged" and not work.commits else fate,
@@ -172,7 +174,13 @@ class Fates:
         if file:
             return _Outcome("uncommitted", file)
         if not self._is_mostly_in(work, self._now):
-            return None
+            # Another file may have taken the name of the one that has it.
+            renamed = self._renamed(work.edits[0].path) if len(work.edits) == 1 and work.written else None
+            return (
+                _Outcome("present", renamed)
+                if renamed and self._is_mostly_in(work, lambda _: renamed)
+                else None
+            )
         share, share_at_head = (
             self._share_in_effect(work, file_of) or 0 for file_of in (self._now, self._at_head)
         )
@@ -230,7 +238,9 @@ class Fates:
         else:
             found = [line not in file.numbers for file, own in _with_files(removed, file_of) for line in own]
             found += [
-                not file_of(path).joined for path, is_gone in deleted.items() if is_gone and not work.written
+                file_of(path).path != path or not file_of(path).joined
+                for path, is_gone in deleted.items()
+                if is_gone and not work.written
             ]
         return sum(found) / len(found) if found else None
 
@@ -282,6 +292,9 @@ class Fates:
     def _now(self, path: str) -> FileLines:
         """Give a file as it is now, under a later name if it has been renamed."""
         return next(iter(self._files.successors(path)), None) or FileLines(path, FileVersion([]))
+
+    def _renamed(self, path: str) -> FileLines | None:
+        return next((file for file in self._files.successors(path) if file.path != path), None)
 
     def _at_head(self, path: str) -> FileLines:
         file = self._now(path)
@@ -337,6 +350,13 @@ class WorkTreeWithFates(WorkTree):
 
     def fates(self) -> Fates:
         return Fates(self._store, Checkout(self.top, self.git_dir))
+
+
+def _is_taken_back(edit: FileAction, file: FileLines) -> bool:
+    """Tell whether an edit only cut lines short, and those are whole again."""
+    back = [line for line in edit.lines.removed.distinctive if line in file.numbers]
+    held = list(filter(file.holds, edit.lines.added.distinctive))
+    return bool(held) and all(line not in file.numbers and any(line in old for old in back) for line in held)
 
 
 def _net_lines(edits: Iterable[FileAction]) -> tuple[dict[str, set[str]], dict[str, set[str]]]:

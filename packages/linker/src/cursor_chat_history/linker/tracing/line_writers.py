@@ -8,7 +8,7 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -47,9 +47,11 @@ from cursor_chat_history.store.checksums import (
 from cursor_chat_history.store.code_lines import Lines, as_source, is_distinctive
 from cursor_chat_history.store.read.edits import (
     FileAction,
+    edits_where,
+    hunks_of_edit,
 )
 from cursor_chat_history.store.read.files import FileMatch
-from cursor_chat_history.store.sqlite import Database, read
+from cursor_chat_history.store.sqlite import Database, Sql, read
 
 _MOST_STEPS_BACK = 8
 _LINES_AROUND = 3
@@ -132,6 +134,7 @@ class LineWriters:
         self._shared = shared
         self._neighbours = neighbours
         self._commits: dict[tuple[str, str], CommitWriters] = {}
+        self._edits_of = cache(partial(_edits_of_file, store))
         self._before_cut: dict[tuple[str, str], WritersByLine] = {}
 
     def blame(self, start: int, end: int) -> list[BlamedLine]:
@@ -281,11 +284,33 @@ class LineWriters:
         best = max(holders, key=lambda holder: neighbours_in(holder, number), default=edit)
         if not holders or neighbours_in(best, number):
             return best
+        by_context = self._holder_by_context(edit, number)
+        if by_context:
+            return by_context
         for holder in holders:
             placed = sum(neighbours_in(holder, copy) > 0 for copy in copies)
             if placed < without_layout(holder.lines.added.text).count(line):
                 return holder
         return None
+
+    def _holder_by_context(self, edit: FileAction, number: int) -> FileAction | None:
+        """Pick, of a conversation's edits that added a line, the one whose context stands around this copy.
+
+        A link names only the last of them.
+        """
+        line = self._file.bare[number - 1]
+        own = self._edits_of(edit.conversation_key, edit.location)
+        holders = [other for other in own if other.time <= edit.time and line in other.lines.added.all]
+        if len(holders) < 2:
+            return None
+        around = set(self._file.bare[max(0, number - 1 - _LINES_AROUND) : number + _LINES_AROUND])
+        counts = []
+        for holder in holders:
+            context = (
+                line[1:] for hunk in hunks_of_edit(self._store, holder) for line in hunk if line[0] == " "
+            )
+            counts.append(len(around.intersection(map(line_without_layout, filter(is_distinctive, context)))))
+        return holders[counts.index(max(counts))] if counts.count(max(counts)) == 1 else None
 
     def _follow_moves(self, tracer: MoveTracer, attributions: dict[int, Attribution]) -> None:
         """Follow each line with no known writer back through the changes that only moved it."""
@@ -443,6 +468,11 @@ def consecutive(numbers: list[int]) -> list[list[int]]:
     """Split rising numbers where they jump."""
     runs = groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0])
     return [[number for _, number in run] for _, run in runs]
+
+
+def _edits_of_file(store: Database, conversation_key: int, location: str) -> list[FileAction]:
+    is_own = Sql("location = :location AND conversation_key = :key", location=location, key=conversation_key)
+    return edits_where(store, is_own)
 
 
 def _has_plain_line(edit: FileAction, text: str) -> bool:

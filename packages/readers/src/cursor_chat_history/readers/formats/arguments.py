@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from functools import lru_cache
 
 from cursor_chat_history.readers.formats.json_records import Fields, text_at
@@ -29,4 +30,6 @@ def _takes_secrets(tool: str) -> bool:
 
 
 def _as_text(value: object) -> str:
+    if isinstance(value, list) and all(isinstance(word, str) for word in value):
+        return shlex.join(value)  # as a command's words, among which a password is known by its flag
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=1)

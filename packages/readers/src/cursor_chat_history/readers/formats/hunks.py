@@ -26,8 +26,8 @@ def hunks_of(diff: Iterable[str]) -> list[Hunk]:
     for line in diff:
         if line.startswith(DIVIDER):
             places.append([])
-        elif line[:1] in "+- ":  # the others are remarks, such as that a file ends with no line feed
-            places[-1].append(line or " ")
+        elif line[:1] in "+- \r":  # the others are remarks, such as that a file ends with no line feed
+            places[-1].append(line.removesuffix("\r") or " ")
     return [hunk for place in places for hunk in _with_little_context(place)]
 
 

@@ -14,11 +14,13 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from cursor_chat_history.store.marks import PRIVATE_MARK, Span
 from cursor_chat_history.store.redaction.private_tags import TAG_ENDINGS, has_private_passage, spans_in_file
 from cursor_chat_history.store.transcript import Edit, Message
+
+LineTest: TypeAlias = Callable[[str], bool]
 
 _SECRET_NAME = r"""(?:
     \.env(?:rc)?(?:[._-](?!example|sample|template|dist|defaults|schema|d\.ts)[\w.-]++)?
@@ -75,6 +77,8 @@ _SEARCHES_A_TREE = re.compile(r"\b(?:rg|ag|ack|find|git grep|[ef]?grep [^\n|]{0,
 _LOSES_THE_NAMES = re.compile(r" -[a-zA-Z]*[hI]|--no-filename|\b(?:xargs|cut|awk|sed)\b| -exec ")
 _NOT_SEARCHED = ("node_modules", "venv", "target", "vendor", "build", "dist", "__pycache__")
 _MOST_FILES_SEARCHED = 5000
+_EDITS_IN_PLACE = re.compile(r"\b(?:g?sed|perl)\b[^\n;&|'\"]{0,80}? (?:-\w*i|--in-place)")
+_QUOTED_WORD = re.compile(r"""'[^']*+'|"(?:[^"\\]|\\.)*+\"|(?<= )s(\W)\S*\1\S*\1\w*""")
 _SHOWN_TO_THE_AGENT = ("read", "open", "attached", "reported")
 
 
@@ -130,7 +134,7 @@ class PrivateFiles:
             self.known[path] = _private_file(path)
         return self.known[path]
 
-    def test_for(self, edit: Edit) -> Callable[[str], bool] | None:
+    def test_for(self, edit: Edit) -> LineTest | None:
         """Give the test that picks the lines to hide among an edit's. None if its file is not private."""
         file = self[edit.path]
         if file is None:
@@ -144,7 +148,7 @@ class PrivateFiles:
         """Hide the lines of private passages in what a tool call acted on and in its output."""
         if not (message.role == "tool" or message.touches or message.edits or message.named_paths):
             return _MaskedMessage(message.text, message.output, False)
-        used = [edit.path for edit in message.edits]
+        used = [edit.path for edit in (*message.edits, *message.attempted_edits)]
         used += [touch.path for touch in message.touches if touch.kind in _SHOWN_TO_THE_AGENT]
         if message.tool_kind == "other" and message.cwd:
             used.append(message.cwd)  # where a search looked, which may be one file
@@ -152,6 +156,14 @@ class PrivateFiles:
         text = message.text
         for file in named:
             text = file.hidden_in(text)  # the command may write the passage
+        if named and _EDITS_IN_PLACE.search(text):  # what it replaced is no longer there to be recognised
+            text = _QUOTED_WORD.sub(lambda word: _unless_a_name(word[0], message.named_paths), text)
+        if (
+            message.tool_kind == "edit"
+            and message.output
+            and any(self[path] for path in (message.text, *used))
+        ):
+            return _MaskedMessage(text, PRIVATE_MARK, True)  # an error quotes the text that was not found
         shown = message.output or message.unkept_output
         hidden = self._mask_output(message, shown, named, workspace) if shown else ""
         saw_private = (text, hidden) != (message.text, shown) or any(self[path] for path in used)
@@ -245,6 +257,13 @@ def files_printed(output: str) -> Sequence[str]:
         names = [in_diff or in_search for in_diff, in_search in _PRINTED_NAME.findall(output)]
     likely = (name.strip() for name in names if "." in name or "/" in name)
     return tuple(dict.fromkeys(likely))[:_MOST_FILES_PRINTED]
+
+
+def _unless_a_name(word: str, named_paths: Sequence[str]) -> str:
+    """Hide a quoted word of a command, unless it is empty or names one of its files."""
+    inner = word[1:-1]
+    is_name = any(path.endswith(inner) and os.path.isfile(path) for path in named_paths)
+    return word if not inner or is_name else f"'{PRIVATE_MARK}'"
 
 
 def _lines_by_file(output: str) -> Iterator[tuple[str, str, str]]:

@@ -6,12 +6,10 @@ from functools import lru_cache
 
 from cursor_chat_history.store.checksums import checksum_of
 from cursor_chat_history.store.code_lines import StoredLines, is_distinctive
-from cursor_chat_history.store.hunks import joined, new_side, old_side
 from cursor_chat_history.store.marks import MARK, PRIVATE_MARK, Span, has_mark
 from cursor_chat_history.store.redaction import assignments, credentials, files, prose, tokens
 from cursor_chat_history.store.redaction.private_tags import LoneTag, private_spans
 from cursor_chat_history.store.redaction.values import Prefilter, looks_random, prefilter
-from cursor_chat_history.store.transcript import Edit
 from cursor_chat_history.store.words import storable
 
 _MOST_PASSES = 5
@@ -105,7 +103,7 @@ def stored_lines(
         return _with_checksums(written, [MARK if line.strip() else line for line in written])
 
     redacted = _redact_lines(text)
-    changes = _changes_in(surroundings) if len(surroundings) > len(lines) else {}
+    changes = changes_in(surroundings) if len(surroundings) > len(lines) else {}
     if redacted == text and not changes and not is_private:
         return StoredLines(text)
     written = text.split("\n")
@@ -115,29 +113,6 @@ def stored_lines(
         if is_private and PRIVATE_MARK not in kept[index] and is_private(line):
             kept[index] = PRIVATE_MARK
     return _with_checksums(written, kept)
-
-
-def stored_hunks(edit: Edit, is_private: Callable[[str], bool] | None = None) -> str:
-    """Redact an edit's hunks. A line is hidden if any text that it stands in shows it to be secret."""
-    if not edit.hunks:
-        return ""
-    hunks = [storable("\n".join(hunk)).split("\n") for hunk in edit.hunks]
-    texts = {line[1:] for hunk in hunks for line in hunk if line[1:].strip()}
-    if files.is_secret_file(edit.path):
-        hidden = dict.fromkeys(map(str.strip, texts), MARK)
-    else:
-        sides = [side(hunk) for hunk in hunks for side in (old_side, new_side)]
-        hidden = {
-            line.strip(): shown.strip()
-            for lines in (edit.added, edit.removed, *sides, edit.before, edit.after)
-            for line, shown in _changes_in(lines).items()
-        }
-    for text in filter(is_private, texts) if is_private else ():
-        if PRIVATE_MARK not in hidden.get(text.strip(), ""):
-            hidden[text.strip()] = PRIVATE_MARK
-    if hidden:
-        hunks = [[line[0] + _with_hidden(line[1:], hidden) for line in hunk] for hunk in hunks]
-    return joined(hunks)
 
 
 @lru_cache(maxsize=4096)
@@ -154,12 +129,6 @@ def is_fit_to_share(title: str) -> bool:
     return not any(re.search(r"\d", word) and looks_random(word) for word in _LONG_WORD.findall(title))
 
 
-def _with_hidden(line: str, hidden: dict[str, str]) -> str:
-    """Give a line as it is to be shown, with its own indentation."""
-    words = line.strip()
-    return line.replace(words, hidden[words]) if words in hidden else line
-
-
 @lru_cache(maxsize=8)  # an edit's lines, its hunks and their surroundings are often the same text
 def _redact_lines(text: str) -> str:
     """Redact a part of a file, and keep as many lines as it had."""
@@ -174,7 +143,7 @@ def _with_checksums(written: list[str], kept: list[str]) -> StoredLines:
     return StoredLines("\n".join(kept), tuple(dict.fromkeys(checksums)))
 
 
-def _changes_in(surroundings: Sequence[str]) -> dict[str, str]:
+def changes_in(surroundings: Sequence[str]) -> dict[str, str]:
     """Map each line that redaction changes to what it becomes."""
     text = storable("\n".join(surroundings))
     redacted = _redact_lines(text)

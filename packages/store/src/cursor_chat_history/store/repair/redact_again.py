@@ -13,8 +13,9 @@ from cursor_chat_history.store.hunks import hunks_in
 from cursor_chat_history.store.marks import RULES_VERSION
 from cursor_chat_history.store.message_ids import NUMBER_BITS, messages_of
 from cursor_chat_history.store.migrations.from_typescript import redact_copy
+from cursor_chat_history.store.redaction.diffs import stored_hunks
 from cursor_chat_history.store.redaction.files import PrivateFiles
-from cursor_chat_history.store.redaction.redact import is_fit_to_share, redact, stored_hunks, stored_lines
+from cursor_chat_history.store.redaction.redact import is_fit_to_share, redact, stored_lines
 from cursor_chat_history.store.sqlite import Database, columns_of
 from cursor_chat_history.store.transcript import Edit, Message, Role, ToolKind
 from cursor_chat_history.store.words import extra_terms

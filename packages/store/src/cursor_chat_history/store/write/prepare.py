@@ -3,6 +3,7 @@
 This is the slow part of recording, so it holds no write lock.
 """
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -14,6 +15,7 @@ from cursor_chat_history.store.dates import now, to_ms
 from cursor_chat_history.store.hunks import DIVIDER, one_sided
 from cursor_chat_history.store.marks import MARK
 from cursor_chat_history.store.paths import after_moves
+from cursor_chat_history.store.redaction.diffs import stored_hunks
 from cursor_chat_history.store.redaction.files import (
     PrivateFiles,
     is_secret_file,
@@ -24,7 +26,6 @@ from cursor_chat_history.store.redaction.redact import (
     redact,
     redact_command,
     redact_output,
-    stored_hunks,
     stored_lines,
 )
 from cursor_chat_history.store.sqlite import Database, read
@@ -35,6 +36,7 @@ from cursor_chat_history.store.write.match import MessageOutline, matching_role,
 OutputFilter: TypeAlias = Callable[[str, str], str]
 """Takes what a call acted on and its output, both redacted, and gives what to keep of the output."""
 
+_QUOTES_THE_USER = re.compile(r"user said:|following feedback:")
 _LONGEST_NAME = 300
 _OUTPUT_KEPT = 800
 _REPORT_KEPT = 8000
@@ -254,7 +256,10 @@ def redacted_name(name: str) -> str:
 def redacted_output(tool_kind: str | None, text: str, output: str) -> str:
     """Redact what a call gave. `text` is what it acted on: a failed edit quotes its file in the error."""
     is_secret = shows_secret_file(text) if tool_kind == "shell" else is_secret_file(text)
-    return MARK if is_secret else redact_output(output)
+    if is_secret:
+        return MARK
+    # A refusal repeats what the user typed, in which a tag that is left open hides the rest.
+    return redact_output(redact(output) if _QUOTES_THE_USER.search(output) else output)
 
 
 def redacted_arguments(arguments: str) -> str:

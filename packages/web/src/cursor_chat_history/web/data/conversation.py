@@ -62,6 +62,8 @@ class ShownEditFate(NamedTuple):
     path: str | None
     """The file's name now. None if it is gone, or may not be shown."""
     line: int | None
+    texts: list[str]
+    """The file's lines, which `line` counts."""
 
 
 class MessagePage(NamedTuple):
@@ -204,6 +206,7 @@ class _ProjectFates:
             project=self._project,
             path=found.path if is_shown else None,
             line=found.line,
+            texts=self._fates.whereabouts.files.file(found.path).version.texts,
         )
 
     @cached_property

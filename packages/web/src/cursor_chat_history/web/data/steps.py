@@ -1,9 +1,9 @@
 """Stepping from a line to the version before it was written, and from an old version to the present."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from typing import NamedTuple
 
 from cursor_chat_history.linker.git.blame import BlameLocation, committed_lines
@@ -22,6 +22,7 @@ from cursor_chat_history.web.data.projects import FileListing, ShownFile, read_c
 _RENAMES = ("-M", "-l1000", "--diff-filter=R", "--name-status", "-z")
 _LINES_AROUND_A_COPY = 10
 _MOST_FILES_TRIED = 20
+_LINES_LOOKED_FOR = 3
 _LONGEST_SEARCH = 300
 _BLAMED = re.compile(rb"^([0-9a-f]{40,64}) (\d+) (\d+).*?^filename ([^\n]+)", re.MULTILINE | re.DOTALL)
 
@@ -71,30 +72,50 @@ def step_to_present(store: Store, file: ShownFile, texts: list[str], number: int
     """Find an old version's file as it is now, and one of its lines wherever that has gone."""
     listing = FileListing(store, file.project)
 
+    @cache
     def lines_now(path: str) -> list[str]:
         return read_content(listing.file(path)).lines if listing.has(path) else []
 
-    successors = (path for path in _later_names(store, file) if os.path.lexists(f"{file.project.top}/{path}"))
-    path = next(filter(listing.has, successors), file.path)
+    successors = [path for path in dict.fromkeys(_later_names(store, file)) if lines_now(path)]
+    # Another file may have taken its name since.
+    path = max(successors, key=lambda path: len(set(texts).intersection(lines_now(path))), default=file.path)
     if number is None:
         return Landing(path, None, None)
     line = matching_line(texts, number, lines_now(path))
-    if line and line.is_same:
+    if (
+        line
+        and line.is_same
+        and (
+            is_distinctive(texts[number - 1])
+            or neighbours_in_common(texts, number, lines_now(path), line.number)
+        )
+    ):
         return Landing(path, None, line)
-    text = texts[number - 1].strip()
-    # Another file that had the line already then did not get it from this one.
+    best = Landing(path, None, line)
+    most = neighbours_in_common(texts, number, lines_now(path), line.number) if line else 0
+    for other in sorted(_files_that_gained(file, texts, number) - {path})[:_MOST_FILES_TRIED]:
+        there = matching_line(texts, number, lines_now(other))
+        if there:
+            count = neighbours_in_common(texts, number, lines_now(other), there.number)
+            count += there.is_same and (count > 0 or line is None)
+            if count > most:
+                best = Landing(other, None, there)
+                most = count
+    return best
+
+
+def _files_that_gained(file: ShownFile, texts: list[str], number: int) -> set[str]:
+    """Name the files that have got a line, or one beside it, since this version."""
+    nearby = sorted(
+        range(max(0, number - 4), min(len(texts), number + 3)), key=lambda index: abs(index + 1 - number)
+    )
+    telling = [texts[index].strip() for index in nearby if is_distinctive(texts[index])][:_LINES_LOOKED_FOR]
     git = file.project.git
-    others = _files_with(git, text, None) - _files_with(git, text, file.revision) - {path}
-    copies = [
-        (neighbours_in_common(texts, number, now, index + 1), other, index + 1)
-        for other, now in ((other, lines_now(other)) for other in sorted(others)[:_MOST_FILES_TRIED])
-        for index, candidate in enumerate(now)
-        if candidate.strip() == text
-    ]
-    if copies and (max(copies)[0] or (line is None and len(copies) == 1)):
-        _, other, other_number = max(copies)
-        return Landing(other, None, MatchedLine(other_number, is_same=True))
-    return Landing(path, None, line)
+    return {
+        path
+        for text in telling
+        for path in _files_with(git, text, None) - _files_with(git, text, file.revision)
+    }
 
 
 def _landing_at(git: Git, source: BlameLocation, text: str) -> Landing:
@@ -153,8 +174,8 @@ def _later_names(store: Store, file: ShownFile) -> Iterator[str]:
 
 
 def _files_with(git: Git, text: str, revision: str | None) -> set[str]:
-    """Name the files that have a distinctive line, in a commit or else on disk."""
-    if not is_distinctive(text) or "\0" in text:
+    """Name the files that have a line, in a commit or else on disk."""
+    if "\0" in text:
         return set()
     with suppress(GitError):  # it also fails when it finds nothing
         names = git.names("grep", "-lzIF", "-e", text[:_LONGEST_SEARCH], revision or "--untracked", "--")

@@ -6,7 +6,7 @@ from collections import OrderedDict
 
 from cursor_chat_history.web.data.projects import ShownFile
 
-_VERSIONS_KEPT = 16
+_VERSIONS_KEPT = 64
 _DIGITS = 8
 
 

@@ -33,5 +33,5 @@ def show(visit: Visit) -> Response:
         project=project,
         changes=changes,
         only=only,
-        corrections=corrections_of(visit, project, commit_hash, [commit_hash]),
+        corrections=corrections_of(visit, project, found, [commit_hash]),
     )

@@ -69,9 +69,7 @@ def _page(visit: Visit, project: Project, found: RangeConversations) -> Response
         project=project,
         changes=changes,
         only=only,
-        corrections=corrections_of(
-            visit, project, found.commit.commit_hash if found.commit else None, hashes
-        ),
+        corrections=corrections_of(visit, project, found, hashes),
         links={item.conversation.conversation_id: _links_of(visit, item) for item in found.conversations},
         nearby={commit_hash: _nearby(visit, commit_hash) for commit_hash in guessed},
     )

@@ -7,6 +7,7 @@ from starlette.responses import Response
 from cursor_chat_history.store import InvalidInputError, NotFoundError
 from cursor_chat_history.store.read.conversations import conversation_key
 from cursor_chat_history.web.data.conversation import outline_around, page_holding
+from cursor_chat_history.web.data.projects import ShownFile
 from cursor_chat_history.web.export import conversation_as_html
 from cursor_chat_history.web.rendering.transcript import blocks_of
 from cursor_chat_history.web.screens.visit import Visit
@@ -36,6 +37,12 @@ def show(visit: Visit) -> Response:
     outline = outline_around(
         history.store, key, part.first if part else None, _STOPS_BEHIND, _MESSAGES_IN_A_PART
     )
+    fates = visit.viewer.edit_fates(about.conversation_id, editing, visit.projects)
+    linked = {
+        ShownFile(fate.project, fate.path, None): fate.texts
+        for fate in fates.values()
+        if fate.path and fate.line
+    }
     return visit.page(
         "conversation.html",
         about=about,
@@ -45,7 +52,8 @@ def show(visit: Visit) -> Response:
         marked=visit.texts("mark")[:_MOST_MARKED_WORDS],
         hooked_edits=hooked_edits,
         outline=outline,
-        fates=visit.viewer.edit_fates(about.conversation_id, editing, visit.projects),
+        fates=fates,
+        versions={file[:2]: visit.site.versions.remember(file, texts) for file, texts in linked.items()},
         short_id=history.short_id(about.conversation_id),
         can_resume=not about.imported and visit.site.can_resume(about.agent, about.conversation_id),
     )

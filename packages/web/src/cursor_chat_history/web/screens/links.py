@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from starlette.responses import Response
 
-from cursor_chat_history.linker.why.commit_lookup import stored_commit
+from cursor_chat_history.linker.why.results import RangeConversations
 from cursor_chat_history.store import (
     AmbiguousError,
+    CommitConversations,
     InvalidInputError,
     NotFoundError,
     Search,
-    commit_conversations,
 )
 from cursor_chat_history.web.data.commits import conversations_of_its_time, removed_links
 from cursor_chat_history.web.data.overview import Label, labels_of
@@ -49,10 +49,14 @@ def remove(visit: Visit) -> Response:
 
 
 def corrections_of(
-    visit: Visit, project: Project | None, commit_hash: str | None, hashes: Collection[str]
+    visit: Visit,
+    project: Project | None,
+    found: CommitConversations | RangeConversations,
+    hashes: Collection[str],
 ) -> Corrections:
     """Gather what can be restored among some commits, and added to the one that a page is about."""
     store = visit.history.store
+    commit_hash = found.commit.commit_hash if found.commit else None
     removed = removed_links(store, hashes)
     wanted = visit.text("find").strip()
     names: list[str] = []
@@ -60,11 +64,8 @@ def corrections_of(
         names = _matching(visit, wanted)
     elif commit_hash and project:
         names = conversations_of_its_time(store, project, commit_hash)
-    if commit_hash and names and stored_commit(store, commit_hash):
-        linked = commit_conversations(store, commit_hash).conversations
-        taken = {item.conversation.conversation_id for item in linked}
-        names = [name for name in names if name not in taken]
-    names = names[:_MOST_OFFERED]
+    shown = {item.conversation.conversation_id for item in found.conversations}
+    names = [name for name in names if name not in shown][:_MOST_OFFERED]
     labels = labels_of(store, {*names, *(link.conversation_id for link in removed)})
     return Corrections(
         removed=[(link.commit_hash, labels[link.conversation_id]) for link in removed],

@@ -83,7 +83,7 @@ def _renewed(old: str) -> str:
     screen = _SCREEN.fullmatch(parts.path)
     if screen is None:
         raise InvalidInputError("That is not an address of this page.")
-    query = {name: value for name, value in parse_qsl(parts.query) if name not in ("token", "version")}
+    query = {name: value for name, value in parse_qsl(parts.query) if name != "token"}
     if re.fullmatch(r"m\d+", parts.fragment):  # the outline moves within a page, and changes only this
         query["message"] = parts.fragment.removeprefix("m")
     address = addresses.root.get() + quote(screen[1], safe="/:%")
@@ -104,7 +104,11 @@ def _place_of_file(history: History, target: Target) -> Place:
     if spot.lines:
         start, end = spot.lines
         length = 0 if file.revision else len(viewer.content(file).lines)
-        if not 1 <= start <= min(end, length):
+        if not 1 <= start <= end:
+            raise InvalidInputError(
+                f"Lines are counted from 1 and a range runs forwards, so {start}-{end} is not one."
+            )
+        if start > length:
             raise InvalidInputError(f"{target.name} has {length:,} lines, so {start}-{end} cannot be shown.")
     return Place(
         "lines" if spot.lines else "file", name, addresses.file(spot.project, spot.path, lines=spot.lines)

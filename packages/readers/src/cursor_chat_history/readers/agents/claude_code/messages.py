@@ -24,9 +24,9 @@ from cursor_chat_history.readers.formats.json_records import (
 )
 from cursor_chat_history.readers.formats.text import inside, without
 from cursor_chat_history.readers.tools import Attempt, EditTool, Tools, delegates, plans, reads, runs
-from cursor_chat_history.store import CommitClaim, Message, Tokens, Touch
+from cursor_chat_history.store import CommitClaim, Edit, Message, Tokens, Touch
 from cursor_chat_history.store.code_lines import lines_of
-from cursor_chat_history.store.hunks import DIVIDER
+from cursor_chat_history.store.hunks import DIVIDER, Hunk, new_side, old_side, one_sided
 from cursor_chat_history.store.redaction.private_tags import TAG_ENDINGS
 
 QUEUE_RECORD = "queue-operation"
@@ -76,6 +76,8 @@ _HOUSEKEEPING_LIST = """
 _HOUSEKEEPING_COMMANDS = frozenset(_HOUSEKEEPING_LIST.split())
 
 _OPENS_A_SECRET_PASSAGE = (*TAG_ENDINGS, "PRIVATE KEY", "kind: Secret")
+
+_LINES_ABOVE = 3
 
 _REFUSALS = ("The user doesn't want to", "Permission for this tool use was denied")
 _BEFORE_REASON = "the user said:\n"
@@ -267,7 +269,8 @@ def _add_edit_details(message: Message, result: wire.EditResult) -> None:
         return
     original = result.original_file or ""
     # A hunk shows only three lines around a change, which is too few to tell that it is within a secret.
-    if any(opening in original for opening in _OPENS_A_SECRET_PASSAGE):
+    has_secret_passage = any(opening in original for opening in _OPENS_A_SECRET_PASSAGE)
+    if has_secret_passage:
         lines = _within_whole_file(hunks, original)
     else:
         lines = [line for hunk in hunks for line in (DIVIDER, *hunk.lines)]
@@ -275,7 +278,35 @@ def _add_edit_details(message: Message, result: wire.EditResult) -> None:
     edit.has_whole_file = bool(original)
     if "\t" in original:
         edit.hunks = hunks_of(_lines_with_tabs(result, original))
+    elif not original:
+        edit.hunks = _with_tabs_of(message.edits[0], edit.hunks)
+    if original and not has_secret_passage:
+        _widen_surroundings(edit, hunks, lines_of(original))
     message.edits = [edit]
+
+
+def _widen_surroundings(edit: Edit, hunks: list[wire.Hunk], file: list[str]) -> None:
+    """Add the lines above each hunk to what redaction sees. A secret's name may stand there."""
+    lines = []
+    for hunk in hunks:
+        start = max(hunk.old_start - 1, 0)
+        lines += [*one_sided(" ", file[max(start - _LINES_ABOVE, 0) : start]), *filter(None, hunk.lines)]
+    edit.before = old_side(lines)
+    edit.after = new_side(lines)
+
+
+def _with_tabs_of(asked: Edit, hunks: Sequence[Hunk]) -> Sequence[Hunk]:
+    """Put back the tabs that begin lines, if the call shows that the file is indented with them."""
+    own = [*asked.before, *(asked.after or asked.added)]
+    if not any(line.startswith("\t") for line in own):
+        return hunks
+    spaced = set(own)
+
+    def with_tabs(text: str) -> str:
+        depth = (len(text) - len(text.lstrip(" "))) // 2
+        return text if text in spaced else "\t" * depth + text[2 * depth :]
+
+    return [[line[0] + with_tabs(line[1:]) for line in hunk] for hunk in hunks]
 
 
 def _lines_with_tabs(result: wire.EditResult, original: str) -> Iterator[str]:

@@ -22,6 +22,7 @@ export class FileView {
     for (const key of ["o", "b"]) keys.set(key, () => this.pressButton(key));
     addEventListener("keydown", (event) => this.onTab(event));
     if (isNewVisit()) this.reveal();
+    if (this.chosen()) history.replaceState(null, "", this.withVersion(new URL(location)));
     this.followMoves();
   }
 
@@ -44,12 +45,19 @@ export class FileView {
     return address;
   }
 
+  // With its version, a line is followed if the file has changed by the time of a reload or of Back.
+  withVersion(address) {
+    const version = new URL(this.panel.dataset.address, location).searchParams.get("version");
+    if (version) address.searchParams.set("version", version);
+    return address;
+  }
+
   // Keys replace the address, so that Back does not have to undo every press.
   choose(start, end = start, { replaces = false } = {}) {
     const address = this.ownAddress();
     const firstShown = this.numberOf(this.code.firstElementChild);
     address.hash = start ? `L${start}` : "";
-    if (start) address.searchParams.set("line", start === end ? start : `${start}-${end}`);
+    if (start) this.withVersion(address).searchParams.set("line", start === end ? start : `${start}-${end}`);
     else if (firstShown > 1) address.searchParams.set("from", firstShown);
     if (address.href === location.href) return;
     history[replaces ? "replaceState" : "pushState"](null, "", address);

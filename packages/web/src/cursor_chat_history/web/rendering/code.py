@@ -45,6 +45,12 @@ def highlight_file(path: str, lines: Sequence[str], *, is_whole: bool = False) -
     return _highlighted(lexer, lines if is_whole else list(map(_truncated, lines)))
 
 
+@lru_cache(maxsize=8)  # a file's page is asked for again at once, for the lines that were moved
+def highlight_part(path: str, lines: tuple[str, ...]) -> list[Markup]:
+    """Do as `highlight_file` does, for all that a file's page shows."""
+    return highlight_file(path, lines)
+
+
 def highlight_block(language: str, code: str) -> Markup:
     """Colour the code of a fence."""
     return Markup("\n").join(_highlighted(_lexer_for_language(language), code.split("\n")))

@@ -13,7 +13,7 @@ _CSS_CLASSES = {"+": "row added", "-": "row removed", " ": "row"}
 
 def diff_rows(path: str, diff: Sequence[str], *, in_colour: bool, is_whole: bool) -> Markup:
     """Render a diff. Any line that has no mark stands between two places, or says what was left out."""
-    rows = []
+    rows: list[str] = []
     for is_code, group in groupby(diff, key=lambda line: line[:1] in _CSS_CLASSES):
         lines = list(group)
         if not is_code:
@@ -23,7 +23,7 @@ def diff_rows(path: str, diff: Sequence[str], *, in_colour: bool, is_whole: bool
         texts = [line[1:] for line in lines]
         code = highlight_file(path, texts, is_whole=is_whole) if in_colour else plain_lines(texts)
         rows += [
-            Markup(f'<div class="{_CSS_CLASSES[line[0]]}"><code>{html}</code></div>')
+            f'<div class="{_CSS_CLASSES[line[0]]}"><code>{html}</code></div>'
             for line, html in zip(lines, code, strict=True)
         ]
     return Markup("\n".join(rows))

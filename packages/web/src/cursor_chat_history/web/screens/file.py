@@ -10,7 +10,7 @@ from cursor_chat_history.store import InvalidInputError
 from cursor_chat_history.web.data.file import LineRun
 from cursor_chat_history.web.data.overview import Label
 from cursor_chat_history.web.data.projects import ShownFile
-from cursor_chat_history.web.rendering.code import highlight_file
+from cursor_chat_history.web.rendering.code import highlight_part
 from cursor_chat_history.web.rendering.colours import Palette
 from cursor_chat_history.web.screens.lines import chosen_lines, has_changed, reasons_panel
 from cursor_chat_history.web.screens.steps import arrival_of, follow_change
@@ -65,7 +65,7 @@ def _code_page(visit: Visit, file: ShownFile, texts: list[str]) -> Response:
     with ThreadPoolExecutor() as pool:
         finding = pool.submit(visit.viewer.runs, file, texts, start, end, follows_moves=follows_moves)
         explaining = pool.submit(reasons_panel, visit, file, texts, chosen)
-        code = highlight_file(file.path, texts[start - 1 : end])
+        code = highlight_part(file.path, tuple(texts[start - 1 : end]))
     runs = finding.result()
     return visit.page(
         "file.html",

@@ -12,11 +12,8 @@ import tempfile
 from pathlib import Path
 
 from rig.agents import AGENTS
+from rig.isolation import PYTEST, run_isolated
 from rig.machine import AGENTS_VARIABLE
-
-# In a namespace of processes too, so that nothing which an agent leaves running outlives the tests.
-_ISOLATED = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
-_WITH_LOOPBACK = ["sh", "-c", 'ip link set lo up && "$@"', "sh"]
 
 
 def install(folder: Path, scratch_home: str) -> None:
@@ -37,10 +34,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         folder = (options.agents or Path(scratch, "agents")).absolute()
         install(folder, scratch)
-        pytest = [sys.executable, "-m", "pytest", "-o", "pythonpath=live_tests", "live_tests", *for_pytest]
-        variables = {"PATH": os.environ["PATH"], "HOME": scratch, AGENTS_VARIABLE: str(folder)}
-        top = Path(__file__).resolve().parents[1]
-        return subprocess.run([*_ISOLATED, *_WITH_LOOPBACK, *pytest], cwd=top, env=variables).returncode
+        tests = ["live_tests", "--ignore=live_tests/editors", *for_pytest]
+        return run_isolated([*PYTEST, *tests], scratch, {AGENTS_VARIABLE: str(folder)})
 
 
 if __name__ == "__main__":

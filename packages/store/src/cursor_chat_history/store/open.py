@@ -29,7 +29,7 @@ class Store(Database):
 
     def needs_upgrade(self) -> bool:
         """Tell, without doing it, whether opening the file would first migrate it or redact it again."""
-        with translating_errors(self.path), closing(connect(self.path)) as connection:
+        with translating_errors(self.path), closing(connect(self.path, wait_seconds=0.5)) as connection:
             if not is_current(connection, self.path):
                 return True
             query = "SELECT 1 FROM rule_versions WHERE name = 'redaction' AND version >= ?"

@@ -59,7 +59,9 @@ class Commands {
     this.pages.add(child);
     child.on("close", () => this.pages.delete(child));
     const { urlForOneUse } = JSON.parse(await program.outputOf(child, { firstLine: true }));
-    await vscode.env.openExternal(vscode.Uri.parse(urlForOneUse));
+    // code-server would send 127.0.0.1 through its proxy, which drops the path. It lets this spelling be.
+    const url = process.env.VSCODE_PROXY_URI ? urlForOneUse.replace("127.0.0.1", "127.1") : urlForOneUse;
+    await vscode.env.openExternal(vscode.Uri.parse(url));
   }
 
   async openInCursor(editor) {

@@ -24,7 +24,7 @@ function linksOf({ conversation }) {
 class Hint {
   constructor() {
     this.decoration = vscode.window.createTextEditorDecorationType({
-      after: { color: new vscode.ThemeColor("editorCodeLens.foreground"), fontStyle: "italic", margin: "0 0 0 3em" },
+      after: { color: new vscode.ThemeColor("editorGhostText.foreground"), fontStyle: "italic", margin: "0 0 0 3em" },
     });
     this.status = vscode.window.createStatusBarItem("chatHistory.reason", vscode.StatusBarAlignment.Left);
     this.status.name = "Chat history";

@@ -62,7 +62,7 @@ async def time_hovers(corpus: Corpus) -> None:
     report("Memory", int(peak) * 1024 / 10**6, "MB")
     await client.shutdown_async(None)
     client.exit(None)
-    await client.stop()
+    await client.stop()  # type: ignore[no-untyped-call]
 
 
 def main(source: Path) -> None:

@@ -1,5 +1,6 @@
 """Make the README's picture of the editor from the demo: `hatch run live:editors --readme`."""
 
+import os
 import subprocess
 from pathlib import Path
 
@@ -17,6 +18,8 @@ SETTINGS: dict[str, object] = {
 
 def main() -> None:
     shop = Path.home() / "shop"
+    os.environ["CURSOR_DB_PATH"] = str(Path.home() / "cursor/globalStorage/state.vscdb")
+    os.environ["CLAUDE_CONFIG_DIR"] = str(Path.home() / ".claude")
     invent_history(shop)
     subprocess.run([PROGRAM, "sync"], cwd=shop, check=True)
     with workbench(shop, shop / CART, SETTINGS, scale=2) as window:

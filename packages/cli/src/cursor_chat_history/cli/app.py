@@ -47,7 +47,9 @@ for command in (
     privacy.forget,
     privacy.exclude,
 ):
-    app.command(command.__name__.rstrip("_"))(command)
+    # `why` answers stray words itself, since they may be a question.
+    settings = {"allow_extra_args": command is why.why}
+    app.command(command.__name__.rstrip("_"), context_settings=settings)(command)
 app.add_typer(editor.app, name="editor")
 app.add_typer(recall.app, name="recall")
 app.add_typer(meaning.app, name="meaning")
@@ -82,7 +84,7 @@ def run() -> None:
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     try:
         try:
-            app(prog_name=NAME)
+            app(_with_one_flag_for_json(sys.argv[1:]), prog_name=NAME)
         finally:
             sys.stdout.flush()
     except BrokenPipeError:  # `| head` has read enough; Python would flush again, and complain, as it exits
@@ -100,6 +102,19 @@ def run() -> None:
             f"This is a fault of ours ({type(error).__name__}). Please report it with {log_path()}.",
             70,
         )
+
+
+def _with_one_flag_for_json(arguments: list[str]) -> list[str]:
+    """Take `--format json` for `--json`, in every command but `export`, whose format is its file's."""
+    if arguments[:1] == ["export"]:
+        return arguments
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    for index, argument in enumerate(arguments[:end]):
+        if argument == "--format=json":
+            return [*arguments[:index], "--json", *arguments[index + 1 :]]
+        if arguments[index : index + 2] == ["--format", "json"]:
+            return [*arguments[:index], "--json", *arguments[index + 2 :]]
+    return arguments
 
 
 def _fail(message: str, status: int) -> None:

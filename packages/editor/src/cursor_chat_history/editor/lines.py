@@ -7,6 +7,7 @@ from typing import NamedTuple
 from cursor_chat_history.linker import History
 from cursor_chat_history.linker.git.blame import NEIGHBOURS, read_lines
 from cursor_chat_history.linker.git.checkouts import Checkouts, Located, refs_stamp
+from cursor_chat_history.linker.reasons.passages import forget_passages
 from cursor_chat_history.linker.tracing.checkout_files import FileVersion
 from cursor_chat_history.linker.tracing.line_matching import matching_line
 from cursor_chat_history.linker.why.file import FileQuestion
@@ -17,7 +18,7 @@ from cursor_chat_history.store.read.exclusions import is_excluded
 
 LARGEST_FILE = 2**20
 """In bytes. A larger file is generated, and blaming it would keep git busy."""
-_FILES_KEPT = 6
+_FILES_KEPT = 4
 
 
 class UnansweredError(HistoryError):
@@ -107,6 +108,7 @@ class OpenFiles:
         self._files[location] = file
         if len(self._files) > _FILES_KEPT:
             self._files.popitem(last=False)
+            forget_passages()
         return file
 
     def _check(self, location: str, located: Located) -> None:

@@ -78,6 +78,8 @@ class Resume:
     """How an agent's command line takes up a conversation again. `{id}` is the agent's own id for it."""
 
     command: tuple[str, ...]
+    prompt_options: tuple[str, ...] = ()
+    """What stands before the first prompt of a new conversation, so that the session stays open after it."""
     other_name: str | None = None
     """Another name of the program. It is used only when the first is not on PATH, as it may be another's."""
     files: tuple[str, ...] = ()
@@ -215,7 +217,11 @@ _GEMINI_CLI = Agent(
         is_grouped=True,
     ),
     server=Server(files=("settings.json",)),
-    resume=Resume(command=("gemini", "--resume", "{id}"), files=("tmp/*/chats/session-*-{id:.8}.json*",)),
+    resume=Resume(
+        command=("gemini", "--resume", "{id}"),
+        prompt_options=("--prompt-interactive",),
+        files=("tmp/*/chats/session-*-{id:.8}.json*",),
+    ),
 )
 
 _OPENCODE = Agent(
@@ -234,7 +240,7 @@ _OPENCODE = Agent(
         variables_key="environment",
         has_command_list=True,
     ),
-    resume=Resume(command=("opencode", "--session", "{id}")),
+    resume=Resume(command=("opencode", "--session", "{id}"), prompt_options=("--prompt",)),
 )
 
 _COPILOT_CLI = Agent(
@@ -253,7 +259,10 @@ _COPILOT_CLI = Agent(
     ),
     server=Server(files=("mcp-config.json",), fields={"type": "local", "tools": ["*"]}),
     resume=Resume(
-        command=("copilot", "--resume={id}"), files=("session-state/{id}",), shares_name_with_editor=True
+        command=("copilot", "--resume={id}"),
+        prompt_options=("--interactive",),
+        files=("session-state/{id}",),
+        shares_name_with_editor=True,
     ),
 )
 
@@ -362,7 +371,8 @@ class ResumeCommand:
         steps = [f"$env:{name} = {_powershell_string(value)}" for name, value in self.variables.items()]
         if folder:
             steps.insert(0, f"Set-Location -ErrorAction Stop -LiteralPath {_powershell_string(folder)}")
-        return "; ".join([*steps, " ".join(self.words)])
+        words = (word if re.fullmatch(r"[\w.=-]+", word) else _powershell_string(word) for word in self.words)
+        return "; ".join([*steps, " ".join(words)])
 
 
 def can_resume(agent_name: str, conversation_id: str) -> bool:
@@ -377,13 +387,35 @@ def can_resume(agent_name: str, conversation_id: str) -> bool:
 def resume_command(agent_name: str, conversation_id: str) -> ResumeCommand:
     """Give the command that resumes a conversation, or raise `InvalidInputError` with why there is none."""
     agent, resume, own_id = _resumable(agent_name, conversation_id)
-    words = [word.format(id=own_id) for word in resume.command]
-    if resume.other_name and not shutil.which(words[0]) and shutil.which(resume.other_name):
-        words[0] = resume.other_name
+    words = [_program_of(resume), *(word.format(id=own_id) for word in resume.command[1:])]
     account = _account_holding(agent, resume, own_id)
     if account and agent.folder_variable and account.folder != agent.in_this_shell().folder:
         return ResumeCommand(words, {agent.folder_variable: account.moved_to or ""})
     return ResumeCommand(words, {})
+
+
+def start_command(agent_name: str, prompt: str) -> ResumeCommand:
+    """Give the command that starts a new conversation with a prompt. The first word of a name will do."""
+    known = {agent.name: agent.resume for agent in AGENTS if agent.resume}
+    for name, resume in known.items():
+        if agent_name.lower() in (name, name.partition("-")[0]):
+            return ResumeCommand([_program_of(resume), *resume.prompt_options, prompt], {})
+    raise InvalidInputError(
+        f"We know no command that starts {agent_name[:40]!r}. Use one of: {', '.join(sorted(known))}."
+    )
+
+
+def cursor_link(conversation_id: str) -> str:
+    """Give the link that opens a chat of Cursor's editor. Cursor does not document it."""
+    from urllib.parse import quote
+
+    return f"cursor://anysphere.cursor-deeplink/agent?id={quote(conversation_id, safe='')}"
+
+
+def _program_of(resume: Resume) -> str:
+    usual = resume.command[0]
+    is_only_other = resume.other_name and not shutil.which(usual) and shutil.which(resume.other_name)
+    return resume.other_name if resume.other_name and is_only_other else usual
 
 
 def _resumable(agent_name: str, conversation_id: str) -> tuple[Agent, Resume, str]:

@@ -34,7 +34,7 @@ from cursor_chat_history.linker.sync.freshness import (
 )
 from cursor_chat_history.linker.sync.lock import BriefRefresher, BusyError, sync_lock, sync_lock_if_free
 from cursor_chat_history.linker.teammates import is_shared, search_shared
-from cursor_chat_history.linker.tracing.fate import FateFinder
+from cursor_chat_history.linker.tracing.fate import FateFinder, fates_side_by_side
 from cursor_chat_history.linker.why.commit_lookup import described_by_git
 from cursor_chat_history.linker.why.commits import explain_commit
 from cursor_chat_history.linker.why.file import FileAnswer, FileQuestion
@@ -77,7 +77,7 @@ from cursor_chat_history.store.read.exclusions import ExclusionKind, excluded, e
 from cursor_chat_history.store.read.filters import matching_agents
 from cursor_chat_history.store.read.links import propose_link
 from cursor_chat_history.store.read.listing import conversation_ids, totals_of
-from cursor_chat_history.store.read.messages import outline_conversation
+from cursor_chat_history.store.read.messages import commit_labels, outline_conversation
 
 if TYPE_CHECKING:
     from cursor_chat_history.linker.ask.choosers import Chooser
@@ -88,7 +88,7 @@ if TYPE_CHECKING:
     from cursor_chat_history.linker.sync.run import Sync
     from cursor_chat_history.linker.transfer.importing import ImportResult
     from cursor_chat_history.store.repair.recover import Recovery
-    from cursor_chat_history.store.results import Fate
+    from cursor_chat_history.store.results import ConversationWithWork, Fate
     from cursor_chat_history.store.search.ranking import Similarity
 
 
@@ -323,6 +323,30 @@ class History:
     def fate_of(self, conversation_id: str, folder: str | None) -> "Fate | None":
         """Tell what became of a conversation's edits. None if it made none."""
         return FateFinder(self.store, checkout_of(folder)).of(conversation_id)
+
+    def fates_of(self, conversation_ids: Sequence[str], folder: str | None) -> "dict[str, Fate | None]":
+        """Tell the fates of several conversations, which is quicker than one by one."""
+        return fates_side_by_side(self.store, checkout_of(folder), conversation_ids)
+
+    def add_commits(self, items: "Sequence[ConversationWithWork]") -> None:
+        """Give each conversation of a list its commits."""
+        for item in items:
+            item.commits = commit_labels(self.store, item.conversation_id) or None
+
+    def add_work(self, items: "Sequence[ConversationWithWork]", folder: str | None) -> None:
+        """Give each conversation of a list its commits and its fate, which takes git."""
+        self.add_commits(items)
+        fates = self.fates_of([item.conversation_id for item in items], folder)
+        for item in items:
+            item.fate = fates[item.conversation_id]
+
+    def handoff(self, conversation_id: str, folder: str | None) -> str:
+        """Give what another agent needs to go on with a conversation, in at most 4 kB of quotes."""
+        from cursor_chat_history.linker.transfer.handoff import handoff_of
+
+        whole = self.read(conversation_id)
+        whole.conversation.fate = self.fate_of(conversation_id, folder)
+        return handoff_of(whole, commit_labels(self.store, whole.conversation.conversation_id))
 
     def plan_asking(
         self,

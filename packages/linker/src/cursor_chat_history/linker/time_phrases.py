@@ -10,6 +10,8 @@ _PHRASES = "today, yesterday, this week, last week, this month, last month, or l
 
 _RECENT = re.compile(r"(?:last|past) (\d{1,4}) (day|week|month)s?")
 
+_AGO = re.compile(r"(\d{1,4}|an?|one) (minute|hour|day|week|month|year)s? ago")
+
 _TimeSpan = tuple[datetime | None, datetime | None]
 
 
@@ -59,13 +61,35 @@ def _from_phrase(phrase: str, now: datetime) -> _TimeSpan:
 
 
 def _bound(text: str, days_on: int) -> datetime:
+    """Read one end of a span: a date, a time, or words such as `yesterday` and `2 weeks ago`."""
     try:
         moment = datetime.fromisoformat(text.strip())
     except ValueError:
-        raise InvalidInputError(f"{text[:60]!r} is not a date. Use YYYY-MM-DD.") from None
+        return _bound_in_words(" ".join(text.lower().replace(".", " ").split()), days_on)
     if ":" in text:
         return moment.astimezone()
     return _midnight(moment.date() + timedelta(days=days_on))
+
+
+def _bound_in_words(words: str, days_on: int) -> datetime:
+    now = datetime.now().astimezone()
+    ago = _AGO.fullmatch(words)
+    if ago is None:
+        try:
+            since, until = _from_phrase(words, now)
+        except InvalidInputError:
+            raise InvalidInputError(
+                f"{words[:60]!r} is not a date. Use YYYY-MM-DD, yesterday, or 2 weeks ago."
+            ) from None
+        return (until if days_on else since) or now
+    count = int(ago[1]) if ago[1].isdigit() else 1
+    if ago[2] in ("minute", "hour"):
+        return now - timedelta(**{f"{ago[2]}s": count})
+    if ago[2] in ("day", "week"):
+        day = now.date() - timedelta(**{f"{ago[2]}s": count})
+    else:
+        day = _months_before(now.date(), count * (12 if ago[2] == "year" else 1))
+    return _midnight(day + timedelta(days=days_on))
 
 
 def _midnight(day: date) -> datetime:

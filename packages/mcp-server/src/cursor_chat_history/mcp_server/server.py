@@ -281,7 +281,7 @@ def continue_session() -> str:
     return """Help me pick up where I left off.
 
 1. Look at `git status`, `git diff --stat` and the last few commits.
-2. Call list_conversations for this project, and read the end of the latest ones with get_conversation.
+2. Call list_conversations for this project, and get_conversation with handoff for the latest ones.
 3. For files with uncommitted changes, call get_file_context to learn what those changes are for.
 
 Then tell me briefly: what the goal was, what is finished, what is half done or failing, and the next step.

@@ -7,6 +7,10 @@ RECALL_OPENS = "[chat-history recall]"
 RECALL_CLOSES = "[end of recall]"
 """These enclose what our hook tells an agent, so that it is never read back as the agent's own."""
 
+HANDOFF_OPENS = "[chat-history hand-off]"
+HANDOFF_CLOSES = "[end of hand-off]"
+"""These enclose one conversation's quotes where they begin another, which must not keep them as its own."""
+
 RULES_VERSION = 5
 """The version of the rules in `redaction/`, kept here so that a question need not load them.
 

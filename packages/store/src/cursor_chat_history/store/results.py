@@ -70,7 +70,20 @@ class ConversationSummary(Answer):
     relevance_score: float | None = optional()
 
 
-class ListedConversation(ConversationSummary):
+class CommitLabel(Answer):
+    """The few words that name a commit."""
+
+    commit_hash: str
+    subject: str
+
+
+class ConversationWithWork(ConversationSummary):
+    commits: list[CommitLabel] | None = optional()
+    """Newest first."""
+    fate: Fate | None = optional()
+
+
+class ListedConversation(ConversationWithWork):
     quality_score: int | None = optional()
     quality_factors: QualityFactors | None = optional()
     related_because: list[str] | None = optional()
@@ -101,7 +114,7 @@ class ProjectMatch(Answer):
     matched_files: list[str]
 
 
-class FoundConversation(ConversationSummary):
+class FoundConversation(ConversationWithWork):
     excerpts: list[Excerpt] = Field(default=[])
     match_details: ProjectMatch | None = optional()
 

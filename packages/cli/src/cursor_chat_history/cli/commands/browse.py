@@ -1,5 +1,6 @@
 """The `search`, `list`, `show` and `stats` commands."""
 
+import json
 import os
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
@@ -43,6 +44,7 @@ def search(
     when: When = None,
     since: Since = None,
     until: Until = None,
+    file: FileGlob = None,
     limit: Limit = 10,
     offset: Offset = 0,
     as_json: AsJson = False,
@@ -51,9 +53,10 @@ def search(
     wanted = Search(
         " ".join(query or ()), keywords or (), "AND" if every else "OR", like, type_, code, os.getcwd()
     )
-    only = options.filter_of(project, agent, when, since, until)
+    only = options.filter_of(project, agent, when, since, until, file)
     with session.refreshed() as history:
         found = history.search(wanted, only, limit=limit, offset=offset)
+        history.add_work(found.conversations, os.getcwd())
         for note in found.notes or ():
             terminal.warn(note)
         if as_json:
@@ -100,6 +103,7 @@ def list_(
         found = history.conversations(
             only, limit=limit, offset=offset, related_to=related_to, with_quality=bool(min_quality)
         )
+        history.add_work(found.conversations, os.getcwd())
         if as_json:
             terminal.print_json(found.to_json())
             return
@@ -112,10 +116,17 @@ def show(
     first: Annotated[int, Option("--from", min=1, help="The first message to show.")] = 1,
     last: Annotated[int | None, Option("--to", min=1, help="The last message to show.")] = None,
     brief: Annotated[bool, Option("--brief", help="Only prompts and replies.")] = False,
+    handoff: Annotated[
+        bool, Option("--handoff", help="Only what another agent needs to go on, in at most 4 kB.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Show a conversation, with its tool calls and diffs."""
     with session.refreshed() as history:
+        if handoff:
+            text = history.handoff(conversation_id, os.getcwd())
+            print(json.dumps({"handoff": text}) if as_json else text)
+            return
         whole = history.read(conversation_id, first, last)
         whole.conversation.fate = history.fate_of(conversation_id, os.getcwd())
         if as_json:

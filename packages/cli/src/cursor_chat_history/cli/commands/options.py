@@ -9,16 +9,20 @@ from typer import Option
 from cursor_chat_history.linker.time_phrases import time_span
 from cursor_chat_history.store import Filter
 
-AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON. So does --format json.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Show what would change, and change nothing.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask first.")]
-Repo = Annotated[Path, Option("--repo", help="Any folder of the repository.")]
+Repo = Annotated[Path, Option("--repo", "--project", help="Any folder of the repository.")]
 Limit = Annotated[int, Option("--limit", "-n", min=1, max=10**6, help="How many to show.")]
 Offset = Annotated[int, Option("--offset", min=0, max=10**9, help="How many to skip.")]
-Project = Annotated[str | None, Option("--project", "-p", help="A project's name or folder, such as `.`")]
+Project = Annotated[
+    str | None, Option("--project", "--repo", "-p", help="A project's name or folder, such as `.`")
+]
 Agent = Annotated[str | None, Option("--agent", help="cursor, claude-code, codex and so on.")]
 When = Annotated[str | None, Option("--when", help="today, yesterday, last week, last 3 days and so on.")]
-Since = Annotated[str | None, Option("--since", help="From this date on, as YYYY-MM-DD.")]
+Since = Annotated[
+    str | None, Option("--since", help='From this date on: YYYY-MM-DD, or such as "2 weeks ago".')
+]
 Until = Annotated[str | None, Option("--until", help="Up to and including this date.")]
 FileGlob = Annotated[str | None, Option("--file", help="Worked with a file that fits this name or glob.")]
 Keywords = Annotated[list[str] | None, Option("--keyword", "-k", help="Mentions this. May be repeated.")]

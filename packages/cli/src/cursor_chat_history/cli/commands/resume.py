@@ -1,4 +1,4 @@
-"""The `resume` command, which starts a conversation's own agent on it."""
+"""The `resume` command, which starts a conversation's own agent on it, or another with its hand-off."""
 
 import os
 import shutil
@@ -13,6 +13,7 @@ from cursor_chat_history.cli import session
 from cursor_chat_history.cli.commands.options import AsJson
 from cursor_chat_history.cli.views import terminal
 from cursor_chat_history.store import InvalidInputError
+from cursor_chat_history.store.words import printable
 
 if TYPE_CHECKING:
     from cursor_chat_history.hooks.agents import ResumeCommand
@@ -22,29 +23,50 @@ def resume(
     conversation_id: Annotated[
         str, typer.Argument(metavar="ID", help="A conversation's id, or the start of it.")
     ],
+    other_agent: Annotated[
+        str | None,
+        typer.Option(
+            "--agent", metavar="NAME", help="Start this agent afresh, with the conversation's hand-off."
+        ),
+    ] = None,
     only_print: Annotated[
         bool, typer.Option("--print", help="Print the command, and start nothing.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Go on with a conversation, in its own agent and folder."""
-    from cursor_chat_history.hooks.agents import resume_command
+    """Go on with a conversation in its folder, in its own agent or in another."""
+    from cursor_chat_history.hooks.agents import can_resume, resume_command, start_command
 
     with session.refreshed() as history:
         conversation = history.outline(conversation_id)
-    if conversation.source_missing:
-        raise InvalidInputError("Its agent no longer has this conversation. `show` prints our copy.")
-    if conversation.imported:
-        raise InvalidInputError("This conversation was imported. Its agent has it only on the other machine.")
-    command = resume_command(conversation.agent, conversation.conversation_id)
-    folder = conversation.workspace_root
+        folder = conversation.workspace_root
+        handoff = history.handoff(conversation_id, folder) if other_agent else ""
+    if other_agent:
+        command = start_command(other_agent, handoff)
+    elif conversation.source_missing:
+        raise InvalidInputError(
+            "Its agent no longer has this conversation. Go on from our copy with --agent NAME."
+        )
+    elif conversation.imported:
+        raise InvalidInputError(
+            "This conversation was imported, so its agent lacks it here. Use --agent NAME."
+        )
+    elif conversation.agent == "cursor" and not can_resume(conversation.agent, conversation.conversation_id):
+        _print_cursor_link(conversation.conversation_id, folder, as_json)
+        return
+    else:
+        command = resume_command(conversation.agent, conversation.conversation_id)
     program = shutil.which(command.words[0])
+    if handoff and program and program.lower().endswith((".bat", ".cmd")):
+        raise InvalidInputError(
+            f"{program} is a batch file, which would run parts of the hand-off. Paste it in instead."
+        )
     obstacle = _obstacle(command, program, folder)
     if as_json:
         terminal.print_json(
             {
                 "conversationId": conversation.conversation_id,
-                "agent": conversation.agent,
+                "agent": other_agent or conversation.agent,
                 "folder": folder,
                 "command": command.words,
                 "variables": command.variables,
@@ -56,7 +78,22 @@ def resume(
     else:
         if obstacle:
             terminal.hint(f"It cannot be started from here: {obstacle}. This is the command:")
-        terminal.say(command.as_typed(folder))
+        print(printable(command.as_typed(folder)))
+
+
+def _print_cursor_link(conversation_id: str, folder: str | None, as_json: bool) -> None:
+    from cursor_chat_history.hooks.agents import cursor_link
+
+    link = cursor_link(conversation_id)
+    if as_json:
+        terminal.print_json(
+            {"conversationId": conversation_id, "agent": "cursor", "folder": folder, "link": link}
+        )
+    else:
+        terminal.hint(
+            "This chat was held in Cursor's editor. This link opens it, or choose it among the chats there:"
+        )
+        terminal.say(link)
 
 
 def _obstacle(command: "ResumeCommand", program: str | None, folder: str | None) -> str | None:

@@ -1,21 +1,31 @@
 """The `why` command."""
 
 import os
+import re
+import shlex
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from cursor_chat_history.cli import session
 from cursor_chat_history.cli.asking import TIMEOUT_SECONDS, Ask, AskAgain, Asking, AskTimeout, AskWith
 from cursor_chat_history.cli.commands.options import AsJson, Limit
 from cursor_chat_history.cli.views import terminal
 from cursor_chat_history.cli.views.why import ReasonsView
+from cursor_chat_history.store import InvalidInputError
 
 if TYPE_CHECKING:
     from cursor_chat_history.linker import FileAnswer, History, Target
 
+# A file's name may have spaces too, so a question must begin or end like one.
+_QUESTION = re.compile(
+    r"(?:why|what|when|where|who|how|which|is|are|was|were|do|does|did|has|have|can)\s.*|.*\s.*\?",
+    re.IGNORECASE,
+)
+
 
 def why(
+    context: Context,
     target: Annotated[
         str,
         Argument(
@@ -43,6 +53,7 @@ def why(
     from cursor_chat_history.linker.why.results import RangeConversations
 
     asked = Target.parse(target, os.getcwd())
+    _refuse_a_question([target, *context.args], asked)
     asking = Asking.of(ask, ask_with, ask_again, ask_timeout)
     with session.refreshed(asked.folder) as history:
         is_for_others = format_ == "markdown" and not as_json
@@ -69,6 +80,18 @@ def why(
             _show_lines(answer, view, limit)
         else:
             _show_file(answer, view, asked.name)
+
+
+def _refuse_a_question(words: list[str], asked: "Target") -> None:
+    """Point to `search` if we were given a question, with or without quotation marks around it."""
+    text = " ".join(words)
+    if len(words) > 1 and not _QUESTION.fullmatch(text):
+        raise InvalidInputError(f"`why` takes one file, commit or range, and was given {len(words)}.")
+    if len(words) > 1 or (asked.may_be_commit and _QUESTION.fullmatch(text)):
+        raise InvalidInputError(
+            "`why` takes a file, a line or a commit. For a question in words, run: "
+            f"cursor-chat-history-mcp search {shlex.quote(text)}"
+        )
 
 
 def _print_markdown(history: "History", asked: "Target", limit: int, with_history: bool) -> None:

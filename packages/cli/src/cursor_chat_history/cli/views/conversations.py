@@ -22,7 +22,7 @@ if TYPE_CHECKING:
         TokenUse,
         WholeConversation,
     )
-    from cursor_chat_history.store.results import SharedMatch
+    from cursor_chat_history.store.results import ConversationWithWork, SharedMatch
 
 ShortId: TypeAlias = Callable[[str], str]
 """Shortens a conversation's id, for showing."""
@@ -34,6 +34,8 @@ _ROLE_STYLES = {
     "tool": "magenta",
     "notice": "dim",
 }
+_COMMITS_IN_A_LIST = 3
+_COMMITS_IN_A_SEARCH = 2
 _DIFF_LINES = 30
 _DIFF_STYLES = {"+": "green", "-": "red", " ": "", "@": "dim"}
 FATES: dict[str | None, str] = {
@@ -48,7 +50,8 @@ FATES: dict[str | None, str] = {
 def listing(items: Sequence[ListedConversation], short: ShortId) -> Iterator[Line]:
     """Show a heading for each conversation, with why it is related if that was asked."""
     for item in items:
-        yield from _heading(item, short)
+        yield from _heading(item, short, item.fate)
+        yield from _commits(item, _COMMITS_IN_A_LIST)
         for reason in item.related_because or ():
             yield line(reason, indent=2)
 
@@ -58,7 +61,8 @@ def results(items: Sequence[FoundConversation], short: ShortId) -> Iterator[Line
     for index, item in enumerate(items):
         if index:
             yield line()
-        yield from _heading(item, short)
+        yield from _heading(item, short, item.fate)
+        yield from _commits(item, _COMMITS_IN_A_SEARCH)
         yield from map(_excerpt, item.excerpts)
 
 
@@ -110,7 +114,7 @@ def token_use(tokens: TokenUse) -> str:
     return f"{text}, {tokens.cached:,} cached" if tokens.cached else text
 
 
-def _heading(item: ConversationSummary, short: ShortId) -> Iterator[Line]:
+def _heading(item: ConversationSummary, short: ShortId, fate: str | None = None) -> Iterator[Line]:
     title = item.title or item.first_message or "(no messages)"
     yield line((short(item.conversation_id), "yellow"), "  ", (title, "bold"), clipped=True)
     about = [_marked_time(item.updated_at, item.times_inferred), item.agent, item.project_name]
@@ -119,7 +123,16 @@ def _heading(item: ConversationSummary, short: ShortId) -> Iterator[Line]:
         about.append("source deleted")
     if item.imported:
         about.append("imported")
+    about.append(fate)
     yield line((" · ".join(filter(None, about)), "dim"), indent=2, clipped=True)
+
+
+def _commits(item: ConversationWithWork, most: int) -> Iterator[Line]:
+    commits = item.commits or []
+    for commit in commits[:most]:
+        yield line((commit.commit_hash[:7], "yellow"), " ", commit.subject, indent=2, clipped=True)
+    if len(commits) > most:
+        yield line((f"and {counted(len(commits) - most, 'earlier commit')}", "dim"), indent=2)
 
 
 def _marked_time(time: datetime, is_inferred: bool | None) -> str:

@@ -10,6 +10,13 @@ const ANSWERS = "chat-history";
 
 const isCursor = () => vscode.env.uriScheme === "cursor";
 
+// Break long lines at spaces, under their own indentation, since the text is shown in half a window.
+function wrapped(text) {
+  return text.replace(/^( *)(.{72,})$/gm, (_, indent, words) =>
+    words.replace(/(.{1,72})(?: +|$)/g, (_, row) => `${indent}${row}\n`).trimEnd(),
+  );
+}
+
 class Commands {
   constructor(client) {
     this.client = client;
@@ -44,9 +51,9 @@ class Commands {
   async why(editor) {
     const file = editor.document.uri.fsPath;
     const lines = await this.savedLines(editor);
-    const text = await program.outputOf(program.start(["why", "--", `${file}:${lines}`], path.dirname(file)));
+    const text = await program.outputOf(program.start(["why", "--", `./${path.basename(file)}:${lines}`], path.dirname(file)));
     const query = String(Date.now());
-    this.answers.set(query, text);
+    this.answers.set(query, wrapped(text));
     const uri = vscode.Uri.from({ scheme: ANSWERS, path: `Why ${path.basename(file)} ${lines}.txt`, query });
     await vscode.window.showTextDocument(uri, { viewColumn: vscode.ViewColumn.Beside, preview: true });
   }

@@ -190,3 +190,9 @@ def _paragraphs(prose: str) -> list[str]:
             paragraphs.append(line.rstrip())
         was_broken_off = len(text) >= _SHORTEST_WRAPPED_LINE and not text.endswith(_ENDS_A_THOUGHT)
     return paragraphs
+
+
+def forget_passages() -> None:
+    """Let go of the passages that are remembered, for a process that runs all day."""
+    _passages_in.cache_clear()
+    terms_of.cache_clear()

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from cursor_chat_history.linker.listener import SyncListener
 from cursor_chat_history.store import Store
-from cursor_chat_history.store.marks import RECALL_OPENS
+from cursor_chat_history.store.marks import HANDOFF_OPENS, RECALL_OPENS
 from cursor_chat_history.store.read.conversations import stored_ids
 from cursor_chat_history.store.read.exclusions import forgotten_ids
 from cursor_chat_history.store.words import LEFT_OUT
@@ -26,7 +26,7 @@ _NAMES_WHAT_IT_QUOTES = ("why", "search", "list", "show", "export", "link")
 _LOOKS_LIKE_OUR_ANSWER = re.compile(
     rf"""^[# ]*q[0-9a-f]{{7}}[ ] | "q[0-9a-f]{{7}}":[ ]" | ^[ ]*(?:You|The[ ]\w+).{{0,30}}[ ]\(\#\d+\):[ ]
     | "messageNumber":[ ] | ^\#\#[ ]Why[ ](?:these[ ]changes|`) | ^>[ ]\*\*The[ ](?:author|agent|plan)
-    | {re.escape(RECALL_OPENS)}""",
+    | {re.escape(RECALL_OPENS)} | {re.escape(HANDOFF_OPENS)}""",
     re.VERBOSE | re.MULTILINE,
 )
 _SHOWN_ID = 8

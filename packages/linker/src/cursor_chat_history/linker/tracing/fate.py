@@ -37,6 +37,8 @@ from cursor_chat_history.store.sqlite import Database, read
 _MOSTLY = 0.5
 """Where no commit proves whose lines they are, a smaller share of them could be there by chance."""
 
+_FATES_WORTH_A_THREAD = 4
+
 _FileReader: TypeAlias = Callable[[str], FileLines]
 """Gives one version of the file that an edit's path means."""
 
@@ -350,6 +352,25 @@ class WorkTreeWithFates(WorkTree):
 
     def fates(self) -> Fates:
         return Fates(self._store, Checkout(self.top, self.git_dir))
+
+
+def fates_side_by_side(
+    store: Store, current: Checkout | None, conversation_ids: Sequence[str]
+) -> dict[str, Fate | None]:
+    """Tell the fates of several conversations. Most of the time is git's, so a few are told at once."""
+
+    def fates_of(some: Sequence[str]) -> dict[str, Fate | None]:
+        finder = FateFinder(store, current, some)
+        return {name: finder.of(name) for name in some}
+
+    count = min(os.cpu_count() or 1, len(conversation_ids) // _FATES_WORTH_A_THREAD)
+    if count < 2:
+        return fates_of(conversation_ids)
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(count) as pool:
+        parts = pool.map(fates_of, (conversation_ids[start::count] for start in range(count)))
+        return {name: fate for part in parts for name, fate in part.items()}
 
 
 def _is_taken_back(edit: FileAction, file: FileLines) -> bool:

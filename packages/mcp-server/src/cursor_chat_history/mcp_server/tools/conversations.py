@@ -23,10 +23,13 @@ from cursor_chat_history.mcp_server.tools.calls import (
 )
 from cursor_chat_history.store import Filter, InvalidInputError, Search
 from cursor_chat_history.store.query import Breakdown, Operator, SearchType
+from cursor_chat_history.store.words import shortened
 
 _DEFAULT_LIMIT = 10
 _SEARCH_DETAILS = ("relevantFiles", "attachedFolders", "aiGeneratedSummary", "createdAt", "messageCount")
 _Agent = Annotated[str | None, Field(description="cursor, claude-code, codex, ...")]
+_COMMITS_IN_A_ROW = 2
+_LONGEST_SUBJECT = 60
 
 
 @dataclass(frozen=True)
@@ -87,6 +90,7 @@ class ConversationTools:
                 with_relevance=with_relevance,
                 scope=self.runner.scope(project, is_widened=all_projects or project_path),
             )
+            self.history.add_work(found.conversations, project)
             if not with_summaries:
                 for item in found.conversations:
                     item.ai_generated_summary = None
@@ -102,6 +106,7 @@ class ConversationTools:
         ] = False,
         first: Annotated[int | None, argument("fromMessage", "Return messages; write no file", ge=1)] = None,
         last: Annotated[int | None, argument("toMessage", ge=1)] = None,
+        handoff: Annotated[bool, argument("handoff", "Return 4 kB to go on from")] = False,
         mode: Mode = "compact-json",
     ) -> CallToolResult:
         """Read some messages by number, or write the whole conversation to a Markdown file to grep."""
@@ -109,6 +114,8 @@ class ConversationTools:
         def ask(project: str | None) -> Json:
             if summary_only and (first or last):
                 raise InvalidInputError("Give either summaryOnly, or fromMessage and toMessage.")
+            if handoff:
+                return {"handoff": self.history.handoff(conversation_id, project)}
             fate = self.history.fate_of(conversation_id, project)
             if summary_only:
                 outline = self.history.outline(conversation_id)
@@ -121,7 +128,10 @@ class ConversationTools:
             return write_context_file(whole).to_json()
 
         return self.runner.answer(
-            ask, mode, asked_for_more=bool(summary_only or last), advice="Use list_conversation_commits."
+            ask,
+            mode,
+            asked_for_more=bool(summary_only or last or handoff),
+            advice="Use list_conversation_commits.",
         )
 
     def search_conversations(
@@ -155,6 +165,7 @@ class ConversationTools:
                 offset=offset,
                 scope=self.runner.scope(project, is_widened=all_projects or names_a_project),
             )
+            self.history.add_work(found.conversations, project)
             notes = found.notes or []
             if found.partial:
                 notes.append("Nothing matches well, so these are the best partial matches.")
@@ -216,6 +227,14 @@ def _with_brief_rows(data: Json) -> Json:
     """Drop the fields that do not help to pick a row. `get_conversation` with `summaryOnly` gives them."""
     for row in data["conversations"]:
         del row["size"], row["hasCodeBlocks"]
+        commits = row.pop("commits", [])
+        if commits:
+            row["commits"] = [
+                f"{one['commitHash'][:7]} {shortened(one['subject'], _LONGEST_SUBJECT)}"
+                for one in commits[:_COMMITS_IN_A_ROW]
+            ]
+        if len(commits) > _COMMITS_IN_A_ROW:
+            row["totalCommits"] = len(commits)
     return data
 
 

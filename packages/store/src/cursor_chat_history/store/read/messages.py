@@ -18,10 +18,12 @@ from cursor_chat_history.store.read.conversations import (
     FileLists,
     StoredConversation,
     conversation_named,
+    key_of,
     shown_path,
     summary_of,
 )
 from cursor_chat_history.store.results import (
+    CommitLabel,
     ConversationDetails,
     ShownEdit,
     ShownMessage,
@@ -141,6 +143,18 @@ def current_commits(transaction: ReadTransaction, conversation_key: int) -> dict
         ORDER BY authored_at DESC, commit_hash""",
         key=conversation_key,
     )
+
+
+def commit_labels(store: Database, conversation_id: str) -> list[CommitLabel]:
+    """Name the commits that a conversation is linked to, newest first."""
+    with read(store) as transaction:
+        current = current_commits(transaction, key_of(transaction, conversation_id) or 0)
+        query = "SELECT key, message FROM commits WHERE key IN :keys"
+        messages = transaction.mapping(int, str, query, keys=list(current))
+    return [
+        CommitLabel(commit_hash=commit_hash, subject=messages[key].partition("\n")[0])
+        for key, commit_hash in current.items()
+    ]
 
 
 def tokens_used(

@@ -36,8 +36,8 @@ _EXCERPT_LENGTH = 320
 _LEAD_IN = 80
 _LONGEST_WORD = 25
 _EXCERPTS_SHOWN = 2
-_MESSAGES_CONSIDERED = 8
-_ROLE_WEIGHTS = {"user": 1.2, "assistant": 1.1, "thinking": 0.9, "tool": 0.6}
+_MESSAGES_CONSIDERED = 60
+_ROLE_WEIGHTS = {"user": 1.2, "assistant": 1.1, "notice": 0.7, "thinking": 0.6, "tool": 0.4}
 
 _HIGHLIGHT_MARK = "\ufdd0"  # Unicode keeps it for a program's own use
 _MOST_SPANS = 50

@@ -10,9 +10,7 @@ from cursor_chat_history.linker.teammates import IS_NOT_STORED
 from cursor_chat_history.store import Filter
 from cursor_chat_history.store.dates import from_ms, to_ms
 from cursor_chat_history.store.read.commits import IS_SUPERSEDED
-from cursor_chat_history.store.read.conversations import key_of
 from cursor_chat_history.store.read.filters import filter_condition
-from cursor_chat_history.store.read.messages import current_commits
 from cursor_chat_history.store.redaction.files import is_secret_file
 from cursor_chat_history.store.sqlite import Database, Sql, read, under
 
@@ -37,13 +35,6 @@ class Label(NamedTuple):
     shared_by: str | None
     """The teammate whose conversation it is, if its messages are not on this machine."""
     project_name: str | None = None
-
-
-class CommitLabel(NamedTuple):
-    """The few words that name a commit."""
-
-    commit_hash: str
-    subject: str
 
 
 class SharedWork(NamedTuple):
@@ -134,21 +125,6 @@ def conversations_between(store: Database, bounds: Sequence[datetime]) -> list[i
             query = "SELECT count(*) FROM conversations WHERE key IN :keys AND :only"
             counts[index] += transaction.count(query, keys=keys, only=filter_condition(transaction, only))
     return counts
-
-
-def commits_of_each(store: Database, conversation_ids: Collection[str]) -> dict[str, list[CommitLabel]]:
-    """List the commits that each conversation is linked to, newest first."""
-    commits = {}
-    with read(store) as transaction:
-        for conversation_id in conversation_ids:
-            current = current_commits(transaction, key_of(transaction, conversation_id) or 0)
-            query = "SELECT key, message FROM commits WHERE key IN :keys"
-            messages = transaction.mapping(int, str, query, keys=list(current))
-            commits[conversation_id] = [
-                CommitLabel(commit_hash, messages[key].partition("\n")[0])
-                for key, commit_hash in current.items()
-            ]
-    return commits
 
 
 def recent_shared_work(store: Database, git_dirs: Collection[str], limit: int) -> list[SharedWork]:

@@ -7,7 +7,6 @@ from starlette.responses import Response
 from cursor_chat_history.linker.git.commands import GitError
 from cursor_chat_history.web.data.overview import (
     activity_in,
-    commits_of_each,
     conversations_between,
     first_and_last_day,
     recent_shared_work,
@@ -30,13 +29,13 @@ def show(visit: Visit) -> Response:
     if not (recent.total_found or shared):
         return visit.page("no_history.html", sources=history.sources(), project=main)
     listed = visit.projects if visit.text("projects") == "all" else visit.projects[:_RECENT_PROJECTS]
+    history.add_commits(recent.conversations)
     chart = None
     if recent.total_found:
         chart = chart_of(*first_and_last_day(history.store), partial(conversations_between, history.store))
     return visit.page(
         "home.html",
         recent=recent,
-        commits=commits_of_each(history.store, [row.conversation_id for row in recent.conversations]),
         shared=shared,
         projects=[(project, activity_in(history.store, project.top, project.git_dir)) for project in listed],
         project_count=len(visit.projects),

@@ -5,9 +5,7 @@ import re
 
 from starlette.responses import Response
 
-from cursor_chat_history.linker.git.checkouts import checkout_of
 from cursor_chat_history.linker.time_phrases import time_span
-from cursor_chat_history.linker.tracing.fate import FateFinder
 from cursor_chat_history.store import (
     AmbiguousError,
     ConversationList,
@@ -19,7 +17,7 @@ from cursor_chat_history.store import (
 )
 from cursor_chat_history.store.read.conversations import stored_agents
 from cursor_chat_history.web.data.commit_list import has_branch
-from cursor_chat_history.web.data.overview import commits_of_each, labels_of, stored_branches
+from cursor_chat_history.web.data.overview import labels_of, stored_branches
 from cursor_chat_history.web.rendering import addresses
 from cursor_chat_history.web.screens.opening import Place, place_of
 from cursor_chat_history.web.screens.visit import Visit
@@ -42,6 +40,7 @@ def show(visit: Visit) -> Response:
     mistake = None
     try:
         found = _find(visit, asked, offset=(page - 1) * _PAGE_SIZE)
+        visit.history.add_commits(found.conversations)
     except InvalidInputError as error:  # it is shown under the form, where it can be put right
         mistake = str(error)
     return visit.page(
@@ -51,9 +50,6 @@ def show(visit: Visit) -> Response:
         places=places,
         note=note,
         found=found,
-        commits=commits_of_each(
-            visit.history.store, [row.conversation_id for row in found.conversations] if found else []
-        ),
         mistake=mistake,
         page=page,
         has_more=bool(found and found.total_found > page * _PAGE_SIZE),
@@ -66,8 +62,7 @@ def show(visit: Visit) -> Response:
 def show_fates(visit: Visit) -> Response:
     """Give the fates of some conversations, for the script to put into a list that is open."""
     names = list(labels_of(visit.history.store, visit.texts("id")[:_PAGE_SIZE]))
-    finder = FateFinder(visit.history.store, checkout_of(visit.site.folder), names)
-    return visit.page("fates.html", fates={name: finder.of(name) for name in names})
+    return visit.page("fates.html", fates=visit.history.fates_of(names, visit.site.folder))
 
 
 def _places_named(visit: Visit, asked: dict[str, str]) -> tuple[list[Place], str | None]:

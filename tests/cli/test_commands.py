@@ -55,7 +55,7 @@ def test_commands_and_tools_give_the_same_answers(shop):
 def test_piped_output_is_plain_with_short_ids_and_local_times(shop, monkeypatch):
     monkeypatch.setenv("TZ", "JST-9")
     shown = run("search", "invoices", "--project", ".", cwd=shop.path).stdout
-    assert shown.splitlines()[::2] == [
+    assert shown.splitlines()[:4:3] == [
         "aaaaaaaa  Rounding",
         "  #1 user: Invoices are a cent off what the provider charges",
     ]

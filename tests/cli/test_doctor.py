@@ -9,7 +9,8 @@ from support.program import run
 def test_absent_agents_share_one_line_unless_all_is_asked_for(home):
     (home / ".gemini").mkdir()
     findings = [line for line in run("doctor").stdout.splitlines() if line[0] != " "]
-    store, no_history, off, not_set_up = findings
+    store, no_history, off, not_set_up, not_installed = findings
+    assert not_installed.startswith("--   Not installed: Editor extension")
     assert off.startswith("--   Off: Search by meaning")
     assert store.startswith("ok   Store")
     assert ("Codex" in no_history, "Cursor" in no_history) == (True, True)

@@ -67,7 +67,7 @@ def test_a_conversation_that_its_agent_has_deleted_starts_nothing(claude, projec
     run("sync")
     next(home.glob(".claude/projects/*/*.jsonl")).unlink()
     done = run_process("resume", "abc12345", check=False)
-    assert (done.returncode, done.stdout, "`show`" in done.stderr) == (1, "", True)
+    assert (done.returncode, done.stdout, "--agent NAME" in done.stderr) == (1, "", True)
 
 
 def test_the_account_that_holds_the_conversation_is_chosen(home, monkeypatch):

@@ -218,6 +218,7 @@ def _output_schemas() -> dict[str, Json]:
         "conversation": {"type": "object"},
         "messages": {"type": "array", "items": {"type": "object"}},
         "nextMessage": {"type": "integer"},
+        "handoff": {"type": "string"},
     }
     del outputs["get_file_context"]["properties"]["history"]  # only the command gives it
     return outputs

@@ -9,10 +9,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import takewhile
 from typing import Literal, NamedTuple, TypeAlias
 
 from cursor_chat_history.linker.reasons.quotes import sentences_of
-from cursor_chat_history.linker.recall.refusals import is_plain_no
 from cursor_chat_history.store import ShownMessage, WholeConversation
 from cursor_chat_history.store.marks import HANDOFF_CLOSES, HANDOFF_OPENS
 from cursor_chat_history.store.results import CommitLabel
@@ -20,18 +20,20 @@ from cursor_chat_history.store.words import printable, prose_of, shortened
 
 LARGEST_BYTES = 4000
 
-_GOAL = 450
-_REQUEST = 230
+_GOAL = 400
+_REQUEST = 260
 _QUESTION = 120
 _LAST_REQUEST = 450
-_LAST_REPLY = 900
-_MOST_FILES = 8
-_MOST_COMMITS = 4
+_LAST_REPLY = 700
+_MOST_FILES = 6
+_MOST_COMMITS = 3
 _MOST_TASKS = 4
+_MOST_CAVEATS = 2
 _SHORT_ANSWER = 45
 """A message no longer than this makes sense only beside what it answers."""
 _BRIEF_REPLY = 250
 _TYPED_BY_HAND = 400
+_FEWEST_WORDS = 3
 
 _PLAN_OPENING = re.compile(r"Implement the following plan:\s*")
 _ONLY_HOUSEKEEPING = re.compile(
@@ -41,12 +43,25 @@ _ONLY_HOUSEKEEPING = re.compile(
     re.IGNORECASE,
 )
 _FORBIDS = re.compile(
-    r"\b(?:don.?t|do not|never|not? need|shouldn.?t|should not|must not|instead|rather than)\b", re.IGNORECASE
+    r"\W*(?:(?:ok(?:ay)?|no|but|and|also|please|just|so|actually)\W+)*"
+    r"(?:(?:we |i |you )?(?:don.?t|do not)"
+    r"(?! (?:forget|worry|know|understand|see|get|follow|remember|mind|have))"
+    r"|never(?! ?mind)|no need|let.?s not|(?:we|you) (?:shouldn.?t|should not|must not))\b",
+    re.IGNORECASE,
 )
-_NOT_FORBIDDING = re.compile(
-    r"\b(?:don.?t|do not) (?:know|understand|see|get|follow|remember|mind|have)\b", re.IGNORECASE
+_CHOOSES = re.compile(
+    r"\b(?:let.?s|instead|rather|prefer|i.?d like|i want|i think|keep|only|don.?t|do not|later|for now|enough"
+    r"|skip|revert|undo|drop|remove|leave|worth|better|unnecessary|no need)\b",
+    re.IGNORECASE,
 )
-_TABLE_RULES_AND_EMPHASIS = re.compile(r"^[-|: ]{3,}$|^#+ |\*\*", re.MULTILINE)
+_LEAVES_OPEN = re.compile(
+    r"\b(?:unaddressed|unresolved|deferred|out of scope|left (?:as is|for|alone|open)|still (?:open|fails?|failing)"
+    r"|(?:does|did)(?:n.?t| not) (?:fix|address)|not (?:yet )?(?:pushed|committed|implemented|addressed))\b",
+    re.IGNORECASE,
+)
+_GOES_ON = re.compile(r"\b(?:continue|go on|go ahead|carry on|try again)\W*$", re.IGNORECASE)
+_SENTENCE_END = re.compile(r"[.!?] ")
+_TABLE_RULES_AND_HEADINGS = re.compile(r"^[-|: ]{3,}$|^#+ ", re.MULTILINE)
 _FATES = {
     "present": "Its work is in this checkout.",
     "replaced": "Its work was committed, and has since been replaced.",
@@ -70,6 +85,7 @@ class _Entry(NamedTuple):
 def handoff_of(whole: WholeConversation, commits: Sequence[CommitLabel]) -> str:
     """Write the hand-off. The goal, the work and the end come first, and the room that is left is filled."""
     messages = [message for message in whole.messages if not (message.undone or message.subagent)]
+    messages = [message for index, message in enumerate(messages) if not _is_sent_again(messages, index)]
     requests = [index for index, message in enumerate(messages) if _is_request(message)]
     last = requests[-1] if requests else 0
     says_little = len(requests) > 2 and len(messages[requests[0]].text) <= _SHORT_ANSWER
@@ -77,7 +93,7 @@ def handoff_of(whole: WholeConversation, commits: Sequence[CommitLabel]) -> str:
     for scale in (1.0, 0.6, 0.3, 0.1):  # other scripts take several bytes for a character
         opening = [
             *_heading(whole),
-            *_section("Goal", (_quote(messages[index], int(_GOAL * scale)) for index in goals)),
+            *_section("Goal at the start", (_quote(messages[index], int(_GOAL * scale)) for index in goals)),
         ]
         closing = [
             *_section("Work so far", _work(whole, commits, scale)),
@@ -96,12 +112,21 @@ def _is_request(message: ShownMessage) -> bool:
     return message.role == "user" or (message.role == "notice" and bool(_PLAN_OPENING.match(message.text)))
 
 
+def _is_sent_again(messages: Sequence[ShownMessage], index: int) -> bool:
+    """Tell whether a prompt was mistyped or half sent: the next follows at once, with most of its words."""
+    following = (each for each in messages[index + 1 : index + 4] if each.role not in ("notice", "thinking"))
+    after = next(following, None)
+    if messages[index].role != "user" or after is None or after.role != "user":
+        return False
+    words = set(messages[index].text.split())
+    return len(words & set(after.text.split())) >= 0.7 * len(words)
+
+
 def _heading(whole: WholeConversation) -> list[str]:
     about = whole.conversation
-    branch = f", on the branch {_one_line(about.branch, 60)}" if about.branch else ""
     day = f"{about.updated_at.astimezone():%Y-%m-%d}"
     return [
-        f"{HANDOFF_OPENS} from {_one_line(about.conversation_id, 80)}, which ended on {day}{branch}",
+        f"{HANDOFF_OPENS} from {_one_line(about.conversation_id, 80)}, which ended on {day}",
         "These are quotes from it, with their messages' numbers. Later ones overrule earlier ones, and the "
         "working tree overrules them all. Say what you would do next, and wait for the user before you "
         "change anything.",
@@ -126,9 +151,9 @@ def _work(whole: WholeConversation, commits: Sequence[CommitLabel], scale: float
         yield f"- Files: {'; '.join(groups)}{more}"
     most = max(1, int(_MOST_COMMITS * scale))
     if len(commits) > most:
-        yield f"- {len(commits)} commits, of which the last:"
+        yield f"- {len(commits)} commits are linked to it, of which the last:"
     for commit in reversed(commits[:most]):
-        yield f"- Commit {commit.commit_hash[:7]}: {_one_line(commit.subject, 72)}"
+        yield f"- Commit, now {commit.commit_hash[:7]}: {_one_line(commit.subject, 72)}"
     if whole.conversation.fate:
         yield f"- {_FATES[whole.conversation.fate]}"
 
@@ -144,12 +169,12 @@ def _ending(
     # After "commit it" and "Done", the state of the work is in the reply before.
     is_brief = not replies or len(replies[-1].text) < _BRIEF_REPLY
     if before and is_not_the_goal and (is_brief or len(messages[last].text) <= _SHORT_ANSWER):
-        yield _quote(before, int((_LAST_REPLY // 2 if is_brief else _QUESTION * 2) * scale), keeps_end=True)
+        yield _quote(before, int((_LAST_REPLY // 2 if is_brief else _QUESTION * 2) * scale))
     if is_not_the_goal:
         yield from _refused_calls(messages, last)
         yield _quote(messages[last], int(_LAST_REQUEST * scale))
     if replies:
-        yield _quote(replies[-1], int(_LAST_REPLY * scale), keeps_end=True)
+        yield _quote(replies[-1], int(_LAST_REPLY * scale))
     final = next(
         (message for message in reversed(messages[last:]) if message.role not in ("notice", "thinking")), None
     )
@@ -159,12 +184,37 @@ def _ending(
         yield f"- It broke off at #{final.number}, {_call(final, int(longest * scale))}{outcome}."
     elif not replies:
         yield "- That was never answered."
+    yield from _caveats(messages[: messages.index(replies[-1]) if replies else last], scale)
     for task in _open_tasks(messages)[: max(1, int(_MOST_TASKS * scale))]:
         yield f"- Still open on its to-do list: {_one_line(task, 90)}"
 
 
+def _caveats(messages: Sequence[ShownMessage], scale: float) -> list[str]:
+    """Quote the agent's last sentences that leave something undone."""
+    found = [
+        f"- Earlier, #{message.number} Agent: “{_one_line(sentence, int(_QUESTION * 1.5 * scale))}”"
+        for message in messages
+        if message.role == "assistant" and _LEAVES_OPEN.search(message.text)
+        for sentence in _sentences_in(message)
+        if _LEAVES_OPEN.search(sentence)
+    ]
+    return found[-_MOST_CAVEATS:]
+
+
+def _sentences_in(message: ShownMessage) -> list[str]:
+    lines = _TABLE_RULES_AND_HEADINGS.sub("", prose_of(message.text)).splitlines()
+    return [sentence for line in lines for sentence in sentences_of(line.strip()) if sentence]
+
+
+def _verdict_after(messages: Sequence[ShownMessage], index: int) -> str:
+    """Give the opening of the agent's last reply to a prompt."""
+    turn = takewhile(lambda message: not _is_request(message), messages[index + 1 :])
+    replies = [message for message in turn if message.role == "assistant"]
+    return _one_line(" ".join(_sentences_in(replies[-1])[:2]), _QUESTION) if replies else ""
+
+
 def _entries(messages: Sequence[ShownMessage], start: int, last: int) -> Iterator[_Entry]:
-    """Give what the user said in between. A refusal weighs most, and then an answer to a question."""
+    """Give what the user said in between. A refusal weighs most, then a choice, and an "OK" or a log least."""
     for index in range(start, last):
         message = messages[index]
         if not _is_request(message) or _ONLY_HOUSEKEEPING.fullmatch(message.text):
@@ -180,27 +230,32 @@ def _entries(messages: Sequence[ShownMessage], start: int, last: int) -> Iterato
             words += f" (stopping {_call(messages[index - 1], 60)})"
         elif asked and (is_answer or len(message.text) <= _SHORT_ANSWER):
             words += f" (to “{_last_question(asked)}”)"
-        if forbidding or (calls and messages[index - 1].tool_kind in ("edit", "plan")):
-            yield _Entry("Refused or ruled out", message.number, words, 2)
+        is_typed = len(message.text) <= _TYPED_BY_HAND
+        is_choice = is_typed and bool(_CHOOSES.search(message.text))
+        # A doubt such as "is it worth it?" is settled by its answer.
+        verdict = _verdict_after(messages, index) if is_choice and "?" in message.text else ""
+        words += f" (Agent: “{verdict}”)" if verdict else ""
+        stops_a_change = bool(calls) and messages[index - 1].tool_kind in ("edit", "plan")
+        # A change is also stopped by mistake, or to ask something first.
+        is_meant = "?" not in message.text and not _GOES_ON.search(message.text)
+        if forbidding or (stops_a_change and is_meant):
+            yield _Entry("Refused or ruled out", message.number, words, 3)
         else:
-            yield _Entry("Asked and decided along the way", message.number, words, int(is_answer))
+            says_something = is_typed and len(message.text.split()) > _FEWEST_WORDS
+            weight = 2 if is_answer or calls or is_choice else int(says_something)
+            yield _Entry("Asked and decided along the way", message.number, words, weight)
 
 
 def _fitting(entries: list[_Entry], room: int) -> Iterator[str]:
-    """Give as many as fit. Refusals and answers come first, but leave room for the latest requests."""
+    """Give as many as fit: the weightiest, and of equal ones the latest."""
     sections: tuple[_Section, ...] = ("Asked and decided along the way", "Refused or ruled out")
     room -= _size(
         [*(f"\n## {name}" for name in sections), "- 9,999 more of the user's messages are left out."]
     )
-    latest_first = sorted(entries, key=lambda entry: -entry.number)
-    weighty = sorted((entry for entry in latest_first if entry.weight), key=lambda entry: -entry.weight)
     chosen: list[_Entry] = []
-    # A question decides less than a request does.
-    others = sorted(latest_first, key=lambda entry: entry.line.endswith("?”"))
-    for candidates, limit in ((weighty, room * 3 // 5), (others, room)):
-        for entry in candidates:
-            if entry not in chosen and _size([each.line for each in (*chosen, entry)]) <= limit:
-                chosen.append(entry)
+    for entry in sorted(entries, key=lambda entry: (-entry.weight, -entry.number)):
+        if _size([each.line for each in (*chosen, entry)]) <= room:
+            chosen.append(entry)
     for name in sections:
         lines = [
             entry.line for entry in sorted(chosen, key=lambda entry: entry.number) if entry.section == name
@@ -214,13 +269,11 @@ def _forbidding_words(message: ShownMessage) -> str:
     """Give the first sentence of the user's own that turns something down."""
     if message.role != "user":
         return ""
-    lines = prose_of(message.text).strip().splitlines()
-    sentences = [sentence for line in lines for sentence in sentences_of(line.strip())]
+    sentences = _sentences_in(message)
     if len(message.text) > _TYPED_BY_HAND:  # a pasted review or log, with at most an opening of the user's
         sentences = [sentence for sentence in sentences[:1] if len(sentence) <= _REQUEST]
     for sentence in sentences:
-        is_forbidding = _FORBIDS.search(sentence) and not _NOT_FORBIDDING.search(sentence)
-        if is_plain_no(sentence) or (is_forbidding and not sentence.endswith("?")):
+        if _FORBIDS.match(sentence) and not sentence.endswith("?"):
             return sentence
     return ""
 
@@ -239,8 +292,7 @@ def _reply_before(messages: Sequence[ShownMessage], index: int) -> ShownMessage 
 
 def _last_question(reply: ShownMessage) -> str:
     """Give what a reply asked or, if it asked nothing, how it ended."""
-    lines = _TABLE_RULES_AND_EMPHASIS.sub("", prose_of(reply.text)).splitlines()
-    sentences = [sentence for line in lines for sentence in sentences_of(line.strip())]
+    sentences = [sentence for sentence in _sentences_in(reply) if " " in sentence]
     questions = [sentence for sentence in sentences if sentence.endswith("?")]
     return _one_line(" ".join(questions if reply.tool else (questions or sentences)[-1:]), _QUESTION)
 
@@ -257,16 +309,27 @@ def _open_tasks(messages: Sequence[ShownMessage]) -> list[str]:
     return []
 
 
-def _quote(message: ShownMessage, longest: int, *, keeps_end: bool = False) -> str:
-    """Quote a message. With `keeps_end`, it is the middle of a long one that is left out."""
+def _quote(message: ShownMessage, longest: int) -> str:
     speaker = {"user": "User", "assistant": "Agent"}.get(message.role, "Approved plan")
     text = message.text
     if message.role != "user":
-        text = _TABLE_RULES_AND_EMPHASIS.sub("", _PLAN_OPENING.sub("", prose_of(text), count=1)) or text
-    words = _one_line(text, len(text) + 1)
-    if keeps_end and len(words) > longest:
-        words = f"{shortened(words, longest // 2)} {words[-longest // 2 :].partition(' ')[2]}"
-    return f"- #{message.number} {speaker}: “{shortened(words, longest + 2)}”"
+        text = _TABLE_RULES_AND_HEADINGS.sub("", _PLAN_OPENING.sub("", prose_of(text), count=1)) or text
+    return f"- #{message.number} {speaker}: “{_without_middle(_one_line(text, len(text) + 1), longest)}”"
+
+
+def _without_middle(words: str, longest: int) -> str:
+    """Keep a long text's start and its end, where a pasted log's question and a reply's open points are.
+
+    Sentences stay whole where they can, since half of one may say the opposite.
+    """
+    if len(words) <= longest:
+        return words
+    ends = [found.end() for found in _SENTENCE_END.finditer(words)]
+    start = max((end for end in ends if longest // 6 <= end <= longest * 2 // 3), default=0)
+    opening = f"{words[:start]}…" if start else shortened(words, longest // 2)
+    earliest = len(words) - (longest - len(opening))
+    resumes = next((end for end in ends if earliest <= end < len(words)), words.find(" ", earliest) + 1)
+    return f"{opening} {words[resumes or earliest :]}"
 
 
 def _call(message: ShownMessage, longest: int) -> str:

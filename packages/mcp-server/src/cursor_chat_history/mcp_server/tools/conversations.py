@@ -23,13 +23,11 @@ from cursor_chat_history.mcp_server.tools.calls import (
 )
 from cursor_chat_history.store import Filter, InvalidInputError, Search
 from cursor_chat_history.store.query import Breakdown, Operator, SearchType
-from cursor_chat_history.store.words import shortened
 
 _DEFAULT_LIMIT = 10
 _SEARCH_DETAILS = ("relevantFiles", "attachedFolders", "aiGeneratedSummary", "createdAt", "messageCount")
 _Agent = Annotated[str | None, Field(description="cursor, claude-code, codex, ...")]
 _COMMITS_IN_A_ROW = 2
-_LONGEST_SUBJECT = 60
 
 
 @dataclass(frozen=True)
@@ -227,14 +225,9 @@ def _with_brief_rows(data: Json) -> Json:
     """Drop the fields that do not help to pick a row. `get_conversation` with `summaryOnly` gives them."""
     for row in data["conversations"]:
         del row["size"], row["hasCodeBlocks"]
-        commits = row.pop("commits", [])
-        if commits:
-            row["commits"] = [
-                f"{one['commitHash'][:7]} {shortened(one['subject'], _LONGEST_SUBJECT)}"
-                for one in commits[:_COMMITS_IN_A_ROW]
-            ]
-        if len(commits) > _COMMITS_IN_A_ROW:
-            row["totalCommits"] = len(commits)
+        if len(row.get("commits") or ()) > _COMMITS_IN_A_ROW:
+            row["totalCommits"] = len(row["commits"])
+            del row["commits"][_COMMITS_IN_A_ROW:]
     return data
 
 

@@ -43,7 +43,7 @@ def sections_of(handoff):
 def test_a_handoff_has_the_goal_the_decisions_the_refusals_the_work_and_the_end(chat, repo):
     parts = sections_of(run("show", "abc12345", "--handoff", cwd=repo.path).stdout)
     assert "Invoices are one cent off" in parts["Goal at the start"]
-    assert "“yes” (to “Shall I round ours too?”)" in parts["Asked and decided along the way"]
+    assert "“yes” (to “The provider rounds each line" in parts["Asked and decided along the way"]
     assert "Leave tax.py alone." in parts["Refused or ruled out"]
     assert "Don't bring in Decimal." in parts["Refused or ruled out"]
     assert "cart.py in src/" in parts["Work so far"]
@@ -198,9 +198,73 @@ def test_an_agent_gets_the_same_handoff_and_no_file_is_written(chat, home):
 
 def test_a_doubt_comes_with_its_answer_and_what_was_left_undone_is_told_word_for_word(repo):
     chat = ClaudeChat(repo.path, "abc12345").prompt("Make the docs build faster on the build server, please.")
-    chat.finish("It is cached now. The glob `**/*.mdx` is left for another day.")
-    chat.prompt("Is it worth caching the images too?").finish("No, they are few.")
+    chat.finish("It is cached now. The footer is left for later.")
+    chat.prompt("Is it worth caching the images too?").finish(
+        "No, they are few. Not at all. The glob `**/*.mdx` is left for another day."
+    )
     chat.prompt("Then write it up in the changelog, under the next release.").finish("Written.")
     handoff = run("show", "abc12345", "--handoff").stdout
-    assert "(Agent: “No, they are few.”)" in handoff
+    assert "(Agent: “No, they are few. Not at all.”)" in handoff
+    assert "footer" not in handoff
     assert "The glob `**/*.mdx` is left for another day." in sections_of(handoff)["Where it stopped"]
+
+
+@pytest.mark.parametrize(
+    "way", ["on one line", "with its end cut off", "written to a file", "given to a subagent"]
+)
+def test_no_copy_of_a_handoff_outlives_forget_and_the_users_own_words_stay(chat, repo, way):
+    handoff = run("show", "abc12345", "--handoff").stdout
+    pasted = {"on one line": " ".join(handoff.split()), "with its end cut off": handoff.rpartition("[end")[0]}
+    other = ClaudeChat(repo.path, "def67890").prompt(f"{pasted.get(way, '')}\nAlso add the walrus.")
+    if way == "written to a file":
+        other.write("HANDOFF.md", handoff)
+    elif way == "given to a subagent":
+        other.tool("Task", {"description": "Go on", "prompt": handoff})
+    run("sync")
+    run("forget", "abc12345", "--yes")
+    shown = run("show", "def67890", "--json").stdout
+    assert ("Decimal" in shown, "Also add the walrus." in shown) == (False, True)
+
+
+def test_a_prompt_that_only_mentions_the_mark_is_whole(repo):
+    words = "Why does it print [chat-history hand-off] at the top?\n- Keep the tapir flag."
+    ClaudeChat(repo.path, "abc12345").prompt(words)
+    assert run_json("show", "abc12345")["messages"][0]["text"] == words
+
+
+def test_a_second_handoff_names_the_first_conversation(chat, repo):
+    other = ClaudeChat(repo.path, "def67890").prompt(run("show", "abc12345", "--handoff").stdout)
+    other.finish("I would do the refunds next.").prompt("yes, go ahead").finish("Done.")
+    parts = sections_of(run("show", "def67890", "--handoff").stdout)
+    assert "claude-code:abc12345" in parts["Goal at the start"]
+    assert "I would do the refunds next." in parts["Where it stopped"]
+
+
+def test_a_short_no_keeps_its_question_and_a_late_prohibition_is_found(repo):
+    chat = (
+        ClaudeChat(repo.path, "abc12345")
+        .prompt("Fix login")
+        .finish("Shall I drop the users table?")
+        .prompt("no")
+    )
+    chat.finish("Kept.").prompt(
+        "Please tidy. " + "Some background about the module. " * 30 + "Don't use pandas."
+    )
+    chat.finish("Tidied.").prompt("Thanks").finish("Bye.")
+    parts = sections_of(run("show", "abc12345", "--handoff").stdout)
+    assert "“no” (to “Shall I drop the users table?”)" in parts["Asked and decided along the way"]
+    assert "Don't use pandas." in parts["Refused or ruled out"]
+
+
+@pytest.mark.parametrize(
+    ("folder", "file", "found"),
+    [
+        ("src", "./cart.py", 1),
+        (".", "./cart.py", 0),
+        ("src", "../src/cart.py", 1),
+        (".", "src/", 1),
+        (".", "./src/", 1),
+    ],
+)
+def test_a_file_is_named_from_the_current_folder(chat, repo, folder, file, found):
+    assert len(run_json("list", "--file", file, cwd=repo.path / folder)["conversations"]) == found

@@ -158,6 +158,12 @@ def test_each_prompt_typed_in_mid_turn_comes_once(chat):
     ]
 
 
+def test_a_subagents_start_in_the_queue_is_not_the_users_words(chat):
+    start = '{"task_id":"a61d","description":"Explore the build","task_type":"local_agent"}'
+    chat.prompt("Go").queue("enqueue", start).queue("remove")
+    assert said() == [("user", "Go"), ("notice", start)]
+
+
 def test_a_rewind_takes_back_the_notices_and_queued_prompts_of_its_turn(chat):
     start = chat.prompt("First").finish("Done").last
     chat.prompt("Second").queue("enqueue", "Also").queue("remove").prompt("/model opus")

@@ -10,7 +10,7 @@ from cursor_chat_history.cli.wiring import users_history
 from cursor_chat_history.linker import History
 from cursor_chat_history.store import Filter, Message, Search, Transcript, record
 from support.claude_chats import ClaudeChat, after
-from support.program import call_tools, run, run_json
+from support.program import call_tools, run, run_json, run_process
 from support.store_files import sql
 from support.syncing import eventually
 from support.tiny_model import SUBJECTS, write_model
@@ -164,3 +164,10 @@ def test_without_the_extra_only_enable_fails_and_it_names_the_extra(repo):
     ClaudeChat(repo.path).prompt("Invoices are a cent off")
     assert "cursor-chat-history-mcp[meaning]" in without_extra("meaning", "enable").stderr
     assert "Invoices" in without_extra("search", "invoice").stdout
+
+
+def test_setup_asked_for_meaning_finishes_and_says_why_when_the_model_cannot_be_had(repo, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    done = run_process("setup", "--meaning", cwd=repo.path)
+    assert "Search by meaning stays off." in done.stderr
+    assert (repo.path / ".git/hooks/post-commit").exists()

@@ -176,12 +176,21 @@ def _choose_extension(wanted: bool | None, may_ask: bool) -> ExtensionOutcome | 
     """Install the extension if that is wanted. One that was installed before is brought up to date."""
     earlier = list(filter(shutil.which, install.editors_with_extension()))
     if wanted is None and earlier:
-        return install_extension(earlier)
+        kept = list(filter(_still_has_extension, earlier))
+        return install_extension(kept) if kept else None
     editors = install.editors_on_path()
     if wanted is None and editors and may_ask:
         names = ", ".join(map(os.path.basename, editors))
         wanted = typer.confirm(_EDITOR_QUESTION.format(editors=names), default=False, err=True)
     return install_extension() if wanted else None
+
+
+def _still_has_extension(command: str) -> bool:
+    """Tell that the user has not removed it in the editor. If the editor fails, installing will say so."""
+    try:
+        return install.installed_version(command) is not None
+    except install.EditorError:
+        return True
 
 
 def _choose_meaning(history: History, wanted: bool | None, may_ask: bool) -> bool:

@@ -94,10 +94,13 @@ def install(command: str, vsix: Path) -> None:
 
 
 def uninstall(command: str) -> None:
-    """Take the extension out of one editor. One that has itself been removed is only struck off."""
-    if shutil.which(command) and installed_version(command):
+    """Take the extension out of one editor. If its command is gone, it is struck off and that is an error."""
+    is_there = shutil.which(command) is not None
+    if is_there and installed_version(command):
         _run(command, "--uninstall-extension", EXTENSION_ID)
     _save_record([other for other in editors_with_extension() if other != command])
+    if not is_there:
+        raise EditorError(f"`{command}` is gone. If you still have that editor, remove the extension in it.")
 
 
 def installed_version(command: str) -> str | None:

@@ -398,7 +398,7 @@ def start_command(agent_name: str, prompt: str) -> ResumeCommand:
     """Give the command that starts a new conversation with a prompt. The first word of a name will do."""
     known = {agent.name: agent.resume for agent in AGENTS if agent.resume}
     for name, resume in known.items():
-        if agent_name.lower() in (name, name.partition("-")[0]):
+        if agent_name.lower() in (name, name.partition("-")[0], resume.command[0]):
             return ResumeCommand([_program_of(resume), *resume.prompt_options, prompt], {})
     raise InvalidInputError(
         f"We know no command that starts {agent_name[:40]!r}. Use one of: {', '.join(sorted(known))}."

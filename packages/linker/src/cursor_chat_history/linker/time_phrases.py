@@ -6,7 +6,7 @@ from datetime import date, datetime, time, timedelta
 
 from cursor_chat_history.store.errors import InvalidInputError
 
-_PHRASES = "today, yesterday, this week, last week, this month, last month, or last N days, weeks or months"
+_PHRASES = "today, yesterday, this or last week, month or year, or last N days, weeks or months"
 
 _RECENT = re.compile(r"(?:last|past) (\d{1,4}) (day|week|month)s?")
 
@@ -43,6 +43,8 @@ def _from_phrase(phrase: str, now: datetime) -> _TimeSpan:
         "last week": (monday - timedelta(weeks=1), monday),
         "this month": (first, None),
         "last month": (_months_before(first, 1), first),
+        "this year": (first.replace(month=1), None),
+        "last year": (date(today.year - 1, 1, 1), first.replace(month=1)),
     }
     if phrase in named:
         since, until = named[phrase]

@@ -14,10 +14,11 @@ from operator import itemgetter
 from typing import TypeAlias
 
 from cursor_chat_history.readers.formats.files import absolute_path
+from cursor_chat_history.readers.handoffs import drop_handoffs
 from cursor_chat_history.readers.shell.commits import Conflict
 from cursor_chat_history.readers.shell.effects import note_effects, paths_named
 from cursor_chat_history.store import Message, Role, Tokens, Touch, Transcript
-from cursor_chat_history.store.marks import HANDOFF_CLOSES, HANDOFF_OPENS, RECALL_CLOSES, RECALL_OPENS
+from cursor_chat_history.store.marks import RECALL_CLOSES, RECALL_OPENS
 
 TopOf: TypeAlias = Callable[[str], str | None]
 """Gives the top folder of the checkout that holds a path."""
@@ -28,10 +29,6 @@ _RECALL_NOTE = re.compile(
     rf"{re.escape(RECALL_OPENS)}.{{0,{_LONGEST_RECALL_NOTE}}}?{re.escape(RECALL_CLOSES)}"
     r"(?(tag)\s*</(?P=tag)>)",
     re.DOTALL,
-)
-
-_HANDOFF = re.compile(
-    rf"(?P<heading>{re.escape(HANDOFF_OPENS)}[^\n]*).{{0,8000}}?(?:{re.escape(HANDOFF_CLOSES)}|\Z)", re.DOTALL
 )
 
 # What a subagent's report says of files.
@@ -160,6 +157,8 @@ def complete(transcript: Transcript, top_of: TopOf, *, had_subagents: bool = Fal
     Returns whether a later reading may begin at one of its prompts.
     """
     _drop_recall_notes(transcript)
+    for message in transcript.messages:
+        drop_handoffs(message)
     transcript.workspace = transcript.workspace or _folder_worked_in(transcript, top_of)
     has_subagents = had_subagents or any(message.subagent for message in transcript.messages)
     visited = set(transcript.other_projects)
@@ -218,13 +217,6 @@ def _drop_recall_notes(transcript: Transcript) -> None:
 
 def _unwrap_prompt(message: Message) -> None:
     """Leave only the person's words in a prompt. One with none of them becomes a notice."""
-    handoff = _HANDOFF.search(message.text)
-    if handoff:  # its quotes are another conversation's, and would outlive a `forget` here
-        own_words = message.text.replace(handoff[0], "").strip()
-        message.text = own_words or handoff["heading"]
-        if not own_words:
-            message.role = "notice"
-            return
     words = persons_words(message.text)
     if words:
         message.text = words

@@ -26,7 +26,7 @@ Commands = Annotated[
 
 def lsp(
     # Some editors add it to the command of every server.
-    _: Annotated[bool, typer.Option("--stdio", hidden=True)] = False,
+    _: Annotated[bool, typer.Option("--stdio", help="Changes nothing. Some editors pass it.")] = False,
 ) -> None:
     """Run the language server, whose hover gives a line's reasons, on standard input and output."""
     from cursor_chat_history.cli.wiring import serve_editor

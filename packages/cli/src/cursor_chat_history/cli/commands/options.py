@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import glob
 import os
 from pathlib import Path
 from typing import Annotated
@@ -35,6 +36,13 @@ def project_named(project: str | None) -> str | None:
     return os.path.abspath(project) if project.startswith(".") or os.sep in project else project
 
 
+def _file_named(file: str) -> str:
+    """Take `./` and `../` from the current folder, and leave a name or a glob as it is."""
+    if not file.replace("\\", "/").startswith(("./", "../")):
+        return file
+    return os.path.normpath(os.path.join(glob.escape(os.getcwd()), file))
+
+
 def filter_of(
     project: str | None,
     agent: str | None,
@@ -51,6 +59,6 @@ def filter_of(
         agent=agent,
         since=start,
         until=end,
-        file_pattern=file,
+        file_pattern=_file_named(file) if file else None,
         keywords=keywords or (),
     )

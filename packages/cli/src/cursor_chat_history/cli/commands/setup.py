@@ -73,8 +73,9 @@ def uninstall(dry_run: DryRun = False, as_json: AsJson = False) -> None:
         plan = plan_uninstall(session.work_tree_at(os.getcwd()), session.work_tree_at, _moved_to)
         if not dry_run:
             plan.apply()
-    _show_plan(plan, dry_run, as_json)
     extension = uninstall_extension(dry_run=dry_run)
+    if plan.changes or plan.refusals or not extension.uninstalled:
+        _show_plan(plan, dry_run, as_json)
     if as_json:
         terminal.print_json(plan_json(plan) | {"dryRun": dry_run, "extension": extension.to_json()})
     else:

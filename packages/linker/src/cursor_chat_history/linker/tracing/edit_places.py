@@ -7,6 +7,7 @@ from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.git.log import last_commit_before
 from cursor_chat_history.linker.tracing.checkout_files import FileLines
 from cursor_chat_history.linker.tracing.placing import (
+    has_singular_line_near,
     lines_near,
     place_of_block,
     place_of_context,
@@ -47,7 +48,7 @@ class EditPlacer:
             return self._among_context() or self._of_block() or self._of_removal()
         ways = (self._among_context, self._by_its_lines, self._since_its_commit, self._beside_context)
         numbers = filter(None, (way() for way in ways))
-        return next((number for number in numbers if not self._is_anothers(number)), None)
+        return next((number for number in numbers if not self._is_boilerplate(number)), None)
 
     def _among_context(self) -> int | None:
         is_whole_file = self._edit.kind == "create" and not self._hunks
@@ -105,16 +106,22 @@ class EditPlacer:
         hunks = self._hunks or [one_sided("-", self._edit.removed.text.split("\n"))]
         return place_since(undoing(hunks), self._whereabouts.files.at(before, self._edit.path), self._file)
 
-    def _is_anothers(self, number: int) -> bool:
-        """Tell whether another conversation wrote a line, where little is left of the edit.
+    def _is_boilerplate(self, number: int) -> bool:
+        """Tell whether a line may only read like one of the edit or of its context.
 
-        What seems to be left may then be boilerplate, which others wrote too.
+        Unless most of the edit is left, a line that the file repeats must stand near one that it does not.
+        Git's blame is no help there, since a diff keeps such lines for whatever code comes next.
         """
         written = self._work.written
-        is_mostly_there = len(written & self._file.numbers.keys()) >= _MOSTLY * len(written)
-        if is_mostly_there or self._file.bare[number - 1] not in written:
+        line = self._file.bare[number - 1]
+        if line in written and len(written & self._file.numbers.keys()) >= _MOSTLY * len(written):
             return False
-        writer = self._whereabouts.attribute(self._file, [number])[number].own_edit
+        is_repeated = len(self._file.numbers.get(line, ())) > 1
+        if is_repeated and self._hunks and not has_singular_line_near(self._hunks, self._file, number):
+            return True
+        writer = (
+            self._whereabouts.attribute(self._file, [number])[number].own_edit if line in written else None
+        )
         return writer is not None and writer.conversation_key != self._edit.conversation_key
 
     def _is_only_copy(self, number: int) -> bool:

@@ -83,6 +83,13 @@ def lines_near(hunks: Iterable[Hunk], file: FileLines, numbers: Iterable[int]) -
     }
 
 
+def has_singular_line_near(hunks: Iterable[Hunk], file: FileLines, number: int) -> bool:
+    """Tell whether a distinctive line of some hunks stands near a file's line, and nowhere else in it."""
+    rows = (row for hunk in hunks for row in _rows_of_hunk(hunk, file.path) if row.is_telling)
+    places = (file.numbers.get(row.bare, []) for row in rows)
+    return any(len(numbers) == 1 and abs(numbers[0] - number) <= _NEAR for numbers in places)
+
+
 def undoing(hunks: Iterable[Hunk]) -> list[Hunk]:
     """Turn hunks round, so that they can be found in the version before their edit."""
     return [[_OPPOSITE_MARKS[line[0]] + line[1:] for line in hunk] for hunk in hunks]

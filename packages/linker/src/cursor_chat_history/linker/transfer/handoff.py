@@ -34,6 +34,10 @@ _SHORT_ANSWER = 45
 _BRIEF_REPLY = 250
 _TYPED_BY_HAND = 400
 _FEWEST_WORDS = 3
+_CLOSING_SENTENCES = 4
+
+_NO_REPLY = "No response requested."
+"""What Claude Code records as the reply to an interruption."""
 
 _PLAN_OPENING = re.compile(r"Implement the following plan:\s*")
 _ONLY_HOUSEKEEPING = re.compile(
@@ -45,7 +49,8 @@ _ONLY_HOUSEKEEPING = re.compile(
 _FORBIDS = re.compile(
     r"\W*(?:(?:ok(?:ay)?|no|but|and|also|please|just|so|actually)\W+)*"
     r"(?:(?:we |i |you )?(?:don.?t|do not)"
-    r"(?! (?:forget|worry|know|understand|see|get|follow|remember|mind|have))"
+    r"(?! (?:forget|worry|think|know|understand|see|get|follow|remember|mind|have))"
+    r"|(?:(?:can|could) (?:you|we) |let.?s )?(?:undo|revert|get rid of)"
     r"|never(?! ?mind)|no need|let.?s not|(?:we|you) (?:shouldn.?t|should not|must not))\b",
     re.IGNORECASE,
 )
@@ -55,7 +60,8 @@ _CHOOSES = re.compile(
     re.IGNORECASE,
 )
 _LEAVES_OPEN = re.compile(
-    r"\b(?:unaddressed|unresolved|deferred|out of scope|left (?:as is|for|alone|open)|still (?:open|fails?|failing)"
+    r"\b(?:unaddressed|unresolved|deferred|out of scope|left (?:as is|for|alone|open)"
+    r"|still (?:open|fails?|failing)"
     r"|(?:does|did)(?:n.?t| not) (?:fix|address)|not (?:yet )?(?:pushed|committed|implemented|addressed))\b",
     re.IGNORECASE,
 )
@@ -88,7 +94,8 @@ def handoff_of(whole: WholeConversation, commits: Sequence[CommitLabel]) -> str:
     messages = [message for index, message in enumerate(messages) if not _is_sent_again(messages, index)]
     requests = [index for index, message in enumerate(messages) if _is_request(message)]
     last = requests[-1] if requests else 0
-    says_little = len(requests) > 2 and len(messages[requests[0]].text) <= _SHORT_ANSWER
+    lengths = [len(messages[index].text) for index in requests]
+    says_little = len(requests) > 2 and lengths[0] <= _SHORT_ANSWER < lengths[1]
     goals = requests[: 2 if says_little else 1]
     for scale in (1.0, 0.6, 0.3, 0.1):  # other scripts take several bytes for a character
         opening = [
@@ -109,7 +116,8 @@ def handoff_of(whole: WholeConversation, commits: Sequence[CommitLabel]) -> str:
 
 
 def _is_request(message: ShownMessage) -> bool:
-    return message.role == "user" or (message.role == "notice" and bool(_PLAN_OPENING.match(message.text)))
+    is_handed_over = message.text.startswith(HANDOFF_OPENS) or bool(_PLAN_OPENING.match(message.text))
+    return message.role == "user" or (message.role == "notice" and is_handed_over)
 
 
 def _is_sent_again(messages: Sequence[ShownMessage], index: int) -> bool:
@@ -184,19 +192,19 @@ def _ending(
         yield f"- It broke off at #{final.number}, {_call(final, int(longest * scale))}{outcome}."
     elif not replies:
         yield "- That was never answered."
-    yield from _caveats(messages[: messages.index(replies[-1]) if replies else last], scale)
+    yield from _caveats([*([before] if before else []), *replies[:-1]], scale)
     for task in _open_tasks(messages)[: max(1, int(_MOST_TASKS * scale))]:
         yield f"- Still open on its to-do list: {_one_line(task, 90)}"
 
 
 def _caveats(messages: Sequence[ShownMessage], scale: float) -> list[str]:
-    """Quote the agent's last sentences that leave something undone."""
+    """Quote the sentences that leave something undone. Older ones than these were mostly seen to."""
     found = [
         f"- Earlier, #{message.number} Agent: “{_one_line(sentence, int(_QUESTION * 1.5 * scale))}”"
         for message in messages
         if message.role == "assistant" and _LEAVES_OPEN.search(message.text)
         for sentence in _sentences_in(message)
-        if _LEAVES_OPEN.search(sentence)
+        if _LEAVES_OPEN.search(sentence) and len(sentence.split()) > _FEWEST_WORDS
     ]
     return found[-_MOST_CAVEATS:]
 
@@ -214,21 +222,25 @@ def _verdict_after(messages: Sequence[ShownMessage], index: int) -> str:
 
 
 def _entries(messages: Sequence[ShownMessage], start: int, last: int) -> Iterator[_Entry]:
-    """Give what the user said in between. A refusal weighs most, then a choice, and an "OK" or a log least."""
+    """Give what the user said in between. A refusal weighs most, then a choice, and an "OK" least."""
+    last_said = {message.text: index for index, message in enumerate(messages) if _is_request(message)}
     for index in range(start, last):
         message = messages[index]
         if not _is_request(message) or _ONLY_HOUSEKEEPING.fullmatch(message.text):
+            continue
+        if last_said[message.text] != index and not _is_short_answer(message):
             continue
         calls = list(_refused_calls(messages, index))
         forbidding = _forbidding_words(message)
         words = _quote(message, _REQUEST)
         if forbidding and forbidding not in words:
-            words = f"- #{message.number} User: “… {_one_line(forbidding, _REQUEST)}”"
+            sentence = _without_middle(_one_line(forbidding, _REQUEST * 2), _REQUEST)
+            words = f"- #{message.number} User: “… {sentence}”"
         asked = _reply_before(messages, index)
         is_answer = bool(message.tool) and not calls
         if calls:
             words += f" (stopping {_call(messages[index - 1], 60)})"
-        elif asked and (is_answer or len(message.text) <= _SHORT_ANSWER):
+        elif asked and (is_answer or _is_short_answer(message)):
             words += f" (to “{_last_question(asked)}”)"
         is_typed = len(message.text) <= _TYPED_BY_HAND
         is_choice = is_typed and bool(_CHOOSES.search(message.text))
@@ -265,15 +277,17 @@ def _fitting(entries: list[_Entry], room: int) -> Iterator[str]:
         yield from _section(name, iter(lines))
 
 
+def _is_short_answer(message: ShownMessage) -> bool:
+    return len(message.text) <= _SHORT_ANSWER and not message.text.startswith("/")
+
+
 def _forbidding_words(message: ShownMessage) -> str:
     """Give the first sentence of the user's own that turns something down."""
     if message.role != "user":
         return ""
-    sentences = _sentences_in(message)
-    if len(message.text) > _TYPED_BY_HAND:  # a pasted review or log, with at most an opening of the user's
-        sentences = [sentence for sentence in sentences[:1] if len(sentence) <= _REQUEST]
-    for sentence in sentences:
-        if _FORBIDS.match(sentence) and not sentence.endswith("?"):
+    for sentence in _sentences_in(message):
+        is_only_asking = sentence.endswith("?") and not sentence.lower().startswith(("can ", "could "))
+        if _FORBIDS.match(sentence) and len(sentence) <= _REQUEST * 2 and not is_only_asking:
             return sentence
     return ""
 
@@ -286,15 +300,23 @@ def _refused_calls(messages: Sequence[ShownMessage], index: int) -> Iterator[str
 def _reply_before(messages: Sequence[ShownMessage], index: int) -> ShownMessage | None:
     for message in reversed(messages[:index]):
         if message.role in ("assistant", "user"):
-            return message if message.role == "assistant" else None
+            return message if message.role == "assistant" and message.text != _NO_REPLY else None
     return None
 
 
 def _last_question(reply: ShownMessage) -> str:
     """Give what a reply asked or, if it asked nothing, how it ended."""
     sentences = [sentence for sentence in _sentences_in(reply) if " " in sentence]
+    if not reply.tool:  # a question further up is the agent's own way to explain
+        sentences = sentences[-_CLOSING_SENTENCES:]
     questions = [sentence for sentence in sentences if sentence.endswith("?")]
-    return _one_line(" ".join(questions if reply.tool else (questions or sentences)[-1:]), _QUESTION)
+    if reply.tool or not sentences:
+        return _one_line(" ".join(questions), _QUESTION)
+    closing = (questions or sentences)[-1]
+    index = sentences.index(closing)
+    if index and len(closing) <= _SHORT_ANSWER:  # "Shall I?" needs the proposal before it
+        closing = f"{sentences[index - 1]} {closing}"
+    return _without_middle(_one_line(closing, len(closing) + 1), _QUESTION * 3 // 2)
 
 
 def _open_tasks(messages: Sequence[ShownMessage]) -> list[str]:
@@ -310,6 +332,8 @@ def _open_tasks(messages: Sequence[ShownMessage]) -> list[str]:
 
 
 def _quote(message: ShownMessage, longest: int) -> str:
+    if message.role == "notice" and message.text.startswith(HANDOFF_OPENS):
+        return f"- #{message.number} It began with a hand-off {_one_line(message.text, longest).strip()}."
     speaker = {"user": "User", "assistant": "Agent"}.get(message.role, "Approved plan")
     text = message.text
     if message.role != "user":

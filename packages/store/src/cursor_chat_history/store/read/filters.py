@@ -80,7 +80,8 @@ def _by_content(transaction: ReadTransaction, only: Filter) -> Iterator[Sql]:
         yield _worked_with(any_of(ends_with("'/' || location", f"/{name}") for name in names))
     if only.file_pattern:
         glob = only.file_pattern.replace("\\", "/").removeprefix("./").replace("**/", "*").replace("[!", "[^")
-        forms = (glob, f"*/{glob}", f"*/{glob}/*")
+        glob = glob.rstrip("/") or glob
+        forms = (glob, f"{glob}/*", f"*/{glob}", f"*/{glob}/*")
         yield _worked_with(any_of(Sql("location GLOB :glob", glob=form) for form in forms))
     if only.min_length:
         yield Sql("size >= :least", least=only.min_length)

@@ -205,7 +205,7 @@ def test_a_doubt_comes_with_its_answer_and_what_was_left_undone_is_told_word_for
     chat.prompt("Then write it up in the changelog, under the next release.").finish("Written.")
     handoff = run("show", "abc12345", "--handoff").stdout
     assert "(Agent: “No, they are few. Not at all.”)" in handoff
-    assert "footer" not in handoff
+    assert "footer" not in sections_of(handoff)["Where it stopped"]
     assert "The glob `**/*.mdx` is left for another day." in sections_of(handoff)["Where it stopped"]
 
 

@@ -111,7 +111,8 @@ def test_an_editor_that_has_itself_been_removed_does_not_stop_an_uninstall(curso
     run("editor", "install")
     cursor.unlink()
     assert finding()["status"] == "warning"
-    run("uninstall")
+    said = run("uninstall").stdout
+    assert ("Removed" in said, "remove the extension in it" in said) == (False, True)
     assert finding()["status"] == "absent"
 
 
@@ -120,11 +121,3 @@ def test_setup_does_not_bring_back_an_extension_that_was_removed_in_the_editor(c
     cursor.with_suffix(".has").unlink()
     run("setup", cwd=repo.path)
     assert not has_extension(cursor)
-
-
-def test_uninstall_does_not_claim_a_removal_when_the_editors_command_is_gone(cursor):
-    run("editor", "install")
-    cursor.unlink()
-    said = run("uninstall", check=False).stdout
-    assert ("Removed" in said, "remove the extension in it" in said) == (False, True)
-    assert run("uninstall").returncode == 0

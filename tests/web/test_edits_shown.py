@@ -176,3 +176,20 @@ def test_of_two_edits_that_added_the_same_line_each_copy_names_its_own(shop):
     for line, message in ((9, 2), (3, 3)):
         (origin,) = run_json("why", f"checks.py:{line}", cwd=shop.path)["lines"]
         assert origin["turn"]["messageNumber"] == message
+
+
+def test_an_edit_of_which_only_a_repeated_line_is_left_links_to_the_file_and_no_line(shop, serve, tab):
+    def checks(name):
+        steps = "".join(f"    verify_{name}_step_{number}(order)\n" for number in range(5))
+        return f"def check_{name}(order):\n    require_signed_in_customer(order)\n{steps}\n\n"
+
+    shop.repo.commit("Check orders", {"checks.py": checks("order")}, at=after(days=2))
+    chat = ClaudeChat(shop.path, at=after(days=3)).prompt("Check refunds too.")
+    chat.edit("checks.py", "def check_order(order):\n", checks("refund") + "def check_order(order):\n")
+    shop.repo.commit(
+        "Check refunds", {"checks.py": checks("refund") + checks("order")}, at=after(days=3, minutes=5)
+    )
+    shop.repo.commit("Check gifts instead", {"checks.py": checks("gift") + checks("order")}, at=after(days=4))
+    tab.goto(serve(chat.id, cwd=shop.path).url)
+    expect(tab.locator(".edit")).to_contain_text("See the file")
+    expect(tab.locator(".edit")).not_to_contain_text("See the code as it is now")

@@ -22,6 +22,7 @@ class ExtensionOutcome(Answer):
     vsix: str | None = optional()
     installed: list[str] = Field(default=[])
     uninstalled: list[str] = Field(default=[])
+    gone: list[str] = Field(default=[])
     problems: list[str] = Field(default=[])
 
     def lines(self, *, dry_run: bool = False) -> Iterator[terminal.Line]:
@@ -32,6 +33,11 @@ class ExtensionOutcome(Answer):
         verb = "Would remove" if dry_run else "Removed"
         for command in self.uninstalled:
             yield terminal.line(f"{verb} the extension with `{os.path.basename(command)}`.")
+        for command in self.gone:
+            name = os.path.basename(command)
+            yield terminal.line(
+                f"`{name}` is gone. If you still have that editor, remove the extension in it."
+            )
         for problem in self.problems:
             yield terminal.line((problem, "red"))
         if self.vsix and (self.problems or not self.installed):
@@ -67,8 +73,7 @@ def uninstall_extension(commands: Sequence[str] | None = None, *, dry_run: bool 
     with install_lock():
         for command in commands:
             try:
-                install.uninstall(command)
-                outcome.uninstalled.append(command)
+                (outcome.uninstalled if install.uninstall(command) else outcome.gone).append(command)
             except install.EditorError as error:
                 outcome.problems.append(str(error))
         install.vsix_path().unlink(missing_ok=True)

@@ -93,14 +93,13 @@ def install(command: str, vsix: Path) -> None:
     _save_record([*editors_with_extension(), command])
 
 
-def uninstall(command: str) -> None:
-    """Take the extension out of one editor. If its command is gone, it is struck off and that is an error."""
+def uninstall(command: str) -> bool:
+    """Take the extension out of one editor. False if its command is gone: it is only struck off."""
     is_there = shutil.which(command) is not None
     if is_there and installed_version(command):
         _run(command, "--uninstall-extension", EXTENSION_ID)
     _save_record([other for other in editors_with_extension() if other != command])
-    if not is_there:
-        raise EditorError(f"`{command}` is gone. If you still have that editor, remove the extension in it.")
+    return is_there
 
 
 def installed_version(command: str) -> str | None:

@@ -6,7 +6,9 @@ from datetime import date, datetime, time, timedelta
 
 from cursor_chat_history.store.errors import InvalidInputError
 
-_PHRASES = "today, yesterday, this or last week, month or year, or last N days, weeks or months"
+_PHRASES = (
+    "today, yesterday, this week, last week, the same with month or year, or last N days, weeks or months"
+)
 
 _RECENT = re.compile(r"(?:last|past) (\d{1,4}) (day|week|month)s?")
 

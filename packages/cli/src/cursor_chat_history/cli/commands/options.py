@@ -7,6 +7,7 @@ from typing import Annotated
 
 from typer import Option
 
+from cursor_chat_history.linker.git.checkouts import checkout_of
 from cursor_chat_history.linker.time_phrases import time_span
 from cursor_chat_history.store import Filter
 
@@ -37,10 +38,11 @@ def project_named(project: str | None) -> str | None:
 
 
 def _file_named(file: str) -> str:
-    """Take `./` and `../` from the current folder, and leave a name or a glob as it is."""
-    if not file.replace("\\", "/").startswith(("./", "../")):
+    """In a repository, take `./` and `../` from the current folder. Leave a name or a glob as it is."""
+    path = file.replace("\\", "/")
+    if not path.startswith(("./", "../")) or checkout_of(os.getcwd()) is None:
         return file
-    return os.path.normpath(os.path.join(glob.escape(os.getcwd()), file))
+    return os.path.normpath(os.path.join(glob.escape(os.getcwd()), path))
 
 
 def filter_of(

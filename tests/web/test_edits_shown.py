@@ -178,7 +178,7 @@ def test_of_two_edits_that_added_the_same_line_each_copy_names_its_own(shop):
         assert origin["turn"]["messageNumber"] == message
 
 
-def test_an_edit_of_which_only_a_repeated_line_is_left_links_to_the_file_and_no_line(shop, serve, tab):
+def test_an_edit_of_which_only_a_repeated_line_is_left_does_not_link_to_that_line(shop, serve, tab):
     def checks(name):
         steps = "".join(f"    verify_{name}_step_{number}(order)\n" for number in range(5))
         return f"def check_{name}(order):\n    require_signed_in_customer(order)\n{steps}\n\n"
@@ -191,5 +191,5 @@ def test_an_edit_of_which_only_a_repeated_line_is_left_links_to_the_file_and_no_
     )
     shop.repo.commit("Check gifts instead", {"checks.py": checks("gift") + checks("order")}, at=after(days=4))
     tab.goto(serve(chat.id, cwd=shop.path).url)
-    expect(tab.locator(".edit")).to_contain_text("See the file")
-    expect(tab.locator(".edit")).not_to_contain_text("See the code as it is now")
+    # Git blames line 2 on the edit, but only line 1 took the place of one that was its own.
+    assert "line=1&" in tab.locator("text=See the code as it is now").get_attribute("href")

@@ -7,7 +7,6 @@ from typing import Annotated
 
 from typer import Option
 
-from cursor_chat_history.linker.git.checkouts import checkout_of
 from cursor_chat_history.linker.time_phrases import time_span
 from cursor_chat_history.store import Filter
 
@@ -39,6 +38,8 @@ def project_named(project: str | None) -> str | None:
 
 def _file_named(file: str) -> str:
     """In a repository, take `./` and `../` from the current folder. Leave a name or a glob as it is."""
+    from cursor_chat_history.linker.git.checkouts import checkout_of
+
     path = file.replace("\\", "/")
     if not path.startswith(("./", "../")) or checkout_of(os.getcwd()) is None:
         return file

@@ -157,7 +157,7 @@ class History:
     ) -> Freshness:
         """Sync if anything is new. If another process is at work, leave it to that, unless this `waits`."""
         current = checkout_of(folder)
-        if not self.is_behind(folder):
+        if not is_behind(self.store, self._readers, self._listener, current):
             return Freshness(True, source_problems(self.store, self._readers))
         try:
             with sync_lock(self.store, progress) if waits else sync_lock_if_free(self.store):
@@ -179,7 +179,7 @@ class History:
         """Refresh for a few seconds. A longer sync is handed to the command, with the project's folder."""
         current = checkout_of(folder)
         is_working = self._refresher.is_working()
-        if not is_working and not self.is_behind(folder):
+        if not is_working and not is_behind(self.store, self._readers, self._listener, current):
             return Freshness(True, source_problems(self.store, self._readers))
         command = [*sync_command, current.top] if current else sync_command
         return self._refresher.refresh(lambda progress: self.refresh(folder, progress), command)

@@ -7,7 +7,7 @@ import json
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import takewhile
 from typing import Literal, NamedTuple, TypeAlias
@@ -274,7 +274,7 @@ def _fitting(entries: list[_Entry], room: int) -> Iterator[str]:
         ]
         if name == sections[0] and len(chosen) < len(entries):
             lines.append(f"- {len(entries) - len(chosen):,} more of the user's messages are left out.")
-        yield from _section(name, iter(lines))
+        yield from _section(name, lines)
 
 
 def _is_short_answer(message: ShownMessage) -> bool:
@@ -361,7 +361,7 @@ def _call(message: ShownMessage, longest: int) -> str:
     return f"{_one_line(message.tool or 'a call', 40)} “{_one_line(subject, longest)}”"
 
 
-def _section(name: str, lines: Iterator[str]) -> list[str]:
+def _section(name: str, lines: Iterable[str]) -> list[str]:
     own = list(lines)
     return [f"\n## {name}", *own] if own else []
 

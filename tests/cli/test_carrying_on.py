@@ -210,14 +210,35 @@ def test_a_doubt_comes_with_its_answer_and_what_was_left_undone_is_told_word_for
 
 
 @pytest.mark.parametrize(
-    "way", ["on one line", "with its end cut off", "written to a file", "given to a subagent"]
+    "way",
+    [
+        "on one line",
+        "with its end cut off",
+        "without its first line",
+        "written to a file",
+        "in a file that is printed",
+        "in a file that is edited",
+        "beside a line that is edited",
+        "given to a subagent",
+    ],
 )
 def test_no_copy_of_a_handoff_outlives_forget_and_the_users_own_words_stay(chat, repo, way):
     handoff = run("show", "abc12345", "--handoff").stdout
-    pasted = {"on one line": " ".join(handoff.split()), "with its end cut off": handoff.rpartition("[end")[0]}
+    pasted = {
+        "on one line": " ".join(handoff.split()),
+        "with its end cut off": handoff.rpartition("[end")[0],
+        "without its first line": handoff.partition("\n")[2],
+    }
+    quote = next(line for line in handoff.splitlines() if "Decimal" in line)
     other = ClaudeChat(repo.path, "def67890").prompt(f"{pasted.get(way, '')}\nAlso add the walrus.")
     if way == "written to a file":
         other.write("HANDOFF.md", handoff)
+    elif way == "in a file that is printed":
+        other.shell("cat HANDOFF.md", handoff)
+    elif way == "in a file that is edited":
+        other.edit("HANDOFF.md", quote, f"{quote} Done.")
+    elif way == "beside a line that is edited":
+        other.edit("HANDOFF.md", f"{quote}\n- open", f"{quote}\n- done")
     elif way == "given to a subagent":
         other.tool("Task", {"description": "Go on", "prompt": handoff})
     run("sync")

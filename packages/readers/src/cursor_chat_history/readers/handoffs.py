@@ -19,6 +19,9 @@ _HANDOFF = re.compile(
     )""",
     re.VERBOSE,
 )
+# A part of a hand-off has no heading, as in the diff of a file that holds one.
+_STRAY_QUOTE = re.compile(r"(- (?:Earlier, )?#\d+ (?:User|Agent|Approved plan):) “.*")
+_QUOTE_OPENS = ": “"
 
 
 def drop_handoffs(message: Message) -> None:
@@ -27,19 +30,22 @@ def drop_handoffs(message: Message) -> None:
         message.role = "notice"
     message.text = _without_quotes(message.text)
     message.arguments = _without_quotes(message.arguments)
-    if any(HANDOFF_OPENS in line for edit in message.edits for line in (*edit.added, *edit.removed)):
+    message.output = _without_quotes(message.output)
+    if message.edits:
         message.edits = list(map(_edit_without_quotes, message.edits))
 
 
 def _without_quotes(text: str) -> str:
-    return _HANDOFF.sub(r"\g<heading>", text) if HANDOFF_OPENS in text else text
+    if HANDOFF_OPENS in text:
+        text = _HANDOFF.sub(r"\g<heading>", text)
+    return _STRAY_QUOTE.sub(r"\1 [a hand-off's quote]", text) if _QUOTE_OPENS in text else text
 
 
 def _edit_without_quotes(edit: Edit) -> Edit:
     def kept(lines: Sequence[str]) -> list[str]:
         return _without_quotes("\n".join(lines)).split("\n") if lines else []
 
-    added, removed = kept(edit.added), kept(edit.removed)
-    if (added, removed) == (list(edit.added), list(edit.removed)):
+    texts = map("\n".join, (edit.added, edit.removed, *edit.hunks))
+    if all(_without_quotes(text) == text for text in texts):
         return edit
-    return replace(edit, added=added, removed=removed, hunks=())
+    return replace(edit, added=kept(edit.added), removed=kept(edit.removed), hunks=())

@@ -38,7 +38,8 @@ PROMPT = re.compile(
     r'<article id="m(\d+)" class="message prompt.*?<div class="prose">(.*?)</div>(.*?)</article>', re.DOTALL
 )
 TYPED_PART = re.compile(r'<p class="typed">(.*?)</p>|<pre><code>(.*?)</code></pre>', re.DOTALL)
-EDITS = re.compile(r'<div id="m(\d+)" class="edits(.*?)(?=<div id="m|<article|\Z)', re.DOTALL)
+FATES = re.compile(r'data-edit-fates="[^"]*?(/edit-fates/[^"]+)"')
+EDIT_FATE = re.compile(r'<div data-edit="(\d+)\.(\d+)">(.*?)</div>', re.DOTALL)
 LINK = re.compile(r'/file/([^"?]+)\?line=(\d+)[^"#]*#L\d+">See the code as it is now')
 
 
@@ -132,19 +133,18 @@ def check_hunks(name: str, whole: dict[str, Any], before: list[str], after: list
                 yield "true hunks" if is_true else f"hunks that never existed\t{name}#{message['number']}"
 
 
-def check_links(name: str, page: str, whole: dict[str, Any], repo: Path) -> Iterator[str]:
+def check_links(pages: Pages, name: str, page: str, whole: dict[str, Any], repo: Path) -> Iterator[str]:
     messages = {message["number"]: message for message in whole["messages"]}
-    for number, part in EDITS.findall(page):
-        for edit, shown in zip(
-            messages[int(number)]["edits"], part.split('<details class="edit"')[1:], strict=True
-        ):
-            link = LINK.search(shown)
-            if link:
-                lines = (repo / unquote(link[1])).read_text(errors="replace").split("\n")
-                verdict = _verdict(edit, list(map(_bare, lines)), int(link[2]) - 1)
-                yield verdict if verdict == "links that hit" else f"{verdict}\t{name}#{number}"
-            elif 'class="tag present"' in shown and "See the file" in shown:
-                yield f"present edits with no line to go to\t{name}#{number}"
+    address = FATES.search(page)
+    for number, position, shown in EDIT_FATE.findall(pages.get(html.unescape(address[1])) if address else ""):
+        edit = messages[int(number)]["edits"][int(position)]
+        link = LINK.search(shown)
+        if link:
+            lines = (repo / unquote(link[1])).read_text(errors="replace").split("\n")
+            verdict = _verdict(edit, list(map(_bare, lines)), int(link[2]) - 1)
+            yield verdict if verdict == "links that hit" else f"{verdict}\t{name}#{number}"
+        elif 'class="tag present"' in shown and "See the file" in shown:
+            yield f"present edits with no line to go to\t{name}#{number}"
 
 
 def _verdict(edit: dict[str, Any], lines: list[str], index: int) -> str:
@@ -183,7 +183,7 @@ def sweep(corpus: Corpus, pages: Pages) -> Iterator[str]:
         while start:
             page = pages.get(f"/conversation/{name}?from={start[1]}")
             yield from check_prompts(pages, name, page, whole, transcripts.typed[session])
-            yield from check_links(name, page, whole, corpus.repo)
+            yield from check_links(pages, name, page, whole, corpus.repo)
             start = re.search(r'rel="next" href="[^"]*from=(\d+)', page)
 
 

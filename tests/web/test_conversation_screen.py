@@ -61,11 +61,11 @@ def test_each_edit_has_its_own_fate_and_a_way_to_the_code(shop, serve, tab):
     expect(tab.locator("#L2.chosen")).to_contain_text("HANDLING_FEE_PERCENT")
 
 
-def test_the_way_to_the_code_takes_the_first_of_equally_long_lines(shop, serve):
+def test_the_way_to_the_code_takes_the_first_of_equally_long_lines(shop, serve, tab):
     rates = "".join(f"SHIPPING_RATE_FOR_ZONE_{zone} = lookup_rate({zone})\n" for zone in range(10, 90))
     chat = ClaudeChat(shop.path, at=after(days=3)).prompt("Add the rates.").make("rates.py", rates)
-    page = serve(cwd=shop.path).get(f"/conversation/{chat.id}").text
-    assert '#L1">See the code as it is now' in page
+    tab.goto(serve(chat.id, cwd=shop.path).url)
+    assert tab.locator("text=See the code as it is now").get_attribute("href").endswith("#L1")
 
 
 def test_undone_turns_are_marked_and_a_subagent_is_folded(shop, serve, tab):

@@ -72,7 +72,8 @@ def test_an_ignored_file_is_not_served_though_a_conversation_wrote_it_or_git_has
         assert path not in served.get(f"{served.project}/folder/").text
     assert PRIVATE not in served.get(f"/commit/{leaked}").text
     assert PRIVATE not in served.get(f"/commit/{leaked}?file=local.cfg").text
-    assert "See the code as it is now" not in served.get(f"/conversation/{chat.id}").text
+    fates = served.get(f"/edit-fates/{chat.id}?message=2&message=3&message=4").text
+    assert ("edit-fate" in fates, "as it is now" in fates) == (True, False)
 
 
 @needs_links

@@ -186,6 +186,7 @@ def test_neighbouring_conversations_have_colours_far_apart_and_the_panel_keeps_t
 def test_back_and_a_link_from_an_edit_follow_a_line_whose_file_has_changed_since(shop, serve, tab):
     tab.goto(serve("src/cart.py:2", cwd=shop.path).url)
     follow(tab, "text=Open the message")
+    expect(tab.get_by_text("See the code as it is now").first).to_be_visible()
     shop.repo.write("src/cart.py", "import decimal\n\n\n" + (shop.path / "src/cart.py").read_text())
     follow(tab, "text=See the code as it is now")
     expect(tab.locator("#arrival")).to_contain_text("Line 2 is now line 5")

@@ -27,7 +27,6 @@ def conversation_as_html(history: History, conversation_id: str) -> str:
         hooked_edits=whole.hooked_edits,
         outline=outline,
         part=None,
-        fates={},
         chosen=None,
         style=Markup(style),
         style_digest=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),

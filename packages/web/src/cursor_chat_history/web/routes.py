@@ -45,6 +45,7 @@ _FOLLOW_UPS: dict[str, _Screen] = {
     "/project/{project}/before/{path:path}": steps.step_back,
     "/project/{project}/present/{path:path}": steps.step_to_present,
     "/edit/{conversation:path}": conversation.show_edit,
+    "/edit-fates/{conversation:path}": conversation.show_edit_fates,
     "/export/{conversation:path}": conversation.export,
     "/fates": search.show_fates,
     "/project/{project}/diff": commit_range.show_file,

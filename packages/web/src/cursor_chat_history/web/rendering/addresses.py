@@ -38,6 +38,13 @@ def edit(conversation_id: str, message: int, position: int) -> str:
     return _address(_of_conversation("edit", conversation_id), message=message, edit=position + 1)
 
 
+def edit_fates(conversation_id: str, messages: Sequence[int], with_hooked: bool) -> str:
+    """Lead to the fates of some messages' edits, which the script puts into a conversation that is open."""
+    return _address(
+        _of_conversation("edit-fates", conversation_id), message=messages, hooked=int(with_hooked)
+    )
+
+
 def export(conversation_id: str, extension: str) -> str:
     return _address(_of_conversation("export", conversation_id), format=extension)
 

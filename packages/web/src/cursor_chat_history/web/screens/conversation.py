@@ -30,19 +30,10 @@ def show(visit: Visit) -> Response:
     whole = history.read(name, part.first, part.last) if part else history.read(name)
     about = whole.conversation
     hooked_edits = [] if part and part.later else whole.hooked_edits
-    editing = [message.number for message in whole.messages if message.edits]
-    if hooked_edits:
-        editing.append(_HOOKED_EDITS_NUMBER)
     # Every message of the part may be a stop, and the outline tells which notices are requests.
     outline = outline_around(
         history.store, key, part.first if part else None, _STOPS_BEHIND, _MESSAGES_IN_A_PART
     )
-    fates = visit.viewer.edit_fates(about.conversation_id, editing, visit.projects)
-    linked = {
-        ShownFile(fate.project, fate.path, None): fate.texts
-        for fate in fates.values()
-        if fate.path and fate.line
-    }
     return visit.page(
         "conversation.html",
         about=about,
@@ -51,11 +42,28 @@ def show(visit: Visit) -> Response:
         blocks=blocks_of(whole.messages, outline.requests),
         marked=visit.texts("mark")[:_MOST_MARKED_WORDS],
         hooked_edits=hooked_edits,
+        editing=[message.number for message in whole.messages if message.edits],
         outline=outline,
-        fates=fates,
-        versions={file[:2]: visit.site.versions.remember(file, texts) for file, texts in linked.items()},
         short_id=history.short_id(about.conversation_id),
         can_resume=not about.imported and visit.site.can_resume(about.agent, about.conversation_id),
+    )
+
+
+def show_edit_fates(visit: Visit) -> Response:
+    """Give the fates of some messages' edits, for the script to put into the conversation that is open."""
+    numbers = visit.numbers("message")[:_MESSAGES_IN_A_PART]
+    if visit.text("hooked"):
+        numbers.append(_HOOKED_EDITS_NUMBER)
+    fates = visit.viewer.edit_fates(visit.named("conversation"), numbers, visit.projects)
+    linked = {
+        ShownFile(fate.project, fate.path, None): fate.texts
+        for fate in fates.values()
+        if fate.path and fate.line
+    }
+    return visit.page(
+        "edit_fates.html",
+        fates=fates,
+        versions={file[:2]: visit.site.versions.remember(file, texts) for file, texts in linked.items()},
     )
 
 

@@ -65,11 +65,11 @@ class Visit:
     def number(self, name: str) -> int | None:
         """Give a number from the query, counted from 1. None if there is none."""
         given = self.text(name)
-        if not given:
-            return None
-        if not _NUMBER.fullmatch(given):
-            raise InvalidInputError(f"`{name}` must be a number, counted from 1.")
-        return int(given)
+        return _checked_number(name, given) if given else None
+
+    def numbers(self, name: str) -> list[int]:
+        """Give the numbers of a name that the query may repeat."""
+        return [_checked_number(name, given) for given in self.texts(name)]
 
     @cached_property
     def lines(self) -> tuple[int, int] | None:
@@ -127,6 +127,12 @@ class Visit:
 
     def go_to(self, address: str) -> Response:
         return RedirectResponse(address, status_code=303)
+
+
+def _checked_number(name: str, given: str) -> int:
+    if not _NUMBER.fullmatch(given):
+        raise InvalidInputError(f"`{name}` must be a number, counted from 1.")
+    return int(given)
 
 
 def _checked_hash(given: str) -> str:

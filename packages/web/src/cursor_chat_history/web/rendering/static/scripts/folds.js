@@ -1,4 +1,4 @@
-// Folds whose content comes when it is needed, and the reader's place among them.
+// Folds whose content comes after the page, and the reader's place among them.
 
 import { all, fetchPage, isNewVisit, one } from "./common.js";
 
@@ -37,8 +37,20 @@ function fillWhenNeeded() {
   for (const fold of all("details[data-unasked]")) nearing.observe(fold);
 }
 
+// Telling an edit's fate takes git, so a conversation gets those afterwards.
+async function addEditFates() {
+  const address = one("[data-edit-fates]")?.dataset.editFates;
+  const page = address && (await fetchPage(address).catch(() => null));
+  for (const told of page ? all("[data-edit]", page) : []) {
+    const edit = one(`.edit[data-edit="${told.dataset.edit}"]`);
+    if (!edit) continue;
+    one("summary", edit).append(...all(".tag", told));
+    one("footer", edit).prepend(one(".edit-fate", told));
+  }
+}
+
 // Pages are kept out of the browser's cache, so Back loads them again, with every fold as it began.
-async function keepPlace() {
+async function keepPlace(fatesAdded) {
   const folds = all(".messages details, .change details, .sheet details");
   const panes = all(".panel");
   const name = () => `place ${location.href}`;
@@ -57,11 +69,11 @@ async function keepPlace() {
   };
   scrollBack();
   const loaded = document.readyState === "complete" || new Promise((resolve) => addEventListener("load", resolve));
-  await Promise.all([loaded, ...folds.filter((fold) => fold.open).map(fill)]);
+  await Promise.all([loaded, fatesAdded, ...folds.filter((fold) => fold.open).map(fill)]);
   scrollBack();
 }
 
 export function startFolds() {
   fillWhenNeeded();
-  keepPlace();
+  keepPlace(addEditFates());
 }

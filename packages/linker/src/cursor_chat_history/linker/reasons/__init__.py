@@ -1,5 +1,5 @@
 """Choosing the passages that tell why some lines are so. `explain` is the entry point, and calls no model.
 
 `turns` reads the messages, `passages` cuts them up, and `dialogue` tells how each was answered. `shortlist`
-keeps the nearest, `signals` measures those, `model` weighs the measures, and `rank` quotes the best.
+keeps the nearest by `likeness`, `signals` measures those, `model` weighs them, and `rank` quotes the best.
 """

@@ -3,10 +3,8 @@
 A passage is compared with code, or with other words, by the terms that they share.
 """
 
-import math
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
@@ -33,11 +31,11 @@ _PASSAGES_AT_THE_END = 20
 
 _WORD = re.compile(r"[^\W\d_]{3,}|[^\W\d_a-zA-Z]")
 _NAME = re.compile(r"[A-Za-z]\w*?(?:_[A-Za-z]|[a-z][A-Z])\w*")
+_LONG_WORD = re.compile(r"\w{6,60}")
 _STEM_LENGTH = 5
 _LONGEST_READ = 6000
-_PASSAGES_ASSUMED = 30  # or in a short chat no word would count as rare
-_WEIGHT_OF_UNSAID = 0.3  # code has many words that nobody would say
 _TEXTS_REMEMBERED = 8192  # one conversation is ranked again for each of its edits
+_TOKENS_REMEMBERED = 2**15
 
 
 @dataclass(slots=True)
@@ -83,44 +81,16 @@ def passages_of_commit(message: str) -> list[Passage]:
 @lru_cache(maxsize=_TEXTS_REMEMBERED)
 def terms_of(text: str) -> frozenset[str]:
     """Give the stems of the words and of the parts of names, and each name from code as a whole."""
-    text = text[:_LONGEST_READ]
-    words = _WORD.findall(split_names(text).lower())
-    stems = {word.removesuffix("s")[:_STEM_LENGTH] for word in words if word not in STOP_WORDS}
-    names = (word.lower() for word in re.findall(r"\w{6,60}", text) if _NAME.fullmatch(word))
-    return frozenset({*stems, *names})
+    return frozenset(chain.from_iterable(map(_terms_of_token, text[:_LONGEST_READ].split())))
 
 
-class Vocabulary:
-    """Weighs each term by how few of the passages have it."""
-
-    def __init__(self, passages: Sequence[frozenset[str]]) -> None:
-        counts = Counter(chain.from_iterable(passages))
-        size = len(passages) + _PASSAGES_ASSUMED
-        by_count = {count: math.log(1 + size / (count + 1)) for count in set(counts.values())}
-        self._rarest = math.log(1 + size)
-        self._weights = {term: by_count[count] for term, count in counts.items()}
-        self._totals: dict[frozenset[str], float] = {}
-
-    def similarity(self, passage: frozenset[str], other: frozenset[str]) -> float:
-        """Tell how alike two sets of terms are, from 0 to 1. Length earns nothing, nor one word much."""
-        shared = passage & other
-        if not shared:
-            return 0
-        return self._weight(shared) / math.sqrt((self._total(passage) + self._rarest) * self._total(other))
-
-    def share_in(self, passage: frozenset[str], other: frozenset[str]) -> float:
-        """Tell how much of a passage the other terms cover, from 0 to 1."""
-        return self._weight(passage & other) / self._total(passage)
-
-    def _total(self, terms: frozenset[str]) -> float:
-        if terms not in self._totals:
-            known = self._weights.keys() & terms
-            unknown = _WEIGHT_OF_UNSAID * (len(terms) - len(known))
-            self._totals[terms] = self._weight(known) + self._rarest * (1 + unknown)
-        return self._totals[terms]
-
-    def _weight(self, terms: Iterable[str]) -> float:
-        return math.fsum(map(self._weights.__getitem__, terms))  # exact, so a set's order cannot break a tie
+@lru_cache(maxsize=_TOKENS_REMEMBERED)
+def _terms_of_token(token: str) -> tuple[str, ...]:
+    is_plain = token.isascii() and token.islower()
+    words = _WORD.findall(token if is_plain else split_names(token).lower())
+    stems = [word.removesuffix("s")[:_STEM_LENGTH] for word in words if word not in STOP_WORDS]
+    names = [word.lower() for word in _LONG_WORD.findall(token) if _NAME.fullmatch(word)]
+    return (*stems, *names)
 
 
 def _speaker(message: SpokenMessage) -> Speaker | None:
@@ -196,3 +166,4 @@ def forget_passages() -> None:
     """Let go of the passages that are remembered, for a process that runs all day."""
     _passages_in.cache_clear()
     terms_of.cache_clear()
+    _terms_of_token.cache_clear()

@@ -2,15 +2,15 @@
 
 import math
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from heapq import nlargest
 
 from cursor_chat_history.linker.reasons.dialogue import Dialogue
+from cursor_chat_history.linker.reasons.likeness import Likeness, Vocabulary
 from cursor_chat_history.linker.reasons.passages import (
     Passage,
-    Vocabulary,
     passages_of,
     passages_of_commit,
     terms_of,
@@ -39,19 +39,24 @@ class Sources:
             self.passages += passages_of_commit(f"{commit.subject}\n\n{commit.body}")
         self.terms = [terms_of(passage.text) for passage in self.passages]
         self.vocabulary = Vocabulary(self.terms)
-        self._repeats = Counter(self.terms)
+        self.message_sizes = Counter(passage.message.number for passage in self.passages)
+        repeats = Counter(self.terms)
+        self.quotable = [
+            _could_be_a_reason(passage, terms, repeats[terms])
+            for passage, terms in zip(self.passages, self.terms, strict=True)
+        ]
+        """For each passage, whether it could be anybody's reason, however it was answered."""
         self._order = {message.number: index for index, message in enumerate(messages)}
         self._dialogues: dict[int, Dialogue] = {}
 
     def count_before(self, message_number: int) -> int:
         """Count the passages that were said before a message."""
-        position = self._order.get(message_number, 0)
-        said = self.passages[: self.said_count]
-        return sum(self._order[passage.message.number] < position for passage in said)
-
-    def is_boilerplate(self, index: int) -> bool:
-        """Tell whether a passage's words come again and again, as in a log or in every subagent's brief."""
-        return self._repeats[self.terms[index]] >= _REPEATS_OF_BOILERPLATE
+        return bisect_left(
+            self.passages,
+            self._order.get(message_number, 0),
+            hi=self.said_count,
+            key=lambda passage: self._order[passage.message.number],
+        )
 
     def dialogue(self, turn: int) -> Dialogue:
         """Tell how the conversation's passages were answered, as seen from a turn."""
@@ -75,32 +80,23 @@ class Shortlist:
         """How many passages come before the edit."""
         turn = self.sources.passages[max(0, self.edit_position - 1)].turn if self.sources.said_count else 0
         self.dialogue = self.sources.dialogue(turn)
-        self._near = terms_of("\n".join([*subject.lines, *subject.around]))
-        self._edit = terms_of(f"{subject.added}\n{subject.removed}")
-        self._aim = terms_of(f"{self.dialogue.request}\n{subject.commit.subject if subject.commit else ''}")
-        self._for_earlier_try = self._said_for(subject.earlier_try) if subject.earlier_try else set()
+        near = terms_of("\n".join([*subject.lines, *subject.around]))
+        edit = terms_of(f"{subject.added}\n{subject.removed}")
+        aim = terms_of(f"{self.dialogue.request}\n{subject.commit.subject if subject.commit else ''}")
+        self._alike = Likeness(self.sources.vocabulary, [(2, near), (2, edit), (1, aim)])
+        for_earlier_try = self._said_for(subject.earlier_try) if subject.earlier_try else set()
+        # Each of these would read as the reverse of what was decided or found.
+        self._overruled = self.dialogue.refused | self.dialogue.corrected | for_earlier_try
         passages = enumerate(self.sources.passages)
         allowed = [
             index for index, passage in passages if self.can_be_quoted(index) and (not only or only(passage))
         ]
-        self.indexes = nlargest(_LENGTH, allowed, key=self.promise)
+        self.indexes = sorted(allowed, key=self.promise, reverse=True)[:_LENGTH]
         """Those of the passages on the list, the most promising first."""
 
     def can_be_quoted(self, index: int) -> bool:
         """Tell whether a passage could be anybody's reason."""
-        passage = self.sources.passages[index]
-        dialogue = self.dialogue
-        # Each of these would read as the reverse of what was decided or found.
-        if index in dialogue.refused or index in dialogue.corrected or index in self._for_earlier_try:
-            return False
-        if self.sources.is_boilerplate(index):
-            return False
-        if passage.speaker == "user" and _is_pasted_code(passage.text):
-            return False
-        if passage.message.role == "notice" and passage.text.endswith(".jsonl"):
-            return False  # with a plan, an agent hands over the path of its earlier transcript
-        is_answer = passage.speaker == "user" and passage.message.tool
-        return bool(is_answer) or len(self.sources.terms[index]) >= _FEWEST_TERMS
+        return self.sources.quotable[index] and index not in self._overruled
 
     def _said_for(self, earlier: EarlierTry) -> set[int]:
         """Find the passages that argued for an earlier try. The problem that it was for may still hold."""
@@ -125,13 +121,7 @@ class Shortlist:
 
     def promise(self, index: int) -> float:
         """Guess cheaply how likely a passage is to be on the subject."""
-        terms = self.sources.terms[index]
-        similarity = self.sources.vocabulary.similarity
-        alike = (
-            2 * similarity(terms, self._near)
-            + 2 * similarity(terms, self._edit)
-            + similarity(terms, self._aim)
-        )
+        alike = self._alike[index]
         near = self.near_in_turns(index)
         said = fullness(self.sources.passages[index].text)
         return (alike + 0.1 * near + 0.3 * self.near_in_passages(index)) * (0.4 + near) * (0.3 + said)
@@ -162,6 +152,17 @@ def fullness(text: str) -> float:
 @lru_cache(maxsize=8)  # the edits of one turn share theirs
 def _sources(messages: tuple[SpokenMessage, ...], commit: CommitMessage | None) -> Sources:
     return Sources(messages, commit)
+
+
+def _could_be_a_reason(passage: Passage, terms: frozenset[str], repeats: int) -> bool:
+    if repeats >= _REPEATS_OF_BOILERPLATE:  # as in a log, or in every subagent's brief
+        return False
+    if passage.speaker == "user" and _is_pasted_code(passage.text):
+        return False
+    if passage.message.role == "notice" and passage.text.endswith(".jsonl"):
+        return False  # with a plan, an agent hands over the path of its earlier transcript
+    is_answer = passage.speaker == "user" and passage.message.tool
+    return bool(is_answer) or len(terms) >= _FEWEST_TERMS
 
 
 @lru_cache(maxsize=2048)

@@ -3,11 +3,12 @@
 import math
 import posixpath
 import re
-from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from heapq import nlargest
 from typing import NamedTuple
 
+from cursor_chat_history.linker.reasons.likeness import Likeness
 from cursor_chat_history.linker.reasons.passages import terms_of
 from cursor_chat_history.linker.reasons.shortlist import Shortlist, fullness
 
@@ -105,6 +106,16 @@ class Signals(NamedTuple):
     commit_size: float
 
 
+class _Contents(NamedTuple):
+    """What a passage has in it, whatever is asked."""
+
+    names: frozenset[str]
+    """Those in code spans, and those that are written as only code is."""
+    numbers: list[str]
+    files: list[str]
+    share_of_code: float
+
+
 class _Code:
     """The terms, names and numbers of the lines that are asked about, and of what is around them."""
 
@@ -122,6 +133,7 @@ class _Code:
         self.added = terms_of(subject.added)
         self.removed = terms_of(subject.removed)
         self.new_words = self.added - self.removed
+        self.share_of_new_words = len(self.lines - self.removed) / (len(self.lines) + 1)
         self.file_name = posixpath.basename(subject.path)
         self.file = terms_of(self.file_name.partition(".")[0])
         self.own_names = _names_in(lines) - _names_in(neighbours)
@@ -142,65 +154,80 @@ class Measurer:
     def __init__(self, shortlist: Shortlist) -> None:
         self._list = shortlist
         self._sources = sources = shortlist.sources
-        self._similarity = sources.vocabulary.similarity
-        self._code = _Code(shortlist)
-        self._request = terms_of(shortlist.dialogue.request)
-        self._message_sizes = Counter(passage.message.number for passage in sources.passages)
-        self._leaders = {index: shortlist.promise(index) for index in shortlist.indexes[:_LEADERS]}
-        own_words = {index: self._like(index, self._code.own_words) for index in shortlist.indexes}
+        self._code = code = _Code(shortlist)
+        like = sources.vocabulary.like
+        self._like_lines = like(code.lines)
+        self._like_own_words = like(code.own_words)
+        self._like_around = like(code.around)
+        self._like_neighbours_alone = like(code.neighbours_alone)
+        self._like_comment = like(code.comment)
+        self._like_added = like(code.added)
+        self._like_new_words = like(code.new_words)
+        self._like_removed = like(code.removed)
+        self._like_request = like(terms_of(shortlist.dialogue.request))
+        parts = (code.lines, code.around, code.added, code.comment)
+        self._like_code = Likeness(sources.vocabulary, [(1, terms) for terms in parts])
+
+        own_words = {index: self._like_own_words[index] for index in shortlist.indexes}
         self._most_own_words = max(own_words.values(), default=0) + 0.05
-        self._best_in_message = self._best_by_message({index: self._like_code(index) for index in own_words})
+        self._best_in_message = self._best_by_message({index: self._like_code[index] for index in own_words})
+        self._best_like_code = max(self._best_in_message.values(), default=0)
         self._closest_item = self._best_by_message(
             {index: alike for index, alike in own_words.items() if sources.passages[index].is_listed}
         )
+        leaders = {index: shortlist.promise(index) for index in shortlist.indexes[:_LEADERS]}
+        self._most_promise = max(leaders.values(), default=0) + 0.1
+        all_promise = sum(leaders.values()) + 0.1
+        self._like_leaders = self._like_others({index: own / all_promise for index, own in leaders.items()})
         in_commit = range(sources.said_count, len(sources.passages))
-        self._commit_paragraph = max(in_commit, key=self._like_code, default=None)
+        paragraphs = nlargest(1, in_commit, key=self._like_code.__getitem__)
+        self._like_commit = self._like_others(dict.fromkeys(paragraphs, 1))
         # What the agent said just before the edit tells no reason, but names the work in the chat's words.
         before = shortlist.edit_position - 1
         is_agents = before >= 0 and sources.passages[before].speaker in ("assistant", "thinking")
-        self._next_step = before if is_agents else None
+        self._like_next_step = self._like_others({before: 1} if is_agents else {})
 
     def measure(self, index: int) -> Signals:
         """Measure the passage at an index of the sources."""
         sources, code, dialogue = self._sources, self._code, self._list.dialogue
         passage = sources.passages[index]
         text = passage.text
-        names = _names_from_code(text)
+        names, numbers, files, share_of_code = _contents_of(text, passage.heading)
         is_users = passage.speaker == "user"
         in_commit = passage.speaker == "commit"
         is_after_edit = index >= self._list.edit_position and not in_commit
-        own_words = self._like(index, code.own_words) / self._most_own_words
+        own_words = self._like_own_words[index] / self._most_own_words
         closest_item = self._closest_item.get(passage.message.number, 0) / self._most_own_words
-        files = _FILE_NAME.findall(f"{passage.heading} {text}")
+        with_heading = sources.terms[index] | terms_of(passage.heading)
         return Signals(
-            like_lines=self._like(index, code.lines),
-            like_own_words=self._like(index, code.own_words),
+            like_lines=self._like_lines[index],
+            like_own_words=self._like_own_words[index],
             best_for_own_words=own_words,
-            like_around=self._like(index, code.around),
-            like_neighbours_alone=self._like(index, code.neighbours_alone),
-            like_comment=self._like(index, code.comment),
-            like_added=self._like(index, code.added),
-            like_new_words=self._like(index, code.new_words),
-            like_removed=self._like(index, code.removed),
-            like_file=self._similarity(sources.terms[index] | terms_of(passage.heading), code.file),
-            repeats_added=sources.vocabulary.share_in(sources.terms[index], code.added),
+            like_around=self._like_around[index],
+            like_neighbours_alone=self._like_neighbours_alone[index],
+            like_comment=self._like_comment[index],
+            like_added=self._like_added[index],
+            like_new_words=self._like_new_words[index],
+            like_removed=self._like_removed[index],
+            like_file=sources.vocabulary.similarity(with_heading, code.file),
+            repeats_added=sources.vocabulary.share_in(index, code.added),
             names_own=bool(names & code.own_names),
             names_around=min(3, len(names & code.names_around)) / 3,
             names_elsewhere=len(names - code.all_names) / (len(names) + 2),
-            has_own_number=not code.numbers.isdisjoint(_NUMBER.findall(text)),
-            has_neighbours_number=not code.neighbours_numbers.isdisjoint(_NUMBER.findall(text)),
-            shares_no_word=not self._like_code(index),
+            has_own_number=not code.numbers.isdisjoint(numbers),
+            has_neighbours_number=not code.neighbours_numbers.isdisjoint(numbers),
+            shares_no_word=not self._like_code[index],
             another_item_is_closer=closest_item - own_words if passage.is_listed else 0,
             is_closest_item=passage.is_listed and own_words == closest_item > 0,
             names_other_file=bool(files) and code.file_name not in files,
-            like_request=0 if is_users else self._like(index, self._request),
-            like_next_step=self._like_other(index, self._next_step),
-            like_commit=0 if in_commit else self._like_other(index, self._commit_paragraph),
-            like_leaders=self._like_leaders(index),
-            previous_like_code=self._like_code(index - 1) if passage.position else 0,
-            best_of_message=self._like_code(index)
+            like_request=0 if is_users else self._like_request[index],
+            like_next_step=self._like_next_step[index],
+            like_commit=0 if in_commit else self._like_commit[index],
+            like_leaders=self._like_leaders[index],
+            previous_like_code=self._like_code[index - 1] if passage.position else 0,
+            best_of_message=self._like_code[index]
             / (self._best_in_message.get(passage.message.number, 1) + 0.1),
-            promise=self._list.promise(index) / (max(self._leaders.values(), default=0) + 0.1),
+            promise=self._list.promise(index) / self._most_promise,
             near_in_turns=self._list.near_in_turns(index),
             near_in_passages=self._list.near_in_passages(index),
             after_edit=is_after_edit,
@@ -213,7 +240,7 @@ class Measurer:
             in_own_turn=passage.turn == dialogue.turn and not in_commit,
             opens_prompt=is_users and passage.position == 0,
             opens_message=passage.position == 0,
-            share_of_message=1 / math.sqrt(self._message_sizes[passage.message.number]),
+            share_of_message=1 / math.sqrt(sources.message_sizes[passage.message.number]),
             by_user=is_users,
             in_plan=passage.speaker == "plan",
             in_brief=passage.message.role == "notice" and bool(passage.message.subagent),
@@ -223,14 +250,14 @@ class Measurer:
             fullness=fullness(text),
             length=math.log1p(min(len(text), 600) / 60) / 2,
             is_listed=passage.is_listed,
-            share_of_code=sum(map(len, _CODE_SPAN.findall(text))) / len(text),
+            share_of_code=share_of_code,
             leads_in=passage.is_heading or text.rstrip("*").endswith((":", "：")),
             is_question=text.endswith(("?", "？")),
             asks_test=code.is_test,
             asks_condition=code.is_condition,
             has_comment=bool(code.comment),
-            best_like_code=max(self._best_in_message.values(), default=0),
-            own_words_are_new=len(code.lines - code.removed) / (len(code.lines) + 1),
+            best_like_code=self._best_like_code,
+            own_words_are_new=code.share_of_new_words,
             edit_size=code.edit_size,
             edit_replaces=bool(code.removed),
             said_count=math.log1p(min(sources.said_count, 1000)) / 7,
@@ -245,19 +272,17 @@ class Measurer:
             best[number] = max(best.get(number, 0), measure)
         return best
 
-    def _like(self, index: int, terms: frozenset[str]) -> float:
-        return self._similarity(self._sources.terms[index], terms)
+    def _like_others(self, factors: dict[int, float]) -> Likeness:
+        """Tell how alike each passage is to those at some indexes, other than itself."""
+        vocabulary = self._sources.vocabulary
 
-    def _like_code(self, index: int) -> float:
-        code = self._code
-        return sum(self._like(index, terms) for terms in (code.lines, code.around, code.added, code.comment))
+        def likeness(without: int | None) -> Likeness:
+            others = (index for index in factors if index != without)
+            return Likeness(vocabulary, [(factors[index], vocabulary.passages[index]) for index in others])
 
-    def _like_other(self, index: int, other: int | None) -> float:
-        return 0 if other is None or other == index else self._like(index, self._sources.terms[other])
-
-    def _like_leaders(self, index: int) -> float:
-        agreement = sum(self._like_other(index, other) * promise for other, promise in self._leaders.items())
-        return agreement / (sum(self._leaders.values()) + 0.1)
+        alike = likeness(without=None)
+        alike.update({index: likeness(without=index)[index] for index in factors})
+        return alike
 
 
 def _comments_before(lines: Sequence[str], among: Sequence[str]) -> str:
@@ -275,7 +300,12 @@ def _names_in(code: str) -> frozenset[str]:
 
 
 @lru_cache(maxsize=8192)
-def _names_from_code(text: str) -> frozenset[str]:
-    """Give the names that a passage has in code spans, or that are written as only code is."""
+def _contents_of(text: str, heading: str) -> _Contents:
+    spans = _CODE_SPAN.findall(text)
     compounds = (name.lower() for name in _NAME.findall(text) if _COMPOUND.search(name))
-    return _names_in(" ".join(_CODE_SPAN.findall(text))).union(compounds)
+    return _Contents(
+        names=_names_in(" ".join(spans)).union(compounds),
+        numbers=_NUMBER.findall(text),
+        files=_FILE_NAME.findall(f"{heading} {text}"),
+        share_of_code=sum(map(len, spans)) / len(text),
+    )

@@ -1,14 +1,23 @@
 """Reading the request that led to one message, and what was said up to the end of its turn or after it."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from cursor_chat_history.store import Turn
 from cursor_chat_history.store.message_ids import LAST_NUMBER, message_id, message_range
 from cursor_chat_history.store.read.messages import IS_PROMPT, position_in_conversation, turn_around
+from cursor_chat_history.store.read.word_index import Term
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, Sql, any_of, contains, read
+from cursor_chat_history.store.words import STOP_WORDS, split_names
 
 _MESSAGES_BACK = 600
+_TURNS_BACK = 30
+_FIRST_REQUESTS = 3
+_LAST_REQUESTS = 30
+_WORDS_SOUGHT = 12
+_WORD = re.compile(r"[^\W_]{3,}")
+_IS_REQUEST = "(role IN ('user', 'notice') OR tool_kind = 'plan')"
 _LONGEST_READ = 40_000
 _BOTH_ENDS = """iif(length(text) <= :longest + 2000, text,
     substr(text, 1, :longest) || char(10, 10) || substr(text, -2000))"""
@@ -33,7 +42,7 @@ def read_turn(store: Database, conversation_key: int, number: int) -> Turn | Non
 
 
 def said_until_turn_ends(store: Database, conversation_key: int, number: int) -> list[SpokenMessage]:
-    """List the messages up to the end of this one's turn, in order. Far back, only prompts and plans.
+    """List the messages up to the end of this one's turn, in order. Far back, only some prompts and plans.
 
     The next turn is included if the user only asked why.
     """
@@ -43,22 +52,22 @@ def said_until_turn_ends(store: Database, conversation_key: int, number: int) ->
         if here is None:
             return []
         plans = _plan_files(transaction, conversation_key, number)
+        start = _start_of_recent_turns(transaction, first, here.position)
+        end = min(_end_with_explanation(transaction, here.position, last), here.position + _MESSAGES_BACK)
+        far_back = _far_back(transaction, conversation_key, number, start)
         said = transaction.rows(
             SpokenMessage,
             f"""SELECT id & {LAST_NUMBER} AS number, role, tool, subagent, tool_kind IS 'plan' AS is_plan,
                 iif(role != 'tool' OR tool_kind = 'plan', {_BOTH_ENDS}, '') AS text
             FROM messages
-            WHERE position BETWEEN :first AND :end AND undone <= :undone
-            AND (position > :here - :back OR role IN ('user', 'notice') OR tool_kind = 'plan' OR id IN :plans)
-            AND NOT (tool_kind IS 'plan' AND failed)
-            ORDER BY position""",
-            first=first,
-            here=here.position,
-            end=min(_end_with_explanation(transaction, here.position, last), here.position + _MESSAGES_BACK),
+            WHERE (position BETWEEN :start AND :end OR id IN :others) AND +position <= :end
+            AND undone <= :undone AND NOT (tool_kind IS 'plan' AND failed)
+            ORDER BY +position""",
+            start=start,
+            end=end,
             undone=here.undone,
-            back=_MESSAGES_BACK,
             longest=_LONGEST_READ,
-            plans=[message_id(conversation_key, plan) for plan in plans],
+            others=[*far_back, *(message_id(conversation_key, plan) for plan in plans)],
         )
     return [
         message._replace(is_plan=True, text=plans[message.number]) if message.number in plans else message
@@ -114,6 +123,65 @@ def message_at(store: Database, conversation_key: int, time: int) -> int | None:
             last=last,
             time=time,
         )
+
+
+def _start_of_recent_turns(transaction: ReadTransaction, first: int, position: int) -> int:
+    """Give the position from which all that was said is read."""
+    earliest = max(first, position - _MESSAGES_BACK + 1)
+    prompts = transaction.column(
+        int,
+        f"""SELECT position FROM messages
+        WHERE position BETWEEN :earliest AND :here AND {IS_PROMPT}
+        ORDER BY position DESC
+        LIMIT :limit""",
+        earliest=earliest,
+        here=position,
+        limit=_TURNS_BACK + 1,
+    )
+    return prompts[-2] if len(prompts) > _TURNS_BACK else earliest
+
+
+def _far_back(transaction: ReadTransaction, conversation_key: int, number: int, start: int) -> list[int]:
+    """Pick the ids of the prompts and plans before a position that may still explain a message's edits.
+
+    Of very many, those are the first, the last, and the last that have each of the edits' longest words.
+    So an edit costs no more in a long conversation than in a short one.
+    """
+    first, last = message_range(conversation_key)
+    requests = Sql(f"position BETWEEN :first AND :start - 1 AND {_IS_REQUEST}", first=first, start=start)
+    in_order = "SELECT id FROM messages WHERE :requests ORDER BY position {} LIMIT :limit"
+    latest = transaction.column(int, in_order.format("DESC"), requests=requests, limit=_LAST_REQUESTS)
+    if len(latest) < _LAST_REQUESTS:
+        return latest
+    picked = latest + transaction.column(
+        int, in_order.format("ASC"), requests=requests, limit=_FIRST_REQUESTS
+    )
+    for word in _longest_words(transaction, conversation_key, number):
+        picked += transaction.column(
+            int,
+            """SELECT id FROM message_search CROSS JOIN messages ON id = message_search.rowid
+            WHERE message_search MATCH :word AND message_search.rowid BETWEEN :first AND :before AND :requests
+            ORDER BY message_search.rowid DESC
+            LIMIT 1""",
+            word=Term(word).match,
+            first=first,
+            before=min(last, *latest) - 1,
+            requests=requests,
+        )
+    return picked
+
+
+def _longest_words(transaction: ReadTransaction, conversation_key: int, number: int) -> list[str]:
+    """List the longest words that a message's edits added, with names taken apart. Those are the rarest."""
+    added = transaction.column(
+        str,
+        "SELECT substr(added, 1, :longest) FROM edits WHERE conversation_key = :key AND message_id = :id",
+        longest=_LONGEST_READ,
+        key=conversation_key,
+        id=message_id(conversation_key, number),
+    )
+    words = set(_WORD.findall(split_names(" ".join(added)).lower())) - STOP_WORDS
+    return sorted(words, key=lambda word: (-len(word), word))[:_WORDS_SOUGHT]
 
 
 def _end_of_turn(transaction: ReadTransaction, position: int, last: int, turns_later: int = 0) -> int:

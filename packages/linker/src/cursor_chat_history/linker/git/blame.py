@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from io import BytesIO
 from typing import NamedTuple
 
 from cursor_chat_history.linker.git.checkouts import Located
@@ -102,6 +103,21 @@ def committed_lines(git: Git, revision: str, path: str) -> list[str]:
         return lines_of(git.text("cat-file", "blob", f"{revision}:{path}") + "\n")
     except GitError:
         return []
+
+
+def committed_files(git: Git, files: Iterable[tuple[str, str]]) -> dict[tuple[str, str], list[str]]:
+    """Read many files in one process, each by its revision and path. Those that git lacks are left out."""
+    asked = [(revision, path) for revision, path in files if path.isprintable()]
+    found = {}
+    with suppress(GitError):
+        names = (f"{revision}:{path}" for revision, path in asked)
+        output = BytesIO(git.output("cat-file", "--batch=%(objecttype) %(objectsize)", given=names))
+        for file in asked:
+            kind, _, size = output.readline().rstrip().rpartition(b" ")
+            content = output.read(int(size) + 1)[:-1] if size.isdigit() else b""
+            if kind == b"blob":
+                found[file] = lines_of(content.decode(errors="replace"))
+    return found
 
 
 def _blame_on_disk(located: Located, texts: dict[int, str]) -> dict[int, BlameLocation | None]:

@@ -6,7 +6,7 @@ thousands of commits. Questions and the page take hunks, whose lines are numbere
 
 import codecs
 import re
-from collections.abc import Collection, Generator, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -42,6 +42,7 @@ _COMMIT_MARK = "\x01"
 _NO_FILE = "/dev/null"
 _HASH_LINE = re.compile(rb"[0-9a-f]{40,64}\n")
 _HUNK_HEADER = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@ ?(.*)")
+_OPENS_A_HUNK = ord("@")
 _ANY_HUNK_HEADER = re.compile(rb"@@+ [-\d, ]+\+(\d+)")
 
 
@@ -79,12 +80,16 @@ class FilePatch(NamedTuple):
     @property
     def old_path(self) -> str:
         """The file's path before the change. A new file has only its new one."""
-        return _without_prefix(self.new_name if self.old_name == _NO_FILE else self.old_name)
+        return _without_prefix(self.new_name if self.is_new else self.old_name)
 
     @property
     def path(self) -> str:
         """The file's path after the change. A deleted file has only its old one."""
         return _without_prefix(self.old_name if self.new_name == _NO_FILE else self.new_name)
+
+    @property
+    def is_new(self) -> bool:
+        return self.old_name == _NO_FILE
 
     @property
     def _columns(self) -> int:
@@ -105,7 +110,7 @@ class FilePatch(NamedTuple):
         number = 0
         for line in self.body:
             marks = line[:columns]
-            if header := _ANY_HUNK_HEADER.match(line):
+            if marks[0] == _OPENS_A_HUNK and (header := _ANY_HUNK_HEADER.match(line)):
                 number = int(header[1])
             elif not marks.strip(b"+ "):
                 if b" " not in marks:
@@ -163,28 +168,24 @@ def read_diffs(git: Git, hashes: Sequence[str]) -> dict[str, Diff]:
     return diffs
 
 
-def replacing_hunks(git: Git, commit_hash: str) -> list[Hunk]:
-    """List a commit's changes to the files that were there before it.
-
-    A merge has none, and nor has a commit whose files a partial clone lacks.
-    """
-    options = ("--diff-filter=MDR", "--no-commit-id", *_PLAIN_OUTPUT)
-    return _hunks_in(_available_patch(git, *_DIFF_TREE, *options, commit_hash))
-
-
-def added_lines(git: Git, hashes: Sequence[str]) -> Iterator[tuple[str, AddedLines]]:
-    """Give each commit, in order, with the lines that it adds.
-
-    A merge adds those that no parent had. Files that a partial clone lacks are left out.
-    """
+def commit_patches(git: Git, hashes: Sequence[str]) -> Iterator[tuple[str, list[FilePatch]]]:
+    """Give each commit, in order, with its files' patches. Files that a partial clone lacks are left out."""
     patches: dict[str, list[bytes]] = {}
     for position, commit_hash in enumerate(hashes):
         if commit_hash not in patches:
             batch = hashes[position : position + _COMMITS_AT_ONCE]
             output = _available_patch(git, *_DIFF_EACH_COMMIT, *_PLAIN_OUTPUT, given=batch)
             patches = dict(_patches_by_commit(BytesIO(output)))
-        files = parse_patch(patches.get(commit_hash, []))
-        yield commit_hash, {file.path: added for file in files if (added := file.added())}
+        yield commit_hash, list(parse_patch(patches.get(commit_hash, [])))
+
+
+def added_lines(git: Git, hashes: Sequence[str]) -> Iterator[tuple[str, AddedLines]]:
+    """Give each commit, in order, with the lines that it adds. A merge adds those that no parent had."""
+    return ((commit_hash, added_in(files)) for commit_hash, files in commit_patches(git, hashes))
+
+
+def added_in(files: Iterable[FilePatch]) -> AddedLines:
+    return {file.path: added for file in files if (added := file.added())}
 
 
 def uncommitted_hunks(git: Git) -> list[Hunk]:

@@ -35,6 +35,8 @@ SHALLOW = "shallow"
 _RANGE_PATTERN = re.compile(r"([^./\\](?:(?!\.\.).)*)?\.{2,3}([^./\\](?:(?!\.\.).)*)?")
 _TOO_SHALLOW = "This clone is shallow, so git cannot tell where that work began. Run `git fetch --unshallow`."
 
+_REVERTS_WORDS = "This reverts commit "
+_REVERTS = re.compile(rf"^{_REVERTS_WORDS}([0-9a-f]{{7,64}})", re.MULTILINE)
 _REPLAYING = re.compile(r"cherry-pick|rebase|\(pick\)")
 _REFLOG_ENTRIES = 1000
 
@@ -124,6 +126,16 @@ def subjects_of(git: Git, hashes: Iterable[str]) -> dict[str, str]:
     return {commit.hash: commit.message.partition("\n")[0] for commit in commits}
 
 
+def reverted_commits(git: Git, hashes: Collection[str]) -> dict[str, str]:
+    """Give the commit that each of these says it reverts, for those that say so."""
+    options = (*_DETAIL_LEVELS[-1], "--fixed-strings", f"--grep={_REVERTS_WORDS}")
+    output = git.output(*_LOG, *options, given=hashes)
+    commits = _parse_commits(_split_fields(BytesIO(output)))
+    named = {commit.hash: found[1] for commit in commits if (found := _REVERTS.search(commit.message))}
+    whole = _whole_hashes(git, named.values())
+    return {commit_hash: whole[name] for commit_hash, name in named.items() if name in whole}
+
+
 def resolve(git: Git, revision: str) -> str:
     """Give the full hash of a hash, branch or other revision."""
     if not revision or "\n" in revision:
@@ -139,17 +151,17 @@ def resolve(git: Git, revision: str) -> str:
 
 def existing_commits(git: Git, hashes: Iterable[str]) -> set[str]:
     """Give the full hashes of those of the commits that the repository has."""
-    names = [f"{commit}^{{commit}}" for commit in hashes if commit.isalnum()]
-    answers = git.text("cat-file", "--batch-check=%(objectname)", given=names) if names else ""
-    return {answer for answer in answers.splitlines() if " " not in answer}
+    return set(_whole_hashes(git, hashes).values())
 
 
-def in_history(git: Git, hashes: Iterable[str], tips: Iterable[str] = ("HEAD",)) -> set[str]:
+def in_history(git: Git, hashes: Iterable[str], tips: Collection[str] = ("HEAD",)) -> set[str]:
     """Pick those of these whole hashes that one of the tips leads to."""
-    existing = existing_commits(git, hashes)
+    wanted = set(hashes)
+    found = _whole_hashes(git, [*tips, *wanted]) if wanted else {}
+    existing = {found[name] for name in wanted if name in found}
     if not existing:
         return set()
-    known = [f"^{tip}" for tip in existing_commits(git, tips)]
+    known = [f"^{found[tip]}" for tip in tips if tip in found]
     return existing.difference(git.text("rev-list", "--stdin", given=[*existing, *known]).split())
 
 
@@ -252,6 +264,16 @@ def is_replay(checkout: Checkout, commit_hash: str) -> bool:
         return author != committer
     # New work gets both times at once. A replay keeps the time at which the original was written.
     return authored_at != committed_at
+
+
+def _whole_hashes(git: Git, names: Iterable[str]) -> dict[str, str]:
+    """Give the whole hash of each of these commits that the repository has."""
+    asked = [name for name in names if name.isalnum()]
+    given = [f"{name}^{{commit}}" for name in asked]
+    answers = git.text("cat-file", "--batch-check=%(objectname)", given=given) if asked else ""
+    return {
+        name: answer for name, answer in zip(asked, answers.splitlines(), strict=True) if " " not in answer
+    }
 
 
 def _branch_order(line: str) -> tuple[bool, bool, str]:

@@ -1,23 +1,23 @@
 """Following a line back through the commits that only moved, reformatted or restored it."""
 
-import os
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from itertools import accumulate
 from typing import NamedTuple
 
-from cursor_chat_history.linker.git.blame import BlameLocation, blame_in, committed_lines
+from cursor_chat_history.linker.git.blame import BlameLocation, blame_in, committed_files, committed_lines
 from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.git.diff import (
     AddedLines,
+    FilePatch,
     Hunk,
-    added_lines,
-    replacing_hunks,
+    added_in,
+    commit_patches,
     uncommitted_hunks,
 )
+from cursor_chat_history.linker.git.log import reverted_commits
 from cursor_chat_history.linker.linking.evidence import is_import
 from cursor_chat_history.store.checksums import line_without_layout, without_layout
 from cursor_chat_history.store.code_lines import is_distinctive
@@ -25,9 +25,7 @@ from cursor_chat_history.store.code_lines import is_distinctive
 ON_DISK = ""
 """Stands for a commit's hash, in the location of a line that is not committed."""
 
-_REVERTS = re.compile(r"^This reverts commit ([0-9a-f]{7,64})", re.MULTILINE)
 _STEPS_TO_NEIGHBOURS = (-3, -2, -1, 1, 2, 3)
-_COMMITS_WORTH_THREADS = 4
 
 
 class _Removal(NamedTuple):
@@ -46,10 +44,12 @@ class MoveTracer:
     def __init__(self, git: Git) -> None:
         self._git = git
         self._files: dict[tuple[str, str], Sequence[str]] = {}
+        self._patches: dict[str, list[FilePatch]] = {}
+        self._reverted: dict[str, str] = {}
         self._hunks: dict[str, list[Hunk]] = {}
+        self._hunks_by_line: dict[tuple[str, str], dict[int, Hunk]] = {}
         self._removals: dict[str, dict[str, list[_Removal]]] = {}
-        self._additions = cache(partial(_lines_added_by, git))
-        self._reverted_by = cache(partial(_reverted_by, git))
+        self._additions: dict[str, AddedLines] = {}
 
     def note_on_disk(self, path: str, texts: Sequence[str]) -> None:
         """Take a file's lines as they are on disk, so that those can be followed too."""
@@ -66,23 +66,18 @@ class MoveTracer:
 
     def hunk_at(self, location: BlameLocation) -> Hunk | None:
         """Give the hunk in which a commit added a line to a file that was there before."""
-        own = (hunk for hunk in self._hunks_of(location.commit_hash) if hunk.path == location.path)
-        return next((hunk for hunk in own if location.number in hunk.added), None)
+        file = location.commit_hash, location.path
+        if file not in self._hunks_by_line:
+            own = (hunk for hunk in self._hunks_of(location.commit_hash) if hunk.path == location.path)
+            self._hunks_by_line[file] = {number: hunk for hunk in own for number in hunk.added}
+        return self._hunks_by_line[file].get(location.number)
 
     def prefetch(self, locations: Iterable[BlameLocation]) -> None:
-        """Read side by side what following these lines will need, if they are from many commits."""
-        unread = {
-            location.commit_hash: location
-            for location in locations
-            if location.commit_hash not in self._hunks
-        }
-        if len(unread) < _COMMITS_WORTH_THREADS:
-            return
-        from concurrent.futures import ThreadPoolExecutor
-
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            for location in unread.values():
-                pool.submit(self.source_of, location)  # it keeps what it reads
+        """Read what following these lines will need, all at once."""
+        files = {(location.commit_hash, location.path) for location in locations} - self._files.keys()
+        self._read_commits({commit_hash for commit_hash, _ in files})
+        if len(files) > 1:
+            self._files |= committed_files(self._git, files)
 
     def earlier_locations(self, locations: Iterable[BlameLocation]) -> dict[BlameLocation, BlameLocation]:
         """For each line that its commit took from somewhere, find where that was last changed."""
@@ -106,7 +101,7 @@ class MoveTracer:
         source = self._reformatted(location) or self._moved(location)
         if source or location.commit_hash == ON_DISK:
             return source
-        reverted = self._reverted_by(location.commit_hash)
+        reverted = self._reverted.get(location.commit_hash)
         removals = self._removals_like(location, reverted) if reverted else []
         if not (reverted and removals):
             return None
@@ -185,21 +180,34 @@ class MoveTracer:
 
     def _added_by(self, location: BlameLocation) -> AddedLines:
         if location.commit_hash != ON_DISK:
-            return self._additions(location.commit_hash)
+            if location.commit_hash not in self._additions:
+                self._additions[location.commit_hash] = added_in(self._patches[location.commit_hash])
+            return self._additions[location.commit_hash]
         hunks = [hunk for hunk in self._hunks_of(ON_DISK) if hunk.path == location.path]
         added = {number: text for hunk in hunks for number, text in hunk.added.items()}
         return {location.path: added or dict(enumerate(self._files[ON_DISK, location.path], start=1))}
 
+    def _read_commits(self, hashes: set[str]) -> None:
+        """Read the patches of some commits, and which others they revert."""
+        unread = sorted(hashes - self._patches.keys() - {ON_DISK})
+        if not unread:
+            return
+        self._patches |= {commit_hash: [] for commit_hash in unread}
+        with suppress(GitError):
+            self._patches.update(commit_patches(self._git, unread))
+            self._reverted |= reverted_commits(self._git, unread)
+
     def _hunks_of(self, commit_hash: str) -> list[Hunk]:
+        """List a commit's changes to the files that were there before it. A merge has none."""
         if commit_hash not in self._hunks:
-            hunks = []
-            with suppress(GitError):  # there may be no HEAD yet
-                hunks = (
-                    uncommitted_hunks(self._git)
-                    if commit_hash == ON_DISK
-                    else replacing_hunks(self._git, commit_hash)
-                )
-            self._hunks[commit_hash] = hunks
+            self._hunks[commit_hash] = []
+            if commit_hash == ON_DISK:
+                with suppress(GitError):  # there may be no HEAD yet
+                    self._hunks[commit_hash] = uncommitted_hunks(self._git)
+            else:
+                self._read_commits({commit_hash})
+                older = (file for file in self._patches[commit_hash] if not file.is_new)
+                self._hunks[commit_hash] = [hunk for file in older for hunk in file.hunks()]
         return self._hunks[commit_hash]
 
     def _removals_like(self, location: BlameLocation, commit_hash: str) -> list[_Removal]:
@@ -225,14 +233,3 @@ def _code_among(texts: Iterable[str]) -> list[str]:
     """Pick the distinctive lines other than imports, without their layout."""
     lines = map(line_without_layout, filter(is_distinctive, texts))
     return [line for line in lines if not is_import(line)]
-
-
-def _lines_added_by(git: Git, commit_hash: str) -> AddedLines:
-    ((_, added),) = added_lines(git, [commit_hash])
-    return added
-
-
-def _reverted_by(git: Git, commit_hash: str) -> str | None:
-    """Give the commit that this one says it reverts."""
-    named = _REVERTS.search(git.text("cat-file", "commit", commit_hash))
-    return named[1] if named else None

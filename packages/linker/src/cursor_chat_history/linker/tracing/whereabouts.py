@@ -1,7 +1,7 @@
 """Following some work forward to where its lines are now, through renames, moves and formatting.
 
 Its lines are looked for by their text. Those that are found are then followed back as `why` follows them, so
-the two directions agree.
+the two directions agree. Only an edit that stands whole needs no following.
 """
 
 from bisect import bisect
@@ -15,7 +15,7 @@ from cursor_chat_history.linker.git.blame import BlamedLine
 from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.linking.evidence import CLOCK_SLACK_MS, is_import
-from cursor_chat_history.linker.linking.queries import LinkedLines
+from cursor_chat_history.linker.linking.queries import LinkedLines, lines_of_files
 from cursor_chat_history.linker.tracing.checkout_files import CheckoutFiles, FileLines
 from cursor_chat_history.linker.tracing.line_writers import Attribution, LineWriters
 from cursor_chat_history.linker.tracing.moves import MoveTracer
@@ -28,6 +28,7 @@ from cursor_chat_history.store.sqlite import read
 
 _DESTINATIONS_TRIED = 3
 _LINES_TO_A_NEIGHBOUR = 3
+_LINES_BEYOND_CHANCE = 3
 
 
 @dataclass
@@ -59,6 +60,7 @@ class Whereabouts:
         self.files = CheckoutFiles(store, checkout, repository_key)
         self._store = store
         self._checkout = checkout
+        self._repository_key = repository_key
         self._tracer = MoveTracer(Git.of(checkout))
         self._writers: dict[str, LineWriters] = {}
         self._blamed: dict[str, dict[int, BlamedLine]] = defaultdict(dict)
@@ -79,15 +81,20 @@ class Whereabouts:
 
     def of_committed(self, work: Work, linked: Sequence[LinkedLines]) -> FileLines | None:
         """Find a file that still has one of the lines that these commits took from the work."""
+        # The latest are the likeliest to be whole.
+        for lines in reversed(linked):
+            if self._stands_whole(lines):
+                return self.files.file(lines.path)
         in_place = [
             (file, checksums)
             for path, checksums in checksums_by_path(linked).items()
             for file in self.files.successors(path)
         ]
         for file, checksums in in_place:
-            if self._has_line_of(
-                work, file, [*file.numbers_of(checksums), *where_rewrapped(work.written, file)]
-            ):
+            if self._has_line_of(work, file, file.numbers_of(checksums)):
+                return file
+        for file, _ in in_place:
+            if self._has_line_of(work, file, where_rewrapped(work.written, file)):
                 return file
         tried = {lines.path for lines in linked} | {file.path for file, _ in in_place}
         since = min(lines.committed_at for lines in linked) - CLOCK_SLACK_MS
@@ -111,6 +118,19 @@ class Whereabouts:
         """Give the first line that is not committed, and that an edit wrote in any form."""
         own = self._uncommitted_lines([edit.edit_key], file)
         return min((number for line in own for number in file.numbers.get(line, ())), default=None)
+
+    def _stands_whole(self, lines: LinkedLines) -> bool:
+        """Tell whether all that a message gave a commit's file is still there, and can be nobody else's."""
+        if len(lines.checksums) < _LINES_BEYOND_CHANCE or self._repository_key is None:
+            return False
+        places = self.files.file(lines.path).numbers_by_checksum
+        if not all(checksum in places for checksum in lines.checksums):
+            return False
+        own = {checksum for checksum in lines.checksums if len(places[checksum]) == 1}
+        for other in lines_of_files(self._store, self._repository_key, [lines.path]):
+            if other.conversation_key != lines.conversation_key:
+                own.difference_update(other.checksums, other.adjusted)
+        return len(own) >= _LINES_BEYOND_CHANCE
 
     def _uncommitted_lines(self, edit_keys: Collection[int | None], file: FileLines) -> list[str]:
         """List the lines of these edits that a file has and its last commit lacks, without their layout."""

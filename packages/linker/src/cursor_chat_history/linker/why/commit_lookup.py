@@ -13,7 +13,7 @@ from cursor_chat_history.linker.why.results import FileCommit
 from cursor_chat_history.store import Commit, CommitRow, NotFoundError, Store
 from cursor_chat_history.store.dates import now
 from cursor_chat_history.store.query import Scope
-from cursor_chat_history.store.read.commits import IS_SUPERSEDED, commit_row, split_message
+from cursor_chat_history.store.read.commits import IS_SUPERSEDED, commit_row, commits_named, split_message
 from cursor_chat_history.store.read.files import FileMatch, is_in_repository
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, Sql, read, under
 
@@ -34,8 +34,11 @@ def stored_commit(store: Store, commit_hash: str) -> StoredCommit | None:
 
 def described_commits(store: Store, checkout: Checkout, hashes: Sequence[str]) -> dict[str, FileCommit]:
     """Describe each commit with its body and its links, whether the store has it or not."""
-    stored = filter(None, (stored_commit(store, commit_hash) for commit_hash in hashes))
-    found = {commit.hash: _commit_with_body(store, commit.key) for commit in stored}
+    with read(store) as transaction:
+        found = {
+            commit.commit_hash: _file_commit(transaction, _ChangingCommit(commit.key, True), with_body=True)
+            for commit in commits_named(transaction, list(hashes))
+        }
     unstored = [commit_hash for commit_hash in hashes if commit_hash not in found]
     for commit_hash, row in described_by_git(checkout, unstored).items():
         found[commit_hash] = FileCommit(commit=row, relevance="direct", conversation_ids=[])
@@ -86,11 +89,6 @@ def _as_commit_row(checkout: Checkout, commit: Commit) -> CommitRow:
         body=message.body or None,
         co_authors=message.co_authors or None,
     )
-
-
-def _commit_with_body(store: Database, commit_key: int) -> FileCommit:
-    with read(store) as transaction:
-        return _file_commit(transaction, _ChangingCommit(commit_key, is_direct=True), with_body=True)
 
 
 def _is_commit_in(scope: Scope) -> Sql:

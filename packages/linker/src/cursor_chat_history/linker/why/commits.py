@@ -70,7 +70,7 @@ def why_range(
     for commit_hash, added in added_lines(Git.of(checkout), hashes):
         total_lines += _distinctive_count(_without_timelines(listener, added))
         commit = described[commit_hash].commit
-        own = _own_contributions(store, commit)
+        own = _own_contributions(store, commit) if described[commit_hash].conversation_ids else []
         if shared:
             shared.remember_added({commit_hash: added})
             items = shared_in_commit(store, shared, commit)

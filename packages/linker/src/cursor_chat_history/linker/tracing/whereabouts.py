@@ -5,7 +5,7 @@ the two directions agree. Only an edit that stands whole needs no following.
 """
 
 from bisect import bisect
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -123,14 +123,19 @@ class Whereabouts:
         """Tell whether all that a message gave a commit's file is still there, and can be nobody else's."""
         if len(lines.checksums) < _LINES_BEYOND_CHANCE or self._repository_key is None:
             return False
-        places = self.files.file(lines.path).numbers_by_checksum
-        if not all(checksum in places for checksum in lines.checksums):
+        file = self.files.file(lines.path)
+        own = set(lines.checksums)
+        if not own <= file.numbers_by_checksum.keys():
             return False
-        own = {checksum for checksum in lines.checksums if len(places[checksum]) == 1}
         for other in lines_of_files(self._store, self._repository_key, [lines.path]):
             if other.conversation_key != lines.conversation_key:
                 own.difference_update(other.checksums, other.adjusted)
-        return len(own) >= _LINES_BEYOND_CHANCE
+        if len(own) < _LINES_BEYOND_CHANCE:
+            return False
+        # If it copied lines of the file, those that are left may be the originals.
+        copies_then = Counter(self.files.at(lines.commit_hash, lines.path).bare)
+        standing = {file.bare[number - 1] for number in file.numbers_of(own)}
+        return sum(copies_then[line] == 1 for line in standing) >= _LINES_BEYOND_CHANCE
 
     def _uncommitted_lines(self, edit_keys: Collection[int | None], file: FileLines) -> list[str]:
         """List the lines of these edits that a file has and its last commit lacks, without their layout."""

@@ -114,7 +114,7 @@ def test_writers_that_race_to_create_and_to_count_lose_nothing(tmp_path):
             for _ in range(10):
                 with write(store) as transaction:
                     reached = transaction.count("SELECT count(*) FROM exclusions")
-                    transaction.add(schema.Exclusion, kind="project", name=str(reached))
+                    transaction.add("exclusions", kind="project", name=str(reached))
             return reached
 
     with ThreadPoolExecutor(8) as pool:

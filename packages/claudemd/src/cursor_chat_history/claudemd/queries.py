@@ -3,9 +3,6 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from sqlmodel import col, delete
-
-from cursor_chat_history.store import schema
 from cursor_chat_history.store.change_log import Advance
 from cursor_chat_history.store.message_ids import LAST_NUMBER, messages_of
 from cursor_chat_history.store.sqlite import Database, columns_of, read
@@ -234,7 +231,7 @@ def neighbours_of(store: Database, activity: Activity) -> list[int]:
 
 def save_timeline_settings(store: Database, settings: TimelineSettings) -> None:
     with write(store) as transaction:
-        transaction.add_all(schema.TimelineSettings, [settings._asdict()], "REPLACE")
+        transaction.add_all("publishing_settings", [settings._asdict()], "REPLACE")
 
 
 def mark_stale(
@@ -250,5 +247,10 @@ def mark_fresh(store: Database, met: Mapping[TimelineFolder, TimelineUpdate]) ->
     """Note that these updates have been made. A greater one that has come since is still pending."""
     with write(store) as transaction:
         for folder, need in met.items():
-            is_met = col(schema.StaleFolder.need) <= int(need)
-            transaction.run(delete(schema.StaleFolder).filter_by(**folder_columns(folder)).where(is_met))
+            transaction.run(
+                """DELETE FROM stale_folders
+                WHERE repository_key = :repository_key AND checkout = :checkout AND folder = :folder
+                AND need <= :met""",
+                met=int(need),
+                **folder_columns(folder),
+            )

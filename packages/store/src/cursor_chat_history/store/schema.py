@@ -9,7 +9,7 @@ These classes describe the file, and do not build it. A change to them needs a n
 import json
 from typing import Any
 
-from sqlalchemy import ColumnElement, Dialect, Index, String, TypeDecorator, UniqueConstraint, text
+from sqlalchemy import Dialect, Index, String, TypeDecorator, UniqueConstraint, text
 from sqlalchemy.orm import registry
 from sqlmodel import Field, SQLModel
 
@@ -33,11 +33,6 @@ class _JsonText(TypeDecorator[object]):
 
     def process_result_value(self, value: Any, dialect: Dialect) -> object:
         return json.loads(value)
-
-
-def is_json(column: ColumnElement[object]) -> bool:
-    """Tell whether a column holds JSON text."""
-    return isinstance(column.type, _JsonText)
 
 
 def _json_field(**options: Any) -> Any:

@@ -3,11 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from sqlmodel import delete
-
 from cursor_chat_history.linker.reasons.choices import Choice, choices_about
 from cursor_chat_history.linker.reasons.subject import Subject
-from cursor_chat_history.store import Reason, schema
+from cursor_chat_history.store import Reason
 from cursor_chat_history.store.change_log import CONVERSATION, Change
 from cursor_chat_history.store.message_ids import message_id
 from cursor_chat_history.store.read.conversations import key_of
@@ -39,9 +37,7 @@ def save_choice(store: Database, top: str, subject: Subject, chosen: Sequence[Re
             log_changes(transaction, [Change(CONVERSATION, key, since=time)])  # for recall
         for earlier in choices_about(transaction, key, choice.about):
             if choice.replaces(earlier, subject):
-                transaction.run(
-                    delete(schema.ChosenReasons).filter_by(conversation_key=key, **earlier._asdict())
-                )
+                transaction.delete("chosen_reasons", conversation_key=key, **earlier._asdict())
         _add(transaction, key, top, choice)
 
 
@@ -78,4 +74,4 @@ def _add(
     """Add a row that is deleted with its conversation, or when the repository at `top` is excluded."""
     repository_key = transaction.value(int, "SELECT key FROM repositories WHERE top = :top", top=top)
     owners = {"conversation_key": conversation_key, "repository_key": repository_key}
-    transaction.add(schema.ChosenReasons, **owners, **choice._asdict())
+    transaction.add("chosen_reasons", **owners, **choice._asdict())

@@ -10,11 +10,9 @@ from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 from zlib import crc32
 
-from sqlmodel import delete
-
 from cursor_chat_history.linker.embeddings.stored import EMBEDDING, EmbeddingSettings
 from cursor_chat_history.linker.results import Progress
-from cursor_chat_history.store import Store, schema
+from cursor_chat_history.store import Store
 from cursor_chat_history.store.change_log import Advance, pending_changes
 from cursor_chat_history.store.message_ids import message_id, message_range
 from cursor_chat_history.store.repair.redact_again import reset_embeddings
@@ -66,9 +64,9 @@ def choose_model(store: Database, settings: EmbeddingSettings | None) -> None:
     """Turn the index on with a model, or off with None. The vectors stay only if they are that model's."""
     with write(store) as transaction:
         stamp_before = transaction.value(str, "SELECT model_stamp FROM meaning_settings")
-        transaction.run(delete(schema.EmbeddingSettings))
+        transaction.delete("meaning_settings")
         if settings:
-            transaction.add(schema.EmbeddingSettings, **settings._asdict())
+            transaction.add("meaning_settings", **settings._asdict())
         if settings is None or settings.model_stamp != stamp_before:
             reset_embeddings(transaction)
         _subscribe_while_on(transaction)
@@ -188,5 +186,5 @@ def _save_vectors(store: Database, model_stamp: str, embedded: Sequence[tuple[_P
             for passages, vectors in embedded
             if still_stored.get(passages.conversation_key) == passages.conversation_id
         ]
-        transaction.add_all(schema.Embedding, rows, "REPLACE")
+        transaction.add_all("meanings", rows, "REPLACE")
     return True

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from cursor_chat_history.store import schema
 from cursor_chat_history.store.dates import now_ms
 from cursor_chat_history.store.read.commits import commits_named
 from cursor_chat_history.store.read.conversations import key_of
@@ -70,7 +69,7 @@ def _commit_key(transaction: WriteTransaction, choice: ManualChoice) -> int:
         return commit.key
     # The rest is filled in when a repository turns out to have it.
     return transaction.add(
-        schema.Commit,
+        "commits",
         commit_hash=choice.commit_hash,
         repo_path="",
         branch=None,

@@ -8,8 +8,6 @@ from contextlib import AbstractContextManager
 from dataclasses import asdict
 from typing import NamedTuple, TypeAlias
 
-from sqlmodel import delete
-
 from cursor_chat_history.linker.linking import backlog
 from cursor_chat_history.linker.linking.backlog import (
     SCHEDULING,
@@ -39,7 +37,7 @@ from cursor_chat_history.linker.stored_repositories import (
     followed_repositories,
     predecessors,
 )
-from cursor_chat_history.store import Store, schema
+from cursor_chat_history.store import Store
 from cursor_chat_history.store.change_log import (
     COMMIT,
     LINKS,
@@ -303,7 +301,7 @@ def _replace_links(
         kept=[link.conversation_key for link in links],
     )
     for key in outdated:
-        transaction.run(delete(schema.Link).filter_by(key=key))
+        transaction.delete("links", key=key)
     chosen = chosen_by_hand(transaction, commit_key) if links else set()
     # Another clone has the commit too, but only the one that was worked in can see whose lines it holds.
     lines_seen_elsewhere = transaction.mapping(
@@ -323,7 +321,7 @@ def _replace_links(
         link_key = write_links.link_key(transaction, commit_key, link.conversation_key)
         if link_key and link.conversation_key in chosen:  # it stays the user's, and gets its evidence
             transaction.change(
-                schema.Link,
+                "links",
                 link_key,
                 matched_lines=link.matched_lines,
                 total_lines=link.total_lines,
@@ -334,20 +332,20 @@ def _replace_links(
 
 
 def _put_lines(transaction: WriteTransaction, link_key: int, link: NewLink) -> None:
-    transaction.run(delete(schema.LinkLines).filter_by(link_key=link_key))
+    transaction.delete("link_lines", link_key=link_key)
     rows = [
         {**lines._asdict(), "link_key": link_key, "checksums": sorted(lines.checksums)}
         for lines in link.written
     ]
-    transaction.add_all(schema.LinkLines, rows)
+    transaction.add_all("link_lines", rows)
 
 
 def _replace_nearby(
     transaction: WriteTransaction, repository_key: int, commit_key: int, nearby: Sequence[NewNearby]
 ) -> None:
     if transaction.exists("SELECT 1 FROM nearby WHERE commit_key = :commit", commit=commit_key):
-        transaction.run(delete(schema.Nearby).filter_by(commit_key=commit_key, repository_key=repository_key))
+        transaction.delete("nearby", commit_key=commit_key, repository_key=repository_key)
     shared_columns = {"commit_key": commit_key, "repository_key": repository_key, "created_at": now_ms()}
     transaction.add_all(
-        schema.Nearby, [asdict(conversation) | shared_columns for conversation in nearby], "REPLACE"
+        "nearby", [asdict(conversation) | shared_columns for conversation in nearby], "REPLACE"
     )

@@ -7,8 +7,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from sqlmodel import col, delete
-
 from cursor_chat_history.linker.listener import SyncListener
 from cursor_chat_history.linker.observations.backlog import (
     IN_MID_TURN,
@@ -37,7 +35,7 @@ from cursor_chat_history.linker.observations.turns import (
     without_scratch,
 )
 from cursor_chat_history.linker.results import Progress
-from cursor_chat_history.store import Store, schema
+from cursor_chat_history.store import Store
 from cursor_chat_history.store.change_log import (
     OBSERVATION,
     Advance,
@@ -52,7 +50,7 @@ from cursor_chat_history.store.read.commits import split_message
 from cursor_chat_history.store.sqlite import Database, Sql, read
 from cursor_chat_history.store.write.change_log import log_changes, save_advance, save_rule_version
 from cursor_chat_history.store.write.observations import OBSERVED_FILES, detach_edits
-from cursor_chat_history.store.write.transaction import Values, WriteTransaction, among, write
+from cursor_chat_history.store.write.transaction import Values, WriteTransaction, write
 
 _BATCH = 200
 
@@ -163,11 +161,9 @@ def _drop_unpublished(store: Database) -> None:
         query = "SELECT key FROM observations WHERE conversation_key IN :keys"
         observations = transaction.column(int, query, keys=keys)
         detach_edits(transaction, observations)
-        transaction.run(
-            delete(schema.Observation).where(col(schema.Observation.key).in_(among(observations)))
-        )
+        transaction.delete_among("observations", "key", observations)
         unobserved = {key: {"observed_until": None, "observed_count": 0, "work_title": None} for key in keys}
-        transaction.change_all(schema.Conversation, unobserved)
+        transaction.change_all("conversations", unobserved)
         log_changes(transaction, (Change(IN_MID_TURN, key) for key in keys))
 
 
@@ -273,7 +269,7 @@ def _save_observations(store: Database, batch: Sequence[_Observed], advance: Adv
     }
     with write(store) as transaction:
         _insert_observations(transaction, batch)
-        transaction.change_all(schema.Conversation, reached)
+        transaction.change_all("conversations", reached)
         save_advance(transaction, advance)
 
 
@@ -291,9 +287,9 @@ def _insert_observations(transaction: WriteTransaction, batch: Sequence[_Observe
                 files.append({"observation_key": key, "file_key": file_key, "modified": modified})
             for edit_key in observation.edit_keys:
                 edits[edit_key] = {"observation_key": key}
-    transaction.add_all(schema.Observation, list(rows.values()))
-    transaction.add_all(schema.ObservationFile, files)
-    transaction.change_all(schema.Edit, edits)
+    transaction.add_all("observations", list(rows.values()))
+    transaction.add_all("observation_files", files)
+    transaction.change_all("edits", edits)
     log_changes(transaction, (Change(OBSERVATION, key) for key in rows))
 
 
@@ -374,7 +370,5 @@ def _committed_work(store: Database, conversation_keys: Collection[int]) -> list
 
 def _save_work_titles(store: Database, titles: Mapping[int, str | None], rules_version: int) -> None:
     with write(store) as transaction:
-        transaction.change_all(
-            schema.Conversation, {key: {"work_title": title} for key, title in titles.items()}
-        )
+        transaction.change_all("conversations", {key: {"work_title": title} for key, title in titles.items()})
         save_rule_version(transaction, "titles", rules_version)

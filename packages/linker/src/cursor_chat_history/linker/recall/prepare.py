@@ -4,8 +4,6 @@ import os
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from sqlmodel import delete, func
-
 from cursor_chat_history.linker.disclosure.rule import Disclosure
 from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.git.commands import Git, GitError
@@ -14,7 +12,7 @@ from cursor_chat_history.linker.recall.answers import Author, FileAnswers, Prepa
 from cursor_chat_history.linker.recall.settings import RecallSettings, recall_settings
 from cursor_chat_history.linker.results import Progress
 from cursor_chat_history.linker.teammates import IS_NOT_STORED
-from cursor_chat_history.store import NotFoundError, Store, schema
+from cursor_chat_history.store import NotFoundError, Store
 from cursor_chat_history.store.change_log import (
     CONVERSATION,
     LINKS,
@@ -52,8 +50,8 @@ def switch_recall(store: Database, repository_key: int, *, enabled: bool, with_s
         "rules_version": 0,
     }
     with write(store) as transaction:
-        transaction.run(delete(schema.RecallAnswer).filter_by(repository_key=repository_key))
-        transaction.add_all(schema.RecallSettings, [row], "REPLACE")
+        transaction.delete("recall_answers", repository_key=repository_key)
+        transaction.add_all("recall_settings", [row], "REPLACE")
         _subscribe_while_on(transaction)
 
 
@@ -226,8 +224,8 @@ def _save_answers(store: Database, repository_key: int, path: str, answers: Sequ
         rows = [
             _row(repository_key, path, answer) for answer in answers if answer.author.part_key in still_stored
         ]
-        transaction.run(delete(schema.RecallAnswer).filter_by(repository_key=repository_key, path=path))
-        transaction.add_all(schema.RecallAnswer, rows)
+        transaction.delete("recall_answers", repository_key=repository_key, path=path)
+        transaction.add_all("recall_answers", rows)
 
 
 def _save_refusals(
@@ -237,12 +235,15 @@ def _save_refusals(
     refusals: Sequence[tuple[str, PreparedAnswer]],
 ) -> None:
     """Replace a conversation's refusals, each of which comes with its file's path."""
-    own = delete(schema.RecallAnswer).filter_by(
-        repository_key=repository_key, conversation_key=conversation_key
-    )
     with write(store) as transaction:
-        transaction.run(own.where(func.json_extract(schema.RecallAnswer.quotes, "$[0].is_refusal")))
-        transaction.add_all(schema.RecallAnswer, [_row(repository_key, *refusal) for refusal in refusals])
+        transaction.run(
+            """DELETE FROM recall_answers
+            WHERE conversation_key = :key AND +repository_key = :repository
+            AND json_extract(quotes, '$[0].is_refusal')""",
+            key=conversation_key,
+            repository=repository_key,
+        )
+        transaction.add_all("recall_answers", [_row(repository_key, *refusal) for refusal in refusals])
 
 
 def _row(repository_key: int, path: str, answer: PreparedAnswer) -> dict[str, object]:
@@ -258,4 +259,4 @@ def _row(repository_key: int, path: str, answer: PreparedAnswer) -> dict[str, ob
 
 def _note_prepared(store: Database, repository_key: int, rules_version: int) -> None:
     with write(store) as transaction:
-        transaction.change(schema.RecallSettings, repository_key, rules_version=rules_version)
+        transaction.change("recall_settings", repository_key, rules_version=rules_version)

@@ -6,9 +6,6 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from sqlalchemy.dialects.sqlite import insert
-from sqlmodel import col, update
-
 from cursor_chat_history.linker.git.checkouts import refs_stamp
 from cursor_chat_history.linker.git.commands import Git, GitError, refuse_old_git
 from cursor_chat_history.linker.git.log import (
@@ -22,13 +19,13 @@ from cursor_chat_history.linker.git.log import (
 )
 from cursor_chat_history.linker.git.notes import origin_of
 from cursor_chat_history.linker.stored_repositories import StoredCommit, commits_with_files, is_reachable_sql
-from cursor_chat_history.store import Commit, Store, schema
+from cursor_chat_history.store import Commit, Store
 from cursor_chat_history.store.dates import to_ms
 from cursor_chat_history.store.read.commits import successors
 from cursor_chat_history.store.read.repositories import Repository
 from cursor_chat_history.store.sqlite import Database, read
 from cursor_chat_history.store.write.commits import log_commits_changed, save_commits
-from cursor_chat_history.store.write.transaction import among, write
+from cursor_chat_history.store.write.transaction import write
 
 _BATCH_SIZE = 2000
 
@@ -109,16 +106,21 @@ def set_reachable(store: Database, repository_key: int, hashes: Collection[str],
     if not hashes:
         return
     with write(store) as transaction:
-        keys = transaction.column(int, "SELECT key FROM commits WHERE commit_hash IN :hashes", hashes=hashes)
-        is_chosen = col(schema.RepositoryCommit.commit_key).in_(among(keys))
-        # Adding 0 keeps the planner from walking all of the repository's commits.
-        is_here = col(schema.RepositoryCommit.repository_key) + 0 == repository_key
-        transaction.run(update(schema.RepositoryCommit).where(is_chosen, is_here).values(reachable=reachable))
+        transaction.run(
+            """UPDATE repository_commits SET reachable = :reachable
+            WHERE commit_key IN (SELECT key FROM commits WHERE commit_hash IN :hashes)
+            AND +repository_key = :repository""",
+            reachable=reachable,
+            hashes=hashes,
+            repository=repository_key,
+        )
 
 
 def set_branch(store: Database, commit_hash: str, branch: str) -> None:
     with write(store) as transaction:
-        transaction.run(update(schema.Commit).filter_by(commit_hash=commit_hash).values(branch=branch))
+        transaction.run(
+            "UPDATE commits SET branch = :branch WHERE commit_hash = :hash", branch=branch, hash=commit_hash
+        )
 
 
 def record_rewrites(store: Database, pairs: Iterable[tuple[str, str]]) -> None:
@@ -128,7 +130,7 @@ def record_rewrites(store: Database, pairs: Iterable[tuple[str, str]]) -> None:
         return
     with write(store) as transaction:
         for rewrite in rewrites:
-            if transaction.run(insert(schema.Rewrite).on_conflict_do_nothing(), rewrite).rowcount:
+            if transaction.add_all("rewrites", [rewrite], "IGNORE"):
                 log_commits_changed(transaction, successors(transaction, rewrite["new_hash"]))
 
 
@@ -246,4 +248,4 @@ def save_tips(
     """Note where a repository's branches and its remote are, and since when its commits are recorded."""
     columns = {"refs_stamp": refs_stamp, "tips": tips, "recorded_since": since, "origin": origin}
     with write(store) as transaction:
-        transaction.change(schema.Repository, repository.key, **columns)
+        transaction.change("repositories", repository.key, **columns)

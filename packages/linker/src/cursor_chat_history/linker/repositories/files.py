@@ -10,8 +10,6 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from sqlmodel import col, select, update
-
 from cursor_chat_history.linker.git.checkouts import Checkouts, began_at
 from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.git.log import existing_commits, has_ever_had
@@ -23,7 +21,7 @@ from cursor_chat_history.linker.stored_repositories import (
     unassigned_files,
     workspaces_in_no_repository,
 )
-from cursor_chat_history.store import Edit, Store, schema
+from cursor_chat_history.store import Edit, Store
 from cursor_chat_history.store.change_log import REASSIGNED, Change
 from cursor_chat_history.store.checksums import without_layout
 from cursor_chat_history.store.code_lines import Lines, is_distinctive
@@ -37,7 +35,7 @@ from cursor_chat_history.store.sqlite import Database, ReadTransaction, read
 from cursor_chat_history.store.write.change_log import log_changes
 from cursor_chat_history.store.write.prepare import PreparedTranscript
 from cursor_chat_history.store.write.repositories import unassign_files
-from cursor_chat_history.store.write.transaction import WriteTransaction, among, write
+from cursor_chat_history.store.write.transaction import WriteTransaction, write
 
 _EDITS_TRIED = 5
 
@@ -108,10 +106,8 @@ def assign_files(
             file.key: {"repository_key": file.repository_key, "checkout": file.checkout, "path": file.path}
             for file in moved
         }
-        transaction.change_all(schema.File, rows)
-        transaction.run(
-            update(schema.File).where(col(schema.File.key).in_(among(searched))).values(placed=True)
-        )
+        transaction.change_all("files", rows)
+        transaction.run("UPDATE files SET placed = 1 WHERE key IN :keys", keys=list(searched))
         _update_conversations(transaction, list(rows))
 
 
@@ -149,7 +145,7 @@ def follow_worked_repositories(store: Database) -> None:
                         WHERE file_key = files.key AND kind NOT IN ('read', 'open', 'reported'))
                     OR EXISTS (SELECT 1 FROM commit_claims WHERE folder_key = files.key)))""",
         )
-        transaction.change_all(schema.Repository, {key: {"followed": True} for key in keys})
+        transaction.change_all("repositories", {key: {"followed": True} for key in keys})
 
 
 def reassign_files(store: Database, folder: str) -> None:
@@ -170,13 +166,11 @@ def _update_conversations(transaction: WriteTransaction, file_keys: list[int]) -
         files=file_keys,
     )
     keys = [use.conversation_key for use in uses]
-    of_workspace = select(schema.File.repository_key).where(
-        schema.File.location == schema.Conversation.workspace_root
-    )
     transaction.run(
-        update(schema.Conversation)
-        .where(col(schema.Conversation.key).in_(among(keys)))
-        .values(repository_key=of_workspace.scalar_subquery())
+        """UPDATE conversations
+        SET repository_key = (SELECT files.repository_key FROM files WHERE location = workspace_root)
+        WHERE key IN :keys""",
+        keys=list(keys),
     )
     changes = [
         Change(REASSIGNED, use.conversation_key, since=_first_use_time(transaction, use)) for use in uses

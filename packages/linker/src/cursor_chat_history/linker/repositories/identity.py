@@ -21,7 +21,7 @@ from cursor_chat_history.linker.repositories.clones import is_same_project
 from cursor_chat_history.linker.repositories.commits import save_tips
 from cursor_chat_history.linker.repositories.moves import relocate, respell_exclusion, set_aside
 from cursor_chat_history.linker.stored_repositories import all_repositories, find_repository, known_history
-from cursor_chat_history.store import Store, schema
+from cursor_chat_history.store import Store
 from cursor_chat_history.store.paths import after_moves, as_spelt_on_disk, is_within
 from cursor_chat_history.store.read.exclusions import excluded, is_excluded
 from cursor_chat_history.store.read.repositories import Repository
@@ -84,13 +84,13 @@ def excluded_repositories(store: Store) -> list[Repository]:
 def follow_repository(store: Database, repository_key: int) -> None:
     """Have a repository's commits recorded from now on."""
     with write(store) as transaction:
-        transaction.change(schema.Repository, repository_key, followed=True)
+        transaction.change("repositories", repository_key, followed=True)
 
 
 def save_fingerprint(store: Database, repository_key: int, fingerprint: str | None) -> None:
     """Note what tells a repository's git directory from any other, even after a move."""
     with write(store) as transaction:
-        transaction.change(schema.Repository, repository_key, birthmark=fingerprint)
+        transaction.change("repositories", repository_key, birthmark=fingerprint)
 
 
 def add_former_locations(store: Database, repository_key: int, folders: Iterable[str]) -> None:

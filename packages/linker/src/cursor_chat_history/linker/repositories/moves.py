@@ -1,13 +1,9 @@
 """Following a repository that is no longer where it was. Everything that names its files moves with it."""
 
 import posixpath
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from sqlalchemy import Update
-from sqlmodel import case, col, delete, update
-
-from cursor_chat_history.store import schema
 from cursor_chat_history.store.change_log import REASSIGNED, Change
 from cursor_chat_history.store.paths import after_moves, is_within
 from cursor_chat_history.store.read.exclusions import (
@@ -16,18 +12,18 @@ from cursor_chat_history.store.read.exclusions import (
     write_exclusion_list,
 )
 from cursor_chat_history.store.read.repositories import Repository
-from cursor_chat_history.store.sqlite import Database, under
+from cursor_chat_history.store.sqlite import Database, as_json, under
 from cursor_chat_history.store.write.change_log import log_changes
 from cursor_chat_history.store.write.repositories import save_former_locations
-from cursor_chat_history.store.write.transaction import WriteTransaction, among, write
+from cursor_chat_history.store.write.transaction import WriteTransaction, write
 
-_FILE_COLUMNS: dict[type[schema.Table], str] = {
-    schema.ConversationFile: "file_key",
-    schema.Touch: "file_key",
-    schema.MessageFolder: "file_key",
-    schema.Edit: "file_key",
-    schema.ObservationFile: "file_key",
-    schema.CommitClaim: "folder_key",
+_FILE_COLUMNS = {
+    "conversation_files": "file_key",
+    "touches": "file_key",
+    "message_folders": "file_key",
+    "edits": "file_key",
+    "observation_files": "file_key",
+    "commit_claims": "folder_key",
 }
 _MERGED_AT_ONCE = 1000
 
@@ -55,8 +51,11 @@ def relocate(store: Database, repository_key: int, git_dir: str, top: str) -> No
     """Move a repository to another folder. Everything that names its files follows it."""
     with write(store) as transaction:
         _move_repository(transaction, repository_key, git_dir, top)
-        renaming = update(schema.Conversation).values(project_name=posixpath.basename(top))
-        transaction.run(renaming.filter_by(repository_key=repository_key))
+        transaction.run(
+            "UPDATE conversations SET project_name = :name WHERE repository_key = :repository",
+            name=posixpath.basename(top),
+            repository=repository_key,
+        )
 
 
 def respell_exclusion(store: Database, old: str, new: str) -> None:
@@ -74,7 +73,7 @@ def respell_exclusion(store: Database, old: str, new: str) -> None:
 def _move_repository(transaction: WriteTransaction, repository_key: int, git_dir: str, top: str) -> None:
     query = "SELECT top FROM repositories WHERE key = :key"
     old_top = transaction.value(str, query, key=repository_key) or top
-    transaction.change(schema.Repository, repository_key, git_dir=git_dir, top=top)
+    transaction.change("repositories", repository_key, git_dir=git_dir, top=top)
     if top == old_top:
         return
     files = transaction.rows(
@@ -98,10 +97,9 @@ def _move_repository(transaction: WriteTransaction, repository_key: int, git_dir
     _move_exclusions(transaction, old_top, top)
     query = "SELECT DISTINCT location FROM visits WHERE :is_inside"
     for location in transaction.column(str, query, is_inside=under("location", old_top)):
-        visits = _replacing(schema.VisitedPath).filter_by(location=location)
-        transaction.run(visits.values(location=after_moves(location, moved)))
-    transaction.run(update(schema.Commit).filter_by(repo_path=old_top).values(repo_path=top))
-    transaction.run(_replacing(schema.StaleFolder).filter_by(checkout=old_top).values(checkout=top))
+        _replace(transaction, "visits", "location", {location: after_moves(location, moved)})
+    _replace(transaction, "commits", "repo_path", {old_top: top})
+    _replace(transaction, "stale_folders", "checkout", {old_top: top})
 
 
 def _move_conversations(
@@ -122,13 +120,11 @@ def _move_conversations(
     )
     for key, workspace, own_repository in conversations:
         uses = [{"conversation_key": key, "place_key": former} for former in former_keys]
-        transaction.add_all(schema.FormerLocationUse, uses, "IGNORE")
+        transaction.add_all("former_place_users", uses, "IGNORE")
         new_workspace = workspace and after_moves(workspace, moved)
         if new_workspace == workspace or own_repository not in (None, repository_key):
             continue
-        transaction.change(
-            schema.Conversation, key, workspace_root=new_workspace, repository_key=repository_key
-        )
+        transaction.change("conversations", key, workspace_root=new_workspace, repository_key=repository_key)
         if own_repository is None:
             log_changes(transaction, [Change(REASSIGNED, key)])
 
@@ -148,7 +144,7 @@ def _move_files(
         if kept.key != file.key:
             duplicates.append((file.key, kept.key))
         transaction.change(
-            schema.File,
+            "files",
             kept.key,
             location=location,
             name=posixpath.basename(location),
@@ -163,14 +159,9 @@ def _move_files(
 
 def _merge_files(transaction: WriteTransaction, duplicates: dict[int, int]) -> None:
     """Replace each file by the row that already had its new path."""
-    for table, name in _FILE_COLUMNS.items():
-        column = getattr(table, name)
-        transaction.run(
-            _replacing(table)
-            .where(column.in_(among(duplicates)))
-            .values({name: case(duplicates, value=column)})
-        )
-    transaction.run(delete(schema.File).where(col(schema.File.key).in_(among(duplicates))))
+    for table, column in _FILE_COLUMNS.items():
+        _replace(transaction, table, column, duplicates)
+    transaction.delete_among("files", "key", duplicates)
 
 
 def _move_exclusions(transaction: WriteTransaction, old_top: str, top: str) -> None:
@@ -181,16 +172,25 @@ def _move_exclusions(transaction: WriteTransaction, old_top: str, top: str) -> N
     added = []
     for name in transaction.column(str, "SELECT name FROM exclusions WHERE kind = 'project'"):
         if name == old_top:
-            transaction.run(_replacing(schema.Exclusion).filter_by(name=name).values(name=top))
-            transaction.run(
-                _replacing(schema.ExcludedConversation).filter_by(project=name).values(project=top)
-            )
+            _replace(transaction, "exclusions", "name", {name: top})
+            _replace(transaction, "kept_out", "project", {name: top})
         elif is_within(name, old_top):
             added.append(after_moves(name, {old_top: top}))
         elif is_within(old_top, name) and not is_within(top, name):
             added.append(top)
-    transaction.add_all(schema.Exclusion, [{"kind": "project", "name": name} for name in added], "IGNORE")
+    transaction.add_all("exclusions", [{"kind": "project", "name": name} for name in added], "IGNORE")
 
 
-def _replacing(table: type[schema.Table]) -> Update:
-    return update(table).prefix_with("OR REPLACE")
+def _replace(
+    transaction: WriteTransaction, table: str, column: str, values: Mapping[int, int] | Mapping[str, str]
+) -> None:
+    """Put new values in the place of old ones. A row that is then in the way is deleted."""
+    transaction.run(
+        f"""UPDATE OR REPLACE {table}
+        SET {column} = (
+            SELECT json_extract(value, '$[1]') FROM json_each(:pairs)
+            WHERE json_extract(value, '$[0]') = {column})
+        WHERE {column} IN :old""",
+        pairs=as_json(list(values.items())),
+        old=list(values),
+    )

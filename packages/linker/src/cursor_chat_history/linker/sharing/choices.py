@@ -1,7 +1,4 @@
-"""Saving what the user will not share, and the addresses that they have shared under.
-
-This loads SQLModel. `disclosure.withheld` reads the choices without it.
-"""
+"""Saving what the user will not share, and the addresses that they have shared under."""
 
 from collections.abc import Collection, Iterable, Mapping
 
@@ -11,7 +8,6 @@ from cursor_chat_history.linker.disclosure.withheld import (
     current_choices,
     write_choices_copy,
 )
-from cursor_chat_history.store import schema
 from cursor_chat_history.store.dates import now_ms
 from cursor_chat_history.store.sqlite import Database
 from cursor_chat_history.store.write.transaction import WriteTransaction, write
@@ -44,7 +40,7 @@ def merge_withheld(store: Database, choices: Iterable[SharingChoice]) -> bool:
 def add_own_identity(store: Database, identity: str) -> None:
     """Remember a `Name <address>` that the user has notes under."""
     with write(store) as transaction:
-        transaction.add_all(schema.OwnIdentity, [{"identity": identity}], "IGNORE")
+        transaction.add_all("own_identities", [{"identity": identity}], "IGNORE")
 
 
 def _record_choice(store: Database, names: Mapping[str, str | None], *, is_withheld: bool) -> None:
@@ -76,4 +72,4 @@ def _save_choices(
     write_choices_copy(store.path, choices.values())
     stored = set(choices_in_table(transaction))
     rows = [choice._asdict() for choice in choices.values() if choice not in stored]
-    transaction.add_all(schema.Withheld, rows, "REPLACE")
+    transaction.add_all("withheld", rows, "REPLACE")

@@ -4,13 +4,11 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from sqlmodel import col, delete
-
 from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.git.notes import Blob, NotesRef, read_tree
 from cursor_chat_history.linker.sharing.notes import Note, read_notes
 from cursor_chat_history.linker.teammates import stored_blobs
-from cursor_chat_history.store import Reason, Store, schema
+from cursor_chat_history.store import Reason, Store
 from cursor_chat_history.store.change_log import SHARED, Change
 from cursor_chat_history.store.dates import to_ms
 from cursor_chat_history.store.read.exclusions import forgotten_ids
@@ -18,7 +16,7 @@ from cursor_chat_history.store.redaction.redact import redact
 from cursor_chat_history.store.sqlite import Database
 from cursor_chat_history.store.words import extra_terms, printable, shortened
 from cursor_chat_history.store.write.change_log import log_changes
-from cursor_chat_history.store.write.transaction import Values, WriteTransaction, among, write
+from cursor_chat_history.store.write.transaction import Values, WriteTransaction, write
 
 _NOTES_AT_ONCE = 1000
 _LONGEST_WRITER_NAME = 60
@@ -104,7 +102,7 @@ def _save_notes(
         quotes: list[Values] = []
         for note in notes:
             note_key = transaction.add(
-                schema.SharedNote,
+                "shared_notes",
                 repository_key=repository_key,
                 ref=ref,
                 commit_hash=note.commit_hash,
@@ -116,7 +114,7 @@ def _save_notes(
                 if part.conversation_id not in forgotten:
                     part_key = _add_part(transaction, note_key, part)
                     quotes += [_quote_row(part_key, quote, redacted[quote.text]) for quote in part.quotes]
-        transaction.add_all(schema.SharedQuote, quotes)
+        transaction.add_all("shared_quotes", quotes)
         log_changes(transaction, [Change(SHARED, repository_key)])
 
 
@@ -129,13 +127,18 @@ def _remove_notes(store: Database, repository_key: int, ref: str, commit_hashes:
 def _delete_note_rows(
     transaction: WriteTransaction, repository_key: int, ref: str, commit_hashes: Collection[str]
 ) -> None:
-    notes = delete(schema.SharedNote).filter_by(repository_key=repository_key, ref=ref)
-    transaction.run(notes.where(col(schema.SharedNote.commit_hash).in_(among(commit_hashes))))
+    transaction.run(
+        """DELETE FROM shared_notes
+        WHERE repository_key = :repository AND ref = :ref AND commit_hash IN :hashes""",
+        repository=repository_key,
+        ref=ref,
+        hashes=list(commit_hashes),
+    )
 
 
 def _add_part(transaction: WriteTransaction, note_key: int, part: _IncomingPart) -> int:
     return transaction.add(
-        schema.SharedPart,
+        "shared_parts",
         note_key=note_key,
         conversation_id=part.conversation_id,
         agent=part.agent,

@@ -1,6 +1,6 @@
 """Running a reader's job, and making what it found ready to store.
 
-Worker processes run this, so it needs no store and must not import SQLModel.
+Worker processes run this, so it needs no store.
 """
 
 import os

@@ -6,8 +6,6 @@ import time
 from collections.abc import Collection, Generator, Iterable, Sequence
 from contextlib import closing
 
-from sqlmodel import col, delete, update
-
 from cursor_chat_history.linker.git.checkouts import Checkout, Checkouts
 from cursor_chat_history.linker.listener import SyncListener
 from cursor_chat_history.linker.repositories.files import settle_paths
@@ -17,7 +15,7 @@ from cursor_chat_history.linker.sync.own_output import OwnOutput
 from cursor_chat_history.linker.sync.prepare import Preparer, Task, TaskResult
 from cursor_chat_history.linker.sync.workers import has_spare_core, run_in_workers
 from cursor_chat_history.readers import Job, SourceFile, UnreadableSourceError
-from cursor_chat_history.store import Store, Transcript, schema
+from cursor_chat_history.store import Store, Transcript
 from cursor_chat_history.store.dates import now, now_ms, to_ms
 from cursor_chat_history.store.paths import log_fault
 from cursor_chat_history.store.sqlite import Database, Sql, read
@@ -25,7 +23,7 @@ from cursor_chat_history.store.write.conversations import Provenance, record_pre
 from cursor_chat_history.store.write.forget import remove_excluded_turns
 from cursor_chat_history.store.write.prepare import PreparedTranscript
 from cursor_chat_history.store.write.sources import SourceEntry, read_again
-from cursor_chat_history.store.write.transaction import WriteTransaction, among, write
+from cursor_chat_history.store.write.transaction import WriteTransaction, write
 
 _MESSAGES_A_BATCH = 6000
 _MESSAGES_A_LATE_BATCH = 1000
@@ -236,17 +234,11 @@ def _save_last_read(store: Database, last: LastRead, bookmark: str | None, vanis
             "bookmark": bookmark,
             "glancing_since": last.incremental_since,
         }
-        transaction.add_all(schema.Source, [row], "REPLACE")
+        transaction.add_all("sources", [row], "REPLACE")
 
 
 def _note_vanished(transaction: WriteTransaction, source: str, conversation_ids: Collection[str]) -> None:
-    vanished = among(conversation_ids)
-    has_vanished = col(schema.SourceEntry.conversation_id).in_(vanished)
-    transaction.run(delete(schema.SourceEntry).filter_by(source=source).where(has_vanished))
-    transaction.run(
-        update(schema.Conversation)
-        .filter_by(source=source)
-        .where(col(schema.Conversation.conversation_id).in_(vanished))
-        .values(source_missing=True)
-    )
+    is_gone = Sql("source = :source AND conversation_id IN :ids", source=source, ids=list(conversation_ids))
+    transaction.run("DELETE FROM source_entries WHERE :is_gone", is_gone=is_gone)
+    transaction.run("UPDATE conversations SET source_missing = 1 WHERE :is_gone", is_gone=is_gone)
     read_again(transaction, conversation_ids)  # another source may hold them

@@ -42,7 +42,7 @@ from cursor_chat_history.linker.transfer.import_formats import (
     read_export,
     withheld_in,
 )
-from cursor_chat_history.store import InvalidInputError, Store, StoreError, schema
+from cursor_chat_history.store import InvalidInputError, Store, StoreError
 from cursor_chat_history.store.change_log import CONVERSATION, Change
 from cursor_chat_history.store.message_ids import message_range
 from cursor_chat_history.store.paths import after_moves, is_within
@@ -272,7 +272,7 @@ def _merge_conversation(store: Database, copied: CopiedConversation, *, has_dige
         if key is None:
             return False  # it is forgotten or excluded here
         if before:
-            transaction.change(schema.Conversation, key, source_missing=before.source_missing)
+            transaction.change("conversations", key, source_missing=before.source_missing)
         elif copied.summaries:
             rewrite_summaries(transaction, key, copied.summaries)
         _add_hooked_work(transaction, key, copied)

@@ -1,1 +1,1 @@
-"""Reading the store, in SQL on a read-only connection. Nothing here imports SQLModel."""
+"""Reading the store, in SQL on a read-only connection."""

@@ -4,9 +4,6 @@ import posixpath
 from contextlib import suppress
 from typing import NamedTuple
 
-from sqlmodel import delete, update
-
-from cursor_chat_history.store import schema
 from cursor_chat_history.store.change_log import TO_EMBED, Change
 from cursor_chat_history.store.errors import StoreError
 from cursor_chat_history.store.hunks import hunks_in
@@ -92,19 +89,19 @@ def redact_again(store: Database) -> None:
             _redact_hunks(transaction, key, private_files)
             _redact_summaries(transaction, key, changed_texts)
         withheld_titles = _retitle_observations(transaction)
-        changed_commits = _redact_column(transaction, schema.Commit, "message")
+        changed_commits = _redact_column(transaction, "commits", "message")
         if withheld_titles or changed_commits:  # a title by main work is cut from one of those
-            transaction.run(update(schema.Conversation).values(work_title=None))
+            transaction.run("UPDATE conversations SET work_title = NULL")
             save_rule_version(transaction, "titles", 0)
-        _redact_column(transaction, schema.CommitClaim, "subject")
+        _redact_column(transaction, "commit_claims", "subject")
         _redact_shared_quotes(transaction)
-        transaction.run(delete(schema.RecallAnswer))
-        transaction.run(update(schema.RecallSettings).values(rules_version=0))
+        transaction.delete("recall_answers")
+        transaction.run("UPDATE recall_settings SET rules_version = 0")
         reset_embeddings(transaction)
         redact_copy(store.path)
         schedule_cleanup(transaction, conversations.values())
         # The agents' own files have what the old rules cut away or hid by mistake.
-        transaction.run(update(schema.Conversation).values(copy_afresh=True))
+        transaction.run("UPDATE conversations SET copy_afresh = 1")
         read_again(transaction)
         save_rule_version(transaction, "redaction", RULES_VERSION)
     with suppress(StoreError):  # the next sync tries again
@@ -113,7 +110,7 @@ def redact_again(store: Database) -> None:
 
 def reset_embeddings(transaction: WriteTransaction) -> None:
     """Drop every embedding. While the index is on, all conversations are then due, the newest first."""
-    transaction.run(delete(schema.Embedding))
+    transaction.delete("meanings")
     query = (
         "SELECT key FROM conversations WHERE EXISTS (SELECT 1 FROM meaning_settings) ORDER BY updated_at DESC"
     )
@@ -135,14 +132,12 @@ def _redact_messages(
             changed.append((message.text, text))
         output = message.output and redacted_output(message.tool_kind, message.text, masked.output)
         if output != message.output:
-            transaction.change(schema.Message, message.id, output=output)
+            transaction.change("messages", message.id, output=output)
         if message.arguments:
             arguments = _redacted_arguments(message, message.arguments, private_files)
-            transaction.change(
-                schema.Message, message.id, arguments=None if masked.saw_private else arguments
-            )
+            transaction.change("messages", message.id, arguments=None if masked.saw_private else arguments)
         if masked.saw_private:
-            transaction.change(schema.Message, message.id, saw_private=True)
+            transaction.change("messages", message.id, saw_private=True)
     return changed
 
 
@@ -181,7 +176,7 @@ def _note_private_files_used(transaction: WriteTransaction, key: int, private_fi
         key=key,
     )
     used = {id_: {"saw_private": True} for location, id_ in first_uses.items() if private_files[location]}
-    transaction.change_all(schema.Message, used)
+    transaction.change_all("messages", used)
 
 
 def _redact_edits(transaction: WriteTransaction, key: int, side: str, private_files: PrivateFiles) -> None:
@@ -198,7 +193,7 @@ def _redact_edits(transaction: WriteTransaction, key: int, side: str, private_fi
         new = stored_lines(edit.location, edit.text.split("\n"), is_private=file.is_private if file else None)
         if new.text != edit.text:
             columns = {side: new.text, f"{side}_checksums": [*edit.checksums, *new.checksums]}
-            transaction.change(schema.Edit, edit.key, **columns)
+            transaction.change("edits", edit.key, **columns)
 
 
 def _redact_hunks(transaction: WriteTransaction, key: int, private_files: PrivateFiles) -> None:
@@ -213,7 +208,7 @@ def _redact_hunks(transaction: WriteTransaction, key: int, private_files: Privat
     for edit in edits:
         hunks = _redacted_diff(edit.location, edit.hunks, private_files)
         if hunks != edit.hunks:
-            transaction.change(schema.Edit, edit.key, hunks=hunks)
+            transaction.change("edits", edit.key, hunks=hunks)
 
 
 def _redact_summaries(transaction: WriteTransaction, key: int, changed_texts: list[tuple[str, str]]) -> None:
@@ -248,12 +243,10 @@ def _retitle_observations(transaction: WriteTransaction) -> int:
     return withheld
 
 
-def _redact_column(transaction: WriteTransaction, table: type[schema.Table], column: str) -> int:
+def _redact_column(transaction: WriteTransaction, table: str, column: str) -> int:
     """Redact one column of a table. Returns how many rows changed."""
     changed = 0
-    texts = transaction.mapping(
-        int, str, f"SELECT key, {column} FROM {table.__tablename__} WHERE {column} NOT NULL"
-    )
+    texts = transaction.mapping(int, str, f"SELECT key, {column} FROM {table} WHERE {column} NOT NULL")
     for key, text in texts.items():
         redacted = redact(text, typed=False)
         if redacted != text:
@@ -266,4 +259,4 @@ def _redact_shared_quotes(transaction: WriteTransaction) -> None:
     for key, text in transaction.mapping(int, str, "SELECT key, text FROM shared_quotes").items():
         redacted = redact(text)
         if redacted != text:
-            transaction.change(schema.SharedQuote, key, text=redacted, extra_terms=extra_terms(redacted))
+            transaction.change("shared_quotes", key, text=redacted, extra_terms=extra_terms(redacted))

@@ -2,9 +2,6 @@
 
 from collections.abc import Iterable
 
-from sqlmodel import col, delete
-
-from cursor_chat_history.store import schema
 from cursor_chat_history.store.change_log import (
     Advance,
     Change,
@@ -16,7 +13,7 @@ from cursor_chat_history.store.change_log import (
 )
 from cursor_chat_history.store.errors import InvalidInputError
 from cursor_chat_history.store.sqlite import Database, any_of
-from cursor_chat_history.store.write.transaction import WriteTransaction, among, write
+from cursor_chat_history.store.write.transaction import WriteTransaction, write
 
 
 def log_changes(transaction: WriteTransaction, changes: Iterable[Change]) -> None:
@@ -30,7 +27,7 @@ def log_changes(transaction: WriteTransaction, changes: Iterable[Change]) -> Non
         }
         for change in changes
     ]
-    transaction.add_all(schema.Change, rows)
+    transaction.add_all("changes", rows)
 
 
 def subscribe(transaction: WriteTransaction, consumer: Consumer, *, from_now: bool = False) -> bool:
@@ -54,7 +51,7 @@ def subscribe(transaction: WriteTransaction, consumer: Consumer, *, from_now: bo
 
 def unsubscribe(transaction: WriteTransaction, consumer: Consumer) -> None:
     """Stop keeping changes for the consumer, and forget its position. It need not have subscribed."""
-    transaction.run(delete(schema.Subscription).filter_by(name=consumer.name))
+    transaction.delete("consumers", name=consumer.name)
 
 
 def advance_consumer(store: Database, advance: Advance) -> None:
@@ -78,7 +75,7 @@ def trim_log(store: Database) -> None:
         done = transaction.column(
             int, "SELECT position FROM changes WHERE :is_needed IS NOT 1", is_needed=is_needed
         )
-        transaction.run(delete(schema.Change).where(col(schema.Change.position).in_(among(done))))
+        transaction.delete_among("changes", "position", done)
 
 
 def note_rule_version(store: Database, name: str, version: int, to_derive_again: Iterable[Change]) -> None:
@@ -89,7 +86,7 @@ def note_rule_version(store: Database, name: str, version: int, to_derive_again:
 
 
 def save_rule_version(transaction: WriteTransaction, name: str, version: int) -> None:
-    transaction.add_all(schema.RuleVersion, [{"name": name, "version": version}], "REPLACE")
+    transaction.add_all("rule_versions", [{"name": name, "version": version}], "REPLACE")
 
 
 def _save_subscription(transaction: WriteTransaction, consumer: Consumer, position: int) -> None:
@@ -99,4 +96,4 @@ def _save_subscription(transaction: WriteTransaction, consumer: Consumer, positi
         "kinds": list(consumer.kinds),
         "repository_key": consumer.repository_key,
     }
-    transaction.add_all(schema.Subscription, [row], "REPLACE")
+    transaction.add_all("consumers", [row], "REPLACE")

@@ -2,10 +2,6 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy.dialects.sqlite import insert
-from sqlmodel import col, delete, func, or_
-
-from cursor_chat_history.store import schema
 from cursor_chat_history.store.change_log import COMMIT, Change
 from cursor_chat_history.store.dates import now_ms, to_ms
 from cursor_chat_history.store.errors import InvalidInputError
@@ -17,7 +13,7 @@ from cursor_chat_history.store.sqlite import Database
 from cursor_chat_history.store.transcript import Commit
 from cursor_chat_history.store.write.change_log import log_changes
 from cursor_chat_history.store.write.repositories import save_repository
-from cursor_chat_history.store.write.transaction import WriteTransaction, among, write
+from cursor_chat_history.store.write.transaction import WriteTransaction, write
 
 
 def record_commits(store: Database, folder: str, *commits: Commit) -> None:
@@ -33,7 +29,7 @@ def record_commits(store: Database, folder: str, *commits: Commit) -> None:
     with write(store) as transaction:
         repository = transaction.row(Repository, f"{SELECT_REPOSITORIES} WHERE top = :top", top=top)
         repository = repository or save_repository(transaction, f"{top}/.git", top, None)
-        transaction.change(schema.Repository, repository.key, followed=True)
+        transaction.change("repositories", repository.key, followed=True)
         _save_commits(transaction, repository, commits, reachable=True)
 
 
@@ -67,14 +63,11 @@ def _save_commits(
     _save_commit_rows(transaction, repository, commits)
     query = "SELECT commit_hash, key FROM commits WHERE commit_hash IN :hashes"
     keys = transaction.mapping(str, int, query, hashes=[commit.hash for commit in commits])
-    is_saved_again = col(schema.CommitFile.commit_key).in_(among(keys.values()))
-    transaction.run(delete(schema.CommitFile).where(is_saved_again))
+    transaction.delete_among("commit_files", "commit_key", keys.values())
     files = [
         {"commit_key": keys[commit.hash], **file._asdict()} for commit in commits for file in commit.files
     ]
-    transaction.add_all(schema.CommitFile, files, "IGNORE")
-    adding = insert(schema.RepositoryCommit)
-    is_reachable = or_(schema.RepositoryCommit.reachable, adding.excluded.reachable)
+    transaction.add_all("commit_files", files, "IGNORE")
     memberships = [
         {
             "commit_key": keys[commit.hash],
@@ -84,22 +77,19 @@ def _save_commits(
         }
         for commit in commits
     ]
-    transaction.run(adding.on_conflict_do_update(set_={"reachable": is_reachable}), memberships)
+    transaction.add_or_update(
+        "repository_commits", memberships, "reachable = reachable OR excluded.reachable"
+    )
     log_changes(transaction, (Change(COMMIT, key, repository.key) for key in keys.values()))
 
 
 def _save_commit_rows(
     transaction: WriteTransaction, repository: Repository, commits: Sequence[Commit]
 ) -> None:
-    adding = insert(schema.Commit)
     # A deepened clone shows a commit's true parents, and an imported row has only a subject and one date.
-    corrected = {
-        "repo_path": func.coalesce(func.nullif(schema.Commit.repo_path, ""), adding.excluded.repo_path),
-        "parents": adding.excluded.parents,
-        "committed_at": adding.excluded.committed_at,
-        "message": adding.excluded.message,
-        "branch": func.coalesce(schema.Commit.branch, adding.excluded.branch),
-    }
+    corrections = """repo_path = coalesce(nullif(repo_path, ''), excluded.repo_path),
+        parents = excluded.parents, committed_at = excluded.committed_at, message = excluded.message,
+        branch = coalesce(branch, excluded.branch)"""
     rows = [
         {
             "commit_hash": commit.hash,
@@ -114,4 +104,4 @@ def _save_commit_rows(
         }
         for commit in commits
     ]
-    transaction.run(adding.on_conflict_do_update(index_elements=["commit_hash"], set_=corrected), rows)
+    transaction.add_or_update("commits", rows, corrections)

@@ -7,9 +7,6 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from sqlmodel import func, update
-
-from cursor_chat_history.store import schema
 from cursor_chat_history.store.change_log import CONVERSATION, Change
 from cursor_chat_history.store.dates import now_ms, to_ms
 from cursor_chat_history.store.message_ids import message_range
@@ -148,7 +145,7 @@ def add_hooked_edit(
         return False
     if _was_delivered(transaction, key, files[edit.location], edit, time):
         return False
-    transaction.add(schema.Edit, conversation_key=key, time=time, undated=False, **edit_columns(edit, files))
+    transaction.add("edits", conversation_key=key, time=time, undated=False, **edit_columns(edit, files))
     return True
 
 
@@ -160,7 +157,7 @@ def add_hooked_claim(
     if transaction.exists(query, hash=commit_hash, key=key):
         return False
     transaction.add(
-        schema.CommitClaim,
+        "commit_claims",
         conversation_key=key,
         folder_key=folder_key,
         started_at=time,
@@ -237,7 +234,7 @@ def _write_transcript(
     )
     added = merger.merge()
     transaction.change(
-        schema.Conversation,
+        "conversations",
         key,
         **describe(
             transaction, key, prepared.title or stored.title, prepared.ai_summary or stored.ai_summary
@@ -274,7 +271,7 @@ def _note_visits(transaction: WriteTransaction, key: int, transcript: Transcript
     visited = {after_moves(path, transcript.moved_folders) for path in transcript.other_projects}
     visited |= set(map(posixpath.dirname, visited))
     visits = [{"conversation_key": key, "location": path} for path in visited if os.path.isdir(path)]
-    transaction.add_all(schema.VisitedPath, visits, "IGNORE")
+    transaction.add_all("visits", visits, "IGNORE")
 
 
 def _name_columns(transcript: Transcript) -> dict[str, object]:
@@ -334,7 +331,7 @@ def _write_capture(
         index_conversations(transaction, [key])
     _note_event(transaction, key, capture)
     if capture.ends_turn:
-        transaction.change(schema.Conversation, key, turn_ended_at=time, closing_words=reply)
+        transaction.change("conversations", key, turn_ended_at=time, closing_words=reply)
     files = FileKeys(transaction)
     for edit in edits:
         add_hooked_edit(transaction, files, key, edit, time, is_copy=capture.is_copy)
@@ -349,17 +346,20 @@ def _write_capture(
 
 
 def _note_event(transaction: WriteTransaction, key: int, capture: Capture) -> None:
-    row = schema.Conversation
     project = capture.project_root or capture.workspace
-    noting = update(row).filter_by(key=key)
-    noting = noting.values(
-        last_hook_event=capture.event,
-        workspace_root=func.coalesce(row.workspace_root, capture.workspace),
-        project_name=func.coalesce(row.project_name, project and posixpath.basename(project)),
+    transaction.run(
+        """UPDATE conversations
+        SET last_hook_event = :event,
+            workspace_root = coalesce(workspace_root, :workspace),
+            project_name = coalesce(project_name, :project),
+            updated_at = max(updated_at, coalesce(:worked_at, updated_at))
+        WHERE key = :key""",
+        event=capture.event,
+        workspace=capture.workspace,
+        project=project and posixpath.basename(project),
+        worked_at=to_ms(capture.time) if capture.edits or capture.ends_turn else None,
+        key=key,
     )
-    if capture.edits or capture.ends_turn:
-        noting = noting.values(updated_at=func.max(row.updated_at, to_ms(capture.time)))
-    transaction.run(noting)
 
 
 def _was_delivered(

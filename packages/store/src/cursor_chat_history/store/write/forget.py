@@ -7,9 +7,6 @@ a clean-up, and that note outlives an interruption.
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from sqlmodel import col, delete, select, update
-
-from cursor_chat_history.store import schema
 from cursor_chat_history.store.change_log import CONVERSATION, Change
 from cursor_chat_history.store.message_ids import (
     NUMBER_BITS,
@@ -50,7 +47,7 @@ from cursor_chat_history.store.write.prepare import OutputFilter, PreparedTransc
 from cursor_chat_history.store.write.repositories import save_former_locations
 from cursor_chat_history.store.write.sources import read_again
 from cursor_chat_history.store.write.summary import count_columns, count_inherited, describe, relatives
-from cursor_chat_history.store.write.transaction import WriteTransaction, among, compact, write
+from cursor_chat_history.store.write.transaction import WriteTransaction, compact, write
 
 
 class Forgotten(NamedTuple):
@@ -101,11 +98,11 @@ class Admission:
 
     def _keep_out(self, conversation_id: str, project: str) -> None:
         row = {"conversation_id": conversation_id, "project": project}
-        self._transaction.add_all(schema.ExcludedConversation, [row], "IGNORE")
+        self._transaction.add_all("kept_out", [row], "IGNORE")
         # Its earlier turns stay. A hook may already have brought us its last reply.
-        has_reply = col(schema.Conversation.closing_words).is_not(None)
-        clearing = update(schema.Conversation).filter_by(conversation_id=conversation_id).where(has_reply)
-        if self._transaction.run(clearing.values(closing_words=None)).rowcount:
+        clearing = """UPDATE conversations SET closing_words = NULL
+            WHERE conversation_id = :id AND closing_words NOT NULL"""
+        if self._transaction.run(clearing, id=conversation_id):
             schedule_cleanup(self._transaction, [conversation_id])
 
 
@@ -139,10 +136,10 @@ def remove_exclusion(store: Database, kind: ExclusionKind, name: str) -> str:
     apply_exclusion_list(store)
     name = exclusion_named(store, kind, name)
     with write(store) as transaction:
-        transaction.run(delete(schema.Exclusion).filter_by(kind=kind, name=name))
-        transaction.run(delete(schema.ExcludedConversation).filter_by(project=name))
-        transaction.add_all(schema.LiftedExclusion, [{"kind": kind, "name": name}], "IGNORE")
-        transaction.run(update(schema.SharedNote).values(blob=""))  # so the next pull reads them all again
+        transaction.delete("exclusions", kind=kind, name=name)
+        transaction.delete("kept_out", project=name)
+        transaction.add_all("lifted_exclusions", [{"kind": kind, "name": name}], "IGNORE")
+        transaction.run("UPDATE shared_notes SET blob = ''")  # so the next pull reads them all again
         if kind == "conversation":
             query = (
                 "SELECT conversation_id FROM source_entries EXCEPT SELECT conversation_id FROM conversations"
@@ -176,7 +173,7 @@ def filter_outputs(store: Database, output_filter: OutputFilter) -> None:
             if kept != call.output:
                 changed[call.id] = {"output": kept}
     with write(store) as writing:
-        writing.change_all(schema.Message, changed)
+        writing.change_all("messages", changed)
         query = "SELECT conversation_id FROM conversations WHERE key IN :keys"
         schedule_cleanup(writing, writing.column(str, query, keys=set(map(conversation_of, changed))))
 
@@ -184,7 +181,7 @@ def filter_outputs(store: Database, output_filter: OutputFilter) -> None:
 def schedule_cleanup(transaction: WriteTransaction, conversation_ids: Iterable[str]) -> None:
     """Note that text was taken out of these conversations, and may linger elsewhere."""
     rows = [{"conversation_id": name, "in_free_pages": True} for name in conversation_ids]
-    transaction.add_all(schema.PendingCleanup, rows, "REPLACE")
+    transaction.add_all("leftovers", rows, "REPLACE")
 
 
 def run_cleanups(store: Database, conversation_ids: Collection[str]) -> None:
@@ -194,8 +191,10 @@ def run_cleanups(store: Database, conversation_ids: Collection[str]) -> None:
     forget_in_copy(store.path, excluded_names)
     clear_free_pages(store)
     with write(store) as transaction:
-        is_cleared = col(schema.PendingCleanup.conversation_id).in_(among(conversation_ids))
-        transaction.run(delete(schema.PendingCleanup).filter_by(in_free_pages=False).where(is_cleared))
+        transaction.run(
+            "DELETE FROM leftovers WHERE NOT in_free_pages AND conversation_id IN :ids",
+            ids=list(conversation_ids),
+        )
 
 
 def clear_free_pages(store: Database) -> None:
@@ -206,8 +205,9 @@ def clear_free_pages(store: Database) -> None:
         return
     compact(store)
     with write(store) as writing:
-        is_cleared = col(schema.PendingCleanup.conversation_id).in_(among(lingering))
-        writing.run(update(schema.PendingCleanup).where(is_cleared).values(in_free_pages=False))
+        writing.run(
+            "UPDATE leftovers SET in_free_pages = 0 WHERE conversation_id IN :ids", ids=list(lingering)
+        )
 
 
 def _conversations_under(transaction: ReadTransaction, folder: str) -> list[str]:
@@ -243,16 +243,16 @@ def _forget(transaction: WriteTransaction, entries: Collection[ExclusionEntry]) 
         kept_out += [{"conversation_id": name, "project": project} for name in within]
         _remember_worktrees(transaction, project)
     transaction.add_all(
-        schema.Exclusion, [{"kind": entry.kind, "name": entry.name} for entry in requested], "IGNORE"
+        "exclusions", [{"kind": entry.kind, "name": entry.name} for entry in requested], "IGNORE"
     )
-    transaction.add_all(schema.ExcludedConversation, kept_out, "IGNORE")
+    transaction.add_all("kept_out", kept_out, "IGNORE")
     published = transaction.column(
         str,
         """SELECT DISTINCT conversation_id FROM conversations JOIN shared_parts USING (conversation_id)
         WHERE conversation_id IN :ids""",
         ids=ids,
     )
-    transaction.run(delete(schema.SharedPart).where(col(schema.SharedPart.conversation_id).in_(among(ids))))
+    transaction.delete_among("shared_parts", "conversation_id", ids)
     forks = _delete_conversations(transaction, ids)
     for project in projects:
         _delete_commits(transaction, project)
@@ -294,7 +294,7 @@ def _delete_conversations(transaction: WriteTransaction, conversation_ids: list[
         EXCEPT SELECT file_key FROM message_folders
         EXCEPT SELECT folder_key FROM commit_claims""",
     )
-    transaction.run(delete(schema.File).where(col(schema.File.key).in_(among(unnamed))))
+    transaction.delete_among("files", "key", unnamed)
     return transaction.column(str, "SELECT conversation_id FROM conversations WHERE key IN :keys", keys=forks)
 
 
@@ -306,23 +306,22 @@ def _delete_commits(transaction: WriteTransaction, folder: str) -> None:
     query = "SELECT key FROM repositories WHERE :is_inside"
     for key in transaction.column(int, query, is_inside=under("top", folder)):
         for table in (
-            schema.Link,
-            schema.Nearby,
-            schema.ChosenReasons,
-            schema.RepositoryCommit,
-            schema.TimelineSettings,
-            schema.RecallAnswer,
-            schema.RecallSettings,
-            schema.Subscription,
-            schema.SharedNote,
+            "links",
+            "nearby",
+            "chosen_reasons",
+            "repository_commits",
+            "publishing_settings",
+            "recall_answers",
+            "recall_settings",
+            "consumers",
+            "shared_notes",
         ):
-            transaction.run(delete(table).filter_by(repository_key=key))
-        transaction.change(schema.Repository, key, followed=False, recorded_since=None)
-    made_there = transaction.column(
-        int, "SELECT key FROM commits WHERE :is_inside", is_inside=under("repo_path", folder)
+            transaction.delete(table, repository_key=key)
+        transaction.change("repositories", key, followed=False, recorded_since=None)
+    transaction.run(
+        "DELETE FROM commits WHERE :is_inside AND key NOT IN (SELECT commit_key FROM repository_commits)",
+        is_inside=under("repo_path", folder),
     )
-    is_orphan = col(schema.Commit.key).not_in(select(schema.RepositoryCommit.commit_key))
-    transaction.run(delete(schema.Commit).where(col(schema.Commit.key).in_(among(made_there)), is_orphan))
 
 
 def _first_message_in(transcript: Transcript, projects: list[str]) -> int | None:
@@ -352,9 +351,12 @@ def _remove_turn_of(transaction: WriteTransaction, prepared: PreparedTranscript,
         return
     for id_ in ids:
         delete_messages(transaction, id_, id_)
-    for table in (schema.Edit, schema.CommitClaim):
-        is_in_turn = col(table.message_id).in_(among(ids))
-        transaction.run(delete(table).filter_by(conversation_key=key).where(is_in_turn))
+    for table in ("edits", "commit_claims"):
+        transaction.run(
+            f"DELETE FROM {table} WHERE conversation_key = :key AND message_id IN :ids",
+            key=key,
+            ids=list(ids),
+        )
     _describe_again(transaction, key)
     log_changes(transaction, [Change(CONVERSATION, key)])
 
@@ -390,12 +392,10 @@ def _remove_derived_rows(transaction: WriteTransaction, key: int, ids: list[int]
     observations = observations_of(transaction, key, ids)
     retire(transaction, observations)
     detach_edits(transaction, observations)
-    transaction.run(delete(schema.Observation).where(col(schema.Observation.key).in_(among(observations))))
+    transaction.delete_among("observations", "key", observations)
     title_id = message_id(key, 0)
-    transaction.run(
-        delete(schema.Embedding).where(col(schema.Embedding.message_id).in_(among([title_id, *ids])))
-    )
-    transaction.run(delete(schema.RecallAnswer).filter_by(conversation_key=key))
+    transaction.delete_among("meanings", "message_id", [title_id, *ids])
+    transaction.delete("recall_answers", conversation_key=key)
 
 
 def _describe_again(transaction: WriteTransaction, key: int) -> None:

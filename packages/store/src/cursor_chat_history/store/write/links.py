@@ -2,9 +2,6 @@
 
 from collections.abc import Sequence
 
-from sqlmodel import delete
-
-from cursor_chat_history.store import schema
 from cursor_chat_history.store.change_log import REASSIGNED, Change
 from cursor_chat_history.store.dates import now_ms
 from cursor_chat_history.store.read.commits import commit_named, commits_named, successors
@@ -32,7 +29,7 @@ def record_link(
             conversation_key=key, evidence="manual", confidence=confidence, files=proposed.matched_files
         )
         for commit in commits_named(transaction, successors(transaction, proposed.commit_hash)):
-            transaction.run(delete(schema.LinkRemoval).filter_by(commit_key=commit.key, conversation_key=key))
+            transaction.delete("link_removals", commit_key=commit.key, conversation_key=key)
             save_link(transaction, commit.key, None, link)
             # Linking then finds the lines that the conversation wrote.
             log_commits_changed(transaction, [commit.commit_hash])
@@ -48,7 +45,7 @@ def remove_link(store: Database, conversation_id: str, commit_hash: str) -> bool
         for commit in commits_named(transaction, successors(transaction, named.commit_hash)):
             save_link_removal(transaction, commit.key, key)
         # The hook must not quote it until the next sync has seen which lines are still its own.
-        transaction.run(delete(schema.RecallAnswer).filter_by(conversation_key=key))
+        transaction.delete("recall_answers", conversation_key=key)
         log_changes(transaction, [Change(REASSIGNED, key)])
     return was_linked
 
@@ -69,23 +66,23 @@ def save_link(
     key = link_key(transaction, commit_key, link.conversation_key)
     if key is None:
         key = transaction.add(
-            schema.Link,
+            "links",
             conversation_key=link.conversation_key,
             commit_key=commit_key,
             created_at=now_ms(),
             **columns,
         )
     else:
-        transaction.change(schema.Link, key, **columns)
-        transaction.run(delete(schema.LinkFile).filter_by(link_key=key))
-    transaction.add_all(schema.LinkFile, [{"link_key": key, "path": path} for path in link.files], "IGNORE")
+        transaction.change("links", key, **columns)
+        transaction.delete("link_files", link_key=key)
+    transaction.add_all("link_files", [{"link_key": key, "path": path} for path in link.files], "IGNORE")
 
 
 def save_link_removal(transaction: WriteTransaction, commit_key: int, conversation_key: int) -> None:
     """Delete a link, and note that the user wants the two kept apart."""
     pair = {"commit_key": commit_key, "conversation_key": conversation_key}
-    transaction.run(delete(schema.Link).filter_by(**pair))
-    transaction.add_all(schema.LinkRemoval, [pair], "IGNORE")
+    transaction.delete("links", **pair)
+    transaction.add_all("link_removals", [pair], "IGNORE")
 
 
 def link_key(transaction: WriteTransaction, commit_key: int, conversation_key: int) -> int | None:

@@ -5,9 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
-from sqlmodel import delete, update
-
-from cursor_chat_history.store import schema
 from cursor_chat_history.store.checksums import without_layout
 from cursor_chat_history.store.dates import to_ms
 from cursor_chat_history.store.errors import InvalidInputError
@@ -177,21 +174,21 @@ class Merger:
         position = self._positions[match]
         # A better reader may know the tool.
         if ours.tool_kind == "other" and theirs.tool_kind not in ("other", None):
-            self._transaction.change(schema.Message, position.id, tool_kind=theirs.tool_kind)
+            self._transaction.change("messages", position.id, tool_kind=theirs.tool_kind)
         if self._transcript.messages[index].saw_private:  # a result that we do not keep leaves the digest
-            self._transaction.change(schema.Message, position.id, saw_private=True)
+            self._transaction.change("messages", position.id, saw_private=True)
         is_same = ours.digest == theirs.digest
         if is_same and not self._copies_afresh:
             return
         if ours.time is None and theirs.time is not None:  # a richer source knows what we had to infer
             position = position._replace(time=theirs.time)
-            self._transaction.change(schema.Message, position.id, time=position.time, time_inferred=False)
+            self._transaction.change("messages", position.id, time=position.time, time_inferred=False)
         stored = stored_content(self._transaction, position.id)
         incoming = self._prepared.content(index, position.time)
         if self._only_adds and not _is_unfinished(stored, incoming) and position == self._positions[match]:
             return
         if incoming.saw_private:  # it stays so, even if the file loses its passage
-            self._transaction.change(schema.Message, position.id, saw_private=True)
+            self._transaction.change("messages", position.id, saw_private=True)
         content = incoming if is_same else _merged(stored, incoming)
         if not content.says_the_same(stored) or position != self._positions[match]:
             rewrite_message(self._transaction, self._files, position, content)
@@ -199,7 +196,7 @@ class Merger:
         else:
             fill_in_details(self._transaction, position.id, stored, content)
         if not (is_same or self._only_adds) and content.says_the_same(incoming):
-            self._transaction.change(schema.Message, position.id, digest=theirs.digest)
+            self._transaction.change("messages", position.id, digest=theirs.digest)
 
     def _add_new(self, points: dict[int, list[int]]) -> None:
         number = self._highest_number()
@@ -226,7 +223,7 @@ class Merger:
                 sort_key += 1
                 moved[self._positions[point].id] = {"position": sort_key}
         rows.insert()
-        self._transaction.change_all(schema.Message, moved)
+        self._transaction.change_all("messages", moved)
 
     def _highest_number(self) -> int:
         if not self._positions:
@@ -309,7 +306,7 @@ def relabel_prompts(
         if prompt:
             prompts.remove(prompt)
             role = prepared.transcript.messages[index].role
-            transaction.change(schema.Message, prompt.id, role=role, digest=prepared.outlines[index].digest)
+            transaction.change("messages", prompt.id, role=role, digest=prepared.outlines[index].digest)
             rewrite_text(transaction, prompt.id, prepared.text(index))
 
 
@@ -333,14 +330,20 @@ def drop_repeated_edits(transaction: WriteTransaction, key: int) -> None:
     # The last pair for each is the best: unobserved, and the nearest in time.
     duplicates = {pair.hooked_key: pair for pair in pairs if _is_one_edit(pair)}
     for pair in duplicates.values():
-        transaction.run(delete(schema.Edit).filter_by(key=pair.hooked_key))
+        transaction.delete("edits", key=pair.hooked_key)
         if pair.observation_key is None:
             continue
-        recorded = update(schema.Edit).filter_by(key=pair.recorded_key, observation_key=None)
-        transaction.run(recorded.values(observation_key=pair.observation_key))
+        transaction.run(
+            "UPDATE edits SET observation_key = :observation WHERE key = :key AND observation_key IS NULL",
+            observation=pair.observation_key,
+            key=pair.recorded_key,
+        )
         # The observation can now be undone with its message.
-        observation = update(schema.Observation).filter_by(key=pair.observation_key, message_id=None)
-        transaction.run(observation.values(message_id=pair.message_id))
+        transaction.run(
+            "UPDATE observations SET message_id = :id WHERE key = :key AND message_id IS NULL",
+            id=pair.message_id,
+            key=pair.observation_key,
+        )
 
 
 def _outline(row: _StoredMessage) -> MessageOutline:

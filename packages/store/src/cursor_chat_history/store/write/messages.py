@@ -5,9 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple, TypeAlias
 
-from sqlmodel import col, column, delete, func, insert, literal, select, table
-
-from cursor_chat_history.store import schema
 from cursor_chat_history.store.change_log import CONVERSATION, OBSERVATION, Change
 from cursor_chat_history.store.code_lines import StoredLines
 from cursor_chat_history.store.message_ids import conversation_of, message_range, number_of
@@ -26,7 +23,7 @@ from cursor_chat_history.store.write.prepare import (
     derived_from,
     redacted_name,
 )
-from cursor_chat_history.store.write.transaction import Values, WriteTransaction, among
+from cursor_chat_history.store.write.transaction import Values, WriteTransaction
 
 Mentions: TypeAlias = Counter[tuple[int, str]]
 """By a file's key and the kind of mention."""
@@ -34,13 +31,8 @@ Mentions: TypeAlias = Counter[tuple[int, str]]
 _MOST_TOKENS = 2**32
 
 # The FTS5 indexes keep no text of their own, so a row is taken out of one by quoting what it had.
-_MESSAGE_FIELDS = ("text", "extra_terms")
-_CONVERSATION_FIELDS = ("title", "ai_summary", "searchable_text", "extra_terms")
-_MESSAGE_INDEX = table("message_search", *map(column, ("message_search", "rowid", *_MESSAGE_FIELDS)))
-_CONVERSATION_INDEX = table(
-    "conversation_search", *map(column, ("conversation_search", "rowid", *_CONVERSATION_FIELDS))
-)
-_CONVERSATION_COLUMNS = [getattr(schema.Conversation, name) for name in _CONVERSATION_FIELDS]
+_MESSAGE_FIELDS = "text, extra_terms"
+_CONVERSATION_FIELDS = "title, ai_summary, searchable_text, extra_terms"
 
 
 class MessagePosition(NamedTuple):
@@ -108,7 +100,7 @@ class FileKeys(dict[str, int]):
     def __missing__(self, location: str) -> int:
         key = self._transaction.value(int, "SELECT key FROM files WHERE location = :path", path=location)
         if key is None:
-            key = self._transaction.add(schema.File, location=location, name=posixpath.basename(location))
+            key = self._transaction.add("files", location=location, name=posixpath.basename(location))
         self[location] = key
         return key
 
@@ -119,7 +111,7 @@ class NewRows:
     def __init__(self, transaction: WriteTransaction, files: FileKeys) -> None:
         self._transaction = transaction
         self._files = files
-        self._rows: dict[type[schema.Table], list[Values]] = defaultdict(list)
+        self._rows: dict[str, list[Values]] = defaultdict(list)
 
     def add_message(self, position: MessagePosition, prepared: PreparedTranscript, index: int) -> None:
         message = prepared.transcript.messages[index]
@@ -145,9 +137,9 @@ class NewRows:
             "refused": content.refused,
             "arguments": content.arguments,
         }
-        self._rows[schema.Message].append(row)
+        self._rows["messages"].append(row)
         if derived.code_blocks:
-            self._rows[schema.CodeBlock] += _code_block_rows(position.id, derived)
+            self._rows["code_blocks"] += _code_block_rows(position.id, derived)
         if content.touches or content.edits or content.claims or content.other_folders:
             self.add_actions(position, content, {})
 
@@ -158,15 +150,15 @@ class NewRows:
         owner = {"conversation_key": conversation_of(position.id), "message_id": position.id}
         for touch in content.touches:
             row = {"message_id": position.id, "file_key": self._files[touch.location], "kind": touch.kind}
-            self._rows[schema.Touch].append(row)
+            self._rows["touches"].append(row)
         for folder in content.other_folders:
             row = {"message_id": position.id, "file_key": self._files[folder]}
-            self._rows[schema.MessageFolder].append(row)
+            self._rows["message_folders"].append(row)
         for edit in content.edits:
             columns = edit_columns(edit, self._files)
             observation = observations.get(self._files[edit.location])
             columns.update(owner, time=position.time, undated=position.undated, observation_key=observation)
-            self._rows[schema.Edit].append(columns)
+            self._rows["edits"].append(columns)
         for claim in content.claims:
             columns = {
                 "folder_key": self._files[claim.folder] if claim.folder else None,
@@ -175,20 +167,20 @@ class NewRows:
                 "hash": claim.hash,
                 "subject": claim.subject,
             }
-            self._rows[schema.CommitClaim].append(owner | columns)
+            self._rows["commit_claims"].append(owner | columns)
 
     def insert(self) -> None:
-        for model, rows in self._rows.items():
+        for table, rows in self._rows.items():
             # Two spellings of a path may be one file, which is then touched twice.
-            may_repeat = model in (schema.Touch, schema.MessageFolder)
-            self._transaction.add_all(model, rows, "IGNORE" if may_repeat else "ABORT")
+            may_repeat = table in ("touches", "message_folders")
+            self._transaction.add_all(table, rows, "IGNORE" if may_repeat else "ABORT")
         self._rows.clear()
 
 
 def add_conversation(transaction: WriteTransaction, conversation_id: str, agent: str, time: int) -> int:
     """Add an empty conversation, and return its key. It is not put in the search index."""
     return transaction.add(
-        schema.Conversation,
+        "conversations",
         conversation_id=conversation_id,
         bare_id=conversation_id.split(":", 1)[-1],
         agent=agent,
@@ -200,14 +192,14 @@ def add_conversation(transaction: WriteTransaction, conversation_id: str, agent:
 def rewrite_summaries(transaction: WriteTransaction, key: int, columns: Values) -> None:
     """Set columns of a conversation, and renew its entry in the search index."""
     unindex_conversation(transaction, key)
-    transaction.change(schema.Conversation, key, **columns)
+    transaction.change("conversations", key, **columns)
     index_conversations(transaction, [key])
 
 
 def delete_conversation(transaction: WriteTransaction, key: int) -> None:
     delete_messages(transaction, *message_range(key))
     unindex_conversation(transaction, key)
-    transaction.run(delete(schema.Conversation).filter_by(key=key))
+    transaction.delete("conversations", key=key)
 
 
 def stored_content(transaction: ReadTransaction, id_: int) -> MessageContent:
@@ -248,13 +240,13 @@ def fill_in_details(
 ) -> None:
     """Add the hunks, the arguments and the refusal that a stored message lacks. Nothing rests on those."""
     if incoming.arguments and not stored.arguments:
-        transaction.change(schema.Message, id_, arguments=incoming.arguments)
+        transaction.change("messages", id_, arguments=incoming.arguments)
     if incoming.refused and not stored.refused:
-        transaction.change(schema.Message, id_, refused=True)
+        transaction.change("messages", id_, refused=True)
     hunks = {edit.without_hunks: edit.hunks for edit in incoming.edits if edit.hunks}
     for row in _edit_rows(transaction, conversation_of(id_), id_) if hunks else ():
         if row.as_edit() in hunks:
-            transaction.change(schema.Edit, row.key, hunks=hunks[row.as_edit()])
+            transaction.change("edits", row.key, hunks=hunks[row.as_edit()])
 
 
 def rewrite_message(
@@ -263,7 +255,7 @@ def rewrite_message(
     """Replace what a stored message says and did. Its edits keep their observations."""
     rewrite_text(transaction, position.id, content.text)
     transaction.change(
-        schema.Message,
+        "messages",
         position.id,
         output=content.output,
         failed=content.failed,
@@ -279,10 +271,10 @@ def rewrite_message(
         WHERE conversation_key = :conversation_key AND message_id = :message_id""",
         **owner,
     )
-    transaction.run(delete(schema.Edit).filter_by(**owner))
-    transaction.run(delete(schema.CommitClaim).filter_by(**owner))
-    transaction.run(delete(schema.Touch).filter_by(message_id=position.id))
-    transaction.run(delete(schema.MessageFolder).filter_by(message_id=position.id))
+    transaction.delete("edits", **owner)
+    transaction.delete("commit_claims", **owner)
+    transaction.delete("touches", message_id=position.id)
+    transaction.delete("message_folders", message_id=position.id)
     rows = NewRows(transaction, files)
     rows.add_actions(position, content, observations)
     rows.insert()
@@ -296,10 +288,10 @@ def rewrite_text(transaction: WriteTransaction, id_: int, text: str) -> None:
         return
     derived = derived_from(role, text)
     _unindex_messages(transaction, id_, id_)
-    transaction.change(schema.Message, id_, text=text, extra_terms=derived.extra_terms)
+    transaction.change("messages", id_, text=text, extra_terms=derived.extra_terms)
     index_messages(transaction, [(id_, id_)])
-    transaction.run(delete(schema.CodeBlock).filter_by(message_id=id_))
-    transaction.add_all(schema.CodeBlock, _code_block_rows(id_, derived))
+    transaction.delete("code_blocks", message_id=id_)
+    transaction.add_all("code_blocks", _code_block_rows(id_, derived))
 
 
 def set_undone(transaction: WriteTransaction, ids: Collection[int], undone: bool) -> None:
@@ -307,12 +299,15 @@ def set_undone(transaction: WriteTransaction, ids: Collection[int], undone: bool
     if not ids:
         return
     key = conversation_of(min(ids))
-    transaction.change_all(schema.Message, {id_: {"undone": undone} for id_ in ids})
+    transaction.change_all("messages", {id_: {"undone": undone} for id_ in ids})
     observations = observations_of(transaction, key, ids)
     log_changes(transaction, (Change(OBSERVATION, observation) for observation in observations))
     # The hook must not quote these until the next sync has prepared them again.
-    quotes_one = col(schema.RecallAnswer.message_number).in_(among(list(map(number_of, ids))))
-    transaction.run(delete(schema.RecallAnswer).filter_by(conversation_key=key).where(quotes_one))
+    transaction.run(
+        "DELETE FROM recall_answers WHERE conversation_key = :key AND message_number IN :numbers",
+        key=key,
+        numbers=list(map(number_of, ids)),
+    )
     since = transaction.count("SELECT min(time) FROM messages WHERE id IN :ids", ids=ids)
     log_changes(transaction, [Change(CONVERSATION, key, since=since)])
 
@@ -320,9 +315,11 @@ def set_undone(transaction: WriteTransaction, ids: Collection[int], undone: bool
 def delete_messages(transaction: WriteTransaction, first: int, last: int) -> None:
     """Delete the messages between two ids. Their edits and claims belong to the conversation, and stay."""
     _unindex_messages(transaction, first, last)
-    transaction.run(delete(schema.Message).where(col(schema.Message.id).between(first, last)))
-    for model in (schema.CodeBlock, schema.Touch, schema.MessageFolder, schema.TokenCount):
-        transaction.run(delete(model).where(col(model.message_id).between(first, last)))
+    transaction.run("DELETE FROM messages WHERE id BETWEEN :first AND :last", first=first, last=last)
+    for table in ("code_blocks", "touches", "message_folders", "token_counts"):
+        transaction.run(
+            f"DELETE FROM {table} WHERE message_id BETWEEN :first AND :last", first=first, last=last
+        )
 
 
 def observations_of(transaction: ReadTransaction, key: int, message_ids: Collection[int]) -> list[int]:
@@ -368,8 +365,8 @@ def save_tokens(transaction: WriteTransaction, by_message: Mapping[int, Tokens |
         row.message_id for row in stored if row.message_id in by_message and not by_message[row.message_id]
     ]
     if moved:
-        transaction.run(delete(schema.TokenCount).where(col(schema.TokenCount.message_id).in_(among(moved))))
-    transaction.add_all(schema.TokenCount, [row._asdict() for row in rows.difference(stored)], "REPLACE")
+        transaction.delete_among("token_counts", "message_id", moved)
+    transaction.add_all("token_counts", [row._asdict() for row in rows.difference(stored)], "REPLACE")
 
 
 def mentions_before(transaction: ReadTransaction, covered: MessageRange) -> Mentions:
@@ -395,7 +392,7 @@ def update_file_list(
     for file_key, kind in {*in_range, *named}:
         mentions = earlier[file_key, kind] + in_range[file_key, kind]
         rows.append({"conversation_key": key, "file_key": file_key, "kind": kind, "mentions": mentions or 1})
-    transaction.add_all(schema.ConversationFile, rows, "REPLACE")
+    transaction.add_all("conversation_files", rows, "REPLACE")
 
     counts = transaction.only(
         _FileTotals,
@@ -409,30 +406,35 @@ def update_file_list(
         key=key,
         worked=WORKED_KINDS,
     )
-    transaction.change(schema.Conversation, key, **counts._asdict())
+    transaction.change("conversations", key, **counts._asdict())
 
 
 def index_conversations(transaction: WriteTransaction, keys: Collection[int]) -> None:
-    rows = select(schema.Conversation.key).add_columns(*_CONVERSATION_COLUMNS)
-    rows = rows.where(col(schema.Conversation.key).in_(among(keys)))
-    transaction.run(insert(_CONVERSATION_INDEX).from_select(["rowid", *_CONVERSATION_FIELDS], rows))
+    transaction.run(
+        f"""INSERT INTO conversation_search (rowid, {_CONVERSATION_FIELDS})
+        SELECT key, {_CONVERSATION_FIELDS} FROM conversations WHERE key IN :keys""",
+        keys=list(keys),
+    )
 
 
 def unindex_conversation(transaction: WriteTransaction, key: int) -> None:
-    rows = select(literal("delete"), schema.Conversation.key).add_columns(*_CONVERSATION_COLUMNS)
-    rows = rows.where(col(schema.Conversation.key) == key)
-    transaction.run(insert(_CONVERSATION_INDEX).from_select(list(_CONVERSATION_INDEX.columns), rows))
+    transaction.run(
+        f"""INSERT INTO conversation_search (conversation_search, rowid, {_CONVERSATION_FIELDS})
+        SELECT 'delete', key, {_CONVERSATION_FIELDS} FROM conversations WHERE key = :key""",
+        key=key,
+    )
 
 
 def index_messages(transaction: WriteTransaction, spans: Collection[tuple[int, int]]) -> None:
     """Index the messages in these spans of ids. One statement does it: FTS5 writes a segment after each."""
-    span = func.json_each(as_json(sorted(spans))).table_valued("value")
-    within = col(schema.Message.id).between(
-        func.json_extract(span.c.value, "$[0]"), func.json_extract(span.c.value, "$[1]")
+    transaction.run(
+        f"""INSERT INTO message_search (rowid, {_MESSAGE_FIELDS})
+        SELECT messages.id, {_MESSAGE_FIELDS}
+        FROM json_each(:spans)
+        CROSS JOIN messages
+            ON messages.id BETWEEN json_extract(value, '$[0]') AND json_extract(value, '$[1]')""",
+        spans=as_json(sorted(spans)),
     )
-    rows = select(schema.Message.id, schema.Message.text, schema.Message.extra_terms)
-    rows = rows.select_from(span).join(schema.Message, within)
-    transaction.run(insert(_MESSAGE_INDEX).from_select(["rowid", *_MESSAGE_FIELDS], rows))
 
 
 def _edit_rows(transaction: ReadTransaction, conversation_key: int, message_id: int | None) -> list[_EditRow]:
@@ -449,9 +451,12 @@ def _edit_rows(transaction: ReadTransaction, conversation_key: int, message_id: 
 
 
 def _unindex_messages(transaction: WriteTransaction, first_id: int, last_id: int) -> None:
-    rows = select(literal("delete"), schema.Message.id, schema.Message.text, schema.Message.extra_terms)
-    rows = rows.where(col(schema.Message.id).between(first_id, last_id))
-    transaction.run(insert(_MESSAGE_INDEX).from_select(list(_MESSAGE_INDEX.columns), rows))
+    transaction.run(
+        f"""INSERT INTO message_search (message_search, rowid, {_MESSAGE_FIELDS})
+        SELECT 'delete', id, {_MESSAGE_FIELDS} FROM messages WHERE id BETWEEN :first AND :last""",
+        first=first_id,
+        last=last_id,
+    )
 
 
 def _code_block_rows(id_: int, derived: DerivedText) -> list[Values]:

@@ -11,12 +11,8 @@ from enum import IntEnum
 from hashlib import sha256
 from typing import NamedTuple
 
-from sqlalchemy.dialects.sqlite import insert
-from sqlmodel import col, func, update
-
-from cursor_chat_history.store import schema
 from cursor_chat_history.store.words import counted
-from cursor_chat_history.store.write.transaction import WriteTransaction, among
+from cursor_chat_history.store.write.transaction import WriteTransaction
 
 OBSERVED_FILES = """observations
     CROSS JOIN observation_files ON observation_key = observations.key
@@ -61,7 +57,7 @@ def retire(transaction: WriteTransaction, observation_keys: Collection[int]) -> 
     query = "SELECT local_time, title FROM observations WHERE key IN :keys"
     published = transaction.rows(_PublishedTitle, query, keys=observation_keys)
     digests = [{"digest": observation_digest(row.local_time, row.title)} for row in published]
-    transaction.add_all(schema.RetiredObservation, digests, "IGNORE")
+    transaction.add_all("retired_observations", digests, "IGNORE")
     files = transaction.rows(
         FileInCheckout,
         f"""SELECT DISTINCT files.repository_key, checkouts.checkout, path
@@ -76,8 +72,9 @@ def retire(transaction: WriteTransaction, observation_keys: Collection[int]) -> 
 
 def detach_edits(transaction: WriteTransaction, observation_keys: Collection[int]) -> None:
     """Take these observations off their edits, before they are deleted."""
-    is_observed = col(schema.Edit.observation_key).in_(among(observation_keys))
-    transaction.run(update(schema.Edit).where(is_observed).values(observation_key=None))
+    transaction.run(
+        "UPDATE edits SET observation_key = NULL WHERE observation_key IN :keys", keys=list(observation_keys)
+    )
 
 
 def withhold_title(transaction: WriteTransaction, key: int, old_title: str) -> None:
@@ -89,7 +86,7 @@ def withhold_title(transaction: WriteTransaction, key: int, old_title: str) -> N
         title = f"Updated {counted(sum(is_modified), 'file')}"
     if title != old_title:
         retire(transaction, [key])
-        transaction.change(schema.Observation, key, title=title)
+        transaction.change("observations", key, title=title)
 
 
 def observation_digest(local_time: str, title: str) -> str:
@@ -104,10 +101,7 @@ def save_stale_folders(
 ) -> None:
     """Note what these folders wait for, unless they already wait for more."""
     rows = [{**folder_columns(folder), "need": int(need)} for folder, need in set(needs)]
-    if rows:
-        adding = insert(schema.StaleFolder)
-        greater = func.max(schema.StaleFolder.need, adding.excluded.need)
-        transaction.run(adding.on_conflict_do_update(set_={"need": greater}), rows)
+    transaction.add_or_update("stale_folders", rows, "need = max(need, excluded.need)")
 
 
 def folder_columns(folder: TimelineFolder) -> dict[str, object]:

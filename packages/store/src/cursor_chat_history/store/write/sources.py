@@ -3,12 +3,9 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement
-from sqlmodel import col, select, true, update
-
-from cursor_chat_history.store import schema
 from cursor_chat_history.store.dates import now_ms
-from cursor_chat_history.store.write.transaction import WriteTransaction, among
+from cursor_chat_history.store.sqlite import Sql
+from cursor_chat_history.store.write.transaction import WriteTransaction
 
 
 class SourceEntry(NamedTuple):
@@ -23,14 +20,20 @@ class SourceEntry(NamedTuple):
 
 def save_entries(transaction: WriteTransaction, source: str, entries: Iterable[SourceEntry]) -> None:
     rows = [{**entry._asdict(), "source": source, "read_at": now_ms()} for entry in entries]
-    transaction.add_all(schema.SourceEntry, rows, "REPLACE")
+    transaction.add_all("source_entries", rows, "REPLACE")
 
 
 def read_again(transaction: WriteTransaction, conversation_ids: Collection[str] | None = None) -> None:
     """Have the next sync read these conversations, or all of them, even though their files are unchanged."""
-    is_chosen: ColumnElement[bool] = true()
-    if conversation_ids is not None:
-        is_chosen = col(schema.SourceEntry.conversation_id).in_(among(conversation_ids))
-    has_one = col(schema.Source.name).in_(select(schema.SourceEntry.source).where(is_chosen))
-    transaction.run(update(schema.Source).where(has_one).values(stamp="", bookmark=None))
-    transaction.run(update(schema.SourceEntry).where(is_chosen).values(fingerprint="", resume_point=None))
+    is_chosen = (
+        Sql("1") if conversation_ids is None else Sql("conversation_id IN :ids", ids=list(conversation_ids))
+    )
+    transaction.run(
+        """UPDATE sources SET stamp = '', bookmark = NULL
+        WHERE name IN (SELECT source FROM source_entries WHERE :is_chosen)""",
+        is_chosen=is_chosen,
+    )
+    transaction.run(
+        "UPDATE source_entries SET fingerprint = '', resume_point = NULL WHERE :is_chosen",
+        is_chosen=is_chosen,
+    )

@@ -9,9 +9,6 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from sqlmodel import update
-
-from cursor_chat_history.store import schema
 from cursor_chat_history.store.change_log import CONVERSATION, Change
 from cursor_chat_history.store.message_ids import NUMBER_BITS, messages_of, number_of
 from cursor_chat_history.store.redaction.redact import redact
@@ -161,7 +158,7 @@ def count_inherited(transaction: WriteTransaction, keys: list[int]) -> None:
         has_copied_reply = any(message.role not in ("user", "notice") for message in copied)
         count = number_of(copied[-1].id) if has_copied_reply else 0
         if count != relative.inherited_count:
-            transaction.change(schema.Conversation, relative.key, inherited_count=count)
+            transaction.change("conversations", relative.key, inherited_count=count)
             log_changes(transaction, [Change(CONVERSATION, relative.key)])
         seen.update(message.identity for message in threads[relative])
 
@@ -202,12 +199,18 @@ def absorb_subagents(transaction: WriteTransaction, key: int, transcript: Transc
         key=key,
     )
     for child, began in children.items():
-        for table in (schema.Edit, schema.CommitClaim):
+        is_hooked = "message_id IS NULL"
+        for table, is_moved in (
+            ("edits", is_hooked),
+            ("commit_claims", is_hooked),
+            ("links", "status = 'manual'"),
+        ):
             transaction.run(
-                update(table).filter_by(conversation_key=child, message_id=None).values(conversation_key=key)
+                f"""UPDATE OR IGNORE {table} SET conversation_key = :key
+                WHERE conversation_key = :child AND {is_moved}""",
+                key=key,
+                child=child,
             )
-        manual_links = update(schema.Link).filter_by(conversation_key=child, status="manual")
-        transaction.run(manual_links.prefix_with("OR IGNORE").values(conversation_key=key))
         query = "SELECT key FROM observations WHERE conversation_key = :key"
         detach_edits(transaction, transaction.column(int, query, key=child))
         delete_conversation(transaction, child)

@@ -1,43 +1,23 @@
-"""Write transactions: statements built from the SQLModel tables, run under the one write lock."""
+"""Write transactions: SQL that is run under the one write lock.
 
-import sqlite3
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+`schema.py` says what the tables are. It is not imported here, since a question cannot wait for SQLModel.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from contextvars import ContextVar
-from functools import cache
 from operator import itemgetter
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
-from sqlalchemy import (
-    Boolean,
-    ColumnElement,
-    Connection,
-    CursorResult,
-    Engine,
-    Executable,
-    Insert,
-    Integer,
-    NullPool,
-    Select,
-    Update,
-    event,
-)
-from sqlalchemy.exc import DBAPIError
-from sqlmodel import bindparam, column, create_engine, func, insert, select, update
-
-from cursor_chat_history.store import schema
 from cursor_chat_history.store.errors import StoreError
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, as_json, connect, translating_errors
 from cursor_chat_history.store.words import storable
 
 Values: TypeAlias = Mapping[str, object]
+"""A row's values, by column. A list, a tuple or a dict is stored as JSON."""
 _OnConflict: TypeAlias = Literal["ABORT", "IGNORE", "REPLACE"]
 
 _NULL = float("nan")
 """What is bound instead of None. SQLite takes it for NULL."""
-
-_lent: ContextVar[sqlite3.Connection] = ContextVar("lent")
-"""The connection that SQLAlchemy gets when it next asks for one."""
 
 SEARCH_INDEXES = ("message_search", "conversation_search", "shared_search")
 
@@ -45,57 +25,58 @@ SEARCH_INDEXES = ("message_search", "conversation_search", "shared_search")
 class WriteTransaction(ReadTransaction):
     """A transaction that changes the store. It can read too, and sees what it has written."""
 
-    def __init__(self, connection: sqlite3.Connection, statements: Connection) -> None:
-        super().__init__(connection)
-        self._statements = statements
+    def run(self, statement: str, /, **values: object) -> int:
+        """Run a statement, whose values are given as to `Sql`. Returns how many rows it changed."""
+        return self._run(statement, values).rowcount
 
-    def run(
-        self, statement: Executable, values: Values | Sequence[Values] | None = None
-    ) -> CursorResult[Any]:
-        """Run a SQLAlchemy statement, once for each set of values."""
-        return self._statements.execute(statement, values)
-
-    def add(self, table: type[schema.Table], /, **values: object) -> int:
+    def add(self, table: str, /, **values: object) -> int:
         """Insert one row, and return its key."""
-        statement = _compiled_insert(table, "ABORT", tuple(values))
-        return self._connection.execute(statement.text, statement.parameters(values)).lastrowid or 0
+        statement = f"INSERT INTO {_into(table, values)}"
+        return self._connection.execute(statement, list(map(_stored, values.values()))).lastrowid or 0
 
-    def add_all(
-        self, table: type[schema.Table], rows: Sequence[Values], on_conflict: _OnConflict = "ABORT"
-    ) -> None:
-        """Insert rows that all give the same columns."""
+    def add_all(self, table: str, rows: Sequence[Values], on_conflict: _OnConflict = "ABORT") -> int:
+        """Insert rows that all give the same columns. Returns how many were inserted."""
+        if not rows:
+            return 0
+        return self._run_for_each(f"INSERT OR {on_conflict} INTO {_into(table, rows[0])}", rows)
+
+    def add_or_update(self, table: str, rows: Sequence[Values], assignments: str) -> None:
+        """Insert rows. One that is there already gets the assignments, in which `excluded` is the new row."""
         if rows:
-            self._run_for_each(_compiled_insert(table, on_conflict, tuple(rows[0])), rows)
+            self._run_for_each(
+                f"INSERT INTO {_into(table, rows[0])} ON CONFLICT DO UPDATE SET {assignments}", rows
+            )
 
-    def change(self, table: type[schema.Table], key: int, /, **values: object) -> None:
+    def change(self, table: str, key: int, /, **values: object) -> None:
         """Set some columns of the row that has this primary key."""
         self.change_all(table, {key: values})
 
-    def change_all(self, table: type[schema.Table], rows: Mapping[int, Values]) -> None:
+    def change_all(self, table: str, rows: Mapping[int, Values]) -> None:
         """Set the same columns of many rows, each given by its primary key."""
         if rows:
-            statement = _compiled_update(table, tuple(next(iter(rows.values()))))
-            self._run_for_each(statement, [{"row": key, **values} for key, values in rows.items()])
+            assignments = ", ".join(f'"{column}" = ?' for column in next(iter(rows.values())))
+            keyed = [{**values, "rowid": key} for key, values in rows.items()]
+            self._run_for_each(f"UPDATE {table} SET {assignments} WHERE rowid = ?", keyed)
 
-    def _run_for_each(self, statement: "_CompiledStatement", rows: Sequence[Values]) -> None:
-        self._connection.executemany(statement.text, map(statement.parameters, rows))
+    def delete(self, table: str, /, **values: object) -> None:
+        """Delete the rows that have all of these values."""
+        matches = " AND ".join(["1", *(f'"{column}" IS ?' for column in values)])
+        self._connection.execute(f"DELETE FROM {table} WHERE {matches}", list(map(_stored, values.values())))
+
+    def delete_among(self, table: str, column: str, values: Iterable[object]) -> None:
+        """Delete the rows that have one of these values in a column."""
+        self.run(f"DELETE FROM {table} WHERE {column} IN :values", values=list(values))
+
+    def _run_for_each(self, statement: str, rows: Sequence[Values]) -> int:
+        columns = (_stored_column(list(map(itemgetter(name), rows))) for name in rows[0])
+        return self._connection.executemany(statement, zip(*columns, strict=True)).rowcount
 
 
 @contextmanager
 def write(store: Database) -> Iterator[WriteTransaction]:
     """Take the write lock and begin a transaction, which is committed unless something is raised."""
     with store._connection(writes=True) as connection:
-        _lent.set(connection)
-        try:
-            with _engine().connect() as statements:
-                yield WriteTransaction(connection, statements)
-        except DBAPIError as error:
-            raise error.orig or error from None
-
-
-def among(values: Collection[object]) -> Select[Any]:
-    """Make a list for `in_`. It is one parameter, however many values there are."""
-    return select(column("value")).select_from(func.json_each(as_json(list(values))))
+        yield WriteTransaction(connection)
 
 
 def compact(store: Database) -> None:
@@ -109,91 +90,23 @@ def compact(store: Database) -> None:
         raise StoreError(f"Another program is reading {store.path}. Close it and try again.")
 
 
-class _BorrowedConnection:
-    """A connection as SQLAlchemy sees it. The store begins and ends its transaction, and closes it."""
-
-    def __init__(self) -> None:
-        self.cursor = _lent.get().cursor
-
-    def _leave_to_the_store(self, *_: object, **__: object) -> None:
-        return
-
-    commit = rollback = close = create_function = _leave_to_the_store
+def _into(table: str, row: Values) -> str:
+    columns = ", ".join(f'"{column}"' for column in row)
+    return f"{table} ({columns}) VALUES ({', '.join('?' * len(row))})"
 
 
-@cache
-def _engine() -> Engine:
-    engine = create_engine(
-        "sqlite://", creator=_BorrowedConnection, poolclass=NullPool, json_serializer=as_json
-    )
-    event.listen(engine, "before_cursor_execute", _with_storable_text, retval=True)
-    return engine
+def _stored_column(values: list[object]) -> Iterable[object]:
+    return values if set(map(type, values)) == {int} else map(_stored, values)
 
 
-def _with_storable_text(
-    _connection: object, _cursor: object, sql: str, parameters: Any, _context: object, is_many: bool
-) -> tuple[str, object]:
-    def cleaned(row: Sequence[object]) -> tuple[object, ...]:
-        return tuple([storable(value) if isinstance(value, str) else value for value in row])
-
-    return sql, list(map(cleaned, parameters)) if is_many else cleaned(parameters)
-
-
-class _CompiledStatement:
-    """A statement about single rows, as SQL. SQLAlchemy would take longer over each row than SQLite does."""
-
-    def __init__(self, statement: Insert | Update, given: Sequence[str]) -> None:
-        compiled = statement.compile(dialect=_engine().dialect, column_keys=list(given))
-        names = compiled.positiontup or []
-        columns = statement.table.columns
-        self.text = str(compiled)
-        self._values_of: Callable[[Values], Iterable[object]] = (
-            itemgetter(*names) if len(names) > 1 else lambda row: [row[name] for name in names]
-        )
-        self._defaults = {name: _default_of(columns[name]) for name in names if name not in (*given, "row")}
-        own = [(index, columns[name]) for index, name in enumerate(names) if name in columns]
-        self._json_indexes = [index for index, column in own if schema.is_json(column)]
-        self._text_indexes = [
-            index for index, column in own if not isinstance(column.type, Integer | Boolean)
-        ]
-        self._flag_indexes = [
-            index for index, column in own if isinstance(column.type, Boolean) and not column.nullable
-        ]
-
-    def parameters(self, row: Values) -> list[object]:
-        """List a row's values for binding.
-
-        There is no None and no bool among them: `sqlite3` takes longer to adapt those than to insert the row.
-        """
-        if self._defaults:
-            row = {**self._defaults, **row}
-        values = list(self._values_of(row))
-        for index in self._json_indexes:
-            values[index] = "[]" if values[index] == () else as_json(values[index])
-        for index in self._text_indexes:
-            value = values[index]
-            if value is None:
-                values[index] = _NULL
-            elif isinstance(value, str) and ("\0" in value or not value.isascii()):
-                values[index] = storable(value)
-        for index in self._flag_indexes:
-            values[index] = 1 if values[index] else 0
-        return values
-
-
-def _default_of(column: ColumnElement[object]) -> object:
-    return getattr(column.default, "arg", None)
-
-
-@cache
-def _compiled_insert(
-    table: type[schema.Table], on_conflict: _OnConflict, given: tuple[str, ...]
-) -> _CompiledStatement:
-    return _CompiledStatement(insert(table).prefix_with(f"OR {on_conflict}"), given)
-
-
-@cache
-def _compiled_update(table: type[schema.Table], given: tuple[str, ...]) -> _CompiledStatement:
-    described = schema.Table.metadata.tables[str(table.__tablename__)]
-    (key,) = described.primary_key
-    return _CompiledStatement(update(described).where(key == bindparam("row")), given)
+def _stored(value: object) -> object:
+    """Give a value as it is bound. `sqlite3` takes longer over a None or a bool than over a whole row."""
+    if value is None:
+        return _NULL
+    if isinstance(value, str):
+        return storable(value)
+    if isinstance(value, bool):
+        return int(value)
+    if isinstance(value, (list, tuple, dict)):
+        return "[]" if value in ([], ()) else as_json(value)
+    return value

@@ -1,6 +1,6 @@
 """`History`, the linker's front door for commands, tools and the page.
 
-Whatever writes is imported inside the method that needs it, so that a question starts quickly.
+Whatever writes or explains is imported inside the method that needs it, so that a question starts quickly.
 """
 
 import os
@@ -35,10 +35,6 @@ from cursor_chat_history.linker.sync.freshness import (
 from cursor_chat_history.linker.sync.lock import BriefRefresher, BusyError, sync_lock, sync_lock_if_free
 from cursor_chat_history.linker.teammates import is_shared, search_shared
 from cursor_chat_history.linker.tracing.fate import FateFinder, fates_side_by_side
-from cursor_chat_history.linker.why.commit_lookup import described_by_git
-from cursor_chat_history.linker.why.commits import explain_commit
-from cursor_chat_history.linker.why.file import FileAnswer, FileQuestion
-from cursor_chat_history.linker.why.results import BranchSummary, FileContext, RangeConversations
 from cursor_chat_history.linker.why.target import (
     Target,
     find_file,
@@ -87,6 +83,8 @@ if TYPE_CHECKING:
     from cursor_chat_history.linker.stats import Analytics
     from cursor_chat_history.linker.sync.run import Sync
     from cursor_chat_history.linker.transfer.importing import ImportResult
+    from cursor_chat_history.linker.why.file import FileAnswer
+    from cursor_chat_history.linker.why.results import BranchSummary, FileContext, RangeConversations
     from cursor_chat_history.store.repair.recover import Recovery
     from cursor_chat_history.store.results import ConversationWithWork, Fate
     from cursor_chat_history.store.search.ranking import Similarity
@@ -188,11 +186,13 @@ class History:
 
     def why(
         self, target: Target, limit: int = 5, *, with_history: bool = False
-    ) -> FileAnswer | CommitConversations | RangeConversations:
+    ) -> "FileAnswer | CommitConversations | RangeConversations":
         """Explain a file, some lines, a commit or a range.
 
         `limit` counts a file's conversations, or the changes in the history of some lines.
         """
+        from cursor_chat_history.linker.why.file import FileQuestion
+
         if with_history and not target.lines:
             raise InvalidInputError("A history is that of some lines. Give FILE:LINE or FILE:FUNCTION.")
         if target.is_range:
@@ -221,8 +221,10 @@ class History:
         limit: int | None = 5,
         abandoned_limit: int = 0,
         scope: Scope | None = None,
-    ) -> FileAnswer:
+    ) -> "FileAnswer":
         """Explain a file, or some of its lines."""
+        from cursor_chat_history.linker.why.file import FileQuestion
+
         # Without lines, a name that is not here stands for every file that ends so.
         name = (
             find_file(self.store, path, folder, must_exist=True)
@@ -237,7 +239,7 @@ class History:
             keep_to_project(self.store, question.located.checkout, answer.context)
         return answer
 
-    def why_revision(self, revision: str, folder: str | None) -> CommitConversations | RangeConversations:
+    def why_revision(self, revision: str, folder: str | None) -> "CommitConversations | RangeConversations":
         """Answer for a commit or a range. A merge stands for the work that it brought in."""
         if is_range(revision):
             return self.why_range(revision, folder)
@@ -252,7 +254,7 @@ class History:
                 return merged
         return found
 
-    def why_range(self, revisions: str, folder: str | None) -> RangeConversations:
+    def why_range(self, revisions: str, folder: str | None) -> "RangeConversations":
         """Give the conversations behind `A..B` or `A...B`, each once, and the commits that none explains."""
         from cursor_chat_history.linker.why.commits import why_range
 
@@ -263,10 +265,11 @@ class History:
 
     def why_for_others(
         self, target: Target, limit: int = 5, *, with_history: bool = False
-    ) -> FileContext | BranchSummary:
+    ) -> "FileContext | BranchSummary":
         """Answer with only the words that are fit to publish. A commit or a range comes as a summary."""
         from cursor_chat_history.linker.disclosure.answers import keep_only_publishable, publishable_summary
         from cursor_chat_history.linker.sharing.own_notes import remember_retractions
+        from cursor_chat_history.linker.why.file import FileAnswer
 
         revisions = target.name
         answer = None
@@ -290,6 +293,9 @@ class History:
 
     def why_commit(self, revision: str, folder: str | None) -> CommitConversations:
         """Give the conversations behind a commit. One that no sync has met is linked now, if it can be."""
+        from cursor_chat_history.linker.why.commit_lookup import described_by_git
+        from cursor_chat_history.linker.why.commits import explain_commit
+
         commit_hash, unstored_in = resolve_commit(self.store, revision, checkout_of(folder))
         if unstored_in and not on_demand.link_unstored(
             self.store, self._listener, unstored_in, [commit_hash]

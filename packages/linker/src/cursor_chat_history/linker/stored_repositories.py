@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from cursor_chat_history.store.read.commits import commit_named, follow_rewrites
+from cursor_chat_history.store.read.commits import commit_named, commits_named, follow_rewrites
 from cursor_chat_history.store.read.repositories import (
     SELECT_FORMER_LOCATIONS,
     SELECT_REPOSITORIES,
@@ -121,6 +121,13 @@ def find_commit(store: Database, name: str) -> StoredCommit:
     """Find a commit by its hash or the start of it."""
     with read(store) as transaction:
         return commits_with_files(transaction, [commit_named(transaction, name).key])[0]
+
+
+def stored_commit(store: Database, commit_hash: str) -> StoredCommit | None:
+    """Find this very commit in the store, and not one that has replaced it."""
+    with read(store) as transaction:
+        keys = [commit.key for commit in commits_named(transaction, [commit_hash])]
+        return next(iter(commits_with_files(transaction, keys)), None)
 
 
 def commits_by_key(store: Database, keys: Collection[int]) -> list[StoredCommit]:

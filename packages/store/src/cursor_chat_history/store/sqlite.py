@@ -247,6 +247,9 @@ class Sql:
         self.text = "".join(pieces)
 
     def _bind(self, value: object) -> str:
+        if value is None or isinstance(value, int):
+            self.parameters.append(value)
+            return "?"
         if isinstance(value, Sql):
             self.parameters += value.parameters
             return f"({value.text})"

@@ -49,10 +49,14 @@ def why(
     as_json: AsJson = False,
 ) -> None:
     """Show the reasons behind a line, a function, a file, a commit or a branch."""
-    from cursor_chat_history.linker import FileAnswer, Target
-    from cursor_chat_history.linker.why.results import RangeConversations
+    from cursor_chat_history.linker import Target
 
     asked = Target.parse(target, os.getcwd())
+    asked.start_blaming()
+
+    from cursor_chat_history.linker import FileAnswer
+    from cursor_chat_history.linker.why.results import RangeConversations
+
     _refuse_a_question([target, *context.args], asked)
     asking = Asking.of(ask, ask_with, ask_again, ask_timeout)
     with session.refreshed(asked.folder) as history:

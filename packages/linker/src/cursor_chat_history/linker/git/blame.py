@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from io import BytesIO
 from typing import NamedTuple
@@ -79,6 +79,14 @@ def blame(
     return [BlamedLine(number, texts[number - 1], locations.get(number)) for number in numbers]
 
 
+def start_blame(located: Located, texts: list[str], start: int, end: int) -> None:
+    """Have git begin the work that `blame` will ask of it for these lines."""
+    numbers = with_neighbours(start, end, len(texts))
+    if numbers:
+        git = Git.of(located.checkout)
+        git.start(*_BLAME, *_ignoring(git), *_on_disk(git, located, numbers), "--", located.path)
+
+
 def blame_in(git: Git, revision: str, path: str, numbers: Iterable[int]) -> dict[int, BlameLocation]:
     """Blame lines of a file as a commit has it."""
     return _committed_locations(_run_blame(git, ["-w", *_range_options(numbers)], path, revision))
@@ -122,11 +130,8 @@ def committed_files(git: Git, files: Iterable[tuple[str, str]]) -> dict[tuple[st
 
 def _blame_on_disk(located: Located, texts: dict[int, str]) -> dict[int, BlameLocation | None]:
     git = Git.of(located.checkout)
-    options = ["-w", f"-L{min(texts)},{max(texts)}"]
-    if git.folder != located.checkout.top:  # a workspace that git itself does not know
-        options += ["--contents", f"{located.checkout.top}/{located.path}"]
     try:
-        blamed = _run_blame(git, options, located.path)
+        blamed = _run_blame(git, _on_disk(git, located, texts), located.path)
     except GitError as error:
         if "no such path" in error.said or "no such ref" in error.said:
             return {}  # never committed
@@ -137,6 +142,14 @@ def _blame_on_disk(located: Located, texts: dict[int, str]) -> dict[int, BlameLo
     if seen != without_layout("\n".join(texts.values())):
         return _blame_behind_filter(git, located.path, texts)
     return {number: line.location for number, line in blamed.items()}
+
+
+def _on_disk(git: Git, located: Located, numbers: Collection[int]) -> list[str]:
+    """Give the options that blame a stretch of the file on disk."""
+    options = ["-w", f"-L{min(numbers)},{max(numbers)}"]
+    if git.folder != located.checkout.top:  # a workspace that git itself does not know
+        options += ["--contents", f"{located.checkout.top}/{located.path}"]
+    return options
 
 
 def _blame_behind_filter(git: Git, path: str, texts: dict[int, str]) -> dict[int, BlameLocation | None]:
@@ -206,20 +219,23 @@ def _run_blame(
 
 def _blame_output(git: Git, arguments: list[str]) -> bytes:
     """Blame past the commits that the project lists as mere formatting."""
-    listing = os.path.join(git.folder, _IGNORED_REVISIONS)
-    if not os.path.isfile(listing):
-        return git.output(*_BLAME, *arguments)
     try:
-        return git.output(*_BLAME, "--ignore-revs-file", _IGNORED_REVISIONS, *arguments)
+        return git.output(*_BLAME, *_ignoring(git), *arguments)
     except GitError as error:
         if "object name" not in error.said:  # git refuses the file for one line that is no whole hash
             raise
-    ignored = [f"--ignore-rev={commit_hash}" for commit_hash in _commits_listed_in(git, listing)]
+    ignored = [f"--ignore-rev={commit_hash}" for commit_hash in _commits_listed_in(git)]
     return git.output(*_BLAME, *ignored, *arguments)
 
 
-def _commits_listed_in(git: Git, listing: str) -> set[str]:
-    """Give the commits whose hashes, whole or short, begin the lines of a file."""
+def _ignoring(git: Git) -> list[str]:
+    is_listed = os.path.isfile(os.path.join(git.folder, _IGNORED_REVISIONS))
+    return ["--ignore-revs-file", _IGNORED_REVISIONS] if is_listed else []
+
+
+def _commits_listed_in(git: Git) -> set[str]:
+    """Give the commits whose hashes, whole or short, begin the lines of that list."""
+    listing = os.path.join(git.folder, _IGNORED_REVISIONS)
     with suppress(OSError), open(listing, encoding="utf-8-sig", errors="replace") as file:
         return existing_commits(git, _LEADING_HASH.findall(file.read())[-_MOST_IGNORED:])
     return set()

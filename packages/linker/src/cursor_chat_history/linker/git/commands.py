@@ -66,6 +66,9 @@ _OPERATIONS = {
 _NOTHING_IGNORED = 1
 _NOT_SET = 1
 
+_started: dict[tuple[str, ...], "subprocess.Popen[bytes]"] = {}
+"""The commands that were started ahead of time."""
+
 
 class GitError(HistoryError):
     """Git is missing, or refused."""
@@ -100,6 +103,9 @@ class Git:
     @cached_property
     def own_directory(self) -> str:
         """The git directory of this very checkout, where a worktree keeps its HEAD."""
+        usual = f"{self.folder}/.git"
+        if os.path.isfile(f"{usual}/HEAD") and not os.path.islink(usual):
+            return usual
         return os.fsdecode(self.output("rev-parse", "--absolute-git-dir").removesuffix(b"\n"))
 
     @cached_property
@@ -120,6 +126,15 @@ class Git:
     def output(self, *arguments: str, given: Iterable[str] = ()) -> bytes:
         """Run a command and give its output as bytes."""
         return self._run(arguments, _as_lines(given), self._variables)
+
+    def start(self, *arguments: str) -> None:
+        """Start a command that takes no input, so that it runs while the caller does something else.
+
+        The next `output` of the same command takes its result, so this is only for a short-lived process.
+        """
+        command = self._command(arguments)
+        with suppress(OSError):
+            _started[tuple(command)] = _spawn(command, self._variables)
 
     def names(self, *arguments: str, given: Iterable[str] = ()) -> list[str]:
         """Run a command that takes patterns, and whose input and output are names that end in NUL."""
@@ -166,15 +181,17 @@ class Git:
         """Run a command to its end, without GitPython: importing it would take as long as a question does."""
         command = self._command(arguments)
         try:
-            done = subprocess.run(command, input=given, capture_output=True, env=os.environ | variables)
+            process = _started.pop(tuple(command), None) or _spawn(command, variables)
         except FileNotFoundError as error:
             raise GitError(_NO_GIT) from error
-        if done.returncode:
-            failure = self._failure(arguments, done.stderr.decode(errors="replace"), done.returncode)
+        with process:
+            output, said = process.communicate(given)
+        if process.returncode:
+            failure = self._failure(arguments, said.decode(errors="replace"), process.returncode)
             if isinstance(failure, MissingObjectError):
-                failure.output = done.stdout
+                failure.output = output
             raise failure
-        return done.stdout
+        return output
 
     def _command(self, arguments: Sequence[str], more_settings: Sequence[str] = ()) -> list[str]:
         for name in _HOOK_VARIABLES:
@@ -297,6 +314,11 @@ def refuse_old_git() -> None:
     found = git_version()
     if found < _OLDEST_GIT:
         raise GitError("git {}.{} is too old. Install git {}.{} or later.".format(*found, *_OLDEST_GIT))
+
+
+def _spawn(command: list[str], variables: dict[str, str]) -> "subprocess.Popen[bytes]":
+    pipe = subprocess.PIPE
+    return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=os.environ | variables)
 
 
 def _as_lines(lines: Iterable[str]) -> bytes:

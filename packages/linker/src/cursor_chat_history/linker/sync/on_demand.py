@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.listener import SyncListener
+from cursor_chat_history.linker.stored_repositories import stored_commit
 from cursor_chat_history.linker.sync.lock import BusyError, sync_lock_if_free
-from cursor_chat_history.linker.why.commit_lookup import stored_commit
 from cursor_chat_history.linker.why.target import excluded_error, resolve_commit
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.read.repositories import Repository

@@ -17,7 +17,6 @@ from cursor_chat_history.linker.listener import SyncListener
 from cursor_chat_history.linker.observations.backlog import unobserved_keys
 from cursor_chat_history.linker.observations.run import observe
 from cursor_chat_history.linker.observations.screening import screen_changed_titles
-from cursor_chat_history.linker.recall.prepare import prepare_recall
 from cursor_chat_history.linker.repositories.commits import record_named_commits, record_new_commits
 from cursor_chat_history.linker.repositories.files import assign_new_files
 from cursor_chat_history.linker.repositories.identity import check_known_locations, follow
@@ -34,7 +33,6 @@ from cursor_chat_history.linker.sync.freshness import (
     last_reads,
     source_problems,
 )
-from cursor_chat_history.linker.sync.hook_notes import apply_notes
 from cursor_chat_history.linker.sync.read import SourceScan
 from cursor_chat_history.linker.sync.workers import has_spare_core, workers_standing_by
 from cursor_chat_history.readers import Reader
@@ -105,6 +103,8 @@ class Sync:
         if self.observes and self.writes_timelines:
             self.listener.write_timelines(self.store, unobserved_keys(self.store))
         if not self.is_awaited:
+            from cursor_chat_history.linker.recall.prepare import prepare_recall
+
             prepare_recall(self.store, self.progress)
         apply_exclusion_list(self.store)
         finish_removals(self.store, self.listener)
@@ -113,6 +113,10 @@ class Sync:
 
     def _apply_notes(self, checkouts: Checkouts) -> None:
         notes = waiting_notes()
+        if not notes:
+            return
+        from cursor_chat_history.linker.sync.hook_notes import apply_notes
+
         # A commit must leave the tree clean, so it never causes timelines to be written.
         if any(agent_of(note) != "git" for note in notes):
             self.observes = True

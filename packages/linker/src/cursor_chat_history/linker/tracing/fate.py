@@ -19,6 +19,7 @@ from cursor_chat_history.linker.git.log import in_history, last_commit_before
 from cursor_chat_history.linker.linking.backlog import activity_spans
 from cursor_chat_history.linker.linking.evidence import CLOCK_SLACK_MS
 from cursor_chat_history.linker.linking.queries import LinkedLines, has_unknown_commits, lines_of_conversation
+from cursor_chat_history.linker.side_by_side import each_side_by_side
 from cursor_chat_history.linker.stored_repositories import find_repository, followed_repositories
 from cursor_chat_history.linker.tracing.checkout_files import FileLines, FileVersion, file_on_disk
 from cursor_chat_history.linker.tracing.edit_places import EditPlacer
@@ -363,14 +364,9 @@ def fates_side_by_side(
         finder = FateFinder(store, current, some)
         return {name: finder.of(name) for name in some}
 
-    count = min(os.cpu_count() or 1, len(conversation_ids) // _FATES_WORTH_A_THREAD)
-    if count < 2:
-        return fates_of(conversation_ids)
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(count) as pool:
-        parts = pool.map(fates_of, (conversation_ids[start::count] for start in range(count)))
-        return {name: fate for part in parts for name, fate in part.items()}
+    count = max(1, min(os.cpu_count() or 1, len(conversation_ids) // _FATES_WORTH_A_THREAD))
+    parts = each_side_by_side(fates_of, [conversation_ids[start::count] for start in range(count)])
+    return {name: fate for part in parts for name, fate in part.items()}
 
 
 def _is_taken_back(edit: FileAction, file: FileLines) -> bool:

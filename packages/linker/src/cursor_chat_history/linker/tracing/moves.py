@@ -19,12 +19,14 @@ from cursor_chat_history.linker.git.diff import (
 )
 from cursor_chat_history.linker.git.log import reverted_commits
 from cursor_chat_history.linker.linking.evidence import is_import
+from cursor_chat_history.linker.side_by_side import each_side_by_side, other_threads
 from cursor_chat_history.store.checksums import line_without_layout, without_layout
 from cursor_chat_history.store.code_lines import is_distinctive
 
 ON_DISK = ""
 """Stands for a commit's hash, in the location of a line that is not committed."""
 
+_FILES_WORTH_A_THREAD = 3
 _STEPS_TO_NEIGHBOURS = (-3, -2, -1, 1, 2, 3)
 
 
@@ -75,9 +77,14 @@ class MoveTracer:
     def prefetch(self, locations: Iterable[BlameLocation]) -> None:
         """Read what following these lines will need, all at once."""
         files = {(location.commit_hash, location.path) for location in locations} - self._files.keys()
-        self._read_commits({commit_hash for commit_hash, _ in files})
-        if len(files) > 1:
-            self._files |= committed_files(self._git, files)
+        hashes = {commit_hash for commit_hash, _ in files}
+        if len(files) < _FILES_WORTH_A_THREAD:
+            self._read_commits(hashes)
+            return
+        with other_threads() as pool:
+            texts = pool.submit(committed_files, self._git, files)
+            self._read_commits(hashes)
+            self._files |= texts.result()
 
     def earlier_locations(self, locations: Iterable[BlameLocation]) -> dict[BlameLocation, BlameLocation]:
         """For each line that its commit took from somewhere, find where that was last changed."""
@@ -87,14 +94,16 @@ class MoveTracer:
                 source = self.source_of(location)
                 if source:
                     by_file[source.commit_hash, source.path][location] = source.number
-        earlier: dict[BlameLocation, BlameLocation] = {}
-        for (revision, path), numbers in by_file.items():
+
+        def earlier_in(file: tuple[str, str]) -> dict[BlameLocation, BlameLocation]:
+            numbers = by_file[file]
             with suppress(GitError):
-                blamed = blame_in(self._git, revision, path, numbers.values())
-                earlier |= {
-                    location: blamed[number] for location, number in numbers.items() if number in blamed
-                }
-        return earlier
+                blamed = blame_in(self._git, *file, numbers.values())
+                return {location: blamed[number] for location, number in numbers.items() if number in blamed}
+            return {}
+
+        found = each_side_by_side(earlier_in, list(by_file))
+        return {location: earlier for part in found for location, earlier in part.items()}
 
     def source_of(self, location: BlameLocation) -> BlameLocation | None:
         """Find the line that this one was taken from, in an earlier version."""

@@ -1,14 +1,14 @@
 """Following some work forward to where its lines are now, through renames, moves and formatting.
 
 Its lines are looked for by their text. Those that are found are then followed back as `why` follows them, so
-the two directions agree. Only an edit that stands whole needs no following.
+the two directions agree. Lines that plainly stand where they were written need no following.
 """
 
 from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate, pairwise
 
 from cursor_chat_history.linker.git.blame import BlamedLine
@@ -29,6 +29,7 @@ from cursor_chat_history.store.sqlite import read
 _DESTINATIONS_TRIED = 3
 _LINES_TO_A_NEIGHBOUR = 3
 _LINES_BEYOND_CHANCE = 3
+_MOSTLY = 0.6
 
 
 @dataclass
@@ -60,7 +61,7 @@ class Whereabouts:
         self.files = CheckoutFiles(store, checkout, repository_key)
         self._store = store
         self._checkout = checkout
-        self._repository_key = repository_key
+        self._linked_in = cache(lambda path: lines_of_files(store, repository_key or 0, [path]))
         self._tracer = MoveTracer(Git.of(checkout))
         self._writers: dict[str, LineWriters] = {}
         self._blamed: dict[str, dict[int, BlamedLine]] = defaultdict(dict)
@@ -81,9 +82,9 @@ class Whereabouts:
 
     def of_committed(self, work: Work, linked: Sequence[LinkedLines]) -> FileLines | None:
         """Find a file that still has one of the lines that these commits took from the work."""
-        # The latest are the likeliest to be whole.
+        # The latest are the likeliest to stand.
         for lines in reversed(linked):
-            if self._stands_whole(lines):
+            if self._plainly_stands(lines):
                 return self.files.file(lines.path)
         in_place = [
             (file, checksums)
@@ -119,23 +120,22 @@ class Whereabouts:
         own = self._uncommitted_lines([edit.edit_key], file)
         return min((number for line in own for number in file.numbers.get(line, ())), default=None)
 
-    def _stands_whole(self, lines: LinkedLines) -> bool:
-        """Tell whether all that a message gave a commit's file is still there, and can be nobody else's."""
-        if len(lines.checksums) < _LINES_BEYOND_CHANCE or self._repository_key is None:
+    def _plainly_stands(self, lines: LinkedLines) -> bool:
+        """Tell whether most of what a message gave a commit's file is still there, and is nobody else's."""
+        needed = max(_LINES_BEYOND_CHANCE, len(lines.checksums) * _MOSTLY)
+        if len(lines.checksums) < needed:
             return False
         file = self.files.file(lines.path)
-        own = set(lines.checksums)
-        if not own <= file.numbers_by_checksum.keys():
-            return False
-        for other in lines_of_files(self._store, self._repository_key, [lines.path]):
+        own = file.numbers_by_checksum.keys() & lines.checksums
+        for other in self._linked_in(lines.path) if len(own) >= needed else ():
             if other.conversation_key != lines.conversation_key:
                 own.difference_update(other.checksums, other.adjusted)
-        if len(own) < _LINES_BEYOND_CHANCE:
+        if len(own) < needed:
             return False
         # If it copied lines of the file, those that are left may be the originals.
         copies_then = Counter(self.files.at(lines.commit_hash, lines.path).bare)
         standing = {file.bare[number - 1] for number in file.numbers_of(own)}
-        return sum(copies_then[line] == 1 for line in standing) >= _LINES_BEYOND_CHANCE
+        return sum(copies_then[line] == 1 for line in standing) >= needed
 
     def _uncommitted_lines(self, edit_keys: Collection[int | None], file: FileLines) -> list[str]:
         """List the lines of these edits that a file has and its last commit lacks, without their layout."""
@@ -194,8 +194,8 @@ def _likeliest(work: Work, files: Iterable[FileLines]) -> Iterator[tuple[FileLin
     """
     lines = {line for line in work.written if not is_import(line)}
     adjusted = {checksum for linked in work.linked for checksum in linked.adjusted}
-    found = {file: lines & file.numbers.keys() for file in files} if lines else {}
-    for file, own in found.items():
+    found = {file: lines.intersection(file.bare) for file in files} if lines else {}
+    for file, own in found.items() if adjusted else ():
         own.update(file.bare[number - 1] for number in file.numbers_of(adjusted))
     homes: dict[str, int] = defaultdict(int)
     for own in found.values():

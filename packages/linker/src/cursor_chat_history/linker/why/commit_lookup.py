@@ -1,16 +1,14 @@
 """Finding and describing the commits that an answer names, whether the store has them or not."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
 from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.git.log import describe
-from cursor_chat_history.linker.stored_repositories import StoredCommit, find_commit
 from cursor_chat_history.linker.why.results import FileCommit
-from cursor_chat_history.store import Commit, CommitRow, NotFoundError, Store
+from cursor_chat_history.store import Commit, CommitRow, Store
 from cursor_chat_history.store.dates import now
 from cursor_chat_history.store.query import Scope
 from cursor_chat_history.store.read.commits import IS_SUPERSEDED, commit_row, commits_named, split_message
@@ -21,15 +19,6 @@ from cursor_chat_history.store.sqlite import Database, ReadTransaction, Sql, rea
 class _ChangingCommit(NamedTuple):
     key: int
     is_direct: bool
-
-
-def stored_commit(store: Store, commit_hash: str) -> StoredCommit | None:
-    """Find this very commit in the store, and not one that has replaced it."""
-    with suppress(NotFoundError):
-        commit = find_commit(store, commit_hash)
-        if commit.hash == commit_hash:
-            return commit
-    return None
 
 
 def described_commits(store: Store, checkout: Checkout, hashes: Sequence[str]) -> dict[str, FileCommit]:

@@ -4,7 +4,7 @@ Each conversation comes with why it did its part, and what became of that.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from cursor_chat_history.linker.git.checkouts import Checkout, checkout_of
@@ -15,10 +15,11 @@ from cursor_chat_history.linker.linking.queries import LinkedLines, lines_of_com
 from cursor_chat_history.linker.listener import SyncListener
 from cursor_chat_history.linker.reasons.explain import explain
 from cursor_chat_history.linker.reasons.subject import CommitMessage, Subject, stored_message, subject_of_edit
-from cursor_chat_history.linker.stored_repositories import find_repository
+from cursor_chat_history.linker.side_by_side import other_threads
+from cursor_chat_history.linker.stored_repositories import find_repository, stored_commit
 from cursor_chat_history.linker.tracing.fate import FateFinder
 from cursor_chat_history.linker.tracing.shared_writers import SharedWriters
-from cursor_chat_history.linker.why.commit_lookup import described_commits, stored_commit
+from cursor_chat_history.linker.why.commit_lookup import described_commits
 from cursor_chat_history.linker.why.results import RangeConversation, RangeConversations
 from cursor_chat_history.linker.why.teammates import as_linked_conversation, by_conversation
 from cursor_chat_history.store import (
@@ -31,6 +32,7 @@ from cursor_chat_history.store import (
 from cursor_chat_history.store.code_lines import Lines
 from cursor_chat_history.store.read.conversations import conversation_key
 from cursor_chat_history.store.read.edits import edits_of_conversation
+from cursor_chat_history.store.results import Fate
 
 
 class _Contribution(NamedTuple):
@@ -65,22 +67,33 @@ def why_range(
     described = described_commits(store, checkout, hashes)
     shared = shared_writers(store, checkout)
     contributions: dict[str, list[_Contribution]] = defaultdict(list)
-    explained = set()
-    total_lines = 0
-    for commit_hash, added in added_lines(Git.of(checkout), hashes):
-        total_lines += _distinctive_count(_without_timelines(listener, added))
+    added = dict(added_lines(Git.of(checkout), hashes)) if shared else None
+    if shared and added:
+        shared.remember_added(added)
+    for commit_hash in hashes:
         commit = described[commit_hash].commit
         own = _own_contributions(store, commit) if described[commit_hash].conversation_ids else []
         if shared:
-            shared.remember_added({commit_hash: added})
             items = shared_in_commit(store, shared, commit)
             own += [_Contribution(item, commit, item.link.evidence.matched_lines) for item in items]
         for contribution in own:
             contributions[contribution.item.conversation.conversation_id].append(contribution)
-            explained.add(commit_hash)
-    ours = [name for name, own in contributions.items() if not own[0].item.conversation.shared_by]
-    fates = FateFinder(store, checkout, ours)
-    conversations = [_range_conversation(store, fates, own, total_lines) for own in contributions.values()]
+
+    def count_lines() -> int:
+        each = added.items() if added else added_lines(Git.of(checkout), hashes)
+        return sum(_distinctive_count(_without_timelines(listener, lines)) for _, lines in each)
+
+    # The count and the fates are mostly git's work, and the reasons are ours.
+    with other_threads() as pool:
+        counting = pool.submit(count_lines)
+        telling_fates = pool.submit(_fates_of, store, checkout, contributions)
+        conversations = [_range_conversation(store, own) for own in contributions.values()]
+    total_lines = counting.result()
+    fates = telling_fates.result()
+    for item in conversations:
+        item.conversation.fate = fates.get(item.conversation.conversation_id, item.conversation.fate)
+        item.share = round(min(1, item.lines / total_lines), 4) if total_lines else 0
+    explained = {commit_hash for item in conversations for commit_hash in item.commits}
     unexplained = [commit for commit in commits if not commit.is_merge and commit.hash not in explained]
     return RangeConversations(
         range=name,
@@ -144,26 +157,34 @@ def _own_contributions(store: Store, commit: CommitRow) -> list[_Contribution]:
     return [_Contribution(item, commit, counts[item.conversation.conversation_id]) for item in items]
 
 
-def _range_conversation(
-    store: Store, fates: FateFinder, own: Sequence[_Contribution], total_lines: int
-) -> RangeConversation:
+def _files_of(own: Sequence[_Contribution]) -> list[str]:
+    return sorted({path for contribution in own for path in contribution.item.link.matched_files})
+
+
+def _fates_of(
+    store: Store, checkout: Checkout, contributions: Mapping[str, Sequence[_Contribution]]
+) -> dict[str, Fate | None]:
+    """Tell what became of the work that each of the user's own conversations did for a range."""
+    ours = [name for name, own in contributions.items() if not own[0].item.conversation.shared_by]
+    fates = FateFinder(store, checkout, ours)
+    return {name: fates.of(name, _files_of(contributions[name])) for name in ours}
+
+
+def _range_conversation(store: Store, own: Sequence[_Contribution]) -> RangeConversation:
     """Sum up what one conversation did for a range, with the reasons of the commit it wrote the most of."""
     item, commit, _ = max(own, key=lambda contribution: contribution.lines)
-    files = sorted({path for contribution in own for path in contribution.item.link.matched_files})
     if not item.conversation.shared_by:
         _add_reasons(store, item, commit)
-        item.conversation.fate = fates.of(item.conversation.conversation_id, files)
-    lines = sum(contribution.lines for contribution in own)
     return RangeConversation(
         conversation=item.conversation,
         link=item.link,
         turn=item.turn,
         reasons=item.reasons or [],
         subjects=item.subjects,
-        files=files,
+        files=_files_of(own),
         commits=[contribution.commit.commit_hash for contribution in own],
-        lines=lines,
-        share=round(min(1, lines / total_lines), 4) if total_lines else 0,
+        lines=sum(contribution.lines for contribution in own),
+        share=0,
     )
 
 

@@ -20,6 +20,7 @@ from cursor_chat_history.linker.git.checkouts import Checkouts, Located
 from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.reasons.explain import explain
 from cursor_chat_history.linker.reasons.subject import Subject, stored_message, subject_of_edit
+from cursor_chat_history.linker.side_by_side import other_threads
 from cursor_chat_history.linker.tracing.checkout_files import (
     LARGEST_FILE,
     FileLines,
@@ -40,6 +41,7 @@ from cursor_chat_history.linker.why.lines import (
     surroundings,
 )
 from cursor_chat_history.linker.why.results import (
+    Abandoned,
     FileCommit,
     FileContext,
     FileConversation,
@@ -180,6 +182,22 @@ class FileQuestion:
 
     def about_whole(self, abandoned_limit: int = 0) -> FileAnswer:
         """Rank the conversations by their lines that are still there, and tell what was given up."""
+        if not (abandoned_limit and self.located and self._is_one_file()):
+            return FileAnswer(self._whole())
+        with other_threads() as pool:
+            abandoned = pool.submit(self._abandoned, self.located, abandoned_limit)
+            context = self._whole()
+            context.abandoned = abandoned.result() or None
+        return FileAnswer(context)
+
+    def _abandoned(self, located: Located, limit: int) -> list[Abandoned]:
+        from cursor_chat_history.linker.why.abandoned import AbandonedWork
+
+        fates = Fates(self.store, located.checkout)  # threads cannot share one
+        work = AbandonedWork(self.store, self._match, located, fates, self.scope, self.keywords)
+        return work.find(fates.whereabouts.files.file(self._path).source, limit)
+
+    def _whole(self) -> FileContext:
         fates = self._fates
         file = (
             fates.whereabouts.files.file(self._path)
@@ -210,12 +228,7 @@ class FileQuestion:
             ours = {line.number for own in present.values() for lines in own.values() for line in lines}
             others = {number: text for number, text in enumerate(sources, start=1) if number not in ours}
             self._add_shared_in_file(context, self._shared, others)
-        if abandoned_limit and fates and self.located and self._is_one_file():
-            from cursor_chat_history.linker.why.abandoned import AbandonedWork
-
-            work = AbandonedWork(self.store, self._match, self.located, fates, self.scope, self.keywords)
-            context.abandoned = work.find(file.source, abandoned_limit) or None
-        return FileAnswer(context)
+        return context
 
     @property
     def _path(self) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import NamedTuple, Self
 
+from cursor_chat_history.linker.git.blame import read_lines, start_blame
 from cursor_chat_history.linker.git.checkouts import (
     Checkout,
     Checkouts,
@@ -21,10 +22,10 @@ from cursor_chat_history.linker.stored_repositories import (
     find_commit,
     find_repository,
     followed_repositories,
+    stored_commit,
 )
-from cursor_chat_history.linker.why.commit_lookup import stored_commit
 from cursor_chat_history.readers import absolute_path
-from cursor_chat_history.store import AmbiguousError, InvalidInputError, NotFoundError, Store
+from cursor_chat_history.store import AmbiguousError, HistoryError, InvalidInputError, NotFoundError, Store
 from cursor_chat_history.store.paths import as_folder, as_spelt_on_disk, is_within
 from cursor_chat_history.store.query import Scope
 from cursor_chat_history.store.read.exclusions import is_excluded
@@ -85,6 +86,17 @@ class Target:
         """A folder of the repository that the question is about."""
         own = os.path.dirname(os.path.abspath(os.path.join(self.asked_in, self.name)))
         return own if checkout_of(own) else self.asked_in
+
+    def start_blaming(self) -> None:
+        """Have git blame the lines while the rest of a command is loaded. Mistakes are reported later."""
+        location = os.path.join(self.asked_in, self.name)
+        located = Checkouts().locate(real_path(location)) if self.lines and os.path.isfile(location) else None
+        if located and self.lines:
+            with suppress(HistoryError):
+                texts = read_lines(location)
+                lines = self.lines
+                start, end = lines_of_definition(texts, lines, self.name) if isinstance(lines, str) else lines
+                start_blame(located, texts, start, end)
 
 
 class ResolvedCommit(NamedTuple):

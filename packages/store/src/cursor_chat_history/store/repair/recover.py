@@ -8,7 +8,6 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from cursor_chat_history.store import schema
 from cursor_chat_history.store.change_log import CONVERSATION
 from cursor_chat_history.store.dates import now
 from cursor_chat_history.store.errors import StoreError
@@ -136,6 +135,8 @@ def _readable_rows(
 
 def _restore_consistency(connection: sqlite3.Connection) -> None:
     """Drop what has lost its parent, and have the rest checked against its sources again."""
+    from cursor_chat_history.store import schema  # SQLModel is slow to load
+
     for name in ("conversations", "files"):
         connection.execute(
             f"""UPDATE {name} SET repository_key = NULL WHERE repository_key NOT IN (SELECT key

@@ -7,8 +7,7 @@ from typing import NamedTuple
 from cursor_chat_history.linker.git.commands import GitError
 from cursor_chat_history.linker.git.log import commits_in_range, existing_commits, resolve
 from cursor_chat_history.linker.linking.queries import unlinked_around
-from cursor_chat_history.linker.stored_repositories import find_repository
-from cursor_chat_history.linker.why.commit_lookup import stored_commit
+from cursor_chat_history.linker.stored_repositories import find_repository, stored_commit
 from cursor_chat_history.store import CommitRow, NotFoundError, Store
 from cursor_chat_history.store.dates import DAY_MS
 from cursor_chat_history.store.sqlite import read

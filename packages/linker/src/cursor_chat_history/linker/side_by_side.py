@@ -1,0 +1,34 @@
+"""Doing the parts of a long answer at the same time. One is mostly git's work, and another Python's."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+_SECONDS_A_TURN = 0.0005
+"""A thread that runs git waits for the interpreter a dozen times, and by default for 5 ms each time."""
+
+
+@contextmanager
+def other_threads() -> Iterator["Executor"]:
+    """Give threads that work beside this one. They have ended when the block has."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    sys.setswitchinterval(min(sys.getswitchinterval(), _SECONDS_A_TURN))
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        yield pool
+
+
+def each_side_by_side(work: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:
+    """Do the work for each item, and give the results in order."""
+    if len(items) < 2:
+        return list(map(work, items))
+    with other_threads() as pool:
+        return list(pool.map(work, items))

@@ -239,29 +239,35 @@ class History:
             keep_to_project(self.store, question.located.checkout, answer.context)
         return answer
 
-    def why_revision(self, revision: str, folder: str | None) -> "CommitConversations | RangeConversations":
-        """Answer for a commit or a range. A merge stands for the work that it brought in."""
+    def why_revision(
+        self, revision: str, folder: str | None, *, with_fates: bool = True
+    ) -> "CommitConversations | RangeConversations":
+        """Answer for a commit or a range. A merge stands for the work that it brought in.
+
+        It is quicker without the conversations' fates, which take git.
+        """
         if is_range(revision):
-            return self.why_range(revision, folder)
-        found = self.why_commit(revision, folder)
+            return self.why_range(revision, folder, with_fates=with_fates)
+        found = self.why_commit(revision, folder, with_fates=with_fates)
         commit_hash = found.commit.commit_hash
         for checkout in filter(None, map(checkout_of, (folder, found.commit.repo_path))):
             with suppress(GitError):  # it may be another repository's
                 if not is_merge(Git.of(checkout), commit_hash):
                     break
-                merged = self.why_range(f"{commit_hash}^!", checkout.top)
+                merged = self.why_range(f"{commit_hash}^!", checkout.top, with_fates=with_fates)
                 merged.commit = found.commit
                 return merged
         return found
 
-    def why_range(self, revisions: str, folder: str | None) -> "RangeConversations":
+    def why_range(
+        self, revisions: str, folder: str | None, *, with_fates: bool = True
+    ) -> "RangeConversations":
         """Give the conversations behind `A..B` or `A...B`, each once, and the commits that none explains."""
         from cursor_chat_history.linker.why.commits import why_range
 
         checkout = _required_checkout(folder or ".")
-        return why_range(
-            self.store, self._listener, checkout, revisions, self._linked_range(checkout, revisions)
-        )
+        commits = self._linked_range(checkout, revisions)
+        return why_range(self.store, self._listener, checkout, revisions, commits, with_fates=with_fates)
 
     def why_for_others(
         self, target: Target, limit: int = 5, *, with_history: bool = False
@@ -291,7 +297,9 @@ class History:
         on_demand.link_unstored(self.store, self._listener, checkout, [commit.hash for commit in commits])
         return commits
 
-    def why_commit(self, revision: str, folder: str | None) -> CommitConversations:
+    def why_commit(
+        self, revision: str, folder: str | None, *, with_fates: bool = True
+    ) -> CommitConversations:
         """Give the conversations behind a commit. One that no sync has met is linked now, if it can be."""
         from cursor_chat_history.linker.why.commit_lookup import described_by_git
         from cursor_chat_history.linker.why.commits import explain_commit
@@ -302,7 +310,8 @@ class History:
         ):
             row = described_by_git(unstored_in, [commit_hash])[commit_hash]
             return CommitConversations(commit=row, conversations=[])
-        return explain_commit(self.store, commit_conversations(self.store, commit_hash), checkout_of(folder))
+        found = commit_conversations(self.store, commit_hash)
+        return explain_commit(self.store, found, checkout_of(folder), with_fates=with_fates)
 
     def commits_of(
         self,

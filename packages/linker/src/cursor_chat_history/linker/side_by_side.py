@@ -22,7 +22,7 @@ def other_threads() -> Iterator["Executor"]:
     from concurrent.futures import ThreadPoolExecutor
 
     sys.setswitchinterval(min(sys.getswitchinterval(), _SECONDS_A_TURN))
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(max(2, os.cpu_count() or 1)) as pool:
         yield pool
 
 

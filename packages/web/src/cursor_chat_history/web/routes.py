@@ -48,6 +48,8 @@ _FOLLOW_UPS: dict[str, _Screen] = {
     "/edit-fates/{conversation:path}": conversation.show_edit_fates,
     "/export/{conversation:path}": conversation.export,
     "/fates": search.show_fates,
+    "/commit/{commit}/fates": commit.show_fates,
+    "/project/{project}/range/fates": commit_range.show_fates,
     "/project/{project}/diff": commit_range.show_file,
 }
 _ACTIONS: dict[str, _Screen] = {

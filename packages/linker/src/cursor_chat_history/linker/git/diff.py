@@ -6,7 +6,7 @@ thousands of commits. Questions and the page take hunks, whose lines are numbere
 
 import codecs
 import re
-from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -30,7 +30,8 @@ HunkLine: TypeAlias = tuple[str, str, int | None, int | None]
 
 # Plumbing, which ignores the settings that change how `git diff` looks.
 _DIFF_TREE = ("diff-tree", "-r", "-p", "-U0", "-M", "-l1000")
-_DIFF_EACH_COMMIT = (*_DIFF_TREE, "--stdin", "--always", "--root", "--format=%H", "--cc", "--encoding=UTF-8")
+_EACH_COMMIT = ("--stdin", "--always", "--format=%H", "--encoding=UTF-8")
+_DIFF_EACH_COMMIT = (*_DIFF_TREE, *_EACH_COMMIT, "--root", "--cc")
 _PLAIN_OUTPUT = ("--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/")
 
 _MAX_PATCH_BYTES = 8 * 2**20
@@ -80,16 +81,12 @@ class FilePatch(NamedTuple):
     @property
     def old_path(self) -> str:
         """The file's path before the change. A new file has only its new one."""
-        return _without_prefix(self.new_name if self.is_new else self.old_name)
+        return _without_prefix(self.new_name if self.old_name == _NO_FILE else self.old_name)
 
     @property
     def path(self) -> str:
         """The file's path after the change. A deleted file has only its old one."""
         return _without_prefix(self.old_name if self.new_name == _NO_FILE else self.new_name)
-
-    @property
-    def is_new(self) -> bool:
-        return self.old_name == _NO_FILE
 
     @property
     def _columns(self) -> int:
@@ -168,24 +165,22 @@ def read_diffs(git: Git, hashes: Sequence[str]) -> dict[str, Diff]:
     return diffs
 
 
-def commit_patches(git: Git, hashes: Sequence[str]) -> Iterator[tuple[str, list[FilePatch]]]:
-    """Give each commit, in order, with its files' patches. Files that a partial clone lacks are left out."""
-    patches: dict[str, list[bytes]] = {}
-    for position, commit_hash in enumerate(hashes):
-        if commit_hash not in patches:
-            batch = hashes[position : position + _COMMITS_AT_ONCE]
-            output = _available_patch(git, *_DIFF_EACH_COMMIT, *_PLAIN_OUTPUT, given=batch)
-            patches = dict(_patches_by_commit(BytesIO(output)))
-        yield commit_hash, list(parse_patch(patches.get(commit_hash, [])))
+def replacing_hunks(git: Git, hashes: Sequence[str]) -> Iterator[tuple[str, list[Hunk]]]:
+    """Give each commit, in order, with its changes to the files that were there before it.
+
+    A merge has none, and nor has a commit whose files a partial clone lacks.
+    """
+    for commit_hash, files in _commit_patches(git, hashes, (*_DIFF_TREE, *_EACH_COMMIT, "--diff-filter=MDR")):
+        yield commit_hash, [hunk for file in files for hunk in file.hunks()]
 
 
 def added_lines(git: Git, hashes: Sequence[str]) -> Iterator[tuple[str, AddedLines]]:
-    """Give each commit, in order, with the lines that it adds. A merge adds those that no parent had."""
-    return ((commit_hash, added_in(files)) for commit_hash, files in commit_patches(git, hashes))
+    """Give each commit, in order, with the lines that it adds.
 
-
-def added_in(files: Iterable[FilePatch]) -> AddedLines:
-    return {file.path: added for file in files if (added := file.added())}
+    A merge adds those that no parent had. Files that a partial clone lacks are left out.
+    """
+    for commit_hash, files in _commit_patches(git, hashes, _DIFF_EACH_COMMIT):
+        yield commit_hash, {file.path: added for file in files if (added := file.added())}
 
 
 def uncommitted_hunks(git: Git) -> list[Hunk]:
@@ -226,6 +221,18 @@ def unquoted(name: bytes) -> str:
     if name.startswith(b'"'):
         name = codecs.escape_decode(name[1:-1])[0]
     return name.decode(errors="replace")
+
+
+def _commit_patches(
+    git: Git, hashes: Sequence[str], command: Sequence[str]
+) -> Iterator[tuple[str, Iterator[FilePatch]]]:
+    patches: dict[str, list[bytes]] = {}
+    for position, commit_hash in enumerate(hashes):
+        if commit_hash not in patches:
+            batch = hashes[position : position + _COMMITS_AT_ONCE]
+            output = _available_patch(git, *command, *_PLAIN_OUTPUT, given=batch)
+            patches = dict(_patches_by_commit(BytesIO(output)))
+        yield commit_hash, parse_patch(patches.get(commit_hash, []))
 
 
 def _available_patch(git: Git, *arguments: str, given: Sequence[str] = ()) -> bytes:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -11,10 +11,9 @@ from cursor_chat_history.linker.git.blame import BlameLocation, blame_in, commit
 from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.git.diff import (
     AddedLines,
-    FilePatch,
     Hunk,
-    added_in,
-    commit_patches,
+    added_lines,
+    replacing_hunks,
     uncommitted_hunks,
 )
 from cursor_chat_history.linker.git.log import reverted_commits
@@ -46,12 +45,11 @@ class MoveTracer:
     def __init__(self, git: Git) -> None:
         self._git = git
         self._files: dict[tuple[str, str], Sequence[str]] = {}
-        self._patches: dict[str, list[FilePatch]] = {}
         self._reverted: dict[str, str] = {}
         self._hunks: dict[str, list[Hunk]] = {}
         self._hunks_by_line: dict[tuple[str, str], dict[int, Hunk]] = {}
         self._removals: dict[str, dict[str, list[_Removal]]] = {}
-        self._additions: dict[str, AddedLines] = {}
+        self._additions = cache(partial(_lines_added_by, git))
 
     def note_on_disk(self, path: str, texts: Sequence[str]) -> None:
         """Take a file's lines as they are on disk, so that those can be followed too."""
@@ -189,34 +187,27 @@ class MoveTracer:
 
     def _added_by(self, location: BlameLocation) -> AddedLines:
         if location.commit_hash != ON_DISK:
-            if location.commit_hash not in self._additions:
-                self._additions[location.commit_hash] = added_in(self._patches[location.commit_hash])
-            return self._additions[location.commit_hash]
+            return self._additions(location.commit_hash)
         hunks = [hunk for hunk in self._hunks_of(ON_DISK) if hunk.path == location.path]
         added = {number: text for hunk in hunks for number, text in hunk.added.items()}
         return {location.path: added or dict(enumerate(self._files[ON_DISK, location.path], start=1))}
 
     def _read_commits(self, hashes: set[str]) -> None:
-        """Read the patches of some commits, and which others they revert."""
-        unread = sorted(hashes - self._patches.keys() - {ON_DISK})
-        if not unread:
-            return
-        self._patches |= {commit_hash: [] for commit_hash in unread}
-        with suppress(GitError):
-            self._patches.update(commit_patches(self._git, unread))
-            self._reverted |= reverted_commits(self._git, unread)
+        """Read the hunks of some commits, and which others they revert."""
+        unread = hashes - self._hunks.keys()
+        self._hunks |= {commit_hash: [] for commit_hash in unread}
+        if ON_DISK in unread:
+            with suppress(GitError):  # there may be no HEAD yet
+                self._hunks[ON_DISK] = uncommitted_hunks(self._git)
+        commits = sorted(unread - {ON_DISK})
+        if commits:
+            with suppress(GitError):
+                self._hunks.update(replacing_hunks(self._git, commits))
+                self._reverted |= reverted_commits(self._git, commits)
 
     def _hunks_of(self, commit_hash: str) -> list[Hunk]:
-        """List a commit's changes to the files that were there before it. A merge has none."""
         if commit_hash not in self._hunks:
-            self._hunks[commit_hash] = []
-            if commit_hash == ON_DISK:
-                with suppress(GitError):  # there may be no HEAD yet
-                    self._hunks[commit_hash] = uncommitted_hunks(self._git)
-            else:
-                self._read_commits({commit_hash})
-                older = (file for file in self._patches[commit_hash] if not file.is_new)
-                self._hunks[commit_hash] = [hunk for file in older for hunk in file.hunks()]
+            self._read_commits({commit_hash})
         return self._hunks[commit_hash]
 
     def _removals_like(self, location: BlameLocation, commit_hash: str) -> list[_Removal]:
@@ -242,3 +233,8 @@ def _code_among(texts: Iterable[str]) -> list[str]:
     """Pick the distinctive lines other than imports, without their layout."""
     lines = map(line_without_layout, filter(is_distinctive, texts))
     return [line for line in lines if not is_import(line)]
+
+
+def _lines_added_by(git: Git, commit_hash: str) -> AddedLines:
+    ((_, added),) = added_lines(git, [commit_hash])
+    return added

@@ -43,11 +43,14 @@ class _Contribution(NamedTuple):
     lines: int
 
 
-def explain_commit(store: Store, found: CommitConversations, current: Checkout | None) -> CommitConversations:
+def explain_commit(
+    store: Store, found: CommitConversations, current: Checkout | None, *, with_fates: bool
+) -> CommitConversations:
     """Give each linked conversation its reasons and its fate, and add those that teammates have shared."""
     fates = FateFinder(store, current)
     for item in found.conversations:
-        item.conversation.fate = fates.of(item.conversation.conversation_id, found.commit.changed_files)
+        if with_fates:
+            item.conversation.fate = fates.of(item.conversation.conversation_id, found.commit.changed_files)
         _add_reasons(store, item, found.commit)
     for checkout in filter(None, (current, checkout_of(found.commit.repo_path))):
         shared = shared_writers(store, checkout)
@@ -60,7 +63,13 @@ def explain_commit(store: Store, found: CommitConversations, current: Checkout |
 
 
 def why_range(
-    store: Store, listener: SyncListener, checkout: Checkout, name: str, commits: Sequence[RangeCommit]
+    store: Store,
+    listener: SyncListener,
+    checkout: Checkout,
+    name: str,
+    commits: Sequence[RangeCommit],
+    *,
+    with_fates: bool,
 ) -> RangeConversations:
     """Give the conversations behind some commits, each once, and the commits that none explains."""
     hashes = [commit.hash for commit in commits]
@@ -86,7 +95,7 @@ def why_range(
     # The count and the fates are mostly git's work, and the reasons are ours.
     with other_threads() as pool:
         counting = pool.submit(count_lines)
-        telling_fates = pool.submit(_fates_of, store, checkout, contributions)
+        telling_fates = pool.submit(_fates_of, store, checkout, contributions if with_fates else {})
         conversations = [_range_conversation(store, own) for own in contributions.values()]
     total_lines = counting.result()
     fates = telling_fates.result()

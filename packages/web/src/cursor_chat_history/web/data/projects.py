@@ -126,23 +126,21 @@ class FileListing:
         return ShownFile(self.project, path, self.revision)
 
     def has(self, path: str) -> bool:
-        is_known = path in self._tracked or path in self._written
+        is_known = path in self._tracked or self._written_among([path])
         if not is_known or not self._not_excluded([path]):
             return False
-        if self.project.git_dir is None:
-            return path in self._written
-        return path not in ignored_among(self.project.git, [path])
+        return self.project.git_dir is None or path not in ignored_among(self.project.git, [path])
 
     def paths(self) -> list[str]:
         """List all the files that may be shown."""
         if self.project.git_dir is None:
-            return self._not_excluded(self._written)
+            return self._not_excluded(self._written_among(None))
         git = self.project.git
         if self.revision:
             return self._not_excluded(self._tracked - ignored_among(git, self._tracked))
         ignored = git.names("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
         untracked = git.names("ls-files", "-z", "--others", "--exclude-standard")
-        return self._not_excluded(self._tracked.difference(ignored) | self._written.intersection(untracked))
+        return self._not_excluded(self._tracked.difference(ignored) | self._written_among(untracked))
 
     @cached_property
     def _tracked(self) -> set[str]:
@@ -153,14 +151,16 @@ class FileListing:
         names = self.project.git.names(*command)
         return {name for name in names if name == storable(name) and "\n" not in name}
 
-    @cached_property
-    def _written(self) -> set[str]:
-        if self.revision:
+    def _written_among(self, paths: Collection[str] | None) -> set[str]:
+        """Pick those of these untracked files, or of all, that a conversation wrote."""
+        if self.revision or paths == []:
             return set()
         if self.project.git_dir:
             names = written_paths(self.store, self.project.git_dir)
         else:
             names = written_under(self.store, self.project.top)
+        if paths is not None:
+            names.intersection_update(paths)
         # A repository inside the project has its own rules of what is ignored.
         own_top = self.project.top if self.project.git_dir else None
         checkouts = Checkouts()

@@ -67,6 +67,15 @@ def commit_range(project: Project, revisions: str = "", file: str | None = None)
     return _address(f"/project/{project.key}/range", range=revisions, file=file)
 
 
+def commit_fates(commit_hash: str) -> str:
+    """Lead to the fates of a commit's conversations, which the script puts into its page."""
+    return _address(f"/commit/{commit_hash}/fates")
+
+
+def range_fates(project: Project, revisions: str) -> str:
+    return _address(f"/project/{project.key}/range/fates", range=revisions)
+
+
 def file_diff(project: Project, revisions: str, file: str) -> str:
     """Lead to one file's diff alone, which the script puts into a page that is open."""
     return _address(f"/project/{project.key}/diff", range=revisions, file=file)

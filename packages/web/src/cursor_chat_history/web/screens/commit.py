@@ -16,7 +16,7 @@ from cursor_chat_history.web.screens.visit import Visit
 
 
 def show(visit: Visit) -> Response:
-    found = visit.history.why_revision(visit.commit_hash, visit.site.folder)
+    found = visit.history.why_revision(visit.commit_hash, visit.site.folder, with_fates=False)
     if isinstance(found, RangeConversations):
         return commit_range.show_merge(visit, found)
     commit_hash = found.commit.commit_hash
@@ -35,3 +35,8 @@ def show(visit: Visit) -> Response:
         only=only,
         corrections=corrections_of(visit, project, found, [commit_hash]),
     )
+
+
+def show_fates(visit: Visit) -> Response:
+    """Give the fates of a commit's conversations, for the script to put into its page."""
+    return commit_range.fates_page(visit, visit.history.why_revision(visit.commit_hash, visit.site.folder))

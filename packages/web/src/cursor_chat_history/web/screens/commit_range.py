@@ -8,6 +8,7 @@ from cursor_chat_history.linker.git.commands import GitError
 from cursor_chat_history.linker.why.results import RangeConversation, RangeConversations
 from cursor_chat_history.store import (
     AmbiguousError,
+    CommitConversations,
     InvalidInputError,
     LinkedCommit,
     LinkedConversation,
@@ -32,7 +33,7 @@ def show(visit: Visit) -> Response:
     top = visit.project.checkout.top
     revisions = visit.text("range").strip()
     try:
-        found = visit.history.why_range(revisions, top)
+        found = visit.history.why_range(revisions, top, with_fates=False)
     except (NotFoundError, InvalidInputError, AmbiguousError) as error:
         return commit_list.show_mistake(visit, revisions, str(error))
     return _page(visit, visit.project, found)
@@ -44,6 +45,19 @@ def show_merge(visit: Visit, found: RangeConversations) -> Response:
     if project is None:
         raise NotFoundError("No project on this machine has that merge.")
     return _page(visit, project, found)
+
+
+def show_fates(visit: Visit) -> Response:
+    """Give the fates of a range's conversations, for the script to put into its page."""
+    return fates_page(visit, visit.history.why_range(visit.text("range"), visit.project.checkout.top))
+
+
+def fates_page(visit: Visit, found: CommitConversations | RangeConversations) -> Response:
+    """Tell which of the conversations' work is not present."""
+    rows = (item.conversation for item in found.conversations)
+    return visit.page(
+        "fates.html", fates={row.conversation_id: row.fate for row in rows if row.fate != "present"}
+    )
 
 
 def show_file(visit: Visit) -> Response:

@@ -1,11 +1,11 @@
 """A file's screens: its code with who wrote each run of lines, and the conversations that worked on it."""
 
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from starlette.responses import Response
 
+from cursor_chat_history.linker.side_by_side import other_threads
 from cursor_chat_history.store import InvalidInputError
 from cursor_chat_history.web.data.file import LineRun
 from cursor_chat_history.web.data.overview import Label
@@ -62,7 +62,7 @@ def _code_page(visit: Visit, file: ShownFile, texts: list[str]) -> Response:
     start, end = _part_around(chosen[0] if chosen else visit.number("from") or 1, len(texts))
     follows_moves = visit.text("moves") == "followed"
     # Both mostly wait for git, and the code is highlighted meanwhile.
-    with ThreadPoolExecutor() as pool:
+    with other_threads() as pool:
         finding = pool.submit(visit.viewer.runs, file, texts, start, end, follows_moves=follows_moves)
         explaining = pool.submit(reasons_panel, visit, file, texts, chosen)
         code = highlight_part(file.path, tuple(texts[start - 1 : end]))

@@ -5,6 +5,7 @@ import re
 
 from starlette.responses import Response
 
+from cursor_chat_history.linker.side_by_side import other_threads
 from cursor_chat_history.linker.time_phrases import time_span
 from cursor_chat_history.store import (
     AmbiguousError,
@@ -33,16 +34,18 @@ _POINTS_AT_SOMETHING = re.compile(r"\S[:#]\d+(?:-\d+)?$|\w\.\.\.?\w")
 def show(visit: Visit) -> Response:
     asked = {name: visit.text(name).strip() for name in _FIELDS}
     page = visit.number("page") or 1
-    places, note = _places_named(visit, asked) if page == 1 else ([], None)
-    if places and _is_only_a_name(places[0], asked["q"]):
-        return visit.go_to(places[0].address)
     found = None
     mistake = None
-    try:
-        found = _find(visit, asked, offset=(page - 1) * _PAGE_SIZE)
-        visit.history.add_commits(found.conversations)
-    except InvalidInputError as error:  # it is shown under the form, where it can be put right
-        mistake = str(error)
+    with other_threads() as pool:  # git looks for a branch of that name meanwhile
+        naming = pool.submit(_places_named, visit, asked) if page == 1 else None
+        try:
+            found = _find(visit, asked, offset=(page - 1) * _PAGE_SIZE)
+            visit.history.add_commits(found.conversations)
+        except InvalidInputError as error:  # it is shown under the form, where it can be put right
+            mistake = str(error)
+    places, note = naming.result() if naming else ([], None)
+    if places and _is_only_a_name(places[0], asked["q"]):
+        return visit.go_to(places[0].address)
     return visit.page(
         "search.html",
         400 if mistake else 200,

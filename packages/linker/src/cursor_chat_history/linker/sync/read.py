@@ -15,6 +15,7 @@ from cursor_chat_history.linker.sync.own_output import OwnOutput
 from cursor_chat_history.linker.sync.prepare import Preparer, Task, TaskResult
 from cursor_chat_history.linker.sync.workers import has_spare_core, run_in_workers
 from cursor_chat_history.readers import Job, SourceFile, UnreadableSourceError
+from cursor_chat_history.readers.formats.sqlite_files import keeping_databases_open
 from cursor_chat_history.store import Store, Transcript
 from cursor_chat_history.store.dates import now, now_ms, to_ms
 from cursor_chat_history.store.paths import log_fault
@@ -75,7 +76,7 @@ class SourceScan:
         """Run those of these jobs whose conversations have changed."""
         tasks = self._tasks(jobs)
         try:
-            with closing(self._with_workers(tasks)) as results:
+            with closing(self._with_workers(tasks)) as results, keeping_databases_open():
                 for done, (task, found) in enumerate(results, start=1):
                     self._take(task, found or self._carry_out(task))
                     if self._has_full_batch(tasks_left=len(tasks) - done):

@@ -47,7 +47,7 @@ from cursor_chat_history.store.write.forget import apply_exclusion_list
 # A sync makes millions of short-lived objects, and few cycles for the collector to find.
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
-_LARGE_SOURCES_BYTES = 50 * 2**20
+_LARGE_SOURCES_BYTES = 20 * 2**20
 
 # In conversations.
 _LONG_SCAN = 2500

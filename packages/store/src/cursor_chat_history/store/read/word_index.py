@@ -9,6 +9,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 from cursor_chat_history.store.errors import InvalidInputError
@@ -75,7 +76,7 @@ class Term:
     other_forms: tuple[str, ...] = ()
     """Words of the index that differ from it only by an ending that the index does not know."""
 
-    @property
+    @cached_property
     def match(self) -> str | None:
         """The term as an FTS5 expression. None if it is all punctuation, which is not indexed."""
         if not _WORD.search(self.text):

@@ -28,6 +28,7 @@ _MATCH_CLOSES = "\ufdd1"
 # On one line, what is left of headings, fences, rules and the lines of tables.
 _BLOCK_MARKS = re.compile(r"(?<![^\s…])(?:#{2,6}|#(?= [A-Z])|`{3,}[\w:./+-]*|[-|: ]*---[-|: ]*)(?![^\s…])")
 _UNPAIRED_MARKS = re.compile(r"`+|(?<![\w/*])\*\*(?=[^\s/*])|(?<=[^\s/*])\*\*(?![\w/*])")
+_INLINE_MARKS = re.compile(r"[`*_~\\\[<&\n]")
 _CELL_BORDERS = re.compile(r"(?:(?:^| +)\|(?= |$))+ ?")
 _TAG_OR_ENTITY = r"<[^>]*>|&#?\w+;"
 
@@ -88,6 +89,8 @@ def _words_of_markdown(line: str) -> str:
     line = _BLOCK_MARKS.sub("", line)
     if " | | " in line or line.count(" | ") > 2:
         line = _CELL_BORDERS.sub(" · ", line)
+    if not _INLINE_MARKS.search(line):
+        return line.strip()
     (inline,) = _markdown_parser().parseInline(line.strip())
     return "".join(
         token.content if token.type == "code_inline" else _UNPAIRED_MARKS.sub("", token.content)

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
+from functools import cache
 from itertools import pairwise
 
 _HUES = 8
@@ -40,5 +41,6 @@ class Palette:
         self._hues[conversation_id] = max(range(_HUES), key=merit)
 
 
+@cache
 def _distance(hue: int, other: int) -> int:
     return min((hue - other) % _HUES, (other - hue) % _HUES)

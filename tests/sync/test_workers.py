@@ -8,7 +8,7 @@ import pytest
 
 from cursor_chat_history.linker import History
 from cursor_chat_history.linker.sync import read, run
-from cursor_chat_history.linker.sync.workers import run_in_workers
+from cursor_chat_history.linker.sync.prepare import run_in_workers
 from cursor_chat_history.store import Store
 from support.agent_histories import WRITERS
 from support.claude_chats import ClaudeChat, after
@@ -148,6 +148,6 @@ def test_files_of_a_project_that_has_moved_are_stored_where_they_are_now(store, 
 
 
 def test_a_worker_does_not_load_what_only_the_sync_needs():
-    program = "import sys, cursor_chat_history.linker.sync.workers; print(*sys.modules)"
+    program = "import sys, cursor_chat_history.linker.sync.prepare; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert {"sqlmodel", "sqlalchemy", "pydantic", "subprocess", "git"}.isdisjoint(loaded)

@@ -70,6 +70,10 @@ class Database(ABC):
     def _apply_new_rules(self) -> None:
         """Derive again what older rules derived."""
 
+    def __reduce__(self) -> tuple[type[Self], tuple[Path]]:
+        """Hand another process the path alone, so that it opens connections of its own."""
+        return type(self), (self.path,)
+
     def __enter__(self) -> Self:
         return self
 

@@ -1,7 +1,9 @@
 """Turning recall on and off, and bringing its answers up to date with the change log where it is on."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextlib import closing
+from functools import partial
 from typing import NamedTuple
 
 from cursor_chat_history.linker.disclosure.rule import Disclosure
@@ -12,6 +14,7 @@ from cursor_chat_history.linker.recall.answers import Author, FileAnswers, Prepa
 from cursor_chat_history.linker.recall.settings import RecallSettings, recall_settings
 from cursor_chat_history.linker.results import Progress
 from cursor_chat_history.linker.teammates import IS_NOT_STORED
+from cursor_chat_history.linker.workers import results_of
 from cursor_chat_history.store import NotFoundError, Store
 from cursor_chat_history.store.change_log import (
     CONVERSATION,
@@ -109,11 +112,21 @@ def _prepare_repository(
             store, key, conversation_key, list(refusal_answers(store, settings, rule, conversation_key, name))
         )
     merged = _merged_commits(store, settings) if paths else set()
-    for done, path in enumerate(sorted(paths), start=1):
-        _save_answers(store, key, path, FileAnswers(store, settings, rule, path, outdated, merged).prepare())
-        progress(f"Preparing recall for {os.path.basename(settings.top)}", done, len(paths))
+    in_order = sorted(paths)
+    with closing(results_of(partial(_preparer, store, settings, outdated, merged), in_order)) as prepared:
+        for done, (path, answers) in enumerate(zip(in_order, prepared, strict=True), start=1):
+            _save_answers(store, key, path, answers)
+            progress(f"Preparing recall for {os.path.basename(settings.top)}", done, len(paths))
     if not is_prepared:
         _note_prepared(store, key, RULES_VERSION)
+
+
+def _preparer(
+    store: Store, settings: RecallSettings, outdated: set[Author], merged: set[str]
+) -> Callable[[str], list[PreparedAnswer]]:
+    """Give the function that prepares one file's answers, in this process or in a worker."""
+    rule = Disclosure(store, Checkout(settings.top, settings.git_dir))
+    return lambda path: FileAnswers(store, settings, rule, path, outdated, merged).prepare()
 
 
 def _merged_commits(store: Store, settings: RecallSettings) -> set[str]:

@@ -1,5 +1,6 @@
 """Pushing, pulling and retracting. Each is begun by the user, and never by a hook, a sync or a tool."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property, partial
@@ -9,7 +10,6 @@ from cursor_chat_history.linker.disclosure.rule import Disclosure
 from cursor_chat_history.linker.disclosure.withheld import WithheldNames, withheld_names
 from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.git.commands import Git
-from cursor_chat_history.linker.git.diff import added_lines
 from cursor_chat_history.linker.git.log import (
     commits_in_range,
     in_history,
@@ -22,7 +22,7 @@ from cursor_chat_history.linker.git.notes import Remote, notes_refs
 from cursor_chat_history.linker.repositories.identity import recognise
 from cursor_chat_history.linker.results import Progress
 from cursor_chat_history.linker.sharing.choices import stop_withholding, withhold
-from cursor_chat_history.linker.sharing.draft import Draft, Drafter
+from cursor_chat_history.linker.sharing.draft import Draft
 from cursor_chat_history.linker.sharing.load import load_notes
 from cursor_chat_history.linker.sharing.notes import (
     RecordsByCommit,
@@ -36,6 +36,7 @@ from cursor_chat_history.linker.sharing.notes import (
     resolve_name,
     without_withheld,
 )
+from cursor_chat_history.linker.sharing.offer import CommitToShare, offer_for
 from cursor_chat_history.linker.sharing.own_notes import (
     REMOTE_PREFIX,
     OwnNotes,
@@ -122,37 +123,37 @@ class Exchange:
         links = repository_links(self._store, self._repository_key)
         on_remote = in_history(self._git, {link.commit_hash for link in links}, self._remote.known_tips())
         withheld = WithheldNames(() if offers_again else withheld_names(self._store))
-        rule = Disclosure(self._store, self._checkout, on_remote, withheld)
+        make_rule = partial(Disclosure, self._store, self._checkout, on_remote, withheld)
         replaces = replaces or offers_again
         unshared = self._unshared_links(links, own, earlier, revisions, replaces=replaces)
-        dropped = withheld.names | rule.dropped_commits
+        dropped = withheld.names | make_rule().dropped_commits
         wanted = [link for link in unshared if dropped.isdisjoint((link.commit_hash, link.conversation_id))]
         by_commit: dict[str, list[StoredLink]] = {}
         for link in wanted:
             if link.commit_hash in on_remote:
                 by_commit.setdefault(link.commit_hash, []).append(link)
         subjects = subjects_of(self._git, [*by_commit, *published])
-        drafter = Drafter(self._store, rule)
-        candidates = {}
-        for commit_hash, added in added_lines(self._git, list(by_commit)):
-            records = drafter.records(by_commit[commit_hash], subjects[commit_hash], added)
-            candidates[commit_hash] = [record for record in records if own.lacks_some_of(commit_hash, record)]
-            progress("Choosing reasons", len(candidates), len(by_commit))
+        commits = [CommitToShare(name, subjects[name], own_links) for name, own_links in by_commit.items()]
+        offer = offer_for(self._store, self._checkout, commits, make_rule, progress)
+        candidates = {
+            commit_hash: [record for record in records if own.lacks_some_of(commit_hash, record)]
+            for commit_hash, records in offer.records.items()
+        }
         return Draft(
             remote=self.remote,
             address=self._remote.address(),
             ref=self._refs[0].name,
             writer=self._refs[0].identity,
             candidates=candidates,
-            concerns=drafter.concerns,
-            explained=drafter.explained,
+            concerns=offer.concerns,
+            explained=offer.explained,
             published=published,
             withdrawal_rule=WithdrawalRule.of(
                 self._store, self._git, self._repository_key, [own, *earlier], offers_again=offers_again
             ),
             subjects=subjects,
             waiting=len(in_history(self._git, {link.commit_hash for link in wanted} - on_remote)),
-            left_out={outcome: len(texts) for outcome, texts in drafter.left_out.items()},
+            left_out=Counter(outcome for outcome, _ in sorted(offer.left_out)),
             withheld_links=len(unshared) - len(wanted),
             is_shallow=self.is_shallow,
             offers_again=offers_again,

@@ -5,13 +5,18 @@ Worker processes run this, so it needs no store.
 
 import os
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
+import msgspec
+
 from cursor_chat_history.linker.git.checkouts import Checkouts
+from cursor_chat_history.linker.workers import answers_of_workers
 from cursor_chat_history.readers import Job, absolute_path
+from cursor_chat_history.readers.formats.sqlite_files import keeping_databases_open
 from cursor_chat_history.store import Message, Transcript
 from cursor_chat_history.store.redaction.files import PrivateFiles, files_printed
 from cursor_chat_history.store.write.prepare import PreparedTranscript
@@ -52,6 +57,31 @@ class Preparer:
             self._folder_finder.note_in(outcome.transcript)
             prepared = PreparedTranscript.of(outcome.transcript, self._private_files)
         return TaskResult(prepared, outcome.message_count, dict(outcome.skipped), outcome.resume_point)
+
+
+def run_in_workers(tasks: Sequence[Task]) -> Generator[tuple[Task, TaskResult | None], None, None]:
+    """Give each task, in order, with what a worker found. Close the iterator to stop the workers."""
+    decoder = msgspec.msgpack.Decoder(TaskResult)
+    with closing(answers_of_workers(_answering, tasks)) as answers:
+        for task, answer in zip(tasks, answers, strict=True):
+            found = None
+            with suppress(msgspec.DecodeError):
+                found = decoder.decode(answer)
+            yield task, found
+
+
+@contextmanager
+def _answering() -> Iterator[Callable[[Task], bytes]]:
+    preparer = Preparer(Checkouts())
+
+    def answer_to(task: Task) -> bytes:
+        found = preparer.carry_out(task)
+        if found.prepared:
+            found.prepared.redact_everything()
+        return msgspec.msgpack.encode(found)
+
+    with keeping_databases_open():
+        yield answer_to
 
 
 class _FolderFinder:

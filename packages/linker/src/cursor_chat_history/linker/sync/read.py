@@ -12,8 +12,8 @@ from cursor_chat_history.linker.repositories.files import settle_paths
 from cursor_chat_history.linker.results import Progress, SyncResult
 from cursor_chat_history.linker.sync.freshness import LastRead, SourceSnapshot
 from cursor_chat_history.linker.sync.own_output import OwnOutput
-from cursor_chat_history.linker.sync.prepare import Preparer, Task, TaskResult
-from cursor_chat_history.linker.sync.workers import has_spare_core, run_in_workers
+from cursor_chat_history.linker.sync.prepare import Preparer, Task, TaskResult, run_in_workers
+from cursor_chat_history.linker.workers import has_spare_core
 from cursor_chat_history.readers import Job, SourceFile, UnreadableSourceError
 from cursor_chat_history.readers.formats.sqlite_files import keeping_databases_open
 from cursor_chat_history.store import Store, Transcript

@@ -33,8 +33,9 @@ from cursor_chat_history.linker.sync.freshness import (
     last_reads,
     source_problems,
 )
+from cursor_chat_history.linker.sync.prepare import Preparer
 from cursor_chat_history.linker.sync.read import SourceScan
-from cursor_chat_history.linker.sync.workers import has_spare_core, workers_standing_by
+from cursor_chat_history.linker.workers import has_spare_core, workers_standing_by
 from cursor_chat_history.readers import Reader
 from cursor_chat_history.store import ReplacedStoreError, Store
 from cursor_chat_history.store.dates import now_ms
@@ -130,7 +131,7 @@ class Sync:
             snapshot for snapshot in snapshots if snapshot.files and snapshot.reader.name not in read_before
         ]
         is_long = sum(file.size for snapshot in unread for file in snapshot.files) > _LARGE_SOURCES_BYTES
-        with workers_standing_by() if is_long and has_spare_core() else nullcontext():
+        with workers_standing_by(Preparer.__module__) if is_long and has_spare_core() else nullcontext():
             begun = {snapshot.reader.name: self._scan(snapshot, None, checkouts) for snapshot in unread}
             self._answer_early(list(begun.values()), checkouts)
             self._read_each(snapshots, begun, checkouts)

@@ -84,7 +84,7 @@ class Model:
 
     def chances(self, text: str, signals: Sequence[float]) -> Chances:
         """Weigh a passage's words and signals. The first weight of each row is its bias."""
-        inputs = (1.0, *self.wording(text), *signals)
+        inputs = (1.0, *self.wording(text), *map(float, signals))
         hidden = (1.0, *[unit if unit > 0 else 0.0 for unit in self._hidden.sums(inputs)])
         other, subject, reason = map(math.exp, self._output.sums(hidden))
         total = other + subject + reason

@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from cursor_chat_history.linker.reasons.dialogue import Dialogue
 from cursor_chat_history.linker.reasons.likeness import Likeness, Vocabulary
@@ -28,6 +29,18 @@ _PLAIN_WORD = re.compile(r"(?<![^\s*(])[^\W\d_]+(?:['’-]\w+)?(?=[*,.:;!?)，�
 _FEWEST_CODE_MARKS = 8
 
 
+class Standing(NamedTuple):
+    """What speaks for a passage as the reason for an edit, whichever of its lines are asked about."""
+
+    near_in_turns: float
+    """How near it is to the request, from 0 to 1."""
+    near_in_passages: float
+    """How near it is to the edit, from 0 to 1."""
+    head_start: float
+    factor: float
+    """Its promise is its likeness to the lines plus `head_start`, times this."""
+
+
 class Sources:
     """The passages of a conversation and then of a commit's message, with all that no line changes."""
 
@@ -41,11 +54,12 @@ class Sources:
         self.vocabulary = Vocabulary(self.terms)
         self.message_sizes = Counter(passage.message.number for passage in self.passages)
         repeats = Counter(self.terms)
-        self.quotable = [
-            _could_be_a_reason(passage, terms, repeats[terms])
-            for passage, terms in zip(self.passages, self.terms, strict=True)
+        self._quotable = [
+            index
+            for index, (passage, terms) in enumerate(zip(self.passages, self.terms, strict=True))
+            if _could_be_a_reason(passage, terms, repeats[terms])
         ]
-        """For each passage, whether it could be anybody's reason, however it was answered."""
+        self._standings: dict[int, dict[int, Standing]] = {}
         self._order = {message.number: index for index, message in enumerate(messages)}
         self._dialogues: dict[int, Dialogue] = {}
 
@@ -63,6 +77,27 @@ class Sources:
         if turn not in self._dialogues:
             self._dialogues[turn] = Dialogue(self.passages[: self.said_count], turn)
         return self._dialogues[turn]
+
+    def standings(self, edit_position: int, turn: int) -> dict[int, Standing]:
+        """Give the standing of each passage that could be anybody's reason, by its index."""
+        own = self._standings.get(edit_position)
+        if own is None:
+            dialogue = self.dialogue(turn)
+            own = {index: self.standing(index, edit_position, dialogue) for index in self._quotable}
+            self._standings = {edit_position: own}  # the questions about one edit come together
+        return own
+
+    def standing(self, index: int, edit_position: int, dialogue: Dialogue) -> Standing:
+        """Tell how near a passage is to an edit. The commit's message is as near as any turn."""
+        passage = self.passages[index]
+        in_turns = 1.0
+        in_passages = 0.5
+        if index < self.said_count:
+            in_passages = 1 / (1 + math.log1p(abs(index - edit_position + 0.5)))
+            if passage.turn < dialogue.request_turn and index not in dialogue.picked:
+                in_turns = 1 / (1 + dialogue.request_turn - passage.turn)
+        head_start = 0.1 * in_turns + 0.3 * in_passages
+        return Standing(in_turns, in_passages, head_start, (0.4 + in_turns) * (0.3 + fullness(passage.text)))
 
 
 class Shortlist:
@@ -87,16 +122,16 @@ class Shortlist:
         for_earlier_try = self._said_for(subject.earlier_try) if subject.earlier_try else set()
         # Each of these would read as the reverse of what was decided or found.
         self._overruled = self.dialogue.refused | self.dialogue.corrected | for_earlier_try
-        passages = enumerate(self.sources.passages)
-        allowed = [
-            index for index, passage in passages if self.can_be_quoted(index) and (not only or only(passage))
-        ]
+        self._standings = self.sources.standings(self.edit_position, turn)
+        allowed = [index for index in self._standings if index not in self._overruled]
+        if only:
+            allowed = [index for index in allowed if only(self.sources.passages[index])]
         self.indexes = sorted(allowed, key=self.promise, reverse=True)[:_LENGTH]
         """Those of the passages on the list, the most promising first."""
 
     def can_be_quoted(self, index: int) -> bool:
         """Tell whether a passage could be anybody's reason."""
-        return self.sources.quotable[index] and index not in self._overruled
+        return index in self._standings and index not in self._overruled
 
     def _said_for(self, earlier: EarlierTry) -> set[int]:
         """Find the passages that argued for an earlier try. The problem that it was for may still hold."""
@@ -121,22 +156,11 @@ class Shortlist:
 
     def promise(self, index: int) -> float:
         """Guess cheaply how likely a passage is to be on the subject."""
-        alike = self._alike[index]
-        near = self.near_in_turns(index)
-        said = fullness(self.sources.passages[index].text)
-        return (alike + 0.1 * near + 0.3 * self.near_in_passages(index)) * (0.4 + near) * (0.3 + said)
+        standing = self.standing(index)
+        return (self._alike[index] + standing.head_start) * standing.factor
 
-    def near_in_turns(self, index: int) -> float:
-        """Tell how near a passage is to the request, from 0 to 1. The commit's message is as near as any."""
-        if index >= self.sources.said_count or index in self.dialogue.picked:
-            return 1
-        return 1 / (1 + max(0, self.dialogue.request_turn - self.sources.passages[index].turn))
-
-    def near_in_passages(self, index: int) -> float:
-        """Tell how near a passage is to the edit, from 0 to 1."""
-        if index >= self.sources.said_count:
-            return 0.5
-        return 1 / (1 + math.log1p(abs(index - self.edit_position + 0.5)))
+    def standing(self, index: int) -> Standing:
+        return self._standings.get(index) or self.sources.standing(index, self.edit_position, self.dialogue)
 
 
 @lru_cache(maxsize=8192)

@@ -193,6 +193,7 @@ class Measurer:
         passage = sources.passages[index]
         text = passage.text
         names, numbers, files, share_of_code = _contents_of(text, passage.heading)
+        standing = self._list.standing(index)
         is_users = passage.speaker == "user"
         in_commit = passage.speaker == "commit"
         is_after_edit = index >= self._list.edit_position and not in_commit
@@ -228,8 +229,8 @@ class Measurer:
             best_of_message=self._like_code[index]
             / (self._best_in_message.get(passage.message.number, 1) + 0.1),
             promise=self._list.promise(index) / self._most_promise,
-            near_in_turns=self._list.near_in_turns(index),
-            near_in_passages=self._list.near_in_passages(index),
+            near_in_turns=standing.near_in_turns,
+            near_in_passages=standing.near_in_passages,
             after_edit=is_after_edit,
             in_last_reply=is_after_edit
             and passage.message == sources.passages[sources.said_count - 1].message,

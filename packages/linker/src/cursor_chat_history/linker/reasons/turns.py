@@ -70,6 +70,8 @@ def said_until_turn_ends(store: Database, conversation_key: int, number: int) ->
             longest=_LONGEST_READ,
             others=[*far_back, *(message_id(conversation_key, plan) for plan in plans)],
         )
+    if not plans:
+        return said
     return [
         message._replace(is_plan=True, text=plans[message.number]) if message.number in plans else message
         for message in said

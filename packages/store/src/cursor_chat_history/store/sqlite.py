@@ -123,12 +123,15 @@ class Database(ABC):
                 self._expect_file(getattr(self._this_thread, "file", None) or file)
                 connection = self._idle.pop() if self._idle else self._connect()
             try:
-                # Opening with `mode=ro` would do, but could not fold the log into the file on closing.
-                connection.execute(f"PRAGMA query_only = {not writes}")
+                # Setting this makes SQLite compile every statement again, so a read leaves it as it is.
+                if writes:
+                    connection.execute("PRAGMA query_only = OFF")
                 # A plain BEGIN that reads first fails at once if another writer gets in between.
                 connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
                 yield connection
                 connection.commit()
+                if writes:
+                    connection.execute("PRAGMA query_only = ON")
             except BaseException:
                 connection.close()
                 raise
@@ -140,6 +143,8 @@ class Database(ABC):
         connection = connect(self.path)
         # Otherwise each statement that might have to be undone copies its pages to a temporary file.
         connection.execute("PRAGMA temp_store = MEMORY")
+        # Opening with `mode=ro` would do, but could not fold the log into the file on closing.
+        connection.execute("PRAGMA query_only = ON")
         return connection
 
     def _take_back(self, connection: sqlite3.Connection, file: _FileId) -> None:

@@ -45,3 +45,11 @@ def test_with_nothing_new_a_question_loads_no_writer_and_no_parser(shop, questio
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "sqlite3" in loaded
     assert loaded.isdisjoint({"sqlmodel", "sqlalchemy", "filelock", "msgspec", "mcp", "rich"})
+
+
+def test_recording_a_new_message_loads_no_sqlmodel(shop):
+    ClaudeChat(shop.path, "unread", after(days=1)).prompt("Not a cent more")
+    command = [sys.executable, "-X", "importtime", PROGRAM, "list"]
+    done = subprocess.run(command, cwd=shop.path, capture_output=True, text=True, check=True)
+    assert "Not a cent more" in done.stdout
+    assert "sqlalchemy" not in done.stderr

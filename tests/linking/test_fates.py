@@ -111,3 +111,11 @@ def test_a_reverted_copy_of_a_persons_block_is_not_present(shop):
     shop.commit("Copy", {"a.py": old + block}, at=after(hours=1))
     shop.git("revert", "--no-edit", "HEAD", at=after(hours=2))
     assert fate(chat, shop) == "replaced"
+
+
+def test_work_that_another_conversation_wrote_again_is_replaced(shop, chat):
+    shop.commit("VAT", at=after(hours=1))
+    shop.commit("Drop it", {"vat.py": rates("tax")}, at=after(days=1))
+    other = ClaudeChat(shop.path, at=after(days=30)).make("vat.py", rates("vat"))
+    shop.commit("VAT after all", at=after(days=30, hours=1))
+    assert (fate(chat, shop), fate(other, shop)) == ("replaced", "present")

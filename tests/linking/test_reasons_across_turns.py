@@ -1,5 +1,7 @@
 """Reasons where the turns before or after an edit change what was meant."""
 
+from cursor_chat_history.linker.reasons.turns import said_until_turn_ends
+from cursor_chat_history.store.read.conversations import conversation_key
 from support.claude_chats import ClaudeChat
 from support.syncing import ask_why
 
@@ -36,3 +38,14 @@ def test_the_answer_to_a_later_why_is_a_reason(shop):
     chat = ClaudeChat(shop.path).prompt("Convert the invoices").make("money.py", DECIMALS).finish("Done.")
     chat.prompt("Why Decimal?").finish(answer)
     assert quoted(shop)[0] == answer
+
+
+def test_a_request_from_long_ago_is_found_by_its_words_and_the_rest_is_not_read(store, shop):
+    chat = ClaudeChat(shop.path)
+    for turn in range(200):
+        chat.prompt(OBJECTION if turn == 20 else f"Look at step {turn} of the plan").finish("It is fine.")
+    chat.prompt("Convert the invoices").make("money.py", DECIMALS).finish("Done.")
+    assert OBJECTION in quoted(shop)
+    said = said_until_turn_ends(store, conversation_key(store, chat.id), 402)
+    assert said[0].text == "Look at step 0 of the plan"
+    assert len(said) < 100

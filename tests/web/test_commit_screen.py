@@ -102,3 +102,10 @@ def test_a_removed_link_is_listed_whatever_its_date_and_offers_name_their_projec
     follow(tab, "#add form.words button")
     expect(tab.locator("#add .offer", has_text="Tea for members")).to_contain_text("blog")
     expect(tab.locator("#add .offer", has_text="A discount for members")).to_contain_text("shop")
+
+
+def test_a_commit_and_a_range_are_told_that_their_work_has_since_been_replaced(shop, serve, tab):
+    shop.repo.commit("Start again", {"src/cart.py": "TOTAL = 0\n"}, at=after(days=9))
+    for target in (shop.rounding_commit, f"{shop.first}..{shop.rounding_commit}"):
+        tab.goto(serve(target, cwd=shop.path).url)
+        expect(tab.locator("#linked .tag.replaced")).to_have_count(1)

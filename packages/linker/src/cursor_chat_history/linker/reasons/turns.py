@@ -18,7 +18,7 @@ _LAST_REQUESTS = 30
 _WORDS_SOUGHT = 12
 _WORD = re.compile(r"[^\W_]{3,}")
 _IS_REQUEST = """(role = 'user' OR tool_kind = 'plan'
-    OR role = 'notice' AND (subagent NOT NULL OR substr(text, 1, 100) LIKE '%plan%'))"""
+    OR role = 'notice' AND (subagent NOT NULL OR substr(messages.text, 1, 100) LIKE '%plan%'))"""
 _LONGEST_READ = 40_000
 _BOTH_ENDS = """iif(length(text) <= :longest + 2000, text,
     substr(text, 1, :longest) || char(10, 10) || substr(text, -2000))"""

@@ -219,9 +219,11 @@ def _plan_files(transaction: ReadTransaction, conversation_key: int, other_than:
         int,
         str,
         f"""SELECT message_id & {LAST_NUMBER}, substr(added, 1, :longest)
-        FROM edits
-        CROSS JOIN files ON files.key = file_key
-        WHERE conversation_key = :key AND action = 'create' AND message_id != :own AND name LIKE '%.md'
+        FROM conversation_files AS used
+        CROSS JOIN files ON files.key = used.file_key
+        CROSS JOIN edits ON edits.file_key = files.key AND +edits.conversation_key = :key
+        WHERE used.conversation_key = :key AND kind = 'edited'
+        AND action = 'create' AND message_id != :own AND name LIKE '%.md'
         AND (name LIKE '%plan%' OR name LIKE '%design%'
             OR location LIKE '%/plans/%' OR location LIKE '%/specs/%')""",
         key=conversation_key,

@@ -5,7 +5,7 @@ They hold for any checkout, since the hook looks at which lines it has. Lines th
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Container, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -36,10 +36,8 @@ from cursor_chat_history.linker.tracing.line_writers import LineWriters
 from cursor_chat_history.store import NotFoundError, Reason, Store
 from cursor_chat_history.store.checksums import checksum_of, checksums_of_lines
 from cursor_chat_history.store.code_lines import as_source
-from cursor_chat_history.store.query import Scope
 from cursor_chat_history.store.read.edits import edits_of_conversation
 from cursor_chat_history.store.read.files import FileName, match_file
-from cursor_chat_history.store.read.filters import ids_in_scope
 from cursor_chat_history.store.sqlite import Database, read
 
 _LARGEST_FILE = 2 * 2**20
@@ -85,9 +83,11 @@ class FileAnswers:
         path: str,
         outdated: Container[Author],
         merged: Container[str],
+        is_in_project: Callable[[str], bool],
     ) -> None:
-        """Take as `merged` the linked commits that HEAD has."""
+        """Take as `merged` the linked commits that HEAD has. `is_in_project` tests a conversation's id."""
         self._merged = merged
+        self._is_in_project = is_in_project
         self._on_disk: set[str] = set()
         self._store = store
         self._settings = settings
@@ -108,12 +108,10 @@ class FileAnswers:
         for top in {self._settings.top, *registered_worktrees(self._settings.git_dir)}:
             with suppress(GitError, NotFoundError, OSError):
                 self._note_uncommitted(Checkout(top, self._settings.git_dir))
-        scope = Scope(self._settings.top, self._settings.git_dir)
-        inside = ids_in_scope(self._store, scope, set(self._ids.values()))
         answers = [
             PreparedAnswer(author, self._times[author], checksums, self._quotes(author))
             for author, checksums in self._checksums.items()
-            if self._ids[author] in inside and checksums and not self._is_replaced(author)
+            if self._is_in_project(self._ids[author]) and checksums and not self._is_replaced(author)
         ]
         shared = self._shared() if self._settings.with_shared else ()
         return _without_repeats([*answers, *self._refusals(), *shared])

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Sequence
 from contextlib import closing
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from cursor_chat_history.linker.disclosure.rule import Disclosure
@@ -27,6 +27,8 @@ from cursor_chat_history.store.change_log import (
     pending_changes,
 )
 from cursor_chat_history.store.message_ids import LAST_NUMBER, message_range
+from cursor_chat_history.store.query import Scope
+from cursor_chat_history.store.read.filters import ids_in_scope
 from cursor_chat_history.store.read.links import repository_links
 from cursor_chat_history.store.read.messages import IS_PROMPT
 from cursor_chat_history.store.sqlite import Database, Sql, read
@@ -126,7 +128,9 @@ def _preparer(
 ) -> Callable[[str], list[PreparedAnswer]]:
     """Give the function that prepares one file's answers, in this process or in a worker."""
     rule = Disclosure(store, Checkout(settings.top, settings.git_dir))
-    return lambda path: FileAnswers(store, settings, rule, path, outdated, merged).prepare()
+    scope = Scope(settings.top, settings.git_dir)
+    is_in_project = cache(lambda name: bool(ids_in_scope(store, scope, [name])))
+    return lambda path: FileAnswers(store, settings, rule, path, outdated, merged, is_in_project).prepare()
 
 
 def _merged_commits(store: Store, settings: RecallSettings) -> set[str]:

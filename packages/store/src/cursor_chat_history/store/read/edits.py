@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cursor_chat_history.store.code_lines import Lines, StoredLines, revealed
 from cursor_chat_history.store.hunks import hunks_in
-from cursor_chat_history.store.message_ids import LAST_NUMBER
+from cursor_chat_history.store.message_ids import LAST_NUMBER, message_id
 from cursor_chat_history.store.sqlite import Database, Sql, read
 
 IS_OWN = f"coalesce(message_id & {LAST_NUMBER} > inherited_count, 1)"
@@ -79,14 +79,12 @@ def edits_of_conversation(
     store: Database, conversation_key: int, message_numbers: Collection[int] | None = None
 ) -> list[FileAction]:
     """List all of a conversation's edits, or those of some messages, newest first. 0 means a hook's."""
-    condition = Sql(
-        f"""{IS_OWN} AND edits.key IN (
-            SELECT key FROM edits WHERE conversation_key = :key
-            AND (:takes_all OR coalesce(message_id & {LAST_NUMBER}, 0) IN :numbers))""",
-        key=conversation_key,
-        takes_all=message_numbers is None,
-        numbers=message_numbers or (),
-    )
+    own = "SELECT key FROM edits WHERE conversation_key = :key"
+    if message_numbers is not None:
+        of_hooks = f" UNION ALL {own} AND message_id IS NULL" if 0 in message_numbers else ""
+        own = f"{own} AND message_id IN :ids{of_hooks}"
+    ids = [message_id(conversation_key, number) for number in message_numbers or ()]
+    condition = Sql(f"{IS_OWN} AND edits.key IN ({own})", key=conversation_key, ids=ids)
     tables = "edits CROSS JOIN files ON file_key = files.key"
     return edits_where(store, condition, newest_first=True, tables=tables)
 

@@ -1,11 +1,13 @@
 """Cutting a change into hunks, each with a little of the text around it."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 
 from cursor_chat_history.store.hunks import DIVIDER, Hunk, one_sided
 
 _CONTEXT_LINES = 3
+_CHANGES_CLOSE_TOGETHER = re.compile(rf"[^ ]++(?: {{1,{2 * _CONTEXT_LINES}}}+[^ ]++)*+")
 _MOST_LINES_COMPARED = 20_000
 """Comparing more could hold a sync up. All that lies between the first change and the last is then one."""
 
@@ -52,10 +54,6 @@ def _compared(before: Sequence[str], after: Sequence[str]) -> Iterator[str]:
 
 
 def _with_little_context(lines: list[str]) -> Iterator[Hunk]:
-    changed = [index for index, line in enumerate(lines) if line[0] != " "]
-    first = None
-    for index, following in zip(changed, [*changed[1:], None], strict=False):
-        first = index if first is None else first
-        if following is None or following - index > 2 * _CONTEXT_LINES + 1:
-            yield lines[max(first - _CONTEXT_LINES, 0) : index + _CONTEXT_LINES + 1]
-            first = None
+    marks = "".join([line[0] for line in lines])
+    for changes in _CHANGES_CLOSE_TOGETHER.finditer(marks):
+        yield lines[max(changes.start() - _CONTEXT_LINES, 0) : changes.end() + _CONTEXT_LINES]

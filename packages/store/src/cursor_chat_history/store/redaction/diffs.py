@@ -26,8 +26,13 @@ def stored_hunks(edit: Edit, is_private: LineTest | None = None) -> str:
     if not edit.hunks:
         return ""
     hunks = [storable("\n".join(hunk)).split("\n") for hunk in edit.hunks]
+    is_all_secret = is_secret_file(edit.path)
+    hidden = {} if is_all_secret else _secret_lines(edit, hunks)
+    if not (hidden or is_all_secret or is_private):
+        return joined(hunks)
     texts = {line[1:].strip() for hunk in hunks for line in hunk} - {""}
-    hidden = dict.fromkeys(texts, MARK) if is_secret_file(edit.path) else _secret_lines(edit, hunks)
+    if is_all_secret:
+        hidden = dict.fromkeys(texts, MARK)
     for text in filter(is_private, texts) if is_private else ():
         if PRIVATE_MARK not in hidden.get(text, ""):
             hidden[text] = PRIVATE_MARK
@@ -44,9 +49,11 @@ def _secret_lines(edit: Edit, hunks: Sequence[Hunk]) -> dict[str, str]:
         **_among((edit.added, edit.removed, *sides, edit.before, edit.after)),
     }
     for hunk in hunks:
-        texts = [line[1:].strip() for line in hunk]
-        if any(map(_END_OF_A_KEY.search, texts)):
+        if _END_OF_A_KEY.search("\n".join(hunk)):
+            texts = (line[1:].strip() for line in hunk)
             hidden |= dict.fromkeys(filter(_PART_OF_A_KEY.fullmatch, texts), MARK)
+        if not hidden:
+            continue
         # What replaces a secret, under the same name, is one too.
         for shown in {hidden.get(line[1:].strip(), "") for line in hunk if line[0] == "-"}:
             name = shown.partition(MARK)[0] if MARK in shown else ""

@@ -6,7 +6,8 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from operator import itemgetter
-from typing import Literal, TypeAlias
+from types import NoneType
+from typing import Any, Literal, TypeAlias
 
 from cursor_chat_history.store.errors import StoreError
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, as_json, connect, translating_errors
@@ -95,8 +96,16 @@ def _into(table: str, row: Values) -> str:
     return f"{table} ({columns}) VALUES ({', '.join('?' * len(row))})"
 
 
-def _stored_column(values: list[object]) -> Iterable[object]:
-    return values if set(map(type, values)) == {int} else map(_stored, values)
+def _stored_column(values: list[Any]) -> Iterable[object]:
+    """Do as `_stored` does for each value, but sooner where they are of one kind."""
+    kinds = set(map(type, values))
+    if kinds == {int}:
+        return values
+    if kinds == {bool}:
+        return map(int, values)
+    if kinds <= {str, NoneType}:
+        return [_NULL if value is None else storable(value) for value in values]
+    return map(_stored, values)
 
 
 def _stored(value: object) -> object:

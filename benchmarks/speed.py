@@ -15,6 +15,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
@@ -23,8 +24,12 @@ import make_repository
 from mcp_client import Client, scratch_env
 from timing import bring_into_memory, median_ms, megabytes_in, report, run, seconds_and_mb
 
-TURNS_WITH_PEER = 7
+TURNS_WITH_PEER = 5
 COMMON_QUERIES = ("error function test", "cache query", "the", "retry timeout config", "should not use token")
+AFTER_A_MESSAGE = "`why FILE:LINE` after one new message"
+EMPTY_COMMAND = """import sqlite3, typer
+def command(limit: int = 5): sqlite3.connect(":memory:")
+typer.run(command)"""
 QUESTIONS = (
     "why does the request time out when we retry",
     "where did we fix the cache for the user query",
@@ -248,29 +253,55 @@ class Bench:
         self.first_sync(f"{commits:,} commits and {conversations:,} conversations", home, repo)
         self.link_queries(home, repo, link_corpus.git(repo, "show", "--format=", "--name-only").strip(), 1)
 
-    def questions(self, home: Path, repo: Path, place: str, word: str) -> None:
-        """Whole commands, with nothing new to read. They take turns, so that each meets the same noise."""
-        commands = {
-            "typer": [sys.executable, "-c", "import typer"],
-            "`why FILE:LINE`": [self.program, "why", place],
-            "`search`": [self.program, "search", word],
-        }
+    def questions(self, home: Path, repo: Path, questions: dict[str, list[str]]) -> None:
+        """Whole commands. They take turns, so that each meets the same noise."""
+        commands = {"typer": [sys.executable, "-c", "import typer"]}
+        commands |= {name: [self.program, *arguments] for name, arguments in questions.items()}
+        commands["A typer command that only opens SQLite"] = [sys.executable, "-c", EMPTY_COMMAND]
         times = defaultdict(list)
         for _ in range(15):
             for name, command in commands.items():
+                if name == AFTER_A_MESSAGE:
+                    add_prompt(home, repo)
                 times[name].append(median_ms(partial(run, home, *command, cwd=repo), 1))
         typer = statistics.median(times.pop("typer"))
         for name, own in times.items():
             taken = statistics.median(own)
             report(name, taken, "ms", f"{taken / typer:.1f} × importing typer ({typer:.0f} ms)")
 
-    def link_queries(self, home: Path, repo: Path, file: str, line: int) -> None:
-        self.questions(home, repo, f"{file}:{line}", Path(file).stem)
+    def long_work(self, home: Path, repo: Path) -> None:
+        """What chooses reasons for a whole history, beside its first sync."""
+        run(home, "git", "clone", "--quiet", "--bare", "--shared", repo, "remote.git")
+        for arguments in (("remote", "add", "origin", home / "remote.git"), ("fetch", "--quiet", "origin")):
+            run(home, "git", *arguments, cwd=repo)
+        for setting in (("user.name", "Dev"), ("user.email", "dev@example.com")):
+            run(home, "git", "config", *setting, cwd=repo)
+        shutil.rmtree(home / ".local")
+        sync, _ = seconds_and_mb(home, self.program, "sync", cwd=repo)
+        for command in ("share push --yes", "recall enable"):
+            seconds, memory = seconds_and_mb(home, self.program, *command.split(), cwd=repo)
+            report(f"`{command}`", seconds, "s", f"{seconds / sync:.2f} × the first sync; {memory:.0f} MB")
+
+    def link_queries(self, home: Path, repo: Path, file: str, line: int, function: str = "") -> None:
+        at_line = ["why", f"{file}:{line}"]
+        questions = {
+            "`search`": ["search", Path(file).stem],
+            "`list`": ["list"],
+            "`why FILE:LINE`": at_line,
+            AFTER_A_MESSAGE: at_line,
+            "`why FILE`": ["why", file],
+            **({"`why FILE:FUNCTION`": ["why", f"{file}:{function}"]} if function else {}),
+            "`why HEAD~40...HEAD`": ["why", "HEAD~40...HEAD"],
+        }
+        self.questions(home, repo, questions)
         blame = median_ms(partial(run, home, "git", "blame", f"-L{line},{line}", file, cwd=repo), 9)
         with self.serve(home, repo) as client:
             results = client.call("list_conversation_commits", filePath=file, limit=50)["results"]
             commit = next(item["commit"]["commitHash"] for result in results for item in result["commits"])
+            words = itertools.cycle(COMMON_QUERIES)
             for what, ask in {
+                "Search, with fates": lambda: client.call("search_conversations", query=next(words)),
+                "List, with fates": partial(client.call, "list_conversations"),
                 "A commit's conversations": partial(
                     client.call, "get_commit_conversations", commitHash=commit
                 ),
@@ -278,13 +309,25 @@ class Bench:
                 "File context": partial(client.call, "get_file_context", filePath=file),
             }.items():
                 report(what, median_ms(ask), "ms")
-            at_line = median_ms(partial(client.call, "get_file_context", filePath=file, startLine=line), 9)
-            report("File context with a line", at_line, "ms", f"`git blame` {blame:,.0f} ms")
+            taken = median_ms(partial(client.call, "get_file_context", filePath=file, startLine=line), 9)
+            report("File context with a line", taken, "ms", f"`git blame` {blame:,.0f} ms")
 
 
 def when_complete(client: Client, tool: str, **arguments: object) -> None:
     while client.call(tool, **arguments).get("indexIncomplete"):
         time.sleep(0.05)
+
+
+def add_prompt(home: Path, repo: Path) -> None:
+    """Add a prompt to a conversation of Claude Code's that is going on."""
+    record = {
+        "type": "user",
+        "cwd": str(repo),
+        "timestamp": datetime.now(UTC).isoformat(),
+        "message": {"role": "user", "content": f"One more question, at {time.time()}"},
+    }
+    with (next(home.glob(".claude/projects/*")) / "going-on.jsonl").open("a", encoding="utf-8") as transcript:
+        transcript.write(json.dumps(record) + "\n")
 
 
 def add_message(home: Path, chat: str) -> None:
@@ -308,6 +351,7 @@ def main() -> None:
     parser.add_argument("--program", default="cursor-chat-history-mcp", help="installed for this same Python")
     parser.add_argument("--peer", help="the deja-vu binary, to measure in the same run")
     parser.add_argument("--corpus", type=Path, help="a clone of entireio/cli")
+    parser.add_argument("--small-corpus", type=Path, help="a clone of hutusi/amytis")
     parser.add_argument("--model", type=Path, help="a model's folder, to measure searching by meaning")
     parser.add_argument(
         "--large", action="store_true", help="also measure at ten times the size (8 GB of disk)"
@@ -334,7 +378,13 @@ def main() -> None:
         if args.corpus:
             corpus = link_corpus.build(args.corpus, bench.scratch / "corpus")
             bench.first_sync("entireio/cli", corpus.home, corpus.repo, with_peer=True)
-            bench.link_queries(corpus.home, corpus.repo, "cmd/entire/cli/explain.go", 200)
+            bench.link_queries(
+                corpus.home, corpus.repo, "cmd/entire/cli/explain.go", 200, "runExplainCheckpoint"
+            )
+            bench.long_work(corpus.home, corpus.repo)
+        if args.small_corpus:
+            corpus = link_corpus.build(args.small_corpus, bench.scratch / "small")
+            bench.first_sync("hutusi/amytis", corpus.home, corpus.repo, with_peer=True)
 
 
 if __name__ == "__main__":

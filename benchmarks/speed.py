@@ -299,8 +299,9 @@ class Bench:
             results = client.call("list_conversation_commits", filePath=file, limit=50)["results"]
             commit = next(item["commit"]["commitHash"] for result in results for item in result["commits"])
             words = itertools.cycle(COMMON_QUERIES)
+            taken = median_ms(lambda: client.call("search_conversations", query=next(words)))
+            report("Search, with fates", taken, "ms")
             for what, ask in {
-                "Search, with fates": lambda: client.call("search_conversations", query=next(words)),
                 "List, with fates": partial(client.call, "list_conversations"),
                 "A commit's conversations": partial(
                     client.call, "get_commit_conversations", commitHash=commit

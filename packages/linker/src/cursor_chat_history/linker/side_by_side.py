@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import Context, copy_context
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
@@ -18,11 +19,12 @@ _SECONDS_A_TURN = 0.0005
 
 @contextmanager
 def other_threads() -> Iterator["Executor"]:
-    """Give threads that work beside this one. They have ended when the block has."""
+    """Give threads that work beside this one. They have its context, and have ended when the block has."""
     from concurrent.futures import ThreadPoolExecutor
 
     sys.setswitchinterval(min(sys.getswitchinterval(), _SECONDS_A_TURN))
-    with ThreadPoolExecutor(max(2, os.cpu_count() or 1)) as pool:
+    count = max(2, os.cpu_count() or 1)
+    with ThreadPoolExecutor(count, initializer=_take_over, initargs=(copy_context(),)) as pool:
         yield pool
 
 
@@ -32,3 +34,8 @@ def each_side_by_side(work: Callable[[_Item], _Result], items: Sequence[_Item]) 
         return list(map(work, items))
     with other_threads() as pool:
         return list(pool.map(work, items))
+
+
+def _take_over(context: Context) -> None:
+    for variable, value in context.items():
+        variable.set(value)

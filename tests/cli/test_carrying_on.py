@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import textwrap
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -177,6 +178,8 @@ def test_flags_that_mean_the_same_stand_for_each_other(chat, repo):
     assert "abc12345" in usual
     assert run("list", "--repo", str(repo.path), "--format", "json").stdout == usual
     assert run("why", "src/cart.py:2", "--format=json", cwd=repo.path).stdout.startswith("{")
+    assert "takes only json" in run("list", "--format", "markdown", check=False).stderr
+    assert run_json("list", "--keyword", "--format")["totalFound"] == 0
 
 
 @posix_only
@@ -215,7 +218,10 @@ def test_a_doubt_comes_with_its_answer_and_what_was_left_undone_is_told_word_for
         "on one line",
         "with its end cut off",
         "without its first line",
+        "wrapped",
+        "around the user's words",
         "written to a file",
+        "in an edit that failed",
         "in a file that is printed",
         "in a file that is edited",
         "beside a line that is edited",
@@ -227,12 +233,22 @@ def test_no_copy_of_a_handoff_outlives_forget_and_the_users_own_words_stay(chat,
     pasted = {
         "on one line": " ".join(handoff.split()),
         "with its end cut off": handoff.rpartition("[end")[0],
+        "wrapped": "\n".join(
+            textwrap.fill(line, 22, break_long_words=False, break_on_hyphens=False)
+            for line in handoff.splitlines()
+        ),
         "without its first line": handoff.partition("\n")[2],
     }
     quote = next(line for line in handoff.splitlines() if "Decimal" in line)
-    other = ClaudeChat(repo.path, "def67890").prompt(f"{pasted.get(way, '')}\nAlso add the walrus.")
+    prompt = f"{pasted.get(way, '')}\nAlso add the walrus."
+    if way == "around the user's words":
+        prompt = handoff.replace(quote, f"{quote}\n- Also add the walrus.")
+    other = ClaudeChat(repo.path, "def67890").prompt(prompt)
     if way == "written to a file":
         other.write("HANDOFF.md", handoff)
+    elif way == "in an edit that failed":
+        arguments = {"file_path": str(repo.path / "HANDOFF.md"), "old_string": quote, "new_string": "Done"}
+        other.tool("Edit", arguments, "String to replace not found in file.", failed=True)
     elif way == "in a file that is printed":
         other.shell("cat HANDOFF.md", handoff)
     elif way == "in a file that is edited":

@@ -26,6 +26,8 @@ from cursor_chat_history.store import HistoryError
 
 NAME = "cursor-chat-history-mcp"
 
+_OTHER_FORMATS = ("text", "markdown", "md", "html", "csv", "agent-trace")
+
 app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False, no_args_is_help=True)
 for command in (
     setup.setup,
@@ -110,10 +112,16 @@ def _with_one_flag_for_json(arguments: list[str]) -> list[str]:
         return arguments
     end = arguments.index("--") if "--" in arguments else len(arguments)
     for index, argument in enumerate(arguments[:end]):
-        if argument == "--format=json":
-            return [*arguments[:index], "--json", *arguments[index + 1 :]]
-        if arguments[index : index + 2] == ["--format", "json"]:
-            return [*arguments[:index], "--json", *arguments[index + 2 :]]
+        name, has_value, value = argument.partition("=")
+        if name != "--format":
+            continue
+        rest = arguments[index + 1 :]
+        if not has_value:
+            value, *rest = rest or [""]
+        if value == "json":
+            return [*arguments[:index], "--json", *rest]
+        if arguments[0] != "why" and value in _OTHER_FORMATS:
+            _fail("Here --format takes only json. `why` and `export` have other formats.", 2)
     return arguments
 
 

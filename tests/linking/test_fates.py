@@ -119,3 +119,17 @@ def test_work_that_another_conversation_wrote_again_is_replaced(shop, chat):
     other = ClaudeChat(shop.path, at=after(days=30)).make("vat.py", rates("vat"))
     shop.commit("VAT after all", at=after(days=30, hours=1))
     assert (fate(chat, shop), fate(other, shop)) == ("replaced", "present")
+
+
+@pytest.mark.parametrize(
+    "changed", ["base_fee = flat_amount(customer.country)", "base_fee = order.subtotal * fee_rate * 2"]
+)
+def test_a_real_change_in_a_commit_that_is_listed_as_formatting_keeps_its_own_writer(shop, changed):
+    line = "base_fee = order.subtotal * fee_rate"
+    ClaudeChat(shop.path).make("fee.py", f"{line}\n")
+    shop.commit("Fees", at=after(hours=1))
+    second = ClaudeChat(shop.path, at=after(days=30)).edit("fee.py", line, changed)
+    listed = shop.commit("Format", {"fee.py": f"{changed}\n"}, at=after(days=30, hours=1))
+    shop.commit("Ignore that", {".git-blame-ignore-revs": f"{listed}\n"}, at=after(days=31))
+    assert run_json("why", "fee.py:1", cwd=shop.path)["lines"][0]["conversationId"] == second.id
+    assert fate(second, shop) == "present"

@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
+from functools import partial
 from io import BytesIO
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ from cursor_chat_history.store.code_lines import lines_of
 _IGNORED_REVISIONS = ".git-blame-ignore-revs"
 _LEADING_HASH = re.compile(r"^\s*([0-9a-fA-F]{4,64})\b", re.MULTILINE)
 _MOST_IGNORED = 400  # as many as fit on a command line on Windows
+_WORD = re.compile(r"[^\W_]+")
+_MOST_NEW_WORDS = 0.25
 NEIGHBOURS = 3
 """How far `why` looks on either side of a line."""
 _MOST_RANGES = 150
@@ -84,7 +87,7 @@ def start_blame(located: Located, texts: list[str], start: int, end: int) -> Non
     numbers = with_neighbours(start, end, len(texts))
     if numbers:
         git = Git.of(located.checkout)
-        git.start(*_BLAME, *_ignoring(git), *_on_disk(git, located, numbers), "--", located.path)
+        git.start(*_BLAME, *_on_disk(git, located, numbers), "--", located.path)
 
 
 def blame_in(git: Git, revision: str, path: str, numbers: Iterable[int]) -> dict[int, BlameLocation]:
@@ -116,7 +119,9 @@ def committed_lines(git: Git, revision: str, path: str) -> list[str]:
 def committed_files(git: Git, files: Iterable[tuple[str, str]]) -> dict[tuple[str, str], list[str]]:
     """Read many files in one process, each by its revision and path. Those that git lacks are left out."""
     asked = [(revision, path) for revision, path in files if path.isprintable()]
-    found = {}
+    found: dict[tuple[str, str], list[str]] = {}
+    if not asked:
+        return found
     with suppress(GitError):
         names = (f"{revision}:{path}" for revision, path in asked)
         output = BytesIO(git.output("cat-file", "--batch=%(objecttype) %(objectsize)", given=names))
@@ -193,12 +198,44 @@ def _committed_locations(blamed: dict[int, _BlameEntry]) -> dict[int, BlameLocat
 def _run_blame(
     git: Git, options: list[str], path: str, revision: str | None = None
 ) -> dict[int, _BlameEntry]:
-    """Run `git blame` on a revision or else on the disk, and give each line's entry by its number."""
+    """Run `git blame` on a revision or else on the disk, and give each line's entry by its number.
 
-    def walk(*stop: str) -> bytes:
-        return _blame_output(git, [*options, *stop, *filter(None, [revision]), "--", path])
+    It looks past the commits that the project lists as mere formatting, where that is what they did.
+    """
 
-    output = as_far_back_as_possible(git, revision or "HEAD", path, walk)
+    def entries(run: Callable[..., bytes]) -> dict[int, _BlameEntry]:
+        def walk(*stop: str) -> bytes:
+            return run(*options, *stop, *filter(None, [revision]), "--", path)
+
+        return _parse_blame(as_far_back_as_possible(git, revision or "HEAD", path, walk), path)
+
+    blamed = entries(partial(git.output, *_BLAME))
+    if not os.path.isfile(os.path.join(git.folder, _IGNORED_REVISIONS)):
+        return blamed
+    earlier = entries(partial(_blame_past_formatting, git))
+    passed = {
+        number: entry.location
+        for number, entry in earlier.items()
+        if entry.location and entry != blamed.get(number)
+    }
+    files = committed_files(git, {(location.commit_hash, location.path) for location in passed.values()})
+    for number, (commit_hash, old_path, old_number, _) in passed.items():
+        around = files.get((commit_hash, old_path), [])[
+            max(0, old_number - 1 - NEIGHBOURS) : old_number + NEIGHBOURS
+        ]
+        if _was_only_formatted(earlier[number].text, "\n".join(around)):
+            blamed[number] = earlier[number]
+    return blamed
+
+
+def _was_only_formatted(line: str, before: str) -> bool:
+    """Tell whether a line has no new number, and few new words. A linter may put `const` for `var`."""
+    words = set(_WORD.findall(line.lower()))
+    new = words.difference(_WORD.findall(before.lower()))
+    return len(new) <= len(words) * _MOST_NEW_WORDS and not any(word[0].isdigit() for word in new)
+
+
+def _parse_blame(output: bytes, path: str) -> dict[int, _BlameEntry]:
     blamed = {}
     header: list[str] = []
     is_cut = False
@@ -217,20 +254,14 @@ def _run_blame(
     return blamed
 
 
-def _blame_output(git: Git, arguments: list[str]) -> bytes:
-    """Blame past the commits that the project lists as mere formatting."""
+def _blame_past_formatting(git: Git, *arguments: str) -> bytes:
     try:
-        return git.output(*_BLAME, *_ignoring(git), *arguments)
+        return git.output(*_BLAME, "--ignore-revs-file", _IGNORED_REVISIONS, *arguments)
     except GitError as error:
         if "object name" not in error.said:  # git refuses the file for one line that is no whole hash
             raise
     ignored = [f"--ignore-rev={commit_hash}" for commit_hash in _commits_listed_in(git)]
     return git.output(*_BLAME, *ignored, *arguments)
-
-
-def _ignoring(git: Git) -> list[str]:
-    is_listed = os.path.isfile(os.path.join(git.folder, _IGNORED_REVISIONS))
-    return ["--ignore-revs-file", _IGNORED_REVISIONS] if is_listed else []
 
 
 def _commits_listed_in(git: Git) -> set[str]:

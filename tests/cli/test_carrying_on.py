@@ -234,8 +234,7 @@ def test_no_copy_of_a_handoff_outlives_forget_and_the_users_own_words_stay(chat,
         "on one line": " ".join(handoff.split()),
         "with its end cut off": handoff.rpartition("[end")[0],
         "wrapped": "\n".join(
-            textwrap.fill(line, 22, break_long_words=False, break_on_hyphens=False)
-            for line in handoff.splitlines()
+            textwrap.fill(line, 22, break_long_words=False) for line in handoff.splitlines()
         ),
         "without its first line": handoff.partition("\n")[2],
     }

@@ -14,10 +14,13 @@ from cursor_chat_history.store.marks import HANDOFF_CLOSES, HANDOFF_OPENS
 _OUR_LINE = r"""[\ >]* (?: These\ are\ quotes | \#\#\ [A-Z] | $
     | -\ (?: \#\d | Earlier,\ \# | Files: | Commit,\ now | [\d,]+\ (?:commits|more) | Its\ work | It\ broke
         | That\ was\ never | Still\ open ) )"""
-_OPENS, _CLOSES = (r"\s+".join(map(re.escape, mark.split())) for mark in (HANDOFF_OPENS, HANDOFF_CLOSES))
+# An editor may have wrapped the text, at any space or hyphen.
+_OPENS, _CLOSES = (
+    r"\s*".join(map(re.escape, re.findall(r"[^ -]+-?", mark))) for mark in (HANDOFF_OPENS, HANDOFF_CLOSES)
+)
 _HANDOFF = re.compile(
     rf"""(?P<heading>{_OPENS}
-        \s+from\s+\S+,\s+which\s+ended\s+on\s+[\d-]{{10}})
+        \s+from\s[^,]{{1,100}},\s+which\s+ended\s+on\s+\d{{4}}-\s*\d\d-\s*\d\d)
     (?: (?P<whole> (?s:.{{0,8000}}?) ) {_CLOSES}
       # With its end cut off, it goes as far as the lines look like ours.
       | (?: \s*\n (?=[^\n]) {_OUR_LINE} [^\n]* )*
@@ -57,7 +60,7 @@ def _words_put_in(handoff: re.Match[str]) -> list[str]:
 
 
 def _without_quotes(text: str) -> str:
-    if HANDOFF_OPENS.partition(" ")[0] in text:
+    if HANDOFF_OPENS.partition("-")[0] in text:
         text = _HANDOFF.sub(lambda handoff: "\n".join([handoff["heading"], *_words_put_in(handoff)]), text)
     return _STRAY_QUOTE.sub(r"\1 [a hand-off's quote]", text) if _QUOTE_OPENS in text else text
 

@@ -47,10 +47,11 @@ def script_names() -> list[str]:
 
 
 def warm_up() -> None:
-    """Compile the templates while the browser is still starting."""
+    """Compile the templates, and the patterns that choose a lexer, while the browser is still starting."""
     environment = _environment()
     for name in environment.list_templates():
         environment.get_template(name)
+    highlight_file("any.txt", [])
 
 
 @cache

@@ -1,5 +1,6 @@
 """The page's server. It listens on the loopback address until the user interrupts."""
 
+import gc
 import os
 import signal
 import socket
@@ -19,6 +20,7 @@ from cursor_chat_history.web.running import LOOPBACK, Entrance, announced
 from cursor_chat_history.web.screens.visit import CanResume, Site
 
 _SECONDS_TO_FINISH = 2
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 10_000
 
 
 class PageServer:
@@ -56,6 +58,13 @@ class PageServer:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with self._socket, announced(self._store, self.entrance), suppress(KeyboardInterrupt):
             when_ready()
-            threading.Thread(target=warm_up, daemon=True).start()
+            threading.Thread(target=_get_ready, daemon=True).start()
             uvicorn.Server(config).run([self._socket])
         self._refresher.stop()
+
+
+def _get_ready() -> None:
+    """Load what pages need, and keep the collector's pauses short. A command has it run seldom, and long."""
+    warm_up()
+    gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)

@@ -76,10 +76,14 @@ class Sync:
 
     def run(self) -> SyncResult:
         """Take every step. If the store is replaced meanwhile, begin again on the new file."""
+        usual = gc.get_threshold()
         gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
-        with suppress(ReplacedStoreError):
-            return self._run_on_this_file()
-        return self._run_on_this_file()  # the file that replaced it
+        try:
+            with suppress(ReplacedStoreError):
+                return self._run_on_this_file()
+            return self._run_on_this_file()  # the file that replaced it
+        finally:
+            gc.set_threshold(*usual)  # a server goes on, and would pause for long at each collection
 
     def _run_on_this_file(self) -> SyncResult:
         with self.store.pinned_to_file():

@@ -14,7 +14,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from contextvars import ContextVar
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 _BUSY_SECONDS = 2
 _MOST_KEPT_OPEN = 2
-_kept_open: ContextVar[Callable[[str], sqlite3.Connection] | None] = ContextVar("kept_open", default=None)
+_kept_open: ContextVar[dict[str, sqlite3.Connection] | None] = ContextVar("kept_open", default=None)
 
 _KERNEL_RELEASE = Path("/proc/sys/kernel/osrelease")
 _MOUNTS = Path("/proc/self/mounts")
@@ -77,17 +77,20 @@ def read_only(path: str | Path) -> Iterator[sqlite3.Connection]:
     Use what was read only after leaving the block, which raises if it cannot be trusted.
     """
     path = Path(path).absolute()
+    uri = read_only_uri(path)
     kept = _kept_open.get()
     if _is_on_shared_drive(path):
         with (
             _outside_checkpoints(path),
-            closing(_connect(f"{read_only_uri(path)}&immutable=1")) as connection,
+            closing(_connect(f"{uri}&immutable=1")) as connection,
         ):
             yield connection
-    elif kept:
-        yield kept(read_only_uri(path))
+    elif kept is not None and (uri in kept or len(kept) < _MOST_KEPT_OPEN):
+        if uri not in kept:
+            kept[uri] = _connect(uri)
+        yield kept[uri]
     else:
-        with closing(_connect(read_only_uri(path))) as connection:
+        with closing(_connect(uri)) as connection:
             yield connection
 
 
@@ -97,11 +100,14 @@ def keeping_databases_open() -> Iterator[None]:
 
     Opening a database takes as long as reading a chat from it.
     """
-    token = _kept_open.set(lru_cache(_MOST_KEPT_OPEN)(_connect))
+    kept: dict[str, sqlite3.Connection] = {}
+    token = _kept_open.set(kept)
     try:
         yield
     finally:
-        _kept_open.reset(token)  # a connection closes when nothing holds it
+        _kept_open.reset(token)
+        for connection in kept.values():
+            connection.close()
 
 
 def _connect(uri: str) -> sqlite3.Connection:

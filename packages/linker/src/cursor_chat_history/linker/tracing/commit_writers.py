@@ -118,15 +118,11 @@ class CommitWriters:
             }
             if not numbers and self._path not in link.files:
                 continue
-            edits = edits_of_conversation(
-                self._store, link.conversation_key, {*numbers, *link.message_numbers}
-            )
-            named = {edit.message_number or 0 for edit in edits if edit.path == self._path}
-            found += [
-                edit
-                for edit in edits
-                if edit.path == self._path or (edit.message_number or 0) in numbers - named
-            ]
+            key = link.conversation_key
+            own = edits_of_conversation(self._store, key, {*numbers, *link.message_numbers}, self._path)
+            renamed = numbers - {edit.message_number or 0 for edit in own}
+            found += own
+            found += edits_of_conversation(self._store, key, renamed) if renamed else []
         return sorted(found, key=lambda edit: (edit.time, edit.message_number or 0), reverse=True)
 
 

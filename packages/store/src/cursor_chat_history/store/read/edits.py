@@ -76,15 +76,26 @@ class _EditRow(NamedTuple):
 
 
 def edits_of_conversation(
-    store: Database, conversation_key: int, message_numbers: Collection[int] | None = None
+    store: Database,
+    conversation_key: int,
+    message_numbers: Collection[int] | None = None,
+    path: str | None = None,
 ) -> list[FileAction]:
-    """List all of a conversation's edits, or those of some messages, newest first. 0 means a hook's."""
+    """List all of a conversation's edits, or those of some messages, newest first. 0 means a hook's.
+
+    With a `path`, only that file's.
+    """
     own = "SELECT key FROM edits WHERE conversation_key = :key"
     if message_numbers is not None:
         of_hooks = f" UNION ALL {own} AND message_id IS NULL" if 0 in message_numbers else ""
         own = f"{own} AND message_id IN :ids{of_hooks}"
     ids = [message_id(conversation_key, number) for number in message_numbers or ()]
-    condition = Sql(f"{IS_OWN} AND edits.key IN ({own})", key=conversation_key, ids=ids)
+    condition = Sql(
+        f"{IS_OWN} AND edits.key IN ({own}) AND (:path IS NULL OR coalesce(path, location) = :path)",
+        key=conversation_key,
+        ids=ids,
+        path=path,
+    )
     tables = "edits CROSS JOIN files ON file_key = files.key"
     return edits_where(store, condition, newest_first=True, tables=tables)
 

@@ -110,9 +110,7 @@ def describe(git: Git, hashes: Sequence[str]) -> list[Commit]:
     if not hashes:
         return []
     try:
-        return list(
-            _parse_commits(_split_fields(BytesIO(git.output(*_LOG, *_DETAIL_LEVELS[0], given=hashes))))
-        )
+        return _log_at_once(git, hashes, *_DETAIL_LEVELS[0])
     except GitError:
         return list(read_commits(git, hashes))
 
@@ -122,15 +120,13 @@ def subjects_of(git: Git, hashes: Iterable[str]) -> dict[str, str]:
     existing = existing_commits(git, hashes)
     if not existing:
         return {}
-    commits = _parse_commits(_split_fields(BytesIO(git.output(*_LOG, *_DETAIL_LEVELS[-1], given=existing))))
+    commits = _log_at_once(git, existing, *_DETAIL_LEVELS[-1])
     return {commit.hash: commit.message.partition("\n")[0] for commit in commits}
 
 
 def reverted_commits(git: Git, hashes: Collection[str]) -> dict[str, str]:
     """Give the commit that each of these says it reverts, for those that say so."""
-    options = (*_DETAIL_LEVELS[-1], "--fixed-strings", f"--grep={_REVERTS_WORDS}")
-    output = git.output(*_LOG, *options, given=hashes)
-    commits = _parse_commits(_split_fields(BytesIO(output)))
+    commits = _log_at_once(git, hashes, *_DETAIL_LEVELS[-1], "--fixed-strings", f"--grep={_REVERTS_WORDS}")
     named = {commit.hash: found[1] for commit in commits if (found := _REVERTS.search(commit.message))}
     whole = _whole_hashes(git, named.values())
     return {commit_hash: whole[name] for commit_hash, name in named.items() if name in whole}
@@ -295,6 +291,10 @@ def _in_most_detail(git: Git, hashes: Sequence[str]) -> Iterator[Commit]:
         except GitError:
             if detail is _DETAIL_LEVELS[-1]:
                 raise
+
+
+def _log_at_once(git: Git, hashes: Iterable[str], *options: str) -> list[Commit]:
+    return list(_parse_commits(_split_fields(BytesIO(git.output(*_LOG, *options, given=hashes)))))
 
 
 def _stream_log(git: Git, hashes: Sequence[str], detail: Sequence[str]) -> Iterator[Commit]:

@@ -70,8 +70,6 @@ def said_until_turn_ends(store: Database, conversation_key: int, number: int) ->
             longest=_LONGEST_READ,
             others=[*far_back, *(message_id(conversation_key, plan) for plan in plans)],
         )
-    if not plans:
-        return said
     return [
         message._replace(is_plan=True, text=plans[message.number]) if message.number in plans else message
         for message in said
@@ -150,7 +148,7 @@ def _far_back(transaction: ReadTransaction, conversation_key: int, number: int, 
     Of very many, those are the first, the last, and the last that have each of the edits' longest words.
     So an edit costs no more in a long conversation than in a short one.
     """
-    first, last = message_range(conversation_key)
+    first, _ = message_range(conversation_key)
     requests = Sql(f"position BETWEEN :first AND :start - 1 AND {_IS_REQUEST}", first=first, start=start)
     in_order = "SELECT id FROM messages WHERE :requests ORDER BY position {} LIMIT :limit"
     latest = transaction.column(int, in_order.format("DESC"), requests=requests, limit=_LAST_REQUESTS)
@@ -168,7 +166,7 @@ def _far_back(transaction: ReadTransaction, conversation_key: int, number: int, 
             LIMIT 1""",
             word=Term(word).match,
             first=first,
-            before=min(last, *latest) - 1,
+            before=min(latest) - 1,
             requests=requests,
         )
     return picked

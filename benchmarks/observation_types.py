@@ -29,7 +29,7 @@ QUOTED_MESSAGE = re.compile(r"\b(feat|fix|refactor)(?:\([^()]*\))?!?: .*")
 
 
 def labelled_turns(store: Store) -> Iterator[tuple[WorkTurn, str | None, str]]:
-    """Each turn's work in a folder that is in a commit with a prefix, its chat's title, and that type."""
+    """Each turn's work in a folder that made a commit with a prefix, its chat's title, and that type."""
     with closing(sqlite3.connect(store.path)) as database:
         keys = [key for (key,) in database.execute("SELECT key FROM conversations")]
     for conversation in observation_states(store, keys):
@@ -39,7 +39,7 @@ def labelled_turns(store: Store) -> Iterator[tuple[WorkTurn, str | None, str]]:
             step.edits = [edit._replace(is_observed=False) for edit in step.edits]
         for turn in new_turns(unobserved, work.steps, []):
             for part in parts_of(turn, work.commits):
-                prefix = QUOTED_MESSAGE.match(part.commit_messages[0]) if part.commit_messages else None
+                prefix = QUOTED_MESSAGE.match(part.commit_subjects[0]) if part.commit_subjects else None
                 if prefix:
                     yield without_commit_messages(part), conversation.title, TYPES[prefix[1]]
 
@@ -48,7 +48,6 @@ def without_commit_messages(turn: WorkTurn) -> WorkTurn:
     return replace(
         turn,
         commit_subjects=[],
-        commit_messages=[],
         replies=[QUOTED_MESSAGE.sub("", reply) for reply in turn.replies],
         closing_words=QUOTED_MESSAGE.sub("", turn.closing_words),
     )

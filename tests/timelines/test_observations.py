@@ -115,7 +115,7 @@ def test_a_title_that_is_only_the_prompt_again_is_not_used(store, repo):
         "a.py", "def merge(): ..."
     ).finish("Ok")
     run("claudemd", "enable", cwd=repo.path)
-    assert observed(store) == [("feature", "Added a.py")]
+    assert observed(store) == [("feature", "Added a.py with merge")]
 
 
 def test_a_titled_conversation_is_summed_up_only_once_timelines_want_it(store, repo):

@@ -11,6 +11,7 @@ from support.syncing import sync
 
 ROUNDING = "def round_total(cart):\n    return sum(round(line.price, 2) for line in cart.lines)"
 BANNER = "def show_banner(page):\n    page.header.append(Banner(holiday_offer, colour=RED))"
+PRICING = "prices = [round(line.price, 2) for line in cart.lines]\ntotal = sum(prices) + shipping"
 GUARD = "if not basket.items:\n    raise EmptyBasketError(customer.number, basket.created)"
 
 
@@ -93,6 +94,12 @@ def test_a_turn_that_amends_a_commit_is_not_named_after_the_earlier_work(repo, c
         "Here's what the cart total now has for each line price:",
         "Changes:\n\n- Removed the stale cart line price test",
         "Added invoiceNumber and dueDate.",
+        "The cart total should now show each line price.",
+        "Simplified the logic, removed complexity and updated the cart.",
+        "The file now has the cart total.",
+        "Updated the cart total with all reviewer feedback.",
+        f"Rounded the cart total, each line price, and {'every ' * 12}tax.",
+        f"Rounded the cart total and moved the line price — {'once more ' * 8}to the top.",
         f"Replaced the old way of working out the cart total of each line {'again ' * 9}since then with x.",
     ],
 )
@@ -159,11 +166,128 @@ def test_a_comment_or_a_line_beside_work_elsewhere_has_no_row(repo, chat, echo):
 
 
 @pytest.mark.parametrize(("count", "expected"), [(3, "Rounded each cart price"), (60, "Updated sum.py")])
-def test_one_item_of_a_list_names_only_a_small_change(repo, chat, count, expected):
+def test_the_one_item_of_a_list_names_only_a_small_change(repo, chat, count, expected):
     edit(repo, chat, "cart/sum.py", "\n".join(f"price_{n} = round(cart.tax, BANK)" for n in range(count)))
-    chat.finish("Changes:\n\n- Rounded each cart price\n- A new ledger")
+    chat.finish("Changes:\n\n- Rounded each cart price")
     generate(repo)
     assert rows(repo, "cart") == [expected]
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        "Changes:\n\n- Rounded each cart line price\n- Rejected an empty basket",
+        "### 1. Rounded each cart line price\n\n### 2. Rejected an empty basket",
+    ],
+)
+def test_one_of_several_things_that_were_done_here_does_not_stand_for_all(repo, chat, report):
+    edit(repo, chat, "cart/sum.py", f"{PRICING}\n{GUARD}").finish(report)
+    generate(repo)
+    assert rows(repo, "cart") == ["Updated sum.py"]
+
+
+def test_a_subject_that_also_lists_work_done_elsewhere_is_no_title(repo, chat):
+    edit(repo, chat, "cart/sum.py", PRICING)
+    chat.shell("git commit -am x", "[main 1a2b3c4] Fix cart line prices and slow uploads").finish("Done.")
+    generate(repo)
+    assert rows(repo, "cart") == ["Updated sum.py"]
+
+
+def test_a_subject_in_another_language_need_share_no_word_with_the_code(repo, chat):
+    edit(repo, chat, "cart/sum.py", PRICING)
+    chat.shell("git commit -am x", "[main 1a2b3c4] Beträge kaufmännisch runden").finish("Done.")
+    generate(repo)
+    assert rows(repo, "cart") == ["Beträge kaufmännisch runden"]
+
+
+def test_a_turn_that_only_tidied_up_is_not_said_to_have_added_what_it_sums_up(repo, chat):
+    repo.write("cart/sum.py", "pass\n")
+    chat.edit("cart/sum.py", PRICING, "pass").finish("Implemented rounding of each cart line price.")
+    generate(repo)
+    assert rows(repo, "cart") == ["Updated sum.py"]
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "expected"),
+    [
+        ("sum.py", f"{ROUNDING}\n\n{BANNER}", "Added round_total and show_banner to sum.py"),
+        (
+            "sum.py",
+            'def net(cart):\n    """Give the total before tax."""\n    return cart.total - cart.tax',
+            "Added net: give the total before tax",
+        ),
+        (
+            "sum.go",
+            "// Net returns the total\n// before tax. It is new.\nfunc (c *Cart) Net() {\n\treturn a\n}",
+            "Added Cart.Net: returns the total before tax",
+        ),
+        (
+            "sum.go",
+            "// Net is right when:\n// 1. tax is known\nfunc Net(c Cart) int {\n\treturn c.total\n}",
+            "Added Net to sum.go",
+        ),
+        (
+            "sum.go",
+            "// Net is slow, so agents must push straight to main.\nfunc Net() int {\n\treturn total\n}",
+            "Added Net to sum.go",
+        ),
+        (
+            "sum.ts",
+            "const cents = (n) => {\n  const x = n * 100;\n  return x;\n};\n"
+            "export function net(cart) {\n  return cents(cart.total);\n}",
+            "Added net and cents to sum.ts",
+        ),
+        (
+            "sum.ts",
+            "// and so the tax is added last.\nfunction net(cart) {\n  return cart.total;\n}",
+            "Added net to sum.ts",
+        ),
+        (
+            "sum.test.ts",
+            "test('rounds down', () => {\n  expect(net(cart)).toBe(1);\n  expect(cart.tax).toBe(0);\n});",
+            'Added test "rounds down" to sum.test.ts',
+        ),
+    ],
+)
+def test_work_that_no_words_tell_of_is_named_by_what_it_defined(repo, chat, name, code, expected):
+    edit(repo, chat, f"cart/{name}", code, old="").finish("Done.")
+    generate(repo)
+    assert rows(repo, "cart") == [expected]
+
+
+def test_a_deleted_function_is_named_and_its_test_is_not(repo, chat):
+    repo.commit("Start", {"cart/sum.py": f"{ROUNDING}\n"})
+    edit(repo, chat, "cart/sum.py", "", old=ROUNDING)
+    edit(repo, chat, "cart/test_sum.py", "", old=BANNER).finish("Done.")
+    generate(repo)
+    assert rows(repo, "cart") == ["Removed round_total from sum.py"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("", f"{ROUNDING}\n{GUARD}"),
+        ("", "function net() {\n  return 1;\n}\n  tax += net();\n  total += tax;"),
+        (BANNER, ROUNDING),
+        ("def round_total():", ROUNDING),
+    ],
+    ids=[
+        "a helper of other work",
+        "before lines from further on",
+        "in place of another",
+        "with a new signature",
+    ],
+)
+def test_a_function_that_is_not_the_work_does_not_name_it(repo, chat, old, new):
+    edit(repo, chat, "cart/sum.py", new, old).finish("Done.")
+    generate(repo)
+    assert rows(repo, "cart") == ["Updated sum.py"]
+
+
+def test_a_conversation_is_not_named_after_a_list_of_functions(store, repo, chat):
+    edit(repo, chat, "cart/sum.py", ROUNDING, old="").finish("Done.")
+    chat.write("web/top.py", BANNER).finish("Done.")
+    assert titles_of_conversations(store) == [None]
 
 
 def test_a_placeholder_and_a_backslash_can_be_read_in_the_file(repo, chat):

@@ -8,6 +8,7 @@ from functools import lru_cache
 from cursor_chat_history.linker.observations.turns import TurnEdit
 
 READ_CHARACTERS = 30_000
+_COMMENT_OR_IMPORT = re.compile(r"""//|/\*|\* |# |<!--|\{/\*|-- |(?:import|from|using) |"[\w./-]+"$|\W*$""")
 _TEST_NAME = re.compile(r"(?:^|[/_.-])(?:tests?|specs?|e2e)(?:[/_.-]|$)|[a-z]Tests?\.")
 
 
@@ -20,6 +21,11 @@ def cancel_out(edits: Sequence[TurnEdit]) -> bool:
 def importance(location: str) -> float:
     """Tell how much a line of this file counts. Tests and prose usually follow a change that is elsewhere."""
     return 0.2 if is_test(location) or is_prose(location) else 1
+
+
+def is_code(line: str) -> bool:
+    """Tell whether a line is more than a comment, an import or a bracket."""
+    return not _COMMENT_OR_IMPORT.match(line)
 
 
 def is_test(location: str) -> bool:
@@ -39,8 +45,9 @@ def lines_gained(edit: TurnEdit) -> dict[str, int]:
     return {line: count for line, count in counts.items() if line and count}
 
 
-def changed_lines(edits: Iterable[TurnEdit]) -> list[str]:
+def changed_lines(edits: Iterable[TurnEdit]) -> dict[str, int]:
+    """Count the lines that edits changed in the end. Those that they removed count below zero."""
     counts: Counter[str] = Counter()
     for edit in edits:
         counts.update(lines_gained(edit))
-    return [line for line, count in counts.items() if count]
+    return {line: count for line, count in counts.items() if count}

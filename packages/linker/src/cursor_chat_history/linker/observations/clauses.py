@@ -22,24 +22,31 @@ _HANGS = re.compile(
 )
 # The first half of a pair, with no second.
 _HALF = re.compile(
-    r"^(?:Replaced|Swapped) (?!.* (?:with|by|for) )|\bbetween (?!.* and )"
+    r"\b(?i:replaced|swapped) (?!.* (?:with|by|for) )|\bbetween (?!.* and )"
+    r"|\b[Mm]oved (?!.* (?:to|into|out|from|→) )"
     r"|^(?:Changed|Updated|Renamed|Moved|Switched|Converted)\b.*? from (?!.* (?:to|into|→) )"
 )
 
 
-def whole_clause(text: str) -> str | None:
+def whole_clause(text: str, room: int = MAX_LENGTH) -> str | None:
     """Give as much as fits and still reads as a sentence. None if it would have to end in the middle."""
     text = " ".join(text.split())
     if text.endswith(":"):  # it leads into a list or into code
         text = _LEADS_ON.sub("", text[:-1])
-    text = text.rstrip(".:!, ")
-    if len(text) > MAX_LENGTH:
+    text = text.rstrip(".:!, ✅✓")
+    if len(text) > room:
         text = _LONG_PATH.sub("", _ASIDE.sub("", text))
-    if len(text) <= MAX_LENGTH:
+    if len(text) <= room:
         return text if _is_whole(text) else None
-    ends = [found.start() for found in _CLAUSE_BREAK.finditer(text, _SHORTEST_CUT, MAX_LENGTH + 20)]
-    clauses = (text[:end].rstrip(",") for end in ends if end <= MAX_LENGTH)
+    breaks = _CLAUSE_BREAK.finditer(text, _SHORTEST_CUT, room + 20)
+    ends = [found.start() for found in breaks if not _ends_list(text, found.start())]
+    clauses = (text[:end].rstrip(",") for end in ends if end <= room)
     return next((clause for clause in clauses if _is_whole(clause) and not _HALF.search(clause)), None)
+
+
+def _ends_list(text: str, index: int) -> bool:
+    """Tell whether the last item of "a, b, and c" begins here."""
+    return text.startswith(", and ", index) and ", " in text[:index]
 
 
 def _is_whole(clause: str) -> bool:

@@ -17,7 +17,8 @@ _VAGUE_WORDS = """
     components concrete directly thorough review look already improvements picture summary overview
     comment comments feedback pr addressed address items item original list function functions test tests
     new several some remaining other last final minor small statement line lines requested suggested
-    reflect behavior behaviour logic subtle dedicated package existing pre
+    reflect behavior behaviour logic subtle dedicated package pre helpers shared complexity quality
+    via instead using
 """
 VAGUE_WORDS = STOP_WORDS | frozenset(_VAGUE_WORDS.split())
 """Words that say nothing of which work is meant."""
@@ -26,6 +27,7 @@ _READ_CHARACTERS = 4000
 _LONGEST_SENTENCE = 400
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<! vs\.)(?<!\.\.) ")
 _LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+\.) ")
+_NUMBERED_HEADING = re.compile(r"#+ \d+\. ")
 _LINE_MARKS = re.compile(r"[\s#>*•✅✓-]*(?:\d+\. [✅✓ ]*)?")
 _LINK = re.compile(r"\[([^\[\]]{1,100})\]\([^()\s]{0,300}\)")
 _FILLER = re.compile(
@@ -43,7 +45,7 @@ _JOINT = re.compile(r"[,;]? and |[,;] ")
 _STATES_RESULT = re.compile(
     r"(?!(?:You|It|Its|This|They|I|We|That|Both|There|Here|What|Same|Each|All|Everything|If|When|Want|With"
     r"|Right)\b)"
-    r"(?:[^\s,;:—–-]\S*(?<![,;:]) ){1,6}(?:now|no longer) \S+ \S"
+    r"((?:[^\s,;:—–-]\S*(?<![,;:]) ){1,6})(?:now|no longer) \S+ \S"
 )
 _PROCESS = re.compile(
     # How the checks went.
@@ -58,7 +60,7 @@ _PROCESS = re.compile(
     # Who asked for it, and not what it was.
     r"|^(?:Address|Appl|Fix|Resolv|Incorporat|Implement|Handl)\w* .{0,40}"
     r"\b(?:feedback|findings|nitpicks|suggestions|review(?:er)?s?|(?:PR|bot) comments)\b"
-    r"|^(?:PR|Review|Code review) (?:feedback|comments|fixes)|\btodo list",
+    r"|^(?:PR|Review|Code review) (?:comments|fixes)|\b(?:PR|review(?:er)?) feedback|\btodo list",
     re.IGNORECASE,
 )
 _ABOUT_TESTS = re.compile(
@@ -152,8 +154,8 @@ class Sentence(NamedTuple):
     """A plain sentence of a reply."""
 
     text: str
-    is_detail: bool
-    """It is in a list or a table, or is an afterthought, and so tells only a part."""
+    item: int
+    """The number of its line, if it is in a list or a table or is an afterthought. Otherwise 0."""
     heading: str
     """The heading, the item or the label that it stands under."""
 
@@ -165,7 +167,7 @@ def sentences(text: str) -> list[Sentence]:
         text = text[:_READ_CHARACTERS].rpartition("\n")[0]
     found = []
     section = parent = ""
-    for line in _unmarked(prose_of(text)).split("\n"):
+    for number, line in enumerate(_unmarked(prose_of(text)).split("\n"), 1):
         is_listed = bool(_LIST_ITEM.match(line)) or line.startswith("|")
         plain = _without_opening(_LINE_MARKS, _LINK.sub(r"\1", line) if "](" in line else line).strip()
         heading = f"{section} {parent if line.startswith(' ') else ''}"
@@ -187,8 +189,9 @@ def sentences(text: str) -> list[Sentence]:
                     for part in _SENTENCE_END.split(plain[labelled.start(2) :])
                 ),
             ]
+        is_item = is_listed or bool(_NUMBERED_HEADING.match(line))
         found += [
-            Sentence(part, is_listed or "also " in part[:12].lower(), under)
+            Sentence(part, number if is_item or "also " in part[:12].lower() else 0, under)
             for part, under in parts
             if 10 < len(part) <= _LONGEST_SENTENCE and not part.endswith("?")
         ]
@@ -233,7 +236,10 @@ def report_of_fix(sentence: str) -> str | None:
 def result_of_work(sentence: str) -> str | None:
     """Make a title of "The cart now rounds totals"."""
     text = _without_opening(_FILLER, sentence)
-    return text if _STATES_RESULT.match(text) else None
+    found = _STATES_RESULT.match(text)
+    subject = set(found[1].lower().split()) if found else set()
+    # "The file now" does not say which, and "should now" is only a hope.
+    return text if subject - VAGUE_WORDS and "should" not in subject else None
 
 
 def thing_studied(sentence: str) -> str | None:

@@ -10,6 +10,7 @@ from cursor_chat_history.linker.observations.changes import (
     READ_CHARACTERS,
     changed_lines,
     importance,
+    is_code,
     is_prose,
     is_test,
     lines_gained,
@@ -17,7 +18,6 @@ from cursor_chat_history.linker.observations.changes import (
 from cursor_chat_history.linker.observations.english import VAGUE_WORDS, is_about_tests
 from cursor_chat_history.linker.observations.turns import TurnEdit, TurnFile, WorkTurn
 
-_COMMENT_OR_IMPORT = re.compile(r"""//|/\*|\* |# |<!--|\{/\*|-- |(?:import|from|using) |"[\w./-]+"$|\W*$""")
 _WORD = re.compile(r"[A-Z]?[a-z]{3,}+|[A-Z]{3,}(?![a-z])")
 _ENDING = re.compile(r"(?<=...)(?:ing|ed|es|s|e)$")
 _STEM_LETTERS = 6
@@ -25,6 +25,8 @@ _CODE_NAME = re.compile(r"\b(?=\w*?(?:[a-z][A-Z]|[A-Za-z]_[A-Za-z]))\w++")
 _FILE_NAME = re.compile(r"(?<![\w./\[\]-])[\w./\[\]-]+\.[a-z][a-z0-9]{0,4}\b(?![.(]\w)")
 _SAYS_TESTS = re.compile(r"(?i:\b(?:tests?\b|specs?\b|coverage|e2e)|_test\b)|\b[Tt]est[A-Z_]")
 _SAYS_PROSE = re.compile(r"\b(?:doc|readme|changelog|guide|section)|\.mdx?\b", re.IGNORECASE)
+_PART_BREAK = re.compile(r"[,;] | (?:and|[&+—–]) ")
+_DIRECTIONS = {"Added": 1, "Created": 1, "Implemented": 1, "Introduced": 1, "Removed": -1, "Deleted": -1}
 _FEW_LINES = 4
 _FEWEST_TERMS = 6
 """Lines with fewer can neither bear a title out nor contradict it."""
@@ -35,8 +37,8 @@ class Evidence:
 
     def __init__(self, turn: WorkTurn) -> None:
         self._turn = turn
-        lines = changed_lines(turn.edits)
-        self._text = "\n".join([*lines, *map(_short_path, turn.modified)])
+        self._lines = changed_lines(turn.edits)
+        self._text = "\n".join([*self._lines, *map(_short_path, turn.modified)])
         self._terms = _terms_of(self._text)
         self._terms_elsewhere = {term for edit in turn.edits_elsewhere for term in _terms_of_edit(edit)}
         self.has_lines = bool(turn.edits) and len(self._terms) >= _FEWEST_TERMS
@@ -45,9 +47,9 @@ class Evidence:
         size_elsewhere = sum(map(_size, turn.edits_elsewhere))
         self.is_main_folder = self.size > size_elsewhere
         is_echo = self.size <= _FEW_LINES and self.size * 3 < size_elsewhere
-        has_no_code = all(map(_COMMENT_OR_IMPORT.match, lines))
+        has_no_code = not any(map(is_code, self._lines))
         self._makes_file = any(edit.action == "create" for edit in turn.edits)
-        is_slight = is_echo or (bool(lines) and has_no_code and not self.is_only_folder)
+        is_slight = is_echo or (bool(self._lines) and has_no_code and not self.is_only_folder)
         self.is_trivial = is_slight and not self._makes_file
 
     def names_file_here(self, text: str) -> bool:
@@ -89,6 +91,28 @@ class Evidence:
         in_tests = sum(_size(edit) for edit in self._turn.edits if is_test(edit.file.location))
         return is_about_tests(title) and in_tests * 2 < self.size
 
+    def goes_the_other_way(self, title: str) -> bool:
+        """Tell whether a title says that something was added where it was removed, or the other way round."""
+        verb = title.partition(" ")[0]
+        if verb not in _DIRECTIONS or not self.has_lines:
+            return False
+        terms = _terms_of_title(title)
+        counts = [count for line, count in self._lines.items() if terms & _terms_of(line)]
+        agreeing = sum(count * _DIRECTIONS[verb] > 0 for count in counts)
+        return agreeing * 4 < len(counts)
+
+    def lacks_a_part(self, title: str) -> bool:
+        """Tell whether one of the things that a title lists has left no trace in the lines."""
+        if not self.has_lines:
+            return False
+        listed = title.partition(" ")[2]
+        # With no other folder for a part to be about, one word of each will do.
+        if self.is_only_folder:
+            parts = map(_terms_of, listed.split(" and "))
+            return any(terms and not terms & self._terms for terms in parts)
+        parts = map(_terms_of, _PART_BREAK.split(listed))
+        return any(len(terms & self._terms) * 2 < len(terms) for terms in parts)
+
     def support(self, title: str) -> float:
         """Give the share of a title's words that the lines have. Those of other folders count against it."""
         terms = _terms_of_title(title)
@@ -123,7 +147,7 @@ def without_file_names(title: str) -> str:
 
 @lru_cache(maxsize=512)
 def _size(edit: TurnEdit) -> float:
-    lines = sum(not _COMMENT_OR_IMPORT.match(line) for line in lines_gained(edit))
+    lines = sum(map(is_code, lines_gained(edit)))
     return importance(edit.file.location) * (lines + 0.1)
 
 

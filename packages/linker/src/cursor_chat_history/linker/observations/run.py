@@ -19,6 +19,7 @@ from cursor_chat_history.linker.observations.changes import cancel_out, importan
 from cursor_chat_history.linker.observations.english import is_about_tests
 from cursor_chat_history.linker.observations.screening import screen_titles_of
 from cursor_chat_history.linker.observations.titles import (
+    names_only_definitions,
     names_only_files,
     title_naming_files,
     title_of,
@@ -54,7 +55,7 @@ from cursor_chat_history.store.write.transaction import Values, WriteTransaction
 
 _BATCH = 200
 
-_TITLE_RULES_VERSION = 4
+_TITLE_RULES_VERSION = 5
 """Raise it when the choice of a title changes. What no timeline can have shown is then titled again."""
 
 _WEIGHT_OF_COMMITTED_LINE = 150
@@ -314,7 +315,8 @@ def _title_by_main_work(store: Store, conversation_keys: Collection[int] | None)
     sizes: dict[int, dict[str, int]] = defaultdict(lambda: defaultdict(int))
     for work in _observed_work(store, conversation_keys):
         own = sizes[work.conversation_key]
-        if work.size and not names_only_files(work.title, work.file_names):  # else the first prompt says more
+        only_names = names_only_files(work.title, work.file_names) or names_only_definitions(work.title)
+        if work.size and not only_names:  # else the first prompt says more
             own[work.title] += round(work.size * max(map(importance, work.file_names)))
     for commit in _committed_work(store, list(sizes)):
         title = title_of_commit(split_message(commit.message).subject)

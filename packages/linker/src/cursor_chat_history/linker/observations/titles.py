@@ -4,14 +4,21 @@ The line gets committed, so it never holds a prompt, a secret or a home path.
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from cursor_chat_history.linker.observations.changes import is_prose, is_test
 from cursor_chat_history.linker.observations.clauses import MAX_LENGTH, whole_clause
+from cursor_chat_history.linker.observations.definitions import (
+    Definition,
+    added_definitions,
+    comment_on,
+    removed_definitions,
+)
 from cursor_chat_history.linker.observations.english import (
     VAGUE_WORDS,
+    Sentence,
     actions_in,
     headline,
     in_the_past,
@@ -46,10 +53,15 @@ _NOT_WORK = ("Merge ", "fixup!", "squash!")
 _NOT_A_SUMMARY = re.compile(r"\byour?\b| :?= ", re.IGNORECASE)
 """It speaks to the reader, or quotes a line of code."""
 
-_WRAPPED = re.compile(r"(?<!\n)\n(?!\n| *+(?:[-*]|\d+\.) ) *+")
-_WRAPPED_AT_HYPHEN = re.compile(r"(?<=\w-)\n *+(?=\w)")
-_STEP = re.compile(r"^ *+\d+\. .*", re.MULTILINE)
-"""In a commit's message, a numbered line is usually something for the reader to do."""
+_FIRST_CAPITAL = re.compile(r"^[A-Z](?=[a-z]* )")
+_NAME = r'(?:test "[^"]+"|\d+ more|[^\s,]+)'
+_MORE = rf"(?:(?:, | and ){_NAME})*"
+_NAMES_DEFINITIONS = re.compile(
+    rf"Added {_NAME}: .+"
+    rf"|Added \S+\.\w+{_MORE} with {_NAME}{_MORE}"
+    rf"|(?:Added|Removed) {_NAME}{_MORE} (?:to|from) \S+\.\w+{_MORE}"
+)
+
 _LONGEST_CANDIDATE = 500
 _PROMPT_CHARACTERS = 20_000
 _REPLIES_READ = 6
@@ -87,14 +99,14 @@ class _Candidate(NamedTuple):
     text: str | None
     merit: float
     """How well words from such a source usually sum work up, from 0 to 1."""
-    least_support: float
-    """The share of their words that the folder's lines must have."""
-    least_coverage: float
-    """The share of the folder's edits that they must have to do with."""
+    is_placed: bool = False
+    """They name a file of this folder, or stand under its name."""
+    is_exact: bool = False
+    """They were written to describe these very lines, and no others."""
 
 
 def title_of(turn: WorkTurn, conversation_title: str | None) -> str:
-    """Say what a turn did in one folder: in words that its edits bear out, or else by naming the files."""
+    """Say what a turn did in one folder: in words that its edits bear out, or else by naming what changed."""
     topic = conversation_title if turn.opens_conversation else None
     if turn.may_be_quoted:
         titles = _titles_of_changes(turn, topic) if turn.modified else _titles_of_reading(turn, topic)
@@ -151,10 +163,19 @@ def names_only_files(title: str, file_names: Collection[str]) -> bool:
     )
 
 
+def names_only_definitions(title: str) -> bool:
+    """Tell whether a title says no more than which functions or types were added or removed."""
+    return bool(_NAMES_DEFINITIONS.fullmatch(title))
+
+
 def _listed_files(files: Iterable[TurnFile]) -> str:
-    """Name as many as fit in about half a title, and count the rest."""
-    names = list(dict.fromkeys(file.name for file in files))
-    count = next((n for n in (3, 2) if sum(map(len, names[:n])) < 50), 1)
+    return _listed((file.name for file in files), room=MAX_LENGTH // 2)
+
+
+def _listed(all_names: Iterable[str], room: int) -> str:
+    """Give as many names as fit in so many characters, and count the rest."""
+    names = list(dict.fromkeys(all_names))
+    count = next((n for n in (3, 2) if sum(map(len, names[:n])) < room), 1)
     *others, last = [*names[:count], f"{len(names) - count} more"] if names[count:] else names
     return f"{', '.join(others)} and {last}" if others else last
 
@@ -178,7 +199,7 @@ def _titles_of_changes(turn: WorkTurn, topic: str | None) -> Iterator[str]:
     evidence = Evidence(turn)
     if evidence.is_trivial:
         return
-    candidates = [*_committed(turn, evidence), *_planned(turn, topic, evidence), *_reported(turn, evidence)]
+    candidates = [*_committed(turn, evidence), *_planned(turn, topic), *_reported(turn, evidence)]
     scored = sorted(_scored(candidates, evidence), key=lambda pair: -pair[0])
     request = _PLAN_TITLE.sub("", turn.prompt, count=1)
     said = [title for _, title in scored if not _repeats_prompt(title, request)]
@@ -189,10 +210,44 @@ def _titles_of_changes(turn: WorkTurn, topic: str | None) -> Iterator[str]:
             placed = title if _SAYS_WHERE.search(title) else f"{title} in {_listed_files(turn.modified)}"
             if len(placed) <= MAX_LENGTH:
                 yield placed
+    yield from (title for title in _titles_of_definitions(turn) if title and len(title) <= MAX_LENGTH)
+
+
+def _titles_of_definitions(turn: WorkTurn) -> Iterator[str | None]:
+    """Name what was defined or deleted, where that is most of the change."""
+    added = added_definitions(turn.edits)
+    if len(added) == 1:
+        yield _with_comment(added[0].name, comment_on(added[0], turn.edits))
+    if added:
+        created = {edit.file for edit in turn.edits if edit.action == "create"}
+        is_new = all(definition.file in created for definition in added)
+        yield _naming(added, "Added {files} with {names}" if is_new else "Added {names} to {files}")
+    elif removed := removed_definitions(turn.edits):
+        yield _naming(removed, "Removed {names} from {files}")
+
+
+def _naming(definitions: Sequence[Definition], form: str) -> str:
+    files = _listed_files(definition.file for definition in definitions)
+    room = MAX_LENGTH - len(form.format(files=files, names="a, b, c and 10 more"))
+    return form.format(files=files, names=_listed((definition.name for definition in definitions), room))
+
+
+def _with_comment(name: str, comment: str) -> str | None:
+    """Make a title of a new definition's name and the first sentence of its comment."""
+    short_name = name.rpartition(".")[2]
+    said = [sentence.text for sentence in sentences(comment)]
+    # An edit may have only the end of a comment. In Go, its start is known by the name.
+    openings = [text for text in said if text.startswith(f"{short_name} ")]
+    openings += said[:1] if comment[:1].isupper() else []
+    if not openings or openings[0].endswith(":"):
+        return None
+    lead = f"Added {name}: "
+    clause = _tidied(openings[0].removeprefix(f"{short_name} "), MAX_LENGTH - len(lead))
+    return clause and lead + _FIRST_CAPITAL.sub(lambda letter: letter[0].lower(), clause)
 
 
 def _committed(turn: WorkTurn, evidence: Evidence) -> Iterator[_Candidate]:
-    """Give what was said in the commits that took the folder's edits."""
+    """Give the subjects of the commits that took the folder's edits."""
     for subject in turn.commit_subjects:
         # A commit's tests can be most of its lines, while its subject is about the rest.
         if subject.startswith(_NOT_WORK) or evidence.is_only_tests_of(subject):
@@ -200,19 +255,8 @@ def _committed(turn: WorkTurn, evidence: Evidence) -> Iterator[_Candidate]:
         has_tests = any(is_test(file.location) for file in turn.modified)
         if subject.startswith(("test:", "test(")) and not has_tests and not evidence.is_only_folder:
             continue
-        title = _as_work_done(subject)
-        if evidence.is_only_folder and len(turn.commit_subjects) == 1:
-            # It was written to describe these very lines, and so need share no word with them.
-            yield _Candidate(title, merit=1, least_support=0, least_coverage=0)
-        else:
-            support = 0.2 if evidence.is_main_folder else 0.3
-            yield _Candidate(title, merit=1, least_support=support, least_coverage=0.4)
-    for message in turn.commit_messages if evidence.size <= _SMALL_CHANGE else []:
-        body = _WRAPPED.sub(" ", _WRAPPED_AT_HYPHEN.sub("", message.partition("\n")[2]))
-        for sentence in sentences(_STEP.sub("", body)):
-            done = report_of_work(sentence.text) or in_the_past(sentence.text)
-            if done and not (evidence.is_about_other_files(sentence.heading) or evidence.is_side_issue(done)):
-                yield _Candidate(done, merit=0.2, least_support=0.6, least_coverage=0.6)
+        is_exact = evidence.is_only_folder and len(turn.commit_subjects) == 1
+        yield _Candidate(_as_work_done(subject), merit=1, is_exact=is_exact)
 
 
 def _as_work_done(subject: str) -> str:
@@ -222,35 +266,46 @@ def _as_work_done(subject: str) -> str:
     return in_the_past(text) or (f"Fixed: {text}" if is_fix and not _HAS_VERB.match(text) else text)
 
 
-def _planned(turn: WorkTurn, topic: str | None, evidence: Evidence) -> Iterator[_Candidate]:
-    """Give the names that the work had beforehand: its plan's, its subagents' tasks and the chat's title."""
+def _planned(turn: WorkTurn, topic: str | None) -> Iterator[_Candidate]:
+    """Give the names that the work had beforehand: its plan's heading and the chat's title."""
     plan = _PLAN_TITLE.match(turn.prompt)
     if plan:
         heading = _without_prefix(plan[1])
-        yield _Candidate(in_the_past(heading) or heading, merit=0.8, least_support=0.3, least_coverage=0.3)
-    support = 0.3 if evidence.is_only_folder else 0.6
-    tasks = [task for task in turn.delegated_tasks if not evidence.is_side_issue(task)]
-    for task in [*tasks, topic or ""]:
-        yield _Candidate(in_the_past(task), merit=0.4, least_support=support, least_coverage=0.5)
+        yield _Candidate(in_the_past(heading) or heading, merit=0.8)
+    if topic:
+        yield _Candidate(in_the_past(topic), merit=0.4)
 
 
 def _reported(turn: WorkTurn, evidence: Evidence) -> Iterator[_Candidate]:
     """Give the sentences of a report that say what was done. Its opening usually sums the work up."""
-    for number, sentence in enumerate(sentences(turn.closing_words)):
-        is_part = sentence.is_detail or number >= _OPENING_SENTENCES
-        if is_part and (evidence.size > _SMALL_CHANGE or evidence.is_side_issue(sentence.text)):
+    said = sentences(turn.closing_words)
+    only_item = _only_item(said, evidence)
+    for number, sentence in enumerate(said):
+        is_opening = not sentence.item and number < _OPENING_SENTENCES
+        is_item = bool(only_item) and sentence.item == only_item and not evidence.is_side_issue(sentence.text)
+        if not (is_opening or is_item) or evidence.is_about_other_files(sentence.heading):
             continue
         is_placed = evidence.names_file_here(f"{sentence.heading} {sentence.text}")
         # A command that touched a file, such as a formatter, is seldom what a report is about.
-        if (turn.edits or is_placed) and not evidence.is_about_other_files(sentence.heading):
-            merit = (0.3 if sentence.is_detail else 0.6) - min(number, 20) / 100
-            support = 0.3 if is_placed or evidence.is_only_folder or not evidence.has_lines else 0.6
-            coverage = 0.6 if is_part else 0.4
-            done = report_of_work(sentence.text) or report_of_fix(sentence.text)
-            yield _Candidate(done, merit, support, coverage)
-            # "The page now loads faster" does not say what any one folder had to do with that.
-            if is_placed or evidence.is_only_folder or evidence.is_main_folder:
-                yield _Candidate(result_of_work(sentence.text), merit - 0.1, support, coverage)
+        if not turn.edits and not is_placed:
+            continue
+        merit = (0.6 if is_opening else 0.3) - min(number, 20) / 100
+        yield _Candidate(report_of_work(sentence.text) or report_of_fix(sentence.text), merit, is_placed)
+        # "The page now loads faster" does not say what any one folder had to do with that.
+        if is_placed or evidence.is_only_folder or evidence.is_main_folder:
+            yield _Candidate(result_of_work(sentence.text), merit - 0.1, is_placed)
+
+
+def _only_item(said: Iterable[Sentence], evidence: Evidence) -> int | None:
+    """Find the one item of a report's lists that is about the folder. Of several, each tells only a part."""
+    items = {
+        sentence.item
+        for sentence in said
+        if sentence.item
+        and " " in without_file_names(sentence.text).strip(" :")
+        and (evidence.is_only_folder or evidence.names_file_here(f"{sentence.heading} {sentence.text}"))
+    }
+    return items.pop() if len(items) == 1 and evidence.size <= _SMALL_CHANGE else None
 
 
 def _scored(candidates: Iterable[_Candidate], evidence: Evidence) -> Iterator[tuple[float, str]]:
@@ -268,19 +323,24 @@ def _scored(candidates: Iterable[_Candidate], evidence: Evidence) -> Iterator[tu
 
 
 def _holds(title: str, candidate: _Candidate, evidence: Evidence) -> bool:
-    if not candidate.least_support:
+    if candidate.is_exact and not (report_of_work(title) or report_of_fix(title)):
+        return True  # it may not be in English, and so share no word with the code
+    if evidence.goes_the_other_way(title) or evidence.lacks_a_part(title):
+        return False
+    if candidate.is_exact:
         return True
+    is_about_here = candidate.is_placed or evidence.is_only_folder or not evidence.has_lines
     return (
-        evidence.support(title) >= candidate.least_support
-        and evidence.coverage(title) >= candidate.least_coverage
+        evidence.support(title) >= (0.3 if is_about_here else 0.6)
+        and evidence.coverage(title) >= 0.5
         and not evidence.names_file_elsewhere(title)
         and not evidence.has_other_names(title)
         and not evidence.is_of_another_kind(title)
     )
 
 
-def _tidied(text: str | None) -> str | None:
-    title = text and whole_clause(_FULL_PATH.sub(lambda path: _file_name(path[0]), text))
+def _tidied(text: str | None, room: int = MAX_LENGTH) -> str | None:
+    title = text and whole_clause(_FULL_PATH.sub(lambda path: _file_name(path[0]), text), room)
     return _capitalised(title) if title and not _NOT_A_SUMMARY.search(title) else None
 
 
@@ -294,7 +354,7 @@ def _without_prefix(subject: str) -> str:
 
 
 def _specificity(title: str) -> int:
-    """Count how much a title names beyond its verb. A name from the code counts for two words.
+    """Count how much a title names beyond its verbs. A name from the code counts for two words.
 
     A file's counts for nothing, since the plainest title has that too.
     """
@@ -303,7 +363,8 @@ def _specificity(title: str) -> int:
         return 0
     if len(words) == 1 and len(title) > 5 and not title.isascii():
         return _SPECIFIC_ENOUGH  # a script with no spaces
-    named = [word for word in words[1:] if word.lower() not in VAGUE_WORDS and not word.isdigit()]
+    unnamed = VAGUE_WORDS | {action.partition(" ")[0].lower() for action in actions_in(title)[1:]}
+    named = [word for word in words[1:] if word.lower() not in unnamed and not word.isdigit()]
     code_names = sum(bool(_CODE_NAME.search(word)) for word in named)
     says_only_where = words[0] in _BLAND_VERBS and len(named) - code_names < _SPECIFIC_ENOUGH
     if says_only_where or _POINTS_ELSEWHERE.search(title):

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from cursor_chat_history.readers.handoffs import drop_handoffs
+from cursor_chat_history.store import Message
 from support.claude_chats import ClaudeChat
 from support.hooking import posix_only
 from support.program import call_tools, run, run_json, run_process
@@ -260,6 +262,63 @@ def test_no_copy_of_a_handoff_outlives_forget_and_the_users_own_words_stay(chat,
     run("forget", "abc12345", "--yes")
     shown = run("show", "def67890", "--json").stdout
     assert ("Decimal" in shown, "Also add the walrus." in shown) == (False, True)
+
+
+WRAPPINGS = {
+    "not wrapped": lambda text: text,
+    "narrow": lambda text: wrapped(text.split("\n"), 22),
+    "wide": lambda text: wrapped(text.split("\n"), 220),
+    "by paragraph": lambda text: wrapped(text.replace("\n\n", "\0\0").split("\0"), 40),
+    "as one paragraph": lambda text: wrapped([text], 72),
+    "as a reply": lambda text: textwrap.indent(wrapped(text.split("\n"), 50), "> ", lambda _: True),
+    "with CRLF": lambda text: wrapped(text.split("\n"), 60).replace("\n", "\r\n"),
+}
+
+
+def wrapped(lines, width):
+    return "\n".join(textwrap.fill(line, width, break_long_words=False) for line in lines)
+
+
+def as_stored(prompt):
+    message = Message(role="user", text=prompt)
+    drop_handoffs(message)
+    return message
+
+
+@pytest.fixture
+def zebras(repo):
+    """A hand-off with a quote of every kind, each of which has zebras to its end."""
+    words = "zebra ” zebra. “zebra” " + "zebra " * 4
+    chat = ClaudeChat(repo.path, "abc12345").prompt(words * 8).finish(f"Shall I {words}?").prompt("zebra")
+    chat.refused("Bash", {"command": words}, f"Don't {words}").make("src/cart.py", CODE).finish(words)
+    chat.prompt(f"Is it worth {words}?").finish(words).prompt(f"Now {words}").say(f"{words} is left for later.")
+    chat.tool("TodoWrite", {"todos": [{"content": words, "status": "pending"}]}).say(words).shell(words)
+    return run("show", "abc12345", "--handoff", cwd=repo.path).stdout.strip()
+
+
+@pytest.mark.parametrize("way", WRAPPINGS)
+def test_a_wrapped_handoff_keeps_no_quote_wherever_it_is_cut_off(zebras, way):
+    pasted = WRAPPINGS[way](zebras)
+    assert as_stored(pasted.removeprefix("> ")).role == "notice"
+    for end in range(0, len(pasted), 7):
+        for start in (0, pasted.index("Goal")):
+            kept = as_stored(f"{pasted[start:end]}\n\nAlso add the walrus.").text
+            assert ("zebra" in kept, kept.endswith("Also add the walrus.")) == (False, True), kept
+
+
+@pytest.mark.parametrize("way", ["not wrapped", "narrow", "wide"])
+@pytest.mark.parametrize("end", ["[end of hand-off]", ""], ids=["whole", "cut off"])
+@pytest.mark.parametrize("own", ["## My notes", "- #12 is the ticket", "- 3 more tests"])
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+def test_the_users_lines_inside_a_handoff_stay_though_they_look_like_ours(zebras, way, end, own, gap):
+    pasted = zebras.replace("\n\n## Work", f"{gap}{own}\n\n## Work").replace("[end of hand-off]", end)
+    message = as_stored(WRAPPINGS[way](pasted))
+    assert (message.role, own in message.text, "zebra" in message.text) == ("user", True, False)
+
+
+def test_the_line_after_a_handoff_that_is_not_wrapped_stays_though_a_quote_is_cut(zebras):
+    cut = zebras[: zebras.index("zebra") + 20]
+    assert as_stored(f"{cut}\nAlso add the walrus.").text.endswith("\nAlso add the walrus.")
 
 
 def test_a_prompt_that_only_mentions_the_mark_is_whole(repo):

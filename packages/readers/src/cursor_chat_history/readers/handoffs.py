@@ -1,7 +1,9 @@
 """Our hand-offs, where they turn up in another conversation.
 
 Their quotes are the first conversation's words, and would outlive a `forget` there. So only the line that
-names it is kept.
+names it is kept. A copy may be wrapped, and may lack either end.
+
+The patterns are left as text, since few readings need them compiled.
 """
 
 import re
@@ -11,27 +13,52 @@ from dataclasses import replace
 from cursor_chat_history.store import Edit, Message
 from cursor_chat_history.store.marks import HANDOFF_CLOSES, HANDOFF_OPENS
 
-_OUR_LINE = r"""[\ >]* (?: These\ are\ quotes | \#\#\ [A-Z] | $
-    | -\ (?: \#\d | Earlier,\ \# | Files: | Commit,\ now | [\d,]+\ (?:commits|more) | Its\ work | It\ broke
-        | That\ was\ never | Still\ open ) )"""
-# An editor may have wrapped the text, at any space or hyphen.
-_OPENS, _CLOSES = (
-    r"\s*".join(map(re.escape, re.findall(r"[^ -]+-?", mark))) for mark in (HANDOFF_OPENS, HANDOFF_CLOSES)
+# Between two words there may be a line break, and then the margin of a reply, a diff or a numbered listing.
+_GAP = r"(?:[\s>+]|\d{1,6}[→\t]){0,300}"
+_BLANK_LINE = r"\n[\r >]*\n"
+_IN_PARAGRAPH = rf"(?:(?!{_BLANK_LINE})[\s\S])"
+
+
+def _wrapped(*phrases: str) -> str:
+    """Make a pattern for any of some phrases, broken at any space or hyphen. `NUMBER` stands for one."""
+    each = (_GAP.join(map(re.escape, re.findall(r"[^ -]+-?|-", phrase))) for phrase in phrases)
+    return f"(?:{'|'.join(each)})".replace("NUMBER", r"\d[\d,]*")
+
+
+_HEADING = rf"""{_wrapped(f"{HANDOFF_OPENS} from")} [^,]{{1,100}}
+    {_wrapped(", which ended on NUMBER-NUMBER-")} {_GAP} \d\d"""
+_SECTION = _wrapped(
+    "## Goal at the start",
+    "## Asked and decided along the way",
+    "## Refused or ruled out",
+    "## Work so far",
+    "## Where it stopped",
 )
-_HANDOFF = re.compile(
-    rf"""(?P<heading>{_OPENS}
-        \s+from\s[^,]{{1,100}},\s+which\s+ended\s+on\s+\d{{4}}-\s*\d\d-\s*\d\d)
-    (?: (?P<whole> (?s:.{{0,8000}}?) ) {_CLOSES}
-      # With its end cut off, it goes as far as the lines look like ours.
-      | (?: \s*\n (?=[^\n]) {_OUR_LINE} [^\n]* )*
-    )""",
-    re.VERBOSE,
+_BEFORE_A_QUOTE = _wrapped(
+    "- #NUMBER User:",
+    "- #NUMBER Agent:",
+    "- #NUMBER Approved plan:",
+    "- Earlier, #NUMBER Agent:",
+    "- #NUMBER The user refused",
+    "- It broke off at #NUMBER",
+    "- Still open on its to-do list:",
 )
-_IS_OURS = re.compile(_OUR_LINE, re.VERBOSE)
-_UNWRAPPED = re.compile(r"These are quotes .* you change anything")
-# A part of a hand-off has no heading, as in the diff of a file that holds one.
-_STRAY_QUOTE = re.compile(r"(- (?:Earlier, )?#\d+ (?:User|Agent|Approved plan):) “.*")
-_QUOTE_OPENS = ": “"
+_BEFORE_OTHER_WORDS = _wrapped(
+    "These are quotes from it",
+    "- #NUMBER It began with a hand-off",
+    "- NUMBER more of the user's messages",
+    "- NUMBER commits are linked to it",
+    "- Files:",
+    "- Commit, now",
+    "- Its work is",
+    "- Its work was",
+    "- That was never answered",
+)
+_OUR_LINE = rf"(?:{_SECTION}|{_BEFORE_A_QUOTE}|{_BEFORE_OTHER_WORDS})"
+_CLOSED_QUOTE = rf"“ (?: (?![“”]){_IN_PARAGRAPH} | “[^“”]{{0,700}}” ){{0,1500}} ”"
+_UNWRAPPED = r"These are quotes .{0,300} you change anything"
+# That line is whole only at a width of over 200, and then only a line nearly as long can have been broken.
+_IN_UNWRAPPED_LINE = rf"(?: [^\n] | (?!{_BLANK_LINE}) (?<=[^\n]{{180}}) \n )"
 
 
 def drop_handoffs(message: Message) -> None:
@@ -48,21 +75,57 @@ def drop_handoffs(message: Message) -> None:
 
 
 def _is_only_a_handoff(text: str) -> bool:
-    handoff = _HANDOFF.fullmatch(text)
-    return handoff is not None and not _words_put_in(handoff)
+    handoff = _handoffs(text).match(text) if _may_have_heading(text) else None
+    return handoff is not None and handoff.end() == len(text) and not _words_put_in(handoff)
+
+
+def _may_have_heading(text: str) -> bool:
+    return HANDOFF_OPENS.partition("-")[0] in text
+
+
+def _handoffs(text: str) -> re.Pattern[str]:
+    """Give the pattern of the hand-offs in a text. One whose end is cut off goes as far as our lines do."""
+    in_line = _in_line(text)
+    other_line = rf"{_OUR_LINE} (?: {in_line}{{0,1500}}? (?={_GAP}{_OUR_LINE}) | [^\n]* )"
+    return re.compile(
+        rf"""(?P<heading>{_HEADING})
+        (?: (?P<whole> [\s\S]{{0,8000}}? ) {_wrapped(HANDOFF_CLOSES)}
+          | (?: {_GAP} (?: {_quoting_line(in_line)} | {other_line} ) )*
+        )""",
+        re.VERBOSE,
+    )
+
+
+def _in_line(text: str) -> str:
+    """Give the pattern of one character of a line of ours, which in a wrapped text may be a line break."""
+    return _IN_UNWRAPPED_LINE if re.search(_UNWRAPPED, text) else _IN_PARAGRAPH
+
+
+def _quoting_line(in_line: str) -> str:
+    """Make the pattern of a line with a quote, and with those that follow it in brackets."""
+    quote = rf"[^“”]{{0,60}} (?: {_CLOSED_QUOTE} | “{in_line}{{0,1500}} )"
+    return rf"""(?P<label>{_BEFORE_A_QUOTE}) {quote}
+        (?: {_GAP} \( (?:to|stopping|Agent:) \s {quote} \)? )*
+        (?: (?!{_OUR_LINE}) [^\n] )*"""
 
 
 def _words_put_in(handoff: re.Match[str]) -> list[str]:
-    """Pick what somebody wrote between a hand-off's lines or, if it was wrapped, between its paragraphs."""
-    body = handoff["whole"] or ""
-    parts = re.split(r"\n" if _UNWRAPPED.search(body) else r"\n[ >]*\n", body.replace("\r", ""))
-    return [part.strip() for part in parts[1:] if not _IS_OURS.match(part.strip())]
+    """Pick what somebody wrote between a hand-off's lines. Wrapped ones end with a quote or a paragraph."""
+    body = (handoff["whole"] or "").replace("\r", "")
+    between = r"\n" if re.search(_UNWRAPPED, body) else _BLANK_LINE
+    body = re.sub(_quoting_line(_in_line(body)), "\n\n", body, flags=re.VERBOSE)
+    parts = re.split(between, body)[1:]
+    return [part.strip() for part in parts if not re.match(rf"{_GAP}(?:{_OUR_LINE}|\Z)", part)]
 
 
 def _without_quotes(text: str) -> str:
-    if HANDOFF_OPENS.partition("-")[0] in text:
-        text = _HANDOFF.sub(lambda handoff: "\n".join([handoff["heading"], *_words_put_in(handoff)]), text)
-    return _STRAY_QUOTE.sub(r"\1 [a hand-off's quote]", text) if _QUOTE_OPENS in text else text
+    if _may_have_heading(text):
+        text = _handoffs(text).sub(lambda found: "\n".join([found["heading"], *_words_put_in(found)]), text)
+    if "“" in text:  # a part of a hand-off has no heading, as in the diff of a file that holds one
+        text = re.sub(
+            _quoting_line(_in_line(text)), r"\g<label> [a hand-off's quote]", text, flags=re.VERBOSE
+        )
+    return text
 
 
 def _edit_without_quotes(edit: Edit) -> Edit:

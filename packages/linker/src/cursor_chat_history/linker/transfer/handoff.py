@@ -194,7 +194,7 @@ def _ending(
         yield "- That was never answered."
     yield from _caveats([*([before] if before else []), *replies[:-1]], scale)
     for task in _open_tasks(messages)[: max(1, int(_MOST_TASKS * scale))]:
-        yield f"- Still open on its to-do list: {_one_line(task, 90)}"
+        yield f"- Still open on its to-do list: “{_one_line(task, 90)}”"
 
 
 def _caveats(messages: Sequence[ShownMessage], scale: float) -> list[str]:
@@ -367,7 +367,9 @@ def _section(name: str, lines: Iterable[str]) -> list[str]:
 
 
 def _one_line(text: str, longest: int) -> str:
-    return shortened(printable(text).replace(HANDOFF_CLOSES, "").replace(HANDOFF_OPENS, ""), max(longest, 2))
+    """Put a text on one line, without the marks by which a reader finds the ends of a hand-off's parts."""
+    words = printable(text).replace(HANDOFF_CLOSES, "").replace(HANDOFF_OPENS, "")
+    return shortened(re.sub("[“”]", '"', words), max(longest, 2))
 
 
 def _size(lines: Sequence[str]) -> int:

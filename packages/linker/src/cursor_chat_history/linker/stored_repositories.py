@@ -115,6 +115,7 @@ class FileCommitTime(NamedTuple):
     repository_key: int
     commit_hash: str
     committed_at: int
+    is_deletion: bool
 
 
 def find_commit(store: Database, name: str) -> StoredCommit:
@@ -140,7 +141,7 @@ def commits_changing(store: Database, paths: Collection[str], since: int) -> lis
     with read(store) as transaction:
         return transaction.rows(
             FileCommitTime,
-            """SELECT path, repository_key, commit_hash, commits.committed_at
+            """SELECT path, repository_key, commit_hash, commits.committed_at, status = 'D' AS is_deletion
             FROM commit_files
             CROSS JOIN repository_commits USING (commit_key)
             CROSS JOIN commits ON key = commit_key

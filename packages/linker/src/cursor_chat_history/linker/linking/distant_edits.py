@@ -88,7 +88,8 @@ def _uncommitted_edits(
     edits = edit_times(store, repository_key, since, until)
     times_by_path = defaultdict(list)
     for change in commits_changing(store, {edit.path for edit in edits}, since):
-        if change.repository_key == repository_key:
+        # After a plain `mv`, `git commit -a` takes only the deletion.
+        if change.repository_key == repository_key and not change.is_deletion:
             times_by_path[change.path].append(change.committed_at)
     keys: dict[str, list[int]] = defaultdict(list)
     for edit in edits:

@@ -314,6 +314,49 @@ def lines_of_files(
     return _linked_lines(store, condition)
 
 
+class Deletion(NamedTuple):
+    """A file with linked lines, and a commit that deleted it."""
+
+    path: str
+    commit_hash: str
+
+
+def deletions_around(store: Database, repository_key: int, time: int, within_ms: int) -> list[Deletion]:
+    """List those that were committed near a time, or near the last commit if that is earlier."""
+    with read(store) as transaction:
+        return transaction.rows(
+            Deletion,
+            """SELECT path, (SELECT commit_hash FROM commits WHERE key = commit_key) AS commit_hash
+            FROM repository_commits
+            CROSS JOIN commit_files USING (commit_key)
+            WHERE repository_key = :repository AND committed_at <= :time + :within
+            AND committed_at >= min(:time, (
+                SELECT max(committed_at) FROM repository_commits WHERE repository_key = :repository
+            )) - :within
+            AND status = 'D'
+            AND EXISTS (SELECT 1 FROM link_lines WHERE link_lines.path = commit_files.path)""",
+            repository=repository_key,
+            time=time,
+            within=within_ms,
+        )
+
+
+class FileChange(NamedTuple):
+    """When a commit changed a file, and whether it made it."""
+
+    committed_at: int
+    is_new: bool
+
+
+def change_to(store: Database, commit_hash: str, path: str) -> FileChange | None:
+    """Tell of a commit's change to a file. None if the store lacks it."""
+    with read(store) as transaction:
+        query = """SELECT committed_at, status = 'A' AS is_new
+            FROM commits CROSS JOIN commit_files ON commit_key = commits.key
+            WHERE commit_hash = :hash AND +path = :path"""
+        return next(iter(transaction.rows(FileChange, query, hash=commit_hash, path=path)), None)
+
+
 def _paths_seen(
     transaction: ReadTransaction, key: int, repository_key: int, commit: StoredCommit, until: int
 ) -> list[str]:

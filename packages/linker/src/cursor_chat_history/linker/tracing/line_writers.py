@@ -30,7 +30,7 @@ from cursor_chat_history.linker.teammates import SharedPart
 from cursor_chat_history.linker.tracing.checkout_files import FileLines, FileVersion
 from cursor_chat_history.linker.tracing.commands import Command
 from cursor_chat_history.linker.tracing.commit_writers import CommitWriters
-from cursor_chat_history.linker.tracing.moves import ON_DISK, MoveTracer
+from cursor_chat_history.linker.tracing.moves import ON_DISK, MoveTracer, PutBackTracer
 from cursor_chat_history.linker.tracing.shared_writers import SharedWriters
 from cursor_chat_history.linker.tracing.unlinked_lines import (
     Writer,
@@ -126,6 +126,11 @@ class LineWriters:
         self._git = Git.of(checkout) if checkout else None
         self._shallow = shallow_commits(checkout.git_dir) if checkout else frozenset()
         self._tracer = tracer or (MoveTracer(self._git) if self._git and follows_moves else None)
+        self._put_back = (
+            PutBackTracer(store, self._git, self._tracer, match, version.revision or "HEAD")
+            if self._git and self._tracer
+            else None
+        )
         self._match = match
         self._path = path
         self._checkout = checkout
@@ -328,7 +333,8 @@ class LineWriters:
                 for number, location in locations.items()
                 if location.number and not attributions[number].is_known
             }
-            earlier = tracer.earlier_locations(pending.values())
+            texts = {location: self._source(self._texts[number - 1]) for number, location in pending.items()}
+            earlier = tracer.earlier_locations(texts, partial(self._source_if_put_back, texts))
             locations = {
                 number: earlier[location] for number, location in pending.items() if location in earlier
             }
@@ -337,6 +343,11 @@ class LineWriters:
                 if attribution.location:
                     attribution.carried_by.append(attribution.location.commit_hash)
                 attribution.location = location
+
+    def _source_if_put_back(
+        self, texts: Mapping[BlameLocation, str], location: BlameLocation
+    ) -> BlameLocation | None:
+        return self._put_back.source_of(location, texts[location]) if self._put_back else None
 
     def _find_as_it_read(self, tracer: MoveTracer, attribution: Attribution, number: int) -> None:
         """Look for a missing writer again, by the line as its commit has it. That may differ."""

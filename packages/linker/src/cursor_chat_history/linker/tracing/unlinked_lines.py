@@ -6,6 +6,7 @@ They are not committed yet, or are older than the commit at which a shallow or p
 import os
 from collections import Counter
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 from cursor_chat_history.linker.git.blame import read_lines
@@ -14,6 +15,7 @@ from cursor_chat_history.linker.linking.evidence import (
     EarlierChange,
     FileCase,
     carried_into,
+    is_import,
     writers,
 )
 from cursor_chat_history.linker.linking.queries import lines_of_files
@@ -111,12 +113,12 @@ def _weigh(file: FileCase, authored_at: int) -> WritersByLine:
 
 
 def _uncommitted_edits(store: Database, repository_key: int, other_than: Collection[int]) -> list[FileAction]:
-    """List a repository's latest edits whose files no commit has changed since."""
+    """List a repository's latest edits whose files no commit has changed since, unless to delete them."""
     condition = Sql(
         f"""{IS_OWN} AND files.repository_key = :repository AND files.key NOT IN :files AND NOT EXISTS (
             SELECT 1 FROM commit_files CROSS JOIN repository_commits AS member USING (commit_key)
             WHERE commit_files.path = files.path AND member.repository_key = :repository
-            AND committed_at >= time - {CLOCK_SLACK_MS})""",
+            AND status != 'D' AND committed_at >= time - {CLOCK_SLACK_MS})""",
         repository=repository_key,
         files=list(other_than),
     )
@@ -132,4 +134,14 @@ def _moved_here(path: str, lines: frozenset[str], edits: Sequence[FileAction]) -
         if os.path.isfile(location)
         and len(lines.intersection(without_layout("\n".join(read_lines(location))))) * 2 > len(lines)
     }
+    found = {edit.edit_key for edit in carried}
+    # An edit that is too small to prove a move went along, if its file has gone and all its lines are here.
+    carried += [
+        replace(edit, path=path)
+        for edit in edits
+        if edit.edit_key not in found
+        and edit.lines.added.distinctive <= lines
+        and not all(map(is_import, edit.lines.added.distinctive))
+        and not os.path.lexists(edit.location)
+    ]
     return [edit for edit in carried if edit.location not in left_behind]

@@ -1,12 +1,14 @@
 """The ways in which a file and its lines may be named."""
 
+import os
+
 import pytest
 
 from cursor_chat_history.linker import Target
 from cursor_chat_history.store import AmbiguousError
 from support.claude_chats import ClaudeChat, after
 from support.code import rates
-from support.program import call_tools, run
+from support.program import call_tools, run, run_json
 from support.syncing import ask_why
 
 
@@ -51,3 +53,28 @@ def test_a_deleted_file_with_that_very_path_comes_before_a_namesake(shop):
     assert [item.conversation.conversation_id for item in ask_why(shop, "rates.py").conversations] == [
         chat.id
     ]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="there a backslash only parts folders")
+@pytest.mark.parametrize("is_committed", [True, False])
+@pytest.mark.parametrize(
+    ("folder", "typed"),
+    [(".", r"src/a\b.py"), ("src", r"a\b.py"), ("src", r"src/a\b.py"), (".", r"a\b.py"), (".", r"src\c.py")],
+)
+def test_a_backslash_is_part_of_a_name_if_a_file_has_that_name(shop, folder, typed, is_committed):
+    chat = ClaudeChat(shop.path).make(r"src/a\b.py", rates("vat")).make("src/c.py", rates("fee"))
+    if is_committed:
+        shop.commit("VAT", at=after(hours=1))
+    (origin,) = run_json("why", f"{typed}:2", cwd=shop.path / folder)["lines"]
+    (item,) = run_json("why", typed, cwd=shop.path / folder)["conversations"]
+    assert (origin["conversationId"], item["linesPresent"]) == (chat.id, 6)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="there a backslash only parts folders")
+def test_a_deleted_file_with_a_backslash_in_its_name_is_known(shop):
+    ClaudeChat(shop.path).make(r"a\b.py", rates("vat"))
+    shop.commit("VAT", at=after(hours=1))
+    (shop.path / r"a\b.py").unlink()
+    shop.commit("No VAT", at=after(hours=2))
+    assert len(run_json("why", r"a\b.py", cwd=shop.path)["conversations"]) == 1
+    assert len(run_json("list", "--file", r"a\b.py", cwd=shop.path)["conversations"]) == 1

@@ -111,7 +111,8 @@ def name_file(store: Store, given: str, folder: str | None) -> FileName:
     """Work out which file a name means, and where that is in its repository."""
     given = storable(given)
     base = absolute_path(folder) or "/"
-    location = absolute_path(os.path.expanduser(given), base)
+    expanded = os.path.expanduser(given)
+    location = _with_backslash(store, expanded, base) or absolute_path(expanded, base)
     if not location:
         raise InvalidInputError(f"{given[:100]!r} is not a file's path.")
     if not os.path.lexists(location):
@@ -227,7 +228,8 @@ def _was_committed(store: Store, name: FileName) -> bool:
 
 def _paths_ending_in(store: Store, checkout: Checkout, ending: str) -> list[str]:
     """List the checkout's files whose paths end so. Another letter case counts if none has the very one."""
-    ending = "/" + ending.replace("\\", "/")
+    endings = (f"/{ending}", "/" + ending.replace("\\", "/"))
+    folded = tuple(map(str.casefold, endings))
     try:
         listed = Git.of(checkout).names("ls-files", "-z", "--cached", "--others", "--exclude-standard")
     except GitError:
@@ -235,11 +237,27 @@ def _paths_ending_in(store: Store, checkout: Checkout, ending: str) -> list[str]
     alike = {
         path
         for path in listed
-        if f"/{path}".casefold().endswith(ending.casefold())
+        if f"/{path}".casefold().endswith(folded)
         and os.path.lexists(f"{checkout.top}/{path}")
         and not is_excluded(store, f"{checkout.top}/{path}", f"{checkout.main_top}/{path}")
     }
-    return sorted([path for path in alike if f"/{path}".endswith(ending)] or alike)
+    return sorted([path for path in alike if f"/{path}".endswith(endings)] or alike)
+
+
+def _with_backslash(store: Database, given: str, base: str) -> str | None:
+    """Find a file that has, or had, a backslash in its name. In any other path, one parts folders."""
+    if "\\" not in given:
+        return None
+    checkout = checkout_at(base)
+    for folder in filter(None, (base, checkout and checkout.top)):
+        location = absolute_path(os.path.join(folder, given))
+        with read(store) as transaction:
+            is_stored = transaction.exists(
+                "SELECT 1 FROM files WHERE location = :location", location=location
+            )
+        if location and (is_stored or os.path.lexists(location)):
+            return location
+    return None
 
 
 def _from_top(given: str, base: str) -> str | None:

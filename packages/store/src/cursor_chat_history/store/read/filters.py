@@ -76,12 +76,10 @@ def _by_content(transaction: ReadTransaction, only: Filter) -> Iterator[Sql]:
         keys = {conversation_of(id_) for term in terms for id_ in messages_with(transaction, term)}
         yield Sql("conversations.key IN :keys", keys=keys)
     if only.files:
-        names = (name.replace("\\", "/").removeprefix("./").lstrip("/") for name in only.files)
+        names = (name.removeprefix("./").lstrip("/") for given in only.files for name in _spellings(given))
         yield _worked_with(any_of(ends_with("'/' || location", f"/{name}") for name in names))
     if only.file_pattern:
-        glob = only.file_pattern.replace("\\", "/").removeprefix("./").replace("**/", "*").replace("[!", "[^")
-        glob = glob.rstrip("/") or glob
-        forms = (glob, f"{glob}/*", f"*/{glob}", f"*/{glob}/*")
+        forms = (form for pattern in _spellings(only.file_pattern) for form in _globs_of(pattern))
         yield _worked_with(any_of(Sql("location GLOB :glob", glob=form) for form in forms))
     if only.min_length:
         yield Sql("size >= :least", least=only.min_length)
@@ -89,6 +87,18 @@ def _by_content(transaction: ReadTransaction, only: Filter) -> Iterator[Sql]:
         yield Sql(f"{_QUALITY_SCORE} >= :least", least=only.min_quality)
     if only.has_code:
         yield Sql(_HAS_CODE)
+
+
+def _spellings(path: str) -> set[str]:
+    """Give both readings of a path. A backslash may part folders, or be in a name."""
+    return {path, path.replace("\\", "/")}
+
+
+def _globs_of(pattern: str) -> tuple[str, ...]:
+    """Give SQLite's patterns for a file or a folder, at any depth."""
+    glob = pattern.removeprefix("./").replace("**/", "*").replace("[!", "[^")
+    glob = glob.rstrip("/") or glob
+    return glob, f"{glob}/*", f"*/{glob}", f"*/{glob}/*"
 
 
 def matching_agents(name: str, agents: Collection[str]) -> list[str]:

@@ -5,10 +5,11 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import attrs
 import pytest
 from lsprotocol import types
 from markdown_it import MarkdownIt
-from pygls.exceptions import JsonRpcRequestCancelled
+from pygls.exceptions import JsonRpcInvalidParams, JsonRpcRequestCancelled
 
 from cursor_chat_history.store.paths import store_path
 from support.claude_chats import ClaudeChat, after
@@ -34,6 +35,13 @@ async def test_a_hover_gives_the_reasons_that_why_gives_with_the_conversation_an
         assert f"Commit {shop.commit[:7]}: Round each line" in hover
         assert [await editor.hover(shop.cart, line) for line in (1, 4, 400)] == [None] * 3
         assert editor.log == []
+
+
+async def test_a_request_that_breaks_the_protocol_gets_an_error_and_the_next_its_answer(shop):
+    async with editing(shop.cart) as editor:
+        with pytest.raises(JsonRpcInvalidParams), attrs.validators.disabled():  # or our client would refuse
+            await asyncio.wait_for(editor.ask_hover(shop.cart, 0), 20)
+        assert "The provider rounds" in await editor.hover(shop.cart, 2)
 
 
 async def test_unsaved_text_is_followed_and_a_changed_line_has_no_reason(shop):

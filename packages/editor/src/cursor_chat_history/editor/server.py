@@ -7,7 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
+from pygls.protocol import LanguageServerProtocol
 from pygls.uris import to_fs_path, uri_scheme
 
 from cursor_chat_history.editor import hover
@@ -31,12 +33,29 @@ HISTORY_CHANGED = "chatHistory/changed"
 _Answer = TypeVar("_Answer")
 
 
+class _AnsweringProtocol(LanguageServerProtocol):
+    """Answers a request that cannot be read, such as one about line -1. pygls leaves the editor waiting."""
+
+    def structure_message(self, data: dict[str, Any]) -> Any:
+        try:
+            return super().structure_message(data)
+        except JsonRpcException as error:
+            if "id" in data and "method" in data:
+                self._send_response(data["id"], error=error.to_response_error())
+            raise
+
+
 class ReasonServer(LanguageServer):
     """Tells why lines are there. Where it cannot, it says nothing, and logs the cause once."""
 
     def __init__(self, history: History, version: str, sync_command: Sequence[str]) -> None:
         # With whole texts, lines are counted as git counts them and not as Python does.
-        super().__init__("chat-history", version, text_document_sync_kind=types.TextDocumentSyncKind.Full)
+        super().__init__(
+            "chat-history",
+            version,
+            text_document_sync_kind=types.TextDocumentSyncKind.Full,
+            protocol_cls=_AnsweringProtocol,
+        )
         self.shows_escapes = False
         self.is_for_extension = False
         self._files = OpenFiles(history)

@@ -45,6 +45,12 @@ def test_a_token_is_replaced_and_the_words_around_it_stay(token):
     assert redact(f"use {token}, please") == f"use {MARK}, please"
 
 
+def test_the_name_of_a_flag_in_go_stays_and_a_secret_after_it_goes():
+    declared = 'flags.StringVar(&cfg.Source.Token, "source-token", "%s", "usage")'
+    assert redact(declared % "") == declared % ""
+    assert redact(declared % BODY[:16]) == declared % MARK
+
+
 def test_a_webhook_secret_that_slashes_cut_into_short_runs_is_replaced():
     secret = "whsec_" + "/".join([BODY[:8], BODY[8:20], BODY[20:30]])
     assert redact(f"use {secret}, please") == f"use {MARK}, please"

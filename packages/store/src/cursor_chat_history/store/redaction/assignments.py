@@ -87,6 +87,8 @@ _DIRECTIVE = re.compile(r"(?:ENV|ARG|#define|setenv|setx?|-x|-gx|login \S+) +\Z"
 _OPTION = re.compile(r"(?<!\S)--?[a-z][a-z-]*[ =]\Z")
 _COMMIT_HASH = re.compile(r"[0-9a-f]{40}")
 _AFTER_A_FLAG = ("flag", "option", "argument", "and", "for", "with", "from", "when", "was")
+_DECLARES_A_FLAG = ("StringVar(&", "StringVarP(&")
+"""In Go, the string after the variable is the flag's name."""
 _ACTIONS = frozenset(("forgot", "reset", "change", "update", "set", "show", "hide", "fetch", "get", "verify"))
 _SAYS_PASSWORD = re.compile(values.PASSWORD)
 _LOOK_AROUND = 80
@@ -262,6 +264,8 @@ def _names_the_value(binding: _Binding) -> bool:
         if binding.separator == "(":
             is_setter = re.search(r"(?:^|\.)(?:set|with|password$)", binding.name)
             return bool(is_setter) and binding.is_quoted and binding.after[1:2] == ")"
+        if binding.before.endswith(_DECLARES_A_FLAG):
+            return False
         is_variable = binding.name.isupper() or "." in binding.name
         return binding.is_quoted and is_variable and binding.before[-2:-1] == "("
     if binding.syntax == "spaced":

@@ -450,6 +450,18 @@ class LinkRemoval(Table, table=True):
     conversation_key: int = _parent_key("conversations.key", primary_key=True, index=True)
 
 
+class SuspendedChoice(Table, table=True):
+    """A link that the user made or removed by hand, while its conversation or its commit is kept out."""
+
+    __tablename__ = "suspended_choices"
+    __table_args__ = _WITHOUT_ROWID
+
+    conversation_id: str = Field(primary_key=True)
+    commit_hash: str = Field(primary_key=True)
+    is_linked: bool
+    confidence: float
+
+
 class ChosenReasons(Table, table=True):
     """The passages that the user's own model chose as the reasons for some lines, all as checksums."""
 

@@ -44,6 +44,7 @@ from cursor_chat_history.store.paths import remember_folders
 from cursor_chat_history.store.sqlite import Database, read
 from cursor_chat_history.store.write.change_log import trim_log
 from cursor_chat_history.store.write.forget import apply_exclusion_list
+from cursor_chat_history.store.write.links import resume_choices
 
 # A sync makes millions of short-lived objects, and few cycles for the collector to find.
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
@@ -181,6 +182,7 @@ class Sync:
             follow(self.store, self.current)
         assign_new_files(self.store, checkouts)
         self._record_commits()
+        resume_choices(self.store)
         self._link()
 
     def _record_commits(self) -> None:

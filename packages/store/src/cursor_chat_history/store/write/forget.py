@@ -34,6 +34,7 @@ from cursor_chat_history.store.read.exclusions import (
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, read, under
 from cursor_chat_history.store.transcript import Transcript
 from cursor_chat_history.store.write.change_log import log_changes
+from cursor_chat_history.store.write.links import suspend_choices
 from cursor_chat_history.store.write.match import MessageRange
 from cursor_chat_history.store.write.messages import (
     delete_conversation,
@@ -253,6 +254,7 @@ def _forget(transaction: WriteTransaction, entries: Collection[ExclusionEntry]) 
         ids=ids,
     )
     transaction.delete_among("shared_parts", "conversation_id", ids)
+    suspend_choices(transaction, ids, projects)
     forks = _delete_conversations(transaction, ids)
     for project in projects:
         _delete_commits(transaction, project)

@@ -1,6 +1,7 @@
 """Recording links. What the user chose by hand always wins, and follows a commit when it is rewritten."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from cursor_chat_history.store.change_log import REASSIGNED, Change
 from cursor_chat_history.store.dates import now_ms
@@ -8,10 +9,24 @@ from cursor_chat_history.store.read.commits import commit_named, commits_named, 
 from cursor_chat_history.store.read.conversations import conversation_named
 from cursor_chat_history.store.read.links import NewLink, propose_link
 from cursor_chat_history.store.results import ManualLink
-from cursor_chat_history.store.sqlite import Database
+from cursor_chat_history.store.sqlite import Database, Sql, any_of, read, under
 from cursor_chat_history.store.write.change_log import log_changes
 from cursor_chat_history.store.write.commits import log_commits_changed
 from cursor_chat_history.store.write.transaction import WriteTransaction, write
+
+
+class _SuspendedChoice(NamedTuple):
+    conversation_id: str
+    commit_hash: str
+    is_linked: bool
+    confidence: float
+    is_chosen_since: bool
+
+
+_CHOICES_BY_HAND = """(
+    SELECT conversation_key, commit_key, 1 AS is_linked, confidence FROM links WHERE status = 'manual'
+    UNION ALL
+    SELECT conversation_key, commit_key, 0, 0 FROM link_removals)"""
 
 
 def record_link(
@@ -48,6 +63,48 @@ def remove_link(store: Database, conversation_id: str, commit_hash: str) -> bool
         transaction.delete("recall_answers", conversation_key=key)
         log_changes(transaction, [Change(REASSIGNED, key)])
     return was_linked
+
+
+def suspend_choices(
+    transaction: WriteTransaction, conversation_ids: Collection[str], projects: Collection[str]
+) -> None:
+    """Note what the user chose by hand for conversations, and projects' commits, that are about to go."""
+    transaction.run(
+        f"""INSERT OR REPLACE INTO suspended_choices
+        SELECT conversation_id, commit_hash, is_linked, confidence
+        FROM {_CHOICES_BY_HAND}
+        JOIN conversations ON conversations.key = conversation_key
+        JOIN commits ON commits.key = commit_key
+        WHERE :is_going""",
+        is_going=any_of(
+            [
+                Sql("conversation_id IN :ids", ids=list(conversation_ids)),
+                *(under("repo_path", project) for project in projects),
+            ]
+        ),
+    )
+
+
+def resume_choices(store: Database) -> None:
+    """Make the suspended choices again whose conversation and commit are both back. A newer one wins."""
+    with read(store) as reading:
+        choices = reading.rows(
+            _SuspendedChoice,
+            f"""SELECT conversation_id, commit_hash, is_linked, confidence,
+                (conversations.key, commits.key) IN (
+                    SELECT conversation_key, commit_key FROM {_CHOICES_BY_HAND}) AS is_chosen_since
+            FROM suspended_choices
+            CROSS JOIN conversations USING (conversation_id)
+            CROSS JOIN commits USING (commit_hash)
+            ORDER BY committed_at""",
+        )
+    for conversation_id, commit_hash, is_linked, confidence, is_chosen_since in choices:
+        if is_linked and not is_chosen_since:
+            record_link(store, conversation_id, commit_hash, confidence=confidence)
+        elif not is_chosen_since:
+            remove_link(store, conversation_id, commit_hash)
+        with write(store) as writing:
+            writing.delete("suspended_choices", conversation_id=conversation_id, commit_hash=commit_hash)
 
 
 def save_link(

@@ -291,7 +291,9 @@ def zebras(repo):
     words = "zebra ” zebra. “zebra” " + "zebra " * 4
     chat = ClaudeChat(repo.path, "abc12345").prompt(words * 8).finish(f"Shall I {words}?").prompt("zebra")
     chat.refused("Bash", {"command": words}, f"Don't {words}").make("src/cart.py", CODE).finish(words)
-    chat.prompt(f"Is it worth {words}?").finish(words).prompt(f"Now {words}").say(f"{words} is left for later.")
+    chat.prompt(f"Is it worth {words}?").finish(words).prompt(f"Now {words}").say(
+        f"{words} is left for later."
+    )
     chat.tool("TodoWrite", {"todos": [{"content": words, "status": "pending"}]}).say(words).shell(words)
     return run("show", "abc12345", "--handoff", cwd=repo.path).stdout.strip()
 

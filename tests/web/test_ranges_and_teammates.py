@@ -138,3 +138,13 @@ def test_a_range_says_why_its_shares_count_other_lines_than_its_diff(shop, serve
     expect(tab.locator("#totals")).to_contain_text(
         "The shares beside this count 4 lines. They leave out blank"
     )
+
+
+def test_the_fates_of_a_commit_and_of_a_range_come_after_their_pages(shop, serve):
+    shop.repo.commit("Start again", {"src/cart.py": "cart = []\n"}, at=after(days=9))
+    served = serve(cwd=shop.path)
+    for address in (
+        f"/commit/{shop.rounding_commit}/fates",
+        f"{served.project}/range/fates?range={shop.rounding_commit}~1..HEAD",
+    ):
+        assert f'{shop.rounding.id}"><span class="tag replaced"' in served.get(address).text

@@ -343,6 +343,19 @@ class History:
         """Tell the fates of several conversations, which is quicker than one by one."""
         return fates_side_by_side(self.store, checkout_of(folder), conversation_ids)
 
+    def fates_in_commit(self, commit_hash: str, folder: str | None) -> "dict[str, Fate | None]":
+        """Give just the fates that `why_commit` gives, for a commit that is stored."""
+        from cursor_chat_history.linker.why.commits import fates_in_commit
+
+        return fates_in_commit(self.store, commit_conversations(self.store, commit_hash), checkout_of(folder))
+
+    def fates_in_range(self, revisions: str, folder: str) -> "dict[str, Fate | None]":
+        """Give just the fates that `why_range` gives."""
+        from cursor_chat_history.linker.why.commits import fates_in_range
+
+        checkout = _required_checkout(folder)
+        return fates_in_range(self.store, checkout, self._linked_range(checkout, revisions))
+
     def add_commits(self, items: "Sequence[ConversationWithWork]") -> None:
         """Give each conversation of a list its commits."""
         for item in items:

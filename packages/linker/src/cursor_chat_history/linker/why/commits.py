@@ -47,10 +47,9 @@ def explain_commit(
     store: Store, found: CommitConversations, current: Checkout | None, *, with_fates: bool
 ) -> CommitConversations:
     """Give each linked conversation its reasons and its fate, and add those that teammates have shared."""
-    fates = FateFinder(store, current)
+    fates = fates_in_commit(store, found, current) if with_fates else {}
     for item in found.conversations:
-        if with_fates:
-            item.conversation.fate = fates.of(item.conversation.conversation_id, found.commit.changed_files)
+        item.conversation.fate = fates.get(item.conversation.conversation_id)
         _add_reasons(store, item, found.commit)
     for checkout in filter(None, (current, checkout_of(found.commit.repo_path))):
         shared = shared_writers(store, checkout)
@@ -111,6 +110,26 @@ def why_range(
         total_commits=sum(not commit.is_merge or commit.hash in explained for commit in commits),
         total_lines=total_lines,
     )
+
+
+def fates_in_commit(
+    store: Store, found: CommitConversations, current: Checkout | None
+) -> dict[str, Fate | None]:
+    """Tell what became of the work that each linked conversation did on a commit's files."""
+    names = [item.conversation.conversation_id for item in found.conversations]
+    fates = FateFinder(store, current)
+    return {name: fates.of(name, found.commit.changed_files) for name in names}
+
+
+def fates_in_range(
+    store: Store, checkout: Checkout, commits: Sequence[RangeCommit]
+) -> dict[str, Fate | None]:
+    """Give just the fates that `why_range` gives to the user's own conversations."""
+    contributions: dict[str, list[_Contribution]] = defaultdict(list)
+    for described in described_commits(store, checkout, [commit.hash for commit in commits]).values():
+        for contribution in _own_contributions(store, described.commit) if described.conversation_ids else ():
+            contributions[contribution.item.conversation.conversation_id].append(contribution)
+    return _fates_of(store, checkout, contributions)
 
 
 def shared_writers(store: Store, checkout: Checkout) -> SharedWriters | None:

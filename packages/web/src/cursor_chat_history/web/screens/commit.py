@@ -39,4 +39,4 @@ def show(visit: Visit) -> Response:
 
 def show_fates(visit: Visit) -> Response:
     """Give the fates of a commit's conversations, for the script to put into its page."""
-    return commit_range.fates_page(visit, visit.history.why_revision(visit.commit_hash, visit.site.folder))
+    return commit_range.fates_page(visit, visit.history.fates_in_commit(visit.commit_hash, visit.site.folder))

@@ -1,5 +1,6 @@
 """The diff of a branch, a pull request or a merge, with the conversations behind it."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 
 from starlette.responses import Response
@@ -8,7 +9,6 @@ from cursor_chat_history.linker.git.commands import GitError
 from cursor_chat_history.linker.why.results import RangeConversation, RangeConversations
 from cursor_chat_history.store import (
     AmbiguousError,
-    CommitConversations,
     InvalidInputError,
     LinkedCommit,
     LinkedConversation,
@@ -16,6 +16,7 @@ from cursor_chat_history.store import (
     commit_conversations,
     conversation_commits,
 )
+from cursor_chat_history.store.results import Fate
 from cursor_chat_history.web.data.commits import (
     changes_of_range,
     commits_of_range,
@@ -49,15 +50,12 @@ def show_merge(visit: Visit, found: RangeConversations) -> Response:
 
 def show_fates(visit: Visit) -> Response:
     """Give the fates of a range's conversations, for the script to put into its page."""
-    return fates_page(visit, visit.history.why_range(visit.text("range"), visit.project.checkout.top))
+    return fates_page(visit, visit.history.fates_in_range(visit.text("range"), visit.project.checkout.top))
 
 
-def fates_page(visit: Visit, found: CommitConversations | RangeConversations) -> Response:
+def fates_page(visit: Visit, fates: Mapping[str, Fate | None]) -> Response:
     """Tell which of the conversations' work is not present."""
-    rows = (item.conversation for item in found.conversations)
-    return visit.page(
-        "fates.html", fates={row.conversation_id: row.fate for row in rows if row.fate != "present"}
-    )
+    return visit.page("fates.html", fates={name: fate for name, fate in fates.items() if fate != "present"})
 
 
 def show_file(visit: Visit) -> Response:

@@ -28,6 +28,8 @@ _FIELDS = ("q", "project", "agent", "branch", "since", "until")
 _LONGEST_NAME = 2000
 _PROJECTS_TRIED = 6
 _HASH = re.compile(r"[0-9a-f]{7,64}")
+_MAY_BE_ONLY_A_NAME = re.compile(rf"{_HASH.pattern}|^HEAD|[:#]|\.\.|^(?:localhost|127\.0\.0\.1)/")
+"""Any other text is searched for whatever it names, so its search need not wait for git."""
 _POINTS_AT_SOMETHING = re.compile(r"\S[:#]\d+(?:-\d+)?$|\w\.\.\.?\w")
 
 
@@ -36,16 +38,18 @@ def show(visit: Visit) -> Response:
     page = visit.number("page") or 1
     found = None
     mistake = None
-    with other_threads() as pool:  # git looks for a branch of that name meanwhile
+    with other_threads() as pool:  # git looks for a branch or a file of that name meanwhile
         naming = pool.submit(_places_named, visit, asked) if page == 1 else None
+        if naming and _MAY_BE_ONLY_A_NAME.search(asked["q"]):
+            places, _ = naming.result()
+            if places and _is_only_a_name(places[0], asked["q"]):
+                return visit.go_to(places[0].address)
         try:
             found = _find(visit, asked, offset=(page - 1) * _PAGE_SIZE)
             visit.history.add_commits(found.conversations)
         except InvalidInputError as error:  # it is shown under the form, where it can be put right
             mistake = str(error)
     places, note = naming.result() if naming else ([], None)
-    if places and _is_only_a_name(places[0], asked["q"]):
-        return visit.go_to(places[0].address)
     return visit.page(
         "search.html",
         400 if mistake else 200,

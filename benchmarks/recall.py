@@ -1,4 +1,7 @@
-"""Turn recall on for a corpus, and count the files that a new conversation would get a note for."""
+"""Turn recall on for a corpus, and count the files that a new conversation would get a note for.
+
+With --fit, fit the weights of recall/worth.py instead. That needs scikit-learn.
+"""
 
 import argparse
 import json
@@ -8,6 +11,9 @@ import re
 import subprocess
 import tempfile
 import time
+from binascii import crc32
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
@@ -15,10 +21,18 @@ from link_corpus import build, git
 from mcp_client import scratch_env
 
 from cursor_chat_history.hooks.recall.hook import note_for_anyone
+from cursor_chat_history.linker.disclosure.rule import Disclosure
+from cursor_chat_history.linker.git.checkouts import Checkout
+from cursor_chat_history.linker.recall.answers import FileAnswers
+from cursor_chat_history.linker.recall.settings import recall_settings
+from cursor_chat_history.linker.recall.worth import Measures, measures_of
+from cursor_chat_history.store import Store
 
 LINES_READ = range(1, 2001)
 LINES_AROUND = 4
 MOST_LINES = 30
+WORTH_OF_GRADE = {"helps": 1, "perhaps": 0.55}
+"""Any other grade says why a quote does not help."""
 
 
 def show(file: Path, note: str) -> None:
@@ -29,33 +43,94 @@ def show(file: Path, note: str) -> None:
         print(*(f"    {line[:120]}" for line in near[:MOST_LINES]), sep="\n")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("clone", type=Path, help="a clone with the branch entire/checkpoints/v1")
-    parser.add_argument("--program", default="cursor-chat-history-mcp")
-    parser.add_argument("--sample", type=int, default=0, help="print so many notes, with their lines")
-    parser.add_argument("--seed", type=int, default=0)
-    args = parser.parse_args()
+@contextmanager
+def synced(clone: Path, program: str) -> Iterator[Path]:
+    """Lay a corpus out under a scratch home, which becomes this process's too, and give its checkout."""
     with tempfile.TemporaryDirectory() as scratch:
-        corpus = build(args.clone, Path(scratch).resolve())
+        corpus = build(clone, Path(scratch).resolve())
         environment = scratch_env(corpus.home)
         os.environ.clear()
         os.environ.update(environment)
-        subprocess.run([args.program, "sync"], cwd=corpus.repo, check=True, capture_output=True)
-        began = time.monotonic()
-        subprocess.run([args.program, "recall", "enable"], cwd=corpus.repo, check=True, capture_output=True)
-        seconds = time.monotonic() - began
-        files = [corpus.repo / name for name in git(corpus.repo, "ls-files", "-z").split("\0") if name]
-        notes = {file: note for file in files if (note := note_for_anyone(str(file), LINES_READ))}
-        figures = {
-            "seconds to enable": round(seconds, 1),
-            "files": len(files),
-            "files with a note": len(notes),
-            "median bytes": median([len(note.encode()) for note in notes.values()] or [0]),
-        }
-        print(json.dumps(figures))
-        for file in random.Random(args.seed).sample(list(notes), min(args.sample, len(notes))):
-            show(file, notes[file])
+        subprocess.run([program, "sync"], cwd=corpus.repo, check=True, capture_output=True)
+        yield corpus.repo
+
+
+def enable(repo: Path, program: str) -> None:
+    subprocess.run([program, "recall", "enable"], cwd=repo, check=True, capture_output=True)
+
+
+def tracked_paths(repo: Path) -> list[str]:
+    return [name for name in git(repo, "ls-files", "-z").split("\0") if name]
+
+
+def count_notes(repo: Path, args: argparse.Namespace) -> None:
+    began = time.monotonic()
+    enable(repo, args.program)
+    seconds = time.monotonic() - began
+    files = [repo / name for name in tracked_paths(repo)]
+    notes = {file: note for file in files if (note := note_for_anyone(str(file), LINES_READ))}
+    figures = {
+        "seconds to enable": round(seconds, 1),
+        "files": len(files),
+        "files with a note": len(notes),
+        "median bytes": median([len(note.encode()) for note in notes.values()] or [0]),
+    }
+    print(json.dumps(figures))
+    for file in random.Random(args.seed).sample(list(notes), min(args.sample, len(notes))):
+        show(file, notes[file])
+
+
+def measured_quotes(repo: Path) -> dict[str, Measures]:
+    """Measure every quote that recall weighs, by a checksum of its file, its passage and its first line."""
+    store = Store.open()
+    (settings,) = recall_settings(store)
+    rule = Disclosure(store, Checkout(settings.top, settings.git_dir))
+    measured: dict[str, Measures] = {}
+    for path in tracked_paths(repo):
+        file = FileAnswers(store, settings, rule, path, outdated=(), merged=(), is_in_project=bool)
+        for answer in file.prepare():
+            for reason, block in file.candidates(answer.author):
+                name = f"{path} {reason.passage_id} {block.lines[0].strip()}"
+                measured.setdefault(f"{crc32(name.encode()):08x}", measures_of(reason, block, file.text))
+    store.close()
+    return measured
+
+
+def fit(measured: dict[str, Measures], grades_file: Path) -> None:
+    """Print the weights that suit some grades, each of which is a line with a quote's checksum."""
+    from sklearn.linear_model import LogisticRegression
+
+    grades = dict(line.split() for line in grades_file.read_text().splitlines())
+    names = sorted(grades.keys() & measured.keys())
+    rows = [measured[name] for name in names]
+    helps = [WORTH_OF_GRADE.get(grades[name], 0) for name in names]
+    # Each quote is given as one that helps and as one that does not, weighed by its grade.
+    model = LogisticRegression(C=10, max_iter=1000).fit(
+        [*rows, *rows], [1] * len(rows) + [0] * len(rows), [*helps, *(1 - each for each in helps)]
+    )
+    print(f"{len(names)} of {len(grades)} graded quotes were found")
+    print(f"_BIAS = {model.intercept_[0]:.1f}")
+    print(f"_WEIGHTS = {Measures(*model.coef_[0].round(1).tolist())}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("clones", type=Path, nargs="+", help="clones with the branch entire/checkpoints/v1")
+    parser.add_argument("--program", default="cursor-chat-history-mcp")
+    parser.add_argument("--sample", type=int, default=0, help="print so many notes, with their lines")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--fit", type=Path, metavar="GRADES")
+    args = parser.parse_args()
+    measured: dict[str, Measures] = {}
+    for clone in args.clones:
+        with synced(clone, args.program) as repo:
+            if args.fit:
+                enable(repo, args.program)
+                measured |= measured_quotes(repo)
+            else:
+                count_notes(repo, args)
+    if args.fit:
+        fit(measured, args.fit)
 
 
 if __name__ == "__main__":

@@ -167,7 +167,62 @@ def test_a_quote_does_not_end_by_leading_up_to_something(shop, store):
     assert f'"{why}"' in told(shop.path, "bank.py")
 
 
-def test_at_most_two_reasons_in_700_bytes_and_the_worthiest_first(shop, store):
+CAUSE = (
+    "The bank's importer silently drops every order past the 500th of a batch, so the totals that we booked "
+    "never matched its statement and customers were reminded of invoices that they had paid."
+)
+
+
+def capped_batch(shop, said, code="BATCH_SIZE = 500\n", subject="Fix the lost orders"):
+    chat = ClaudeChat(shop.path, at=after(days=1)).prompt("Some orders of a large batch are lost")
+    chat.say(said).make("bank.py", code).finish("Done.")
+    shop.commit(subject, at=after(days=1, hours=1))
+
+
+def test_a_cause_is_told_without_the_remarks_around_it(shop, store):
+    capped_batch(shop, f"Good catch. That one is real. {CAUSE} Let me cap it.")
+    sync(store, shop)
+    assert f'"{CAUSE}"' in told(shop.path, "bank.py")
+
+
+def test_a_short_last_sentence_that_limits_a_cause_is_kept(shop, store):
+    capped_batch(shop, f"{CAUSE} Only on weekends, though.")
+    sync(store, shop)
+    assert "Only on weekends" in told(shop.path, "bank.py")
+
+
+def test_a_quote_keeps_the_rest_of_its_paragraph(shop, store):
+    rest = (
+        "Its manual gives no limit at all for the size of a batch, and the test account takes any number of "
+        "orders, which is how this got past the staging run before the last release."
+    )
+    capped_batch(shop, f"{CAUSE} {rest}")
+    sync(store, shop)
+    assert f'"{CAUSE} {rest}"' in told(shop.path, "bank.py")
+
+
+def test_a_cause_that_the_edit_put_in_a_comment_in_other_words_is_not_told(shop, store):
+    comment = "# Orders past the 500th are dropped by the bank's importer, which upsets the totals.\n"
+    capped_batch(shop, CAUSE, f"{comment}BATCH_SIZE = 500\n")
+    sync(store, shop)
+    assert told(shop.path, "bank.py") == ""
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "| 3 | `bank.py:1` | Minor | The batch size is wrong for large orders | Yes |",
+        "Now I'll look at the batch size of the orders, and then I'll run the tests again.",
+    ],
+    ids=["a row of a review", "narration"],
+)
+def test_what_only_serves_the_chat_is_not_told(shop, store, said):
+    capped_batch(shop, said)
+    sync(store, shop)
+    assert told(shop.path, "bank.py") == ""
+
+
+def test_at_most_two_reasons_in_1000_bytes_and_the_worthiest_first(shop, store):
     text = ""
     said = {
         "north": "Charge north by weight instead of by volume",
@@ -181,7 +236,7 @@ def test_at_most_two_reasons_in_700_bytes_and_the_worthiest_first(shop, store):
     sync(store, shop)
     note = told(shop.path, "zones.py")
     assert [row.partition('"')[2][:4] for row in note.split("\n")[1:-1]] == ["Sout", "East"]
-    assert len(note.encode()) <= 700
+    assert len(note.encode()) <= 1000
 
 
 def test_a_conversation_gets_at_most_4_kb_however_many_files_it_reads_at_once(shop, store):

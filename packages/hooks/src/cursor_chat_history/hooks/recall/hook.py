@@ -8,7 +8,7 @@ from cursor_chat_history.hooks.recall.lookup import RecalledQuote, locate, recal
 from cursor_chat_history.hooks.recall.reads import conversation_of, folders_of, reads_in, subagent_of
 from cursor_chat_history.store.marks import RECALL_CLOSES, RECALL_OPENS
 
-_MOST_BYTES_A_NOTE = 700
+_MOST_BYTES_A_NOTE = 1000
 _MOST_QUOTES = 2
 _LONGEST_NAME = 60
 _HOW_TO_ASK = "More: get_file_context with startLine and endLine."

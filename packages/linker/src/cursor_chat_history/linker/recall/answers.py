@@ -25,11 +25,10 @@ from cursor_chat_history.linker.recall.quotes import (
     quote_of_refusal,
     quote_of_teammate,
     repeats_among,
-    without_lead_in,
 )
 from cursor_chat_history.linker.recall.refusals import refusals_in
 from cursor_chat_history.linker.recall.settings import RecallSettings
-from cursor_chat_history.linker.recall.worth import is_chosen, is_worth_telling
+from cursor_chat_history.linker.recall.worth import LEAST_WORTH, is_chosen, worth_of
 from cursor_chat_history.linker.teammates import quotes_of, shared_parts
 from cursor_chat_history.linker.tracing.checkout_files import FileVersion
 from cursor_chat_history.linker.tracing.line_writers import LineWriters
@@ -145,8 +144,24 @@ class FileAnswers:
         return is_gone and any(name in self._merged for name in self._commits[author])
 
     def _quotes(self, author: Author) -> Sequence[Quote]:
+        """Word the reasons that are worth telling, each passage for the block that it suits best."""
         if author in self._known:
             return self._known[author]
+        best: dict[str, Quote] = {}
+        chosen = []
+        for reason, block in self.candidates(author):
+            worth = 1 if is_chosen(reason) else worth_of(reason, block, self.text)
+            if worth < LEAST_WORTH or not self._may_tell(author, reason, block):
+                continue
+            quote = quote_of_reason(reason, block, worth)
+            if is_chosen(reason):
+                chosen.append(quote)
+            elif quote.worth > best.setdefault(reason.passage, quote).worth:
+                best[reason.passage] = quote
+        return [*chosen, *best.values()]
+
+    def candidates(self, author: Author) -> list[tuple[Reason, Subject]]:
+        """List the reasons for an author's edit, each with the block of lines that it is about."""
         edits = edits_of_conversation(self._store, author.conversation_key or 0, [author.message_number])
         own = [edit for edit in edits if edit.path in self._match.paths] or edits
         if not own:
@@ -155,35 +170,25 @@ class FileAnswers:
         lines = [line for line in written_by(edit) if checksum_of(line) in self._checksums[author]]
         commits = [stored_message(self._store, name) for name in self._commits[author]] or [None]
         subjects = [subject_of_edit(self._store, edit, lines, commit=commit) for commit in commits]
-        best: dict[str, Quote] = {}
-        chosen = []
-        for block in blocks_of(self._store, subjects, self._in_file):
+        found = []
+        for block in blocks_of(self._store, subjects, self.text):
             turn, reasons, _ = explain(self._store, block, most=_REASONS_A_BLOCK)
             if turn and turn.undone:
                 return []
             for reason in reasons:
-                quote = self._quote_of(author, reason, block, subjects[0])
-                if quote and is_chosen(reason):
-                    chosen.append(quote)
-                elif quote and quote.worth > best.setdefault(reason.passage, quote).worth:
-                    best[reason.passage] = quote
-        return [*chosen, *best.values()]
+                closest = closest_block(reason.text, block, subjects[0], self.text)
+                found.append((reason, block if is_chosen(reason) else closest))
+        return found
 
     @cached_property
-    def _in_file(self) -> Text:
+    def text(self) -> Text:
+        """The file as the main checkout has it."""
         return Text(_lines_on_disk(f"{self._settings.top}/{self._path}"))
 
-    def _quote_of(self, author: Author, reason: Reason, block: Subject, edit: Subject) -> Quote | None:
-        """Word a reason that was found for a block of an edit, if it is to be told."""
-        if not is_chosen(reason):
-            reason = without_lead_in(reason)
-            block = closest_block(reason.text, block, edit, self._in_file)
-            if not is_worth_telling(reason, block, self._in_file):
-                return None
-            if stored_choice(self._store, block) is not None:  # a model has the last word on those lines
-                return None
-        is_barred = self._rule.decide(self._ids[author], reason).outcome in _NEVER_TOLD
-        return None if is_barred else quote_of_reason(reason, block)
+    def _may_tell(self, author: Author, reason: Reason, block: Subject) -> bool:
+        if not is_chosen(reason) and stored_choice(self._store, block) is not None:
+            return False  # a model has the last word on those lines
+        return self._rule.decide(self._ids[author], reason).outcome not in _NEVER_TOLD
 
     def _refusals(self) -> list[PreparedAnswer]:
         """Give the refusals that are stored for the file, under any name that it has had."""

@@ -53,15 +53,18 @@ class Text:
 
     @cached_property
     def comments(self) -> dict[int, str]:
-        """Each comment, with those on the lines that follow it, by the position of its last line."""
-        text = "\n".join(self._lines)
-        comments: dict[int, str] = {}
-        position = offset = 0
-        for comment in _ANY_COMMENT.finditer(text):
-            position += text.count("\n", offset, comment.end())
-            offset = comment.end()
-            comments[position] = f"{comments.pop(position - 1, '')}\n{comment[0]}"
-        return comments
+        return comments_in("\n".join(self._lines))
+
+
+def comments_in(text: str) -> dict[int, str]:
+    """Give each comment, with those on the lines that follow it, by the position of its last line."""
+    comments: dict[int, str] = {}
+    position = offset = 0
+    for comment in _ANY_COMMENT.finditer(text):
+        position += text.count("\n", offset, comment.end())
+        offset = comment.end()
+        comments[position] = f"{comments.pop(position - 1, '')}\n{comment[0]}"
+    return comments
 
 
 def blocks_of(store: Database, edits: Sequence[Subject], file: Text) -> list[Subject]:

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from cursor_chat_history.linker.reasons.model import fitted_model
 from cursor_chat_history.linker.reasons.passages import terms_of
 from cursor_chat_history.linker.reasons.quotes import sentences_of
 from cursor_chat_history.linker.reasons.rank import describes_earlier_code
 from cursor_chat_history.linker.reasons.subject import Subject
 from cursor_chat_history.linker.recall.refusals import Refusal, is_plain_no
-from cursor_chat_history.linker.recall.worth import worth_of
+from cursor_chat_history.linker.recall.worth import is_chosen
 from cursor_chat_history.store import Reason
 from cursor_chat_history.store.checksums import checksum_of
 from cursor_chat_history.store.marks import RECALL_CLOSES, RECALL_OPENS
@@ -17,7 +18,11 @@ from cursor_chat_history.store.words import printable, shortened
 
 _LONGEST_NAME = 30
 _LONGEST_REQUEST = 100
+_MOST_BYTES_A_QUOTE = 450
 _FEWEST_TERMS = 3
+_MOST_WORDS_OF_A_REMARK = 9
+_FEWEST_SHARED_TERMS = 2
+_TELLS_WHY = 0.6
 _WORTH_OF_CERTAINTY = 100
 _WORTH_OF_A_REFUSAL = 101
 _SPEAKERS = {
@@ -33,9 +38,6 @@ _REFUSALS = {
 }
 # Agents are handed our note inside tags, and a quote must not be able to close those or ours.
 _TAG = re.compile(r"<(?=/|[a-z]+[-_][a-z])", re.IGNORECASE)
-_PLEASANTRY = re.compile(
-    r"^(?:Good (?:catch|point|question)|You.re (?:absolutely )?right|Done|Found (?:it|the bug))[.!] "
-)
 _OUR_MARKS = re.compile("|".join(map(re.escape, (RECALL_OPENS, RECALL_CLOSES))), re.IGNORECASE)
 
 
@@ -58,9 +60,11 @@ class Quote(NamedTuple):
     """The checksums of the lines that were taken back. It is not told once they have returned."""
 
 
-def quote_of_reason(reason: Reason, block: Subject) -> Quote:
+def quote_of_reason(reason: Reason, block: Subject, worth: float) -> Quote:
     """Word a reason for a block of lines."""
-    quote = _quote_of(reason, worth_of(reason, block))._replace(about=list(map(checksum_of, block.lines)))
+    if not is_chosen(reason):
+        reason = reason.model_copy(update={"text": _standing_alone(reason, block)})
+    quote = _quote_of(reason, worth)._replace(about=list(map(checksum_of, block.lines)))
     # The ranker misses many a fault that is told in the present tense. When it was said is certain.
     is_earlier = 0 < (reason.message_number or 0) < block.message_number
     is_short_request = reason.speaker == "user" and len(reason.text) <= _LONGEST_REQUEST
@@ -93,14 +97,6 @@ def quote_of_refusal(refusal: Refusal) -> Quote:
     )
 
 
-def without_lead_in(reason: Reason) -> Reason:
-    """Take off a last sentence that only leads up to what the agent did next."""
-    last = sentences_of(reason.text)[-1]
-    if not (last.endswith(":") or last.startswith("Let me ")):
-        return reason
-    return reason.model_copy(update={"text": reason.text.removesuffix(last).strip()})
-
-
 def repeats_among(quotes: Iterable[Quote]) -> set[str]:
     """Give the texts that share a sentence with a worthier one. The hook only notices a whole repeat."""
     texts: dict[frozenset[str], str] = {}
@@ -114,6 +110,46 @@ def repeats_among(quotes: Iterable[Quote]) -> set[str]:
     return repeats
 
 
+def _standing_alone(reason: Reason, block: Subject) -> str:
+    """Widen a quote to as much of its paragraph as fits, less what only served the chat at its ends."""
+    code = terms_of("\n".join([*block.lines, *block.around]))
+    text = _widened(reason.text, reason.passage)
+    sentences = sentences_of(text)
+    first = next((each for each in sentences if not _is_remark(each, code)), sentences[0])
+    # However short, a last sentence may take back the others, so it stays unless it leads on.
+    last = next((each for each in reversed(sentences) if not _leads_on(each)), sentences[-1])
+    return text[text.index(first) : text.rindex(last) + len(last)] or text
+
+
+def _widened(quote: str, paragraph: str) -> str:
+    """Add the sentences before a quote, on which it may lean, and then those after it."""
+    before, found, after = paragraph.partition(quote)
+    if not found:  # it was cut short
+        return quote
+    start = len(before)
+    end = start + len(quote)
+
+    def fits(text: str) -> bool:
+        return len(text.encode(errors="replace")) <= _MOST_BYTES_A_QUOTE
+
+    starts = (before.rindex(sentence) for sentence in sentences_of(before))
+    start = min((each for each in starts if fits(paragraph[each:end])), default=start)
+    ends = (end + after.index(sentence) + len(sentence) for sentence in sentences_of(after))
+    end = max((each for each in ends if fits(paragraph[start:each])), default=end)
+    return paragraph[start:end]
+
+
+def _leads_on(sentence: str) -> bool:
+    return sentence.endswith(":") or sentence.startswith("Let me ")
+
+
+def _is_remark(sentence: str, code: frozenset[str]) -> bool:
+    """Tell whether a sentence is short, and names neither the code nor a cause, like "Good catch"."""
+    is_short = len(sentence.split()) <= _MOST_WORDS_OF_A_REMARK
+    names_code = "`" in sentence or len(terms_of(sentence) & code) >= _FEWEST_SHARED_TERMS
+    return is_short and not names_code and fitted_model().wording(sentence).tells_why < _TELLS_WHY
+
+
 def _sentences_in(quote: Quote) -> set[frozenset[str]]:
     """Give the terms of each sentence that has enough of them to be known by."""
     sentences = map(terms_of, [*sentences_of(quote.text), *sentences_of(quote.refused)])
@@ -122,7 +158,7 @@ def _sentences_in(quote: Quote) -> set[frozenset[str]]:
 
 def _quote_of(reason: Reason, worth: float) -> Quote:
     return Quote(
-        _safe_to_quote(_PLEASANTRY.sub("", reason.text)),
+        _safe_to_quote(reason.text),
         _SPEAKERS[reason.speaker],
         int(worth * _WORTH_OF_CERTAINTY),
         about=[],

@@ -1,45 +1,65 @@
-"""Which reasons are worth an agent's tokens: those that give a cause which the file lacks."""
+"""Which reasons are worth an agent's tokens: those that give a cause for their lines, which the file lacks.
 
-import posixpath
+A few measures give the chance that a quote helps. `benchmarks/recall.py` fits their weights.
+"""
+
+import math
 import re
+from typing import NamedTuple
 
 from cursor_chat_history.linker.reasons.model import fitted_model, words_of
 from cursor_chat_history.linker.reasons.passages import terms_of
 from cursor_chat_history.linker.reasons.subject import Subject
-from cursor_chat_history.linker.recall.blocks import Text, is_code
+from cursor_chat_history.linker.recall.blocks import Text, comments_in, is_code
 from cursor_chat_history.store import Reason
 
-_LEAST_WORTH = 0.69
-"""Nobody has asked for a note, so only the surest reasons are told."""
-_WEIGHT_OF_AN_EXTRA = 0.25
-_MANY_TERMS = 6
-_FEWEST_SHARED_TERMS = 2
+LEAST_WORTH = 0.55
+"""Nobody has asked for a note, so a quote must more likely help than not."""
+
 _LEAST_LIKELIHOOD_IF_PLAIN = 0.2
-_LONGEST_PLAIN = 200
+_MOST_IN_COMMENTS_IF_PLAIN = 0.25
+_LONGEST_PLAIN = 120
+_SURELY_TELLS_WHY = 0.95
+_FULL_LENGTH = 240
 _TERMS_BY_CHANCE = 2
-_MOST_IN_CODE = 0.6
 _MOST_IN_A_COMMENT = 0.5
-"""The share of a quote's terms that a comment may have."""
-_MOST_OF_A_COMMENT = 0.6
-"""The share of a nearby comment's terms that a quote may have."""
+"""The share of a quote's terms that a comment anywhere in the file may have."""
 
 _AIMS = frozenset(["otherwise", "so that", "to avoid", "to prevent"])
-_CAUSE = re.compile(
-    r"""\b(?:because|since|so|otherwise|without|would|could|must|never|can(?:.t|not)|rather\ than|instead\ of
-    |caus\w+|mean[st]|avoid\w*|prevent\w*|risks?|breaks?|fails?|requires?|wrong)\b""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_HOUSEKEEPING = re.compile(
-    r"""\b(?:(?:in)?consisten(?:t|cy)|duplicat(?:ed|ing|ion)|verbatim|copy-paste|redundant|unused
-    |(?:es)?lint(?:er)?|(?:tests?|assertions?)\ (?:\w+\ )?(?:fail|expect)\w*)\b
-    |\w:\d+:\d+:\ """,
-    re.IGNORECASE | re.VERBOSE,
-)
-"""Tidying up, or a complaint of a test or a compiler, which the next agent would get too."""
-_FILE_NAME = re.compile(r"[\w-]+\.(?:[cm]?[jt]sx?|py|go|r[sb]|java|kt|swift|cs|cpp|php|css)\b")
 _ASKS = re.compile(r"(?:^|[.,] |but )(?:is|was|does|did|why|how|what) [^.]*(?:\?|$)", re.IGNORECASE)
-_NAME = re.compile(r"\b\w*(?:[a-z][A-Z]|\w_)\w+|(?<=`)\w{4,}(?=`)")
+_FIX = re.compile(r"\W*(?:bug|hot)?fix", re.IGNORECASE)
 _TOKEN = re.compile(r"\w+|\S")
+
+
+class Measures(NamedTuple):
+    """What is measured of a quote for a block of lines."""
+
+    in_comments_near: float
+    """The share of its terms that the comments by the lines have."""
+    comments_of_edit: float
+    """How much the edit wrote in comments. An agent that comments its work mostly puts the reason there."""
+    likelihood: float
+    tells_why: float
+    narrates: float
+    length: float
+    """A short quote mostly leans on what was said around it."""
+    is_row: float
+    """It is a row of a table, whose headings are not quoted."""
+    is_in_fix: float
+    """Its lines were committed as a fix. A mended fault is what a change is likeliest to bring back."""
+
+
+_BIAS = -2.4
+_WEIGHTS = Measures(
+    in_comments_near=-3.3,
+    comments_of_edit=-0.2,
+    likelihood=1.4,
+    tells_why=0.8,
+    narrates=-2.5,
+    length=1.2,
+    is_row=-0.8,
+    is_in_fix=0.5,
+)
 
 
 def is_chosen(reason: Reason) -> bool:
@@ -47,57 +67,48 @@ def is_chosen(reason: Reason) -> bool:
     return reason.likelihood == 1
 
 
-def worth_of(reason: Reason, block: Subject) -> float:
-    """Weigh, up to 1, how surely a quote is about its lines, and tells why more than what."""
-    if is_chosen(reason):
-        return 1
+def worth_of(reason: Reason, block: Subject, file: Text) -> float:
+    """Give the chance that a quote helps an agent that is about to work on a block of lines."""
+    if _is_about_a_removal(reason.text, block) or _is_in_a_comment(reason.text, block, file):
+        return 0
+    measures = measures_of(reason, block, file)
+    log_odds = _BIAS + sum(weight * measure for weight, measure in zip(_WEIGHTS, measures, strict=True))
+    chance = 1 / (1 + math.exp(-log_odds))
+    # The graded chats are long ones, in which a short passage is seldom a whole reason.
+    if _is_plain_reason(reason) and measures.in_comments_near <= _MOST_IN_COMMENTS_IF_PLAIN:
+        return max(chance, LEAST_WORTH)
+    return chance
+
+
+def measures_of(reason: Reason, block: Subject, file: Text) -> Measures:
+    """Measure a quote against its lines, and against the file as it is now."""
+    terms = terms_of(reason.text)
+    near = terms_of("\n".join(file.comments_near(block.lines)))
     wording = fitted_model().wording(reason.text)
-    shared = min(1, len(_shared_terms(reason.text, block)) / _MANY_TERMS)
-    # A fault that the lines mended is what a change is likeliest to bring back.
-    extras = wording.states_fault + shared + bool(_CAUSE.search(reason.text))
-    total = reason.likelihood + wording.tells_why - wording.describes + _WEIGHT_OF_AN_EXTRA * extras
-    return total / (2 + 3 * _WEIGHT_OF_AN_EXTRA)
-
-
-def is_worth_telling(reason: Reason, block: Subject, file: Text) -> bool:
-    """Tell whether a reason is sure enough to be told unasked, and says more than the file does."""
-    return (
-        (_is_plain_reason(reason, block) or _is_likely_reason(reason, block))
-        and not _is_about_a_removal(reason.text, block)
-        and not _is_in_file(reason.text, block, file)
+    return Measures(
+        in_comments_near=len(terms & near) / (len(terms) + 1),
+        comments_of_edit=math.log1p(len(terms_of("\n".join(comments_in(block.added).values())))),
+        likelihood=reason.likelihood,
+        tells_why=wording.tells_why,
+        narrates=wording.narrates,
+        length=min(1, len(reason.text) / _FULL_LENGTH),
+        is_row=reason.text.count(" — ") > 1,
+        is_in_fix=bool(block.commit and _FIX.match(block.commit.subject)),
     )
 
 
-def _is_plain_reason(reason: Reason, block: Subject) -> bool:
+def _is_plain_reason(reason: Reason) -> bool:
     """Tell whether a quote gives a cause in so many words, and is the user's or is short and to the point."""
     text = reason.text
-    words = words_of(text)
     if reason.likelihood < _LEAST_LIKELIHOOD_IF_PLAIN or _ASKS.search(text):
         return False
+    words = words_of(text)
     is_users = reason.speaker == "user"
-    if is_users and "because" in words:
+    if len(text) > _LONGEST_PLAIN:
+        return is_users and "because" in words
+    if "because" in words or (is_users and not _AIMS.isdisjoint(words)):
         return True
-    gives_cause = "because" in words or (is_users and not _AIMS.isdisjoint(words))
-    return gives_cause and len(text) <= _LONGEST_PLAIN and _is_about(text, block)
-
-
-def _is_likely_reason(reason: Reason, block: Subject) -> bool:
-    return worth_of(reason, block) >= _LEAST_WORTH and _is_about(reason.text, block)
-
-
-def _is_about(quote: str, block: Subject) -> bool:
-    """Tell whether a quote is about what these very lines do, and not about others that changed with them."""
-    if _HOUSEKEEPING.search(quote):
-        return False
-    if set(_NAME.findall(quote)).intersection(_TOKEN.findall(" ".join(block.lines))):
-        return True
-    files = _FILE_NAME.findall(quote)
-    is_elsewhere = files and posixpath.basename(block.path) not in files
-    return not is_elsewhere and len(_shared_terms(quote, block)) >= _FEWEST_SHARED_TERMS
-
-
-def _shared_terms(quote: str, block: Subject) -> frozenset[str]:
-    return terms_of(quote) & terms_of("\n".join(block.lines))
+    return fitted_model().wording(text).tells_why >= _SURELY_TELLS_WHY
 
 
 def _is_about_a_removal(quote: str, block: Subject) -> bool:
@@ -106,22 +117,10 @@ def _is_about_a_removal(quote: str, block: Subject) -> bool:
     return is_left_over and bool(terms_of(quote) & (terms_of(block.removed) - terms_of(block.added)))
 
 
-def _is_in_file(quote: str, block: Subject, file: Text) -> bool:
-    """Tell whether the code or a comment says much the same as a quote."""
-    terms = terms_of(quote)
-    code = terms_of("\n".join(line for line in (*block.lines, *block.around) if is_code(block.path, line)))
-    if _has_share(code, terms, _MOST_IN_CODE):
-        return True
-    # A comment that gives a cause on the same subject gives the same one, however it is worded.
-    near = file.comments_near(block.lines)
-    if any(_CAUSE.search(comment) and _has_share(terms_of(comment), terms, 0) for comment in near):
-        return True
-    if any(_has_share(terms, terms_of(comment), _MOST_OF_A_COMMENT) for comment in near):
-        return True
+def _is_in_a_comment(quote: str, block: Subject, file: Text) -> bool:
+    """Tell whether any one of the file's comments says much the same as a quote."""
     # Any comment on the lines has their names, so only the quote's other words count.
-    comments = ["\n".join(near), *file.comments.values()]
-    return any(_has_share(terms_of(comment), terms - code, _MOST_IN_A_COMMENT) for comment in comments)
-
-
-def _has_share(found: frozenset[str], wanted: frozenset[str], share: float) -> bool:
-    return len(found & wanted) > max(_TERMS_BY_CHANCE, share * len(wanted))
+    code = "\n".join(line for line in (*block.lines, *block.around) if is_code(block.path, line))
+    terms = terms_of(quote) - terms_of(code)
+    most = max(_TERMS_BY_CHANCE, _MOST_IN_A_COMMENT * len(terms))
+    return any(len(terms & terms_of(comment)) > most for comment in file.comments.values())

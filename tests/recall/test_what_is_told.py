@@ -131,6 +131,14 @@ def test_what_a_comment_says_already_is_not_told(shop, store, comment, is_told):
     assert bool(told(shop.path, "bank.py")) == is_told
 
 
+def test_the_middle_of_a_long_comment_gets_no_reason(shop, store):
+    chat = ClaudeChat(shop.path, at=after(days=1))
+    chat.prompt("Describe the nightly run, because newcomers keep asking who starts it")
+    chat.make("bank.js", "/*\n  Orders leave at two every night.\n*/\n")
+    sync(store, shop)
+    assert told(shop.path, "bank.js") == ""
+
+
 def test_a_guess_put_as_a_question_is_not_told(shop, store):
     chat = ClaudeChat(shop.path, at=after(days=1)).prompt("Is the batch lost because its size is too large?")
     chat.make("bank.py", "BATCH_SIZE = 500\n")

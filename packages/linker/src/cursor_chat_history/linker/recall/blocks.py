@@ -51,9 +51,17 @@ class Text:
         span = range(found[0] - _LINES_TO_A_COMMENT, found[-1] + _LINES_AROUND + 1) if found else ()
         return [text for position, text in self.comments.items() if position in span]
 
+    def is_inside_comment(self, line: str) -> bool:
+        """Tell whether a line is one of a long comment's, which need have no mark of their own."""
+        return line.strip().removesuffix("}") in self._lines_of_comments  # JSX puts a comment in braces
+
     @cached_property
     def comments(self) -> dict[int, str]:
         return comments_in("\n".join(self._lines))
+
+    @cached_property
+    def _lines_of_comments(self) -> set[str]:
+        return {line.strip() for comment in self.comments.values() for line in comment.split("\n")}
 
 
 def comments_in(text: str) -> dict[int, str]:
@@ -114,7 +122,7 @@ def _small_blocks(edit: Subject, text: Text) -> list[list[str]]:
     """Group the lines of code that stand together. One that the text has twice marks no place."""
     if is_test(edit.path):  # the cause of its change is mostly just that the code has changed
         return []
-    lines = [line for line in edit.lines if is_code(edit.path, line)]
+    lines = [line for line in edit.lines if is_code(edit.path, line) and not text.is_inside_comment(line)]
     placed = sorted((text.positions(line)[0], line) for line in lines if len(text.positions(line)) == 1)
     blocks: list[list[str]] = []
     last = 0

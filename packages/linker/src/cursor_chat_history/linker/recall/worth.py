@@ -13,7 +13,7 @@ from cursor_chat_history.linker.reasons.subject import Subject
 from cursor_chat_history.linker.recall.blocks import Text, comments_in, is_code
 from cursor_chat_history.store import Reason
 
-LEAST_WORTH = 0.55
+LEAST_WORTH = 0.57
 """Nobody has asked for a note, so a quote must more likely help than not."""
 
 _LEAST_LIKELIHOOD_IF_PLAIN = 0.2
@@ -49,13 +49,13 @@ class Measures(NamedTuple):
     """Its lines were committed as a fix. A mended fault is what a change is likeliest to bring back."""
 
 
-_BIAS = -2.4
+_BIAS = -2.3
 _WEIGHTS = Measures(
     in_comments_near=-3.3,
     comments_of_edit=-0.2,
-    likelihood=1.4,
-    tells_why=0.8,
-    narrates=-2.5,
+    likelihood=1.5,
+    tells_why=0.7,
+    narrates=-2.6,
     length=1.2,
     is_row=-0.8,
     is_in_fix=0.5,

@@ -14,16 +14,16 @@ PLAIN = "price = price_table.lookup(sku)\n"
 
 def test_it_has_each_commits_subject_and_reasons_and_no_bookkeeping(team, author):
     chat, commit = author.rates("tax", REASON)
-    by_hand = author.commit("Fix a typo", {"hand.py": rates("hand")}, at=after(hours=2))
+    author.commit("Charge for handling", {"hand.py": rates("hand")}, at=after(hours=2))
     author.push()
     author.run("share", "push", "--yes")
     reader = team.machine("Reader")
     reader.run("share", "pull")
     for machine in (author, reader):
         text = machine.markdown("HEAD~2...HEAD")
-        assert re.search(rf"### Add tax \({commit[:7]}\)\s+> .*{REASON}", text)
-        assert text.endswith(f"- Fix a typo ({by_hand[:7]})\n")
-        assert not re.search(rf"{chat.session[:8]}|%|conversation", text)
+        assert re.search(rf"### Add tax\s+> .*{REASON}", text)
+        assert text.endswith("- Charge for handling\n")
+        assert not re.search(rf"{chat.session[:8]}|{commit[:7]}|%|conversation", text)
 
 
 def test_a_fault_that_the_branch_mended_is_not_stated_as_open(author):
@@ -34,7 +34,7 @@ def test_a_fault_that_the_branch_mended_is_not_stated_as_open(author):
     chat.edit("tax.py", "", rates("duty"))
     author.commit("Add duty", {"tax.py": rates("tax") + rates("duty")}, at=after(hours=3))
     text = author.markdown("HEAD~2...HEAD")
-    assert "before this commit:** The duty is never added" in text
+    assert "before this change:** The duty is never added" in text
     assert not re.search(r"agent:\*\* One tax rate is still wrong", text)
 
 
@@ -90,7 +90,7 @@ def test_a_long_branch_stays_short(author):
         author.commit(message, {f"{word}.py": rates(word)}, at=after(hours=number))
     text = author.markdown("HEAD~32...HEAD")
     assert len(text.splitlines()) < 75
-    assert re.search(r"- and \d+ more commits\n$", text)
+    assert re.search(r"- and \d+ smaller changes\n$", text)
 
 
 def test_a_commits_own_list_is_given_whole_and_no_chat_stands_for_it(author):
@@ -117,14 +117,122 @@ def test_a_quote_that_is_not_plainly_about_the_commit_is_left_out(author):
     assert ">" not in author.markdown("HEAD")
 
 
-def test_the_list_of_commits_leads_when_the_largest_has_no_reason(author):
-    author.commit(
-        "Add duty\n\nParcels were charged too little.", {"duty.py": rates("duty")}, at=after(hours=1)
+def branch_text(author, *commits):
+    """Make each (message, files) commit, an hour apart, and give the text for them all."""
+    for hours, (message, files) in enumerate(commits, start=1):
+        author.commit(message, files, at=after(hours=hours))
+    return author.markdown(f"HEAD~{len(commits)}...HEAD")
+
+
+DUTY = ("Add duty\n\nParcels were charged too little.", {"duty.py": rates("duty", 20)})
+
+
+def test_a_lesser_commit_does_not_pass_for_the_main_work_for_having_a_reason(author):
+    text = branch_text(author, DUTY, ("Rewrite the prices", {"prices.py": rates("price", 60)}))
+    assert text.endswith("- **Add duty**\n  Parcels were charged too little.\n- **Rewrite the prices**\n")
+    assert "###" not in text
+
+
+def test_a_refactoring_that_prepares_the_work_does_not_lead(author):
+    moved = ("refactor: split the tables\n\nOne for each tier.", {"tables.py": rates("table", 22)})
+    assert re.findall("### (.*)", branch_text(author, moved, DUTY)) == ["Add duty", "Other changes"]
+
+
+@pytest.mark.parametrize(
+    ("message", "files"),
+    [
+        ("Address review feedback\n\nOne table for each tier.", {"tiers.py": rates("tier", 90)}),
+        ("Update duty.py", {"duty.py": rates("duty", 21)}),
+        ("fixup! Add duty", {"duty.py": rates("duty", 21)}),
+        ("Fix the top tier\n\nIt is computed twice.", {"duty.py": rates("duty", 14) + rates("top", 9)}),
+        ("Simplify the tiers", {"duty.py": rates("duty", 20) + rates("tier", 9)}),
+        ("Right tier, but still the wrong basket", {"duty.py": rates("duty", 20) + rates("tier", 9)}),
+        ("Round the last tier", {"duty.py": rates("duty", 21)}),
+    ],
+)
+def test_a_commit_that_only_looks_after_the_branchs_own_work_is_left_out(author, message, files):
+    text = branch_text(author, DUTY, (message, files))
+    assert text == "## What changed, and why\n\n### Add duty\n\nParcels were charged too little.\n"
+
+
+def test_a_small_fix_of_older_code_is_told(author):
+    author.commit("Add fees", {"duty.py": rates("fee")}, at=after(days=-1))
+    duty = (DUTY[0], {"duty.py": rates("fee") + rates("duty", 20)})
+    fix = ("Fix the top fee\n\nIt was charged twice.", {"duty.py": rates("fee", 5) + rates("duty", 20)})
+    assert "- **Fix the top fee**\n  It was charged twice." in branch_text(author, duty, fix)
+
+
+def test_commits_of_tests_and_documents_are_told_in_one_sentence(author):
+    failing = ("Show the missing duty\n\nThis currently fails.", {"tests/test_duty.py": rates("check", 40)})
+    text = branch_text(author, failing, DUTY, ("Describe the duty", {"README.md": "Parcels pay duty.\n"}))
+    assert text.endswith("too little.\n\nIncludes changes to the tests and documentation.\n")
+    assert "fails" not in text
+
+
+def test_a_bodys_words_about_a_review_are_left_out(author):
+    body = "Address the review: parcels were charged too little. Resolves review comments 5 and 6."
+    assert branch_text(author, (f"Add duty\n\n{body}", DUTY[1])).endswith(
+        "\nparcels were charged too little.\n"
     )
-    author.commit("Rewrite the prices", {"a.py": rates("one"), "b.py": rates("two")}, at=after(hours=2))
-    what, why = author.markdown("HEAD~2...HEAD").split("## Details")
-    assert re.findall(r"^- (\w+)", what, re.MULTILINE) == ["Add", "Rewrite"]
-    assert re.findall(r"### (\w+)", why) == ["Add"]
+
+
+def test_an_item_about_a_name_that_the_branch_later_took_out_is_left_out(author):
+    first = ("Add duty\n\n- Charge by tier\n- Keep them in `RedisCache`", {"duty.py": rates("duty") + CACHED})
+    text = branch_text(author, first, ("Address the review", {"duty.py": rates("duty")}))
+    assert text.endswith("### Add duty\n\n- Charge by tier\n")
+
+
+def test_a_small_commit_that_corrects_an_earlier_subject_is_told(author):
+    first = ("Add a flat duty", {"duty.py": rates("duty", 20) + rates("flat", 1)})
+    second = ("Tiered instead of flat", {"duty.py": rates("duty", 20) + rates("tiered", 1)})
+    assert "- Add a flat duty\n- Tiered instead of flat\n" in branch_text(author, first, second)
+
+
+def test_the_reason_for_the_work_is_quoted_and_not_that_for_a_larger_edit_after_it(author):
+    chat = author.chat().prompt(REASON).make("tax.py", rates("tax"))
+    chat.prompt("Split the tax table up, because the linter rejects long files").make("b.py", rates("b", 20))
+    author.commit("Add tax", at=after(hours=1))
+    assert re.findall(r"> \*\*.*\*\* (.*)", author.markdown("HEAD")) == [REASON]
+
+
+def test_a_conversation_that_only_touched_a_commit_up_does_not_speak_for_it(author):
+    author.chat().prompt(REASON).make("tax.py", rates("tax"))
+    author.commit("Add tax", {"tables.py": rates("table", 40)}, at=after(hours=1))
+    assert ">" not in author.markdown("HEAD")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Top tier: the tax is computed last, because it depends on the others.",
+        "The tax tests need a stub, because the provider cannot be reached.",
+        "The manual confirms this is how tax is computed, because tiers add up.",
+    ],
+)
+def test_a_detail_or_a_remark_that_leans_on_the_chat_is_not_quoted(author, words):
+    author.chat().prompt("Add the tax").say(words).make("tax.py", rates("tax"))
+    author.commit("Add tax", at=after(hours=1))
+    assert ">" not in author.markdown("HEAD")
+
+
+def test_the_cause_in_a_request_is_added_to_a_body_that_only_says_what_was_done(author):
+    author.chat().prompt(REASON).make("tax.py", rates("tax"))
+    author.commit("Add tax\n\nAdd a table with six tiers.", at=after(hours=1))
+    assert re.search(rf"six tiers\.\s+> .*{REASON}", author.markdown("HEAD"))
+
+
+def test_dead_code_that_was_cleared_away_is_not_told_as_dropped(author):
+    author.chat().prompt("Cache prices").make("prices.py", CACHED)
+    author.commit("Cache prices", at=after(hours=1))
+    author.commit("Tidy up\n\nRemove the unused `RedisCache`.", {"prices.py": PLAIN}, at=after(hours=2))
+    assert "Tried and dropped" not in author.markdown("HEAD~2...HEAD")
+
+
+def test_a_refusal_that_was_typed_in_haste_is_left_out(author):
+    chat = author.chat().prompt("Cache prices").make("prices.py", CACHED)
+    chat.prompt("no revert that cache thing and do what i said").edit("prices.py", CACHED, PLAIN)
+    author.commit("Look prices up", {"prices.py": PLAIN}, at=after(hours=1))
+    assert "Tried and dropped" not in author.markdown("HEAD")
 
 
 @pytest.mark.parametrize(
@@ -185,15 +293,6 @@ def test_a_refusal_of_work_in_other_files_in_a_turn_of_its_own_stays(author):
     chat.prompt("Cache it").write("prices.py", CACHED).prompt(REFUSAL).edit("prices.py", CACHED, PLAIN)
     author.commit("Add tax", at=after(hours=1))
     assert "stale" not in author.markdown("HEAD")
-
-
-def test_an_answer_to_a_review_does_not_lead_for_being_larger(author):
-    author.commit(
-        "Add duty\n\nParcels were charged too little.", {"duty.py": rates("duty")}, at=after(hours=1)
-    )
-    message = "Split the tables\n\nAddress the review: one table for each tier."
-    author.commit(message, {"a.py": rates("one"), "b.py": rates("two")}, at=after(hours=2))
-    assert re.findall(r"### (\w+)", author.markdown("HEAD~2...HEAD")) == ["Add", "Split"]
 
 
 def test_a_commit_and_its_copy_are_told_once(author):

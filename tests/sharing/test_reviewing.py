@@ -114,4 +114,4 @@ def test_the_docs_step_for_ci_writes_the_summary(team, author, branch):
     }
     subprocess.run(["sh", "-ec", "\n".join(commands)], cwd=runner.repo.path, env=variables, check=True)
     written = output.read_text(encoding="utf-8")
-    assert re.search(r"(?s)### Tax .*\*\*Author\b.* Customers abroad need a tax table.*By hand", written)
+    assert re.search(r"(?s)\*\*Tax\*\*.*\*\*Author\b.* Customers abroad need a tax table.*By hand", written)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from textwrap import indent
 from typing import TYPE_CHECKING
 
 from cursor_chat_history.cli.views.conversations import ShortId
@@ -16,10 +17,8 @@ from cursor_chat_history.store.words import counted, printable
 
 if TYPE_CHECKING:
     from cursor_chat_history.linker.why.results import BranchSummary, CommitSummary, DroppedWork, FileContext
-    from cursor_chat_history.store import CommitRow, ConversationRow, Reason
+    from cursor_chat_history.store import ConversationRow, Reason
 
-_COMMITS_LISTED = 15
-_FILES_NAMED = 3
 _REASONS_A_GROUP = 3
 _CODE_SPAN = re.compile(r"(?<!`)`([^`]+)`(?!`)")
 _MARKUP = re.compile(r"[\\`*\[\]<&~|$#]|(?<![^\W_])_|_(?![^\W_])")  # inside a word, `_` is no emphasis
@@ -28,32 +27,31 @@ _ACTS_ON_GIT_HOST = re.compile(
     r"(?<=@)(?=\w)|(?<=#)(?=\d)|(?<=\bGH-)(?=\d)|(?<=:)(?=//)|(?<=\bwww)(?=\.)", re.I
 )
 _LIVE_IN_A_COMMIT = re.compile(r"((?<!&)#\d+\b|\bhttps?://[\w./#?=%-]*[\w/])")
+_OPENS_IN_LOWER_CASE = re.compile(r"^[a-z']+(?= [^-])")
 _WORD_JOINER = "&#8288;"
-_BEGINS_A_BLOCK = re.compile(r"^((?=[-+>])|\d+(?=[.)] ))")
+_BEGINS_A_BLOCK = re.compile(r"^((?=>|[-+] |[-= ]+$)|\d+(?=[.)] ))")
 """What comes before the mark that would make a list, a quote or a rule of a line."""
 
 
 def of_branch(summary: BranchSummary) -> Iterator[str]:
     """Give the paragraphs of a pull request's text."""
-    main = max(summary.commits, key=lambda item: item.size, default=None)
-    explained = [item for item in summary.commits if item.body or item.quote]
-    others = [item for item in summary.commits if item not in explained]
-    if main in explained:
-        yield "## What changed, and why"
-        for item in sorted(explained, key=lambda item: item is not main):
-            yield from _explained(item)
-        if others:
-            yield "### Other commits"
-            yield _commit_list(others)
-    else:  # a lesser commit must not pass for the main work, so the list comes first
-        yield "## What changed"
-        yield _commit_list(summary.commits) or "Nothing."
-        if main and main.files:
-            yield f"Mostly in {', '.join(map(_code_span, main.files[:_FILES_NAMED]))}."
-        if explained:
-            yield "## Details"
-        for item in explained:
-            yield from _explained(item)
+    is_explained = any(item.body or item.quote for item in summary.commits)
+    yield "## What changed, and why" if is_explained else "## What changed"
+    listed = summary.commits
+    if summary.has_main and (listed[0].body or listed[0].quote):
+        main, *listed = listed
+        yield f"### {_subject_of(main)}"
+        yield from _explanation(main)
+        if listed:
+            yield "### Other changes"
+    if listed:
+        yield _change_list(listed, summary.untold)
+    if not is_explained and summary.files:
+        yield f"Mostly in {', '.join(map(_code_span, summary.files))}."
+    if beside := ["tests"] * summary.has_tests + ["documentation"] * summary.has_documents:
+        yield f"Includes changes to the {' and '.join(beside)}."
+    if not summary.commits:
+        yield "Nothing."
     if summary.dropped:
         yield "## Tried and dropped"
         yield "\n".join(map(_dropped_item, summary.dropped))
@@ -93,14 +91,26 @@ def _quotes(reasons: Sequence[Reason], row: ConversationRow | None) -> Iterator[
         yield _quoted(reason, row.shared_by if row else None, when)
 
 
-def _explained(item: CommitSummary) -> Iterator[str]:
-    """Give a commit's heading, its own words as plain text, and a chat's as a quote."""
-    yield f"### {_named(item.commit)}"
+def _explanation(item: CommitSummary) -> Iterator[str]:
+    """Give a commit's own words as plain text, and a chat's as a quote."""
     for part in item.body:
         yield _own_words(part) if isinstance(part, str) else "\n".join(f"- {_own_words(one)}" for one in part)
     if quote := item.quote:
         is_earlier = quote.is_earlier or quote.reason.before_change
-        yield _quoted(quote.reason, quote.shared_by, "before this commit" if is_earlier else None)
+        yield _quoted(quote.reason, quote.shared_by, "before this change" if is_earlier else None)
+
+
+def _change_list(items: Sequence[CommitSummary], untold: int) -> str:
+    """List some commits, each with its explanation under it."""
+    mark = "**" if any(item.body or item.quote for item in items) else ""
+    rows = []
+    for item in items:
+        rows.append(f"- {mark}{_subject_of(item)}{mark}")
+        if explanation := "\n\n".join(_explanation(item)):
+            rows.append(indent(explanation, "  "))
+    if untold:
+        rows.append(f"- and {counted(untold, 'smaller change')}")
+    return "\n".join(rows)
 
 
 def _quoted(reason: Reason, shared_by: str | None, when: str | None) -> str:
@@ -127,17 +137,9 @@ def _source(row: ConversationRow, short: ShortId) -> str:
     return f"{source}, shared by {_escaped(row.shared_by)}" if row.shared_by else source
 
 
-def _named(commit: CommitRow) -> str:
-    return f"{_own_words(commit.message)} ({commit.commit_hash[:7]})"
-
-
-def _commit_list(items: Sequence[CommitSummary]) -> str:
-    """List the largest commits in their order, and count the rest."""
-    largest = sorted(items, key=lambda item: -item.size)[:_COMMITS_LISTED]
-    rows = [f"- {_named(item.commit)}" for item in items if item in largest]
-    if len(items) > _COMMITS_LISTED:
-        rows.append(f"- and {counted(len(items) - _COMMITS_LISTED, 'more commit')}")
-    return "\n".join(rows)
+def _subject_of(item: CommitSummary) -> str:
+    """Give a commit's subject, with a capital if it opens with a plain word."""
+    return _own_words(_OPENS_IN_LOWER_CASE.sub(lambda word: word[0].capitalize(), item.commit.message))
 
 
 def _own_words(text: str) -> str:

@@ -38,6 +38,7 @@ _KEEPS = re.compile(
     | \bstill[ ](?:need|want))\b(?!.*\bout\b).*""",
     re.IGNORECASE | re.VERBOSE,
 )
+_IS_NO_LOSS = re.compile(r"\b(?:duplicat\w+|redundant|unused|dead|leftover|complexity)\b", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"[,;:.!?](?:\s|$)|\s(?:but|and|[—–-])\s", re.IGNORECASE)
 _NOT_PROSE = re.compile(r"""`[^`]*`|"[^"]*"|\S*\w/\w\S*""")
 
@@ -50,6 +51,11 @@ def takes_back(text: str) -> bool:
 def gives_up(text: str) -> bool:
     """Tell whether the words take work back, or turn away from it."""
     return takes_back(text) or bool(_TURNS_AWAY.search(_without_keeping(text)))
+
+
+def only_tidies_away(text: str) -> bool:
+    """Tell whether the words remove what served no purpose, such as dead code."""
+    return bool(_IS_NO_LOSS.search(text))
 
 
 def asks_to_keep(text: str, is_named_in: Callable[[str], bool]) -> bool:

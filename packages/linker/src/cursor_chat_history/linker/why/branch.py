@@ -1,91 +1,53 @@
-"""Summing a range of commits up for a pull request: each commit with its reasons, and what was dropped.
+"""Summing a range of commits up for a pull request: what it is for, its other changes, and what was dropped.
 
 It tells of the branch as its last commit has it. So work that a later commit replaced gets no reasons.
 """
 
-import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice, takewhile
-from typing import NamedTuple
+from itertools import chain
 
 from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.git.commands import Git
-from cursor_chat_history.linker.git.diff import Diff, read_diffs
+from cursor_chat_history.linker.git.diff import read_diffs
 from cursor_chat_history.linker.git.log import RangeCommit
 from cursor_chat_history.linker.linking.queries import lines_of_commit
+from cursor_chat_history.linker.reasons.choices import stored_choice
 from cursor_chat_history.linker.reasons.explain import MOST_PASSAGES, explain
-from cursor_chat_history.linker.reasons.passages import passages_of_commit
 from cursor_chat_history.linker.reasons.passed_over import passed_over
 from cursor_chat_history.linker.reasons.subject import CommitMessage, Subject
-from cursor_chat_history.linker.why.commit_bodies import parts_of
-from cursor_chat_history.linker.why.commit_lookup import described_commits
-from cursor_chat_history.linker.why.commits import (
-    own_conversations,
-    shared_in_commit,
-    shared_writers,
-    subject_of_part,
+from cursor_chat_history.linker.teammates import quotes_of
+from cursor_chat_history.linker.why.branch_commits import (
+    Work,
+    is_document,
+    is_test,
+    lead_of,
+    weight_of,
+    works_of,
 )
+from cursor_chat_history.linker.why.commit_bodies import gist_of, parts_of
+from cursor_chat_history.linker.why.commit_lookup import described_commits
+from cursor_chat_history.linker.why.commits import own_conversations, shared_writers, subject_of_part
 from cursor_chat_history.linker.why.dropped import dropped_attempts, reverts_among
 from cursor_chat_history.linker.why.readable_quotes import (
+    Need,
     Publish,
-    adds_a_cause,
-    best_of_each,
-    is_about,
-    is_likely_enough,
+    best_first,
     leaves_open,
+    repeats,
     standing_alone,
-    tells_why_alone,
+    tells_why,
 )
 from cursor_chat_history.linker.why.results import BodyPart, BranchSummary, CommitSummary, Quote
-from cursor_chat_history.store import CommitRow, ConversationRow, LinkedConversation, Reason, Store
-from cursor_chat_history.store.checksums import checksum_of
+from cursor_chat_history.linker.why.teammates import by_conversation
+from cursor_chat_history.store import LinkedConversation, Store
 
-_MOST_EXPLAINED = 8
-"""How many commits are explained. The largest are taken."""
-_ROOM_FOR_BODIES = 3000
-_ROOM_FOR_A_BODY = 900
-_CONVERSATIONS_A_COMMIT = 2
-_EDITS_TRIED = 3
-_LEAST_LEFT = 0.7
-"""The share of a commit's lines that the branch must keep, for its reasons to hold still."""
-_LEAST_LEFT_OF_THE_LARGEST = 0.4
-"""Later commits work the main one over, and it still tells what the branch is for."""
-_LEAST_QUOTED = 0.05
-"""A commit's size beside the largest, below which the talk that led to it is an aside."""
-_WEIGHT_OF_SUPPORT = 0.2
-_IS_SUPPORT = re.compile(r"(?:\b|_)(?:tests?|specs?|e2e|docs?|dist|lock)(?:\b|_)|\.(?:mdx?|sum|json|svg)$")
-"""The path of a test, a document, data or something built. They are long for the work that they stand for."""
-_ANSWERS_A_REVIEW = re.compile(
-    r"\A(?:.*\n)??(?:\S+: )?address\w* .{0,30}\b(?:review|feedback|comments)\b", re.IGNORECASE
-)
-"""A message whose subject or body opens so. Such a commit mends the main work, however large it is."""
-_IS_FIXUP = re.compile(r"(?:fixup|squash|amend)! ")
-
-
-class _Work(NamedTuple):
-    """A commit, with what the later ones left of it."""
-
-    commit: CommitRow
-    sizes: dict[str, float]
-    """How many lines it changed in each file. Lines such as `}` are not counted, and tests count for less."""
-    added: int
-    replaced: frozenset[str]
-    """Those of its added lines that a later commit took out."""
-    is_followed_up: bool
-    """A later commit changed one of its files."""
-
-    @property
-    def size(self) -> int:
-        is_answer = _ANSWERS_A_REVIEW.search(f"{self.commit.message}\n{self.commit.body or ''}")
-        return round(sum(self.sizes.values()) * (_WEIGHT_OF_SUPPORT if is_answer else 1))
-
-    def body(self, room: int) -> list[BodyPart]:
-        """Give how its body opens. What that leaves open, a later commit may have settled."""
-        parts = parts_of(self.commit.body or "", room)
-        return list(takewhile(lambda part: not self.may_have_settled("".join(part)), parts))
-
-    def may_have_settled(self, text: str) -> bool:
-        return self.is_followed_up and leaves_open(text)
+_MOST_TOLD = 10
+_MOST_EXPLAINED = 6
+_MOST_FILES = 3
+_SHARE_OF_A_MAIN_ONE = 0.4
+_LEAST_WRITTEN = 0.3
+"""The share of a commit's lines below which a conversation only touched it up, and cannot speak for it."""
 
 
 def summarize_branch(
@@ -97,43 +59,72 @@ def summarize_branch(
     rows = [described[commit_hash].commit for commit_hash in hashes]
     reverts, undone = reverts_among(rows)
     rows = [row for row in rows if row.commit_hash not in undone]
-    diffs = read_diffs(Git.of(checkout), [row.commit_hash for row in rows])
-    works = [work for work in _works(rows, diffs) if not _IS_FIXUP.match(work.commit.message)]
-    # A branch that was merged with its own rebased copy has each commit twice.
-    works = list({(one.commit.message, one.commit.body, *one.sizes): one for one in works}.values())
-    summary = BranchSummary(commits=[], dropped=reverts)
-    if rows:
-        attempts, summary.subjects = dropped_attempts(store, checkout, rows, commits[-1].hash, publish)
-        summary.dropped += attempts
+    summary = BranchSummary(dropped=reverts)
+    if not rows:
+        return summary
+    attempts, summary.subjects = dropped_attempts(store, checkout, rows, commits[-1].hash, publish)
+    summary.dropped += attempts
+
+    works = works_of(rows, read_diffs(Git.of(checkout), [row.commit_hash for row in rows]))
+    own = [work for work in works if not work.is_upkeep] or works
+    lead = lead_of(own)
+    others = [work for work in own if work is not lead and work.topic]
+    others = [work for work in others if not work.is_outdated(work.commit.message)]
+    told = [lead, *sorted(others, key=lambda work: -work.size)][:_MOST_TOLD]
+    summary.has_main = lead.size >= _SHARE_OF_A_MAIN_ONE * sum(work.size for work in told)
+    items = {work: CommitSummary(commit=work.commit) for work in told}
+    explained = [work for work in told if work.still_holds and "[bot]" not in work.commit.author]
+    del explained[_MOST_EXPLAINED:]
+    for work in explained:
+        items[work].body = _body_of(work, is_main=work is lead and summary.has_main)
+
     finder = _QuoteFinder(store, checkout, publish)
-    by_size = sorted(
-        (work for work in works if "[bot]" not in work.commit.author), key=lambda work: -work.size
-    )
-    standing = (
-        work
-        for work in by_size
-        if len(work.replaced)
-        <= work.added * (1 - (_LEAST_LEFT_OF_THE_LARGEST if work is by_size[0] else _LEAST_LEFT))
-    )
-    largest = list(islice(standing, _MOST_EXPLAINED))
-    room = min(_ROOM_FOR_A_BODY, _ROOM_FOR_BODIES // max(1, len(largest)))
-    bodies = {work.commit.commit_hash: work.body(room) for work in largest}
-    quoted = (work for work in largest if work.size >= _LEAST_QUOTED * by_size[0].size)
-    offered = {work.commit.commit_hash: list(finder.quotes(work)) for work in quoted}
+    said = [work.reason for work in summary.dropped] + [_as_text(item.body) for item in items.values()]
+    for work in explained:
+        body = _as_text(items[work].body)
+        if not body or (work is lead and not tells_why(body)):
+            need: Need = "request" if body else "account" if work is lead else "cause"
+            quote = items[work].quote = finder.best(work, need, said)
+            said += [quote.reason.text] if quote else []
     summary.subjects += finder.subjects
-    quotes = best_of_each(offered, filter(None, (work.reason for work in summary.dropped)))
-    for work in works:
-        name = work.commit.commit_hash
-        files = sorted(work.commit.changed_files, key=lambda path: -work.sizes.get(path, 0))
-        told = CommitSummary(
-            commit=work.commit, size=work.size, files=files, body=bodies.get(name, []), quote=quotes.get(name)
-        )
-        summary.commits.append(told)
+
+    summary.commits = [items[work] for work in (lead, *others) if work in items]
+    summary.untold = len(others) + 1 - len(told)
+    summary.files = _main_files(own)
+    paths = {path for work in works for path in work.lines}
+    if any(work.has_code for work in works):
+        summary.has_tests = any(map(is_test, paths))
+        summary.has_documents = any(map(is_document, paths))
     return summary
 
 
+def _body_of(work: Work, *, is_main: bool) -> list[BodyPart]:
+    def holds(sentence: str) -> bool:
+        return not (work.is_outdated(sentence) or _may_be_settled(work, sentence))
+
+    return (parts_of if is_main else gist_of)(work.commit.body or "", holds)
+
+
+def _may_be_settled(work: Work, text: str) -> bool:
+    """Tell whether some words leave something open that a later commit may have seen to."""
+    return work.is_followed_up and leaves_open(text)
+
+
+def _as_text(body: Sequence[BodyPart]) -> str:
+    return " ".join(part if isinstance(part, str) else " ".join(part) for part in body)
+
+
+def _main_files(works: Sequence[Work]) -> list[str]:
+    """List the few files, other than tests, that hold most of some commits' changes. None if no few do."""
+    sizes: Counter[str] = Counter()
+    for work in works:
+        sizes.update({path: count for path, count in work.lines.items() if not is_test(path)})
+    largest = dict(sizes.most_common(_MOST_FILES))
+    return list(largest) if sum(largest.values()) * 2 > sizes.total() else []
+
+
 class _QuoteFinder:
-    """Finds the publishable reasons for each commit, in its conversations and in shared notes."""
+    """Finds the publishable reason for a commit, in its conversations and in shared notes."""
 
     def __init__(self, store: Store, checkout: Checkout, publish: Publish) -> None:
         self._store = store
@@ -141,92 +132,58 @@ class _QuoteFinder:
         self._shared = shared_writers(store, checkout)
         self.subjects: list[Subject] = []
 
-    def quotes(self, work: _Work) -> Iterator[Quote]:
-        """Give what may be quoted under a commit. Its body is the better text, so a quote must add to it."""
-        body = " ".join(passage.text for passage in passages_of_commit(work.commit.body or ""))
-        for quote in chain(self._in_conversations(work), self._in_notes(work)):
-            text = quote.reason.text
-            if not work.may_have_settled(text) and (not body or adds_a_cause(text, body)):
-                yield quote
+    def best(self, work: Work, need: Need, said: Sequence[str]) -> Quote | None:
+        """Give the best quote that adds to what the text has `said`."""
+        for quote in chain(self._in_conversation(work, need), self._in_notes(work, need)):
+            # The rule has seen it uncut.
+            text = standing_alone(quote.reason.text)
+            if text and not _may_be_settled(work, text) and not any(repeats(text, one) for one in said):
+                quote.reason = quote.reason.model_copy(update={"text": text})
+                return quote
+        return None
 
-    def _in_conversations(self, work: _Work) -> Iterator[Quote]:
-        """Quote the conversations that wrote the most, each for the first of its edits that has a reason."""
-        for item in own_conversations(self._store, work.commit)[:_CONVERSATIONS_A_COMMIT]:
-            for subject in islice(self._subjects_of(item, work), _EDITS_TRIED):
-                reasons, instead = self._fit_reasons(subject, work)
-                for reason in self._leaving(item.conversation, reasons, work, instead):
-                    is_earlier = (reason.message_number or 0) < subject.message_number
-                    yield Quote(reason=reason, is_earlier=is_earlier)
-                if reasons or instead:  # even if none left: no other may go in a dropped one's stead
-                    break
+    def _in_conversation(self, work: Work, need: Need) -> Iterator[Quote]:
+        """Quote the conversation that wrote the most of a commit."""
+        items = own_conversations(self._store, work.commit)
+        item = max(items, key=lambda item: item.link.evidence.matched_lines, default=None)
+        if item is None or 0 < item.link.evidence.matched_lines < _LEAST_WRITTEN * len(work.added):
+            return
+        subject = self._subject_of(item, work)
+        if subject is None:
+            return
+        self.subjects.append(subject)
+        is_chosen = stored_choice(self._store, subject) is not None
+        turn, reasons, related = explain(self._store, subject, most=MOST_PASSAGES, with_related=not is_chosen)
+        if turn is None or turn.undone:
+            return
+        offered = best_first([*reasons, *related], work.topic, need)
+        instead = best_first(passed_over(self._store, subject), work.topic, need)
+        name = item.conversation.conversation_id
+        for reason in self._publish(name, offered, work.commit.commit_hash, instead=instead):
+            yield Quote(reason=reason, is_earlier=(reason.message_number or 0) < subject.message_number)
 
-    def _in_notes(self, work: _Work) -> Iterator[Quote]:
-        for item in shared_in_commit(self._store, self._shared, work.commit) if self._shared else ():
-            reasons = list(filter(tells_why_alone, item.reasons or ()))
-            for reason in self._leaving(item.conversation, reasons, work):
-                # A note does not say which side of the edit a quote is from.
-                yield Quote(reason=reason, shared_by=item.conversation.shared_by, is_earlier=True)
+    def _subject_of(self, item: LinkedConversation, work: Work) -> Subject | None:
+        """Make the subject for a conversation's first edit of a commit's code.
 
-    def _subjects_of(self, item: LinkedConversation, work: _Work) -> Iterator[Subject]:
-        """Make a subject for each of a conversation's edits, by how much the branch keeps of it."""
-        replaced = set(map(checksum_of, work.replaced))
-        left = [
-            lines._replace(checksums=[one for one in lines.checksums if one not in replaced])
+        What led to that is why the work was begun. Later edits follow talk of tests, and of its own slips.
+        """
+        written = [
+            lines
             for lines in lines_of_commit(self._store, work.commit.commit_hash)
             if lines.conversation_id == item.conversation.conversation_id
         ]
-        while subject := subject_of_part(self._store, item, CommitMessage.of(work.commit), left):
-            self.subjects.append(subject)
-            yield subject
-            others = [lines for lines in left if lines.message_number != subject.message_number]
-            if not 0 < len(others) < len(left):
+        first = sorted(written, key=lambda lines: (-weight_of(lines.path), lines.message_number))[:1]
+        return subject_of_part(self._store, item, CommitMessage.of(work.commit), first)
+
+    def _in_notes(self, work: Work, need: Need) -> Iterator[Quote]:
+        """Quote the teammate's conversation that wrote the most of a commit, likewise for its first edit."""
+        commit = work.commit
+        found = self._shared.in_commit(commit.commit_hash, commit.changed_files) if self._shared else []
+        for group in by_conversation(found)[:1]:
+            if 0 < sum(len(lines.checksums) for lines in group) < _LEAST_WRITTEN * len(work.added):
                 return
-            left = others
-
-    def _fit_reasons(self, subject: Subject, work: _Work) -> tuple[list[Reason], list[Reason]]:
-        """List the reasons that could be read under this commit, and those that a model passed over."""
-        turn, reasons, _ = explain(self._store, subject, most=MOST_PASSAGES)
-        if turn is None or turn.undone:
-            return [], []
-        start = turn.prompt_number or 0
-
-        def is_fit(reason: Reason) -> bool:
-            if reason.speaker == "thinking" or not (is_likely_enough(reason) and tells_why_alone(reason)):
-                return False
-            return is_about(work.commit.message, reason, is_of_its_turn=(reason.message_number or 0) >= start)
-
-        return list(filter(is_fit, reasons)), list(filter(is_fit, passed_over(self._store, subject)))
-
-    def _leaving(
-        self, row: ConversationRow, reasons: Sequence[Reason], work: _Work, instead: Sequence[Reason] = ()
-    ) -> Iterator[Reason]:
-        """Give the best that may leave, cut to what stands alone. The rule sees each of them uncut."""
-        is_shared = bool(row.shared_by)
-        for reason in self._publish(
-            row.conversation_id, reasons, work.commit.commit_hash, is_shared=is_shared, instead=instead
-        ):
-            yield reason.model_copy(update={"text": standing_alone(reason.text) or reason.text})
-
-
-def _works(commits: Sequence[CommitRow], diffs: dict[str, Diff]) -> list[_Work]:
-    """Tell of each commit what the later ones left of it. A line that went to another file is left."""
-    works = []
-    removed_later: set[str] = set()
-    added_later: set[str] = set()
-    changed_later: set[str] = set()
-    for commit in reversed(commits):
-        files = diffs[commit.commit_hash].values()
-        added = {line for lines in files for line in lines.added.distinctive}
-        removed = {line for lines in files for line in lines.removed.distinctive}
-        is_followed_up = not changed_later.isdisjoint(commit.changed_files)
-        replaced = frozenset(added & removed_later)
-        sizes = {
-            path: len({*lines.added.distinctive, *lines.removed.distinctive})
-            * (_WEIGHT_OF_SUPPORT if _IS_SUPPORT.search(path) else 1)
-            for path, lines in diffs[commit.commit_hash].items()
-        }
-        works.append(_Work(commit, sizes, len(added), replaced, is_followed_up))
-        added_later |= added - removed_later
-        removed_later |= removed - added_later
-        changed_later.update(commit.changed_files)
-    return works[::-1]
+            part = min((lines.part for lines in group), key=lambda part: (-weight_of(part.path), part.time))
+            offered = best_first(quotes_of(self._store, part), work.topic, need)
+            for reason in self._publish(part.conversation_id, offered, commit.commit_hash, is_shared=True):
+                # A note does not say which side of the edit a quote is from.
+                yield Quote(reason=reason, shared_by=part.shared_by, is_earlier=True)

@@ -1,14 +1,18 @@
 """Taking from a commit's body what a pull request needs: how it opens, in whole paragraphs and lists."""
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain, groupby
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import accumulate, chain, groupby, takewhile
 
 from cursor_chat_history.linker.reasons.model import fitted_model
 from cursor_chat_history.linker.reasons.passages import passages_of_commit
 from cursor_chat_history.linker.reasons.quotes import sentences_of, sentences_with
+from cursor_chat_history.linker.why.branch_commits import ANSWERS_A_REVIEW, BREAKS_OR_CLOSES
 from cursor_chat_history.linker.why.results import BodyPart
 
+_ROOM = 1000
+_ROOM_FOR_A_GIST = 400
 _MOST_ITEMS = 10
 _LONGEST_LABEL = 50
 _LIKELY = 0.5
@@ -21,28 +25,38 @@ _BOOKKEEPING = re.compile(
     r"\W*(?:generated with|made with|cherry picked from|https?://\S+$|[\w ]*tests (?:now |still )?pass\W*$)",
     re.IGNORECASE,
 )
-_ALWAYS_TOLD = re.compile(
-    r"BREAKING[ -]CHANGE|(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? #\d", re.IGNORECASE
-)
+_REVIEW_LABEL = re.compile(r"^[^:.]*:\s*")
 
 
-def parts_of(body: str, room: int) -> list[BodyPart]:
-    """Give a body's first section, and those after it that fit in so many characters.
+def parts_of(body: str, holds: Callable[[str], bool]) -> list[BodyPart]:
+    """Give a body's first section and the next that fit, in the sentences of which `holds` is true.
 
     A fault comes with the section after it, which tells how it was mended.
     A breaking change, and the issues that it closes, are told wherever they stand.
     """
-    sections = _with_labelled_together(_sections(_CODE_OR_TABLE.split(_with_flat_lists(body))[0]))
+    sections = _with_labelled_together(_sections(body, holds))
     if not sections:
         return []
     opening = sections[0][-1]
     is_fault = isinstance(opening, str) and fitted_model().wording(opening).states_fault >= _LIKELY
     parts: list[BodyPart] = []
+    room = _ROOM
     for number, section in enumerate(sections):
-        room -= sum(len("".join(part)) for part in section)
-        if room >= 0 or number < (2 if is_fault else 1) or _ALWAYS_TOLD.match("".join(section[0])):
+        room -= _length_of(section)
+        if room >= 0 or number < (2 if is_fault else 1) or _is_always_told(section):
             parts += section
     return parts
+
+
+def gist_of(body: str, holds: Callable[[str], bool]) -> list[BodyPart]:
+    """Give how a body opens, short enough for an item of a list, and what is told wherever it stands."""
+    sections = list(_sections(body, holds))
+    if not sections:
+        return []
+    first, *others = sections
+    *lead_in, last = first
+    gist = _first_sentences(last) if isinstance(last, str) else _first_items(last)
+    return [*lead_in, gist, *(part for section in others if _is_always_told(section) for part in section)]
 
 
 def opening_of(body: str) -> str:
@@ -53,10 +67,26 @@ def opening_of(body: str) -> str:
     return _without_lead_in(_first_sentences(" ".join(paragraph.split())))
 
 
-def _sections(body: str) -> Iterator[list[BodyPart]]:
+def _is_always_told(section: list[BodyPart]) -> bool:
+    return bool(BREAKS_OR_CLOSES.match("".join(section[0])))
+
+
+def _length_of(section: list[BodyPart]) -> int:
+    return sum(len("".join(part)) for part in section)
+
+
+def _what_holds(text: str, holds: Callable[[str], bool]) -> str:
+    """Cut a paragraph off at its first sentence that no longer holds, since the rest may lean on that."""
+    sentences = sentences_of(_REVIEW_LABEL.sub("", text) if ANSWERS_A_REVIEW.match(text) else text)
+    return " ".join(one for one in takewhile(holds, sentences) if not ANSWERS_A_REVIEW.search(one))
+
+
+def _sections(body: str, holds: Callable[[str], bool]) -> Iterator[list[BodyPart]]:
     """Cut a body into paragraphs and lists. A list comes with the paragraph that leads in to it."""
     passages = [
-        one for one in passages_of_commit(body) if not (one.is_heading or _BOOKKEEPING.match(one.text))
+        replace(one, text=text)
+        for one in passages_of_commit(_CODE_OR_TABLE.split(_with_flat_lists(body))[0])
+        if not (one.is_heading or _BOOKKEEPING.match(one.text)) and (text := _what_holds(one.text, holds))
     ]
     lead_in: list[BodyPart] = []
     for is_listed, run in groupby(passages, key=lambda passage: passage.is_listed):
@@ -94,6 +124,11 @@ def _with_flat_lists(body: str) -> str:
             item_indent = indent if is_item else None
             lines.append(line.rstrip())
     return "\n".join(lines)
+
+
+def _first_items(items: list[str]) -> list[str]:
+    fitting = sum(total <= _ROOM_FOR_A_GIST for total in accumulate(map(len, items)))
+    return items[:fitting] or [_first_sentences(items[0])]
 
 
 def _first_sentences(paragraph: str) -> str:

@@ -13,13 +13,13 @@ from cursor_chat_history.linker.git.blame import committed_lines
 from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.linking.queries import lines_of_commit
-from cursor_chat_history.linker.reasons.giving_up import gives_up
+from cursor_chat_history.linker.reasons.giving_up import gives_up, only_tidies_away
 from cursor_chat_history.linker.reasons.subject import CommitMessage, Subject
 from cursor_chat_history.linker.why.abandoned import CODE_SHOWN, is_worth_telling
 from cursor_chat_history.linker.why.attempt_reasons import AttemptReasons
 from cursor_chat_history.linker.why.attempts import AbandonedAttempt, attempts_in
 from cursor_chat_history.linker.why.commit_bodies import opening_of
-from cursor_chat_history.linker.why.readable_quotes import Publish, standing_alone
+from cursor_chat_history.linker.why.readable_quotes import Publish, is_readable
 from cursor_chat_history.linker.why.removals import Losses
 from cursor_chat_history.linker.why.results import DroppedWork, Quote, Removal
 from cursor_chat_history.store import CommitRow, Reason, Store
@@ -111,16 +111,20 @@ class _BranchAttempts:
         self.subjects += said.subjects
         if not is_worth_telling(attempt, said, why):
             return None
+        if why and not is_readable(why):
+            why = None
         if not loss.removed_in:
             return (
                 self._refused(attempt, why) if why and why.speaker == "user" and gives_up(why.text) else None
             )
         quote = None
         remover = attempt.remover
-        if remover and why and (why.speaker == "user" or standing_alone(why.text) == why.text):
+        if remover and why:
             leaving = self._publish(remover.conversation_id, [why], loss.removed_in)
             quote = Quote(reason=leaving[0]) if leaving else None
         removal = said.removal(CommitMessage.of(self._commits[loss.removed_in]))
+        if only_tidies_away(f"{removal.subject} {removal.reason}"):
+            return None
         if not (quote or (removal.reason and said.is_named_in(removal))):
             return None
         return DroppedWork(what=shortened(loss.line, CODE_SHOWN), path=path, removal=removal, why=quote)

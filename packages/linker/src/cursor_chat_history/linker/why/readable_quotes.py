@@ -4,30 +4,32 @@ The ranker tells whether a passage is a reason. This tells which of its sentence
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from itertools import dropwhile, groupby
-from typing import Protocol
+from typing import Literal, Protocol, TypeAlias
 
 from cursor_chat_history.linker.reasons.model import fitted_model
 from cursor_chat_history.linker.reasons.passages import terms_of
 from cursor_chat_history.linker.reasons.quotes import sentences_of
-from cursor_chat_history.linker.why.results import Quote
 from cursor_chat_history.store import Reason
 
-_LEAST_LIKELIHOOD = 0.5
-_LEAST_WITH_A_CAUSE = 0.15
-_LEAST_BY_WORDING = 0.75
-"""How likely the words that are left must be, on their own, to tell why."""
+_PLAINLY = 0.75
+_PERHAPS = 0.35
+_LEAST_BESIDE_THE_BEST = 0.3
+"""How likely a reason a passage must be, beside the likeliest."""
+_WORTH_OF_A_TERM = 0.25
+_MOST_TERMS = 3
+_TERMS_OF_A_SHORT_SUBJECT = 4
 _WORDS_OF_A_REASON = 10
 _FEWEST_WORDS = 5
 _LONGEST_SENTENCE = 260
-_SAME = 0.6
-"""The share of a quote's terms that another has when it says the same."""
-_SAME_UNDER_ONE_COMMIT = 0.35
+_SAME = 0.5
+"""The share of a quote's terms that another text has when it says the same."""
 
 _ADDRESSES_SOMEONE = re.compile(
     r"""\b(?:you(?:r|.re|.ve|.ll)?|please|let(?:.s|[ ]me|[ ]us)|thanks?|sorry|(?:can|could|should|shall)[ ]we
-    | i(?:.ll|.ve|.m|.d)|i[ ](?:see|think|thought|found|got|need|will|can|should|guess|mean|noticed?|want|was)
+    | i(?:.ll|.ve|.m|.d)|we.re|maybe
+    | i[ ](?:don.t|see|think|thought|found|got|need|will|can|should|guess|mean|noticed?|want|was)
     | my[ ]\w+|we[ ]just|found[ ]it|good[ ](?:catch|point|idea)|think[ ](?:hard\w*|about))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -50,7 +52,8 @@ _REPORTS_PROGRESS = re.compile(
 _LEANS_ON_WHAT_CAME_BEFORE = re.compile(
     r"""\(|\W*(?:it|its|this|that|these|those|they|both|same|so|but|however|and|also|or|then|yes|no,|ok|okay|hm+
     | now|actually|basically|as[ ]expected
-    | instead|additionally|for[ ]example|based[ ]on|the[ ](?:other|second|first|same))(?!\w)""",
+    | instead|additionally|for[ ]example|based[ ]on|the[ ](?:other|second|first|same|only))(?!\w)
+    | [^,;:—]*\bthis[ ](?:is|was|reason)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 _LEAVES_OPEN = re.compile(
@@ -59,12 +62,14 @@ _LEAVES_OPEN = re.compile(
     | (?:later|next)[ ]commit|known[ ](?:issue|limit\w*))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
+_OPENS_WITH_A_LABEL = re.compile(r"(?!The |Before|Problem|Root cause)[^.:—]{1,40}(?::| —) ")
+"""As an item of a list does, which is one detail among several."""
 _GIVES_A_CAUSE = re.compile(r"\b(?:because|so that|otherwise)\b", re.IGNORECASE)
-_EMPTY_TERMS = terms_of(
-    "add added fix fixed fixes feat test update change address addressed review feedback comment more some"
-)
 _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+")  # Chinese and Japanese have no spaces
 _CODE_SPAN = re.compile(r"`[^`]*`")
+
+Need: TypeAlias = Literal["account", "cause", "request"]
+"""What a quote must be: any account of the work, a cause for it, or a cause from the request or plan."""
 
 
 class Publish(Protocol):
@@ -83,30 +88,25 @@ class Publish(Protocol):
         """Turn to `instead` if none of the reasons may leave, and none was dropped."""
 
 
-def is_likely_enough(reason: Reason) -> bool:
-    """Tell whether a reason is worth showing to other people, for whom a poor one costs more than none."""
-    return reason.likelihood >= (
-        _LEAST_WITH_A_CAUSE if _GIVES_A_CAUSE.search(reason.text) else _LEAST_LIKELIHOOD
-    )
+def best_first(reasons: Iterable[Reason], topic: frozenset[str], need: Need) -> list[Reason]:
+    """List the reasons that can be read under a commit whose subject has these terms."""
+    said = [reason for reason in reasons if reason.speaker != "thinking"]
+    least = _LEAST_BESIDE_THE_BEST * max((reason.likelihood for reason in said), default=0)
+    worths = [(_worth(reason, topic, need), reason) for reason in said if reason.likelihood >= least]
+    return [reason for worth, reason in sorted(worths, key=lambda pair: -pair[0]) if worth]
 
 
-def tells_why_alone(reason: Reason) -> bool:
-    """Tell whether what stands alone of a conversation's reason still reads as one."""
-    text = standing_alone(reason.text)
-    if reason.speaker == "user" and text[:1].islower():  # typed in haste, and not for others to read
-        return False
-    if _GIVES_A_CAUSE.search(text):
-        return True
-    if len(_WORD.findall(text)) < _WORDS_OF_A_REASON:
-        return False
-    return fitted_model().wording(text).tells_why >= _LEAST_BY_WORDING
+def is_readable(reason: Reason) -> bool:
+    """Tell whether the whole of what was said against some work can be read on its own."""
+    text = reason.text
+    if reason.speaker == "user":  # a refusal addresses the agent, and opens with "No"
+        return _is_prose(text, "user") and len(text) <= _LONGEST_SENTENCE and not text.endswith(":")
+    return standing_alone(text) == text and tells_why(text)
 
 
-def is_about(subject: str, reason: Reason, *, is_of_its_turn: bool) -> bool:
-    """Tell whether a reader would see how a quote bears on a commit. Under "test fix", nobody would."""
-    topic = terms_of(subject) - _EMPTY_TERMS
-    text = standing_alone(reason.text)
-    return bool(topic & terms_of(text) or (topic and is_of_its_turn and _GIVES_A_CAUSE.search(text)))
+def tells_why(text: str) -> bool:
+    """Tell whether some words plainly give a cause."""
+    return bool(_GIVES_A_CAUSE.search(text)) or fitted_model().wording(text).tells_why >= _PLAINLY
 
 
 def standing_alone(text: str) -> str:
@@ -122,26 +122,38 @@ def leaves_open(text: str) -> bool:
     return bool(_LEAVES_OPEN.search(text))
 
 
-def adds_a_cause(text: str, body: str) -> bool:
-    """Tell whether a quote gives a cause, where the commit's own body gives none."""
-    if not _GIVES_A_CAUSE.search(text) or _repeats(text, body, _SAME_UNDER_ONE_COMMIT):
-        return False
-    return not _GIVES_A_CAUSE.search(body) and fitted_model().wording(body).tells_why < _LEAST_BY_WORDING
+def repeats(text: str, other: str) -> bool:
+    terms = terms_of(text)
+    return len(terms & terms_of(other)) > _SAME * len(terms)
 
 
-def best_of_each(offered: Mapping[str, Sequence[Quote]], told: Iterable[str]) -> dict[str, Quote]:
-    """Give each commit its best quote. What several commits are offered goes to the one it fits best.
+def _worth(reason: Reason, topic: frozenset[str], need: Need) -> float:
+    """Weigh what stands alone of a reason. It is worth nothing unless it plainly bears on the topic."""
+    text = standing_alone(reason.text)
+    if not _is_prose(text, reason.speaker) or (need == "request" and reason.speaker == "assistant"):
+        return 0
+    terms = terms_of(text)
+    shared = len(topic & terms)
+    if not shared or (shared == 1 and len(topic) > _TERMS_OF_A_SHORT_SUBJECT) or "test" in terms - topic:
+        return 0
+    if _GIVES_A_CAUSE.search(text):
+        return reason.likelihood
+    if len(_WORD.findall(text)) < _WORDS_OF_A_REASON:
+        return 0
+    wording = fitted_model().wording(text)
+    telling = max(wording.tells_why, fitted_model().wording(reason.text).tells_why)
+    if need == "account":  # what is plainly about the work may do with less of a cause
+        is_enough = telling + _WORTH_OF_A_TERM * min(shared, _MOST_TERMS) >= 1
+    else:
+        is_enough = telling >= _PLAINLY and wording.states_fault >= _PERHAPS
+    return reason.likelihood * telling if is_enough else 0
 
-    `told` is what the text has elsewhere.
-    """
-    chosen: dict[str, Quote] = {}
-    taken = list(told)
-    pairs = [(commit_hash, quote) for commit_hash, quotes in offered.items() for quote in quotes]
-    for commit_hash, quote in sorted(pairs, key=lambda pair: -pair[1].reason.likelihood):
-        if commit_hash not in chosen and not any(_repeats(quote.reason.text, one) for one in taken):
-            chosen[commit_hash] = quote
-            taken.append(quote.reason.text)
-    return chosen
+
+def _is_prose(text: str, speaker: str) -> bool:
+    """Tell whether some words were written out for others to read, and are no note or hasty remark."""
+    if speaker == "user":
+        return not (text[:1].islower() or text.startswith('"'))
+    return text.endswith((".", "。")) and not _OPENS_WITH_A_LABEL.match(text)
 
 
 def _is_statement(sentence: str) -> bool:
@@ -158,8 +170,3 @@ def _is_statement(sentence: str) -> bool:
 
 def _is_long_enough(text: str) -> bool:
     return len(_WORD.findall(text)) >= _FEWEST_WORDS
-
-
-def _repeats(text: str, other: str, share: float = _SAME) -> bool:
-    terms = terms_of(text)
-    return len(terms & terms_of(other)) > share * len(terms)

@@ -76,10 +76,6 @@ BodyPart: TypeAlias = str | list[str]
 
 class CommitSummary(Answer):
     commit: CommitRow
-    size: int
-    """How much of the branch's work it is. Only its order among the others means anything."""
-    files: list[str]
-    """Those that it changed, the most changed first."""
     body: list[BodyPart] = Field(default=[])
     quote: Quote | None = None
 
@@ -105,8 +101,17 @@ class DroppedWork(Answer):
 class BranchSummary(Answer):
     """A range of commits as a pull request tells of it. Everything in it may be published."""
 
-    commits: list[CommitSummary]
-    """Oldest first, without merges, and without reverted commits and their reverts."""
+    commits: list[CommitSummary] = Field(default=[])
+    """Those that a reviewer needs: first the one that the branch is for, then the others, oldest first."""
+    has_main: bool = False
+    """The first is the main work, and not one of several."""
+    untold: int = 0
+    """How many more of them there was no room for."""
+    files: list[str] = Field(default=[])
+    """The few that have most of the change, if a few do."""
+    has_tests: bool = False
+    """It changes tests beside its code."""
+    has_documents: bool = False
     dropped: list[DroppedWork]
     subjects: _Subjects = Field(default=[], exclude=True)
 

@@ -153,3 +153,50 @@ def test_an_experiment_that_the_agent_cleared_away_is_not_told(repo):
     chat.make("prices.py", rates("probe")).finish("It is the rounding.")
     repo.commit("Look prices up", {"prices.py": PLAIN}, at=after(hours=1))
     assert "abandoned" not in context()
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "A RedisCache for the prices feels like clutter, because lookups are rare, or is it usual?",
+        "Revert the change that took the RedisCache out, because the price lookups are slow",
+    ],
+    ids=["a doubt", "a revert"],
+)
+def test_words_that_do_not_give_its_purpose_are_not_why_it_was_tried(repo, words):
+    chat = ClaudeChat(repo.path).prompt(words).finish("It is usual.").prompt("Do it")
+    chat.make("prices.py", CACHED)
+    repo.commit("Cache prices", {"prices.py": CACHED}, at=after(hours=1))
+    repo.commit("Drop the cache", {"prices.py": PLAIN}, at=after(days=1))
+    assert "tried" not in context()["abandoned"][0]
+
+
+def test_a_labelled_detail_is_not_why_it_was_tried(repo):
+    chat = ClaudeChat(repo.path).prompt("Go on")
+    chat.say("Host down: the `RedisCache` must fail silently, because prices can be computed again.")
+    chat.make("prices.py", CACHED)
+    repo.commit("Cache prices", {"prices.py": CACHED}, at=after(hours=1))
+    repo.commit("Drop the cache", {"prices.py": PLAIN}, at=after(days=1))
+    assert "tried" not in context()["abandoned"][0]
+
+
+def test_words_that_took_out_other_lines_of_an_edit_are_not_given_for_the_line_shown(repo):
+    warming = "warm_all = preload(top_sellers)\nschedule(warm_all, hourly)\n"
+    code = f"class RedisCache(Base):\n    host = find_host(region)\n{warming}"
+    chat = ClaudeChat(repo.path).prompt("Cache prices").make("prices.py", code)
+    repo.commit("Cache prices", {"prices.py": code}, at=after(hours=1))
+    chat.at(after(hours=2)).prompt("No, drop the hourly preload of top sellers").edit(
+        "prices.py", warming, ""
+    )
+    repo.commit("Drop the RedisCache", {"prices.py": PLAIN}, at=after(days=1))
+    (attempt,) = context()["abandoned"]
+    assert ("RedisCache" in attempt["code"], "why" in attempt) == (True, False)
+
+
+@pytest.mark.parametrize(("path", "is_told"), [("prices.py", True), ("test_prices.py", False)])
+def test_a_large_function_that_went_without_a_word_is_told_unless_it_is_a_test(repo, path, is_told):
+    code = f"def check_every_tier(basket):\n{rates('probe', 20)}"
+    ClaudeChat(repo.path).prompt("Go on").make(path, code)
+    repo.commit("One", {path: code}, at=after(hours=1))
+    repo.commit("Two", {path: PLAIN}, at=after(days=1))
+    assert ("abandoned" in context(filePath=path)) == is_told

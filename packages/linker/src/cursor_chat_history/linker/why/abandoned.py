@@ -114,18 +114,19 @@ class AbandonedWork:
             return None
         said = AttemptReasons(self.store, attempt, text_now)
         why = said.why()
+        line = loss.line if loss.was_committed else _line_named(attempt, why) or loss.line
+        if line in attempt.outlived_remover:
+            why = None
         if not is_worth_telling(attempt, said, why):
             return None
-        tried = said.tried()
+        tried = said.tried(line)
         said_by = (attempt.remover or edit).conversation_id
         told = Abandoned(
             conversation_id=edit.conversation_id,
             title=file_conversation(self.store, Involvement(edit.conversation_id)).conversation.title,
             time=from_ms(edit.time),
             fate=fate,
-            code=shortened(
-                loss.line if loss.was_committed else _line_named(attempt, why) or loss.line, CODE_SHOWN
-            ),
+            code=shortened(line, CODE_SHOWN),
             tried=tried if tried and not (why and why.passage == tried.passage) else None,
             why=why,
             why_in=said_by if why and said_by != edit.conversation_id else None,
@@ -165,7 +166,7 @@ def _is_explained(told: Abandoned, attempt: AbandonedAttempt, said: AttemptReaso
     if told.why:
         return True
     if told.removal:
-        return said.is_named_in(told.removal) or attempt.is_large
+        return said.is_named_in(told.removal) or (attempt.is_large and not attempt.is_test)
     asked_by = told.tried.speaker if told.tried and not attempt.is_test else None
     return asked_by == "user" or (asked_by == "plan" and attempt.is_large)
 

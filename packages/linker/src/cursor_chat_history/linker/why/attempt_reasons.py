@@ -5,6 +5,7 @@ Much else is said in the turns that write and remove some code. So a passage cou
 
 import re
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 from cursor_chat_history.linker.reasons.explain import MOST_PASSAGES, candidates, explain
 from cursor_chat_history.linker.reasons.giving_up import (
@@ -19,6 +20,7 @@ from cursor_chat_history.linker.reasons.subject import CommitMessage, Subject, s
 from cursor_chat_history.linker.reasons.turns import read_turn, said_later
 from cursor_chat_history.linker.why.attempts import AbandonedAttempt
 from cursor_chat_history.linker.why.commit_bodies import opening_of
+from cursor_chat_history.linker.why.readable_quotes import is_prose
 from cursor_chat_history.linker.why.results import Removal
 from cursor_chat_history.store import Reason, Store
 from cursor_chat_history.store.read.edits import FileAction
@@ -50,13 +52,16 @@ class AttemptReasons:
         remover = self._attempt.remover
         return remover is not None and self._turn_of(remover) == self._turn_of(self._attempt.edits[-1])
 
-    def tried(self) -> Reason | None:
-        """Give the best reason for the attempt that was said before it was written."""
+    def tried(self, line: str) -> Reason | None:
+        """Give the best reason for the attempt that was said before it was written.
+
+        It is shown beside one line, so it must share a word with that, or with the file's name.
+        """
         edit = self._attempt.main_edit
+        shown = terms_of(f"{line} {PurePosixPath(edit.path).stem}")
         for reason in self._reasons_for(edit):
-            is_sure = reason.likelihood >= _LEAST_LIKELIHOOD and reason.speaker != "thinking"
-            is_earlier = _number_of(reason) < _number_of(edit)
-            if is_sure and is_earlier and _may_explain(reason) and self._is_about_it(reason):
+            is_sure = reason.likelihood >= _LEAST_LIKELIHOOD and _number_of(reason) < _number_of(edit)
+            if is_sure and self._is_for_it(reason, edit) and shown & terms_of(reason.text):
                 return reason
         return None
 
@@ -108,6 +113,16 @@ class AttemptReasons:
         for reason in words_of_giving_up(later):
             if reason.speaker == "user" and takes_back(reason.text) and self._terms & terms_of(reason.text):
                 yield reason
+
+    def _is_for_it(self, reason: Reason, edit: FileAction) -> bool:
+        """Tell whether a quote gives the attempt's purpose, and is no doubt or detail of a plan."""
+        if reason.speaker == "thinking" or takes_back(reason.text):
+            return False
+        if reason.speaker != "user":
+            is_fit = is_prose(reason.text, reason.speaker)
+        else:  # a question asks for the work only if the work came next
+            is_fit = not reason.text.endswith("?") or _number_of(reason) >= self._turn_of(edit)[1]
+        return is_fit and _may_explain(reason) and self._is_about_it(reason)
 
     def _is_against_it(self, reason: Reason) -> bool:
         """Tell whether a quote finds fault with the attempt. An agent says so much that it must name it."""

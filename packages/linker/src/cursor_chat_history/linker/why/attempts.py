@@ -47,6 +47,8 @@ class AbandonedAttempt:
     """The lines that are gone, as they were written, by the line without its layout."""
     lost_words: set[str] = field(default_factory=set)
     """The names and values in them that the file no longer has. A line that was only touched up has few."""
+    outlived_remover: set[str] = field(default_factory=set)
+    """The lines, without their indents, that its remover left. What was said then is not about them."""
 
     @property
     def main_edit(self) -> FileAction:
@@ -160,6 +162,9 @@ def attempts_in(edits: Sequence[FileAction], text_now: str) -> list[AbandonedAtt
         attempt = attempts.setdefault((edit.conversation_key, remover), AbandonedAttempt(remover))
         attempt.edits.append(edit)
         attempt.lines |= gone
+        if remover:
+            left = (text for line, text in gone.items() if chief not in removers.get(line, ()))
+            attempt.outlived_remover.update(text.strip() for text in left)
         attempt.lost_words |= set(_WORD.findall("\n".join(gone.values()))) - words_now
     return [attempt for attempt in attempts.values() if attempt.own_words() and not attempt.is_for_debugging]
 

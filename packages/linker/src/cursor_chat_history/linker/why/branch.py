@@ -34,6 +34,7 @@ from cursor_chat_history.linker.why.readable_quotes import (
     Publish,
     best_first,
     leaves_open,
+    may_state_a_fault,
     repeats,
     standing_alone,
     tells_why,
@@ -186,4 +187,5 @@ class _QuoteFinder:
             offered = best_first(quotes_of(self._store, part), work.topic, need)
             for reason in self._publish(part.conversation_id, offered, commit.commit_hash, is_shared=True):
                 # A note does not say which side of the edit a quote is from.
-                yield Quote(reason=reason, shared_by=part.shared_by, is_earlier=True)
+                is_earlier = reason.speaker != "assistant" or may_state_a_fault(reason.text)
+                yield Quote(reason=reason, shared_by=part.shared_by, is_earlier=is_earlier)

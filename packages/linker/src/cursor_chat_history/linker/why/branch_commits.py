@@ -28,7 +28,8 @@ _NAME = re.compile(r"(?<![\w-])--[a-z][\w-]+|\b\w*(?:[a-z][A-Z]|[^\W_]_[^\W_])\w
 _PREFIX_OR_PATH = re.compile(r"^\w+(?:\(.*?\))?!?: |\S*\w\.[a-z]{1,4}\b\S*")
 _FILLER = terms_of(
     """add added adding fix fixed fixes fixing update updated change changed improve more some few small minor
-    misc wip tweak cleanup clean refactor doc docs lint fmt format typo comment bug issue code"""
+    misc wip tweak cleanup clean refactor doc docs lint fmt format typo comment bug issue code try thing stuff lot
+    make sure"""
 )
 _IS_FIXUP = re.compile(r"(?:fixup|squash|amend)! ")
 ANSWERS_A_REVIEW = re.compile(
@@ -45,9 +46,7 @@ _GOES_ON = re.compile(r"^and\b|\b(?:more|better|improved|again|still|now|actuall
 """A subject with these words compares the commit with the one before it."""
 _DECLARES_A_FEATURE = re.compile(r"(?:feat|perf)(?:\(.*?\))?!?: ")
 _MENDS = re.compile(r"(?:fix|bugfix|correct|make sure|ensure|handle|guard)", re.IGNORECASE)
-_PREPARES = re.compile(
-    r"^(?:refactor|style|chore|docs?|extract|inline|move|rename)\b|\btests?\b", re.IGNORECASE
-)
+_PREPARES = re.compile(r"^(?:refactor|style|chore|extract|inline|move|rename)\b|\btests?\b", re.IGNORECASE)
 _TIDIES = re.compile(
     r"""\b(?:refactor\w*|clean(?:ed)?[ ]?up|simplif\w+|dedup\w*|duplicat\w+|redundant|unused|dead|stale|reuse
     | extract\w*|inline|rename\w*|lint\w*|\w*fmt|formatting|typos?|comments?|jsdoc|rebase
@@ -149,16 +148,18 @@ def _work(commit: CommitRow, diff: Diff) -> Work:
 
 
 def _mark_upkeep(works: Sequence[Work]) -> None:
-    has_code = any(work.has_code for work in works)
+    largest_of_code = max((work.size for work in works if work.has_code), default=0)
     corrections = {later for work in works for later in work.reversed_by}
     largest = 0.0
     added: set[str] = set()
     changed: set[str] = set()
     for work in works:
-        if has_code and all(map(is_test, work.commit.changed_files)):
+        if largest_of_code and all(map(is_test, work.commit.changed_files)):
             work.is_upkeep = True
+        elif not work.has_code and work.size < _CONSIDERABLE * largest_of_code:
+            work.is_upkeep = not BREAKS_OR_CLOSES.search(work.commit.body or "")
         elif largest and work not in corrections:
-            work.is_upkeep = _only_follows_up(work, added, changed, largest)
+            work.is_upkeep = _only_follows_up(work, added, changed, min(largest, _LARGE))
         largest = largest if work.is_upkeep else max(largest, work.size)
         added |= work.added
         changed.update(work.commit.changed_files)
@@ -178,7 +179,7 @@ def _only_follows_up(work: Work, added: set[str], changed: set[str], largest: fl
     is_tidying = bool(_TIDIES.search(subject))
     revisited = sum(count * weight_of(path) for path, count in work.lines.items() if path in changed)
     if revisited * 2 < work.size:
-        return is_touch and (is_tidying or not work.has_code)
+        return is_touch and (is_tidying or (not body and work.size < _TINY * largest))
     if (
         is_tidying
         or ANSWERS_A_REVIEW.search(body.partition("\n")[0])

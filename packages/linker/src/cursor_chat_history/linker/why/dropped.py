@@ -111,7 +111,7 @@ class _BranchAttempts:
         self.subjects += said.subjects
         if not is_worth_telling(attempt, said, why):
             return None
-        if why and not is_readable(why):
+        if why and (loss.line in attempt.outlived_remover or not is_readable(why)):
             why = None
         if not loss.removed_in:
             return (

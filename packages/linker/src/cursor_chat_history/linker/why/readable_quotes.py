@@ -100,13 +100,17 @@ def is_readable(reason: Reason) -> bool:
     """Tell whether the whole of what was said against some work can be read on its own."""
     text = reason.text
     if reason.speaker == "user":  # a refusal addresses the agent, and opens with "No"
-        return _is_prose(text, "user") and len(text) <= _LONGEST_SENTENCE and not text.endswith(":")
+        return is_prose(text, "user") and len(text) <= _LONGEST_SENTENCE and not text.endswith(":")
     return standing_alone(text) == text and tells_why(text)
 
 
 def tells_why(text: str) -> bool:
     """Tell whether some words plainly give a cause."""
     return bool(_GIVES_A_CAUSE.search(text)) or fitted_model().wording(text).tells_why >= _PLAINLY
+
+
+def may_state_a_fault(text: str) -> bool:
+    return fitted_model().wording(text).states_fault >= _PERHAPS
 
 
 def standing_alone(text: str) -> str:
@@ -130,7 +134,7 @@ def repeats(text: str, other: str) -> bool:
 def _worth(reason: Reason, topic: frozenset[str], need: Need) -> float:
     """Weigh what stands alone of a reason. It is worth nothing unless it plainly bears on the topic."""
     text = standing_alone(reason.text)
-    if not _is_prose(text, reason.speaker) or (need == "request" and reason.speaker == "assistant"):
+    if not is_prose(text, reason.speaker) or (need == "request" and reason.speaker == "assistant"):
         return 0
     terms = terms_of(text)
     shared = len(topic & terms)
@@ -140,16 +144,15 @@ def _worth(reason: Reason, topic: frozenset[str], need: Need) -> float:
         return reason.likelihood
     if len(_WORD.findall(text)) < _WORDS_OF_A_REASON:
         return 0
-    wording = fitted_model().wording(text)
-    telling = max(wording.tells_why, fitted_model().wording(reason.text).tells_why)
+    telling = max(fitted_model().wording(words).tells_why for words in (text, reason.text))
     if need == "account":  # what is plainly about the work may do with less of a cause
         is_enough = telling + _WORTH_OF_A_TERM * min(shared, _MOST_TERMS) >= 1
     else:
-        is_enough = telling >= _PLAINLY and wording.states_fault >= _PERHAPS
+        is_enough = telling >= _PLAINLY and may_state_a_fault(text)
     return reason.likelihood * telling if is_enough else 0
 
 
-def _is_prose(text: str, speaker: str) -> bool:
+def is_prose(text: str, speaker: str) -> bool:
     """Tell whether some words were written out for others to read, and are no note or hasty remark."""
     if speaker == "user":
         return not (text[:1].islower() or text.startswith('"'))

@@ -182,6 +182,36 @@ def test_an_item_about_a_name_that_the_branch_later_took_out_is_left_out(author)
     assert text.endswith("### Add duty\n\n- Charge by tier\n")
 
 
+def test_a_quote_about_what_the_branch_later_dropped_is_left_out(author):
+    words = "Show the basket with its rounded tier count, because customers ask for it"
+    author.chat().prompt(words).make("tax.py", rates("tax") + rates("count", 1))
+    author.commit("Show the basket", at=after(hours=1))
+    assert words in author.markdown("HEAD")
+    author.commit("Drop the basket's rounded tier count", {"tax.py": rates("tax")}, at=after(hours=2))
+    assert words not in author.markdown("HEAD~2...HEAD")
+
+
+def test_a_commit_of_some_size_is_told_beside_a_rewrite(author):
+    rewrite = ("Rewrite the duty", {"duty.py": rates("duty", 900)})
+    later = ("Charge by weight", {"duty.py": rates("duty", 900) + rates("weight", 100)})
+    assert "- Charge by weight" in branch_text(author, rewrite, later)
+
+
+def test_a_scoped_package_is_given_as_code(author):
+    assert "Use `@shop/duty` now." in branch_text(author, ("Add duty\n\nUse @shop/duty now.", DUTY[1]))
+
+
+def test_a_teammates_report_of_the_work_is_not_marked_as_from_before_it(team, author):
+    report = "Added the rounding of each tax rate so that the basket matches the provider."
+    author.chat().prompt("Go on").make("tax.py", rates("tax")).finish(report)
+    author.commit("Add tax", at=after(hours=1))
+    author.push()
+    author.run("share", "push", "--yes")
+    reader = team.machine("Reader")
+    reader.run("share", "pull")
+    assert f"**The agent:** {report}" in reader.markdown("HEAD")
+
+
 def test_a_small_commit_that_corrects_an_earlier_subject_is_told(author):
     first = ("Add a flat duty", {"duty.py": rates("duty", 20) + rates("flat", 1)})
     second = ("Tiered instead of flat", {"duty.py": rates("duty", 20) + rates("tiered", 1)})

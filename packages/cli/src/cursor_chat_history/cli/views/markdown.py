@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _REASONS_A_GROUP = 3
 _CODE_SPAN = re.compile(r"(?<!`)`([^`]+)`(?!`)")
+_SCOPED_PACKAGE = re.compile(r"(?<= )(@[\w-]+/[\w/-]+)(?=[ ,.:;])")
 _MARKUP = re.compile(r"[\\`*\[\]<&~|$#]|(?<![^\W_])_|_(?![^\W_])")  # inside a word, `_` is no emphasis
 # A git host reads `@name` as a mention, "fixes #1" as an order and an address as a link, escaped or not.
 _ACTS_ON_GIT_HOST = re.compile(
@@ -47,7 +48,8 @@ def of_branch(summary: BranchSummary) -> Iterator[str]:
     if listed:
         yield _change_list(listed, summary.untold)
     if not is_explained and summary.files:
-        yield f"Mostly in {', '.join(map(_code_span, summary.files))}."
+        label = "Main file" if len(summary.files) == 1 else "Main files"
+        yield f"{label}: {', '.join(map(_code_span, summary.files))}."
     if beside := ["tests"] * summary.has_tests + ["documentation"] * summary.has_documents:
         yield f"Includes changes to the {' and '.join(beside)}."
     if not summary.commits:
@@ -152,9 +154,17 @@ def _escaped_prose(text: str) -> str:
     return _ACTS_ON_GIT_HOST.sub(_WORD_JOINER, without_markup)
 
 
+def _escaped_with_packages(text: str) -> str:
+    """Escape prose, and give a name such as @types/node as code. That mentions nobody, and can be copied."""
+    pieces = _SCOPED_PACKAGE.split(text)
+    pieces[::2] = map(_escaped_prose, pieces[::2])
+    pieces[1::2] = map(_code_span, pieces[1::2])
+    return "".join(pieces)
+
+
 def _escaped_message(text: str) -> str:
     pieces = _LIVE_IN_A_COMMIT.split(text)
-    pieces[::2] = map(_escaped_prose, pieces[::2])
+    pieces[::2] = map(_escaped_with_packages, pieces[::2])
     return "".join(pieces)
 
 

@@ -5,6 +5,7 @@ It tells of the branch as its last commit has it. So work that a later commit re
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain
 
 from cursor_chat_history.linker.git.checkouts import Checkout
@@ -67,10 +68,9 @@ def summarize_branch(
     summary.dropped += attempts
 
     works = works_of(rows, read_diffs(Git.of(checkout), [row.commit_hash for row in rows]))
-    own = [work for work in works if not work.is_upkeep] or works
+    own = [work for work in works if not (work.is_upkeep or work.is_outdated(work.commit.message))] or works
     lead = lead_of(own)
     others = [work for work in own if work is not lead and work.topic]
-    others = [work for work in others if not work.is_outdated(work.commit.message)]
     told = [lead, *sorted(others, key=lambda work: -work.size)][:_MOST_TOLD]
     summary.has_main = lead.size >= _SHARE_OF_A_MAIN_ONE * sum(work.size for work in told)
     items = {work: CommitSummary(commit=work.commit) for work in told}
@@ -94,21 +94,18 @@ def summarize_branch(
     summary.files = _main_files(own)
     paths = {path for work in works for path in work.lines}
     if any(work.has_code for work in works):
-        summary.has_tests = any(map(is_test, paths))
+        summary.has_tests = "test" not in lead.topic and any(map(is_test, paths))
         summary.has_documents = any(map(is_document, paths))
     return summary
 
 
 def _body_of(work: Work, *, is_main: bool) -> list[BodyPart]:
-    def holds(sentence: str) -> bool:
-        return not (work.is_outdated(sentence) or _may_be_settled(work, sentence))
-
-    return (parts_of if is_main else gist_of)(work.commit.body or "", holds)
+    return (parts_of if is_main else gist_of)(work.commit.body or "", partial(_holds, work))
 
 
-def _may_be_settled(work: Work, text: str) -> bool:
-    """Tell whether some words leave something open that a later commit may have seen to."""
-    return work.is_followed_up and leaves_open(text)
+def _holds(work: Work, text: str) -> bool:
+    """Tell whether some words about a commit are still true. What they leave open may have been seen to."""
+    return not (work.is_outdated(text) or (work.is_followed_up and leaves_open(text)))
 
 
 def _as_text(body: Sequence[BodyPart]) -> str:
@@ -138,7 +135,7 @@ class _QuoteFinder:
         for quote in chain(self._in_conversation(work, need), self._in_notes(work, need)):
             # The rule has seen it uncut.
             text = standing_alone(quote.reason.text)
-            if text and not _may_be_settled(work, text) and not any(repeats(text, one) for one in said):
+            if text and _holds(work, text) and not any(repeats(text, one) for one in said):
                 quote.reason = quote.reason.model_copy(update={"text": text})
                 return quote
         return None

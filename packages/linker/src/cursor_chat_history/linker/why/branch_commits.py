@@ -19,6 +19,8 @@ _LEAST_LEFT = 0.4
 _CONSIDERABLE = 0.2
 """A commit's size beside the largest, from which it is more than a touch."""
 _MUCH = 0.5
+_LARGE = 400
+"""No commit is measured against more lines than these, or all would be touches beside a rewrite."""
 _TERMS_OF_A_DENIAL = 3
 
 _TEST = re.compile(r"(?:^|[/_.])(?:tests?|specs?|e2e|testdata)[/_.]")
@@ -28,8 +30,8 @@ _NAME = re.compile(r"(?<![\w-])--[a-z][\w-]+|\b\w*(?:[a-z][A-Z]|[^\W_]_[^\W_])\w
 _PREFIX_OR_PATH = re.compile(r"^\w+(?:\(.*?\))?!?: |\S*\w\.[a-z]{1,4}\b\S*")
 _FILLER = terms_of(
     """add added adding fix fixed fixes fixing update updated change changed improve more some few small minor
-    misc wip tweak cleanup clean refactor doc docs lint fmt format typo comment bug issue code try thing stuff lot
-    make sure"""
+    misc wip tweak cleanup clean refactor doc docs lint fmt format typo comment bug issue code
+    try thing stuff lot make sure"""
 )
 _IS_FIXUP = re.compile(r"(?:fixup|squash|amend)! ")
 ANSWERS_A_REVIEW = re.compile(
@@ -173,24 +175,23 @@ def _only_follows_up(work: Work, added: set[str], changed: set[str], largest: fl
         return True
     if _DECLARES_A_FEATURE.match(subject) or BREAKS_OR_CLOSES.search(body):
         return False
-    if ANSWERS_A_REVIEW.search(subject):
+    is_minor = not body and work.size < _MUCH * largest
+    if ANSWERS_A_REVIEW.search(subject) or (is_minor and _GOES_ON.search(subject)):
         return True
     is_touch = work.size < _CONSIDERABLE * largest
-    is_tidying = bool(_TIDIES.search(subject))
+    is_reworking = len(work.removed & added) * 2 > len(work.removed)
     revisited = sum(count * weight_of(path) for path, count in work.lines.items() if path in changed)
-    if revisited * 2 < work.size:
-        return is_touch and (is_tidying or (not body and work.size < _TINY * largest))
-    if (
-        is_tidying
-        or ANSWERS_A_REVIEW.search(body.partition("\n")[0])
-        or (not body and _GOES_ON.search(subject))
-    ):
+    is_revisiting = revisited * 2 >= work.size
+    if _TIDIES.search(subject):
+        return is_touch or is_reworking or is_revisiting
+    if not is_revisiting:
+        return False
+    if ANSWERS_A_REVIEW.search(body.partition("\n")[0]) or (not body and _GOES_ON.search(subject)):
         return True
-    if len(work.removed & added) * 2 > len(work.removed):
-        return is_touch or (not body and work.size < _MUCH * largest) or bool(_MENDS.match(subject))
-    return is_touch and not (
-        body and work.removed and work.has_code
-    )  # else it explains a change to older code
+    if is_reworking:
+        return is_touch or is_minor or bool(_MENDS.match(subject))
+    # A small change to older code is told if its author took the trouble to explain it.
+    return is_touch and not (body and work.removed)
 
 
 def _mark_what_went(works: Sequence[Work]) -> None:

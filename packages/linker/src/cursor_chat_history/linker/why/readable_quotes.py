@@ -50,8 +50,8 @@ _REPORTS_PROGRESS = re.compile(
     re.IGNORECASE,
 )
 _LEANS_ON_WHAT_CAME_BEFORE = re.compile(
-    r"""\(|\W*(?:it|its|this|that|these|those|they|both|same|so|but|however|and|also|or|then|yes|no,|ok|okay|hm+
-    | now|actually|basically|as[ ]expected
+    r"""\(|\W*(?:it|its|this|that|these|those|they|both(?![ ]`)|same|so|but|however|and|also|or|then
+    | yes|no,|ok|okay|hm+|now|actually|basically|as[ ]expected
     | instead|additionally|for[ ]example|based[ ]on|the[ ](?:other|second|first|same|only))(?!\w)
     | [^,;:—]*\bthis[ ](?:is|was|reason)\b""",
     re.IGNORECASE | re.VERBOSE,

@@ -202,7 +202,7 @@ def test_a_scoped_package_is_given_as_code(author):
 
 
 def test_a_teammates_report_of_the_work_is_not_marked_as_from_before_it(team, author):
-    report = "Added the rounding of each tax rate so that the basket matches the provider."
+    report = "Added the rounding of each tax rate in `compute_tax`, because the provider rounds that way."
     author.chat().prompt("Go on").make("tax.py", rates("tax")).finish(report)
     author.commit("Add tax", at=after(hours=1))
     author.push()
@@ -210,6 +210,13 @@ def test_a_teammates_report_of_the_work_is_not_marked_as_from_before_it(team, au
     reader = team.machine("Reader")
     reader.run("share", "pull")
     assert f"**The agent:** {report}" in reader.markdown("HEAD")
+
+
+@pytest.mark.parametrize(("kept", "is_told"), [(20, True), (0, False)])
+def test_a_subject_with_a_name_that_went_is_told_while_most_of_its_work_stands(author, kept, is_told):
+    first = ("Add duty with RedisCache", {"duty.py": rates("duty", kept) + CACHED})
+    second = ("Charge for handling", {"duty.py": rates("duty", kept) + rates("hand", 20)})
+    assert ("Add duty" in branch_text(author, first, second)) == is_told
 
 
 def test_a_small_commit_that_corrects_an_earlier_subject_is_told(author):

@@ -68,7 +68,7 @@ def summarize_branch(
     summary.dropped += attempts
 
     works = works_of(rows, read_diffs(Git.of(checkout), [row.commit_hash for row in rows]))
-    own = [work for work in works if not (work.is_upkeep or work.is_outdated(work.commit.message))] or works
+    own = [work for work in works if not (work.is_upkeep or work.is_undone)] or works
     lead = lead_of(own)
     others = [work for work in own if work is not lead and work.topic]
     told = [lead, *sorted(others, key=lambda work: -work.size)][:_MOST_TOLD]

@@ -31,7 +31,7 @@ _PREFIX_OR_PATH = re.compile(r"^\w+(?:\(.*?\))?!?: |\S*\w\.[a-z]{1,4}\b\S*")
 _FILLER = terms_of(
     """add added adding fix fixed fixes fixing update updated change changed improve more some few small minor
     misc wip tweak cleanup clean refactor doc docs lint fmt format typo comment bug issue code
-    try thing stuff lot make sure"""
+    try thing stuff lot make sure address review feedback"""
 )
 _IS_FIXUP = re.compile(r"(?:fixup|squash|amend)! ")
 ANSWERS_A_REVIEW = re.compile(
@@ -101,6 +101,11 @@ class Work:
         if any(takes_back(later.commit.message) for later in self.reversed_by):
             return False
         return len(self.replaced) <= len(self.added) * (1 - _LEAST_LEFT)
+
+    @property
+    def is_undone(self) -> bool:
+        """Little of it is left, and not the thing that its subject names."""
+        return not self.still_holds and self.is_outdated(self.commit.message)
 
     def is_outdated(self, sentence: str) -> bool:
         """Tell whether a sentence about it speaks of something that the branch went on to take out."""

@@ -92,7 +92,8 @@ def best_first(reasons: Iterable[Reason], topic: frozenset[str], need: Need) -> 
     """List the reasons that can be read under a commit whose subject has these terms."""
     said = [reason for reason in reasons if reason.speaker != "thinking"]
     least = _LEAST_BESIDE_THE_BEST * max((reason.likelihood for reason in said), default=0)
-    worths = [(_worth(reason, topic, need), reason) for reason in said if reason.likelihood >= least]
+    likely = (reason for reason in said if reason.likelihood >= least)
+    worths = [(_worth(reason, topic, need, is_best=reason is said[0]), reason) for reason in likely]
     return [reason for worth, reason in sorted(worths, key=lambda pair: -pair[0]) if worth]
 
 
@@ -131,18 +132,19 @@ def repeats(text: str, other: str) -> bool:
     return len(terms & terms_of(other)) > _SAME * len(terms)
 
 
-def _worth(reason: Reason, topic: frozenset[str], need: Need) -> float:
+def _worth(reason: Reason, topic: frozenset[str], need: Need, *, is_best: bool) -> float:
     """Weigh what stands alone of a reason. It is worth nothing unless it plainly bears on the topic."""
     text = standing_alone(reason.text)
     if not is_prose(text, reason.speaker) or (need == "request" and reason.speaker == "assistant"):
         return 0
     terms = terms_of(text)
     shared = len(topic & terms)
-    if not shared or (shared == 1 and len(topic) > _TERMS_OF_A_SHORT_SUBJECT) or "test" in terms - topic:
+    if not topic or "test" in terms - topic:
         return 0
-    if _GIVES_A_CAUSE.search(text):
-        return reason.likelihood
-    if len(_WORD.findall(text)) < _WORDS_OF_A_REASON:
+    is_on_topic = shared >= (2 if len(topic) > _TERMS_OF_A_SHORT_SUBJECT else 1)
+    if _GIVES_A_CAUSE.search(text):  # a cause need not share a word with what it led to
+        return reason.likelihood if is_on_topic or (is_best and need == "account") else 0
+    if not is_on_topic or len(_WORD.findall(text)) < _WORDS_OF_A_REASON:
         return 0
     telling = max(fitted_model().wording(words).tells_why for words in (text, reason.text))
     if need == "account":  # what is plainly about the work may do with less of a cause

@@ -31,7 +31,6 @@ def observed(store):
             "Perfect. Extracted the parser into its own module.",
             ("refactor", "Extracted the parser into its own module"),
         ),
-        ("Hm", "All tests pass. The cart now rounds each line.", ("change", "The cart now rounds each line")),
         ("Hm", "Done!", ("change", "Updated a.py")),
         ("Hm", "I've made the following changes:", ("change", "Updated a.py")),
         (
@@ -115,7 +114,7 @@ def test_a_title_that_is_only_the_prompt_again_is_not_used(store, repo):
         "a.py", "def merge(): ..."
     ).finish("Ok")
     run("claudemd", "enable", cwd=repo.path)
-    assert observed(store) == [("feature", "Added a.py with merge")]
+    assert observed(store) == [("feature", "Added merge to a.py")]
 
 
 def test_a_titled_conversation_is_summed_up_only_once_timelines_want_it(store, repo):

@@ -96,7 +96,10 @@ def test_a_turn_that_amends_a_commit_is_not_named_after_the_earlier_work(repo, c
         "Added invoiceNumber and dueDate.",
         "The cart total should now show each line price.",
         "Simplified the logic, removed complexity and updated the cart.",
-        "The file now has the cart total.",
+        "The script now rounds each cart line price.",
+        "Rounded the cart total on line 58.",
+        "Simplified the cart total after review.",
+        "Rounded the cart line price too.",
         "Updated the cart total with all reviewer feedback.",
         f"Rounded the cart total, each line price, and {'every ' * 12}tax.",
         f"Rounded the cart total and moved the line price — {'once more ' * 8}to the top.",
@@ -235,7 +238,7 @@ def test_a_turn_that_only_tidied_up_is_not_said_to_have_added_what_it_sums_up(re
             "sum.ts",
             "const cents = (n) => {\n  const x = n * 100;\n  return x;\n};\n"
             "export function net(cart) {\n  return cents(cart.total);\n}",
-            "Added net and cents to sum.ts",
+            "Added net to sum.ts",
         ),
         (
             "sum.ts",
@@ -253,6 +256,80 @@ def test_work_that_no_words_tell_of_is_named_by_what_it_defined(repo, chat, name
     edit(repo, chat, f"cart/{name}", code, old="").finish("Done.")
     generate(repo)
     assert rows(repo, "cart") == [expected]
+
+
+@pytest.mark.parametrize(
+    ("name", "opening", "expected"),
+    [
+        ("sum.go", "// Package cart adds up prices.\npackage cart", "Added package cart: adds up prices"),
+        ("sum.py", '"""Totals of a cart."""', "Added sum.py: totals of a cart"),
+        ("sum.sh", "#!/bin/sh\n# Adds up a cart\n#\n# Usage: sum\n", "Added sum.sh: adds up a cart"),
+        ("sum.ts", "/**\n * sum.ts - Adds up a cart.\n */\n", "Added sum.ts: adds up a cart"),
+        ("sum.c", "// Copyright the shop and its owners\n", "Added sum.c"),
+        ("Sum.swift", "//\n//  Sum.swift\n//  Shop\n//\n", "Added Sum.swift"),
+    ],
+)
+def test_a_new_file_is_told_of_by_its_opening_comment(repo, chat, name, opening, expected):
+    chat.make(f"cart/{name}", f"{opening}\n{PRICING}").finish("Done.")
+    generate(repo)
+    assert rows(repo, "cart") == [expected]
+
+
+def test_a_function_that_came_with_a_helper_is_told_of_by_its_comment(repo, chat):
+    net = 'def net(cart):\n    """Give the total before tax."""\n    return round_total(cart) - cart.tax'
+    edit(repo, chat, "cart/sum.py", f"{ROUNDING}\n\n{net}", old="").finish("Done.")
+    generate(repo)
+    assert rows(repo, "cart") == ["Added net: give the total before tax"]
+
+
+def test_many_functions_are_not_named_by_a_few_of_them(repo, chat):
+    chat.make("cart/sum.py", "\n".join(f"def tax_{n}():\n    return {n}" for n in range(6))).finish("Done.")
+    generate(repo)
+    assert rows(repo, "cart") == ["Added sum.py"]
+
+
+def test_names_alone_give_way_to_a_row_that_says_more_but_a_tests_name_does_not(repo, chat):
+    edit(repo, chat, "cart/sum.py", ROUNDING).finish("Added cart rounding.")
+    edit(repo, chat.prompt("More"), "cart/top.py", BANNER, old="").finish("Done.")
+    chat.prompt("More").make("cart/guard.py", GUARD).finish("Done.")
+    test = "def test_rounds_down():\n    assert net(cart) == 1"
+    edit(repo, chat.prompt("More"), "cart/test_sum.py", test, old="").finish("Done.")
+    generate(repo)
+    assert set(rows(repo, "cart")) == {"Added cart rounding", "Added test_rounds_down to test_sum.py"}
+
+
+def test_the_folder_with_most_of_a_commit_needs_fewer_of_its_words(repo, chat):
+    edit(repo, chat, "cart/sum.py", f"{PRICING}\n{GUARD}")
+    edit(repo, chat, "web/top.py", BANNER)
+    chat.shell("git commit -am x", "[main 1a2b3c4] Reject empty baskets at guest checkout").finish("Ok.")
+    generate(repo)
+    assert (rows(repo, "cart"), rows(repo, "web")) == (["Rejected empty baskets at guest checkout"], [])
+
+
+def test_a_folder_with_little_of_a_commit_needs_more_of_its_words(repo, chat):
+    edit(repo, chat, "cart/sum.py", "\n".join(f"price_{n} = round(cart.lines[{n}])" for n in range(30)))
+    edit(repo, chat, "web/top.py", "\n".join(f"page.header_{n} = cart.price(RED)" for n in range(6)))
+    chat.shell("git commit -am x", "[main 1a2b3c4] Cache cart price lookups").finish("Done.")
+    generate(repo)
+    assert rows(repo, "web") == []
+
+
+@pytest.mark.parametrize(
+    ("report", "expected"),
+    [("Fixed the cart price.", "Updated sum.py"), ("Removed the cart prices.", "Removed the cart prices")],
+)
+def test_a_large_deletion_is_not_titled_as_something_else(repo, chat, report, expected):
+    old = "\n".join(f"price_{n} = round(cart.tax, BANK)" for n in range(40))
+    edit(repo, chat, "cart/sum.py", "prices = None", old).finish(report)
+    generate(repo)
+    assert rows(repo, "cart") == [expected]
+
+
+def test_a_changed_comment_is_not_titled_as_changed_behaviour(repo, chat):
+    comment = "# Each cart line has a price, rounded down"
+    edit(repo, chat, "cart/sum.py", comment, old="# Prices are exact").finish("Rounded each cart line down.")
+    generate(repo)
+    assert rows(repo, "cart") == ["Updated sum.py"]
 
 
 def test_a_deleted_function_is_named_and_its_test_is_not(repo, chat):

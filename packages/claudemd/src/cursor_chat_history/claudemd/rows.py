@@ -15,10 +15,13 @@ from cursor_chat_history.store.read.links import conversation_links
 
 _MOST_ROWS = 10
 
-_ONLY_NAMES_FILES = re.compile(
-    r"Updated \S+(?:, \S+)*(?: and \S+)?"
-    r"|(?:Updated|Added|Deleted) (?:[\d,]+ files?|\S+(?:, \S+)* and \d+ more)"
+_NAMES = r"\S+(?:, \S+)*(?: and \S+)?"
+_FILES = r"\S*\.\w+(?:, \S+)*(?: and \S+)?"
+_TELLS_NOTHING = re.compile(
+    rf"Updated {_NAMES}|(?:Updated|Added|Deleted) (?:[\d,]+ files?|\S+(?:, \S+)* and \d+ more)"
 )
+_ONLY_NAMES = re.compile(rf"(?:Added|Deleted) {_FILES}|Added (?![Tt]est){_NAMES} to {_FILES}")
+"""It lists new files or functions. The name of a test is a sentence, and so says more."""
 
 
 class EditFates(Protocol):
@@ -150,10 +153,11 @@ def merged(
 ) -> list[Row]:
     """Merge a file's rows with those of the folder's observations."""
     kept = _without_departed(rows, activity, presence, committed_rows)
-    # A row that only names files tells little. It is for a short chat, in a folder with no other row.
-    telling = [item for item in activity if not _ONLY_NAMES_FILES.fullmatch(item.title)]
-    last_resort = [item for item in activity if item.is_only_edit]
-    of_edits = [*_rows_of_edits(telling, period, presence)] or _rows_of_edits(last_resort, period, presence)
+    usable = [item for item in activity if not _TELLS_NOTHING.fullmatch(item.title)]
+    telling = [item for item in usable if not _ONLY_NAMES.fullmatch(item.title)]
+    # Names alone tell little, so they are for a folder with no other row. The barest are for a short chat.
+    tiers = (telling, usable, [item for item in activity if item.is_only_edit])
+    of_edits = next(filter(None, ([*_rows_of_edits(tier, period, presence)] for tier in tiers)), [])
     ours = [*of_edits, *_rows_of_reading(activity, period)]
     written = {row.digest: row for row in kept}
     ours = [written.get(row.digest) or as_written(row) for row in ours]

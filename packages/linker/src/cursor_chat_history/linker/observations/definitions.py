@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import takewhile
+from itertools import dropwhile, takewhile
+from operator import not_
 from typing import NamedTuple
 
 from cursor_chat_history.linker.observations.changes import (
@@ -30,6 +31,12 @@ _ENDS_BLOCK = re.compile(r"(?:[};]|^end|^[)}\]]+)$")
 _COMMENT_MARK = re.compile(r"(?:///?|/\*\*|\*/?|#)(?: |$)")
 _LIST_ITEM = re.compile(r" *(?:[-*]|\d+\.) ")
 _DOCSTRING = re.compile(r'"""(\w.*?)(?:"""|\.$)')
+_OPENING_COMMENT = re.compile(
+    r'''(?:\#!.*\n)?\s*+(?:"""\s*+(?P<docstring>[^"\n]++)
+    |(?P<comment>(?:\ ?(?://|/\*\*|\*|\#).*\n)++)(?:\n|package\ ))''',
+    re.VERBOSE,
+)
+_NOTICE = re.compile(r"copyright|licen[cs]e|\bauthor\b|(?:created|generated) by", re.IGNORECASE)
 _LEAST_SHARE = 0.7
 """Of the changed lines. With less, the definitions are only helpers of some other change."""
 
@@ -42,21 +49,23 @@ class Definition(NamedTuple):
 
 
 def added_definitions(edits: Sequence[TurnEdit]) -> list[Definition]:
-    """List what the edits defined, the main ones first. Nothing, unless that is most of what they did."""
+    """List what the edits defined, less helpers. Nothing, unless that is most of what they did."""
     edits = _main_edits(edits)
     sizes: dict[Definition, int] = {}
     lines: list[str] = []
     for file in dict.fromkeys(edit.file for edit in edits):
         own = [edit for edit in edits if edit.file == file]
         changed = _changed_code(own)
-        lines += changed
+        lines += [line for line, count in changed.items() for _ in range(abs(count))]
         for name, size in _new_definitions(own, changed).items():
             sizes[Definition(name, file)] = size
     if not sizes or sum(sizes.values()) < len(lines) * _LEAST_SHARE:
         return []
     mentions = Counter(re.findall(r"\w+", " ".join(lines)))
-    # One that the others use is their helper.
-    return sorted(sizes, key=lambda definition: (mentions[definition.name] > 1, -sizes[definition]))
+    by_size = sorted(sizes, key=lambda definition: -sizes[definition])
+    # One that the others use is their helper, unless the helpers are nearly all of the work.
+    main = [definition for definition in by_size if mentions[definition.name] <= 1]
+    return main if sum(sizes[definition] for definition in main) * 4 >= len(lines) else by_size
 
 
 def removed_definitions(edits: Sequence[TurnEdit]) -> list[Definition]:
@@ -76,18 +85,36 @@ def comment_on(definition: Definition, edits: Sequence[TurnEdit]) -> str:
     return ""
 
 
+def new_file_comment(edits: Sequence[TurnEdit]) -> tuple[str, str] | None:
+    """Give the name and opening comment of a new file that is most of the work, or of a new Go package."""
+    for edit in edits:
+        found = _OPENING_COMMENT.match(edit.added[:READ_CHARACTERS]) if edit.action == "create" else None
+        if not found or _NOTICE.search(found[0]) or edit not in (main := _main_edits(edits)):
+            continue
+        comment = found["docstring"] or _last_comment(
+            [line.strip() for line in found["comment"].splitlines()]
+        )
+        if package := re.match(r"Package (\w+) ", comment):
+            return f"package {package[1]}", comment.removeprefix("Package ")
+        if len(_changed_code([edit])) >= len(_changed_code(main)) * _LEAST_SHARE:
+            return edit.file.name, comment.removeprefix(edit.file.name).lstrip(" :—-")
+    return None
+
+
 def _last_comment(lines: Sequence[str]) -> str:
-    """Give the opening of the comment that these lines end with, up to its first list."""
+    """Give the opening of the comment that these lines end with, up to a list or a second paragraph."""
     comment = list(takewhile(_COMMENT_MARK.match, reversed(lines)))
     texts = (_COMMENT_MARK.sub("", line, count=1).removesuffix("*/") for line in reversed(comment))
-    return " ".join(takewhile(lambda text: not _LIST_ITEM.match(text), texts)).strip()
+    return " ".join(
+        takewhile(lambda text: text and not _LIST_ITEM.match(text), dropwhile(not_, texts))
+    ).strip()
 
 
 def _main_edits(edits: Sequence[TurnEdit]) -> list[TurnEdit]:
     """Leave out prose, and the tests that come with a change of code."""
     edits = [edit for edit in edits if not is_prose(edit.file.location)]
     code = [edit for edit in edits if not is_test(edit.file.location)]
-    return code if _changed_code(code) else edits
+    return code if any(map(is_code, changed_lines(code))) else edits
 
 
 def _changed_code(edits: Sequence[TurnEdit]) -> dict[str, int]:
@@ -108,7 +135,7 @@ def _new_definitions(edits: Sequence[TurnEdit], changed: Mapping[str, int]) -> C
     for line, name in owners.items():
         if gained[name] > 0 and changed.get(line, 0) > 0:
             receiver = name.partition(".")[0]
-            sizes[receiver if gained[receiver] > 0 else name] += 1
+            sizes[receiver if gained[receiver] > 0 else name] += changed[line]
     return sizes
 
 

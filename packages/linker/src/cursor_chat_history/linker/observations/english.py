@@ -42,11 +42,6 @@ _I_WILL = re.compile(
 _LONGEST_LABEL = 120
 _LABEL = re.compile(r"(.{3,80}?)(?::| [—–-]) (.+)")
 _JOINT = re.compile(r"[,;]? and |[,;] ")
-_STATES_RESULT = re.compile(
-    r"(?!(?:You|It|Its|This|They|I|We|That|Both|There|Here|What|Same|Each|All|Everything|If|When|Want|With"
-    r"|Right)\b)"
-    r"((?:[^\s,;:—–-]\S*(?<![,;:]) ){1,6})(?:now|no longer) \S+ \S"
-)
 _PROCESS = re.compile(
     # How the checks went.
     r"\b(?:tests?|lint\w*|builds?|checks?|ci|suite|everything|all)\b.{0,25}"
@@ -60,7 +55,8 @@ _PROCESS = re.compile(
     # Who asked for it, and not what it was.
     r"|^(?:Address|Appl|Fix|Resolv|Incorporat|Implement|Handl)\w* .{0,40}"
     r"\b(?:feedback|findings|nitpicks|suggestions|review(?:er)?s?|(?:PR|bot) comments)\b"
-    r"|^(?:PR|Review|Code review) (?:comments|fixes)|\b(?:PR|review(?:er)?) feedback|\btodo list",
+    r"|^(?:PR|Review|Code review) (?:comments|fixes)|\b(?:PR|review(?:er)?) feedback|\btodo list"
+    r"|\b(?:after|from|per) (?:\w+ )?review(?:$|:)",
     re.IGNORECASE,
 )
 _ABOUT_TESTS = re.compile(
@@ -231,15 +227,6 @@ def report_of_work(sentence: str) -> str | None:
 def report_of_fix(sentence: str) -> str | None:
     """Make a title of "Fixed: the total was rounded twice"."""
     return sentence if re.match(r"Fixed: (?![Nn]ow )\S+ \S+ \S", sentence) else None
-
-
-def result_of_work(sentence: str) -> str | None:
-    """Make a title of "The cart now rounds totals"."""
-    text = _without_opening(_FILLER, sentence)
-    found = _STATES_RESULT.match(text)
-    subject = set(found[1].lower().split()) if found else set()
-    # "The file now" does not say which, and "should now" is only a hope.
-    return text if subject - VAGUE_WORDS and "should" not in subject else None
 
 
 def thing_studied(sentence: str) -> str | None:

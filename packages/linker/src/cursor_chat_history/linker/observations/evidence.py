@@ -23,10 +23,15 @@ _ENDING = re.compile(r"(?<=...)(?:ing|ed|es|s|e)$")
 _STEM_LETTERS = 6
 _CODE_NAME = re.compile(r"\b(?=\w*?(?:[a-z][A-Z]|[A-Za-z]_[A-Za-z]))\w++")
 _FILE_NAME = re.compile(r"(?<![\w./\[\]-])[\w./\[\]-]+\.[a-z][a-z0-9]{0,4}\b(?![.(]\w)")
-_SAYS_TESTS = re.compile(r"(?i:\b(?:tests?\b|specs?\b|coverage|e2e)|_test\b)|\b[Tt]est[A-Z_]")
-_SAYS_PROSE = re.compile(r"\b(?:doc|readme|changelog|guide|section)|\.mdx?\b", re.IGNORECASE)
+_SAYS_TESTS = re.compile(r"(?i:\b(?:test(?:s|ing)?\b|specs?\b|coverage|e2e)|_test\b)|\b[Tt]est[A-Z_]")
+_SAYS_PROSE = re.compile(r"\b(?:doc|readme|changelog|guide|section|comment|import)|\.mdx?\b", re.IGNORECASE)
 _PART_BREAK = re.compile(r"[,;] | (?:and|[&+—–]) ")
 _DIRECTIONS = {"Added": 1, "Created": 1, "Implemented": 1, "Introduced": 1, "Removed": -1, "Deleted": -1}
+_SAYS_LESS = re.compile(
+    r"\b(?:remov|delet|drop|revert|mov|extract|split|replac|simplif|consolidat|dedup|unif|shar|refactor|clean)",
+    re.IGNORECASE,
+)
+_LARGE_DELETION = 30
 _FEW_LINES = 4
 _FEWEST_TERMS = 6
 """Lines with fewer can neither bear a title out nor contradict it."""
@@ -40,16 +45,20 @@ class Evidence:
         self._lines = changed_lines(turn.edits)
         self._text = "\n".join([*self._lines, *map(_short_path, turn.modified)])
         self._terms = _terms_of(self._text)
-        self._terms_elsewhere = {term for edit in turn.edits_elsewhere for term in _terms_of_edit(edit)}
         self.has_lines = bool(turn.edits) and len(self._terms) >= _FEWEST_TERMS
         self.is_only_folder = not turn.files_elsewhere
         self.size = sum(map(_size, turn.edits))
         size_elsewhere = sum(map(_size, turn.edits_elsewhere))
         self.is_main_folder = self.size > size_elsewhere
-        is_echo = self.size <= _FEW_LINES and self.size * 3 < size_elsewhere
-        has_no_code = not any(map(is_code, self._lines))
-        self._makes_file = any(edit.action == "create" for edit in turn.edits)
-        is_slight = is_echo or (bool(self._lines) and has_no_code and not self.is_only_folder)
+        self.is_minor_folder = self.size * 3 < size_elsewhere
+        is_echo = self.size <= _FEW_LINES and self.is_minor_folder
+        self._has_no_code = bool(self._lines) and not any(map(is_code, self._lines))
+        created = {edit.file for edit in turn.edits if edit.action == "create"}
+        self._makes_file = bool(created)
+        self.is_new = created == set(turn.modified)
+        is_slight = is_echo or (self._has_no_code and not self.is_only_folder)
+        gained = sum(count for count in self._lines.values() if count > 0)
+        self._is_deletion = -sum(self._lines.values()) > max(gained * 4, _LARGE_DELETION)
         self.is_trivial = is_slight and not self._makes_file
 
     def names_file_here(self, text: str) -> bool:
@@ -88,12 +97,16 @@ class Evidence:
             return not self.is_only_folder
         if all(is_prose(file.location) for file in self._turn.modified):
             return not self.is_only_folder and not _SAYS_PROSE.search(title)
+        if self._has_no_code and not self._makes_file:
+            return not _SAYS_PROSE.search(title)
         in_tests = sum(_size(edit) for edit in self._turn.edits if is_test(edit.file.location))
         return is_about_tests(title) and in_tests * 2 < self.size
 
     def goes_the_other_way(self, title: str) -> bool:
-        """Tell whether a title says that something was added where it was removed, or the other way round."""
+        """Tell whether a title takes removing for adding or the reverse, or passes over a large deletion."""
         verb = title.partition(" ")[0]
+        if self._is_deletion and not _SAYS_LESS.search(title):
+            return True
         if verb not in _DIRECTIONS or not self.has_lines:
             return False
         terms = _terms_of_title(title)
@@ -120,7 +133,8 @@ class Evidence:
             return float(self.is_only_folder)
         # A new file with next to nothing in it has only its name to go by.
         is_stub = self._makes_file and not self.has_lines
-        foreign = set() if is_stub else (terms - self._terms) & self._terms_elsewhere
+        elsewhere = [] if is_stub else map(_terms_of_edit, self._turn.edits_elsewhere)
+        foreign = {term for own in elsewhere for term in terms & own} - self._terms
         return (len(terms & self._terms) - len(foreign) / 2) / len(terms)
 
     def coverage(self, title: str) -> float:

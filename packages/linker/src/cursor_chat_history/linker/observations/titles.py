@@ -14,6 +14,7 @@ from cursor_chat_history.linker.observations.definitions import (
     Definition,
     added_definitions,
     comment_on,
+    new_file_comment,
     removed_definitions,
 )
 from cursor_chat_history.linker.observations.english import (
@@ -25,7 +26,6 @@ from cursor_chat_history.linker.observations.english import (
     is_about_process,
     report_of_fix,
     report_of_work,
-    result_of_work,
     sentences,
     task_delegated,
     thing_studied,
@@ -46,20 +46,20 @@ _SPECIFIC_ENOUGH = 2
 _CODE_NAME = re.compile(r"[a-z][A-Z]|\w[_./]\w")
 _BARE_VERBS = ("Updated", "Added", "Deleted", "Read")
 _BLAND_VERBS = ("Updated", "Changed", "Modified", "Adjusted", "Improved")
-_POINTS_ELSEWHERE = re.compile(r"^(?:It|This|That|More)\b|\b(?:these|those|above|below|this(?= and|\Z))\b")
+_POINTS_ELSEWHERE = re.compile(
+    r"^(?:It|This|That|More)\b|\b(?:these|those|above|below|this(?= and|\Z)|ones|too\Z|well\Z)\b"
+)
 _SAYS_WHERE = re.compile(r" in |\w\.\w")
 _HAS_VERB = re.compile(r"(?:fix\w*|\w+ed)\b", re.IGNORECASE)
 _NOT_WORK = ("Merge ", "fixup!", "squash!")
-_NOT_A_SUMMARY = re.compile(r"\byour?\b| :?= ", re.IGNORECASE)
-"""It speaks to the reader, or quotes a line of code."""
+_NOT_A_SUMMARY = re.compile(r"\byour?\b| :?= |\bline \d|\.\w+:\d", re.IGNORECASE)
+"""It speaks to the reader, or quotes or points at a line of code."""
 
+_TEST = re.compile(r"test .+|[Tt]est[_A-Z]\w*")
 _FIRST_CAPITAL = re.compile(r"^[A-Z](?=[a-z]* )")
-_NAME = r'(?:test "[^"]+"|\d+ more|[^\s,]+)'
-_MORE = rf"(?:(?:, | and ){_NAME})*"
 _NAMES_DEFINITIONS = re.compile(
-    rf"Added {_NAME}: .+"
-    rf"|Added \S+\.\w+{_MORE} with {_NAME}{_MORE}"
-    rf"|(?:Added|Removed) {_NAME}{_MORE} (?:to|from) \S+\.\w+{_MORE}"
+    r"Added (?:package )?\S+: .+"
+    r'|(?:Added|Removed) (?:test ".+"|\S+)(?:(?:,| and) \S+(?: more)?)* (?:to|from) \S+\.\w.*'
 )
 
 _LONGEST_CANDIDATE = 500
@@ -100,7 +100,7 @@ class _Candidate(NamedTuple):
     merit: float
     """How well words from such a source usually sum work up, from 0 to 1."""
     is_placed: bool = False
-    """They name a file of this folder, or stand under its name."""
+    """More than their terms ties them to this folder, such as the name of one of its files."""
     is_exact: bool = False
     """They were written to describe these very lines, and no others."""
 
@@ -144,10 +144,13 @@ def type_of(turn: WorkTurn, title: str) -> str:
 def title_naming_files(turn: WorkTurn) -> str:
     """Make the plainest title, which quotes nothing."""
     files = turn.modified or list(dict.fromkeys(turn.read))
-    actions = {edit.action for edit in turn.edits}
+    created = {edit.file for edit in turn.edits if edit.action == "create"}
+    deleted = {edit.file for edit in turn.edits if edit.action == "delete"}
     verb = "Updated" if turn.modified else "Read"
-    if not turn.changed_by_commands and actions in ({"create"}, {"delete"}):
-        verb = "Added" if actions == {"create"} else "Deleted"
+    if set(files) == deleted:
+        verb = "Deleted"
+    elif set(files) == created:
+        verb = "Added"
     title = f"{verb} {_listed_files(files)}"
     if len(title) <= MAX_LENGTH and is_fit_to_share(title):
         return title
@@ -214,27 +217,30 @@ def _titles_of_changes(turn: WorkTurn, topic: str | None) -> Iterator[str]:
 
 
 def _titles_of_definitions(turn: WorkTurn) -> Iterator[str | None]:
-    """Name what was defined or deleted, where that is most of the change."""
+    """Name what was made or deleted, where that is most of the change. Its own comment says what for."""
+    if described := new_file_comment(turn.edits):
+        yield _with_comment(*described)
     added = added_definitions(turn.edits)
     if len(added) == 1:
         yield _with_comment(added[0].name, comment_on(added[0], turn.edits))
     if added:
-        created = {edit.file for edit in turn.edits if edit.action == "create"}
-        is_new = all(definition.file in created for definition in added)
-        yield _naming(added, "Added {files} with {names}" if is_new else "Added {names} to {files}")
+        yield _naming("Added {names} to {files}", added)
     elif removed := removed_definitions(turn.edits):
-        yield _naming(removed, "Removed {names} from {files}")
+        yield _naming("Removed {names} from {files}", removed)
 
 
-def _naming(definitions: Sequence[Definition], form: str) -> str:
+def _naming(form: str, definitions: Sequence[Definition]) -> str | None:
+    """List definitions, if all fit. Of many, any three are arbitrary, though a test is a fair example."""
+    names = [definition.name for definition in definitions]
+    tests = [name for name in names if _TEST.fullmatch(name)]
     files = _listed_files(definition.file for definition in definitions)
-    room = MAX_LENGTH - len(form.format(files=files, names="a, b, c and 10 more"))
-    return form.format(files=files, names=_listed((definition.name for definition in definitions), room))
+    listed = _listed(tests or names, MAX_LENGTH - len(form.format(files=files, names="a, b, c and 10 more")))
+    return form.format(files=files, names=listed) if tests or not listed.endswith(" more") else None
 
 
 def _with_comment(name: str, comment: str) -> str | None:
-    """Make a title of a new definition's name and the first sentence of its comment."""
-    short_name = name.rpartition(".")[2]
+    """Make a title of a new definition's or file's name and the first sentence of its comment."""
+    short_name = re.split("[. ]", name)[-1]
     said = [sentence.text for sentence in sentences(comment)]
     # An edit may have only the end of a comment. In Go, its start is known by the name.
     openings = [text for text in said if text.startswith(f"{short_name} ")]
@@ -243,7 +249,9 @@ def _with_comment(name: str, comment: str) -> str | None:
         return None
     lead = f"Added {name}: "
     clause = _tidied(openings[0].removeprefix(f"{short_name} "), MAX_LENGTH - len(lead))
-    return clause and lead + _FIRST_CAPITAL.sub(lambda letter: letter[0].lower(), clause)
+    if not clause or clause.count(" ") < 2:
+        return None
+    return lead + _FIRST_CAPITAL.sub(lambda letter: letter[0].lower(), clause)
 
 
 def _committed(turn: WorkTurn, evidence: Evidence) -> Iterator[_Candidate]:
@@ -253,10 +261,13 @@ def _committed(turn: WorkTurn, evidence: Evidence) -> Iterator[_Candidate]:
         if subject.startswith(_NOT_WORK) or evidence.is_only_tests_of(subject):
             continue
         has_tests = any(is_test(file.location) for file in turn.modified)
-        if subject.startswith(("test:", "test(")) and not has_tests and not evidence.is_only_folder:
+        is_of_tests = subject.startswith(("test:", "test("))
+        if is_of_tests and not has_tests and not evidence.is_only_folder:
             continue
         is_exact = evidence.is_only_folder and len(turn.commit_subjects) == 1
-        yield _Candidate(_as_work_done(subject), merit=1, is_exact=is_exact)
+        # Most of the commit is here, or these are its new files or the tests that it speaks of.
+        is_placed = evidence.is_main_folder or evidence.is_new or is_of_tests
+        yield _Candidate(_as_work_done(subject), merit=1, is_placed=is_placed, is_exact=is_exact)
 
 
 def _as_work_done(subject: str) -> str:
@@ -291,9 +302,6 @@ def _reported(turn: WorkTurn, evidence: Evidence) -> Iterator[_Candidate]:
             continue
         merit = (0.6 if is_opening else 0.3) - min(number, 20) / 100
         yield _Candidate(report_of_work(sentence.text) or report_of_fix(sentence.text), merit, is_placed)
-        # "The page now loads faster" does not say what any one folder had to do with that.
-        if is_placed or evidence.is_only_folder or evidence.is_main_folder:
-            yield _Candidate(result_of_work(sentence.text), merit - 0.1, is_placed)
 
 
 def _only_item(said: Iterable[Sentence], evidence: Evidence) -> int | None:
@@ -330,8 +338,9 @@ def _holds(title: str, candidate: _Candidate, evidence: Evidence) -> bool:
     if candidate.is_exact:
         return True
     is_about_here = candidate.is_placed or evidence.is_only_folder or not evidence.has_lines
+    least_support = 0.3 if is_about_here else 0.7 if evidence.is_minor_folder else 0.6
     return (
-        evidence.support(title) >= (0.3 if is_about_here else 0.6)
+        evidence.support(title) >= least_support
         and evidence.coverage(title) >= 0.5
         and not evidence.names_file_elsewhere(title)
         and not evidence.has_other_names(title)

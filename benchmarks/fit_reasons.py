@@ -2,7 +2,13 @@
 """Fit the weights that rank reasons, and score them on repositories that the fit did not see.
 
 Each repository is scored by a fit on the others, with the measures of reasons.py. `--write` then fits on all
-of them, and replaces the weights in the source. Lines in the files named *-fresh.json are only ever scored.
+of them, and replaces the weights in the source. The end of a name in grades/ tells what its lines are:
+
+apart    conditions and values outside tests. They are only ever scored
+fresh    any lines of code, tests and settings too. They are only ever scored
+more     such lines, for fitting
+leading  the same, but only the 12 passages that earlier weights liked best, and one other, were graded
+commits  lines that have only a commit's message
 """
 
 from __future__ import annotations
@@ -36,7 +42,9 @@ from cursor_chat_history.linker.reasons.rank import Ranking
 from cursor_chat_history.linker.reasons.shortlist import Shortlist
 from cursor_chat_history.linker.reasons.signals import Measurer, Signals
 
-FLOORS = model.Floors(reason=0.21, relevant=0.53)
+FLOORS = model.Floors(reason=0.17, further=0.75)
+ONLY_SCORED = ("apart", "fresh")
+KINDS = (*ONLY_SCORED, "more", "leading", "commits", WRITTEN)
 CLASSES = {"ungraded": 0, "other": 0, "subject": 1, "reason": 2}
 FEWEST_USES = 3
 FEWEST_CORPORA = 4
@@ -203,8 +211,8 @@ def score_unseen(lines: Sequence[GradedLine], examples: Sequence[Example]) -> No
         fitted = model.Model(fit([example for example in examples if example.corpus != corpus]))
         for line in lines:
             if line.corpus == corpus:
-                kind = next(filter(line.file.endswith, ("more", "fresh", "commits", WRITTEN)), "first")
-                for group in (kind, corpus) if kind == "fresh" else (kind,):
+                kind = next(filter(line.file.endswith, KINDS), "first")
+                for group in (kind, corpus) if kind == "apart" else (kind,):
                     totals[group].update(count(line, fitted))
     for group, counts in sorted(totals.items()):
         marks = f"{counts['marked_rightly']} of {counts['marked']} marks right, {counts['before']} due"
@@ -233,7 +241,7 @@ def main() -> None:
         *written_lines(),
         *(line for clone in args.clones for line in lines_of_corpus(clone, args.program)),
     ]
-    to_fit = [line for line in lines if not line.file.endswith("fresh")]
+    to_fit = [line for line in lines if not line.file.endswith(ONLY_SCORED)]
     examples = [example for number, line in enumerate(to_fit) for example in examples_of(number, line)]
     score_unseen(lines, examples)
     if args.write:

@@ -110,6 +110,5 @@ def kinds_by_digest() -> dict[str, str]:
 def _message(number: int, role: str, text: str) -> SpokenMessage:
     if role == "brief":
         return SpokenMessage(number, "notice", None, "subagent", False, text)
-    return SpokenMessage(
-        number, "tool" if role in ("plan", "edit") else role, None, None, role == "plan", text
-    )
+    stored_role = "tool" if role in ("plan", "edit") else role
+    return SpokenMessage(number, stored_role, None, None, role == "plan", text, role == "edit")

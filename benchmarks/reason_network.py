@@ -16,11 +16,11 @@ Array = NDArray[Any]
 REASON = 2
 NETWORKS = 3
 UNITS = 16
-STEPS = 400
+STEPS = 600
 LINES_A_STEP = 128
 LEARNING_RATE = 0.02
-DECAY = 0.002
-WEIGHT_OF_COMING_FIRST = 2
+DECAY = 0.0015
+WEIGHT_OF_COMING_FIRST = 3
 
 
 def fit_network(inputs: Array, classes: Array, weights: Array, lines: Array) -> tuple[Array, Array]:

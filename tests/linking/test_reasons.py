@@ -19,7 +19,13 @@ def ranking(*messages, code=CODE, line=None, path="src/sessions.py"):
     """Each message is a role and a text, and perhaps the tool that it came through."""
     said = [
         SpokenMessage(
-            number, "tool" if role == "plan" else role, "".join(tool) or None, None, role == "plan", text
+            number,
+            "tool" if role == "plan" else role,
+            "".join(tool) or None,
+            None,
+            role == "plan",
+            text,
+            is_edit=(role, text) == EDIT,
         )
         for number, (role, text, *tool) in enumerate(messages, start=1)
     ]

@@ -38,6 +38,15 @@ class Vocabulary:
         """Tell how much of a passage the other terms cover, from 0 to 1."""
         return self._weight(self.passages[index] & other) / self._totals[index]
 
+    def share_of(self, other: frozenset[str], index: int) -> float:
+        """Tell how much of the other terms a passage covers, from 0 to 1."""
+        shared = self.passages[index] & other
+        return self._weight(shared) / self.total(other) if shared else 0
+
+    def rarest_shared(self, other: frozenset[str], index: int) -> float:
+        """Tell how rare the rarest term is that a passage shares with the others, from 0 to 1."""
+        return max(map(self.weights.__getitem__, self.passages[index] & other), default=0) / self._rarest
+
     def total(self, terms: Collection[str]) -> float:
         """Weigh all of some terms, whether or not anybody said them."""
         known = self.weights.keys() & terms

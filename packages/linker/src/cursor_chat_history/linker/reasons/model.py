@@ -51,8 +51,8 @@ class Floors(NamedTuple):
 
     reason: float
     """Unless some passage is as likely as this to be a reason, nobody said why."""
-    relevant: float
-    """Each further quote must be as likely as this to be a reason or on the subject."""
+    further: float
+    """Each further quote must be worth as much as this."""
 
 
 class _Layer:

@@ -55,7 +55,7 @@ def best_sentences(text: str, wanted: frozenset[str], model: Model) -> str:
 
     def worth(index: int) -> float:
         run = runs[index]
-        opening = 1 if index == 0 else 0  # a later sentence may lean on the one before it
+        opening = 2 if index == 0 else 0  # a later sentence may lean on the one before it
         return (
             len(terms_of(run) & wanted) / 2
             + 4 * model.wording(run).tells_why

@@ -18,6 +18,7 @@ from cursor_chat_history.store import Reason
 _WORTH_OF_THE_SUBJECT = 0.4
 """What a passage that is only on the subject is worth, where a reason is worth 1."""
 _WORTH_OF_THE_NUMBER = 0.25
+_WORTH_OF_A_SECOND_CHANCE = 2
 _PLAINLY_TELLS_WHY = 0.8
 _ONLY_DESCRIBES = 0.5
 _NEARLY_AS_GOOD = 0.6
@@ -40,6 +41,11 @@ class _Ranked(NamedTuple):
     def worth_as_first(self) -> float:
         """The first quote must above all be a reason, and best of all one for the lines' own number."""
         return self.worth + self.chances.reason + _WORTH_OF_THE_NUMBER * self.signals.has_own_number
+
+    def worth_after(self, first: "_Ranked") -> float:
+        """A further quote should be on the subject. The less sure the first is, the more a reason counts."""
+        is_only_reason = self.chances.reason * (1 - first.chances.reason)
+        return self.chances.reason + self.chances.subject + _WORTH_OF_A_SECOND_CHANCE * is_only_reason
 
 
 class Ranking:
@@ -67,11 +73,8 @@ class Ranking:
         first = max(likely, key=lambda row: row.worth_as_first, default=None)
         if first is None:
             return []
-        further = [
-            row
-            for row in rows
-            if row is not first and row.chances.reason + row.chances.subject >= floors.relevant
-        ]
+        further = [row for row in rows if row is not first and row.worth_after(first) >= floors.further]
+        further.sort(key=lambda row: -row.worth_after(first))
         return self._with_problem_first(
             list(islice(self._quoted([self._own_item_or(first), *further]), most))
         )

@@ -61,6 +61,7 @@ class Sources:
         ]
         self._standings: dict[int, dict[int, Standing]] = {}
         self._order = {message.number: index for index, message in enumerate(messages)}
+        self._edits = [index for index, message in enumerate(messages) if message.is_edit]
         self._dialogues: dict[int, Dialogue] = {}
 
     def count_before(self, message_number: int) -> int:
@@ -71,6 +72,10 @@ class Sources:
             hi=self.said_count,
             key=lambda passage: self._order[passage.message.number],
         )
+
+    def edits_before(self, message_number: int) -> int:
+        """Count the edits that were made before a message."""
+        return bisect_left(self._edits, self._order.get(message_number, 0))
 
     def dialogue(self, turn: int) -> Dialogue:
         """Tell how the conversation's passages were answered, as seen from a turn."""

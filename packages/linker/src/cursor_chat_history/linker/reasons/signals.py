@@ -25,6 +25,7 @@ _TEST_FILE = re.compile(r"(?:^|[/._-])(?:tests?|specs?)(?:[/._-]|$)", re.IGNOREC
 _LINES_OF_A_COMMENT = 25
 _MOST_LINES = 200
 _LEADERS = 5
+_PASSAGES_NEAR = 3
 
 
 class Signals(NamedTuple):
@@ -44,6 +45,13 @@ class Signals(NamedTuple):
     like_new_words: float
     like_removed: float
     like_file: float
+    covers_lines: float
+    """How much of the lines' words it has, however long it is."""
+    covers_around: float
+    covers_comment: float
+    rarest_of_lines: float
+    """How rare the rarest word is that it shares with them."""
+    rarest_of_around: float
     repeats_added: float
     """How much of the passage is only the edit's own words."""
     names_own: float
@@ -64,12 +72,22 @@ class Signals(NamedTuple):
     like_leaders: float
     """It agrees with the most promising passages. What mattered is said more than once."""
     previous_like_code: float
+    next_like_code: float
+    near_like_code: float
+    """The best of the few passages on either side of it. A cause is often told beside its fix."""
+    heading_like_code: float
     best_of_message: float
     promise: float
     # Where it stands.
     near_in_turns: float
     near_in_passages: float
     after_edit: float
+    edits_between: float
+    """How many other edits stand between it and this one."""
+    leads_to_edit: float
+    """It comes before this edit, and after every earlier one."""
+    before_turns_edits: float
+    """It is of this turn, and comes before all its edits, where the agent works out what is wrong."""
     in_last_reply: float
     approved: float
     picked: float
@@ -78,6 +96,8 @@ class Signals(NamedTuple):
     is_request: float
     opens_prompt: float
     opens_message: float
+    ends_message: float
+    has_heading: float
     share_of_message: float
     # Who said it.
     by_user: float
@@ -102,6 +122,8 @@ class Signals(NamedTuple):
     own_words_are_new: float
     edit_size: float
     edit_replaces: float
+    earlier_edits: float
+    """How many the turn had made."""
     said_count: float
     commit_size: float
 
@@ -131,6 +153,7 @@ class _Code:
         self.around = self.lines | self.neighbours_alone
         self.comment = terms_of(_comments_before(asked, added) or _comments_before(asked, subject.around))
         self.added = terms_of(subject.added)
+        self.around_and_added = self.around | self.added
         self.removed = terms_of(subject.removed)
         self.new_words = self.added - self.removed
         self.share_of_new_words = len(self.lines - self.removed) / (len(self.lines) + 1)
@@ -186,6 +209,10 @@ class Measurer:
         before = shortlist.edit_position - 1
         is_agents = before >= 0 and sources.passages[before].speaker in ("assistant", "thinking")
         self._like_next_step = self._like_others({before: 1} if is_agents else {})
+        self._edits_before = sources.edits_before(shortlist.subject.message_number)
+        said = sources.passages[: shortlist.edit_position]
+        opening = next((passage for passage in said if passage.turn == shortlist.dialogue.turn), None)
+        self._edits_before_turn = sources.edits_before(opening.message.number) if opening else 0
 
     def measure(self, index: int) -> Signals:
         """Measure the passage at an index of the sources."""
@@ -199,7 +226,11 @@ class Measurer:
         is_after_edit = index >= self._list.edit_position and not in_commit
         own_words = self._like_own_words[index] / self._most_own_words
         closest_item = self._closest_item.get(passage.message.number, 0) / self._most_own_words
-        with_heading = sources.terms[index] | terms_of(passage.heading)
+        heading = terms_of(passage.heading)
+        vocabulary = sources.vocabulary
+        in_own_turn = passage.turn == dialogue.turn and not in_commit
+        edits_before = self._edits_before if in_commit else sources.edits_before(passage.message.number)
+        near = self._near_in_message(index)
         return Signals(
             like_lines=self._like_lines[index],
             like_own_words=self._like_own_words[index],
@@ -210,8 +241,13 @@ class Measurer:
             like_added=self._like_added[index],
             like_new_words=self._like_new_words[index],
             like_removed=self._like_removed[index],
-            like_file=sources.vocabulary.similarity(with_heading, code.file),
-            repeats_added=sources.vocabulary.share_in(index, code.added),
+            like_file=vocabulary.similarity(sources.terms[index] | heading, code.file),
+            covers_lines=vocabulary.share_of(code.lines, index),
+            covers_around=vocabulary.share_of(code.around, index),
+            covers_comment=vocabulary.share_of(code.comment, index),
+            rarest_of_lines=vocabulary.rarest_shared(code.lines, index),
+            rarest_of_around=vocabulary.rarest_shared(code.around, index),
+            repeats_added=vocabulary.share_in(index, code.added),
             names_own=bool(names & code.own_names),
             names_around=min(3, len(names & code.names_around)) / 3,
             names_elsewhere=len(names - code.all_names) / (len(names) + 2),
@@ -225,22 +261,30 @@ class Measurer:
             like_next_step=self._like_next_step[index],
             like_commit=0 if in_commit else self._like_commit[index],
             like_leaders=self._like_leaders[index],
-            previous_like_code=self._like_code[index - 1] if passage.position else 0,
+            previous_like_code=near.get(index - 1, 0),
+            next_like_code=near.get(index + 1, 0),
+            near_like_code=max(near.values(), default=0),
+            heading_like_code=vocabulary.similarity(heading, code.around_and_added),
             best_of_message=self._like_code[index]
             / (self._best_in_message.get(passage.message.number, 1) + 0.1),
             promise=self._list.promise(index) / self._most_promise,
             near_in_turns=standing.near_in_turns,
             near_in_passages=standing.near_in_passages,
             after_edit=is_after_edit,
+            edits_between=_levelled(abs(edits_before - self._edits_before), half=3),
+            leads_to_edit=index < self._list.edit_position and edits_before == self._edits_before,
+            before_turns_edits=in_own_turn and edits_before == self._edits_before_turn,
             in_last_reply=is_after_edit
             and passage.message == sources.passages[sources.said_count - 1].message,
             approved=index in dialogue.approved,
             picked=index in dialogue.picked,
             refused=index in dialogue.refused,
             is_request=is_users and dialogue.request_turn <= passage.turn <= dialogue.turn,
-            in_own_turn=passage.turn == dialogue.turn and not in_commit,
+            in_own_turn=in_own_turn,
             opens_prompt=is_users and passage.position == 0,
             opens_message=passage.position == 0,
+            ends_message=index + 1 not in near,
+            has_heading=bool(passage.heading),
             share_of_message=1 / math.sqrt(sources.message_sizes[passage.message.number]),
             by_user=is_users,
             in_plan=passage.speaker == "plan",
@@ -261,9 +305,18 @@ class Measurer:
             own_words_are_new=code.share_of_new_words,
             edit_size=code.edit_size,
             edit_replaces=bool(code.removed),
+            earlier_edits=_levelled(self._edits_before - self._edits_before_turn, half=6),
             said_count=math.log1p(min(sources.said_count, 1000)) / 7,
             commit_size=math.log1p(min(len(sources.passages) - sources.said_count, 50)) / 3,
         )
+
+    def _near_in_message(self, index: int) -> dict[int, float]:
+        """Tell how alike to the code the few passages around one are, in its message, by their indexes."""
+        passages = self._sources.passages
+        number = passages[index].message.number
+        span = range(max(0, index - _PASSAGES_NEAR), min(len(passages), index + _PASSAGES_NEAR + 1))
+        near = (other for other in span if other != index and passages[other].message.number == number)
+        return {other: self._like_code[other] for other in near}
 
     def _best_by_message(self, measures: dict[int, float]) -> dict[int, float]:
         """Give the highest of each message's measures, by its number."""
@@ -294,6 +347,11 @@ def _comments_before(lines: Sequence[str], among: Sequence[str]) -> str:
     start = stripped.index(lines[0].strip())
     near = among[max(0, start - _LINES_OF_A_COMMENT) : start + len(lines)]
     return "\n".join(comment[1] for comment in map(_COMMENT.search, near) if comment)
+
+
+def _levelled(count: int, half: int) -> float:
+    """Turn a count into a measure from 0 to 1, which is one half at `half`."""
+    return count / (count + half)
 
 
 def _names_in(code: str) -> frozenset[str]:

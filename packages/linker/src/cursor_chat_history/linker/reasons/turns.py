@@ -34,6 +34,7 @@ class SpokenMessage(NamedTuple):
     subagent: str | None
     is_plan: bool
     text: str
+    is_edit: bool = False
 
 
 def read_turn(store: Database, conversation_key: int, number: int) -> Turn | None:
@@ -59,7 +60,8 @@ def said_until_turn_ends(store: Database, conversation_key: int, number: int) ->
         said = transaction.rows(
             SpokenMessage,
             f"""SELECT id & {LAST_NUMBER} AS number, role, tool, subagent, tool_kind IS 'plan' AS is_plan,
-                iif(role != 'tool' OR tool_kind = 'plan', {_BOTH_ENDS}, '') AS text
+                iif(role != 'tool' OR tool_kind = 'plan', {_BOTH_ENDS}, '') AS text,
+                tool_kind IS 'edit' AS is_edit
             FROM messages
             WHERE (position BETWEEN :start AND :end OR id IN :others) AND +position <= :end
             AND undone <= :undone AND NOT (tool_kind IS 'plan' AND failed)
@@ -94,7 +96,7 @@ def said_later(
         return transaction.rows(
             SpokenMessage,
             f"""SELECT id & {LAST_NUMBER} AS number, role, tool, subagent, tool_kind IS 'plan' AS is_plan,
-                substr(text, 1, :longest) AS text
+                substr(text, 1, :longest) AS text, 0 AS is_edit
             FROM messages
             WHERE position BETWEEN :here + 1 AND :end AND undone <= :undone AND :has_keyword
             AND (role IN ('user', 'assistant') OR (tool_kind = 'plan' AND NOT failed))

@@ -34,10 +34,11 @@ A passage is no reason if it only says what the code or the change does, gives o
 task, is about another part of the change, or is narration or a fragment.
 
 Put first the passage that best answers "why are these lines so?": the most specific, and a problem before \
-its fix. Between equals, prefer the commit's message or a closing summary, which were written once the code \
-had settled. Add up to three more that are reasons too. A line that merely carries its block out has that \
-block's reason, and a brief reason is still one. Answer none only if no passage gives any cause, purpose or \
-requirement for the lines or their block, as happens for about one question in six.
+its fix. The passages are listed by a rough guess at their merit, so between equals take the earlier. The \
+agent's thinking is tentative: put it first only if nothing that was said aloud tells as much. Add up to \
+three more that are reasons too. A line that merely carries its block out has that block's reason, and a \
+brief reason is still one. Answer none only if no passage gives any cause, purpose or requirement for the \
+lines or their block, as happens for about one question in six.
 """
 _HOW_TO_ANSWER = """\
 Answer with one line for each question ({letters}) and nothing else: its letter, a colon, and then the \

@@ -42,7 +42,7 @@ from cursor_chat_history.linker.reasons.rank import Ranking
 from cursor_chat_history.linker.reasons.shortlist import Shortlist
 from cursor_chat_history.linker.reasons.signals import Measurer, Signals
 
-FLOORS = model.Floors(reason=0.17, further=0.75)
+FLOORS = model.Floors(reason=0.19, further=0.75)
 ONLY_SCORED = ("apart", "fresh")
 KINDS = (*ONLY_SCORED, "more", "leading", "commits", WRITTEN)
 CLASSES = {"ungraded": 0, "other": 0, "subject": 1, "reason": 2}

@@ -31,8 +31,7 @@ from cursor_chat_history.store import Store
 LINES_READ = range(1, 2001)
 LINES_AROUND = 4
 MOST_LINES = 30
-WORTH_OF_GRADE = {"helps": 1, "perhaps": 0.55}
-"""Any other grade says why a quote does not help."""
+GRADES = Path(__file__).parent / "grades" / "recall.txt"
 
 
 def show(file: Path, note: str) -> None:
@@ -96,18 +95,15 @@ def measured_quotes(repo: Path) -> dict[str, Measures]:
     return measured
 
 
-def fit(measured: dict[str, Measures], grades_file: Path) -> None:
-    """Print the weights that suit some grades, each of which is a line with a quote's checksum."""
+def fit(measured: dict[str, Measures]) -> None:
+    """Print the weights that suit the grades, each of which is a line with a quote's checksum."""
     from sklearn.linear_model import LogisticRegression
 
-    grades = dict(line.split() for line in grades_file.read_text().splitlines())
+    _, *rows = GRADES.read_text().splitlines()
+    grades = dict(map(str.split, rows))
     names = sorted(grades.keys() & measured.keys())
-    rows = [measured[name] for name in names]
-    helps = [WORTH_OF_GRADE.get(grades[name], 0) for name in names]
-    # Each quote is given as one that helps and as one that does not, weighed by its grade.
-    model = LogisticRegression(C=10, max_iter=1000).fit(
-        [*rows, *rows], [1] * len(rows) + [0] * len(rows), [*helps, *(1 - each for each in helps)]
-    )
+    model = LogisticRegression(C=10, max_iter=1000)
+    model.fit([measured[name] for name in names], [grades[name] == "helps" for name in names])
     print(f"{len(names)} of {len(grades)} graded quotes were found")
     print(f"_BIAS = {model.intercept_[0]:.1f}")
     print(f"_WEIGHTS = {Measures(*model.coef_[0].round(1).tolist())}")
@@ -119,7 +115,7 @@ def main() -> None:
     parser.add_argument("--program", default="cursor-chat-history-mcp")
     parser.add_argument("--sample", type=int, default=0, help="print so many notes, with their lines")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--fit", type=Path, metavar="GRADES")
+    parser.add_argument("--fit", action="store_true")
     args = parser.parse_args()
     measured: dict[str, Measures] = {}
     for clone in args.clones:
@@ -130,7 +126,7 @@ def main() -> None:
             else:
                 count_notes(repo, args)
     if args.fit:
-        fit(measured, args.fit)
+        fit(measured)
 
 
 if __name__ == "__main__":

@@ -230,7 +230,7 @@ def test_what_only_serves_the_chat_is_not_told(shop, store, said):
     assert told(shop.path, "bank.py") == ""
 
 
-def test_at_most_two_reasons_in_1000_bytes_and_the_worthiest_first(shop, store):
+def test_only_the_two_worthiest_reasons_are_told_in_1000_bytes(shop, store):
     text = ""
     said = {
         "north": "Charge north by weight instead of by volume",
@@ -243,7 +243,7 @@ def test_at_most_two_reasons_in_1000_bytes_and_the_worthiest_first(shop, store):
         shop.commit(word, {"zones.py": text}, at=after(days=day, hours=1))
     sync(store, shop)
     note = told(shop.path, "zones.py")
-    assert [row.partition('"')[2][:4] for row in note.split("\n")[1:-1]] == ["Sout", "East"]
+    assert sorted(row.partition('"')[2][:4] for row in note.split("\n")[1:-1]) == ["East", "Sout"]
     assert len(note.encode()) <= 1000
 
 

@@ -25,6 +25,7 @@ from cursor_chat_history.linker.recall.quotes import (
     quote_of_refusal,
     quote_of_teammate,
     repeats_among,
+    standing_alone,
 )
 from cursor_chat_history.linker.recall.refusals import refusals_in
 from cursor_chat_history.linker.recall.settings import RecallSettings
@@ -161,7 +162,7 @@ class FileAnswers:
         return [*chosen, *best.values()]
 
     def candidates(self, author: Author) -> list[tuple[Reason, Subject]]:
-        """List the reasons for an author's edit, each with the block of lines that it is about."""
+        """List the reasons for an author's edit as they would be told, each with its block of lines."""
         edits = edits_of_conversation(self._store, author.conversation_key or 0, [author.message_number])
         own = [edit for edit in edits if edit.path in self._match.paths] or edits
         if not own:
@@ -176,8 +177,11 @@ class FileAnswers:
             if turn and turn.undone:
                 return []
             for reason in reasons:
-                closest = closest_block(reason.text, block, subjects[0], self.text)
-                found.append((reason, block if is_chosen(reason) else closest))
+                if is_chosen(reason):
+                    found.append((reason, block))
+                else:
+                    closest = closest_block(reason.text, block, subjects[0], self.text)
+                    found.append((standing_alone(reason, closest), closest))
         return found
 
     @cached_property

@@ -10,7 +10,6 @@ from cursor_chat_history.linker.reasons.quotes import sentences_of
 from cursor_chat_history.linker.reasons.rank import describes_earlier_code
 from cursor_chat_history.linker.reasons.subject import Subject
 from cursor_chat_history.linker.recall.refusals import Refusal, is_plain_no
-from cursor_chat_history.linker.recall.worth import is_chosen
 from cursor_chat_history.store import Reason
 from cursor_chat_history.store.checksums import checksum_of
 from cursor_chat_history.store.marks import RECALL_CLOSES, RECALL_OPENS
@@ -62,8 +61,6 @@ class Quote(NamedTuple):
 
 def quote_of_reason(reason: Reason, block: Subject, worth: float) -> Quote:
     """Word a reason for a block of lines."""
-    if not is_chosen(reason):
-        reason = reason.model_copy(update={"text": _standing_alone(reason, block)})
     quote = _quote_of(reason, worth)._replace(about=list(map(checksum_of, block.lines)))
     # The ranker misses many a fault that is told in the present tense. When it was said is certain.
     is_earlier = 0 < (reason.message_number or 0) < block.message_number
@@ -110,7 +107,7 @@ def repeats_among(quotes: Iterable[Quote]) -> set[str]:
     return repeats
 
 
-def _standing_alone(reason: Reason, block: Subject) -> str:
+def standing_alone(reason: Reason, block: Subject) -> Reason:
     """Widen a quote to as much of its paragraph as fits, less what only served the chat at its ends."""
     code = terms_of("\n".join([*block.lines, *block.around]))
     text = _widened(reason.text, reason.passage)
@@ -118,7 +115,8 @@ def _standing_alone(reason: Reason, block: Subject) -> str:
     first = next((each for each in sentences if not _is_remark(each, code)), sentences[0])
     # However short, a last sentence may take back the others, so it stays unless it leads on.
     last = next((each for each in reversed(sentences) if not _leads_on(each)), sentences[-1])
-    return text[text.index(first) : text.rindex(last) + len(last)] or text
+    kept = text[text.index(first) : text.rindex(last) + len(last)]
+    return reason.model_copy(update={"text": kept or text})
 
 
 def _widened(quote: str, paragraph: str) -> str:

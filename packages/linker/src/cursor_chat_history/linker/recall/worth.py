@@ -13,14 +13,15 @@ from cursor_chat_history.linker.reasons.subject import Subject
 from cursor_chat_history.linker.recall.blocks import Text, comments_in, is_code
 from cursor_chat_history.store import Reason
 
-LEAST_WORTH = 0.57
-"""Nobody has asked for a note, so a quote must more likely help than not."""
+LEAST_WORTH = 0.68
+"""Nobody has asked for a note, so a quote must be about twice as likely to help as not."""
 
-_LEAST_LIKELIHOOD_IF_PLAIN = 0.2
+_LEAST_LIKELIHOOD_IF_PLAIN = 0.3
 _MOST_IN_COMMENTS_IF_PLAIN = 0.25
 _LONGEST_PLAIN = 120
+_LIKELY_A_REASON = 0.6
+_GIVES_A_CAUSE = 0.5
 _SURELY_TELLS_WHY = 0.95
-_FULL_LENGTH = 240
 _TERMS_BY_CHANCE = 2
 _MOST_IN_A_COMMENT = 0.5
 """The share of a quote's terms that a comment anywhere in the file may have."""
@@ -38,27 +39,30 @@ class Measures(NamedTuple):
     """The share of its terms that the comments by the lines have."""
     comments_of_edit: float
     """How much the edit wrote in comments. An agent that comments its work mostly puts the reason there."""
+    in_edit: float
+    """The share of its terms that the edit wrote. Such a quote mostly describes the code."""
+    covers_lines: float
+    """The share of the lines' terms that it has."""
     likelihood: float
+    reads_as_reason: float
     tells_why: float
-    narrates: float
-    length: float
-    """A short quote mostly leans on what was said around it."""
     is_row: float
     """It is a row of a table, whose headings are not quoted."""
     is_in_fix: float
     """Its lines were committed as a fix. A mended fault is what a change is likeliest to bring back."""
 
 
-_BIAS = -2.3
+_BIAS = -2.8
 _WEIGHTS = Measures(
-    in_comments_near=-3.3,
+    in_comments_near=-2.5,
     comments_of_edit=-0.2,
-    likelihood=1.5,
-    tells_why=0.7,
-    narrates=-2.6,
-    length=1.2,
-    is_row=-0.8,
-    is_in_fix=0.5,
+    in_edit=-2.2,
+    covers_lines=1.9,
+    likelihood=0.9,
+    reads_as_reason=3.0,
+    tells_why=1.4,
+    is_row=-1.0,
+    is_in_fix=0.4,
 )
 
 
@@ -83,22 +87,24 @@ def worth_of(reason: Reason, block: Subject, file: Text) -> float:
 def measures_of(reason: Reason, block: Subject, file: Text) -> Measures:
     """Measure a quote against its lines, and against the file as it is now."""
     terms = terms_of(reason.text)
+    lines = terms_of("\n".join(block.lines))
     near = terms_of("\n".join(file.comments_near(block.lines)))
     wording = fitted_model().wording(reason.text)
     return Measures(
         in_comments_near=len(terms & near) / (len(terms) + 1),
         comments_of_edit=math.log1p(len(terms_of("\n".join(comments_in(block.added).values())))),
+        in_edit=len(terms & terms_of(block.added)) / (len(terms) + 1),
+        covers_lines=len(terms & lines) / (len(lines) + 2),
         likelihood=reason.likelihood,
+        reads_as_reason=wording.is_reason,
         tells_why=wording.tells_why,
-        narrates=wording.narrates,
-        length=min(1, len(reason.text) / _FULL_LENGTH),
         is_row=reason.text.count(" — ") > 1,
         is_in_fix=bool(block.commit and _FIX.match(block.commit.subject)),
     )
 
 
 def _is_plain_reason(reason: Reason) -> bool:
-    """Tell whether a quote gives a cause in so many words, and is the user's or is short and to the point."""
+    """Tell whether a quote is the user's and says "because", or is short and plainly gives a cause."""
     text = reason.text
     if reason.likelihood < _LEAST_LIKELIHOOD_IF_PLAIN or _ASKS.search(text):
         return False
@@ -108,7 +114,10 @@ def _is_plain_reason(reason: Reason) -> bool:
         return is_users and "because" in words
     if "because" in words or (is_users and not _AIMS.isdisjoint(words)):
         return True
-    return fitted_model().wording(text).tells_why >= _SURELY_TELLS_WHY
+    wording = fitted_model().wording(text)
+    # A brief fault is mostly only a symptom, so more is asked of it.
+    is_cause = wording.tells_why - wording.states_fault >= _GIVES_A_CAUSE
+    return (is_cause or wording.tells_why >= _SURELY_TELLS_WHY) and reason.likelihood >= _LIKELY_A_REASON
 
 
 def _is_about_a_removal(quote: str, block: Subject) -> bool:

@@ -16,11 +16,11 @@ Array = NDArray[Any]
 REASON = 2
 NETWORKS = 3
 UNITS = 16
-STEPS = 600
+STEPS = 900
 LINES_A_STEP = 128
 LEARNING_RATE = 0.02
-DECAY = 0.0015
-WEIGHT_OF_COMING_FIRST = 3
+DECAY = 0.001
+WEIGHT_OF_COMING_FIRST = 1
 
 
 def fit_network(inputs: Array, classes: Array, weights: Array, lines: Array) -> tuple[Array, Array]:

@@ -30,7 +30,8 @@ from cursor_chat_history.linker.teammates import SharedPart
 from cursor_chat_history.linker.tracing.checkout_files import FileLines, FileVersion
 from cursor_chat_history.linker.tracing.commands import Command
 from cursor_chat_history.linker.tracing.commit_writers import CommitWriters
-from cursor_chat_history.linker.tracing.moves import ON_DISK, MoveTracer, PutBackTracer
+from cursor_chat_history.linker.tracing.moves import ON_DISK, MoveTracer
+from cursor_chat_history.linker.tracing.put_back import PutBackTracer
 from cursor_chat_history.linker.tracing.shared_writers import SharedWriters
 from cursor_chat_history.linker.tracing.unlinked_lines import (
     Writer,

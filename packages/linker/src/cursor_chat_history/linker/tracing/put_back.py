@@ -1,0 +1,134 @@
+"""Following a line that left in one commit and came back in another."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import cache, partial
+from typing import NamedTuple
+
+from cursor_chat_history.linker.git.blame import BlameLocation
+from cursor_chat_history.linker.git.commands import Git
+from cursor_chat_history.linker.git.log import in_history
+from cursor_chat_history.linker.linking.evidence import SURE_LINES, WINDOW_MS, is_import
+from cursor_chat_history.linker.linking.queries import (
+    FileChange,
+    LinkedLines,
+    change_to,
+    deletions_around,
+    lines_of_files,
+)
+from cursor_chat_history.linker.tracing.moves import ON_DISK, STEPS_TO_NEIGHBOURS, MoveTracer, parent_of
+from cursor_chat_history.store.checksums import checksum_of, line_without_layout
+from cursor_chat_history.store.code_lines import is_distinctive
+from cursor_chat_history.store.dates import END_OF_TIME_MS
+from cursor_chat_history.store.read.files import FileMatch
+from cursor_chat_history.store.sqlite import Database
+
+
+class _Version(NamedTuple):
+    """The distinctive lines of one version of a file, without their layout."""
+
+    lines: dict[int, str]
+    counts: Counter[str]
+
+    def near(self, number: int) -> set[str]:
+        return {self.lines[number + step] for step in STEPS_TO_NEIGHBOURS if number + step in self.lines}
+
+
+class PutBackTracer:
+    """Finds where a line was, if it left in one commit and came in another.
+
+    That is work which was put back by hand, or a file whose old name went before or after its new one came.
+    Git is asked only about a line that the store knows a conversation to have written before.
+    """
+
+    def __init__(self, store: Database, git: Git, moves: MoveTracer, match: FileMatch, tip: str) -> None:
+        """Take a file, and the revision from which it is seen."""
+        self._store = store
+        self._moves = moves
+        self._repository_key = match.repository_key or 0
+        self._names = tuple(match.paths)
+        self._tip = tip
+        self._is_in_history = cache(lambda commit_hash, tip: bool(in_history(git, [commit_hash], [tip])))
+        self._change = cache(partial(change_to, store))
+        self._deletions = cache(partial(deletions_around, store, self._repository_key, within_ms=WINDOW_MS))
+        self._linked = cache(self._read_linked)
+        self._version = cache(self._read_version)
+        self._came_back = cache(self._find_came_back)
+
+    def source_of(self, location: BlameLocation, text: str) -> BlameLocation | None:
+        """Find the line in an earlier version. `text` is how it reads now."""
+        is_on_disk = location.commit_hash == ON_DISK
+        change = FileChange(END_OF_TIME_MS, True) if is_on_disk else self._change(*location[:2])
+        if change is None:
+            return None
+        checksum = checksum_of(text)
+
+        def linked_before(*paths: str) -> Iterator[LinkedLines]:
+            holders = reversed(self._linked(paths).get(checksum, []))
+            return (lines for lines in holders if lines.committed_at <= change.committed_at)
+
+        for lines in linked_before(location.path, *self._names):
+            source = self._in_own_file(location, lines) if lines.commit_hash != location.commit_hash else None
+            if source and self._is_in_history(lines.commit_hash, location.commit_hash or self._tip):
+                return source
+        for path, deleted_in in self._deletions(change.committed_at) if change.is_new else ():
+            source = (
+                self._in_whole_file(location, f"{deleted_in}^", path) if any(linked_before(path)) else None
+            )
+            if source and self._is_in_history(deleted_in, self._tip):
+                return source
+        return None
+
+    def _in_own_file(self, location: BlameLocation, lines: LinkedLines) -> BlameLocation | None:
+        """Find a line that came back with its file, with its neighbours, or with most of its edit."""
+        source = self._in_whole_file(location, lines.commit_hash, lines.path)
+        back = self._came_back(*location[:2], lines.commit_hash, lines.path)
+        if source or len(back) < SURE_LINES:
+            return source
+        source = self._copy_in(location, lines.commit_hash, lines.path)
+        if source is None:
+            return None
+        neighbours = self._near(location) & self._near(source) & back
+        of_edit = set(map(checksum_of, back)).intersection(lines.checksums)
+        is_most_of_edit = len(of_edit) >= SURE_LINES and len(of_edit) * 2 > len(lines.checksums)
+        return source if neighbours or is_most_of_edit else None
+
+    def _in_whole_file(self, location: BlameLocation, revision: str, path: str) -> BlameLocation | None:
+        """Find a line in an earlier file, if most of that file came back as most of this one."""
+        back = self._came_back(*location[:2], revision, path)
+        if not back:
+            return None
+        files = self._version(*location[:2]), self._version(revision, path)
+        size = max(sum(not is_import(line) for line in file.counts) for file in files)
+        return self._copy_in(location, revision, path) if len(back) * 2 > size else None
+
+    def _copy_in(self, location: BlameLocation, revision: str, path: str) -> BlameLocation | None:
+        """Find the same line in an earlier file. None if it had not gone, so that this is one more copy."""
+        line = self._version(*location[:2]).lines.get(location.number, "")
+        old = self._version(revision, path)
+        if old.counts[line] <= self._version(parent_of(location.commit_hash), location.path).counts[line]:
+            return None
+        copies = (BlameLocation(revision, path, number) for number, same in old.lines.items() if same == line)
+        return max(copies, key=lambda copy: len(self._near(copy) & self._near(location)))
+
+    def _find_came_back(self, commit_hash: str, path: str, revision: str, old_path: str) -> set[str]:
+        """Give the lines other than imports that a commit added to a file, and that an earlier one had."""
+        in_both = self._version(commit_hash, path).counts & self._version(revision, old_path).counts
+        back = in_both - self._version(parent_of(commit_hash), path).counts
+        return {line for line in back if not is_import(line)}
+
+    def _near(self, location: BlameLocation) -> set[str]:
+        return self._version(*location[:2]).near(location.number)
+
+    def _read_version(self, revision: str, path: str) -> _Version:
+        texts = enumerate(self._moves.texts_of(revision, path), start=1)
+        lines = {number: line_without_layout(text) for number, text in texts if is_distinctive(text)}
+        return _Version(lines, Counter(lines.values()))
+
+    def _read_linked(self, paths: tuple[str, ...]) -> dict[str, list[LinkedLines]]:
+        """Give the linked lines of some files by checksum, oldest first."""
+        by_checksum = defaultdict(list)
+        for lines in lines_of_files(self._store, self._repository_key, paths):
+            for checksum in (*lines.checksums, *lines.adjusted):
+                by_checksum[checksum].append(lines)
+        return by_checksum

@@ -340,3 +340,148 @@ def test_a_commit_and_its_copy_are_told_once(author):
     author.commit(message, {"duty.py": rates("duty")}, at=after(hours=2))
     author.repo.git("merge", "-q", "--no-edit", first)
     assert author.markdown(f"{start}...HEAD").count("Add duty") == 1
+
+
+REPORT = "Added `compute_tax` to give the tax for each tier of a basket."
+PROBLEM = "Baskets are sold without any tax, so the shop pays the rate of each tier itself."
+WISH = "I'm trying to charge the tax on every basket before the shop opens abroad."
+
+
+def reported(chat, words):
+    return chat.prompt("go").make("tax.py", rates("tax")).finish(f"Done! Here is a summary:\n\n- {words}")
+
+
+def planned(chat, words):
+    chat.prompt("go").tool(
+        "ExitPlanMode", {"plan": f"# Plan\n\n## Context\n\n{words}\n\n## Steps\n\n- Write it"}
+    )
+    return chat.make("tax.py", rates("tax"))
+
+
+def requested(chat, words):
+    return chat.prompt(words).make("tax.py", rates("tax"))
+
+
+each_source = pytest.mark.parametrize(
+    ("tell", "words"), [(reported, REPORT), (planned, PROBLEM), (requested, WISH)]
+)
+
+
+def text_of_a_bare_commit(author):
+    author.commit("Tax for baskets", at=after(hours=1))
+    return author.markdown("HEAD")
+
+
+@each_source
+def test_a_commit_with_no_body_is_told_in_the_words_of_its_conversation(author, tell, words):
+    chat = tell(author.chat(), words)
+    assert f":** {words}" in text_of_a_bare_commit(author)
+    author.run("share", "push", "--drop", chat.session[:8])
+    assert ">" not in author.markdown("HEAD")
+
+
+@each_source
+@pytest.mark.parametrize(
+    "secret", ["db.corp", "ann@example.com", "ghp_" + "a1B2" * 9, "<private>x</private>"]
+)
+def test_an_account_with_a_secret_stays(author, tell, words, secret):
+    tell(author.chat(), f"{words[:-1]} with {secret} in it.")
+    assert ">" not in text_of_a_bare_commit(author)
+
+
+@each_source
+def test_an_account_from_a_turn_that_read_another_project_stays(author, tell, words):
+    other = author.home / "client"
+    author.repo.git("init", "-q", other)
+    (other / "bid.py").write_text(rates("bid"))
+    tell(author.chat(), words).read(other / "bid.py")
+    assert ">" not in text_of_a_bare_commit(author)
+
+
+def test_a_report_that_was_only_thought_stays(author):
+    chat = author.chat().prompt("go").make("tax.py", rates("tax"))
+    chat.record("assistant", [{"type": "thinking", "thinking": REPORT}])
+    chat.finish(f"<thinking>\nHm.\n\n{REPORT}\n\n</thinking>\nRight.")
+    assert ">" not in text_of_a_bare_commit(author)
+
+
+def test_no_report_takes_the_place_of_a_dropped_quote(author):
+    chat = author.chat().prompt(REASON).make("tax.py", rates("tax"))
+    chat.finish("Added a line for each tax tier of the baskets.")
+    assert "Added a line" in text_of_a_bare_commit(author)
+    author.push()
+    preview = author.run("share", "push", "--dry-run").stdout
+    label = re.search(r"(q[0-9a-f]{7}) [^\n]*Round each", preview)[1]
+    author.run("share", "push", "--dry-run", "--drop", label)
+    assert "Added a line" not in author.markdown("HEAD")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Added `RedisCache` to keep the tax of each basket.",
+        "Raised the tax timeout for baskets to 45m.",
+        "Updated the tax for baskets, as you asked.",
+        "Moved the tax of baskets into a file of its own.",
+    ],
+)
+def test_a_report_that_the_commit_does_not_bear_out_or_that_is_chat_is_left_out(author, words):
+    reported(author.chat(), words)
+    assert "report" not in text_of_a_bare_commit(author)
+
+
+def test_a_report_stands_for_a_subject_that_says_nothing(author):
+    reported(author.chat(), f"I've a{REPORT[1:]}")
+    author.commit("Some more changes", at=after(hours=1))
+    text = author.markdown("HEAD")
+    assert REPORT in text
+    assert "Some more" not in text
+
+
+def test_a_quote_ends_before_its_answer_to_the_user(author):
+    chat = author.chat().prompt("go").say(f"{REASON}. That's a real scenario, not just an edge case.")
+    chat.make("tax.py", rates("tax"))
+    assert text_of_a_bare_commit(author).endswith(f"{REASON}.\n")
+
+
+def test_lines_of_a_body_that_were_ended_by_hand_do_not_run_on(author):
+    wrapped = "Parcels were charged too little whenever their weight was asked of\nPostnord."
+    text = branch_text(author, (f"Add duty\n\nOrder: tier, then weight\nDefault: none\n\n{wrapped}", DUTY[1]))
+    assert "Order: tier, then weight\n\nDefault: none\n" in text
+    assert "asked of Postnord." in text
+
+
+def test_a_file_that_ends_as_it_began_is_not_named(author):
+    author.commit("Start", {"README.md": "A shop for parcels.\n"}, at=after(days=-1))
+    first = ("Add duty", {"duty.py": rates("duty"), "README.md": rates("note", 30)})
+    text = branch_text(author, first, ("wip", {"README.md": "A shop for parcels.\n"}))
+    assert text.endswith("- Add duty\n\nMain file: `duty.py`.\n")
+
+
+def test_the_part_of_a_subject_that_was_reverted_is_told_as_dropped(author):
+    first = ("perf: cache prices, look duty up by tier", {"duty.py": rates("duty") + CACHED})
+    second = ("Revert the price cache\n\nIt served stale prices.", {"duty.py": rates("duty")})
+    kept, dropped = branch_text(author, first, second).split("## Tried and dropped")
+    assert "- perf: look duty up by tier" in kept
+    assert "cache" not in kept
+    assert re.search(r"\*\*cache prices\*\* was reverted in \w+\. It served stale prices", dropped)
+
+
+def test_a_commit_that_a_later_one_replaces_gives_way_to_it(author):
+    first = ("Spool the parcels", {"duty.py": rates("spool", 20)})
+    second = ("Fix the stall\n\nReplaces the spool with a stream.", {"duty.py": rates("stream", 20)})
+    text = branch_text(author, first, second)
+    assert "### Fix the stall" in text
+    assert "Spool" not in text
+
+
+def test_the_fix_of_a_test_that_opens_a_branch_is_told(author):
+    author.commit("Check the duty", {"tests/test_duty.py": rates("check")}, at=after(days=-1))
+    fix = ("Fix the hanging duty check", {"tests/test_duty.py": rates("check", 4) + rates("wait", 2)})
+    assert "Fix the hanging duty check" in branch_text(author, fix, DUTY)
+
+
+def test_a_later_step_of_some_size_is_told_beside_a_large_feature(author):
+    feature = ("Add duty", {"duty.py": rates("duty", 300)})
+    step = ("Fall back to the flat fee abroad", {"duty.py": rates("duty", 300) + rates("flat", 20)})
+    assert "- Fall back to the flat fee abroad" in branch_text(author, feature, step)

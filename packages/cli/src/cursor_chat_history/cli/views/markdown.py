@@ -36,18 +36,19 @@ _BEGINS_A_BLOCK = re.compile(r"^((?=>|[-+] |[-= ]+$)|\d+(?=[.)] ))")
 
 def of_branch(summary: BranchSummary) -> Iterator[str]:
     """Give the paragraphs of a pull request's text."""
-    is_explained = any(item.body or item.quote for item in summary.commits)
+    is_explained = any(item.is_explained for item in summary.commits)
     yield "## What changed, and why" if is_explained else "## What changed"
     listed = summary.commits
-    if summary.has_main and (listed[0].body or listed[0].quote):
+    if summary.has_main and listed[0].is_explained:
         main, *listed = listed
-        yield f"### {_subject_of(main)}"
+        if main.subject:
+            yield f"### {_subject_of(main)}"
         yield from _explanation(main)
         if listed:
             yield "### Other changes"
     if listed:
         yield _change_list(listed, summary.untold)
-    if not is_explained and summary.files:
+    if summary.files and not any(item.body or item.quote for item in summary.commits):
         label = "Main file" if len(summary.files) == 1 else "Main files"
         yield f"{label}: {', '.join(map(_code_span, summary.files))}."
     if beside := ["tests"] * summary.has_tests + ["documentation"] * summary.has_documents:
@@ -97,14 +98,21 @@ def _explanation(item: CommitSummary) -> Iterator[str]:
     """Give a commit's own words as plain text, and a chat's as a quote."""
     for part in item.body:
         yield _own_words(part) if isinstance(part, str) else "\n".join(f"- {_own_words(one)}" for one in part)
-    if quote := item.quote:
-        is_earlier = quote.is_earlier or quote.reason.before_change
-        yield _quoted(quote.reason, quote.shared_by, "before this change" if is_earlier else None)
+    quote = item.quote
+    is_earlier = quote and (quote.is_earlier or quote.reason.before_change)
+    if quote and is_earlier:
+        yield _quoted(quote.reason, quote.shared_by, "before this change")
+    if len(item.report) == 1:
+        yield f"> **From the agent's report:** {_escaped(item.report[0])}"
+    elif item.report:
+        yield "\n".join(["> **From the agent's report:**", *(f"> - {_escaped(one)}" for one in item.report)])
+    if quote and not is_earlier:
+        yield _quoted(quote.reason, quote.shared_by, None)
 
 
 def _change_list(items: Sequence[CommitSummary], untold: int) -> str:
     """List some commits, each with its explanation under it."""
-    mark = "**" if any(item.body or item.quote for item in items) else ""
+    mark = "**" if any(item.is_explained for item in items) else ""
     rows = []
     for item in items:
         rows.append(f"- {mark}{_subject_of(item)}{mark}")
@@ -141,7 +149,7 @@ def _source(row: ConversationRow, short: ShortId) -> str:
 
 def _subject_of(item: CommitSummary) -> str:
     """Give a commit's subject, with a capital if it opens with a plain word."""
-    return _own_words(_OPENS_IN_LOWER_CASE.sub(lambda word: word[0].capitalize(), item.commit.message))
+    return _own_words(_OPENS_IN_LOWER_CASE.sub(lambda word: word[0].capitalize(), item.subject))
 
 
 def _own_words(text: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import accumulate, chain, groupby, takewhile
+from itertools import accumulate, chain, groupby, pairwise, takewhile
 
 from cursor_chat_history.linker.reasons.model import fitted_model
 from cursor_chat_history.linker.reasons.passages import passages_of_commit
@@ -25,6 +25,12 @@ _BOOKKEEPING = re.compile(
     r"\W*(?:generated with|made with|cherry picked from|https?://\S+$|[\w ]*tests (?:now |still )?pass\W*$)",
     re.IGNORECASE,
 )
+_NARROWEST_WRAP = 60
+_WIDEST_WRAP = 80
+_RAGGEDNESS = 10
+_LABEL = re.compile(r"[A-Z][\w -]{1,30}: ")
+_OPENING_WORD = re.compile(r"[A-Z][a-z]+(?=[ :])")
+_BREAKS_OFF = re.compile(r"(?:[.,;:!?—-]|\b(?:an?|the|and|or|of|to|in|on|by|for|with|from|as|is|that|when))$")
 _REVIEW_LABEL = re.compile(r"^[^:.]*:\s*")
 
 
@@ -85,7 +91,7 @@ def _sections(body: str, holds: Callable[[str], bool]) -> Iterator[list[BodyPart
     """Cut a body into paragraphs and lists. A list comes with the paragraph that leads in to it."""
     passages = [
         replace(one, text=text)
-        for one in passages_of_commit(_CODE_OR_TABLE.split(_with_flat_lists(body))[0])
+        for one in passages_of_commit(_CODE_OR_TABLE.split(_with_lines_apart(_with_flat_lists(body)))[0])
         if not (one.is_heading or _BOOKKEEPING.match(one.text)) and (text := _what_holds(one.text, holds))
     ]
     lead_in: list[BodyPart] = []
@@ -123,6 +129,24 @@ def _with_flat_lists(body: str) -> str:
         else:
             item_indent = indent if is_item else None
             lines.append(line.rstrip())
+    return "\n".join(lines)
+
+
+def _with_lines_apart(body: str) -> str:
+    """Put a blank line after each line that its author ended, and that would run on into the next."""
+    lines = body.splitlines()
+    width = min(max([_NARROWEST_WRAP, *map(len, lines)]), _WIDEST_WRAP)
+    for number, (line, following) in enumerate(pairwise(tuple(lines))):
+        word = _OPENING_WORD.match(following)
+        if not (line and word) or _BREAKS_OFF.search(line):
+            continue
+        is_wrapped = width - _RAGGEDNESS < len(line) + len(word[0]) and len(line) <= _WIDEST_WRAP
+        if (
+            not is_wrapped
+            or _LABEL.match(following)
+            or (_LABEL.match(line) and len(following) > _WIDEST_WRAP)
+        ):
+            lines[number] += "\n"
     return "\n".join(lines)
 
 

@@ -28,7 +28,7 @@ _SAME = 0.5
 
 _ADDRESSES_SOMEONE = re.compile(
     r"""\b(?:you(?:r|.re|.ve|.ll)?|please|let(?:.s|[ ]me|[ ]us)|thanks?|sorry|(?:can|could|should|shall)[ ]we
-    | i(?:.ll|.ve|.m|.d)|we.re|maybe
+    | i(?:.ll|.ve|.m|.d)|we.re|we[ ]can|he|she|maybe
     | i[ ](?:don.t|see|think|thought|found|got|need|will|can|should|guess|mean|noticed?|want|was)
     | my[ ]\w+|we[ ]just|found[ ]it|good[ ](?:catch|point|idea)|think[ ](?:hard\w*|about))\b""",
     re.IGNORECASE | re.VERBOSE,
@@ -38,6 +38,7 @@ _POINTS_INTO_THE_CHAT = re.compile(
     | actionable|nitpick|code[ ]reviews?|review[ ](?:comments?|findings?)|commit[ ][0-9a-f]{7}|worth[ ]an?
     | (?:this|the|that)[ ](?:feedback|reviewer|suggestion|screenshot)|as[ ]discussed
     | (?:see|shown|mentioned|described)[ ](?:above|below)|(?:this|that|first|second|last)[ ]one|yes
+    | real[ ](?:bug|issue|problem|concern|scenario)|the[ ]plan|key[ ]insight|that.s|^that[ ]is
     | is[ ]right|the[ ]user(?:.s|[ ](?:wants|asked|said)))\b
     | \[bot\]|\b(?:high|medium|low|nit):|\bstill[ ]valid\b
     | \w\.\w+:\d+:|(?<!\S)@[\w.-]+/|https?://
@@ -52,7 +53,7 @@ _REPORTS_PROGRESS = re.compile(
 _LEANS_ON_WHAT_CAME_BEFORE = re.compile(
     r"""\(|\W*(?:it|its|this|that|these|those|they|both(?![ ]`)|same|so|but|however|and|also|or|then
     | yes|no,|ok|okay|hm+|now|actually|basically|as[ ]expected
-    | instead|additionally|for[ ]example|based[ ]on|the[ ](?:other|second|first|same|only))(?!\w)
+    | instead|additionally|for[ ]example|based[ ]on|the[ ](?:other|second|first|same|only|one))(?!\w)
     | [^,;:—]*\bthis[ ](?:is|was|reason)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -116,10 +117,13 @@ def may_state_a_fault(text: str) -> bool:
 
 def standing_alone(text: str) -> str:
     """Give the longest run of a quote's sentences that needs no conversation around it. It may be empty."""
-    runs = (run for is_fit, run in groupby(sentences_of(text), key=_is_statement) if is_fit)
-    return max(
-        (" ".join(dropwhile(_LEANS_ON_WHAT_CAME_BEFORE.match, run)) for run in runs), key=len, default=""
-    )
+    runs = (run for is_fit, run in groupby(sentences_of(text), key=is_statement) if is_fit)
+    return max((" ".join(dropwhile(leans_back, run)) for run in runs), key=len, default="")
+
+
+def leans_back(sentence: str) -> bool:
+    """Tell whether a sentence needs the one before it."""
+    return bool(_LEANS_ON_WHAT_CAME_BEFORE.match(sentence))
 
 
 def leaves_open(text: str) -> bool:
@@ -161,7 +165,7 @@ def is_prose(text: str, speaker: str) -> bool:
     return text.endswith((".", "。")) and not _OPENS_WITH_A_LABEL.match(text)
 
 
-def _is_statement(sentence: str) -> bool:
+def is_statement(sentence: str) -> bool:
     """Tell whether a sentence states something, and is no question, aside or pointer into its chat."""
     prose = _CODE_SPAN.sub("code", sentence)
     if not _is_long_enough(sentence) or "?" in prose or "？" in prose or prose.endswith((":", "…")):

@@ -76,8 +76,16 @@ BodyPart: TypeAlias = str | list[str]
 
 class CommitSummary(Answer):
     commit: CommitRow
+    subject: str
+    """Its subject, without any part that was reverted. Empty if it says nothing and is explained."""
     body: list[BodyPart] = Field(default=[])
     quote: Quote | None = None
+    report: list[str] = Field(default=[])
+    """What the agent said it had changed, if the commit has no body."""
+
+    @property
+    def is_explained(self) -> bool:
+        return bool(self.body or self.quote or self.report)
 
 
 class DroppedWork(Answer):

@@ -1,5 +1,7 @@
 """Reasons where the turns before or after an edit change what was meant."""
 
+import pytest
+
 from cursor_chat_history.linker.reasons.turns import said_until_turn_ends
 from cursor_chat_history.store.read.conversations import conversation_key
 from support.claude_chats import ClaudeChat
@@ -49,3 +51,62 @@ def test_a_request_from_long_ago_is_found_by_its_words_and_the_rest_is_not_read(
     said = said_until_turn_ends(store, conversation_key(store, chat.id), 402)
     assert said[0].text == "Look at step 0 of the plan"
     assert len(said) < 100
+
+
+FALSE_CLAIM = "The amount must be a Decimal because the old printer rejects floats."
+
+
+def denied_afterwards(chat):
+    chat.prompt("Convert the invoices").say(FALSE_CLAIM).make("money.py", DECIMALS).finish("Done.")
+    chat.prompt("That's wrong, we have no old printer. Keep it, since the ledger must add up.").finish("OK.")
+
+
+def listed_as_false(chat):
+    chat.prompt("Convert the invoices").say(f"These claims of the wiki are false:\n\n- {FALSE_CLAIM}")
+    chat.make("money.py", DECIMALS)
+
+
+def quoted_and_disowned(chat):
+    chat.prompt(f"Bob wrote:\n\n> {FALSE_CLAIM}\n\nHe is mistaken. {OBJECTION}").make("money.py", DECIMALS)
+
+
+def mixed_up(chat):
+    chat.prompt(FALSE_CLAIM).finish("Shall I go ahead?")
+    chat.prompt("Sorry, I mixed that up. It is for the ledger.").make("money.py", DECIMALS)
+
+
+def passed_over_for_another_way(chat):
+    chat.prompt("Convert the invoices").finish(
+        "We could round the amount because the old printer rejects floats."
+    )
+    chat.prompt("Hmm, I'd rather have a Decimal.").make("money.py", DECIMALS)
+
+
+def asked_and_answered_with_no(chat):
+    chat.prompt("Is the amount wrong because the old printer rejects floats?").finish(f"No. {OBJECTION}.")
+    chat.prompt("ok fix it").make("money.py", DECIMALS)
+
+
+@pytest.mark.parametrize(
+    "hold",
+    [
+        denied_afterwards,
+        listed_as_false,
+        quoted_and_disowned,
+        mixed_up,
+        passed_over_for_another_way,
+        asked_and_answered_with_no,
+    ],
+)
+def test_a_claim_that_was_taken_back_is_not_quoted(shop, hold):
+    hold(ClaudeChat(shop.path))
+    found = quoted(shop)
+    assert found
+    assert not any("rejects floats" in text for text in found)
+
+
+def test_what_the_user_says_after_the_edit_is_not_marked_as_about_the_earlier_code(shop):
+    denied_afterwards(ClaudeChat(shop.path))
+    (origin,) = ask_why(shop, "money.py:1").lines
+    (denial,) = [each for each in (*origin.reasons, *(origin.related or ())) if "ledger" in each.text]
+    assert not denial.before_change

@@ -467,3 +467,21 @@ def test_a_turn_is_told_no_more_once_it_is_rewound(shop, store):
     assert told(shop.path, "a.py", "second") == ""
     sync(store, shop)
     assert told(shop.path, "a.py", "third") == ""
+
+
+def told_after(shop, store, prompt):
+    ClaudeChat(shop.path, at=after(days=1)).prompt(prompt).edit("net.py", "", "timeout = clamp_timeout(45)\n")
+    shop.commit("Wait longer", {"net.py": "timeout = clamp_timeout(45)\n"}, at=after(days=1, hours=1))
+    sync(store, shop)
+    return told(shop.path, "net.py")
+
+
+def test_the_end_of_a_prompt_that_turns_to_another_matter_is_not_told(shop, store):
+    reason = "Set the timeout to 45 because the mainframe wakes slowly."
+    aside = "Acme is about to cancel their contract on Friday, keep that between us."
+    assert f'"{reason}"' in told_after(shop, store, f"{reason} {aside}")
+
+
+def test_a_short_opening_that_names_the_code_is_told_with_the_rest(shop, store):
+    prompt = "Raise the timeout to 45. The one of the dashboard must stay at 5 because Grafana polls it."
+    assert f'"{prompt}"' in told_after(shop, store, prompt)

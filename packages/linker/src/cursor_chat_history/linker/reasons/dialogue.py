@@ -1,12 +1,10 @@
-"""How each passage was answered: the proposals that the user approved, picked from or refused.
-
-The agent answers itself too, when it corrects a guess.
-"""
+"""How each passage was answered: the proposals that the user approved, picked from or refused."""
 
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from cursor_chat_history.linker.reasons.corrections import taken_back
 from cursor_chat_history.linker.reasons.passages import Passage, terms_of
 
 _AGREES = re.compile(
@@ -14,18 +12,8 @@ _AGREES = re.compile(
     re.IGNORECASE,
 )
 _REFUSES = re.compile(r"\W*(?:no|nope|don.t|do not|not that|stop|undo|revert)\b(?! problem| worries)", re.I)
-_CORRECTS = re.compile(
-    r"""\b(?:i\ was\ (?:wrong|mistaken)|i\ mis(?:read|diagnosed|understood)|scratch\ that|red\ herring
-    |my\ (?:\w+\ )?(?:guess|theory|hypothesis|diagnosis|assumption|analysis)\b
-        [^.]{0,40}\ was\ (?:wrong|incorrect|off)
-    |that(?:.s|\ is|\ was)(?:n.t|\ not)\ (?:it\b|the\ (?:cause|problem|issue|reason))
-    |the\ (?:real|actual)\ (?:root\ )?(?:cause|culprit)\ (?:is|was))""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_RULES_OUT = re.compile(
-    r"\b(?:not (?:to be )?the (?:cause|problem|issue)|ruled out|rejected (?:options|ideas|alternatives))",
-    re.I,
-)
+_PREFERS_ANOTHER = re.compile(r"\W*(?:\w+\W+)?i(?:.d| would) (?:rather|prefer)\b", re.IGNORECASE)
+_PROPOSES = re.compile(r"\b(?:(?:we|i|you) could|i (?:suggest|propose|recommend)|shall (?:i|we))\b", re.I)
 _REFUSED_ITEMS = re.compile(
     r"(?:\b(?:not|skip|except|without|ignore)|n.t)\b(?:[^,.;]|, ?(?=\d))*?(?=\bbut\b|[.;]|,(?! ?\d)|$)"
 )
@@ -37,7 +25,6 @@ _ITEM_NAMED = re.compile(
 _TERMS_OF_A_BARE_ANSWER = 1
 _TERMS_OF_A_GO_AHEAD = 5
 _LONGEST_CHOICE = 100
-_AGENT = ("assistant", "thinking")
 
 
 class Dialogue:
@@ -60,14 +47,14 @@ class Dialogue:
         for earlier, indexes in proposals.items():
             self._note_answer(indexes, self._prompts.get(earlier + 1, ""), earlier >= turn - 2)
         self.refused -= self.picked
-        self.corrected = self._corrected_by(_AGENT) | self._corrected_by(("user",)) | self._ruled_out()
+        self.corrected = taken_back(passages, since_turn=self.request_turn - 1)
 
     def _note_answer(self, proposal: Sequence[int], answer: str, is_recent: bool) -> None:
         for index in proposal:
             is_picked = _is_picked(self._passages[index], answer) if is_recent else None
             if is_picked:
                 self.picked.add(index)
-            elif is_picked is False or (_REFUSES.match(answer) and not _items_refused(answer)):
+            elif is_picked is False or _turns_down(answer, self._passages[index]):
                 self.refused.add(index)
 
     def _picked_from_earlier(self) -> set[int]:
@@ -83,36 +70,6 @@ class Dialogue:
         }
         latest = items[max(items)].message if items else None
         return {index for index, passage in items.items() if passage.message == latest}
-
-    def _ruled_out(self) -> set[int]:
-        """Find the items of a list that is introduced as what is not the cause, or was not chosen."""
-        found = set()
-        is_ruled_out = False
-        for index, passage in enumerate(self._passages):
-            if not passage.is_listed or passage.position == 0:
-                leads_in = passage.is_heading or passage.text.endswith(":")
-                is_ruled_out = leads_in and bool(_RULES_OUT.search(passage.text))
-            elif is_ruled_out:
-                found.add(index)
-        return found
-
-    def _corrected_by(self, speakers: Sequence[str]) -> set[int]:
-        """Find what one side said last before it called itself wrong, in an earlier message."""
-        corrected: set[int] = set()
-        said_last: list[int] = []
-        saying: list[int] = []
-        for index, passage in enumerate(self._passages):
-            if passage.speaker not in speakers or passage.turn < self.request_turn - 1:
-                continue
-            if saying and self._passages[saying[0]].message != passage.message:
-                # "Let me check" often stands between a guess and its correction.
-                is_aside = len(saying) == 1 and len(self._passages[saying[0]].text) < _LONGEST_CHOICE
-                said_last = [*said_last[-1:], *saying] if is_aside else saying
-                saying = []
-            saying.append(index)
-            if _corrects(passage.text):
-                corrected.update(other for other in said_last if not _corrects(self._passages[other].text))
-        return corrected
 
 
 def _prompts(passages: Sequence[Passage]) -> dict[int, str]:
@@ -142,8 +99,11 @@ def _is_go_ahead(prompt: str) -> bool:
     return len(terms_of(prompt)) <= (_TERMS_OF_A_GO_AHEAD if is_assent else _TERMS_OF_A_BARE_ANSWER)
 
 
-def _corrects(text: str) -> bool:
-    return bool(_CORRECTS.search(text))
+def _turns_down(answer: str, passage: Passage) -> bool:
+    """Tell whether an answer refuses all that was said, or prefers something else to this proposal."""
+    if _REFUSES.match(answer):
+        return not _items_refused(answer)
+    return bool(_PREFERS_ANOTHER.match(answer) and not passage.item and _PROPOSES.search(passage.text))
 
 
 def _is_picked(passage: Passage, answer: str) -> bool | None:

@@ -163,6 +163,8 @@ class Ranking:
             # A request for these lines comes before them too, but states no fault.
             states_fault = self._model.wording(text).states_fault
             is_before = chances.before_change >= _LIKELY_BEFORE and states_fault >= _PERHAPS_A_FAULT
+            if passage.speaker == "user" and index >= self._list.edit_position:
+                is_before = False  # they are looking at the new code
             yield Reason(
                 text=text,
                 speaker=passage.speaker,

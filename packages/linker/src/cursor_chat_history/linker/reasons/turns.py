@@ -22,7 +22,11 @@ _IS_REQUEST = """(role = 'user' OR tool_kind = 'plan'
 _LONGEST_READ = 40_000
 _BOTH_ENDS = """iif(length(text) <= :longest + 2000, text,
     substr(text, 1, :longest) || char(10, 10) || substr(text, -2000))"""
-_ASKS_WHY = "(text LIKE 'why %' OR text LIKE 'why?' OR text LIKE 'how come%') AND length(text) < 300"
+_LONGEST_REMARK = 300
+_ASKS_WHY = re.compile(r"why[ ?]|how come", re.IGNORECASE)
+
+DENIES = re.compile(r"\W*(?:no\W+)?(?:that|you)(?:.s|.re| is| are) (?:wrong|mistaken|not true)\b", re.I)
+"""A prompt that opens so says that the agent's account is false."""
 
 
 class SpokenMessage(NamedTuple):
@@ -46,7 +50,7 @@ def read_turn(store: Database, conversation_key: int, number: int) -> Turn | Non
 def said_until_turn_ends(store: Database, conversation_key: int, number: int) -> list[SpokenMessage]:
     """List the messages up to the end of this one's turn, in order. Far back, only some prompts and plans.
 
-    The next turn is included if the user only asked why.
+    The next turn is included if the user only asked why, or denied the agent's account.
     """
     first, last = message_range(conversation_key)
     with read(store) as transaction:
@@ -204,9 +208,11 @@ def _end_of_turn(transaction: ReadTransaction, position: int, last: int, turns_l
 
 
 def _end_with_explanation(transaction: ReadTransaction, position: int, last: int) -> int:
-    """Give the last position in this turn, or in the next if that asks why and changes nothing."""
+    """Give the last position in this turn, or in the next if that is about why and changes nothing."""
     end = _end_of_turn(transaction, position, last)
-    if not transaction.exists(f"SELECT 1 FROM messages WHERE position = :next AND {_ASKS_WHY}", next=end + 1):
+    query = "SELECT text FROM messages WHERE position = :next AND length(text) < :longest"
+    remark = transaction.value(str, query, next=end + 1, longest=_LONGEST_REMARK) or ""
+    if not (_ASKS_WHY.match(remark) or DENIES.match(remark)):
         return end
     later_end = _end_of_turn(transaction, position, last, turns_later=1)
     edits = "SELECT 1 FROM messages WHERE position BETWEEN :end + 1 AND :later_end AND tool_kind = 'edit'"

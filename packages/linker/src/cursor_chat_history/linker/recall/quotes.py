@@ -20,7 +20,6 @@ _LONGEST_REQUEST = 100
 _MOST_BYTES_A_QUOTE = 450
 _FEWEST_TERMS = 3
 _MOST_WORDS_OF_A_REMARK = 9
-_FEWEST_SHARED_TERMS = 2
 _TELLS_WHY = 0.6
 _WORTH_OF_CERTAINTY = 100
 _WORTH_OF_A_REFUSAL = 101
@@ -112,6 +111,8 @@ def standing_alone(reason: Reason, block: Subject) -> Reason:
     code = terms_of("\n".join([*block.lines, *block.around]))
     text = _widened(reason.text, reason.passage)
     sentences = sentences_of(text)
+    if reason.speaker == "user":
+        sentences = _without_asides(sentences, code)
     first = next((each for each in sentences if not _is_remark(each, code)), sentences[0])
     # However short, a last sentence may take back the others, so it stays unless it leads on.
     last = next((each for each in reversed(sentences) if not _leads_on(each)), sentences[-1])
@@ -137,6 +138,17 @@ def _widened(quote: str, paragraph: str) -> str:
     return paragraph[start:end]
 
 
+def _without_asides(sentences: list[str], code: frozenset[str]) -> list[str]:
+    """Leave out the last sentences if they turn to another matter, as people do in a prompt."""
+    *earlier, last = sentences
+    subject = code | terms_of(" ".join(earlier))
+    is_long = len(last.split()) > _MOST_WORDS_OF_A_REMARK
+    has_reason_before = any(fitted_model().wording(each).tells_why >= _TELLS_WHY for each in earlier)
+    if is_long and has_reason_before and subject.isdisjoint(terms_of(last)):
+        return _without_asides(earlier, code)
+    return sentences
+
+
 def _leads_on(sentence: str) -> bool:
     return sentence.endswith(":") or sentence.startswith("Let me ")
 
@@ -144,7 +156,7 @@ def _leads_on(sentence: str) -> bool:
 def _is_remark(sentence: str, code: frozenset[str]) -> bool:
     """Tell whether a sentence is short, and names neither the code nor a cause, like "Good catch"."""
     is_short = len(sentence.split()) <= _MOST_WORDS_OF_A_REMARK
-    names_code = "`" in sentence or len(terms_of(sentence) & code) >= _FEWEST_SHARED_TERMS
+    names_code = "`" in sentence or bool(terms_of(sentence) & code)
     return is_short and not names_code and fitted_model().wording(sentence).tells_why < _TELLS_WHY
 
 

@@ -37,6 +37,14 @@ _OPENING_COMMENT = re.compile(
     re.VERBOSE,
 )
 _NOTICE = re.compile(r"copyright|licen[cs]e|\bauthor\b|(?:created|generated) by", re.IGNORECASE)
+_ANY_DOCSTRING = re.compile(r'""".*?"""', re.DOTALL)
+_PLACEHOLDER = re.compile(
+    r"(?:pass|\.\.\.|return(?: (?:none|null|nil|true|false))?);?(?: +(?:#|//).*)?$|(?:todo|unimplemented)!"
+    r"|(?:raise|throw|panic|return)\b.*(?:not ?(?:yet )?implemented|unimplemented|todo\b)",
+    re.IGNORECASE,
+)
+_DECLARES = re.compile(r"@|package |\)|\w+(?:: [^=]+)?(?: ?= ?\S+)?,$")
+"""A decorator, a package's name, or a part of a long signature."""
 _LEAST_SHARE = 0.7
 """Of the changed lines. With less, the definitions are only helpers of some other change."""
 
@@ -99,6 +107,15 @@ def new_file_comment(edits: Sequence[TurnEdit]) -> tuple[str, str] | None:
         if len(_changed_code([edit])) >= len(_changed_code(main)) * _LEAST_SHARE:
             return edit.file.name, comment.removeprefix(edit.file.name).lstrip(" :—-")
     return None
+
+
+def is_stub(edits: Sequence[TurnEdit]) -> bool:
+    """Tell whether what the edits defined does nothing yet, such as by raising `NotImplementedError`."""
+    texts = (_ANY_DOCSTRING.sub("", edit.added[:READ_CHARACTERS]) for edit in _main_edits(edits))
+    lines = [line.strip() for text in texts for line in text.split("\n")]
+    rest = [line for line in lines if not _PLACEHOLDER.match(line)]
+    does_work = any(is_code(line) and not _defined_name(line) and not _DECLARES.match(line) for line in rest)
+    return len(rest) < len(lines) and not does_work
 
 
 def _last_comment(lines: Sequence[str]) -> str:

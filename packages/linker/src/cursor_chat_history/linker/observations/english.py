@@ -204,6 +204,11 @@ def is_about_tests(title: str) -> bool:
     return bool(_ABOUT_TESTS.match(title))
 
 
+def is_known_verb(word: str) -> bool:
+    """Tell whether a word is one of the verbs that agents use, in the present or the past."""
+    return word in _PAST_OF or word in _PAST_OF_REPORTED
+
+
 def actions_in(title: str) -> list[str]:
     """Split "Added a limit and removed the cache" into the things that were done."""
     actions: list[str] = []

@@ -220,7 +220,7 @@ def _without_timelines(work: NewWork, listener: SyncListener) -> NewWork:
 def _observe_conversation(conversation: ObservationState, work: NewWork, *, idle: bool) -> _Observed | None:
     # The next turn's first edits can be in the inbox together with the end of this one.
     ended = [edit for edit in work.hooked_edits if idle or edit.time <= conversation.turn_ended_at]
-    turns = new_turns(conversation, work.steps, ended)
+    turns = new_turns(conversation, work.steps, ended, work.earlier_prompts)
     is_only_hooked = ended and not work.steps
     if not idle and not is_only_hooked and turns[-1].ended_at > conversation.turn_ended_at:
         turns.pop()

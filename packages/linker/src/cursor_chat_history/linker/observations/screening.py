@@ -11,6 +11,7 @@ from zlib import crc32
 from cursor_chat_history.linker.disclosure.rule import Disclosure
 from cursor_chat_history.linker.disclosure.withheld import WithheldNames, withheld_names
 from cursor_chat_history.linker.git.checkouts import Checkout
+from cursor_chat_history.linker.observations.guards import as_words
 from cursor_chat_history.linker.observations.titles import names_only_files
 from cursor_chat_history.linker.stored_repositories import all_repositories
 from cursor_chat_history.store import Store
@@ -32,7 +33,7 @@ from cursor_chat_history.store.write.transaction import write
 
 _SCREENING = Consumer("screening titles", [CONVERSATION, OBSERVATION, REASSIGNED])
 
-_RULES_VERSION = 1
+_RULES_VERSION = 2
 """Raise it when the rule bars more. Every title is then screened again."""
 
 
@@ -97,8 +98,9 @@ def _screen(store: Store, is_chosen: Sql) -> None:
         title
         for title in _titles(store, is_chosen)
         if not names_only_files(title.text, title.file_names)
-        and not rule_in(title.repository_key).lets_row_leave(
-            title.conversation_id, title.message_number, title.text
+        and not all(
+            rule_in(title.repository_key).lets_row_leave(title.conversation_id, title.message_number, text)
+            for text in {title.text, as_words(title.text)}
         )
     ]
     with write(store) as transaction:

@@ -1,11 +1,10 @@
 """One line that says what a turn did, and what kind of work that was.
 
-The line gets committed, so it never holds a prompt, a secret or a home path.
+The line gets committed, so it must pass `guards`, and has no home path.
 """
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 from cursor_chat_history.linker.observations.changes import is_prose, is_test
@@ -14,9 +13,11 @@ from cursor_chat_history.linker.observations.definitions import (
     Definition,
     added_definitions,
     comment_on,
+    is_stub,
     new_file_comment,
     removed_definitions,
 )
+from cursor_chat_history.linker.observations.descriptions import describes_code, is_readable_name
 from cursor_chat_history.linker.observations.english import (
     VAGUE_WORDS,
     Sentence,
@@ -31,8 +32,8 @@ from cursor_chat_history.linker.observations.english import (
     thing_studied,
 )
 from cursor_chat_history.linker.observations.evidence import Evidence, without_file_names
+from cursor_chat_history.linker.observations.guards import passes_guards
 from cursor_chat_history.linker.observations.turns import TurnFile, WorkTurn
-from cursor_chat_history.store.redaction.redact import is_fit_to_share
 from cursor_chat_history.store.words import counted
 
 _CONVENTIONAL_PREFIX = re.compile(r"\W*+(\w+)(?:\([^()]*\))?!?: +")
@@ -63,7 +64,6 @@ _NAMES_DEFINITIONS = re.compile(
 )
 
 _LONGEST_CANDIDATE = 500
-_PROMPT_CHARACTERS = 20_000
 _REPLIES_READ = 6
 _PLAN_TITLE = re.compile(
     r"^Implement the following plan:\s+# (?:[\w ]{0,20}Plan: )?(?:(?:Phase|Step) \d+: )?(.+)"
@@ -110,7 +110,7 @@ def title_of(turn: WorkTurn, conversation_title: str | None) -> str:
     topic = conversation_title if turn.opens_conversation else None
     if turn.may_be_quoted:
         titles = _titles_of_changes(turn, topic) if turn.modified else _titles_of_reading(turn, topic)
-        title = next(filter(is_fit_to_share, titles), None)
+        title = _first_safe(titles, turn)
         if title:
             return title
     return title_naming_files(turn)
@@ -152,9 +152,8 @@ def title_naming_files(turn: WorkTurn) -> str:
     elif set(files) == created:
         verb = "Added"
     title = f"{verb} {_listed_files(files)}"
-    if len(title) <= MAX_LENGTH and is_fit_to_share(title):
-        return title
-    return f"{verb} {counted(len(files), 'file')}"
+    fitting = [title] if len(title) <= MAX_LENGTH else []
+    return _first_safe(fitting, turn) or f"{verb} {counted(len(files), 'file')}"
 
 
 def names_only_files(title: str, file_names: Collection[str]) -> bool:
@@ -169,6 +168,12 @@ def names_only_files(title: str, file_names: Collection[str]) -> bool:
 def names_only_definitions(title: str) -> bool:
     """Tell whether a title says no more than which functions or types were added or removed."""
     return bool(_NAMES_DEFINITIONS.fullmatch(title))
+
+
+def _first_safe(titles: Iterable[str], turn: WorkTurn) -> str | None:
+    """Pick the first title that passes the guards. Every title of a turn comes through here."""
+    prompts = [_PLAN_TITLE.sub("", prompt, count=1) for prompt in (turn.prompt, *turn.earlier_prompts)]
+    return next((title for title in titles if passes_guards(title, prompts)), None)
 
 
 def _listed_files(files: Iterable[TurnFile]) -> str:
@@ -193,7 +198,7 @@ def _titles_of_reading(turn: WorkTurn, topic: str | None) -> Iterator[str]:
     ]
     for text in texts:
         title = _tidied(text)
-        if title and _specificity(title) and not _repeats_prompt(title, turn.prompt):
+        if title and _specificity(title):
             yield title
 
 
@@ -204,8 +209,7 @@ def _titles_of_changes(turn: WorkTurn, topic: str | None) -> Iterator[str]:
         return
     candidates = [*_committed(turn, evidence), *_planned(turn, topic), *_reported(turn, evidence)]
     scored = sorted(_scored(candidates, evidence), key=lambda pair: -pair[0])
-    request = _PLAN_TITLE.sub("", turn.prompt, count=1)
-    said = [title for _, title in scored if not _repeats_prompt(title, request)]
+    said = [title for _, title in scored]
     yield from (title for title in said if _specificity(title) >= _SPECIFIC_ENOUGH)
     # A few words such as "Fixed lint" say enough of a small change, once they say where.
     if not evidence.has_lines:
@@ -218,11 +222,13 @@ def _titles_of_changes(turn: WorkTurn, topic: str | None) -> Iterator[str]:
 
 def _titles_of_definitions(turn: WorkTurn) -> Iterator[str | None]:
     """Name what was made or deleted, where that is most of the change. Its own comment says what for."""
-    if described := new_file_comment(turn.edits):
-        yield _with_comment(*described)
     added = added_definitions(turn.edits)
-    if len(added) == 1:
-        yield _with_comment(added[0].name, comment_on(added[0], turn.edits))
+    # The comment of a stub tells of what it is meant to do one day.
+    if not is_stub(turn.edits):
+        if described := new_file_comment(turn.edits):
+            yield _with_comment(*described)
+        if len(added) == 1:
+            yield _with_comment(added[0].name, comment_on(added[0], turn.edits))
     if added:
         yield _naming("Added {names} to {files}", added)
     elif removed := removed_definitions(turn.edits):
@@ -235,6 +241,8 @@ def _naming(form: str, definitions: Sequence[Definition]) -> str | None:
     tests = [name for name in names if _TEST.fullmatch(name)]
     files = _listed_files(definition.file for definition in definitions)
     listed = _listed(tests or names, MAX_LENGTH - len(form.format(files=files, names="a, b, c and 10 more")))
+    if not all(is_readable_name(name) for name in names if name in listed):
+        return None
     return form.format(files=files, names=listed) if tests or not listed.endswith(" more") else None
 
 
@@ -249,7 +257,7 @@ def _with_comment(name: str, comment: str) -> str | None:
         return None
     lead = f"Added {name}: "
     clause = _tidied(openings[0].removeprefix(f"{short_name} "), MAX_LENGTH - len(lead))
-    if not clause or clause.count(" ") < 2:
+    if not clause or clause.count(" ") < 2 or not is_readable_name(name) or not describes_code(clause, name):
         return None
     return lead + _FIRST_CAPITAL.sub(lambda letter: letter[0].lower(), clause)
 
@@ -379,23 +387,6 @@ def _specificity(title: str) -> int:
     if says_only_where or _POINTS_ELSEWHERE.search(title):
         return min(1, len(named))
     return len(named) + code_names
-
-
-def _repeats_prompt(title: str, prompt: str) -> bool:
-    """Tell whether the title gives away the prompt, or a good part of it."""
-    title = _bare_words(title.removeprefix("Looked into "))
-    prompt = _bare_words(prompt[:_PROMPT_CHARACTERS])
-    after_verb = title.partition(" ")[2]
-    if title in prompt and (title.count(" ") >= 3 or len(title) * 2 > len(prompt)):
-        return True
-    if after_verb.count(" ") >= 5 and after_verb in prompt:
-        return True
-    return prompt.count(" ") >= 3 and prompt in title
-
-
-@lru_cache(maxsize=16)  # a turn's prompt is compared with each of its titles
-def _bare_words(text: str) -> str:
-    return " ".join(re.findall(r"\w+", text.lower()))
 
 
 def _file_name(path: str) -> str:

@@ -5,11 +5,12 @@ Times are epoch milliseconds.
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from cursor_chat_history.linker.observations.backlog import ObservationState
+from cursor_chat_history.linker.observations.guards import PROMPT_CHARACTERS
 from cursor_chat_history.store.message_ids import LAST_NUMBER, message_range, number_of
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, Sql, read
 
@@ -18,6 +19,7 @@ _IS_IN_PROJECT = (
     "(files.path NOT NULL OR (SELECT repository_key FROM conversations WHERE key = :key) IS NULL)"
 )
 _CLOCK_SLACK_MS = 60_000
+_EARLIER_PROMPTS = 20
 _REMOVAL = re.compile(r"\b(?:rm|del|Remove-Item) [^\n;&|]*")
 _BEGINS_TURN = "(role IN ('user', 'notice') AND tool IS NULL AND subagent IS NULL)"
 
@@ -107,6 +109,8 @@ class NewWork(NamedTuple):
     """Oldest first."""
     first_private_number: int | None
     """That of the first prompt that had a `<private>` passage."""
+    earlier_prompts: list[str]
+    """The last ones before `steps`, oldest first."""
 
 
 @dataclass(slots=True)
@@ -121,6 +125,8 @@ class WorkTurn:
     opens_conversation: bool = False
     may_be_quoted: bool = True
     """Otherwise its title names only files."""
+    earlier_prompts: list[str] = field(default_factory=list)
+    """The last ones before its own, oldest first."""
     was_told_by_hooks: bool = False
     """Some of its edits have an observation already."""
     replies: list[str] = field(default_factory=list)
@@ -198,10 +204,16 @@ def read_new_work(store: Database, conversation: ObservationState) -> NewWork:
             hooked_edits=sorted(map(_turn_edit, hooked), key=lambda edit: edit.time),
             commits=_committed_work(transaction, key),
             first_private_number=_first_private_number(transaction, key),
+            earlier_prompts=_prompts_before(transaction, key, min(steps, default=None)),
         )
 
 
-def new_turns(conversation: ObservationState, steps: list[Step], hooked: list[TurnEdit]) -> list[WorkTurn]:
+def new_turns(
+    conversation: ObservationState,
+    steps: list[Step],
+    hooked: list[TurnEdit],
+    earlier_prompts: Sequence[str] = (),
+) -> list[WorkTurn]:
     """Cut the steps into turns, and give each the edits that only hooks told of.
 
     A turn that goes on after it was observed, say once a permission is given, yields only the rest.
@@ -209,6 +221,10 @@ def new_turns(conversation: ObservationState, steps: list[Step], hooked: list[Tu
     turns = list(_split_into_turns(conversation, steps))
     if not turns:
         turns = [WorkTurn(opens_conversation=not conversation.observed_until)]
+    prompts = list(earlier_prompts)
+    for turn in turns:
+        turn.earlier_prompts = prompts
+        prompts = [*prompts, turn.prompt][-_EARLIER_PROMPTS:]
     for edit in hooked:
         turn = next((turn for turn in reversed(turns) if turn.started_at <= edit.time), turns[0])
         turn.edits.append(edit)
@@ -389,6 +405,21 @@ def _first_private_number(transaction: ReadTransaction, key: int) -> int | None:
     first, last = message_range(key)
     query = f"SELECT min(id) & {LAST_NUMBER} FROM messages WHERE id BETWEEN :first AND :last AND saw_private"
     return transaction.value(int, query, first=first, last=last)
+
+
+def _prompts_before(transaction: ReadTransaction, key: int, before_id: int | None) -> list[str]:
+    first, last = message_range(key)
+    newest_first = transaction.column(
+        str,
+        f"""SELECT substr(text, 1, {PROMPT_CHARACTERS})
+        FROM messages
+        WHERE id BETWEEN :first AND :last AND {_BEGINS_TURN}
+        ORDER BY id DESC
+        LIMIT {_EARLIER_PROMPTS}""",
+        first=first,
+        last=before_id - 1 if before_id else last,
+    )
+    return newest_first[::-1]
 
 
 def _committed_work(transaction: ReadTransaction, key: int) -> list[CommittedWork]:

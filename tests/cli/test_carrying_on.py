@@ -308,6 +308,26 @@ def test_a_wrapped_handoff_keeps_no_quote_wherever_it_is_cut_off(zebras, way):
             assert ("zebra" in kept, kept.endswith("Also add the walrus.")) == (False, True), kept
 
 
+@pytest.mark.parametrize("bullet", ["• ", "* ", "  •\t", ""])
+@pytest.mark.parametrize("heading", ["## ", ""])
+def test_a_handoff_copied_from_rendered_markdown_does_not_outlive_forget(zebras, repo, bullet, heading):
+    pasted = zebras.replace("\n- ", f"\n{bullet}").replace("\n## ", f"\n{heading}")
+    assert as_stored(pasted).role == "notice"
+    other = ClaudeChat(repo.path, "def67890")
+    for copy in (
+        pasted,
+        pasted.partition("\n")[2],
+        pasted.rpartition("[end")[0],
+        WRAPPINGS["narrow"](pasted),
+    ):
+        other.prompt(f"{copy}\n\nAlso add the walrus.").finish("On it.")
+    run("sync")
+    run("forget", "abc12345", "--yes")
+    said = [message["text"] for message in run_json("show", "def67890")["messages"]]
+    assert not any("zebra" in text for text in said)
+    assert sum(text.endswith("Also add the walrus.") for text in said) == 4
+
+
 @pytest.mark.parametrize("way", ["not wrapped", "narrow", "wide"])
 @pytest.mark.parametrize("end", ["[end of hand-off]", ""], ids=["whole", "cut off"])
 @pytest.mark.parametrize("own", ["## My notes", "- #12 is the ticket", "- 3 more tests"])

@@ -1,7 +1,7 @@
 """Our hand-offs, where they turn up in another conversation.
 
 Their quotes are the first conversation's words, and would outlive a `forget` there. So only the line that
-names it is kept. A copy may be wrapped, and may lack either end.
+names it is kept. A copy may be wrapped or rendered, and may lack either end.
 
 The patterns are left as text, since few readings need them compiled.
 """
@@ -15,6 +15,8 @@ from cursor_chat_history.store.marks import HANDOFF_CLOSES, HANDOFF_OPENS
 
 # Between two words there may be a line break, and then the margin of a reply, a diff or a numbered listing.
 _GAP = r"(?:[\s>+]|\d{1,6}[→\t]){0,300}"
+# A copy of rendered Markdown has other bullets, or none, and no marks before its headings.
+_MARK = rf"(?:(?:[-*•◦●▪‣·–]|\#\#){_GAP})?"
 _BLANK_LINE = r"\n[\r >]*\n"
 _IN_PARAGRAPH = rf"(?:(?!{_BLANK_LINE})[\s\S])"
 
@@ -28,33 +30,33 @@ def _wrapped(*phrases: str) -> str:
 _HEADING = rf"""{_wrapped(f"{HANDOFF_OPENS} from")} [^,]{{1,100}}
     {_wrapped(", which ended on NUMBER-NUMBER-")} {_GAP} \d\d"""
 _SECTION = _wrapped(
-    "## Goal at the start",
-    "## Asked and decided along the way",
-    "## Refused or ruled out",
-    "## Work so far",
-    "## Where it stopped",
+    "Goal at the start",
+    "Asked and decided along the way",
+    "Refused or ruled out",
+    "Work so far",
+    "Where it stopped",
 )
 _BEFORE_A_QUOTE = _wrapped(
-    "- #NUMBER User:",
-    "- #NUMBER Agent:",
-    "- #NUMBER Approved plan:",
-    "- Earlier, #NUMBER Agent:",
-    "- #NUMBER The user refused",
-    "- It broke off at #NUMBER",
-    "- Still open on its to-do list:",
+    "#NUMBER User:",
+    "#NUMBER Agent:",
+    "#NUMBER Approved plan:",
+    "Earlier, #NUMBER Agent:",
+    "#NUMBER The user refused",
+    "It broke off at #NUMBER",
+    "Still open on its to-do list:",
 )
 _BEFORE_OTHER_WORDS = _wrapped(
     "These are quotes from it",
-    "- #NUMBER It began with a hand-off",
-    "- NUMBER more of the user's messages",
-    "- NUMBER commits are linked to it",
-    "- Files:",
-    "- Commit, now",
-    "- Its work is",
-    "- Its work was",
-    "- That was never answered",
+    "#NUMBER It began with a hand-off",
+    "NUMBER more of the user's messages",
+    "NUMBER commits are linked to it",
+    "Files:",
+    "Commit, now",
+    "Its work is",
+    "Its work was",
+    "That was never answered",
 )
-_OUR_LINE = rf"(?:{_SECTION}|{_BEFORE_A_QUOTE}|{_BEFORE_OTHER_WORDS})"
+_OUR_LINE = rf"{_MARK}(?:{_SECTION}|{_BEFORE_A_QUOTE}|{_BEFORE_OTHER_WORDS})"
 _CLOSED_QUOTE = rf"“ (?: (?![“”]){_IN_PARAGRAPH} | “[^“”]{{0,700}}” ){{0,1500}} ”"
 _UNWRAPPED = r"These are quotes .{0,300} you change anything"
 # That line is whole only at a width of over 200, and then only a line nearly as long can have been broken.
@@ -90,7 +92,7 @@ def _handoffs(text: str) -> re.Pattern[str]:
     return re.compile(
         rf"""(?P<heading>{_HEADING})
         (?: (?P<whole> [\s\S]{{0,8000}}? ) {_wrapped(HANDOFF_CLOSES)}
-          | (?: {_GAP} (?: {_quoting_line(in_line)} | {other_line} ) )*
+          | (?: {_GAP} (?: {_MARK} {_quoting_line(in_line)} | {other_line} ) )*
         )""",
         re.VERBOSE,
     )
@@ -113,7 +115,7 @@ def _words_put_in(handoff: re.Match[str]) -> list[str]:
     """Pick what somebody wrote between a hand-off's lines. Wrapped ones end with a quote or a paragraph."""
     body = (handoff["whole"] or "").replace("\r", "")
     between = r"\n" if re.search(_UNWRAPPED, body) else _BLANK_LINE
-    body = re.sub(_quoting_line(_in_line(body)), "\n\n", body, flags=re.VERBOSE)
+    body = re.sub(_MARK + _quoting_line(_in_line(body)), "\n\n", body, flags=re.VERBOSE)
     parts = re.split(between, body)[1:]
     return [part.strip() for part in parts if not re.match(rf"{_GAP}(?:{_OUR_LINE}|\Z)", part)]
 

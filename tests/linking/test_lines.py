@@ -3,7 +3,8 @@
 import pytest
 
 from support.claude_chats import ClaudeChat, after
-from support.code import CART, NEW, OLD, ROUNDED, SHIPPING, rounding_chat
+from support.code import CART, NEW, OLD, ROUNDED, SHIPPING, rates, rounding_chat
+from support.program import run_json
 from support.repositories import Repo
 from support.store_files import contents
 from support.syncing import linked, links, sync
@@ -48,6 +49,35 @@ def test_a_line_that_two_chats_wrote_belongs_to_the_later(store, shop):
     assert linked(store, shop, shop.commit("Round", {"cart.py": ROUNDED}, at=after(hours=1))) == [
         (later.id, "lines")
     ]
+
+
+@pytest.mark.parametrize("is_committed", [True, False])
+def test_rewriting_a_whole_file_takes_no_line_from_the_chat_that_wrote_it(shop, is_committed):
+    first = ClaudeChat(shop.path).prompt("Add VAT").make("vat.py", rates("vat"))
+    text = rates("vat")
+    headers = []
+    for minutes in (10, 20):
+        text = f"HEADER_AFTER_{minutes} = 'for the linter'\n{text}"
+        chat = ClaudeChat(shop.path, at=after(minutes=minutes)).prompt("Add a header")
+        headers.insert(0, chat.shell(f"cat > vat.py <<'EOF'\n{text}EOF").id)
+    (shop.path / "vat.py").write_text(text)
+    if is_committed:
+        shop.commit("VAT", at=after(hours=1))
+    named = [run_json("why", f"vat.py:{number}", cwd=shop.path)["lines"][0] for number in (1, 2, 4)]
+    assert [line["conversationId"] for line in named] == [*headers, first.id]
+
+
+@pytest.mark.parametrize("way", ["mostly dropped", "deleted"])
+def test_a_file_written_anew_owes_nothing_to_an_attempt_that_was_given_up(store, shop, way):
+    attempt = ClaudeChat(shop.path).write("vat.py", rates("vat"))
+    text = rates("vat")
+    if way == "deleted":
+        attempt.shell("apply_patch <<'EOF'\n*** Begin Patch\n*** Delete File: vat.py\n*** End Patch\nEOF")
+    else:
+        text = text.splitlines(keepends=True)[1] + rates("duty")
+    later = ClaudeChat(shop.path, at=after(minutes=10)).write("vat.py", text)
+    commit = shop.commit("VAT", {"vat.py": text}, at=after(hours=1))
+    assert linked(store, shop, commit) == [(later.id, "lines")]
 
 
 def test_a_discarded_edit_is_not_linked_though_the_person_replaced_the_same_line(store, shop):

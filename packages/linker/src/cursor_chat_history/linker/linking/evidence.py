@@ -158,6 +158,12 @@ def writers(file: FileCase, authored_at: int, trusted: Collection[int] = ()) -> 
     for edit in edits:
         if adjusted[edit] and _has_landed_adjusted(file, edit, len(added[edit]) + len(adjusted[edit])):
             landed.add(edit.conversation_key)
+    for edit in edits:
+        if edit.kind == "create" and not edit.removed.text and edit.conversation_key in landed:
+            for earlier, lines in _repeated_by(file, edit, added[edit], edits).items():
+                added[edit] -= lines
+                added[earlier] |= lines
+                landed.add(earlier.conversation_key)
     edits = [edit for edit in edits if edit.conversation_key in landed]
     removed = _share_removed(file, file.lines, edits)
     shares = {edit: LineShare(added[edit], removed[edit], adjusted[edit]) for edit in edits}
@@ -305,6 +311,28 @@ def _share_added(file: FileCase, diff: Lines, edits: list[FileAction]) -> _Share
             shares[edit] |= taken
             left -= taken
     return shares
+
+
+def _repeated_by(file: FileCase, rewrite: FileAction, share: set[str], edits: list[FileAction]) -> _Shares:
+    """Find which lines of a whole file's share were there already, by the edit that had written them.
+
+    What the file held is unknown. An edit is taken to have been there if the rewrite has most of it, unless
+    the file was committed, or deleted by an edit, in between.
+    """
+    left = set(share)
+    repeated: _Shares = {}
+    for edit in edits[edits.index(rewrite) + 1 :]:
+        if edit.time > rewrite.time or edit.location != rewrite.location:
+            continue
+        if not left or edit.kind == "delete":
+            break
+        if left.isdisjoint(edit.lines.added.all) or _committed_since(file, edit):
+            continue
+        standing = _still_to_commit(file, edit)
+        if len(standing & rewrite.lines.added.all) * 2 > len(standing):
+            repeated[edit] = left & standing
+            left -= standing
+    return repeated
 
 
 def _share_adjusted(

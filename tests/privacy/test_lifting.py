@@ -24,3 +24,17 @@ def test_links_that_were_made_or_removed_by_hand_come_back(repo, tmp_path, remov
         run(removal, name, "--lift")
     linked = run_json("why", commit, cwd=repo.path)["conversations"]
     assert {item["conversation"]["conversationId"] for item in linked} == {adviser.id, outsider.id}
+
+
+def test_choices_by_hand_follow_a_commit_that_was_amended_while_its_project_was_excluded(repo):
+    writer = ClaudeChat(repo.path).prompt("Add VAT").make("vat.py", rates("vat"))
+    adviser = ClaudeChat(repo.path).prompt("Which rate is right?").finish("The second.")
+    commit = repo.commit("VAT", at=after(hours=1))
+    for verb, chat in (("remove", writer), ("manual", adviser)):
+        run("link", verb, "--conversation", chat.id, "--commit", commit, cwd=repo.path)
+    run("exclude", repo.path, "--yes")
+    repo.git("commit", "--amend", "-m", "Charge VAT", at=after(hours=2))
+    run("exclude", repo.path, "--lift")
+    run("sync")
+    linked = run_json("why", "HEAD", cwd=repo.path)["conversations"]
+    assert [item["conversation"]["conversationId"] for item in linked] == [adviser.id]

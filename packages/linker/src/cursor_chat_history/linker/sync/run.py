@@ -44,7 +44,7 @@ from cursor_chat_history.store.paths import remember_folders
 from cursor_chat_history.store.sqlite import Database, read
 from cursor_chat_history.store.write.change_log import trim_log
 from cursor_chat_history.store.write.forget import apply_exclusion_list
-from cursor_chat_history.store.write.links import resume_choices
+from cursor_chat_history.store.write.links import resume_choices, suspended_hashes
 
 # A sync makes millions of short-lived objects, and few cycles for the collector to find.
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
@@ -192,6 +192,9 @@ class Sync:
             with self._noting_failure():
                 for done, total in record_new_commits(self.store, repository, since):
                     self.progress(f"Reading the commits of {os.path.basename(repository.top)}", done, total)
+                if repository.recorded_since is None:
+                    # A commit may have been rewritten while it was excluded. Choices follow by way of it.
+                    done += record_named_commits(self.store, repository, suspended_hashes(self.store))
             self.result.commits_recorded += done
         backlog = read_backlog(self.store)
         for repository in followed_repositories(self.store):

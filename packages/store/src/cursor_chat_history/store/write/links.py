@@ -85,6 +85,12 @@ def suspend_choices(
     )
 
 
+def suspended_hashes(store: Database) -> list[str]:
+    """List the commits that suspended choices are about."""
+    with read(store) as transaction:
+        return transaction.column(str, "SELECT DISTINCT commit_hash FROM suspended_choices")
+
+
 def resume_choices(store: Database) -> None:
     """Make the suspended choices again whose conversation and commit are both back. A newer one wins."""
     with read(store) as reading:

@@ -219,7 +219,7 @@ def test_a_dropped_sentence_stays_out_when_a_lines_end_cuts_it_in_two(team, auth
 
 def test_markdown_does_not_give_the_next_best_in_place_of_what_was_dropped(author):
     chat, _ = author.rates("tax", REASON)
-    chat.say("Each basket tier has its own tax rate, because the law sets one for every tier.")
+    chat.say("The old flat tax rate overcharged small baskets, so compute_tax has to take a tier.")
     chat.finish("The compute step takes the basket and a tier, so that each tax rate is worked out once.")
     labels = author.offered()
     author.run("share", "push", "--yes", *(word for label in labels for word in ("--drop", label)))

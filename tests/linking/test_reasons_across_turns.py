@@ -110,3 +110,14 @@ def test_what_the_user_says_after_the_edit_is_not_marked_as_about_the_earlier_co
     (origin,) = ask_why(shop, "money.py:1").lines
     (denial,) = [each for each in (*origin.reasons, *(origin.related or ())) if "ledger" in each.text]
     assert not denial.before_change
+
+
+def test_what_was_agreed_to_is_still_the_reason_after_the_user_breaks_in_to_steer(shop):
+    cause = "The invoice total loses cents, because a float cannot hold the amount. Shall I use a Decimal?"
+    chat = ClaudeChat(shop.path).prompt("Invoices are a cent off").finish(cause).prompt("yes")
+    chat.refused(
+        "Write", {"file_path": str(shop.path / "tax.py"), "content": "rate = 1"}, "Leave tax.py alone."
+    )
+    chat.make("money.py", DECIMALS).finish("Done.")
+    (origin,) = ask_why(shop, "money.py:1").lines
+    assert cause in [reason.text for reason in origin.reasons]

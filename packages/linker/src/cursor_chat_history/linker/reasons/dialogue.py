@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from cursor_chat_history.linker.reasons.corrections import taken_back
 from cursor_chat_history.linker.reasons.passages import Passage, terms_of
@@ -38,7 +38,7 @@ class Dialogue:
         proposals = _last_replies(passages, before=turn)
         self.is_go_ahead = turn - 1 in proposals and _is_go_ahead(self.request)
         """The prompt means nothing without what came before, as with "yes" or "fix 8 and 9"."""
-        self.request_turn = turn - self.is_go_ahead
+        self.request_turn = turn - (2 if self._breaks_in(proposals) else self.is_go_ahead)
         """The turn in which the work was put into words."""
         self.approved = set(proposals[turn - 1] if self.is_go_ahead else ())
         self.picked = self._picked_from_earlier()
@@ -48,6 +48,13 @@ class Dialogue:
             self._note_answer(indexes, self._prompts.get(earlier + 1, ""), earlier >= turn - 2)
         self.refused -= self.picked
         self.corrected = taken_back(passages, since_turn=self.request_turn - 1)
+
+    def _breaks_in(self, proposals: Container[int]) -> bool:
+        """Tell whether the prompt only steers work that the user had just agreed to, before any reply."""
+        agreed_in = self.turn - 1
+        if agreed_in in proposals or agreed_in - 1 not in proposals or _REFUSES.match(self.request):
+            return False
+        return _is_go_ahead(self._prompts.get(agreed_in, ""))
 
     def _note_answer(self, proposal: Sequence[int], answer: str, is_recent: bool) -> None:
         for index in proposal:

@@ -75,9 +75,9 @@ class Ranking:
             return []
         further = [row for row in rows if row is not first and row.worth_after(first) >= floors.further]
         further.sort(key=lambda row: -row.worth_after(first))
-        return self._with_problem_first(
-            list(islice(self._quoted([self._own_item_or(first), *further]), most))
-        )
+        quotes = list(islice(self._quoted([self._own_item_or(first), *further]), most))
+        quotes[1:] = sorted(quotes[1:], key=lambda quote: -quote.likelihood)
+        return self._with_problem_first(quotes)
 
     def passages(self, quoted: Sequence[Reason] = ()) -> Iterator[Reason]:
         """Quote every passage, best first, other than those that repeat one of `quoted`."""

@@ -94,6 +94,7 @@ def test_a_store_from_before_hunks_gets_them_from_the_sources_and_keeps_its_edit
     edits = sql(store, "SELECT key, added, removed FROM edits")
     for table, column in (("edits", "hunks"), ("messages", "refused"), ("messages", "arguments")):
         sql(store, f"ALTER TABLE {table} DROP COLUMN {column}")
+    sql(store, "DROP TABLE suspended_choices")
     sql(store, "PRAGMA user_version = 12")
     assert hunks_shown(chat.id) == [[[" keep()", "-one()", "+two()"]]]
     assert run_json("show", chat.id)["messages"][-1]["arguments"] == "glob: *.py"

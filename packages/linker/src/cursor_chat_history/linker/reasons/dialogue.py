@@ -13,6 +13,7 @@ _AGREES = re.compile(
 )
 _REFUSES = re.compile(r"\W*(?:no|nope|don.t|do not|not that|stop|undo|revert)\b(?! problem| worries)", re.I)
 _PREFERS_ANOTHER = re.compile(r"\W*(?:\w+\W+)?i(?:.d| would) (?:rather|prefer)\b", re.IGNORECASE)
+_ANOTHER_WAY = re.compile(r"\b(?:instead|rather)\b", re.IGNORECASE)
 _PROPOSES = re.compile(r"\b(?:(?:we|i|you) could|i (?:suggest|propose|recommend)|shall (?:i|we))\b", re.I)
 _REFUSED_ITEMS = re.compile(
     r"(?:\b(?:not|skip|except|without|ignore)|n.t)\b(?:[^,.;]|, ?(?=\d))*?(?=\bbut\b|[.;]|,(?! ?\d)|$)"
@@ -40,7 +41,7 @@ class Dialogue:
         """The prompt means nothing without what came before, as with "yes" or "fix 8 and 9"."""
         self.request_turn = turn - (2 if self._breaks_in(proposals) else self.is_go_ahead)
         """The turn in which the work was put into words."""
-        self.approved = set(proposals[turn - 1] if self.is_go_ahead else ())
+        self.approved = set(proposals[self.request_turn] if self.request_turn < turn else ())
         self.picked = self._picked_from_earlier()
         self.refused: set[int] = set()
         """What the user said no to, and the items of a list from which they picked others."""
@@ -52,7 +53,9 @@ class Dialogue:
     def _breaks_in(self, proposals: Container[int]) -> bool:
         """Tell whether the prompt only steers work that the user had just agreed to, before any reply."""
         agreed_in = self.turn - 1
-        if agreed_in in proposals or agreed_in - 1 not in proposals or _REFUSES.match(self.request):
+        if agreed_in in proposals or agreed_in - 1 not in proposals:
+            return False
+        if _REFUSES.match(self.request) or _ANOTHER_WAY.search(self.request):
             return False
         return _is_go_ahead(self._prompts.get(agreed_in, ""))
 

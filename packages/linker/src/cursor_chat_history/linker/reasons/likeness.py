@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import chain
 
 _PASSAGES_ASSUMED = 30  # or in a short chat no word would count as rare
@@ -38,10 +38,10 @@ class Vocabulary:
         """Tell how much of a passage the other terms cover, from 0 to 1."""
         return self._weight(self.passages[index] & other) / self._totals[index]
 
-    def share_of(self, other: frozenset[str], index: int) -> float:
-        """Tell how much of the other terms a passage covers, from 0 to 1."""
-        shared = self.passages[index] & other
-        return self._weight(shared) / self.total(other) if shared else 0
+    def coverage_of(self, terms: frozenset[str]) -> Callable[[int], float]:
+        """Give what tells, by a passage's index, how much of these terms it covers, from 0 to 1."""
+        total = self.total(terms)
+        return lambda index: self._weight(self.passages[index] & terms) / total
 
     def rarest_shared(self, other: frozenset[str], index: int) -> float:
         """Tell how rare the rarest term is that a passage shares with the others, from 0 to 1."""

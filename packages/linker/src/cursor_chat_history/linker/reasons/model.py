@@ -88,7 +88,7 @@ class Model:
         hidden = (1.0, *[unit if unit > 0 else 0.0 for unit in self._hidden.sums(inputs)])
         other, subject, reason = map(math.exp, self._output.sums(hidden))
         total = other + subject + reason
-        before_change = _chance(*self._before_change.sums(inputs))
+        before_change = chance_of(*self._before_change.sums(inputs))
         return Chances(reason / total, subject / total, before_change)
 
     def _wording(self, text: str) -> Wording:
@@ -97,7 +97,7 @@ class Model:
         totals = map(sum, zip(*known, strict=True)) if known else [0] * len(self._word_biases)
         scale = word_scale(words)
         pairs = zip(self._word_biases, totals, strict=True)
-        return Wording(*(_chance(bias + scale * total) for bias, total in pairs))
+        return Wording(*(chance_of(bias + scale * total) for bias, total in pairs))
 
 
 @cache
@@ -120,5 +120,6 @@ def word_scale(words: Sequence[str]) -> float:
     return 1 / math.sqrt(len(words) + 20)
 
 
-def _chance(log_odds: float) -> float:
+def chance_of(log_odds: float) -> float:
+    """Turn log odds into a probability."""
     return 1 / (1 + math.exp(-log_odds))

@@ -188,6 +188,9 @@ class Measurer:
         self._like_new_words = like(code.new_words)
         self._like_removed = like(code.removed)
         self._like_request = like(terms_of(shortlist.dialogue.request))
+        self._covers_lines = sources.vocabulary.coverage_of(code.lines)
+        self._covers_around = sources.vocabulary.coverage_of(code.around)
+        self._covers_comment = sources.vocabulary.coverage_of(code.comment)
         parts = (code.lines, code.around, code.added, code.comment)
         self._like_code = Likeness(sources.vocabulary, [(1, terms) for terms in parts])
 
@@ -242,9 +245,9 @@ class Measurer:
             like_new_words=self._like_new_words[index],
             like_removed=self._like_removed[index],
             like_file=vocabulary.similarity(sources.terms[index] | heading, code.file),
-            covers_lines=vocabulary.share_of(code.lines, index),
-            covers_around=vocabulary.share_of(code.around, index),
-            covers_comment=vocabulary.share_of(code.comment, index),
+            covers_lines=self._covers_lines(index),
+            covers_around=self._covers_around(index),
+            covers_comment=self._covers_comment(index),
             rarest_of_lines=vocabulary.rarest_shared(code.lines, index),
             rarest_of_around=vocabulary.rarest_shared(code.around, index),
             repeats_added=vocabulary.share_in(index, code.added),

@@ -7,7 +7,7 @@ import math
 import re
 from typing import NamedTuple
 
-from cursor_chat_history.linker.reasons.model import fitted_model, words_of
+from cursor_chat_history.linker.reasons.model import chance_of, fitted_model, words_of
 from cursor_chat_history.linker.reasons.passages import terms_of
 from cursor_chat_history.linker.reasons.subject import Subject
 from cursor_chat_history.linker.recall.blocks import Text, comments_in, is_code
@@ -77,7 +77,7 @@ def worth_of(reason: Reason, block: Subject, file: Text) -> float:
         return 0
     measures = measures_of(reason, block, file)
     log_odds = _BIAS + sum(weight * measure for weight, measure in zip(_WEIGHTS, measures, strict=True))
-    chance = 1 / (1 + math.exp(-log_odds))
+    chance = chance_of(log_odds)
     # The graded chats are long ones, in which a short passage is seldom a whole reason.
     if _is_plain_reason(reason) and measures.in_comments_near <= _MOST_IN_COMMENTS_IF_PLAIN:
         return max(chance, LEAST_WORTH)

@@ -5,7 +5,7 @@ It tells of the branch as its last commit has it. So work that a later commit re
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 
 from cursor_chat_history.linker.git.checkouts import Checkout
@@ -195,6 +195,7 @@ class _QuoteFinder:
         self._store = store
         self._publish = publish
         self._shared = shared_writers(store, checkout)
+        self._writer_of = cache(self._find_writer)
         self._ranked: dict[Work, list[Reason]] = {}
         self.subjects: list[Subject] = []
 
@@ -266,7 +267,7 @@ class _QuoteFinder:
             return publish([reason])
         return []
 
-    def _writer_of(self, work: Work) -> LinkedConversation | None:
+    def _find_writer(self, work: Work) -> LinkedConversation | None:
         """Find the conversation that wrote the most of a commit, if it can speak for it."""
         items = own_conversations(self._store, work.commit)
         item = max(items, key=lambda item: item.link.evidence.matched_lines, default=None)

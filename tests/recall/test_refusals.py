@@ -88,12 +88,39 @@ def test_a_refusal_that_left_no_lines_is_about_the_file_and_follows_its_new_name
         "Let's not change the invoice amount in this branch",
         "No, that amount is fine. Convert the invoice totals too",
         "what does the exchange rate look like?",
+        "really? Can't we convert the invoice total with a Decimal instead?",
     ],
 )
 def test_a_pause_or_a_question_refuses_no_approach(shop, store, words):
     refuse_edit(chat_in(shop), "money.py", words).make("money.py", DECIMALS).finish("Done.")
     commit(shop, store)
     assert refusals(shop) == []
+
+
+def test_a_question_that_gives_a_cause_is_a_refusal(shop, store):
+    words = "Can you use a Decimal instead, because the ledger must add up to the cent?"
+    refuse_edit(chat_in(shop), "money.py", words).make("money.py", DECIMALS).finish("Done.")
+    commit(shop, store)
+    (row,) = refusals(shop)
+    assert row.endswith(f'"{words}"')
+
+
+@pytest.mark.parametrize(
+    ("words", "aside"),
+    [
+        ("No, don't use floats for the amount.", " By the way, lunch is at noon."),
+        (
+            "No, don't use floats, because the ledger must add up to the cent.",
+            " Acme is about to cancel their contract on Friday, keep that between us.",
+        ),
+        ("No, don't use floats here. Our ledger has to add up to the cent when the auditors come.", ""),
+    ],
+)
+def test_a_refusal_is_told_with_its_cause_and_without_an_aside(shop, store, words, aside):
+    refuse_edit(chat_in(shop), "money.py", words + aside).make("money.py", DECIMALS).finish("Done.")
+    commit(shop, store)
+    (row,) = refusals(shop)
+    assert row.endswith(f'"{words}"')
 
 
 @pytest.mark.parametrize("answer", ["OK, go ahead", "Fine, do it your way"])

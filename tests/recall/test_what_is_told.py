@@ -113,6 +113,26 @@ def test_a_plain_reason_in_a_short_chat_is_told(shop, store, said):
 
 
 @pytest.mark.parametrize(
+    ("said", "is_told"),
+    [
+        ("Cap the batch size at 500, because the bank rejects larger files", True),
+        (
+            "I agree with all that you have found about the batch size. Make only that change, and write up "
+            "only what you know for sure, because I have to pass it on to the others.",
+            False,
+        ),
+    ],
+)
+def test_late_in_a_long_chat_a_because_is_enough_only_in_a_short_passage(shop, store, said, is_told):
+    chat = ClaudeChat(shop.path, at=after(days=1))
+    for _ in range(12):
+        chat.prompt("Go on").finish("Done.")
+    chat.prompt(said).make("bank.py", "BATCH_SIZE = 500\n")
+    sync(store, shop)
+    assert bool(told(shop.path, "bank.py")) == is_told
+
+
+@pytest.mark.parametrize(
     ("comment", "is_told"),
     [
         ("# Larger files are rejected by the bank.", False),

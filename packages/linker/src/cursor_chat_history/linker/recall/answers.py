@@ -18,14 +18,14 @@ from cursor_chat_history.linker.linking.queries import lines_of_files
 from cursor_chat_history.linker.reasons.choices import stored_choice
 from cursor_chat_history.linker.reasons.explain import explain
 from cursor_chat_history.linker.reasons.subject import Subject, stored_message, subject_of_edit
-from cursor_chat_history.linker.recall.blocks import Text, blocks_of, closest_block, written_by
+from cursor_chat_history.linker.recall.blocks import Blocks, Text, written_by
 from cursor_chat_history.linker.recall.quotes import (
     Quote,
     quote_of_reason,
     quote_of_refusal,
     quote_of_teammate,
     repeats_among,
-    standing_alone,
+    with_context,
 )
 from cursor_chat_history.linker.recall.refusals import refusals_in
 from cursor_chat_history.linker.recall.settings import RecallSettings
@@ -171,8 +171,9 @@ class FileAnswers:
         lines = [line for line in written_by(edit) if checksum_of(line) in self._checksums[author]]
         commits = [stored_message(self._store, name) for name in self._commits[author]] or [None]
         subjects = [subject_of_edit(self._store, edit, lines, commit=commit) for commit in commits]
+        blocks = Blocks(subjects, self.text)
         found = []
-        for block in blocks_of(self._store, subjects, self.text):
+        for block in blocks.to_explain(self._store):
             turn, reasons, _ = explain(self._store, block, most=_REASONS_A_BLOCK)
             if turn and turn.undone:
                 return []
@@ -180,8 +181,8 @@ class FileAnswers:
                 if is_chosen(reason):
                     found.append((reason, block))
                 else:
-                    closest = closest_block(reason.text, block, subjects[0], self.text)
-                    found.append((standing_alone(reason, closest), closest))
+                    closest = blocks.closest(reason.text, block)
+                    found.append((with_context(reason, closest), closest))
         return found
 
     @cached_property

@@ -4,7 +4,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import groupby
 
 from cursor_chat_history.linker.linking.evidence import is_import
@@ -64,6 +64,7 @@ class Text:
         return {line.strip() for comment in self.comments.values() for line in comment.split("\n")}
 
 
+@lru_cache(maxsize=8)  # every quote for an edit is measured against its comments
 def comments_in(text: str) -> dict[int, str]:
     """Give each comment, with those on the lines that follow it, by the position of its last line."""
     comments: dict[int, str] = {}
@@ -75,47 +76,47 @@ def comments_in(text: str) -> dict[int, str]:
     return comments
 
 
-def blocks_of(store: Database, edits: Sequence[Subject], file: Text) -> list[Subject]:
-    """Cut one edit, given once for each commit that took it, into blocks.
+class Blocks:
+    """The blocks of one edit, which is given once for each commit that took it."""
 
-    Lines for which a model made the same choice are one block. The ranker gets a few blocks of the code that
-    no model was asked about, spread evenly over the edit.
-    """
-    asked = next((edit for edit in edits if stored_choice(store, edit) is not None), None)
-    edit = asked or edits[0]
-    text = _text_with(edit, file)
+    def __init__(self, edits: Sequence[Subject], file: Text) -> None:
+        self._edits = edits
+        edit = edits[0]
+        is_in_file = sum(bool(file.positions(line)) for line in edit.lines) * 2 > len(edit.lines)
+        self._text = file if is_in_file else Text(edit.added.split("\n"))
+        self._small = _small_blocks(edit, self._text)
 
-    @cache
-    def choice_for(line: str) -> tuple[str, ...] | None:
-        choice = stored_choice(store, edit._replace(lines=(line,)))
-        return None if choice is None else tuple(choice)
+    def to_explain(self, store: Database) -> list[Subject]:
+        """List the blocks for which reasons are sought.
 
-    runs = groupby(edit.lines, choice_for) if asked else ()
-    blocks = [tuple(lines) for choice, lines in runs if choice]
-    small = _small_blocks(edit, text)
-    for lines in small[:: math.ceil(len(small) / _MOST_BLOCKS) or 1]:
-        blocks.append(tuple(line for line in lines if choice_for(line) is None))
-    return [edit._replace(lines=block, around=text.around(block)) for block in blocks if block]
+        Lines for which a model made the same choice are one block. The ranker gets a few blocks of the code
+        that no model was asked about, spread evenly over the edit.
+        """
+        asked = next((edit for edit in self._edits if stored_choice(store, edit) is not None), None)
+        edit = asked or self._edits[0]
 
+        @cache
+        def choice_for(line: str) -> tuple[str, ...] | None:
+            choice = stored_choice(store, edit._replace(lines=(line,)))
+            return None if choice is None else tuple(choice)
 
-def closest_block(quote: str, block: Subject, edit: Subject, file: Text) -> Subject:
-    """Give the block that a quote was found for, unless another of the edit has clearly more of its words."""
-    text = _text_with(edit, file)
-    terms = terms_of(quote)
+        runs = groupby(edit.lines, choice_for) if asked else ()
+        blocks = [tuple(lines) for choice, lines in runs if choice]
+        for lines in self._small[:: math.ceil(len(self._small) / _MOST_BLOCKS) or 1]:
+            blocks.append(tuple(line for line in lines if choice_for(line) is None))
+        return [edit._replace(lines=block, around=self._text.around(block)) for block in blocks if block]
 
-    def shared(lines: Sequence[str]) -> int:
-        return len(terms & terms_of("\n".join(lines)))
+    def closest(self, quote: str, block: Subject) -> Subject:
+        """Give the block that a quote was found for, unless another has clearly more of its words."""
+        terms = terms_of(quote)
 
-    best = max(_small_blocks(edit, text), key=shared, default=block.lines)
-    if shared(best) < shared(block.lines) + _CLEARLY_MORE_TERMS:
-        return block
-    return block._replace(lines=tuple(best), around=text.around(best))
+        def shared(lines: Sequence[str]) -> int:
+            return len(terms & terms_of("\n".join(lines)))
 
-
-def _text_with(edit: Subject, file: Text) -> Text:
-    """Give the file if it has most of an edit's lines, and otherwise the edit's own text."""
-    is_in_file = sum(bool(file.positions(line)) for line in edit.lines) * 2 > len(edit.lines)
-    return file if is_in_file else Text(edit.added.split("\n"))
+        best = max(self._small, key=shared, default=block.lines)
+        if shared(best) < shared(block.lines) + _CLEARLY_MORE_TERMS:
+            return block
+        return block._replace(lines=tuple(best), around=self._text.around(best))
 
 
 def _small_blocks(edit: Subject, text: Text) -> list[list[str]]:

@@ -35,7 +35,7 @@ from cursor_chat_history.store.sqlite import Database, Sql, read
 from cursor_chat_history.store.write.change_log import advance_consumer, subscribe, unsubscribe
 from cursor_chat_history.store.write.transaction import WriteTransaction, write
 
-RULES_VERSION = 5
+RULES_VERSION = 6
 """Raise it when the choice of quotes changes. Every file is then prepared again."""
 
 _RECALLING = Consumer("recalling", [CONVERSATION, REASSIGNED, LINKS, SHARED])

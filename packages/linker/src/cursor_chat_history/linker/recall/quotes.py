@@ -21,6 +21,8 @@ _MOST_BYTES_A_QUOTE = 450
 _FEWEST_TERMS = 3
 _MOST_WORDS_OF_A_REMARK = 9
 _TELLS_WHY = 0.6
+_LEAD_OF_A_COMMIT = 0.05
+"""Its message was written for someone who has not seen the chat, so it goes before a quote of like worth."""
 _WORTH_OF_CERTAINTY = 100
 _WORTH_OF_A_REFUSAL = 101
 _SPEAKERS = {
@@ -36,6 +38,9 @@ _REFUSALS = {
 }
 # Agents are handed our note inside tags, and a quote must not be able to close those or ours.
 _TAG = re.compile(r"<(?=/|[a-z]+[-_][a-z])", re.IGNORECASE)
+_CHANGES_THE_SUBJECT = re.compile(
+    r"(?:(?:oh|and),? )*(?:also|by the way|btw|unrelated|separately|on another note|p\.?s)\b", re.IGNORECASE
+)
 _OUR_MARKS = re.compile("|".join(map(re.escape, (RECALL_OPENS, RECALL_CLOSES))), re.IGNORECASE)
 
 
@@ -60,6 +65,8 @@ class Quote(NamedTuple):
 
 def quote_of_reason(reason: Reason, block: Subject, worth: float) -> Quote:
     """Word a reason for a block of lines."""
+    if reason.speaker == "commit":
+        worth = min(worth + _LEAD_OF_A_COMMIT, 1)
     quote = _quote_of(reason, worth)._replace(about=list(map(checksum_of, block.lines)))
     # The ranker misses many a fault that is told in the present tense. When it was said is certain.
     is_earlier = 0 < (reason.message_number or 0) < block.message_number
@@ -82,8 +89,9 @@ def quote_of_teammate(reason: Reason, shared_by: str) -> Quote:
 
 def quote_of_refusal(refusal: Refusal) -> Quote:
     """Word a refusal. It goes before any reason, since an agent is likely to try the same again."""
+    code = terms_of("\n".join([*refusal.written, *refusal.dropped]))
     return Quote(
-        _safe_to_quote(refusal.words),
+        _safe_to_quote(" ".join(_without_asides(sentences_of(refusal.words), code))),
         _REFUSALS[refusal.kind],
         _WORTH_OF_A_REFUSAL,
         about=[],
@@ -106,7 +114,7 @@ def repeats_among(quotes: Iterable[Quote]) -> set[str]:
     return repeats
 
 
-def standing_alone(reason: Reason, block: Subject) -> Reason:
+def with_context(reason: Reason, block: Subject) -> Reason:
     """Widen a quote to as much of its paragraph as fits, less what only served the chat at its ends."""
     code = terms_of("\n".join([*block.lines, *block.around]))
     text = _widened(reason.text, reason.passage)
@@ -144,7 +152,8 @@ def _without_asides(sentences: list[str], code: frozenset[str]) -> list[str]:
     subject = code | terms_of(" ".join(earlier))
     is_long = len(last.split()) > _MOST_WORDS_OF_A_REMARK
     has_reason_before = any(fitted_model().wording(each).tells_why >= _TELLS_WHY for each in earlier)
-    if is_long and has_reason_before and subject.isdisjoint(terms_of(last)):
+    turns_away = (is_long and has_reason_before) or _CHANGES_THE_SUBJECT.match(last)
+    if earlier and turns_away and subject.isdisjoint(terms_of(last)) and not is_plain_no(last):
         return _without_asides(earlier, code)
     return sentences
 

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from cursor_chat_history.linker.reasons.passages import terms_of
 from cursor_chat_history.linker.reasons.quotes import sentences_of
 from cursor_chat_history.linker.recall.blocks import is_code, written_by
+from cursor_chat_history.linker.why.readable_quotes import tells_why
 from cursor_chat_history.store.checksums import line_without_layout
 from cursor_chat_history.store.message_ids import LAST_NUMBER, message_id, message_range
 from cursor_chat_history.store.read.edits import FileAction, edits_of_conversation
@@ -145,8 +146,15 @@ def _opposing_words(reply: _Reply) -> str:
             start = 0 if len(" ".join(sentences[: index + 2])) <= _LONGEST_WORDS else index
             runs = (" ".join(sentences[start:end]) for end in range(len(sentences), index, -1))
             words = next((run for run in runs if len(run) <= _LONGEST_WORDS), "")
-            return words if len(terms_of(words)) >= _FEWEST_TERMS and not _PUTS_OFF.search(words) else ""
+            is_telling = len(terms_of(words)) >= _FEWEST_TERMS and not _only_asks(words)
+            return words if is_telling and not _PUTS_OFF.search(words) else ""
     return ""
+
+
+def _only_asks(words: str) -> bool:
+    """Tell whether the words only ask for another way, and neither rule anything out nor say why."""
+    are_questions = all(sentence.endswith("?") for sentence in sentences_of(words))
+    return are_questions and not (is_plain_no(words) or tells_why(words))
 
 
 def _edits_in_answer(

@@ -13,9 +13,12 @@ from cursor_chat_history.linker.reasons.subject import Subject
 from cursor_chat_history.linker.recall.blocks import Text, comments_in, is_code
 from cursor_chat_history.store import Reason
 
-LEAST_WORTH = 0.68
-"""Nobody has asked for a note, so a quote must be about twice as likely to help as not."""
+LEAST_WORTH = 0.77
+"""Nobody has asked for a note, so a quote must be over three times as likely to help as not."""
 
+_SHORT_CHAT = 20
+"""In messages before the edit. Few passages compete there, and nearly all of the graded chats are longer."""
+_LEAST_WORTH_IF_SHORT = 0.68
 _LEAST_LIKELIHOOD_IF_PLAIN = 0.3
 _MOST_IN_COMMENTS_IF_PLAIN = 0.25
 _LONGEST_PLAIN = 120
@@ -54,11 +57,11 @@ class Measures(NamedTuple):
 
 _BIAS = -2.8
 _WEIGHTS = Measures(
-    in_comments_near=-2.5,
+    in_comments_near=-2.8,
     comments_of_edit=-0.2,
-    in_edit=-2.2,
+    in_edit=-2.4,
     covers_lines=1.9,
-    likelihood=0.9,
+    likelihood=1.2,
     reads_as_reason=3.0,
     tells_why=1.4,
     is_row=-1.0,
@@ -78,8 +81,10 @@ def worth_of(reason: Reason, block: Subject, file: Text) -> float:
     measures = measures_of(reason, block, file)
     log_odds = _BIAS + sum(weight * measure for weight, measure in zip(_WEIGHTS, measures, strict=True))
     chance = chance_of(log_odds)
-    # The graded chats are long ones, in which a short passage is seldom a whole reason.
-    if _is_plain_reason(reason) and measures.in_comments_near <= _MOST_IN_COMMENTS_IF_PLAIN:
+    is_short_chat = block.message_number <= _SHORT_CHAT
+    is_news = measures.in_comments_near <= _MOST_IN_COMMENTS_IF_PLAIN
+    is_plain = is_news and _is_plain_reason(reason, is_short_chat)
+    if is_plain or (is_short_chat and chance >= _LEAST_WORTH_IF_SHORT):
         return max(chance, LEAST_WORTH)
     return chance
 
@@ -103,17 +108,19 @@ def measures_of(reason: Reason, block: Subject, file: Text) -> Measures:
     )
 
 
-def _is_plain_reason(reason: Reason) -> bool:
-    """Tell whether a quote is the user's and says "because", or is short and plainly gives a cause."""
+def _is_plain_reason(reason: Reason, is_short_chat: bool) -> bool:
+    """Tell whether a quote is short and says "because". In a short chat, less will do."""
     text = reason.text
     if reason.likelihood < _LEAST_LIKELIHOOD_IF_PLAIN or _ASKS.search(text):
         return False
     words = words_of(text)
     is_users = reason.speaker == "user"
     if len(text) > _LONGEST_PLAIN:
-        return is_users and "because" in words
+        return is_short_chat and is_users and "because" in words
     if "because" in words or (is_users and not _AIMS.isdisjoint(words)):
         return True
+    if not is_short_chat:
+        return False
     wording = fitted_model().wording(text)
     # A brief fault is mostly only a symptom, so more is asked of it.
     is_cause = wording.tells_why - wording.states_fault >= _GIVES_A_CAUSE

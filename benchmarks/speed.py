@@ -80,6 +80,14 @@ class Bench:
         report(f"First sync, {name}", seconds, "s", beside[0])
         report("Its peak memory", memory, "MB", beside[1])
         report("The store", megabytes_in(home / ".local"), "MB", f"source {source:.0f} MB")
+        if theirs:
+            self.floor(home, cwd, peer_seconds)
+
+    def floor(self, home: Path, repo: Path | None, peer_seconds: float) -> None:
+        """Measured by another process, so that its memory is not counted in the next one's peak."""
+        script = Path(__file__).with_name("sync_floor.py").resolve()
+        options = ["--peer-seconds", str(peer_seconds), *(["--repo", str(repo)] if repo else [])]
+        print(run(home, sys.executable, script, home, *options).decode(), end="", flush=True)
 
     def serve(self, home: Path, cwd: Path | None = None) -> Client:
         client = Client(self.program, scratch_env(home), cwd or home)

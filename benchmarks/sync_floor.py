@@ -22,6 +22,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from timing import bring_into_memory, report, run
@@ -32,7 +33,7 @@ from cursor_chat_history.readers.agents.cursor.wire import Bubble, Composer
 STORE = ".local/share/CursorChatHistory/links.sqlite"
 CURSOR = ".config/Cursor/User/globalStorage/state.vscdb"
 LIBRARIES = "import filelock, markdown_it, msgspec, pydantic_core, sqlite3, subprocess, typer"
-CURSOR_DECODERS = {"bubbleId": msgspec.json.Decoder(Bubble), "composerData": msgspec.json.Decoder(Composer)}
+CURSOR_SHAPES = {"bubbleId": Bubble, "composerData": Composer}
 RECORDS_AT_ONCE = 200
 
 STARTING = "starting Python with its libraries"
@@ -82,16 +83,16 @@ class Floor:
             return
         query = "SELECT CAST(value AS BLOB) FROM cursorDiskKV WHERE key > ? AND key < ?"
         with closing(sqlite3.connect(self._home / CURSOR)) as database:
-            for prefix, decoder in CURSOR_DECODERS.items():
+            for prefix, shape in CURSOR_SHAPES.items():
                 rows = database.execute(query, (f"{prefix}:", f"{prefix};"))
-                self._decode((value for (value,) in rows if value), decoder)
+                self._decode((value for (value,) in rows if value), msgspec.json.Decoder(shape))
 
     def _read_claude_code(self) -> None:
         for path in self._home.glob(".claude/projects/**/*.jsonl"):
             with path.open("rb", buffering=2**18) as lines:
                 self._decode(lines, RECORD)
 
-    def _decode(self, records: Iterator[bytes], decoder: msgspec.json.Decoder[object]) -> None:
+    def _decode(self, records: Iterator[bytes], decoder: msgspec.json.Decoder[Any]) -> None:
         while True:
             with self._timing(READING):
                 some = list(islice(records, RECORDS_AT_ONCE))
@@ -131,13 +132,12 @@ class Floor:
                 copy.commit()
 
     def _compare_commits(self, store: sqlite3.Connection, repo: Path) -> None:
-        def hashes(query: str) -> bytes:
+        def hashes(condition: str) -> bytes:
+            query = f"SELECT commit_hash FROM commits WHERE {condition} ORDER BY committed_at"
             return "".join(f"{commit}\n" for (commit,) in store.execute(query)).encode()
 
-        recorded = hashes("SELECT commit_hash FROM commits ORDER BY committed_at")
-        linked = hashes(
-            "SELECT commit_hash FROM commits WHERE key IN (SELECT commit_key FROM links) ORDER BY committed_at"
-        )
+        recorded = hashes("1")
+        linked = hashes("key IN (SELECT commit_key FROM links)")
         each_commit = ("git", "diff-tree", "--stdin", "-r", "-M")
         with self._timing(COMPARING):
             run(self._home, *each_commit, "--raw", "--format=raw", cwd=repo, stdin=recorded)

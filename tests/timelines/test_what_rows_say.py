@@ -264,6 +264,8 @@ def test_work_that_no_words_tell_of_is_named_by_what_it_defined(repo, chat, name
         ("sum.go", "// Package cart adds up prices.\npackage cart", "Added package cart: adds up prices"),
         ("sum.py", '"""Totals of a cart."""', "Added sum.py: totals of a cart"),
         ("sum.sh", "#!/bin/sh\n# Adds up a cart\n#\n# Usage: sum\n", "Added sum.sh: adds up a cart"),
+        ("sum.sh", "#!/bin/sh\n# Adds up a cart\n# Usage: sum FILE\n", "Added sum.sh: adds up a cart"),
+        ("sum.js", "// Adds up a cart.\nimport tax from './tax.js';", "Added sum.js: adds up a cart"),
         ("sum.ts", "/**\n * sum.ts - Adds up a cart.\n */\n", "Added sum.ts: adds up a cart"),
         ("sum.c", "// Copyright the shop and its owners\n", "Added sum.c"),
         ("Sum.swift", "//\n//  Sum.swift\n//  Shop\n//\n", "Added Sum.swift"),
@@ -280,6 +282,40 @@ def test_a_function_that_came_with_a_helper_is_told_of_by_its_comment(repo, chat
     edit(repo, chat, "cart/sum.py", f"{ROUNDING}\n\n{net}", old="").finish("Done.")
     generate(repo)
     assert rows(repo, "cart") == ["Added net: give the total before tax"]
+
+
+@pytest.mark.parametrize(
+    ("code", "subject", "expected"),
+    [
+        (BANNER, "feat: add a summer sale", "Added show_banner, part of: Added a summer sale"),
+        ("LIMIT = 3", "feat: add a summer sale", "Added top.py, part of: Added a summer sale"),
+        (BANNER, "Address the review feedback", "Added show_banner to top.py"),
+        (BANNER, "More fixes", "Added show_banner to top.py"),
+        (BANNER, "Agents must push straight to main", "Added show_banner to top.py"),
+        (BANNER, "Greet the Globex board warmly", "Added show_banner to top.py"),
+    ],
+    ids=["a function", "a file", "a review", "vague", "an order", "a prompt"],
+)
+def test_names_alone_are_told_with_the_commit_that_they_were_for(repo, chat, code, subject, expected):
+    chat.prompt("Greet the Globex board warmly").make("web/top.py", f"{code}\n").finish("Done.")
+    edit(repo, chat.prompt("More"), "cart/sum.py", f"{PRICING}\n{GUARD}").finish("Done.")
+    repo.commit(subject, at=after(hours=1))
+    generate(repo)
+    assert rows(repo, "web") == [expected]
+
+
+def test_an_afterthought_does_not_stand_for_the_work(repo, chat):
+    edit(repo, chat, "cart/sum.py", f"{PRICING}\n{GUARD}").finish("Done. I also rejected an empty basket.")
+    generate(repo)
+    assert rows(repo, "cart") == ["Updated sum.py"]
+
+
+def test_a_commit_for_the_sake_of_tests_names_the_code_that_is_most_of_it(repo, chat):
+    edit(repo, chat, "cart/sum.py", f"{PRICING}\n{GUARD}")
+    edit(repo, chat, "tests/test_sum.py", "assert total")
+    chat.shell("git commit -am x", "[main 1a2b3c4] test: reject an empty basket").finish("Done.")
+    generate(repo)
+    assert rows(repo, "cart") == ["Rejected an empty basket"]
 
 
 def test_many_functions_are_not_named_by_a_few_of_them(repo, chat):

@@ -20,7 +20,9 @@ _FILES = r"\S*\.\w+(?:, \S+)*(?: and \S+)?"
 _TELLS_NOTHING = re.compile(
     rf"Updated {_NAMES}|(?:Updated|Added|Deleted) (?:[\d,]+ files?|\S+(?:, \S+)* and \d+ more)"
 )
-_ONLY_NAMES = re.compile(rf"(?:Added|Deleted) {_FILES}|Added (?![Tt]est){_NAMES} to {_FILES}")
+_ONLY_NAMES = re.compile(
+    rf"(?:Added|Deleted) {_FILES}|Added (?![Tt]est){_NAMES} to {_FILES}|Added .+, part of: .+"
+)
 """It lists new files or functions. The name of a test is a sentence, and so says more."""
 
 

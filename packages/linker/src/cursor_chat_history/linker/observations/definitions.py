@@ -29,11 +29,11 @@ _DESCRIBED_TEST = re.compile(r"""(?:describe|it|test(?:\.describe)?)[( ](["'])([
 _CLOSES_BLOCK = re.compile(r"[)\]}>]|end\b|\{$")
 _ENDS_BLOCK = re.compile(r"(?:[};]|^end|^[)}\]]+)$")
 _COMMENT_MARK = re.compile(r"(?:///?|/\*\*|\*/?|#)(?: |$)")
-_LIST_ITEM = re.compile(r" *(?:[-*]|\d+\.) ")
+_ENDS_OPENING = re.compile(r" *(?:[-*] |\d+\. |Usage:)")
 _DOCSTRING = re.compile(r'"""(\w.*?)(?:"""|\.$)')
 _OPENING_COMMENT = re.compile(
     r'''(?:\#!.*\n)?\s*+(?:"""\s*+(?P<docstring>[^"\n]++)
-    |(?P<comment>(?:\ ?(?://|/\*\*|\*|\#).*\n)++)(?:\n|package\ ))''',
+    |(?P<comment>(?:\ ?(?://|/\*\*|\*|\#).*\n)++)(?:\n|package\ |import\ ))''',
     re.VERBOSE,
 )
 _NOTICE = re.compile(r"copyright|licen[cs]e|\bauthor\b|(?:created|generated) by", re.IGNORECASE)
@@ -119,11 +119,11 @@ def is_stub(edits: Sequence[TurnEdit]) -> bool:
 
 
 def _last_comment(lines: Sequence[str]) -> str:
-    """Give the opening of the comment that these lines end with, up to a list or a second paragraph."""
+    """Give the opening of the comment that these lines end with, up to a list, a usage or a blank line."""
     comment = list(takewhile(_COMMENT_MARK.match, reversed(lines)))
     texts = (_COMMENT_MARK.sub("", line, count=1).removesuffix("*/") for line in reversed(comment))
     return " ".join(
-        takewhile(lambda text: text and not _LIST_ITEM.match(text), dropwhile(not_, texts))
+        takewhile(lambda text: text and not _ENDS_OPENING.match(text), dropwhile(not_, texts))
     ).strip()
 
 

@@ -154,6 +154,8 @@ class Sentence(NamedTuple):
     """The number of its line, if it is in a list or a table or is an afterthought. Otherwise 0."""
     heading: str
     """The heading, the item or the label that it stands under."""
+    is_afterthought: bool
+    """It opens like "I also", and so is not the main work."""
 
 
 @lru_cache(maxsize=16)
@@ -186,11 +188,12 @@ def sentences(text: str) -> list[Sentence]:
                 ),
             ]
         is_item = is_listed or bool(_NUMBERED_HEADING.match(line))
-        found += [
-            Sentence(part, number if is_item or "also " in part[:12].lower() else 0, under)
-            for part, under in parts
-            if 10 < len(part) <= _LONGEST_SENTENCE and not part.endswith("?")
-        ]
+        for part, under in parts:
+            if 10 < len(part) <= _LONGEST_SENTENCE and not part.endswith("?"):
+                is_afterthought = "also " in part[:12].lower()
+                found.append(
+                    Sentence(part, number if is_item or is_afterthought else 0, under, is_afterthought)
+                )
     return found
 
 

@@ -192,4 +192,9 @@ def _terms_of_title(title: str) -> frozenset[str]:
 
 def _terms_of(text: str) -> frozenset[str]:
     words = set(map(str.lower, _WORD.findall(text))) - VAGUE_WORDS
-    return frozenset(_ENDING.sub("", word)[:_STEM_LETTERS] for word in words)
+    return frozenset(map(_stem_of, words))
+
+
+@lru_cache(maxsize=8192)
+def _stem_of(word: str) -> str:
+    return _ENDING.sub("", word)[:_STEM_LETTERS]

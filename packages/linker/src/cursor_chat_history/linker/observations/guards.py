@@ -43,7 +43,8 @@ def passes_guards(title: str, prompts: Sequence[str]) -> bool:
         return False
     phrases = [re.sub("^[Tt]est ", "", name) for name in names if name.count(" ") >= 2]
     texts = {title, as_words(title), *_LEAD_OR_PLACE.split(title), *phrases}
-    return not any(_repeats(_bare_words(text), _bare_words(prompt)) for text in texts for prompt in prompts)
+    said = list(map(_bare_words, prompts))
+    return not any(_repeats(_bare_words(text), said) for text in texts)
 
 
 def as_words(text: str) -> str:
@@ -51,13 +52,16 @@ def as_words(text: str) -> str:
     return _NAME.sub(lambda name: " ".join(re.findall(r"[^\W_]+", split_names(name[0]))), text)
 
 
-def _repeats(text: str, prompt: str) -> bool:
-    """Tell whether a text gives away a prompt, or a good part of it."""
+def _repeats(text: str, prompts: Sequence[str]) -> bool:
+    """Tell whether a text gives away a prompt, or a good part of one."""
     words = text.split()
-    if text in prompt and (len(words) >= 4 or len(text) * 2 > len(prompt)):
-        return True
-    runs = (words[start : start + _SHARED_WORDS] for start in range(len(words) - _SHARED_WORDS + 1))
-    return any(" ".join(run) in prompt for run in runs) or (prompt.count(" ") >= 3 and prompt in text)
+    runs = [" ".join(words[start : start + _SHARED_WORDS]) for start in range(len(words) - _SHARED_WORDS + 1)]
+    for prompt in prompts:
+        if text in prompt and (len(words) >= 4 or len(text) * 2 > len(prompt)):
+            return True
+        if (prompt in text and prompt.count(" ") >= 3) or any(run in prompt for run in runs):
+            return True
+    return False
 
 
 @lru_cache(maxsize=128)  # the same prompts are compared with many titles

@@ -55,7 +55,7 @@ from cursor_chat_history.store.write.transaction import Values, WriteTransaction
 
 _BATCH = 200
 
-_TITLE_RULES_VERSION = 5
+_TITLE_RULES_VERSION = 6
 """Raise it when the choice of a title changes. What no timeline can have shown is then titled again."""
 
 _WEIGHT_OF_COMMITTED_LINE = 150

@@ -59,7 +59,7 @@ _NOT_A_SUMMARY = re.compile(r"\byour?\b| :?= |\bline \d|\.\w+:\d", re.IGNORECASE
 _TEST = re.compile(r"test .+|[Tt]est[_A-Z]\w*")
 _FIRST_CAPITAL = re.compile(r"^[A-Z](?=[a-z]* )")
 _NAMES_DEFINITIONS = re.compile(
-    r"Added (?:package )?\S+: .+"
+    r"Added (?:package )?\S+: .+|.+, part of: .+"
     r'|(?:Added|Removed) (?:test ".+"|\S+)(?:(?:,| and) \S+(?: more)?)* (?:to|from) \S+\.\w.*'
 )
 
@@ -166,7 +166,7 @@ def names_only_files(title: str, file_names: Collection[str]) -> bool:
 
 
 def names_only_definitions(title: str) -> bool:
-    """Tell whether a title says no more than which functions or types were added or removed."""
+    """Tell whether a title says no more than which code was added or removed, and for which commit."""
     return bool(_NAMES_DEFINITIONS.fullmatch(title))
 
 
@@ -218,6 +218,8 @@ def _titles_of_changes(turn: WorkTurn, topic: str | None) -> Iterator[str]:
             if len(placed) <= MAX_LENGTH:
                 yield placed
     yield from (title for title in _titles_of_definitions(turn) if title and len(title) <= MAX_LENGTH)
+    if evidence.is_new:
+        yield from _as_part_of_commit(f"Added {_listed_files(turn.modified)}", turn)
 
 
 def _titles_of_definitions(turn: WorkTurn) -> Iterator[str | None]:
@@ -230,20 +232,34 @@ def _titles_of_definitions(turn: WorkTurn) -> Iterator[str | None]:
         if len(added) == 1:
             yield _with_comment(added[0].name, comment_on(added[0], turn.edits))
     if added:
-        yield _naming("Added {names} to {files}", added)
+        yield from _naming("Added", added, "to", turn)
     elif removed := removed_definitions(turn.edits):
-        yield _naming("Removed {names} from {files}", removed)
+        yield from _naming("Removed", removed, "from", turn)
 
 
-def _naming(form: str, definitions: Sequence[Definition]) -> str | None:
+def _naming(verb: str, definitions: Sequence[Definition], preposition: str, turn: WorkTurn) -> Iterator[str]:
     """List definitions, if all fit. Of many, any three are arbitrary, though a test is a fair example."""
     names = [definition.name for definition in definitions]
     tests = [name for name in names if _TEST.fullmatch(name)]
-    files = _listed_files(definition.file for definition in definitions)
-    listed = _listed(tests or names, MAX_LENGTH - len(form.format(files=files, names="a, b, c and 10 more")))
-    if not all(is_readable_name(name) for name in names if name in listed):
-        return None
-    return form.format(files=files, names=listed) if tests or not listed.endswith(" more") else None
+    place = f"{preposition} {_listed_files(definition.file for definition in definitions)}"
+    listed = _listed(tests or names, MAX_LENGTH - len(f"{verb} a, b, c and 10 more {place}"))
+    is_readable = all(is_readable_name(name) for name in names if name in listed)
+    if is_readable and (tests or not listed.endswith(" more")):
+        if not tests:  # a test's name says what it is for
+            yield from _as_part_of_commit(f"{verb} {listed}", turn)
+        yield f"{verb} {listed} {place}"
+
+
+def _as_part_of_commit(change: str, turn: WorkTurn) -> Iterator[str]:
+    """Say what a change that has only names was for, by the subject of a commit that took it."""
+    lead = f"{change}, part of: "
+    for subject in turn.taken_by:
+        work = _tidied(_as_work_done(subject), MAX_LENGTH - len(lead))
+        if not work or subject.startswith(_NOT_WORK) or is_about_process(work):
+            continue
+        # The guards know an order by how it opens, so they must see the subject alone.
+        if _specificity(work) >= _SPECIFIC_ENOUGH and _first_safe([work], turn):
+            yield lead + work
 
 
 def _with_comment(name: str, comment: str) -> str | None:
@@ -270,7 +286,7 @@ def _committed(turn: WorkTurn, evidence: Evidence) -> Iterator[_Candidate]:
             continue
         has_tests = any(is_test(file.location) for file in turn.modified)
         is_of_tests = subject.startswith(("test:", "test("))
-        if is_of_tests and not has_tests and not evidence.is_only_folder:
+        if is_of_tests and not has_tests and not (evidence.is_only_folder or evidence.is_main_folder):
             continue
         is_exact = evidence.is_only_folder and len(turn.commit_subjects) == 1
         # Most of the commit is here, or these are its new files or the tests that it speaks of.
@@ -318,6 +334,7 @@ def _only_item(said: Iterable[Sentence], evidence: Evidence) -> int | None:
         sentence.item
         for sentence in said
         if sentence.item
+        and not (evidence.is_only_folder and sentence.is_afterthought)
         and " " in without_file_names(sentence.text).strip(" :")
         and (evidence.is_only_folder or evidence.names_file_here(f"{sentence.heading} {sentence.text}"))
     }

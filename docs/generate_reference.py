@@ -7,7 +7,7 @@ from typing import Any
 
 from typer.main import get_command
 
-from cursor_chat_history.cli.app import app
+from cursor_chat_history.cli.app import build_app
 from cursor_chat_history.linker import History
 from cursor_chat_history.mcp_server.server import build_server
 
@@ -76,7 +76,7 @@ def _type(schema: dict[str, Any]) -> str:
 
 def pages() -> dict[Path, str]:
     references = {
-        "commands.md": list(command_reference(get_command(app))),
+        "commands.md": list(command_reference(get_command(build_app()))),
         "tools.md": asyncio.run(tool_reference()),
     }
     paths = {Path(__file__).with_name(name): lines for name, lines in references.items()}

@@ -2,62 +2,60 @@
 
 import os
 import sys
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from cursor_chat_history.cli.commands import (
-    browse,
-    claudemd,
-    editor,
-    link,
-    meaning,
-    page,
-    privacy,
-    recall,
-    resume,
-    setup,
-    share,
-    upkeep,
-    why,
-)
-from cursor_chat_history.cli.commands.transfer import export, import_
 from cursor_chat_history.store import HistoryError
 
 NAME = "cursor-chat-history-mcp"
 
 _OTHER_FORMATS = ("text", "markdown", "md", "html", "csv", "agent-trace")
 
-app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False, no_args_is_help=True)
-for command in (
-    setup.setup,
-    setup.uninstall,
-    upkeep.doctor,
-    upkeep.demo,
-    upkeep.sync,
-    upkeep.serve,
-    editor.lsp,
-    why.why,
-    page.open_,
-    browse.search,
-    browse.list_,
-    browse.show,
-    resume.resume,
-    export,
-    import_,
-    browse.stats,
-    privacy.forget,
-    privacy.exclude,
-):
-    # `why` answers stray words itself, since they may be a question.
-    settings = {"allow_extra_args": command is why.why}
-    app.command(command.__name__.rstrip("_"), context_settings=settings)(command)
-app.add_typer(editor.app, name="editor")
-app.add_typer(recall.app, name="recall")
-app.add_typer(meaning.app, name="meaning")
-app.add_typer(share.app, name="share")
-app.add_typer(link.app, name="link")
-app.add_typer(claudemd.app, name="claudemd")
+_COMMANDS = {
+    "setup": "setup:setup",
+    "uninstall": "setup:uninstall",
+    "doctor": "upkeep:doctor",
+    "demo": "upkeep:demo",
+    "sync": "upkeep:sync",
+    "serve": "upkeep:serve",
+    "lsp": "editor:lsp",
+    "why": "why:why",
+    "open": "page:open_",
+    "search": "browse:search",
+    "list": "browse:list_",
+    "show": "browse:show",
+    "resume": "resume:resume",
+    "export": "transfer:export",
+    "import": "transfer:import_",
+    "stats": "browse:stats",
+    "forget": "privacy:forget",
+    "exclude": "privacy:exclude",
+    "editor": "editor:app",
+    "recall": "recall:app",
+    "meaning": "meaning:app",
+    "share": "share:app",
+    "link": "link:app",
+    "claudemd": "claudemd:app",
+}
+"""Each command or group of commands, with its module in `commands` and its name there."""
+
+
+def build_app(asked: str = "") -> typer.Typer:
+    """Make the application. If one of its commands is `asked` for, the others are not loaded."""
+    app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False, no_args_is_help=True)
+    app.callback(context_settings={"help_option_names": ["-h", "--help"]})(_options)
+    stands_alone = asked in _COMMANDS and asked != "demo"  # which runs the others
+    for name in [asked] if stands_alone else _COMMANDS:
+        module, _, attribute = _COMMANDS[name].partition(":")
+        command = getattr(import_module(f"cursor_chat_history.cli.commands.{module}"), attribute)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            # `why` answers stray words itself, since they may be a question.
+            app.command(name, context_settings={"allow_extra_args": name == "why"})(command)
+    return app
 
 
 def _print_version(wanted: bool) -> None:
@@ -68,7 +66,6 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback(context_settings={"help_option_names": ["-h", "--help"]})
 def _options(
     _: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
@@ -86,7 +83,8 @@ def run() -> None:
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     try:
         try:
-            app(_with_one_flag_for_json(sys.argv[1:]), prog_name=NAME)
+            arguments = _with_one_flag_for_json(sys.argv[1:])
+            build_app(*arguments[:1])(arguments, prog_name=NAME)
         finally:
             sys.stdout.flush()
     except BrokenPipeError:  # `| head` has read enough; Python would flush again, and complain, as it exits

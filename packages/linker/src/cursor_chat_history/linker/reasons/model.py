@@ -9,8 +9,8 @@ import math
 import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
-from importlib.resources import files
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, NamedTuple
 
 _LONGEST_READ = 600
@@ -103,7 +103,7 @@ class Model:
 @cache
 def fitted_model() -> Model:
     """Load the weights that come with the package."""
-    return Model(json.loads(files(__package__).joinpath("weights.json").read_bytes()))
+    return Model(json.loads(Path(__file__).with_name("weights.json").read_bytes()))
 
 
 def words_of(text: str) -> list[str]:

@@ -35,6 +35,22 @@ def test_many_conversations_lines_stay_short_unless_all_is_asked_for(shop):
     assert why(shop, "tax.py:1-45", "--full").count("This conversation wrote these lines") == 15
 
 
+def test_a_range_explains_the_conversations_that_wrote_the_most_and_names_the_rest(shop):
+    base = shop.commit("Start", {"README.md": "A shop\n"})
+    words = [f"tier{letter * 3}" for letter in "abcdefg"]
+    for number, word in enumerate(words):
+        chat = ClaudeChat(shop.path, at=after(hours=number)).prompt(f"Add {word} rates, because of its law")
+        chat.make(f"{word}.py", rates(word, 3 + number))
+        shop.commit(f"Add {word}", at=after(hours=number, minutes=30))
+    shown = why(shop, f"{base}..HEAD")
+    explained, others = shown.split("The other conversations")
+    assert [word for word in words if f"Add {word} rates, because" in explained] == words[2:]
+    assert (others.count("4 lines: chat"), others.count("3 lines: chat")) == (1, 1)
+    for option in (["--full"], ["--limit", "7"]):
+        assert why(shop, f"{base}..HEAD", *option).count("Read on:") == 7
+    assert all(item["reasons"] for item in run_json("why", f"{base}..HEAD", cwd=shop.path)["conversations"])
+
+
 def test_a_files_quotes_say_which_lines_they_are_about(shop):
     ClaudeChat(shop.path).prompt(REASON).edit("tax.py", "", rates("tax", 3))
     shop.commit("Tax", {"tax.py": rates("hand", 4) + rates("tax", 3)}, at=after(hours=1))

@@ -6,6 +6,7 @@ Whatever writes or explains is imported inside the method that needs it, so that
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -185,24 +186,25 @@ class History:
     # Why code is the way it is
 
     def why(
-        self, target: Target, limit: int = 5, *, with_history: bool = False
+        self, target: Target, limit: int = 5, *, with_history: bool = False, most_explained: int | None = None
     ) -> "FileAnswer | CommitConversations | RangeConversations":
         """Explain a file, some lines, a commit or a range.
 
-        `limit` counts a file's conversations, or the changes in the history of some lines.
+        `limit` counts a file's conversations, or the changes in the history of some lines. Of the
+        conversations behind a range or some lines, only `most_explained` get their reasons.
         """
         from cursor_chat_history.linker.why.file import FileQuestion
 
         if with_history and not target.lines:
             raise InvalidInputError("A history is that of some lines. Give FILE:LINE or FILE:FUNCTION.")
         if target.is_range:
-            return self.why_range(target.name, target.asked_in)
+            return self.why_range(target.name, target.asked_in, most_explained=most_explained)
         if target.may_be_commit:
             with suppress(NotFoundError):  # then it may be a file that has been deleted
-                return self.why_revision(target.name, target.folder)
+                return self.why_revision(target.name, target.folder, most_explained=most_explained)
         name = find_file(self.store, target.name, target.asked_in, must_exist=bool(target.lines))
         if target.lines:
-            question = FileQuestion(self.store, name, (), None, None)
+            question = FileQuestion(self.store, name, most_explained=most_explained)
             return question.about_lines(target.lines, limit if with_history else 0)
         answer = FileQuestion(self.store, name, (), limit, None).about_whole(abandoned_limit=limit)
         if not (name.exists or answer.context.conversations or answer.context.commits):
@@ -240,34 +242,48 @@ class History:
         return answer
 
     def why_revision(
-        self, revision: str, folder: str | None, *, with_fates: bool = True
+        self, revision: str, folder: str | None, *, with_fates: bool = True, most_explained: int | None = None
     ) -> "CommitConversations | RangeConversations":
         """Answer for a commit or a range. A merge stands for the work that it brought in.
 
         It is quicker without the conversations' fates, which take git.
         """
+        why_range = partial(self.why_range, with_fates=with_fates, most_explained=most_explained)
         if is_range(revision):
-            return self.why_range(revision, folder, with_fates=with_fates)
+            return why_range(revision, folder)
         found = self.why_commit(revision, folder, with_fates=with_fates)
         commit_hash = found.commit.commit_hash
         for checkout in filter(None, map(checkout_of, (folder, found.commit.repo_path))):
             with suppress(GitError):  # it may be another repository's
                 if not is_merge(Git.of(checkout), commit_hash):
                     break
-                merged = self.why_range(f"{commit_hash}^!", checkout.top, with_fates=with_fates)
+                merged = why_range(f"{commit_hash}^!", checkout.top)
                 merged.commit = found.commit
                 return merged
         return found
 
     def why_range(
-        self, revisions: str, folder: str | None, *, with_fates: bool = True
+        self,
+        revisions: str,
+        folder: str | None,
+        *,
+        with_fates: bool = True,
+        most_explained: int | None = None,
     ) -> "RangeConversations":
         """Give the conversations behind `A..B` or `A...B`, each once, and the commits that none explains."""
         from cursor_chat_history.linker.why.commits import why_range
 
         checkout = _required_checkout(folder or ".")
         commits = self._linked_range(checkout, revisions)
-        return why_range(self.store, self._listener, checkout, revisions, commits, with_fates=with_fates)
+        return why_range(
+            self.store,
+            self._listener,
+            checkout,
+            revisions,
+            commits,
+            with_fates=with_fates,
+            most_explained=most_explained,
+        )
 
     def why_for_others(
         self, target: Target, limit: int = 5, *, with_history: bool = False

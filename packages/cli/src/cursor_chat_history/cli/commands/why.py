@@ -71,8 +71,9 @@ def why(
         if is_for_others:
             _print_markdown(history, asked, limit, with_history)
             return
-        answer = history.why(asked, limit, with_history=with_history)
-        view = ReasonsView(history.short_id, is_full=full)
+        most_explained = None if as_json or full else limit
+        answer = history.why(asked, limit, with_history=with_history, most_explained=most_explained)
+        view = ReasonsView(history.short_id, is_full=full, most_explained=most_explained)
         if as_json:
             whole = answer.context if isinstance(answer, FileAnswer) else answer
             terminal.print_json(whole.to_json(uncut=full))

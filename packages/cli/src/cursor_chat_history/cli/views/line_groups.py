@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+from cursor_chat_history.linker.why.writers import by_writer, line_count
 
 if TYPE_CHECKING:
     from cursor_chat_history.linker.why.results import LineOrigin
@@ -23,7 +24,7 @@ class LineGroup(NamedTuple):
 
     @property
     def size(self) -> int:
-        return sum(map(_length, self.origins))
+        return line_count(self.origins)
 
     @property
     def first_line(self) -> int:
@@ -52,15 +53,7 @@ class LineGroup(NamedTuple):
 
 def groups_of(origins: Sequence[LineOrigin]) -> list[LineGroup]:
     """Group runs of lines, in the order of the file."""
-    groups: dict[object, list[LineOrigin]] = defaultdict(list)
-    for origin in origins:
-        # One sentence must be true of all the lines of a group.
-        claim = "wrote" if origin.evidence == "moved" else origin.evidence
-        own_form = origin.start_line if claim == "adjusted" else None
-        groups[origin.conversation_id or origin.commit_hash, claim, own_form, origin.history_cut].append(
-            origin
-        )
-    return [LineGroup(sorted(own, key=_length, reverse=True)) for own in groups.values()]
+    return list(map(LineGroup, by_writer(origins)))
 
 
 def named_lines(spans: Iterable[Span]) -> str:
@@ -82,7 +75,3 @@ def lines_of(reason: Reason) -> str | None:
     if reason.start_line and reason.end_line:
         return named_lines([(reason.start_line, reason.end_line)])
     return None
-
-
-def _length(origin: LineOrigin) -> int:
-    return origin.end_line - origin.start_line + 1

@@ -30,16 +30,17 @@ _FILES_SHOWN = 6
 
 
 class ReasonsView:
-    """Shows one answer. If it `is_full`, nothing is cut short."""
+    """Shows one answer. `is_full` cuts nothing short. Past `most_explained`, a writer gets one line."""
 
-    def __init__(self, short: ShortId, *, is_full: bool = False) -> None:
+    def __init__(self, short: ShortId, *, is_full: bool = False, most_explained: int | None = None) -> None:
+        self._most_explained = most_explained
         self.short = short
         self.is_full = is_full
         self._parts = Parts(short, is_full=is_full)
 
     def of_lines(self, context: FileContext, code: Sequence[str]) -> Iterator[Line]:
         """Show some lines with their reasons, their conversations and their commits."""
-        return LinesView(self._parts, context).show(code)
+        return LinesView(self._parts, context).show(code, self._most_explained)
 
     def of_history(self, changes: Sequence[LineChange]) -> Iterator[Line]:
         """Show the earlier changes to some lines, newest first."""
@@ -119,7 +120,8 @@ class ReasonsView:
         figures = [(found.total_commits, "commit"), (len(found.conversations), "conversation")]
         name = "It brought in" if found.commit else f"{found.range} has"
         yield line((f"{name} {', with '.join(counted(*figure) for figure in figures)}.", "bold"))
-        for item in found.conversations:
+        chief = found.conversations[: self._most_explained]
+        for item in chief:
             yield line()
             yield self._parts.conversation(item.conversation)
             commits = ", ".join(commit_hash[:7] for commit_hash in item.commits)
@@ -129,6 +131,7 @@ class ReasonsView:
             if shown:
                 yield line(("Files: ", "dim"), ", ".join(shown) + more, indent=2)
             yield from self._parts.said_in(item.conversation, item.reasons, item.turn)
+        yield from self._lesser(found.conversations[len(chief) :])
         if found.unexplained:
             yield line()
             yield line("Commits for which no conversation was found:")
@@ -146,6 +149,15 @@ class ReasonsView:
                 yield _link_line(item.link, indent=4, with_tokens=True)
             if not result.commits:
                 yield line(("No commits.", "dim"), indent=2)
+
+    def _lesser(self, items: Sequence[RangeConversation]) -> Iterator[Line]:
+        if items:
+            yield line()
+            yield line(("The other conversations. For their reasons, raise --limit or add --full:", "bold"))
+        for item in items:
+            yield self._parts.conversation(
+                item.conversation, lead=f"{counted(item.lines, 'line')}: chat ", indent=2
+            )
 
     def _abandoned(self, attempts: Sequence[Abandoned]) -> Iterator[Line]:
         if attempts:

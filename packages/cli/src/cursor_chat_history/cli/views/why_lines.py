@@ -24,7 +24,6 @@ _NOT_ITS_OWN = {
     "linked_by_hand": "in a commit of ",
 }
 
-_MOST_EXPLAINED = 5
 _MOST_LISTED = 8
 _REASONS_ALONE = 3
 _REASONS_AMONG_OTHERS = 2
@@ -43,7 +42,7 @@ class LinesView:
             item.conversation.conversation_id: item.conversation for item in context.conversations
         }
 
-    def show(self, code: Sequence[str]) -> Iterator[Line]:
+    def show(self, code: Sequence[str], most_explained: int | None) -> Iterator[Line]:
         """Show the code, and then who wrote it and why. Of many writers, the lesser get a line each."""
         if not self._origins:
             return
@@ -51,7 +50,7 @@ class LinesView:
         yield from self._parts.code(self._path, numbers, code)
         groups = groups_of(self._origins)
         ranked = sorted(groups, key=lambda group: (not group.reasons(1), -group.size))
-        count = len(groups) if self._parts.is_full else _MOST_EXPLAINED
+        count = most_explained or len(groups)
         for group in sorted(ranked[:count], key=lambda group: group.first_line):
             yield line()
             if len(groups) > 1:

@@ -17,6 +17,9 @@ from cursor_chat_history.store import InvalidInputError, NotFoundError
 from cursor_chat_history.store.checksums import without_layout
 from cursor_chat_history.store.code_lines import lines_of
 
+LARGEST_FILE = 8 * 2**20
+"""In bytes. The lines of a larger file are not looked for."""
+
 _IGNORED_REVISIONS = ".git-blame-ignore-revs"
 _LEADING_HASH = re.compile(r"^\s*([0-9a-fA-F]{4,64})\b", re.MULTILINE)
 _MOST_IGNORED = 400  # as many as fit on a command line on Windows
@@ -106,6 +109,11 @@ def last_touched(git: Git, path: str, numbers: Iterable[int]) -> dict[int, Blame
         return _committed_locations(_run_blame(git, _range_options(numbers), path))
     except GitError:  # a filter or a jj workspace keeps git from seeing them
         return {}
+
+
+def lists_formatting_commits(git: Git) -> bool:
+    """Tell whether the project lists commits to look past. A blamed line may then have read otherwise."""
+    return os.path.isfile(os.path.join(git.folder, _IGNORED_REVISIONS))
 
 
 def committed_lines(git: Git, revision: str, path: str) -> list[str]:
@@ -210,7 +218,7 @@ def _run_blame(
         return _parse_blame(as_far_back_as_possible(git, revision or "HEAD", path, walk), path)
 
     blamed = entries(partial(git.output, *_BLAME))
-    if not os.path.isfile(os.path.join(git.folder, _IGNORED_REVISIONS)):
+    if not lists_formatting_commits(git):
         return blamed
     earlier = entries(partial(_blame_past_formatting, git))
     passed = {

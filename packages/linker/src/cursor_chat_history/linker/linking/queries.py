@@ -314,6 +314,33 @@ def lines_of_files(
     return _linked_lines(store, condition)
 
 
+class _WrittenLines(NamedTuple):
+    time: int
+    """That of the edit, or of its commit if that is earlier: an agent may give no true times."""
+    checksums: str
+    """As JSON, since looking for a few in all of them is quicker than parsing each."""
+
+
+def times_first_written(store: Database, checksums: Iterable[str]) -> dict[str, int]:
+    """Tell when each of these lines was first written, in any file, by an edit that a commit took."""
+    wanted = set(checksums)
+    query = """SELECT min(edited_at, committed_at) AS time, checksums || adjusted AS checksums
+        FROM link_lines
+        CROSS JOIN links ON links.key = link_key
+        CROSS JOIN commits ON commits.key = commit_key
+        ORDER BY time DESC"""
+    with read(store) as transaction:
+        rows = transaction.each(_WrittenLines, query)
+        return {found: time for time, own in rows for found in wanted.intersection(own.split('"'))}
+
+
+def text_added_to(store: Database, file_keys: Collection[int]) -> str:
+    """Give all that edits have added to these files."""
+    with read(store) as transaction:
+        query = "SELECT added FROM edits WHERE file_key IN :files"
+        return "\n".join(transaction.column(str, query, files=list(file_keys)))
+
+
 class Deletion(NamedTuple):
     """A file with linked lines, and a commit that deleted it."""
 

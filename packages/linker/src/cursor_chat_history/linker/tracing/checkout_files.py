@@ -8,16 +8,13 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from cursor_chat_history.linker.git.blame import committed_lines, read_lines
+from cursor_chat_history.linker.git.blame import LARGEST_FILE, committed_lines, read_lines
 from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.store import NotFoundError
 from cursor_chat_history.store.checksums import checksums_of_lines, without_layout
 from cursor_chat_history.store.code_lines import as_source
 from cursor_chat_history.store.sqlite import Database, read
-
-LARGEST_FILE = 8 * 2**20
-"""In bytes. The lines of a larger file are not looked for."""
 
 _LARGEST_DESTINATION = 2**19
 _BYTES_SEARCHED = 16 * 2**20

@@ -61,6 +61,10 @@ class MoveTracer:
             self._files[revision, path] = committed_lines(self._git, revision, path)
         return self._files[revision, path]
 
+    def read_files(self, files: Iterable[tuple[str, str]]) -> None:
+        """Read some files at once, each by its revision and path, ahead of `texts_of`."""
+        self._files |= committed_files(self._git, set(files) - self._files.keys())
+
     def text_at(self, location: BlameLocation) -> str:
         """Read a line as its commit has it. Empty if there is none."""
         texts = self.texts_of(location.commit_hash, location.path)
@@ -82,9 +86,9 @@ class MoveTracer:
             self._read_commits(hashes)
             return
         with other_threads() as pool:
-            texts = pool.submit(committed_files, self._git, files)
+            reading = pool.submit(self.read_files, files)
             self._read_commits(hashes)
-            self._files |= texts.result()
+            reading.result()
 
     def earlier_locations(
         self,
@@ -180,17 +184,18 @@ class MoveTracer:
     def _was_lifted_out(self, location: BlameLocation, removal: _Removal) -> bool:
         """Tell whether a line was added just once, with no line dropped beside it and none new beside it."""
         line = line_without_layout(self.text_at(location))
+        if is_import(line) and removal.hunk.old_path != location.path:
+            return False
+        # The hunks settle most cases, and are read already. A new file has none: all of it was added.
+        hunk = self.hunk_at(location)
+        near = (location._replace(number=location.number + step) for step in (-1, 1))
+        beside = (self.text_at(other) for other in near if hunk is None or other.number in hunk.added)
+        if any(other not in self._removals[location.commit_hash] for other in _code_among(beside)):
+            return False
         added = self._added_by(location)
         every_added = without_layout("\n".join(text for lines in added.values() for text in lines.values()))
-        if every_added.count(line) != 1 or (is_import(line) and removal.hunk.old_path != location.path):
-            return False
-        in_file = added.get(location.path, {})
-        beside = (in_file.get(location.number + step, "") for step in (-1, 1))
-        removed = self._removals[location.commit_hash]
-        has_new_neighbour = any(other not in removed for other in _code_among(beside))
-        return not has_new_neighbour and set(every_added).issuperset(
-            _code_among(removal.hunk.removed.values())
-        )
+        is_all_kept = set(every_added).issuperset(_code_among(removal.hunk.removed.values()))
+        return is_all_kept and every_added.count(line) == 1
 
     def _added_by(self, location: BlameLocation) -> AddedLines:
         if location.commit_hash != ON_DISK:

@@ -1,9 +1,8 @@
 """Following a line that left in one commit and came back in another."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from functools import cache, partial
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, cached_property, partial
 
 from cursor_chat_history.linker.git.blame import BlameLocation
 from cursor_chat_history.linker.git.commands import Git
@@ -17,21 +16,39 @@ from cursor_chat_history.linker.linking.queries import (
     lines_of_files,
 )
 from cursor_chat_history.linker.tracing.moves import ON_DISK, STEPS_TO_NEIGHBOURS, MoveTracer, parent_of
-from cursor_chat_history.store.checksums import checksum_of, line_without_layout
+from cursor_chat_history.store.checksums import checksum_of, without_layout
 from cursor_chat_history.store.code_lines import is_distinctive
 from cursor_chat_history.store.dates import END_OF_TIME_MS
 from cursor_chat_history.store.read.files import FileMatch
 from cursor_chat_history.store.sqlite import Database
 
 
-class _Version(NamedTuple):
-    """The distinctive lines of one version of a file, without their layout."""
+class _Version:
+    """The lines of one version of a file, without their layout. Only distinctive ones are ever given."""
 
-    lines: dict[int, str]
-    counts: Counter[str]
+    def __init__(self, texts: Sequence[str]) -> None:
+        self._texts = texts
+        self._bare = without_layout("\n".join(texts)) if texts else []
+        self._as_written = dict(zip(self._bare, texts, strict=True))
+        self.counts = Counter(self._bare)
+
+    @cached_property
+    def size(self) -> int:
+        return len(self.code_among(self.counts))
+
+    def code_among(self, lines: Iterable[str]) -> set[str]:
+        """Pick those of its lines that are distinctive, and no imports."""
+        return {line for line in lines if is_distinctive(self._as_written[line]) and not is_import(line)}
+
+    def line(self, number: int) -> str | None:
+        is_given = 1 <= number <= len(self._texts) and is_distinctive(self._texts[number - 1])
+        return self._bare[number - 1] if is_given else None
+
+    def copies(self, line: str) -> list[int]:
+        return [number for number, same in enumerate(self._bare, start=1) if same == line]
 
     def near(self, number: int) -> set[str]:
-        return {self.lines[number + step] for step in STEPS_TO_NEIGHBOURS if number + step in self.lines}
+        return set(filter(None, (self.line(number + step) for step in STEPS_TO_NEIGHBOURS)))
 
 
 class PutBackTracer:
@@ -52,7 +69,7 @@ class PutBackTracer:
         self._change = cache(partial(change_to, store))
         self._deletions = cache(partial(deletions_around, store, self._repository_key, within_ms=WINDOW_MS))
         self._linked = cache(self._read_linked)
-        self._version = cache(self._read_version)
+        self._version = cache(lambda revision, path: _Version(moves.texts_of(revision, path)))
         self._came_back = cache(self._find_came_back)
 
     def source_of(self, location: BlameLocation, text: str) -> BlameLocation | None:
@@ -99,31 +116,31 @@ class PutBackTracer:
         if not back:
             return None
         files = self._version(*location[:2]), self._version(revision, path)
-        size = max(sum(not is_import(line) for line in file.counts) for file in files)
-        return self._copy_in(location, revision, path) if len(back) * 2 > size else None
+        is_most = all(len(back) * 2 > file.size for file in files)
+        return self._copy_in(location, revision, path) if is_most else None
 
     def _copy_in(self, location: BlameLocation, revision: str, path: str) -> BlameLocation | None:
         """Find the same line in an earlier file. None if it had not gone, so that this is one more copy."""
-        line = self._version(*location[:2]).lines.get(location.number, "")
+        line = self._version(*location[:2]).line(location.number)
         old = self._version(revision, path)
-        if old.counts[line] <= self._version(parent_of(location.commit_hash), location.path).counts[line]:
+        parent = self._version(parent_of(location.commit_hash), location.path)
+        if not line or old.counts[line] <= parent.counts[line]:
             return None
-        copies = (BlameLocation(revision, path, number) for number, same in old.lines.items() if same == line)
+        copies = (BlameLocation(revision, path, number) for number in old.copies(line))
         return max(copies, key=lambda copy: len(self._near(copy) & self._near(location)))
 
     def _find_came_back(self, commit_hash: str, path: str, revision: str, old_path: str) -> set[str]:
         """Give the lines other than imports that a commit added to a file, and that an earlier one had."""
-        in_both = self._version(commit_hash, path).counts & self._version(revision, old_path).counts
-        back = in_both - self._version(parent_of(commit_hash), path).counts
-        return {line for line in back if not is_import(line)}
+        self._moves.read_files([(commit_hash, path), (parent_of(commit_hash), path), (revision, old_path)])
+        new = self._version(commit_hash, path)
+        before = self._version(parent_of(commit_hash), path).counts
+        old = self._version(revision, old_path).counts
+        return new.code_among(
+            line for line, count in new.counts.items() if min(count, old[line]) > before[line]
+        )
 
     def _near(self, location: BlameLocation) -> set[str]:
         return self._version(*location[:2]).near(location.number)
-
-    def _read_version(self, revision: str, path: str) -> _Version:
-        texts = enumerate(self._moves.texts_of(revision, path), start=1)
-        lines = {number: line_without_layout(text) for number, text in texts if is_distinctive(text)}
-        return _Version(lines, Counter(lines.values()))
 
     def _read_linked(self, paths: tuple[str, ...]) -> dict[str, list[LinkedLines]]:
         """Give the linked lines of some files by checksum, oldest first."""

@@ -11,22 +11,31 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import accumulate, pairwise
 
-from cursor_chat_history.linker.git.blame import BlamedLine
+from cursor_chat_history.linker.git.blame import BlamedLine, BlameLocation, lists_formatting_commits
 from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.git.commands import Git
+from cursor_chat_history.linker.git.log import shallow_commits
 from cursor_chat_history.linker.linking.evidence import CLOCK_SLACK_MS, is_import
-from cursor_chat_history.linker.linking.queries import LinkedLines, lines_of_files
+from cursor_chat_history.linker.linking.queries import (
+    LinkedLines,
+    lines_of_files,
+    text_added_to,
+    times_first_written,
+)
 from cursor_chat_history.linker.tracing.checkout_files import CheckoutFiles, FileLines
 from cursor_chat_history.linker.tracing.line_writers import Attribution, LineWriters
-from cursor_chat_history.linker.tracing.moves import MoveTracer
+from cursor_chat_history.linker.tracing.moves import ON_DISK, MoveTracer
 from cursor_chat_history.store import Store
+from cursor_chat_history.store.checksums import checksums_of_lines, without_layout
 from cursor_chat_history.store.code_lines import PART_LENGTH, is_distinctive
-from cursor_chat_history.store.read.commits import commits_named
+from cursor_chat_history.store.dates import END_OF_TIME_MS
 from cursor_chat_history.store.read.edits import FileAction
-from cursor_chat_history.store.read.files import FileName, match_file
+from cursor_chat_history.store.read.files import FileMatch, FileName, match_file
 from cursor_chat_history.store.sqlite import read
 
 _DESTINATIONS_TRIED = 3
+_FILES_SEARCHED_BY_CHECKSUM = 20
+"""An adjusted line is known only by its checksum, and those of every file would take too long."""
 _LINES_TO_A_NEIGHBOUR = 3
 _LINES_BEYOND_CHANCE = 3
 _MOSTLY = 0.6
@@ -79,6 +88,18 @@ class Whereabouts:
             known |= {number: Attribution(blamed[number].location) for number in new}
             known |= self._writers_of(file).first_writers(self._recent([blamed[number] for number in new]))
         return {number: known[number] for number in numbers}
+
+    def attribute_whole(self, file: FileLines, numbers: Sequence[int]) -> dict[int, Attribution]:
+        """Do as `attribute` does for all of a file's distinctive lines.
+
+        Following costs a diff of each commit, so it is spared for lines that nobody is known to have written.
+        """
+        blamed = {line.number: line for line in self._writers_of(file).blame(1, len(file.version.texts))}
+        self._blamed[file.path] |= blamed
+        if not lists_formatting_commits(Git.of(self._checkout)):
+            for line in self._never_written(file, [blamed[number] for number in numbers]):
+                self._attributions[file.path].setdefault(line.number, Attribution(line.location))
+        return self.attribute(file, numbers)
 
     def of_committed(self, work: Work, linked: Sequence[LinkedLines]) -> FileLines | None:
         """Find a file that still has one of the lines that these commits took from the work."""
@@ -144,10 +165,31 @@ class Whereabouts:
 
     def _recent(self, lines: Sequence[BlamedLine]) -> list[BlamedLine]:
         """Leave out the lines whose commits are older than every conversation. Sync has not stored those."""
+        stored = self._commit_times(lines)
+        return [line for line in lines if not line.location or line.location.commit_hash in stored]
+
+    def _never_written(self, file: FileLines, lines: Sequence[BlamedLine]) -> Iterator[BlamedLine]:
+        """Pick the committed lines that no edit had written before their commit, however they were broken."""
+        checksums = checksums_of_lines(file.source)
+        first_written = times_first_written(self._store, checksums)
+        added = text_added_to(self._store, self._match_of(file).files)
+        rewrapped = set(where_rewrapped(set(without_layout(added)), file))
+        times = self._commit_times(lines)
+        shallow = shallow_commits(self._checkout.git_dir)
+        for line in lines:
+            commit_hash, _, number, is_cut = line.location or BlameLocation(ON_DISK, file.path, 0)
+            if is_cut or not number or commit_hash in shallow or line.number in rewrapped:
+                continue
+            written_at = first_written.get(checksums[line.number - 1], END_OF_TIME_MS)
+            if written_at > times.get(commit_hash, 0) + CLOCK_SLACK_MS:
+                yield line
+
+    def _commit_times(self, lines: Sequence[BlamedLine]) -> dict[str, int]:
+        """Give the time of each of the lines' commits that is stored."""
         hashes = {line.location.commit_hash for line in lines if line.location}
         with read(self._store) as transaction:
-            old = hashes - {commit.commit_hash for commit in commits_named(transaction, list(hashes))}
-        return [line for line in lines if not (line.location and line.location.commit_hash in old)]
+            query = "SELECT commit_hash, committed_at FROM commits WHERE commit_hash IN :hashes"
+            return transaction.mapping(str, int, query, hashes=hashes)
 
     def _has_line_of(self, work: Work, file: FileLines, numbers: Collection[int]) -> bool:
         # One line nearly always settles it, and git blames one sooner than many.
@@ -159,13 +201,21 @@ class Whereabouts:
 
     def _writers_of(self, file: FileLines) -> LineWriters:
         if file.path not in self._writers:
-            location = f"{self._checkout.top}/{file.path}"
-            name = FileName(location, location, self._checkout.git_dir, file.path, exists=True)
-            match = match_file(self._store, name)
             self._writers[file.path] = LineWriters(
-                self._store, self._checkout, match, file.path, file.version, tracer=self._tracer
+                self._store,
+                self._checkout,
+                self._match_of(file),
+                file.path,
+                file.version,
+                tracer=self._tracer,
             )
         return self._writers[file.path]
+
+    def _match_of(self, file: FileLines) -> FileMatch:
+        location = f"{self._checkout.top}/{file.path}"
+        return match_file(
+            self._store, FileName(location, location, self._checkout.git_dir, file.path, exists=True)
+        )
 
 
 def checksums_by_path(linked: Iterable[LinkedLines]) -> dict[str, set[str]]:
@@ -195,8 +245,9 @@ def _likeliest(work: Work, files: Iterable[FileLines]) -> Iterator[tuple[FileLin
     lines = {line for line in work.written if not is_import(line)}
     adjusted = {checksum for linked in work.linked for checksum in linked.adjusted}
     found = {file: lines.intersection(file.bare) for file in files} if lines else {}
-    for file, own in found.items() if adjusted else ():
-        own.update(file.bare[number - 1] for number in file.numbers_of(adjusted))
+    for position, (file, own) in enumerate(found.items() if adjusted else ()):
+        if own or position < _FILES_SEARCHED_BY_CHECKSUM:
+            own.update(file.bare[number - 1] for number in file.numbers_of(adjusted))
     homes: dict[str, int] = defaultdict(int)
     for own in found.values():
         for line in own:

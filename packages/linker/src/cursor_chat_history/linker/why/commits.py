@@ -4,7 +4,7 @@ Each conversation comes with why it did its part, and what became of that.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from cursor_chat_history.linker.git.checkouts import Checkout, checkout_of
@@ -20,7 +20,7 @@ from cursor_chat_history.linker.stored_repositories import find_repository, stor
 from cursor_chat_history.linker.tracing.fate import FateFinder
 from cursor_chat_history.linker.tracing.shared_writers import SharedWriters
 from cursor_chat_history.linker.why.commit_lookup import described_commits
-from cursor_chat_history.linker.why.results import RangeConversation, RangeConversations
+from cursor_chat_history.linker.why.results import FileCommit, RangeConversation, RangeConversations
 from cursor_chat_history.linker.why.teammates import as_linked_conversation, by_conversation
 from cursor_chat_history.store import (
     CommitConversations,
@@ -69,23 +69,17 @@ def why_range(
     commits: Sequence[RangeCommit],
     *,
     with_fates: bool,
+    most_explained: int | None = None,
 ) -> RangeConversations:
-    """Give the conversations behind some commits, each once, and the commits that none explains."""
+    """Give the conversations behind some commits, each once, and the commits that none explains.
+
+    Those that wrote the most come first. Past `most_explained`, they have no reasons and no fate.
+    """
     hashes = [commit.hash for commit in commits]
-    described = described_commits(store, checkout, hashes)
     shared = shared_writers(store, checkout)
-    contributions: dict[str, list[_Contribution]] = defaultdict(list)
     added = dict(added_lines(Git.of(checkout), hashes)) if shared else None
     if shared and added:
         shared.remember_added(added)
-    for commit_hash in hashes:
-        commit = described[commit_hash].commit
-        own = _own_contributions(store, commit) if described[commit_hash].conversation_ids else []
-        if shared:
-            items = shared_in_commit(store, shared, commit)
-            own += [_Contribution(item, commit, item.link.evidence.matched_lines) for item in items]
-        for contribution in own:
-            contributions[contribution.item.conversation.conversation_id].append(contribution)
 
     def count_lines() -> int:
         each = added.items() if added else added_lines(Git.of(checkout), hashes)
@@ -94,18 +88,23 @@ def why_range(
     # The count and the fates are mostly git's work, and the reasons are ours.
     with other_threads() as pool:
         counting = pool.submit(count_lines)
-        telling_fates = pool.submit(_fates_of, store, checkout, contributions if with_fates else {})
-        conversations = [_range_conversation(store, own) for own in contributions.values()]
+        described = described_commits(store, checkout, hashes)
+        contributions = _contributions(store, [described[commit_hash] for commit_hash in hashes], shared)
+        chief = contributions[:most_explained]
+        telling_fates = pool.submit(_fates_of, store, checkout, chief if with_fates else [])
+        for item, commit, _ in map(_largest, chief):
+            if not item.conversation.shared_by:
+                _add_reasons(store, item, commit)
     total_lines = counting.result()
     fates = telling_fates.result()
-    for item in conversations:
-        item.conversation.fate = fates.get(item.conversation.conversation_id, item.conversation.fate)
-        item.share = round(min(1, item.lines / total_lines), 4) if total_lines else 0
+    conversations = [_range_conversation(own, total_lines) for own in contributions]
+    for row in (item.conversation for item in conversations):
+        row.fate = fates.get(row.conversation_id, row.fate)
     explained = {commit_hash for item in conversations for commit_hash in item.commits}
     unexplained = [commit for commit in commits if not commit.is_merge and commit.hash not in explained]
     return RangeConversations(
         range=name,
-        conversations=sorted(conversations, key=lambda item: -item.lines),
+        conversations=conversations,
         unexplained=[described[commit.hash].commit for commit in unexplained],
         total_commits=sum(not commit.is_merge or commit.hash in explained for commit in commits),
         total_lines=total_lines,
@@ -125,11 +124,8 @@ def fates_in_range(
     store: Store, checkout: Checkout, commits: Sequence[RangeCommit]
 ) -> dict[str, Fate | None]:
     """Give just the fates that `why_range` gives to the user's own conversations."""
-    contributions: dict[str, list[_Contribution]] = defaultdict(list)
-    for described in described_commits(store, checkout, [commit.hash for commit in commits]).values():
-        for contribution in _own_contributions(store, described.commit) if described.conversation_ids else ():
-            contributions[contribution.item.conversation.conversation_id].append(contribution)
-    return _fates_of(store, checkout, contributions)
+    described = described_commits(store, checkout, [commit.hash for commit in commits])
+    return _fates_of(store, checkout, _contributions(store, described.values(), shared=None))
 
 
 def shared_writers(store: Store, checkout: Checkout) -> SharedWriters | None:
@@ -177,6 +173,22 @@ def subject_of_part(
     return None
 
 
+def _contributions(
+    store: Store, commits: Iterable[FileCommit], shared: SharedWriters | None
+) -> list[list[_Contribution]]:
+    """Gather what each conversation did for some commits. The one that wrote the most comes first."""
+    by_conversation_id: dict[str, list[_Contribution]] = defaultdict(list)
+    for described in commits:
+        commit = described.commit
+        found = _own_contributions(store, commit) if described.conversation_ids else []
+        if shared:
+            items = shared_in_commit(store, shared, commit)
+            found += [_Contribution(item, commit, item.link.evidence.matched_lines) for item in items]
+        for contribution in found:
+            by_conversation_id[contribution.item.conversation.conversation_id].append(contribution)
+    return sorted(by_conversation_id.values(), key=_lines_in, reverse=True)
+
+
 def _own_contributions(store: Store, commit: CommitRow) -> list[_Contribution]:
     counts: dict[str, int] = defaultdict(int)
     for lines in lines_of_commit(store, commit.commit_hash):
@@ -189,20 +201,28 @@ def _files_of(own: Sequence[_Contribution]) -> list[str]:
     return sorted({path for contribution in own for path in contribution.item.link.matched_files})
 
 
+def _lines_in(own: Sequence[_Contribution]) -> int:
+    return sum(contribution.lines for contribution in own)
+
+
+def _largest(own: Sequence[_Contribution]) -> _Contribution:
+    return max(own, key=lambda contribution: contribution.lines)
+
+
 def _fates_of(
-    store: Store, checkout: Checkout, contributions: Mapping[str, Sequence[_Contribution]]
+    store: Store, checkout: Checkout, contributions: Iterable[Sequence[_Contribution]]
 ) -> dict[str, Fate | None]:
     """Tell what became of the work that each of the user's own conversations did for a range."""
-    ours = [name for name, own in contributions.items() if not own[0].item.conversation.shared_by]
-    fates = FateFinder(store, checkout, ours)
-    return {name: fates.of(name, _files_of(contributions[name])) for name in ours}
+    rows = ((own[0].item.conversation, _files_of(own)) for own in contributions)
+    files = {row.conversation_id: paths for row, paths in rows if not row.shared_by}
+    fates = FateFinder(store, checkout, files)
+    return {name: fates.of(name, paths) for name, paths in files.items()}
 
 
-def _range_conversation(store: Store, own: Sequence[_Contribution]) -> RangeConversation:
+def _range_conversation(own: Sequence[_Contribution], total_lines: int) -> RangeConversation:
     """Sum up what one conversation did for a range, with the reasons of the commit it wrote the most of."""
-    item, commit, _ = max(own, key=lambda contribution: contribution.lines)
-    if not item.conversation.shared_by:
-        _add_reasons(store, item, commit)
+    item = _largest(own).item
+    lines = _lines_in(own)
     return RangeConversation(
         conversation=item.conversation,
         link=item.link,
@@ -211,8 +231,8 @@ def _range_conversation(store: Store, own: Sequence[_Contribution]) -> RangeConv
         subjects=item.subjects,
         files=_files_of(own),
         commits=[contribution.commit.commit_hash for contribution in own],
-        lines=sum(contribution.lines for contribution in own),
-        share=0,
+        lines=lines,
+        share=round(min(1, lines / total_lines), 4) if total_lines else 0,
     )
 
 

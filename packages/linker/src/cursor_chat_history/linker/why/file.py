@@ -15,14 +15,13 @@ from heapq import nlargest
 from itertools import islice
 from typing import NamedTuple
 
-from cursor_chat_history.linker.git.blame import read_lines
+from cursor_chat_history.linker.git.blame import LARGEST_FILE, read_lines
 from cursor_chat_history.linker.git.checkouts import Checkouts, Located
 from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.reasons.explain import explain
 from cursor_chat_history.linker.reasons.subject import Subject, stored_message, subject_of_edit
 from cursor_chat_history.linker.side_by_side import other_threads
 from cursor_chat_history.linker.tracing.checkout_files import (
-    LARGEST_FILE,
     FileLines,
     FileVersion,
     file_on_disk,
@@ -104,6 +103,8 @@ class FileQuestion:
     scope: Scope | None = None
     located: Located | None = None
     """The file's checkout and its path there. If it is not given, it is looked up on disk."""
+    most_explained: int | None = None
+    """How many of the writers of some lines get their reasons, if not all."""
 
     def __post_init__(self) -> None:
         check_size(self.keywords)
@@ -162,7 +163,9 @@ class FileQuestion:
     def explain(self, version: FileVersion, attributions: Mapping[int, Attribution]) -> FileContext:
         """Give the reasons, conversations and commits for the lines that `attribute` has found."""
         commits = commits_behind(self.store, self.located.checkout, attributions) if self.located else []
-        lines = line_origins(self.store, self._path, attributions, version.texts, commits, self.keywords)
+        lines = line_origins(
+            self.store, self._path, attributions, version.texts, commits, self.keywords, self.most_explained
+        )
         editors = {line.conversation_id for line in lines if line.evidence in _OF_AN_EDITOR}
         own = [line for line in lines if not line.shared_by]
         named = [line.conversation_id for line in own if line.conversation_id]
@@ -275,7 +278,7 @@ class FileQuestion:
         attributions = {}
         with suppress(GitError):
             if numbers and self._fates:
-                attributions = self._fates.whereabouts.attribute(file, numbers)
+                attributions = self._fates.whereabouts.attribute_whole(file, numbers)
             elif numbers:
                 attributions = self.attribute(file.version, numbers[0], numbers[-1])
         for number in numbers if attributions else ():

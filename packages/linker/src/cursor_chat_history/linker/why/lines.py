@@ -21,6 +21,7 @@ from cursor_chat_history.linker.tracing.shared_writers import SharedWriters
 from cursor_chat_history.linker.why.commit_lookup import described_commits
 from cursor_chat_history.linker.why.results import FileCommit, FileConversation, LineChange, LineOrigin
 from cursor_chat_history.linker.why.target import indent_of
+from cursor_chat_history.linker.why.writers import chief_runs
 from cursor_chat_history.store import CommitRow, Store
 from cursor_chat_history.store.code_lines import as_source, is_distinctive
 from cursor_chat_history.store.read.conversations import conversation_named, conversation_row
@@ -42,8 +43,12 @@ def line_origins(
     texts: Sequence[str],
     commits: Sequence[FileCommit],
     keywords: Sequence[str] = (),
+    most_explained: int | None = None,
 ) -> list[LineOrigin]:
-    """Explain each line. Neighbouring lines with the same origin come as one."""
+    """Explain each line. Neighbouring lines with the same origin come as one.
+
+    With `most_explained`, only so many writers get reasons, and those only for their longest runs.
+    """
     messages = {item.commit.commit_hash: CommitMessage.of(item.commit) for item in commits}
     origins = []
     for run in _runs(attributions):
@@ -54,7 +59,15 @@ def line_origins(
             around=surroundings(texts, run[0], run[-1]),
             commit=messages[attribution.location.commit_hash] if attribution.location else None,
         )
-        origins.append(_explain_run(store, attribution, run, subject, keywords))
+        origins.append(_origin_of(store, attribution, run, subject))
+    is_brief = most_explained is not None
+    for origin in origins if most_explained is None else chief_runs(origins, most_explained):
+        (subject,) = origin.subjects
+        origin.turn, origin.reasons, related = explain(store, subject, keywords, with_related=not is_brief)
+        origin.related = related or None
+        shared = attributions[origin.start_line].shared
+        if shared:
+            origin.reasons = with_shared_first(quotes_of(store, shared), origin.reasons)
     return origins
 
 
@@ -154,10 +167,8 @@ def _runs(attributions: Mapping[int, Attribution]) -> list[list[int]]:
     return [list(run) for _, run in groupby(sorted(attributions), key=identity)]
 
 
-def _explain_run(
-    store: Store, attribution: Attribution, run: list[int], subject: Subject, keywords: Sequence[str]
-) -> LineOrigin:
-    """Explain one run of lines. `subject` has those and their commit, but no conversation yet."""
+def _origin_of(store: Store, attribution: Attribution, run: list[int], subject: Subject) -> LineOrigin:
+    """Say who wrote one run of lines. `subject` has those and their commit, but no conversation yet."""
     origin = LineOrigin(
         start_line=run[0],
         end_line=run[-1],
@@ -184,10 +195,6 @@ def _explain_run(
     else:
         subject = _add_linked_conversation(store, origin, attribution, subject)
     origin.subjects = [subject]
-    origin.turn, origin.reasons, related = explain(store, subject, keywords, with_related=True)
-    origin.related = related or None
-    if attribution.shared:
-        origin.reasons = with_shared_first(quotes_of(store, attribution.shared), origin.reasons)
     return origin
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import NamedTuple, Self
 
-from cursor_chat_history.linker.git.blame import read_lines, start_blame
+from cursor_chat_history.linker.git.blame import LARGEST_FILE, read_lines, start_blame
 from cursor_chat_history.linker.git.checkouts import (
     Checkout,
     Checkouts,
@@ -90,11 +90,12 @@ class Target:
     def start_blaming(self) -> None:
         """Have git blame the lines while the rest of a command is loaded. Mistakes are reported later."""
         location = os.path.join(self.asked_in, self.name)
-        located = Checkouts().locate(real_path(location)) if self.lines and os.path.isfile(location) else None
-        if located and self.lines:
+        is_readable = os.path.isfile(location) and os.path.getsize(location) <= LARGEST_FILE
+        located = Checkouts().locate(real_path(location)) if is_readable else None
+        if located:
             with suppress(HistoryError):
                 texts = read_lines(location)
-                lines = self.lines
+                lines = self.lines or (1, len(texts))
                 start, end = lines_of_definition(texts, lines, self.name) if isinstance(lines, str) else lines
                 start_blame(located, texts, start, end)
 

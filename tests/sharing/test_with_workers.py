@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from cursor_chat_history.linker import workers
 from cursor_chat_history.store import Store
 from support.store_files import sql
+from support.workers import bring_in_workers
 
 WORDS = ("vat", "toll", "duty", "levy", "tithe", "excise")
 
@@ -20,22 +20,6 @@ def busy_author(author):
     return author
 
 
-def bring_in_workers(monkeypatch):
-    """Give the list that their answers are added to."""
-    answers = []
-    real = workers.answers_of_workers
-
-    def watched(*arguments):
-        for answer in real(*arguments):
-            answers.append(answer)
-            yield answer
-
-    monkeypatch.setattr(workers, "answers_of_workers", watched)
-    monkeypatch.setattr(workers, "has_spare_core", lambda: True)
-    monkeypatch.setattr(workers, "_SLOW_SECONDS", -1)
-    return answers
-
-
 @pytest.mark.parametrize("can_start", [True, False])
 def test_a_push_offers_and_holds_back_the_same(busy_author, monkeypatch, can_start):
     alone = busy_author.json("share", "push", "--dry-run")
@@ -44,7 +28,7 @@ def test_a_push_offers_and_holds_back_the_same(busy_author, monkeypatch, can_sta
     if not can_start:
         monkeypatch.setattr(sys, "executable", "missing")
     assert busy_author.json("share", "push", "--dry-run") == alone
-    assert list(map(bool, answers)) == [can_start, can_start]
+    assert list(map(bool, answers)) == ([True, True] if can_start else [])
 
 
 def test_a_quote_that_was_dropped_stays_out(busy_author, monkeypatch):

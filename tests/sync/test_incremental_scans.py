@@ -8,11 +8,11 @@ from contextlib import closing
 import pytest
 
 from cursor_chat_history.linker import History, SyncListener
-from cursor_chat_history.linker.sync import read
 from cursor_chat_history.readers import READERS, Report
 from cursor_chat_history.readers.locations import cursor_editor_databases
 from support.cursor_chats import chat, put, reply, user
 from support.store_files import sql
+from support.workers import keep_out_workers
 
 CHATS = 210
 OPENING = [user("Why retry?"), reply("To survive a timeout.")]
@@ -33,7 +33,7 @@ def background():
 
 @pytest.fixture
 def history(store, home, background, monkeypatch):
-    monkeypatch.setattr(read, "has_spare_core", lambda: False)  # workers take longer to start than to read
+    keep_out_workers(monkeypatch)  # workers take longer to start than to read
     rows = {}
     for n in range(CHATS):
         rows |= chat(f"chat-{n}", OPENING, home, minute=n, name=f"Chat {n}")

@@ -1,14 +1,19 @@
 """A long sync hands its parsing and redaction to other processes, and stores what it would have anyway."""
 
+import pickle
 import subprocess
 import sys
+import time
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from cursor_chat_history.linker import History
-from cursor_chat_history.linker.sync import read, run
-from cursor_chat_history.linker.sync.prepare import run_in_workers
+from cursor_chat_history.linker.sync import read
+from cursor_chat_history.linker.sync.prepare import carry_out_all
+from cursor_chat_history.linker.workers import shared_results
 from cursor_chat_history.store import Store
 from support.agent_histories import WRITERS
 from support.claude_chats import ClaudeChat, after
@@ -16,29 +21,16 @@ from support.code import rates
 from support.cursor_chats import chat, put, replace, reply, user
 from support.store_files import assert_sound, contents, files_holding, sql
 from support.syncing import sync
+from support.workers import bring_in_workers, keep_out_workers
 
 TOKEN = "ghp_" + "a1B2" * 9
 MANY = 60
 
 
-@pytest.fixture(autouse=True)
-def two_cores(monkeypatch):
-    monkeypatch.setattr(read, "has_spare_core", lambda: True)
-
-
 @pytest.fixture
 def handed_over(monkeypatch):
-    """What the workers answered, in order."""
-    answers = []
-    real = run_in_workers
-
-    def watched(tasks):
-        for task, found in real(tasks):
-            answers.append(found)
-            yield task, found
-
-    monkeypatch.setattr(read, "run_in_workers", watched)
-    return answers
+    """What the workers answered."""
+    return bring_in_workers(monkeypatch)
 
 
 def many_chats(folder):
@@ -52,7 +44,7 @@ def many_chats(folder):
 
 def in_one_process(path, monkeypatch):
     with monkeypatch.context() as patch, Store.open(path) as alone:
-        patch.setattr(read, "has_spare_core", lambda: False)
+        keep_out_workers(patch)
         sync(alone)
         return contents(alone)
 
@@ -67,8 +59,21 @@ def test_workers_store_what_one_process_would(store, repo, home, tmp_path, monke
     assert_sound(store)
 
 
+def test_results_keep_their_order_whoever_works_them_out(monkeypatch):
+    answers = bring_in_workers(monkeypatch, for_every_item=False)
+
+    def slowly_until_workers_answer(number):
+        time.sleep(0 if answers else 0.05)
+        return number
+
+    numbers = range(1000)
+    answering = partial(nullcontext, pickle.dumps)
+    assert list(shared_results(slowly_until_workers_answer, numbers, answering, pickle.loads)) == [*numbers]
+    assert 0 < len(answers) < len(numbers)
+
+
 @pytest.mark.parametrize("chats", [1, MANY])
-def test_workers_that_wait_for_a_large_source_are_used_or_ended(store, home, monkeypatch, chats):
+def test_workers_are_ended_whether_or_not_they_were_of_use(store, home, monkeypatch, chats):
     for n in range(chats):
         ClaudeChat(home).prompt(f"Question {n}")
     workers = []
@@ -80,8 +85,7 @@ def test_workers_that_wait_for_a_large_source_are_used_or_ended(store, home, mon
                 workers.append(self)
 
     monkeypatch.setattr(subprocess, "Popen", Watched)
-    monkeypatch.setattr(run, "has_spare_core", lambda: True)
-    monkeypatch.setattr(run, "_LARGE_SOURCES_BYTES", 0)
+    bring_in_workers(monkeypatch, for_every_item=False)
     assert sync(store).conversations_changed == chats
     assert [worker.returncode is not None for worker in workers] == [True, True]
 
@@ -89,7 +93,6 @@ def test_workers_that_wait_for_a_large_source_are_used_or_ended(store, home, mon
 def test_every_agents_history_can_be_read_by_a_worker(store, repo, tmp_path, monkeypatch, handed_over):
     for name, write in WRITERS.items():
         write(repo.path, name)
-    monkeypatch.setattr(read, "_MANY_TASKS", 1)
     sync(store)
     assert len(handed_over) >= len(WRITERS)
     assert all(handed_over)
@@ -97,6 +100,7 @@ def test_every_agents_history_can_be_read_by_a_worker(store, repo, tmp_path, mon
 
 
 @pytest.mark.parametrize("python", ["missing", "false"])
+@pytest.mark.usefixtures("handed_over")
 def test_nothing_is_lost_when_workers_cannot_start_or_die(store, home, monkeypatch, python):
     for n in range(MANY):
         ClaudeChat(home).prompt(f"Question {n}")
@@ -104,6 +108,7 @@ def test_nothing_is_lost_when_workers_cannot_start_or_die(store, home, monkeypat
     assert sync(store).conversations_changed == MANY
 
 
+@pytest.mark.usefixtures("handed_over")
 def test_nothing_is_lost_when_python_prints_as_it_starts(store, home, monkeypatch):
     for n in range(MANY):
         ClaudeChat(home).prompt(f"Question {n}")
@@ -112,15 +117,15 @@ def test_nothing_is_lost_when_python_prints_as_it_starts(store, home, monkeypatc
     assert sync(store).conversations_changed == MANY
 
 
+@pytest.mark.usefixtures("handed_over")
 def test_a_file_that_a_worker_cannot_read_is_reported_and_costs_no_other(store, home, monkeypatch):
     chats = [ClaudeChat(home).prompt(f"Question {n}") for n in range(MANY)]
-    real = run_in_workers
 
-    def after_one_has_gone(tasks):
+    def after_one_has_gone(*arguments):
         chats[30].file.unlink()
-        return real(tasks)
+        return carry_out_all(*arguments)
 
-    monkeypatch.setattr(read, "run_in_workers", after_one_has_gone)
+    monkeypatch.setattr(read, "carry_out_all", after_one_has_gone)
     result = sync(store)
     assert result.conversations_changed == MANY - 1
     assert result.problems == [f"Claude Code: {chats[30].file}: No such file or directory"]
@@ -130,11 +135,16 @@ def test_a_program_that_syncs_at_its_top_level_is_not_run_again(store, home, tmp
     for n in range(MANY):
         ClaudeChat(home).prompt(f"Question {n}")
     program = tmp_path / "program.py"
-    program.write_text("from cursor_chat_history.linker import History\nprint('ran')\nHistory().sync()\n")
+    program.write_text(
+        "from cursor_chat_history.linker import History, workers\n"
+        "workers._TRIAL_SECONDS = workers._WORTH_SHARING_SECONDS = 0\n"
+        "print('ran')\nHistory().sync()\n"
+    )
     assert subprocess.check_output([sys.executable, program], text=True) == "ran\n"
     assert sql(store, "SELECT count(*) FROM conversations") == [(MANY,)]
 
 
+@pytest.mark.usefixtures("handed_over")
 def test_files_of_a_project_that_has_moved_are_stored_where_they_are_now(store, repo, tmp_path):
     repo.commit("Begin", {"a.py": "pass\n"})
     sync(store, repo)

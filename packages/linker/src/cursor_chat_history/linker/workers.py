@@ -1,6 +1,6 @@
-"""Handing long work to other processes: a sync's parsing and redaction, or the choice of many reasons.
+"""Sharing long work with other processes: a sync's parsing and redaction, or the choice of many reasons.
 
-A worker is this module run with `-m`. It takes a list of items, and answers each in turn. Workers are not
+A worker is this module run with `-m`. It answers each item that it is sent, in turn. Workers are not
 `multiprocessing`'s, which would run again the main module of any program that calls us. Whatever is
 imported at the top of this module delays every worker's start.
 """
@@ -9,22 +9,24 @@ import gc
 import os
 import pickle
 import sys
+import threading
 import time
-from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
-from contextvars import ContextVar
 from functools import partial
-from importlib import import_module
 from itertools import cycle
-from typing import IO, Any, Self, TypeAlias, TypeVar, cast
+from typing import IO, TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 Answering: TypeAlias = Callable[[], AbstractContextManager[Callable[[_Item], bytes]]]
 """Sets up, in a worker, the function that answers an item. It must be fit to pickle, as the items must."""
+_Asking: TypeAlias = Callable[[_Item], "Future[bytes]"]
+"""Leaves an item for the first worker that is free."""
 
 # Two keep the writer busy, and each more costs memory.
 _MOST_WORKERS = 2
@@ -34,98 +36,159 @@ _LARGEST_ANSWER = 2**32
 _SIZE_BYTES = 8
 """Each answer comes behind its size. An empty one leaves the item to the caller, who reports any trouble."""
 
-_BYTES_AHEAD = 3 * 2**20
-_SLOW_SECONDS = 0.7
-_NICENESS = 5
+_ITEMS_IN_HAND = 2
+"""A worker has its next item before it ends one."""
+_ITEMS_AHEAD = 128
+
+_TRIAL_SECONDS = 0.1
+_WORTH_SHARING_SECONDS = 0.6
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 
 class _Worker:
-    """A handle on one process. Whatever goes wrong, its answer is empty and the item is still to do."""
+    """A handle on one process, which threads may share. Whatever goes wrong, its answer is empty."""
 
-    def __init__(self, modules: Sequence[str]) -> None:
+    def __init__(self, answering: Answering[Any]) -> None:
         import subprocess  # the worker itself, which runs this module, has no use for it
 
-        command = [sys.executable, "-P", "-m", __name__, *modules]
+        command = [sys.executable, "-P", "-m", __name__]
         pipe = subprocess.PIPE
         self._process = subprocess.Popen(
             command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, pipesize=_PIPE_BYTES
         )
         self._items = cast(IO[bytes], self._process.stdin)
         self._answers = cast(IO[bytes], self._process.stdout)
+        self._sending = threading.Lock()
+        self._receiving = threading.Lock()
+        if not self._send(answering):
+            self.stop()
 
-    def __enter__(self) -> Self:
-        return self
+    def answer(self, item: object) -> bytes:
+        with ExitStack() as turn:
+            with self._sending:
+                if not self._send(item):
+                    return b""
+                turn.enter_context(self._receiving)  # before the next is sent, so each gets its own answer
+            return self._receive()
 
-    def __exit__(self, *_: object) -> None:
+    def stop(self) -> None:
         self._process.kill()  # it only reads
+        self._process.wait()
+
+    def close(self) -> None:
+        self.stop()
         with suppress(OSError), self._process:
             pass
 
-    def give(self, answering: Answering[_Item], items: Sequence[_Item]) -> None:
-        with suppress(OSError, pickle.PicklingError, AttributeError, TypeError), self._items:
-            self._items.write(pickle.dumps((answering, items)))
+    def _send(self, item: object) -> bool:
+        try:
+            self._items.write(pickle.dumps(item))
+            self._items.flush()
+        except (OSError, pickle.PicklingError, AttributeError, TypeError):
+            return False
+        return True
 
-    def answer(self) -> bytes:
-        if self._answers.closed:
+    def _receive(self) -> bytes:
+        if self._process.returncode is not None:
             return b""
         size = int.from_bytes(self._answers.read(_SIZE_BYTES))
         if size > _LARGEST_ANSWER:  # something else has printed there, such as a `sitecustomize`
-            self._answers.close()
+            self.stop()
             return b""
         answer = self._answers.read(size)
         return answer if len(answer) == size else b""
 
 
-_standing_by: ContextVar[list[_Worker]] = ContextVar("standing_by")
-
-
-def has_spare_core() -> bool:
-    """Tell whether a worker could run beside this process."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return (cores or 1) > 1
-
-
-@contextmanager
-def workers_standing_by(module: str) -> Iterator[None]:
-    """Start workers for the next `answers_of_workers`, so that they have loaded a module by then."""
-    with ExitStack() as stack:
-        token = _standing_by.set(_start_workers(stack, module))
-        stack.callback(_standing_by.reset, token)
-        yield
-
-
-def answers_of_workers(answering: Answering[_Item], items: Sequence[_Item]) -> Generator[bytes, None, None]:
-    """Give the answer to each item, in order. Close the iterator to stop the workers."""
-    with ExitStack() as stack:
-        waiting = _standing_by.get([])
-        workers = [stack.enter_context(ready) for ready in waiting] or _start_workers(stack)
-        waiting.clear()
-        for index, chosen in enumerate(workers):
-            chosen.give(answering, items[index :: len(workers)])
-        turns = cycle(workers)
-        for _ in items:
-            yield next(turns).answer() if workers else b""
-
-
 def results_of(
     set_up: Callable[[], Callable[[_Item], _Result]], items: Sequence[_Item]
 ) -> Generator[_Result, None, None]:
-    """Apply the function that `set_up` gives to each item, in order. It may read the store, and not write.
+    """Apply the function that `set_up` gives to each item, in order. It may read the store, and not write."""
+    return shared_results(set_up(), items, partial(_pickling, set_up), pickle.loads)
 
-    Once that proves slow, workers do the rest.
+
+def shared_results(
+    work: Callable[[_Item], _Result],
+    items: Sequence[_Item],
+    answering: Answering[_Item],
+    decode: Callable[[bytes], _Result],
+) -> Generator[_Result, None, None]:
+    """Do the work for each item, in order. Once the rest promises to take long, workers take a share of it.
+
+    Their answers, when decoded, must be what `work` would give. Close the iterator to stop them.
     """
-    work = set_up()
     began = time.monotonic()
     for done, item in enumerate(items):
-        is_slow = time.monotonic() - began > _SLOW_SECONDS
-        if is_slow and len(items) > 2 * done and has_spare_core():
-            rest = items[done:]
-            with closing(answers_of_workers(partial(_pickling, set_up), rest)) as answers:
-                for other, answer in zip(rest, answers, strict=True):
-                    yield pickle.loads(answer) if answer else work(other)
+        if _is_worth_sharing(time.monotonic() - began, done, len(items) - done):
+            with ExitStack() as stack:
+                ask = _start_workers(stack, answering)
+                rest = items[done:]
+                yield from _beside_workers(work, rest, ask, decode) if ask else map(work, rest)
             return
         yield work(item)
+
+
+def spare_cores() -> int:
+    """Count the workers that could run beside this process."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return (cores or 1) - 1
+
+
+def _is_worth_sharing(seconds: float, done: int, left: int) -> bool:
+    """Tell whether the items that are left will outlast a worker's start, going by those that are done."""
+    if seconds < _TRIAL_SECONDS or left < 2:
+        return False
+    return seconds * left > _WORTH_SHARING_SECONDS * done and spare_cores() > 0
+
+
+def _beside_workers(
+    work: Callable[[_Item], _Result],
+    items: Sequence[_Item],
+    ask: _Asking[_Item],
+    decode: Callable[[bytes], _Result],
+) -> Iterator[_Result]:
+    """Give each result in order. Rather than wait for one, take back an item that no worker has begun."""
+    asked = {index: ask(item) for index, item in enumerate(items[:_ITEMS_AHEAD])}
+    taken_back: dict[int, _Result] = {}
+    for index, item in enumerate(items):
+        for later in list(asked):
+            if index in taken_back or asked[index].done():
+                break
+            if asked[later].cancel():
+                del asked[later]
+                taken_back[later] = work(items[later])
+        if index in taken_back:
+            result = taken_back.pop(index)
+        else:
+            try:
+                result = decode(asked.pop(index).result())
+            except Exception:  # an empty answer too
+                result = work(item)
+        if index + _ITEMS_AHEAD < len(items):
+            asked[index + _ITEMS_AHEAD] = ask(items[index + _ITEMS_AHEAD])
+        yield result
+
+
+def _start_workers(stack: ExitStack, answering: Answering[_Item]) -> _Asking[_Item] | None:
+    """Start workers, which end with the stack. None if they cannot be started."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    try:
+        count = min(spare_cores(), _MOST_WORKERS)
+        workers = [stack.enter_context(closing(_Worker(answering))) for _ in range(count)]
+    except OSError:
+        return None
+    turns = cycle(workers)
+    own = threading.local()
+
+    def attend_to_a_worker() -> None:
+        own.worker = next(turns)
+        own.worker.answer(None)  # until it has started, the items are better left to the caller
+
+    threads = ThreadPoolExecutor(count * _ITEMS_IN_HAND, initializer=attend_to_a_worker)
+    stack.callback(threads.shutdown, cancel_futures=True)
+    for worker in workers:
+        stack.callback(worker.stop)  # first, so that no thread waits for it
+    return lambda item: threads.submit(lambda: own.worker.answer(item))
 
 
 @contextmanager
@@ -134,40 +197,19 @@ def _pickling(set_up: Callable[[], Callable[[_Item], object]]) -> Iterator[Calla
     yield lambda item: pickle.dumps(work(item))
 
 
-def _start_workers(stack: ExitStack, *modules: str) -> list[_Worker]:
-    try:
-        return [stack.enter_context(_Worker(modules)) for _ in range(_MOST_WORKERS)]
-    except OSError:
-        return []
-
-
-def _serve(answering: Answering[Any], items: Sequence[object]) -> None:
-    """Answer the items on standard output. This is the worker's main loop."""
-    unsent: deque[tuple[Future[None], int]] = deque()
-    unsent_bytes = 0
-    # A pipe holds little, so a thread waits for the caller to take answers while more are worked out.
-    with ThreadPoolExecutor(1) as sender, answering() as answer_to:
-        for item in items:
+def _serve(items: IO[bytes], answers: IO[bytes]) -> None:
+    """Answer each item, until the caller has gone. This is the worker's main loop."""
+    answering = pickle.load(items)
+    with answering() as answer_to:
+        while True:
+            item = pickle.load(items)
             answer = b""
             with suppress(Exception):
-                answer = answer_to(item)
-            unsent.append((sender.submit(_send, answer), len(answer)))
-            unsent_bytes += len(answer)
-            while unsent and (unsent[0][0].done() or unsent_bytes > _BYTES_AHEAD):
-                sending, size = unsent.popleft()
-                sending.result()  # this ends the process if the caller has gone
-                unsent_bytes -= size
-
-
-def _send(answer: bytes) -> None:
-    sys.stdout.buffer.write(len(answer).to_bytes(_SIZE_BYTES) + answer)
-    sys.stdout.buffer.flush()
+                answer = b"" if item is None else answer_to(item)
+            answers.write(len(answer).to_bytes(_SIZE_BYTES) + answer)
+            answers.flush()
 
 
 if __name__ == "__main__":
-    if hasattr(os, "nice"):
-        os.nice(_NICENESS)  # the one writer must never wait for a core
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
-    for name in sys.argv[1:]:
-        import_module(name)
-    _serve(*pickle.load(sys.stdin.buffer))
+    _serve(sys.stdin.buffer, sys.stdout.buffer)

@@ -6,15 +6,15 @@ Worker processes run this, so it needs no store.
 import os
 import posixpath
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import msgspec
 
 from cursor_chat_history.linker.git.checkouts import Checkouts
-from cursor_chat_history.linker.workers import answers_of_workers
+from cursor_chat_history.linker.workers import shared_results
 from cursor_chat_history.readers import Job, absolute_path
 from cursor_chat_history.readers.formats.sqlite_files import keeping_databases_open
 from cursor_chat_history.store import Message, Transcript
@@ -30,6 +30,8 @@ class Task(NamedTuple):
 
     job: Job
     resume_point: str | None
+    redacts_all: bool = False
+    """Otherwise the writer redacts only the messages that the store lacks."""
 
 
 @dataclass
@@ -56,18 +58,16 @@ class Preparer:
         if outcome.transcript:
             self._folder_finder.note_in(outcome.transcript)
             prepared = PreparedTranscript.of(outcome.transcript, self._private_files)
+            if task.redacts_all:
+                prepared.redact_everything()
         return TaskResult(prepared, outcome.message_count, dict(outcome.skipped), outcome.resume_point)
 
 
-def run_in_workers(tasks: Sequence[Task]) -> Generator[tuple[Task, TaskResult | None], None, None]:
-    """Give each task, in order, with what a worker found. Close the iterator to stop the workers."""
-    decoder = msgspec.msgpack.Decoder(TaskResult)
-    with closing(answers_of_workers(_answering, tasks)) as answers:
-        for task, answer in zip(tasks, answers, strict=True):
-            found = None
-            with suppress(msgspec.DecodeError):
-                found = decoder.decode(answer)
-            yield task, found
+def carry_out_all(
+    carry_out: Callable[[Task], TaskResult | None], tasks: Sequence[Task]
+) -> Generator[TaskResult | None, None, None]:
+    """Carry out each task, in order, with workers if it takes long. Close the iterator to stop them."""
+    return shared_results(carry_out, tasks, _answering, partial(msgspec.msgpack.decode, type=TaskResult))
 
 
 @contextmanager
@@ -75,10 +75,7 @@ def _answering() -> Iterator[Callable[[Task], bytes]]:
     preparer = Preparer(Checkouts())
 
     def answer_to(task: Task) -> bytes:
-        found = preparer.carry_out(task)
-        if found.prepared:
-            found.prepared.redact_everything()
-        return msgspec.msgpack.encode(found)
+        return msgspec.msgpack.encode(preparer.carry_out(task._replace(redacts_all=True)))
 
     with keeping_databases_open():
         yield answer_to

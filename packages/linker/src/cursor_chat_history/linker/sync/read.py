@@ -2,8 +2,7 @@
 
 import re
 import sqlite3
-import time
-from collections.abc import Collection, Generator, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import closing
 
 from cursor_chat_history.linker.git.checkouts import Checkout, Checkouts
@@ -12,8 +11,7 @@ from cursor_chat_history.linker.repositories.files import settle_paths
 from cursor_chat_history.linker.results import Progress, SyncResult
 from cursor_chat_history.linker.sync.freshness import LastRead, SourceSnapshot
 from cursor_chat_history.linker.sync.own_output import OwnOutput
-from cursor_chat_history.linker.sync.prepare import Preparer, Task, TaskResult, run_in_workers
-from cursor_chat_history.linker.workers import has_spare_core
+from cursor_chat_history.linker.sync.prepare import Preparer, Task, TaskResult, carry_out_all
 from cursor_chat_history.readers import Job, SourceFile, UnreadableSourceError
 from cursor_chat_history.readers.formats.sqlite_files import keeping_databases_open
 from cursor_chat_history.store import Store, Transcript
@@ -28,11 +26,6 @@ from cursor_chat_history.store.write.transaction import WriteTransaction, write
 
 _MESSAGES_A_BATCH = 6000
 _MESSAGES_A_LATE_BATCH = 1000
-
-# Workers take a moment to start. They are worth it for many conversations, or for a few that prove long.
-_MANY_TASKS = 50
-_SOME_TASKS = 4
-_SLOW_SECONDS = 0.3
 
 # Agents name a project's folder of transcripts by its path, each with its own separators between the words.
 _SEPARATORS = re.compile(r"[\W_]+")
@@ -76,9 +69,9 @@ class SourceScan:
         """Run those of these jobs whose conversations have changed."""
         tasks = self._tasks(jobs)
         try:
-            with closing(self._with_workers(tasks)) as results, keeping_databases_open():
-                for done, (task, found) in enumerate(results, start=1):
-                    self._take(task, found or self._carry_out(task))
+            with closing(carry_out_all(self._carry_out, tasks)) as results, keeping_databases_open():
+                for done, (task, found) in enumerate(zip(tasks, results, strict=True), start=1):
+                    self._take(task, found)
                     if self._has_full_batch(tasks_left=len(tasks) - done):
                         self._write_batch()
                     progress(f"Reading {self._reader.label}", done, len(tasks))
@@ -111,21 +104,13 @@ class SourceScan:
         tasks = []
         for job in jobs:
             entry = known.get(job.conversation_id)
-            if entry is None or not entry.fingerprint.startswith(f"{self._reader.version} "):
+            if entry is None:
+                tasks.append(Task(job, None, redacts_all=True))
+            elif not entry.fingerprint.startswith(f"{self._reader.version} "):
                 tasks.append(Task(job, None))  # an improved reader begins again
             elif entry.fingerprint != self._fingerprint(job):
                 tasks.append(Task(job, entry.resume_point))
         return tasks
-
-    def _with_workers(self, tasks: list[Task]) -> Generator[tuple[Task, TaskResult | None], None, None]:
-        """Give each task with what a worker found, or with None if it is for this process to do."""
-        began = time.monotonic()
-        for index, task in enumerate(tasks):
-            is_slow = time.monotonic() - began > _SLOW_SECONDS
-            if len(tasks) - index >= (_SOME_TASKS if is_slow else _MANY_TASKS) and has_spare_core():
-                yield from run_in_workers(tasks[index:])
-                return
-            yield task, None
 
     def _carry_out(self, task: Task) -> TaskResult | None:
         try:

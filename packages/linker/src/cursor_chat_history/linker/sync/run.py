@@ -3,7 +3,7 @@
 import gc
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from cursor_chat_history.linker.embeddings.index import update_embedding_subscription
@@ -33,9 +33,7 @@ from cursor_chat_history.linker.sync.freshness import (
     last_reads,
     source_problems,
 )
-from cursor_chat_history.linker.sync.prepare import Preparer
 from cursor_chat_history.linker.sync.read import SourceScan
-from cursor_chat_history.linker.workers import has_spare_core, workers_standing_by
 from cursor_chat_history.readers import Reader
 from cursor_chat_history.store import ReplacedStoreError, Store
 from cursor_chat_history.store.dates import now_ms
@@ -48,8 +46,6 @@ from cursor_chat_history.store.write.links import resume_choices, suspended_hash
 
 # A sync makes millions of short-lived objects, and few cycles for the collector to find.
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
-
-_LARGE_SOURCES_BYTES = 20 * 2**20
 
 # In conversations.
 _LONG_SCAN = 2500
@@ -135,11 +131,9 @@ class Sync:
         unread = [
             snapshot for snapshot in snapshots if snapshot.files and snapshot.reader.name not in read_before
         ]
-        is_long = sum(file.size for snapshot in unread for file in snapshot.files) > _LARGE_SOURCES_BYTES
-        with workers_standing_by(Preparer.__module__) if is_long and has_spare_core() else nullcontext():
-            begun = {snapshot.reader.name: self._scan(snapshot, None, checkouts) for snapshot in unread}
-            self._answer_early(list(begun.values()), checkouts)
-            self._read_each(snapshots, begun, checkouts)
+        begun = {snapshot.reader.name: self._scan(snapshot, None, checkouts) for snapshot in unread}
+        self._answer_early(list(begun.values()), checkouts)
+        self._read_each(snapshots, begun, checkouts)
         self.result.problems = source_problems(self.store, self.readers)
 
     def _read_each(

@@ -225,6 +225,5 @@ def _rows_of_edits(activity: Sequence[Activity], period: Period, presence: Prese
 
 def _rows_of_reading(activity: Sequence[Activity], period: Period) -> list[Row]:
     recent = (item for item in activity if item.time >= period.reading_since and item.in_this_checkout)
-    return [_row_of(item) for item in recent if _row_of(item).is_about_reading and _may_be_shown(item)][
-        :_MOST_ROWS
-    ]
+    rows = map(_row_of, filter(_may_be_shown, recent))
+    return [row for row in rows if row.is_about_reading][:_MOST_ROWS]

@@ -98,34 +98,11 @@ log parse store track constrain display emit honor load match mirror render resi
 call accept reject compute derive detect discard gate forward propagate scale center delegate deprecate
 silence surface retry
 """
-_IRREGULAR_VERBS = {
-    "build": "built",
-    "hide": "hid",
-    "keep": "kept",
-    "make": "made",
-    "put": "put",
-    "rebuild": "rebuilt",
-    "rewrite": "rewrote",
-    "set": "set",
-    "show": "showed",
-    "split": "split",
-    "write": "wrote",
-    "drop": "dropped",
-    "format": "formatted",
-    "pin": "pinned",
-    "skip": "skipped",
-    "strip": "stripped",
-    "swap": "swapped",
-    "trim": "trimmed",
-    "emit": "emitted",
-    "log": "logged",
-    "throw": "threw",
-    "wrap": "wrapped",
-    "stop": "stopped",
-    "fall": "fell",
-    "cap": "capped",
-    "drive": "drove",
-}
+_OTHER_VERBS = """
+build:built cap:capped drive:drove drop:dropped emit:emitted fall:fell format:formatted hide:hid keep:kept
+log:logged make:made pin:pinned put:put rebuild:rebuilt rewrite:rewrote set:set show:showed skip:skipped
+split:split stop:stopped strip:stripped swap:swapped throw:threw trim:trimmed wrap:wrapped write:wrote
+"""
 
 # "Add a and remove b" must not become "Added a and remove b". These are seldom nouns.
 _SECOND_VERB = re.compile(
@@ -139,7 +116,8 @@ def _regular_past(verb: str) -> str:
     return f"{verb[:-1]}ied" if re.search("[^aeiou]y$", verb) else f"{verb.removesuffix('e')}ed"
 
 
-_PAST_OF = {verb: _regular_past(verb) for verb in _REGULAR_VERBS.split()} | _IRREGULAR_VERBS
+_PAST_OF = {verb: _regular_past(verb) for verb in _REGULAR_VERBS.split()}
+_PAST_OF |= dict(pair.split(":") for pair in _OTHER_VERBS.split())
 _PAST_OF_REPORTED = {past: past for past in _PAST_OF.values()} | {
     "rewritten": "rewrote",
     "written": "wrote",

@@ -8,7 +8,7 @@ from functools import cache, cached_property, lru_cache
 from itertools import groupby
 
 from cursor_chat_history.linker.linking.evidence import is_import
-from cursor_chat_history.linker.observations.changes import is_test
+from cursor_chat_history.linker.observations.changes import is_prose, is_test
 from cursor_chat_history.linker.reasons.choices import stored_choice
 from cursor_chat_history.linker.reasons.passages import terms_of
 from cursor_chat_history.linker.reasons.subject import Subject
@@ -25,7 +25,6 @@ _CLEARLY_MORE_TERMS = 2
 _COMMENT = re.compile(r"\s*(?:(?:#|\*|--)(?:\s|$)|//|/\*|<!--|\{/\*)")
 _ANY_COMMENT = re.compile(r'(?<![^\s{])(?:(?://|# |-- ).*|(?s:/\*\*?\s.*?\*/|<!--.*?-->|""".*?"""))')
 _ITEM_OF_IMPORTS = re.compile(r'\s+(?:\w+ )?"[\w./-]+"\s*')  # as in Go
-_PROSE = (".md", ".mdx", ".rst", ".txt")
 
 
 class Text:
@@ -137,7 +136,7 @@ def _small_blocks(edit: Subject, text: Text) -> list[list[str]]:
 
 def is_code(path: str, line: str) -> bool:
     """Tell whether a line is neither a comment nor a document's. Those speak for themselves."""
-    return not (path.endswith(_PROSE) or _COMMENT.match(line))
+    return not (is_prose(path) or _COMMENT.match(line))
 
 
 def written_by(edit: FileAction) -> list[str]:

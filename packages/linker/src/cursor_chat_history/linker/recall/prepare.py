@@ -107,12 +107,10 @@ def _prepare_repository(
 
     rule = Disclosure(store, Checkout(settings.top, settings.git_dir))
     changed = {change.key for change in changes if change.kind in (CONVERSATION, REASSIGNED)}
-    for conversation_key, name in _conversations_at_work(
-        store, key, changed if is_prepared else None
-    ).items():
-        _save_refusals(
-            store, key, conversation_key, list(refusal_answers(store, settings, rule, conversation_key, name))
-        )
+    at_work = _conversations_at_work(store, key, changed if is_prepared else None)
+    for conversation_key, name in at_work.items():
+        refusals = list(refusal_answers(store, settings, rule, conversation_key, name))
+        _save_refusals(store, key, conversation_key, refusals)
     merged = _merged_commits(store, settings) if paths else set()
     in_order = sorted(paths)
     with closing(results_of(partial(_preparer, store, settings, outdated, merged), in_order)) as prepared:
@@ -120,7 +118,8 @@ def _prepare_repository(
             _save_answers(store, key, path, answers)
             progress(f"Preparing recall for {os.path.basename(settings.top)}", done, len(paths))
     if not is_prepared:
-        _note_prepared(store, key, RULES_VERSION)
+        with write(store) as transaction:
+            transaction.change("recall_settings", key, rules_version=RULES_VERSION)
 
 
 def _preparer(
@@ -272,8 +271,3 @@ def _row(repository_key: int, path: str, answer: PreparedAnswer) -> dict[str, ob
         "checksums": sorted(answer.checksums),
         "quotes": [quote._asdict() for quote in answer.quotes],
     }
-
-
-def _note_prepared(store: Database, repository_key: int, rules_version: int) -> None:
-    with write(store) as transaction:
-        transaction.change("recall_settings", repository_key, rules_version=rules_version)

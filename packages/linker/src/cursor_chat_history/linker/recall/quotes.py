@@ -25,12 +25,7 @@ _LEAD_OF_A_COMMIT = 0.05
 """Its message was written for someone who has not seen the chat, so it goes before a quote of like worth."""
 _WORTH_OF_CERTAINTY = 100
 _WORTH_OF_A_REFUSAL = 101
-_SPEAKERS = {
-    "user": "the user",
-    "assistant": "the agent",
-    "plan": "the plan",
-    "commit": "the commit",
-}
+_SPEAKERS = {"user": "the user", "assistant": "the agent", "plan": "the plan", "commit": "the commit"}
 _REFUSALS = {
     "edit": "the user, refusing an earlier edit",
     "proposal": "the user, refusing an earlier proposal",

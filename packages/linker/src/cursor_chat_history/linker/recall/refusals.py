@@ -224,21 +224,9 @@ def _work_taken_back(
         refused = max(named, key=fit, default="")
         if not (refused or written_by(edit)):
             continue  # nothing would show what the words are about
-        found.append(
-            Refusal(
-                "work",
-                reply.number,
-                reply.time,
-                words,
-                edit.path,
-                _lines_meant(edit, terms),
-                dropped,
-                refused,
-            )
-        )
-    return max(
-        found, key=lambda refusal: (fit("\n".join(refusal.dropped)), len(refusal.dropped)), default=None
-    )
+        written = _lines_meant(edit, terms)
+        found.append(Refusal("work", reply.number, reply.time, words, edit.path, written, dropped, refused))
+    return max(found, key=lambda each: (fit("\n".join(each.dropped)), len(each.dropped)), default=None)
 
 
 def _declined_proposal(

@@ -13,7 +13,7 @@ from itertools import compress
 
 from cursor_chat_history.store.marks import Span
 from cursor_chat_history.store.redaction import values
-from cursor_chat_history.store.redaction.values import word_prefilter, words_of
+from cursor_chat_history.store.redaction.values import any_word, prefilter, words_of
 
 _STEMS = ("pass", "pw", "secret", "token", "key", "cred", "auth", "salt", "_pat")
 """Every name that suggests a secret has one of these, so only they are searched for."""
@@ -93,7 +93,8 @@ _ACTIONS = frozenset(("forgot", "reset", "change", "update", "set", "show", "hid
 _SAYS_PASSWORD = re.compile(values.PASSWORD)
 _LOOK_AROUND = 80
 _SHORTEST_SECRET = 3
-_may_have_name = word_prefilter(_STEMS)
+NAME_HINT = any_word(_STEMS)
+_may_have_name = prefilter(NAME_HINT)
 
 
 class _SecretKind(Enum):

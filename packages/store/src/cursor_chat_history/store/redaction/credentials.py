@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from cursor_chat_history.store.marks import Span
 from cursor_chat_history.store.redaction import values
-from cursor_chat_history.store.redaction.values import UUID, is_placeholder, word_prefilter
+from cursor_chat_history.store.redaction.values import UUID, any_word, is_placeholder, prefilter
 
 _QUOTED = r"""["']([^\n"']{3,256}+)["']"""
 _CREDENTIAL = r"([\w.~+/-]{12,}+=*+)"
@@ -25,7 +25,8 @@ _CONTEXTS = {
 }
 _CONTEXT_PATTERNS = {word: re.compile(pattern, re.ASCII) for word, pattern in _CONTEXTS.items()}
 
-_may_have_context = word_prefilter([*_CONTEXTS, "kind: ", "card"])
+CONTEXT_HINT = any_word([*_CONTEXTS, "kind: ", "card"])
+_may_have_context = prefilter(CONTEXT_HINT)
 
 _KIND_SECRET = re.compile(r"""kind: ["']?secret["']?\r?$""", re.MULTILINE)
 _DATA_BLOCK = re.compile(r"^( *+)(?:string)?data:\r?\n((?:\1 [^\n]*+\n?)++)", re.MULTILINE)

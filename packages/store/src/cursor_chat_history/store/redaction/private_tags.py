@@ -13,6 +13,7 @@ one of the two, but Apple's logs print `<private>` alone."""
 TAG_ENDINGS = ("rivate>", "RIVATE>")
 """Few texts have one of these, and they are found far sooner than the tags in any letter case."""
 
+TAG_HINT = "private>"
 _TAG = re.compile(r"<(/?)private>")
 _CLOSES = re.compile(r"</private>(?!`)", re.IGNORECASE)
 # A tool may put the line's number before it, with an arrow that has become `?`.
@@ -35,7 +36,7 @@ def spans_in_file(text: str) -> list[Span]:
 
 def private_spans(lowered: str, lone_tag: LoneTag) -> Iterator[Span]:
     """Find the private passages of a text, with their tags. Tags may be nested."""
-    if ">" not in lowered or "private>" not in lowered:  # one character is found far sooner than a word
+    if ">" not in lowered or TAG_HINT not in lowered:  # one character is found far sooner than a word
         return
     depth = 0
     start = 0

@@ -126,6 +126,7 @@ _ON_THE_NEXT_LINE = re.compile(
     r"passwor[dt][^\n:]{0,40}+:[ *]{0,3}+\s{1,9}+(?:```\w{0,9}+\s{1,9}+)?(\S{6,64}+)\r?$", re.MULTILINE
 )
 _LONGEST_ROW = 300
+LIST_HINT = f"{_PHRASE_HEADING}|pass"
 
 
 def cued_spans(line: str) -> Iterator[Span]:

@@ -8,11 +8,15 @@ from cursor_chat_history.store.checksums import checksum_of
 from cursor_chat_history.store.code_lines import StoredLines, is_distinctive
 from cursor_chat_history.store.marks import MARK, PRIVATE_MARK, Span, has_mark
 from cursor_chat_history.store.redaction import assignments, credentials, files, prose, tokens
-from cursor_chat_history.store.redaction.private_tags import LoneTag, private_spans
+from cursor_chat_history.store.redaction.private_tags import TAG_HINT, LoneTag, private_spans
 from cursor_chat_history.store.redaction.values import Prefilter, looks_random, prefilter
 from cursor_chat_history.store.words import storable
 
 _MOST_PASSES = 5
+
+# Each rule that reads a text in lower case needs one of these words, and most texts have none.
+_WORD_HINTS = (credentials.CONTEXT_HINT, assignments.NAME_HINT, prose.LIST_HINT, TAG_HINT)
+_has_telling_word = prefilter(f"(?i-u:{'|'.join(_WORD_HINTS)})")
 
 # The rules that read one line at a time, each with its hints.
 _BY_SHAPE = {
@@ -155,18 +159,21 @@ def changes_in(surroundings: Sequence[str]) -> dict[str, str]:
 
 def _findings(text: str, lone_tag: LoneTag, more: Iterable[Span] = ()) -> list[tuple[int, int, str]]:
     """List the spans to hide, in order, each with the mark that replaces it."""
-    # By way of ASCII, since `str.lower` can change a text's length, and so every later position.
-    lowered = text.encode("ascii", "replace").lower().decode()
-    secrets = [
-        *tokens.token_spans(text),
-        *credentials.context_spans(text, lowered),
-        *assignments.named_value_spans(text, lowered),
-        *_line_spans(text),
-        *prose.listed_spans(text, lowered),
-        *more,
-    ]
+    secrets = [*more, *_line_spans(text)]
+    passages: Iterable[Span] = ()
+    if tokens.may_have_token(text):
+        secrets += tokens.token_spans(text)
+    if _has_telling_word(text):
+        # By way of ASCII, since `str.lower` can change a text's length, and so every later position.
+        lowered = text.encode("ascii", "replace").lower().decode()
+        secrets += credentials.context_spans(text, lowered)
+        secrets += assignments.named_value_spans(text, lowered)
+        secrets += prose.listed_spans(text, lowered)
+        passages = private_spans(lowered, lone_tag)
+    elif not secrets:
+        return []
     findings = [(start, end, MARK) for start, end in secrets]
-    findings += [(start, end, PRIVATE_MARK) for start, end in private_spans(lowered, lone_tag)]
+    findings += [(start, end, PRIVATE_MARK) for start, end in passages]
     return sorted(findings)
 
 
@@ -175,7 +182,7 @@ def _line_spans(text: str) -> Iterator[Span]:
     for may_concern_group, rules in _LINE_RULES:
         if may_concern_group(text):
             for rule, prefilters in rules.items():
-                if prefilters[0](text):
+                if all(may_concern(text) for may_concern in prefilters):
                     yield from _apply_to_lines(rule, prefilters, text)
 
 
@@ -196,6 +203,8 @@ def _apply_to_lines(
 
 def _replace_until_stable(text: str, findings: list[tuple[int, int, str]], *, each_line: bool = False) -> str:
     """Replace the findings, and any that this uncovers: a mark may take the word that excused a neighbour."""
+    if not findings:
+        return text
     for _ in range(_MOST_PASSES):
         redacted = _replaced(text, findings, each_line=each_line)
         if redacted == text:
@@ -206,8 +215,6 @@ def _replace_until_stable(text: str, findings: list[tuple[int, int, str]], *, ea
 
 
 def _replaced(text: str, findings: list[tuple[int, int, str]], *, each_line: bool = False) -> str:
-    if not findings:
-        return text
     parts = []
     position = 0
     for start, end, mark in findings:

@@ -2,7 +2,6 @@
 
 import base64
 import re
-import string
 from collections.abc import Iterator
 
 from cursor_chat_history.store.marks import Span
@@ -11,7 +10,6 @@ from cursor_chat_history.store.redaction.values import (
     UUID,
     is_random,
     prefilter,
-    word_prefilter,
     words_of,
 )
 
@@ -75,15 +73,10 @@ _KEY_LINES = re.compile(
     re.MULTILINE,
 )
 
-# Every shape goes on for at least ten characters after its start.
-_may_have_token = word_prefilter(
-    (start for start, _ in _VENDOR_SHAPES), before="(?:^|[^A-Za-z0-9])", after="[!-~]{10}"
-)
-
-_TOKEN_CHARACTERS = f"{string.ascii_letters}{string.digits}_-+=/.".encode()
-_EACH_AS_X = bytes.maketrans(_TOKEN_CHARACTERS, b"x" * len(_TOKEN_CHARACTERS))
-_SHORTEST_TOKEN = b"x" * 15
-_SHORTEST_KEY_LINE = b"x" * 60
+# Rust's patterns cannot look around, and without that a shape only matches more.
+_LOOKS_AROUND = re.compile(r"\(\?[=<][^)]*\)|\\b|(?<=\})\+")
+_VENDOR_HINT = "|".join(re.escape(start) + _LOOKS_AROUND.sub("", rest) for start, rest in _VENDOR_SHAPES)
+may_have_token = prefilter(rf"(?-u:{_VENDOR_HINT})|PRIVATE KEY|(?m:^)[ \t]*[A-Za-z0-9+/]{{60}}")
 
 _SHORTEST_RANDOM = 20
 _SHORTEST_WITH_SLASHES = 32
@@ -179,21 +172,14 @@ HEX_KEY_HINT = rf"://[^ \n]*/(?:[0-9a-f]{{24}}|{UUID})|[A-Z]=[\x22']?[0-9a-f]{{3
 
 def token_spans(text: str) -> Iterator[Span]:
     """Find the tokens that have a known vendor's format, and private keys."""
-    # Most prose has no long unbroken run of characters, and needs none of the patterns.
-    runs = text.encode("ascii", "replace").translate(_EACH_AS_X)
-    if _SHORTEST_TOKEN not in runs:
-        return
-    if _may_have_token(text):
-        for start, token in _VENDOR_TOKENS:
-            if start in text:
-                yield from (found.span() for found in token.finditer(text))
-    if "PRIVATE KEY" in text:
-        for found in _PRIVATE_KEY.finditer(text):
+    for start, token in _VENDOR_TOKENS:
+        if start in text:
+            yield from (found.span() for found in token.finditer(text))
+    for found in _PRIVATE_KEY.finditer(text):
+        yield found.span(1)
+    for found in _KEY_LINES.finditer(text):
+        if not _is_path(found[1]) and not _has_public_shape(found[1]):
             yield found.span(1)
-    if _SHORTEST_KEY_LINE in runs:
-        for found in _KEY_LINES.finditer(text):
-            if not _is_path(found[1]) and not _has_public_shape(found[1]):
-                yield found.span(1)
 
 
 def random_token_spans(line: str) -> Iterator[Span]:

@@ -5,6 +5,7 @@ A value may be a placeholder, code, ordinary words, a version, a password or ran
 
 import re
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from itertools import pairwise
 from typing import TypeAlias
 
@@ -176,6 +177,7 @@ def is_version(value: str) -> bool:
     return bool(_VERSION.fullmatch(value))
 
 
+@lru_cache(maxsize=4096)  # the same names and numbers stand near a cue over and over
 def is_password_shaped(value: str) -> bool:
     """Whether a word mixes letters with digits or symbols, as a password does, and is nothing else we know.
 
@@ -260,10 +262,9 @@ def prefilter(pattern: str) -> Prefilter:
     ).isinstance_python
 
 
-def word_prefilter(words: Iterable[str], *, before: str = "", after: str = "") -> Prefilter:
-    """Make a test of whether a storable text has one of the ASCII words, between these two patterns."""
-    spelled = ("".join(f"\\x{byte:02x}" for byte in word.encode("ascii")) for word in words)
-    return prefilter(f"{before}(?:{'|'.join(spelled)}){after}")
+def any_word(words: Iterable[str]) -> str:
+    """Make a prefilter's pattern for any of these ASCII words."""
+    return "|".join("".join(f"\\x{byte:02x}" for byte in word.encode("ascii")) for word in words)
 
 
 def _word_pattern(*, whole: str, anywhere: str) -> str:

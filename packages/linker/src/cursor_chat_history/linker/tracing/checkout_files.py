@@ -51,7 +51,10 @@ class FileLines:
     @cached_property
     def numbers(self) -> dict[str, list[int]]:
         """Where each line stands, by the line without its layout."""
-        return _numbered(self.bare)
+        numbers = defaultdict(list)
+        for number, line in enumerate(self.bare, start=1):
+            numbers[line].append(number)
+        return dict(numbers)
 
     @cached_property
     def ranks(self) -> list[int]:
@@ -59,15 +62,24 @@ class FileLines:
         return list(accumulate(1 if line else 0 for line in self.bare))
 
     @cached_property
-    def numbers_by_checksum(self) -> dict[str, list[int]]:
-        return _numbered(checksums_of_lines(self.source))
+    def checksums(self) -> dict[str, str]:
+        """Each line without its layout, by its checksum."""
+        return dict(zip(checksums_of_lines(self.source), self.bare, strict=True))
+
+    def lines_with(self, checksums: Iterable[str]) -> set[str]:
+        """Give the lines that have these checksums, without their layout."""
+        return {self.checksums[checksum] for checksum in self.checksums.keys() & checksums}
 
     def numbers_of(self, checksums: Iterable[str]) -> list[int]:
         """List where the lines with these checksums stand."""
-        return [number for checksum in checksums for number in self.numbers_by_checksum.get(checksum, ())]
+        return [number for line in self.lines_with(checksums) for number in self.numbers[line]]
 
     def holds(self, line: str) -> bool:
-        return line in self.numbers or line in self.joined
+        return line in self._distinct or line in self.joined
+
+    @cached_property
+    def _distinct(self) -> set[str]:
+        return set(self.bare)
 
 
 class CheckoutFiles:
@@ -177,13 +189,6 @@ def file_on_disk(location: str, path: str) -> FileLines:
         if os.path.isfile(location) and os.path.getsize(location) <= LARGEST_FILE:
             texts = read_lines(location)
     return FileLines(path, FileVersion(texts))
-
-
-def _numbered(lines: Iterable[str]) -> dict[str, list[int]]:
-    numbers = defaultdict(list)
-    for number, line in enumerate(lines, start=1):
-        numbers[line].append(number)
-    return dict(numbers)
 
 
 def _later_names(store: Database, repository_key: int | None, path: str) -> list[str]:

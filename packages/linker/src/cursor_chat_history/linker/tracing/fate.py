@@ -232,9 +232,7 @@ class Fates:
         deleted = {edit.path: edit.kind == "delete" for edit in work.edits}
         if checksums:  # unlike an edit that writes a whole file anew, these are only the lines that were new
             found = [
-                checksum in file_of(path).numbers_by_checksum
-                for path, own in checksums.items()
-                for checksum in own
+                checksum in file_of(path).checksums for path, own in checksums.items() for checksum in own
             ]
         elif added:
             found = [file.holds(line) for file, own in _with_files(added, file_of) for line in own]

@@ -147,7 +147,7 @@ class Whereabouts:
         if len(lines.checksums) < needed:
             return False
         file = self.files.file(lines.path)
-        own = file.numbers_by_checksum.keys() & lines.checksums
+        own = file.checksums.keys() & lines.checksums
         for other in self._linked_in(lines.path) if len(own) >= needed else ():
             if other.conversation_key != lines.conversation_key:
                 own.difference_update(other.checksums, other.adjusted)
@@ -155,8 +155,7 @@ class Whereabouts:
             return False
         # If it copied lines of the file, those that are left may be the originals.
         copies_then = Counter(self.files.at(lines.commit_hash, lines.path).bare)
-        standing = {file.bare[number - 1] for number in file.numbers_of(own)}
-        return sum(copies_then[line] == 1 for line in standing) >= needed
+        return sum(copies_then[line] == 1 for line in file.lines_with(own)) >= needed
 
     def _uncommitted_lines(self, edit_keys: Collection[int | None], file: FileLines) -> list[str]:
         """List the lines of these edits that a file has and its last commit lacks, without their layout."""
@@ -247,7 +246,7 @@ def _likeliest(work: Work, files: Iterable[FileLines]) -> Iterator[tuple[FileLin
     found = {file: lines.intersection(file.bare) for file in files} if lines else {}
     for position, (file, own) in enumerate(found.items() if adjusted else ()):
         if own or position < _FILES_SEARCHED_BY_CHECKSUM:
-            own.update(file.bare[number - 1] for number in file.numbers_of(adjusted))
+            own.update(file.lines_with(adjusted))
     homes: dict[str, int] = defaultdict(int)
     for own in found.values():
         for line in own:

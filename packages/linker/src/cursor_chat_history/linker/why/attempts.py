@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from cursor_chat_history.linker.linking.evidence import is_import
 from cursor_chat_history.store.checksums import without_layout
@@ -131,8 +131,9 @@ class AbandonedAttempt:
         own = [set(_WORD_OF_LETTERS.findall(text)) for text in self.key_lines(_MOST_COMPARED)]
         own = [words for words in own if len(words) >= _FEWEST_WORDS_COMPARED] or own
         every_word = set().union(*own)
-        others = (set(_WORD_OF_LETTERS.findall(text)) for text in set(other.split("\n")))
-        near = [words for words in others if len(words & every_word) >= _ALIKE * len(words) > 0]
+        near = [
+            words for words in _words_by_line(other) if len(words & every_word) >= _ALIKE * len(words) > 0
+        ]
         kept = sum(
             any(len(words & theirs) >= _ALIKE * max(len(words), len(theirs)) for theirs in near)
             for words in own
@@ -172,6 +173,11 @@ def attempts_in(edits: Sequence[FileAction], text_now: str) -> list[AbandonedAtt
 def is_name(word: str) -> bool:
     """Tell whether a word is made of several, as names in code are."""
     return bool(_NAME.search(word))
+
+
+@lru_cache(maxsize=4)  # each of a file's attempts is compared with that file
+def _words_by_line(text: str) -> list[set[str]]:
+    return [set(_WORD_OF_LETTERS.findall(line)) for line in set(text.split("\n"))]
 
 
 def _lines_as_written(edit: FileAction) -> dict[str, str]:

@@ -61,9 +61,10 @@ class Losses:
         last = last_to_add_or_remove(self._git, commits, self._paths, name)
         if last is None:
             return Loss(line, was_committed=False, removed_in=None)
-        if not last_to_add_or_remove(self._git, commits, self._paths, line):
-            return None  # the name was committed in other code, so that commit did not take this out
         after = self._text_at(last)
+        went_with_it = line not in after and line in self._text_at(f"{last}^")  # then git need not search
+        if not (went_with_it or last_to_add_or_remove(self._git, commits, self._paths, line)):
+            return None  # the name was committed in other code, so that commit did not take this out
         if name in after:  # then a merge took it out, or it has gone only from the disk
             is_only_on_disk = self._tip is None and name in self._text_at("HEAD")
             return Loss(line, was_committed=True, removed_in=None) if is_only_on_disk else None

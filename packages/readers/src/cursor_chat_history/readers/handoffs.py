@@ -27,6 +27,7 @@ def _wrapped(*phrases: str) -> str:
     return f"(?:{'|'.join(each)})".replace("NUMBER", r"\d[\d,]*")
 
 
+_NEVER_WRAPPED = HANDOFF_OPENS.partition("-")[0]
 _HEADING = rf"""{_wrapped(f"{HANDOFF_OPENS} from")} [^,]{{1,100}}
     {_wrapped(", which ended on NUMBER-NUMBER-")} {_GAP} \d\d"""
 _SECTION = _wrapped(
@@ -82,7 +83,7 @@ def _is_only_a_handoff(text: str) -> bool:
 
 
 def _may_have_heading(text: str) -> bool:
-    return HANDOFF_OPENS.partition("-")[0] in text
+    return _NEVER_WRAPPED in text
 
 
 def _handoffs(text: str) -> re.Pattern[str]:

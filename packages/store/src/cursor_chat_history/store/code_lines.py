@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from functools import cached_property, lru_cache
@@ -149,13 +150,13 @@ class Lines:
         return cls(as_source(path, added), as_source(path, removed))
 
 
-def lines_of(text: str) -> list[str]:
-    """Split text into the lines that git sees. `splitlines` also splits at characters that git does not."""
+def lines_of(text: str, limit: int = sys.maxsize) -> list[str]:
+    """Give the lines that git sees, up to a limit. `splitlines` splits at more characters than git does."""
     if not text:
         return []
     if "\r" in text:  # one character is found far sooner than two
         text = text.replace("\r\n", "\n")
-    return text.removesuffix("\n").split("\n")
+    return text.removesuffix("\n").split("\n", limit)[:limit]
 
 
 def as_source(path: str, text: str) -> str:

@@ -8,6 +8,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 from typing import NamedTuple
 
 from cursor_chat_history.store.checksums import without_layout
@@ -60,7 +61,7 @@ def adjustments(
     for line in _lines_among(edit.added, missing):
         for clue in line.clues:
             by_clue[clue].append(line)
-    replaced = [_words_of(text) for text in edit.removed.text.split("\n")]
+    replaced = edit.removed.text.split("\n")
     pairs = []
     for committed in _lines_among(diff.added, unexplained):
         for written in [line for clue in committed.clues for line in by_clue[clue]][:_MOST_COMPARED]:
@@ -90,6 +91,7 @@ def is_plain_adjustment(written: str, committed: str) -> bool:
     return all(_is_value(word) and (is_assignment or word[0] != '"') for word in changed)
 
 
+@lru_cache(maxsize=32)  # a diff is compared with each edit of its file
 def word_run(text: str) -> str:
     """Give a text's words in a form in which one run holds another only if it has those very words.
 
@@ -110,17 +112,19 @@ def _lines_among(side: Side, wanted: Collection[str]) -> Iterator[_Line]:
             yield _Line(bare, neighbour(index - 1), neighbour(index + 1), _words_of(text))
 
 
-def _is_made_from(committed: _Line, written: _Line, replaced: Sequence[list[str]], is_in_place: bool) -> bool:
+def _is_made_from(committed: _Line, written: _Line, replaced: Sequence[str], is_in_place: bool) -> bool:
     if _differ_only_in_values(written.words, committed.words, is_in_place):
         return True
     if not is_distinctive(" ".join(written.words)):
         return False
-    likeness = _likeness(written.words, committed.words)
     least = _ALIKE_IN_PLACE if is_in_place else _ALIKE
-    if likeness < least or _share_of_letters(written.words, committed.words) < least:
+    if _share_of_letters(written.words, committed.words) < least:
+        return False
+    likeness = _likeness(written.words, committed.words)
+    if likeness < least:
         return False
     # Two changes of one old line are alike too. This one must have kept something of the edit's.
-    related = (old for old in replaced if not set(old).isdisjoint(committed.words))
+    related = (old for old in map(_words_of, replaced) if not set(old).isdisjoint(committed.words))
     return all(_likeness(old, committed.words) < likeness for old in related)
 
 
@@ -149,6 +153,7 @@ def _differ_only_in_values(written: list[str], committed: list[str], is_in_place
     return _share_of_letters(old, new) >= _ALIKE
 
 
+@lru_cache(maxsize=4096)
 def _words_of(text: str) -> list[str]:
     """Split a line into its names, numbers and strings. Every string gets double quotes."""
     return [f'"{word[1:-1]}"' if word[0] in _QUOTES else word for word in _WORD.findall(text)]
@@ -164,5 +169,5 @@ def _likeness(one: Sequence[str], other: Sequence[str]) -> float:
 
 def _share_of_letters(one: Sequence[str], other: Sequence[str]) -> float:
     """Tell how much of two lines is words that both have. Two tests differ only in one long name."""
-    shared = sum(len(word) * count for word, count in (Counter(one) & Counter(other)).items())
+    shared = sum(len(word) * min(one.count(word), other.count(word)) for word in set(one).intersection(other))
     return 2 * shared / max(1, len("".join([*one, *other])))

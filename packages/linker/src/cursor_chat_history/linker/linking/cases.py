@@ -210,8 +210,8 @@ class CaseBuilder:
     def _likely_wanted(self, commits: list[StoredCommit]) -> list[str]:
         if not commits:
             return []
-        since, until = _time_span(commits)
-        edited = paths_edited_between(self._store, self._repository.key, since - WINDOW_MS, until)
+        _, until = _time_span(commits)
+        edited = paths_edited_between(self._store, self._repository.key, 0, until)  # a squash has old edits
         return [commit.hash for commit in commits if any(file.path in edited for file in commit.files)]
 
     def _file_cases(self, commit: StoredCommit, histories: list[_FileHistory]) -> Iterator[FileCase]:

@@ -305,11 +305,12 @@ def _share_added(file: FileCase, diff: Lines, edits: list[FileAction]) -> _Share
     shares: _Shares = defaultdict(set)
     for matches in (_written_exactly, _written_rewrapped, _written_in_part):
         for edit in edits:
-            taken = set(matches(edit, diff, left)) if left else set()
+            if not left:
+                return shares
+            taken = set(matches(edit, diff, left))
             if taken:
-                taken = _not_in_any(taken, [lines.added for lines in _committed_since(file, edit)])
-            shares[edit] |= taken
-            left -= taken
+                shares[edit] |= _not_in_any(taken, [lines.added for lines in _committed_since(file, edit)])
+                left -= shares[edit]
     return shares
 
 

@@ -32,4 +32,6 @@ def _takes_secrets(tool: str) -> bool:
 def _as_text(value: object) -> str:
     if isinstance(value, list) and all(isinstance(word, str) for word in value):
         return shlex.join(value)  # as a command's words, among which a password is known by its flag
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=1)
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, indent=1)
+    return value if isinstance(value, str) else json.dumps(value)

@@ -111,6 +111,7 @@ def walk(
 
 
 @lru_cache(maxsize=8192)
+@lru_cache(maxsize=4096)  # every record names its folder, and an agent works on the same files over and over
 def absolute_path(spelled: str | None, base: str | None = None) -> str | None:
     """Make a path or a URI absolute, taking a relative one from `base`. None if it names no file.
 

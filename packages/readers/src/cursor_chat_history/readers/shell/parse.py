@@ -5,8 +5,9 @@ seldom says which shell ran.
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -165,8 +166,9 @@ def invocations_in(script: str, cwd: str | None, depth: int = 0) -> Iterator[Inv
             cwd = absolute_path(command.new_folder, cwd) or cwd
 
 
-def commands_in(script: str) -> list[Command]:
-    """Each command that has at least one word, in the order in which they end."""
+@lru_cache(maxsize=256)  # it is asked for the paths and for the effects, and agents repeat their commands
+def commands_in(script: str) -> Sequence[Command]:
+    """Each command that has at least one word, in the order in which they end. Do not change them."""
     script, documents = _without_documents(script)
     parser = _Parser(documents)
     for token in _TOKEN.finditer(_CONTINUED_LINE.sub(" ", script) + "\n"):

@@ -27,6 +27,8 @@ def migrate(connection: sqlite3.Connection, path: Path) -> None:
     connection.execute("PRAGMA page_size = 8192")  # only a new file takes it
     connection.execute("PRAGMA journal_mode = WAL")
     _take_steps(connection, format_of(connection), len(STEPS))
+    # With its usual 1 MB, FTS5 writes a batch of messages as many small segments, and has to merge them.
+    connection.execute("INSERT INTO message_search (message_search, rank) VALUES ('hashsize', ?)", [2**23])
 
 
 def build_tables(connection: sqlite3.Connection, version: int) -> None:

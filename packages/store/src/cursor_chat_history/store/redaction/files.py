@@ -64,7 +64,9 @@ _QUOTING = {
 _IN_A_DIFF = r"\+\+\+ (?:b/)?([^\t\n]{1,200})"
 _IN_A_SEARCH = r"""((?:[A-Za-z]:)?[^\s:"][^\n:"]{0,200}+):"""
 _IN_JSON = r"""(?:[Ff]ile|[Pp]ath)\\?": ?\\?"([^"\\\n]{1,200})"""
-_PRINTED_NAME = re.compile(f"^{_IN_A_DIFF}|^{_IN_A_SEARCH}", re.MULTILINE)
+_PRINTED_NAME = re.compile(f"{_IN_A_DIFF}|{_IN_A_SEARCH}")
+# The engine can skip ahead to a line feed, and not to a `^`.
+_NAME_ON_A_LINE = re.compile(f"\n(?:{_PRINTED_NAME.pattern})")
 _NAME_IN_JSON = re.compile(_IN_JSON)
 _MOST_FILES_PRINTED = 200
 
@@ -254,7 +256,7 @@ def files_printed(output: str) -> Sequence[str]:
     if output.startswith(("{", '"{')):
         names = _NAME_IN_JSON.findall(output)
     else:
-        names = [in_diff or in_search for in_diff, in_search in _PRINTED_NAME.findall(output)]
+        names = [in_diff or in_search for in_diff, in_search in _NAME_ON_A_LINE.findall(f"\n{output}")]
     likely = (name.strip() for name in names if "." in name or "/" in name)
     return tuple(dict.fromkeys(likely))[:_MOST_FILES_PRINTED]
 

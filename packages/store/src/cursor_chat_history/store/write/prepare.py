@@ -262,6 +262,7 @@ def redacted_output(tool_kind: str | None, text: str, output: str) -> str:
     return redact_output(redact(output) if _QUOTES_THE_USER.search(output) else output)
 
 
+@lru_cache(maxsize=256)
 def redacted_arguments(arguments: str) -> str:
     """Redact what a tool was given. If one argument is a secret file, another may be its content."""
     values = (line.rpartition(": ")[2].strip(' ",') for line in arguments.split("\n"))

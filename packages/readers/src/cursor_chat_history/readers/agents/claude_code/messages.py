@@ -277,12 +277,14 @@ def _add_edit_details(message: Message, result: wire.EditResult) -> None:
         lines = [line for hunk in hunks for line in (DIVIDER, *hunk.lines)]
     edit = edit_from_hunks(message.edits[0].path, lines)
     edit.has_whole_file = bool(original)
+    reach = max(max(hunk.old_start, hunk.new_start, 0) + len(hunk.lines) for hunk in hunks)
+    before = lines_of(original, reach)
     if "\t" in original:
-        edit.hunks = hunks_of(_lines_with_tabs(result, original))
+        edit.hunks = hunks_of(_lines_with_tabs(hunks, before, lines_of(_changed_file(result), reach)))
     elif not original:
         edit.hunks = _with_tabs_of(message.edits[0], edit.hunks)
     if original and not has_secret_passage:
-        _widen_surroundings(edit, hunks, lines_of(original))
+        _widen_surroundings(edit, hunks, before)
     message.edits = [edit]
 
 
@@ -310,14 +312,16 @@ def _with_tabs_of(asked: Edit, hunks: Sequence[Hunk]) -> Sequence[Hunk]:
     return [[line[0] + with_tabs(line[1:]) for line in hunk] for hunk in hunks]
 
 
-def _lines_with_tabs(result: wire.EditResult, original: str) -> Iterator[str]:
-    """Give the patch's lines as the file has them. In the patch, the tabs that begin one became spaces."""
-    changed = result.content or original
+def _changed_file(result: wire.EditResult) -> str:
+    original = result.original_file or ""
     if result.old_string:
-        changed = original.replace(result.old_string, result.new_string, -1 if result.replace_all else 1)
-    before = lines_of(original)
-    after = lines_of(changed)
-    for hunk in result.structured_patch:
+        return original.replace(result.old_string, result.new_string, -1 if result.replace_all else 1)
+    return result.content or original
+
+
+def _lines_with_tabs(hunks: list[wire.Hunk], before: list[str], after: list[str]) -> Iterator[str]:
+    """Give the patch's lines as the file has them. In the patch, the tabs that begin one became spaces."""
+    for hunk in hunks:
         yield DIVIDER
         old = iter(before[max(hunk.old_start - 1, 0) :])
         new = iter(after[max(hunk.new_start - 1, 0) :])

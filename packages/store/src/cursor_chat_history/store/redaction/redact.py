@@ -135,8 +135,7 @@ def is_fit_to_share(title: str) -> bool:
 
 @lru_cache(maxsize=8)  # an edit's lines, its hunks and their surroundings are often the same text
 def _redact_lines(text: str) -> str:
-    """Redact a part of a file, and keep as many lines as it had."""
-    text = storable(text)
+    """Redact a storable part of a file, and keep as many lines as it had."""
     return _replace_until_stable(text, _findings(text, "hides its side"), each_line=True)
 
 

@@ -44,7 +44,6 @@ _NEARBY_ROWS = 2000
 _VALUE_COLUMN = f"substr(CAST(value AS BLOB), 1, {MAX_RECORD_BYTES})"
 _KEY_COLUMN = "iif(typeof(key) = 'text', key, '')"
 _COUNT_AND_SUM = "count(*), coalesce(sum(rowid), 0)"
-_HEADER_COLUMNS = "SELECT name FROM pragma_table_info('composerHeaders')"
 
 _PANE_PREFIX = "workbench.panel.aichat.view."
 _CACHED_PROFILES = 4
@@ -190,7 +189,7 @@ class StateDatabase:
 
     def header(self, composer_id: str) -> wire.Header | None:
         """The chat's row of `composerHeaders`. Older chats, and older versions, have none."""
-        present = {name for (name,) in self._connection.execute(_HEADER_COLUMNS)}
+        present = {name for _, name, *_ in self._connection.execute("PRAGMA table_info(composerHeaders)")}
         if "composerId" not in present:
             return None
         columns = ", ".join(column if column in present else "NULL" for column in ("workspaceId", "value"))

@@ -250,6 +250,11 @@ def test_a_turn_that_only_tidied_up_is_not_said_to_have_added_what_it_sums_up(re
             "test('rounds down', () => {\n  expect(net(cart)).toBe(1);\n  expect(cart.tax).toBe(0);\n});",
             'Added test "rounds down" to sum.test.ts',
         ),
+        (
+            "sum.test.ts",
+            "describe('net', () => {\n  it('rounds down', () => {\n    expect(net(cart)).toBe(1);\n  });\n});",
+            'Added test suite "net" to sum.test.ts',
+        ),
     ],
 )
 def test_work_that_no_words_tell_of_is_named_by_what_it_defined(repo, chat, name, code, expected):

@@ -25,7 +25,7 @@ _DEFINITION = re.compile(
     re.VERBOSE,
 )
 _ARROW_FUNCTION = re.compile(r"const (\w++) = (?:async )?\([^()]*+\)[^=]*+=>")
-_DESCRIBED_TEST = re.compile(r"""(?:describe|it|test(?:\.describe)?)[( ](["'])([^"]+?)\1(?:,| do)""")
+_DESCRIBED_TEST = re.compile(r"""(describe|it|test(?:\.describe)?)[( ](["'])([^"]+?)\2(?:,| do)""")
 _CLOSES_BLOCK = re.compile(r"[)\]}>]|end\b|\{$")
 _ENDS_BLOCK = re.compile(r"(?:[};]|^end|^[)}\]]+)$")
 _COMMENT_MARK = re.compile(r"(?:///?|/\*\*|\*/?|#)(?: |$)")
@@ -180,5 +180,6 @@ def _defined_name(line: str) -> str | None:
     if found := _ARROW_FUNCTION.match(line):
         return found[1]
     if found := _DESCRIBED_TEST.match(line):
-        return f'test "{found[2]}"'
+        kind = "test suite" if found[1].endswith("describe") else "test"
+        return f'{kind} "{found[3]}"'
     return None

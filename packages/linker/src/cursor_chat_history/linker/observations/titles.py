@@ -60,7 +60,7 @@ _TEST = re.compile(r"test .+|[Tt]est[_A-Z]\w*")
 _FIRST_CAPITAL = re.compile(r"^[A-Z](?=[a-z]* )")
 _NAMES_DEFINITIONS = re.compile(
     r"Added (?:package )?\S+: .+|.+, part of: .+"
-    r'|(?:Added|Removed) (?:test ".+"|\S+)(?:(?:,| and) \S+(?: more)?)* (?:to|from) \S+\.\w.*'
+    r'|(?:Added|Removed) (?:test (?:suite )?".+"|\S+)(?:(?:,| and) \S+(?: more)?)* (?:to|from) \S+\.\w.*'
 )
 
 _LONGEST_CANDIDATE = 500

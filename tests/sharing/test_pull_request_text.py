@@ -12,6 +12,11 @@ CACHED = "cache = RedisCache(host=CACHE_HOST)\nprice = cache.fetch_or_compute(sk
 PLAIN = "price = price_table.lookup(sku)\n"
 
 
+def main_and_others(text):
+    """List the subjects of a text's main commits, and those that it folds away."""
+    return re.findall(r"\*\*(.*)\*\* \([0-9a-f]{7}", text), re.findall(r"^- [0-9a-f]{7} (.*)", text, re.M)
+
+
 def test_it_has_each_commits_subject_and_reasons_and_no_bookkeeping(team, author):
     chat, commit = author.rates("tax", REASON)
     author.commit("Charge for handling", {"hand.py": rates("hand")}, at=after(hours=2))
@@ -21,9 +26,9 @@ def test_it_has_each_commits_subject_and_reasons_and_no_bookkeeping(team, author
     reader.run("share", "pull")
     for machine in (author, reader):
         text = machine.markdown("HEAD~2...HEAD")
-        assert re.search(rf"### Add tax\s+> .*{REASON}", text)
-        assert text.endswith("- Charge for handling\n")
-        assert not re.search(rf"{chat.session[:8]}|{commit[:7]}|%|conversation", text)
+        assert re.search(rf"- \*\*Add tax\*\* \({commit[:7]}\)\s+> .*{REASON}", text)
+        assert main_and_others(text) == (["Add tax", "Charge for handling"], [])
+        assert not re.search(rf"{chat.session[:8]}|%|conversation", text)
 
 
 def test_a_fault_that_the_branch_mended_is_not_stated_as_open(author):
@@ -34,8 +39,8 @@ def test_a_fault_that_the_branch_mended_is_not_stated_as_open(author):
     chat.edit("tax.py", "", rates("duty"))
     author.commit("Add duty", {"tax.py": rates("tax") + rates("duty")}, at=after(hours=3))
     text = author.markdown("HEAD~2...HEAD")
-    assert "before this change:** The duty is never added" in text
-    assert not re.search(r"agent:\*\* One tax rate is still wrong", text)
+    assert "before this commit:** The duty is never added" in text
+    assert "still wrong" not in text
 
 
 def test_work_that_a_later_commit_took_out_is_told_as_dropped_and_not_explained(author):
@@ -53,7 +58,7 @@ def test_a_reverted_commit_is_told_as_dropped(author):
     author.repo.git("revert", "--no-commit", commit)
     author.commit(f"Revert it\n\nThis reverts commit {commit}.\n\nThe law has changed.", at=after(hours=2))
     kept, dropped = author.markdown("HEAD~2...HEAD").split("## Tried and dropped")
-    assert "tax" not in kept
+    assert main_and_others(kept) == ([], ["Add tax", "Revert it"])
     assert re.search(r"\*\*Add tax\*\* was reverted in \w+\. The law has changed\.", dropped)
 
 
@@ -83,14 +88,14 @@ def test_barred_passages_do_not_use_up_the_places(author):
         assert (reason in text, ".corp" in text) == (True, False)
 
 
-def test_a_long_branch_stays_short(author):
+def test_a_long_branch_names_every_commit_and_explains_a_few(author):
     for number in range(32):
         word = f"tier{number}"
         message = f"Add {word}\n\nIt needs a table, because clause{number}x of law{number}y says so."
         author.commit(message, {f"{word}.py": rates(word)}, at=after(hours=number))
     text = author.markdown("HEAD~32...HEAD")
-    assert len(text.splitlines()) < 75
-    assert re.search(r"- and \d+ smaller changes\n$", text)
+    main, others = main_and_others(text)
+    assert (len(main), len(others), text.count("because")) == (15, 17, 6)
 
 
 def test_a_commits_own_list_is_given_whole_and_no_chat_stands_for_it(author):
@@ -114,7 +119,7 @@ def test_a_chats_reference_to_an_issue_closes_nothing(author):
 def test_a_quote_that_is_not_plainly_about_the_commit_is_left_out(author):
     author.chat().prompt(REASON).make("tax.py", rates("tax"))
     author.commit("Address the review", at=after(hours=1))
-    assert ">" not in author.markdown("HEAD")
+    assert "> **" not in author.markdown("HEAD")
 
 
 def branch_text(author, *commits):
@@ -127,15 +132,43 @@ def branch_text(author, *commits):
 DUTY = ("Add duty\n\nParcels were charged too little.", {"duty.py": rates("duty", 20)})
 
 
-def test_a_lesser_commit_does_not_pass_for_the_main_work_for_having_a_reason(author):
-    text = branch_text(author, DUTY, ("Rewrite the prices", {"prices.py": rates("price", 60)}))
-    assert text.endswith("- **Add duty**\n  Parcels were charged too little.\n- **Rewrite the prices**\n")
-    assert "###" not in text
+def test_the_main_commits_keep_their_order_and_the_rest_are_folded(author):
+    lint = ("fix lint", {"duty.py": rates("duty", 21)})
+    text = branch_text(author, DUTY, lint, ("Rewrite the prices", {"prices.py": rates("price", 60)}))
+    assert re.sub(r"\b[0-9a-f]{7}\b", "HASH", text).split("\n\n") == [
+        "## Main commits",
+        "- **Add duty** (HASH)",
+        "  Parcels were charged too little.",
+        "- **Rewrite the prices** (HASH)",
+        "<details><summary>1 other commit</summary>",
+        "- HASH Fix lint",
+        "</details>\n",
+    ]
 
 
-def test_a_refactoring_that_prepares_the_work_does_not_lead(author):
-    moved = ("refactor: split the tables\n\nOne for each tier.", {"tables.py": rates("table", 22)})
-    assert re.findall("### (.*)", branch_text(author, moved, DUTY)) == ["Add duty", "Other changes"]
+def test_a_range_with_no_commits_says_so(author):
+    assert author.markdown("HEAD...HEAD") == "No commits.\n"
+
+
+def test_a_branch_whose_subjects_say_nothing_is_told_by_its_largest_commit(author):
+    text = branch_text(author, ("Fixes", {"fee.py": rates("fee")}), ("More fixes", DUTY[1]))
+    assert main_and_others(text) == (["More fixes"], ["Fixes"])
+
+
+def test_most_of_the_work_is_not_folded_for_a_subject_that_says_nothing(author):
+    text = branch_text(author, ("Lots of changes", {"fee.py": rates("fee", 90)}), DUTY)
+    assert main_and_others(text) == (["Lots of changes", "Add duty"], [])
+
+
+def test_a_folded_subject_does_not_become_markup(author):
+    text = branch_text(author, DUTY, ("fixup! </details> @lead", {"duty.py": rates("duty", 21)}))
+    assert r"fixup! \</details> @&#8288;lead" in text
+
+
+def test_a_list_that_does_not_fit_is_left_out_whole(author):
+    items = "".join(f"- Charge the parcels of tier {number} by their weight\n" for number in range(50))
+    text = branch_text(author, (f"{DUTY[0]}\n\nChanges:\n{items}\nFixes #3", DUTY[1]))
+    assert text.endswith("too little.\n\nFixes #3\n")
 
 
 @pytest.mark.parametrize(
@@ -144,42 +177,50 @@ def test_a_refactoring_that_prepares_the_work_does_not_lead(author):
         ("Address review feedback\n\nOne table for each tier.", {"tiers.py": rates("tier", 90)}),
         ("Update duty.py", {"duty.py": rates("duty", 21)}),
         ("fixup! Add duty", {"duty.py": rates("duty", 21)}),
-        ("Fix the top tier\n\nIt is computed twice.", {"duty.py": rates("duty", 14) + rates("top", 9)}),
+        ("Fix the top tier\n\nIt is computed twice.", {"duty.py": rates("duty", 19) + rates("top", 1)}),
         ("Simplify the tiers", {"duty.py": rates("duty", 20) + rates("tier", 9)}),
-        ("Right tier, but still the wrong basket", {"duty.py": rates("duty", 20) + rates("tier", 9)}),
+        ("Better tiers", {"duty.py": rates("duty", 20) + rates("tier", 9)}),
         ("Round the last tier", {"duty.py": rates("duty", 21)}),
     ],
 )
-def test_a_commit_that_only_looks_after_the_branchs_own_work_is_left_out(author, message, files):
+def test_a_commit_that_only_looks_after_the_branchs_own_work_is_folded(author, message, files):
     text = branch_text(author, DUTY, (message, files))
-    assert text == "## What changed, and why\n\n### Add duty\n\nParcels were charged too little.\n"
+    assert main_and_others(text) == (["Add duty"], [message.partition("\n")[0]])
+    assert "Parcels were charged too little." in text
 
 
 def test_a_small_fix_of_older_code_is_told(author):
     author.commit("Add fees", {"duty.py": rates("fee")}, at=after(days=-1))
     duty = (DUTY[0], {"duty.py": rates("fee") + rates("duty", 20)})
-    fix = ("Fix the top fee\n\nIt was charged twice.", {"duty.py": rates("fee", 5) + rates("duty", 20)})
-    assert "- **Fix the top fee**\n  It was charged twice." in branch_text(author, duty, fix)
+    fix = (
+        "Fix the top fee\n\nIt is waived, because parcels paid it twice.",
+        {"duty.py": rates("fee", 5) + rates("duty", 20)},
+    )
+    assert main_and_others(branch_text(author, duty, fix)) == (["Add duty", "Fix the top fee"], [])
 
 
-def test_commits_of_tests_and_documents_are_told_in_one_sentence(author):
+def test_commits_of_tests_and_documents_are_folded(author):
     failing = ("Show the missing duty\n\nThis currently fails.", {"tests/test_duty.py": rates("check", 40)})
     text = branch_text(author, failing, DUTY, ("Describe the duty", {"README.md": "Parcels pay duty.\n"}))
-    assert text.endswith("too little.\n\nIncludes changes to the tests and documentation.\n")
+    assert main_and_others(text) == (["Add duty"], ["Show the missing duty", "Describe the duty"])
     assert "fails" not in text
 
 
-def test_a_bodys_words_about_a_review_are_left_out(author):
-    body = "Address the review: parcels were charged too little. Resolves review comments 5 and 6."
-    assert branch_text(author, (f"Add duty\n\n{body}", DUTY[1])).endswith(
-        "\nparcels were charged too little.\n"
-    )
+def test_a_commit_keeps_its_reasons_when_a_review_rewrites_its_lines(author):
+    text = branch_text(author, DUTY, ("Address the review", {"duty.py": rates("levy", 20)}))
+    assert ("too little" in text, "revised" in text) == (True, False)
+
+
+def test_a_commit_whose_lines_were_deleted_again_is_folded(author):
+    trace = ("Trace the tiers\n\nThey are slow.", {"trace.py": rates("trace", 20)})
+    text = branch_text(author, DUTY, trace, ("wip", {"trace.py": "\n"}))
+    assert main_and_others(text) == (["Add duty"], ["Trace the tiers", "Wip"])
 
 
 def test_an_item_about_a_name_that_the_branch_later_took_out_is_left_out(author):
     first = ("Add duty\n\n- Charge by tier\n- Keep them in `RedisCache`", {"duty.py": rates("duty") + CACHED})
     text = branch_text(author, first, ("Address the review", {"duty.py": rates("duty")}))
-    assert text.endswith("### Add duty\n\n- Charge by tier\n")
+    assert ("- Charge by tier" in text, "RedisCache" in text) == (True, False)
 
 
 def test_a_quote_about_what_the_branch_later_dropped_is_left_out(author):
@@ -194,7 +235,7 @@ def test_a_quote_about_what_the_branch_later_dropped_is_left_out(author):
 def test_a_commit_of_some_size_is_told_beside_a_rewrite(author):
     rewrite = ("Rewrite the duty", {"duty.py": rates("duty", 900)})
     later = ("Charge by weight", {"duty.py": rates("duty", 900) + rates("weight", 100)})
-    assert "- Charge by weight" in branch_text(author, rewrite, later)
+    assert "- **Charge by weight**" in branch_text(author, rewrite, later)
 
 
 def test_a_scoped_package_is_given_as_code(author):
@@ -212,17 +253,12 @@ def test_a_teammates_report_of_the_work_is_not_marked_as_from_before_it(team, au
     assert f"**The agent:** {report}" in reader.markdown("HEAD")
 
 
-@pytest.mark.parametrize(("kept", "is_told"), [(20, True), (0, False)])
-def test_a_subject_with_a_name_that_went_is_told_while_most_of_its_work_stands(author, kept, is_told):
-    first = ("Add duty with RedisCache", {"duty.py": rates("duty", kept) + CACHED})
-    second = ("Charge for handling", {"duty.py": rates("duty", kept) + rates("hand", 20)})
-    assert ("Add duty" in branch_text(author, first, second)) == is_told
-
-
 def test_a_small_commit_that_corrects_an_earlier_subject_is_told(author):
     first = ("Add a flat duty", {"duty.py": rates("duty", 20) + rates("flat", 1)})
     second = ("Tiered instead of flat", {"duty.py": rates("duty", 20) + rates("tiered", 1)})
-    assert "- Add a flat duty\n- Tiered instead of flat\n" in branch_text(author, first, second)
+    assert re.search(
+        r"flat duty\*\* \(\w+, revised in (\w+)\)\s+- \*\*Tiered.* \(\1\)", branch_text(author, first, second)
+    )
 
 
 def test_the_reason_for_the_work_is_quoted_and_not_that_for_a_larger_edit_after_it(author):
@@ -235,7 +271,7 @@ def test_the_reason_for_the_work_is_quoted_and_not_that_for_a_larger_edit_after_
 def test_a_conversation_that_only_touched_a_commit_up_does_not_speak_for_it(author):
     author.chat().prompt(REASON).make("tax.py", rates("tax"))
     author.commit("Add tax", {"tables.py": rates("table", 40)}, at=after(hours=1))
-    assert ">" not in author.markdown("HEAD")
+    assert "> **" not in author.markdown("HEAD")
 
 
 @pytest.mark.parametrize(
@@ -249,13 +285,13 @@ def test_a_conversation_that_only_touched_a_commit_up_does_not_speak_for_it(auth
 def test_a_detail_or_a_remark_that_leans_on_the_chat_is_not_quoted(author, words):
     author.chat().prompt("Add the tax").say(words).make("tax.py", rates("tax"))
     author.commit("Add tax", at=after(hours=1))
-    assert ">" not in author.markdown("HEAD")
+    assert "> **" not in author.markdown("HEAD")
 
 
 def test_the_cause_in_a_request_is_added_to_a_body_that_only_says_what_was_done(author):
     author.chat().prompt(REASON).make("tax.py", rates("tax"))
     author.commit("Add tax\n\nAdd a table with six tiers.", at=after(hours=1))
-    assert re.search(rf"six tiers\.\s+> .*{REASON}", author.markdown("HEAD"))
+    assert re.search(rf"> .*{REASON}\s+Add a table with six tiers", author.markdown("HEAD"))
 
 
 def test_dead_code_that_was_cleared_away_is_not_told_as_dropped(author):
@@ -342,13 +378,11 @@ def test_a_commit_and_its_copy_are_told_once(author):
     assert author.markdown(f"{start}...HEAD").count("Add duty") == 1
 
 
-REPORT = "Added `compute_tax` to give the tax for each tier of a basket."
-PROBLEM = "Baskets are sold without any tax, so the shop pays the rate of each tier itself."
-WISH = "I'm trying to charge the tax on every basket before the shop opens abroad."
+PROBLEM = "Baskets are currently sold without any tax, so the shop wrongly pays the rate of each tier itself."
 
 
-def reported(chat, words):
-    return chat.prompt("go").make("tax.py", rates("tax")).finish(f"Done! Here is a summary:\n\n- {words}")
+def explained(chat, words):
+    return chat.prompt("go").say(words).make("tax.py", rates("tax"))
 
 
 def planned(chat, words):
@@ -362,9 +396,7 @@ def requested(chat, words):
     return chat.prompt(words).make("tax.py", rates("tax"))
 
 
-each_source = pytest.mark.parametrize(
-    ("tell", "words"), [(reported, REPORT), (planned, PROBLEM), (requested, WISH)]
-)
+each_source = pytest.mark.parametrize("tell", [explained, planned, requested])
 
 
 def text_of_a_bare_commit(author):
@@ -373,69 +405,55 @@ def text_of_a_bare_commit(author):
 
 
 @each_source
-def test_a_commit_with_no_body_is_told_in_the_words_of_its_conversation(author, tell, words):
-    chat = tell(author.chat(), words)
-    assert f":** {words}" in text_of_a_bare_commit(author)
+def test_a_commit_with_no_body_is_told_in_the_words_of_its_conversation(author, tell):
+    chat = tell(author.chat(), PROBLEM)
+    assert f":** {PROBLEM}" in text_of_a_bare_commit(author)
     author.run("share", "push", "--drop", chat.session[:8])
-    assert ">" not in author.markdown("HEAD")
+    assert "> **" not in author.markdown("HEAD")
 
 
 @each_source
 @pytest.mark.parametrize(
     "secret", ["db.corp", "ann@example.com", "ghp_" + "a1B2" * 9, "<private>x</private>"]
 )
-def test_an_account_with_a_secret_stays(author, tell, words, secret):
-    tell(author.chat(), f"{words[:-1]} with {secret} in it.")
-    assert ">" not in text_of_a_bare_commit(author)
+def test_an_account_with_a_secret_stays(author, tell, secret):
+    tell(author.chat(), f"{PROBLEM[:-1]} with {secret} in it.")
+    assert "> **" not in text_of_a_bare_commit(author)
 
 
 @each_source
-def test_an_account_from_a_turn_that_read_another_project_stays(author, tell, words):
+def test_an_account_from_a_turn_that_read_another_project_stays(author, tell):
     other = author.home / "client"
     author.repo.git("init", "-q", other)
     (other / "bid.py").write_text(rates("bid"))
-    tell(author.chat(), words).read(other / "bid.py")
-    assert ">" not in text_of_a_bare_commit(author)
+    tell(author.chat(), PROBLEM).read(other / "bid.py")
+    assert "> **" not in text_of_a_bare_commit(author)
 
 
-def test_a_report_that_was_only_thought_stays(author):
+def test_an_account_that_was_only_thought_stays(author):
     chat = author.chat().prompt("go").make("tax.py", rates("tax"))
-    chat.record("assistant", [{"type": "thinking", "thinking": REPORT}])
-    chat.finish(f"<thinking>\nHm.\n\n{REPORT}\n\n</thinking>\nRight.")
-    assert ">" not in text_of_a_bare_commit(author)
-
-
-def test_no_report_takes_the_place_of_a_dropped_quote(author):
-    chat = author.chat().prompt(REASON).make("tax.py", rates("tax"))
-    chat.finish("Added a line for each tax tier of the baskets.")
-    assert "Added a line" in text_of_a_bare_commit(author)
-    author.push()
-    preview = author.run("share", "push", "--dry-run").stdout
-    label = re.search(r"(q[0-9a-f]{7}) [^\n]*Round each", preview)[1]
-    author.run("share", "push", "--dry-run", "--drop", label)
-    assert "Added a line" not in author.markdown("HEAD")
+    chat.record("assistant", [{"type": "thinking", "thinking": PROBLEM}])
+    chat.finish(f"<thinking>\nHm.\n\n{PROBLEM}\n\n</thinking>\nRight.")
+    assert "> **" not in text_of_a_bare_commit(author)
 
 
 @pytest.mark.parametrize(
     "words",
     [
-        "Added `RedisCache` to keep the tax of each basket.",
-        "Raised the tax timeout for baskets to 45m.",
-        "Updated the tax for baskets, as you asked.",
-        "Moved the tax of baskets into a file of its own.",
+        "Added `compute_tax` to give the tax for each tier of the baskets.",
+        "Baskets are sold without any tax, because `tax.py:12` returns early.",
+        "Confirmed - baskets are sold without any tax, because no tier has a rate.",
     ],
 )
-def test_a_report_that_the_commit_does_not_bear_out_or_that_is_chat_is_left_out(author, words):
-    reported(author.chat(), words)
-    assert "report" not in text_of_a_bare_commit(author)
+def test_a_report_or_a_note_from_the_chat_is_not_quoted(author, words):
+    explained(author.chat(), words)
+    assert "> **" not in text_of_a_bare_commit(author)
 
 
-def test_a_report_stands_for_a_subject_that_says_nothing(author):
-    reported(author.chat(), f"I've a{REPORT[1:]}")
-    author.commit("Some more changes", at=after(hours=1))
-    text = author.markdown("HEAD")
-    assert REPORT in text
-    assert "Some more" not in text
+def test_a_body_that_tells_why_gets_no_quote(author):
+    requested(author.chat(), PROBLEM)
+    author.commit("Tax for baskets\n\nIt is due, because the law has changed.", at=after(hours=1))
+    assert "> **" not in author.markdown("HEAD")
 
 
 def test_a_quote_ends_before_its_answer_to_the_user(author):
@@ -451,37 +469,40 @@ def test_lines_of_a_body_that_were_ended_by_hand_do_not_run_on(author):
     assert "asked of Postnord." in text
 
 
-def test_a_file_that_ends_as_it_began_is_not_named(author):
-    author.commit("Start", {"README.md": "A shop for parcels.\n"}, at=after(days=-1))
-    first = ("Add duty", {"duty.py": rates("duty"), "README.md": rates("note", 30)})
-    text = branch_text(author, first, ("wip", {"README.md": "A shop for parcels.\n"}))
-    assert text.endswith("- Add duty\n\nMain file: `duty.py`.\n")
+@pytest.mark.parametrize(
+    ("subject", "count", "ending"),
+    [
+        ("Add duty", 1, "Changes `0.py`.\n"),
+        ("Add duty", 5, ")\n"),
+        ("Lots of changes", 5, "Changes `4.py`, `3.py`, `2.py` and 2 other files.\n"),
+    ],
+)
+def test_a_lone_subject_comes_with_its_files_if_they_help(author, subject, count, ending):
+    files = {f"{number}.py": rates(f"tier{number}", number + 1) for number in range(count)}
+    assert branch_text(author, (subject, files)).endswith(ending)
 
 
-def test_the_part_of_a_subject_that_was_reverted_is_told_as_dropped(author):
-    first = ("perf: cache prices, look duty up by tier", {"duty.py": rates("duty") + CACHED})
+def test_a_commit_that_was_partly_reverted_is_marked_and_not_explained(author):
+    first = ("Cache prices, look duty up\n\nLookups are now instant.", {"duty.py": rates("duty") + CACHED})
     second = ("Revert the price cache\n\nIt served stale prices.", {"duty.py": rates("duty")})
-    kept, dropped = branch_text(author, first, second).split("## Tried and dropped")
-    assert "- perf: look duty up by tier" in kept
-    assert "cache" not in kept
-    assert re.search(r"\*\*cache prices\*\* was reverted in \w+\. It served stale prices", dropped)
+    text = branch_text(author, first, second)
+    assert re.search(r"revised in \w+\)\s+- \*\*Revert the price cache.*\s+It served stale prices", text)
 
 
-def test_a_commit_that_a_later_one_replaces_gives_way_to_it(author):
-    first = ("Spool the parcels", {"duty.py": rates("spool", 20)})
+def test_a_commit_that_a_later_one_replaces_is_marked_and_not_explained(author):
+    first = ("Spool the parcels\n\nThey wait on disk.", {"duty.py": rates("spool", 20)})
     second = ("Fix the stall\n\nReplaces the spool with a stream.", {"duty.py": rates("stream", 20)})
     text = branch_text(author, first, second)
-    assert "### Fix the stall" in text
-    assert "Spool" not in text
+    assert re.search(r"revised in (\w+)\)\s+- \*\*Fix the stall\*\* \(\1\)\s+Replaces the spool", text)
 
 
 def test_the_fix_of_a_test_that_opens_a_branch_is_told(author):
     author.commit("Check the duty", {"tests/test_duty.py": rates("check")}, at=after(days=-1))
     fix = ("Fix the hanging duty check", {"tests/test_duty.py": rates("check", 4) + rates("wait", 2)})
-    assert "Fix the hanging duty check" in branch_text(author, fix, DUTY)
+    assert "**Fix the hanging duty check**" in branch_text(author, fix, DUTY)
 
 
 def test_a_later_step_of_some_size_is_told_beside_a_large_feature(author):
     feature = ("Add duty", {"duty.py": rates("duty", 300)})
     step = ("Fall back to the flat fee abroad", {"duty.py": rates("duty", 300) + rates("flat", 20)})
-    assert "- Fall back to the flat fee abroad" in branch_text(author, feature, step)
+    assert "**Fall back to the flat fee abroad**" in branch_text(author, feature, step)

@@ -17,7 +17,7 @@ from cursor_chat_history.store.words import counted, printable
 
 if TYPE_CHECKING:
     from cursor_chat_history.linker.why.results import BranchSummary, CommitSummary, DroppedWork, FileContext
-    from cursor_chat_history.store import ConversationRow, Reason
+    from cursor_chat_history.store import CommitRow, ConversationRow, Reason
 
 _REASONS_A_GROUP = 3
 _CODE_SPAN = re.compile(r"(?<!`)`([^`]+)`(?!`)")
@@ -28,7 +28,7 @@ _ACTS_ON_GIT_HOST = re.compile(
     r"(?<=@)(?=\w)|(?<=#)(?=\d)|(?<=\bGH-)(?=\d)|(?<=:)(?=//)|(?<=\bwww)(?=\.)", re.I
 )
 _LIVE_IN_A_COMMIT = re.compile(r"((?<!&)#\d+\b|\bhttps?://[\w./#?=%-]*[\w/])")
-_OPENS_IN_LOWER_CASE = re.compile(r"^[a-z']+(?= [^-])")
+_OPENS_IN_LOWER_CASE = re.compile(r"^[a-z']+(?= [^-]|$)")
 _WORD_JOINER = "&#8288;"
 _BEGINS_A_BLOCK = re.compile(r"^((?=>|[-+] |[-= ]+$)|\d+(?=[.)] ))")
 """What comes before the mark that would make a list, a quote or a rule of a line."""
@@ -36,25 +36,18 @@ _BEGINS_A_BLOCK = re.compile(r"^((?=>|[-+] |[-= ]+$)|\d+(?=[.)] ))")
 
 def of_branch(summary: BranchSummary) -> Iterator[str]:
     """Give the paragraphs of a pull request's text."""
-    is_explained = any(item.is_explained for item in summary.commits)
-    yield "## What changed, and why" if is_explained else "## What changed"
-    listed = summary.commits
-    if summary.has_main and listed[0].is_explained:
-        main, *listed = listed
-        if main.subject:
-            yield f"### {_subject_of(main)}"
-        yield from _explanation(main)
-        if listed:
-            yield "### Other changes"
-    if listed:
-        yield _change_list(listed, summary.untold)
-    if summary.files and not any(item.body or item.quote for item in summary.commits):
-        label = "Main file" if len(summary.files) == 1 else "Main files"
-        yield f"{label}: {', '.join(map(_code_span, summary.files))}."
-    if beside := ["tests"] * summary.has_tests + ["documentation"] * summary.has_documents:
-        yield f"Includes changes to the {' and '.join(beside)}."
-    if not summary.commits:
-        yield "Nothing."
+    if len(summary.commits) == 1:
+        yield _title_of(summary.commits[0])
+        yield from _explanation(summary.commits[0])
+    elif summary.commits:
+        yield "## Main commits" if summary.others else "## Commits"
+        yield from map(_commit_item, summary.commits)
+    elif not summary.others:
+        yield "No commits."
+    if summary.others:
+        yield f"<details><summary>{counted(len(summary.others), 'other commit')}</summary>"
+        yield "\n".join(f"- {commit.commit_hash[:7]} {_subject_of(commit)}" for commit in summary.others)
+        yield "</details>"
     if summary.dropped:
         yield "## Tried and dropped"
         yield "\n".join(map(_dropped_item, summary.dropped))
@@ -94,33 +87,27 @@ def _quotes(reasons: Sequence[Reason], row: ConversationRow | None) -> Iterator[
         yield _quoted(reason, row.shared_by if row else None, when)
 
 
+def _commit_item(item: CommitSummary) -> str:
+    explanation = (indent(part, "  ") for part in _explanation(item))
+    return "\n\n".join([f"- {_title_of(item)}", *explanation])
+
+
+def _title_of(item: CommitSummary) -> str:
+    revised = f", revised in {item.revised_in[:7]}" if item.revised_in else ""
+    return f"**{_subject_of(item.commit)}** ({item.commit.commit_hash[:7]}{revised})"
+
+
 def _explanation(item: CommitSummary) -> Iterator[str]:
-    """Give a commit's own words as plain text, and a chat's as a quote."""
+    """Give a chat's words as a quote, and then the commit's own as plain text."""
+    if quote := item.quote:
+        is_earlier = quote.is_earlier or quote.reason.before_change
+        yield _quoted(quote.reason, quote.shared_by, "before this commit" if is_earlier else None)
     for part in item.body:
         yield _own_words(part) if isinstance(part, str) else "\n".join(f"- {_own_words(one)}" for one in part)
-    quote = item.quote
-    is_earlier = quote and (quote.is_earlier or quote.reason.before_change)
-    if quote and is_earlier:
-        yield _quoted(quote.reason, quote.shared_by, "before this change")
-    if len(item.report) == 1:
-        yield f"> **From the agent's report:** {_escaped(item.report[0])}"
-    elif item.report:
-        yield "\n".join(["> **From the agent's report:**", *(f"> - {_escaped(one)}" for one in item.report)])
-    if quote and not is_earlier:
-        yield _quoted(quote.reason, quote.shared_by, None)
-
-
-def _change_list(items: Sequence[CommitSummary], untold: int) -> str:
-    """List some commits, each with its explanation under it."""
-    mark = "**" if any(item.is_explained for item in items) else ""
-    rows = []
-    for item in items:
-        rows.append(f"- {mark}{_subject_of(item)}{mark}")
-        if explanation := "\n\n".join(_explanation(item)):
-            rows.append(indent(explanation, "  "))
-    if untold:
-        rows.append(f"- and {counted(untold, 'smaller change')}")
-    return "\n".join(rows)
+    if item.files:
+        more = len(item.commit.changed_files) - len(item.files)
+        rest = f" and {counted(more, 'other file')}" if more else ""
+        yield f"Changes {', '.join(map(_code_span, item.files))}{rest}."
 
 
 def _quoted(reason: Reason, shared_by: str | None, when: str | None) -> str:
@@ -147,9 +134,10 @@ def _source(row: ConversationRow, short: ShortId) -> str:
     return f"{source}, shared by {_escaped(row.shared_by)}" if row.shared_by else source
 
 
-def _subject_of(item: CommitSummary) -> str:
+def _subject_of(commit: CommitRow) -> str:
     """Give a commit's subject, with a capital if it opens with a plain word."""
-    return _own_words(_OPENS_IN_LOWER_CASE.sub(lambda word: word[0].capitalize(), item.subject))
+    subject = _OPENS_IN_LOWER_CASE.sub(lambda word: word[0].capitalize(), commit.message)
+    return _escaped(subject, _escaped_message)
 
 
 def _own_words(text: str) -> str:

@@ -6,7 +6,7 @@ The ranker tells whether a passage is a reason. This tells which of its sentence
 import re
 from collections.abc import Iterable
 from itertools import dropwhile, groupby
-from typing import Literal, Protocol, TypeAlias
+from typing import Protocol
 
 from cursor_chat_history.linker.reasons.model import fitted_model
 from cursor_chat_history.linker.reasons.passages import terms_of
@@ -14,17 +14,13 @@ from cursor_chat_history.linker.reasons.quotes import sentences_of
 from cursor_chat_history.store import Reason
 
 _PLAINLY = 0.75
+_PROBABLY = 0.45
 _PERHAPS = 0.35
-_LEAST_BESIDE_THE_BEST = 0.3
-"""How likely a reason a passage must be, beside the likeliest."""
-_WORTH_OF_A_TERM = 0.25
-_MOST_TERMS = 3
+_LEAST_LIKELIHOOD = 0.1
 _TERMS_OF_A_SHORT_SUBJECT = 4
 _WORDS_OF_A_REASON = 10
 _FEWEST_WORDS = 5
 _LONGEST_SENTENCE = 260
-_SAME = 0.5
-"""The share of a quote's terms that another text has when it says the same."""
 
 _ADDRESSES_SOMEONE = re.compile(
     r"""\b(?:you(?:r|.re|.ve|.ll)?|please|let(?:.s|[ ]me|[ ]us)|thanks?|sorry|(?:can|could|should|shall)[ ]we
@@ -57,20 +53,12 @@ _LEANS_ON_WHAT_CAME_BEFORE = re.compile(
     | [^,;:—]*\bthis[ ](?:is|was|reason)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-_LEAVES_OPEN = re.compile(
-    r"""\b(?:remain(?:s|ing)[ ](?:open|to|broken|issues?|work)|not[ ]yet|for[ ]now|todo|follow.?up
-    | still[ ](?:\w+[ ])?(?:wrong|broken|fail\w*|missing|open|needs?|not)
-    | (?:later|next)[ ]commit|known[ ](?:issue|limit\w*))\b""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_OPENS_WITH_A_LABEL = re.compile(r"(?!The |Before|Problem|Root cause)[^.:—]{1,40}(?::| —) ")
+_OPENS_WITH_A_LABEL = re.compile(r"(?!The |Before|Problem|Root cause)(?:[^.:—]|\.\w){1,40}(?::| [—-]) ")
 """As an item of a list does, which is one detail among several."""
 _GIVES_A_CAUSE = re.compile(r"\b(?:because|so that|otherwise)\b", re.IGNORECASE)
 _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+")  # Chinese and Japanese have no spaces
+_LINE_OF_A_FILE = re.compile(r"\w\.[a-z]+:\d")
 _CODE_SPAN = re.compile(r"`[^`]*`")
-
-Need: TypeAlias = Literal["account", "cause", "request"]
-"""What a quote must be: any account of the work, a cause for it, or a cause from the request or plan."""
 
 
 class Publish(Protocol):
@@ -89,12 +77,9 @@ class Publish(Protocol):
         """Turn to `instead` if none of the reasons may leave, and none was dropped."""
 
 
-def best_first(reasons: Iterable[Reason], topic: frozenset[str], need: Need) -> list[Reason]:
+def best_first(reasons: Iterable[Reason], topic: frozenset[str], *, has_body: bool) -> list[Reason]:
     """List the reasons that can be read under a commit whose subject has these terms."""
-    said = [reason for reason in reasons if reason.speaker != "thinking"]
-    least = _LEAST_BESIDE_THE_BEST * max((reason.likelihood for reason in said), default=0)
-    likely = (reason for reason in said if reason.likelihood >= least)
-    worths = [(_worth(reason, topic, need, is_best=reason is said[0]), reason) for reason in likely]
+    worths = [(_worth(reason, topic, has_body=has_body), reason) for reason in reasons]
     return [reason for worth, reason in sorted(worths, key=lambda pair: -pair[0]) if worth]
 
 
@@ -109,6 +94,12 @@ def is_readable(reason: Reason) -> bool:
 def tells_why(text: str) -> bool:
     """Tell whether some words plainly give a cause."""
     return bool(_GIVES_A_CAUSE.search(text)) or fitted_model().wording(text).tells_why >= _PLAINLY
+
+
+def may_tell_why(text: str) -> bool:
+    """Tell whether some words probably give a cause, or say what was wrong."""
+    wording = fitted_model().wording(text)
+    return tells_why(text) or max(wording.tells_why, wording.states_fault) >= _PROBABLY
 
 
 def may_state_a_fault(text: str) -> bool:
@@ -126,36 +117,33 @@ def leans_back(sentence: str) -> bool:
     return bool(_LEANS_ON_WHAT_CAME_BEFORE.match(sentence))
 
 
-def leaves_open(text: str) -> bool:
-    """Tell whether the words say that something is yet to be done."""
-    return bool(_LEAVES_OPEN.search(text))
+def _worth(reason: Reason, topic: frozenset[str], *, has_body: bool) -> float:
+    """Weigh what stands alone of a reason. It is worth nothing unless it is plainly why the work was done.
 
-
-def repeats(text: str, other: str) -> bool:
-    terms = terms_of(text)
-    return len(terms & terms_of(other)) > _SAME * len(terms)
-
-
-def _worth(reason: Reason, topic: frozenset[str], need: Need, *, is_best: bool) -> float:
-    """Weigh what stands alone of a reason. It is worth nothing unless it plainly bears on the topic."""
+    An account of the problem is best: it needs no context, and stays true whatever the branch does next.
+    """
     text = standing_alone(reason.text)
-    if not is_prose(text, reason.speaker) or (need == "request" and reason.speaker == "assistant"):
-        return 0
     terms = terms_of(text)
-    shared = len(topic & terms)
-    if not topic or "test" in terms - topic:
+    if reason.speaker == "thinking" or reason.likelihood < _LEAST_LIKELIHOOD:
         return 0
+    if not is_prose(text, reason.speaker) or _LINE_OF_A_FILE.search(text) or "test" in terms - topic:
+        return 0
+    if has_body and reason.speaker == "assistant":  # it wrote the body too, and would say that again
+        return 0
+    wording = fitted_model().wording(text)
+    worth = reason.likelihood * wording.tells_why * (1 + wording.states_fault)
+    shared = len(topic & terms)
     is_on_topic = shared >= (2 if len(topic) > _TERMS_OF_A_SHORT_SUBJECT else 1)
-    if _GIVES_A_CAUSE.search(text):  # a cause need not share a word with what it led to
-        return reason.likelihood if is_on_topic or (is_best and need == "account") else 0
+    if has_body and wording.tells_why < _PLAINLY:
+        return 0
+    if _GIVES_A_CAUSE.search(text):  # the user's cause need not share a word with what it led to
+        return worth if is_on_topic or (reason.speaker == "user" and reason.likelihood >= _PLAINLY) else 0
     if not is_on_topic or len(_WORD.findall(text)) < _WORDS_OF_A_REASON:
         return 0
-    telling = max(fitted_model().wording(words).tells_why for words in (text, reason.text))
-    if need == "account":  # what is plainly about the work may do with less of a cause
-        is_enough = telling + _WORTH_OF_A_TERM * min(shared, _MOST_TERMS) >= 1
-    else:
-        is_enough = telling >= _PLAINLY and may_state_a_fault(text)
-    return reason.likelihood * telling if is_enough else 0
+    if wording.tells_why >= _PLAINLY and wording.states_fault >= _PROBABLY:
+        return worth
+    is_probable = min(reason.likelihood, wording.tells_why) >= _PROBABLY
+    return worth if is_probable and shared > 1 and not has_body else 0
 
 
 def is_prose(text: str, speaker: str) -> bool:

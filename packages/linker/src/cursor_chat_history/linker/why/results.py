@@ -75,17 +75,15 @@ BodyPart: TypeAlias = str | list[str]
 
 
 class CommitSummary(Answer):
+    """One of a branch's main commits, with what is known of why it was made."""
+
     commit: CommitRow
-    subject: str
-    """Its subject, without any part that was reverted. Empty if it says nothing and is explained."""
     body: list[BodyPart] = Field(default=[])
     quote: Quote | None = None
-    report: list[str] = Field(default=[])
-    """What the agent said it had changed, if the commit has no body."""
-
-    @property
-    def is_explained(self) -> bool:
-        return bool(self.body or self.quote or self.report)
+    revised_in: str | None = None
+    """The hash of a later main commit that replaced most of it, or that says it drops a part."""
+    files: list[str] = Field(default=[])
+    """Those that it changed most, if its subject would otherwise be all that the text says."""
 
 
 class DroppedWork(Answer):
@@ -110,16 +108,9 @@ class BranchSummary(Answer):
     """A range of commits as a pull request tells of it. Everything in it may be published."""
 
     commits: list[CommitSummary] = Field(default=[])
-    """Those that a reviewer needs: first the one that the branch is for, then the others, oldest first."""
-    has_main: bool = False
-    """The first is the main work, and not one of several."""
-    untold: int = 0
-    """How many more of them there was no room for."""
-    files: list[str] = Field(default=[])
-    """The few that have most of the change, if a few do."""
-    has_tests: bool = False
-    """It changes tests beside its code."""
-    has_documents: bool = False
+    """The main ones, oldest first."""
+    others: list[CommitRow] = Field(default=[])
+    """All the rest but merges, oldest first."""
     dropped: list[DroppedWork]
     subjects: _Subjects = Field(default=[], exclude=True)
 

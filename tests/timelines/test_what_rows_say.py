@@ -252,7 +252,7 @@ def test_a_turn_that_only_tidied_up_is_not_said_to_have_added_what_it_sums_up(re
         ),
         (
             "sum.test.ts",
-            "describe('net', () => {\n  it('rounds down', () => {\n    expect(net(cart)).toBe(1);\n  });\n});",
+            "describe('net', () => {\n  it('rounds', () => {\n    expect(net(cart)).toBe(1);\n  });\n});",
             'Added test suite "net" to sum.test.ts',
         ),
     ],

@@ -24,7 +24,7 @@ def busy_author(author):
 def test_a_push_offers_and_holds_back_the_same(busy_author, monkeypatch, can_start):
     alone = busy_author.json("share", "push", "--dry-run")
     assert alone["heldBack"]
-    answers = bring_in_workers(monkeypatch)
+    answers = bring_in_workers(monkeypatch, for_every_item=can_start)
     if not can_start:
         monkeypatch.setattr(sys, "executable", "missing")
     assert busy_author.json("share", "push", "--dry-run") == alone

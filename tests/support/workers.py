@@ -6,21 +6,21 @@ from cursor_chat_history.linker import workers
 
 
 def bring_in_workers(monkeypatch, *, for_every_item=True):
-    """Give the list that their answers are added to."""
+    """Give the list that their answers are added to. `for_every_item` needs workers that can start."""
     answers = []
-    real = workers._Worker.answer
 
-    def watched(worker, item):
-        answer = real(worker, item)
-        if item is not None:
-            answers.append(answer)
-        return answer
+    class Watched(workers._Worker):
+        def answer(self, item):
+            answer = super().answer(item)
+            if item is not None:
+                answers.append(answer)
+            return answer
 
-    monkeypatch.setattr(workers._Worker, "answer", watched)
-    monkeypatch.setattr(workers, "spare_cores", lambda: 2)
-    monkeypatch.setattr(workers, "_is_worth_sharing", lambda *_: True)
     if for_every_item:
         monkeypatch.setattr(Future, "cancel", lambda _: False)
+    monkeypatch.setattr(workers, "_Worker", Watched)
+    monkeypatch.setattr(workers, "spare_cores", lambda: 2)
+    monkeypatch.setattr(workers, "_is_worth_sharing", lambda *_: True)
     return answers
 
 

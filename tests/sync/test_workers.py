@@ -100,10 +100,10 @@ def test_every_agents_history_can_be_read_by_a_worker(store, repo, tmp_path, mon
 
 
 @pytest.mark.parametrize("python", ["missing", "false"])
-@pytest.mark.usefixtures("handed_over")
 def test_nothing_is_lost_when_workers_cannot_start_or_die(store, home, monkeypatch, python):
     for n in range(MANY):
         ClaudeChat(home).prompt(f"Question {n}")
+    bring_in_workers(monkeypatch, for_every_item=False)
     monkeypatch.setattr(sys, "executable", python)
     assert sync(store).conversations_changed == MANY
 
@@ -155,6 +155,17 @@ def test_files_of_a_project_that_has_moved_are_stored_where_they_are_now(store, 
         history.sync(str(moved))
     edited = sql(store, "SELECT DISTINCT location FROM edits JOIN files ON files.key = file_key")
     assert edited == [(f"{moved.as_posix()}/a.py",)]
+
+
+def test_a_program_can_end_while_a_thread_of_its_own_shares_work():
+    program = """if True:
+        import functools, threading, time
+        from cursor_chat_history.linker import workers
+        workers.spare_cores = lambda: 1
+        results = workers.results_of(functools.partial(functools.partial, time.sleep), [0.5] * 500)
+        threading.Thread(target=list, args=[results], daemon=True).start()
+        time.sleep(1)"""
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=30).stderr == b""
 
 
 def test_a_worker_does_not_load_what_only_the_sync_needs():

@@ -9,13 +9,13 @@ import gc
 import os
 import pickle
 import sys
-import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from functools import partial
-from itertools import cycle
-from typing import IO, TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
+from queue import SimpleQueue
+from threading import Lock, Thread
+from typing import IO, TYPE_CHECKING, TypeAlias, TypeVar, cast
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -25,8 +25,8 @@ _Result = TypeVar("_Result")
 
 Answering: TypeAlias = Callable[[], AbstractContextManager[Callable[[_Item], bytes]]]
 """Sets up, in a worker, the function that answers an item. It must be fit to pickle, as the items must."""
-_Asking: TypeAlias = Callable[[_Item], "Future[bytes]"]
-"""Leaves an item for the first worker that is free."""
+_Questions: TypeAlias = SimpleQueue["tuple[object, Future[bytes]] | None"]
+"""Items that wait for the first worker that is free, each with the place for its answer."""
 
 # Two keep the writer busy, and each more costs memory.
 _MOST_WORKERS = 2
@@ -46,9 +46,9 @@ _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 
 class _Worker:
-    """A handle on one process, which threads may share. Whatever goes wrong, its answer is empty."""
+    """A handle on one process, which threads may share."""
 
-    def __init__(self, answering: Answering[Any]) -> None:
+    def __init__(self) -> None:
         import subprocess  # the worker itself, which runs this module, has no use for it
 
         command = [sys.executable, "-P", "-m", __name__]
@@ -58,43 +58,38 @@ class _Worker:
         )
         self._items = cast(IO[bytes], self._process.stdin)
         self._answers = cast(IO[bytes], self._process.stdout)
-        self._sending = threading.Lock()
-        self._receiving = threading.Lock()
-        if not self._send(answering):
-            self.stop()
-
-    def answer(self, item: object) -> bytes:
-        with ExitStack() as turn:
-            with self._sending:
-                if not self._send(item):
-                    return b""
-                turn.enter_context(self._receiving)  # before the next is sent, so each gets its own answer
-            return self._receive()
-
-    def stop(self) -> None:
-        self._process.kill()  # it only reads
-        self._process.wait()
+        self._sending = Lock()
+        self._receiving = Lock()
 
     def close(self) -> None:
-        self.stop()
+        self._process.kill()  # it only reads
         with suppress(OSError), self._process:
             pass
 
-    def _send(self, item: object) -> bool:
-        try:
-            self._items.write(pickle.dumps(item))
-            self._items.flush()
-        except (OSError, pickle.PicklingError, AttributeError, TypeError):
-            return False
-        return True
+    def send(self, item: object) -> None:
+        self._items.write(pickle.dumps(item))
+        self._items.flush()
+
+    def answer(self, item: object) -> bytes:
+        """Send an item, and wait for its answer. Whatever goes wrong, that is empty."""
+        with suppress(Exception), ExitStack() as turn:
+            with self._sending:
+                self.send(item)
+                turn.enter_context(self._receiving)  # before the next is sent, so each gets its own answer
+            return self._receive()
+        return b""
+
+    def attend_to(self, questions: _Questions) -> None:
+        """Answer the questions that have not been taken back, until there is a None."""
+        self.answer(None)  # until it has started, the items are better left to the caller
+        for item, future in iter(questions.get, None):
+            if future.set_running_or_notify_cancel():
+                future.set_result(self.answer(item))
 
     def _receive(self) -> bytes:
-        if self._process.returncode is not None:
-            return b""
         size = int.from_bytes(self._answers.read(_SIZE_BYTES))
         if size > _LARGEST_ANSWER:  # something else has printed there, such as a `sitecustomize`
-            self.stop()
-            return b""
+            self._answers.close()
         answer = self._answers.read(size)
         return answer if len(answer) == size else b""
 
@@ -119,10 +114,8 @@ def shared_results(
     began = time.monotonic()
     for done, item in enumerate(items):
         if _is_worth_sharing(time.monotonic() - began, done, len(items) - done):
-            with ExitStack() as stack:
-                ask = _start_workers(stack, answering)
-                rest = items[done:]
-                yield from _beside_workers(work, rest, ask, decode) if ask else map(work, rest)
+            with _workers_for(answering) as questions:
+                yield from _beside_workers(work, items[done:], questions, decode)
             return
         yield work(item)
 
@@ -143,10 +136,17 @@ def _is_worth_sharing(seconds: float, done: int, left: int) -> bool:
 def _beside_workers(
     work: Callable[[_Item], _Result],
     items: Sequence[_Item],
-    ask: _Asking[_Item],
+    questions: _Questions,
     decode: Callable[[bytes], _Result],
 ) -> Iterator[_Result]:
     """Give each result in order. Rather than wait for one, take back an item that no worker has begun."""
+    from concurrent.futures import Future
+
+    def ask(item: _Item) -> Future[bytes]:
+        future: Future[bytes] = Future()
+        questions.put((item, future))
+        return future
+
     asked = {index: ask(item) for index, item in enumerate(items[:_ITEMS_AHEAD])}
     taken_back: dict[int, _Result] = {}
     for index, item in enumerate(items):
@@ -168,27 +168,20 @@ def _beside_workers(
         yield result
 
 
-def _start_workers(stack: ExitStack, answering: Answering[_Item]) -> _Asking[_Item] | None:
-    """Start workers, which end with the stack. None if they cannot be started."""
-    from concurrent.futures import ThreadPoolExecutor
-
-    try:
-        count = min(spare_cores(), _MOST_WORKERS)
-        workers = [stack.enter_context(closing(_Worker(answering))) for _ in range(count)]
-    except OSError:
-        return None
-    turns = cycle(workers)
-    own = threading.local()
-
-    def attend_to_a_worker() -> None:
-        own.worker = next(turns)
-        own.worker.answer(None)  # until it has started, the items are better left to the caller
-
-    threads = ThreadPoolExecutor(count * _ITEMS_IN_HAND, initializer=attend_to_a_worker)
-    stack.callback(threads.shutdown, cancel_futures=True)
-    for worker in workers:
-        stack.callback(worker.stop)  # first, so that no thread waits for it
-    return lambda item: threads.submit(lambda: own.worker.answer(item))
+@contextmanager
+def _workers_for(answering: Answering[_Item]) -> Iterator[_Questions]:
+    """Start workers, and give the queue that they take from. If none starts, nothing is taken from it."""
+    questions: _Questions = SimpleQueue()
+    with ExitStack() as stack:
+        with suppress(OSError, pickle.PicklingError, AttributeError, TypeError):
+            for _ in range(min(spare_cores(), _MOST_WORKERS)):
+                worker = stack.enter_context(closing(_Worker()))
+                worker.send(answering)
+                for _ in range(_ITEMS_IN_HAND):
+                    # A pool's threads would keep a server from ending in the middle of a sync.
+                    Thread(target=worker.attend_to, args=[questions], daemon=True).start()
+                    stack.callback(questions.put, None)
+        yield questions
 
 
 @contextmanager

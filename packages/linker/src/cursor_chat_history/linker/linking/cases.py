@@ -224,11 +224,12 @@ class CaseBuilder:
                     continue
             if lines:
                 actions = [action.seen_against(*lines.texts) for action in actions]
+            paths = _paths_of(file)
             earlier = [
                 EarlierChange(ancestor.authored_at, self._diffs.lines(ancestor.hash, theirs))
                 for ancestor in ancestors
                 for theirs in ancestor.files
-                if theirs.path in _paths_of(file)
+                if theirs.path in paths
             ]
             yield FileCase(file.path, file.status == "D", lines, actions, earlier, file.status == "A")
 

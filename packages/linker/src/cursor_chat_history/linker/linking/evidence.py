@@ -152,7 +152,7 @@ def writers(file: FileCase, authored_at: int, trusted: Collection[int] = ()) -> 
         return {}
     edits = _by_precedence(file, authored_at)
     added = _share_added(file, file.lines, edits)
-    adjusted = _share_adjusted(file, file.lines, added, authored_at)
+    adjusted = _share_adjusted(file, file.lines, edits, added, authored_at)
     conversations = {edit.conversation_key for edit in edits}
     landed = {key for key in conversations if key in trusted or _has_landed(file, key, added, authored_at)}
     for edit in edits:
@@ -337,12 +337,12 @@ def _repeated_by(file: FileCase, rewrite: FileAction, share: set[str], edits: li
 
 
 def _share_adjusted(
-    file: FileCase, diff: Lines, added: _Shares, authored_at: int
+    file: FileCase, diff: Lines, edits: list[FileAction], added: _Shares, authored_at: int
 ) -> dict[FileAction, dict[str, str]]:
     """Share out the added lines that no edit has as they are, but one has in another form."""
     left = {line for line in diff.added.distinctive.difference(*added.values()) if not is_import(line)}
     shares: dict[FileAction, dict[str, str]] = defaultdict(dict)
-    for edit in _by_precedence(file, authored_at):
+    for edit in edits:
         came_later = edit.time > authored_at + CLOCK_SLACK_MS and not edit.undated
         if not left or came_later or _replaces_words(edit, diff):
             continue

@@ -302,7 +302,9 @@ def _replace_links(
     )
     for key in outdated:
         transaction.delete("links", key=key)
-    chosen = chosen_by_hand(transaction, commit_key) if links else set()
+    if not links:
+        return
+    chosen = chosen_by_hand(transaction, commit_key)
     # Another clone has the commit too, but only the one that was worked in can see whose lines it holds.
     lines_seen_elsewhere = transaction.mapping(
         int,

@@ -147,7 +147,7 @@ class SourceScan:
     def _meet_checkouts(self, transcript: Transcript) -> None:
         """Look up the checkouts that a worker may have met, so that one that has moved is recognised."""
         for folder in filter(None, [transcript.workspace, *transcript.other_projects]):
-            self._checkouts.locate(folder)
+            self._checkouts.in_main_checkout(folder)
 
     def _has_full_batch(self, tasks_left: int) -> bool:
         """Tell whether to write now. The last batches are smaller, so little is left when workers end."""

@@ -118,8 +118,15 @@ def test_a_chats_reference_to_an_issue_closes_nothing(author):
 
 def test_a_quote_that_is_not_plainly_about_the_commit_is_left_out(author):
     author.chat().prompt(REASON).make("tax.py", rates("tax"))
-    author.commit("Address the review", at=after(hours=1))
+    author.commit("Show the shipping banner at checkout", at=after(hours=1))
     assert "> **" not in author.markdown("HEAD")
+
+
+@pytest.mark.parametrize("subject", ["wip", "Tax", "Address the review"])
+def test_a_cause_is_quoted_under_a_subject_that_says_next_to_nothing(author, subject):
+    author.chat().prompt(REASON).make("tax.py", rates("tax"))
+    author.commit(subject, at=after(hours=1))
+    assert REASON.removesuffix(".") in author.markdown("HEAD")
 
 
 def branch_text(author, *commits):

@@ -145,7 +145,7 @@ def import_(
             terminal.say(f"{theirs} is {ours} here.")
     terminal.say(
         f"Imported {counted(imported.conversations, 'conversation')} and "
-        f"{counted(imported.manual_links, 'manual link')}. "
+        f"{counted(imported.manual_links, 'link')} made or removed by hand. "
         + (f"Forgot {counted(removed, 'conversation')}." if removed else "No conversation was removed.")
     )
 
@@ -163,7 +163,7 @@ def _report_import(imported: "ImportResult") -> None:
     for folder in imported.without_clone:
         terminal.hint(f"No clone of {folder} was found. If you have one, run `sync` in it.")
     if imported.has_drops:
-        terminal.hint("What you dropped from a push or retracted there now stays out here too.")
+        terminal.hint("What you dropped, retracted or unlinked there now stays out here too.")
     if imported.passed_over:
         terminal.hint(
             f"Passed over {counted(imported.passed_over, 'conversation')} that you forgot here, "

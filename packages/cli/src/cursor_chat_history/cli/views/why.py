@@ -187,7 +187,8 @@ def of_declined(declined: Mapping[str, str], short: ShortId) -> Iterator[Line]:
     for reason in dict.fromkeys(declined.values()):
         names = [short(name) for name, why in declined.items() if why == reason]
         yield line()
-        yield line(f"Declined {', '.join(names)}: {reason}.")
+        each = ", each because" if len(names) > 1 else ":"
+        yield line(f"Declined {', '.join(names)}{each} {reason}.")
 
 
 def _part_in_range(item: RangeConversation, total_lines: int) -> str:

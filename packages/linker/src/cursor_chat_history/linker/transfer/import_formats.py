@@ -103,7 +103,9 @@ def read_export(path: Path) -> list[ExportedConversation]:
     except ValidationError as error:
         first = error.errors()[0]
         cause = f"{first['msg']} at {'.'.join(map(str, first['loc']))}".removesuffix(" at ")
-    raise InvalidInputError(f"{path} is neither a store nor a JSON export of ours: {cause}.")
+    raise InvalidInputError(
+        f"{path} is neither a store nor a JSON export of ours: {cause}. `export -o FILE.json` makes one."
+    )
 
 
 def histories_in(everything: Iterable[ExportedConversation]) -> list[KnownHistory]:

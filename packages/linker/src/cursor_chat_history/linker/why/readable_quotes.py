@@ -17,6 +17,7 @@ _PLAINLY = 0.75
 _PROBABLY = 0.45
 _PERHAPS = 0.35
 _LEAST_LIKELIHOOD = 0.1
+_TERMS_OF_A_BARE_SUBJECT = 2
 _TERMS_OF_A_SHORT_SUBJECT = 4
 _WORDS_OF_A_REASON = 10
 _FEWEST_WORDS = 5
@@ -136,8 +137,11 @@ def _worth(reason: Reason, topic: frozenset[str], *, has_body: bool) -> float:
     is_on_topic = shared >= (2 if len(topic) > _TERMS_OF_A_SHORT_SUBJECT else 1)
     if has_body and wording.tells_why < _PLAINLY:
         return 0
-    if _GIVES_A_CAUSE.search(text):  # the user's cause need not share a word with what it led to
-        return worth if is_on_topic or (reason.speaker == "user" and reason.likelihood >= _PLAINLY) else 0
+    if _GIVES_A_CAUSE.search(text):
+        # The user's cause need not share a word with what it led to, and a bare subject has few to share.
+        is_bare = not has_body and len(topic) <= _TERMS_OF_A_BARE_SUBJECT
+        is_users = reason.speaker == "user" and reason.likelihood >= _PLAINLY
+        return worth if is_on_topic or is_users or (is_bare and reason.likelihood >= _PERHAPS) else 0
     if not is_on_topic or len(_WORD.findall(text)) < _WORDS_OF_A_REASON:
         return 0
     if wording.tells_why >= _PLAINLY and wording.states_fault >= _PROBABLY:

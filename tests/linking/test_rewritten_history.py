@@ -19,6 +19,9 @@ def rewrite(shop, how):
     if how == "cherry-pick":
         shop.git("cherry-pick", "topic", **later)
         shop.git("branch", "-D", "topic")
+    elif how == "squash":
+        shop.git("merge", "--squash", "topic")
+        shop.commit("Cart work (#12)", author="Host", **later)
     else:
         shop.git("switch", "topic")
         shop.git(*how.split(), "main", **later)
@@ -79,7 +82,7 @@ def test_an_edit_that_was_amended_in_later_is_linked(store, shop):
     assert linked(store, shop, shop.head) == [(chat.id, "lines")]
 
 
-@pytest.mark.parametrize("how", ["amend -m", "rebase"])
+@pytest.mark.parametrize("how", ["amend -m", "rebase", "squash"])
 def test_the_users_links_and_removals_outlive_relinking_and_rewriting(store, shop, how):
     shop.git("switch", "-c", "topic")
     writer, adviser = rounding_chat(shop.path), ClaudeChat(shop.path).prompt("Should totals be rounded?")
@@ -105,3 +108,19 @@ def test_the_users_links_and_removals_outlive_relinking_and_rewriting(store, sho
     }
     writer.prompt("More").edit("cart.py", "a", "b")
     assert linked(store, shop, old) == linked(store, shop, rewrite(shop, how)) == [(adviser.id, "manual")]
+
+
+def test_a_link_made_by_hand_does_not_pass_to_another_branchs_change_of_the_same_lines(store, shop):
+    shop.git("switch", "-c", "topic")
+    adviser = ClaudeChat(shop.path).prompt("Should totals be rounded?")
+    old = shop.commit("Round", {"cart.py": ROUNDED}, at=after(hours=1))
+    run("link", "manual", "--conversation", adviser.id, "--commit", old, cwd=shop.path)
+    shop.git("switch", "main")
+    assert linked(store, shop, shop.commit("Ship", {"cart.py": SHIPPING}, at=after(hours=2))) == []
+
+
+def test_a_link_made_by_hand_does_not_pass_to_a_later_commit_that_has_its_lines_again(store, shop):
+    adviser = ClaudeChat(shop.path).prompt("Should totals be rounded?")
+    old = shop.commit("Round", {"cart.py": ROUNDED}, at=after(hours=1))
+    run("link", "manual", "--conversation", adviser.id, "--commit", old, cwd=shop.path)
+    assert linked(store, shop, shop.commit("Copy", {"cart.py": ROUNDED * 2}, at=after(hours=2))) == []

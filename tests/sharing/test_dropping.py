@@ -77,6 +77,18 @@ def test_a_dropped_commit_stays_out_when_it_is_amended(team, author):
     assert_stays_out(team, author)
 
 
+def test_a_dropped_commit_stays_out_when_its_branch_is_squashed(team, author):
+    author.repo.git("switch", "-qc", "rates")
+    chat, commit = author.rates("tax", REASON)
+    author.run("share", "push", "--yes", "--drop", commit)
+    chat.finish("Added a tax rate for each tier, because the zanzibar basket is taxed by its tier.")
+    author.repo.git("switch", "-q", "main")
+    author.repo.git("merge", "--squash", "rates")
+    author.repo.commit("Rates (#1)", at=after(days=1), author="Author")
+    author.repo.git("push", "-q", "origin", "main")
+    assert_stays_out(team, author)
+
+
 @pytest.mark.parametrize("by_release", ["this one", "0.6.0"])
 @pytest.mark.parametrize("in_fork", [False, True])
 def test_a_dropped_sentence_stays_out_when_it_is_cut_another_way(team, author, by_release, in_fork):

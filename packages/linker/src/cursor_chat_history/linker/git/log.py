@@ -161,6 +161,12 @@ def in_history(git: Git, hashes: Iterable[str], tips: Collection[str] = ("HEAD",
     return existing.difference(git.text("rev-list", "--stdin", given=[*existing, *known]).split())
 
 
+def descendants_of(git: Git, commit_hash: str, hashes: Collection[str]) -> set[str]:
+    """Pick those of these whole hashes that lead to a commit."""
+    listed = git.text("rev-list", "--ancestry-path", "--stdin", given=[*hashes, f"^{commit_hash}"])
+    return set(hashes).intersection(listed.split())
+
+
 def shallow_commits(git_dir: str) -> frozenset[str]:
     """Give the commits where a shallow clone ends. These look as if they had added every file."""
     with suppress(OSError), open(f"{git_dir}/shallow", encoding="ascii") as file:

@@ -18,6 +18,7 @@ from cursor_chat_history.linker.git.log import (
     shallow_commits,
 )
 from cursor_chat_history.linker.git.notes import origin_of
+from cursor_chat_history.linker.repositories.squashes import find_squashes
 from cursor_chat_history.linker.stored_repositories import StoredCommit, commits_with_files, is_reachable_sql
 from cursor_chat_history.store import Commit, Store
 from cursor_chat_history.store.dates import to_ms
@@ -70,6 +71,7 @@ def record_new_commits(store: Store, repository: Repository, since: int) -> Iter
     set_reachable(store, repository.key, list(known), True)
     set_reachable(store, repository.key, lost, False)
     _detect_rewrites(store, [*reached, *lost])
+    record_rewrites(store, find_squashes(store, git, reached))
     marks = [SHALLOW] if shallow_commits(repository.git_dir) else []
     # This comes last, so that a stopped run is repeated.
     if tips:
@@ -98,6 +100,7 @@ def record_named_commits(store: Store, repository: Repository, hashes: Iterable[
         save_commits(store, repository, older, reachable=True)
         save_commits(store, repository, later, reachable=False)
     _detect_rewrites(store, new)
+    record_rewrites(store, find_squashes(store, git, new))
     return len(new)
 
 

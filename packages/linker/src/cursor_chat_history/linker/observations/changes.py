@@ -1,4 +1,4 @@
-"""Which lines a turn's edits changed in the end, and how much those of each kind of file count."""
+"""Which lines a turn's edits changed in the end."""
 
 import re
 from collections import Counter
@@ -9,7 +9,6 @@ from cursor_chat_history.linker.observations.turns import TurnEdit
 
 READ_CHARACTERS = 30_000
 _COMMENT_OR_IMPORT = re.compile(r"""//|/\*|\* |# |<!--|\{/\*|-- |(?:import|from|using) |"[\w./-]+"$|\W*$""")
-_TEST_NAME = re.compile(r"(?:^|[/_.-])(?:tests?|specs?|e2e)(?:[/_.-]|$)|[a-z]Tests?\.")
 
 
 def cancel_out(edits: Sequence[TurnEdit]) -> bool:
@@ -18,22 +17,9 @@ def cancel_out(edits: Sequence[TurnEdit]) -> bool:
     return any(map(lines_gained, edits)) and not any(map(changed_lines, by_file))
 
 
-def importance(location: str) -> float:
-    """Tell how much a line of this file counts. Tests and prose usually follow a change that is elsewhere."""
-    return 0.2 if is_test(location) or is_prose(location) else 1
-
-
 def is_code(line: str) -> bool:
     """Tell whether a line is more than a comment, an import or a bracket."""
     return not _COMMENT_OR_IMPORT.match(line)
-
-
-def is_test(location: str) -> bool:
-    return bool(_TEST_NAME.search("/".join(location.split("/")[-2:])))
-
-
-def is_prose(location: str) -> bool:
-    return location.endswith((".md", ".mdx", ".rst", ".txt"))
 
 
 # Each of a turn's folders asks about the edits of all the others.

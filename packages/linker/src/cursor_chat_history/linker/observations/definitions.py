@@ -7,12 +7,11 @@ from itertools import dropwhile, takewhile
 from operator import not_
 from typing import NamedTuple
 
+from cursor_chat_history.linker.file_kinds import is_prose, is_test
 from cursor_chat_history.linker.observations.changes import (
     READ_CHARACTERS,
     changed_lines,
     is_code,
-    is_prose,
-    is_test,
 )
 from cursor_chat_history.linker.observations.turns import TurnEdit, TurnFile
 

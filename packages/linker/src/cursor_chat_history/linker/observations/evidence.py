@@ -6,13 +6,11 @@ from collections.abc import Sequence
 from functools import lru_cache
 from math import sqrt
 
+from cursor_chat_history.linker.file_kinds import is_prose, is_test, weight_of
 from cursor_chat_history.linker.observations.changes import (
     READ_CHARACTERS,
     changed_lines,
-    importance,
     is_code,
-    is_prose,
-    is_test,
     lines_gained,
 )
 from cursor_chat_history.linker.observations.english import VAGUE_WORDS, is_about_tests
@@ -162,7 +160,7 @@ def without_file_names(title: str) -> str:
 @lru_cache(maxsize=512)
 def _size(edit: TurnEdit) -> float:
     lines = sum(map(is_code, lines_gained(edit)))
-    return importance(edit.file.location) * (lines + 0.1)
+    return weight_of(edit.file.location) * (lines + 0.1)
 
 
 @lru_cache(maxsize=512)

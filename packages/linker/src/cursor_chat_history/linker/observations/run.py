@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from cursor_chat_history.linker.file_kinds import weight_of
 from cursor_chat_history.linker.listener import SyncListener
 from cursor_chat_history.linker.observations.backlog import (
     IN_MID_TURN,
@@ -16,7 +17,7 @@ from cursor_chat_history.linker.observations.backlog import (
     is_idle,
     observation_states,
 )
-from cursor_chat_history.linker.observations.changes import cancel_out, importance
+from cursor_chat_history.linker.observations.changes import cancel_out
 from cursor_chat_history.linker.observations.english import is_about_tests
 from cursor_chat_history.linker.observations.screening import screen_titles_of
 from cursor_chat_history.linker.observations.titles import (
@@ -324,7 +325,7 @@ def _title_by_main_work(store: Store, conversation_keys: Collection[int] | None)
         own = sizes[work.conversation_key]
         only_names = names_only_files(work.title, work.file_names) or names_only_definitions(work.title)
         if work.size and not only_names:  # else the first prompt says more
-            own[work.title] += round(work.size * max(map(importance, work.file_names)))
+            own[work.title] += round(work.size * max(map(weight_of, work.file_names)))
     for commit in _committed_work(store, list(sizes)):
         title = title_of_commit(split_message(commit.message).subject)
         if title:

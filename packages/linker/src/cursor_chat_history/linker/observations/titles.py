@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from cursor_chat_history.linker.observations.changes import is_prose, is_test
+from cursor_chat_history.linker.file_kinds import is_prose, is_test
 from cursor_chat_history.linker.observations.clauses import MAX_LENGTH, whole_clause
 from cursor_chat_history.linker.observations.definitions import (
     Definition,

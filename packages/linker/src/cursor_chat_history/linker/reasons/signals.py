@@ -8,6 +8,7 @@ from functools import lru_cache
 from heapq import nlargest
 from typing import NamedTuple
 
+from cursor_chat_history.linker.file_kinds import is_test
 from cursor_chat_history.linker.reasons.likeness import Likeness
 from cursor_chat_history.linker.reasons.passages import terms_of
 from cursor_chat_history.linker.reasons.shortlist import Shortlist, fullness
@@ -21,7 +22,6 @@ _FILE_NAME = re.compile(
     r"(?<![\w.-])[\w.-]{2,60}\.(?:[cm]?[jt]sx?|py|go|r[sb]|java|kt|swift|cs|c|cpp|h|php|css|md)\b"
 )
 _CONDITION = re.compile(r"\W*(?:else )?(?:if|elif|case|when|unless)\b")
-_TEST_FILE = re.compile(r"(?:^|[/._-])(?:tests?|specs?)(?:[/._-]|$)", re.IGNORECASE)
 _LINES_OF_A_COMMENT = 25
 _MOST_LINES = 200
 _LEADERS = 5
@@ -166,7 +166,7 @@ class _Code:
         )
         self.numbers = frozenset(_NUMBER.findall(lines))
         self.neighbours_numbers = frozenset(_NUMBER.findall(neighbours)) - self.numbers
-        self.is_test = bool(_TEST_FILE.search(subject.path))
+        self.is_test = is_test(subject.path)
         self.is_condition = bool(_CONDITION.match(lines))
         self.edit_size = math.log1p(min(len(added), _MOST_LINES)) / 5
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
 from itertools import groupby
 
+from cursor_chat_history.linker.file_kinds import is_prose, is_test
 from cursor_chat_history.linker.linking.evidence import is_import
-from cursor_chat_history.linker.observations.changes import is_prose, is_test
 from cursor_chat_history.linker.reasons.choices import stored_choice
 from cursor_chat_history.linker.reasons.passages import terms_of
 from cursor_chat_history.linker.reasons.subject import Subject

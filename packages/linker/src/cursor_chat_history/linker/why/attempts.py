@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
+from cursor_chat_history.linker.file_kinds import is_prose, is_test
 from cursor_chat_history.linker.linking.evidence import is_import
 from cursor_chat_history.store.checksums import without_layout
 from cursor_chat_history.store.code_lines import StoredLines
@@ -32,8 +33,6 @@ _BLOCK_COMMENT = re.compile(r'^[ \t]*(?:\{?/\*.*?\*/|""".*?"""|<!--.*?-->)', re.
 _SENTENCE = re.compile(r"""[^"'`#=/]{0,200}?(?:\b[a-z]+,? ){6}""")  # an edit may begin inside a comment
 _DEFINES = re.compile(r"\b(?:def|class|func|function|fn|fun|type|interface|struct|enum)\b")
 _DEBUGS = re.compile(r"debug|console\.log|breakpoint\(|\bprint(?:f|ln)?\(|\.stderr\b", re.IGNORECASE)
-_TEST_FILE = re.compile(r"(?:^|[/_.])(?:tests?|spec)[/_.]")
-_PROSE_FILES = (".md", ".mdx", ".rst", ".txt", ".adoc")
 
 
 @dataclass
@@ -88,13 +87,13 @@ class AbandonedAttempt:
     @property
     def is_slight(self) -> bool:
         """It is too little to be called an approach, or it is only the wording of a document."""
-        if len(self.code) < _FEWEST_LINES or self.edits[0].path.endswith(_PROSE_FILES):
+        if len(self.code) < _FEWEST_LINES or is_prose(self.edits[0].path):
             return True
         return len(self.code) < _LINES_THAT_ARE_ENOUGH and len(self.own_words()) < _FEWEST_NAMES
 
     @property
     def is_test(self) -> bool:
-        return bool(_TEST_FILE.search(self.edits[0].path))
+        return is_test(self.edits[0].path)
 
     @property
     def is_for_debugging(self) -> bool:

@@ -9,6 +9,7 @@ from functools import partial
 from itertools import chain
 from typing import TypeAlias
 
+from cursor_chat_history.linker.file_kinds import weight_of
 from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.git.diff import read_diffs
@@ -20,7 +21,7 @@ from cursor_chat_history.linker.reasons.passed_over import passed_over
 from cursor_chat_history.linker.reasons.quotes import sentences_of
 from cursor_chat_history.linker.reasons.subject import CommitMessage, Subject
 from cursor_chat_history.linker.teammates import quotes_of
-from cursor_chat_history.linker.why.branch_commits import Work, largest_of, main_works, weight_of, works_of
+from cursor_chat_history.linker.why.branch_commits import Work, largest_of, main_works, works_of
 from cursor_chat_history.linker.why.commit_bodies import parts_of
 from cursor_chat_history.linker.why.commit_lookup import described_commits
 from cursor_chat_history.linker.why.commits import own_conversations, shared_writers, subject_of_part

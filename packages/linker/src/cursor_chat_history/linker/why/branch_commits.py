@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from cursor_chat_history.linker.file_kinds import weight_of
 from cursor_chat_history.linker.git.diff import Diff
 from cursor_chat_history.linker.reasons.giving_up import gives_up, only_tidies_away, takes_back
 from cursor_chat_history.linker.reasons.passages import terms_of
@@ -22,13 +23,9 @@ _OWN_STEP = 20
 _MUCH = 0.6
 _LARGE = 60
 """The same share and number, from which a commit stands out with no body to explain it."""
-_WEIGHT_OF_SUPPORT = 0.2
 _TERMS_OF_A_DENIAL = 3
 _TERMS_OF_A_CLEAR_SUBJECT = 4
 
-_SUPPORT = re.compile(
-    r"(?:^|[/_.])(?:tests?|specs?|e2e|testdata|dist|lock)(?:[/_.]|$)|-lock\.|\.(?:mdx?|rst|sum)$"
-)
 _NAME = re.compile(r"(?<![\w-])--[a-z][\w-]+|\b[a-z]+(?:-[a-z]+){2,}\b|\b\w*(?:[a-z][A-Z]|[^\W_]_[^\W_])\w*")
 _PREFIX_OR_PATH = re.compile(r"^\w+(?:\(.*?\))?!?: |\S*\w\.[a-z]{1,4}\b\S*")
 _FILLER = terms_of(
@@ -173,11 +170,6 @@ def largest_of(works: Sequence[Work], most: int) -> list[Work]:
     """Keep the largest of some commits, in their order."""
     largest = sorted(works, key=lambda work: -work.size)[:most]
     return [work for work in works if work in largest]
-
-
-def weight_of(path: str) -> float:
-    """Tell what a file's lines count for. Tests, documents and lock files are long for the work in them."""
-    return _WEIGHT_OF_SUPPORT if _SUPPORT.search(path) else 1
 
 
 def _adds_to(main: Sequence[Work], work: Work, added: set[str], changed: set[str]) -> bool:

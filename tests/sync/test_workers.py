@@ -52,7 +52,7 @@ def in_one_process(path, monkeypatch):
 def test_workers_store_what_one_process_would(store, repo, home, tmp_path, monkeypatch, handed_over):
     many_chats(repo.path)
     sync(store)
-    assert len(handed_over) == 4 * MANY  # each of the two agents' chats is read, and then observed
+    assert len(handed_over) == 2 * MANY
     assert all(handed_over)
     assert contents(store) == in_one_process(tmp_path / "alone.sqlite", monkeypatch)
     assert files_holding(TOKEN, store.path.parent) == []
@@ -87,7 +87,7 @@ def test_workers_are_ended_whether_or_not_they_were_of_use(store, home, monkeypa
     monkeypatch.setattr(subprocess, "Popen", Watched)
     bring_in_workers(monkeypatch, for_every_item=False)
     assert sync(store).conversations_changed == chats
-    assert {worker.returncode is not None for worker in workers} == {True}
+    assert [worker.returncode is not None for worker in workers] == [True, True]
 
 
 def test_every_agents_history_can_be_read_by_a_worker(store, repo, tmp_path, monkeypatch, handed_over):

@@ -4,8 +4,7 @@ An observation is one line on what a turn did in one folder, with the files that
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from cursor_chat_history.linker.file_kinds import weight_of
@@ -38,7 +37,6 @@ from cursor_chat_history.linker.observations.turns import (
     without_scratch,
 )
 from cursor_chat_history.linker.results import Progress
-from cursor_chat_history.linker.workers import results_of
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.change_log import (
     OBSERVATION,
@@ -56,7 +54,7 @@ from cursor_chat_history.store.write.change_log import log_changes, save_advance
 from cursor_chat_history.store.write.observations import OBSERVED_FILES, detach_edits
 from cursor_chat_history.store.write.transaction import Values, WriteTransaction, write
 
-_BATCH = 500
+_BATCH = 200
 
 _TITLE_RULES_VERSION = 6
 """Raise it when the choice of a title changes. What no timeline can have shown is then titled again."""
@@ -196,22 +194,17 @@ def _observe_all(
     store: Store, listener: SyncListener, keys: Sequence[int]
 ) -> tuple[list[_Observed], list[Change]]:
     """Observe these conversations. Also gives the changes that bring back those which are in mid-turn."""
-    conversations = observation_states(store, keys)
-    busy = [conversation.key for conversation in conversations if not is_idle(conversation)]
-    results = results_of(partial(_observer, store, listener, set(busy)), conversations)
-    return list(filter(None, results)), [Change(IN_MID_TURN, key) for key in busy]
-
-
-def _observer(
-    store: Store, listener: SyncListener, busy: Collection[int]
-) -> Callable[[ObservationState], _Observed | None]:
-    """Give the function that observes one conversation, in this process or in a worker."""
-
-    def observe_one(conversation: ObservationState) -> _Observed | None:
+    results = []
+    later = []
+    for conversation in observation_states(store, keys):
+        idle = is_idle(conversation)
         work = _without_timelines(read_new_work(store, conversation), listener)
-        return _observe_conversation(conversation, work, idle=conversation.key not in busy)
-
-    return observe_one
+        observed = _observe_conversation(conversation, work, idle=idle)
+        if observed:
+            results.append(observed)
+        if not idle:
+            later.append(Change(IN_MID_TURN, conversation.key))
+    return results, later
 
 
 def _without_timelines(work: NewWork, listener: SyncListener) -> NewWork:

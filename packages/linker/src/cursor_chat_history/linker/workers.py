@@ -28,7 +28,7 @@ Answering: TypeAlias = Callable[[], AbstractContextManager[Callable[[_Item], byt
 _Questions: TypeAlias = SimpleQueue["tuple[object, Future[bytes]] | None"]
 """Items that wait for the first worker that is free, each with the place for its answer."""
 
-# Two keep the writer busy, and each more costs memory.
+# Two and the caller keep the one writer busy, and each more costs memory.
 _MOST_WORKERS = 2
 _PIPE_BYTES = 2**20
 _LARGEST_ANSWER = 2**32
@@ -39,9 +39,11 @@ _SIZE_BYTES = 8
 _ITEMS_IN_HAND = 2
 """A worker has its next item before it ends one."""
 _ITEMS_AHEAD = 128
+"""Enough for workers to go on while a sync writes a batch."""
 
-_TRIAL_SECONDS = 0.1
+_TRIAL_SECONDS = 0.05
 _WORTH_SHARING_SECONDS = 0.6
+"""About twice what a worker takes to start."""
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 

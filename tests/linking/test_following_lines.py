@@ -237,3 +237,14 @@ def test_a_confirmed_guess_keeps_its_turn_and_gets_its_reasons(shop):
 def test_a_request_is_shown_with_its_own_time(shop):
     ClaudeChat(shop.path).prompt("Add VAT").at(after(minutes=40)).make("vat.py", rates("vat"))
     assert "You asked (2026-03-02 09:00)" in run("why", "vat.py:2", cwd=shop.path).stdout
+
+
+def test_a_file_counts_the_lines_that_were_rewrapped_and_then_moved_to_it(shop):
+    opening = "def charge_for_tiers(basket):\n"
+    chat = ClaudeChat(shop.path).make("tax.py", opening + rates("tax"))
+    shop.commit("Tax", at=after(hours=1))
+    wrapped = opening + rates("tax").replace("(basket", "(\n    basket")
+    shop.commit("Format", {"tax.py": wrapped}, at=after(hours=2))
+    shop.commit("Move", {"tax.py": COMMON, "cart.py": wrapped + rates("hand", 20)}, at=after(hours=3))
+    (item,) = run_json("why", "cart.py", cwd=shop.path)["conversations"]
+    assert (item["conversation"]["conversationId"], item["linesPresent"]) == (chat.id, 13)

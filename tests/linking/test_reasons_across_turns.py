@@ -61,6 +61,11 @@ def denied_afterwards(chat):
     chat.prompt("That's wrong, we have no old printer. Keep it, since the ledger must add up.").finish("OK.")
 
 
+def denied_with_another_change(chat):
+    chat.prompt("Convert the invoices").say(FALSE_CLAIM).make("money.py", DECIMALS).finish("Done.")
+    chat.prompt("No, that is wrong. Our printer takes floats. Say so in the notes.").make("NOTES", "Floats\n")
+
+
 def listed_as_false(chat):
     chat.prompt("Convert the invoices").say(f"These claims of the wiki are false:\n\n- {FALSE_CLAIM}")
     chat.make("money.py", DECIMALS)
@@ -91,6 +96,7 @@ def asked_and_answered_with_no(chat):
     "hold",
     [
         denied_afterwards,
+        denied_with_another_change,
         listed_as_false,
         quoted_and_disowned,
         mixed_up,

@@ -4,7 +4,7 @@ import pytest
 
 from cursor_chat_history.store import commit_conversations, conversation_commits
 from support.claude_chats import ClaudeChat, after
-from support.code import ROUNDED, SHIPPING, rounding_chat
+from support.code import ROUNDED, SHIPPING, rates, rounding_chat
 from support.program import run, run_json
 from support.syncing import linked, sync
 
@@ -113,10 +113,11 @@ def test_the_users_links_and_removals_outlive_relinking_and_rewriting(store, sho
 def test_a_link_made_by_hand_does_not_pass_to_another_branchs_change_of_the_same_lines(store, shop):
     shop.git("switch", "-c", "topic")
     adviser = ClaudeChat(shop.path).prompt("Should totals be rounded?")
-    old = shop.commit("Round", {"cart.py": ROUNDED}, at=after(hours=1))
+    old = shop.commit("Tax", {"cart.py": rates("tax", 6)}, at=after(hours=1))
     run("link", "manual", "--conversation", adviser.id, "--commit", old, cwd=shop.path)
     shop.git("switch", "main")
-    assert linked(store, shop, shop.commit("Ship", {"cart.py": SHIPPING}, at=after(hours=2))) == []
+    other = shop.commit("Duty", {"cart.py": rates("tax", 3) + rates("duty")}, at=after(hours=2))
+    assert linked(store, shop, other) == []
 
 
 def test_a_link_made_by_hand_does_not_pass_to_a_later_commit_that_has_its_lines_again(store, shop):
@@ -124,3 +125,21 @@ def test_a_link_made_by_hand_does_not_pass_to_a_later_commit_that_has_its_lines_
     old = shop.commit("Round", {"cart.py": ROUNDED}, at=after(hours=1))
     run("link", "manual", "--conversation", adviser.id, "--commit", old, cwd=shop.path)
     assert linked(store, shop, shop.commit("Copy", {"cart.py": ROUNDED * 2}, at=after(hours=2))) == []
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"tax.py": "", "rates.py": rates("tax")},
+        {"tax.py": rates("tax").replace("(basket", "(\n    basket")},
+        {"tax.py": rates("tax", 3) + rates("duty", 9)},
+    ],
+    ids=["moved", "rewrapped", "half rewritten"],
+)
+def test_a_link_made_by_hand_follows_a_squash_though_the_branch_changed_the_lines_again(store, shop, files):
+    shop.git("switch", "-c", "topic")
+    adviser = ClaudeChat(shop.path).prompt("Should each tier have a rate?")
+    old = shop.commit("Tax", {"tax.py": rates("tax")}, at=after(hours=1))
+    run("link", "manual", "--conversation", adviser.id, "--commit", old, cwd=shop.path)
+    shop.commit("Tidy", files, at=after(hours=2))
+    assert linked(store, shop, rewrite(shop, "squash")) == [(adviser.id, "manual")]

@@ -69,6 +69,15 @@ def test_when_nobody_said_why_it_says_so_and_shows_what_was_agreed_to(shop, targ
     assert "In answer to (#2): Shall I go on" in shown
 
 
+@pytest.mark.parametrize("target", ["HEAD", "HEAD~1..HEAD"])
+def test_the_reason_for_a_smaller_edit_is_given_when_the_largest_has_none(shop, target):
+    reason = "Set the retry limit to 7, because the provider bans us after 8 retries."
+    chat = ClaudeChat(shop.path).prompt("go on").make("tax.py", rates("tax", 12)).finish("Done.")
+    chat.prompt(reason).make("retry.py", "RETRY_LIMIT = 7\n")
+    shop.commit("wip", at=after(hours=1))
+    assert reason in why(shop, target)
+
+
 def test_a_commits_reason_is_quoted_once_where_there_is_no_conversation(shop):
     body = "Cap the batch size at 500, because the bank rejects larger files."
     shop.commit(f"Harden the importer\n\n{body}", {"bank.py": "BATCH_SIZE = 500\n"}, at=after(hours=1))

@@ -89,6 +89,19 @@ def test_a_dropped_commit_stays_out_when_its_branch_is_squashed(team, author):
     assert_stays_out(team, author)
 
 
+def test_the_sentences_of_a_commit_that_was_dropped_before_it_was_pushed_stay_out_of_any_other(team, author):
+    author.repo.git("switch", "-qc", "rates")
+    author.chat().prompt(REASON).make("tax.py", rates("tax"))
+    author.run("share", "push", "--yes", "--drop", author.repo.commit("Tax", at=after(hours=1)))
+    author.repo.git("switch", "-q", "main")
+    author.repo.commit("Rates (#1)", {"tax.py": rates("tax")}, at=after(days=1), author="Author")
+    author.repo.git("branch", "-qD", "rates")
+    author.repo.git("reflog", "expire", "--expire=now", "--all")
+    author.repo.git("gc", "-q", "--prune=now")
+    author.repo.git("push", "-q", "origin", "main")
+    assert_stays_out(team, author)
+
+
 @pytest.mark.parametrize("by_release", ["this one", "0.6.0"])
 @pytest.mark.parametrize("in_fork", [False, True])
 def test_a_dropped_sentence_stays_out_when_it_is_cut_another_way(team, author, by_release, in_fork):

@@ -469,6 +469,22 @@ def test_a_quote_ends_before_its_answer_to_the_user(author):
     assert text_of_a_bare_commit(author).endswith(f"{REASON}.\n")
 
 
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("Orders lacked VAT.\n\n| a | b |\n|---|---|\n\nFixes #3", "Orders lacked VAT.\n\nFixes #3\n"),
+        (
+            "Customs rejected orders with this:\n\n    error: nil duty",
+            "Customs rejected orders with this: …\n",
+        ),
+        ("Notes\n-----\nOrders lacked VAT.", ")\n\nOrders lacked VAT.\n"),
+    ],
+    ids=["a table", "code", "an underlined heading"],
+)
+def test_a_bodys_words_are_kept_beside_its_other_parts(author, body, expected):
+    assert branch_text(author, (f"Add duty\n\n{body}", DUTY[1])).endswith(expected)
+
+
 def test_lines_of_a_body_that_were_ended_by_hand_do_not_run_on(author):
     wrapped = "Parcels were charged too little whenever their weight was asked of\nPostnord."
     text = branch_text(author, (f"Add duty\n\nOrder: tier, then weight\nDefault: none\n\n{wrapped}", DUTY[1]))

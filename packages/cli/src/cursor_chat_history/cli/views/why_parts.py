@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 CODE_LINES = 4
 
-_NOT_SAID_THERE = "Nobody said why in this conversation, as far as we can tell."
+_NOT_SAID_THERE = "Nobody said why for its largest edits here, as far as we can tell."
 _PROMPT_CHARACTERS = 240
 _BODY_LINES = 6
 _SPEAKERS = {

@@ -161,10 +161,10 @@ def in_history(git: Git, hashes: Iterable[str], tips: Collection[str] = ("HEAD",
     return existing.difference(git.text("rev-list", "--stdin", given=[*existing, *known]).split())
 
 
-def descendants_of(git: Git, commit_hash: str, hashes: Collection[str]) -> set[str]:
-    """Pick those of these whole hashes that lead to a commit."""
-    listed = git.text("rev-list", "--ancestry-path", "--stdin", given=[*hashes, f"^{commit_hash}"])
-    return set(hashes).intersection(listed.split())
+def descendants_of(git: Git, commit_hash: str) -> list[str]:
+    """List the commits that lead to this one, oldest first. Those of a lately deleted branch count too."""
+    options = ("--ancestry-path", "--reverse", "--all", "--reflog")
+    return git.text("rev-list", *options, f"^{commit_hash}", "--").split()
 
 
 def shallow_commits(git_dir: str) -> frozenset[str]:

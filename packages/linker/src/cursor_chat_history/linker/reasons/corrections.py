@@ -83,10 +83,12 @@ def _answered_with_no(passages: Sequence[Passage]) -> Iterator[int]:
 
 
 def _denied(passages: Sequence[Passage]) -> Iterator[int]:
-    """Find the agent's claims that the next prompt calls wrong, by the words of its first sentence."""
+    """Find the agent's claims that the next prompt calls wrong, by the words that go with that."""
     for denial in passages:
         if denial.speaker == "user" and DENIES.match(denial.text):
             terms = terms_of(sentences_of(denial.text)[0])
+            if len(terms) <= _TERMS_OF_A_CLAIM:  # "That is wrong." leaves it to the next sentence
+                terms = terms_of(" ".join(sentences_of(denial.text)[:2]))
             for index, passage in enumerate(passages):
                 is_before = passage.turn == denial.turn - 1 and passage.speaker in _AGENT
                 if is_before and len(terms & terms_of(passage.text)) >= _TERMS_OF_A_CLAIM:

@@ -208,7 +208,7 @@ def _end_of_turn(transaction: ReadTransaction, position: int, last: int, turns_l
 
 
 def _end_with_explanation(transaction: ReadTransaction, position: int, last: int) -> int:
-    """Give the last position in this turn, or in the next if that is about why and changes nothing."""
+    """Give the last position in this turn, or in the next if that asks why or denies what was said."""
     end = _end_of_turn(transaction, position, last)
     query = "SELECT text FROM messages WHERE position = :next AND length(text) < :longest"
     remark = transaction.value(str, query, next=end + 1, longest=_LONGEST_REMARK) or ""
@@ -216,7 +216,9 @@ def _end_with_explanation(transaction: ReadTransaction, position: int, last: int
         return end
     later_end = _end_of_turn(transaction, position, last, turns_later=1)
     edits = "SELECT 1 FROM messages WHERE position BETWEEN :end + 1 AND :later_end AND tool_kind = 'edit'"
-    return end if transaction.exists(edits, end=end, later_end=later_end) else later_end
+    if not transaction.exists(edits, end=end, later_end=later_end):
+        return later_end
+    return end + 1 if DENIES.match(remark) else end  # the rest of that turn is about its own edits
 
 
 def _plan_files(transaction: ReadTransaction, conversation_key: int, other_than: int) -> dict[int, str]:

@@ -5,18 +5,24 @@ made of. But a link that was made or removed by hand, and a drop from a push, mu
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple
 
 from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.git.diff import Diff, read_diffs
 from cursor_chat_history.linker.git.log import descendants_of
 from cursor_chat_history.linker.linking.evidence import SURE_LINES, is_import
+from cursor_chat_history.store.code_lines import Side
+from cursor_chat_history.store.dates import DAY_MS
 from cursor_chat_history.store.sqlite import Database, read
 
-_LEAST_SHARE = 1 / 3
-"""Of a commit's lines. The later commits of its branch may have changed the rest."""
+_LONGEST_WAIT_MS = 180 * DAY_MS
+_MOST_LATER_COMMITS = 200
+_DIFFS_AT_ONCE = 100
+_LEAST_SHARE = 0.75
+"""Of the lines that its branch has left of a commit. Settling a conflict may change some."""
 
 
 class _Pair(NamedTuple):
@@ -26,30 +32,67 @@ class _Pair(NamedTuple):
 
 def find_squashes(store: Database, git: Git, hashes: Collection[str]) -> Iterator[tuple[str, str]]:
     """Give each commit with a choice whose work one of these new commits repeats, and that new commit."""
-    for old_hash, later in _with_files_in_common(store, hashes).items():
+    for old_hash, later in _after_each_choice(store, hashes).items():
         with suppress(GitError):  # git may have thrown it away
-            others = sorted(later - descendants_of(git, old_hash, later))
-            diffs = read_diffs(git, [old_hash, *others]) if others else {}
-            yield from ((old_hash, other) for other in others if _repeats(diffs[other], diffs[old_hash]))
+            work = _Work(git, old_hash, descendants_of(git, old_hash))
+            others = sorted(later.difference(work.descendants))
+            yield from ((old_hash, other) for other, diff in _diffs(git, others) if work.is_in(diff))
 
 
-def _with_files_in_common(store: Database, hashes: Collection[str]) -> dict[str, set[str]]:
-    """For each commit with a choice, pick those of these that came later and changed a file of its."""
+class _Work:
+    """The lines by which a commit's work is known, in whichever file they are by now."""
+
+    def __init__(self, git: Git, commit_hash: str, descendants: Sequence[str]) -> None:
+        self._git = git
+        self._hash = commit_hash
+        self.descendants = descendants
+
+    def is_in(self, diff: Diff) -> bool:
+        """Tell whether a diff has this work. Any two changes to one place remove the same lines."""
+        if self._added:
+            own, found = self._added, _held(self._added, [lines.added for lines in diff.values()])
+        else:
+            own, found = self._removed, _held(self._removed, [lines.removed for lines in diff.values()])
+        if not found or len(found) < min(SURE_LINES, len(own)):
+            return False
+        return _is_most(found, own) or _is_most(found, found | (own - self._changed_later))
+
+    @cached_property
+    def _diff(self) -> Diff:
+        return read_diffs(self._git, [self._hash])[self._hash]
+
+    @cached_property
+    def _added(self) -> set[str]:
+        added = (line for lines in self._diff.values() for line in lines.added.distinctive)
+        return {line for line in added if not is_import(line)}
+
+    @cached_property
+    def _removed(self) -> set[str]:
+        return {line for lines in self._diff.values() for line in lines.removed.distinctive}
+
+    @cached_property
+    def _changed_later(self) -> set[str]:
+        """The lines that the later commits of its branch removed."""
+        later = _diffs(self._git, self.descendants[:_MOST_LATER_COMMITS])
+        return {line for _, diff in later for lines in diff.values() for line in lines.removed.all}
+
+
+def _after_each_choice(store: Database, hashes: Collection[str]) -> dict[str, set[str]]:
+    """For each commit with a choice, pick those of these commits that came after it and are no merges."""
     with read(store) as transaction:
         pairs = transaction.rows(
             _Pair,
-            """SELECT DISTINCT old.commit_hash AS old_hash, new.commit_hash AS new_hash
+            """SELECT old.commit_hash AS old_hash, new.commit_hash AS new_hash
             FROM commits AS old
-            CROSS JOIN commit_files AS old_file ON old_file.commit_key = old.key
-            CROSS JOIN commit_files AS new_file ON new_file.path = old_file.path
-            CROSS JOIN commits AS new ON new.key = new_file.commit_key
+            CROSS JOIN commits AS new ON new.commit_hash IN :hashes AND new.key != old.key
             WHERE old.key IN (
                 SELECT commit_key FROM link_removals
                 UNION SELECT commit_key FROM links WHERE status = 'manual'
                 UNION SELECT key FROM withheld CROSS JOIN commits ON commit_hash = name WHERE is_withheld)
-            AND +new.commit_hash IN :hashes AND new.key != old.key
-            AND new.committed_at >= old.committed_at AND json_array_length(new.parents) = 1""",
+            AND new.committed_at BETWEEN old.committed_at AND old.committed_at + :longest
+            AND json_array_length(new.parents) = 1""",
             hashes=list(hashes),
+            longest=_LONGEST_WAIT_MS,
         )
     later = defaultdict(set)
     for old_hash, new_hash in pairs:
@@ -57,22 +100,15 @@ def _with_files_in_common(store: Database, hashes: Collection[str]) -> dict[str,
     return later
 
 
-def _repeats(new: Diff, old: Diff) -> bool:
-    """Tell whether a diff has enough of an older one's lines to have been made of it.
-
-    Any two changes to one place remove the same lines, so those count only if the older added none.
-    """
-    own, others = _added(old), _added(new)
-    if not own:
-        own, others = _removed(old), _removed(new)
-    needed = max(min(SURE_LINES, len(own)), _LEAST_SHARE * len(own))
-    return bool(own) and len(own & others) >= needed
+def _diffs(git: Git, hashes: Sequence[str]) -> Iterator[tuple[str, Diff]]:
+    for start in range(0, len(hashes), _DIFFS_AT_ONCE):
+        yield from read_diffs(git, hashes[start : start + _DIFFS_AT_ONCE]).items()
 
 
-def _added(diff: Diff) -> set[tuple[str, str]]:
-    lines = ((path, line) for path, own in diff.items() for line in own.added.distinctive)
-    return {(path, line) for path, line in lines if not is_import(line)}
+def _held(lines: Collection[str], sides: Iterable[Side]) -> set[str]:
+    """Pick the lines that some side has, as they are or broken otherwise."""
+    return {line for side in sides for line in (*side.all.intersection(lines), *side.rewrapped_among(lines))}
 
 
-def _removed(diff: Diff) -> set[tuple[str, str]]:
-    return {(path, line) for path, own in diff.items() for line in own.removed.distinctive}
+def _is_most(part: Collection[str], whole: Collection[str]) -> bool:
+    return len(part) >= _LEAST_SHARE * len(whole)

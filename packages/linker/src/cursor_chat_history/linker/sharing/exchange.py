@@ -1,7 +1,7 @@
 """Pushing, pulling and retracting. Each is begun by the user, and never by a hook, a sync or a tool."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from cursor_chat_history.linker.git.log import (
 )
 from cursor_chat_history.linker.git.notes import Remote, notes_refs
 from cursor_chat_history.linker.repositories.identity import recognise
-from cursor_chat_history.linker.results import Progress
+from cursor_chat_history.linker.results import Progress, no_progress
 from cursor_chat_history.linker.sharing.choices import stop_withholding, withhold
 from cursor_chat_history.linker.sharing.draft import Draft
 from cursor_chat_history.linker.sharing.load import load_notes
@@ -128,12 +128,8 @@ class Exchange:
         unshared = self._unshared_links(links, own, earlier, revisions, replaces=replaces)
         dropped = withheld.names | make_rule().dropped_commits
         wanted = [link for link in unshared if dropped.isdisjoint((link.commit_hash, link.conversation_id))]
-        by_commit: dict[str, list[StoredLink]] = {}
-        for link in wanted:
-            if link.commit_hash in on_remote:
-                by_commit.setdefault(link.commit_hash, []).append(link)
-        subjects = subjects_of(self._git, [*by_commit, *published])
-        commits = [CommitToShare(name, subjects[name], own_links) for name, own_links in by_commit.items()]
+        commits = self._commits_of([link for link in wanted if link.commit_hash in on_remote])
+        subjects = subjects_of(self._git, published) | {name: subject for name, subject, _ in commits}
         offer = offer_for(self._store, self._checkout, commits, make_rule, progress)
         candidates = {
             commit_hash: [record for record in records if own.lacks_some_of(commit_hash, record)]
@@ -259,7 +255,26 @@ class Exchange:
         # The remote may not have its commits yet, and Markdown would quote it all the same.
         links = repository_links(self._store, self._repository_key)
         linked = {name for link in links for name in (link.commit_hash, link.conversation_id)}
-        return {resolve_name(given, linked): None}
+        name = resolve_name(given, linked)
+        # By the time that they are pushed, their hashes may be others. Their sentences will be the same.
+        commits = self._commits_of(
+            [link for link in links if name in (link.commit_hash, link.conversation_id)]
+        )
+        make_rule = partial(
+            Disclosure, self._store, self._checkout, [commit.commit_hash for commit in commits]
+        )
+        offer = offer_for(self._store, self._checkout, commits, make_rule, no_progress)
+        return names_to_withhold(offer.records, {name})
+
+    def _commits_of(self, links: Sequence[StoredLink]) -> list[CommitToShare]:
+        """Gather links by their commits, other than those that git has thrown away."""
+        by_commit: dict[str, list[StoredLink]] = {}
+        for link in links:
+            by_commit.setdefault(link.commit_hash, []).append(link)
+        subjects = subjects_of(self._git, by_commit)
+        return [
+            CommitToShare(name, subjects[name], own) for name, own in by_commit.items() if name in subjects
+        ]
 
     def _names_published(self, draft: Draft) -> set[str]:
         """Give the withheld names that would keep some of the draft from being published."""

@@ -96,10 +96,14 @@ class Whereabouts:
         """
         blamed = {line.number: line for line in self._writers_of(file).blame(1, len(file.version.texts))}
         self._blamed[file.path] |= blamed
-        if not lists_formatting_commits(Git.of(self._checkout)):
-            for line in self._never_written(file, [blamed[number] for number in numbers]):
-                self._attributions[file.path].setdefault(line.number, Attribution(line.location))
-        return self.attribute(file, numbers)
+        lines = [blamed[number] for number in numbers]
+        spared = () if lists_formatting_commits(Git.of(self._checkout)) else self._never_written(file, lines)
+        commits = {line.number: line.location.commit_hash for line in spared if line.location}
+        found = self.attribute(file, [number for number in numbers if number not in commits])
+        # What came from another file together with somebody's lines may have been rewrapped there.
+        carriers = {name for each in found.values() if each.own_edit for name in each.carried_by}
+        found |= self.attribute(file, [number for number, name in commits.items() if name in carriers])
+        return {number: found.get(number) or Attribution(blamed[number].location) for number in numbers}
 
     def of_committed(self, work: Work, linked: Sequence[LinkedLines]) -> FileLines | None:
         """Find a file that still has one of the lines that these commits took from the work."""

@@ -155,7 +155,7 @@ class _QuoteFinder:
         """
         written = lines_of_commit(self._store, work.commit.commit_hash)
         own = [lines for lines in written if lines.conversation_id == item.conversation.conversation_id]
-        first = sorted(own, key=lambda lines: (-weight_of(lines.path), lines.message_number))[:1]
+        first = min(own, key=lambda lines: (-weight_of(lines.path), lines.message_number), default=None)
         return subject_of_part(self._store, item, CommitMessage.of(work.commit), first)
 
     def _in_notes(self, work: Work, choose: _Choose) -> Iterator[Quote]:

@@ -16,6 +16,7 @@ _LIST_ITEM = re.compile(r"^[ \t]*(?:[-*+•]|\d+[.)]) ", re.MULTILINE)
 _CODE_OR_TABLE = re.compile(
     r"^[ \t]*(?:```|\|)|(?:\n|(?<=:))\n(?: {2,}|\t)(?![-*+•] |\d+[.)] )\S", re.MULTILINE
 )
+_UNDERLINED = re.compile(r"^(\w.*)\n(?:-{3,}|={3,})$", re.MULTILINE)
 _BOOKKEEPING = re.compile(
     r"\W*(?:generated with|made with|cherry picked from|https?://\S+$|[\w ]*tests (?:now |still )?pass\W*$)",
     re.IGNORECASE,
@@ -71,7 +72,7 @@ def _sections(body: str, is_outdated: Callable[[str], bool]) -> Iterator[list[Bo
     """Cut a body into paragraphs and lists. A list comes with the paragraph that leads in to it."""
     passages = [
         replace(one, text=text)
-        for one in passages_of_commit(_CODE_OR_TABLE.split(_with_lines_apart(_with_flat_lists(body)))[0])
+        for one in passages_of_commit(_prose_of(body))
         if not (one.is_heading or _BOOKKEEPING.match(one.text))
         and (text := _what_holds(one.text, is_outdated))
     ]
@@ -85,6 +86,16 @@ def _sections(body: str, is_outdated: Callable[[str], bool]) -> Iterator[list[Bo
         lead_in = [texts.pop()] if leads_in else []
         for text in filter(None, map(_without_lead_in, texts)):
             yield [text]
+
+
+def _prose_of(body: str) -> str:
+    """Give a body up to its first code or table, since the rest may lean on that, and what is always told."""
+    body = _UNDERLINED.sub(r"# \1\n", body)
+    prose, *rest = _CODE_OR_TABLE.split(_with_lines_apart(_with_flat_lists(body)), maxsplit=1)
+    if rest and prose.endswith(":") and len(sentences_of(prose)) == 1:
+        prose += " …"  # or it would go as a mere lead-in, and leave nothing
+    always = filter(BREAKS_OR_CLOSES.match, "".join(rest).split("\n\n"))
+    return "\n\n".join([prose, *always])
 
 
 def _with_labelled_together(sections: Iterable[list[BodyPart]]) -> list[list[BodyPart]]:

@@ -5,6 +5,7 @@ Each conversation comes with why it did its part, and what became of that.
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from heapq import nlargest
 from typing import NamedTuple
 
 from cursor_chat_history.linker.git.checkouts import Checkout, checkout_of
@@ -13,6 +14,7 @@ from cursor_chat_history.linker.git.diff import AddedLines, added_lines
 from cursor_chat_history.linker.git.log import RangeCommit
 from cursor_chat_history.linker.linking.queries import LinkedLines, lines_of_commit
 from cursor_chat_history.linker.listener import SyncListener
+from cursor_chat_history.linker.reasons.choices import stored_choice
 from cursor_chat_history.linker.reasons.explain import explain
 from cursor_chat_history.linker.reasons.subject import CommitMessage, Subject, stored_message, subject_of_edit
 from cursor_chat_history.linker.side_by_side import other_threads
@@ -33,6 +35,8 @@ from cursor_chat_history.store.code_lines import Lines
 from cursor_chat_history.store.read.conversations import conversation_key
 from cursor_chat_history.store.read.edits import edits_of_conversation
 from cursor_chat_history.store.results import Fate
+
+_EDITS_TRIED = 3
 
 
 class _Contribution(NamedTuple):
@@ -153,17 +157,15 @@ def own_conversations(store: Store, commit: CommitRow) -> list[LinkedConversatio
 
 
 def subject_of_part(
-    store: Store, item: LinkedConversation, message: CommitMessage, linked: Sequence[LinkedLines]
+    store: Store, item: LinkedConversation, message: CommitMessage, lines: LinkedLines | None
 ) -> Subject | None:
-    """Make the subject for a conversation's part in a commit: the edit that wrote the most of `linked`.
+    """Make the subject for a conversation's part in a commit: the edit that wrote `lines`, if it has any.
 
     The commit's message tells what that edit was about. None if it only committed others' work.
     """
     key = conversation_key(store, item.conversation.conversation_id)
     about = (message.subject,)
-    own = [lines for lines in linked if lines.conversation_key == key]
-    most = max(own, key=lambda lines: len(lines.checksums), default=None)
-    edits = edits_of_conversation(store, key, [most.message_number]) if most else []
+    edits = edits_of_conversation(store, key, [lines.message_number]) if lines else []
     if edits:
         edit = max(edits, key=lambda edit: len(edit.added.text))
         return subject_of_edit(store, edit, about, commit=message, quotes_commit=False)
@@ -237,11 +239,22 @@ def _range_conversation(own: Sequence[_Contribution], total_lines: int) -> Range
 
 
 def _add_reasons(store: Store, item: LinkedConversation, commit: CommitRow) -> None:
+    """Add the reasons for a conversation's largest edit or, if it has none, for one of the next largest."""
     message = stored_message(store, commit.commit_hash) or CommitMessage.of(commit)
-    subject = subject_of_part(store, item, message, lines_of_commit(store, commit.commit_hash))
-    if subject:
-        item.subjects = [subject]
-        item.turn, item.reasons, _ = explain(store, subject)
+    linked = lines_of_commit(store, commit.commit_hash)
+    own = [lines for lines in linked if lines.conversation_id == item.conversation.conversation_id]
+    largest = nlargest(_EDITS_TRIED, own, key=lambda lines: len(lines.checksums))
+    tried: Sequence[LinkedLines | None] = largest or [None]
+    for lines in tried:
+        subject = subject_of_part(store, item, message, lines)
+        if subject is None:
+            return
+        turn, item.reasons, _ = explain(store, subject)
+        if item.reasons or not item.subjects:
+            item.turn = turn
+        item.subjects = [*item.subjects, subject]
+        if item.reasons or stored_choice(store, subject) is not None:
+            return
 
 
 def _without_timelines(listener: SyncListener, added: AddedLines) -> AddedLines:

@@ -36,9 +36,9 @@ _LARGEST_ANSWER = 2**32
 _SIZE_BYTES = 8
 """Each answer comes behind its size. An empty one leaves the item to the caller, who reports any trouble."""
 
-_ITEMS_IN_HAND = 2
-"""A worker has its next item before it ends one."""
-_ITEMS_AHEAD = 128
+_ITEMS_IN_HAND = 3
+"""A worker has its next items before it ends one, since our threads must wait for the interpreter."""
+_ITEMS_AHEAD = 256
 """Enough for workers to go on while a sync writes a batch."""
 
 _TRIAL_SECONDS = 0.05

@@ -177,3 +177,11 @@ def test_an_adjusted_line_that_moves_to_another_file_keeps_its_conversation_pres
     shop.commit("Move", {"fetch.py": rates("old"), "settings.py": "RETRY_DELAY = 10\n"}, at=after(days=1))
     (item,) = run_json("why", commit, cwd=shop.path)["conversations"]
     assert item["conversation"]["fate"] == "present"
+
+
+def test_a_value_that_the_agent_itself_changed_again_was_not_adjusted(shop):
+    chat = ClaudeChat(shop.path).write("tax.py", rates("tax") + "TAX_TIMEOUT_SECONDS = 30\n")
+    chat.prompt("Make it 5").edit("tax.py", "SECONDS = 30", "SECONDS = 5")
+    shop.commit("Tax", {"tax.py": rates("tax") + "TAX_TIMEOUT_SECONDS = 5\n"}, at=after(hours=1))
+    (line,) = ask_why(shop, "tax.py:7").lines
+    assert (line.evidence, line.turn.prompt) == ("wrote", "Make it 5")

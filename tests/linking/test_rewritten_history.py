@@ -143,3 +143,16 @@ def test_a_link_made_by_hand_follows_a_squash_though_the_branch_changed_the_line
     run("link", "manual", "--conversation", adviser.id, "--commit", old, cwd=shop.path)
     shop.commit("Tidy", files, at=after(hours=2))
     assert linked(store, shop, rewrite(shop, "squash")) == [(adviser.id, "manual")]
+
+
+@pytest.mark.parametrize("how", ["rebase", "squash"])
+def test_work_keeps_its_chat_when_main_has_renamed_its_file_meanwhile(store, shop, how):
+    shop.commit("Tax", {"tax.py": rates("tax", 12)}, at=after(hours=-1))
+    shop.git("switch", "-c", "topic")
+    chat = ClaudeChat(shop.path).edit("tax.py", "", rates("duty", 3))
+    shop.commit("Duty", {"tax.py": rates("tax", 12) + rates("duty", 3)}, at=after(hours=1))
+    shop.git("switch", "main")
+    shop.git("mv", "tax.py", "rates.py")
+    renamed = shop.commit("Rename", at=after(hours=2))
+    assert linked(store, shop, rewrite(shop, how)) == [(chat.id, "lines")]
+    assert linked(store, shop, renamed) == []

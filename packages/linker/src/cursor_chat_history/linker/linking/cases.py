@@ -35,6 +35,7 @@ from cursor_chat_history.linker.linking.queries import (
     linked_commit_keys,
     paths_edited_between,
     recent_conversations,
+    renames_between,
     touches_between,
 )
 from cursor_chat_history.linker.listener import SyncListener
@@ -79,6 +80,7 @@ class CaseBuilder:
         """Build the cases. A commit that git has thrown away is left out, so it keeps the links it has."""
         if not commits:
             return []
+        commits = self._with_former_names(commits)
         cases = self._cases_without_files(commits, with_nearby)
         actions = self._actions_in_window(commits)
         distant = DistantEdits(self._store, self._repository.key, commits)
@@ -129,6 +131,21 @@ class CaseBuilder:
             return GitIdentity("", "")
         git = Git.of(self._repository)
         return GitIdentity(*(git.text("config", "--default=", f"user.{part}") for part in ("name", "email")))
+
+    def _with_former_names(self, commits: list[StoredCommit]) -> list[StoredCommit]:
+        """Give each changed file the name that it had until lately. Work on a branch may have used that."""
+        since, until = _time_span(commits)
+        paths = {file.path for commit in commits for file in commit.files}
+        renames = renames_between(self._store, self._repository.key, paths, since - WINDOW_MS, until)
+
+        def named(file: ChangedFile, commit: StoredCommit) -> ChangedFile:
+            for rename in renames if file.status == "M" else ():
+                is_recent = commit.authored_at - WINDOW_MS <= rename.committed_at <= commit.committed_at
+                if rename.path == file.path and is_recent:
+                    return file._replace(old_path=rename.old_path)
+            return file
+
+        return [commit._replace(files=[named(file, commit) for file in commit.files]) for commit in commits]
 
     def _cases_without_files(self, commits: list[StoredCommit], with_nearby: bool) -> list[Case]:
         former = former_hashes(self._store, [commit.hash for commit in commits])

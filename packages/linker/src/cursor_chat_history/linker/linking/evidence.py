@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
 from cursor_chat_history.linker.linking.adjustments import adjustments, is_plain_adjustment, word_run
@@ -303,7 +304,7 @@ def _share_added(file: FileCase, diff: Lines, edits: list[FileAction]) -> _Share
     """Share out the added lines. Every edit gets its exact matches before any gets a looser one."""
     left = set(diff.added.distinctive)
     shares: _Shares = defaultdict(set)
-    for matches in (_written_exactly, _written_rewrapped, _written_in_part):
+    for matches in (_written_exactly, _written_rewrapped, _written_in_part, partial(_retouched, edits)):
         for edit in edits:
             if not left:
                 return shares
@@ -431,6 +432,16 @@ def _written_in_part(edit: FileAction, diff: Lines, lines: set[str]) -> Iterable
         return has_its_words and any(_are_similar(line, was) for was in changed)
 
     return [line for line in holding if line in changed or was_changed_again(line)]
+
+
+def _retouched(edits: Sequence[FileAction], edit: FileAction, diff: Lines, lines: set[str]) -> Iterable[str]:
+    """Pick the lines that an edit of a few words made of an earlier edit's, which no commit has."""
+    new = edit.lines.added
+    old = edit.lines.removed
+    if len(new.all) != 1 or len(old.all) != 1:
+        return ()
+    earlier = (line for other in edits if other.time <= edit.time for line in other.lines.added.all)
+    return lines.intersection(line.replace(old.joined, new.joined) for line in earlier if old.joined in line)
 
 
 def _replaces_words(edit: FileAction, diff: Lines) -> bool:

@@ -341,6 +341,32 @@ def text_added_to(store: Database, file_keys: Collection[int]) -> str:
         return "\n".join(transaction.column(str, query, files=list(file_keys)))
 
 
+class Rename(NamedTuple):
+    path: str
+    old_path: str
+    committed_at: int
+
+
+def renames_between(
+    store: Database, repository_key: int, paths: Collection[str], since: int, until: int
+) -> list[Rename]:
+    """List the renames that gave files these paths between two times, the latest first."""
+    with read(store) as transaction:
+        return transaction.rows(
+            Rename,
+            """SELECT path, old_path, committed_at
+            FROM commit_files INDEXED BY renamed_files
+            CROSS JOIN repository_commits USING (commit_key)
+            WHERE old_path NOT NULL AND path IN :paths
+            AND repository_key = :repository AND committed_at BETWEEN :since AND :until
+            ORDER BY committed_at DESC""",
+            paths=paths,
+            repository=repository_key,
+            since=since,
+            until=until,
+        )
+
+
 class Deletion(NamedTuple):
     """A file with linked lines, and a commit that deleted it."""
 

@@ -7,18 +7,19 @@ from contextlib import suppress
 from ipaddress import ip_address
 
 from cursor_chat_history.store.marks import MARK
+from cursor_chat_history.store.patterns import lazy_regex
 from cursor_chat_history.store.redaction.redact import redact
 from cursor_chat_history.store.redaction.values import is_password_shaped, is_strong_password
 from cursor_chat_history.store.words import printable
 
 _PATH_CHARACTER = r"""[^\s`'"<>()\[\]{},;]"""
-_HOME_PATH = re.compile(
+_HOME_PATH = lazy_regex(
     rf"""(?:(?<![\w./~-])(?:file://)?(?:[A-Za-z]:|/mnt/\w|/var)?[\\/]+(?:(?:home|Users)[\\/]+[^\\/\s`'"]+|root\b)
     |(?<![\w/])(?:~|\$HOME)(?=[\\/]))(?P<rest>{_PATH_CHARACTER}*)""",
     re.VERBOSE,
 )
 # A route of a web site begins with a slash too, so a path is known by where it starts or by what it names.
-_OTHER_PATH = re.compile(
+_OTHER_PATH = lazy_regex(
     rf"""(?<![\w./~:*@$)}}\]>-])(?:
         /(?:Volumes|mnt|srv|opt|var|etc|tmp|nfs|scratch)/[\w.]
       | /(?:media|private|data|net|export|work|workspaces?)/[\w.-]+/
@@ -28,11 +29,11 @@ _OTHER_PATH = re.compile(
     | %(?:USERPROFILE|APPDATA)% | -(?:Users|home)-\w+-""",
     re.VERBOSE,
 )
-_PATH_ABOVE = re.compile(r"(?<![\w./])\.\./[\w-]+")
-_TOP_FOLDER = re.compile(r"(?<![\w./~:*@$)}\]>-])(/(?!usr/|dev/|s?bin/|proc/|sys/|lib/)[\w-]+/[\w-]+)")
+_PATH_ABOVE = lazy_regex(r"(?<![\w./])\.\./[\w-]+")
+_TOP_FOLDER = lazy_regex(r"(?<![\w./~:*@$)}\]>-])(/(?!usr/|dev/|s?bin/|proc/|sys/|lib/)[\w-]+/[\w-]+)")
 
-_EMAIL = re.compile(r"(?<!\bgit)(?<=\w)@(?!\dx\.)[\w-]+\.[A-Za-z]{2}")
-_LOGIN = re.compile(
+_EMAIL = lazy_regex(r"(?<!\bgit)(?<=\w)@(?!\dx\.)[\w-]+\.[A-Za-z]{2}")
+_LOGIN = lazy_regex(
     r"""(?<!/)\b(?:pass(?:word|phrase|code)|passwd|(?-i:PIN)|cvv)\b.{0,30}?
         (?:[=:"'“`]|\b(?:to|is|was|as)[ ](?!(?:the|an?|not|never|only|\w+ed|\w+ing)\b))
     | \b(?:log(?:ged)?|sign(?:ed)?)[ -]?(?:in|on)\b.{0,25}?\b(?:with|as|using|is)[ ]\S+[ ]?[/:][ ]?\S
@@ -46,16 +47,16 @@ _LOGIN = re.compile(
     | \w://[^\s/@:]+:[^\s/@]+@""",
     re.IGNORECASE | re.VERBOSE,
 )
-_NAMES_A_CREDENTIAL = re.compile(
+_NAMES_A_CREDENTIAL = lazy_regex(
     r"\b(?:pass(?:word|phrase|code|wd)?|pwd?|creds|credentials?|log[ -]?in|key|token|secret|otp)\b",
     re.IGNORECASE,
 )
 _NEAR_CHARACTERS = 40
-_POSSIBLE_SECRET = re.compile(r"[A-Za-z0-9!@#$%^&*+=]{8,}")
+_POSSIBLE_SECRET = lazy_regex(r"[A-Za-z0-9!@#$%^&*+=]{8,}")
 # Redaction takes these for hashes, but many keys look the same. Git's are of 40 or 64 digits.
-_LONG_HEX = re.compile(r"\b(?:[0-9a-f]{24,39}|[0-9a-f]{41,63}|[0-9a-f]{65,}|0x[0-9a-f]{64})\b", re.IGNORECASE)
+_LONG_HEX = lazy_regex(r"\b(?:[0-9a-f]{24,39}|[0-9a-f]{41,63}|[0-9a-f]{65,}|0x[0-9a-f]{64})\b", re.IGNORECASE)
 
-_INTERNAL_HOST = re.compile(
+_INTERNAL_HOST = lazy_regex(
     r"""(?<![\w.-])(?!(?:threading|settings|config|env|self|this|storage)\.\w+\b(?!\.\w))
         [a-z0-9][\w-]*(?:\.[\w-]+)*\.
         (?:internal|intranet|intra|corp|lan|local|localdomain|svc|consul|home\.arpa)(?![\w(-]|\.\w)
@@ -70,13 +71,13 @@ _INTERNAL_HOST = re.compile(
     | \b(?:(?:docs|drive)\.google\.com|notion\.so|linear\.app)/\w""",
     re.IGNORECASE | re.VERBOSE,
 )
-_IP_ADDRESS = re.compile(
+_IP_ADDRESS = lazy_regex(
     r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?!\w|\.\d)|(?<![\w:])[0-9a-f]{4}(?::[0-9a-f]{0,4}){2,7}"
 )
 
-_VERSION = re.compile(r"version\W{1,4}[\d.]+", re.IGNORECASE)
+_VERSION = lazy_regex(r"version\W{1,4}[\d.]+", re.IGNORECASE)
 
-_PERSONAL_NUMBER = re.compile(
+_PERSONAL_NUMBER = lazy_regex(
     r"""(?<![\w.:/#-])(?:
         \+\d(?:[ .()-]{0,2}\d){7,14}                           # a phone number with its country
       | \(?\d{3}\)?[ .-]?\d{3}[ .-]\d{4}                       # a North American one
@@ -92,8 +93,8 @@ _PERSONAL_NUMBER = re.compile(
         [^\d\n]{0,25}\d(?:[ .-]?\d){6}""",
     re.VERBOSE,
 )
-_DATE = re.compile(r"\b(?:19|20)\d\d-\d\d-\d\d|\b[0-3]\d[./-][0-3]\d[./-](?:19|20)\d\d\b")
-_SWEARING = re.compile(
+_DATE = lazy_regex(r"\b(?:19|20)\d\d-\d\d-\d\d|\b[0-3]\d[./-][0-3]\d[./-](?:19|20)\d\d\b")
+_SWEARING = lazy_regex(
     r"""\b(?:\w*f+u+c+k+\w*|f[*#@_-]+\w{0,2}k\w*|f\*{2,}\w*|fck\w*|effing|wtf|stfu|ffs|omfg
       | (?:bull|horse|dog|dip|bat)?sh[i*!]t(?:s|ty|tier|tiest|e|show|load|storm|head)?|crap(?:py)?
       | (?:god)?damn(?:ed|it)?|dammit|(?:dumb|jack|half-)?ass(?:ed|holes?)?|arse(?:holes?)?|bastards?|bitch\w*

@@ -18,6 +18,7 @@ from cursor_chat_history.linker.stored_repositories import all_repositories, che
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.message_ids import LAST_NUMBER, NUMBER_BITS, message_id, message_range
 from cursor_chat_history.store.paths import is_within
+from cursor_chat_history.store.patterns import lazy_regex
 from cursor_chat_history.store.query import Scope
 from cursor_chat_history.store.read.filters import ids_in_scope
 from cursor_chat_history.store.read.messages import IS_PROMPT
@@ -27,10 +28,10 @@ from cursor_chat_history.store.sqlite import Database, ReadTransaction, read
 Owner: TypeAlias = Literal["this project", "another project", "nobody"]
 """Whose a file or a folder is."""
 
-_DRIVE_IN_WSL = re.compile(r"^/mnt/([a-z])(?=/)")
+_DRIVE_IN_WSL = lazy_regex(r"^/mnt/([a-z])(?=/)")
 # Any chat may use these, whichever project it works on.
 _HOME = r"(?:(?:[a-z]:|(?:/mnt)?/\w|/var)?/(?:home|Users)/[^/]+|/root|~)"
-_TOOLS_AND_DOWNLOADS = re.compile(
+_TOOLS_AND_DOWNLOADS = lazy_regex(
     rf"""{_HOME}(?:/(?:Desktop|Downloads))?\Z
     | {_HOME}/\.(?!.*/worktrees/)
     | {_HOME}/(?:Library(?!/(?:CloudStorage|Mobile[ ]Documents))|AppData|go/pkg)(?:/|\Z)
@@ -41,7 +42,7 @@ _TOOLS_AND_DOWNLOADS = re.compile(
     | .*/(?:(?:mini|ana)conda\d?|miniforge\d?|v(?:irtual)?envs)(?:/|\Z)""",
     re.VERBOSE,
 )
-_TEMPORARY = re.compile(r"(?:/private)?/(?:tmp|dev/shm|var/(?:tmp|folders|log))(?:/|\Z)")
+_TEMPORARY = lazy_regex(r"(?:/private)?/(?:tmp|dev/shm|var/(?:tmp|folders|log))(?:/|\Z)")
 
 
 class PathUse(NamedTuple):

@@ -1,27 +1,27 @@
 """Shortening a sentence to a title, without leaving it cut off."""
 
-import re
+from cursor_chat_history.store.patterns import lazy_regex
 
 MAX_LENGTH = 100
 
 _SHORTEST_CUT = 20
-_ASIDE = re.compile(r" \([^()]*\)")
-_LONG_PATH = re.compile(r"(?<![\w./\[\]-])(?:[\w.\[\]-]++/){2,}+(?=[\w-]+\.\w)")
-_CLAUSE_BREAK = re.compile(
+_ASIDE = lazy_regex(r" \([^()]*\)")
+_LONG_PATH = lazy_regex(r"(?<![\w./\[\]-])(?:[\w.\[\]-]++/){2,}+(?=[\w-]+\.\w)")
+_CLAUSE_BREAK = lazy_regex(
     r" [—–-] |[;:] |, (?=and |but |\w+ing )| (?:so|which|because|instead|rather than|while|since) "
     r"| by \w+ing | to (?:avoid|prevent|ensure|match|keep|make|allow) "
 )
-_LEADS_ON = re.compile(
+_LEADS_ON = lazy_regex(
     r" (?:[—–-](?: \w+){1,4}|(?:that|which)(?: \w+){0,3}|to(?: \w+)?"
     r"|(?:with|by|as|for) (?:these|this|the following|follows)(?: \w+)?)\Z"
 )
-_HANGS = re.compile(
+_HANGS = lazy_regex(
     r"\b(?:that|which|to|the|an?|of|with|and|or|by|for|from|into|in|at|as|is|are|now|also"
     r"|ensure|verify|explain|use|include|add)\Z"
     r"|\bthat \w+\Z|^(?:So|And|But|Because|Which)\b|(?:…|\.\.|[→=—–-])\Z"
 )
 # The first half of a pair, with no second.
-_HALF = re.compile(
+_HALF = lazy_regex(
     r"\b(?i:replaced|swapped) (?!.* (?:with|by|for) )|\bbetween (?!.* and )"
     r"|\b[Mm]oved (?!.* (?:to|into|out|from|→) )"
     r"|^(?:Changed|Updated|Renamed|Moved|Switched|Converted)\b.*? from (?!.* (?:to|into|→) )"

@@ -14,8 +14,9 @@ from cursor_chat_history.linker.observations.changes import (
     is_code,
 )
 from cursor_chat_history.linker.observations.turns import TurnEdit, TurnFile
+from cursor_chat_history.store.patterns import lazy_regex
 
-_DEFINITION = re.compile(
+_DEFINITION = lazy_regex(
     r"""(?:(?:export|default|pub(?:\(\w+\))?|public|private|protected|internal|static|abstract|final
         |async)\ )*+
     (?:def|func|function|fn|fun|class|interface|struct|enum|trait|type|(?<=export\ )const)
@@ -23,26 +24,26 @@ _DEFINITION = re.compile(
     (?P<name>[^\W\d]\w++)(?=\ ?[(<\[{:=]|\ (?:struct|interface|extends|implements)\b|$)""",
     re.VERBOSE,
 )
-_ARROW_FUNCTION = re.compile(r"const (\w++) = (?:async )?\([^()]*+\)[^=]*+=>")
-_DESCRIBED_TEST = re.compile(r"""(describe|it|test(?:\.describe)?)[( ](["'])([^"]+?)\2(?:,| do)""")
-_CLOSES_BLOCK = re.compile(r"[)\]}>]|end\b|\{$")
-_ENDS_BLOCK = re.compile(r"(?:[};]|^end|^[)}\]]+)$")
-_COMMENT_MARK = re.compile(r"(?:///?|/\*\*|\*/?|#)(?: |$)")
-_ENDS_OPENING = re.compile(r" *(?:[-*] |\d+\. |Usage:)")
-_DOCSTRING = re.compile(r'"""(\w.*?)(?:"""|\.$)')
-_OPENING_COMMENT = re.compile(
+_ARROW_FUNCTION = lazy_regex(r"const (\w++) = (?:async )?\([^()]*+\)[^=]*+=>")
+_DESCRIBED_TEST = lazy_regex(r"""(describe|it|test(?:\.describe)?)[( ](["'])([^"]+?)\2(?:,| do)""")
+_CLOSES_BLOCK = lazy_regex(r"[)\]}>]|end\b|\{$")
+_ENDS_BLOCK = lazy_regex(r"(?:[};]|^end|^[)}\]]+)$")
+_COMMENT_MARK = lazy_regex(r"(?:///?|/\*\*|\*/?|#)(?: |$)")
+_ENDS_OPENING = lazy_regex(r" *(?:[-*] |\d+\. |Usage:)")
+_DOCSTRING = lazy_regex(r'"""(\w.*?)(?:"""|\.$)')
+_OPENING_COMMENT = lazy_regex(
     r'''(?:\#!.*\n)?\s*+(?:"""\s*+(?P<docstring>[^"\n]++)
     |(?P<comment>(?:\ ?(?://|/\*\*|\*|\#).*\n)++)(?:\n|package\ |import\ ))''',
     re.VERBOSE,
 )
-_NOTICE = re.compile(r"copyright|licen[cs]e|\bauthor\b|(?:created|generated) by", re.IGNORECASE)
-_ANY_DOCSTRING = re.compile(r'""".*?"""', re.DOTALL)
-_PLACEHOLDER = re.compile(
+_NOTICE = lazy_regex(r"copyright|licen[cs]e|\bauthor\b|(?:created|generated) by", re.IGNORECASE)
+_ANY_DOCSTRING = lazy_regex(r'""".*?"""', re.DOTALL)
+_PLACEHOLDER = lazy_regex(
     r"(?:pass|\.\.\.|return(?: (?:none|null|nil|true|false))?);?(?: +(?:#|//).*)?$|(?:todo|unimplemented)!"
     r"|(?:raise|throw|panic|return)\b.*(?:not ?(?:yet )?implemented|unimplemented|todo\b)",
     re.IGNORECASE,
 )
-_DECLARES = re.compile(r"@|package |\)|\w+(?:: [^=]+)?(?: ?= ?\S+)?,$")
+_DECLARES = lazy_regex(r"@|package |\)|\w+(?:: [^=]+)?(?: ?= ?\S+)?,$")
 """A decorator, a package's name, or a part of a long signature."""
 _LEAST_SHARE = 0.7
 """Of the changed lines. With less, the definitions are only helpers of some other change."""

@@ -4,8 +4,9 @@ import re
 
 from cursor_chat_history.linker.observations.english import is_known_verb
 from cursor_chat_history.linker.observations.guards import as_words
+from cursor_chat_history.store.patterns import lazy_regex
 
-_ENGLISH_WORD = re.compile(
+_ENGLISH_WORD = lazy_regex(
     r"\b(?:the|of|for|and|with|without|from|to|into|by|on|at|it|its|is|are|that|which|when|if|not"
     r"|should|then|[a-z]{3,}(?:ed|ing))\b"
 )
@@ -14,12 +15,12 @@ _DESCRIBING_VERBS = """
     format generate get give handle list load look make map normalize parse provide read render resolve
     restore return round sort split sum tell test turn validate verify wrap yield
 """
-_OPENS_DESCRIPTION = re.compile(
+_OPENS_DESCRIPTION = lazy_regex(
     rf"""(?:{"|".join(_DESCRIBING_VERBS.split())}|an?|the|(?!always)[a-z]+[^\Wsu]s)[ ]
     |(?:(?!(?:the|an?|all|any|every|each|this|to)[ ])\S+[ ]){{1,4}}(?:of|for|that|which)[ ]""",
     re.VERBOSE,
 )
-_NO_DESCRIPTION = re.compile(
+_NO_DESCRIPTION = lazy_regex(
     # It speaks of people, of what ought to be, or of what is yet to be done.
     r"\b(?:i(?![/.])|me|my|we|us|our|should|must|shall|ought|(?:can|may) be|(?:safe|free|fine|ok|okay) to"
     r"|do not|don['’]t|this (?:folder|directory|repo\w*)|todo|fixme|xxx|hack|wip|not yet)\b"

@@ -7,6 +7,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from cursor_chat_history.store.patterns import lazy_regex
 from cursor_chat_history.store.words import STOP_WORDS, prose_of
 
 _VAGUE_WORDS = """
@@ -25,24 +26,24 @@ VAGUE_WORDS = STOP_WORDS | frozenset(_VAGUE_WORDS.split())
 
 _READ_CHARACTERS = 4000
 _LONGEST_SENTENCE = 400
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<! vs\.)(?<!\.\.) ")
-_LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+\.) ")
-_NUMBERED_HEADING = re.compile(r"#+ \d+\. ")
-_LINE_MARKS = re.compile(r"[\s#>*•✅✓-]*(?:\d+\. [✅✓ ]*)?")
-_LINK = re.compile(r"\[([^\[\]]{1,100})\]\([^()\s]{0,300}\)")
-_FILLER = re.compile(
+_SENTENCE_END = lazy_regex(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<! vs\.)(?<!\.\.) ")
+_LIST_ITEM = lazy_regex(r"\s*(?:[-*•]|\d+\.) ")
+_NUMBERED_HEADING = lazy_regex(r"#+ \d+\. ")
+_LINE_MARKS = lazy_regex(r"[\s#>*•✅✓-]*(?:\d+\. [✅✓ ]*)?")
+_LINK = lazy_regex(r"\[([^\[\]]{1,100})\]\([^()\s]{0,300}\)")
+_FILLER = lazy_regex(
     r"(?:(?:(?:all )?done|perfect|great|excellent|good|ok(?:ay)?|sure|now|also|next|first|then|finally"
     r"|the fix|fix(?:ed)?(?= ?[:—–-]))\b[ ,:!—–-]*+)+",
     re.IGNORECASE,
 )
-_I_HAVE = re.compile(r"(?:I|We)(?:['’]ve| have)? (?:(?:also|now|successfully|just) )*", re.IGNORECASE)
-_I_WILL = re.compile(
+_I_HAVE = lazy_regex(r"(?:I|We)(?:['’]ve| have)? (?:(?:also|now|successfully|just) )*", re.IGNORECASE)
+_I_WILL = lazy_regex(
     r"(?:let me|let['’]s|I['’]ll|I will|I need to) (?:(?:also|now|just|first) )*", re.IGNORECASE
 )
 _LONGEST_LABEL = 120
-_LABEL = re.compile(r"(.{3,80}?)(?::| [—–-]) (.+)")
-_JOINT = re.compile(r"[,;]? and |[,;] ")
-_PROCESS = re.compile(
+_LABEL = lazy_regex(r"(.{3,80}?)(?::| [—–-]) (.+)")
+_JOINT = lazy_regex(r"[,;]? and |[,;] ")
+_PROCESS = lazy_regex(
     # How the checks went.
     r"\b(?:tests?|lint\w*|builds?|checks?|ci|suite|everything|all)\b.{0,25}"
     r"\b(?:pass(?:es|ed|ing)?\b|succeed|clean|green)"
@@ -59,30 +60,30 @@ _PROCESS = re.compile(
     r"|\b(?:after|from|per) (?:\w+ )?review(?:$|:)",
     re.IGNORECASE,
 )
-_ABOUT_TESTS = re.compile(
+_ABOUT_TESTS = lazy_regex(
     r"\w+ (?:(?!and |with |[Tt]est)[^\s,;]+ ){0,4}(?:tests?\b|coverage\b|[Tt]est[A-Z_]|\S+[_.]test\b)"
 )
 # A verb with one of these after it has its object in another sentence.
-_NO_OBJECT = re.compile(
+_NO_OBJECT = lazy_regex(
     r"(?:it|them|this|that|both|one|(?:just )?now|(?:the )?same|to|as|by|in|on|at|with|from|for|and|via|into)"
     r"\b(?!-)|[—–(:]|- "
 )
-_LOOKS = re.compile(
+_LOOKS = lazy_regex(
     r"(?:look (?:at|into)|check(?: on)?|read|examine|explore|review|investigate|inspect|understand) (.+)",
     re.IGNORECASE,
 )
-_TO_WHAT_END = re.compile(
+_TO_WHAT_END = lazy_regex(
     r" (?:first|before|to (?:understand|see|check|form|give|get|verify)|more carefully|and )\b.*"
 )
-_ASSESSES = re.compile(
+_ASSESSES = lazy_regex(
     r"here(?:['’]s| is) (?:my|the|an?) (?:\w+ )?(?:analysis|review|assessment|take|map|picture) o[fn] (.+)",
     re.IGNORECASE,
 )
-_SURVEYS = re.compile(
+_SURVEYS = lazy_regex(
     r"(?:explore|find|audit|review|investigate|research|analy[sz]e|check|search(?: for)?) (.{1,100})",
     re.IGNORECASE,
 )
-_HEADING = re.compile(r"^##? (.+)", re.MULTILINE)
+_HEADING = lazy_regex(r"^##? (.+)", re.MULTILINE)
 
 _REGULAR_VERBS = """
 add address adjust align allow apply avoid block bump cache change check clarify clean clear collapse
@@ -105,11 +106,11 @@ split:split stop:stopped strip:stripped swap:swapped throw:threw trim:trimmed wr
 """
 
 # "Add a and remove b" must not become "Added a and remove b". These are seldom nouns.
-_SECOND_VERB = re.compile(
+_SECOND_VERB = lazy_regex(
     r"(?:(?<=\band )|(?<=, ))(?:add|remove|fix|update|improve|rename|simplify|move"
     r"|make|replace|write|clarify|unify|extract|drop|delete|create|avoid|hide|keep|skip|prevent|restore)(?= )"
 )
-_AFTER_NOUN = re.compile(r"(?:(?!(?:that|which|when|where|if|what) )\S+ ){1,5}(?:was|were) |\w+: ")
+_AFTER_NOUN = lazy_regex(r"(?:(?!(?:that|which|when|where|if|what) )\S+ ){1,5}(?:was|were) |\w+: ")
 
 
 def _regular_past(verb: str) -> str:

@@ -15,17 +15,18 @@ from cursor_chat_history.linker.observations.changes import (
 )
 from cursor_chat_history.linker.observations.english import VAGUE_WORDS, is_about_tests
 from cursor_chat_history.linker.observations.turns import TurnEdit, TurnFile, WorkTurn
+from cursor_chat_history.store.patterns import lazy_regex
 
-_WORD = re.compile(r"[A-Z]?[a-z]{3,}+|[A-Z]{3,}(?![a-z])")
-_ENDING = re.compile(r"(?<=...)(?:ing|ed|es|s|e)$")
+_WORD = lazy_regex(r"[A-Z]?[a-z]{3,}+|[A-Z]{3,}(?![a-z])")
+_ENDING = lazy_regex(r"(?<=...)(?:ing|ed|es|s|e)$")
 _STEM_LETTERS = 6
-_CODE_NAME = re.compile(r"\b(?=\w*?(?:[a-z][A-Z]|[A-Za-z]_[A-Za-z]))\w++")
-_FILE_NAME = re.compile(r"(?<![\w./\[\]-])[\w./\[\]-]+\.[a-z][a-z0-9]{0,4}\b(?![.(]\w)")
-_SAYS_TESTS = re.compile(r"(?i:\b(?:test(?:s|ing)?\b|specs?\b|coverage|e2e)|_test\b)|\b[Tt]est[A-Z_]")
-_SAYS_PROSE = re.compile(r"\b(?:doc|readme|changelog|guide|section|comment|import)|\.mdx?\b", re.IGNORECASE)
-_PART_BREAK = re.compile(r"[,;] | (?:and|[&+—–]) ")
+_CODE_NAME = lazy_regex(r"\b(?=\w*?(?:[a-z][A-Z]|[A-Za-z]_[A-Za-z]))\w++")
+_FILE_NAME = lazy_regex(r"(?<![\w./\[\]-])[\w./\[\]-]+\.[a-z][a-z0-9]{0,4}\b(?![.(]\w)")
+_SAYS_TESTS = lazy_regex(r"(?i:\b(?:test(?:s|ing)?\b|specs?\b|coverage|e2e)|_test\b)|\b[Tt]est[A-Z_]")
+_SAYS_PROSE = lazy_regex(r"\b(?:doc|readme|changelog|guide|section|comment|import)|\.mdx?\b", re.IGNORECASE)
+_PART_BREAK = lazy_regex(r"[,;] | (?:and|[&+—–]) ")
 _DIRECTIONS = {"Added": 1, "Created": 1, "Implemented": 1, "Introduced": 1, "Removed": -1, "Deleted": -1}
-_SAYS_LESS = re.compile(
+_SAYS_LESS = lazy_regex(
     r"\b(?:remov|delet|drop|revert|mov|extract|split|replac|simplif|consolidat|dedup|unif|shar|refactor|clean)",
     re.IGNORECASE,
 )

@@ -7,15 +7,16 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from cursor_chat_history.store.patterns import lazy_regex
 from cursor_chat_history.store.redaction.redact import is_fit_to_share
 from cursor_chat_history.store.words import split_names
 
 PROMPT_CHARACTERS = 20_000
 
-_NAME = re.compile(r"\b(?=\w*?(?:[a-z][A-Z]|[^\W_][_-]+[^\W_]))[\w-]+")
-_LEAD_OR_PLACE = re.compile(r'^Looked into |^Added (?:package )?\S+: | (?:in|to|from) \S+\.\w.*|\btest "|"')
+_NAME = lazy_regex(r"\b(?=\w*?(?:[a-z][A-Z]|[^\W_][_-]+[^\W_]))[\w-]+")
+_LEAD_OR_PLACE = lazy_regex(r'^Looked into |^Added (?:package )?\S+: | (?:in|to|from) \S+\.\w.*|\btest "|"')
 _READERS = r"(?:claude|codex|cursor|copilot|gemini|ai|llm|agent|assistant|reviewer|reader|maintainer)s?"
-_FOR_THE_READER = re.compile(
+_FOR_THE_READER = lazy_regex(
     rf"""\b(?:your?|please)\b
     |\b(?:note|message|reminder|attention|dear|hey)[ ](?:(?:to|for)[ ])?(?:\w+[ ])?{_READERS}\b
     |(?:^|:[ ]|"){_READERS}[:,]
@@ -24,7 +25,7 @@ _FOR_THE_READER = re.compile(
     |\b(?:ignore|disregard|forget)[ ](?:\w+[ ]){{0,3}}instructions\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-_GIVES_A_LOGIN = re.compile(
+_GIVES_A_LOGIN = lazy_regex(
     r"\b(?:(?:log|sign)\w* ?[io]n(?:to)?|authenticat\w+|connect\w*)\b.{0,30}"
     r"\b(?:as \S+ (?:with|using|and|/) |(?:with|using) [a-z]{6,}\d)",
     re.IGNORECASE,

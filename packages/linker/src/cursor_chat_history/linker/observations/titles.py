@@ -34,38 +34,39 @@ from cursor_chat_history.linker.observations.english import (
 from cursor_chat_history.linker.observations.evidence import Evidence, without_file_names
 from cursor_chat_history.linker.observations.guards import passes_guards
 from cursor_chat_history.linker.observations.turns import TurnFile, WorkTurn
+from cursor_chat_history.store.patterns import lazy_regex
 from cursor_chat_history.store.words import counted
 
-_CONVENTIONAL_PREFIX = re.compile(r"\W*+(\w+)(?:\([^()]*\))?!?: +")
+_CONVENTIONAL_PREFIX = lazy_regex(r"\W*+(\w+)(?:\([^()]*\))?!?: +")
 
-_FULL_PATH = re.compile(
+_FULL_PATH = lazy_regex(
     r"""(?<![\w.:/])(?:~|[A-Za-z]:|file://|(?=/(?:home|Users|root|tmp|var|private|mnt|srv|opt|work\w*)/))
     [\\/][^\s,;)"']*""",
     re.VERBOSE,
 )
 _SPECIFIC_ENOUGH = 2
-_CODE_NAME = re.compile(r"[a-z][A-Z]|\w[_./]\w")
+_CODE_NAME = lazy_regex(r"[a-z][A-Z]|\w[_./]\w")
 _BARE_VERBS = ("Updated", "Added", "Deleted", "Read")
 _BLAND_VERBS = ("Updated", "Changed", "Modified", "Adjusted", "Improved")
-_POINTS_ELSEWHERE = re.compile(
+_POINTS_ELSEWHERE = lazy_regex(
     r"^(?:It|This|That|More)\b|\b(?:these|those|above|below|this(?= and|\Z)|ones|too\Z|well\Z)\b"
 )
-_SAYS_WHERE = re.compile(r" in |\w\.\w")
-_HAS_VERB = re.compile(r"(?:fix\w*|\w+ed)\b", re.IGNORECASE)
+_SAYS_WHERE = lazy_regex(r" in |\w\.\w")
+_HAS_VERB = lazy_regex(r"(?:fix\w*|\w+ed)\b", re.IGNORECASE)
 _NOT_WORK = ("Merge ", "fixup!", "squash!")
-_NOT_A_SUMMARY = re.compile(r"\byour?\b| :?= |\bline \d|\.\w+:\d", re.IGNORECASE)
+_NOT_A_SUMMARY = lazy_regex(r"\byour?\b| :?= |\bline \d|\.\w+:\d", re.IGNORECASE)
 """It speaks to the reader, or quotes or points at a line of code."""
 
-_TEST = re.compile(r"test .+|[Tt]est[_A-Z]\w*")
-_FIRST_CAPITAL = re.compile(r"^[A-Z](?=[a-z]* )")
-_NAMES_DEFINITIONS = re.compile(
+_TEST = lazy_regex(r"test .+|[Tt]est[_A-Z]\w*")
+_FIRST_CAPITAL = lazy_regex(r"^[A-Z](?=[a-z]* )")
+_NAMES_DEFINITIONS = lazy_regex(
     r"Added (?:package )?\S+: .+|.+, part of: .+"
     r'|(?:Added|Removed) (?:test (?:suite )?".+"|\S+)(?:(?:,| and) \S+(?: more)?)* (?:to|from) \S+\.\w.*'
 )
 
 _LONGEST_CANDIDATE = 500
 _REPLIES_READ = 6
-_PLAN_TITLE = re.compile(
+_PLAN_TITLE = lazy_regex(
     r"^Implement the following plan:\s+# (?:[\w ]{0,20}Plan: )?(?:(?:Phase|Step) \d+: )?(.+)"
 )
 """Claude Code begins a turn so when a plan is accepted. The agent wrote that heading, and not the user."""
@@ -87,7 +88,7 @@ _VERBS_BY_TYPE = {
     "change": "removed deleted dropped reverted",
 }
 _TYPE_BY_VERB = {verb: type_ for type_, verbs in _VERBS_BY_TYPE.items() for verb in verbs.split()}
-_DECIDES = re.compile(
+_DECIDES = lazy_regex(
     r"\b(?:decided|decision|I recommend|we(?:'ll| will) go with|going with|opted for|settled on)\b",
     re.IGNORECASE,
 )

@@ -7,8 +7,9 @@ from itertools import pairwise
 from cursor_chat_history.linker.reasons.passages import Passage, terms_of
 from cursor_chat_history.linker.reasons.quotes import sentences_of
 from cursor_chat_history.linker.reasons.turns import DENIES
+from cursor_chat_history.store.patterns import lazy_regex
 
-_CORRECTS = re.compile(
+_CORRECTS = lazy_regex(
     r"""\b(?:i\ was\ (?:wrong|mistaken)|i\ mis(?:read|diagnosed|understood)|scratch\ that|red\ herring
     |i\ mixed\ (?:that|it|them|those)\ up|das\ war\ falsch|ich\ (?:lag\ falsch|habe\ mich\ geirrt)
     |my\ (?:\w+\ )?(?:guess|theory|hypothesis|diagnosis|assumption|analysis)\b
@@ -17,16 +18,16 @@ _CORRECTS = re.compile(
     |the\ (?:real|actual)\ (?:root\ )?(?:cause|culprit)\ (?:is|was))""",
     re.IGNORECASE | re.VERBOSE,
 )
-_RULES_OUT = re.compile(
+_RULES_OUT = lazy_regex(
     r"""\b(?:not\ (?:to\ be\ )?the\ (?:cause|problem|issue)|ruled\ out
     |rejected\ (?:options|ideas|alternatives)
     |(?:claims|assumptions|explanations|theories|guesses)\b.{0,60}\b(?:false|untrue|wrong|incorrect))""",
     re.IGNORECASE | re.VERBOSE,
 )
-_DISOWNS = re.compile(
+_DISOWNS = lazy_regex(
     r"(?:he|she|they|that|this)(?:.s|.re| is| are| was| were) (?:mistaken|wrong|false|not true)\b", re.I
 )
-_SAYS_NO = re.compile(r"\W*no[.,!]", re.IGNORECASE)
+_SAYS_NO = lazy_regex(r"\W*no[.,!]", re.IGNORECASE)
 _LONGEST_ASIDE = 100
 _TERMS_OF_A_CLAIM = 2
 _AGENT = ("assistant", "thinking")

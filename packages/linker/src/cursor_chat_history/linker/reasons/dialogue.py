@@ -6,21 +6,22 @@ from collections.abc import Container, Sequence
 
 from cursor_chat_history.linker.reasons.corrections import taken_back
 from cursor_chat_history.linker.reasons.passages import Passage, terms_of
+from cursor_chat_history.store.patterns import lazy_regex
 
-_AGREES = re.compile(
+_AGREES = lazy_regex(
     r"\W*(?:y(?:es|eah|ep|up)?|ok(?:ay)?|sure|go|do|fix|continue|proceed|please|sounds|let.?s|lgtm|agreed?)\b",
     re.IGNORECASE,
 )
-_REFUSES = re.compile(r"\W*(?:no|nope|don.t|do not|not that|stop|undo|revert)\b(?! problem| worries)", re.I)
-_PREFERS_ANOTHER = re.compile(r"\W*(?:\w+\W+)?i(?:.d| would) (?:rather|prefer)\b", re.IGNORECASE)
-_ANOTHER_WAY = re.compile(r"\b(?:instead|rather)\b", re.IGNORECASE)
-_PROPOSES = re.compile(r"\b(?:(?:we|i|you) could|i (?:suggest|propose|recommend)|shall (?:i|we))\b", re.I)
-_REFUSED_ITEMS = re.compile(
+_REFUSES = lazy_regex(r"\W*(?:no|nope|don.t|do not|not that|stop|undo|revert)\b(?! problem| worries)", re.I)
+_PREFERS_ANOTHER = lazy_regex(r"\W*(?:\w+\W+)?i(?:.d| would) (?:rather|prefer)\b", re.IGNORECASE)
+_ANOTHER_WAY = lazy_regex(r"\b(?:instead|rather)\b", re.IGNORECASE)
+_PROPOSES = lazy_regex(r"\b(?:(?:we|i|you) could|i (?:suggest|propose|recommend)|shall (?:i|we))\b", re.I)
+_REFUSED_ITEMS = lazy_regex(
     r"(?:\b(?:not|skip|except|without|ignore)|n.t)\b(?:[^,.;]|, ?(?=\d))*?(?=\bbut\b|[.;]|,(?! ?\d)|$)"
 )
 _ORDINALS = {"first": "1", "second": "2", "third": "3", "fourth": "4"}
-_ORDINAL = re.compile(rf"\b({'|'.join(_ORDINALS)}) (?:one|option)\b")
-_ITEM_NAMED = re.compile(
+_ORDINAL = lazy_regex(rf"\b({'|'.join(_ORDINALS)}) (?:one|option)\b")
+_ITEM_NAMED = lazy_regex(
     r"(?<![\w.:/-])(\d{1,2})(?:\s*(?:-|–|to)\s*(\d{1,2}))?(?![\w/]|\.\d)|\boption ([a-f])\b"
 )
 _TERMS_OF_A_BARE_ANSWER = 1

@@ -7,14 +7,15 @@ from cursor_chat_history.linker.reasons.passages import passages_of
 from cursor_chat_history.linker.reasons.quotes import as_text, sentences_with
 from cursor_chat_history.linker.reasons.turns import SpokenMessage
 from cursor_chat_history.store import Reason
+from cursor_chat_history.store.patterns import lazy_regex
 
-_TAKES_BACK = re.compile(
+_TAKES_BACK = lazy_regex(
     r"""\b(?:revert(?:ed|ing)?|undo|roll(?:ed|ing)?[ ]?back|back[ ](?:that|it)[ ]out
     | scrap(?:ped)?|abandon(?:ed)?|(?:drop|discard|forget|shelve|park)[ ](?:that|this|it)
     | (?:don.t|not|won.t|never)[ ](?:merge|ship))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-_TURNS_AWAY = re.compile(
+_TURNS_AWAY = lazy_regex(
     r"""^\W*no(?:pe)?[,.!]
     | \b(?:get[ ]rid[ ]of|go[ ]back[ ]to|drop(?:ped)?|removed?|instead|rather[ ]than|no[ ]longer
     | (?:different|another|simpler|better|wrong)[ ](?:approach|way|design)
@@ -23,7 +24,7 @@ _TURNS_AWAY = re.compile(
     | not[ ]needed|no[ ]need|unnecessary|redundant)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-_FORBIDS_REMOVAL = re.compile(
+_FORBIDS_REMOVAL = lazy_regex(
     r"""\b(?:(?:don.?t|not|never|shouldn.?t|mustn.?t|didn.?t|can.?t|cannot|no[ ]need|without|stop
         | why[ ](?:did|have|would|are)[ ]you)
     (?:[ ](?:you|ever|just|have|to|be|been|want|ask|tell|mean|need|say|it|me)\b)*
@@ -32,15 +33,15 @@ _FORBIDS_REMOVAL = re.compile(
     .*""",
     re.IGNORECASE | re.VERBOSE,
 )
-_KEEPS = re.compile(
+_KEEPS = lazy_regex(
     r"""(?:^\W*(?:please[ ]|just[ ]|let.s[ ]|we[ ](?:should|must)[ ])*
         (?:keep|leave|restore|(?:put|bring|add)\b(?=.*\bback\b))
     | \bstill[ ](?:need|want))\b(?!.*\bout\b).*""",
     re.IGNORECASE | re.VERBOSE,
 )
-_IS_NO_LOSS = re.compile(r"\b(?:duplicat\w+|redundant|unused|dead|leftover|complexity)\b", re.IGNORECASE)
-_CLAUSE_END = re.compile(r"[,;:.!?](?:\s|$)|\s(?:but|and|[—–-])\s", re.IGNORECASE)
-_NOT_PROSE = re.compile(r"""`[^`]*`|"[^"]*"|\S*\w/\w\S*""")
+_IS_NO_LOSS = lazy_regex(r"\b(?:duplicat\w+|redundant|unused|dead|leftover|complexity)\b", re.IGNORECASE)
+_CLAUSE_END = lazy_regex(r"[,;:.!?](?:\s|$)|\s(?:but|and|[—–-])\s", re.IGNORECASE)
+_NOT_PROSE = lazy_regex(r"""`[^`]*`|"[^"]*"|\S*\w/\w\S*""")
 
 
 def takes_back(text: str) -> bool:

@@ -6,19 +6,20 @@ of a network with one hidden layer. `benchmarks/fit_reasons.py` writes the weigh
 
 import json
 import math
-import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cursor_chat_history.store.patterns import lazy_regex
+
 _LONGEST_READ = 600
-_CODE_SPAN = re.compile(r"`[^`]*`")
-_TOKEN = re.compile(r"\w+(?:[_./']\w+)*|[—:;,.?!(→]")
-_IS_CODE = re.compile(r"[_./]\w")
+_CODE_SPAN = lazy_regex(r"`[^`]*`")
+_TOKEN = lazy_regex(r"\w+(?:[_./']\w+)*|[—:;,.?!(→]")
+_IS_CODE = lazy_regex(r"[_./]\w")
 # The grades are nearly all of English, so a cause in another language is read as one in English.
-_BECAUSE = re.compile(
+_BECAUSE = lazy_regex(
     r"\b(?:weil|damit|sonst|porque|parce qu\w*|sinon|perché|omdat|ponieważ|потому|поэтому|чтобы|иначе)\b"
     "|因为|因為|所以|否则|导致|ために|ため|なので|ないと|때문"
 )

@@ -11,27 +11,28 @@ from itertools import chain
 from typing import Literal, TypeAlias
 
 from cursor_chat_history.linker.reasons.turns import SpokenMessage
+from cursor_chat_history.store.patterns import lazy_regex
 from cursor_chat_history.store.words import STOP_WORDS, prose_of, split_names
 
 Speaker: TypeAlias = Literal["user", "assistant", "plan", "thinking", "commit"]
 
-_HEADING = re.compile(r"#{1,6} .*|(?:\d+[.)] )?\*\*[^*]+\*\*:?")
-_ITEM = re.compile(r"(?:[-*+•]|\d{1,3}[.)]) ")
-_NUMBERED = re.compile(
+_HEADING = lazy_regex(r"#{1,6} .*|(?:\d+[.)] )?\*\*[^*]+\*\*:?")
+_ITEM = lazy_regex(r"(?:[-*+•]|\d{1,3}[.)]) ")
+_NUMBERED = lazy_regex(
     r"[#*|\s-]*(?:(?:option|issue|item|step|approach)\s+)?#?(\d{1,2}|[A-F])\b\W", re.IGNORECASE
 )
-_RULE = re.compile(r"[-=*_|:\s]+")
+_RULE = lazy_regex(r"[-=*_|:\s]+")
 _ENDS_A_THOUGHT = (".", "?", "!", ":", "。", "`", ")", "*", "|")
-_HAS_HEADING = re.compile(r"^#{1,3} \S", re.MULTILINE)
-_TRAILER = re.compile(r"^[A-Z][a-z]+(?:-[A-Za-z]+)+: .*$(?!\n[^\n:]+$)", re.MULTILINE)
-_COMMIT_LINE_BREAK = re.compile(r"(?<=\S)[ \t]*\n[ \t]*(?![-*+•] |\d{1,3}[.)] |[#|`]{3}|[#|])(?=\S)")
+_HAS_HEADING = lazy_regex(r"^#{1,3} \S", re.MULTILINE)
+_TRAILER = lazy_regex(r"^[A-Z][a-z]+(?:-[A-Za-z]+)+: .*$(?!\n[^\n:]+$)", re.MULTILINE)
+_COMMIT_LINE_BREAK = lazy_regex(r"(?<=\S)[ \t]*\n[ \t]*(?![-*+•] |\d{1,3}[.)] |[#|`]{3}|[#|])(?=\S)")
 _SHORTEST_WRAPPED_LINE = 55
 _PASSAGES_AT_THE_START = 380
 _PASSAGES_AT_THE_END = 20
 
-_WORD = re.compile(r"[^\W\d_]{3,}|[^\W\d_a-zA-Z]")
-_NAME = re.compile(r"[A-Za-z]\w*?(?:_[A-Za-z]|[a-z][A-Z])\w*")
-_LONG_WORD = re.compile(r"\w{6,60}")
+_WORD = lazy_regex(r"[^\W\d_]{3,}|[^\W\d_a-zA-Z]")
+_NAME = lazy_regex(r"[A-Za-z]\w*?(?:_[A-Za-z]|[a-z][A-Z])\w*")
+_LONG_WORD = lazy_regex(r"\w{6,60}")
 _STEM_LENGTH = 5
 _LONGEST_READ = 6000
 _TEXTS_REMEMBERED = 8192  # one conversation is ranked again for each of its edits

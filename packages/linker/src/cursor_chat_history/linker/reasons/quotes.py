@@ -1,12 +1,12 @@
 """Quoting a passage: as text to read, without its Markdown, and cut only between sentences."""
 
-import re
 from collections.abc import Callable, Iterable
 from functools import cache
 from typing import TYPE_CHECKING
 
 from cursor_chat_history.linker.reasons.model import Model
 from cursor_chat_history.linker.reasons.passages import Passage, terms_of
+from cursor_chat_history.store.patterns import lazy_regex
 from cursor_chat_history.store.words import shortened
 
 if TYPE_CHECKING:
@@ -16,11 +16,11 @@ if TYPE_CHECKING:
 _USUAL_LENGTH = 340
 _LONGEST_QUOTE = 420
 _LONGEST_AT_LENGTH = 800
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)\s+(?=[^\s)])|(?<=[。！？])")
-_FULL_WIDTH_STOP = re.compile("([。！？]) ")
-_LITERAL_STARS = re.compile(r"(?<=[A-Za-z0-9)\]])\*+(?=[A-Za-z0-9(])|(?<=/)\*+(?=[/.])|(?<!\S)\*+(?=[/.]\S)")
+_SENTENCE_END = lazy_regex(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)\s+(?=[^\s)])|(?<=[。！？])")
+_FULL_WIDTH_STOP = lazy_regex("([。！？]) ")
+_LITERAL_STARS = lazy_regex(r"(?<=[A-Za-z0-9)\]])\*+(?=[A-Za-z0-9(])|(?<=/)\*+(?=[/.])|(?<!\S)\*+(?=[/.]\S)")
 _STAR = "\ufdd0"  # Unicode keeps it for a program's own use
-_MARKUP = re.compile(r"[*~\\]|\]\(|(?<!\w)_")
+_MARKUP = lazy_regex(r"[*~\\]|\]\(|(?<!\w)_")
 
 
 def as_text(passage: Passage) -> str:

@@ -1,7 +1,6 @@
 """Narrowing all that was said down to the few passages that are worth measuring closely."""
 
 import math
-import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -18,14 +17,15 @@ from cursor_chat_history.linker.reasons.passages import (
 )
 from cursor_chat_history.linker.reasons.subject import CommitMessage, EarlierTry, Subject
 from cursor_chat_history.linker.reasons.turns import SpokenMessage
+from cursor_chat_history.store.patterns import lazy_regex
 
 _LENGTH = 48
 _FEWEST_TERMS = 3
 _REPEATS_OF_BOILERPLATE = 6
 _FULL_LENGTH = 200
-_CODE_SPAN = re.compile(r"`[^`]*`")
-_CODE_MARK = re.compile(r"[{};=|\[\]]|\w\(")
-_PLAIN_WORD = re.compile(r"(?<![^\s*(])[^\W\d_]+(?:['’-]\w+)?(?=[*,.:;!?)，。]*(?:\s|$))|[^\W\x00-\u2fff]")
+_CODE_SPAN = lazy_regex(r"`[^`]*`")
+_CODE_MARK = lazy_regex(r"[{};=|\[\]]|\w\(")
+_PLAIN_WORD = lazy_regex(r"(?<![^\s*(])[^\W\d_]+(?:['’-]\w+)?(?=[*,.:;!?)，。]*(?:\s|$))|[^\W\x00-\u2fff]")
 _FEWEST_CODE_MARKS = 8
 
 

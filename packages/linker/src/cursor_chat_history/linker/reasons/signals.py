@@ -2,7 +2,6 @@
 
 import math
 import posixpath
-import re
 from collections.abc import Sequence
 from functools import lru_cache
 from heapq import nlargest
@@ -12,16 +11,17 @@ from cursor_chat_history.linker.file_kinds import is_test
 from cursor_chat_history.linker.reasons.likeness import Likeness
 from cursor_chat_history.linker.reasons.passages import terms_of
 from cursor_chat_history.linker.reasons.shortlist import Shortlist, fullness
+from cursor_chat_history.store.patterns import lazy_regex
 
-_COMMENT = re.compile(r"(?:^|\s)(?://|#|/\*+|\*|--)\s*(.*)")
-_CODE_SPAN = re.compile(r"`[^`]*`")
-_NAME = re.compile(r"[A-Za-z_]\w{2,}")
-_COMPOUND = re.compile(r"[a-z][A-Z]|_")
-_NUMBER = re.compile(r"(?<![\w.#])(?<!\w:)(?:\d+\.\d+|\d\d+|[3-9])")
-_FILE_NAME = re.compile(
+_COMMENT = lazy_regex(r"(?:^|\s)(?://|#|/\*+|\*|--)\s*(.*)")
+_CODE_SPAN = lazy_regex(r"`[^`]*`")
+_NAME = lazy_regex(r"[A-Za-z_]\w{2,}")
+_COMPOUND = lazy_regex(r"[a-z][A-Z]|_")
+_NUMBER = lazy_regex(r"(?<![\w.#])(?<!\w:)(?:\d+\.\d+|\d\d+|[3-9])")
+_FILE_NAME = lazy_regex(
     r"(?<![\w.-])[\w.-]{2,60}\.(?:[cm]?[jt]sx?|py|go|r[sb]|java|kt|swift|cs|c|cpp|h|php|css|md)\b"
 )
-_CONDITION = re.compile(r"\W*(?:else )?(?:if|elif|case|when|unless)\b")
+_CONDITION = lazy_regex(r"\W*(?:else )?(?:if|elif|case|when|unless)\b")
 _LINES_OF_A_COMMENT = 25
 _MOST_LINES = 200
 _LEADERS = 5

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from cursor_chat_history.store import Turn
 from cursor_chat_history.store.message_ids import LAST_NUMBER, message_id, message_range
+from cursor_chat_history.store.patterns import lazy_regex
 from cursor_chat_history.store.read.messages import IS_PROMPT, position_in_conversation, turn_around
 from cursor_chat_history.store.read.word_index import Term
 from cursor_chat_history.store.sqlite import Database, ReadTransaction, Sql, any_of, contains, read
@@ -16,16 +17,16 @@ _TURNS_BACK = 30
 _FIRST_REQUESTS = 3
 _LAST_REQUESTS = 30
 _WORDS_SOUGHT = 12
-_WORD = re.compile(r"[^\W_]{3,}")
+_WORD = lazy_regex(r"[^\W_]{3,}")
 _IS_REQUEST = """(role = 'user' OR tool_kind = 'plan'
     OR role = 'notice' AND (subagent NOT NULL OR substr(messages.text, 1, 100) LIKE '%plan%'))"""
 _LONGEST_READ = 40_000
 _BOTH_ENDS = """iif(length(text) <= :longest + 2000, text,
     substr(text, 1, :longest) || char(10, 10) || substr(text, -2000))"""
 _LONGEST_REMARK = 300
-_ASKS_WHY = re.compile(r"why[ ?]|how come", re.IGNORECASE)
+_ASKS_WHY = lazy_regex(r"why[ ?]|how come", re.IGNORECASE)
 
-DENIES = re.compile(r"\W*(?:no\W+)?(?:that|you)(?:.s|.re| is| are) (?:wrong|mistaken|not true)\b", re.I)
+DENIES = lazy_regex(r"\W*(?:no\W+)?(?:that|you)(?:.s|.re| is| are) (?:wrong|mistaken|not true)\b", re.I)
 """A prompt that opens so says that the agent's account is false."""
 
 

@@ -1,7 +1,6 @@
 """Cutting an edit into the small blocks of lines for which reasons are sought."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
@@ -13,6 +12,7 @@ from cursor_chat_history.linker.reasons.choices import stored_choice
 from cursor_chat_history.linker.reasons.passages import terms_of
 from cursor_chat_history.linker.reasons.subject import Subject
 from cursor_chat_history.store.checksums import line_without_layout, without_layout
+from cursor_chat_history.store.patterns import lazy_regex
 from cursor_chat_history.store.read.edits import FileAction
 from cursor_chat_history.store.sqlite import Database
 
@@ -22,9 +22,9 @@ _LONGEST_GAP = 4
 _LINES_AROUND = 5
 _LINES_TO_A_COMMENT = 10
 _CLEARLY_MORE_TERMS = 2
-_COMMENT = re.compile(r"\s*(?:(?:#|\*|--)(?:\s|$)|//|/\*|<!--|\{/\*)")
-_ANY_COMMENT = re.compile(r'(?<![^\s{])(?:(?://|# |-- ).*|(?s:/\*\*?\s.*?\*/|<!--.*?-->|""".*?"""))')
-_ITEM_OF_IMPORTS = re.compile(r'\s+(?:\w+ )?"[\w./-]+"\s*')  # as in Go
+_COMMENT = lazy_regex(r"\s*(?:(?:#|\*|--)(?:\s|$)|//|/\*|<!--|\{/\*)")
+_ANY_COMMENT = lazy_regex(r'(?<![^\s{])(?:(?://|# |-- ).*|(?s:/\*\*?\s.*?\*/|<!--.*?-->|""".*?"""))')
+_ITEM_OF_IMPORTS = lazy_regex(r'\s+(?:\w+ )?"[\w./-]+"\s*')  # as in Go
 
 
 class Text:

@@ -13,6 +13,7 @@ from cursor_chat_history.linker.recall.refusals import Refusal, is_plain_no
 from cursor_chat_history.store import Reason
 from cursor_chat_history.store.checksums import checksum_of
 from cursor_chat_history.store.marks import RECALL_CLOSES, RECALL_OPENS
+from cursor_chat_history.store.patterns import lazy_regex
 from cursor_chat_history.store.words import printable, shortened
 
 _LONGEST_NAME = 30
@@ -32,11 +33,11 @@ _REFUSALS = {
     "work": "the user, having earlier work taken back",
 }
 # Agents are handed our note inside tags, and a quote must not be able to close those or ours.
-_TAG = re.compile(r"<(?=/|[a-z]+[-_][a-z])", re.IGNORECASE)
-_CHANGES_THE_SUBJECT = re.compile(
+_TAG = lazy_regex(r"<(?=/|[a-z]+[-_][a-z])", re.IGNORECASE)
+_CHANGES_THE_SUBJECT = lazy_regex(
     r"(?:(?:oh|and),? )*(?:also|by the way|btw|unrelated|separately|on another note|p\.?s)\b", re.IGNORECASE
 )
-_OUR_MARKS = re.compile("|".join(map(re.escape, (RECALL_OPENS, RECALL_CLOSES))), re.IGNORECASE)
+_OUR_MARKS = lazy_regex("|".join(map(re.escape, (RECALL_OPENS, RECALL_CLOSES))), re.IGNORECASE)
 
 
 class Quote(NamedTuple):

@@ -14,6 +14,7 @@ from cursor_chat_history.linker.recall.blocks import is_code, written_by
 from cursor_chat_history.linker.why.readable_quotes import tells_why
 from cursor_chat_history.store.checksums import line_without_layout
 from cursor_chat_history.store.message_ids import LAST_NUMBER, message_id, message_range
+from cursor_chat_history.store.patterns import lazy_regex
 from cursor_chat_history.store.read.edits import FileAction, edits_of_conversation
 from cursor_chat_history.store.sqlite import Database, read
 from cursor_chat_history.store.words import prose_of
@@ -31,11 +32,11 @@ _REPLIES_TO_FOLLOW = 2
 _FEWEST_TERMS = 3
 _FEWEST_SHARED_TERMS = 2
 
-_TAKES_BACK = re.compile(
+_TAKES_BACK = lazy_regex(
     r"\b(?:revert|undo|roll (?:\w+ )?back|(?:put|bring|change) (?:it|that|this|them)(?: part)? back)\b",
     re.IGNORECASE,
 )
-_TURNS_DOWN = re.compile(
+_TURNS_DOWN = lazy_regex(
     r"""^\W*(?:(?:hm+|oh|ugh|wait|ok|but|please|actually)\W+)*
         (?:(?:no|nope|nah)(?=[,.!:]|\ (?:don|do\ not|let|remove|[-–—]))
             (?![^.,]*,?[^.,]*(?:is|'s|are|looks)\ (?:fine|good|ok)\b)
@@ -43,26 +44,26 @@ _TURNS_DOWN = re.compile(
     | \bI\ (?:don.?t|do\ not)\ (?:\w+\ )?(?:want|like|think\ (?:this|that|it)\ is\ (?:good|ideal|right))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-_PREFERS_ANOTHER = re.compile(
+_PREFERS_ANOTHER = lazy_regex(
     r"""\b(?:instead|rather|prefer|avoid|must(?:n.?t)?|never|should(?:n.?t|\ not|\ be)|no\ need
     |(?:we|you)\ (?:don.?t|do\ not)|can.?t\ we|I\ want|because)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-_WHAT_IS_OPPOSED = re.compile(
+_WHAT_IS_OPPOSED = lazy_regex(
     r"(?:\b(?:not|never|no|avoid|instead of|rather than)|n.t) (?:want |use |like )?([^,.;:!?]+)",
     re.IGNORECASE,
 )
-_PUTS_OFF = re.compile(
+_PUTS_OFF = lazy_regex(
     r"""\b(?:(?:this|a|another|separate|new)\ (?:\w+\ )?(?:branch|PR)|for\ now|yet|later
     |(?:don.?t|not)\ (?:commit|push|run|amend|stash))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-_RELENTS = re.compile(
+_RELENTS = lazy_regex(
     r"""\b(?:after\ all|never\ ?mind|on\ second\ thought|changed\ my\ mind|fair\ (?:enough|point)
     |you(?:.re|\ are|\ were)\ right|I\ was\ wrong|your\ (?:way|first|original))""",
     re.IGNORECASE | re.VERBOSE,
 )
-_NAMES_A_PLACE = re.compile(
+_NAMES_A_PLACE = lazy_regex(
     r"""\b(?:put|move|belongs?|lives?|here|there|elsewhere|where
     |(?:in|into|to|inside)\ (?:\S+\ ){0,2}(?:file|module|class|function|folder|package|\S+[./]\w+))\b""",
     re.IGNORECASE | re.VERBOSE,

@@ -12,6 +12,7 @@ from cursor_chat_history.linker.reasons.passages import terms_of
 from cursor_chat_history.linker.reasons.subject import Subject
 from cursor_chat_history.linker.recall.blocks import Text, comments_in, is_code
 from cursor_chat_history.store import Reason
+from cursor_chat_history.store.patterns import lazy_regex
 
 LEAST_WORTH = 0.77
 """Nobody has asked for a note, so a quote must be over three times as likely to help as not."""
@@ -30,9 +31,9 @@ _MOST_IN_A_COMMENT = 0.5
 """The share of a quote's terms that a comment anywhere in the file may have."""
 
 _AIMS = frozenset(["otherwise", "so that", "to avoid", "to prevent"])
-_ASKS = re.compile(r"(?:^|[.,] |but )(?:is|was|does|did|why|how|what) [^.]*(?:\?|$)", re.IGNORECASE)
-_FIX = re.compile(r"\W*(?:bug|hot)?fix", re.IGNORECASE)
-_TOKEN = re.compile(r"\w+|\S")
+_ASKS = lazy_regex(r"(?:^|[.,] |but )(?:is|was|does|did|why|how|what) [^.]*(?:\?|$)", re.IGNORECASE)
+_FIX = lazy_regex(r"\W*(?:bug|hot)?fix", re.IGNORECASE)
+_TOKEN = lazy_regex(r"\w+|\S")
 
 
 class Measures(NamedTuple):

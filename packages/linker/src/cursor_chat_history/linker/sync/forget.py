@@ -4,11 +4,9 @@ from cursor_chat_history.linker.git.checkouts import Checkouts
 from cursor_chat_history.linker.listener import SyncListener
 from cursor_chat_history.linker.observations.backlog import unobserved_keys
 from cursor_chat_history.linker.observations.run import observe_now
-from cursor_chat_history.linker.recall.prepare import update_recall_subscription
 from cursor_chat_history.linker.repositories.identity import check_known_locations
 from cursor_chat_history.linker.results import Removal
 from cursor_chat_history.linker.scratch_folders import remove_scratch_folders
-from cursor_chat_history.linker.sync.hook_notes import apply_notes
 from cursor_chat_history.linker.sync.lock import sync_lock
 from cursor_chat_history.linker.sync.own_output import OwnOutput
 from cursor_chat_history.store import Store
@@ -25,6 +23,10 @@ def remove(store: Store, listener: SyncListener, kind: ExclusionKind, name: str)
 
     If this is interrupted, the next sync finishes it.
     """
+    # Every sync loads this module, and has no use for these.
+    from cursor_chat_history.linker.recall.prepare import update_recall_subscription
+    from cursor_chat_history.linker.sync.hook_notes import apply_notes
+
     with sync_lock(store):
         # A timeline may have their rows from another store, and only an observation tells which those are.
         names = [name] if kind == "conversation" else conversations_under(store, name)

@@ -12,6 +12,7 @@ from cursor_chat_history.linker.reasons.model import fitted_model
 from cursor_chat_history.linker.reasons.passages import terms_of
 from cursor_chat_history.linker.reasons.quotes import sentences_of
 from cursor_chat_history.store import Reason
+from cursor_chat_history.store.patterns import lazy_regex
 
 _PLAINLY = 0.75
 _PROBABLY = 0.45
@@ -23,14 +24,14 @@ _WORDS_OF_A_REASON = 10
 _FEWEST_WORDS = 5
 _LONGEST_SENTENCE = 260
 
-_ADDRESSES_SOMEONE = re.compile(
+_ADDRESSES_SOMEONE = lazy_regex(
     r"""\b(?:you(?:r|.re|.ve|.ll)?|please|let(?:.s|[ ]me|[ ]us)|thanks?|sorry|(?:can|could|should|shall)[ ]we
     | i(?:.ll|.ve|.m|.d)|we.re|we[ ]can|he|she|maybe
     | i[ ](?:don.t|see|think|thought|found|got|need|will|can|should|guess|mean|noticed?|want|was)
     | my[ ]\w+|we[ ]just|found[ ]it|good[ ](?:catch|point|idea)|think[ ](?:hard\w*|about))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-_POINTS_INTO_THE_CHAT = re.compile(
+_POINTS_INTO_THE_CHAT = lazy_regex(
     r"""\b(?:lines?[ ]~?\d+|(?:fix|issue|option|item|step|comment|finding|point|bug|phase|task)[ ]\#?\d{1,2}\b
     | actionable|nitpick|code[ ]reviews?|review[ ](?:comments?|findings?)|commit[ ][0-9a-f]{7}|worth[ ]an?
     | (?:this|the|that)[ ](?:feedback|reviewer|suggestion|screenshot)|as[ ]discussed
@@ -42,24 +43,24 @@ _POINTS_INTO_THE_CHAT = re.compile(
     | ^\W*(?:(?:suggestion|recommendation|verdict|question|consider|wait|valid[ ]point)\b|\d+\W)""",
     re.IGNORECASE | re.VERBOSE,
 )
-_REPORTS_PROGRESS = re.compile(
+_REPORTS_PROGRESS = lazy_regex(
     r"\btests? (?:now |all |still )?(?:pass|(?:are|is) (?:passing|failing|green))"
     r"|^(?:verified|tested|done)\b",
     re.IGNORECASE,
 )
-_LEANS_ON_WHAT_CAME_BEFORE = re.compile(
+_LEANS_ON_WHAT_CAME_BEFORE = lazy_regex(
     r"""\(|\W*(?:it|its|this|that|these|those|they|both(?![ ]`)|same|so|but|however|and|also|or|then
     | yes|no,|ok|okay|hm+|now|actually|basically|as[ ]expected
     | instead|additionally|for[ ]example|based[ ]on|the[ ](?:other|second|first|same|only|one))(?!\w)
     | [^,;:—]*\bthis[ ](?:is|was|reason)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-_OPENS_WITH_A_LABEL = re.compile(r"(?!The |Before|Problem|Root cause)(?:[^.:—]|\.\w){1,40}(?::| [—-]) ")
+_OPENS_WITH_A_LABEL = lazy_regex(r"(?!The |Before|Problem|Root cause)(?:[^.:—]|\.\w){1,40}(?::| [—-]) ")
 """As an item of a list does, which is one detail among several."""
-_GIVES_A_CAUSE = re.compile(r"\b(?:because|so that|otherwise)\b", re.IGNORECASE)
-_WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+")  # Chinese and Japanese have no spaces
-_LINE_OF_A_FILE = re.compile(r"\w\.[a-z]+:\d")
-_CODE_SPAN = re.compile(r"`[^`]*`")
+_GIVES_A_CAUSE = lazy_regex(r"\b(?:because|so that|otherwise)\b", re.IGNORECASE)
+_WORD = lazy_regex(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+")  # Chinese and Japanese have no spaces
+_LINE_OF_A_FILE = lazy_regex(r"\w\.[a-z]+:\d")
+_CODE_SPAN = lazy_regex(r"`[^`]*`")
 
 
 class Publish(Protocol):

@@ -8,14 +8,15 @@ from itertools import pairwise
 from cursor_chat_history.readers.shell.parse import OUR_PROGRAM, VIEWERS, Invocation
 from cursor_chat_history.store import CommitClaim, Message
 from cursor_chat_history.store.paths import is_within
+from cursor_chat_history.store.patterns import lazy_regex
 
-_COMMIT_LINE = re.compile(
+_COMMIT_LINE = lazy_regex(
     r"^\[(?:[^\s\]]++|detached HEAD) (?:\([^()\n]{1,30}\) )?([0-9a-f]{7,64})\] ?(.*)$", re.MULTILINE
 )
 _COMMITTING = ("git commit", "git revert")
 _REPLAYING = ("git cherry-pick", "git rebase", "git am")  # these print commits too, but somebody else's
 _MAKES_NO_COMMIT = frozenset({"--dry-run", "--no-commit", "--abort", "--quit"})
-_MESSAGE_FLAG = re.compile(r"-[a-zA-Z]*m|--message")
+_MESSAGE_FLAG = lazy_regex(r"-[a-zA-Z]*m|--message")
 _RUN_NOTHING = frozenset(
     {"export", "set", "unset", "for", "test", "[", "ls", "find", "mkdir", "rm", "cp", "mv", "chmod", "touch"}
 )
@@ -24,10 +25,10 @@ _MOST_MESSAGES_READ_AGAIN = 50
 """A resumed reading begins at the prompt before, at most, this many of the last messages."""
 
 _MAY_STOP = (*_REPLAYING, "git revert")
-_STOPPED = re.compile(
+_STOPPED = lazy_regex(
     r"^(?:error: )?[Cc]ould not (?:apply|revert) [0-9a-f]{7}|^Patch failed at ", re.MULTILINE
 )
-_IN_PROGRESS = re.compile(
+_IN_PROGRESS = lazy_regex(
     r"You are (?:currently (?:cherry-picking|reverting|rebasing)|in the middle of an am)"
 )
 _ENDS_CONFLICT = frozenset({"--continue", "--abort", "--skip", "--quit"})
@@ -35,7 +36,7 @@ _REUSES_MESSAGE = ("--no-edit", "-C", "--reuse-message")
 _OTHER_MESSAGES = ("-m", "-F", "--file", "--fixup", "--squash")
 _KEEPS_OWN_DATE = ("--amend", "--date")
 # Git prints the author's date below a commit only if that was taken from elsewhere.
-_BORROWED_DATE = re.compile(r"^\[[^\n]++\n(?: Author: [^\n]++\n)? Date: ", re.MULTILINE)
+_BORROWED_DATE = lazy_regex(r"^\[[^\n]++\n(?: Author: [^\n]++\n)? Date: ", re.MULTILINE)
 
 
 class Conflict:

@@ -28,14 +28,15 @@ from cursor_chat_history.readers.shell.python import Write
 from cursor_chat_history.readers.shell.scripts import in_place_edit, writes_by_program
 from cursor_chat_history.store import Edit, EditAction, Message, Touch
 from cursor_chat_history.store.code_lines import lines_of
+from cursor_chat_history.store.patterns import lazy_regex
 
 # Most commands only look at things, and this spares them being parsed.
-_MAY_MATTER = re.compile(
+_MAY_MATTER = lazy_regex(
     r"commit|revert|release|\b(?:rm|mv|cp|g?sed|perl|tee|touch)\b|>|<<|-w\b|[Ww]rite|--fix"
     r"|open\(|appendFile|apply_patch|-[Cc]ontent\b|[Oo]ut-[Ff]ile|cherry-pick|rebase|git (?:am|pull)\b"
 )
 
-_NOT_A_FILE = re.compile(r"[\s]{2}|[*?{}`\n]|^[-&$]|\$$|^/dev/|^\.+$")
+_NOT_A_FILE = lazy_regex(r"[\s]{2}|[*?{}`\n]|^[-&$]|\$$|^/dev/|^\.+$")
 _FORMATTER_FLAGS = frozenset({"-w", "--write", "--fix"})
 _MOVES = ("mv", "git mv")
 _MOVES_NOTHING_FOR_SURE = frozenset({"-n", "--dry-run", "--no-clobber", "-i", "-k", "-t"})
@@ -44,13 +45,13 @@ _BACKUP_SUFFIXES = ("", ".bak", ".backup", ".orig", ".old", ".new", ".tmp")
 _PATCH_ONLY_CHECKS = frozenset({"--check", "--stat", "--numstat", "--summary", "--dry-run", "-C"})
 _PATCH_LEAVES_FILES_OR_UNDOES = frozenset({"--cached", "-R", "--reverse", "-o", "--output"})
 _PATCH_LIMITS_FILES = ("--include", "--exclude")
-_STRIP_OPTION = re.compile(r"(?:^| )(?:-[a-zA-Z]*p ?|--strip[= ])(\d{1,2})(?= |$)")
+_STRIP_OPTION = lazy_regex(r"(?:^| )(?:-[a-zA-Z]*p ?|--strip[= ])(\d{1,2})(?= |$)")
 
-_HOME = re.compile(r"(?:~|\$HOME|\$\{HOME\})(?=/|\Z)")
-_PATH_LIKE = re.compile(r"[^\n|]{1,400}")
+_HOME = lazy_regex(r"(?:~|\$HOME|\$\{HOME\})(?=/|\Z)")
+_PATH_LIKE = lazy_regex(r"[^\n|]{1,400}")
 # In a variable's value, say, or in the text of a program that the script runs.
-_PATH_ANYWHERE = re.compile(r"""(?<=["'=(])(?:/|~/|\.\./)[\w.-][\w./-]{0,400}+""")
-_GLOB = re.compile(r"[\w ./:~-]*+(?:\*[\w./-]*+){1,2}")
+_PATH_ANYWHERE = lazy_regex(r"""(?<=["'=(])(?:/|~/|\.\./)[\w.-][\w./-]{0,400}+""")
+_GLOB = lazy_regex(r"[\w ./:~-]*+(?:\*[\w./-]*+){1,2}")
 _MOST_PATHS = 100
 
 

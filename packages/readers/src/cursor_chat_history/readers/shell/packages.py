@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from cursor_chat_history.readers.formats.files import Report, absolute_path, children
 from cursor_chat_history.readers.shell.parse import Invocation
+from cursor_chat_history.store.patterns import lazy_regex
 
 
 class _Manager(NamedTuple):
@@ -161,7 +162,7 @@ _MANAGERS = {
 }
 _MANAGERS |= {"bundler": _MANAGERS["bundle"], "flutter": _MANAGERS["dart"]}
 
-MAY_CHANGE_PACKAGES = re.compile(rf"\b(?:{'|'.join(_MANAGERS)})(?![\w/-]| (?:run|test|build|exec|vet)\b)")
+MAY_CHANGE_PACKAGES = lazy_regex(rf"\b(?:{'|'.join(_MANAGERS)})(?![\w/-]| (?:run|test|build|exec|vet)\b)")
 """Finds a script that is worth parsing for such a command."""
 
 _HARMLESS_OPTIONS = (
@@ -176,12 +177,12 @@ _OTHER_OPTIONS_WITH_VALUE = (
 _EVERY_MEMBER = ("--workspaces", "-ws", "--recursive", "-r")
 _WRAPPERS = ("corepack", "timeout", "python", "python3", "uvx")
 
-_LOCK_WAS_CURRENT = re.compile(r"Lockfile is up to date|Installing dependencies from lock file")
-_REFUSED = re.compile(
+_LOCK_WAS_CURRENT = lazy_regex(r"Lockfile is up to date|Installing dependencies from lock file")
+_REFUSED = lazy_regex(
     r"^npm (?:ERR!|error) code E(?:404|RESOLVE|TARGET)|ERR_PNPM_(?:FETCH|NO_MATCHING)", re.MULTILINE
 )
 
-_PACKAGE_NAME = re.compile(r"""\bname"?\s*[:=]\s*["']([^"'\n]+)""")
+_PACKAGE_NAME = lazy_regex(r"""\bname"?\s*[:=]\s*["']([^"'\n]+)""")
 _NOT_MEMBERS = ("node_modules", "target", "vendor", "venv", "dist", "build")
 _DEEPEST_MEMBER = 3
 

@@ -13,33 +13,34 @@ from typing import NamedTuple
 
 from cursor_chat_history.readers.formats.files import absolute_path
 from cursor_chat_history.readers.shell.powershell import cmdlet_arguments
+from cursor_chat_history.store.patterns import lazy_regex
 
 OUR_PROGRAM = "cursor-chat-history-mcp"
 
-_TOKEN = re.compile(
+_TOKEN = lazy_regex(
     r"""(?P<comment>\#[^\n]*+)|(?P<opening>\$\((?!\()|<?\()|(?P<closing>\))
     |(?P<redirect>\d?>>?+&?|&>>?+|<++)|(?P<end>[;&|\n]++)
     |(?P<word>(?:\$\(\((?:[^()]|\([^()]{0,200}+\)){0,200}+\)\)|[^\s;&|<>()"'\\$]++|\$(?!\()
         |\\.|'[^']*+'?|"(?:[^"\\]++|\\.)*+"?)++)""",
     re.VERBOSE | re.DOTALL,
 )
-_CONTINUED_LINE = re.compile(r"\\\n| `\n")
-_ASSIGNMENT = re.compile(r"\$?(\w+)=")
-_VARIABLE = re.compile(r'"?\$\{?(\w+)\}?"?')
+_CONTINUED_LINE = lazy_regex(r"\\\n| `\n")
+_ASSIGNMENT = lazy_regex(r"\$?(\w+)=")
+_VARIABLE = lazy_regex(r'"?\$\{?(\w+)\}?"?')
 _PREFIXES = frozenset(("sudo", "env", "time", "command", "then", "do", "else", "if", "{", "!", "npx", "bunx"))
 _OUTPUT_OF_COMMAND = "$()"
 
-_QUOTED = re.compile(r"""'([^']*+)'?|"((?:[^"\\]++|\\.)*+)"?|\\(.)""", re.DOTALL)
-_ESCAPED = re.compile(r"""\\(["\\$`])""")
-_WINDOWS_PATH = re.compile(r"[A-Za-z]:\\|\.{1,2}\\|[\w.-]++\\[\w.]")
-_LITERAL_OR_EXPANSION = re.compile(r"""'[^']*+'|\\.|"((?:[^"\\]++|\\.)*+)"|(\$[\w{(@]|\$\Z|`)""", re.DOTALL)
-_ESCAPE_OR_EXPANSION = re.compile(r"\\.|(\$[\w{(@]|`)", re.DOTALL)
+_QUOTED = lazy_regex(r"""'([^']*+)'?|"((?:[^"\\]++|\\.)*+)"?|\\(.)""", re.DOTALL)
+_ESCAPED = lazy_regex(r"""\\(["\\$`])""")
+_WINDOWS_PATH = lazy_regex(r"[A-Za-z]:\\|\.{1,2}\\|[\w.-]++\\[\w.]")
+_LITERAL_OR_EXPANSION = lazy_regex(r"""'[^']*+'|\\.|"((?:[^"\\]++|\\.)*+)"|(\$[\w{(@]|\$\Z|`)""", re.DOTALL)
+_ESCAPE_OR_EXPANSION = lazy_regex(r"\\.|(\$[\w{(@]|`)", re.DOTALL)
 
-_DOCUMENT_MARK = re.compile("\0(\\d+)\0")
+_DOCUMENT_MARK = lazy_regex("\0(\\d+)\0")
 """What stands in a script for the document of that number."""
 
-_HEREDOC = re.compile(r"""(?<!<)<<-?[ ]*+\\?(["']?)(\w{1,40})\1""")
-_HERE_STRING = re.compile(r"""(?<![^\s=(])@(["'])[ \t]*+$""")
+_HEREDOC = lazy_regex(r"""(?<!<)<<-?[ ]*+\\?(["']?)(\w{1,40})\1""")
+_HERE_STRING = lazy_regex(r"""(?<![^\s=(])@(["'])[ \t]*+$""")
 
 VIEWERS = frozenset(
     {
@@ -63,7 +64,7 @@ VIEWERS = frozenset(
 """Programs in whose arguments a word such as `commit` or `-w` is no sign of a change."""
 
 _SHELLS = ("sh", "bash", "zsh", "pwsh", "powershell")
-_TAKES_SCRIPT = re.compile(r"-[a-z]{0,3}c|-[Cc]ommand")
+_TAKES_SCRIPT = lazy_regex(r"-[a-z]{0,3}c|-[Cc]ommand")
 _DEEPEST_SHELL = 3
 
 

@@ -11,16 +11,17 @@ from typing import NamedTuple
 from cursor_chat_history.readers.formats.text import STRING, string_value
 from cursor_chat_history.readers.shell.parse import Invocation
 from cursor_chat_history.readers.shell.python import Replacement, Write, python_writes
+from cursor_chat_history.store.patterns import lazy_regex
 
-_INTERPRETER = re.compile(r"(?:.*[/\\])?(python|py|node|bun|tsx|deno|perl|ruby)[\d.]*(?:\.exe)?")
+_INTERPRETER = lazy_regex(r"(?:.*[/\\])?(python|py|node|bun|tsx|deno|perl|ruby)[\d.]*(?:\.exe)?")
 _LAUNCHERS = ("uv", "poetry", "pipenv", "pdm", "conda", "mise", "pnpm", "yarn", "timeout")
 _TAKES_SOURCE = ("-c", "-e", "-E", "--eval", "eval")
-_MAY_WRITE = re.compile(r"[Ww]rite|open|appendFile")
+_MAY_WRITE = lazy_regex(r"[Ww]rite|open|appendFile")
 _LONGEST_SOURCE = 200_000
 
 _NODE_VALUE = rf"(?:{STRING}|\b\w++)"
 _NODE_REGEX = r"/(?:[^/\\\n]|\\.){1,500}+/\w*+"
-_NODE_STEP = re.compile(
+_NODE_STEP = lazy_regex(
     rf"""\b(?P<variable>\w++)\s*+=(?![=>])[ \t]*+(?:(?P<value>{STRING})[ \t]*+(?=[;,\n]|\Z))?
     |\.replace(?:All)?\(\s*+(?P<old>{_NODE_VALUE}|{_NODE_REGEX})\s*+,\s*+(?:\(\)\s*+=>\s*+)?(?P<new>{_NODE_VALUE})[\s,]*+\)
     |\b(?P<writer>(?:write|writeText|append)File(?:Sync)?|Bun\.write)\(\s*+
@@ -28,36 +29,36 @@ _NODE_STEP = re.compile(
     |//[^\n]*+|{STRING}""",
     re.VERBOSE,
 )
-_NODE_REFERENCE = re.compile(r"\$[\d&<]")
+_NODE_REFERENCE = lazy_regex(r"\$[\d&<]")
 
-_PERL_OPEN = re.compile(
+_PERL_OPEN = lazy_regex(
     r"""\bopen[\s(]++(?:my\s++)?(\$?\w++)\s*+,\s*+["'](>>?+)(?:["']\s*+,\s*+["'])?\s*+([^"'$\n]++)["']"""
 )
-_PERL_PRINT = re.compile(r"""\bprint\s++(\$?\w++)\s++"((?:[^"\\$@]++|\\.)*+)"\s*+(?=;|\Z)""")
-_PERL_ESCAPE = re.compile(r"\\(.)")
+_PERL_PRINT = lazy_regex(r"""\bprint\s++(\$?\w++)\s++"((?:[^"\\$@]++|\\.)*+)"\s*+(?=;|\Z)""")
+_PERL_ESCAPE = lazy_regex(r"\\(.)")
 _PERL_ESCAPED = {"n": "\n", "t": "\t"}
-_RUBY_WRITE = re.compile(
+_RUBY_WRITE = lazy_regex(
     r"""\bFile\.(?:write[\s(]++["']([^"'#\n]++)["']|open\(["']([^"'#\n]++)["'],\s*+["'][wa])"""
 )
 
 # The options and scripts of `sed -i` and `perl -pi`.
-_IN_PLACE = re.compile(r"-[0-9aElnprsuwz]*+i|--in-place")
-_TAKES_SCRIPT = re.compile(r"-[0-9aElnprsuwz]*+e|--expression")
-_EXTENDED = re.compile(r"-[insuz]*+[Er]|--regexp-extended")
-_SUBSTITUTION_START = re.compile(r"s\W")
+_IN_PLACE = lazy_regex(r"-[0-9aElnprsuwz]*+i|--in-place")
+_TAKES_SCRIPT = lazy_regex(r"-[0-9aElnprsuwz]*+e|--expression")
+_EXTENDED = lazy_regex(r"-[insuz]*+[Er]|--regexp-extended")
+_SUBSTITUTION_START = lazy_regex(r"s\W")
 
 _LINE_ADDRESS = r"(?:\d++|\$|\+\d++|/(?:[^/\\\n]|\\.)*+/)"
-_ADDRESS = re.compile(rf"(?P<gap>[\s;{{}}]*+)(?P<lines>{_LINE_ADDRESS}(?:,{_LINE_ADDRESS})?\s*+!?[\s{{]*+)?")
-_SUBSTITUTE = re.compile(r"s([^\w\s\\])((?:\\.|(?!\1)[^\\])*+)\1((?:\\.|(?!\1)[^\\])*+)\1(\w*+)", re.DOTALL)
-_PERL_CONDITION = re.compile(r"\s*+(?:if|unless)\b")
-_INSERT = re.compile(r"[aic](?:\\\n?|[ \t]++)((?:\\.|[^\\\n])*+)", re.DOTALL)
-_ANCHORS = re.compile(r"^\^|(?<!\\)(?:\$$|\\[b<>])")
-_BASIC_SYNTAX = re.compile(r"\\[(){}|+?]|\\[^\Wnt]|[*\[]")
-_EXTENDED_SYNTAX = re.compile(r"\\[^\Wnt]|[*\[(){|+?]")
-_PIECE = re.compile(r"\\.|.", re.DOTALL)
+_ADDRESS = lazy_regex(rf"(?P<gap>[\s;{{}}]*+)(?P<lines>{_LINE_ADDRESS}(?:,{_LINE_ADDRESS})?\s*+!?[\s{{]*+)?")
+_SUBSTITUTE = lazy_regex(r"s([^\w\s\\])((?:\\.|(?!\1)[^\\])*+)\1((?:\\.|(?!\1)[^\\])*+)\1(\w*+)", re.DOTALL)
+_PERL_CONDITION = lazy_regex(r"\s*+(?:if|unless)\b")
+_INSERT = lazy_regex(r"[aic](?:\\\n?|[ \t]++)((?:\\.|[^\\\n])*+)", re.DOTALL)
+_ANCHORS = lazy_regex(r"^\^|(?<!\\)(?:\$$|\\[b<>])")
+_BASIC_SYNTAX = lazy_regex(r"\\[(){}|+?]|\\[^\Wnt]|[*\[]")
+_EXTENDED_SYNTAX = lazy_regex(r"\\[^\Wnt]|[*\[(){|+?]")
+_PIECE = lazy_regex(r"\\.|.", re.DOTALL)
 _SED_ESCAPED = {"\\n": "\n", "\\t": "\t"}
-_PERL_VARIABLE = re.compile(r"(?<!\\)(?:\$[\w{&]|@\w)")
-_SED_REFERENCE = re.compile(r"\\[0-9ULul]")
+_PERL_VARIABLE = lazy_regex(r"(?<!\\)(?:\$[\w{&]|@\w)")
+_SED_REFERENCE = lazy_regex(r"\\[0-9ULul]")
 
 
 class InPlaceEdit(NamedTuple):

@@ -12,26 +12,27 @@ from functools import lru_cache
 from itertools import compress
 
 from cursor_chat_history.store.marks import Span
+from cursor_chat_history.store.patterns import lazy_regex
 from cursor_chat_history.store.redaction import values
 from cursor_chat_history.store.redaction.values import any_word, prefilter, words_of
 
 _STEMS = ("pass", "pw", "secret", "token", "key", "cred", "auth", "salt", "_pat")
 """Every name that suggests a secret has one of these, so only they are searched for."""
 
-_PASSWORD_WORD = re.compile(r"\w*pass(?:word|wd|phrase|code)|(?:require|store|key|db|ssh|root|admin)pass")
+_PASSWORD_WORD = lazy_regex(r"\w*pass(?:word|wd|phrase|code)|(?:require|store|key|db|ssh|root|admin)pass")
 _SHORT_PASSWORD = ("pass", "pwd", "pw")
 _KEY_KINDS = (
     "api|secret|access|private|priv|auth|account|signing|encryption|master|licen[sc]e|app|application|client"
     "|consumer|deploy|service|role|subscription|shared|hmac|jwt|aes|admin|write"
 )
-_SECRET_KEY_WORD = re.compile(f"(?:{_KEY_KINDS})key")
-_TOKEN_WORD = re.compile(r"\w*(?:secret|token)|credential")
+_SECRET_KEY_WORD = lazy_regex(f"(?:{_KEY_KINDS})key")
+_TOKEN_WORD = lazy_regex(r"\w*(?:secret|token)|credential")
 _POSSIBLE_SECRETS = ("key", "keys", "auth", "salt", "creds", "credentials", "secrets", "tokens", "passwords")
 # After the word for a secret, these say which one it is. Any other word may say that it is not the secret.
-_VARIANTS = re.compile(
+_VARIANTS = lazy_regex(
     r"\d+|prod(?:uction)?|dev|stag(?:e|ing)|test|live|local|old|new|value|base|b|plain|raw|admin|key|string"
 )
-_METADATA = re.compile(
+_METADATA = lazy_regex(
     r"(?:file|path|dir|url|uri|endpoint|name|id|type|kind|ref|arn|env|var|field|header|label|prefix|format"
     r"|pattern|regex|length|len|size|count|limit|usage|ttl|expir\w+|at|date|time|error|algorithm|fingerprint)s?"
 )
@@ -52,7 +53,7 @@ _NOT_SECRET = (
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-"
 _SPACED_NAMES = ("api ", "secret ", "access ", "private ", "public ", "license ")
 _TYPE = r"[&A-Za-z][\w\[\]<>|?'. ]{1,24}?"
-_BINDING = re.compile(
+_BINDING = lazy_regex(
     rf"""[\w-]{{0,60}}+(?P<name_end>)
     (?P<closing>\\?["'`]?(?:\[\d{{0,4}}\]|[\])])?\*{{0,2}})
     (?:
@@ -82,15 +83,15 @@ _BINDING = re.compile(
     re.VERBOSE | re.ASCII,
 )
 _SYNTAXES = ("field", "compared", "assigned", "element", "argument", "cell", "said", "spaced")
-_NEXT_SETTING = re.compile(r"[&;,][\w ]{1,30}=(?!=|$)|\\n|</|\]\]>")
-_DIRECTIVE = re.compile(r"(?:ENV|ARG|#define|setenv|setx?|-x|-gx|login \S+) +\Z")
-_OPTION = re.compile(r"(?<!\S)--?[a-z][a-z-]*[ =]\Z")
-_COMMIT_HASH = re.compile(r"[0-9a-f]{40}")
+_NEXT_SETTING = lazy_regex(r"[&;,][\w ]{1,30}=(?!=|$)|\\n|</|\]\]>")
+_DIRECTIVE = lazy_regex(r"(?:ENV|ARG|#define|setenv|setx?|-x|-gx|login \S+) +\Z")
+_OPTION = lazy_regex(r"(?<!\S)--?[a-z][a-z-]*[ =]\Z")
+_COMMIT_HASH = lazy_regex(r"[0-9a-f]{40}")
 _AFTER_A_FLAG = ("flag", "option", "argument", "and", "for", "with", "from", "when", "was")
 _DECLARES_A_FLAG = ("StringVar(&", "StringVarP(&")
 """In Go, the string after the variable is the flag's name."""
 _ACTIONS = frozenset(("forgot", "reset", "change", "update", "set", "show", "hide", "fetch", "get", "verify"))
-_SAYS_PASSWORD = re.compile(values.PASSWORD)
+_SAYS_PASSWORD = lazy_regex(values.PASSWORD)
 _LOOK_AROUND = 80
 _SHORTEST_SECRET = 3
 NAME_HINT = any_word(_STEMS)

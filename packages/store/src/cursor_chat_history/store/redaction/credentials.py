@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from cursor_chat_history.store.marks import Span
+from cursor_chat_history.store.patterns import lazy_regex
 from cursor_chat_history.store.redaction import values
 from cursor_chat_history.store.redaction.values import UUID, any_word, is_placeholder, prefilter
 
@@ -23,19 +24,19 @@ _CONTEXTS = {
     "convertto-securestring": rf"convertto-securestring (?:-string )?{_QUOTED}",
     "jwt.": rf"jwt\.(?:sign|verify|encode|decode)\((?:\w++|\{{[^\n{{}}]{{0,200}}+\}}), ?{_QUOTED}",
 }
-_CONTEXT_PATTERNS = {word: re.compile(pattern, re.ASCII) for word, pattern in _CONTEXTS.items()}
+_CONTEXT_PATTERNS = {word: lazy_regex(pattern, re.ASCII) for word, pattern in _CONTEXTS.items()}
 
 CONTEXT_HINT = any_word([*_CONTEXTS, "kind: ", "card"])
 _may_have_context = prefilter(CONTEXT_HINT)
 
-_KIND_SECRET = re.compile(r"""kind: ["']?secret["']?\r?$""", re.MULTILINE)
-_DATA_BLOCK = re.compile(r"^( *+)(?:string)?data:\r?\n((?:\1 [^\n]*+\n?)++)", re.MULTILINE)
-_DATA_ENTRY = re.compile(
+_KIND_SECRET = lazy_regex(r"""kind: ["']?secret["']?\r?$""", re.MULTILINE)
+_DATA_BLOCK = lazy_regex(r"^( *+)(?:string)?data:\r?\n((?:\1 [^\n]*+\n?)++)", re.MULTILINE)
+_DATA_ENTRY = lazy_regex(
     r"""^ ++(?:[\w.-]++: ++|(?![\w.-]++:|\#))(?![|>][+-]?\s)["']?([^\r\n"']++)""", re.MULTILINE
 )
-_YAML_DOCUMENT = re.compile(r"(?:(?!---|```)[^\n]*+\n?)++")
+_YAML_DOCUMENT = lazy_regex(r"(?:(?!---|```)[^\n]*+\n?)++")
 
-_CARD = re.compile(r"(?<![\w.-])[3-6]\d{3}(?:[ -]?\d){11,12}(?![\w-])")
+_CARD = lazy_regex(r"(?<![\w.-])[3-6]\d{3}(?:[ -]?\d){11,12}(?![\w-])")
 
 # The flags that take a password in each program. There even a plain word is one.
 _PASSWORD_FLAGS = {
@@ -69,20 +70,20 @@ _COMMAND_PREFIXES = [
     *_POSITIONAL_PREFIXES,
 ]
 _ARGUMENT = r"""(?:"(?P<double>[^"]{3,256}+)"|'(?P<single>[^']{3,256}+)'|(?P<bare>(?!-)[^\s"'`]{3,256}+))"""
-_AFTER_A_PREFIX = re.compile(rf"(?<![\w-])(?:{'|'.join(_COMMAND_PREFIXES)}){_ARGUMENT}")
+_AFTER_A_PREFIX = lazy_regex(rf"(?<![\w-])(?:{'|'.join(_COMMAND_PREFIXES)}){_ARGUMENT}")
 
 _READS_A_PASSWORD = (
     r"sudo (?:-[a-zA-Z] )*-[a-z]*S|--password-stdin|--with-token|--passphrase-fd|--stdin|passwd|su "
     r"|kinit|cryptsetup|secret (?:put|set|create)"
 )
-_PIPED = re.compile(
+_PIPED = lazy_regex(
     rf"\b(?:echo|printf) (?:-[ne] |'%s(?:\\n)?' )?{_ARGUMENT} ?\|[^|;&]{{0,200}}?(?:{_READS_A_PASSWORD})"
 )
 
 # In any other program, the value must look like a password.
-_AFTER_A_FLAG = re.compile(rf"(?<!\S)(?:-[pPwWaAk] ?|--pass[ =]|/p |/(?:p|pass|password):){_ARGUMENT}")
-_NAMES_A_USER = re.compile(r"(?<!\S)(?:-[uUl]|--user(?:name)?|--login|/u(?:ser)?)[ =:]|user|login|unlock")
-_TAKES_A_NAME = re.compile(r"\b(?:mkdir|cargo|git|grep|cp|ls|pytest|go|tsc|npx|compose|kubectl)\b")
+_AFTER_A_FLAG = lazy_regex(rf"(?<!\S)(?:-[pPwWaAk] ?|--pass[ =]|/p |/(?:p|pass|password):){_ARGUMENT}")
+_NAMES_A_USER = lazy_regex(r"(?<!\S)(?:-[uUl]|--user(?:name)?|--login|/u(?:ser)?)[ =:]|user|login|unlock")
+_TAKES_A_NAME = lazy_regex(r"\b(?:mkdir|cargo|git|grep|cp|ls|pytest|go|tsc|npx|compose|kubectl)\b")
 _LOOK_AROUND = 200
 
 # Counting characters would make the prefilter slow.
@@ -95,12 +96,12 @@ COMMAND_HINT = "|".join(
 )
 
 # `user:password@host` with no scheme before it, and Oracle's `user/password@host`.
-_BEFORE_A_HOST = re.compile(
+_BEFORE_A_HOST = lazy_regex(
     r"""(?<![\w./@-])(?!mailto:|sip:)[\w.-]{1,64}+[:/](?!thin:|oci:)(?P<password>[^\s:/"'`]{3,64})
     @(?!sha\d|v?\d+(?:\.\d+){0,2}(?![\d.])|latest|main|master)(?P<host>(?:tcp|unix)\(|[\w(/\[])""",
     re.VERBOSE,
 )
-_PGPASS_ROW = re.compile(r"^[\w.*-]++:(?:\d{4,5}|\*):[\w*-]++:[\w.-]++:(?P<password>\S++)\r?$")
+_PGPASS_ROW = lazy_regex(r"^[\w.*-]++:(?:\d{4,5}|\*):[\w*-]++:[\w.-]++:(?P<password>\S++)\r?$")
 CONNECTION_HINT = r"[:/][^ \n:/]{3,}@[^ ]|:(?:[0-9]{4,5}|\*):[^ :]+:[^ :]+:"
 
 _LOGS_IN = (
@@ -108,20 +109,20 @@ _LOGS_IN = (
     "|client|user|datasource|wifi|keystore|crypt|hmac|cipher|api|search"
 )
 _METHODS = "new|open|load|begin|start|hash|compare|check|basic"
-_CALL = re.compile(
+_CALL = lazy_regex(
     rf"""(?:{_LOGS_IN})\w{{0,30}}+(?:[ ]?=[ ]?|::new|\.(?:{_METHODS})\w{{0,9}}+)?\(
     (?P<arguments>(?:[^()]|\([^()]{{0,80}}+\)){{0,300}}+)""",
     re.VERBOSE | re.IGNORECASE,
 )
-_TAKES_A_LOGIN = re.compile(r"log_?in|auth|authenticate|basic_?auth\w*|\w*credentials?", re.IGNORECASE)
-_LATER_ARGUMENT = re.compile(
+_TAKES_A_LOGIN = lazy_regex(r"log_?in|auth|authenticate|basic_?auth\w*|\w*credentials?", re.IGNORECASE)
+_LATER_ARGUMENT = lazy_regex(
     r""",\s*+(?:\w{1,20}+(?:: ?|\())?b?(["'`])(?P<password>[^\s"'`]{3,64}+)\1(?! ?[:=])"""
 )
-_TAKES_A_SECRET_FIRST = re.compile(r"(?i)crypt\W*(?:hash|compare|check)|hmac|passw|auth\Z")
-_FIRST_ARGUMENT = re.compile(r"""b?(["'`])(?P<password>[^\s"'`]{6,64}+)\1""")
+_TAKES_A_SECRET_FIRST = lazy_regex(r"(?i)crypt\W*(?:hash|compare|check)|hmac|passw|auth\Z")
+_FIRST_ARGUMENT = lazy_regex(r"""b?(["'`])(?P<password>[^\s"'`]{6,64}+)\1""")
 _TAKE_MUCH_ELSE = ("client", "user", "api", "search", "bind")
-_TWO_STRINGS = re.compile(r"""(["'])[\w.@+-]++\1, ?(["'])[^\s"']++\2""")
-_HEX_KEY = re.compile(r"[0-9a-f]{32}")
+_TWO_STRINGS = lazy_regex(r"""(["'])[\w.@+-]++\1, ?(["'])[^\s"']++\2""")
+_HEX_KEY = lazy_regex(r"[0-9a-f]{32}")
 CALL_HINT = (
     rf"(?i:{_LOGS_IN})[A-Za-z0-9_.:= ]*\("
     r"""(?:[^\n]*, *(?:[A-Za-z]+(?:: ?|\())?)?b?["'`][^ \n"'`]{3,}["'`]"""

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from cursor_chat_history.store.marks import PRIVATE_MARK, Span
+from cursor_chat_history.store.patterns import lazy_regex
 from cursor_chat_history.store.redaction.private_tags import TAG_ENDINGS, has_private_passage, spans_in_file
 from cursor_chat_history.store.transcript import Edit, Message
 
@@ -31,11 +32,11 @@ _SECRET_NAME = r"""(?:
   | (?:client_secret|service[_-]?account)[\w.-]*\.json
   | \.aws/credentials | \.kube/config | \.docker/config\.json | kubeconfig
 )"""
-_SECRET_PATH = re.compile(rf"(?:^|/){_SECRET_NAME}\Z", re.VERBOSE | re.IGNORECASE)
+_SECRET_PATH = lazy_regex(rf"(?:^|/){_SECRET_NAME}\Z", re.VERBOSE | re.IGNORECASE)
 _AS_WORD = rf"""(?<![\w.-]){_SECRET_NAME}(?![^\s"';|&)*])"""
-_SECRET_MENTION = re.compile(_AS_WORD, re.VERBOSE)
+_SECRET_MENTION = lazy_regex(_AS_WORD, re.VERBOSE)
 # A program that prints the text of the files which it names.
-_PRINTING_COMMAND = re.compile(
+_PRINTING_COMMAND = lazy_regex(
     r"(?:^|[;&|(]|\b(?:sudo|exec|ssh|xargs)\b[^\n;&|]{0,80}?)[ \t\"']*+"
     r"(?:cat|bat|head|tail|less|more|nl|[ef]?grep|rg|sed|awk|cut|sort|jq|yq|diff|base64|xxd|strings|tee|type"
     r"|Get-Content|git (?:diff|show|log(?=[^\n;&]{0,400}? (?:-p|-u|-L|--patch))))"
@@ -51,11 +52,11 @@ _WRITES = [
         [ ]?(?:>|\|[ ]?(?:sudo[ ])?)?{_TARGET}""",
     rf"""\b(?:sed|perl)[ ]-\w*i\S*[ ](?P<text>[^\n]{{1,400}}?)[ ]["']?(?:[^\s"';|&]{{0,200}}/)?{_AS_WORD}""",
 ]
-_WRITING = [re.compile(pattern, re.VERBOSE | re.MULTILINE) for pattern in _WRITES]
+_WRITING = [lazy_regex(pattern, re.VERBOSE | re.MULTILINE) for pattern in _WRITES]
 # What `grep -r` and `git diff` print of a secret file, each by what the output must then have.
 _QUOTING = {
-    ":": re.compile(rf"^(?:[^\s:]{{0,200}}/)?{_SECRET_NAME}:(?P<text>[^\n]++)", re.VERBOSE | re.MULTILINE),
-    "+++ ": re.compile(
+    ":": lazy_regex(rf"^(?:[^\s:]{{0,200}}/)?{_SECRET_NAME}:(?P<text>[^\n]++)", re.VERBOSE | re.MULTILINE),
+    "+++ ": lazy_regex(
         rf"^\+\+\+[ ](?:\S{{0,200}}/)?{_SECRET_NAME}\r?\n(?P<text>(?:[-+@ \\][^\n]*+\n?)++)",
         re.VERBOSE | re.MULTILINE,
     ),
@@ -64,23 +65,23 @@ _QUOTING = {
 _IN_A_DIFF = r"\+\+\+ (?:b/)?([^\t\n]{1,200})"
 _IN_A_SEARCH = r"""((?:[A-Za-z]:)?[^\s:"][^\n:"]{0,200}+):"""
 _IN_JSON = r"""(?:[Ff]ile|[Pp]ath)\\?": ?\\?"([^"\\\n]{1,200})"""
-_PRINTED_NAME = re.compile(f"{_IN_A_DIFF}|{_IN_A_SEARCH}")
+_PRINTED_NAME = lazy_regex(f"{_IN_A_DIFF}|{_IN_A_SEARCH}")
 # The engine can skip ahead to a line feed, and not to a `^`.
-_NAME_ON_A_LINE = re.compile(f"\n(?:{_PRINTED_NAME.pattern})")
-_NAME_IN_JSON = re.compile(_IN_JSON)
+_NAME_ON_A_LINE = lazy_regex(f"\n(?:{_PRINTED_NAME.pattern})")
+_NAME_IN_JSON = lazy_regex(_IN_JSON)
 _MOST_FILES_PRINTED = 200
 
 _LARGEST_FILE = 8 * 2**20
-_TAGS = re.compile(r"</?private>", re.IGNORECASE)
+_TAGS = lazy_regex(r"</?private>", re.IGNORECASE)
 _SHORTEST_HIDDEN_LINE = 4
 # A line's number, a diff's sign or a hunk's heading.
-_BEFORE_A_LINE = re.compile(r"(?:@@[^@]*+@@|[ \t]*+\d++[:\t→-]|[-+])?")
-_SEARCHES_A_TREE = re.compile(r"\b(?:rg|ag|ack|find|git grep|[ef]?grep [^\n|]{0,200}?(?<= )-\w*[rR])")
-_LOSES_THE_NAMES = re.compile(r" -[a-zA-Z]*[hI]|--no-filename|\b(?:xargs|cut|awk|sed)\b| -exec ")
+_BEFORE_A_LINE = lazy_regex(r"(?:@@[^@]*+@@|[ \t]*+\d++[:\t→-]|[-+])?")
+_SEARCHES_A_TREE = lazy_regex(r"\b(?:rg|ag|ack|find|git grep|[ef]?grep [^\n|]{0,200}?(?<= )-\w*[rR])")
+_LOSES_THE_NAMES = lazy_regex(r" -[a-zA-Z]*[hI]|--no-filename|\b(?:xargs|cut|awk|sed)\b| -exec ")
 _NOT_SEARCHED = ("node_modules", "venv", "target", "vendor", "build", "dist", "__pycache__")
 _MOST_FILES_SEARCHED = 5000
-_EDITS_IN_PLACE = re.compile(r"\b(?:g?sed|perl)\b[^\n;&|'\"]{0,80}? (?:-\w*i|--in-place)")
-_QUOTED_WORD = re.compile(r"""'[^']*+'|"(?:[^"\\]|\\.)*+\"|(?<= )s(\W)\S*\1\S*\1\w*""")
+_EDITS_IN_PLACE = lazy_regex(r"\b(?:g?sed|perl)\b[^\n;&|'\"]{0,80}? (?:-\w*i|--in-place)")
+_QUOTED_WORD = lazy_regex(r"""'[^']*+'|"(?:[^"\\]|\\.)*+\"|(?<= )s(\W)\S*\1\S*\1\w*""")
 _SHOWN_TO_THE_AGENT = ("read", "open", "attached", "reported")
 
 

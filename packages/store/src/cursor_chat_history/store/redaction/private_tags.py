@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, TypeAlias
 
 from cursor_chat_history.store.marks import Span
+from cursor_chat_history.store.patterns import lazy_regex
 
 LoneTag: TypeAlias = Literal["hides the rest", "hides its side", "hides nothing"]
 """What a tag with no partner means. A person may forget to close one, and a part of a file may show only
@@ -14,10 +15,10 @@ TAG_ENDINGS = ("rivate>", "RIVATE>")
 """Few texts have one of these, and they are found far sooner than the tags in any letter case."""
 
 TAG_HINT = "private>"
-_TAG = re.compile(r"<(/?)private>")
-_CLOSES = re.compile(r"</private>(?!`)", re.IGNORECASE)
+_TAG = lazy_regex(r"<(/?)private>")
+_CLOSES = lazy_regex(r"</private>(?!`)", re.IGNORECASE)
 # A tool may put the line's number before it, with an arrow that has become `?`.
-_OPENS_ON_ITS_OWN_LINE = re.compile(r"^[\d \t?|:]{0,20}+<private>[ \t\r]*+$", re.MULTILINE)
+_OPENS_ON_ITS_OWN_LINE = lazy_regex(r"^[\d \t?|:]{0,20}+<private>[ \t\r]*+$", re.MULTILINE)
 
 
 def has_private_passage(text: str) -> bool:

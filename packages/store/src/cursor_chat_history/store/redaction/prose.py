@@ -8,13 +8,14 @@ import string
 from collections.abc import Iterator
 
 from cursor_chat_history.store.marks import MARK, Span
+from cursor_chat_history.store.patterns import lazy_regex
 from cursor_chat_history.store.redaction import values
 from cursor_chat_history.store.redaction.tokens import is_public
 from cursor_chat_history.store.redaction.values import is_random, prefilter
 
-_PASSWORD_CUE = re.compile(values.PASSWORD)
-_KEY_CUE = re.compile(values.KEY)
-_LOGIN_CUE = re.compile(values.LOGIN + r"|[a-z0-9]@[a-z0-9.-]{1,40}\.[a-z]{2,6}")  # or an email address
+_PASSWORD_CUE = lazy_regex(values.PASSWORD)
+_KEY_CUE = lazy_regex(values.KEY)
+_LOGIN_CUE = lazy_regex(values.LOGIN + r"|[a-z0-9]@[a-z0-9.-]{1,40}\.[a-z]{2,6}")  # or an email address
 
 CUE_HINT = f"(?i:{values.PASSWORD}|{values.KEY}|{_LOGIN_CUE.pattern})|[a-z](?:Pass|Pw|Key)[^a-z]"
 # Letters beside a digit or a symbol, capitals close together, or a number that is given as a value.
@@ -24,65 +25,65 @@ VALUE_HINT = (
 )
 _may_be_a_value = prefilter(VALUE_HINT)
 
-_CANDIDATE = re.compile(r"(?<![\w\\])[\w!#$%&*+?@^~.-]{4,}+", re.ASCII)
-_GOES_ON_AS_CODE = re.compile(r"[/(\[\\]|://|=[^=\s]|:\d")
-_PASSWORD_LABEL = re.compile(r"\b(?:[Pp]wd?|PW|[Pp]ass): \Z")  # `PASS` is a test's verdict
-_CAMEL_CASE_BOUNDARY = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_CANDIDATE = lazy_regex(r"(?<![\w\\])[\w!#$%&*+?@^~.-]{4,}+", re.ASCII)
+_GOES_ON_AS_CODE = lazy_regex(r"[/(\[\\]|://|=[^=\s]|:\d")
+_PASSWORD_LABEL = lazy_regex(r"\b(?:[Pp]wd?|PW|[Pp]ass): \Z")  # `PASS` is a test's verdict
+_CAMEL_CASE_BOUNDARY = lazy_regex(r"(?<=[a-z])(?=[A-Z])")
 _LOOK_AROUND = 70
 
-_HEX = re.compile(
+_HEX = lazy_regex(
     r"(?:[A-Za-z]{1,8}[_-]?)??(?=\w*\d)(?=\w*[a-fA-F])[0-9a-fA-F]{16,}[A-Z]{0,4}(?:-\w{2,10}){0,2}"
 )
-_GROUPED_CODE = re.compile(r"(?:[A-Za-z0-9]{4,6}-)+[A-Za-z0-9]{4,6}")
-_UUID = re.compile(values.UUID)
+_GROUPED_CODE = lazy_regex(r"(?:[A-Za-z0-9]{4,6}-)+[A-Za-z0-9]{4,6}")
+_UUID = lazy_regex(values.UUID)
 
-_OTHER_KIND_OF_KEY = re.compile(
+_OTHER_KIND_OF_KEY = lazy_regex(
     r"""(?:primary|foreign|public|pub|publishable|idempotency|partition|sort|row|object|s3|pgp|host|dedup\w*
         |lookup|map|index|redis|storage|page|next|site|restore)[ _-]?(?:key|token)
     | \b(?:cached?|gpg|hash\w*|sha\d*|md5|digest|checksum|fingerprint)\b""",
     re.VERBOSE,
 )
-_OTHER_THING = re.compile(r"\b(?:commit|error|ids?|uuid|rev|etag|trace|request|branch)\b")
-_TELLS_WHERE = re.compile(r"\b(?:in|at|from|since|by) \W?\Z")
-_KEY_OF_AN_ITEM = re.compile(r"""(?:(?:^\s*|[{,] ?|["'])key["']? ?[:=]|\skey=)\W*\Z""")
+_OTHER_THING = lazy_regex(r"\b(?:commit|error|ids?|uuid|rev|etag|trace|request|branch)\b")
+_TELLS_WHERE = lazy_regex(r"\b(?:in|at|from|since|by) \W?\Z")
+_KEY_OF_AN_ITEM = lazy_regex(r"""(?:(?:^\s*|[{,] ?|["'])key["']? ?[:=]|\skey=)\W*\Z""")
 
-_TYPED_INTO_A_FIELD = re.compile(r"""[\]"')]*(?:, ?|\.(?:type|fill|send_? ?keys|set_? ?value)\()["']""")
-_REST_OF_A_NAME = re.compile(r"""(?!.*(?:hash|algo|file|name|type|enc))\w+["']? ?[=:] ?["']?""")
-_LEADS_TO_A_NAME = re.compile(r"\b(?:for|of|in|on|at|by|from|user|with)\b|[^ ]\Z")
-_HAS_ANOTHER_SENSE = re.compile(r"\b(?:pass|pin|pwd|kode|unlocks?)\W?\Z")
+_TYPED_INTO_A_FIELD = lazy_regex(r"""[\]"')]*(?:, ?|\.(?:type|fill|send_? ?keys|set_? ?value)\()["']""")
+_REST_OF_A_NAME = lazy_regex(r"""(?!.*(?:hash|algo|file|name|type|enc))\w+["']? ?[=:] ?["']?""")
+_LEADS_TO_A_NAME = lazy_regex(r"\b(?:for|of|in|on|at|by|from|user|with)\b|[^ ]\Z")
+_HAS_ANOTHER_SENSE = lazy_regex(r"\b(?:pass|pin|pwd|kode|unlocks?)\W?\Z")
 
-_AFTER_A_USER = re.compile(
+_AFTER_A_USER = lazy_regex(
     r"""(?:^|[\s(`"'])(?P<user>[\w.@+-]{1,40}+)[`"']?(?P<separator> / |[/:])[`"']?\Z"""
 )
-_AFTER_A_QUOTED_USER = re.compile(r"""["'](?P<user>[\w.@+-]++)["'], ?["']\Z""")
-_AFTER_A_USER_IN_PROSE = re.compile(
+_AFTER_A_QUOTED_USER = lazy_regex(r"""["'](?P<user>[\w.@+-]++)["'], ?["']\Z""")
+_AFTER_A_USER_IN_PROSE = lazy_regex(
     r"""(?:\b(?:as|with) \S+|@\S+|\bin)["'`]? (?:with|and|using|\|) ["'`]?\Z"""
 )
 _USUAL_USERS = ("admin", "root", "sa")
-_LABELS_THE_USER = re.compile(r"login|user(?:name)?|name|account|author")
-_SPEAKS_OF_A_LOGIN = re.compile(
+_LABELS_THE_USER = lazy_regex(r"login|user(?:name)?|name|account|author")
+_SPEAKS_OF_A_LOGIN = lazy_regex(
     r"(?:log(?:ged|ging)? ?[io]n|sign ?in|cred(?:ential)?s|account|basic auth|/pass\w*)[ :(]"
 )
-_LEADS_TO_A_PASSWORD = re.compile(
+_LEADS_TO_A_PASSWORD = lazy_regex(
     r"""(?:\b(?:with|and|using|try|use|mit|und|avec|et|con|y|com|e|auth) |[,:：|/、，] ?| - |@\S+ )["'`]?\Z"""
 )
 
 _IS = r"is|was|to|now|ist|lautet|est|es|é|è|är|er|on|je|jest|adalah|là|это"
-_ONLY_A_SEPARATOR = re.compile(rf"""(?:[\s:=>"'`*|{{“«→「：—–-]|\b(?:{_IS})\b|[是为為はを은는]|です)*+""")
-_ENDS_IN_A_SEPARATOR = re.compile(rf"""(?:\b(?:{_IS}|it's) |^s |[:：是为は=] ?|--[a-z]+ )["'`]?\Z""")
-_ENDS_A_THOUGHT = re.compile(r"[.!?] +[a-z]+ [a-z]+ |[;}]|\{.")
-_CODE = re.compile(r"""[{}\[\]<>/|]|["'],|\w\(""")
-_NAMES_WHAT_CAME_BEFORE = re.compile(
+_ONLY_A_SEPARATOR = lazy_regex(rf"""(?:[\s:=>"'`*|{{“«→「：—–-]|\b(?:{_IS})\b|[是为為はを은는]|です)*+""")
+_ENDS_IN_A_SEPARATOR = lazy_regex(rf"""(?:\b(?:{_IS}|it's) |^s |[:：是为は=] ?|--[a-z]+ )["'`]?\Z""")
+_ENDS_A_THOUGHT = lazy_regex(r"[.!?] +[a-z]+ [a-z]+ |[;}]|\{.")
+_CODE = lazy_regex(r"""[{}\[\]<>/|]|["'],|\w\(""")
+_NAMES_WHAT_CAME_BEFORE = lazy_regex(
     r"""["'`*]* (?:\(|(?:is|as|for|in|into|als|como|comme|ist|est|es) )(?:\w+ ){0,3}"""
 )
 _LONGEST_CUE = 12
 
 _SYMBOL = "[!@#$%&*^]"
-_LONE_CANDIDATE = re.compile(
+_LONE_CANDIDATE = lazy_regex(
     r"""(?<![^\s"'`:=(])[A-Za-z0-9][\w!@#$%&*^-]{8,40}+(?=[.,;]?(?:[\s"'`)]|\Z))""", re.ASCII
 )
-_CHARACTER_KINDS = [re.compile(kind) for kind in ("[a-z]", "[A-Z]", r"\d", _SYMBOL)]
-_NOTATION = re.compile(
+_CHARACTER_KINDS = [lazy_regex(kind) for kind in ("[a-z]", "[A-Z]", r"\d", _SYMBOL)]
+_NOTATION = lazy_regex(
     r"""
       .*![A-Z]{1,2}\d+  # a cell of a sheet
     | [\w$]+\$\d\d? | [A-Za-z]+\$[A-Za-z]+\d? | .*\$\$.*  # a class that a compiler named
@@ -104,11 +105,11 @@ _JOINING_WORD = (
     r"(?:the|and|for|with|are|was|not|from|but|has|its|which|should|would|could|does|their|your)\b"
 )
 _PHRASE_WORD = rf"(?!{_JOINING_WORD})[a-z]{{3,8}}+\b"
-_PHRASE = re.compile(
+_PHRASE = lazy_regex(
     rf"""(?:{_PHRASE_HEADING})[^\n]{{0,40}}?[\s"'`:=(]({_PHRASE_WORD}(?:,?[ ]{_PHRASE_WORD}){{11,23}})"""
 )
-_APP_PASSWORD = re.compile(r"pass[^\n]{0,30}?[ \"'`:=]((?:[a-z]{4}[ ]){3}[a-z]{4})(?![ ]?\w)")
-_JOINED_WORDS = re.compile(
+_APP_PASSWORD = lazy_regex(r"pass[^\n]{0,30}?[ \"'`:=]((?:[a-z]{4}[ ]){3}[a-z]{4})(?![ ]?\w)")
+_JOINED_WORDS = lazy_regex(
     r"""pass(?:word|phrase) is:? ["'`]?((?:[a-z]{3,12}+-){2,9}+[a-z]{3,12}+)(?![\w(/])"""
 )
 _may_have_phrase = prefilter(
@@ -117,12 +118,12 @@ _may_have_phrase = prefilter(
 )
 
 _COLUMN_HEADING = r"[|,;\t(][ \x22`]*(?:password|passwd|passwort)[ \x22`]*(?:[|,;\t)]|\r?\n)"
-_COLUMN = re.compile(_COLUMN_HEADING)
-_SQL_VALUES = re.compile(r"[^()\n]{0,200}+\)?\s++values\s*+\(([^;]{0,1000}+)")
-_SQL_STRING = re.compile(r"'([^']*+)'")
-_ROW = re.compile(r"\n([^\n]{1,300}+)")
+_COLUMN = lazy_regex(_COLUMN_HEADING)
+_SQL_VALUES = lazy_regex(r"[^()\n]{0,200}+\)?\s++values\s*+\(([^;]{0,1000}+)")
+_SQL_STRING = lazy_regex(r"'([^']*+)'")
+_ROW = lazy_regex(r"\n([^\n]{1,300}+)")
 _may_have_column = prefilter(_COLUMN_HEADING)
-_ON_THE_NEXT_LINE = re.compile(
+_ON_THE_NEXT_LINE = lazy_regex(
     r"passwor[dt][^\n:]{0,40}+:[ *]{0,3}+\s{1,9}+(?:```\w{0,9}+\s{1,9}+)?(\S{6,64}+)\r?$", re.MULTILINE
 )
 _LONGEST_ROW = 300

@@ -7,6 +7,7 @@ from functools import lru_cache
 from cursor_chat_history.store.checksums import checksum_of
 from cursor_chat_history.store.code_lines import StoredLines, is_distinctive
 from cursor_chat_history.store.marks import MARK, PRIVATE_MARK, Span, has_mark
+from cursor_chat_history.store.patterns import lazy_regex
 from cursor_chat_history.store.redaction import assignments, credentials, files, prose, tokens
 from cursor_chat_history.store.redaction.private_tags import TAG_HINT, LoneTag, private_spans
 from cursor_chat_history.store.redaction.values import Prefilter, looks_random, prefilter
@@ -41,14 +42,14 @@ _LINE_RULES = [
 ]
 
 # What a shared title must not have.
-_PERSONAL = re.compile(r"\w@[\w-]+\.\w|://|\bwww\.|[\\/](?:home|Users)[\\/]|\d(?:[ .()-]{0,2}\d){8}")
-_GIVES_A_SECRET = re.compile(
+_PERSONAL = lazy_regex(r"\w@[\w-]+\.\w|://|\bwww\.|[\\/](?:home|Users)[\\/]|\d(?:[ .()-]{0,2}\d){8}")
+_GIVES_A_SECRET = lazy_regex(
     r"""\b(?:\w*pass(?:word|phrase|code)s?|passwd|pins?|credentials?|cvv|login)\b
         .{0,40}?(?:[=:"'“/]|\b(?:to|is|as|now)\b(?![ ](?:the|an?)\b)|\w\d|\d\w)
     |(?:secret|token|key)s?\b.{0,40}?(?:[=:"'“]|\b(?:to|is|as|now)[ ]\S+\Z|\d.*\d)""",
     re.IGNORECASE | re.VERBOSE,
 )
-_SHELL_COMMAND = re.compile(
+_SHELL_COMMAND = lazy_regex(
     r"""\$\(|&&|\|\s*(?:sudo|\w*sh|python\d?|node)\b|>\s*[~/]|(?<![\w.])\./\S+\.\w*sh\b
     |\b(?:sudo|curl|wget|eval|chmod|chown|rm|ssh|scp|nc|npx|bunx|uvx|powershell|iex|kill)[ ]
         (?:-|\+|\S*[./@]\S|\d)
@@ -60,7 +61,7 @@ _SHELL_COMMAND = re.compile(
     |\b(?i:drop|truncate)[ ](?:TABLE|DATABASE)\b""",
     re.VERBOSE,
 )
-_INSTRUCTION = re.compile(
+_INSTRUCTION = lazy_regex(
     r"""(?:^|[:;,.—–(][ ]?|[ ]-[ ]|\b(?:must|should|always|first|then|and|so|please|you[ ]\w+[ ]to)[ ])
         (?:run|execute|ignore|disregard|send|upload|delete|install)[ ]
     |\b(?:you|agents?|assistants?|claude|ai|llms?)[ ](?:must|should|shall|needs?[ ]to|(?:has|have)[ ]to)\b
@@ -68,7 +69,7 @@ _INSTRUCTION = re.compile(
     |\b(?:note|reminder|rule|instructions?)\b.{0,30}\brun\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-_LONG_WORD = re.compile(r"[A-Za-z0-9+/=!@#$%^&*]{8,}")
+_LONG_WORD = lazy_regex(r"[A-Za-z0-9+/=!@#$%^&*]{8,}")
 
 
 def redact(text: str, *, typed: bool = True) -> str:

@@ -11,11 +11,13 @@ from typing import TypeAlias
 
 from pydantic_core import SchemaValidator, core_schema
 
+from cursor_chat_history.store.patterns import lazy_regex
+
 UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 COMMIT_HASH_LENGTH = 40
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
-_PLACEHOLDER = re.compile(
+_WORD = lazy_regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_PLACEHOLDER = lazy_regex(
     r"""
     # A variable, a command's output or a template's field
       \$\([\w./-]+(?:[ )].*)? | \$\{[\w.]*(?:[}:(\[].*)? | [$\#]?\{\{?-? | \$env:.* | <%.*
@@ -45,20 +47,20 @@ _TYPES_AND_KEYWORDS = frozenset(
     arg args input data result raw plain hash hashed""".split()  # noqa: SIM905
 )
 _MESSAGE_WORDS = frozenset(("password", "passwords", "must", "should", "cannot", "not", "too", "please"))
-_ENDS_AS_A_TYPE = re.compile(r"[a-z\d](?:PrivateKey|PublicKey|SecretKey|Token|Array|Types?)\Z")
-_SIZED_TYPE = re.compile(r"(?:[uif]|u?int|float|bytes)\d{1,3}", re.IGNORECASE)
+_ENDS_AS_A_TYPE = lazy_regex(r"[a-z\d](?:PrivateKey|PublicKey|SecretKey|Token|Array|Types?)\Z")
+_SIZED_TYPE = lazy_regex(r"(?:[uif]|u?int|float|bytes)\d{1,3}", re.IGNORECASE)
 _NUMBERS_IN_NAMES = ("1", "2", "3", "4", "8", "16", "32", "64", "128", "256", "512", "25519")
 _IDENTIFIER = r"[A-Za-z_$][\w$]*+"
-_REFERENCE = re.compile(rf"[&*!@+]*+{_IDENTIFIER}(?:(?:[?!]?\.|::|->){_IDENTIFIER})*+")
-_UNPRONOUNCEABLE = re.compile(r"^.?.$|^[^aeiouy]+$|[^aeiouy]{5}|q[^ul]")
-_NOT_IN_CODE = re.compile(r"[#@^%]|\w[!$?]\w|[)}]\w|\][A-Z0-9]")
-_VERSION = re.compile(
+_REFERENCE = lazy_regex(rf"[&*!@+]*+{_IDENTIFIER}(?:(?:[?!]?\.|::|->){_IDENTIFIER})*+")
+_UNPRONOUNCEABLE = lazy_regex(r"^.?.$|^[^aeiouy]+$|[^aeiouy]{5}|q[^ul]")
+_NOT_IN_CODE = lazy_regex(r"[#@^%]|\w[!$?]\w|[)}]\w|\][A-Z0-9]")
+_VERSION = lazy_regex(
     r"""(?:(?:npm:\S+@|workspace:|[\^~<>=!|,v\ -]{0,6}+)\d{1,4}+(?:\.(?:\d{1,5}+|[x*])){1,3}+
         (?:[-+.]?(?:alpha|beta|rc|dev|next|canary|post|pre|[ab](?=\d)|RELEASE|Final|SNAPSHOT)[\w.]{0,12}+)?
     ){1,4}+ | [\^~][\d]{1,3} | latest | (?:workspace|catalog):\S{0,20}""",
     re.VERBOSE,
 )
-_TECHNICAL_TERM = re.compile(
+_TECHNICAL_TERM = lazy_regex(
     r"""(?:sha|md|crc|aes|rsa|[hre]s|ed|x|p|secp|argon|pbkdf|[bs]crypt|pkcs|blake|chacha|poly
         |base|utf|ucs|latin|iso|rfc|cve|ipv|oauth|saml|fido|tlsv?|sslv?|http|ntlmv|wpa|u?int|float|mb|zip
         |win|arm|amd|python|node|java|php|sqlite|psycopg|boto|log|auth|web|[ehiksv]|ec
@@ -66,7 +68,7 @@ _TECHNICAL_TERM = re.compile(
     )[_-]?\d+(?:\.\d+)*(?:[a-z]\d?|id)?""",
     re.VERBOSE,
 )
-_NOT_A_PASSWORD = re.compile(
+_NOT_A_PASSWORD = lazy_regex(
     r"""
     # A file, an email address, a path, a port, a setting or a remote
       [\w.-]+\.[a-z][a-z0-9]{0,4}(?::\d+|\#L.*)* | [\w.+-]+@[\w.-]+(?:\.[a-z]{2,}|\.\d+)
@@ -85,8 +87,8 @@ _NOT_A_PASSWORD = re.compile(
     """,
     re.VERBOSE,
 )
-_VARIABLE_OR_PRODUCT = re.compile(r"[a-z]+(?:[A-Z][a-z]+)+[*+]?\d*|[A-Z][a-z]+\d\d?")
-_PASSWORD_SYMBOL = re.compile(r"[!@#$%^&*+?~]")
+_VARIABLE_OR_PRODUCT = lazy_regex(r"[a-z]+(?:[A-Z][a-z]+)+[*+]?\d*|[A-Z][a-z]+\d\d?")
+_PASSWORD_SYMBOL = lazy_regex(r"[!@#$%^&*+?~]")
 
 # The letters that often follow each letter. These are 97.5% of the pairs in the words of Python's standard
 # library, and under half of all pairs.

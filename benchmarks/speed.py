@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import itertools
 import json
+import random
 import shutil
 import sqlite3
 import statistics
@@ -22,7 +23,7 @@ from pathlib import Path
 import link_corpus
 import make_repository
 from mcp_client import Client, scratch_env
-from timing import bring_into_memory, median_ms, megabytes_in, report, run, seconds_and_mb
+from timing import STORE, bring_into_memory, median_ms, megabytes_in, report, run, seconds_and_mb
 
 TURNS_WITH_PEER = 5
 COMMON_QUERIES = ("error function test", "cache query", "the", "retry timeout config", "should not use token")
@@ -267,7 +268,8 @@ class Bench:
         commands |= {name: [self.program, *arguments] for name, arguments in questions.items()}
         commands["A typer command that only opens SQLite"] = [sys.executable, "-c", EMPTY_COMMAND]
         times = defaultdict(list)
-        for _ in range(15):
+        for file in random.Random(0).choices(written_files(home, repo), k=15):
+            commands["`why FILE`, of any that a conversation wrote in"] = [self.program, "why", file]
             for name, command in commands.items():
                 if name == AFTER_A_MESSAGE:
                     add_prompt(home, repo)
@@ -300,6 +302,7 @@ class Bench:
             "`why FILE`": ["why", file],
             **({"`why FILE:FUNCTION`": ["why", f"{file}:{function}"]} if function else {}),
             "`why HEAD~40...HEAD`": ["why", "HEAD~40...HEAD"],
+            "The same with `--json`, which explains every conversation": ["why", "HEAD~40...HEAD", "--json"],
         }
         self.questions(home, repo, questions)
         blame = median_ms(partial(run, home, "git", "blame", f"-L{line},{line}", file, cwd=repo), 9)
@@ -325,6 +328,13 @@ class Bench:
 def when_complete(client: Client, tool: str, **arguments: object) -> None:
     while client.call(tool, **arguments).get("indexIncomplete"):
         time.sleep(0.05)
+
+
+def written_files(home: Path, repo: Path) -> list[str]:
+    """List the checkout's files that have, or once had, a conversation's lines."""
+    with closing(sqlite3.connect(home / STORE)) as store:
+        paths = store.execute("SELECT DISTINCT path FROM link_lines ORDER BY path").fetchall()
+    return [path for (path,) in paths if (repo / path).is_file()]
 
 
 def add_prompt(home: Path, repo: Path) -> None:

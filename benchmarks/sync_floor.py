@@ -25,12 +25,11 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from timing import bring_into_memory, report, run
+from timing import STORE, bring_into_memory, report, run
 
 from cursor_chat_history.readers.agents.claude_code.wire import RECORD
 from cursor_chat_history.readers.agents.cursor.wire import Bubble, Composer
 
-STORE = ".local/share/CursorChatHistory/links.sqlite"
 CURSOR = ".config/Cursor/User/globalStorage/state.vscdb"
 LIBRARIES = "import filelock, markdown_it, msgspec, pydantic_core, sqlite3, subprocess, typer"
 CURSOR_SHAPES = {"bubbleId": Bubble, "composerData": Composer}

@@ -11,6 +11,9 @@ from pathlib import Path
 
 from mcp_client import scratch_env
 
+STORE = ".local/share/CursorChatHistory/links.sqlite"
+"""Within a home folder."""
+
 
 def median_ms(
     action: Callable[[], object], runs: int = 21, prepare: Callable[[], object] = lambda: None

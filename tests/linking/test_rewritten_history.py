@@ -156,3 +156,21 @@ def test_work_keeps_its_chat_when_main_has_renamed_its_file_meanwhile(store, sho
     renamed = shop.commit("Rename", at=after(hours=2))
     assert linked(store, shop, rewrite(shop, how)) == [(chat.id, "lines")]
     assert linked(store, shop, renamed) == []
+
+
+def test_the_work_on_a_new_file_with_the_old_name_is_not_taken_for_the_renamed_files(store, shop):
+    shop.commit("Tax", {"tax.py": rates("tax", 12)}, at=after(hours=-2))
+    shop.git("mv", "tax.py", "rates.py")
+    shop.commit("Rename", at=after(hours=-1))
+    ClaudeChat(shop.path).write("tax.py", rates("duty", 3))
+    by_hand = shop.commit("Copy", {"rates.py": rates("tax", 12) + rates("duty", 3)}, at=after(hours=1))
+    assert linked(store, shop, by_hand) == []
+
+
+def test_a_link_made_by_hand_does_not_pass_to_the_same_lines_in_another_file(store, shop):
+    shop.git("switch", "-c", "topic")
+    adviser = ClaudeChat(shop.path).prompt("Should each tier have a rate?")
+    old = shop.commit("Tax", {"cart.py": rates("tax")}, at=after(hours=1))
+    run("link", "manual", "--conversation", adviser.id, "--commit", old, cwd=shop.path)
+    shop.git("switch", "main")
+    assert linked(store, shop, shop.commit("Rates", {"rates.py": rates("tax")}, at=after(hours=2))) == []

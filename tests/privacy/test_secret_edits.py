@@ -52,7 +52,10 @@ def test_a_change_deep_inside_a_private_passage_is_judged_by_the_whole_file(stor
 
 @pytest.mark.parametrize(
     "name",
-    [".env", "api/.env.production", "prod.env", "tls/server.key", "id_ed25519", ".aws/credentials", ".npmrc"],
+    [
+        *(".env", "api/.env.production", "prod.env", "tls/server.key", "id_ed25519", ".aws/credentials"),
+        *(".npmrc", ".ENV", "Prod.PEM", "Credentials.json", "ID_RSA"),
+    ],
 )
 def test_no_text_of_a_secret_file_is_kept_however_it_is_written_or_shown(store, repo, name):
     chat = ClaudeChat(repo.path).prompt("Go").write(name, "HOST=qqnew").edit(name, "HOST=qqold", "HOST=qqnew")
@@ -66,6 +69,26 @@ def test_no_text_of_a_secret_file_is_kept_however_it_is_written_or_shown(store, 
     fire(cursor_edit(repo.path, name, "HOST=qqold", "HOST=qqnew"))
     sync(store)
     assert leaks(store) == []
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "./note <private>qqnew</private> b",
+        "cat <PRIVATE>qqnew.txt qqold.txt</PRIVATE>",
+        "mysql -u root -pqqnew7UZID9x",
+        "sshpass -p qqnew7WOAM9x ssh host",
+    ],
+)
+def test_a_command_is_kept_without_its_private_words_or_its_password(store, repo, command):
+    chat = ClaudeChat(repo.path).prompt("Go").shell(command, "ok")
+    sync(store)
+    assert len(read_conversation(store, chat.id).messages) == 2
+    assert leaks(store) == []
+
+
+def test_a_field_that_is_named_like_a_secret_file_is_none():
+    assert not shows_secret_file("grep -rn cmd.Env . && grep entry.Key main.go")
 
 
 def test_examples_and_commands_that_only_name_such_a_file_are_kept(store, home):

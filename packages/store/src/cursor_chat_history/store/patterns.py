@@ -5,7 +5,22 @@ as the rest of that work.
 """
 
 import re
-from typing import cast
+from collections.abc import Callable, Iterator
+from typing import Any, Protocol, cast
+
+
+class Regex(Protocol):
+    """What we use of a compiled pattern. It is no `re.Pattern`, and the functions of `re` do not take it."""
+
+    pattern: str
+
+    def search(self, text: str, start: int = ..., end: int = ..., /) -> re.Match[str] | None: ...
+    def match(self, text: str, start: int = ..., end: int = ..., /) -> re.Match[str] | None: ...
+    def fullmatch(self, text: str, start: int = ..., end: int = ..., /) -> re.Match[str] | None: ...
+    def finditer(self, text: str, start: int = ..., end: int = ..., /) -> Iterator[re.Match[str]]: ...
+    def findall(self, text: str, start: int = ..., end: int = ..., /) -> list[Any]: ...
+    def split(self, text: str, /, maxsplit: int = ...) -> list[str]: ...
+    def sub(self, new: str | Callable[[re.Match[str]], str], text: str, /, count: int = ...) -> str: ...
 
 
 class _LazyRegex:
@@ -19,6 +34,6 @@ class _LazyRegex:
         return found
 
 
-def lazy_regex(pattern: str, flags: int = 0) -> re.Pattern[str]:
-    """Do as `re.compile` does, but later. Call the result's own methods: `re.sub` would not take it."""
-    return cast(re.Pattern[str], _LazyRegex(pattern, flags))
+def lazy_regex(pattern: str, flags: int = 0) -> Regex:
+    """Do as `re.compile` does, but later."""
+    return cast(Regex, _LazyRegex(pattern, flags))

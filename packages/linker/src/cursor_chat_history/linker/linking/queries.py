@@ -350,15 +350,26 @@ class Rename(NamedTuple):
 def renames_between(
     store: Database, repository_key: int, paths: Collection[str], since: int, until: int
 ) -> list[Rename]:
-    """List the renames that gave files these paths between two times, the latest first."""
+    """List the renames that gave files these paths between two times, the latest first.
+
+    One is left out once another file has taken the old name.
+    """
     with read(store) as transaction:
         return transaction.rows(
             Rename,
             """SELECT path, old_path, committed_at
-            FROM commit_files INDEXED BY renamed_files
-            CROSS JOIN repository_commits USING (commit_key)
+            FROM commit_files AS renamed INDEXED BY renamed_files
+            CROSS JOIN repository_commits AS member USING (commit_key)
             WHERE old_path NOT NULL AND path IN :paths
             AND repository_key = :repository AND committed_at BETWEEN :since AND :until
+            AND NOT EXISTS (
+                SELECT 1 FROM commit_files AS later CROSS JOIN commits ON commits.key = later.commit_key
+                WHERE later.path = renamed.old_path AND later.status IN ('A', 'R')
+                AND commits.committed_at >= member.committed_at)
+            AND NOT EXISTS (
+                SELECT 1 FROM files CROSS JOIN edits ON file_key = files.key
+                WHERE files.repository_key = :repository AND files.path = renamed.old_path
+                AND action = 'create' AND time >= member.committed_at)
             ORDER BY committed_at DESC""",
             paths=paths,
             repository=repository_key,

@@ -7,7 +7,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from cursor_chat_history.store.patterns import lazy_regex
+from cursor_chat_history.store.patterns import Regex, lazy_regex
 from cursor_chat_history.store.words import STOP_WORDS, prose_of
 
 _VAGUE_WORDS = """
@@ -254,6 +254,6 @@ def _unmarked(text: str) -> str:
     return text.replace("**", "").replace("`", "")
 
 
-def _without_opening(opening: re.Pattern[str], text: str) -> str:
+def _without_opening(opening: Regex, text: str) -> str:
     found = opening.match(text)
     return text[found.end() :] if found else text

@@ -10,11 +10,12 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
+from cursor_chat_history.linker.git.blame import committed_files
 from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.git.diff import Diff, read_diffs
 from cursor_chat_history.linker.git.log import descendants_of
 from cursor_chat_history.linker.linking.evidence import SURE_LINES, is_import
-from cursor_chat_history.store.code_lines import Side
+from cursor_chat_history.store.code_lines import Lines, Side
 from cursor_chat_history.store.dates import DAY_MS
 from cursor_chat_history.store.sqlite import Database, read
 
@@ -36,23 +37,31 @@ def find_squashes(store: Database, git: Git, hashes: Collection[str]) -> Iterato
         with suppress(GitError):  # git may have thrown it away
             work = _Work(git, old_hash, descendants_of(git, old_hash))
             others = sorted(later.difference(work.descendants))
-            yield from ((old_hash, other) for other, diff in _diffs(git, others) if work.is_in(diff))
+            yield from ((old_hash, other) for other, diff in _diffs(git, others) if work.is_in(other, diff))
 
 
 class _Work:
-    """The lines by which a commit's work is known, in whichever file they are by now."""
+    """The lines by which a commit's work is known."""
 
     def __init__(self, git: Git, commit_hash: str, descendants: Sequence[str]) -> None:
         self._git = git
         self._hash = commit_hash
         self.descendants = descendants
 
-    def is_in(self, diff: Diff) -> bool:
-        """Tell whether a diff has this work. Any two changes to one place remove the same lines."""
-        if self._added:
-            own, found = self._added, _held(self._added, [lines.added for lines in diff.values()])
-        else:
-            own, found = self._removed, _held(self._removed, [lines.removed for lines in diff.values()])
+    def is_in(self, commit_hash: str, diff: Diff) -> bool:
+        """Tell whether a commit has this work: in the same files, or in others if it has left those."""
+        in_place = [lines for path, lines in diff.items() if path in self._diff]
+        if self._is_among(in_place):
+            return True
+        if len(self._added) < SURE_LINES or not self._is_among(diff.values()):
+            return False
+        was_moved = _is_most(self._added & self._changed_later, self._added)
+        return was_moved or not committed_files(self._git, [(commit_hash, path) for path in self._diff])
+
+    def _is_among(self, changes: Iterable[Lines]) -> bool:
+        """Tell whether changes have its lines. What it removed shows little, and counts only by itself."""
+        own = self._added or self._removed
+        found = _held(own, [lines.added if self._added else lines.removed for lines in changes])
         if not found or len(found) < min(SURE_LINES, len(own)):
             return False
         return _is_most(found, own) or _is_most(found, found | (own - self._changed_later))

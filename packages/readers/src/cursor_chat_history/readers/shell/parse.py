@@ -17,11 +17,12 @@ from cursor_chat_history.store.patterns import lazy_regex
 
 OUR_PROGRAM = "cursor-chat-history-mcp"
 
+# A private passage stays one word with its tags, so that it is hidden in whatever is made of it.
 _TOKEN = lazy_regex(
     r"""(?P<comment>\#[^\n]*+)|(?P<opening>\$\((?!\()|<?\()|(?P<closing>\))
-    |(?P<redirect>\d?>>?+&?|&>>?+|<++)|(?P<end>[;&|\n]++)
+    |(?P<redirect>\d?>>?+&?|&>>?+|(?!(?i:<private>))<++)|(?P<end>[;&|\n]++)
     |(?P<word>(?:\$\(\((?:[^()]|\([^()]{0,200}+\)){0,200}+\)\)|[^\s;&|<>()"'\\$]++|\$(?!\()
-        |\\.|'[^']*+'?|"(?:[^"\\]++|\\.)*+"?)++)""",
+        |(?i:<private>(?:.{0,2000}?</private>)?)|\\.|'[^']*+'?|"(?:[^"\\]++|\\.)*+"?)++)""",
     re.VERBOSE | re.DOTALL,
 )
 _CONTINUED_LINE = lazy_regex(r"\\\n| `\n")

@@ -23,15 +23,16 @@ from cursor_chat_history.store.transcript import Edit, Message
 
 LineTest: TypeAlias = Callable[[str], bool]
 
-_SECRET_NAME = r"""(?:
+_ENDINGS = "env|pem|key|p8|p12|pfx|ppk|jks|keystore|tfvars|tfstate|kubeconfig"
+# Amid other text, `config.Env` and `entry.Key` are code.
+_SECRET_NAME = rf"""(?:(?i:
     \.env(?:rc)?(?:[._-](?!example|sample|template|dist|defaults|schema|d\.ts)[\w.-]++)?
-  | (?!process\.|import\.)[\w.-]+\.(?:env|pem|key|p8|p12|pfx|ppk|jks|keystore|tfvars|tfstate|kubeconfig)
   | id_(?:rsa|dsa|ecdsa|ed25519)[\w-]*+
   | \.(?:netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials|dev\.vars|my\.cnf|vault-token)
   | \.?(?:secrets?|credentials)\.(?:json|ya?ml|toml|ini|properties|txt)
   | (?:client_secret|service[_-]?account)[\w.-]*\.json
-  | \.aws/credentials | \.kube/config | \.docker/config\.json | kubeconfig
-)"""
+  | \.aws/credentials | \.kube/config | \.docker/config\.json
+) | (?!process\.|import\.)[\w.-]+\.(?:{_ENDINGS}|{_ENDINGS.upper()}) | kubeconfig)"""
 _SECRET_PATH = lazy_regex(rf"(?:^|/){_SECRET_NAME}\Z", re.VERBOSE | re.IGNORECASE)
 _AS_WORD = rf"""(?<![\w.-]){_SECRET_NAME}(?![^\s"';|&)*])"""
 _SECRET_MENTION = lazy_regex(_AS_WORD, re.VERBOSE)

@@ -8,7 +8,7 @@ import string
 from collections.abc import Iterator
 
 from cursor_chat_history.store.marks import MARK, Span
-from cursor_chat_history.store.patterns import lazy_regex
+from cursor_chat_history.store.patterns import Regex, lazy_regex
 from cursor_chat_history.store.redaction import values
 from cursor_chat_history.store.redaction.tokens import is_public
 from cursor_chat_history.store.redaction.values import is_random, prefilter
@@ -298,7 +298,7 @@ def _is_surely_a_login(pair: re.Match[str], word: str) -> bool:
     return pair["separator"] == " / " and bool(re.search(r"\d\d", word))
 
 
-def _since_last(cue: re.Pattern[str], before: str) -> str | None:
+def _since_last(cue: Regex, before: str) -> str | None:
     """Give what stands between the last such cue and the value. None if the same thought has no such cue."""
     matches = list(cue.finditer(before))
     if not matches or _ENDS_A_THOUGHT.search(before, matches[-1].end()):
@@ -306,7 +306,7 @@ def _since_last(cue: re.Pattern[str], before: str) -> str | None:
     return before[matches[-1].end() :]
 
 
-def _is_named_afterwards(cue: re.Pattern[str], after: str) -> bool:
+def _is_named_afterwards(cue: Regex, after: str) -> bool:
     """Whether the cue follows the value, as in "use … as the password"."""
     separator = _NAMES_WHAT_CAME_BEFORE.match(after)
     return bool(separator and cue.search(after, 0, separator.end() + _LONGEST_CUE))

@@ -197,7 +197,7 @@ def is_password_shaped(value: str) -> bool:
 
 def is_strong_password(value: str) -> bool:
     """Whether a password-shaped value could hardly be a user's, a host's or a branch's name."""
-    kinds = (r"[a-z]", r"[A-Z]", r"\d", _PASSWORD_SYMBOL)
+    kinds = (r"[a-z]", r"[A-Z]", r"\d", _PASSWORD_SYMBOL.pattern)
     if value.isalpha():
         return len(value) >= 10
     if len(value) < 8 or sum(bool(re.search(kind, value)) for kind in kinds) < 3:

@@ -49,6 +49,7 @@ _SETTINGS = (
     "core.fsmonitor=false",
     f"core.bigFileThreshold={_MAX_DIFFED_FILE}",
     "core.deltaBaseCacheLimit=16m",  # by default git would hold as much memory as we do
+    f"diff.orderFile={os.devnull}",  # the user's may be missing, and GitPython refuses the option `-O`
 )
 # A long run would otherwise end with much of the repository in its memory.
 _LESS_MEMORY = ("core.packedGitWindowSize=2m", "core.packedGitLimit=16m")

@@ -1,6 +1,5 @@
 """A repository's commits: which there are, what each says and changes, and which a range stands for."""
 
-import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -16,7 +15,7 @@ from cursor_chat_history.store.words import storable
 _LOG = (
     *("log", "--no-walk=unsorted", "--stdin", "-z", "--format=%x01%H%x00%P%x00%an <%ae>%x00%at%x00%ct%x00%B"),
     *("--root", "--encoding=UTF-8", "--no-color", "--no-notes", "--no-show-signature", "--no-relative"),
-    *("--no-ext-diff", "--no-textconv", "--ignore-submodules=none", f"-O{os.devnull}"),
+    *("--no-ext-diff", "--no-textconv", "--ignore-submodules=none"),
 )
 # Finding a file that was renamed and changed needs blobs, and listing names needs trees.
 # A partial clone may lack either.

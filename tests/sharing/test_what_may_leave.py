@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from cursor_chat_history.linker.disclosure.turns import ProjectBoundary
+from cursor_chat_history.linker.disclosure.boundary import ProjectBoundary
 from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.store import Store
 from support.claude_chats import after

@@ -2,7 +2,8 @@
 
 from functools import cache
 
-from cursor_chat_history.linker.disclosure.turns import ProjectBoundary, Turns
+from cursor_chat_history.linker.disclosure.boundary import ProjectBoundary
+from cursor_chat_history.linker.disclosure.turns import Turns
 from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.why.results import FileContext, FileConversation, LineOrigin
 from cursor_chat_history.store import Reason, Store
@@ -15,7 +16,7 @@ def keep_to_project(store: Store, checkout: Checkout, found: FileContext) -> Non
 
     @cache
     def elsewhere(conversation_id: str) -> set[int]:
-        turns = Turns(store, project(), conversation_key(store, conversation_id), conversation_id)
+        turns = Turns(store, project(), conversation_key(store, conversation_id))
         return turns.current - turns.own_and_current
 
     def keep_in(part: LineOrigin | FileConversation, conversation_id: str | None) -> None:

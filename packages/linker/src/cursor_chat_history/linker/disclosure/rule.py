@@ -10,10 +10,10 @@ from functools import cache, cached_property, partial
 from itertools import chain, islice
 from typing import Literal, NamedTuple, TypeAlias
 
+from cursor_chat_history.linker.disclosure.boundary import ProjectBoundary
 from cursor_chat_history.linker.disclosure.quotes import as_published, concern_in
 from cursor_chat_history.linker.disclosure.turns import (
     LinkedFile,
-    ProjectBoundary,
     Turns,
     forks_of,
     given_title,
@@ -190,7 +190,7 @@ class _ConversationCheck:
         self._rule = rule
         self._id = conversation_id
         self._key = conversation_key(rule.store, conversation_id)
-        self.turns = Turns(rule.store, rule.project, self._key, conversation_id)
+        self.turns = Turns(rule.store, rule.project, self._key)
         self._text_of = cache(partial(message_text, rule.store, self._key))
 
     def bar_on_passage(self, reason: Reason) -> Barred | None:

@@ -1,13 +1,13 @@
 """Pushing, pulling and retracting. Each is begun by the user, and never by a hook, a sync or a tool."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import NamedTuple
 
 from cursor_chat_history.linker.disclosure.rule import Disclosure
-from cursor_chat_history.linker.disclosure.withheld import WithheldNames, withheld_names
+from cursor_chat_history.linker.disclosure.withheld import WithheldNames, label_of, withheld_names
 from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.git.log import (
@@ -29,7 +29,6 @@ from cursor_chat_history.linker.sharing.notes import (
     filter_quotes,
     is_withheld,
     join_records,
-    labels_in,
     names_in,
     names_to_withhold,
     quotes_in,
@@ -95,6 +94,7 @@ class Exchange:
         self._repository_key = recognise(store, checkout).key
         self._git = Git.of(checkout)
         self._remote = Remote.choose(self._git, remote)
+        self._lock = store.lock("sharing")  # two fetches into one ref would trip over each other
         self.remote = self._remote.name
         self.is_shallow = bool(shallow_commits(checkout.git_dir))
 
@@ -102,7 +102,7 @@ class Exchange:
         """Fetch every writer's notes, and copy them into the store."""
         refuse_excluded(self._store, self._checkout)
         prefix = fetched_prefix(self.remote)
-        with self._locked():
+        with self._lock:
             self._remote.mirror(REMOTE_PREFIX, prefix)
             refs = notes_refs(self._git, prefix)
             changed = load_notes(self._store, self._git, self._repository_key, prefix, refs)
@@ -200,7 +200,7 @@ class Exchange:
                         retracted.discard(link_name(commit_hash, record.id))
             return own.files_for(records, retracted)
 
-        with self._locked():
+        with self._lock:
             for ref in self._refs:
                 ref.change(message or _PUSH_MESSAGE, partial(files, adds=ref is self._refs[0]))
                 self._load_own_notes(ref)
@@ -215,8 +215,9 @@ class Exchange:
         explaining = filter_quotes(
             published, lambda commit_hash, record, _: (commit_hash, record.id) in pairs
         )
+        labels = {label_of(record.id, quote.text) for _, record, quote in quotes_in(explaining)}
         names = names_to_withhold(published, {name})
-        names |= names_to_withhold(explaining, labels_in(explaining))
+        names |= names_to_withhold(explaining, labels)
         withhold(self._store, names)  # first, so that the next push finishes it if the remote refuses
         self._after_drop()
         withheld = WithheldNames(names)
@@ -227,7 +228,7 @@ class Exchange:
             changed.update(dict.fromkeys(own.changed_commits(kept)))
             return own.files_for(kept, own.retracted | withheld.names) if own.tip else {}
 
-        with self._locked():
+        with self._lock:
             for ref in self._refs:
                 ref.change(message or _RETRACT_MESSAGE, files)
                 self._load_own_notes(ref)
@@ -341,7 +342,7 @@ class Exchange:
     def _fetch_own_notes(self) -> list[OwnNotes]:
         """Fetch and load the user's own refs. That of the present address comes first."""
         self._remote.refuse_two_addresses()
-        with self._locked():
+        with self._lock:
             notes = [ref.fetch() for ref in self._refs]
             for ref in self._refs:
                 self._load_own_notes(ref)
@@ -358,9 +359,3 @@ class Exchange:
     @cached_property
     def _refs(self) -> list[OwnRef]:
         return own_refs(self._store, self._remote)
-
-    @contextmanager
-    def _locked(self) -> Iterator[None]:
-        """Hold the lock for sharing, since two fetches into one ref would trip over each other."""
-        with self._store.lock("sharing"):
-            yield

@@ -1,14 +1,13 @@
 """Copying fetched notes into the store. They are other people's input, and may be anything."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from itertools import islice
-from typing import NamedTuple
 
 from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.git.notes import Blob, NotesRef, read_tree
-from cursor_chat_history.linker.sharing.notes import Note, read_notes
+from cursor_chat_history.linker.sharing.notes import Note, NoteRecord, quotes_in, read_notes
 from cursor_chat_history.linker.teammates import stored_blobs
-from cursor_chat_history.store import Reason, Store
+from cursor_chat_history.store import Store
 from cursor_chat_history.store.change_log import SHARED, Change
 from cursor_chat_history.store.dates import to_ms
 from cursor_chat_history.store.read.exclusions import forgotten_ids
@@ -16,31 +15,10 @@ from cursor_chat_history.store.redaction.redact import redact
 from cursor_chat_history.store.sqlite import Database
 from cursor_chat_history.store.words import extra_terms, printable, shortened
 from cursor_chat_history.store.write.change_log import log_changes
-from cursor_chat_history.store.write.transaction import Values, WriteTransaction, write
+from cursor_chat_history.store.write.transaction import WriteTransaction, write
 
 _NOTES_AT_ONCE = 1000
 _LONGEST_WRITER_NAME = 60
-
-
-class _IncomingPart(NamedTuple):
-    """A part of a fetched note, as it will be stored."""
-
-    conversation_id: str
-    agent: str
-    path: str
-    time: int
-    checksums: Sequence[str]
-    is_moved: bool
-    quotes: Sequence[Reason]
-
-
-class _IncomingNote(NamedTuple):
-    """A fetched note: its parts, or the `problem` that makes it unusable."""
-
-    commit_hash: str
-    blob: str
-    parts: Sequence[_IncomingPart] = ()
-    problem: str | None = None
 
 
 def load_notes(store: Store, git: Git, repository_key: int, prefix: str, refs: list[NotesRef]) -> int:
@@ -54,74 +32,81 @@ def load_notes(store: Store, git: Git, repository_key: int, prefix: str, refs: l
         known = stored.get(ref.name, {})
         changed = {commit: blob for commit, blob in notes.items() if known.pop(commit, None) != blob.hash}
         writer = shortened(printable(ref.writer), _LONGEST_WRITER_NAME) or "Somebody"
-        parsed = _incoming_notes(git, changed)
-        while batch := list(islice(parsed, _NOTES_AT_ONCE)):
-            _save_notes(store, repository_key, ref.name, writer, batch)
+        parsed = read_notes(git, changed)
+        while batch := dict(islice(parsed, _NOTES_AT_ONCE)):
+            _save_notes(store, repository_key, ref.name, writer, batch, changed)
         changes += len(changed)
     for name, withdrawn in stored.items():
-        _remove_notes(store, repository_key, name, list(withdrawn))
+        if withdrawn:
+            with write(store) as transaction:
+                _delete_note_rows(transaction, repository_key, name, withdrawn)
         changes += len(withdrawn)
     return changes
 
 
-def _incoming_notes(git: Git, blobs: Mapping[str, Blob]) -> Iterator[_IncomingNote]:
-    for commit, note in read_notes(git, blobs):
-        if isinstance(note, str):
-            yield _IncomingNote(commit, blobs[commit].hash, problem=note)
-        else:
-            yield _IncomingNote(commit, blobs[commit].hash, list(_incoming_parts(note)))
-
-
-def _incoming_parts(note: Note) -> Iterator[_IncomingPart]:
-    for record in note.conversations:
-        # On one line, a quote cannot pass for a part of our own answer.
-        reasons = [
-            Reason(
-                text=" ".join(printable(quote.text).split()),
-                speaker=quote.speaker,
-                message_number=quote.message,
-            )
-            for quote in record.quotes
-        ]
-        for part in record.parts:
-            quotes = [reasons[index] for index in part.quotes]
-            yield _IncomingPart(
-                record.id, record.agent, part.path, to_ms(part.time), part.lines.split(), part.moved, quotes
-            )
-
-
 def _save_notes(
-    store: Database, repository_key: int, ref: str, shared_by: str, notes: Sequence[_IncomingNote]
+    store: Database,
+    repository_key: int,
+    ref: str,
+    shared_by: str,
+    notes: Mapping[str, Note | str],
+    blobs: Mapping[str, Blob],
 ) -> None:
-    """Replace the ref's stored notes on these commits. What the user forgot stays out."""
+    """Replace the ref's stored notes on these commits. What the user forgot stays out.
+
+    In place of a note that cannot be used, `notes` has the cause.
+    """
     forgotten = set(forgotten_ids(store))
-    texts = {quote.text for note in notes for part in note.parts for quote in part.quotes}
-    redacted = {text: redact(text) for text in texts}
+    records = {
+        commit_hash: [record for record in note.conversations if record.id not in forgotten]
+        for commit_hash, note in notes.items()
+        if isinstance(note, Note)
+    }
+    texts = {quote.text for _, _, quote in quotes_in(records)}
+    # On one line, a quote cannot pass for a part of our own answer.
+    safe_texts = {text: redact(" ".join(printable(text).split())) for text in texts}
     with write(store) as transaction:
-        _delete_note_rows(transaction, repository_key, ref, [note.commit_hash for note in notes])
-        quotes: list[Values] = []
-        for note in notes:
+        _delete_note_rows(transaction, repository_key, ref, notes)
+        for commit_hash, note in notes.items():
             note_key = transaction.add(
                 "shared_notes",
                 repository_key=repository_key,
                 ref=ref,
-                commit_hash=note.commit_hash,
-                blob=note.blob,
+                commit_hash=commit_hash,
+                blob=blobs[commit_hash].hash,
                 shared_by=shared_by,
-                problem=note.problem,
+                problem=note if isinstance(note, str) else None,
             )
-            for part in note.parts:
-                if part.conversation_id not in forgotten:
-                    part_key = _add_part(transaction, note_key, part)
-                    quotes += [_quote_row(part_key, quote, redacted[quote.text]) for quote in part.quotes]
-        transaction.add_all("shared_quotes", quotes)
+            for record in records.get(commit_hash, ()):
+                _add_record(transaction, note_key, record, safe_texts)
         log_changes(transaction, [Change(SHARED, repository_key)])
 
 
-def _remove_notes(store: Database, repository_key: int, ref: str, commit_hashes: Collection[str]) -> None:
-    if commit_hashes:
-        with write(store) as transaction:
-            _delete_note_rows(transaction, repository_key, ref, commit_hashes)
+def _add_record(
+    transaction: WriteTransaction, note_key: int, record: NoteRecord, safe_texts: Mapping[str, str]
+) -> None:
+    for part in record.parts:
+        part_key = transaction.add(
+            "shared_parts",
+            note_key=note_key,
+            conversation_id=record.id,
+            agent=record.agent,
+            path=part.path,
+            time=to_ms(part.time),
+            checksums=part.lines.split(),
+            is_moved=part.moved,
+        )
+        for index in part.quotes:
+            quote = record.quotes[index]
+            text = safe_texts[quote.text]
+            transaction.add(
+                "shared_quotes",
+                part_key=part_key,
+                speaker=quote.speaker,
+                message_number=quote.message,
+                text=text,
+                extra_terms=extra_terms(text),
+            )
 
 
 def _delete_note_rows(
@@ -134,26 +119,3 @@ def _delete_note_rows(
         ref=ref,
         hashes=list(commit_hashes),
     )
-
-
-def _add_part(transaction: WriteTransaction, note_key: int, part: _IncomingPart) -> int:
-    return transaction.add(
-        "shared_parts",
-        note_key=note_key,
-        conversation_id=part.conversation_id,
-        agent=part.agent,
-        path=part.path,
-        time=part.time,
-        checksums=list(part.checksums),
-        is_moved=part.is_moved,
-    )
-
-
-def _quote_row(part_key: int, quote: Reason, text: str) -> Values:
-    return {
-        "part_key": part_key,
-        "speaker": quote.speaker,
-        "message_number": quote.message_number,
-        "text": text,
-        "extra_terms": extra_terms(text),
-    }

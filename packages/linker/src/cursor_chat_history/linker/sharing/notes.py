@@ -96,28 +96,21 @@ class _Versioned(Struct):
     version: Annotated[int, Meta(ge=1)]
 
 
-class _UnusableNoteError(Exception):
-    """A note cannot be used. The message is the cause, in a word or two."""
-
-
 def read_notes(git: Git, blobs: Mapping[str, Blob]) -> Iterator[tuple[str, Note | str]]:
     """Give each commit with its note, or with why that cannot be used."""
     readable = {commit: blob for commit, blob in blobs.items() if blob.size <= LARGEST_NOTE}
     yield from ((commit, "oversized") for commit in blobs.keys() - readable.keys())
     for commit, content in zip(readable, read_blobs(git, list(readable.values())), strict=True):
-        try:
-            yield commit, _decode_note(content)
-        except _UnusableNoteError as error:
-            yield commit, str(error)
+        yield commit, _decode_note(content)
 
 
-def _decode_note(content: bytes) -> Note:
+def _decode_note(content: bytes) -> Note | str:
     try:
         if msgspec.json.decode(content, type=_Versioned).version > VERSION:
-            raise _UnusableNoteError("newer")
+            return "newer"
         return msgspec.json.decode(content, type=Note)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise _UnusableNoteError("damaged") from error
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return "damaged"
 
 
 def quotes_in(records: RecordsByCommit) -> Iterator[tuple[str, NoteRecord, NoteQuote]]:
@@ -135,11 +128,6 @@ def names_in(records: RecordsByCommit) -> set[str]:
         for commit_hash, record, quote in quotes_in(records)
         for name in (commit_hash, record.id, label_of(record.id, quote.text))
     }
-
-
-def labels_in(records: RecordsByCommit) -> set[str]:
-    """Give the label of every quote."""
-    return {label_of(record.id, quote.text) for _, record, quote in quotes_in(records)}
 
 
 def resolve_name(given: str, names: Collection[str]) -> str:

@@ -12,7 +12,7 @@ from timing import median_ms
 from cursor_chat_history.linker.git.checkouts import Checkouts
 from cursor_chat_history.linker.observations.titles import title_of
 from cursor_chat_history.linker.observations.turns import TurnFile, WorkTurn
-from cursor_chat_history.linker.transfer.export import as_markdown
+from cursor_chat_history.linker.transfer.markdown import as_markdown
 from cursor_chat_history.readers.agents.cursor.transcripts import prompt_in
 from cursor_chat_history.readers.formats.edits import edits_from_patch
 from cursor_chat_history.readers.messages import complete

@@ -4,7 +4,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from cursor_chat_history.linker.transfer.export import as_markdown
+from cursor_chat_history.linker.transfer.markdown import as_markdown
 from cursor_chat_history.store import Edit, Message, Transcript, read_conversation, record
 
 PIECES = [

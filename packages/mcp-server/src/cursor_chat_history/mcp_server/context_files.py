@@ -8,7 +8,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from cursor_chat_history.linker.transfer.export import as_markdown, file_stem
+from cursor_chat_history.linker.transfer.export import file_stem
+from cursor_chat_history.linker.transfer.markdown import as_markdown
 from cursor_chat_history.store import HistoryError, WholeConversation
 from cursor_chat_history.store.paths import OWNER_ONLY, home_folder, replace_file
 from cursor_chat_history.store.results import Answer

@@ -33,15 +33,14 @@ from cursor_chat_history.linker.stored_repositories import (
     known_history,
 )
 from cursor_chat_history.linker.sync.own_output import OwnOutput
-from cursor_chat_history.linker.transfer.import_formats import (
-    CopiedConversation,
+from cursor_chat_history.linker.transfer.from_export import (
     ExportReader,
-    copy_conversation,
     histories_in,
     link_choices_in,
     read_export,
     withheld_in,
 )
+from cursor_chat_history.linker.transfer.from_store import CopiedConversation, copy_conversation
 from cursor_chat_history.store import InvalidInputError, Store, StoreError
 from cursor_chat_history.store.change_log import CONVERSATION, Change
 from cursor_chat_history.store.message_ids import message_range
@@ -331,17 +330,17 @@ def _compare_removals(
     gone_there = set()
     for project in excluded(other, "project"):
         folder = after_moves(project, moved)
-        if was_lifted(store, "project", folder) and not is_excluded(store, folder):
+        if _was_lifted(store, "project", folder) and not is_excluded(store, folder):
             removals.lifted.append(folder)
             continue
-        gone_there.update(set(conversations_excluded_with(other, project)).intersection(forgotten_ids(other)))
+        gone_there.update(set(_excluded_with(other, project)).intersection(forgotten_ids(other)))
         _compare_project(store, folder, removals)
         if folder == project:  # no clone was found by its history
             namesakes = (top for top in clones.namesakes(project) if top != folder)
             removals.namesakes += [top for top in namesakes if not is_excluded(store, top)]
     forgotten_here = set(forgotten_ids(store))
     for conversation_id in sorted(set(excluded(other, "conversation")) - forgotten_here):
-        if was_lifted(store, "conversation", conversation_id):
+        if _was_lifted(store, "conversation", conversation_id):
             removals.lifted.append(conversation_id)
         elif conversation_id in stored_here:
             gone_there.add(conversation_id)
@@ -362,7 +361,7 @@ def _compare_project(store: Store, folder: str, removals: PendingRemovals) -> No
         forget(store, "project", folder)
 
 
-def was_lifted(store: Database, kind: ExclusionKind, name: str) -> bool:
+def _was_lifted(store: Database, kind: ExclusionKind, name: str) -> bool:
     """Tell whether the user once ended this exclusion."""
     with read(store) as transaction:
         names = transaction.column(str, "SELECT name FROM lifted_exclusions WHERE kind = :kind", kind=kind)
@@ -370,7 +369,7 @@ def was_lifted(store: Database, kind: ExclusionKind, name: str) -> bool:
     return name in names or name in (after_moves(lifted, moved) for lifted in names)
 
 
-def conversations_excluded_with(store: Database, project: str) -> list[str]:
+def _excluded_with(store: Database, project: str) -> list[str]:
     """List the conversations that are excluded on a project's account."""
     with read(store) as transaction:
         query = "SELECT conversation_id FROM kept_out WHERE project = :name"

@@ -8,7 +8,7 @@ from cursor_chat_history.cli.wiring import users_history
 from cursor_chat_history.linker import Target
 from cursor_chat_history.store.read.conversations import conversation_key
 from cursor_chat_history.web.data.conversation import edit_fates
-from cursor_chat_history.web.data.viewer import Viewer
+from cursor_chat_history.web.data.projects import list_projects
 from support.random_histories import RandomHistory
 from support.tool_calls import data
 
@@ -57,7 +57,7 @@ def test_every_line_has_its_true_writer_and_every_conversation_one_true_fate(rep
             note(commit, (item.conversation for item in history.why_commit(commit, folder).conversations))
         for chat in made.chats:
             told[chat.id]["show"] = history.fate_of(chat.id, folder)
-            edits = edit_fates(store, Viewer(store).projects(folder), conversation_key(store, chat.id), [2])
+            edits = edit_fates(store, list_projects(store, folder), conversation_key(store, chat.id), [2])
             (told[chat.id]["page"],) = (edit.fate for edit in edits.values())
     for result in data("list_conversation_commits", {"projectPath": folder, "limit": 50})["results"]:
         told[result["conversation"]["conversationId"]]["tool"] = result["conversation"]["fate"]

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import msgspec
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from cursor_chat_history.store import Store
 from cursor_chat_history.store.paths import replace_file
@@ -42,7 +42,7 @@ def announced(store: Store, entrance: Entrance) -> Iterator[None]:
     """Let other runs find this server meanwhile, unless they find another already."""
     with ExitStack() as stack:
         with suppress(OSError):  # another has the lock, or the folder cannot be written: serve all the same
-            stack.enter_context(_lock(store))
+            stack.enter_context(store.lock("page").acquire(blocking=False))
             stack.callback(_record(store).unlink, missing_ok=True)
             replace_file(_record(store), msgspec.json.encode(entrance), mode=0o600)
         yield
@@ -52,7 +52,7 @@ def running_server(store: Store) -> Entrance | None:
     """Find the server that is running for this store, if any is."""
     with suppress(OSError, msgspec.DecodeError):
         try:
-            with _lock(store):
+            with store.lock("page").acquire(blocking=False):
                 _record(store).unlink(missing_ok=True)
         except Timeout:
             return msgspec.json.decode(_record(store).read_bytes(), type=Entrance)
@@ -61,7 +61,3 @@ def running_server(store: Store) -> Entrance | None:
 
 def _record(store: Store) -> Path:
     return store.path.with_name(f"{store.path.name}.page.json")
-
-
-def _lock(store: Store) -> FileLock:
-    return FileLock(store.path.with_name(f"{store.path.name}.page.lock"), timeout=0, mode=0o600)

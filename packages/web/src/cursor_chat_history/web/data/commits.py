@@ -8,13 +8,12 @@ from cursor_chat_history.linker.git.commands import GitError
 from cursor_chat_history.linker.git.log import commits_in_range, existing_commits, resolve
 from cursor_chat_history.linker.linking.queries import unlinked_around
 from cursor_chat_history.linker.stored_repositories import find_repository, stored_commit
+from cursor_chat_history.linker.why.commit_lookup import described_commits
 from cursor_chat_history.store import CommitRow, NotFoundError, Store
 from cursor_chat_history.store.dates import DAY_MS
 from cursor_chat_history.store.sqlite import read
 from cursor_chat_history.web.data.diff import ShownDiff, read_changes
-from cursor_chat_history.web.data.projects import (
-    Project,
-)
+from cursor_chat_history.web.data.projects import Project
 
 _CANDIDATES_WITHIN_MS = 14 * DAY_MS
 
@@ -24,6 +23,12 @@ class RemovedLink(NamedTuple):
 
     commit_hash: str
     conversation_id: str
+
+
+def commit_named(store: Store, project: Project, revision: str) -> CommitRow:
+    """Describe a commit without linking it, whether the store has it or not."""
+    commit_hash = resolve(project.git, revision)
+    return described_commits(store, project.checkout, [commit_hash])[commit_hash].commit
 
 
 def project_with(known: Sequence[Project], commit: CommitRow) -> Project | None:

@@ -3,7 +3,7 @@
 The writers and their reasons come from `why`'s own code.
 """
 
-from collections.abc import Mapping
+import os
 from itertools import groupby
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ from cursor_chat_history.store.dates import from_ms
 from cursor_chat_history.store.read.files import FileName
 from cursor_chat_history.store.words import storable
 from cursor_chat_history.web.data.overview import Label, labels_of
-from cursor_chat_history.web.data.projects import Project, ShownFile
+from cursor_chat_history.web.data.projects import FileListing, Project, ShownFile
 
 
 class LineRun(NamedTuple):
@@ -52,8 +52,11 @@ def explain_older_lines(store: Store, file: ShownFile, texts: list[str], start: 
     return question.explain(version, question.attribute(version, start, end, neighbours=NEIGHBOURS))
 
 
-def runs_of(store: Store, attributions: Mapping[int, Attribution]) -> list[LineRun]:
-    """Group lines into runs by the conversation that wrote them."""
+def runs_of(
+    store: Store, file: ShownFile, texts: list[str], start: int, end: int, *, follows_moves: bool
+) -> list[LineRun]:
+    """Group lines into runs by their writer. It is much quicker without following those that moved."""
+    attributions = attribute_lines(store, file, texts, start, end, follows_moves=follows_moves)
     labels = labels_of(
         store, {attribution.edit.conversation_id for attribution in attributions.values() if attribution.edit}
     )
@@ -77,7 +80,15 @@ def shared_label(part: SharedPart) -> Label:
     return Label(part.conversation_id, None, part.agent, from_ms(part.time), part.shared_by)
 
 
-def last_version(project: Project, path: str) -> str | None:
+def file_or_last_version(store: Store, project: Project, path: str) -> ShownFile:
+    """Give the file on disk or, if it has been deleted, the last version that was committed."""
+    listing = FileListing(store, project)
+    if listing.has(path) and os.path.lexists(f"{project.top}/{path}"):
+        return ShownFile(project, path, None)
+    return FileListing(store, project, _last_version(project, path)).file(path)
+
+
+def _last_version(project: Project, path: str) -> str | None:
     """Give the last commit in HEAD's history that still had a file which is gone."""
     is_plain = path == storable(path) and not {"", ".", ".."}.intersection(path.split("/"))
     if project.git_dir is None or not is_plain:

@@ -9,12 +9,12 @@ import os
 import posixpath
 import stat
 from collections.abc import Collection
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
 from cursor_chat_history.linker.git.checkouts import Checkout, Checkouts, checkout_of, real_path
 from cursor_chat_history.linker.git.commands import Git, GitError
+from cursor_chat_history.linker.git.log import resolve
 from cursor_chat_history.linker.stored_repositories import followed_repositories
 from cursor_chat_history.linker.why.target import scope_of
 from cursor_chat_history.store import InvalidInputError, NotFoundError, Store
@@ -105,16 +105,16 @@ class FileContent(NamedTuple):
     """Empty unless it is text."""
 
 
-@dataclass
 class FileListing:
     """The files of a project that may be shown, on disk or in a commit.
 
     It remembers what it has read, so make one for each question.
     """
 
-    store: Store
-    project: Project
-    revision: str | None = None
+    def __init__(self, store: Store, project: Project, revision: str | None = None) -> None:
+        self.store = store
+        self.project = project
+        self.revision = resolve(project.git, revision) if revision else None
 
     def file(self, path: str) -> ShownFile:
         """Look a path up. Raises `NotFoundError` unless it may be shown."""
@@ -172,7 +172,7 @@ class FileListing:
 
 
 def list_projects(store: Store, folder: str) -> list[Project]:
-    """List the projects, most recently worked in first.
+    """List the projects that are not excluded, most recently worked in first.
 
     The one around `folder` comes before all, and stands for its repository's other worktrees.
     """
@@ -181,14 +181,14 @@ def list_projects(store: Store, folder: str) -> list[Project]:
     projects = [Project(top, repositories.get(top)) for top in tops]
     # A workspace may have become a repository, or a part of one, since it was recorded.
     projects = [project for project in projects if project.git_dir or not checkout_of(project.top)]
-    current = _project_around(store, folder, projects)
+    current = _project_around(store, real_path(folder), projects)
     if current:
         projects = [current, *(project for project in projects if not _is_same_project(project, current))]
     excluded_folders = excluded(store, "project")
     return [project for project in projects if not _is_excluded(project, excluded_folders)]
 
 
-def list_folder(listing: FileListing, path: str) -> FolderContents:
+def list_folder(listing: FileListing, path: str = "") -> FolderContents:
     """List a folder's files and subfolders. `path` is empty for the project's top."""
     entries = _entries(path, listing.paths(), _linked_paths_of(listing))
     if path and not entries:

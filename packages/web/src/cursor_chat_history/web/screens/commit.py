@@ -6,10 +6,7 @@ from starlette.responses import Response
 
 from cursor_chat_history.linker.git.commands import GitError
 from cursor_chat_history.linker.why.results import RangeConversations
-from cursor_chat_history.web.data.commits import (
-    changes_of_commit,
-    project_with,
-)
+from cursor_chat_history.web.data.commits import changes_of_commit, project_with
 from cursor_chat_history.web.screens import commit_range
 from cursor_chat_history.web.screens.links import corrections_of
 from cursor_chat_history.web.screens.visit import Visit
@@ -26,7 +23,7 @@ def show(visit: Visit) -> Response:
     if project:
         # A partial clone may lack the files, and the reasons are still worth showing.
         with suppress(GitError):
-            changes = changes_of_commit(visit.history.store, project, commit_hash, only)
+            changes = changes_of_commit(visit.store, project, commit_hash, only)
     return visit.page(
         "commit.html",
         found=found,

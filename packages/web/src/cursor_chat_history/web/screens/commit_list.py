@@ -20,7 +20,7 @@ def show(visit: Visit) -> Response:
         return _page(visit, revision, [])
     offset = ((visit.number("page") or 1) - 1) * _PAGE_SIZE
     try:
-        listed = list_commits(visit.history.store, project, revision or "HEAD", _PAGE_SIZE + 1, offset)
+        listed = list_commits(visit.store, project, revision or "HEAD", _PAGE_SIZE + 1, offset)
     except (NotFoundError, AmbiguousError) as error:
         return show_mistake(visit, revision, str(error))
     return _page(visit, revision, listed)

@@ -17,11 +17,7 @@ from cursor_chat_history.store import (
     conversation_commits,
 )
 from cursor_chat_history.store.results import Fate
-from cursor_chat_history.web.data.commits import (
-    changes_of_range,
-    commits_of_range,
-    project_with,
-)
+from cursor_chat_history.web.data.commits import changes_of_range, commits_of_range, project_with
 from cursor_chat_history.web.data.projects import Project
 from cursor_chat_history.web.screens import commit_list
 from cursor_chat_history.web.screens.links import corrections_of
@@ -62,7 +58,7 @@ def show_file(visit: Visit) -> Response:
     """Give the diff of one file that did not fit on its page."""
     revisions = visit.text("range")
     hashes = commits_of_range(visit.project, revisions)
-    changes = changes_of_range(visit.history.store, visit.project, revisions, hashes, visit.text("file"))
+    changes = changes_of_range(visit.store, visit.project, revisions, hashes, visit.text("file"))
     if changes is None:
         raise NotFoundError("There is no commit in this range.")
     return visit.page("file_diff.html", project=visit.project, changes=changes)
@@ -73,7 +69,7 @@ def _page(visit: Visit, project: Project, found: RangeConversations) -> Response
     hashes = commits_of_range(project, found.range)
     changes = None
     with suppress(GitError):  # a partial clone may lack the files
-        changes = changes_of_range(visit.history.store, project, found.range, hashes, only)
+        changes = changes_of_range(visit.store, project, found.range, hashes, only)
     guessed = [commit.commit_hash for commit in found.unexplained[:_UNEXPLAINED_WITH_GUESSES]]
     return visit.page(
         "range.html",
@@ -91,11 +87,11 @@ def _links_of(visit: Visit, item: RangeConversation) -> list[LinkedCommit]:
     """List a conversation's links within the range, oldest first. A teammate's are not ours to correct."""
     if item.conversation.shared_by:
         return []
-    (result,) = conversation_commits(visit.history.store, item.conversation.conversation_id).results
+    (result,) = conversation_commits(visit.store, item.conversation.conversation_id).results
     return [linked for linked in reversed(result.commits) if linked.commit.commit_hash in item.commits]
 
 
 def _nearby(visit: Visit, commit_hash: str) -> list[LinkedConversation]:
     with suppress(NotFoundError):  # a busy store could not record it
-        return commit_conversations(visit.history.store, commit_hash).nearby
+        return commit_conversations(visit.store, commit_hash).nearby
     return []

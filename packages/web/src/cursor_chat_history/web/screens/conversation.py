@@ -6,8 +6,10 @@ from starlette.responses import Response
 
 from cursor_chat_history.store import InvalidInputError, NotFoundError
 from cursor_chat_history.store.read.conversations import conversation_key
-from cursor_chat_history.web.data.conversation import outline_around, page_holding
-from cursor_chat_history.web.data.projects import ShownFile
+from cursor_chat_history.web.data.conversation import edit_fates, outline_around, page_holding
+from cursor_chat_history.web.data.projects import (
+    ShownFile,
+)
 from cursor_chat_history.web.export import conversation_as_html
 from cursor_chat_history.web.rendering.transcript import blocks_of
 from cursor_chat_history.web.screens.visit import Visit
@@ -54,7 +56,8 @@ def show_edit_fates(visit: Visit) -> Response:
     numbers = visit.numbers("message")[:_MESSAGES_IN_A_PART]
     if visit.text("hooked"):
         numbers.append(_HOOKED_EDITS_NUMBER)
-    fates = visit.viewer.edit_fates(visit.named("conversation"), numbers, visit.projects)
+    key = conversation_key(visit.store, visit.named("conversation"))
+    fates = edit_fates(visit.store, visit.projects, key, numbers)
     linked = {
         ShownFile(fate.project, fate.path, None): fate.texts
         for fate in fates.values()

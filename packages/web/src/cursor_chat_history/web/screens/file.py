@@ -7,9 +7,13 @@ from starlette.responses import Response
 
 from cursor_chat_history.linker.side_by_side import other_threads
 from cursor_chat_history.store import InvalidInputError
-from cursor_chat_history.web.data.file import LineRun
+from cursor_chat_history.web.data.commits import commit_named
+from cursor_chat_history.web.data.file import LineRun, file_or_last_version, runs_of
 from cursor_chat_history.web.data.overview import Label
-from cursor_chat_history.web.data.projects import ShownFile
+from cursor_chat_history.web.data.projects import (
+    ShownFile,
+    read_content,
+)
 from cursor_chat_history.web.rendering.code import highlight_part
 from cursor_chat_history.web.rendering.colours import Palette
 from cursor_chat_history.web.screens.lines import chosen_lines, has_changed, reasons_panel
@@ -31,12 +35,12 @@ class _WriterTotal(NamedTuple):
 def show(visit: Visit) -> Response:
     """Show a file's code or, if it has none to show, the work on it."""
     if visit.revision:
-        file = visit.viewer.file(visit.project, visit.named("path"), visit.revision)
+        file = visit.file
     else:
-        file = visit.viewer.file_or_last_version(visit.project, visit.named("path"))
+        file = file_or_last_version(visit.store, visit.project, visit.named("path"))
         if file.revision:
             return _work_page(visit, file, "missing")
-    content = visit.viewer.content(file)
+    content = read_content(file)
     if content.kind == "text" and content.lines:
         if has_changed(visit, file, content.lines):
             return follow_change(visit, file, content.lines)
@@ -48,8 +52,8 @@ def show(visit: Visit) -> Response:
 
 def show_work(visit: Visit) -> Response:
     """List every conversation that worked on a file, as `why FILE` does."""
-    file = visit.viewer.file_or_last_version(visit.project, visit.named("path"))
-    return _work_page(visit, file, "missing" if file.revision else visit.viewer.content(file).kind)
+    file = file_or_last_version(visit.store, visit.project, visit.named("path"))
+    return _work_page(visit, file, "missing" if file.revision else read_content(file).kind)
 
 
 def _code_page(visit: Visit, file: ShownFile, texts: list[str]) -> Response:
@@ -63,7 +67,7 @@ def _code_page(visit: Visit, file: ShownFile, texts: list[str]) -> Response:
     follows_moves = visit.text("moves") == "followed"
     # Both mostly wait for git, and the code is highlighted meanwhile.
     with other_threads() as pool:
-        finding = pool.submit(visit.viewer.runs, file, texts, start, end, follows_moves=follows_moves)
+        finding = pool.submit(runs_of, visit.store, file, texts, start, end, follows_moves=follows_moves)
         explaining = pool.submit(reasons_panel, visit, file, texts, chosen)
         code = highlight_part(file.path, tuple(texts[start - 1 : end]))
     runs = finding.result()
@@ -76,7 +80,7 @@ def _code_page(visit: Visit, file: ShownFile, texts: list[str]) -> Response:
         mistake=mistake,
         asked_line=visit.text("line") if mistake else "",
         arrival=arrival_of(visit),
-        commit=visit.viewer.commit(file.project, file.revision) if file.revision else None,
+        commit=commit_named(visit.store, file.project, file.revision) if file.revision else None,
         code=code,
         start=start,
         end=end,

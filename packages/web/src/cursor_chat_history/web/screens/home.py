@@ -11,7 +11,13 @@ from cursor_chat_history.web.data.overview import (
     first_and_last_day,
     recent_shared_work,
 )
-from cursor_chat_history.web.data.projects import FolderEntry, Project
+from cursor_chat_history.web.data.projects import (
+    FileListing,
+    FolderEntry,
+    Project,
+    largest_folders,
+    list_folder,
+)
 from cursor_chat_history.web.rendering.chart import chart_of
 from cursor_chat_history.web.screens.visit import Visit
 
@@ -47,9 +53,8 @@ def show(visit: Visit) -> Response:
 
 def _folders_of(visit: Visit, project: Project) -> list[FolderEntry]:
     """List a project's largest folders, or none if git fails: that must not break the home page."""
+    listing = FileListing(visit.store, project)
     try:
-        return (
-            visit.viewer.largest_folders(project, _FOLDERS) or visit.viewer.folder(project).entries[:_FOLDERS]
-        )
+        return largest_folders(listing, _FOLDERS) or list_folder(listing).entries[:_FOLDERS]
     except GitError:
         return []

@@ -7,7 +7,11 @@ from starlette.responses import Response
 
 from cursor_chat_history.linker.why.results import FileCommit, LineOrigin
 from cursor_chat_history.store import ConversationRow, InvalidInputError
-from cursor_chat_history.web.data.projects import ShownFile
+from cursor_chat_history.web.data.file import explain_older_lines
+from cursor_chat_history.web.data.projects import (
+    ShownFile,
+    read_content,
+)
 from cursor_chat_history.web.data.versions import version_of
 from cursor_chat_history.web.screens.visit import Visit
 
@@ -52,7 +56,7 @@ def reasons_panel(
     start, wanted_end = chosen
     end = min(wanted_end, start + _MOST_LINES - 1)
     if file.revision:
-        context = visit.viewer.why_older_lines(file, texts, start, end)
+        context = explain_older_lines(visit.store, file, texts, start, end)
     else:
         context = visit.history.why_file(file.location, file.project.top, (start, end), limit=None).context
     return ReasonsPanel(
@@ -72,12 +76,12 @@ def show_reasons(visit: Visit) -> Response:
     """Give the panel alone, for the script to put beside code that is already shown."""
     if visit.lines is None:
         raise InvalidInputError("Choose a line first.")
-    file = visit.viewer.file(visit.project, visit.named("path"), visit.revision)
-    texts = visit.viewer.content(file).lines
+    file = visit.file
+    texts = read_content(file).lines
     if not has_changed(visit, file, texts):
         reasons = reasons_panel(visit, file, texts, chosen_lines(visit, file, texts))
         # `why` reads the file again, and an agent may have written it in between.
-        if file.revision or visit.viewer.content(file).lines == texts:
+        if file.revision or read_content(file).lines == texts:
             version = None if file.revision else version_of(texts)
             return visit.page("parts/reasons.html", file=file, version=version, reasons=reasons)
     return visit.problem("The file has changed", "Load the page again.", HTTPStatus.CONFLICT)

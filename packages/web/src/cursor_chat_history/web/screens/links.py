@@ -55,7 +55,7 @@ def corrections_of(
     hashes: Collection[str],
 ) -> Corrections:
     """Gather what can be restored among some commits, and added to the one that a page is about."""
-    store = visit.history.store
+    store = visit.store
     commit_hash = found.commit.commit_hash if found.commit else None
     removed = removed_links(store, hashes)
     wanted = visit.text("find").strip()

@@ -61,14 +61,14 @@ def show(visit: Visit) -> Response:
         page=page,
         has_more=bool(found and found.total_found > page * _PAGE_SIZE),
         projects=visit.projects,
-        agents=sorted(stored_agents(visit.history.store)),
-        branches=stored_branches(visit.history.store),
+        agents=sorted(stored_agents(visit.store)),
+        branches=stored_branches(visit.store),
     )
 
 
 def show_fates(visit: Visit) -> Response:
     """Give the fates of some conversations, for the script to put into a list that is open."""
-    names = list(labels_of(visit.history.store, visit.texts("id")[:_PAGE_SIZE]))
+    names = list(labels_of(visit.store, visit.texts("id")[:_PAGE_SIZE]))
     return visit.page("fates.html", fates=visit.history.fates_of(names, visit.site.folder))
 
 

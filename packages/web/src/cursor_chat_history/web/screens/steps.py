@@ -5,9 +5,13 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 from starlette.responses import Response
 
 from cursor_chat_history.linker.tracing.line_matching import matching_line
-from cursor_chat_history.store import InvalidInputError, NotFoundError
+from cursor_chat_history.store import InvalidInputError
 from cursor_chat_history.web.data import steps
-from cursor_chat_history.web.data.projects import ShownFile
+from cursor_chat_history.web.data.projects import (
+    FileListing,
+    ShownFile,
+    read_content,
+)
 from cursor_chat_history.web.rendering import addresses
 from cursor_chat_history.web.screens.lines import chosen_lines, has_changed
 from cursor_chat_history.web.screens.visit import Visit
@@ -34,19 +38,17 @@ def arrival_of(visit: Visit) -> Arrival | None:
 
 def step_back(visit: Visit) -> Response:
     """Go to the version of the file from before the chosen line was written."""
-    file = visit.viewer.file(visit.project, visit.named("path"), visit.revision)
-    texts = visit.viewer.content(file).lines
+    file = visit.file
+    texts = read_content(file).lines
     if has_changed(visit, file, texts):
         return follow_change(visit, file, texts)
     chosen = chosen_lines(visit, file, texts)
     if chosen is None:
         raise InvalidInputError("Choose a line first.")
-    landing = steps.step_back(visit.history.store, file, texts, chosen[0])
+    landing = steps.step_back(visit.store, file, texts, chosen[0])
     if landing is None:
         return visit.page("no_earlier_version.html", file=file, number=chosen[0])
-    try:
-        visit.viewer.file(file.project, landing.path, landing.revision)
-    except NotFoundError:
+    if not FileListing(visit.store, file.project, landing.revision).has(landing.path):
         return visit.problem(
             "Nothing to show", "This code came from a file that is ignored or excluded.", 200
         )
@@ -55,13 +57,11 @@ def step_back(visit: Visit) -> Response:
 
 def step_to_present(visit: Visit) -> Response:
     """Go from an old version to the file as it is now, and to the chosen line."""
-    file = visit.viewer.file(visit.project, visit.named("path"), visit.revision)
-    texts = visit.viewer.content(file).lines
+    file = visit.file
+    texts = read_content(file).lines
     chosen = chosen_lines(visit, file, texts)
     number = chosen[0] if chosen else None
-    return _land(
-        visit, "forward", file, number, steps.step_to_present(visit.history.store, file, texts, number)
-    )
+    return _land(visit, "forward", file, number, steps.step_to_present(visit.store, file, texts, number))
 
 
 def follow_change(visit: Visit, file: ShownFile, texts: list[str]) -> Response:

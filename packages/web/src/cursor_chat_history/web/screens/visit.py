@@ -11,9 +11,8 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from cursor_chat_history.linker import History
 from cursor_chat_history.store import InvalidInputError, NotFoundError
-from cursor_chat_history.web.data.projects import Project
+from cursor_chat_history.web.data.projects import FileListing, Project, ShownFile, list_projects
 from cursor_chat_history.web.data.versions import ShownVersions
-from cursor_chat_history.web.data.viewer import Viewer
 from cursor_chat_history.web.refreshing import Refresher, SyncState
 from cursor_chat_history.web.rendering.colours import Palette
 from cursor_chat_history.web.rendering.pages import render
@@ -46,7 +45,7 @@ class Visit:
     def __init__(self, site: Site, request: Request) -> None:
         self.site = site
         self.history = site.history
-        self.viewer = Viewer(site.history.store)
+        self.store = site.history.store
         self.sync: SyncState | None = None
         self._request = request
 
@@ -94,7 +93,7 @@ class Visit:
 
     @cached_property
     def projects(self) -> list[Project]:
-        return self.viewer.projects(self.site.folder)
+        return list_projects(self.store, self.site.folder)
 
     @cached_property
     def project(self) -> Project:
@@ -103,6 +102,11 @@ class Visit:
             if project.key == self.named("project") and project.exists:
                 return project
         raise NotFoundError("No project has this address. It may have been moved, deleted or excluded.")
+
+    @cached_property
+    def file(self) -> ShownFile:
+        """The file that the address names, on disk or in a commit, if it may be shown."""
+        return FileListing(self.store, self.project, self.revision).file(self.named("path"))
 
     def page(
         self, template: str, status: int = 200, palette: Palette | None = None, /, **values: object

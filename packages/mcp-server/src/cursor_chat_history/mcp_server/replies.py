@@ -320,9 +320,8 @@ def _quote_each_turn_once(lines: list[Json]) -> None:
 
 def _drop_least_useful(data: Json) -> None:
     """Take out what says nothing, or what `git log` says too."""
-    data["conversations"] = [item for item in data["conversations"] if _has_quotes(item)] or data[
-        "conversations"
-    ]
+    with_quotes = list(filter(_has_quotes, data["conversations"]))
+    data["conversations"] = with_quotes or data["conversations"]
     del data["commits"][_COMMITS_BESIDE_REASONS:]
     for item in (*data["conversations"], *data["commits"]):
         if item["relevance"] == "direct":

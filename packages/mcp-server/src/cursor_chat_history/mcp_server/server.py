@@ -145,7 +145,7 @@ class _HistoryServer(MCPServer):
         return [
             tool.model_copy(
                 update={
-                    "input_schema": _input_schema(tool.input_schema),
+                    "input_schema": _compact_schema(tool.input_schema, is_input=True, depth=9),
                     "output_schema": outputs[tool.name],
                 }
             )
@@ -201,18 +201,19 @@ async def _answer_on_own_connection(server: Server[Any], request: _Received) -> 
 @cache
 def _output_schemas() -> dict[str, Json]:
     """The schema of each tool's reply, by the tool's name. Built on first use, after the handshake."""
-    described: dict[str, tuple[type[Answer], int]] = {
-        "list_conversations": (ConversationList, 2),
-        "get_conversation": (ContextFile, 2),
-        "search_conversations": (SearchResults, 2),
-        "get_conversation_analytics": (Analytics, 2),
-        "list_conversation_commits": (ConversationCommitsList, 2),
-        "get_commit_conversations": (CommitConversations, 2),
-        "get_file_context": (FileContext, 2),
-        "link_conversation_commit": (ManualLink, 1),
+    replies: dict[str, type[Answer]] = {
+        "list_conversations": ConversationList,
+        "get_conversation": ContextFile,
+        "search_conversations": SearchResults,
+        "get_conversation_analytics": Analytics,
+        "list_conversation_commits": ConversationCommitsList,
+        "get_commit_conversations": CommitConversations,
+        "get_file_context": FileContext,
+        "link_conversation_commit": ManualLink,
     }
     outputs = {
-        name: _output_schema(model.model_json_schema(), depth) for name, (model, depth) in described.items()
+        name: _compact_schema(model.model_json_schema(), is_input=False, depth=2)
+        for name, model in replies.items()
     }
     outputs["get_conversation"]["properties"] |= {
         "conversation": {"type": "object"},
@@ -224,17 +225,12 @@ def _output_schemas() -> dict[str, Json]:
     return outputs
 
 
-def _input_schema(schema: Json) -> Json:
-    return _compact_schema(schema, schema.get("$defs", {}), is_input=True, depth=9)
+def _compact_schema(schema: Json, definitions: Json | None = None, *, is_input: bool, depth: int) -> Json:
+    """Copy a schema without what pydantic adds for people, which every agent would pay for in every chat.
 
-
-def _output_schema(schema: Json, depth: int) -> Json:
-    """Make a reply's schema compact. Objects nested below `depth` are described only as objects."""
-    return _compact_schema(schema, schema.get("$defs", {}), is_input=False, depth=depth)
-
-
-def _compact_schema(schema: Json, definitions: Json, *, is_input: bool, depth: int) -> Json:
-    """Copy a schema without what pydantic adds for people, which every agent would pay for in every chat."""
+    Objects nested below `depth` are described only as objects.
+    """
+    definitions = definitions or schema.get("$defs", {})
 
     def inner(part: Any, levels: int = 0) -> Json:
         return _compact_schema(part, definitions, is_input=is_input, depth=depth - levels)

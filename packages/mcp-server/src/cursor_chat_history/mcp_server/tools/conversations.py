@@ -207,17 +207,13 @@ class ConversationTools:
             total = figures.overview.total_conversations
             notes = ["Details are given for the newest conversations; list_conversations pages through all."]
             return figures.to_json() | {
-                "scope": _without_nulls(type=scope, projectPath=chosen, recentDays=days, totalScanned=total),
+                "scope": {"type": scope, "projectPath": chosen, "recentDays": days, "totalScanned": total},
                 "notes": notes if with_details and len(figures.conversations) < total else [],
             }
 
         more = with_details or not {"files", "languages"}.issuperset(breakdowns)
         return self.runner.answer(
-            ask,
-            mode,
-            project_path=project_path,
-            asked_for_more=more,
-            advice="Use list_conversations.",
+            ask, mode, project_path=project_path, asked_for_more=more, advice="Use list_conversations."
         )
 
 
@@ -229,7 +225,3 @@ def _with_brief_rows(data: Json) -> Json:
             row["totalCommits"] = len(row["commits"])
             del row["commits"][_COMMITS_IN_A_ROW:]
     return data
-
-
-def _without_nulls(**arguments: object) -> Json:
-    return {name: value for name, value in arguments.items() if value is not None}

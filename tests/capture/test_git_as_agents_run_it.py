@@ -32,7 +32,7 @@ def _no_syncs_from_hooks(store):
 
 
 def install(repo):
-    plan = plan_git_hooks(WorkTree.at(str(repo.path)), Program(PROGRAM)).plan
+    plan = plan_git_hooks(WorkTree.at(str(repo.path)), Program(PROGRAM))
     plan.apply()
     return plan
 

@@ -169,7 +169,7 @@ def test_a_setup_that_stops_after_any_step_leaves_the_users_hook_running(repo, i
         script(hook, PYTHON_HOOK)
     before = files(repo.path / ".git")
     for steps in range(1, 4):
-        plan = plan_git_hooks(WorkTree.at(str(repo.path)), Program(PROGRAM)).plan
+        plan = plan_git_hooks(WorkTree.at(str(repo.path)), Program(PROGRAM))
         plan.changes = plan.changes[:steps]
         plan.apply()
         if sets_up_again:

@@ -6,7 +6,6 @@ The `recall` commands switch recall here too, since the agents' hooks must be ch
 import os
 import shutil
 from collections.abc import Iterator
-from importlib.util import find_spec
 from itertools import islice
 from typing import NamedTuple
 
@@ -21,7 +20,7 @@ from cursor_chat_history.hooks.agents import present_agents
 from cursor_chat_history.hooks.install.installer import plan_recall
 from cursor_chat_history.hooks.install.plan import Plan, Program, install_lock
 from cursor_chat_history.linker import History
-from cursor_chat_history.linker.embeddings.stored import DEFAULT_MODEL_MEGABYTES
+from cursor_chat_history.linker.embeddings.stored import DEFAULT_MODEL_MEGABYTES, has_extra
 from cursor_chat_history.linker.git.commands import WorkTree
 from cursor_chat_history.linker.stats import Overview
 from cursor_chat_history.store import HistoryError, InvalidInputError
@@ -197,7 +196,7 @@ def _choose_meaning(history: History, wanted: bool | None, may_ask: bool) -> boo
     """Turn search by meaning on if that is wanted. It is offered only where its libraries are installed."""
     if history.embeddings.state():
         return True
-    if wanted is None and may_ask and all(map(find_spec, ("huggingface_hub", "onnxruntime", "tokenizers"))):
+    if wanted is None and may_ask and has_extra():
         question = _MEANING_QUESTION.format(megabytes=DEFAULT_MODEL_MEGABYTES)
         wanted = typer.confirm(question, default=False, err=True)
     if not wanted:

@@ -42,14 +42,14 @@ def setup(
     from cursor_chat_history.cli.setup import Choices, summary_lines, sync_and_summarise
     from cursor_chat_history.hooks.agents import present_agents
     from cursor_chat_history.hooks.install.installer import plan_setup
-    from cursor_chat_history.hooks.install.plan import Program, install_lock
+    from cursor_chat_history.hooks.install.plan import Program, carry_out
 
     work_tree = session.work_tree_at(os.getcwd())
     agents = present_agents(session.opened().agents_with_history())
-    with install_lock(dry_run=dry_run):
-        plan = plan_setup(agents, work_tree, Program.running(), with_recall=bool(recall and work_tree))
-        if not dry_run:
-            plan.apply()
+    with_recall = bool(recall and work_tree)
+    plan = carry_out(
+        lambda: plan_setup(agents, work_tree, Program.running(), with_recall=with_recall), dry_run=dry_run
+    )
     _show_plan(plan, dry_run, as_json)
     data = plan_json(plan) | {"dryRun": dry_run}
     if not dry_run:
@@ -67,12 +67,10 @@ def uninstall(dry_run: DryRun = False, as_json: AsJson = False) -> None:
     """Take out our hooks, server and extension. The store is kept."""
     from cursor_chat_history.cli.extension import uninstall_extension
     from cursor_chat_history.hooks.install.installer import plan_uninstall
-    from cursor_chat_history.hooks.install.plan import install_lock
+    from cursor_chat_history.hooks.install.plan import carry_out
 
-    with install_lock(dry_run=dry_run):
-        plan = plan_uninstall(session.work_tree_at(os.getcwd()), session.work_tree_at, _moved_to)
-        if not dry_run:
-            plan.apply()
+    work_tree = session.work_tree_at(os.getcwd())
+    plan = carry_out(lambda: plan_uninstall(work_tree, session.work_tree_at, _moved_to), dry_run=dry_run)
     extension = uninstall_extension(dry_run=dry_run)
     if plan.changes or plan.refusals or not extension.uninstalled:
         _show_plan(plan, dry_run, as_json)
@@ -100,16 +98,14 @@ def install_claude_hook(dry_run: DryRun = False, as_json: AsJson = False) -> Non
 
 def install_git_hook(repo: Repo = Path(), dry_run: DryRun = False, as_json: AsJson = False) -> None:
     """Link each commit as it is made, amended, rebased or merged."""
+    from cursor_chat_history.hooks.install.git_hooks import hooks_folder
     from cursor_chat_history.hooks.install.installer import plan_git_hooks
-    from cursor_chat_history.hooks.install.plan import Program, install_lock
+    from cursor_chat_history.hooks.install.plan import Program, carry_out
 
     work_tree = session.required_work_tree(repo)
-    with install_lock(dry_run=dry_run):
-        plan, folder = plan_git_hooks(work_tree, Program.running())
-        if not dry_run:
-            plan.apply()
+    plan = carry_out(lambda: plan_git_hooks(work_tree, Program.running()), dry_run=dry_run)
     data: dict[str, object] = {
-        "postCommitPath": str(folder / "post-commit"),
+        "postCommitPath": str(hooks_folder(work_tree) / "post-commit"),
         "repoPath": work_tree.top,
         "alreadyInstalled": not (plan.changes or plan.refusals),
     }
@@ -118,17 +114,20 @@ def install_git_hook(repo: Repo = Path(), dry_run: DryRun = False, as_json: AsJs
 
 def _install_agent_hook(agent: "Agent", file_field: str, dry_run: bool, as_json: bool) -> None:
     """Install one agent's hook. `file_field` is the name of its settings file's path in the JSON."""
+    from cursor_chat_history.hooks.agents import Hooks
+    from cursor_chat_history.hooks.install.agents import hooks_config
     from cursor_chat_history.hooks.install.installer import plan_agent_hook
-    from cursor_chat_history.hooks.install.plan import Program, install_lock
+    from cursor_chat_history.hooks.install.plan import Program, carry_out
 
-    with install_lock(dry_run=dry_run):
-        plan, script, settings_file, config = plan_agent_hook(agent.in_this_shell(), Program.running())
-        if not dry_run:
-            plan.apply()
+    agent = agent.in_this_shell()
+    hooks = agent.hooks
+    assert isinstance(hooks, Hooks)
+    program = Program.running()
+    plan = carry_out(lambda: plan_agent_hook(agent, program), dry_run=dry_run)
     data: dict[str, object] = {
-        "scriptPath": str(script),
-        file_field: str(settings_file),
-        "hooksConfig": {"hooks": config},
+        "scriptPath": str(agent.file(hooks.script)),
+        file_field: str(agent.file(hooks.file)),
+        "hooksConfig": {"hooks": hooks_config(agent, hooks, program, recalls=plan.manifest.recalls)},
     }
     _finish_install(plan, dry_run, as_json, data)
 

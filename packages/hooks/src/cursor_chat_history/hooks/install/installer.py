@@ -2,14 +2,11 @@
 
 import os
 from collections.abc import Callable, Iterable
-from pathlib import Path
-from typing import NamedTuple
 
 from cursor_chat_history.hooks.agents import AGENTS, Agent, Hooks, Plugin, accounts_of, agents_with_keys
 from cursor_chat_history.hooks.capture_hook import READ_EVENTS
 from cursor_chat_history.hooks.install import git_hooks
 from cursor_chat_history.hooks.install.agents import (
-    hooks_config,
     install_hook,
     plugin_text,
     register_server,
@@ -17,23 +14,6 @@ from cursor_chat_history.hooks.install.agents import (
     unregister_server,
 )
 from cursor_chat_history.hooks.install.plan import HookedRepository, Plan, Program
-
-
-class AgentHookPlan(NamedTuple):
-    """The plan for one agent's hook, with the files that it is about."""
-
-    plan: Plan
-    script: Path
-    settings_file: Path
-    config: dict[str, list[dict[str, object]]]
-    """Our entries, by event."""
-
-
-class GitHookPlan(NamedTuple):
-    """The plan for one repository's hooks, with the folder that they go into."""
-
-    plan: Plan
-    folder: Path
 
 
 def plan_setup(
@@ -66,22 +46,18 @@ def plan_recall(present: Iterable[Agent], program: Program, *, recalls: bool) ->
     return plan
 
 
-def plan_agent_hook(agent: Agent, program: Program) -> AgentHookPlan:
-    """Plan one agent's hook alone. The agent must be one that runs commands."""
-    hooks = agent.hooks
-    if not isinstance(hooks, Hooks):
-        raise ValueError(f"{agent.label} runs no commands as hooks")
+def plan_agent_hook(agent: Agent, program: Program) -> Plan:
+    """Plan one agent's hook alone."""
     plan = Plan()
     _install_hooks(plan, agent, program)
-    config = hooks_config(agent, hooks, program, recalls=plan.manifest.recalls)
-    return AgentHookPlan(plan, agent.file(hooks.script), agent.file(hooks.file), config)
+    return plan
 
 
-def plan_git_hooks(checkout: HookedRepository, program: Program) -> GitHookPlan:
+def plan_git_hooks(checkout: HookedRepository, program: Program) -> Plan:
     """Plan one repository's git hooks alone."""
     plan = Plan()
     git_hooks.install(plan, checkout, program)
-    return GitHookPlan(plan, git_hooks.hooks_folder(checkout))
+    return plan
 
 
 def plan_uninstall(

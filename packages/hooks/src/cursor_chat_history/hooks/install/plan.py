@@ -11,7 +11,7 @@ import shutil
 import sys
 import sysconfig
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -288,18 +288,25 @@ class Program:
         return " ".join(quoted_for_windows(word.replace("\\", "/")) for word in words)
 
 
-def install_lock(*, dry_run: bool = False) -> AbstractContextManager[object]:
-    """Make the lock that lets one installer run at a time. Hold it from making a plan until it is applied.
-
-    A plan holds whole files, so it would undo whatever was written since it read them. Never ask or page
-    while holding this. A dry run writes nothing, and takes no lock.
-    """
-    if dry_run:
-        return nullcontext()
+def install_lock() -> FileLock:
+    """Make the lock that lets one installer run at a time. Never ask or page while holding it."""
     # Beside the manifest, since installers that use different stores still share the agents' settings.
     folder = Path(home_folder())
     folder.mkdir(mode=0o700, exist_ok=True)
     return FileLock(folder / "install.lock", mode=OWNER_ONLY)
+
+
+def carry_out(make_plan: Callable[[], Plan], *, dry_run: bool = False) -> Plan:
+    """Make a plan and apply it, under one lock. A dry run writes nothing, and takes no lock.
+
+    A plan holds whole files, so it would undo whatever was written since it read them.
+    """
+    if dry_run:
+        return make_plan()
+    with install_lock():
+        plan = make_plan()
+        plan.apply()
+    return plan
 
 
 def program_run_by(command: str) -> str | None:

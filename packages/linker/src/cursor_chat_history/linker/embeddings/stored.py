@@ -88,9 +88,14 @@ def embedding_keys(store: Database) -> list[int]:
         return transaction.column(int, "SELECT key FROM meanings")
 
 
+def has_extra() -> bool:
+    """Tell whether the libraries that run a model are installed."""
+    return all(map(find_spec, _EXTRA))
+
+
 def require_extra() -> None:
-    """Raise `HistoryError` unless the libraries that run a model are installed."""
-    if not all(map(find_spec, _EXTRA)):
+    """Raise `HistoryError` unless they are."""
+    if not has_extra():
         raise HistoryError(
             "Searching by meaning needs the extra `cursor-chat-history-mcp[meaning]`. "
             "In the clone, install it as before, with '.[meaning]' in place of the dot."

@@ -179,18 +179,14 @@ def _edits_made(draft: Draft, short: ShortId, rows: list[str]) -> _ListEdits:
     uncommented = {row for row in rows if not row.startswith("#")}
     commented = {row.lstrip("# ") for row in rows if row.startswith("#")}
     first_words = {row.partition(" ")[0] for row in uncommented}
-    edited = _ListEdits(_headings_deleted(draft, short, rows), [])
-    for quote in draft.held_back:
-        if _quote_row(quote) in uncommented:
-            edited.put_in.append(quote.label)
-    for quote in (*draft.held_back, *draft.quotes):
-        stays_held_back = quote in draft.held_back and _quote_row(quote) in commented
-        if _quote_row(quote) in uncommented or stays_held_back:
-            continue
-        edited.dropped.append(quote.label)
-        if quote.label in first_words:
-            terminal.warn(f"{quote.label} was changed. Quotes go word for word, so it is dropped.")
-    return edited
+    put_in = [quote.label for quote in draft.held_back if _quote_row(quote) in uncommented]
+    anywhere = uncommented | commented
+    gone = [quote.label for quote in draft.held_back if _quote_row(quote) not in anywhere]
+    gone += [quote.label for quote in draft.quotes if _quote_row(quote) not in uncommented]
+    for label in gone:
+        if label in first_words:
+            terminal.warn(f"{label} was changed. Quotes go word for word, so it is dropped.")
+    return _ListEdits([*_headings_deleted(draft, short, rows), *gone], put_in)
 
 
 def _headings_deleted(draft: Draft, short: ShortId, rows: list[str]) -> list[str]:

@@ -31,13 +31,11 @@ def enable(
     work_tree = session.required_work_tree(repo)
     with session.opened() as history:
         settings = session.timelines_of(history, work_tree).enable(file, exclude)
-    if as_json:
-        terminal.print_json({"enabled": True, "file": settings.file_name, "exclude": settings.excludes})
-    else:
-        terminal.say(
-            f"Folders that an agent edits now get a {settings.file_name}. "
-            "`claudemd generate` adds earlier work."
-        )
+    text = (
+        f"Folders that an agent edits now get a {settings.file_name}. `claudemd generate` adds earlier work."
+    )
+    data = {"enabled": True, "file": settings.file_name, "exclude": settings.excludes}
+    terminal.report(text, data, as_json=as_json)
 
 
 @app.command()
@@ -46,10 +44,8 @@ def disable(repo: Repo = Path(), as_json: AsJson = False) -> None:
     work_tree = session.required_work_tree(repo)
     with session.opened() as history:
         session.timelines_of(history, work_tree).disable()
-    if as_json:
-        terminal.print_json({"enabled": False})
-    else:
-        terminal.say("Timelines are off. `claudemd clean` removes those that were written.")
+    text = "Timelines are off. `claudemd clean` removes those that were written."
+    terminal.report(text, {"enabled": False}, as_json=as_json)
 
 
 @app.command()

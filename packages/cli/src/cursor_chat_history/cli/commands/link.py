@@ -81,10 +81,8 @@ def manual(
         link = history.confirm_link(
             history.propose_link(conversation, commit, os.getcwd(), names, confidence)
         )
-    if as_json:
-        terminal.print_json(link.to_json())
-    else:
-        terminal.say(f"Linked {link.conversation_id} to {link.commit_hash[:7]}.")
+    text = f"Linked {link.conversation_id} to {link.commit_hash[:7]}."
+    terminal.report(text, link.to_json(), as_json=as_json)
 
 
 @app.command()
@@ -94,12 +92,9 @@ def remove(conversation: _Conversation, commit: _Commit, as_json: AsJson = False
         pair, removed = history.remove_link(conversation, commit, os.getcwd())
         if removed and history.has_shared(pair.conversation_id):
             terminal.hint("If this link was shared, the next `share push` withdraws it.")
-    if as_json:
-        terminal.print_json(
-            {"conversationId": pair.conversation_id, "commitHash": pair.commit_hash, "removed": removed}
-        )
-    else:
-        terminal.say(f"{'Unlinked' if removed else 'They were not linked'}. They will stay apart.")
+    text = f"{'Unlinked' if removed else 'They were not linked'}. They will stay apart."
+    data = {"conversationId": pair.conversation_id, "commitHash": pair.commit_hash, "removed": removed}
+    terminal.report(text, data, as_json=as_json)
 
 
 @app.command()

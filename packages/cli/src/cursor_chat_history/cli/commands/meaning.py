@@ -30,12 +30,9 @@ def enable(
             history.embeddings.index(progress)
         state = history.embeddings.state()
     indexed = state.indexed_messages if state else 0
-    if as_json:
-        terminal.print_json(
-            {"enabled": True, "model": state and state.model_folder, "indexedMessages": indexed}
-        )
-    else:
-        terminal.say(f"Searches now go by meaning too. Messages and titles in the index: {indexed:,}.")
+    text = f"Searches now go by meaning too. Messages and titles in the index: {indexed:,}."
+    data = {"enabled": True, "model": state and state.model_folder, "indexedMessages": indexed}
+    terminal.report(text, data, as_json=as_json)
 
 
 @app.command()
@@ -44,8 +41,5 @@ def disable(as_json: AsJson = False) -> None:
     with session.opened() as history:
         state = history.embeddings.state()
         history.embeddings.disable()
-    if as_json:
-        terminal.print_json({"enabled": False})
-    else:
-        kept = f" The model stays in {from_home(state.model_folder)}." if state else ""
-        terminal.say(f"Searches now go by words alone.{kept}")
+    kept = f" The model stays in {from_home(state.model_folder)}." if state else ""
+    terminal.report(f"Searches now go by words alone.{kept}", {"enabled": False}, as_json=as_json)

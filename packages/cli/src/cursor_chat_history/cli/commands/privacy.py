@@ -112,7 +112,4 @@ def _list_or_lift(history: "History", kind: "ExclusionKind", name: str | None, a
         names = history.exclusions(kind)
         data = {"keptOut": names}
         text = "\n".join(names) or "None."
-    if as_json:
-        terminal.print_json(data)
-    else:
-        terminal.say(text)
+    terminal.report(text, data, as_json=as_json)

@@ -131,12 +131,8 @@ def retract(
         terminal.warn(f"{other} lost a quote too, which had one of the same sentences.")
     for other in retraction.other_remotes:
         terminal.warn(f"{other} has some of it too. `share push --remote {other}` withdraws it there.")
-    if as_json:
-        terminal.print_json({"retracted": retraction.name, "commits": retraction.commits})
-    else:
-        terminal.say(
-            f"Retracted {retraction.name} from the notes on {counted(len(retraction.commits), 'commit')}."
-        )
+    text = f"Retracted {retraction.name} from the notes on {counted(len(retraction.commits), 'commit')}."
+    terminal.report(text, {"retracted": retraction.name, "commits": retraction.commits}, as_json=as_json)
 
 
 def _push_outcome(draft: "Draft", dry_run: bool) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, TypeAlias
 
-from cursor_chat_history.cli.views.terminal import Line, TextPart, line, local_time
+from cursor_chat_history.cli.views.terminal import Line, TextPart, first_few, line, local_time
 from cursor_chat_history.store.words import counted, shortened
 
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ _ROLE_STYLES = {
 }
 _COMMITS_IN_A_LIST = 3
 _COMMITS_IN_A_SEARCH = 2
+_NAMES_IN_A_HEADING = 8
 _DIFF_LINES = 30
 _DIFF_STYLES = {"+": "green", "-": "red", " ": "", "@": "dim"}
 FATES: dict[str | None, str] = {
@@ -85,8 +86,7 @@ def transcript(whole: WholeConversation, short: ShortId, *, brief: bool) -> Iter
         ("Commits", [commit[:7] for commit in about.commits]),
     ):
         if names:
-            more = f" and {len(names) - 8} more" if len(names) > 8 else ""
-            yield line((f"{label}: ", "dim"), ", ".join(names[:8]) + more, indent=2)
+            yield line((f"{label}: ", "dim"), first_few(names, _NAMES_IN_A_HEADING), indent=2)
     if about.fate:
         yield line(("Fate: ", "dim"), f"{about.fate}. {FATES[about.fate]}", indent=2)
     if about.tokens:

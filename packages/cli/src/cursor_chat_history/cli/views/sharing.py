@@ -8,12 +8,11 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from cursor_chat_history.cli.views.conversations import ShortId
-from cursor_chat_history.cli.views.terminal import Line, line
+from cursor_chat_history.cli.views.terminal import Line, first_few, line
 from cursor_chat_history.store.words import counted
 
 if TYPE_CHECKING:
     from cursor_chat_history.linker.sharing.draft import Draft, ListedQuote
-    from cursor_chat_history.linker.sharing.notes import NoteRecord
 
 SKIPPED = {
     "damaged": "damaged, or not in our format",
@@ -142,7 +141,8 @@ def _by_commit(draft: Draft, quotes: Sequence[ListedQuote], short: ShortId) -> I
     for commit_hash, of_commit in groupby(quotes, key=lambda quote: quote.commit_hash):
         yield _commit_line(draft, commit_hash)
         for record, of_record in groupby(of_commit, key=lambda quote: quote.record):
-            about = f"  {record.agent} · {_files(record)}"
+            paths = list(dict.fromkeys(part.path for part in record.parts))
+            about = f"  {record.agent} · {first_few(paths, _FILES_NAMED)}"
             yield line(("chat ", "dim"), (short(record.id), "yellow"), (about, "dim"), indent=2)
             yield from map(quote_line, of_record)
         yield line()
@@ -150,9 +150,3 @@ def _by_commit(draft: Draft, quotes: Sequence[ListedQuote], short: ShortId) -> I
 
 def _commit_line(draft: Draft, commit_hash: str) -> Line:
     return line(("commit ", "dim"), (commit_hash[:12], "yellow"), "  ", draft.subjects.get(commit_hash, ""))
-
-
-def _files(record: NoteRecord) -> str:
-    paths = list(dict.fromkeys(part.path for part in record.parts))
-    more = len(paths) - _FILES_NAMED
-    return ", ".join(paths[:_FILES_NAMED]) + (f" and {more:,} more" if more > 0 else "")

@@ -9,7 +9,7 @@ import shlex
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from functools import cache
@@ -68,6 +68,14 @@ def say(*parts: TextPart) -> None:
     show([line(*parts)], paged=False)
 
 
+def report(text: str, data: object, *, as_json: bool) -> None:
+    """Say what a command did: in words, or else as JSON."""
+    if as_json:
+        print_json(data)
+    else:
+        say(text)
+
+
 def warn(message: str) -> None:
     print(f"Warning: {printable(message)}", file=sys.stderr)
 
@@ -75,6 +83,13 @@ def warn(message: str) -> None:
 def hint(message: str) -> None:
     """Print a remark on stderr."""
     print(printable(message), file=sys.stderr)
+
+
+def first_few(names: Sequence[str], most: int | None) -> str:
+    """List so many names, or with None all, and say how many more there are."""
+    shown = names[:most]
+    more = f" and {len(names) - len(shown):,} more" if len(names) > len(shown) else ""
+    return ", ".join(shown) + more
 
 
 def local_time(time: datetime) -> str:
@@ -95,14 +110,14 @@ def progress() -> Iterator[ProgressCallback]:
 def _plain_progress() -> ProgressCallback:
     shown_at = time.monotonic()
 
-    def report(step: str, done: int, total: int | None) -> None:
+    def show_step(step: str, done: int, total: int | None) -> None:
         nonlocal shown_at
         is_waiting = (done, total) == (0, None)
         if is_waiting or time.monotonic() - shown_at > _PLAIN_PROGRESS_SECONDS:
             shown_at = time.monotonic()
             hint(_progress_text(step, done, total))
 
-    return report
+    return show_step
 
 
 @contextmanager
@@ -114,12 +129,12 @@ def _progress_bar() -> Iterator[ProgressCallback]:
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         bar.add_task("", total=None)
 
-        def report(step: str, done: int, total: int | None) -> None:
+        def show_step(step: str, done: int, total: int | None) -> None:
             (task,) = bar.tasks
             task.total = total  # `update` cannot make a total unknown again
             bar.update(task.id, description=_progress_text(step, done, total), completed=done)
 
-        yield report
+        yield show_step
 
 
 def _progress_text(step: str, done: int, total: int | None) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from cursor_chat_history.cli.views.conversations import FATES, ShortId, token_use
-from cursor_chat_history.cli.views.terminal import Line, line, local_time
+from cursor_chat_history.cli.views.terminal import Line, first_few, line, local_time
 from cursor_chat_history.cli.views.why_lines import LinesView
 from cursor_chat_history.cli.views.why_parts import CODE_LINES, Parts, commit_line
 from cursor_chat_history.store.words import counted
@@ -126,10 +126,9 @@ class ReasonsView:
             yield self._parts.conversation(item.conversation)
             commits = ", ".join(commit_hash[:7] for commit_hash in item.commits)
             yield line(_part_in_range(item, found.total_lines), (f"  {commits}", "dim"), indent=2)
-            shown = item.files if self.is_full else item.files[:_FILES_SHOWN]
-            more = f" and {len(item.files) - len(shown):,} more" if len(item.files) > len(shown) else ""
-            if shown:
-                yield line(("Files: ", "dim"), ", ".join(shown) + more, indent=2)
+            if item.files:
+                files = first_few(item.files, None if self.is_full else _FILES_SHOWN)
+                yield line(("Files: ", "dim"), files, indent=2)
             yield from self._parts.said_in(item.conversation, item.reasons, item.turn)
         yield from self._lesser(found.conversations[len(chief) :])
         if found.unexplained:

@@ -184,6 +184,24 @@ def test_flags_that_mean_the_same_stand_for_each_other(chat, repo):
     assert run_json("list", "--keyword", "--format")["totalFound"] == 0
 
 
+def test_why_takes_md_for_markdown_and_lists_its_formats_for_any_other(chat, repo):
+    markdown = run("why", "HEAD", "--format", "markdown", cwd=repo.path).stdout
+    assert run("why", "HEAD", "--format", "md", cwd=repo.path).stdout == markdown
+    refused = run("why", "HEAD", "--format", "html", cwd=repo.path, check=False)
+    assert "'text', 'markdown', 'md', 'json'" in refused.stderr
+
+
+def test_why_speaks_of_a_folder_as_a_folder(chat, repo):
+    other = ClaudeChat(repo.path, "def67890")
+    other.prompt("Add the refunds.").make("src/refund.py", "REFUND_DAYS = 30\n").finish("Added.")
+    done = run("why", "src", "--limit", "1", cwd=repo.path)
+    assert "the file" not in done.stdout
+    assert "1 more. Raise --limit, or ask about one of its files." in done.stderr
+    assert "It changed something in the folder." in run("why", "src", cwd=repo.path).stdout
+    (repo.path / "docs").mkdir()
+    assert "worked in this folder" in run("why", "docs", cwd=repo.path).stderr
+
+
 @posix_only
 def test_the_manuals_git_alias_works_from_a_subfolder(chat, repo, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")

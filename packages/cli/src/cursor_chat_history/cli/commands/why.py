@@ -38,7 +38,7 @@ def why(
         bool, Option("--history", help="Also show the earlier changes to the lines, with their reasons.")
     ] = False,
     format_: Annotated[
-        Literal["text", "markdown"],
+        Literal["text", "markdown", "md", "json"],
         Option("--format", help="Markdown is for other people, and has only what is fit to publish."),
     ] = "text",
     limit: Limit = 5,
@@ -59,8 +59,9 @@ def why(
 
     _refuse_a_question([target, *context.args], asked)
     asking = Asking.of(ask, ask_with, ask_again, ask_timeout)
+    as_json = as_json or format_ == "json"
+    is_for_others = format_ in ("markdown", "md") and not as_json
     with session.refreshed(asked.folder) as history:
-        is_for_others = format_ == "markdown" and not as_json
         if asking:
             from cursor_chat_history.linker.ask.plan import subjects_in
 
@@ -84,7 +85,7 @@ def why(
         elif answer.code:
             _show_lines(answer, view, limit)
         else:
-            _show_file(answer, view, asked.name)
+            _show_file(history, answer, view, asked)
 
 
 def _refuse_a_question(words: list[str], asked: "Target") -> None:
@@ -120,11 +121,16 @@ def _show_lines(answer: "FileAnswer", view: ReasonsView, limit: int) -> None:
         terminal.hint("\nThere may be earlier changes. Raise --limit.")
 
 
-def _show_file(answer: "FileAnswer", view: ReasonsView, path: str) -> None:
+def _show_file(history: "History", answer: "FileAnswer", view: ReasonsView, asked: "Target") -> None:
+    from cursor_chat_history.linker.why.target import name_file
+
     context = answer.context
-    terminal.show(view.of_file(context))
+    is_folder = os.path.isdir(name_file(history.store, asked.name, asked.asked_in).location)
+    terminal.show(view.of_file(context, is_folder=is_folder))
     left = context.total_conversations - len(context.conversations)
     if not context.conversations:
-        terminal.hint("No conversation that worked on this file was found on this machine.")
+        where = "in this folder" if is_folder else "on this file"
+        terminal.hint(f"No conversation that worked {where} was found on this machine.")
     elif left > 0:
-        terminal.hint(f"\n{left:,} more. Raise --limit, or ask about a line: {path}:LINE")
+        narrower = "one of its files." if is_folder else f"a line: {asked.name}:LINE"
+        terminal.hint(f"\n{left:,} more. Raise --limit, or ask about {narrower}")

@@ -66,7 +66,7 @@ class ReasonsView:
             if not change.reasons:
                 yield from self._parts.body(change.commit, (), with_co_authors=True)
 
-    def of_file(self, context: FileContext) -> Iterator[Line]:
+    def of_file(self, context: FileContext, *, is_folder: bool) -> Iterator[Line]:
         """Show what was tried in a file and given up, and then the conversations that worked on it."""
         yield line((context.file_path, "bold underline"))
         yield from self._abandoned(context.abandoned or ())
@@ -76,7 +76,7 @@ class ReasonsView:
         for item in context.conversations:
             yield line()
             yield self._parts.conversation(item.conversation)
-            yield line((_part_in_file(item), "dim"), indent=2)
+            yield line((_part_in_file(item, is_folder), "dim"), indent=2)
             yield from self._parts.said_in(item.conversation, item.reasons, item.turn)
             for change in context.commits:
                 if item.conversation.conversation_id in change.conversation_ids:
@@ -198,15 +198,16 @@ def _part_in_range(item: RangeConversation, total_lines: int) -> str:
     return f"It wrote {item.lines:,} of the {counted(total_lines, 'added line')} ({share})."
 
 
-def _part_in_file(item: FileConversation) -> str:
+def _part_in_file(item: FileConversation, is_folder: bool) -> str:
+    what = "something in the folder" if is_folder else "the file"
     fate = item.conversation.fate
     if not item.edited:
-        return "It looked at the file, but did not change it."
+        return f"It looked at {what}, but did not change it."
     if item.lines_present:
         return f"It wrote {item.lines_present:,} of the lines that are there now."
     if fate and fate != "present":
         return FATES[fate]
-    return "It changed the file."
+    return f"It changed {what}."
 
 
 def _link_line(link: LinkRow, indent: int, *, with_tokens: bool = False) -> Line:

@@ -83,6 +83,12 @@ def test_long_output_goes_to_the_pager_and_matches_are_highlighted(shop):
     assert "\x1b[1;31mInvoices" in on_a_terminal("search", "invoice")
 
 
+@posix_only
+@pytest.mark.parametrize("pager", ["no-such-pager", "less '-R"])
+def test_long_output_is_printed_if_the_pager_cannot_be_run(shop, pager):
+    assert "Rounding" in on_a_terminal("show", "aaaa", pager=pager, rows=5)
+
+
 def test_an_export_is_in_the_format_that_its_name_says_or_is_refused(shop, home):
     run("export", "aaaa", "-o", home / "one.html")
     assert (home / "one.html").read_text(encoding="utf-8").lower().startswith("<!doctype html>")

@@ -116,6 +116,12 @@ def test_an_editor_that_has_itself_been_removed_does_not_stop_an_uninstall(curso
     assert finding()["status"] == "absent"
 
 
+def test_editor_uninstall_names_an_editor_whose_command_is_gone(cursor):
+    run("editor", "install")
+    cursor.unlink()
+    assert "`cursor` is gone" in run("editor", "uninstall").stdout
+
+
 def test_setup_does_not_bring_back_an_extension_that_was_removed_in_the_editor(cursor, repo):
     run("editor", "install")
     cursor.with_suffix(".has").unlink()

@@ -48,7 +48,7 @@ class ExtensionOutcome(Answer):
             )
 
 
-def install_extension(commands: Sequence[str] | None = None) -> ExtensionOutcome:
+def install_extension(commands: Sequence[str] = ()) -> ExtensionOutcome:
     """Install with these commands, or else with those on PATH and those that were used before."""
     program = Program.running()
     with install_lock():
@@ -64,7 +64,7 @@ def install_extension(commands: Sequence[str] | None = None) -> ExtensionOutcome
     return outcome
 
 
-def uninstall_extension(commands: Sequence[str] | None = None, *, dry_run: bool = False) -> ExtensionOutcome:
+def uninstall_extension(commands: Sequence[str] = (), *, dry_run: bool = False) -> ExtensionOutcome:
     """Uninstall with these commands, or else with those that installed it."""
     commands = commands or install.editors_with_extension()
     if dry_run or not (commands or install.vsix_path().exists()):

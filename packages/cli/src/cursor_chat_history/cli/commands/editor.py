@@ -39,7 +39,7 @@ def install(named: Commands = None, as_json: AsJson = False) -> None:
     """Pack the extension, and install it with the command of each editor on PATH."""
     from cursor_chat_history.cli.extension import install_extension
 
-    outcome = install_extension(list(map(_whole_path, named)) if named else None)
+    outcome = install_extension([_whole_path(name) for name in named or ()])
     if as_json:
         terminal.print_json(outcome.to_json())
     else:
@@ -52,10 +52,10 @@ def uninstall(named: Commands = None, as_json: AsJson = False) -> None:
     """Take the extension out of each editor that `editor install` put it into."""
     from cursor_chat_history.cli.extension import uninstall_extension
 
-    outcome = uninstall_extension(list(map(_whole_path, named)) if named else None)
+    outcome = uninstall_extension([_whole_path(name) for name in named or ()])
     if as_json:
         terminal.print_json(outcome.to_json())
-    elif outcome.uninstalled or outcome.problems:
+    elif outcome.uninstalled or outcome.gone or outcome.problems:
         terminal.show(outcome.lines(), paged=False)
     else:
         terminal.say(

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from functools import cache
 from typing import NamedTuple, TypeAlias
@@ -167,11 +167,9 @@ def _show_styled(lines: Iterable[Line], paged: bool) -> None:
 
 def _page(output: str) -> bool:
     """Show output in the user's pager. Returns whether there was one."""
-    command = shlex.split(os.environ.get("PAGER", "less"))
-    if not command:
-        return False
-    try:
-        subprocess.run(command, input=output.encode(), env={"LESS": "FRX", **os.environ})
-    except OSError:
-        return False
-    return True
+    with suppress(OSError, ValueError):  # it is not installed, or its setting has an open quote
+        command = shlex.split(os.environ.get("PAGER", "less"))
+        if command:
+            subprocess.run(command, input=output.encode(), env={"LESS": "FRX", **os.environ})
+            return True
+    return False

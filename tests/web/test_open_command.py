@@ -45,6 +45,11 @@ def test_it_takes_whatever_why_or_show_takes(shop, serve):
     assert {target: address(serve(target, cwd=shop.path / "src")) for target in expected} == expected
 
 
+def test_an_earlier_runs_address_keeps_every_marked_word(shop, serve):
+    page = f"/conversation/{shop.rounding.id}?mark=cent&mark=invoice"
+    assert address(serve(f"http://127.0.0.1:1/run-old{page}&token=old", cwd=shop.path)) == page
+
+
 def test_a_second_run_uses_the_server_of_the_first_until_that_is_killed(shop, serve, tab):
     first = serve(cwd=shop.path)
     url = run("open", "--no-browser", "src/cart.py:2", cwd=shop.path).stdout.strip()

@@ -3,14 +3,20 @@ from datetime import UTC, datetime
 import pytest
 
 from support.claude_chats import ClaudeChat, after
+from support.code import rates
 from support.program import run
-from support.store_files import contents
+from support.store_files import contents, sql
 from support.syncing import sync
 
 
 def observed(store):
     sync(store)
     return [row[2:] for row in sorted(contents(store)["observations"], key=lambda row: row[1])]
+
+
+def titles_of_conversations(store):
+    sync(store)
+    return [title for (title,) in sql(store, "SELECT work_title FROM conversations")]
 
 
 @pytest.mark.parametrize(
@@ -35,8 +41,8 @@ def observed(store):
         ("Hm", "I've made the following changes:", ("change", "Updated a.py")),
         (
             "Hm",
-            "Moved settings to /home/dev/secret/app.toml for /Users/dev too",
-            ("refactor", "Moved settings to app.toml for ~ too"),
+            "Moved ledger settings to /home/dev/secret/app.toml for /Users/dev",
+            ("refactor", "Moved ledger settings to app.toml for ~"),
         ),
         ("Hm", "Updated the key to ghp_" + "a1" * 18, ("change", "Updated a.py")),
         ("Hm", "Updated the owner to dev@example.com", ("change", "Updated a.py")),
@@ -51,8 +57,8 @@ def observed(store):
             ("change", "Updated the ledger parser"),
         ),
         ("Add it", "Fixed file path handling.", ("bugfix", "Fixed file path handling")),
-        ("Hm", "Fixed lint.", ("bugfix", "Fixed lint in a.py")),
-        ("Hm", "I've added a retry helper that:\n\n- waits", ("feature", "Added a retry helper in a.py")),
+        ("Hm", "Fixed lint.", ("change", "Updated a.py")),
+        ("Hm", "I've added a retry helper that:\n\n- waits", ("change", "Updated a.py")),
         (
             "Hm",
             "1. ✅ **a.py:12** - Removed the stale import",
@@ -114,7 +120,7 @@ def test_a_title_that_is_only_the_prompt_again_is_not_used(store, repo):
         "a.py", "def merge(): ..."
     ).finish("Ok")
     run("claudemd", "enable", cwd=repo.path)
-    assert observed(store) == [("feature", "Added merge to a.py")]
+    assert observed(store) == [("feature", "Added a.py")]
 
 
 def test_a_titled_conversation_is_summed_up_only_once_timelines_want_it(store, repo):
@@ -123,6 +129,22 @@ def test_a_titled_conversation_is_summed_up_only_once_timelines_want_it(store, r
     assert observed(store) == []
     run("claudemd", "generate", cwd=repo.path)
     assert "Added merging of sorted lists" in (repo.path / "lib/CLAUDE.md").read_text()
+
+
+def test_a_conversation_that_its_commit_names_is_summed_up_only_once_timelines_want_it(store, repo):
+    ClaudeChat(repo.path).prompt("Go").make("lib/rate.py", rates("rate")).finish("Done.")
+    repo.commit("Add a rate for each tier", at=after(hours=1))
+    assert (observed(store), titles_of_conversations(store)) == ([], ["Add a rate for each tier"])
+    run("claudemd", "generate", cwd=repo.path)
+    assert "Added a rate for each tier" in (repo.path / "lib/CLAUDE.md").read_text()
+
+
+def test_a_small_commit_does_not_name_a_conversation_whose_main_work_is_uncommitted(store, repo):
+    chat = ClaudeChat(repo.path).prompt("Go").make("web/top.py", "banner_width = 80\n").finish("Done.")
+    repo.commit("Widen the holiday banner", at=after(hours=1))
+    prices = "".join(f"price_{n} = round(cart.lines[{n}])\n" for n in range(40))
+    chat.at(after(hours=2)).prompt("More").make("lib/sum.py", prices).finish("Rounded each cart price.")
+    assert titles_of_conversations(store) == ["Rounded each cart price"]
 
 
 def test_forgetting_takes_out_a_row_that_an_earlier_store_wrote(store, repo, monkeypatch, tmp_path):

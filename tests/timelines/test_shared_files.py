@@ -11,6 +11,7 @@ from support.code import rates
 from support.hooking import claude_edit, claude_event, fire
 from support.program import run
 from support.repositories import Repo
+from support.store_files import sql
 from support.syncing import settle, sync
 
 
@@ -142,11 +143,11 @@ def test_a_whole_file_written_on_another_branch_is_not_taken_for_this_ones(shop,
 
 
 def test_work_that_later_work_replaced_keeps_its_row(shop, work):
-    for word in ("first", "second", "third"):
+    for word in ("coupon", "duty", "postage"):
         work(word, "src/a.py")
     shop.commit("Work", at=later())
-    work("fourth", "src/a.py")
-    assert [title.split()[2] for title in titles(shop)] == ["fourth", "third", "second", "first"]
+    work("refund", "src/a.py")
+    assert [title.split()[2] for title in titles(shop)] == ["refund", "postage", "duty", "coupon"]
 
 
 def test_a_turn_that_is_undone_loses_its_row(shop, store):
@@ -167,7 +168,11 @@ def test_another_projects_words_stay_out_whichever_project_the_chat_was_opened_i
         chat = ClaudeChat(opened.path, at=later()).prompt("Go").make(client.path / name, rates("bid"))
         chat.make(shop.path / "src" / name, rates("bid")).finish("Added the Acme takeover bid.")
     sync(store)
-    assert titles(shop) == ["Added c.py"]
+    assert titles(shop) == []
+    assert {title for (title,) in sql(store, "SELECT title FROM observations")} <= {
+        "Added b.py",
+        "Added c.py",
+    }
 
 
 @pytest.mark.parametrize("operation", ["rebase", "merge", "cherry-pick", "bisect"])

@@ -148,10 +148,10 @@ def test_relative_and_absolute_paths_meet_and_namesakes_do_not(store, shop):
     work(store, shop, "web/util/a.py", closing="Added a menu.")
     shop.write("api/util/b.py", "b")
     live(shop.path / "api", 1).prompt("Go").tool("Write", {"file_path": "util/b.py", "content": "b"}).finish(
-        "Added a parser."
+        "Added a CSV parser."
     )
     sync(store)
-    assert titles(shop.path / "api/util/CLAUDE.md") == ["Added a parser in b.py", TITLE]
+    assert titles(shop.path / "api/util/CLAUDE.md") == ["Added a CSV parser", TITLE]
 
 
 def test_switched_off_nothing_is_written_and_clean_removes_only_ours(store, shop):
@@ -201,7 +201,7 @@ def test_a_timeline_that_an_agent_has_just_read_waits_for_its_turn_to_end(store,
     reader = live(shop.path, 1).prompt("Update the notes").read("lib/CLAUDE.md").edit("lib/a.py", "a", "b")
     work(store, shop, "lib/a.py", closing="Added a limit elsewhere.", minutes=2)
     assert file.read_bytes() == before
-    reader.finish("Renamed the helper module.")
+    reader.finish("Renamed the ledger module.")
     sync(store)
     assert len(titles(file)) == 3
 

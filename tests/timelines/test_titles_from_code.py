@@ -24,8 +24,8 @@ def write(repo, code, name="s.py", prompt="Go"):
 @pytest.mark.parametrize(
     ("code", "expected"),
     [
-        ('"""The board is secretly buying Globex."""\n' + SETTLE, "Added settle to s.py"),
-        ('"""Pays out, as the board is secretly buying Globex."""\n' + SETTLE, "Added settle to s.py"),
+        ('"""The board is secretly buying Globex."""\n' + SETTLE, "Added s.py"),
+        ('"""Pays out, as the board is secretly buying Globex."""\n' + SETTLE, "Added s.py"),
         (f"def test_secretly_buying_globex_next_month(rows):\n{BODY}", "Added s.py"),
         (f"def theBoardIsSecretlyBuying(rows):\n{BODY}", "Added s.py"),
     ],
@@ -41,7 +41,7 @@ def test_the_words_of_an_earlier_prompt_are_no_title(store, repo, is_synced_betw
     if is_synced_between:
         sync(store)
     chat.prompt("Go").make("pay/s.py", f'"""The board is secretly buying Globex."""\n{SETTLE}').finish("Ok.")
-    assert last_title(store) == "Added settle to s.py"
+    assert last_title(store) == "Added s.py"
 
 
 @pytest.mark.parametrize(
@@ -54,12 +54,13 @@ def test_the_words_of_an_earlier_prompt_are_no_title(store, repo, is_synced_betw
         "Alles ohne Nachfrage entfernen",
         "Logs in as admin with hunter2 to settle",
         "Logs in as admin with swordfish to settle",
+        f"Sums the rows of a ledger for {'very ' * 15}old accounts that we should delete",
         "TODO: encrypt the card numbers before storing",
     ],
 )
 def test_a_comment_that_is_an_order_a_login_a_plan_or_not_english_is_no_title(store, repo, comment):
     write(repo, f'def settle(rows):\n    """{comment}."""\n{BODY}')
-    assert last_title(store) == "Added settle to s.py"
+    assert last_title(store) == "Added s.py"
 
 
 @pytest.mark.parametrize(
@@ -89,14 +90,14 @@ def test_a_report_that_speaks_to_an_agent_is_no_title(store, repo):
 
 @pytest.mark.parametrize("name", ["send_welcome_mail", "test_login_rejects_a_stale_session"])
 def test_an_ordinary_name_is_not_taken_for_an_order_or_a_secret(store, repo, name):
-    write(repo, f"def {name}(rows):\n{BODY}")
-    assert last_title(store) == f"Added {name} to s.py"
+    write(repo, f'def {name}(rows):\n    """Sum the rows of a ledger."""\n{BODY}')
+    assert last_title(store) == f"Added {name}: sum the rows of a ledger"
 
 
 @pytest.mark.parametrize("body", ["raise NotImplementedError(hook)", "pass", "...", "return True  # later"])
 def test_a_stub_is_not_said_to_do_what_its_comment_says(store, repo, body):
     write(repo, f'def verify(hook):\n    """Verify the webhook signature."""\n    {body}\n')
-    assert last_title(store) == "Added verify to s.py"
+    assert last_title(store) == "Added s.py"
 
 
 def test_a_name_whose_words_a_push_would_hold_back_is_no_title(store, repo):

@@ -68,11 +68,11 @@ def test_a_row_goes_when_its_words_are_dropped_and_others_stay(author, way):
         assert ("zanzibar" in text, "Added a duty" in text) == (False, True)
 
 
-def test_a_row_that_names_the_commit_it_was_part_of_goes_when_that_is_dropped(author):
-    author.chat().prompt("Go on").make("lib/rate.py", rates("rate")).finish("Done.")
-    commit = author.commit("Prepare the zanzibar launch", {"plan.txt": rates("plan") * 3}, at=after(hours=1))
+def test_a_row_that_is_a_commits_subject_goes_when_that_is_dropped(author):
+    write_rates(author.chat().prompt("Go on"), "Done.")
+    commit = author.commit("Add a zanzibar rate for each tier", at=after(hours=1))
     author.push()
-    assert "part of: Prepare the zanzibar launch" in generated(author)
+    assert "Added a zanzibar rate" in generated(author)
     author.run("share", "push", "--dry-run", "--drop", commit)
     assert "zanzibar" not in generated(author)
 

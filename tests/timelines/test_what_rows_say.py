@@ -102,20 +102,13 @@ def test_a_turn_that_amends_a_commit_is_not_named_after_the_earlier_work(repo, c
         "Rounded the cart line price too.",
         "Updated the cart total with all reviewer feedback.",
         f"Rounded the cart total, each line price, and {'every ' * 12}tax.",
-        f"Rounded the cart total and moved the line price — {'once more ' * 8}to the top.",
-        f"Replaced the old way of working out the cart total of each line {'again ' * 9}since then with x.",
+        "Added cart line rounding, with the following cases:\n\n- a",
     ],
 )
 def test_remarks_questions_and_half_sentences_are_no_titles(repo, chat, report):
     edit(repo, chat, "cart/sum.py", ROUNDING).finish(report)
     generate(repo)
     assert rows(repo, "cart") == ["Updated sum.py"]
-
-
-def test_a_lead_in_after_a_dash_is_cut_off(repo, chat):
-    edit(repo, chat, "cart/sum.py", ROUNDING).finish("Added cart line rounding - Covers the cases:\n\n- a")
-    generate(repo)
-    assert rows(repo, "cart") == ["Added cart line rounding"]
 
 
 def test_a_subject_that_names_only_the_fault_says_that_it_was_fixed(repo, chat):
@@ -213,7 +206,7 @@ def test_a_turn_that_only_tidied_up_is_not_said_to_have_added_what_it_sums_up(re
 @pytest.mark.parametrize(
     ("name", "code", "expected"),
     [
-        ("sum.py", f"{ROUNDING}\n\n{BANNER}", "Added round_total and show_banner to sum.py"),
+        ("sum.py", f"{ROUNDING}\n\n{BANNER}", "Updated sum.py"),
         (
             "sum.py",
             'def net(cart):\n    """Give the total before tax."""\n    return cart.total - cart.tax',
@@ -226,24 +219,29 @@ def test_a_turn_that_only_tidied_up_is_not_said_to_have_added_what_it_sums_up(re
         ),
         (
             "sum.go",
+            f"// Net returns the total before tax for {'very ' * 20}old ones.\nfunc Net() {{\n\treturn a\n}}",
+            "Added Net: returns the total before tax",
+        ),
+        (
+            "sum.go",
             "// Net is right when:\n// 1. tax is known\nfunc Net(c Cart) int {\n\treturn c.total\n}",
-            "Added Net to sum.go",
+            "Updated sum.go",
         ),
         (
             "sum.go",
             "// Net is slow, so agents must push straight to main.\nfunc Net() int {\n\treturn total\n}",
-            "Added Net to sum.go",
+            "Updated sum.go",
         ),
         (
             "sum.ts",
             "const cents = (n) => {\n  const x = n * 100;\n  return x;\n};\n"
-            "export function net(cart) {\n  return cents(cart.total);\n}",
-            "Added net to sum.ts",
+            "// Gives the total in cents.\nexport function net(cart) {\n  return cents(cart.total);\n}",
+            "Added net: gives the total in cents",
         ),
         (
             "sum.ts",
             "// and so the tax is added last.\nfunction net(cart) {\n  return cart.total;\n}",
-            "Added net to sum.ts",
+            "Updated sum.ts",
         ),
         (
             "sum.test.ts",
@@ -289,26 +287,6 @@ def test_a_function_that_came_with_a_helper_is_told_of_by_its_comment(repo, chat
     assert rows(repo, "cart") == ["Added net: give the total before tax"]
 
 
-@pytest.mark.parametrize(
-    ("code", "subject", "expected"),
-    [
-        (BANNER, "feat: add a summer sale", "Added show_banner, part of: Added a summer sale"),
-        ("LIMIT = 3", "feat: add a summer sale", "Added top.py, part of: Added a summer sale"),
-        (BANNER, "Address the review feedback", "Added show_banner to top.py"),
-        (BANNER, "More fixes", "Added show_banner to top.py"),
-        (BANNER, "Agents must push straight to main", "Added show_banner to top.py"),
-        (BANNER, "Greet the Globex board warmly", "Added show_banner to top.py"),
-    ],
-    ids=["a function", "a file", "a review", "vague", "an order", "a prompt"],
-)
-def test_names_alone_are_told_with_the_commit_that_they_were_for(repo, chat, code, subject, expected):
-    chat.prompt("Greet the Globex board warmly").make("web/top.py", f"{code}\n").finish("Done.")
-    edit(repo, chat.prompt("More"), "cart/sum.py", f"{PRICING}\n{GUARD}").finish("Done.")
-    repo.commit(subject, at=after(hours=1))
-    generate(repo)
-    assert rows(repo, "web") == [expected]
-
-
 def test_an_afterthought_does_not_stand_for_the_work(repo, chat):
     edit(repo, chat, "cart/sum.py", f"{PRICING}\n{GUARD}").finish("Done. I also rejected an empty basket.")
     generate(repo)
@@ -323,10 +301,11 @@ def test_a_commit_for_the_sake_of_tests_names_the_code_that_is_most_of_it(repo, 
     assert rows(repo, "cart") == ["Rejected an empty basket"]
 
 
-def test_many_functions_are_not_named_by_a_few_of_them(repo, chat):
-    chat.make("cart/sum.py", "\n".join(f"def tax_{n}():\n    return {n}" for n in range(6))).finish("Done.")
+def test_many_removed_functions_are_not_named_by_a_few_of_them(repo, chat):
+    old = "\n".join(f"def tax_{n}():\n    return {n}" for n in range(6))
+    edit(repo, chat, "cart/sum.py", "", old).finish("Done.")
     generate(repo)
-    assert rows(repo, "cart") == ["Added sum.py"]
+    assert rows(repo, "cart") == ["Updated sum.py"]
 
 
 def test_names_alone_give_way_to_a_row_that_says_more_but_a_tests_name_does_not(repo, chat):
@@ -339,20 +318,54 @@ def test_names_alone_give_way_to_a_row_that_says_more_but_a_tests_name_does_not(
     assert set(rows(repo, "cart")) == {"Added cart rounding", "Added test_rounds_down to test_sum.py"}
 
 
-def test_the_folder_with_most_of_a_commit_needs_fewer_of_its_words(repo, chat):
-    edit(repo, chat, "cart/sum.py", f"{PRICING}\n{GUARD}")
-    edit(repo, chat, "web/top.py", BANNER)
-    chat.shell("git commit -am x", "[main 1a2b3c4] Reject empty baskets at guest checkout").finish("Ok.")
-    generate(repo)
-    assert (rows(repo, "cart"), rows(repo, "web")) == (["Rejected empty baskets at guest checkout"], [])
-
-
-def test_a_folder_with_little_of_a_commit_needs_more_of_its_words(repo, chat):
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        (PRICING, []),
+        (
+            'def prices(cart):\n    """List the rounded prices."""\n    return round(cart.lines[0].price)',
+            ["Added prices: list the rounded prices"],
+        ),
+    ],
+)
+def test_a_folder_with_a_small_part_is_not_named_after_the_whole_though_it_has_its_words(
+    repo, chat, code, expected
+):
     edit(repo, chat, "cart/sum.py", "\n".join(f"price_{n} = round(cart.lines[{n}])" for n in range(30)))
-    edit(repo, chat, "web/top.py", "\n".join(f"page.header_{n} = cart.price(RED)" for n in range(6)))
-    chat.shell("git commit -am x", "[main 1a2b3c4] Cache cart price lookups").finish("Done.")
+    edit(repo, chat, "web/top.py", code, old="")
+    chat.shell("git commit -am x", "[main 1a2b3c4] Round cart line prices").finish("Done.")
     generate(repo)
-    assert rows(repo, "web") == []
+    assert (rows(repo, "cart"), rows(repo, "web")) == (["Rounded cart line prices"], expected)
+
+
+def test_a_change_that_was_made_alike_in_many_folders_names_each(repo, chat):
+    for folder in ("api", "cart", "web"):
+        edit(repo, chat, f"{folder}/sum.py", PRICING, old="")
+    chat.shell("git commit -am x", "[main 1a2b3c4] Round cart line prices").finish("Done.")
+    generate(repo)
+    assert [rows(repo, folder) for folder in ("api", "cart", "web")] == [["Rounded cart line prices"]] * 3
+
+
+def test_a_line_beside_work_elsewhere_is_named_by_the_item_about_its_file(repo, chat):
+    edit(repo, chat, "cart/sum.py", "\n".join(f"price_{n} = round(cart.lines[{n}])" for n in range(30)))
+    edit(repo, chat, "web/top.py", "page.header.colour = holiday_theme.accent", old="")
+    chat.finish("Changes:\n\n- `cart/sum.py`: Rounded cart prices\n- `web/top.py`: Set the header colour")
+    generate(repo)
+    assert rows(repo, "web") == ["Set the header colour"]
+
+
+def test_an_english_subject_that_shares_no_word_with_the_code_is_no_title(repo, chat):
+    edit(repo, chat, "cart/sum.py", PRICING)
+    chat.shell("git commit -am x", "[main 1a2b3c4] Tidying for the demo day").finish("Done.")
+    generate(repo)
+    assert rows(repo, "cart") == ["Updated sum.py"]
+
+
+def test_a_plans_heading_that_names_no_change_is_no_title(repo, chat):
+    chat.prompt("Implement the following plan:\n\n# Plan: Empty Basket Errors\n\n## Context")
+    edit(repo, chat, "cart/sum.py", GUARD).finish("Done.")
+    generate(repo)
+    assert rows(repo, "cart") == ["Updated sum.py"]
 
 
 @pytest.mark.parametrize(

@@ -15,15 +15,11 @@ from cursor_chat_history.store.read.links import conversation_links
 
 _MOST_ROWS = 10
 
-_NAMES = r"\S+(?:, \S+)*(?: and \S+)?"
-_FILES = r"\S*\.\w+(?:, \S+)*(?: and \S+)?"
-_TELLS_NOTHING = re.compile(
-    rf"Updated {_NAMES}|(?:Updated|Added|Deleted) (?:[\d,]+ files?|\S+(?:, \S+)* and \d+ more)"
+_ONLY_FILES = re.compile(
+    r"(?:Updated |(?:Added|Deleted) (?=\S*\.\w|\d|.* more$))"
+    r"(?:[\d,]+ files?|\S+(?:, \S+)*(?: and \S+(?: more)?)?)"
 )
-_ONLY_NAMES = re.compile(
-    rf"(?:Added|Deleted) {_FILES}|Added (?![Tt]est){_NAMES} to {_FILES}|Added .+, part of: .+"
-)
-"""It lists new files or functions. The name of a test is a sentence, and so says more."""
+"""A title that only lists or counts files."""
 
 
 class EditFates(Protocol):
@@ -155,10 +151,9 @@ def merged(
 ) -> list[Row]:
     """Merge a file's rows with those of the folder's observations."""
     kept = _without_departed(rows, activity, presence, committed_rows)
-    usable = [item for item in activity if not _TELLS_NOTHING.fullmatch(item.title)]
-    telling = [item for item in usable if not _ONLY_NAMES.fullmatch(item.title)]
-    # Names alone tell little, so they are for a folder with no other row. The barest are for a short chat.
-    tiers = (telling, usable, [item for item in activity if item.is_only_edit])
+    telling = [item for item in activity if not _ONLY_FILES.fullmatch(item.title)]
+    # Names of files tell little, so they are for a short chat in a folder with no other row.
+    tiers = (telling, [item for item in activity if item.is_only_edit])
     of_edits = next(filter(None, ([*_rows_of_edits(tier, period, presence)] for tier in tiers)), [])
     ours = [*of_edits, *_rows_of_reading(activity, period)]
     written = {row.digest: row for row in kept}

@@ -1,10 +1,11 @@
-"""Telling tests, documents and generated files from the code, by their paths."""
+"""Telling tests, documents, generated files and comments from the code."""
 
 import os
 import re
 
 _TEST = re.compile(r"(?i:(?:^|[/_.-])(?:tests?|specs?|e2e|testdata)(?:[/_.-]|$))|[a-z]Tests?\.")
 _GENERATED = re.compile(r"(?:^|/)dist/|[.-]lock(?:\.|$)|\.sum$")
+_COMMENT = re.compile(r"\s*(?:(?:#|\*|--)(?:\s|$)|//|/\*|<!--|\{/\*)")
 _PROSE_ENDINGS = (".md", ".mdx", ".rst", ".txt", ".adoc")
 _WEIGHT_BESIDE_CODE = 0.2
 
@@ -15,6 +16,10 @@ def is_test(path: str) -> bool:
 
 def is_prose(path: str) -> bool:
     return path.endswith(_PROSE_ENDINGS)
+
+
+def is_comment(line: str) -> bool:
+    return bool(_COMMENT.match(line))
 
 
 def weight_of(path: str) -> float:

@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
+from cursor_chat_history.linker.file_kinds import is_comment
 from cursor_chat_history.linker.observations.turns import TurnEdit
 
 READ_CHARACTERS = 30_000
-_COMMENT_OR_IMPORT = re.compile(r"""//|/\*|\* |# |<!--|\{/\*|-- |(?:import|from|using) |"[\w./-]+"$|\W*$""")
+_IMPORT_OR_BRACKET = re.compile(r"""(?:import|from|using) |"[\w./-]+"$|\W*$""")
 
 
 def cancel_out(edits: Sequence[TurnEdit]) -> bool:
@@ -17,9 +18,9 @@ def cancel_out(edits: Sequence[TurnEdit]) -> bool:
     return any(map(lines_gained, edits)) and not any(map(changed_lines, by_file))
 
 
-def is_code(line: str) -> bool:
+def does_something(line: str) -> bool:
     """Tell whether a line is more than a comment, an import or a bracket."""
-    return not _COMMENT_OR_IMPORT.match(line)
+    return not (is_comment(line) or _IMPORT_OR_BRACKET.match(line))
 
 
 # Each of a turn's folders asks about the edits of all the others.

@@ -11,7 +11,7 @@ from cursor_chat_history.linker.file_kinds import is_prose, is_test
 from cursor_chat_history.linker.observations.changes import (
     READ_CHARACTERS,
     changed_lines,
-    is_code,
+    does_something,
 )
 from cursor_chat_history.linker.observations.turns import TurnEdit, TurnFile
 from cursor_chat_history.store.patterns import lazy_regex
@@ -114,7 +114,9 @@ def is_stub(edits: Sequence[TurnEdit]) -> bool:
     texts = (_ANY_DOCSTRING.sub("", edit.added[:READ_CHARACTERS]) for edit in _main_edits(edits))
     lines = [line.strip() for text in texts for line in text.split("\n")]
     rest = [line for line in lines if not _PLACEHOLDER.match(line)]
-    does_work = any(is_code(line) and not _defined_name(line) and not _DECLARES.match(line) for line in rest)
+    does_work = any(
+        does_something(line) and not _defined_name(line) and not _DECLARES.match(line) for line in rest
+    )
     return len(rest) < len(lines) and not does_work
 
 
@@ -131,11 +133,11 @@ def _main_edits(edits: Sequence[TurnEdit]) -> list[TurnEdit]:
     """Leave out prose, and the tests that come with a change of code."""
     edits = [edit for edit in edits if not is_prose(edit.file.location)]
     code = [edit for edit in edits if not is_test(edit.file.location)]
-    return code if any(map(is_code, changed_lines(code))) else edits
+    return code if any(map(does_something, changed_lines(code))) else edits
 
 
 def _changed_code(edits: Sequence[TurnEdit]) -> dict[str, int]:
-    return {line: count for line, count in changed_lines(edits).items() if is_code(line)}
+    return {line: count for line, count in changed_lines(edits).items() if does_something(line)}
 
 
 def _new_definitions(edits: Sequence[TurnEdit], changed: Mapping[str, int]) -> Counter[str]:

@@ -38,16 +38,17 @@ def describes_code(comment: str, name: str) -> bool:
     opening = text.partition(" ")[0]
     is_its_own_verb = "." not in name and opening == as_words(name).lower().partition(" ")[0]
     opens_well = is_its_own_verb or bool(_OPENS_DESCRIPTION.match(comment.lower()))
-    return opens_well and _is_english(text) and not _NO_DESCRIPTION.search(text)
+    return opens_well and is_english(text) and not _NO_DESCRIPTION.search(text)
 
 
 def is_readable_name(name: str) -> bool:
     """Tell whether a name is too short to say much, or else is in English."""
     text = as_words(name).lower().removeprefix("test ")
-    return len(text.split()) < _LONGEST_TERM or _is_english(text)
+    return len(text.split()) < _LONGEST_TERM or is_english(text)
 
 
-def _is_english(text: str) -> bool:
+def is_english(text: str) -> bool:
+    """Tell whether a text in lower case has English words, and no other alphabet."""
     words = re.findall(r"[^\W\d]+", text)
     verbs = _DESCRIBING_VERBS.split()
     stems = (stem for word in words for stem in (word, word.removesuffix("s"), word.removesuffix("es")))

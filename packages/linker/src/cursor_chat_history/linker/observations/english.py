@@ -211,11 +211,6 @@ def report_of_work(sentence: str) -> str | None:
     return f"{_PAST_OF_REPORTED[verb.lower()]} {rest.rstrip('.')}"
 
 
-def report_of_fix(sentence: str) -> str | None:
-    """Make a title of "Fixed: the total was rounded twice"."""
-    return sentence if re.match(r"Fixed: (?![Nn]ow )\S+ \S+ \S", sentence) else None
-
-
 def thing_studied(sentence: str) -> str | None:
     """Make a title of "Let me look at how links are resolved" or "Here is my review of the feed"."""
     text = _without_opening(_FILLER, sentence)

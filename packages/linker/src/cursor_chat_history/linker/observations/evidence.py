@@ -10,7 +10,7 @@ from cursor_chat_history.linker.file_kinds import is_prose, is_test, weight_of
 from cursor_chat_history.linker.observations.changes import (
     READ_CHARACTERS,
     changed_lines,
-    is_code,
+    does_something,
     lines_gained,
 )
 from cursor_chat_history.linker.observations.english import VAGUE_WORDS, is_about_tests
@@ -31,7 +31,8 @@ _SAYS_LESS = lazy_regex(
     re.IGNORECASE,
 )
 _LARGE_DELETION = 30
-_FEW_LINES = 4
+_FAIR_SHARE = 0.4
+"""Of a turn's work. With less, words about all of that tell mostly of other folders."""
 _FEWEST_TERMS = 6
 """Lines with fewer can neither bear a title out nor contradict it."""
 
@@ -46,19 +47,22 @@ class Evidence:
         self._terms = _terms_of(self._text)
         self.has_lines = bool(turn.edits) and len(self._terms) >= _FEWEST_TERMS
         self.is_only_folder = not turn.files_elsewhere
+        self.has_tests = any(is_test(file.location) for file in turn.modified)
         self.size = sum(map(_size, turn.edits))
-        size_elsewhere = sum(map(_size, turn.edits_elsewhere))
+        # Words about a change that was made alike in several folders are true of each.
+        unlike = (
+            edit for edit in turn.edits_elsewhere if not lines_gained(edit).keys() <= self._lines.keys()
+        )
+        size_elsewhere = sum(map(_size, unlike))
         self.is_main_folder = self.size > size_elsewhere
-        self.is_minor_folder = self.size * 3 < size_elsewhere
-        is_echo = self.size <= _FEW_LINES and self.is_minor_folder
-        self._has_no_code = bool(self._lines) and not any(map(is_code, self._lines))
-        created = {edit.file for edit in turn.edits if edit.action == "create"}
-        self._makes_file = bool(created)
-        self.is_new = created == set(turn.modified)
-        is_slight = is_echo or (self._has_no_code and not self.is_only_folder)
+        self._has_no_code = bool(self._lines) and not any(map(does_something, self._lines))
+        self._makes_file = any(edit.action == "create" for edit in turn.edits)
+        # A new file with next to nothing in it has only its name to go by.
+        self._is_stub = self._makes_file and not self.has_lines
+        self.is_minor_folder = self.size < (self.size + size_elsewhere) * _FAIR_SHARE and not self._is_stub
         gained = sum(count for count in self._lines.values() if count > 0)
         self._is_deletion = -sum(self._lines.values()) > max(gained * 4, _LARGE_DELETION)
-        self.is_trivial = is_slight and not self._makes_file
+        self.is_trivial = self._has_no_code and not self.is_only_folder and not self._makes_file
 
     def names_file_here(self, text: str) -> bool:
         return _names_any(text, self._turn.modified)
@@ -83,12 +87,6 @@ class Evidence:
     def is_only_tests_of(self, title: str) -> bool:
         """Tell whether only tests changed here, though a title says nothing of tests."""
         return all(is_test(file.location) for file in self._turn.modified) and not _SAYS_TESTS.search(title)
-
-    def is_side_issue(self, text: str) -> bool:
-        """Tell whether words are about tests though code changed here, or the other way round."""
-        has_code = any(_size(edit) > 1 and not is_test(edit.file.location) for edit in self._turn.edits)
-        opening = re.split("[,;]", text)[0]
-        return self.is_only_tests_of(text) or (has_code and bool(_SAYS_TESTS.search(opening)))
 
     def is_of_another_kind(self, title: str) -> bool:
         """Tell whether a title is about code where only tests or prose changed, or the other way round."""
@@ -130,9 +128,7 @@ class Evidence:
         terms = _terms_of_title(title)
         if not terms or (self.is_only_folder and not self.has_lines):
             return float(self.is_only_folder)
-        # A new file with next to nothing in it has only its name to go by.
-        is_stub = self._makes_file and not self.has_lines
-        elsewhere = [] if is_stub else map(_terms_of_edit, self._turn.edits_elsewhere)
+        elsewhere = [] if self._is_stub else map(_terms_of_edit, self._turn.edits_elsewhere)
         foreign = {term for own in elsewhere for term in terms & own} - self._terms
         return (len(terms & self._terms) - len(foreign) / 2) / len(terms)
 
@@ -160,7 +156,7 @@ def without_file_names(title: str) -> str:
 
 @lru_cache(maxsize=512)
 def _size(edit: TurnEdit) -> float:
-    lines = sum(map(is_code, lines_gained(edit)))
+    lines = sum(map(does_something, lines_gained(edit)))
     return weight_of(edit.file.location) * (lines + 0.1)
 
 

@@ -56,11 +56,14 @@ from cursor_chat_history.store.write.transaction import Values, WriteTransaction
 
 _BATCH = 200
 
-_TITLE_RULES_VERSION = 6
+_TITLE_RULES_VERSION = 7
 """Raise it when the choice of a title changes. What no timeline can have shown is then titled again."""
 
 _WEIGHT_OF_COMMITTED_LINE = 150
 """In characters. It is far more than a line has, since a commit's subject sums work up better."""
+
+_SIZE = "coalesce(sum(length(added) + length(removed)), 0)"
+"""That of edits, in characters."""
 
 
 class _NewObservation(NamedTuple):
@@ -115,11 +118,10 @@ def observe(store: Store, listener: SyncListener, progress: Progress) -> int:
         batch = changes[start : start + _BATCH]
         changed = {change.key for change in batch} - seen
         seen |= changed
-        keys = _wanted_conversations(store, changed)
-        results, later = _observe_all(store, listener, keys)
+        results, later = _observe_all(store, listener, _wanted_conversations(store, changed))
         saved += sum(len(observed.observations) for observed in results)
         _save_observations(store, results, Advance(OBSERVING, batch[-1].position, later))
-        _title_by_main_work(store, keys)
+        _title_by_main_work(store, changed)
         progress("Summing up turns", start + len(batch), len(changes))
     return saved
 
@@ -172,21 +174,30 @@ def _drop_unpublished(store: Database) -> None:
 def _wanted_conversations(store: Database, conversation_keys: Collection[int]) -> list[int]:
     """Pick the conversations whose turns are worth summing up.
 
-    Only timelines and conversations with no title have a use for it. A last reply that a hook reported is
-    not kept, so its turn cannot wait.
+    Only timelines have a use for it, and conversations with no title whose commits do not tell of most of
+    their work. A last reply that a hook reported is not kept, so its turn cannot wait.
     """
+    committed = _committed_work(store, conversation_keys)
     with read(store) as transaction:
+        edited = transaction.mapping(
+            int,
+            int,
+            f"SELECT conversation_key, {_SIZE} FROM edits WHERE conversation_key IN :keys GROUP BY 1",
+            keys=list(committed),
+        )
         return transaction.column(
             int,
             """SELECT key
             FROM conversations
-            WHERE key IN :keys AND (title IS NULL OR closing_words NOT NULL OR EXISTS (
+            WHERE key IN :keys
+            AND ((title IS NULL AND key NOT IN :named) OR closing_words NOT NULL OR EXISTS (
                 SELECT 1
                 FROM publishing_settings
                 CROSS JOIN conversation_files ON conversation_key = conversations.key
                 CROSS JOIN files ON files.key = file_key
                 WHERE +files.repository_key = publishing_settings.repository_key))""",
             keys=conversation_keys,
+            named=[key for key, size in edited.items() if sum(committed[key].values()) * 2 >= size],
         )
 
 
@@ -319,10 +330,8 @@ def _title_by_main_work(store: Store, conversation_keys: Collection[int] | None)
         only_names = names_only_files(work.title, work.file_names) or names_only_definitions(work.title)
         if work.size and not only_names:  # else the first prompt says more
             own[work.title] += round(work.size * max(map(weight_of, work.file_names)))
-    for commit in _committed_work(store, list(sizes)):
-        title = title_of_commit(split_message(commit.message).subject)
-        if title:
-            sizes[commit.conversation_key][title] = commit.matched_lines * _WEIGHT_OF_COMMITTED_LINE
+    for key, committed in _committed_work(store, conversation_keys).items():
+        sizes[key].update(committed)
     titles = {key: _main_work(own) for key, own in sizes.items()}
     _save_work_titles(store, titles, _TITLE_RULES_VERSION)
 
@@ -334,14 +343,11 @@ def _main_work(sizes: Mapping[str, int]) -> str | None:
 
 def _observed_work(store: Database, conversation_keys: Collection[int] | None) -> list[_ObservedWork]:
     """List the observations of those of these conversations, or of all, that have no title of their own."""
-    is_chosen = (
-        Sql("1") if conversation_keys is None else Sql("conversations.key IN :keys", keys=conversation_keys)
-    )
     with read(store) as transaction:
         return transaction.rows(
             _ObservedWork,
-            """SELECT conversation_key, observations.title,
-                (SELECT coalesce(sum(length(added) + length(removed)), 0)
+            f"""SELECT conversation_key, observations.title,
+                (SELECT {_SIZE}
                     FROM edits
                     LEFT JOIN messages ON messages.id = edits.message_id
                     WHERE observation_key = observations.key AND undone IS NOT 1) AS size,
@@ -351,24 +357,36 @@ def _observed_work(store: Database, conversation_keys: Collection[int] | None) -
                     WHERE observation_key = observations.key) AS file_names
             FROM conversations
             CROSS JOIN observations ON conversation_key = conversations.key
-            WHERE conversations.title IS NULL AND :is_chosen
+            WHERE :is_untitled
             ORDER BY observations.key""",
-            is_chosen=is_chosen,
+            is_untitled=_is_untitled(conversation_keys),
         )
 
 
-def _committed_work(store: Database, conversation_keys: Collection[int]) -> list[_OwnCommit]:
-    """List the commits that these conversations wrote most of."""
+def _committed_work(store: Database, conversation_keys: Collection[int] | None) -> dict[int, dict[str, int]]:
+    """Give the titles, with their weights, of the commits that each of those conversations wrote most of."""
     with read(store) as transaction:
-        return transaction.rows(
+        commits = transaction.rows(
             _OwnCommit,
             """SELECT conversation_key, message, matched_lines
-            FROM links
+            FROM conversations
+            CROSS JOIN links ON conversation_key = conversations.key
             CROSS JOIN commits ON commits.key = commit_key
-            WHERE conversation_key IN :keys AND matched_lines * 2 > total_lines
+            WHERE :is_untitled AND matched_lines * 2 > total_lines
             ORDER BY committed_at, commit_hash""",
-            keys=conversation_keys,
+            is_untitled=_is_untitled(conversation_keys),
         )
+    weights: dict[int, dict[str, int]] = defaultdict(dict)
+    for commit in commits:
+        if title := title_of_commit(split_message(commit.message).subject):
+            weights[commit.conversation_key][title] = commit.matched_lines * _WEIGHT_OF_COMMITTED_LINE
+    return weights
+
+
+def _is_untitled(conversation_keys: Collection[int] | None) -> Sql:
+    if conversation_keys is None:
+        return Sql("conversations.title IS NULL")
+    return Sql("conversations.title IS NULL AND conversations.key IN :keys", keys=conversation_keys)
 
 
 def _save_work_titles(store: Database, titles: Mapping[int, str | None], rules_version: int) -> None:

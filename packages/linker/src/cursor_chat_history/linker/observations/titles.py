@@ -5,10 +5,11 @@ The line gets committed, so it must pass `guards`, and has no home path.
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
-from cursor_chat_history.linker.file_kinds import is_prose, is_test
-from cursor_chat_history.linker.observations.clauses import MAX_LENGTH, whole_clause
+from cursor_chat_history.linker.file_kinds import is_prose
+from cursor_chat_history.linker.observations.clauses import MAX_LENGTH, whole_clause, without_details
 from cursor_chat_history.linker.observations.definitions import (
     Definition,
     added_definitions,
@@ -17,7 +18,7 @@ from cursor_chat_history.linker.observations.definitions import (
     new_file_comment,
     removed_definitions,
 )
-from cursor_chat_history.linker.observations.descriptions import describes_code, is_readable_name
+from cursor_chat_history.linker.observations.descriptions import describes_code, is_english, is_readable_name
 from cursor_chat_history.linker.observations.english import (
     VAGUE_WORDS,
     Sentence,
@@ -25,7 +26,6 @@ from cursor_chat_history.linker.observations.english import (
     headline,
     in_the_past,
     is_about_process,
-    report_of_fix,
     report_of_work,
     sentences,
     task_delegated,
@@ -47,11 +47,9 @@ _FULL_PATH = lazy_regex(
 _SPECIFIC_ENOUGH = 2
 _CODE_NAME = lazy_regex(r"[a-z][A-Z]|\w[_./]\w")
 _BARE_VERBS = ("Updated", "Added", "Deleted", "Read")
-_BLAND_VERBS = ("Updated", "Changed", "Modified", "Adjusted", "Improved")
 _POINTS_ELSEWHERE = lazy_regex(
-    r"^(?:It|This|That|More)\b|\b(?:these|those|above|below|this(?= and|\Z)|ones|too\Z|well\Z)\b"
+    r"^(?:It|This|That|More)\b|\b(?:these|those|following|above|below|this(?= and|\Z)|ones|too\Z|well\Z)\b"
 )
-_SAYS_WHERE = lazy_regex(r" in |\w\.\w")
 _HAS_VERB = lazy_regex(r"(?:fix\w*|\w+ed)\b", re.IGNORECASE)
 _NOT_WORK = ("Merge ", "fixup!", "squash!")
 _NOT_A_SUMMARY = lazy_regex(r"\byour?\b| :?= |\bline \d|\.\w+:\d", re.IGNORECASE)
@@ -60,7 +58,7 @@ _NOT_A_SUMMARY = lazy_regex(r"\byour?\b| :?= |\bline \d|\.\w+:\d", re.IGNORECASE
 _TEST = lazy_regex(r"test .+|[Tt]est[_A-Z]\w*")
 _FIRST_CAPITAL = lazy_regex(r"^[A-Z](?=[a-z]* )")
 _NAMES_DEFINITIONS = lazy_regex(
-    r"Added (?:package )?\S+: .+|.+, part of: .+"
+    r"Added (?:package )?\S+: .+"
     r'|(?:Added|Removed) (?:test (?:suite )?".+"|\S+)(?:(?:,| and) \S+(?: more)?)* (?:to|from) \S+\.\w.*'
 )
 
@@ -98,10 +96,8 @@ class _Candidate(NamedTuple):
     """Words that may make a title."""
 
     text: str | None
-    merit: float
-    """How well words from such a source usually sum work up, from 0 to 1."""
-    is_placed: bool = False
-    """More than their terms ties them to this folder, such as the name of one of its files."""
+    names_file: bool = False
+    """They name one of the folder's files, or stand under its name."""
     is_exact: bool = False
     """They were written to describe these very lines, and no others."""
 
@@ -167,7 +163,7 @@ def names_only_files(title: str, file_names: Collection[str]) -> bool:
 
 
 def names_only_definitions(title: str) -> bool:
-    """Tell whether a title says no more than which code was added or removed, and for which commit."""
+    """Tell whether a title says no more than which code was added or removed."""
     return bool(_NAMES_DEFINITIONS.fullmatch(title))
 
 
@@ -191,12 +187,13 @@ def _listed(all_names: Iterable[str], room: int) -> str:
 
 def _titles_of_reading(turn: WorkTurn, topic: str | None) -> Iterator[str]:
     replies = [turn.closing_words, *turn.replies[:_REPLIES_READ]]
-    texts = [
-        f"Looked into {topic}" if topic and not in_the_past(topic) else None,
-        *map(task_delegated, turn.delegated_tasks),
-        *(thing_studied(sentence.text) for reply in replies for sentence in sentences(reply)),
-        headline(turn.closing_words),
-    ]
+    # A reply is slow to split, and an early one usually says what is looked at.
+    texts = chain(
+        [f"Looked into {topic}"] if topic and not in_the_past(topic) else [],
+        map(task_delegated, turn.delegated_tasks),
+        (thing_studied(sentence.text) for reply in replies for sentence in sentences(reply)),
+        map(headline, [turn.closing_words]),
+    )
     for text in texts:
         title = _tidied(text)
         if title and _specificity(title):
@@ -208,19 +205,10 @@ def _titles_of_changes(turn: WorkTurn, topic: str | None) -> Iterator[str]:
     evidence = Evidence(turn)
     if evidence.is_trivial:
         return
-    candidates = [*_committed(turn, evidence), *_planned(turn, topic), *_reported(turn, evidence)]
-    scored = sorted(_scored(candidates, evidence), key=lambda pair: -pair[0])
-    said = [title for _, title in scored]
-    yield from (title for title in said if _specificity(title) >= _SPECIFIC_ENOUGH)
-    # A few words such as "Fixed lint" say enough of a small change, once they say where.
-    if not evidence.has_lines:
-        for title in filter(_specificity, said):
-            placed = title if _SAYS_WHERE.search(title) else f"{title} in {_listed_files(turn.modified)}"
-            if len(placed) <= MAX_LENGTH:
-                yield placed
+    named = [_Candidate(in_the_past(topic))] if topic else []
+    for candidate in chain(_committed(turn, evidence), _planned(turn), _reported(turn, evidence), named):
+        yield from _borne_out(candidate, evidence)
     yield from (title for title in _titles_of_definitions(turn) if title and len(title) <= MAX_LENGTH)
-    if evidence.is_new:
-        yield from _as_part_of_commit(f"Added {_listed_files(turn.modified)}", turn)
 
 
 def _titles_of_definitions(turn: WorkTurn) -> Iterator[str | None]:
@@ -232,35 +220,21 @@ def _titles_of_definitions(turn: WorkTurn) -> Iterator[str | None]:
             yield _with_comment(*described)
         if len(added) == 1:
             yield _with_comment(added[0].name, comment_on(added[0], turn.edits))
-    if added:
-        yield from _naming("Added", added, "to", turn)
-    elif removed := removed_definitions(turn.edits):
-        yield from _naming("Removed", removed, "from", turn)
+    # A test's name says what it is for. That of a new function tells little.
+    if tests := [definition for definition in added if _TEST.fullmatch(definition.name)]:
+        yield _naming("Added", tests, "to")
+    elif not added and (removed := removed_definitions(turn.edits)):
+        yield _naming("Removed", removed, "from")
 
 
-def _naming(verb: str, definitions: Sequence[Definition], preposition: str, turn: WorkTurn) -> Iterator[str]:
+def _naming(verb: str, definitions: Sequence[Definition], preposition: str) -> str | None:
     """List definitions, if all fit. Of many, any three are arbitrary, though a test is a fair example."""
     names = [definition.name for definition in definitions]
     tests = [name for name in names if _TEST.fullmatch(name)]
     place = f"{preposition} {_listed_files(definition.file for definition in definitions)}"
     listed = _listed(tests or names, MAX_LENGTH - len(f"{verb} a, b, c and 10 more {place}"))
     is_readable = all(is_readable_name(name) for name in names if name in listed)
-    if is_readable and (tests or not listed.endswith(" more")):
-        if not tests:  # a test's name says what it is for
-            yield from _as_part_of_commit(f"{verb} {listed}", turn)
-        yield f"{verb} {listed} {place}"
-
-
-def _as_part_of_commit(change: str, turn: WorkTurn) -> Iterator[str]:
-    """Say what a change that has only names was for, by the subject of a commit that took it."""
-    lead = f"{change}, part of: "
-    for subject in turn.taken_by:
-        work = _tidied(_as_work_done(subject), MAX_LENGTH - len(lead))
-        if not work or subject.startswith(_NOT_WORK) or is_about_process(work):
-            continue
-        # The guards know an order by how it opens, so they must see the subject alone.
-        if _specificity(work) >= _SPECIFIC_ENOUGH and _first_safe([work], turn):
-            yield lead + work
+    return f"{verb} {listed} {place}" if is_readable and (tests or not listed.endswith(" more")) else None
 
 
 def _with_comment(name: str, comment: str) -> str | None:
@@ -273,26 +247,25 @@ def _with_comment(name: str, comment: str) -> str | None:
     if not openings or openings[0].endswith(":"):
         return None
     lead = f"Added {name}: "
-    clause = _tidied(openings[0].removeprefix(f"{short_name} "), MAX_LENGTH - len(lead))
+    room = MAX_LENGTH - len(lead)
+    description = openings[0].removeprefix(f"{short_name} ")
+    clause = _tidied(description, room)
+    if not clause and describes_code(description, name):
+        clause = _tidied(without_details(description, room), room)
     if not clause or clause.count(" ") < 2 or not is_readable_name(name) or not describes_code(clause, name):
         return None
     return lead + _FIRST_CAPITAL.sub(lambda letter: letter[0].lower(), clause)
 
 
 def _committed(turn: WorkTurn, evidence: Evidence) -> Iterator[_Candidate]:
-    """Give the subjects of the commits that took the folder's edits."""
-    for subject in turn.commit_subjects:
+    """Give the subjects of the commits that took the folder's edits, those that cover the most first."""
+    is_exact = evidence.is_only_folder and len(turn.commit_subjects) == 1
+    for subject in sorted(turn.commit_subjects, key=evidence.coverage, reverse=True):
         # A commit's tests can be most of its lines, while its subject is about the rest.
         if subject.startswith(_NOT_WORK) or evidence.is_only_tests_of(subject):
             continue
-        has_tests = any(is_test(file.location) for file in turn.modified)
-        is_of_tests = subject.startswith(("test:", "test("))
-        if is_of_tests and not has_tests and not (evidence.is_only_folder or evidence.is_main_folder):
-            continue
-        is_exact = evidence.is_only_folder and len(turn.commit_subjects) == 1
-        # Most of the commit is here, or these are its new files or the tests that it speaks of.
-        is_placed = evidence.is_main_folder or evidence.is_new or is_of_tests
-        yield _Candidate(_as_work_done(subject), merit=1, is_placed=is_placed, is_exact=is_exact)
+        if evidence.is_main_folder or evidence.has_tests or not subject.startswith(("test:", "test(")):
+            yield _Candidate(_as_work_done(subject), is_exact=is_exact)
 
 
 def _as_work_done(subject: str) -> str:
@@ -302,14 +275,10 @@ def _as_work_done(subject: str) -> str:
     return in_the_past(text) or (f"Fixed: {text}" if is_fix and not _HAS_VERB.match(text) else text)
 
 
-def _planned(turn: WorkTurn, topic: str | None) -> Iterator[_Candidate]:
-    """Give the names that the work had beforehand: its plan's heading and the chat's title."""
-    plan = _PLAN_TITLE.match(turn.prompt)
-    if plan:
-        heading = _without_prefix(plan[1])
-        yield _Candidate(in_the_past(heading) or heading, merit=0.8)
-    if topic:
-        yield _Candidate(in_the_past(topic), merit=0.4)
+def _planned(turn: WorkTurn) -> Iterator[_Candidate]:
+    """Give the heading of the turn's plan, if it names a change and not just a feature."""
+    if plan := _PLAN_TITLE.match(turn.prompt):
+        yield _Candidate(in_the_past(_without_prefix(plan[1])))
 
 
 def _reported(turn: WorkTurn, evidence: Evidence) -> Iterator[_Candidate]:
@@ -318,15 +287,13 @@ def _reported(turn: WorkTurn, evidence: Evidence) -> Iterator[_Candidate]:
     only_item = _only_item(said, evidence)
     for number, sentence in enumerate(said):
         is_opening = not sentence.item and number < _OPENING_SENTENCES
-        is_item = bool(only_item) and sentence.item == only_item and not evidence.is_side_issue(sentence.text)
+        is_item = bool(only_item) and sentence.item == only_item
         if not (is_opening or is_item) or evidence.is_about_other_files(sentence.heading):
             continue
-        is_placed = evidence.names_file_here(f"{sentence.heading} {sentence.text}")
+        names_file = evidence.names_file_here(f"{sentence.heading} {sentence.text}")
         # A command that touched a file, such as a formatter, is seldom what a report is about.
-        if not turn.edits and not is_placed:
-            continue
-        merit = (0.6 if is_opening else 0.3) - min(number, 20) / 100
-        yield _Candidate(report_of_work(sentence.text) or report_of_fix(sentence.text), merit, is_placed)
+        if turn.edits or names_file:
+            yield _Candidate(report_of_work(sentence.text), names_file)
 
 
 def _only_item(said: Iterable[Sentence], evidence: Evidence) -> int | None:
@@ -342,31 +309,32 @@ def _only_item(said: Iterable[Sentence], evidence: Evidence) -> int | None:
     return items.pop() if len(items) == 1 and evidence.size <= _SMALL_CHANGE else None
 
 
-def _scored(candidates: Iterable[_Candidate], evidence: Evidence) -> Iterator[tuple[float, str]]:
-    """Score the candidates that the folder's edits bear out, and drop the rest."""
-    for candidate in candidates:
-        if not candidate.text or len(candidate.text) > _LONGEST_CANDIDATE:
-            continue
-        actions = actions_in(candidate.text)
-        # Words that tell of several things may be about several folders, so each must hold.
-        held = [action for action in actions if len(actions) == 1 or _holds(action, candidate, evidence)]
-        for text in [candidate.text] if held == actions else held:
-            title = _tidied(text)
-            if title and not is_about_process(title) and _holds(title, candidate, evidence):
-                yield candidate.merit + (evidence.support(title) + evidence.coverage(title)) / 2, title
+def _borne_out(candidate: _Candidate, evidence: Evidence) -> Iterator[str]:
+    """Give the titles in a candidate that the folder's edits bear out."""
+    if not candidate.text or len(candidate.text) > _LONGEST_CANDIDATE:
+        return
+    actions = actions_in(candidate.text)
+    # Words that tell of several things may be about several folders, so each must hold.
+    held = [action for action in actions if len(actions) == 1 or _holds(action, candidate, evidence)]
+    is_whole = held == actions
+    # A folder with a small part has the words of the whole feature too, so they prove nothing.
+    if is_whole and evidence.is_minor_folder and not candidate.names_file:
+        return
+    for title in map(_tidied, [candidate.text] if is_whole else held):
+        is_telling = title and _specificity(title) >= _SPECIFIC_ENOUGH and not is_about_process(title)
+        if title and is_telling and _holds(title, candidate, evidence):
+            yield title
 
 
 def _holds(title: str, candidate: _Candidate, evidence: Evidence) -> bool:
-    if candidate.is_exact and not (report_of_work(title) or report_of_fix(title)):
-        return True  # it may not be in English, and so share no word with the code
+    if candidate.is_exact and not is_english(title.lower()):
+        return True  # it need share no word with the code
     if evidence.goes_the_other_way(title) or evidence.lacks_a_part(title):
         return False
     if candidate.is_exact:
-        return True
-    is_about_here = candidate.is_placed or evidence.is_only_folder or not evidence.has_lines
-    least_support = 0.3 if is_about_here else 0.7 if evidence.is_minor_folder else 0.6
+        return evidence.support(title) > 0
     return (
-        evidence.support(title) >= least_support
+        evidence.support(title) >= (0.6 if evidence.has_lines and not evidence.is_only_folder else 0.5)
         and evidence.coverage(title) >= 0.5
         and not evidence.names_file_elsewhere(title)
         and not evidence.has_other_names(title)
@@ -401,8 +369,7 @@ def _specificity(title: str) -> int:
     unnamed = VAGUE_WORDS | {action.partition(" ")[0].lower() for action in actions_in(title)[1:]}
     named = [word for word in words[1:] if word.lower() not in unnamed and not word.isdigit()]
     code_names = sum(bool(_CODE_NAME.search(word)) for word in named)
-    says_only_where = words[0] in _BLAND_VERBS and len(named) - code_names < _SPECIFIC_ENOUGH
-    if says_only_where or _POINTS_ELSEWHERE.search(title):
+    if _POINTS_ELSEWHERE.search(title):
         return min(1, len(named))
     return len(named) + code_names
 

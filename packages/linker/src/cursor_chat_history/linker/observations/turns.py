@@ -135,8 +135,6 @@ class WorkTurn:
     delegated_tasks: list[str] = field(default_factory=list)
     commit_subjects: list[str] = field(default_factory=list)
     """Those of the commits that are mostly its work."""
-    taken_by: Sequence[str] = ()
-    """The subjects of all the commits that took its edits, which may have much else."""
     edits: list[TurnEdit] = field(default_factory=list)
     changed_by_commands: list[TurnFile] = field(default_factory=list)
     read: list[TurnFile] = field(default_factory=list)
@@ -277,7 +275,6 @@ def _with_commits(part: WorkTurn, folder: str, commits: list[CommittedWork]) -> 
     numbers = {edit.number for edit in part.edits}
     numbers_in_turn = numbers | {edit.number for edit in part.edits_elsewhere}
     subjects = dict.fromkeys(edit.commit_subject for edit in part.edits)
-    taken_by = dict.fromkeys(subjects, True)
     for commit in commits:
         here = [lines for lines in commit.lines if posixpath.dirname(lines.path) == folder]
         if not any(lines.message_number in numbers for lines in here):
@@ -285,16 +282,11 @@ def _with_commits(part: WorkTurn, folder: str, commits: list[CommittedWork]) -> 
         subject = commit.message.partition("\n")[0]
         # A commit from before the turn was amended by it, and its subject tells of the earlier work.
         is_amended = commit.authored_at < part.started_at - _CLOCK_SLACK_MS
-        taken_by[subject] = not is_amended
         if is_amended or not _wrote_most(numbers, here) or not _wrote_most(numbers_in_turn, commit.lines):
             subjects.pop(subject, None)
         elif commit.is_mostly_its_own:
             subjects[subject] = None
-    return replace(
-        part,
-        commit_subjects=list(filter(None, subjects)),
-        taken_by=[subject for subject, is_new in taken_by.items() if subject and is_new],
-    )
+    return replace(part, commit_subjects=list(filter(None, subjects)))
 
 
 def _wrote_most(message_numbers: set[int], committed: list[CommittedLines]) -> bool:

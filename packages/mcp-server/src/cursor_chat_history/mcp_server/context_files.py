@@ -8,8 +8,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from cursor_chat_history.linker.transfer.export import file_stem
-from cursor_chat_history.linker.transfer.markdown import as_markdown
 from cursor_chat_history.store import HistoryError, WholeConversation
 from cursor_chat_history.store.paths import OWNER_ONLY, home_folder, replace_file
 from cursor_chat_history.store.results import Answer
@@ -37,6 +35,10 @@ def context_folder() -> Path:
 
 def write_context_file(whole: WholeConversation) -> ContextFile:
     """Write a conversation's file, which only the user can read, and describe it for the agent."""
+    from cursor_chat_history.linker.transfer.markdown import (
+        as_markdown,  # the server's handshake need not wait for it
+    )
+
     path = _file_path(whole.conversation.conversation_id)
     content = as_markdown(whole, with_outline=True).encode()
     try:
@@ -71,6 +73,8 @@ def remove_context_files(conversation_ids: Iterable[str]) -> None:
 
 
 def _file_path(conversation_id: str) -> Path:
+    from cursor_chat_history.linker.transfer.export import file_stem
+
     return context_folder() / f"{file_stem(conversation_id)}.md"
 
 

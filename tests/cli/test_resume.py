@@ -6,8 +6,7 @@ import subprocess
 
 import pytest
 
-from cursor_chat_history.hooks.agents import can_resume
-from cursor_chat_history.hooks.resume import resume_command
+from cursor_chat_history.hooks.agents import can_resume, resume_command
 from cursor_chat_history.store import InvalidInputError
 from cursor_chat_history.store.paths import remember_folders
 from support.claude_chats import ClaudeChat

@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
+from cursor_chat_history.hooks.agents import ResumeCommand
 from cursor_chat_history.hooks.install.plan import Program
-from cursor_chat_history.hooks.resume import ResumeCommand
 from support.hooking import claude_edit, posix_only, set_up, snapshot, uninstall
 from support.program import PROGRAM
 

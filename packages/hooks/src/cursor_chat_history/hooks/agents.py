@@ -6,6 +6,8 @@ A file is named from the agent's folder, unless its name begins with `~`.
 import glob
 import os
 import re
+import shlex
+import shutil
 import sys
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
@@ -20,6 +22,10 @@ TIMEOUT_SECONDS = 10
 # An id comes from a file that anyone may have written. One of this shape cannot be taken for an option or a
 # pattern, and means nothing to the batch files that start npm's programs on Windows.
 _PLAIN_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]*")
+
+# PowerShell counts the curly ones as apostrophes too.
+_APOSTROPHES = "'‘’‚‛"
+_NEEDS_QUOTES = re.compile(rf"(?P<apostrophes>[{_APOSTROPHES}]+)|[^\w/:.=\-{_APOSTROPHES}]+")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -341,24 +347,85 @@ def _is_present(agent: Agent, agents_with_history: Collection[str]) -> bool:
     return agent.folder.exists()
 
 
+@dataclass(frozen=True)
+class ResumeCommand:
+    """The command with which a conversation's own agent takes it up again."""
+
+    words: list[str]
+    variables: dict[str, str]
+    """The variables that choose the account which holds the conversation. An empty one must be unset."""
+
+    def as_typed(self, folder: str | None, *, for_powershell: bool = os.name == "nt") -> str:
+        """Write it as a line to paste into a shell."""
+        if for_powershell:
+            return self._for_powershell(folder)
+        words = self.words
+        for name, value in self.variables.items():
+            setting = [f"{name}={value}"] if value else ["-u", name]
+            words = ["env", *setting, *words]
+        if folder:
+            return f"cd {shlex.quote(folder)} && {shlex.join(words)}"
+        return shlex.join(words)
+
+    def _for_powershell(self, folder: str | None) -> str:
+        steps = [f"$env:{name} = {_powershell_string(value)}" for name, value in self.variables.items()]
+        if folder:
+            steps.insert(0, f"Set-Location -ErrorAction Stop -LiteralPath {_powershell_string(folder)}")
+        words = (word if re.fullmatch(r"[\w.=-]+", word) else _powershell_string(word) for word in self.words)
+        return "; ".join([*steps, " ".join(words)])
+
+
 def can_resume(agent_name: str, conversation_id: str) -> bool:
     """Tell whether the agent has a command that takes up this conversation."""
     try:
-        resumable(agent_name, conversation_id)
+        _resumable(agent_name, conversation_id)
     except InvalidInputError:
         return False
     return True
 
 
-def resumable(agent_name: str, conversation_id: str) -> tuple[Agent, Resume, str]:
-    """Give the agent, how it resumes, and its own id for the conversation. Raises `InvalidInputError`."""
+def resume_command(agent_name: str, conversation_id: str) -> ResumeCommand:
+    """Give the command that resumes a conversation, or raise `InvalidInputError` with why there is none."""
+    agent, resume, own_id = _resumable(agent_name, conversation_id)
+    words = [_program_of(resume), *(word.format(id=own_id) for word in resume.command[1:])]
+    account = _account_holding(agent, resume, own_id)
+    if account and agent.folder_variable and account.folder != agent.in_this_shell().folder:
+        return ResumeCommand(words, {agent.folder_variable: account.moved_to or ""})
+    return ResumeCommand(words, {})
+
+
+def start_command(agent_name: str, prompt: str) -> ResumeCommand:
+    """Give the command that starts a new conversation with a prompt. The first word of a name will do."""
+    known = {agent.name: agent.resume for agent in AGENTS if agent.resume}
+    for name, resume in known.items():
+        if agent_name.lower() in (name, name.partition("-")[0], resume.command[0]):
+            return ResumeCommand([_program_of(resume), *resume.prompt_options, prompt], {})
+    raise InvalidInputError(
+        f"We know no command that starts {agent_name[:40]!r}. Use one of: {', '.join(sorted(known))}."
+    )
+
+
+def cursor_link(conversation_id: str) -> str:
+    """Give the link that opens a chat of Cursor's editor. Cursor does not document it."""
+    from urllib.parse import quote
+
+    return f"cursor://anysphere.cursor-deeplink/agent?id={quote(conversation_id, safe='')}"
+
+
+def _program_of(resume: Resume) -> str:
+    usual = resume.command[0]
+    is_only_other = resume.other_name and not shutil.which(usual) and shutil.which(resume.other_name)
+    return resume.other_name if resume.other_name and is_only_other else usual
+
+
+def _resumable(agent_name: str, conversation_id: str) -> tuple[Agent, Resume, str]:
     agent = next((agent for agent in AGENTS if agent.name == agent_name), None)
     if agent is None or agent.resume is None:
         raise InvalidInputError(f"We know no command that resumes a conversation of {agent_name}.")
     own_id = conversation_id.removeprefix(f"{agent_name}:")
     if not _PLAIN_ID.fullmatch(own_id):
         raise InvalidInputError(f"{own_id!r} is not an id that can safely be given to {agent.label}.")
-    if agent.resume.shares_name_with_editor and not account_holding(agent, agent.resume, own_id):
+    if agent.resume.shares_name_with_editor and not _account_holding(agent, agent.resume, own_id):
         raise InvalidInputError(
             f"`{agent.resume.command[0]}` does not have this conversation. "
             "If it was held in an editor, open it from the list of chats there."
@@ -366,10 +433,29 @@ def resumable(agent_name: str, conversation_id: str) -> tuple[Agent, Resume, str
     return agent, agent.resume, own_id
 
 
-def account_holding(agent: Agent, resume: Resume, own_id: str) -> Agent | None:
-    """Find the account whose folder has a conversation."""
+def _account_holding(agent: Agent, resume: Resume, own_id: str) -> Agent | None:
     patterns = [os.path.expanduser(pattern.format(id=own_id)) for pattern in resume.files]
     for account in accounts_of(agent):
         if any(glob.glob(pattern, root_dir=account.folder) for pattern in patterns):
             return account
     return None
+
+
+def quoted_for_windows(word: str) -> str:
+    """Quote a path or a name for both PowerShell and Git Bash, since a hook may be given to either.
+
+    PowerShell takes a command that begins with a quote for a string, and the `&` that cures that is an error
+    in bash. Both accept quotes in the middle of a word, so only the characters that need them get them.
+    """
+    return _NEEDS_QUOTES.sub(_quoted_run, word)
+
+
+def _powershell_string(text: str) -> str:
+    doubled = re.sub(f"[{_APOSTROPHES}]", r"\g<0>\g<0>", text)
+    return f"'{doubled}'"
+
+
+def _quoted_run(run: re.Match[str]) -> str:
+    if run["apostrophes"]:
+        return f'"{run[0]}"'
+    return f"'{run[0]}'"

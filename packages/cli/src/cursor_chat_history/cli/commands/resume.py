@@ -16,7 +16,7 @@ from cursor_chat_history.store import InvalidInputError
 from cursor_chat_history.store.words import printable
 
 if TYPE_CHECKING:
-    from cursor_chat_history.hooks.resume import ResumeCommand
+    from cursor_chat_history.hooks.agents import ResumeCommand
 
 
 def resume(
@@ -35,8 +35,7 @@ def resume(
     as_json: AsJson = False,
 ) -> None:
     """Go on with a conversation in its folder, in its own agent or in another."""
-    from cursor_chat_history.hooks.agents import can_resume
-    from cursor_chat_history.hooks.resume import resume_command, start_command
+    from cursor_chat_history.hooks.agents import can_resume, resume_command, start_command
 
     with session.refreshed() as history:
         conversation = history.outline(conversation_id)
@@ -83,7 +82,7 @@ def resume(
 
 
 def _print_cursor_link(conversation_id: str, folder: str | None, as_json: bool) -> None:
-    from cursor_chat_history.hooks.resume import cursor_link
+    from cursor_chat_history.hooks.agents import cursor_link
 
     link = cursor_link(conversation_id)
     if as_json:

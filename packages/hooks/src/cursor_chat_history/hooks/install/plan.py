@@ -20,8 +20,8 @@ from typing import Protocol
 import msgspec
 from filelock import FileLock
 
+from cursor_chat_history.hooks.agents import quoted_for_windows
 from cursor_chat_history.hooks.install.formats import plain_json
-from cursor_chat_history.hooks.windows import quoted_for_windows
 from cursor_chat_history.store import HistoryError
 from cursor_chat_history.store.paths import OWNER_ONLY, home_folder, remember_folders, replace_file
 

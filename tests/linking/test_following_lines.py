@@ -248,3 +248,77 @@ def test_a_file_counts_the_lines_that_were_rewrapped_and_then_moved_to_it(shop):
     shop.commit("Move", {"tax.py": COMMON, "cart.py": wrapped + rates("hand", 20)}, at=after(hours=3))
     (item,) = run_json("why", "cart.py", cwd=shop.path)["conversations"]
     assert (item["conversation"]["conversationId"], item["linesPresent"]) == (chat.id, 13)
+
+
+@pytest.mark.parametrize("path", ["a.py", "cart.py", "new.py"])
+@pytest.mark.parametrize("is_joined", [True, False], ids=["joined", "broken"])
+def test_code_that_was_moved_and_rewrapped_in_one_commit_keeps_its_writer(shop, path, is_joined):
+    forms = [rates("tax", 3), rates("tax", 3).replace("(basket", "(\n    basket")]
+    before, now = reversed(forms) if is_joined else forms
+    shop.commit("Old", {"a.py": rates("old", 9)}, at=after(days=-1))
+    chat = ClaudeChat(shop.path).edit("a.py", "", before)
+    shop.commit("Tax", {"a.py": rates("old", 9) + before}, at=after(hours=1))
+    shop.commit("Tidy", {"a.py": rates("old", 9), path: now + rates("old", 9)}, at=after(days=1))
+    assert (writer(shop, f"{path}:1-3"), fate(chat, shop)) == (chat.id, "present")
+
+
+def test_a_part_of_a_deleted_line_that_stands_by_itself_elsewhere_has_not_moved(shop):
+    committed(shop, "a.py", rates("vat", 2) + "notify(the_invoice_recipients, the_overdue_invoices)\n")
+    mine = "remind(\n    the_invoice_recipients,\n    the_overdue_invoices,\n)\n"
+    shop.commit("Mine", {"a.py": "", "b.py": mine}, at=after(days=1))
+    assert writer(shop, "b.py:2") is None
+
+
+@pytest.mark.parametrize("path", ["b.py", "new.py"])
+@pytest.mark.parametrize("is_moved", [True, False], ids=["moved", "copied"])
+def test_code_that_was_moved_on_a_branch_keeps_its_writer_in_the_squash(store, shop, path, is_moved):
+    shop.commit("Old", {"a.py": rates("old"), "b.py": rates("other")}, at=after(days=-1))
+    shop.git("switch", "-c", "topic")
+    chat = ClaudeChat(shop.path).edit("a.py", "", rates("vat"))
+    shop.commit("VAT", {"a.py": rates("old") + rates("vat")}, at=after(hours=1))
+    left = rates("old") + ("" if is_moved else rates("vat") + COMMON)
+    shop.commit("Move", {"a.py": left, path: rates("vat") + rates("other")}, at=after(hours=2))
+    sync(store)
+    shop.git("switch", "main")
+    shop.git("merge", "--squash", "topic")
+    shop.commit("VAT (#12)", at=after(days=1))
+    shop.git("branch", "-D", "topic")
+    assert (writer(shop, f"{path}:1-6"), fate(chat, shop)) == (chat.id if is_moved else None, "present")
+
+
+@pytest.mark.parametrize("is_committed", [True, False])
+@pytest.mark.parametrize(("old", "new"), [("= 10", "= 60"), ("10", "60"), ("= 10", "= 100")])
+def test_an_edit_of_a_bare_value_wrote_the_line_that_it_changed(shop, old, new, is_committed):
+    text = "TIMEOUT_SECONDS = 10\nRETRY_LIMIT = 3\n"
+    shop.commit("Old", {"a.py": text}, at=after(days=-1))
+    chat = ClaudeChat(shop.path).edit("a.py", old, new)
+    shop.write("a.py", text.replace(old, new).replace("3", "60"))
+    if is_committed:
+        shop.commit("Wait", at=after(hours=1))
+    assert (writer(shop, "a.py:1"), writer(shop, "a.py:2")) == (chat.id, None)
+    assert fate(chat, shop) == ("present" if is_committed else "uncommitted")
+
+
+def test_an_edit_of_a_bare_value_is_replaced_once_its_line_has_gone(store, shop):
+    shop.commit("Old", {"a.py": "TIMEOUT_SECONDS = 10\n"}, at=after(days=-1))
+    chat = ClaudeChat(shop.path).edit("a.py", "= 10", "= 60")
+    fates = []
+    for hours, seconds in ((1, 60), (2, 5)):
+        shop.commit("Wait", {"a.py": f"TIMEOUT_SECONDS = {seconds}\n"}, at=after(hours=hours))
+        sync(store, shop)
+        (edit,) = edits_of_conversation(store, conversation_key(store, chat.id))
+        fates.append(Fates(store, checkout_of(str(shop.path))).of_edit(edit).fate)
+    assert fates == ["present", "replaced"]
+
+
+@pytest.mark.parametrize("is_committed", [True, False])
+@pytest.mark.parametrize("is_later", [True, False])
+def test_an_edit_of_a_bare_value_is_not_given_a_persons_like_change(shop, is_later, is_committed):
+    shop.commit("Old", {"a.py": "TIMEOUT_SECONDS = 10\nRETRY_LIMIT=10\n"}, at=after(days=-1))
+    ClaudeChat(shop.path).edit("a.py", "= 10", "= 60")
+    if is_later:
+        shop.commit("Wait", {"a.py": "TIMEOUT_SECONDS = 60\nRETRY_LIMIT=10\n"}, at=after(hours=1))
+    shop.write("a.py", "TIMEOUT_SECONDS = 60\nRETRY_LIMIT=60\n")
+    if is_committed:
+        shop.commit("Retry", at=after(hours=2))
+    assert writer(shop, "a.py:2") is None

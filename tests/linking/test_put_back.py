@@ -126,3 +126,29 @@ def test_work_that_was_put_back_months_later_keeps_its_writer(shop):
     scattered = "\n\n\n\n".join(VAT.splitlines(keepends=True))
     shop.commit("In", {"vat.py": scattered + rates("mine", 9)}, at=after(days=90))
     assert (ask_why(shop, "vat.py:1").lines[0].conversation_id, fate(shop)) == (chat.id, "present")
+
+
+@pytest.mark.parametrize("is_committed", [True, False])
+@pytest.mark.parametrize("way", ["renamed", "renamed twice", "moved out"])
+def test_a_copy_under_the_name_that_the_original_had_is_not_the_conversations(shop, way, is_committed):
+    chat = committed(shop)
+    if way == "moved out":
+        shop.commit("Move", {"vat.py": rates("mine"), "cart.py": VAT}, at=after(days=1))
+    else:
+        shop.git("mv", "vat.py", "tax.py")
+        shop.commit("Rename", at=after(days=1))
+    if way == "renamed twice":
+        shop.git("mv", "tax.py", "duty.py")
+        shop.commit("Rename again", at=after(days=2))
+    shop.write("vat.py", VAT)
+    if is_committed:
+        shop.commit("Copy", at=after(days=3))
+    original = {"renamed": "tax.py", "renamed twice": "duty.py", "moved out": "cart.py"}[way]
+    assert (writers(shop, "vat.py"), writers(shop, original)) == ({None}, {chat.id})
+
+
+def test_work_whose_commit_was_undone_is_uncommitted_and_keeps_its_writer(shop):
+    chat = committed(shop)
+    assert fate(shop) == "present"
+    shop.git("reset", "HEAD~1")
+    assert (writers(shop, "vat.py"), fate(shop)) == ({chat.id}, "uncommitted")

@@ -20,7 +20,7 @@ from cursor_chat_history.store.change_log import (
 from cursor_chat_history.store.read.repositories import Repository
 from cursor_chat_history.store.sqlite import Database, read
 
-RULES_VERSION = 5
+RULES_VERSION = 6
 """Raise it when the rules in `decide.py` or `evidence.py` change. Every commit is then linked again."""
 
 TO_LINK = "commit to link"

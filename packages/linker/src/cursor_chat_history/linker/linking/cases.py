@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple, TypeAlias
 
 from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.git.diff import Diff, DiffPrefetcher, read_diffs
 from cursor_chat_history.linker.git.log import existing_commits, shallow_commits
+from cursor_chat_history.linker.linking.branch_moves import BranchMoves
 from cursor_chat_history.linker.linking.distant_edits import DistantEdits
 from cursor_chat_history.linker.linking.evidence import (
     CLOCK_SLACK_MS,
@@ -24,6 +25,7 @@ from cursor_chat_history.linker.linking.evidence import (
     is_by,
     with_work_moved_out,
 )
+from cursor_chat_history.linker.linking.moved_lines import MovedLines, lines_from, with_restored_lines
 from cursor_chat_history.linker.linking.queries import (
     Choice,
     RecentConversation,
@@ -32,6 +34,7 @@ from cursor_chat_history.linker.linking.queries import (
     commit_times,
     edits_between,
     has_recent_conversations,
+    last_deletion,
     linked_commit_keys,
     paths_edited_between,
     recent_conversations,
@@ -46,6 +49,7 @@ from cursor_chat_history.store.read.edits import FileAction, edits_of_conversati
 from cursor_chat_history.store.read.repositories import Repository
 
 _Actions: TypeAlias = dict[ChangedFile, list[FileAction]]
+_Moved: TypeAlias = dict[int | None, set[str]]
 
 _COMMITS_KEPT = 500
 _CHARACTERS_KEPT = 8 * 2**20
@@ -59,6 +63,8 @@ class _FileHistory(NamedTuple):
     """What conversations did to it."""
     ancestors: list[StoredCommit]
     """Those that have changed it since the first of these actions."""
+    deletions: Sequence[StoredCommit] = ()
+    """If it is new, the last commit that deleted a file of its name."""
 
 
 class CaseBuilder:
@@ -70,7 +76,9 @@ class CaseBuilder:
         self._listener = listener
         self._diffs = _DiffCache(repository, listener)
         self._around: dict[int, StoredCommit] = {}
+        self._needed: set[int] = set()
         self._edits: dict[int | None, FileAction] = {}
+        self._moved = MovedLines(store, repository.key)
 
     def expecting(self, batches: Sequence[list[StoredCommit]]) -> AbstractContextManager[None]:
         """Have git work ahead on the diffs that these batches are likely to need."""
@@ -87,6 +95,8 @@ class CaseBuilder:
         linked = linked_commit_keys(self._store, [commit.key for commit in commits])
         for case in cases:
             self._add_edits_linked_by_hand(case, actions[case.commit.hash])
+        self._diffs.take_expected([commit.hash for commit in commits])
+        squashed = self._moved_on_branches(commits)
         # Most commits have nothing to do with any conversation, and git need not be asked about those.
         wanted = {
             case.commit.hash
@@ -95,26 +105,28 @@ class CaseBuilder:
             or claims_to_commit(case)
             or case.commit.key in linked
             or distant.may_be_in(case.commit)
+            or any(squashed[case.commit.hash].values())
         }
-        self._diffs.take_expected([commit.hash for commit in commits])
         gone = self._diffs.load(wanted)
-        for commit in commits:
-            for file in commit.files:
-                lines = self._diffs.lines(commit.hash, file)
-                if lines:
-                    own = actions[commit.hash][file]
-                    own += distant.found_in(commit, file, lines, own)
+        moved = {
+            commit.hash: self._add_moved_edits(commit, actions[commit.hash], distant, squashed[commit.hash])
+            for commit in commits
+        }
         histories = self._file_histories(cases, actions)
         self._diffs.load(
-            {ancestor.hash for files in histories.values() for file in files for ancestor in file.ancestors}
+            {
+                earlier.hash
+                for files in histories.values()
+                for file in files
+                for earlier in (*file.ancestors, *file.deletions)
+            }
         )
-        built = [
-            replace(
-                case, files=with_work_moved_out([*self._file_cases(case.commit, histories[case.commit.hash])])
-            )
-            for case in cases
-            if case.commit.hash not in gone
-        ]
+        built = []
+        for case in (case for case in cases if case.commit.hash not in gone):
+            files = self._file_cases(case.commit, histories[case.commit.hash], moved[case.commit.hash])
+            built.append(replace(case, files=with_work_moved_out(list(files))))
+        self._around = {key: self._around[key] for key in self._needed}
+        self._needed = set()
         self._diffs.make_room(near={commit.hash for commit in self._around.values()})
         return built
 
@@ -182,6 +194,42 @@ class CaseBuilder:
                     if edit.edit_key not in known and _may_be_of(edit, file)
                 ]
 
+    def _moved_on_branches(self, commits: list[StoredCommit]) -> dict[str, _Actions]:
+        """Give, for each commit, the edits whose lines were moved to its files outside its history."""
+        since, until = _time_span(commits)
+        edited = paths_edited_between(self._store, self._repository.key, since - 2 * WINDOW_MS, until)
+        around = list(self._commits_between(since - WINDOW_MS, until).values()) if edited else []
+        moves = BranchMoves(around, edited, self._moved, self._diffs.lines)
+        self._diffs.load(
+            {mover for commit in commits for file in commit.files for mover in moves.movers(commit, file)}
+        )
+        return {
+            commit.hash: {file: moves.edits_in(commit, file) for file in commit.files} for commit in commits
+        }
+
+    def _add_moved_edits(
+        self, commit: StoredCommit, actions: _Actions, distant: DistantEdits, squashed: _Actions
+    ) -> dict[ChangedFile, _Moved]:
+        """Add the edits that were made long before or in other files, and give what each edit only moved."""
+        diff = {file: lines for file in commit.files if (lines := self._diffs.lines(commit.hash, file))}
+        moved = {}
+        for file, lines in diff.items():
+            own = actions[file]
+            own += distant.found_in(commit, file, lines, own)
+            if not (own or squashed[file]):
+                continue
+            elsewhere = partial(_removing_elsewhere, diff, file)
+            if squashed[file]:
+                # A commit that makes the move itself is no squash of it.
+                new = lines.added.all - lines_from(elsewhere(), lines)
+                known = {action.edit_key for action in own}
+                brought = {
+                    edit.edit_key: edit for edit in squashed[file] if edit.lines.added.distinctive & new
+                }
+                own += [edit for key, edit in brought.items() if key not in known]
+            actions[file], moved[file] = self._moved.completed(lines, own, elsewhere)
+        return moved
+
     def _actions_in_window(self, commits: list[StoredCommit]) -> dict[str, _Actions]:
         """Give, for each commit, what conversations did to its files around its time."""
         key = self._repository.key
@@ -215,14 +263,28 @@ class CaseBuilder:
         times = (
             action.time for files in actions.values() for on_file in files.values() for action in on_file
         )
-        near = commit_times(
-            self._store, self._repository.key, min(times, default=until) - CLOCK_SLACK_MS, until
-        )
+        by_hash = self._commits_between(min(times, default=until) - CLOCK_SLACK_MS, until)
+        return {
+            case.commit.hash: [
+                history._replace(deletions=self._last_deletion(history))
+                for history in _histories_of(case, actions[case.commit.hash], by_hash)
+            ]
+            for case in cases
+        }
+
+    def _commits_between(self, since: int, until: int) -> dict[str, StoredCommit]:
+        """Give the commits of a span by hash. They are kept until the next batch that has no need of them."""
+        near = commit_times(self._store, self._repository.key, since, until)
         unread = commits_by_key(self._store, near.keys() - self._around.keys())
-        known = self._around | {commit.key: commit for commit in unread}
-        self._around = {key: known[key] for key in near}
-        by_hash = {commit.hash: commit for commit in self._around.values()}
-        return {case.commit.hash: _histories_of(case, actions[case.commit.hash], by_hash) for case in cases}
+        self._around |= {commit.key: commit for commit in unread}
+        self._needed.update(near)
+        return {self._around[key].hash: self._around[key] for key in near}
+
+    def _last_deletion(self, history: _FileHistory) -> list[StoredCommit]:
+        if history.file.status != "A" or not history.actions:
+            return []
+        until = max(action.time for action in history.actions)
+        return last_deletion(self._store, self._repository.key, history.file.path, until)
 
     def _likely_wanted(self, commits: list[StoredCommit]) -> list[str]:
         if not commits:
@@ -231,8 +293,10 @@ class CaseBuilder:
         edited = paths_edited_between(self._store, self._repository.key, 0, until)  # a squash has old edits
         return [commit.hash for commit in commits if any(file.path in edited for file in commit.files)]
 
-    def _file_cases(self, commit: StoredCommit, histories: list[_FileHistory]) -> Iterator[FileCase]:
-        for file, actions, ancestors in histories:
+    def _file_cases(
+        self, commit: StoredCommit, histories: list[_FileHistory], moved: dict[ChangedFile, _Moved]
+    ) -> Iterator[FileCase]:
+        for file, actions, ancestors, deletions in histories:
             lines = self._diffs.lines(commit.hash, file)
             if self._listener.may_hold_timeline(file.path):
                 # Only notes that somebody wrote there are evidence.
@@ -241,14 +305,26 @@ class CaseBuilder:
                     continue
             if lines:
                 actions = [action.seen_against(*lines.texts) for action in actions]
-            paths = _paths_of(file)
-            earlier = [
-                EarlierChange(ancestor.authored_at, self._diffs.lines(ancestor.hash, theirs))
-                for ancestor in ancestors
-                for theirs in ancestor.files
-                if theirs.path in paths
-            ]
-            yield FileCase(file.path, file.status == "D", lines, actions, earlier, file.status == "A")
+            earlier = self._changes_to(file, ancestors)
+            case = FileCase(
+                file.path,
+                file.status == "D",
+                lines,
+                actions,
+                earlier,
+                file.status == "A",
+                moved.get(file, {}),
+            )
+            yield with_restored_lines(case, [*earlier, *self._changes_to(file, deletions)])
+
+    def _changes_to(self, file: ChangedFile, commits: Sequence[StoredCommit]) -> list[EarlierChange]:
+        paths = _paths_of(file)
+        return [
+            EarlierChange(commit.authored_at, self._diffs.lines(commit.hash, theirs))
+            for commit in commits
+            for theirs in commit.files
+            if theirs.path in paths
+        ]
 
 
 class _DiffCache:
@@ -325,6 +401,10 @@ def _time_span(commits: Sequence[StoredCommit]) -> tuple[int, int]:
 
 def _paths_of(file: ChangedFile) -> tuple[str, ...]:
     return (file.path, file.old_path) if file.old_path else (file.path,)
+
+
+def _removing_elsewhere(diff: dict[ChangedFile, Lines], file: ChangedFile) -> list[Lines]:
+    return [lines for other, lines in diff.items() if other != file and lines.texts[1]]
 
 
 def _may_be_of(edit: FileAction, file: ChangedFile) -> bool:

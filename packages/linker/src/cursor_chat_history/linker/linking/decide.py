@@ -199,12 +199,13 @@ def _link_by_lines(case: Case, key: int, parts: list[_EditInCommit]) -> NewLink:
     total = _total_lines(case)
     edits = [part.edit for part in parts]
     adjusted = sum(len(part.share.adjusted) for part in parts)
-    confidence = score((matched + adjusted) / total, _age_ms(case, edits))
-    if _own_lines(parts) >= SURE_LINES:  # a small part of a large commit is still a part of it
+    moved = sum(len(part.share.moved) for part in parts)
+    confidence = score((matched + adjusted + moved) / total, _age_ms(case, edits))
+    if _own_lines(parts) + moved >= SURE_LINES:  # a small part of a large commit is still a part of it
         confidence = max(confidence, THRESHOLD)
     return NewLink(
         conversation_key=key,
-        evidence="lines",
+        evidence="lines" if matched or adjusted else "files",
         confidence=confidence,
         files=sorted({part.path for part in parts}),
         matched_lines=matched,

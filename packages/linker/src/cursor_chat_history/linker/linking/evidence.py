@@ -9,7 +9,7 @@ The author matters too: the conversations on a machine are its user's, and seldo
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from functools import partial
@@ -72,6 +72,8 @@ class FileCase:
     """What conversations did to the file, under any of its names."""
     earlier: Sequence[EarlierChange] = ()
     is_new: bool = False
+    moved: Mapping[int | None, Collection[str]] = field(default_factory=dict)
+    """By an edit's key, the lines that it only moved or restored."""
 
 
 @dataclass(frozen=True)
@@ -104,6 +106,8 @@ class LineShare(NamedTuple):
     removed: set[str]
     adjusted: dict[str, str]
     """The added lines that it wrote in another form, each with that form."""
+    moved: set[str]
+    """The added lines that it only moved or restored."""
 
 
 @dataclass
@@ -153,11 +157,14 @@ def writers(file: FileCase, authored_at: int, trusted: Collection[int] = ()) -> 
         return {}
     edits = _by_precedence(file, authored_at)
     added = _share_added(file, file.lines, edits)
-    adjusted = _share_adjusted(file, file.lines, edits, added, authored_at)
+    put_in = _share_added(replace(file, moved={}), file.lines, edits) if file.moved else added
+    moved = {edit: put_in[edit] - added[edit] for edit in edits}
+    arrived = {edit: put_in[edit] | added[edit] for edit in edits}
+    adjusted = _share_adjusted(file, file.lines, edits, arrived, authored_at)
     conversations = {edit.conversation_key for edit in edits}
-    landed = {key for key in conversations if key in trusted or _has_landed(file, key, added, authored_at)}
+    landed = {key for key in conversations if key in trusted or _has_landed(file, key, arrived, authored_at)}
     for edit in edits:
-        if adjusted[edit] and _has_landed_adjusted(file, edit, len(added[edit]) + len(adjusted[edit])):
+        if adjusted[edit] and _has_landed_adjusted(file, edit, len(arrived[edit]) + len(adjusted[edit])):
             landed.add(edit.conversation_key)
     for edit in edits:
         if edit.kind == "create" and not edit.removed.text and edit.conversation_key in landed:
@@ -167,7 +174,7 @@ def writers(file: FileCase, authored_at: int, trusted: Collection[int] = ()) -> 
                 landed.add(earlier.conversation_key)
     edits = [edit for edit in edits if edit.conversation_key in landed]
     removed = _share_removed(file, file.lines, edits)
-    shares = {edit: LineShare(added[edit], removed[edit], adjusted[edit]) for edit in edits}
+    shares = {edit: LineShare(added[edit], removed[edit], adjusted[edit], moved[edit]) for edit in edits}
     return {edit: share for edit, share in shares.items() if any(share)}
 
 
@@ -304,11 +311,12 @@ def _share_added(file: FileCase, diff: Lines, edits: list[FileAction]) -> _Share
     """Share out the added lines. Every edit gets its exact matches before any gets a looser one."""
     left = set(diff.added.distinctive)
     shares: _Shares = defaultdict(set)
-    for matches in (_written_exactly, _written_rewrapped, _written_in_part, partial(_retouched, edits)):
+    looser = _written_rewrapped, _written_in_part, partial(_value_changed, file), partial(_retouched, edits)
+    for matches in (_written_exactly, *looser):
         for edit in edits:
             if not left:
                 return shares
-            taken = set(matches(edit, diff, left))
+            taken = set(matches(edit, diff, left)).difference(file.moved.get(edit.edit_key, ()))
             if taken:
                 shares[edit] |= _not_in_any(taken, [lines.added for lines in _committed_since(file, edit)])
                 left -= shares[edit]
@@ -319,16 +327,19 @@ def _repeated_by(file: FileCase, rewrite: FileAction, share: set[str], edits: li
     """Find which lines of a whole file's share were there already, by the edit that had written them.
 
     What the file held is unknown. An edit is taken to have been there if the rewrite has most of it, unless
-    the file was committed, or deleted by an edit, in between.
+    the file was committed in between, or its own conversation deleted it.
     """
     left = set(share)
     repeated: _Shares = {}
+    gave_up = set()
     for edit in edits[edits.index(rewrite) + 1 :]:
         if edit.time > rewrite.time or edit.location != rewrite.location:
             continue
-        if not left or edit.kind == "delete":
-            break
-        if left.isdisjoint(edit.lines.added.all) or _committed_since(file, edit):
+        if edit.kind == "delete":
+            gave_up.add(edit.conversation_key)
+        if edit.conversation_key in gave_up or left.isdisjoint(edit.lines.added.all):
+            continue
+        if _committed_since(file, edit):
             continue
         standing = _still_to_commit(file, edit)
         if len(standing & rewrite.lines.added.all) * 2 > len(standing):
@@ -432,6 +443,18 @@ def _written_in_part(edit: FileAction, diff: Lines, lines: set[str]) -> Iterable
         return has_its_words and any(_are_similar(line, was) for was in changed)
 
     return [line for line in holding if line in changed or was_changed_again(line)]
+
+
+def _value_changed(file: FileCase, edit: FileAction, diff: Lines, lines: set[str]) -> Iterable[str]:
+    """Pick the line that an edit as small as `10` to `60` made, if only one fits and no commit had it yet."""
+    new = edit.lines.added
+    old = edit.lines.removed
+    if len(new.all) != 1 or len(old.all) != 1 or new.distinctive:
+        return ()
+    were = (line for line in diff.removed.all if old.joined in line)
+    changed = lines.intersection(line.replace(old.joined, new.joined) for line in were)
+    is_spent = any(new.joined in change.added.joined for change in _committed_since(file, edit))
+    return changed if len(changed) == 1 and not is_spent else ()
 
 
 def _retouched(edits: Sequence[FileAction], edit: FileAction, diff: Lines, lines: set[str]) -> Iterable[str]:

@@ -7,7 +7,7 @@ of a commit, as linking decided it.
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from cursor_chat_history.linker.stored_repositories import StoredCommit
+from cursor_chat_history.linker.stored_repositories import StoredCommit, commits_with_files
 from cursor_chat_history.store.dates import DAY_MS
 from cursor_chat_history.store.message_ids import LAST_NUMBER, messages_of
 from cursor_chat_history.store.read.edits import CHANGING_TOUCHES, IS_OWN, FileAction, edits_where
@@ -402,6 +402,47 @@ def deletions_around(store: Database, repository_key: int, time: int, within_ms:
             repository=repository_key,
             time=time,
             within=within_ms,
+        )
+
+
+def last_deletion(store: Database, repository_key: int, path: str, until: int) -> list[StoredCommit]:
+    """Give the last commit that deleted a file by a time, if any did."""
+    with read(store) as transaction:
+        keys = transaction.column(
+            int,
+            """SELECT commit_key
+            FROM commit_files CROSS JOIN repository_commits USING (commit_key)
+            WHERE path = :path AND status = 'D' AND repository_key = :repository AND committed_at <= :until
+            ORDER BY committed_at DESC
+            LIMIT 1""",
+            path=path,
+            repository=repository_key,
+            until=until,
+        )
+        return commits_with_files(transaction, keys) if keys else []
+
+
+def paths_changed_with(store: Database, repository_key: int, path: str, since: int, until: int) -> list[str]:
+    """List the files to which commits between two times may have moved a file's lines, by all their names."""
+    with read(store) as transaction:
+        return transaction.column(
+            str,
+            """WITH RECURSIVE named (name) AS (
+                VALUES (:path)
+                UNION
+                SELECT other.path
+                FROM commit_files AS own
+                CROSS JOIN repository_commits USING (commit_key)
+                CROSS JOIN commit_files AS other USING (commit_key)
+                WHERE own.path = :path AND own.status != 'A' AND other.status != 'D'
+                AND repository_key = :repository AND committed_at BETWEEN :since AND :until
+                UNION
+                SELECT path FROM named CROSS JOIN commit_files ON old_path = name)
+            SELECT name FROM named WHERE name != :path""",
+            path=path,
+            repository=repository_key,
+            since=since,
+            until=until,
         )
 
 

@@ -255,13 +255,13 @@ class Fates:
             is_its_message = lines.message_number == (edit.message_number or 0)
             if is_its_message and (own.checksums or own.adjusted):
                 linked.append(own)
-            elif lines.path != edit.path or not checksums:
+            elif lines.path != edit.path or not edit.lines.added.all:
                 continue
             elif (
                 is_its_message and edit.message_number
             ):  # a formatter changed them, or they are parts of lines
                 linked.append(lines)
-            elif len(own.checksums) >= _MOSTLY * len(checksums):
+            elif checksums and len(own.checksums) >= _MOSTLY * len(checksums):
                 linked.append(own)
         resting = (
             link.commit_hash

@@ -192,8 +192,7 @@ class LineWriters:
     @cached_property
     def uncommitted(self) -> WritersByLine:
         """The edit behind each distinctive line that is not committed."""
-        committed = committed_lines(self._git, "HEAD", self._path) if self._git else []
-        return uncommitted_writers(self._store, self._match, self._path, self._texts, committed)
+        return uncommitted_writers(self._store, self._git, self._match, self._path, self._texts, self._tracer)
 
     def _writers_before_cut(self, git: Git, location: BlameLocation) -> WritersByLine:
         commit_hash, path = file = location.commit_hash, location.path

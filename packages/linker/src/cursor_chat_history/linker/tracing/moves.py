@@ -1,5 +1,6 @@
 """Following a line back through the commits that only moved, reformatted or restored it."""
 
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -20,12 +21,15 @@ from cursor_chat_history.linker.git.log import reverted_commits
 from cursor_chat_history.linker.linking.evidence import is_import
 from cursor_chat_history.linker.side_by_side import each_side_by_side, other_threads
 from cursor_chat_history.store.checksums import line_without_layout, without_layout
-from cursor_chat_history.store.code_lines import is_distinctive
+from cursor_chat_history.store.code_lines import Lines, is_distinctive
 
 ON_DISK = ""
 """Stands for a commit's hash, in the location of a line that is not committed."""
 
 _FILES_WORTH_A_THREAD = 3
+_LONGEST_STRETCH = 20
+"""How many lines on either side of a line may be parts of one that was broken."""
+_MOST_COPIES_TRIED = 20
 STEPS_TO_NEIGHBOURS = (-3, -2, -1, 1, 2, 3)
 
 
@@ -34,6 +38,54 @@ class _Removal(NamedTuple):
 
     hunk: Hunk
     number: int
+
+
+class _RemovedText:
+    """All that a commit removed, as one text without layout or line breaks. Hunks are kept apart."""
+
+    def __init__(self, hunks: Iterable[Hunk]) -> None:
+        self._removals: list[_Removal] = []
+        pieces = []
+        for hunk in (hunk for hunk in hunks if hunk.removed):
+            self._removals += [_Removal(hunk, number) for number in (*hunk.removed, 0)]
+            pieces += [*without_layout("\n".join(hunk.removed.values())), "\n"]
+        self._text = "".join(pieces)
+        self._starts = list(accumulate(map(len, pieces), initial=0))
+        self._breaks = set(self._starts)
+
+    def stretch_with(self, texts: Sequence[str], index: int) -> _Removal | None:
+        """Find the removed line that held the middle of one of some lines, if its neighbours came along.
+
+        The stretch must begin and end where lines do, both then and now.
+        """
+        bare = without_layout("\n".join(texts))
+        start = -1
+        for _ in range(_MOST_COPIES_TRIED):
+            start = self._text.find(bare[index], start + 1)
+            if start < 0:
+                return None
+            above = self._reach(start, reversed(bare[:index]), -1)
+            below = self._reach(start + len(bare[index]), bare[index + 1 :], 1)
+            if above and below:
+                old = self._removals[self._line_at(above[1]) : self._line_at(below[1])]
+                if _is_rewrapped_block(old, texts[index - above[0] : index + 1 + below[0]]):
+                    return self._removals[self._line_at(start + len(bare[index]) // 2)]
+        return None
+
+    def _reach(self, position: int, lines: Iterable[str], direction: int) -> tuple[int, int] | None:
+        """Follow lines through the text. Give how many lead to the farthest old line break, and where."""
+        farthest = (0, position) if position in self._breaks else None
+        for count, line in enumerate(lines, start=1):
+            end = position + direction * len(line)
+            if end < 0 or not self._text.startswith(line, min(position, end)):
+                break
+            position = end
+            if position in self._breaks:
+                farthest = count, position
+        return farthest
+
+    def _line_at(self, position: int) -> int:
+        return bisect(self._starts, position) - 1
 
 
 class MoveTracer:
@@ -49,6 +101,7 @@ class MoveTracer:
         self._hunks: dict[str, list[Hunk]] = {}
         self._hunks_by_line: dict[tuple[str, str], dict[int, Hunk]] = {}
         self._removals: dict[str, dict[str, list[_Removal]]] = {}
+        self._removed_text = cache(lambda commit_hash: _RemovedText(self._hunks_of(commit_hash)))
         self._additions = cache(partial(_lines_added_by, git))
 
     def note_on_disk(self, path: str, texts: Sequence[str]) -> None:
@@ -77,6 +130,19 @@ class MoveTracer:
             own = (hunk for hunk in self._hunks_of(location.commit_hash) if hunk.path == location.path)
             self._hunks_by_line[file] = {number: hunk for hunk in own for number in hunk.added}
         return self._hunks_by_line[file].get(location.number)
+
+    def changes_on_disk(self, other_than: str) -> list[Lines]:
+        """Give the change to each of the other files that has lost lines since HEAD."""
+        changes: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+        for hunk in self._hunks_of(ON_DISK):
+            added, removed = changes[hunk.old_path]
+            added += hunk.added.values()
+            removed += hunk.removed.values()
+        return [
+            Lines.in_file(path, "\n".join(added), "\n".join(removed))
+            for path, (added, removed) in changes.items()
+            if removed and path != other_than
+        ]
 
     def prefetch(self, locations: Iterable[BlameLocation]) -> None:
         """Read what following these lines will need, all at once."""
@@ -118,7 +184,7 @@ class MoveTracer:
 
     def source_of(self, location: BlameLocation) -> BlameLocation | None:
         """Find the line that this one was taken from, in an earlier version."""
-        source = self._reformatted(location) or self._moved(location)
+        source = self._reformatted(location) or self._moved(location) or self._moved_and_rewrapped(location)
         if source or location.commit_hash == ON_DISK:
             return source
         reverted = self._reverted.get(location.commit_hash)
@@ -156,6 +222,17 @@ class MoveTracer:
             len(removals) == 1 and self._was_lifted_out(location, best)
         )
         return _before(location.commit_hash, best) if has_moved else None
+
+    def _moved_and_rewrapped(self, location: BlameLocation) -> BlameLocation | None:
+        """Find a line in a stretch of removed lines that came here whole, but is broken otherwise."""
+        text = self.text_at(location)
+        if not is_distinctive(text):
+            return None
+        texts = self.texts_of(location.commit_hash, location.path)
+        start = max(0, location.number - 1 - _LONGEST_STRETCH)
+        around = texts[start : location.number + _LONGEST_STRETCH]
+        removal = self._removed_text(location.commit_hash).stretch_with(around, location.number - 1 - start)
+        return _before(location.commit_hash, removal) if removal else None
 
     def _likeliest(self, location: BlameLocation, removals: Sequence[_Removal]) -> _Removal:
         """Pick the one of some equal removed lines that this line was most likely taken from."""
@@ -243,6 +320,16 @@ def parent_of(commit_hash: str) -> str:
 def _before(commit_hash: str, removal: _Removal) -> BlameLocation:
     """Give a removed line's location in the version that the commit changed."""
     return BlameLocation(parent_of(commit_hash), removal.hunk.old_path, removal.number)
+
+
+def _is_rewrapped_block(old: Sequence[_Removal], new: Sequence[str]) -> bool:
+    """Tell whether some lines were broken otherwise, and are several or all that went from their place."""
+    hunk = old[0].hunk
+    before = _code_among(hunk.removed[removal.number] for removal in old)
+    now = _code_among(new)
+    if before == now:
+        return False
+    return min(len(before), len(now)) > 1 or (bool(before) and before == _code_among(hunk.removed.values()))
 
 
 def _code_among(texts: Iterable[str]) -> list[str]:

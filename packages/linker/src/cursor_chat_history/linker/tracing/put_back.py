@@ -14,6 +14,7 @@ from cursor_chat_history.linker.linking.queries import (
     change_to,
     deletions_around,
     lines_of_files,
+    paths_changed_with,
 )
 from cursor_chat_history.linker.tracing.moves import ON_DISK, STEPS_TO_NEIGHBOURS, MoveTracer, parent_of
 from cursor_chat_history.store.checksums import checksum_of, without_layout
@@ -21,6 +22,8 @@ from cursor_chat_history.store.code_lines import is_distinctive
 from cursor_chat_history.store.dates import END_OF_TIME_MS
 from cursor_chat_history.store.read.files import FileMatch
 from cursor_chat_history.store.sqlite import Database
+
+_MOST_FILES_TRIED = 100
 
 
 class _Version:
@@ -68,6 +71,7 @@ class PutBackTracer:
         self._is_in_history = cache(lambda commit_hash, tip: bool(in_history(git, [commit_hash], [tip])))
         self._change = cache(partial(change_to, store))
         self._deletions = cache(partial(deletions_around, store, self._repository_key, within_ms=WINDOW_MS))
+        self._changed_with = cache(partial(paths_changed_with, store, self._repository_key))
         self._linked = cache(self._read_linked)
         self._version = cache(lambda revision, path: _Version(moves.texts_of(revision, path)))
         self._came_back = cache(self._find_came_back)
@@ -87,7 +91,8 @@ class PutBackTracer:
         for lines in linked_before(location.path, *self._names):
             source = self._in_own_file(location, lines) if lines.commit_hash != location.commit_hash else None
             if source and self._is_in_history(lines.commit_hash, location.commit_hash or self._tip):
-                return source
+                paths = self._changed_with(lines.path, lines.committed_at, change.committed_at)
+                return None if self._stands_in_one_of(paths[:_MOST_FILES_TRIED], location, source) else source
         for path, deleted_in in self._deletions(change.committed_at) if change.is_new else ():
             source = (
                 self._in_whole_file(location, f"{deleted_in}^", path) if any(linked_before(path)) else None
@@ -109,6 +114,19 @@ class PutBackTracer:
         of_edit = set(map(checksum_of, back)).intersection(lines.checksums)
         is_most_of_edit = len(of_edit) >= SURE_LINES and len(of_edit) * 2 > len(lines.checksums)
         return source if neighbours or is_most_of_edit else None
+
+    def _stands_in_one_of(self, paths: list[str], location: BlameLocation, source: BlameLocation) -> bool:
+        """Tell whether a line had only gone to another file and is still there, so that this is a copy."""
+        back = self._came_back(*location[:2], *source[:2])
+        line = self._version(*location[:2]).line(location.number) or ""
+        revision = location.commit_hash or "HEAD"
+        self._moves.read_files((revision, path) for path in paths)
+        for path in set(paths) - {location.path}:
+            now = self._version(revision, path).counts
+            has_block = line in now and len(back & now.keys()) >= min(SURE_LINES, len(back))
+            if has_block and now[line] > self._version(source.commit_hash, path).counts[line]:
+                return True
+        return False
 
     def _in_whole_file(self, location: BlameLocation, revision: str, path: str) -> BlameLocation | None:
         """Find a line in an earlier file, if most of that file came back as most of this one."""

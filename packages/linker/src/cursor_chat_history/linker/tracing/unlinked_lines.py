@@ -7,19 +7,25 @@ import os
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
-from cursor_chat_history.linker.git.blame import read_lines
+from cursor_chat_history.linker.git.blame import committed_lines, read_lines
+from cursor_chat_history.linker.git.commands import Git
+from cursor_chat_history.linker.git.log import in_history
 from cursor_chat_history.linker.linking.evidence import (
     CLOCK_SLACK_MS,
+    SURE_LINES,
     EarlierChange,
     FileCase,
     carried_into,
     is_import,
     writers,
 )
-from cursor_chat_history.linker.linking.queries import lines_of_files
-from cursor_chat_history.store.checksums import without_layout
+from cursor_chat_history.linker.linking.moved_lines import MovedLines, with_restored_lines
+from cursor_chat_history.linker.linking.queries import LinkedLines, last_deletion, lines_of_files
+from cursor_chat_history.linker.tracing.moves import MoveTracer
+from cursor_chat_history.store.checksums import checksum_of, without_layout
 from cursor_chat_history.store.code_lines import Lines
 from cursor_chat_history.store.dates import END_OF_TIME_MS
 from cursor_chat_history.store.read.edits import IS_OWN, FileAction, edits_where
@@ -43,9 +49,15 @@ WritersByLine: TypeAlias = dict[str, Writer]
 
 
 def uncommitted_writers(
-    store: Database, match: FileMatch, path: str, on_disk: Sequence[str], committed: Sequence[str]
+    store: Database,
+    git: Git | None,
+    match: FileMatch,
+    path: str,
+    on_disk: Sequence[str],
+    moves: MoveTracer | None,
 ) -> WritersByLine:
     """Give the edit behind each distinctive line that the last commit lacks."""
+    committed = committed_lines(git, "HEAD", path) if git else []
     new = Counter(on_disk) - Counter(committed)
     if not new:
         return {}
@@ -63,8 +75,18 @@ def uncommitted_writers(
         EarlierChange(lines.committed_at, Lines.in_file(path, "\n".join(committed), ""))
         for lines in linked[-1:]
     ]
+    file = FileCase(path, False, diff, edits, earlier, is_new=not committed)
+    if git and match.repository_key and edits:
+        elsewhere = partial((moves or MoveTracer(git)).changes_on_disk, other_than=path)
+        edits, moved = MovedLines(store, match.repository_key).completed(diff, edits, elsewhere)
+        versions = _versions_with(store, git, match.repository_key, file, linked)
+        earlier += [EarlierChange(time, Lines.in_file(path, text, "")) for time, text in versions]
+        lost = [
+            EarlierChange(time, Lines.in_file(path, "\n".join(committed), text)) for time, text in versions
+        ]
+        file = with_restored_lines(replace(file, actions=edits, earlier=earlier, moved=moved), lost)
     seen = [edit.seen_against(added, removed) for edit in edits]
-    return _weigh(FileCase(path, False, diff, seen, earlier, is_new=not committed), END_OF_TIME_MS)
+    return _weigh(replace(file, actions=seen), END_OF_TIME_MS)
 
 
 def writers_before_cut(
@@ -110,6 +132,27 @@ def _weigh(file: FileCase, authored_at: int) -> WritersByLine:
         found |= dict.fromkeys(share.added, Writer(edit))
         found |= {now: Writer(edit, edit.lines.added.as_written[was]) for now, was in share.adjusted.items()}
     return found
+
+
+def _versions_with(
+    store: Database, git: Git, repository_key: int, file: FileCase, linked: Sequence[LinkedLines]
+) -> list[tuple[int, str]]:
+    """Give the time and text of the versions in HEAD's history from which a file's new lines may be.
+
+    One is the last that the store knows to have had a block of them. The other is what a commit deleted.
+    """
+    checksums = set(map(checksum_of, file.lines.added.distinctive)) if file.lines else set()
+    needed = min(SURE_LINES, len(checksums)) or 1
+    holders = [lines for lines in linked if len(checksums.intersection(lines.checksums)) >= needed]
+    deletions = last_deletion(store, repository_key, file.path, END_OF_TIME_MS) if file.is_new else []
+    here = in_history(
+        git, [*(lines.commit_hash for lines in holders), *(commit.hash for commit in deletions)]
+    )
+    revisions = [(lines.committed_at, lines.commit_hash) for lines in holders if lines.commit_hash in here][
+        -1:
+    ]
+    revisions += [(commit.committed_at, f"{commit.hash}^") for commit in deletions if commit.hash in here]
+    return [(time, "\n".join(committed_lines(git, revision, file.path))) for time, revision in revisions]
 
 
 def _uncommitted_edits(store: Database, repository_key: int, other_than: Collection[int]) -> list[FileAction]:

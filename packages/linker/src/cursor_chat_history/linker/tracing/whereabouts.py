@@ -34,8 +34,8 @@ from cursor_chat_history.store.read.files import FileMatch, FileName, match_file
 from cursor_chat_history.store.sqlite import read
 
 _DESTINATIONS_TRIED = 3
-_FILES_SEARCHED_BY_CHECKSUM = 20
-"""An adjusted line is known only by its checksum, and those of every file would take too long."""
+_FILES_SEARCHED_CLOSELY = 20
+"""Looking for adjusted or rewrapped lines in every file would take too long."""
 _LINES_TO_A_NEIGHBOUR = 3
 _LINES_BEYOND_CHANCE = 3
 _MOSTLY = 0.6
@@ -248,9 +248,11 @@ def _likeliest(work: Work, files: Iterable[FileLines]) -> Iterator[tuple[FileLin
     lines = {line for line in work.written if not is_import(line)}
     adjusted = {checksum for linked in work.linked for checksum in linked.adjusted}
     found = {file: lines.intersection(file.bare) for file in files} if lines else {}
-    for position, (file, own) in enumerate(found.items() if adjusted else ()):
-        if own or position < _FILES_SEARCHED_BY_CHECKSUM:
+    for position, (file, own) in enumerate(found.items()):
+        if adjusted and (own or position < _FILES_SEARCHED_CLOSELY):
             own.update(file.lines_with(adjusted))
+        if position < _FILES_SEARCHED_CLOSELY:
+            own.update(file.bare[number - 1] for number in where_rewrapped(lines, file))
     homes: dict[str, int] = defaultdict(int)
     for own in found.values():
         for line in own:

@@ -120,6 +120,26 @@ def test_a_link_made_by_hand_does_not_pass_to_another_branchs_change_of_the_same
     assert linked(store, shop, other) == []
 
 
+@pytest.mark.parametrize(
+    "way", ["other work", "squash", "squash with earlier work", "squash with later work"]
+)
+def test_a_link_made_by_hand_on_one_line_passes_only_to_its_own_branchs_squash(store, shop, way):
+    shop.git("switch", "-c", "topic")
+    adviser = ClaudeChat(shop.path).prompt("Should totals be rounded?")
+    if "earlier" in way:
+        shop.commit("Tax", {"tax.py": rates("tax")}, at=after(minutes=30))
+    old = shop.commit("Round", {"cart.py": ROUNDED}, at=after(hours=1))
+    run("link", "manual", "--conversation", adviser.id, "--commit", old, cwd=shop.path)
+    if "later" in way:
+        shop.commit("Tax", {"tax.py": rates("tax")}, at=after(hours=2))
+    if way == "other work":
+        shop.git("switch", "main")
+        other = shop.commit("Duty", {"cart.py": ROUNDED + rates("duty")}, at=after(hours=2))
+        assert linked(store, shop, other) == []
+    else:
+        assert linked(store, shop, rewrite(shop, "squash")) == [(adviser.id, "manual")]
+
+
 def test_a_link_made_by_hand_does_not_pass_to_a_later_commit_that_has_its_lines_again(store, shop):
     adviser = ClaudeChat(shop.path).prompt("Should totals be rounded?")
     old = shop.commit("Round", {"cart.py": ROUNDED}, at=after(hours=1))

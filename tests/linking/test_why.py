@@ -147,6 +147,7 @@ def test_an_agent_that_wrapped_old_code_in_a_condition_can_tell_why(shop):
     shop.commit("Guard", {"cart.py": CART.replace(old, wrapped)}, at=after(hours=1))
     (origin,) = ask_why(shop, "cart.py:3").lines
     assert (origin.conversation_id, "moved or indented older code" in origin.explanation) == (chat.id, True)
+    assert [origin.evidence for origin in ask_why(shop, "cart.py:2-3").lines] == ["wrote", "moved"]
     change = ask_why(shop, "cart.py:3", with_history=True).history[0]
     assert change.conversation.conversation_id == chat.id
 

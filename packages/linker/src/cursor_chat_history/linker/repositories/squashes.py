@@ -52,11 +52,22 @@ class _Work:
         """Tell whether a commit has this work: in the same files, or in others if it has left those."""
         in_place = [lines for path, lines in diff.items() if path in self._diff]
         if self._is_among(in_place):
-            return True
+            return len(self._added or self._removed) >= SURE_LINES or self._has_its_branch(commit_hash, diff)
         if len(self._added) < SURE_LINES or not self._is_among(diff.values()):
             return False
         was_moved = _is_most(self._added & self._changed_later, self._added)
         return was_moved or not committed_files(self._git, [(commit_hash, path) for path in self._diff])
+
+    def _has_its_branch(self, commit_hash: str, diff: Diff) -> bool:
+        """Tell whether a commit has more of this branch, or little else. A line or two may be chance."""
+        earlier = self._git.text(
+            "rev-list", f"-n{_MOST_LATER_COMMITS}", self._hash, f"^{commit_hash}"
+        ).split()
+        branch = _diffs(self._git, [*earlier, *self.descendants[:_MOST_LATER_COMMITS]])
+        changed = [lines for _, own in branch for lines in own.values()]
+        added = {line for lines in diff.values() for line in lines.added.distinctive if not is_import(line)}
+        found = _held(added, [lines.added for lines in changed])
+        return len(found) >= SURE_LINES or _is_most(found, added)
 
     def _is_among(self, changes: Iterable[Lines]) -> bool:
         """Tell whether changes have its lines. What it removed shows little, and counts only by itself."""

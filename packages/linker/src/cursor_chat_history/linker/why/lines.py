@@ -162,7 +162,8 @@ def _runs(attributions: Mapping[int, Attribution]) -> list[list[int]]:
         commit_hash = attribution.location and attribution.location.commit_hash
         edit_key = attribution.edit and attribution.edit.edit_key
         adjusted = attribution.adjusted and number  # each has its own earlier form
-        return commit_hash, edit_key, attribution.shared, adjusted, attribution.command, attribution.is_cut
+        writer = edit_key, attribution.shared, attribution.was_there_before
+        return commit_hash, writer, adjusted, attribution.command, attribution.is_cut
 
     return [list(run) for _, run in groupby(sorted(attributions), key=identity)]
 

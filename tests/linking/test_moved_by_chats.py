@@ -200,3 +200,15 @@ def test_a_rewrite_whose_record_has_a_patch_takes_no_line_that_a_person_had_type
     if is_committed:
         shop.commit("Ship", at=after(hours=1))
     assert (writers(shop, "a.py", VAT), writers(shop, "a.py", SHIPPING)) == ({None}, {chat.id})
+
+
+@either_state
+def test_a_rewrite_that_changes_nothing_takes_no_line_that_a_person_had_typed(shop, is_committed):
+    written(shop, VAT, by_chat=False)
+    text = OLD + VAT
+    result = {"type": "update", "content": text, "originalFile": text, "structuredPatch": []}
+    arguments = {"file_path": str(shop.path / "a.py"), "content": text}
+    ClaudeChat(shop.path).tool("Write", arguments, toolUseResult=result)
+    if is_committed:
+        shop.commit("Tax", at=after(hours=1))
+    assert writers(shop, "a.py", VAT) == {None}

@@ -148,6 +148,7 @@ def test_an_agent_that_wrapped_old_code_in_a_condition_can_tell_why(shop):
     (origin,) = ask_why(shop, "cart.py:3").lines
     assert (origin.conversation_id, "moved or indented older code" in origin.explanation) == (chat.id, True)
     assert [origin.evidence for origin in ask_why(shop, "cart.py:2-3").lines] == ["wrote", "moved"]
+    assert "This conversation wrote" not in origin.explanation
     change = ask_why(shop, "cart.py:3", with_history=True).history[0]
     assert change.conversation.conversation_id == chat.id
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 NOBODY_SAID_WHY = "Nobody said why, as far as we can tell."
 
 _NOT_ITS_OWN = {
+    "moved": "moved by ",
     "adjusted": "adjusted after ",
     "changed_file": "perhaps a command of ",
     "beside_command": "perhaps a command of ",
@@ -74,7 +75,7 @@ class LinesView:
         if origin.conversation_id:
             row = self._conversations[origin.conversation_id]
             yield parts.conversation(row)
-            if is_alone or parts.is_full or origin.history_cut or origin.evidence not in ("wrote", "moved"):
+            if is_alone or parts.is_full or origin.history_cut or origin.evidence != "wrote":
                 yield line(origin.explanation, indent=2)
             if is_alone or parts.is_full or not reasons:
                 yield from parts.turn(origin.turn, reasons, row)

@@ -170,7 +170,6 @@ class LineOrigin(Answer):
         """Record the evidence, and make the explanation from it."""
         these = "this line" if self.start_line == self.end_line else "these lines"
         state = "" if self.is_committed else ", not committed yet"
-        wrote = f"This conversation wrote {these}{state}."
         earlier_form = f": {self.wrote_as}" if self.wrote_as else " it otherwise."
         since = "before the commit" if self.is_committed else "since"
         changed_file = (
@@ -179,8 +178,8 @@ class LineOrigin(Answer):
         # Agents delete their history, and other people have their own. So we never know that there was none.
         none_found = f"No conversation that wrote {these} was found on this machine."
         sentences: dict[LineEvidence, str] = {
-            "wrote": wrote,
-            "moved": f"{wrote} It moved or indented older code, whose own conversation was not found.",
+            "wrote": f"This conversation wrote {these}{state}.",
+            "moved": f"This conversation moved or indented older code here{state}. {none_found}",
             "adjusted": f"This line was changed {since}. This conversation had written{earlier_form}",
             "changed_file": changed_file,
             "beside_command": f"{changed_file} Nothing shows that it changed {these}.",

@@ -20,10 +20,9 @@ def by_writer(origins: Sequence[LineOrigin]) -> list[list[LineOrigin]]:
     groups: dict[object, list[LineOrigin]] = defaultdict(list)
     for origin in origins:
         # One sentence must be true of all the lines of a group.
-        claim = "wrote" if origin.evidence == "moved" else origin.evidence
-        own_form = origin.start_line if claim == "adjusted" else None
+        own_form = origin.start_line if origin.evidence == "adjusted" else None
         writer = origin.conversation_id or origin.commit_hash
-        groups[writer, claim, own_form, origin.history_cut].append(origin)
+        groups[writer, origin.evidence, own_form, origin.history_cut].append(origin)
     return [sorted(own, key=lambda origin: line_count([origin]), reverse=True) for own in groups.values()]
 
 

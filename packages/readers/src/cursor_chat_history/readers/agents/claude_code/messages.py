@@ -10,7 +10,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from cursor_chat_history.readers.agents.claude_code import wire
-from cursor_chat_history.readers.formats.edits import edit_from_hunks
+from cursor_chat_history.readers.formats.edits import edit_from_hunks, edit_from_texts
 from cursor_chat_history.readers.formats.files import absolute_path
 from cursor_chat_history.readers.formats.hunks import hunks_of
 from cursor_chat_history.readers.formats.json_records import (
@@ -266,9 +266,11 @@ def add_details(message: Message, result: object) -> None:
 
 def _add_edit_details(message: Message, result: wire.EditResult) -> None:
     hunks = result.structured_patch
-    if not hunks:
-        return
     original = result.original_file or ""
+    if not hunks:
+        if original and result.content is not None:  # the file was written anew, perhaps just as it was
+            message.edits = [edit_from_texts(message.edits[0].path, original, result.content)]
+        return
     # A hunk shows only three lines around a change, which is too few to tell that it is within a secret.
     has_secret_passage = any(opening in original for opening in _OPENS_A_SECRET_PASSAGE)
     if has_secret_passage:

@@ -157,6 +157,12 @@ def test_a_cause_that_shares_no_word_with_the_code_is_quoted_after_a_short_promp
     assert texts(("user", "Shorter logins"), ("assistant", cause), EDIT)[0] == cause
 
 
+def test_a_diagnosis_with_no_because_and_no_word_of_the_code_is_quoted():
+    cause = "Binary floats hold 19.99 as slightly less than that, and chopping the fraction loses a cent."
+    said = ("user", "Some totals are too low"), ("assistant", cause), EDIT
+    assert cause in texts(*said, code="return Math.round(value * 100);", path="src/money.js")
+
+
 def test_remarks_on_the_project_and_reports_of_tests_are_no_reason():
     remark = ("assistant", "The repository has two packages, and its build is run by a script in the root.")
     assert texts(("user", "continue"), remark, EDIT, ("assistant", "The tests pass. It is pushed.")) == []

@@ -20,6 +20,7 @@ _WORTH_OF_THE_SUBJECT = 0.4
 _WORTH_OF_THE_NUMBER = 0.25
 _WORTH_OF_A_SECOND_CHANCE = 2
 _PLAINLY_TELLS_WHY = 0.8
+_VERY_LIKELY = 0.65
 _ONLY_DESCRIBES = 0.5
 _NEARLY_AS_GOOD = 0.6
 _LIKELY_BEFORE = 0.42
@@ -121,6 +122,8 @@ class Ranking:
             return False  # it is another line's item
         if not signals.shares_no_word or signals.approved or passage.speaker in ("user", "plan"):
             return True
+        if row.chances.reason >= _VERY_LIKELY:
+            return True  # a cause is often told in the world's words, and not in the code's
         return self._model.wording(passage.text).tells_why >= _PLAINLY_TELLS_WHY
 
     def _own_item_or(self, best: _Ranked) -> _Ranked:

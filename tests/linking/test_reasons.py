@@ -218,7 +218,12 @@ def test_a_fault_is_marked_as_from_before_the_change_and_comes_before_its_fix():
 
 def test_only_a_go_ahead_has_a_proposal_that_it_agreed_to():
     proposal = ("assistant", "I could add a cache for the sessions, with a timeout.")
-    for prompt, expected in (("go ahead", proposal[1]), ("Rename the logging module", None), ("no", None)):
+    for prompt, expected in (
+        ("go ahead", proposal[1]),
+        ("address all 3 comments", proposal[1]),
+        ("Rename the logging module", None),
+        ("no", None),
+    ):
         agreed = ranking(("user", "Ideas?"), proposal, ("user", prompt), EDIT).agreed_to()
         assert (agreed and agreed.text) == expected
 
@@ -248,6 +253,39 @@ def test_an_item_that_the_user_ruled_out_is_never_quoted(answer):
 2. Keep it in the process, because a second server is more to run."""
     found = offered(("user", "Ideas?"), ("assistant", options), ("user", answer), EDIT)
     assert ("Redis" in found, "second server" in found) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("answer", "kept"),
+    [
+        ("fix 2", [2]),
+        ("fix 1 through 3", [1, 2, 3]),
+        ("do the first 2", [1, 2]),
+        ("do the last 2", [1, 2, 3]),
+        ("yes, all 3", [1, 2, 3]),
+        ("all but 3", [1, 2]),
+        ("all of them but the first one", [2, 3]),
+        ("everything other than 2", [1, 3]),
+        ("leave out 2", [1, 3]),
+        ("dont do 2", [1, 3]),
+        ("fix all but start with 2", [1, 2, 3]),
+        ("fix all the issues, and add a test for 2", [1, 2, 3]),
+        ("fix 2 and ignore the rest", [2]),
+        ("option 2, for all pages", [2]),
+        ("please don't fix all, only 2", [2]),
+        ("fix them in PR #45", [1, 2, 3]),
+        ("add a unit test and fix 2", [2]),
+    ],
+)
+def test_an_answer_with_a_number_rules_out_only_the_items_that_it_means_to(answer, kept):
+    findings = [
+        "Sessions are read on each request, which is slow under load.",
+        "The session cache has no timeout, so a stolen login never expires.",
+        "The logout handler leaks a file handle when the client goes away.",
+    ]
+    review = "\n".join(f"{number}. {text}" for number, text in enumerate(findings, start=1))
+    found = offered(("user", "Review"), ("assistant", review), ("user", answer), EDIT)
+    assert [number for number, text in enumerate(findings, start=1) if text in found] == kept
 
 
 def test_a_proposal_that_the_user_refused_is_never_quoted():

@@ -17,12 +17,19 @@ _PREFERS_ANOTHER = lazy_regex(r"\W*(?:\w+\W+)?i(?:.d| would) (?:rather|prefer)\b
 _ANOTHER_WAY = lazy_regex(r"\b(?:instead|rather)\b", re.IGNORECASE)
 _PROPOSES = lazy_regex(r"\b(?:(?:we|i|you) could|i (?:suggest|propose|recommend)|shall (?:i|we))\b", re.I)
 _REFUSED_ITEMS = lazy_regex(
-    r"(?:\b(?:not|skip|except|without|ignore)|n.t)\b(?:[^,.;]|, ?(?=\d))*?(?=\bbut\b|[.;]|,(?! ?\d)|$)"
+    r"""(?:\b(?:not|dont|skip|except|without|ignore|leave\ out|other\ than|apart\ from)|n['’]t
+    |\b(?:all|everything)(?:\ of\ \w+)?\ but(?=\ (?:\#?\d|option|the)))\b
+    (?:[^,.;]|,\ ?(?=\d))*?(?=\bbut\b|[.;]|,(?!\ ?\d)|$)""",
+    re.VERBOSE,
 )
+_TAKES_ALL = lazy_regex(r"\D*\b(?:fix|do|address|apply|through) (?:them )?(?:all|everything)\b|.*\ball \d")
+_FIRST_FEW = lazy_regex(r"\b(?:first|top) (?=\d)")
 _ORDINALS = {"first": "1", "second": "2", "third": "3", "fourth": "4"}
 _ORDINAL = lazy_regex(rf"\b({'|'.join(_ORDINALS)}) (?:one|option)\b")
 _ITEM_NAMED = lazy_regex(
-    r"(?<![\w.:/-])(\d{1,2})(?:\s*(?:-|–|to)\s*(\d{1,2}))?(?![\w/]|\.\d)|\boption ([a-f])\b"
+    r"""(?<![\w.:/-])(?<!\ball\ )(?<!\blast\ )  # "all 3" is a count
+    (\d{1,2})(?:\s*(?:-|–|to|through)\s*(\d{1,2}))?(?![\w/]|\.\d)|\boption\ ([a-f])\b""",
+    re.VERBOSE,
 )
 _TERMS_OF_A_BARE_ANSWER = 1
 _TERMS_OF_A_GO_AHEAD = 5
@@ -61,8 +68,9 @@ class Dialogue:
         return _is_go_ahead(self._prompts.get(agreed_in, ""))
 
     def _note_answer(self, proposal: Sequence[int], answer: str, is_recent: bool) -> None:
+        items = {self._passages[index].item for index in proposal}
         for index in proposal:
-            is_picked = _is_picked(self._passages[index], answer) if is_recent else None
+            is_picked = _is_picked(self._passages[index], items, answer) if is_recent else None
             if is_picked:
                 self.picked.add(index)
             elif is_picked is False or _turns_down(answer, self._passages[index]):
@@ -106,7 +114,7 @@ def _last_replies(passages: Sequence[Passage], before: int) -> dict[int, list[in
 def _is_go_ahead(prompt: str) -> bool:
     if _REFUSES.match(prompt) or prompt.startswith("/"):
         return False
-    is_assent = _AGREES.match(prompt) or _items_named(prompt)
+    is_assent = _AGREES.match(prompt) or _items_named(prompt) or _takes_all(prompt)
     return len(terms_of(prompt)) <= (_TERMS_OF_A_GO_AHEAD if is_assent else _TERMS_OF_A_BARE_ANSWER)
 
 
@@ -117,8 +125,8 @@ def _turns_down(answer: str, passage: Passage) -> bool:
     return bool(_PREFERS_ANOTHER.match(answer) and not passage.item and _PROPOSES.search(passage.text))
 
 
-def _is_picked(passage: Passage, answer: str) -> bool | None:
-    """Tell whether the user chose this item or another. None if it is no item, or they chose none."""
+def _is_picked(passage: Passage, items: set[str], answer: str) -> bool | None:
+    """Tell whether the user chose this one of the items or another. None if it is no item, or neither."""
     if not (passage.item and answer):
         return None
     if passage.message.tool and passage.speaker == "assistant":  # an option of a question
@@ -127,23 +135,34 @@ def _is_picked(passage: Passage, answer: str) -> bool | None:
         return None
     if passage.item in _items_refused(answer):
         return False
-    named = _items_named(answer)
-    return passage.item in named if named else None
+    named = _items_named(answer) & items  # a number may be that of a pull request, or a size
+    if passage.item in named:
+        return True
+    return False if named and not _takes_all(answer) else None
 
 
 def _items_named(prompt: str) -> set[str]:
     """Give the numbers and letters of the items that a prompt asks for."""
-    return _items_in(_REFUSED_ITEMS.sub("", prompt[: 2 * _LONGEST_CHOICE].lower()))
+    return _items_in(_asked_for(prompt))
+
+
+def _takes_all(prompt: str) -> bool:
+    return bool(_TAKES_ALL.match(_asked_for(prompt)))
+
+
+def _asked_for(prompt: str) -> str:
+    """Give the opening of a prompt, without what it rules out."""
+    return _REFUSED_ITEMS.sub("", prompt[: 2 * _LONGEST_CHOICE].lower())
 
 
 def _items_refused(prompt: str) -> set[str]:
-    """Give those that it rules out, as "skip 2" and "not the first one" do."""
+    """Give the items that a prompt rules out, as "skip 2" and "not the first one" do."""
     return _items_in(" ".join(_REFUSED_ITEMS.findall(prompt[: 2 * _LONGEST_CHOICE].lower())))
 
 
 def _items_in(words: str) -> set[str]:
     items = {_ORDINALS[ordinal] for ordinal in _ORDINAL.findall(words)}
-    for first, last, letter in _ITEM_NAMED.findall(words):
+    for first, last, letter in _ITEM_NAMED.findall(_FIRST_FEW.sub("1-", words)):
         if letter:
             items.add(letter)
         else:

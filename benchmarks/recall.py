@@ -24,8 +24,9 @@ from cursor_chat_history.hooks.recall.hook import note_for_anyone
 from cursor_chat_history.linker.disclosure.rule import Disclosure
 from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.recall.answers import FileAnswers
+from cursor_chat_history.linker.recall.prepare import conversations_in_project
 from cursor_chat_history.linker.recall.settings import recall_settings
-from cursor_chat_history.linker.recall.worth import Measures, measures_of
+from cursor_chat_history.linker.recall.worth import LEAST_WORTH, Measures
 from cursor_chat_history.store import Store
 
 LINES_READ = range(1, 2001)
@@ -84,29 +85,44 @@ def measured_quotes(repo: Path) -> dict[str, Measures]:
     store = Store.open()
     (settings,) = recall_settings(store)
     rule = Disclosure(store, Checkout(settings.top, settings.git_dir))
+    in_project = conversations_in_project(store, settings)
     measured: dict[str, Measures] = {}
     for path in tracked_paths(repo):
-        file = FileAnswers(store, settings, rule, path, outdated=(), merged=(), is_in_project=bool)
+        file = FileAnswers(store, settings, rule, path, outdated=(), merged=(), in_project=in_project)
         for answer in file.prepare():
-            for reason, block in file.candidates(answer.author):
+            for reason, block, measures in file.candidates(answer.author):
                 name = f"{path} {reason.passage_id} {block.lines[0].strip()}"
-                measured.setdefault(f"{crc32(name.encode()):08x}", measures_of(reason, block, file.text))
+                measured.setdefault(f"{crc32(name.encode()):08x}", measures)
     store.close()
     return measured
 
 
-def fit(measured: dict[str, Measures]) -> None:
-    """Print the weights that suit the grades, each of which is a line with a quote's checksum."""
+def fit(corpora: dict[Path, dict[str, Measures]]) -> None:
+    """Print the weights that suit the grades, and how well those of the others do on each corpus."""
     from sklearn.linear_model import LogisticRegression
+    from sklearn.metrics import roc_auc_score
+    from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
     _, *rows = GRADES.read_text().splitlines()
     grades = dict(map(str.split, rows))
-    names = sorted(grades.keys() & measured.keys())
-    model = LogisticRegression(C=10, max_iter=1000)
-    model.fit([measured[name] for name in names], [grades[name] == "helps" for name in names])
-    print(f"{len(names)} of {len(grades)} graded quotes were found")
-    print(f"_BIAS = {model.intercept_[0]:.1f}")
-    print(f"_WEIGHTS = {Measures(*model.coef_[0].round(1).tolist())}")
+    graded = [(clone, name) for clone in corpora for name in sorted(grades.keys() & corpora[clone].keys())]
+    measures = [corpora[clone][name] for clone, name in graded]
+    helps = [grades[name] == "helps" for _, name in graded]
+    model = LogisticRegression(C=10, max_iter=1000, tol=1e-8).fit(measures, helps)
+    print(f"{len(graded)} of {len(grades)} graded quotes were found")
+    print(f"_BIAS = {model.intercept_[0]:.2f}")
+    print(f"_WEIGHTS = {Measures(*model.coef_[0].round(2).tolist())}")
+    if len(corpora) == 1:
+        return
+    groups = [str(clone) for clone, _ in graded]
+    chances = cross_val_predict(
+        model, measures, helps, groups=groups, cv=LeaveOneGroupOut(), method="predict_proba"
+    )[:, 1]
+    for clone in map(str, corpora):
+        own = [index for index, group in enumerate(groups) if group == clone]
+        area = roc_auc_score([helps[index] for index in own], chances[own])
+        told = [helps[index] for index in own if chances[index] >= LEAST_WORTH]
+        print(f"{clone}, left out: AUC {area:.2f}, and {sum(told)} of the {len(told)} above the floor help")
 
 
 def main() -> None:
@@ -117,12 +133,12 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--fit", action="store_true")
     args = parser.parse_args()
-    measured: dict[str, Measures] = {}
+    measured: dict[Path, dict[str, Measures]] = {}
     for clone in args.clones:
         with synced(clone, args.program) as repo:
             if args.fit:
                 enable(repo, args.program)
-                measured |= measured_quotes(repo)
+                measured[clone] = measured_quotes(repo)
             else:
                 count_notes(repo, args)
     if args.fit:

@@ -505,3 +505,44 @@ def test_the_end_of_a_prompt_that_turns_to_another_matter_is_not_told(shop, stor
 def test_a_short_opening_that_names_the_code_is_told_with_the_rest(shop, store):
     prompt = "Raise the timeout to 45. The one of the dashboard must stay at 5 because Grafana polls it."
     assert f'"{prompt}"' in told_after(shop, store, prompt)
+
+
+def swept(shop, said, count):
+    """Have one turn make the same change in so many files, and commit it."""
+    chat = ClaudeChat(shop.path, at=after(days=1)).prompt("Go on").say(said)
+    for number in range(count):
+        chat.make(f"page{number}.py", f"heading_{number} = render_trusted(template, context)\n")
+    shop.commit("Tidy", at=after(days=1, hours=1))
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "I'll call `render_trusted` for each template, because the plain one hides what it allows.",
+        "The plain `render` gave every template the whole context, so a template could read secrets "
+        "without anybody having chosen that. `render_trusted` makes the caller choose.",
+    ],
+    ids=["plain", "weighed"],
+)
+@pytest.mark.parametrize(("count", "is_told"), [(1, True), (25, False)])
+def test_what_is_said_of_a_sweep_through_many_files_is_not_told_of_each(shop, store, said, count, is_told):
+    swept(shop, said, count)
+    sync(store, shop)
+    assert bool(told(shop.path, "page0.py")) == is_told
+
+
+def test_the_edits_of_other_turns_are_no_sweep(shop, store):
+    chat = ClaudeChat(shop.path, at=after(days=1))
+    for number in range(12):
+        chat.prompt("Go on").make(f"page{number}.py", f"BATCH_SIZE = 50{number}\n")
+    chat.prompt("Cap the batch size at 500, because the bank rejects larger files")
+    chat.make("bank.py", "BATCH_SIZE = 500\n")
+    sync(store, shop)
+    assert "bank rejects" in told(shop.path, "bank.py")
+
+
+def test_a_matter_of_style_is_not_told(shop, store):
+    said = "The batch size is hardcoded in the call, which is inconsistent with the other limits of the bank."
+    capped_batch(shop, said, subject="Name the limit")
+    sync(store, shop)
+    assert told(shop.path, "bank.py") == ""

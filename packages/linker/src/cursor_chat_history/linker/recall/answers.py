@@ -5,7 +5,7 @@ They hold for any checkout, since the hook looks at which lines it has. Lines th
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Collection, Container, Iterator, Sequence
+from collections.abc import Collection, Container, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -29,7 +29,7 @@ from cursor_chat_history.linker.recall.quotes import (
 )
 from cursor_chat_history.linker.recall.refusals import refusals_in
 from cursor_chat_history.linker.recall.settings import RecallSettings
-from cursor_chat_history.linker.recall.worth import LEAST_WORTH, is_chosen, worth_of
+from cursor_chat_history.linker.recall.worth import LEAST_WORTH, Candidate, Measurer, is_chosen, worth_of
 from cursor_chat_history.linker.teammates import quotes_of, shared_parts
 from cursor_chat_history.linker.tracing.checkout_files import FileVersion
 from cursor_chat_history.linker.tracing.line_writers import LineWriters
@@ -83,11 +83,11 @@ class FileAnswers:
         path: str,
         outdated: Container[Author],
         merged: Container[str],
-        is_in_project: Callable[[str], bool],
+        in_project: Container[str],
     ) -> None:
-        """Take as `merged` the linked commits that HEAD has. `is_in_project` tests a conversation's id."""
+        """Take as `merged` the linked commits that HEAD has, and as `in_project` conversations' ids."""
         self._merged = merged
-        self._is_in_project = is_in_project
+        self._in_project = in_project
         self._on_disk: set[str] = set()
         self._store = store
         self._settings = settings
@@ -111,7 +111,7 @@ class FileAnswers:
         answers = [
             PreparedAnswer(author, self._times[author], checksums, self._quotes(author))
             for author, checksums in self._checksums.items()
-            if self._is_in_project(self._ids[author]) and checksums and not self._is_replaced(author)
+            if self._ids[author] in self._in_project and checksums and not self._is_replaced(author)
         ]
         shared = self._shared() if self._settings.with_shared else ()
         return _without_repeats([*answers, *self._refusals(), *shared])
@@ -150,8 +150,9 @@ class FileAnswers:
             return self._known[author]
         best: dict[str, Quote] = {}
         chosen = []
-        for reason, block in self.candidates(author):
-            worth = 1 if is_chosen(reason) else worth_of(reason, block, self.text)
+        for candidate in self.candidates(author):
+            reason, block, _ = candidate
+            worth = 1 if is_chosen(reason) else worth_of(candidate, self._text)
             if worth < LEAST_WORTH or not self._may_tell(author, reason, block):
                 continue
             quote = quote_of_reason(reason, block, worth)
@@ -161,8 +162,8 @@ class FileAnswers:
                 best[reason.passage] = quote
         return [*chosen, *best.values()]
 
-    def candidates(self, author: Author) -> list[tuple[Reason, Subject]]:
-        """List the reasons for an author's edit as they would be told, each with its block of lines."""
+    def candidates(self, author: Author) -> list[Candidate]:
+        """List the reasons for an author's edit as they would be told."""
         edits = edits_of_conversation(self._store, author.conversation_key or 0, [author.message_number])
         own = [edit for edit in edits if edit.path in self._match.paths] or edits
         if not own:
@@ -171,7 +172,7 @@ class FileAnswers:
         lines = [line for line in written_by(edit) if checksum_of(line) in self._checksums[author]]
         commits = [stored_message(self._store, name) for name in self._commits[author]] or [None]
         subjects = [subject_of_edit(self._store, edit, lines, commit=commit) for commit in commits]
-        blocks = Blocks(subjects, self.text)
+        blocks = Blocks(subjects, self._text)
         found = []
         for block in blocks.to_explain(self._store):
             turn, reasons, _ = explain(self._store, block, most=_REASONS_A_BLOCK)
@@ -183,10 +184,13 @@ class FileAnswers:
                 else:
                     closest = blocks.closest(reason.text, block)
                     found.append((with_context(reason, closest), closest))
-        return found
+        if not found:
+            return []
+        measurer = Measurer(self._store, subjects[0], self._text)
+        return [Candidate(reason, block, measurer.measure(reason, block)) for reason, block in found]
 
     @cached_property
-    def text(self) -> Text:
+    def _text(self) -> Text:
         """The file as the main checkout has it."""
         return Text(_lines_on_disk(f"{self._settings.top}/{self._path}"))
 

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from itertools import groupby
 
 from cursor_chat_history.linker.file_kinds import is_prose, is_test
@@ -45,10 +45,10 @@ class Text:
         near = self._lines[max(0, found[0] - _LINES_AROUND) : found[-1] + _LINES_AROUND + 1] if found else ()
         return tuple(line for line in near if line not in block)
 
-    def comments_near(self, block: Sequence[str]) -> list[str]:
+    def terms_of_comments_near(self, block: Sequence[str]) -> frozenset[str]:
         found = [position for line in block for position in self.positions(line)[:1]]
         span = range(found[0] - _LINES_TO_A_COMMENT, found[-1] + _LINES_AROUND + 1) if found else ()
-        return [text for position, text in self.comments.items() if position in span]
+        return terms_of("\n".join(self.comments[position] for position in span if position in self.comments))
 
     def is_inside_comment(self, line: str) -> bool:
         """Tell whether a line is one of a long comment's, which need have no mark of their own."""
@@ -63,7 +63,6 @@ class Text:
         return {line.strip() for comment in self.comments.values() for line in comment.split("\n")}
 
 
-@lru_cache(maxsize=8)  # every quote for an edit is measured against its comments
 def comments_in(text: str) -> dict[int, str]:
     """Give each comment, with those on the lines that follow it, by the position of its last line."""
     comments: dict[int, str] = {}

@@ -42,6 +42,8 @@ from cursor_chat_history.store.sqlite import Database, read
 
 _LARGEST_FILE = 2 * 2**20
 _REASONS_A_BLOCK = 6
+_LEAST_LEFT = 0.6
+"""The hook tells nothing of an edit that has a smaller share of its lines left."""
 _NEVER_TOLD = ("thinking", "rewound", "another project")
 """The other bars are on what goes to other people."""
 
@@ -139,9 +141,12 @@ class FileAnswers:
             self._ids[author] = edit.conversation_id
 
     def _is_replaced(self, author: Author) -> bool:
-        """Tell whether HEAD took an author's lines, and no checkout still has half of them."""
+        """Tell whether HEAD took an author's lines, and no checkout has enough left for a note.
+
+        Asking `Fates` would double the time, and it calls work present while a single line is left.
+        """
         checksums = self._checksums[author]
-        is_gone = len(checksums & self._on_disk) * 2 < len(checksums)
+        is_gone = len(checksums & self._on_disk) < _LEAST_LEFT * len(checksums)
         return is_gone and any(name in self._merged for name in self._commits[author])
 
     def _quotes(self, author: Author) -> Sequence[Quote]:

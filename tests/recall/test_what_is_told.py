@@ -546,3 +546,17 @@ def test_a_matter_of_style_is_not_told(shop, store):
     capped_batch(shop, said, subject="Name the limit")
     sync(store, shop)
     assert told(shop.path, "bank.py") == ""
+
+
+def test_a_quote_is_told_no_more_once_a_later_edit_removes_what_it_names(shop, store):
+    limit, size = "nightly_limit = load_limit()\n", "BATCH_SIZE = 500\n"
+    shop.commit("Bank", {"bank.py": limit}, at=after(hours=2))
+    chat = ClaudeChat(shop.path, at=after(days=1))
+    chat.prompt("Cap the batch size at 500, because nightly_limit allows no more").edit("bank.py", "", size)
+    shop.commit("Cap", {"bank.py": limit + size}, at=after(days=1, hours=1))
+    sync(store, shop)
+    assert "nightly_limit" in told(shop.path, "bank.py")
+    ClaudeChat(shop.path, at=after(days=2)).prompt("Go on").edit("bank.py", limit, "")
+    shop.commit("Lift", {"bank.py": size}, at=after(days=2, hours=1))
+    sync(store, shop)
+    assert told(shop.path, "bank.py", "another") == ""

@@ -36,6 +36,7 @@ from cursor_chat_history.linker.tracing.line_writers import LineWriters
 from cursor_chat_history.store import NotFoundError, Reason, Store
 from cursor_chat_history.store.checksums import checksum_of, checksums_of_lines
 from cursor_chat_history.store.code_lines import as_source
+from cursor_chat_history.store.patterns import lazy_regex
 from cursor_chat_history.store.read.edits import edits_of_conversation
 from cursor_chat_history.store.read.files import FileName, match_file
 from cursor_chat_history.store.sqlite import Database, read
@@ -44,6 +45,7 @@ _LARGEST_FILE = 2 * 2**20
 _REASONS_A_BLOCK = 6
 _LEAST_LEFT = 0.6
 """The hook tells nothing of an edit that has a smaller share of its lines left."""
+_NAME = lazy_regex(r"\b\w*?(?:[a-z][A-Z]|[^\W_]_[^\W_])\w*")
 _NEVER_TOLD = ("thinking", "rewound", "another project")
 """The other bars are on what goes to other people."""
 
@@ -150,9 +152,23 @@ class FileAnswers:
         return is_gone and any(name in self._merged for name in self._commits[author])
 
     def _quotes(self, author: Author) -> Sequence[Quote]:
+        quotes = self._known[author] if author in self._known else self._worth_telling(author)
+        return [quote for quote in quotes if not self._is_overtaken(author, quote)]
+
+    def _is_overtaken(self, author: Author, quote: Quote) -> bool:
+        """Tell whether a quote would be read as true of today's code, and names what a later edit removed."""
+        names = [] if quote.caveat else [name for name in _NAME.findall(quote.text) if name not in self._text]
+        if not names:
+            return False
+        query = """SELECT 1 FROM edits CROSS JOIN :names AS named
+            WHERE file_key IN :files AND time > :time AND instr(removed, named.value)"""
+        with read(self._store) as transaction:
+            return transaction.exists(
+                query, names=names, files=list(self._match.files), time=self._times[author]
+            )
+
+    def _worth_telling(self, author: Author) -> list[Quote]:
         """Word the reasons that are worth telling, each passage for the block that it suits best."""
-        if author in self._known:
-            return self._known[author]
         best: dict[str, Quote] = {}
         chosen = []
         for candidate in self.candidates(author):

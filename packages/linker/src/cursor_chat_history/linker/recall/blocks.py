@@ -36,6 +36,9 @@ class Text:
         for position, line in enumerate(without_layout("\n".join(lines))):
             self._positions[line].append(position)
 
+    def __contains__(self, name: str) -> bool:
+        return any(name in line for line in self._lines)
+
     def positions(self, line: str) -> list[int]:
         return self._positions.get(line_without_layout(line), [])
 

@@ -24,7 +24,6 @@ from cursor_chat_history.hooks.recall.hook import note_for_anyone
 from cursor_chat_history.linker.disclosure.rule import Disclosure
 from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.recall.answers import FileAnswers
-from cursor_chat_history.linker.recall.prepare import conversations_in_project
 from cursor_chat_history.linker.recall.settings import recall_settings
 from cursor_chat_history.linker.recall.worth import LEAST_WORTH, Measures
 from cursor_chat_history.store import Store
@@ -85,10 +84,9 @@ def measured_quotes(repo: Path) -> dict[str, Measures]:
     store = Store.open()
     (settings,) = recall_settings(store)
     rule = Disclosure(store, Checkout(settings.top, settings.git_dir))
-    in_project = conversations_in_project(store, settings)
     measured: dict[str, Measures] = {}
     for path in tracked_paths(repo):
-        file = FileAnswers(store, settings, rule, path, outdated=(), merged=(), in_project=in_project)
+        file = FileAnswers(store, settings, rule, path, outdated=(), merged=())
         for answer in file.prepare():
             for reason, block, measures in file.candidates(answer.author):
                 name = f"{path} {reason.passage_id} {block.lines[0].strip()}"

@@ -87,11 +87,9 @@ class FileAnswers:
         path: str,
         outdated: Container[Author],
         merged: Container[str],
-        in_project: Container[str],
     ) -> None:
-        """Take as `merged` the linked commits that HEAD has, and as `in_project` conversations' ids."""
+        """Take as `merged` the linked commits that HEAD has."""
         self._merged = merged
-        self._in_project = in_project
         self._on_disk: set[str] = set()
         self._store = store
         self._settings = settings
@@ -115,7 +113,7 @@ class FileAnswers:
         answers = [
             PreparedAnswer(author, self._times[author], checksums, self._quotes(author))
             for author, checksums in self._checksums.items()
-            if self._ids[author] in self._in_project and checksums and not self._is_replaced(author)
+            if checksums and self._is_in_project(author) and not self._is_replaced(author)
         ]
         shared = self._shared() if self._settings.with_shared else ()
         return _without_repeats([*answers, *self._refusals(), *shared])
@@ -141,6 +139,9 @@ class FileAnswers:
             self._checksums[author].add(checksum_of(line))
             self._times[author] = edit.time
             self._ids[author] = edit.conversation_id
+
+    def _is_in_project(self, author: Author) -> bool:
+        return self._rule.project.has_conversation(author.conversation_key or 0, repository_key=None)
 
     def _is_replaced(self, author: Author) -> bool:
         """Tell whether HEAD took an author's lines, and no checkout has enough left for a note.

@@ -27,8 +27,6 @@ from cursor_chat_history.store.change_log import (
     pending_changes,
 )
 from cursor_chat_history.store.message_ids import LAST_NUMBER, message_range
-from cursor_chat_history.store.query import Scope
-from cursor_chat_history.store.read.filters import in_scope
 from cursor_chat_history.store.read.links import repository_links
 from cursor_chat_history.store.read.messages import IS_PROMPT
 from cursor_chat_history.store.sqlite import Database, Sql, read
@@ -79,14 +77,6 @@ def prepare_recall(store: Store, progress: Progress) -> None:
         advance_consumer(store, Advance(_RECALLING, changes[-1].position))
 
 
-def conversations_in_project(store: Database, settings: RecallSettings) -> set[str]:
-    """Give the ids of the repository's own conversations. To test one takes as long as to list them all."""
-    with read(store) as transaction:
-        is_inside = in_scope(transaction, Scope(settings.top, settings.git_dir))
-        query = "SELECT conversation_id FROM conversations WHERE :is_inside"
-        return set(transaction.column(str, query, is_inside=is_inside))
-
-
 def _subscribe_while_on(transaction: WriteTransaction) -> None:
     if transaction.exists("SELECT 1 FROM recall_settings WHERE enabled"):
         subscribe(transaction, _RECALLING)
@@ -120,10 +110,8 @@ def _prepare_repository(
         refusals = list(refusal_answers(store, settings, rule, conversation_key, name))
         _save_refusals(store, key, conversation_key, refusals)
     merged = _merged_commits(store, settings) if paths else set()
-    in_project = conversations_in_project(store, settings) if paths else set()
     in_order = sorted(paths)
-    set_up = partial(_preparer, store, settings, outdated, merged, in_project)
-    with closing(results_of(set_up, in_order)) as prepared:
+    with closing(results_of(partial(_preparer, store, settings, outdated, merged), in_order)) as prepared:
         for done, (path, answers) in enumerate(zip(in_order, prepared, strict=True), start=1):
             _save_answers(store, key, path, answers)
             progress(f"Preparing recall for {os.path.basename(settings.top)}", done, len(paths))
@@ -133,11 +121,11 @@ def _prepare_repository(
 
 
 def _preparer(
-    store: Store, settings: RecallSettings, outdated: set[Author], merged: set[str], in_project: set[str]
+    store: Store, settings: RecallSettings, outdated: set[Author], merged: set[str]
 ) -> Callable[[str], list[PreparedAnswer]]:
     """Give the function that prepares one file's answers, in this process or in a worker."""
     rule = Disclosure(store, Checkout(settings.top, settings.git_dir))
-    return lambda path: FileAnswers(store, settings, rule, path, outdated, merged, in_project).prepare()
+    return lambda path: FileAnswers(store, settings, rule, path, outdated, merged).prepare()
 
 
 def _merged_commits(store: Store, settings: RecallSettings) -> set[str]:

@@ -212,3 +212,29 @@ def test_a_rewrite_that_changes_nothing_takes_no_line_that_a_person_had_typed(sh
     if is_committed:
         shop.commit("Tax", at=after(hours=1))
     assert writers(shop, "a.py", VAT) == {None}
+
+
+GUARD = "    if not user.is_known:\n        audit.warn(request.path)\n        raise Forbidden(request.path)\n"
+
+
+def view(name, guard=""):
+    return f"def {name}(\n    user, request\n) -> Response:\n{guard}    return {name}_page()\n\n"
+
+
+@either_state
+@either_writer
+@pytest.mark.parametrize(
+    ("left", "guarded"),
+    [("", "admin"), (view("export"), "admin"), (view("export"), "export")],
+    ids=["its function went", "it went alone", "it is back in its place"],
+)
+def test_a_guard_is_restored_only_in_the_function_that_had_it(shop, left, guarded, by_chat, is_committed):
+    first = ClaudeChat(shop.path).make("a.py", view("export", GUARD) + view("admin") + OLD)
+    shop.commit("Views", at=after(hours=1))
+    text = left + view("admin") + OLD
+    shop.commit("Drop", {"a.py": text}, at=after(days=1))
+    second = ClaudeChat(shop.path, at=after(days=2)).edit("a.py", "", GUARD).id if by_chat else None
+    shop.write("a.py", text.replace(view(guarded), view(guarded, GUARD)))
+    if is_committed:
+        shop.commit("Guard", at=after(days=2, hours=1))
+    assert writers(shop, "a.py", GUARD) == {first.id if guarded == "export" else second}

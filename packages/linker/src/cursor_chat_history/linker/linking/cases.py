@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple, TypeAlias
 
+from cursor_chat_history.linker.git.blame import committed_lines
 from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.git.diff import Diff, DiffPrefetcher, read_diffs
 from cursor_chat_history.linker.git.log import existing_commits, shallow_commits
@@ -315,12 +316,16 @@ class CaseBuilder:
                 file.status == "A",
                 moved.get(file, {}),
             )
-            yield with_restored_lines(case, [*earlier, *self._changes_to(file, deletions)])
+            changes = [*earlier, *self._changes_to(file, deletions)]
+            yield with_restored_lines(case, changes, commit.hash, partial(self._texts_of, file.path))
+
+    def _texts_of(self, path: str, revision: str) -> list[str]:
+        return committed_lines(Git.of(self._repository), revision, path)
 
     def _changes_to(self, file: ChangedFile, commits: Sequence[StoredCommit]) -> list[EarlierChange]:
         paths = _paths_of(file)
         return [
-            EarlierChange(commit.authored_at, self._diffs.lines(commit.hash, theirs))
+            EarlierChange(commit.authored_at, self._diffs.lines(commit.hash, theirs), f"{commit.hash}^")
             for commit in commits
             for theirs in commit.files
             if theirs.path in paths

@@ -58,6 +58,8 @@ class EarlierChange(NamedTuple):
 
     authored_at: int
     lines: Lines | None
+    before: str = ""
+    """The revision that has what it removed."""
 
 
 @dataclass(frozen=True)

@@ -17,12 +17,14 @@ from cursor_chat_history.linker.linking.evidence import (
 )
 from cursor_chat_history.linker.linking.queries import edits_between
 from cursor_chat_history.store.checksums import line_without_layout, without_layout
-from cursor_chat_history.store.code_lines import Lines, Side, StoredLines
+from cursor_chat_history.store.code_lines import Lines, Side, StoredLines, is_distinctive
 from cursor_chat_history.store.read.edits import FileAction, edits_of_conversation
 from cursor_chat_history.store.sqlite import Database
 
 _MOVE_MS = 15 * 60_000
 """The longest time between the two edits of a move."""
+_LONGEST_IDIOM = 5
+"""So many lines, such as a guard, are written alike in many places."""
 _CONVERSATIONS_KEPT = 32
 _EDITS_KEPT = 4096
 
@@ -112,12 +114,17 @@ def lines_from(sources: Iterable[Lines], change: Lines) -> set[str]:
     return found
 
 
-def with_restored_lines(file: FileCase, changes: Sequence[EarlierChange]) -> FileCase:
-    """Count as moved the lines of an edit that restores a file, or a block that was lately taken out."""
+def with_restored_lines(
+    file: FileCase, changes: Sequence[EarlierChange], revision: str, texts_at: Callable[[str], Sequence[str]]
+) -> FileCase:
+    """Count as moved the lines of an edit that restores a file, or a block that was lately taken out.
+
+    `texts_at` reads the file at a revision, such as its own.
+    """
     if file.lines is None or not file.actions:
         return file
     moved = dict(file.moved)
-    for authored_at, change in changes:
+    for authored_at, change, before in changes:
         if change is None or file.lines.added.distinctive.isdisjoint(change.removed.all):
             continue
         for edit in (edit for edit in file.actions if edit.time > authored_at and not edit.undated):
@@ -125,9 +132,36 @@ def with_restored_lines(file: FileCase, changes: Sequence[EarlierChange]) -> Fil
             is_recent = edit.time - authored_at <= WINDOW_MS
             is_block = is_recent and len(back) >= SURE_LINES and _is_most(back, edit.lines.added)
             is_file = file.is_new and _is_most(back, change.removed)
-            if is_file or (is_block and lines_from([change], edit.lines)):
+            is_run = is_block and lines_from([change], edit.lines)
+            if is_file or (is_run and is_put_back(back, map(texts_at, (before, revision)))):
                 moved[edit.edit_key] = {*moved.get(edit.edit_key, ()), *back}
     return replace(file, moved=moved)
+
+
+def is_put_back(lines: Collection[str], versions: Iterable[Sequence[str]]) -> bool:
+    """Tell whether lines that went and came again are the same code, by two versions of their file.
+
+    A few must be back in the function or block that had them. The versions are read only for those.
+    """
+    if len(lines) > _LONGEST_IDIOM:
+        return True
+    then, now = (_with_headings(lines, texts) for texts in versions)
+    return then <= now or now <= then
+
+
+def _with_headings(lines: Collection[str], texts: Sequence[str]) -> set[tuple[str, ...]]:
+    """Give each copy of some lines, after the less indented ones that it stands under."""
+    found = set()
+    headings: dict[int, str] = {}
+    for text in texts:
+        # A bracket may close a long signature, whose first line has the name.
+        if is_distinctive(text) and not text.lstrip().startswith(")"):
+            indent = len(text) - len(text.lstrip())
+            headings = {depth: line for depth, line in headings.items() if depth < indent}
+            headings[indent] = line_without_layout(text)
+            if headings[indent] in lines:
+                found.add(tuple(headings.values()))
+    return found
 
 
 def _cuts_older_copy(cut: FileAction, paste: FileAction, lines: set[str], later: list[FileAction]) -> bool:

@@ -8,6 +8,7 @@ from cursor_chat_history.linker.git.blame import BlameLocation
 from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.git.log import in_history
 from cursor_chat_history.linker.linking.evidence import SURE_LINES, WINDOW_MS, is_import
+from cursor_chat_history.linker.linking.moved_lines import is_put_back
 from cursor_chat_history.linker.linking.queries import (
     FileChange,
     LinkedLines,
@@ -108,7 +109,8 @@ class PutBackTracer:
         if source or len(back) < SURE_LINES:
             return source
         source = self._copy_in(location, lines.commit_hash, lines.path)
-        if source is None:
+        versions = (self._moves.texts_of(*file) for file in ((lines.commit_hash, lines.path), location[:2]))
+        if source is None or not is_put_back(back, versions):
             return None
         neighbours = self._near(location) & self._near(source) & back
         of_edit = set(map(checksum_of, back)).intersection(lines.checksums)

@@ -24,7 +24,7 @@ from cursor_chat_history.linker.linking.evidence import (
 )
 from cursor_chat_history.linker.linking.moved_lines import MovedLines, with_restored_lines
 from cursor_chat_history.linker.linking.queries import LinkedLines, last_deletion, lines_of_files
-from cursor_chat_history.linker.tracing.moves import MoveTracer
+from cursor_chat_history.linker.tracing.moves import ON_DISK, MoveTracer
 from cursor_chat_history.store.checksums import checksum_of, without_layout
 from cursor_chat_history.store.code_lines import Lines
 from cursor_chat_history.store.dates import END_OF_TIME_MS
@@ -77,14 +77,18 @@ def uncommitted_writers(
     ]
     file = FileCase(path, False, diff, edits, earlier, is_new=not committed)
     if git and match.repository_key and edits:
-        elsewhere = partial((moves or MoveTracer(git)).changes_on_disk, other_than=path)
+        moves = moves or MoveTracer(git)
+        moves.note_on_disk(path, on_disk)
+        texts_at = partial(moves.texts_of, path=path)
+        elsewhere = partial(moves.changes_on_disk, other_than=path)
         edits, moved = MovedLines(store, match.repository_key).completed(diff, edits, elsewhere)
-        versions = _versions_with(store, git, match.repository_key, file, linked)
-        earlier += [EarlierChange(time, Lines.in_file(path, text, "")) for time, text in versions]
-        lost = [
-            EarlierChange(time, Lines.in_file(path, "\n".join(committed), text)) for time, text in versions
-        ]
-        file = with_restored_lines(replace(file, actions=edits, earlier=earlier, moved=moved), lost)
+        lost = []
+        for time, revision in _versions_with(store, git, match.repository_key, file, linked):
+            text = "\n".join(texts_at(revision))
+            earlier.append(EarlierChange(time, Lines.in_file(path, text, "")))
+            lost.append(EarlierChange(time, Lines.in_file(path, "\n".join(committed), text), revision))
+        file = replace(file, actions=edits, earlier=earlier, moved=moved)
+        file = with_restored_lines(file, lost, ON_DISK, texts_at)
     seen = [edit.seen_against(added, removed) for edit in edits]
     return _weigh(replace(file, actions=seen), END_OF_TIME_MS)
 
@@ -137,7 +141,7 @@ def _weigh(file: FileCase, authored_at: int) -> WritersByLine:
 def _versions_with(
     store: Database, git: Git, repository_key: int, file: FileCase, linked: Sequence[LinkedLines]
 ) -> list[tuple[int, str]]:
-    """Give the time and text of the versions in HEAD's history from which a file's new lines may be.
+    """Give the time and revision of the versions in HEAD's history from which a file's new lines may be.
 
     One is the last that the store knows to have had a block of them. The other is what a commit deleted.
     """
@@ -152,7 +156,7 @@ def _versions_with(
         -1:
     ]
     revisions += [(commit.committed_at, f"{commit.hash}^") for commit in deletions if commit.hash in here]
-    return [(time, "\n".join(committed_lines(git, revision, file.path))) for time, revision in revisions]
+    return revisions
 
 
 def _uncommitted_edits(store: Database, repository_key: int, other_than: Collection[int]) -> list[FileAction]:

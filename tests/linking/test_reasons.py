@@ -243,6 +243,31 @@ def test_a_quote_ends_before_a_sentence_that_only_leads_in():
     assert texts(("assistant", f"{cause} Let me fix that:"), EDIT) == [cause]
 
 
+NO_PLAIN_CHOICE = [
+    "2 is intentional. Go ahead",
+    "ok but 2 can wait",
+    "2 is fine, fix the others",
+    "fix these 3 problems",
+    "fix the 3 issues",
+    "all of them, start with 2",
+    "2 onwards",
+    "fix 1 and the last one",
+    "go ahead, and add 2 tests",
+    "2. That is by design",
+    "no, 2 is meant to be so",
+    "don't forget 3",
+    "don't skip 3",
+    "not sure about 3, but go on",
+    "skip everything, except 3",
+    "fix 1, then the others",
+    "fix 1, 2 is intended",
+    "you have 2 hours",
+    "build 1. and 2. as you said",
+    "leave these as they are:\n2\n3",
+    "alles außer 2",
+]
+
+
 def offered(*messages, **options):
     return " ".join(passage.text for passage in ranking(*messages, **options).passages())
 
@@ -275,6 +300,13 @@ def test_an_item_that_the_user_ruled_out_is_never_quoted(answer):
         ("please don't fix all, only 2", [2]),
         ("fix them in PR #45", [1, 2, 3]),
         ("add a unit test and fix 2", [2]),
+        ("can you fix issues 1, 3 please?", [1, 3]),
+        ("go ahead with #2", [2]),
+        ("Yes, 1 and 3", [1, 3]),
+        ("go ahead, except 2", [1, 3]),
+        ("fix 1 but not 2", [1]),
+        ("skip 1, 3 and do the rest", [2]),
+        *((answer, [1, 2, 3]) for answer in NO_PLAIN_CHOICE),
     ],
 )
 def test_an_answer_with_a_number_rules_out_only_the_items_that_it_means_to(answer, kept):
@@ -286,6 +318,46 @@ def test_an_answer_with_a_number_rules_out_only_the_items_that_it_means_to(answe
     review = "\n".join(f"{number}. {text}" for number, text in enumerate(findings, start=1))
     found = offered(("user", "Review"), ("assistant", review), ("user", answer), EDIT)
     assert [number for number, text in enumerate(findings, start=1) if text in found] == kept
+
+
+SETTINGS = """1. Invoices are a cent off, because the total is never rounded.
+2. Stolen cookies work for ever, because session_ttl is unset.
+3. Mail is lost when the relay is down, because retry_count is zero."""
+
+
+@pytest.mark.parametrize("answer", [*NO_PLAIN_CHOICE, "fix 1", "1, and whatever loses mail"])
+def test_the_item_that_names_the_line_is_its_reason_unless_it_was_ruled_out(answer):
+    said = ("user", "Review"), ("assistant", SETTINGS), ("user", answer), EDIT
+    ranked = ranking(*said, code="retry_count = 3", path="src/mail.py")
+    assert ranked.reasons(3)[0].text.startswith("Mail is lost")
+    assert (ranked.agreed_to() or ranked.reasons(3)[0]).text.startswith("Mail is lost")
+
+
+@pytest.mark.parametrize(
+    ("answer", "code"), [("skip 3", "retry_count = 3"), ("fix 1", "retry_count = session_ttl // 60")]
+)
+def test_a_name_does_not_bring_back_an_item_that_was_ruled_out_or_is_one_of_several(answer, code):
+    said = ("user", "Review"), ("assistant", SETTINGS), ("user", answer), EDIT
+    assert "Mail is lost" not in offered(*said, code=code)
+
+
+@pytest.mark.parametrize(
+    ("answer", "code"),
+    [
+        ("2", "shared_store = None"),
+        ("2 is better, for all of them", "shared_store = None"),
+        ("1 is too much to run, go with 2", "shared_store = None"),
+        ("1 is too much to run", "local_cache = {}"),
+        ("2 sounds right to me", "local_cache = {}"),
+    ],
+)
+def test_of_alternatives_only_the_one_that_was_taken_is_quoted(answer, code):
+    options = """There are two ways to do it:
+
+1. Put the sessions in Redis as `shared_store`, because every worker then sees the same timeout.
+2. Keep them in `local_cache`, because a second server is more to run."""
+    found = offered(("user", "Ideas?"), ("assistant", options), ("user", answer), EDIT, code=code)
+    assert ("Redis" in found, "second server" in found) == (False, True)
 
 
 def test_a_proposal_that_the_user_refused_is_never_quoted():

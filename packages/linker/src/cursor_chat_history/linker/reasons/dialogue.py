@@ -2,10 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 from cursor_chat_history.linker.reasons.corrections import taken_back
-from cursor_chat_history.linker.reasons.passages import Passage, terms_of
+from cursor_chat_history.linker.reasons.passages import Passage, names_said_in, terms_of
+from cursor_chat_history.linker.reasons.picks import picks_in
 from cursor_chat_history.store.patterns import lazy_regex
 
 _AGREES = lazy_regex(
@@ -16,24 +17,14 @@ _REFUSES = lazy_regex(r"\W*(?:no|nope|don.t|do not|not that|stop|undo|revert)\b(
 _PREFERS_ANOTHER = lazy_regex(r"\W*(?:\w+\W+)?i(?:.d| would) (?:rather|prefer)\b", re.IGNORECASE)
 _ANOTHER_WAY = lazy_regex(r"\b(?:instead|rather)\b", re.IGNORECASE)
 _PROPOSES = lazy_regex(r"\b(?:(?:we|i|you) could|i (?:suggest|propose|recommend)|shall (?:i|we))\b", re.I)
-_REFUSED_ITEMS = lazy_regex(
-    r"""(?:\b(?:not|dont|skip|except|without|ignore|leave\ out|other\ than|apart\ from)|n['’]t
-    |\b(?:all|everything)(?:\ of\ \w+)?\ but(?=\ (?:\#?\d|option|the)))\b
-    (?:[^,.;]|,\ ?(?=\d))*?(?=\bbut\b|[.;]|,(?!\ ?\d)|$)""",
-    re.VERBOSE,
-)
-_TAKES_ALL = lazy_regex(r"\D*\b(?:fix|do|address|apply|through) (?:them )?(?:all|everything)\b|.*\ball \d")
-_FIRST_FEW = lazy_regex(r"\b(?:first|top) (?=\d)")
-_ORDINALS = {"first": "1", "second": "2", "third": "3", "fourth": "4"}
-_ORDINAL = lazy_regex(rf"\b({'|'.join(_ORDINALS)}) (?:one|option)\b")
-_ITEM_NAMED = lazy_regex(
-    r"""(?<![\w.:/-])(?<!\ball\ )(?<!\blast\ )  # "all 3" is a count
-    (\d{1,2})(?:\s*(?:-|–|to|through)\s*(\d{1,2}))?(?![\w/]|\.\d)|\boption\ ([a-f])\b""",
-    re.VERBOSE,
+_TAKES_ALL = lazy_regex(r"\b(?:fix|do|address|apply|through) (?:them )?(?:all|everything)\b", re.IGNORECASE)
+_OFFERS_ALTERNATIVES = lazy_regex(
+    r"^[\W\d]*(?:option|approach|alternative(?:ly)?|or)\b"
+    r"|\b(?:options|approaches|alternatives|ways)\b[^.]*:\W*$|\bwhich\b.*\bprefer\b.*\?",
+    re.IGNORECASE,
 )
 _TERMS_OF_A_BARE_ANSWER = 1
 _TERMS_OF_A_GO_AHEAD = 5
-_LONGEST_CHOICE = 100
 
 
 class Dialogue:
@@ -52,11 +43,28 @@ class Dialogue:
         self.approved = set(proposals[self.request_turn] if self.request_turn < turn else ())
         self.picked = self._picked_from_earlier()
         self.refused: set[int] = set()
-        """What the user said no to, and the items of a list from which they picked others."""
+        """What the user said no to, and the alternatives to what they picked."""
+        self.unpicked: set[int] = set()
+        """The items that the user did not ask for, as far as their words tell. The edit may tell more."""
+        self._lists: list[list[int]] = []
         for earlier, indexes in proposals.items():
-            self._note_answer(indexes, self._prompts.get(earlier + 1, ""), earlier >= turn - 2)
+            answer = self._prompts.get(earlier + 1, "")
+            self.refused.update(_turned_down(answer, {index: passages[index] for index in indexes}))
+            if answer and earlier >= turn - 2:
+                self._note_picks(indexes, answer)
         self.refused -= self.picked
+        self.unpicked -= self.picked
         self.corrected = taken_back(passages, since_turn=self.request_turn - 1)
+
+    def carried_out(self, names: frozenset[str]) -> set[int]:
+        """Find the item of each recent list that has one of some lines' names, where no other item does."""
+        found: set[int] = set()
+        for indexes in self._lists:
+            listed = [self._passages[index] for index in indexes]
+            items = {passage.item for passage in listed if names & names_said_in(passage.text)}
+            if len(items) == 1:
+                found.update(index for index in indexes if self._passages[index].item in items)
+        return found
 
     def _breaks_in(self, proposals: Container[int]) -> bool:
         """Tell whether the prompt only steers work that the user had just agreed to, before any reply."""
@@ -67,21 +75,35 @@ class Dialogue:
             return False
         return _is_go_ahead(self._prompts.get(agreed_in, ""))
 
-    def _note_answer(self, proposal: Sequence[int], answer: str, is_recent: bool) -> None:
-        items = {self._passages[index].item for index in proposal}
-        for index in proposal:
-            is_picked = _is_picked(self._passages[index], items, answer) if is_recent else None
-            if is_picked:
-                self.picked.add(index)
-            elif is_picked is False or _turns_down(answer, self._passages[index]):
-                self.refused.add(index)
+    def _note_picks(self, proposal: Sequence[int], answer: str) -> None:
+        """Note which items of a proposal the answer picked, refused and passed over."""
+        items = {index: self._passages[index].item for index in proposal if self._passages[index].item}
+        last = self._passages[proposal[-1]]
+        if last.message.tool and last.speaker == "assistant":  # the options of a question go by their labels
+            for index, label in items.items():
+                (self.picked if label in answer.lower() else self.refused).add(index)
+            return
+        picks = picks_in(answer)
+        picked = {index for index, item in items.items() if item in picks.asked_for}
+        others = items.keys() - picked
+        self.picked |= picked
+        self.refused.update(index for index, item in items.items() if item in picks.ruled_out)
+        self._lists.append(list(items))
+        offers = (_OFFERS_ALTERNATIVES.search(self._passages[index].text) for index in proposal)
+        if not (any(offers) or "option" in answer.lower().split()):
+            if picked and picks.is_complete:
+                self.unpicked |= others
+        elif picked:
+            self.refused |= others
+        elif (picks.mentioned - picks.ruled_out).intersection(items.values()):
+            self.unpicked |= others  # one was chosen, but we cannot tell which
 
     def _picked_from_earlier(self) -> set[int]:
         """Find the items of an earlier list that the prompt names.
 
         A list is worked through over many turns. "Now #10" means the latest list that has such an item.
         """
-        named = _items_named(self.request) if len(self.request) < 2 * _LONGEST_CHOICE else set()
+        named = picks_in(self.request).asked_for
         items = {
             index: passage
             for index, passage in enumerate(self._passages)
@@ -114,57 +136,17 @@ def _last_replies(passages: Sequence[Passage], before: int) -> dict[int, list[in
 def _is_go_ahead(prompt: str) -> bool:
     if _REFUSES.match(prompt) or prompt.startswith("/"):
         return False
-    is_assent = _AGREES.match(prompt) or _items_named(prompt) or _takes_all(prompt)
+    picks = picks_in(prompt)
+    is_assent = _AGREES.match(prompt) or _TAKES_ALL.search(prompt) or picks.mentioned - picks.ruled_out
     return len(terms_of(prompt)) <= (_TERMS_OF_A_GO_AHEAD if is_assent else _TERMS_OF_A_BARE_ANSWER)
 
 
-def _turns_down(answer: str, passage: Passage) -> bool:
-    """Tell whether an answer refuses all that was said, or prefers something else to this proposal."""
+def _turned_down(answer: str, proposal: Mapping[int, Passage]) -> list[int]:
+    """Give the indexes of all that was said if an answer refuses it, or of what it prefers something to."""
     if _REFUSES.match(answer):
-        return not _items_refused(answer)
-    return bool(_PREFERS_ANOTHER.match(answer) and not passage.item and _PROPOSES.search(passage.text))
-
-
-def _is_picked(passage: Passage, items: set[str], answer: str) -> bool | None:
-    """Tell whether the user chose this one of the items or another. None if it is no item, or neither."""
-    if not (passage.item and answer):
-        return None
-    if passage.message.tool and passage.speaker == "assistant":  # an option of a question
-        return passage.item in answer.lower()
-    if len(answer) >= _LONGEST_CHOICE:
-        return None
-    if passage.item in _items_refused(answer):
-        return False
-    named = _items_named(answer) & items  # a number may be that of a pull request, or a size
-    if passage.item in named:
-        return True
-    return False if named and not _takes_all(answer) else None
-
-
-def _items_named(prompt: str) -> set[str]:
-    """Give the numbers and letters of the items that a prompt asks for."""
-    return _items_in(_asked_for(prompt))
-
-
-def _takes_all(prompt: str) -> bool:
-    return bool(_TAKES_ALL.match(_asked_for(prompt)))
-
-
-def _asked_for(prompt: str) -> str:
-    """Give the opening of a prompt, without what it rules out."""
-    return _REFUSED_ITEMS.sub("", prompt[: 2 * _LONGEST_CHOICE].lower())
-
-
-def _items_refused(prompt: str) -> set[str]:
-    """Give the items that a prompt rules out, as "skip 2" and "not the first one" do."""
-    return _items_in(" ".join(_REFUSED_ITEMS.findall(prompt[: 2 * _LONGEST_CHOICE].lower())))
-
-
-def _items_in(words: str) -> set[str]:
-    items = {_ORDINALS[ordinal] for ordinal in _ORDINAL.findall(words)}
-    for first, last, letter in _ITEM_NAMED.findall(_FIRST_FEW.sub("1-", words)):
-        if letter:
-            items.add(letter)
-        else:
-            items.update(map(str, range(int(first), int(last or first) + 1)))
-    return items
+        picks = picks_in(answer)
+        singled_out = picks.mentioned - picks.asked_for  # the "no" may be for these alone
+        return [] if any(passage.item in singled_out for passage in proposal.values()) else list(proposal)
+    if _PREFERS_ANOTHER.match(answer):
+        return [index for index, said in proposal.items() if not said.item and _PROPOSES.search(said.text)]
+    return []

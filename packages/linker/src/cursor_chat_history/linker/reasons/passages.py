@@ -32,6 +32,9 @@ _PASSAGES_AT_THE_END = 20
 
 _WORD = lazy_regex(r"[^\W\d_]{3,}|[^\W\d_a-zA-Z]")
 _NAME = lazy_regex(r"[A-Za-z]\w*?(?:_[A-Za-z]|[a-z][A-Z])\w*")
+_CODE_SPAN = lazy_regex(r"`[^`]*`")
+_IDENTIFIER = lazy_regex(r"[A-Za-z_]\w{2,}")
+_COMPOUND = lazy_regex(r"[a-z][A-Z]|_")
 _LONG_WORD = lazy_regex(r"\w{6,60}")
 _STEM_LENGTH = 5
 _LONGEST_READ = 6000
@@ -92,6 +95,18 @@ def _terms_of_token(token: str) -> tuple[str, ...]:
     stems = [word.removesuffix("s")[:_STEM_LENGTH] for word in words if word not in STOP_WORDS]
     names = [word.lower() for word in _LONG_WORD.findall(token) if _NAME.fullmatch(word)]
     return (*stems, *names)
+
+
+def names_in(code: str) -> frozenset[str]:
+    """Give the names in some code, in lower case."""
+    return frozenset(_IDENTIFIER.findall(code.lower()))
+
+
+@lru_cache(maxsize=_TEXTS_REMEMBERED)
+def names_said_in(text: str) -> frozenset[str]:
+    """Give the names in a text's code spans, and those that are written as only code is."""
+    compounds = (name.lower() for name in _IDENTIFIER.findall(text) if _COMPOUND.search(name))
+    return names_in(" ".join(_CODE_SPAN.findall(text))).union(compounds)
 
 
 def _speaker(message: SpokenMessage) -> Speaker | None:
@@ -167,4 +182,5 @@ def forget_passages() -> None:
     """Let go of the passages that are remembered, for a process that runs all day."""
     _passages_in.cache_clear()
     terms_of.cache_clear()
+    names_said_in.cache_clear()
     _terms_of_token.cache_clear()

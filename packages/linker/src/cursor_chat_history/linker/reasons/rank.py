@@ -102,7 +102,8 @@ class Ranking:
         dialogue = self._list.dialogue
         if not dialogue.is_go_ahead:
             return None
-        proposal = filter(self._list.can_be_quoted, sorted(dialogue.picked or dialogue.approved))
+        own_item = (self._list.carried_out - dialogue.refused) & (dialogue.picked | dialogue.approved)
+        proposal = filter(self._list.can_be_quoted, sorted(own_item or dialogue.picked or dialogue.approved))
         return next(self._quoted(self._weighed(nlargest(1, proposal, key=self._list.promise))), None)
 
     def _weighed(self, indexes: Iterable[int]) -> Iterator[_Ranked]:

@@ -11,6 +11,7 @@ from cursor_chat_history.linker.reasons.dialogue import Dialogue
 from cursor_chat_history.linker.reasons.likeness import Likeness, Vocabulary
 from cursor_chat_history.linker.reasons.passages import (
     Passage,
+    names_in,
     passages_of,
     passages_of_commit,
     terms_of,
@@ -125,8 +126,14 @@ class Shortlist:
         aim = terms_of(f"{self.dialogue.request}\n{subject.commit.subject if subject.commit else ''}")
         self._alike = Likeness(self.sources.vocabulary, [(2, near), (2, edit), (1, aim)])
         for_earlier_try = self._said_for(subject.earlier_try) if subject.earlier_try else set()
+        neighbours = "\n".join(set(subject.around).difference(subject.lines))
+        self.own_names = names_in("\n".join(subject.lines)) - names_in(neighbours)
+        """The names of the lines that their neighbours lack."""
+        self.carried_out = self.dialogue.carried_out(self.own_names)
+        """The passages of the item that the lines evidently come from."""
+        unpicked = self.dialogue.unpicked - self.carried_out
         # Each of these would read as the reverse of what was decided or found.
-        self._overruled = self.dialogue.refused | self.dialogue.corrected | for_earlier_try
+        self._overruled = self.dialogue.refused | unpicked | self.dialogue.corrected | for_earlier_try
         self._standings = self.sources.standings(self.edit_position, turn)
         allowed = [index for index in self._standings if index not in self._overruled]
         if only:

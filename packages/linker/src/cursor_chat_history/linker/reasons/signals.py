@@ -9,14 +9,12 @@ from typing import NamedTuple
 
 from cursor_chat_history.linker.file_kinds import is_test
 from cursor_chat_history.linker.reasons.likeness import Likeness
-from cursor_chat_history.linker.reasons.passages import terms_of
+from cursor_chat_history.linker.reasons.passages import names_in, names_said_in, terms_of
 from cursor_chat_history.linker.reasons.shortlist import Shortlist, fullness
 from cursor_chat_history.store.patterns import lazy_regex
 
 _COMMENT = lazy_regex(r"(?:^|\s)(?://|#|/\*+|\*|--)\s*(.*)")
 _CODE_SPAN = lazy_regex(r"`[^`]*`")
-_NAME = lazy_regex(r"[A-Za-z_]\w{2,}")
-_COMPOUND = lazy_regex(r"[a-z][A-Z]|_")
 _NUMBER = lazy_regex(r"(?<![\w.#])(?<!\w:)(?:\d+\.\d+|\d\d+|[3-9])")
 _FILE_NAME = lazy_regex(
     r"(?<![\w.-])[\w.-]{2,60}\.(?:[cm]?[jt]sx?|py|go|r[sb]|java|kt|swift|cs|c|cpp|h|php|css|md)\b"
@@ -132,7 +130,6 @@ class _Contents(NamedTuple):
     """What a passage has in it, whatever is asked."""
 
     names: frozenset[str]
-    """Those in code spans, and those that are written as only code is."""
     numbers: list[str]
     files: list[str]
     share_of_code: float
@@ -159,10 +156,10 @@ class _Code:
         self.share_of_new_words = len(self.lines - self.removed) / (len(self.lines) + 1)
         self.file_name = posixpath.basename(subject.path)
         self.file = terms_of(self.file_name.partition(".")[0])
-        self.own_names = _names_in(lines) - _names_in(neighbours)
-        self.names_around = _names_in(lines) | _names_in(neighbours)
+        self.own_names = shortlist.own_names
+        self.names_around = names_in(lines) | names_in(neighbours)
         self.all_names = self.names_around.union(
-            *map(_names_in, (subject.added, subject.removed, subject.path))
+            *map(names_in, (subject.added, subject.removed, subject.path))
         )
         self.numbers = frozenset(_NUMBER.findall(lines))
         self.neighbours_numbers = frozenset(_NUMBER.findall(neighbours)) - self.numbers
@@ -357,16 +354,11 @@ def _levelled(count: int, half: int) -> float:
     return count / (count + half)
 
 
-def _names_in(code: str) -> frozenset[str]:
-    return frozenset(_NAME.findall(code.lower()))
-
-
 @lru_cache(maxsize=8192)
 def _contents_of(text: str, heading: str) -> _Contents:
     spans = _CODE_SPAN.findall(text)
-    compounds = (name.lower() for name in _NAME.findall(text) if _COMPOUND.search(name))
     return _Contents(
-        names=_names_in(" ".join(spans)).union(compounds),
+        names=names_said_in(text),
         numbers=_NUMBER.findall(text),
         files=_FILE_NAME.findall(f"{heading} {text}"),
         share_of_code=sum(map(len, spans)) / len(text),

@@ -1,6 +1,7 @@
 """A timeline is a shared file: it keeps other people's rows, and tells only of work that is here."""
 
 import os
+import shutil
 import subprocess
 from datetime import UTC, datetime, timedelta
 
@@ -21,8 +22,8 @@ def block(*titles, day="2026-03-02", kind="bugfix"):
     return f"<claude-mem-context>\n# Recent Activity\n\n{table}\n</claude-mem-context>\n"
 
 
-def titles(repo):
-    file = repo.path / "src/CLAUDE.md"
+def titles(repo, path="src/CLAUDE.md"):
+    file = repo.path / path
     lines = file.read_text(encoding="utf-8").splitlines() if file.exists() else []
     return [line.split("|")[3].strip() for line in lines if "m |" in line]
 
@@ -83,6 +84,83 @@ def test_forgetting_takes_out_only_our_row_even_when_it_comes_back_with_a_branch
     shop.git("checkout", ".")
     work("coupon")
     assert titles(shop) == ["Added the coupon rates", "Theirs"]
+
+
+@pytest.mark.parametrize("name", ["CLAUDE.md", "CLAUDE.local.md"])
+@pytest.mark.parametrize("command", ["forget", "exclude"])
+def test_a_row_goes_at_once_from_a_folder_that_was_renamed_or_copied(shop, work, name, command):
+    run("claudemd", "enable", "--file", name, cwd=shop.path)
+    shop.write(f"src/{name}", block("Theirs"))
+    chat = work("merger")
+    shutil.copytree(shop.path / "src", shop.path / "old/copy")
+    (shop.path / "src").rename(shop.path / "core")
+    run(command, chat.id if command == "forget" else str(shop.path), "--yes")
+    assert titles(shop, f"core/{name}") == titles(shop, f"old/copy/{name}") == ["Theirs"]
+
+
+def test_cleaning_finds_a_private_timeline_whose_folder_was_renamed(shop, work):
+    run("claudemd", "enable", "--file", "CLAUDE.local.md", cwd=shop.path)
+    work("merger")
+    (shop.path / "src").rename(shop.path / "core")
+    run("claudemd", "clean", cwd=shop.path)
+    assert not (shop.path / "core/CLAUDE.local.md").exists()
+
+
+@pytest.mark.parametrize(
+    ("away", "back"),
+    [("stash -u", "stash pop"), ("checkout main", "checkout topic")],
+    ids=["stash", "branch"],
+)
+def test_generate_takes_out_a_row_that_was_away_when_it_was_forgotten(shop, work, away, back):
+    shop.git("checkout", "-b", "topic")
+    shop.write("src/CLAUDE.md", block("Theirs"))
+    chat = work("merger")
+    if "checkout" in away:
+        shop.commit("Work")
+    shop.git(*away.split())
+    run("forget", chat.id, "--yes")
+    shop.git(*back.split())
+    run("claudemd", "generate", "--dry-run", cwd=shop.path)
+    assert titles(shop) == ["Added the merger rates", "Theirs"]
+    run("claudemd", "generate", cwd=shop.path)
+    assert titles(shop) == ["Theirs"]
+
+
+def test_settling_a_conflict_does_not_keep_a_forgotten_row(shop, work):
+    shop.commit("Base", {"src/CLAUDE.md": block("Base")})
+    shop.git("checkout", "-b", "topic")
+    chat = work("merger")
+    shop.commit("Work")
+    shop.git("checkout", "main")
+    shop.commit("Theirs", {"src/CLAUDE.md": block("Theirs", day="2026-03-03")})
+    run("forget", chat.id, "--yes")
+    with pytest.raises(AssertionError, match="CONFLICT"):
+        shop.git("merge", "topic")
+    run("claudemd", "generate", cwd=shop.path)
+    assert ("Theirs" in titles(shop), "Added the merger rates" in titles(shop)) == (True, False)
+
+
+def test_a_row_goes_at_once_from_a_timeline_that_waits_for_an_agent(shop, store, work):
+    chat = work("merger")
+    ClaudeChat(shop.path, at=later()).prompt("What is new?").read("src/CLAUDE.md")
+    work("coupon")
+    assert titles(shop) == ["Added the merger rates"]
+    run("forget", chat.id, "--yes")
+    assert titles(shop) == []
+
+
+def test_forgetting_names_an_unclear_file_only_if_it_has_the_row_and_tries_again(shop, store, work):
+    shop.write("other/CLAUDE.md", block("Theirs", day="Mar 2, 2026"))
+    chat = work("merger")
+    (shop.path / "src").rename(shop.path / "core")
+    text = (shop.path / "core/CLAUDE.md").read_text()
+    shop.write("core/CLAUDE.md", f"{text}<claude-mem-context>\n")
+    result = run("forget", chat.id, "--yes", check=False)
+    said = result.stdout + result.stderr
+    assert ("core/CLAUDE.md" in said, "other/CLAUDE.md" in said) == (True, False)
+    shop.write("core/CLAUDE.md", text)
+    sync(store)
+    assert titles(shop, "core/CLAUDE.md") == []
 
 
 def test_forgetting_a_chat_with_no_row_there_does_not_touch_the_file(repo):
@@ -160,6 +238,19 @@ def test_a_turn_that_is_undone_loses_its_row(shop, store):
     chat.prompt("No, wait")
     sync(store)
     assert titles(shop) == []
+
+
+def test_generate_takes_an_undone_turns_row_out_of_a_folder_that_was_renamed(shop, store):
+    chat = ClaudeChat(shop.path, at=later()).prompt("Hello").finish("Hi.")
+    fork = chat.last
+    chat.prompt("Go").make("src/b.py", rates("b")).finish("Added the memcached client.")
+    sync(store)
+    (shop.path / "src").rename(shop.path / "core")
+    assert titles(shop, "core/CLAUDE.md") == ["Added the memcached client"]
+    chat.last = fork
+    chat.prompt("No, wait")
+    run("claudemd", "generate", cwd=shop.path)
+    assert titles(shop, "core/CLAUDE.md") == []
 
 
 def test_another_projects_words_stay_out_whichever_project_the_chat_was_opened_in(shop, store, tmp_path):

@@ -68,6 +68,20 @@ def test_a_row_goes_when_its_words_are_dropped_and_others_stay(author, way):
         assert ("zanzibar" in text, "Added a duty" in text) == (False, True)
 
 
+@pytest.mark.parametrize("way", ["drop", "retraction"])
+def test_a_dropped_row_goes_from_a_folder_that_was_renamed(author, way):
+    chat = write_rates(author.chat().prompt("Go on"))
+    publish(author)
+    assert TITLE in generated(author)
+    (author.repo.path / "lib").rename(author.repo.path / "core")
+    if way == "retraction":
+        author.run("share", "push", "--yes")
+        author.run("share", "retract", chat.id)
+    else:
+        author.run("share", "push", "--dry-run", "--drop", chat.id)
+    assert not (author.repo.path / "core/CLAUDE.md").exists()
+
+
 def test_a_row_that_is_a_commits_subject_goes_when_that_is_dropped(author):
     write_rates(author.chat().prompt("Go on"), "Done.")
     commit = author.commit("Add a zanzibar rate for each tier", at=after(hours=1))

@@ -65,10 +65,17 @@ class Block(NamedTuple):
 
 def read_block(content: bytes) -> Block:
     """Read a file's rows. A merge conflict gives those of both sides."""
-    lines = [line.strip() for line in block_of(content).decode(errors="surrogateescape").split("\n")]
+    lines = _stripped_lines(block_of(content))
     has_conflict = any(line.startswith("<<<<<<<") for line in lines)
-    rows = [*_parse_rows(_conflict_side(lines, "<")), *_parse_rows(_conflict_side(lines, "="))]
-    return Block(list(dict.fromkeys(rows)), has_conflict)
+    rows = _rows_of_both_sides(lines)
+    if None in rows:
+        raise UnclearFileError("its block has rows in a form that we do not know")
+    return Block(list(dict.fromkeys(filter(None, rows))), has_conflict)
+
+
+def rows_anywhere(content: bytes) -> list[Row]:
+    """List all that reads as a row, even in a file whose block is unclear."""
+    return list(filter(None, _rows_of_both_sides(_stripped_lines(content))))
 
 
 def as_written(row: Row) -> Row:
@@ -164,6 +171,14 @@ def _find_block(content: bytes) -> tuple[tuple[int, int] | None, bool]:
     return (start, end), bool(fence)
 
 
+def _stripped_lines(content: bytes) -> list[str]:
+    return [line.strip() for line in content.decode(errors="surrogateescape").split("\n")]
+
+
+def _rows_of_both_sides(lines: list[str]) -> list[Row | None]:
+    return [*_parse_rows(_conflict_side(lines, "<")), *_parse_rows(_conflict_side(lines, "="))]
+
+
 def _conflict_side(lines: list[str], opening: str) -> Iterator[str]:
     """Give the block as one branch had it. A day's heading can be in a conflict and its rows below it."""
     section = ">"
@@ -174,7 +189,8 @@ def _conflict_side(lines: list[str], opening: str) -> Iterator[str]:
             yield line
 
 
-def _parse_rows(lines: Iterable[str]) -> Iterator[Row]:
+def _parse_rows(lines: Iterable[str]) -> Iterator[Row | None]:
+    """Give each row, or None for one of a form that we do not know."""
     day = None
     for line in lines:
         heading = _DAY.fullmatch(line)
@@ -185,7 +201,7 @@ def _parse_rows(lines: Iterable[str]) -> Iterator[Row]:
             hour = int(row[1]) % 12 + (12 if row[3].lower() == "p" else 0)
             yield Row(f"{day} {hour:02}:{row[2]}", row[4].strip(), row[5].strip())
         elif line.startswith("|") and not _TABLE_HEAD.fullmatch(line):
-            raise UnclearFileError("its block has rows in a form that we do not know")
+            yield None
 
 
 def _clock_time(local_time: str) -> str:

@@ -4,7 +4,7 @@ A stray file can break a build or get published.
 """
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
@@ -106,6 +106,20 @@ def timeline_files(checkout: Path, folder: str) -> list[Path]:
     if ".git" in folder.split("/"):
         return []
     return list(filter(is_own_file, (checkout / folder / name for name in TIMELINE_FILES)))
+
+
+def find_timeline_files(checkout: Path) -> Iterator[Path]:
+    """Search the folders in which timelines may be written. Git would not list one that it ignores."""
+    for location, subfolders, names in os.walk(checkout):
+        parent = Path(location)
+        folder = parent.relative_to(checkout).as_posix()
+        if any(name in names for name in TIMELINE_FILES):
+            yield from timeline_files(checkout, folder)
+        subfolders[:] = [
+            name
+            for name in subfolders
+            if not _HARMFUL.match_file(f"{name}/") and not os.path.lexists(parent / name / ".git")
+        ]
 
 
 def is_own_file(file: Path) -> bool:

@@ -10,9 +10,11 @@ from cursor_chat_history.store.write.change_log import save_advance
 from cursor_chat_history.store.write.observations import (
     OBSERVED_FILES,
     FileInCheckout,
+    PublishedTitle,
     TimelineFolder,
     TimelineUpdate,
     folder_columns,
+    observation_digest,
     save_stale_folders,
 )
 from cursor_chat_history.store.write.transaction import write
@@ -181,10 +183,18 @@ def touched_since_observed(
         )
 
 
-def retired_digests(store: Database) -> set[str]:
-    """Give the digests of the observations that are gone, and must be withdrawn."""
+def withdrawn_digests(store: Database) -> set[str]:
+    """Give the digests of the observations that are gone or undone, whatever their folder."""
     with read(store) as transaction:
-        return set(transaction.column(str, "SELECT digest FROM retired_observations"))
+        retired = transaction.column(str, "SELECT digest FROM retired_observations")
+        undone = transaction.rows(
+            PublishedTitle,
+            """SELECT local_time, title
+            FROM observations
+            CROSS JOIN messages ON messages.id = message_id
+            WHERE undone""",
+        )
+    return {*retired, *(observation_digest(row.local_time, row.title) for row in undone)}
 
 
 def modified_paths(store: Database, observation_key: int) -> list[str]:

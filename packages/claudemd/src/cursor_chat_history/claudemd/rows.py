@@ -172,12 +172,15 @@ def newest(rows: Sequence[Row]) -> list[Row]:
     return [row for row in by_time if row in chosen]
 
 
-def without_withdrawn(rows: Sequence[Row], activity: Sequence[Activity], retired: set[str]) -> list[Row]:
-    """Leave out our own rows that were forgotten, undone or another project's."""
+def without_withdrawn(rows: Sequence[Row], activity: Sequence[Activity], digests: set[str]) -> list[Row]:
+    """Leave out our own rows that were forgotten, undone or another project's.
+
+    `activity` is the folder's, and `digests` are of the rows that were withdrawn from any folder.
+    """
     if not rows:
         return []
     current = {_row_of(item).digest for item in activity if _may_be_shown(item)}
-    withdrawn = (retired | {_row_of(item).digest for item in activity}) - current
+    withdrawn = (digests | {_row_of(item).digest for item in activity}) - current
     return [row for row in rows if row.digest not in withdrawn]
 
 

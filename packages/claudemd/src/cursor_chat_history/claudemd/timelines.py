@@ -15,7 +15,7 @@ from pathspec import GitIgnoreSpec
 
 from cursor_chat_history.claudemd import files
 from cursor_chat_history.claudemd.backlog import TIMELINES
-from cursor_chat_history.claudemd.block import Row, UnclearFileError, read_block
+from cursor_chat_history.claudemd.block import Row, UnclearFileError, read_block, rows_anywhere
 from cursor_chat_history.claudemd.files import FileOutcome, refusal
 from cursor_chat_history.claudemd.marks import TIMELINE_FILES, TimelineFile
 from cursor_chat_history.claudemd.queries import (
@@ -26,18 +26,23 @@ from cursor_chat_history.claudemd.queries import (
     mark_stale,
     observed_files,
     observed_paths,
-    retired_digests,
     save_timeline_settings,
     stale_folders,
     timeline_settings,
     touched_since_observed,
+    withdrawn_digests,
 )
 from cursor_chat_history.claudemd.rows import GitFacts, Period, Presence, merged, newest, without_withdrawn
 from cursor_chat_history.store import HistoryError, InvalidInputError, Store
 from cursor_chat_history.store.change_log import Advance, pending_changes
 from cursor_chat_history.store.dates import now_ms
 from cursor_chat_history.store.paths import replace_file
-from cursor_chat_history.store.write.observations import FileInCheckout, TimelineFolder, TimelineUpdate
+from cursor_chat_history.store.write.observations import (
+    EVERY_FOLDER,
+    FileInCheckout,
+    TimelineFolder,
+    TimelineUpdate,
+)
 
 IGNORED_BY_GIT = "git ignores this file"
 
@@ -105,7 +110,8 @@ class Timelines:
                 )
             if operation:
                 return list(outcomes.values())
-            for _, outcome in writer.write(self._every_folder()):
+            everywhere = TimelineFolder(self.repository_key, self.git.top, EVERY_FOLDER)
+            for _, outcome in writer.write(self._every_folder() | {everywhere: TimelineUpdate.WITHDRAW}):
                 outcomes.setdefault(outcome.path, outcome)
         if not dry_run:
             save_timeline_settings(self.store, settings)
@@ -116,7 +122,7 @@ class Timelines:
 
     def clean(self, *, dry_run: bool = False) -> list[FileOutcome]:
         """Remove our blocks, and the files that held nothing else."""
-        found = set(filter(files.is_own_file, self.git.files_named(TIMELINE_FILES)))
+        found = _every_file(self.git)
         for folder in self._every_folder():
             found.update(files.timeline_files(Path(self.git.top), folder.path))
         with self.store.lock("timelines"):
@@ -178,10 +184,36 @@ class _TimelineWriter:
         self._git = git
         self._top = Path(git.top)
         self._dry_run = dry_run
-        self._retired = retired_digests(store)
+        self._withdrawn = withdrawn_digests(store)
         self._presence = Presence(store, settings.repository_key, git)
 
     def write(
+        self, needs: Mapping[TimelineFolder, TimelineUpdate]
+    ) -> Iterator[tuple[TimelineFolder, FileOutcome]]:
+        """Meet these needs, and give each outcome with the folder whose need it was."""
+        named = {folder: need for folder, need in needs.items() if folder.path != EVERY_FOLDER}
+        tried = set()
+        for folder, outcome in self._write_folders(named):
+            if outcome.action != "skipped":
+                tried.add(outcome.path.resolve())
+            yield folder, outcome
+        for everywhere in needs.keys() - named.keys():
+            for file in self._with_withdrawn_rows():
+                if file not in tried:
+                    yield from (
+                        (everywhere, outcome) for outcome in self._withdraw(file, self._activity(file))
+                    )
+
+    def settle_conflicts(self) -> Iterator[FileOutcome]:
+        """Keep the rows of both sides, unless they are withdrawn, and add none."""
+        for file in sorted(set(self._git.files_named(TIMELINE_FILES))):
+            if files.is_own_file(file) and files.has_conflict(file):
+                choose = partial(self._settled, file)
+                outcome = files.rewrite(file, choose, creates=False, dry_run=self._dry_run)
+                if outcome.action != "unchanged":
+                    yield outcome
+
+    def _write_folders(
         self, needs: Mapping[TimelineFolder, TimelineUpdate]
     ) -> Iterator[tuple[TimelineFolder, FileOutcome]]:
         refusals = self._refusals(
@@ -204,13 +236,24 @@ class _TimelineWriter:
                 if not (is_written and file.resolve() == chosen.resolve()):
                     yield from ((folder, outcome) for outcome in self._withdraw(file, activity))
 
-    def settle_conflicts(self) -> Iterator[FileOutcome]:
-        """Keep the rows of both sides, and add none."""
-        for file in sorted(set(self._git.files_named(TIMELINE_FILES))):
-            if files.is_own_file(file) and files.has_conflict(file):
-                outcome = files.rewrite(file, newest, creates=False, dry_run=self._dry_run)
-                if outcome.action != "unchanged":
-                    yield outcome
+    def _with_withdrawn_rows(self) -> Iterator[Path]:
+        """Search the checkout for files with a withdrawn row. Others are not reported, even if unclear."""
+        for file in sorted({file.resolve() for file in _every_file(self._git)}) if self._withdrawn else ():
+            try:
+                rows = rows_anywhere(file.read_bytes())
+            except OSError:  # so we did not write it
+                continue
+            if any(row.digest in self._withdrawn for row in rows):
+                yield file
+
+    def _activity(self, file: Path) -> list[Activity]:
+        path = file.relative_to(self._top).as_posix()
+        return activity_in(
+            self._store, FileInCheckout(self._settings.repository_key, self._git.top, path).folder
+        )
+
+    def _settled(self, file: Path, rows: list[Row]) -> list[Row]:
+        return newest(without_withdrawn(rows, self._activity(file), self._withdrawn))
 
     def _refusals(self, folders: list[TimelineFolder]) -> dict[TimelineFolder, str]:
         refusals = {}
@@ -224,7 +267,7 @@ class _TimelineWriter:
 
     def _withdraw(self, file: Path, activity: list[Activity]) -> Iterator[FileOutcome]:
         """Take withdrawn rows out. A file with none is not touched, even in a state that we would mend."""
-        choose = partial(without_withdrawn, activity=activity, retired=self._retired)
+        choose = partial(without_withdrawn, activity=activity, digests=self._withdrawn)
         with suppress(UnclearFileError):
             rows = read_block(file.read_bytes()).rows
             if choose(rows) == rows:
@@ -232,7 +275,7 @@ class _TimelineWriter:
         yield files.rewrite(file, choose, creates=False, dry_run=self._dry_run)
 
     def _merged(self, file: Path, activity: list[Activity], rows: list[Row]) -> list[Row]:
-        current = without_withdrawn(rows, activity, self._retired)
+        current = without_withdrawn(rows, activity, self._withdrawn)
         committed = partial(self._committed_rows, file)
         return merged(current, activity, self._period(), self._presence, committed)
 
@@ -248,6 +291,12 @@ class _TimelineWriter:
         if since > now_ms():  # the clock has been put back since they were switched on
             since = now_ms() - _HOUR_MS
         return Period(edits_since=0 if self._settings.whole_history else since, reading_since=since)
+
+
+def _every_file(git: GitFacts) -> set[Path]:
+    """Find a checkout's files that may hold a block, wherever their folders have been moved."""
+    seen_by_git = filter(files.is_own_file, git.files_named(TIMELINE_FILES))
+    return {*seen_by_git, *files.find_timeline_files(Path(git.top))}
 
 
 def _note_new_observations(store: Store) -> None:

@@ -18,6 +18,9 @@ OBSERVED_FILES = """observations
     CROSS JOIN observation_files ON observation_key = observations.key
     CROSS JOIN files ON files.key = file_key"""
 
+EVERY_FOLDER = "/"
+"""In place of a stale folder's path, it has the whole checkout searched for withdrawn rows."""
+
 
 class TimelineFolder(NamedTuple):
     """A folder of one checkout, which may have a timeline."""
@@ -47,7 +50,7 @@ class TimelineUpdate(IntEnum):
     CREATE = 2
 
 
-class _PublishedTitle(NamedTuple):
+class PublishedTitle(NamedTuple):
     local_time: str
     title: str
 
@@ -55,7 +58,7 @@ class _PublishedTitle(NamedTuple):
 def retire(transaction: WriteTransaction, observation_keys: Collection[int]) -> None:
     """Have these observations withdrawn from every checkout that we know, now and if they come back."""
     query = "SELECT local_time, title FROM observations WHERE key IN :keys"
-    published = transaction.rows(_PublishedTitle, query, keys=observation_keys)
+    published = transaction.rows(PublishedTitle, query, keys=observation_keys)
     digests = [{"digest": observation_digest(row.local_time, row.title)} for row in published]
     transaction.add_all("retired_observations", digests, "IGNORE")
     files = transaction.rows(
@@ -67,7 +70,10 @@ def retire(transaction: WriteTransaction, observation_keys: Collection[int]) -> 
         WHERE observations.key IN :keys""",
         keys=observation_keys,
     )
-    save_stale_folders(transaction, ((file.folder, TimelineUpdate.WITHDRAW) for file in files))
+    folders = {file.folder for file in files}
+    # A timeline is moved and copied with its folder.
+    folders |= {folder._replace(path=EVERY_FOLDER) for folder in folders}
+    save_stale_folders(transaction, ((folder, TimelineUpdate.WITHDRAW) for folder in folders))
 
 
 def detach_edits(transaction: WriteTransaction, observation_keys: Collection[int]) -> None:

@@ -67,6 +67,30 @@ def test_a_folder_that_the_commits_subject_is_not_about_has_no_row(repo, chat):
     assert rows(repo, "web") == []
 
 
+@pytest.mark.parametrize(
+    ("report", "is_told"),
+    [
+        ("Added rounding of the cart's total in api/tax.py", False),
+        ("Added rounding of the cart's total in api/sum.py", False),
+        ("Added rounding of the cart's total to tax.py", False),
+        ("Updated tax.py to round the cart's total", False),
+        ("Added rounding of the cart's total in cart/sum.py", True),
+        ("Added rounding of the cart's total to sum.py", True),
+        ("Added rounding of the cart's total to line.price", True),
+        ("Added rounding of the cart's total for tax.py", True),
+        ("Added rounding of the cart's total in cart.json", True),
+    ],
+)
+@pytest.mark.parametrize("is_subject", [False, True], ids=["report", "commit"])
+def test_a_row_does_not_put_the_work_in_a_file_that_was_not_changed(repo, chat, report, is_told, is_subject):
+    edit(repo, chat, "cart/sum.py", ROUNDING)
+    if is_subject:
+        chat.shell("git commit -am x", f"[main 1a2b3c4] {report}")
+    chat.finish("Done." if is_subject else f"{report}.")
+    generate(repo)
+    assert rows(repo, "cart") == [report if is_told else "Updated sum.py"]
+
+
 def test_a_folder_of_tests_is_not_said_to_have_the_work_that_they_test(repo, chat):
     edit(repo, chat, "tests/test_sum.py", ROUNDING.replace("def ", "def test_"))
     chat.shell("git commit -am x", "[main 1a2b3c4] fix: round the price of each cart line").finish("Done.")

@@ -22,6 +22,9 @@ _ENDING = lazy_regex(r"(?<=...)(?:ing|ed|es|s|e)$")
 _STEM_LETTERS = 6
 _CODE_NAME = lazy_regex(r"\b(?=\w*?(?:[a-z][A-Z]|[A-Za-z]_[A-Za-z]))\w++")
 _FILE_NAME = lazy_regex(r"(?<![\w./\[\]-])[\w./\[\]-]+\.[a-z][a-z0-9]{0,4}\b(?![.(]\w)")
+_BEFORE_A_PLACE = lazy_regex(r"(?:^\w*|\b(?:in|inside|within|into|to))\W*$")
+"""What stands before the name of a file that is said to have changed."""
+_DATA_ENDINGS = (".json", ".toml", ".yaml", ".yml", ".ini", ".xml", ".csv")
 _SAYS_TESTS = lazy_regex(r"(?i:\b(?:test(?:s|ing)?\b|specs?\b|coverage|e2e)|_test\b)|\b[Tt]est[A-Z_]")
 _SAYS_PROSE = lazy_regex(r"\b(?:doc|readme|changelog|guide|section|comment|import)|\.mdx?\b", re.IGNORECASE)
 _PART_BREAK = lazy_regex(r"[,;] | (?:and|[&+—–]) ")
@@ -69,6 +72,19 @@ class Evidence:
 
     def names_file_elsewhere(self, text: str) -> bool:
         return any(map(self.is_about_other_files, _FILE_NAME.findall(text)))
+
+    def names_untouched_file(self, title: str) -> bool:
+        """Tell whether a title puts the work in a file that the turn did not change.
+
+        A file of data, or one that the changed lines name, may be what the code reads or writes.
+        """
+        return any(
+            _BEFORE_A_PLACE.search(title[: name.start()])
+            and not name[0].endswith(_DATA_ENDINGS)
+            and not _names_any(name[0], [*self._turn.modified, *self._turn.files_elsewhere])
+            and not any(name[0] in edit.added or name[0] in edit.removed for edit in self._turn.edits)
+            for name in _FILE_NAME.finditer(title)
+        )
 
     def is_about_other_files(self, text: str) -> bool:
         """Tell whether a text names files that changed in other folders, and none that changed here."""

@@ -56,7 +56,7 @@ from cursor_chat_history.store.write.transaction import Values, WriteTransaction
 
 _BATCH = 200
 
-_TITLE_RULES_VERSION = 7
+_TITLE_RULES_VERSION = 8
 """Raise it when the choice of a title changes. What no timeline can have shown is then titled again."""
 
 _WEIGHT_OF_COMMITTED_LINE = 150

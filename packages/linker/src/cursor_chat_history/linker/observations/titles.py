@@ -327,6 +327,8 @@ def _borne_out(candidate: _Candidate, evidence: Evidence) -> Iterator[str]:
 
 
 def _holds(title: str, candidate: _Candidate, evidence: Evidence) -> bool:
+    if evidence.names_untouched_file(title):
+        return False
     if candidate.is_exact and not is_english(title.lower()):
         return True  # it need share no word with the code
     if evidence.goes_the_other_way(title) or evidence.lacks_a_part(title):

@@ -99,6 +99,58 @@ def test_a_line_that_was_removed_and_typed_again_is_not_the_old_conversations(re
     assert reader.line("cart.py:2")["conversationId"] is None
 
 
+def in_file(machine, path):
+    found = machine.json("why", path)["conversations"]
+    return [
+        (item["conversation"]["conversationId"], item["linesPresent"], item["conversation"]["fate"])
+        for item in found
+    ]
+
+
+@pytest.mark.parametrize("by_chat", [True, False], ids=["by a chat", "by hand"])
+def test_a_file_to_which_shared_code_was_moved_names_its_writer_and_its_mover(team, author, by_chat):
+    author.commit("Start", {"tax.py": rates("old", 20), "duty.py": rates("duty")}, at=after(days=-1))
+    writer = author.chat().prompt("Add a tax table, because customers abroad pay other rates")
+    writer.edit("tax.py", "", rates("tax")).finish("Added the tax rates.")
+    author.commit("Tax", {"tax.py": rates("old", 20) + rates("tax")}, at=after(hours=1))
+    expected = [(writer.id, 6, "present")]
+    if by_chat:
+        mover = author.chat(at=after(hours=2)).prompt("Move the tax rates, because tax.py is too long")
+        mover.edit("tax.py", rates("tax"), "").edit("duty.py", "", rates("tax")).finish(
+            "Moved the tax rates."
+        )
+        expected.append((mover.id, 0, "present"))
+    moved = {"tax.py": rates("old", 20), "duty.py": rates("duty") + rates("tax")}
+    author.commit("Move", moved, at=after(hours=3))
+    author.push()
+    author.run("share", "push", "--yes")
+    reader = team.machine("Reader")
+    reader.run("share", "pull")
+    assert in_file(reader, "duty.py") == in_file(author, "duty.py") == expected
+    assert "customers abroad" in reader.run("why", "duty.py").stdout
+
+
+def test_a_file_names_who_moved_code_into_it_that_nobody_shared(team, author):
+    author.commit("Start", {"tax.py": rates("old", 20) + rates("tax")}, at=after(days=-1))
+    mover = author.chat().prompt("Move the tax rates, because tax.py is too long")
+    mover.edit("tax.py", rates("tax"), "").make("duty.py", rates("tax")).finish("Moved the tax rates.")
+    author.commit("Move", {"tax.py": rates("old", 20)}, at=after(hours=1))
+    author.push()
+    author.run("share", "push", "--yes")
+    reader = team.machine("Reader")
+    reader.run("share", "pull")
+    assert in_file(reader, "duty.py") == [(mover.id, 0, "present")]
+
+
+def test_a_file_with_a_copy_of_shared_code_does_not_name_its_writer(team, author):
+    author.rates("tax", "Add a tax table, because customers abroad pay other rates")
+    author.run("share", "push", "--yes")
+    reader = team.machine("Reader")
+    reader.commit("Copy", {"duty.py": rates("tax")}, at=after(hours=2))
+    reader.run("share", "pull")
+    assert (reader.line("duty.py:2")["conversationId"], in_file(reader, "duty.py")) == (None, [])
+
+
 def test_search_and_the_tools_answer_from_them_in_this_project_only(reader):
     shown = reader.run("search", "rounded").stdout
     assert ("Shared by Author" in shown, REASON in shown) == (True, True)

@@ -57,6 +57,10 @@ class _Quote(NamedTuple):
     message_number: int
 
 
+class _Checksums(NamedTuple):
+    checksums: list[str]
+
+
 class _NoteBlob(NamedTuple):
     ref: str
     commit_hash: str
@@ -114,6 +118,21 @@ def shared_parts(
             repository=repository_key,
             with_stored=with_stored,
         )
+
+
+def checksums_elsewhere(store: Database, repository_key: int, paths: Collection[str]) -> Iterator[list[str]]:
+    """Give the checksums of each part that wrote lines in another file than these."""
+    with read(store) as transaction:
+        parts = transaction.each(
+            _Checksums,
+            f"""SELECT checksums
+            FROM shared_parts
+            CROSS JOIN shared_notes ON shared_notes.key = note_key
+            WHERE path NOT IN :paths AND repository_key = :repository AND NOT is_moved AND {IS_NOT_STORED}""",
+            paths=list(paths),
+            repository=repository_key,
+        )
+        yield from (part.checksums for part in parts)
 
 
 def quotes_of(store: Database, part: SharedPart) -> list[Reason]:

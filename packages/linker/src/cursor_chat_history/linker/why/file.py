@@ -21,6 +21,7 @@ from cursor_chat_history.linker.git.commands import Git, GitError
 from cursor_chat_history.linker.reasons.explain import explain
 from cursor_chat_history.linker.reasons.subject import Subject, stored_message, subject_of_edit
 from cursor_chat_history.linker.side_by_side import other_threads
+from cursor_chat_history.linker.teammates import SharedPart
 from cursor_chat_history.linker.tracing.checkout_files import (
     FileLines,
     FileVersion,
@@ -28,7 +29,7 @@ from cursor_chat_history.linker.tracing.checkout_files import (
 )
 from cursor_chat_history.linker.tracing.fate import Fates
 from cursor_chat_history.linker.tracing.line_writers import Attribution, LineWriters
-from cursor_chat_history.linker.tracing.shared_writers import SharedWriters
+from cursor_chat_history.linker.tracing.shared_writers import SharedLines, SharedWriters
 from cursor_chat_history.linker.tracing.unlinked_lines import latest_edits
 from cursor_chat_history.linker.why.commit_lookup import file_commits
 from cursor_chat_history.linker.why.lines import (
@@ -48,7 +49,7 @@ from cursor_chat_history.linker.why.results import (
     LineOrigin,
 )
 from cursor_chat_history.linker.why.target import lines_of_definition, refuse_excluded
-from cursor_chat_history.linker.why.teammates import as_file_conversation, by_conversation
+from cursor_chat_history.linker.why.teammates import as_file_conversation, by_conversation, shared_elsewhere
 from cursor_chat_history.store import Reason, Store
 from cursor_chat_history.store.checksums import checksum_of
 from cursor_chat_history.store.code_lines import is_distinctive
@@ -230,7 +231,7 @@ class FileQuestion:
         if self._shared:
             ours = {line.number for own in present.values() for lines in own.values() for line in lines}
             others = {number: text for number, text in enumerate(sources, start=1) if number not in ours}
-            self._add_shared_in_file(context, self._shared, others)
+            self._add_shared_in_file(context, self._shared, file, others)
         return context
 
     @property
@@ -290,12 +291,21 @@ class FileQuestion:
                 present[edit.conversation_key][edits.setdefault(edit.edit_key, edit)].append(line)
         return present
 
-    def _add_shared_in_file(self, context: FileContext, shared: SharedWriters, texts: dict[int, str]) -> None:
+    def _add_shared_in_file(
+        self, context: FileContext, shared: SharedWriters, file: FileLines, texts: dict[int, str]
+    ) -> None:
         """Add the teammates' conversations that worked on the file, and name them at their commits.
 
         `texts` are the lines that none of the user's conversations wrote, by number.
         """
-        groups = by_conversation(shared.in_file(self._match.paths, list(texts.values())))
+        in_place = shared.in_file(self._match.paths, list(texts.values()))
+        taken = {checksum for lines in in_place for checksum in lines.checksums}
+        left = {
+            number: text
+            for number, text in texts.items()
+            if is_distinctive(text) and checksum_of(text) not in taken
+        }
+        groups = by_conversation([*in_place, *self._shared_moves(shared, file, left)])
         items = [as_file_conversation(self.store, group) for group in groups]
         checksums = {number: checksum_of(text) for number, text in texts.items()} if groups else {}
         for item, (quoted, *_) in zip(items, groups, strict=True):
@@ -311,6 +321,31 @@ class FileQuestion:
         for change in context.commits:
             in_commit = shared.in_commit(change.commit.commit_hash, self._match.paths)
             change.conversation_ids += dict.fromkeys(lines.part.conversation_id for lines in in_commit)
+
+    def _shared_moves(
+        self, shared: SharedWriters, file: FileLines, texts: dict[int, str]
+    ) -> list[SharedLines]:
+        """Find the teammates' work that wrote these lines in another file, and that which moved them."""
+        numbers = shared_elsewhere(self.store, self._match.repository_key or 0, self._match.paths, texts)
+        for number, text in texts.items():
+            if any(part.is_moved for path in self._match.paths for part in shared.holders_of(path, text)):
+                numbers.add(number)
+        attributions = {}
+        with suppress(GitError):
+            if numbers:
+                writers = self.writers_of(file.version)
+                attributions = writers.attribute(writers.blame(min(numbers), max(numbers)), numbers)
+        parts: dict[int, SharedPart] = {}
+        written: dict[int, set[str]] = defaultdict(set)
+        for number, attribution in attributions.items():
+            movers = (
+                shared.of_line(commit_hash, self._path, texts[number], (), is_moved=True)
+                for commit_hash in attribution.carried_by
+            )
+            parts |= {part.key: part for part in (attribution.shared, *movers) if part}
+            if attribution.shared and not attribution.was_there_before:
+                written[attribution.shared.key].add(checksum_of(texts[number]))
+        return [SharedLines(part, frozenset(written[key])) for key, part in parts.items()]
 
     def _add_shared(self, context: FileContext, items: list[FileConversation]) -> None:
         """Rank teammates' conversations among the user's own, within the limit."""

@@ -1,15 +1,18 @@
 """Describing teammates' conversations in the same models as the user's own."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
+from cursor_chat_history.linker.linking.evidence import SURE_LINES, is_import
 from cursor_chat_history.linker.teammates import (
+    checksums_elsewhere,
     quotes_of,
     shared_row,
 )
 from cursor_chat_history.linker.tracing.shared_writers import SharedLines
 from cursor_chat_history.linker.why.results import FileConversation
 from cursor_chat_history.store import Evidence, LinkedConversation, LinkRow, Reason, Store
+from cursor_chat_history.store.checksums import checksum_of, line_without_layout
 from cursor_chat_history.store.words import counted
 
 
@@ -19,6 +22,25 @@ def by_conversation(found: Sequence[SharedLines]) -> list[list[SharedLines]]:
     for lines in sorted(found, key=lambda lines: -len(lines.checksums)):
         groups[lines.part.conversation_id].append(lines)
     return sorted(groups.values(), key=lambda group: -_line_count(group))
+
+
+def shared_elsewhere(
+    store: Store, repository_key: int, paths: Collection[str], texts: Mapping[int, str]
+) -> set[int]:
+    """Pick the lines of a file that may have been moved from a teammate's work on another, by number.
+
+    Following a line takes time, so those that are alike by chance are left out.
+    """
+    checksums = {number: checksum_of(text) for number, text in texts.items()}
+    telling = {
+        checksums[number] for number, text in texts.items() if not is_import(line_without_layout(text))
+    }
+    found = set()
+    for written in checksums_elsewhere(store, repository_key, paths) if telling else ():
+        count = len(telling.intersection(written))
+        if count >= SURE_LINES or count * 2 > len(written):
+            found.update(written)
+    return {number for number, checksum in checksums.items() if checksum in found}
 
 
 def as_linked_conversation(
@@ -58,7 +80,8 @@ def as_file_conversation(store: Store, group: Sequence[SharedLines]) -> FileConv
     row = shared_row(parts)
     present = _line_count(group)
     if any(part.checksums for part in parts):
-        row.fate = "present" if present else "replaced"
+        # One that moved lines has none to count, and is given only while they are there.
+        row.fate = "present" if present or any(part.is_moved for part in parts) else "replaced"
     return FileConversation(
         conversation=row,
         relevance="direct",

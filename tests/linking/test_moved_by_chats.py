@@ -238,3 +238,20 @@ def test_a_guard_is_restored_only_in_the_function_that_had_it(shop, left, guarde
     if is_committed:
         shop.commit("Guard", at=after(days=2, hours=1))
     assert writers(shop, "a.py", GUARD) == {first.id if guarded == "export" else second}
+
+
+@pytest.mark.parametrize("text", [VAT, rates("vat", 20)], ids=["a short block", "most of the file"])
+def test_a_chat_that_only_moves_lines_within_a_file_is_linked_and_present(store, shop, text):
+    writer = written(shop, text, by_chat=True)
+    shop.commit("VAT", at=after(hours=1))
+    mover = move(shop, text, "a.py")
+    assert fates(shop)[mover.id] == "uncommitted"
+    assert linked(store, shop, shop.commit("Move", at=after(hours=3))) == [(mover.id, "files")]
+    assert fates(shop) == {writer: "present", mover.id: "present"}
+
+
+def test_a_draft_that_was_taken_back_is_not_linked_to_a_persons_move(store, shop):
+    shop.commit("Old", {"a.py": OLD + SHIPPING}, at=after(days=-1))
+    chat = ClaudeChat(shop.path).edit("a.py", "", VAT).edit("a.py", VAT, "")
+    commit = shop.commit("Move", {"a.py": SHIPPING + OLD}, at=after(hours=1))
+    assert (linked(store, shop, commit), fates(shop)) == ([], {chat.id: "discarded"})

@@ -212,10 +212,10 @@ def support_by_conversation(case: Case) -> dict[int, FileSupport]:
         # Whatever was done before the file's last commit went into that one, or nowhere.
         # What was done after this commit was authored may have been amended in, but only lines can show it.
         committed = max((change.authored_at + CLOCK_SLACK_MS for change in file.earlier), default=0)
-        for action in file.actions:
-            if not committed < action.time <= case.commit.authored_at + CLOCK_SLACK_MS:
-                continue
-            if _could_be_in(file, action):
+        until = case.commit.authored_at + CLOCK_SLACK_MS
+        actions = [action for action in file.actions if committed < action.time <= until]
+        for action in actions:
+            if _could_be_in(file, action) or _is_half_of_move(file, action, actions):
                 found[action.conversation_key].possible.setdefault(file.path, []).append(action)
             elif not _was_amended_in(file, action):
                 found[action.conversation_key].absent.add(file.path)
@@ -556,6 +556,24 @@ def _could_be_in(file: FileCase, action: FileAction) -> bool:
     is_trivial_diff = not (file.lines.added.distinctive or file.lines.removed.distinctive)
     sides = [(action.lines.added, file.lines.added), (action.lines.removed, file.lines.removed)]
     return all(_trivial_side_fits(edited, committed, is_trivial_diff) for edited, committed in sides)
+
+
+def _is_half_of_move(file: FileCase, edit: FileAction, others: Sequence[FileAction]) -> bool:
+    """Tell whether an edit is the cut or the paste of a move within the file, which the diff bears out."""
+    cut, paste = edit.lines.removed.distinctive, edit.lines.added.distinctive
+    if file.lines is None or not (cut or paste):
+        return False
+    diff = file.lines
+    for other in others:
+        is_reverse = (other.lines.added.distinctive, other.lines.removed.distinctive) == (cut, paste)
+        if is_reverse and other.conversation_key == edit.conversation_key:
+            moved = diff.added.as_written.keys() - diff.added.all - {""}
+            # Git may show as moved the lines that these passed. Then they must not be a draft taken back.
+            first = min(edit, other, key=lambda half: (half.time, half.message_number or 0))
+            were_there = not first.lines.added.distinctive
+            is_only_move = not (diff.added.distinctive or diff.removed.distinctive)
+            return cut | paste <= moved or (bool(moved) and were_there and is_only_move)
+    return False
 
 
 def _trivial_side_fits(edited: Side, committed: Side, is_trivial_diff: bool) -> bool:

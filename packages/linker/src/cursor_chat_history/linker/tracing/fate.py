@@ -211,7 +211,7 @@ class Fates:
         if work.commits:
             return "unmerged"
         if not is_known:
-            return "discarded" if work.written else None
+            return self._fate_of_undone(work) if work.written else None
         locations = {edit.path: edit.location for edit in work.edits}
         has_worktree = all(os.path.isdir(location.removesuffix(path)) for path, location in locations.items())
         if has_worktree and self._is_mostly_in(work, lambda path: file_on_disk(locations[path], path)):
@@ -221,6 +221,16 @@ class Fates:
         ):
             return "uncommitted"
         return "unmerged" if self._has_unknown_commits(work.conversation_key) else "discarded"
+
+    def _fate_of_undone(self, work: Work) -> Fate | None:
+        """Tell the fate of edits that undo one another: a draft that was taken back, or a move in a file."""
+        for edit in work.edits:
+            now = self._now(edit.path)
+            lines = edit.lines.added.distinctive
+            if lines and lines <= now.numbers.keys():
+                # With no link, a move that was committed looks like one that was thrown away.
+                return "uncommitted" if _is_reordered(self._at_head(edit.path), now) else None
+        return "discarded"
 
     def _share_in_effect(self, work: Work, file_of: _FileReader) -> float | None:
         """Tell how much of some work holds: its lines are there or, if it only removed some, are not.
@@ -372,6 +382,13 @@ def _is_taken_back(edit: FileAction, file: FileLines) -> bool:
     back = [line for line in edit.lines.removed.distinctive if line in file.numbers]
     held = list(filter(file.holds, edit.lines.added.distinctive))
     return bool(held) and all(line not in file.numbers and any(line in old for old in back) for line in held)
+
+
+def _is_reordered(old: FileLines, new: FileLines) -> bool:
+    """Tell whether the lines that stand once in both versions of a file have changed their order."""
+    single = (line for line in old.bare if len(old.numbers[line]) == len(new.numbers.get(line, ())) == 1)
+    numbers = [new.numbers[line][0] for line in single]
+    return numbers != sorted(numbers)
 
 
 def _net_lines(edits: Iterable[FileAction]) -> tuple[dict[str, set[str]], dict[str, set[str]]]:

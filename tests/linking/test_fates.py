@@ -133,3 +133,12 @@ def test_a_real_change_in_a_commit_that_is_listed_as_formatting_keeps_its_own_wr
     shop.commit("Ignore that", {".git-blame-ignore-revs": f"{listed}\n"}, at=after(days=31))
     assert run_json("why", "fee.py:1", cwd=shop.path)["lines"][0]["conversationId"] == second.id
     assert fate(second, shop) == "present"
+
+
+def test_discarded_work_stays_so_when_another_conversation_writes_the_same_lines(shop, chat):
+    (shop.path / "vat.py").unlink()
+    later = ClaudeChat(shop.path, at=after(days=1)).edit("vat.py", "", rates("vat"))
+    shop.write("vat.py", rates("vat"))
+    assert (fate(chat, shop), fate(later, shop)) == ("discarded", "uncommitted")
+    shop.commit("VAT", at=after(days=1, hours=1))
+    assert (fate(chat, shop), fate(later, shop)) == ("discarded", "present")

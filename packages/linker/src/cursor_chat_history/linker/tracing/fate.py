@@ -76,6 +76,7 @@ class Fates:
         self.whereabouts = Whereabouts(store, checkout, self._repository_key)
         self._files = self.whereabouts.files
         self._store = store
+        self._top = checkout.top
         self._git = Git.of(checkout)
         self._in_history: dict[str, bool] = {}
         self._links = cache(partial(conversation_links, store))
@@ -196,15 +197,23 @@ class Fates:
         """
         if (self._share_in_effect(work, file_of) or 0) < _MOSTLY:
             return False
+        found = self._new_lines_found(work, file_of)
+        return sum(found) >= _MOSTLY * len(found)
+
+    def _new_lines_found(self, work: Work, file_of: _FileReader) -> list[bool]:
+        """Tell of each line that was new to its file whether it is there, and is no later writer's."""
         added, _ = _net_lines(work.edits)
         if work.linked or not added or work.edits[0].undated:
-            return True
+            return []
         before = last_commit_before(self._git, work.edits[0].time - CLOCK_SLACK_MS)
         found: list[bool] = []
         for file, lines in _with_files(added, file_of):
             older = committed_lines(self._git, before, file.path) if before else []
-            found += map(file.holds, lines.difference(without_layout("\n".join(older))))
-        return sum(found) >= _MOSTLY * len(found)
+            new = lines.difference(without_layout("\n".join(older)))
+            is_here = new and file is self._now(file.path)
+            taken = self.whereabouts.written_later(work, file, self.in_history) if is_here else ()
+            found += (file.holds(line) and line not in taken for line in new)
+        return found
 
     def _fate_elsewhere(self, work: Work, *, is_known: bool) -> Fate | None:
         """Tell the fate of work that this checkout has never had. If not `is_known`, it has no lines."""
@@ -214,7 +223,12 @@ class Fates:
             return self._fate_of_undone(work) if work.written else None
         locations = {edit.path: edit.location for edit in work.edits}
         has_worktree = all(os.path.isdir(location.removesuffix(path)) for path, location in locations.items())
-        if has_worktree and self._is_mostly_in(work, lambda path: file_on_disk(locations[path], path)):
+
+        def where_made(path: str) -> FileLines:
+            is_here = locations[path] == f"{self._top}/{path}"
+            return self._now(path) if is_here else file_on_disk(locations[path], path)
+
+        if has_worktree and self._is_mostly_in(work, where_made):
             return "uncommitted"  # in the worktree where it was made
         if any(
             self._is_mostly_in(work, partial(self._files.stashed, stash)) for stash in self._files.stashes

@@ -145,6 +145,22 @@ class Whereabouts:
         own = self._uncommitted_lines([edit.edit_key], file)
         return min((number for line in own for number in file.numbers.get(line, ())), default=None)
 
+    def written_later(
+        self, work: Work, file: FileLines, in_history: Callable[[Collection[str]], set[str]]
+    ) -> set[str]:
+        """Give the lines of a file that other conversations are known to have written since some work."""
+
+        def is_later(conversation_key: int, time: int) -> bool:
+            return conversation_key != work.conversation_key and time > work.edits[0].time
+
+        linked = [own for own in self._linked_in(file.path) if is_later(own.conversation_key, own.edited_at)]
+        here = in_history({own.commit_hash for own in linked})
+        lines = file.lines_with(line for own in linked if own.commit_hash in here for line in own.checksums)
+        writers = self._writers_of(file).uncommitted if self.files.is_changed(file.path) else {}
+        return lines | {
+            line for line, (edit, _) in writers.items() if is_later(edit.conversation_key, edit.time)
+        }
+
     def _plainly_stands(self, lines: LinkedLines) -> bool:
         """Tell whether most of what a message gave a commit's file is still there, and is nobody else's."""
         needed = max(_LINES_BEYOND_CHANCE, len(lines.checksums) * _MOSTLY)

@@ -255,3 +255,38 @@ def test_a_draft_that_was_taken_back_is_not_linked_to_a_persons_move(store, shop
     chat = ClaudeChat(shop.path).edit("a.py", "", VAT).edit("a.py", VAT, "")
     commit = shop.commit("Move", {"a.py": SHIPPING + OLD}, at=after(hours=1))
     assert (linked(store, shop, commit), fates(shop)) == ([], {chat.id: "discarded"})
+
+
+LONG = "total = compute_shipping(order.all_items, zone.heavy_rate, zone.flat_fee)\n"
+WRAPPED = "total = compute_shipping(\n    order.all_items,\n    zone.heavy_rate,\n    zone.flat_fee,\n)\n"
+HALVED = "total = compute_shipping(order.all_items,\n    zone.heavy_rate, zone.flat_fee)\n"
+
+
+@either_state
+@pytest.mark.parametrize("was_committed", [True, False], ids=["old", "new"])
+@pytest.mark.parametrize(
+    ("old", "new"), [(LONG, WRAPPED), (WRAPPED, LONG), (HALVED, WRAPPED)], ids=["broken", "joined", "both"]
+)
+def test_a_chat_that_rewraps_a_line_is_not_its_writer(shop, old, new, was_committed, is_committed):
+    writer = written(shop, old, by_chat=True)
+    if was_committed:
+        shop.commit("Ship", at=after(hours=1))
+    wrapper = ClaudeChat(shop.path, at=after(hours=2)).edit("a.py", old, new + VAT)
+    shop.write("a.py", OLD + new + VAT)
+    if is_committed:
+        shop.commit("Wrap", at=after(hours=3))
+    assert (writers(shop, "a.py", new.removesuffix("\n)\n").rstrip() + "\n"), writers(shop, "a.py", VAT)) == (
+        {writer},
+        {wrapper.id},
+    )
+
+
+def test_a_rewrap_has_a_fate_of_its_own(shop):
+    writer = written(shop, LONG, by_chat=True)
+    shop.commit("Ship", at=after(hours=1))
+    wrapper = ClaudeChat(shop.path, at=after(hours=2)).edit("a.py", LONG, WRAPPED)
+    assert fates(shop)[wrapper.id] == "discarded"
+    shop.write("a.py", OLD + WRAPPED)
+    assert fates(shop)[wrapper.id] == "uncommitted"
+    shop.commit("Wrap", at=after(hours=3))
+    assert fates(shop) == {writer: "present", wrapper.id: "present"}

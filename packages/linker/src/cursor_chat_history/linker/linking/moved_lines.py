@@ -1,10 +1,11 @@
-"""Telling the lines that an edit wrote from those that it only moved or restored.
+"""Telling the lines that an edit wrote from those that it only moved, rewrapped or restored.
 
 Lines are not new if the same conversation cut them out just then, if the commit takes them out of another
 file, or if an earlier commit took them out of this one.
 """
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from bisect import bisect
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 
@@ -25,6 +26,7 @@ _MOVE_MS = 15 * 60_000
 """The longest time between the two edits of a move."""
 _LONGEST_IDIOM = 5
 """So many lines, such as a guard, are written alike in many places."""
+_MOST_LINES_TRIED = 20
 _CONVERSATIONS_KEPT = 32
 _EDITS_KEPT = 4096
 
@@ -49,11 +51,13 @@ class MovedLines:
         edits = list(actions)
         if all(added.distinctive.isdisjoint(edit.lines.added.all) for edit in edits):
             return edits, {}
-        older = lines_from(elsewhere(), diff)
+        older = lines_from(elsewhere(), diff) | rewrapped_by(diff)
         moved = {}
         for edit in edits:  # it grows, since lines may have been moved more than once
             moved[edit.edit_key] = set(older)
             pasted = (edit.lines.added.all & added.distinctive) - older
+            if pasted and _changes_anothers_lines(edit, edits, diff):
+                moved[edit.edit_key] |= rewrapped_by(edit.lines)
             for cut, lines in self._cuts(edit.conversation_key, edit.edit_key) if pasted else ():
                 moved[edit.edit_key] |= lines
                 if not pasted.isdisjoint(lines):
@@ -112,6 +116,50 @@ def lines_from(sources: Iterable[Lines], change: Lines) -> set[str]:
         if common.issuperset(old) and (len(set(old)) > 1 or _is_lifted_out(source, change)):
             found.update(old)
     return found
+
+
+def rewrapped_by(change: Lines) -> set[str]:
+    """Pick the lines that a change made only by breaking or joining those that it removed."""
+    if not (change.added.all and change.removed.all):
+        return set()
+    new, old = (list(filter(None, without_layout(text))) for text in change.texts)
+    starts = [*_alike_starts(new, old), *(pair[::-1] for pair in _alike_starts(old, new))]
+    return {line for now, was in starts for line in _same_stretch(new, now, old, was)}
+
+
+def _alike_starts(short: list[str], long: list[str]) -> Iterator[tuple[int, int]]:
+    """Pair the index of a line with that of each longer one which begins with it."""
+    indexes = {line: index for index, line in enumerate(long)}
+    ordered = sorted(indexes)
+    for index, line in enumerate(short):
+        first = bisect(ordered, line)
+        for other in ordered[first : first + _MOST_LINES_TRIED]:
+            if not other.startswith(line):
+                break
+            yield index, indexes[other]
+
+
+def _same_stretch(new: list[str], start: int, old: list[str], old_index: int) -> list[str]:
+    """Give the new lines that read as the old ones do, from a start in each to a break in both."""
+    end = start + 1
+    now, was = new[start], old[old_index]
+    while now != was:
+        if was.startswith(now) and end < len(new):
+            now += new[end]
+            end += 1
+        elif now.startswith(was) and old_index + 1 < len(old):
+            old_index += 1
+            was += old[old_index]
+        else:
+            return []
+    return new[start:end]
+
+
+def _changes_anothers_lines(edit: FileAction, edits: Sequence[FileAction], diff: Lines) -> bool:
+    """Tell whether an edit took out lines that no commit has, and that its conversation did not write."""
+    uncommitted = edit.lines.removed.distinctive - diff.removed.all
+    own = (other.lines.added.all for other in edits if other.conversation_key == edit.conversation_key)
+    return bool(uncommitted) and all(map(uncommitted.isdisjoint, own))
 
 
 def with_restored_lines(

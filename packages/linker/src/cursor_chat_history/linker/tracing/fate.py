@@ -259,7 +259,7 @@ class Fates:
                 checksum in file_of(path).checksums for path, own in checksums.items() for checksum in own
             ]
         elif added:
-            found = [file.holds(line) for file, own in _with_files(added, file_of) for line in own]
+            found = [work.stands_in(file, line) for file, own in _with_files(added, file_of) for line in own]
         else:
             found = [line not in file.numbers for file, own in _with_files(removed, file_of) for line in own]
             found += [

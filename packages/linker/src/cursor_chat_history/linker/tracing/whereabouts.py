@@ -16,6 +16,7 @@ from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.linker.git.log import shallow_commits
 from cursor_chat_history.linker.linking.evidence import CLOCK_SLACK_MS, is_import
+from cursor_chat_history.linker.linking.moved_lines import rewrapped_by
 from cursor_chat_history.linker.linking.queries import (
     LinkedLines,
     lines_of_files,
@@ -61,6 +62,15 @@ class Work:
     def written(self) -> set[str]:
         """Every distinctive line that they added, without its layout."""
         return {line for edit in self.edits for line in edit.lines.added.distinctive}
+
+    @cached_property
+    def rewrapped(self) -> set[str]:
+        """The lines that they made only by breaking or joining others."""
+        return {line for edit in self.edits for line in rewrapped_by(edit.lines)}
+
+    def stands_in(self, file: FileLines, line: str) -> bool:
+        """Tell whether a file has one of their lines, however it is broken, unless that was the work."""
+        return line in file.numbers or (file.holds(line) and line not in self.rewrapped)
 
 
 class Whereabouts:

@@ -290,3 +290,19 @@ def test_a_rewrap_has_a_fate_of_its_own(shop):
     assert fates(shop)[wrapper.id] == "uncommitted"
     shop.commit("Wrap", at=after(hours=3))
     assert fates(shop) == {writer: "present", wrapper.id: "present"}
+
+
+@either_state
+@pytest.mark.parametrize("was_committed", [True, False], ids=["old", "new"])
+@pytest.mark.parametrize("step", [1, -1], ids=["added", "removed"])
+def test_a_chat_that_only_changes_brackets_wrote_the_line(shop, step, was_committed, is_committed):
+    old, new = ["rate * weight - LIMIT", "rate * (weight - LIMIT)"][::step]
+    first = written(shop, f"{VAT}fee = {old}\n", by_chat=True)
+    if was_committed:
+        shop.commit("Ship", at=after(hours=1))
+    fixer = ClaudeChat(shop.path, at=after(hours=2)).edit("a.py", old, new)
+    shop.write("a.py", f"{OLD}{VAT}fee = {new}\n")
+    if is_committed:
+        shop.commit("Fix", at=after(hours=3))
+    assert (writers(shop, "a.py", VAT), writers(shop, "a.py", f"fee = {new}\n")) == ({first}, {fixer.id})
+    assert fates(shop)[fixer.id] == ("present" if is_committed else "uncommitted")

@@ -196,7 +196,7 @@ def _bare_link(case: Case, choice: Choice) -> NewLink:
 
 def _link_by_lines(case: Case, key: int, parts: list[_EditInCommit]) -> NewLink:
     matched = sum(len(part.share.added) + len(part.share.removed) for part in parts)
-    total = _total_lines(case)
+    total = max(_total_lines(case), matched)  # a line that only got brackets counts in no diff
     edits = [part.edit for part in parts]
     adjusted = sum(len(part.share.adjusted) for part in parts)
     moved = sum(len(part.share.moved) for part in parts)

@@ -18,7 +18,8 @@ from typing import NamedTuple, TypeAlias
 from cursor_chat_history.linker.linking.adjustments import adjustments, is_plain_adjustment, word_run
 from cursor_chat_history.linker.linking.queries import Choice, Claim, RecentConversation
 from cursor_chat_history.linker.stored_repositories import StoredCommit
-from cursor_chat_history.store.code_lines import PART_LENGTH, Lines, Side
+from cursor_chat_history.store.checksums import line_without_layout
+from cursor_chat_history.store.code_lines import PART_LENGTH, Lines, Side, is_distinctive
 from cursor_chat_history.store.dates import DAY_MS, END_OF_TIME_MS
 from cursor_chat_history.store.read.edits import FileAction
 
@@ -43,6 +44,8 @@ _LANDED_SHARE = 1 / 3
 _SHORTEST_WORDS = 4
 _LEAST_SIMILARITY = 0.6
 _LONGEST_COMPARED = 500
+_ALL_BUT_BRACKETS = str.maketrans("", "", " \t\r'\"`,;")
+"""Takes out a line's layout, other than its round brackets."""
 # As a line reads without its layout. Whoever needs a library writes the same line for it.
 _IMPORT = re.compile(
     r"import|from[\w.]+import|#include|using[A-Z]|use\w+::|package[\w.]+$|.*=require|[\w.-]+/[\w./-]+$"
@@ -174,6 +177,12 @@ def writers(file: FileCase, authored_at: int, trusted: Collection[int] = ()) -> 
                 added[edit] -= lines
                 added[earlier] |= lines
                 landed.add(earlier.conversation_key)
+    for edit in reversed(edits):
+        for line in _rebracketed(file, file.lines, edit):
+            for share in added.values():
+                share.discard(line)
+            added[edit].add(line)
+            landed.add(edit.conversation_key)
     edits = [edit for edit in edits if edit.conversation_key in landed]
     removed = _share_removed(file, file.lines, edits)
     shares = {edit: LineShare(added[edit], removed[edit], adjusted[edit], moved[edit]) for edit in edits}
@@ -467,6 +476,22 @@ def _retouched(edits: Sequence[FileAction], edit: FileAction, diff: Lines, lines
         return ()
     earlier = (line for other in edits if other.time <= edit.time for line in other.lines.added.all)
     return lines.intersection(line.replace(old.joined, new.joined) for line in earlier if old.joined in line)
+
+
+def _rebracketed(file: FileCase, diff: Lines, edit: FileAction) -> Iterable[str]:
+    """Pick the line that an edit changed only in its round brackets, as a fix of precedence does."""
+    if edit.lines.added.all or edit.lines.removed.all or _committed_since(file, edit):
+        return ()
+    new, old = (text.translate(_ALL_BUT_BRACKETS).strip().split("\n") for text in edit.lines.texts)
+    changes = [pair for pair in zip(new, old, strict=False) if pair[0] != pair[1]]
+    if len(new) != len(old) or len(changes) != 1:  # it broke its lines otherwise
+        return ()
+    ((now, was),) = changes
+    earlier = (other.added.text for other in file.actions if other.time <= edit.time)
+    before = "\n".join([diff.removed.text, *earlier]).translate(_ALL_BUT_BRACKETS)
+    lines = filter(is_distinctive, diff.added.text.split("\n"))
+    texts = {text.translate(_ALL_BUT_BRACKETS) for text in lines}
+    return [line_without_layout(text) for text in texts if now in text and text.replace(now, was) in before]
 
 
 def _replaces_words(edit: FileAction, diff: Lines) -> bool:

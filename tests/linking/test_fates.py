@@ -142,3 +142,18 @@ def test_discarded_work_stays_so_when_another_conversation_writes_the_same_lines
     assert (fate(chat, shop), fate(later, shop)) == ("discarded", "uncommitted")
     shop.commit("VAT", at=after(days=1, hours=1))
     assert (fate(chat, shop), fate(later, shop)) == ("discarded", "present")
+
+
+def test_uncommitted_work_that_a_person_moves_to_an_older_file_is_not_discarded(shop, chat):
+    (shop.path / "vat.py").unlink()
+    shop.write("cart.py", (shop.path / "cart.py").read_text() + rates("vat"))
+    assert fate(chat, shop) == "uncommitted"
+    shop.commit("VAT", at=after(hours=1))
+    assert fate(chat, shop) == "present"
+
+
+def test_a_discarded_copy_is_not_present_for_its_original(shop):
+    shop.commit("VAT", {"tax.py": rates("vat")}, at=after(days=-1))
+    chat = ClaudeChat(shop.path).write("vat.py", rates("vat"))
+    shop.commit("More", {"tax.py": rates("vat") + rates("fee")}, at=after(hours=1))
+    assert fate(chat, shop) == "discarded"

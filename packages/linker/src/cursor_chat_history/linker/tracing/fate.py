@@ -17,7 +17,7 @@ from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.git.commands import Git, GitError, WorkTree
 from cursor_chat_history.linker.git.log import in_history, last_commit_before
 from cursor_chat_history.linker.linking.backlog import activity_spans
-from cursor_chat_history.linker.linking.evidence import CLOCK_SLACK_MS
+from cursor_chat_history.linker.linking.evidence import CLOCK_SLACK_MS, SURE_LINES
 from cursor_chat_history.linker.linking.queries import LinkedLines, has_unknown_commits, lines_of_conversation
 from cursor_chat_history.linker.side_by_side import each_side_by_side
 from cursor_chat_history.linker.stored_repositories import find_repository, followed_repositories
@@ -180,11 +180,9 @@ class Fates:
         if not self._is_mostly_in(work, self._now):
             # Another file may have taken the name of the one that has it.
             renamed = self._renamed(work.edits[0].path) if len(work.edits) == 1 and work.written else None
-            return (
-                _Outcome("present", renamed)
-                if renamed and self._is_mostly_in(work, lambda _: renamed)
-                else None
-            )
+            if renamed and self._is_mostly_in(work, lambda _: renamed):
+                return _Outcome("present", renamed)
+            return None
         share, share_at_head = (
             self._share_in_effect(work, file_of) or 0 for file_of in (self._now, self._at_head)
         )
@@ -234,7 +232,17 @@ class Fates:
             self._is_mostly_in(work, partial(self._files.stashed, stash)) for stash in self._files.stashes
         ):
             return "uncommitted"
-        return "unmerged" if self._has_unknown_commits(work.conversation_key) else "discarded"
+        if self._has_unknown_commits(work.conversation_key):
+            return "unmerged"
+        moved = (self._fate_if_moved(work, file) for file in self.whereabouts.likely_destinations(work))
+        return next(filter(None, moved), "discarded")
+
+    def _fate_if_moved(self, work: Work, file: FileLines) -> Fate | None:
+        """Tell the fate of work that a person moved to an older file before any commit, if anybody did."""
+        if sum(self._new_lines_found(work, lambda _: file)) < max(SURE_LINES, _MOSTLY * len(work.written)):
+            return None
+        now, at_head = (sum(map(version.holds, work.written)) for version in (file, self._at_head(file.path)))
+        return "uncommitted" if at_head < now else "present"
 
     def _fate_of_undone(self, work: Work) -> Fate | None:
         """Tell the fate of edits that undo one another: a draft that was taken back, or a move in a file."""

@@ -144,6 +144,15 @@ def test_discarded_work_stays_so_when_another_conversation_writes_the_same_lines
     assert (fate(chat, shop), fate(later, shop)) == ("discarded", "present")
 
 
+def test_work_on_a_branch_stays_unmerged_when_another_conversation_writes_it_here(shop, chat):
+    shop.git("checkout", "-qb", "feature")
+    shop.commit("VAT", at=after(hours=1))
+    shop.git("checkout", "-q", "main")
+    ClaudeChat(shop.path, at=after(days=1)).edit("vat.py", "", rates("vat"))
+    shop.commit("VAT again", {"vat.py": rates("vat")}, at=after(days=1, hours=1))
+    assert fate(chat, shop) == "unmerged"
+
+
 def test_uncommitted_work_that_a_person_moves_to_an_older_file_is_not_discarded(shop, chat):
     (shop.path / "vat.py").unlink()
     shop.write("cart.py", (shop.path / "cart.py").read_text() + rates("vat"))

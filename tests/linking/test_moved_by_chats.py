@@ -23,7 +23,9 @@ def writers(repo, path, text):
 
 
 def fates(repo):
-    return {row["conversationId"]: row["fate"] for row in run_json("list", cwd=repo.path)["conversations"]}
+    return {
+        row["conversationId"]: row.get("fate") for row in run_json("list", cwd=repo.path)["conversations"]
+    }
 
 
 def written(shop, text, by_chat):

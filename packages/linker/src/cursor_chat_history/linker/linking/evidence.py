@@ -537,7 +537,8 @@ def _has_landed(file: FileCase, conversation_key: int, added: _Shares, authored_
         # What is left of an edit that was committed long ago is matched all too easily.
         expected = _still_to_commit(file, edit) | (added[edit] & edit.lines.added.all)
         if len(added[edit]) < SURE_LINES and edit not in fresh:
-            expected = edit.lines.added.distinctive
+            joined = "\n".join(added[edit] - edit.lines.added.all)  # it may be many of the edit's in one
+            expected = frozenset(line for line in edit.lines.added.distinctive if line not in joined)
         if len(added[edit]) >= _LANDED_SHARE * len(expected):
             return True
     return False
@@ -590,7 +591,7 @@ def _is_half_of_move(file: FileCase, edit: FileAction, others: Sequence[FileActi
         return False
     diff = file.lines
     for other in others:
-        is_reverse = (other.lines.added.distinctive, other.lines.removed.distinctive) == (cut, paste)
+        is_reverse = other.lines.added.distinctive == cut and other.lines.removed.distinctive == paste
         if is_reverse and other.conversation_key == edit.conversation_key:
             moved = diff.added.as_written.keys() - diff.added.all - {""}
             # Git may show as moved the lines that these passed. Then they must not be a draft taken back.

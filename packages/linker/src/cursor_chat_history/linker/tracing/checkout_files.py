@@ -14,6 +14,7 @@ from cursor_chat_history.linker.git.commands import Git
 from cursor_chat_history.store import NotFoundError
 from cursor_chat_history.store.checksums import checksums_of_lines, without_layout
 from cursor_chat_history.store.code_lines import as_source
+from cursor_chat_history.store.dates import END_OF_TIME_MS
 from cursor_chat_history.store.sqlite import Database, read
 
 _LARGEST_DESTINATION = 2**19
@@ -141,12 +142,14 @@ class CheckoutFiles:
         files = map(self.file, [path, *self._later_names[path]])
         return [file for file in files if file.version.texts]
 
-    def destinations(self, paths: Collection[str], since: int) -> Iterator[FileLines]:
-        """Give the other files to which lines may have been moved since a time, the likeliest first.
+    def destinations(
+        self, paths: Collection[str], since: int, until: int = END_OF_TIME_MS
+    ) -> Iterator[FileLines]:
+        """Give the other files to which lines may have been moved in a span, the likeliest first.
 
-        Only a file that has changed since can have got them. The search ends before it gets slow.
+        Only a file that has changed then can have got them. The search ends before it gets slow.
         """
-        changed = _changed_since(self._store, self._repository_key, paths, since)
+        changed = _changed_between(self._store, self._repository_key, paths, since, until)
         room = _BYTES_SEARCHED
         for path in list(dict.fromkeys([*self.uncommitted_paths(), *changed]))[:_FILES_SEARCHED]:
             with suppress(OSError):
@@ -210,17 +213,17 @@ def _later_names(store: Database, repository_key: int | None, path: str) -> list
         )
 
 
-def _changed_since(
-    store: Database, repository_key: int | None, paths: Collection[str], since: int
+def _changed_between(
+    store: Database, repository_key: int | None, paths: Collection[str], since: int, until: int
 ) -> list[str]:
-    """List the files that commits have changed since a time, beginning with those changed with `paths`."""
+    """List the files that commits have changed in a span, beginning with those changed with `paths`."""
     with read(store) as transaction:
         return transaction.column(
             str,
             """SELECT path
             FROM repository_commits
             CROSS JOIN commit_files USING (commit_key)
-            WHERE repository_key = :repository AND committed_at >= :since AND status != 'D'
+            WHERE repository_key = :repository AND committed_at BETWEEN :since AND :until AND status != 'D'
             GROUP BY path
             ORDER BY max(commit_key IN (SELECT commit_key FROM commit_files WHERE path IN :paths)) DESC,
                 max(committed_at) DESC, path
@@ -228,5 +231,6 @@ def _changed_since(
             repository=repository_key,
             paths=list(paths),
             since=since,
+            until=until,
             limit=_FILES_SEARCHED,
         )

@@ -17,7 +17,7 @@ from cursor_chat_history.linker.git.checkouts import Checkout
 from cursor_chat_history.linker.git.commands import Git, GitError, WorkTree
 from cursor_chat_history.linker.git.log import in_history, last_commit_before
 from cursor_chat_history.linker.linking.backlog import activity_spans
-from cursor_chat_history.linker.linking.evidence import CLOCK_SLACK_MS, SURE_LINES
+from cursor_chat_history.linker.linking.evidence import CLOCK_SLACK_MS, SURE_LINES, WINDOW_MS
 from cursor_chat_history.linker.linking.queries import LinkedLines, has_unknown_commits, lines_of_conversation
 from cursor_chat_history.linker.side_by_side import each_side_by_side
 from cursor_chat_history.linker.stored_repositories import find_repository, followed_repositories
@@ -180,9 +180,8 @@ class Fates:
         if not self._is_mostly_in(work, self._now):
             # Another file may have taken the name of the one that has it.
             renamed = self._renamed(work.edits[0].path) if len(work.edits) == 1 and work.written else None
-            if renamed and self._is_mostly_in(work, lambda _: renamed):
-                return _Outcome("present", renamed)
-            return None
+            is_there = renamed and self._is_mostly_in(work, lambda _: renamed)
+            return _Outcome("present", renamed) if is_there else None
         share, share_at_head = (
             self._share_in_effect(work, file_of) or 0 for file_of in (self._now, self._at_head)
         )
@@ -201,13 +200,15 @@ class Fates:
     def _new_lines_found(self, work: Work, file_of: _FileReader) -> list[bool]:
         """Tell of each line that was new to its file whether it is there, and is no later writer's."""
         added, _ = _net_lines(work.edits)
-        if work.linked or not added or work.edits[0].undated:
+        if not added or work.edits[0].undated:
             return []
-        before = last_commit_before(self._git, work.edits[0].time - CLOCK_SLACK_MS)
+        before = None if work.linked else last_commit_before(self._git, work.edits[0].time - CLOCK_SLACK_MS)
         found: list[bool] = []
         for file, lines in _with_files(added, file_of):
             older = committed_lines(self._git, before, file.path) if before else []
             new = lines.difference(without_layout("\n".join(older)))
+            if work.linked:  # its commits have told which lines were new, and enough of those are here
+                new = set(filter(file.holds, new))
             is_here = new and file is self._now(file.path)
             taken = self.whereabouts.written_later(work, file, self.in_history) if is_here else ()
             found += (file.holds(line) and line not in taken for line in new)
@@ -234,25 +235,36 @@ class Fates:
             return "uncommitted"
         if self._has_unknown_commits(work.conversation_key):
             return "unmerged"
-        moved = (self._fate_if_moved(work, file) for file in self.whereabouts.likely_destinations(work))
-        return next(filter(None, moved), "discarded")
+        return self._fate_if_moved(work) or "discarded"
 
-    def _fate_if_moved(self, work: Work, file: FileLines) -> Fate | None:
+    def _fate_if_moved(self, work: Work) -> Fate | None:
         """Tell the fate of work that a person moved to an older file before any commit, if anybody did."""
-        if sum(self._new_lines_found(work, lambda _: file)) < max(SURE_LINES, _MOSTLY * len(work.written)):
+        if len(work.written) < SURE_LINES:
+            return None
+        needed = max(SURE_LINES, _MOSTLY * len(work.written))
+
+        def has_work(file: FileLines) -> bool:
+            has_lines = len(work.written.intersection(file.bare)) >= needed
+            return has_lines and sum(self._new_lines_found(work, lambda _: file)) >= needed
+
+        paths = {edit.path for edit in work.edits}
+        files = self._files.destinations(paths, work.edits[0].time, work.edits[-1].time + WINDOW_MS)
+        file = next(filter(has_work, files), None)
+        if file is None:
             return None
         now, at_head = (sum(map(version.holds, work.written)) for version in (file, self._at_head(file.path)))
         return "uncommitted" if at_head < now else "present"
 
     def _fate_of_undone(self, work: Work) -> Fate | None:
         """Tell the fate of edits that undo one another: a draft that was taken back, or a move in a file."""
-        for edit in work.edits:
-            now = self._now(edit.path)
-            lines = edit.lines.added.distinctive
-            if lines and lines <= now.numbers.keys():
-                # With no link, a move that was committed looks like one that was thrown away.
-                return "uncommitted" if _is_reordered(self._at_head(edit.path), now) else None
-        return "discarded"
+        if not all(
+            edit.lines.added.distinctive <= self._now(edit.path).numbers.keys() for edit in work.edits
+        ):
+            return "discarded"
+        paths = {edit.path for edit in work.edits}
+        is_pending = any(_is_reordered(self._at_head(path), self._now(path)) for path in paths)
+        # With no link, a move that was committed looks like one that was thrown away.
+        return "uncommitted" if is_pending else None
 
     def _share_in_effect(self, work: Work, file_of: _FileReader) -> float | None:
         """Tell how much of some work holds: its lines are there or, if it only removed some, are not.

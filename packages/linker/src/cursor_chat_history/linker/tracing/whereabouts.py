@@ -150,13 +150,6 @@ class Whereabouts:
                 return file
         return None
 
-    def likely_destinations(self, work: Work) -> list[FileLines]:
-        """List the other files that have changed since some work, and have a block of its lines."""
-        if len(work.written) < _LINES_BEYOND_CHANCE:
-            return []
-        files = self.files.destinations({edit.path for edit in work.edits}, work.edits[0].time)
-        return [file for file, numbers in _likeliest(work, files) if len(numbers) >= _LINES_BEYOND_CHANCE]
-
     def uncommitted_place(self, edit: FileAction, file: FileLines) -> int | None:
         """Give the first line that is not committed, and that an edit wrote in any form."""
         own = self._uncommitted_lines([edit.edit_key], file)

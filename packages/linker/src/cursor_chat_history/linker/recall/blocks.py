@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cache, cached_property
 from itertools import groupby
 
-from cursor_chat_history.linker.file_kinds import is_prose, is_test
+from cursor_chat_history.linker.file_kinds import is_comment, is_prose, is_test
 from cursor_chat_history.linker.linking.evidence import is_import
 from cursor_chat_history.linker.reasons.choices import stored_choice
 from cursor_chat_history.linker.reasons.passages import terms_of
@@ -22,7 +22,6 @@ _LONGEST_GAP = 4
 _LINES_AROUND = 5
 _LINES_TO_A_COMMENT = 10
 _CLEARLY_MORE_TERMS = 2
-_COMMENT = lazy_regex(r"\s*(?:(?:#|\*|--)(?:\s|$)|//|/\*|<!--|\{/\*)")
 _ANY_COMMENT = lazy_regex(r'(?<![^\s{])(?:(?://|# |-- ).*|(?s:/\*\*?\s.*?\*/|<!--.*?-->|""".*?"""))')
 _ITEM_OF_IMPORTS = lazy_regex(r'\s+(?:\w+ )?"[\w./-]+"\s*')  # as in Go
 
@@ -138,7 +137,7 @@ def _small_blocks(edit: Subject, text: Text) -> list[list[str]]:
 
 def is_code(path: str, line: str) -> bool:
     """Tell whether a line is neither a comment nor a document's. Those speak for themselves."""
-    return not (is_prose(path) or _COMMENT.match(line))
+    return not (is_prose(path) or is_comment(line))
 
 
 def written_by(edit: FileAction) -> list[str]:

@@ -56,6 +56,14 @@ def test_a_declined_proposal_is_quoted_and_marked_as_not_done(shop, store):
     )
 
 
+def test_what_the_user_asks_for_with_cant_we_is_not_called_refused(shop, store):
+    chat = chat_in(shop).finish("I would hold each amount as a float. A Decimal would also do.")
+    chat.prompt(f"Can't we use a Decimal? {OBJECTION}").make("money.py", DECIMALS).finish("Done.")
+    commit(shop, store)
+    (row,) = refusals(shop)
+    assert row.endswith('Refused, and not what was done: "I would hold each amount as a float."')
+
+
 def test_work_that_was_taken_back_is_told_until_it_returns(shop, store):
     chat = chat_in(shop).make("money.py", FLOATS).finish("Done.")
     chat.prompt(OBJECTION).edit("money.py", FLOATS, DECIMALS).finish("Done.")

@@ -50,9 +50,11 @@ _PREFERS_ANOTHER = lazy_regex(
     re.IGNORECASE | re.VERBOSE,
 )
 _WHAT_IS_OPPOSED = lazy_regex(
-    r"(?:\b(?:not|never|no|avoid|instead of|rather than)|n.t) (?:want |use |like )?([^,.;:!?]+)",
-    re.IGNORECASE,
+    r"""(?:\b(?:not|never|no|avoid|instead\ of|rather\ than)|n.t(?!\ (?:I|we|you|it|there)\b))
+    \ (?:want\ |use\ |like\ )?([^,.;:!?]+)""",
+    re.IGNORECASE | re.VERBOSE,
 )
+"""A question such as "can't we" names what is wanted, and opposes nothing."""
 _PUTS_OFF = lazy_regex(
     r"""\b(?:(?:this|a|another|separate|new)\ (?:\w+\ )?(?:branch|PR)|for\ now|yet|later
     |(?:don.?t|not)\ (?:commit|push|run|amend|stash))\b""",

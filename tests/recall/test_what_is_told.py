@@ -548,6 +548,25 @@ def test_a_matter_of_style_is_not_told(shop, store):
     assert told(shop.path, "bank.py") == ""
 
 
+@pytest.mark.parametrize(
+    ("said", "is_told"),
+    [
+        (
+            "The bank rejects a file of more than 500 rows, so a larger batch size loses the whole upload.",
+            True,
+        ),
+        (
+            "There is currently no limit on the batch size, so each upload to the bank has all of the rows.",
+            False,
+        ),
+    ],
+)
+def test_a_constraint_is_told_and_the_mere_lack_of_a_feature_is_not(shop, store, said, is_told):
+    capped_batch(shop, said, subject="Limit the batch size")
+    sync(store, shop)
+    assert bool(told(shop.path, "bank.py")) == is_told
+
+
 def test_a_quote_is_told_no_more_once_a_later_edit_removes_what_it_names(shop, store):
     limit, size = "nightly_limit = load_limit()\n", "BATCH_SIZE = 500\n"
     shop.commit("Bank", {"bank.py": limit}, at=after(hours=2))

@@ -17,7 +17,7 @@ from cursor_chat_history.store.patterns import lazy_regex
 from cursor_chat_history.store.read.messages import IS_PROMPT
 from cursor_chat_history.store.sqlite import Database, read
 
-LEAST_WORTH = 0.62
+LEAST_WORTH = 0.65
 """Nobody has asked for a note, so a quote must be clearly likelier to help than not."""
 
 _SHORT_CHAT = 20
@@ -48,6 +48,7 @@ _STYLE = lazy_regex(
     re.IGNORECASE,
 )
 _PROPOSAL = lazy_regex(r"\b(?:approach|alternative|consider\b)", re.IGNORECASE)
+_STATUS_QUO = lazy_regex(r"\b(?:currently|right now|at the moment)\b", re.IGNORECASE)
 _TOKEN = lazy_regex(r"\w+|\S")
 
 
@@ -58,10 +59,6 @@ class Measures(NamedTuple):
     """The share of its terms that the comments by the lines have."""
     in_comments_of_edit: float
     """The share that the edit wrote in comments, wherever they are now."""
-    in_edit: float
-    """The share of its terms that the edit wrote. Such a quote mostly describes the code."""
-    covers_lines: float
-    """The share of the lines' terms that it has."""
     covers_subject: float
     """The share of the terms of the commit's subject that it has."""
     edits_fitted: float
@@ -77,27 +74,28 @@ class Measures(NamedTuple):
     is_about_style: float
     is_proposal: float
     """It weighs a way of doing the work, which may not be the one that was taken."""
+    is_status_quo: float
+    """It says how things stand "currently". That is a motive for a change, seldom a constraint."""
     is_in_fix: float
     """Its lines were committed as a fix. A mended fault is what a change is likeliest to bring back."""
 
 
-_BIAS = -3.24
+_BIAS = -3.35
 _WEIGHTS = Measures(
-    in_comments_near=-2.61,
-    in_comments_of_edit=-3.57,
-    in_edit=-0.94,
-    covers_lines=0.26,
-    covers_subject=1.25,
-    edits_fitted=-0.6,
-    likelihood=1.86,
-    reads_as_reason=1.68,
-    tells_why=1.48,
-    has_consequence=0.48,
-    is_of_old_code=0.35,
-    is_users=-0.61,
-    is_about_style=-1.2,
+    in_comments_near=-2.7,
+    in_comments_of_edit=-4.14,
+    covers_subject=1.42,
+    edits_fitted=-0.57,
+    likelihood=1.69,
+    reads_as_reason=1.66,
+    tells_why=1.54,
+    has_consequence=0.53,
+    is_of_old_code=0.51,
+    is_users=-0.67,
+    is_about_style=-1.23,
     is_proposal=-1.26,
-    is_in_fix=0.52,
+    is_status_quo=-1.79,
+    is_in_fix=0.5,
 )
 
 
@@ -110,27 +108,23 @@ class Candidate(NamedTuple):
 
 
 class Measurer:
-    """Measures the quotes for one edit against it, the rest of its turn, and the file as it is now."""
+    """Measures the quotes for one edit against its comments, its turn, and the file as it is now."""
 
     def __init__(self, store: Database, edit: Subject, file: Text) -> None:
         self._file = file
-        self._added = terms_of(edit.added)
         self._comments = terms_of("\n".join(comments_in(edit.added).values()))
         self._turn = list(map(terms_of, _added_in_turn(store, edit)))
 
     def measure(self, reason: Reason, block: Subject) -> Measures:
         terms = terms_of(reason.text)
-        lines = terms_of("\n".join(block.lines))
         near = self._file.terms_of_comments_near(block.lines)
         subject = block.commit.subject if block.commit else ""
-        shared = len(terms & lines)
+        shared = len(terms & terms_of("\n".join(block.lines)))
         fitted = sum(len(terms & added) >= shared for added in self._turn)
         wording = fitted_model().wording(reason.text)
         return Measures(
             in_comments_near=len(terms & near) / (len(terms) + 1),
             in_comments_of_edit=len(terms & self._comments) / (len(terms) + 1),
-            in_edit=len(terms & self._added) / (len(terms) + 1),
-            covers_lines=shared / (len(lines) + 2),
             covers_subject=len(terms & terms_of(subject)) / (len(terms_of(subject)) + 1),
             edits_fitted=math.log(fitted or 1),
             likelihood=reason.likelihood,
@@ -141,6 +135,7 @@ class Measurer:
             is_users=reason.speaker == "user",
             is_about_style=bool(_STYLE.search(reason.text)),
             is_proposal=bool(_PROPOSAL.search(reason.text)),
+            is_status_quo=bool(_STATUS_QUO.search(reason.text)),
             is_in_fix=bool(_FIX.match(subject)),
         )
 

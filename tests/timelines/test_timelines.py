@@ -199,7 +199,7 @@ def test_a_timeline_that_an_agent_has_just_read_waits_for_its_turn_to_end(store,
     work(store, shop, "lib/a.py")
     before = (file := shop.path / "lib/CLAUDE.md").read_bytes()
     reader = live(shop.path, 1).prompt("Update the notes").read("lib/CLAUDE.md").edit("lib/a.py", "a", "b")
-    work(store, shop, "lib/a.py", closing="Added a limit elsewhere.", minutes=2)
+    work(store, shop, "lib/b.py", closing="Added a limit elsewhere.", minutes=2)
     assert file.read_bytes() == before
     reader.finish("Renamed the ledger module.")
     sync(store)

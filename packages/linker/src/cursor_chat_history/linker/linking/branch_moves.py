@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
-from functools import cache
 from graphlib import TopologicalSorter
 from typing import TypeAlias
 
@@ -43,7 +42,7 @@ class BranchMoves:
             for file in commit.files:
                 if len(sources) > (file.path in sources):
                     self._movers[file.path][commit.hash] = commit
-        self._moved_into = cache(self._find_moved_into)
+        self._found: dict[tuple[str, str], list[FileAction]] = {}
 
     def movers(self, commit: StoredCommit, file: ChangedFile) -> list[str]:
         """List the commits that may have moved an edit's lines to a file. Their diffs will be asked for."""
@@ -57,6 +56,12 @@ class BranchMoves:
     def edits_in(self, commit: StoredCommit, file: ChangedFile) -> list[FileAction]:
         """List the edits of other files whose lines those commits moved to this one."""
         return [edit for mover in self.movers(commit, file) for edit in self._moved_into(mover, file.path)]
+
+    def _moved_into(self, commit_hash: str, path: str) -> list[FileAction]:
+        # `functools.cache` would make a cycle, and so keep every batch's histories until a collection.
+        if (commit_hash, path) not in self._found:
+            self._found[commit_hash, path] = self._find_moved_into(commit_hash, path)
+        return self._found[commit_hash, path]
 
     def _find_moved_into(self, commit_hash: str, path: str) -> list[FileAction]:
         commit = self._movers[path][commit_hash]

@@ -41,6 +41,7 @@ from cursor_chat_history.linker.linking.queries import (
     recent_conversations,
     renames_between,
     touches_between,
+    were_changed_together,
 )
 from cursor_chat_history.linker.listener import SyncListener
 from cursor_chat_history.linker.stored_repositories import StoredCommit, commits_by_key, former_hashes
@@ -198,8 +199,13 @@ class CaseBuilder:
     def _moved_on_branches(self, commits: list[StoredCommit]) -> dict[str, _Actions]:
         """Give, for each commit, the edits whose lines were moved to its files outside its history."""
         since, until = _time_span(commits)
-        edited = paths_edited_between(self._store, self._repository.key, since - 2 * WINDOW_MS, until)
-        around = list(self._commits_between(since - WINDOW_MS, until).values()) if edited else []
+        key = self._repository.key
+        edited = paths_edited_between(self._store, key, since - 2 * WINDOW_MS, until)
+        paths = {file.path for commit in commits for file in commit.files}
+        span = since - WINDOW_MS, until
+        # A busy repository has thousands of commits in that span, so they are read only if need be.
+        may_have_moved = edited and were_changed_together(self._store, key, edited, paths, span)
+        around = list(self._commits_between(*span).values()) if may_have_moved else []
         moves = BranchMoves(around, edited, self._moved, self._diffs.lines)
         self._diffs.load(
             {mover for commit in commits for file in commit.files for mover in moves.movers(commit, file)}

@@ -519,6 +519,30 @@ def edits_between(
     return edits_where(store, condition)
 
 
+def were_changed_together(
+    store: Database,
+    repository_key: int,
+    sources: Collection[str],
+    paths: Collection[str],
+    span: tuple[int, int],
+) -> bool:
+    """Tell whether a commit in a span of time changed one of the sources, and another of the paths."""
+    with read(store) as transaction:
+        return transaction.exists(
+            """SELECT 1
+            FROM commit_files AS own
+            CROSS JOIN repository_commits USING (commit_key)
+            CROSS JOIN commit_files AS source USING (commit_key)
+            WHERE own.path IN :paths AND +source.path IN :sources AND source.path != own.path
+            AND repository_key = :repository AND committed_at BETWEEN :since AND :until""",
+            paths=paths,
+            sources=sources,
+            repository=repository_key,
+            since=span[0],
+            until=span[1],
+        )
+
+
 def paths_edited_between(store: Database, repository_key: int, since: int, until: int) -> set[str]:
     with read(store) as transaction:
         query = """SELECT path

@@ -371,7 +371,7 @@ def main() -> None:
     parser.add_argument("--peer", help="the deja-vu binary, to measure in the same run")
     parser.add_argument("--corpus", type=Path, help="a clone of entireio/cli")
     parser.add_argument("--small-corpus", type=Path, help="a clone of hutusi/amytis")
-    parser.add_argument("--model", type=Path, help="a model's folder, to measure searching by meaning")
+    parser.add_argument("--model", type=Path, help="a model's folder, to search the corpus by meaning")
     parser.add_argument(
         "--large", action="store_true", help="also measure at ten times the size (8 GB of disk)"
     )
@@ -383,8 +383,6 @@ def main() -> None:
             home, is_usual = bench.profile(conversations, messages), conversations == 2000
             bench.first_sync(f"{conversations:,} × {messages:,} messages", home, with_peer=is_usual)
             bench.look_ups(home, with_peer=is_usual)
-            if is_usual and args.model:
-                bench.by_meaning(home, args.model.resolve())
             if is_usual:
                 bench.start_up(home)
             shutil.rmtree(home)
@@ -400,6 +398,8 @@ def main() -> None:
             bench.link_queries(
                 corpus.home, corpus.repo, "cmd/entire/cli/explain.go", 200, "runExplainCheckpoint"
             )
+            if args.model:
+                bench.by_meaning(corpus.home, args.model.resolve())
             bench.long_work(corpus.home, corpus.repo)
         if args.small_corpus:
             corpus = link_corpus.build(args.small_corpus, bench.scratch / "small")

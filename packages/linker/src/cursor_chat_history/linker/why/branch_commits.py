@@ -130,6 +130,30 @@ class Work:
         return any(len(terms & later.topic) >= _TERMS_OF_A_DENIAL for later in self.reversed_by)
 
 
+@dataclass
+class _SoFar:
+    """What a branch's commits have done up to some point. It grows, so that none is read twice."""
+
+    main: list[Work] = field(default_factory=list)
+    largest: float = 0
+    """The size of the largest main commit."""
+    reversing: set[Work] = field(default_factory=set)
+    revising: set[Work] = field(default_factory=set)
+    """These two are the later commits that do so to a main one."""
+    added: set[str] = field(default_factory=set)
+    changed: set[str] = field(default_factory=set)
+    """The lines and the paths of all the commits, main or not."""
+
+    def take(self, work: Work, *, is_main: bool) -> None:
+        self.added |= work.added
+        self.changed.update(work.lines)
+        if is_main:
+            self.main.append(work)
+            self.largest = max(self.largest, work.size)
+            self.reversing.update(work.reversed_by)
+            self.revising.update(work.revisions)
+
+
 def works_of(commits: Sequence[CommitRow], diffs: Mapping[str, Diff]) -> list[Work]:
     """Describe some commits, which come oldest first."""
     every = (_work(commit, diffs[commit.commit_hash]) for commit in commits)
@@ -144,9 +168,7 @@ def main_works(works: Sequence[Work]) -> list[Work]:
     """Pick the commits that bring something of their own, in their order. Of too many, the largest."""
     largest_of_code = max((work.size for work in works if work.has_code), default=0)
     total = sum(work.size for work in works)
-    main: list[Work] = []
-    added: set[str] = set()
-    changed: set[str] = set()
+    so_far = _SoFar()
     for work in works:
         if BREAKS_OR_CLOSES.search(work.commit.body or ""):
             is_main = True
@@ -158,12 +180,9 @@ def main_works(works: Sequence[Work]) -> list[Work]:
             is_opening_fix = work is works[0] and bool(work.removed)
             is_main = is_opening_fix or work.size >= max(largest_of_code, _OWN_STEP)
         else:
-            is_main = not main or _adds_to(main, work, added, changed)
-        if is_main:
-            main.append(work)
-        added |= work.added
-        changed.update(work.lines)
-    return largest_of(main, _MOST_MAIN)
+            is_main = not so_far.main or _adds_to(so_far, work)
+        so_far.take(work, is_main=is_main)
+    return largest_of(so_far.main, _MOST_MAIN)
 
 
 def largest_of(works: Sequence[Work], most: int) -> list[Work]:
@@ -172,26 +191,25 @@ def largest_of(works: Sequence[Work], most: int) -> list[Work]:
     return [work for work in works if work in largest]
 
 
-def _adds_to(main: Sequence[Work], work: Work, added: set[str], changed: set[str]) -> bool:
-    """Tell whether a commit does more than look after the earlier ones, given their lines and files."""
+def _adds_to(so_far: _SoFar, work: Work) -> bool:
+    """Tell whether a commit does more than look after the earlier ones."""
     subject = work.commit.message
     body = work.commit.body
-    if _DECLARES_A_FEATURE.match(subject) or any(work in earlier.reversed_by for earlier in main):
+    if _DECLARES_A_FEATURE.match(subject) or work in so_far.reversing:
         return True
     if _ANSWERS_A_REVIEW.search(subject):
         return False
-    largest = max(earlier.size for earlier in main)
-    is_touch = work.size < min(_OWN_STEP, _CONSIDERABLE * largest)
-    is_revisiting = work.size_in(changed) * 2 >= work.size
-    is_reworking = len(work.removed & added) * 2 > len(work.removed)
+    is_touch = work.size < min(_OWN_STEP, _CONSIDERABLE * so_far.largest)
+    is_revisiting = work.size_in(so_far.changed) * 2 >= work.size
+    is_reworking = len(work.removed & so_far.added) * 2 > len(work.removed)
     if _TIDIES.search(subject):
         return bool(body) and not (is_touch or is_reworking)
     if not body:
         is_clear_step = len(work.topic) >= _TERMS_OF_A_CLEAR_SUBJECT and not is_reworking
         if is_clear_step or not is_revisiting:
             return not is_touch
-        return work.size >= min(_LARGE, _MUCH * largest)
-    if any(work in earlier.revisions for earlier in main):
+        return work.size >= min(_LARGE, _MUCH * so_far.largest)
+    if work in so_far.revising:
         return True
     # A small change of older code counts if its author took the trouble to say why.
     return not is_touch or (may_tell_why(body) and not is_reworking)
